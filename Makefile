@@ -1,0 +1,103 @@
+# `make` builds build/warrant. See CONTRIBUTING.md for the other targets.
+
+PREFIX ?= /usr/local
+BUILD ?= build
+PKG_CONFIG ?= pkg-config
+CFLAGS ?= -O2 -g
+# For example SANITIZE=address,undefined, with a BUILD folder of its own.
+SANITIZE ?=
+
+FOLDERS := base policy ledger examiner gatekeeper report cli
+LIBRARIES := libcrypto libseccomp libcap libzstd yaml-0.1 jansson libcmark
+TEST_LIBRARIES := check libarchive
+
+STANDIN_SOURCES := $(wildcard examiner/sandbox/standin/*.c)
+SOURCES := $(filter-out $(STANDIN_SOURCES),$(sort $(shell find $(FOLDERS) -name '*.c')))
+STANDIN_SOURCES += examiner/sandbox/channel.c $(addprefix base/,buf.c error.c file.c path.c pool.c vec.c)
+UNIT_SOURCES := $(wildcard tests/unit/*.c)
+
+OBJECTS := $(SOURCES:%.c=$(BUILD)/objects/%.o)
+STANDIN_OBJECTS := $(STANDIN_SOURCES:%.c=$(BUILD)/standin-objects/%.o)
+UNIT_OBJECTS := $(UNIT_SOURCES:%.c=$(BUILD)/objects/%.o)
+TEST_TOOLS := $(patsubst tests/tools/%.c,$(BUILD)/tools/%,$(wildcard tests/tools/*.c))
+
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wcast-qual -Wstrict-prototypes \
+	-Wmissing-prototypes -Wwrite-strings -Wvla -Wundef -Wimplicit-fallthrough
+BRANCH_PROTECTION := $(if $(findstring aarch64,$(shell $(CC) -dumpmachine)),\
+	-mbranch-protection=standard,-fcf-protection)
+HARDENING := -fPIE -fstack-protector-strong -fstack-clash-protection $(BRANCH_PROTECTION) \
+	$(if $(findstring _FORTIFY_SOURCE,$(CPPFLAGS) $(CFLAGS)),,-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3)
+LINK_HARDENING := -Wl,-z,relro,-z,now,-z,noexecstack
+SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -U_FORTIFY_SOURCE)
+
+LANGUAGE = -std=c17 -D_GNU_SOURCE -iquote . -DSTANDIN_FILE='"$(BUILD)/standin"' \
+	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null)
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+LINK = $(CC) $(CFLAGS) $(SANITIZERS) -pie $(LINK_HARDENING) $(LDFLAGS)
+# The targets that first install packages build with every processor.
+SUBMAKE = $(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
+
+.PHONY: all libraries install uninstall demo test test-programs lint format clean
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/warrant
+
+libraries:
+	@scripts/packages require build
+
+$(BUILD)/warrant: $(OBJECTS)
+	$(LINK) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(LIBRARIES))
+
+$(BUILD)/objects/%.o: %.c Makefile | libraries
+	@mkdir -p $(@D)
+	$(COMPILE) $(SANITIZERS) -c -o $@ $<
+
+# The stand-in is a static program that warrant carries inside itself. Sanitizers need a dynamic one.
+$(BUILD)/objects/examiner/sandbox/standin_image.o: $(BUILD)/standin
+
+$(BUILD)/standin: $(STANDIN_OBJECTS)
+	$(CC) $(CFLAGS) -static-pie $(LINK_HARDENING) -Wl,--gc-sections -s -o $@ $^
+
+$(BUILD)/standin-objects/%.o: %.c Makefile | libraries
+	@mkdir -p $(@D)
+	$(COMPILE) -ffunction-sections -c -o $@ $<
+
+install: all
+	install -D -m 755 $(BUILD)/warrant '$(DESTDIR)$(PREFIX)/bin/warrant'
+
+uninstall:
+	rm -f '$(DESTDIR)$(PREFIX)/bin/warrant'
+
+demo:
+	@scripts/packages install build demo
+	@$(SUBMAKE) -s all
+	@WARRANT='$(abspath $(BUILD))/warrant' examples/pricing/demo.sh
+
+$(BUILD)/unit-tests: $(UNIT_OBJECTS) $(filter-out %/cli/main.o,$(OBJECTS))
+	$(LINK) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(LIBRARIES) $(TEST_LIBRARIES))
+
+$(BUILD)/tools/%: tests/tools/%.c Makefile
+	@mkdir -p $(@D)
+	$(COMPILE) -o $@ $<
+
+test-programs: all $(BUILD)/unit-tests $(TEST_TOOLS)
+
+test:
+	@scripts/packages install build demo test
+	@$(SUBMAKE) -s test-programs
+	$(BUILD)/unit-tests
+	tests/run-e2e '$(BUILD)'
+
+lint:
+	@scripts/packages install build demo test lint
+	scripts/lint $(LANGUAGE)
+	@$(SUBMAKE) -s BUILD='$(BUILD)/strict' CFLAGS='$(CFLAGS) -Werror' test-programs
+	@$(SUBMAKE) -s BUILD='$(BUILD)/analyzed' CC=gcc CFLAGS='$(CFLAGS) -Werror -fanalyzer' all
+
+format:
+	clang-format -i $$(find $(FOLDERS) tests -name '*.[ch]')
+
+clean:
+	rm -rf '$(BUILD)'
+
+-include $(OBJECTS:.o=.d) $(STANDIN_OBJECTS:.o=.d) $(UNIT_OBJECTS:.o=.d)

@@ -1,0 +1,14 @@
+/* Times are whole seconds since 1970, written in UTC as 2026-01-31T09:30:00Z. */
+#pragma once
+
+#include "base/pool.h"
+
+enum { CLOCK_TEXT_LENGTH = 20 };
+
+int64_t clock_now(void);
+/* Milliseconds on a clock that is never set, for measuring. */
+uint64_t clock_ticks(void);
+const char *clock_format(Pool *pool, int64_t time);
+MUST_CHECK bool clock_parse(const char *text, int64_t *time);
+/* "90", "90s", "15m", "1h30m" or "2d": from a second to a year. */
+MUST_CHECK bool clock_parse_span(const char *text, uint64_t *seconds);

@@ -1,0 +1,27 @@
+/* SHA-256 digests, always in the form in which they are stored: "sha256:" and 64 hex digits. */
+#pragma once
+
+#include "base/pool.h"
+
+enum { DIGEST_PREFIX_LENGTH = 7, DIGEST_LENGTH = DIGEST_PREFIX_LENGTH + 64, DIGEST_SHORT = 12 };
+
+typedef struct {
+    char text[DIGEST_LENGTH + 1];
+} Digest;
+
+/* Stands where there is nothing to name, as before a ledger's first entry. */
+extern const Digest DIGEST_ZERO;
+
+typedef struct Hasher Hasher;
+
+Hasher *hasher_new(Pool *pool);
+void hasher_add(Hasher *hasher, const void *bytes, size_t size);
+/* The digest of all that was added; the hasher then starts again. */
+Digest hasher_finish(Hasher *hasher);
+
+Digest digest_of(const void *bytes, size_t size);
+MUST_CHECK bool digest_parse(const char *text, Digest *digest);
+bool digest_equal(const Digest *left, const Digest *right);
+const char *digest_hex(const Digest *digest);
+/* The first digits, for people. */
+const char *digest_short(Pool *pool, const Digest *digest);

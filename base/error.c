@@ -1,0 +1,71 @@
+#include "base/error.h"
+
+#include "base/buf.h"
+
+#include <errno.h>
+#include <string.h>
+
+/* A long text loses its middle: the place stands at its start and the cause at its end. */
+static void keep(char slot[static ERROR_TEXT_SIZE], const Buf *text) {
+    static const char gap[] = " [...] ";
+    const size_t half = (ERROR_TEXT_SIZE - sizeof gap) / 2;
+    if (text->size < ERROR_TEXT_SIZE) {
+        memcpy(slot, text->data, text->size + 1);
+        return;
+    }
+    char *next = mempcpy(slot, text->data, half);
+    next = mempcpy(next, gap, sizeof gap - 1);
+    memcpy(next, text->data + text->size - half, half + 1);
+}
+
+PRINTF_LIKE(3, 0)
+static void compose(char slot[static ERROR_TEXT_SIZE], const char *cause, const char *format,
+                    va_list arguments) {
+    const int saved = errno;
+    Pool pool = {0};
+    Buf text = buf_new(&pool);
+    buf_vprintf(&text, format, arguments);
+    if (cause)
+        buf_printf(&text, ": %s", cause);
+    keep(slot, &text);
+    pool_release(&pool);
+    errno = saved;
+}
+
+static void start_afresh(Error *error) {
+    error->advice[0] = '\0';
+    error->damage = false;
+    error->for_builder = false;
+}
+
+void error_set(Error *error, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    compose(error->text, NULL, format, arguments);
+    va_end(arguments);
+    start_afresh(error);
+}
+
+void error_set_errno(Error *error, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    compose(error->text, strerror(errno), format, arguments);
+    va_end(arguments);
+    start_afresh(error);
+}
+
+void error_add_context(Error *error, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    compose(error->text, error->text, format, arguments);
+    va_end(arguments);
+    error->for_builder = false;
+}
+
+void error_set_advice(Error *error, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    compose(error->advice, NULL, format, arguments);
+    va_end(arguments);
+    error->for_builder = false;
+}

@@ -1,0 +1,30 @@
+/* The one way to fail: return false, and say why in the caller's Error.
+ *
+ * The macros below are all false, so that a function can `return FAIL(...)`. A function reports its
+ * error or returns it, never both; only cli/main.c reports. */
+#pragma once
+
+#include "base/pool.h"
+
+enum { ERROR_TEXT_SIZE = 2048 };
+
+typedef struct {
+    char text[ERROR_TEXT_SIZE];
+    char advice[ERROR_TEXT_SIZE]; /* the way out, or empty */
+    bool damage;                  /* stored records were found altered or missing */
+    bool for_builder; /* a builder is shown an error only if someone has vouched for its text */
+} Error;
+
+#define FAIL(error, ...) (error_set(error, __VA_ARGS__), false)
+/* Adds ": " and the text of errno, which it leaves as it is. */
+#define FAIL_ERRNO(error, ...) (error_set_errno(error, __VA_ARGS__), false)
+/* Puts context and ": " before an error on its way up. */
+#define FAIL_WITHIN(error, ...) (error_add_context(error, __VA_ARGS__), false)
+#define FAIL_ADVISING(error, ...) (error_set_advice(error, __VA_ARGS__), false)
+/* Marks an error that cannot hold anything of a hidden check. */
+#define FAIL_OPENLY(error) ((error)->for_builder = true, false)
+
+PRINTF_LIKE(2, 3) void error_set(Error *error, const char *format, ...);
+PRINTF_LIKE(2, 3) void error_set_errno(Error *error, const char *format, ...);
+PRINTF_LIKE(2, 3) void error_add_context(Error *error, const char *format, ...);
+PRINTF_LIKE(2, 3) void error_set_advice(Error *error, const char *format, ...);

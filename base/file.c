@@ -1,0 +1,188 @@
+#include "base/file.h"
+
+#include "base/path.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/openat2.h>
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { READ_SIZE = 16 * 1024 };
+
+void fd_close(int *fd) {
+    const int saved = errno;
+    /* Data that matters has been synced, which reports what a failed close would. */
+    if (*fd >= 0)
+        (void)close(*fd);
+    *fd = -1;
+    errno = saved;
+}
+
+int fd_take(int *fd) {
+    const int taken = *fd;
+    *fd = -1;
+    return taken;
+}
+
+bool fd_reserve_standard(void) {
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) != fd)
+            return false;
+    return true;
+}
+
+bool fd_write(int fd, const void *bytes, size_t size) {
+    for (size_t done = 0; done < size;) {
+        const ssize_t written = write(fd, (const char *)bytes + done, size - done);
+        if (written >= 0)
+            done += (size_t)written;
+        else if (errno == EAGAIN) /* an inherited descriptor may be non-blocking */
+            (void)poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
+        else if (errno != EINTR)
+            return false;
+    }
+    return true;
+}
+
+bool fd_read(int fd, uint64_t limit, Buf *into) {
+    for (uint64_t total = 0; total <= limit;) {
+        const ssize_t size = read(fd, buf_reserve(into, READ_SIZE), READ_SIZE);
+        if (size < 0 && errno == EINTR)
+            continue;
+        buf_set_size(into, into->size + (size > 0 ? (size_t)size : 0));
+        if (size <= 0)
+            return size == 0;
+        total += (uint64_t)size;
+    }
+    errno = EFBIG;
+    return false;
+}
+
+int fd_open_beneath(int root, const char *path, int flags) {
+    const struct open_how how = {.flags = (unsigned)(flags | O_CLOEXEC),
+                                 .resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS};
+    return (int)syscall(SYS_openat2, root, path, &how, sizeof how);
+}
+
+bool file_open(const char *path, int *fd, Error *error) {
+    SCOPED_FD int opened = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    struct stat status;
+    if (opened < 0 || fstat(opened, &status) != 0)
+        return FAIL_ERRNO(error, "cannot read %s", path);
+    if (!S_ISREG(status.st_mode))
+        return FAIL(error, "%s is not a regular file", path);
+    *fd = fd_take(&opened);
+    return true;
+}
+
+bool file_read(Pool *pool, const char *path, uint64_t limit, Buf *content, Error *error) {
+    SCOPED_FD int fd = -1;
+    Buf bytes = buf_new(pool);
+    if (!file_open(path, &fd, error))
+        return false;
+    if (!fd_read(fd, limit, &bytes))
+        return errno == EFBIG ? FAIL(error, "%s is larger than the limit of %" PRIu64 " MiB", path,
+                                     limit / MIB)
+                              : FAIL_ERRNO(error, "cannot read %s", path);
+    *content = bytes;
+    return true;
+}
+
+bool file_exists(const char *path) {
+    struct stat status;
+    return lstat(path, &status) == 0 || errno != ENOENT;
+}
+
+bool file_create(const char *path, const void *bytes, size_t size, mode_t mode, Error *error) {
+    SCOPED_FD int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    return (fd >= 0 && fd_write(fd, bytes, size)) || FAIL_ERRNO(error, "cannot write %s", path);
+}
+
+bool file_sync(const char *path, Error *error) {
+    SCOPED_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
+    return (fd >= 0 && fsync(fd) == 0) || FAIL_ERRNO(error, "cannot sync %s", path);
+}
+
+bool folder_make(const char *path, mode_t mode, Error *error) {
+    SCOPED_POOL(local);
+    if (mkdir(path, mode) == 0 || errno == EEXIST)
+        return true;
+    const char *parent = path_parent(local, path);
+    if (errno == ENOENT && !same(parent, path)) {
+        if (!folder_make(parent, mode, error))
+            return false;
+        if (mkdir(path, mode) == 0 || errno == EEXIST)
+            return true;
+    }
+    return FAIL_ERRNO(error, "cannot make the folder %s", path);
+}
+
+bool folder_list(Pool *pool, int folder, size_t most, Strings *names) {
+    _Alignas(struct dirent64) char block[READ_SIZE];
+    Strings found = {0};
+    ssize_t size = 0;
+    while (found.count <= most && (size = getdents64(folder, block, sizeof block)) > 0)
+        for (ssize_t at = 0; at < size;) {
+            const struct dirent64 *entry = (const void *)(block + at);
+            if (!same(entry->d_name, ".") && !same(entry->d_name, ".."))
+                VEC_PUSH(pool, &found, pool_copy(pool, entry->d_name, strlen(entry->d_name)));
+            at += entry->d_reclen;
+        }
+    if (found.count > most)
+        errno = E2BIG;
+    if (size < 0 || found.count > most)
+        return false;
+    *names = found;
+    return true;
+}
+
+static void abandon_draft(void *thing) {
+    Draft *draft = thing;
+    fd_close(&draft->fd);
+    if (draft->temporary)
+        (void)unlink(draft->temporary);
+}
+
+bool draft_start(Pool *pool, const char *path, mode_t mode, Draft **draft, Error *error) {
+    uint64_t nonce = 0;
+    if (getrandom(&nonce, sizeof nonce, 0) != sizeof nonce)
+        return FAIL_ERRNO(error, "cannot get random bytes");
+    Draft *started = POOL_NEW(pool, Draft);
+    started->path = path;
+    started->temporary = pool_printf(pool, "%s/.warrant-%" PRIx64, path_parent(pool, path), nonce);
+    started->fd = open(started->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (started->fd < 0)
+        return FAIL_ERRNO(error, "cannot write %s", path);
+    pool_defer(pool, abandon_draft, started);
+    *draft = started;
+    return true;
+}
+
+bool draft_finish(Draft *draft, DraftMode mode, Error *error) {
+    SCOPED_POOL(local);
+    if (fsync(draft->fd) != 0)
+        return FAIL_ERRNO(error, "cannot write %s", draft->path);
+    if (mode == DRAFT_REPLACE ? rename(draft->temporary, draft->path) != 0
+                              : link(draft->temporary, draft->path) != 0 && errno != EEXIST)
+        return FAIL_ERRNO(error, "cannot write %s", draft->path);
+    return file_sync(path_parent(local, draft->path), error);
+}
+
+bool file_save(const char *path, const Buf *content, mode_t permissions, DraftMode mode,
+               Error *error) {
+    SCOPED_POOL(local);
+    Draft *draft = NULL;
+    if (!draft_start(local, path, permissions, &draft, error))
+        return false;
+    if (!fd_write(draft->fd, content->data, content->size))
+        return FAIL_ERRNO(error, "cannot write %s", path);
+    return draft_finish(draft, mode, error);
+}

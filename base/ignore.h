@@ -1,0 +1,20 @@
+/* Which paths of a folder are left out: gitignore patterns, after the defaults. */
+#pragma once
+
+#include "base/vec.h"
+
+typedef struct {
+    Strings segments;
+    bool anchored;     /* matched against the whole path, not the last name */
+    bool folders_only; /* it ended in a slash */
+    bool takes_back;   /* it began with "!" */
+} IgnoreRule;
+
+typedef VEC(IgnoreRule) Ignore;
+
+/* The default rules, then `patterns`. The last rule that matches decides. */
+Ignore ignore_compile(Pool *pool, const Strings *patterns);
+/* As in git, the caller does not look inside a folder that is left out. */
+bool ignore_matches(const Ignore *ignore, const char *path, bool is_folder);
+/* Version-control data is always left out; no pattern takes it back. */
+bool ignore_is_version_control(const char *name);

@@ -1,0 +1,49 @@
+#include "base/index.h"
+
+#include "base/buf.h"
+
+#include <string.h>
+
+uint64_t index_hash(const char *key) {
+    uint64_t hash = 0xcbf29ce484222325;
+    for (; *key; key++)
+        hash = (hash ^ (unsigned char)*key) * 0x100000001b3;
+    return hash ^ (hash >> 32);
+}
+
+static IndexSlot *find_slot(const Index *index, const char *key) {
+    size_t at = index_hash(key) & (index->capacity - 1);
+    while (index->slots[at].key && !same(index->slots[at].key, key))
+        at = (at + 1) & (index->capacity - 1);
+    return &index->slots[at];
+}
+
+void *index_get(const Index *index, const char *key) {
+    return index->slots ? find_slot(index, key)->value : NULL;
+}
+
+static void grow(Pool *pool, Index *index) {
+    const Index old = *index;
+    index->capacity = old.slots ? 2 * old.capacity : 16;
+    index->slots = pool_alloc(pool, index->capacity, sizeof(IndexSlot));
+    for (size_t i = 0; old.slots && i < old.capacity; i++)
+        if (old.slots[i].key)
+            *find_slot(index, old.slots[i].key) = old.slots[i];
+}
+
+void index_put(Pool *pool, Index *index, const char *key, void *value) {
+    if (!index->slots || 2 * index->count >= index->capacity)
+        grow(pool, index);
+    IndexSlot *slot = find_slot(index, key);
+    if (!slot->key)
+        index->count++;
+    *slot = (IndexSlot){key, value};
+}
+
+bool index_add(Pool *pool, Index *index, const char *key) {
+    if (index_get(index, key))
+        return false;
+    char *copy = pool_copy(pool, key, strlen(key));
+    index_put(pool, index, copy, copy);
+    return true;
+}

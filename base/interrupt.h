@@ -1,0 +1,12 @@
+/* Ctrl-C as an ordinary error, so that every scope cleans up on the way out.
+ *
+ * Call interrupt_catch first and interrupt_deliver last; long loops ask interrupt_check. */
+#pragma once
+
+#include "base/error.h"
+
+void interrupt_catch(void);
+/* False, with an error, once the user has asked the program to stop. */
+MUST_CHECK bool interrupt_check(Error *error);
+/* Stops catching. If a signal came, ends the process by it, as a calling shell expects. */
+void interrupt_deliver(void);

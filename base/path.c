@@ -1,0 +1,96 @@
+#include "base/path.h"
+
+#include "base/buf.h"
+#include "base/vec.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MOST_LINKS = 40 }; /* as many as the kernel follows */
+
+const char *path_join(Pool *pool, const char *folder, const char *path) {
+    if (path[0] == '/')
+        return path;
+    return pool_printf(pool, "%s/%s", same(folder, "/") ? "" : folder, path);
+}
+
+const char *path_parent(Pool *pool, const char *path) {
+    const char *slash = strrchr(path, '/');
+    if (!slash)
+        return ".";
+    return slash == path ? "/" : pool_copy(pool, path, (size_t)(slash - path));
+}
+
+const char *path_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static const char *step(Pool *pool, const char *folder, const char *name) {
+    if (same(name, ".") || name[0] == '\0')
+        return folder;
+    return same(name, "..") ? path_parent(pool, folder) : path_join(pool, folder, name);
+}
+
+const char *path_normalize(Pool *pool, const char *path) {
+    const Strings names = strings_split(pool, path, '/');
+    const char *normal = "/";
+    EACH (name, names)
+        normal = step(pool, normal, *name);
+    return normal;
+}
+
+bool path_within(const char *path, const char *folder) {
+    const size_t length = strlen(folder);
+    return same(folder, "/") ||
+           (starts_with(path, folder) && (path[length] == '/' || path[length] == '\0'));
+}
+
+const char *path_below(const char *path, const char *folder) {
+    const char *rest = path + strlen(folder);
+    return *rest == '/' ? rest + 1 : rest;
+}
+
+bool path_resolve(Pool *pool, const char *path, const char **real, Error *error) {
+    char found[PATH_MAX];
+    if (realpath(path, found)) {
+        *real = pool_copy(pool, found, strlen(found));
+        return true;
+    }
+    const char *parent = path_parent(pool, path);
+    if (errno != ENOENT || same(parent, path))
+        return FAIL_ERRNO(error, "cannot follow the path %s", path);
+    if (!path_resolve(pool, parent, &parent, error))
+        return false;
+    *real = step(pool, parent, path_name(path));
+    return true;
+}
+
+/* Walks `path` from `*at` as the kernel would. True as soon as it looks a name up in `folder`. */
+static bool walk_crosses(Pool *pool, const char **at, const char *path, const char *folder,
+                         int *links) {
+    const Strings names = strings_split(pool, path, '/');
+    if (path[0] == '/')
+        *at = "/";
+    EACH (name, names) {
+        if (path_within(*at, folder) && !same(*name, ".") && !same(*name, ".."))
+            return true;
+        const char *next = step(pool, *at, *name);
+        char *target = pool_alloc(pool, PATH_MAX + 1, 1);
+        if (readlink(next, target, PATH_MAX) < 0)
+            *at = next;
+        else if (++*links > MOST_LINKS || walk_crosses(pool, at, target, folder, links))
+            return true;
+    }
+    return false;
+}
+
+bool path_crosses(const char *path, const char *folder) {
+    SCOPED_POOL(local);
+    const char *at = "/";
+    int links = 0;
+    return walk_crosses(local, &at, path, folder, &links) || path_within(at, folder);
+}

@@ -1,0 +1,66 @@
+/* The words that the policy and the ledger share, each with the one name by which it is stored. */
+#pragma once
+
+#include "base/digest.h"
+#include "base/vec.h"
+
+#define WARRANT_VERSION "0.1.0"
+
+/* Strength and Isolation ascend, and are compared as numbers. */
+typedef enum { STRENGTH_JUDGED, STRENGTH_TESTED, STRENGTH_PROVED } Strength;
+typedef enum { ISOLATION_NONE, ISOLATION_SHARED, ISOLATION_SPLIT } Isolation;
+/* Zero is never a pass. */
+typedef enum { RESULT_ERROR, RESULT_FAIL, RESULT_PASS } Result;
+
+/* Why a result is an error. */
+typedef enum {
+    CAUSE_NONE,
+    CAUSE_SANDBOX, /* its cell could not be made */
+    CAUSE_START,   /* its command could not be started */
+    CAUSE_TIMEOUT,
+    CAUSE_MEMORY,
+    CAUSE_PROCESSES,
+    CAUSE_DISK,
+    CAUSE_OUTPUT,
+    CAUSE_LOST, /* its cell ended without a report, after the builder's code could run */
+} Cause;
+
+/* Indexed by the enums above, and ended by NULL. */
+extern const char *const STRENGTH_NAMES[];
+extern const char *const ISOLATION_NAMES[];
+extern const char *const RESULT_NAMES[];
+extern const char *const CAUSE_NAMES[];
+
+/* The position of `name` among `names`, or -1. */
+int term_find(const char *const *names, const char *name);
+
+/* Whether a result counts against the snapshot for good: any that the builder's code could have
+ * brought about. */
+bool result_stands(Result result, Cause cause);
+
+/* Zero means that no such limit is in force. */
+typedef struct {
+    uint64_t timeout; /* seconds */
+    uint64_t memory;
+    uint64_t processes;
+    uint64_t disk;
+    uint64_t output;
+} Limits;
+
+/* All of a check that may be signed. What is signed cannot be redacted later. */
+typedef struct {
+    const char *id;
+    Digest digest;
+    bool hidden;
+    Strings covers;
+    Strength strength;
+    Strings tags;
+    bool network;
+} CheckLabel;
+
+const char *visibility_name(bool hidden);
+
+/* A name for a check, tag, gate or incident: safe in a selector, a path and a command line. */
+bool is_identifier(const char *text);
+#define IDENTIFIER_RULE                                                                            \
+    "up to 64 letters, digits, '.', '_' and '-', starting with a letter or digit"

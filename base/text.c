@@ -1,0 +1,145 @@
+#include "base/text.h"
+
+#include <ctype.h>
+#include <openssl/asn1.h>
+#include <string.h>
+
+enum { EXCERPT_HEAD = 8 * 1024, EXCERPT_TAIL = 24 * 1024, LONGEST_COMPARED = 64 };
+
+size_t text_decode(const char *bytes, size_t size, uint32_t *character) {
+    unsigned long value = 0;
+    const int length = UTF8_getc((const unsigned char *)bytes, size < 4 ? (int)size : 4, &value);
+    if (length <= 0 || value > 0x10ffff || (value >= 0xd800 && value <= 0xdfff))
+        return 0;
+    *character = (uint32_t)value;
+    return (size_t)length;
+}
+
+size_t text_valid_length(const char *bytes, size_t size) {
+    size_t at = 0;
+    while (at < size) {
+        uint32_t character = 0;
+        const size_t length = text_decode(bytes + at, size - at, &character);
+        if (length == 0 || character == 0)
+            break;
+        at += length;
+    }
+    return at;
+}
+
+static bool is_control(uint32_t character) {
+    return character < 0x20 || (character >= 0x7f && character <= 0x9f) ||
+           (character >= 0x2028 && character <= 0x202e) ||
+           (character >= 0x2066 && character <= 0x2069);
+}
+
+void text_add_clean(Buf *out, const char *bytes, size_t size, TextShape shape) {
+    for (size_t at = 0; at < size;) {
+        if (shape == TEXT_LINES && bytes[at] == '\r' && at + 1 < size && bytes[at + 1] == '\n')
+            at++;
+        uint32_t character = 0;
+        const size_t length = text_decode(bytes + at, size - at, &character);
+        const bool is_layout = shape == TEXT_LINES && (character == '\n' || character == '\t');
+        if (length > 0 && (is_layout || !is_control(character)))
+            buf_add(out, bytes + at, length);
+        else if (length > 1)
+            buf_printf(out, "\\u%04x", character);
+        else
+            buf_printf(out, "\\x%02x", (unsigned char)bytes[at]);
+        at += length ? length : 1;
+    }
+}
+
+const char *text_clean(Pool *pool, const char *text) {
+    Buf clean = buf_new(pool);
+    text_add_clean(&clean, text, strlen(text), TEXT_ONE_LINE);
+    return clean.data;
+}
+
+const char *text_excerpt(Pool *pool, const char *bytes, size_t size) {
+    Buf excerpt = buf_new(pool);
+    if (size <= EXCERPT_HEAD + EXCERPT_TAIL) {
+        text_add_clean(&excerpt, bytes, size, TEXT_LINES);
+        return excerpt.data;
+    }
+    text_add_clean(&excerpt, bytes, EXCERPT_HEAD, TEXT_LINES);
+    buf_printf(&excerpt, "\n[... %zu bytes left out ...]\n", size - EXCERPT_HEAD - EXCERPT_TAIL);
+    text_add_clean(&excerpt, bytes + size - EXCERPT_TAIL, EXCERPT_TAIL, TEXT_LINES);
+    return excerpt.data;
+}
+
+const char *text_percent_encode(Pool *pool, const char *name) {
+    Buf encoded = buf_new(pool);
+    for (const unsigned char *at = (const unsigned char *)name; *at; at++)
+        if (*at < 0x20 || *at > 0x7e || *at == '%')
+            buf_printf(&encoded, "%%%02X", *at);
+        else
+            buf_add(&encoded, at, 1);
+    return encoded.data;
+}
+
+const char *text_shell_quote(Pool *pool, const char *word) {
+    bool plain = *word != '\0';
+    Buf quoted = buf_new(pool);
+    for (const char *at = word; *at; at++) {
+        plain = plain && (isalnum((unsigned char)*at) || strchr("_-+./:,@%=", *at));
+        if (*at == '\'')
+            buf_puts(&quoted, "'\\''");
+        else
+            buf_add(&quoted, at, 1);
+    }
+    return plain ? word : pool_printf(pool, "'%s'", quoted.data);
+}
+
+static size_t smaller(size_t left, size_t right) {
+    return left < right ? left : right;
+}
+
+static size_t edit_distance(const char *left, const char *right) {
+    const size_t rows = strnlen(left, LONGEST_COMPARED);
+    const size_t columns = strnlen(right, LONGEST_COMPARED);
+    size_t row[LONGEST_COMPARED + 1] = {0};
+    for (size_t j = 0; j <= columns; j++)
+        row[j] = j;
+    for (size_t i = 0; i < rows; i++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 0; j < columns; j++) {
+            const bool differ = tolower((unsigned char)left[i]) != tolower((unsigned char)right[j]);
+            const size_t best = smaller(diagonal + differ, smaller(row[j], row[j + 1]) + 1);
+            diagonal = row[j + 1];
+            row[j + 1] = best;
+        }
+    }
+    return row[columns];
+}
+
+const char *text_nearest(const char *word, const Strings *choices) {
+    const char *nearest = NULL;
+    size_t least = SIZE_MAX;
+    EACH (choice, *choices) {
+        const size_t distance = edit_distance(word, *choice);
+        if (distance < least) {
+            least = distance;
+            nearest = *choice;
+        }
+    }
+    return nearest;
+}
+
+const char *text_count(Pool *pool, size_t count, const char *noun) {
+    return pool_printf(pool, "%zu %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+bool text_number(const char *text, uint64_t most, uint64_t *number, const char **rest) {
+    uint64_t value = 0;
+    const char *at = text;
+    for (; isdigit((unsigned char)*at); at++)
+        if (__builtin_mul_overflow(value, 10, &value) ||
+            __builtin_add_overflow(value, *at - '0', &value) || value > most)
+            return false;
+    if (at == text)
+        return false;
+    *number = value;
+    *rest = at;
+    return true;
+}

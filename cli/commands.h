@@ -1,0 +1,86 @@
+/* The table of commands and options, from which arguments are parsed and help is written. */
+#pragma once
+
+#include "report/out.h"
+
+typedef enum {
+    OPTION_NAME,
+    OPTION_WORKSPACE,
+    OPTION_AUDIENCE,
+    OPTION_SELECT,
+    OPTION_JOBS,
+    OPTION_NO_SANDBOX,
+    OPTION_DELIVERS,
+    OPTION_DRY_RUN,
+    OPTION_CLAUSE,
+    OPTION_REASON,
+    OPTION_FOR,
+    OPTION_BY,
+    OPTION_NOTE,
+    OPTION_OUT,
+    OPTION_VERIFY,
+    OPTION_ACCEPT,
+    OPTION_JSON,
+    OPTION_FOLDER,
+    OPTION_HELP,
+    OPTION_VERSION,
+    OPTION_COUNT,
+} OptionId;
+
+#define WITH(option) (UINT64_C(1) << OPTION_##option)
+#define EVERY_COMMAND (WITH(JSON) | WITH(FOLDER) | WITH(HELP))
+
+typedef struct {
+    const char *name;  /* "--name", or "-x" */
+    const char *alias; /* or NULL */
+    const char *value; /* its name in help; NULL for a flag */
+    bool repeats;
+    const char *help;
+} Option;
+
+typedef struct Call Call;
+
+typedef struct {
+    const char *name;     /* one or two words */
+    const char *operands; /* as help shows them; brackets mark an optional one */
+    uint64_t options;
+    uint64_t required;
+    bool (*run)(Call *call, Error *error);
+    const char *summary;
+    const char *details;
+} Command;
+
+/* One run of the program. A command that returns false could not tell, and the status is 2. */
+struct Call {
+    Pool *pool;
+    const Command *command;
+    Strings operands;
+    Strings options[OPTION_COUNT];
+    bool wants_json;
+    bool is_for_builder;
+    Out out;
+    bool says_yes; /* status 0; it starts as no */
+};
+
+extern const Option OPTIONS[OPTION_COUNT];
+extern const Command COMMANDS[]; /* ended by a NULL name */
+
+/* An option's value, or `otherwise`. */
+const char *call_option(const Call *call, OptionId option, const char *otherwise);
+bool call_has(const Call *call, OptionId option);
+
+bool command_init(Call *call, Error *error);
+bool command_check(Call *call, Error *error);
+bool command_approve(Call *call, Error *error);
+bool command_brief(Call *call, Error *error);
+bool command_snapshot(Call *call, Error *error);
+bool command_verify(Call *call, Error *error);
+bool command_gate(Call *call, Error *error);
+bool command_report(Call *call, Error *error);
+bool command_incident_add(Call *call, Error *error);
+bool command_incident_list(Call *call, Error *error);
+bool command_incident_close(Call *call, Error *error);
+bool command_deliver(Call *call, Error *error);
+bool command_reopen(Call *call, Error *error);
+bool command_override(Call *call, Error *error);
+bool command_log(Call *call, Error *error);

@@ -1,0 +1,20 @@
+/* The file that --out names. It appears whole or not at all, and never inside the control side. */
+#pragma once
+
+#include "cli/session.h"
+
+typedef struct {
+    const char *path;
+    int fd;
+    Draft *draft; /* NULL for a device such as /dev/null, which must not be replaced */
+} Destination;
+
+/* `project` may be NULL. */
+MUST_CHECK bool destination_open(Call *call, const Project *project, Destination **destination,
+                                 Error *error);
+Sink destination_sink(Destination *destination);
+MUST_CHECK bool destination_finish(const Destination *destination, Error *error);
+
+/* If there is an --out, moves what the call has printed into that file. A view that is not for
+ * the builder is refused a place in the workspace. */
+MUST_CHECK bool destination_redirect(const Session *session, Error *error);

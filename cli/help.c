@@ -1,0 +1,53 @@
+#include "cli/arguments.h"
+
+static const char *spell(Pool *pool, const Option *option) {
+    return option->value ? pool_printf(pool, "%s %s", option->name, option->value) : option->name;
+}
+
+const char *help_usage(Pool *pool, const Command *command) {
+    Buf usage = buf_new(pool);
+    buf_printf(&usage, "warrant %s%s%s", command->name, *command->operands ? " " : "",
+               command->operands);
+    for (OptionId id = 0; id < OPTION_COUNT; id++) {
+        const uint64_t bit = UINT64_C(1) << id;
+        if (command->required & bit)
+            buf_printf(&usage, " %s", spell(pool, &OPTIONS[id]));
+        else if (command->options & bit)
+            buf_printf(&usage, " [%s]%s", spell(pool, &OPTIONS[id]),
+                       OPTIONS[id].repeats ? "..." : "");
+    }
+    return usage.data;
+}
+
+static void print_options(Call *call, uint64_t options) {
+    out_gap(&call->out);
+    for (OptionId id = 0; id < OPTION_COUNT; id++)
+        if (options & (UINT64_C(1) << id)) {
+            out_part(&call->out, STYLE_BOLD, "  %-15s", spell(call->pool, &OPTIONS[id]));
+            out_line(&call->out, STYLE_PLAIN, " %s", OPTIONS[id].help);
+        }
+}
+
+void help_print(Call *call) {
+    Out *out = &call->out;
+    if (call->command) {
+        out_line(out, STYLE_PLAIN, "Usage: %s", help_usage(call->pool, call->command));
+        out_gap(out);
+        out_line(out, STYLE_PLAIN, "warrant %s: %s.", call->command->name, call->command->summary);
+        out_line(out, STYLE_PLAIN, "%s", call->command->details);
+        print_options(call, call->command->options | EVERY_COMMAND);
+        return;
+    }
+    out_line(out, STYLE_PLAIN, "Usage: warrant [-C DIR] COMMAND [OPTION]...");
+    out_gap(out);
+    out_line(out, STYLE_PLAIN, "Gates an agent's code on evidence that it keeps your promises.");
+    out_gap(out);
+    for (const Command *command = COMMANDS; command->name; command++) {
+        out_part(out, STYLE_BOLD, "  %-15s", command->name);
+        out_line(out, STYLE_PLAIN, " %s", command->summary);
+    }
+    print_options(call, EVERY_COMMAND | WITH(VERSION));
+    out_gap(out);
+    out_line(out, STYLE_PLAIN, "Exit status: 0 yes, 1 no, 2 could not tell.");
+    out_line(out, STYLE_PLAIN, "`warrant COMMAND --help` tells more of each.");
+}

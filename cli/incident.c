@@ -1,0 +1,87 @@
+#include "cli/session.h"
+#include "report/incidents.h"
+
+static void print_consequences(const Session *session, const Incident *incident) {
+    Call *call = session->call;
+    Strings gates = {0};
+    EACH (gate, session->project.baseline.policy.gates)
+        if (gate->require_regressions)
+            VEC_PUSH(call->pool, &gates, gate->name);
+    if (gates.count > 0)
+        out_line(&call->out, STYLE_PLAIN,
+                 "It stops %s until an approved check with \"regression_for: [%s]\" passes.",
+                 out_list(call->pool, &gates), incident->id);
+    else
+        out_line(&call->out, STYLE_WARNING, "It stops nothing: no gate has require_regressions.");
+}
+
+bool command_incident_add(Call *call, Error *error) {
+    const Incident incident = {.id = call->operands.items[0],
+                               .description = call->operands.items[1],
+                               .promises = call->options[OPTION_CLAUSE]};
+    Session session;
+    if (!is_identifier(incident.id))
+        return FAIL(error, "\"%s\" is not a name (" IDENTIFIER_RULE ")", incident.id);
+    if (!session_check_text("the description", incident.description, error) ||
+        !session_open(call, incident.promises.count > 0 ? LOAD_INTENT : LOAD_POLICY, &session,
+                      error) ||
+        !session_check_promises(&session, &incident.promises, error) ||
+        !session_read(&session, LEDGER_WRITE, error))
+        return false;
+    const Incident *earlier = facts_incident(&session.facts, incident.id);
+    if (earlier)
+        return FAIL(error, "the incident %s is already recorded, %s", incident.id,
+                    stamp_text(call->pool, &earlier->stamp));
+    Entry entry = {.type = ENTRY_INCIDENT, .data = incident_json(&incident)};
+    if (!session_record(&session, ROLE_PRINCIPAL, &entry, error))
+        return false;
+    session_confirm(&session, &entry,
+                    pool_printf(call->pool, "The incident %s is open.", incident.id));
+    if (!call->wants_json)
+        print_consequences(&session, &incident);
+    return true;
+}
+
+bool command_incident_list(Call *call, Error *error) {
+    Session session;
+    if (!session_open(call, LOAD_ALL, &session, error) ||
+        !session_read(&session, LEDGER_READ, error))
+        return false;
+    const IncidentRows rows =
+        incidents_view(call->pool, &session.project.baseline.checks, &session.facts);
+    call->says_yes = true;
+    if (call->wants_json) {
+        json_t *list = json_build("[]");
+        EACH (row, rows)
+            json_push(list, incident_row_json(row));
+        out_json(&call->out, json_build("{so}", "incidents", list));
+        return true;
+    }
+    EACH (row, rows)
+        incident_row_print(&call->out, row);
+    if (rows.count == 0)
+        out_line(&call->out, STYLE_PLAIN, "No incident is recorded.");
+    return true;
+}
+
+bool command_incident_close(Call *call, Error *error) {
+    const Closing closing = {.incident = call->operands.items[0],
+                             .reason = call_option(call, OPTION_REASON, "")};
+    Session session;
+    if (!session_open(call, LOAD_POLICY, &session, error) ||
+        !session_read(&session, LEDGER_WRITE, error))
+        return false;
+    const Incident *incident = facts_incident(&session.facts, closing.incident);
+    if (!incident)
+        return FAIL(error, "no incident %s is recorded; `warrant incident list` shows them",
+                    closing.incident);
+    if (incident->closing.stamp.seq != 0)
+        return FAIL(error, "the incident %s is already closed, %s", incident->id,
+                    stamp_text(call->pool, &incident->closing.stamp));
+    Entry entry = {.type = ENTRY_CLOSE, .data = closing_json(&closing)};
+    if (!session_record(&session, ROLE_PRINCIPAL, &entry, error))
+        return false;
+    session_confirm(&session, &entry,
+                    pool_printf(call->pool, "The incident %s is closed.", incident->id));
+    return true;
+}

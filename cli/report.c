@@ -1,0 +1,40 @@
+#include "base/clock.h"
+#include "cli/destination.h"
+#include "gatekeeper/gate.h"
+#include "report/status.h"
+
+static const Decision *decide_all(Pool *pool, const Session *session) {
+    const Baseline *baseline = &session->project.baseline;
+    const Gates *gates = &baseline->policy.gates;
+    Decision *decisions = pool_alloc(pool, gates->count, sizeof(Decision));
+    Request request = {.left_out = session->tree->left_out, .now = clock_now()};
+    for (size_t i = 0; i < gates->count; i++) {
+        request.gate = &gates->items[i];
+        decisions[i] = gate_decide(pool, baseline, &session->facts, &request);
+    }
+    return decisions;
+}
+
+bool command_report(Call *call, Error *error) {
+    Session session;
+    if (!session_open(call, LOAD_ALL, &session, error) || !session_snapshot(&session, error) ||
+        !session_read(&session, LEDGER_READ, error))
+        return false;
+    const Baseline *baseline = &session.project.baseline;
+    const char **words = pool_alloc(call->pool, baseline->checks.count, sizeof(const char *));
+    if (!session_check_evidence(&session, words, error))
+        return false;
+
+    const StatusSource source = {session.project.name, baseline, &session.facts, words,
+                                 decide_all(call->pool, &session)};
+    const OpenStatus open = status_open(call->pool, &source);
+    const PrivateStatus *private =
+        call->is_for_builder ? NULL : status_private(call->pool, &source);
+    call->out.has_colour &= !call_has(call, OPTION_OUT);
+    if (call->wants_json)
+        out_json(&call->out, status_json(&open, private));
+    else
+        status_print(&call->out, &open, private);
+    call->says_yes = true;
+    return destination_redirect(&session, error);
+}

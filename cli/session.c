@@ -1,0 +1,170 @@
+#include "cli/session.h"
+
+#include "base/clock.h"
+#include "gatekeeper/standing.h"
+#include "ledger/audit.h"
+#include "ledger/evidence.h"
+#include "policy/separation.h"
+
+#include <inttypes.h>
+#include <pwd.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { LONGEST_TEXT = 64 * 1024 };
+
+static bool find_workspace(Session *session, Error *error) {
+    const Project *project = &session->project;
+    const char *given = call_option(session->call, OPTION_WORKSPACE, NULL);
+    Place place = project->workspace;
+    if (given && !place_find(session->call->pool, ".", given, &place, error))
+        return FAIL_OPENLY(error);
+    if (given && !file_exists(place.real)) {
+        error_set(error, "the workspace %s does not exist", given);
+        return FAIL_OPENLY(error);
+    }
+    session->workspace = place.real;
+    /* The builder can still write in the policy's workspace when another is examined. */
+    if ((!project->workspace.real || separation_check(project, project->workspace.real, error)) &&
+        (!given || separation_check(project, place.real, error)))
+        return true;
+    if (session->call->is_for_builder)
+        error_set(error, "the workspace and the control side overlap; ask a principal");
+    return FAIL_OPENLY(error);
+}
+
+static bool check_recorded_options(const Call *call, Error *error) {
+    static const OptionId RECORDED[] = {OPTION_BY, OPTION_REASON, OPTION_NOTE};
+    for (size_t i = 0; i < LENGTH(RECORDED); i++) {
+        const char *text = call_option(call, RECORDED[i], "");
+        if (*text && !session_check_text(OPTIONS[RECORDED[i]].name, text, error))
+            return false;
+    }
+    return true;
+}
+
+bool session_open(Call *call, LoadDepth depth, Session *session, Error *error) {
+    Project *project = &session->project;
+    const char *root = NULL;
+    *session = (Session){.call = call};
+    if (!check_recorded_options(call, error) || !project_find(call->pool, &root, error))
+        return FAIL_OPENLY(error);
+    if (!root) {
+        error_set(error, "there is no " POLICY_FILE " in this folder or above it");
+        error_set_advice(error, "Name the project with -C DIR, or start one with `warrant init`.");
+        return FAIL_OPENLY(error);
+    }
+    if (!project_open(call->pool, root, project, error) ||
+        !separation_check_layout(project, error) || !find_workspace(session, error))
+        return false;
+    session->ledger =
+        ledger_new(call->pool, project->ledger.real, project->ledger.named, project->home.real);
+    return depth == LOAD_POLICY ||
+           (depth == LOAD_ALL ? project_load : project_load_intent)(call->pool, project, error);
+}
+
+bool session_list(Session *session, Error *error) {
+    if (session->workspace)
+        return snapshot_list(session->call->pool, session->workspace,
+                             &session->project.baseline.policy.exclude, &session->tree, error);
+    error_set(error, "no workspace is named");
+    error_set_advice(error, "Give --workspace DIR, or set project.workspace in " POLICY_FILE ".");
+    return FAIL_OPENLY(error);
+}
+
+bool session_snapshot(Session *session, Error *error) {
+    return session_list(session, error) &&
+           snapshot_take(session->tree, (SnapshotCopies){0}, &session->snapshot, error);
+}
+
+bool session_read(Session *session, LedgerMode mode, Error *error) {
+    const Digest *snapshot = session->snapshot.tree ? &session->snapshot.digest : NULL;
+    return facts_read(session->call->pool, session->ledger, mode, snapshot, &session->facts, error);
+}
+
+static bool conceal_damage(const Session *session, uint64_t seq, Error *error) {
+    if (!session->call->is_for_builder)
+        return false;
+    error_set(error, "what entry %" PRIu64 " of the ledger relies on is missing or altered", seq);
+    error_set_advice(error, "A principal learns the way out from `warrant log --verify`.");
+    return FAIL_OPENLY(error);
+}
+
+static bool check_finding(const Session *session, const Finding *finding, const char **words,
+                          Error *error) {
+    SCOPED_POOL(local);
+    Digest output;
+    Buf bytes;
+    if (!evidence_check(session->ledger, finding, &session->facts.snapshot, &output, error) ||
+        (words && !store_get(local, &session->ledger->store, &output, &bytes, error)))
+        return conceal_damage(session, finding->seq, error);
+    if (words)
+        *words = text_excerpt(session->call->pool, bytes.data, bytes.size);
+    return true;
+}
+
+bool session_check_evidence(const Session *session, const char **words, Error *error) {
+    const Checks *checks = &session->project.baseline.checks;
+    const Approval *approval = &session->facts.approval;
+    if (approval->stamp.seq > 0 &&
+        !audit_baseline(&session->ledger->store, approval->stamp.seq, &approval->baseline, error))
+        return conceal_damage(session, approval->stamp.seq, error);
+    for (size_t i = 0; i < checks->count; i++) {
+        const Standing standing = standing_of(&session->facts, &checks->items[i]);
+        const Finding *finding = standing_finding(&standing);
+        if (finding && !check_finding(session, finding,
+                                      words && finding != standing.pass ? &words[i] : NULL, error))
+            return false;
+    }
+    return true;
+}
+
+static const char *actor_name(const Call *call, Role role) {
+    if (role != ROLE_PRINCIPAL)
+        return "gatekeeper";
+    const struct passwd *user = call_has(call, OPTION_BY) ? NULL : getpwuid(getuid());
+    return call_option(call, OPTION_BY, user ? text_clean(call->pool, user->pw_name) : "principal");
+}
+
+bool session_record(Session *session, Role role, Entry *entry, Error *error) {
+    const Key *key = NULL;
+    json_own(session->call->pool, entry->data);
+    entry->actor = actor_name(session->call, role);
+    if (entry->time == 0)
+        entry->time = clock_now();
+    const bool recorded = ledger_key(session->ledger, role, &key, error) &&
+                          ledger_append(session->ledger, key, entry, error);
+    ledger_close(session->ledger);
+    return recorded || FAIL_OPENLY(error);
+}
+
+void session_confirm(const Session *session, const Entry *entry, const char *sentence) {
+    Call *call = session->call;
+    call->says_yes = true;
+    if (!call->wants_json) {
+        out_line(&call->out, STYLE_PLAIN, "%s Recorded as entry %" PRIu64 ".", sentence,
+                 entry->seq);
+        return;
+    }
+    json_put(entry->data, "entry", json_count(entry->seq));
+    out_json(&call->out, json_incref(entry->data));
+}
+
+bool session_check_text(const char *what, const char *text, Error *error) {
+    const size_t length = strlen(text);
+    if (text[strspn(text, " \t\n")] == '\0')
+        return FAIL(error, "%s is empty", what);
+    if (length > LONGEST_TEXT)
+        return FAIL(error, "%s is past the limit of 64 KiB", what);
+    return text_valid_length(text, length) == length || FAIL(error, "%s is not UTF-8 text", what);
+}
+
+bool session_check_promises(const Session *session, const Strings *ids, Error *error) {
+    const Intent *intent = &session->project.baseline.intent;
+    EACH (id, *ids)
+        if (!intent_find(intent, *id)) {
+            error_set(error, "%s", intent_explain_unknown(session->call->pool, intent, *id));
+            return FAIL_OPENLY(error);
+        }
+    return true;
+}

@@ -1,0 +1,41 @@
+/* The steps that commands share: finding the project and the workspace, checking that they are
+ * apart, reading the ledger, and adding to it. */
+#pragma once
+
+#include "cli/commands.h"
+#include "examiner/snapshot/snapshot.h"
+#include "ledger/facts.h"
+#include "policy/project.h"
+
+typedef enum { LOAD_POLICY, LOAD_INTENT, LOAD_ALL } LoadDepth;
+
+typedef struct {
+    Call *call;
+    Project project;
+    const char *workspace; /* its real path; NULL if none is named */
+    Ledger *ledger;
+    const Tree *tree;
+    Snapshot snapshot;
+    Facts facts;
+} Session;
+
+MUST_CHECK bool session_open(Call *call, LoadDepth depth, Session *session, Error *error);
+/* Lists the workspace, which must be named. */
+MUST_CHECK bool session_list(Session *session, Error *error);
+/* Lists and hashes it. */
+MUST_CHECK bool session_snapshot(Session *session, Error *error);
+/* Opens the ledger and reads the facts, about the snapshot too if one was taken. */
+MUST_CHECK bool session_read(Session *session, LedgerMode mode, Error *error);
+/* Checks the stored evidence and approval that a decision would rest on. If `words` is not NULL it
+ * gets, for each check that has not passed, the output that decides it. */
+MUST_CHECK bool session_check_evidence(const Session *session, const char **words, Error *error);
+
+/* Signs an entry in a role, appends it and closes the ledger. The data goes to the pool. */
+MUST_CHECK bool session_record(Session *session, Role role, Entry *entry, Error *error);
+/* Says that `entry` was recorded: as JSON its data and its number, else `sentence`. */
+void session_confirm(const Session *session, const Entry *entry, const char *sentence);
+
+/* Fails unless a user's text is fit for the record. `what` names it in the error. */
+MUST_CHECK bool session_check_text(const char *what, const char *text, Error *error);
+/* Fails unless the intent makes each of these promises. */
+MUST_CHECK bool session_check_promises(const Session *session, const Strings *ids, Error *error);

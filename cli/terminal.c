@@ -1,0 +1,49 @@
+#include "cli/terminal.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#define CLEAR_LINE "\r\033[K"
+
+static bool is_terminal(int fd) {
+    const char *kind = getenv("TERM");
+    return isatty(fd) && !(kind && same(kind, "dumb"));
+}
+
+bool terminal_has_colour(int fd) {
+    const char *refusal = getenv("NO_COLOR");
+    return is_terminal(fd) && !(refusal && *refusal);
+}
+
+void terminal_tell(const Buf *text) {
+    const bool told = fd_write(STDERR_FILENO, text->data, text->size);
+    (void)told;
+}
+
+static void show_progress(size_t done, size_t total, const Check *latest) {
+    SCOPED_POOL(local);
+    Buf line = buf_new(local);
+    buf_puts(&line, CLEAR_LINE);
+    if (latest)
+        buf_printf(&line, "[%zu/%zu] running %.40s", done, total, latest->label.id);
+    terminal_tell(&line);
+}
+
+/* Written once, since even the moments at which it is redrawn would time the hidden checks. */
+static void show_only_that_it_runs(size_t done, size_t total, const Check *latest) {
+    static bool is_shown;
+    SCOPED_POOL(local);
+    Buf line = buf_new(local);
+    (void)done;
+    (void)total;
+    if (is_shown != (latest != NULL))
+        buf_puts(&line, latest ? "running the checks" : CLEAR_LINE);
+    is_shown = latest != NULL;
+    terminal_tell(&line);
+}
+
+RunWatcher *terminal_watcher(bool is_for_builder) {
+    if (!is_terminal(STDERR_FILENO))
+        return NULL;
+    return is_for_builder ? show_only_that_it_runs : show_progress;
+}

@@ -1,0 +1,45 @@
+#include "examiner/archive.h"
+
+static bool put_json(Store *store, json_t *value, Error *error) {
+    SCOPED_POOL(local);
+    const Buf bytes = json_canonical(local, value);
+    Digest digest;
+    return store_put(store, bytes.data, bytes.size, &digest, error);
+}
+
+bool archive_baseline(Store *store, const Baseline *baseline, Error *error) {
+    const Buf *intent = &baseline->intent.text;
+    Digest digest;
+    return store_put(store, intent->data, intent->size, &digest, error) &&
+           put_json(store, policy_json(&baseline->policy), error) &&
+           put_json(store, baseline_json(baseline), error);
+}
+
+static bool write_object(void *fd, const void *bytes, size_t size, Error *error) {
+    return fd_write(*(const int *)fd, bytes, size) || FAIL_ERRNO(error, "cannot store a file");
+}
+
+static bool put_file(Store *store, const CheckFile *file, Error *error) {
+    SCOPED_FD int fd = -1;
+    return store_put_stream(store, &file->digest, &fd, error) &&
+           (fd < 0 || folder_read(file, (Sink){write_object, &fd}, error));
+}
+
+bool archive_checks(Store *store, const Baseline *baseline, Error *error) {
+    SCOPED_POOL(local);
+    Index views = {0};
+    Index files = {0};
+    EACH (check, baseline->checks) {
+        if (!put_json(store, check_definition_json(check, &baseline->policy.sandbox), error))
+            return false;
+        if (!index_add(local, &views, check->view->digest.text))
+            continue;
+        if (!put_json(store, folder_view_json(check->view), error))
+            return false;
+        EACH (file, check->view->files)
+            if ((*file)->file->kind != FILE_LINK &&
+                index_add(local, &files, (*file)->digest.text) && !put_file(store, *file, error))
+                return false;
+    }
+    return true;
+}

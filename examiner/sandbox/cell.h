@@ -1,0 +1,60 @@
+/* One cell, from its first process to its last report. */
+#pragma once
+
+#include "examiner/sandbox/filter.h"
+#include "examiner/sandbox/sandbox.h"
+
+/* What the launcher has prepared for all cells. */
+typedef struct {
+    SandboxPlan plan;
+    Filter filter;
+} Site;
+
+typedef enum {
+    CELL_TOGETHER,       /* shared: the check and the workspace */
+    CELL_CHECK_SIDE,     /* split: the check and the stand-ins */
+    CELL_WORKSPACE_SIDE, /* split: the workspace, serving the stand-ins */
+    CELL_BARE,           /* no sandbox: only a process group and copies of the folders */
+} CellKind;
+
+typedef struct {
+    const Site *site;
+    const JobTerms *terms;
+    CellKind kind;
+    bool has_own_network; /* else it keeps the warden's */
+    const char *folder;   /* a bare job's, which the warden makes and removes */
+    int work;             /* the job's script; for the workspace side, the door's socket */
+    int output;           /* -1 for the workspace side */
+} CellPlan;
+
+/* PID 1 reports on a channel that nothing else in the cell can reach, so that a failed set-up
+ * never looks like a failed check. */
+typedef enum {
+    REPORT_READY, /* with READY_FDS; the builder's code can run from here on */
+    REPORT_ENDED,
+    REPORT_ERROR,
+} ReportKind;
+
+enum { READY_PROC, READY_DISK, READY_FDS };
+
+typedef struct {
+    ReportKind kind;
+    int wait_status; /* if it ended */
+    Cause cause;     /* if it is an error */
+    Error error;
+} CellReport;
+
+typedef struct {
+    pid_t pid;
+    int channel;
+    int watched[READY_FDS];
+} Cell;
+
+#define CELL_NONE ((Cell){0, -1, {-1, -1}})
+
+MUST_CHECK bool cell_start(const CellPlan *plan, Cell *cell, Error *error);
+/* Kills the cell and waits until all of its processes are gone. */
+void cell_stop(Cell *cell);
+
+/* Turns on the loopback interface of a new network namespace. */
+MUST_CHECK bool cell_raise_loopback(Error *error);

@@ -1,0 +1,114 @@
+#include "examiner/sandbox/channel.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define LARGEST_PARCEL GIB
+
+typedef union {
+    struct cmsghdr header;
+    char room[CMSG_SPACE(CHANNEL_MOST_FDS * sizeof(int))];
+} Rights;
+
+bool channel_open(int *one, int *other) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return false;
+    *one = ends[0];
+    *other = ends[1];
+    return true;
+}
+
+bool channel_send(int channel, const void *message, size_t size, const int *fds, size_t fd_count) {
+    const union {
+        const void *given;
+        void *as_iovec_wants;
+    } bytes = {message};
+    Rights rights = {.room = {0}};
+    struct iovec part = {bytes.as_iovec_wants, size};
+    struct msghdr packet = {.msg_iov = &part, .msg_iovlen = 1};
+    if (fd_count > CHANNEL_MOST_FDS)
+        die("too many descriptors for one message");
+    if (fd_count > 0) {
+        rights.header = (struct cmsghdr){.cmsg_len = CMSG_LEN(fd_count * sizeof(int)),
+                                         .cmsg_level = SOL_SOCKET,
+                                         .cmsg_type = SCM_RIGHTS};
+        memcpy(rights.room + CMSG_LEN(0), fds, fd_count * sizeof(int));
+        packet.msg_control = &rights;
+        packet.msg_controllen = CMSG_SPACE(fd_count * sizeof(int));
+    }
+    return TEMP_FAILURE_RETRY(sendmsg(channel, &packet, MSG_NOSIGNAL)) == (ssize_t)size;
+}
+
+bool channel_receive(int channel, void *message, size_t size, int *fds, size_t fd_count) {
+    Rights rights = {.room = {0}};
+    struct iovec part = {message, size};
+    struct msghdr packet = {
+        .msg_iov = &part, .msg_iovlen = 1, .msg_control = &rights, .msg_controllen = sizeof rights};
+    const ssize_t received = TEMP_FAILURE_RETRY(recvmsg(channel, &packet, MSG_CMSG_CLOEXEC));
+    const bool is_whole =
+        received == (ssize_t)size && (packet.msg_flags & (MSG_TRUNC | MSG_CTRUNC)) == 0;
+    const bool has_rights = received >= 0 && packet.msg_controllen >= CMSG_LEN(0) &&
+                            rights.header.cmsg_type == SCM_RIGHTS;
+    const size_t sent = has_rights ? (rights.header.cmsg_len - CMSG_LEN(0)) / sizeof(int) : 0;
+    for (size_t i = 0; i < CHANNEL_MOST_FDS; i++) {
+        int fd = -1;
+        if (i < sent)
+            memcpy(&fd, rights.room + CMSG_LEN(0) + i * sizeof(int), sizeof fd);
+        if (!is_whole || i >= fd_count)
+            fd_close(&fd);
+        if (i < fd_count)
+            fds[i] = fd;
+    }
+    if (!is_whole && received >= 0)
+        errno = received == 0 ? EPIPE : EBADMSG;
+    return is_whole;
+}
+
+/* Each item is "+", its text and a NUL; a "." ends the list. */
+void parcel_add(Buf *parcel, const Strings *list) {
+    EACH (item, *list) {
+        buf_puts(parcel, "+");
+        buf_add(parcel, *item, strlen(*item) + 1);
+    }
+    buf_puts(parcel, ".");
+}
+
+void parcel_add_text(Buf *parcel, const char *text) {
+    parcel_add(parcel, &(Strings){.items = &text, .count = 1});
+}
+
+int parcel_seal(const Buf *parcel) {
+    SCOPED_FD int fd = memfd_create("parcel", MFD_CLOEXEC);
+    if (fd < 0 || !fd_write(fd, parcel->data, parcel->size) || lseek(fd, 0, SEEK_SET) != 0)
+        return -1;
+    return fd_take(&fd);
+}
+
+bool parcel_open(Pool *pool, int fd, Parcel *parcel) {
+    *parcel = (Parcel){buf_new(pool), 0};
+    return fd_read(fd, LARGEST_PARCEL, &parcel->bytes);
+}
+
+bool parcel_take(Parcel *parcel, Strings *list) {
+    const Buf *bytes = &parcel->bytes;
+    *list = (Strings){0};
+    while (parcel->at < bytes->size && bytes->data[parcel->at] == '+') {
+        const char *item = bytes->data + parcel->at + 1;
+        VEC_PUSH(bytes->pool, list, item);
+        parcel->at += strlen(item) + 2;
+    }
+    errno = EBADMSG;
+    return parcel->at < bytes->size && bytes->data[parcel->at++] == '.';
+}
+
+bool parcel_take_text(Parcel *parcel, const char **text) {
+    Strings list;
+    if (!parcel_take(parcel, &list) || list.count != 1)
+        return false;
+    *text = list.items[0];
+    return true;
+}

@@ -1,0 +1,19 @@
+/* The door between the two cells of a split check: a socket in the check's cell, on which the
+ * workspace cell's PID 1 listens. Each connection is one call by a stand-in.
+ *
+ *   stand-in                            workspace cell
+ *   an int (0) and CALL_FDS        -->  starts the program
+ *   a signal's number, any times   -->  passes it on
+ *                                  <--  the program's wait status
+ *
+ * The request is a parcel: program, working folder, arguments, variables. If the stand-in goes
+ * away first, the program is killed. */
+#pragma once
+
+#include "examiner/sandbox/cell.h"
+
+enum { CALL_STDIN, CALL_STDOUT, CALL_STDERR, CALL_REQUEST, CALL_FDS };
+
+MUST_CHECK bool door_open(const char *path, int *door, Error *error);
+/* Returns only if it cannot go on, with the reason in the report. */
+void door_serve(int door, CellReport *report);

@@ -1,0 +1,15 @@
+/* The system calls that a cell may make. Compiled once for a run, loaded by each cell. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/error.h"
+
+/* Two programs, since libseccomp cannot allow a call and also refuse some of its arguments. The
+ * kernel runs both and obeys the stricter. */
+typedef struct {
+    Buf refusals;
+    Buf allowlist;
+} Filter;
+
+MUST_CHECK bool filter_compile(Pool *pool, Filter *filter, Error *error);
+MUST_CHECK bool filter_load(const Filter *filter, Error *error);

@@ -1,0 +1,72 @@
+#include "examiner/sandbox/launcher.h"
+
+#include "examiner/sandbox/identity.h"
+#include "examiner/sandbox/warden.h"
+#include "examiner/sandbox/yard.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static void report(bool worked, const Error *error) {
+    const Progress progress = {worked, *error};
+    if (!channel_send(LAUNCHER_CHANNEL, &progress, sizeof progress, NULL, 0) || !worked)
+        _exit(2);
+}
+
+static bool detach(bool is_bare, Error *error) {
+    (void)umask(022);
+    if (close_range(LAUNCHER_CHANNEL + 1, ~0U, 0) != 0)
+        return FAIL_ERRNO(error, "cannot close inherited descriptors");
+    /* The kernel reaps the wardens, and a final wait lasts until the last has ended. */
+    if (signal(SIGCHLD, SIG_IGN) == SIG_ERR)
+        return FAIL_ERRNO(error, "cannot handle signals");
+    return is_bare || unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0 ||
+           FAIL_ERRNO(error, "cannot create a user namespace");
+}
+
+static bool prepare(Pool *pool, Site *site, Error *error) {
+    bool go = false;
+    SCOPED_FD int parcel = -1;
+    if (!channel_receive(LAUNCHER_CHANNEL, &go, sizeof go, &parcel, 1) ||
+        !plan_unpack(pool, parcel, &site->plan))
+        return FAIL_ERRNO(error, "cannot read the sandbox's plan");
+    return site->plan.is_bare || (filter_compile(pool, &site->filter, error) &&
+                                  yard_build(&site->plan, error) && identity_leave_root(error));
+}
+
+static void serve(const Site *site) {
+    JobTerms terms;
+    int fds[JOB_FDS];
+    while (channel_receive(LAUNCHER_CHANNEL, &terms, sizeof terms, fds, JOB_FDS)) {
+        const pid_t warden = fork();
+        if (warden == 0) {
+            fd_close(&(int){LAUNCHER_CHANNEL});
+            warden_main(site, &terms, fds);
+        }
+        if (warden < 0) {
+            Error error;
+            error_set_errno(&error, "cannot start a process");
+            warden_refuse(fds[JOB_REPLY], &error);
+        }
+        for (size_t i = 0; i < JOB_FDS; i++)
+            fd_close(&fds[i]);
+    }
+}
+
+_Noreturn void launcher_main(void) {
+    SCOPED_POOL(pool);
+    Site site = {0};
+    Error error = {0};
+    if (!channel_receive(LAUNCHER_CHANNEL, &site.plan.is_bare, sizeof(bool), NULL, 0))
+        die(SANDBOX_LAUNCHER " is started only by warrant itself");
+    report(detach(site.plan.is_bare, &error), &error);
+    report(prepare(pool, &site, &error), &error);
+    serve(&site);
+    while (wait(NULL) >= 0 || errno == EINTR)
+        continue;
+    _exit(0);
+}

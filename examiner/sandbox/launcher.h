@@ -1,0 +1,29 @@
+/* What passes between warrant and its launcher.
+ *
+ *   warrant                              launcher
+ *                                   <--  Progress: it has a user namespace
+ *   writes the namespace's ID maps
+ *   a byte and the plan's parcel    -->
+ *                                   <--  Progress: the yard is built
+ *   JobTerms and JOB_FDS, each job  -->  forks a warden, which sends an Outcome on JOB_REPLY
+ *
+ * A first byte from warrant says whether the run is bare, and so needs no namespace. */
+#pragma once
+
+#include "examiner/sandbox/channel.h"
+#include "examiner/sandbox/sandbox.h"
+
+enum { LAUNCHER_CHANNEL = 3 };
+enum { JOB_REPLY, JOB_SCRIPT, JOB_OUTPUT, JOB_FDS };
+
+typedef struct {
+    bool worked;
+    Error error;
+} Progress;
+
+Buf plan_pack(Pool *pool, const SandboxPlan *plan);
+MUST_CHECK bool plan_unpack(Pool *pool, int fd, SandboxPlan *plan);
+
+/* A job's script is its ID, command and variables: the part that may be hidden. */
+Buf script_pack(Pool *pool, const Job *job);
+MUST_CHECK bool script_unpack(Pool *pool, int fd, Job *job);

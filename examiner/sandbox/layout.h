@@ -1,0 +1,38 @@
+/* Where things are, in the yard and in a cell. */
+#pragma once
+
+/* A cell's user, inside it; and outside, when root started it. */
+enum { CELL_USER = 1000, UNPRIVILEGED_USER = 65534 };
+#define CELL_NAME "warrant"
+
+#define CELL_OWN "/warrant"
+#define CELL_WORKSPACE CELL_OWN "/workspace"
+#define CELL_CHECK CELL_OWN "/check"
+#define CELL_SHARED CELL_OWN "/shared"
+#define CELL_HOME CELL_OWN "/home"
+#define CELL_BIN CELL_OWN "/bin"
+#define CELL_DOOR CELL_OWN "/door"
+#define RUNNER "warrant-run"
+
+#define YARD_SYSTEM "/system" /* the top of every cell's root: usr, etc, dev and so on */
+#define YARD_MOUNTS "/mounts"
+#define YARD_TREES "/trees"
+#define YARD_STANDINS "/standins"
+#define YARD_SPLIT_BIN "/split-bin"
+#define YARD_SHARED_BIN "/shared-bin"
+#define YARD_PROC "/proc"
+#define YARD_JOB "/job"   /* each split job mounts here what its two cells share */
+#define YARD_CELL "/cell" /* each cell mounts its own disk here */
+#define JOB_SHARED YARD_JOB "/shared"
+#define JOB_DOOR YARD_JOB "/door"
+
+/* warrant-run where check and workspace are together. */
+#define RUNNER_SCRIPT                                                                              \
+    "#!/bin/sh\n"                                                                                  \
+    "[ \"$1\" != -- ] || shift\n"                                                                  \
+    "[ $# -gt 0 ] || { echo 'usage: " RUNNER " COMMAND [ARGUMENT]...' >&2; exit 125; }\n"          \
+    "case $PWD/ in\n"                                                                              \
+    "\"$WARRANT_WORKSPACE\"/* | \"$WARRANT_SHARED\"/*) ;;\n"                                       \
+    "*) cd \"${WARRANT_WORKSPACE:-" CELL_WORKSPACE "}\" || exit 125 ;;\n"                          \
+    "esac\n"                                                                                       \
+    "exec \"$@\"\n"

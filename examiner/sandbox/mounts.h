@@ -1,0 +1,29 @@
+/* The few kinds of mount from which the yard and the cells are built. Each makes its own mount
+ * point, and any folders above it. */
+#pragma once
+
+#include "base/error.h"
+
+/* The kernel's MOUNT_ATTR_ values. */
+typedef enum {
+    MOUNT_READ_ONLY = 0x1,
+    MOUNT_NO_SETUID = 0x2,
+    MOUNT_NO_DEVICES = 0x4,
+    MOUNT_NO_EXEC = 0x8,
+    MOUNT_NO_LINKS = 0x200000,
+    MOUNT_SEALED = MOUNT_READ_ONLY | MOUNT_NO_SETUID | MOUNT_NO_DEVICES,
+} MountRules;
+
+/* Shows a file or a folder, with all that is mounted in it, at `target`. */
+MUST_CHECK bool mount_bind(const char *source, const char *target, unsigned rules, Error *error);
+/* Adds rules to the one mount at `target`. */
+MUST_CHECK bool mount_restrict(const char *target, unsigned rules, Error *error);
+MUST_CHECK bool mount_fresh(const char *type, const char *target, unsigned long flags,
+                            const char *options, Error *error);
+/* A disk in memory, which counts as full only once more than `size` bytes are on it. */
+MUST_CHECK bool mount_disk(const char *target, uint64_t size, Error *error);
+MUST_CHECK bool mount_symlink(const char *text, const char *path, Error *error);
+
+/* Makes the mount at `root` the root, with the old one at `old` inside it until mount_detach. */
+MUST_CHECK bool mount_pivot(const char *root, const char *old, Error *error);
+MUST_CHECK bool mount_detach(const char *old, Error *error);

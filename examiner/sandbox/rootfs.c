@@ -1,0 +1,115 @@
+#include "examiner/sandbox/rootfs.h"
+
+#include "base/path.h"
+#include "examiner/sandbox/layout.h"
+#include "examiner/sandbox/mounts.h"
+#include "examiner/snapshot/unpack.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/mount.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+/* Where the yard, and the cell's disk in it, are while the root is built. */
+#define YARD "/.yard"
+#define DISK YARD YARD_CELL
+
+/* A folder of the cell's disk, shown at `target`. */
+static bool add_writable(const char *name, const char *target, Error *error) {
+    SCOPED_POOL(local);
+    const char *source = path_join(local, DISK, name);
+    return folder_make(source, 0755, error) && mount_bind(source, target, 0, error);
+}
+
+static bool add_system(Error *error) {
+    SCOPED_POOL(local);
+    SCOPED_FD int system = open(YARD YARD_SYSTEM, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    Strings names = {0};
+    if (system < 0 || !folder_list(local, system, SIZE_MAX, &names))
+        return FAIL_ERRNO(error, "cannot list the system folders");
+    EACH (name, names) {
+        const char *source = path_join(local, YARD YARD_SYSTEM, *name);
+        const char *target = path_join(local, "/", *name);
+        char *link = pool_alloc(local, TREE_LONGEST_PATH + 1, 1);
+        if (!(readlink(source, link, TREE_LONGEST_PATH) > 0 ? mount_symlink(link, target, error)
+                                                            : mount_bind(source, target, 0, error)))
+            return false;
+    }
+    return mount_fresh("devpts", "/dev/pts", MS_NOEXEC, "ptmxmode=666,mode=620,max=256", error) &&
+           add_writable("shm", "/dev/shm", error) && add_writable("tmp", "/tmp", error) &&
+           mount_symlink("/tmp", "/var/tmp", error) && add_writable("home", CELL_HOME, error);
+}
+
+static bool add_proc(Error *error) {
+    static const char *const SETTINGS[] = {"/proc/sys", "/proc/sysrq-trigger", "/proc/irq",
+                                           "/proc/bus"};
+    if (!mount_fresh("proc", "/proc", MS_NODEV | MS_NOEXEC, NULL, error))
+        return false;
+    for (size_t i = 0; i < LENGTH(SETTINGS); i++)
+        if (file_exists(SETTINGS[i]) && !mount_bind(SETTINGS[i], SETTINGS[i], MOUNT_SEALED, error))
+            return false;
+    return true;
+}
+
+/* Tools look for themselves under $HOME, so what was mounted from the user's home is linked from
+ * the cell's. A mount inside another is there already. */
+static bool add_mounts(const SandboxPlan *plan, Error *error) {
+    SCOPED_POOL(local);
+    for (size_t i = 0; i < plan->mounts.count; i++) {
+        const SandboxMount *mount = &plan->mounts.items[i];
+        const char *alias = path_join(local, CELL_HOME, mount->in_home);
+        if (!mount_bind(pool_printf(local, YARD YARD_MOUNTS "/%zu", i), mount->target, 0, error) ||
+            (!file_exists(alias) && !mount_symlink(mount->target, alias, error)))
+            return false;
+    }
+    return true;
+}
+
+/* A throwaway, writable view of an unpacked tree. An overlay needs user attributes on its upper
+ * layer, which tmpfs has had since Linux 6.6; without one, a copy serves. */
+static bool add_tree(const char *name, const char *target, Error *error) {
+    SCOPED_POOL(local);
+    const char *lower = path_join(local, YARD YARD_TREES, name);
+    const char *layers = pool_printf(local, DISK "/%s-layers", path_name(target));
+    const char *upper = path_join(local, layers, "upper");
+    const char *work = path_join(local, layers, "work");
+    const char *copy = path_join(local, layers, "copy");
+    if (!folder_make(upper, 0755, error) || !folder_make(work, 0700, error))
+        return false;
+    const char *options =
+        pool_printf(local, "lowerdir=%s,upperdir=%s,workdir=%s,userxattr", lower, upper, work);
+    if (setxattr(layers, "user.probe", "", 0, 0) == 0 &&
+        mount_fresh("overlay", target, MS_NODEV, options, error))
+        return true;
+    return unpack_copy(lower, copy, error) && mount_bind(copy, target, 0, error);
+}
+
+static bool add_folders(const CellPlan *plan, Error *error) {
+    SCOPED_POOL(local);
+    const char *view = pool_printf(local, "%" PRIu64, plan->terms->view);
+    if (plan->kind == CELL_TOGETHER)
+        return add_tree(SANDBOX_SNAPSHOT_TREE, CELL_WORKSPACE, error) &&
+               add_tree(view, CELL_CHECK, error) && add_writable("shared", CELL_SHARED, error) &&
+               mount_bind(YARD YARD_SHARED_BIN, CELL_BIN, 0, error);
+    /* What one side puts there, the other can neither run nor be led astray by. */
+    if (!mount_bind(YARD JOB_SHARED, CELL_SHARED, MOUNT_NO_EXEC | MOUNT_NO_LINKS, error))
+        return false;
+    if (plan->kind == CELL_WORKSPACE_SIDE)
+        return add_tree(SANDBOX_SNAPSHOT_TREE, CELL_WORKSPACE, error);
+    return add_tree(view, CELL_CHECK, error) &&
+           mount_bind(YARD YARD_STANDINS, CELL_WORKSPACE, 0, error) &&
+           mount_bind(YARD YARD_SPLIT_BIN, CELL_BIN, 0, error) &&
+           mount_bind(YARD JOB_DOOR, CELL_DOOR, 0, error);
+}
+
+/* The root is changed first, so that links on the way to a mount point lead where they will for
+ * the check. What comes from the yard is read-only already. */
+bool rootfs_build(const CellPlan *plan, Error *error) {
+    return mount_disk(YARD_CELL, plan->terms->limits.disk, error) &&
+           folder_make(YARD_CELL "/root", 0755, error) &&
+           mount_bind(YARD_CELL "/root", YARD_CELL "/root", 0, error) &&
+           mount_pivot(YARD_CELL "/root", YARD, error) && add_system(error) && add_proc(error) &&
+           add_mounts(&plan->site->plan, error) && add_folders(plan, error) &&
+           mount_detach(YARD, error) && mount_restrict("/", MOUNT_SEALED, error);
+}

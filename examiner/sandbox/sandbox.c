@@ -1,0 +1,119 @@
+/* Warrant's own end of the sandbox. */
+#include "examiner/sandbox/sandbox.h"
+
+#include "base/clock.h"
+#include "examiner/sandbox/identity.h"
+#include "examiner/sandbox/launcher.h"
+#include "examiner/sandbox/layout.h"
+#include "examiner/snapshot/unpack.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct Sandbox {
+    pid_t launcher;
+    int channel;
+};
+
+uid_t sandbox_tree_owner(bool is_bare) {
+    return !is_bare && geteuid() == 0 ? UNPRIVILEGED_USER : UNPACK_OWN;
+}
+
+static void stop(void *thing) {
+    Sandbox *sandbox = thing;
+    fd_close(&sandbox->channel);
+    if (sandbox->launcher > 0)
+        (void)TEMP_FAILURE_RETRY(waitpid(sandbox->launcher, NULL, 0));
+}
+
+/* In a session of its own, so that Ctrl-C reaches only warrant, which then ends it in order. */
+static bool spawn_launcher(Sandbox *sandbox, Error *error) {
+    char name[] = SANDBOX_LAUNCHER;
+    char *const arguments[] = {name, NULL};
+    char *const no_variables[] = {NULL};
+    SCOPED_FD int far_end = -1;
+    posix_spawn_file_actions_t files;
+    posix_spawnattr_t options;
+    sigset_t all;
+    sigset_t none;
+    if (!channel_open(&sandbox->channel, &far_end))
+        return FAIL_ERRNO(error, "cannot open a channel");
+    if (sigfillset(&all) || sigemptyset(&none) || posix_spawn_file_actions_init(&files) ||
+        posix_spawn_file_actions_adddup2(&files, far_end, LAUNCHER_CHANNEL) ||
+        posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDWR, 0) ||
+        posix_spawn_file_actions_adddup2(&files, STDIN_FILENO, STDOUT_FILENO) ||
+        posix_spawnattr_init(&options) || posix_spawnattr_setsigdefault(&options, &all) ||
+        posix_spawnattr_setsigmask(&options, &none) ||
+        posix_spawnattr_setflags(&options, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF |
+                                               POSIX_SPAWN_SETSIGMASK))
+        die("out of memory");
+    const int failure = posix_spawn(&sandbox->launcher, "/proc/self/exe", &files, &options,
+                                    arguments, no_variables);
+    (void)posix_spawn_file_actions_destroy(&files);
+    (void)posix_spawnattr_destroy(&options);
+    errno = failure;
+    return failure == 0 || FAIL_ERRNO(error, "cannot start /proc/self/exe");
+}
+
+/* Sends a byte and waits for the step that it starts. */
+static bool exchange(const Sandbox *sandbox, bool byte, const int *fd, Error *error) {
+    Progress progress;
+    if (!channel_send(sandbox->channel, &byte, sizeof byte, fd, fd ? 1 : 0) ||
+        !channel_receive(sandbox->channel, &progress, sizeof progress, NULL, 0))
+        return FAIL_ERRNO(error, "the launcher does not answer");
+    if (!progress.worked)
+        *error = progress.error;
+    return progress.worked;
+}
+
+bool sandbox_start(Pool *pool, const SandboxPlan *plan, Sandbox **sandbox, Error *error) {
+    SCOPED_POOL(local);
+    Sandbox *started = POOL_NEW(pool, Sandbox);
+    const Buf packed = plan_pack(local, plan);
+    SCOPED_FD int parcel = parcel_seal(&packed);
+    started->channel = -1;
+    pool_defer(pool, stop, started);
+    if (parcel < 0)
+        return FAIL_ERRNO(error, "cannot make a file in memory");
+    if (!spawn_launcher(started, error) || !exchange(started, plan->is_bare, NULL, error) ||
+        (!plan->is_bare && !identity_map_launcher(started->launcher, error)) ||
+        !exchange(started, true, &parcel, error))
+        return false;
+    *sandbox = started;
+    return true;
+}
+
+bool sandbox_submit(const Sandbox *sandbox, const Job *job, Ticket *ticket, Error *error) {
+    SCOPED_POOL(local);
+    const Buf packed = script_pack(local, job);
+    SCOPED_FD int script = parcel_seal(&packed);
+    SCOPED_FD int output = memfd_create("output", MFD_CLOEXEC);
+    SCOPED_FD int channel = -1;
+    SCOPED_FD int reply = -1;
+    if (script < 0 || output < 0 || !channel_open(&channel, &reply))
+        return FAIL_ERRNO(error, "cannot prepare a check's run");
+    const int fds[JOB_FDS] = {[JOB_REPLY] = reply, [JOB_SCRIPT] = script, [JOB_OUTPUT] = output};
+    if (!channel_send(sandbox->channel, &job->terms, sizeof job->terms, fds, JOB_FDS))
+        return FAIL_ERRNO(error, "the launcher does not answer");
+    *ticket = (Ticket){fd_take(&channel), fd_take(&output)};
+    return true;
+}
+
+void sandbox_collect(const Ticket *ticket, Outcome *outcome) {
+    if (channel_receive(ticket->channel, outcome, sizeof *outcome, NULL, 0))
+        return;
+    /* The builder's code may have run, and may be why. */
+    *outcome = (Outcome){
+        .result = RESULT_ERROR, .cause = CAUSE_LOST, .exit_status = -1, .started = clock_now()};
+    error_set(&outcome->detail, "the check was killed from outside");
+}
+
+void sandbox_release(Ticket *ticket) {
+    fd_close(&ticket->channel);
+    fd_close(&ticket->output);
+}

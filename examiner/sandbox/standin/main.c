@@ -1,0 +1,140 @@
+/* The stand-in: what a split check really runs when it starts one of the builder's programs, or
+ * warrant-run. It has the workspace's cell run the real thing (door.h), relays the streams and
+ * signals, and ends as that program did.
+ *
+ * It is a small static program of its own, so that a call costs little and no variable that the
+ * check sets for the builder's program, such as LD_PRELOAD, acts on it. */
+#include "base/path.h"
+#include "examiner/sandbox/channel.h"
+#include "examiner/sandbox/door.h"
+#include "examiner/sandbox/layout.h"
+#include "examiner/sandbox/standin/relay.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { EXIT_OWN_FAULT = 125 }; /* as env and timeout report theirs */
+
+static const int PASSED_ON[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGABRT,  SIGUSR1, SIGUSR2,
+                                SIGALRM, SIGTERM, SIGCONT, SIGWINCH, SIGTSTP};
+
+/* Variables that would tell the builder's code which check, or which of its cases, is calling. */
+static const char *const WITHHELD[] = {
+    "WARRANT_CHECK_", "PYTEST_CURRENT_TEST=", "BATS_", "PWD=", "OLDPWD=", "_="};
+
+static int door = -1;
+
+static _Noreturn void give_up(const char *what) {
+    (void)dprintf(STDERR_FILENO, RUNNER ": %s: %s\n", what, strerror(errno));
+    _exit(EXIT_OWN_FAULT);
+}
+
+static bool is_withheld(const char *variable) {
+    for (size_t i = 0; i < LENGTH(WITHHELD); i++)
+        if (starts_with(variable, WITHHELD[i]))
+            return true;
+    return false;
+}
+
+/* Only these two folders have the same meaning on both sides. */
+static const char *working_folder(Pool *pool) {
+    const char *here = getcwd(pool_alloc(pool, PATH_MAX, 1), PATH_MAX);
+    const bool is_common =
+        here && (path_within(here, CELL_WORKSPACE) || path_within(here, CELL_SHARED));
+    return is_common ? here : CELL_WORKSPACE;
+}
+
+static int make_request(Pool *pool, char **words) {
+    char *self = pool_alloc(pool, PATH_MAX + 1, 1);
+    if (readlink("/proc/self/exe", self, PATH_MAX) < 0)
+        give_up("cannot tell which program to run");
+    const bool is_runner = same(self, CELL_BIN "/" RUNNER);
+    if (is_runner && *words)
+        words += words[1] && same(words[1], "--") ? 2 : 1;
+    if (!*words) {
+        (void)dprintf(STDERR_FILENO, "usage: " RUNNER " COMMAND [ARGUMENT]...\n");
+        _exit(EXIT_OWN_FAULT);
+    }
+    const char *folder = working_folder(pool);
+    Strings arguments = {0};
+    Strings variables = {0};
+    for (char **word = words; *word; word++)
+        VEC_PUSH(pool, &arguments, *word);
+    for (char **variable = environ; *variable; variable++)
+        if (!is_withheld(*variable))
+            VEC_PUSH(pool, &variables, *variable);
+
+    Buf request = buf_new(pool);
+    parcel_add_text(&request, is_runner ? *words : self);
+    parcel_add_text(&request, folder);
+    parcel_add(&request, &arguments);
+    parcel_add(&request, &variables);
+    return parcel_seal(&request);
+}
+
+static void pass_on(int number) {
+    const int saved = errno;
+    (void)send(door, &number, sizeof number, MSG_NOSIGNAL); /* the program may have ended */
+    errno = saved;
+}
+
+/* A signal that the check has set to be ignored stays so, and never reaches the program. */
+static bool handle_signals(void (*handler)(int)) {
+    const struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
+    for (size_t i = 0; i < LENGTH(PASSED_ON); i++) {
+        struct sigaction old;
+        if (sigaction(PASSED_ON[i], NULL, &old) != 0 ||
+            (old.sa_handler != SIG_IGN && sigaction(PASSED_ON[i], &action, NULL) != 0))
+            return false;
+    }
+    return true;
+}
+
+static bool call(Relay *relay, char **words) {
+    SCOPED_POOL(local);
+    const struct sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = CELL_DOOR};
+    const int start = 0;
+    int fds[CALL_FDS] = {-1, -1, -1, make_request(local, words)};
+    door = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    const bool called = fds[CALL_REQUEST] >= 0 && door >= 0 && relay_open(relay, fds) &&
+                        connect(door, (const struct sockaddr *)&address, sizeof address) == 0 &&
+                        channel_send(door, &start, sizeof start, fds, CALL_FDS);
+    for (size_t i = 0; i < CALL_FDS; i++)
+        fd_close(&fds[i]);
+    return called;
+}
+
+static _Noreturn void end_as(int status) {
+    sigset_t none;
+    if (WIFSIGNALED(status) && sigemptyset(&none) == 0) {
+        (void)signal(WTERMSIG(status), SIG_DFL); /* refused for SIGKILL, which needs none */
+        (void)sigprocmask(SIG_SETMASK, &none, NULL);
+        (void)raise(WTERMSIG(status));
+    }
+    _exit(WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_OWN_FAULT);
+}
+
+/* A signal that was sent too late to be read makes the first receive fail, ahead of the answer. */
+static bool receive_status(int *status) {
+    return channel_receive(door, status, sizeof *status, NULL, 0) ||
+           (errno == ECONNRESET && channel_receive(door, status, sizeof *status, NULL, 0));
+}
+
+int main(int count, char **words) {
+    Relay relay;
+    int status = 0;
+    (void)count;
+    if (!fd_reserve_standard() || signal(SIGPIPE, SIG_IGN) == SIG_ERR || !call(&relay, words))
+        give_up("cannot reach the workspace's cell");
+    if (!handle_signals(pass_on) || !relay_run(&relay, door) || !receive_status(&status) ||
+        !handle_signals(SIG_DFL) || !relay_finish(&relay))
+        give_up("lost the workspace's cell");
+    end_as(status);
+}

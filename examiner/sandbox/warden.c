@@ -1,0 +1,235 @@
+#include "examiner/sandbox/warden.h"
+
+#include "base/clock.h"
+#include "base/scratch.h"
+#include "examiner/sandbox/bare.h"
+#include "examiner/sandbox/door.h"
+#include "examiner/sandbox/layout.h"
+#include "examiner/sandbox/mounts.h"
+#include "examiner/sandbox/watchdog.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { BLOCK_SIZE = 64 * 1024 };
+
+typedef struct {
+    const JobTerms *terms;
+    const int *fds;
+    Cell check;
+    Cell workspace;
+    int shared_disk;
+    int output; /* the reading end of the check's pipe */
+    uint64_t output_size;
+    Outcome outcome;
+} Warden;
+
+/* Always false. */
+static bool stop_for(Warden *warden, Cause cause) {
+    const Limits *limits = &warden->terms->limits;
+    const struct {
+        const char *key;
+        uint64_t value;
+        const char *unit;
+    } LIMITS[] = {[CAUSE_TIMEOUT] = {"timeout", limits->timeout, " seconds"},
+                  [CAUSE_MEMORY] = {"limits.memory", limits->memory, " bytes"},
+                  [CAUSE_PROCESSES] = {"limits.processes", limits->processes, ""},
+                  [CAUSE_DISK] = {"limits.disk", limits->disk, " bytes"},
+                  [CAUSE_OUTPUT] = {"limits.output", limits->output, " bytes"},
+                  [CAUSE_LOST] = {0}};
+    warden->outcome.result = RESULT_ERROR;
+    warden->outcome.cause = cause;
+    if (!LIMITS[cause].key)
+        return FAIL(&warden->outcome.detail, "the check's cell ended without a report");
+    return FAIL(&warden->outcome.detail, "stopped by %s: %" PRIu64 "%s", LIMITS[cause].key,
+                LIMITS[cause].value, LIMITS[cause].unit);
+}
+
+/* The two cells share a loopback, unless the check has the host's network; a folder; and the door,
+ * which only the check's side can reach. */
+static bool start_workspace_side(Warden *warden, const Site *site, Error *error) {
+    const JobTerms *terms = warden->terms;
+    SCOPED_FD int door = -1;
+    if (unshare(CLONE_NEWNS | (terms->network ? 0 : CLONE_NEWNET)) != 0)
+        return FAIL_ERRNO(error, "cannot create a job's namespaces");
+    if ((!terms->network && !cell_raise_loopback(error)) ||
+        !mount_disk(YARD_JOB, terms->limits.disk, error) || !folder_make(JOB_SHARED, 0755, error) ||
+        !door_open(JOB_DOOR, &door, error))
+        return false;
+    warden->shared_disk = open(YARD_JOB, O_PATH | O_CLOEXEC);
+    if (warden->shared_disk < 0)
+        return FAIL_ERRNO(error, "cannot open " YARD_JOB);
+    const CellPlan plan = {site, terms, CELL_WORKSPACE_SIDE, terms->network, NULL, door, -1};
+    return cell_start(&plan, &warden->workspace, error);
+}
+
+static bool start_cells(Pool *pool, Warden *warden, const Site *site, Error *error) {
+    const JobTerms *terms = warden->terms;
+    CellPlan plan = {site, terms, CELL_TOGETHER, !terms->network, NULL, warden->fds[JOB_SCRIPT],
+                     -1};
+    int ends[2];
+    if (signal(SIGCHLD, SIG_DFL) == SIG_ERR)
+        return FAIL_ERRNO(error, "cannot handle signals");
+    if (site->plan.is_bare) {
+        plan.kind = CELL_BARE;
+        if (!bare_adopt_orphans(error) ||
+            !scratch_make(pool, site->plan.folder, &plan.folder, error))
+            return false;
+    } else if (terms->isolation == ISOLATION_SPLIT) {
+        plan.kind = CELL_CHECK_SIDE;
+        plan.has_own_network = false;
+        if (!start_workspace_side(warden, site, error))
+            return false;
+    }
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return FAIL_ERRNO(error, "cannot make a pipe");
+    SCOPED_FD int writing_end = ends[1];
+    warden->output = ends[0];
+    plan.output = writing_end;
+    return (fcntl(warden->output, F_SETFL, O_NONBLOCK) == 0 ||
+            FAIL_ERRNO(error, "cannot make a pipe")) &&
+           cell_start(&plan, &warden->check, error);
+}
+
+static bool await_ready(Warden *warden, Cell *cell, Error *error) {
+    struct pollfd events[] = {{cell->channel, POLLIN, 0}, {warden->fds[JOB_REPLY], POLLIN, 0}};
+    CellReport report;
+    if (cell->pid == 0)
+        return true;
+    if (poll(events, LENGTH(events), -1) < 0 || events[1].revents != 0 ||
+        !channel_receive(cell->channel, &report, sizeof report, cell->watched, READY_FDS))
+        return FAIL(error, "a cell ended before it was ready");
+    if (report.kind != REPORT_READY)
+        *error = report.error;
+    return report.kind == REPORT_READY;
+}
+
+/* Moves at most one block. `moved` tells whether there was any. */
+static bool collect_output(Warden *warden, bool *moved) {
+    char block[BLOCK_SIZE];
+    const ssize_t size = warden->output >= 0 ? read(warden->output, block, sizeof block) : 0;
+    *moved = size > 0;
+    if (size == 0)
+        fd_close(&warden->output);
+    if (size <= 0)
+        return size == 0 || errno == EAGAIN || stop_for(warden, CAUSE_LOST);
+    const uint64_t room = warden->terms->limits.output - warden->output_size;
+    const size_t kept = (uint64_t)size < room ? (size_t)size : (size_t)room;
+    warden->output_size += kept;
+    if (!fd_write(warden->fds[JOB_OUTPUT], block, kept))
+        return stop_for(warden, CAUSE_LOST);
+    return kept == (size_t)size || stop_for(warden, CAUSE_OUTPUT);
+}
+
+static bool check_limits(Warden *warden) {
+    Cause cause = watchdog_look(&warden->check, &warden->terms->limits);
+    if (cause == CAUSE_NONE)
+        cause = watchdog_look(&warden->workspace, &warden->terms->limits);
+    if (cause == CAUSE_NONE && watchdog_disk_is_full(warden->shared_disk))
+        cause = CAUSE_DISK;
+    return cause == CAUSE_NONE || stop_for(warden, cause);
+}
+
+/* True if the command has ended by itself. */
+static bool take_report(Warden *warden, const Cell *cell) {
+    Outcome *outcome = &warden->outcome;
+    CellReport report;
+    if (!channel_receive(cell->channel, &report, sizeof report, NULL, 0))
+        return stop_for(warden, CAUSE_LOST);
+    if (report.kind != REPORT_ENDED) {
+        (void)stop_for(warden, report.cause);
+        if (report.cause != CAUSE_PROCESSES)
+            outcome->detail = report.error;
+        return false;
+    }
+    const int status = report.wait_status;
+    outcome->exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+    outcome->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    outcome->result = outcome->exit_status == 0 ? RESULT_PASS : RESULT_FAIL;
+    outcome->cause = CAUSE_NONE;
+    return true;
+}
+
+/* A check may take the workspace side's silence for the program's refusal, so a pass counts only
+ * if that side has lasted. */
+static bool workspace_has_lasted(Warden *warden) {
+    struct pollfd event = {warden->workspace.channel, POLLIN, 0};
+    if (poll(&event, 1, 0) == 0)
+        return true;
+    (void)take_report(warden, &warden->workspace);
+    return false;
+}
+
+/* True if the command has ended by itself, within its limits so far. */
+static bool watch(Warden *warden) {
+    enum { CHECK, WORKSPACE, OUTPUT, CANCELLED };
+    uint64_t now = clock_ticks();
+    const uint64_t deadline = now + warden->terms->limits.timeout * 1000;
+    for (uint64_t next_look = now + WATCHDOG_MILLISECONDS; now < deadline; now = clock_ticks()) {
+        struct pollfd events[] = {[CHECK] = {warden->check.channel, POLLIN, 0},
+                                  [WORKSPACE] = {warden->workspace.channel, POLLIN, 0},
+                                  [OUTPUT] = {warden->output, POLLIN, 0},
+                                  [CANCELLED] = {warden->fds[JOB_REPLY], POLLIN, 0}};
+        bool moved = false;
+        if (now >= next_look) {
+            if (!check_limits(warden))
+                return false;
+            next_look = now + WATCHDOG_MILLISECONDS;
+        }
+        if (poll(events, LENGTH(events), (int)(next_look - now)) < 0 || events[CANCELLED].revents)
+            return stop_for(warden, CAUSE_LOST);
+        if (events[CHECK].revents || events[WORKSPACE].revents)
+            return workspace_has_lasted(warden) && take_report(warden, &warden->check) &&
+                   check_limits(warden);
+        if (events[OUTPUT].revents && !collect_output(warden, &moved))
+            return false;
+    }
+    return stop_for(warden, CAUSE_TIMEOUT);
+}
+
+static void run_job(Warden *warden, const Site *site) {
+    SCOPED_POOL(local);
+    Outcome *outcome = &warden->outcome;
+    Error *error = &outcome->detail;
+    if (start_cells(local, warden, site, error) && await_ready(warden, &warden->workspace, error) &&
+        await_ready(warden, &warden->check, error)) {
+        const uint64_t start = clock_ticks();
+        (void)watch(warden);
+        outcome->milliseconds = clock_ticks() - start;
+    }
+    cell_stop(&warden->check);
+    cell_stop(&warden->workspace);
+    if (site->plan.is_bare)
+        bare_kill_orphans();
+    /* The last words of a stopped check are kept, but do not change why it was stopped. */
+    const Outcome before = *outcome;
+    for (bool moved = true; moved && collect_output(warden, &moved);)
+        continue;
+    if (before.result == RESULT_ERROR)
+        *outcome = before;
+}
+
+static Outcome unstarted(void) {
+    return (Outcome){
+        .result = RESULT_ERROR, .cause = CAUSE_SANDBOX, .exit_status = -1, .started = clock_now()};
+}
+
+_Noreturn void warden_main(const Site *site, const JobTerms *terms, const int fds[static JOB_FDS]) {
+    Warden warden = {terms, fds, CELL_NONE, CELL_NONE, -1, -1, 0, unstarted()};
+    run_job(&warden, site);
+    _exit(channel_send(fds[JOB_REPLY], &warden.outcome, sizeof warden.outcome, NULL, 0) ? 0 : 1);
+}
+
+void warden_refuse(int reply, const Error *error) {
+    Outcome outcome = unstarted();
+    outcome.detail = *error;
+    /* If even this fails, warrant sees the channel close, and records an error itself. */
+    const bool sent = channel_send(reply, &outcome, sizeof outcome, NULL, 0);
+    (void)sent;
+}

@@ -1,0 +1,11 @@
+/* Looks at a running cell from outside, where the cell cannot slow or stop it. */
+#pragma once
+
+#include "examiner/sandbox/cell.h"
+
+enum { WATCHDOG_MILLISECONDS = 100 };
+
+/* The limit on memory, processes or disk that the cell has passed, or CAUSE_NONE. */
+Cause watchdog_look(const Cell *cell, const Limits *limits);
+/* Whether the disk that `fd` is on has no room for another byte or another file. */
+bool watchdog_disk_is_full(int fd);

@@ -1,0 +1,203 @@
+#include "examiner/sandbox/yard.h"
+
+#include "base/path.h"
+#include "examiner/sandbox/layout.h"
+#include "examiner/sandbox/mounts.h"
+#include "examiner/sandbox/standin_image.h"
+#include "examiner/snapshot/unpack.h"
+
+#include <errno.h>
+#include <glob.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define OLD_ROOT "/host"
+
+static const char *const SYSTEM[] = {"/usr",   "/bin",   "/sbin",  "/lib",
+                                     "/lib32", "/lib64", "/libx32"};
+
+/* Of /etc, only what programs need in order to run: the rest may hold the host's secrets. */
+static const char *const SETTINGS[] = {"alternatives",
+                                       "ld.so.cache",
+                                       "ssl/certs",
+                                       "ssl/cert.pem",
+                                       "ssl/openssl.cnf",
+                                       "ca-certificates",
+                                       "pki/tls/certs",
+                                       "pki/ca-trust",
+                                       "crypto-policies",
+                                       "java*",
+                                       "maven/m2.conf",
+                                       "maven/logging",
+                                       "python3*",
+                                       "perl",
+                                       "R",
+                                       "php",
+                                       "fonts",
+                                       "mime.types",
+                                       "protocols",
+                                       "services",
+                                       "os-release",
+                                       "debian_version",
+                                       "resolv.conf"};
+
+static const char *const DEVICES[] = {"null", "zero", "full", "random", "urandom", "tty"};
+
+static const struct {
+    const char *path;
+    const char *text;
+} OWN_FILES[] =
+    {
+        {YARD_SYSTEM "/etc/passwd",
+         "root:x:0:0::/root:/bin/sh\n" CELL_NAME ":x:1000:1000::" CELL_HOME
+         ":/bin/sh\nnobody:x:65534:65534::/:/bin/false\n"},
+        {YARD_SYSTEM "/etc/group", "root:x:0:\n" CELL_NAME ":x:1000:\nnogroup:x:65534:\n"},
+        {YARD_SYSTEM "/etc/hosts", "127.0.0.1 localhost " CELL_NAME "\n::1 localhost\n"},
+        {YARD_SYSTEM "/etc/hostname", CELL_NAME "\n"},
+        {YARD_SYSTEM "/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n"},
+        {YARD_SHARED_BIN "/" RUNNER, RUNNER_SCRIPT},
+},
+  OWN_LINKS[] = {
+      {YARD_SYSTEM "/dev/fd", "/proc/self/fd"},
+      {YARD_SYSTEM "/dev/stdin", "/proc/self/fd/0"},
+      {YARD_SYSTEM "/dev/stdout", "/proc/self/fd/1"},
+      {YARD_SYSTEM "/dev/stderr", "/proc/self/fd/2"},
+      {YARD_SYSTEM "/dev/ptmx", "pts/ptmx"},
+      {YARD_SYSTEM "/etc/mtab", "/proc/self/mounts"},
+};
+
+static const char *const OWN_FOLDERS[] = {YARD_SYSTEM "/dev/shm", YARD_SYSTEM "/dev/pts",
+                                          YARD_SPLIT_BIN, YARD_JOB, YARD_CELL};
+
+typedef struct {
+    Pool *pool;
+    const SandboxPlan *plan;
+    const char *root;
+    Error *error;
+} Yard;
+
+static const char *inside(const Yard *yard, const char *path) {
+    return pool_printf(yard->pool, "%s%s", yard->root, path);
+}
+
+/* Puts an empty folder, or an unreadable file, over `path`. */
+static bool cover(const Yard *yard, const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return errno == ENOENT || FAIL_ERRNO(yard->error, "cannot hide %s from cells", path);
+    if (S_ISDIR(status.st_mode))
+        return mount_fresh("tmpfs", path, MS_RDONLY | MS_NODEV, "mode=755", yard->error);
+    return mount_bind("/dev/null", path, MOUNT_SEALED, yard->error);
+}
+
+/* Shows a real path of the host read-only, without the private paths that lie in it. */
+static bool show(const Yard *yard, const char *source, const char *place) {
+    const char *target = inside(yard, place);
+    if (!mount_bind(source, target, MOUNT_SEALED, yard->error))
+        return false;
+    EACH (path, yard->plan->private_paths)
+        if (path_within(*path, source) &&
+            !cover(yard, same(*path, source)
+                             ? target
+                             : path_join(yard->pool, target, path_below(*path, source))))
+            return false;
+    return true;
+}
+
+/* A link among the system folders stays a link; one in /etc may lead out of what cells have. */
+static bool show_system(const Yard *yard, const char *path) {
+    const char *place = pool_printf(yard->pool, YARD_SYSTEM "%s", path);
+    const char *real = NULL;
+    if (access(path, F_OK) != 0)
+        return true;
+    if (!path_resolve(yard->pool, path, &real, yard->error))
+        return false;
+    if (!same(path, real) && !same(path, "/usr") && path_within(real, "/usr"))
+        return mount_symlink(real, inside(yard, place), yard->error);
+    return show(yard, real, place);
+}
+
+static bool show_setting(const Yard *yard, const char *pattern) {
+    glob_t found = {0};
+    const int status = glob(path_join(yard->pool, "/etc", pattern), 0, NULL, &found);
+    bool shown = status == 0 || status == GLOB_NOMATCH || FAIL(yard->error, "cannot list /etc");
+    for (size_t i = 0; shown && i < found.gl_pathc; i++)
+        shown = show_system(yard, found.gl_pathv[i]);
+    globfree(&found);
+    return shown;
+}
+
+static bool add_host_files(const Yard *yard) {
+    for (size_t i = 0; i < LENGTH(SYSTEM); i++)
+        if (!show_system(yard, SYSTEM[i]))
+            return false;
+    for (size_t i = 0; i < LENGTH(SETTINGS); i++)
+        if (!show_setting(yard, SETTINGS[i]))
+            return false;
+    for (size_t i = 0; i < LENGTH(DEVICES); i++)
+        if (!mount_bind(path_join(yard->pool, "/dev", DEVICES[i]),
+                        path_join(yard->pool, inside(yard, YARD_SYSTEM "/dev"), DEVICES[i]),
+                        MOUNT_READ_ONLY | MOUNT_NO_SETUID, yard->error))
+            return false;
+    for (size_t i = 0; i < yard->plan->mounts.count; i++)
+        if (!show(yard, yard->plan->mounts.items[i].source,
+                  pool_printf(yard->pool, YARD_MOUNTS "/%zu", i)))
+            return false;
+    /* The kernel mounts a new /proc only where a whole one is already in view. */
+    return mount_bind("/proc", inside(yard, YARD_PROC), 0, yard->error) &&
+           mount_bind(path_join(yard->pool, yard->plan->folder, SANDBOX_TREES),
+                      inside(yard, YARD_TREES), MOUNT_SEALED, yard->error);
+}
+
+static bool add_own_files(const Yard *yard) {
+    for (size_t i = 0; i < LENGTH(OWN_FOLDERS); i++)
+        if (!folder_make(inside(yard, OWN_FOLDERS[i]), 0755, yard->error))
+            return false;
+    for (size_t i = 0; i < LENGTH(OWN_FILES); i++) {
+        const char *path = inside(yard, OWN_FILES[i].path);
+        const char *text = OWN_FILES[i].text;
+        if (!folder_make(path_parent(yard->pool, path), 0755, yard->error) ||
+            !file_create(path, text, strlen(text), starts_with(text, "#!") ? 0755 : 0644,
+                         yard->error))
+            return false;
+    }
+    for (size_t i = 0; i < LENGTH(OWN_LINKS); i++)
+        if (!mount_symlink(OWN_LINKS[i].text, inside(yard, OWN_LINKS[i].path), yard->error))
+            return false;
+    return true;
+}
+
+/* Folders and stand-ins can be passed through and run, but not read. A check that tries to inspect
+ * them fails, where it would otherwise judge the wrong files. */
+static bool add_standins(const Yard *yard) {
+    const char *image = inside(yard, YARD_SPLIT_BIN "/" RUNNER);
+    Unpacker *unpacker = NULL;
+    SCOPED_POOL(local);
+    if (!file_create(image, standin_image(), standin_image_size(), 0111, yard->error) ||
+        !unpack_start(local, inside(yard, YARD_STANDINS), UNPACK_OWN, 0111, &unpacker, yard->error))
+        return false;
+    EACH (path, yard->plan->executables)
+        if (!unpack_hard_link(unpacker, image, *path, yard->error))
+            return false;
+    return true;
+}
+
+static bool set_propagation(const char *path, unsigned long kind, Error *error) {
+    return mount(NULL, path, NULL, kind, NULL) == 0 ||
+           FAIL_ERRNO(error, "cannot make the mounts at %s private", path);
+}
+
+bool yard_build(const SandboxPlan *plan, Error *error) {
+    SCOPED_POOL(local);
+    const Yard yard = {local, plan, path_join(local, plan->folder, "yard"), error};
+    /* Unbindable while it is built, or a mount of a folder above it would take it along. */
+    return set_propagation("/", MS_REC | MS_PRIVATE, error) &&
+           mount_fresh("tmpfs", yard.root, MS_NODEV, "mode=755", error) &&
+           set_propagation(yard.root, MS_UNBINDABLE, error) && add_own_files(&yard) &&
+           add_standins(&yard) && add_host_files(&yard) &&
+           set_propagation(yard.root, MS_PRIVATE, error) &&
+           mount_pivot(yard.root, OLD_ROOT, error) && mount_detach(OLD_ROOT, error) &&
+           mount_restrict("/", MOUNT_SEALED, error);
+}

@@ -1,0 +1,9 @@
+/* The yard: the launcher's root, holding all that any cell of this run may see and nothing else of
+ * the host. Cells are made from a copy of its mounts, in which the kernel has locked every
+ * restriction. layout.h names its parts. */
+#pragma once
+
+#include "examiner/sandbox/sandbox.h"
+
+/* Call in a new user and mount namespace. On success the yard is the root. */
+MUST_CHECK bool yard_build(const SandboxPlan *plan, Error *error);

@@ -1,0 +1,127 @@
+#include "examiner/stage.h"
+
+#include "base/path.h"
+#include "base/scratch.h"
+#include "examiner/sandbox/layout.h"
+#include "policy/separation.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#define FILES "files"
+
+static bool is_the_cells_own(const char *target) {
+    return same(target, "/") || same(target, "/tmp") || same(target, "/etc") ||
+           path_within(target, "/proc") || path_within(target, "/dev") ||
+           path_within(target, CELL_OWN);
+}
+
+bool stage_check_mounts(const Project *project, Error *error) {
+    SCOPED_POOL(local);
+    const Policy *policy = &project->baseline.policy;
+    EACH (mount, project->mounts) {
+        const char *key = mount->on_path ? "path" : "mounts";
+        const Node *node = yaml_member(yaml_member(policy->source, "sandbox"), key);
+        const char *target = path_normalize(local, mount->place.named);
+        if (access(mount->place.real, F_OK) != 0)
+            return FAIL_ERRNO(error, "%s:%zu: %s: %s", policy->file, node->line, key, target);
+        if (is_the_cells_own(target) || is_the_cells_own(mount->place.real))
+            return FAIL(error, "%s:%zu: %s: a cell has its own %s; name what the checks need of it",
+                        policy->file, node->line, key, target);
+        if (mount->on_path && strchr(target, ':'))
+            return FAIL(error, "%s:%zu: path: PATH cannot hold %s, because of its colon",
+                        policy->file, node->line, target);
+    }
+    return true;
+}
+
+static int compare_targets(const void *left, const void *right) {
+    return strcmp(((const SandboxMount *)left)->target, ((const SandboxMount *)right)->target);
+}
+
+static SandboxPlan plan_for(Pool *pool, const Project *project) {
+    SandboxPlan plan = {.env = project->baseline.policy.sandbox.env,
+                        .private_paths = separation_private_paths(pool, project)};
+    EACH (mount, project->mounts) {
+        const char *target = path_normalize(pool, mount->place.named);
+        VEC_PUSH(pool, &plan.mounts,
+                 (SandboxMount){mount->place.real, target, mount->in_home ? mount->in_home : ""});
+        if (mount->on_path)
+            VEC_PUSH(pool, &plan.path, target);
+    }
+    VEC_SORT(&plan.mounts, compare_targets);
+    if (project->workspace.named)
+        VEC_PUSH(pool, &plan.private_paths, project->workspace.real);
+    return plan;
+}
+
+static const char *tree_path(Pool *pool, const Stage *stage, const char *name) {
+    return pool_printf(pool, "%s/" SANDBOX_TREES "/%s", stage->plan.folder, name);
+}
+
+bool stage_open(Pool *pool, const Project *project, bool is_bare, Stage *stage, Error *error) {
+    *stage = (Stage){
+        .pool = pool, .plan = plan_for(pool, project), .owner = sandbox_tree_owner(is_bare)};
+    stage->plan.is_bare = is_bare;
+    if (!stage_check_mounts(project, error) ||
+        !scratch_make(pool, project->cache.real, &stage->plan.folder, error))
+        return FAIL_OPENLY(error);
+    Unpacker *trees = NULL;
+    return unpack_start(pool, path_join(pool, stage->plan.folder, SANDBOX_TREES), stage->owner,
+                        0755, &trees, error) &&
+           unpack_start(pool, path_join(pool, stage->plan.folder, FILES), stage->owner, 0700,
+                        &stage->files, error);
+}
+
+bool stage_snapshot(Stage *stage, const Tree *workspace, Store *store, Snapshot *snapshot,
+                    Error *error) {
+    SCOPED_POOL(local);
+    SnapshotCopies copies = {.stored = chunks_start(local, store)};
+    if (!unpack_start(local, tree_path(local, stage, SANDBOX_SNAPSHOT_TREE), stage->owner, 0755,
+                      &copies.unpacked, error) ||
+        !snapshot_take(workspace, copies, snapshot, error))
+        return false;
+    VEC_PUSH(stage->pool, &stage->plan.private_paths, workspace->path);
+    /* A link gets a stand-in too, never a link: it could point at the check's own files. */
+    EACH (file, workspace->files)
+        if (file->kind != FILE_PLAIN)
+            VEC_PUSH(stage->pool, &stage->plan.executables, file->path);
+    return true;
+}
+
+static bool add_to_view(Stage *stage, Unpacker *view, const CheckFile *file, Error *error) {
+    SCOPED_POOL(local);
+    if (file->file->kind == FILE_LINK)
+        return unpack_begin(view, file->file, error) && unpack_end(view, error);
+    /* Named by its path, not its content: no file then has more links than there are checks. */
+    const char *identity = pool_printf(local, "%s/%s", file->tree->path, file->file->path);
+    const Digest name = digest_of(identity, strlen(identity));
+    const TreeFile staged = {.path = digest_hex(&name), .kind = file->file->kind};
+    if (index_add(stage->pool, &stage->staged_files, staged.path) &&
+        !(unpack_begin(stage->files, &staged, error) &&
+          folder_read(file, unpack_sink(stage->files), error) && unpack_end(stage->files, error)))
+        return false;
+    return unpack_hard_link(view,
+                            pool_printf(local, "%s/" FILES "/%s", stage->plan.folder, staged.path),
+                            file->file->path, error);
+}
+
+bool stage_view(Stage *stage, const View *view, uint64_t *number, Error *error) {
+    SCOPED_POOL(local);
+    uint64_t *known = index_get(&stage->views, view->digest.text);
+    if (!known) {
+        Unpacker *unpacker = NULL;
+        known = POOL_NEW(stage->pool, uint64_t);
+        *known = stage->views.count;
+        if (!unpack_start(local, tree_path(local, stage, pool_printf(local, "%" PRIu64, *known)),
+                          stage->owner, 0755, &unpacker, error))
+            return false;
+        EACH (file, view->files)
+            if (!add_to_view(stage, unpacker, *file, error))
+                return false;
+        index_put(stage->pool, &stage->views, view->digest.text, known);
+    }
+    *number = *known;
+    return true;
+}

@@ -1,0 +1,89 @@
+#!/usr/bin/env bash
+# Tells the whole story in a temporary copy of this folder, with keys of its own.
+# It stops if any step ends otherwise than the story says.
+set -euo pipefail
+
+here=$(cd "$(dirname "$0")" && pwd)
+program=${WARRANT:-$here/../../build/warrant}
+[[ -x $program ]] || program=warrant
+program=$(realpath "$(command -v "$program")")
+
+stage=$(mktemp -d)
+trap 'rm -rf "$stage"' EXIT
+cp -R --no-preserve=mode "$here" "$stage/pricing"
+chmod +x "$stage"/pricing/candidates/*/quote
+cd "$stage/pricing"
+export WARRANT_HOME=$stage/home
+
+bold='' plain=''
+if [[ -t 1 && -z ${NO_COLOR:-} ]]; then bold=$'\e[1;36m' plain=$'\e[0m'; fi
+
+say() {
+    printf '\n%s== %s%s\n' "$bold" "$1" "$plain"
+}
+
+# Shows a command, runs it, and insists on its exit status.
+expect() {
+    local wanted=$1 status=0 word
+    shift
+    printf '\n$ warrant'
+    for word; do
+        if [[ $word == *' '* ]]; then printf " '%s'" "$word"; else printf ' %s' "$word"; fi
+    done
+    printf '\n'
+    "$program" "$@" || status=$?
+    if ((status != wanted)); then
+        echo "demo: that ended with status $status, not $wanted" >&2
+        exit 1
+    fi
+}
+
+say 'The principal has written nine promises and seven checks, and approves them.'
+expect 0 check
+expect 0 approve --by principal
+
+say 'overfit passes what it can see. It is told which promises it breaks, and no more.'
+expect 1 verify --workspace candidates/overfit --audience builder
+expect 1 gate merge --workspace candidates/overfit --audience builder
+
+say 'The principal reads no code either, but sees what the hidden checks said.'
+expect 0 report --workspace candidates/overfit
+
+say 'snoop copies the expected answers. Where it shares a cell with the checks, that works...'
+cp -R . ../shared
+sed -i 's/isolation: split/isolation: shared/' ../shared/{warrant.yaml,checks/holdout/checks.yaml}
+rm -r ../shared/ledger
+expect 0 -C ../shared approve --by principal
+expect 0 -C ../shared verify --workspace candidates/snoop --audience builder
+
+say '...and under split, as this project has it, there is nothing to copy.'
+expect 1 verify --workspace candidates/snoop --audience builder
+expect 1 gate merge --workspace candidates/snoop --audience builder
+
+say 'honest keeps every promise, and earns merge and release.'
+expect 0 verify --workspace candidates/honest
+expect 0 gate merge --workspace candidates/honest
+expect 0 gate release --workspace candidates/honest
+
+say 'Something goes wrong in the shop. That stops releases...'
+expect 0 incident add INC-1 'An order with a subtotal of true was priced as one cent.' \
+    --clause C3 --by principal
+expect 1 gate release --workspace candidates/honest
+
+say '...until it has become a check, approved and passed.'
+echo '{"ask": {"subtotal_cents": true, "member": false}, "expect": null}' >checks/holdout/boolean.jsonl
+cat >>checks/holdout/checks.yaml <<'END'
+
+  - id: H6
+    covers: [C3]
+    statement: A subtotal of true is refused.
+    run: [python3, ask.py, boolean.jsonl]
+    regression_for: [INC-1]
+END
+expect 0 approve --by principal --note 'H6 guards against INC-1'
+expect 0 verify --workspace candidates/honest
+expect 0 gate release --workspace candidates/honest
+
+say 'All of it is on the record.'
+expect 0 log
+expect 0 log --verify

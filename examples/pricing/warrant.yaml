@@ -1,0 +1,15 @@
+version: 1
+
+project:
+  name: Checkout pricing
+  workspace: candidates/honest
+
+gates:
+  merge:
+    checks: [all]
+    min_strength: tested
+    min_isolation: split
+    cover_all_intent: true
+  release:
+    after: [merge]
+    require_regressions: true

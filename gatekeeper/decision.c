@@ -1,0 +1,96 @@
+#include "gatekeeper/decision.h"
+
+const char *const VERDICT_NAMES[] = {"denied", "overridden", "granted", NULL};
+
+const char *const REMARK_NAMES[] = {
+    [REASON_NOT_APPROVED] = "not_approved",
+    [REASON_BASELINE_CHANGED] = "baseline_changed",
+    [REASON_NO_CHECKS] = "no_checks",
+    [REASON_NO_EVIDENCE] = "no_evidence",
+    [REASON_CHECK_FAILED] = "check_failed",
+    [REASON_CHECK_ERROR] = "check_error",
+    [REASON_FLAKY] = "flaky",
+    [REASON_WEAK_STRENGTH] = "weak_strength",
+    [REASON_WEAK_ISOLATION] = "weak_isolation",
+    [REASON_UNCOVERED] = "uncovered",
+    [REASON_INCIDENT_OPEN] = "incident_open",
+    [REASON_PRIOR_GATE] = "prior_gate",
+    [REBUTTAL_UNCHECKED] = "unchecked",
+    [REBUTTAL_PENDING] = "pending",
+    [REBUTTAL_VISIBLE_ONLY] = "visible_only",
+    [REBUTTAL_JUDGED_ONLY] = "judged_only",
+    [REBUTTAL_SHARED_ONLY] = "shared_only",
+    [REBUTTAL_UNSANDBOXED] = "unsandboxed",
+    [REBUTTAL_NETWORK] = "network",
+    [REBUTTAL_EARLIER_ERROR] = "earlier_error",
+    [REBUTTAL_REOPENED] = "reopened",
+    [REBUTTAL_INCIDENT_UNGUARDED] = "incident_unguarded",
+    [REBUTTAL_LEFT_OUT] = "left_out",
+    NULL,
+};
+
+EntryType decision_entry_type(const Decision *decision) {
+    static const EntryType TYPES[] = {[VERDICT_DENIED] = ENTRY_DENIAL,
+                                      [VERDICT_OVERRIDDEN] = ENTRY_OVERRIDDEN,
+                                      [VERDICT_GRANTED] = ENTRY_WARRANT};
+    return TYPES[decision->verdict];
+}
+
+static json_t *remark_json(const Remark *remark) {
+    SCOPED_POOL(local);
+    json_t *value =
+        json_build("{ss ss* ss* ss*}", "code", REMARK_NAMES[remark->code], "gate",
+                   remark->gate ? remark->gate->name : NULL, "check",
+                   remark->check ? remark->check->label.id : NULL, "incident", remark->incident);
+    if (remark->promises.count > 0)
+        json_put(value, "promises", json_strings(&remark->promises));
+    if (remark->finding) {
+        json_put(value, "entry", json_count(remark->finding->seq));
+        json_put(value, "evidence", json_string(remark->finding->evidence.text));
+    }
+    if (remark->finding && remark->finding->cause != CAUSE_NONE)
+        json_put(value, "cause", cause_json(remark->finding->cause));
+    if (remark->count > 0) {
+        Strings paths = {0};
+        EACH (path, remark->paths)
+            VEC_PUSH(local, &paths, text_percent_encode(local, *path));
+        json_put(value, "paths", json_strings(&paths));
+        json_put(value, "count", json_count(remark->count));
+    }
+    return value;
+}
+
+static json_t *remarks_json(const Remarks *remarks) {
+    json_t *list = json_build("[]");
+    EACH (remark, *remarks)
+        json_push(list, remark_json(remark));
+    return list;
+}
+
+static json_t *backing_json(const Approval *approval) {
+    if (!approval)
+        return json_null();
+    return json_build("{so ss ss}", "entry", json_count(approval->stamp.seq), "by",
+                      approval->stamp.by, "baseline", approval->baseline.text);
+}
+
+json_t *decision_json(const Decision *decision) {
+    SCOPED_POOL(local);
+    const Gate *gate = decision->request.gate;
+    json_t *grounds = json_build("[]");
+    EACH (ground, decision->grounds)
+        json_push(grounds, json_build("{ss so ss}", "check", ground->check->label.id, "entry",
+                                      json_count(ground->pass->seq), "evidence",
+                                      ground->pass->evidence.text));
+    const char *claim = pool_printf(local, "%s keeps the promises that the gate %s demands",
+                                    decision->snapshot.text, gate->name);
+    return json_build(
+        "{ss ss ss so ss so so so ss? so so so ss}", "action", gate->name, "snapshot",
+        decision->snapshot.text, "baseline", decision->baseline.text, "delivers",
+        json_strings(&decision->request.delivers), "claim", claim, "grounds", grounds, "rule",
+        policy_gate_json(gate), "backing", backing_json(decision->backing), "qualifier",
+        decision->grounds.count > 0 ? STRENGTH_NAMES[decision->qualifier] : NULL, "rebuttals",
+        remarks_json(&decision->rebuttals), "reasons", remarks_json(&decision->reasons), "override",
+        decision->override ? json_count(decision->override->stamp.seq) : json_null(), "gatekeeper",
+        "warrant " WARRANT_VERSION);
+}

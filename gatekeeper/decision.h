@@ -1,0 +1,81 @@
+/* A decision, laid out as an argument, and the form in which the ledger keeps it. */
+#pragma once
+
+#include "gatekeeper/standing.h"
+
+/* Their names are stable: programs act on them. */
+typedef enum {
+    /* Reasons for a denial. */
+    REASON_NOT_APPROVED,
+    REASON_BASELINE_CHANGED,
+    REASON_NO_CHECKS,
+    REASON_NO_EVIDENCE,
+    REASON_CHECK_FAILED,
+    REASON_CHECK_ERROR,
+    REASON_FLAKY,
+    REASON_WEAK_STRENGTH,
+    REASON_WEAK_ISOLATION,
+    REASON_UNCOVERED,
+    REASON_INCIDENT_OPEN,
+    REASON_PRIOR_GATE,
+    /* Rebuttals: the known limits of the argument. */
+    REBUTTAL_UNCHECKED,
+    REBUTTAL_PENDING,
+    REBUTTAL_VISIBLE_ONLY,
+    REBUTTAL_JUDGED_ONLY,
+    REBUTTAL_SHARED_ONLY,
+    REBUTTAL_UNSANDBOXED,
+    REBUTTAL_NETWORK,
+    REBUTTAL_EARLIER_ERROR,
+    REBUTTAL_REOPENED,
+    REBUTTAL_INCIDENT_UNGUARDED,
+    REBUTTAL_LEFT_OUT,
+} RemarkCode;
+
+extern const char *const REMARK_NAMES[];
+
+/* A reason or a rebuttal. Members that its code has no use for are zero. */
+typedef struct {
+    RemarkCode code;
+    const Gate *gate; /* whose rule it concerns */
+    const Check *check;
+    const Finding *finding;
+    Strings promises;
+    const char *incident;
+    Strings paths; /* the first few of `count` */
+    size_t count;
+} Remark;
+
+typedef VEC(Remark) Remarks;
+
+typedef struct {
+    const Gate *gate;
+    Strings delivers;
+    Strings left_out; /* of the snapshot */
+    int64_t now;
+} Request;
+
+typedef enum { VERDICT_DENIED, VERDICT_OVERRIDDEN, VERDICT_GRANTED } Verdict;
+extern const char *const VERDICT_NAMES[];
+
+typedef struct {
+    const Check *check;
+    const Finding *pass;
+} Ground;
+
+typedef struct {
+    Verdict verdict;
+    Request request;
+    Digest snapshot;
+    Digest baseline;
+    const Approval *backing; /* NULL unless this baseline is the approved one */
+    VEC(const Check *) binding;
+    VEC(Ground) grounds;
+    Strength qualifier; /* the weakest of the grounds, if there are any */
+    Remarks reasons;
+    Remarks rebuttals;
+    const Override *override;
+} Decision;
+
+EntryType decision_entry_type(const Decision *decision);
+json_t *decision_json(const Decision *decision);

@@ -1,0 +1,208 @@
+#include "gatekeeper/gate.h"
+
+#include "gatekeeper/rebuttals.h"
+#include "policy/selector.h"
+
+typedef enum { GATE_UNJUDGED, GATE_DENIES, GATE_GRANTS } GateState;
+
+typedef struct {
+    Pool *pool;
+    const Baseline *baseline;
+    const Facts *facts;
+    Decision *decision;
+    const bool *pending; /* for each promise */
+    GateState *gates;
+    bool *binding;  /* for each check: whether any of the gates binds it */
+    unsigned *said; /* for each check: the reasons given, since gates share checks */
+} Hearing;
+
+/* Always false, so that a rule can `return object(...)`. */
+static bool object(Hearing *hearing, Remark reason) {
+    if (reason.check) {
+        unsigned *said = &hearing->said[reason.check - hearing->baseline->checks.items];
+        if (*said & (1U << reason.code))
+            return false;
+        *said |= 1U << reason.code;
+        reason.promises = reason.check->label.covers;
+    }
+    VEC_PUSH(hearing->pool, &hearing->decision->reasons, reason);
+    return false;
+}
+
+static bool judge_result(Hearing *hearing, const Gate *gate, const Check *check) {
+    const Standing standing = standing_of(hearing->facts, check);
+    Remark reason = {.gate = gate, .check = check, .finding = standing_finding(&standing)};
+    /* Nothing about a visible check is secret, so "split" binds only hidden ones. */
+    const Isolation least = gate->min_isolation == ISOLATION_SPLIT && !check->label.hidden
+                                ? ISOLATION_SHARED
+                                : gate->min_isolation;
+    if (!reason.finding)
+        reason.code = REASON_NO_EVIDENCE;
+    else if (standing.state == CHECK_FLAKY)
+        reason.code = REASON_FLAKY;
+    else if (reason.finding->result == RESULT_FAIL)
+        reason.code = REASON_CHECK_FAILED;
+    else if (reason.finding->result != RESULT_PASS)
+        reason.code = REASON_CHECK_ERROR;
+    else if (reason.finding->isolation < least)
+        reason.code = REASON_WEAK_ISOLATION;
+    else
+        return true;
+    return object(hearing, reason);
+}
+
+static bool judge_check(Hearing *hearing, const Gate *gate, const Check *check) {
+    const bool passes = judge_result(hearing, gate, check);
+    const bool is_strong =
+        check->label.strength >= gate->min_strength ||
+        object(hearing, (Remark){.code = REASON_WEAK_STRENGTH, .gate = gate, .check = check});
+    return passes && is_strong;
+}
+
+/* An incident's regression checks bind even where the gate does not select them. */
+static bool judge_incident(Hearing *hearing, const Gate *gate, const Incident *incident,
+                           bool *binds) {
+    const Checks *checks = &hearing->baseline->checks;
+    bool is_guarded = false;
+    for (size_t i = 0; i < checks->count; i++)
+        if (strings_has(&checks->items[i].regression_for, incident->id)) {
+            binds[i] = true;
+            is_guarded = true;
+        }
+    return is_guarded || object(hearing, (Remark){.code = REASON_INCIDENT_OPEN,
+                                                  .gate = gate,
+                                                  .incident = incident->id,
+                                                  .promises = incident->promises});
+}
+
+/* A promise that is being delivered needs a check, whatever the gate says of the others. */
+static bool judge_coverage(Hearing *hearing, const Gate *gate, const bool *binds) {
+    const Baseline *baseline = hearing->baseline;
+    const Request *request = &hearing->decision->request;
+    bool *lacking = pool_alloc(hearing->pool, baseline->intent.promises.count, sizeof(bool));
+    for (size_t i = 0; i < baseline->intent.promises.count; i++)
+        lacking[i] = (gate->cover_all_intent && !hearing->pending[i]) ||
+                     (gate == request->gate &&
+                      strings_has(&request->delivers, baseline->intent.promises.items[i].id));
+    for (size_t i = 0; i < baseline->checks.count; i++)
+        if (gate->cover_all_intent ? binds[i] : hearing->binding[i])
+            EACH (place, baseline->checks.items[i].promises)
+                lacking[*place] = false;
+    const Strings promises = marked_promises(hearing->pool, &baseline->intent, lacking);
+    return promises.count == 0 ||
+           object(hearing, (Remark){.code = REASON_UNCOVERED, .gate = gate, .promises = promises});
+}
+
+/* Every rule is applied even after one has failed, so that a denial lists all of its reasons. */
+static bool judge_own_rules(Hearing *hearing, const Gate *gate) {
+    const Checks *checks = &hearing->baseline->checks;
+    bool *binds = selector_apply(hearing->pool, &gate->selectors, checks, SELECT_AMONG_ALL).chosen;
+    bool binds_any = false;
+    bool grants = true;
+    for (size_t i = 0; i < checks->count; i++) {
+        binds[i] = binds[i] && !check_is_pending(&checks->items[i], hearing->pending);
+        binds_any |= binds[i];
+    }
+    if (!binds_any)
+        grants = object(hearing, (Remark){.code = REASON_NO_CHECKS, .gate = gate});
+    EACH (incident, hearing->facts->incidents)
+        if (gate->require_regressions && incident->closing.stamp.seq == 0)
+            grants &= judge_incident(hearing, gate, incident, binds);
+    for (size_t i = 0; i < checks->count; i++)
+        if (binds[i]) {
+            hearing->binding[i] = true;
+            grants &= judge_check(hearing, gate, &checks->items[i]);
+        }
+    grants &= judge_coverage(hearing, gate, binds);
+    return grants;
+}
+
+/* The policy has been checked for circles and unknown names. An override of an earlier gate is no
+ * grant, so it does not reach this one. */
+static bool judge_gate(Hearing *hearing, const Gate *gate) {
+    const Policy *policy = &hearing->baseline->policy;
+    GateState *state = &hearing->gates[gate - policy->gates.items];
+    if (*state != GATE_UNJUDGED)
+        return *state == GATE_GRANTS;
+    *state = GATE_DENIES;
+    bool grants = true;
+    EACH (name, gate->after) {
+        const Gate *earlier = policy_gate(policy, *name);
+        if (!earlier)
+            die("a gate comes after one that does not exist");
+        const bool is_news = hearing->gates[earlier - policy->gates.items] == GATE_UNJUDGED;
+        if (!judge_gate(hearing, earlier))
+            grants =
+                is_news && object(hearing, (Remark){.code = REASON_PRIOR_GATE, .gate = earlier});
+    }
+    grants &= judge_own_rules(hearing, gate);
+    *state = grants ? GATE_GRANTS : GATE_DENIES;
+    return grants;
+}
+
+static bool judge_approval(Hearing *hearing) {
+    const ApprovalState state = approval_state(hearing->baseline, hearing->facts);
+    if (state != APPROVAL_CURRENT)
+        return object(hearing, (Remark){.code = state == APPROVAL_NONE ? REASON_NOT_APPROVED
+                                                                       : REASON_BASELINE_CHANGED});
+    hearing->decision->backing = &hearing->facts->approval;
+    return true;
+}
+
+static void gather_grounds(const Hearing *hearing) {
+    Decision *decision = hearing->decision;
+    decision->qualifier = STRENGTH_PROVED;
+    for (size_t i = 0; i < hearing->baseline->checks.count; i++) {
+        const Check *check = &hearing->baseline->checks.items[i];
+        if (!hearing->binding[i])
+            continue;
+        VEC_PUSH(hearing->pool, &decision->binding, check);
+        const Standing standing = standing_of(hearing->facts, check);
+        if (standing.state != CHECK_PASSED)
+            continue;
+        VEC_PUSH(hearing->pool, &decision->grounds, (Ground){check, standing.pass});
+        if (check->label.strength < decision->qualifier)
+            decision->qualifier = check->label.strength;
+    }
+}
+
+/* Only the latest override of a gate counts, so a shorter one ends a longer. */
+static const Override *standing_override(const Facts *facts, const Request *request) {
+    const Override *latest = NULL;
+    EACH (override, facts->overrides)
+        if (same(override->action, request->gate->name))
+            latest = override;
+    return latest && latest->stamp.time <= request->now && request->now < latest->until ? latest
+                                                                                        : NULL;
+}
+
+Decision gate_decide(Pool *pool, const Baseline *baseline, const Facts *facts,
+                     const Request *request) {
+    Decision decision = {.verdict = VERDICT_DENIED,
+                         .request = *request,
+                         .snapshot = facts->snapshot,
+                         .baseline = baseline->digest};
+    Hearing hearing = {
+        .pool = pool,
+        .baseline = baseline,
+        .facts = facts,
+        .decision = &decision,
+        .pending = pending_promises(pool, baseline, facts, &request->delivers),
+        .gates = pool_alloc(pool, baseline->policy.gates.count, sizeof(GateState)),
+        .binding = pool_alloc(pool, baseline->checks.count, sizeof(bool)),
+        .said = pool_alloc(pool, baseline->checks.count, sizeof(unsigned)),
+    };
+    const bool is_approved = judge_approval(&hearing);
+    const bool grants = judge_gate(&hearing, request->gate);
+    gather_grounds(&hearing);
+    decision.rebuttals = rebuttals_find(pool, baseline, facts, &decision, hearing.pending);
+
+    if (is_approved && grants && decision.reasons.count == 0 && decision.grounds.count > 0) {
+        decision.verdict = VERDICT_GRANTED;
+        return decision;
+    }
+    decision.override = standing_override(facts, request);
+    if (decision.override)
+        decision.verdict = VERDICT_OVERRIDDEN;
+    return decision;
+}

@@ -1,0 +1,103 @@
+#include "gatekeeper/standing.h"
+
+const char *const PROMISE_STATE_NAMES[] = {"unchecked", "kept", "broken", NULL};
+const char *const APPROVAL_STATE_NAMES[] = {"none", "stale", "current", NULL};
+
+Standing standing_of(const Facts *facts, const Check *check) {
+    const History *history = facts_history(facts, &check->label.digest);
+    Standing standing = {.state = CHECK_UNRUN};
+    if (!history)
+        return standing;
+    EACH (finding, history->findings) {
+        if (finding->result == RESULT_PASS) {
+            if (!standing.pass || finding->isolation >= standing.pass->isolation)
+                standing.pass = finding;
+        } else if (!result_stands(finding->result, finding->cause)) {
+            standing.error = finding;
+        } else if (finding->seq > history->reopening.stamp.seq) {
+            standing.failure = finding;
+        } else {
+            standing.reopening = &history->reopening;
+        }
+    }
+    if (standing.failure)
+        standing.state = standing.pass ? CHECK_FLAKY : CHECK_FAILED;
+    else if (standing.pass)
+        standing.state = CHECK_PASSED;
+    else if (standing.error)
+        standing.state = CHECK_ERRORED;
+    return standing;
+}
+
+const Finding *standing_finding(const Standing *standing) {
+    if (standing->failure)
+        return standing->failure;
+    return standing->pass ? standing->pass : standing->error;
+}
+
+PromiseStanding *standing_of_promises(Pool *pool, const Baseline *baseline, const Facts *facts) {
+    PromiseStanding *promises =
+        pool_alloc(pool, baseline->intent.promises.count, sizeof(PromiseStanding));
+    EACH (check, baseline->checks) {
+        const Standing standing = standing_of(facts, check);
+        EACH (place, check->promises) {
+            PromiseStanding *promise = &promises[*place];
+            if (standing.failure)
+                promise->state = PROMISE_BROKEN;
+            else if (promise->checks.count == 0 && standing.pass)
+                promise->state = PROMISE_KEPT;
+            else if (promise->state == PROMISE_KEPT && !standing.pass)
+                promise->state = PROMISE_UNCHECKED;
+            VEC_PUSH(pool, &promise->checks, check);
+        }
+    }
+    return promises;
+}
+
+static void mark(const Intent *intent, const Strings *ids, bool value, bool *marks) {
+    EACH (id, *ids) {
+        const Promise *promise = intent_find(intent, *id);
+        if (promise)
+            marks[promise - intent->promises.items] = value;
+    }
+}
+
+bool *pending_promises(Pool *pool, const Baseline *baseline, const Facts *facts,
+                       const Strings *delivers) {
+    const Intent *intent = &baseline->intent;
+    bool *pending = pool_alloc(pool, intent->promises.count, sizeof(bool));
+    mark(intent, &baseline->policy.pending, true, pending);
+    mark(intent, &facts->delivered, false, pending);
+    mark(intent, delivers, false, pending);
+    return pending;
+}
+
+bool check_is_pending(const Check *check, const bool *pending) {
+    EACH (place, check->promises)
+        if (!pending[*place])
+            return false;
+    return true;
+}
+
+Strings marked_promises(Pool *pool, const Intent *intent, const bool *marks) {
+    Strings ids = {0};
+    for (size_t i = 0; i < intent->promises.count; i++)
+        if (marks[i])
+            VEC_PUSH(pool, &ids, intent->promises.items[i].id);
+    return ids;
+}
+
+Strings incident_guards(Pool *pool, const Checks *checks, const char *incident) {
+    Strings ids = {0};
+    EACH (check, *checks)
+        if (strings_has(&check->regression_for, incident))
+            VEC_PUSH(pool, &ids, check->label.id);
+    return ids;
+}
+
+ApprovalState approval_state(const Baseline *baseline, const Facts *facts) {
+    if (facts->approval.stamp.seq == 0)
+        return APPROVAL_NONE;
+    return digest_equal(&facts->approval.baseline, &baseline->digest) ? APPROVAL_CURRENT
+                                                                      : APPROVAL_STALE;
+}

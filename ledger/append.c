@@ -1,0 +1,106 @@
+/* Writing to an open ledger: objects first, then the entry, then this machine's memory of it. */
+#include "ledger/ledger.h"
+
+#include "base/path.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+bool ledger_key(Ledger *ledger, Role role, const Key **key, Error *error) {
+    const char *name = role == ROLE_PRINCIPAL ? KEY_PRINCIPAL : KEY_MACHINE;
+    if (ledger->state.count == 0)
+        return key_load_or_make(ledger->pool, ledger->home, name, key, error);
+    if (!key_load(ledger->pool, ledger->home, name, key, error))
+        return false;
+    if (roster_find(&ledger->roster, key_id(*key), role))
+        return true;
+    error_set(error, "entry 1 of %s does not name the %s key in %s", ledger->file, name,
+              ledger->home);
+    return FAIL_ADVISING(error, "Set WARRANT_HOME to the folder with this ledger's keys.");
+}
+
+/* The line goes over any torn one, so that there is no moment at which neither is in the file. */
+static bool write_line(Ledger *ledger, const Buf *line, Error *error) {
+    const off_t start = (off_t)ledger->size;
+    if (lseek(ledger->fd, start, SEEK_SET) == start &&
+        fd_write(ledger->fd, line->data, line->size) &&
+        ftruncate(ledger->fd, start + (off_t)line->size) == 0 && fdatasync(ledger->fd) == 0)
+        return true;
+    error_set_errno(error, "cannot write %s", ledger->file);
+    if (ftruncate(ledger->fd, start) != 0)
+        error_set_advice(error, "The next command that writes will set a torn last line aside.");
+    return false;
+}
+
+static bool write_entry(Ledger *ledger, const Key *key, Entry *entry, Error *error) {
+    SCOPED_POOL(local);
+    Memory *state = &ledger->state;
+    entry->seq = state->count + 1;
+    entry->prev = state->head;
+    Buf line = entry_format(local, entry, key);
+    if (line.size > ENTRY_LONGEST)
+        return FAIL(error, "the entry would be past the limit of 64 MiB");
+    /* What the next reader would refuse must never be written. */
+    Line skimmed;
+    Entry read;
+    if (!entry_skim(line.data, line.size, &skimmed, error) ||
+        (entry->seq == 1 && !roster_read(ledger->pool, &skimmed, &ledger->roster, error)) ||
+        !entry_read(local, &skimmed, &ledger->roster, &read, error))
+        return FAIL_WITHIN(error, "cannot record \"%s\"", entry_type_name(entry->type));
+
+    const Digest head = digest_of(line.data, line.size);
+    buf_puts(&line, "\n");
+    if (!write_line(ledger, &line, error))
+        return false;
+    *state = (Memory){entry->seq, entry->seq == 1 ? head : state->first, head};
+    ledger->size += line.size;
+    return true;
+}
+
+static bool found(Ledger *ledger, int64_t time, Error *error) {
+    SCOPED_POOL(local);
+    const Key *principal = NULL;
+    const Key *machine = NULL;
+    if (!ledger_key(ledger, ROLE_PRINCIPAL, &principal, error) ||
+        !ledger_key(ledger, ROLE_EXAMINER, &machine, error))
+        return false;
+    if (ledger->fd < 0)
+        ledger->fd = open(ledger->file, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (ledger->fd < 0)
+        return FAIL_ERRNO(error, "cannot write %s", ledger->file);
+    Entry genesis = {.type = ENTRY_GENESIS,
+                     .time = time,
+                     .actor = "principal",
+                     .data = json_own(local, roster_json(principal, machine))};
+    return write_entry(ledger, principal, &genesis, error) &&
+           file_sync(ledger->store.path, error) &&
+           file_sync(path_parent(local, ledger->store.path), error);
+}
+
+bool ledger_append(Ledger *ledger, const Key *key, Entry *entry, Error *error) {
+    SCOPED_POOL(local);
+    const Buf torn = ledger->torn;
+    Digest fragment;
+    if (!ledger->is_writable)
+        return FAIL(error, "%s is not open for writing", ledger->file);
+    if ((torn.size > 0 && !store_put(&ledger->store, torn.data, torn.size, &fragment, error)) ||
+        !store_commit(&ledger->store, error) ||
+        (ledger->state.count == 0 && !found(ledger, entry->time, error)))
+        return false;
+    if (torn.size > 0) {
+        Entry recovery = {.type = ENTRY_RECOVER,
+                          .time = entry->time,
+                          .actor = entry->actor,
+                          .data = json_own(local, json_build("{ss so}", "fragment", fragment.text,
+                                                             "bytes", json_count(torn.size)))};
+        if (!write_entry(ledger, key, &recovery, error))
+            return false;
+        buf_set_size(&ledger->torn, 0);
+    }
+    if (!write_entry(ledger, key, entry, error))
+        return false;
+    EACH (path, ledger->paths)
+        if (!memory_keep(ledger->home, *path, &ledger->state, error))
+            return false;
+    return true;
+}

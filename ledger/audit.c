@@ -1,0 +1,128 @@
+#include "ledger/audit.h"
+
+#include "base/interrupt.h"
+#include "ledger/chunks.h"
+#include "ledger/evidence.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    Pool *pool;
+    const Store *store;
+    Index seen;
+} Audit;
+
+static bool malformed(Error *error) {
+    error_set(error, "its data is malformed");
+    error->damage = true;
+    return false;
+}
+
+static bool is_new(Audit *audit, const char *kind, const Digest *digest) {
+    SCOPED_POOL(local);
+    return index_add(audit->pool, &audit->seen, pool_printf(local, "%s %s", kind, digest->text));
+}
+
+/* Checks the object whose digest is a member of `parent`. */
+static bool check_member(Audit *audit, const json_t *parent, const char *key, Error *error) {
+    Digest digest;
+    if (!json_get_digest(parent, key, &digest))
+        return malformed(error);
+    return !is_new(audit, "object", &digest) || store_check(audit->store, &digest, error);
+}
+
+static bool load(Pool *pool, const Audit *audit, const Digest *digest, json_t **value,
+                 Error *error) {
+    Buf bytes;
+    return store_get(pool, audit->store, digest, &bytes, error) &&
+           (json_read_canonical(pool, bytes.data, bytes.size, value, error) || malformed(error));
+}
+
+static bool check_definition(Audit *audit, const json_t *summary, Error *error) {
+    SCOPED_POOL(local);
+    json_t *definition = NULL;
+    json_t *files = NULL;
+    Digest digest;
+    if (!json_get_digest(summary, "digest", &digest))
+        return malformed(error);
+    if (!is_new(audit, "check", &digest))
+        return true;
+    if (!load(local, audit, &digest, &definition, error))
+        return false;
+    if (!json_get_digest(definition, "files", &digest))
+        return malformed(error);
+    if (!is_new(audit, "files", &digest))
+        return true;
+    if (!load(local, audit, &digest, &files, error))
+        return false;
+    for (size_t i = 0; i < json_array_size(files); i++) {
+        const json_t *file = json_array_get(files, i);
+        if (!json_object_get(file, "link") && !check_member(audit, file, "digest", error))
+            return false;
+    }
+    return true;
+}
+
+static bool check_baseline(Audit *audit, const Digest *digest, bool with_checks, Error *error) {
+    SCOPED_POOL(local);
+    json_t *baseline = NULL;
+    if (!is_new(audit, with_checks ? "approved" : "baseline", digest))
+        return true;
+    if (!load(local, audit, digest, &baseline, error) ||
+        !check_member(audit, baseline, "intent", error) ||
+        !check_member(audit, baseline, "policy", error))
+        return false;
+    const json_t *checks = json_object_get(baseline, "checks");
+    for (size_t i = 0; with_checks && i < json_array_size(checks); i++)
+        if (!check_definition(audit, json_array_get(checks, i), error))
+            return false;
+    return true;
+}
+
+bool audit_baseline(const Store *store, uint64_t seq, const Digest *baseline, Error *error) {
+    SCOPED_POOL(local);
+    Audit audit = {.pool = local, .store = store};
+    if (check_baseline(&audit, baseline, false, error))
+        return true;
+    error_add_context(error, "entry %" PRIu64 ": the approved baseline", seq);
+    return FAIL_ADVISING(error,
+                         "Restore it from a backup, or let `warrant approve` store it again.");
+}
+
+static bool check_named_files(Audit *audit, const Entry *entry, Error *error) {
+    Digest digest;
+    if (entry->type == ENTRY_RECOVER)
+        return check_member(audit, entry->data, "fragment", error);
+    if (json_get_digest(entry->data, "baseline", &digest) &&
+        !check_baseline(audit, &digest, entry->type == ENTRY_APPROVE, error))
+        return false;
+    if (entry->type == ENTRY_VERIFY && json_get_digest(entry->data, "snapshot", &digest))
+        return !is_new(audit, "snapshot", &digest) || chunks_check(audit->store, &digest, error);
+    return true;
+}
+
+static bool check_entry(void *context, const Ledger *ledger, const Line *line, Error *error) {
+    SCOPED_POOL(local);
+    Verification verification = {0};
+    Entry entry;
+    if (!interrupt_check(error) || !ledger_read_entry(local, ledger, line, &entry, error))
+        return false;
+    if ((entry.type == ENTRY_VERIFY && !verification_read(local, &entry, &verification) &&
+         !malformed(error)) ||
+        !check_named_files(context, &entry, error)) {
+        error_add_context(error, "entry %" PRIu64, entry.seq);
+        return FAIL_ADVISING(error, "Restore it from a backup.");
+    }
+    EACH (finding, verification.findings) {
+        Digest output;
+        if (!evidence_check(ledger, finding, &verification.snapshot, &output, error))
+            return false;
+    }
+    return true;
+}
+
+bool audit_ledger(Ledger *ledger, Error *error) {
+    SCOPED_POOL(local);
+    Audit audit = {.pool = local, .store = &ledger->store};
+    return ledger_open(ledger, LEDGER_INSPECT, (LedgerVisitor){check_entry, &audit}, error);
+}

@@ -1,0 +1,153 @@
+#include "ledger/evidence.h"
+
+#include "base/clock.h"
+#include "ledger/base64.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static const char PAYLOAD_TYPE[] = "application/vnd.in-toto+json";
+static const char STATEMENT_TYPE[] = "https://in-toto.io/Statement/v1";
+static const char PREDICATE_TYPE[] = "https://in-toto.io/attestation/test-result/v0.1";
+
+/* What DSSE signs: its "pre-authentication encoding". */
+static Buf signed_message(Pool *pool, const Buf *payload) {
+    Buf message = buf_new(pool);
+    buf_printf(&message, "DSSEv1 %zu %s %zu ", strlen(PAYLOAD_TYPE), PAYLOAD_TYPE, payload->size);
+    buf_add(&message, payload->data, payload->size);
+    return message;
+}
+
+static json_t *resource_json(const char *name, const Digest *digest) {
+    return json_build("[{ss s{ss}}]", "name", name, "digest", "sha256", digest_hex(digest));
+}
+
+static json_t *number_or_null(bool is_known, uint64_t number) {
+    return is_known ? json_count(number) : json_null();
+}
+
+static json_t *limits_json(const Evidence *evidence) {
+    const Limits *limits = &evidence->limits;
+    return json_build("{so so so so so ss}", "timeout", json_count(limits->timeout), "output",
+                      json_count(limits->output), "memory",
+                      number_or_null(limits->memory > 0, limits->memory), "processes",
+                      number_or_null(limits->processes > 0, limits->processes), "disk",
+                      number_or_null(limits->disk > 0, limits->disk), "enforced_by", "watchdog");
+}
+
+static json_t *details_json(const Evidence *evidence) {
+    SCOPED_POOL(local);
+    const CheckLabel *check = evidence->check;
+    json_t *label = json_build("{ss ss ss so ss so}", "id", check->id, "digest", check->digest.text,
+                               "visibility", visibility_name(check->hidden), "covers",
+                               json_strings(&check->covers), "strength",
+                               STRENGTH_NAMES[check->strength], "tags", json_strings(&check->tags));
+    return json_build(
+        "{si ss so ss so so so ss sb so ss so ss}", "version", 1, "examiner",
+        "warrant " WARRANT_VERSION, "check", label, "result", RESULT_NAMES[evidence->result],
+        "cause", cause_json(evidence->cause), "exit_status",
+        number_or_null(evidence->exit_status >= 0, (uint64_t)evidence->exit_status), "signal",
+        number_or_null(evidence->signal > 0, (uint64_t)evidence->signal), "isolation",
+        ISOLATION_NAMES[evidence->isolation], "network",
+        check->network || evidence->isolation == ISOLATION_NONE, "limits", limits_json(evidence),
+        "started", clock_format(local, evidence->started), "milliseconds",
+        json_count(evidence->milliseconds), "output", evidence->output.text);
+}
+
+Buf evidence_seal(Pool *pool, const Evidence *evidence, const Digest *snapshot, const Key *key) {
+    SCOPED_POOL(local);
+    const CheckLabel *check = evidence->check;
+    const bool passed = evidence->result == RESULT_PASS;
+    json_t *predicate =
+        json_build("{ss so s[s] so}", "result", passed ? "PASSED" : "FAILED", "configuration",
+                   resource_json(check->id, &check->digest), passed ? "passedTests" : "failedTests",
+                   check->id, "warrant", details_json(evidence));
+    const Buf payload =
+        json_canonical(local, json_build("{ss so ss so}", "_type", STATEMENT_TYPE, "subject",
+                                         resource_json("snapshot.tar", snapshot), "predicateType",
+                                         PREDICATE_TYPE, "predicate", predicate));
+    const Buf message = signed_message(local, &payload);
+    return json_canonical(
+        pool, json_build("{ss ss s[{ss ss}]}", "payloadType", PAYLOAD_TYPE, "payload",
+                         base64_encode(local, payload.data, payload.size), "signatures", "keyid",
+                         key_id(key)->text, "sig", key_sign(local, key, &message)));
+}
+
+static bool open_envelope(Pool *pool, const Buf *bytes, const Roster *roster, json_t **statement,
+                          Error *error) {
+    json_t *envelope = NULL;
+    const char *type = NULL;
+    const char *encoded = NULL;
+    const char *signer = NULL;
+    const char *signature = NULL;
+    Digest signer_id;
+    Buf payload;
+    if (!json_read_canonical(pool, bytes->data, bytes->size, &envelope, error))
+        return false;
+    if (json_unpack(envelope, "{ss ss s[{ss ss !} !] !}", "payloadType", &type, "payload", &encoded,
+                    "signatures", "keyid", &signer, "sig", &signature) != 0 ||
+        !same(type, PAYLOAD_TYPE) || !digest_parse(signer, &signer_id) ||
+        !base64_decode(pool, encoded, &payload))
+        return FAIL(error, "it is not an envelope");
+    const Key *key = roster_find(roster, &signer_id, ROLE_EXAMINER);
+    const Buf message = signed_message(pool, &payload);
+    if (!key || !key_verifies(key, &message, signature))
+        return FAIL(error, "it is not signed by an examiner");
+    return json_read_canonical(pool, payload.data, payload.size, statement, error);
+}
+
+static bool says(const json_t *object, const char *key, const char *expected) {
+    const char *text = NULL;
+    return json_get_text(object, key, &text) && same(text, expected);
+}
+
+static bool check_statement(json_t *statement, const Finding *finding, const Digest *snapshot,
+                            Digest *output, Error *error) {
+    const char *subject = NULL;
+    json_t *details = NULL;
+    json_t *check = NULL;
+    if (json_unpack(statement, "{s[{s{ss}} !] s{so}}", "subject", "digest", "sha256", &subject,
+                    "predicate", "warrant", &details) != 0 ||
+        json_unpack(details, "{so}", "check", &check) != 0 ||
+        !says(statement, "_type", STATEMENT_TYPE) ||
+        !says(statement, "predicateType", PREDICATE_TYPE) ||
+        !json_get_digest(details, "output", output))
+        return FAIL(error, "it is not a statement of evidence");
+    if (!same(subject, digest_hex(snapshot)) || !says(check, "id", finding->check) ||
+        !says(check, "digest", finding->check_digest.text) ||
+        !says(details, "result", RESULT_NAMES[finding->result]) ||
+        !says(details, "isolation", ISOLATION_NAMES[finding->isolation]) ||
+        (finding->cause != CAUSE_NONE && !says(details, "cause", CAUSE_NAMES[finding->cause])))
+        return FAIL(error, "it does not say what the entry says");
+    return true;
+}
+
+static bool check_stored(const Ledger *ledger, const Finding *finding, const Digest *snapshot,
+                         Digest *output, Error *error) {
+    SCOPED_POOL(local);
+    json_t *statement = NULL;
+    Buf envelope;
+    if (!store_get(local, &ledger->store, &finding->evidence, &envelope, error))
+        return false;
+    if (!open_envelope(local, &envelope, &ledger->roster, &statement, error) ||
+        !check_statement(statement, finding, snapshot, output, error)) {
+        error->damage = true;
+        return false;
+    }
+    return store_check(&ledger->store, output, error);
+}
+
+bool evidence_check(const Ledger *ledger, const Finding *finding, const Digest *snapshot,
+                    Digest *output, Error *error) {
+    if (check_stored(ledger, finding, snapshot, output, error))
+        return true;
+    error_add_context(error, "entry %" PRIu64 ": the evidence for %s", finding->seq,
+                      finding->check);
+    if (result_stands(finding->result, finding->cause))
+        return FAIL_ADVISING(error,
+                             "Restore it from a backup. Failing that, a principal can set this "
+                             "failure aside: warrant reopen %s --reason TEXT",
+                             finding->check);
+    return FAIL_ADVISING(error, "Restore it from a backup. Failing that, `warrant verify` makes "
+                                "new evidence for the gates to use.");
+}

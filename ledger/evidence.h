@@ -1,0 +1,25 @@
+/* Evidence: an in-toto Statement about one run of one check, signed in a DSSE envelope. */
+#pragma once
+
+#include "ledger/ledger.h"
+#include "ledger/record.h"
+
+typedef struct {
+    const CheckLabel *check;
+    Result result;
+    Cause cause;
+    int exit_status; /* -1 if the command did not exit by itself */
+    int signal;      /* 0 if no signal ended it */
+    Isolation isolation;
+    Limits limits;
+    int64_t started;
+    uint64_t milliseconds;
+    Digest output;
+} Evidence;
+
+/* The envelope, in canonical JSON. */
+Buf evidence_seal(Pool *pool, const Evidence *evidence, const Digest *snapshot, const Key *key);
+/* Checks that the store holds the finding's envelope, signed by an examiner and saying the same
+ * of this snapshot, and the output that it names. Gives that output's digest. */
+MUST_CHECK bool evidence_check(const Ledger *ledger, const Finding *finding, const Digest *snapshot,
+                               Digest *output, Error *error);

@@ -1,0 +1,256 @@
+/* Opening a ledger: the lock, the walk along the chain, and the reasons to trust it. */
+#include "ledger/ledger.h"
+
+#include "base/path.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { READ_SIZE = 256 * 1024, MOST_PATHS = 2 };
+
+typedef struct {
+    Ledger *ledger;
+    LedgerVisitor visitor;
+    Hasher *hasher;
+    uint64_t last_start; /* where the latest line begins */
+    Digest founder;
+    Memory memories[MOST_PATHS];
+    bool was_met[MOST_PATHS]; /* whether the remembered head is in the chain */
+} Walk;
+
+static void release(void *ledger) {
+    ledger_close(ledger);
+}
+
+Ledger *ledger_new(Pool *pool, const char *real_path, const char *named_path, const char *home) {
+    Ledger *ledger = POOL_NEW(pool, Ledger);
+    *ledger = (Ledger){.pool = pool,
+                       .home = home,
+                       .file = path_join(pool, real_path, "ledger.jsonl"),
+                       .store = {.pool = pool, .path = real_path},
+                       .lock = -1,
+                       .fd = -1};
+    VEC_PUSH(pool, &ledger->paths, real_path);
+    named_path = path_normalize(pool, named_path);
+    if (!same(named_path, real_path))
+        VEC_PUSH(pool, &ledger->paths, named_path);
+    pool_defer(pool, release, ledger);
+    return ledger;
+}
+
+void ledger_close(Ledger *ledger) {
+    ledger->is_writable = false;
+    fd_close(&ledger->fd);
+    fd_close(&ledger->lock);
+}
+
+bool ledger_damaged(const Ledger *ledger, uint64_t seq, Error *error) {
+    error_add_context(error, "%s: entry %" PRIu64, ledger->file, seq);
+    error->damage = true;
+    return FAIL_ADVISING(error,
+                         "Restore the ledger from a backup. Failing that, keep a copy and cut the "
+                         "file before line %" PRIu64 ". Either way, `warrant log` then tells a "
+                         "principal how to accept what is left.",
+                         seq);
+}
+
+bool ledger_read_entry(Pool *pool, const Ledger *ledger, const Line *line, Entry *entry,
+                       Error *error) {
+    return entry_read(pool, line, &ledger->roster, entry, error) ||
+           ledger_damaged(ledger, line->seq, error);
+}
+
+static bool take_lock(Ledger *ledger, bool writing, Error *error) {
+    SCOPED_POOL(local);
+    const char *path = path_join(local, ledger->store.path, "lock");
+    /* Private, since its objects hold the hidden checks. */
+    if (writing && !folder_make(ledger->store.path, 0700, error))
+        return false;
+    ledger->lock = open(path, (writing ? O_RDWR | O_CREAT : O_RDONLY) | O_CLOEXEC, 0666);
+    if (ledger->lock < 0)
+        return (!writing && errno == ENOENT) || FAIL_ERRNO(error, "cannot open %s", path);
+    return flock(ledger->lock, writing ? LOCK_EX : LOCK_SH) == 0 ||
+           FAIL_ERRNO(error, "cannot lock %s", path);
+}
+
+static bool open_file(Ledger *ledger, bool writing, Error *error) {
+    struct stat status;
+    ledger->fd =
+        open(ledger->file, (writing ? O_RDWR : O_RDONLY) | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (ledger->fd < 0)
+        return errno == ENOENT || FAIL_ERRNO(error, "cannot open %s", ledger->file);
+    return (fstat(ledger->fd, &status) == 0 && S_ISREG(status.st_mode)) ||
+           FAIL(error, "%s is not a regular file", ledger->file);
+}
+
+/* A signature on the latest line vouches, through the chain, for every byte before it. */
+static bool check_latest(const Walk *walk, Error *error) {
+    SCOPED_POOL(local);
+    const Ledger *ledger = walk->ledger;
+    if (ledger->state.count == 0)
+        return true;
+    const size_t size = ledger->size - walk->last_start - 1;
+    char *bytes = pool_alloc(local, size + 1, 1);
+    if (pread(ledger->fd, bytes, size, (off_t)walk->last_start) != (ssize_t)size)
+        return FAIL(error, "cannot read %s again", ledger->file);
+    const Digest digest = digest_of(bytes, size);
+    Line line;
+    Entry entry;
+    if (!digest_equal(&digest, &ledger->state.head) || !entry_skim(bytes, size, &line, error))
+        return FAIL(error, "%s changed while it was being read", ledger->file);
+    return ledger_read_entry(local, ledger, &line, &entry, error);
+}
+
+/* A broken link shows one line after the change, so the blame may lie with the line before. */
+static bool broken_link(const Walk *walk, const Line *line, Error *error) {
+    const uint64_t seq = walk->ledger->state.count + 1;
+    if (!check_latest(walk, error))
+        return false;
+    if (line->seq != seq)
+        error_set(error, "it is missing or out of place: entry %" PRIu64 " stands there",
+                  line->seq);
+    else
+        error_set(error, "it was altered, or is from another ledger: it does not follow from the "
+                         "entry before it");
+    return ledger_damaged(walk->ledger, seq, error);
+}
+
+static bool read_genesis(Walk *walk, const Line *line, Error *error) {
+    Ledger *ledger = walk->ledger;
+    Entry entry;
+    if (line->seq != 1 || line->type != ENTRY_GENESIS)
+        return FAIL(error, "a ledger names its keys in its first entry, and only there");
+    if (!roster_read(ledger->pool, line, &ledger->roster, error) ||
+        !entry_read(ledger->pool, line, &ledger->roster, &entry, error))
+        return false;
+    walk->founder = entry.key;
+    return true;
+}
+
+static bool follow_line(Walk *walk, const char *bytes, size_t size, Error *error) {
+    Ledger *ledger = walk->ledger;
+    Memory *state = &ledger->state;
+    Line line;
+    if (!entry_skim(bytes, size, &line, error))
+        return ledger_damaged(ledger, state->count + 1, error);
+    if (line.seq != state->count + 1 || memcmp(line.prev, state->head.text, DIGEST_LENGTH) != 0)
+        return broken_link(walk, &line, error);
+    if ((line.seq == 1 || line.type == ENTRY_GENESIS) && !read_genesis(walk, &line, error))
+        return ledger_damaged(ledger, line.seq, error);
+
+    hasher_add(walk->hasher, bytes, size);
+    state->head = hasher_finish(walk->hasher);
+    if (++state->count == 1)
+        state->first = state->head;
+    walk->last_start = ledger->size;
+    ledger->size += size + 1;
+    for (size_t i = 0; i < MOST_PATHS; i++)
+        if (walk->memories[i].count == state->count)
+            walk->was_met[i] = digest_equal(&walk->memories[i].head, &state->head);
+    return !walk->visitor.visit || walk->visitor.visit(walk->visitor.context, ledger, &line, error);
+}
+
+static bool walk_chain(Walk *walk, Error *error) {
+    Ledger *ledger = walk->ledger;
+    Buf *rest = &ledger->torn;
+    for (;;) {
+        const size_t held = rest->size;
+        const ssize_t size = read(ledger->fd, buf_reserve(rest, READ_SIZE), READ_SIZE);
+        if (size < 0)
+            return FAIL_ERRNO(error, "cannot read %s", ledger->file);
+        buf_set_size(rest, held + (size_t)size);
+        if (size == 0)
+            return true;
+        const char *const end = rest->data + rest->size;
+        const char *start = rest->data;
+        for (const char *newline = memchr(start + held, '\n', (size_t)size); newline;
+             newline = memchr(start, '\n', (size_t)(end - start))) {
+            if (!follow_line(walk, start, (size_t)(newline - start), error))
+                return false;
+            start = newline + 1;
+        }
+        if (start != rest->data)
+            memmove(rest->data, start, (size_t)(end - start));
+        buf_set_size(rest, (size_t)(end - start));
+        if (rest->size > ENTRY_LONGEST) {
+            error_set(error, "it is longer than any entry");
+            return ledger_damaged(ledger, ledger->state.count + 1, error);
+        }
+    }
+}
+
+static bool advise_accepting(const Ledger *ledger, Error *error) {
+    error->damage = true;
+    return FAIL_ADVISING(error,
+                         "Restore the ledger from a backup. If it is as it should be, a principal "
+                         "accepts it, on the record: warrant log --accept %s",
+                         ledger->state.head.text);
+}
+
+static bool check_memory(const Ledger *ledger, const Memory *memory, bool was_met, Error *error) {
+    const Memory *state = &ledger->state;
+    if (memory->count == 0 || was_met)
+        return true;
+    if (state->count > 0 && !digest_equal(&state->first, &memory->first))
+        error_set(error, "%s was replaced: entry 1 is not the one that this machine remembers",
+                  ledger->file);
+    else if (state->count < memory->count)
+        error_set(error,
+                  "%s was cut short: entry %" PRIu64 " is missing, and this machine remembers "
+                  "entries up to %" PRIu64,
+                  ledger->file, state->count + 1, memory->count);
+    else
+        error_set(error,
+                  "%s was rewritten: entry %" PRIu64 " is not the one that this machine remembers",
+                  ledger->file, memory->count);
+    return advise_accepting(ledger, error);
+}
+
+/* Anyone can found a ledger that lists this machine's public key among its own. */
+static bool check_trust(const Walk *walk, LedgerMode mode, Error *error) {
+    Ledger *ledger = walk->ledger;
+    for (size_t i = 0; i < MOST_PATHS; i++) {
+        if (walk->memories[i].count > ledger->memory.count)
+            ledger->memory = walk->memories[i];
+        if (mode != LEDGER_ACCEPT &&
+            !check_memory(ledger, &walk->memories[i], walk->was_met[i], error))
+            return false;
+    }
+    ledger->is_trusted = ledger->state.count == 0 || ledger->memory.count > 0 ||
+                         key_is_kept(ledger->home, KEY_PRINCIPAL, &walk->founder);
+    if (ledger->is_trusted || mode == LEDGER_INSPECT || mode == LEDGER_ACCEPT)
+        return true;
+    error_set(error, "%s: entry 1 is signed by a principal whom this machine does not know",
+              ledger->file);
+    return FAIL_ADVISING(error,
+                         "If the ledger is yours, set WARRANT_HOME to the folder with its keys; "
+                         "it is %s now. To start afresh, move the ledger's folder away.",
+                         ledger->home);
+}
+
+bool ledger_open(Ledger *ledger, LedgerMode mode, LedgerVisitor visitor, Error *error) {
+    SCOPED_POOL(local);
+    const bool writing = mode == LEDGER_WRITE || mode == LEDGER_ACCEPT;
+    Walk walk = {.ledger = ledger, .visitor = visitor, .hasher = hasher_new(local)};
+    ledger_close(ledger);
+    ledger->state = (Memory){0, DIGEST_ZERO, DIGEST_ZERO};
+    ledger->memory = (Memory){0};
+    ledger->roster = (Roster){0};
+    ledger->size = 0;
+    ledger->torn = buf_new(ledger->pool);
+    if (!take_lock(ledger, writing, error))
+        return false;
+    for (size_t i = 0; i < ledger->paths.count && i < MOST_PATHS; i++)
+        if (!memory_recall(ledger->home, ledger->paths.items[i], &walk.memories[i], error))
+            return false;
+    if (!open_file(ledger, writing, error) || (ledger->fd >= 0 && !walk_chain(&walk, error)) ||
+        !check_latest(&walk, error) || !check_trust(&walk, mode, error))
+        return false;
+    ledger->is_writable = writing;
+    return true;
+}

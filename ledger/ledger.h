@@ -1,0 +1,61 @@
+/* The ledger: a file of signed lines, each naming the digest of the one before.
+ *
+ * ledger_new, then ledger_open, which takes the lock and checks the whole chain, the head and what
+ * this machine remembers. A writer may then ledger_append. ledger_close, or the end of the pool,
+ * gives the lock back; a closed ledger can be opened again. */
+#pragma once
+
+#include "ledger/entry.h"
+#include "ledger/memory.h"
+#include "ledger/store.h"
+
+typedef enum {
+    LEDGER_INSPECT, /* read, even a ledger that this machine has no reason to trust */
+    LEDGER_READ,
+    LEDGER_WRITE,
+    LEDGER_ACCEPT, /* write, whatever this machine remembers */
+} LedgerMode;
+
+typedef struct {
+    Pool *pool;
+    const char *home;
+    /* The real path, then the path that the policy names if that differs. Both are remembered, so
+     * that a link to an older copy is no fresh start. */
+    Strings paths;
+    const char *file;
+    Store store;
+
+    int lock;
+    int fd;
+    bool is_writable;
+    Roster roster;
+    Memory state;  /* of the chain as it is */
+    Memory memory; /* of the chain as this machine last wrote it */
+    bool is_trusted;
+    uint64_t size; /* of the whole lines */
+    Buf torn;      /* what follows the last newline */
+} Ledger;
+
+/* Sees each line once it is known to follow from the one before. Only when ledger_open has
+ * succeeded is the chain known to be whole. */
+typedef struct {
+    bool (*visit)(void *context, const Ledger *ledger, const Line *line, Error *error);
+    void *context;
+} LedgerVisitor;
+
+Ledger *ledger_new(Pool *pool, const char *real_path, const char *named_path, const char *home);
+MUST_CHECK bool ledger_open(Ledger *ledger, LedgerMode mode, LedgerVisitor visitor, Error *error);
+void ledger_close(Ledger *ledger);
+
+/* entry_read, failing as damage that names the entry and the way out. */
+MUST_CHECK bool ledger_read_entry(Pool *pool, const Ledger *ledger, const Line *line, Entry *entry,
+                                  Error *error);
+/* Turns `error` into such damage at entry `seq`. Always false. */
+bool ledger_damaged(const Ledger *ledger, uint64_t seq, Error *error);
+
+/* This machine's key for a role. For an empty ledger the keys are made if need be. */
+MUST_CHECK bool ledger_key(Ledger *ledger, Role role, const Key **key, Error *error);
+/* Makes the store's new objects durable, then appends `entry` and syncs it. The caller gives its
+ * type, time, actor and data, and gets its seq. An empty ledger is founded first, and a torn last
+ * line set aside. */
+MUST_CHECK bool ledger_append(Ledger *ledger, const Key *key, Entry *entry, Error *error);

@@ -1,0 +1,126 @@
+#include "ledger/record.h"
+
+#include "base/clock.h"
+
+static Stamp stamp_of(const Entry *entry) {
+    return (Stamp){entry->seq, entry->time, entry->actor};
+}
+
+json_t *approval_json(const Approval *approval) {
+    return json_build("{ss ss}", "baseline", approval->baseline.text, "note", approval->note);
+}
+
+bool approval_read(const Entry *entry, Approval *approval) {
+    *approval = (Approval){.stamp = stamp_of(entry)};
+    return json_get_digest(entry->data, "baseline", &approval->baseline) &&
+           json_get_text(entry->data, "note", &approval->note);
+}
+
+json_t *cause_json(Cause cause) {
+    return json_build("s?", cause == CAUSE_NONE ? NULL : CAUSE_NAMES[cause]);
+}
+
+json_t *verification_json(const Verification *verification) {
+    json_t *results = json_build("[]");
+    EACH (finding, verification->findings)
+        json_push(results,
+                  json_build("{ss ss ss so ss ss}", "check", finding->check, "digest",
+                             finding->check_digest.text, "result", RESULT_NAMES[finding->result],
+                             "cause", cause_json(finding->cause), "isolation",
+                             ISOLATION_NAMES[finding->isolation], "evidence",
+                             finding->evidence.text));
+    return json_build("{ss ss so}", "snapshot", verification->snapshot.text, "baseline",
+                      verification->baseline.text, "results", results);
+}
+
+static int term_at(const json_t *object, const char *key, const char *const *names) {
+    return term_find(names, json_string_value(json_object_get(object, key)));
+}
+
+static bool finding_read(const json_t *value, Finding *finding) {
+    const int result = term_at(value, "result", RESULT_NAMES);
+    const int isolation = term_at(value, "isolation", ISOLATION_NAMES);
+    const int cause = result == RESULT_ERROR ? term_at(value, "cause", CAUSE_NAMES) : CAUSE_NONE;
+    if (result < 0 || isolation < 0 || cause < 0)
+        return false;
+    finding->result = (Result)result;
+    finding->isolation = (Isolation)isolation;
+    finding->cause = (Cause)cause;
+    return json_get_text(value, "check", &finding->check) &&
+           json_get_digest(value, "digest", &finding->check_digest) &&
+           json_get_digest(value, "evidence", &finding->evidence);
+}
+
+bool verification_read(Pool *pool, const Entry *entry, Verification *verification) {
+    const json_t *results = json_object_get(entry->data, "results");
+    *verification = (Verification){0};
+    for (size_t i = 0; i < json_array_size(results); i++) {
+        Finding finding = {.seq = entry->seq};
+        if (!finding_read(json_array_get(results, i), &finding))
+            return false;
+        VEC_PUSH(pool, &verification->findings, finding);
+    }
+    return json_is_array(results) &&
+           json_get_digest(entry->data, "snapshot", &verification->snapshot) &&
+           json_get_digest(entry->data, "baseline", &verification->baseline);
+}
+
+json_t *reopening_json(const Reopening *reopening) {
+    return json_build("{ss ss ss ss}", "snapshot", reopening->snapshot.text, "check",
+                      reopening->check, "digest", reopening->check_digest.text, "reason",
+                      reopening->reason);
+}
+
+bool reopening_read(const Entry *entry, Reopening *reopening) {
+    *reopening = (Reopening){.stamp = stamp_of(entry)};
+    return json_get_digest(entry->data, "snapshot", &reopening->snapshot) &&
+           json_get_text(entry->data, "check", &reopening->check) &&
+           json_get_digest(entry->data, "digest", &reopening->check_digest) &&
+           json_get_text(entry->data, "reason", &reopening->reason);
+}
+
+json_t *override_json(const Override *override) {
+    SCOPED_POOL(local);
+    return json_build("{ss ss ss ss}", "snapshot", override->snapshot.text, "action",
+                      override->action, "until", clock_format(local, override->until), "reason",
+                      override->reason);
+}
+
+bool override_read(const Entry *entry, Override *override) {
+    const char *until = NULL;
+    *override = (Override){.stamp = stamp_of(entry)};
+    return json_get_digest(entry->data, "snapshot", &override->snapshot) &&
+           json_get_text(entry->data, "action", &override->action) &&
+           json_get_text(entry->data, "until", &until) && clock_parse(until, &override->until) &&
+           json_get_text(entry->data, "reason", &override->reason);
+}
+
+json_t *incident_json(const Incident *incident) {
+    return json_build("{ss ss so}", "incident", incident->id, "description", incident->description,
+                      "promises", json_strings(&incident->promises));
+}
+
+bool incident_read(Pool *pool, const Entry *entry, Incident *incident) {
+    *incident = (Incident){.stamp = stamp_of(entry)};
+    return json_get_text(entry->data, "incident", &incident->id) &&
+           json_get_text(entry->data, "description", &incident->description) &&
+           json_get_strings(pool, entry->data, "promises", &incident->promises);
+}
+
+json_t *closing_json(const Closing *closing) {
+    return json_build("{ss ss}", "incident", closing->incident, "reason", closing->reason);
+}
+
+bool closing_read(const Entry *entry, Closing *closing) {
+    *closing = (Closing){.stamp = stamp_of(entry)};
+    return json_get_text(entry->data, "incident", &closing->incident) &&
+           json_get_text(entry->data, "reason", &closing->reason);
+}
+
+json_t *delivery_json(const char *promise) {
+    return json_build("{ss}", "promise", promise);
+}
+
+bool delivery_read(const Entry *entry, const char **promise) {
+    return json_get_text(entry->data, "promise", promise);
+}

@@ -1,0 +1,88 @@
+/* What each type of entry says, as structs, and the same as an entry's `data`.
+ *
+ * Each `_read` is false if the data has another form. Texts point into the entry. */
+#pragma once
+
+#include "base/terms.h"
+#include "ledger/entry.h"
+
+/* Who put something on the record, and when. `seq` is 0 if nobody did. */
+typedef struct {
+    uint64_t seq;
+    int64_t time;
+    const char *by;
+} Stamp;
+
+typedef struct {
+    Stamp stamp;
+    Digest baseline;
+    const char *note;
+} Approval;
+
+/* One check's result on one snapshot. */
+typedef struct {
+    uint64_t seq;
+    const char *check;
+    Digest check_digest;
+    Result result;
+    Cause cause;
+    Isolation isolation;
+    Digest evidence;
+} Finding;
+
+typedef VEC(Finding) Findings;
+
+typedef struct {
+    Digest snapshot;
+    Digest baseline;
+    Findings findings;
+} Verification;
+
+typedef struct {
+    Stamp stamp;
+    Digest snapshot;
+    const char *check;
+    Digest check_digest;
+    const char *reason;
+} Reopening;
+
+typedef struct {
+    Stamp stamp;
+    Digest snapshot;
+    const char *action;
+    int64_t until;
+    const char *reason;
+} Override;
+
+typedef struct {
+    Stamp stamp;
+    const char *incident;
+    const char *reason;
+} Closing;
+
+typedef struct {
+    Stamp stamp;
+    const char *id;
+    const char *description;
+    Strings promises;
+    Closing closing; /* from a later entry */
+} Incident;
+
+json_t *approval_json(const Approval *approval);
+json_t *verification_json(const Verification *verification);
+json_t *reopening_json(const Reopening *reopening);
+json_t *override_json(const Override *override);
+json_t *incident_json(const Incident *incident);
+json_t *closing_json(const Closing *closing);
+json_t *delivery_json(const char *promise);
+
+MUST_CHECK bool approval_read(const Entry *entry, Approval *approval);
+MUST_CHECK bool verification_read(Pool *pool, const Entry *entry, Verification *verification);
+MUST_CHECK bool reopening_read(const Entry *entry, Reopening *reopening);
+MUST_CHECK bool override_read(const Entry *entry, Override *override);
+MUST_CHECK bool incident_read(Pool *pool, const Entry *entry, Incident *incident);
+MUST_CHECK bool closing_read(const Entry *entry, Closing *closing);
+MUST_CHECK bool delivery_read(const Entry *entry, const char **promise);
+
+/* The name of a cause as it is stored: null for none. */
+json_t *cause_json(Cause cause);

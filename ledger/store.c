@@ -1,0 +1,112 @@
+#include "ledger/store.h"
+
+#include "base/path.h"
+#include "base/scratch.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define LARGEST_OBJECT (2 * GIB)
+enum { BLOCK_SIZE = 64 * 1024 };
+
+const char *store_path(Pool *pool, const Store *store, const char *kind, const Digest *digest) {
+    return pool_printf(pool, "%s/%s/%.2s/%s", store->path, kind, digest_hex(digest),
+                       digest_hex(digest));
+}
+
+static const char *waiting_path(Pool *pool, const Store *store, size_t place) {
+    return pool_printf(pool, "%s/%zu", store->scratch, place);
+}
+
+bool store_stage(Store *store, const char *path, int *fd, Error *error) {
+    SCOPED_POOL(local);
+    if (!store->scratch &&
+        !scratch_make(store->pool, path_join(local, store->path, "tmp"), &store->scratch, error))
+        return false;
+    *fd = open(waiting_path(local, store, store->waiting.count),
+               O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (*fd < 0)
+        return FAIL_ERRNO(error, "cannot write in %s", store->path);
+    char *kept = pool_printf(store->pool, "%s", path);
+    VEC_PUSH(store->pool, &store->waiting, kept);
+    index_put(store->pool, &store->staged, kept, kept);
+    return true;
+}
+
+bool store_is_staged(const Store *store, const char *path) {
+    return index_get(&store->staged, path) != NULL;
+}
+
+bool store_commit(Store *store, Error *error) {
+    SCOPED_POOL(local);
+    Index seen = {0};
+    Strings folders = {0};
+    for (size_t i = 0; i < store->waiting.count; i++)
+        if (!file_sync(waiting_path(local, store, i), error))
+            return false;
+    for (size_t i = 0; i < store->waiting.count; i++) {
+        const char *path = store->waiting.items[i];
+        const char *folder = path_parent(local, path);
+        if (!folder_make(folder, 0777, error))
+            return false;
+        if (rename(waiting_path(local, store, i), path) != 0)
+            return FAIL_ERRNO(error, "cannot write %s", path);
+        for (; path_within(folder, store->path) && index_add(local, &seen, folder);
+             folder = path_parent(local, folder))
+            VEC_PUSH(local, &folders, folder);
+    }
+    store->waiting.count = 0;
+    EACH (folder, folders)
+        if (!file_sync(*folder, error))
+            return false;
+    return true;
+}
+
+bool store_put_stream(Store *store, const Digest *digest, int *fd, Error *error) {
+    SCOPED_POOL(local);
+    const char *path = store_path(local, store, "objects", digest);
+    *fd = -1;
+    return store_is_staged(store, path) || store_check(store, digest, error) ||
+           store_stage(store, path, fd, error);
+}
+
+bool store_put(Store *store, const void *bytes, size_t size, Digest *digest, Error *error) {
+    SCOPED_FD int fd = -1;
+    *digest = digest_of(bytes, size);
+    if (!store_put_stream(store, digest, &fd, error))
+        return false;
+    return fd < 0 || fd_write(fd, bytes, size) ||
+           FAIL_ERRNO(error, "cannot write in %s", store->path);
+}
+
+bool store_damaged(const char *path, Error *error) {
+    error_set(error, "%s %s", path, file_exists(path) ? "was altered" : "is missing");
+    error->damage = true;
+    return false;
+}
+
+bool store_get(Pool *pool, const Store *store, const Digest *digest, Buf *bytes, Error *error) {
+    const char *path = store_path(pool, store, "objects", digest);
+    if (!file_read(pool, path, LARGEST_OBJECT, bytes, error))
+        return !file_exists(path) && store_damaged(path, error);
+    const Digest found = digest_of(bytes->data, bytes->size);
+    return digest_equal(&found, digest) || store_damaged(path, error);
+}
+
+bool store_check(const Store *store, const Digest *digest, Error *error) {
+    SCOPED_POOL(local);
+    const char *path = store_path(local, store, "objects", digest);
+    SCOPED_FD int fd = -1;
+    if (!file_open(path, &fd, error))
+        return !file_exists(path) && store_damaged(path, error);
+    Hasher *hasher = hasher_new(local);
+    char block[BLOCK_SIZE];
+    for (ssize_t size; (size = read(fd, block, sizeof block)) != 0;) {
+        if (size < 0)
+            return FAIL_ERRNO(error, "cannot read %s", path);
+        hasher_add(hasher, block, (size_t)size);
+    }
+    const Digest found = hasher_finish(hasher);
+    return digest_equal(&found, digest) || store_damaged(path, error);
+}

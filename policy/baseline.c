@@ -1,0 +1,62 @@
+#include "policy/baseline.h"
+
+#include "policy/schema.h"
+#include "policy/selector.h"
+
+static bool check_references(const Reader *reader, const Baseline *baseline) {
+    const Policy *policy = &baseline->policy;
+    EACH (id, policy->pending)
+        if (!intent_find(&baseline->intent, *id))
+            return REFUSE(reader, yaml_member(policy->source, "pending"), "pending: %s",
+                          intent_explain_unknown(reader->pool, &baseline->intent, *id));
+    EACH (gate, policy->gates) {
+        const Selection selection =
+            selector_apply(reader->pool, &gate->selectors, &baseline->checks, SELECT_AMONG_ALL);
+        const Node *place = yaml_member(gate->source, "checks");
+        if (!selection.unmatched)
+            continue;
+        schema_refuse(reader, place ? place : gate->source,
+                      "the selector \"%s\" of the gate %s matches no check", selection.unmatched,
+                      gate->name);
+        return baseline->checks.count == 0 &&
+               FAIL_ADVISING(reader->error,
+                             "There are no checks yet: they go in %s/" MANIFEST_FILE
+                             " and %s/" MANIFEST_FILE ".",
+                             policy->public_folder, policy->holdout_folder);
+    }
+    return true;
+}
+
+bool baseline_seal(Baseline *baseline, Error *error) {
+    SCOPED_POOL(local);
+    const Reader reader = {local, baseline->policy.file, error};
+    if (!check_references(&reader, baseline))
+        return false;
+    const Buf bytes = json_canonical(local, baseline_json(baseline));
+    baseline->digest = digest_of(bytes.data, bytes.size);
+    return true;
+}
+
+static json_t *summary_json(const Check *check) {
+    const CheckLabel *label = &check->label;
+    return json_build("{ss ss ss so ss so ss sb so}", "id", label->id, "digest", label->digest.text,
+                      "visibility", visibility_name(label->hidden), "covers",
+                      json_strings(&label->covers), "strength", STRENGTH_NAMES[label->strength],
+                      "tags", json_strings(&label->tags), "isolation",
+                      ISOLATION_NAMES[check->isolation], "network", label->network,
+                      "regression_for", json_strings(&check->regression_for));
+}
+
+json_t *baseline_json(const Baseline *baseline) {
+    SCOPED_POOL(local);
+    json_t *promises = json_build("[]");
+    json_t *checks = json_build("[]");
+    EACH (promise, baseline->intent.promises)
+        json_push(promises, json_string(promise->id));
+    EACH (check, baseline->checks)
+        json_push(checks, summary_json(check));
+    const Buf policy = json_canonical(local, policy_json(&baseline->policy));
+    const Digest policy_digest = digest_of(policy.data, policy.size);
+    return json_build("{si ss so ss so}", "version", 1, "intent", baseline->intent.digest.text,
+                      "promises", promises, "policy", policy_digest.text, "checks", checks);
+}

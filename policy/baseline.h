@@ -1,0 +1,17 @@
+/* The baseline: all that a principal approves, under one digest. */
+#pragma once
+
+#include "policy/checks.h"
+
+typedef struct {
+    Policy policy;
+    Intent intent;
+    Checks checks;
+    Digest digest;
+} Baseline;
+
+/* Checks that the three parts agree with each other, and sets the digest. */
+MUST_CHECK bool baseline_seal(Baseline *baseline, Error *error);
+/* The value whose canonical form has the baseline's digest. It names no check's statement, command
+ * or file. */
+json_t *baseline_json(const Baseline *baseline);

@@ -1,0 +1,267 @@
+#include "policy/checks.h"
+
+#include "base/path.h"
+#include "policy/schema.h"
+
+#include <string.h>
+
+enum { DEFAULT_TIMEOUT = 120 };
+
+typedef struct {
+    Reader reader;
+    const Policy *policy;
+    const Intent *intent;
+    Folder *folder;
+    const Node *defaults;
+    Check template;
+    Index ids;
+} Manifest;
+
+static bool read_run(const Reader *reader, const char *key, const Node *node, void *slot) {
+    static const char *const SHELL[] = {"bash", "-eo", "pipefail", "-c"};
+    Check *check = slot;
+    if (node->kind != NODE_LIST) {
+        if (!read_text(reader, key, node, &check->script))
+            return false;
+        if (check->script[strspn(check->script, " \t\n")] == '\0')
+            return REFUSE(reader, node, "%s has no command", key);
+        for (size_t i = 0; i < LENGTH(SHELL); i++)
+            VEC_PUSH(reader->pool, &check->command, SHELL[i]);
+        VEC_PUSH(reader->pool, &check->command, check->script);
+        return true;
+    }
+    EACH (item, node->children) {
+        if (!item->value->text)
+            return REFUSE(reader, item->value, "%s: put quotes around this argument", key);
+        VEC_PUSH(reader->pool, &check->command, item->value->text);
+    }
+    return (check->command.count > 0 && check->command.items[0][0] != '\0') ||
+           REFUSE(reader, node, "%s has no command", key);
+}
+
+static bool read_files(const Reader *reader, const char *key, const Node *node, void *slot) {
+    Check *check = slot;
+    if (node->kind == NODE_NULL)
+        return REFUSE(reader, node, "%s has no value; write [] for no files", key);
+    check->lists_files = true;
+    return read_texts(reader, key, node, &check->files);
+}
+
+static bool read_cwd(const Reader *reader, const char *key, const Node *node, void *in_workspace) {
+    static const char *const PLACES[] = {"check", "workspace", NULL};
+    const int place = term_find(PLACES, node->text);
+    *(bool *)in_workspace = place == 1;
+    return place >= 0 || REFUSE(reader, node, "%s must be check or workspace", key);
+}
+
+static bool read_cell(const Reader *reader, const char *key, const Node *node, void *isolation) {
+    return read_isolation(reader, key, node, isolation) &&
+           (*(const Isolation *)isolation != ISOLATION_NONE ||
+            REFUSE(reader, node, "%s must be shared or split; only --no-sandbox gives none", key));
+}
+
+static bool has_variable(const Strings *variables, const char *assignment) {
+    const size_t length = strcspn(assignment, "=") + 1;
+    EACH (variable, *variables)
+        if (strncmp(*variable, assignment, length) == 0)
+            return true;
+    return false;
+}
+
+/* A check's variables add to those of the defaults, as its limits do. */
+static bool read_more_env(const Reader *reader, const char *key, const Node *node, void *slot) {
+    Strings *env = slot;
+    const Strings inherited = *env;
+    if (!read_environment(reader, key, node, env))
+        return false;
+    const Strings own = *env;
+    Strings all = {0};
+    EACH (variable, own)
+        VEC_PUSH(reader->pool, &all, *variable);
+    EACH (variable, inherited)
+        if (!has_variable(&own, *variable))
+            VEC_PUSH(reader->pool, &all, *variable);
+    strings_sort(&all);
+    *env = all;
+    return true;
+}
+
+/* Those from the fifth on may stand under `defaults` too. */
+enum { OWN_FIELDS = 4 };
+static const Field CHECK_FIELDS[] = {
+    {"id", read_identifier, offsetof(Check, label.id)},
+    {"covers", read_identifiers, offsetof(Check, label.covers)},
+    {"statement", read_text, offsetof(Check, statement)},
+    {"run", read_run, 0},
+    {"strength", read_strength, offsetof(Check, label.strength)},
+    {"isolation", read_cell, offsetof(Check, isolation)},
+    {"files", read_files, 0},
+    {"cwd", read_cwd, offsetof(Check, in_workspace)},
+    {"timeout", read_seconds, offsetof(Check, limits.timeout)},
+    {"network", read_flag, offsetof(Check, label.network)},
+    {"tags", read_identifiers, offsetof(Check, label.tags)},
+    {"regression_for", read_identifiers, offsetof(Check, regression_for)},
+    {"limits", read_limits, offsetof(Check, limits)},
+    {"env", read_more_env, offsetof(Check, env)},
+    {0}};
+
+/* Where a check's key was given: in the check, in the defaults, or (NULL) nowhere. */
+static const Node *given(const Manifest *manifest, const Node *check, const char *key) {
+    const Node *own = yaml_member(check, key);
+    return own ? own : yaml_member(manifest->defaults, key);
+}
+
+static bool check_complete(const Manifest *manifest, const Node *node, const Check *check) {
+    static const char *const REQUIRED[] = {"id", "covers", "statement", "run", "strength"};
+    const Reader *reader = &manifest->reader;
+    const char *id = check->label.id ? check->label.id : "here";
+    for (size_t i = 0; i < LENGTH(REQUIRED); i++)
+        if (!given(manifest, node, REQUIRED[i]))
+            return REFUSE(reader, node, "the check %s lacks the key \"%s\"", id, REQUIRED[i]);
+    if (check->label.hidden && !given(manifest, node, "isolation")) {
+        schema_refuse(reader, node, "the hidden check %s must say its isolation", id);
+        return FAIL_ADVISING(reader->error,
+                             "Write \"isolation: split\" if it only runs the builder's programs, "
+                             "or \"isolation: shared\" if it must load or read the code, which "
+                             "can then read the check.");
+    }
+    if (check->in_workspace && check->isolation == ISOLATION_SPLIT)
+        return REFUSE(reader, given(manifest, node, "cwd"),
+                      "%s: \"cwd: workspace\" needs \"isolation: shared\"; under split, "
+                      "warrant-run runs a command in the workspace",
+                      id);
+    return true;
+}
+
+static bool resolve_promises(const Manifest *manifest, const Node *node, Check *check) {
+    const Reader *reader = &manifest->reader;
+    const Node *place = yaml_member(node, "covers");
+    EACH (id, check->label.covers) {
+        const Promise *promise = intent_find(manifest->intent, *id);
+        if (!promise)
+            return REFUSE(reader, place, "covers: %s",
+                          intent_explain_unknown(reader->pool, manifest->intent, *id));
+        VEC_PUSH(reader->pool, &check->promises,
+                 (size_t)(promise - manifest->intent->promises.items));
+    }
+    return check->promises.count > 0 || REFUSE(reader, place, "covers names no promise");
+}
+
+static bool read_check(Manifest *manifest, const Node *node, Check *check) {
+    SCOPED_POOL(local);
+    const Reader *reader = &manifest->reader;
+    *check = manifest->template;
+    check->line = node->line;
+    if (!schema_read(reader, "a check", node, CHECK_FIELDS, check) ||
+        !check_complete(manifest, node, check) || !resolve_promises(manifest, node, check))
+        return false;
+    if (!index_add(reader->pool, &manifest->ids, check->label.id))
+        return REFUSE(reader, node, "another check already has the ID %s", check->label.id);
+    if (!folder_view(reader->pool, manifest->folder, check->lists_files ? &check->files : NULL,
+                     &check->view, reader->error))
+        return FAIL_WITHIN(reader->error, "%s:%zu: files", reader->file,
+                           given(manifest, node, "files")->line);
+    const Buf definition =
+        json_canonical(local, check_definition_json(check, &manifest->policy->sandbox));
+    check->label.digest = digest_of(definition.data, definition.size);
+    return true;
+}
+
+/* The builder's code can read all that a shared check sees, which by default is the whole folder.
+ */
+static bool check_answers_apart(const Checks *checks, Error *error) {
+    bool any_split = false;
+    EACH (check, *checks)
+        any_split |= check->label.hidden && check->isolation == ISOLATION_SPLIT;
+    EACH (check, *checks)
+        if (any_split && check->label.hidden && check->isolation == ISOLATION_SHARED &&
+            !check->lists_files)
+            return FAIL(error,
+                        "%s:%zu: the shared check %s must list its files, or it would show the "
+                        "split checks' answers to the builder's code",
+                        check->manifest, check->line, check->label.id);
+    return true;
+}
+
+static bool keep_node(const Reader *reader, const char *key, const Node *node, void *slot) {
+    (void)reader;
+    (void)key;
+    *(const Node **)slot = node;
+    return true;
+}
+
+static bool read_manifest(Manifest *manifest, const Node *root, Checks *checks) {
+    typedef struct {
+        const Node *checks;
+        const Node *defaults;
+    } Parts;
+    static const Field FIELDS[] = {{"checks", keep_node, offsetof(Parts, checks)},
+                                   {"defaults", keep_node, offsetof(Parts, defaults)},
+                                   {0}};
+    const Reader *reader = &manifest->reader;
+    Parts parts = {0};
+    if (!schema_read(reader, MANIFEST_FILE, root, FIELDS, &parts))
+        return false;
+    manifest->defaults = parts.defaults;
+    if (parts.defaults && !schema_read(reader, "defaults", parts.defaults,
+                                       CHECK_FIELDS + OWN_FIELDS, &manifest->template))
+        return false;
+    /* An emptied file must not pass for a folder that has no checks on purpose. */
+    if (!parts.checks)
+        return REFUSE(reader, root, "the key \"checks\" is missing; write \"checks: []\" for none");
+    if (parts.checks->kind != NODE_LIST && parts.checks->kind != NODE_NULL)
+        return REFUSE(reader, parts.checks, "checks must be a list: start each with \"- id:\"");
+    if (checks->count + parts.checks->children.count > CHECKS_MOST)
+        return REFUSE(reader, parts.checks, "past the limit of 10,000 checks");
+    EACH (item, parts.checks->children) {
+        Check check;
+        if (!read_check(manifest, item->value, &check))
+            return false;
+        VEC_PUSH(reader->pool, checks, check);
+    }
+    return check_answers_apart(checks, reader->error);
+}
+
+bool checks_load(Pool *pool, const char *path, bool hidden, const Policy *policy,
+                 const Intent *intent, Checks *checks, Error *error) {
+    const char *file = path_join(pool, path, MANIFEST_FILE);
+    Manifest manifest = {
+        .reader = {pool, file, error},
+        .policy = policy,
+        .intent = intent,
+        .template = {.label.hidden = hidden,
+                     .isolation = ISOLATION_SHARED,
+                     .limits = policy->sandbox.limits,
+                     .manifest = file},
+    };
+    manifest.template.limits.timeout = DEFAULT_TIMEOUT;
+    EACH (earlier, *checks)
+        (void)index_add(pool, &manifest.ids, earlier->label.id);
+    const Node *root = NULL;
+    return yaml_load(pool, file, &root, error) &&
+           folder_open(pool, path, &manifest.folder, error) &&
+           read_manifest(&manifest, root, checks);
+}
+
+const Check *checks_find(const Checks *checks, const char *id) {
+    EACH (check, *checks)
+        if (same(check->label.id, id))
+            return check;
+    return NULL;
+}
+
+json_t *check_definition_json(const Check *check, const SandboxPolicy *sandbox) {
+    const CheckLabel *label = &check->label;
+    json_t *definition = json_build(
+        "{ss ss so ss ss so ss ss so sb so so so so ss}", "id", label->id, "visibility",
+        visibility_name(label->hidden), "covers", json_strings(&label->covers), "statement",
+        check->statement, "strength", STRENGTH_NAMES[label->strength], "run",
+        json_strings(&check->command), "isolation", ISOLATION_NAMES[check->isolation], "cwd",
+        check->in_workspace ? "workspace" : "check", "timeout", json_count(check->limits.timeout),
+        "network", label->network, "tags", json_strings(&label->tags), "regression_for",
+        json_strings(&check->regression_for), "limits", schema_limits_json(&check->limits), "env",
+        json_strings(&check->env), "files", check->view->digest.text);
+    json_put(definition, "sandbox", policy_sandbox_json(sandbox));
+    json_put(definition, "setup", json_build("[]"));
+    return definition;
+}

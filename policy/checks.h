@@ -1,0 +1,39 @@
+/* checks.yaml: the checks of one folder, each with the digest that approvals and evidence name. */
+#pragma once
+
+#include "policy/folder.h"
+#include "policy/intent.h"
+#include "policy/policy.h"
+
+enum { CHECKS_MOST = 10000 };
+
+typedef struct {
+    CheckLabel label;
+    VEC(size_t) promises; /* `label.covers`, as places in the intent */
+    Isolation isolation;
+    Strings regression_for;
+
+    const char *statement;
+    Strings command;
+    const char *script; /* if `run` was a string; `command` then hands it to bash */
+    bool in_workspace;
+    Limits limits;
+    Strings env;
+    const View *view;
+    bool lists_files;
+    Strings files;
+
+    const char *manifest;
+    size_t line;
+} Check;
+
+/* Visible checks first, each kind in the order of its manifest. */
+typedef VEC(Check) Checks;
+
+/* Appends the checks of the folder at `path`. */
+MUST_CHECK bool checks_load(Pool *pool, const char *path, bool hidden, const Policy *policy,
+                            const Intent *intent, Checks *checks, Error *error);
+/* NULL if there is no such check. */
+const Check *checks_find(const Checks *checks, const char *id);
+/* The value whose canonical form has the check's digest. */
+json_t *check_definition_json(const Check *check, const SandboxPolicy *sandbox);

@@ -1,0 +1,36 @@
+/* The files of a check folder, and the part of them that one check sees.
+ *
+ * Every file is hashed once, when the folder is opened. Whoever needs its bytes later gets them
+ * through folder_read, which fails unless they are still the bytes that were hashed. */
+#pragma once
+
+#include "base/index.h"
+#include "base/json.h"
+#include "base/tree.h"
+
+#define MANIFEST_FILE "checks.yaml"
+
+typedef struct {
+    const Tree *tree;
+    const TreeFile *file;
+    Digest digest; /* of a regular file */
+} CheckFile;
+
+/* Checks with the same `files` share one view. */
+typedef struct {
+    VEC(const CheckFile *) files;
+    Digest digest; /* of folder_view_json */
+} View;
+
+typedef struct {
+    const Tree *tree;
+    VEC(CheckFile) files; /* all but the manifest, sorted by path */
+    Index views;
+} Folder;
+
+MUST_CHECK bool folder_open(Pool *pool, const char *path, Folder **folder, Error *error);
+/* The files, subfolders and patterns that `names` lists; everything if it is NULL. */
+MUST_CHECK bool folder_view(Pool *pool, Folder *folder, const Strings *names, const View **view,
+                            Error *error);
+MUST_CHECK bool folder_read(const CheckFile *file, Sink sink, Error *error);
+json_t *folder_view_json(const View *view);

@@ -1,0 +1,190 @@
+#include "policy/policy.h"
+
+#include "base/text.h"
+#include "policy/schema.h"
+#include "policy/selector.h"
+
+static bool read_version(const Reader *reader, const char *key, const Node *node, void *slot) {
+    (void)slot;
+    return (node->kind == NODE_TEXT && same(node->text, "1")) ||
+           REFUSE(reader, node, "%s must be 1, the only one that this warrant reads", key);
+}
+
+static bool read_project(const Reader *reader, const char *key, const Node *node, void *policy) {
+    static const Field FIELDS[] = {{"name", read_text, offsetof(Policy, name)},
+                                   {"intent", read_text, offsetof(Policy, intent)},
+                                   {"workspace", read_text, offsetof(Policy, workspace)},
+                                   {"ledger", read_text, offsetof(Policy, ledger)},
+                                   {0}};
+    return schema_read(reader, key, node, FIELDS, policy);
+}
+
+static bool read_folders(const Reader *reader, const char *key, const Node *node, void *policy) {
+    static const Field FIELDS[] = {{"public", read_text, offsetof(Policy, public_folder)},
+                                   {"holdout", read_text, offsetof(Policy, holdout_folder)},
+                                   {0}};
+    return schema_read(reader, key, node, FIELDS, policy);
+}
+
+static bool read_snapshot(const Reader *reader, const char *key, const Node *node, void *policy) {
+    static const Field FIELDS[] = {{"exclude", read_texts, offsetof(Policy, exclude)}, {0}};
+    return schema_read(reader, key, node, FIELDS, policy);
+}
+
+static bool read_sandbox(const Reader *reader, const char *key, const Node *node, void *sandbox) {
+    static const Field FIELDS[] = {{"mounts", read_texts, offsetof(SandboxPolicy, mounts)},
+                                   {"path", read_texts, offsetof(SandboxPolicy, path)},
+                                   {"env", read_environment, offsetof(SandboxPolicy, env)},
+                                   {"limits", read_limits, offsetof(SandboxPolicy, limits)},
+                                   {0}};
+    return schema_read(reader, key, node, FIELDS, sandbox);
+}
+
+static bool read_selectors(const Reader *reader, const char *key, const Node *node, void *slot) {
+    const Strings *selectors = slot;
+    if (!read_texts(reader, key, node, slot))
+        return false;
+    if (selectors->count == 0)
+        return REFUSE(reader, node, "%s selects nothing; leave it out for all checks", key);
+    EACH (selector, *selectors)
+        if (!selector_is_valid(*selector))
+            return REFUSE(reader, node, "\"%s\" is not a selector; use " SELECTOR_FORMS, *selector);
+    return true;
+}
+
+static bool read_gates(const Reader *reader, const char *key, const Node *node, void *gates) {
+    static const Field FIELDS[] = {
+        {"checks", read_selectors, offsetof(Gate, selectors)},
+        {"min_strength", read_strength, offsetof(Gate, min_strength)},
+        {"min_isolation", read_isolation, offsetof(Gate, min_isolation)},
+        {"cover_all_intent", read_flag, offsetof(Gate, cover_all_intent)},
+        {"after", read_identifiers, offsetof(Gate, after)},
+        {"require_regressions", read_flag, offsetof(Gate, require_regressions)},
+        {0}};
+    if (node->kind != NODE_MAP || node->children.count == 0)
+        return REFUSE(reader, node, "%s must name at least one gate, such as \"merge: {}\"", key);
+    if (node->children.count > POLICY_MOST_GATES)
+        return REFUSE(reader, node, "past the limit of %d gates", POLICY_MOST_GATES);
+    EACH (item, node->children) {
+        Gate gate = {.min_strength = STRENGTH_TESTED,
+                     .min_isolation = ISOLATION_SHARED,
+                     .source = item->value};
+        VEC_PUSH(reader->pool, &gate.selectors, "all");
+        if (!read_identifier(reader, key, item->key, &gate.name))
+            return false;
+        /* A setting indented too little would otherwise be read as a gate. */
+        for (const Field *field = FIELDS; field->key; field++)
+            if (same(field->key, gate.name) && item->value->kind != NODE_MAP)
+                return REFUSE(reader, item->key, "%s is a setting: indent it under a gate",
+                              gate.name);
+        if (!schema_read(reader, pool_printf(reader->pool, "the gate %s", gate.name), item->value,
+                         FIELDS, &gate))
+            return false;
+        VEC_PUSH(reader->pool, (Gates *)gates, gate);
+    }
+    return true;
+}
+
+typedef enum { VISIT_NOT_YET, VISIT_UNDER_WAY, VISIT_DONE } Visit;
+
+static bool check_order(const Reader *reader, const Policy *policy, const Gate *gate,
+                        Visit *visits) {
+    visits[gate - policy->gates.items] = VISIT_UNDER_WAY;
+    EACH (name, gate->after) {
+        const Node *place = yaml_member(gate->source, "after");
+        const Gate *earlier = NULL;
+        if (!policy_require_gate(policy, *name, &earlier, reader->error))
+            return FAIL_WITHIN(reader->error, "%s:%zu", reader->file, place->line);
+        const Visit visit = visits[earlier - policy->gates.items];
+        if (visit == VISIT_UNDER_WAY)
+            return REFUSE(reader, place, "after: the gate %s would have to come after itself",
+                          earlier->name);
+        if (visit == VISIT_NOT_YET && !check_order(reader, policy, earlier, visits))
+            return false;
+    }
+    visits[gate - policy->gates.items] = VISIT_DONE;
+    return true;
+}
+
+bool policy_read(Pool *pool, const char *file, const Node *root, Policy *policy, Error *error) {
+    static const Field FIELDS[] = {{"version", read_version, 0},
+                                   {"project", read_project, 0},
+                                   {"checks", read_folders, 0},
+                                   {"snapshot", read_snapshot, 0},
+                                   {"sandbox", read_sandbox, offsetof(Policy, sandbox)},
+                                   {"pending", read_identifiers, offsetof(Policy, pending)},
+                                   {"gates", read_gates, offsetof(Policy, gates)},
+                                   {0}};
+    const Reader reader = {pool, file, error};
+    Policy read = {
+        .file = file,
+        .source = root,
+        .intent = "intent.md",
+        .ledger = "ledger",
+        .public_folder = "checks/public",
+        .holdout_folder = "checks/holdout",
+        .sandbox.limits = {.memory = 4 * GIB,
+                           .processes = 512,
+                           .disk = 4 * GIB,
+                           .output = 16 * MIB},
+    };
+    if (!schema_read(&reader, "the policy", root, FIELDS, &read))
+        return false;
+    if (!yaml_member(root, "version"))
+        return REFUSE(&reader, root, "the key \"version\" is missing; write \"version: 1\"");
+    if (read.gates.count == 0)
+        return REFUSE(&reader, root, "the key \"gates\" is missing; write \"gates: {merge: {}}\"");
+    Visit visits[POLICY_MOST_GATES] = {VISIT_NOT_YET};
+    EACH (gate, read.gates)
+        if (!check_order(&reader, &read, gate, visits))
+            return false;
+    *policy = read;
+    return true;
+}
+
+const Gate *policy_gate(const Policy *policy, const char *name) {
+    EACH (gate, policy->gates)
+        if (same(gate->name, name))
+            return gate;
+    return NULL;
+}
+
+bool policy_require_gate(const Policy *policy, const char *name, const Gate **gate, Error *error) {
+    SCOPED_POOL(local);
+    *gate = policy_gate(policy, name);
+    if (*gate)
+        return true;
+    Strings names = {0};
+    EACH (other, policy->gates)
+        VEC_PUSH(local, &names, other->name);
+    error_set(error, "there is no gate \"%s\"; the gates are: %s", name,
+              strings_join(local, &names, ", "));
+    return FAIL_OPENLY(error);
+}
+
+json_t *policy_gate_json(const Gate *gate) {
+    return json_build("{so ss ss sb so sb}", "checks", json_strings(&gate->selectors),
+                      "min_strength", STRENGTH_NAMES[gate->min_strength], "min_isolation",
+                      ISOLATION_NAMES[gate->min_isolation], "cover_all_intent",
+                      gate->cover_all_intent, "after", json_strings(&gate->after),
+                      "require_regressions", gate->require_regressions);
+}
+
+json_t *policy_sandbox_json(const SandboxPolicy *sandbox) {
+    return json_build("{so so so so}", "mounts", json_strings(&sandbox->mounts), "path",
+                      json_strings(&sandbox->path), "env", json_strings(&sandbox->env), "limits",
+                      schema_limits_json(&sandbox->limits));
+}
+
+json_t *policy_json(const Policy *policy) {
+    json_t *gates = json_build("{}");
+    EACH (gate, policy->gates)
+        json_put(gates, gate->name, policy_gate_json(gate));
+    return json_build("{si s{ss? ss ss? ss} s{ss ss} s{so} so s[] so so}", "version", 1, "project",
+                      "name", policy->name, "intent", policy->intent, "workspace",
+                      policy->workspace, "ledger", policy->ledger, "checks", "public",
+                      policy->public_folder, "holdout", policy->holdout_folder, "snapshot",
+                      "exclude", json_strings(&policy->exclude), "sandbox",
+                      policy_sandbox_json(&policy->sandbox), "setup", "pending",
+                      json_strings(&policy->pending), "gates", gates);
+}

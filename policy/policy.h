@@ -1,0 +1,58 @@
+/* warrant.yaml: where things are, what a cell holds, and what each gate demands. */
+#pragma once
+
+#include "base/json.h"
+#include "base/terms.h"
+#include "policy/yaml.h"
+
+#define POLICY_FILE "warrant.yaml"
+enum { POLICY_MOST_GATES = 256 };
+
+typedef struct {
+    const char *name;
+    Strings selectors;
+    Strength min_strength;
+    Isolation min_isolation;
+    bool cover_all_intent;
+    bool require_regressions;
+    Strings after;
+    const Node *source;
+} Gate;
+
+typedef VEC(Gate) Gates;
+
+typedef struct {
+    Strings mounts; /* as written, like `path` */
+    Strings path;
+    Strings env;
+    Limits limits;
+} SandboxPolicy;
+
+/* Paths are as written: relative to the policy's folder, or starting with "/" or "~/". */
+typedef struct {
+    const char *file;
+    const Node *source;
+    const char *name; /* NULL if not given */
+    const char *intent;
+    const char *workspace; /* NULL if not given */
+    const char *ledger;
+    const char *public_folder;
+    const char *holdout_folder;
+    Strings exclude;
+    SandboxPolicy sandbox;
+    Strings pending;
+    Gates gates;
+} Policy;
+
+MUST_CHECK bool policy_read(Pool *pool, const char *file, const Node *root, Policy *policy,
+                            Error *error);
+/* NULL if there is no such gate. */
+const Gate *policy_gate(const Policy *policy, const char *name);
+/* As above, for a name that a user typed. */
+MUST_CHECK bool policy_require_gate(const Policy *policy, const char *name, const Gate **gate,
+                                    Error *error);
+
+/* The parsed values, with defaults filled in, as they are digested and stored. */
+json_t *policy_json(const Policy *policy);
+json_t *policy_gate_json(const Gate *gate);
+json_t *policy_sandbox_json(const SandboxPolicy *sandbox);

@@ -1,0 +1,124 @@
+#include "policy/project.h"
+
+#include "base/path.h"
+
+#include <pwd.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static const char *variable(const char *name) {
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+static bool user_home(const char **home, Error *error) {
+    *home = variable("HOME");
+    const struct passwd *user = *home ? NULL : getpwuid(geteuid());
+    if (user)
+        *home = user->pw_dir;
+    return (*home && **home == '/') || FAIL(error, "HOME is not set to an absolute path");
+}
+
+bool place_find(Pool *pool, const char *from, const char *path, Place *place, Error *error) {
+    if (same(path, "~") || starts_with(path, "~/")) {
+        if (!user_home(&from, error))
+            return false;
+        path = pool_printf(pool, ".%s", path + 1);
+    }
+    place->named = path_join(pool, from, path);
+    return path_resolve(pool, place->named, &place->real, error);
+}
+
+/* An XDG base folder, which counts only if it is absolute. */
+static const char *xdg_folder(Pool *pool, const char *name, const char *otherwise) {
+    const char *base = variable(name);
+    return path_join(pool, base && base[0] == '/' ? base : otherwise, "warrant");
+}
+
+/* WARRANT_HOME moves the cache too: it is set where the user's own home will not do. */
+static bool find_own_places(Pool *pool, Project *project, Error *error) {
+    const char *chosen = variable("WARRANT_HOME");
+    const char *here = NULL;
+    const char *home = chosen ? chosen : xdg_folder(pool, "XDG_CONFIG_HOME", "~/.config");
+    const char *cache =
+        chosen ? path_join(pool, chosen, "cache") : xdg_folder(pool, "XDG_CACHE_HOME", "~/.cache");
+    return path_resolve(pool, ".", &here, error) &&
+           place_find(pool, here, home, &project->home, error) &&
+           place_find(pool, here, cache, &project->cache, error);
+}
+
+static bool add_mounts(Pool *pool, Project *project, const Strings *paths, bool on_path,
+                       Error *error) {
+    EACH (path, *paths) {
+        Mount mount = {.on_path = on_path};
+        if (!place_find(pool, project->root, *path, &mount.place, error))
+            return false;
+        const char *below = path_normalize(pool, *path + 1) + 1;
+        if (starts_with(*path, "~/") && *below)
+            mount.in_home = below;
+        VEC_PUSH(pool, &project->mounts, mount);
+    }
+    return true;
+}
+
+bool project_find(Pool *pool, const char **root, Error *error) {
+    const char *folder = NULL;
+    if (!path_resolve(pool, ".", &folder, error))
+        return false;
+    while (!file_exists(path_join(pool, folder, POLICY_FILE))) {
+        if (same(folder, "/")) {
+            *root = NULL;
+            return true;
+        }
+        folder = path_parent(pool, folder);
+    }
+    *root = folder;
+    return true;
+}
+
+bool project_open(Pool *pool, const char *root, Project *project, Error *error) {
+    *project = (Project){.root = root};
+    Policy *policy = &project->baseline.policy;
+    const Node *source = NULL;
+    if (!place_find(pool, root, POLICY_FILE, &project->policy, error) ||
+        !yaml_load(pool, project->policy.named, &source, error) ||
+        !policy_read(pool, project->policy.named, source, policy, error))
+        return false;
+    project->name = policy->name ? policy->name : text_clean(pool, path_name(root));
+    return place_find(pool, root, policy->intent, &project->intent, error) &&
+           place_find(pool, root, policy->public_folder, &project->public_folder, error) &&
+           place_find(pool, root, policy->holdout_folder, &project->holdout_folder, error) &&
+           place_find(pool, root, policy->ledger, &project->ledger, error) &&
+           (!policy->workspace ||
+            place_find(pool, root, policy->workspace, &project->workspace, error)) &&
+           find_own_places(pool, project, error) &&
+           add_mounts(pool, project, &policy->sandbox.mounts, false, error) &&
+           add_mounts(pool, project, &policy->sandbox.path, true, error);
+}
+
+bool project_load_intent(Pool *pool, Project *project, Error *error) {
+    Buf bytes;
+    return (file_read(pool, project->intent.real, INTENT_LARGEST_FILE, &bytes, error) &&
+            intent_parse(pool, project->intent.real, &bytes, &project->baseline.intent, error)) ||
+           FAIL_OPENLY(error);
+}
+
+static bool load_folder(Pool *pool, Project *project, const Place *folder, bool hidden,
+                        Error *error) {
+    Baseline *baseline = &project->baseline;
+    const Node *named =
+        yaml_member(yaml_member(baseline->policy.source, "checks"), visibility_name(hidden));
+    if (!file_exists(folder->named))
+        return !named || FAIL(error, "%s:%zu: there is no folder %s", baseline->policy.file,
+                              named->line, folder->named);
+    return checks_load(pool, folder->real, hidden, &baseline->policy, &baseline->intent,
+                       &baseline->checks, error);
+}
+
+bool project_load(Pool *pool, Project *project, Error *error) {
+    return project_load_intent(pool, project, error) &&
+           (load_folder(pool, project, &project->public_folder, false, error) ||
+            FAIL_OPENLY(error)) &&
+           load_folder(pool, project, &project->holdout_folder, true, error) &&
+           baseline_seal(&project->baseline, error);
+}

@@ -1,0 +1,46 @@
+/* A control side on disk: finding it, and loading as much of it as a command needs.
+ *
+ * project_open reads the policy and finds where everything lies; separation.h then checks those
+ * places. project_load_intent and project_load read on. The ledger's commands stop early, so that
+ * a broken check never keeps a principal from the record. */
+#pragma once
+
+#include "policy/baseline.h"
+
+typedef struct {
+    const char *named; /* absolute, but with its links not yet followed */
+    const char *real;
+} Place;
+
+/* A host folder that cells see. */
+typedef struct {
+    Place place;
+    const char *in_home; /* what followed "~/" in the policy, or NULL */
+    bool on_path;
+} Mount;
+
+typedef struct {
+    const char *root;
+    const char *name;
+    Place policy;
+    Place intent;
+    Place public_folder;
+    Place holdout_folder;
+    Place ledger;
+    Place workspace; /* the policy's; `named` is NULL if it gives none */
+    Place home;      /* keys, and what is remembered of ledgers */
+    Place cache;
+    VEC(Mount) mounts;
+    Baseline baseline;
+} Project;
+
+/* The nearest folder, from the current one upward, that holds a policy; NULL if there is none. */
+MUST_CHECK bool project_find(Pool *pool, const char **root, Error *error);
+MUST_CHECK bool project_open(Pool *pool, const char *root, Project *project, Error *error);
+MUST_CHECK bool project_load_intent(Pool *pool, Project *project, Error *error);
+/* The intent and the checks, sealed into the baseline. */
+MUST_CHECK bool project_load(Pool *pool, Project *project, Error *error);
+
+/* Where `path` lies, taken from the folder `from`. It need not exist. */
+MUST_CHECK bool place_find(Pool *pool, const char *from, const char *path, Place *place,
+                           Error *error);

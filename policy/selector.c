@@ -1,0 +1,45 @@
+#include "policy/selector.h"
+
+#include <string.h>
+
+bool selector_is_valid(const char *selector) {
+    if (starts_with(selector, "tag:") || starts_with(selector, "id:"))
+        return is_identifier(strchr(selector, ':') + 1);
+    return same(selector, "all") || same(selector, "public") || same(selector, "holdout");
+}
+
+/* Marks `selector` as matched, and tells whether it was asked for. */
+static bool answers_to(const Index *wanted, const char *selector) {
+    bool *matched = index_get(wanted, selector);
+    if (matched)
+        *matched = true;
+    return matched != NULL;
+}
+
+static bool is_chosen(const Index *wanted, const CheckLabel *label, SelectScope scope) {
+    SCOPED_POOL(local);
+    bool chosen = answers_to(wanted, "all");
+    chosen |= answers_to(wanted, visibility_name(label->hidden));
+    if (label->hidden && scope == SELECT_NAMING_ONLY_VISIBLE)
+        return chosen;
+    chosen |= answers_to(wanted, pool_printf(local, "id:%s", label->id));
+    EACH (tag, label->tags)
+        chosen |= answers_to(wanted, pool_printf(local, "tag:%s", *tag));
+    return chosen;
+}
+
+Selection selector_apply(Pool *pool, const Strings *selectors, const Checks *checks,
+                         SelectScope scope) {
+    SCOPED_POOL(local);
+    Index wanted = {0};
+    EACH (selector, *selectors)
+        index_put(local, &wanted, *selector, POOL_NEW(local, bool));
+
+    Selection selection = {.chosen = pool_alloc(pool, checks->count, sizeof(bool))};
+    for (size_t i = 0; i < checks->count; i++)
+        selection.chosen[i] = is_chosen(&wanted, &checks->items[i].label, scope);
+    EACH (selector, *selectors)
+        if (!selection.unmatched && !*(const bool *)index_get(&wanted, *selector))
+            selection.unmatched = *selector;
+    return selection;
+}

@@ -1,0 +1,241 @@
+#include "policy/yaml.h"
+
+#include "base/file.h"
+#include "base/index.h"
+
+#include <string.h>
+#include <yaml.h>
+
+/* What a node would amount to with every alias written out. */
+typedef struct {
+    size_t values;
+    uint64_t bytes;
+} Extent;
+
+typedef struct {
+    const Node *node;
+    Extent extent;
+} Anchor;
+
+typedef struct {
+    Pool *pool;
+    const char *file;
+    const Buf *text;
+    Error *error;
+    yaml_parser_t parser;
+    yaml_event_t event;
+    Index anchors;
+    Extent extent;
+} Parse;
+
+static bool parse_node(Parse *parse, size_t depth, const Node **result);
+
+static size_t line_of(const Parse *parse) {
+    return parse->event.start_mark.line + 1;
+}
+
+static bool refuse(const Parse *parse, size_t line, const char *why) {
+    return FAIL(parse->error, "%s:%zu: %s", parse->file, line, why);
+}
+
+static bool refuse_syntax(const Parse *parse) {
+    const yaml_parser_t *parser = &parse->parser;
+    const char *problem = parser->problem ? parser->problem : "cannot be read";
+    if (parser->error == YAML_READER_ERROR) {
+        size_t line = 1;
+        for (size_t at = 0; at < parser->problem_offset && at < parse->text->size; at++)
+            line += parse->text->data[at] == '\n';
+        return refuse(parse, line, pool_printf(parse->pool, "not UTF-8 text: %s", problem));
+    }
+    Buf why = buf_new(parse->pool);
+    buf_printf(&why, "invalid YAML: %s", problem);
+    if (parser->context)
+        buf_printf(&why, " %s that starts on line %zu", parser->context,
+                   parser->context_mark.line + 1);
+    if (parser->context && (strstr(parser->context, "alias") || strstr(parser->context, "tag")))
+        buf_puts(&why, "; put quotes around a value that starts with * or !");
+    else if (strstr(problem, "cannot start any token"))
+        buf_puts(&why, "; indent with spaces, not tabs, and quote a value that starts with @ or %");
+    else if (strstr(problem, "mapping values are not allowed"))
+        buf_puts(&why, "; check the indentation, and quote a value that holds \": \"");
+    return refuse(parse, parser->problem_mark.line + 1, why.data);
+}
+
+static bool advance(Parse *parse) {
+    yaml_event_delete(&parse->event);
+    return yaml_parser_parse(&parse->parser, &parse->event) || refuse_syntax(parse);
+}
+
+static bool charge(Parse *parse, Extent more) {
+    parse->extent.values += more.values;
+    parse->extent.bytes += more.bytes;
+    if (parse->extent.values <= YAML_MOST_VALUES && parse->extent.bytes <= YAML_MOST_EXPANDED)
+        return true;
+    return refuse(parse, line_of(parse),
+                  "past the limit of 1,000,000 values or 64 MiB, with aliases expanded");
+}
+
+static bool parse_scalar(Parse *parse, Node *node) {
+    const size_t length = parse->event.data.scalar.length;
+    node->text = pool_copy(parse->pool, parse->event.data.scalar.value, length);
+    if (strlen(node->text) != length)
+        return refuse(parse, node->line, "a value holds a NUL character");
+    const bool is_null = parse->event.data.scalar.plain_implicit &&
+                         (length == 0 || same(node->text, "~") || !strcasecmp(node->text, "null"));
+    node->kind = is_null ? NODE_NULL : NODE_TEXT;
+    return charge(parse, (Extent){0, length});
+}
+
+static bool parse_list(Parse *parse, size_t depth, Node *list) {
+    list->kind = NODE_LIST;
+    while (advance(parse)) {
+        if (parse->event.type == YAML_SEQUENCE_END_EVENT)
+            return true;
+        NodeItem item = {0};
+        if (!parse_node(parse, depth + 1, &item.value))
+            return false;
+        VEC_PUSH(parse->pool, &list->children, item);
+    }
+    return false;
+}
+
+/* A map's own keys win over merged ones, and an earlier merge over a later. */
+static bool merge(Parse *parse, const Node *source, Pool *local, Index *seen, Node *map) {
+    const bool is_list = source->kind == NODE_LIST;
+    for (size_t i = 0; i < (is_list ? source->children.count : 1); i++) {
+        const Node *other = is_list ? source->children.items[i].value : source;
+        if (other->kind != NODE_MAP)
+            return refuse(parse, map->line, "\"<<\" must be followed by a mapping or its alias");
+        EACH (item, other->children)
+            if (index_add(local, seen, item->key->text))
+                VEC_PUSH(parse->pool, &map->children, *item);
+    }
+    return true;
+}
+
+static bool parse_map(Parse *parse, size_t depth, Node *map) {
+    SCOPED_POOL(local);
+    Index seen = {0};
+    const Node *merged = NULL;
+    map->kind = NODE_MAP;
+    while (advance(parse)) {
+        if (parse->event.type == YAML_MAPPING_END_EVENT)
+            return !merged || merge(parse, merged, local, &seen, map);
+        NodeItem item = {0};
+        if (!parse_node(parse, depth + 1, &item.key))
+            return false;
+        if (!item.key->text)
+            return refuse(parse, item.key->line, "a key must be a plain word");
+        if (!index_add(local, &seen, item.key->text))
+            return refuse(parse, item.key->line,
+                          pool_printf(local, "the key \"%s\" is repeated", item.key->text));
+        if (!advance(parse) || !parse_node(parse, depth + 1, &item.value))
+            return false;
+        if (same(item.key->text, "<<"))
+            merged = item.value;
+        else
+            VEC_PUSH(parse->pool, &map->children, item);
+    }
+    return false;
+}
+
+static bool follow_alias(Parse *parse, const Node **result) {
+    const char *name = (const char *)parse->event.data.alias.anchor;
+    const Anchor *anchor = index_get(&parse->anchors, name);
+    if (!anchor)
+        return refuse(parse, line_of(parse),
+                      pool_printf(parse->pool,
+                                  "no anchor is named \"%s\"; put quotes around a value that "
+                                  "starts with *",
+                                  name));
+    *result = anchor->node;
+    return charge(parse, anchor->extent);
+}
+
+/* An unquoted "!name" is a tag on an empty value. Ignoring tags would drop it in silence. */
+static bool check_tag(const Parse *parse, const yaml_char_t *tag) {
+    if (!tag || starts_with((const char *)tag, "tag:yaml.org,2002:"))
+        return true;
+    return refuse(parse, line_of(parse), "put quotes around a value that starts with !");
+}
+
+static bool parse_node(Parse *parse, size_t depth, const Node **result) {
+    const yaml_event_t *event = &parse->event;
+    if (event->type == YAML_ALIAS_EVENT)
+        return follow_alias(parse, result);
+    const bool is_scalar = event->type == YAML_SCALAR_EVENT;
+    const bool is_list = event->type == YAML_SEQUENCE_START_EVENT;
+    if (!is_scalar && depth > YAML_DEEPEST)
+        return refuse(parse, line_of(parse), "nested past the limit of 64 levels");
+
+    /* Scalar, sequence and mapping events all begin with an anchor and a tag. */
+    const char *name = (const char *)event->data.scalar.anchor;
+    name = name ? pool_printf(parse->pool, "%s", name) : NULL;
+    const Extent before = parse->extent;
+    Node *node = POOL_NEW(parse->pool, Node);
+    node->line = line_of(parse);
+    if (!check_tag(parse, event->data.scalar.tag) || !charge(parse, (Extent){1, 0}))
+        return false;
+    if (!(is_scalar ? parse_scalar(parse, node)
+          : is_list ? parse_list(parse, depth, node)
+                    : parse_map(parse, depth, node)))
+        return false;
+    if (name) {
+        Anchor *anchor = POOL_NEW(parse->pool, Anchor);
+        *anchor = (Anchor){
+            node, {parse->extent.values - before.values, parse->extent.bytes - before.bytes}};
+        index_put(parse->pool, &parse->anchors, name, anchor);
+    }
+    *result = node;
+    return true;
+}
+
+static bool is_structure(yaml_event_type_t type) {
+    return type == YAML_STREAM_START_EVENT || type == YAML_DOCUMENT_START_EVENT ||
+           type == YAML_DOCUMENT_END_EVENT;
+}
+
+static bool parse_stream(Parse *parse, const Node **root) {
+    static const Node empty = {.kind = NODE_NULL, .line = 1, .text = ""};
+    const Node *first = &empty;
+    while (advance(parse)) {
+        if (parse->event.type == YAML_STREAM_END_EVENT) {
+            *root = first;
+            return true;
+        }
+        const Node *node = &empty;
+        if (!is_structure(parse->event.type) && !parse_node(parse, 1, &node))
+            return false;
+        if (node->kind != NODE_NULL && first != &empty)
+            return refuse(parse, node->line, "a second YAML document starts here; use only one");
+        if (node->kind != NODE_NULL)
+            first = node;
+    }
+    return false;
+}
+
+bool yaml_parse(Pool *pool, const char *file, const Buf *text, const Node **root, Error *error) {
+    Parse parse = {.pool = pool, .file = file, .text = text, .error = error};
+    if (!yaml_parser_initialize(&parse.parser))
+        die("out of memory");
+    yaml_parser_set_input_string(&parse.parser, (const unsigned char *)text->data, text->size);
+    const bool parsed = parse_stream(&parse, root);
+    yaml_event_delete(&parse.event);
+    yaml_parser_delete(&parse.parser);
+    return parsed;
+}
+
+bool yaml_load(Pool *pool, const char *path, const Node **root, Error *error) {
+    Buf text;
+    return file_read(pool, path, YAML_LARGEST_FILE, &text, error) &&
+           yaml_parse(pool, path, &text, root, error);
+}
+
+const Node *yaml_member(const Node *map, const char *key) {
+    if (!map || map->kind != NODE_MAP)
+        return NULL;
+    EACH (item, map->children)
+        if (same(item->key->text, key))
+            return item->value;
+    return NULL;
+}

@@ -1,0 +1,150 @@
+#include "report/brief.h"
+
+#include <string.h>
+
+enum { LARGEST_FILE_SHOWN = 32 * 1024, MOST_BYTES_SHOWN = 128 * 1024, MOST_FILES_NAMED = 200 };
+
+static const char RULES[] =
+    "Change the code in your workspace so that it keeps every promise of the intent below.\n\n"
+    "- An examiner runs checks on a snapshot of the workspace, in a sandbox with no network. "
+    "A gate lets your change through only on that evidence.\n"
+    "- You are shown the visible checks. Hidden ones may test any promise, with other inputs. Of "
+    "those you learn only which promises they found unmet, so write for the promises, not for "
+    "the checks.\n"
+    "- A failure stands for the snapshot on which it happened. Running the checks again earns "
+    "nothing: change the code.\n"
+    "- If a promise is unclear, ask the principal. Do not guess, and do not look for the hidden "
+    "checks.\n\n"
+    "To be examined, and to see what a gate would say:\n\n"
+    "    warrant verify --audience builder\n";
+
+static bool add_bytes(void *text, const void *bytes, size_t size, Error *error) {
+    (void)error;
+    buf_add(text, bytes, size);
+    return true;
+}
+
+static bool add_file(Pool *pool, const CheckFile *file, uint64_t *shown, Brief *brief,
+                     Error *error) {
+    const TreeFile *listed = file->file;
+    BriefFile added = {.path = text_clean(pool, listed->path)};
+    if (listed->kind != FILE_LINK && listed->size <= LARGEST_FILE_SHOWN &&
+        *shown + listed->size <= MOST_BYTES_SHOWN) {
+        Buf bytes = buf_new(pool);
+        if (!folder_read(file, (Sink){add_bytes, &bytes}, error))
+            return false;
+        if (text_valid_length(bytes.data, bytes.size) == bytes.size) {
+            added.text = bytes.data;
+            *shown += bytes.size;
+        }
+    }
+    VEC_PUSH(pool, &brief->files, added);
+    return true;
+}
+
+bool brief_make(Pool *pool, const char *name, const Baseline *baseline, const Facts *facts,
+                Brief *brief, Error *error) {
+    const bool *pending = pending_promises(pool, baseline, facts, &(Strings){0});
+    Index seen = {0};
+    uint64_t shown = 0;
+    *brief = (Brief){.name = name,
+                     .intent = &baseline->intent,
+                     .pending = promises_marked(pool, &baseline->intent, pending),
+                     .exclude = baseline->policy.exclude};
+    EACH (gate, baseline->policy.gates)
+        VEC_PUSH(pool, &brief->gates, gate->name);
+    EACH (check, baseline->checks) {
+        if (check->label.hidden)
+            continue;
+        VEC_PUSH(pool, &brief->visible, *check);
+        EACH (file, check->view->files)
+            if (brief->files.count < MOST_FILES_NAMED &&
+                index_add(pool, &seen, (*file)->file->path) &&
+                !add_file(pool, *file, &shown, brief, error))
+                return false;
+    }
+    return true;
+}
+
+/* The fence is longer than any run of backticks inside, so that the text cannot end it. */
+static void add_fenced(Buf *out, const char *language, const char *text) {
+    size_t length = 3;
+    for (const char *at = strchr(text, '`'); at; at = strchr(at + strspn(at, "`"), '`'))
+        if (strspn(at, "`") >= length)
+            length = strspn(at, "`") + 1;
+    char *fence = memset(pool_alloc(out->pool, length + 1, 1), '`', length);
+    buf_printf(out, "\n%s%s\n", fence, language);
+    text_add_clean(out, text, strlen(text), TEXT_LINES);
+    buf_printf(out, "%s%s\n", out->data[out->size - 1] == '\n' ? "" : "\n", fence);
+}
+
+static const char *command_text(Pool *pool, const Check *check) {
+    Strings words = {0};
+    EACH (word, check->command)
+        VEC_PUSH(pool, &words, text_shell_quote(pool, *word));
+    return check->script ? check->script : strings_join(pool, &words, " ");
+}
+
+static void add_checks(Buf *text, const Brief *brief) {
+    Pool *pool = text->pool;
+    buf_puts(text, "\n## Visible checks\n\n");
+    buf_puts(text, brief->visible.count == 0
+                       ? "There are none.\n"
+                       : "Each passes if its command exits with 0. It finds your code at "
+                         "`$WARRANT_WORKSPACE`.\n");
+    EACH (check, brief->visible) {
+        buf_printf(text, "\n### %s, for %s\n\n%s It runs in %s:\n", check->label.id,
+                   strings_join(pool, &check->label.covers, ", "),
+                   text_clean(pool, out_flatten(pool, check->statement)),
+                   check->in_workspace ? "the workspace" : "the checks' folder");
+        add_fenced(text, "sh", command_text(pool, check));
+    }
+    if (brief->files.count > 0)
+        buf_puts(text, "\n## Files in the checks' folder\n");
+    EACH (file, brief->files) {
+        buf_printf(text, "\n### %s\n", file->path);
+        if (file->text)
+            add_fenced(text, "", file->text);
+        else
+            buf_puts(text, "\nNot shown: it is large, a link, or not text.\n");
+    }
+    if (brief->files.count == MOST_FILES_NAMED)
+        buf_puts(text, "\nThe folder may hold more files than these.\n");
+}
+
+const char *brief_text(Pool *pool, const Brief *brief) {
+    Buf text = buf_new(pool);
+    buf_printf(&text, "# Brief: %s\n\n%s", text_clean(pool, brief->name), RULES);
+    EACH (gate, brief->gates)
+        buf_printf(&text, "    warrant gate %s --audience builder --dry-run\n", *gate);
+    if (brief->pending.count > 0) {
+        const Strings ids = promises_ids(pool, &brief->pending);
+        buf_printf(&text, "\nPending, and demanded only of a change that delivers them: %s.\n",
+                   strings_join(pool, &ids, ", "));
+    }
+    buf_puts(&text, "\nA snapshot leaves out version control, caches, virtual environments and "
+                    "`node_modules`");
+    buf_puts(&text, brief->exclude.count > 0 ? ", and follows these patterns:\n" : ".\n");
+    if (brief->exclude.count > 0)
+        add_fenced(&text, "gitignore", strings_join(pool, &brief->exclude, "\n"));
+    buf_puts(&text, "\n## Intent\n");
+    add_fenced(&text, "markdown", brief->intent->text.data);
+    add_checks(&text, brief);
+    return text.data;
+}
+
+json_t *brief_json(const Brief *brief) {
+    SCOPED_POOL(local);
+    json_t *promises = json_build("[]");
+    json_t *checks = json_build("[]");
+    EACH (promise, brief->intent->promises)
+        json_push(promises, json_build("{ss ss ss}", "id", promise->id, "text", promise->text,
+                                       "section", promise->section));
+    EACH (check, brief->visible)
+        json_push(checks, json_build("{ss so ss so}", "id", check->label.id, "covers",
+                                     json_strings(&check->label.covers), "statement",
+                                     check->statement, "run", json_strings(&check->command)));
+    return json_build("{ss so so so so ss}", "project", brief->name, "promises", promises,
+                      "pending", promises_json(&brief->pending), "checks", checks, "gates",
+                      json_strings(&brief->gates), "text", brief_text(local, brief));
+}

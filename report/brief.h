@@ -1,0 +1,25 @@
+/* The builder's instructions, in Markdown. A Brief has nothing of the hidden checks. */
+#pragma once
+
+#include "report/rows.h"
+
+typedef struct {
+    const char *path;
+    const char *text; /* NULL if it is too large, or not text */
+} BriefFile;
+
+typedef struct {
+    const char *name;
+    const Intent *intent;
+    Promises pending;
+    VEC(Check) visible;
+    VEC(BriefFile) files;
+    Strings gates;
+    Strings exclude;
+} Brief;
+
+/* Reads the visible checks' files. */
+MUST_CHECK bool brief_make(Pool *pool, const char *name, const Baseline *baseline,
+                           const Facts *facts, Brief *brief, Error *error);
+const char *brief_text(Pool *pool, const Brief *brief);
+json_t *brief_json(const Brief *brief);

@@ -1,0 +1,49 @@
+#include "report/incidents.h"
+
+static const char *const STATE_NAMES[] = {"open", "guarded", "closed"};
+enum { INDENT = 11 };
+
+IncidentRows incidents_view(Pool *pool, const Checks *checks, const Facts *facts) {
+    IncidentRows rows = {0};
+    EACH (incident, facts->incidents) {
+        IncidentRow row = {incident, INCIDENT_OPEN, incident_guards(pool, checks, incident->id)};
+        if (incident->closing.stamp.seq != 0)
+            row.state = INCIDENT_CLOSED;
+        else if (row.guards.count > 0)
+            row.state = INCIDENT_GUARDED;
+        VEC_PUSH(pool, &rows, row);
+    }
+    return rows;
+}
+
+void incident_row_print(Out *out, const IncidentRow *row) {
+    static const Style STYLES[] = {STYLE_BAD, STYLE_GOOD, STYLE_FAINT};
+    SCOPED_POOL(local);
+    const Incident *incident = row->incident;
+    out_part(out, STYLES[row->state], "  %-7s", STATE_NAMES[row->state]);
+    out_part(out, STYLE_BOLD, "  %s", incident->id);
+    out_line(out, STYLE_PLAIN, "  %s", out_flatten(local, incident->description));
+    out_line(out, STYLE_FAINT, "%*srecorded %s%s%s", INDENT, "",
+             stamp_text(local, &incident->stamp), incident->promises.count > 0 ? "; concerns " : "",
+             out_list(local, &incident->promises));
+    if (row->state == INCIDENT_CLOSED)
+        out_line(out, STYLE_FAINT, "%*sclosed %s: %s", INDENT, "",
+                 stamp_text(local, &incident->closing.stamp),
+                 out_flatten(local, incident->closing.reason));
+    else if (row->state == INCIDENT_GUARDED)
+        out_line(out, STYLE_FAINT, "%*sguarded against by %s", INDENT, "",
+                 out_list(local, &row->guards));
+}
+
+json_t *incident_row_json(const IncidentRow *row) {
+    const Incident *incident = row->incident;
+    json_t *closed = json_null();
+    if (row->state == INCIDENT_CLOSED) {
+        closed = stamp_json(&incident->closing.stamp);
+        json_put(closed, "reason", json_string(incident->closing.reason));
+    }
+    return json_build("{ss ss ss so so so so}", "id", incident->id, "state",
+                      STATE_NAMES[row->state], "description", incident->description, "promises",
+                      json_strings(&incident->promises), "checks", json_strings(&row->guards),
+                      "recorded", stamp_json(&incident->stamp), "closed", closed);
+}

@@ -1,0 +1,83 @@
+#include "report/journal.h"
+
+#include "base/text.h"
+
+static const char *text_at(const json_t *object, const char *key) {
+    const char *text = "?";
+    return json_get_text(object, key, &text) ? text : "?";
+}
+
+static const char *digest_at(Pool *pool, const json_t *object, const char *key) {
+    Digest digest;
+    return json_get_digest(object, key, &digest) ? digest_short(pool, &digest) : "?";
+}
+
+static const char *say_results(Pool *pool, const json_t *data) {
+    const json_t *results = json_object_get(data, "results");
+    Strings others = {0};
+    for (size_t i = 0; i < json_array_size(results); i++)
+        if (!same(text_at(json_array_get(results, i), "result"), "pass"))
+            VEC_PUSH(pool, &others, text_at(json_array_get(results, i), "check"));
+    return pool_printf(pool, "%zu of %zu passed%s%s", json_array_size(results) - others.count,
+                       json_array_size(results), others.count > 0 ? ", not " : "",
+                       out_list(pool, &others));
+}
+
+static const char *say_reasons(Pool *pool, const json_t *data) {
+    const json_t *reasons = json_object_get(data, "reasons");
+    Strings codes = {0};
+    for (size_t i = 0; i < json_array_size(reasons); i++) {
+        const char *code = text_at(json_array_get(reasons, i), "code");
+        if (!strings_has(&codes, code))
+            VEC_PUSH(pool, &codes, code);
+    }
+    return out_list(pool, &codes);
+}
+
+/* The members that say most of an entry, in the order in which they read well. */
+static const char *summarize(Pool *pool, const char *type, const json_t *data) {
+    static const char *const SUBJECTS[] = {"action", "check", "incident", "promise"};
+    static const char *const REMARKS[] = {"note", "description", "reason"};
+    Strings parts = {0};
+    const char *text = NULL;
+    const char *remark = "";
+    for (size_t i = 0; i < LENGTH(SUBJECTS); i++)
+        if (json_get_text(data, SUBJECTS[i], &text))
+            VEC_PUSH(pool, &parts, text);
+    if (json_object_get(data, "snapshot"))
+        VEC_PUSH(pool, &parts, pool_printf(pool, "snapshot %s", digest_at(pool, data, "snapshot")));
+    else if (json_object_get(data, "baseline"))
+        VEC_PUSH(pool, &parts, pool_printf(pool, "baseline %s", digest_at(pool, data, "baseline")));
+    if (json_get_text(data, "until", &text))
+        VEC_PUSH(pool, &parts, pool_printf(pool, "until %s", text));
+    if (same(type, "genesis"))
+        return text_count(pool, json_array_size(json_object_get(data, "keys")), "key");
+    if (same(type, "recover"))
+        return pool_printf(pool, "a torn line set aside as %s", digest_at(pool, data, "fragment"));
+    if (same(type, "accept"))
+        return pool_printf(pool, "the ledger as it was at head %s", digest_at(pool, data, "head"));
+
+    for (size_t i = 0; i < LENGTH(REMARKS); i++)
+        if (json_get_text(data, REMARKS[i], &text))
+            remark = out_flatten(pool, text);
+    if (json_object_get(data, "results"))
+        remark = say_results(pool, data);
+    else if (json_object_get(data, "reasons"))
+        remark = say_reasons(pool, data);
+    return pool_printf(pool, "%s%s%s", strings_join(pool, &parts, ", "), *remark ? ": " : "",
+                       remark);
+}
+
+void journal_print_entry(Out *out, const json_t *entry) {
+    SCOPED_POOL(local);
+    const char *type = text_at(entry, "type");
+    const Style style = same(type, "warrant")          ? STYLE_GOOD
+                        : same(type, "denial")         ? STYLE_BAD
+                        : starts_with(type, "overrid") ? STYLE_WARNING
+                                                       : STYLE_BOLD;
+    out_part(out, STYLE_FAINT, "%4lld  %s", json_integer_value(json_object_get(entry, "seq")),
+             text_at(entry, "time"));
+    out_part(out, style, "  %-10s", type);
+    out_line(out, STYLE_PLAIN, "  %-10s  %s", text_at(entry, "actor"),
+             summarize(local, type, json_object_get(entry, "data")));
+}

@@ -1,0 +1,184 @@
+#include "report/notes.h"
+
+static const char *const STOPPED_BY[] = {
+    [CAUSE_NONE] = "ended in an error",
+    [CAUSE_SANDBOX] = "got no cell to run in; verify again",
+    [CAUSE_START] = "could not be started",
+    [CAUSE_TIMEOUT] = "was stopped by its timeout",
+    [CAUSE_MEMORY] = "was stopped by its limit on memory",
+    [CAUSE_PROCESSES] = "was stopped by its limit on processes",
+    [CAUSE_DISK] = "was stopped by its limit on disk",
+    [CAUSE_OUTPUT] = "was stopped by its limit on output",
+    [CAUSE_LOST] = "was killed before it could report",
+};
+
+/* What follows the check's name. */
+static const char *say_of_check(Pool *pool, const Remark *remark) {
+    const Check *check = remark->check;
+    switch (remark->code) {
+    case REASON_NO_EVIDENCE:
+        return "has no result for this snapshot; run `warrant verify`";
+    case REASON_CHECK_FAILED:
+        return pool_printf(pool, "failed: %s", out_flatten(pool, check->statement));
+    case REASON_CHECK_ERROR:
+        return STOPPED_BY[remark->finding->cause];
+    case REASON_FLAKY:
+        return "is flaky: it has both failed and passed on this snapshot, and the failure stands "
+               "until a principal runs `warrant reopen`";
+    case REASON_WEAK_STRENGTH:
+        return pool_printf(pool, "is %s, and the gate %s demands %s",
+                           STRENGTH_NAMES[check->label.strength], remark->gate->name,
+                           STRENGTH_NAMES[remark->gate->min_strength]);
+    case REASON_WEAK_ISOLATION:
+        return remark->finding->isolation == ISOLATION_NONE
+                   ? pool_printf(pool, "ran without a sandbox, which the gate %s does not accept",
+                                 remark->gate->name)
+                   : pool_printf(pool, "is shared, and the gate %s demands split",
+                                 remark->gate->name);
+    case REBUTTAL_UNSANDBOXED:
+        return "ran without a sandbox";
+    case REBUTTAL_NETWORK:
+        return "could use the network";
+    case REBUTTAL_EARLIER_ERROR:
+        return "passed, but the machinery failed on another run of it";
+    case REBUTTAL_REOPENED:
+        return "failed on this snapshot, and a principal set that failure aside";
+    default:
+        return REMARK_NAMES[remark->code];
+    }
+}
+
+static const char *say(Pool *pool, const Remark *remark) {
+    const char *promises = out_list(pool, &remark->promises);
+    if (remark->check)
+        return pool_printf(pool, "%s (%s) %s", remark->check->label.id, promises,
+                           say_of_check(pool, remark));
+    switch (remark->code) {
+    case REASON_NOT_APPROVED:
+        return "no principal has approved the intent, checks and policy: `warrant approve`";
+    case REASON_BASELINE_CHANGED:
+        return "the intent, checks or policy have changed since they were approved: `warrant "
+               "approve`";
+    case REASON_NO_CHECKS:
+        return pool_printf(pool, "every check that the gate %s selects is pending, so none binds",
+                           remark->gate->name);
+    case REASON_UNCOVERED:
+        return pool_printf(pool, "no check of the gate %s covers %s", remark->gate->name, promises);
+    case REASON_INCIDENT_OPEN:
+        return pool_printf(pool, "the incident %s is open: no check has \"regression_for: [%s]\"",
+                           remark->incident, remark->incident);
+    case REASON_PRIOR_GATE:
+        return pool_printf(pool, "the gate %s must grant first, and does not", remark->gate->name);
+    case REBUTTAL_UNCHECKED:
+        return pool_printf(pool, "no check of this gate covers %s", promises);
+    case REBUTTAL_PENDING:
+        return pool_printf(pool, "pending, and so not demanded: %s", promises);
+    case REBUTTAL_VISIBLE_ONLY:
+        return pool_printf(pool, "only checks that the builder can see cover %s", promises);
+    case REBUTTAL_JUDGED_ONLY:
+        return pool_printf(pool, "only judged checks cover %s", promises);
+    case REBUTTAL_SHARED_ONLY:
+        return pool_printf(pool, "only checks that share a cell with the builder's code cover %s",
+                           promises);
+    case REBUTTAL_INCIDENT_UNGUARDED:
+        return pool_printf(pool, "no check of this gate guards against the incident %s",
+                           remark->incident);
+    case REBUTTAL_LEFT_OUT:
+        return pool_printf(pool, "%s left out of the snapshot: %s%s",
+                           text_count(pool, remark->count, "path"),
+                           strings_join(pool, &remark->paths, ", "),
+                           remark->count > remark->paths.count ? ", ..." : "");
+    default:
+        return REMARK_NAMES[remark->code];
+    }
+}
+
+static Note note_of(Pool *pool, const Remark *remark) {
+    return (Note){.code = REMARK_NAMES[remark->code],
+                  .message = text_clean(pool, say(pool, remark)),
+                  .gate = remark->gate ? remark->gate->name : NULL,
+                  .check = remark->check ? remark->check->label.id : NULL,
+                  .incident = remark->incident,
+                  .promises = remark->promises};
+}
+
+Notes notes_for_principal(Pool *pool, const Remarks *remarks) {
+    Notes notes = {0};
+    EACH (remark, *remarks)
+        VEC_PUSH(pool, &notes, note_of(pool, remark));
+    return notes;
+}
+
+static bool is_unmet(RemarkCode code) {
+    return code == REASON_CHECK_FAILED || code == REASON_CHECK_ERROR || code == REASON_FLAKY;
+}
+
+bool *notes_unmet(Pool *pool, const Intent *intent, const Remarks *reasons, bool only_hidden) {
+    bool *unmet = pool_alloc(pool, intent->promises.count, sizeof(bool));
+    EACH (reason, *reasons)
+        if (is_unmet(reason->code) && (reason->check->label.hidden || !only_hidden))
+            EACH (place, reason->check->promises)
+                unmet[*place] = true;
+    return unmet;
+}
+
+/* A list of what may be told, so that a new code is withheld until someone has thought about it. */
+static bool is_open(const Remark *remark) {
+    static const RemarkCode OPEN[] = {
+        REASON_NOT_APPROVED,  REASON_BASELINE_CHANGED, REASON_NO_CHECKS, REASON_UNCOVERED,
+        REASON_INCIDENT_OPEN, REASON_PRIOR_GATE,       REBUTTAL_PENDING, REBUTTAL_LEFT_OUT};
+    if (remark->check)
+        return !remark->check->label.hidden;
+    for (size_t i = 0; i < LENGTH(OPEN); i++)
+        if (remark->code == OPEN[i])
+            return true;
+    return false;
+}
+
+Notes notes_for_builder(Pool *pool, const Intent *intent, const Remarks *remarks) {
+    Notes notes = {0};
+    bool is_unverified = false;
+    bool needs_principal = false;
+    EACH (remark, *remarks) {
+        if (is_open(remark))
+            VEC_PUSH(pool, &notes, note_of(pool, remark));
+        else if (remark->code == REASON_NO_EVIDENCE)
+            is_unverified = true;
+        else if (remark->code < REBUTTAL_UNCHECKED && !is_unmet(remark->code))
+            needs_principal = true;
+    }
+    const Strings unmet = marked_promises(pool, intent, notes_unmet(pool, intent, remarks, true));
+    if (unmet.count > 0)
+        VEC_PUSH(
+            pool, &notes,
+            (Note){.code = "promises_unmet",
+                   .message = pool_printf(pool, "hidden checks found %s unmet on this snapshot",
+                                          out_list(pool, &unmet)),
+                   .promises = unmet});
+    if (is_unverified)
+        VEC_PUSH(pool, &notes,
+                 (Note){.code = REMARK_NAMES[REASON_NO_EVIDENCE],
+                        .message = "the hidden checks have not all been run on this snapshot; run "
+                                   "`warrant verify`"});
+    if (needs_principal)
+        VEC_PUSH(pool, &notes,
+                 (Note){.code = "ask_principal",
+                        .message = "the gate has a reason that no change to the code can remove; "
+                                   "ask the principal"});
+    return notes;
+}
+
+void notes_print(Out *out, int indent, const Notes *notes) {
+    EACH (note, *notes)
+        out_line(out, STYLE_PLAIN, "%*s- %s", indent, "", note->message);
+}
+
+json_t *notes_json(const Notes *notes) {
+    json_t *list = json_build("[]");
+    EACH (note, *notes)
+        json_push(list,
+                  json_build("{ss ss ss* ss* ss* so}", "code", note->code, "message", note->message,
+                             "gate", note->gate, "check", note->check, "incident", note->incident,
+                             "promises", json_strings(&note->promises)));
+    return list;
+}

@@ -1,0 +1,26 @@
+/* A decision's reasons and rebuttals, in words. */
+#pragma once
+
+#include "gatekeeper/decision.h"
+#include "report/rows.h"
+
+typedef struct {
+    const char *code;
+    const char *message;
+    const char *gate; /* these four may be NULL or empty */
+    const char *check;
+    const char *incident;
+    Strings promises;
+} Note;
+
+typedef VEC(Note) Notes;
+
+Notes notes_for_principal(Pool *pool, const Remarks *remarks);
+/* Remarks on hidden checks are merged until they tell only which promises were found unmet. Those
+ * that would show where the hidden checks are thin are left out. */
+Notes notes_for_builder(Pool *pool, const Intent *intent, const Remarks *remarks);
+/* For each promise, whether a check's result among the reasons leaves it unmet. */
+bool *notes_unmet(Pool *pool, const Intent *intent, const Remarks *reasons, bool only_hidden);
+
+void notes_print(Out *out, int indent, const Notes *notes);
+json_t *notes_json(const Notes *notes);

@@ -1,0 +1,178 @@
+#include "report/overview.h"
+
+#include "gatekeeper/gate.h"
+#include "report/verdict.h"
+
+/* Asks the gatekeeper what it would say to a perfect snapshot, to find rules that none can meet. */
+static void warn_of_shut_gates(Pool *pool, Overview *overview) {
+    const Baseline *baseline = &overview->project->baseline;
+    Facts best = {.snapshot = DIGEST_ZERO,
+                  .approval = {.stamp.seq = 1, .baseline = baseline->digest},
+                  .delivered = overview->facts->delivered};
+    Verification all_pass = {.snapshot = DIGEST_ZERO};
+    EACH (check, baseline->checks)
+        VEC_PUSH(pool, &all_pass.findings,
+                 (Finding){.check = check->label.id,
+                           .check_digest = check->label.digest,
+                           .result = RESULT_PASS,
+                           .isolation = check->isolation});
+    facts_add_verification(pool, &best, &all_pass);
+    EACH (gate, baseline->policy.gates) {
+        const Decision decision = gate_decide(pool, baseline, &best, &(Request){.gate = gate});
+        const Notes reasons = notes_for_principal(pool, &decision.reasons);
+        EACH (reason, reasons)
+            if (reason->gate && same(reason->gate, gate->name))
+                VEC_PUSH(pool, &overview->warnings,
+                         pool_printf(pool, "%s cannot grant: %s", gate->name, reason->message));
+    }
+}
+
+static void warn_of_loose_ends(Pool *pool, Overview *overview) {
+    const Baseline *baseline = &overview->project->baseline;
+    Strings *warnings = &overview->warnings;
+    if (overview->workspace && !file_exists(overview->workspace))
+        VEC_PUSH(pool, warnings,
+                 pool_printf(pool, "the workspace %s does not exist",
+                             text_clean(pool, overview->workspace)));
+    EACH (id, baseline->policy.pending)
+        if (strings_has(&overview->facts->delivered, *id))
+            VEC_PUSH(pool, warnings,
+                     pool_printf(pool,
+                                 "%s was delivered and binds everyone; it can be taken out "
+                                 "of \"pending\"",
+                                 *id));
+    EACH (check, baseline->checks)
+        EACH (id, check->regression_for)
+            if (!facts_incident(overview->facts, *id))
+                VEC_PUSH(pool, warnings,
+                         pool_printf(pool,
+                                     "%s is a regression check for %s, but no such incident "
+                                     "is recorded",
+                                     check->label.id, *id));
+}
+
+Overview overview_make(Pool *pool, const Project *project, const Facts *facts,
+                       const char *workspace) {
+    const Baseline *baseline = &project->baseline;
+    Overview overview = {.project = project,
+                         .facts = facts,
+                         .workspace = workspace,
+                         .promises = standing_of_promises(pool, baseline, facts),
+                         .pending = pending_promises(pool, baseline, facts, &(Strings){0})};
+    warn_of_shut_gates(pool, &overview);
+    warn_of_loose_ends(pool, &overview);
+    return overview;
+}
+
+static Strings covering(Pool *pool, const PromiseStanding *promise, bool hidden) {
+    Strings ids = {0};
+    EACH (check, promise->checks)
+        if ((*check)->label.hidden == hidden)
+            VEC_PUSH(pool, &ids, (*check)->label.id);
+    return ids;
+}
+
+static Strings uncovered(Pool *pool, const Overview *overview) {
+    const Intent *intent = &overview->project->baseline.intent;
+    Strings ids = {0};
+    for (size_t i = 0; i < intent->promises.count; i++)
+        if (overview->promises[i].checks.count == 0)
+            VEC_PUSH(pool, &ids, intent->promises.items[i].id);
+    return ids;
+}
+
+const char *overview_size(Pool *pool, const Baseline *baseline) {
+    size_t hidden = 0;
+    EACH (check, baseline->checks)
+        hidden += check->label.hidden;
+    return pool_printf(pool, "%s, %s (%zu visible, %zu hidden), %s",
+                       text_count(pool, baseline->intent.promises.count, "promise"),
+                       text_count(pool, baseline->checks.count, "check"),
+                       baseline->checks.count - hidden, hidden,
+                       text_count(pool, baseline->policy.gates.count, "gate"));
+}
+
+static void print_coverage(Out *out, const Overview *overview) {
+    const Intent *intent = &overview->project->baseline.intent;
+    out_line(out, STYLE_BOLD, "Coverage");
+    for (size_t i = 0; i < intent->promises.count; i++) {
+        SCOPED_POOL(local);
+        const Strings visible = covering(local, &overview->promises[i], false);
+        const Strings hidden = covering(local, &overview->promises[i], true);
+        out_part(out, STYLE_BOLD, "  %-7s  ", intent->promises.items[i].id);
+        if (visible.count > 0)
+            out_part(out, STYLE_PLAIN, "visible %s%s", out_list(local, &visible),
+                     hidden.count > 0 ? "; " : " only");
+        if (hidden.count > 0)
+            out_part(out, STYLE_PLAIN, "hidden %s", out_list(local, &hidden));
+        if (visible.count + hidden.count == 0)
+            out_part(out, STYLE_WARNING, "not covered by any check");
+        out_line(out, STYLE_FAINT, "%s", overview->pending[i] ? " (pending)" : "");
+    }
+}
+
+void overview_print_warnings(Out *out, const Overview *overview) {
+    EACH (warning, overview->warnings) {
+        out_part(out, STYLE_WARNING, "Warning:");
+        out_line(out, STYLE_PLAIN, " %s", *warning);
+    }
+}
+
+void overview_print(Out *out, const Overview *overview) {
+    SCOPED_POOL(local);
+    const Baseline *baseline = &overview->project->baseline;
+    const ApprovalState approval = approval_state(baseline, overview->facts);
+    out_part(out, STYLE_BOLD, "%s", overview->project->name);
+    out_line(out, STYLE_PLAIN, ": %s", overview_size(local, baseline));
+    out_gap(out);
+    print_coverage(out, overview);
+    out_gap(out);
+    out_line(out, STYLE_BOLD, "Gates");
+    EACH (gate, baseline->policy.gates) {
+        out_part(out, STYLE_BOLD, "  %-7s", gate->name);
+        out_line(out, STYLE_PLAIN, "  %s", verdict_rule_text(local, gate));
+    }
+    out_gap(out);
+    out_part(out, STYLE_BOLD, "Separation:");
+    if (overview->workspace)
+        out_line(out, STYLE_PLAIN, " the control side is outside %s", overview->workspace);
+    else
+        out_line(out, STYLE_PLAIN, " not checked, since no workspace is named");
+    out_part(out, STYLE_BOLD, "Approval:");
+    if (approval == APPROVAL_NONE)
+        out_line(out, STYLE_WARNING, " not approved yet; run `warrant approve`");
+    else if (approval == APPROVAL_STALE)
+        out_line(out, STYLE_WARNING, " changed since it was approved %s; run `warrant approve`",
+                 stamp_text(local, &overview->facts->approval.stamp));
+    else
+        out_line(out, STYLE_PLAIN, " approved %s",
+                 stamp_text(local, &overview->facts->approval.stamp));
+    overview_print_warnings(out, overview);
+}
+
+json_t *overview_json(const Overview *overview) {
+    SCOPED_POOL(local);
+    const Baseline *baseline = &overview->project->baseline;
+    const Approval *approval = &overview->facts->approval;
+    const json_t *summary = json_own(local, baseline_json(baseline));
+    const json_t *policy = json_own(local, policy_json(&baseline->policy));
+    const Strings lacking = uncovered(local, overview);
+    json_t *promises = json_build("[]");
+    for (size_t i = 0; i < baseline->intent.promises.count; i++) {
+        const Promise *promise = &baseline->intent.promises.items[i];
+        const Strings visible = covering(local, &overview->promises[i], false);
+        const Strings hidden = covering(local, &overview->promises[i], true);
+        json_push(promises,
+                  json_build("{ss ss ss sb so so}", "id", promise->id, "text", promise->text,
+                             "section", promise->section, "pending", overview->pending[i], "public",
+                             json_strings(&visible), "holdout", json_strings(&hidden)));
+    }
+    return json_build(
+        "{ss ss so so sO sO ss? ss so so}", "project", overview->project->name, "baseline",
+        baseline->digest.text, "promises", promises, "uncovered", json_strings(&lacking), "checks",
+        json_object_get(summary, "checks"), "gates", json_object_get(policy, "gates"), "workspace",
+        overview->workspace ? text_clean(local, overview->workspace) : NULL, "approval",
+        APPROVAL_STATE_NAMES[approval_state(baseline, overview->facts)], "last_approved",
+        approval->stamp.seq > 0 ? stamp_json(&approval->stamp) : json_null(), "warnings",
+        json_strings(&overview->warnings));
+}

@@ -1,0 +1,228 @@
+#include "report/status.h"
+
+enum { STATE_WIDTH = 11, DETAIL_INDENT = 15 };
+
+static void add_check(Pool *pool, const StatusSource *source, const Check *check,
+                      const bool *pending, PromiseRow *promise) {
+    const Standing standing = standing_of(source->facts, check);
+    const Finding *finding = standing_finding(&standing);
+    if (!finding) {
+        VEC_PUSH(pool, &promise->unrun, check->label.id);
+        return;
+    }
+    Row row = row_for(pool, check);
+    row.isolation = finding->isolation;
+    row.result = finding->result;
+    row.cause = finding->cause;
+    row.words = source->words[check - source->baseline->checks.items];
+    row.is_pending = check_is_pending(check, pending);
+    row.is_flaky = standing.state == CHECK_FLAKY;
+    VEC_PUSH(pool, &promise->results, row);
+}
+
+static PromiseRows promise_rows(Pool *pool, const StatusSource *source, bool with_hidden) {
+    const Baseline *baseline = source->baseline;
+    const PromiseStanding *standings = standing_of_promises(pool, baseline, source->facts);
+    const bool *pending = pending_promises(pool, baseline, source->facts, &(Strings){0});
+    PromiseRows rows = {0};
+    for (size_t i = 0; i < baseline->intent.promises.count; i++) {
+        PromiseRow row = {.promise = &baseline->intent.promises.items[i],
+                          .state = standings[i].state,
+                          .is_pending = pending[i]};
+        EACH (check, standings[i].checks)
+            if (with_hidden || !(*check)->label.hidden)
+                add_check(pool, source, *check, pending, &row);
+        VEC_PUSH(pool, &rows, row);
+    }
+    return rows;
+}
+
+/* Unless a promise is broken, its state must not depend on which hidden checks cover it: that
+ * would tell a builder where nobody is looking. */
+static void restate_for_builder(PromiseRow *row, bool hidden_all_ran) {
+    if (row->state == PROMISE_BROKEN)
+        return;
+    bool is_kept = hidden_all_ran && row->unrun.count == 0;
+    EACH (result, row->results)
+        is_kept &= result->result == RESULT_PASS;
+    row->is_undisclosed = is_kept && row->results.count == 0;
+    row->state = is_kept && !row->is_undisclosed ? PROMISE_KEPT : PROMISE_UNCHECKED;
+}
+
+OpenStatus status_open(Pool *pool, const StatusSource *source) {
+    const Baseline *baseline = source->baseline;
+    const Facts *facts = source->facts;
+    OpenStatus open = {.name = source->name,
+                       .snapshot = facts->snapshot,
+                       .approval = approval_state(baseline, facts),
+                       .promises = promise_rows(pool, source, false)};
+    bool hidden_all_ran = true;
+    EACH (check, baseline->checks) {
+        const CheckState state = standing_of(facts, check).state;
+        if (!check->label.hidden)
+            continue;
+        hidden_all_ran &= state != CHECK_UNRUN && state != CHECK_ERRORED;
+        if (state != CHECK_UNRUN)
+            ++*(state == CHECK_PASSED ? &open.hidden.passed : &open.hidden.failed);
+    }
+    EACH (row, open.promises)
+        restate_for_builder(row, hidden_all_ran);
+    for (size_t i = 0; i < baseline->policy.gates.count; i++)
+        VEC_PUSH(pool, &open.gates, verdict_open(pool, baseline, facts, &source->decisions[i], 0));
+    const IncidentRows incidents = incidents_view(pool, &baseline->checks, facts);
+    EACH (row, incidents)
+        if (row->state == INCIDENT_OPEN)
+            VEC_PUSH(pool, &open.incidents,
+                     (OpenIncident){row->incident->id, row->incident->promises});
+    return open;
+}
+
+const PrivateStatus *status_private(Pool *pool, const StatusSource *source) {
+    PrivateStatus *private = POOL_NEW(pool, PrivateStatus);
+    *private = (PrivateStatus){promise_rows(pool, source, true), source->decisions, {0}};
+    const IncidentRows all = incidents_view(pool, &source->baseline->checks, source->facts);
+    EACH (row, all)
+        if (row->state == INCIDENT_OPEN)
+            VEC_PUSH(pool, &private->incidents, *row);
+    return private;
+}
+
+static const char *state_name(const PromiseRow *row) {
+    return row->is_undisclosed ? "undisclosed" : PROMISE_STATE_NAMES[row->state];
+}
+
+static Notes reasons_of(Pool *pool, const OpenStatus *open, const PrivateStatus *private,
+                        size_t gate) {
+    return private ? notes_for_principal(pool, &private->decisions[gate].reasons)
+                   : open->gates.items[gate].reasons;
+}
+
+/* A check that breaks several promises is quoted under the first. */
+static void print_promise(Out *out, Pool *pool, const PromiseRow *row, bool is_private,
+                          Index *quoted) {
+    static const Style STYLES[] = {[PROMISE_UNCHECKED] = STYLE_WARNING,
+                                   [PROMISE_KEPT] = STYLE_GOOD,
+                                   [PROMISE_BROKEN] = STYLE_BAD};
+    bool is_unsandboxed = false;
+    EACH (result, row->results)
+        is_unsandboxed |= result->isolation == ISOLATION_NONE;
+    out_part(out, row->is_undisclosed ? STYLE_FAINT : STYLES[row->state], "  %-*s", STATE_WIDTH,
+             state_name(row));
+    out_part(out, STYLE_BOLD, "  %s", row->promise->id);
+    out_part(out, STYLE_PLAIN, "  %s", row->promise->text);
+    out_line(out, STYLE_FAINT, "%s%s", row->is_pending ? " (pending)" : "",
+             is_unsandboxed ? " (checked without a sandbox)" : "");
+    EACH (result, row->results) {
+        Row shown = *result;
+        if (!index_add(pool, quoted, shown.id))
+            shown.words = NULL;
+        if (shown.result != RESULT_PASS)
+            row_print(out, DETAIL_INDENT, 0, &shown);
+    }
+    if (row->state != PROMISE_UNCHECKED || !is_private)
+        return;
+    if (row->unrun.count > 0)
+        out_line(out, STYLE_FAINT, "%*snot run on this snapshot: %s", DETAIL_INDENT, "",
+                 out_list(pool, &row->unrun));
+    else if (row->results.count == 0)
+        out_line(out, STYLE_FAINT, "%*sno check covers it", DETAIL_INDENT, "");
+}
+
+static void print_promises(Out *out, const PromiseRows *rows, bool is_private) {
+    SCOPED_POOL(local);
+    size_t counts[PROMISE_BROKEN + 1] = {0};
+    size_t undisclosed = 0;
+    Index quoted = {0};
+    EACH (row, *rows)
+        ++*(row->is_undisclosed ? &undisclosed : &counts[row->state]);
+    out_part(out, STYLE_PLAIN, "Promises: %zu kept, %zu broken, %zu unchecked",
+             counts[PROMISE_KEPT], counts[PROMISE_BROKEN], counts[PROMISE_UNCHECKED]);
+    if (undisclosed > 0)
+        out_part(out, STYLE_PLAIN, ", %zu undisclosed (no visible check, and not found broken)",
+                 undisclosed);
+    out_gap(out);
+    EACH (row, *rows) {
+        const char *section = row->promise->section;
+        if (row == rows->items || !same(section, row[-1].promise->section)) {
+            out_gap(out);
+            out_line(out, STYLE_BOLD, "%s", *section ? section : "Promises");
+        }
+        print_promise(out, local, row, is_private, &quoted);
+    }
+}
+
+static void print_incidents(Out *out, const OpenStatus *open, const PrivateStatus *private) {
+    SCOPED_POOL(local);
+    out_gap(out);
+    out_part(out, STYLE_BOLD, "Open incidents");
+    out_line(out, STYLE_PLAIN, "%s", open->incidents.count == 0 ? ": none" : "");
+    if (private) {
+        EACH (row, private->incidents)
+            incident_row_print(out, row);
+        return;
+    }
+    EACH (incident, open->incidents)
+        out_line(out, STYLE_PLAIN, "  %s%s%s", incident->id,
+                 incident->promises.count > 0 ? ", which concerns " : "",
+                 out_list(local, &incident->promises));
+}
+
+void status_print(Out *out, const OpenStatus *open, const PrivateStatus *private) {
+    static const char *const STATES[] = {[VERDICT_DENIED] = "would deny",
+                                         [VERDICT_OVERRIDDEN] = "overridden",
+                                         [VERDICT_GRANTED] = "would grant"};
+    SCOPED_POOL(local);
+    out_part(out, STYLE_BOLD, "%s", open->name);
+    out_line(out, STYLE_PLAIN, ", snapshot %s", digest_short(local, &open->snapshot));
+    approval_warn(out, open->approval);
+    print_promises(out, private ? &private->promises : &open->promises, private != NULL);
+    if (!private)
+        hidden_counts_print(out, open->hidden);
+    out_gap(out);
+    out_line(out, STYLE_BOLD, "Gates");
+    for (size_t i = 0; i < open->gates.count; i++) {
+        const OpenVerdict *gate = &open->gates.items[i];
+        const Notes reasons = reasons_of(local, open, private, i);
+        out_part(out, verdict_style(gate->verdict), "  %-*s", STATE_WIDTH, STATES[gate->verdict]);
+        out_line(out, STYLE_BOLD, "  %s", gate->action);
+        notes_print(out, DETAIL_INDENT, &reasons);
+    }
+    print_incidents(out, open, private);
+}
+
+static json_t *promise_json(const PromiseRow *row) {
+    json_t *results = json_build("[]");
+    EACH (result, row->results)
+        json_push(results, row_json(result));
+    return json_build("{ss ss ss ss sb so so}", "id", row->promise->id, "state", state_name(row),
+                      "text", row->promise->text, "section", row->promise->section, "pending",
+                      row->is_pending, "results", results, "not_run", json_strings(&row->unrun));
+}
+
+json_t *status_json(const OpenStatus *open, const PrivateStatus *private) {
+    SCOPED_POOL(local);
+    json_t *promises = json_build("[]");
+    json_t *gates = json_build("[]");
+    json_t *incidents = json_build("[]");
+    const PromiseRows *rows = private ? &private->promises : &open->promises;
+    EACH (row, *rows)
+        json_push(promises, promise_json(row));
+    for (size_t i = 0; i < open->gates.count; i++) {
+        const OpenVerdict *gate = &open->gates.items[i];
+        const Notes reasons = reasons_of(local, open, private, i);
+        json_push(gates,
+                  json_build("{ss sb sb so}", "action", gate->action, "granted",
+                             gate->verdict == VERDICT_GRANTED, "overridden",
+                             gate->verdict == VERDICT_OVERRIDDEN, "reasons", notes_json(&reasons)));
+    }
+    for (size_t i = 0; i < open->incidents.count; i++) {
+        const OpenIncident *incident = &open->incidents.items[i];
+        json_push(incidents, private ? incident_row_json(&private->incidents.items[i])
+                                     : json_build("{ss so}", "id", incident->id, "promises",
+                                                  json_strings(&incident->promises)));
+    }
+    return json_build("{ss ss ss so so so so}", "project", open->name, "snapshot",
+                      open->snapshot.text, "approval", APPROVAL_STATE_NAMES[open->approval],
+                      "promises", promises, "hidden", hidden_counts_json(open->hidden), "gates",
+                      gates, "incidents", incidents);
+}

@@ -1,0 +1,54 @@
+/* The view of `warrant report`: each promise, each gate and the open incidents. */
+#pragma once
+
+#include "report/incidents.h"
+#include "report/verdict.h"
+
+/* What the report is made from. */
+typedef struct {
+    const char *name;
+    const Baseline *baseline;
+    const Facts *facts;
+    const char *const *words;  /* for each check: the output that decides it, unless it passed */
+    const Decision *decisions; /* for each gate */
+} StatusSource;
+
+typedef struct {
+    const Promise *promise;
+    PromiseState state;
+    /* For a builder: no visible check covers it, and whether a hidden one does is not told. */
+    bool is_undisclosed;
+    bool is_pending;
+    VEC(Row) results;
+    Strings unrun;
+} PromiseRow;
+
+typedef VEC(PromiseRow) PromiseRows;
+
+typedef struct {
+    const char *id;
+    Strings promises;
+} OpenIncident;
+
+typedef struct {
+    const char *name;
+    Digest snapshot;
+    ApprovalState approval;
+    PromiseRows promises; /* with visible checks only */
+    HiddenCounts hidden;
+    VEC(OpenVerdict) gates;
+    VEC(OpenIncident) incidents;
+} OpenStatus;
+
+typedef struct {
+    PromiseRows promises;
+    const Decision *decisions;
+    IncidentRows incidents;
+} PrivateStatus;
+
+OpenStatus status_open(Pool *pool, const StatusSource *source);
+const PrivateStatus *status_private(Pool *pool, const StatusSource *source);
+
+/* `private` is NULL for a builder. */
+void status_print(Out *out, const OpenStatus *open, const PrivateStatus *private);
+json_t *status_json(const OpenStatus *open, const PrivateStatus *private);

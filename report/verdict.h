@@ -1,0 +1,26 @@
+/* The view of `warrant gate`. The private part is the decision itself. */
+#pragma once
+
+#include "report/notes.h"
+
+typedef struct {
+    const char *action;
+    Digest snapshot;
+    Verdict verdict;
+    uint64_t entry; /* 0 if nothing was recorded */
+    int64_t overridden_until;
+    Notes reasons;
+    Notes rebuttals;
+    HiddenCounts hidden;
+    Promises unmet;
+} OpenVerdict;
+
+OpenVerdict verdict_open(Pool *pool, const Baseline *baseline, const Facts *facts,
+                         const Decision *decision, uint64_t entry);
+
+/* `private` is NULL for a builder. */
+void verdict_print(Out *out, const OpenVerdict *open, const Decision *private);
+json_t *verdict_json(const OpenVerdict *open, const Decision *private);
+Style verdict_style(Verdict verdict);
+/* A gate's demands, on one line. */
+const char *verdict_rule_text(Pool *pool, const Gate *gate);

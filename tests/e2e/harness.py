@@ -1,0 +1,109 @@
+"""A control side, a workspace and a home in a temporary folder, driven through the real binary."""
+
+import json
+import os
+import subprocess
+import textwrap
+from pathlib import Path
+
+import jsonschema
+
+TOP = Path(__file__).resolve().parents[2]
+WARRANT = TOP / "build" / "warrant"
+TOOLS = TOP / "build" / "tools"
+SCHEMAS = TOP / "docs" / "schemas"
+
+
+def write(path, content, executable=False):
+    """Writes dedented text, or bytes as they are. A script is made executable."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if isinstance(content, str):
+        content = textwrap.dedent(content).lstrip("\n").encode()
+    path.write_bytes(content)
+    path.chmod(0o755 if executable or content.startswith(b"#!") else 0o644)
+    return path
+
+
+def check(name, run, covers="G1", **more):
+    """A check, as it stands in a manifest."""
+    if isinstance(run, str):
+        run = textwrap.dedent(run)
+    return {"id": name, "covers": covers, "statement": f"The statement of {name}.",
+            "strength": "tested", "run": run, **more}
+
+
+class Site:
+    """Starts with the promises G1 to G3, the gate merge, no checks and an empty workspace."""
+
+    def __init__(self, top):
+        self.top = top
+        self.control = top / "control"
+        self.workspace = top / "shop"
+        self.home = top / "home"
+        self.ledger = self.control / "ledger" / "ledger.jsonl"
+        self.env = {"PATH": "/usr/bin:/bin", "HOME": str(top / "user"),
+                    "WARRANT_HOME": str(self.home), "TMPDIR": str(top / "tmp")}
+        for folder in (self.workspace, top / "user", top / "tmp"):
+            folder.mkdir()
+        write(self.control / "intent.md", """
+            ## Goals
+            - G1: The first promise.
+            - G2: The second promise.
+            - G3: The third promise.
+            """)
+        self.policy()
+
+    def policy(self, **keys):
+        """Writes warrant.yaml (JSON is YAML too)."""
+        policy = {"version": 1, "project": {"workspace": "../shop"}, "gates": {"merge": {}}, **keys}
+        write(self.control / "warrant.yaml", json.dumps(policy, indent=1))
+
+    def visible(self, *checks, **defaults):
+        self._manifest("public", checks, defaults)
+
+    def hidden(self, *checks, **defaults):
+        self._manifest("holdout", checks, {"isolation": "split", **defaults})
+
+    def _manifest(self, folder, checks, defaults):
+        write(self.control / "checks" / folder / "checks.yaml",
+              json.dumps({"defaults": defaults, "checks": checks}, indent=1))
+
+    def start(self, *arguments, **options):
+        """Starts warrant in the control folder, without waiting for it."""
+        options = {"cwd": self.control, "env": self.env, "stdin": subprocess.DEVNULL,
+                   "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+        return subprocess.Popen([WARRANT, *map(os.fspath, arguments)], **options)
+
+    def run(self, *arguments, status=0, **options):
+        """Runs warrant and insists on its exit status, unless that is None."""
+        with self.start(*arguments, **options) as process:
+            try:
+                streams = process.communicate(timeout=120)
+            except subprocess.TimeoutExpired:
+                process.kill()
+                raise
+        out, err = ((stream or b"").decode() for stream in streams)
+        assert "Sanitizer" not in err and "runtime error:" not in err, err
+        assert status in (None, process.returncode), f"status {process.returncode}\n{out}{err}"
+        return subprocess.CompletedProcess(arguments, process.returncode, out, err)
+
+    def json(self, *arguments, **options):
+        """Runs a command with --json, and holds what it prints to the command's schema."""
+        value = json.loads(self.run(*arguments, "--json", **options).stdout)
+        name = "-".join(arguments[:2]) if arguments[0] == "incident" else arguments[0]
+        for flag in ("--verify", "--accept"):
+            name += flag[1:] if flag in arguments else ""
+        jsonschema.validate(value, json.loads((SCHEMAS / f"{name}.json").read_text()))
+        return value
+
+    def results(self, *arguments, **options):
+        """Runs verify, and gives each check's result by its ID."""
+        return {row["check"]: row for row in self.json("verify", *arguments, **options)["results"]}
+
+    def reasons(self, *arguments):
+        """The codes with which a gate denies."""
+        return [reason["code"] for reason in self.json("gate", *arguments, status=1)["reasons"]]
+
+    def entries(self):
+        lines = self.ledger.read_text().splitlines() if self.ledger.exists() else []
+        return [json.loads(line) for line in lines]
