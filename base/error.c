@@ -25,7 +25,7 @@ static void compose(char slot[static ERROR_TEXT_SIZE], const char *cause, const 
     Pool pool = {0};
     Buf text = buf_new(&pool);
     buf_vprintf(&text, format, arguments);
-    if (cause)
+    if (cause[0] != '\0')
         buf_printf(&text, ": %s", cause);
     keep(slot, &text);
     pool_release(&pool);
@@ -41,7 +41,7 @@ static void start_afresh(Error *error) {
 void error_set(Error *error, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    compose(error->text, NULL, format, arguments);
+    compose(error->text, "", format, arguments);
     va_end(arguments);
     start_afresh(error);
 }
@@ -65,7 +65,7 @@ void error_add_context(Error *error, const char *format, ...) {
 void error_set_advice(Error *error, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    compose(error->advice, NULL, format, arguments);
+    compose(error->advice, "", format, arguments);
     va_end(arguments);
     error->for_builder = false;
 }

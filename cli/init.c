@@ -52,13 +52,17 @@ static const char HIDDEN[] =
     "    strength: tested\n"
     "    run: diff <(echo 'Hello, dear moon!') <(\"$WARRANT_WORKSPACE/greet\" 'dear moon')\n";
 
-typedef struct {
+/* The policy comes last: until it is there, the folder is no project. */
+static const struct {
     const char *path;
     const char *text;
-    mode_t mode;
-} Starter;
+    bool is_private;
+} STARTERS[] = {{"intent.md", INTENT, false},
+                {"checks/public/" MANIFEST_FILE, VISIBLE, false},
+                {"checks/holdout/" MANIFEST_FILE, HIDDEN, true},
+                {POLICY_FILE, NULL, false}};
 
-/* A JSON string is a YAML string too, except that YAML reads no surrogate pairs. */
+/* A JSON string is a YAML string too. */
 static const char *policy_text(Pool *pool, const char *name) {
     const Buf quoted = json_canonical(pool, json_string(text_clean(pool, name)));
     return pool_printf(pool, "version: 1\n\nproject:\n  name: %s\n%s", quoted.data, POLICY);
@@ -90,23 +94,18 @@ bool command_init(Call *call, Error *error) {
         return false;
     const char *name =
         call_option(call, OPTION_NAME, same(root.real, "/") ? "/" : path_name(root.real));
-    /* The policy comes last: until it is there, this is no project. */
-    const Starter starters[] = {{"intent.md", INTENT, 0666},
-                                {"checks/public/" MANIFEST_FILE, VISIBLE, 0666},
-                                {"checks/holdout/" MANIFEST_FILE, HIDDEN, 0600},
-                                {POLICY_FILE, policy_text(pool, name), 0666}};
     Strings files = {0};
-    for (size_t i = LENGTH(starters); i-- > 0;)
-        if (file_exists(path_join(pool, root.real, starters[i].path)))
+    for (size_t i = LENGTH(STARTERS); i-- > 0;)
+        if (file_exists(path_join(pool, root.real, STARTERS[i].path)))
             return FAIL(error, "%s is in the way; init overwrites nothing",
-                        path_join(pool, root.real, starters[i].path));
-    for (size_t i = 0; i < LENGTH(starters); i++) {
-        const Starter *starter = &starters[i];
-        const char *path = path_join(pool, root.real, starter->path);
-        if (!folder_make(path_parent(pool, path), starter->mode == 0600 ? 0700 : 0777, error) ||
-            !file_create(path, starter->text, strlen(starter->text), starter->mode, error))
+                        path_join(pool, root.real, STARTERS[i].path));
+    for (size_t i = 0; i < LENGTH(STARTERS); i++) {
+        const char *path = path_join(pool, root.real, STARTERS[i].path);
+        const char *text = STARTERS[i].text ? STARTERS[i].text : policy_text(pool, name);
+        if (!folder_make(path_parent(pool, path), STARTERS[i].is_private ? 0700 : 0777, error) ||
+            !file_create(path, text, strlen(text), 0666, error))
             return false;
-        VEC_PUSH(pool, &files, starter->path);
+        VEC_PUSH(pool, &files, STARTERS[i].path);
     }
     if (call->wants_json)
         out_json(&call->out,
