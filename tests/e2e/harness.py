@@ -1,5 +1,6 @@
 """A control side, a workspace and a home in a temporary folder, driven through the real binary."""
 
+import functools
 import json
 import os
 import subprocess
@@ -30,6 +31,29 @@ def check(name, run, covers="G1", **more):
         run = textwrap.dedent(run)
     return {"id": name, "covers": covers, "statement": f"The statement of {name}.",
             "strength": "tested", "run": run, **more}
+
+
+def _closed(schema, file):
+    """The schema with each $ref written out, and with no room for fields it does not describe."""
+    if isinstance(schema, list):
+        return [_closed(item, file) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    if "$ref" in schema:
+        other, pointer = schema["$ref"].split("#/$defs/")
+        file = other or file
+        return _closed(json.loads((SCHEMAS / file).read_text())["$defs"][pointer], file)
+    closed = {key: _closed(value, file) for key, value in schema.items()}
+    if "properties" in schema and "type" in schema:
+        closed["additionalProperties"] = False
+    return closed
+
+
+@functools.cache
+def validator(name):
+    """Holds a command's output to its schema, which must describe every field."""
+    file = f"{name}.json"
+    return jsonschema.Draft202012Validator(_closed(json.loads((SCHEMAS / file).read_text()), file))
 
 
 class Site:
@@ -93,7 +117,7 @@ class Site:
         name = "-".join(arguments[:2]) if arguments[0] == "incident" else arguments[0]
         for flag in ("--verify", "--accept"):
             name += flag[1:] if flag in arguments else ""
-        jsonschema.validate(value, json.loads((SCHEMAS / f"{name}.json").read_text()))
+        validator(name).validate(value)
         return value
 
     def results(self, *arguments, **options):
