@@ -120,6 +120,14 @@ class Site:
         validator(name).validate(value)
         return value
 
+    def refusal(self, *arguments, **options):
+        """The message of a command that ends with status 2, prints no result and records none."""
+        before = self.ledger.exists() and self.ledger.read_bytes()
+        done = self.run(*arguments, status=2, **options)
+        assert done.stdout == "" and done.stderr.startswith("warrant: "), done
+        assert (self.ledger.exists() and self.ledger.read_bytes()) == before
+        return done.stderr
+
     def results(self, *arguments, **options):
         """Runs verify, and gives each check's result by its ID."""
         return {row["check"]: row for row in self.json("verify", *arguments, **options)["results"]}
@@ -129,5 +137,5 @@ class Site:
         return [reason["code"] for reason in self.json("gate", *arguments, status=1)["reasons"]]
 
     def entries(self):
-        lines = self.ledger.read_text().splitlines() if self.ledger.exists() else []
+        lines = self.ledger.read_bytes().splitlines() if self.ledger.exists() else []
         return [json.loads(line) for line in lines]
