@@ -8,8 +8,8 @@ CFLAGS ?= -O2 -g
 SANITIZE ?=
 
 FOLDERS := base policy ledger examiner gatekeeper report cli
-LIBRARIES := libcrypto libseccomp libcap libzstd yaml-0.1 jansson libcmark
-TEST_LIBRARIES := check libarchive
+LIBRARIES := libcrypto libseccomp libcap libzstd libarchive yaml-0.1 jansson libcmark
+TEST_LIBRARIES := check
 
 STANDIN_SOURCES := $(wildcard examiner/sandbox/standin/*.c)
 SOURCES := $(filter-out $(STANDIN_SOURCES),$(sort $(shell find $(FOLDERS) -name '*.c')))
@@ -33,7 +33,7 @@ SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all 
 LANGUAGE = -std=c17 -D_GNU_SOURCE -iquote . -DSTANDIN_FILE='"$(BUILD)/standin"' \
 	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS) -MMD -MP
-LINK = $(CC) $(CFLAGS) $(SANITIZERS) -pie $(LINK_HARDENING) $(LDFLAGS)
+LINK = $(CC) $(CFLAGS) $(SANITIZERS) -pie -pthread $(LINK_HARDENING) $(LDFLAGS)
 # The targets that first install packages build with every processor.
 SUBMAKE = $(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
 

@@ -35,15 +35,24 @@ void hasher_add(Hasher *hasher, const void *bytes, size_t size) {
     require(EVP_DigestUpdate(hasher->context, bytes, size) == 1);
 }
 
+static char *spell(char *digits, const unsigned char *raw, size_t size) {
+    for (size_t i = 0; i < size; i++) {
+        digits[2 * i] = HEX[raw[i] >> 4];
+        digits[2 * i + 1] = HEX[raw[i] & 0xf];
+    }
+    return digits;
+}
+
+const char *digest_spell(Pool *pool, const unsigned char *raw, size_t size) {
+    return spell(pool_alloc(pool, 2 * size + 1, 1), raw, size);
+}
+
 Digest hasher_finish(Hasher *hasher) {
     unsigned char raw[32] = {0};
     require(EVP_DigestFinal_ex(hasher->context, raw, NULL) == 1 &&
             EVP_DigestInit_ex2(hasher->context, NULL, NULL) == 1);
     Digest digest = DIGEST_ZERO;
-    for (size_t i = 0; i < sizeof raw; i++) {
-        digest.text[DIGEST_PREFIX_LENGTH + 2 * i] = HEX[raw[i] >> 4];
-        digest.text[DIGEST_PREFIX_LENGTH + 2 * i + 1] = HEX[raw[i] & 0xf];
-    }
+    spell(digest.text + DIGEST_PREFIX_LENGTH, raw, sizeof raw);
     return digest;
 }
 

@@ -23,5 +23,7 @@ Digest digest_of(const void *bytes, size_t size);
 MUST_CHECK bool digest_parse(const char *text, Digest *digest);
 bool digest_equal(const Digest *left, const Digest *right);
 const char *digest_hex(const Digest *digest);
+/* Any hash's bytes as lowercase digits. */
+const char *digest_spell(Pool *pool, const unsigned char *raw, size_t size);
 /* The first digits, for people. */
 const char *digest_short(Pool *pool, const Digest *digest);

@@ -101,6 +101,10 @@ bool file_exists(const char *path) {
     return lstat(path, &status) == 0 || errno != ENOENT;
 }
 
+int64_t file_change_time(const struct stat *status) {
+    return status->st_ctim.tv_sec * INT64_C(1000000000) + status->st_ctim.tv_nsec;
+}
+
 bool file_create(const char *path, const void *bytes, size_t size, mode_t mode, Error *error) {
     SCOPED_FD int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     return (fd >= 0 && fd_write(fd, bytes, size)) || FAIL_ERRNO(error, "cannot write %s", path);

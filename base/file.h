@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/vec.h"
 
+#include <sys/stat.h>
 #include <sys/types.h>
 
 /* Closes the descriptor when its scope ends. -1 is none. */
@@ -36,6 +37,8 @@ MUST_CHECK bool file_open(const char *path, int *fd, Error *error);
 MUST_CHECK bool file_read(Pool *pool, const char *path, uint64_t limit, Buf *content, Error *error);
 /* False only if there is certainly nothing at `path`. */
 bool file_exists(const char *path);
+/* When its status last changed, in nanoseconds. Unlike its other times, no user can set this. */
+int64_t file_change_time(const struct stat *status);
 /* Creates a file that must not exist yet. */
 MUST_CHECK bool file_create(const char *path, const void *bytes, size_t size, mode_t mode,
                             Error *error);

@@ -147,6 +147,12 @@ Buf json_canonical(Pool *pool, json_t *value) {
     return out;
 }
 
+Digest json_digest(json_t *value) {
+    SCOPED_POOL(local);
+    const Buf bytes = json_canonical(local, value);
+    return digest_of(bytes.data, bytes.size);
+}
+
 bool json_read_canonical(Pool *pool, const char *bytes, size_t size, json_t **value, Error *error) {
     SCOPED_POOL(local);
     json_t *read = json_loadb(bytes, size, JSON_REJECT_DUPLICATES, NULL);

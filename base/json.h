@@ -26,6 +26,8 @@ json_t *json_count(uint64_t count);
 MUST_CHECK bool json_write_canonical(Buf *out, json_t *value, Error *error);
 /* The canonical form of a value that this program built. Frees the value. */
 Buf json_canonical(Pool *pool, json_t *value);
+/* The digest of that form. Frees the value. */
+Digest json_digest(json_t *value);
 /* Reads bytes that must be the canonical form of their own value. */
 MUST_CHECK bool json_read_canonical(Pool *pool, const char *bytes, size_t size, json_t **value,
                                     Error *error);

@@ -54,6 +54,24 @@ const char *path_below(const char *path, const char *folder) {
     return *rest == '/' ? rest + 1 : rest;
 }
 
+const char *path_relative(Pool *pool, const char *from, const char *to) {
+    Buf way = buf_new(pool);
+    for (; !path_within(to, from); from = path_parent(pool, from))
+        buf_puts(&way, "../");
+    buf_puts(&way, path_below(to, from));
+    return way.size > 0 ? way.data : ".";
+}
+
+bool path_is_plain(const char *path) {
+    for (const char *name = path;; name += strcspn(name, "/") + 1) {
+        const size_t length = strcspn(name, "/");
+        if (length <= 2 && strspn(name, ".") == length)
+            return false;
+        if (name[length] == '\0')
+            return true;
+    }
+}
+
 bool path_resolve(Pool *pool, const char *path, const char **real, Error *error) {
     char found[PATH_MAX];
     if (realpath(path, found)) {
@@ -61,10 +79,11 @@ bool path_resolve(Pool *pool, const char *path, const char **real, Error *error)
         return true;
     }
     const char *parent = path_parent(pool, path);
-    if (errno != ENOENT || same(parent, path))
+    /* After a missing folder, ".." would lead back to names that may be links. */
+    if (errno != ENOENT || same(parent, path) || same(path_name(path), ".."))
         return FAIL_ERRNO(error, "cannot follow the path %s", path);
     if (!path_resolve(pool, parent, &parent, error))
-        return false;
+        return FAIL_ERRNO(error, "cannot follow the path %s", path);
     *real = step(pool, parent, path_name(path));
     return true;
 }

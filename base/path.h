@@ -14,6 +14,11 @@ bool path_within(const char *path, const char *folder);
 /* What follows `folder/` in a path that is within it. */
 const char *path_below(const char *path, const char *folder);
 
+/* The way from one normalized folder to another path. */
+const char *path_relative(Pool *pool, const char *from, const char *to);
+/* Whether a relative path stays below its folder: it has no empty name, and no "." or "..". */
+bool path_is_plain(const char *path);
+
 /* The real path. Trailing parts that do not exist yet are kept as they are. */
 MUST_CHECK bool path_resolve(Pool *pool, const char *path, const char **real, Error *error);
 /* Whether following the absolute `path` looks up any name in the real folder `folder`, so that

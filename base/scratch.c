@@ -40,6 +40,9 @@ static bool flatten(int root, const char *name, size_t *moved) {
 
 bool scratch_remove(const char *path) {
     SCOPED_POOL(local);
+    struct stat status;
+    if (lstat(path, &status) != 0 || (S_ISDIR(status.st_mode) && chmod(path, 0700) != 0))
+        return false;
     SCOPED_FD int root = open(path, OPEN_FOLDER);
     size_t moved = 0;
     if (root < 0 || !flatten(root, ".", &moved))
@@ -52,8 +55,7 @@ bool scratch_remove(const char *path) {
     return rmdir(path) == 0;
 }
 
-/* What cannot be removed now is tried again by the next sweep. */
-static void remove_or_leave(const char *path) {
+void scratch_discard(const char *path) {
     const bool removed = scratch_remove(path);
     (void)removed;
 }
@@ -66,14 +68,32 @@ static void sweep(int parent, const char *parent_path) {
     EACH (name, names) {
         SCOPED_FD int folder = starts_with(*name, PREFIX) ? openat(parent, *name, OPEN_FOLDER) : -1;
         if (folder >= 0 && flock(folder, LOCK_EX | LOCK_NB) == 0)
-            remove_or_leave(path_join(local, parent_path, *name));
+            scratch_discard(path_join(local, parent_path, *name));
     }
 }
 
 static void release(void *thing) {
     Scratch *scratch = thing;
-    remove_or_leave(scratch->path);
+    scratch_discard(scratch->path);
     fd_close(&scratch->lock);
+}
+
+static void unlock(void *lock) {
+    fd_close(lock);
+}
+
+bool scratch_claim(Pool *pool, const char *path, Claim claim) {
+    SCOPED_FD int folder = open(path, OPEN_FOLDER);
+    struct stat locked;
+    struct stat named;
+    /* Whoever held the lock last may have removed the folder. */
+    if (folder < 0 || flock(folder, (claim == CLAIM_ALONE ? LOCK_EX : LOCK_SH) | LOCK_NB) != 0 ||
+        fstat(folder, &locked) != 0 || stat(path, &named) != 0 || locked.st_ino != named.st_ino)
+        return false;
+    int *lock = POOL_NEW(pool, int);
+    *lock = fd_take(&folder);
+    pool_defer(pool, unlock, lock);
+    return true;
 }
 
 bool scratch_make(Pool *pool, const char *parent, const char **path, Error *error) {

@@ -10,8 +10,8 @@ enum { LONGEST_IDENTIFIER = 64 };
 const char *const STRENGTH_NAMES[] = {"judged", "tested", "proved", NULL};
 const char *const ISOLATION_NAMES[] = {"none", "shared", "split", NULL};
 const char *const RESULT_NAMES[] = {"error", "fail", "pass", NULL};
-const char *const CAUSE_NAMES[] = {"none",      "sandbox", "start",  "timeout", "memory",
-                                   "processes", "disk",    "output", "lost",    NULL};
+const char *const CAUSE_NAMES[] = {"none", "sandbox", "start", "timeout", "memory",  "processes",
+                                   "disk", "output",  "lost",  "setup",   "service", NULL};
 
 int term_find(const char *const *names, const char *name) {
     for (int i = 0; name && names[i]; i++)
@@ -22,7 +22,8 @@ int term_find(const char *const *names, const char *name) {
 
 bool result_stands(Result result, Cause cause) {
     return result == RESULT_FAIL ||
-           (result == RESULT_ERROR && cause != CAUSE_SANDBOX && cause != CAUSE_START);
+           (result == RESULT_ERROR && cause != CAUSE_SANDBOX && cause != CAUSE_START &&
+            cause != CAUSE_SETUP && cause != CAUSE_SERVICE);
 }
 
 const char *visibility_name(bool hidden) {

@@ -23,6 +23,9 @@ typedef enum {
     CAUSE_DISK,
     CAUSE_OUTPUT,
     CAUSE_LOST, /* its cell ended without a report, after the builder's code could run */
+    CAUSE_SETUP,
+    CAUSE_SERVICE, /* one of its services never got ready */
+    CAUSE_COUNT,
 } Cause;
 
 /* Indexed by the enums above, and ended by NULL. */
@@ -46,6 +49,17 @@ typedef struct {
     uint64_t disk;
     uint64_t output;
 } Limits;
+
+enum { SETUP_MOST_STEPS = 32 };
+
+/* A program that runs beside a check. It is ready once `ready` exits with 0. */
+typedef struct {
+    Strings run;
+    Strings ready;
+    uint64_t timeout;
+} Service;
+
+typedef VEC(Service) Services;
 
 /* All of a check that may be signed. What is signed cannot be redacted later. */
 typedef struct {

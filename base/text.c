@@ -28,9 +28,13 @@ size_t text_valid_length(const char *bytes, size_t size) {
 }
 
 static bool is_control(uint32_t character) {
-    return character < 0x20 || (character >= 0x7f && character <= 0x9f) ||
-           (character >= 0x2028 && character <= 0x202e) ||
-           (character >= 0x2066 && character <= 0x2069);
+    static const uint32_t RANGES[][2] = {{0, 0x1f},        {0x7f, 0x9f},     {0x61c, 0x61c},
+                                         {0x200e, 0x200f}, {0x2028, 0x202e}, {0x2066, 0x2069},
+                                         {0xfffe, 0xffff}};
+    for (size_t i = 0; i < LENGTH(RANGES) && character >= RANGES[i][0]; i++)
+        if (character <= RANGES[i][1])
+            return true;
+    return false;
 }
 
 void text_add_clean(Buf *out, const char *bytes, size_t size, TextShape shape) {

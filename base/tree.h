@@ -19,16 +19,39 @@ typedef struct {
     const char *target; /* of a link */
     uint64_t size;      /* 0 for a link */
     FileKind kind;
+    uint64_t offset; /* of its bytes in a spool */
 } TreeFile;
+
+typedef VEC(TreeFile) TreeFiles;
 
 typedef struct {
     const char *path;
-    int root;
-    VEC(TreeFile) files; /* sorted by the bytes of their paths */
-    Strings left_out;    /* sorted: what was ignored, and FIFOs, sockets and devices */
+    int root;           /* the folder, or a spool */
+    bool is_spool;      /* one file that holds the bytes of all: see examiner/source/spool.h */
+    const char *commit; /* the ID of the commit that it is, or NULL */
+    int64_t changed;    /* the latest change of status among its files, in nanoseconds */
+    TreeFiles files;    /* sorted by the bytes of their paths */
+    Strings left_out;   /* sorted: what was ignored, and FIFOs, sockets and devices */
 } Tree;
 
+/* `ignore` may be NULL, to leave nothing out. */
 MUST_CHECK bool tree_list(Pool *pool, const char *path, const Ignore *ignore, Tree **tree,
                           Error *error);
 /* Gives `sink` exactly `file->size` bytes, or fails because the file has changed. */
 MUST_CHECK bool tree_read(const Tree *tree, const TreeFile *file, Sink sink, Error *error);
+/* The same in parts, for a reader with buffers of its own. The caller closes `fd`. */
+MUST_CHECK bool tree_open_file(const Tree *tree, const TreeFile *file, int *fd, Error *error);
+MUST_CHECK bool tree_read_part(const Tree *tree, const TreeFile *file, int fd, uint64_t offset,
+                               void *bytes, size_t size, Error *error);
+
+/* Counts a file or folder against the limits above. */
+typedef struct {
+    size_t names;
+    uint64_t bytes;
+    uint64_t path_bytes;
+} TreeTally;
+
+MUST_CHECK bool tree_tally(TreeTally *tally, const Tree *tree, const TreeFile *file, Error *error);
+void tree_sort(Tree *tree);
+/* NULL if there is no such file. */
+const TreeFile *tree_find(const Tree *tree, const char *path);

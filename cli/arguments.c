@@ -22,19 +22,27 @@ static bool refuse_option(Call *call, const char *word, Error *error) {
     return false;
 }
 
+static OptionId option_of(const char *word, const char **attached) {
+    OptionId id = 0;
+    while (id < OPTION_COUNT && !is_spelled(word, OPTIONS[id].name, attached) &&
+           !is_spelled(word, OPTIONS[id].alias, attached))
+        id++;
+    return id;
+}
+
 static bool take_option(Call *call, char *const **cursor, Error *error) {
     const char *word = **cursor;
     const char *value = NULL;
-    OptionId id = 0;
-    while (id < OPTION_COUNT && !is_spelled(word, OPTIONS[id].name, &value) &&
-           !is_spelled(word, OPTIONS[id].alias, &value))
-        id++;
+    const char *next = (*cursor)[1];
+    const OptionId id = option_of(word, &value);
     if (id == OPTION_COUNT)
         return refuse_option(call, word, error);
     const Option *option = &OPTIONS[id];
     if (!option->value && value)
         return FAIL(error, "%s takes no value", option->name);
-    if (option->value && !value && (*cursor)[1])
+    /* Another option is no value: the value was forgotten, or an empty variable dropped it. */
+    if (option->value && !value && next &&
+        (!starts_with(next, "--") || option_of(next, &word) == OPTION_COUNT))
         value = *++*cursor;
     if (option->value && (!value || (*value == '\0' && id != OPTION_NOTE)))
         return FAIL(error, "%s needs a value: %s %s", option->name, option->name, option->value);

@@ -6,6 +6,7 @@
 typedef enum {
     OPTION_NAME,
     OPTION_WORKSPACE,
+    OPTION_REV,
     OPTION_AUDIENCE,
     OPTION_SELECT,
     OPTION_JOBS,
@@ -15,6 +16,7 @@ typedef enum {
     OPTION_CLAUSE,
     OPTION_REASON,
     OPTION_FOR,
+    OPTION_OLDER_THAN,
     OPTION_BY,
     OPTION_NOTE,
     OPTION_OUT,
@@ -29,6 +31,7 @@ typedef enum {
 
 #define WITH(option) (UINT64_C(1) << OPTION_##option)
 #define EVERY_COMMAND (WITH(JSON) | WITH(FOLDER) | WITH(HELP))
+#define WITH_SNAPSHOT (WITH(WORKSPACE) | WITH(REV) | WITH(NO_SANDBOX))
 
 typedef struct {
     const char *name;  /* "--name", or "-x" */
@@ -84,3 +87,6 @@ bool command_deliver(Call *call, Error *error);
 bool command_reopen(Call *call, Error *error);
 bool command_override(Call *call, Error *error);
 bool command_log(Call *call, Error *error);
+bool command_shell(Call *call, Error *error);
+bool command_doctor(Call *call, Error *error);
+bool command_gc(Call *call, Error *error);

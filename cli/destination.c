@@ -4,6 +4,7 @@
 #include "policy/separation.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 static void close_destination(void *thing) {
     fd_close(&((Destination *)thing)->fd);
@@ -19,14 +20,35 @@ static bool locate(const Call *call, const char **path, Error *error) {
     return true;
 }
 
-bool destination_open(Call *call, const Project *project, Destination **destination, Error *error) {
+static bool is_in_workspace(const Session *session, const char *path) {
+    const char *named = session->project.workspace.real;
+    return (session->workspace && path_within(path, session->workspace)) ||
+           (named && path_within(path, named));
+}
+
+/* One in the workspace is the builder's, and could be there to keep us waiting. */
+static bool is_users_pipe(const Session *session, const char *path) {
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISFIFO(status.st_mode) && !is_in_workspace(session, path);
+}
+
+bool destination_is_stdout(const Destination *destination) {
+    struct stat ours;
+    struct stat standard;
+    return fstat(destination->fd, &ours) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
+           ours.st_dev == standard.st_dev && ours.st_ino == standard.st_ino;
+}
+
+bool destination_open(const Session *session, Destination **destination, Error *error) {
+    const Call *call = session->call;
     Destination *opened = POOL_NEW(call->pool, Destination);
     if (!locate(call, &opened->path, error) ||
-        (project && !separation_check_output(project, opened->path, error)))
+        !separation_check_output(&session->project, opened->path, error))
         return false;
     const char *folder = path_parent(call->pool, opened->path);
     *destination = opened;
-    if (same(folder, "/dev") || path_within(folder, "/proc")) {
+    if (same(folder, "/dev") || path_within(folder, "/proc") ||
+        is_users_pipe(session, opened->path)) {
         opened->fd = open(opened->path, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC);
         pool_defer(call->pool, close_destination, opened);
         return opened->fd >= 0 || FAIL_ERRNO(error, "cannot write %s", opened->path);
@@ -52,16 +74,13 @@ bool destination_finish(const Destination *destination, Error *error) {
 }
 
 static bool check_audience(const Session *session, Error *error) {
-    const char *const workspaces[] = {session->workspace, session->project.workspace.real};
     const char *path = NULL;
     if (!locate(session->call, &path, error))
         return false;
-    for (size_t i = 0; i < LENGTH(workspaces); i++)
-        if (!session->call->is_for_builder && workspaces[i] && path_within(path, workspaces[i])) {
-            error_set(error, "%s is in the workspace, and this view tells of hidden checks", path);
-            return FAIL_ADVISING(error, "Write it elsewhere, or add --audience builder.");
-        }
-    return true;
+    if (session->call->is_for_builder || !is_in_workspace(session, path))
+        return true;
+    error_set(error, "%s is in the workspace, and this view tells of hidden checks", path);
+    return FAIL_ADVISING(error, "Write it elsewhere, or add --audience builder.");
 }
 
 bool destination_redirect(const Session *session, Error *error) {
@@ -71,8 +90,7 @@ bool destination_redirect(const Session *session, Error *error) {
     if (!call_has(call, OPTION_OUT))
         return true;
     call->out.text = buf_new(text.pool);
-    if (!check_audience(session, error) ||
-        !destination_open(call, &session->project, &destination, error) ||
+    if (!check_audience(session, error) || !destination_open(session, &destination, error) ||
         !write_to(destination, text.data, text.size, error) ||
         !destination_finish(destination, error))
         return FAIL_OPENLY(error);

@@ -6,12 +6,11 @@
 typedef struct {
     const char *path;
     int fd;
-    Draft *draft; /* NULL for a device such as /dev/null, which must not be replaced */
+    Draft *draft; /* NULL for a pipe, or a device such as /dev/null, which must not be replaced */
 } Destination;
 
-/* `project` may be NULL. */
-MUST_CHECK bool destination_open(Call *call, const Project *project, Destination **destination,
-                                 Error *error);
+MUST_CHECK bool destination_open(const Session *session, Destination **destination, Error *error);
+bool destination_is_stdout(const Destination *destination);
 Sink destination_sink(Destination *destination);
 MUST_CHECK bool destination_finish(const Destination *destination, Error *error);
 

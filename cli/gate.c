@@ -4,8 +4,19 @@
 #include "examiner/archive.h"
 #include "report/verdict.h"
 
+/* What is let through stays stored, though `gc` had removed it or it was never verified. */
+static bool keep_snapshot(const Session *session, Error *error) {
+    Store *store = &session->ledger->store;
+    Snapshot again;
+    return chunks_has(store, &session->snapshot.digest) ||
+           (snapshot_take(session->tree, (SnapshotCopies){.store = store}, &again, error) &&
+            (digest_equal(&again.digest, &session->snapshot.digest) ||
+             FAIL(error, "%s changed while it was being read", session->tree->path)));
+}
+
 static bool record(Session *session, const Decision *decision, uint64_t *seq, Error *error) {
-    if (!archive_baseline(&session->ledger->store, &session->project.baseline, error))
+    if (!archive_baseline(&session->ledger->store, &session->project.baseline, error) ||
+        (decision->verdict != VERDICT_DENIED && !keep_snapshot(session, error)))
         return FAIL_OPENLY(error);
     Entry entry = {.type = decision_entry_type(decision),
                    .time = decision->request.now,
@@ -26,10 +37,12 @@ bool command_gate(Call *call, Error *error) {
         !policy_require_gate(&baseline->policy, call->operands.items[0], &request.gate, error) ||
         !session_check_promises(&session, &request.delivers, error) ||
         !session_snapshot(&session, error) ||
+        (!is_dry && !store_hold(&session.ledger->store, HOLD_TO_ADD, error)) ||
         !session_read(&session, is_dry ? LEDGER_READ : LEDGER_WRITE, error) ||
         !session_check_evidence(&session, NULL, error))
         return false;
     request.left_out = session.tree->left_out;
+    request.commit = session.tree->commit;
     request.now = clock_now();
     const Decision decision = gate_decide(call->pool, baseline, &session.facts, &request);
     uint64_t seq = 0;

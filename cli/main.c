@@ -58,10 +58,11 @@ static bool prepare_process(void) {
 }
 
 int main(int count, char **words) {
+    /* First, since cells would inherit the signals that are ignored below. */
+    if (count > 0 && same(words[0], SANDBOX_LAUNCHER))
+        launcher_main();
     if (count < 1 || !prepare_process())
         return STATUS_UNSURE;
-    if (same(words[0], SANDBOX_LAUNCHER))
-        launcher_main();
 
     SCOPED_POOL(pool);
     Call call = {.pool = pool, .out = {buf_new(pool), terminal_has_colour(STDOUT_FILENO)}};

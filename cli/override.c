@@ -7,7 +7,8 @@ bool command_override(Call *call, Error *error) {
     Session session;
     if (!clock_parse_span(call_option(call, OPTION_FOR, "1h"), &seconds))
         return FAIL(error, "--for must be from a second to a year: 90s, 30m, 1h or 2d");
-    if (!session_open(call, LOAD_POLICY, &session, error) ||
+    /* All is loaded, as the gate will load it, so that an override that is recorded also works. */
+    if (!session_open(call, LOAD_ALL, &session, error) ||
         !policy_require_gate(&session.project.baseline.policy, call->operands.items[0], &gate,
                              error) ||
         !session_snapshot(&session, error) || !session_read(&session, LEDGER_WRITE, error))

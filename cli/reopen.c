@@ -4,11 +4,10 @@
 bool command_reopen(Call *call, Error *error) {
     const char *id = call->operands.items[0];
     Session session;
-    if (!session_open(call, LOAD_ALL, &session, error))
+    const Check *check = NULL;
+    if (!session_open(call, LOAD_ALL, &session, error) ||
+        !session_find_check(&session, id, &check, error))
         return false;
-    const Check *check = checks_find(&session.project.baseline.checks, id);
-    if (!check)
-        return FAIL(error, "there is no check %s; `warrant check` shows them", id);
     if (!session_snapshot(&session, error) || !session_read(&session, LEDGER_WRITE, error))
         return false;
     const char *snapshot = digest_short(call->pool, &session.snapshot.digest);

@@ -7,7 +7,8 @@ static const Decision *decide_all(Pool *pool, const Session *session) {
     const Baseline *baseline = &session->project.baseline;
     const Gates *gates = &baseline->policy.gates;
     Decision *decisions = pool_alloc(pool, gates->count, sizeof(Decision));
-    Request request = {.left_out = session->tree->left_out, .now = clock_now()};
+    Request request = {
+        .left_out = session->tree->left_out, .commit = session->tree->commit, .now = clock_now()};
     for (size_t i = 0; i < gates->count; i++) {
         request.gate = &gates->items[i];
         decisions[i] = gate_decide(pool, baseline, &session->facts, &request);

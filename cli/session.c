@@ -1,6 +1,8 @@
 #include "cli/session.h"
 
 #include "base/clock.h"
+#include "base/path.h"
+#include "examiner/source/source.h"
 #include "gatekeeper/standing.h"
 #include "ledger/audit.h"
 #include "ledger/evidence.h"
@@ -63,10 +65,43 @@ bool session_open(Call *call, LoadDepth depth, Session *session, Error *error) {
            (depth == LOAD_ALL ? project_load : project_load_intent)(call->pool, project, error);
 }
 
+bool session_open_or_none(Call *call, Session *session, Error *error) {
+    const char *root = NULL;
+    if (!project_find(call->pool, &root, error))
+        return false;
+    if (root)
+        return session_open(call, LOAD_POLICY, session, error);
+    *session = (Session){.call = call};
+    return project_open_none(call->pool, &session->project, error) &&
+           path_resolve(call->pool, call_option(call, OPTION_WORKSPACE, "."), &session->workspace,
+                        error);
+}
+
+bool session_find_check(const Session *session, const char *id, const Check **check, Error *error) {
+    *check = checks_find(&session->project.baseline.checks, id);
+    return *check || FAIL(error, "there is no check %s; `warrant check` shows them", id);
+}
+
+/* Unsandboxed, the builder's code could print the hidden checks in a visible one's output. */
+static bool check_may_go_bare(const Session *session, Error *error) {
+    EACH (gate, session->project.baseline.policy.gates)
+        if (session->call->is_for_builder && gate->min_isolation != ISOLATION_NONE) {
+            error_set(
+                error,
+                "--no-sandbox is refused to a builder unless every gate has min_isolation: none");
+            return FAIL_OPENLY(error);
+        }
+    return true;
+}
+
 bool session_list(Session *session, Error *error) {
+    const Call *call = session->call;
+    const Source source = {session->workspace, call_option(call, OPTION_REV, NULL),
+                           call_has(call, OPTION_NO_SANDBOX)};
+    if (source.is_bare && !check_may_go_bare(session, error))
+        return false;
     if (session->workspace)
-        return snapshot_list(session->call->pool, session->workspace,
-                             &session->project.baseline.policy.exclude, &session->tree, error);
+        return source_list(call->pool, &session->project, source, &session->tree, error);
     error_set(error, "no workspace is named");
     error_set_advice(error, "Give --workspace DIR, or set project.workspace in " POLICY_FILE ".");
     return FAIL_OPENLY(error);

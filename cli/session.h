@@ -20,6 +20,11 @@ typedef struct {
 } Session;
 
 MUST_CHECK bool session_open(Call *call, LoadDepth depth, Session *session, Error *error);
+/* As far as the policy, or with no project and no ledger where there is none. The workspace is then
+ * the current folder, unless one is given. */
+MUST_CHECK bool session_open_or_none(Call *call, Session *session, Error *error);
+MUST_CHECK bool session_find_check(const Session *session, const char *id, const Check **check,
+                                   Error *error);
 /* Lists the workspace, which must be named. */
 MUST_CHECK bool session_list(Session *session, Error *error);
 /* Lists and hashes it. */

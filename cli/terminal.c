@@ -20,25 +20,27 @@ void terminal_tell(const Buf *text) {
     (void)told;
 }
 
-static void show_progress(size_t done, size_t total, const Check *latest) {
+static void show_progress(size_t done, size_t total, const char *running) {
     SCOPED_POOL(local);
     Buf line = buf_new(local);
     buf_puts(&line, CLEAR_LINE);
-    if (latest)
-        buf_printf(&line, "[%zu/%zu] running %.40s", done, total, latest->label.id);
+    if (running && total > 0)
+        buf_printf(&line, "[%zu/%zu] ", done, total);
+    if (running)
+        buf_printf(&line, "running %.40s", running);
     terminal_tell(&line);
 }
 
 /* Written once, since even the moments at which it is redrawn would time the hidden checks. */
-static void show_only_that_it_runs(size_t done, size_t total, const Check *latest) {
+static void show_only_that_it_runs(size_t done, size_t total, const char *running) {
     static bool is_shown;
     SCOPED_POOL(local);
     Buf line = buf_new(local);
     (void)done;
     (void)total;
-    if (is_shown != (latest != NULL))
-        buf_puts(&line, latest ? "running the checks" : CLEAR_LINE);
-    is_shown = latest != NULL;
+    if (is_shown != (running != NULL))
+        buf_puts(&line, running ? "running the checks" : CLEAR_LINE);
+    is_shown = running != NULL;
     terminal_tell(&line);
 }
 

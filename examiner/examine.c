@@ -10,7 +10,7 @@ static bool check_ledger(Ledger *ledger, Error *error) {
         ledger_open(ledger, LEDGER_WRITE, (LedgerVisitor){0}, error) &&
         (ledger->state.count == 0 || ledger_key(ledger, ROLE_EXAMINER, &key, error));
     ledger_close(ledger);
-    return is_usable || FAIL_OPENLY(error);
+    return is_usable;
 }
 
 static bool any_stands(const Run *run) {
@@ -23,7 +23,9 @@ static bool any_stands(const Run *run) {
 static bool seal(Pool *pool, const CheckRun *check, const Key *key, Store *store,
                  Verification *verification, Error *error) {
     SCOPED_POOL(local);
-    const Evidence *evidence = &check->evidence;
+    Evidence named = check->evidence;
+    const Evidence *evidence = &named;
+    named.commit = verification->commit;
     const Buf envelope = evidence_seal(local, evidence, &verification->snapshot, key);
     Finding finding = {.check = evidence->check->id,
                        .check_digest = evidence->check->digest,
@@ -40,7 +42,9 @@ static bool record(Pool *pool, const Baseline *baseline, Ledger *ledger, Examina
                    Error *error) {
     SCOPED_POOL(local);
     const Run *run = &examination->run;
-    Verification verification = {.snapshot = run->snapshot.digest, .baseline = baseline->digest};
+    Verification verification = {.snapshot = run->snapshot.digest,
+                                 .baseline = baseline->digest,
+                                 .commit = run->snapshot.tree->commit};
     const Key *key = NULL;
     if (!facts_read(pool, ledger, LEDGER_WRITE, &verification.snapshot, &examination->facts,
                     error) ||
@@ -49,6 +53,10 @@ static bool record(Pool *pool, const Baseline *baseline, Ledger *ledger, Examina
     EACH (check, run->checks)
         if (check->is_done && !seal(local, check, key, &ledger->store, &verification, error))
             return false;
+    EACH (step, run->steps)
+        VEC_PUSH(local, &verification.steps,
+                 (StepRecord){step->result, step->cause, step->is_cached, step->step->network,
+                              step->output});
     Entry entry = {.type = ENTRY_VERIFY,
                    .time = clock_now(),
                    .actor = "examiner",
@@ -67,11 +75,12 @@ static bool record(Pool *pool, const Baseline *baseline, Ledger *ledger, Examina
 bool examine(Pool *pool, const RunOrder *order, Ledger *ledger, Examination *examination,
              Error *error) {
     *examination = (Examination){0};
-    if (!check_ledger(ledger, error))
-        return false;
+    if (!check_ledger(ledger, error) || !store_hold(&ledger->store, HOLD_TO_ADD, error))
+        return FAIL_OPENLY(error);
     Error broken_off;
     const bool ran = run_checks(pool, order, &ledger->store, &examination->run, &broken_off);
-    if ((ran || any_stands(&examination->run)) &&
+    ledger->is_insistent = any_stands(&examination->run);
+    if ((ran || ledger->is_insistent) &&
         !record(pool, &order->project->baseline, ledger, examination, error))
         return false;
     if (!ran)

@@ -1,11 +1,10 @@
 #include "examiner/run.h"
 
+#include "base/clock.h"
 #include "base/interrupt.h"
 
 #include <errno.h>
 #include <poll.h>
-#include <string.h>
-#include <unistd.h>
 
 enum { WATCHER_MILLISECONDS = 100 };
 
@@ -19,8 +18,7 @@ typedef struct {
     const RunOrder *order;
     Store *store;
     Run *run;
-    Stage stage;
-    Sandbox *sandbox;
+    Rig rig;
     VEC(Slot) slots;
     size_t started;
     size_t done;
@@ -28,44 +26,30 @@ typedef struct {
     Error no_cell; /* why the latest of those had none */
 } Runner;
 
-static bool no_sandbox(Error *error) {
-    error_add_context(error, "no sandbox");
-    error_set_advice(
-        error, "Cells need user namespaces and a new /proc. Ubuntu 24.04 allows them only with an "
-               "AppArmor profile, and Docker only with --security-opt for seccomp and systempaths: "
-               "see docs/cells.md. With --no-sandbox checks run unprotected, and gates refuse "
-               "that evidence unless the policy allows it.");
-    return FAIL_OPENLY(error);
-}
-
 static void release_slots(void *thing) {
     Runner *runner = thing;
     EACH (slot, runner->slots)
         sandbox_release(&slot->ticket);
 }
 
+static bool prepare_next(Pool *pool, Runner *runner, Job *job, CheckRun **next, Error *error) {
+    *next = &runner->run->checks.items[runner->started++];
+    const Check *check = (*next)->check;
+    if (!rig_job(pool, &runner->rig, check, job, error))
+        return false;
+    (*next)->evidence = (Evidence){
+        .check = &check->label, .isolation = job->terms.isolation, .limits = job->terms.limits};
+    return true;
+}
+
 static bool start_next(Runner *runner, Error *error) {
-    CheckRun *next = &runner->run->checks.items[runner->started];
-    const Check *check = next->check;
-    Evidence *evidence = &next->evidence;
-    *evidence =
-        (Evidence){.check = &check->label, .isolation = check->isolation, .limits = check->limits};
-    if (runner->order->is_bare) {
-        evidence->isolation = ISOLATION_NONE;
-        evidence->limits =
-            (Limits){.timeout = check->limits.timeout, .output = check->limits.output};
-    }
-    Job job = {
-        {evidence->isolation, check->label.network, check->in_workspace, evidence->limits, 0},
-        check->label.id,
-        check->command,
-        check->env};
-    Slot slot = {.run = next};
-    if (!stage_view(&runner->stage, check->view, &job.terms.view, error) ||
-        !sandbox_submit(runner->sandbox, &job, &slot.ticket, error))
+    SCOPED_POOL(local);
+    Slot slot;
+    Job job;
+    if (!prepare_next(local, runner, &job, &slot.run, error) ||
+        !sandbox_submit(runner->rig.sandbox, &job, &slot.ticket, error))
         return false;
     VEC_PUSH(runner->pool, &runner->slots, slot);
-    runner->started++;
     return true;
 }
 
@@ -80,43 +64,52 @@ static bool may_start_next(const Runner *runner) {
                runner->run->checks.items[runner->started].check->label.hidden;
 }
 
-/* Why a check was stopped goes with its output, since it may name the command. */
-static void add_ending(Buf *output, const Outcome *outcome) {
-    if (outcome->result != RESULT_ERROR && outcome->signal == 0)
-        return;
-    if (output->size > 0 && output->data[output->size - 1] != '\n')
-        buf_puts(output, "\n");
-    if (outcome->result == RESULT_ERROR)
-        buf_printf(output, "warrant: %s\n", outcome->detail.text);
-    else
-        buf_printf(output, "warrant: ended by signal %d (%s)\n", outcome->signal,
-                   strsignal(outcome->signal));
+static bool conclude(Runner *runner, CheckRun *run, const TaskEnd *end, Error *error) {
+    const Outcome *outcome = &end->outcome;
+    Evidence *evidence = &run->evidence;
+    if (!store_put(runner->store, end->output.data, end->output.size, &evidence->output, error))
+        return false;
+    evidence->result = outcome->result;
+    evidence->cause = outcome->cause;
+    evidence->exit_status = outcome->exit_status;
+    evidence->signal = outcome->signal;
+    evidence->started = outcome->started;
+    evidence->milliseconds = outcome->milliseconds;
+    evidence->had_cgroup = outcome->had_cgroup;
+    run->words = text_excerpt(runner->pool, end->output.data, end->output.size);
+    run->is_done = true;
+    runner->done++;
+    if (outcome->cause == CAUSE_SANDBOX) {
+        runner->without_cell++;
+        runner->no_cell = outcome->detail;
+    }
+    return true;
 }
 
 static bool finish(Runner *runner, const Slot *slot, Error *error) {
     SCOPED_POOL(local);
-    Evidence *evidence = &slot->run->evidence;
-    Buf output = buf_new(local);
-    Outcome outcome;
-    sandbox_collect(&slot->ticket, &outcome);
-    if (lseek(slot->ticket.output, 0, SEEK_SET) != 0 ||
-        !fd_read(slot->ticket.output, evidence->limits.output, &output))
-        return FAIL_ERRNO(error, "cannot read a check's output");
-    add_ending(&output, &outcome);
-    if (!store_put(runner->store, output.data, output.size, &evidence->output, error))
-        return false;
-    evidence->result = outcome.result;
-    evidence->cause = outcome.cause;
-    evidence->exit_status = outcome.exit_status;
-    evidence->signal = outcome.signal;
-    evidence->started = outcome.started;
-    evidence->milliseconds = outcome.milliseconds;
-    slot->run->words = text_excerpt(runner->pool, output.data, output.size);
-    slot->run->is_done = true;
-    runner->done++;
-    if (outcome.cause == CAUSE_SANDBOX) {
-        runner->without_cell++;
-        runner->no_cell = outcome.detail;
+    TaskEnd end;
+    return task_collect(local, &slot->ticket, &slot->run->check->command, &runner->rig.secrets,
+                        &end, error) &&
+           conclude(runner, slot->run, &end, error);
+}
+
+/* A builder may read a visible check's output, so a step with secrets is not quoted in it. */
+static bool blame_setup(Runner *runner, const StepRun *failed, Error *error) {
+    SCOPED_POOL(local);
+    TaskEnd end = {.outcome = {.result = RESULT_ERROR,
+                               .cause = CAUSE_SETUP,
+                               .exit_status = -1,
+                               .started = clock_now()},
+                   .output = buf_new(local)};
+    buf_printf(&end.output, "warrant: step %zu of setup failed\n%s", runner->rig.steps.count,
+               failed->step->secrets.count > 0 ? "" : failed->words);
+    while (runner->started < runner->run->checks.count) {
+        CheckRun *next = NULL;
+        Job job;
+        if (!prepare_next(local, runner, &job, &next, error) ||
+            !conclude(runner, next, &end, error))
+            return false;
     }
     return true;
 }
@@ -150,14 +143,15 @@ static bool run_all(Runner *runner, Error *error) {
             if (!start_next(runner, error))
                 return false;
         if (runner->order->watcher && runner->slots.count > 0)
-            runner->order->watcher(runner->done, total, runner->slots.items[0].run->check);
+            runner->order->watcher(runner->done, total,
+                                   runner->slots.items[0].run->check->label.id);
         if (!finish_ended(runner, error))
             return false;
     }
     if (runner->without_cell < total)
         return true;
     error_set(error, "%s", runner->no_cell.text);
-    return no_sandbox(error);
+    return stage_no_sandbox(error);
 }
 
 bool run_checks(Pool *pool, const RunOrder *order, Store *store, Run *run, Error *error) {
@@ -169,13 +163,14 @@ bool run_checks(Pool *pool, const RunOrder *order, Store *store, Run *run, Error
     for (size_t i = 0; i < checks->count; i++)
         if (order->chosen[i])
             VEC_PUSH(pool, &run->checks, (CheckRun){.check = &checks->items[i]});
-    if (!stage_open(local, order->project, order->is_bare, &runner.stage, error) ||
-        !stage_snapshot(&runner.stage, order->workspace, store, &run->snapshot, error))
-        return false;
-    if (!sandbox_start(local, &runner.stage.plan, &runner.sandbox, error))
-        return no_sandbox(error);
+    bool ran = rig_open(local, pool, order, store, &runner.rig, error);
+    run->snapshot = runner.rig.snapshot;
+    run->steps = runner.rig.steps;
     pool_defer(local, release_slots, &runner);
-    const bool ran = run_all(&runner, error);
+    if (ran && setup_failure(&run->steps))
+        ran = blame_setup(&runner, setup_failure(&run->steps), error);
+    else if (ran)
+        ran = run_all(&runner, error);
     if (order->watcher)
         order->watcher(runner.done, run->checks.count, NULL);
     return ran;

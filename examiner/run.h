@@ -1,7 +1,7 @@
 /* Running checks on a snapshot, several at a time. Nothing here touches the ledger's entries. */
 #pragma once
 
-#include "examiner/stage.h"
+#include "examiner/rig.h"
 #include "ledger/evidence.h"
 
 typedef struct {
@@ -13,20 +13,9 @@ typedef struct {
 
 typedef struct {
     Snapshot snapshot;
+    StepRuns steps;
     VEC(CheckRun) checks; /* in the baseline's order, whichever ended first */
 } Run;
-
-/* Called now and then while checks run. `latest` is one that is running, or NULL at the end. */
-typedef void RunWatcher(size_t done, size_t total, const Check *latest);
-
-typedef struct {
-    const Project *project;
-    const Tree *workspace;
-    const bool *chosen; /* for each check */
-    size_t at_once;
-    bool is_bare;
-    RunWatcher *watcher; /* or NULL */
-} RunOrder;
 
 /* Stages the snapshot and the outputs in `store`. If it fails, `run` still holds the checks that
  * were done. Either way no process and no temporary tree is left when it returns. */

@@ -5,11 +5,12 @@
 #include "examiner/sandbox/layout.h"
 #include "policy/separation.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
-#define FILES "files"
+#define FILES "/files"
 
 static bool is_the_cells_own(const char *target) {
     return same(target, "/") || same(target, "/tmp") || same(target, "/etc") ||
@@ -51,59 +52,86 @@ static SandboxPlan plan_for(Pool *pool, const Project *project) {
             VEC_PUSH(pool, &plan.path, target);
     }
     VEC_SORT(&plan.mounts, compare_targets);
-    if (project->workspace.named)
-        VEC_PUSH(pool, &plan.private_paths, project->workspace.real);
+
     return plan;
 }
 
-static const char *tree_path(Pool *pool, const Stage *stage, const char *name) {
-    return pool_printf(pool, "%s/" SANDBOX_TREES "/%s", stage->plan.folder, name);
+static const char *staged_path(Pool *pool, const Stage *stage, const char *name) {
+    return pool_printf(pool, "%s%s", stage->plan.folder, name);
 }
 
 bool stage_open(Pool *pool, const Project *project, bool is_bare, Stage *stage, Error *error) {
-    *stage = (Stage){
-        .pool = pool, .plan = plan_for(pool, project), .owner = sandbox_tree_owner(is_bare)};
-    stage->plan.is_bare = is_bare;
-    if (!stage_check_mounts(project, error) ||
-        !scratch_make(pool, project->cache.real, &stage->plan.folder, error))
-        return FAIL_OPENLY(error);
-    Unpacker *trees = NULL;
-    return unpack_start(pool, path_join(pool, stage->plan.folder, SANDBOX_TREES), stage->owner,
-                        0755, &trees, error) &&
-           unpack_start(pool, path_join(pool, stage->plan.folder, FILES), stage->owner, 0700,
-                        &stage->files, error);
+    const SandboxPolicy *policy = &project->baseline.policy.sandbox;
+    *stage = (Stage){.pool = pool,
+                     .project = project,
+                     .plan = plan_for(pool, project),
+                     .owner = sandbox_tree_owner(is_bare)};
+    stage->plan.terms =
+        (PlanTerms){.is_bare = is_bare, .wants_copies = policy->copy, .disk = policy->limits.disk};
+    return stage_check_mounts(project, error) &&
+           (scratch_make(pool, project->cache.real, &stage->plan.folder, error) ||
+            FAIL_OPENLY(error));
+}
+
+static void close_root(void *tree) {
+    fd_close(&((Tree *)tree)->root);
 }
 
 bool stage_snapshot(Stage *stage, const Tree *workspace, Store *store, Snapshot *snapshot,
                     Error *error) {
-    SCOPED_POOL(local);
-    SnapshotCopies copies = {.stored = chunks_start(local, store)};
-    if (!unpack_start(local, tree_path(local, stage, SANDBOX_SNAPSHOT_TREE), stage->owner, 0755,
-                      &copies.unpacked, error) ||
-        !snapshot_take(workspace, copies, snapshot, error))
-        return false;
-    VEC_PUSH(stage->pool, &stage->plan.private_paths, workspace->path);
-    /* A link gets a stand-in too, never a link: it could point at the check's own files. */
-    EACH (file, workspace->files)
-        if (file->kind != FILE_PLAIN)
-            VEC_PUSH(stage->pool, &stage->plan.executables, file->path);
-    return true;
+    Pool *pool = stage->pool;
+    const Project *project = stage->project;
+    SnapshotCopies copies = {.store = store};
+    Unpacker *views = NULL;
+    if (!mirror_open(pool, project->cache.real, project->root ? project->root : "", stage->owner,
+                     &copies.mirror, error) ||
+        !snapshot_take(workspace, copies, snapshot, error) ||
+        !unpack_start(pool, staged_path(pool, stage, SANDBOX_VIEWS), stage->owner, 0755, &views,
+                      error) ||
+        !unpack_start(pool, staged_path(pool, stage, FILES), stage->owner, 0700, &stage->files,
+                      error))
+        return FAIL_OPENLY(error);
+    Tree *unpacked = POOL_NEW(pool, Tree);
+    *unpacked = (Tree){.path = mirror_path(copies.mirror), .files = workspace->files};
+    unpacked->root = open(unpacked->path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    pool_defer(pool, close_root, unpacked);
+    stage->unpacked = unpacked;
+    stage->plan.terms.has_snapshot = true;
+    if (project->workspace.named)
+        VEC_PUSH(pool, &stage->plan.private_paths, project->workspace.real);
+    if (!workspace->is_spool)
+        VEC_PUSH(pool, &stage->plan.private_paths, workspace->path);
+    return (unpacked->root >= 0 &&
+            symlink(unpacked->path, staged_path(pool, stage, SANDBOX_SNAPSHOT)) == 0) ||
+           FAIL_ERRNO(error, "cannot use %s", unpacked->path);
+}
+
+bool stage_no_sandbox(Error *error) {
+    error_add_context(error, "no sandbox");
+    error_set_advice(error,
+                     "`warrant doctor` tells how to fix that. With --no-sandbox checks run "
+                     "unprotected, and gates refuse that evidence unless the policy allows it.");
+    return FAIL_OPENLY(error);
+}
+
+bool stage_start(Stage *stage, Sandbox **sandbox, Error *error) {
+    return sandbox_start(stage->pool, &stage->plan, sandbox, error) || stage_no_sandbox(error);
 }
 
 static bool add_to_view(Stage *stage, Unpacker *view, const CheckFile *file, Error *error) {
     SCOPED_POOL(local);
     if (file->file->kind == FILE_LINK)
-        return unpack_begin(view, file->file, error) && unpack_end(view, error);
+        return unpack_begin(view, file->file, 0, error) && unpack_end(view, error);
     /* Named by its path, not its content: no file then has more links than there are checks. */
     const char *identity = pool_printf(local, "%s/%s", file->tree->path, file->file->path);
     const Digest name = digest_of(identity, strlen(identity));
     const TreeFile staged = {.path = digest_hex(&name), .kind = file->file->kind};
     if (index_add(stage->pool, &stage->staged_files, staged.path) &&
-        !(unpack_begin(stage->files, &staged, error) &&
+        !(unpack_begin(stage->files, &staged, 0, error) &&
           folder_read(file, unpack_sink(stage->files), error) && unpack_end(stage->files, error)))
         return false;
     return unpack_hard_link(view,
-                            pool_printf(local, "%s/" FILES "/%s", stage->plan.folder, staged.path),
+                            pool_printf(local, "%s" FILES "/%s", stage->plan.folder, staged.path),
                             file->file->path, error);
 }
 
@@ -114,8 +142,10 @@ bool stage_view(Stage *stage, const View *view, uint64_t *number, Error *error) 
         Unpacker *unpacker = NULL;
         known = POOL_NEW(stage->pool, uint64_t);
         *known = stage->views.count;
-        if (!unpack_start(local, tree_path(local, stage, pool_printf(local, "%" PRIu64, *known)),
-                          stage->owner, 0755, &unpacker, error))
+        if (!unpack_start(
+                local,
+                staged_path(local, stage, pool_printf(local, SANDBOX_VIEWS "/%" PRIu64, *known)),
+                stage->owner, 0755, &unpacker, error))
             return false;
         EACH (file, view->files)
             if (!add_to_view(stage, unpacker, *file, error))

@@ -1,5 +1,6 @@
-/* The folder from which one run's cells are made: the unpacked snapshot, each check's view of its
- * folder, and the plan that tells the sandbox about them. It is removed with its pool. */
+/* The folder from which one run's cells are made: the way to the unpacked snapshot, each check's
+ * view of its folder, and the plan that tells the sandbox about them. It is removed with its pool.
+ */
 #pragma once
 
 #include "examiner/sandbox/sandbox.h"
@@ -8,9 +9,11 @@
 
 typedef struct {
     Pool *pool;
+    const Project *project;
     SandboxPlan plan;
     uid_t owner;
-    Unpacker *files; /* each distinct file of the checks once; views are hard links to these */
+    const Tree *unpacked; /* the snapshot, as cells will find it */
+    Unpacker *files;      /* each distinct file of the views once; views are hard links to these */
     Index staged_files;
     Index views;
 } Stage;
@@ -20,8 +23,12 @@ MUST_CHECK bool stage_check_mounts(const Project *project, Error *error);
 
 MUST_CHECK bool stage_open(Pool *pool, const Project *project, bool is_bare, Stage *stage,
                            Error *error);
-/* Takes the snapshot, stores it and unpacks it. */
+/* Takes the snapshot, unpacks it, and stages it in `store` unless that is NULL. */
 MUST_CHECK bool stage_snapshot(Stage *stage, const Tree *workspace, Store *store,
                                Snapshot *snapshot, Error *error);
 /* Gives the number under which cells find the view. */
 MUST_CHECK bool stage_view(Stage *stage, const View *view, uint64_t *number, Error *error);
+/* Starts the sandbox, once the plan is whole. The stage's pool stops it. */
+MUST_CHECK bool stage_start(Stage *stage, Sandbox **sandbox, Error *error);
+/* Says that `error` is why there is no sandbox, and what to do. Always false. */
+bool stage_no_sandbox(Error *error);

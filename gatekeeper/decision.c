@@ -85,12 +85,12 @@ json_t *decision_json(const Decision *decision) {
     const char *claim = pool_printf(local, "%s keeps the promises that the gate %s demands",
                                     decision->snapshot.text, gate->name);
     return json_build(
-        "{ss ss ss so ss so so so ss? so so so ss}", "action", gate->name, "snapshot",
+        "{ss ss ss so ss so so so ss? so so so ss ss*}", "action", gate->name, "snapshot",
         decision->snapshot.text, "baseline", decision->baseline.text, "delivers",
         json_strings(&decision->request.delivers), "claim", claim, "grounds", grounds, "rule",
         policy_gate_json(gate), "backing", backing_json(decision->backing), "qualifier",
         decision->grounds.count > 0 ? STRENGTH_NAMES[decision->qualifier] : NULL, "rebuttals",
         remarks_json(&decision->rebuttals), "reasons", remarks_json(&decision->reasons), "override",
         decision->override ? json_count(decision->override->stamp.seq) : json_null(), "gatekeeper",
-        "warrant " WARRANT_VERSION);
+        "warrant " WARRANT_VERSION, "commit", decision->request.commit);
 }

@@ -51,7 +51,8 @@ typedef VEC(Remark) Remarks;
 typedef struct {
     const Gate *gate;
     Strings delivers;
-    Strings left_out; /* of the snapshot */
+    Strings left_out;   /* of the snapshot */
+    const char *commit; /* that it is of, or NULL */
     int64_t now;
 } Request;
 

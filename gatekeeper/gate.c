@@ -79,11 +79,12 @@ static bool judge_incident(Hearing *hearing, const Gate *gate, const Incident *i
 static bool judge_coverage(Hearing *hearing, const Gate *gate, const bool *binds) {
     const Baseline *baseline = hearing->baseline;
     const Request *request = &hearing->decision->request;
+    const bool *was_pending =
+        pending_promises(hearing->pool, baseline, hearing->facts, &(Strings){0});
     bool *lacking = pool_alloc(hearing->pool, baseline->intent.promises.count, sizeof(bool));
     for (size_t i = 0; i < baseline->intent.promises.count; i++)
         lacking[i] = (gate->cover_all_intent && !hearing->pending[i]) ||
-                     (gate == request->gate &&
-                      strings_has(&request->delivers, baseline->intent.promises.items[i].id));
+                     (gate == request->gate && was_pending[i] && !hearing->pending[i]);
     for (size_t i = 0; i < baseline->checks.count; i++)
         if (gate->cover_all_intent ? binds[i] : hearing->binding[i])
             EACH (place, baseline->checks.items[i].promises)

@@ -86,6 +86,11 @@ Remarks rebuttals_find(Pool *pool, const Baseline *baseline, const Facts *facts,
     Remarks rebuttals = {0};
     add_for_promises(pool, &baseline->intent, support_of_promises(pool, baseline, facts, decision),
                      pending, &rebuttals);
+    bool setup_has_network = false;
+    EACH (step, baseline->policy.sandbox.setup)
+        setup_has_network |= step->network;
+    if (setup_has_network)
+        VEC_PUSH(pool, &rebuttals, (Remark){.code = REBUTTAL_NETWORK});
     EACH (ground, decision->grounds)
         add_for_ground(pool, facts, ground, &rebuttals);
     EACH (incident, facts->incidents)

@@ -1,8 +1,8 @@
 #include "ledger/audit.h"
 
 #include "base/interrupt.h"
-#include "ledger/chunks.h"
 #include "ledger/evidence.h"
+#include "ledger/prune.h"
 
 #include <inttypes.h>
 
@@ -10,6 +10,9 @@ typedef struct {
     Pool *pool;
     const Store *store;
     Index seen;
+    Holdings holdings;
+    size_t losses; /* entries whose files are missing or altered */
+    Error first_loss;
 } Audit;
 
 static bool malformed(Error *error) {
@@ -96,21 +99,28 @@ static bool check_named_files(Audit *audit, const Entry *entry, Error *error) {
     if (json_get_digest(entry->data, "baseline", &digest) &&
         !check_baseline(audit, &digest, entry->type == ENTRY_APPROVE, error))
         return false;
-    if (entry->type == ENTRY_VERIFY && json_get_digest(entry->data, "snapshot", &digest))
-        return !is_new(audit, "snapshot", &digest) || chunks_check(audit->store, &digest, error);
+    const json_t *steps = json_object_get(entry->data, "setup");
+    for (size_t i = 0; i < json_array_size(steps); i++)
+        if (!check_member(audit, json_array_get(steps, i), "output", error))
+            return false;
+
     return true;
 }
 
-static bool check_entry(void *context, const Ledger *ledger, const Line *line, Error *error) {
+/* The walk goes on past a lost file, which could otherwise hide a forged entry after it. */
+static bool note_loss(Audit *audit, const Error *error) {
+    if (error->damage && audit->losses++ == 0)
+        audit->first_loss = *error;
+    return error->damage;
+}
+
+static bool check_files(Audit *audit, const Ledger *ledger, const Entry *entry, Error *error) {
     SCOPED_POOL(local);
     Verification verification = {0};
-    Entry entry;
-    if (!interrupt_check(error) || !ledger_read_entry(local, ledger, line, &entry, error))
-        return false;
-    if ((entry.type == ENTRY_VERIFY && !verification_read(local, &entry, &verification) &&
+    if ((entry->type == ENTRY_VERIFY && !verification_read(local, entry, &verification) &&
          !malformed(error)) ||
-        !check_named_files(context, &entry, error)) {
-        error_add_context(error, "entry %" PRIu64, entry.seq);
+        !check_named_files(audit, entry, error)) {
+        error_add_context(error, "entry %" PRIu64, entry->seq);
         return FAIL_ADVISING(error, "Restore it from a backup.");
     }
     EACH (finding, verification.findings) {
@@ -121,8 +131,38 @@ static bool check_entry(void *context, const Ledger *ledger, const Line *line, E
     return true;
 }
 
+static bool check_entry(void *context, const Ledger *ledger, const Line *line, Error *error) {
+    SCOPED_POOL(local);
+    Audit *audit = context;
+    Entry entry;
+    if (!interrupt_check(error) || !ledger_read_entry(local, ledger, line, &entry, error))
+        return false;
+    holdings_add(audit->pool, &audit->holdings, &entry);
+    return check_files(audit, ledger, &entry, error) || note_loss(audit, error);
+}
+
+static bool check_snapshot(const Store *store, const Holding *holding, Error *error) {
+    if (holding->seq == 0 || chunks_check(store, &holding->snapshot, error))
+        return true;
+    error_add_context(error, "entry %" PRIu64 ": its snapshot", holding->seq);
+    return FAIL_ADVISING(
+        error,
+        "Restore that file from a backup, or delete it and verify the same workspace again.");
+}
+
 bool audit_ledger(Ledger *ledger, Error *error) {
     SCOPED_POOL(local);
     Audit audit = {.pool = local, .store = &ledger->store};
-    return ledger_open(ledger, LEDGER_INSPECT, (LedgerVisitor){check_entry, &audit}, error);
+    if (!ledger_open(ledger, LEDGER_INSPECT, (LedgerVisitor){check_entry, &audit}, error))
+        return false;
+    EACH (holding, audit.holdings.list)
+        if (!check_snapshot(&ledger->store, *holding, error) && !note_loss(&audit, error))
+            return false;
+    if (audit.losses == 0)
+        return true;
+    *error = audit.first_loss;
+    return FAIL_ADVISING(error,
+                         "%s The entries themselves are sound. This check fails for as long as any "
+                         "has lost a file, as %zu %s.",
+                         audit.first_loss.advice, audit.losses, audit.losses == 1 ? "has" : "have");
 }

@@ -1,118 +1,103 @@
 #include "ledger/chunks.h"
 
 #include "base/interrupt.h"
+#include "base/threads.h"
 
 #include <zstd.h>
 
-/* Readers depend only on LARGEST_CHUNK; the rest is tuning. */
-enum {
-    LARGEST_CHUNK = 4 * 1024 * 1024,
-    FULL_CHUNK = 1024 * 1024,
-    SMALLEST_CUT = 32 * 1024,
-    FILES_PER_CUT = 32,
-    COMPRESSION_LEVEL = 1,
-};
+/* The first verify of a large tree waits for this; the faster levels cost a third more space. */
+enum { COMPRESSION_LEVEL = -1 };
 #define LARGEST_LIST (64 * MIB)
 
 struct ChunkWriter {
+    Pool *pool;
     Store *store;
-    Buf chunk;
-    Buf list;
-    Buf packed;
-    ZSTD_CCtx *compressor;
+    pthread_mutex_t lock; /* over the store, the list and their pools */
+    Digests list;
 };
 
-static void free_compressor(void *compressor) {
-    (void)ZSTD_freeCCtx(compressor);
-}
+struct Compressor {
+    ZSTD_CCtx *context;
+    Buf packed;
+};
 
 ChunkWriter *chunks_start(Pool *pool, Store *store) {
     ChunkWriter *writer = POOL_NEW(pool, ChunkWriter);
-    *writer = (ChunkWriter){store, buf_new(pool), buf_new(pool), buf_new(pool), ZSTD_createCCtx()};
-    if (!writer->compressor)
-        die("out of memory");
-    pool_defer(pool, free_compressor, writer->compressor);
+    *writer = (ChunkWriter){.pool = pool, .store = store, .lock = PTHREAD_MUTEX_INITIALIZER};
     return writer;
+}
+
+static void free_context(void *context) {
+    (void)ZSTD_freeCCtx(context);
+}
+
+Compressor *chunks_compressor(Pool *pool) {
+    Compressor *compressor = POOL_NEW(pool, Compressor);
+    *compressor = (Compressor){ZSTD_createCCtx(), buf_new(pool)};
+    if (!compressor->context)
+        die("out of memory");
+    pool_defer(pool, free_context, compressor->context);
+    return compressor;
 }
 
 static bool is_stored(const Store *store, const char *path) {
     return store_is_staged(store, path) || file_exists(path);
 }
 
-static bool stage(Store *store, const char *path, const void *bytes, size_t size, Error *error) {
-    SCOPED_FD int fd = -1;
-    return store_stage(store, path, &fd, error) &&
-           (fd_write(fd, bytes, size) || FAIL_ERRNO(error, "cannot write in %s", store->path));
-}
-
-static bool cut(ChunkWriter *writer, Error *error) {
+/* `fd` is -1 if the store has the chunk already. */
+static bool claim(ChunkWriter *writer, size_t place, const Digest *digest, int *fd, Error *error) {
     SCOPED_POOL(local);
-    const Buf chunk = writer->chunk;
-    if (chunk.size == 0)
+    const char *path = store_path(local, writer->store, "chunks", digest);
+    lock_take(&writer->lock);
+    while (writer->list.count <= place)
+        VEC_PUSH(writer->pool, &writer->list, DIGEST_ZERO);
+    writer->list.items[place] = *digest;
+    const bool claimed =
+        is_stored(writer->store, path) || store_stage(writer->store, path, fd, error);
+    lock_give(&writer->lock);
+    return claimed;
+}
+
+bool chunks_put(ChunkWriter *writer, Compressor *compressor, size_t place, const Buf *chunk,
+                const Digest *digest, Error *error) {
+    SCOPED_FD int fd = -1;
+    if (!claim(writer, place, digest, &fd, error))
+        return false;
+    if (fd < 0)
         return true;
-    const Digest digest = digest_of(chunk.data, chunk.size);
-    const char *path = store_path(local, writer->store, "chunks", &digest);
-    buf_printf(&writer->list, "%s\n", digest.text);
-    if (!is_stored(writer->store, path)) {
-        const size_t room = ZSTD_compressBound(chunk.size);
-        char *packed = buf_reserve(&writer->packed, room);
-        const size_t size = ZSTD_compressCCtx(writer->compressor, packed, room, chunk.data,
-                                              chunk.size, COMPRESSION_LEVEL);
-        if (ZSTD_isError(size))
-            return FAIL(error, "cannot compress the snapshot: %s", ZSTD_getErrorName(size));
-        if (!stage(writer->store, path, packed, size, error))
-            return false;
-    }
-    buf_set_size(&writer->chunk, 0);
-    return true;
-}
-
-bool chunks_next_file(ChunkWriter *writer, const char *path, Error *error) {
-    return writer->chunk.size < SMALLEST_CUT || index_hash(path) % FILES_PER_CUT != 0 ||
-           cut(writer, error);
-}
-
-bool chunks_add(ChunkWriter *writer, const void *bytes, size_t size, Error *error) {
-    for (size_t done = 0; done < size;) {
-        const size_t room = FULL_CHUNK - writer->chunk.size;
-        const size_t part = size - done < room ? size - done : room;
-        buf_add(&writer->chunk, (const char *)bytes + done, part);
-        done += part;
-        if (part == room && !cut(writer, error))
-            return false;
-    }
-    return true;
+    const size_t room = ZSTD_compressBound(chunk->size);
+    char *packed = buf_reserve(&compressor->packed, room);
+    const size_t size = ZSTD_compressCCtx(compressor->context, packed, room, chunk->data,
+                                          chunk->size, COMPRESSION_LEVEL);
+    if (ZSTD_isError(size))
+        return FAIL(error, "cannot compress the snapshot: %s", ZSTD_getErrorName(size));
+    return store_fill(writer->store, fd, packed, size, error);
 }
 
 bool chunks_finish(ChunkWriter *writer, const Digest *snapshot, Error *error) {
     SCOPED_POOL(local);
+    SCOPED_FD int fd = -1;
     const char *path = store_path(local, writer->store, "snapshots", snapshot);
-    return cut(writer, error) &&
-           (is_stored(writer->store, path) ||
-            stage(writer->store, path, writer->list.data, writer->list.size, error));
+    Buf list = buf_new(local);
+    if (is_stored(writer->store, path))
+        return true;
+    EACH (digest, writer->list)
+        buf_printf(&list, "%s\n", digest->text);
+    return store_stage(writer->store, path, &fd, error) &&
+           store_fill(writer->store, fd, list.data, list.size, error);
 }
 
-static bool hash_chunk(const Store *store, const Digest *digest, char *room, Hasher *whole,
-                       Error *error) {
+bool chunks_has(const Store *store, const Digest *snapshot) {
     SCOPED_POOL(local);
-    const char *path = store_path(local, store, "chunks", digest);
-    Buf packed;
-    if (!file_read(local, path, ZSTD_compressBound(LARGEST_CHUNK), &packed, error))
-        return !file_exists(path) && store_damaged(path, error);
-    const size_t size = ZSTD_decompress(room, LARGEST_CHUNK, packed.data, packed.size);
-    if (ZSTD_isError(size))
-        return store_damaged(path, error);
-    const Digest found = digest_of(room, size);
-    hasher_add(whole, room, size);
-    return digest_equal(&found, digest) || store_damaged(path, error);
+    return is_stored(store, store_path(local, store, "snapshots", snapshot));
 }
 
-bool chunks_check(const Store *store, const Digest *snapshot, Error *error) {
+bool chunks_list(Pool *pool, const Store *store, const Digest *snapshot, Digests *chunks,
+                 Error *error) {
     SCOPED_POOL(local);
     const char *path = store_path(local, store, "snapshots", snapshot);
-    char *room = pool_alloc(local, LARGEST_CHUNK, 1);
-    Hasher *whole = hasher_new(local);
     Buf list;
+    *chunks = (Digests){0};
     if (!file_read(local, path, LARGEST_LIST, &list, error))
         return !file_exists(path) && store_damaged(path, error);
     for (size_t at = 0; at < list.size; at += DIGEST_LENGTH + 1) {
@@ -122,9 +107,37 @@ bool chunks_check(const Store *store, const Digest *snapshot, Error *error) {
         list.data[at + DIGEST_LENGTH] = '\0';
         if (!digest_parse(list.data + at, &chunk))
             return store_damaged(path, error);
-        if (!hash_chunk(store, &chunk, room, whole, error) || !interrupt_check(error))
-            return false;
+        VEC_PUSH(pool, chunks, chunk);
     }
+    return true;
+}
+
+static bool hash_chunk(const Store *store, const Digest *digest, char *room, Hasher *whole,
+                       Error *error) {
+    SCOPED_POOL(local);
+    const char *path = store_path(local, store, "chunks", digest);
+    Buf packed;
+    if (!file_read(local, path, ZSTD_compressBound(CHUNK_LARGEST), &packed, error))
+        return !file_exists(path) && store_damaged(path, error);
+    const size_t size = ZSTD_decompress(room, CHUNK_LARGEST, packed.data, packed.size);
+    if (ZSTD_isError(size))
+        return store_damaged(path, error);
+    const Digest found = digest_of(room, size);
+    hasher_add(whole, room, size);
+    return digest_equal(&found, digest) || store_damaged(path, error);
+}
+
+bool chunks_check(const Store *store, const Digest *snapshot, Error *error) {
+    SCOPED_POOL(local);
+    char *room = pool_alloc(local, CHUNK_LARGEST, 1);
+    Hasher *whole = hasher_new(local);
+    Digests chunks;
+    if (!chunks_list(local, store, snapshot, &chunks, error))
+        return false;
+    EACH (chunk, chunks)
+        if (!hash_chunk(store, chunk, room, whole, error) || !interrupt_check(error))
+            return false;
     const Digest found = hasher_finish(whole);
-    return digest_equal(&found, snapshot) || store_damaged(path, error);
+    return digest_equal(&found, snapshot) ||
+           store_damaged(store_path(local, store, "snapshots", snapshot), error);
 }

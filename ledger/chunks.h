@@ -1,17 +1,26 @@
-/* Stored snapshots. A tar is kept as a list of compressed chunks, which are cut where its files'
- * paths say, so that snapshots that differ in one file share all the other chunks. */
+/* Stored snapshots. A tar is kept as a list of compressed chunks, which snapshots share. */
 #pragma once
 
 #include "ledger/store.h"
 
+enum { CHUNK_LARGEST = 4 * 1024 * 1024 };
+
 typedef struct ChunkWriter ChunkWriter;
+typedef struct Compressor Compressor;
 
 ChunkWriter *chunks_start(Pool *pool, Store *store);
-/* Call before each member of the tar. */
-MUST_CHECK bool chunks_next_file(ChunkWriter *writer, const char *path, Error *error);
-MUST_CHECK bool chunks_add(ChunkWriter *writer, const void *bytes, size_t size, Error *error);
-/* `snapshot` is the digest of all that was added. */
+/* Each thread needs its own. */
+Compressor *chunks_compressor(Pool *pool);
+/* Stages the tar's chunk number `place`. Several threads may, in any order, while no other uses the
+ * store. */
+MUST_CHECK bool chunks_put(ChunkWriter *writer, Compressor *compressor, size_t place,
+                           const Buf *chunk, const Digest *digest, Error *error);
+/* `snapshot` is the digest of the whole. */
 MUST_CHECK bool chunks_finish(ChunkWriter *writer, const Digest *snapshot, Error *error);
 
+bool chunks_has(const Store *store, const Digest *snapshot);
+typedef VEC(Digest) Digests;
+MUST_CHECK bool chunks_list(Pool *pool, const Store *store, const Digest *snapshot, Digests *chunks,
+                            Error *error);
 /* Fails, as damage, unless the store holds a tar with this digest. */
 MUST_CHECK bool chunks_check(const Store *store, const Digest *snapshot, Error *error);

@@ -30,6 +30,7 @@ static const struct {
     [ENTRY_CLOSE] = {"close", ROLE_PRINCIPAL},
     [ENTRY_RECOVER] = {"recover", ROLE_PRINCIPAL | ROLE_EXAMINER | ROLE_GATEKEEPER},
     [ENTRY_ACCEPT] = {"accept", ROLE_PRINCIPAL},
+    [ENTRY_PRUNE] = {"prune", ROLE_PRINCIPAL | ROLE_GATEKEEPER},
 };
 
 const char *entry_type_name(EntryType type) {

@@ -26,6 +26,7 @@ typedef enum {
     ENTRY_CLOSE,
     ENTRY_RECOVER,
     ENTRY_ACCEPT,
+    ENTRY_PRUNE,
 } EntryType;
 
 const char *entry_type_name(EntryType type);

@@ -32,7 +32,10 @@ static json_t *limits_json(const Evidence *evidence) {
                       json_count(limits->output), "memory",
                       number_or_null(limits->memory > 0, limits->memory), "processes",
                       number_or_null(limits->processes > 0, limits->processes), "disk",
-                      number_or_null(limits->disk > 0, limits->disk), "enforced_by", "watchdog");
+                      number_or_null(limits->disk > 0, limits->disk), "enforced_by",
+                      evidence->had_cgroup    ? "cgroup"
+                      : limits->processes > 0 ? "rlimits"
+                                              : "watchdog");
 }
 
 static json_t *details_json(const Evidence *evidence) {
@@ -62,10 +65,13 @@ Buf evidence_seal(Pool *pool, const Evidence *evidence, const Digest *snapshot, 
         json_build("{ss so s[s] so}", "result", passed ? "PASSED" : "FAILED", "configuration",
                    resource_json(check->id, &check->digest), passed ? "passedTests" : "failedTests",
                    check->id, "warrant", details_json(evidence));
-    const Buf payload =
-        json_canonical(local, json_build("{ss so ss so}", "_type", STATEMENT_TYPE, "subject",
-                                         resource_json("snapshot.tar", snapshot), "predicateType",
-                                         PREDICATE_TYPE, "predicate", predicate));
+    json_t *subjects = resource_json("snapshot.tar", snapshot);
+    if (evidence->commit)
+        json_push(subjects, json_build("{ss s{ss}}", "name", "commit", "digest", "gitCommit",
+                                       evidence->commit));
+    const Buf payload = json_canonical(local, json_build("{ss so ss so}", "_type", STATEMENT_TYPE,
+                                                         "subject", subjects, "predicateType",
+                                                         PREDICATE_TYPE, "predicate", predicate));
     const Buf message = signed_message(local, &payload);
     return json_canonical(
         pool, json_build("{ss ss s[{ss ss}]}", "payloadType", PAYLOAD_TYPE, "payload",
@@ -106,7 +112,7 @@ static bool check_statement(json_t *statement, const Finding *finding, const Dig
     const char *subject = NULL;
     json_t *details = NULL;
     json_t *check = NULL;
-    if (json_unpack(statement, "{s[{s{ss}} !] s{so}}", "subject", "digest", "sha256", &subject,
+    if (json_unpack(statement, "{s[{s{ss}}] s{so}}", "subject", "digest", "sha256", &subject,
                     "predicate", "warrant", &details) != 0 ||
         json_unpack(details, "{so}", "check", &check) != 0 ||
         !says(statement, "_type", STATEMENT_TYPE) ||

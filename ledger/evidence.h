@@ -12,6 +12,8 @@ typedef struct {
     int signal;      /* 0 if no signal ended it */
     Isolation isolation;
     Limits limits;
+    bool had_cgroup;
+    const char *commit; /* that the snapshot is of, or NULL */
     int64_t started;
     uint64_t milliseconds;
     Digest output;

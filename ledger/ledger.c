@@ -74,14 +74,21 @@ static bool take_lock(Ledger *ledger, bool writing, Error *error) {
     ledger->lock = open(path, (writing ? O_RDWR | O_CREAT : O_RDONLY) | O_CLOEXEC, 0666);
     if (ledger->lock < 0)
         return (!writing && errno == ENOENT) || FAIL_ERRNO(error, "cannot open %s", path);
-    return flock(ledger->lock, writing ? LOCK_EX : LOCK_SH) == 0 ||
-           FAIL_ERRNO(error, "cannot lock %s", path);
+    while (flock(ledger->lock, writing ? LOCK_EX : LOCK_SH) != 0)
+        if (errno != EINTR || !ledger->is_insistent)
+            return FAIL_ERRNO(error, "cannot lock %s", path);
+    return true;
 }
 
 static bool open_file(Ledger *ledger, bool writing, Error *error) {
     struct stat status;
     ledger->fd =
         open(ledger->file, (writing ? O_RDWR : O_RDONLY) | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (ledger->fd < 0 && errno == ELOOP) {
+        error_set(error, "%s was replaced by a link, from entry 1 on", ledger->file);
+        error->damage = true;
+        return FAIL_ADVISING(error, "Restore the ledger from a backup, as a file of its own.");
+    }
     if (ledger->fd < 0)
         return errno == ENOENT || FAIL_ERRNO(error, "cannot open %s", ledger->file);
     return (fstat(ledger->fd, &status) == 0 && S_ISREG(status.st_mode)) ||
@@ -184,15 +191,21 @@ static bool walk_chain(Walk *walk, Error *error) {
     }
 }
 
-static bool advise_accepting(const Ledger *ledger, Error *error) {
+static bool advise_accepting(const Walk *walk, Error *error) {
+    const Ledger *ledger = walk->ledger;
     error->damage = true;
+    if (ledger->state.count > 0 && !key_is_kept(ledger->home, KEY_PRINCIPAL, &walk->founder))
+        return FAIL_ADVISING(
+            error, "Another principal founded this one. Restore yours from a backup. To start "
+                   "afresh, move this one away, and `warrant log` tells how to go on.");
     return FAIL_ADVISING(error,
                          "Restore the ledger from a backup. If it is as it should be, a principal "
                          "accepts it, on the record: warrant log --accept %s",
                          ledger->state.head.text);
 }
 
-static bool check_memory(const Ledger *ledger, const Memory *memory, bool was_met, Error *error) {
+static bool check_memory(const Walk *walk, const Memory *memory, bool was_met, Error *error) {
+    const Ledger *ledger = walk->ledger;
     const Memory *state = &ledger->state;
     if (memory->count == 0 || was_met)
         return true;
@@ -208,7 +221,7 @@ static bool check_memory(const Ledger *ledger, const Memory *memory, bool was_me
         error_set(error,
                   "%s was rewritten: entry %" PRIu64 " is not the one that this machine remembers",
                   ledger->file, memory->count);
-    return advise_accepting(ledger, error);
+    return advise_accepting(walk, error);
 }
 
 /* Anyone can found a ledger that lists this machine's public key among its own. */
@@ -218,7 +231,7 @@ static bool check_trust(const Walk *walk, LedgerMode mode, Error *error) {
         if (walk->memories[i].count > ledger->memory.count)
             ledger->memory = walk->memories[i];
         if (mode != LEDGER_ACCEPT &&
-            !check_memory(ledger, &walk->memories[i], walk->was_met[i], error))
+            !check_memory(walk, &walk->memories[i], walk->was_met[i], error))
             return false;
     }
     ledger->is_trusted = ledger->state.count == 0 || ledger->memory.count > 0 ||

@@ -28,6 +28,7 @@ typedef struct {
     int lock;
     int fd;
     bool is_writable;
+    bool is_insistent; /* set by a caller whose wait for the lock no interrupt may end */
     Roster roster;
     Memory state;  /* of the chain as it is */
     Memory memory; /* of the chain as this machine last wrote it */

@@ -29,8 +29,14 @@ json_t *verification_json(const Verification *verification) {
                              "cause", cause_json(finding->cause), "isolation",
                              ISOLATION_NAMES[finding->isolation], "evidence",
                              finding->evidence.text));
-    return json_build("{ss ss so}", "snapshot", verification->snapshot.text, "baseline",
-                      verification->baseline.text, "results", results);
+    json_t *steps = verification->steps.count > 0 ? json_build("[]") : NULL;
+    EACH (step, verification->steps)
+        json_push(steps, json_build("{ss so sb sb ss}", "result", RESULT_NAMES[step->result],
+                                    "cause", cause_json(step->cause), "cached", step->is_cached,
+                                    "network", step->network, "output", step->output.text));
+    return json_build("{ss ss so ss* so*}", "snapshot", verification->snapshot.text, "baseline",
+                      verification->baseline.text, "results", results, "commit",
+                      verification->commit, "setup", steps);
 }
 
 static int term_at(const json_t *object, const char *key, const char *const *names) {

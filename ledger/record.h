@@ -33,9 +33,20 @@ typedef struct {
 typedef VEC(Finding) Findings;
 
 typedef struct {
+    Result result;
+    Cause cause;
+    bool is_cached;
+    bool network;
+    Digest output;
+} StepRecord;
+
+/* The last two are written, and never read back: no decision depends on them. */
+typedef struct {
     Digest snapshot;
     Digest baseline;
     Findings findings;
+    const char *commit; /* or NULL */
+    VEC(StepRecord) steps;
 } Verification;
 
 typedef struct {

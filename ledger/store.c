@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #define LARGEST_OBJECT (2 * GIB)
@@ -13,6 +14,21 @@ enum { BLOCK_SIZE = 64 * 1024 };
 const char *store_path(Pool *pool, const Store *store, const char *kind, const Digest *digest) {
     return pool_printf(pool, "%s/%s/%.2s/%s", store->path, kind, digest_hex(digest),
                        digest_hex(digest));
+}
+
+static void let_go(void *lock) {
+    fd_close(lock);
+}
+
+bool store_hold(Store *store, Hold hold, Error *error) {
+    const char *path = path_join(store->pool, store->path, "store.lock");
+    int *lock = POOL_NEW(store->pool, int);
+    if (!folder_make(store->path, 0700, error))
+        return false;
+    *lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    pool_defer(store->pool, let_go, lock);
+    return (*lock >= 0 && flock(*lock, hold == HOLD_TO_ADD ? LOCK_SH : LOCK_EX) == 0) ||
+           FAIL_ERRNO(error, "cannot lock %s", path);
 }
 
 static const char *waiting_path(Pool *pool, const Store *store, size_t place) {
@@ -31,6 +47,14 @@ bool store_stage(Store *store, const char *path, int *fd, Error *error) {
     char *kept = pool_printf(store->pool, "%s", path);
     VEC_PUSH(store->pool, &store->waiting, kept);
     index_put(store->pool, &store->staged, kept, kept);
+    return true;
+}
+
+bool store_fill(const Store *store, int fd, const void *bytes, size_t size, Error *error) {
+    if (!fd_write(fd, bytes, size))
+        return FAIL_ERRNO(error, "cannot write in %s", store->path);
+    /* Only a hint: with the writing under way, the first sync of the commit covers nearly all. */
+    (void)sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE);
     return true;
 }
 
@@ -76,8 +100,7 @@ bool store_put(Store *store, const void *bytes, size_t size, Digest *digest, Err
     *digest = digest_of(bytes, size);
     if (!store_put_stream(store, digest, &fd, error))
         return false;
-    return fd < 0 || fd_write(fd, bytes, size) ||
-           FAIL_ERRNO(error, "cannot write in %s", store->path);
+    return fd < 0 || store_fill(store, fd, bytes, size, error);
 }
 
 bool store_damaged(const char *path, Error *error) {

@@ -16,8 +16,18 @@ typedef struct {
     Index staged;
 } Store;
 
+typedef enum { HOLD_TO_ADD, HOLD_TO_REMOVE } Hold;
+
+/* A run relies on chunks that are there already, long before its entry names them. So all who add
+ * a snapshot exclude whoever removes, until the store's pool ends. Take it before the ledger's
+ * lock. */
+MUST_CHECK bool store_hold(Store *store, Hold hold, Error *error);
+
 /* Opens a file that store_commit will give the name `path`. */
 MUST_CHECK bool store_stage(Store *store, const char *path, int *fd, Error *error);
+/* Writes all of such a file. */
+MUST_CHECK bool store_fill(const Store *store, int fd, const void *bytes, size_t size,
+                           Error *error);
 bool store_is_staged(const Store *store, const char *path);
 MUST_CHECK bool store_commit(Store *store, Error *error);
 /* `kind/ab/abcd...`, under the store. */

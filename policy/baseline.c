@@ -32,8 +32,7 @@ bool baseline_seal(Baseline *baseline, Error *error) {
     const Reader reader = {local, baseline->policy.file, error};
     if (!check_references(&reader, baseline))
         return false;
-    const Buf bytes = json_canonical(local, baseline_json(baseline));
-    baseline->digest = digest_of(bytes.data, bytes.size);
+    baseline->digest = json_digest(baseline_json(baseline));
     return true;
 }
 
@@ -48,15 +47,13 @@ static json_t *summary_json(const Check *check) {
 }
 
 json_t *baseline_json(const Baseline *baseline) {
-    SCOPED_POOL(local);
     json_t *promises = json_build("[]");
     json_t *checks = json_build("[]");
     EACH (promise, baseline->intent.promises)
         json_push(promises, json_string(promise->id));
     EACH (check, baseline->checks)
         json_push(checks, summary_json(check));
-    const Buf policy = json_canonical(local, policy_json(&baseline->policy));
-    const Digest policy_digest = digest_of(policy.data, policy.size);
+    const Digest policy_digest = json_digest(policy_json(&baseline->policy));
     return json_build("{si ss so ss so}", "version", 1, "intent", baseline->intent.digest.text,
                       "promises", promises, "policy", policy_digest.text, "checks", checks);
 }

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { DEFAULT_TIMEOUT = 120 };
+enum { DEFAULT_TIMEOUT = 120, SERVICE_TIMEOUT = 30 };
 
 typedef struct {
     Reader reader;
@@ -17,34 +17,26 @@ typedef struct {
     Index ids;
 } Manifest;
 
-static bool read_run(const Reader *reader, const char *key, const Node *node, void *slot) {
-    static const char *const SHELL[] = {"bash", "-eo", "pipefail", "-c"};
-    Check *check = slot;
-    if (node->kind != NODE_LIST) {
-        if (!read_text(reader, key, node, &check->script))
+static bool read_services(const Reader *reader, const char *key, const Node *node, void *slot) {
+    static const Field FIELDS[] = {{"run", read_command, offsetof(Service, run)},
+                                   {"ready", read_command, offsetof(Service, ready)},
+                                   {"timeout", read_seconds, offsetof(Service, timeout)},
+                                   {0}};
+    Services services = {0};
+    for (size_t i = 0; i < schema_item_count(node); i++) {
+        const Node *item = schema_item(node, i);
+        Service service = {.timeout = SERVICE_TIMEOUT};
+        if (!schema_read(reader, "a service", item, FIELDS, &service))
             return false;
-        if (check->script[strspn(check->script, " \t\n")] == '\0')
-            return REFUSE(reader, node, "%s has no command", key);
-        for (size_t i = 0; i < LENGTH(SHELL); i++)
-            VEC_PUSH(reader->pool, &check->command, SHELL[i]);
-        VEC_PUSH(reader->pool, &check->command, check->script);
-        return true;
+        if (service.run.count == 0 || service.ready.count == 0)
+            return REFUSE(
+                reader, item,
+                "%s: each needs \"run\", and a \"ready\" command that exits with 0 once it is up",
+                key);
+        VEC_PUSH(reader->pool, &services, service);
     }
-    EACH (item, node->children) {
-        if (!item->value->text)
-            return REFUSE(reader, item->value, "%s: put quotes around this argument", key);
-        VEC_PUSH(reader->pool, &check->command, item->value->text);
-    }
-    return (check->command.count > 0 && check->command.items[0][0] != '\0') ||
-           REFUSE(reader, node, "%s has no command", key);
-}
-
-static bool read_files(const Reader *reader, const char *key, const Node *node, void *slot) {
-    Check *check = slot;
-    if (node->kind == NODE_NULL)
-        return REFUSE(reader, node, "%s has no value; write [] for no files", key);
-    check->lists_files = true;
-    return read_texts(reader, key, node, &check->files);
+    *(Services *)slot = services;
+    return true;
 }
 
 static bool read_cwd(const Reader *reader, const char *key, const Node *node, void *in_workspace) {
@@ -92,10 +84,10 @@ static const Field CHECK_FIELDS[] = {
     {"id", read_identifier, offsetof(Check, label.id)},
     {"covers", read_identifiers, offsetof(Check, label.covers)},
     {"statement", read_text, offsetof(Check, statement)},
-    {"run", read_run, 0},
+    {"run", read_command, offsetof(Check, command)},
     {"strength", read_strength, offsetof(Check, label.strength)},
     {"isolation", read_cell, offsetof(Check, isolation)},
-    {"files", read_files, 0},
+    {"files", read_paths, offsetof(Check, files)},
     {"cwd", read_cwd, offsetof(Check, in_workspace)},
     {"timeout", read_seconds, offsetof(Check, limits.timeout)},
     {"network", read_flag, offsetof(Check, label.network)},
@@ -103,6 +95,8 @@ static const Field CHECK_FIELDS[] = {
     {"regression_for", read_identifiers, offsetof(Check, regression_for)},
     {"limits", read_limits, offsetof(Check, limits)},
     {"env", read_more_env, offsetof(Check, env)},
+    {"services", read_services, offsetof(Check, services)},
+    {"secrets", read_variables, offsetof(Check, secrets)},
     {0}};
 
 /* Where a check's key was given: in the check, in the defaults, or (NULL) nowhere. */
@@ -125,6 +119,10 @@ static bool check_complete(const Manifest *manifest, const Node *node, const Che
                              "or \"isolation: shared\" if it must load or read the code, which "
                              "can then read the check.");
     }
+    if (check->secrets.count > 0 && check->isolation != ISOLATION_SPLIT)
+        return REFUSE(
+            reader, given(manifest, node, "secrets"),
+            "%s: secrets need \"isolation: split\", or the builder's code could read them", id);
     if (check->in_workspace && check->isolation == ISOLATION_SPLIT)
         return REFUSE(reader, given(manifest, node, "cwd"),
                       "%s: \"cwd: workspace\" needs \"isolation: shared\"; under split, "
@@ -148,10 +146,10 @@ static bool resolve_promises(const Manifest *manifest, const Node *node, Check *
 }
 
 static bool read_check(Manifest *manifest, const Node *node, Check *check) {
-    SCOPED_POOL(local);
     const Reader *reader = &manifest->reader;
     *check = manifest->template;
     check->line = node->line;
+    check->lists_files = given(manifest, node, "files") != NULL;
     if (!schema_read(reader, "a check", node, CHECK_FIELDS, check) ||
         !check_complete(manifest, node, check) || !resolve_promises(manifest, node, check))
         return false;
@@ -161,9 +159,7 @@ static bool read_check(Manifest *manifest, const Node *node, Check *check) {
                      &check->view, reader->error))
         return FAIL_WITHIN(reader->error, "%s:%zu: files", reader->file,
                            given(manifest, node, "files")->line);
-    const Buf definition =
-        json_canonical(local, check_definition_json(check, &manifest->policy->sandbox));
-    check->label.digest = digest_of(definition.data, definition.size);
+    check->label.digest = json_digest(check_definition_json(check, &manifest->policy->sandbox));
     return true;
 }
 
@@ -250,6 +246,15 @@ const Check *checks_find(const Checks *checks, const char *id) {
     return NULL;
 }
 
+static json_t *services_json(const Services *services) {
+    json_t *list = json_build("[]");
+    EACH (service, *services)
+        json_push(list, json_build("{so so so}", "run", json_strings(&service->run), "ready",
+                                   json_strings(&service->ready), "timeout",
+                                   json_count(service->timeout)));
+    return list;
+}
+
 json_t *check_definition_json(const Check *check, const SandboxPolicy *sandbox) {
     const CheckLabel *label = &check->label;
     json_t *definition = json_build(
@@ -262,6 +267,10 @@ json_t *check_definition_json(const Check *check, const SandboxPolicy *sandbox) 
         json_strings(&check->regression_for), "limits", schema_limits_json(&check->limits), "env",
         json_strings(&check->env), "files", check->view->digest.text);
     json_put(definition, "sandbox", policy_sandbox_json(sandbox));
-    json_put(definition, "setup", json_build("[]"));
+    json_put(definition, "setup", policy_setup_json(&sandbox->setup));
+    if (check->services.count > 0)
+        json_put(definition, "services", services_json(&check->services));
+    if (check->secrets.count > 0)
+        json_put(definition, "secrets", json_strings(&check->secrets));
     return definition;
 }

@@ -15,7 +15,8 @@ typedef struct {
 
     const char *statement;
     Strings command;
-    const char *script; /* if `run` was a string; `command` then hands it to bash */
+    Services services;
+    Strings secrets;
     bool in_workspace;
     Limits limits;
     Strings env;

@@ -75,23 +75,17 @@ static void add_named(Pool *pool, const Folder *folder, const char *path, View *
     }
 }
 
-static bool add_listed(Pool *pool, const Folder *folder, const char *name, View *view,
-                       Error *error) {
+/* False if `name` matches nothing. */
+static bool add_listed(Pool *pool, const Folder *folder, const char *name, View *view) {
     SCOPED_POOL(local);
-    const Strings parts = strings_split(local, name, '/');
     const char *path = path_normalize(local, name) + 1;
-    if (name[0] == '/' || strings_has(&parts, "..") || path[0] == '\0')
-        return FAIL(error, "\"%s\" does not name something inside the check's folder", name);
-    if (same(path, MANIFEST_FILE))
-        return FAIL(error, "no check may see " MANIFEST_FILE);
     const size_t before = view->files.count;
     add_named(pool, folder, path, view);
     if (view->files.count == before && strpbrk(path, "*?["))
         EACH (file, folder->files)
             if (fnmatch(path, file->file->path, FNM_PATHNAME | FNM_LEADING_DIR) == 0)
                 VEC_PUSH(pool, &view->files, file);
-    return view->files.count > before ||
-           FAIL(error, "\"%s\" matches no file in %s", name, folder->tree->path);
+    return view->files.count > before;
 }
 
 static int compare_places(const void *left_item, const void *right_item) {
@@ -111,7 +105,6 @@ static void sort_without_repeats(View *view) {
 
 bool folder_view(Pool *pool, Folder *folder, const Strings *names, const View **view,
                  Error *error) {
-    SCOPED_POOL(local);
     const char *key = names ? json_canonical(pool, json_strings(names)).data : "";
     View *made = index_get(&folder->views, key);
     if (made) {
@@ -121,17 +114,38 @@ bool folder_view(Pool *pool, Folder *folder, const Strings *names, const View **
     made = POOL_NEW(pool, View);
     if (names) {
         EACH (name, *names)
-            if (!add_listed(pool, folder, *name, made, error))
-                return false;
+            if (!add_listed(pool, folder, *name, made))
+                return same(path_normalize(pool, *name), "/" MANIFEST_FILE)
+                           ? FAIL(error, "no check may see " MANIFEST_FILE)
+                           : FAIL(error, "\"%s\" matches no file in %s", *name, folder->tree->path);
         sort_without_repeats(made);
     } else {
         EACH (file, folder->files)
             VEC_PUSH(pool, &made->files, file);
     }
-    const Buf listing = json_canonical(local, folder_view_json(made));
-    made->digest = digest_of(listing.data, listing.size);
+    made->digest = json_digest(folder_view_json(made));
     index_put(pool, &folder->views, key, made);
     *view = made;
+    return true;
+}
+
+bool folder_select(Pool *pool, const Tree *tree, const Strings *names, View *view, Error *error) {
+    SCOPED_POOL(local);
+    Folder whole = {.tree = tree};
+    *view = (View){0};
+    EACH (file, tree->files)
+        VEC_PUSH(local, &whole.files, (CheckFile){.tree = tree, .file = file});
+    EACH (name, *names)
+        (void)add_listed(pool, &whole, *name, view);
+    sort_without_repeats(view);
+    EACH (item, view->files) {
+        CheckFile *file = POOL_NEW(pool, CheckFile);
+        *file = **item;
+        *item = file;
+        if (file->file->kind != FILE_LINK && !read_hashed(file, (Sink){0}, &file->digest, error))
+            return false;
+    }
+    view->digest = json_digest(folder_view_json(view));
     return true;
 }
 

@@ -32,5 +32,8 @@ MUST_CHECK bool folder_open(Pool *pool, const char *path, Folder **folder, Error
 /* The files, subfolders and patterns that `names` lists; everything if it is NULL. */
 MUST_CHECK bool folder_view(Pool *pool, Folder *folder, const Strings *names, const View **view,
                             Error *error);
+/* Likewise of any tree, for a step's inputs: it hashes only those files, and some may be absent. */
+MUST_CHECK bool folder_select(Pool *pool, const Tree *tree, const Strings *names, View *view,
+                              Error *error);
 MUST_CHECK bool folder_read(const CheckFile *file, Sink sink, Error *error);
 json_t *folder_view_json(const View *view);

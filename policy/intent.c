@@ -10,6 +10,7 @@
 #define NO_BREAK_SPACE "\xc2\xa0"
 
 enum { MOST_CAPITALS = 3, MOST_DIGITS = 4 };
+static const char NOT_AN_ITEM[] = "it is not a top-level list item";
 
 typedef struct {
     Pool *pool;
@@ -17,7 +18,8 @@ typedef struct {
     Intent *intent;
     Error *error;
     const char *section;
-    int excluded_level; /* of the "Out of scope" heading that we are under, or 0 */
+    int excluded_level;   /* of the "Out of scope" heading that we are under, or 0 */
+    VEC(Promise) wrapped; /* lines within items that start with an ID */
 } Scan;
 
 /* An editor's choice of byte-order mark and line ends is no change to the intent. */
@@ -33,7 +35,8 @@ static bool normalize(Pool *pool, const char *file, const Buf *bytes, Buf *text,
         line += byte == '\r' || byte == '\n';
     }
     return valid == bytes->size ||
-           FAIL(error, "%s:%zu: not UTF-8 text; save the file as UTF-8", file, line);
+           FAIL(error, "%s:%zu: not UTF-8 text, or a NUL in it; save the file as UTF-8", file,
+                line);
 }
 
 static bool is_line(const char *at, const char *mark) {
@@ -91,17 +94,21 @@ static const char *words_of(Pool *pool, cmark_node *block, const char *line_brea
     SCOPED_POOL(local);
     cmark_iter *iterator = iterate(local, block);
     Buf words = buf_new(pool);
+    bool has_colon = false;
     while (cmark_iter_next(iterator) != CMARK_EVENT_DONE) {
         cmark_node *node = cmark_iter_get_node(iterator);
         const cmark_node_type type = cmark_node_get_type(node);
         const char *literal = cmark_node_get_literal(node);
         /* An ID set as code is still an ID. */
-        const char *quote = type == CMARK_NODE_CODE && words.size > strlen("[x] ") ? "`" : "";
+        const char *quote = type == CMARK_NODE_CODE && has_colon ? "`" : "";
         if (type == CMARK_NODE_SOFTBREAK || type == CMARK_NODE_LINEBREAK)
             buf_puts(&words, line_break);
         else if (type <= CMARK_NODE_LAST_BLOCK)
             add_words(&words, " ");
-        if (literal && !starts_with(literal, "<!--")) {
+        /* Likewise one set in a tag, such as <b>. */
+        if (literal && !starts_with(literal, "<!--") &&
+            (type != CMARK_NODE_HTML_INLINE || (has_colon && !starts_with(literal, "</")))) {
+            has_colon |= strchr(literal, ':') != NULL;
             buf_puts(&words, quote);
             add_words(&words, literal);
             buf_puts(&words, quote);
@@ -127,18 +134,30 @@ static size_t id_length(const char *text) {
     return fits ? capitals + digits : 0;
 }
 
+/* Skips bullets, numerals, checkboxes, table bars, tags and symbols, up to the first word. */
+static const char *after_ornaments(const char *text) {
+    for (const char *at = text;; at++) {
+        at = after_checkbox(at);
+        if (*at == '<' && at[strcspn(at, ">\n")] == '>')
+            at += strcspn(at, ">");
+        else if (*at == '\0' || isalpha((unsigned char)*at) || *at == '`' || *at == '"')
+            return at;
+    }
+}
+
 /* Whether `text` starts with something that its writer probably meant as an ID. `known` is the
- * intent so far: a bare "G2 ships free" is taken for a slip where "G1:" is a promise, while "S3
- * buckets are private" among the G's is prose. */
+ * intent so far, or NULL if no bare ID counts: a bare "G2 ships free" is taken for a slip where
+ * "G1:" is a promise, while "S3 buckets are private" among the G's is prose. */
 static bool is_near_miss(const Intent *known, const char *text) {
-    static const char *const MARKS[] = {":", "-", ")", "]", ". ", "=", "–", "—", "："};
-    text += text[0] == '(' || text[0] == '[';
+    static const char *const MARKS[] = {":", "-", ")", "]", ". ", "=", "|", "–", "—", "："};
+    text = after_ornaments(text);
     const size_t letters = strspn(text, LETTERS);
     const bool is_joined = text[letters] != '\0' && strchr("-_ ", text[letters]);
     const char *number = text + letters + is_joined;
     const size_t digits = strspn(number, DIGITS);
     const bool is_capitals = strspn(text, CAPITALS) == letters;
-    if (letters == 0 || digits == 0 || letters > (is_capitals ? 6 : MOST_CAPITALS) ||
+    const bool has_colon = !is_joined && number[digits] == ':' && isupper((unsigned char)text[0]);
+    if (letters == 0 || digits == 0 || letters > (is_capitals || has_colon ? 6 : MOST_CAPITALS) ||
         (is_joined && !is_capitals))
         return false;
 
@@ -151,7 +170,8 @@ static bool is_near_miss(const Intent *known, const char *text) {
         if (starts_with(mark, MARKS[i]))
             return *mark == ':' ||
                    (!is_joined && (*mark != '-' || !isalnum((unsigned char)mark[1])));
-    if (is_joined || !is_capitals || letters > MOST_CAPITALS || (*end != ' ' && *end != '\0'))
+    if (!known || is_joined || !is_capitals || letters > MOST_CAPITALS ||
+        (*end != ' ' && *end != '\0'))
         return false;
     if (known->promises.count == 0)
         return true;
@@ -184,37 +204,52 @@ static bool add_promise(Scan *scan, cmark_node *item, const char *text, size_t l
     return true;
 }
 
-/* Looks for a promise where none can stand: in a nested list, a quotation, a paragraph, or a line
- * whose bullet Markdown does not take for one. */
-static bool check_stray_lines(const Scan *scan, cmark_node *paragraph, bool skip_first) {
+typedef enum { LINE_PROSE, LINE_WRAPPED, LINE_ITEM } LineKind;
+
+/* A promise's own text may wrap so that a line starts with the ID of one that stands elsewhere. */
+static bool check_stray_line(Scan *scan, size_t line, const char *text, LineKind kind) {
+    const char *word = after_ornaments(text);
+    const size_t length = id_length(word);
+    const bool is_cell = text[0] == '|' && is_near_miss(scan->intent, word);
+    if (length > 0 && kind == LINE_WRAPPED && word == text)
+        VEC_PUSH(scan->pool, &scan->wrapped,
+                 (Promise){pool_copy(scan->pool, word, length), pool_printf(scan->pool, "%s", text),
+                           "", line});
+    else if (length > 0 || is_cell || (kind == LINE_ITEM && is_near_miss(NULL, word)))
+        return refuse_near_miss(scan, line, text, NOT_AN_ITEM);
+    return true;
+}
+
+/* Looks for a promise where none can stand: in a nested list, a quotation, a paragraph, a table, a
+ * heading, raw HTML, or a line whose bullet Markdown does not take for one. */
+static bool check_stray_lines(Scan *scan, cmark_node *block, bool skip_first) {
     SCOPED_POOL(local);
-    static const char *const BULLETS[] = {"- ", "-", "* ", "*", "+ ", "• ", "•", "– ", "— "};
-    const Strings lines = strings_split(local, words_of(local, paragraph, "\n"), '\n');
-    const bool is_item = cmark_node_get_type(cmark_node_parent(paragraph)) == CMARK_NODE_ITEM;
+    const char *html = cmark_node_get_literal(block);
+    const Strings lines = strings_split(local, html ? html : words_of(local, block, "\n"), '\n');
+    cmark_node *parent = cmark_node_parent(block);
+    const bool is_item = cmark_node_get_type(parent) == CMARK_NODE_ITEM;
+    if (html && (starts_with(html + strspn(html, " "), "<!--") || starts_with(html, "<pre")))
+        return true;
     for (size_t i = skip_first; i < lines.count; i++) {
-        const char *text = lines.items[i];
-        size_t bullet = 0;
-        for (size_t b = 0; b < LENGTH(BULLETS) && bullet == 0; b++)
-            bullet = starts_with(text, BULLETS[b]) ? strlen(BULLETS[b]) : 0;
-        const size_t numeral = strspn(text, DIGITS);
-        if (numeral > 0 && (text[numeral] == '.' || text[numeral] == ')'))
-            bullet = numeral + 1 + strspn(text + numeral + 1, " ");
-        /* A promise's own text may wrap so that a line starts with another's ID. */
-        const bool may_be_wrapped = i > 0 && bullet == 0 && is_item;
-        const size_t length = id_length(after_checkbox(text + bullet));
-        if (length > 0 && !may_be_wrapped)
-            return refuse_near_miss(scan, line_of(paragraph) + i, text,
-                                    "it is not a top-level list item");
+        const LineKind kind = !is_item                                  ? LINE_PROSE
+                              : i > 0                                   ? LINE_WRAPPED
+                              : block == cmark_node_first_child(parent) ? LINE_ITEM
+                                                                        : LINE_PROSE;
+        if (!check_stray_line(scan, line_of(block) + i, lines.items[i], kind))
+            return false;
     }
     return true;
 }
 
-static bool check_strays(const Scan *scan, cmark_node *block, const cmark_node *opening) {
+static bool check_strays(Scan *scan, cmark_node *block, const cmark_node *opening) {
     SCOPED_POOL(local);
     cmark_iter *iterator = iterate(local, block);
     for (cmark_event_type event; (event = cmark_iter_next(iterator)) != CMARK_EVENT_DONE;) {
         cmark_node *node = cmark_iter_get_node(iterator);
-        if (event == CMARK_EVENT_ENTER && cmark_node_get_type(node) == CMARK_NODE_PARAGRAPH &&
+        const cmark_node_type type = cmark_node_get_type(node);
+        if (event == CMARK_EVENT_ENTER &&
+            (type == CMARK_NODE_PARAGRAPH || type == CMARK_NODE_HEADING ||
+             type == CMARK_NODE_HTML_BLOCK) &&
             !check_stray_lines(scan, node, node == opening))
             return false;
     }
@@ -251,7 +286,6 @@ static bool scan_block(Scan *scan, cmark_node *block) {
         scan->section = words_of(scan->pool, block, " ");
         if (scan->excluded_level == 0 || level <= scan->excluded_level)
             scan->excluded_level = is_exclusion(scan->section) ? level : 0;
-        return true;
     }
     if (scan->excluded_level > 0)
         return true;
@@ -272,6 +306,9 @@ static bool index_promises(const Scan *scan) {
                         promise->line, promise->id, earlier->line);
         index_put(scan->pool, &intent->by_id, promise->id, promise);
     }
+    EACH (line, scan->wrapped)
+        if (!intent_find(intent, line->id))
+            return refuse_near_miss(scan, line->line, line->text, NOT_AN_ITEM);
     if (intent->promises.count > 0)
         return true;
     error_set(scan->error, "%s:1: the intent makes no promise", scan->file);

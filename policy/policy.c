@@ -4,6 +4,8 @@
 #include "policy/schema.h"
 #include "policy/selector.h"
 
+enum { STEP_TIMEOUT = 600 };
+
 static bool read_version(const Reader *reader, const char *key, const Node *node, void *slot) {
     (void)slot;
     return (node->kind == NODE_TEXT && same(node->text, "1")) ||
@@ -36,8 +38,31 @@ static bool read_sandbox(const Reader *reader, const char *key, const Node *node
                                    {"path", read_texts, offsetof(SandboxPolicy, path)},
                                    {"env", read_environment, offsetof(SandboxPolicy, env)},
                                    {"limits", read_limits, offsetof(SandboxPolicy, limits)},
+                                   {"copy", read_flag, offsetof(SandboxPolicy, copy)},
                                    {0}};
     return schema_read(reader, key, node, FIELDS, sandbox);
+}
+
+static bool read_setup(const Reader *reader, const char *key, const Node *node, void *steps) {
+    static const Field FIELDS[] = {{"run", read_command, offsetof(Step, command)},
+                                   {"inputs", read_paths, offsetof(Step, inputs)},
+                                   {"network", read_flag, offsetof(Step, network)},
+                                   {"timeout", read_seconds, offsetof(Step, timeout)},
+                                   {"secrets", read_variables, offsetof(Step, secrets)},
+                                   {"env", read_environment, offsetof(Step, env)},
+                                   {0}};
+    if (schema_item_count(node) > SETUP_MOST_STEPS)
+        return REFUSE(reader, node, "%s is past the limit of %d steps", key, SETUP_MOST_STEPS);
+    for (size_t i = 0; i < schema_item_count(node); i++) {
+        const Node *item = schema_item(node, i);
+        Step step = {.timeout = STEP_TIMEOUT, .has_inputs = yaml_member(item, "inputs") != NULL};
+        if (!schema_read(reader, "a step of setup", item, FIELDS, &step))
+            return false;
+        if (step.command.count == 0)
+            return REFUSE(reader, item, "this step of %s lacks the key \"run\"", key);
+        VEC_PUSH(reader->pool, (Steps *)steps, step);
+    }
+    return true;
 }
 
 static bool read_selectors(const Reader *reader, const char *key, const Node *node, void *slot) {
@@ -112,6 +137,7 @@ bool policy_read(Pool *pool, const char *file, const Node *root, Policy *policy,
                                    {"checks", read_folders, 0},
                                    {"snapshot", read_snapshot, 0},
                                    {"sandbox", read_sandbox, offsetof(Policy, sandbox)},
+                                   {"setup", read_setup, offsetof(Policy, sandbox.setup)},
                                    {"pending", read_identifiers, offsetof(Policy, pending)},
                                    {"gates", read_gates, offsetof(Policy, gates)},
                                    {0}};
@@ -171,20 +197,35 @@ json_t *policy_gate_json(const Gate *gate) {
 }
 
 json_t *policy_sandbox_json(const SandboxPolicy *sandbox) {
-    return json_build("{so so so so}", "mounts", json_strings(&sandbox->mounts), "path",
+    return json_build("{so so so so so*}", "mounts", json_strings(&sandbox->mounts), "path",
                       json_strings(&sandbox->path), "env", json_strings(&sandbox->env), "limits",
-                      schema_limits_json(&sandbox->limits));
+                      schema_limits_json(&sandbox->limits), "copy",
+                      sandbox->copy ? json_true() : NULL);
+}
+
+json_t *policy_step_json(const Step *step) {
+    return json_build("{so so sb so so so}", "run", json_strings(&step->command), "inputs",
+                      step->has_inputs ? json_strings(&step->inputs) : json_null(), "network",
+                      step->network, "timeout", json_count(step->timeout), "secrets",
+                      json_strings(&step->secrets), "env", json_strings(&step->env));
+}
+
+json_t *policy_setup_json(const Steps *setup) {
+    json_t *list = json_build("[]");
+    EACH (step, *setup)
+        json_push(list, policy_step_json(step));
+    return list;
 }
 
 json_t *policy_json(const Policy *policy) {
     json_t *gates = json_build("{}");
     EACH (gate, policy->gates)
         json_put(gates, gate->name, policy_gate_json(gate));
-    return json_build("{si s{ss? ss ss? ss} s{ss ss} s{so} so s[] so so}", "version", 1, "project",
-                      "name", policy->name, "intent", policy->intent, "workspace",
-                      policy->workspace, "ledger", policy->ledger, "checks", "public",
-                      policy->public_folder, "holdout", policy->holdout_folder, "snapshot",
-                      "exclude", json_strings(&policy->exclude), "sandbox",
-                      policy_sandbox_json(&policy->sandbox), "setup", "pending",
-                      json_strings(&policy->pending), "gates", gates);
+    return json_build(
+        "{si s{ss? ss ss? ss} s{ss ss} s{so} so so so so}", "version", 1, "project", "name",
+        policy->name, "intent", policy->intent, "workspace", policy->workspace, "ledger",
+        policy->ledger, "checks", "public", policy->public_folder, "holdout",
+        policy->holdout_folder, "snapshot", "exclude", json_strings(&policy->exclude), "sandbox",
+        policy_sandbox_json(&policy->sandbox), "setup", policy_setup_json(&policy->sandbox.setup),
+        "pending", json_strings(&policy->pending), "gates", gates);
 }

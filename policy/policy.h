@@ -22,10 +22,25 @@ typedef struct {
 typedef VEC(Gate) Gates;
 
 typedef struct {
+    Strings command;
+    bool has_inputs; /* it then sees only those files, and what it makes is cached */
+    Strings inputs;
+    bool network;
+    uint64_t timeout;
+    Strings secrets;
+    Strings env;
+} Step;
+
+typedef VEC(Step) Steps;
+
+/* All that shapes the cells of every check. */
+typedef struct {
     Strings mounts; /* as written, like `path` */
     Strings path;
     Strings env;
     Limits limits;
+    bool copy; /* real copies in the place of overlays */
+    Steps setup;
 } SandboxPolicy;
 
 /* Paths are as written: relative to the policy's folder, or starting with "/" or "~/". */
@@ -56,3 +71,5 @@ MUST_CHECK bool policy_require_gate(const Policy *policy, const char *name, cons
 json_t *policy_json(const Policy *policy);
 json_t *policy_gate_json(const Gate *gate);
 json_t *policy_sandbox_json(const SandboxPolicy *sandbox);
+json_t *policy_step_json(const Step *step);
+json_t *policy_setup_json(const Steps *setup);

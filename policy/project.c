@@ -96,6 +96,11 @@ bool project_open(Pool *pool, const char *root, Project *project, Error *error) 
            add_mounts(pool, project, &policy->sandbox.path, true, error);
 }
 
+bool project_open_none(Pool *pool, Project *project, Error *error) {
+    *project = (Project){0};
+    return find_own_places(pool, project, error);
+}
+
 bool project_load_intent(Pool *pool, Project *project, Error *error) {
     Buf bytes;
     return (file_read(pool, project->intent.real, INTENT_LARGEST_FILE, &bytes, error) &&

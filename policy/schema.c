@@ -1,6 +1,7 @@
 #include "policy/schema.h"
 
 #include "base/clock.h"
+#include "base/path.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -42,6 +43,14 @@ bool schema_read(const Reader *reader, const char *key, const Node *map, const F
     return true;
 }
 
+size_t schema_item_count(const Node *list) {
+    return list->kind == NODE_LIST ? list->children.count : list->kind != NODE_NULL;
+}
+
+const Node *schema_item(const Node *list, size_t place) {
+    return list->kind == NODE_LIST ? list->children.items[place].value : list;
+}
+
 bool read_text(const Reader *reader, const char *key, const Node *node, void *slot) {
     if (node->kind == NODE_MAP)
         return REFUSE(reader, node, "%s must be text; put quotes around a value that holds \": \"",
@@ -79,11 +88,9 @@ bool read_flag(const Reader *reader, const char *key, const Node *node, void *sl
 
 bool read_texts(const Reader *reader, const char *key, const Node *node, void *slot) {
     Strings list = {0};
-    const bool is_list = node->kind == NODE_LIST;
-    const size_t count = is_list ? node->children.count : node->kind != NODE_NULL;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < schema_item_count(node); i++) {
         const char *text = NULL;
-        if (!read_text(reader, key, is_list ? node->children.items[i].value : node, &text))
+        if (!read_text(reader, key, schema_item(node, i), &text))
             return false;
         VEC_PUSH(reader->pool, &list, text);
     }
@@ -180,11 +187,26 @@ json_t *schema_limits_json(const Limits *limits) {
                       json_count(limits->output));
 }
 
-static bool is_variable_name(const char *name) {
+static bool check_variable(const Reader *reader, const Node *node, const char *name) {
+    bool is_name = name[0] != '\0' && !isdigit((unsigned char)name[0]);
     for (const char *at = name; *at; at++)
-        if (!isalnum((unsigned char)*at) && *at != '_')
+        is_name &= isalnum((unsigned char)*at) || *at == '_';
+    if (!is_name)
+        return REFUSE(reader, node, "\"%s\" is not the name of a variable", name);
+    if (starts_with(name, "WARRANT_"))
+        return REFUSE(reader, node, "%s: names that start with WARRANT_ are reserved", name);
+    return !same(name, "PATH") || REFUSE(reader, node, "PATH is set with sandbox.path");
+}
+
+bool read_variables(const Reader *reader, const char *key, const Node *node, void *slot) {
+    Strings *names = slot;
+    if (!read_texts(reader, key, node, names))
+        return false;
+    strings_sort(names);
+    EACH (name, *names)
+        if (!check_variable(reader, node, *name))
             return false;
-    return name[0] != '\0' && !isdigit((unsigned char)name[0]);
+    return true;
 }
 
 bool read_environment(const Reader *reader, const char *key, const Node *node, void *slot) {
@@ -193,13 +215,8 @@ bool read_environment(const Reader *reader, const char *key, const Node *node, v
         return REFUSE(reader, node, "%s must be a mapping, such as {TZ: UTC}", key);
     EACH (item, node->children) {
         const char *name = item->key->text;
-        if (!is_variable_name(name))
-            return REFUSE(reader, item->key, "\"%s\" is not the name of a variable", name);
-        if (starts_with(name, "WARRANT_"))
-            return REFUSE(reader, item->key, "%s: names that start with WARRANT_ are reserved",
-                          name);
-        if (same(name, "PATH"))
-            return REFUSE(reader, item->key, "PATH is set with sandbox.path, not with env");
+        if (!check_variable(reader, item->key, name))
+            return false;
         if (!item->value->text)
             return REFUSE(reader, item->value, "%s must be one value", name);
         VEC_PUSH(reader->pool, &variables,
@@ -207,5 +224,52 @@ bool read_environment(const Reader *reader, const char *key, const Node *node, v
     }
     strings_sort(&variables);
     *(Strings *)slot = variables;
+    return true;
+}
+
+static const char *const SHELL[] = {"bash", "-eo", "pipefail", "-c"};
+
+bool read_command(const Reader *reader, const char *key, const Node *node, void *slot) {
+    Strings words = {0};
+    const char *first = "";
+    if (node->kind != NODE_LIST) {
+        if (!read_text(reader, key, node, &first))
+            return false;
+        for (size_t i = 0; i < LENGTH(SHELL); i++)
+            VEC_PUSH(reader->pool, &words, SHELL[i]);
+        VEC_PUSH(reader->pool, &words, first);
+    }
+    EACH (item, node->children) {
+        if (!item->value->text)
+            return REFUSE(reader, item->value, "%s: put quotes around this argument", key);
+        VEC_PUSH(reader->pool, &words, item->value->text);
+        first = words.items[0];
+    }
+    *(Strings *)slot = words;
+    return first[strspn(first, " \t\n")] != '\0' || REFUSE(reader, node, "%s has no command", key);
+}
+
+const char *command_script(const Strings *command) {
+    if (command->count != LENGTH(SHELL) + 1)
+        return NULL;
+    for (size_t i = 0; i < LENGTH(SHELL); i++)
+        if (!same(command->items[i], SHELL[i]))
+            return NULL;
+    return command->items[LENGTH(SHELL)];
+}
+
+bool read_paths(const Reader *reader, const char *key, const Node *node, void *slot) {
+    const Strings *paths = slot;
+    if (node->kind == NODE_NULL)
+        return REFUSE(reader, node, "%s has no value; write [] for no files", key);
+    if (!read_texts(reader, key, node, slot))
+        return false;
+    EACH (path, *paths) {
+        const Strings parts = strings_split(reader->pool, *path, '/');
+        if (**path == '/' || strings_has(&parts, "..") ||
+            same(path_normalize(reader->pool, *path), "/"))
+            return REFUSE(reader, node, "%s: \"%s\" does not name something inside the folder", key,
+                          *path);
+    }
     return true;
 }

@@ -30,6 +30,10 @@ void schema_refuse(const Reader *reader, const Node *node, const char *format, .
 MUST_CHECK bool schema_read(const Reader *reader, const char *key, const Node *map,
                             const Field *fields, void *target);
 
+/* The items of a list, where one value counts as a list of one and no value as an empty list. */
+size_t schema_item_count(const Node *list);
+const Node *schema_item(const Node *list, size_t place);
+
 ReadValue read_text;        /* const char *, not empty */
 ReadValue read_identifier;  /* const char * */
 ReadValue read_flag;        /* bool */
@@ -41,5 +45,11 @@ ReadValue read_isolation;   /* Isolation */
 ReadValue read_limits;      /* Limits */
 ReadValue read_environment; /* Strings of NAME=value, sorted */
 
+ReadValue read_variables; /* Strings of names, sorted */
+ReadValue read_command;   /* Strings; one string goes to bash */
+ReadValue read_paths;     /* Strings, each inside some folder */
+
+/* The string that a command hands to bash, or NULL if it was written as a list. */
+const char *command_script(const Strings *command);
 /* The limits that a `limits` key can set, as they enter a digest. */
 json_t *schema_limits_json(const Limits *limits);

@@ -26,7 +26,8 @@ static Parts parts_of(Pool *pool, const Project *project) {
                         {"warrant's cache", &project->cache, PART_FOLDER}};
     Parts parts = {0};
     for (size_t i = 0; i < LENGTH(all); i++)
-        VEC_PUSH(pool, &parts, all[i]);
+        if (all[i].place->real)
+            VEC_PUSH(pool, &parts, all[i]);
     return parts;
 }
 
@@ -89,7 +90,8 @@ bool separation_check_output(const Project *project, const char *path, Error *er
 Strings separation_private_paths(Pool *pool, const Project *project) {
     Strings paths = {0};
     const Parts parts = parts_of(pool, project);
-    VEC_PUSH(pool, &paths, project->root);
+    if (project->root)
+        VEC_PUSH(pool, &paths, project->root);
     EACH (part, parts)
         VEC_PUSH(pool, &paths, part->place->real);
     return paths;

@@ -6,7 +6,7 @@ enum { LARGEST_FILE_SHOWN = 32 * 1024, MOST_BYTES_SHOWN = 128 * 1024, MOST_FILES
 
 static const char RULES[] =
     "Change the code in your workspace so that it keeps every promise of the intent below.\n\n"
-    "- An examiner runs checks on a snapshot of the workspace, in a sandbox with no network. "
+    "- An examiner runs checks on a snapshot of the workspace, in a sandbox.  "
     "A gate lets your change through only on that evidence.\n"
     "- You are shown the visible checks. Hidden ones may test any promise, with other inputs. Of "
     "those you learn only which promises they found unmet, so write for the promises, not for "
@@ -51,6 +51,8 @@ bool brief_make(Pool *pool, const char *name, const Baseline *baseline, const Fa
                      .intent = &baseline->intent,
                      .pending = promises_marked(pool, &baseline->intent, pending),
                      .exclude = baseline->policy.exclude};
+    EACH (step, baseline->policy.sandbox.setup)
+        VEC_PUSH(pool, &brief->setup, command_text(pool, &step->command));
     EACH (gate, baseline->policy.gates)
         VEC_PUSH(pool, &brief->gates, gate->name);
     EACH (check, baseline->checks) {
@@ -78,13 +80,6 @@ static void add_fenced(Buf *out, const char *language, const char *text) {
     buf_printf(out, "%s%s\n", out->data[out->size - 1] == '\n' ? "" : "\n", fence);
 }
 
-static const char *command_text(Pool *pool, const Check *check) {
-    Strings words = {0};
-    EACH (word, check->command)
-        VEC_PUSH(pool, &words, text_shell_quote(pool, *word));
-    return check->script ? check->script : strings_join(pool, &words, " ");
-}
-
 static void add_checks(Buf *text, const Brief *brief) {
     Pool *pool = text->pool;
     buf_puts(text, "\n## Visible checks\n\n");
@@ -97,7 +92,7 @@ static void add_checks(Buf *text, const Brief *brief) {
                    strings_join(pool, &check->label.covers, ", "),
                    text_clean(pool, out_flatten(pool, check->statement)),
                    check->in_workspace ? "the workspace" : "the checks' folder");
-        add_fenced(text, "sh", command_text(pool, check));
+        add_fenced(text, "sh", command_text(pool, &check->command));
     }
     if (brief->files.count > 0)
         buf_puts(text, "\n## Files in the checks' folder\n");
@@ -127,6 +122,10 @@ const char *brief_text(Pool *pool, const Brief *brief) {
     buf_puts(&text, brief->exclude.count > 0 ? ", and follows these patterns:\n" : ".\n");
     if (brief->exclude.count > 0)
         add_fenced(&text, "gitignore", strings_join(pool, &brief->exclude, "\n"));
+    if (brief->setup.count > 0) {
+        buf_puts(&text, "\nBefore the checks, these run in the workspace:\n");
+        add_fenced(&text, "sh", strings_join(pool, &brief->setup, "\n"));
+    }
     buf_puts(&text, "\n## Intent\n");
     add_fenced(&text, "markdown", brief->intent->text.data);
     add_checks(&text, brief);

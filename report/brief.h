@@ -16,6 +16,7 @@ typedef struct {
     VEC(BriefFile) files;
     Strings gates;
     Strings exclude;
+    Strings setup;
 } Brief;
 
 /* Reads the visible checks' files. */

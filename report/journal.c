@@ -48,10 +48,16 @@ static const char *summarize(Pool *pool, const char *type, const json_t *data) {
         VEC_PUSH(pool, &parts, pool_printf(pool, "snapshot %s", digest_at(pool, data, "snapshot")));
     else if (json_object_get(data, "baseline"))
         VEC_PUSH(pool, &parts, pool_printf(pool, "baseline %s", digest_at(pool, data, "baseline")));
+    if (json_get_text(data, "commit", &text))
+        VEC_PUSH(pool, &parts, pool_printf(pool, "commit %.*s", DIGEST_SHORT, text));
     if (json_get_text(data, "until", &text))
         VEC_PUSH(pool, &parts, pool_printf(pool, "until %s", text));
     if (same(type, "genesis"))
         return text_count(pool, json_array_size(json_object_get(data, "keys")), "key");
+    if (same(type, "prune"))
+        return pool_printf(pool, "%s removed",
+                           text_count(pool, json_array_size(json_object_get(data, "snapshots")),
+                                      "stored snapshot"));
     if (same(type, "recover"))
         return pool_printf(pool, "a torn line set aside as %s", digest_at(pool, data, "fragment"));
     if (same(type, "accept"))

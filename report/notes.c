@@ -1,6 +1,8 @@
 #include "report/notes.h"
 
-static const char *const STOPPED_BY[] = {
+static const char *const STOPPED_BY[CAUSE_COUNT] = {
+    [CAUSE_SETUP] = "was not run, since setup failed",
+    [CAUSE_SERVICE] = "was not run, since a service of it never got ready",
     [CAUSE_NONE] = "ended in an error",
     [CAUSE_SANDBOX] = "got no cell to run in; verify again",
     [CAUSE_START] = "could not be started",
@@ -80,6 +82,8 @@ static const char *say(Pool *pool, const Remark *remark) {
     case REBUTTAL_SHARED_ONLY:
         return pool_printf(pool, "only checks that share a cell with the builder's code cover %s",
                            promises);
+    case REBUTTAL_NETWORK:
+        return "a step of setup could use the network";
     case REBUTTAL_INCIDENT_UNGUARDED:
         return pool_printf(pool, "no check of this gate guards against the incident %s",
                            remark->incident);
@@ -109,14 +113,22 @@ Notes notes_for_principal(Pool *pool, const Remarks *remarks) {
     return notes;
 }
 
-static bool is_unmet(RemarkCode code) {
-    return code == REASON_CHECK_FAILED || code == REASON_CHECK_ERROR || code == REASON_FLAKY;
+static bool never_ran(const Remark *remark) {
+    return remark->code == REASON_NO_EVIDENCE ||
+           (remark->code == REASON_CHECK_ERROR &&
+            (remark->finding->cause == CAUSE_SANDBOX || remark->finding->cause == CAUSE_SETUP));
+}
+
+static bool is_unmet(const Remark *remark) {
+    const RemarkCode code = remark->code;
+    return (code == REASON_CHECK_FAILED || code == REASON_CHECK_ERROR || code == REASON_FLAKY) &&
+           !never_ran(remark);
 }
 
 bool *notes_unmet(Pool *pool, const Intent *intent, const Remarks *reasons, bool only_hidden) {
     bool *unmet = pool_alloc(pool, intent->promises.count, sizeof(bool));
     EACH (reason, *reasons)
-        if (is_unmet(reason->code) && (reason->check->label.hidden || !only_hidden))
+        if (is_unmet(reason) && (reason->check->label.hidden || !only_hidden))
             EACH (place, reason->check->promises)
                 unmet[*place] = true;
     return unmet;
@@ -125,8 +137,8 @@ bool *notes_unmet(Pool *pool, const Intent *intent, const Remarks *reasons, bool
 /* A list of what may be told, so that a new code is withheld until someone has thought about it. */
 static bool is_open(const Remark *remark) {
     static const RemarkCode OPEN[] = {
-        REASON_NOT_APPROVED,  REASON_BASELINE_CHANGED, REASON_NO_CHECKS, REASON_UNCOVERED,
-        REASON_INCIDENT_OPEN, REASON_PRIOR_GATE,       REBUTTAL_PENDING, REBUTTAL_LEFT_OUT};
+        REASON_NOT_APPROVED, REASON_BASELINE_CHANGED, REASON_NO_CHECKS, REASON_INCIDENT_OPEN,
+        REASON_PRIOR_GATE,   REBUTTAL_PENDING,        REBUTTAL_LEFT_OUT};
     if (remark->check)
         return !remark->check->label.hidden;
     for (size_t i = 0; i < LENGTH(OPEN); i++)
@@ -142,9 +154,9 @@ Notes notes_for_builder(Pool *pool, const Intent *intent, const Remarks *remarks
     EACH (remark, *remarks) {
         if (is_open(remark))
             VEC_PUSH(pool, &notes, note_of(pool, remark));
-        else if (remark->code == REASON_NO_EVIDENCE)
+        else if (never_ran(remark))
             is_unverified = true;
-        else if (remark->code < REBUTTAL_UNCHECKED && !is_unmet(remark->code))
+        else if (remark->code < REBUTTAL_UNCHECKED && !is_unmet(remark))
             needs_principal = true;
     }
     const Strings unmet = marked_promises(pool, intent, notes_unmet(pool, intent, remarks, true));

@@ -1,7 +1,11 @@
 #include "report/overview.h"
 
+#include "base/path.h"
 #include "gatekeeper/gate.h"
 #include "report/verdict.h"
+
+#include <fcntl.h>
+#include <unistd.h>
 
 /* Asks the gatekeeper what it would say to a perfect snapshot, to find rules that none can meet. */
 static void warn_of_shut_gates(Pool *pool, Overview *overview) {
@@ -51,6 +55,61 @@ static void warn_of_loose_ends(Pool *pool, Overview *overview) {
                                      check->label.id, *id));
 }
 
+static void warn_of_unused_manifests(Pool *pool, Overview *overview) {
+    const Project *project = overview->project;
+    const char *parent = path_parent(pool, project->holdout_folder.real);
+    SCOPED_FD int folder = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    Strings names = {0};
+    if (folder < 0 || !folder_list(pool, folder, TREE_MOST_NAMES, &names))
+        return;
+    strings_sort(&names);
+    EACH (name, names) {
+        const char *other = path_join(pool, parent, *name);
+        if (!same(other, project->holdout_folder.real) &&
+            !same(other, project->public_folder.real) &&
+            access(path_join(pool, other, MANIFEST_FILE), F_OK) == 0)
+            VEC_PUSH(
+                pool, &overview->warnings,
+                pool_printf(
+                    pool,
+                    "the checks in %s are not used: name the folder under \"checks\" in the policy",
+                    text_clean(pool, other)));
+    }
+}
+
+/* Checks may share a library on purpose, so this is no error. */
+static void warn_of_shared_answers(Pool *pool, Overview *overview) {
+    const Checks *checks = &overview->project->baseline.checks;
+    Index views = {0};
+    Index listed = {0};
+    const View *whole = NULL;
+    EACH (check, *checks) {
+        if (!check->label.hidden || check->isolation != ISOLATION_SPLIT)
+            continue;
+        if (!check->lists_files)
+            whole = check->view;
+        else if (index_add(pool, &views, check->view->digest.text))
+            EACH (file, check->view->files)
+                (void)index_add(pool, &listed, (*file)->file->path);
+    }
+    EACH (check, *checks) {
+        Strings both = {0};
+        if (!check->label.hidden || check->isolation != ISOLATION_SHARED)
+            continue;
+        const bool sees_all =
+            whole && whole->files.count > 1 && whole->files.count == check->view->files.count;
+        EACH (file, check->view->files)
+            if (sees_all || index_get(&listed, (*file)->file->path))
+                VEC_PUSH(pool, &both, (*file)->file->path);
+        if (both.count > 0)
+            VEC_PUSH(
+                pool, &overview->warnings,
+                pool_printf(pool,
+                            "%s is shared, and shows the builder's code files of split checks: %s",
+                            check->label.id, text_clean(pool, out_list(pool, &both))));
+    }
+}
+
 Overview overview_make(Pool *pool, const Project *project, const Facts *facts,
                        const char *workspace) {
     const Baseline *baseline = &project->baseline;
@@ -61,6 +120,8 @@ Overview overview_make(Pool *pool, const Project *project, const Facts *facts,
                          .pending = pending_promises(pool, baseline, facts, &(Strings){0})};
     warn_of_shut_gates(pool, &overview);
     warn_of_loose_ends(pool, &overview);
+    warn_of_unused_manifests(pool, &overview);
+    warn_of_shared_answers(pool, &overview);
     return overview;
 }
 

@@ -24,6 +24,28 @@ static RunRows rows_of(Pool *pool, const Baseline *baseline, const Examination *
     return rows;
 }
 
+static RunRows open_rows(Pool *pool, const Baseline *baseline, const Examination *examination) {
+    const RunRows rows = rows_of(pool, baseline, examination, false);
+    EACH (item, rows) {
+        row_withhold_secrets(&item->row);
+        if (item->row.has_secrets)
+            item->output = DIGEST_ZERO;
+    }
+    return rows;
+}
+
+static StepRows steps_of(Pool *pool, const StepRuns *runs, bool with_secrets) {
+    StepRows rows = {0};
+    EACH (run, *runs) {
+        const Step *step = run->step;
+        VEC_PUSH(pool, &rows,
+                 (StepRow){out_flatten(pool, command_text(pool, &step->command)), run->result,
+                           run->cause, run->is_cached, step->network, run->milliseconds,
+                           step->secrets.count > 0 && !with_secrets ? WITHHELD_WORDS : run->words});
+    }
+    return rows;
+}
+
 OpenResults results_open(Pool *pool, const Baseline *baseline, const Examination *examination) {
     const Intent *intent = &baseline->intent;
     const Facts *facts = &examination->facts;
@@ -48,7 +70,9 @@ OpenResults results_open(Pool *pool, const Baseline *baseline, const Examination
                          .files = examination->run.snapshot.tree->files.count,
                          .entry = examination->entry,
                          .approval = approval_state(baseline, facts),
-                         .visible = rows_of(pool, baseline, examination, false),
+                         .commit = examination->run.snapshot.tree->commit,
+                         .steps = steps_of(pool, &examination->run.steps, false),
+                         .visible = open_rows(pool, baseline, examination),
                          .hidden = hidden,
                          .unmet = promises_marked(pool, intent, unmet),
                          .unmet_pending = promises_marked(pool, intent, unmet_pending),
@@ -58,6 +82,8 @@ OpenResults results_open(Pool *pool, const Baseline *baseline, const Examination
 const PrivateResults *results_private(Pool *pool, const Baseline *baseline,
                                       const Examination *examination) {
     PrivateResults *private = POOL_NEW(pool, PrivateResults);
+    private->steps = steps_of(pool, &examination->run.steps, true);
+    private->visible = rows_of(pool, baseline, examination, false);
     private->hidden = rows_of(pool, baseline, examination, true);
     return private;
 }
@@ -71,8 +97,36 @@ static void print_rows(Out *out, const char *heading, const RunRows *rows) {
             width = strlen(item->row.id);
     out_gap(out);
     out_line(out, STYLE_BOLD, "%s", heading);
-    EACH (item, *rows)
-        row_print(out, 2, (int)width, &item->row);
+    EACH (item, *rows) {
+        Row shown = item->row;
+        if (shown.cause == CAUSE_SETUP)
+            shown.words = NULL; /* they stand above */
+        row_print(out, 2, (int)width, &shown);
+    }
+}
+
+/* Of a step that worked, only its last lines. */
+static void print_steps(Out *out, const StepRows *steps) {
+    enum { LAST_LINES = 3, INDENT = 10 };
+    SCOPED_POOL(local);
+    if (steps->count == 0)
+        return;
+    out_gap(out);
+    out_line(out, STYLE_BOLD, "Setup");
+    EACH (step, *steps) {
+        const bool passed = step->result == RESULT_PASS;
+        const Strings lines = strings_split(local, step->words, '\n');
+        out_part(out, passed ? STYLE_GOOD : STYLE_BAD, "  %-6s",
+                 step->is_cached ? "cached"
+                 : passed        ? "done"
+                                 : RESULT_NAMES[step->result]);
+        out_line(out, STYLE_PLAIN, "  %s", step->command);
+        if (!passed)
+            out_quote(out, INDENT, step->words);
+        for (size_t i = lines.count > LAST_LINES ? lines.count - LAST_LINES : 0;
+             passed && i < lines.count; i++)
+            out_quote(out, INDENT, lines.items[i]);
+    }
 }
 
 void results_print(Out *out, const OpenResults *open, const PrivateResults *private) {
@@ -82,9 +136,11 @@ void results_print(Out *out, const OpenResults *open, const PrivateResults *priv
     EACH (item, open->visible)
         passed += item->row.result == RESULT_PASS;
 
-    out_line(out, STYLE_PLAIN, "Snapshot %s, %s", digest_short(local, &open->snapshot),
+    out_line(out, STYLE_PLAIN, "Snapshot %s, %s",
+             snapshot_text(local, &open->snapshot, open->commit),
              text_count(local, open->files, "file"));
-    print_rows(out, "Visible checks", &open->visible);
+    print_steps(out, private ? &private->steps : &open->steps);
+    print_rows(out, "Visible checks", private ? &private->visible : &open->visible);
     if (private)
         print_rows(out, "Hidden checks", &private->hidden);
     else
@@ -116,12 +172,21 @@ static void add_rows(json_t *list, const RunRows *rows) {
 
 json_t *results_json(const OpenResults *open, const PrivateResults *private) {
     json_t *results = json_build("[]");
-    add_rows(results, &open->visible);
+    json_t *setup = json_build("[]");
+    const StepRows *steps = private ? &private->steps : &open->steps;
+    EACH (step, *steps)
+        json_push(setup,
+                  json_build("{ss ss so sb sb so ss}", "run", step->command, "result",
+                             RESULT_NAMES[step->result], "cause", cause_json(step->cause), "cached",
+                             step->is_cached, "network", step->network, "milliseconds",
+                             json_count(step->milliseconds), "output", step->words));
+    add_rows(results, private ? &private->visible : &open->visible);
     if (private)
         add_rows(results, &private->hidden);
-    return json_build(
-        "{ss so so so so so ss so}", "snapshot", open->snapshot.text, "results", results, "hidden",
-        hidden_counts_json(open->hidden), "unmet", promises_json(&open->unmet), "unmet_pending",
-        promises_json(&open->unmet_pending), "flaky", promises_json(&open->flaky), "approval",
-        APPROVAL_STATE_NAMES[open->approval], "entry", json_count(open->entry));
+    return json_build("{ss ss? so so so so so so ss so}", "snapshot", open->snapshot.text, "commit",
+                      open->commit, "setup", setup, "results", results, "hidden",
+                      hidden_counts_json(open->hidden), "unmet", promises_json(&open->unmet),
+                      "unmet_pending", promises_json(&open->unmet_pending), "flaky",
+                      promises_json(&open->flaky), "approval", APPROVAL_STATE_NAMES[open->approval],
+                      "entry", json_count(open->entry));
 }

@@ -14,8 +14,22 @@ typedef struct {
 typedef VEC(RunRow) RunRows;
 
 typedef struct {
+    const char *command;
+    Result result;
+    Cause cause;
+    bool is_cached;
+    bool network;
+    uint64_t milliseconds;
+    const char *words;
+} StepRow;
+
+typedef VEC(StepRow) StepRows;
+
+typedef struct {
     Digest snapshot;
+    const char *commit; /* or NULL */
     size_t files;
+    StepRows steps;
     uint64_t entry;
     ApprovalState approval;
     RunRows visible;
@@ -26,6 +40,8 @@ typedef struct {
 } OpenResults;
 
 typedef struct {
+    StepRows steps; /* these two with all of their words */
+    RunRows visible;
     RunRows hidden;
 } PrivateResults;
 

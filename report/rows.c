@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "examiner/sandbox/layout.h"
+#include "policy/schema.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -12,13 +13,20 @@ Row row_for(Pool *pool, const Check *check) {
                  .covers = check->label.covers,
                  .is_hidden = check->label.hidden,
                  .strength = check->label.strength,
+                 .has_secrets = check->secrets.count > 0,
                  .isolation = check->isolation};
 }
 
-/* The commonest surprise under split, which the check's own error does not explain. */
+void row_withhold_secrets(Row *row) {
+    if (row->has_secrets && row->words)
+        row->words = WITHHELD_WORDS;
+}
+
+/* The commonest surprise under split, which the check's own error does not explain. It is shown
+ * for a pass too: a search that was refused finds nothing. */
 static bool tried_to_read_workspace(const Row *row) {
     return row->isolation == ISOLATION_SPLIT && strstr(row->words, CELL_WORKSPACE) &&
-           (strstr(row->words, "Permission denied") || strstr(row->words, "No such file"));
+           strstr(row->words, "Permission denied");
 }
 
 void row_print(Out *out, int indent, int id_width, const Row *row) {
@@ -39,7 +47,7 @@ void row_print(Out *out, int indent, int id_width, const Row *row) {
     out_part(out, STYLE_BOLD, "  %-*s", id_width, row->id);
     out_part(out, STYLE_PLAIN, "  %s", row->statement);
     out_line(out, STYLE_FAINT, " (%s)", strings_join(local, &notes, "; "));
-    if (row->result == RESULT_PASS || !row->words)
+    if (!row->words || (row->result == RESULT_PASS && !tried_to_read_workspace(row)))
         return;
     indent += (int)strlen("error  ");
     out_quote(out, indent, row->words[0] ? row->words : "(it printed nothing)");
@@ -111,6 +119,19 @@ void approval_warn(Out *out, ApprovalState state) {
              "The intent, checks and policy %s: every gate denies until a "
              "principal runs `warrant approve`.",
              state == APPROVAL_NONE ? "are not approved" : "have changed since they were approved");
+}
+
+const char *snapshot_text(Pool *pool, const Digest *snapshot, const char *commit) {
+    const char *digits = digest_short(pool, snapshot);
+    return commit ? pool_printf(pool, "%s (commit %.*s)", digits, DIGEST_SHORT, commit) : digits;
+}
+
+const char *command_text(Pool *pool, const Strings *command) {
+    const char *script = command_script(command);
+    Strings words = {0};
+    EACH (word, *command)
+        VEC_PUSH(pool, &words, text_shell_quote(pool, *word));
+    return script ? script : strings_join(pool, &words, " ");
 }
 
 const char *stamp_text(Pool *pool, const Stamp *stamp) {

@@ -26,12 +26,16 @@ typedef struct {
     Result result;
     Cause cause;
     const char *words; /* its output, cleaned; NULL if it was not read */
+    bool has_secrets;  /* then its words are not for a builder */
     bool is_pending;
     bool is_flaky;
 } Row;
 
 /* The result is for the caller to fill in. */
 Row row_for(Pool *pool, const Check *check);
+/* Call for each row of an open view. */
+void row_withhold_secrets(Row *row);
+#define WITHHELD_WORDS "(its output is not for the builder, since it has secrets)\n"
 /* A line for the check, and under it its words if it did not pass. */
 void row_print(Out *out, int indent, int id_width, const Row *row);
 json_t *row_json(const Row *row);
@@ -47,6 +51,10 @@ json_t *hidden_counts_json(HiddenCounts counts);
 void hidden_counts_print(Out *out, HiddenCounts counts);
 /* Nothing if the approval is current. */
 void approval_warn(Out *out, ApprovalState state);
+/* Its first digits, and its commit's if it has one. */
+const char *snapshot_text(Pool *pool, const Digest *snapshot, const char *commit);
+/* As it could be typed. */
+const char *command_text(Pool *pool, const Strings *command);
 /* "by NAME at TIME (entry N)". */
 const char *stamp_text(Pool *pool, const Stamp *stamp);
 /* The members "entry", "time" and "by". */

@@ -40,6 +40,8 @@ static PromiseRows promise_rows(Pool *pool, const StatusSource *source, bool wit
 /* Unless a promise is broken, its state must not depend on which hidden checks cover it: that
  * would tell a builder where nobody is looking. */
 static void restate_for_builder(PromiseRow *row, bool hidden_all_ran) {
+    EACH (result, row->results)
+        row_withhold_secrets(result);
     if (row->state == PROMISE_BROKEN)
         return;
     bool is_kept = hidden_all_ran && row->unrun.count == 0;
@@ -54,6 +56,7 @@ OpenStatus status_open(Pool *pool, const StatusSource *source) {
     const Facts *facts = source->facts;
     OpenStatus open = {.name = source->name,
                        .snapshot = facts->snapshot,
+                       .commit = source->decisions[0].request.commit,
                        .approval = approval_state(baseline, facts),
                        .promises = promise_rows(pool, source, false)};
     bool hidden_all_ran = true;
@@ -173,7 +176,8 @@ void status_print(Out *out, const OpenStatus *open, const PrivateStatus *private
                                          [VERDICT_GRANTED] = "would grant"};
     SCOPED_POOL(local);
     out_part(out, STYLE_BOLD, "%s", open->name);
-    out_line(out, STYLE_PLAIN, ", snapshot %s", digest_short(local, &open->snapshot));
+    out_line(out, STYLE_PLAIN, ", snapshot %s",
+             snapshot_text(local, &open->snapshot, open->commit));
     approval_warn(out, open->approval);
     print_promises(out, private ? &private->promises : &open->promises, private != NULL);
     if (!private)
@@ -221,8 +225,8 @@ json_t *status_json(const OpenStatus *open, const PrivateStatus *private) {
                                      : json_build("{ss so}", "id", incident->id, "promises",
                                                   json_strings(&incident->promises)));
     }
-    return json_build("{ss ss ss so so so so}", "project", open->name, "snapshot",
-                      open->snapshot.text, "approval", APPROVAL_STATE_NAMES[open->approval],
-                      "promises", promises, "hidden", hidden_counts_json(open->hidden), "gates",
-                      gates, "incidents", incidents);
+    return json_build("{ss? ss ss ss so so so so}", "commit", open->commit, "project", open->name,
+                      "snapshot", open->snapshot.text, "approval",
+                      APPROVAL_STATE_NAMES[open->approval], "promises", promises, "hidden",
+                      hidden_counts_json(open->hidden), "gates", gates, "incidents", incidents);
 }

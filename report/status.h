@@ -33,6 +33,7 @@ typedef struct {
 typedef struct {
     const char *name;
     Digest snapshot;
+    const char *commit; /* or NULL */
     ApprovalState approval;
     PromiseRows promises; /* with visible checks only */
     HiddenCounts hidden;

@@ -2,10 +2,12 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "examiner/sandbox/copy.h"
+#include "examiner/sandbox/layers.h"
 #include "examiner/sandbox/layout.h"
+#include "examiner/sandbox/mounts.h"
 #include "examiner/snapshot/unpack.h"
 
-#include <inttypes.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -17,16 +19,26 @@ static const char CHILDREN[] = "/proc/thread-self/children";
 bool bare_prepare(const CellPlan *plan, Error *error) {
     static const char *const EMPTY[] = {CELL_HOME, CELL_SHARED, CELL_BIN, "/tmp"};
     SCOPED_POOL(local);
-    const char *trees = path_join(local, plan->site->plan.folder, SANDBOX_TREES);
+    const char *root = plan->site->plan.folder;
+    const PlanTerms *setup = &plan->site->plan.terms;
+    const JobTerms *job = plan->terms;
+    const char *workspace = path_join(local, plan->folder, path_name(CELL_WORKSPACE));
     for (size_t i = 0; i < LENGTH(EMPTY); i++)
         if (!folder_make(path_join(local, plan->folder, path_name(EMPTY[i])), 0755, error))
             return false;
-    return unpack_copy(path_join(local, trees, SANDBOX_SNAPSHOT_TREE),
-                       path_join(local, plan->folder, path_name(CELL_WORKSPACE)), error) &&
-           unpack_copy(pool_printf(local, "%s/%" PRIu64, trees, plan->terms->view),
-                       path_join(local, plan->folder, path_name(CELL_CHECK)), error) &&
-           file_create(pool_printf(local, "%s/%s/" RUNNER, plan->folder, path_name(CELL_BIN)),
-                       RUNNER_SCRIPT, strlen(RUNNER_SCRIPT), 0755, error);
+    if (job->kind == JOB_STEP) {
+        const char *disk = layer_disk(local, root, job->step);
+        const char *kept = path_join(local, disk, "upper");
+        return folder_make(disk, 0755, error) && layers_copy(root, setup, job, kept, error) &&
+               mount_symlink(kept, workspace, error);
+    }
+    return job->kind == JOB_TOOL ||
+           (layers_copy(root, setup, job, workspace, error) &&
+            copy_tree(layers_view(local, root, job),
+                      path_join(local, plan->folder, path_name(CELL_CHECK)), UNPACK_OWN, UINT64_MAX,
+                      error) &&
+            file_create(pool_printf(local, "%s/%s/" RUNNER, plan->folder, path_name(CELL_BIN)),
+                        RUNNER_SCRIPT, strlen(RUNNER_SCRIPT), 0755, error));
 }
 
 bool bare_adopt_orphans(Error *error) {

@@ -1,16 +1,18 @@
 #include "examiner/sandbox/cell.h"
 
 #include "examiner/sandbox/bare.h"
-#include "examiner/sandbox/channel.h"
+#include "examiner/sandbox/cgroup.h"
 #include "examiner/sandbox/command.h"
 #include "examiner/sandbox/door.h"
 #include "examiner/sandbox/identity.h"
+#include "examiner/sandbox/launcher.h"
 #include "examiner/sandbox/layout.h"
 #include "examiner/sandbox/rootfs.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <net/if.h>
+#include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
@@ -33,12 +35,15 @@ bool cell_raise_loopback(Error *error) {
 }
 
 /* Standard input is /dev/null already. Leaves only the standard three, `one` and `other`. */
-static bool keep_only(int output, int one, int other, Error *error) {
+static bool keep_only(const CellPlan *plan, int one, int other, Error *error) {
     const unsigned low = (unsigned)(one < other ? one : other);
     const unsigned high = (unsigned)(one < other ? other : one);
     const unsigned gaps[][2] = {{STDERR_FILENO + 1, low - 1}, {low + 1, high - 1}, {high + 1, ~0U}};
-    const int sink = output >= 0 ? output : STDIN_FILENO;
+    const int sink = plan->output >= 0 ? plan->output : STDIN_FILENO;
     bool kept = dup2(sink, STDOUT_FILENO) >= 0 && dup2(sink, STDERR_FILENO) >= 0;
+    if (plan->stream >= 0)
+        kept =
+            kept && dup2(plan->stream, STDIN_FILENO) >= 0 && dup2(plan->stream, STDOUT_FILENO) >= 0;
     for (size_t i = 0; i < LENGTH(gaps); i++)
         kept = kept && (gaps[i][0] > gaps[i][1] || close_range(gaps[i][0], gaps[i][1], 0) == 0);
     return (kept && setsid() >= 0) || FAIL_ERRNO(error, "cannot leave the launcher's session");
@@ -66,12 +71,13 @@ static bool die_with_warden(Error *error) {
     return prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 || FAIL_ERRNO(error, "cannot watch the warden");
 }
 
-static bool confine(const CellPlan *plan, uid_t user, gid_t group, int watched[static READY_FDS],
-                    Error *error) {
-    if (!identity_map_cell(user, group, error) || !rootfs_build(plan, error))
+static bool confine(const CellPlan *plan, const Job *job, uid_t user, gid_t group,
+                    int watched[static READY_FDS], Error *error) {
+    if (!identity_map_cell(user, group, error) || !rootfs_build(plan, &job->secrets, error))
         return false;
     watched[READY_PROC] = open("/proc", O_PATH | O_CLOEXEC);
     watched[READY_DISK] = open("/", O_PATH | O_CLOEXEC);
+    watched[READY_SEGMENTS] = open("/proc/sysvipc/shm", O_RDONLY | O_CLOEXEC);
     if (watched[READY_PROC] < 0 || watched[READY_DISK] < 0)
         return FAIL_ERRNO(error, "cannot open the cell's root");
     return (!plan->has_own_network || cell_raise_loopback(error)) &&
@@ -79,32 +85,47 @@ static bool confine(const CellPlan *plan, uid_t user, gid_t group, int watched[s
            die_with_warden(error) && filter_load(&plan->site->filter, error);
 }
 
+static bool read_script(Pool *pool, const CellPlan *plan, Job *job, Error *error) {
+    return plan->kind == CELL_WORKSPACE_SIDE || script_unpack(pool, plan->work, job) ||
+           FAIL_ERRNO(error, "cannot read the job");
+}
+
+static void announce_ready(int channel, int watched[static READY_FDS]) {
+    const CellReport ready = {.kind = REPORT_READY};
+    size_t count = 0;
+    while (count < READY_FDS && watched[count] >= 0)
+        count++;
+    if (!channel_send(channel, &ready, sizeof ready, watched, count))
+        _exit(1);
+    for (size_t i = 0; i < count; i++)
+        fd_close(&watched[i]);
+}
+
 static _Noreturn void cell_main(const CellPlan *plan, uid_t user, gid_t group, int channel) {
-    const bool is_bare = plan->kind == CELL_BARE;
+    SCOPED_POOL(pool);
     CellReport report = {.kind = REPORT_ERROR, .cause = CAUSE_SANDBOX};
     Error *error = &report.error;
-    int watched[READY_FDS] = {-1, -1};
-    if (keep_only(plan->output, channel, plan->work, error) &&
-        (is_bare ? bare_prepare(plan, error) && die_with_warden(error)
-                 : confine(plan, user, group, watched, error))) {
-        const CellReport ready = {.kind = REPORT_READY};
-        if (!channel_send(channel, &ready, sizeof ready, watched, is_bare ? 0 : READY_FDS))
-            _exit(1);
-        fd_close(&watched[READY_PROC]);
-        fd_close(&watched[READY_DISK]);
+    Job job = {0};
+    int watched[READY_FDS] = {-1, -1, -1};
+    if (keep_only(plan, channel, plan->work, error) && read_script(pool, plan, &job, error) &&
+        (plan->kind == CELL_BARE ? bare_prepare(plan, error) && die_with_warden(error)
+                                 : confine(plan, &job, user, group, watched, error))) {
+        announce_ready(channel, watched);
         if (plan->kind == CELL_WORKSPACE_SIDE)
             door_serve(plan->work, &report);
         else
-            command_run(plan, &report);
+            command_run(plan, &job, channel, &report);
     }
-    /* When PID 1 ends, the kernel kills all that is left in its namespace. */
-    _exit(channel_send(channel, &report, sizeof report, NULL, 0) ? 0 : 1);
+    /* The warden takes a last look, and then kills PID 1, and with it all that is left. */
+    if (channel_send(channel, &report, sizeof report, NULL, 0))
+        (void)poll(&(struct pollfd){channel, POLLIN, 0}, 1, -1);
+    _exit(1);
 }
 
 bool cell_start(const CellPlan *plan, Cell *cell, Error *error) {
-    const long namespaces = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC |
-                            CLONE_NEWUTS | CLONE_NEWCGROUP |
-                            (plan->has_own_network ? CLONE_NEWNET : 0);
+    const uint64_t namespaces = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC |
+                                CLONE_NEWUTS | CLONE_NEWCGROUP |
+                                (plan->has_own_network ? CLONE_NEWNET : 0);
     const uid_t user = geteuid();
     const gid_t group = getegid();
     SCOPED_FD int near_end = -1;
@@ -112,14 +133,15 @@ bool cell_start(const CellPlan *plan, Cell *cell, Error *error) {
     if (!channel_open(&near_end, &far_end))
         return FAIL_ERRNO(error, "cannot open a channel");
     /* With no stack given, clone returns twice as fork does. The warden has no threads. */
-    const long pid = plan->kind == CELL_BARE
-                         ? fork()
+    const long pid = plan->kind == CELL_BARE ? fork()
+                     : plan->cgroup >= 0
+                         ? cgroup_clone(plan->cgroup, namespaces)
                          : syscall(SYS_clone, namespaces | SIGCHLD, NULL, NULL, NULL, NULL);
     if (pid < 0)
         return FAIL_ERRNO(error, "cannot create a cell's namespaces");
     if (pid == 0)
         cell_main(plan, user, group, far_end);
-    *cell = (Cell){(pid_t)pid, fd_take(&near_end), {-1, -1}};
+    *cell = (Cell){(pid_t)pid, fd_take(&near_end), {-1, -1, -1}};
     return true;
 }
 

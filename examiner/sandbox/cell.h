@@ -8,10 +8,12 @@
 typedef struct {
     SandboxPlan plan;
     Filter filter;
+    Means means;
+    int cgroups; /* the delegated one, if the means include it */
 } Site;
 
 typedef enum {
-    CELL_TOGETHER,       /* shared: the check and the workspace */
+    CELL_TOGETHER,       /* shared: the check and the workspace; also a step, or a tool */
     CELL_CHECK_SIDE,     /* split: the check and the stand-ins */
     CELL_WORKSPACE_SIDE, /* split: the workspace, serving the stand-ins */
     CELL_BARE,           /* no sandbox: only a process group and copies of the folders */
@@ -25,17 +27,20 @@ typedef struct {
     const char *folder;   /* a bare job's, which the warden makes and removes */
     int work;             /* the job's script; for the workspace side, the door's socket */
     int output;           /* -1 for the workspace side */
+    int stream;           /* -1 unless the terms ask for one */
+    int cgroup;           /* -1 if there is none */
 } CellPlan;
 
 /* PID 1 reports on a channel that nothing else in the cell can reach, so that a failed set-up
  * never looks like a failed check. */
 typedef enum {
     REPORT_READY, /* with READY_FDS; the builder's code can run from here on */
+    REPORT_SERVICES_UP,
     REPORT_ENDED,
     REPORT_ERROR,
 } ReportKind;
 
-enum { READY_PROC, READY_DISK, READY_FDS };
+enum { READY_PROC, READY_DISK, READY_SEGMENTS /* System V memory; may be absent */, READY_FDS };
 
 typedef struct {
     ReportKind kind;
@@ -50,7 +55,7 @@ typedef struct {
     int watched[READY_FDS];
 } Cell;
 
-#define CELL_NONE ((Cell){0, -1, {-1, -1}})
+#define CELL_NONE ((Cell){0, -1, {-1, -1, -1}})
 
 MUST_CHECK bool cell_start(const CellPlan *plan, Cell *cell, Error *error);
 /* Kills the cell and waits until all of its processes are gone. */

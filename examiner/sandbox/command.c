@@ -1,13 +1,21 @@
 #include "examiner/sandbox/command.h"
 
+#include "base/clock.h"
 #include "base/path.h"
-#include "examiner/sandbox/launcher.h"
+#include "examiner/sandbox/channel.h"
 #include "examiner/sandbox/layout.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <pty.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <utmp.h>
+
+enum { NAP_MILLISECONDS = 5, PROBE_MILLISECONDS = 50 };
 
 /* A bare job has the folders of a cell, under its own. */
 static const char *place(Pool *pool, const CellPlan *plan, const char *in_cell) {
@@ -33,52 +41,128 @@ static bool set_environment(Pool *pool, const CellPlan *plan, const Job *job) {
                                     {"USER", CELL_NAME},
                                     {"LOGNAME", CELL_NAME},
                                     {"LANG", "C.UTF-8"},
-                                    {"WARRANT_WORKSPACE", place(pool, plan, CELL_WORKSPACE)},
-                                    {"WARRANT_CHECK_DIR", place(pool, plan, CELL_CHECK)},
-                                    {"WARRANT_SHARED", place(pool, plan, CELL_SHARED)},
-                                    {"WARRANT_CHECK_ID", job->id}};
+                                    {"WARRANT_WORKSPACE", place(pool, plan, CELL_WORKSPACE)}};
+    const char *const for_checks[][2] = {{"WARRANT_CHECK_DIR", place(pool, plan, CELL_CHECK)},
+                                         {"WARRANT_SHARED", place(pool, plan, CELL_SHARED)},
+                                         {"WARRANT_CHECK_ID", job->id}};
     for (size_t i = 0; i < LENGTH(fixed); i++)
         if (setenv(fixed[i][0], fixed[i][1], 1) != 0)
             return false;
-    return put_all(pool, &sandbox->env) && put_all(pool, &job->env);
+    for (size_t i = 0; plan->terms->kind == JOB_CHECK && i < LENGTH(for_checks); i++)
+        if (setenv(for_checks[i][0], for_checks[i][1], 1) != 0)
+            return false;
+    return put_all(pool, &sandbox->env) && put_all(pool, &job->env) && put_all(pool, &job->secrets);
 }
 
-/* Only this process ever holds the script. Its environment, like the launcher's, starts empty. */
-static _Noreturn void become_command(const CellPlan *plan, int complaints) {
+typedef enum { START_PLAIN, START_SILENT, START_ON_TERMINAL } Start;
+
+/* Standard input is the job's stream, on which the terminal's other side goes out. */
+static bool take_terminal(void) {
+    int outer = -1;
+    int inner = -1;
+    return openpty(&outer, &inner, NULL, NULL, NULL) == 0 &&
+           channel_send(STDIN_FILENO, "", 1, &outer, 1) && close(outer) == 0 &&
+           login_tty(inner) == 0;
+}
+
+static bool arrange_streams(Start how) {
+    if (how == START_ON_TERMINAL)
+        return take_terminal();
+    if (how == START_PLAIN)
+        return setsid() >= 0;
+    const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    return nothing >= 0 && dup2(nothing, STDIN_FILENO) >= 0 && dup2(nothing, STDOUT_FILENO) >= 0 &&
+           dup2(nothing, STDERR_FILENO) >= 0;
+}
+
+/* A program that starts closes the far end without a word, and can never write to it. */
+static bool start(const Strings *command, Start how, pid_t *pid, Error *error) {
     SCOPED_POOL(local);
-    Error error = {0};
-    Job job = {0};
-    if (!script_unpack(local, plan->work, &job) || !set_environment(local, plan, &job) ||
-        setsid() < 0 ||
-        chdir(place(local, plan, plan->terms->in_workspace ? CELL_WORKSPACE : CELL_CHECK)) != 0) {
-        error_set_errno(&error, "cannot prepare the command");
-    } else {
-        (void)execvp(job.command.items[0], strings_terminated(local, &job.command));
-        error_set_errno(&error, "cannot start %s", job.command.items[0]);
-    }
-    _exit(channel_send(complaints, &error, sizeof error, NULL, 0) ? 1 : 2);
-}
-
-void command_run(const CellPlan *plan, CellReport *report) {
     SCOPED_FD int complaints = -1;
     SCOPED_FD int far_end = -1;
-    const pid_t command = channel_open(&complaints, &far_end) ? fork() : -1;
-    if (command == 0)
-        become_command(plan, far_end);
-    report->cause = CAUSE_START;
-    if (command < 0) {
-        error_set_errno(&report->error, "cannot start a process");
-        return;
+    int cause = 0;
+    *pid = command->count > 0 && channel_open(&complaints, &far_end) ? fork() : -1;
+    if (*pid == 0) {
+        if (arrange_streams(how))
+            (void)execvp(command->items[0], strings_terminated(local, command));
+        cause = errno;
+        _exit(channel_send(far_end, &cause, sizeof cause, NULL, 0) ? 1 : 2);
     }
-    /* A command that starts closes the far end without a word, and can never write to it. */
+    if (*pid < 0)
+        return FAIL_ERRNO(error, "cannot start a process");
     fd_close(&far_end);
-    if (channel_receive(complaints, &report->error, sizeof report->error, NULL, 0))
+    if (!channel_receive(complaints, &cause, sizeof cause, NULL, 0))
+        return true;
+    errno = cause;
+    return FAIL_ERRNO(error, "cannot start %s", command->items[0]);
+}
+
+/* A service that exits with 0 may have left a daemon, so only another status ends the wait. */
+static bool bring_up(const Service *service, Error *error) {
+    const uint64_t deadline = clock_ticks() + service->timeout * 1000;
+    uint64_t next_probe = 0;
+    pid_t server = 0;
+    pid_t probe = 0;
+    if (!start(&service->run, START_PLAIN, &server, error))
+        return false;
+    for (uint64_t now = clock_ticks(); now < deadline; now = clock_ticks()) {
+        int status = 0;
+        if (probe == 0 && now >= next_probe && !start(&service->ready, START_SILENT, &probe, error))
+            return false;
+        const pid_t ended = waitpid(-1, &status, WNOHANG);
+        if (ended <= 0) {
+            (void)poll(NULL, 0, NAP_MILLISECONDS);
+        } else if (ended == server && status != 0) {
+            return FAIL(error, "it ended before it was ready");
+        } else if (ended == probe && status == 0) {
+            return true;
+        } else if (ended == probe) {
+            probe = 0;
+            next_probe = now + PROBE_MILLISECONDS;
+        }
+    }
+    return FAIL(error, "it was not ready within its timeout of %" PRIu64 " seconds",
+                service->timeout);
+}
+
+static bool bring_all_up(const Services *services, int channel, Error *error) {
+    const CellReport news = {.kind = REPORT_SERVICES_UP};
+    for (size_t i = 0; i < services->count; i++)
+        if (!bring_up(&services->items[i], error))
+            return FAIL_WITHIN(error, "service %zu", i + 1);
+    return services->count == 0 || channel_send(channel, &news, sizeof news, NULL, 0) ||
+           FAIL_ERRNO(error, "cannot reach the warden");
+}
+
+static bool prepare(Pool *pool, const CellPlan *plan, const Job *job, Error *error) {
+    const JobTerms *terms = plan->terms;
+    const char *folder = terms->kind == JOB_TOOL ? "/tmp"
+                         : terms->in_workspace   ? CELL_WORKSPACE
+                                                 : CELL_CHECK;
+    return (set_environment(pool, plan, job) && chdir(place(pool, plan, folder)) == 0) ||
+           FAIL_ERRNO(error, "cannot prepare the command");
+}
+
+void command_run(const CellPlan *plan, const Job *job, int channel, CellReport *report) {
+    /* The environment, which starts empty, points into this pool for good. */
+    static Pool lasting;
+    const Start how = plan->terms->streams == STREAMS_TERMINAL ? START_ON_TERMINAL : START_PLAIN;
+    Error *error = &report->error;
+    pid_t command = 0;
+    report->cause = CAUSE_START;
+    if (!prepare(&lasting, plan, job, error))
+        return;
+    report->cause = CAUSE_SERVICE;
+    if (!bring_all_up(&job->services, channel, error))
+        return;
+    report->cause = CAUSE_START;
+    if (!start(&job->command, how, &command, error))
         return;
     report->cause = CAUSE_LOST;
     for (pid_t ended = 0; ended != command;) {
         ended = wait(&report->wait_status);
         if (ended < 0 && errno != EINTR) {
-            error_set_errno(&report->error, "cannot wait for the command");
+            error_set_errno(error, "cannot wait for the command");
             return;
         }
     }

@@ -1,7 +1,7 @@
-/* Running a check's command, with its fixed environment. */
+/* Running a job's services and its command, with their fixed environment. */
 #pragma once
 
 #include "examiner/sandbox/cell.h"
 
-/* Runs the job's script to its end, reaping orphans meanwhile, and fills in the report. */
-void command_run(const CellPlan *plan, CellReport *report);
+/* Runs the job to its end, reaping orphans meanwhile, and fills in the last report. */
+void command_run(const CellPlan *plan, const Job *job, int channel, CellReport *report);

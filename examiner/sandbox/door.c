@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/signalfd.h>
@@ -38,27 +39,73 @@ bool door_open(const char *path, int *door, Error *error) {
            FAIL_ERRNO(error, "cannot listen on %s", path);
 }
 
-/* The request is read only here, after the fork, so that PID 1 never waits on it or holds it. */
-static _Noreturn void become_program(const int fds[static CALL_FDS]) {
-    SCOPED_POOL(local);
-    Parcel request;
-    const char *program = "the program";
-    const char *folder = NULL;
+typedef struct {
+    const char *program;
+    const char *folder;
     Strings arguments;
     Strings variables;
+} Request;
+
+/* Returns an errno value. posix_spawn, unlike fork, does not pay for the size of this process. */
+static int spawn(const Request *request, const int fds[static CALL_FDS], pid_t *program) {
+    SCOPED_POOL(local);
+    posix_spawn_file_actions_t files;
+    posix_spawnattr_t options;
     sigset_t none;
-    if (dup2(fds[CALL_STDIN], STDIN_FILENO) >= 0 && dup2(fds[CALL_STDOUT], STDOUT_FILENO) >= 0 &&
-        dup2(fds[CALL_STDERR], STDERR_FILENO) >= 0 && setsid() >= 0 && sigemptyset(&none) == 0 &&
-        sigprocmask(SIG_SETMASK, &none, NULL) == 0 &&
-        parcel_open(local, fds[CALL_REQUEST], &request) && parcel_take_text(&request, &program) &&
-        parcel_take_text(&request, &folder) && parcel_take(&request, &arguments) &&
-        parcel_take(&request, &variables) && chdir(folder) == 0) {
-        environ = strings_terminated(local, &variables);
-        (void)execvp(program, strings_terminated(local, &arguments));
+    if (sigemptyset(&none) || posix_spawn_file_actions_init(&files) ||
+        posix_spawn_file_actions_adddup2(&files, fds[CALL_STDIN], STDIN_FILENO) ||
+        posix_spawn_file_actions_adddup2(&files, fds[CALL_STDOUT], STDOUT_FILENO) ||
+        posix_spawn_file_actions_adddup2(&files, fds[CALL_STDERR], STDERR_FILENO) ||
+        posix_spawn_file_actions_addchdir_np(&files, request->folder) ||
+        posix_spawnattr_init(&options) || posix_spawnattr_setsigmask(&options, &none) ||
+        posix_spawnattr_setflags(&options, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK))
+        die("out of memory");
+    /* The program is looked for in the caller's PATH. */
+    char **const own = environ;
+    environ = strings_terminated(local, &request->variables);
+    const int failure = posix_spawnp(program, request->program, &files, &options,
+                                     strings_terminated(local, &request->arguments), environ);
+    environ = own;
+    (void)posix_spawn_file_actions_destroy(&files);
+    (void)posix_spawnattr_destroy(&options);
+    return failure;
+}
+
+static bool answer(Call *call, int status) {
+    /* A stand-in that has been killed meanwhile needs no answer. */
+    const bool sent = channel_send(call->connection, &status, sizeof status, NULL, 0) ||
+                      errno == EPIPE || errno == ECONNRESET;
+    fd_close(&call->connection);
+    return sent;
+}
+
+static bool start_program(Call *call, const int fds[static CALL_FDS]) {
+    static const char *const THROUGH_SHELL[] = {"sh", "-c", "exec \"$@\"", "sh"};
+    SCOPED_POOL(local);
+    Parcel parcel;
+    Request request;
+    if (!parcel_open(local, fds[CALL_REQUEST], &parcel) ||
+        !parcel_take_text(&parcel, &request.program) ||
+        !parcel_take_text(&parcel, &request.folder) || !parcel_take(&parcel, &request.arguments) ||
+        !parcel_take(&parcel, &request.variables))
+        return false;
+    int failure = spawn(&request, fds, &call->program);
+    if (failure == ENOEXEC) { /* a script with no "#!", which a shell would run itself */
+        Request again = {"/bin/sh", request.folder, {0}, request.variables};
+        for (size_t i = 0; i < LENGTH(THROUGH_SHELL); i++)
+            VEC_PUSH(local, &again.arguments, THROUGH_SHELL[i]);
+        EACH (word, request.arguments)
+            VEC_PUSH(local, &again.arguments,
+                     word == request.arguments.items ? request.program : *word);
+        failure = spawn(&again, fds, &call->program);
     }
-    const int cause = errno;
-    (void)dprintf(STDERR_FILENO, RUNNER ": cannot run %s: %s\n", program, strerror(cause));
-    _exit(cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+    errno = failure;
+    if (failure == 0 || failure == EAGAIN)
+        return failure == 0;
+    /* Short enough never to fill the fresh pipe. */
+    (void)dprintf(fds[CALL_STDERR], RUNNER ": cannot run %.1000s: %s\n", request.program,
+                  strerror(failure));
+    return answer(call, W_EXITCODE(failure == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, 0));
 }
 
 static bool hear(Call *call) {
@@ -67,17 +114,13 @@ static bool hear(Call *call) {
     bool served = true;
     if (!channel_receive(call->connection, &number, sizeof number, fds, CALL_FDS)) {
         served = errno != EBADMSG; /* descriptors were lost for want of room */
-        /* The program may not have reached its setsid yet. */
-        if (call->program > 0 && kill(-call->program, SIGKILL) != 0)
-            (void)kill(call->program, SIGKILL);
+        if (call->program > 0)
+            (void)kill(-call->program, SIGKILL);
         fd_close(&call->connection);
     } else if (call->program > 0) {
         (void)kill(call->program, number); /* it may have ended already */
     } else {
-        call->program = fork();
-        if (call->program == 0)
-            become_program(fds);
-        served = call->program > 0;
+        served = start_program(call, fds);
     }
     for (size_t i = 0; i < CALL_FDS; i++)
         fd_close(&fds[i]);
@@ -91,13 +134,8 @@ static bool reap(Server *server) {
         return false;
     for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;)
         EACH (call, server->calls)
-            if (call->program == ended && call->connection >= 0) {
-                /* A stand-in that has been killed meanwhile needs no answer. */
-                if (!channel_send(call->connection, &status, sizeof status, NULL, 0) &&
-                    errno != EPIPE && errno != ECONNRESET)
-                    return false;
-                fd_close(&call->connection);
-            }
+            if (call->program == ended && call->connection >= 0 && !answer(call, status))
+                return false;
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "examiner/sandbox/launcher.h"
 
+#include "examiner/sandbox/cgroup.h"
 #include "examiner/sandbox/identity.h"
 #include "examiner/sandbox/warden.h"
 #include "examiner/sandbox/yard.h"
@@ -11,8 +12,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static void report(bool worked, const Error *error) {
-    const Progress progress = {worked, *error};
+static void report(bool worked, const Site *site, const Error *error) {
+    const Progress progress = {worked, site->means, *error};
     if (!channel_send(LAUNCHER_CHANNEL, &progress, sizeof progress, NULL, 0) || !worked)
         _exit(2);
 }
@@ -29,13 +30,19 @@ static bool detach(bool is_bare, Error *error) {
 }
 
 static bool prepare(Pool *pool, Site *site, Error *error) {
-    bool go = false;
-    SCOPED_FD int parcel = -1;
-    if (!channel_receive(LAUNCHER_CHANNEL, &go, sizeof go, &parcel, 1) ||
-        !plan_unpack(pool, parcel, &site->plan))
+    int fds[PLAN_FDS];
+    if (!channel_receive(LAUNCHER_CHANNEL, &site->plan.terms, sizeof(PlanTerms), fds, PLAN_FDS) ||
+        !plan_unpack(pool, fds[PLAN_PARCEL], &site->plan))
         return FAIL_ERRNO(error, "cannot read the sandbox's plan");
-    return site->plan.is_bare || (filter_compile(pool, &site->filter, error) &&
-                                  yard_build(&site->plan, error) && identity_leave_root(error));
+    fd_close(&fds[PLAN_PARCEL]);
+    if (site->plan.terms.is_bare)
+        return true;
+    if (!filter_compile(pool, &site->filter, error) ||
+        !yard_build(&site->plan, &site->means.overlays, error) || !identity_leave_root(error))
+        return false;
+    site->cgroups = fds[PLAN_CGROUP];
+    site->means.cgroups = site->cgroups >= 0 && cgroup_is_usable(site->cgroups);
+    return true;
 }
 
 static void serve(const Site *site) {
@@ -61,10 +68,10 @@ _Noreturn void launcher_main(void) {
     SCOPED_POOL(pool);
     Site site = {0};
     Error error = {0};
-    if (!channel_receive(LAUNCHER_CHANNEL, &site.plan.is_bare, sizeof(bool), NULL, 0))
+    if (!channel_receive(LAUNCHER_CHANNEL, &site.plan.terms, sizeof(PlanTerms), NULL, 0))
         die(SANDBOX_LAUNCHER " is started only by warrant itself");
-    report(detach(site.plan.is_bare, &error), &error);
-    report(prepare(pool, &site, &error), &error);
+    report(detach(site.plan.terms.is_bare, &error), &site, &error);
+    report(prepare(pool, &site, &error), &site, &error);
     serve(&site);
     while (wait(NULL) >= 0 || errno == EINTR)
         continue;

@@ -1,29 +1,32 @@
 /* What passes between warrant and its launcher.
  *
  *   warrant                              launcher
+ *   PlanTerms                       -->
  *                                   <--  Progress: it has a user namespace
  *   writes the namespace's ID maps
- *   a byte and the plan's parcel    -->
+ *   PlanTerms and PLAN_FDS          -->
  *                                   <--  Progress: the yard is built
  *   JobTerms and JOB_FDS, each job  -->  forks a warden, which sends an Outcome on JOB_REPLY
  *
- * A first byte from warrant says whether the run is bare, and so needs no namespace. */
+ * The last descriptor of each set may be absent. */
 #pragma once
 
 #include "examiner/sandbox/channel.h"
 #include "examiner/sandbox/sandbox.h"
 
 enum { LAUNCHER_CHANNEL = 3 };
-enum { JOB_REPLY, JOB_SCRIPT, JOB_OUTPUT, JOB_FDS };
+enum { PLAN_PARCEL, PLAN_CGROUP, PLAN_FDS };
+enum { JOB_REPLY, JOB_SCRIPT, JOB_OUTPUT, JOB_STREAM, JOB_FDS };
 
 typedef struct {
     bool worked;
+    Means means;
     Error error;
 } Progress;
 
 Buf plan_pack(Pool *pool, const SandboxPlan *plan);
 MUST_CHECK bool plan_unpack(Pool *pool, int fd, SandboxPlan *plan);
 
-/* A job's script is its ID, command and variables: the part that may be hidden. */
+/* A job's script is its ID, commands and variables: the part that may be hidden. */
 Buf script_pack(Pool *pool, const Job *job);
 MUST_CHECK bool script_unpack(Pool *pool, int fd, Job *job);

@@ -12,13 +12,15 @@ enum { CELL_USER = 1000, UNPRIVILEGED_USER = 65534 };
 #define CELL_HOME CELL_OWN "/home"
 #define CELL_BIN CELL_OWN "/bin"
 #define CELL_DOOR CELL_OWN "/door"
+#define CELL_SECRETS CELL_OWN "/secrets" /* the names of the variables that stand-ins withhold */
 #define RUNNER "warrant-run"
 
 #define YARD_SYSTEM "/system" /* the top of every cell's root: usr, etc, dev and so on */
 #define YARD_MOUNTS "/mounts"
-#define YARD_TREES "/trees"
-#define YARD_STANDINS "/standins"
-#define YARD_SPLIT_BIN "/split-bin"
+#define YARD_LAYERS "/layers" /* by step of setup: a disk for what it writes */
+#define YARD_SPLIT "/split"
+#define YARD_STANDINS YARD_SPLIT "/workspace"
+#define YARD_SPLIT_BIN YARD_SPLIT "/bin"
 #define YARD_SHARED_BIN "/shared-bin"
 #define YARD_PROC "/proc"
 #define YARD_JOB "/job"   /* each split job mounts here what its two cells share */

@@ -68,6 +68,17 @@ bool mount_disk(const char *target, uint64_t size, Error *error) {
                        error);
 }
 
+bool mount_overlay(const char *lower, const char *disk, const char *target, Error *error) {
+    SCOPED_POOL(local);
+    const char *upper = path_join(local, disk, "upper");
+    const char *work = path_join(local, disk, "work");
+    return folder_make(upper, 0755, error) && folder_make(work, 0700, error) &&
+           mount_fresh("overlay", target, MS_NODEV,
+                       pool_printf(local, "lowerdir=%s,upperdir=%s,workdir=%s,userxattr", lower,
+                                   upper, work),
+                       error);
+}
+
 bool mount_symlink(const char *text, const char *path, Error *error) {
     SCOPED_POOL(local);
     return folder_make(path_parent(local, path), 0755, error) &&

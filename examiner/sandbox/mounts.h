@@ -22,6 +22,9 @@ MUST_CHECK bool mount_fresh(const char *type, const char *target, unsigned long 
                             const char *options, Error *error);
 /* A disk in memory, which counts as full only once more than `size` bytes are on it. */
 MUST_CHECK bool mount_disk(const char *target, uint64_t size, Error *error);
+/* Shows the folders `lower`, topmost first between colons, with changes going to `disk`/upper. */
+MUST_CHECK bool mount_overlay(const char *lower, const char *disk, const char *target,
+                              Error *error);
 MUST_CHECK bool mount_symlink(const char *text, const char *path, Error *error);
 
 /* Makes the mount at `root` the root, with the old one at `old` inside it until mount_detach. */

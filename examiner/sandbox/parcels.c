@@ -1,6 +1,10 @@
 /* The plan and a job's script, as parcels. */
 #include "examiner/sandbox/launcher.h"
 
+#include "base/text.h"
+
+#include <inttypes.h>
+
 enum { MOUNT_PARTS = 3 };
 
 Buf plan_pack(Pool *pool, const SandboxPlan *plan) {
@@ -16,7 +20,7 @@ Buf plan_pack(Pool *pool, const SandboxPlan *plan) {
     parcel_add(&parcel, &plan->path);
     parcel_add(&parcel, &plan->env);
     parcel_add(&parcel, &plan->private_paths);
-    parcel_add(&parcel, &plan->executables);
+
     return parcel;
 }
 
@@ -30,7 +34,7 @@ bool plan_unpack(Pool *pool, int fd, SandboxPlan *plan) {
         VEC_PUSH(pool, &plan->mounts,
                  (SandboxMount){mounts.items[i], mounts.items[i + 1], mounts.items[i + 2]});
     return parcel_take(&parcel, &plan->path) && parcel_take(&parcel, &plan->env) &&
-           parcel_take(&parcel, &plan->private_paths) && parcel_take(&parcel, &plan->executables);
+           parcel_take(&parcel, &plan->private_paths);
 }
 
 Buf script_pack(Pool *pool, const Job *job) {
@@ -38,12 +42,29 @@ Buf script_pack(Pool *pool, const Job *job) {
     parcel_add_text(&parcel, job->id);
     parcel_add(&parcel, &job->command);
     parcel_add(&parcel, &job->env);
+    parcel_add(&parcel, &job->secrets);
+    EACH (service, job->services) {
+        parcel_add(&parcel, &service->run);
+        parcel_add(&parcel, &service->ready);
+        parcel_add_text(&parcel, pool_printf(pool, "%" PRIu64, service->timeout));
+    }
     return parcel;
 }
 
 bool script_unpack(Pool *pool, int fd, Job *job) {
     Parcel parcel;
-    return parcel_open(pool, fd, &parcel) && parcel_take_text(&parcel, &job->id) &&
-           parcel_take(&parcel, &job->command) && parcel_take(&parcel, &job->env) &&
-           job->command.count > 0;
+    if (!parcel_open(pool, fd, &parcel) || !parcel_take_text(&parcel, &job->id) ||
+        !parcel_take(&parcel, &job->command) || !parcel_take(&parcel, &job->env) ||
+        !parcel_take(&parcel, &job->secrets))
+        return false;
+    while (parcel.at < parcel.bytes.size) {
+        Service service;
+        const char *timeout = NULL;
+        if (!parcel_take(&parcel, &service.run) || !parcel_take(&parcel, &service.ready) ||
+            !parcel_take_text(&parcel, &timeout) ||
+            !text_number(timeout, UINT32_MAX, &service.timeout, &timeout))
+            return false;
+        VEC_PUSH(pool, &job->services, service);
+    }
+    return true;
 }

@@ -1,14 +1,16 @@
 #include "examiner/sandbox/rootfs.h"
 
 #include "base/path.h"
+#include "examiner/sandbox/copy.h"
+#include "examiner/sandbox/layers.h"
 #include "examiner/sandbox/layout.h"
 #include "examiner/sandbox/mounts.h"
 #include "examiner/snapshot/unpack.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
+#include <string.h>
 #include <sys/mount.h>
-#include <sys/xattr.h>
+
 #include <unistd.h>
 
 /* Where the yard, and the cell's disk in it, are while the root is built. */
@@ -66,50 +68,65 @@ static bool add_mounts(const SandboxPlan *plan, Error *error) {
     return true;
 }
 
-/* A throwaway, writable view of an unpacked tree. An overlay needs user attributes on its upper
- * layer, which tmpfs has had since Linux 6.6; without one, a copy serves. */
-static bool add_tree(const char *name, const char *target, Error *error) {
+/* A throwaway, writable view of the check's files. */
+static bool add_check(const CellPlan *plan, Error *error) {
     SCOPED_POOL(local);
-    const char *lower = path_join(local, YARD YARD_TREES, name);
-    const char *layers = pool_printf(local, DISK "/%s-layers", path_name(target));
-    const char *upper = path_join(local, layers, "upper");
-    const char *work = path_join(local, layers, "work");
-    const char *copy = path_join(local, layers, "copy");
-    if (!folder_make(upper, 0755, error) || !folder_make(work, 0700, error))
-        return false;
-    const char *options =
-        pool_printf(local, "lowerdir=%s,upperdir=%s,workdir=%s,userxattr", lower, upper, work);
-    if (setxattr(layers, "user.probe", "", 0, 0) == 0 &&
-        mount_fresh("overlay", target, MS_NODEV, options, error))
-        return true;
-    return unpack_copy(lower, copy, error) && mount_bind(copy, target, 0, error);
+    const char *view = layers_view(local, YARD, plan->terms);
+    if (plan->site->means.overlays)
+        return mount_overlay(view, DISK "/check", CELL_CHECK, error);
+    return copy_tree(view, DISK "/check", UNPACK_OWN, UINT64_MAX, error) &&
+           mount_bind(DISK "/check", CELL_CHECK, 0, error);
 }
 
-static bool add_folders(const CellPlan *plan, Error *error) {
+/* The same of the workspace, except that what a step writes goes to a disk that outlasts its cell.
+ */
+static bool add_workspace(const CellPlan *plan, Error *error) {
     SCOPED_POOL(local);
-    const char *view = pool_printf(local, "%" PRIu64, plan->terms->view);
+    const PlanTerms *setup = &plan->site->plan.terms;
+    const JobTerms *job = plan->terms;
+    const char *disk =
+        job->kind == JOB_STEP ? layer_disk(local, YARD, job->step) : DISK "/workspace";
+    const char *copy = path_join(local, disk, "upper");
+    if (plan->site->means.overlays && !layers_is_apart(setup, job))
+        return mount_overlay(layers_stack(local, YARD, setup, job->step), disk, CELL_WORKSPACE,
+                             error);
+    return folder_make(disk, 0755, error) && layers_copy(YARD, setup, job, copy, error) &&
+           mount_bind(copy, CELL_WORKSPACE, 0, error);
+}
+
+static bool add_secret_names(const Strings *secrets, Error *error) {
+    SCOPED_POOL(local);
+    Buf names = buf_new(local);
+    EACH (secret, *secrets)
+        buf_printf(&names, "%.*s=\n", (int)strcspn(*secret, "="), *secret);
+    return names.size == 0 || file_create(CELL_SECRETS, names.data, names.size, 0444, error);
+}
+
+static bool add_folders(const CellPlan *plan, const Strings *secrets, Error *error) {
+    if (plan->terms->kind != JOB_CHECK)
+        return plan->terms->kind == JOB_TOOL || add_workspace(plan, error);
     if (plan->kind == CELL_TOGETHER)
-        return add_tree(SANDBOX_SNAPSHOT_TREE, CELL_WORKSPACE, error) &&
-               add_tree(view, CELL_CHECK, error) && add_writable("shared", CELL_SHARED, error) &&
+        return add_workspace(plan, error) && add_check(plan, error) &&
+               add_writable("shared", CELL_SHARED, error) &&
                mount_bind(YARD YARD_SHARED_BIN, CELL_BIN, 0, error);
     /* What one side puts there, the other can neither run nor be led astray by. */
     if (!mount_bind(YARD JOB_SHARED, CELL_SHARED, MOUNT_NO_EXEC | MOUNT_NO_LINKS, error))
         return false;
     if (plan->kind == CELL_WORKSPACE_SIDE)
-        return add_tree(SANDBOX_SNAPSHOT_TREE, CELL_WORKSPACE, error);
-    return add_tree(view, CELL_CHECK, error) &&
-           mount_bind(YARD YARD_STANDINS, CELL_WORKSPACE, 0, error) &&
-           mount_bind(YARD YARD_SPLIT_BIN, CELL_BIN, 0, error) &&
+        return add_workspace(plan, error);
+    return add_check(plan, error) && add_secret_names(secrets, error) &&
+           mount_bind(YARD YARD_STANDINS, CELL_WORKSPACE, MOUNT_SEALED, error) &&
+           mount_bind(YARD YARD_SPLIT_BIN, CELL_BIN, MOUNT_SEALED, error) &&
            mount_bind(YARD JOB_DOOR, CELL_DOOR, 0, error);
 }
 
 /* The root is changed first, so that links on the way to a mount point lead where they will for
  * the check. What comes from the yard is read-only already. */
-bool rootfs_build(const CellPlan *plan, Error *error) {
+bool rootfs_build(const CellPlan *plan, const Strings *secrets, Error *error) {
     return mount_disk(YARD_CELL, plan->terms->limits.disk, error) &&
            folder_make(YARD_CELL "/root", 0755, error) &&
            mount_bind(YARD_CELL "/root", YARD_CELL "/root", 0, error) &&
            mount_pivot(YARD_CELL "/root", YARD, error) && add_system(error) && add_proc(error) &&
-           add_mounts(&plan->site->plan, error) && add_folders(plan, error) &&
+           add_mounts(&plan->site->plan, error) && add_folders(plan, secrets, error) &&
            mount_detach(YARD, error) && mount_restrict("/", MOUNT_SEALED, error);
 }

@@ -5,4 +5,4 @@
 #include "examiner/sandbox/cell.h"
 
 /* Call as the cell's first process, with its IDs mapped. On success the yard is out of reach. */
-MUST_CHECK bool rootfs_build(const CellPlan *plan, Error *error);
+MUST_CHECK bool rootfs_build(const CellPlan *plan, const Strings *secrets, Error *error);

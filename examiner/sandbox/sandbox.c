@@ -2,6 +2,8 @@
 #include "examiner/sandbox/sandbox.h"
 
 #include "base/clock.h"
+#include "base/interrupt.h"
+#include "examiner/sandbox/cgroup.h"
 #include "examiner/sandbox/identity.h"
 #include "examiner/sandbox/launcher.h"
 #include "examiner/sandbox/layout.h"
@@ -9,6 +11,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/mman.h>
@@ -18,6 +21,7 @@
 struct Sandbox {
     pid_t launcher;
     int channel;
+    Means means;
 };
 
 uid_t sandbox_tree_owner(bool is_bare) {
@@ -60,15 +64,21 @@ static bool spawn_launcher(Sandbox *sandbox, Error *error) {
     return failure == 0 || FAIL_ERRNO(error, "cannot start /proc/self/exe");
 }
 
-/* Sends a byte and waits for the step that it starts. */
-static bool exchange(const Sandbox *sandbox, bool byte, const int *fd, Error *error) {
+/* Starts the launcher's next step, and waits for it. */
+static bool exchange(Sandbox *sandbox, const PlanTerms *terms, const int *fds, size_t count,
+                     Error *error) {
     Progress progress;
-    if (!channel_send(sandbox->channel, &byte, sizeof byte, fd, fd ? 1 : 0) ||
+    if (!channel_send(sandbox->channel, terms, sizeof *terms, fds, count) ||
         !channel_receive(sandbox->channel, &progress, sizeof progress, NULL, 0))
         return FAIL_ERRNO(error, "the launcher does not answer");
     if (!progress.worked)
         *error = progress.error;
+    sandbox->means = progress.means;
     return progress.worked;
+}
+
+Means sandbox_means(const Sandbox *sandbox) {
+    return sandbox->means;
 }
 
 bool sandbox_start(Pool *pool, const SandboxPlan *plan, Sandbox **sandbox, Error *error) {
@@ -80,9 +90,11 @@ bool sandbox_start(Pool *pool, const SandboxPlan *plan, Sandbox **sandbox, Error
     pool_defer(pool, stop, started);
     if (parcel < 0)
         return FAIL_ERRNO(error, "cannot make a file in memory");
-    if (!spawn_launcher(started, error) || !exchange(started, plan->is_bare, NULL, error) ||
-        (!plan->is_bare && !identity_map_launcher(started->launcher, error)) ||
-        !exchange(started, true, &parcel, error))
+    SCOPED_FD int cgroup = plan->terms.is_bare ? -1 : cgroup_open_delegated();
+    const int fds[PLAN_FDS] = {[PLAN_PARCEL] = parcel, [PLAN_CGROUP] = cgroup};
+    if (!spawn_launcher(started, error) || !exchange(started, &plan->terms, NULL, 0, error) ||
+        (!plan->terms.is_bare && !identity_map_launcher(started->launcher, error)) ||
+        !exchange(started, &plan->terms, fds, cgroup < 0 ? PLAN_CGROUP : PLAN_FDS, error))
         return false;
     *sandbox = started;
     return true;
@@ -97,11 +109,30 @@ bool sandbox_submit(const Sandbox *sandbox, const Job *job, Ticket *ticket, Erro
     SCOPED_FD int reply = -1;
     if (script < 0 || output < 0 || !channel_open(&channel, &reply))
         return FAIL_ERRNO(error, "cannot prepare a check's run");
-    const int fds[JOB_FDS] = {[JOB_REPLY] = reply, [JOB_SCRIPT] = script, [JOB_OUTPUT] = output};
-    if (!channel_send(sandbox->channel, &job->terms, sizeof job->terms, fds, JOB_FDS))
+    const int fds[JOB_FDS] = {[JOB_REPLY] = reply,
+                              [JOB_SCRIPT] = script,
+                              [JOB_OUTPUT] = output,
+                              [JOB_STREAM] = job->stream};
+    if (!channel_send(sandbox->channel, &job->terms, sizeof job->terms, fds,
+                      job->terms.streams == STREAMS_RECORDED ? JOB_STREAM : JOB_FDS))
         return FAIL_ERRNO(error, "the launcher does not answer");
     *ticket = (Ticket){fd_take(&channel), fd_take(&output)};
     return true;
+}
+
+bool sandbox_await(const Ticket *ticket, Error *error) {
+    struct pollfd event = {ticket->channel, POLLIN, 0};
+    while (interrupt_check(error)) {
+        const int ready = poll(&event, 1, 100);
+        if (ready > 0 || (ready < 0 && errno != EINTR))
+            return ready > 0 || FAIL_ERRNO(error, "cannot wait for a cell");
+    }
+    return false;
+}
+
+bool sandbox_read_output(const Ticket *ticket, Buf *output, Error *error) {
+    return (lseek(ticket->output, 0, SEEK_SET) == 0 && fd_read(ticket->output, GIB, output)) ||
+           FAIL_ERRNO(error, "cannot read a cell's output");
 }
 
 void sandbox_collect(const Ticket *ticket, Outcome *outcome) {

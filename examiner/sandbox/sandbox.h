@@ -13,15 +13,17 @@
  * Call sandbox_start, then sandbox_submit and sandbox_collect for each check. */
 #pragma once
 
+#include "base/buf.h"
 #include "base/error.h"
 #include "base/terms.h"
 
 #include <sys/types.h>
 
 #define SANDBOX_LAUNCHER "warrant-cell"
-/* Under the plan's folder: the unpacked snapshot, and each view of a check folder by number. */
-#define SANDBOX_TREES "trees"
-#define SANDBOX_SNAPSHOT_TREE "snapshot"
+/* In the plan's folder, and under the same names in the yard. */
+#define SANDBOX_SNAPSHOT "/snapshot" /* a link to the unpacked snapshot */
+#define SANDBOX_VIEWS "/views"       /* by number: a check's files, or a step's inputs */
+#define SANDBOX_RESULTS "/results"   /* by step: what one with inputs made, or is to make */
 
 typedef struct {
     const char *source;  /* a real path on the host */
@@ -29,24 +31,49 @@ typedef struct {
     const char *in_home; /* where the cell's home links to it, or "" */
 } SandboxMount;
 
-/* What all the cells of one run have in common. None of it is hidden from the builder's code. */
 typedef struct {
     bool is_bare; /* no cells at all */
+    bool wants_copies;
+    bool has_snapshot;
+    uint64_t disk; /* for each step of setup */
+    size_t steps;
+    bool has_inputs[SETUP_MOST_STEPS];
+} PlanTerms;
+
+/* What all the cells of one run have in common. None of it is hidden from the builder's code. */
+typedef struct {
+    PlanTerms terms;
     const char *folder;
     VEC(SandboxMount) mounts; /* parents before their children */
     Strings path;
     Strings env;
     Strings private_paths; /* covered wherever a mount would show them */
-    Strings executables;   /* of the snapshot; each gets a stand-in */
 } SandboxPlan;
+
+typedef enum {
+    JOB_CHECK,
+    JOB_STEP,     /* of setup: no check, and what it writes in the workspace is kept */
+    JOB_TOOL,     /* neither check nor workspace */
+    JOB_STANDINS, /* no cell: makes the stand-ins, once setup is done */
+} JobKind;
+
+typedef enum {
+    STREAMS_RECORDED,
+    STREAMS_DATA,     /* standard input and output are the job's `stream` */
+    STREAMS_TERMINAL, /* the command gets a terminal, whose other side is sent over `stream` */
+} Streams;
 
 /* The part of a job that passes through the launcher's memory. */
 typedef struct {
+    JobKind kind;
+    Streams streams;
     Isolation isolation;
     bool network;
     bool in_workspace;
     Limits limits;
+    uint64_t lead; /* seconds that its services may take, before the timeout counts */
     uint64_t view;
+    size_t step; /* how many steps of setup come before it */
 } JobTerms;
 
 typedef struct {
@@ -54,6 +81,9 @@ typedef struct {
     const char *id;
     Strings command;
     Strings env;
+    Strings secrets; /* NAME=value, like `env`, but they never cross to the workspace's cell */
+    Services services;
+    int stream;
 } Job;
 
 typedef struct {
@@ -63,6 +93,7 @@ typedef struct {
     int signal;
     int64_t started;
     uint64_t milliseconds;
+    bool had_cgroup;
     Error detail; /* of an error */
 } Outcome;
 
@@ -78,10 +109,20 @@ typedef struct Sandbox Sandbox;
 uid_t sandbox_tree_owner(bool is_bare);
 /* The pool stops the sandbox, and waits until all of its processes have ended. */
 MUST_CHECK bool sandbox_start(Pool *pool, const SandboxPlan *plan, Sandbox **sandbox, Error *error);
+/* What the launcher found that it can use. */
+typedef struct {
+    bool overlays;
+    bool cgroups;
+} Means;
+
+Means sandbox_means(const Sandbox *sandbox);
 MUST_CHECK bool sandbox_submit(const Sandbox *sandbox, const Job *job, Ticket *ticket,
                                Error *error);
-/* Waits for the job's end. Its output can then be read from `ticket->output`. */
+/* Waits until the job has ended, or the user interrupts. */
+MUST_CHECK bool sandbox_await(const Ticket *ticket, Error *error);
+/* For a job that has ended. */
 void sandbox_collect(const Ticket *ticket, Outcome *outcome);
+MUST_CHECK bool sandbox_read_output(const Ticket *ticket, Buf *output, Error *error);
 /* Cancels the job if it is still running. */
 void sandbox_release(Ticket *ticket);
 

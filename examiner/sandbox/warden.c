@@ -3,9 +3,12 @@
 #include "base/clock.h"
 #include "base/scratch.h"
 #include "examiner/sandbox/bare.h"
+#include "examiner/sandbox/cgroup.h"
 #include "examiner/sandbox/door.h"
+#include "examiner/sandbox/layers.h"
 #include "examiner/sandbox/layout.h"
 #include "examiner/sandbox/mounts.h"
+#include "examiner/sandbox/standins.h"
 #include "examiner/sandbox/watchdog.h"
 
 #include <errno.h>
@@ -24,8 +27,9 @@ typedef struct {
     const int *fds;
     Cell check;
     Cell workspace;
-    int shared_disk;
-    int output; /* the reading end of the check's pipe */
+    Cgroup cgroup;
+    int other_disk; /* the shared folder's, or a step's */
+    int output;     /* the reading end of the check's pipe */
     uint64_t output_size;
     Outcome outcome;
 } Warden;
@@ -37,18 +41,22 @@ static bool stop_for(Warden *warden, Cause cause) {
         const char *key;
         uint64_t value;
         const char *unit;
-    } LIMITS[] = {[CAUSE_TIMEOUT] = {"timeout", limits->timeout, " seconds"},
-                  [CAUSE_MEMORY] = {"limits.memory", limits->memory, " bytes"},
-                  [CAUSE_PROCESSES] = {"limits.processes", limits->processes, ""},
-                  [CAUSE_DISK] = {"limits.disk", limits->disk, " bytes"},
-                  [CAUSE_OUTPUT] = {"limits.output", limits->output, " bytes"},
-                  [CAUSE_LOST] = {0}};
+    } LIMITS[CAUSE_COUNT] = {[CAUSE_TIMEOUT] = {"timeout", limits->timeout, " seconds"},
+                             [CAUSE_MEMORY] = {"limits.memory", limits->memory, " bytes"},
+                             [CAUSE_PROCESSES] = {"limits.processes", limits->processes, ""},
+                             [CAUSE_DISK] = {"limits.disk", limits->disk, " bytes"},
+                             [CAUSE_OUTPUT] = {"limits.output", limits->output, " bytes"}};
     warden->outcome.result = RESULT_ERROR;
     warden->outcome.cause = cause;
     if (!LIMITS[cause].key)
         return FAIL(&warden->outcome.detail, "the check's cell ended without a report");
     return FAIL(&warden->outcome.detail, "stopped by %s: %" PRIu64 "%s", LIMITS[cause].key,
                 LIMITS[cause].value, LIMITS[cause].unit);
+}
+
+static bool watch_disk(Warden *warden, const char *path, Error *error) {
+    warden->other_disk = open(path, O_PATH | O_CLOEXEC);
+    return warden->other_disk >= 0 || FAIL_ERRNO(error, "cannot open %s", path);
 }
 
 /* The two cells share a loopback, unless the check has the host's network; a folder; and the door,
@@ -60,32 +68,45 @@ static bool start_workspace_side(Warden *warden, const Site *site, Error *error)
         return FAIL_ERRNO(error, "cannot create a job's namespaces");
     if ((!terms->network && !cell_raise_loopback(error)) ||
         !mount_disk(YARD_JOB, terms->limits.disk, error) || !folder_make(JOB_SHARED, 0755, error) ||
-        !door_open(JOB_DOOR, &door, error))
+        !door_open(JOB_DOOR, &door, error) || !watch_disk(warden, YARD_JOB, error))
         return false;
-    warden->shared_disk = open(YARD_JOB, O_PATH | O_CLOEXEC);
-    if (warden->shared_disk < 0)
-        return FAIL_ERRNO(error, "cannot open " YARD_JOB);
-    const CellPlan plan = {site, terms, CELL_WORKSPACE_SIDE, terms->network, NULL, door, -1};
+    const CellPlan plan = {site, terms, CELL_WORKSPACE_SIDE, terms->network, NULL, door,
+                           -1,   -1,    warden->cgroup.fd};
     return cell_start(&plan, &warden->workspace, error);
 }
 
 static bool start_cells(Pool *pool, Warden *warden, const Site *site, Error *error) {
     const JobTerms *terms = warden->terms;
-    CellPlan plan = {site, terms, CELL_TOGETHER, !terms->network, NULL, warden->fds[JOB_SCRIPT],
+    CellPlan plan = {site,
+                     terms,
+                     CELL_TOGETHER,
+                     !terms->network,
+                     NULL,
+                     warden->fds[JOB_SCRIPT],
+                     -1,
+                     warden->fds[JOB_STREAM],
                      -1};
     int ends[2];
     if (signal(SIGCHLD, SIG_DFL) == SIG_ERR)
         return FAIL_ERRNO(error, "cannot handle signals");
-    if (site->plan.is_bare) {
+    if (site->means.cgroups && !cgroup_make(site->cgroups, &terms->limits, &warden->cgroup, error))
+        return false;
+    plan.cgroup = warden->cgroup.fd;
+    warden->outcome.had_cgroup = plan.cgroup >= 0;
+    if (site->plan.terms.is_bare) {
         plan.kind = CELL_BARE;
         if (!bare_adopt_orphans(error) ||
-            !scratch_make(pool, site->plan.folder, &plan.folder, error))
+            !scratch_make(pool, pool_printf(pool, "%s/jobs", site->plan.folder), &plan.folder,
+                          error))
             return false;
     } else if (terms->isolation == ISOLATION_SPLIT) {
         plan.kind = CELL_CHECK_SIDE;
         plan.has_own_network = false;
         if (!start_workspace_side(warden, site, error))
             return false;
+    } else if (terms->kind == JOB_STEP &&
+               !watch_disk(warden, layer_disk(pool, "", terms->step), error)) {
+        return false;
     }
     if (pipe2(ends, O_CLOEXEC) != 0)
         return FAIL_ERRNO(error, "cannot make a pipe");
@@ -128,20 +149,25 @@ static bool collect_output(Warden *warden, bool *moved) {
 }
 
 static bool check_limits(Warden *warden) {
-    Cause cause = watchdog_look(&warden->check, &warden->terms->limits);
-    if (cause == CAUSE_NONE)
-        cause = watchdog_look(&warden->workspace, &warden->terms->limits);
-    if (cause == CAUSE_NONE && watchdog_disk_is_full(warden->shared_disk))
-        cause = CAUSE_DISK;
+    const int disks[] = {warden->check.watched[READY_DISK], warden->workspace.watched[READY_DISK],
+                         warden->other_disk};
+    Cause cause = warden->cgroup.fd >= 0
+                      ? cgroup_look(&warden->cgroup)
+                      : watchdog_look(&warden->check, &warden->workspace, &warden->terms->limits);
+    for (size_t i = 0; i < LENGTH(disks) && cause == CAUSE_NONE; i++)
+        if (watchdog_disk_is_full(disks[i]))
+            cause = CAUSE_DISK;
     return cause == CAUSE_NONE || stop_for(warden, cause);
 }
 
-/* True if the command has ended by itself. */
+/* True if the report is that the services are up, which leaves the job running. */
 static bool take_report(Warden *warden, const Cell *cell) {
     Outcome *outcome = &warden->outcome;
     CellReport report;
     if (!channel_receive(cell->channel, &report, sizeof report, NULL, 0))
         return stop_for(warden, CAUSE_LOST);
+    if (report.kind == REPORT_SERVICES_UP)
+        return true;
     if (report.kind != REPORT_ENDED) {
         (void)stop_for(warden, report.cause);
         if (report.cause != CAUSE_PROCESSES)
@@ -153,24 +179,22 @@ static bool take_report(Warden *warden, const Cell *cell) {
     outcome->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     outcome->result = outcome->exit_status == 0 ? RESULT_PASS : RESULT_FAIL;
     outcome->cause = CAUSE_NONE;
-    return true;
-}
-
-/* A check may take the workspace side's silence for the program's refusal, so a pass counts only
- * if that side has lasted. */
-static bool workspace_has_lasted(Warden *warden) {
-    struct pollfd event = {warden->workspace.channel, POLLIN, 0};
-    if (poll(&event, 1, 0) == 0)
-        return true;
-    (void)take_report(warden, &warden->workspace);
     return false;
 }
 
-/* True if the command has ended by itself, within its limits so far. */
+/* A check may take the workspace side's silence for the program's refusal, so its result counts
+ * only if that side has lasted. */
+static const Cell *cell_to_hear(const Warden *warden) {
+    struct pollfd event = {warden->workspace.channel, POLLIN, 0};
+    return poll(&event, 1, 0) == 0 ? &warden->check : &warden->workspace;
+}
+
+/* True if a cell has reported its end. */
 static bool watch(Warden *warden) {
     enum { CHECK, WORKSPACE, OUTPUT, CANCELLED };
+    const uint64_t timeout = warden->terms->limits.timeout * 1000;
     uint64_t now = clock_ticks();
-    const uint64_t deadline = now + warden->terms->limits.timeout * 1000;
+    uint64_t deadline = now + warden->terms->lead * 1000 + timeout;
     for (uint64_t next_look = now + WATCHDOG_MILLISECONDS; now < deadline; now = clock_ticks()) {
         struct pollfd events[] = {[CHECK] = {warden->check.channel, POLLIN, 0},
                                   [WORKSPACE] = {warden->workspace.channel, POLLIN, 0},
@@ -184,13 +208,27 @@ static bool watch(Warden *warden) {
         }
         if (poll(events, LENGTH(events), (int)(next_look - now)) < 0 || events[CANCELLED].revents)
             return stop_for(warden, CAUSE_LOST);
-        if (events[CHECK].revents || events[WORKSPACE].revents)
-            return workspace_has_lasted(warden) && take_report(warden, &warden->check) &&
-                   check_limits(warden);
+        if (events[CHECK].revents || events[WORKSPACE].revents) {
+            if (!take_report(warden, cell_to_hear(warden)))
+                return true;
+            deadline = clock_ticks() + timeout;
+        }
         if (events[OUTPUT].revents && !collect_output(warden, &moved))
             return false;
     }
     return stop_for(warden, CAUSE_TIMEOUT);
+}
+
+/* What a step with inputs has made goes to the cache's disk. */
+static void keep_result(Warden *warden, const Site *site) {
+    const PlanTerms *setup = &site->plan.terms;
+    Outcome *outcome = &warden->outcome;
+    if (outcome->result == RESULT_PASS && layers_is_apart(setup, warden->terms) &&
+        !layers_keep(setup->is_bare ? site->plan.folder : "", setup, warden->terms->step,
+                     &outcome->detail)) {
+        outcome->result = RESULT_ERROR;
+        outcome->cause = CAUSE_DISK;
+    }
 }
 
 static void run_job(Warden *warden, const Site *site) {
@@ -200,12 +238,15 @@ static void run_job(Warden *warden, const Site *site) {
     if (start_cells(local, warden, site, error) && await_ready(warden, &warden->workspace, error) &&
         await_ready(warden, &warden->check, error)) {
         const uint64_t start = clock_ticks();
-        (void)watch(warden);
+        /* A limit that was passed explains more than how the command then ended. */
+        if (watch(warden))
+            (void)check_limits(warden);
         outcome->milliseconds = clock_ticks() - start;
     }
     cell_stop(&warden->check);
     cell_stop(&warden->workspace);
-    if (site->plan.is_bare)
+    cgroup_remove(&warden->cgroup);
+    if (site->plan.terms.is_bare)
         bare_kill_orphans();
     /* The last words of a stopped check are kept, but do not change why it was stopped. */
     const Outcome before = *outcome;
@@ -213,6 +254,7 @@ static void run_job(Warden *warden, const Site *site) {
         continue;
     if (before.result == RESULT_ERROR)
         *outcome = before;
+    keep_result(warden, site);
 }
 
 static Outcome unstarted(void) {
@@ -221,8 +263,11 @@ static Outcome unstarted(void) {
 }
 
 _Noreturn void warden_main(const Site *site, const JobTerms *terms, const int fds[static JOB_FDS]) {
-    Warden warden = {terms, fds, CELL_NONE, CELL_NONE, -1, -1, 0, unstarted()};
-    run_job(&warden, site);
+    Warden warden = {terms, fds, CELL_NONE, CELL_NONE, CGROUP_NONE, -1, -1, 0, unstarted()};
+    if (terms->kind != JOB_STANDINS)
+        run_job(&warden, site);
+    else if (standins_make(site, &warden.outcome.detail))
+        warden.outcome.result = RESULT_PASS;
     _exit(channel_send(fds[JOB_REPLY], &warden.outcome, sizeof warden.outcome, NULL, 0) ? 0 : 1);
 }
 

@@ -5,7 +5,7 @@
 
 enum { WATCHDOG_MILLISECONDS = 100 };
 
-/* The limit on memory, processes or disk that the cell has passed, or CAUSE_NONE. */
-Cause watchdog_look(const Cell *cell, const Limits *limits);
+/* The limit on memory or processes that a check's cells have passed together, or CAUSE_NONE. */
+Cause watchdog_look(const Cell *one, const Cell *other, const Limits *limits);
 /* Whether the disk that `fd` is on has no room for another byte or another file. */
 bool watchdog_disk_is_full(int fd);

@@ -1,16 +1,17 @@
 #include "examiner/sandbox/yard.h"
 
+#include "base/file.h"
 #include "base/path.h"
+#include "examiner/sandbox/layers.h"
 #include "examiner/sandbox/layout.h"
 #include "examiner/sandbox/mounts.h"
-#include "examiner/sandbox/standin_image.h"
-#include "examiner/snapshot/unpack.h"
 
 #include <errno.h>
 #include <glob.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #define OLD_ROOT "/host"
@@ -68,8 +69,8 @@ static const struct {
       {YARD_SYSTEM "/etc/mtab", "/proc/self/mounts"},
 };
 
-static const char *const OWN_FOLDERS[] = {YARD_SYSTEM "/dev/shm", YARD_SYSTEM "/dev/pts",
-                                          YARD_SPLIT_BIN, YARD_JOB, YARD_CELL};
+static const char *const OWN_FOLDERS[] = {YARD_SYSTEM "/dev/shm", YARD_SYSTEM "/dev/pts", YARD_JOB,
+                                          YARD_CELL};
 
 typedef struct {
     Pool *pool;
@@ -146,9 +147,7 @@ static bool add_host_files(const Yard *yard) {
                   pool_printf(yard->pool, YARD_MOUNTS "/%zu", i)))
             return false;
     /* The kernel mounts a new /proc only where a whole one is already in view. */
-    return mount_bind("/proc", inside(yard, YARD_PROC), 0, yard->error) &&
-           mount_bind(path_join(yard->pool, yard->plan->folder, SANDBOX_TREES),
-                      inside(yard, YARD_TREES), MOUNT_SEALED, yard->error);
+    return mount_bind("/proc", inside(yard, YARD_PROC), 0, yard->error);
 }
 
 static bool add_own_files(const Yard *yard) {
@@ -169,19 +168,35 @@ static bool add_own_files(const Yard *yard) {
     return true;
 }
 
-/* Folders and stand-ins can be passed through and run, but not read. A check that tries to inspect
- * them fails, where it would otherwise judge the wrong files. */
-static bool add_standins(const Yard *yard) {
-    const char *image = inside(yard, YARD_SPLIT_BIN "/" RUNNER);
-    Unpacker *unpacker = NULL;
-    SCOPED_POOL(local);
-    if (!file_create(image, standin_image(), standin_image_size(), 0111, yard->error) ||
-        !unpack_start(local, inside(yard, YARD_STANDINS), UNPACK_OWN, 0111, &unpacker, yard->error))
-        return false;
-    EACH (path, yard->plan->executables)
-        if (!unpack_hard_link(unpacker, image, *path, yard->error))
+static bool add_staged(const Yard *yard, const char *name, unsigned rules) {
+    return mount_bind(pool_printf(yard->pool, "%s%s", yard->plan->folder, name), inside(yard, name),
+                      rules, yard->error);
+}
+
+/* Wardens write in some of these. No cell keeps any but through a mount of its own. */
+static bool add_trees(const Yard *yard) {
+    const PlanTerms *terms = &yard->plan->terms;
+    if (!terms->has_snapshot)
+        return true;
+    for (size_t i = 0; i < terms->steps; i++)
+        if (!mount_disk(layer_disk(yard->pool, yard->root, i), terms->disk, yard->error) ||
+            (terms->has_inputs[i] && !add_staged(yard, layer_result(yard->pool, "", terms, i),
+                                                 MOUNT_NO_SETUID | MOUNT_NO_DEVICES)))
             return false;
-    return true;
+    return add_staged(yard, SANDBOX_SNAPSHOT, MOUNT_SEALED) &&
+           add_staged(yard, SANDBOX_VIEWS, MOUNT_SEALED) &&
+           mount_fresh("tmpfs", inside(yard, YARD_SPLIT), MS_NODEV, "mode=755", yard->error);
+}
+
+/* An overlay needs user attributes on its upper layer, which tmpfs has had since Linux 6.6. The
+ * trial is made outside the yard, and goes with the host's root. */
+static bool can_overlay(const Yard *yard) {
+    const char *trial = path_join(yard->pool, yard->plan->folder, "trial");
+    Error refusal;
+    return yard->plan->terms.has_snapshot && !yard->plan->terms.wants_copies &&
+           mount_disk(trial, MIB, &refusal) && setxattr(trial, "user.trial", "", 0, 0) == 0 &&
+           chdir(yard->root) == 0 && chdir("." SANDBOX_SNAPSHOT) == 0 &&
+           mount_overlay(".", "../../trial", path_join(yard->pool, trial, "merged"), &refusal);
 }
 
 static bool set_propagation(const char *path, unsigned long kind, Error *error) {
@@ -189,15 +204,16 @@ static bool set_propagation(const char *path, unsigned long kind, Error *error) 
            FAIL_ERRNO(error, "cannot make the mounts at %s private", path);
 }
 
-bool yard_build(const SandboxPlan *plan, Error *error) {
+bool yard_build(const SandboxPlan *plan, bool *uses_overlays, Error *error) {
     SCOPED_POOL(local);
     const Yard yard = {local, plan, path_join(local, plan->folder, "yard"), error};
     /* Unbindable while it is built, or a mount of a folder above it would take it along. */
-    return set_propagation("/", MS_REC | MS_PRIVATE, error) &&
-           mount_fresh("tmpfs", yard.root, MS_NODEV, "mode=755", error) &&
-           set_propagation(yard.root, MS_UNBINDABLE, error) && add_own_files(&yard) &&
-           add_standins(&yard) && add_host_files(&yard) &&
-           set_propagation(yard.root, MS_PRIVATE, error) &&
+    const bool is_filled = set_propagation("/", MS_REC | MS_PRIVATE, error) &&
+                           mount_fresh("tmpfs", yard.root, MS_NODEV, "mode=755", error) &&
+                           set_propagation(yard.root, MS_UNBINDABLE, error) &&
+                           add_own_files(&yard) && add_trees(&yard) && add_host_files(&yard);
+    *uses_overlays = is_filled && can_overlay(&yard);
+    return is_filled && set_propagation(yard.root, MS_PRIVATE, error) &&
            mount_pivot(yard.root, OLD_ROOT, error) && mount_detach(OLD_ROOT, error) &&
            mount_restrict("/", MOUNT_SEALED, error);
 }

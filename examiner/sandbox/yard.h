@@ -6,4 +6,4 @@
 #include "examiner/sandbox/sandbox.h"
 
 /* Call in a new user and mount namespace. On success the yard is the root. */
-MUST_CHECK bool yard_build(const SandboxPlan *plan, Error *error);
+MUST_CHECK bool yard_build(const SandboxPlan *plan, bool *uses_overlays, Error *error);

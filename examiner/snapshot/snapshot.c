@@ -1,13 +1,33 @@
 #include "examiner/snapshot/snapshot.h"
 
+#include "base/threads.h"
 #include "examiner/snapshot/tar.h"
 
+/* Where the tar is cut depends on paths, not on what came before, so that an edit changes only the
+ * chunk that holds it. A large file has chunks of its own. No reader depends on these. */
+enum { FULL_CHUNK = 1024 * 1024, LARGE_FILE = 256 * 1024, FILES_PER_CUT = 64 };
+
+/* The hand that sees the whole tar in order. */
 typedef struct {
-    SnapshotCopies copies;
     Hasher *hasher;
-    Buf framing; /* padding and headers that have yet to be passed on */
+    Sink tar;
     uint64_t size;
-} Taking;
+} Whole;
+
+/* A hand that copies chunks. It has a pool of its own, as it has a thread. */
+typedef struct {
+    Pool pool;
+    ChunkWriter *writer;
+    Compressor *compressor;
+    Mirror *mirror;
+    Unpacker *unpacker;
+} Copier;
+
+typedef struct {
+    const Tree *tree;
+    Conveyor *conveyor;
+    Chunk *chunk;
+} Reader;
 
 bool snapshot_list(Pool *pool, const char *workspace, const Strings *exclude, const Tree **tree,
                    Error *error) {
@@ -19,52 +39,99 @@ bool snapshot_list(Pool *pool, const char *workspace, const Strings *exclude, co
     return true;
 }
 
-static bool add_to_tar(Taking *taking, const void *bytes, size_t size, Error *error) {
-    const SnapshotCopies *copies = &taking->copies;
-    hasher_add(taking->hasher, bytes, size);
-    taking->size += size;
-    return (!copies->tar.write || copies->tar.write(copies->tar.context, bytes, size, error)) &&
-           (!copies->stored || chunks_add(copies->stored, bytes, size, error));
+static bool hash_chunk(void *context, const Chunk *chunk, Error *error) {
+    Whole *whole = context;
+    hasher_add(whole->hasher, chunk->bytes.data, chunk->bytes.size);
+    whole->size += chunk->bytes.size;
+    return !whole->tar.write ||
+           whole->tar.write(whole->tar.context, chunk->bytes.data, chunk->bytes.size, error);
 }
 
-static bool flush_framing(Taking *taking, Error *error) {
-    const bool added = add_to_tar(taking, taking->framing.data, taking->framing.size, error);
-    buf_set_size(&taking->framing, 0);
-    return added;
+static bool copy_chunk(void *context, const Chunk *chunk, Error *error) {
+    const Copier *copier = context;
+    const Digest digest = digest_of(chunk->bytes.data, chunk->bytes.size);
+    return (!copier->writer || chunks_put(copier->writer, copier->compressor, chunk->place,
+                                          &chunk->bytes, &digest, error)) &&
+           (!copier->mirror ||
+            mirror_update(copier->mirror, copier->unpacker, chunk, &digest, error));
 }
 
-static bool add_content(void *context, const void *bytes, size_t size, Error *error) {
-    Taking *taking = context;
-    const Sink unpacked = unpack_sink(taking->copies.unpacked);
-    return add_to_tar(taking, bytes, size, error) &&
-           (!unpacked.context || unpacked.write(unpacked.context, bytes, size, error));
+static bool cut(Reader *reader, Error *error) {
+    if (reader->chunk->bytes.size == 0)
+        return true;
+    conveyor_send(reader->conveyor);
+    return conveyor_next(reader->conveyor, &reader->chunk, error);
 }
 
-static bool add_file(Taking *taking, const Tree *tree, const TreeFile *file, Error *error) {
-    const SnapshotCopies *copies = &taking->copies;
-    tar_add_header(&taking->framing, file);
-    if ((copies->stored && !chunks_next_file(copies->stored, file->path, error)) ||
-        (copies->unpacked && !unpack_begin(copies->unpacked, file, error)) ||
-        !flush_framing(taking, error) ||
-        (file->kind != FILE_LINK && !tree_read(tree, file, (Sink){add_content, taking}, error)))
+static bool add_file(Reader *reader, const TreeFile *file, Error *error) {
+    SCOPED_FD int fd = -1;
+    const bool is_large = file->size >= LARGE_FILE;
+    const bool starts_chunk = is_large || index_hash(file->path) % FILES_PER_CUT == 0 ||
+                              reader->chunk->bytes.size >= FULL_CHUNK;
+    if ((starts_chunk && !cut(reader, error)) || !tree_open_file(reader->tree, file, &fd, error))
         return false;
-    tar_add_padding(&taking->framing, file->size);
-    return flush_framing(taking, error) &&
-           (!copies->unpacked || unpack_end(copies->unpacked, error));
+    tar_add_header(&reader->chunk->bytes, file);
+    for (uint64_t offset = 0; offset == 0 || offset < file->size; offset += FULL_CHUNK) {
+        if (offset > 0 && !cut(reader, error))
+            return false;
+        Buf *bytes = &reader->chunk->bytes;
+        const uint64_t left = file->size - offset;
+        const Piece piece = {file, offset, bytes->size, left < FULL_CHUNK ? left : FULL_CHUNK};
+        if (!tree_read_part(reader->tree, file, fd, offset, buf_reserve(bytes, piece.size),
+                            piece.size, error))
+            return false;
+        buf_set_size(bytes, piece.at + piece.size);
+        VEC_PUSH(bytes->pool, &reader->chunk->pieces, piece);
+    }
+    tar_add_padding(&reader->chunk->bytes, file->size);
+    return !is_large || cut(reader, error);
+}
+
+static bool read_all(const Tree *tree, const Hand *hands, size_t count, Error *error) {
+    SCOPED_POOL(local);
+    Reader reader = {.tree = tree};
+    if (!conveyor_start(local, hands, count, &reader.conveyor, error) ||
+        !conveyor_next(reader.conveyor, &reader.chunk, error))
+        return false;
+    EACH (file, tree->files)
+        if (!add_file(&reader, file, error))
+            return false;
+    tar_add_end(&reader.chunk->bytes);
+    conveyor_send(reader.conveyor);
+    return conveyor_finish(reader.conveyor, error);
+}
+
+static void release_copier(void *copier) {
+    pool_release(&((Copier *)copier)->pool);
+}
+
+static bool take(const Tree *tree, SnapshotCopies copies, Snapshot *snapshot, Error *error) {
+    SCOPED_POOL(local);
+    Whole whole = {hasher_new(local), copies.tar, 0};
+    ChunkWriter *writer = copies.store ? chunks_start(local, copies.store) : NULL;
+    Hand hands[CONVEYOR_MOST_HANDS] = {{hash_chunk, &whole}};
+    size_t count = 1;
+    if (copies.mirror && !mirror_prepare(copies.mirror, tree, error))
+        return false;
+    for (; (writer || copies.mirror) && count <= processor_count() && count < LENGTH(hands);
+         count++) {
+        Copier *copier = POOL_NEW(local, Copier);
+        pool_defer(local, release_copier, copier);
+        copier->writer = writer;
+        copier->compressor = chunks_compressor(&copier->pool);
+        copier->mirror = copies.mirror;
+        if (copies.mirror &&
+            !mirror_unpacker(&copier->pool, copies.mirror, &copier->unpacker, error))
+            return false;
+        hands[count] = (Hand){copy_chunk, copier};
+    }
+    if (!read_all(tree, hands, count, error))
+        return false;
+    *snapshot = (Snapshot){hasher_finish(whole.hasher), tree, whole.size};
+    return (!writer || chunks_finish(writer, &snapshot->digest, error)) &&
+           (!copies.mirror || mirror_finish(copies.mirror, error));
 }
 
 bool snapshot_take(const Tree *tree, SnapshotCopies copies, Snapshot *snapshot, Error *error) {
-    SCOPED_POOL(local);
-    Taking taking = {copies, hasher_new(local), buf_new(local), 0};
-    EACH (file, tree->files)
-        if (!add_file(&taking, tree, file, error))
-            return FAIL_OPENLY(error);
-    tar_add_end(&taking.framing);
-    if (!flush_framing(&taking, error))
-        return FAIL_OPENLY(error);
-    const Digest digest = hasher_finish(taking.hasher);
-    if (copies.stored && !chunks_finish(copies.stored, &digest, error))
-        return FAIL_OPENLY(error);
-    *snapshot = (Snapshot){digest, tree, taking.size};
-    return true;
+    return take(tree, copies, snapshot, error) || FAIL_OPENLY(error);
 }

@@ -4,14 +4,14 @@
  * what the checks see is what was hashed, however the workspace changes meanwhile. */
 #pragma once
 
-#include "examiner/snapshot/unpack.h"
+#include "examiner/snapshot/mirror.h"
 #include "ledger/chunks.h"
 
 /* Each may be left zero. */
 typedef struct {
     Sink tar;
-    ChunkWriter *stored;
-    Unpacker *unpacked;
+    Store *store;
+    Mirror *mirror;
 } SnapshotCopies;
 
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
     uint64_t size; /* of the tar */
 } Snapshot;
 
-/* The files that a snapshot of `workspace` would hold. */
+/* The files that a snapshot of the folder `workspace` would hold. */
 MUST_CHECK bool snapshot_list(Pool *pool, const char *workspace, const Strings *exclude,
                               const Tree **tree, Error *error);
 MUST_CHECK bool snapshot_take(const Tree *tree, SnapshotCopies copies, Snapshot *snapshot,

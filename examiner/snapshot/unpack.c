@@ -19,6 +19,7 @@ struct Unpacker {
     Buf folder_path;
     int file;
     const char *file_path;
+    mode_t umask;
 };
 
 static bool cannot_write(const Unpacker *unpacker, const char *path, Error *error) {
@@ -47,9 +48,10 @@ static void close_all(void *thing) {
 bool unpack_start(Pool *pool, const char *path, uid_t owner, mode_t folder_mode,
                   Unpacker **unpacker, Error *error) {
     Unpacker *started = POOL_NEW(pool, Unpacker);
-    *started = (Unpacker){path, owner, folder_mode, -1, -1, buf_new(pool), -1, ""};
+    *started = (Unpacker){path, owner, folder_mode, -1, -1, buf_new(pool), -1, "", umask(022)};
+    (void)umask(started->umask);
     pool_defer(pool, close_all, started);
-    if (make_folder(started, AT_FDCWD, path))
+    if (make_folder(started, AT_FDCWD, path) || errno == EEXIST)
         started->root = open(path, OPEN_FOLDER);
     if (started->root < 0)
         return FAIL_ERRNO(error, "cannot make the folder %s", path);
@@ -67,9 +69,9 @@ static bool enter_parent(Unpacker *unpacker, const char *path) {
     const Strings names = strings_split(local, parent, '/');
     SCOPED_FD int at = fcntl(unpacker->root, F_DUPFD_CLOEXEC, 0);
     EACH (name, names) {
-        if (at < 0 || (!make_folder(unpacker, at, *name) && errno != EEXIST))
-            return false;
-        const int next = fd_open_beneath(at, *name, OPEN_FOLDER);
+        int next = at < 0 ? -1 : fd_open_beneath(at, *name, OPEN_FOLDER);
+        if (next < 0 && errno == ENOENT && (make_folder(unpacker, at, *name) || errno == EEXIST))
+            next = fd_open_beneath(at, *name, OPEN_FOLDER);
         fd_close(&at);
         at = next;
     }
@@ -79,19 +81,32 @@ static bool enter_parent(Unpacker *unpacker, const char *path) {
     return unpacker->folder >= 0;
 }
 
-bool unpack_begin(Unpacker *unpacker, const TreeFile *file, Error *error) {
+static bool open_file(Unpacker *unpacker, const TreeFile *file, const char *name) {
+    const int flags = O_WRONLY | O_NOFOLLOW | O_CLOEXEC;
+    const mode_t mode = file->kind == FILE_EXECUTABLE ? 0755 : 0644;
+    unpacker->file = openat(unpacker->folder, name, flags | O_CREAT | O_EXCL, mode);
+    if (unpacker->file >= 0)
+        return ((mode & unpacker->umask) == 0 || fchmod(unpacker->file, mode) == 0) &&
+               (unpacker->owner == UNPACK_OWN ||
+                fchown(unpacker->file, unpacker->owner, unpacker->owner) == 0);
+    if (errno == EEXIST)
+        unpacker->file = openat(unpacker->folder, name, flags);
+    return unpacker->file >= 0 && ftruncate(unpacker->file, (off_t)file->size) == 0 &&
+           fchmod(unpacker->file, mode) == 0;
+}
+
+static bool make_link(Unpacker *unpacker, const TreeFile *file, const char *name) {
+    return (unlinkat(unpacker->folder, name, 0) == 0 || errno == ENOENT) &&
+           symlinkat(file->target, unpacker->folder, name) == 0 &&
+           give_away(unpacker, unpacker->folder, name);
+}
+
+bool unpack_begin(Unpacker *unpacker, const TreeFile *file, uint64_t offset, Error *error) {
     const char *name = path_name(file->path);
-    bool made = enter_parent(unpacker, file->path);
     unpacker->file_path = file->path;
-    if (made && file->kind == FILE_LINK) {
-        made = symlinkat(file->target, unpacker->folder, name) == 0;
-    } else if (made) {
-        unpacker->file =
-            openat(unpacker->folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-        made = unpacker->file >= 0 &&
-               fchmod(unpacker->file, file->kind == FILE_EXECUTABLE ? 0755 : 0644) == 0;
-    }
-    return (made && give_away(unpacker, unpacker->folder, name)) ||
+    return (enter_parent(unpacker, file->path) &&
+            (file->kind == FILE_LINK ? make_link : open_file)(unpacker, file, name) &&
+            (offset == 0 || lseek(unpacker->file, (off_t)offset, SEEK_SET) >= 0)) ||
            cannot_write(unpacker, file->path, error);
 }
 
@@ -118,18 +133,15 @@ bool unpack_hard_link(Unpacker *unpacker, const char *source, const char *path, 
            cannot_write(unpacker, path, error);
 }
 
-bool unpack_copy(const char *from, const char *to, Error *error) {
+bool unpack_remove(Unpacker *unpacker, const char *path, Error *error) {
     SCOPED_POOL(local);
-    const Ignore nothing = {0};
-    Tree *tree = NULL;
-    Unpacker *unpacker = NULL;
-    if (!tree_list(local, from, &nothing, &tree, error) ||
-        !unpack_start(local, to, UNPACK_OWN, 0755, &unpacker, error))
-        return false;
-    EACH (file, tree->files)
-        if (!unpack_begin(unpacker, file, error) ||
-            (file->kind != FILE_LINK && !tree_read(tree, file, unpack_sink(unpacker), error)) ||
-            !unpack_end(unpacker, error))
-            return false;
+    fd_close(&unpacker->folder);
+    for (const char *doomed = path; !same(doomed, "."); doomed = path_parent(local, doomed)) {
+        SCOPED_FD int parent =
+            fd_open_beneath(unpacker->root, path_parent(local, doomed), OPEN_FOLDER);
+        if (parent < 0 ||
+            unlinkat(parent, path_name(doomed), doomed == path ? 0 : AT_REMOVEDIR) != 0)
+            return errno == ENOTEMPTY || cannot_write(unpacker, doomed, error);
+    }
     return true;
 }

@@ -1,5 +1,5 @@
-/* Writes files into a new folder. Their names are the builder's, so no link is ever followed and
- * nothing is ever overwritten. */
+/* Writes files into a folder of ours. Their names are the builder's, so no link is ever followed.
+ */
 #pragma once
 
 #include "base/tree.h"
@@ -9,17 +9,20 @@
 
 typedef struct Unpacker Unpacker;
 
-/* Makes the folder `path`. All in it will have `owner` as user and group. */
+/* Makes the folder `path` if need be. All that is made in it will have `owner` as user and group.
+ */
 MUST_CHECK bool unpack_start(Pool *pool, const char *path, uid_t owner, mode_t folder_mode,
                              Unpacker **unpacker, Error *error);
 
-/* For each file: begin, give the sink its content, end. */
-MUST_CHECK bool unpack_begin(Unpacker *unpacker, const TreeFile *file, Error *error);
+/* For each file: begin, give the sink its content from `offset` on, end. A file that is there
+ * already keeps its other bytes, so that several unpackers can each write a part. */
+MUST_CHECK bool unpack_begin(Unpacker *unpacker, const TreeFile *file, uint64_t offset,
+                             Error *error);
 Sink unpack_sink(Unpacker *unpacker);
 MUST_CHECK bool unpack_end(Unpacker *unpacker, Error *error);
 
 /* Gives the file at `source` one more name. */
 MUST_CHECK bool unpack_hard_link(Unpacker *unpacker, const char *source, const char *path,
                                  Error *error);
-/* Makes `to` a copy of the folder `from`, which was unpacked here. */
-MUST_CHECK bool unpack_copy(const char *from, const char *to, Error *error);
+/* Removes a file, and the folders that this leaves empty. */
+MUST_CHECK bool unpack_remove(Unpacker *unpacker, const char *path, Error *error);

@@ -14,7 +14,8 @@ from harness import SCHEMAS, check, validator, write
 
 COMMANDS = ["init", "check", "approve", "brief", "verify", "gate", "report", "snapshot",
             "incident add", "incident list", "incident close", "deliver", "reopen", "override",
-            "log"]
+            "log",
+            "shell", "doctor", "gc"]
 
 
 @pytest.fixture

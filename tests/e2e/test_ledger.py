@@ -331,7 +331,9 @@ def test_a_lost_baseline_stops_gates_until_it_is_approved_again(granted):
 def test_an_altered_stored_snapshot_is_found_and_stored_again_by_verify(granted):
     [chunk] = granted.ledger.parent.glob("chunks/*/*")
     chunk.write_text("rot")
-    assert f"entry 3: {chunk} was altered" in granted.run("log", "--verify", status=1).stdout
+    found = granted.run("log", "--verify", status=1).stdout
+    assert f"entry 3: its snapshot: {chunk} was altered" in found and "delete it" in found
+    chunk.unlink()
     granted.run("verify")
     granted.run("log", "--verify")
 

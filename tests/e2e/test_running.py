@@ -44,7 +44,8 @@ def cells(process):
 
 def temporary_files(site):
     folders = (site.home / "cache", site.ledger.parent / "tmp", site.top / "tmp")
-    return [path for folder in folders for path in folder.glob("*")]
+    cached = site.home / "cache" / "trees"
+    return [path for folder in folders for path in folder.glob("*") if path != cached]
 
 
 def leave_daemons(site):

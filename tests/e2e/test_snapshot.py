@@ -32,7 +32,7 @@ def test_the_digest_is_the_sha256sum_of_the_tar_which_tar_unpacks_to_the_same(si
     tar, unpacked = site.top / "out.tar", site.top / "user"
     printed = digest(site, "--out", tar)
     assert printed == f"sha256:{subprocess.check_output(['sha256sum', tar], text=True)[:64]}\n"
-    assert site.json("snapshot") == {"snapshot": printed.strip(), "files": 4, "left_out": [],
+    assert site.json("snapshot") == {"snapshot": printed.strip(), "files": 4, "left_out": [], "commit": None,
                                      "bytes": tar.stat().st_size}
     subprocess.run(["tar", "-xf", tar, "-C", unpacked], check=True)
     assert digest(site, "--workspace", unpacked) == printed
@@ -106,7 +106,7 @@ def test_it_needs_no_project_and_makes_no_keys(site):
     assert digest(site, cwd=site.workspace) == expected
     assert digest(site, "--workspace", "shop", cwd=site.top) == expected
     assert "nowhere" in site.refusal("snapshot", "--workspace", "nowhere", cwd=site.top)
-    assert "Not a directory" in site.refusal("snapshot", "--workspace", "shop/a", cwd=site.top)
+    assert "A workspace is a folder, a tar" in site.refusal("snapshot", "--workspace", "shop/a", cwd=site.top)
     assert not site.home.exists()
 
 

@@ -281,7 +281,7 @@ def test_the_check_cannot_list_read_or_change_the_workspace(site):
     assert last_words(split(site, """
         cd $WARRANT_WORKSPACE
         ls || cat program || cat data || chmod +r . || touch new || :""")) == [
-        "Permission denied", "Permission denied", "No such file or directory",
+        "Permission denied", "Permission denied", "Permission denied",
         "Read-only file system", "Read-only file system"]
 
 
@@ -331,3 +331,16 @@ def test_the_workspace_is_not_told_which_check_calls(site):
                         files=[f"{name}/"]) for name in ("first", "second")))
     first, second = (row["output"].splitlines() for row in site.results().values())
     assert first == second and first[1] == "0"
+
+
+def test_a_check_that_a_file_is_absent_does_not_pass_on_nothing(site):
+    site.hidden(check("H1", 'test ! -e "$WARRANT_WORKSPACE/deep/.env"'))
+    site.run("verify")
+    write(site.workspace / "deep" / ".env", "password=1\n")
+    site.run("verify", status=1)
+
+
+def test_a_pass_after_a_refused_read_is_pointed_out(site):
+    write(site.workspace / ".env", "password=1\n")
+    site.hidden(check("H1", '! grep -r password "$WARRANT_WORKSPACE"'))
+    assert "only through warrant-run" in site.run("verify").stdout

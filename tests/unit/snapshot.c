@@ -2,6 +2,7 @@
 #include "tests/unit/support.h"
 
 #include "base/path.h"
+#include "examiner/sandbox/copy.h"
 #include "examiner/snapshot/snapshot.h"
 
 #include <archive.h>
@@ -222,9 +223,12 @@ static Unpacker *unpacker_into(const char *folder) {
 
 TEST_TIMES(an_unpacked_snapshot_and_its_copy_have_the_same_digest, SEEDS) {
     put_samples("work", random_samples(row));
-    const Digest taken = take("work", (SnapshotCopies){.unpacked = unpacker_into("unpacked")});
+    Mirror *mirror = NULL;
+    ASSERT_OK(mirror_open(pool, "cache", "project", UNPACK_OWN, &mirror, why));
+    const Digest taken = take("work", (SnapshotCopies){.mirror = mirror});
+    ck_assert_int_eq(symlink(mirror_path(mirror), "unpacked"), 0);
     ck_assert_str_eq(hex_of("unpacked"), digest_hex(&taken));
-    ASSERT_OK(unpack_copy("unpacked", "copy", why));
+    ASSERT_OK(copy_tree("unpacked", "copy", UNPACK_OWN, UINT64_MAX, why));
     ck_assert_str_eq(hex_of("copy"), digest_hex(&taken));
 }
 
@@ -233,14 +237,15 @@ static const char *const ESCAPES[] = {"link", "link/file", "../outside/file"};
 TEST_EACH(unpacking_writes_nothing_outside_its_folder, ESCAPES) {
     Unpacker *unpacker = unpacker_into("unpacked");
     ck_assert_int_eq(mkdir("outside", 0755), 0);
-    ASSERT_OK(unpack_begin(unpacker, &(TreeFile){"link", "../outside", 0, FILE_LINK}, why));
-    ASSERT_REFUSED(unpack_begin(unpacker, &(TreeFile){.path = ESCAPES[row]}, why), "cannot write");
+    ASSERT_OK(unpack_begin(unpacker, &(TreeFile){"link", "../outside", 0, FILE_LINK, 0}, 0, why));
+    ASSERT_REFUSED(unpack_begin(unpacker, &(TreeFile){.path = ESCAPES[row]}, 0, why),
+                   "cannot write");
     ck_assert_int_eq(rmdir("outside"), 0);
 }
 
 static Digest store_work(Store *store) {
     *store = (Store){.pool = pool, .path = here("store")};
-    const Digest digest = take("work", (SnapshotCopies){.stored = chunks_start(pool, store)});
+    const Digest digest = take("work", (SnapshotCopies){.store = store});
     ASSERT_OK(store_commit(store, why));
     return digest;
 }

@@ -11,6 +11,7 @@
 #include "examiner/sandbox/standin/relay.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
@@ -36,7 +37,18 @@ static _Noreturn void give_up(const char *what) {
     _exit(EXIT_OWN_FAULT);
 }
 
-static bool is_withheld(const char *variable) {
+static Strings secret_names(Pool *pool) {
+    SCOPED_FD int file = open(CELL_SECRETS, O_RDONLY | O_CLOEXEC);
+    Buf names = buf_new(pool);
+    if (file < 0 ? errno != ENOENT : !fd_read(file, MIB, &names))
+        give_up("cannot tell which variables are secret");
+    return strings_split(pool, names.data, '\n');
+}
+
+static bool is_withheld(const char *variable, const Strings *secrets) {
+    EACH (secret, *secrets)
+        if (starts_with(variable, *secret))
+            return true;
     for (size_t i = 0; i < LENGTH(WITHHELD); i++)
         if (starts_with(variable, WITHHELD[i]))
             return true;
@@ -63,12 +75,13 @@ static int make_request(Pool *pool, char **words) {
         _exit(EXIT_OWN_FAULT);
     }
     const char *folder = working_folder(pool);
+    const Strings secrets = secret_names(pool);
     Strings arguments = {0};
     Strings variables = {0};
     for (char **word = words; *word; word++)
         VEC_PUSH(pool, &arguments, *word);
     for (char **variable = environ; *variable; variable++)
-        if (!is_withheld(*variable))
+        if (!is_withheld(*variable, &secrets))
             VEC_PUSH(pool, &variables, *variable);
 
     Buf request = buf_new(pool);

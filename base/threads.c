@@ -1,0 +1,32 @@
+#include "base/threads.h"
+
+#include "base/pool.h"
+
+#include <sched.h>
+
+static void require(int failure) {
+    if (failure != 0)
+        die("a lock was misused");
+}
+
+void lock_take(pthread_mutex_t *lock) {
+    require(pthread_mutex_lock(lock));
+}
+
+void lock_give(pthread_mutex_t *lock) {
+    require(pthread_mutex_unlock(lock));
+}
+
+void lock_await(pthread_cond_t *news, pthread_mutex_t *lock) {
+    require(pthread_cond_wait(
+        news, lock)); /* NOLINT(bugprone-spuriously-wake-up-functions): callers loop */
+}
+
+void lock_announce(pthread_cond_t *news) {
+    require(pthread_cond_broadcast(news));
+}
+
+size_t processor_count(void) {
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
+}

@@ -1,0 +1,12 @@
+/* The little of threads that is needed. None of these can fail unless it is misused. */
+#pragma once
+
+#include <pthread.h>
+#include <stddef.h>
+
+void lock_take(pthread_mutex_t *lock);
+void lock_give(pthread_mutex_t *lock);
+void lock_await(pthread_cond_t *news, pthread_mutex_t *lock);
+void lock_announce(pthread_cond_t *news);
+/* How many this process may use; at least 1. */
+size_t processor_count(void);

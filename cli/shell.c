@@ -1,0 +1,30 @@
+#include "examiner/shell.h"
+#include "cli/session.h"
+
+bool command_shell(Call *call, Error *error) {
+    Session session;
+    const Check *check = NULL;
+    Outcome outcome;
+    if (!session_open(call, LOAD_ALL, &session, error) ||
+        !session_find_check(&session, call->operands.items[0], &check, error) ||
+        !session_list(&session, error))
+        return false;
+    const Checks *checks = &session.project.baseline.checks;
+    bool *chosen = pool_alloc(call->pool, checks->count, sizeof(bool));
+    chosen[check - checks->items] = true;
+    const RunOrder order = {.project = &session.project,
+                            .workspace = session.tree,
+                            .chosen = chosen,
+                            .is_bare = call_has(call, OPTION_NO_SANDBOX)};
+    if (!shell_run(&order, check, &outcome, error))
+        return false;
+    if (outcome.result == RESULT_ERROR)
+        return FAIL(error, "%s", outcome.detail.text);
+    call->says_yes = outcome.result == RESULT_PASS;
+    if (call->wants_json)
+        out_json(&call->out,
+                 json_build("{ss so}", "check", check->label.id, "exit_status",
+                            outcome.exit_status < 0 ? json_null()
+                                                    : json_count((uint64_t)outcome.exit_status)));
+    return true;
+}

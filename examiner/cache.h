@@ -1,0 +1,7 @@
+/* Emptying the cache of unpacked trees and of what setup has made. */
+#pragma once
+
+#include "base/error.h"
+
+/* Removes every folder that no run is using, and counts them. */
+MUST_CHECK bool cache_clear(const char *cache, size_t *removed, Error *error);

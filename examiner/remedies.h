@@ -1,0 +1,7 @@
+/* What to do about a kernel feature that does not work here. */
+#pragma once
+
+#include "examiner/sandbox/trials.h"
+
+/* One or more lines, chosen by the machine's settings. */
+const char *remedy_for(Pool *pool, Trial trial);

@@ -1,0 +1,71 @@
+#include "examiner/rig.h"
+
+/* Before any work, so that a missing one costs no run. */
+static bool fetch_secrets(Pool *pool, const RunOrder *order, Strings *secrets, Error *error) {
+    const Baseline *baseline = &order->project->baseline;
+    EACH (step, baseline->policy.sandbox.setup)
+        if (!task_fetch_secrets(pool, &step->secrets, secrets, error))
+            return FAIL_OPENLY(error);
+    for (size_t i = 0; i < baseline->checks.count; i++)
+        if (order->chosen[i] &&
+            !task_fetch_secrets(pool, &baseline->checks.items[i].secrets, secrets, error))
+            return false;
+    return true;
+}
+
+static bool needs_standins(const RunOrder *order) {
+    const Checks *checks = &order->project->baseline.checks;
+    for (size_t i = 0; i < checks->count; i++)
+        if (order->chosen[i] && checks->items[i].isolation == ISOLATION_SPLIT)
+            return !order->is_bare;
+    return false;
+}
+
+static bool make_standins(const Rig *rig, Error *error) {
+    __attribute__((cleanup(sandbox_release))) Ticket ticket = {-1, -1};
+    const Job job = {.terms.kind = JOB_STANDINS, .id = ""};
+    Outcome outcome;
+    if (!sandbox_submit(rig->sandbox, &job, &ticket, error) || !sandbox_await(&ticket, error))
+        return false;
+    sandbox_collect(&ticket, &outcome);
+    return outcome.result == RESULT_PASS ||
+           FAIL(error, "cannot make the stand-ins: %s", outcome.detail.text);
+}
+
+bool rig_open(Pool *running, Pool *pool, const RunOrder *order, Store *store, Rig *rig,
+              Error *error) {
+    *rig = (Rig){0};
+    if (!fetch_secrets(running, order, &rig->secrets, error) ||
+        !stage_open(running, order->project, order->is_bare, &rig->stage, error) ||
+        !stage_snapshot(&rig->stage, order->workspace, store, &rig->snapshot, error) ||
+        !setup_plan(pool, &rig->stage, &rig->steps, error) ||
+        !stage_start(&rig->stage, &rig->sandbox, error))
+        return false;
+    if (order->watcher && rig->steps.count > 0)
+        order->watcher(0, 0, "setup");
+    return setup_run(pool, &rig->stage, rig->sandbox, &rig->secrets, store, &rig->steps, error) &&
+           (setup_failure(&rig->steps) || !needs_standins(order) || make_standins(rig, error) ||
+            FAIL_OPENLY(error));
+}
+
+bool rig_job(Pool *pool, Rig *rig, const Check *check, Job *job, Error *error) {
+    *job = (Job){.terms = {.kind = JOB_CHECK,
+                           .isolation = check->isolation,
+                           .network = check->label.network,
+                           .in_workspace = check->in_workspace,
+                           .limits = check->limits,
+                           .step = rig->steps.count},
+                 .id = check->label.id,
+                 .command = check->command,
+                 .env = check->env,
+                 .services = check->services};
+    if (rig->stage.plan.terms.is_bare) {
+        job->terms.isolation = ISOLATION_NONE;
+        job->terms.limits =
+            (Limits){.timeout = check->limits.timeout, .output = check->limits.output};
+    }
+    EACH (service, check->services)
+        job->terms.lead += service->timeout;
+    return task_fetch_secrets(pool, &check->secrets, &job->secrets, error) &&
+           stage_view(&rig->stage, check->view, &job->terms.view, error);
+}

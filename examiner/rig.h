@@ -1,0 +1,33 @@
+/* All that must stand before a check can start: the snapshot unpacked, the sandbox running, setup
+ * done and the stand-ins made. */
+#pragma once
+
+#include "examiner/setup.h"
+
+/* Called now and then while checks run. `running` is a check's ID or "setup", and NULL at the end.
+ */
+typedef void RunWatcher(size_t done, size_t total, const char *running);
+
+typedef struct {
+    const Project *project;
+    const Tree *workspace;
+    const bool *chosen; /* for each check */
+    size_t at_once;
+    bool is_bare;
+    RunWatcher *watcher; /* or NULL */
+} RunOrder;
+
+typedef struct {
+    Stage stage;
+    Sandbox *sandbox;
+    Strings secrets; /* of the steps and the chosen checks */
+    Snapshot snapshot;
+    StepRuns steps;
+} Rig;
+
+/* The processes and files last as long as `running`; the snapshot and the steps' results as long as
+ * `pool`. A failed step is no error here. `store` may be NULL. */
+MUST_CHECK bool rig_open(Pool *running, Pool *pool, const RunOrder *order, Store *store, Rig *rig,
+                         Error *error);
+/* The job that runs a check. */
+MUST_CHECK bool rig_job(Pool *pool, Rig *rig, const Check *check, Job *job, Error *error);

@@ -1,0 +1,28 @@
+/* Exact limits on memory and processes, where a cgroup v2 is delegated to this user. Each job gets
+ * a new cgroup under that one; no other is ever written to. */
+#pragma once
+
+#include "base/error.h"
+#include "base/terms.h"
+
+typedef struct {
+    int parent;
+    int fd;
+    char name[32];
+} Cgroup;
+
+#define CGROUP_NONE ((Cgroup){-1, -1, ""})
+
+/* The one that WARRANT_CGROUP names; else this process's own or its parent, if that is delegated
+ * and hands the memory and pids controllers down. -1 if there is none. */
+int cgroup_open_delegated(void);
+/* Whether a process can really be started in a new cgroup under `parent`. */
+bool cgroup_is_usable(int parent);
+
+MUST_CHECK bool cgroup_make(int parent, const Limits *limits, Cgroup *cgroup, Error *error);
+/* As fork, into new namespaces and into the cgroup. */
+long cgroup_clone(int cgroup, uint64_t namespaces);
+/* The limit that the kernel has had to enforce, or CAUSE_NONE. */
+Cause cgroup_look(const Cgroup *cgroup);
+/* Call when its processes are gone. */
+void cgroup_remove(Cgroup *cgroup);

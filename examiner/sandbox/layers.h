@@ -1,0 +1,24 @@
+/* What a job finds in the workspace: the snapshot, and over it what each earlier step of setup
+ * made.
+ *
+ * With overlays a step's layer holds only its changes; without, a whole copy. A step with inputs
+ * stands apart: it starts from those files alone, and its layer is kept in the cache.
+ *
+ * `root` is where the yard is, or the plan's folder in a bare run. */
+#pragma once
+
+#include "examiner/sandbox/sandbox.h"
+
+/* The disk on which a step works, in the folder "upper". */
+const char *layer_disk(Pool *pool, const char *root, size_t step);
+const char *layer_result(Pool *pool, const char *root, const PlanTerms *setup, size_t step);
+const char *layers_view(Pool *pool, const char *root, const JobTerms *job);
+bool layers_is_apart(const PlanTerms *setup, const JobTerms *job);
+
+/* The snapshot and the first `steps` layers, as an overlay takes them. */
+const char *layers_stack(Pool *pool, const char *root, const PlanTerms *setup, size_t steps);
+/* Makes a real copy of the workspace with which a job starts. */
+MUST_CHECK bool layers_copy(const char *root, const PlanTerms *setup, const JobTerms *job,
+                            const char *to, Error *error);
+/* Copies what a step with inputs has made to its result's folder. */
+MUST_CHECK bool layers_keep(const char *root, const PlanTerms *setup, size_t step, Error *error);

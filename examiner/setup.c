@@ -1,0 +1,121 @@
+#include "examiner/setup.h"
+
+#include "base/path.h"
+#include "base/scratch.h"
+#include "examiner/sandbox/layers.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+/* All that can bear on what a step makes, short of the host's own programs and the network. No
+ * other file of the workspace does, so no branch can taint another's. */
+static Digest cache_key(const Stage *stage, const Step *step, const View *inputs) {
+    SCOPED_POOL(local);
+    return json_digest(
+        json_build("{ss so so ss sb}", "project", text_percent_encode(local, stage->project->root),
+                   "step", policy_step_json(step), "sandbox",
+                   policy_sandbox_json(&stage->project->baseline.policy.sandbox), "inputs",
+                   inputs->digest.text, "bare", stage->plan.terms.is_bare));
+}
+
+static bool link_result(const char *kept, const char *result, Error *error) {
+    return symlink(kept, result) == 0 || FAIL_ERRNO(error, "cannot make the link %s", result);
+}
+
+static bool plan_cached(Pool *pool, Stage *stage, size_t place, StepRun *run, Error *error) {
+    SCOPED_POOL(local);
+    const char *result = layer_result(local, stage->plan.folder, &stage->plan.terms, place);
+    Unpacker *empty = NULL;
+    View inputs;
+    if (!folder_select(local, stage->unpacked, &run->step->inputs, &inputs, error) ||
+        !folder_make(path_parent(local, result), 0755, error))
+        return false;
+    const Digest key = cache_key(stage, run->step, &inputs);
+    run->kept =
+        pool_printf(pool, "%s/" SETUP_CACHE "/%s", stage->project->cache.real, digest_hex(&key));
+    run->is_cached = scratch_claim(stage->pool, run->kept, CLAIM_SHARED);
+    if (run->is_cached)
+        return link_result(run->kept, result, error);
+    return stage_view(stage, &inputs, &run->view, error) &&
+           unpack_start(local, result, stage->owner, 0755, &empty, error);
+}
+
+bool setup_plan(Pool *pool, Stage *stage, StepRuns *steps, Error *error) {
+    PlanTerms *terms = &stage->plan.terms;
+    EACH (step, stage->project->baseline.policy.sandbox.setup) {
+        StepRun run = {.step = step, .words = ""};
+        terms->has_inputs[terms->steps] = step->has_inputs;
+        if (step->has_inputs && !plan_cached(pool, stage, terms->steps, &run, error))
+            return FAIL_OPENLY(error);
+        terms->steps++;
+        VEC_PUSH(pool, steps, run);
+    }
+    return true;
+}
+
+/* Synced first, since the cache is trusted after a crash. If another run was quicker, its result
+ * stays. */
+static bool keep(const Stage *stage, size_t place, const StepRun *run, Error *error) {
+    SCOPED_POOL(local);
+    const char *result = layer_result(local, stage->plan.folder, &stage->plan.terms, place);
+    SCOPED_FD int folder = open(result, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (!folder_make(path_parent(local, run->kept), 0700, error))
+        return false;
+    if (folder < 0 || syncfs(folder) != 0 || !scratch_claim(stage->pool, result, CLAIM_SHARED))
+        return FAIL_ERRNO(error, "cannot sync %s", result);
+    if (renameat2(AT_FDCWD, result, AT_FDCWD, run->kept, RENAME_NOREPLACE) == 0)
+        return link_result(run->kept, result, error);
+    return errno == EEXIST || FAIL_ERRNO(error, "cannot write %s", run->kept);
+}
+
+static bool run_step(Pool *pool, const Stage *stage, const Sandbox *sandbox, const Strings *secrets,
+                     size_t place, const StepRun *run, TaskEnd *end, Error *error) {
+    const Step *step = run->step;
+    __attribute__((cleanup(sandbox_release))) Ticket ticket = {-1, -1};
+    Job job = {.terms = {.kind = JOB_STEP,
+                         .network = step->network,
+                         .in_workspace = true,
+                         .limits = stage->project->baseline.policy.sandbox.limits,
+                         .view = run->view,
+                         .step = place},
+               .id = "",
+               .command = step->command,
+               .env = step->env};
+    job.terms.limits.timeout = step->timeout;
+    if (!task_fetch_secrets(pool, &step->secrets, &job.secrets, error) ||
+        !sandbox_submit(sandbox, &job, &ticket, error) || !sandbox_await(&ticket, error) ||
+        !task_collect(pool, &ticket, &step->command, secrets, end, error))
+        return false;
+    if (end->outcome.cause == CAUSE_SANDBOX) {
+        *error = end->outcome.detail;
+        return stage_no_sandbox(error);
+    }
+    return end->outcome.result != RESULT_PASS || !step->has_inputs ||
+           keep(stage, place, run, error);
+}
+
+bool setup_run(Pool *pool, const Stage *stage, const Sandbox *sandbox, const Strings *secrets,
+               Store *store, StepRuns *steps, Error *error) {
+    for (size_t i = 0; i < steps->count; i++) {
+        SCOPED_POOL(local);
+        StepRun *run = &steps->items[i];
+        TaskEnd end = {.outcome.result = RESULT_PASS, .output = buf_new(local)};
+        if ((!run->is_cached && !run_step(local, stage, sandbox, secrets, i, run, &end, error)) ||
+            (store && !store_put(store, end.output.data, end.output.size, &run->output, error)))
+            return FAIL_OPENLY(error);
+        run->result = end.outcome.result;
+        run->cause = end.outcome.cause;
+        run->milliseconds = end.outcome.milliseconds;
+        run->words = text_excerpt(pool, end.output.data, end.output.size);
+        if (run->result != RESULT_PASS)
+            steps->count = i + 1;
+    }
+    return true;
+}
+
+const StepRun *setup_failure(const StepRuns *steps) {
+    const StepRun *last = steps->count > 0 ? &steps->items[steps->count - 1] : NULL;
+    return last && last->result != RESULT_PASS ? last : NULL;
+}

@@ -1,0 +1,32 @@
+/* The steps of setup: run once for each verify, in cells with no check in them.
+ *
+ * setup_plan before the sandbox starts; setup_run before the first check. */
+#pragma once
+
+#include "examiner/task.h"
+
+#define SETUP_CACHE "setup"
+
+typedef struct {
+    const Step *step;
+    bool is_cached;
+    Result result;
+    Cause cause;
+    uint64_t milliseconds;
+    Digest output;
+    const char *words; /* an excerpt of its output, safe to show a principal */
+
+    uint64_t view;    /* of its inputs */
+    const char *kept; /* where the cache has, or is to have, what it makes */
+} StepRun;
+
+/* The steps so far. Only the last can have failed. */
+typedef VEC(StepRun) StepRuns;
+
+/* Looks each step with inputs up in the cache, and adds the steps to the stage's plan. */
+MUST_CHECK bool setup_plan(Pool *pool, Stage *stage, StepRuns *steps, Error *error);
+/* A step that fails is no error here: it ends the list. `store` may be NULL. */
+MUST_CHECK bool setup_run(Pool *pool, const Stage *stage, const Sandbox *sandbox,
+                          const Strings *secrets, Store *store, StepRuns *steps, Error *error);
+/* The step that failed, or NULL. */
+const StepRun *setup_failure(const StepRuns *steps);

@@ -1,0 +1,8 @@
+/* A shell in a check's cell, in the place of its command. Nothing is stored or recorded. */
+#pragma once
+
+#include "examiner/rig.h"
+
+/* Connects the shell to standard input and output until it ends. */
+MUST_CHECK bool shell_run(const RunOrder *order, const Check *check, Outcome *outcome,
+                          Error *error);

@@ -1,0 +1,226 @@
+#include "examiner/source/git.h"
+
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "base/path.h"
+#include "examiner/sandbox/copy.h"
+#include "examiner/source/repository.h"
+#include "examiner/stage.h"
+
+#include <inttypes.h>
+#include <openssl/evp.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum {
+    BLOCK_SIZE = 128 * 1024,
+    LONGEST_LINE = 8192,
+    PATIENCE_SECONDS = 30,
+    SHA1_DIGITS = 40,
+    SHA256_DIGITS = 64
+};
+
+/* Makes a repository of our own around the builder's objects and refs. Of the builder's
+ * configuration it reads only how those are stored, and follows no include. */
+static const char SCRIPT[] =
+    "set -e; mkdir \"$TMPDIR/git\"; cd \"$TMPDIR/git\"\n"
+    "for name in objects refs packed-refs reftable logs shallow; do ln -s \"$2/$name\" .; done\n"
+    "for name in HEAD FETCH_HEAD ORIG_HEAD MERGE_HEAD; do\n"
+    "    if [ -f \"$1/$name\" ]; then head -c 65536 \"$1/$name\" >\"$name\"; fi\n"
+    "done\n"
+    "printf '[core]\\nrepositoryformatversion=1\\nbare=true\\ncommitGraph=false\\n[extensions]\\n' "
+    ">config\n"
+    "if [ -f \"$2/config\" ]; then\n"
+    "    (cd / && git config --file \"$2/config\" --no-includes --list) |\n"
+    "        sed -nE 's/^extensions\\.(objectformat=sha256|refstorage=reftable)$/\\1/p' >>config\n"
+    "fi\n"
+    "exec git --git-dir=. --no-replace-objects cat-file --batch\n";
+
+struct Git {
+    const char *workspace;
+    Ticket ticket;
+    int stream;
+    Buf received;
+    size_t used;
+};
+
+static void stop(void *thing) {
+    Git *git = thing;
+    fd_close(&git->stream);
+    sandbox_release(&git->ticket);
+}
+
+/* Under root a cell is another user, who cannot read a private repository; it gets a copy. */
+static bool show(Pool *pool, Stage *stage, const char *folder, Error *error) {
+    struct stat status;
+    struct stat head;
+    const char *source = folder;
+    if (stage->owner != UNPACK_OWN && stat(folder, &status) == 0 &&
+        stat(path_join(pool, folder, "HEAD"), &head) == 0 &&
+        (status.st_mode & head.st_mode & S_IROTH) == 0) {
+        source = pool_printf(pool, "%s/copy-%zu", stage->plan.folder, stage->plan.mounts.count);
+        if (!copy_tree(folder, source, stage->owner, TREE_MOST_BYTES, error))
+            return false;
+    }
+    VEC_PUSH(pool, &stage->plan.mounts, (SandboxMount){source, folder, ""});
+    return true;
+}
+
+bool git_start(Pool *pool, const Project *project, const char *workspace, bool is_bare, Git **git,
+               Error *error) {
+    Repository repository;
+    Stage *stage = POOL_NEW(pool, Stage);
+    Sandbox *sandbox = NULL;
+    int ends[2];
+    if (!repository_find(pool, project, workspace, &repository, error) ||
+        !stage_open(pool, project, is_bare, stage, error) ||
+        !show(pool, stage, repository.common, error))
+        return false;
+    stage->plan.env = (Strings){0};
+    if (!stage_start(stage, &sandbox, error))
+        return false;
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return FAIL_ERRNO(error, "cannot open a channel");
+    SCOPED_FD int far_end = ends[1];
+    Git *started = POOL_NEW(pool, Git);
+    *started = (Git){workspace, {-1, -1}, ends[0], buf_new(pool), 0};
+    pool_defer(pool, stop, started);
+
+    const char *words[] = {"sh", "-c", SCRIPT, "git", repository.own, repository.common};
+    const char *variables[] = {"GIT_CONFIG_NOSYSTEM=1"};
+    const Job job = {.terms = {.kind = JOB_TOOL,
+                               .streams = STREAMS_DATA,
+                               .limits = {.timeout = 3600,
+                                          .memory = 4 * GIB,
+                                          .processes = 64,
+                                          .disk = 16 * MIB,
+                                          .output = MIB}},
+                     .id = "",
+                     .command = {.items = words, .count = LENGTH(words)},
+                     .env = {.items = variables, .count = LENGTH(variables)},
+                     .stream = far_end};
+    *git = started;
+    return sandbox_submit(sandbox, &job, &started->ticket, error);
+}
+
+/* Git has ended before its time; its last words say why. */
+static bool ended(const Git *git, Error *error) {
+    SCOPED_POOL(local);
+    Outcome outcome;
+    Buf words = buf_new(local);
+    if (shutdown(git->stream, SHUT_RDWR) != 0 || !sandbox_await(&git->ticket, error))
+        return FAIL(error, "lost git, reading %s", git->workspace);
+    sandbox_collect(&git->ticket, &outcome);
+    if (outcome.cause == CAUSE_SANDBOX) {
+        *error = outcome.detail;
+        return stage_no_sandbox(error);
+    }
+    if (!sandbox_read_output(&git->ticket, &words, error))
+        return false;
+    const Strings lines = strings_split(local, words.data, '\n');
+    return FAIL(error, "git cannot read %s: %s", git->workspace,
+                lines.count > 0 ? lines.items[lines.count - 1] : outcome.detail.text);
+}
+
+bool git_ask(Git *git, const char *name, Error *error) {
+    SCOPED_POOL(local);
+    const char *line = pool_printf(local, "%s\n", name);
+    return fd_write(git->stream, line, strlen(line)) || ended(git, error);
+}
+
+/* A FIFO in the place of an object would keep git waiting for ever. */
+static bool receive_more(Git *git, Error *error) {
+    Buf *received = &git->received;
+    const uint64_t deadline = clock_ticks() + PATIENCE_SECONDS * UINT64_C(1000);
+    struct pollfd event = {git->stream, POLLIN, 0};
+    while (poll(&event, 1, 100) <= 0) {
+        if (!interrupt_check(error))
+            return false;
+        if (clock_ticks() > deadline)
+            return FAIL(error, "git has read nothing of %s for %d seconds", git->workspace,
+                        PATIENCE_SECONDS);
+    }
+    const size_t kept = received->size - git->used;
+    memmove(received->data, received->data + git->used, kept);
+    buf_set_size(received, kept);
+    git->used = 0;
+    const ssize_t size = read(git->stream, buf_reserve(received, BLOCK_SIZE), BLOCK_SIZE);
+    buf_set_size(received, kept + (size > 0 ? (size_t)size : 0));
+    return size > 0 || ended(git, error);
+}
+
+static bool receive_line(Pool *pool, Git *git, const char **line, Error *error) {
+    for (;;) {
+        const char *start = git->received.data + git->used;
+        const size_t size = git->received.size - git->used;
+        const char *end = memchr(start, '\n', size);
+        if (end) {
+            *line = pool_copy(pool, start, (size_t)(end - start));
+            git->used += (size_t)(end - start) + 1;
+            return true;
+        }
+        if (size > LONGEST_LINE)
+            return FAIL(error, "git gave a malformed answer about %s", git->workspace);
+        if (!receive_more(git, error))
+            return false;
+    }
+}
+
+bool git_receive(Pool *pool, Git *git, const char *name, GitObject *object, Error *error) {
+    const char *line = NULL;
+    const char *rest = "";
+    if (!receive_line(pool, git, &line, error))
+        return false;
+    const Strings words = strings_split(pool, line, ' ');
+    const size_t digits = strspn(line, "0123456789abcdef");
+    if (words.count != 3 || (digits != SHA1_DIGITS && digits != SHA256_DIGITS) ||
+        line[digits] != ' ' || !text_number(words.items[2], UINT64_MAX, &object->size, &rest)) {
+        error_set(error, "%s: git finds %s %s", git->workspace, name,
+                  words.count > 0 ? words.items[words.count - 1] : "missing");
+        return FAIL_ADVISING(
+            error, "Nothing is fetched for a partial clone, and objects that are borrowed from "
+                   "another repository are read only if sandbox.mounts names it.");
+    }
+    object->id = words.items[0];
+    object->type = words.items[1];
+    return true;
+}
+
+static void free_context(void *context) {
+    EVP_MD_CTX_free(context);
+}
+
+bool git_read(Git *git, const GitObject *object, Sink sink, Error *error) {
+    SCOPED_POOL(local);
+    EVP_MD_CTX *hash = EVP_MD_CTX_new();
+    const char *header = pool_printf(local, "%s %" PRIu64, object->type, object->size);
+    const char *end = NULL;
+    pool_defer(local, free_context, hash);
+    bool hashed =
+        hash &&
+        EVP_DigestInit_ex2(hash, strlen(object->id) == SHA1_DIGITS ? EVP_sha1() : EVP_sha256(),
+                           NULL) == 1 &&
+        EVP_DigestUpdate(hash, header, strlen(header) + 1) == 1;
+    for (uint64_t left = object->size; hashed && left > 0;) {
+        if (git->used == git->received.size && !receive_more(git, error))
+            return false;
+        const char *bytes = git->received.data + git->used;
+        const size_t held = git->received.size - git->used;
+        const size_t size = held < left ? held : left;
+        hashed = EVP_DigestUpdate(hash, bytes, size) == 1;
+        if (!sink.write(sink.context, bytes, size, error))
+            return false;
+        git->used += size;
+        left -= size;
+    }
+    unsigned char raw[EVP_MAX_MD_SIZE];
+    unsigned size = 0;
+    if (!hashed || EVP_DigestFinal_ex(hash, raw, &size) != 1)
+        return FAIL(error, "OpenSSL cannot hash git's objects");
+    if (!same(digest_spell(local, raw, size), object->id))
+        return FAIL(error, "%s: the object %s was altered: it does not hash to its ID",
+                    git->workspace, object->id);
+    return receive_line(local, git, &end, error);
+}

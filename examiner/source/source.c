@@ -1,0 +1,18 @@
+#include "examiner/source/source.h"
+
+#include "examiner/snapshot/snapshot.h"
+#include "examiner/source/commit.h"
+#include "examiner/source/packed.h"
+
+bool source_list(Pool *pool, const Project *project, Source source, const Tree **tree,
+                 Error *error) {
+    struct stat status;
+    const bool is_file = stat(source.workspace, &status) == 0 && S_ISREG(status.st_mode);
+    const bool listed =
+        source.rev
+            ? commit_list(pool, project, source.workspace, source.rev, source.is_bare, tree, error)
+        : is_file
+            ? packed_list(pool, source.workspace, project->cache.real, tree, error)
+            : snapshot_list(pool, source.workspace, &project->baseline.policy.exclude, tree, error);
+    return listed || FAIL_OPENLY(error);
+}

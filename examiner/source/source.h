@@ -1,0 +1,13 @@
+/* What a snapshot is taken of: a folder, an archive, or a commit. */
+#pragma once
+
+#include "policy/project.h"
+
+typedef struct {
+    const char *workspace; /* a real path */
+    const char *rev;       /* or NULL */
+    bool is_bare;          /* git is to run without a cell */
+} Source;
+
+MUST_CHECK bool source_list(Pool *pool, const Project *project, Source source, const Tree **tree,
+                            Error *error);

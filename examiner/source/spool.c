@@ -1,0 +1,100 @@
+#include "examiner/source/spool.h"
+
+#include "base/interrupt.h"
+#include "base/path.h"
+#include "base/scratch.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+
+static void close_spool(void *tree) {
+    fd_close(&((Tree *)tree)->root);
+}
+
+bool spool_start(Pool *pool, const char *cache, const char *name, Spool *spool, Error *error) {
+    SCOPED_POOL(local);
+    const char *folder = NULL;
+    if (!scratch_make(local, cache, &folder, error))
+        return false;
+    /* The folder goes when this returns, and the open file stays without a name. */
+    Tree *tree = POOL_NEW(pool, Tree);
+    *tree = (Tree){.path = name, .is_spool = true};
+    tree->root =
+        open(path_join(local, folder, "spool"), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    pool_defer(pool, close_spool, tree);
+    *spool = (Spool){.pool = pool, .tree = tree};
+    return tree->root >= 0 || FAIL_ERRNO(error, "cannot write in %s", cache);
+}
+
+static bool has_overlong_name(const char *path) {
+    for (const char *name = path; *name; name += strspn(name, "/")) {
+        if (strcspn(name, "/") > NAME_MAX)
+            return true;
+        name += strcspn(name, "/");
+    }
+    return false;
+}
+
+static bool admit(Spool *spool, const TreeFile *file, Error *error) {
+    const char *tree = spool->tree->path;
+    if (!path_is_plain(file->path))
+        return FAIL(error, "%s: the path \"%s\" would leave the root, or is not plain", tree,
+                    file->path);
+    if (has_overlong_name(file->path))
+        return FAIL(error, "%s: a name in %s is longer than a file system allows", tree,
+                    file->path);
+    if (file->kind == FILE_LINK && (file->target[0] == '\0' || strlen(file->target) >= PATH_MAX))
+        return FAIL(error, "%s: the link %s has no usable target", tree, file->path);
+    return tree_tally(&spool->tally, spool->tree, file, error) && interrupt_check(error);
+}
+
+bool spool_add_folder(Spool *spool, const char *path, Error *error) {
+    return admit(spool, &(TreeFile){.path = path}, error);
+}
+
+bool spool_add(Spool *spool, TreeFile file, const TreeFile *same_as, Error *error) {
+    file.offset = same_as ? same_as->offset : spool->size;
+    if (!admit(spool, &file, error))
+        return false;
+    spool->size += same_as ? 0 : file.size;
+    file.path = pool_copy(spool->pool, file.path, strlen(file.path));
+    file.target = file.target ? pool_copy(spool->pool, file.target, strlen(file.target)) : NULL;
+    VEC_PUSH(spool->pool, &spool->tree->files, file);
+    return true;
+}
+
+static bool write_bytes(void *context, const void *bytes, size_t size, Error *error) {
+    const Spool *spool = context;
+    return (fd_write(spool->tree->root, bytes, size) ||
+            FAIL_ERRNO(error, "cannot keep the files of %s in the cache", spool->tree->path)) &&
+           interrupt_check(error);
+}
+
+Sink spool_sink(Spool *spool) {
+    return (Sink){write_bytes, spool};
+}
+
+/* Tools disagree on which of two such entries wins, so what ships could differ from what was
+ * examined. And an entry under a link would be written wherever the link leads. */
+bool spool_finish(const Spool *spool, const Tree **tree, Error *error) {
+    SCOPED_POOL(local);
+    Tree *sorted = spool->tree;
+    VEC(const char *) prefixes = {0}; /* the earlier paths with which the latest one starts */
+    tree_sort(sorted);
+    EACH (file, sorted->files) {
+        while (prefixes.count > 0 && !starts_with(file->path, prefixes.items[prefixes.count - 1]))
+            prefixes.count--;
+        EACH (earlier, prefixes) {
+            const char next = file->path[strlen(*earlier)];
+            if (next == '\0')
+                return FAIL(error, "%s: %s is there twice", sorted->path, file->path);
+            if (next == '/')
+                return FAIL(error, "%s: %s lies under %s, which is no folder", sorted->path,
+                            file->path, *earlier);
+        }
+        VEC_PUSH(local, &prefixes, file->path);
+    }
+    *tree = sorted;
+    return true;
+}

@@ -1,0 +1,93 @@
+#include "examiner/toolchain.h"
+
+#include "base/buf.h"
+#include "base/file.h"
+#include "base/path.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MOST_WORDS = 256 };
+
+/* As we, bash and dash put it. */
+static bool is_said_missing(Pool *pool, const char *output, const char *word) {
+    return strstr(output, pool_printf(pool, "cannot start %s: No such file", word)) ||
+           strstr(output, pool_printf(pool, "cannot run %s: No such file", word)) ||
+           strstr(output, pool_printf(pool, ": %s: No such file", word)) ||
+           strstr(output, pool_printf(pool, ": %s: command not found", word)) ||
+           strstr(output, pool_printf(pool, ": %s: not found", word));
+}
+
+static const char *folder_on_host(Pool *pool, const char *program) {
+    const char *path = getenv("PATH");
+    if (strchr(program, '/'))
+        return program[0] == '/' && access(program, X_OK) == 0 ? path_parent(pool, program) : NULL;
+    const Strings folders = strings_split(pool, path ? path : "", ':');
+    EACH (folder, folders)
+        if (**folder == '/' && access(path_join(pool, *folder, program), X_OK) == 0)
+            return path_normalize(pool, *folder);
+    return NULL;
+}
+
+/* Where the rest of a toolchain is, given its programs' folder; NULL if that is enough. The parent
+ * of cargo's and of ~/.local/bin holds credentials too, and is never proposed. */
+static const char *toolchain_around(Pool *pool, const char *folder, const char *program) {
+    const char *parent = path_parent(pool, folder);
+    const char *real = NULL;
+    Error unresolved;
+    if (same(path_name(parent), ".cargo"))
+        return path_join(pool, path_parent(pool, parent), ".rustup");
+    if (same(path_name(folder), "shims"))
+        return parent;
+    if (!path_resolve(pool, path_join(pool, folder, path_name(program)), &real, &unresolved))
+        return NULL;
+    const char *homes[] = {parent, path_parent(pool, path_parent(pool, real))};
+    for (size_t i = 0; i < LENGTH(homes); i++)
+        if (!same(homes[i], "/") && !path_within(homes[i], "/usr") &&
+            !same(path_name(homes[i]), ".local") && file_exists(path_join(pool, homes[i], "lib")))
+            return homes[i];
+    return NULL;
+}
+
+static const char *as_written(Pool *pool, const char *path) {
+    const char *home = getenv("HOME");
+    const bool is_in_home = home && home[0] == '/' && home[1] != '\0' && path_within(path, home);
+    return pool_printf(pool, "\"%s%s\"", is_in_home ? "~/" : "",
+                       is_in_home ? path_below(path, home) : path);
+}
+
+static const char *advise(Pool *pool, const char *program) {
+    const char *folder = folder_on_host(pool, program);
+    if (!folder)
+        return NULL;
+    const char *around = toolchain_around(pool, folder, program);
+    if (!around &&
+        (same(folder, "/usr/bin") || same(folder, "/usr/local/bin") || same(folder, "/bin")))
+        return NULL;
+    return pool_printf(
+        pool,
+        "%s is on the host, but not in the cell. Add to warrant.yaml:\nsandbox: {path: [%s]%s}",
+        program, as_written(pool, folder),
+        around && file_exists(around)
+            ? pool_printf(pool, ", mounts: [%s]", as_written(pool, around))
+            : "");
+}
+
+/* Only the command's own words are looked up: the output is the builder's, who could otherwise ask
+ * what else the host has. */
+const char *toolchain_advise(Pool *pool, const Strings *command, const char *output) {
+    if (!strstr(output, "not found") && !strstr(output, "No such file"))
+        return NULL;
+    char *text = pool_printf(pool, "%s", strings_join(pool, command, " "));
+    for (char *at = text; (at = strpbrk(at, "\t\n;|&()<>`'\"")); at++)
+        *at = ' ';
+    const Strings words = strings_split(pool, text, ' ');
+    for (size_t i = 0; i < words.count && i < MOST_WORDS; i++) {
+        const char *advice =
+            is_said_missing(pool, output, words.items[i]) ? advise(pool, words.items[i]) : NULL;
+        if (advice)
+            return advice;
+    }
+    return NULL;
+}

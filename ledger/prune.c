@@ -1,0 +1,138 @@
+#include "ledger/prune.h"
+
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "base/path.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+static Holding *holding_of(Pool *pool, Holdings *holdings, const Digest *snapshot) {
+    Holding *holding = index_get(&holdings->by_digest, snapshot->text);
+    if (!holding) {
+        holding = POOL_NEW(pool, Holding);
+        holding->snapshot = *snapshot;
+        index_put(pool, &holdings->by_digest, holding->snapshot.text, holding);
+        VEC_PUSH(pool, &holdings->list, holding);
+    }
+    return holding;
+}
+
+void holdings_add(Pool *pool, Holdings *holdings, const Entry *entry) {
+    const json_t *pruned = json_object_get(entry->data, "snapshots");
+    Digest snapshot;
+    for (size_t i = 0; entry->type == ENTRY_PRUNE && i < json_array_size(pruned); i++) {
+        const char *text = json_string_value(json_array_get(pruned, i));
+        Holding *holding = text ? index_get(&holdings->by_digest, text) : NULL;
+        /* No entry excuses the loss of what a warrant relies on. */
+        if (holding && !holding->was_let_through)
+            holding->seq = 0;
+    }
+    if (!json_get_digest(entry->data, "snapshot", &snapshot))
+        return;
+    Holding *holding = holding_of(pool, holdings, &snapshot);
+    const bool lets_through = entry->type == ENTRY_WARRANT || entry->type == ENTRY_OVERRIDDEN;
+    holding->mentioned = entry->time;
+    holding->was_let_through |= lets_through;
+    if (holding->seq == 0 && (entry->type == ENTRY_VERIFY || lets_through))
+        holding->seq = entry->seq;
+}
+
+typedef struct {
+    Pool *pool;
+    Holdings holdings;
+} Survey;
+
+/* The chain vouches for these lines, so their own signatures are not checked. */
+static bool survey_entry(void *context, const Ledger *ledger, const Line *line, Error *error) {
+    SCOPED_POOL(local);
+    Survey *survey = context;
+    Entry entry = {.seq = line->seq, .type = line->type};
+    const char *time = "";
+    json_t *value = json_own(local, json_loadb(line->bytes, line->size, 0, NULL));
+    if (!json_get_text(value, "time", &time) || !clock_parse(time, &entry.time)) {
+        error_set(error, "it was altered");
+        return ledger_damaged(ledger, line->seq, error);
+    }
+    entry.data = json_object_get(value, "data");
+    holdings_add(survey->pool, &survey->holdings, &entry);
+    return interrupt_check(error);
+}
+
+bool prune_plan(Pool *pool, Ledger *ledger, int64_t before, Pruning *pruning, Error *error) {
+    SCOPED_POOL(local);
+    Survey survey = {.pool = local};
+    *pruning = (Pruning){0};
+    if (!store_hold(&ledger->store, HOLD_TO_REMOVE, error) ||
+        !ledger_open(ledger, LEDGER_WRITE, (LedgerVisitor){survey_entry, &survey}, error))
+        return false;
+    EACH (item, survey.holdings.list) {
+        const Holding *holding = *item;
+        Digests *kind = holding->was_let_through || holding->mentioned > before
+                            ? &pruning->others
+                            : &pruning->snapshots;
+        if (holding->seq != 0)
+            VEC_PUSH(pool, kind, holding->snapshot);
+    }
+    return true;
+}
+
+json_t *prune_json(const Pruning *pruning) {
+    json_t *list = json_build("[]");
+    EACH (snapshot, pruning->snapshots)
+        json_push(list, json_string(snapshot->text));
+    return json_build("{so}", "snapshots", list);
+}
+
+static bool list_folder(Pool *pool, const char *path, Strings *names, Error *error) {
+    SCOPED_FD int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return (folder >= 0 && folder_list(pool, folder, SIZE_MAX, names)) || errno == ENOENT ||
+           errno == ENOTDIR || FAIL_ERRNO(error, "cannot list %s", path);
+}
+
+/* Removes each file under `kind` whose name is not among the `wanted` digits. */
+static bool sweep(const Store *store, const char *kind, const Index *wanted, uint64_t *freed,
+                  Error *error) {
+    SCOPED_POOL(local);
+    const char *top = path_join(local, store->path, kind);
+    Strings groups = {0};
+    if (!list_folder(local, top, &groups, error))
+        return false;
+    EACH (group, groups) {
+        SCOPED_POOL(passing);
+        const char *folder = path_join(passing, top, *group);
+        Strings names = {0};
+        if (!list_folder(passing, folder, &names, error))
+            return false;
+        EACH (name, names) {
+            const char *path = path_join(passing, folder, *name);
+            struct stat status;
+            if (index_get(wanted, *name))
+                continue;
+            if (lstat(path, &status) != 0 || unlink(path) != 0)
+                return FAIL_ERRNO(error, "cannot remove %s", path);
+            *freed += (uint64_t)status.st_size;
+        }
+    }
+    return true;
+}
+
+/* The lists go first, so that none is ever left without its chunks. */
+bool prune_files(const Store *store, const Pruning *pruning, uint64_t *freed, Error *error) {
+    SCOPED_POOL(local);
+    Index snapshots = {0};
+    Index chunks = {0};
+    EACH (snapshot, pruning->others) {
+        SCOPED_POOL(passing);
+        Digests list;
+        if (!chunks_list(passing, store, snapshot, &list, error))
+            return FAIL_ADVISING(
+                error, "Nothing was removed, since that list says which chunks are needed.");
+        (void)index_add(local, &snapshots, digest_hex(snapshot));
+        EACH (chunk, list)
+            (void)index_add(local, &chunks, digest_hex(chunk));
+    }
+    return sweep(store, "snapshots", &snapshots, freed, error) &&
+           sweep(store, "chunks", &chunks, freed, error);
+}

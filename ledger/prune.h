@@ -1,0 +1,34 @@
+/* Giving up stored snapshots that nothing relies on. Evidence is never removed. */
+#pragma once
+
+#include "ledger/chunks.h"
+#include "ledger/ledger.h"
+
+typedef struct {
+    Digests snapshots; /* stored, never let through a gate, and last heard of no later than a given
+                          time */
+    Digests others;    /* every other that the ledger says is stored */
+} Pruning;
+
+/* Opens the ledger for writing, once no run is staging a snapshot. */
+MUST_CHECK bool prune_plan(Pool *pool, Ledger *ledger, int64_t before, Pruning *pruning,
+                           Error *error);
+json_t *prune_json(const Pruning *pruning);
+/* Call once the entry is recorded, with the ledger still open. Counts the bytes freed. */
+MUST_CHECK bool prune_files(const Store *store, const Pruning *pruning, uint64_t *freed,
+                            Error *error);
+
+/* Which snapshots the store should hold, by the entries seen so far. */
+typedef struct {
+    Digest snapshot;
+    uint64_t seq;      /* of the entry that stored it; 0 once it is pruned */
+    int64_t mentioned; /* last */
+    bool was_let_through;
+} Holding;
+
+typedef struct {
+    VEC(Holding *) list;
+    Index by_digest;
+} Holdings;
+
+void holdings_add(Pool *pool, Holdings *holdings, const Entry *entry);
