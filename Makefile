@@ -37,7 +37,7 @@ LINK = $(CC) $(CFLAGS) $(SANITIZERS) -pie -pthread $(LINK_HARDENING) $(LDFLAGS)
 # The targets that first install packages build with every processor.
 SUBMAKE = $(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: all libraries install uninstall demo test test-programs lint format clean
+.PHONY: all libraries install uninstall demo test test-programs bench lint format clean
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/warrant
@@ -88,14 +88,22 @@ test:
 	$(BUILD)/unit-tests
 	tests/run-e2e '$(BUILD)'
 
+$(BUILD)/lengthen: $(BUILD)/objects/bench/lengthen.o $(filter-out %/cli/main.o,$(OBJECTS))
+	$(LINK) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(LIBRARIES))
+
+bench:
+	@scripts/packages install build bench
+	@$(SUBMAKE) -s all $(BUILD)/lengthen
+	bench/run '$(BUILD)' $(PARTS)
+
 lint:
 	@scripts/packages install build demo test lint
 	scripts/lint $(LANGUAGE)
-	@$(SUBMAKE) -s BUILD='$(BUILD)/strict' CFLAGS='$(CFLAGS) -Werror' test-programs
+	@$(SUBMAKE) -s BUILD='$(BUILD)/strict' CFLAGS='$(CFLAGS) -Werror' test-programs $(BUILD)/strict/lengthen
 	@$(SUBMAKE) -s BUILD='$(BUILD)/analyzed' CC=gcc CFLAGS='$(CFLAGS) -Werror -fanalyzer' all
 
 format:
-	clang-format -i $$(find $(FOLDERS) tests -name '*.[ch]')
+	clang-format -i $$(find $(FOLDERS) tests bench -name '*.[ch]')
 
 clean:
 	rm -rf '$(BUILD)'

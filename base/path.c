@@ -14,7 +14,11 @@ enum { MOST_LINKS = 40 }; /* as many as the kernel follows */
 const char *path_join(Pool *pool, const char *folder, const char *path) {
     if (path[0] == '/')
         return path;
-    return pool_printf(pool, "%s/%s", same(folder, "/") ? "" : folder, path);
+    /* Without printf, since listing a tree does this for every file. */
+    const size_t length = same(folder, "/") ? 0 : strlen(folder);
+    char *joined = pool_alloc(pool, length + 1 + strlen(path) + 1, 1);
+    memcpy(mempcpy(mempcpy(joined, folder, length), "/", 1), path, strlen(path) + 1);
+    return joined;
 }
 
 const char *path_parent(Pool *pool, const char *path) {

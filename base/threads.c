@@ -30,3 +30,14 @@ size_t processor_count(void) {
     cpu_set_t allowed;
     return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
 }
+
+void threads_share(void *(*work)(void *), void *context) {
+    pthread_t helpers[3];
+    size_t count = 0;
+    while (count < LENGTH(helpers) && count + 1 < processor_count() &&
+           pthread_create(&helpers[count], NULL, work, context) == 0)
+        count++;
+    (void)work(context);
+    while (count > 0)
+        require(pthread_join(helpers[--count], NULL));
+}

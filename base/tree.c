@@ -1,6 +1,8 @@
 #include "base/tree.h"
 
 #include "base/interrupt.h"
+#include "base/path.h"
+#include "base/threads.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,13 +15,31 @@
 enum { BLOCK_SIZE = 128 * 1024 };
 #define NAMES_LIMIT "1,000,000 files and folders"
 
+/* Several threads each take a folder from the work list, look at its names, and add what they
+ * found. */
 typedef struct {
+    const Ignore *ignore;
+    pthread_mutex_t lock; /* over all that follows */
+    pthread_cond_t news;
     Pool *pool;
     Tree *tree;
-    const Ignore *ignore;
-    Strings folders; /* a work list, so that depth costs neither stack nor descriptors */
+    Strings folders;
+    size_t taken;
+    size_t busy;
     TreeTally tally;
+    bool has_failed;
+    Error *error;
 } Listing;
+
+typedef enum { FOUND_FILE, FOUND_FOLDER, FOUND_LEFT_OUT } FoundKind;
+
+typedef struct {
+    FoundKind kind;
+    TreeFile file;
+    int64_t changed;
+} Found;
+
+typedef VEC(Found) Finds;
 
 static bool changed(const Tree *tree, const char *path, Error *error) {
     error_set(error, "%s/%s changed while it was being read", tree->path, path);
@@ -58,53 +78,95 @@ static FileKind kind_of(const struct stat *status) {
     return status->st_mode & S_IXUSR ? FILE_EXECUTABLE : FILE_PLAIN;
 }
 
-static bool add_name(Listing *listing, int folder, const char *name, const char *path,
-                     Error *error) {
-    Tree *tree = listing->tree;
+static bool look_at(Pool *pool, const Listing *listing, int folder, const char *path, Found *found,
+                    Error *error) {
     struct stat status;
-    if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
-        return unreadable(tree, path, error);
+    char target[PATH_MAX];
+    if (fstatat(folder, path_name(path), &status, AT_SYMLINK_NOFOLLOW) != 0)
+        return unreadable(listing->tree, path, error);
     const mode_t mode = status.st_mode;
-    TreeFile file = {.path = path, .kind = kind_of(&status)};
+    *found = (Found){S_ISDIR(mode) ? FOUND_FOLDER : FOUND_FILE,
+                     {.path = path, .kind = kind_of(&status)},
+                     file_change_time(&status)};
     if ((listing->ignore && ignore_matches(listing->ignore, path, S_ISDIR(mode))) ||
         !(S_ISDIR(mode) || S_ISREG(mode) || S_ISLNK(mode))) {
-        if (!ignore_is_version_control(path))
-            VEC_PUSH(listing->pool, &tree->left_out, path);
-    } else if (S_ISDIR(mode)) {
-        VEC_PUSH(listing->pool, &listing->folders, path);
-    } else {
-        char target[PATH_MAX];
-        const ssize_t length = S_ISLNK(mode) ? readlinkat(folder, name, target, sizeof target) : 0;
+        found->kind = FOUND_LEFT_OUT;
+    } else if (S_ISREG(mode)) {
+        found->file.size = (uint64_t)status.st_size;
+    } else if (S_ISLNK(mode)) {
+        const ssize_t length = readlinkat(folder, path_name(path), target, sizeof target);
         if (length < 0)
-            return unreadable(tree, path, error);
-        file.target = S_ISLNK(mode) ? pool_copy(listing->pool, target, (size_t)length) : NULL;
-        file.size = S_ISLNK(mode) ? 0 : (uint64_t)status.st_size;
-        VEC_PUSH(listing->pool, &tree->files, file);
-        if (file_change_time(&status) > tree->changed)
-            tree->changed = file_change_time(&status);
+            return unreadable(listing->tree, path, error);
+        found->file.target = pool_copy(pool, target, (size_t)length);
     }
-    return tree_tally(&listing->tally, tree, &file, error);
+    return true;
 }
 
-static bool list_folder(Listing *listing, const char *path, Error *error) {
-    SCOPED_POOL(local);
+static bool look_in(Pool *pool, const Listing *listing, const char *path, Finds *finds,
+                    Error *error) {
     SCOPED_FD int folder = fd_open_beneath(listing->tree->root, path, O_RDONLY | O_DIRECTORY);
     Strings names = {0};
-    if (folder < 0 || !folder_list(local, folder, TREE_MOST_NAMES - listing->tally.names, &names))
+    TreeTally own = {0}; /* so that one folder cannot fill memory before it is counted */
+    if (folder < 0 || !folder_list(pool, folder, TREE_MOST_NAMES, &names))
         return errno == E2BIG ? too_large(listing->tree, NAMES_LIMIT, path, error)
                               : unreadable(listing->tree, path, error);
-    Buf full = buf_new(local);
-    if (!same(path, "."))
-        buf_printf(&full, "%s/", path);
-    const size_t prefix = full.size;
     EACH (name, names) {
-        buf_set_size(&full, prefix);
-        buf_puts(&full, *name);
-        if (!add_name(listing, folder, *name, pool_copy(listing->pool, full.data, full.size),
-                      error))
+        Found found;
+        if (!look_at(pool, listing, folder, same(path, ".") ? *name : path_join(pool, path, *name),
+                     &found, error) ||
+            !tree_tally(&own, listing->tree, &found.file, error))
             return false;
+        VEC_PUSH(pool, finds, found);
     }
     return interrupt_check(error);
+}
+
+static bool add_finds(Listing *listing, const Finds *finds, Error *error) {
+    Pool *pool = listing->pool;
+    Tree *tree = listing->tree;
+    EACH (found, *finds) {
+        TreeFile file = found->file;
+        if (!tree_tally(&listing->tally, tree, &file, error))
+            return false;
+        file.path = pool_copy(pool, file.path, strlen(file.path));
+        file.target = file.target ? pool_copy(pool, file.target, strlen(file.target)) : NULL;
+        if (found->kind == FOUND_FOLDER)
+            VEC_PUSH(pool, &listing->folders, file.path);
+        else if (found->kind == FOUND_FILE)
+            VEC_PUSH(pool, &tree->files, file);
+        else if (!ignore_is_version_control(file.path))
+            VEC_PUSH(pool, &tree->left_out, file.path);
+        if (found->kind == FOUND_FILE && found->changed > tree->changed)
+            tree->changed = found->changed;
+    }
+    return true;
+}
+
+static void *list_folders(void *thing) {
+    Listing *listing = thing;
+    Error error;
+    lock_take(&listing->lock);
+    while (!listing->has_failed && (listing->taken < listing->folders.count || listing->busy > 0)) {
+        if (listing->taken == listing->folders.count) {
+            lock_await(&listing->news, &listing->lock);
+            continue;
+        }
+        SCOPED_POOL(local);
+        const char *path = listing->folders.items[listing->taken++];
+        Finds finds = {0};
+        listing->busy++;
+        lock_give(&listing->lock);
+        const bool looked = look_in(local, listing, path, &finds, &error);
+        lock_take(&listing->lock);
+        listing->busy--;
+        if (!listing->has_failed && !(looked && add_finds(listing, &finds, &error))) {
+            listing->has_failed = true;
+            *listing->error = error;
+        }
+        lock_announce(&listing->news);
+    }
+    lock_give(&listing->lock);
+    return NULL;
 }
 
 static int compare_files(const void *left, const void *right) {
@@ -134,11 +196,16 @@ bool tree_list(Pool *pool, const char *path, const Ignore *ignore, Tree **tree, 
         return FAIL_ERRNO(error, "cannot open the folder %s", path);
     pool_defer(pool, close_tree, listed);
 
-    Listing listing = {.pool = pool, .tree = listed, .ignore = ignore};
+    Listing listing = {.ignore = ignore,
+                       .lock = PTHREAD_MUTEX_INITIALIZER,
+                       .news = PTHREAD_COND_INITIALIZER,
+                       .pool = pool,
+                       .tree = listed,
+                       .error = error};
     VEC_PUSH(pool, &listing.folders, ".");
-    for (size_t i = 0; i < listing.folders.count; i++)
-        if (!list_folder(&listing, listing.folders.items[i], error))
-            return false;
+    threads_share(list_folders, &listing);
+    if (listing.has_failed)
+        return false;
 
     tree_sort(listed);
     strings_sort(&listed->left_out);

@@ -5,12 +5,14 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <string.h>
 
-enum { WATCHER_MILLISECONDS = 100 };
+enum { WATCHER_MILLISECONDS = 100, PREPARED_AHEAD = 2 };
 
 typedef struct {
     Ticket ticket;
     CheckRun *run;
+    bool is_running; /* else its cells are being made, or wait for their turn */
 } Slot;
 
 typedef struct {
@@ -19,7 +21,7 @@ typedef struct {
     Store *store;
     Run *run;
     Rig rig;
-    VEC(Slot) slots;
+    VEC(Slot) slots; /* in the order of their checks */
     size_t started;
     size_t done;
     size_t without_cell;
@@ -44,10 +46,12 @@ static bool prepare_next(Pool *pool, Runner *runner, Job *job, CheckRun **next, 
 
 static bool start_next(Runner *runner, Error *error) {
     SCOPED_POOL(local);
-    Slot slot;
+    Slot slot = {0};
     Job job;
-    if (!prepare_next(local, runner, &job, &slot.run, error) ||
-        !sandbox_submit(runner->rig.sandbox, &job, &slot.ticket, error))
+    if (!prepare_next(local, runner, &job, &slot.run, error))
+        return false;
+    job.terms.is_held = true;
+    if (!sandbox_submit(runner->rig.sandbox, &job, &slot.ticket, error))
         return false;
     VEC_PUSH(runner->pool, &runner->slots, slot);
     return true;
@@ -55,13 +59,16 @@ static bool start_next(Runner *runner, Error *error) {
 
 /* No hidden check runs beside a visible one. Cells share the system's files, and through a lock on
  * one, the builder's code could signal a hidden input to a check whose output the builder reads. */
-static bool may_start_next(const Runner *runner) {
-    if (runner->started == runner->run->checks.count ||
-        runner->slots.count == runner->order->at_once)
-        return false;
-    return runner->slots.count == 0 ||
-           runner->slots.items[0].run->check->label.hidden ==
-               runner->run->checks.items[runner->started].check->label.hidden;
+static bool give_turns(Runner *runner, Error *error) {
+    for (size_t i = 0; i < runner->slots.count && i < runner->order->at_once; i++) {
+        Slot *slot = &runner->slots.items[i];
+        if (slot->run->check->label.hidden != runner->slots.items[0].run->check->label.hidden)
+            break;
+        if (!slot->is_running && !sandbox_let_go(&slot->ticket, error))
+            return false;
+        slot->is_running = true;
+    }
+    return true;
 }
 
 static bool conclude(Runner *runner, CheckRun *run, const TaskEnd *end, Error *error) {
@@ -129,7 +136,7 @@ static bool finish_ended(Runner *runner, Error *error) {
         if (!finish(runner, slot, error))
             return false;
         sandbox_release(&slot->ticket);
-        *slot = runner->slots.items[--runner->slots.count];
+        memmove(slot, slot + 1, (--runner->slots.count - i) * sizeof *slot);
     }
     return true;
 }
@@ -139,9 +146,12 @@ static bool run_all(Runner *runner, Error *error) {
     while (runner->done < total) {
         if (!interrupt_check(error))
             return false;
-        while (may_start_next(runner))
+        while (runner->started < total &&
+               runner->slots.count < runner->order->at_once + PREPARED_AHEAD)
             if (!start_next(runner, error))
                 return false;
+        if (!give_turns(runner, error))
+            return false;
         if (runner->order->watcher && runner->slots.count > 0)
             runner->order->watcher(runner->done, total,
                                    runner->slots.items[0].run->check->label.id);

@@ -113,7 +113,7 @@ static _Noreturn void cell_main(const CellPlan *plan, uid_t user, gid_t group, i
         announce_ready(channel, watched);
         if (plan->kind == CELL_WORKSPACE_SIDE)
             door_serve(plan->work, &report);
-        else
+        else if (!plan->terms->is_held || channel_receive(channel, &(char){0}, 1, NULL, 0))
             command_run(plan, &job, channel, &report);
     }
     /* The warden takes a last look, and then kills PID 1, and with it all that is left. */
@@ -145,8 +145,13 @@ bool cell_start(const CellPlan *plan, Cell *cell, Error *error) {
     return true;
 }
 
-void cell_stop(Cell *cell) {
-    if (cell->pid > 0 && kill(cell->pid, SIGKILL) == 0)
+void cell_kill(const Cell *cell) {
+    if (cell->pid > 0)
+        (void)kill(cell->pid, SIGKILL); /* our own child, not yet waited for */
+}
+
+void cell_await(Cell *cell) {
+    if (cell->pid > 0)
         (void)TEMP_FAILURE_RETRY(waitpid(cell->pid, NULL, 0));
     cell->pid = 0;
 }

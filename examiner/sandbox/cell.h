@@ -58,8 +58,9 @@ typedef struct {
 #define CELL_NONE ((Cell){0, -1, {-1, -1, -1}})
 
 MUST_CHECK bool cell_start(const CellPlan *plan, Cell *cell, Error *error);
-/* Kills the cell and waits until all of its processes are gone. */
-void cell_stop(Cell *cell);
+void cell_kill(const Cell *cell);
+/* Waits until all of its processes are gone, and the kernel has taken its mounts apart. */
+void cell_await(Cell *cell);
 
 /* Turns on the loopback interface of a new network namespace. */
 MUST_CHECK bool cell_raise_loopback(Error *error);

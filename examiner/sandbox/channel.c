@@ -48,7 +48,11 @@ bool channel_receive(int channel, void *message, size_t size, int *fds, size_t f
     struct iovec part = {message, size};
     struct msghdr packet = {
         .msg_iov = &part, .msg_iovlen = 1, .msg_control = &rights, .msg_controllen = sizeof rights};
-    const ssize_t received = TEMP_FAILURE_RETRY(recvmsg(channel, &packet, MSG_CMSG_CLOEXEC));
+    ssize_t received = 0;
+    /* A peer that closes with something unread causes one ECONNRESET, ahead of what it had sent. */
+    do
+        received = recvmsg(channel, &packet, MSG_CMSG_CLOEXEC);
+    while (received < 0 && (errno == EINTR || errno == ECONNRESET));
     const bool is_whole =
         received == (ssize_t)size && (packet.msg_flags & (MSG_TRUNC | MSG_CTRUNC)) == 0;
     const bool has_rights = received >= 0 && packet.msg_controllen >= CMSG_LEN(0) &&

@@ -120,6 +120,12 @@ bool sandbox_submit(const Sandbox *sandbox, const Job *job, Ticket *ticket, Erro
     return true;
 }
 
+bool sandbox_let_go(const Ticket *ticket, Error *error) {
+    /* A job that got no cell has ended already, and its outcome says so. */
+    return channel_send(ticket->channel, "", 1, NULL, 0) || errno == EPIPE || errno == ECONNRESET ||
+           FAIL_ERRNO(error, "cannot start a check");
+}
+
 bool sandbox_await(const Ticket *ticket, Error *error) {
     struct pollfd event = {ticket->channel, POLLIN, 0};
     while (interrupt_check(error)) {

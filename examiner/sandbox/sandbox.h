@@ -70,6 +70,7 @@ typedef struct {
     Isolation isolation;
     bool network;
     bool in_workspace;
+    bool is_held; /* its cells are made, and its command waits for sandbox_let_go */
     Limits limits;
     uint64_t lead; /* seconds that its services may take, before the timeout counts */
     uint64_t view;
@@ -118,6 +119,7 @@ typedef struct {
 Means sandbox_means(const Sandbox *sandbox);
 MUST_CHECK bool sandbox_submit(const Sandbox *sandbox, const Job *job, Ticket *ticket,
                                Error *error);
+MUST_CHECK bool sandbox_let_go(const Ticket *ticket, Error *error);
 /* Waits until the job has ended, or the user interrupts. */
 MUST_CHECK bool sandbox_await(const Ticket *ticket, Error *error);
 /* For a job that has ended. */

@@ -119,7 +119,7 @@ static bool start_cells(Pool *pool, Warden *warden, const Site *site, Error *err
 }
 
 static bool await_ready(Warden *warden, Cell *cell, Error *error) {
-    struct pollfd events[] = {{cell->channel, POLLIN, 0}, {warden->fds[JOB_REPLY], POLLIN, 0}};
+    struct pollfd events[] = {{cell->channel, POLLIN, 0}, {warden->fds[JOB_REPLY], POLLRDHUP, 0}};
     CellReport report;
     if (cell->pid == 0)
         return true;
@@ -129,6 +129,14 @@ static bool await_ready(Warden *warden, Cell *cell, Error *error) {
     if (report.kind != REPORT_READY)
         *error = report.error;
     return report.kind == REPORT_READY;
+}
+
+static bool await_turn(const Warden *warden, Error *error) {
+    char go = 0;
+    return !warden->terms->is_held ||
+           (channel_receive(warden->fds[JOB_REPLY], &go, sizeof go, NULL, 0) &&
+            channel_send(warden->check.channel, &go, sizeof go, NULL, 0)) ||
+           FAIL(error, "a cell ended before its turn");
 }
 
 /* Moves at most one block. `moved` tells whether there was any. */
@@ -199,7 +207,7 @@ static bool watch(Warden *warden) {
         struct pollfd events[] = {[CHECK] = {warden->check.channel, POLLIN, 0},
                                   [WORKSPACE] = {warden->workspace.channel, POLLIN, 0},
                                   [OUTPUT] = {warden->output, POLLIN, 0},
-                                  [CANCELLED] = {warden->fds[JOB_REPLY], POLLIN, 0}};
+                                  [CANCELLED] = {warden->fds[JOB_REPLY], POLLRDHUP, 0}};
         bool moved = false;
         if (now >= next_look) {
             if (!check_limits(warden))
@@ -231,21 +239,34 @@ static void keep_result(Warden *warden, const Site *site) {
     }
 }
 
+static void await_cells(Warden *warden) {
+    cell_await(&warden->check);
+    cell_await(&warden->workspace);
+    cgroup_remove(&warden->cgroup);
+}
+
 static void run_job(Warden *warden, const Site *site) {
     SCOPED_POOL(local);
     Outcome *outcome = &warden->outcome;
     Error *error = &outcome->detail;
     if (start_cells(local, warden, site, error) && await_ready(warden, &warden->workspace, error) &&
-        await_ready(warden, &warden->check, error)) {
+        await_ready(warden, &warden->check, error) && await_turn(warden, error)) {
+        outcome->started = clock_now();
         const uint64_t start = clock_ticks();
         /* A limit that was passed explains more than how the command then ended. */
         if (watch(warden))
             (void)check_limits(warden);
         outcome->milliseconds = clock_ticks() - start;
     }
-    cell_stop(&warden->check);
-    cell_stop(&warden->workspace);
-    cgroup_remove(&warden->cgroup);
+    /* Taking a cell's mounts apart is slow. The outcome need not wait for that if nothing runs in
+     * the cells any more, and no later job mounts what they wrote. */
+    const bool is_quiet = warden->terms->kind == JOB_CHECK && !site->plan.terms.is_bare &&
+                          watchdog_is_empty(&warden->check) &&
+                          watchdog_is_empty(&warden->workspace);
+    cell_kill(&warden->check);
+    cell_kill(&warden->workspace);
+    if (!is_quiet)
+        await_cells(warden);
     if (site->plan.terms.is_bare)
         bare_kill_orphans();
     /* The last words of a stopped check are kept, but do not change why it was stopped. */
@@ -268,7 +289,9 @@ _Noreturn void warden_main(const Site *site, const JobTerms *terms, const int fd
         run_job(&warden, site);
     else if (standins_make(site, &warden.outcome.detail))
         warden.outcome.result = RESULT_PASS;
-    _exit(channel_send(fds[JOB_REPLY], &warden.outcome, sizeof warden.outcome, NULL, 0) ? 0 : 1);
+    const bool sent = channel_send(fds[JOB_REPLY], &warden.outcome, sizeof warden.outcome, NULL, 0);
+    await_cells(&warden);
+    _exit(sent ? 0 : 1);
 }
 
 void warden_refuse(int reply, const Error *error) {

@@ -86,19 +86,34 @@ typedef struct {
     uint64_t unmapped; /* may be mapped too, so it is not added to that */
 } Use;
 
-static bool measure(const Cell *cell, bool exactly, Use *use) {
-    SCOPED_POOL(local);
+static bool list_processes(Pool *pool, const Cell *cell, Strings *processes) {
+    Strings names = {0};
     if (cell->watched[READY_PROC] < 0)
         return true;
     SCOPED_FD int proc = openat(cell->watched[READY_PROC], ".", O_RDONLY | O_CLOEXEC);
-    Strings names = {0};
-    Index memory_files = {0};
-    if (proc < 0 || !folder_list(local, proc, SIZE_MAX, &names))
+    if (proc < 0 || !folder_list(pool, proc, SIZE_MAX, &names))
         return false;
-    EACH (name, names) {
+    EACH (name, names)
+        if (isdigit((unsigned char)**name) && !same(*name, "1"))
+            VEC_PUSH(pool, processes, *name);
+    return true;
+}
+
+bool watchdog_is_empty(const Cell *cell) {
+    SCOPED_POOL(local);
+    Strings processes = {0};
+    return list_processes(local, cell, &processes) && processes.count == 0;
+}
+
+static bool measure(const Cell *cell, bool exactly, Use *use) {
+    SCOPED_POOL(local);
+    const int proc = cell->watched[READY_PROC];
+    Strings processes = {0};
+    Index memory_files = {0};
+    if (!list_processes(local, cell, &processes))
+        return false;
+    EACH (name, processes) {
         SCOPED_POOL(passing);
-        if (!isdigit((unsigned char)**name) || same(*name, "1"))
-            continue;
         const char *status = read_about(passing, proc, *name, "status");
         const char *rollup = exactly ? read_about(passing, proc, *name, "smaps_rollup") : "";
         use->threads += number_after(status, "\nThreads:");

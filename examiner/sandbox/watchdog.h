@@ -7,5 +7,7 @@ enum { WATCHDOG_MILLISECONDS = 100 };
 
 /* The limit on memory or processes that a check's cells have passed together, or CAUSE_NONE. */
 Cause watchdog_look(const Cell *one, const Cell *other, const Limits *limits);
+/* Whether the cell has no process but PID 1. */
+bool watchdog_is_empty(const Cell *cell);
 /* Whether the disk that `fd` is on has no room for another byte or another file. */
 bool watchdog_disk_is_full(int fd);

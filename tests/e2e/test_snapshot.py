@@ -32,8 +32,8 @@ def test_the_digest_is_the_sha256sum_of_the_tar_which_tar_unpacks_to_the_same(si
     tar, unpacked = site.top / "out.tar", site.top / "user"
     printed = digest(site, "--out", tar)
     assert printed == f"sha256:{subprocess.check_output(['sha256sum', tar], text=True)[:64]}\n"
-    assert site.json("snapshot") == {"snapshot": printed.strip(), "files": 4, "left_out": [], "commit": None,
-                                     "bytes": tar.stat().st_size}
+    assert site.json("snapshot") == {"snapshot": printed.strip(), "files": 4, "left_out": [],
+                                     "bytes": tar.stat().st_size, "commit": None}
     subprocess.run(["tar", "-xf", tar, "-C", unpacked], check=True)
     assert digest(site, "--workspace", unpacked) == printed
 

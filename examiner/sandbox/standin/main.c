@@ -134,20 +134,15 @@ static _Noreturn void end_as(int status) {
     _exit(WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_OWN_FAULT);
 }
 
-/* A signal that was sent too late to be read makes the first receive fail, ahead of the answer. */
-static bool receive_status(int *status) {
-    return channel_receive(door, status, sizeof *status, NULL, 0) ||
-           (errno == ECONNRESET && channel_receive(door, status, sizeof *status, NULL, 0));
-}
-
 int main(int count, char **words) {
     Relay relay;
     int status = 0;
     (void)count;
     if (!fd_reserve_standard() || signal(SIGPIPE, SIG_IGN) == SIG_ERR || !call(&relay, words))
         give_up("cannot reach the workspace's cell");
-    if (!handle_signals(pass_on) || !relay_run(&relay, door) || !receive_status(&status) ||
-        !handle_signals(SIG_DFL) || !relay_finish(&relay))
+    if (!handle_signals(pass_on) || !relay_run(&relay, door) ||
+        !channel_receive(door, &status, sizeof status, NULL, 0) || !handle_signals(SIG_DFL) ||
+        !relay_finish(&relay))
         give_up("lost the workspace's cell");
     end_as(status);
 }
