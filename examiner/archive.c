@@ -25,20 +25,25 @@ static bool put_file(Store *store, const CheckFile *file, Error *error) {
            (fd < 0 || folder_read(file, (Sink){write_object, &fd}, error));
 }
 
+static bool put_part(Store *store, const Part *part, Pool *pool, Index *done, Error *error) {
+    if (!index_add(pool, done, pool_printf(pool, "part %s", part->digest.text)))
+        return true;
+    EACH (file, part->files)
+        if ((*file)->file->kind != FILE_LINK && index_add(pool, done, (*file)->digest.text) &&
+            !put_file(store, *file, error))
+            return false;
+    return put_json(store, folder_part_json(part), error);
+}
+
 bool archive_checks(Store *store, const Baseline *baseline, Error *error) {
     SCOPED_POOL(local);
-    Index views = {0};
-    Index files = {0};
+    Index done = {0};
     EACH (check, baseline->checks) {
-        if (!put_json(store, check_definition_json(check, &baseline->policy.sandbox), error))
+        if (!put_json(store, check_definition_json(check, &baseline->policy.sandbox), error) ||
+            !put_json(store, folder_view_json(check->view), error))
             return false;
-        if (!index_add(local, &views, check->view->digest.text))
-            continue;
-        if (!put_json(store, folder_view_json(check->view), error))
-            return false;
-        EACH (file, check->view->files)
-            if ((*file)->file->kind != FILE_LINK &&
-                index_add(local, &files, (*file)->digest.text) && !put_file(store, *file, error))
+        EACH (part, check->view->parts)
+            if (!put_part(store, *part, local, &done, error))
                 return false;
     }
     return true;

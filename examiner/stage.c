@@ -140,6 +140,7 @@ bool stage_view(Stage *stage, const View *view, uint64_t *number, Error *error) 
     uint64_t *known = index_get(&stage->views, view->digest.text);
     if (!known) {
         Unpacker *unpacker = NULL;
+        Index paths = {0};
         known = POOL_NEW(stage->pool, uint64_t);
         *known = stage->views.count;
         if (!unpack_start(
@@ -147,8 +148,9 @@ bool stage_view(Stage *stage, const View *view, uint64_t *number, Error *error) 
                 staged_path(local, stage, pool_printf(local, SANDBOX_VIEWS "/%" PRIu64, *known)),
                 stage->owner, 0755, &unpacker, error))
             return false;
-        EACH (file, view->files)
-            if (!add_to_view(stage, unpacker, *file, error))
+        EACH_FILE (file, view)
+            if (index_add(local, &paths, (*file)->file->path) &&
+                !add_to_view(stage, unpacker, *file, error))
                 return false;
         index_put(stage->pool, &stage->views, view->digest.text, known);
     }

@@ -41,27 +41,33 @@ static bool load(Pool *pool, const Audit *audit, const Digest *digest, json_t **
            (json_read_canonical(pool, bytes.data, bytes.size, value, error) || malformed(error));
 }
 
+/* Gives the value unless it has been checked already; then NULL, which reads as an empty one. */
+static bool load_once(Pool *pool, Audit *audit, const char *kind, const json_t *name,
+                      json_t **value, Error *error) {
+    Digest digest;
+    *value = NULL;
+    if (!json_is_string(name) || !digest_parse(json_string_value(name), &digest))
+        return malformed(error);
+    return !is_new(audit, kind, &digest) || load(pool, audit, &digest, value, error);
+}
+
 static bool check_definition(Audit *audit, const json_t *summary, Error *error) {
     SCOPED_POOL(local);
     json_t *definition = NULL;
-    json_t *files = NULL;
-    Digest digest;
-    if (!json_get_digest(summary, "digest", &digest))
-        return malformed(error);
-    if (!is_new(audit, "check", &digest))
-        return true;
-    if (!load(local, audit, &digest, &definition, error))
+    json_t *view = NULL;
+    if (!load_once(local, audit, "check", json_object_get(summary, "digest"), &definition, error) ||
+        (definition &&
+         !load_once(local, audit, "view", json_object_get(definition, "files"), &view, error)))
         return false;
-    if (!json_get_digest(definition, "files", &digest))
-        return malformed(error);
-    if (!is_new(audit, "files", &digest))
-        return true;
-    if (!load(local, audit, &digest, &files, error))
-        return false;
-    for (size_t i = 0; i < json_array_size(files); i++) {
-        const json_t *file = json_array_get(files, i);
-        if (!json_object_get(file, "link") && !check_member(audit, file, "digest", error))
+    for (size_t i = 0; i < json_array_size(view); i++) {
+        json_t *part = NULL;
+        if (!load_once(local, audit, "part", json_array_get(view, i), &part, error))
             return false;
+        for (size_t j = 0; j < json_array_size(part); j++) {
+            const json_t *file = json_array_get(part, j);
+            if (!json_object_get(file, "link") && !check_member(audit, file, "digest", error))
+                return false;
+        }
     }
     return true;
 }

@@ -65,66 +65,58 @@ static size_t first_not_before(const Folder *folder, const char *path) {
     return low;
 }
 
-static void add_named(Pool *pool, const Folder *folder, const char *path, View *view) {
+/* A file or folder of that name; failing that, whatever it matches as a pattern. "" is everything.
+ */
+static Part *find_part(Pool *pool, const Folder *folder, const char *path) {
+    Part *part = POOL_NEW(pool, Part);
     for (size_t i = first_not_before(folder, path); i < folder->files.count; i++) {
         const CheckFile *file = &folder->files.items[i];
         if (!starts_with(file->file->path, path))
             break;
-        if (path_within(file->file->path, path))
-            VEC_PUSH(pool, &view->files, file);
+        if (path[0] == '\0' || path_within(file->file->path, path))
+            VEC_PUSH(pool, &part->files, file);
     }
-}
-
-/* False if `name` matches nothing. */
-static bool add_listed(Pool *pool, const Folder *folder, const char *name, View *view) {
-    SCOPED_POOL(local);
-    const char *path = path_normalize(local, name) + 1;
-    const size_t before = view->files.count;
-    add_named(pool, folder, path, view);
-    if (view->files.count == before && strpbrk(path, "*?["))
+    if (part->files.count == 0 && strpbrk(path, "*?["))
         EACH (file, folder->files)
             if (fnmatch(path, file->file->path, FNM_PATHNAME | FNM_LEADING_DIR) == 0)
-                VEC_PUSH(pool, &view->files, file);
-    return view->files.count > before;
+                VEC_PUSH(pool, &part->files, file);
+    return part;
 }
 
-static int compare_places(const void *left_item, const void *right_item) {
-    const CheckFile *left = *(const CheckFile *const *)left_item;
-    const CheckFile *right = *(const CheckFile *const *)right_item;
-    return (left > right) - (left < right);
+static int compare_parts(const void *left, const void *right) {
+    return strcmp((*(const Part *const *)left)->digest.text,
+                  (*(const Part *const *)right)->digest.text);
 }
 
-static void sort_without_repeats(View *view) {
+static void seal_view(View *view) {
     size_t kept = 0;
-    VEC_SORT(&view->files, compare_places);
-    EACH (file, view->files)
-        if (kept == 0 || view->files.items[kept - 1] != *file)
-            view->files.items[kept++] = *file;
-    view->files.count = kept;
+    VEC_SORT(&view->parts, compare_parts);
+    EACH (part, view->parts)
+        if ((*part)->files.count > 0 &&
+            (kept == 0 || compare_parts(&view->parts.items[kept - 1], part) != 0))
+            view->parts.items[kept++] = *part;
+    view->parts.count = kept;
+    view->digest = json_digest(folder_view_json(view));
 }
 
 bool folder_view(Pool *pool, Folder *folder, const Strings *names, const View **view,
                  Error *error) {
-    const char *key = names ? json_canonical(pool, json_strings(names)).data : "";
-    View *made = index_get(&folder->views, key);
-    if (made) {
-        *view = made;
-        return true;
+    View *made = POOL_NEW(pool, View);
+    for (size_t i = 0; i < (names ? names->count : 1); i++) {
+        const char *path = names ? path_normalize(pool, names->items[i]) + 1 : "";
+        Part *part = index_get(&folder->parts, path);
+        if (!part) {
+            part = find_part(pool, folder, path);
+            part->digest = json_digest(folder_part_json(part));
+            index_put(pool, &folder->parts, path, part);
+        }
+        if (names && part->files.count == 0)
+            return same(path, MANIFEST_FILE) ? FAIL(error, "no check may see " MANIFEST_FILE)
+                                             : FAIL(error, "\"%s\" matches no file in %s",
+                                                    names->items[i], folder->tree->path);
+        VEC_PUSH(pool, &made->parts, part);
     }
-    made = POOL_NEW(pool, View);
-    if (names) {
-        EACH (name, *names)
-            if (!add_listed(pool, folder, *name, made))
-                return same(path_normalize(pool, *name), "/" MANIFEST_FILE)
-                           ? FAIL(error, "no check may see " MANIFEST_FILE)
-                           : FAIL(error, "\"%s\" matches no file in %s", *name, folder->tree->path);
-        sort_without_repeats(made);
-    } else {
-        EACH (file, folder->files)
-            VEC_PUSH(pool, &made->files, file);
-    }
-    made->digest = json_digest(folder_view_json(made));
-    index_put(pool, &folder->views, key, made);
+    seal_view(made);
     *view = made;
     return true;
 }
@@ -135,23 +127,33 @@ bool folder_select(Pool *pool, const Tree *tree, const Strings *names, View *vie
     *view = (View){0};
     EACH (file, tree->files)
         VEC_PUSH(local, &whole.files, (CheckFile){.tree = tree, .file = file});
-    EACH (name, *names)
-        (void)add_listed(pool, &whole, *name, view);
-    sort_without_repeats(view);
-    EACH (item, view->files) {
-        CheckFile *file = POOL_NEW(pool, CheckFile);
-        *file = **item;
-        *item = file;
-        if (file->file->kind != FILE_LINK && !read_hashed(file, (Sink){0}, &file->digest, error))
-            return false;
+    EACH (name, *names) {
+        Part *part = find_part(pool, &whole, path_normalize(local, *name) + 1);
+        EACH (item, part->files) {
+            CheckFile *file = POOL_NEW(pool, CheckFile);
+            *file = **item;
+            *item = file;
+            if (file->file->kind != FILE_LINK &&
+                !read_hashed(file, (Sink){0}, &file->digest, error))
+                return false;
+        }
+        part->digest = json_digest(folder_part_json(part));
+        VEC_PUSH(pool, &view->parts, part);
     }
-    view->digest = json_digest(folder_view_json(view));
+    seal_view(view);
     return true;
 }
 
 json_t *folder_view_json(const View *view) {
+    json_t *digests = json_build("[]");
+    EACH (part, view->parts)
+        json_push(digests, json_string((*part)->digest.text));
+    return digests;
+}
+
+json_t *folder_part_json(const Part *part) {
     json_t *listing = json_build("[]");
-    EACH (item, view->files) {
+    EACH (item, part->files) {
         SCOPED_POOL(local);
         const TreeFile *file = (*item)->file;
         const char *path = text_percent_encode(local, file->path);

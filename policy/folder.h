@@ -16,16 +16,27 @@ typedef struct {
     Digest digest; /* of a regular file */
 } CheckFile;
 
-/* Checks with the same `files` share one view. */
+/* The files that one name under `files` stands for. Checks share these, so that a library that many
+ * name is listed, digested and stored once. */
 typedef struct {
-    VEC(const CheckFile *) files;
-    Digest digest; /* of folder_view_json */
+    VEC(const CheckFile *) files; /* sorted by path */
+    Digest digest;                /* of folder_part_json */
+} Part;
+
+/* All that one check sees. Its parts may overlap. */
+typedef struct {
+    VEC(const Part *) parts; /* sorted by digest, and distinct */
+    Digest digest;           /* of folder_view_json */
 } View;
+
+#define EACH_FILE(file, view)                                                                      \
+    EACH (part_, (view)->parts)                                                                    \
+        EACH (file, (*part_)->files)
 
 typedef struct {
     const Tree *tree;
     VEC(CheckFile) files; /* all but the manifest, sorted by path */
-    Index views;
+    Index parts;          /* by name */
 } Folder;
 
 MUST_CHECK bool folder_open(Pool *pool, const char *path, Folder **folder, Error *error);
@@ -37,3 +48,4 @@ MUST_CHECK bool folder_select(Pool *pool, const Tree *tree, const Strings *names
                               Error *error);
 MUST_CHECK bool folder_read(const CheckFile *file, Sink sink, Error *error);
 json_t *folder_view_json(const View *view);
+json_t *folder_part_json(const Part *part);

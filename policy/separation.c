@@ -3,40 +3,40 @@
 #include "base/path.h"
 
 typedef enum {
-    PART_FILE,
-    PART_FOLDER, /* holds nothing but its own files */
-    PART_HOME,   /* likewise, except that the cache may lie in it */
-} PartKind;
+    MEMBER_FILE,
+    MEMBER_FOLDER, /* holds nothing but its own files */
+    MEMBER_HOME,   /* likewise, except that the cache may lie in it */
+} MemberKind;
 
 typedef struct {
     const char *what;
     const Place *place;
-    PartKind kind;
-} Part;
+    MemberKind kind;
+} Member;
 
-typedef VEC(Part) Parts;
+typedef VEC(Member) Members;
 
-static Parts parts_of(Pool *pool, const Project *project) {
-    const Part all[] = {{"the policy", &project->policy, PART_FILE},
-                        {"the intent", &project->intent, PART_FILE},
-                        {"the folder of visible checks", &project->public_folder, PART_FOLDER},
-                        {"the folder of hidden checks", &project->holdout_folder, PART_FOLDER},
-                        {"the ledger", &project->ledger, PART_FOLDER},
-                        {"the folder of keys", &project->home, PART_HOME},
-                        {"warrant's cache", &project->cache, PART_FOLDER}};
-    Parts parts = {0};
+static Members members_of(Pool *pool, const Project *project) {
+    const Member all[] = {{"the policy", &project->policy, MEMBER_FILE},
+                          {"the intent", &project->intent, MEMBER_FILE},
+                          {"the folder of visible checks", &project->public_folder, MEMBER_FOLDER},
+                          {"the folder of hidden checks", &project->holdout_folder, MEMBER_FOLDER},
+                          {"the ledger", &project->ledger, MEMBER_FOLDER},
+                          {"the folder of keys", &project->home, MEMBER_HOME},
+                          {"warrant's cache", &project->cache, MEMBER_FOLDER}};
+    Members members = {0};
     for (size_t i = 0; i < LENGTH(all); i++)
         if (all[i].place->real)
-            VEC_PUSH(pool, &parts, all[i]);
-    return parts;
+            VEC_PUSH(pool, &members, all[i]);
+    return members;
 }
 
 bool separation_check_layout(const Project *project, Error *error) {
     SCOPED_POOL(local);
-    const Parts parts = parts_of(local, project);
-    EACH (outer, parts) {
-        EACH (inner, parts)
-            if (outer != inner && outer->kind == PART_FOLDER &&
+    const Members members = members_of(local, project);
+    EACH (outer, members) {
+        EACH (inner, members)
+            if (outer != inner && outer->kind == MEMBER_FOLDER &&
                 path_within(inner->place->real, outer->place->real))
                 return FAIL(error, "%s (%s) lies inside %s (%s); keep them apart", inner->what,
                             inner->place->real, outer->what, outer->place->real);
@@ -59,13 +59,13 @@ static bool refuse(const char *what, const char *path, const char *workspace, Er
 
 bool separation_check(const Project *project, const char *workspace, Error *error) {
     SCOPED_POOL(local);
-    const Parts parts = parts_of(local, project);
-    EACH (part, parts) {
-        if (path_crosses(part->place->named, workspace))
-            return refuse(part->what, part->place->named, workspace, error);
-        if (part->kind != PART_FILE && path_within(workspace, part->place->real))
+    const Members members = members_of(local, project);
+    EACH (member, members) {
+        if (path_crosses(member->place->named, workspace))
+            return refuse(member->what, member->place->named, workspace, error);
+        if (member->kind != MEMBER_FILE && path_within(workspace, member->place->real))
             return FAIL(error, "the workspace %s lies inside %s (%s), where no builder may write",
-                        workspace, part->what, part->place->real);
+                        workspace, member->what, member->place->real);
     }
     const char *const manifests[] = {path_join(local, project->public_folder.real, MANIFEST_FILE),
                                      path_join(local, project->holdout_folder.real, MANIFEST_FILE)};
@@ -80,19 +80,19 @@ bool separation_check(const Project *project, const char *workspace, Error *erro
 
 bool separation_check_output(const Project *project, const char *path, Error *error) {
     SCOPED_POOL(local);
-    const Parts parts = parts_of(local, project);
-    EACH (part, parts)
-        if (path_within(path, part->place->real))
-            return FAIL(error, "writing %s would change %s", path, part->what);
+    const Members members = members_of(local, project);
+    EACH (member, members)
+        if (path_within(path, member->place->real))
+            return FAIL(error, "writing %s would change %s", path, member->what);
     return true;
 }
 
 Strings separation_private_paths(Pool *pool, const Project *project) {
     Strings paths = {0};
-    const Parts parts = parts_of(pool, project);
+    const Members members = members_of(pool, project);
     if (project->root)
         VEC_PUSH(pool, &paths, project->root);
-    EACH (part, parts)
-        VEC_PUSH(pool, &paths, part->place->real);
+    EACH (member, members)
+        VEC_PUSH(pool, &paths, member->place->real);
     return paths;
 }

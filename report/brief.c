@@ -59,7 +59,7 @@ bool brief_make(Pool *pool, const char *name, const Baseline *baseline, const Fa
         if (check->label.hidden)
             continue;
         VEC_PUSH(pool, &brief->visible, *check);
-        EACH (file, check->view->files)
+        EACH_FILE (file, check->view)
             if (brief->files.count < MOST_FILES_NAMED &&
                 index_add(pool, &seen, (*file)->file->path) &&
                 !add_file(pool, *file, &shown, brief, error))

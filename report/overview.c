@@ -80,34 +80,40 @@ static void warn_of_unused_manifests(Pool *pool, Overview *overview) {
 /* Checks may share a library on purpose, so this is no error. */
 static void warn_of_shared_answers(Pool *pool, Overview *overview) {
     const Checks *checks = &overview->project->baseline.checks;
-    Index views = {0};
+    Index parts = {0};
     Index listed = {0};
-    const View *whole = NULL;
-    EACH (check, *checks) {
-        if (!check->label.hidden || check->isolation != ISOLATION_SPLIT)
-            continue;
-        if (!check->lists_files)
-            whole = check->view;
-        else if (index_add(pool, &views, check->view->digest.text))
-            EACH (file, check->view->files)
-                (void)index_add(pool, &listed, (*file)->file->path);
-    }
-    EACH (check, *checks) {
-        Strings both = {0};
-        if (!check->label.hidden || check->isolation != ISOLATION_SHARED)
-            continue;
-        const bool sees_all =
-            whole && whole->files.count > 1 && whole->files.count == check->view->files.count;
-        EACH (file, check->view->files)
-            if (sees_all || index_get(&listed, (*file)->file->path))
-                VEC_PUSH(pool, &both, (*file)->file->path);
-        if (both.count > 0)
-            VEC_PUSH(
-                pool, &overview->warnings,
-                pool_printf(pool,
-                            "%s is shared, and shows the builder's code files of split checks: %s",
-                            check->label.id, text_clean(pool, out_list(pool, &both))));
-    }
+    size_t whole = 0; /* how many files a split check sees that lists none */
+    EACH (check, *checks)
+        for (size_t i = 0; check->label.hidden && check->isolation == ISOLATION_SPLIT &&
+                           i < check->view->parts.count;
+             i++) {
+            const Part *part = check->view->parts.items[i];
+            if (!check->lists_files)
+                whole = part->files.count;
+            else if (index_add(pool, &parts, part->digest.text))
+                EACH (file, part->files)
+                    (void)index_add(pool, &listed, (*file)->file->path);
+        }
+    Index warned = {0};
+    EACH (check, *checks)
+        for (size_t i = 0; check->label.hidden && check->isolation == ISOLATION_SHARED &&
+                           i < check->view->parts.count;
+             i++) {
+            const Part *part = check->view->parts.items[i];
+            Strings both = {0};
+            if (!index_add(pool, &warned, part->digest.text))
+                continue;
+            EACH (file, part->files)
+                if ((whole > 1 && part->files.count == whole) ||
+                    index_get(&listed, (*file)->file->path))
+                    VEC_PUSH(pool, &both, (*file)->file->path);
+            if (both.count > 0)
+                VEC_PUSH(pool, &overview->warnings,
+                         pool_printf(
+                             pool,
+                             "%s is shared, and shows the builder's code files of split checks: %s",
+                             check->label.id, text_clean(pool, out_list(pool, &both))));
+        }
 }
 
 Overview overview_make(Pool *pool, const Project *project, const Facts *facts,

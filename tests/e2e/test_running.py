@@ -1,9 +1,13 @@
 """How a run goes: what overlaps, what is shown meanwhile, and what is left when it ends."""
 
 import contextlib
+import fcntl
 import json
 import os
+import re
 import signal
+import subprocess
+import time
 
 import pytest
 
@@ -134,6 +138,25 @@ def test_interrupting_a_run_does_not_unsay_a_failure(site, host):
     assert temporary_files(site) == []
     assert site.reasons("merge") == ["check_failed", "no_evidence"]
     site.run("log", "--verify")
+
+
+def test_a_failure_is_recorded_though_the_wait_for_the_ledger_is_interrupted(site, host):
+    site.visible(host.check("V1", after="false"))
+    site.run("approve")
+    with verifying(site) as process, open(site.ledger.with_name("lock")) as lock:
+        host.arrival()
+        fcntl.flock(lock, fcntl.LOCK_SH)
+        host.release("V1")
+        deadline = time.monotonic() + PATIENCE
+        while not re.search(rf"-> FLOCK +\w+ +WRITE {process.pid} ", open("/proc/locks").read()):
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+        process.send_signal(signal.SIGQUIT)
+        with pytest.raises(subprocess.TimeoutExpired):
+            process.wait(0.3)
+        fcntl.flock(lock, fcntl.LOCK_UN)
+        assert process.wait(PATIENCE) == -signal.SIGQUIT
+    assert site.reasons("merge") == ["check_failed"]
 
 
 @ARRANGEMENTS

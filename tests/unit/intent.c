@@ -56,12 +56,19 @@ static const char *const NEAR_MISSES[] = {
     "- g2: b",   "- G2 - b",   "- G2 – b",    "- G2. b",    "- G2) b",     "- (G2) b",
     "- [G2] b",  "- G2 : b",   "- G-2: b",    "- G2a: b",   "- G2.1: b",   "- G2：b",
     "- G2 b",    "- **G2** b", "- G12345: b", "- ABCD1: b", "- [ ] g2: b", "  - G2: b",
-    "> - G2: b", "G2: b",      "-G2: b",      "• G2: b",
+    "> - G2: b", "G2: b",      "-G2: b",      "• G2: b",    "### G2: b",   "| G2 | b |",
+    "  - g2: b", "  - G2 - b", "- ✅ G2: b",   "- Goal1: b",
 };
 
 TEST_EACH(a_near_miss_is_reported_with_its_line, NEAR_MISSES) {
     ASSERT_REFUSED(parses(pool_printf(pool, "- G1: a\n\n%s\n", NEAR_MISSES[row])), "intent.md:3: ");
     ASSERT_HAS(why->text, "looks like a promise");
+}
+
+TEST(a_line_that_only_lacks_its_bullet_is_reported_unless_it_names_another_promise) {
+    ASSERT_REFUSED(parses("- G1: a\nG2: b\n"), "intent.md:2: ");
+    ASSERT_OK(parses("- G1: as in\n  G2: b\n- <b>G2:</b> b\n"));
+    ck_assert_str_eq(intent.promises.items[1].text, "b");
 }
 
 /* With no empty line after a tag, Markdown takes the list for more HTML. */

@@ -47,9 +47,9 @@ static const Check *first_check(void) {
 TEST(the_digests_of_a_check_and_a_baseline_never_drift) {
     put_small_project();
     ck_assert_str_eq(digest_hex(&first_check()->label.digest),
-                     "43787497fd40d8914cb30877abf7e2824f1b2d0e3208a9bf8778a4b360c680f0");
+                     "9bed075bde6d5e3cef816b7f870f6e61d7bbdad4292ae3e77fe79a2b6ae13781");
     ck_assert_str_eq(digest_hex(&baseline.digest),
-                     "fe92cc7222db53d454bc64cf9cb543466204f9310b878283a04de5b3622490bc");
+                     "42351b4c23fdf845b03dd74da0ae223298ab85ebaaa09c262fa1ed6a4a63e653");
 }
 
 static const struct {
@@ -194,7 +194,7 @@ TEST(a_listed_folder_shows_its_files_and_not_its_neighbours) {
         put_file(pool_printf(pool, "checks/public/%s", *name), "");
     apply((Edit){VISIBLE, "[a.sh]", "lib/"});
     const View *view = first_check()->view;
-    EACH (file, view->files)
+    EACH_FILE (file, view)
         VEC_PUSH(pool, &seen, (*file)->file->path);
     ASSERT_LIST(seen, "lib/a lib/b/c");
 }
@@ -202,7 +202,7 @@ TEST(a_listed_folder_shows_its_files_and_not_its_neighbours) {
 TEST(a_file_that_changed_since_it_was_digested_is_not_given_out) {
     Buf bytes = buf_new(pool);
     put_small_project();
-    const CheckFile *file = first_check()->view->files.items[0];
+    const CheckFile *file = first_check()->view->parts.items[0]->files.items[0];
     ASSERT_OK(folder_read(file, sink_into(&bytes), why));
     ck_assert_str_eq(bytes.data, "true\n");
     put_file("checks/public/a.sh", "exit\n");
