@@ -2,11 +2,11 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
-#include "base/path.h"
 #include "examiner/sandbox/copy.h"
 #include "examiner/source/repository.h"
 #include "examiner/stage.h"
 
+#include <ftw.h>
 #include <inttypes.h>
 #include <openssl/evp.h>
 #include <poll.h>
@@ -17,6 +17,7 @@
 enum {
     BLOCK_SIZE = 128 * 1024,
     LONGEST_LINE = 8192,
+    OPEN_FOLDERS = 16,
     PATIENCE_SECONDS = 30,
     SHA1_DIGITS = 40,
     SHA256_DIGITS = 64
@@ -52,14 +53,18 @@ static void stop(void *thing) {
     sandbox_release(&git->ticket);
 }
 
-/* Under root a cell is another user, who cannot read a private repository; it gets a copy. */
+static int is_private(const char *path, const struct stat *status, int kind, struct FTW *place) {
+    const mode_t needed = kind == FTW_D ? S_IROTH | S_IXOTH : S_IROTH;
+    (void)path;
+    (void)place;
+    return kind == FTW_NS || (status->st_mode & needed) != needed;
+}
+
+/* Under root a cell is another user, who cannot read a private repository; it gets a copy. One
+ * commit made under a strict umask is enough for that. */
 static bool show(Pool *pool, Stage *stage, const char *folder, Error *error) {
-    struct stat status;
-    struct stat head;
     const char *source = folder;
-    if (stage->owner != UNPACK_OWN && stat(folder, &status) == 0 &&
-        stat(path_join(pool, folder, "HEAD"), &head) == 0 &&
-        (status.st_mode & head.st_mode & S_IROTH) == 0) {
+    if (stage->owner != UNPACK_OWN && nftw(folder, is_private, OPEN_FOLDERS, FTW_PHYS) != 0) {
         source = pool_printf(pool, "%s/copy-%zu", stage->plan.folder, stage->plan.mounts.count);
         if (!copy_tree(folder, source, stage->owner, TREE_MOST_BYTES, error))
             return false;
