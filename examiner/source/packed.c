@@ -11,8 +11,14 @@
 
 enum { BLOCK_SIZE = 128 * 1024 };
 
+/* A zip's local header: where its fields lie, and two of their values. */
+enum { ZIP_FLAGS = 6, ZIP_METHOD = 8, ZIP_NAME_SIZE = 26, ZIP_EXTRA_SIZE = 28, ZIP_NAME = 30 };
+enum { ZIP_IS_UTF8 = 0x800, ZIP_STORED = 0, ZIP_LONGEST_HEADER = 256 * 1024 };
+static const char ZIP_MAGIC[] = "PK\3\4";
+
 typedef struct {
     Pool *pool;
+    int fd;
     struct archive *archive;
     Spool spool;
     Index earlier; /* the files so far, which a hard link may name */
@@ -49,6 +55,46 @@ static bool copy_content(Reading *reading, const TreeFile *file, Error *error) {
                                        reading->spool.tree->path, file->path);
 }
 
+static bool is_zip(const Reading *reading) {
+    return (archive_format(reading->archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_ZIP;
+}
+
+static size_t zip_field(const char *header, size_t at) {
+    return (unsigned char)header[at] | (size_t)(unsigned char)header[at + 1] << 8;
+}
+
+/* libarchive composes the accents of a name that a zip marks as UTF-8, and cannot be told not to.
+ * So the bytes are taken from the header that it has just read, which a link's target follows. */
+static bool respell(Pool *pool, const Reading *reading, const char **name, const char **target,
+                    Error *error) {
+    const int64_t end = archive_filter_bytes(reading->archive, 0);
+    const int64_t passed = end - archive_read_header_position(reading->archive);
+    const size_t size = passed > 0 && passed < ZIP_LONGEST_HEADER ? (size_t)passed
+                        : end < ZIP_LONGEST_HEADER                ? (size_t)end
+                                                                  : ZIP_LONGEST_HEADER;
+    char *bytes = pool_alloc(pool, size + 1, 1);
+    size_t found = 0;
+    if (pread(reading->fd, bytes, size, end - (int64_t)size) != (ssize_t)size)
+        return FAIL(error, "%s changed while it was being read", reading->spool.tree->path);
+    for (size_t at = 0; at + ZIP_NAME <= size; at++) {
+        const char *header = bytes + at;
+        const size_t length = zip_field(header, ZIP_NAME_SIZE);
+        const size_t content = at + ZIP_NAME + length + zip_field(header, ZIP_EXTRA_SIZE);
+        if (!starts_with(header, ZIP_MAGIC) || (*target ? content > size : content != size))
+            continue;
+        found++;
+        if ((zip_field(header, ZIP_FLAGS) & ZIP_IS_UTF8) == 0)
+            continue;
+        /* In a name from Windows, libarchive has turned each backslash into a slash. */
+        if (!memchr(header + ZIP_NAME, '\\', length))
+            *name = pool_copy(pool, header + ZIP_NAME, length);
+        if (*target && zip_field(header, ZIP_METHOD) == ZIP_STORED)
+            *target = pool_copy(pool, bytes + content, size - content);
+    }
+    return found == 1 || FAIL(error, "%s: the header of %s can be read in more than one way",
+                              reading->spool.tree->path, *name);
+}
+
 static bool add_entry(Reading *reading, struct archive_entry *entry, Error *error) {
     SCOPED_POOL(local);
     Spool *spool = &reading->spool;
@@ -58,6 +104,8 @@ static bool add_entry(Reading *reading, struct archive_entry *entry, Error *erro
     const mode_t type = archive_entry_filetype(entry);
     if (!name)
         return unreadable(reading, error);
+    if (is_zip(reading) && !respell(local, reading, &name, &target, error))
+        return false;
     TreeFile file = {.path = without_decoration(local, name)};
     if (type == AE_IFDIR)
         return same(file.path, "") || same(file.path, ".") ||
@@ -83,6 +131,15 @@ static bool add_entry(Reading *reading, struct archive_entry *entry, Error *erro
     *added = spool->tree->files.items[spool->tree->files.count - 1];
     index_put(reading->pool, &reading->earlier, added->path, added);
     return same_as || file.kind == FILE_LINK || copy_content(reading, &file, error);
+}
+
+/* libarchive takes a tar that stops between two entries for a whole one. */
+static bool check_end(const Reading *reading, Error *error) {
+    return is_zip(reading) ||
+           archive_filter_bytes(reading->archive, 0) >
+               archive_read_header_position(reading->archive) ||
+           FAIL(error, "%s is cut short: it lacks the blocks that end a tar",
+                reading->spool.tree->path);
 }
 
 static void free_archive(void *archive) {
@@ -114,6 +171,7 @@ bool packed_list(Pool *pool, const char *path, const char *cache, const Tree **t
     pool_defer(local, free_archive, reading.archive);
     if (!file_open(path, &fd, error) || !spool_start(pool, cache, path, &reading.spool, error))
         return false;
+    reading.fd = fd;
     choose_locale(local, fd);
     /* Anything but ARCHIVE_OK here would mean that it runs an outside program. */
     if (archive_read_support_filter_gzip(reading.archive) != ARCHIVE_OK ||
@@ -126,7 +184,7 @@ bool packed_list(Pool *pool, const char *path, const char *cache, const Tree **t
         struct archive_entry *entry = NULL;
         const int status = archive_read_next_header(reading.archive, &entry);
         if (status == ARCHIVE_EOF)
-            return spool_finish(&reading.spool, tree, error);
+            return check_end(&reading, error) && spool_finish(&reading.spool, tree, error);
         if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
             return unreadable(&reading, error);
         if (!add_entry(&reading, entry, error))

@@ -50,7 +50,10 @@ static bool admit(Spool *spool, const TreeFile *file, Error *error) {
 }
 
 bool spool_add_folder(Spool *spool, const char *path, Error *error) {
-    return admit(spool, &(TreeFile){.path = path}, error);
+    if (!admit(spool, &(TreeFile){.path = path}, error))
+        return false;
+    VEC_PUSH(spool->pool, &spool->folders, pool_printf(spool->pool, "%s/", path));
+    return true;
 }
 
 bool spool_add(Spool *spool, TreeFile file, const TreeFile *same_as, Error *error) {
@@ -75,25 +78,36 @@ Sink spool_sink(Spool *spool) {
     return (Sink){write_bytes, spool};
 }
 
+static int compare_paths(const void *left, const void *right) {
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
 /* Tools disagree on which of two such entries wins, so what ships could differ from what was
  * examined. And an entry under a link would be written wherever the link leads. */
 bool spool_finish(const Spool *spool, const Tree **tree, Error *error) {
     SCOPED_POOL(local);
     Tree *sorted = spool->tree;
-    VEC(const char *) prefixes = {0}; /* the earlier paths with which the latest one starts */
+    Strings paths = {0};
+    Strings prefixes = {0}; /* the earlier files with whose paths the latest one starts */
     tree_sort(sorted);
-    EACH (file, sorted->files) {
-        while (prefixes.count > 0 && !starts_with(file->path, prefixes.items[prefixes.count - 1]))
+    EACH (file, sorted->files)
+        VEC_PUSH(local, &paths, file->path);
+    EACH (folder, spool->folders)
+        VEC_PUSH(local, &paths, *folder);
+    VEC_SORT(&paths, compare_paths);
+    EACH (path, paths) {
+        while (prefixes.count > 0 && !starts_with(*path, prefixes.items[prefixes.count - 1]))
             prefixes.count--;
         EACH (earlier, prefixes) {
-            const char next = file->path[strlen(*earlier)];
-            if (next == '\0')
-                return FAIL(error, "%s: %s is there twice", sorted->path, file->path);
-            if (next == '/')
-                return FAIL(error, "%s: %s lies under %s, which is no folder", sorted->path,
-                            file->path, *earlier);
+            const char *rest = *path + strlen(*earlier);
+            if (same(rest, "") || same(rest, "/"))
+                return FAIL(error, "%s: %s is there twice", sorted->path, *earlier);
+            if (rest[0] == '/')
+                return FAIL(error, "%s: %s lies under %s, which is no folder", sorted->path, *path,
+                            *earlier);
         }
-        VEC_PUSH(local, &prefixes, file->path);
+        if ((*path)[strlen(*path) - 1] != '/')
+            VEC_PUSH(local, &prefixes, *path);
     }
     *tree = sorted;
     return true;

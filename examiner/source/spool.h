@@ -10,6 +10,7 @@
 typedef struct {
     Pool *pool;
     Tree *tree;
+    Strings folders; /* each with a final slash */
     TreeTally tally;
     uint64_t size;
 } Spool;
