@@ -76,11 +76,14 @@ static bool add_exclusions(Buf *policy, const char *workspace, Error *error) {
     if (lstat(path, &status) == 0 && S_ISREG(status.st_mode) &&
         !file_read(pool, path, MIB, &text, error))
         return false;
-    const Strings lines =
-        strings_split(pool, text.data + (starts_with(text.data, "\xef\xbb\xbf") ? 3 : 0), '\n');
-    EACH (line, lines) {
-        const char *pattern = pool_copy(pool, *line, strcspn(*line, "\r"));
-        if (pattern[0] != '#' && pattern[strspn(pattern, " \t")] != '\0')
+    for (size_t at = starts_with(text.data, "\xef\xbb\xbf") ? 3 : 0; at < text.size;) {
+        const char *line = text.data + at;
+        const char *end = memchr(line, '\n', text.size - at);
+        const size_t size = end ? (size_t)(end - line) : text.size - at;
+        const char *pattern = pool_copy(pool, line, strcspn(line, "\r\n"));
+        at += size + 1;
+        if (pattern[0] != '#' && pattern[strspn(pattern, " \t")] != '\0' &&
+            !memchr(line, '\0', size))
             buf_printf(&patterns, "    - %s\n", quoted(pool, pattern));
     }
     if (patterns.size > 0)
