@@ -14,7 +14,9 @@
 
 enum { BLOCK_SIZE = 4096, A_YEAR = 365 * 24 * 3600, LOOK_MILLISECONDS = 100 };
 
-/* The check's own command is one key away: `check` runs it. */
+/* `check` runs the check's own command, $1, in the folder in which the shell starts. */
+#define DEFINE_CHECK "eval \"check() (cd ${PWD@Q} && exec $1 \\\"\\$@\\\")\"; export -f check; "
+
 static Strings shell_command(Pool *pool, const Check *check, bool on_terminal) {
     Strings words = {0};
     Strings command = {0};
@@ -22,14 +24,13 @@ static Strings shell_command(Pool *pool, const Check *check, bool on_terminal) {
         VEC_PUSH(pool, &words, text_shell_quote(pool, *word));
     VEC_PUSH(pool, &command, "bash");
     VEC_PUSH(pool, &command, "-c");
-    VEC_PUSH(
-        pool, &command,
-        pool_printf(
-            pool, "check() { %s \"$@\"; }; export -f check; %s", strings_join(pool, &words, " "),
-            on_terminal
-                ? "echo 'Type check to run this check, and exit to leave. Nothing here is kept.'; "
-                  "PS1='$WARRANT_CHECK_ID:\\w\\$ ' exec bash --norc -i"
-                : "exec bash 2>&1"));
+    VEC_PUSH(pool, &command,
+             on_terminal ? DEFINE_CHECK
+                 "echo 'Type check to run this check, and exit to leave. Nothing here is kept.'; "
+                 "PS1='$WARRANT_CHECK_ID:\\w\\$ ' exec bash --norc -i"
+                         : DEFINE_CHECK "exec bash 2>&1");
+    VEC_PUSH(pool, &command, "bash");
+    VEC_PUSH(pool, &command, strings_join(pool, &words, " "));
     return command;
 }
 
