@@ -28,16 +28,21 @@ static const char *apparmor_remedy(Pool *pool) {
 }
 
 const char *remedy_for(Pool *pool, Trial trial) {
+    static const char *const KINDS[] = {"user", "mnt", "pid", "net", "ipc", "uts", "cgroup"};
     if (trial == TRIAL_FILTER)
         return "Use a kernel with CONFIG_SECCOMP_FILTER.";
+    /* These come first, since no way of starting a container lifts them. */
+    for (size_t i = 0; i < LENGTH(KINDS); i++)
+        if (setting_is(pool_printf(pool, "user/max_%s_namespaces", KINDS[i]), "0\n"))
+            return pool_printf(pool,
+                               "A setting turns these namespaces off. Turn them on:\n"
+                               "  sudo sysctl user.max_%s_namespaces=15000",
+                               KINDS[i]);
     if (file_exists("/.dockerenv") || file_exists("/run/.containerenv"))
         return "This is a container, whose own sandbox is in the way. Start it with:\n"
                "  docker run --security-opt seccomp=unconfined --security-opt apparmor=unconfined "
                "--security-opt systempaths=unconfined\n"
                "With Podman, use --security-opt unmask=ALL. Neither needs --privileged.";
-    if (setting_is("user/max_user_namespaces", "0\n"))
-        return "User namespaces are turned off. Turn them on:\n  sudo sysctl "
-               "user.max_user_namespaces=15000";
     if (setting_is("kernel/unprivileged_userns_clone", "0\n"))
         return "Only root may make user namespaces. Allow others:\n  sudo sysctl "
                "kernel.unprivileged_userns_clone=1";
