@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,7 +21,6 @@
 #include <unistd.h>
 
 #define HIERARCHY "/sys/fs/cgroup"
-enum { OWN_PROCESSES = 2 }; /* each cell's PID 1 */
 
 /* The file's text after a newline, so that each of its lines follows one. NULL if it is unreadable.
  */
@@ -70,8 +70,8 @@ int cgroup_open_delegated(void) {
     return folder >= 0 ? folder : open_if_fit(path_parent(local, own), false);
 }
 
-static bool set(const Cgroup *cgroup, const char *name, uint64_t value) {
-    SCOPED_FD int fd = openat(cgroup->fd, name, O_WRONLY | O_CLOEXEC);
+static bool set(int cgroup, const char *name, uint64_t value) {
+    SCOPED_FD int fd = openat(cgroup, name, O_WRONLY | O_CLOEXEC);
     return fd >= 0 && dprintf(fd, "%" PRIu64, value) > 0;
 }
 
@@ -85,17 +85,25 @@ bool cgroup_make(int parent, const Limits *limits, Cgroup *cgroup, Error *error)
     made.fd = openat(parent, made.name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     *cgroup = made;
     /* A kernel without swap has no such file. */
-    return (made.fd >= 0 && set(&made, "memory.max", limits->memory) &&
-            (set(&made, "memory.swap.max", 0) || errno == ENOENT) &&
-            set(&made, "pids.max", limits->processes + OWN_PROCESSES)) ||
+    return (made.fd >= 0 && set(made.fd, "memory.max", limits->memory) &&
+            (set(made.fd, "memory.swap.max", 0) || errno == ENOENT) &&
+            set(made.fd, "pids.max", limits->processes)) ||
            FAIL_ERRNO(error, "cannot set a cgroup's limits");
+}
+
+static bool allow_one_more(int cgroup) {
+    SCOPED_POOL(local);
+    const char *text = read_lines(local, cgroup, "pids.max");
+    uint64_t most = 0;
+    return text && text_number(text + 1, UINT32_MAX, &most, &text) &&
+           set(cgroup, "pids.max", most + 1);
 }
 
 long cgroup_clone(int cgroup, uint64_t namespaces) {
     const struct clone_args request = {.flags = namespaces | CLONE_INTO_CGROUP,
                                        .exit_signal = SIGCHLD,
                                        .cgroup = (unsigned)cgroup};
-    return syscall(SYS_clone3, &request, sizeof request);
+    return allow_one_more(cgroup) ? syscall(SYS_clone3, &request, sizeof request) : -1;
 }
 
 bool cgroup_is_usable(int parent) {
@@ -122,6 +130,9 @@ Cause cgroup_look(const Cgroup *cgroup) {
         return CAUSE_LOST;
     if (!strstr(memory, "\noom 0\n"))
         return CAUSE_MEMORY;
+    /* Killed for want of memory further up, so how the check ends says nothing about the work. */
+    if (!strstr(memory, "\noom_kill 0\n"))
+        return CAUSE_LOST;
     return strstr(processes, "\nmax 0\n") ? CAUSE_NONE : CAUSE_PROCESSES;
 }
 

@@ -20,9 +20,11 @@ int cgroup_open_delegated(void);
 bool cgroup_is_usable(int parent);
 
 MUST_CHECK bool cgroup_make(int parent, const Limits *limits, Cgroup *cgroup, Error *error);
-/* As fork, into new namespaces and into the cgroup. */
+/* As fork, into new namespaces and into the cgroup. The child, a cell's PID 1, does not count
+ * against the limit on processes. */
 long cgroup_clone(int cgroup, uint64_t namespaces);
-/* The limit that the kernel has had to enforce, or CAUSE_NONE. */
+/* The limit that the kernel has had to enforce, or CAUSE_NONE. CAUSE_LOST if it has killed a
+ * process to keep a limit that is not the job's. */
 Cause cgroup_look(const Cgroup *cgroup);
 /* Call when its processes are gone. */
 void cgroup_remove(Cgroup *cgroup);

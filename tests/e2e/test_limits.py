@@ -1,9 +1,15 @@
-"""Limits. Each consumer takes a fixed amount, somewhat more than a small limit allows."""
+"""Limits. Each consumer takes a fixed amount, somewhat more than a small limit allows.
+
+A cgroup enforces them where one is delegated to the tests, and the watchdog elsewhere.
+"""
+
+import base64
+import json
 
 import pytest
 
 from harness import check, write
-from observers import says
+from observers import python, says
 
 # For each cause: the check's settings, and a script that passes the limit and then waits.
 GREEDY = {
@@ -22,6 +28,46 @@ def ending(site, run, *flags, **more):
     site.visible(check("V1", run, **{"timeout": 30, **more}))
     row = site.results(*flags, status=None)["V1"]
     return row["result"], row["cause"]
+
+
+@pytest.fixture(params=["best means", "watchdog"])
+def either(request, site):
+    """The site with a cgroup if this machine offers one, and then with none for certain."""
+    if request.param == "watchdog":
+        site.env["WARRANT_CGROUP"] = "none"
+    return site
+
+
+def recorded_means(site):
+    """What the evidence of the last check run says has enforced its limits."""
+    name = site.entries()[-1]["data"]["results"][0]["evidence"]
+    envelope = json.loads((site.ledger.parent / "objects" / name[7:9] / name[7:]).read_bytes())
+    statement = json.loads(base64.b64decode(envelope["payload"]))
+    return statement["predicate"]["warrant"]["limits"]["enforced_by"]
+
+
+def reported_means(site):
+    states = {feature["name"]: feature["state"] for feature in site.json("doctor")["features"]}
+    return {"ok": "cgroup", "reduced": "rlimits"}[states["cgroup"]]
+
+
+@pytest.mark.parametrize("isolation", ["shared", "split"])
+def test_evidence_names_the_means_that_doctor_reports(site, isolation):
+    site.visible(check("V1", "true", isolation=isolation))
+    site.run("approve")
+    site.run("verify")
+    assert recorded_means(site) == reported_means(site)
+
+
+@pytest.mark.parametrize("name", ["none", "{}/missing", "{}/imitation"])
+def test_a_name_that_is_no_cgroup_leaves_the_limits_to_the_watchdog(site, name):
+    controllers = write(site.top / "imitation" / "cgroup.subtree_control", "memory pids\n")
+    site.env["WARRANT_CGROUP"] = name.format(site.top)
+    site.visible(check("V1", "true"))
+    site.run("approve")
+    site.run("verify")
+    assert recorded_means(site) == reported_means(site) == "rlimits"
+    assert list(controllers.parent.iterdir()) == [controllers]
 
 
 @pytest.mark.parametrize("place", ["shared cell", "check's cell", "workspace's cell"])
@@ -83,11 +129,20 @@ def test_a_limit_allows_its_last_byte_and_no_more(site, limit, script):
     assert ending(site, script.format(65537), limits=limits) == ("error", limit)
 
 
+@pytest.mark.parametrize("isolation", ["shared", "split"])
+def test_the_process_limit_allows_its_last_process_and_no_more(either, isolation):
+    script = "for n in {{2..{}}}; do sleep 600 & done; exec sleep {}"
+    settings = {"isolation": isolation, "limits": {"processes": 4}, "timeout": 10}
+    assert ending(either, script.format(4, 0.3), **settings) == ("pass", None)
+    assert ending(either, script.format(5, 600), **settings) == ("error", "processes")
+
+
 def test_a_stopped_checks_last_words_are_kept(site):
     site.visible(check("V1", "echo last words; " + GREEDY["processes"][1],
                        limits={"processes": 10}))
-    assert site.results(status=1)["V1"]["output"].splitlines() == [
-        "last words", "warrant: stopped by limits.processes: 10"]
+    first, *complaints, last = site.results(status=1)["V1"]["output"].splitlines()
+    assert (first, last) == ("last words", "warrant: stopped by limits.processes: 10")
+    assert all("fork" in line for line in complaints)  # a cgroup refuses the process itself
 
 
 def test_a_check_cannot_escape_its_timeout(site):
@@ -157,6 +212,34 @@ def test_memory_held_in_a_file_without_a_name_is_limited(site):
             os.write(file, bytes(1 << 20))
         time.sleep(600)'""", limits={"memory": "32MiB", "disk": "4MiB"}, timeout=5)
     assert result == "error" and cause in ("memory", "disk")
+
+
+def segments(count, mebibytes, *, attached, seconds):
+    """The command that fills System V segments and then waits. They end with the cell."""
+    return python(f"""
+        import ctypes, time
+        libc = ctypes.CDLL(None)
+        libc.shmat.restype = ctypes.c_void_p
+        size = {mebibytes} << 20
+        for _ in range({count}):
+            segment = libc.shmget(0, ctypes.c_size_t(size), 0o600)
+            assert segment >= 0
+            address = ctypes.c_void_p(libc.shmat(segment, None, 0))
+            ctypes.memset(address, 1, size)
+            assert {attached} or libc.shmdt(address) == 0
+        time.sleep({seconds})""")
+
+
+@pytest.mark.parametrize("start", [[], ["warrant-run"]], ids=["shared cell", "workspace's cell"])
+def test_memory_held_in_segments_that_no_process_has_attached_is_limited(either, start):
+    assert ending(either, start + segments(12, 4, attached=False, seconds=600),
+                  isolation="split" if start else "shared",
+                  limits={"memory": "32MiB"}) == ("error", "memory")
+
+
+def test_an_attached_segment_counts_once(either):
+    assert ending(either, segments(1, 40, attached=True, seconds=0.5),
+                  limits={"memory": "64MiB"}) == ("pass", None)
 
 
 @pytest.mark.parametrize("command, why", [("no-such-command", "No such file or directory"),
