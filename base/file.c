@@ -72,6 +72,19 @@ int fd_open_beneath(int root, const char *path, int flags) {
     return (int)syscall(SYS_openat2, root, path, &how, sizeof how);
 }
 
+static void unpin(void *fd) {
+    fd_close(fd);
+}
+
+bool file_pin(Pool *pool, const char *real, const char **pinned, Error *error) {
+    const struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
+    int *fd = POOL_NEW(pool, int);
+    *fd = (int)syscall(SYS_openat2, AT_FDCWD, real, &how, sizeof how);
+    pool_defer(pool, unpin, fd);
+    *pinned = pool_printf(pool, "/proc/self/fd/%d", *fd);
+    return *fd >= 0 || FAIL_ERRNO(error, "cannot open %s", real);
+}
+
 bool file_open(const char *path, int *fd, Error *error) {
     SCOPED_FD int opened = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     struct stat status;

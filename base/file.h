@@ -32,6 +32,10 @@ MUST_CHECK bool fd_read(int fd, uint64_t limit, Buf *into);
 /* Opens `path` under the folder `root`, through no symbolic link. */
 int fd_open_beneath(int root, const char *path, int flags);
 
+/* A path that stays on the file at the real path `real` until the pool ends, whatever is renamed
+ * meanwhile. Fails if a link has taken the place of any part of it. */
+MUST_CHECK bool file_pin(Pool *pool, const char *real, const char **pinned, Error *error);
+
 /* Opens a regular file. A FIFO or device is refused without waiting. */
 MUST_CHECK bool file_open(const char *path, int *fd, Error *error);
 MUST_CHECK bool file_read(Pool *pool, const char *path, uint64_t limit, Buf *content, Error *error);

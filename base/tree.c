@@ -136,7 +136,7 @@ static bool add_finds(Listing *listing, const Finds *finds, Error *error) {
             VEC_PUSH(pool, &tree->files, file);
         else if (!ignore_is_version_control(file.path))
             VEC_PUSH(pool, &tree->left_out, file.path);
-        if (found->kind == FOUND_FILE && found->changed > tree->changed)
+        if (found->changed > tree->changed)
             tree->changed = found->changed;
     }
     return true;
@@ -192,9 +192,11 @@ bool tree_list(Pool *pool, const char *path, const Ignore *ignore, Tree **tree, 
     Tree *listed = POOL_NEW(pool, Tree);
     listed->path = path;
     listed->root = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (listed->root < 0)
-        return FAIL_ERRNO(error, "cannot open the folder %s", path);
     pool_defer(pool, close_tree, listed);
+    struct stat status;
+    if (listed->root < 0 || fstat(listed->root, &status) != 0)
+        return FAIL_ERRNO(error, "cannot open the folder %s", path);
+    listed->changed = file_change_time(&status);
 
     Listing listing = {.ignore = ignore,
                        .lock = PTHREAD_MUTEX_INITIALIZER,

@@ -29,9 +29,9 @@ typedef struct {
     int root;           /* the folder, or a spool */
     bool is_spool;      /* one file that holds the bytes of all: see examiner/source/spool.h */
     const char *commit; /* the ID of the commit that it is, or NULL */
-    int64_t changed;    /* the latest change of status among its files, in nanoseconds */
-    TreeFiles files;    /* sorted by the bytes of their paths */
-    Strings left_out;   /* sorted: what was ignored, and FIFOs, sockets and devices */
+    int64_t changed;  /* the latest change of status among its files and folders, in nanoseconds */
+    TreeFiles files;  /* sorted by the bytes of their paths */
+    Strings left_out; /* sorted: what was ignored, and FIFOs, sockets and devices */
 } Tree;
 
 /* `ignore` may be NULL, to leave nothing out. */

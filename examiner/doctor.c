@@ -104,7 +104,8 @@ static bool try_cells(Visit *visit, const Project *project, Error *error) {
                        : "none is delegated, so rlimits and a watchdog enforce the limits",
          "For exact limits, start warrant under `systemd-run --user --scope`, or name in "
          "WARRANT_CGROUP an empty\n"
-         "cgroup v2 of yours that has memory and pids in its cgroup.subtree_control.");
+         "cgroup v2 of yours that has memory and pids in its cgroup.subtree_control. Warrant must\n"
+         "itself start inside the tree that is delegated to you.");
     return true;
 }
 

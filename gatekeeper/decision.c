@@ -22,6 +22,7 @@ const char *const REMARK_NAMES[] = {
     [REBUTTAL_SHARED_ONLY] = "shared_only",
     [REBUTTAL_UNSANDBOXED] = "unsandboxed",
     [REBUTTAL_NETWORK] = "network",
+    [REBUTTAL_SETUP] = "setup",
     [REBUTTAL_EARLIER_ERROR] = "earlier_error",
     [REBUTTAL_REOPENED] = "reopened",
     [REBUTTAL_INCIDENT_UNGUARDED] = "incident_unguarded",

@@ -89,6 +89,8 @@ Remarks rebuttals_find(Pool *pool, const Baseline *baseline, const Facts *facts,
     bool setup_has_network = false;
     EACH (step, baseline->policy.sandbox.setup)
         setup_has_network |= step->network;
+    if (baseline->policy.sandbox.setup.count > 0)
+        VEC_PUSH(pool, &rebuttals, (Remark){.code = REBUTTAL_SETUP});
     if (setup_has_network)
         VEC_PUSH(pool, &rebuttals, (Remark){.code = REBUTTAL_NETWORK});
     EACH (ground, decision->grounds)

@@ -41,7 +41,8 @@ Compressor *chunks_compressor(Pool *pool) {
 }
 
 static bool is_stored(const Store *store, const char *path) {
-    return store_is_staged(store, path) || file_exists(path);
+    struct stat status;
+    return store_is_staged(store, path) || (stat(path, &status) == 0 && status.st_size > 0);
 }
 
 /* `fd` is -1 if the store has the chunk already. */
@@ -79,17 +80,26 @@ bool chunks_finish(ChunkWriter *writer, const Digest *snapshot, Error *error) {
     SCOPED_FD int fd = -1;
     const char *path = store_path(local, writer->store, "snapshots", snapshot);
     Buf list = buf_new(local);
-    if (is_stored(writer->store, path))
+    if (chunks_has(writer->store, snapshot))
         return true;
     EACH (digest, writer->list)
         buf_printf(&list, "%s\n", digest->text);
+    const Digest seal = digest_of(list.data, list.size);
+    buf_printf(&list, "%s\n", seal.text);
     return store_stage(writer->store, path, &fd, error) &&
            store_fill(writer->store, fd, list.data, list.size, error);
 }
 
 bool chunks_has(const Store *store, const Digest *snapshot) {
     SCOPED_POOL(local);
-    return is_stored(store, store_path(local, store, "snapshots", snapshot));
+    Digests chunks;
+    Error absent;
+    if (!chunks_list(local, store, snapshot, &chunks, &absent))
+        return false;
+    EACH (chunk, chunks)
+        if (!is_stored(store, store_path(local, store, "chunks", chunk)))
+            return false;
+    return true;
 }
 
 bool chunks_list(Pool *pool, const Store *store, const Digest *snapshot, Digests *chunks,
@@ -100,7 +110,12 @@ bool chunks_list(Pool *pool, const Store *store, const Digest *snapshot, Digests
     *chunks = (Digests){0};
     if (!file_read(local, path, LARGEST_LIST, &list, error))
         return !file_exists(path) && store_damaged(path, error);
-    for (size_t at = 0; at < list.size; at += DIGEST_LENGTH + 1) {
+    /* The last line is the digest of the others: gc would take a shortened list at its word. */
+    const size_t end = list.size > DIGEST_LENGTH ? list.size - DIGEST_LENGTH - 1 : 0;
+    const Digest seal = digest_of(list.data, end);
+    if (!same(list.data + end, pool_printf(local, "%s\n", seal.text)))
+        return store_damaged(path, error);
+    for (size_t at = 0; at < end; at += DIGEST_LENGTH + 1) {
         Digest chunk;
         if (list.size - at <= DIGEST_LENGTH || list.data[at + DIGEST_LENGTH] != '\n')
             return store_damaged(path, error);

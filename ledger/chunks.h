@@ -18,6 +18,7 @@ MUST_CHECK bool chunks_put(ChunkWriter *writer, Compressor *compressor, size_t p
 /* `snapshot` is the digest of the whole. */
 MUST_CHECK bool chunks_finish(ChunkWriter *writer, const Digest *snapshot, Error *error);
 
+/* Whether its list is sound and its chunks are there. They are not read. */
 bool chunks_has(const Store *store, const Digest *snapshot);
 typedef VEC(Digest) Digests;
 MUST_CHECK bool chunks_list(Pool *pool, const Store *store, const Digest *snapshot, Digests *chunks,

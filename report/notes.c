@@ -84,6 +84,8 @@ static const char *say(Pool *pool, const Remark *remark) {
                            promises);
     case REBUTTAL_NETWORK:
         return "a step of setup could use the network";
+    case REBUTTAL_SETUP:
+        return "the checks saw the workspace as setup left it, and a build can change any file";
     case REBUTTAL_INCIDENT_UNGUARDED:
         return pool_printf(pool, "no check of this gate guards against the incident %s",
                            remark->incident);

@@ -5,6 +5,7 @@
 #include "report/verdict.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 /* Asks the gatekeeper what it would say to a perfect snapshot, to find rules that none can meet. */
@@ -38,6 +39,12 @@ static void warn_of_loose_ends(Pool *pool, Overview *overview) {
         VEC_PUSH(pool, warnings,
                  pool_printf(pool, "the workspace %s does not exist",
                              text_clean(pool, overview->workspace)));
+    EACH (check, baseline->checks)
+        EACH (name, check->secrets)
+            if (!getenv(*name))
+                VEC_PUSH(pool, warnings,
+                         pool_printf(pool, "%s needs the variable %s, which is not set",
+                                     check->label.id, *name));
     EACH (id, baseline->policy.pending)
         if (strings_has(&overview->facts->delivered, *id))
             VEC_PUSH(pool, warnings,

@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/mount.h>
 
+#include <errno.h>
 #include <unistd.h>
 
 /* Where the yard, and the cell's disk in it, are while the root is built. */
@@ -90,8 +91,10 @@ static bool add_workspace(const CellPlan *plan, Error *error) {
     if (plan->site->means.overlays && !layers_is_apart(setup, job))
         return mount_overlay(layers_stack(local, YARD, setup, job->step), disk, CELL_WORKSPACE,
                              error);
-    return folder_make(disk, 0755, error) && layers_copy(YARD, setup, job, copy, error) &&
-           mount_bind(copy, CELL_WORKSPACE, 0, error);
+    if (!folder_make(disk, 0755, error) || !layers_copy(YARD, setup, job, copy, error))
+        return errno == ENOSPC &&
+               FAIL_WITHIN(error, "a real copy of the workspace needs a higher limits.disk");
+    return mount_bind(copy, CELL_WORKSPACE, 0, error);
 }
 
 static bool add_secret_names(const Strings *secrets, Error *error) {

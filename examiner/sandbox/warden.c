@@ -49,7 +49,7 @@ static bool stop_for(Warden *warden, Cause cause) {
     warden->outcome.result = RESULT_ERROR;
     warden->outcome.cause = cause;
     if (!LIMITS[cause].key)
-        return FAIL(&warden->outcome.detail, "the check's cell ended without a report");
+        return FAIL(&warden->outcome.detail, "its cell was killed, or ended without a report");
     return FAIL(&warden->outcome.detail, "stopped by %s: %" PRIu64 "%s", LIMITS[cause].key,
                 LIMITS[cause].value, LIMITS[cause].unit);
 }
@@ -257,6 +257,8 @@ static void run_job(Warden *warden, const Site *site) {
         if (watch(warden))
             (void)check_limits(warden);
         outcome->milliseconds = clock_ticks() - start;
+    } else if (warden->cgroup.fd >= 0 && cgroup_look(&warden->cgroup) == CAUSE_MEMORY) {
+        (void)stop_for(warden, CAUSE_MEMORY);
     }
     /* Taking a cell's mounts apart is slow. The outcome need not wait for that if nothing runs in
      * the cells any more, and no later job mounts what they wrote. */

@@ -93,10 +93,13 @@ static bool cover(const Yard *yard, const char *path) {
     return mount_bind("/dev/null", path, MOUNT_SEALED, yard->error);
 }
 
-/* Shows a real path of the host read-only, without the private paths that lie in it. */
+/* Shows a real path of the host read-only, without the private paths that lie in it. It may be
+ * the builder's, who could swap it for a link to what is to be covered. */
 static bool show(const Yard *yard, const char *source, const char *place) {
     const char *target = inside(yard, place);
-    if (!mount_bind(source, target, MOUNT_SEALED, yard->error))
+    const char *pinned = NULL;
+    if (!file_pin(yard->pool, source, &pinned, yard->error) ||
+        !mount_bind(pinned, target, MOUNT_SEALED, yard->error))
         return false;
     EACH (path, yard->plan->private_paths)
         if (path_within(*path, source) &&
@@ -168,6 +171,14 @@ static bool add_own_files(const Yard *yard) {
     return true;
 }
 
+/* Root mounts it, but the step writes there as the user that the launcher then becomes. */
+static bool add_step_disk(const Yard *yard, size_t step) {
+    const char *disk = layer_disk(yard->pool, yard->root, step);
+    return mount_disk(disk, yard->plan->terms.disk, yard->error) &&
+           (geteuid() != 0 || chown(disk, UNPRIVILEGED_USER, UNPRIVILEGED_USER) == 0 ||
+            FAIL_ERRNO(yard->error, "cannot hand over %s", disk));
+}
+
 static bool add_staged(const Yard *yard, const char *name, unsigned rules) {
     return mount_bind(pool_printf(yard->pool, "%s%s", yard->plan->folder, name), inside(yard, name),
                       rules, yard->error);
@@ -179,7 +190,7 @@ static bool add_trees(const Yard *yard) {
     if (!terms->has_snapshot)
         return true;
     for (size_t i = 0; i < terms->steps; i++)
-        if (!mount_disk(layer_disk(yard->pool, yard->root, i), terms->disk, yard->error) ||
+        if (!add_step_disk(yard, i) ||
             (terms->has_inputs[i] && !add_staged(yard, layer_result(yard->pool, "", terms, i),
                                                  MOUNT_NO_SETUID | MOUNT_NO_DEVICES)))
             return false;

@@ -69,8 +69,8 @@ static bool resolve(Walk *walk, const char *rev, GitObject *object, Error *error
     if (!git_ask(walk->git, rev, error) || !git_receive(walk->pool, walk->git, rev, object, error))
         return false;
     /* The builder could make a branch whose name is the start of another commit's ID. */
-    if (strlen(rev) >= SHORTEST_ID && rev[strspn(rev, HEX)] == '\0' &&
-        !starts_with(object->id, rev))
+    if (strlen(rev) >= SHORTEST_ID && rev[strspn(rev, HEX "ABCDEF")] == '\0' &&
+        strncasecmp(object->id, rev, strlen(rev)) != 0)
         return FAIL(error,
                     "%s reads as a commit's ID, but is the name of a ref; give the whole ID, or "
                     "refs/heads/%s",

@@ -64,9 +64,13 @@ static int is_private(const char *path, const struct stat *status, int kind, str
  * commit made under a strict umask is enough for that. */
 static bool show(Pool *pool, Stage *stage, const char *folder, Error *error) {
     const char *source = folder;
-    if (stage->owner != UNPACK_OWN && nftw(folder, is_private, OPEN_FOLDERS, FTW_PHYS) != 0) {
+    const char *pinned = NULL;
+    if (!file_pin(pool, folder, &pinned, error))
+        return false;
+    if (stage->owner != UNPACK_OWN &&
+        nftw(path_join(pool, pinned, "."), is_private, OPEN_FOLDERS, FTW_PHYS) != 0) {
         source = pool_printf(pool, "%s/copy-%zu", stage->plan.folder, stage->plan.mounts.count);
-        if (!copy_tree(folder, source, stage->owner, TREE_MOST_BYTES, error))
+        if (!copy_tree(pinned, source, stage->owner, TREE_MOST_BYTES, error))
             return false;
     }
     VEC_PUSH(pool, &stage->plan.mounts, (SandboxMount){source, folder, ""});
@@ -184,8 +188,10 @@ bool git_receive(Pool *pool, Git *git, const char *name, GitObject *object, Erro
         line[digits] != ' ' || !text_number(words.items[2], UINT64_MAX, &object->size, &rest)) {
         error_set(error, "%s: git finds %s %s", git->workspace, name,
                   words.count > 0 ? words.items[words.count - 1] : "missing");
-        return FAIL_ADVISING(
-            error, "Nothing is fetched for a partial clone, and objects that are borrowed from "
+        return strspn(name, "0123456789abcdef") >= SHA1_DIGITS &&
+               FAIL_ADVISING(
+                   error,
+                   "Nothing is fetched for a partial clone, and objects that are borrowed from "
                    "another repository are read only if sandbox.mounts names it.");
     }
     object->id = words.items[0];

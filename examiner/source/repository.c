@@ -57,8 +57,9 @@ bool repository_find(Pool *pool, const Project *project, const char *workspace,
         return false;
     const Strings private_paths = separation_private_paths(pool, project);
     EACH (path, private_paths)
-        if (path_within(*path, path_parent(pool, repository->common)) &&
-            same(path_name(repository->common), ".git"))
+        if (path_within(*path, same(path_name(repository->common), ".git")
+                                   ? path_parent(pool, repository->common)
+                                   : repository->common))
             return FAIL(error, "%s is a work tree of the repository that holds the control side",
                         workspace);
     return true;

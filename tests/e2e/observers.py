@@ -116,5 +116,5 @@ class Descendants:
                 if not select.select([handle], [], [], patience)[0]]
 
     def cells(self):
-        """How many are the first process of a PID namespace."""
-        return sum(status["NSpid"][-1] == "1" for status in self.status.values())
+        """How many cells run a command: a cell's second process. Others only wait their turn."""
+        return sum(status["NSpid"][1:][-1:] == ["2"] for status in self.status.values())

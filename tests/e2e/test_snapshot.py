@@ -106,8 +106,8 @@ def test_it_needs_no_project_and_makes_no_keys(site):
     assert digest(site, cwd=site.workspace) == expected
     assert digest(site, "--workspace", "shop", cwd=site.top) == expected
     assert "nowhere" in site.refusal("snapshot", "--workspace", "nowhere", cwd=site.top)
-    assert "A workspace is a folder, a tar" in site.refusal("snapshot", "--workspace", "shop/a", cwd=site.top)
     assert not site.home.exists()
+    assert "a tar" in site.refusal("snapshot", "--workspace", "shop/a", cwd=site.top)
 
 
 @pytest.mark.skipif(os.geteuid() == 0, reason="root can read every file")
