@@ -6,7 +6,6 @@
 #include "examiner/sandbox/standin_image.h"
 #include "examiner/snapshot/unpack.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <linux/openat2.h>
 #include <sched.h>
@@ -26,47 +25,48 @@ static bool leads_to_folder_inside(const Tree *tree, const char *path) {
     return folder >= 0;
 }
 
-/* A name that is in the way is from a later layer, and wins. */
-static bool add_all(Unpacker *unpacker, const char *folder, bool keeps_links, Error *error) {
+static bool add_all(const char *folder, Error *error) {
     SCOPED_POOL(local);
+    Unpacker *unpacker = NULL;
     Tree *tree = NULL;
-    if (!tree_list(local, folder, NULL, &tree, error))
+    if (!unpack_start(local, YARD_STANDINS, UNPACK_OWN, 0111, &unpacker, error) ||
+        !tree_list(local, folder, NULL, &tree, error))
         return false;
     EACH (file, tree->files) {
         const bool added =
-            file->kind == FILE_LINK && keeps_links && leads_to_folder_inside(tree, file->path)
+            file->kind == FILE_LINK && leads_to_folder_inside(tree, file->path)
                 ? unpack_begin(unpacker, file, 0, error)
                 : unpack_hard_link(unpacker, file->kind == FILE_PLAIN ? BLANK : IMAGE, file->path,
                                    error);
-        if (!added && errno != EEXIST && errno != ENOTDIR)
+        if (!added)
             return false;
     }
     return true;
 }
 
-static bool merge_layers(const PlanTerms *setup, Error *error) {
+/* A folder opened before this belongs to the old namespace's mounts, and takes no hard link. */
+static bool merge_layers(const Site *site, Error *error) {
     SCOPED_POOL(local);
-    return (unshare(CLONE_NEWNS) == 0 || FAIL_ERRNO(error, "cannot create a mount namespace")) &&
-           mount_disk(YARD_JOB, MIB, error) &&
-           mount_overlay(layers_stack(local, "", setup, setup->steps), YARD_JOB, MERGED, error);
+    const PlanTerms *setup = &site->plan.terms;
+    const JobTerms check = {.kind = JOB_CHECK, .step = setup->steps};
+    if (unshare(CLONE_NEWNS) != 0)
+        return FAIL_ERRNO(error, "cannot create a mount namespace");
+    return mount_disk(YARD_JOB, setup->disk, error) &&
+           (site->means.overlays ? mount_overlay(layers_stack(local, "", setup, setup->steps),
+                                                 YARD_JOB, MERGED, error)
+                                 : layers_copy("", setup, &check, MERGED, error));
 }
 
 bool standins_make(const Site *site, Error *error) {
     SCOPED_POOL(local);
     const PlanTerms *setup = &site->plan.terms;
-    Unpacker *unpacker = NULL;
     if (!folder_make(YARD_SPLIT_BIN, 0755, error) || !file_create(BLANK, "", 0, 0, error) ||
-        !file_create(IMAGE, standin_image(), standin_image_size(), 0111, error) ||
-        !unpack_start(local, YARD_STANDINS, UNPACK_OWN, 0111, &unpacker, error))
+        !file_create(IMAGE, standin_image(), standin_image_size(), 0111, error))
         return false;
-    if (site->means.overlays && setup->steps > 0)
-        return merge_layers(setup, error) && add_all(unpacker, MERGED, true, error);
-    /* Copies: the latest step without inputs holds all that lies below it. Links are kept only
-     * from a whole tree, since another layer could change where they lead. */
-    size_t step = setup->steps;
-    for (; step > 0 && setup->has_inputs[step - 1]; step--)
-        if (!add_all(unpacker, layer_result(local, "", setup, step - 1), false, error))
-            return false;
-    return add_all(unpacker, step > 0 ? layer_result(local, "", setup, step - 1) : SANDBOX_SNAPSHOT,
-                   step == setup->steps, error);
+    if (setup->steps == 0)
+        return add_all(SANDBOX_SNAPSHOT, error);
+    /* Without overlays, a step without inputs holds all that lies below it. */
+    if (!site->means.overlays && !setup->has_inputs[setup->steps - 1])
+        return add_all(layer_result(local, "", setup, setup->steps - 1), error);
+    return merge_layers(site, error) && add_all(MERGED, error);
 }
