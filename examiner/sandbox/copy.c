@@ -31,7 +31,7 @@ static bool copy_file(Copy *copy, int from, int to, const char *name, const stru
     SCOPED_FD int source = fd_open_beneath(from, name, O_RDONLY | O_NONBLOCK | O_NOCTTY);
     SCOPED_FD int target = source < 0 ? -1
                                       : openat(to, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                                               (status->st_mode & 0755) | 0444);
+                                               (status->st_mode & 0755) | 0400);
     for (off_t at = 0; target >= 0 && at < status->st_size;)
         if (sendfile(target, source, &at, (size_t)(status->st_size - at)) <= 0)
             return false;
@@ -61,7 +61,7 @@ static bool copy_entry(Copy *copy, int from, int to, const char *path) {
     if (S_ISDIR(mode))
         VEC_PUSH(copy->pool, &copy->folders, pool_printf(copy->pool, "%s", path));
     return make_way(copy, to, path, S_ISDIR(mode)) &&
-           (S_ISDIR(mode)   ? mkdirat(to, name, 0755) == 0 || errno == EEXIST
+           (S_ISDIR(mode)   ? mkdirat(to, name, (mode & 0755) | 0700) == 0 || errno == EEXIST
             : S_ISLNK(mode) ? copy_link(from, to, name)
                             : copy_file(copy, from, to, name, &status)) &&
            (copy->owner == UNPACK_OWN ||
