@@ -15,20 +15,33 @@ bool task_fetch_secrets(Pool *pool, const Strings *names, Strings *secrets, Erro
     return true;
 }
 
-static void blot_out(Buf *output, const char *secret) {
-    const char *value = strchr(secret, '=') + 1;
+/* Output that was cut short may end in the first part of a secret. */
+static void mark_secret(const Buf *output, bool is_cut, const char *value, bool *is_secret) {
+    const size_t length = strlen(value);
     const char *const end = output->data + output->size;
-    const char *rest = output->data;
+    for (const char *at = output->data; (at = memmem(at, (size_t)(end - at), value, length)); at++)
+        memset(is_secret + (at - output->data), true, length);
+    for (size_t part = 1; is_cut && part < length && part <= output->size; part++)
+        if (memcmp(end - part, value, part) == 0)
+            memset(is_secret + output->size - part, true, part);
+}
+
+/* All are found before any is replaced, since one secret may be a part of another. */
+static void blot_out(Buf *output, bool is_cut, const Strings *secrets) {
+    SCOPED_POOL(local);
+    bool *is_secret = pool_alloc(local, output->size + 1, sizeof(bool));
     Buf clean = buf_new(output->pool);
-    for (const char *found; (found = memmem(rest, (size_t)(end - rest), value, strlen(value)));) {
-        buf_add(&clean, rest, (size_t)(found - rest));
-        buf_puts(&clean, "***");
-        rest = found + strlen(value);
+    EACH (secret, *secrets)
+        mark_secret(output, is_cut, strchr(*secret, '=') + 1, is_secret);
+    for (size_t start = 0, end = 0; start < output->size; start = end) {
+        while (end < output->size && is_secret[end] == is_secret[start])
+            end++;
+        if (is_secret[start])
+            buf_puts(&clean, "***");
+        else
+            buf_add(&clean, output->data + start, end - start);
     }
-    if (rest != output->data) {
-        buf_add(&clean, rest, (size_t)(end - rest));
-        *output = clean;
-    }
+    *output = clean;
 }
 
 /* These go with the output, and into nothing that is signed, since they may name the command. */
@@ -45,8 +58,8 @@ bool task_collect(Pool *pool, const Ticket *ticket, const Strings *command, cons
     sandbox_collect(ticket, &end->outcome);
     if (!sandbox_read_output(ticket, &end->output, error))
         return false;
-    EACH (secret, *secrets)
-        blot_out(&end->output, *secret);
+    if (secrets->count > 0)
+        blot_out(&end->output, outcome->cause == CAUSE_OUTPUT, secrets);
     if (outcome->result == RESULT_ERROR)
         add_last_word(&end->output, outcome->detail.text);
     else if (outcome->signal != 0)
