@@ -10,11 +10,12 @@
 
 enum { MOST_WORDS = 256 };
 
-/* As we, bash and dash put it. */
+/* As we, bash, env and dash put it. */
 static bool is_said_missing(Pool *pool, const char *output, const char *word) {
     return strstr(output, pool_printf(pool, "cannot start %s: No such file", word)) ||
            strstr(output, pool_printf(pool, "cannot run %s: No such file", word)) ||
            strstr(output, pool_printf(pool, ": %s: No such file", word)) ||
+           strstr(output, pool_printf(pool, ": \u2018%s\u2019: No such file", word)) ||
            strstr(output, pool_printf(pool, ": %s: command not found", word)) ||
            strstr(output, pool_printf(pool, ": %s: not found", word));
 }
@@ -30,24 +31,37 @@ static const char *folder_on_host(Pool *pool, const char *program) {
     return NULL;
 }
 
+/* These hold credentials as well as programs. */
+static bool is_too_wide(Pool *pool, const char *folder) {
+    const char *home = getenv("HOME");
+    const char *real = NULL;
+    Error unresolved;
+    return same(folder, "/") || same(path_name(folder), ".local") ||
+           (home && home[0] == '/' && path_resolve(pool, home, &real, &unresolved) &&
+            (path_within(real, folder) || path_within(path_normalize(pool, home), folder)));
+}
+
 /* Where the rest of a toolchain is, given its programs' folder; NULL if that is enough. The parent
- * of cargo's and of ~/.local/bin holds credentials too, and is never proposed. */
+ * of cargo's holds credentials too, and is never proposed. */
 static const char *toolchain_around(Pool *pool, const char *folder, const char *program) {
     const char *parent = path_parent(pool, folder);
     const char *real = NULL;
     Error unresolved;
     if (same(path_name(parent), ".cargo"))
         return path_join(pool, path_parent(pool, parent), ".rustup");
-    if (same(path_name(folder), "shims"))
+    if (same(path_name(folder), "shims") && !is_too_wide(pool, parent))
         return parent;
     if (!path_resolve(pool, path_join(pool, folder, path_name(program)), &real, &unresolved))
         return NULL;
-    const char *homes[] = {parent, path_parent(pool, path_parent(pool, real))};
+    const char *beside = path_parent(pool, real);
+    const char *homes[] = {parent, path_parent(pool, beside)};
     for (size_t i = 0; i < LENGTH(homes); i++)
-        if (!same(homes[i], "/") && !path_within(homes[i], "/usr") &&
-            !same(path_name(homes[i]), ".local") && file_exists(path_join(pool, homes[i], "lib")))
+        if (!is_too_wide(pool, homes[i]) && !path_within(homes[i], "/usr") &&
+            file_exists(path_join(pool, homes[i], "lib")))
             return homes[i];
-    return NULL;
+    if (same(beside, folder) || path_within(real, "/usr"))
+        return NULL;
+    return is_too_wide(pool, beside) ? real : beside;
 }
 
 static const char *as_written(Pool *pool, const char *path) {
