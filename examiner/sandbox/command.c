@@ -1,9 +1,11 @@
 #include "examiner/sandbox/command.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/path.h"
 #include "examiner/sandbox/channel.h"
 #include "examiner/sandbox/layout.h"
+#include "examiner/sandbox/mounts.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -134,11 +136,23 @@ static bool bring_all_up(const Services *services, int channel, Error *error) {
            FAIL_ERRNO(error, "cannot reach the warden");
 }
 
+/* As in a cell, tools find under $HOME what was mounted from the user's. */
+static bool link_bare_home(Pool *pool, const CellPlan *plan, Error *error) {
+    EACH (mount, plan->site->plan.mounts) {
+        const char *alias = path_join(pool, place(pool, plan, CELL_HOME), mount->in_home);
+        if (!file_exists(alias) && !mount_symlink(mount->target, alias, error))
+            return false;
+    }
+    return true;
+}
+
 static bool prepare(Pool *pool, const CellPlan *plan, const Job *job, Error *error) {
     const JobTerms *terms = plan->terms;
     const char *folder = terms->kind == JOB_TOOL ? "/tmp"
                          : terms->in_workspace   ? CELL_WORKSPACE
                                                  : CELL_CHECK;
+    if (plan->kind == CELL_BARE && !link_bare_home(pool, plan, error))
+        return false;
     return (set_environment(pool, plan, job) && chdir(place(pool, plan, folder)) == 0) ||
            FAIL_ERRNO(error, "cannot prepare the command");
 }
