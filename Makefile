@@ -22,7 +22,8 @@ UNIT_OBJECTS := $(UNIT_SOURCES:%.c=$(BUILD)/objects/%.o)
 TEST_TOOLS := $(patsubst tests/tools/%.c,$(BUILD)/tools/%,$(wildcard tests/tools/*.c))
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wcast-qual -Wstrict-prototypes \
-	-Wmissing-prototypes -Wwrite-strings -Wvla -Wundef -Wimplicit-fallthrough
+	-Wmissing-prototypes -Wwrite-strings -Wvla -Wundef -Wimplicit-fallthrough \
+	-Werror=implicit-function-declaration
 BRANCH_PROTECTION := $(if $(findstring aarch64,$(shell $(CC) -dumpmachine)),\
 	-mbranch-protection=standard,-fcf-protection)
 HARDENING := -fPIE -fstack-protector-strong -fstack-clash-protection $(BRANCH_PROTECTION) \

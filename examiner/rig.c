@@ -8,7 +8,7 @@ static bool fetch_secrets(Pool *pool, const RunOrder *order, Strings *secrets, E
             return FAIL_OPENLY(error);
     for (size_t i = 0; i < baseline->checks.count; i++)
         if (order->chosen[i] &&
-            !task_fetch_secrets(pool, &baseline->checks.items[i].secrets, secrets, error))
+            !task_fetch_secrets(pool, &baseline->checks.items[i].secrets, &(Strings){0}, error))
             return false;
     return true;
 }

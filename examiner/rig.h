@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     Stage stage;
     Sandbox *sandbox;
-    Strings secrets; /* of the steps and the chosen checks */
+    Strings secrets; /* of the steps */
     Snapshot snapshot;
     StepRuns steps;
 } Rig;

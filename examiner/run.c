@@ -93,11 +93,26 @@ static bool conclude(Runner *runner, CheckRun *run, const TaskEnd *end, Error *e
     return true;
 }
 
+static Strings all_commands(Pool *pool, const Check *check) {
+    Strings words = {0};
+    VEC_PUSH(pool, &words, strings_join(pool, &check->command, " "));
+    EACH (service, check->services) {
+        VEC_PUSH(pool, &words, strings_join(pool, &service->run, " "));
+        VEC_PUSH(pool, &words, strings_join(pool, &service->ready, " "));
+    }
+    return words;
+}
+
 static bool finish(Runner *runner, const Slot *slot, Error *error) {
     SCOPED_POOL(local);
+    const Check *check = slot->run->check;
+    const Strings commands = all_commands(local, check);
+    Strings secrets = {0};
     TaskEnd end;
-    return task_collect(local, &slot->ticket, &slot->run->check->command, &runner->rig.secrets,
-                        &end, error) &&
+    EACH (secret, runner->rig.secrets)
+        VEC_PUSH(local, &secrets, *secret);
+    return task_fetch_secrets(local, &check->secrets, &secrets, error) &&
+           task_collect(local, &slot->ticket, &commands, &secrets, &end, error) &&
            conclude(runner, slot->run, &end, error);
 }
 

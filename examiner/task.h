@@ -13,7 +13,7 @@ typedef struct {
     Buf output; /* with no secret in it, and with a last word from us if it was stopped */
 } TaskEnd;
 
-/* For a job that has ended. `secrets` are all those of the run, since one step can leave its own in
- * the workspace for a check to print. */
+/* For a job that has ended. `secrets` are its own and all the steps', since a step can leave one in
+ * the workspace. No other check's are among them: a blot would confirm a guess. */
 MUST_CHECK bool task_collect(Pool *pool, const Ticket *ticket, const Strings *command,
                              const Strings *secrets, TaskEnd *end, Error *error);

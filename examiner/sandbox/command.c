@@ -17,7 +17,7 @@
 #include <unistd.h>
 #include <utmp.h>
 
-enum { NAP_MILLISECONDS = 5, PROBE_MILLISECONDS = 50 };
+enum { NAP_MILLISECONDS = 5, PROBE_MILLISECONDS = 50, EXIT_NOT_FOUND = 127 };
 
 /* A bare job has the folders of a cell, under its own. */
 static const char *place(Pool *pool, const CellPlan *plan, const char *in_cell) {
@@ -105,6 +105,7 @@ static bool bring_up(const Service *service, Error *error) {
     uint64_t next_probe = 0;
     pid_t server = 0;
     pid_t probe = 0;
+    int refusal = 0;
     if (!start(&service->run, START_PLAIN, &server, error))
         return false;
     for (uint64_t now = clock_ticks(); now < deadline; now = clock_ticks()) {
@@ -119,12 +120,14 @@ static bool bring_up(const Service *service, Error *error) {
         } else if (ended == probe && status == 0) {
             return true;
         } else if (ended == probe) {
+            refusal = WEXITSTATUS(status);
             probe = 0;
             next_probe = now + PROBE_MILLISECONDS;
         }
     }
-    return FAIL(error, "it was not ready within its timeout of %" PRIu64 " seconds",
-                service->timeout);
+    return FAIL(error, "it was not ready within its timeout of %" PRIu64 " seconds%s",
+                service->timeout,
+                refusal == EXIT_NOT_FOUND ? "; its \"ready\" command was not found" : "");
 }
 
 static bool bring_all_up(const Services *services, int channel, Error *error) {

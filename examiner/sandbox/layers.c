@@ -3,9 +3,12 @@
 #include "base/path.h"
 #include "examiner/sandbox/copy.h"
 #include "examiner/sandbox/layout.h"
+#include "examiner/snapshot/tar.h"
 #include "examiner/snapshot/unpack.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
+#include <unistd.h>
 
 const char *layer_disk(Pool *pool, const char *root, size_t step) {
     return pool_printf(pool, "%s" YARD_LAYERS "/%zu", root, step);
@@ -50,9 +53,33 @@ bool layers_copy(const char *root, const PlanTerms *setup, const JobTerms *job, 
     return true;
 }
 
-/* Sparse files and hard links take little of the step's disk, so the copy has a limit too. */
-bool layers_keep(const char *root, const PlanTerms *setup, size_t step, Error *error) {
+/* An input that the step left alone must not hide what an earlier step made of it. */
+static bool drop_untouched(const char *inputs, const char *made, Error *error) {
     SCOPED_POOL(local);
-    return copy_tree(path_join(local, layer_disk(local, root, step), "upper"),
-                     layer_result(local, root, setup, step), UNPACK_OWN, setup->disk, error);
+    SCOPED_FD int top = open(made, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    Tree *given = NULL;
+    if (top < 0 || !tree_list(local, inputs, NULL, &given, error))
+        return top < 0 && FAIL_ERRNO(error, "cannot open %s", made);
+    EACH (file, given->files) {
+        SCOPED_FD int folder =
+            fd_open_beneath(top, path_parent(local, file->path), O_PATH | O_DIRECTORY);
+        const char *name = path_name(file->path);
+        struct stat status;
+        if (folder >= 0 && fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+            S_ISREG(status.st_mode) && status.st_mtime == TAR_TIME &&
+            (uint64_t)status.st_size == file->size &&
+            ((status.st_mode & S_IXUSR) != 0) == (file->kind == FILE_EXECUTABLE) &&
+            unlinkat(folder, name, 0) != 0)
+            return FAIL_ERRNO(error, "cannot remove %s", file->path);
+    }
+    return true;
+}
+
+/* Sparse files and hard links take little of the step's disk, so the copy has a limit too. */
+bool layers_keep(const char *root, const PlanTerms *setup, const JobTerms *job, Error *error) {
+    SCOPED_POOL(local);
+    const char *kept = layer_result(local, root, setup, job->step);
+    return copy_tree(path_join(local, layer_disk(local, root, job->step), "upper"), kept,
+                     UNPACK_OWN, setup->disk, error) &&
+           drop_untouched(layers_view(local, root, job), kept, error);
 }

@@ -21,4 +21,5 @@ const char *layers_stack(Pool *pool, const char *root, const PlanTerms *setup, s
 MUST_CHECK bool layers_copy(const char *root, const PlanTerms *setup, const JobTerms *job,
                             const char *to, Error *error);
 /* Copies what a step with inputs has made to its result's folder. */
-MUST_CHECK bool layers_keep(const char *root, const PlanTerms *setup, size_t step, Error *error);
+MUST_CHECK bool layers_keep(const char *root, const PlanTerms *setup, const JobTerms *job,
+                            Error *error);

@@ -232,7 +232,7 @@ static void keep_result(Warden *warden, const Site *site) {
     const PlanTerms *setup = &site->plan.terms;
     Outcome *outcome = &warden->outcome;
     if (outcome->result == RESULT_PASS && layers_is_apart(setup, warden->terms) &&
-        !layers_keep(setup->is_bare ? site->plan.folder : "", setup, warden->terms->step,
+        !layers_keep(setup->is_bare ? site->plan.folder : "", setup, warden->terms,
                      &outcome->detail)) {
         outcome->result = RESULT_ERROR;
         outcome->cause = CAUSE_DISK;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "base/path.h"
 #include "examiner/sandbox/copy.h"
 #include "examiner/source/repository.h"
 #include "examiner/stage.h"
@@ -188,11 +189,10 @@ bool git_receive(Pool *pool, Git *git, const char *name, GitObject *object, Erro
         line[digits] != ' ' || !text_number(words.items[2], UINT64_MAX, &object->size, &rest)) {
         error_set(error, "%s: git finds %s %s", git->workspace, name,
                   words.count > 0 ? words.items[words.count - 1] : "missing");
-        return strspn(name, "0123456789abcdef") >= SHA1_DIGITS &&
-               FAIL_ADVISING(
-                   error,
-                   "Nothing is fetched for a partial clone, and objects that are borrowed from "
-                   "another repository are read only if sandbox.mounts names it.");
+        return FAIL_ADVISING(
+            error,
+            "Check its spelling. Nothing is fetched for a partial clone, and objects that are "
+            "borrowed from another repository are read only if sandbox.mounts names it.");
     }
     object->id = words.items[0];
     object->type = words.items[1];

@@ -3,6 +3,9 @@
 
 #include "base/path.h"
 
+#include <stdio.h>
+#include <unistd.h>
+
 static const Example NORMALIZED[] = {
     {"/", "/"}, {"//a///b/", "/a/b"}, {"/a/./b/../c", "/a/c"}, {"/../..", "/"}, {"/...", "/..."}};
 
@@ -41,6 +44,16 @@ TEST_EACH(a_real_path_follows_links_and_keeps_what_is_not_there_yet, RESOLVED) {
     put_links();
     ASSERT_OK(path_resolve(pool, RESOLVED[row].given, &real, why));
     ck_assert_str_eq(real, here(RESOLVED[row].expected));
+}
+
+TEST(a_pinned_path_stays_on_its_folder_and_is_refused_once_a_link_has_taken_its_place) {
+    const char *pinned = NULL;
+    put_file("repository/HEAD", "ours");
+    put_file("control/HEAD", "hidden");
+    ASSERT_OK(file_pin(pool, here("repository"), &pinned, why));
+    ck_assert(rename("repository", "moved") == 0 && symlink("control", "repository") == 0);
+    ck_assert_str_eq(content_of(path_join(pool, pinned, "HEAD")), "ours");
+    ASSERT_REFUSED(file_pin(pool, here("repository"), &pinned, why), "cannot open");
 }
 
 TEST(a_detour_through_a_missing_folder_leaves_no_link_in_a_real_path) {
