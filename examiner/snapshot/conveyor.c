@@ -4,7 +4,7 @@
 
 #include <errno.h>
 
-enum { SLOTS = 16 };
+enum { SLOTS = 8 };
 
 typedef struct {
     Conveyor *conveyor;
