@@ -266,6 +266,9 @@ static void run_job(Warden *warden, const Site *site) {
                           watchdog_is_empty(&warden->check) &&
                           watchdog_is_empty(&warden->workspace);
     cell_kill(&warden->check);
+    /* Else a stand-in that is still there could report the other cell's end in the output. */
+    if (!is_quiet)
+        cell_await(&warden->check);
     cell_kill(&warden->workspace);
     if (!is_quiet)
         await_cells(warden);

@@ -115,8 +115,8 @@ def test_a_service_counts_against_its_checks_limits(site):
 def test_the_builders_server_is_a_service_in_the_workspaces_cell_under_split(site, program):
     write(site.workspace / "server", SERVER)
     write(site.control / "checks" / "public" / "answers", "42")
-    seen, = says(site, ask(8080), isolation="split", services=[serving(program, 8080)])
-    assert seen == "served, beside ['server']"
+    seen = says(site, ask(8080), isolation="split", services=[serving(program, 8080)])
+    assert seen == ["served, beside ['server']"]
 
 
 def test_a_builders_server_that_dies_at_once_leaves_the_promise_unmet(site):
