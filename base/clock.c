@@ -2,11 +2,14 @@
 
 #include "base/text.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <time.h>
 
 static const char FORMAT[] = "%Y-%m-%dT%H:%M:%SZ";
 enum { MINUTE = 60, HOUR = 60 * MINUTE, DAY = 24 * HOUR, LONGEST_SPAN = 366 * DAY };
+static const char UNITS[] = "smhd";
+static const uint64_t SIZES[] = {1, MINUTE, HOUR, DAY};
 
 static struct timespec read_clock(clockid_t clock) {
     struct timespec now;
@@ -50,8 +53,7 @@ bool clock_parse(const char *text, int64_t *time) {
 }
 
 bool clock_parse_span(const char *text, uint64_t *seconds) {
-    static const char UNITS[] = "smhd";
-    static const uint64_t SIZES[] = {1, MINUTE, HOUR, DAY};
+
     uint64_t total = 0;
     for (const char *at = text; *at && total <= LONGEST_SPAN;) {
         const bool is_first = at == text;
@@ -69,4 +71,11 @@ bool clock_parse_span(const char *text, uint64_t *seconds) {
         return false;
     *seconds = total;
     return true;
+}
+
+const char *clock_format_span(Pool *pool, uint64_t seconds) {
+    size_t unit = LENGTH(SIZES) - 1;
+    while (unit > 0 && seconds % SIZES[unit] != 0)
+        unit--;
+    return pool_printf(pool, "%" PRIu64 "%c", seconds / SIZES[unit], UNITS[unit]);
 }

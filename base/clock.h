@@ -12,3 +12,4 @@ const char *clock_format(Pool *pool, int64_t time);
 MUST_CHECK bool clock_parse(const char *text, int64_t *time);
 /* "90", "90s", "15m", "1h30m" or "2d": from a second to a year. */
 MUST_CHECK bool clock_parse_span(const char *text, uint64_t *seconds);
+const char *clock_format_span(Pool *pool, uint64_t seconds);

@@ -2,8 +2,10 @@
 
 #include "base/buf.h"
 
+#include <ctype.h>
 #include <openssl/evp.h>
 #include <string.h>
+#include <unistd.h>
 
 static const char HEX[] = "0123456789abcdef";
 
@@ -47,12 +49,17 @@ const char *digest_spell(Pool *pool, const unsigned char *raw, size_t size) {
     return spell(pool_alloc(pool, 2 * size + 1, 1), raw, size);
 }
 
-Digest hasher_finish(Hasher *hasher) {
-    unsigned char raw[32] = {0};
-    require(EVP_DigestFinal_ex(hasher->context, raw, NULL) == 1 &&
+RawDigest hasher_finish_raw(Hasher *hasher) {
+    RawDigest raw = {0};
+    require(EVP_DigestFinal_ex(hasher->context, raw.bytes, NULL) == 1 &&
             EVP_DigestInit_ex2(hasher->context, NULL, NULL) == 1);
+    return raw;
+}
+
+Digest hasher_finish(Hasher *hasher) {
+    const RawDigest raw = hasher_finish_raw(hasher);
     Digest digest = DIGEST_ZERO;
-    spell(digest.text + DIGEST_PREFIX_LENGTH, raw, sizeof raw);
+    spell(digest.text + DIGEST_PREFIX_LENGTH, raw.bytes, sizeof raw.bytes);
     return digest;
 }
 
@@ -63,12 +70,38 @@ Digest digest_of(const void *bytes, size_t size) {
     return hasher_finish(hasher);
 }
 
+bool digest_of_file(const char *path, Sink sink, Digest *digest, Error *error) {
+    SCOPED_POOL(local);
+    SCOPED_FD int fd = -1;
+    Hasher *hasher = hasher_new(local);
+    char block[64 * KIB];
+    if (!file_open(path, &fd, error))
+        return false;
+    for (ssize_t size; (size = read(fd, block, sizeof block)) != 0;) {
+        if (size < 0)
+            return FAIL_ERRNO(error, "cannot read %s", path);
+        hasher_add(hasher, block, (size_t)size);
+        if (sink.write && !sink.write(sink.context, block, (size_t)size, error))
+            return false;
+    }
+    *digest = hasher_finish(hasher);
+    return true;
+}
+
 bool digest_parse(const char *text, Digest *digest) {
     if (strlen(text) != DIGEST_LENGTH || !starts_with(text, "sha256:") ||
         strspn(text + DIGEST_PREFIX_LENGTH, HEX) != DIGEST_LENGTH - DIGEST_PREFIX_LENGTH)
         return false;
     memcpy(digest->text, text, sizeof digest->text);
     return true;
+}
+
+bool digest_parse_typed(const char *text, Digest *digest) {
+    SCOPED_POOL(local);
+    char *whole = pool_printf(local, "%s%s", strchr(text, ':') ? "" : "sha256:", text);
+    for (char *at = whole; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    return digest_parse(whole, digest);
 }
 
 bool digest_equal(const Digest *left, const Digest *right) {

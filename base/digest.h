@@ -1,7 +1,7 @@
 /* SHA-256 digests, always in the form in which they are stored: "sha256:" and 64 hex digits. */
 #pragma once
 
-#include "base/pool.h"
+#include "base/file.h"
 
 enum { DIGEST_PREFIX_LENGTH = 7, DIGEST_LENGTH = DIGEST_PREFIX_LENGTH + 64, DIGEST_SHORT = 12 };
 
@@ -9,8 +9,14 @@ typedef struct {
     char text[DIGEST_LENGTH + 1];
 } Digest;
 
+typedef VEC(Digest) Digests;
+
 /* Stands where there is nothing to name, as before a ledger's first entry. */
 extern const Digest DIGEST_ZERO;
+
+typedef struct {
+    unsigned char bytes[32];
+} RawDigest;
 
 typedef struct Hasher Hasher;
 
@@ -18,9 +24,14 @@ Hasher *hasher_new(Pool *pool);
 void hasher_add(Hasher *hasher, const void *bytes, size_t size);
 /* The digest of all that was added; the hasher then starts again. */
 Digest hasher_finish(Hasher *hasher);
+RawDigest hasher_finish_raw(Hasher *hasher);
 
 Digest digest_of(const void *bytes, size_t size);
+/* Of a regular file. Its bytes go to `sink` too, unless that is zero. */
+MUST_CHECK bool digest_of_file(const char *path, Sink sink, Digest *digest, Error *error);
 MUST_CHECK bool digest_parse(const char *text, Digest *digest);
+/* As people give one: the prefix is optional, and capitals will do. */
+MUST_CHECK bool digest_parse_typed(const char *text, Digest *digest);
 bool digest_equal(const Digest *left, const Digest *right);
 const char *digest_hex(const Digest *digest);
 /* Any hash's bytes as lowercase digits. */

@@ -35,6 +35,7 @@ static void compose(char slot[static ERROR_TEXT_SIZE], const char *cause, const 
 static void start_afresh(Error *error) {
     error->advice[0] = '\0';
     error->damage = false;
+    error->is_no = false;
     error->for_builder = false;
 }
 

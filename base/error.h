@@ -12,6 +12,7 @@ typedef struct {
     char text[ERROR_TEXT_SIZE];
     char advice[ERROR_TEXT_SIZE]; /* the way out, or empty */
     bool damage;                  /* stored records were found altered or missing */
+    bool is_no;                   /* the answer is a plain no, and the status 1 */
     bool for_builder; /* a builder is shown an error only if someone has vouched for its text */
 } Error;
 
@@ -23,6 +24,7 @@ typedef struct {
 #define FAIL_ADVISING(error, ...) (error_set_advice(error, __VA_ARGS__), false)
 /* Marks an error that cannot hold anything of a hidden check. */
 #define FAIL_OPENLY(error) ((error)->for_builder = true, false)
+#define FAIL_AS_NO(error) ((error)->is_no = true, false)
 
 PRINTF_LIKE(2, 3) void error_set(Error *error, const char *format, ...);
 PRINTF_LIKE(2, 3) void error_set_errno(Error *error, const char *format, ...);

@@ -176,6 +176,14 @@ bool json_get_text(const json_t *object, const char *key, const char **text) {
     return true;
 }
 
+bool json_get_count(const json_t *object, const char *key, uint64_t *count) {
+    const json_t *value = json_object_get(object, key);
+    if (!json_is_integer(value) || json_integer_value(value) < 0)
+        return false;
+    *count = (uint64_t)json_integer_value(value);
+    return true;
+}
+
 bool json_get_digest(const json_t *object, const char *key, Digest *digest) {
     const char *text = NULL;
     return json_get_text(object, key, &text) && digest_parse(text, digest);

@@ -34,5 +34,6 @@ MUST_CHECK bool json_read_canonical(Pool *pool, const char *bytes, size_t size, 
 
 /* Typed members. Each is false if the member is absent or of another form. */
 MUST_CHECK bool json_get_text(const json_t *object, const char *key, const char **text);
+MUST_CHECK bool json_get_count(const json_t *object, const char *key, uint64_t *count);
 MUST_CHECK bool json_get_digest(const json_t *object, const char *key, Digest *digest);
 MUST_CHECK bool json_get_strings(Pool *pool, const json_t *object, const char *key, Strings *list);

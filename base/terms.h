@@ -50,7 +50,7 @@ typedef struct {
     uint64_t output;
 } Limits;
 
-enum { SETUP_MOST_STEPS = 32 };
+enum { POLICY_MOST_GATES = 256, SETUP_MOST_STEPS = 32 };
 
 /* A program that runs beside a check. It is ready once `ready` exits with 0. */
 typedef struct {

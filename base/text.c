@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <openssl/asn1.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { EXCERPT_HEAD = 8 * 1024, EXCERPT_TAIL = 24 * 1024, LONGEST_COMPARED = 64 };
@@ -80,6 +81,19 @@ const char *text_percent_encode(Pool *pool, const char *name) {
         else
             buf_add(&encoded, at, 1);
     return encoded.data;
+}
+
+const char *text_percent_decode(Pool *pool, const char *encoded) {
+    Buf name = buf_new(pool);
+    for (const char *at = encoded; *at; at++) {
+        char byte = *at;
+        if (byte == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2])) {
+            byte = (char)strtol((const char[]){at[1], at[2], '\0'}, NULL, 16);
+            at += 2;
+        }
+        buf_add(&name, &byte, 1);
+    }
+    return name.data;
 }
 
 const char *text_shell_quote(Pool *pool, const char *word) {

@@ -19,6 +19,7 @@ const char *text_clean(Pool *pool, const char *text);
 const char *text_excerpt(Pool *pool, const char *bytes, size_t size);
 /* A name of any bytes as ASCII, reversibly: "%" and all but printable ASCII become %XX. */
 const char *text_percent_encode(Pool *pool, const char *name);
+const char *text_percent_decode(Pool *pool, const char *encoded);
 const char *text_shell_quote(Pool *pool, const char *word);
 
 /* The choice with the fewest edits from `word`, or NULL if there are no choices. */

@@ -31,10 +31,11 @@ size_t processor_count(void) {
     return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
 }
 
-void threads_share(void *(*work)(void *), void *context) {
-    pthread_t helpers[3];
+void threads_share(size_t most, void *(*work)(void *), void *context) {
+    pthread_t helpers[63];
+    const size_t wanted = most < processor_count() ? most : processor_count();
     size_t count = 0;
-    while (count < LENGTH(helpers) && count + 1 < processor_count() &&
+    while (count < LENGTH(helpers) && count + 1 < wanted &&
            pthread_create(&helpers[count], NULL, work, context) == 0)
         count++;
     (void)work(context);

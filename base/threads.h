@@ -10,5 +10,6 @@ void lock_await(pthread_cond_t *news, pthread_mutex_t *lock);
 void lock_announce(pthread_cond_t *news);
 /* How many this process may use; at least 1. */
 size_t processor_count(void);
-/* Runs `work` on this thread, and on a few more if processors and threads are to be had. */
-void threads_share(void *(*work)(void *), void *context);
+/* Runs `work` on this thread and others, up to `most` in all, if processors and threads are to be
+ * had. */
+void threads_share(size_t most, void *(*work)(void *), void *context);

@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { BLOCK_SIZE = 128 * 1024 };
+enum { BLOCK_SIZE = 128 * 1024, MOST_LISTERS = 4 };
 #define NAMES_LIMIT "1,000,000 files and folders"
 
 /* Several threads each take a folder from the work list, look at its names, and add what they
@@ -205,7 +205,7 @@ bool tree_list(Pool *pool, const char *path, const Ignore *ignore, Tree **tree, 
                        .tree = listed,
                        .error = error};
     VEC_PUSH(pool, &listing.folders, ".");
-    threads_share(list_folders, &listing);
+    threads_share(MOST_LISTERS, list_folders, &listing);
     if (listing.has_failed)
         return false;
 

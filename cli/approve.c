@@ -1,29 +1,100 @@
 #include "cli/session.h"
 #include "examiner/archive.h"
+#include "report/approval.h"
+#include "report/keys.h"
 #include "report/overview.h"
 
-bool command_approve(Call *call, Error *error) {
-    Session session;
-    if (!session_open(call, LOAD_ALL, &session, error) ||
-        !session_read(&session, LEDGER_WRITE, error))
-        return false;
-    const Baseline *baseline = &session.project.baseline;
-    Store *store = &session.ledger->store;
+/* All of the digits: whoever proposes a baseline could make a second with the same first few. */
+static bool read_expectation(const Call *call, Digest *expected, Error *error) {
+    return !call_has(call, OPTION_EXPECT) ||
+           digest_parse_typed(call_option(call, OPTION_EXPECT, ""), expected) ||
+           FAIL(error, "--expect needs all 64 digits that `warrant approve --dry-run` prints");
+}
+
+static bool check_expectation(const Session *session, const Digest *expected, Error *error) {
+    const Digest *found = &session->project.baseline.digest;
+    if (!call_has(session->call, OPTION_EXPECT) || digest_equal(expected, found))
+        return true;
+    error_set(error, "nothing was approved: the baseline is not the one that was reviewed");
+    error_set_advice(error, "`warrant approve --dry-run` shows it as it is now.");
+    return FAIL_AS_NO(error);
+}
+
+/* A second principal is shown the change that the first has approved. Lost files stop nothing,
+ * since approving again is how they are mended. */
+static Review review(const Session *session) {
+    const Approvals *approvals = &session->facts.approvals;
+    const Baseline *baseline = &session->project.baseline;
+    const bool is_repeat = digest_equal(&approvals->latest.baseline, &baseline->digest);
+    Review made = {.baseline = baseline->digest,
+                   .since = is_repeat ? approvals->previous : approvals->latest};
+    if (is_repeat)
+        made.repeated = approvals->latest;
+    Error lost;
+    if (made.since.stamp.seq > 0 &&
+        !changes_since(session->call->pool, &session->ledger->store, &made.since.baseline, baseline,
+                       &made.changes, &lost))
+        made.problem = text_clean(session->call->pool, lost.text);
+    return made;
+}
+
+static bool record(Session *session, Entry *entry, Error *error) {
+    Pool *pool = session->call->pool;
+    const Baseline *baseline = &session->project.baseline;
+    Store *store = &session->ledger->store;
+    const Approval approval = {.baseline = baseline->digest,
+                               .note = call_option(session->call, OPTION_NOTE, ""),
+                               .quorums = approval_quorums(pool, &baseline->policy)};
     if (!archive_baseline(store, baseline, error) || !archive_checks(store, baseline, error))
         return false;
-    const Approval approval = {.baseline = baseline->digest,
-                               .note = call_option(call, OPTION_NOTE, "")};
-    Entry entry = {.type = ENTRY_APPROVE, .data = approval_json(&approval)};
-    if (!session_record(&session, ROLE_PRINCIPAL, &entry, error))
+    *entry = (Entry){.type = ENTRY_APPROVE, .data = approval_json(&approval)};
+    if (!session_record(session, ROLE_PRINCIPAL, entry, error))
         return false;
+    session->facts.principals = roster_principals(&session->ledger->roster, entry->seq);
+    return facts_add(pool, &session->facts, entry) || FAIL(error, "the approval is malformed");
+}
 
-    session_confirm(&session, &entry,
-                    pool_printf(call->pool, "Approved baseline %s: %s.",
-                                digest_short(call->pool, &baseline->digest),
-                                overview_size(call->pool, baseline)));
-    if (!call->wants_json) {
-        const Overview overview = overview_make(call->pool, &session.project, &session.facts, NULL);
-        overview_print_warnings(&call->out, &overview);
+static void print(const Session *session, const Review *review, const Entry *entry) {
+    Call *call = session->call;
+    const Baseline *baseline = &session->project.baseline;
+    const char *size = overview_size(call->pool, baseline);
+    const Overview overview = overview_make(call->pool, &session->project, &session->facts, NULL);
+    review_print(&call->out, review);
+    if (entry->seq > 0) {
+        session_confirm(session, entry,
+                        pool_printf(call->pool, "Approved baseline %s: %s.",
+                                    digest_short(call->pool, &baseline->digest), size));
+    } else {
+        out_line(&call->out, STYLE_PLAIN,
+                 "A dry run: nothing was recorded. To sign these %s:", size);
+        out_line(&call->out, STYLE_BOLD, "  warrant approve --expect %s", baseline->digest.text);
     }
+    overview_print_warnings(&call->out, &overview);
+    keys_advise(&call->out, &session->ledger->roster);
+}
+
+bool command_approve(Call *call, Error *error) {
+    const bool is_dry = call_has(call, OPTION_DRY_RUN);
+    Digest expected = DIGEST_ZERO;
+    Entry entry = {0};
+    Session session;
+    if (!read_expectation(call, &expected, error) ||
+        !session_open(call, LOAD_ALL, &session, error) ||
+        !check_expectation(&session, &expected, error) ||
+        !(is_dry ? session_read(&session, LEDGER_READ, error)
+                 : session_read_as_principal(&session, error)))
+        return false;
+    const Review reviewed = review(&session);
+    if (!is_dry && !record(&session, &entry, error))
+        return false;
+    call->says_yes = true;
+    if (!call->wants_json) {
+        print(&session, &reviewed, &entry);
+        return true;
+    }
+    json_t *value = review_json(&reviewed);
+    json_put(value, "note", json_string(call_option(call, OPTION_NOTE, "")));
+    json_put(value, "entry", is_dry ? json_null() : json_count(entry.seq));
+    out_json(&call->out, value);
     return true;
 }

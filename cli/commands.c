@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
+#include "base/threads.h"
 #include "policy/selector.h"
 
 const Option OPTIONS[OPTION_COUNT] = {
@@ -17,7 +18,7 @@ const Option OPTIONS[OPTION_COUNT] = {
     [OPTION_NO_SANDBOX] = {"--no-sandbox", NULL, NULL, false,
                            "use no cell: checks, and git for --rev, run unprotected as you"},
     [OPTION_DELIVERS] = {"--delivers", NULL, "ID", true, "demand this pending promise too"},
-    [OPTION_DRY_RUN] = {"--dry-run", NULL, NULL, false, "decide, but record nothing"},
+    [OPTION_DRY_RUN] = {"--dry-run", NULL, NULL, false, "show the result, but record nothing"},
     [OPTION_CLAUSE] = {"--clause", NULL, "ID", true, "a promise that the incident concerns"},
     [OPTION_REASON] = {"--reason", NULL, "TEXT", false, "why, for the record"},
     [OPTION_FOR] = {"--for", NULL, "TIME", false, "how long: 90s, 30m, 1h (the default), 2d"},
@@ -25,9 +26,37 @@ const Option OPTIONS[OPTION_COUNT] = {
     [OPTION_NOTE] = {"--note", NULL, "TEXT", false, "a note for the record"},
     [OPTION_OUT] = {"--out", NULL, "FILE", false, "write it to this file"},
     [OPTION_VERIFY] = {"--verify", NULL, NULL, false,
-                       "check every signature and every stored file"},
+                       "check every signature, stored file and decision"},
     [OPTION_ACCEPT] = {"--accept", NULL, "HEAD", false,
                        "after a restore, trust the ledger that ends in this digest"},
+    [OPTION_EXPECT] = {"--expect", NULL, "DIGEST", false, "sign only if the baseline is this one"},
+    [OPTION_ROLE] = {"--role", NULL, "ROLE", true, "principal; or examiner, gatekeeper or both"},
+    [OPTION_PASSPHRASE] = {"--passphrase", NULL, NULL, false,
+                           "lock it with one, typed or from WARRANT_PASSPHRASE"},
+    [OPTION_COMPROMISED] = {"--compromised", NULL, NULL, false,
+                            "also void all that it has allowed"},
+    [OPTION_KEY] = {"--key", NULL, "NAME", false,
+                    "the principal's key that signs, if you hold several"},
+    [OPTION_ENTRY] = {"--entry", NULL, "ENTRY", false,
+                      "take this warrant, not the latest decision"},
+    [OPTION_WITH_HIDDEN] = {"--with-hidden", NULL, NULL, false,
+                            "include the hidden checks, and output with secrets"},
+    [OPTION_TRUST] = {"--trust", NULL, "PRINCIPAL.pem", false, "a principal's public key"},
+    [OPTION_REPLAY] = {"--replay", NULL, NULL, false, "also run the pack's checks again, in cells"},
+    [OPTION_ALLOW_HOST] = {"--allow-host", NULL, NULL, false,
+                           "give them the folders, variables and network that they ask for"},
+    [OPTION_ARTIFACT] = {"--artifact", NULL, "FILE", false,
+                         "demand that this is the warranted tar"},
+    [OPTION_PROVE] = {"--prove", NULL, "ENTRY", false, "add the proof that this entry is in it"},
+    [OPTION_TYPE] = {"--type", NULL, "TYPE", true,
+                     "list only entries of this type, such as warrant"},
+    [OPTION_SINCE] = {"--since", NULL, "TIME", false,
+                      "from then on: 2026-01-31, 2026-01-31T09:30:00Z, or 7d ago as 7d"},
+    [OPTION_UNTIL] = {"--until", NULL, "TIME", false, "up to then; a date counts whole"},
+    [OPTION_SNAPSHOT] = {"--snapshot", NULL, "DIGEST", false,
+                         "about this snapshot or commit; its first digits will do"},
+    [OPTION_CHECKPOINT] = {"--checkpoint", NULL, "FILE", false,
+                           "demand that the ledger extends this checkpoint"},
     [OPTION_JSON] = {"--json", NULL, NULL, false, "print the result as JSON"},
     [OPTION_FOLDER] = {"-C", NULL, "DIR", false, "run as if started in DIR"},
     [OPTION_HELP] = {"--help", "-h", NULL, false, "show help"},
@@ -40,39 +69,86 @@ const Command COMMANDS[] = {
      "proposes snapshot.exclude from that folder's .gitignore."},
     {"check", "", WITH(WORKSPACE), 0, command_check,
      "validate the project; show coverage, separation and approval", "It runs no check."},
-    {"approve", "", WITH(BY) | WITH(NOTE), 0, command_approve,
-     "make the intent, checks and policy binding", "Any change to them voids the approval."},
+    {"approve", "", AS_PRINCIPAL | WITH(NOTE) | WITH(EXPECT) | WITH(DRY_RUN), 0, command_approve,
+     "make the intent, checks and policy binding",
+     "It shows what has changed since the last approval, and any further change voids this one. "
+     "Review with --dry-run, then sign with --expect."},
     {"brief", "", WITH(OUT), 0, command_brief, "print the builder's instructions",
      "They hold the intent and the visible checks, and nothing of the hidden ones."},
-    {"verify", "", WITH_SNAPSHOT | WITH(AUDIENCE) | WITH(SELECT) | WITH(JOBS), 0, command_verify,
+    {"verify", "", WITH_SOURCE | WITH(AUDIENCE) | WITH(SELECT) | WITH(JOBS), 0, command_verify,
      "run the checks on a snapshot, and record the evidence",
      "The status is 1 if a promise that is not pending is unmet."},
-    {"gate", "ACTION", WITH_SNAPSHOT | WITH(AUDIENCE) | WITH(DELIVERS) | WITH(DRY_RUN), 0,
+    {"gate", "ACTION", WITH_SOURCE | WITH(AUDIENCE) | WITH(DELIVERS) | WITH(DRY_RUN), 0,
      command_gate, "grant or deny an action, such as merge",
      "It judges the evidence that verify has recorded. The status is 1 for a denial."},
-    {"report", "", WITH_SNAPSHOT | WITH(AUDIENCE) | WITH(OUT), 0, command_report,
+    {"report", "", WITH_SOURCE | WITH(AUDIENCE) | WITH(OUT), 0, command_report,
      "show which promises are kept, broken or unchecked", "It runs and records nothing."},
-    {"snapshot", "", WITH_SNAPSHOT | WITH(OUT), 0, command_snapshot,
+    {"snapshot", "", WITH_SOURCE | WITH(OUT), 0, command_snapshot,
      "print a workspace's digest; --out saves its tar",
      "Outside a project it takes the current folder, with the default exclusions."},
-    {"incident add", "ID DESCRIPTION", WITH(CLAUSE) | WITH(BY), 0, command_incident_add,
+    {"incident add", "ID DESCRIPTION", WITH(CLAUSE) | AS_PRINCIPAL, 0, command_incident_add,
      "record something that went wrong in use",
      "Gates with require_regressions deny until a check guards against it."},
     {"incident list", "", 0, 0, command_incident_list, "list the incidents",
      "Each is open, guarded against by a check, or closed."},
-    {"incident close", "ID", WITH(REASON) | WITH(BY), WITH(REASON), command_incident_close,
+    {"incident close", "ID", WITH(REASON) | AS_PRINCIPAL, WITH(REASON), command_incident_close,
      "end an incident that no check could guard against", "It then stops no gate."},
     {"deliver", "ID", 0, 0, command_deliver, "make a pending promise bind everyone",
      "Run it when the feature has landed. It cannot be undone."},
-    {"reopen", "CHECK", WITH(REASON) | WITH_SNAPSHOT | WITH(BY), WITH(REASON), command_reopen,
-     "set aside a check's failure on this snapshot", "The check must still pass."},
-    {"override", "ACTION", WITH(REASON) | WITH(FOR) | WITH_SNAPSHOT | WITH(BY), WITH(REASON),
+    {"reopen", "CHECK", WITH(REASON) | WITH_SOURCE | AS_PRINCIPAL, WITH(REASON), command_reopen,
+     "set aside a check's failure, or a revocation, on this snapshot",
+     "The check must still pass. For a revocation, give the gate's name or the warrant's entry in "
+     "the place of CHECK."},
+    {"override", "ACTION", WITH(REASON) | WITH(FOR) | WITH_SOURCE | AS_PRINCIPAL, WITH(REASON),
      command_override, "let this snapshot through one gate for a while",
      "The gate then exits with 0 and says OVERRIDDEN, but grants no warrant."},
-    {"log", "", WITH(VERIFY) | WITH(ACCEPT) | WITH(BY), 0, command_log,
-     "show the ledger, or check that it is intact",
-     "With --verify the status is 1 if anything was altered or is missing."},
-    {"shell", "CHECK", WITH_SNAPSHOT, 0, command_shell,
+    {"revoke", "ENTRY", WITH(REASON) | AS_PRINCIPAL, WITH(REASON), command_revoke,
+     "withdraw a warrant",
+     "Its snapshot earns no new one for that action until a principal runs `warrant reopen`."},
+    {"log", "",
+     WITH(TYPE) | WITH(SINCE) | WITH(UNTIL) | WITH(SNAPSHOT) | WITH(VERIFY) | WITH(CHECKPOINT) |
+         WITH(ACCEPT) | AS_PRINCIPAL,
+     0, command_log, "show the ledger, or check that it is intact",
+     "With --verify the status is 1 if anything was altered or is missing, or a decision is "
+     "false."},
+    {"why", "[ENTRY]", 0, 0, command_why,
+     "trace a decision to its rule, approval, evidence and promises",
+     "By default the latest. The status is 1 if it does not follow from the ledger, or its "
+     "evidence is lost."},
+    {"replay", "ENTRY", WITH(JOBS) | WITH(NO_SANDBOX), 0, command_replay,
+     "run the stored checks of a decision or a run again, and compare",
+     "It records nothing. The status is 1 if a result differs."},
+    {"pack", "ACTION", WITH(OUT) | WITH(ENTRY) | WITH(WITH_HIDDEN) | WITH_SOURCE, WITH(OUT),
+     command_pack, "write one tar with all that a stranger needs to check a warrant",
+     "It takes the latest decision on the action; with --workspace or --rev, the latest for that "
+     "snapshot. The status is 1 unless that is a warrant."},
+    {"audit", "FILE",
+     WITH(TRUST) | WITH(REPLAY) | WITH(ALLOW_HOST) | WITH(JOBS) | WITH(ARTIFACT) | WITH(CHECKPOINT),
+     WITH(TRUST), command_audit, "check a pack, trusting one principal's key",
+     "It needs no project and no network. The status is 1 if it finds any error."},
+    {"attest", "ACTION", WITH(OUT) | WITH(ENTRY) | WITH_SOURCE, WITH(OUT), command_attest,
+     "write a warrant as a SLSA verification summary, for cosign",
+     "It chooses the warrant as pack does. The status is 1, and there is no file, unless the gate "
+     "would grant again now."},
+    {"checkpoint", "", WITH(OUT) | WITH(PROVE), 0, command_checkpoint,
+     "print a signed note of the ledger as it is",
+     "Keep it where no builder can write. `warrant log --verify --checkpoint FILE` then exposes a "
+     "ledger that was cut short or rewritten."},
+    {"key new", "NAME", WITH(PASSPHRASE), 0, command_key_new, "make a key on this machine",
+     "It needs no project. A principal then gives it a role, with `warrant key add`."},
+    {"key list", "", 0, 0, command_key_list, "list the ledger's keys and this machine's",
+     "Outside a project it lists only this machine's."},
+    {"key export", "NAME", WITH(OUT), 0, command_key_export, "print a public key as PEM",
+     "The usual keys are named principal and machine. A name that is not on this machine is looked "
+     "up in the ledger."},
+    {"key add", "NAME [FILE]", WITH(ROLE) | AS_PRINCIPAL, WITH(ROLE), command_key_add,
+     "give a key its roles, on the ledger",
+     "FILE is the public key; without it, this machine's key of that name is taken. No key is both "
+     "a principal's and a machine's."},
+    {"key revoke", "NAME", WITH(COMPROMISED) | WITH(REASON) | AS_PRINCIPAL, 0, command_key_revoke,
+     "end a key's roles for good",
+     "What it has signed still counts, unless it was compromised. NAME may be the key's ID."},
+    {"shell", "CHECK", WITH_SOURCE, 0, command_shell,
      "open a shell in a check's cell, to see why it fails",
      "Setup and the check's services run first. There, `check` runs the check. Nothing is "
      "recorded."},
@@ -91,4 +167,22 @@ const char *call_option(const Call *call, OptionId option, const char *otherwise
 
 bool call_has(const Call *call, OptionId option) {
     return call->options[option].count > 0;
+}
+
+bool call_jobs(const Call *call, size_t *jobs, Error *error) {
+    enum { MOST = 256 };
+    const char *rest = call_option(call, OPTION_JOBS, NULL);
+    uint64_t count = processor_count();
+    if (rest && (!text_number(rest, MOST, &count, &rest) || *rest != '\0' || count == 0))
+        return FAIL(error, "-j must be a number from 1 to %d", MOST);
+    *jobs = count < MOST ? count : MOST;
+    return true;
+}
+
+bool call_entry(const char *text, uint64_t *seq, Error *error) {
+    const char *rest = "";
+    if (text_number(text, JSON_MAX_INTEGER, seq, &rest) && *rest == '\0' && *seq > 0)
+        return true;
+    error_set(error, "\"%s\" is not the number of an entry", text);
+    return FAIL_ADVISING(error, "`warrant log` shows them.");
 }

@@ -17,10 +17,27 @@ typedef enum {
     OPTION_REASON,
     OPTION_FOR,
     OPTION_OLDER_THAN,
+    OPTION_EXPECT,
+    OPTION_ROLE,
+    OPTION_PASSPHRASE,
+    OPTION_COMPROMISED,
     OPTION_BY,
+    OPTION_KEY,
     OPTION_NOTE,
     OPTION_OUT,
+    OPTION_ENTRY,
+    OPTION_WITH_HIDDEN,
+    OPTION_TRUST,
+    OPTION_REPLAY,
+    OPTION_ALLOW_HOST,
+    OPTION_ARTIFACT,
+    OPTION_PROVE,
+    OPTION_TYPE,
+    OPTION_SINCE,
+    OPTION_UNTIL,
+    OPTION_SNAPSHOT,
     OPTION_VERIFY,
+    OPTION_CHECKPOINT,
     OPTION_ACCEPT,
     OPTION_JSON,
     OPTION_FOLDER,
@@ -31,7 +48,8 @@ typedef enum {
 
 #define WITH(option) (UINT64_C(1) << OPTION_##option)
 #define EVERY_COMMAND (WITH(JSON) | WITH(FOLDER) | WITH(HELP))
-#define WITH_SNAPSHOT (WITH(WORKSPACE) | WITH(REV) | WITH(NO_SANDBOX))
+#define WITH_SOURCE (WITH(WORKSPACE) | WITH(REV) | WITH(NO_SANDBOX))
+#define AS_PRINCIPAL (WITH(BY) | WITH(KEY))
 
 typedef struct {
     const char *name;  /* "--name", or "-x" */
@@ -71,6 +89,10 @@ extern const Command COMMANDS[]; /* ended by a NULL name */
 /* An option's value, or `otherwise`. */
 const char *call_option(const Call *call, OptionId option, const char *otherwise);
 bool call_has(const Call *call, OptionId option);
+/* How many checks -j allows at a time. */
+MUST_CHECK bool call_jobs(const Call *call, size_t *jobs, Error *error);
+/* The number of an entry, as a user typed it. */
+MUST_CHECK bool call_entry(const char *text, uint64_t *seq, Error *error);
 
 bool command_init(Call *call, Error *error);
 bool command_check(Call *call, Error *error);
@@ -87,6 +109,18 @@ bool command_deliver(Call *call, Error *error);
 bool command_reopen(Call *call, Error *error);
 bool command_override(Call *call, Error *error);
 bool command_log(Call *call, Error *error);
+bool command_revoke(Call *call, Error *error);
+bool command_why(Call *call, Error *error);
+bool command_replay(Call *call, Error *error);
+bool command_pack(Call *call, Error *error);
+bool command_audit(Call *call, Error *error);
+bool command_attest(Call *call, Error *error);
+bool command_checkpoint(Call *call, Error *error);
+bool command_key_new(Call *call, Error *error);
+bool command_key_list(Call *call, Error *error);
+bool command_key_export(Call *call, Error *error);
+bool command_key_add(Call *call, Error *error);
+bool command_key_revoke(Call *call, Error *error);
 bool command_shell(Call *call, Error *error);
 bool command_doctor(Call *call, Error *error);
 bool command_gc(Call *call, Error *error);

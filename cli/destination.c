@@ -39,7 +39,8 @@ bool destination_is_stdout(const Destination *destination) {
            ours.st_dev == standard.st_dev && ours.st_ino == standard.st_ino;
 }
 
-bool destination_open(const Session *session, Destination **destination, Error *error) {
+static bool open_with(const Session *session, mode_t mode, Destination **destination,
+                      Error *error) {
     const Call *call = session->call;
     Destination *opened = POOL_NEW(call->pool, Destination);
     if (!locate(call, &opened->path, error) ||
@@ -53,10 +54,14 @@ bool destination_open(const Session *session, Destination **destination, Error *
         pool_defer(call->pool, close_destination, opened);
         return opened->fd >= 0 || FAIL_ERRNO(error, "cannot write %s", opened->path);
     }
-    if (!draft_start(call->pool, opened->path, 0666, &opened->draft, error))
+    if (!draft_start(call->pool, opened->path, mode, &opened->draft, error))
         return false;
     opened->fd = opened->draft->fd;
     return true;
+}
+
+bool destination_open(const Session *session, Destination **destination, Error *error) {
+    return open_with(session, 0666, destination, error);
 }
 
 static bool write_to(void *context, const void *bytes, size_t size, Error *error) {
@@ -80,19 +85,34 @@ static bool check_audience(const Session *session, Error *error) {
     if (session->call->is_for_builder || !is_in_workspace(session, path))
         return true;
     error_set(error, "%s is in the workspace, and this view tells of hidden checks", path);
-    return FAIL_ADVISING(error, "Write it elsewhere, or add --audience builder.");
+    return FAIL_ADVISING(
+        error, "Write it elsewhere%s.",
+        session->call->command->options & WITH(AUDIENCE) ? ", or add --audience builder" : "");
 }
 
-bool destination_redirect(const Session *session, Error *error) {
+bool destination_open_private(const Session *session, bool is_secret, Destination **destination,
+                              Error *error) {
+    return check_audience(session, error) &&
+           open_with(session, is_secret ? 0600 : 0666, destination, error);
+}
+
+bool destination_publish(const Session *session, Error *error) {
     Call *call = session->call;
     const Buf text = call->out.text;
     Destination *destination = NULL;
     if (!call_has(call, OPTION_OUT))
         return true;
     call->out.text = buf_new(text.pool);
-    if (!check_audience(session, error) || !destination_open(session, &destination, error) ||
+    if (!destination_open(session, &destination, error) ||
         !write_to(destination, text.data, text.size, error) ||
         !destination_finish(destination, error))
         return FAIL_OPENLY(error);
     return true;
+}
+
+bool destination_redirect(const Session *session, Error *error) {
+    if (!call_has(session->call, OPTION_OUT) || check_audience(session, error))
+        return destination_publish(session, error);
+    buf_set_size(&session->call->out.text, 0);
+    return FAIL_OPENLY(error);
 }

@@ -10,6 +10,9 @@ typedef struct {
 } Destination;
 
 MUST_CHECK bool destination_open(const Session *session, Destination **destination, Error *error);
+/* For what no builder may read. With `is_secret`, no other user may either. */
+MUST_CHECK bool destination_open_private(const Session *session, bool is_secret,
+                                         Destination **destination, Error *error);
 bool destination_is_stdout(const Destination *destination);
 Sink destination_sink(Destination *destination);
 MUST_CHECK bool destination_finish(const Destination *destination, Error *error);
@@ -17,3 +20,5 @@ MUST_CHECK bool destination_finish(const Destination *destination, Error *error)
 /* If there is an --out, moves what the call has printed into that file. A view that is not for
  * the builder is refused a place in the workspace. */
 MUST_CHECK bool destination_redirect(const Session *session, Error *error);
+/* Likewise, for what anyone may read. */
+MUST_CHECK bool destination_publish(const Session *session, Error *error);

@@ -23,7 +23,7 @@ static void print_options(Call *call, uint64_t options) {
     out_gap(&call->out);
     for (OptionId id = 0; id < OPTION_COUNT; id++)
         if (options & (UINT64_C(1) << id)) {
-            out_part(&call->out, STYLE_BOLD, "  %-15s", spell(call->pool, &OPTIONS[id]));
+            out_part(&call->out, STYLE_BOLD, "  %-17s", spell(call->pool, &OPTIONS[id]));
             out_line(&call->out, STYLE_PLAIN, " %s", OPTIONS[id].help);
         }
 }
@@ -43,7 +43,7 @@ void help_print(Call *call) {
     out_line(out, STYLE_PLAIN, "Gates an agent's code on evidence that it keeps your promises.");
     out_gap(out);
     for (const Command *command = COMMANDS; command->name; command++) {
-        out_part(out, STYLE_BOLD, "  %-15s", command->name);
+        out_part(out, STYLE_BOLD, "  %-17s", command->name);
         out_line(out, STYLE_PLAIN, " %s", command->summary);
     }
     print_options(call, EVERY_COMMAND | WITH(VERSION));

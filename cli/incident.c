@@ -26,7 +26,7 @@ bool command_incident_add(Call *call, Error *error) {
         !session_open(call, incident.promises.count > 0 ? LOAD_INTENT : LOAD_POLICY, &session,
                       error) ||
         !session_check_promises(&session, &incident.promises, error) ||
-        !session_read(&session, LEDGER_WRITE, error))
+        !session_read_as_principal(&session, error))
         return false;
     const Incident *earlier = facts_incident(&session.facts, incident.id);
     if (earlier)
@@ -69,7 +69,7 @@ bool command_incident_close(Call *call, Error *error) {
                              .reason = call_option(call, OPTION_REASON, "")};
     Session session;
     if (!session_open(call, LOAD_POLICY, &session, error) ||
-        !session_read(&session, LEDGER_WRITE, error))
+        !session_read_as_principal(&session, error))
         return false;
     const Incident *incident = facts_incident(&session.facts, closing.incident);
     if (!incident)

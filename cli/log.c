@@ -1,6 +1,7 @@
+#include "auditor/audit.h"
+#include "cli/filter.h"
 #include "cli/session.h"
-#include "ledger/audit.h"
-#include "report/journal.h"
+#include "ledger/checkpoint.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -11,59 +12,96 @@ static void print_caveats(Out *out, const Ledger *ledger) {
                  "A torn line follows the last entry. The next writer sets it aside.");
     if (!ledger->is_trusted)
         out_line(out, STYLE_WARNING,
-                 "This machine does not know the principal who founded this ledger, so its gates "
-                 "will not use it.");
+                 "This machine knows no principal of this ledger, so its gates will not use it. "
+                 "WARRANT_TRUST names one.");
 }
 
+typedef struct {
+    Call *call;
+    JournalFilter filter;
+    size_t shown;
+} Listing;
+
 static bool print_entry(void *context, const Ledger *ledger, const Line *line, Error *error) {
-    Call *call = context;
+    Listing *listing = context;
+    Call *call = listing->call;
     SCOPED_POOL(local);
     json_t *entry = NULL;
+    if ((listing->filter.types >> line->type & 1) == 0)
+        return true;
     if (!json_read_canonical(local, line->bytes, line->size, &entry, error))
         return ledger_damaged(ledger, line->seq, error);
+    if (!journal_wants(&listing->filter, entry))
+        return true;
     if (call->wants_json)
-        out_json_part(&call->out, line->seq > 1 ? "," : "", json_incref(entry));
+        out_json_part(&call->out, listing->shown > 0 ? "," : "", json_incref(entry));
     else
         journal_print_entry(&call->out, entry);
+    listing->shown++;
     return true;
 }
 
 /* Entries are written as they come, so that a long ledger is never held as JSON values. */
 static bool list(Call *call, Ledger *ledger, Error *error) {
+    Listing listing = {.call = call};
     if (call->wants_json)
         buf_puts(&call->out.text, "{\"entries\":[");
-    if (!ledger_open(ledger, LEDGER_INSPECT, (LedgerVisitor){print_entry, call}, error))
+    if (!filter_read(call, &listing.filter, error) ||
+        !ledger_open(ledger, LEDGER_INSPECT, (LedgerVisitor){print_entry, &listing}, error))
         return false;
     call->says_yes = true;
     if (call->wants_json) {
         buf_printf(&call->out.text, "],\"head\":\"%s\"}\n", ledger->state.head.text);
         return true;
     }
-    if (ledger->state.count == 0)
-        out_line(&call->out, STYLE_PLAIN, "The ledger is empty.");
+    if (listing.shown == 0)
+        out_line(&call->out, STYLE_PLAIN,
+                 ledger->state.count == 0 ? "The ledger is empty." : "No entry matches.");
     print_caveats(&call->out, ledger);
     return true;
 }
 
+static void say_intact(Call *call, const Ledger *ledger, const AuditResult *result,
+                       const SignedNote *note) {
+    Out *out = &call->out;
+    if (call->wants_json) {
+        out_json(out, json_build("{sb so ss sb sb so so so}", "intact", true, "entries",
+                                 json_count(ledger->state.count), "head", ledger->state.head.text,
+                                 "trusted", ledger->is_trusted, "torn", ledger->torn.size > 0,
+                                 "decisions", json_count(result->decisions), "answered",
+                                 json_strings(&result->answered), "checkpoint",
+                                 note->size > 0 ? json_count(note->size) : json_null()));
+        return;
+    }
+    EACH (lie, result->answered)
+        out_line(out, STYLE_WARNING, "A principal has withdrawn this one: %s", *lie);
+    if (note->size > 0)
+        out_line(out, STYLE_PLAIN, "The ledger extends the checkpoint of %" PRIu64 " entries.",
+                 note->size);
+    out_part(out, STYLE_GOOD, "The ledger is intact:");
+    out_line(out, STYLE_PLAIN, " %" PRIu64 " entries, %s derived again, head %s",
+             ledger->state.count, text_count(call->pool, result->decisions, "decision"),
+             ledger->state.head.text);
+    print_caveats(out, ledger);
+}
+
 static bool verify(Call *call, Ledger *ledger, Error *error) {
-    const bool is_intact = audit_ledger(ledger, error);
-    if (!is_intact && !error->damage)
+    const char *checkpoint = call_option(call, OPTION_CHECKPOINT, NULL);
+    SignedNote note = {0};
+    AuditResult result;
+    if (checkpoint && !checkpoint_load(call->pool, checkpoint, &note, error))
         return false;
-    call->says_yes = is_intact;
-    if (call->wants_json && is_intact) {
-        out_json(&call->out,
-                 json_build("{sb so ss sb sb}", "intact", true, "entries",
-                            json_count(ledger->state.count), "head", ledger->state.head.text,
-                            "trusted", ledger->is_trusted, "torn", ledger->torn.size > 0));
+    call->says_yes =
+        audit_ledger(call->pool, ledger, LEDGER_INSPECT, (AuditWatcher){0}, &result, error) &&
+        (!checkpoint || checkpoint_check(ledger, &note, error));
+    if (call->says_yes) {
+        say_intact(call, ledger, &result, &note);
+    } else if (!error->damage) {
+        return false;
     } else if (call->wants_json) {
         out_json(&call->out, json_build("{sb ss ss}", "intact", false, "problem",
                                         text_clean(call->pool, error->text), "advice",
                                         text_clean(call->pool, error->advice)));
-    } else if (is_intact) {
-        out_part(&call->out, STYLE_GOOD, "The ledger is intact:");
-        out_line(&call->out, STYLE_PLAIN, " %" PRIu64 " entries, head %s", ledger->state.count,
-                 ledger->state.head.text);
-        print_caveats(&call->out, ledger);
     } else {
         out_part(&call->out, STYLE_BAD, "The ledger is not intact:");
         out_line(&call->out, STYLE_PLAIN, " %s", error->text);
@@ -77,7 +115,7 @@ static bool accept(Session *session, Error *error) {
     const Ledger *ledger = session->ledger;
     const char *named = call_option(session->call, OPTION_ACCEPT, "");
     named += starts_with(named, "sha256:") ? DIGEST_PREFIX_LENGTH : 0;
-    if (!session_read(session, LEDGER_ACCEPT, error))
+    if (!session_unlock(session, error) || !session_read(session, LEDGER_ACCEPT, error))
         return false;
     if (strlen(named) < DIGEST_SHORT || !starts_with(digest_hex(&ledger->state.head), named)) {
         error_set(error, "that is not the ledger's head");
@@ -98,6 +136,10 @@ bool command_log(Call *call, Error *error) {
     Session session;
     if (call_has(call, OPTION_ACCEPT) && call_has(call, OPTION_VERIFY))
         return FAIL(error, "give --accept or --verify, not both");
+    if (filter_is_given(call) && (call_has(call, OPTION_ACCEPT) || call_has(call, OPTION_VERIFY)))
+        return FAIL(error, "--verify and --accept are about the whole ledger, and take no filter");
+    if (call_has(call, OPTION_CHECKPOINT) && !call_has(call, OPTION_VERIFY))
+        return FAIL(error, "--checkpoint goes with --verify");
     if (!session_open(call, LOAD_POLICY, &session, error))
         return false;
     if (call_has(call, OPTION_ACCEPT))

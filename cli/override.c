@@ -11,7 +11,7 @@ bool command_override(Call *call, Error *error) {
     if (!session_open(call, LOAD_ALL, &session, error) ||
         !policy_require_gate(&session.project.baseline.policy, call->operands.items[0], &gate,
                              error) ||
-        !session_snapshot(&session, error) || !session_read(&session, LEDGER_WRITE, error))
+        !session_snapshot(&session, error) || !session_read_as_principal(&session, error))
         return false;
 
     const int64_t now = clock_now();

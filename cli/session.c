@@ -1,10 +1,10 @@
 #include "cli/session.h"
 
+#include "auditor/audit.h"
 #include "base/clock.h"
 #include "base/path.h"
 #include "examiner/source/source.h"
 #include "gatekeeper/standing.h"
-#include "ledger/audit.h"
 #include "ledger/evidence.h"
 #include "policy/separation.h"
 
@@ -45,6 +45,29 @@ static bool check_recorded_options(const Call *call, Error *error) {
     return true;
 }
 
+Keyring session_keyring(const Session *session) {
+    return (Keyring){session->project.home.real, call_option(session->call, OPTION_KEY, NULL),
+                     session->project.machine_key.real};
+}
+
+static bool find_ledger(Session *session, Error *error) {
+    const Project *project = &session->project;
+    Pool *pool = session->call->pool;
+    const Key *trusted = NULL;
+    Ledger *ledger = ledger_new(pool, project->ledger.real, project->ledger.named, NULL);
+    session->ledger = ledger;
+    ledger->keyring = session_keyring(session);
+    if (ledger->keyring.chosen && !is_identifier(ledger->keyring.chosen))
+        return FAIL(error, "--key takes a key's name; `warrant key list` shows them");
+    if (project->trusted_key.real &&
+        !keyring_read_public(pool, project->trusted_key.real, &trusted, error)) {
+        error_add_context(error, "WARRANT_TRUST");
+        return FAIL_OPENLY(error);
+    }
+    ledger->pin = trusted ? key_id(trusted) : project->pin;
+    return true;
+}
+
 bool session_open(Call *call, LoadDepth depth, Session *session, Error *error) {
     Project *project = &session->project;
     const char *root = NULL;
@@ -57,10 +80,9 @@ bool session_open(Call *call, LoadDepth depth, Session *session, Error *error) {
         return FAIL_OPENLY(error);
     }
     if (!project_open(call->pool, root, project, error) ||
-        !separation_check_layout(project, error) || !find_workspace(session, error))
+        !separation_check_layout(project, error) || !find_workspace(session, error) ||
+        !find_ledger(session, error))
         return false;
-    session->ledger =
-        ledger_new(call->pool, project->ledger.real, project->ledger.named, project->home.real);
     return depth == LOAD_POLICY ||
            (depth == LOAD_ALL ? project_load : project_load_intent)(call->pool, project, error);
 }
@@ -117,6 +139,22 @@ bool session_read(Session *session, LedgerMode mode, Error *error) {
     return facts_read(session->call->pool, session->ledger, mode, snapshot, &session->facts, error);
 }
 
+bool session_unlock(Session *session, Error *error) {
+    Ledger *ledger = session->ledger;
+    const Key *key = NULL;
+    if (!keyring_any_locked(&ledger->keyring))
+        return true;
+    const bool is_open =
+        ledger_open(ledger, call_has(session->call, OPTION_ACCEPT) ? LEDGER_ACCEPT : LEDGER_READ,
+                    (LedgerVisitor){0}, error);
+    ledger_close(ledger);
+    return is_open && ledger_key(ledger, ROLE_PRINCIPAL, &key, error);
+}
+
+bool session_read_as_principal(Session *session, Error *error) {
+    return session_unlock(session, error) && session_read(session, LEDGER_WRITE, error);
+}
+
 static bool conceal_damage(const Session *session, uint64_t seq, Error *error) {
     if (!session->call->is_for_builder)
         return false;
@@ -140,7 +178,7 @@ static bool check_finding(const Session *session, const Finding *finding, const 
 
 bool session_check_evidence(const Session *session, const char **words, Error *error) {
     const Checks *checks = &session->project.baseline.checks;
-    const Approval *approval = &session->facts.approval;
+    const Approval *approval = &session->facts.approvals.latest;
     if (approval->stamp.seq > 0 &&
         !audit_baseline(&session->ledger->store, approval->stamp.seq, &approval->baseline, error))
         return conceal_damage(session, approval->stamp.seq, error);
@@ -149,6 +187,9 @@ bool session_check_evidence(const Session *session, const char **words, Error *e
         const Finding *finding = standing_finding(&standing);
         if (finding && !check_finding(session, finding,
                                       words && finding != standing.pass ? &words[i] : NULL, error))
+            return false;
+        if (standing.state == CHECK_PASSED && standing.latest_pass != standing.pass &&
+            !check_finding(session, standing.latest_pass, NULL, error))
             return false;
     }
     return true;

@@ -23,6 +23,7 @@ MUST_CHECK bool session_open(Call *call, LoadDepth depth, Session *session, Erro
 /* As far as the policy, or with no project and no ledger where there is none. The workspace is then
  * the current folder, unless one is given. */
 MUST_CHECK bool session_open_or_none(Call *call, Session *session, Error *error);
+Keyring session_keyring(const Session *session);
 MUST_CHECK bool session_find_check(const Session *session, const char *id, const Check **check,
                                    Error *error);
 /* Lists the workspace, which must be named. */
@@ -31,6 +32,11 @@ MUST_CHECK bool session_list(Session *session, Error *error);
 MUST_CHECK bool session_snapshot(Session *session, Error *error);
 /* Opens the ledger and reads the facts, about the snapshot too if one was taken. */
 MUST_CHECK bool session_read(Session *session, LedgerMode mode, Error *error);
+/* For a principal's command, before it locks the ledger: asks for her passphrase, if she has one.
+ */
+MUST_CHECK bool session_unlock(Session *session, Error *error);
+/* That, and session_read for writing. */
+MUST_CHECK bool session_read_as_principal(Session *session, Error *error);
 /* Checks the stored evidence and approval that a decision would rest on. If `words` is not NULL it
  * gets, for each check that has not passed, the output that decides it. */
 MUST_CHECK bool session_check_evidence(const Session *session, const char **words, Error *error);

@@ -1,19 +1,8 @@
-#include "base/threads.h"
+
 #include "cli/session.h"
 #include "cli/terminal.h"
 #include "policy/selector.h"
 #include "report/results.h"
-
-enum { MOST_AT_ONCE = 256 };
-
-static bool choose_pace(const Call *call, RunOrder *order, Error *error) {
-    const char *rest = call_option(call, OPTION_JOBS, NULL);
-    uint64_t count = processor_count();
-    if (rest && (!text_number(rest, MOST_AT_ONCE, &count, &rest) || *rest != '\0' || count == 0))
-        return FAIL(error, "-j must be a number from 1 to %d", MOST_AT_ONCE);
-    order->at_once = count < MOST_AT_ONCE ? count : MOST_AT_ONCE;
-    return true;
-}
 
 static bool choose_checks(const Call *call, RunOrder *order, Error *error) {
     Strings selectors = call->options[OPTION_SELECT];
@@ -39,7 +28,7 @@ bool command_verify(Call *call, Error *error) {
     RunOrder order = {.project = &session.project,
                       .is_bare = call_has(call, OPTION_NO_SANDBOX),
                       .watcher = terminal_watcher(call->is_for_builder)};
-    if (!choose_pace(call, &order, error) || !choose_checks(call, &order, error) ||
+    if (!call_jobs(call, &order.at_once, error) || !choose_checks(call, &order, error) ||
         !session_list(&session, error))
         return FAIL_OPENLY(error);
     order.workspace = session.tree;

@@ -66,8 +66,11 @@ static bool record(Pool *pool, const Baseline *baseline, Ledger *ledger, Examina
         return false;
     ledger_close(ledger);
     examination->entry = entry.seq;
-    EACH (finding, verification.findings)
+    EACH (finding, verification.findings) {
         finding->seq = entry.seq;
+        finding->time = entry.time;
+        finding->key = entry.key;
+    }
     facts_add_verification(pool, &examination->facts, &verification);
     return true;
 }

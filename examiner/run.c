@@ -74,7 +74,8 @@ static bool give_turns(Runner *runner, Error *error) {
 static bool conclude(Runner *runner, CheckRun *run, const TaskEnd *end, Error *error) {
     const Outcome *outcome = &end->outcome;
     Evidence *evidence = &run->evidence;
-    if (!store_put(runner->store, end->output.data, end->output.size, &evidence->output, error))
+    if (runner->store &&
+        !store_put(runner->store, end->output.data, end->output.size, &evidence->output, error))
         return false;
     evidence->result = outcome->result;
     evidence->cause = outcome->cause;

@@ -17,6 +17,7 @@ typedef struct {
     VEC(CheckRun) checks; /* in the baseline's order, whichever ended first */
 } Run;
 
-/* Stages the snapshot and the outputs in `store`. If it fails, `run` still holds the checks that
- * were done. Either way no process and no temporary tree is left when it returns. */
+/* Stages the snapshot and the outputs in `store`, unless that is NULL. If it fails, `run` still
+ * holds the checks that were done. Either way no process and no temporary tree is left when it
+ * returns. */
 MUST_CHECK bool run_checks(Pool *pool, const RunOrder *order, Store *store, Run *run, Error *error);

@@ -15,6 +15,10 @@ const char *const REMARK_NAMES[] = {
     [REASON_UNCOVERED] = "uncovered",
     [REASON_INCIDENT_OPEN] = "incident_open",
     [REASON_PRIOR_GATE] = "prior_gate",
+    [REASON_TOO_FEW_APPROVALS] = "too_few_approvals",
+    [REASON_STALE_EVIDENCE] = "stale_evidence",
+    [REASON_VOID_EVIDENCE] = "void_evidence",
+    [REASON_REVOKED] = "revoked",
     [REBUTTAL_UNCHECKED] = "unchecked",
     [REBUTTAL_PENDING] = "pending",
     [REBUTTAL_VISIBLE_ONLY] = "visible_only",
@@ -27,6 +31,7 @@ const char *const REMARK_NAMES[] = {
     [REBUTTAL_REOPENED] = "reopened",
     [REBUTTAL_INCIDENT_UNGUARDED] = "incident_unguarded",
     [REBUTTAL_LEFT_OUT] = "left_out",
+    [REBUTTAL_REINSTATED] = "reinstated",
     NULL,
 };
 
@@ -51,6 +56,12 @@ static json_t *remark_json(const Remark *remark) {
     }
     if (remark->finding && remark->finding->cause != CAUSE_NONE)
         json_put(value, "cause", cause_json(remark->finding->cause));
+    if (remark->revocation)
+        json_put(value, "entry", json_count(remark->revocation->stamp.seq));
+    if (remark->required > 0) {
+        json_put(value, "approvals", json_count(remark->approvals));
+        json_put(value, "required", json_count(remark->required));
+    }
     if (remark->count > 0) {
         Strings paths = {0};
         EACH (path, remark->paths)
@@ -68,11 +79,17 @@ static json_t *remarks_json(const Remarks *remarks) {
     return list;
 }
 
-static json_t *backing_json(const Approval *approval) {
-    if (!approval)
+static json_t *backing_json(const Approvals *approvals) {
+    if (!approvals)
         return json_null();
-    return json_build("{so ss ss}", "entry", json_count(approval->stamp.seq), "by",
-                      approval->stamp.by, "baseline", approval->baseline.text);
+    const Approval *latest = &approvals->signers.items[approvals->signers.count - 1];
+    json_t *others = approvals->signers.count > 1 ? json_build("[]") : NULL;
+    EACH (signer, approvals->signers)
+        if (signer != latest)
+            json_push(others, json_build("{so ss}", "entry", json_count(signer->stamp.seq), "by",
+                                         signer->stamp.by));
+    return json_build("{so ss ss so*}", "entry", json_count(latest->stamp.seq), "by",
+                      latest->stamp.by, "baseline", latest->baseline.text, "others", others);
 }
 
 json_t *decision_json(const Decision *decision) {
@@ -94,4 +111,30 @@ json_t *decision_json(const Decision *decision) {
         remarks_json(&decision->rebuttals), "reasons", remarks_json(&decision->reasons), "override",
         decision->override ? json_count(decision->override->stamp.seq) : json_null(), "gatekeeper",
         "warrant " WARRANT_VERSION, "commit", decision->request.commit);
+}
+
+/* What a snapshot left out is the gatekeeper's word: the ledger holds nothing to derive it from. */
+static bool left_out_read(Pool *pool, const json_t *rebuttal, Request *request) {
+    Strings paths = {0};
+    uint64_t count = 0;
+    if (!json_get_strings(pool, rebuttal, "paths", &paths) ||
+        !json_get_count(rebuttal, "count", &count) || count < paths.count)
+        return false;
+    EACH (path, paths)
+        VEC_PUSH(pool, &request->left_out, text_percent_decode(pool, *path));
+    request->more_left_out = count - paths.count;
+    return true;
+}
+
+bool request_read(Pool *pool, const Entry *entry, const char **action, Request *request) {
+    const json_t *rebuttals = json_object_get(entry->data, "rebuttals");
+    *request = (Request){.commit = json_string_value(json_object_get(entry->data, "commit")),
+                         .now = entry->time};
+    for (size_t i = 0; i < json_array_size(rebuttals); i++) {
+        const json_t *rebuttal = json_array_get(rebuttals, i);
+        if (json_object_get(rebuttal, "paths") && !left_out_read(pool, rebuttal, request))
+            return false;
+    }
+    return json_get_text(entry->data, "action", action) &&
+           json_get_strings(pool, entry->data, "delivers", &request->delivers);
 }

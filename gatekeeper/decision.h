@@ -18,6 +18,10 @@ typedef enum {
     REASON_UNCOVERED,
     REASON_INCIDENT_OPEN,
     REASON_PRIOR_GATE,
+    REASON_TOO_FEW_APPROVALS,
+    REASON_STALE_EVIDENCE,
+    REASON_VOID_EVIDENCE,
+    REASON_REVOKED,
     /* Rebuttals: the known limits of the argument. */
     REBUTTAL_UNCHECKED,
     REBUTTAL_PENDING,
@@ -31,6 +35,7 @@ typedef enum {
     REBUTTAL_REOPENED,
     REBUTTAL_INCIDENT_UNGUARDED,
     REBUTTAL_LEFT_OUT,
+    REBUTTAL_REINSTATED,
 } RemarkCode;
 
 extern const char *const REMARK_NAMES[];
@@ -45,6 +50,9 @@ typedef struct {
     const char *incident;
     Strings paths; /* the first few of `count` */
     size_t count;
+    const Revocation *revocation;
+    uint64_t approvals;
+    uint64_t required; /* of those */
 } Remark;
 
 typedef VEC(Remark) Remarks;
@@ -52,7 +60,8 @@ typedef VEC(Remark) Remarks;
 typedef struct {
     const Gate *gate;
     Strings delivers;
-    Strings left_out;   /* of the snapshot */
+    Strings left_out; /* of the snapshot; the first few will do */
+    size_t more_left_out;
     const char *commit; /* that it is of, or NULL */
     int64_t now;
 } Request;
@@ -70,7 +79,7 @@ typedef struct {
     Request request;
     Digest snapshot;
     Digest baseline;
-    const Approval *backing; /* NULL unless this baseline is the approved one */
+    const Approvals *backing; /* NULL unless this baseline is the approved one */
     VEC(const Check *) binding;
     VEC(Ground) grounds;
     Strength qualifier; /* the weakest of the grounds, if there are any */
@@ -81,3 +90,6 @@ typedef struct {
 
 EntryType decision_entry_type(const Decision *decision);
 json_t *decision_json(const Decision *decision);
+/* The request behind a recorded decision, but for its gate, which is the one named `action`. False
+ * if the data is malformed. */
+MUST_CHECK bool request_read(Pool *pool, const Entry *entry, const char **action, Request *request);

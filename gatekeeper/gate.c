@@ -3,6 +3,9 @@
 #include "gatekeeper/rebuttals.h"
 #include "policy/selector.h"
 
+/* Seconds by which an examiner's clock may be ahead of the gatekeeper's. */
+enum { CLOCK_SKEW = 300 };
+
 typedef enum { GATE_UNJUDGED, GATE_DENIES, GATE_GRANTS } GateState;
 
 typedef struct {
@@ -12,8 +15,9 @@ typedef struct {
     Decision *decision;
     const bool *pending; /* for each promise */
     GateState *gates;
-    bool *binding;  /* for each check: whether any of the gates binds it */
-    unsigned *said; /* for each check: the reasons given, since gates share checks */
+    bool *binding;           /* for each check: whether any of the gates binds it */
+    unsigned *said;          /* for each check: the reasons given, since gates share checks */
+    const Finding **fresher; /* for each check: a pass relied on because the best one is too old */
 } Hearing;
 
 /* Always false, so that a rule can `return object(...)`. */
@@ -29,6 +33,11 @@ static bool object(Hearing *hearing, Remark reason) {
     return false;
 }
 
+static bool is_fresh(const Hearing *hearing, const Gate *gate, const Finding *pass) {
+    const int64_t age = hearing->decision->request.now - pass->time;
+    return gate->max_age == 0 || (age >= -CLOCK_SKEW && age <= (int64_t)gate->max_age);
+}
+
 static bool judge_result(Hearing *hearing, const Gate *gate, const Check *check) {
     const Standing standing = standing_of(hearing->facts, check);
     Remark reason = {.gate = gate, .check = check, .finding = standing_finding(&standing)};
@@ -36,7 +45,15 @@ static bool judge_result(Hearing *hearing, const Gate *gate, const Check *check)
     const Isolation least = gate->min_isolation == ISOLATION_SPLIT && !check->label.hidden
                                 ? ISOLATION_SHARED
                                 : gate->min_isolation;
-    if (!reason.finding)
+    if (standing.state == CHECK_PASSED && !is_fresh(hearing, gate, standing.pass) &&
+        standing.latest_pass->isolation >= least) {
+        reason.finding = standing.latest_pass;
+        hearing->fresher[check - hearing->baseline->checks.items] = standing.latest_pass;
+    }
+    if (!reason.finding && standing.voided)
+        reason = (Remark){
+            .code = REASON_VOID_EVIDENCE, .gate = gate, .check = check, .finding = standing.voided};
+    else if (!reason.finding)
         reason.code = REASON_NO_EVIDENCE;
     else if (standing.state == CHECK_FLAKY)
         reason.code = REASON_FLAKY;
@@ -46,6 +63,8 @@ static bool judge_result(Hearing *hearing, const Gate *gate, const Check *check)
         reason.code = REASON_CHECK_ERROR;
     else if (reason.finding->isolation < least)
         reason.code = REASON_WEAK_ISOLATION;
+    else if (!is_fresh(hearing, gate, reason.finding))
+        reason.code = REASON_STALE_EVIDENCE;
     else
         return true;
     return object(hearing, reason);
@@ -94,12 +113,33 @@ static bool judge_coverage(Hearing *hearing, const Gate *gate, const bool *binds
            object(hearing, (Remark){.code = REASON_UNCOVERED, .gate = gate, .promises = promises});
 }
 
+/* Where there is no approval at all, that is the reason given. */
+static bool judge_quorum(Hearing *hearing, const Gate *gate) {
+    const Facts *facts = hearing->facts;
+    const uint64_t given = facts->approvals.signers.count;
+    const uint64_t required =
+        approvals_needed(&facts->approvals, gate->name, gate->approvals, facts->principals);
+    return !hearing->decision->backing || given >= required ||
+           object(hearing, (Remark){.code = REASON_TOO_FEW_APPROVALS,
+                                    .gate = gate,
+                                    .approvals = given,
+                                    .required = required});
+}
+
+static bool judge_revocation(Hearing *hearing, const Gate *gate) {
+    const Revocation *revocation = facts_revocation(hearing->facts, gate->name);
+    return !revocation || revocation->reinstated.seq > 0 ||
+           object(hearing,
+                  (Remark){.code = REASON_REVOKED, .gate = gate, .revocation = revocation});
+}
+
 /* Every rule is applied even after one has failed, so that a denial lists all of its reasons. */
 static bool judge_own_rules(Hearing *hearing, const Gate *gate) {
     const Checks *checks = &hearing->baseline->checks;
     bool *binds = selector_apply(hearing->pool, &gate->selectors, checks, SELECT_AMONG_ALL).chosen;
     bool binds_any = false;
-    bool grants = true;
+    bool grants = judge_quorum(hearing, gate);
+    grants &= judge_revocation(hearing, gate);
     for (size_t i = 0; i < checks->count; i++) {
         binds[i] = binds[i] && !check_is_pending(&checks->items[i], hearing->pending);
         binds_any |= binds[i];
@@ -146,7 +186,7 @@ static bool judge_approval(Hearing *hearing) {
     if (state != APPROVAL_CURRENT)
         return object(hearing, (Remark){.code = state == APPROVAL_NONE ? REASON_NOT_APPROVED
                                                                        : REASON_BASELINE_CHANGED});
-    hearing->decision->backing = &hearing->facts->approval;
+    hearing->decision->backing = &hearing->facts->approvals;
     return true;
 }
 
@@ -161,18 +201,24 @@ static void gather_grounds(const Hearing *hearing) {
         const Standing standing = standing_of(hearing->facts, check);
         if (standing.state != CHECK_PASSED)
             continue;
-        VEC_PUSH(hearing->pool, &decision->grounds, (Ground){check, standing.pass});
+        VEC_PUSH(hearing->pool, &decision->grounds,
+                 (Ground){check, hearing->fresher[i] ? hearing->fresher[i] : standing.pass});
         if (check->label.strength < decision->qualifier)
             decision->qualifier = check->label.strength;
     }
 }
 
-/* Only the latest override of a gate counts, so a shorter one ends a longer. */
-static const Override *standing_override(const Facts *facts, const Request *request) {
+/* Only the latest override of a gate counts, so a shorter one ends a longer. So does a revocation.
+ */
+static const Override *standing_override(const Facts *facts, const Decision *decision) {
+    const Request *request = &decision->request;
     const Override *latest = NULL;
     EACH (override, facts->overrides)
         if (same(override->action, request->gate->name))
             latest = override;
+    EACH (reason, decision->reasons)
+        if (latest && reason->revocation && reason->revocation->stamp.seq > latest->stamp.seq)
+            return NULL;
     return latest && latest->stamp.time <= request->now && request->now < latest->until ? latest
                                                                                         : NULL;
 }
@@ -192,6 +238,7 @@ Decision gate_decide(Pool *pool, const Baseline *baseline, const Facts *facts,
         .gates = pool_alloc(pool, baseline->policy.gates.count, sizeof(GateState)),
         .binding = pool_alloc(pool, baseline->checks.count, sizeof(bool)),
         .said = pool_alloc(pool, baseline->checks.count, sizeof(unsigned)),
+        .fresher = pool_alloc(pool, baseline->checks.count, sizeof(const Finding *)),
     };
     const bool is_approved = judge_approval(&hearing);
     const bool grants = judge_gate(&hearing, request->gate);
@@ -202,7 +249,7 @@ Decision gate_decide(Pool *pool, const Baseline *baseline, const Facts *facts,
         decision.verdict = VERDICT_GRANTED;
         return decision;
     }
-    decision.override = standing_override(facts, request);
+    decision.override = standing_override(facts, &decision);
     if (decision.override)
         decision.verdict = VERDICT_OVERRIDDEN;
     return decision;

@@ -101,8 +101,12 @@ Remarks rebuttals_find(Pool *pool, const Baseline *baseline, const Facts *facts,
                      (Remark){.code = REBUTTAL_INCIDENT_UNGUARDED,
                               .incident = incident->id,
                               .promises = incident->promises});
+    const Revocation *revocation = facts_revocation(facts, decision->request.gate->name);
+    if (revocation && revocation->reinstated.seq > 0)
+        VEC_PUSH(pool, &rebuttals, (Remark){.code = REBUTTAL_REINSTATED, .revocation = revocation});
     const Strings *left_out = &decision->request.left_out;
-    Remark paths = {.code = REBUTTAL_LEFT_OUT, .count = left_out->count};
+    Remark paths = {.code = REBUTTAL_LEFT_OUT,
+                    .count = left_out->count + decision->request.more_left_out};
     for (size_t i = 0; i < left_out->count && i < MOST_PATHS_NAMED; i++)
         VEC_PUSH(pool, &paths.paths, left_out->items[i]);
     if (paths.count > 0)

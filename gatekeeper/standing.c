@@ -9,7 +9,10 @@ Standing standing_of(const Facts *facts, const Check *check) {
     if (!history)
         return standing;
     EACH (finding, history->findings) {
-        if (finding->result == RESULT_PASS) {
+        if (finding->is_void) {
+            standing.voided = finding;
+        } else if (finding->result == RESULT_PASS) {
+            standing.latest_pass = finding;
             if (!standing.pass || finding->isolation >= standing.pass->isolation)
                 standing.pass = finding;
         } else if (!result_stands(finding->result, finding->cause)) {
@@ -96,8 +99,31 @@ Strings incident_guards(Pool *pool, const Checks *checks, const char *incident) 
 }
 
 ApprovalState approval_state(const Baseline *baseline, const Facts *facts) {
-    if (facts->approval.stamp.seq == 0)
+    const Approvals *approvals = &facts->approvals;
+    if (approvals->signers.count == 0)
         return APPROVAL_NONE;
-    return digest_equal(&facts->approval.baseline, &baseline->digest) ? APPROVAL_CURRENT
-                                                                      : APPROVAL_STALE;
+    return digest_equal(&approvals->latest.baseline, &baseline->digest) ? APPROVAL_CURRENT
+                                                                        : APPROVAL_STALE;
+}
+
+Quorums approval_quorums(Pool *pool, const Policy *policy) {
+    const Gates *gates = &policy->gates;
+    uint64_t *keys = pool_alloc(pool, gates->count, sizeof(uint64_t));
+    Quorums quorums = {0};
+    for (bool has_grown = true; has_grown;) {
+        has_grown = false;
+        for (size_t i = 0; i < gates->count; i++) {
+            uint64_t most = gates->items[i].approvals;
+            EACH (name, gates->items[i].after) {
+                const uint64_t earlier = keys[policy_gate(policy, *name) - gates->items];
+                most = earlier > most ? earlier : most;
+            }
+            has_grown |= most > keys[i];
+            keys[i] = most;
+        }
+    }
+    for (size_t i = 0; i < gates->count; i++)
+        if (keys[i] > 1)
+            VEC_PUSH(pool, &quorums, (Quorum){gates->items[i].name, keys[i]});
+    return quorums;
 }

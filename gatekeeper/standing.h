@@ -14,7 +14,9 @@ typedef enum {
 
 typedef struct {
     CheckState state;
-    const Finding *pass;        /* the best isolated, then the latest */
+    const Finding *pass; /* the best isolated, then the latest */
+    const Finding *latest_pass;
+    const Finding *voided;      /* the latest pass that a compromised key has signed */
     const Finding *failure;     /* the latest that stands */
     const Finding *error;       /* the latest of the machinery */
     const Reopening *reopening; /* if one has set a failure aside */
@@ -50,3 +52,6 @@ typedef enum { APPROVAL_NONE, APPROVAL_STALE, APPROVAL_CURRENT } ApprovalState;
 extern const char *const APPROVAL_STATE_NAMES[];
 
 ApprovalState approval_state(const Baseline *baseline, const Facts *facts);
+/* What an approval of this policy records: each gate's `approvals`, or that of a gate that it comes
+ * after if that is more. */
+Quorums approval_quorums(Pool *pool, const Policy *policy);

@@ -6,19 +6,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-bool ledger_key(Ledger *ledger, Role role, const Key **key, Error *error) {
-    const char *name = role == ROLE_PRINCIPAL ? KEY_PRINCIPAL : KEY_MACHINE;
-    if (ledger->state.count == 0)
-        return key_load_or_make(ledger->pool, ledger->home, name, key, error);
-    if (!key_load(ledger->pool, ledger->home, name, key, error))
-        return false;
-    if (roster_find(&ledger->roster, key_id(*key), role))
-        return true;
-    error_set(error, "entry 1 of %s does not name the %s key in %s", ledger->file, name,
-              ledger->home);
-    return FAIL_ADVISING(error, "Set WARRANT_HOME to the folder with this ledger's keys.");
-}
-
 /* The line goes over any torn one, so that there is no moment at which neither is in the file. */
 static bool write_line(Ledger *ledger, const Buf *line, Error *error) {
     const off_t start = (off_t)ledger->size;
@@ -37,15 +24,14 @@ static bool write_entry(Ledger *ledger, const Key *key, Entry *entry, Error *err
     Memory *state = &ledger->state;
     entry->seq = state->count + 1;
     entry->prev = state->head;
+    entry->key = *key_id(key);
     Buf line = entry_format(local, entry, key);
     if (line.size > ENTRY_LONGEST)
         return FAIL(error, "the entry would be past the limit of 64 MiB");
     /* What the next reader would refuse must never be written. */
     Line skimmed;
-    Entry read;
     if (!entry_skim(line.data, line.size, &skimmed, error) ||
-        (entry->seq == 1 && !roster_read(ledger->pool, &skimmed, &ledger->roster, error)) ||
-        !entry_read(local, &skimmed, &ledger->roster, &read, error))
+        !entry_enrol(ledger->pool, &skimmed, &ledger->roster, error))
         return FAIL_WITHIN(error, "cannot record \"%s\"", entry_type_name(entry->type));
 
     const Digest head = digest_of(line.data, line.size);
@@ -59,19 +45,23 @@ static bool write_entry(Ledger *ledger, const Key *key, Entry *entry, Error *err
 
 static bool found(Ledger *ledger, int64_t time, Error *error) {
     SCOPED_POOL(local);
+    const char *chosen = ledger->keyring.chosen;
     const Key *principal = NULL;
     const Key *machine = NULL;
     if (!ledger_key(ledger, ROLE_PRINCIPAL, &principal, error) ||
         !ledger_key(ledger, ROLE_EXAMINER, &machine, error))
         return false;
+    if (digest_equal(key_id(principal), key_id(machine)))
+        return FAIL(error, "a machine's key cannot be a principal's too");
     if (ledger->fd < 0)
         ledger->fd = open(ledger->file, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (ledger->fd < 0)
         return FAIL_ERRNO(error, "cannot write %s", ledger->file);
-    Entry genesis = {.type = ENTRY_GENESIS,
-                     .time = time,
-                     .actor = "principal",
-                     .data = json_own(local, roster_json(principal, machine))};
+    Entry genesis = {
+        .type = ENTRY_GENESIS,
+        .time = time,
+        .actor = "principal",
+        .data = json_own(local, roster_json(chosen ? chosen : KEY_PRINCIPAL, principal, machine))};
     return write_entry(ledger, principal, &genesis, error) &&
            file_sync(ledger->store.path, error) &&
            file_sync(path_parent(local, ledger->store.path), error);
@@ -100,7 +90,7 @@ bool ledger_append(Ledger *ledger, const Key *key, Entry *entry, Error *error) {
     if (!write_entry(ledger, key, entry, error))
         return false;
     EACH (path, ledger->paths)
-        if (!memory_keep(ledger->home, *path, &ledger->state, error))
+        if (!memory_keep(ledger->keyring.home, *path, &ledger->state, error))
             return false;
     return true;
 }

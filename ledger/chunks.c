@@ -127,8 +127,8 @@ bool chunks_list(Pool *pool, const Store *store, const Digest *snapshot, Digests
     return true;
 }
 
-static bool hash_chunk(const Store *store, const Digest *digest, char *room, Hasher *whole,
-                       Error *error) {
+static bool read_chunk(const Store *store, const Digest *digest, char *room, Hasher *whole,
+                       Sink sink, Error *error) {
     SCOPED_POOL(local);
     const char *path = store_path(local, store, "chunks", digest);
     Buf packed;
@@ -139,18 +139,20 @@ static bool hash_chunk(const Store *store, const Digest *digest, char *room, Has
         return store_damaged(path, error);
     const Digest found = digest_of(room, size);
     hasher_add(whole, room, size);
-    return digest_equal(&found, digest) || store_damaged(path, error);
+    return (digest_equal(&found, digest) || store_damaged(path, error)) &&
+           (!sink.write || sink.write(sink.context, room, size, error));
 }
 
-bool chunks_check(const Store *store, const Digest *snapshot, Error *error) {
+bool chunks_read(const Store *store, const Digest *snapshot, Sink sink, Error *error) {
     SCOPED_POOL(local);
-    char *room = pool_alloc(local, CHUNK_LARGEST, 1);
+    /* Grown from a byte, since zeroing it would cost more than reading a small snapshot. */
+    char *room = pool_resize(local, pool_alloc(local, 1, 1), CHUNK_LARGEST, 1);
     Hasher *whole = hasher_new(local);
     Digests chunks;
     if (!chunks_list(local, store, snapshot, &chunks, error))
         return false;
     EACH (chunk, chunks)
-        if (!hash_chunk(store, chunk, room, whole, error) || !interrupt_check(error))
+        if (!read_chunk(store, chunk, room, whole, sink, error) || !interrupt_check(error))
             return false;
     const Digest found = hasher_finish(whole);
     return digest_equal(&found, snapshot) ||

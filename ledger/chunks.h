@@ -20,8 +20,8 @@ MUST_CHECK bool chunks_finish(ChunkWriter *writer, const Digest *snapshot, Error
 
 /* Whether its list is sound and its chunks are there. They are not read. */
 bool chunks_has(const Store *store, const Digest *snapshot);
-typedef VEC(Digest) Digests;
+
 MUST_CHECK bool chunks_list(Pool *pool, const Store *store, const Digest *snapshot, Digests *chunks,
                             Error *error);
-/* Fails, as damage, unless the store holds a tar with this digest. */
-MUST_CHECK bool chunks_check(const Store *store, const Digest *snapshot, Error *error);
+/* Gives the tar to `sink`, which may be zero. Fails, as damage, unless it has this digest. */
+MUST_CHECK bool chunks_read(const Store *store, const Digest *snapshot, Sink sink, Error *error);

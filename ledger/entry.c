@@ -9,14 +9,14 @@
 
 /* No signature over an entry can pass for one over anything else, nor the reverse. */
 static const char DOMAIN[] = "warrant-ledger-entry-v1\n";
-static const char *const ROLE_NAMES[] = {"principal", "examiner", "gatekeeper", NULL};
+static const char SIG[] = ",\"sig\":\"";
 enum { ENTRY_FIELDS = 9 };
 
 /* A gatekeeper may sign what only tightens: a delivery, an incident. */
 static const struct {
     const char *name;
     unsigned signers;
-} TYPES[] = {
+} TYPES[ENTRY_TYPE_COUNT] = {
     [ENTRY_GENESIS] = {"genesis", ROLE_PRINCIPAL},
     [ENTRY_APPROVE] = {"approve", ROLE_PRINCIPAL},
     [ENTRY_VERIFY] = {"verify", ROLE_EXAMINER},
@@ -28,21 +28,25 @@ static const struct {
     [ENTRY_DELIVER] = {"deliver", ROLE_PRINCIPAL | ROLE_GATEKEEPER},
     [ENTRY_INCIDENT] = {"incident", ROLE_PRINCIPAL | ROLE_GATEKEEPER},
     [ENTRY_CLOSE] = {"close", ROLE_PRINCIPAL},
-    [ENTRY_RECOVER] = {"recover", ROLE_PRINCIPAL | ROLE_EXAMINER | ROLE_GATEKEEPER},
+    [ENTRY_RECOVER] = {"recover", ROLE_ANY},
     [ENTRY_ACCEPT] = {"accept", ROLE_PRINCIPAL},
     [ENTRY_PRUNE] = {"prune", ROLE_PRINCIPAL | ROLE_GATEKEEPER},
+    [ENTRY_ADD_KEY] = {"add_key", ROLE_PRINCIPAL},
+    [ENTRY_REVOKE_KEY] = {"revoke_key", ROLE_PRINCIPAL},
+    [ENTRY_REVOKE] = {"revoke", ROLE_PRINCIPAL},
+    [ENTRY_REINSTATE] = {"reinstate", ROLE_PRINCIPAL},
 };
 
 const char *entry_type_name(EntryType type) {
     return TYPES[type].name;
 }
 
-static Buf signed_message(Pool *pool, json_t *unsigned_entry) {
-    const Buf body = json_canonical(pool, json_incref(unsigned_entry));
-    Buf message = buf_new(pool);
-    buf_puts(&message, DOMAIN);
-    buf_add(&message, body.data, body.size);
-    return message;
+bool entry_is_decision(EntryType type) {
+    return type == ENTRY_WARRANT || type == ENTRY_DENIAL || type == ENTRY_OVERRIDDEN;
+}
+
+bool entry_concerns_keys(EntryType type) {
+    return type == ENTRY_GENESIS || type == ENTRY_ADD_KEY || type == ENTRY_REVOKE_KEY;
 }
 
 Buf entry_format(Pool *pool, const Entry *entry, const Key *key) {
@@ -51,7 +55,10 @@ Buf entry_format(Pool *pool, const Entry *entry, const Key *key) {
                                "time", clock_format(local, entry->time), "type",
                                TYPES[entry->type].name, "actor", entry->actor, "key",
                                key_id(key)->text, "prev", entry->prev.text, "data", entry->data);
-    const Buf message = signed_message(local, value);
+    const Buf body = json_canonical(local, json_incref(value));
+    Buf message = buf_new(local);
+    buf_puts(&message, DOMAIN);
+    buf_add(&message, body.data, body.size);
     json_put(value, "sig", json_string(key_sign(local, key, &message)));
     return json_canonical(pool, value);
 }
@@ -90,100 +97,94 @@ static bool take_seq(Span *span, uint64_t *seq) {
            take_last(span, "\",\"seq\":", (size_t)(span->end - digits));
 }
 
+static bool take_digest(Span *span, const char *before, Digest *digest) {
+    if (!take_last(span, before, DIGEST_LENGTH))
+        return false;
+    memcpy(digest->text, span->end + strlen(before), DIGEST_LENGTH);
+    digest->text[DIGEST_LENGTH] = '\0';
+    return true;
+}
+
 bool entry_skim(const char *bytes, size_t size, Line *line, Error *error) {
-    static const char PREV[] = ",\"prev\":\"";
     Span span = {bytes, bytes + size};
     Line skimmed = {.bytes = bytes, .size = size};
     /* An unknown type may tighten a gate, so it cannot be passed over. */
-    if (!take_last(&span, "\",\"v\":1}", 0) || !take_type(&span, &skimmed.type) ||
-        !take_last(&span, "\",\"time\":\"", CLOCK_TEXT_LENGTH) ||
-        !take_last(&span, ",\"sig\":\"", KEY_SIGNATURE_LENGTH) || !take_seq(&span, &skimmed.seq) ||
-        !take_last(&span, PREV, DIGEST_LENGTH))
+    const bool has_end = take_last(&span, "\",\"v\":1}", 0) && take_type(&span, &skimmed.type) &&
+                         take_last(&span, "\",\"time\":\"", CLOCK_TEXT_LENGTH) &&
+                         take_last(&span, SIG, KEY_SIGNATURE_LENGTH);
+    skimmed.signature = (size_t)(span.end - bytes);
+    if (!has_end || !take_seq(&span, &skimmed.seq) ||
+        !take_digest(&span, "\",\"prev\":\"", &skimmed.prev) ||
+        !take_digest(&span, ",\"key\":\"", &skimmed.key))
         return FAIL(error, "it was altered, or written by a newer warrant");
-    skimmed.prev = span.end + strlen(PREV);
     *line = skimmed;
     return true;
 }
 
-bool entry_read(Pool *pool, const Line *line, const Roster *roster, Entry *entry, Error *error) {
-    SCOPED_POOL(local);
+bool entry_parse(Pool *pool, const Line *line, Entry *entry, Error *error) {
     Entry read = {.seq = line->seq, .type = line->type};
     json_t *value = NULL;
     const char *time = NULL;
-    const char *signature = NULL;
     if (!json_read_canonical(pool, line->bytes, line->size, &value, error))
         return false;
     read.data = json_object_get(value, "data");
     if (json_object_size(value) != ENTRY_FIELDS || !json_is_object(read.data) ||
         !json_get_text(value, "actor", &read.actor) || !json_get_digest(value, "key", &read.key) ||
-        !json_get_digest(value, "prev", &read.prev) || !json_get_text(value, "sig", &signature) ||
-        !json_get_text(value, "time", &time) || !clock_parse(time, &read.time))
+        !json_get_digest(value, "prev", &read.prev) || !json_get_text(value, "time", &time) ||
+        !clock_parse(time, &read.time))
         return FAIL(error, "its fields are not those of an entry");
-
-    const Key *key = roster_find(roster, &read.key, TYPES[read.type].signers);
-    if (!key)
-        return FAIL(error, "its key has no role that may sign \"%s\"", TYPES[read.type].name);
-    signature = pool_printf(local, "%s", signature);
-    if (json_object_del(value, "sig") != 0)
-        return FAIL(error, "it is not signed");
-    const Buf message = signed_message(local, value);
-    if (!key_verifies(key, &message, signature))
-        return FAIL(error, "it was altered: its signature does not match");
     *entry = read;
     return true;
 }
 
-static json_t *member_json(const char *name, const Key *key, unsigned roles) {
+/* A canonical line less one member is the canonical form of the rest. */
+static bool check_signature(const Line *line, const Roster *roster, Error *error) {
     SCOPED_POOL(local);
-    json_t *names = json_build("[]");
-    for (unsigned i = 0; ROLE_NAMES[i]; i++)
-        if (roles & (1U << i))
-            json_push(names, json_string(ROLE_NAMES[i]));
-    return json_build("{ss ss ss so}", "name", name, "id", key_id(key)->text, "public",
-                      key_public_text(local, key), "roles", names);
+    const Key *key = roster_find(roster, &line->key, TYPES[line->type].signers, line->seq);
+    if (!key)
+        return FAIL(error, "its key has no role that may sign \"%s\", or was revoked",
+                    TYPES[line->type].name);
+    const char *signature = line->bytes + line->signature + strlen(SIG);
+    const char *rest = signature + KEY_SIGNATURE_LENGTH + 1;
+    Buf message = buf_new(local);
+    buf_puts(&message, DOMAIN);
+    buf_add(&message, line->bytes, line->signature);
+    buf_add(&message, rest, (size_t)(line->bytes + line->size - rest));
+    return key_verifies(key, &message, pool_copy(local, signature, KEY_SIGNATURE_LENGTH)) ||
+           FAIL(error, "it was altered: its signature does not match");
 }
 
-json_t *roster_json(const Key *principal, const Key *machine) {
-    return json_build("{s[oo]}", "keys", member_json(KEY_PRINCIPAL, principal, ROLE_PRINCIPAL),
-                      member_json(KEY_MACHINE, machine, ROLE_EXAMINER | ROLE_GATEKEEPER));
+bool entry_read(Pool *pool, const Line *line, const Roster *roster, Entry *entry, Error *error) {
+    return entry_parse(pool, line, entry, error) && check_signature(line, roster, error);
 }
 
-static bool read_member(Pool *pool, const json_t *value, Member *member) {
-    const char *public = NULL;
-    Strings roles = {0};
-    Digest id;
-    if (!json_get_text(value, "public", &public) || !json_get_digest(value, "id", &id) ||
-        !json_get_strings(pool, value, "roles", &roles))
+bool entry_enrol(Pool *pool, const Line *line, Roster *roster, Error *error) {
+    SCOPED_POOL(local);
+    Entry entry;
+    if ((line->seq == 1) != (line->type == ENTRY_GENESIS))
+        return FAIL(error, "a ledger is founded by its first entry, and by no other");
+    if (!entry_parse(local, line, &entry, error))
         return false;
-    *member = (Member){key_from_public_text(pool, public), 0};
-    EACH (role, roles) {
-        const int place = term_find(ROLE_NAMES, *role);
-        if (place < 0)
+    const json_t *founders = line->seq == 1 ? json_object_get(entry.data, "keys") : NULL;
+    for (size_t i = 0; i < json_array_size(founders); i++)
+        if (!roster_add(pool, roster, json_array_get(founders, i), 1, &line->key, error))
             return false;
-        member->roles |= 1U << place;
-    }
-    return member->key && digest_equal(key_id(member->key), &id);
-}
-
-bool roster_read(Pool *pool, const Line *first, Roster *roster, Error *error) {
-    json_t *value = NULL;
-    if (!json_read_canonical(pool, first->bytes, first->size, &value, error))
+    if (!check_signature(line, roster, error))
         return false;
-    const json_t *keys = json_object_get(json_object_get(value, "data"), "keys");
-    Roster read = {0};
-    for (size_t i = 0; i < json_array_size(keys); i++) {
-        Member member;
-        if (!read_member(pool, json_array_get(keys, i), &member))
-            return FAIL(error, "it was altered: a key that it names is malformed");
-        VEC_PUSH(pool, &read, member);
-    }
-    *roster = read;
-    return true;
+    EACH (member, *roster)
+        member->has_signed |=
+            member->roles == ROLE_PRINCIPAL && digest_equal(key_id(member->key), &line->key);
+    if (line->type == ENTRY_ADD_KEY)
+        return roster_add(pool, roster, entry.data, line->seq, &line->key, error);
+    return line->type != ENTRY_REVOKE_KEY || roster_revoke(roster, entry.data, line->seq, error);
 }
 
-const Key *roster_find(const Roster *roster, const Digest *id, unsigned roles) {
-    EACH (member, *roster)
-        if (digest_equal(key_id(member->key), id) && (member->roles & roles) != 0)
-            return member->key;
-    return NULL;
+bool line_mentions(const Line *line, const Digest *digest) {
+    return memmem(line->bytes, line->size, digest->text, DIGEST_LENGTH) != NULL;
+}
+
+Line line_keep(Pool *pool, const Line *line) {
+    Line kept = *line;
+    kept.bytes = pool_copy(pool, line->bytes, line->size);
+    return kept;
 }

@@ -1,16 +1,9 @@
-/* One line of the ledger, and the roster of keys that may sign each type of line. */
+/* One line of the ledger, and who may sign each type of line. */
 #pragma once
 
-#include "base/json.h"
-#include "ledger/key.h"
+#include "ledger/roster.h"
 
 #define ENTRY_LONGEST (64 * MIB)
-
-typedef enum {
-    ROLE_PRINCIPAL = 1 << 0,
-    ROLE_EXAMINER = 1 << 1,
-    ROLE_GATEKEEPER = 1 << 2,
-} Role;
 
 typedef enum {
     ENTRY_GENESIS,
@@ -27,9 +20,15 @@ typedef enum {
     ENTRY_RECOVER,
     ENTRY_ACCEPT,
     ENTRY_PRUNE,
+    ENTRY_ADD_KEY,
+    ENTRY_REVOKE_KEY,
+    ENTRY_REVOKE,
+    ENTRY_REINSTATE,
+    ENTRY_TYPE_COUNT,
 } EntryType;
 
 const char *entry_type_name(EntryType type);
+bool entry_is_decision(EntryType type);
 
 typedef struct {
     uint64_t seq;
@@ -47,15 +46,10 @@ typedef struct {
     size_t size;
     uint64_t seq;
     EntryType type;
-    const char *prev; /* DIGEST_LENGTH characters, with no NUL after them */
+    Digest key;
+    Digest prev;
+    size_t signature; /* where its member begins */
 } Line;
-
-typedef struct {
-    const Key *key;
-    unsigned roles;
-} Member;
-
-typedef VEC(Member) Roster;
 
 /* The signed line, without a newline. */
 Buf entry_format(Pool *pool, const Entry *entry, const Key *key);
@@ -66,9 +60,13 @@ MUST_CHECK bool entry_skim(const char *bytes, size_t size, Line *line, Error *er
 MUST_CHECK bool entry_read(Pool *pool, const Line *line, const Roster *roster, Entry *entry,
                            Error *error);
 
-/* The data of a first entry. */
-json_t *roster_json(const Key *principal, const Key *machine);
-/* The keys that a first line names. It is not checked against them here. */
-MUST_CHECK bool roster_read(Pool *pool, const Line *first, Roster *roster, Error *error);
-/* The key with this ID, if it has one of `roles`; else NULL. */
-const Key *roster_find(const Roster *roster, const Digest *id, unsigned roles);
+/* Parses a line that the chain vouches for. Nothing may be granted on it. */
+MUST_CHECK bool entry_parse(Pool *pool, const Line *line, Entry *entry, Error *error);
+/* Reads a line as entry_read does, and applies it to the roster if it concerns keys. */
+MUST_CHECK bool entry_enrol(Pool *pool, const Line *line, Roster *roster, Error *error);
+bool entry_concerns_keys(EntryType type);
+/* Whether a line could be about what has this digest. A signed entry is canonical, so it can spell
+ * a digest in one way only. */
+bool line_mentions(const Line *line, const Digest *digest);
+/* A copy that outlasts the walk. */
+Line line_keep(Pool *pool, const Line *line);

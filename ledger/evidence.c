@@ -1,26 +1,11 @@
 #include "ledger/evidence.h"
 
 #include "base/clock.h"
-#include "ledger/base64.h"
+#include "ledger/envelope.h"
 
 #include <inttypes.h>
-#include <string.h>
 
-static const char PAYLOAD_TYPE[] = "application/vnd.in-toto+json";
-static const char STATEMENT_TYPE[] = "https://in-toto.io/Statement/v1";
 static const char PREDICATE_TYPE[] = "https://in-toto.io/attestation/test-result/v0.1";
-
-/* What DSSE signs: its "pre-authentication encoding". */
-static Buf signed_message(Pool *pool, const Buf *payload) {
-    Buf message = buf_new(pool);
-    buf_printf(&message, "DSSEv1 %zu %s %zu ", strlen(PAYLOAD_TYPE), PAYLOAD_TYPE, payload->size);
-    buf_add(&message, payload->data, payload->size);
-    return message;
-}
-
-static json_t *resource_json(const char *name, const Digest *digest) {
-    return json_build("[{ss s{ss}}]", "name", name, "digest", "sha256", digest_hex(digest));
-}
 
 static json_t *number_or_null(bool is_known, uint64_t number) {
     return is_known ? json_count(number) : json_null();
@@ -58,48 +43,15 @@ static json_t *details_json(const Evidence *evidence) {
 }
 
 Buf evidence_seal(Pool *pool, const Evidence *evidence, const Digest *snapshot, const Key *key) {
-    SCOPED_POOL(local);
     const CheckLabel *check = evidence->check;
     const bool passed = evidence->result == RESULT_PASS;
-    json_t *predicate =
-        json_build("{ss so s[s] so}", "result", passed ? "PASSED" : "FAILED", "configuration",
-                   resource_json(check->id, &check->digest), passed ? "passedTests" : "failedTests",
-                   check->id, "warrant", details_json(evidence));
-    json_t *subjects = resource_json("snapshot.tar", snapshot);
-    if (evidence->commit)
-        json_push(subjects, json_build("{ss s{ss}}", "name", "commit", "digest", "gitCommit",
-                                       evidence->commit));
-    const Buf payload = json_canonical(local, json_build("{ss so ss so}", "_type", STATEMENT_TYPE,
-                                                         "subject", subjects, "predicateType",
-                                                         PREDICATE_TYPE, "predicate", predicate));
-    const Buf message = signed_message(local, &payload);
-    return json_canonical(
-        pool, json_build("{ss ss s[{ss ss}]}", "payloadType", PAYLOAD_TYPE, "payload",
-                         base64_encode(local, payload.data, payload.size), "signatures", "keyid",
-                         key_id(key)->text, "sig", key_sign(local, key, &message)));
-}
-
-static bool open_envelope(Pool *pool, const Buf *bytes, const Roster *roster, json_t **statement,
-                          Error *error) {
-    json_t *envelope = NULL;
-    const char *type = NULL;
-    const char *encoded = NULL;
-    const char *signer = NULL;
-    const char *signature = NULL;
-    Digest signer_id;
-    Buf payload;
-    if (!json_read_canonical(pool, bytes->data, bytes->size, &envelope, error))
-        return false;
-    if (json_unpack(envelope, "{ss ss s[{ss ss !} !] !}", "payloadType", &type, "payload", &encoded,
-                    "signatures", "keyid", &signer, "sig", &signature) != 0 ||
-        !same(type, PAYLOAD_TYPE) || !digest_parse(signer, &signer_id) ||
-        !base64_decode(pool, encoded, &payload))
-        return FAIL(error, "it is not an envelope");
-    const Key *key = roster_find(roster, &signer_id, ROLE_EXAMINER);
-    const Buf message = signed_message(pool, &payload);
-    if (!key || !key_verifies(key, &message, signature))
-        return FAIL(error, "it is not signed by an examiner");
-    return json_read_canonical(pool, payload.data, payload.size, statement, error);
+    json_t *predicate = json_build(
+        "{ss s[o] s[s] so}", "result", passed ? "PASSED" : "FAILED", "configuration",
+        resource_json("name", check->id, &check->digest), passed ? "passedTests" : "failedTests",
+        check->id, "warrant", details_json(evidence));
+    return envelope_seal(pool, ENVELOPE_IN_TOTO,
+                         statement_json(snapshot, evidence->commit, PREDICATE_TYPE, predicate),
+                         key);
 }
 
 static bool says(const json_t *object, const char *key, const char *expected) {
@@ -131,22 +83,22 @@ static bool check_statement(json_t *statement, const Finding *finding, const Dig
 static bool check_stored(const Ledger *ledger, const Finding *finding, const Digest *snapshot,
                          Digest *output, Error *error) {
     SCOPED_POOL(local);
+    const Signers examiners = {&ledger->roster, ROLE_EXAMINER, finding->seq};
     json_t *statement = NULL;
+    Digest signer;
     Buf envelope;
     if (!store_get(local, &ledger->store, &finding->evidence, &envelope, error))
         return false;
-    if (!open_envelope(local, &envelope, &ledger->roster, &statement, error) ||
-        !check_statement(statement, finding, snapshot, output, error)) {
-        error->damage = true;
-        return false;
-    }
-    return store_check(&ledger->store, output, error);
+    if (envelope_open(local, &envelope, ENVELOPE_IN_TOTO, examiners, &statement, &signer, error) &&
+        (digest_equal(&signer, &finding->key) ||
+         FAIL(error, "another examiner has signed it than the entry")) &&
+        check_statement(statement, finding, snapshot, output, error))
+        return true;
+    error->damage = true;
+    return false;
 }
 
-bool evidence_check(const Ledger *ledger, const Finding *finding, const Digest *snapshot,
-                    Digest *output, Error *error) {
-    if (check_stored(ledger, finding, snapshot, output, error))
-        return true;
+static bool blame(const Finding *finding, Error *error) {
     error_add_context(error, "entry %" PRIu64 ": the evidence for %s", finding->seq,
                       finding->check);
     if (result_stands(finding->result, finding->cause))
@@ -156,4 +108,15 @@ bool evidence_check(const Ledger *ledger, const Finding *finding, const Digest *
                              finding->check);
     return FAIL_ADVISING(error, "Restore it from a backup. Failing that, `warrant verify` makes "
                                 "new evidence for the gates to use.");
+}
+
+bool evidence_open(const Ledger *ledger, const Finding *finding, const Digest *snapshot,
+                   Digest *output, Error *error) {
+    return check_stored(ledger, finding, snapshot, output, error) || blame(finding, error);
+}
+
+bool evidence_check(const Ledger *ledger, const Finding *finding, const Digest *snapshot,
+                    Digest *output, Error *error) {
+    return evidence_open(ledger, finding, snapshot, output, error) &&
+           (store_check(&ledger->store, output, error) || blame(finding, error));
 }

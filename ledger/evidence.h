@@ -21,7 +21,10 @@ typedef struct {
 
 /* The envelope, in canonical JSON. */
 Buf evidence_seal(Pool *pool, const Evidence *evidence, const Digest *snapshot, const Key *key);
-/* Checks that the store holds the finding's envelope, signed by an examiner and saying the same
- * of this snapshot, and the output that it names. Gives that output's digest. */
+/* Checks that the store holds the finding's envelope, signed by its examiner and saying the same
+ * of this snapshot. Gives the digest of the output that it names. */
+MUST_CHECK bool evidence_open(const Ledger *ledger, const Finding *finding, const Digest *snapshot,
+                              Digest *output, Error *error);
+/* The same, and that the store holds that output. */
 MUST_CHECK bool evidence_check(const Ledger *ledger, const Finding *finding, const Digest *snapshot,
                                Digest *output, Error *error);

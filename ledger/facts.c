@@ -5,42 +5,28 @@
 typedef struct {
     Pool *pool;
     const Digest *snapshot;
+    uint64_t before;
     VEC(Line) lines;
-    Buf approval; /* the bytes of the latest one */
-    Line approval_line;
 } Gathering;
 
-/* A signed entry is canonical, so it can spell the snapshot's digest in one way only. */
-static bool is_wanted(const Gathering *gathering, const Line *line) {
-    switch (line->type) {
-    case ENTRY_VERIFY:
-    case ENTRY_REOPEN:
-    case ENTRY_OVERRIDE:
-        return gathering->snapshot &&
-               memmem(line->bytes, line->size, gathering->snapshot->text, DIGEST_LENGTH);
-    case ENTRY_DELIVER:
-    case ENTRY_INCIDENT:
-    case ENTRY_CLOSE:
-        return true;
-    default:
-        return false;
-    }
+FactKind facts_kind(EntryType type) {
+    static const FactKind KINDS[ENTRY_TYPE_COUNT] = {
+        [ENTRY_APPROVE] = FACT_OF_ALL,     [ENTRY_DELIVER] = FACT_OF_ALL,
+        [ENTRY_INCIDENT] = FACT_OF_ALL,    [ENTRY_CLOSE] = FACT_OF_ALL,
+        [ENTRY_REVOKE_KEY] = FACT_OF_ALL,  [ENTRY_VERIFY] = FACT_OF_SNAPSHOT,
+        [ENTRY_REOPEN] = FACT_OF_SNAPSHOT, [ENTRY_OVERRIDE] = FACT_OF_SNAPSHOT,
+        [ENTRY_REVOKE] = FACT_OF_SNAPSHOT, [ENTRY_REINSTATE] = FACT_OF_SNAPSHOT};
+    return KINDS[type];
 }
 
 static bool gather(void *context, const Ledger *ledger, const Line *line, Error *error) {
     Gathering *gathering = context;
-    Line kept = {.size = line->size, .seq = line->seq, .type = line->type};
+    const FactKind kind = line->seq < gathering->before ? facts_kind(line->type) : FACT_NONE;
     (void)ledger;
     (void)error;
-    if (line->type == ENTRY_APPROVE) {
-        buf_set_size(&gathering->approval, 0);
-        buf_add(&gathering->approval, line->bytes, line->size);
-        kept.bytes = gathering->approval.data;
-        gathering->approval_line = kept;
-    } else if (is_wanted(gathering, line)) {
-        kept.bytes = pool_copy(gathering->pool, line->bytes, line->size);
-        VEC_PUSH(gathering->pool, &gathering->lines, kept);
-    }
+    if (kind == FACT_OF_ALL || (kind == FACT_OF_SNAPSHOT && gathering->snapshot &&
+                                line_mentions(line, gathering->snapshot)))
+        VEC_PUSH(gathering->pool, &gathering->lines, line_keep(gathering->pool, line));
     return true;
 }
 
@@ -53,15 +39,25 @@ static History *history_of(Pool *pool, Facts *facts, const Digest *check) {
     return history;
 }
 
+static bool supersedes(const Finding *later, const Finding *earlier) {
+    return later->result == earlier->result && later->cause == earlier->cause &&
+           later->isolation == earlier->isolation && digest_equal(&later->key, &earlier->key);
+}
+
 void facts_add_verification(Pool *pool, Facts *facts, const Verification *verification) {
     if (!digest_equal(&verification->snapshot, &facts->snapshot))
         return;
     EACH (finding, verification->findings) {
-        History *history = history_of(pool, facts, &finding->check_digest);
+        Findings *findings = &history_of(pool, facts, &finding->check_digest)->findings;
         Finding kept = *finding;
-        kept.check = history->findings.count > 0 ? history->findings.items[0].check
-                                                 : pool_printf(pool, "%s", finding->check);
-        VEC_PUSH(pool, &history->findings, kept);
+        size_t count = 0;
+        kept.check = findings->count > 0 ? findings->items[0].check
+                                         : pool_printf(pool, "%s", finding->check);
+        EACH (earlier, *findings)
+            if (!supersedes(finding, earlier))
+                findings->items[count++] = *earlier;
+        findings->count = count;
+        VEC_PUSH(pool, findings, kept);
     }
 }
 
@@ -75,63 +71,129 @@ void facts_add_override(Pool *pool, Facts *facts, const Override *override) {
         VEC_PUSH(pool, &facts->overrides, *override);
 }
 
-/* False if the entry's data is malformed. */
-static bool add_entry(Pool *pool, Pool *passing, Facts *facts, const Entry *entry) {
-    Verification verification;
+void facts_add_revocation(Pool *pool, Facts *facts, const Revocation *revocation) {
+    if (digest_equal(&revocation->snapshot, &facts->snapshot))
+        VEC_PUSH(pool, &facts->revocations, *revocation);
+}
+
+static void reinstate(Facts *facts, const Revocation *reinstatement) {
+    EACH (revocation, facts->revocations)
+        if (digest_equal(&revocation->snapshot, &reinstatement->snapshot) &&
+            same(revocation->action, reinstatement->action))
+            revocation->reinstated = reinstatement->stamp;
+}
+
+static void close_incident(Facts *facts, const Closing *closing) {
+    EACH (incident, facts->incidents)
+        if (same(incident->id, closing->incident))
+            incident->closing = *closing;
+}
+
+static void void_history(History *history, const Digest *key) {
+    EACH (finding, history->findings)
+        finding->is_void |= finding->result == RESULT_PASS && digest_equal(&finding->key, key);
+    if (digest_equal(&history->reopening.stamp.key, key))
+        history->reopening = (Reopening){0};
+}
+
+void facts_void(Facts *facts, const Digest *key) {
+    approvals_void(&facts->approvals, key);
+    EACH (incident, facts->incidents)
+        if (digest_equal(&incident->closing.stamp.key, key))
+            incident->closing = (Closing){0};
+    for (size_t i = 0; i < facts->histories.capacity; i++)
+        if (facts->histories.slots[i].key)
+            void_history(facts->histories.slots[i].value, key);
+    /* It stays, ended, so that an earlier one that it has replaced does not come back. */
+    EACH (override, facts->overrides)
+        if (digest_equal(&override->stamp.key, key))
+            override->until = 0;
+    EACH (revocation, facts->revocations)
+        if (digest_equal(&revocation->reinstated.key, key))
+            revocation->reinstated = (Stamp){0};
+}
+
+/* Texts point into the entry, so it must last as long as the pool. */
+static bool add_lasting(Pool *pool, Facts *facts, const Entry *entry) {
+    Approval approval;
     Reopening reopening;
     Override override;
+    Revocation revocation;
+    KeyRevocation revoked;
     Incident incident;
     Closing closing;
     const char *promise = NULL;
-    if (entry->type == ENTRY_APPROVE)
-        return approval_read(entry, &facts->approval);
-    if (entry->type == ENTRY_VERIFY && verification_read(passing, entry, &verification))
-        facts_add_verification(pool, facts, &verification);
+    if (entry->type == ENTRY_APPROVE && approval_read(pool, entry, &approval))
+        approvals_add(pool, &facts->approvals, &approval, facts->principals);
     else if (entry->type == ENTRY_REOPEN && reopening_read(entry, &reopening))
         facts_add_reopening(pool, facts, &reopening);
     else if (entry->type == ENTRY_OVERRIDE && override_read(entry, &override))
         facts_add_override(pool, facts, &override);
+    else if (entry->type == ENTRY_REVOKE && revocation_read(entry, &revocation))
+        facts_add_revocation(pool, facts, &revocation);
+    else if (entry->type == ENTRY_REINSTATE && revocation_read(entry, &revocation))
+        reinstate(facts, &revocation);
     else if (entry->type == ENTRY_DELIVER && delivery_read(entry, &promise))
         VEC_PUSH(pool, &facts->delivered, promise);
     else if (entry->type == ENTRY_INCIDENT && incident_read(pool, entry, &incident))
         VEC_PUSH(pool, &facts->incidents, incident);
-    else if (entry->type == ENTRY_CLOSE && closing_read(entry, &closing)) {
-        EACH (known, facts->incidents)
-            if (same(known->id, closing.incident))
-                known->closing = closing;
-    } else
+    else if (entry->type == ENTRY_CLOSE && closing_read(entry, &closing))
+        close_incident(facts, &closing);
+    else if (entry->type != ENTRY_REVOKE_KEY || !key_revocation_read(entry->data, &revoked))
         return false;
+    else if (revoked.is_compromised)
+        facts_void(facts, &revoked.id);
     return true;
+}
+
+bool facts_add(Pool *pool, Facts *facts, const Entry *entry) {
+    SCOPED_POOL(local);
+    Verification verification;
+    Entry kept = *entry;
+    /* Verifications are the bulk, so only their findings are kept, not their JSON. */
+    if (entry->type == ENTRY_VERIFY) {
+        const bool is_sound = verification_read(local, entry, &verification);
+        if (is_sound)
+            facts_add_verification(pool, facts, &verification);
+        return is_sound;
+    }
+    kept.actor = pool_printf(pool, "%s", entry->actor);
+    kept.data = json_own(pool, json_incref(entry->data));
+    return add_lasting(pool, facts, &kept);
 }
 
 static bool add_line(Pool *pool, const Ledger *ledger, const Line *line, Facts *facts,
                      Error *error) {
-    /* Verifications are the bulk, so only their findings are kept, not their JSON. */
     SCOPED_POOL(local);
     Entry entry;
-    if (!ledger_read_entry(line->type == ENTRY_VERIFY ? local : pool, ledger, line, &entry, error))
+    if (!ledger_read_entry(local, ledger, line, &entry, error))
         return false;
-    if (add_entry(pool, local, facts, &entry))
+    facts->principals = roster_principals(&ledger->roster, line->seq);
+    if (facts_add(pool, facts, &entry))
         return true;
     error_set(error, "its data is malformed");
     return ledger_damaged(ledger, line->seq, error);
 }
 
-bool facts_read(Pool *pool, Ledger *ledger, LedgerMode mode, const Digest *snapshot, Facts *facts,
-                Error *error) {
+bool facts_read_before(Pool *pool, Ledger *ledger, LedgerMode mode, const Digest *snapshot,
+                       uint64_t seq, Facts *facts, Error *error) {
     SCOPED_POOL(local);
-    Gathering gathering = {.pool = local, .snapshot = snapshot, .approval = buf_new(local)};
+    Gathering gathering = {.pool = local, .snapshot = snapshot, .before = seq};
     Facts read = {.snapshot = snapshot ? *snapshot : DIGEST_ZERO};
     /* These errors name entries by their numbers, and quote nothing of them. */
     if (!ledger_open(ledger, mode, (LedgerVisitor){gather, &gathering}, error))
         return FAIL_OPENLY(error);
-    if (gathering.approval_line.bytes)
-        VEC_PUSH(local, &gathering.lines, gathering.approval_line);
     EACH (line, gathering.lines)
         if (!add_line(pool, ledger, line, &read, error))
             return FAIL_OPENLY(error);
+    read.principals = roster_principals(&ledger->roster, seq);
     *facts = read;
     return true;
+}
+
+bool facts_read(Pool *pool, Ledger *ledger, LedgerMode mode, const Digest *snapshot, Facts *facts,
+                Error *error) {
+    return facts_read_before(pool, ledger, mode, snapshot, UINT64_MAX, facts, error);
 }
 
 const History *facts_history(const Facts *facts, const Digest *check) {
@@ -143,4 +205,12 @@ const Incident *facts_incident(const Facts *facts, const char *id) {
         if (same(incident->id, id))
             return incident;
     return NULL;
+}
+
+const Revocation *facts_revocation(const Facts *facts, const char *action) {
+    const Revocation *latest = NULL;
+    EACH (revocation, facts->revocations)
+        if (same(revocation->action, action))
+            latest = revocation;
+    return latest;
 }

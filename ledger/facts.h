@@ -2,33 +2,53 @@
  * and its signer's role checked. */
 #pragma once
 
+#include "ledger/approvals.h"
 #include "ledger/ledger.h"
-#include "ledger/record.h"
 
-/* All that has happened to one exact check on the snapshot, oldest first. */
+/* What has happened to one exact check on the snapshot, oldest first. Of the findings that differ
+ * in nothing that a gate asks about, only the latest is kept. */
 typedef struct {
     Findings findings;
     Reopening reopening; /* the latest */
 } History;
 
+typedef VEC(Incident) Incidents;
+
 typedef struct {
-    Digest snapshot;
-    Approval approval; /* the latest */
-    Index histories;   /* by check digest */
-    VEC(Override) overrides;
-    VEC(Incident) incidents;
+    Approvals approvals;
+    size_t principals; /* how many have a key that may sign */
+    Incidents incidents;
     Strings delivered;
+
+    /* The rest is about this snapshot alone. */
+    Digest snapshot;
+    Index histories; /* by check digest */
+    VEC(Override) overrides;
+    VEC(Revocation) revocations;
 } Facts;
 
 /* Opens the ledger and gathers the facts. With no snapshot, only those that concern none. */
 MUST_CHECK bool facts_read(Pool *pool, Ledger *ledger, LedgerMode mode, const Digest *snapshot,
                            Facts *facts, Error *error);
+/* Likewise as they were before entry `seq`. */
+MUST_CHECK bool facts_read_before(Pool *pool, Ledger *ledger, LedgerMode mode,
+                                  const Digest *snapshot, uint64_t seq, Facts *facts, Error *error);
 
-/* These take records in the ledger's order, and pass over those of other snapshots. */
+typedef enum { FACT_NONE, FACT_OF_ALL, FACT_OF_SNAPSHOT } FactKind;
+FactKind facts_kind(EntryType type);
+
+/* These take records in the ledger's order, and pass over those of other snapshots. The first is
+ * false if the entry's data is malformed. The entry need not outlast the call. */
+MUST_CHECK bool facts_add(Pool *pool, Facts *facts, const Entry *entry);
 void facts_add_verification(Pool *pool, Facts *facts, const Verification *verification);
 void facts_add_reopening(Pool *pool, Facts *facts, const Reopening *reopening);
 void facts_add_override(Pool *pool, Facts *facts, const Override *override);
+void facts_add_revocation(Pool *pool, Facts *facts, const Revocation *revocation);
+/* Takes back all that a compromised key has allowed. What it has forbidden stands. */
+void facts_void(Facts *facts, const Digest *key);
 
 /* NULL if there is none. */
 const History *facts_history(const Facts *facts, const Digest *check);
 const Incident *facts_incident(const Facts *facts, const char *id);
+/* The latest for the action, reinstated or not. */
+const Revocation *facts_revocation(const Facts *facts, const char *action);

@@ -1,28 +1,27 @@
-/* Ed25519 keys, kept as PEM files in the folder "keys" of Warrant's home. */
+/* Ed25519 keys: their encodings, and signatures. ledger/keyring.h keeps them on disk. */
 #pragma once
 
 #include "base/buf.h"
 #include "base/digest.h"
 #include "base/error.h"
 
-#define KEY_PRINCIPAL "principal"
-#define KEY_MACHINE "machine"
-enum { KEY_SIGNATURE_LENGTH = 88 }; /* in base64 */
+enum { KEY_PUBLIC_SIZE = 32, KEY_SIGNATURE_SIZE = 64, KEY_SIGNATURE_LENGTH = 88 /* in base64 */ };
 
 typedef struct Key Key;
 
-MUST_CHECK bool key_load(Pool *pool, const char *home, const char *name, const Key **key,
-                         Error *error);
-/* Safe against another process that does the same at the same time. */
-MUST_CHECK bool key_load_or_make(Pool *pool, const char *home, const char *name, const Key **key,
-                                 Error *error);
-/* Whether `id` is that of the public key kept under `name`. */
-bool key_is_kept(const char *home, const char *name, const Digest *id);
+const Key *key_generate(Pool *pool);
 
+/* These three give NULL if the text is no such key, or the passphrase is wrong. */
+const Key *key_from_private_pem(Pool *pool, const Buf *pem, const char *passphrase);
+const Key *key_from_public_pem(Pool *pool, const Buf *pem);
 /* The public key as a ledger holds it: its 32 bytes in base64. */
-const char *key_public_text(Pool *pool, const Key *key);
-/* NULL if the text is no such key. */
 const Key *key_from_public_text(Pool *pool, const char *text);
+
+/* PKCS #8, encrypted unless `passphrase` is NULL. It is wiped when the pool ends. */
+Buf key_private_pem(Pool *pool, const Key *key, const char *passphrase);
+Buf key_public_pem(Pool *pool, const Key *key);
+const char *key_public_text(Pool *pool, const Key *key);
+const unsigned char *key_public_bytes(const Key *key);
 /* The digest of the public key in DER. */
 const Digest *key_id(const Key *key);
 

@@ -1,7 +1,8 @@
-/* Opening a ledger: the lock, the walk along the chain, and the reasons to trust it. */
+/* Opening a ledger: the lock, and the walk along the chain. */
 #include "ledger/ledger.h"
 
 #include "base/path.h"
+#include "ledger/trust.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,16 +12,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { READ_SIZE = 256 * 1024, MOST_PATHS = 2 };
+enum { READ_SIZE = 256 * 1024 };
 
 typedef struct {
     Ledger *ledger;
     LedgerVisitor visitor;
     Hasher *hasher;
     uint64_t last_start; /* where the latest line begins */
-    Digest founder;
-    Memory memories[MOST_PATHS];
-    bool was_met[MOST_PATHS]; /* whether the remembered head is in the chain */
+    Trust trust;
+    bool is_repeat;
 } Walk;
 
 static void release(void *ledger) {
@@ -30,7 +30,7 @@ static void release(void *ledger) {
 Ledger *ledger_new(Pool *pool, const char *real_path, const char *named_path, const char *home) {
     Ledger *ledger = POOL_NEW(pool, Ledger);
     *ledger = (Ledger){.pool = pool,
-                       .home = home,
+                       .keyring.home = home,
                        .file = path_join(pool, real_path, "ledger.jsonl"),
                        .store = {.pool = pool, .path = real_path},
                        .lock = -1,
@@ -127,16 +127,15 @@ static bool broken_link(const Walk *walk, const Line *line, Error *error) {
     return ledger_damaged(walk->ledger, seq, error);
 }
 
-static bool read_genesis(Walk *walk, const Line *line, Error *error) {
-    Ledger *ledger = walk->ledger;
-    Entry entry;
-    if (line->seq != 1 || line->type != ENTRY_GENESIS)
-        return FAIL(error, "a ledger names its keys in its first entry, and only there");
-    if (!roster_read(ledger->pool, line, &ledger->roster, error) ||
-        !entry_read(ledger->pool, line, &ledger->roster, &entry, error))
-        return false;
-    walk->founder = entry.key;
-    return true;
+/* By her first signature a principal vouches for all before it, the other keys included. */
+static bool bears_on_roster(const Roster *roster, const Line *line) {
+    if (line->seq == 1 || entry_concerns_keys(line->type))
+        return true;
+    EACH (member, *roster)
+        if (member->roles == ROLE_PRINCIPAL && !member->has_signed &&
+            digest_equal(key_id(member->key), &line->key))
+            return true;
+    return false;
 }
 
 static bool follow_line(Walk *walk, const char *bytes, size_t size, Error *error) {
@@ -145,9 +144,10 @@ static bool follow_line(Walk *walk, const char *bytes, size_t size, Error *error
     Line line;
     if (!entry_skim(bytes, size, &line, error))
         return ledger_damaged(ledger, state->count + 1, error);
-    if (line.seq != state->count + 1 || memcmp(line.prev, state->head.text, DIGEST_LENGTH) != 0)
+    if (line.seq != state->count + 1 || !digest_equal(&line.prev, &state->head))
         return broken_link(walk, &line, error);
-    if ((line.seq == 1 || line.type == ENTRY_GENESIS) && !read_genesis(walk, &line, error))
+    if (!walk->is_repeat && bears_on_roster(&ledger->roster, &line) &&
+        !entry_enrol(ledger->pool, &line, &ledger->roster, error))
         return ledger_damaged(ledger, line.seq, error);
 
     hasher_add(walk->hasher, bytes, size);
@@ -156,9 +156,7 @@ static bool follow_line(Walk *walk, const char *bytes, size_t size, Error *error
         state->first = state->head;
     walk->last_start = ledger->size;
     ledger->size += size + 1;
-    for (size_t i = 0; i < MOST_PATHS; i++)
-        if (walk->memories[i].count == state->count)
-            walk->was_met[i] = digest_equal(&walk->memories[i].head, &state->head);
+    trust_follow(&walk->trust, ledger);
     return !walk->visitor.visit || walk->visitor.visit(walk->visitor.context, ledger, &line, error);
 }
 
@@ -191,61 +189,6 @@ static bool walk_chain(Walk *walk, Error *error) {
     }
 }
 
-static bool advise_accepting(const Walk *walk, Error *error) {
-    const Ledger *ledger = walk->ledger;
-    error->damage = true;
-    if (ledger->state.count > 0 && !key_is_kept(ledger->home, KEY_PRINCIPAL, &walk->founder))
-        return FAIL_ADVISING(
-            error, "Another principal founded this one. Restore yours from a backup. To start "
-                   "afresh, move this one away, and `warrant log` tells how to go on.");
-    return FAIL_ADVISING(error,
-                         "Restore the ledger from a backup. If it is as it should be, a principal "
-                         "accepts it, on the record: warrant log --accept %s",
-                         ledger->state.head.text);
-}
-
-static bool check_memory(const Walk *walk, const Memory *memory, bool was_met, Error *error) {
-    const Ledger *ledger = walk->ledger;
-    const Memory *state = &ledger->state;
-    if (memory->count == 0 || was_met)
-        return true;
-    if (state->count > 0 && !digest_equal(&state->first, &memory->first))
-        error_set(error, "%s was replaced: entry 1 is not the one that this machine remembers",
-                  ledger->file);
-    else if (state->count < memory->count)
-        error_set(error,
-                  "%s was cut short: entry %" PRIu64 " is missing, and this machine remembers "
-                  "entries up to %" PRIu64,
-                  ledger->file, state->count + 1, memory->count);
-    else
-        error_set(error,
-                  "%s was rewritten: entry %" PRIu64 " is not the one that this machine remembers",
-                  ledger->file, memory->count);
-    return advise_accepting(walk, error);
-}
-
-/* Anyone can found a ledger that lists this machine's public key among its own. */
-static bool check_trust(const Walk *walk, LedgerMode mode, Error *error) {
-    Ledger *ledger = walk->ledger;
-    for (size_t i = 0; i < MOST_PATHS; i++) {
-        if (walk->memories[i].count > ledger->memory.count)
-            ledger->memory = walk->memories[i];
-        if (mode != LEDGER_ACCEPT &&
-            !check_memory(walk, &walk->memories[i], walk->was_met[i], error))
-            return false;
-    }
-    ledger->is_trusted = ledger->state.count == 0 || ledger->memory.count > 0 ||
-                         key_is_kept(ledger->home, KEY_PRINCIPAL, &walk->founder);
-    if (ledger->is_trusted || mode == LEDGER_INSPECT || mode == LEDGER_ACCEPT)
-        return true;
-    error_set(error, "%s: entry 1 is signed by a principal whom this machine does not know",
-              ledger->file);
-    return FAIL_ADVISING(error,
-                         "If the ledger is yours, set WARRANT_HOME to the folder with its keys; "
-                         "it is %s now. To start afresh, move the ledger's folder away.",
-                         ledger->home);
-}
-
 bool ledger_open(Ledger *ledger, LedgerMode mode, LedgerVisitor visitor, Error *error) {
     SCOPED_POOL(local);
     const bool writing = mode == LEDGER_WRITE || mode == LEDGER_ACCEPT;
@@ -256,14 +199,27 @@ bool ledger_open(Ledger *ledger, LedgerMode mode, LedgerVisitor visitor, Error *
     ledger->roster = (Roster){0};
     ledger->size = 0;
     ledger->torn = buf_new(ledger->pool);
-    if (!take_lock(ledger, writing, error))
-        return false;
-    for (size_t i = 0; i < ledger->paths.count && i < MOST_PATHS; i++)
-        if (!memory_recall(ledger->home, ledger->paths.items[i], &walk.memories[i], error))
-            return false;
-    if (!open_file(ledger, writing, error) || (ledger->fd >= 0 && !walk_chain(&walk, error)) ||
-        !check_latest(&walk, error) || !check_trust(&walk, mode, error))
+    if (!take_lock(ledger, writing, error) || !trust_recall(&walk.trust, ledger, error) ||
+        !open_file(ledger, writing, error) || (ledger->fd >= 0 && !walk_chain(&walk, error)) ||
+        !check_latest(&walk, error) || !trust_judge(&walk.trust, ledger, mode, error))
         return false;
     ledger->is_writable = writing;
     return true;
+}
+
+bool ledger_revisit(const Ledger *ledger, LedgerVisitor visitor, Error *error) {
+    SCOPED_POOL(local);
+    Ledger again = *ledger;
+    Walk walk = {
+        .ledger = &again, .visitor = visitor, .hasher = hasher_new(local), .is_repeat = true};
+    again.state = (Memory){0, DIGEST_ZERO, DIGEST_ZERO};
+    again.size = 0;
+    again.torn = buf_new(local);
+    if (ledger->state.count == 0)
+        return true;
+    if (lseek(ledger->fd, 0, SEEK_SET) != 0)
+        return FAIL_ERRNO(error, "cannot read %s again", ledger->file);
+    return walk_chain(&walk, error) &&
+           (digest_equal(&again.state.head, &ledger->state.head) ||
+            FAIL(error, "%s changed while it was being read", ledger->file));
 }

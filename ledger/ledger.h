@@ -6,6 +6,7 @@
 #pragma once
 
 #include "ledger/entry.h"
+#include "ledger/keyring.h"
 #include "ledger/memory.h"
 #include "ledger/store.h"
 
@@ -18,7 +19,9 @@ typedef enum {
 
 typedef struct {
     Pool *pool;
-    const char *home;
+    Keyring keyring; /* its home holds the memory too; with none, nothing is remembered */
+    /* The ID of a principal's key or the digest of an entry that must be in it, or NULL. */
+    const Digest *pin;
     /* The real path, then the path that the policy names if that differs. Both are remembered, so
      * that a link to an older copy is no fresh start. */
     Strings paths;
@@ -30,8 +33,9 @@ typedef struct {
     bool is_writable;
     bool is_insistent; /* set by a caller whose wait for the lock no interrupt may end */
     Roster roster;
-    Memory state;  /* of the chain as it is */
-    Memory memory; /* of the chain as this machine last wrote it */
+    const Key *principal; /* once it is loaded, since that may take a passphrase */
+    Memory state;         /* of the chain as it is */
+    Memory memory;        /* of the chain as this machine last wrote it */
     bool is_trusted;
     uint64_t size; /* of the whole lines */
     Buf torn;      /* what follows the last newline */
@@ -47,6 +51,8 @@ typedef struct {
 Ledger *ledger_new(Pool *pool, const char *real_path, const char *named_path, const char *home);
 MUST_CHECK bool ledger_open(Ledger *ledger, LedgerMode mode, LedgerVisitor visitor, Error *error);
 void ledger_close(Ledger *ledger);
+/* Walks an open ledger again. Its roster is then that of the whole, from the first line on. */
+MUST_CHECK bool ledger_revisit(const Ledger *ledger, LedgerVisitor visitor, Error *error);
 
 /* entry_read, failing as damage that names the entry and the way out. */
 MUST_CHECK bool ledger_read_entry(Pool *pool, const Ledger *ledger, const Line *line, Entry *entry,
@@ -54,8 +60,8 @@ MUST_CHECK bool ledger_read_entry(Pool *pool, const Ledger *ledger, const Line *
 /* Turns `error` into such damage at entry `seq`. Always false. */
 bool ledger_damaged(const Ledger *ledger, uint64_t seq, Error *error);
 
-/* This machine's key for a role. For an empty ledger the keys are made if need be. */
-MUST_CHECK bool ledger_key(Ledger *ledger, Role role, const Key **key, Error *error);
+/* This machine's key for one of `roles`. For an empty ledger the keys are made if need be. */
+MUST_CHECK bool ledger_key(Ledger *ledger, unsigned roles, const Key **key, Error *error);
 /* Makes the store's new objects durable, then appends `entry` and syncs it. The caller gives its
  * type, time, actor and data, and gets its seq. An empty ledger is founded first, and a torn last
  * line set aside. */

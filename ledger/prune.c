@@ -1,6 +1,5 @@
 #include "ledger/prune.h"
 
-#include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/path.h"
 
@@ -48,14 +47,9 @@ typedef struct {
 static bool survey_entry(void *context, const Ledger *ledger, const Line *line, Error *error) {
     SCOPED_POOL(local);
     Survey *survey = context;
-    Entry entry = {.seq = line->seq, .type = line->type};
-    const char *time = "";
-    json_t *value = json_own(local, json_loadb(line->bytes, line->size, 0, NULL));
-    if (!json_get_text(value, "time", &time) || !clock_parse(time, &entry.time)) {
-        error_set(error, "it was altered");
+    Entry entry;
+    if (!entry_parse(local, line, &entry, error))
         return ledger_damaged(ledger, line->seq, error);
-    }
-    entry.data = json_object_get(value, "data");
     holdings_add(survey->pool, &survey->holdings, &entry);
     return interrupt_check(error);
 }

@@ -2,16 +2,28 @@
 
 #include "base/clock.h"
 
-static Stamp stamp_of(const Entry *entry) {
-    return (Stamp){entry->seq, entry->time, entry->actor};
+Stamp stamp_of(const Entry *entry) {
+    return (Stamp){entry->seq, entry->time, entry->actor, entry->key};
 }
 
 json_t *approval_json(const Approval *approval) {
-    return json_build("{ss ss}", "baseline", approval->baseline.text, "note", approval->note);
+    json_t *quorums = approval->quorums.count > 0 ? json_build("{}") : NULL;
+    EACH (quorum, approval->quorums)
+        json_put(quorums, quorum->gate, json_count(quorum->keys));
+    return json_build("{ss ss so*}", "baseline", approval->baseline.text, "note", approval->note,
+                      "approvals", quorums);
 }
 
-bool approval_read(const Entry *entry, Approval *approval) {
+bool approval_read(Pool *pool, const Entry *entry, Approval *approval) {
+    json_t *quorums = json_object_get(entry->data, "approvals");
     *approval = (Approval){.stamp = stamp_of(entry)};
+    for (void *at = json_object_iter(quorums); at; at = json_object_iter_next(quorums, at)) {
+        Quorum quorum = {.gate = json_object_iter_key(at)};
+        if (!json_get_count(quorums, quorum.gate, &quorum.keys) ||
+            approval->quorums.count == POLICY_MOST_GATES)
+            return false;
+        VEC_PUSH(pool, &approval->quorums, quorum);
+    }
     return json_get_digest(entry->data, "baseline", &approval->baseline) &&
            json_get_text(entry->data, "note", &approval->note);
 }
@@ -61,7 +73,7 @@ bool verification_read(Pool *pool, const Entry *entry, Verification *verificatio
     const json_t *results = json_object_get(entry->data, "results");
     *verification = (Verification){0};
     for (size_t i = 0; i < json_array_size(results); i++) {
-        Finding finding = {.seq = entry->seq};
+        Finding finding = {.seq = entry->seq, .time = entry->time, .key = entry->key};
         if (!finding_read(json_array_get(results, i), &finding))
             return false;
         VEC_PUSH(pool, &verification->findings, finding);
@@ -129,4 +141,18 @@ json_t *delivery_json(const char *promise) {
 
 bool delivery_read(const Entry *entry, const char **promise) {
     return json_get_text(entry->data, "promise", promise);
+}
+
+json_t *revocation_json(const Revocation *revocation) {
+    return json_build("{so ss ss ss}", "warrant", json_count(revocation->warrant), "snapshot",
+                      revocation->snapshot.text, "action", revocation->action, "reason",
+                      revocation->reason);
+}
+
+bool revocation_read(const Entry *entry, Revocation *revocation) {
+    *revocation = (Revocation){.stamp = stamp_of(entry)};
+    return json_get_count(entry->data, "warrant", &revocation->warrant) &&
+           json_get_digest(entry->data, "snapshot", &revocation->snapshot) &&
+           json_get_text(entry->data, "action", &revocation->action) &&
+           json_get_text(entry->data, "reason", &revocation->reason);
 }

@@ -11,12 +11,22 @@ typedef struct {
     uint64_t seq;
     int64_t time;
     const char *by;
+    Digest key;
 } Stamp;
+
+/* How many principals' keys a gate demands, where that is more than one. */
+typedef struct {
+    const char *gate;
+    uint64_t keys;
+} Quorum;
+
+typedef VEC(Quorum) Quorums;
 
 typedef struct {
     Stamp stamp;
     Digest baseline;
     const char *note;
+    Quorums quorums;
 } Approval;
 
 /* One check's result on one snapshot. */
@@ -28,6 +38,9 @@ typedef struct {
     Cause cause;
     Isolation isolation;
     Digest evidence;
+    int64_t time;
+    Digest key;
+    bool is_void; /* a pass whose key has since been declared compromised */
 } Finding;
 
 typedef VEC(Finding) Findings;
@@ -79,6 +92,18 @@ typedef struct {
     Closing closing; /* from a later entry */
 } Incident;
 
+/* Withdraws every earlier warrant of a snapshot for an action. */
+typedef struct {
+    Stamp stamp;
+    uint64_t warrant;
+    Digest snapshot;
+    const char *action;
+    const char *reason;
+    Stamp reinstated; /* from a later entry, whose data has the same form */
+} Revocation;
+
+Stamp stamp_of(const Entry *entry);
+
 json_t *approval_json(const Approval *approval);
 json_t *verification_json(const Verification *verification);
 json_t *reopening_json(const Reopening *reopening);
@@ -86,14 +111,16 @@ json_t *override_json(const Override *override);
 json_t *incident_json(const Incident *incident);
 json_t *closing_json(const Closing *closing);
 json_t *delivery_json(const char *promise);
+json_t *revocation_json(const Revocation *revocation);
 
-MUST_CHECK bool approval_read(const Entry *entry, Approval *approval);
+MUST_CHECK bool approval_read(Pool *pool, const Entry *entry, Approval *approval);
 MUST_CHECK bool verification_read(Pool *pool, const Entry *entry, Verification *verification);
 MUST_CHECK bool reopening_read(const Entry *entry, Reopening *reopening);
 MUST_CHECK bool override_read(const Entry *entry, Override *override);
 MUST_CHECK bool incident_read(Pool *pool, const Entry *entry, Incident *incident);
 MUST_CHECK bool closing_read(const Entry *entry, Closing *closing);
 MUST_CHECK bool delivery_read(const Entry *entry, const char **promise);
+MUST_CHECK bool revocation_read(const Entry *entry, Revocation *revocation);
 
 /* The name of a cause as it is stored: null for none. */
 json_t *cause_json(Cause cause);

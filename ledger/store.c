@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #define LARGEST_OBJECT (2 * GIB)
-enum { BLOCK_SIZE = 64 * 1024 };
 
 const char *store_path(Pool *pool, const Store *store, const char *kind, const Digest *digest) {
     return pool_printf(pool, "%s/%s/%.2s/%s", store->path, kind, digest_hex(digest),
@@ -117,19 +116,37 @@ bool store_get(Pool *pool, const Store *store, const Digest *digest, Buf *bytes,
     return digest_equal(&found, digest) || store_damaged(path, error);
 }
 
-bool store_check(const Store *store, const Digest *digest, Error *error) {
+bool store_get_json(Pool *pool, const Store *store, const Digest *digest, json_t **value,
+                    Error *error) {
+    SCOPED_POOL(local);
+    Buf bytes;
+    if (!store_get(local, store, digest, &bytes, error))
+        return false;
+    if (json_read_canonical(pool, bytes.data, bytes.size, value, error))
+        return true;
+    error->damage = true;
+    return FAIL_WITHIN(error, "%s", store_path(local, store, "objects", digest));
+}
+
+bool store_size(const Store *store, const Digest *digest, uint64_t *size, Error *error) {
     SCOPED_POOL(local);
     const char *path = store_path(local, store, "objects", digest);
-    SCOPED_FD int fd = -1;
-    if (!file_open(path, &fd, error))
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return store_damaged(path, error);
+    *size = (uint64_t)status.st_size;
+    return true;
+}
+
+bool store_check(const Store *store, const Digest *digest, Error *error) {
+    return store_read(store, digest, (Sink){0}, error);
+}
+
+bool store_read(const Store *store, const Digest *digest, Sink sink, Error *error) {
+    SCOPED_POOL(local);
+    const char *path = store_path(local, store, "objects", digest);
+    Digest found;
+    if (!digest_of_file(path, sink, &found, error))
         return !file_exists(path) && store_damaged(path, error);
-    Hasher *hasher = hasher_new(local);
-    char block[BLOCK_SIZE];
-    for (ssize_t size; (size = read(fd, block, sizeof block)) != 0;) {
-        if (size < 0)
-            return FAIL_ERRNO(error, "cannot read %s", path);
-        hasher_add(hasher, block, (size_t)size);
-    }
-    const Digest found = hasher_finish(hasher);
     return digest_equal(&found, digest) || store_damaged(path, error);
 }

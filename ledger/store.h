@@ -4,9 +4,9 @@
  * exists is whole, and a command that ends early leaves nothing. */
 #pragma once
 
-#include "base/digest.h"
 #include "base/file.h"
 #include "base/index.h"
+#include "base/json.h"
 
 typedef struct {
     Pool *pool;
@@ -40,9 +40,14 @@ MUST_CHECK bool store_put(Store *store, const void *bytes, size_t size, Digest *
  * writes bytes that have this digest, or commits nothing. */
 MUST_CHECK bool store_put_stream(Store *store, const Digest *digest, int *fd, Error *error);
 
-/* Both fail, as damage, if the object is missing or altered. */
+/* These fail, as damage, if the object is missing or altered. */
 MUST_CHECK bool store_get(Pool *pool, const Store *store, const Digest *digest, Buf *bytes,
                           Error *error);
 MUST_CHECK bool store_check(const Store *store, const Digest *digest, Error *error);
+MUST_CHECK bool store_get_json(Pool *pool, const Store *store, const Digest *digest, json_t **value,
+                               Error *error);
+MUST_CHECK bool store_size(const Store *store, const Digest *digest, uint64_t *size, Error *error);
+/* `sink` has the bytes before they are known to be right. */
+MUST_CHECK bool store_read(const Store *store, const Digest *digest, Sink sink, Error *error);
 /* Marks the error that a missing or altered `path` has caused. Always false. */
 bool store_damaged(const char *path, Error *error);

@@ -1,7 +1,6 @@
 #include "policy/checks.h"
 
 #include "base/path.h"
-#include "policy/schema.h"
 
 #include <string.h>
 
@@ -237,6 +236,15 @@ bool checks_load(Pool *pool, const char *path, bool hidden, const Policy *policy
     return yaml_load(pool, file, &root, error) &&
            folder_open(pool, path, &manifest.folder, error) &&
            read_manifest(&manifest, root, checks);
+}
+
+bool checks_read_stored(const Reader *reader, const Node *node, const Intent *intent,
+                        Check *check) {
+    const Manifest manifest = {.reader = *reader, .intent = intent};
+    if (!yaml_member(node, "id") || !yaml_member(node, "covers"))
+        return REFUSE(reader, node, "a check lacks its ID or its promises");
+    return schema_read(reader, "a check", node, CHECK_FIELDS, check) &&
+           resolve_promises(&manifest, node, check);
 }
 
 const Check *checks_find(const Checks *checks, const char *id) {

@@ -85,6 +85,8 @@ static bool read_gates(const Reader *reader, const char *key, const Node *node, 
         {"cover_all_intent", read_flag, offsetof(Gate, cover_all_intent)},
         {"after", read_identifiers, offsetof(Gate, after)},
         {"require_regressions", read_flag, offsetof(Gate, require_regressions)},
+        {"approvals", read_count, offsetof(Gate, approvals)},
+        {"max_age", read_seconds, offsetof(Gate, max_age)},
         {0}};
     if (node->kind != NODE_MAP || node->children.count == 0)
         return REFUSE(reader, node, "%s must name at least one gate, such as \"merge: {}\"", key);
@@ -93,6 +95,7 @@ static bool read_gates(const Reader *reader, const char *key, const Node *node, 
     EACH (item, node->children) {
         Gate gate = {.min_strength = STRENGTH_TESTED,
                      .min_isolation = ISOLATION_SHARED,
+                     .approvals = 1,
                      .source = item->value};
         VEC_PUSH(reader->pool, &gate.selectors, "all");
         if (!read_identifier(reader, key, item->key, &gate.name))
@@ -189,11 +192,13 @@ bool policy_require_gate(const Policy *policy, const char *name, const Gate **ga
 }
 
 json_t *policy_gate_json(const Gate *gate) {
-    return json_build("{so ss ss sb so sb}", "checks", json_strings(&gate->selectors),
+    return json_build("{so ss ss sb so sb so* so*}", "checks", json_strings(&gate->selectors),
                       "min_strength", STRENGTH_NAMES[gate->min_strength], "min_isolation",
                       ISOLATION_NAMES[gate->min_isolation], "cover_all_intent",
                       gate->cover_all_intent, "after", json_strings(&gate->after),
-                      "require_regressions", gate->require_regressions);
+                      "require_regressions", gate->require_regressions, "approvals",
+                      gate->approvals > 1 ? json_count(gate->approvals) : NULL, "max_age",
+                      gate->max_age > 0 ? json_count(gate->max_age) : NULL);
 }
 
 json_t *policy_sandbox_json(const SandboxPolicy *sandbox) {

@@ -6,7 +6,6 @@
 #include "policy/yaml.h"
 
 #define POLICY_FILE "warrant.yaml"
-enum { POLICY_MOST_GATES = 256 };
 
 typedef struct {
     const char *name;
@@ -16,6 +15,8 @@ typedef struct {
     bool cover_all_intent;
     bool require_regressions;
     Strings after;
+    uint64_t approvals;
+    uint64_t max_age; /* seconds; 0 for any */
     const Node *source;
 } Gate;
 

@@ -4,6 +4,7 @@
 
 #include <pwd.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static const char *variable(const char *name) {
@@ -35,6 +36,24 @@ static const char *xdg_folder(Pool *pool, const char *name, const char *otherwis
     return path_join(pool, base && base[0] == '/' ? base : otherwise, "warrant");
 }
 
+static bool find_named_keys(Pool *pool, const char *here, Project *project, Error *error) {
+    const char *machine = variable("WARRANT_MACHINE_KEY");
+    const char *trust = variable("WARRANT_TRUST");
+    Digest *pin = POOL_NEW(pool, Digest);
+    /* The text itself is not quoted: it may be a secret. */
+    if (machine && strstr(machine, "-----"))
+        return FAIL(error, "WARRANT_MACHINE_KEY must name a file, not hold the key");
+    if (trust && strstr(trust, "-----"))
+        return FAIL(error, "WARRANT_TRUST must name a file or a digest, not hold the key");
+    if (trust && digest_parse_typed(trust, pin))
+        project->pin = pin;
+    else if (trust && starts_with(trust, "sha256:"))
+        return FAIL(error, "WARRANT_TRUST needs all 64 digits of a digest");
+    else if (trust && !place_find(pool, here, trust, &project->trusted_key, error))
+        return false;
+    return !machine || place_find(pool, here, machine, &project->machine_key, error);
+}
+
 /* WARRANT_HOME moves the cache too: it is set where the user's own home will not do. */
 static bool find_own_places(Pool *pool, Project *project, Error *error) {
     const char *chosen = variable("WARRANT_HOME");
@@ -44,14 +63,18 @@ static bool find_own_places(Pool *pool, Project *project, Error *error) {
         chosen ? path_join(pool, chosen, "cache") : xdg_folder(pool, "XDG_CACHE_HOME", "~/.cache");
     return path_resolve(pool, ".", &here, error) &&
            place_find(pool, here, home, &project->home, error) &&
-           place_find(pool, here, cache, &project->cache, error);
+           place_find(pool, here, cache, &project->cache, error) &&
+           find_named_keys(pool, here, project, error);
 }
 
 static bool add_mounts(Pool *pool, Project *project, const Strings *paths, bool on_path,
                        Error *error) {
+    const char *from = project->root;
+    if (!from && !path_resolve(pool, ".", &from, error))
+        return false;
     EACH (path, *paths) {
         Mount mount = {.on_path = on_path};
-        if (!place_find(pool, project->root, *path, &mount.place, error))
+        if (!place_find(pool, from, *path, &mount.place, error))
             return false;
         const char *below = path_normalize(pool, *path + 1) + 1;
         if (starts_with(*path, "~/") && *below)
@@ -94,6 +117,16 @@ bool project_open(Pool *pool, const char *root, Project *project, Error *error) 
            find_own_places(pool, project, error) &&
            add_mounts(pool, project, &policy->sandbox.mounts, false, error) &&
            add_mounts(pool, project, &policy->sandbox.path, true, error);
+}
+
+bool project_adopt(Pool *pool, const Project *project, const Baseline *baseline, Project *adopted,
+                   Error *error) {
+    const SandboxPolicy *sandbox = &baseline->policy.sandbox;
+    *adopted = *project;
+    adopted->baseline = *baseline;
+    adopted->mounts = (Project){0}.mounts;
+    return add_mounts(pool, adopted, &sandbox->mounts, false, error) &&
+           add_mounts(pool, adopted, &sandbox->path, true, error);
 }
 
 bool project_open_none(Pool *pool, Project *project, Error *error) {

@@ -30,6 +30,9 @@ typedef struct {
     Place workspace; /* the policy's; `named` is NULL if it gives none */
     Place home;      /* keys, and what is remembered of ledgers */
     Place cache;
+    Place machine_key; /* the file that WARRANT_MACHINE_KEY names; `named` is NULL if none */
+    Place trusted_key; /* likewise of WARRANT_TRUST, unless that is a digest */
+    const Digest *pin; /* that digest, or NULL */
     VEC(Mount) mounts;
     Baseline baseline;
 } Project;
@@ -42,6 +45,10 @@ MUST_CHECK bool project_open_none(Pool *pool, Project *project, Error *error);
 MUST_CHECK bool project_load_intent(Pool *pool, Project *project, Error *error);
 /* The intent and the checks, sealed into the baseline. */
 MUST_CHECK bool project_load(Pool *pool, Project *project, Error *error);
+
+/* The project as it was under a stored baseline. */
+MUST_CHECK bool project_adopt(Pool *pool, const Project *project, const Baseline *baseline,
+                              Project *adopted, Error *error);
 
 /* Where `path` lies, taken from the folder `from`. It need not exist. */
 MUST_CHECK bool place_find(Pool *pool, const char *from, const char *path, Place *place,

@@ -161,7 +161,7 @@ static bool read_size(const Reader *reader, const char *key, const Node *node, v
     return REFUSE(reader, node, "%s must be a whole size above zero, such as 512MiB or 4GiB", key);
 }
 
-static bool read_count(const Reader *reader, const char *key, const Node *node, void *slot) {
+bool read_count(const Reader *reader, const char *key, const Node *node, void *slot) {
     const char *rest = "";
     if (node->kind == NODE_TEXT && text_number(node->text, 1000000, slot, &rest) && *rest == '\0' &&
         *(uint64_t *)slot > 0)

@@ -39,6 +39,7 @@ ReadValue read_identifier;  /* const char * */
 ReadValue read_flag;        /* bool */
 ReadValue read_texts;       /* Strings; one value counts as a list of one */
 ReadValue read_identifiers; /* Strings, sorted and without repeats; "a, b" counts as two */
+ReadValue read_count;       /* uint64_t, from 1 */
 ReadValue read_seconds;     /* uint64_t */
 ReadValue read_strength;    /* Strength */
 ReadValue read_isolation;   /* Isolation */

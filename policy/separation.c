@@ -17,13 +17,16 @@ typedef struct {
 typedef VEC(Member) Members;
 
 static Members members_of(Pool *pool, const Project *project) {
-    const Member all[] = {{"the policy", &project->policy, MEMBER_FILE},
-                          {"the intent", &project->intent, MEMBER_FILE},
-                          {"the folder of visible checks", &project->public_folder, MEMBER_FOLDER},
-                          {"the folder of hidden checks", &project->holdout_folder, MEMBER_FOLDER},
-                          {"the ledger", &project->ledger, MEMBER_FOLDER},
-                          {"the folder of keys", &project->home, MEMBER_HOME},
-                          {"warrant's cache", &project->cache, MEMBER_FOLDER}};
+    const Member all[] = {
+        {"the policy", &project->policy, MEMBER_FILE},
+        {"the intent", &project->intent, MEMBER_FILE},
+        {"the folder of visible checks", &project->public_folder, MEMBER_FOLDER},
+        {"the folder of hidden checks", &project->holdout_folder, MEMBER_FOLDER},
+        {"the ledger", &project->ledger, MEMBER_FOLDER},
+        {"the folder of keys", &project->home, MEMBER_HOME},
+        {"the key that WARRANT_MACHINE_KEY names", &project->machine_key, MEMBER_FILE},
+        {"the key that WARRANT_TRUST names", &project->trusted_key, MEMBER_FILE},
+        {"warrant's cache", &project->cache, MEMBER_FOLDER}};
     Members members = {0};
     for (size_t i = 0; i < LENGTH(all); i++)
         if (all[i].place->real)
@@ -42,7 +45,7 @@ bool separation_check_layout(const Project *project, Error *error) {
                             inner->place->real, outer->what, outer->place->real);
         EACH (mount, project->mounts)
             if (path_within(mount->place.real, outer->place->real) ||
-                same(mount->place.real, project->root))
+                (project->root && same(mount->place.real, project->root)))
                 return FAIL(error, "the sandbox mount %s would show the control side to every cell",
                             mount->place.named);
     }

@@ -1,6 +1,9 @@
 #include "report/journal.h"
 
+#include "base/clock.h"
 #include "base/text.h"
+
+#include <inttypes.h>
 
 static const char *text_at(const json_t *object, const char *key) {
     const char *text = "?";
@@ -36,7 +39,7 @@ static const char *say_reasons(Pool *pool, const json_t *data) {
 
 /* The members that say most of an entry, in the order in which they read well. */
 static const char *summarize(Pool *pool, const char *type, const json_t *data) {
-    static const char *const SUBJECTS[] = {"action", "check", "incident", "promise"};
+    static const char *const SUBJECTS[] = {"action", "check", "incident", "promise", "name"};
     static const char *const REMARKS[] = {"note", "description", "reason"};
     Strings parts = {0};
     const char *text = NULL;
@@ -44,6 +47,16 @@ static const char *summarize(Pool *pool, const char *type, const json_t *data) {
     for (size_t i = 0; i < LENGTH(SUBJECTS); i++)
         if (json_get_text(data, SUBJECTS[i], &text))
             VEC_PUSH(pool, &parts, text);
+    Strings roles = {0};
+    uint64_t warrant = 0;
+    if (json_get_count(data, "warrant", &warrant))
+        VEC_PUSH(pool, &parts, pool_printf(pool, "the warrant in entry %" PRIu64, warrant));
+    if (json_object_get(data, "id"))
+        VEC_PUSH(pool, &parts, pool_printf(pool, "key %s", digest_at(pool, data, "id")));
+    if (json_get_strings(pool, data, "roles", &roles))
+        VEC_PUSH(pool, &parts, strings_join(pool, &roles, " and "));
+    if (json_is_true(json_object_get(data, "compromised")))
+        VEC_PUSH(pool, &parts, "compromised");
     if (json_object_get(data, "snapshot"))
         VEC_PUSH(pool, &parts, pool_printf(pool, "snapshot %s", digest_at(pool, data, "snapshot")));
     else if (json_object_get(data, "baseline"))
@@ -77,13 +90,34 @@ static const char *summarize(Pool *pool, const char *type, const json_t *data) {
 void journal_print_entry(Out *out, const json_t *entry) {
     SCOPED_POOL(local);
     const char *type = text_at(entry, "type");
-    const Style style = same(type, "warrant")          ? STYLE_GOOD
-                        : same(type, "denial")         ? STYLE_BAD
-                        : starts_with(type, "overrid") ? STYLE_WARNING
-                                                       : STYLE_BOLD;
+    const Style style = same(type, "warrant")                                 ? STYLE_GOOD
+                        : same(type, "denial") || starts_with(type, "revoke") ? STYLE_BAD
+                        : starts_with(type, "overrid")                        ? STYLE_WARNING
+                                                                              : STYLE_BOLD;
     out_part(out, STYLE_FAINT, "%4lld  %s", json_integer_value(json_object_get(entry, "seq")),
              text_at(entry, "time"));
     out_part(out, style, "  %-10s", type);
     out_line(out, STYLE_PLAIN, "  %-10s  %s", text_at(entry, "actor"),
              summarize(local, type, json_object_get(entry, "data")));
+}
+
+static bool starts_so(const json_t *value, const char *digits) {
+    const char *text = json_string_value(value);
+    return text &&
+           starts_with(text + (starts_with(text, "sha256:") ? DIGEST_PREFIX_LENGTH : 0), digits);
+}
+
+bool journal_wants(const JournalFilter *filter, const json_t *entry) {
+    const json_t *data = json_object_get(entry, "data");
+    const json_t *pruned = json_object_get(data, "snapshots");
+    int64_t time = 0;
+    if (clock_parse(text_at(entry, "time"), &time) &&
+        (time < filter->since || time > filter->until))
+        return false;
+    bool is_about = !filter->digits ||
+                    starts_so(json_object_get(data, "snapshot"), filter->digits) ||
+                    starts_so(json_object_get(data, "commit"), filter->digits);
+    for (size_t i = 0; !is_about && i < json_array_size(pruned); i++)
+        is_about = starts_so(json_array_get(pruned, i), filter->digits);
+    return is_about;
 }

@@ -1,5 +1,9 @@
 #include "report/notes.h"
 
+#include "base/clock.h"
+
+#include <inttypes.h>
+
 static const char *const STOPPED_BY[CAUSE_COUNT] = {
     [CAUSE_SETUP] = "was not run, since setup failed",
     [CAUSE_SERVICE] = "was not run, since a service of it never got ready",
@@ -21,7 +25,9 @@ static const char *say_of_check(Pool *pool, const Remark *remark) {
     case REASON_NO_EVIDENCE:
         return "has no result for this snapshot; run `warrant verify`";
     case REASON_CHECK_FAILED:
-        return pool_printf(pool, "failed: %s", out_flatten(pool, check->statement));
+        return check->statement
+                   ? pool_printf(pool, "failed: %s", out_flatten(pool, check->statement))
+                   : "failed";
     case REASON_CHECK_ERROR:
         return STOPPED_BY[remark->finding->cause];
     case REASON_FLAKY:
@@ -37,6 +43,14 @@ static const char *say_of_check(Pool *pool, const Remark *remark) {
                                  remark->gate->name)
                    : pool_printf(pool, "is shared, and the gate %s demands split",
                                  remark->gate->name);
+    case REASON_STALE_EVIDENCE:
+        return pool_printf(
+            pool,
+            "passed at %s, and the gate %s demands a pass in the last %s; run `warrant verify`",
+            clock_format(pool, remark->finding->time), remark->gate->name,
+            clock_format_span(pool, remark->gate->max_age));
+    case REASON_VOID_EVIDENCE:
+        return "passed only by the word of a key that was compromised; run `warrant verify`";
     case REBUTTAL_UNSANDBOXED:
         return "ran without a sandbox";
     case REBUTTAL_NETWORK:
@@ -57,7 +71,7 @@ static const char *say(Pool *pool, const Remark *remark) {
                            say_of_check(pool, remark));
     switch (remark->code) {
     case REASON_NOT_APPROVED:
-        return "no principal has approved the intent, checks and policy: `warrant approve`";
+        return "no principal's approval of the intent, checks and policy stands: `warrant approve`";
     case REASON_BASELINE_CHANGED:
         return "the intent, checks or policy have changed since they were approved: `warrant "
                "approve`";
@@ -71,6 +85,23 @@ static const char *say(Pool *pool, const Remark *remark) {
                            remark->incident, remark->incident);
     case REASON_PRIOR_GATE:
         return pool_printf(pool, "the gate %s must grant first, and does not", remark->gate->name);
+    case REASON_TOO_FEW_APPROVALS:
+        return pool_printf(
+            pool,
+            "the gate %s needs the approval of %" PRIu64 " principals' keys%s, and has %" PRIu64,
+            remark->gate->name, remark->required,
+            remark->required > remark->gate->approvals ? ", as an earlier policy demanded" : "",
+            remark->approvals);
+    case REASON_REVOKED:
+        return pool_printf(pool,
+                           "entry %" PRIu64 " has revoked this snapshot's warrant for %s, until a "
+                           "principal runs `warrant reopen %s`",
+                           remark->revocation->stamp.seq, remark->gate->name, remark->gate->name);
+    case REBUTTAL_REINSTATED:
+        return pool_printf(pool,
+                           "entry %" PRIu64
+                           " revoked a warrant of this snapshot, and a principal has reopened it",
+                           remark->revocation->stamp.seq);
     case REBUTTAL_UNCHECKED:
         return pool_printf(pool, "no check of this gate covers %s", promises);
     case REBUTTAL_PENDING:
@@ -116,7 +147,8 @@ Notes notes_for_principal(Pool *pool, const Remarks *remarks) {
 }
 
 static bool never_ran(const Remark *remark) {
-    return remark->code == REASON_NO_EVIDENCE ||
+    return remark->code == REASON_NO_EVIDENCE || remark->code == REASON_STALE_EVIDENCE ||
+           remark->code == REASON_VOID_EVIDENCE ||
            (remark->code == REASON_CHECK_ERROR &&
             (remark->finding->cause == CAUSE_SANDBOX || remark->finding->cause == CAUSE_SETUP));
 }
@@ -139,8 +171,9 @@ bool *notes_unmet(Pool *pool, const Intent *intent, const Remarks *reasons, bool
 /* A list of what may be told, so that a new code is withheld until someone has thought about it. */
 static bool is_open(const Remark *remark) {
     static const RemarkCode OPEN[] = {
-        REASON_NOT_APPROVED, REASON_BASELINE_CHANGED, REASON_NO_CHECKS, REASON_INCIDENT_OPEN,
-        REASON_PRIOR_GATE,   REBUTTAL_PENDING,        REBUTTAL_LEFT_OUT};
+        REASON_NOT_APPROVED,  REASON_BASELINE_CHANGED, REASON_NO_CHECKS,
+        REASON_INCIDENT_OPEN, REASON_PRIOR_GATE,       REASON_TOO_FEW_APPROVALS,
+        REASON_REVOKED,       REBUTTAL_PENDING,        REBUTTAL_LEFT_OUT};
     if (remark->check)
         return !remark->check->label.hidden;
     for (size_t i = 0; i < LENGTH(OPEN); i++)
@@ -172,8 +205,8 @@ Notes notes_for_builder(Pool *pool, const Intent *intent, const Remarks *remarks
     if (is_unverified)
         VEC_PUSH(pool, &notes,
                  (Note){.code = REMARK_NAMES[REASON_NO_EVIDENCE],
-                        .message = "the hidden checks have not all been run on this snapshot; run "
-                                   "`warrant verify`"});
+                        .message = "the hidden checks have not all been run on this snapshot, or "
+                                   "must be run again; run `warrant verify`"});
     if (needs_principal)
         VEC_PUSH(pool, &notes,
                  (Note){.code = "ask_principal",

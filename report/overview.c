@@ -5,15 +5,14 @@
 #include "report/verdict.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 /* Asks the gatekeeper what it would say to a perfect snapshot, to find rules that none can meet. */
 static void warn_of_shut_gates(Pool *pool, Overview *overview) {
     const Baseline *baseline = &overview->project->baseline;
-    Facts best = {.snapshot = DIGEST_ZERO,
-                  .approval = {.stamp.seq = 1, .baseline = baseline->digest},
-                  .delivered = overview->facts->delivered};
+    Facts best = {.snapshot = DIGEST_ZERO, .delivered = overview->facts->delivered};
     Verification all_pass = {.snapshot = DIGEST_ZERO};
     EACH (check, baseline->checks)
         VEC_PUSH(pool, &all_pass.findings,
@@ -29,6 +28,26 @@ static void warn_of_shut_gates(Pool *pool, Overview *overview) {
             if (reason->gate && same(reason->gate, gate->name))
                 VEC_PUSH(pool, &overview->warnings,
                          pool_printf(pool, "%s cannot grant: %s", gate->name, reason->message));
+    }
+}
+
+static void warn_of_few_approvals(Pool *pool, Overview *overview) {
+    const Baseline *baseline = &overview->project->baseline;
+    const Facts *facts = overview->facts;
+    const bool is_current = approval_state(baseline, facts) == APPROVAL_CURRENT;
+    EACH (gate, baseline->policy.gates) {
+        const uint64_t needed =
+            approvals_needed(&facts->approvals, gate->name, gate->approvals, facts->principals);
+        if (needed > 1 && needed > facts->principals)
+            VEC_PUSH(pool, &overview->warnings,
+                     pool_printf(pool,
+                                 "%s needs the approval of %" PRIu64 " principals' keys, and the "
+                                 "ledger names %zu: `warrant key add`",
+                                 gate->name, needed, facts->principals));
+        else if (is_current && needed > facts->approvals.signers.count)
+            VEC_PUSH(pool, &overview->warnings,
+                     pool_printf(pool, "%s has %zu of the %" PRIu64 " approvals that it needs",
+                                 gate->name, facts->approvals.signers.count, needed));
     }
 }
 
@@ -132,6 +151,7 @@ Overview overview_make(Pool *pool, const Project *project, const Facts *facts,
                          .promises = standing_of_promises(pool, baseline, facts),
                          .pending = pending_promises(pool, baseline, facts, &(Strings){0})};
     warn_of_shut_gates(pool, &overview);
+    warn_of_few_approvals(pool, &overview);
     warn_of_loose_ends(pool, &overview);
     warn_of_unused_manifests(pool, &overview);
     warn_of_shared_answers(pool, &overview);
@@ -217,17 +237,17 @@ void overview_print(Out *out, const Overview *overview) {
         out_line(out, STYLE_WARNING, " not approved yet; run `warrant approve`");
     else if (approval == APPROVAL_STALE)
         out_line(out, STYLE_WARNING, " changed since it was approved %s; run `warrant approve`",
-                 stamp_text(local, &overview->facts->approval.stamp));
+                 stamp_text(local, &overview->facts->approvals.latest.stamp));
     else
         out_line(out, STYLE_PLAIN, " approved %s",
-                 stamp_text(local, &overview->facts->approval.stamp));
+                 stamp_text(local, &overview->facts->approvals.latest.stamp));
     overview_print_warnings(out, overview);
 }
 
 json_t *overview_json(const Overview *overview) {
     SCOPED_POOL(local);
     const Baseline *baseline = &overview->project->baseline;
-    const Approval *approval = &overview->facts->approval;
+    const Approval *approval = &overview->facts->approvals.latest;
     const json_t *summary = json_own(local, baseline_json(baseline));
     const json_t *policy = json_own(local, policy_json(&baseline->policy));
     const Strings lacking = uncovered(local, overview);

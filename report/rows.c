@@ -126,6 +126,12 @@ const char *snapshot_text(Pool *pool, const Digest *snapshot, const char *commit
     return commit ? pool_printf(pool, "%s (commit %.*s)", digits, DIGEST_SHORT, commit) : digits;
 }
 
+const char *result_text(Pool *pool, Result result, Cause cause) {
+    return cause == CAUSE_NONE
+               ? RESULT_NAMES[result]
+               : pool_printf(pool, "%s (%s)", RESULT_NAMES[result], CAUSE_NAMES[cause]);
+}
+
 const char *command_text(Pool *pool, const Strings *command) {
     const char *script = command_script(command);
     Strings words = {0};

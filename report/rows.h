@@ -53,6 +53,8 @@ void hidden_counts_print(Out *out, HiddenCounts counts);
 void approval_warn(Out *out, ApprovalState state);
 /* Its first digits, and its commit's if it has one. */
 const char *snapshot_text(Pool *pool, const Digest *snapshot, const char *commit);
+/* "pass", or "error (timeout)". */
+const char *result_text(Pool *pool, Result result, Cause cause);
 /* As it could be typed. */
 const char *command_text(Pool *pool, const Strings *command);
 /* "by NAME at TIME (entry N)". */

@@ -43,6 +43,10 @@ const char *verdict_rule_text(Pool *pool, const Gate *gate) {
         buf_puts(&text, "; every promise covered");
     if (gate->require_regressions)
         buf_puts(&text, "; a check for every incident");
+    if (gate->approvals > 1)
+        buf_printf(&text, "; approved by %" PRIu64 " keys", gate->approvals);
+    if (gate->max_age > 0)
+        buf_printf(&text, "; evidence at most %s old", clock_format_span(pool, gate->max_age));
     if (gate->after.count > 0)
         buf_printf(&text, "; after %s", out_list(pool, &gate->after));
     return text.data;
@@ -66,10 +70,14 @@ static void print_argument(Out *out, const Decision *decision) {
     out_label(out, "rule");
     out_line(out, STYLE_PLAIN, "%s", verdict_rule_text(local, decision->request.gate));
     out_label(out, "backing");
-    if (decision->backing)
-        out_line(out, STYLE_PLAIN, "approved %s", stamp_text(local, &decision->backing->stamp));
-    else
+    if (!decision->backing)
         out_line(out, STYLE_PLAIN, "none");
+    for (size_t i = 0; decision->backing && i < decision->backing->signers.count; i++) {
+        if (i > 0)
+            out_label(out, "");
+        out_line(out, STYLE_PLAIN, "approved %s",
+                 stamp_text(local, &decision->backing->signers.items[i].stamp));
+    }
     out_label(out, "qualifier");
     out_line(out, STYLE_PLAIN, "%s",
              grounds.count > 0 ? STRENGTH_NAMES[decision->qualifier] : "none");

@@ -5,6 +5,7 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <inttypes.h>
 #include <locale.h>
 #include <string.h>
 #include <unistd.h>
@@ -21,6 +22,7 @@ typedef struct {
     int fd;
     struct archive *archive;
     Spool spool;
+    uint64_t most_bytes;
     Index earlier; /* the files so far, which a hard link may name */
 } Reading;
 
@@ -127,6 +129,9 @@ static bool add_entry(Reading *reading, struct archive_entry *entry, Error *erro
     }
     if (!spool_add(spool, file, same_as, error))
         return false;
+    if (spool->tally.bytes > reading->most_bytes)
+        return FAIL(error, "%s unpacks to more than %" PRIu64 " MiB, the limit for one of its size",
+                    spool->tree->path, reading->most_bytes / MIB);
     TreeFile *added = POOL_NEW(reading->pool, TreeFile);
     *added = spool->tree->files.items[spool->tree->files.count - 1];
     index_put(reading->pool, &reading->earlier, added->path, added);
@@ -162,10 +167,11 @@ static void choose_locale(Pool *pool, int fd) {
         pool_defer(pool, restore_locale, locale);
 }
 
-bool packed_list(Pool *pool, const char *path, const char *cache, const Tree **tree, Error *error) {
+bool packed_list(Pool *pool, const char *path, const char *cache, uint64_t most_bytes,
+                 const Tree **tree, Error *error) {
     SCOPED_FD int fd = -1;
     SCOPED_POOL(local);
-    Reading reading = {.pool = local, .archive = archive_read_new()};
+    Reading reading = {.pool = local, .archive = archive_read_new(), .most_bytes = most_bytes};
     if (!reading.archive)
         die("out of memory");
     pool_defer(local, free_archive, reading.archive);

@@ -3,5 +3,5 @@
 
 #include "base/tree.h"
 
-MUST_CHECK bool packed_list(Pool *pool, const char *path, const char *cache, const Tree **tree,
-                            Error *error);
+MUST_CHECK bool packed_list(Pool *pool, const char *path, const char *cache, uint64_t most_bytes,
+                            const Tree **tree, Error *error);

@@ -12,7 +12,7 @@ bool source_list(Pool *pool, const Project *project, Source source, const Tree *
         source.rev
             ? commit_list(pool, project, source.workspace, source.rev, source.is_bare, tree, error)
         : is_file
-            ? packed_list(pool, source.workspace, project->cache.real, tree, error)
+            ? packed_list(pool, source.workspace, project->cache.real, TREE_MOST_BYTES, tree, error)
             : snapshot_list(pool, source.workspace, &project->baseline.policy.exclude, tree, error);
     return listed || FAIL_OPENLY(error);
 }

@@ -13,6 +13,7 @@ TOP = Path(__file__).resolve().parents[2]
 WARRANT = TOP / "build" / "warrant"
 TOOLS = TOP / "build" / "tools"
 SCHEMAS = TOP / "docs" / "schemas"
+FAMILIES = ("incident", "key", "records")
 
 
 def write(path, content, executable=False):
@@ -114,7 +115,7 @@ class Site:
     def json(self, *arguments, **options):
         """Runs a command with --json, and holds what it prints to the command's schema."""
         value = json.loads(self.run(*arguments, "--json", **options).stdout)
-        name = "-".join(arguments[:2]) if arguments[0] == "incident" else arguments[0]
+        name = "-".join(arguments[:2]) if arguments[0] in FAMILIES else arguments[0]
         for flag in ("--verify", "--accept"):
             name += flag[1:] if flag in arguments else ""
         validator(name).validate(value)

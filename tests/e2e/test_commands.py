@@ -14,8 +14,8 @@ from harness import SCHEMAS, check, validator, write
 
 COMMANDS = ["init", "check", "approve", "brief", "verify", "gate", "report", "snapshot",
             "incident add", "incident list", "incident close", "deliver", "reopen", "override",
-            "log",
-            "shell", "doctor", "gc"]
+            "revoke", "log", "why", "replay", "pack", "audit", "attest", "checkpoint", "key new",
+            "key list", "key export", "key add", "key revoke", "shell", "doctor", "gc"]
 
 
 @pytest.fixture
@@ -201,7 +201,8 @@ def test_check_and_approve_warn_of_a_gate_that_nothing_could_pass(site):
 def test_approve_records_who_and_why(site):
     approval = site.json("approve", "--by", "Zoë", "--note", "Read it twice.")
     overview = site.json("check")
-    assert approval == {"baseline": overview["baseline"], "note": "Read it twice.", "entry": 2}
+    assert approval == {"baseline": overview["baseline"], "note": "Read it twice.", "entry": 2,
+                        "since": None, "changes": []}
     assert (overview["approval"], overview["last_approved"]["by"]) == ("current", "Zoë")
     assert "approved by Zoë" in site.run("check").stdout
 

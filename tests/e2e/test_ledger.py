@@ -107,9 +107,10 @@ def test_entries_are_canonical_chained_and_signed_in_the_right_role(granted):
         head = digest(line[:-1])
     assert not signs(granted, entry["key"], role, canonical(entry), signature)
     assert granted.json("log", "--verify") == \
-        {"intact": True, "entries": 4, "head": head, "trusted": True, "torn": False}
+        {"intact": True, "entries": 4, "head": head, "trusted": True, "torn": False,
+         "decisions": 1, "answered": [], "checkpoint": None}
     assert granted.run("log", "--verify").stdout == \
-        f"The ledger is intact: 4 entries, head {head}\n"
+        f"The ledger is intact: 4 entries, 1 decision derived again, head {head}\n"
 
 
 def test_evidence_is_an_in_toto_statement_in_a_signed_envelope(granted):

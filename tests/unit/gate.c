@@ -40,7 +40,9 @@ static void approve(Setup setup) {
                     DEFAULTS, or_empty(setup.h), DEFAULTS, or_empty(setup.n)));
     ASSERT_OK(load_project(&baseline));
     facts.snapshot = digest_of("snapshot", 8);
-    facts.approval = (Approval){{++seq, 0, "Zoe"}, baseline.digest, ""};
+    approvals_add(pool, &facts.approvals,
+                  &(Approval){.stamp = {.seq = ++seq, .by = "Zoe"}, .baseline = baseline.digest},
+                  1);
     request = (Request){.gate = policy_gate(&baseline.policy, "merge"), .now = NOW};
 }
 
@@ -78,7 +80,7 @@ static void record(const char *story) {
         const char *id = event.items[0];
         const Check *check = checks_find(&baseline.checks, id);
         const Digest snapshot = strings_has(&event, "elsewhere") ? DIGEST_ZERO : facts.snapshot;
-        const Stamp stamp = {++seq, 0, "Zoe"};
+        const Stamp stamp = {.seq = ++seq, .by = "Zoe"};
         if (strings_has(&event, "deliver"))
             VEC_PUSH(pool, &facts.delivered, id);
         else if (!check)
@@ -197,17 +199,17 @@ TEST_EACH(a_warrant_names_its_limits, GRANTED) {
 TEST(a_warrant_rests_on_the_approval_and_is_as_strong_as_its_weakest_ground) {
     play(&(Case){{.v = "strength: proved", .n = "strength: proved"}, "V H N", ""});
     ck_assert_int_eq(decide(), VERDICT_GRANTED);
-    ck_assert_ptr_eq(decision.backing, &facts.approval);
+    ck_assert_ptr_eq(decision.backing, &facts.approvals);
     ck_assert_uint_eq(decision.grounds.count, 3);
     ck_assert_int_eq(decision.qualifier, STRENGTH_TESTED);
 }
 
 TEST(passing_checks_earn_nothing_without_an_approval_of_this_baseline) {
     play(&GRANTED[0]);
-    facts.approval.baseline = DIGEST_ZERO;
+    facts.approvals.latest.baseline = DIGEST_ZERO;
     ck_assert_str_eq(reasons(), "baseline_changed()");
     ck_assert(decision.verdict == VERDICT_DENIED && !decision.backing);
-    facts.approval = (Approval){0};
+    facts.approvals = (Approvals){0};
     ck_assert_str_eq(reasons(), "not_approved()");
     ck_assert_int_eq(decision.verdict, VERDICT_DENIED);
 }
@@ -243,8 +245,9 @@ TEST(paths_left_out_are_counted_and_the_first_are_named) {
 }
 
 static void override(const char *action, Digest snapshot, int64_t until) {
-    facts_add_override(pool, &facts,
-                       &(Override){{++seq, NOW, "Zoe"}, snapshot, action, until, "rollback"});
+    facts_add_override(
+        pool, &facts,
+        &(Override){{.seq = ++seq, .time = NOW, .by = "Zoe"}, snapshot, action, until, "rollback"});
 }
 
 static const struct {

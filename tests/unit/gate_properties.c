@@ -93,8 +93,10 @@ static World random_world(void) {
     baseline->policy.pending = words(one_in(2) ? RANDOM_ITEM(PROMISES) : "");
     EACH (check, baseline->checks)
         add_history(&world, check);
-    world.others.approval.stamp = (Stamp){.seq = !one_in(20), .by = "Zoe"};
-    world.others.approval.baseline = one_in(20) ? DIGEST_ZERO : baseline->digest;
+    const Approval approval = {.stamp = {.seq = 1, .by = "Zoe"},
+                               .baseline = one_in(20) ? DIGEST_ZERO : baseline->digest};
+    if (!one_in(20))
+        approvals_add(pool, &world.others.approvals, &approval, 1);
     world.others.delivered = words(one_in(5) ? RANDOM_ITEM(PROMISES) : "");
     for (size_t i = 0; i < LENGTH(INCIDENTS); i++)
         if (one_in(4))

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static const Keyring KEYRING = {.home = "home"};
 static const Key *principal;
 static const Key *machine;
 static Roster roster;
@@ -23,7 +24,7 @@ static const Key *fixed_key(const char *name) {
     put_file(path, pool_printf(pool, "-----BEGIN %s-----\n%s\n-----END %s-----\n", "PRIVATE KEY",
                                base64_encode(pool, der.data, der.size), "PRIVATE KEY"));
     ck_assert_int_eq(chmod(path, 0600), 0);
-    ASSERT_OK(key_load(pool, "home", name, &key, why));
+    ASSERT_OK(keyring_load(pool, &KEYRING, name, &key, why));
     return key;
 }
 
@@ -39,11 +40,12 @@ static Entry entry_of(EntryType type, json_t *data) {
 static void make_roster(void) {
     principal = fixed_key(KEY_PRINCIPAL);
     machine = fixed_key(KEY_MACHINE);
-    const Entry first = entry_of(ENTRY_GENESIS, roster_json(principal, machine));
+    Entry first = entry_of(ENTRY_GENESIS, roster_json(KEY_PRINCIPAL, principal, machine));
+    first.seq = 1;
     const Buf bytes = entry_format(pool, &first, principal);
     Line line;
     ASSERT_OK(entry_skim(bytes.data, bytes.size, &line, why));
-    ASSERT_OK(roster_read(pool, &line, &roster, why));
+    ASSERT_OK(entry_enrol(pool, &line, &roster, why));
 }
 
 static Buf line_of(EntryType type, const Key *key) {
@@ -79,7 +81,7 @@ TEST(an_entry_reads_back_even_if_its_data_imitates_the_chain) {
     Entry read;
     ck_assert_ptr_null(strchr(bytes.data, '\n'));
     ASSERT_OK(entry_skim(bytes.data, bytes.size, &line, why));
-    ck_assert_mem_eq(line.prev, entry.prev.text, DIGEST_LENGTH);
+    ck_assert(digest_equal(&line.prev, &entry.prev) && digest_equal(&line.key, key_id(principal)));
     ASSERT_OK(entry_read(pool, &line, &roster, &read, why));
     ck_assert(read.seq == entry.seq && read.time == entry.time && read.type == entry.type);
     ck_assert_str_eq(read.actor, entry.actor);
@@ -96,7 +98,8 @@ static const struct {
     {ENTRY_REOPEN, true, false},     {ENTRY_CLOSE, true, false},   {ENTRY_ACCEPT, true, false},
     {ENTRY_VERIFY, false, true},     {ENTRY_WARRANT, false, true}, {ENTRY_DENIAL, false, true},
     {ENTRY_OVERRIDDEN, false, true}, {ENTRY_DELIVER, true, true},  {ENTRY_INCIDENT, true, true},
-    {ENTRY_RECOVER, true, true},
+    {ENTRY_RECOVER, true, true},     {ENTRY_PRUNE, true, true},    {ENTRY_ADD_KEY, true, false},
+    {ENTRY_REVOKE_KEY, true, false}, {ENTRY_REVOKE, true, false},  {ENTRY_REINSTATE, true, false},
 };
 
 TEST_EACH(an_entry_counts_only_from_a_key_with_the_right_role, SIGNERS) {
@@ -136,7 +139,7 @@ TEST(a_line_cut_at_either_end_is_refused) {
 TEST(a_key_that_others_can_read_is_refused) {
     make_roster();
     ck_assert_int_eq(chmod("home/keys/machine.pem", 0640), 0);
-    ASSERT_REFUSED(key_load(pool, "home", KEY_MACHINE, &machine, why), "other users");
+    ASSERT_REFUSED(keyring_load(pool, &KEYRING, KEY_MACHINE, &machine, why), "other users");
 }
 
 static const Example ENCODED[] = {
@@ -179,10 +182,10 @@ static void store_envelope(Sealed *sealed, Buf envelope) {
 static Sealed sealed_by(const char *signer) {
     make_roster();
     const CheckLabel label = {.id = "H1", .digest = digest_of("check", 5), .hidden = true};
-    Sealed sealed = {
-        .ledger = ledger_new(pool, here("ledger"), here("ledger"), here("home")),
-        .snapshot = digest_of("tar", 3),
-        .finding = {7, "H1", label.digest, RESULT_ERROR, CAUSE_TIMEOUT, ISOLATION_SHARED, {""}}};
+    Sealed sealed = {.ledger = ledger_new(pool, here("ledger"), here("ledger"), here("home")),
+                     .snapshot = digest_of("tar", 3),
+                     .finding = {7, "H1", label.digest, RESULT_ERROR, CAUSE_TIMEOUT,
+                                 ISOLATION_SHARED, .key = *key_id(machine)}};
     sealed.ledger->roster = roster;
     ASSERT_OK(store_put(&sealed.ledger->store, "its words", 9, &sealed.output, why));
     const Evidence evidence = {.check = &label,

@@ -261,13 +261,13 @@ TEST_TIMES(a_stored_snapshot_checks_until_any_of_its_files_is_altered_or_lost, 2
     EACH (file, stored->files) {
         const char *path = path_join(pool, "store", file->path);
         Buf bytes;
-        ASSERT_OK(chunks_check(store, &digest, why));
+        ASSERT_OK(chunks_read(store, &digest, (Sink){0}, why));
         ASSERT_OK(file_read(pool, path, 8 * MIB, &bytes, why));
         ck_assert_int_eq(unlink(path), 0);
-        ck_assert(!chunks_check(store, &digest, why) && why->damage);
+        ck_assert(!chunks_read(store, &digest, (Sink){0}, why) && why->damage);
         bytes.data[bytes.size / 2] ^= 1;
         ASSERT_OK(file_create(path, bytes.data, bytes.size, 0644, why));
-        ck_assert(!chunks_check(store, &digest, why) && why->damage);
+        ck_assert(!chunks_read(store, &digest, (Sink){0}, why) && why->damage);
         bytes.data[bytes.size / 2] ^= 1;
         ASSERT_OK(file_save(path, &bytes, 0644, DRAFT_REPLACE, why));
     }

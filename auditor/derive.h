@@ -1,0 +1,20 @@
+/* Deciding again what a gatekeeper has recorded, to see whether it told the truth. */
+#pragma once
+
+#include "gatekeeper/decision.h"
+
+typedef struct {
+    Decision decision;     /* its request has no gate if nothing could be derived */
+    const char *falsehood; /* how the entry differs from it, or NULL */
+} Derivation;
+
+/* `baseline` is the one that the entry names, and `facts` are those before it. */
+Derivation derive_decision(Pool *pool, const Entry *entry, const Baseline *baseline,
+                           const Facts *facts);
+/* A key that the decision rests on and that has since been declared compromised, or NULL. */
+const Member *derive_compromised(const Roster *roster, const Entry *entry, const Decision *decision,
+                                 const Facts *facts);
+/* Whether a warrant for `gate` rests on `action`: that is the gate, or one that it comes after. */
+bool derive_rests_on(const Policy *policy, const Gate *gate, const char *action);
+/* "no_evidence, flaky". */
+const char *derive_reason_codes(Pool *pool, const Decision *decision);

@@ -1,0 +1,16 @@
+/* Laying a pack out as a ledger's folder. A pack is anyone's: nothing is written but regular files
+ * with the names that a pack may have, and no object that has not its name's digest. */
+#pragma once
+
+#include "base/digest.h"
+#include "base/error.h"
+
+typedef struct {
+    const char *folder;
+    Digests objects; /* sorted */
+    Digest snapshot;
+} Extracted;
+
+/* The folder lies in `cache`, and goes with the pool. */
+MUST_CHECK bool extract_pack(Pool *pool, const char *path, const char *cache, Extracted *extracted,
+                             Error *error);

@@ -1,0 +1,226 @@
+#include "auditor/inspect.h"
+
+#include "auditor/extract.h"
+#include "auditor/pack.h"
+#include "auditor/sweep.h"
+#include "base/clock.h"
+#include "base/path.h"
+#include "gatekeeper/gate.h"
+#include "ledger/envelope.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+const char *const FAULT_NAMES[] = {"pack",     "ledger",   "trust",      "decision",
+                                   "evidence", "snapshot", "withdrawn",  "checkpoint",
+                                   "artifact", "replay",   "superseded", NULL};
+
+typedef struct {
+    Pool *pool;
+    const InspectionOrder *order;
+    Extracted pack;
+    Ledger *ledger;
+    uint64_t seq; /* of the warrant */
+    Inspection found;
+} Inspector;
+
+/* Files are named as the pack names them. */
+static const char *without_folder(const Inspector *inspector, const char *text) {
+    const char *folder = inspector->pack.folder;
+    const char *at = folder ? strstr(text, folder) : NULL;
+    if (!at || at[strlen(folder)] != '/')
+        return text_clean(inspector->pool, text);
+    return text_clean(inspector->pool, pool_printf(inspector->pool, "%.*s%s", (int)(at - text),
+                                                   text, at + strlen(folder) + 1));
+}
+
+static void warn(Inspector *inspector, FaultCode code, const char *message) {
+    VEC_PUSH(inspector->pool, &inspector->found.warnings,
+             (Fault){code, text_clean(inspector->pool, message)});
+}
+
+static bool unpack(Inspector *inspector, Error *error) {
+    const InspectionOrder *order = inspector->order;
+    return extract_pack(inspector->pool, order->path, order->project->cache.real, &inspector->pack,
+                        error);
+}
+
+static bool follow_chain(Inspector *inspector, Error *error) {
+    const char *folder = inspector->pack.folder;
+    Ledger *ledger = ledger_new(inspector->pool, folder, folder, NULL);
+    inspector->ledger = ledger;
+    return ledger_open(ledger, LEDGER_INSPECT, (LedgerVisitor){0}, error) &&
+           ((ledger->state.count > 0 && ledger->torn.size == 0) ||
+            FAIL(error, PACK_LEDGER " is empty, or ends within a line"));
+}
+
+static bool check_trust(Inspector *inspector, Error *error) {
+    const Member *member =
+        roster_member(&inspector->ledger->roster, key_id(inspector->order->trusted));
+    const char *doubt = member_doubt(member);
+    if (doubt)
+        return FAIL(error, "the trusted key does not vouch for this ledger: %s", doubt);
+    if (member->revoked > 0)
+        warn(inspector, FAULT_TRUST,
+             pool_printf(inspector->pool,
+                         "entry %" PRIu64 " has revoked the trusted key; other principals went on",
+                         member->revoked));
+    return true;
+}
+
+static bool check_signatures(Inspector *inspector, Error *error) {
+    if (!sweep_ledger(inspector->ledger, (Sweeper){0}, error))
+        return false;
+    inspector->found.ledger = inspector->ledger;
+    return true;
+}
+
+static bool read_manifest(Inspector *inspector, Error *error) {
+    SCOPED_POOL(local);
+    const Ledger *ledger = inspector->ledger;
+    const Signers signers = {&ledger->roster, ROLE_ANY, ledger->state.count + 1};
+    json_t *manifest = NULL;
+    const char *time = NULL;
+    uint64_t version = 0;
+    uint64_t entries = 0;
+    Digest signer;
+    Digest head;
+    Buf bytes;
+    if (!file_read(local, path_join(local, inspector->pack.folder, PACK_MANIFEST), MIB, &bytes,
+                   error) ||
+        !envelope_open(local, &bytes, PACK_TYPE, signers, &manifest, &signer, error))
+        return FAIL_WITHIN(error, PACK_MANIFEST);
+    const json_t *with_hidden = json_object_get(manifest, "with_hidden");
+    if (!json_get_count(manifest, "version", &version) || version != 1 ||
+        !json_get_count(manifest, "warrant", &inspector->seq) || inspector->seq == 0 ||
+        !json_get_count(manifest, "entries", &entries) ||
+        !json_get_digest(manifest, "head", &head) || !json_is_boolean(with_hidden) ||
+        !json_get_text(manifest, "time", &time) || !clock_parse(time, &inspector->found.packed))
+        return FAIL(error, PACK_MANIFEST " is malformed, or from a newer warrant");
+    inspector->found.with_hidden = json_is_true(with_hidden);
+    return (entries == ledger->state.count && digest_equal(&head, &ledger->state.head)) ||
+           FAIL(error, PACK_LEDGER " is not the ledger of %" PRIu64 " entries that was packed",
+                entries);
+}
+
+static void warn_if_superseded(Inspector *inspector, const Case *warrant) {
+    Request request = warrant->decision.request;
+    request.now = inspector->found.packed;
+    const Decision today =
+        gate_decide(inspector->pool, &warrant->baseline, &warrant->now, &request);
+    if (today.verdict != VERDICT_GRANTED && !warrant->withdrawal)
+        warn(inspector, FAULT_SUPERSEDED,
+             pool_printf(inspector->pool, "by the time of packing, the gate would have denied (%s)",
+                         derive_reason_codes(inspector->pool, &today)));
+}
+
+static bool check_decision(Inspector *inspector, Error *error) {
+    Case *warrant = POOL_NEW(inspector->pool, Case);
+    Entry entry;
+    if (!case_find(inspector->pool, inspector->ledger, LEDGER_INSPECT,
+                   (EntryChoice){.seq = inspector->seq}, &entry, error) ||
+        !case_open(inspector->pool, inspector->ledger, LEDGER_INSPECT, &entry, warrant, error) ||
+        !case_require_warrant(warrant, error))
+        return false;
+    inspector->found.warrant = warrant;
+    warn_if_superseded(inspector, warrant);
+    return true;
+}
+
+static bool check_objects(Inspector *inspector, Error *error) {
+    SCOPED_POOL(local);
+    const Digests *held = &inspector->pack.objects;
+    Digests needed;
+    size_t i = 0;
+    if (!pack_objects(local, inspector->ledger, inspector->found.warrant,
+                      inspector->found.with_hidden, &needed, error))
+        return false;
+    while (i < needed.count && i < held->count && digest_equal(&needed.items[i], &held->items[i]))
+        i++;
+    if (i < needed.count &&
+        (i == held->count || strcmp(needed.items[i].text, held->items[i].text) < 0))
+        return FAIL(error, "the object %s is missing", needed.items[i].text);
+    return i == held->count ||
+           FAIL(error, "the object %s does not belong to this warrant", held->items[i].text);
+}
+
+static bool check_snapshot(Inspector *inspector, Error *error) {
+    return digest_equal(&inspector->pack.snapshot, &inspector->found.warrant->snapshot) ||
+           FAIL(error, PACK_SNAPSHOT " is not the snapshot that the warrant names");
+}
+
+static bool check_withdrawal(Inspector *inspector, Error *error) {
+    const char *withdrawal = inspector->found.warrant->withdrawal;
+    return !withdrawal || FAIL(error, "the warrant no longer counts: %s", withdrawal);
+}
+
+static bool check_checkpoint(Inspector *inspector, Error *error) {
+    const SignedNote *note = inspector->order->checkpoint;
+    return !note || checkpoint_check(inspector->ledger, note, error);
+}
+
+static bool check_artifact(Inspector *inspector, Error *error) {
+    const char *path = inspector->order->artifact;
+    Digest *digest = POOL_NEW(inspector->pool, Digest);
+    if (!path)
+        return true;
+    if (!digest_of_file(path, (Sink){0}, digest, error))
+        return false;
+    inspector->found.artifact = digest;
+    return digest_equal(digest, &inspector->found.warrant->snapshot) ||
+           FAIL(error, "%s is not the warranted snapshot, byte for byte: its digest is %s", path,
+                digest->text);
+}
+
+/* Nothing of a pack is run until all of it is known to come from the trusted ledger. */
+static bool check_replay(Inspector *inspector, Error *error) {
+    Pool *pool = inspector->pool;
+    if (!inspector->order->replay)
+        return true;
+    if (inspector->found.errors.count > 0)
+        return FAIL(error, "nothing was replayed, because of the other errors");
+    ReplayOrder order = *inspector->order->replay;
+    Replay *replay = POOL_NEW(pool, Replay);
+    order.store = &inspector->ledger->store;
+    order.tar = path_join(pool, inspector->pack.folder, PACK_SNAPSHOT);
+    replay_plan_case(pool, inspector->found.warrant, replay);
+    if (!replay_run(pool, &order, replay, error))
+        return FAIL_WITHIN(error, "cannot replay");
+    inspector->found.replay = replay;
+    if (replay->ran < replay->checks.count)
+        warn(inspector, FAULT_REPLAY,
+             pool_printf(pool, "only %zu of %zu checks were replayed", replay->ran,
+                         replay->checks.count));
+    return replay->differing == 0 || FAIL(error, "%s came out otherwise than recorded",
+                                          text_count(pool, replay->differing, "check"));
+}
+
+Inspection inspect_pack(Pool *pool, const InspectionOrder *order) {
+    static const struct {
+        bool (*check)(Inspector *inspector, Error *error);
+        FaultCode code;
+        bool is_needed; /* by the steps after it */
+    } STEPS[] = {{unpack, FAULT_PACK, true},
+                 {follow_chain, FAULT_LEDGER, true},
+                 {check_trust, FAULT_TRUST, true},
+                 {check_signatures, FAULT_LEDGER, true},
+                 {read_manifest, FAULT_PACK, true},
+                 {check_decision, FAULT_DECISION, true},
+                 {check_objects, FAULT_EVIDENCE, false},
+                 {check_snapshot, FAULT_SNAPSHOT, false},
+                 {check_withdrawal, FAULT_WITHDRAWN, false},
+                 {check_checkpoint, FAULT_CHECKPOINT, false},
+                 {check_artifact, FAULT_ARTIFACT, false},
+                 {check_replay, FAULT_REPLAY, false}};
+    Inspector inspector = {.pool = pool, .order = order};
+    for (size_t i = 0; i < LENGTH(STEPS); i++) {
+        Error error;
+        if (STEPS[i].check(&inspector, &error))
+            continue;
+        VEC_PUSH(pool, &inspector.found.errors,
+                 (Fault){STEPS[i].code, without_folder(&inspector, error.text)});
+        if (STEPS[i].is_needed)
+            break;
+    }
+    return inspector.found;
+}

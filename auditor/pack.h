@@ -1,0 +1,23 @@
+/* A pack: one tar with all that a stranger needs to check one warrant. SPEC.md defines it, and
+ * auditor/inspect.h reads it. */
+#pragma once
+
+#include "auditor/case.h"
+
+#define PACK_MANIFEST "pack.json"
+#define PACK_LEDGER "ledger.jsonl"
+#define PACK_SNAPSHOT "snapshot.tar"
+#define PACK_TYPE "application/vnd.warrant.pack+json"
+
+/* The objects that belong in it, sorted. Reading the envelopes among them checks those. */
+MUST_CHECK bool pack_objects(Pool *pool, const Ledger *ledger, const Case *warrant,
+                             bool with_hidden, Digests *objects, Error *error);
+
+typedef struct {
+    const Ledger *ledger; /* open */
+    const Case *warrant;
+    const Key *key;
+    bool with_hidden;
+} PackOrder;
+
+MUST_CHECK bool pack_write(const PackOrder *order, Sink sink, Error *error);

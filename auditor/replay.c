@@ -1,0 +1,139 @@
+#include "auditor/replay.h"
+
+#include "auditor/restore.h"
+#include "base/path.h"
+#include "base/scratch.h"
+#include "examiner/source/packed.h"
+#include "policy/separation.h"
+
+#include <inttypes.h>
+
+void replay_plan_case(Pool *pool, const Case *opened, Replay *replay) {
+    *replay = (Replay){.snapshot = opened->snapshot, .baseline = opened->baseline};
+    EACH (check, opened->decision.binding)
+        VEC_PUSH(pool, &replay->checks,
+                 (Replayed){.check = *check, .recorded = case_finding(opened, *check)});
+}
+
+bool replay_plan_verification(Pool *pool, const Store *store, const Entry *entry, Replay *replay,
+                              Error *error) {
+    Verification verification;
+    Index findings = {0};
+    *replay = (Replay){0};
+    if (!verification_read(pool, entry, &verification))
+        return FAIL(error, "entry %" PRIu64 ": its data is malformed", entry->seq);
+    if (!restore_baseline(pool, store, &verification.baseline, &replay->baseline, error))
+        return FAIL_WITHIN(error, "entry %" PRIu64 ": its baseline", entry->seq);
+    replay->snapshot = verification.snapshot;
+    EACH (finding, verification.findings)
+        index_put(pool, &findings, finding->check_digest.text, finding);
+    EACH (check, replay->baseline.checks) {
+        const Finding *finding = index_get(&findings, check->label.digest.text);
+        if (finding && restore_has_check(store, check) &&
+            !restore_check(pool, store, &replay->baseline, check, error))
+            return false;
+        if (finding)
+            VEC_PUSH(pool, &replay->checks, (Replayed){.check = check, .recorded = finding});
+    }
+    return true;
+}
+
+static bool check_needs(const SandboxPolicy *sandbox, Error *error) {
+    SCOPED_POOL(local);
+    Strings needs = {0};
+    EACH (path, sandbox->mounts)
+        VEC_PUSH(local, &needs, *path);
+    EACH (path, sandbox->path)
+        VEC_PUSH(local, &needs, *path);
+    EACH (step, sandbox->setup) {
+        if (step->network && !strings_has(&needs, "the network"))
+            VEC_PUSH(local, &needs, "the network");
+        EACH (name, step->secrets)
+            VEC_PUSH(local, &needs, pool_printf(local, "$%s", *name));
+    }
+    return needs.count == 0 ||
+           FAIL(error, "its policy asks this machine for %s; --allow-host gives that",
+                strings_join(local, &needs, ", "));
+}
+
+static const char *reason_to_skip(const ReplayOrder *order, const Replayed *replayed) {
+    const Check *check = replayed->check;
+    if (!replayed->recorded)
+        return "it had no result";
+    if (!check->statement)
+        return order->tar ? "it is hidden, and not in the pack" : "it is not stored";
+    if (!order->allows_host && (check->label.network || check->secrets.count > 0))
+        return "it asks for the network or for secrets, which --allow-host gives";
+    return NULL;
+}
+
+static bool write_tar(void *fd, const void *bytes, size_t size, Error *error) {
+    return fd_write(*(const int *)fd, bytes, size) ||
+           FAIL_ERRNO(error, "cannot keep the snapshot in the cache");
+}
+
+static bool list_snapshot(Pool *pool, const ReplayOrder *order, const Digest *snapshot,
+                          const Tree **tree, Error *error) {
+    SCOPED_POOL(local);
+    const char *cache = order->project->cache.real;
+    const char *folder = NULL;
+    Draft *draft = NULL;
+    if (order->tar)
+        return packed_list(pool, order->tar, cache, TREE_MOST_BYTES, tree, error);
+    if (!scratch_make(local, cache, &folder, error) ||
+        !draft_start(local, path_join(local, folder, "snapshot.tar"), 0600, &draft, error))
+        return false;
+    if (!chunks_read(order->store, snapshot, (Sink){write_tar, &draft->fd}, error)) {
+        error_add_context(error, "snapshot %s", digest_short(local, snapshot));
+        return error->damage &&
+               FAIL_ADVISING(error, "`warrant gc` gives up old snapshots that no gate let through. "
+                                    "Verifying the same workspace stores one again.");
+    }
+    return packed_list(pool, pool_printf(pool, "%s", draft->temporary), cache, TREE_MOST_BYTES,
+                       tree, error);
+}
+
+static bool choose(const ReplayOrder *order, Replay *replay, bool *chosen, Error *error) {
+    EACH (replayed, replay->checks) {
+        replayed->skipped = reason_to_skip(order, replayed);
+        chosen[replayed->check - replay->baseline.checks.items] = !replayed->skipped;
+        replay->ran += !replayed->skipped;
+    }
+    if (replay->checks.count == 0)
+        return FAIL(error, "there is no check to replay");
+    return replay->ran > 0 ||
+           FAIL(error, "no check can be replayed; of %s, for one, %s",
+                replay->checks.items[0].check->label.id, replay->checks.items[0].skipped);
+}
+
+bool replay_differs(const Replayed *replayed) {
+    return replayed->run && (replayed->run->evidence.result != replayed->recorded->result ||
+                             replayed->run->evidence.cause != replayed->recorded->cause);
+}
+
+bool replay_run(Pool *pool, const ReplayOrder *order, Replay *replay, Error *error) {
+    Baseline *baseline = &replay->baseline;
+    bool *chosen = pool_alloc(pool, baseline->checks.count, sizeof(bool));
+    Project *project = POOL_NEW(pool, Project);
+    RunOrder running = {project, NULL, chosen, order->at_once, order->is_bare, order->watcher};
+    Run run;
+    if ((!order->allows_host && !check_needs(&baseline->policy.sandbox, error)) ||
+        !choose(order, replay, chosen, error) ||
+        !restore_files(pool, order->store, order->project->cache.real, &baseline->checks, chosen,
+                       error) ||
+        !project_adopt(pool, order->project, baseline, project, error) ||
+        !separation_check_layout(project, error) ||
+        (project->workspace.real && !separation_check(project, project->workspace.real, error)) ||
+        !list_snapshot(pool, order, &replay->snapshot, &running.workspace, error) ||
+        !run_checks(pool, &running, NULL, &run, error))
+        return false;
+    if (!digest_equal(&run.snapshot.digest, &replay->snapshot))
+        return FAIL(error, "the stored tar is not a snapshot as warrant makes one");
+    /* Both lists are in the baseline's order. */
+    const CheckRun *next = run.checks.items;
+    EACH (replayed, replay->checks) {
+        replayed->run = replayed->skipped ? NULL : next++;
+        replay->differing += replay_differs(replayed);
+    }
+    return true;
+}

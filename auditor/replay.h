@@ -1,0 +1,40 @@
+/* Running stored checks on a stored snapshot again, and comparing with what was recorded. Nothing
+ * is recorded. */
+#pragma once
+
+#include "auditor/case.h"
+#include "examiner/run.h"
+
+typedef struct {
+    const Check *check;
+    const Finding *recorded;
+    const CheckRun *run; /* NULL if it was skipped */
+    const char *skipped; /* why */
+} Replayed;
+
+typedef struct {
+    Digest snapshot;
+    Baseline baseline;
+    VEC(Replayed) checks;
+    size_t ran;
+    size_t differing;
+} Replay;
+
+typedef struct {
+    const Project *project; /* for its cache, and for what no cell may show */
+    const Store *store;
+    const char *tar; /* the snapshot, or NULL if the store has it */
+    /* Whether the stored policy may ask for this machine's folders, variables and network. */
+    bool allows_host;
+    bool is_bare;
+    size_t at_once;
+    RunWatcher *watcher;
+} ReplayOrder;
+
+/* These say what is to be replayed. */
+void replay_plan_case(Pool *pool, const Case *opened, Replay *replay);
+MUST_CHECK bool replay_plan_verification(Pool *pool, const Store *store, const Entry *entry,
+                                         Replay *replay, Error *error);
+/* Fails if no check can be run. */
+MUST_CHECK bool replay_run(Pool *pool, const ReplayOrder *order, Replay *replay, Error *error);
+bool replay_differs(const Replayed *replayed);

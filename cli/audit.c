@@ -1,0 +1,60 @@
+#include "base/interrupt.h"
+#include "base/path.h"
+#include "base/scratch.h"
+#include "cli/session.h"
+#include "cli/terminal.h"
+#include "report/inspection.h"
+
+#include <stdlib.h>
+
+static void discard(void *folder) {
+    scratch_discard(folder);
+}
+
+/* An auditor may have no home to write in, and is left with nothing of the pack afterwards. */
+static bool open_without_project(Pool *pool, Project *project, Error *error) {
+    const char *temporary = getenv("TMPDIR");
+    const char *folder = NULL;
+    char *pattern =
+        pool_printf(pool, "%s/warrant-audit-XXXXXX", temporary && *temporary ? temporary : "/tmp");
+    if (!project_open_none(pool, project, error))
+        return false;
+    if (!mkdtemp(pattern))
+        return FAIL_ERRNO(error, "cannot make a folder in %s", path_parent(pool, pattern));
+    pool_defer(pool, discard, pattern);
+    if (!path_resolve(pool, pattern, &folder, error))
+        return false;
+    project->cache = (Place){folder, folder};
+    return true;
+}
+
+bool command_audit(Call *call, Error *error) {
+    const char *checkpoint = call_option(call, OPTION_CHECKPOINT, NULL);
+    Project project;
+    SignedNote note;
+    ReplayOrder replay = {.project = &project,
+                          .allows_host = call_has(call, OPTION_ALLOW_HOST),
+                          .watcher = terminal_watcher(false)};
+    InspectionOrder order = {.path = call->operands.items[0],
+                             .project = &project,
+                             .artifact = call_option(call, OPTION_ARTIFACT, NULL),
+                             .checkpoint = checkpoint ? &note : NULL,
+                             .replay = call_has(call, OPTION_REPLAY) ? &replay : NULL};
+    if (replay.allows_host && !order.replay)
+        return FAIL(error, "--allow-host goes with --replay");
+    if (!call_jobs(call, &replay.at_once, error) ||
+        !keyring_read_public(call->pool, call_option(call, OPTION_TRUST, ""), &order.trusted,
+                             error) ||
+        (checkpoint && !checkpoint_load(call->pool, checkpoint, &note, error)) ||
+        !open_without_project(call->pool, &project, error))
+        return false;
+    const Inspection inspection = inspect_pack(call->pool, &order);
+    if (!interrupt_check(error))
+        return false;
+    if (call->wants_json)
+        out_json(&call->out, inspection_json(&inspection, order.trusted));
+    else
+        inspection_print(&call->out, &inspection, order.trusted);
+    call->says_yes = inspection.errors.count == 0;
+    return true;
+}

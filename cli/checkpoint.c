@@ -1,0 +1,39 @@
+#include "ledger/checkpoint.h"
+#include "cli/destination.h"
+
+#include <inttypes.h>
+
+static json_t *checkpoint_json(const Checkpoint *checkpoint, uint64_t proved) {
+    return json_build("{ss so ss ss ss so}", "origin", checkpoint->origin, "size",
+                      json_count(checkpoint->size), "root", checkpoint->root, "verifier",
+                      checkpoint->verifier, "text", checkpoint->text, "proof",
+                      proved > 0 ? json_build("{so so}", "index", json_count(proved - 1), "hashes",
+                                              json_strings(&checkpoint->path))
+                                 : json_null());
+}
+
+bool command_checkpoint(Call *call, Error *error) {
+    const Key *key = NULL;
+    uint64_t proved = 0;
+    Checkpoint checkpoint;
+    Session session;
+    if ((call_has(call, OPTION_PROVE) &&
+         !call_entry(call_option(call, OPTION_PROVE, ""), &proved, error)) ||
+        !session_open(call, LOAD_POLICY, &session, error) ||
+        !ledger_open(session.ledger, LEDGER_READ, (LedgerVisitor){0}, error))
+        return false;
+    const uint64_t count = session.ledger->state.count;
+    if (count == 0)
+        return FAIL(error, "the ledger is empty");
+    if (proved > count)
+        return FAIL(error, "there is no entry %" PRIu64 ": the ledger has %" PRIu64, proved, count);
+    if (!ledger_key(session.ledger, ROLE_ANY, &key, error) ||
+        !checkpoint_make(call->pool, session.ledger, key, proved, &checkpoint, error))
+        return false;
+    if (call->wants_json)
+        out_json(&call->out, checkpoint_json(&checkpoint, proved));
+    else
+        buf_puts(&call->out.text, checkpoint.text);
+    call->says_yes = true;
+    return destination_publish(&session, error);
+}

@@ -1,0 +1,44 @@
+#include "cli/choice.h"
+
+#include "report/keys.h"
+#include "report/rows.h"
+
+#include <inttypes.h>
+
+bool choice_open(Session *session, Case *warrant, Error *error) {
+    Call *call = session->call;
+    const bool has_source = call_has(call, OPTION_WORKSPACE) || call_has(call, OPTION_REV);
+    EntryChoice choice = {.action = call->operands.items[0],
+                          .snapshot = has_source ? &session->snapshot.digest : NULL};
+    const Gate *gate = NULL;
+    Entry entry;
+    /* An entry may be of a gate that the policy no longer has. */
+    return (call_has(call, OPTION_ENTRY)
+                ? call_entry(call_option(call, OPTION_ENTRY, ""), &choice.seq, error)
+                : policy_require_gate(&session->project.baseline.policy, choice.action, &gate,
+                                      error)) &&
+           (!has_source || session_snapshot(session, error)) &&
+           case_find(call->pool, session->ledger, LEDGER_READ, choice, &entry, error) &&
+           case_open(call->pool, session->ledger, LEDGER_READ, &entry, warrant, error) &&
+           case_require_warrant(warrant, error);
+}
+
+void choice_confirm(const Session *session, const Case *warrant, const Destination *destination,
+                    const char *what, const Key *key) {
+    Call *call = session->call;
+    const char *commit = warrant->decision.request.commit;
+    const char *signer = keys_name(&session->ledger->roster, key_id(key));
+    call->says_yes = true;
+    if (destination_is_stdout(destination))
+        return;
+    if (call->wants_json)
+        out_json(&call->out, json_build("{ss ss ss? so ss}", "action", warrant->action, "snapshot",
+                                        warrant->snapshot.text, "commit", commit, "entry",
+                                        json_count(warrant->entry.seq), "signer", signer));
+    else
+        out_line(&call->out, STYLE_PLAIN,
+                 "Wrote %s: %s of the warrant for %s of snapshot %s (entry %" PRIu64
+                 "), signed by the key %s.",
+                 call_option(call, OPTION_OUT, ""), what, warrant->action,
+                 snapshot_text(call->pool, &warrant->snapshot, commit), warrant->entry.seq, signer);
+}

@@ -1,0 +1,37 @@
+#include "report/why.h"
+#include "cli/session.h"
+#include "ledger/evidence.h"
+
+static bool find_loss(Pool *pool, const Ledger *ledger, Trace *trace, Error *error) {
+    const Case *traced = trace->traced;
+    Digest output;
+    EACH (check, traced->decision.binding) {
+        const Finding *finding = case_finding(traced, *check);
+        if (finding && !evidence_check(ledger, finding, &traced->snapshot, &output, error)) {
+            trace->loss = text_clean(pool, error->text);
+            return error->damage;
+        }
+    }
+    return true;
+}
+
+bool command_why(Call *call, Error *error) {
+    EntryChoice choice = {0};
+    Session session;
+    Entry entry;
+    Case traced;
+    if ((call->operands.count > 0 && !call_entry(call->operands.items[0], &choice.seq, error)) ||
+        !session_open(call, LOAD_POLICY, &session, error) ||
+        !case_find(call->pool, session.ledger, LEDGER_READ, choice, &entry, error) ||
+        !case_open(call->pool, session.ledger, LEDGER_READ, &entry, &traced, error))
+        return false;
+    Trace trace = {&traced, &session.ledger->roster, NULL};
+    if (!find_loss(call->pool, session.ledger, &trace, error))
+        return false;
+    if (call->wants_json)
+        out_json(&call->out, why_json(&trace));
+    else
+        why_print(&call->out, &trace);
+    call->says_yes = !traced.falsehood && !trace.loss;
+    return true;
+}

@@ -1,0 +1,102 @@
+/* Which of this machine's keys signs. */
+#include "ledger/ledger.h"
+
+#include "base/file.h"
+
+#include <inttypes.h>
+
+static const char *role_text(Pool *pool, unsigned roles) {
+    const Strings names = roles_names(pool, roles);
+    return strings_join(pool, &names, " or ");
+}
+
+static bool may_sign(const Ledger *ledger, const Key *key, unsigned roles) {
+    return roster_find(&ledger->roster, key_id(key), roles, ledger->state.count + 1) != NULL;
+}
+
+static bool refuse(const Ledger *ledger, const char *name, const Key *key, unsigned roles,
+                   Error *error) {
+    SCOPED_POOL(local);
+    const Member *member = roster_member(&ledger->roster, key_id(key));
+    const char *path = keyring_path(local, &ledger->keyring, name);
+    if (member && member->revoked > 0)
+        error_set(error, "entry %" PRIu64 " has revoked the key %s", member->revoked, path);
+    else if (member)
+        error_set(error, "the key %s lacks the role %s", path, role_text(local, roles));
+    else
+        error_set(error, "%s does not name the %s key in %s", ledger->file, name,
+                  ledger->keyring.home);
+    if (member)
+        return FAIL_ADVISING(error, "`warrant key list` shows who may sign what.");
+    return FAIL_ADVISING(error,
+                         "Set WARRANT_HOME to the folder with this ledger's keys, or give a "
+                         "principal the output of `warrant key export %s`, for `warrant key add`.",
+                         name);
+}
+
+/* Leaves `name` as it is unless exactly one other key will do. */
+static bool find_other(Pool *pool, const Ledger *ledger, unsigned roles, const char **name,
+                       Error *error) {
+    const KeptKeys keys = keyring_list(pool, &ledger->keyring);
+    Strings able = {0};
+    EACH (kept, keys)
+        if (kept->has_private && may_sign(ledger, kept->key, roles))
+            VEC_PUSH(pool, &able, kept->name);
+    /* Which principal signs is hers to say. Which of a machine's keys does is of no interest. */
+    if (able.count > 1 && roles == ROLE_PRINCIPAL)
+        return FAIL(error, "say with --key which key is to sign: %s",
+                    strings_join(pool, &able, ", "));
+    *name = able.count > 0 ? able.items[0] : *name;
+    return true;
+}
+
+static bool choose(Pool *pool, const Ledger *ledger, unsigned roles, const char **name,
+                   Error *error) {
+    const Keyring *keyring = &ledger->keyring;
+    const bool is_principal = roles == ROLE_PRINCIPAL;
+    const bool is_chosen = is_principal ? keyring->chosen != NULL : keyring->machine_file != NULL;
+    KeptKey kept = {0};
+    if (keyring_has(keyring, *name) && !keyring_look(pool, keyring, *name, &kept, error))
+        return false;
+    if (kept.has_private && may_sign(ledger, kept.key, roles))
+        return true;
+    const char *first = *name;
+    if (!is_chosen && !find_other(pool, ledger, roles, name, error))
+        return false;
+    if (*name != first)
+        return true;
+    if (kept.has_private)
+        return refuse(ledger, *name, kept.key, roles, error);
+    error_set(error, "there is no %s, and no other key here has the role %s",
+              keyring_path(pool, keyring, *name), role_text(pool, roles));
+    return FAIL_ADVISING(error,
+                         "This needs the %s key that the ledger names. Restore it, or set "
+                         "WARRANT_HOME to the folder that holds it.",
+                         is_principal ? KEY_PRINCIPAL : KEY_MACHINE);
+}
+
+static bool load(Ledger *ledger, unsigned roles, const Key **key, Error *error) {
+    SCOPED_POOL(local);
+    const Keyring *keyring = &ledger->keyring;
+    const char *usual = roles == ROLE_PRINCIPAL ? KEY_PRINCIPAL : KEY_MACHINE;
+    const char *name = roles == ROLE_PRINCIPAL && keyring->chosen ? keyring->chosen : usual;
+    if (ledger->state.count == 0)
+        return (same(name, usual) ? keyring_load_or_make : keyring_load)(ledger->pool, keyring,
+                                                                         name, key, error);
+    return choose(local, ledger, roles, &name, error) &&
+           keyring_load(ledger->pool, keyring, name, key, error) &&
+           (may_sign(ledger, *key, roles) || refuse(ledger, name, *key, roles, error));
+}
+
+bool ledger_key(Ledger *ledger, unsigned roles, const Key **key, Error *error) {
+    const Key *known = roles == ROLE_PRINCIPAL ? ledger->principal : NULL;
+    if (known && (ledger->state.count == 0 || may_sign(ledger, known, roles))) {
+        *key = known;
+        return true;
+    }
+    if (!load(ledger, roles, key, error))
+        return false;
+    if (roles == ROLE_PRINCIPAL)
+        ledger->principal = *key;
+    return true;
+}

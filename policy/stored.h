@@ -1,0 +1,14 @@
+/* Baselines and checks read back from the forms in which they are digested and stored.
+ *
+ * They pass through the readers of the YAML, and must then give the same digest again, so a setting
+ * that this release does not know is never passed over. */
+#pragma once
+
+#include "policy/baseline.h"
+
+/* Its checks have only what a decision needs: no statement, command or files. */
+MUST_CHECK bool stored_baseline(Pool *pool, json_t *summary, json_t *policy, const Buf *intent,
+                                Baseline *baseline, Error *error);
+/* Fills in the rest of such a check. Of the view it looks at nothing but the digest. */
+MUST_CHECK bool stored_check(Pool *pool, const Baseline *baseline, json_t *definition,
+                             const View *view, Check *check, Error *error);

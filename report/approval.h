@@ -1,0 +1,18 @@
+/* The view of `warrant approve`: what has changed since the last approval. For the principal only.
+ */
+#pragma once
+
+#include "auditor/changes.h"
+#include "report/rows.h"
+
+/* An approval's `stamp.seq` is 0 if there is none. */
+typedef struct {
+    Digest baseline;
+    Approval repeated; /* the latest, if it is of this same baseline */
+    Approval since;    /* the latest of another */
+    Changes changes;
+    const char *problem; /* why those cannot be told, or NULL */
+} Review;
+
+void review_print(Out *out, const Review *review);
+json_t *review_json(const Review *review);

@@ -1,0 +1,15 @@
+/* The view of `warrant why`: from a decision to its rule, approval, evidence and promises. For the
+ * principal, or whoever holds a pack. */
+#pragma once
+
+#include "auditor/case.h"
+#include "report/out.h"
+
+typedef struct {
+    const Case *traced;
+    const Roster *roster;
+    const char *loss; /* evidence that is missing or altered, or NULL */
+} Trace;
+
+void why_print(Out *out, const Trace *trace);
+json_t *why_json(const Trace *trace);
