@@ -122,5 +122,8 @@ bool command_key_export(Call *call, Error *error);
 bool command_key_add(Call *call, Error *error);
 bool command_key_revoke(Call *call, Error *error);
 bool command_shell(Call *call, Error *error);
+bool command_records_export(Call *call, Error *error);
+bool command_records_verify(Call *call, Error *error);
+bool command_records_probe(Call *call, Error *error);
 bool command_doctor(Call *call, Error *error);
 bool command_gc(Call *call, Error *error);
