@@ -3,11 +3,12 @@
 #include "ledger/base64.h"
 #include "records/syntax.h"
 
-/* Lists of what may be told, so that a new code is withheld until someone has thought about it. */
+/* A list of what may be told, so that a new code is withheld until someone has thought about it. */
 static const char *const OPEN_CODES[] = {
-    "not_approved", "baseline_changed", "no_checks", "incident_open",
-    "prior_gate",   "pending",          "left_out",  NULL};
+    "not_approved",  "baseline_changed", "too_few_approvals", "revoked",  "no_checks",
+    "incident_open", "prior_gate",       "pending",           "left_out", NULL};
 static const char *const FAILURE_CODES[] = {"check_failed", "check_error", "flaky", NULL};
+static const char *const UNRUN_CODES[] = {"no_evidence", "stale_evidence", "void_evidence", NULL};
 
 typedef struct {
     Pool *pool;
@@ -137,7 +138,7 @@ static OpenRemarks open_remarks(const Sifting *sifting, const json_t *remarks) {
 
 static bool never_ran(const json_t *reason) {
     const char *cause = syntax_member(reason, "cause");
-    return same(syntax_member(reason, "code"), "no_evidence") ||
+    return term_find(UNRUN_CODES, syntax_member(reason, "code")) >= 0 ||
            same(cause, CAUSE_NAMES[CAUSE_SANDBOX]) || same(cause, CAUSE_NAMES[CAUSE_SETUP]);
 }
 

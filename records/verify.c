@@ -1,7 +1,7 @@
 #include "records/verify.h"
 
-#include "records/envelope.h"
 #include "records/layout.h"
+#include "records/record.h"
 #include "records/syntax.h"
 
 #include <errno.h>
@@ -76,7 +76,7 @@ static BlobState blob_state(void *context, const char *hash) {
     return blob->state;
 }
 
-static bool record_time(void *context, const char *id, int64_t *time) {
+static bool find_record(void *context, const char *id, int64_t *time) {
     const Survey *survey = context;
     const Item *record = find(&survey->records, id);
     if (!record || !record->is_known)
@@ -91,7 +91,7 @@ static bool read_record(Pool *pool, const Survey *survey, const Item *record, Bu
         return FAIL(error, LAYOUT_RECORDS "/%s" LAYOUT_SUFFIX " is not named by an ID",
                     record->name);
     return layout_read(pool, survey->records_fd,
-                       pool_printf(pool, "%s" LAYOUT_SUFFIX, record->name), ENVELOPE_LARGEST, bytes,
+                       pool_printf(pool, "%s" LAYOUT_SUFFIX, record->name), RECORD_LARGEST, bytes,
                        error);
 }
 
@@ -120,8 +120,8 @@ static bool note_times(const Survey *survey, Error *error) {
         Buf bytes = {0};
         json_t *envelope = NULL;
         record->is_known = read_record(local, survey, record, &bytes, error) &&
-                           envelope_load(local, bytes.data, bytes.size, &envelope, error);
-        record->time = envelope_time(envelope);
+                           record_load(local, bytes.data, bytes.size, &envelope, error);
+        record->time = record_time(envelope);
         total += bytes.size;
         if (total > MOST_RECORD_BYTES)
             return FAIL(error, "its records are past the limit of %" PRIu64 " GiB",
@@ -131,7 +131,7 @@ static bool note_times(const Survey *survey, Error *error) {
 }
 
 static void check_records(Survey *survey, Problems *problems) {
-    const Surroundings surroundings = {blob_state, record_time, survey};
+    const Surroundings surroundings = {blob_state, find_record, survey};
     for (size_t i = 0; i < survey->records.count && !problems_are_full(problems); i++) {
         SCOPED_POOL(local);
         const Item *record = &survey->records.items[i];
@@ -139,7 +139,7 @@ static void check_records(Survey *survey, Problems *problems) {
         Buf bytes = {0};
         problems->subject = syntax_is_hash(record->name) ? record->name : SUBJECT_STORE;
         if (read_record(local, survey, record, &bytes, &error))
-            envelope_check(bytes.data, bytes.size, record->name, &surroundings, problems);
+            record_check(bytes.data, bytes.size, record->name, &surroundings, problems);
         else
             problems_add(problems, LEVEL_ERROR, "%s", error.text);
     }

@@ -3,8 +3,8 @@
 #include "base/index.h"
 #include "base/path.h"
 #include "records/body.h"
-#include "records/envelope.h"
 #include "records/layout.h"
+#include "records/record.h"
 #include "records/signature.h"
 #include "records/syntax.h"
 
@@ -86,8 +86,8 @@ static json_t *stored_signatures(Pool *pool, const Writer *writer, const char *n
     json_t *envelope = NULL;
     Error absent;
     Buf bytes;
-    if (!layout_read(pool, writer->records.fd, name, ENVELOPE_LARGEST, &bytes, &absent) ||
-        !envelope_load(pool, bytes.data, bytes.size, &envelope, &absent) ||
+    if (!layout_read(pool, writer->records.fd, name, RECORD_LARGEST, &bytes, &absent) ||
+        !record_load(pool, bytes.data, bytes.size, &envelope, &absent) ||
         json_object_size(envelope) != 2 || !json_equal(json_object_get(envelope, "body"), body))
         return NULL;
     return json_object_get(envelope, "sigs");
@@ -129,7 +129,7 @@ bool writer_put_record(Writer *writer, json_t *body, const Key *key, Digest *id,
     json_push(signatures, json_incref(ours));
     Buf bytes = json_canonical(local, json_build("{sO so}", "body", body, "sigs", signatures));
     buf_puts(&bytes, "\n");
-    if (bytes.size > ENVELOPE_LARGEST)
+    if (bytes.size > RECORD_LARGEST)
         return FAIL(error, "the record %s would be too large to verify", name);
     writer->written++;
     return save(&writer->records, name, &bytes, error);

@@ -4,7 +4,7 @@
 
 #include "records/problems.h"
 
-#define ENVELOPE_LARGEST (8 * MIB)
+#define RECORD_LARGEST (8 * MIB)
 
 typedef enum {
     BLOB_ABSENT,
@@ -22,11 +22,11 @@ typedef struct {
 } Surroundings;
 
 /* Parses a record far enough to know that it has a body, and that this is an object. */
-MUST_CHECK bool envelope_load(Pool *pool, const char *bytes, size_t size, json_t **envelope,
-                              Error *error);
+MUST_CHECK bool record_load(Pool *pool, const char *bytes, size_t size, json_t **envelope,
+                            Error *error);
 /* The `ts` of a loaded record, or INT64_MIN. */
-int64_t envelope_time(const json_t *envelope);
+int64_t record_time(const json_t *envelope);
 /* Adds all that is wrong with the record that is filed under `id`. With no `id`, any will do; with
  * no `surroundings`, the record is alone in its store. */
-void envelope_check(const char *bytes, size_t size, const char *id,
-                    const Surroundings *surroundings, Problems *problems);
+void record_check(const char *bytes, size_t size, const char *id, const Surroundings *surroundings,
+                  Problems *problems);

@@ -1,4 +1,4 @@
-#include "records/envelope.h"
+#include "records/record.h"
 
 #include "records/body.h"
 #include "records/signature.h"
@@ -10,12 +10,12 @@ static const char LEGACY[] =
     "32-byte WarrantID; SPEC 5 requires \"warrant-sig-v1:\" || WarrantID). Re-sign with: warrant "
     "resign --key <keyfile>";
 
-bool envelope_load(Pool *pool, const char *bytes, size_t size, json_t **envelope, Error *error) {
+bool record_load(Pool *pool, const char *bytes, size_t size, json_t **envelope, Error *error) {
     return syntax_parse(pool, bytes, size, envelope, error) &&
            (json_is_object(json_object_get(*envelope, "body")) || FAIL(error, "it has no body"));
 }
 
-int64_t envelope_time(const json_t *envelope) {
+int64_t record_time(const json_t *envelope) {
     const json_t *time = json_object_get(json_object_get(envelope, "body"), "ts");
     return json_is_integer(time) ? json_integer_value(time) : INT64_MIN;
 }
@@ -56,7 +56,7 @@ static bool find_record(const Surroundings *around, const char *id, int64_t *tim
 
 static void check_priors(const json_t *envelope, const Surroundings *around, Problems *problems) {
     const json_t *priors = json_object_get(json_object_get(envelope, "body"), "prior");
-    const int64_t time = envelope_time(envelope);
+    const int64_t time = record_time(envelope);
     for (size_t i = 0; i < json_array_size(priors); i++) {
         const char *id = syntax_word(json_array_get(priors, i));
         int64_t earlier = INT64_MIN;
@@ -134,13 +134,13 @@ static bool check_form(const json_t *envelope, const char *filed_as, Digest *id,
     return json_is_array(json_object_get(envelope, "sigs")) || FAIL(error, "sigs must be a list");
 }
 
-void envelope_check(const char *bytes, size_t size, const char *id,
-                    const Surroundings *surroundings, Problems *problems) {
+void record_check(const char *bytes, size_t size, const char *id, const Surroundings *surroundings,
+                  Problems *problems) {
     SCOPED_POOL(local);
     json_t *envelope = NULL;
     Digest found;
     Error error;
-    if (!envelope_load(local, bytes, size, &envelope, &error) ||
+    if (!record_load(local, bytes, size, &envelope, &error) ||
         !check_form(envelope, id, &found, problems, &error)) {
         problems_add(problems, LEVEL_ERROR, "%s", error.text);
         return;
