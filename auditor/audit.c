@@ -20,6 +20,7 @@ typedef struct {
     Pool *pool;
     const Ledger *ledger;
     AuditWatcher watcher;
+    bool checks_files;
     Chronicle *chronicle;
     Inventory inventory;
     Holdings holdings;
@@ -146,7 +147,7 @@ static bool follow(void *context, const Entry *entry, const Error *fault, Error 
         return malformed(error) || ledger_damaged(audit->ledger, entry->seq, error);
     if (entry->type == ENTRY_REVOKE)
         note_revocation(audit, entry);
-    if (!check_baseline(audit, entry, error))
+    if (audit->checks_files && !check_baseline(audit, entry, error))
         fault = error;
     return (!fault || note_loss(audit, fault, error)) && tell_watcher(audit, entry, NULL, error);
 }
@@ -234,15 +235,26 @@ static bool conclude(Pool *pool, const Audit *audit, AuditResult *result, Error 
                          audit->losses == 1 ? "has" : "have");
 }
 
-bool audit_ledger(Pool *pool, Ledger *ledger, LedgerMode mode, AuditWatcher watcher,
-                  AuditResult *result, Error *error) {
+static bool walk(Audit *audit, Ledger *ledger, LedgerMode mode, Error *error) {
+    audit->ledger = ledger;
+    audit->chronicle = chronicle_new(audit->pool, ledger);
+    audit->inventory = (Inventory){.pool = audit->pool, .store = &ledger->store};
+    return ledger_open(ledger, mode, (LedgerVisitor){foresee, audit->chronicle}, error) &&
+           sweep_ledger(ledger,
+                        (Sweeper){audit->checks_files ? check_own_files : NULL, follow, audit},
+                        error);
+}
+
+bool audit_ledger(Pool *pool, Ledger *ledger, AuditResult *result, Error *error) {
     SCOPED_POOL(local);
-    Audit audit = {.pool = local,
-                   .ledger = ledger,
-                   .watcher = watcher,
-                   .chronicle = chronicle_new(local, ledger),
-                   .inventory = {.pool = local, .store = &ledger->store}};
-    return ledger_open(ledger, mode, (LedgerVisitor){foresee, audit.chronicle}, error) &&
-           sweep_ledger(ledger, (Sweeper){check_own_files, follow, &audit}, error) &&
-           check_snapshots(&audit, error) && conclude(pool, &audit, result, error);
+    Audit audit = {.pool = local, .checks_files = true};
+    return walk(&audit, ledger, LEDGER_INSPECT, error) && check_snapshots(&audit, error) &&
+           conclude(pool, &audit, result, error);
+}
+
+bool audit_decisions(Ledger *ledger, AuditWatcher watcher, Error *error) {
+    SCOPED_POOL(local);
+    Audit audit = {.pool = local, .watcher = watcher};
+    AuditResult result;
+    return walk(&audit, ledger, LEDGER_READ, error) && conclude(local, &audit, &result, error);
 }

@@ -20,8 +20,9 @@ typedef struct {
 } AuditResult;
 
 /* Opens the ledger. If it fails with `error->damage`, the ledger is not intact. */
-MUST_CHECK bool audit_ledger(Pool *pool, Ledger *ledger, LedgerMode mode, AuditWatcher watcher,
-                             AuditResult *result, Error *error);
+MUST_CHECK bool audit_ledger(Pool *pool, Ledger *ledger, AuditResult *result, Error *error);
+/* The same for a trusted ledger, but of its files only the baselines are checked. */
+MUST_CHECK bool audit_decisions(Ledger *ledger, AuditWatcher watcher, Error *error);
 /* Checks the stored baseline that entry `seq` approves, with its intent and policy. */
 MUST_CHECK bool audit_baseline(const Store *store, uint64_t seq, const Digest *baseline,
                                Error *error);

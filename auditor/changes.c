@@ -71,7 +71,9 @@ static void compare_intents(Comparison *comparison) {
     note_lines(comparison, &old_prose, &new_prose, false);
     note_lines(comparison, &new_prose, &old_prose, true);
     if (comparison->changes.count == 0)
-        note(comparison, (Change){"intent", "layout", old->digest.text, new->digest.text});
+        note(comparison,
+             (Change){"intent", "layout", pool_printf(comparison->pool, "%s", old->digest.text),
+                      new->digest.text});
 }
 
 static const char *spell(Pool *pool, json_t *value) {

@@ -43,7 +43,8 @@ Derivation derive_decision(Pool *pool, const Entry *entry, const Baseline *basel
 
 static void consider(const Roster *roster, const Digest *key, const Member **found) {
     const Member *member = roster_member(roster, key);
-    if (!*found && member && member->compromised > 0)
+    if (member && member->compromised > 0 &&
+        (!*found || member->compromised < (*found)->compromised))
         *found = member;
 }
 

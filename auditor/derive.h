@@ -11,7 +11,7 @@ typedef struct {
 /* `baseline` is the one that the entry names, and `facts` are those before it. */
 Derivation derive_decision(Pool *pool, const Entry *entry, const Baseline *baseline,
                            const Facts *facts);
-/* A key that the decision rests on and that has since been declared compromised, or NULL. */
+/* Of the keys that the decision rests on, the first to be declared compromised; or NULL. */
 const Member *derive_compromised(const Roster *roster, const Entry *entry, const Decision *decision,
                                  const Facts *facts);
 /* Whether a warrant for `gate` rests on `action`: that is the gate, or one that it comes after. */

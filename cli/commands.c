@@ -154,7 +154,7 @@ const Command COMMANDS[] = {
      "recorded."},
     {"records export", "DIR", 0, 0, command_records_export,
      "write the decisions as a portable store of records",
-     "Nothing of a hidden check's statement, command, files or output goes in."},
+     "They tell no more of hidden checks than a builder is told."},
     {"records verify", "DIR", 0, 0, command_records_verify, "check such a store",
      "It needs no project. The status is 1 if it has an error."},
     {"records probe", "", 0, 0, command_records_probe,

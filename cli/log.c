@@ -91,9 +91,8 @@ static bool verify(Call *call, Ledger *ledger, Error *error) {
     AuditResult result;
     if (checkpoint && !checkpoint_load(call->pool, checkpoint, &note, error))
         return false;
-    call->says_yes =
-        audit_ledger(call->pool, ledger, LEDGER_INSPECT, (AuditWatcher){0}, &result, error) &&
-        (!checkpoint || checkpoint_check(ledger, &note, error));
+    call->says_yes = audit_ledger(call->pool, ledger, &result, error) &&
+                     (!checkpoint || checkpoint_check(ledger, &note, error));
     if (call->says_yes) {
         say_intact(call, ledger, &result, &note);
     } else if (!error->damage) {

@@ -35,6 +35,33 @@ const char *const REMARK_NAMES[] = {
     NULL,
 };
 
+/* A new code tells nothing until someone has thought about it. */
+Telling remark_telling(RemarkCode code, Cause cause) {
+    switch (code) {
+    case REASON_NOT_APPROVED:
+    case REASON_BASELINE_CHANGED:
+    case REASON_NO_CHECKS:
+    case REASON_INCIDENT_OPEN:
+    case REASON_PRIOR_GATE:
+    case REASON_TOO_FEW_APPROVALS:
+    case REASON_REVOKED:
+    case REBUTTAL_PENDING:
+    case REBUTTAL_LEFT_OUT:
+        return TELL_ALL;
+    case REASON_NO_EVIDENCE:
+    case REASON_STALE_EVIDENCE:
+    case REASON_VOID_EVIDENCE:
+        return TELL_UNVERIFIED;
+    case REASON_CHECK_ERROR:
+        return cause == CAUSE_SANDBOX || cause == CAUSE_SETUP ? TELL_UNVERIFIED : TELL_UNMET;
+    case REASON_CHECK_FAILED:
+    case REASON_FLAKY:
+        return TELL_UNMET;
+    default:
+        return TELL_NOTHING;
+    }
+}
+
 EntryType decision_entry_type(const Decision *decision) {
     static const EntryType TYPES[] = {[VERDICT_DENIED] = ENTRY_DENIAL,
                                       [VERDICT_OVERRIDDEN] = ENTRY_OVERRIDDEN,

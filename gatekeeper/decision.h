@@ -40,6 +40,16 @@ typedef enum {
 
 extern const char *const REMARK_NAMES[];
 
+/* What a builder may learn from a remark that is not about a visible check. */
+typedef enum {
+    TELL_NOTHING,    /* at most that a principal is needed */
+    TELL_ALL,        /* unless it names a hidden check */
+    TELL_UNVERIFIED, /* that the checks must be run */
+    TELL_UNMET,      /* that the check's promises are unmet */
+} Telling;
+
+Telling remark_telling(RemarkCode code, Cause cause);
+
 /* A reason or a rebuttal. Members that its code has no use for are zero. */
 typedef struct {
     RemarkCode code;

@@ -73,7 +73,7 @@ bool citation_add(const Store *store, Writer *writer, const Disclosure *decision
     /* An unapproved check may be stored by a later approval, which must not change this record. */
     if (decision->is_approved && run->isolation == ISOLATION_SHARED &&
         run->result != RESULT_ERROR &&
-        !disclosure_load(local, store, &run->definition, &definition, error))
+        !store_get_json(local, store, &run->definition, &definition, error))
         return false;
     if (definition && !json_object_get(definition, "services"))
         return cite(store, writer, run, definition, because, error);

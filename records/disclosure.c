@@ -1,14 +1,8 @@
 #include "records/disclosure.h"
 
+#include "gatekeeper/decision.h"
 #include "ledger/base64.h"
 #include "records/syntax.h"
-
-/* A list of what may be told, so that a new code is withheld until someone has thought about it. */
-static const char *const OPEN_CODES[] = {
-    "not_approved",  "baseline_changed", "too_few_approvals", "revoked",  "no_checks",
-    "incident_open", "prior_gate",       "pending",           "left_out", NULL};
-static const char *const FAILURE_CODES[] = {"check_failed", "check_error", "flaky", NULL};
-static const char *const UNRUN_CODES[] = {"no_evidence", "stale_evidence", "void_evidence", NULL};
 
 typedef struct {
     Pool *pool;
@@ -22,19 +16,11 @@ static bool malformed(Error *error) {
     return FAIL(error, "its data is malformed");
 }
 
-bool disclosure_load(Pool *pool, const Store *store, const Digest *digest, json_t **value,
-                     Error *error) {
-    SCOPED_POOL(local);
-    Buf bytes;
-    return store_get(local, store, digest, &bytes, error) &&
-           json_read_canonical(pool, bytes.data, bytes.size, value, error);
-}
-
 static bool read_baseline(Sifting *sifting, const json_t *data, Error *error) {
     Digest digest;
     if (!json_get_digest(data, "baseline", &digest))
         return malformed(error);
-    if (!disclosure_load(sifting->pool, sifting->store, &digest, &sifting->baseline, error))
+    if (!store_get_json(sifting->pool, sifting->store, &digest, &sifting->baseline, error))
         return false;
     const json_t *checks = json_object_get(sifting->baseline, "checks");
     for (size_t i = 0; i < json_array_size(checks); i++) {
@@ -57,7 +43,7 @@ static bool read_evidence(const Store *store, const Digest *digest, OpenRun *run
     json_t *envelope = NULL;
     json_t *statement = NULL;
     Buf payload;
-    if (!disclosure_load(local, store, digest, &envelope, error))
+    if (!store_get_json(local, store, digest, &envelope, error))
         return false;
     if (!base64_decode(local, syntax_member(envelope, "payload"), &payload) ||
         !json_read_canonical(local, payload.data, payload.size, &statement, error))
@@ -94,8 +80,16 @@ static bool add_run(Sifting *sifting, const json_t *item, size_t *hidden, Error 
     return true;
 }
 
+static Telling telling_of(const json_t *remark) {
+    const int code = term_find(REMARK_NAMES, syntax_member(remark, "code"));
+    const int cause = term_find(CAUSE_NAMES, syntax_member(remark, "cause"));
+    return code < 0 ? TELL_NOTHING
+                    : remark_telling((RemarkCode)code, cause < 0 ? CAUSE_NONE : (Cause)cause);
+}
+
 static bool is_failure(const json_t *remark) {
-    return term_find(FAILURE_CODES, syntax_member(remark, "code")) >= 0;
+    return telling_of(remark) == TELL_UNMET ||
+           same(syntax_member(remark, "code"), REMARK_NAMES[REASON_CHECK_ERROR]);
 }
 
 static bool add_runs(Sifting *sifting, const json_t *grounds, const json_t *reasons, Error *error) {
@@ -113,7 +107,7 @@ static bool add_runs(Sifting *sifting, const json_t *grounds, const json_t *reas
 static bool is_open(const Sifting *sifting, const json_t *remark) {
     if (json_object_get(remark, "check"))
         return visible_check(sifting, remark) != NULL;
-    return term_find(OPEN_CODES, syntax_member(remark, "code")) >= 0;
+    return telling_of(remark) == TELL_ALL;
 }
 
 static Strings promises_of(Pool *pool, const json_t *parent) {
@@ -134,12 +128,6 @@ static OpenRemarks open_remarks(const Sifting *sifting, const json_t *remarks) {
                                   promises_of(sifting->pool, remark)});
     }
     return open;
-}
-
-static bool never_ran(const json_t *reason) {
-    const char *cause = syntax_member(reason, "cause");
-    return term_find(UNRUN_CODES, syntax_member(reason, "code")) >= 0 ||
-           same(cause, CAUSE_NAMES[CAUSE_SANDBOX]) || same(cause, CAUSE_NAMES[CAUSE_SETUP]);
 }
 
 /* The promises come in the intent's order, which tells nothing of how checks group them. */
@@ -164,7 +152,7 @@ static void add_withheld(const Sifting *sifting, const json_t *reasons) {
         const Strings promises = promises_of(local, reason);
         if (is_open(sifting, reason))
             continue;
-        if (never_ran(reason))
+        if (telling_of(reason) == TELL_UNVERIFIED)
             is_unverified = true;
         else if (!is_failure(reason))
             needs_principal = true;

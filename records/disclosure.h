@@ -53,6 +53,3 @@ typedef struct {
 /* `entry` is a decision. Texts point into it, and into the pool. */
 MUST_CHECK bool disclosure_read(Pool *pool, const Store *store, const Entry *entry,
                                 Disclosure *disclosure, Error *error);
-/* A stored object that is canonical JSON. */
-MUST_CHECK bool disclosure_load(Pool *pool, const Store *store, const Digest *digest,
-                                json_t **value, Error *error);

@@ -7,6 +7,19 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+/* An exported warrant. */
+typedef struct {
+    uint64_t seq;
+    int64_t time;
+    const char *action;
+    Digest snapshot;
+    Digest record;
+    json_t *under;
+    bool is_withdrawn;
+} Grant;
+
+typedef VEC(Grant) Grants;
+
 typedef struct {
     Digest record;
     int64_t time;
@@ -39,10 +52,7 @@ static json_t *actor_json(const Ledger *ledger) {
 
 static bool add_origin(const Ledger *ledger, const Entry *entry, json_t *body, Error *error) {
     SCOPED_POOL(local);
-    const Key *signer = NULL;
-    EACH (member, ledger->roster)
-        if (digest_equal(key_id(member->key), &entry->key))
-            signer = member->key;
+    const Member *signer = roster_member(&ledger->roster, &entry->key);
     if (!signer)
         return FAIL(error, "the ledger does not name the key that signed it");
     json_push(json_object_get(body, "because"),
@@ -50,7 +60,7 @@ static bool add_origin(const Ledger *ledger, const Entry *entry, json_t *body, E
                                          "Decided by the key %s, in entry %" PRIu64
                                          " of the ledger. Any other key that signs as this "
                                          "record's actor has only exported it.",
-                                         signature_key_text(local, signer), entry->seq)));
+                                         signature_key_text(local, signer->key), entry->seq)));
     return true;
 }
 
@@ -111,7 +121,7 @@ bool export_decision(Exporter *exporter, const Entry *entry, Error *error) {
                      .time = entry->time,
                      .action = pool_printf(pool, "%s", decision.action),
                      .snapshot = decision.snapshot,
-                     .key = entry->key,
+
                      .record = record,
                      .under = json_own(pool, json_incref(json_object_get(body, "under")))});
     return true;
@@ -146,10 +156,6 @@ bool export_withdrawal(Exporter *exporter, uint64_t seq, const Entry *cause, con
     grant->is_withdrawn = true;
     exporter->counts.supersedes++;
     return true;
-}
-
-const Grants *export_grants(const Exporter *exporter) {
-    return &exporter->grants;
 }
 
 ExportCounts export_counts(const Exporter *exporter) {

@@ -6,20 +6,6 @@
 
 #include "ledger/ledger.h"
 
-/* An exported warrant. */
-typedef struct {
-    uint64_t seq;
-    int64_t time;
-    const char *action;
-    Digest snapshot;
-    Digest key; /* the ID of the one that signed its entry */
-    Digest record;
-    json_t *under;
-    bool is_withdrawn;
-} Grant;
-
-typedef VEC(Grant) Grants;
-
 typedef struct {
     size_t accepts;
     size_t rejects;
@@ -40,6 +26,4 @@ MUST_CHECK bool export_decision(Exporter *exporter, const Entry *entry, Error *e
 MUST_CHECK bool export_withdrawal(Exporter *exporter, uint64_t seq, const Entry *cause,
                                   const char *why, Error *error);
 
-/* Those fed so far, in order. Only export_decision moves them. */
-const Grants *export_grants(const Exporter *exporter);
 ExportCounts export_counts(const Exporter *exporter);

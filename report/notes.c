@@ -146,17 +146,12 @@ Notes notes_for_principal(Pool *pool, const Remarks *remarks) {
     return notes;
 }
 
-static bool never_ran(const Remark *remark) {
-    return remark->code == REASON_NO_EVIDENCE || remark->code == REASON_STALE_EVIDENCE ||
-           remark->code == REASON_VOID_EVIDENCE ||
-           (remark->code == REASON_CHECK_ERROR &&
-            (remark->finding->cause == CAUSE_SANDBOX || remark->finding->cause == CAUSE_SETUP));
+static Telling telling_of(const Remark *remark) {
+    return remark_telling(remark->code, remark->finding ? remark->finding->cause : CAUSE_NONE);
 }
 
 static bool is_unmet(const Remark *remark) {
-    const RemarkCode code = remark->code;
-    return (code == REASON_CHECK_FAILED || code == REASON_CHECK_ERROR || code == REASON_FLAKY) &&
-           !never_ran(remark);
+    return telling_of(remark) == TELL_UNMET;
 }
 
 bool *notes_unmet(Pool *pool, const Intent *intent, const Remarks *reasons, bool only_hidden) {
@@ -168,18 +163,8 @@ bool *notes_unmet(Pool *pool, const Intent *intent, const Remarks *reasons, bool
     return unmet;
 }
 
-/* A list of what may be told, so that a new code is withheld until someone has thought about it. */
 static bool is_open(const Remark *remark) {
-    static const RemarkCode OPEN[] = {
-        REASON_NOT_APPROVED,  REASON_BASELINE_CHANGED, REASON_NO_CHECKS,
-        REASON_INCIDENT_OPEN, REASON_PRIOR_GATE,       REASON_TOO_FEW_APPROVALS,
-        REASON_REVOKED,       REBUTTAL_PENDING,        REBUTTAL_LEFT_OUT};
-    if (remark->check)
-        return !remark->check->label.hidden;
-    for (size_t i = 0; i < LENGTH(OPEN); i++)
-        if (remark->code == OPEN[i])
-            return true;
-    return false;
+    return remark->check ? !remark->check->label.hidden : telling_of(remark) == TELL_ALL;
 }
 
 Notes notes_for_builder(Pool *pool, const Intent *intent, const Remarks *remarks) {
@@ -189,7 +174,7 @@ Notes notes_for_builder(Pool *pool, const Intent *intent, const Remarks *remarks
     EACH (remark, *remarks) {
         if (is_open(remark))
             VEC_PUSH(pool, &notes, note_of(pool, remark));
-        else if (never_ran(remark))
+        else if (telling_of(remark) == TELL_UNVERIFIED)
             is_unverified = true;
         else if (remark->code < REBUTTAL_UNCHECKED && !is_unmet(remark))
             needs_principal = true;

@@ -87,3 +87,8 @@ expect 0 gate release --workspace candidates/honest
 say 'All of it is on the record.'
 expect 0 log
 expect 0 log --verify
+
+say 'A stranger checks that release offline, with nothing but a pack and one public key.'
+expect 0 pack release --out ../release.tar
+expect 0 key export principal --out ../principal.pem
+expect 0 -C .. audit release.tar --trust principal.pem --replay

@@ -1,5 +1,6 @@
 """A control side, a workspace and a home in a temporary folder, driven through the real binary."""
 
+import copy
 import functools
 import json
 import os
@@ -140,3 +141,21 @@ class Site:
     def entries(self):
         lines = self.ledger.read_bytes().splitlines() if self.ledger.exists() else []
         return [json.loads(line) for line in lines]
+
+    def earn(self, *arguments):
+        """Approves, verifies and passes the gate merge. Gives the warrant's entry."""
+        self.run("approve")
+        self.run("verify", *arguments)
+        return self.json("gate", "merge", *arguments)["entry"]
+
+    def elsewhere(self, name, **variables):
+        """The same project on another machine, which has a home of its own."""
+        other = copy.copy(self)
+        other.home = self.top / name
+        other.env = {**self.env, "WARRANT_HOME": str(other.home), **variables}
+        return other
+
+    def public_key(self, name):
+        """A file with the public half of one of this machine's keys."""
+        return write(self.top / f"{self.home.name}-{name}.pem",
+                     self.run("key", "export", name).stdout)

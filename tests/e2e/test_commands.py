@@ -15,7 +15,8 @@ from harness import SCHEMAS, check, validator, write
 COMMANDS = ["init", "check", "approve", "brief", "verify", "gate", "report", "snapshot",
             "incident add", "incident list", "incident close", "deliver", "reopen", "override",
             "revoke", "log", "why", "replay", "pack", "audit", "attest", "checkpoint", "key new",
-            "key list", "key export", "key add", "key revoke", "shell", "doctor", "gc"]
+            "key list", "key export", "key add", "key revoke", "shell",
+            "records export", "records verify", "records probe", "doctor", "gc"]
 
 
 @pytest.fixture

@@ -10,19 +10,11 @@ import time
 
 import pytest
 
+from forgery import canonical, digest
 from harness import Site, check, write
 
 ZEROS = "sha256:" + 64 * "0"
 PUBLIC_KEY_DER = bytes.fromhex("302a300506032b6570032100")
-
-
-def digest(data):
-    return "sha256:" + hashlib.sha256(data).hexdigest()
-
-
-def canonical(value):
-    """RFC 8785, for integers and keys in ASCII."""
-    return json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode()
 
 
 def stored(site, name):

@@ -9,6 +9,7 @@ import subprocess
 
 import pytest
 
+from forgery import canonical, rewrite
 from harness import check, validator, write
 
 SEPARATOR = b"warrant-sig-v1:"
@@ -18,10 +19,6 @@ SIGNED = "binding unverified"
 
 def sha(data):
     return hashlib.sha256(data).hexdigest()
-
-
-def canonical(value):
-    return json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode()
 
 
 def openssl(*arguments):
@@ -171,39 +168,13 @@ def key_of(site, name):
     return Signer(site.home / "keys" / f"{name}.pem")
 
 
-def rewrite(site, entries):
-    """Chains and signs these as the ledger, and makes the machine forget the one before."""
-    signers = {signer.id: signer for signer in map(Signer, site.top.glob("*/keys/*.pem"))}
-    lines = []
-    for entry in entries:
-        entry = {**entry, "seq": len(lines) + 1,
-                 "prev": "sha256:" + (sha(lines[-1]) if lines else 64 * "0")}
-        del entry["sig"]
-        signature = signers[entry["key"]].sign(b"warrant-ledger-entry-v1\n" + canonical(entry))
-        lines.append(canonical({**entry, "sig": base64.b64encode(signature).decode()}))
-    site.ledger.write_bytes(b"".join(line + b"\n" for line in lines))
-    for folder in site.home.iterdir():
-        if folder.name != "keys":
-            shutil.rmtree(folder)
-
-
-def record(site, kind, **data):
-    """Appends an entry of the principal's."""
-    entries = site.entries()
-    rewrite(site, [*entries, {**entries[1], "time": entries[-1]["time"], "type": kind,
-                              "data": data}])
-
-
 def second_machine(site):
-    """The home of another gatekeeper, whom the first entry now names."""
+    """The home of another gatekeeper."""
     home = site.top / "second"
     signer = Signer(home / "keys" / "machine.pem")
-    write(home / "keys" / "machine.pub", openssl("pkey", "-in", signer.path, "-pubout"))
+    public = write(home / "keys" / "machine.pub", openssl("pkey", "-in", signer.path, "-pubout"))
     shutil.copy(site.home / "keys" / "principal.pub", home / "keys")
-    entries = site.entries()
-    entries[0]["data"]["keys"].append({"name": "second", "id": signer.id, "roles": ["gatekeeper"],
-                                       "public": base64.b64encode(signer.public).decode()})
-    rewrite(site, entries)
+    site.run("key", "add", "second", public, "--role", "gatekeeper")
     return str(home), signer
 
 
@@ -350,15 +321,15 @@ def superseded(out):
             for body in bodies.values() if body["decision"] == "supersede"]
 
 
-def test_a_revocation_supersedes_each_warrant_of_its_action_and_snapshot(site, granted, out):
+def test_a_revocation_supersedes_each_warrant_that_it_withdraws(site, granted, out):
     again = site.json("gate", "merge")["entry"]
-    site.run("gate", "release")
+    release = site.json("gate", "release")["entry"]
     write(site.workspace / "other", "")
     decide(site)
     out.export()
-    record(site, "revoke", warrant=again, action="merge", snapshot=granted["snapshot"],
-           reason="zebra")
-    assert out.export()["written"] == 2 and superseded(out) == [granted["entry"], again]
+    site.run("revoke", str(again), "--reason", "zebra")
+    assert out.export()["written"] == 3
+    assert sorted(superseded(out)) == [granted["entry"], again, release]
     assert out.findings() == [] and "zebra" not in out.everything()
 
 
@@ -366,12 +337,19 @@ def test_a_revocation_supersedes_each_warrant_of_its_action_and_snapshot(site, g
 def test_a_revoked_key_takes_its_warrants_along_if_compromised(site, granted, out, compromised):
     home, _ = second_machine(site)
     out.export()
-    record(site, "revoke_key", id=key_of(site, "machine").id, name="machine",
-           compromised=compromised, reason="zebra")
+    site.run("key", "revoke", "machine", "--reason", "zebra", *["--compromised"] * compromised)
     site.env["WARRANT_HOME"] = home
     out.export()
     assert superseded(out) == [granted["entry"]] * compromised
     assert out.findings() == [] and "zebra" not in out.everything()
+
+
+def test_a_false_warrant_is_not_exported(site, granted, out):
+    entries = site.entries()
+    denial = next(entry for entry in entries if entry["type"] == "denial")
+    rewrite(site, [*entries, {**denial, "type": "warrant"}])
+    assert "is false" in site.refusal("records", "export", out.path)
+    assert not out.path.exists()
 
 
 def test_a_folder_in_use_gets_its_store_as_dot_warrants(site, granted, out):
