@@ -63,7 +63,6 @@ static bool check_own_files(const Ledger *ledger, const Entry *entry, Error *err
     SCOPED_POOL(local);
     const json_t *steps = json_object_get(entry->data, "setup");
     Verification verification = {0};
-    Digest output;
     if (entry->type == ENTRY_RECOVER)
         return check_named(&ledger->store, entry->data, "fragment", error) || blame(entry, error);
     if (entry->type != ENTRY_VERIFY)
@@ -73,10 +72,7 @@ static bool check_own_files(const Ledger *ledger, const Entry *entry, Error *err
     for (size_t i = 0; i < json_array_size(steps); i++)
         if (!check_named(&ledger->store, json_array_get(steps, i), "output", error))
             return blame(entry, error);
-    EACH (finding, verification.findings)
-        if (!evidence_check(ledger, finding, &verification.snapshot, &output, error))
-            return false;
-    return true;
+    return evidence_check_all(ledger, &verification, error);
 }
 
 static bool check_baseline(Audit *audit, const Entry *entry, Error *error) {

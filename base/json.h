@@ -1,5 +1,5 @@
-/* JSON at the edges: jansson builds and reads it, and the canonical form (RFC 8785, for integers
- * only) is written here.
+/* JSON at the edges: jansson holds the values, and the canonical form (RFC 8785, for integers only)
+ * is ours.
  *
  * Values nest by giving themselves to their parent ("o" in a format, json_put, json_push); the
  * outermost one goes to a pool. Strings must be UTF-8: clean untrusted ones first. */

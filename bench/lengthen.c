@@ -1,50 +1,118 @@
 /* Lengthens a ledger for the benchmarks: lengthen LEDGER HOME ENTRIES.
  *
- * It repeats the ledger's own runs and decisions, each time about another snapshot, signed and
- * chained as warrant would. Unlike warrant it does not read the ledger again for each one. */
-#include "base/text.h"
-#include "ledger/ledger.h"
+ * Round after round it stores a new small snapshot, records a pass of every approved check on it,
+ * and then each gate's true decision. Unlike warrant it runs no check, syncs nothing, and does not
+ * read the ledger again for each entry. */
+#include "auditor/restore.h"
+#include "base/clock.h"
+#include "base/path.h"
+#include "examiner/snapshot/tar.h"
+#include "gatekeeper/gate.h"
+#include "ledger/chunks.h"
+#include "ledger/evidence.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
 
 typedef struct {
-    Pool *pool;
-    VEC(Entry) entries;
-} Models;
+    Ledger *ledger;
+    const Key *key;
+    int file;
+    Baseline baseline;
+    Facts common;
+    Compressor *compressor;
+    Digest output;
+} Writer;
 
-static bool keep_model(void *context, const Ledger *ledger, const Line *line, Error *error) {
-    Models *models = context;
-    Entry entry;
-    if (!ledger_read_entry(models->pool, ledger, line, &entry, error))
+/* As store_commit does, but without the syncs that would take an hour. */
+static bool place_files(const Store *store, Error *error) {
+    SCOPED_POOL(local);
+    for (size_t i = 0; i < store->waiting.count; i++) {
+        const char *path = store->waiting.items[i];
+        if (!folder_make(path_parent(local, path), 0777, error))
+            return false;
+        if (rename(pool_printf(local, "%s/%zu", store->scratch, i), path) != 0)
+            return FAIL_ERRNO(error, "cannot write %s", path);
+    }
+    return true;
+}
+
+static bool append(Writer *writer, EntryType type, json_t *data, Error *error) {
+    SCOPED_POOL(local);
+    Memory *state = &writer->ledger->state;
+    const Entry entry = {
+        ++state->count, clock_now(),          type, "machine", *key_id(writer->key),
+        state->head,    json_own(local, data)};
+    Buf line = entry_format(local, &entry, writer->key);
+    state->head = digest_of(line.data, line.size);
+    buf_puts(&line, "\n");
+    return fd_write(writer->file, line.data, line.size) ||
+           FAIL_ERRNO(error, "cannot write %s", writer->ledger->file);
+}
+
+static bool store_snapshot(const Writer *writer, Store *store, Digest *snapshot, Error *error) {
+    ChunkWriter *chunks = chunks_start(store->pool, store);
+    Buf tar = buf_new(store->pool);
+    tar_add_header(&tar, &(TreeFile){.path = pool_printf(store->pool, "%" PRIu64,
+                                                         writer->ledger->state.count)});
+    tar_add_end(&tar);
+    *snapshot = digest_of(tar.data, tar.size);
+    return chunks_put(chunks, writer->compressor, 0, &tar, snapshot, error) &&
+           chunks_finish(chunks, snapshot, error);
+}
+
+static bool add_round(Writer *writer, uint64_t length, Error *error) {
+    SCOPED_POOL(local);
+    Store store = {.pool = local, .path = writer->ledger->store.path};
+    Verification run = {.baseline = writer->baseline.digest};
+    Facts facts = writer->common;
+    if (!store_snapshot(writer, &store, &run.snapshot, error))
         return false;
-    if (json_object_get(entry.data, "snapshot"))
-        VEC_PUSH(models->pool, &models->entries, entry);
+    EACH (check, writer->baseline.checks) {
+        const Evidence evidence = {.check = &check->label,
+                                   .result = RESULT_PASS,
+                                   .isolation = check->isolation,
+                                   .output = writer->output};
+        const Buf envelope = evidence_seal(local, &evidence, &run.snapshot, writer->key);
+        Finding finding = {.seq = writer->ledger->state.count + 1,
+                           .check = check->label.id,
+                           .check_digest = check->label.digest,
+                           .result = RESULT_PASS,
+                           .isolation = check->isolation};
+        if (!store_put(&store, envelope.data, envelope.size, &finding.evidence, error))
+            return false;
+        VEC_PUSH(local, &run.findings, finding);
+    }
+    facts.snapshot = run.snapshot;
+    facts_add_verification(local, &facts, &run);
+    if (!place_files(&store, error) ||
+        !append(writer, ENTRY_VERIFY, verification_json(&run), error))
+        return false;
+    EACH (gate, writer->baseline.policy.gates) {
+        const Decision decision =
+            gate_decide(local, &writer->baseline, &facts, &(Request){.gate = gate});
+        if (writer->ledger->state.count < length &&
+            !append(writer, decision_entry_type(&decision), decision_json(&decision), error))
+            return false;
+    }
     return true;
 }
 
 static bool lengthen(Pool *pool, Ledger *ledger, uint64_t length, Error *error) {
-    Models models = {.pool = pool};
-    const Key *key = NULL;
-    if (!ledger_open(ledger, LEDGER_WRITE, (LedgerVisitor){keep_model, &models}, error) ||
-        !ledger_key(ledger, ROLE_EXAMINER, &key, error))
+    Writer writer = {.ledger = ledger, .compressor = chunks_compressor(pool)};
+    if (!facts_read(pool, ledger, LEDGER_WRITE, NULL, &writer.common, error) ||
+        !restore_baseline(pool, &ledger->store, &writer.common.approvals.latest.baseline,
+                          &writer.baseline, error) ||
+        !ledger_key(ledger, ROLE_EXAMINER, &writer.key, error) ||
+        !store_put(&ledger->store, "", 0, &writer.output, error) ||
+        !store_commit(&ledger->store, error))
         return false;
     SCOPED_FD int file = open(ledger->file, O_WRONLY | O_APPEND | O_CLOEXEC);
-    if (file < 0 || models.entries.count == 0)
-        return FAIL(error, "the ledger must have a run to repeat");
-    Digest head = ledger->state.head;
-    for (uint64_t seq = ledger->state.count + 1; seq <= length; seq++) {
-        SCOPED_POOL(local);
-        Entry entry = models.entries.items[seq % models.entries.count];
-        const Digest snapshot = digest_of(&seq, sizeof seq);
-        entry.seq = seq;
-        entry.prev = head;
-        json_put(entry.data, "snapshot", json_string(snapshot.text));
-        Buf line = entry_format(local, &entry, key);
-        head = digest_of(line.data, line.size);
-        buf_puts(&line, "\n");
-        if (!fd_write(file, line.data, line.size))
-            return FAIL_ERRNO(error, "cannot write %s", ledger->file);
-    }
+    writer.file = file;
+    while (ledger->state.count < length)
+        if (!add_round(&writer, length, error))
+            return false;
     return true;
 }
 

@@ -12,35 +12,49 @@ static Buf signed_message(Pool *pool, const char *type, const Buf *payload) {
     return message;
 }
 
+/* No member needs an escape, so the canonical form is these texts between fixed ones. */
+enum { PAYLOAD, TYPE, KEY_ID, SIGNATURE, MEMBERS };
+static const char *const AROUND[MEMBERS + 1] = {"{\"payload\":\"", "\",\"payloadType\":\"",
+                                                "\",\"signatures\":[{\"keyid\":\"", "\",\"sig\":\"",
+                                                "\"}]}"};
+
 Buf envelope_seal(Pool *pool, const char *type, json_t *payload, const Key *key) {
     SCOPED_POOL(local);
     const Buf bytes = json_canonical(local, payload);
     const Buf message = signed_message(local, type, &bytes);
-    return json_canonical(pool, json_build("{ss ss s[{ss ss}]}", "payloadType", type, "payload",
-                                           base64_encode(local, bytes.data, bytes.size),
-                                           "signatures", "keyid", key_id(key)->text, "sig",
-                                           key_sign(local, key, &message)));
+    const char *const members[MEMBERS + 1] = {base64_encode(local, bytes.data, bytes.size), type,
+                                              key_id(key)->text, key_sign(local, key, &message),
+                                              ""};
+    Buf envelope = buf_new(pool);
+    for (size_t i = 0; i <= MEMBERS; i++)
+        buf_printf(&envelope, "%s%s", AROUND[i], members[i]);
+    return envelope;
+}
+
+static bool take_apart(Pool *pool, const Buf *bytes, const char *members[static MEMBERS]) {
+    const char *at = bytes->data;
+    for (size_t i = 0; i < MEMBERS; i++) {
+        if (!starts_with(at, AROUND[i]))
+            return false;
+        at += strlen(AROUND[i]);
+        const size_t length = strcspn(at, "\"");
+        members[i] = pool_copy(pool, at, length);
+        at += length;
+    }
+    return same(at, AROUND[MEMBERS]) && at + strlen(at) == bytes->data + bytes->size;
 }
 
 bool envelope_open(Pool *pool, const Buf *bytes, const char *type, Signers signers,
                    json_t **payload, Digest *signer, Error *error) {
     SCOPED_POOL(local);
-    json_t *envelope = NULL;
-    const char *its_type = NULL;
-    const char *encoded = NULL;
-    const char *id = NULL;
-    const char *signature = NULL;
+    const char *members[MEMBERS];
     Buf decoded;
-    if (!json_read_canonical(local, bytes->data, bytes->size, &envelope, error))
-        return false;
-    if (json_unpack(envelope, "{ss ss s[{ss ss !} !] !}", "payloadType", &its_type, "payload",
-                    &encoded, "signatures", "keyid", &id, "sig", &signature) != 0 ||
-        !same(its_type, type) || !digest_parse(id, signer) ||
-        !base64_decode(local, encoded, &decoded))
+    if (!take_apart(local, bytes, members) || !same(members[TYPE], type) ||
+        !digest_parse(members[KEY_ID], signer) || !base64_decode(local, members[PAYLOAD], &decoded))
         return FAIL(error, "it is not an envelope");
     const Key *key = roster_find(signers.roster, signer, signers.roles, signers.seq);
     const Buf message = signed_message(local, type, &decoded);
-    if (!key || !key_verifies(key, &message, signature))
+    if (!key || !key_verifies(key, &message, members[SIGNATURE]))
         return FAIL(error, "it is not signed by %s",
                     signers.roles == ROLE_EXAMINER ? "an examiner" : "a key of the ledger");
     return json_read_canonical(pool, decoded.data, decoded.size, payload, error);

@@ -120,3 +120,17 @@ bool evidence_check(const Ledger *ledger, const Finding *finding, const Digest *
     return evidence_open(ledger, finding, snapshot, output, error) &&
            (store_check(&ledger->store, output, error) || blame(finding, error));
 }
+
+bool evidence_check_all(const Ledger *ledger, const Verification *verification, Error *error) {
+    Digest checked = {""};
+    EACH (finding, verification->findings) {
+        Digest output;
+        /* Most passes print the same, as a rule nothing. */
+        if (!evidence_open(ledger, finding, &verification->snapshot, &output, error) ||
+            !(digest_equal(&output, &checked) || store_check(&ledger->store, &output, error) ||
+              blame(finding, error)))
+            return false;
+        checked = output;
+    }
+    return true;
+}

@@ -28,3 +28,5 @@ MUST_CHECK bool evidence_open(const Ledger *ledger, const Finding *finding, cons
 /* The same, and that the store holds that output. */
 MUST_CHECK bool evidence_check(const Ledger *ledger, const Finding *finding, const Digest *snapshot,
                                Digest *output, Error *error);
+MUST_CHECK bool evidence_check_all(const Ledger *ledger, const Verification *verification,
+                                   Error *error);

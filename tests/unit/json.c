@@ -38,34 +38,43 @@ TEST_EACH(values_are_written_as_rfc_8785_says, CANONICAL) {
     ck_assert_str_eq(written(parsed(CANONICAL[row].given)), CANONICAL[row].expected);
 }
 
-static const Example REFUSED[] = {
-    {"[9007199254740992]", "beyond 2^53"},
-    {"[-9007199254740992]", "beyond 2^53"},
-    {"[1.0]", "no integer"},
-    {"[1e2]", "no integer"},
-    {"[-0]", "not in canonical form"},
-    {"{\"b\":1,\"a\":2}", "not in canonical form"},
-    {"[\"\\u0041\"]", "not in canonical form"},
-    {"[\"\\u001F\"]", "not in canonical form"},
-    {"[\"\\/\"]", "not in canonical form"},
-    {"{}\n", "not in canonical form"},
-    {"{\"a\":1,\"a\":1}", "not valid JSON"},
-    {"[01]", "not valid JSON"},
-    {"{}{}", "not valid JSON"},
-    {"\xef\xbb\xbf{}", "not valid JSON"},
-    {"[\"\xff\"]", "not valid JSON"},
-    {"[\"\\ud800\"]", "not valid JSON"},
-    {"", "not valid JSON"},
+static const char *const REFUSED[] = {
+    "[9007199254740992]",
+    "[-9007199254740992]",
+    "[1.0]",
+    "[1e2]",
+    "[-0]",
+    "{\"b\":1,\"a\":2}",
+    "[\"\\u0041\"]",
+    "[\"\\u001F\"]",
+    "[\"\\/\"]",
+    "{}\n",
+    "{\"a\":1,\"a\":1}",
+    "[01]",
+    "[-]",
+    "[1,]",
+    "{\"a\":1,}",
+    "[\"\\u0000\"]",
+    "[\"\\u000a\"]",
+    "[\"\n\"]",
+    "{\"\xff\":1}",
+    "[18446744073709551617]",
+    "7",
+    "{}{}",
+    "\xef\xbb\xbf{}",
+    "[\"\xff\"]",
+    "[\"\\ud800\"]",
+    "",
 };
 
 TEST_EACH(any_other_spelling_is_refused, REFUSED) {
     json_t *value = NULL;
-    ASSERT_REFUSED(reads(REFUSED[row].given, &value), REFUSED[row].expected);
+    ASSERT_REFUSED(reads(REFUSED[row], &value), "not JSON in canonical form");
 }
 
 TEST(endless_nesting_is_refused) {
     json_t *value = NULL;
-    ASSERT_REFUSED(reads(repeated("[", 1000000), &value), "not valid JSON");
+    ASSERT_REFUSED(reads(repeated("[", 1000000), &value), "not JSON");
 }
 
 static const char *random_text(void) {
@@ -157,4 +166,23 @@ TEST_TIMES(another_writers_spelling_is_read_only_if_it_is_ours, SEEDS) {
         refused += !is_ours;
     }
     ck_assert(refused > 0 && refused < ROUNDS);
+}
+
+TEST_TIMES(a_damaged_text_is_read_exactly_if_jansson_reads_it_and_it_is_written_so, SEEDS) {
+    static const char BYTES[] = "\"\\{}[],:-019aefu \n\x01\x7f\xc3\xed";
+    int accepted = 0;
+    random_seed(row);
+    for (int round = 0; round < 20 * ROUNDS; round++) {
+        Buf text = buf_of(written(json_own(pool, random_object(1))));
+        Buf again = buf_new(pool);
+        json_t *ours = NULL;
+        text.data[random_below(text.size)] = BYTES[random_below(sizeof BYTES - 1)];
+        json_t *theirs = json_own(pool, json_loads(text.data, JSON_REJECT_DUPLICATES, NULL));
+        const bool is_canonical =
+            theirs && json_write_canonical(&again, theirs, why) && same(again.data, text.data);
+        ck_assert_msg(reads(text.data, &ours) == is_canonical, "%s", text.data);
+        ck_assert(!is_canonical || json_equal(ours, theirs));
+        accepted += is_canonical;
+    }
+    ck_assert(accepted > ROUNDS && accepted < 19 * ROUNDS);
 }
