@@ -38,7 +38,7 @@ LINK = $(CC) $(CFLAGS) $(SANITIZERS) -pie -pthread $(LINK_HARDENING) $(LDFLAGS)
 # The targets that first install packages build with every processor.
 SUBMAKE = $(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: all libraries install uninstall demo test test-programs bench lint format clean
+.PHONY: all libraries install uninstall demo test test-programs stress bench lint format clean
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/warrant
@@ -89,6 +89,11 @@ test:
 	$(BUILD)/unit-tests
 	tests/run-e2e '$(BUILD)'
 
+stress:
+	@scripts/packages install build demo test
+	@$(SUBMAKE) -s test-programs
+	tests/stress/run '$(BUILD)' $(PARTS)
+
 $(BUILD)/lengthen: $(BUILD)/objects/bench/lengthen.o $(filter-out %/cli/main.o,$(OBJECTS))
 	$(LINK) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(LIBRARIES))
 
@@ -109,4 +114,5 @@ format:
 clean:
 	rm -rf '$(BUILD)'
 
+include tests/fuzz/fuzz.mk
 -include $(OBJECTS:.o=.d) $(STANDIN_OBJECTS:.o=.d) $(UNIT_OBJECTS:.o=.d)
