@@ -39,15 +39,16 @@ bool door_open(const char *path, int *door, Error *error) {
            FAIL_ERRNO(error, "cannot listen on %s", path);
 }
 
-typedef struct {
-    const char *program;
-    const char *folder;
-    Strings arguments;
-    Strings variables;
-} Request;
+bool door_read_request(Pool *pool, int fd, DoorRequest *request) {
+    Parcel parcel;
+    return parcel_open(pool, fd, &parcel) && parcel_take_text(&parcel, &request->program) &&
+           parcel_take_text(&parcel, &request->folder) &&
+           parcel_take(&parcel, &request->arguments) && parcel_take(&parcel, &request->variables) &&
+           parcel.at == parcel.bytes.size;
+}
 
 /* Returns an errno value. posix_spawn, unlike fork, does not pay for the size of this process. */
-static int spawn(const Request *request, const int fds[static CALL_FDS], pid_t *program) {
+static int spawn(const DoorRequest *request, const int fds[static CALL_FDS], pid_t *program) {
     SCOPED_POOL(local);
     posix_spawn_file_actions_t files;
     posix_spawnattr_t options;
@@ -82,16 +83,12 @@ static bool answer(Call *call, int status) {
 static bool start_program(Call *call, const int fds[static CALL_FDS]) {
     static const char *const THROUGH_SHELL[] = {"sh", "-c", "exec \"$@\"", "sh"};
     SCOPED_POOL(local);
-    Parcel parcel;
-    Request request;
-    if (!parcel_open(local, fds[CALL_REQUEST], &parcel) ||
-        !parcel_take_text(&parcel, &request.program) ||
-        !parcel_take_text(&parcel, &request.folder) || !parcel_take(&parcel, &request.arguments) ||
-        !parcel_take(&parcel, &request.variables))
+    DoorRequest request;
+    if (!door_read_request(local, fds[CALL_REQUEST], &request))
         return false;
     int failure = spawn(&request, fds, &call->program);
     if (failure == ENOEXEC) { /* a script with no "#!", which a shell would run itself */
-        Request again = {"/bin/sh", request.folder, {0}, request.variables};
+        DoorRequest again = {"/bin/sh", request.folder, {0}, request.variables};
         for (size_t i = 0; i < LENGTH(THROUGH_SHELL); i++)
             VEC_PUSH(local, &again.arguments, THROUGH_SHELL[i]);
         EACH (word, request.arguments)

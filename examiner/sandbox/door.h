@@ -14,6 +14,15 @@
 
 enum { CALL_STDIN, CALL_STDOUT, CALL_STDERR, CALL_REQUEST, CALL_FDS };
 
+typedef struct {
+    const char *program;
+    const char *folder;
+    Strings arguments;
+    Strings variables;
+} DoorRequest;
+
+/* Reads the parcel CALL_REQUEST. The cause of a failure is in errno. */
+MUST_CHECK bool door_read_request(Pool *pool, int fd, DoorRequest *request);
 MUST_CHECK bool door_open(const char *path, int *door, Error *error);
 /* Returns only if it cannot go on, with the reason in the report. */
 void door_serve(int door, CellReport *report);
