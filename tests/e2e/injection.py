@@ -82,9 +82,8 @@ def strike(scene: Scene, point: Point, fault: str, tally: Tally) -> None:
         scene.judge(done, tally)
 
 
-def check_order(calls: list[Point]) -> None:
+def syncs_before_reporting(calls: list[Point]) -> bool:
     """What no kill can show, since the page cache outlives it: a power cut would lose what is not
     synced. So the entry must be synced before it is reported."""
     last = [call for call in calls if call.is_on_ledger or call.text.startswith("write(1<")][-2:]
-    require(len(last) == 2 and last[0].call in ("fsync", "fdatasync") and not last[1].is_on_ledger,
-            "the entry is reported before it is synced")
+    return len(last) == 2 and last[0].call in ("fsync", "fdatasync") and not last[1].is_on_ledger

@@ -24,7 +24,7 @@ def held(tally, trials):
 def test_a_writer_that_is_killed_or_refused_loses_nothing_and_hinders_nobody(tmp_path, writer):
     scene, tally = Scene(WARRANT, tmp_path, writer), Tally()
     points = injection.points(scene)
-    injection.check_order(points)
+    assert injection.syncs_before_reporting(points)
     *_, sync = filter(lambda point: point.is_on_ledger, points)
     others = sample([point for point in points[:-1] if not point.is_on_ledger], 3)
     for point in (sync, points[-1], *others[:2]):
