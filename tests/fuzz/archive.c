@@ -5,39 +5,21 @@
 #include "examiner/source/packed.h"
 #include "tests/fuzz/support/fuzz.h"
 
-#include <signal.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/resource.h>
 
-/* A small archive may rightly hold gigabytes. Past this it meets what looks like a full disk. */
+/* A small archive may rightly hold gigabytes.  */
 #define MOST_BYTES (16 * MIB)
 #define MOST_TO_READ_AGAIN MIB
-enum { TAR_BLOCK = 512, TAR_SUM = 148, TAR_SUM_SIZE = 8, TAR_MAGIC = 257 };
 
-size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room);
-size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed);
-
-/* Mends the sums of a tar's headers, or nearly every change would be refused at that first test. */
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed) {
     (void)seed;
-    size = LLVMFuzzerMutate(data, size, room);
-    for (uint8_t *header = data; header + TAR_BLOCK <= data + size; header += TAR_BLOCK) {
-        unsigned sum = 0;
-        if (memcmp(header + TAR_MAGIC, "ustar", strlen("ustar")) != 0)
-            continue;
-        memset(header + TAR_SUM, ' ', TAR_SUM_SIZE);
-        for (size_t i = 0; i < TAR_BLOCK; i++)
-            sum += header[i];
-        (void)snprintf((char *)header + TAR_SUM, TAR_SUM_SIZE, "%06o", sum);
-    }
-    return size;
+    return fuzz_mutate_tar(data, size, room);
 }
 
 static bool list(Pool *pool, const Buf *archive, const Tree **tree) {
     Error error;
     const char *cache = path_join(pool, fuzz_folder(), "cache");
-    return packed_list(pool, fuzz_file(pool, "archive", archive), cache, tree, &error);
+    return packed_list(pool, fuzz_file(pool, "archive", archive), cache, MOST_BYTES, tree, &error);
 }
 
 static void check_path(Pool *pool, const Tree *tree, const char *path) {
@@ -71,8 +53,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const Buf archive = fuzz_buf(pool, data, size);
     const Tree *tree = NULL;
     uint64_t bytes = 0;
-    INVARIANT(signal(SIGXFSZ, SIG_IGN) != SIG_ERR &&
-              setrlimit(RLIMIT_FSIZE, &(struct rlimit){MOST_BYTES, MOST_BYTES}) == 0);
     if (!list(pool, &archive, &tree))
         return 0;
     EACH (file, tree->files) {

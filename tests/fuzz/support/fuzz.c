@@ -68,3 +68,20 @@ const char *fuzz_file(Pool *pool, const char *name, const Buf *content) {
     INVARIANT(file_create(path, content->data, content->size, 0600, &error));
     return path;
 }
+
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room);
+
+size_t fuzz_mutate_tar(uint8_t *data, size_t size, size_t room) {
+    enum { TAR_SUM = 148, TAR_SUM_SIZE = 8, TAR_MAGIC = 257 };
+    size = LLVMFuzzerMutate(data, size, room);
+    for (uint8_t *header = data; header + TAR_BLOCK <= data + size; header += TAR_BLOCK) {
+        unsigned sum = 0;
+        if (memcmp(header + TAR_MAGIC, "ustar", strlen("ustar")) != 0)
+            continue;
+        memset(header + TAR_SUM, ' ', TAR_SUM_SIZE);
+        for (size_t i = 0; i < TAR_BLOCK; i++)
+            sum += header[i];
+        (void)snprintf((char *)header + TAR_SUM, TAR_SUM_SIZE, "%06o", sum);
+    }
+    return size;
+}

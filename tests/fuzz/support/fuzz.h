@@ -22,3 +22,10 @@ bool fuzz_names_line(const Error *error, const char *file);
 const char *fuzz_folder(void);
 /* Writes or replaces a file in that folder, and gives its path. */
 const char *fuzz_file(Pool *pool, const char *name, const Buf *content);
+
+enum { TAR_BLOCK = 512 };
+
+/* A target whose inputs are tars defines the first of these to call the second. That mends the sums
+ * of the headers, or nearly every change would be refused at that first test. */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed);
+size_t fuzz_mutate_tar(uint8_t *data, size_t size, size_t room);
