@@ -26,7 +26,8 @@ typedef struct {
     Holdings holdings;
     size_t decisions;
     VEC(Lie) lies;
-    size_t losses; /* entries whose files are missing or altered */
+    Strings excused; /* the faults of entries by compromised keys */
+    size_t losses;   /* entries whose files are missing or altered */
     Error first_loss;
 } Audit;
 
@@ -84,6 +85,10 @@ static bool check_baseline(Audit *audit, const Entry *entry, Error *error) {
            blame(entry, error);
 }
 
+static bool is_compromised(const Audit *audit, const Entry *entry) {
+    return roster_member(&audit->ledger->roster, &entry->key)->compromised > 0;
+}
+
 /* The walk goes on past a lost file, which could otherwise hide a forged entry after it. */
 static bool note_loss(Audit *audit, const Error *loss, Error *error) {
     if (loss->damage && audit->losses++ == 0)
@@ -91,6 +96,14 @@ static bool note_loss(Audit *audit, const Error *loss, Error *error) {
     if (loss != error)
         *error = *loss;
     return loss->damage;
+}
+
+/* What a compromised key has signed allows nothing any more, so its faults are only told of. */
+static bool note_fault(Audit *audit, const Entry *entry, const Error *fault, Error *error) {
+    if (!fault->damage || !is_compromised(audit, entry))
+        return note_loss(audit, fault, error);
+    VEC_PUSH(audit->pool, &audit->excused, text_clean(audit->pool, fault->text));
+    return true;
 }
 
 static const char *subject_of(Pool *pool, const Entry *entry) {
@@ -127,7 +140,7 @@ static bool tell_watcher(const Audit *audit, const Entry *entry, const Retrial *
 static bool follow_decision(Audit *audit, const Entry *entry, Error *error) {
     Retrial retrial;
     if (!chronicle_derive(audit->chronicle, entry, &retrial, error))
-        return blame(entry, error) || note_loss(audit, error, error);
+        return blame(entry, error) || note_fault(audit, entry, error, error);
     audit->decisions++;
     if (retrial.derivation.falsehood)
         note_lie(audit, entry, retrial.derivation.falsehood);
@@ -136,16 +149,19 @@ static bool follow_decision(Audit *audit, const Entry *entry, Error *error) {
 
 static bool follow(void *context, const Entry *entry, const Error *fault, Error *error) {
     Audit *audit = context;
-    holdings_add(audit->pool, &audit->holdings, entry);
+    if (entry->type == ENTRY_PRUNE || !is_compromised(audit, entry))
+        holdings_add(audit->pool, &audit->holdings, entry);
     if (entry_is_decision(entry->type))
         return follow_decision(audit, entry, error);
     if (!chronicle_add(audit->chronicle, entry))
-        return malformed(error) || ledger_damaged(audit->ledger, entry->seq, error);
+        return malformed(error) || ledger_damaged(audit->ledger, entry->seq, error) ||
+               (is_compromised(audit, entry) && note_fault(audit, entry, error, error));
     if (entry->type == ENTRY_REVOKE)
         note_revocation(audit, entry);
     if (audit->checks_files && !check_baseline(audit, entry, error))
         fault = error;
-    return (!fault || note_loss(audit, fault, error)) && tell_watcher(audit, entry, NULL, error);
+    return (!fault || note_fault(audit, entry, fault, error)) &&
+           tell_watcher(audit, entry, NULL, error);
 }
 
 static bool foresee(void *chronicle, const Ledger *ledger, const Line *line, Error *error) {
@@ -221,12 +237,14 @@ static bool conclude(Pool *pool, const Audit *audit, AuditResult *result, Error 
             return expose(lie, error);
         VEC_PUSH(pool, &result->answered, pool_printf(pool, "%s", lie->text));
     }
+    EACH (fault, audit->excused)
+        VEC_PUSH(pool, &result->answered, pool_printf(pool, "%s", *fault));
     if (audit->losses == 0)
         return true;
     *error = audit->first_loss;
     return FAIL_ADVISING(error,
-                         "%s The entries themselves are sound. This check fails for as long as any "
-                         "has lost a file, as %zu %s.",
+                         "%s The entries' signatures are sound. This check fails for as long as "
+                         "any has lost a file, as %zu %s.",
                          audit->first_loss.advice, audit->losses,
                          audit->losses == 1 ? "has" : "have");
 }
@@ -253,4 +271,14 @@ bool audit_decisions(Ledger *ledger, AuditWatcher watcher, Error *error) {
     Audit audit = {.pool = local, .watcher = watcher};
     AuditResult result;
     return walk(&audit, ledger, LEDGER_READ, error) && conclude(local, &audit, &result, error);
+}
+
+bool audit_honesty(Ledger *ledger, LedgerMode mode, AuditWatcher watcher, Error *error) {
+    SCOPED_POOL(local);
+    Audit audit = {.pool = local, .watcher = watcher};
+    AuditResult result;
+    if (!walk(&audit, ledger, mode, error))
+        return false;
+    audit.losses = 0;
+    return conclude(local, &audit, &result, error);
 }

@@ -15,7 +15,8 @@ typedef struct {
 typedef struct {
     size_t decisions;
     /* The false ones that a principal has answered, by revoking the warrant or by declaring the key
-     * compromised. They stay in the ledger for good, so they are told of but fail nothing. */
+     * compromised. They stay in the ledger for good, so they are told of but fail nothing. The same
+     * goes for what is malformed or lost of a compromised key's entries. */
     Strings answered;
 } AuditResult;
 
@@ -23,6 +24,8 @@ typedef struct {
 MUST_CHECK bool audit_ledger(Pool *pool, Ledger *ledger, AuditResult *result, Error *error);
 /* The same for a trusted ledger, but of its files only the baselines are checked. */
 MUST_CHECK bool audit_decisions(Ledger *ledger, AuditWatcher watcher, Error *error);
+/* As that, but it passes over the decisions whose baselines are not there, as in a pack. */
+MUST_CHECK bool audit_honesty(Ledger *ledger, LedgerMode mode, AuditWatcher watcher, Error *error);
 /* Checks the stored baseline that entry `seq` approves, with its intent and policy. */
 MUST_CHECK bool audit_baseline(const Store *store, uint64_t seq, const Digest *baseline,
                                Error *error);

@@ -40,7 +40,7 @@ static void end_retrial(Chronicle *chronicle) {
 
 static void release(void *thing) {
     Chronicle *chronicle = thing;
-    end_retrial(chronicle);
+    pool_release(&chronicle->passing);
     for (size_t i = 0; i < KEPT_BASELINES; i++)
         pool_release(&chronicle->baselines[i].pool);
 }
@@ -94,9 +94,9 @@ static Subject *subject_of(Chronicle *chronicle, const Entry *entry) {
 
 static void void_everywhere(const Chronicle *chronicle, const Digest *key) {
     for (size_t i = 0; i < chronicle->subjects.capacity; i++) {
-        const Subject *subject = chronicle->subjects.slots[i].value;
+        Subject *subject = chronicle->subjects.slots[i].value;
         if (subject && subject->facts)
-            facts_void(subject->facts, key);
+            facts_void(&subject->pool, subject->facts, key);
     }
 }
 

@@ -54,6 +54,8 @@ const Member *derive_compromised(const Roster *roster, const Entry *entry, const
     consider(roster, &entry->key, &found);
     EACH (signer, facts->approvals.signers)
         consider(roster, &signer->stamp.key, &found);
+    EACH (key, facts->approvals.lowerers)
+        consider(roster, key, &found);
     EACH (ground, decision->grounds) {
         const Standing standing = standing_of(facts, ground->check);
         consider(roster, &ground->pass->key, &found);

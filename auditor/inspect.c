@@ -1,8 +1,8 @@
 #include "auditor/inspect.h"
 
+#include "auditor/audit.h"
 #include "auditor/extract.h"
 #include "auditor/pack.h"
-#include "auditor/sweep.h"
 #include "base/clock.h"
 #include "base/path.h"
 #include "gatekeeper/gate.h"
@@ -68,10 +68,29 @@ static bool check_trust(Inspector *inspector, Error *error) {
     return true;
 }
 
-static bool check_signatures(Inspector *inspector, Error *error) {
-    if (!sweep_ledger(inspector->ledger, (Sweeper){0}, error))
+static bool note_vouching(void *context, const Entry *entry, const Retrial *retrial, Error *error) {
+    Inspector *inspector = context;
+    (void)retrial;
+    (void)error;
+    if (digest_equal(&entry->key, key_id(inspector->order->trusted)))
+        inspector->found.vouched = entry->seq;
+    return true;
+}
+
+/* A gatekeeper that has lied about another snapshot is no ground for this one. */
+static bool check_entries(Inspector *inspector, Error *error) {
+    const Ledger *ledger = inspector->ledger;
+    if (!audit_honesty(inspector->ledger, LEDGER_INSPECT, (AuditWatcher){note_vouching, inspector},
+                       error))
         return false;
-    inspector->found.ledger = inspector->ledger;
+    inspector->found.ledger = ledger;
+    EACH (member, ledger->roster)
+        if (member->revoked == 0 &&
+            roster_member(&ledger->roster, &member->added_by)->compromised > 0)
+            warn(inspector, FAULT_TRUST,
+                 pool_printf(inspector->pool,
+                             "the key %s was added by one that was later declared compromised",
+                             member->name));
     return true;
 }
 
@@ -98,6 +117,7 @@ static bool read_manifest(Inspector *inspector, Error *error) {
         !json_get_text(manifest, "time", &time) || !clock_parse(time, &inspector->found.packed))
         return FAIL(error, PACK_MANIFEST " is malformed, or from a newer warrant");
     inspector->found.with_hidden = json_is_true(with_hidden);
+    inspector->found.packer = roster_member(&ledger->roster, &signer)->name;
     return (entries == ledger->state.count && digest_equal(&head, &ledger->state.head)) ||
            FAIL(error, PACK_LEDGER " is not the ledger of %" PRIu64 " entries that was packed",
                 entries);
@@ -155,7 +175,7 @@ static bool check_withdrawal(Inspector *inspector, Error *error) {
 }
 
 static bool check_checkpoint(Inspector *inspector, Error *error) {
-    const SignedNote *note = inspector->order->checkpoint;
+    const SignedNotes *note = inspector->order->checkpoint;
     return !note || checkpoint_check(inspector->ledger, note, error);
 }
 
@@ -203,7 +223,7 @@ Inspection inspect_pack(Pool *pool, const InspectionOrder *order) {
     } STEPS[] = {{unpack, FAULT_PACK, true},
                  {follow_chain, FAULT_LEDGER, true},
                  {check_trust, FAULT_TRUST, true},
-                 {check_signatures, FAULT_LEDGER, true},
+                 {check_entries, FAULT_LEDGER, true},
                  {read_manifest, FAULT_PACK, true},
                  {check_decision, FAULT_DECISION, true},
                  {check_objects, FAULT_EVIDENCE, false},

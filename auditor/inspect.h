@@ -33,7 +33,7 @@ typedef struct {
     const Key *trusted;
     const Project *project; /* of no control side; its cache gets the temporary files */
     const char *artifact;   /* these three may be NULL */
-    const SignedNote *checkpoint;
+    const SignedNotes *checkpoint;
     const ReplayOrder *replay; /* but for its store and tar */
 } InspectionOrder;
 
@@ -42,7 +42,9 @@ typedef struct {
     Faults errors;
     Faults warnings;
     const Ledger *ledger; /* once it is known to be the trusted one */
+    uint64_t vouched;     /* the last entry that the trusted key has signed */
     int64_t packed;       /* when */
+    const char *packer;
     bool with_hidden;
     const Case *warrant;
     const Digest *artifact;

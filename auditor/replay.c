@@ -35,7 +35,9 @@ bool replay_plan_verification(Pool *pool, const Store *store, const Entry *entry
         if (finding)
             VEC_PUSH(pool, &replay->checks, (Replayed){.check = check, .recorded = finding});
     }
-    return true;
+    return replay->checks.count == verification.findings.count ||
+           FAIL(error, "entry %" PRIu64 " has results that are not of the baseline that it names",
+                entry->seq);
 }
 
 static bool check_needs(const SandboxPolicy *sandbox, Error *error) {
@@ -61,7 +63,7 @@ static const char *reason_to_skip(const ReplayOrder *order, const Replayed *repl
     if (!replayed->recorded)
         return "it had no result";
     if (!check->statement)
-        return order->tar ? "it is hidden, and not in the pack" : "it is not stored";
+        return "it is hidden, and not in the pack";
     if (!order->allows_host && (check->label.network || check->secrets.count > 0))
         return "it asks for the network or for secrets, which --allow-host gives";
     return NULL;
@@ -95,6 +97,8 @@ static bool list_snapshot(Pool *pool, const ReplayOrder *order, const Digest *sn
 
 static bool choose(const ReplayOrder *order, Replay *replay, bool *chosen, Error *error) {
     EACH (replayed, replay->checks) {
+        if (!order->tar && !replayed->check->statement)
+            return FAIL(error, "the stored check %s is missing", replayed->check->label.id);
         replayed->skipped = reason_to_skip(order, replayed);
         chosen[replayed->check - replay->baseline.checks.items] = !replayed->skipped;
         replay->ran += !replayed->skipped;

@@ -20,16 +20,17 @@ static bool check_expectation(const Session *session, const Digest *expected, Er
     return FAIL_AS_NO(error);
 }
 
-/* A second principal is shown the change that the first has approved. Lost files stop nothing,
- * since approving again is how they are mended. */
+/* The changes are those since the last baseline that had all of its approvals, so that nobody
+ * hides one behind an approval of her own. Lost files stop nothing, since approving again is how
+ * they are mended. */
 static Review review(const Session *session) {
     const Approvals *approvals = &session->facts.approvals;
     const Baseline *baseline = &session->project.baseline;
-    const bool is_repeat = digest_equal(&approvals->latest.baseline, &baseline->digest);
+    const bool is_repeat = digest_equal(&approvals->settled.baseline, &baseline->digest);
     Review made = {.baseline = baseline->digest,
-                   .since = is_repeat ? approvals->previous : approvals->latest};
+                   .since = is_repeat ? approvals->settled_before : approvals->settled};
     if (is_repeat)
-        made.repeated = approvals->latest;
+        made.repeated = approvals->settled;
     Error lost;
     if (made.since.stamp.seq > 0 &&
         !changes_since(session->call->pool, &session->ledger->store, &made.since.baseline, baseline,
@@ -62,8 +63,9 @@ static void print(const Session *session, const Review *review, const Entry *ent
     review_print(&call->out, review);
     if (entry->seq > 0) {
         session_confirm(session, entry,
-                        pool_printf(call->pool, "Approved baseline %s: %s.",
-                                    digest_short(call->pool, &baseline->digest), size));
+                        pool_printf(call->pool, "Approved baseline %s with the key %s: %s.",
+                                    digest_short(call->pool, &baseline->digest),
+                                    keys_name(&session->ledger->roster, &entry->key), size));
     } else {
         out_line(&call->out, STYLE_PLAIN,
                  "A dry run: nothing was recorded. To sign these %s:", size);

@@ -1,4 +1,5 @@
 #include "auditor/attest.h"
+#include "auditor/audit.h"
 #include "cli/choice.h"
 
 bool command_attest(Call *call, Error *error) {
@@ -8,6 +9,7 @@ bool command_attest(Call *call, Error *error) {
     Case warrant;
     if (!session_open(call, LOAD_ALL, &session, error) || !choice_open(&session, &warrant, error) ||
         !attest_check_standing(session.ledger, &warrant, &session.project.baseline, error) ||
+        !audit_honesty(session.ledger, LEDGER_READ, (AuditWatcher){0}, error) ||
         !ledger_key(session.ledger, ROLE_GATEKEEPER, &key, error) ||
         !destination_open(&session, &destination, error))
         return false;

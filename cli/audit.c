@@ -31,7 +31,7 @@ static bool open_without_project(Pool *pool, Project *project, Error *error) {
 bool command_audit(Call *call, Error *error) {
     const char *checkpoint = call_option(call, OPTION_CHECKPOINT, NULL);
     Project project;
-    SignedNote note;
+    SignedNotes note;
     ReplayOrder replay = {.project = &project,
                           .allows_host = call_has(call, OPTION_ALLOW_HOST),
                           .watcher = terminal_watcher(false)};

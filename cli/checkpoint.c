@@ -12,6 +12,18 @@ static json_t *checkpoint_json(const Checkpoint *checkpoint, uint64_t proved) {
                                  : json_null());
 }
 
+/* Else a job that renews the file would wipe out the proof that the ledger was cut. */
+static bool check_replaced(const Session *session, Error *error) {
+    const char *path = call_option(session->call, OPTION_OUT, NULL);
+    SignedNotes old;
+    Error none;
+    if (!path || !checkpoint_load(session->call->pool, path, &old, &none) ||
+        checkpoint_check(session->ledger, &old, error))
+        return true;
+    error_add_context(error, "nothing was written");
+    return FAIL_AS_NO(error);
+}
+
 bool command_checkpoint(Call *call, Error *error) {
     const Key *key = NULL;
     uint64_t proved = 0;
@@ -27,13 +39,10 @@ bool command_checkpoint(Call *call, Error *error) {
         return FAIL(error, "the ledger is empty");
     if (proved > count)
         return FAIL(error, "there is no entry %" PRIu64 ": the ledger has %" PRIu64, proved, count);
-    if (!ledger_key(session.ledger, ROLE_ANY, &key, error) ||
+    if (!check_replaced(&session, error) || !ledger_key(session.ledger, ROLE_ANY, &key, error) ||
         !checkpoint_make(call->pool, session.ledger, key, proved, &checkpoint, error))
         return false;
-    if (call->wants_json)
-        out_json(&call->out, checkpoint_json(&checkpoint, proved));
-    else
-        buf_puts(&call->out.text, checkpoint.text);
     call->says_yes = true;
-    return destination_publish(&session, error);
+    return destination_publish(&session, checkpoint.text, checkpoint_json(&checkpoint, proved),
+                               error);
 }

@@ -6,7 +6,7 @@
 const Option OPTIONS[OPTION_COUNT] = {
     [OPTION_NAME] = {"--name", NULL, "NAME", false, "the project's name; by default its folder's"},
     [OPTION_WORKSPACE] = {"--workspace", NULL, "W", false,
-                          "the builder's folder, tar or zip; by default project.workspace"},
+                          "the builder's folder, tar or zip, in the place of project.workspace"},
     [OPTION_REV] = {"--rev", NULL, "REV", false,
                     "take this commit of the workspace's git repository"},
     [OPTION_OLDER_THAN] = {"--older-than", NULL, "TIME", false,
@@ -128,8 +128,8 @@ const Command COMMANDS[] = {
      "It needs no project and no network. The status is 1 if it finds any error."},
     {"attest", "ACTION", WITH(OUT) | WITH(ENTRY) | WITH_SOURCE, WITH(OUT), command_attest,
      "write a warrant as a SLSA verification summary, for cosign",
-     "It chooses the warrant as pack does. The status is 1, and there is no file, unless the gate "
-     "would grant again now."},
+     "It chooses the warrant as pack does. The status is 1, and nothing is written, unless the "
+     "gate would grant again now."},
     {"checkpoint", "", WITH(OUT) | WITH(PROVE), 0, command_checkpoint,
      "print a signed note of the ledger as it is",
      "Keep it where no builder can write. `warrant log --verify --checkpoint FILE` then exposes a "

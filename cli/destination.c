@@ -4,6 +4,7 @@
 #include "policy/separation.h"
 
 #include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
 static void close_destination(void *thing) {
@@ -14,6 +15,7 @@ static void close_destination(void *thing) {
 static bool locate(const Call *call, const char **path, Error *error) {
     const char *given = call_option(call, OPTION_OUT, "");
     const char *folder = NULL;
+    given = same(given, "-") ? "/dev/stdout" : given;
     if (!path_resolve(call->pool, path_parent(call->pool, given), &folder, error))
         return false;
     *path = path_join(call->pool, folder, path_name(given));
@@ -96,23 +98,31 @@ bool destination_open_private(const Session *session, bool is_secret, Destinatio
            open_with(session, is_secret ? 0600 : 0666, destination, error);
 }
 
-bool destination_publish(const Session *session, Error *error) {
+bool destination_publish(const Session *session, const char *text, json_t *value, Error *error) {
+    Call *call = session->call;
+    Destination *destination = NULL;
+    json_own(call->pool, value);
+    if (call_has(call, OPTION_OUT) && !(destination_open(session, &destination, error) &&
+                                        write_to(destination, text, strlen(text), error) &&
+                                        destination_finish(destination, error)))
+        return false;
+    if (call->wants_json && !(destination && destination_is_stdout(destination)))
+        out_json(&call->out, json_incref(value));
+    else if (!destination)
+        buf_puts(&call->out.text, text);
+    return true;
+}
+
+bool destination_redirect(const Session *session, Error *error) {
     Call *call = session->call;
     const Buf text = call->out.text;
     Destination *destination = NULL;
     if (!call_has(call, OPTION_OUT))
         return true;
     call->out.text = buf_new(text.pool);
-    if (!destination_open(session, &destination, error) ||
+    if (!destination_open_private(session, false, &destination, error) ||
         !write_to(destination, text.data, text.size, error) ||
         !destination_finish(destination, error))
         return FAIL_OPENLY(error);
     return true;
-}
-
-bool destination_redirect(const Session *session, Error *error) {
-    if (!call_has(session->call, OPTION_OUT) || check_audience(session, error))
-        return destination_publish(session, error);
-    buf_set_size(&session->call->out.text, 0);
-    return FAIL_OPENLY(error);
 }

@@ -20,5 +20,7 @@ MUST_CHECK bool destination_finish(const Destination *destination, Error *error)
 /* If there is an --out, moves what the call has printed into that file. A view that is not for
  * the builder is refused a place in the workspace. */
 MUST_CHECK bool destination_redirect(const Session *session, Error *error);
-/* Likewise, for what anyone may read. */
-MUST_CHECK bool destination_publish(const Session *session, Error *error);
+/* For a text that anyone may read and that programs take as it is: it goes to --out, or is printed.
+ * With --json, `value` is printed in its place. Frees the value. */
+MUST_CHECK bool destination_publish(const Session *session, const char *text, json_t *value,
+                                    Error *error);

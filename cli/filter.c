@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #include <string.h>
+#include <time.h>
 
 enum { FEWEST_DIGITS = 4 };
 
@@ -31,12 +32,21 @@ static bool read_types(const Call *call, uint64_t *types, Error *error) {
     return true;
 }
 
+static bool parse_with_offset(const char *text, int64_t *time) {
+    struct tm parts = {0};
+    const char *rest = strptime(text, "%Y-%m-%dT%H:%M:%S%z", &parts);
+    const long offset = parts.tm_gmtoff;
+    if (rest && *rest == '\0')
+        *time = timegm(&parts) - offset;
+    return rest && *rest == '\0';
+}
+
 /* `within_day` is the time that a date alone stands for. */
 static bool read_time(const Call *call, OptionId option, const char *within_day, int64_t *time,
                       Error *error) {
     const char *text = call_option(call, option, NULL);
     uint64_t ago = 0;
-    if (!text || clock_parse(text, time) ||
+    if (!text || parse_with_offset(text, time) ||
         clock_parse(pool_printf(call->pool, "%sT%sZ", text, within_day), time))
         return true;
     /* A number alone could be a year, or seconds since 1970. */

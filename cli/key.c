@@ -9,9 +9,9 @@ static bool check_name(const char *name, Error *error) {
     return is_identifier(name) || FAIL(error, "\"%s\" is not a name (" IDENTIFIER_RULE ")", name);
 }
 
-static bool open_roster(const Session *session, Roster *roster, Error *error) {
+static bool open_roster(const Session *session, LedgerMode mode, Roster *roster, Error *error) {
     *roster = (Roster){0};
-    if (session->ledger && !ledger_open(session->ledger, LEDGER_READ, (LedgerVisitor){0}, error))
+    if (session->ledger && !ledger_open(session->ledger, mode, (LedgerVisitor){0}, error))
         return false;
     if (session->ledger)
         *roster = session->ledger->roster;
@@ -55,7 +55,8 @@ bool command_key_new(Call *call, Error *error) {
 bool command_key_list(Call *call, Error *error) {
     Session session;
     Roster roster;
-    if (!session_open_or_none(call, &session, error) || !open_roster(&session, &roster, error))
+    if (!session_open_or_none(call, &session, error) ||
+        !open_roster(&session, LEDGER_INSPECT, &roster, error))
         return false;
     const Keyring keyring = session_keyring(&session);
     const KeptKeys kept = keyring_list(call->pool, &keyring);
@@ -87,7 +88,7 @@ static bool find_public(const Session *session, const char *name, const Key **ke
         *key = kept.key;
         return is_usable;
     }
-    if (!open_roster(session, &roster, error))
+    if (!open_roster(session, LEDGER_READ, &roster, error))
         return false;
     const Member *member = roster_named(&roster, name);
     *key = member ? member->key : NULL;
@@ -103,12 +104,9 @@ bool command_key_export(Call *call, Error *error) {
     if (!check_name(name, error) || !session_open_or_none(call, &session, error) ||
         !find_public(&session, name, &key, error))
         return false;
-    if (call->wants_json)
-        out_json(&call->out, key_json(call->pool, name, key));
-    else
-        buf_puts(&call->out.text, key_public_pem(call->pool, key).data);
     call->says_yes = true;
-    return destination_publish(&session, error);
+    return destination_publish(&session, key_public_pem(call->pool, key).data,
+                               key_json(call->pool, name, key), error);
 }
 
 static bool read_roles(const Call *call, unsigned *roles, Error *error) {
@@ -171,22 +169,20 @@ static const Member *find_member(const Roster *roster, const char *given) {
 }
 
 /* Voiding these too would as a rule void the very key that signs the revocation. */
-static void warn_of_heirs(Call *call, const Roster *roster, const Digest *id) {
+static Strings heirs_of(Pool *pool, const Roster *roster, const KeyRevocation *revocation) {
     Strings heirs = {0};
     EACH (member, *roster)
-        if (member->compromised == 0 && digest_equal(&member->added_by, id))
-            VEC_PUSH(call->pool, &heirs, member->name);
-    if (heirs.count > 0)
-        out_line(&call->out, STYLE_WARNING,
-                 "It has added these keys, which still count: %s. Revoke any that you do not know, "
-                 "as compromised.",
-                 strings_join(call->pool, &heirs, ", "));
+        if (revocation->is_compromised && member->compromised == 0 &&
+            digest_equal(&member->added_by, &revocation->id))
+            VEC_PUSH(pool, &heirs, member->name);
+    return heirs;
 }
 
 bool command_key_revoke(Call *call, Error *error) {
     Session session;
-    if (!session_open(call, LOAD_POLICY, &session, error) ||
-        !session_read_as_principal(&session, error))
+    /* It reads no facts: the key that is to be revoked may have spoiled them. */
+    if (!session_open(call, LOAD_POLICY, &session, error) || !session_unlock(&session, error) ||
+        !ledger_open(session.ledger, LEDGER_WRITE, (LedgerVisitor){0}, error))
         return false;
     const Roster *roster = &session.ledger->roster;
     const Member *member = find_member(roster, call->operands.items[0]);
@@ -201,13 +197,18 @@ bool command_key_revoke(Call *call, Error *error) {
     Entry entry = {.type = ENTRY_REVOKE_KEY, .data = key_revocation_json(&revocation)};
     if (!session_record(&session, ROLE_PRINCIPAL, &entry, error))
         return false;
+    const Strings heirs = heirs_of(call->pool, roster, &revocation);
+    json_put(entry.data, "added_keys", json_strings(&heirs));
     session_confirm(&session, &entry,
                     pool_printf(call->pool, "The key %s signs nothing more, %s.", revocation.name,
                                 revocation.is_compromised
                                     ? "and its passes, approvals and warrants are void"
                                     : "but what it has signed still counts"));
-    if (!call->wants_json && revocation.is_compromised)
-        warn_of_heirs(call, roster, &revocation.id);
+    if (!call->wants_json && heirs.count > 0)
+        out_line(&call->out, STYLE_WARNING,
+                 "It has added these keys, which still count: %s. Revoke any that you do not know, "
+                 "as compromised.",
+                 strings_join(call->pool, &heirs, ", "));
     if (!call->wants_json)
         keys_advise(&call->out, roster);
     return true;

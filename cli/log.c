@@ -62,7 +62,7 @@ static bool list(Call *call, Ledger *ledger, Error *error) {
 }
 
 static void say_intact(Call *call, const Ledger *ledger, const AuditResult *result,
-                       const SignedNote *note) {
+                       const SignedNotes *note) {
     Out *out = &call->out;
     if (call->wants_json) {
         out_json(out, json_build("{sb so ss sb sb so so so}", "intact", true, "entries",
@@ -70,14 +70,14 @@ static void say_intact(Call *call, const Ledger *ledger, const AuditResult *resu
                                  "trusted", ledger->is_trusted, "torn", ledger->torn.size > 0,
                                  "decisions", json_count(result->decisions), "answered",
                                  json_strings(&result->answered), "checkpoint",
-                                 note->size > 0 ? json_count(note->size) : json_null()));
+                                 note->largest > 0 ? json_count(note->largest) : json_null()));
         return;
     }
     EACH (lie, result->answered)
-        out_line(out, STYLE_WARNING, "A principal has withdrawn this one: %s", *lie);
-    if (note->size > 0)
+        out_line(out, STYLE_WARNING, "A principal has answered this: %s", *lie);
+    if (note->largest > 0)
         out_line(out, STYLE_PLAIN, "The ledger extends the checkpoint of %" PRIu64 " entries.",
-                 note->size);
+                 note->largest);
     out_part(out, STYLE_GOOD, "The ledger is intact:");
     out_line(out, STYLE_PLAIN, " %" PRIu64 " entries, %s derived again, head %s",
              ledger->state.count, text_count(call->pool, result->decisions, "decision"),
@@ -87,7 +87,7 @@ static void say_intact(Call *call, const Ledger *ledger, const AuditResult *resu
 
 static bool verify(Call *call, Ledger *ledger, Error *error) {
     const char *checkpoint = call_option(call, OPTION_CHECKPOINT, NULL);
-    SignedNote note = {0};
+    SignedNotes note = {0};
     AuditResult result;
     if (checkpoint && !checkpoint_load(call->pool, checkpoint, &note, error))
         return false;
@@ -137,6 +137,8 @@ bool command_log(Call *call, Error *error) {
         return FAIL(error, "give --accept or --verify, not both");
     if (filter_is_given(call) && (call_has(call, OPTION_ACCEPT) || call_has(call, OPTION_VERIFY)))
         return FAIL(error, "--verify and --accept are about the whole ledger, and take no filter");
+    if ((call_has(call, OPTION_BY) || call_has(call, OPTION_KEY)) && !call_has(call, OPTION_ACCEPT))
+        return FAIL(error, "--by and --key are no filters: they go with --accept");
     if (call_has(call, OPTION_CHECKPOINT) && !call_has(call, OPTION_VERIFY))
         return FAIL(error, "--checkpoint goes with --verify");
     if (!session_open(call, LOAD_POLICY, &session, error))

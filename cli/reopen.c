@@ -36,8 +36,10 @@ static bool reinstate(Session *session, const Digest *snapshot, const char *acti
         return false;
     const Revocation *revocation = facts_revocation(&session->facts, action);
     if (!revocation || revocation->reinstated.seq > 0)
-        return FAIL(error, "no revocation for %s stands on snapshot %s", action,
-                    digest_short(pool, snapshot));
+        return FAIL(error,
+                    "no revocation for %s stands on snapshot %s; `warrant gate %s --dry-run` names "
+                    "any of an earlier gate",
+                    action, digest_short(pool, snapshot), action);
     Revocation lifted = *revocation;
     lifted.reason = call_option(session->call, OPTION_REASON, "");
     Entry entry = {.type = ENTRY_REINSTATE, .data = revocation_json(&lifted)};

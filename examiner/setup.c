@@ -13,11 +13,12 @@
  * other file of the workspace does, so no branch can taint another's. */
 static Digest cache_key(const Stage *stage, const Step *step, const View *inputs) {
     SCOPED_POOL(local);
-    return json_digest(
-        json_build("{ss so so ss sb}", "project", text_percent_encode(local, stage->project->root),
-                   "step", policy_step_json(step), "sandbox",
-                   policy_sandbox_json(&stage->project->baseline.policy.sandbox), "inputs",
-                   inputs->digest.text, "bare", stage->plan.terms.is_bare));
+    const char *root = stage->project->root ? stage->project->root : "";
+    return json_digest(json_build("{ss so so ss sb}", "project", text_percent_encode(local, root),
+                                  "step", policy_step_json(step), "sandbox",
+                                  policy_sandbox_json(&stage->project->baseline.policy.sandbox),
+                                  "inputs", inputs->digest.text, "bare",
+                                  stage->plan.terms.is_bare));
 }
 
 static bool link_result(const char *kept, const char *result, Error *error) {

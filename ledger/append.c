@@ -30,7 +30,9 @@ static bool write_entry(Ledger *ledger, const Key *key, Entry *entry, Error *err
         return FAIL(error, "the entry would be past the limit of 64 MiB");
     /* What the next reader would refuse must never be written. */
     Line skimmed;
+    Entry parsed;
     if (!entry_skim(line.data, line.size, &skimmed, error) ||
+        !entry_parse(local, &skimmed, &parsed, error) ||
         !entry_enrol(ledger->pool, &skimmed, &ledger->roster, error))
         return FAIL_WITHIN(error, "cannot record \"%s\"", entry_type_name(entry->type));
 

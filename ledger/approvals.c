@@ -25,6 +25,13 @@ static uint64_t setting_of(const Approvals *approvals, const char *gate) {
     return setting;
 }
 
+static void add_key(Pool *pool, Digests *keys, const Digest *key) {
+    EACH (known, *keys)
+        if (digest_equal(known, key))
+            return;
+    VEC_PUSH(pool, keys, *key);
+}
+
 static void settle_quorums(Pool *pool, Approvals *approvals, size_t principals) {
     EACH (named, approvals->latest.quorums) {
         bool is_known = false;
@@ -33,29 +40,55 @@ static void settle_quorums(Pool *pool, Approvals *approvals, size_t principals) 
         if (!is_known)
             VEC_PUSH(pool, &approvals->quorums, (Quorum){named->gate, 1});
     }
+    bool is_settled = approvals->signers.count > 0;
     EACH (quorum, approvals->quorums) {
         const uint64_t setting = setting_of(approvals, quorum->gate);
-        if (approvals->signers.count >=
-            approvals_needed(approvals, quorum->gate, setting, principals))
+        const bool is_met = approvals->signers.count >=
+                            approvals_needed(approvals, quorum->gate, setting, principals);
+        for (size_t i = 0; is_met && setting < quorum->keys && i < approvals->signers.count; i++)
+            add_key(pool, &approvals->lowerers, &approvals->signers.items[i].stamp.key);
+        /* What a compromised key has forbidden stands. */
+        if (is_met || (setting > quorum->keys &&
+                       approvals->signers.count + approvals->void_signers.count >= setting))
             quorum->keys = setting;
+        is_settled &= is_met;
     }
+    if (is_settled && !digest_equal(&approvals->settled.baseline, &approvals->latest.baseline))
+        approvals->settled_before = approvals->settled;
+    if (is_settled)
+        approvals->settled = approvals->signers.items[approvals->signers.count - 1];
 }
 
-void approvals_void(Approvals *approvals, const Digest *key) {
+static void apply(Pool *pool, Approvals *approvals, const PastApproval *past) {
+    const Approval *approval = &past->approval;
     size_t count = 0;
+    if (!digest_equal(&approval->baseline, &approvals->latest.baseline))
+        approvals->signers.count = approvals->void_signers.count = 0;
+    approvals->latest = *approval;
     EACH (signer, approvals->signers)
-        if (!digest_equal(&signer->stamp.key, key))
+        if (!digest_equal(&signer->stamp.key, &approval->stamp.key))
             approvals->signers.items[count++] = *signer;
     approvals->signers.count = count;
+    if (past->is_void)
+        add_key(pool, &approvals->void_signers, &approval->stamp.key);
+    else
+        VEC_PUSH(pool, &approvals->signers, *approval);
+    settle_quorums(pool, approvals, past->principals);
 }
 
 void approvals_add(Pool *pool, Approvals *approvals, const Approval *approval, size_t principals) {
-    if (!digest_equal(&approval->baseline, &approvals->latest.baseline)) {
-        approvals->previous = approvals->latest;
-        approvals->signers.count = 0;
+    const PastApproval past = {*approval, principals, false};
+    VEC_PUSH(pool, &approvals->history, past);
+    apply(pool, approvals, &past);
+}
+
+/* All are counted again, since that key may have helped to lower a quorum. */
+void approvals_void(Pool *pool, Approvals *approvals, const Digest *key) {
+    const Approvals old = *approvals;
+    *approvals = (Approvals){0};
+    approvals->history = old.history;
+    EACH (past, approvals->history) {
+        past->is_void |= digest_equal(&past->approval.stamp.key, key);
+        apply(pool, approvals, past);
     }
-    approvals->latest = *approval;
-    approvals_void(approvals, &approval->stamp.key);
-    VEC_PUSH(pool, &approvals->signers, *approval);
-    settle_quorums(pool, approvals, principals);
 }

@@ -7,32 +7,20 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define PROOF_HEADING "c2sp.org/tlog-proof@v1\n"
+#define PROOF_HEADING "c2sp.org/tlog-proof@v1"
 #define SIGNATURE_MARK "\u2014 "
 static const char ED25519 = 1;
 enum { HINT_SIZE = 4, MOST_SIGNATURES = 100 };
 
-typedef struct {
-    Pool *pool;
-    Hasher *hasher;
-    RawDigests leaves;
-} Leaves;
-
-static bool add_leaf(void *context, const Ledger *ledger, const Line *line, Error *error) {
-    Leaves *tree = context;
+static bool add_leaf(void *tree, const Ledger *ledger, const Line *line, Error *error) {
     (void)ledger;
     (void)error;
-    VEC_PUSH(tree->pool, &tree->leaves, merkle_leaf(tree->hasher, line->bytes, line->size));
+    merkle_add(tree, line->bytes, line->size);
     return true;
 }
 
-static bool read_leaves(Pool *pool, const Ledger *ledger, Leaves *tree, Error *error) {
-    *tree = (Leaves){.pool = pool, .hasher = hasher_new(pool)};
-    return ledger_revisit(ledger, (LedgerVisitor){add_leaf, tree}, error);
-}
-
-static const char *root_text(Pool *pool, const Leaves *tree, size_t count) {
-    const RawDigest root = merkle_root(tree->hasher, tree->leaves.items, count);
+static const char *root_text(Pool *pool, const Merkle *tree, size_t count) {
+    const RawDigest root = merkle_root(tree, count);
     return base64_encode(pool, root.bytes, sizeof root.bytes);
 }
 
@@ -81,21 +69,21 @@ bool checkpoint_make(Pool *pool, const Ledger *ledger, const Key *key, uint64_t 
     const RawDigest hint = key_hint(origin, key);
     const Buf typed = typed_key(local, key);
     Buf text = buf_new(pool);
-    Leaves tree;
-    if (!read_leaves(local, ledger, &tree, error))
+    Merkle tree = merkle_new(local);
+    if (!ledger_revisit(ledger, (LedgerVisitor){add_leaf, &tree}, error))
         return false;
     *checkpoint =
         (Checkpoint){.origin = origin,
-                     .size = tree.leaves.count,
-                     .root = root_text(pool, &tree, tree.leaves.count),
+                     .size = ledger->state.count,
+                     .root = root_text(pool, &tree, ledger->state.count),
                      .verifier = pool_printf(pool, "%s+%s+%s", origin,
                                              digest_spell(local, hint.bytes, HINT_SIZE),
                                              base64_encode(local, typed.data, typed.size))};
     if (proved > 0) {
-        const RawDigests path = merkle_path(local, &tree.leaves, proved - 1);
+        const RawDigests path = merkle_path(&tree, proved - 1);
         EACH (hash, path)
             VEC_PUSH(pool, &checkpoint->path, base64_encode(pool, hash->bytes, sizeof hash->bytes));
-        buf_printf(&text, PROOF_HEADING "index %" PRIu64 "\n", proved - 1);
+        buf_printf(&text, PROOF_HEADING "\nindex %" PRIu64 "\n", proved - 1);
         EACH (hash, checkpoint->path)
             buf_printf(&text, "%s\n", *hash);
         buf_puts(&text, "\n");
@@ -105,49 +93,76 @@ bool checkpoint_make(Pool *pool, const Ledger *ledger, const Key *key, uint64_t 
     return true;
 }
 
-/* A note has no byte-order mark, carriage return or blank end, but a file that was mailed may. */
-static char *tidied(Pool *pool, const Buf *bytes) {
-    Buf text = buf_new(pool);
-    for (const char *at = bytes->data + (starts_with(bytes->data, "\ufeff") ? 3 : 0); *at; at++)
-        if (*at != '\r')
-            buf_add(&text, at, 1);
-    while (text.size > 0 && strchr(" \n", text.data[text.size - 1]))
-        buf_set_size(&text, text.size - 1);
-    return text.data;
+/* A note has no byte-order mark, and no line ends in blanks, but a file that was mailed may. */
+static Strings lines_of(Pool *pool, const Buf *bytes) {
+    Strings lines = {0};
+    for (const char *at = bytes->data; *at;) {
+        at += starts_with(at, "\ufeff") ? strlen("\ufeff") : 0;
+        const size_t length = strcspn(at, "\n");
+        size_t kept = length;
+        while (kept > 0 && strchr(" \t\r", at[kept - 1]))
+            kept--;
+        VEC_PUSH(pool, &lines, pool_copy(pool, at, kept));
+        at += length + (at[length] == '\n');
+    }
+    return lines;
 }
 
-bool checkpoint_parse(Pool *pool, const char *file, const Buf *bytes, SignedNote *note,
-                      Error *error) {
-    const char *text = tidied(pool, bytes);
-    const char *gap = strstr(text, "\n\n");
-    const char *rest = "";
-    if (gap && starts_with(text, PROOF_HEADING)) {
-        text = gap + 2;
-        gap = strstr(text, "\n\n");
+/* The lines up to a blank one, or those that are signatures; then any blank ones are passed over.
+ */
+static Strings take_lines(const Strings *lines, size_t *next, bool are_signatures) {
+    Strings taken = {.items = lines->items + *next};
+    while (*next < lines->count && lines->items[*next][0] != '\0' &&
+           starts_with(lines->items[*next], SIGNATURE_MARK) == are_signatures) {
+        taken.count++;
+        ++*next;
     }
-    *note = (SignedNote){.file = file, .body = buf_new(pool)};
+    while (*next < lines->count && lines->items[*next][0] == '\0')
+        ++*next;
+    return taken;
+}
+
+static bool take_note(Pool *pool, const Strings *lines, size_t *next, SignedNote *note) {
+    Strings body = take_lines(lines, next, false);
+    const char *rest = "";
+    while (*next < lines->count &&
+           (body.count == 0 ? !starts_with(lines->items[*next], SIGNATURE_MARK)
+                            : same(body.items[0], PROOF_HEADING)))
+        body = take_lines(lines, next, false);
+    *note = (SignedNote){.body = buf_new(pool), .signatures = take_lines(lines, next, true)};
+    if (body.count < 3 || note->signatures.count == 0 || note->signatures.count > MOST_SIGNATURES ||
+        !text_number(body.items[1], JSON_MAX_INTEGER, &note->size, &rest) || *rest != '\0')
+        return false;
+    EACH (line, body)
+        buf_printf(&note->body, "%s\n", *line);
+    note->origin = body.items[0];
+    note->root = body.items[2];
+    return note->size > 0;
+}
+
+bool checkpoint_parse(Pool *pool, const char *file, const Buf *bytes, SignedNotes *notes,
+                      Error *error) {
+    *notes = (SignedNotes){.file = file};
     if (text_valid_length(bytes->data, bytes->size) != bytes->size)
         return FAIL(error, "%s is not UTF-8 text", file);
-    if (gap) {
-        buf_add(&note->body, text, (size_t)(gap + 1 - text));
-        note->signatures = strings_split(pool, gap, '\n');
+    const Strings lines = lines_of(pool, bytes);
+    for (size_t next = 0; next < lines.count || notes->list.count == 0;) {
+        const size_t start = next;
+        SignedNote note;
+        if (lines.count == 0 || !take_note(pool, &lines, &next, &note)) {
+            error_set(error, "%s:%zu: that is not a checkpoint", file, start + 1);
+            return FAIL_ADVISING(error, "`warrant checkpoint`, without --json, prints one.");
+        }
+        VEC_PUSH(pool, &notes->list, note);
+        notes->largest = note.size > notes->largest ? note.size : notes->largest;
     }
-    const Strings lines = strings_split(pool, note->body.data, '\n');
-    if (lines.count < 3 || note->signatures.count > MOST_SIGNATURES ||
-        !text_number(lines.items[1], JSON_MAX_INTEGER, &note->size, &rest) || *rest != '\0' ||
-        note->size == 0) {
-        error_set(error, "%s is not a checkpoint", file);
-        return FAIL_ADVISING(error, "`warrant checkpoint`, without --json, prints one.");
-    }
-    note->origin = lines.items[0];
-    note->root = lines.items[2];
     return true;
 }
 
-bool checkpoint_load(Pool *pool, const char *path, SignedNote *note, Error *error) {
+bool checkpoint_load(Pool *pool, const char *path, SignedNotes *notes, Error *error) {
     Buf bytes;
-    return file_read(pool, path, MIB, &bytes, error) &&
-           checkpoint_parse(pool, path, &bytes, note, error);
+    return file_read(pool, path, 4 * MIB, &bytes, error) &&
+           checkpoint_parse(pool, path, &bytes, notes, error);
 }
 
 static bool has_signed(const Key *key, const SignedNote *note) {
@@ -173,25 +188,34 @@ static bool is_signed(const Ledger *ledger, const SignedNote *note) {
     return false;
 }
 
-bool checkpoint_check(const Ledger *ledger, const SignedNote *note, Error *error) {
+static bool check_note(const Ledger *ledger, const Merkle *tree, const char *file,
+                       const SignedNote *note, Error *error) {
     SCOPED_POOL(local);
     const uint64_t count = ledger->state.count;
-    Leaves tree;
-    if (!read_leaves(local, ledger, &tree, error))
-        return false;
     if (count > 0 && !same(note->origin, origin_of(local, ledger)))
-        error_set(error, "the checkpoint %s is of another ledger: entry 1 differs", note->file);
+        error_set(error, "the checkpoint %s is of another ledger: entry 1 differs", file);
     else if (note->size > count)
         error_set(error, "entry %" PRIu64 " is missing: the checkpoint %s has %" PRIu64 " entries",
-                  count + 1, note->file, note->size);
+                  count + 1, file, note->size);
     else if (!is_signed(ledger, note))
         error_set(error, "the checkpoint %s was altered, or no key of this ledger has signed it",
-                  note->file);
-    else if (!same(note->root, root_text(local, &tree, note->size)))
+                  file);
+    else if (!same(note->root, root_text(local, tree, note->size)))
         error_set(error, "the first %" PRIu64 " entries are not those of the checkpoint %s",
-                  note->size, note->file);
+                  note->size, file);
     else
         return true;
     error->damage = true;
     return FAIL_ADVISING(error, "If the checkpoint is right, restore the ledger from a backup.");
+}
+
+bool checkpoint_check(const Ledger *ledger, const SignedNotes *notes, Error *error) {
+    SCOPED_POOL(local);
+    Merkle tree = merkle_new(local);
+    if (!ledger_revisit(ledger, (LedgerVisitor){add_leaf, &tree}, error))
+        return false;
+    EACH (note, notes->list)
+        if (!check_note(ledger, &tree, notes->file, note, error))
+            return false;
+    return true;
 }

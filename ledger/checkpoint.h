@@ -18,7 +18,6 @@ MUST_CHECK bool checkpoint_make(Pool *pool, const Ledger *ledger, const Key *key
                                 Checkpoint *checkpoint, Error *error);
 
 typedef struct {
-    const char *file;
     const char *origin;
     uint64_t size;
     const char *root;
@@ -26,10 +25,15 @@ typedef struct {
     Strings signatures;
 } SignedNote;
 
-/* Takes a checkpoint, or a proof that ends in one. */
-MUST_CHECK bool checkpoint_parse(Pool *pool, const char *file, const Buf *bytes, SignedNote *note,
+/* A file of checkpoints, or of proofs that end in one. Appending is a good way to keep them. */
+typedef struct {
+    const char *file;
+    VEC(SignedNote) list;
+    uint64_t largest; /* of their sizes */
+} SignedNotes;
+
+MUST_CHECK bool checkpoint_parse(Pool *pool, const char *file, const Buf *bytes, SignedNotes *notes,
                                  Error *error);
-MUST_CHECK bool checkpoint_load(Pool *pool, const char *path, SignedNote *note, Error *error);
-/* Fails, as damage, unless a key of the open ledger has signed the note and the ledger extends it.
- */
-MUST_CHECK bool checkpoint_check(const Ledger *ledger, const SignedNote *note, Error *error);
+MUST_CHECK bool checkpoint_load(Pool *pool, const char *path, SignedNotes *notes, Error *error);
+/* Fails, as damage, unless keys of the open ledger have signed them, and it extends each. */
+MUST_CHECK bool checkpoint_check(const Ledger *ledger, const SignedNotes *notes, Error *error);

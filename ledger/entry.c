@@ -138,7 +138,7 @@ bool entry_parse(Pool *pool, const Line *line, Entry *entry, Error *error) {
 }
 
 /* A canonical line less one member is the canonical form of the rest. */
-static bool check_signature(const Line *line, const Roster *roster, Error *error) {
+bool entry_check_signature(const Line *line, const Roster *roster, Error *error) {
     SCOPED_POOL(local);
     const Key *key = roster_find(roster, &line->key, TYPES[line->type].signers, line->seq);
     if (!key)
@@ -155,21 +155,24 @@ static bool check_signature(const Line *line, const Roster *roster, Error *error
 }
 
 bool entry_read(Pool *pool, const Line *line, const Roster *roster, Entry *entry, Error *error) {
-    return entry_parse(pool, line, entry, error) && check_signature(line, roster, error);
+    return entry_check_signature(line, roster, error) && entry_parse(pool, line, entry, error);
 }
 
 bool entry_enrol(Pool *pool, const Line *line, Roster *roster, Error *error) {
     SCOPED_POOL(local);
-    Entry entry;
+    Entry entry = {0};
     if ((line->seq == 1) != (line->type == ENTRY_GENESIS))
         return FAIL(error, "a ledger is founded by its first entry, and by no other");
-    if (!entry_parse(local, line, &entry, error))
+    /* These are parsed before anything is known of who wrote them. */
+    if (entry_concerns_keys(line->type) &&
+        !((line->size <= MIB || FAIL(error, "it is longer than any entry about keys")) &&
+          entry_parse(local, line, &entry, error)))
         return false;
     const json_t *founders = line->seq == 1 ? json_object_get(entry.data, "keys") : NULL;
     for (size_t i = 0; i < json_array_size(founders); i++)
         if (!roster_add(pool, roster, json_array_get(founders, i), 1, &line->key, error))
             return false;
-    if (!check_signature(line, roster, error))
+    if (!entry_check_signature(line, roster, error))
         return false;
     EACH (member, *roster)
         member->has_signed |=

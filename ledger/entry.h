@@ -62,7 +62,8 @@ MUST_CHECK bool entry_read(Pool *pool, const Line *line, const Roster *roster, E
 
 /* Parses a line that the chain vouches for. Nothing may be granted on it. */
 MUST_CHECK bool entry_parse(Pool *pool, const Line *line, Entry *entry, Error *error);
-/* Reads a line as entry_read does, and applies it to the roster if it concerns keys. */
+MUST_CHECK bool entry_check_signature(const Line *line, const Roster *roster, Error *error);
+/* Checks that too, and applies the line to the roster if it concerns keys. */
 MUST_CHECK bool entry_enrol(Pool *pool, const Line *line, Roster *roster, Error *error);
 bool entry_concerns_keys(EntryType type);
 /* Whether a line could be about what has this digest. A signed entry is canonical, so it can spell

@@ -51,8 +51,9 @@ void facts_add_verification(Pool *pool, Facts *facts, const Verification *verifi
         Findings *findings = &history_of(pool, facts, &finding->check_digest)->findings;
         Finding kept = *finding;
         size_t count = 0;
-        kept.check = findings->count > 0 ? findings->items[0].check
-                                         : pool_printf(pool, "%s", finding->check);
+        kept.check = findings->count > 0 && same(findings->items[0].check, finding->check)
+                         ? findings->items[0].check
+                         : pool_printf(pool, "%s", finding->check);
         EACH (earlier, *findings)
             if (!supersedes(finding, earlier))
                 findings->items[count++] = *earlier;
@@ -96,8 +97,8 @@ static void void_history(History *history, const Digest *key) {
         history->reopening = (Reopening){0};
 }
 
-void facts_void(Facts *facts, const Digest *key) {
-    approvals_void(&facts->approvals, key);
+void facts_void(Pool *pool, Facts *facts, const Digest *key) {
+    approvals_void(pool, &facts->approvals, key);
     EACH (incident, facts->incidents)
         if (digest_equal(&incident->closing.stamp.key, key))
             incident->closing = (Closing){0};
@@ -142,7 +143,7 @@ static bool add_lasting(Pool *pool, Facts *facts, const Entry *entry) {
     else if (entry->type != ENTRY_REVOKE_KEY || !key_revocation_read(entry->data, &revoked))
         return false;
     else if (revoked.is_compromised)
-        facts_void(facts, &revoked.id);
+        facts_void(pool, facts, &revoked.id);
     return true;
 }
 
@@ -169,7 +170,9 @@ static bool add_line(Pool *pool, const Ledger *ledger, const Line *line, Facts *
     if (!ledger_read_entry(local, ledger, line, &entry, error))
         return false;
     facts->principals = roster_principals(&ledger->roster, line->seq);
-    if (facts_add(pool, facts, &entry))
+    /* Else a stolen key could stop every gate for good. */
+    if (facts_add(pool, facts, &entry) ||
+        roster_member(&ledger->roster, &entry.key)->compromised > 0)
         return true;
     error_set(error, "its data is malformed");
     return ledger_damaged(ledger, line->seq, error);

@@ -45,7 +45,7 @@ void facts_add_reopening(Pool *pool, Facts *facts, const Reopening *reopening);
 void facts_add_override(Pool *pool, Facts *facts, const Override *override);
 void facts_add_revocation(Pool *pool, Facts *facts, const Revocation *revocation);
 /* Takes back all that a compromised key has allowed. What it has forbidden stands. */
-void facts_void(Facts *facts, const Digest *key);
+void facts_void(Pool *pool, Facts *facts, const Digest *key);
 
 /* NULL if there is none. */
 const History *facts_history(const Facts *facts, const Digest *check);

@@ -57,6 +57,9 @@ bool keyring_read_public(Pool *pool, const char *path, const Key **key, Error *e
         error_set(error, "%s is a private key, which should stay with its owner", path);
         return FAIL_ADVISING(error, "`warrant key export NAME` prints the public one.");
     }
+    const char *first = strstr(pem->data, "-----BEGIN");
+    if (first && strstr(first + 1, "-----BEGIN"))
+        return FAIL(error, "%s holds several keys; give one", path);
     *key = key_from_public_pem(pool, pem);
     return *key || FAIL(error, "%s is not an Ed25519 public key in PEM", path);
 }

@@ -107,10 +107,10 @@ static bool check_latest(const Walk *walk, Error *error) {
         return FAIL(error, "cannot read %s again", ledger->file);
     const Digest digest = digest_of(bytes, size);
     Line line;
-    Entry entry;
     if (!digest_equal(&digest, &ledger->state.head) || !entry_skim(bytes, size, &line, error))
         return FAIL(error, "%s changed while it was being read", ledger->file);
-    return ledger_read_entry(local, ledger, &line, &entry, error);
+    return entry_check_signature(&line, &ledger->roster, error) ||
+           ledger_damaged(ledger, line.seq, error);
 }
 
 /* A broken link shows one line after the change, so the blame may lie with the line before. */

@@ -1,9 +1,21 @@
 #include "ledger/merkle.h"
 
-RawDigest merkle_leaf(Hasher *hasher, const void *bytes, size_t size) {
-    hasher_add(hasher, "\0", 1);
-    hasher_add(hasher, bytes, size);
-    return hasher_finish_raw(hasher);
+Merkle merkle_new(Pool *pool) {
+    return (Merkle){.pool = pool, .hasher = hasher_new(pool)};
+}
+
+static RawDigest join(const Merkle *tree, const RawDigest halves[static 2]) {
+    hasher_add(tree->hasher, "\1", 1);
+    hasher_add(tree->hasher, halves, 2 * sizeof *halves);
+    return hasher_finish_raw(tree->hasher);
+}
+
+void merkle_add(Merkle *tree, const void *bytes, size_t size) {
+    hasher_add(tree->hasher, "\0", 1);
+    hasher_add(tree->hasher, bytes, size);
+    VEC_PUSH(tree->pool, &tree->levels[0], hasher_finish_raw(tree->hasher));
+    for (RawDigests *level = tree->levels; level->count % 2 == 0; level++)
+        VEC_PUSH(tree->pool, level + 1, join(tree, &level->items[level->count - 2]));
 }
 
 /* The largest power of two below `count`. */
@@ -14,33 +26,31 @@ static size_t left_share(size_t count) {
     return share;
 }
 
-RawDigest merkle_root(Hasher *hasher, const RawDigest *leaves, size_t count) {
-    if (count == 1)
-        return leaves[0];
+static RawDigest subtree(const Merkle *tree, size_t start, size_t count) {
+    if ((count & (count - 1)) == 0)
+        return tree->levels[__builtin_ctzl(count)].items[start >> __builtin_ctzl(count)];
     const size_t left = left_share(count);
-    const RawDigest halves[] = {merkle_root(hasher, leaves, left),
-                                merkle_root(hasher, leaves + left, count - left)};
-    hasher_add(hasher, "\1", 1);
-    hasher_add(hasher, halves, sizeof halves);
-    return hasher_finish_raw(hasher);
+    return join(tree, (const RawDigest[]){subtree(tree, start, left),
+                                          subtree(tree, start + left, count - left)});
 }
 
-static void add_path(Pool *pool, Hasher *hasher, const RawDigest *leaves, size_t count,
-                     size_t place, RawDigests *path) {
+RawDigest merkle_root(const Merkle *tree, size_t count) {
+    return subtree(tree, 0, count);
+}
+
+static void add_path(const Merkle *tree, size_t start, size_t count, size_t place,
+                     RawDigests *path) {
     if (count == 1)
         return;
     const size_t left = left_share(count);
-    if (place < left)
-        add_path(pool, hasher, leaves, left, place, path);
-    else
-        add_path(pool, hasher, leaves + left, count - left, place - left, path);
-    VEC_PUSH(pool, path,
-             place < left ? merkle_root(hasher, leaves + left, count - left)
-                          : merkle_root(hasher, leaves, left));
+    const bool is_left = place < start + left;
+    add_path(tree, is_left ? start : start + left, is_left ? left : count - left, place, path);
+    VEC_PUSH(tree->pool, path,
+             is_left ? subtree(tree, start + left, count - left) : subtree(tree, start, left));
 }
 
-RawDigests merkle_path(Pool *pool, const RawDigests *leaves, size_t place) {
+RawDigests merkle_path(const Merkle *tree, size_t place) {
     RawDigests path = {0};
-    add_path(pool, hasher_new(pool), leaves->items, leaves->count, place, &path);
+    add_path(tree, 0, tree->levels[0].count, place, &path);
     return path;
 }

@@ -69,10 +69,13 @@ static bool choose(Pool *pool, const Ledger *ledger, unsigned roles, const char 
         return refuse(ledger, *name, kept.key, roles, error);
     error_set(error, "there is no %s, and no other key here has the role %s",
               keyring_path(pool, keyring, *name), role_text(pool, roles));
-    return FAIL_ADVISING(error,
-                         "This needs the %s key that the ledger names. Restore it, or set "
-                         "WARRANT_HOME to the folder that holds it.",
-                         is_principal ? KEY_PRINCIPAL : KEY_MACHINE);
+    return FAIL_ADVISING(
+        error, "%s",
+        is_principal ? "This needs the principal key that the ledger names; no machine's key can "
+                       "stand in. If you have one, set WARRANT_HOME to the folder that holds it."
+                     : "This needs the machine key that the ledger names. Set WARRANT_HOME or "
+                       "WARRANT_MACHINE_KEY; or make one with `warrant key new NAME`, for a "
+                       "principal to add with --role examiner --role gatekeeper.");
 }
 
 static bool load(Ledger *ledger, unsigned roles, const Key **key, Error *error) {

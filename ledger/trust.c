@@ -29,6 +29,16 @@ static bool knows_a_principal(const Ledger *ledger) {
     return false;
 }
 
+static bool holds_listed_principal(const Ledger *ledger) {
+    SCOPED_POOL(local);
+    const KeptKeys keys = keyring_list(local, &ledger->keyring);
+    EACH (kept, keys)
+        if (kept->has_private &&
+            roster_find(&ledger->roster, key_id(kept->key), ROLE_PRINCIPAL, UINT64_MAX))
+            return true;
+    return false;
+}
+
 static bool advise_accepting(const Ledger *ledger, Error *error) {
     error->damage = true;
     if (ledger->state.count > 0 && !knows_a_principal(ledger) && !ledger->pin)
@@ -103,6 +113,12 @@ bool trust_judge(const Trust *trust, Ledger *ledger, LedgerMode mode, Error *err
         return true;
     error_set(error, "%s: entry 1 is signed by a principal whom this machine does not know",
               ledger->file);
+    if (holds_listed_principal(ledger))
+        return FAIL_ADVISING(error,
+                             "It names a key of yours, as anyone's ledger could. If `warrant key "
+                             "list` and `warrant log` show "
+                             "that it is your team's, accept it once: warrant log --accept %s",
+                             ledger->state.head.text);
     return FAIL_ADVISING(error,
                          "Set WARRANT_TRUST to a file with a principal's public key. If the ledger "
                          "is yours, set WARRANT_HOME to the folder with its keys; it is %s now. To "

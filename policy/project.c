@@ -41,8 +41,8 @@ static bool find_named_keys(Pool *pool, const char *here, Project *project, Erro
     const char *trust = variable("WARRANT_TRUST");
     Digest *pin = POOL_NEW(pool, Digest);
     /* The text itself is not quoted: it may be a secret. */
-    if (machine && strstr(machine, "-----"))
-        return FAIL(error, "WARRANT_MACHINE_KEY must name a file, not hold the key");
+    if (machine && access(machine, F_OK) != 0)
+        return FAIL(error, "WARRANT_MACHINE_KEY must name a file that exists, not hold the key");
     if (trust && strstr(trust, "-----"))
         return FAIL(error, "WARRANT_TRUST must name a file or a digest, not hold the key");
     if (trust && digest_parse_typed(trust, pin))

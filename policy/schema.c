@@ -122,7 +122,8 @@ bool read_identifiers(const Reader *reader, const char *key, const Node *node, v
 
 bool read_seconds(const Reader *reader, const char *key, const Node *node, void *slot) {
     return (node->kind == NODE_TEXT && clock_parse_span(node->text, slot)) ||
-           REFUSE(reader, node, "%s must be whole seconds, from 1 to a year: 120, 90s or 5m", key);
+           REFUSE(reader, node,
+                  "%s must be whole seconds, from 1 to a year: 120, 90s, 5m, 12h or 7d", key);
 }
 
 bool read_strength(const Reader *reader, const char *key, const Node *node, void *slot) {

@@ -8,8 +8,8 @@
 /* An approval's `stamp.seq` is 0 if there is none. */
 typedef struct {
     Digest baseline;
-    Approval repeated; /* the latest, if it is of this same baseline */
-    Approval since;    /* the latest of another */
+    Approval repeated; /* the latest that sufficed, if it is of this same baseline */
+    Approval since;    /* the latest that sufficed for another */
     Changes changes;
     const char *problem; /* why those cannot be told, or NULL */
 } Review;

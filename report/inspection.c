@@ -36,11 +36,11 @@ void inspection_print(Out *out, const Inspection *inspection, const Key *trusted
     out_line(out, STYLE_PLAIN, " %s has a warrant for %s.",
              inspection->artifact ? "the artifact" : warrant->snapshot.text, warrant->action);
     out_line(out, STYLE_PLAIN,
-             "It follows from %" PRIu64
-             " entries, for which the key %s vouches. What happened after "
-             "%s is not in the pack.",
-             ledger->state.count, keys_name(&ledger->roster, key_id(trusted)),
-             clock_format(local, inspection->packed));
+             "The key %s vouches for entries 1 to %" PRIu64 " of %" PRIu64
+             ", and so for the keys that signed the rest.",
+             keys_name(&ledger->roster, key_id(trusted)), inspection->vouched, ledger->state.count);
+    out_line(out, STYLE_PLAIN, "That there were no more entries at %s is the word of the key %s.",
+             clock_format(local, inspection->packed), inspection->packer);
 }
 
 static json_t *faults_json(const Faults *faults) {
@@ -55,11 +55,13 @@ json_t *inspection_json(const Inspection *inspection, const Key *trusted) {
     SCOPED_POOL(local);
     const Case *warrant = inspection->warrant;
     const Ledger *ledger = inspection->ledger;
-    json_t *pack = warrant ? json_build("{so ss ss sb}", "entries", json_count(ledger->state.count),
-                                        "head", ledger->state.head.text, "time",
-                                        clock_format(local, inspection->packed), "with_hidden",
-                                        inspection->with_hidden)
-                           : json_null();
+    json_t *pack =
+        warrant ? json_build("{so ss so ss ss sb}", "vouched", json_count(inspection->vouched),
+                             "signer", inspection->packer, "entries",
+                             json_count(ledger->state.count), "head", ledger->state.head.text,
+                             "time", clock_format(local, inspection->packed), "with_hidden",
+                             inspection->with_hidden)
+                : json_null();
     return json_build(
         "{sb so so ss ss? ss? so so so ss? so}", "ok", inspection->errors.count == 0, "errors",
         faults_json(&inspection->errors), "warnings", faults_json(&inspection->warnings), "trust",

@@ -95,8 +95,8 @@ void keys_advise(Out *out, const Roster *roster) {
         out, STYLE_WARNING,
         "There is one principal's key. If it is lost, nobody can approve again on this ledger.");
     out_line(out, STYLE_PLAIN,
-             "  Add a second key, and keep it elsewhere: warrant key new spare --passphrase; "
-             "warrant key add spare --role principal");
+             "  Add a second key, and keep it elsewhere: warrant key new NAME --passphrase; "
+             "warrant key add NAME --role principal");
 }
 
 const char *keys_name(const Roster *roster, const Digest *id) {

@@ -1,6 +1,7 @@
 #include "examiner/source/packed.h"
 
 #include "base/index.h"
+#include "base/interrupt.h"
 #include "examiner/source/spool.h"
 
 #include <archive.h>
@@ -97,6 +98,11 @@ static bool respell(Pool *pool, const Reading *reading, const char **name, const
                               reading->spool.tree->path, *name);
 }
 
+static bool too_large(const Reading *reading, Error *error) {
+    return FAIL(error, "%s unpacks to more than %" PRIu64 " MiB, the limit for one of its size",
+                reading->spool.tree->path, reading->most_bytes / MIB);
+}
+
 static bool add_entry(Reading *reading, struct archive_entry *entry, Error *error) {
     SCOPED_POOL(local);
     Spool *spool = &reading->spool;
@@ -110,8 +116,9 @@ static bool add_entry(Reading *reading, struct archive_entry *entry, Error *erro
         return false;
     TreeFile file = {.path = without_decoration(local, name)};
     if (type == AE_IFDIR)
-        return same(file.path, "") || same(file.path, ".") ||
-               spool_add_folder(spool, file.path, error);
+        return same(file.path, "") || same(file.path, ".")
+                   ? tree_tally(&spool->tally, spool->tree, &file, error) && interrupt_check(error)
+                   : spool_add_folder(spool, file.path, error);
 
     const TreeFile *same_as =
         twin ? index_get(&reading->earlier, without_decoration(local, twin)) : NULL;
@@ -130,8 +137,7 @@ static bool add_entry(Reading *reading, struct archive_entry *entry, Error *erro
     if (!spool_add(spool, file, same_as, error))
         return false;
     if (spool->tally.bytes > reading->most_bytes)
-        return FAIL(error, "%s unpacks to more than %" PRIu64 " MiB, the limit for one of its size",
-                    spool->tree->path, reading->most_bytes / MIB);
+        return too_large(reading, error);
     TreeFile *added = POOL_NEW(reading->pool, TreeFile);
     *added = spool->tree->files.items[spool->tree->files.count - 1];
     index_put(reading->pool, &reading->earlier, added->path, added);
@@ -186,6 +192,9 @@ bool packed_list(Pool *pool, const char *path, const char *cache, uint64_t most_
         archive_read_support_format_zip_seekable(reading.archive) != ARCHIVE_OK ||
         archive_read_open_fd(reading.archive, fd, BLOCK_SIZE) != ARCHIVE_OK)
         return unreadable(&reading, error);
+    /* The last filter is the file itself. */
+    if (archive_filter_count(reading.archive) > 2)
+        return FAIL(error, "%s is compressed more than once", path);
     for (;;) {
         struct archive_entry *entry = NULL;
         const int status = archive_read_next_header(reading.archive, &entry);
@@ -193,6 +202,10 @@ bool packed_list(Pool *pool, const char *path, const char *cache, uint64_t most_
             return check_end(&reading, error) && spool_finish(&reading.spool, tree, error);
         if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
             return unreadable(&reading, error);
+        /* Headers alone can be endless too. */
+        if (!is_zip(&reading) &&
+            (uint64_t)archive_filter_bytes(reading.archive, 0) / 2 > most_bytes)
+            return too_large(&reading, error);
         if (!add_entry(&reading, entry, error))
             return false;
     }

@@ -133,6 +133,7 @@ def test_gos_sumdb_accepts_each_checkpoint_and_each_proof(site):
 
 @pytest.mark.parametrize("saved", [
     lambda text: text, lambda text: "\ufeff" + text.replace("\n", "\r\n"), str.rstrip,
+    lambda text: "\n" + text.replace("\n", "  \n"),
     lambda text: text + "\N{EM DASH} witness.example AAAAAAAA\n\n"])
 @pytest.mark.parametrize("flags", [[], ["--prove", "2"]])
 def test_a_ledger_extends_its_checkpoint_however_that_was_saved(site, saved, flags):
@@ -161,3 +162,17 @@ def test_a_checkpoint_exposes_what_a_machine_without_memory_cannot_see(site):
     assert "another ledger" in problem()
     note.write_text("")
     assert "not a checkpoint" in site.refusal("log", "--verify", "--checkpoint", note)
+
+
+def test_each_checkpoint_in_a_file_counts_and_none_is_wiped_out(site):
+    notes = site.top / "notes"
+    texts = [site.run("checkpoint", "--prove", "1").stdout]
+    site.run("revoke", "4", "--reason", "No.")
+    texts.append(site.json("checkpoint", "--out", notes)["text"])
+    assert notes.read_text() == texts[1]
+    rewrite(site, site.entries()[:-1])
+    for order in (texts, texts[::-1]):
+        notes.write_text("".join(order))
+        assert "entry 5" in site.json("log", "--verify", "--checkpoint", notes, status=1)["problem"]
+    site.run("checkpoint", "--out", notes, status=1)
+    assert notes.read_text() == "".join(order)

@@ -102,9 +102,7 @@ def test_approvals_counts_distinct_keys_of_the_current_baseline(pair):
     pair.visible(check("V1", "true"), check("V2", "true"))
     pair.run("approve", "--key", "second")
     pair.visible(check("V1", "true"))
-    assert ("removed", "check", "V2") in changes(pair)
     pair.run("approve")
-    assert ("removed", "check", "V2") in changes(pair)
     assert pair.reasons("release") == ["too_few_approvals"]
     pair.run("log", "--verify")
 
@@ -124,6 +122,29 @@ def test_one_principal_cannot_lower_the_number_alone(pair, before, after):
     pair.policy(gates={**after, "other": {}})
     pair.run("approve")
     pair.run("gate", "release")
+    pair.run("log", "--verify")
+
+
+def test_no_change_hides_behind_an_approval_that_was_not_enough(pair):
+    both(pair)
+    for checks in (["V2"], ["V2", "V3"]):
+        pair.visible(check("V1", "true"), *(check(name, "true") for name in checks))
+        pair.run("approve", "--key", "second")
+    assert set(changes(pair)) == {("added", "check", "V2"), ("added", "check", "V3")}
+
+
+def test_a_number_that_a_compromised_key_helped_to_lower_is_back(pair):
+    pair.run("key", "new", "third")
+    pair.run("key", "add", "third", "--role", "principal")
+    both(pair)
+    pair.policy(gates={"release": {}})
+    both(pair)
+    pair.policy(gates={"release": {}, "other": {}})
+    pair.run("approve")
+    warrant = str(pair.json("gate", "release")["entry"])
+    pair.run("key", "revoke", "second", "--compromised")
+    assert pair.reasons("release") == ["too_few_approvals"]
+    assert "compromised" in pair.json("why", warrant)["withdrawn"]
     pair.run("log", "--verify")
 
 

@@ -137,6 +137,9 @@ def test_a_variable_names_no_key_in_the_workspace_and_is_not_echoed(site, variab
     assert "lies in the workspace" in site.refusal("verify")
     site.env[variable] = private
     assert private.splitlines()[1] not in site.refusal("verify")
+    if variable == "WARRANT_MACHINE_KEY":
+        site.env[variable] = private.splitlines()[1]
+        assert private.splitlines()[1] not in site.refusal("verify")
 
 
 def test_a_key_with_a_passphrase_signs_only_with_it(site):
@@ -292,3 +295,31 @@ def test_a_pin_is_no_machines_key_and_a_signature_is_needed_not_a_name(site):
     assert "signed no entry" in new.refusal("report")
     second.run("approve")
     new.run("report")
+
+
+def test_a_spare_key_alone_gets_a_principal_back_in(site):
+    site.earn()
+    spare = join(site, "spare", "principal")
+    del spare.env["WARRANT_TRUST"]
+    shutil.rmtree(site.home)
+    assert list(keys(spare)) == ["principal", "machine", "spare"]
+    spare.run(*spare.refusal("approve").split("once: warrant ")[1].split())
+    spare.run("approve")
+
+
+@pytest.mark.parametrize("kind, change", [
+    ("incident", lambda data: {}), ("verify", lambda data: {"snapshot": data["snapshot"]}),
+    ("warrant", lambda data: {**data, "baseline": digest(b"lost")}),
+    ("warrant", lambda data: {**data, "snapshot": digest(b"lost")}),
+    ("verify", lambda data: {**data, "results": [{**data["results"][0], "check": "X"}]})])
+def test_nothing_that_a_stolen_key_has_signed_spoils_the_ledger_for_good(site, kind, change):
+    site.earn()
+    thief = join(site, "ci", "examiner", "gatekeeper")
+    entries = site.entries()
+    model = entries[3 if kind == "warrant" else 2]
+    rewrite(site, [*entries, {**model, "type": kind, "data": change(model["data"]),
+                              "key": key_id(thief.home / "keys" / "ci.pem")}])
+    site.run("log", "--verify", status=1)
+    site.run("key", "revoke", "ci", "--compromised")
+    site.earn()
+    assert site.json("log", "--verify")["answered"]

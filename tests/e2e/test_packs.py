@@ -93,6 +93,7 @@ def test_a_stranger_audits_a_pack_with_no_project(site, pack):
     report = pack.audit("--artifact", snapshot)
     assert (report["action"], report["snapshot"], report["artifact"]) == ("merge", name, name)
     assert report["decision"]["promises"][1]["state"] == "kept" and report["warnings"] == []
+    assert (report["pack"]["vouched"], report["pack"]["entries"]) == (2, 4)
     text = pack.stranger.run("audit", pack.path, "--trust", pack.trust, cwd=site.top).stdout
     assert "The second promise." in text and "The audit passes" in text
     snapshot.write_bytes(snapshot.read_bytes() + b"\0")
@@ -128,6 +129,13 @@ def test_an_audit_replays_the_checks_that_the_pack_holds(pack, flags, same):
     report = pack.make(*flags).audit("--replay")
     assert [row["same"] for row in report["replay"]["results"]] == same
     assert len(report["warnings"]) == same.count(None)
+
+
+def test_an_audit_replays_setup_too(site):
+    site.policy(setup=[{"run": "cp answer built", "inputs": "answer"}])
+    site.visible(check("V1", "./built", cwd="workspace"))
+    site.earn()
+    assert Pack(site).make().audit("--replay")["replay"]["results"][0]["output"] == "42\n"
 
 
 def test_a_replay_gets_nothing_of_the_auditors_machine_unless_allowed(site):
@@ -206,6 +214,11 @@ def test_a_pack_may_be_compressed_but_not_to_fill_the_disk(pack):
     pack.replace({**members, "snapshot.tar": bytes(100 << 20)})
     pack.path.write_bytes(gzip.compress(pack.path.read_bytes()))
     assert "unpacks to more than" in pack.audit(status=1)["errors"][0]["message"]
+    pack.path.write_bytes(gzip.compress(pack.path.read_bytes()))
+    assert "more than once" in pack.audit(status=1)["errors"][0]["message"]
+    pack.replace({**members, "ledger.jsonl": members["ledger.jsonl"].replace(
+        b'"keys":[', b'"keys":[' + b"{}," * 400_000, 1)})
+    assert "longer than any" in pack.audit(status=1)["errors"][0]["message"]
 
 
 def test_a_revocation_fails_the_audit_and_cannot_be_cut_off(site, pack):
@@ -235,6 +248,9 @@ def test_a_machine_that_lies_cannot_make_a_pack_that_passes(site, pack):
     rewrite(site, [*entries[:-1], {**entries[-1], "type": "warrant"}])
     pack.forge(warrant=6)
     assert "is false" in pack.audit("--replay", status=1)["errors"][0]["message"]
+    pack.forge(warrant=4)
+    assert "entry 6" in pack.audit(status=1)["errors"][0]["message"]
+    assert "entry 6" in site.refusal("attest", "merge", "--entry", "4", "--out", site.top / "out")
     rewrite(site, [entries[0], {**entries[1], "key": entries[2]["key"]}, *entries[2:]])
     pack.forge(warrant=4)
     assert pack.errors() == ["ledger"]

@@ -172,6 +172,19 @@ def test_replay_refuses_what_is_not_approved_not_stored_or_altered(site):
     assert "no decision" in site.refusal("replay", "1")
 
 
+def test_replay_passes_over_no_check(site):
+    site.earn()
+    site.hidden(check("H1", "true"))
+    warrant = site.earn()
+    entries = site.entries()
+    name = entries[-2]["data"]["results"][1]["digest"][7:]
+    (site.ledger.parent / "objects" / name[:2] / name).unlink()
+    assert "H1 is missing" in site.refusal("replay", str(warrant))
+    entries[-2]["data"]["baseline"] = entries[1]["data"]["baseline"]
+    rewrite(site, entries)
+    assert "not of the baseline" in site.refusal("replay", str(warrant - 1))
+
+
 def test_log_filters_by_type_time_and_snapshot(site):
     site.earn()
     deny(site)
@@ -182,7 +195,8 @@ def test_log_filters_by_type_time_and_snapshot(site):
     for line, expected in (("--type warrant --type denial", [4, 6]), ("--type verify,approve", [2, 3, 5]),
                            ("--since 2020-01-05", [5, 6, 7]), ("--until 2020-01-02", [1, 2]),
                            ("--since 2020-01-02T12:00:01Z --until 2020-01-04T12:00:00Z", [3, 4]),
-                           ("--since 2d", [7]), (f"--snapshot {first}", [3, 4]),
+                           ("--since 2020-01-06T13:00:00+01:00", [6, 7]), ("--since 2d", [7]),
+                           (f"--snapshot {first}", [3, 4]),
                            (f"--snapshot {first[7:15]} --type verify", [3]), ("--type prune", [])):
         assert [entry["seq"] for entry in site.json("log", *line.split())["entries"]] == expected
     assert site.run("log", "--type", "prune").stdout == "No entry matches.\n"
@@ -191,6 +205,7 @@ def test_log_filters_by_type_time_and_snapshot(site):
 @pytest.mark.parametrize("line, message", [
     ("--type warant", 'nearest is "warrant"'), ("--since 2020", "takes a time"),
     ("--until 2020-13-01", "takes a time"), ("--snapshot xyz123", "takes a digest"),
-    ("--verify --type warrant", "no filter"), ("--checkpoint x", "goes with --verify")])
+    ("--by Zoe", "no filters"), ("--verify --type warrant", "no filter"),
+    ("--checkpoint x", "goes with --verify")])
 def test_a_filter_that_makes_no_sense_is_refused(site, line, message):
     assert message in site.refusal("log", *line.split())

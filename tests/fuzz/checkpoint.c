@@ -1,4 +1,4 @@
-/* A checkpoint. Its signed text ends in a line's end, and saving it on Windows changes nothing. */
+/* A file of checkpoints. Each signed text starts with its origin, and CRLF changes nothing. */
 #include "ledger/checkpoint.h"
 #include "tests/fuzz/support/fuzz.h"
 
@@ -6,14 +6,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     SCOPED_POOL(pool);
     const Buf text = fuzz_buf(pool, data, size);
     const Buf saved = fuzz_with_crlf(pool, &text);
-    SignedNote note;
-    SignedNote again;
+    SignedNotes note;
+    SignedNotes again;
     Error error;
     const bool is_read = checkpoint_parse(pool, "note", &text, &note, &error);
     INVARIANT(checkpoint_parse(pool, "note", &saved, &again, &error) == is_read);
-    if (is_read)
-        INVARIANT(fuzz_same(&note.body, &again.body) && note.size > 0 &&
-                  note.body.data[note.body.size - 1] == '\n' &&
-                  starts_with(note.body.data + (note.body.data[0] == '\n'), note.origin));
+    INVARIANT(!is_read || (note.list.count > 0 && note.list.count == again.list.count));
+    for (size_t i = 0; is_read && i < note.list.count; i++) {
+        const SignedNote *one = &note.list.items[i];
+        INVARIANT(fuzz_same(&one->body, &again.list.items[i].body) && one->size > 0 &&
+                  one->size <= note.largest && starts_with(one->body.data, one->origin));
+    }
     return 0;
 }
