@@ -4,17 +4,30 @@
 #include "base/path.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <unistd.h>
 
-/* The line goes over any torn one, so that there is no moment at which neither is in the file. */
-static bool write_line(Ledger *ledger, const Buf *line, Error *error) {
+/* Makes `line`, then `rest`, all that follows the last entry. */
+static bool write_tail(const Ledger *ledger, const Buf *line, const Buf *rest) {
+    SCOPED_POOL(local);
+
     const off_t start = (off_t)ledger->size;
-    if (lseek(ledger->fd, start, SEEK_SET) == start &&
-        fd_write(ledger->fd, line->data, line->size) &&
-        ftruncate(ledger->fd, start + (off_t)line->size) == 0 && fdatasync(ledger->fd) == 0)
+    Buf tail = buf_new(local);
+    buf_add(&tail, line->data, line->size);
+    buf_add(&tail, rest->data, rest->size);
+    return lseek(ledger->fd, start, SEEK_SET) == start &&
+           fd_write(ledger->fd, tail.data, tail.size) &&
+           ftruncate(ledger->fd, start + (off_t)tail.size) == 0 && fdatasync(ledger->fd) == 0;
+}
+
+/* A torn line stays in the file until the entry that records it has taken its place. */
+static bool write_line(Ledger *ledger, const Buf *line, bool records_torn, Error *error) {
+    SCOPED_POOL(local);
+    const Buf none = buf_new(local);
+    if (write_tail(ledger, line, records_torn ? &none : &ledger->torn))
         return true;
     error_set_errno(error, "cannot write %s", ledger->file);
-    if (ftruncate(ledger->fd, start) != 0)
+    if (!write_tail(ledger, &none, &ledger->torn))
         error_set_advice(error, "The next command that writes will set a torn last line aside.");
     return false;
 }
@@ -38,7 +51,7 @@ static bool write_entry(Ledger *ledger, const Key *key, Entry *entry, Error *err
 
     const Digest head = digest_of(line.data, line.size);
     buf_puts(&line, "\n");
-    if (!write_line(ledger, &line, error))
+    if (!write_line(ledger, &line, entry->type == ENTRY_RECOVER, error))
         return false;
     *state = (Memory){entry->seq, entry->seq == 1 ? head : state->first, head};
     ledger->size += line.size;
@@ -93,6 +106,7 @@ bool ledger_append(Ledger *ledger, const Key *key, Entry *entry, Error *error) {
         return false;
     EACH (path, ledger->paths)
         if (!memory_keep(ledger->keyring.home, *path, &ledger->state, error))
-            return false;
+            return FAIL_WITHIN(error, "entry %" PRIu64 " is recorded, but not remembered",
+                               entry->seq);
     return true;
 }

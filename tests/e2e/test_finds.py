@@ -22,7 +22,6 @@ def test_the_door_takes_no_request_with_bytes_after_it(site, after, is_served):
     assert (site.results(status=None)["V1"]["result"] == "pass") == is_served
 
 
-@pytest.mark.xfail(strict=True, reason="a new line goes over the torn one, which is not put back")
 @pytest.mark.parametrize("writer, fault", [
     ("after a short torn line", "ENOSPC"), ("after a torn first line", injection.KILL)])
 def test_a_torn_line_is_recorded_though_its_first_finder_fails(tmp_path, writer, fault):
