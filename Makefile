@@ -7,7 +7,7 @@ CFLAGS ?= -O2 -g
 # For example SANITIZE=address,undefined, with a BUILD folder of its own.
 SANITIZE ?=
 
-FOLDERS := base policy ledger examiner gatekeeper auditor records report cli
+FOLDERS := base policy ledger examiner gatekeeper auditor records report builder cli
 LIBRARIES := libcrypto libseccomp libcap libzstd libarchive yaml-0.1 jansson libcmark
 TEST_LIBRARIES := check
 

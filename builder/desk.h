@@ -1,0 +1,24 @@
+/* Where a builder's requests go: over the socket inside `warrant build`, else to this program
+ * itself. Either way they are answered for the builder audience. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/vec.h"
+
+typedef struct {
+    const char *socket; /* or NULL */
+    /* Without one: what the principal has fixed, such as --workspace and --change. */
+    Strings fixed;
+} Desk;
+
+typedef struct {
+    int status;
+    Buf out;
+    Buf err;
+} Reply;
+
+/* `words` are a command and its options, without --audience. `input` may be NULL. Fails only if
+ * there is no reply at all. Any thread may call it. */
+MUST_CHECK bool desk_call(Pool *pool, const Desk *desk, const Strings *words, const Buf *input,
+                          Reply *reply, Error *error);

@@ -1,0 +1,59 @@
+/* AGENT_CONTRACT.yaml: what an agent may do, and what must hold before and after its run. */
+#pragma once
+
+#include "base/json.h"
+
+/* Zero is no limit. */
+typedef struct {
+    uint64_t cost; /* millionths of a dollar */
+    uint64_t tokens;
+    uint64_t tool_calls;
+    uint64_t shell_commands;
+    uint64_t milliseconds;
+} Budgets;
+
+typedef struct Conditions Conditions;
+
+typedef struct {
+    Buf text; /* without a byte-order mark, and with LF line ends */
+    Digest digest;
+    const char *name;
+    const char *version;
+    bool limits_effects; /* it has effects.authorized, so what the lists lack is denied */
+    Strings tools;
+    Strings network;
+    Strings read;
+    Strings write;
+    Strings commands;
+    Budgets budgets;
+    const Conditions *conditions; /* with the schemas */
+    Strings checks;               /* the IDs that its expressions name */
+    Strings unenforced;           /* the dotted keys that it has and that nothing acts on */
+} Contract;
+
+/* `file` names the text in errors. */
+MUST_CHECK bool contract_parse(Pool *pool, const char *file, const Buf *bytes, Contract *contract,
+                               Error *error);
+MUST_CHECK bool contract_load(Pool *pool, const char *path, Contract *contract, Error *error);
+
+/* Each is true if the contract does not limit effects. A path is plain, and relative to the
+ * workspace. */
+bool contract_allows_tool(const Contract *contract, const char *name);
+bool contract_allows_command(const Contract *contract, const char *command);
+bool contract_allows_read(const Contract *contract, const char *path);
+bool contract_allows_write(const Contract *contract, const char *path);
+
+/* A clause that does not hold. */
+typedef struct {
+    const char *clause; /* such as "postconditions.NAME" or "outputs.schema" */
+    const char *message;
+    bool is_blocking;
+} Breach;
+
+typedef VEC(Breach) Breaches;
+
+/* `input` and `output` are NULL if there is none. `checks` has, by ID, each visible check that has
+ * evidence: {"exit_code": a number or null, "status": "pass", "fail" or "error"}. */
+Breaches contract_judge_input(Pool *pool, const Contract *contract, json_t *input);
+Breaches contract_judge_output(Pool *pool, const Contract *contract, json_t *input, json_t *output,
+                               json_t *checks);

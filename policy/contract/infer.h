@@ -1,0 +1,20 @@
+/* Drafting a contract from what an agent has been seen to do. */
+#pragma once
+
+#include "policy/contract/contract.h"
+
+/* The lists may have repeats. */
+typedef struct {
+    const char *name; /* or NULL */
+    Strings tools;
+    Strings network; /* URLs */
+    Strings read;
+    Strings write;
+    Strings commands;
+    Budgets used; /* the most in any one run */
+} Observation;
+
+MUST_CHECK bool infer_read_trace(Pool *pool, const char *path, Observation *observation,
+                                 Error *error);
+/* YAML that contract_parse takes, and that allows all that was observed. */
+const char *infer_draft(Pool *pool, const Observation *observation);
