@@ -90,7 +90,7 @@ static bool check_against_command(Call *call, Error *error) {
             return FAIL(error, "%s needs %s %s", command->name, OPTIONS[id].name,
                         OPTIONS[id].value);
     }
-    if (call->operands.count > operands.count)
+    if (call->operands.count > operands.count && !strstr(command->operands, "..."))
         return FAIL(error, "unexpected argument \"%s\"", call->operands.items[operands.count]);
     if (call->operands.count < operands.count && operands.items[call->operands.count][0] != '[')
         return FAIL(error, "%s needs %s", command->name, operands.items[call->operands.count]);

@@ -11,6 +11,8 @@ typedef enum {
     OPTION_SELECT,
     OPTION_JOBS,
     OPTION_NO_SANDBOX,
+    OPTION_CHANGE,
+    OPTION_PROXY,
     OPTION_DELIVERS,
     OPTION_DRY_RUN,
     OPTION_CLAUSE,
@@ -122,6 +124,7 @@ bool command_key_export(Call *call, Error *error);
 bool command_key_add(Call *call, Error *error);
 bool command_key_revoke(Call *call, Error *error);
 bool command_shell(Call *call, Error *error);
+bool command_mcp(Call *call, Error *error);
 bool command_records_export(Call *call, Error *error);
 bool command_records_verify(Call *call, Error *error);
 bool command_records_probe(Call *call, Error *error);
