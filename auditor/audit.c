@@ -147,13 +147,13 @@ static bool follow_decision(Audit *audit, const Entry *entry, Error *error) {
     return tell_watcher(audit, entry, &retrial, error);
 }
 
-static bool follow(void *context, const Entry *entry, const Error *fault, Error *error) {
+static bool follow(void *context, const Line *line, const Entry *entry, const Error *fault, Error *error) {
     Audit *audit = context;
     if (entry->type == ENTRY_PRUNE || !is_compromised(audit, entry))
         holdings_add(audit->pool, &audit->holdings, entry);
     if (entry_is_decision(entry->type))
         return follow_decision(audit, entry, error);
-    if (!chronicle_add(audit->chronicle, entry))
+    if (!chronicle_add(audit->chronicle, line, entry))
         return malformed(error) || ledger_damaged(audit->ledger, entry->seq, error) ||
                (is_compromised(audit, entry) && note_fault(audit, entry, error, error));
     if (entry->type == ENTRY_REVOKE)

@@ -110,9 +110,12 @@ bool case_open(Pool *pool, Ledger *ledger, LedgerMode mode, const Entry *entry, 
         !json_get_digest(entry->data, "snapshot", &opened->snapshot) ||
         !json_get_digest(entry->data, "baseline", &baseline))
         return FAIL(error, "entry %" PRIu64 ": its data is malformed", entry->seq);
-    if (!facts_read_before(pool, ledger, mode, &opened->snapshot, entry->seq, &opened->before,
-                           error) ||
-        !facts_read(pool, ledger, mode, &opened->snapshot, &opened->now, error))
+    Focus focus = {.snapshot = &opened->snapshot,
+                   .change = json_string_value(json_object_get(entry->data, "change"))};
+    if (!facts_focus(pool, ledger, mode, focus, &opened->now, error))
+        return false;
+    focus.before = entry->seq;
+    if (!facts_focus(pool, ledger, mode, focus, &opened->before, error))
         return false;
     if (!restore_baseline(pool, &ledger->store, &baseline, &opened->baseline, error))
         return FAIL_WITHIN(error, "entry %" PRIu64 ": its baseline", entry->seq);

@@ -50,7 +50,7 @@ static Strings prose_of(Pool *pool, const Intent *intent) {
     return lines;
 }
 
-static void note_lines(Comparison *comparison, const Strings *lines, const Strings *others,
+static void note_lines(Comparison *comparison, const char *part, const Strings *lines, const Strings *others,
                        bool are_new) {
     SCOPED_POOL(local);
     Index known = {0};
@@ -59,7 +59,7 @@ static void note_lines(Comparison *comparison, const Strings *lines, const Strin
     EACH (line, *lines)
         if (!index_get(&known, *line))
             note(comparison,
-                 (Change){"intent", "line", are_new ? NULL : *line, are_new ? *line : NULL});
+                 (Change){part, "line", are_new ? NULL : *line, are_new ? *line : NULL});
 }
 
 static void compare_intents(Comparison *comparison) {
@@ -68,12 +68,29 @@ static void compare_intents(Comparison *comparison) {
     const Strings old_prose = prose_of(comparison->pool, old);
     const Strings new_prose = prose_of(comparison->pool, new);
     compare_promises(comparison);
-    note_lines(comparison, &old_prose, &new_prose, false);
-    note_lines(comparison, &new_prose, &old_prose, true);
+    note_lines(comparison, "intent", &old_prose, &new_prose, false);
+    note_lines(comparison, "intent", &new_prose, &old_prose, true);
     if (comparison->changes.count == 0)
         note(comparison,
              (Change){"intent", "layout", pool_printf(comparison->pool, "%s", old->digest.text),
                       new->digest.text});
+}
+
+/* The digests are shown too, since moving a line can change what it allows. */
+static bool compare_contracts(Comparison *comparison, Error *error) {
+    Pool *pool = comparison->pool;
+    const Contract *old = comparison->old.contract;
+    const Contract *new = comparison->new->contract;
+    Buf text = buf_new(pool);
+    if (old && !store_get(pool, comparison->store, &old->digest, &text, error))
+        return false;
+    const Strings old_lines = strings_split(pool, text.data, '\n');
+    const Strings new_lines = strings_split(pool, new ? new->text.data : "", '\n');
+    if (old || new)
+        note(comparison, (Change){"contract", "text", old ? old->digest.text : NULL, new ? new->digest.text : NULL});
+    note_lines(comparison, "contract", &old_lines, &new_lines, false);
+    note_lines(comparison, "contract", &new_lines, &old_lines, true);
+    return true;
 }
 
 static const char *spell(Pool *pool, json_t *value) {
@@ -208,7 +225,7 @@ bool changes_since(Pool *pool, const Store *store, const Digest *stored, const B
     if (!restore_baseline(pool, store, stored, &comparison.old, error))
         return false;
     compare_intents(&comparison);
-    if (!compare_checks(&comparison, error))
+    if (!compare_checks(&comparison, error) || !compare_contracts(&comparison, error))
         return false;
     compare_values(&comparison, "policy", "", json_own(pool, policy_json(&comparison.old.policy)),
                    json_own(pool, policy_json(&current->policy)));

@@ -5,7 +5,7 @@
 #include "policy/baseline.h"
 
 typedef struct {
-    const char *part; /* promise, intent, check or policy */
+    const char *part; /* promise, intent, check, contract or policy */
     const char *name; /* such as "G1", "H2.timeout" or "gates.merge.checks" */
     const char *was;  /* NULL if it is new */
     const char *is;   /* NULL if it is gone */

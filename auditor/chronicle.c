@@ -100,11 +100,15 @@ static void void_everywhere(const Chronicle *chronicle, const Digest *key) {
     }
 }
 
-bool chronicle_add(Chronicle *chronicle, const Entry *entry) {
+bool chronicle_add(Chronicle *chronicle, const Line *line, const Entry *entry) {
     SCOPED_POOL(local);
     const FactKind kind = facts_kind(entry->type);
     KeyRevocation revocation;
+    Error malformed;
     end_retrial(chronicle);
+    if (!conduct_follow(chronicle->pool, &chronicle->common.conduct, &(Focus){0}, line,
+                        &chronicle->ledger->roster, &malformed))
+        return false;
     if (kind == FACT_OF_SNAPSHOT) {
         Subject *subject = subject_of(chronicle, entry);
         return subject ? facts_add(&subject->pool, subject->facts, entry)
@@ -149,6 +153,8 @@ bool chronicle_derive(Chronicle *chronicle, const Entry *entry, Retrial *retrial
     facts->approvals = chronicle->common.approvals;
     facts->incidents = chronicle->common.incidents;
     facts->delivered = chronicle->common.delivered;
+    if (json_is_string(json_object_get(entry->data, "change")))
+        facts->conduct = chronicle->common.conduct;
     facts->principals = roster_principals(&chronicle->ledger->roster, entry->seq);
     retrial->facts = facts;
     retrial->derivation = derive_decision(&chronicle->passing, entry, retrial->baseline, facts);

@@ -12,7 +12,7 @@ Chronicle *chronicle_new(Pool *pool, const Ledger *ledger);
 void chronicle_foresee(Chronicle *chronicle, const Line *line);
 
 /* False if the entry's data is malformed. */
-MUST_CHECK bool chronicle_add(Chronicle *chronicle, const Entry *entry);
+MUST_CHECK bool chronicle_add(Chronicle *chronicle, const Line *line, const Entry *entry);
 
 /* All of it lasts until the next call. */
 typedef struct {

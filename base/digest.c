@@ -108,6 +108,18 @@ bool digest_equal(const Digest *left, const Digest *right) {
     return same(left->text, right->text);
 }
 
+bool digests_has(const Digests *list, const Digest *digest) {
+    EACH (item, *list)
+        if (digest_equal(item, digest))
+            return true;
+    return false;
+}
+
+void digests_add(Pool *pool, Digests *list, const Digest *digest) {
+    if (!digests_has(list, digest))
+        VEC_PUSH(pool, list, *digest);
+}
+
 const char *digest_hex(const Digest *digest) {
     return digest->text + DIGEST_PREFIX_LENGTH;
 }

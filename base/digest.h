@@ -33,6 +33,9 @@ MUST_CHECK bool digest_parse(const char *text, Digest *digest);
 /* As people give one: the prefix is optional, and capitals will do. */
 MUST_CHECK bool digest_parse_typed(const char *text, Digest *digest);
 bool digest_equal(const Digest *left, const Digest *right);
+bool digests_has(const Digests *list, const Digest *digest);
+/* Unless it is there. */
+void digests_add(Pool *pool, Digests *list, const Digest *digest);
 const char *digest_hex(const Digest *digest);
 /* Any hash's bytes as lowercase digits. */
 const char *digest_spell(Pool *pool, const unsigned char *raw, size_t size);

@@ -33,6 +33,18 @@ bool interrupt_check(Error *error) {
     return FAIL_OPENLY(error);
 }
 
+static void resume(void *earlier) {
+    if (!received)
+        received = *(const int *)earlier;
+}
+
+void interrupt_postpone(Pool *pool) {
+    int *earlier = POOL_NEW(pool, int);
+    *earlier = received;
+    received = 0;
+    pool_defer(pool, resume, earlier);
+}
+
 void interrupt_deliver(void) {
     handle_all(SIG_DFL);
     if (received) {

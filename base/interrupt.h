@@ -10,3 +10,5 @@ void interrupt_catch(void);
 MUST_CHECK bool interrupt_check(Error *error);
 /* Stops catching. If a signal came, ends the process by it, as a calling shell expects. */
 void interrupt_deliver(void);
+/* For cleaning up that must be done all the same: until the pool ends, only a new signal counts. */
+void interrupt_postpone(Pool *pool);

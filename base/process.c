@@ -1,11 +1,15 @@
 #include "base/process.h"
 
+#include "base/interrupt.h"
+
 #include <errno.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <poll.h>
+#include <sys/syscall.h>
 
 enum { STREAMS = 3, AFTER_SIGNAL = 128 };
 
@@ -33,6 +37,18 @@ static int spawn(const Launch *launch, const int streams[static STREAMS], pid_t 
     return failure;
 }
 
+static bool await(pid_t pid, int *status) {
+    enum { LOOK_MILLISECONDS = 50 };
+    SCOPED_FD int ending = (int)syscall(SYS_pidfd_open, pid, 0);
+    Error interrupted;
+    while (ending >= 0 && poll(&(struct pollfd){ending, POLLIN, 0}, 1, LOOK_MILLISECONDS) <= 0)
+        if (!interrupt_check(&interrupted)) {
+            (void)kill(pid, SIGINT); /* our own child, not yet waited for */
+            break;
+        }
+    return TEMP_FAILURE_RETRY(waitpid(pid, status, 0)) == pid;
+}
+
 static bool read_back(Pool *pool, int fd, Buf *bytes) {
     *bytes = buf_new(pool);
     return lseek(fd, 0, SEEK_SET) == 0 && fd_read(fd, GIB, bytes);
@@ -53,7 +69,7 @@ bool process_run(Pool *pool, const Launch *launch, Exit *exit, Error *error) {
     errno = spawn(launch, streams, &pid);
     if (errno != 0)
         return FAIL_ERRNO(error, "cannot start %s", launch->program);
-    if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) != pid || !read_back(pool, out, &exit->out) ||
+    if (!await(pid, &status) || !read_back(pool, out, &exit->out) ||
         !read_back(pool, err, &exit->err))
         return FAIL_ERRNO(error, "cannot hear from %s", launch->program);
     exit->status = WIFEXITED(status) ? WEXITSTATUS(status) : AFTER_SIGNAL + WTERMSIG(status);

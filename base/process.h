@@ -17,5 +17,5 @@ typedef struct {
     Buf err;
 } Exit;
 
-/* Any thread may call it. The program gets a session of its own, so that it ends in order. */
+/* Any thread may call it. The program gets a session of its own, and is passed any interrupt. */
 MUST_CHECK bool process_run(Pool *pool, const Launch *launch, Exit *exit, Error *error);

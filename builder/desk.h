@@ -8,8 +8,10 @@
 
 typedef struct {
     const char *socket; /* or NULL */
-    /* Without one: what the principal has fixed, such as --workspace and --change. */
-    Strings fixed;
+    /* Without one, what the principal has fixed. Each may be NULL. */
+    const char *workspace;
+    const char *change;
+    const char *run; /* the entry of a `warrant build` */
 } Desk;
 
 typedef struct {

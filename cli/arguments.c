@@ -79,8 +79,20 @@ static bool find_command(Call *call, Error *error) {
     return FAIL_ADVISING(error, "`warrant --help` lists them all.");
 }
 
+/* Two options may share a name, as long as no command has both. */
+static void settle_namesakes(Call *call) {
+    const uint64_t own = call->command->options;
+    for (OptionId id = 0; id < OPTION_COUNT; id++)
+        for (OptionId other = 0; other < OPTION_COUNT; other++)
+            if ((own >> other & 1) && !(own >> id & 1) && call_has(call, id) && same(OPTIONS[id].name, OPTIONS[other].name)) {
+                call->options[other] = call->options[id];
+                call->options[id] = (Strings){0};
+            }
+}
+
 static bool check_against_command(Call *call, Error *error) {
     const Command *command = call->command;
+    settle_namesakes(call);
     const Strings operands = strings_split(call->pool, command->operands, ' ');
     for (OptionId id = 0; id < OPTION_COUNT; id++) {
         const uint64_t bit = UINT64_C(1) << id;

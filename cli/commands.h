@@ -13,6 +13,15 @@ typedef enum {
     OPTION_NO_SANDBOX,
     OPTION_CHANGE,
     OPTION_PROXY,
+    OPTION_AS,
+    OPTION_HARNESS,
+    OPTION_UNTIL_GATE,
+    OPTION_MAX_RUNS,
+    OPTION_INPUT,
+    OPTION_RUN,
+    OPTION_PROMISE,
+    OPTION_ATTEMPTS,
+    OPTION_VIOLATIONS,
     OPTION_DELIVERS,
     OPTION_DRY_RUN,
     OPTION_CLAUSE,
@@ -38,6 +47,7 @@ typedef enum {
     OPTION_SINCE,
     OPTION_UNTIL,
     OPTION_SNAPSHOT,
+    OPTION_OTEL,
     OPTION_VERIFY,
     OPTION_CHECKPOINT,
     OPTION_ACCEPT,
@@ -83,6 +93,7 @@ struct Call {
     bool is_for_builder;
     Out out;
     bool says_yes; /* status 0; it starts as no */
+    bool has_complained; /* so a command that could not tell needs no more words */
 };
 
 extern const Option OPTIONS[OPTION_COUNT];
@@ -125,6 +136,10 @@ bool command_key_add(Call *call, Error *error);
 bool command_key_revoke(Call *call, Error *error);
 bool command_shell(Call *call, Error *error);
 bool command_mcp(Call *call, Error *error);
+bool command_build(Call *call, Error *error);
+bool command_ask(Call *call, Error *error);
+bool command_hook_pre_tool_use(Call *call, Error *error);
+bool command_hook_stop(Call *call, Error *error);
 bool command_contract_validate(Call *call, Error *error);
 bool command_contract_compat(Call *call, Error *error);
 bool command_contract_infer(Call *call, Error *error);

@@ -1,18 +1,95 @@
 #include "cli/desk.h"
 
+#include "builder/wire.h"
+#include "cli/arguments.h"
+#include "cli/terminal.h"
+
 #include <stdlib.h>
+#include <unistd.h>
+
+/* All that an agent may ask for. A new command or option is refused until someone has thought about it. */
+static const struct {
+    const char *command;
+    uint64_t options;
+    uint64_t required;
+} OPEN[] = {{"brief", 0, 0},
+            {"verify", WITH(SELECT), 0},
+            {"report", 0, 0},
+            {"gate", WITH(DELIVERS) | WITH(DRY_RUN), WITH(DRY_RUN)},
+            {"ask", WITH(PROMISE), 0},
+            {"hook pre-tool-use", 0, 0}};
+
+static const char *socket_path(void) {
+    const char *path = getenv("WARRANT_SOCKET");
+    return path && *path ? path : NULL;
+}
+
+static bool refuse_option(OptionId id, Error *error) {
+    return FAIL(error, "%s is not the builder's to give", OPTIONS[id].name);
+}
 
 bool call_desk(const Call *call, Desk *desk, Error *error) {
-    static const OptionId FIXED[] = {OPTION_WORKSPACE, OPTION_CHANGE};
-    const char *socket = getenv("WARRANT_SOCKET");
-    *desk = (Desk){.socket = socket && *socket ? socket : NULL};
-    for (size_t i = 0; i < LENGTH(FIXED); i++) {
-        const char *value = call_option(call, FIXED[i], NULL);
-        if (value && desk->socket)
-            return FAIL(error, "%s is not the builder's to give", OPTIONS[FIXED[i]].name);
-        if (value)
-            VEC_PUSH(call->pool, &desk->fixed,
-                     pool_printf(call->pool, "%s=%s", OPTIONS[FIXED[i]].name, value));
+    *desk = (Desk){.socket = socket_path(),
+                   .workspace = call_option(call, OPTION_WORKSPACE, NULL),
+                   .change = call_option(call, OPTION_CHANGE, NULL)};
+    return !desk->socket || (!desk->workspace && !desk->change) ||
+           refuse_option(desk->workspace ? OPTION_WORKSPACE : OPTION_CHANGE, error);
+}
+
+/* The words are made anew from what was understood, so nothing unforeseen gets through. */
+static bool rebuild(const Call *call, Strings *words, Error *error) {
+    Pool *pool = call->pool;
+    size_t place = 0;
+    while (place < LENGTH(OPEN) && !(call->command && same(OPEN[place].command, call->command->name)))
+        place++;
+    if (place == LENGTH(OPEN) || call_has(call, OPTION_HELP))
+        return FAIL(error, "a builder has only brief, verify, report, gate --dry-run, ask, mcp and the hooks");
+    *words = strings_split(pool, call->command->name, ' ');
+    for (OptionId id = 0; id < OPTION_COUNT; id++) {
+        if (!call_has(call, id) && (OPEN[place].required >> id & 1))
+            return FAIL(error, "a builder may run %s only with %s", call->command->name, OPTIONS[id].name);
+        if (!call_has(call, id) || (id == OPTION_AUDIENCE && call->is_for_builder))
+            continue;
+        if (((OPEN[place].options | WITH(JSON)) >> id & 1) == 0)
+            return refuse_option(id, error);
+        EACH (value, call->options[id])
+            VEC_PUSH(pool, words, *value ? pool_printf(pool, "%s=%s", OPTIONS[id].name, *value) : OPTIONS[id].name);
     }
+    VEC_PUSH(pool, words, "--");
+    EACH (operand, call->operands)
+        VEC_PUSH(pool, words, *operand);
     return true;
+}
+
+bool desk_vet(Pool *pool, const Strings *words, Strings *vetted, Error *error) {
+    Call call = {.pool = pool};
+    return arguments_parse(&call, strings_terminated(pool, words), error) && rebuild(&call, vetted, error);
+}
+
+bool desk_is_needed(const Call *call) {
+    return socket_path() && call->command->run != command_mcp && call->command->run != command_hook_stop;
+}
+
+bool desk_read_input(Pool *pool, Buf *input, Error *error) {
+    *input = buf_new(pool);
+    return fd_read(STDIN_FILENO, WIRE_LARGEST_REQUEST - MIB, input) ||
+           FAIL_ERRNO(error, "cannot read standard input, of at most 15 MiB");
+}
+
+bool desk_forward(Call *call, Error *error) {
+    const Desk desk = {.socket = socket_path()};
+    Buf input = buf_new(call->pool);
+    Strings words;
+    Reply reply;
+    if (!rebuild(call, &words, error) ||
+        (call->command->run == command_hook_pre_tool_use && !desk_read_input(call->pool, &input, error)) ||
+        !desk_call(call->pool, &desk, &words, &input, &reply, error))
+        return FAIL_OPENLY(error);
+    buf_add(&call->out.text, reply.out.data, reply.out.size);
+    terminal_tell(&reply.err);
+    call->says_yes = reply.status == 0;
+    call->has_complained = reply.err.size > 0 && reply.status > 1;
+    if (reply.status > 1)
+        error_set(error, "the examiner gave no answer");
+    return reply.status <= 1 || FAIL_OPENLY(error);
 }

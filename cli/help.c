@@ -1,13 +1,17 @@
 #include "cli/arguments.h"
 
+#include <string.h>
+
 static const char *spell(Pool *pool, const Option *option) {
     return option->value ? pool_printf(pool, "%s %s", option->name, option->value) : option->name;
 }
 
 const char *help_usage(Pool *pool, const Command *command) {
     Buf usage = buf_new(pool);
-    buf_printf(&usage, "warrant %s%s%s", command->name, *command->operands ? " " : "",
-               command->operands);
+    const bool takes_command = strstr(command->operands, "...") != NULL;
+    buf_printf(&usage, "warrant %s", command->name);
+    if (*command->operands && !takes_command)
+        buf_printf(&usage, " %s", command->operands);
     for (OptionId id = 0; id < OPTION_COUNT; id++) {
         const uint64_t bit = UINT64_C(1) << id;
         if (command->required & bit)
@@ -16,6 +20,8 @@ const char *help_usage(Pool *pool, const Command *command) {
             buf_printf(&usage, " [%s]%s", spell(pool, &OPTIONS[id]),
                        OPTIONS[id].repeats ? "..." : "");
     }
+    if (takes_command)
+        buf_printf(&usage, " -- %s", command->operands);
     return usage.data;
 }
 

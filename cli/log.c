@@ -2,6 +2,7 @@
 #include "cli/filter.h"
 #include "cli/session.h"
 #include "ledger/checkpoint.h"
+#include "report/otel.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -59,6 +60,37 @@ static bool list(Call *call, Ledger *ledger, Error *error) {
                  ledger->state.count == 0 ? "The ledger is empty." : "No entry matches.");
     print_caveats(&call->out, ledger);
     return true;
+}
+
+typedef struct {
+    JournalFilter filter;
+    json_t *records;
+} Export;
+
+static bool export_violation(void *context, const Ledger *ledger, const Line *line, Error *error) {
+    SCOPED_POOL(local);
+    const Export *export = context;
+    json_t *value = NULL;
+    Violation violation;
+    Entry entry;
+    if (line->type != ENTRY_VIOLATION)
+        return true;
+    if (!ledger_read_entry(local, ledger, line, &entry, error) ||
+        !json_read_canonical(local, line->bytes, line->size, &value, error))
+        return false;
+    if (journal_wants(&export->filter, value) && violation_read(&entry, &violation))
+        json_push(export->records, otel_record(&violation));
+    return true;
+}
+
+static bool export_violations(const Session *session, Error *error) {
+    Call *call = session->call;
+    Export export = {.records = json_own(call->pool, json_build("[]"))};
+    call->says_yes = filter_read(call, &export.filter, error) &&
+                     ledger_open(session->ledger, LEDGER_READ, (LedgerVisitor){export_violation, &export}, error);
+    if (call->says_yes)
+        out_json(&call->out, otel_logs(session->project.name, json_incref(export.records)));
+    return call->says_yes;
 }
 
 static void say_intact(Call *call, const Ledger *ledger, const AuditResult *result,
@@ -135,7 +167,7 @@ bool command_log(Call *call, Error *error) {
     Session session;
     if (call_has(call, OPTION_ACCEPT) && call_has(call, OPTION_VERIFY))
         return FAIL(error, "give --accept or --verify, not both");
-    if (filter_is_given(call) && (call_has(call, OPTION_ACCEPT) || call_has(call, OPTION_VERIFY)))
+    if ((filter_is_given(call) || call_has(call, OPTION_OTEL)) && (call_has(call, OPTION_ACCEPT) || call_has(call, OPTION_VERIFY)))
         return FAIL(error, "--verify and --accept are about the whole ledger, and take no filter");
     if ((call_has(call, OPTION_BY) || call_has(call, OPTION_KEY)) && !call_has(call, OPTION_ACCEPT))
         return FAIL(error, "--by and --key are no filters: they go with --accept");
@@ -145,5 +177,7 @@ bool command_log(Call *call, Error *error) {
         return false;
     if (call_has(call, OPTION_ACCEPT))
         return accept(&session, error);
+    if (call_has(call, OPTION_OTEL))
+        return export_violations(&session, error);
     return (call_has(call, OPTION_VERIFY) ? verify : list)(call, session.ledger, error);
 }

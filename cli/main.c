@@ -3,6 +3,7 @@
 #include "cli/arguments.h"
 #include "cli/terminal.h"
 #include "examiner/sandbox/sandbox.h"
+#include "cli/desk.h"
 
 #include <signal.h>
 #include <unistd.h>
@@ -46,7 +47,7 @@ static bool dispatch(Call *call, char *const *words, Error *error) {
      * is delivered. */
     SCOPED_POOL(pool);
     call->pool = pool;
-    const bool could_tell = call->command->run(call, error);
+    const bool could_tell = desk_is_needed(call) ? desk_forward(call, error) : call->command->run(call, error);
     call->pool = call->out.text.pool;
     return could_tell;
 }
@@ -82,7 +83,7 @@ int main(int count, char **words) {
         error.for_builder = true;
         status = status == STATUS_YES ? STATUS_UNSURE : status;
     }
-    if (!could_tell || !was_shown)
+    if ((!could_tell && !call.has_complained) || (could_tell && !was_shown))
         complain(pool, &error, call.is_for_builder);
     return (int)status;
 }

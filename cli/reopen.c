@@ -1,6 +1,7 @@
 #include "auditor/case.h"
 #include "cli/session.h"
 #include "gatekeeper/standing.h"
+#include "examiner/guard.h"
 
 #include <inttypes.h>
 
@@ -65,12 +66,42 @@ static bool reinstate_entry(Session *session, uint64_t seq, Error *error) {
     return reinstate(session, &snapshot, action, error);
 }
 
+/* The files as they are now become those that the change is held to. */
+static bool reset(Call *call, Error *error) {
+    const bool of_violations = call_has(call, OPTION_VIOLATIONS);
+    const bool of_attempts = call_has(call, OPTION_ATTEMPTS);
+    Guard guard = {0};
+    Session session;
+    if (!session_open(call, LOAD_ALL, &session, error) ||
+        (of_violations && !(session_snapshot(&session, error) && guard_take(&session.project.baseline, session.tree, &session.ledger->store, &guard, error))) ||
+        !session_read_as_principal(&session, error))
+        return false;
+    if (!of_violations && conduct_attempts(&session.facts.conduct, session.change) == 0)
+        return FAIL(error, "no attempt is counted for the change %s; --change names another", session.change);
+    Entry entry = {.type = ENTRY_RESET,
+                   .data = guard_put(json_build("{ss sb sb ss ss* ss*}", "change", session.change, "attempts", of_attempts, "violations", of_violations,
+                                                "reason", call_option(call, OPTION_REASON, ""), "snapshot", of_violations ? session.snapshot.digest.text : NULL,
+                                                "commit", of_violations ? session.tree->commit : NULL), &guard)};
+    if (!session_record(&session, ROLE_PRINCIPAL, &entry, error))
+        return false;
+    session_confirm(&session, &entry, pool_printf(call->pool, "The %s of the change %s are set aside.",
+                                                  !of_attempts ? "violations" : of_violations ? "attempts and violations" : "attempts", session.change));
+    return true;
+}
+
 bool command_reopen(Call *call, Error *error) {
-    const char *name = call->operands.items[0];
+    const bool is_reset = call_has(call, OPTION_ATTEMPTS) || call_has(call, OPTION_VIOLATIONS);
+    const char *name = call->operands.count > 0 ? call->operands.items[0] : NULL;
     const Check *check = NULL;
     uint64_t seq = 0;
     Session session;
     Error no_number;
+    if (is_reset == (name != NULL))
+        return FAIL(error, "reopen needs CHECK, or else --attempts or --violations");
+    if (!name)
+        return reset(call, error);
+    if (!call_has(call, OPTION_REASON))
+        return FAIL(error, "reopen needs --reason TEXT");
     if (!session_open(call, LOAD_ALL, &session, error))
         return false;
     if (session_find_check(&session, name, &check, error))

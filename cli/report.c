@@ -8,7 +8,7 @@ static const Decision *decide_all(Pool *pool, const Session *session) {
     const Gates *gates = &baseline->policy.gates;
     Decision *decisions = pool_alloc(pool, gates->count, sizeof(Decision));
     Request request = {
-        .left_out = session->tree->left_out, .commit = session->tree->commit, .now = clock_now()};
+        .left_out = session->tree->left_out, .commit = session->tree->commit, .change = session->change, .now = clock_now()};
     for (size_t i = 0; i < gates->count; i++) {
         request.gate = &gates->items[i];
         decisions[i] = gate_decide(pool, baseline, &session->facts, &request);
@@ -18,16 +18,20 @@ static const Decision *decide_all(Pool *pool, const Session *session) {
 
 bool command_report(Call *call, Error *error) {
     Session session;
-    if (!session_open(call, LOAD_ALL, &session, error) || !session_snapshot(&session, error) ||
-        !session_read(&session, LEDGER_READ, error))
-        return false;
     const Baseline *baseline = &session.project.baseline;
+    if (!session_open(call, LOAD_ALL, &session, error))
+        return false;
+    session.wants_questions = true;
+    if (!session_snapshot(&session, error) || !session_read(&session, LEDGER_READ, error))
+        return false;
+    if (call->is_for_builder)
+        session.facts = standing_for_builder(call->pool, baseline, &session.facts, session.change);
     const char **words = pool_alloc(call->pool, baseline->checks.count, sizeof(const char *));
     if (!session_check_evidence(&session, words, error))
         return false;
 
     const StatusSource source = {session.project.name, baseline, &session.facts, words,
-                                 decide_all(call->pool, &session)};
+                                 decide_all(call->pool, &session), session.change};
     const OpenStatus open = status_open(call->pool, &source);
     const PrivateStatus *private =
         call->is_for_builder ? NULL : status_private(call->pool, &source);

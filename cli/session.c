@@ -26,6 +26,7 @@ static bool find_workspace(Session *session, Error *error) {
         return FAIL_OPENLY(error);
     }
     session->workspace = place.real;
+    session->change = conduct_change_name(session->call->pool, call_option(session->call, OPTION_CHANGE, place.real ? place.real : "-"));
     /* The builder can still write in the policy's workspace when another is examined. */
     if ((!project->workspace.real || separation_check(project, project->workspace.real, error)) &&
         (!given || separation_check(project, place.real, error)))
@@ -136,7 +137,8 @@ bool session_snapshot(Session *session, Error *error) {
 
 bool session_read(Session *session, LedgerMode mode, Error *error) {
     const Digest *snapshot = session->snapshot.tree ? &session->snapshot.digest : NULL;
-    return facts_read(session->call->pool, session->ledger, mode, snapshot, &session->facts, error);
+    const Focus focus = {.snapshot = snapshot, .change = session->change, .wants_questions = session->wants_questions};
+    return facts_focus(session->call->pool, session->ledger, mode, focus, &session->facts, error);
 }
 
 bool session_unlock(Session *session, Error *error) {
@@ -197,7 +199,7 @@ bool session_check_evidence(const Session *session, const char **words, Error *e
 
 static const char *actor_name(const Call *call, Role role) {
     if (role != ROLE_PRINCIPAL)
-        return "gatekeeper";
+        return role == ROLE_EXAMINER ? "examiner" : "gatekeeper";
     const struct passwd *user = call_has(call, OPTION_BY) ? NULL : getpwuid(getuid());
     return call_option(call, OPTION_BY, user ? text_clean(call->pool, user->pw_name) : "principal");
 }

@@ -13,6 +13,8 @@ typedef struct {
     Call *call;
     Project project;
     const char *workspace; /* its real path; NULL if none is named */
+    const char *change;    /* as it is recorded */
+    bool wants_questions;
     Ledger *ledger;
     const Tree *tree;
     Snapshot snapshot;

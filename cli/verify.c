@@ -32,17 +32,17 @@ bool command_verify(Call *call, Error *error) {
         !session_list(&session, error))
         return FAIL_OPENLY(error);
     order.workspace = session.tree;
-    if (!examine(call->pool, &order, session.ledger, &examination, error))
+    if (!examine(call->pool, &order, (Occasion){session.change, call->is_for_builder}, session.ledger, &examination, error))
         return false;
 
     const Baseline *baseline = &session.project.baseline;
-    const OpenResults open = results_open(call->pool, baseline, &examination);
+    const OpenResults open = results_open(call->pool, baseline, &examination, call->is_for_builder);
     const PrivateResults *private =
         call->is_for_builder ? NULL : results_private(call->pool, baseline, &examination);
     if (call->wants_json)
         out_json(&call->out, results_json(&open, private));
     else
         results_print(&call->out, &open, private);
-    call->says_yes = open.unmet.count == 0;
+    call->says_yes = open.unmet.count == 0 && !(open.is_exhausted && call->is_for_builder);
     return true;
 }

@@ -2,15 +2,95 @@
 
 #include "base/clock.h"
 #include "examiner/archive.h"
+#include "examiner/guard.h"
+
+typedef struct {
+    Pool *pool;
+    RunOrder order;
+    Occasion occasion;
+    Ledger *ledger;
+    bool is_announced; /* the attempt is on the ledger before any hidden check has run */
+    Guard guard;
+    Examination *examination;
+} Sitting;
+
+static void count_attempts(const Sitting *sitting, const Facts *facts) {
+    const uint64_t most = policy_max_attempts(&sitting->order.project->baseline.policy);
+    Examination *examination = sitting->examination;
+    examination->attempts = conduct_attempts(&facts->conduct, sitting->occasion.change);
+    examination->is_exhausted = most > 0 && examination->attempts > most;
+}
+
+static bool read_facts(const Sitting *sitting, const Digest *snapshot, Error *error) {
+    Facts *facts = &sitting->examination->facts;
+    if (!facts_focus(sitting->pool, sitting->ledger, LEDGER_WRITE,
+                     (Focus){.snapshot = snapshot, .change = sitting->occasion.change}, facts, error))
+        return false;
+    count_attempts(sitting, facts);
+    return true;
+}
 
 /* Finds out before the run, not after it, that its evidence could not be recorded. */
-static bool check_ledger(Ledger *ledger, Error *error) {
+static bool prepare(Sitting *sitting, Error *error) {
+    const Baseline *baseline = &sitting->order.project->baseline;
+    const bool is_limited = sitting->occasion.is_for_builder && policy_max_attempts(&baseline->policy) > 0;
+    bool *chosen = pool_alloc(sitting->pool, baseline->checks.count, sizeof(bool));
+    Ledger *ledger = sitting->ledger;
     const Key *key = NULL;
     const bool is_usable =
-        ledger_open(ledger, LEDGER_WRITE, (LedgerVisitor){0}, error) &&
+        (is_limited ? read_facts(sitting, NULL, error)
+                    : ledger_open(ledger, LEDGER_WRITE, (LedgerVisitor){0}, error)) &&
         (ledger->state.count == 0 || ledger_key(ledger, ROLE_EXAMINER, &key, error));
     ledger_close(ledger);
+    for (size_t i = 0; i < baseline->checks.count; i++) {
+        const bool is_hidden = baseline->checks.items[i].label.hidden;
+        chosen[i] = sitting->order.chosen[i] && !(is_hidden && sitting->examination->is_exhausted);
+        sitting->is_announced |= is_limited && is_hidden && chosen[i];
+    }
+    sitting->order.chosen = chosen;
     return is_usable;
+}
+
+/* A builder that kills a run has still seen how long it took. And runs that start together must not
+ * each take the last attempt. */
+static bool announce(const Sitting *sitting, const Digest *snapshot, Error *error) {
+    json_t *data = json_build("{ss ss}", "change", sitting->occasion.change, "snapshot", snapshot->text);
+    SCOPED_POOL(local);
+    json_own(local, data);
+    const bool is_announced =
+        read_facts(sitting, NULL, error) &&
+        (!sitting->examination->is_exhausted ||
+         FAIL(error, "another run of this change has taken its last attempt; verify again")) &&
+        ledger_add_note(sitting->ledger, ENTRY_ATTEMPT, json_incref(data), NULL, error);
+    ledger_close(sitting->ledger);
+    return is_announced;
+}
+
+static bool on_snapshot(void *context, const Digest *snapshot, const Tree *unpacked, Error *error) {
+    Sitting *sitting = context;
+    return (guard_take(&sitting->order.project->baseline, unpacked, &sitting->ledger->store,
+                       &sitting->guard, error) &&
+            (!sitting->is_announced || announce(sitting, snapshot, error))) ||
+           FAIL_OPENLY(error);
+}
+
+/* A check of a promise that is not built yet fails on every branch, and costs none an attempt. */
+static HiddenOutcome hidden_outcome(const Baseline *baseline, const Examination *examination) {
+    const Strings *delivered = &examination->facts.delivered;
+    bool has_run = false;
+    bool is_cut_short = false;
+    EACH (run, examination->run.checks) {
+        const CheckLabel *label = &run->check->label;
+        bool binds = false;
+        EACH (promise, label->covers)
+            binds |= !strings_has(&baseline->policy.pending, *promise) || strings_has(delivered, *promise);
+        has_run |= label->hidden;
+        is_cut_short |= label->hidden && !run->is_done;
+        if (label->hidden && binds && run->is_done && run->evidence.result != RESULT_PASS &&
+            run->evidence.cause != CAUSE_SANDBOX && run->evidence.cause != CAUSE_SETUP)
+            return HIDDEN_FAILED;
+    }
+    return has_run && !is_cut_short ? HIDDEN_PASSED : HIDDEN_UNRUN;
 }
 
 static bool any_stands(const Run *run) {
@@ -38,18 +118,25 @@ static bool seal(Pool *pool, const CheckRun *check, const Key *key, Store *store
     return true;
 }
 
-static bool record(Pool *pool, const Baseline *baseline, Ledger *ledger, Examination *examination,
-                   Error *error) {
+static bool record(const Sitting *sitting, Error *error) {
     SCOPED_POOL(local);
+    const Baseline *baseline = &sitting->order.project->baseline;
+    Ledger *ledger = sitting->ledger;
+    Examination *examination = sitting->examination;
     const Run *run = &examination->run;
     Verification verification = {.snapshot = run->snapshot.digest,
                                  .baseline = baseline->digest,
-                                 .commit = run->snapshot.tree->commit};
+                                 .guard = sitting->guard,
+                                 .commit = run->snapshot.tree->commit,
+                                 .change = sitting->occasion.change};
+    const Sighting sighting = {verification.change, verification.snapshot, verification.commit != NULL, sitting->guard};
     const Key *key = NULL;
-    if (!facts_read(pool, ledger, LEDGER_WRITE, &verification.snapshot, &examination->facts,
-                    error) ||
-        !ledger_key(ledger, ROLE_EXAMINER, &key, error))
+    if (!read_facts(sitting, &verification.snapshot, error) ||
+        !ledger_key(ledger, ROLE_EXAMINER, &key, error) ||
+        !guard_judge(sitting->pool, ledger, &examination->facts, &sighting, error))
         return false;
+    examination->is_unchanged = examination->facts.histories.count > 0;
+    verification.hidden = hidden_outcome(baseline, examination);
     EACH (check, run->checks)
         if (check->is_done && !seal(local, check, key, &ledger->store, &verification, error))
             return false;
@@ -71,20 +158,24 @@ static bool record(Pool *pool, const Baseline *baseline, Ledger *ledger, Examina
         finding->time = entry.time;
         finding->key = entry.key;
     }
-    facts_add_verification(pool, &examination->facts, &verification);
+    facts_add_verification(sitting->pool, &examination->facts, &verification);
+    conduct_add_verification(sitting->pool, &examination->facts.conduct, entry.seq, &verification);
+    count_attempts(sitting, &examination->facts);
     return true;
 }
 
-bool examine(Pool *pool, const RunOrder *order, Ledger *ledger, Examination *examination,
-             Error *error) {
-    *examination = (Examination){0};
-    if (!check_ledger(ledger, error) || !store_hold(&ledger->store, HOLD_TO_ADD, error))
+bool examine(Pool *pool, const RunOrder *order, Occasion occasion, Ledger *ledger,
+             Examination *examination, Error *error) {
+    Sitting sitting = {.pool = pool, .order = *order, .occasion = occasion, .ledger = ledger, .examination = examination};
+    sitting.order.on_snapshot = on_snapshot;
+    sitting.order.context = &sitting;
+    *examination = (Examination){.change = occasion.change};
+    if (!prepare(&sitting, error) || !store_hold(&ledger->store, HOLD_TO_ADD, error))
         return FAIL_OPENLY(error);
     Error broken_off;
-    const bool ran = run_checks(pool, order, &ledger->store, &examination->run, &broken_off);
+    const bool ran = run_checks(pool, &sitting.order, &ledger->store, &examination->run, &broken_off);
     ledger->is_insistent = any_stands(&examination->run);
-    if ((ran || ledger->is_insistent) &&
-        !record(pool, &order->project->baseline, ledger, examination, error))
+    if ((ran || ledger->is_insistent) && !record(&sitting, error))
         return false;
     if (!ran)
         *error = broken_off;

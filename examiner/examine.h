@@ -5,12 +5,22 @@
 #include "ledger/facts.h"
 
 typedef struct {
+    const char *change;
+    bool is_for_builder;
+} Occasion;
+
+typedef struct {
     Run run;
     uint64_t entry;
-    Facts facts; /* about the snapshot, this run included */
+    Facts facts;       /* about the snapshot, this run included */
+    const char *change;
+    bool is_unchanged; /* it was examined before */
+    size_t attempts;   /* of the change */
+    /* They are more than a gate allows. A builder's run then has no hidden check. */
+    bool is_exhausted;
 } Examination;
 
 /* A run that is broken off records nothing, unless a check had failed by then: breaking off must
  * be no way to wash a failure out. */
-MUST_CHECK bool examine(Pool *pool, const RunOrder *order, Ledger *ledger, Examination *examination,
-                        Error *error);
+MUST_CHECK bool examine(Pool *pool, const RunOrder *order, Occasion occasion, Ledger *ledger,
+                        Examination *examination, Error *error);

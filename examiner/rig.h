@@ -15,6 +15,9 @@ typedef struct {
     size_t at_once;
     bool is_bare;
     RunWatcher *watcher; /* or NULL */
+    /* Called, unless it is NULL, once the snapshot is taken and before any of its code has run. */
+    bool (*on_snapshot)(void *context, const Digest *snapshot, const Tree *unpacked, Error *error);
+    void *context;
 } RunOrder;
 
 typedef struct {

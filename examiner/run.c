@@ -174,7 +174,7 @@ static bool run_all(Runner *runner, Error *error) {
         if (!finish_ended(runner, error))
             return false;
     }
-    if (runner->without_cell < total)
+    if (total == 0 || runner->without_cell < total)
         return true;
     error_set(error, "%s", runner->no_cell.text);
     return stage_no_sandbox(error);

@@ -1,18 +1,9 @@
 #include "examiner/shell.h"
 
-#include "base/interrupt.h"
-#include "examiner/sandbox/channel.h"
+#include "examiner/relay.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <poll.h>
-#include <stdlib.h>
-#include <sys/ioctl.h>
 #include <sys/socket.h>
-#include <termios.h>
 #include <unistd.h>
-
-enum { BLOCK_SIZE = 4096, A_YEAR = 365 * 24 * 3600, LOOK_MILLISECONDS = 100 };
 
 /* `check` runs the check's own command, $1, in the folder in which the shell starts. */
 #define DEFINE_CHECK "eval \"check() (cd ${PWD@Q} && exec $1 \\\"\\$@\\\")\"; export -f check; "
@@ -34,71 +25,10 @@ static Strings shell_command(Pool *pool, const Check *check, bool on_terminal) {
     return command;
 }
 
-static void restore_terminal(void *modes) {
-    (void)tcsetattr(STDIN_FILENO, TCSADRAIN, modes); /* it may have hung up */
-}
-
-/* The cell has a terminal of its own, and never ours: it could otherwise type into it. */
-static bool attach_terminal(Pool *pool, int *stream, Error *error) {
-    struct termios *modes = POOL_NEW(pool, struct termios);
-    SCOPED_FD int channel = fd_take(stream);
-    char byte = 0;
-    if (!channel_receive(channel, &byte, sizeof byte, stream, 1))
-        return true; /* the shell never started, and the outcome says why */
-    if (tcgetattr(STDIN_FILENO, modes) != 0)
-        return FAIL_ERRNO(error, "cannot use the terminal");
-    struct termios raw = *modes;
-    cfmakeraw(&raw);
-    pool_defer(pool, restore_terminal, modes);
-    return tcsetattr(STDIN_FILENO, TCSADRAIN, &raw) == 0 ||
-           FAIL_ERRNO(error, "cannot use the terminal");
-}
-
-/* The kernel tells the shell only if the size has changed. */
-static void pass_window_size(int stream) {
-    struct winsize size;
-    if (ioctl(STDIN_FILENO, TIOCGWINSZ, &size) == 0)
-        (void)ioctl(stream, TIOCSWINSZ, &size);
-}
-
-static bool relay(int stream, Error *error) {
-    char typed[BLOCK_SIZE];
-    char shown[BLOCK_SIZE];
-    ssize_t held = 0;
-    ssize_t sent = 0;
-    int input = STDIN_FILENO;
-    if (fcntl(stream, F_SETFL, O_NONBLOCK) != 0)
-        return FAIL_ERRNO(error, "cannot reach the shell");
-    while (interrupt_check(error)) {
-        struct pollfd events[] = {{stream, sent < held ? POLLIN | POLLOUT : POLLIN, 0},
-                                  {sent < held ? -1 : input, POLLIN, 0}};
-        pass_window_size(stream);
-        if (poll(events, LENGTH(events), LOOK_MILLISECONDS) <= 0)
-            continue;
-        if (events[0].revents & ~POLLOUT) {
-            const ssize_t size = read(stream, shown, sizeof shown);
-            if (size <= 0 && (size == 0 || errno != EAGAIN))
-                return true;
-            if (size > 0 && !fd_write(STDOUT_FILENO, shown, (size_t)size))
-                return FAIL_ERRNO(error, "cannot write to standard output");
-        } else if (events[0].revents) {
-            const ssize_t size = write(stream, typed + sent, (size_t)(held - sent));
-            sent += size > 0 ? size : 0;
-        } else if ((held = read(input, typed, sizeof typed)) > 0) {
-            sent = 0;
-        } else {
-            input = -1;
-            (void)shutdown(stream, SHUT_WR); /* a terminal has no such thing */
-        }
-    }
-    return false;
-}
-
 bool shell_run(const RunOrder *order, const Check *check, Outcome *outcome, Error *error) {
     SCOPED_POOL(local);
     __attribute__((cleanup(sandbox_release))) Ticket ticket = {-1, -1};
-    const bool on_terminal = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
-    const char *kind = getenv("TERM");
+    const Streams streams = relay_streams(STREAMS_DATA);
     Rig rig;
     Job job;
     int ends[2];
@@ -113,18 +43,17 @@ bool shell_run(const RunOrder *order, const Check *check, Outcome *outcome, Erro
     SCOPED_FD int stream = ends[0];
     SCOPED_FD int far_end = ends[1];
     job.stream = far_end;
-    job.command = shell_command(local, check, on_terminal);
-    job.terms.streams = on_terminal ? STREAMS_TERMINAL : STREAMS_DATA;
-    job.terms.limits.timeout = A_YEAR;
+    job.command = shell_command(local, check, streams == STREAMS_TERMINAL);
+    job.terms.streams = streams;
+    job.terms.limits.timeout = SANDBOX_NO_TIMEOUT;
     job.env = (Strings){0};
-    VEC_PUSH(local, &job.env, pool_printf(local, "TERM=%s", on_terminal && kind ? kind : "dumb"));
+    VEC_PUSH(local, &job.env, relay_term(local, streams));
     EACH (variable, check->env)
         VEC_PUSH(local, &job.env, *variable);
     if (!sandbox_submit(rig.sandbox, &job, &ticket, error))
         return false;
     fd_close(&far_end);
-    if ((on_terminal && !attach_terminal(local, &stream, error)) ||
-        (stream >= 0 && !relay(stream, error)) || !sandbox_await(&ticket, error))
+    if (!relay_join(streams, stream, STDOUT_FILENO, error) || !sandbox_await(&ticket, error))
         return false;
     sandbox_collect(&ticket, outcome);
     return true;

@@ -18,42 +18,69 @@ static bool is_the_cells_own(const char *target) {
            path_within(target, CELL_OWN);
 }
 
-bool stage_check_mounts(const Project *project, Error *error) {
+static bool check_mount(const Policy *policy, const char *section, const char *key, const Mount *mount, Error *error) {
     SCOPED_POOL(local);
-    const Policy *policy = &project->baseline.policy;
-    EACH (mount, project->mounts) {
-        const char *key = mount->on_path ? "path" : "mounts";
-        const Node *node = yaml_member(yaml_member(policy->source, "sandbox"), key);
-        const char *target = path_normalize(local, mount->place.named);
-        if (access(mount->place.real, F_OK) != 0)
-            return FAIL_ERRNO(error, "%s:%zu: %s: %s", policy->file, node->line, key, target);
-        if (is_the_cells_own(target) || is_the_cells_own(mount->place.real))
-            return FAIL(error, "%s:%zu: %s: a cell has its own %s; name what the checks need of it",
-                        policy->file, node->line, key, target);
-        if (mount->on_path && strchr(target, ':'))
-            return FAIL(error, "%s:%zu: path: PATH cannot hold %s, because of its colon",
-                        policy->file, node->line, target);
-    }
+    key = mount->on_path ? "path" : key;
+    const Node *node = yaml_member(yaml_member(policy->source, section), key);
+    const char *target = path_normalize(local, mount->place.named);
+    if (access(mount->place.real, F_OK) != 0)
+        return FAIL_ERRNO(error, "%s:%zu: %s: %s", policy->file, node->line, key, target);
+    if (is_the_cells_own(target) || is_the_cells_own(mount->place.real))
+        return FAIL(error, "%s:%zu: %s: a cell has its own %s; name what the checks need of it",
+                    policy->file, node->line, key, target);
+    return !mount->on_path || !strchr(target, ':') ||
+           FAIL(error, "%s:%zu: path: PATH cannot hold %s, because of its colon", policy->file, node->line, target);
+}
+
+bool stage_check_mounts(const Project *project, Error *error) {
+    EACH (mount, project->mounts)
+        if (!check_mount(&project->baseline.policy, "sandbox", "mounts", mount, error))
+            return false;
     return true;
+}
+
+static SandboxMount mount_for(Pool *pool, const Mount *mount) {
+    return (SandboxMount){mount->place.real, path_normalize(pool, mount->place.named), mount->in_home ? mount->in_home : ""};
 }
 
 static int compare_targets(const void *left, const void *right) {
     return strcmp(((const SandboxMount *)left)->target, ((const SandboxMount *)right)->target);
 }
 
+static void add_mounts(Pool *pool, const Mounts *mounts, SandboxPlan *plan) {
+    EACH (mount, *mounts) {
+        const SandboxMount added = mount_for(pool, mount);
+        VEC_PUSH(pool, &plan->mounts, added);
+        if (mount->on_path)
+            VEC_PUSH(pool, &plan->path, added.target);
+    }
+    VEC_SORT(&plan->mounts, compare_targets);
+}
+
 static SandboxPlan plan_for(Pool *pool, const Project *project) {
     SandboxPlan plan = {.env = project->baseline.policy.sandbox.env,
                         .private_paths = separation_private_paths(pool, project)};
-    EACH (mount, project->mounts) {
-        const char *target = path_normalize(pool, mount->place.named);
-        VEC_PUSH(pool, &plan.mounts,
-                 (SandboxMount){mount->place.real, target, mount->in_home ? mount->in_home : ""});
-        if (mount->on_path)
-            VEC_PUSH(pool, &plan.path, target);
-    }
-    VEC_SORT(&plan.mounts, compare_targets);
-
+    add_mounts(pool, &project->mounts, &plan);
     return plan;
+}
+
+bool stage_for_agent(Stage *stage, const char *workspace, Error *error) {
+    const Project *project = stage->project;
+    if (is_the_cells_own(workspace))
+        return FAIL(error, "a cell has its own %s, so that cannot be an agent's workspace", workspace);
+    VEC_PUSH(stage->pool, &stage->plan.live, (LiveMount){{workspace, workspace, ""}, true});
+    EACH (mount, project->agent_mounts)
+        if (!check_mount(&project->baseline.policy, "builder", "mounts", mount, error))
+            return false;
+    add_mounts(stage->pool, &project->agent_mounts, &stage->plan);
+    EACH (mount, project->agent_folders) {
+        if (!check_mount(&project->baseline.policy, "builder", "writable", mount, error))
+            return false;
+        if (path_within(workspace, mount->place.real) || path_within(mount->place.real, workspace))
+            return FAIL(error, "builder.writable: %s overlaps the workspace", mount->place.named);
+        VEC_PUSH(stage->pool, &stage->plan.live, (LiveMount){mount_for(stage->pool, mount), true});
+    }
+    return true;
 }
 
 static const char *staged_path(Pool *pool, const Stage *stage, const char *name) {

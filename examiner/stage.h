@@ -23,6 +23,8 @@ MUST_CHECK bool stage_check_mounts(const Project *project, Error *error);
 
 MUST_CHECK bool stage_open(Pool *pool, const Project *project, bool is_bare, Stage *stage,
                            Error *error);
+/* Adds the live workspace, and the folders that the policy gives an agent. */
+MUST_CHECK bool stage_for_agent(Stage *stage, const char *workspace, Error *error);
 /* Takes the snapshot, unpacks it, and stages it in `store` unless that is NULL. */
 MUST_CHECK bool stage_snapshot(Stage *stage, const Tree *workspace, Store *store,
                                Snapshot *snapshot, Error *error);

@@ -19,6 +19,9 @@ const char *const REMARK_NAMES[] = {
     [REASON_STALE_EVIDENCE] = "stale_evidence",
     [REASON_VOID_EVIDENCE] = "void_evidence",
     [REASON_REVOKED] = "revoked",
+[REASON_TOO_MANY_ATTEMPTS] = "too_many_attempts",
+[REASON_VIOLATION] = "violation",
+[REASON_CONTRACT_UNCHECKED] = "contract_unchecked",
     [REBUTTAL_UNCHECKED] = "unchecked",
     [REBUTTAL_PENDING] = "pending",
     [REBUTTAL_VISIBLE_ONLY] = "visible_only",
@@ -32,6 +35,8 @@ const char *const REMARK_NAMES[] = {
     [REBUTTAL_INCIDENT_UNGUARDED] = "incident_unguarded",
     [REBUTTAL_LEFT_OUT] = "left_out",
     [REBUTTAL_REINSTATED] = "reinstated",
+[REBUTTAL_ATTEMPTS] = "attempts",
+[REBUTTAL_CONTRACT_WARNING] = "contract_warning",
     NULL,
 };
 
@@ -45,6 +50,11 @@ Telling remark_telling(RemarkCode code, Cause cause) {
     case REASON_PRIOR_GATE:
     case REASON_TOO_FEW_APPROVALS:
     case REASON_REVOKED:
+case REASON_TOO_MANY_ATTEMPTS:
+case REASON_VIOLATION:
+case REASON_CONTRACT_UNCHECKED:
+case REBUTTAL_ATTEMPTS:
+case REBUTTAL_CONTRACT_WARNING:
     case REBUTTAL_PENDING:
     case REBUTTAL_LEFT_OUT:
         return TELL_ALL;
@@ -85,6 +95,12 @@ static json_t *remark_json(const Remark *remark) {
         json_put(value, "cause", cause_json(remark->finding->cause));
     if (remark->revocation)
         json_put(value, "entry", json_count(remark->revocation->stamp.seq));
+    if (remark->violation)
+        json_put(value, "entry", json_count(remark->violation->stamp.seq));
+    if (remark->attempts + remark->attempts_in_all > 0) {
+        json_put(value, "attempts", json_count(remark->attempts));
+        json_put(value, "attempts_in_all", json_count(remark->attempts_in_all));
+    }
     if (remark->required > 0) {
         json_put(value, "approvals", json_count(remark->approvals));
         json_put(value, "required", json_count(remark->required));
@@ -130,14 +146,14 @@ json_t *decision_json(const Decision *decision) {
     const char *claim = pool_printf(local, "%s keeps the promises that the gate %s demands",
                                     decision->snapshot.text, gate->name);
     return json_build(
-        "{ss ss ss so ss so so so ss? so so so ss ss*}", "action", gate->name, "snapshot",
+        "{ss ss ss so ss so so so ss? so so so ss ss* ss*}", "action", gate->name, "snapshot",
         decision->snapshot.text, "baseline", decision->baseline.text, "delivers",
         json_strings(&decision->request.delivers), "claim", claim, "grounds", grounds, "rule",
         policy_gate_json(gate), "backing", backing_json(decision->backing), "qualifier",
         decision->grounds.count > 0 ? STRENGTH_NAMES[decision->qualifier] : NULL, "rebuttals",
         remarks_json(&decision->rebuttals), "reasons", remarks_json(&decision->reasons), "override",
         decision->override ? json_count(decision->override->stamp.seq) : json_null(), "gatekeeper",
-        "warrant " WARRANT_VERSION, "commit", decision->request.commit);
+        "warrant " WARRANT_VERSION, "commit", decision->request.commit, "change", decision->request.change);
 }
 
 /* What a snapshot left out is the gatekeeper's word: the ledger holds nothing to derive it from. */
@@ -156,7 +172,8 @@ static bool left_out_read(Pool *pool, const json_t *rebuttal, Request *request) 
 bool request_read(Pool *pool, const Entry *entry, const char **action, Request *request) {
     const json_t *rebuttals = json_object_get(entry->data, "rebuttals");
     *request = (Request){.commit = json_string_value(json_object_get(entry->data, "commit")),
-                         .now = entry->time};
+                         .change = json_string_value(json_object_get(entry->data, "change")),
+.now = entry->time};
     for (size_t i = 0; i < json_array_size(rebuttals); i++) {
         const json_t *rebuttal = json_array_get(rebuttals, i);
         if (json_object_get(rebuttal, "paths") && !left_out_read(pool, rebuttal, request))

@@ -22,6 +22,9 @@ typedef enum {
     REASON_STALE_EVIDENCE,
     REASON_VOID_EVIDENCE,
     REASON_REVOKED,
+    REASON_TOO_MANY_ATTEMPTS,
+    REASON_VIOLATION,
+    REASON_CONTRACT_UNCHECKED,
     /* Rebuttals: the known limits of the argument. */
     REBUTTAL_UNCHECKED,
     REBUTTAL_PENDING,
@@ -36,6 +39,8 @@ typedef enum {
     REBUTTAL_INCIDENT_UNGUARDED,
     REBUTTAL_LEFT_OUT,
     REBUTTAL_REINSTATED,
+    REBUTTAL_ATTEMPTS,
+    REBUTTAL_CONTRACT_WARNING,
 } RemarkCode;
 
 extern const char *const REMARK_NAMES[];
@@ -63,6 +68,9 @@ typedef struct {
     const Revocation *revocation;
     uint64_t approvals;
     uint64_t required; /* of those */
+    const Violation *violation;
+    size_t attempts; /* of the change */
+    size_t attempts_in_all;
 } Remark;
 
 typedef VEC(Remark) Remarks;
@@ -73,6 +81,7 @@ typedef struct {
     Strings left_out; /* of the snapshot; the first few will do */
     size_t more_left_out;
     const char *commit; /* that it is of, or NULL */
+    const char *change; /* or NULL */
     int64_t now;
 } Request;
 

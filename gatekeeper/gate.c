@@ -133,6 +133,26 @@ static bool judge_revocation(Hearing *hearing, const Gate *gate) {
                   (Remark){.code = REASON_REVOKED, .gate = gate, .revocation = revocation});
 }
 
+static bool judge_attempts(Hearing *hearing, const Gate *gate) {
+    const Conduct *conduct = &hearing->facts->conduct;
+    const size_t attempts = conduct_attempts(conduct, hearing->decision->request.change);
+    return gate->max_attempts == 0 || attempts <= gate->max_attempts ||
+           object(hearing, (Remark){.code = REASON_TOO_MANY_ATTEMPTS, .gate = gate, .attempts = attempts, .attempts_in_all = conduct->failed.count});
+}
+
+/* Only an examination under the contract shows that the snapshot changes nothing that it forbids. */
+static bool judge_conduct(Hearing *hearing) {
+    const Facts *facts = hearing->facts;
+    const Contract *contract = hearing->baseline->contract;
+    bool grants = !contract || digests_has(&facts->contracts, &contract->digest) ||
+                  object(hearing, (Remark){.code = REASON_CONTRACT_UNCHECKED});
+    EACH (violation, facts->conduct.violations)
+        if (violation->is_blocking &&
+            violation_applies(violation, hearing->decision->request.change, &facts->snapshot))
+            grants = object(hearing, (Remark){.code = REASON_VIOLATION, .violation = violation});
+    return grants;
+}
+
 /* Every rule is applied even after one has failed, so that a denial lists all of its reasons. */
 static bool judge_own_rules(Hearing *hearing, const Gate *gate) {
     const Checks *checks = &hearing->baseline->checks;
@@ -140,6 +160,7 @@ static bool judge_own_rules(Hearing *hearing, const Gate *gate) {
     bool binds_any = false;
     bool grants = judge_quorum(hearing, gate);
     grants &= judge_revocation(hearing, gate);
+    grants &= judge_attempts(hearing, gate);
     for (size_t i = 0; i < checks->count; i++) {
         binds[i] = binds[i] && !check_is_pending(&checks->items[i], hearing->pending);
         binds_any |= binds[i];
@@ -242,10 +263,11 @@ Decision gate_decide(Pool *pool, const Baseline *baseline, const Facts *facts,
     };
     const bool is_approved = judge_approval(&hearing);
     const bool grants = judge_gate(&hearing, request->gate);
+    const bool has_behaved = judge_conduct(&hearing);
     gather_grounds(&hearing);
     decision.rebuttals = rebuttals_find(pool, baseline, facts, &decision, hearing.pending);
 
-    if (is_approved && grants && decision.reasons.count == 0 && decision.grounds.count > 0) {
+    if (is_approved && grants && has_behaved && decision.reasons.count == 0 && decision.grounds.count > 0) {
         decision.verdict = VERDICT_GRANTED;
         return decision;
     }

@@ -104,6 +104,15 @@ Remarks rebuttals_find(Pool *pool, const Baseline *baseline, const Facts *facts,
     const Revocation *revocation = facts_revocation(facts, decision->request.gate->name);
     if (revocation && revocation->reinstated.seq > 0)
         VEC_PUSH(pool, &rebuttals, (Remark){.code = REBUTTAL_REINSTATED, .revocation = revocation});
+    const Conduct *conduct = &facts->conduct;
+    const Remark attempts = {.code = REBUTTAL_ATTEMPTS,
+                             .attempts = conduct_attempts(conduct, decision->request.change),
+                             .attempts_in_all = conduct->failed.count};
+    if (attempts.attempts + attempts.attempts_in_all > 0)
+        VEC_PUSH(pool, &rebuttals, attempts);
+    EACH (violation, conduct->violations)
+        if (!violation->is_blocking && violation_applies(violation, decision->request.change, &facts->snapshot))
+            VEC_PUSH(pool, &rebuttals, (Remark){.code = REBUTTAL_CONTRACT_WARNING, .violation = violation});
     const Strings *left_out = &decision->request.left_out;
     Remark paths = {.code = REBUTTAL_LEFT_OUT,
                     .count = left_out->count + decision->request.more_left_out};

@@ -127,3 +127,17 @@ Quorums approval_quorums(Pool *pool, const Policy *policy) {
             VEC_PUSH(pool, &quorums, (Quorum){gates->items[i].name, keys[i]});
     return quorums;
 }
+
+Facts standing_for_builder(Pool *pool, const Baseline *baseline, const Facts *facts, const char *change) {
+    const uint64_t most = policy_max_attempts(&baseline->policy);
+    Facts known = *facts;
+    if (most == 0 || conduct_attempts(&facts->conduct, change) <= most)
+        return known;
+    known.histories = (Index){0};
+    EACH (check, baseline->checks) {
+        History *history = index_get(&facts->histories, check->label.digest.text);
+        if (history && !check->label.hidden)
+            index_put(pool, &known.histories, check->label.digest.text, history);
+    }
+    return known;
+}

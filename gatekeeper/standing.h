@@ -55,3 +55,7 @@ ApprovalState approval_state(const Baseline *baseline, const Facts *facts);
 /* What an approval of this policy records: each gate's `approvals`, or that of a gate that it comes
  * after if that is more. */
 Quorums approval_quorums(Pool *pool, const Policy *policy);
+
+/* The facts as a builder may know them: without the hidden checks' results once its change has had
+ * more attempts than some gate allows. */
+Facts standing_for_builder(Pool *pool, const Baseline *baseline, const Facts *facts, const char *change);

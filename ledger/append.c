@@ -2,6 +2,7 @@
 #include "ledger/ledger.h"
 
 #include "base/path.h"
+#include "base/clock.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -109,4 +110,24 @@ bool ledger_append(Ledger *ledger, const Key *key, Entry *entry, Error *error) {
             return FAIL_WITHIN(error, "entry %" PRIu64 " is recorded, but not remembered",
                                entry->seq);
     return true;
+}
+
+bool ledger_add_note(Ledger *ledger, EntryType type, json_t *data, uint64_t *seq, Error *error) {
+    SCOPED_POOL(local);
+    const Key *key = NULL;
+    Entry entry = {.type = type, .time = clock_now(), .actor = "examiner", .data = json_own(local, data)};
+    if (!ledger_key(ledger, ROLE_EXAMINER, &key, error) || !ledger_append(ledger, key, &entry, error))
+        return false;
+    if (seq)
+        *seq = entry.seq;
+    return true;
+}
+
+bool ledger_note(Ledger *ledger, EntryType type, json_t *data, uint64_t *seq, Error *error) {
+    SCOPED_POOL(local);
+    json_own(local, data);
+    const bool is_noted = ledger_open(ledger, LEDGER_WRITE, (LedgerVisitor){0}, error) &&
+                          ledger_add_note(ledger, type, json_incref(data), seq, error);
+    ledger_close(ledger);
+    return is_noted;
 }

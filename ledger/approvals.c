@@ -25,13 +25,6 @@ static uint64_t setting_of(const Approvals *approvals, const char *gate) {
     return setting;
 }
 
-static void add_key(Pool *pool, Digests *keys, const Digest *key) {
-    EACH (known, *keys)
-        if (digest_equal(known, key))
-            return;
-    VEC_PUSH(pool, keys, *key);
-}
-
 static void settle_quorums(Pool *pool, Approvals *approvals, size_t principals) {
     EACH (named, approvals->latest.quorums) {
         bool is_known = false;
@@ -46,7 +39,7 @@ static void settle_quorums(Pool *pool, Approvals *approvals, size_t principals) 
         const bool is_met = approvals->signers.count >=
                             approvals_needed(approvals, quorum->gate, setting, principals);
         for (size_t i = 0; is_met && setting < quorum->keys && i < approvals->signers.count; i++)
-            add_key(pool, &approvals->lowerers, &approvals->signers.items[i].stamp.key);
+            digests_add(pool, &approvals->lowerers, &approvals->signers.items[i].stamp.key);
         /* What a compromised key has forbidden stands. */
         if (is_met || (setting > quorum->keys &&
                        approvals->signers.count + approvals->void_signers.count >= setting))
@@ -70,7 +63,7 @@ static void apply(Pool *pool, Approvals *approvals, const PastApproval *past) {
             approvals->signers.items[count++] = *signer;
     approvals->signers.count = count;
     if (past->is_void)
-        add_key(pool, &approvals->void_signers, &approval->stamp.key);
+        digests_add(pool, &approvals->void_signers, &approval->stamp.key);
     else
         VEC_PUSH(pool, &approvals->signers, *approval);
     settle_quorums(pool, approvals, past->principals);

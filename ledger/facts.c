@@ -4,8 +4,9 @@
 
 typedef struct {
     Pool *pool;
-    const Digest *snapshot;
-    uint64_t before;
+    Pool *lasting;
+    Focus focus;
+    Conduct *conduct;
     VEC(Line) lines;
 } Gathering;
 
@@ -21,11 +22,14 @@ FactKind facts_kind(EntryType type) {
 
 static bool gather(void *context, const Ledger *ledger, const Line *line, Error *error) {
     Gathering *gathering = context;
-    const FactKind kind = line->seq < gathering->before ? facts_kind(line->type) : FACT_NONE;
-    (void)ledger;
-    (void)error;
-    if (kind == FACT_OF_ALL || (kind == FACT_OF_SNAPSHOT && gathering->snapshot &&
-                                line_mentions(line, gathering->snapshot)))
+    const Focus *focus = &gathering->focus;
+    const FactKind kind = facts_kind(line->type);
+    if (line->seq >= focus->before)
+        return true;
+    if (focus->change && !conduct_follow(gathering->lasting, gathering->conduct, focus, line, &ledger->roster, error))
+        return ledger_damaged(ledger, line->seq, error);
+    if (kind == FACT_OF_ALL ||
+        (kind == FACT_OF_SNAPSHOT && focus->snapshot && line_mentions(line, focus->snapshot)))
         VEC_PUSH(gathering->pool, &gathering->lines, line_keep(gathering->pool, line));
     return true;
 }
@@ -47,6 +51,8 @@ static bool supersedes(const Finding *later, const Finding *earlier) {
 void facts_add_verification(Pool *pool, Facts *facts, const Verification *verification) {
     if (!digest_equal(&verification->snapshot, &facts->snapshot))
         return;
+    if (verification->guard.contract.text[0] != '\0')
+        digests_add(pool, &facts->contracts, &verification->guard.contract);
     EACH (finding, verification->findings) {
         Findings *findings = &history_of(pool, facts, &finding->check_digest)->findings;
         Finding kept = *finding;
@@ -178,25 +184,26 @@ static bool add_line(Pool *pool, const Ledger *ledger, const Line *line, Facts *
     return ledger_damaged(ledger, line->seq, error);
 }
 
-bool facts_read_before(Pool *pool, Ledger *ledger, LedgerMode mode, const Digest *snapshot,
-                       uint64_t seq, Facts *facts, Error *error) {
+bool facts_focus(Pool *pool, Ledger *ledger, LedgerMode mode, Focus focus, Facts *facts,
+                 Error *error) {
     SCOPED_POOL(local);
-    Gathering gathering = {.pool = local, .snapshot = snapshot, .before = seq};
-    Facts read = {.snapshot = snapshot ? *snapshot : DIGEST_ZERO};
+    Facts read = {.snapshot = focus.snapshot ? *focus.snapshot : DIGEST_ZERO};
+    focus.before = focus.before > 0 ? focus.before : UINT64_MAX;
+    Gathering gathering = {.pool = local, .lasting = pool, .focus = focus, .conduct = &read.conduct};
     /* These errors name entries by their numbers, and quote nothing of them. */
     if (!ledger_open(ledger, mode, (LedgerVisitor){gather, &gathering}, error))
         return FAIL_OPENLY(error);
     EACH (line, gathering.lines)
         if (!add_line(pool, ledger, line, &read, error))
             return FAIL_OPENLY(error);
-    read.principals = roster_principals(&ledger->roster, seq);
+    read.principals = roster_principals(&ledger->roster, focus.before);
     *facts = read;
     return true;
 }
 
 bool facts_read(Pool *pool, Ledger *ledger, LedgerMode mode, const Digest *snapshot, Facts *facts,
                 Error *error) {
-    return facts_read_before(pool, ledger, mode, snapshot, UINT64_MAX, facts, error);
+    return facts_focus(pool, ledger, mode, (Focus){.snapshot = snapshot}, facts, error);
 }
 
 const History *facts_history(const Facts *facts, const Digest *check) {

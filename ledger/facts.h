@@ -4,6 +4,7 @@
 
 #include "ledger/approvals.h"
 #include "ledger/ledger.h"
+#include "ledger/conduct.h"
 
 /* What has happened to one exact check on the snapshot, oldest first. Of the findings that differ
  * in nothing that a gate asks about, only the latest is kept. */
@@ -19,10 +20,12 @@ typedef struct {
     size_t principals; /* how many have a key that may sign */
     Incidents incidents;
     Strings delivered;
+    Conduct conduct;
 
     /* The rest is about this snapshot alone. */
     Digest snapshot;
     Index histories; /* by check digest */
+    Digests contracts; /* under which it was examined */
     VEC(Override) overrides;
     VEC(Revocation) revocations;
 } Facts;
@@ -30,9 +33,9 @@ typedef struct {
 /* Opens the ledger and gathers the facts. With no snapshot, only those that concern none. */
 MUST_CHECK bool facts_read(Pool *pool, Ledger *ledger, LedgerMode mode, const Digest *snapshot,
                            Facts *facts, Error *error);
-/* Likewise as they were before entry `seq`. */
-MUST_CHECK bool facts_read_before(Pool *pool, Ledger *ledger, LedgerMode mode,
-                                  const Digest *snapshot, uint64_t seq, Facts *facts, Error *error);
+/* The conduct is read only if the focus has a change. */
+MUST_CHECK bool facts_focus(Pool *pool, Ledger *ledger, LedgerMode mode, Focus focus, Facts *facts,
+                            Error *error);
 
 typedef enum { FACT_NONE, FACT_OF_ALL, FACT_OF_SNAPSHOT } FactKind;
 FactKind facts_kind(EntryType type);

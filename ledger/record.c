@@ -32,7 +32,16 @@ json_t *cause_json(Cause cause) {
     return json_build("s?", cause == CAUSE_NONE ? NULL : CAUSE_NAMES[cause]);
 }
 
+json_t *guard_put(json_t *data, const Guard *guard) {
+    if (guard->contract.text[0] != '\0')
+        json_put(data, "contract", json_string(guard->contract.text));
+    if (guard->guarded.text[0] != '\0')
+        json_put(data, "guarded", json_string(guard->guarded.text));
+    return data;
+}
+
 json_t *verification_json(const Verification *verification) {
+    static const char *const HIDDEN[] = {[HIDDEN_PASSED] = "passed", [HIDDEN_FAILED] = "failed"};
     json_t *results = json_build("[]");
     EACH (finding, verification->findings)
         json_push(results,
@@ -46,9 +55,9 @@ json_t *verification_json(const Verification *verification) {
         json_push(steps, json_build("{ss so sb sb ss}", "result", RESULT_NAMES[step->result],
                                     "cause", cause_json(step->cause), "cached", step->is_cached,
                                     "network", step->network, "output", step->output.text));
-    return json_build("{ss ss so ss* so*}", "snapshot", verification->snapshot.text, "baseline",
+    return guard_put(json_build("{ss ss so ss* so* ss* ss*}", "snapshot", verification->snapshot.text, "baseline",
                       verification->baseline.text, "results", results, "commit",
-                      verification->commit, "setup", steps);
+                      verification->commit, "setup", steps, "change", verification->change, "hidden", HIDDEN[verification->hidden]), &verification->guard);
 }
 
 static int term_at(const json_t *object, const char *key, const char *const *names) {
@@ -79,6 +88,7 @@ bool verification_read(Pool *pool, const Entry *entry, Verification *verificatio
         VEC_PUSH(pool, &verification->findings, finding);
     }
     return json_is_array(results) &&
+(!json_object_get(entry->data, "contract") || json_get_digest(entry->data, "contract", &verification->guard.contract)) &&
            json_get_digest(entry->data, "snapshot", &verification->snapshot) &&
            json_get_digest(entry->data, "baseline", &verification->baseline);
 }

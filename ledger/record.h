@@ -53,12 +53,24 @@ typedef struct {
     Digest output;
 } StepRecord;
 
-/* The last two are written, and never read back: no decision depends on them. */
+typedef enum { HIDDEN_UNRUN, HIDDEN_PASSED, HIDDEN_FAILED } HiddenOutcome;
+
+/* A run's contract, and the digest of the files that this does not let the agent write. Either text
+ * is empty if there is none. */
+typedef struct {
+    Digest contract;
+    Digest guarded;
+} Guard;
+
+/* Those from `commit` on are not read back here: ledger/conduct.h has what a decision needs. */
 typedef struct {
     Digest snapshot;
     Digest baseline;
     Findings findings;
+    Guard guard;
     const char *commit; /* or NULL */
+    const char *change;
+    HiddenOutcome hidden;
     VEC(StepRecord) steps;
 } Verification;
 
@@ -122,5 +134,7 @@ MUST_CHECK bool closing_read(const Entry *entry, Closing *closing);
 MUST_CHECK bool delivery_read(const Entry *entry, const char **promise);
 MUST_CHECK bool revocation_read(const Entry *entry, Revocation *revocation);
 
+/* Adds its members to an entry's data, and gives that back. */
+json_t *guard_put(json_t *data, const Guard *guard);
 /* The name of a cause as it is stored: null for none. */
 json_t *cause_json(Cause cause);

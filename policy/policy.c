@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "policy/schema.h"
 #include "policy/selector.h"
+#include "policy/builder.h"
 
 enum { STEP_TIMEOUT = 600 };
 
@@ -87,6 +88,7 @@ static bool read_gates(const Reader *reader, const char *key, const Node *node, 
         {"require_regressions", read_flag, offsetof(Gate, require_regressions)},
         {"approvals", read_count, offsetof(Gate, approvals)},
         {"max_age", read_seconds, offsetof(Gate, max_age)},
+{"max_attempts", read_count, offsetof(Gate, max_attempts)},
         {0}};
     if (node->kind != NODE_MAP || node->children.count == 0)
         return REFUSE(reader, node, "%s must name at least one gate, such as \"merge: {}\"", key);
@@ -141,7 +143,8 @@ bool policy_read(Pool *pool, const char *file, const Node *root, Policy *policy,
                                    {"snapshot", read_snapshot, 0},
                                    {"sandbox", read_sandbox, offsetof(Policy, sandbox)},
                                    {"setup", read_setup, offsetof(Policy, sandbox.setup)},
-                                   {"pending", read_identifiers, offsetof(Policy, pending)},
+                                   {"builder", read_builder, offsetof(Policy, builder)},
+{"pending", read_identifiers, offsetof(Policy, pending)},
                                    {"gates", read_gates, offsetof(Policy, gates)},
                                    {0}};
     const Reader reader = {pool, file, error};
@@ -156,7 +159,8 @@ bool policy_read(Pool *pool, const char *file, const Node *root, Policy *policy,
                            .processes = 512,
                            .disk = 4 * GIB,
                            .output = 16 * MIB},
-    };
+.builder.limits = {.memory = 16 * GIB, .processes = 4096, .disk = 8 * GIB, .output = MIB},
+};
     if (!schema_read(&reader, "the policy", root, FIELDS, &read))
         return false;
     if (!yaml_member(root, "version"))
@@ -191,14 +195,22 @@ bool policy_require_gate(const Policy *policy, const char *name, const Gate **ga
     return FAIL_OPENLY(error);
 }
 
+uint64_t policy_max_attempts(const Policy *policy) {
+    uint64_t lowest = 0;
+    EACH (gate, policy->gates)
+        if (gate->max_attempts > 0 && (lowest == 0 || gate->max_attempts < lowest))
+            lowest = gate->max_attempts;
+    return lowest;
+}
+
 json_t *policy_gate_json(const Gate *gate) {
-    return json_build("{so ss ss sb so sb so* so*}", "checks", json_strings(&gate->selectors),
+    return json_build("{so ss ss sb so sb so* so* so*}", "checks", json_strings(&gate->selectors),
                       "min_strength", STRENGTH_NAMES[gate->min_strength], "min_isolation",
                       ISOLATION_NAMES[gate->min_isolation], "cover_all_intent",
                       gate->cover_all_intent, "after", json_strings(&gate->after),
                       "require_regressions", gate->require_regressions, "approvals",
                       gate->approvals > 1 ? json_count(gate->approvals) : NULL, "max_age",
-                      gate->max_age > 0 ? json_count(gate->max_age) : NULL);
+                      gate->max_age > 0 ? json_count(gate->max_age) : NULL, "max_attempts", gate->max_attempts > 0 ? json_count(gate->max_attempts) : NULL);
 }
 
 json_t *policy_sandbox_json(const SandboxPolicy *sandbox) {
@@ -227,10 +239,10 @@ json_t *policy_json(const Policy *policy) {
     EACH (gate, policy->gates)
         json_put(gates, gate->name, policy_gate_json(gate));
     return json_build(
-        "{si s{ss? ss ss? ss} s{ss ss} s{so} so so so so}", "version", 1, "project", "name",
+        "{si s{ss? ss ss? ss} s{ss ss} s{so} so so so so so*}", "version", 1, "project", "name",
         policy->name, "intent", policy->intent, "workspace", policy->workspace, "ledger",
         policy->ledger, "checks", "public", policy->public_folder, "holdout",
         policy->holdout_folder, "snapshot", "exclude", json_strings(&policy->exclude), "sandbox",
         policy_sandbox_json(&policy->sandbox), "setup", policy_setup_json(&policy->sandbox.setup),
-        "pending", json_strings(&policy->pending), "gates", gates);
+        "pending", json_strings(&policy->pending), "gates", gates, "builder", builder_json(&policy->builder));
 }

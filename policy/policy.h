@@ -17,6 +17,7 @@ typedef struct {
     Strings after;
     uint64_t approvals;
     uint64_t max_age; /* seconds; 0 for any */
+    uint64_t max_attempts; /* 0 for any number */
     const Node *source;
 } Gate;
 
@@ -44,6 +45,20 @@ typedef struct {
     Steps setup;
 } SandboxPolicy;
 
+/* What an agent gets in its cell, besides what checks get. */
+typedef struct {
+    bool is_given;
+    Strings variables; /* the names of the host's */
+    Strings env;
+    Strings mounts;
+    Strings writable;
+    Strings path;
+    bool has_network; /* the host's */
+    Strings hosts;    /* else these, through the proxy */
+    Limits limits;
+    const char *contract; /* or NULL */
+} BuilderPolicy;
+
 /* Paths are as written: relative to the policy's folder, or starting with "/" or "~/". */
 typedef struct {
     const char *file;
@@ -56,6 +71,7 @@ typedef struct {
     const char *holdout_folder;
     Strings exclude;
     SandboxPolicy sandbox;
+    BuilderPolicy builder;
     Strings pending;
     Gates gates;
 } Policy;
@@ -67,6 +83,9 @@ const Gate *policy_gate(const Policy *policy, const char *name);
 /* As above, for a name that a user typed. */
 MUST_CHECK bool policy_require_gate(const Policy *policy, const char *name, const Gate **gate,
                                     Error *error);
+
+/* The lowest of any gate, or 0 if none has one. */
+uint64_t policy_max_attempts(const Policy *policy);
 
 /* The parsed values, with defaults filled in, as they are digested and stored. */
 json_t *policy_json(const Policy *policy);

@@ -67,7 +67,7 @@ static bool find_own_places(Pool *pool, Project *project, Error *error) {
            find_named_keys(pool, here, project, error);
 }
 
-static bool add_mounts(Pool *pool, Project *project, const Strings *paths, bool on_path,
+static bool add_mounts(Pool *pool, const Project *project, const Strings *paths, bool on_path, Mounts *mounts,
                        Error *error) {
     const char *from = project->root;
     if (!from && !path_resolve(pool, ".", &from, error))
@@ -79,7 +79,7 @@ static bool add_mounts(Pool *pool, Project *project, const Strings *paths, bool 
         const char *below = path_normalize(pool, *path + 1) + 1;
         if (starts_with(*path, "~/") && *below)
             mount.in_home = below;
-        VEC_PUSH(pool, &project->mounts, mount);
+        VEC_PUSH(pool, mounts, mount);
     }
     return true;
 }
@@ -115,8 +115,10 @@ bool project_open(Pool *pool, const char *root, Project *project, Error *error) 
            (!policy->workspace ||
             place_find(pool, root, policy->workspace, &project->workspace, error)) &&
            find_own_places(pool, project, error) &&
-           add_mounts(pool, project, &policy->sandbox.mounts, false, error) &&
-           add_mounts(pool, project, &policy->sandbox.path, true, error);
+           (!policy->builder.contract || place_find(pool, root, policy->builder.contract, &project->contract, error)) &&
+add_mounts(pool, project, &policy->sandbox.mounts, false, &project->mounts, error) && add_mounts(pool, project, &policy->sandbox.path, true, &project->mounts, error) &&
+add_mounts(pool, project, &policy->builder.mounts, false, &project->agent_mounts, error) && add_mounts(pool, project, &policy->builder.path, true, &project->agent_mounts, error) &&
+add_mounts(pool, project, &policy->builder.writable, false, &project->agent_folders, error);
 }
 
 bool project_adopt(Pool *pool, const Project *project, const Baseline *baseline, Project *adopted,
@@ -124,9 +126,9 @@ bool project_adopt(Pool *pool, const Project *project, const Baseline *baseline,
     const SandboxPolicy *sandbox = &baseline->policy.sandbox;
     *adopted = *project;
     adopted->baseline = *baseline;
-    adopted->mounts = (Project){0}.mounts;
-    return add_mounts(pool, adopted, &sandbox->mounts, false, error) &&
-           add_mounts(pool, adopted, &sandbox->path, true, error);
+    adopted->mounts = (Mounts){0};
+    return add_mounts(pool, adopted, &sandbox->mounts, false, &adopted->mounts, error) &&
+           add_mounts(pool, adopted, &sandbox->path, true, &adopted->mounts, error);
 }
 
 bool project_open_none(Pool *pool, Project *project, Error *error) {
@@ -153,8 +155,19 @@ static bool load_folder(Pool *pool, Project *project, const Place *folder, bool 
                        &baseline->checks, error);
 }
 
+static bool load_contract(Pool *pool, Project *project, Error *error) {
+    const Policy *policy = &project->baseline.policy;
+    Contract *contract = POOL_NEW(pool, Contract);
+    if (!project->contract.real)
+        return true;
+    project->baseline.contract = contract;
+    return contract_load(pool, project->contract.real, contract, error) &&
+           (!contract->limits_effects || !policy->builder.has_network ||
+            FAIL(error, "%s: builder.network cannot be true, since the contract limits the network; list the hosts", policy->file));
+}
+
 bool project_load(Pool *pool, Project *project, Error *error) {
-    return project_load_intent(pool, project, error) &&
+    return project_load_intent(pool, project, error) && load_contract(pool, project, error) &&
            (load_folder(pool, project, &project->public_folder, false, error) ||
             FAIL_OPENLY(error)) &&
            load_folder(pool, project, &project->holdout_folder, true, error) &&

@@ -20,6 +20,7 @@ static Members members_of(Pool *pool, const Project *project) {
     const Member all[] = {
         {"the policy", &project->policy, MEMBER_FILE},
         {"the intent", &project->intent, MEMBER_FILE},
+{"the contract", &project->contract, MEMBER_FILE},
         {"the folder of visible checks", &project->public_folder, MEMBER_FOLDER},
         {"the folder of hidden checks", &project->holdout_folder, MEMBER_FOLDER},
         {"the ledger", &project->ledger, MEMBER_FOLDER},
@@ -37,18 +38,24 @@ static Members members_of(Pool *pool, const Project *project) {
 bool separation_check_layout(const Project *project, Error *error) {
     SCOPED_POOL(local);
     const Members members = members_of(local, project);
+    const Mounts *const lists[] = {&project->mounts, &project->agent_mounts};
     EACH (outer, members) {
         EACH (inner, members)
             if (outer != inner && outer->kind == MEMBER_FOLDER &&
                 path_within(inner->place->real, outer->place->real))
                 return FAIL(error, "%s (%s) lies inside %s (%s); keep them apart", inner->what,
                             inner->place->real, outer->what, outer->place->real);
-        EACH (mount, project->mounts)
-            if (path_within(mount->place.real, outer->place->real) ||
-                (project->root && same(mount->place.real, project->root)))
-                return FAIL(error, "the sandbox mount %s would show the control side to every cell",
-                            mount->place.named);
+        for (size_t i = 0; i < LENGTH(lists); i++)
+            EACH (mount, *lists[i])
+                if (path_within(mount->place.real, outer->place->real) ||
+                    (project->root && same(mount->place.real, project->root)))
+                    return FAIL(error, "the %s mount %s would show the control side to %s",
+                                i == 0 ? "sandbox" : "builder's", mount->place.named,
+                                i == 0 ? "every cell" : "the agent");
     }
+    EACH (folder, project->agent_folders)
+        if (!separation_check(project, folder->place.real, error))
+            return FAIL_WITHIN(error, "builder.writable");
     return true;
 }
 
@@ -78,6 +85,12 @@ bool separation_check(const Project *project, const char *workspace, Error *erro
     EACH (mount, project->mounts)
         if (path_crosses(mount->place.named, workspace))
             return refuse("a sandbox mount", mount->place.named, workspace, error);
+    /* A link on the way to one of these could be turned toward anything of the principal's. */
+    const Mounts *const lists[] = {&project->agent_mounts, &project->agent_folders};
+    for (size_t i = 0; i < LENGTH(lists); i++)
+        EACH (mount, *lists[i])
+            if (!same(mount->place.real, workspace) && path_crosses(mount->place.named, workspace))
+                return refuse("a folder of the builder's cell", mount->place.named, workspace, error);
     return true;
 }
 

@@ -13,8 +13,7 @@ static const char RULES[] =
     "the checks.\n"
     "- A failure stands for the snapshot on which it happened. Running the checks again earns "
     "nothing: change the code.\n"
-    "- If a promise is unclear, ask the principal. Do not guess, and do not look for the hidden "
-    "checks.\n\n"
+    "- If a promise is unclear, ask the principal with `warrant ask`. Do not guess, and do not look for the hidden checks.\n\n"
     "To be examined, and to see what a gate would say:\n\n"
     "    warrant verify --audience builder\n";
 
@@ -50,7 +49,7 @@ bool brief_make(Pool *pool, const char *name, const Baseline *baseline, const Fa
     *brief = (Brief){.name = name,
                      .intent = &baseline->intent,
                      .pending = promises_marked(pool, &baseline->intent, pending),
-                     .exclude = baseline->policy.exclude};
+                     .exclude = baseline->policy.exclude, .contract = baseline->contract ? baseline->contract->text.data : NULL, .max_attempts = policy_max_attempts(&baseline->policy)};
     EACH (step, baseline->policy.sandbox.setup)
         VEC_PUSH(pool, &brief->setup, command_text(pool, &step->command));
     EACH (gate, baseline->policy.gates)
@@ -125,6 +124,13 @@ const char *brief_text(Pool *pool, const Brief *brief) {
     if (brief->setup.count > 0) {
         buf_puts(&text, "\nBefore the checks, these run in the workspace:\n");
         add_fenced(&text, "sh", strings_join(pool, &brief->setup, "\n"));
+    }
+    if (brief->max_attempts > 0)
+        buf_printf(&text, "\nOnce more than %s failed hidden checks, the gate denies and you are told no more of them. `warrant verify --select public` costs no attempt.\n",
+                   text_count(pool, brief->max_attempts, "snapshot"));
+    if (brief->contract) {
+        buf_puts(&text, "\n## Contract\n\nWhat it does not allow is denied, and trying it makes the gate deny too. Write your result as JSON to `$WARRANT_OUTPUT`.\n");
+        add_fenced(&text, "yaml", brief->contract);
     }
     buf_puts(&text, "\n## Intent\n");
     add_fenced(&text, "markdown", brief->intent->text.data);

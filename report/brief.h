@@ -17,6 +17,8 @@ typedef struct {
     Strings gates;
     Strings exclude;
     Strings setup;
+    const char *contract; /* or NULL */
+    uint64_t max_attempts;
 } Brief;
 
 /* Reads the visible checks' files. */

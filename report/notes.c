@@ -97,6 +97,18 @@ static const char *say(Pool *pool, const Remark *remark) {
                            "entry %" PRIu64 " has revoked this snapshot's warrant for %s, until a "
                            "principal runs `warrant reopen %s`",
                            remark->revocation->stamp.seq, remark->gate->name, remark->gate->name);
+    case REASON_TOO_MANY_ATTEMPTS:
+        return pool_printf(pool, "%s of this change failed hidden checks, and the gate %s allows %" PRIu64 ", until a principal runs `warrant reopen --attempts`",
+                           text_count(pool, remark->attempts, "snapshot"), remark->gate->name, remark->gate->max_attempts);
+    case REASON_VIOLATION:
+    case REBUTTAL_CONTRACT_WARNING:
+        return pool_printf(pool, "the contract was violated (%s, entry %" PRIu64 "): %s%s", remark->violation->clause, remark->violation->stamp.seq, remark->violation->message,
+                           remark->code == REASON_VIOLATION && remark->violation->scope == SCOPE_CHANGE ? "; that stands until a principal runs `warrant reopen --violations`" : "");
+    case REASON_CONTRACT_UNCHECKED:
+        return "this snapshot has not been examined under the contract; run `warrant verify`";
+    case REBUTTAL_ATTEMPTS:
+        return pool_printf(pool, "%s failed hidden checks for this change, and %zu in all; each verdict told a little of them",
+                           text_count(pool, remark->attempts, "snapshot"), remark->attempts_in_all);
     case REBUTTAL_REINSTATED:
         return pool_printf(pool,
                            "entry %" PRIu64
@@ -171,7 +183,9 @@ Notes notes_for_builder(Pool *pool, const Intent *intent, const Remarks *remarks
     Notes notes = {0};
     bool is_unverified = false;
     bool needs_principal = false;
+    bool is_shut_out = false;
     EACH (remark, *remarks) {
+        is_shut_out |= remark->code == REASON_TOO_MANY_ATTEMPTS;
         if (is_open(remark))
             VEC_PUSH(pool, &notes, note_of(pool, remark));
         else if (telling_of(remark) == TELL_UNVERIFIED)
@@ -187,7 +201,7 @@ Notes notes_for_builder(Pool *pool, const Intent *intent, const Remarks *remarks
                    .message = pool_printf(pool, "hidden checks found %s unmet on this snapshot",
                                           out_list(pool, &unmet)),
                    .promises = unmet});
-    if (is_unverified)
+    if (is_unverified && !is_shut_out)
         VEC_PUSH(pool, &notes,
                  (Note){.code = REMARK_NAMES[REASON_NO_EVIDENCE],
                         .message = "the hidden checks have not all been run on this snapshot, or "

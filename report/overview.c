@@ -64,6 +64,12 @@ static void warn_of_loose_ends(Pool *pool, Overview *overview) {
                 VEC_PUSH(pool, warnings,
                          pool_printf(pool, "%s needs the variable %s, which is not set",
                                      check->label.id, *name));
+    for (size_t i = 0; baseline->contract && i < baseline->contract->checks.count; i++) {
+        const char *id = baseline->contract->checks.items[i];
+        const Check *check = checks_find(&baseline->checks, id);
+        if (!check || check->label.hidden)
+            VEC_PUSH(pool, warnings, pool_printf(pool, "the contract names the check %s, which is no visible one: every run will violate it", text_clean(pool, id)));
+    }
     EACH (id, baseline->policy.pending)
         if (strings_has(&overview->facts->delivered, *id))
             VEC_PUSH(pool, warnings,

@@ -37,6 +37,11 @@ typedef struct {
     Promises unmet;
     Promises unmet_pending;
     Promises flaky; /* met this time, but a failure on this snapshot stands */
+    bool is_unchanged;
+    size_t attempts;
+    uint64_t max_attempts; /* or 0 */
+    bool is_exhausted;
+    Strings violations; /* that stand against it */
 } OpenResults;
 
 typedef struct {
@@ -45,7 +50,8 @@ typedef struct {
     RunRows hidden;
 } PrivateResults;
 
-OpenResults results_open(Pool *pool, const Baseline *baseline, const Examination *examination);
+/* Once the attempts are used up, a builder's has nothing of the hidden checks. */
+OpenResults results_open(Pool *pool, const Baseline *baseline, const Examination *examination, bool is_for_builder);
 const PrivateResults *results_private(Pool *pool, const Baseline *baseline,
                                       const Examination *examination);
 

@@ -11,6 +11,7 @@ typedef struct {
     const Facts *facts;
     const char *const *words;  /* for each check: the output that decides it, unless it passed */
     const Decision *decisions; /* for each gate */
+    const char *change;
 } StatusSource;
 
 typedef struct {
@@ -30,6 +31,8 @@ typedef struct {
     Strings promises;
 } OpenIncident;
 
+typedef VEC(Question) Questions;
+
 typedef struct {
     const char *name;
     Digest snapshot;
@@ -39,12 +42,14 @@ typedef struct {
     HiddenCounts hidden;
     VEC(OpenVerdict) gates;
     VEC(OpenIncident) incidents;
+    Questions questions; /* of its change */
 } OpenStatus;
 
 typedef struct {
     PromiseRows promises;
     const Decision *decisions;
     IncidentRows incidents;
+    Questions questions;
 } PrivateStatus;
 
 OpenStatus status_open(Pool *pool, const StatusSource *source);

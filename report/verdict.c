@@ -45,6 +45,8 @@ const char *verdict_rule_text(Pool *pool, const Gate *gate) {
         buf_puts(&text, "; a check for every incident");
     if (gate->approvals > 1)
         buf_printf(&text, "; approved by %" PRIu64 " keys", gate->approvals);
+    if (gate->max_attempts > 0)
+        buf_printf(&text, "; at most %s", text_count(pool, gate->max_attempts, "failed attempt"));
     if (gate->max_age > 0)
         buf_printf(&text, "; evidence at most %s old", clock_format_span(pool, gate->max_age));
     if (gate->after.count > 0)

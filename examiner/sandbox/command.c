@@ -16,12 +16,20 @@
 #include <sys/wait.h>
 #include <unistd.h>
 #include <utmp.h>
+#include <netinet/in.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
 enum { NAP_MILLISECONDS = 5, PROBE_MILLISECONDS = 50, EXIT_NOT_FOUND = 127 };
 
 /* A bare job has the folders of a cell, under its own. */
 static const char *place(Pool *pool, const CellPlan *plan, const char *in_cell) {
     return plan->kind == CELL_BARE ? path_join(pool, plan->folder, path_name(in_cell)) : in_cell;
+}
+
+static const char *workspace_of(Pool *pool, const CellPlan *plan) {
+    return plan->terms->kind == JOB_AGENT ? plan->site->plan.live.items[0].mount.target
+                                          : place(pool, plan, CELL_WORKSPACE);
 }
 
 static bool put_all(Pool *pool, const Strings *variables) {
@@ -43,7 +51,7 @@ static bool set_environment(Pool *pool, const CellPlan *plan, const Job *job) {
                                     {"USER", CELL_NAME},
                                     {"LOGNAME", CELL_NAME},
                                     {"LANG", "C.UTF-8"},
-                                    {"WARRANT_WORKSPACE", place(pool, plan, CELL_WORKSPACE)}};
+                                    {"WARRANT_WORKSPACE", workspace_of(pool, plan)}};
     const char *const for_checks[][2] = {{"WARRANT_CHECK_DIR", place(pool, plan, CELL_CHECK)},
                                          {"WARRANT_SHARED", place(pool, plan, CELL_SHARED)},
                                          {"WARRANT_CHECK_ID", job->id}};
@@ -56,7 +64,7 @@ static bool set_environment(Pool *pool, const CellPlan *plan, const Job *job) {
     return put_all(pool, &sandbox->env) && put_all(pool, &job->env) && put_all(pool, &job->secrets);
 }
 
-typedef enum { START_PLAIN, START_SILENT, START_ON_TERMINAL } Start;
+typedef enum { START_PLAIN, START_SILENT, START_ON_TERMINAL, START_ON_PIPES } Start;
 
 /* Standard input is the job's stream, on which the terminal's other side goes out. */
 static bool take_terminal(void) {
@@ -67,9 +75,23 @@ static bool take_terminal(void) {
            login_tty(inner) == 0;
 }
 
+/* Made here, so that they are this user's and can be opened again as /dev/stdout. */
+static bool take_pipes(void) {
+    int pipes[3][2];
+    for (size_t i = 0; i < LENGTH(pipes); i++)
+        if (pipe2(pipes[i], O_CLOEXEC) != 0)
+            return false;
+    const int outer[] = {pipes[0][1], pipes[1][0], pipes[2][0]};
+    return channel_send(STDIN_FILENO, "", 1, outer, LENGTH(outer)) && setsid() >= 0 &&
+           dup2(pipes[0][0], STDIN_FILENO) >= 0 && dup2(pipes[1][1], STDOUT_FILENO) >= 0 &&
+           dup2(pipes[2][1], STDERR_FILENO) >= 0;
+}
+
 static bool arrange_streams(Start how) {
     if (how == START_ON_TERMINAL)
         return take_terminal();
+    if (how == START_ON_PIPES)
+        return take_pipes();
     if (how == START_PLAIN)
         return setsid() >= 0;
     const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
@@ -149,21 +171,43 @@ static bool link_bare_home(Pool *pool, const CellPlan *plan, Error *error) {
     return true;
 }
 
+static bool listen_at(int family, const void *address, socklen_t size, int *fd) {
+    *fd = socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    return *fd >= 0 && bind(*fd, address, size) == 0 && listen(*fd, SOMAXCONN) == 0;
+}
+
+/* An agent's only ways out are served from outside, on sockets that are made in its cell. */
+static bool hand_out_agents_fds(const CellPlan *plan, Error *error) {
+    const struct sockaddr_un desk = {.sun_family = AF_UNIX, .sun_path = AGENT_SOCKET};
+    const struct sockaddr_in proxy = {.sin_family = AF_INET, .sin_port = htons(AGENT_PROXY_PORT), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    int fds[AGENT_FDS] = {-1, open(AGENT_OWN, O_PATH | O_CLOEXEC), -1};
+    const bool is_sent =
+        (fds[AGENT_FOLDER] >= 0 && listen_at(AF_UNIX, &desk, sizeof desk, &fds[AGENT_DESK]) &&
+         (plan->terms->network || listen_at(AF_INET, &proxy, sizeof proxy, &fds[AGENT_PROXY])) &&
+         channel_send(STDIN_FILENO, "", 1, fds, plan->terms->network ? AGENT_PROXY : AGENT_FDS)) ||
+        FAIL_ERRNO(error, "cannot make the agent's sockets");
+    for (size_t i = 0; i < AGENT_FDS; i++)
+        fd_close(&fds[i]);
+    return is_sent;
+}
+
 static bool prepare(Pool *pool, const CellPlan *plan, const Job *job, Error *error) {
     const JobTerms *terms = plan->terms;
-    const char *folder = terms->kind == JOB_TOOL ? "/tmp"
-                         : terms->in_workspace   ? CELL_WORKSPACE
-                                                 : CELL_CHECK;
+    const char *folder = terms->kind == JOB_TOOL ? place(pool, plan, "/tmp")
+                         : terms->in_workspace   ? workspace_of(pool, plan)
+                                                 : place(pool, plan, CELL_CHECK);
+    if (terms->kind == JOB_AGENT && terms->streams != STREAMS_DATA && !hand_out_agents_fds(plan, error))
+        return false;
     if (plan->kind == CELL_BARE && !link_bare_home(pool, plan, error))
         return false;
-    return (set_environment(pool, plan, job) && chdir(place(pool, plan, folder)) == 0) ||
+    return (set_environment(pool, plan, job) && chdir(folder) == 0) ||
            FAIL_ERRNO(error, "cannot prepare the command");
 }
 
 void command_run(const CellPlan *plan, const Job *job, int channel, CellReport *report) {
     /* The environment, which starts empty, points into this pool for good. */
     static Pool lasting;
-    const Start how = plan->terms->streams == STREAMS_TERMINAL ? START_ON_TERMINAL : START_PLAIN;
+    const Start how = plan->terms->streams == STREAMS_TERMINAL ? START_ON_TERMINAL : plan->terms->streams == STREAMS_PIPES ? START_ON_PIPES : START_PLAIN;
     Error *error = &report->error;
     pid_t command = 0;
     report->cause = CAUSE_START;

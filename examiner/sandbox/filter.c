@@ -13,6 +13,7 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
+#include <fcntl.h>
 
 enum { BINARY_TREE = 2 }; /* libseccomp's level of optimization */
 #define LOW_BITS 0xffffffffU
@@ -119,6 +120,34 @@ static bool add_refusals(scmp_filter_ctx rules) {
            refuse_if(rules, SCMP_SYS(ioctl), 1, LOW_BITS, TIOCLINUX);
 }
 
+static bool refuse_mode(scmp_filter_ctx rules, uint64_t bit) {
+    /* The place of the mode; and of the flags, without one of which it is not read. */
+    static const struct {
+        const char *name;
+        unsigned mode;
+        unsigned flags;
+    } CALLS[] = {{"chmod", 1, 0}, {"fchmod", 1, 0}, {"fchmodat", 2, 0}, {"fchmodat2", 2, 0}, {"creat", 1, 0},
+                 {"mknod", 1, 0}, {"mknodat", 2, 0}, {"open", 2, 1}, {"openat", 3, 2}};
+    static const uint64_t CREATES[] = {O_CREAT, O_TMPFILE & ~O_DIRECTORY};
+    bool added = true;
+    for (size_t i = 0; i < LENGTH(CALLS); i++) {
+        const int call = seccomp_syscall_resolve_name(CALLS[i].name);
+        if (call >= 0 && CALLS[i].flags == 0)
+            added &= refuse_if(rules, call, CALLS[i].mode, bit, bit);
+        for (size_t j = 0; call >= 0 && CALLS[i].flags > 0 && j < LENGTH(CREATES); j++)
+            added &= seccomp_rule_add(rules, SCMP_ACT_ERRNO(EPERM), call, 2,
+                                      SCMP_CMP(CALLS[i].mode, SCMP_CMP_MASKED_EQ, bit, bit),
+                                      SCMP_CMP(CALLS[i].flags, SCMP_CMP_MASKED_EQ, CREATES[j], CREATES[j])) == 0;
+    }
+    return added;
+}
+
+/* No filter can read the mode that openat2 is given. */
+static bool add_agents_refusals(scmp_filter_ctx rules) {
+    return add_refusals(rules) && refuse_mode(rules, S_ISUID) && refuse_mode(rules, S_ISGID) &&
+           add_named(rules, SCMP_ACT_ERRNO(ENOSYS), "openat2");
+}
+
 static void free_rules(void *rules) {
     seccomp_release(rules);
 }
@@ -137,8 +166,8 @@ static bool compile(Pool *pool, uint32_t otherwise, bool (*add)(scmp_filter_ctx)
            fd_read(file, BPF_MAXINSNS * sizeof(struct sock_filter), program);
 }
 
-bool filter_compile(Pool *pool, Filter *filter, Error *error) {
-    return (compile(pool, SCMP_ACT_ALLOW, add_refusals, &filter->refusals) &&
+bool filter_compile(Pool *pool, bool writes_on_host, Filter *filter, Error *error) {
+    return (compile(pool, SCMP_ACT_ALLOW, writes_on_host ? add_agents_refusals : add_refusals, &filter->refusals) &&
             compile(pool, SCMP_ACT_ERRNO(ENOSYS), add_allowlist, &filter->allowlist)) ||
            FAIL(error, "libseccomp cannot compile the system-call filter");
 }

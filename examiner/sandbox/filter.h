@@ -11,5 +11,6 @@ typedef struct {
     Buf allowlist;
 } Filter;
 
-MUST_CHECK bool filter_compile(Pool *pool, Filter *filter, Error *error);
+/* With `writes_on_host`, no file can be made setuid or setgid. */
+MUST_CHECK bool filter_compile(Pool *pool, bool writes_on_host, Filter *filter, Error *error);
 MUST_CHECK bool filter_load(const Filter *filter, Error *error);

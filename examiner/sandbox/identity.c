@@ -9,6 +9,11 @@
 #include <sys/capability.h>
 #include <sys/prctl.h>
 #include <unistd.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <errno.h>
 
 static bool write_setting(const char *process, const char *name, const char *text, Error *error) {
     SCOPED_POOL(local);
@@ -52,6 +57,28 @@ bool identity_map_launcher(pid_t launcher, Error *error) {
     if (geteuid() != 0)
         return map_one(process, own, own, error);
     return map_all(process, "uid_map", error) && map_all(process, "gid_map", error);
+}
+
+/* A namespace needs a process for as long as it takes to write its maps. */
+bool identity_lend(uid_t user, gid_t group, int *users, Error *error) {
+    SCOPED_POOL(local);
+    const unsigned inside[] = {user, group};
+    const unsigned outside[] = {UNPRIVILEGED_USER, UNPRIVILEGED_USER};
+    const pid_t holder = (pid_t)syscall(SYS_clone, CLONE_NEWUSER | SIGCHLD, NULL, NULL, NULL, NULL);
+    if (holder < 0)
+        return FAIL_ERRNO(error, "cannot create a user namespace");
+    if (holder == 0) {
+        if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0)
+            (void)pause();
+        _exit(0);
+    }
+    const char *process = pool_printf(local, "%d", holder);
+    *users = open(pool_printf(local, "/proc/%s/ns/user", process), O_RDONLY | O_CLOEXEC);
+    const bool is_mapped = (*users >= 0 || FAIL_ERRNO(error, "cannot open a user namespace")) &&
+                           map_one(process, inside, outside, error);
+    (void)kill(holder, SIGKILL); /* our own child, not yet waited for */
+    (void)TEMP_FAILURE_RETRY(waitpid(holder, NULL, 0));
+    return is_mapped;
 }
 
 bool identity_leave_root(Error *error) {

@@ -14,3 +14,5 @@ MUST_CHECK bool identity_leave_root(Error *error);
 MUST_CHECK bool identity_map_cell(uid_t user, gid_t group, Error *error);
 /* In a cell: gives up every capability, and any way to gain one. */
 MUST_CHECK bool identity_drop_privileges(Error *error);
+/* For root: a user namespace that maps this user and group to the unprivileged ones. */
+MUST_CHECK bool identity_lend(uid_t user, gid_t group, int *users, Error *error);

@@ -37,7 +37,7 @@ static bool prepare(Pool *pool, Site *site, Error *error) {
     fd_close(&fds[PLAN_PARCEL]);
     if (site->plan.terms.is_bare)
         return true;
-    if (!filter_compile(pool, &site->filter, error) ||
+    if (!filter_compile(pool, site->plan.live.count > 0, &site->filter, error) ||
         !yard_build(&site->plan, &site->means.overlays, error) || !identity_leave_root(error))
         return false;
     site->cgroups = fds[PLAN_CGROUP];

@@ -5,6 +5,7 @@
  *                                   <--  Progress: it has a user namespace
  *   writes the namespace's ID maps
  *   PlanTerms and PLAN_FDS          -->
+ *   under root, each live mount     -->
  *                                   <--  Progress: the yard is built
  *   JobTerms and JOB_FDS, each job  -->  forks a warden, which sends an Outcome on JOB_REPLY
  *

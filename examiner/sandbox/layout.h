@@ -15,8 +15,13 @@ enum { CELL_USER = 1000, UNPRIVILEGED_USER = 65534 };
 #define CELL_SECRETS CELL_OWN "/secrets" /* the names of the variables that stand-ins withhold */
 #define RUNNER "warrant-run"
 
+#define AGENT_OWN CELL_OWN "/run" /* writable, and read by warrant afterwards */
+#define AGENT_SOCKET AGENT_OWN "/socket"
+enum { AGENT_PROXY_PORT = 31128 };
+
 #define YARD_SYSTEM "/system" /* the top of every cell's root: usr, etc, dev and so on */
 #define YARD_MOUNTS "/mounts"
+#define YARD_LIVE "/live"
 #define YARD_LAYERS "/layers" /* by step of setup: a disk for what it writes */
 #define YARD_SPLIT "/split"
 #define YARD_STANDINS YARD_SPLIT "/workspace"

@@ -85,6 +85,34 @@ bool mount_symlink(const char *text, const char *path, Error *error) {
            (symlink(text, path) == 0 || FAIL_ERRNO(error, "cannot make the link %s", path));
 }
 
+bool mount_cover(const char *path, Error *error) {
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return errno == ENOENT || FAIL_ERRNO(error, "cannot hide %s from cells", path);
+    if (S_ISDIR(status.st_mode))
+        return mount_fresh("tmpfs", path, MS_RDONLY | MS_NODEV, "mode=755", error);
+    return mount_bind("/dev/null", path, MOUNT_SEALED, error);
+}
+
+/* Private, or what is mounted in the copy would appear on the host. */
+bool mount_copy(const char *source, int users, unsigned rules, int *tree) {
+    enum { CLONE_TREE = 1, MAPPED_IDS = 0x100000 };
+    const MountChange change = {.set = rules | (users >= 0 ? MAPPED_IDS : 0),
+                                .propagation = MS_PRIVATE,
+                                .user_namespace = users >= 0 ? (uint64_t)users : 0};
+    *tree = (int)syscall(SYS_open_tree, AT_FDCWD, source, CLONE_TREE | O_CLOEXEC | AT_RECURSIVE);
+    return *tree >= 0 && syscall(SYS_mount_setattr, *tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &change,
+                                 sizeof change) == 0;
+}
+
+bool mount_attach(int tree, const char *target, Error *error) {
+    enum { FROM_DESCRIPTOR = 4 };
+    SCOPED_POOL(local);
+    return make_mount_point(pool_printf(local, "/proc/self/fd/%d", tree), target, error) &&
+           (syscall(SYS_move_mount, tree, "", AT_FDCWD, target, FROM_DESCRIPTOR) == 0 ||
+            FAIL_ERRNO(error, "cannot mount at %s", target));
+}
+
 bool mount_pivot(const char *root, const char *old, Error *error) {
     SCOPED_POOL(local);
     const char *place = pool_printf(local, "%s%s", root, old);

@@ -27,6 +27,14 @@ MUST_CHECK bool mount_overlay(const char *lower, const char *disk, const char *t
                               Error *error);
 MUST_CHECK bool mount_symlink(const char *text, const char *path, Error *error);
 
+/* Puts an empty folder, or an unreadable file, over whatever is at `path`. */
+MUST_CHECK bool mount_cover(const char *path, Error *error);
+
+/* A private copy of the mounts at `source`, attached nowhere. Its IDs are mapped by the user
+ * namespace `users`, unless that is -1. The cause is in errno. */
+MUST_CHECK bool mount_copy(const char *source, int users, unsigned rules, int *tree);
+MUST_CHECK bool mount_attach(int tree, const char *target, Error *error);
+
 /* Makes the mount at `root` the root, with the old one at `old` inside it until mount_detach. */
 MUST_CHECK bool mount_pivot(const char *root, const char *old, Error *error);
 MUST_CHECK bool mount_detach(const char *old, Error *error);

@@ -7,34 +7,49 @@
 
 enum { MOUNT_PARTS = 3 };
 
+static void add_mount(Pool *pool, Strings *list, const SandboxMount *mount) {
+    VEC_PUSH(pool, list, mount->source);
+    VEC_PUSH(pool, list, mount->target);
+    VEC_PUSH(pool, list, mount->in_home);
+}
+
+static SandboxMount mount_at(const Strings *list, size_t place) {
+    return (SandboxMount){list->items[place], list->items[place + 1], list->items[place + 2]};
+}
+
 Buf plan_pack(Pool *pool, const SandboxPlan *plan) {
     Buf parcel = buf_new(pool);
     Strings mounts = {0};
-    EACH (mount, plan->mounts) {
-        VEC_PUSH(pool, &mounts, mount->source);
-        VEC_PUSH(pool, &mounts, mount->target);
-        VEC_PUSH(pool, &mounts, mount->in_home);
+    Strings live = {0};
+    EACH (mount, plan->mounts)
+        add_mount(pool, &mounts, mount);
+    EACH (mount, plan->live) {
+        add_mount(pool, &live, &mount->mount);
+        VEC_PUSH(pool, &live, mount->is_writable ? "writable" : "");
     }
     parcel_add_text(&parcel, plan->folder);
     parcel_add(&parcel, &mounts);
+    parcel_add(&parcel, &live);
     parcel_add(&parcel, &plan->path);
     parcel_add(&parcel, &plan->env);
     parcel_add(&parcel, &plan->private_paths);
-
+    parcel_add(&parcel, &plan->showings);
     return parcel;
 }
 
 bool plan_unpack(Pool *pool, int fd, SandboxPlan *plan) {
     Parcel parcel;
     Strings mounts;
+    Strings live;
     if (!parcel_open(pool, fd, &parcel) || !parcel_take_text(&parcel, &plan->folder) ||
-        !parcel_take(&parcel, &mounts))
+        !parcel_take(&parcel, &mounts) || !parcel_take(&parcel, &live))
         return false;
     for (size_t i = 0; i + MOUNT_PARTS <= mounts.count; i += MOUNT_PARTS)
-        VEC_PUSH(pool, &plan->mounts,
-                 (SandboxMount){mounts.items[i], mounts.items[i + 1], mounts.items[i + 2]});
+        VEC_PUSH(pool, &plan->mounts, mount_at(&mounts, i));
+    for (size_t i = 0; i + MOUNT_PARTS < live.count; i += MOUNT_PARTS + 1)
+        VEC_PUSH(pool, &plan->live, (LiveMount){mount_at(&live, i), *live.items[i + MOUNT_PARTS] != '\0'});
     return parcel_take(&parcel, &plan->path) && parcel_take(&parcel, &plan->env) &&
-           parcel_take(&parcel, &plan->private_paths);
+           parcel_take(&parcel, &plan->private_paths) && parcel_take(&parcel, &plan->showings);
 }
 
 Buf script_pack(Pool *pool, const Job *job) {

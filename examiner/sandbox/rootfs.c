@@ -6,6 +6,7 @@
 #include "examiner/sandbox/layout.h"
 #include "examiner/sandbox/mounts.h"
 #include "examiner/snapshot/unpack.h"
+#include "examiner/sandbox/live.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -57,16 +58,28 @@ static bool add_proc(Error *error) {
 
 /* Tools look for themselves under $HOME, so what was mounted from the user's home is linked from
  * the cell's. A mount inside another is there already. */
+static bool add_alias(const SandboxMount *mount, Error *error) {
+    SCOPED_POOL(local);
+    const char *alias = path_join(local, CELL_HOME, mount->in_home);
+    return file_exists(alias) || mount_symlink(mount->target, alias, error);
+}
+
 static bool add_mounts(const SandboxPlan *plan, Error *error) {
     SCOPED_POOL(local);
     for (size_t i = 0; i < plan->mounts.count; i++) {
         const SandboxMount *mount = &plan->mounts.items[i];
-        const char *alias = path_join(local, CELL_HOME, mount->in_home);
         if (!mount_bind(pool_printf(local, YARD YARD_MOUNTS "/%zu", i), mount->target, 0, error) ||
-            (!file_exists(alias) && !mount_symlink(mount->target, alias, error)))
+            !add_alias(mount, error))
             return false;
     }
     return true;
+}
+
+static bool add_agents_folders(const SandboxPlan *plan, Error *error) {
+    EACH (live, plan->live)
+        if (!add_alias(&live->mount, error))
+            return false;
+    return live_add_to_cell(plan, YARD, error) && add_writable("run", AGENT_OWN, error);
 }
 
 /* A throwaway, writable view of the check's files. */
@@ -106,6 +119,8 @@ static bool add_secret_names(const Strings *secrets, Error *error) {
 }
 
 static bool add_folders(const CellPlan *plan, const Strings *secrets, Error *error) {
+    if (plan->terms->kind == JOB_AGENT)
+        return add_agents_folders(&plan->site->plan, error);
     if (plan->terms->kind != JOB_CHECK)
         return plan->terms->kind == JOB_TOOL || add_workspace(plan, error);
     if (plan->kind == CELL_TOGETHER)

@@ -8,6 +8,7 @@
 #include "examiner/sandbox/launcher.h"
 #include "examiner/sandbox/layout.h"
 #include "examiner/snapshot/unpack.h"
+#include "examiner/sandbox/live.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -64,12 +65,15 @@ static bool spawn_launcher(Sandbox *sandbox, Error *error) {
     return failure == 0 || FAIL_ERRNO(error, "cannot start /proc/self/exe");
 }
 
-/* Starts the launcher's next step, and waits for it. */
-static bool exchange(Sandbox *sandbox, const PlanTerms *terms, const int *fds, size_t count,
+/* Starts the launcher's next step, and waits for it. The plan goes with descriptors. */
+static bool exchange(Sandbox *sandbox, const SandboxPlan *plan, const int *fds, size_t count,
                      Error *error) {
     Progress progress;
-    if (!channel_send(sandbox->channel, terms, sizeof *terms, fds, count) ||
-        !channel_receive(sandbox->channel, &progress, sizeof progress, NULL, 0))
+    if (!channel_send(sandbox->channel, &plan->terms, sizeof plan->terms, fds, count))
+        return FAIL_ERRNO(error, "the launcher does not answer");
+    if (count > 0 && !live_send(plan, sandbox->channel, error))
+        return false;
+    if (!channel_receive(sandbox->channel, &progress, sizeof progress, NULL, 0))
         return FAIL_ERRNO(error, "the launcher does not answer");
     if (!progress.worked)
         *error = progress.error;
@@ -92,9 +96,9 @@ bool sandbox_start(Pool *pool, const SandboxPlan *plan, Sandbox **sandbox, Error
         return FAIL_ERRNO(error, "cannot make a file in memory");
     SCOPED_FD int cgroup = plan->terms.is_bare ? -1 : cgroup_open_delegated();
     const int fds[PLAN_FDS] = {[PLAN_PARCEL] = parcel, [PLAN_CGROUP] = cgroup};
-    if (!spawn_launcher(started, error) || !exchange(started, &plan->terms, NULL, 0, error) ||
+    if (!spawn_launcher(started, error) || !exchange(started, plan, NULL, 0, error) ||
         (!plan->terms.is_bare && !identity_map_launcher(started->launcher, error)) ||
-        !exchange(started, &plan->terms, fds, cgroup < 0 ? PLAN_CGROUP : PLAN_FDS, error))
+        !exchange(started, plan, fds, cgroup < 0 ? PLAN_CGROUP : PLAN_FDS, error))
         return false;
     *sandbox = started;
     return true;

@@ -20,6 +20,7 @@
 #include <sys/types.h>
 
 #define SANDBOX_LAUNCHER "warrant-cell"
+enum { SANDBOX_NO_TIMEOUT = 365 * 24 * 3600 };
 /* In the plan's folder, and under the same names in the yard. */
 #define SANDBOX_SNAPSHOT "/snapshot" /* a link to the unpacked snapshot */
 #define SANDBOX_VIEWS "/views"       /* by number: a check's files, or a step's inputs */
@@ -31,10 +32,27 @@ typedef struct {
     const char *in_home; /* where the cell's home links to it, or "" */
 } SandboxMount;
 
+/* A folder of the host in an agent's cell, as its owner has it. */
+typedef struct {
+    SandboxMount mount;
+    bool is_writable;
+} LiveMount;
+
+/* How an agent gets one path of its workspace. Each is its letter, then the path. */
+typedef enum {
+    SHOW_WRITABLE = 'w',
+    SHOW_READ_ONLY = 'r',
+    SHOW_EMPTY = 'e',   /* a read-only folder with only what later ones put in it */
+    SHOW_LINK = 'l',    /* a copy of a link, in such a folder */
+    SHOW_COVERED = 'x', /* there, if it is, but with nothing to read */
+    SHOW_FROZEN = 'f',  /* read-only, if it is there */
+} Showing;
+
 typedef struct {
     bool is_bare; /* no cells at all */
     bool wants_copies;
     bool has_snapshot;
+    
     uint64_t disk; /* for each step of setup */
     size_t steps;
     bool has_inputs[SETUP_MOST_STEPS];
@@ -48,12 +66,15 @@ typedef struct {
     Strings path;
     Strings env;
     Strings private_paths; /* covered wherever a mount would show them */
+    VEC(LiveMount) live; /* the workspace first */
+    Strings showings;    /* of that; the first is of its top, "." */
 } SandboxPlan;
 
 typedef enum {
     JOB_CHECK,
     JOB_STEP,     /* of setup: no check, and what it writes in the workspace is kept */
     JOB_TOOL,     /* neither check nor workspace */
+    JOB_AGENT, /* the live mounts, and neither check nor snapshot */
     JOB_STANDINS, /* no cell: makes the stand-ins, once setup is done */
 } JobKind;
 
@@ -61,7 +82,12 @@ typedef enum {
     STREAMS_RECORDED,
     STREAMS_DATA,     /* standard input and output are the job's `stream` */
     STREAMS_TERMINAL, /* the command gets a terminal, whose other side is sent over `stream` */
+STREAMS_PIPES, /* it gets three pipes, whose other ends are sent likewise */
 } Streams;
+
+/* What an agent's cell sends over `stream` before that, unless its streams are data. The proxy's
+ * listener is absent where the cell has the host's network. */
+enum { AGENT_DESK, AGENT_FOLDER, AGENT_PROXY, AGENT_FDS };
 
 /* The part of a job that passes through the launcher's memory. */
 typedef struct {

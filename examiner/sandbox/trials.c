@@ -39,7 +39,7 @@ static bool attempt(Trial trial, uid_t user, gid_t group, Error *error) {
     case TRIAL_LOOPBACK:
         return cell_raise_loopback(error);
     case TRIAL_FILTER:
-        return filter_compile(local, &filter, error) && identity_drop_privileges(error) &&
+        return filter_compile(local, false, &filter, error) && identity_drop_privileges(error) &&
                filter_load(&filter, error);
     default:
         return true;

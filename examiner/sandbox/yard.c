@@ -5,6 +5,8 @@
 #include "examiner/sandbox/layers.h"
 #include "examiner/sandbox/layout.h"
 #include "examiner/sandbox/mounts.h"
+#include "examiner/sandbox/live.h"
+#include "examiner/sandbox/launcher.h"
 
 #include <errno.h>
 #include <glob.h>
@@ -83,16 +85,6 @@ static const char *inside(const Yard *yard, const char *path) {
     return pool_printf(yard->pool, "%s%s", yard->root, path);
 }
 
-/* Puts an empty folder, or an unreadable file, over `path`. */
-static bool cover(const Yard *yard, const char *path) {
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return errno == ENOENT || FAIL_ERRNO(yard->error, "cannot hide %s from cells", path);
-    if (S_ISDIR(status.st_mode))
-        return mount_fresh("tmpfs", path, MS_RDONLY | MS_NODEV, "mode=755", yard->error);
-    return mount_bind("/dev/null", path, MOUNT_SEALED, yard->error);
-}
-
 /* Shows a real path of the host read-only, without the private paths that lie in it. It may be
  * the builder's, who could swap it for a link to what is to be covered. */
 static bool show(const Yard *yard, const char *source, const char *place) {
@@ -103,9 +95,7 @@ static bool show(const Yard *yard, const char *source, const char *place) {
         return false;
     EACH (path, yard->plan->private_paths)
         if (path_within(*path, source) &&
-            !cover(yard, same(*path, source)
-                             ? target
-                             : path_join(yard->pool, target, path_below(*path, source))))
+            !mount_cover(same(*path, source) ? target : path_join(yard->pool, target, path_below(*path, source)), yard->error))
             return false;
     return true;
 }
@@ -222,7 +212,7 @@ bool yard_build(const SandboxPlan *plan, bool *uses_overlays, Error *error) {
     const bool is_filled = set_propagation("/", MS_REC | MS_PRIVATE, error) &&
                            mount_fresh("tmpfs", yard.root, MS_NODEV, "mode=755", error) &&
                            set_propagation(yard.root, MS_UNBINDABLE, error) &&
-                           add_own_files(&yard) && add_trees(&yard) && add_host_files(&yard);
+                           add_own_files(&yard) && add_trees(&yard) && add_host_files(&yard) && live_add_to_yard(plan, LAUNCHER_CHANNEL, yard.root, error);
     *uses_overlays = is_filled && can_overlay(&yard);
     return is_filled && set_propagation(yard.root, MS_PRIVATE, error) &&
            mount_pivot(yard.root, OLD_ROOT, error) && mount_detach(OLD_ROOT, error) &&

@@ -1,0 +1,146 @@
+#include "builder/agent.h"
+
+#include "base/interrupt.h"
+#include "base/path.h"
+#include "builder/furniture.h"
+#include "builder/git/plants.h"
+#include "builder/git/private.h"
+#include "builder/proxy.h"
+#include "builder/showings.h"
+#include "examiner/relay.h"
+#include "examiner/sandbox/channel.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define LARGEST_RESULT (4 * MIB)
+
+struct Agent {
+    Stage stage;
+    Sandbox *sandbox;
+    const AgentGit *git; /* or NULL */
+    bool had_no_git;
+    Plants plants;
+};
+
+static bool plan_workspace(Agent *agent, const AgentOrder *order, Error *error) {
+    Stage *stage = &agent->stage;
+    const Contract *contract = order->project->baseline.contract;
+    bool hides = false;
+    if (!showings_plan(stage->pool, contract, order->workspace, &stage->plan.showings, &hides, error) ||
+        !plants_find(stage->pool, order->workspace, &agent->plants, error))
+        return false;
+    EACH (plant, agent->plants) {
+        if (same(plant->path, "."))
+            return FAIL(error, "%s is a bare repository, and an agent needs a work tree", order->workspace);
+        if (plant->is_link)
+            return FAIL(error, "%s/%s is a link, which no mount can keep from an agent", order->workspace, plant->path);
+        if (!starts_with(plant->path, ".git/") && !same(plant->path, ".git"))
+            VEC_PUSH(stage->pool, &stage->plan.showings, pool_printf(stage->pool, "%c%s", SHOW_FROZEN, plant->path));
+    }
+    /* A history tells all that its files have held. */
+    const bool is_withheld = hides && !showings_cover(&contract->read, ".git");
+    agent->had_no_git = is_withheld && file_exists(path_join(stage->pool, order->workspace, ".git"));
+    return private_git_prepare(stage, order->workspace, order->name, is_withheld, &agent->git, error);
+}
+
+bool agent_prepare(Pool *pool, const AgentOrder *order, Agent **agent, Error *error) {
+    Agent *made = POOL_NEW(pool, Agent);
+    *agent = made;
+    if (!stage_open(pool, order->project, false, &made->stage, error) ||
+        !stage_for_agent(&made->stage, order->workspace, error) ||
+        !plan_workspace(made, order, error) ||
+        !furniture_add(&made->stage, order->brief, order->input, error))
+        return false;
+    if (sandbox_start(pool, &made->stage.plan, &made->sandbox, error))
+        return true;
+    error_add_context(error, "no sandbox");
+    return error->advice[0] == '\0' && FAIL_ADVISING(error, "`warrant doctor` tells how to fix that.");
+}
+
+static Strings allowed_hosts(Pool *pool, const Baseline *baseline) {
+    Strings hosts = {0};
+    EACH (pattern, baseline->policy.builder.hosts)
+        VEC_PUSH(pool, &hosts, *pattern);
+    for (size_t i = 0; baseline->contract && i < baseline->contract->network.count; i++)
+        VEC_PUSH(pool, &hosts, baseline->contract->network.items[i]);
+    return hosts;
+}
+
+static Job job_for(Pool *pool, const AgentOrder *order, const Strings *hosts, int stream) {
+    const BuilderPolicy *policy = &order->project->baseline.policy.builder;
+    Job job = {.terms = {.kind = JOB_AGENT,
+                         .streams = relay_streams(STREAMS_PIPES),
+                         .network = policy->has_network,
+                         .in_workspace = true,
+                         .limits = policy->limits},
+               .id = "",
+               .command = order->command,
+               .env = furniture_variables(pool, policy, hosts, order->input != NULL),
+               .stream = stream};
+    job.terms.limits.timeout = order->timeout;
+    VEC_PUSH(pool, &job.env, relay_term(pool, job.terms.streams));
+    EACH (variable, order->env)
+        VEC_PUSH(pool, &job.env, *variable);
+    return job;
+}
+
+/* Nothing of the agent runs any more. A file that is no plain one of a fair size reads as empty. */
+static Buf read_result(Pool *pool, int folder, const char *name) {
+    SCOPED_FD int fd = fd_open_beneath(folder, name, O_RDONLY | O_NONBLOCK);
+    Buf bytes = buf_new(pool);
+    if (fd < 0 && (folder < 0 || errno == ENOENT))
+        return (Buf){0};
+    if (fd < 0 || !fd_read(fd, LARGEST_RESULT, &bytes))
+        buf_set_size(&bytes, 0);
+    return bytes;
+}
+
+/* Ending the job, unlike releasing it, lets its outcome say when every process is gone. */
+static void stop(const Ticket *ticket, Outcome *outcome) {
+    (void)shutdown(ticket->channel, SHUT_WR); /* it may have ended already */
+    (void)TEMP_FAILURE_RETRY(poll(&(struct pollfd){ticket->channel, POLLIN, 0}, 1, -1));
+    sandbox_collect(ticket, outcome);
+}
+
+static bool attend(Pool *pool, const Agent *agent, const AgentOrder *order, AgentEnd *end, Error *error) {
+    SCOPED_POOL(serving);
+    __attribute__((cleanup(sandbox_release))) Ticket ticket = {-1, -1};
+    const Strings hosts = allowed_hosts(serving, &order->project->baseline);
+    SCOPED_FD int stream = -1;
+    SCOPED_FD int far_end = -1;
+    int fds[AGENT_FDS] = {-1, -1, -1};
+    if (!channel_open(&stream, &far_end))
+        return FAIL_ERRNO(error, "cannot open a channel");
+    const Job job = job_for(serving, order, &hosts, far_end);
+    if (!sandbox_submit(agent->sandbox, &job, &ticket, error))
+        return false;
+    fd_close(&far_end);
+    /* If nothing comes there was no cell, and the outcome says why. */
+    const bool has_cell = channel_receive(stream, &(char){0}, 1, fds, AGENT_FDS);
+    SCOPED_FD int folder = fds[AGENT_FOLDER];
+    const ProxyOrder proxy = {fds[AGENT_PROXY], hosts, order->tell, order->context};
+    const bool has_ended =
+        (!has_cell || ((proxy.listener < 0 || proxy_start(serving, &proxy, error)) &&
+                       counter_open(serving, fds[AGENT_DESK], &order->desk, order->vet, error) &&
+                       relay_join(job.terms.streams, stream, order->out, error))) &&
+        sandbox_await(&ticket, error);
+    stop(&ticket, &end->outcome);
+    end->output = read_result(pool, folder, FURNITURE_OUTPUT);
+    end->usage = read_result(pool, folder, FURNITURE_USAGE);
+    return has_ended;
+}
+
+bool agent_run(Pool *pool, Agent *agent, const AgentOrder *order, AgentEnd *end, Error *error) {
+    SCOPED_POOL(local);
+    Error problem;
+    *end = (AgentEnd){.outcome = {.cause = CAUSE_SANDBOX, .exit_status = -1}, .had_no_git = agent->had_no_git};
+    const bool has_ended = attend(pool, agent, order, end, error);
+    interrupt_postpone(local);
+    if (agent->git && !commits_take(pool, agent->git, &agent->stage, agent->sandbox, order->side_ref, &end->commits, &problem))
+        end->git_problem = text_clean(pool, problem.text);
+    return plants_disarm(pool, order->workspace, &agent->plants, &end->disarmed, error) && has_ended;
+}

@@ -1,0 +1,42 @@
+/* One run of an agent in its cell: from the plan of that cell to what the agent has left behind. */
+#pragma once
+
+#include "builder/counter.h"
+#include "builder/git/commits.h"
+
+typedef struct {
+    const Project *project;
+    const char *workspace;
+    const char *name;
+    Strings command;
+    Strings env;      /* more variables */
+    const char *brief;
+    const Buf *input; /* or NULL */
+    uint64_t timeout; /* seconds */
+    int out;          /* where its standard output goes */
+    const char *side_ref;
+    Desk desk;
+    Vet *vet;
+    /* See ProxyOrder. */
+    void (*tell)(void *context, const char *origin, bool is_allowed);
+    void *context;
+} AgentOrder;
+
+typedef struct {
+    Outcome outcome;
+    Buf output; /* the files that it may write; `data` is NULL for one that it did not */
+    Buf usage;
+    Commits commits;
+    const char *git_problem; /* why its commits were not taken, or NULL */
+    bool had_no_git;         /* the contract withheld it */
+    Strings disarmed;
+} AgentEnd;
+
+typedef struct Agent Agent;
+
+/* Makes the sandbox, which lasts as long as the pool. Nothing of the agent has run yet. */
+MUST_CHECK bool agent_prepare(Pool *pool, const AgentOrder *order, Agent **agent, Error *error);
+/* `order` may have changed only in its desk and side_ref. Even if this fails, as when the user
+ * interrupts, the agent is gone, `end` is filled in as far as can be, and the workspace is safe
+ * for git unless the error says otherwise. */
+MUST_CHECK bool agent_run(Pool *pool, Agent *agent, const AgentOrder *order, AgentEnd *end, Error *error);

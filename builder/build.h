@@ -1,0 +1,46 @@
+/* `warrant build`: runs of an agent, each held to the contract and put on the ledger. */
+#pragma once
+
+#include "builder/agent.h"
+#include "ledger/facts.h"
+
+typedef struct {
+    const Project *project;
+    Ledger *ledger;
+    const char *workspace;
+    const char *change;       /* as it is recorded */
+    const char *given_change; /* as --change gave it, or NULL */
+    const char *name;
+    const char *harness; /* or NULL */
+    Strings command;
+    const Buf *input; /* JSON, or NULL */
+    json_t *input_value;
+    const char *until; /* a gate, or NULL */
+    uint64_t most_runs;
+    int out;
+    Vet *vet;
+} BuildOrder;
+
+typedef struct {
+    uint64_t entry;  /* of its start */
+    uint64_t finish; /* 0 until that is recorded */
+    bool has_started;
+    AgentEnd end;
+    Digest snapshot;     /* its text is empty if none could be taken */
+    const char *problem; /* why, then */
+    Strings hosts;       /* that it reached, as origins */
+    Strings refused;
+    VEC(Violation) violations; /* that stand at its end */
+    bool is_barred; /* one of them blocks whatever the agent does next */
+} AgentRun;
+
+typedef struct {
+    VEC(AgentRun) runs;
+    Budgets used; /* by all of them. Tokens and cost are the agent's word */
+    bool is_granted;
+    const char *verdict; /* the gate's, as a builder is told it; or NULL */
+    const char *stopped; /* why it was not started again, or NULL */
+} Build;
+
+/* If it fails, `build` still has the runs that were made. */
+MUST_CHECK bool build_run(Pool *pool, const BuildOrder *order, Build *build, Error *error);

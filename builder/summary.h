@@ -1,0 +1,8 @@
+/* The view of `warrant build`. It tells no more than a builder may know. */
+#pragma once
+
+#include "builder/build.h"
+#include "report/out.h"
+
+void summary_print(Out *out, const BuildOrder *order, const Build *build);
+json_t *summary_json(const BuildOrder *order, const Build *build);

@@ -1,0 +1,84 @@
+#include "base/path.h"
+#include "cli/desk.h"
+#include "cli/session.h"
+#include "cli/terminal.h"
+#include "builder/summary.h"
+
+#include <string.h>
+#include <unistd.h>
+
+enum { USUAL_RUNS = 10, MOST_RUNS = 1000 };
+
+static bool read_names(const Call *call, BuildOrder *order, Error *error) {
+    const char *program = path_name(call->operands.items[0]);
+    order->name = call_option(call, OPTION_AS, is_identifier(program) ? program : "agent");
+    order->harness = call_option(call, OPTION_HARNESS, NULL);
+    return (is_identifier(order->name) || FAIL(error, "--as takes a name (" IDENTIFIER_RULE ")")) &&
+           (!order->harness || session_check_text("--harness", order->harness, error));
+}
+
+static bool read_runs(const Call *call, BuildOrder *order, Error *error) {
+    const char *rest = call_option(call, OPTION_MAX_RUNS, NULL);
+    order->most_runs = USUAL_RUNS;
+    if (rest && !order->until)
+        return FAIL(error, "--max-runs goes with --until");
+    return !rest || (text_number(rest, MOST_RUNS, &order->most_runs, &rest) && *rest == '\0' && order->most_runs > 0) ||
+           FAIL(error, "--max-runs must be a number from 1 to %d", MOST_RUNS);
+}
+
+static bool read_input(const Call *call, BuildOrder *order, Error *error) {
+    const char *path = call_option(call, OPTION_INPUT, NULL);
+    Buf *text = POOL_NEW(call->pool, Buf);
+    json_error_t problem;
+    if (!path)
+        return true;
+    if (!file_read(call->pool, path, 4 * MIB, text, error))
+        return false;
+    const size_t mark = starts_with(text->data, "\ufeff") ? strlen("\ufeff") : 0;
+    *text = (Buf){.data = text->data + mark, .size = text->size - mark};
+    order->input = text;
+    order->input_value = json_own(call->pool, json_loadb(text->data, text->size, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &problem));
+    return order->input_value || FAIL(error, "%s:%d: %s", path, problem.line, problem.text);
+}
+
+static bool check_workspace(const Session *session, Error *error) {
+    struct stat status;
+    if (!session->workspace) {
+        error_set(error, "no workspace is named");
+        return FAIL_ADVISING(error, "Give --workspace DIR, or set project.workspace in " POLICY_FILE ".");
+    }
+    return (stat(session->workspace, &status) == 0 && S_ISDIR(status.st_mode)) ||
+           FAIL(error, "an agent works in a folder, and %s is none", session->workspace);
+}
+
+/* Standard output is the agent's, unless it is to be JSON. */
+bool command_build(Call *call, Error *error) {
+    Session session;
+    const Gate *gate = NULL;
+    Build build;
+    BuildOrder order = {.project = &session.project,
+                        .given_change = call_option(call, OPTION_CHANGE, NULL),
+                        .command = call->operands,
+                        .until = call_option(call, OPTION_UNTIL_GATE, NULL),
+                        .out = call->wants_json ? STDERR_FILENO : STDOUT_FILENO,
+                        .vet = desk_vet};
+    if (!read_names(call, &order, error) || !read_runs(call, &order, error) || !read_input(call, &order, error) ||
+        !session_open(call, LOAD_ALL, &session, error) || !check_workspace(&session, error) ||
+        (order.until && !policy_require_gate(&session.project.baseline.policy, order.until, &gate, error)))
+        return false;
+    order.ledger = session.ledger;
+    order.workspace = session.workspace;
+    order.change = session.change;
+    const bool has_run = build_run(call->pool, &order, &build, error);
+    Out summary = {buf_new(call->pool), terminal_has_colour(STDERR_FILENO)};
+    if (has_run && call->wants_json)
+        out_json(&call->out, summary_json(&order, &build));
+    else
+        summary_print(&summary, &order, &build);
+    terminal_tell(&summary.text);
+    if (!has_run)
+        return false;
+    const AgentRun *last = &build.runs.items[build.runs.count - 1];
+    call->says_yes = order.until ? build.is_granted : last->end.outcome.result == RESULT_PASS;
+    return last->end.outcome.cause != CAUSE_SANDBOX || FAIL(error, "the agent got no cell; `warrant doctor` may tell why");
+}

@@ -1,0 +1,8 @@
+/* Violations as the OpenTelemetry protocol's JSON for logs, which a collector's file receiver reads. */
+#pragma once
+
+#include "ledger/conduct.h"
+
+json_t *otel_record(const Violation *violation);
+/* Takes over the list. */
+json_t *otel_logs(const char *project, json_t *records);
