@@ -1,0 +1,55 @@
+#include "builder/proxy/wait.h"
+
+#include "base/clock.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <sys/eventfd.h>
+
+Patience wait_at_most(int stop, uint64_t milliseconds) {
+    return (Patience){stop, clock_ticks() + milliseconds};
+}
+
+bool wait_for_either(struct pollfd pair[2], Patience patience) {
+    for (uint64_t now = clock_ticks(); now < patience.deadline; now = clock_ticks()) {
+        struct pollfd all[] = {pair[0], pair[1], {.fd = patience.stop, .events = POLLIN}};
+        const uint64_t left = patience.deadline - now;
+        const int ready = poll(all, LENGTH(all), left < INT_MAX ? (int)left : INT_MAX);
+        if (ready < 0 && errno != EINTR)
+            return false;
+        if (ready <= 0)
+            continue;
+        if (all[2].revents) {
+            errno = ECANCELED;
+            return false;
+        }
+        pair[0] = all[0];
+        pair[1] = all[1];
+        return true;
+    }
+    errno = ETIMEDOUT;
+    return false;
+}
+
+bool wait_for(int fd, short events, Patience patience) {
+    struct pollfd pair[] = {{.fd = fd, .events = events}, {.fd = -1}};
+    return wait_for_either(pair, patience);
+}
+
+bool wait_out(Patience patience) {
+    return !wait_for(-1, 0, patience) && errno == ETIMEDOUT;
+}
+
+bool wait_would_help(void) {
+    return errno == EAGAIN || errno == EINTR;
+}
+
+void wait_announce(int event) {
+    if (eventfd_write(event, 1) != 0)
+        die("an event was misused");
+}
+
+void wait_for_thread(pthread_t thread) {
+    if (pthread_join(thread, NULL) != 0)
+        die("a thread was misused");
+}
