@@ -1,0 +1,17 @@
+/* The server's side of MCP, with no I/O. Lines go in and answers come out; calls of tools wait in
+ * a queue, for the caller to take them to the desk one at a time. */
+#pragma once
+
+#include "builder/desk.h"
+#include "builder/mcp/stream.h"
+
+enum { SERVER_MOST_CALLS = 16 };
+
+typedef struct Server Server;
+
+/* Answers are added to `answers`, a line each. */
+Server *server_new(Pool *pool, Buf *answers);
+void server_take(Server *server, InflowLine line);
+/* The words of the call whose turn it is, or NULL. Call server_finish before asking again. */
+const Strings *server_next(Server *server);
+void server_finish(Server *server, const Reply *reply);
