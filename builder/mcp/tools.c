@@ -151,7 +151,6 @@ static json_t *failure(const Reply *reply) {
 static json_t *structured(const Reply *reply) {
     SCOPED_POOL(local);
     json_t *value = json_own(local, json_loadb(reply->out.data, reply->out.size, 0, NULL));
-    Buf text = buf_new(local);
     Strings unmet;
     if (!json_is_object(value))
         return NULL;
@@ -162,8 +161,7 @@ static json_t *structured(const Reply *reply) {
                                           strings_join(local, &unmet, ", "));
         message_add_text(result, verdict, strlen(verdict));
     }
-    message_write(&text, json_incref(value));
-    message_add_text(result, text.data, text.size);
+    message_add_text(result, reply->out.data, reply->out.size);
     return result;
 }
 
