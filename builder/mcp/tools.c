@@ -157,7 +157,7 @@ static json_t *structured(const Reply *reply) {
     json_t *result =
         json_build("{s[] sb sO}", "content", "isError", false, "structuredContent", value);
     if (json_get_strings(local, value, "unmet", &unmet) && unmet.count > 0) {
-        const char *verdict = pool_printf(local, "Unmet promises: %s. The brief has their words.",
+        const char *verdict = pool_printf(local, "Unmet promises: %s. The brief has their words.\n",
                                           strings_join(local, &unmet, ", "));
         message_add_text(result, verdict, strlen(verdict));
     }
