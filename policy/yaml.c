@@ -83,6 +83,8 @@ static bool parse_scalar(Parse *parse, Node *node) {
     const bool is_null = parse->event.data.scalar.plain_implicit &&
                          (length == 0 || same(node->text, "~") || !strcasecmp(node->text, "null"));
     node->kind = is_null ? NODE_NULL : NODE_TEXT;
+    const char *tag = (const char *)parse->event.data.scalar.tag;
+    node->is_quoted = tag ? same(tag, YAML_STR_TAG) : !parse->event.data.scalar.plain_implicit;
     return charge(parse, (Extent){0, length});
 }
 

@@ -24,6 +24,7 @@ struct Node {
     NodeKind kind;
     size_t line;
     const char *text; /* as written, for NODE_NULL too */
+    bool is_quoted;   /* or marked as text in another way: a block, or the tag !!str */
     VEC(NodeItem) children;
 };
 
