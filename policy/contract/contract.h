@@ -12,6 +12,21 @@ typedef struct {
     uint64_t milliseconds;
 } Budgets;
 
+/* One member of Budgets, as a contract writes it. */
+typedef struct {
+    const char *key;
+    size_t offset;
+    uint64_t scale; /* how many of our units make one of the contract's */
+} BudgetKind;
+
+enum { BUDGET_KIND_COUNT = 5 };
+extern const BudgetKind BUDGET_KINDS[BUDGET_KIND_COUNT];
+
+uint64_t budget_amount(const Budgets *budgets, const BudgetKind *kind);
+void budget_set(Budgets *budgets, const BudgetKind *kind, uint64_t amount);
+/* In the contract's unit: "0.25". */
+const char *budget_spell(Pool *pool, const BudgetKind *kind, uint64_t amount);
+
 typedef struct Conditions Conditions;
 
 typedef struct {
@@ -25,6 +40,7 @@ typedef struct {
     Strings read;
     Strings write;
     Strings commands;
+    Strings state_writes; /* compared with another contract's, but not enforced */
     Budgets budgets;
     const Conditions *conditions; /* with the schemas */
     Strings checks;               /* the IDs that its expressions name */
