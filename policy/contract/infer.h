@@ -16,5 +16,7 @@ typedef struct {
 
 MUST_CHECK bool infer_read_trace(Pool *pool, const char *path, Observation *observation,
                                  Error *error);
-/* YAML that contract_parse takes, and that allows all that was observed. */
+/* YAML that contract_parse takes, unless it is past that function's limit on size. It allows all
+ * that was observed, but for what no pattern can say, such as a path outside the workspace: a
+ * comment names each of those. */
 const char *infer_draft(Pool *pool, const Observation *observation);

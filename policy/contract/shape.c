@@ -1,9 +1,13 @@
 #include "policy/contract/shape.h"
 
+#include "policy/contract/pattern.h"
+
 #include <string.h>
 
 /* References let a small schema ask for endless work. */
 enum { MOST_FAULTS = 10, MOST_STEPS = 5000000, DEEPEST = 256 };
+/* How many bytes or items that are only looked at count as one step. */
+enum { CHEAP = 32 };
 
 typedef struct {
     Pool *pool;
@@ -103,7 +107,7 @@ static Truth test_type(const Trial *trial) {
 }
 
 static Truth test_enum(const Trial *trial) {
-    trial->walk->steps += json_array_size(trial->argument) / 16;
+    trial->walk->steps += json_array_size(trial->argument) / CHEAP;
     return blame(trial, truth_of(value_is_among(trial->value, trial->argument)));
 }
 
@@ -113,6 +117,7 @@ static Truth test_const(const Trial *trial) {
 
 static Truth test_required(const Trial *trial) {
     Truth truth = TRUTH_YES;
+    trial->walk->steps += json_array_size(trial->argument);
     for (size_t i = 0; i < json_array_size(trial->argument); i++) {
         const char *name = json_string_value(json_array_get(trial->argument, i));
         if (!json_object_get(trial->value, name))
@@ -137,8 +142,21 @@ static Truth test_length(const Trial *trial) {
     size_t length = 0;
     if (!value_length(trial->value, &length))
         return TRUTH_YES;
-    trial->walk->steps += json_string_length(trial->value) / 64;
+    trial->walk->steps += json_string_length(trial->value) / CHEAP;
     return test_side(trial, (length > bound) - (length < bound));
+}
+
+static Truth test_pattern(const Trial *trial) {
+    SCOPED_POOL(local);
+    Walk *walk = trial->walk;
+    const size_t size = json_string_length(trial->value);
+    Pattern pattern;
+    const bool is_compiled = pattern_compile(local, json_string_value(trial->argument), &pattern);
+    walk->steps += (size + CHEAP) * (pattern.count + 1) / CHEAP;
+    walk->gave_up |= !is_compiled || walk->steps > MOST_STEPS;
+    if (walk->gave_up)
+        return TRUTH_UNKNOWN;
+    return blame(trial, truth_of(pattern_search(&pattern, json_string_value(trial->value), size)));
 }
 
 static Truth test_child(const Trial *trial, const Trail *trail, json_t *value, json_t *schema) {
@@ -227,6 +245,7 @@ const Keyword KEYWORDS[] = {
     {"maxItems", FORM_COUNT, test_length, "array", NULL},
     {"minLength", FORM_COUNT, test_length, "string", NULL},
     {"maxLength", FORM_COUNT, test_length, "string", NULL},
+    {"pattern", FORM_TEXT, test_pattern, "string", NULL},
     {"minimum", FORM_NUMBER, test_bound, "number", NULL},
     {"maximum", FORM_NUMBER, test_bound, "number", NULL},
     {"exclusiveMinimum", FORM_NUMBER, test_bound, "number", NULL},
@@ -243,7 +262,6 @@ const Keyword KEYWORDS[] = {
     NOTE("title"),
     NOTE("description"),
     NOTE("examples"),
-    UNSUPPORTED("pattern", "string"),
     UNSUPPORTED("format", "string"),
     UNSUPPORTED("multipleOf", "number"),
     UNSUPPORTED("prefixItems", "array"),
@@ -257,7 +275,11 @@ const Keyword KEYWORDS[] = {
     UNSUPPORTED("dependencies", "object"),
     UNSUPPORTED("dependentRequired", "object"),
     UNSUPPORTED("dependentSchemas", "object"),
+    UNSUPPORTED("minContains", "array"),
+    UNSUPPORTED("maxContains", "array"),
     UNSUPPORTED("if", NULL),
+    UNSUPPORTED("then", NULL),
+    UNSUPPORTED("else", NULL),
     UNSUPPORTED("$dynamicRef", NULL),
     UNSUPPORTED("$recursiveRef", NULL),
     {0},
@@ -280,11 +302,15 @@ json_t *shape_resolve(json_t *root, const char *reference) {
 }
 
 static bool is_supported_here(const Keyword *keyword, json_t *schema) {
+    SCOPED_POOL(local);
+    Pattern pattern;
     const json_t *argument = json_object_get(schema, keyword->name);
     const char *text = json_string_value(argument);
     if (keyword->form == FORM_REFERENCE && text)
         return same(text, "#") || defined_name(text, "#/$defs/") ||
                defined_name(text, "#/definitions/");
+    if (keyword->test == test_pattern && text)
+        return pattern_compile(local, text, &pattern);
     /* Older drafts give "items" a list. */
     if (same(keyword->name, "items") && json_is_array(argument))
         return false;

@@ -19,6 +19,7 @@ typedef enum {
     FORM_NOTE,        /* says nothing of the value */
     FORM_UNSUPPORTED, /* says something that is not checked */
     FORM_VALUE,
+    FORM_TEXT,
     FORM_LIST,
     FORM_NAMES,
     FORM_TYPES,

@@ -35,7 +35,7 @@ static bool check_each(const Place *place, bool (*check)(const Place *)) {
     return true;
 }
 
-static bool check_name(const Place *place) {
+static bool check_text(const Place *place) {
     return json_is_string(place->value) || must_be(place, "text; put quotes around it");
 }
 
@@ -59,10 +59,12 @@ static bool check_form(const Place *place, Form form) {
     switch (form) {
     case FORM_UNSUPPORTED:
         return key_note_unenforced(place->loader, place->path, place->node);
+    case FORM_TEXT:
+        return check_text(place);
     case FORM_LIST:
         return json_is_array(value) || must_be(place, "a list");
     case FORM_NAMES:
-        return json_is_array(value) ? check_each(place, check_name) : must_be(place, "a list");
+        return json_is_array(value) ? check_each(place, check_text) : must_be(place, "a list");
     case FORM_TYPES:
         return has_items ? check_each(place, check_type) : check_type(place);
     case FORM_NUMBER:
@@ -71,7 +73,7 @@ static bool check_form(const Place *place, Form form) {
         return (json_is_integer(value) && json_integer_value(value) >= 0) ||
                must_be(place, "a whole number, from 0");
     case FORM_REFERENCE:
-        return json_is_string(value) ? check_reference(place) : must_be(place, "text, in quotes");
+        return check_text(place) && check_reference(place);
     case FORM_SCHEMA:
         return check_schema(place);
     case FORM_SCHEMA_LIST:

@@ -1,0 +1,34 @@
+#include "cli/destination.h"
+#include "policy/contract/infer.h"
+
+static bool observe(const Session *session, Observation *observation, Error *error) {
+    const Call *call = session->call;
+    if (call_has(call, OPTION_ENTRY) == (call->operands.count > 0))
+        return FAIL(error, "give either a trace or --entry");
+    if (call_has(call, OPTION_ENTRY))
+        return FAIL(error, "--entry: a recorded run cannot be read; give a trace");
+    return infer_read_trace(call->pool, call->operands.items[0], observation, error);
+}
+
+bool command_contract_infer(Call *call, Error *error) {
+    const char *name = call_option(call, OPTION_NAME, NULL);
+    Observation observation;
+    Contract contract;
+    Session session;
+    if ((name && !session_check_text("--name", name, error)) ||
+        !session_open_or_none(call, &session, error) || !observe(&session, &observation, error))
+        return false;
+    if (name)
+        observation.name = name;
+    Buf draft = buf_new(call->pool);
+    buf_puts(&draft, infer_draft(call->pool, &observation));
+    if (!contract_parse(call->pool, "the draft", &draft, &contract, error))
+        return false;
+    if (call->wants_json)
+        out_json(&call->out, json_build("{ss ss ss}", "name", contract.name, "digest",
+                                        contract.digest.text, "text", draft.data));
+    else
+        buf_puts(&call->out.text, draft.data);
+    call->says_yes = true;
+    return destination_publish(&session, error);
+}
