@@ -3,7 +3,6 @@
 #include "policy/contract/infer.h"
 
 #include "base/index.h"
-#include "base/path.h"
 #include "base/text.h"
 #include "policy/contract/command.h"
 #include "policy/contract/glob.h"
@@ -41,14 +40,19 @@ static const char *command_pattern(Pool *pool, const char *command) {
 
 /* The top folder, since the next run will touch other files there. */
 static const char *path_pattern(Pool *pool, const char *path) {
-    /* With a root of its own, a path that climbs out of the workspace shows. */
-    const char *inside = path_normalize(pool, pool_printf(pool, "/\n/%s", path));
-    if (*path == '/' || !starts_with(inside, "/\n/"))
+    const Strings names = strings_split(pool, path, '/');
+    Strings kept = {0};
+    EACH (name, names) {
+        if (same(*name, "..") && kept.count == 0)
+            return NULL;
+        if (same(*name, ".."))
+            kept.count--;
+        else if (!same(*name, "."))
+            VEC_PUSH(pool, &kept, *name);
+    }
+    if (*path == '/' || kept.count == 0)
         return NULL;
-    inside += strlen("/\n/");
-    const size_t top = strcspn(inside, "/");
-    return pool_printf(pool, "%s%s", glob_escape(pool, pool_copy(pool, inside, top)),
-                       inside[top] ? "/**" : "");
+    return pool_printf(pool, "%s%s", glob_escape(pool, kept.items[0]), kept.count > 1 ? "/**" : "");
 }
 
 /* The whole host, which also keeps a token in the URL out of the draft. */
