@@ -147,7 +147,8 @@ static bool follow_decision(Audit *audit, const Entry *entry, Error *error) {
     return tell_watcher(audit, entry, &retrial, error);
 }
 
-static bool follow(void *context, const Line *line, const Entry *entry, const Error *fault, Error *error) {
+static bool follow(void *context, const Line *line, const Entry *entry, const Error *fault,
+                   Error *error) {
     Audit *audit = context;
     if (entry->type == ENTRY_PRUNE || !is_compromised(audit, entry))
         holdings_add(audit->pool, &audit->holdings, entry);

@@ -50,8 +50,8 @@ static Strings prose_of(Pool *pool, const Intent *intent) {
     return lines;
 }
 
-static void note_lines(Comparison *comparison, const char *part, const Strings *lines, const Strings *others,
-                       bool are_new) {
+static void note_lines(Comparison *comparison, const char *part, const Strings *lines,
+                       const Strings *others, bool are_new) {
     SCOPED_POOL(local);
     Index known = {0};
     EACH (line, *others)
@@ -87,7 +87,8 @@ static bool compare_contracts(Comparison *comparison, Error *error) {
     const Strings old_lines = strings_split(pool, text.data, '\n');
     const Strings new_lines = strings_split(pool, new ? new->text.data : "", '\n');
     if (old || new)
-        note(comparison, (Change){"contract", "text", old ? old->digest.text : NULL, new ? new->digest.text : NULL});
+        note(comparison, (Change){"contract", "text", old ? old->digest.text : NULL,
+                                  new ? new->digest.text : NULL});
     note_lines(comparison, "contract", &old_lines, &new_lines, false);
     note_lines(comparison, "contract", &new_lines, &old_lines, true);
     return true;

@@ -77,7 +77,8 @@ bool inventory_add_baseline(Inventory *inventory, const Digest *baseline, bool w
         (summary && !(add_named(inventory, json_object_get(summary, "intent"), error) &&
                       add_named(inventory, json_object_get(summary, "policy"), error))))
         return false;
-    if (json_object_get(summary, "contract") && !add_named(inventory, json_object_get(summary, "contract"), error))
+    if (json_object_get(summary, "contract") &&
+        !add_named(inventory, json_object_get(summary, "contract"), error))
         return false;
     const json_t *checks = json_object_get(summary, "checks");
     for (size_t i = 0; with_checks && i < json_array_size(checks); i++) {

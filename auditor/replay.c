@@ -119,7 +119,11 @@ bool replay_run(Pool *pool, const ReplayOrder *order, Replay *replay, Error *err
     Baseline *baseline = &replay->baseline;
     bool *chosen = pool_alloc(pool, baseline->checks.count, sizeof(bool));
     Project *project = POOL_NEW(pool, Project);
-    RunOrder running = {.project = project, .chosen = chosen, .at_once = order->at_once, .is_bare = order->is_bare, .watcher = order->watcher};
+    RunOrder running = {.project = project,
+                        .chosen = chosen,
+                        .at_once = order->at_once,
+                        .is_bare = order->is_bare,
+                        .watcher = order->watcher};
     Run run;
     if ((!order->allows_host && !check_needs(&baseline->policy.sandbox, error)) ||
         !choose(order, replay, chosen, error) ||

@@ -58,7 +58,8 @@ static bool follow_batch(const Sweep *sweep, Error *error) {
             *error = *item->error;
             return false;
         }
-        if (sweeper->follow && !sweeper->follow(sweeper->context, &item->line, &item->entry, item->error, error))
+        if (sweeper->follow &&
+            !sweeper->follow(sweeper->context, &item->line, &item->entry, item->error, error))
             return false;
     }
     empty(sweep->read);

@@ -10,7 +10,8 @@ typedef struct {
     /* Runs on any thread, and may be NULL. If it fails, `follow` gets its error as `fault`. */
     bool (*examine)(const Ledger *ledger, const Entry *entry, Error *error);
     /* May be NULL too. */
-    bool (*follow)(void *context, const Line *line, const Entry *entry, const Error *fault, Error *error);
+    bool (*follow)(void *context, const Line *line, const Entry *entry, const Error *fault,
+                   Error *error);
     void *context;
 } Sweeper;
 

@@ -3,13 +3,13 @@
 #include "base/interrupt.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#include <poll.h>
-#include <sys/syscall.h>
 
 enum { STREAMS = 3, AFTER_SIGNAL = 128 };
 

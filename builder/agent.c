@@ -30,21 +30,27 @@ static bool plan_workspace(Agent *agent, const AgentOrder *order, Error *error) 
     Stage *stage = &agent->stage;
     const Contract *contract = order->project->baseline.contract;
     bool hides = false;
-    if (!showings_plan(stage->pool, contract, order->workspace, &stage->plan.showings, &hides, error) ||
+    if (!showings_plan(stage->pool, contract, order->workspace, &stage->plan.showings, &hides,
+                       error) ||
         !plants_find(stage->pool, order->workspace, &agent->plants, error))
         return false;
     EACH (plant, agent->plants) {
         if (same(plant->path, "."))
-            return FAIL(error, "%s is a bare repository, and an agent needs a work tree", order->workspace);
+            return FAIL(error, "%s is a bare repository, and an agent needs a work tree",
+                        order->workspace);
         if (plant->is_link)
-            return FAIL(error, "%s/%s is a link, which no mount can keep from an agent", order->workspace, plant->path);
+            return FAIL(error, "%s/%s is a link, which no mount can keep from an agent",
+                        order->workspace, plant->path);
         if (!starts_with(plant->path, ".git/") && !same(plant->path, ".git"))
-            VEC_PUSH(stage->pool, &stage->plan.showings, pool_printf(stage->pool, "%c%s", SHOW_FROZEN, plant->path));
+            VEC_PUSH(stage->pool, &stage->plan.showings,
+                     pool_printf(stage->pool, "%c%s", SHOW_FROZEN, plant->path));
     }
     /* A history tells all that its files have held. */
     const bool is_withheld = hides && !showings_cover(&contract->read, ".git");
-    agent->had_no_git = is_withheld && file_exists(path_join(stage->pool, order->workspace, ".git"));
-    return private_git_prepare(stage, order->workspace, order->name, is_withheld, &agent->git, error);
+    agent->had_no_git =
+        is_withheld && file_exists(path_join(stage->pool, order->workspace, ".git"));
+    return private_git_prepare(stage, order->workspace, order->name, is_withheld, &agent->git,
+                               error);
 }
 
 bool agent_prepare(Pool *pool, const AgentOrder *order, Agent **agent, Error *error) {
@@ -58,7 +64,8 @@ bool agent_prepare(Pool *pool, const AgentOrder *order, Agent **agent, Error *er
     if (sandbox_start(pool, &made->stage.plan, &made->sandbox, error))
         return true;
     error_add_context(error, "no sandbox");
-    return error->advice[0] == '\0' && FAIL_ADVISING(error, "`warrant doctor` tells how to fix that.");
+    return error->advice[0] == '\0' &&
+           FAIL_ADVISING(error, "`warrant doctor` tells how to fix that.");
 }
 
 static Strings allowed_hosts(Pool *pool, const Baseline *baseline) {
@@ -106,7 +113,8 @@ static void stop(const Ticket *ticket, Outcome *outcome) {
     sandbox_collect(ticket, outcome);
 }
 
-static bool attend(Pool *pool, const Agent *agent, const AgentOrder *order, AgentEnd *end, Error *error) {
+static bool attend(Pool *pool, const Agent *agent, const AgentOrder *order, AgentEnd *end,
+                   Error *error) {
     SCOPED_POOL(serving);
     __attribute__((cleanup(sandbox_release))) Ticket ticket = {-1, -1};
     const Strings hosts = allowed_hosts(serving, &order->project->baseline);
@@ -137,10 +145,13 @@ static bool attend(Pool *pool, const Agent *agent, const AgentOrder *order, Agen
 bool agent_run(Pool *pool, Agent *agent, const AgentOrder *order, AgentEnd *end, Error *error) {
     SCOPED_POOL(local);
     Error problem;
-    *end = (AgentEnd){.outcome = {.cause = CAUSE_SANDBOX, .exit_status = -1}, .had_no_git = agent->had_no_git};
+    *end = (AgentEnd){.outcome = {.cause = CAUSE_SANDBOX, .exit_status = -1},
+                      .had_no_git = agent->had_no_git};
     const bool has_ended = attend(pool, agent, order, end, error);
     interrupt_postpone(local);
-    if (agent->git && !commits_take(pool, agent->git, &agent->stage, agent->sandbox, order->side_ref, &end->commits, &problem))
+    if (agent->git && !commits_take(pool, agent->git, &agent->stage, agent->sandbox,
+                                    order->side_ref, &end->commits, &problem))
         end->git_problem = text_clean(pool, problem.text);
-    return plants_disarm(pool, order->workspace, &agent->plants, &end->disarmed, error) && has_ended;
+    return plants_disarm(pool, order->workspace, &agent->plants, &end->disarmed, error) &&
+           has_ended;
 }

@@ -9,7 +9,7 @@ typedef struct {
     const char *workspace;
     const char *name;
     Strings command;
-    Strings env;      /* more variables */
+    Strings env; /* more variables */
     const char *brief;
     const Buf *input; /* or NULL */
     uint64_t timeout; /* seconds */
@@ -39,4 +39,5 @@ MUST_CHECK bool agent_prepare(Pool *pool, const AgentOrder *order, Agent **agent
 /* `order` may have changed only in its desk and side_ref. Even if this fails, as when the user
  * interrupts, the agent is gone, `end` is filled in as far as can be, and the workspace is safe
  * for git unless the error says otherwise. */
-MUST_CHECK bool agent_run(Pool *pool, Agent *agent, const AgentOrder *order, AgentEnd *end, Error *error);
+MUST_CHECK bool agent_run(Pool *pool, Agent *agent, const AgentOrder *order, AgentEnd *end,
+                          Error *error);

@@ -7,15 +7,18 @@
 
 /* Whether an edit can remove this reason for a denial. */
 static bool is_the_agents(const json_t *reason) {
-    static const char *const CODES[] = {"promises_unmet", "check_failed", "check_error", "flaky", "no_evidence",
-                                        "prior_gate", "violation", "contract_unchecked", "revoked", NULL};
+    static const char *const CODES[] = {
+        "promises_unmet", "check_failed", "check_error",        "flaky",   "no_evidence",
+        "prior_gate",     "violation",    "contract_unchecked", "revoked", NULL};
     return term_find(CODES, json_string_value(json_object_get(reason, "code"))) >= 0;
 }
 
-static const char *reason_to_stop(Pool *pool, const BuildOrder *order, const Build *build, const json_t *reasons) {
+static const char *reason_to_stop(Pool *pool, const BuildOrder *order, const Build *build,
+                                  const json_t *reasons) {
     const AgentRun *last = &build->runs.items[build->runs.count - 1];
     const char *budget = terms_spent(order->project->baseline.contract, &build->used);
-    if (!last->has_started || last->end.outcome.cause == CAUSE_START || last->end.outcome.cause == CAUSE_SANDBOX)
+    if (!last->has_started || last->end.outcome.cause == CAUSE_START ||
+        last->end.outcome.cause == CAUSE_SANDBOX)
         return "the agent could not be started";
     if (last->is_barred)
         return "a violation of the contract stands against this change";
@@ -24,26 +27,33 @@ static const char *reason_to_stop(Pool *pool, const BuildOrder *order, const Bui
             return json_string_value(json_object_get(json_array_get(reasons, i), "message"));
     if (budget)
         return pool_printf(pool, "the budget %s is spent", budget);
-    return build->runs.count < order->most_runs ? NULL : pool_printf(pool, "it has had the %" PRIu64 " runs of --max-runs", order->most_runs);
+    return build->runs.count < order->most_runs
+               ? NULL
+               : pool_printf(pool, "it has had the %" PRIu64 " runs of --max-runs",
+                             order->most_runs);
 }
 
 static const char *verdict_text(Pool *pool, const char *gate, const json_t *verdict) {
     const json_t *reasons = json_object_get(verdict, "reasons");
     const bool is_granted = json_is_true(json_object_get(verdict, "granted"));
     Buf text = buf_new(pool);
-    buf_printf(&text, "The gate %s %s, in entry %lld.\n", gate, is_granted ? "has granted a warrant" : "grants no warrant",
+    buf_printf(&text, "The gate %s %s, in entry %lld.\n", gate,
+               is_granted ? "has granted a warrant" : "grants no warrant",
                json_integer_value(json_object_get(verdict, "entry")));
     for (size_t i = 0; i < json_array_size(reasons); i++)
-        buf_printf(&text, "- %s\n", json_string_value(json_object_get(json_array_get(reasons, i), "message")));
+        buf_printf(&text, "- %s\n",
+                   json_string_value(json_object_get(json_array_get(reasons, i), "message")));
     return text.data;
 }
 
 /* All that the next run is told has passed through a builder's views. */
-static bool ask_gate(Pool *pool, const BuildOrder *order, Build *build, RoundOrder *next, Error *error) {
+static bool ask_gate(Pool *pool, const BuildOrder *order, Build *build, RoundOrder *next,
+                     Error *error) {
     Reply decision;
     Reply report;
-    
-    if (!round_ask(pool, order, pool_printf(pool, "gate %s --json", order->until), &decision, error))
+
+    if (!round_ask(pool, order, pool_printf(pool, "gate %s --json", order->until), &decision,
+                   error))
         return false;
     const json_t *verdict = json_own(pool, json_loads(decision.out.data, 0, NULL));
     if (!json_get_strings(pool, verdict, "unmet", &next->unmet))
@@ -52,7 +62,7 @@ static bool ask_gate(Pool *pool, const BuildOrder *order, Build *build, RoundOrd
     build->verdict = verdict_text(pool, order->until, verdict);
     if (build->is_granted)
         return true;
-    if ( !round_ask(pool, order, "report", &report, error))
+    if (!round_ask(pool, order, "report", &report, error))
         return false;
     build->stopped = reason_to_stop(pool, order, build, json_object_get(verdict, "reasons"));
     next->news = pool_printf(pool, "\n## Your last run\n\n%s\n%s", build->verdict, report.out.data);
@@ -63,7 +73,8 @@ bool build_run(Pool *pool, const BuildOrder *order, Build *build, Error *error) 
     RoundOrder round = {.news = "", .examines = order->until != NULL};
     *build = (Build){0};
     do {
-        if (!round_run(pool, order, &round, build, error) || (order->until && !ask_gate(pool, order, build, &round, error)))
+        if (!round_run(pool, order, &round, build, error) ||
+            (order->until && !ask_gate(pool, order, build, &round, error)))
             return false;
     } while (order->until && !build->is_granted && !build->stopped);
     return true;

@@ -31,7 +31,7 @@ typedef struct {
     Strings hosts;       /* that it reached, as origins */
     Strings refused;
     VEC(Violation) violations; /* that stand at its end */
-    bool is_barred; /* one of them blocks whatever the agent does next */
+    bool is_barred;            /* one of them blocks whatever the agent does next */
 } AgentRun;
 
 typedef struct {

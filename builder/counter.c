@@ -12,7 +12,13 @@
 #include <stdatomic.h>
 #include <sys/socket.h>
 
-enum { CLERKS = 8, MOST_REQUESTS = 20000, GAP_MILLISECONDS = 10, PATIENCE_SECONDS = 10, REFUSED = 2 };
+enum {
+    CLERKS = 8,
+    MOST_REQUESTS = 20000,
+    GAP_MILLISECONDS = 10,
+    PATIENCE_SECONDS = 10,
+    REFUSED = 2
+};
 
 typedef struct {
     int listener;
@@ -21,8 +27,8 @@ typedef struct {
     pthread_t clerks[CLERKS];
     size_t clerk_count;
     atomic_bool is_closing;
-    pthread_mutex_t turn;     /* held by whoever reads the workspace */
-    pthread_mutex_t lock;     /* over the two that follow */
+    pthread_mutex_t turn; /* held by whoever reads the workspace */
+    pthread_mutex_t lock; /* over the two that follow */
     uint64_t next_start;
     size_t requests;
 } Counter;
@@ -47,14 +53,16 @@ static bool answer(Pool *pool, Counter *counter, int connection, Reply *reply, E
     Buf input;
     if (!admit(counter, error))
         return false;
-    if (!fd_read(connection, WIRE_LARGEST_REQUEST, &request) || !wire_read_request(&request, &words, &input))
+    if (!fd_read(connection, WIRE_LARGEST_REQUEST, &request) ||
+        !wire_read_request(&request, &words, &input))
         return FAIL(error, "the request is malformed, too large or too slow");
     if (!counter->vet(pool, &words, &vetted, error))
         return false;
     const bool is_heavy = !same(vetted.items[0], "hook") && !same(vetted.items[0], "ask");
     if (is_heavy)
         lock_take(&counter->turn);
-    const bool is_answered = !counter->is_closing && desk_call(pool, &counter->desk, &vetted, &input, reply, error);
+    const bool is_answered =
+        !counter->is_closing && desk_call(pool, &counter->desk, &vetted, &input, reply, error);
     if (is_heavy)
         lock_give(&counter->turn);
     return is_answered || FAIL(error, "the examiner could not answer");
@@ -104,8 +112,11 @@ static void close_counter(void *thing) {
 
 bool counter_open(Pool *pool, int listener, const Desk *desk, Vet *vet, Error *error) {
     Counter *counter = POOL_NEW(pool, Counter);
-    *counter = (Counter){.listener = listener, .desk = *desk, .vet = vet,
-                         .turn = PTHREAD_MUTEX_INITIALIZER, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *counter = (Counter){.listener = listener,
+                         .desk = *desk,
+                         .vet = vet,
+                         .turn = PTHREAD_MUTEX_INITIALIZER,
+                         .lock = PTHREAD_MUTEX_INITIALIZER};
     pool_defer(pool, close_counter, counter);
     for (; counter->clerk_count < CLERKS; counter->clerk_count++) {
         errno = pthread_create(&counter->clerks[counter->clerk_count], NULL, clerk, counter);

@@ -3,7 +3,6 @@
 #include "base/process.h"
 #include "builder/wire.h"
 
-
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>

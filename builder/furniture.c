@@ -48,7 +48,8 @@ bool furniture_add(Stage *stage, const char *brief, const Buf *input, Error *err
     return unpack_start(pool, folder, stage->owner, 0755, &unpacker, error) &&
            unpack_file(unpacker, "brief.md", FILE_PLAIN, &text, error) &&
            (!input || unpack_file(unpacker, "input.json", FILE_PLAIN, input, error)) &&
-           add_program(unpacker, error) && add_checks(unpacker, &stage->project->baseline.checks, error) &&
+           add_program(unpacker, error) &&
+           add_checks(unpacker, &stage->project->baseline.checks, error) &&
            folder_make(path_join(pool, folder, "checks"), 0755, error);
 }
 
@@ -57,21 +58,26 @@ static void add_proxy(Pool *pool, const Strings *hosts, Strings *env) {
     static const char *const NAMES[] = {"HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"};
     bool lists_loopback = false;
     EACH (pattern, *hosts)
-        lists_loopback |= strstr(*pattern, "localhost") || strstr(*pattern, "127.0.0.") || strstr(*pattern, "[::1]");
+        lists_loopback |= strstr(*pattern, "localhost") || strstr(*pattern, "127.0.0.") ||
+                          strstr(*pattern, "[::1]");
     for (size_t i = 0; i < LENGTH(NAMES); i++)
-        VEC_PUSH(pool, env, pool_printf(pool, "%s=http://127.0.0.1:%d", NAMES[i], AGENT_PROXY_PORT));
+        VEC_PUSH(pool, env,
+                 pool_printf(pool, "%s=http://127.0.0.1:%d", NAMES[i], AGENT_PROXY_PORT));
     if (lists_loopback)
         return;
     VEC_PUSH(pool, env, "NO_PROXY=localhost,127.0.0.1,::1");
     VEC_PUSH(pool, env, "no_proxy=localhost,127.0.0.1,::1");
 }
 
-Strings furniture_variables(Pool *pool, const BuilderPolicy *policy, const Strings *hosts, bool has_input) {
-    Strings env = strings_split(pool,
-                                "WARRANT_SOCKET=" AGENT_SOCKET " WARRANT_BRIEF=" AGENT_GIVEN "/brief.md"
-                                " WARRANT_CHECK_DIR=" AGENT_GIVEN "/checks"
-                                " WARRANT_OUTPUT=" AGENT_OWN "/" FURNITURE_OUTPUT
-                                " WARRANT_USAGE=" AGENT_OWN "/" FURNITURE_USAGE, ' ');
+Strings furniture_variables(Pool *pool, const BuilderPolicy *policy, const Strings *hosts,
+                            bool has_input) {
+    Strings env =
+        strings_split(pool,
+                      "WARRANT_SOCKET=" AGENT_SOCKET " WARRANT_BRIEF=" AGENT_GIVEN "/brief.md"
+                      " WARRANT_CHECK_DIR=" AGENT_GIVEN "/checks"
+                      " WARRANT_OUTPUT=" AGENT_OWN "/" FURNITURE_OUTPUT " WARRANT_USAGE=" AGENT_OWN
+                      "/" FURNITURE_USAGE,
+                      ' ');
     if (has_input)
         VEC_PUSH(pool, &env, "WARRANT_INPUT=" AGENT_GIVEN "/input.json");
     EACH (variable, policy->env)

@@ -10,4 +10,5 @@
 
 /* `input` may be NULL. */
 MUST_CHECK bool furniture_add(Stage *stage, const char *brief, const Buf *input, Error *error);
-Strings furniture_variables(Pool *pool, const BuilderPolicy *policy, const Strings *hosts, bool has_input);
+Strings furniture_variables(Pool *pool, const BuilderPolicy *policy, const Strings *hosts,
+                            bool has_input);

@@ -5,14 +5,14 @@
 #include "examiner/sandbox/layout.h"
 #include "policy/hosts.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/openat2.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-#include <stdlib.h>
-#include <errno.h>
 
 const char *const EFFECT_NAMES[] = {"tool", "shell", "read", "write", "fetch", "own", NULL};
 enum { LONGEST_NAME = 256, LONGEST_QUOTED = 200 };
@@ -23,11 +23,16 @@ static const struct {
     Effect effect;
     const char *member;
     bool is_search;
-} TOOLS[] = {{"Bash", EFFECT_SHELL, "command", false},     {"Read", EFFECT_READ, "file_path", false},
-             {"Glob", EFFECT_READ, "path", true},          {"Grep", EFFECT_READ, "path", true},
-             {"LS", EFFECT_READ, "path", true},            {"Write", EFFECT_WRITE, "file_path", false},
-             {"Edit", EFFECT_WRITE, "file_path", false},   {"MultiEdit", EFFECT_WRITE, "file_path", false},
-             {"NotebookEdit", EFFECT_WRITE, "notebook_path", false}, {"WebFetch", EFFECT_FETCH, "url", false}};
+} TOOLS[] = {{"Bash", EFFECT_SHELL, "command", false},
+             {"Read", EFFECT_READ, "file_path", false},
+             {"Glob", EFFECT_READ, "path", true},
+             {"Grep", EFFECT_READ, "path", true},
+             {"LS", EFFECT_READ, "path", true},
+             {"Write", EFFECT_WRITE, "file_path", false},
+             {"Edit", EFFECT_WRITE, "file_path", false},
+             {"MultiEdit", EFFECT_WRITE, "file_path", false},
+             {"NotebookEdit", EFFECT_WRITE, "notebook_path", false},
+             {"WebFetch", EFFECT_FETCH, "url", false}};
 
 static Digest digest_of_call(const char *tool, const json_t *input) {
     SCOPED_POOL(local);
@@ -37,7 +42,8 @@ static Digest digest_of_call(const char *tool, const json_t *input) {
     return digest_of(whole, strlen(whole));
 }
 
-static bool classify(Pool *pool, const json_t *request, const char *workspace, ToolCall *call, Error *error) {
+static bool classify(Pool *pool, const json_t *request, const char *workspace, ToolCall *call,
+                     Error *error) {
     const json_t *input = json_object_get(request, "tool_input");
     const char *folder = json_string_value(json_object_get(request, "cwd"));
     for (size_t i = 0; i < LENGTH(TOOLS); i++) {
@@ -51,15 +57,19 @@ static bool classify(Pool *pool, const json_t *request, const char *workspace, T
         call->object = object ? object : ".";
     }
     if (call->effect == EFFECT_READ || call->effect == EFFECT_WRITE)
-        call->object = path_normalize(pool, path_join(pool, path_join(pool, workspace, folder ? folder : "."),
-                                                      call->object[0] == '~' ? path_join(pool, CELL_HOME, call->object) : call->object));
+        call->object = path_normalize(
+            pool, path_join(pool, path_join(pool, workspace, folder ? folder : "."),
+                            call->object[0] == '~' ? path_join(pool, CELL_HOME, call->object)
+                                                   : call->object));
     if (starts_with(call->tool, "mcp__warrant__"))
         call->effect = EFFECT_OWN;
     return true;
 }
 
-bool permit_read(Pool *pool, const Buf *bytes, const char *workspace, ToolCall *call, Error *error) {
-    const json_t *request = json_own(pool, json_loadb(bytes->data, bytes->size, JSON_REJECT_DUPLICATES, NULL));
+bool permit_read(Pool *pool, const Buf *bytes, const char *workspace, ToolCall *call,
+                 Error *error) {
+    const json_t *request =
+        json_own(pool, json_loadb(bytes->data, bytes->size, JSON_REJECT_DUPLICATES, NULL));
     const char *event = json_string_value(json_object_get(request, "hook_event_name"));
     const char *session = json_string_value(json_object_get(request, "session_id"));
     *call = (ToolCall){.session = session ? session : ""};
@@ -72,8 +82,8 @@ bool permit_read(Pool *pool, const Buf *bytes, const char *workspace, ToolCall *
     return (event && same(event, "McpToolCall")) || classify(pool, request, workspace, call, error);
 }
 
-/* The path in the workspace, with links followed; NULL if it lies outside. The walk never leaves the
- * workspace, so the answer tells nothing of what else there is on this machine. */
+/* The path in the workspace, with links followed; NULL if it lies outside. The walk never leaves
+ * the workspace, so the answer tells nothing of what else there is on this machine. */
 static const char *locate(Pool *pool, const char *workspace, const char *path) {
     const struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_BENEATH};
     SCOPED_FD int root = open(workspace, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -81,8 +91,9 @@ static const char *locate(Pool *pool, const char *workspace, const char *path) {
     if (root < 0 || !path_within(path, workspace) || strlen(path) >= PATH_MAX)
         return NULL;
     for (const char *known = path; !same(known, workspace); known = path_parent(pool, known)) {
-        SCOPED_FD int fd = (int)syscall(SYS_openat2, root, path_below(known, workspace), &how, sizeof how);
-        
+        SCOPED_FD int fd =
+            (int)syscall(SYS_openat2, root, path_below(known, workspace), &how, sizeof how);
+
         if (fd < 0 && errno != ENOENT)
             return NULL;
         if (fd < 0)
@@ -92,37 +103,51 @@ static const char *locate(Pool *pool, const char *workspace, const char *path) {
         path = pool_printf(pool, "%s%s", real, path + strlen(known));
         break;
     }
-    return same(path, workspace) ? "." : path_within(path, workspace) ? path_below(path, workspace) : NULL;
+    return same(path, workspace)          ? "."
+           : path_within(path, workspace) ? path_below(path, workspace)
+                                          : NULL;
 }
 
-static bool allows_path(const Contract *contract, const char *workspace, bool is_in_cell, const ToolCall *call) {
+static bool allows_path(const Contract *contract, const char *workspace, bool is_in_cell,
+                        const ToolCall *call) {
     SCOPED_POOL(local);
     const char *path = locate(local, workspace, call->object);
     /* Those folders are the cell's own, and there a search finds only what may be read. */
-    if (is_in_cell && (path ? call->is_search : path_within(call->object, CELL_OWN "/given") || path_within(call->object, AGENT_OWN)))
+    if (is_in_cell && (path ? call->is_search
+                            : path_within(call->object, CELL_OWN "/given") ||
+                                  path_within(call->object, AGENT_OWN)))
         return true;
     if (!path || call->effect == EFFECT_WRITE)
         return path && contract_allows_write(contract, path);
     return contract_allows_read(contract, path) || contract_allows_write(contract, path) ||
-           (call->is_search && (showings_cover(&contract->read, path) || showings_cover(&contract->write, path)));
+           (call->is_search &&
+            (showings_cover(&contract->read, path) || showings_cover(&contract->write, path)));
 }
 
 /* In a cell these can only ask as the builder. */
 static bool allows_command(const Contract *contract, bool is_in_cell, const char *command) {
-    const char *own[] = {"warrant brief*", "warrant verify*", "warrant report*", "warrant gate *", "warrant ask *"};
-    const Contract ours = {.limits_effects = true, .commands = {.items = own, .count = LENGTH(own)}};
-    return contract_allows_command(contract, command) || (is_in_cell && contract_allows_command(&ours, command));
+    const char *own[] = {"warrant brief*", "warrant verify*", "warrant report*", "warrant gate *",
+                         "warrant ask *"};
+    const Contract ours = {.limits_effects = true,
+                           .commands = {.items = own, .count = LENGTH(own)}};
+    return contract_allows_command(contract, command) ||
+           (is_in_cell && contract_allows_command(&ours, command));
 }
 
 /* Claude Code calls a server's tool "mcp__SERVER__TOOL". */
 static bool allows_tool(const Contract *contract, const char *tool) {
     const char *bare = starts_with(tool, "mcp__") ? strstr(tool + strlen("mcp__"), "__") : NULL;
-    return contract_allows_tool(contract, tool) || (bare && contract_allows_tool(contract, bare + strlen("__")));
+    return contract_allows_tool(contract, tool) ||
+           (bare && contract_allows_tool(contract, bare + strlen("__")));
 }
 
-Breach permit_judge(Pool *pool, const Baseline *baseline, const char *workspace, bool is_in_cell, const ToolCall *call) {
-    static const char *const CLAUSES[] = {[EFFECT_TOOL] = "tools", [EFFECT_SHELL] = "shell", [EFFECT_READ] = "filesystem.read",
-                                          [EFFECT_WRITE] = "filesystem.write", [EFFECT_FETCH] = "network"};
+Breach permit_judge(Pool *pool, const Baseline *baseline, const char *workspace, bool is_in_cell,
+                    const ToolCall *call) {
+    static const char *const CLAUSES[] = {[EFFECT_TOOL] = "tools",
+                                          [EFFECT_SHELL] = "shell",
+                                          [EFFECT_READ] = "filesystem.read",
+                                          [EFFECT_WRITE] = "filesystem.write",
+                                          [EFFECT_FETCH] = "network"};
     const Contract *contract = baseline->contract;
     const Effect effect = call->effect;
     if (!contract || !contract->limits_effects || effect == EFFECT_OWN ||
@@ -131,9 +156,14 @@ Breach permit_judge(Pool *pool, const Baseline *baseline, const char *workspace,
          : effect == EFFECT_FETCH ? hosts_allow_url(&contract->network, call->object)
                                   : allows_path(contract, workspace, is_in_cell, call)))
         return (Breach){0};
-    const char *quoted = pool_copy(pool, call->object, text_valid_length(call->object, strnlen(call->object, LONGEST_QUOTED)));
-    return (Breach){CLAUSES[effect], text_clean(pool, effect == EFFECT_TOOL ? pool_printf(pool, "the tool %s is not allowed", quoted)
-                                                                            : pool_printf(pool, "%s is not allowed: %s", call->tool, quoted)), true};
+    const char *quoted = pool_copy(
+        pool, call->object, text_valid_length(call->object, strnlen(call->object, LONGEST_QUOTED)));
+    return (Breach){
+        CLAUSES[effect],
+        text_clean(pool, effect == EFFECT_TOOL
+                             ? pool_printf(pool, "the tool %s is not allowed", quoted)
+                             : pool_printf(pool, "%s is not allowed: %s", call->tool, quoted)),
+        true};
 }
 
 const char *permit_summary(Pool *pool, const ToolCall *call, const char *workspace) {
@@ -144,7 +174,9 @@ const char *permit_summary(Pool *pool, const ToolCall *call, const char *workspa
     else if (call->effect == EFFECT_FETCH)
         length = 0;
     else if (call->effect == EFFECT_READ || call->effect == EFFECT_WRITE) {
-        object = path_within(object, workspace) && !same(object, workspace) ? path_below(object, workspace) : "";
+        object = path_within(object, workspace) && !same(object, workspace)
+                     ? path_below(object, workspace)
+                     : "";
         length = strlen(object);
     }
     return text_clean(pool, pool_copy(pool, object, length < LONGEST_NAME ? length : 0));

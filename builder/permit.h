@@ -1,9 +1,17 @@
-/* Whether a contract allows one call of a tool, as Claude Code's hook or our MCP proxy describes it. */
+/* Whether a contract allows one call of a tool, as Claude Code's hook or our MCP proxy describes
+ * it. */
 #pragma once
 
 #include "policy/baseline.h"
 
-typedef enum { EFFECT_TOOL, EFFECT_SHELL, EFFECT_READ, EFFECT_WRITE, EFFECT_FETCH, EFFECT_OWN } Effect;
+typedef enum {
+    EFFECT_TOOL,
+    EFFECT_SHELL,
+    EFFECT_READ,
+    EFFECT_WRITE,
+    EFFECT_FETCH,
+    EFFECT_OWN
+} Effect;
 extern const char *const EFFECT_NAMES[];
 
 typedef struct {
@@ -16,9 +24,11 @@ typedef struct {
 } ToolCall;
 
 /* The bytes are the agent's. A path is made absolute by its spelling alone. */
-MUST_CHECK bool permit_read(Pool *pool, const Buf *bytes, const char *workspace, ToolCall *call, Error *error);
+MUST_CHECK bool permit_read(Pool *pool, const Buf *bytes, const char *workspace, ToolCall *call,
+                            Error *error);
 /* Its clause is NULL if the call is allowed. Budgets are not looked at. */
-Breach permit_judge(Pool *pool, const Baseline *baseline, const char *workspace, bool is_in_cell, const ToolCall *call);
-/* What may be recorded of its object: enough to draft a contract from, and no argument that could be
- * a secret. */
+Breach permit_judge(Pool *pool, const Baseline *baseline, const char *workspace, bool is_in_cell,
+                    const ToolCall *call);
+/* What may be recorded of its object: enough to draft a contract from, and no argument that could
+ * be a secret. */
 const char *permit_summary(Pool *pool, const ToolCall *call, const char *workspace);

@@ -37,13 +37,20 @@ bool round_ask(Pool *pool, const BuildOrder *order, const char *words, Reply *re
 static bool record_violation(const Round *round, Violation violation, Error *error) {
     violation.change = round->order->change;
     violation.message = text_clean(round->pool, violation.message);
-    return ledger_note(round->order->ledger, ENTRY_VIOLATION, violation_json(&violation), NULL, error);
+    return ledger_note(round->order->ledger, ENTRY_VIOLATION, violation_json(&violation), NULL,
+                       error);
 }
 
-static bool record_breaches(const Round *round, const Breaches *breaches, ViolationScope scope, Error *error) {
+static bool record_breaches(const Round *round, const Breaches *breaches, ViolationScope scope,
+                            Error *error) {
     EACH (breach, *breaches)
-        if (!record_violation(round, (Violation){.snapshot = round->run->snapshot, .scope = scope, .clause = breach->clause,
-                                                 .message = breach->message, .is_blocking = breach->is_blocking}, error))
+        if (!record_violation(round,
+                              (Violation){.snapshot = round->run->snapshot,
+                                          .scope = scope,
+                                          .clause = breach->clause,
+                                          .message = breach->message,
+                                          .is_blocking = breach->is_blocking},
+                              error))
             return false;
     return true;
 }
@@ -54,13 +61,20 @@ static void note_host(void *context, const char *origin, bool is_allowed) {
     const Contract *contract = round->order->project->baseline.contract;
     lock_take(&round->lock);
     Strings *list = is_allowed ? &round->run->hosts : &round->run->refused;
-    const char *clean = list->count < MOST_HOSTS && !strings_has(list, origin) ? text_clean(round->pool, origin) : NULL;
+    const char *clean = list->count < MOST_HOSTS && !strings_has(list, origin)
+                            ? text_clean(round->pool, origin)
+                            : NULL;
     if (clean)
         VEC_PUSH(round->pool, list, clean);
     if (clean && !is_allowed && contract && contract->limits_effects && !round->has_failed)
         round->has_failed = !record_violation(
-            round, (Violation){.scope = SCOPE_CHANGE, .clause = "network", .is_blocking = true,
-                               .message = pool_printf(round->pool, "it called %s, which is not listed", clean)}, &round->failure);
+            round,
+            (Violation){.scope = SCOPE_CHANGE,
+                        .clause = "network",
+                        .is_blocking = true,
+                        .message =
+                            pool_printf(round->pool, "it called %s, which is not listed", clean)},
+            &round->failure);
     lock_give(&round->lock);
 }
 
@@ -86,11 +100,13 @@ static bool record_start(Round *round, Error *error) {
     if (!look(round, &sighting, &round->files, error))
         return false;
     round->run->snapshot = sighting.snapshot;
-    json_t *data = json_build("{ss ss ss? ss so ss}", "change", order->change, "builder", order->name, "harness", order->harness,
-                              "program", program, "first",
-                              round->build->runs.count > 1 ? json_count(round->build->runs.items[0].entry) : json_null(),
-                              "snapshot", sighting.snapshot.text);
-    return ledger_note(order->ledger, ENTRY_BUILD, guard_put(data, &sighting.guard), &round->run->entry, error);
+    json_t *data = json_build(
+        "{ss ss ss? ss so ss}", "change", order->change, "builder", order->name, "harness",
+        order->harness, "program", program, "first",
+        round->build->runs.count > 1 ? json_count(round->build->runs.items[0].entry) : json_null(),
+        "snapshot", sighting.snapshot.text);
+    return ledger_note(order->ledger, ENTRY_BUILD, guard_put(data, &sighting.guard),
+                       &round->run->entry, error);
 }
 
 static json_t *number_or_null(bool is_known, uint64_t number) {
@@ -105,13 +121,16 @@ static json_t *finish_json(const Round *round, const Usage *usage, json_t *files
     const size_t count = written.count;
     written.count = count < MOST_PATHS ? count : MOST_PATHS;
     return json_build(
-        "{ss so ss ss* sb so so so so so so so so so ss?}", "change", round->order->change, "run", json_count(run->entry),
-        "builder", round->order->name, "snapshot", files ? run->snapshot.text : NULL, "started", run->has_started,
-        "exit_status", number_or_null(run->has_started && outcome->exit_status >= 0, (uint64_t)outcome->exit_status),
-        "signal", number_or_null(outcome->signal > 0, (uint64_t)outcome->signal), "cause", cause_json(outcome->cause),
-        "milliseconds", json_count(outcome->milliseconds), "reported", usage_json(usage),
-        "written", json_strings(&written), "written_count", json_count(count), "hosts", json_strings(&run->hosts),
-        "refused", json_strings(&run->refused), "head", run->end.commits.head);
+        "{ss so ss ss* sb so so so so so so so so so ss?}", "change", round->order->change, "run",
+        json_count(run->entry), "builder", round->order->name, "snapshot",
+        files ? run->snapshot.text : NULL, "started", run->has_started, "exit_status",
+        number_or_null(run->has_started && outcome->exit_status >= 0,
+                       (uint64_t)outcome->exit_status),
+        "signal", number_or_null(outcome->signal > 0, (uint64_t)outcome->signal), "cause",
+        cause_json(outcome->cause), "milliseconds", json_count(outcome->milliseconds), "reported",
+        usage_json(usage), "written", json_strings(&written), "written_count", json_count(count),
+        "hosts", json_strings(&run->hosts), "refused", json_strings(&run->refused), "head",
+        run->end.commits.head);
 }
 
 static bool judge_files(const Round *round, const Sighting *sighting, Error *error) {
@@ -130,7 +149,8 @@ static bool gather_violations(const Round *round, Error *error) {
     const BuildOrder *order = round->order;
     AgentRun *run = round->run;
     Facts facts;
-    const bool is_read = facts_focus(round->pool, order->ledger, LEDGER_READ, (Focus){.change = order->change}, &facts, error);
+    const bool is_read = facts_focus(round->pool, order->ledger, LEDGER_READ,
+                                     (Focus){.change = order->change}, &facts, error);
     ledger_close(order->ledger);
     for (size_t i = 0; is_read && i < facts.conduct.violations.count; i++) {
         const Violation *violation = &facts.conduct.violations.items[i];
@@ -161,7 +181,8 @@ static bool conclude(const Round *round, bool examines, Error *error) {
     json_t *files = NULL;
     Error unreadable;
     const Usage usage = usage_read(&run->end.usage);
-    const Breaches excesses = terms_spend(round->pool, contract, &run->end, &usage, &round->build->used);
+    const Breaches excesses =
+        terms_spend(round->pool, contract, &run->end, &usage, &round->build->used);
     if (!record_breaches(round, &excesses, SCOPE_CHANGE, error))
         return false;
     if (!look(round, &sighting, &files, &unreadable)) {
@@ -174,14 +195,19 @@ static bool conclude(const Round *round, bool examines, Error *error) {
         return false;
     if (run->has_started) {
         json_t *checks = examine_result(round, files && examines);
-        const Breaches breaches = terms_judge(round->pool, contract, round->order->input_value, &run->end.output, &usage, checks);
+        const Breaches breaches = terms_judge(round->pool, contract, round->order->input_value,
+                                              &run->end.output, &usage, checks);
         if (!record_breaches(round, &breaches, files ? SCOPE_RUN : SCOPE_CHANGE, error))
             return false;
     }
-    return ledger_note(round->order->ledger, ENTRY_FINISH, guard_put(finish_json(round, &usage, files), &sighting.guard), &run->finish, error) && gather_violations(round, error);
+    return ledger_note(round->order->ledger, ENTRY_FINISH,
+                       guard_put(finish_json(round, &usage, files), &sighting.guard), &run->finish,
+                       error) &&
+           gather_violations(round, error);
 }
 
-static bool make_order(Pool *pool, Round *round, const RoundOrder *given, AgentOrder *agent, Error *error) {
+static bool make_order(Pool *pool, Round *round, const RoundOrder *given, AgentOrder *agent,
+                       Error *error) {
     const BuildOrder *order = round->order;
     const Project *project = order->project;
     Facts facts;
@@ -190,13 +216,21 @@ static bool make_order(Pool *pool, Round *round, const RoundOrder *given, AgentO
     ledger_close(order->ledger);
     if (!is_read || !brief_make(pool, project->name, &project->baseline, &facts, &brief, error))
         return false;
-    *agent = (AgentOrder){.project = project, .workspace = order->workspace, .name = order->name, .command = order->command,
+    *agent = (AgentOrder){.project = project,
+                          .workspace = order->workspace,
+                          .name = order->name,
+                          .command = order->command,
                           .brief = pool_printf(pool, "%s%s", brief_text(pool, &brief), given->news),
                           .input = order->input,
                           .timeout = terms_timeout(project->baseline.contract, &round->build->used),
-                          .out = order->out, .desk = round_desk(order), .vet = order->vet, .tell = note_host, .context = round};
+                          .out = order->out,
+                          .desk = round_desk(order),
+                          .vet = order->vet,
+                          .tell = note_host,
+                          .context = round};
     VEC_PUSH(pool, &agent->env, pool_printf(pool, "WARRANT_RUN=%zu", round->build->runs.count));
-    VEC_PUSH(pool, &agent->env, pool_printf(pool, "WARRANT_UNMET=%s", strings_join(pool, &given->unmet, " ")));
+    VEC_PUSH(pool, &agent->env,
+             pool_printf(pool, "WARRANT_UNMET=%s", strings_join(pool, &given->unmet, " ")));
     return true;
 }
 
@@ -204,7 +238,8 @@ static void release(void *pool) {
     pool_release(pool);
 }
 
-bool round_run(Pool *pool, const BuildOrder *order, const RoundOrder *given, Build *build, Error *error) {
+bool round_run(Pool *pool, const BuildOrder *order, const RoundOrder *given, Build *build,
+               Error *error) {
     SCOPED_POOL(local);
     const Contract *contract = order->project->baseline.contract;
     AgentOrder agent_order;
@@ -212,23 +247,31 @@ bool round_run(Pool *pool, const BuildOrder *order, const RoundOrder *given, Bui
     Error broken_off;
     VEC_PUSH(pool, &build->runs, (AgentRun){0});
     AgentRun *run = &build->runs.items[build->runs.count - 1];
-    Round round = {.pool = pool, .order = order, .build = build, .run = run, .lock = PTHREAD_MUTEX_INITIALIZER};
-    if (!make_order(local, &round, given, &agent_order, error) || !agent_prepare(local, &agent_order, &agent, error) ||
-        !record_start(&round, error))
+    Round round = {.pool = pool,
+                   .order = order,
+                   .build = build,
+                   .run = run,
+                   .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (!make_order(local, &round, given, &agent_order, error) ||
+        !agent_prepare(local, &agent_order, &agent, error) || !record_start(&round, error))
         return false;
     agent_order.desk.run = pool_printf(local, "%" PRIu64, build->runs.items[0].entry);
     agent_order.side_ref = pool_printf(local, "refs/warrant/run-%" PRIu64, run->entry);
-    const Breaches unfit = contract ? contract_judge_input(pool, contract, order->input_value) : (Breaches){0};
+    const Breaches unfit =
+        contract ? contract_judge_input(pool, contract, order->input_value) : (Breaches){0};
     if (!record_breaches(&round, &unfit, SCOPE_RUN, error))
         return false;
     run->has_started = unfit.count == 0;
     /* The proxy's threads use the pool meanwhile, so the agent's end gets one of its own. */
     Pool *ending = POOL_NEW(pool, Pool);
     pool_defer(pool, release, ending);
-    const bool has_ended = !run->has_started || agent_run(ending, agent, &agent_order, &run->end, &broken_off);
+    const bool has_ended =
+        !run->has_started || agent_run(ending, agent, &agent_order, &run->end, &broken_off);
     interrupt_postpone(local);
     order->ledger->is_insistent = true;
-    if (!conclude(&round, has_ended && (given->examines || (contract && contract->checks.count > 0)), error))
+    if (!conclude(&round,
+                  has_ended && (given->examines || (contract && contract->checks.count > 0)),
+                  error))
         return false;
     if (!has_ended || round.has_failed)
         *error = has_ended ? round.failure : broken_off;

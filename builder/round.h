@@ -12,8 +12,10 @@ typedef struct {
 } RoundOrder;
 
 /* Adds the run to `build`. */
-MUST_CHECK bool round_run(Pool *pool, const BuildOrder *order, const RoundOrder *round, Build *build, Error *error);
+MUST_CHECK bool round_run(Pool *pool, const BuildOrder *order, const RoundOrder *round,
+                          Build *build, Error *error);
 /* Where a build's own questions go. */
 Desk round_desk(const BuildOrder *order);
 /* Asks there; fails unless the status is 0 or 1. `words` are separated by spaces. */
-MUST_CHECK bool round_ask(Pool *pool, const BuildOrder *order, const char *words, Reply *reply, Error *error);
+MUST_CHECK bool round_ask(Pool *pool, const BuildOrder *order, const char *words, Reply *reply,
+                          Error *error);

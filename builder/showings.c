@@ -40,7 +40,8 @@ static Reach reach_of(const Strings *patterns, const char *folder) {
         reach.any |= is_above || is_below;
         reach.all |= is_above && rest[strspn(rest, "*")] == '\0';
         reach.anywhere |= is_above;
-        reach.new_here |= is_above || (is_below && *rest != '\0' && !strchr(fixed + strlen(start), '/'));
+        reach.new_here |=
+            is_above || (is_below && *rest != '\0' && !strchr(fixed + strlen(start), '/'));
     }
     return reach;
 }
@@ -52,7 +53,10 @@ bool showings_cover(const Strings *patterns, const char *folder) {
 static bool show(Planner *planner, Showing how, const char *path, Error *error) {
     VEC_PUSH(planner->pool, &planner->showings, pool_printf(planner->pool, "%c%s", how, path));
     return planner->showings.count <= MOST_SHOWINGS ||
-           FAIL(error, "the contract's filesystem would take over %d mounts; name folders, not kinds of file", MOST_SHOWINGS);
+           FAIL(error,
+                "the contract's filesystem would take over %d mounts; name folders, not kinds of "
+                "file",
+                MOST_SHOWINGS);
 }
 
 /* A file that a pattern spells out can be made only if its folder is writable. */
@@ -67,10 +71,13 @@ static bool lacks_named_file(const Planner *planner, const char *folder) {
 
 static bool plan_folder(Planner *planner, const char *folder, Error *error);
 
-static bool plan_child(Planner *planner, Showing folder, const char *path, mode_t mode, Error *error) {
+static bool plan_child(Planner *planner, Showing folder, const char *path, mode_t mode,
+                       Error *error) {
     const Contract *contract = planner->contract;
-    const bool may_write = S_ISDIR(mode) ? reach_of(&contract->write, path).any : contract_allows_write(contract, path);
-    const bool may_read = may_write || (S_ISDIR(mode) ? reach_of(&contract->read, path).any : contract_allows_read(contract, path));
+    const bool may_write = S_ISDIR(mode) ? reach_of(&contract->write, path).any
+                                         : contract_allows_write(contract, path);
+    const bool may_read = may_write || (S_ISDIR(mode) ? reach_of(&contract->read, path).any
+                                                      : contract_allows_read(contract, path));
     if (!may_read) {
         planner->hides = true;
         return folder != SHOW_WRITABLE || S_ISLNK(mode) || show(planner, SHOW_COVERED, path, error);
@@ -121,10 +128,12 @@ static void make_folders(const Planner *planner, const char *pattern) {
         const char *path = pool_copy(local, pattern, end);
         if (pattern[end] != '/' || !path_is_plain(path))
             continue;
-        SCOPED_FD int parent = fd_open_beneath(planner->root, path_parent(local, path), O_PATH | O_DIRECTORY);
+        SCOPED_FD int parent =
+            fd_open_beneath(planner->root, path_parent(local, path), O_PATH | O_DIRECTORY);
         if (parent < 0 || (mkdirat(parent, path_name(path), 0777) != 0
                                ? errno != EEXIST
-                               : geteuid() == 0 && fchownat(parent, path_name(path), top.st_uid, top.st_gid, AT_SYMLINK_NOFOLLOW) != 0))
+                               : geteuid() == 0 && fchownat(parent, path_name(path), top.st_uid,
+                                                            top.st_gid, AT_SYMLINK_NOFOLLOW) != 0))
             return;
     }
 }
@@ -138,7 +147,8 @@ bool showings_plan(Pool *pool, const Contract *contract, const char *workspace, 
         return FAIL_ERRNO(error, "cannot open the folder %s", workspace);
     for (size_t i = 0; is_limited && i < contract->write.count; i++)
         make_folders(&planner, contract->write.items[i]);
-    if (!(is_limited ? plan_folder(&planner, ".", error) : show(&planner, SHOW_WRITABLE, ".", error)))
+    if (!(is_limited ? plan_folder(&planner, ".", error)
+                     : show(&planner, SHOW_WRITABLE, ".", error)))
         return false;
     *showings = planner.showings;
     *hides = planner.hides;

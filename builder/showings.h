@@ -1,4 +1,5 @@
-/* A contract's `filesystem`, as far as mounts can say it. The examiner holds a snapshot to the rest. */
+/* A contract's `filesystem`, as far as mounts can say it. The examiner holds a snapshot to the
+ * rest. */
 #pragma once
 
 #include "policy/contract/contract.h"

@@ -7,7 +7,8 @@ static const char *ending_of(Pool *pool, const AgentRun *run) {
     if (!run->has_started)
         return "was not started, since its input breaks the contract";
     if (outcome->result == RESULT_ERROR)
-        return pool_printf(pool, "did not end by itself: %s", text_clean(pool, outcome->detail.text));
+        return pool_printf(pool, "did not end by itself: %s",
+                           text_clean(pool, outcome->detail.text));
     return outcome->signal > 0 ? pool_printf(pool, "was ended by signal %d", outcome->signal)
                                : pool_printf(pool, "exited with %d", outcome->exit_status);
 }
@@ -15,19 +16,27 @@ static const char *ending_of(Pool *pool, const AgentRun *run) {
 static void print_git(Out *out, const AgentEnd *end) {
     SCOPED_POOL(local);
     if (end->commits.ref)
-        out_line(out, STYLE_PLAIN, "  Its commits, up to %.*s, are on %s.", DIGEST_SHORT, end->commits.head, end->commits.ref);
+        out_line(out, STYLE_PLAIN, "  Its commits, up to %.*s, are on %s.", DIGEST_SHORT,
+                 end->commits.head, end->commits.ref);
     if (end->git_problem)
-        out_line(out, STYLE_WARNING, "  Its commits were not taken, though its files are there: %s", end->git_problem);
+        out_line(out, STYLE_WARNING, "  Its commits were not taken, though its files are there: %s",
+                 end->git_problem);
     if (end->had_no_git)
-        out_line(out, STYLE_WARNING, "  It had no git, since the history holds files that it may not read. \".git/**\" under filesystem.read allows that.");
+        out_line(out, STYLE_WARNING,
+                 "  It had no git, since the history holds files that it may not read. \".git/**\" "
+                 "under filesystem.read allows that.");
     if (end->disarmed.count > 0)
-        out_line(out, STYLE_WARNING, "  It made git repositories, whose settings and hooks now end in .untrusted: %s", out_list(local, &end->disarmed));
+        out_line(out, STYLE_WARNING,
+                 "  It made git repositories, whose settings and hooks now end in .untrusted: %s",
+                 out_list(local, &end->disarmed));
 }
 
 static void print_run(Out *out, const BuildOrder *order, const AgentRun *run) {
     SCOPED_POOL(local);
-    out_part(out, run->end.outcome.result == RESULT_PASS ? STYLE_GOOD : STYLE_BAD, "%s %s", order->name, ending_of(local, run));
-    out_line(out, STYLE_PLAIN, " (%.1f s; entries %" PRIu64 " to %" PRIu64 ").", (double)run->end.outcome.milliseconds / 1000, run->entry, run->finish);
+    out_part(out, run->end.outcome.result == RESULT_PASS ? STYLE_GOOD : STYLE_BAD, "%s %s",
+             order->name, ending_of(local, run));
+    out_line(out, STYLE_PLAIN, " (%.1f s; entries %" PRIu64 " to %" PRIu64 ").",
+             (double)run->end.outcome.milliseconds / 1000, run->entry, run->finish);
     print_git(out, &run->end);
     if (run->refused.count > 0)
         out_line(out, STYLE_WARNING, "  The proxy refused: %s", out_list(local, &run->refused));
@@ -35,7 +44,8 @@ static void print_run(Out *out, const BuildOrder *order, const AgentRun *run) {
         out_line(out, STYLE_WARNING, "  What it left could not be examined: %s", run->problem);
     EACH (violation, run->violations)
         out_line(out, violation->is_blocking ? STYLE_BAD : STYLE_WARNING, "  %s of %s: %s",
-                 violation->is_blocking ? "Violation" : "Warning", violation->clause, violation->message);
+                 violation->is_blocking ? "Violation" : "Warning", violation->clause,
+                 violation->message);
 }
 
 void summary_print(Out *out, const BuildOrder *order, const Build *build) {
@@ -45,9 +55,14 @@ void summary_print(Out *out, const BuildOrder *order, const Build *build) {
         if (run->finish > 0)
             print_run(out, order, run);
     if (build->used.tokens + build->used.cost > 0)
-        out_line(out, STYLE_PLAIN, "As the agent reports: %" PRIu64 " tokens, $%.2f.", build->used.tokens, (double)build->used.cost / 1e6);
+        out_line(out, STYLE_PLAIN, "As the agent reports: %" PRIu64 " tokens, $%.2f.",
+                 build->used.tokens, (double)build->used.cost / 1e6);
     EACH (line, verdict)
-        out_line(out, line != verdict.items ? STYLE_PLAIN : build->is_granted ? STYLE_GOOD : STYLE_BAD, "%s", *line);
+        out_line(out,
+                 line != verdict.items ? STYLE_PLAIN
+                 : build->is_granted   ? STYLE_GOOD
+                                       : STYLE_BAD,
+                 "%s", *line);
     if (build->stopped)
         out_line(out, STYLE_BAD, "It is not started again: %s.", build->stopped);
 }
@@ -60,23 +75,29 @@ static json_t *run_json(const AgentRun *run) {
     EACH (path, run->end.disarmed)
         VEC_PUSH(local, &disarmed, text_percent_encode(local, *path));
     EACH (violation, run->violations)
-        json_push(violations, json_build("{ss ss sb so}", "clause", violation->clause, "message", violation->message,
-                                         "blocking", violation->is_blocking, "entry", json_count(violation->stamp.seq)));
-    return json_build("{so so ss so so so ss? ss? ss? ss? so so so}", "entry", json_count(run->entry), "finish", json_count(run->finish),
-                      "ending", ending_of(local, run), "exit_status",
-                      run->has_started && outcome->exit_status >= 0 ? json_count((uint64_t)outcome->exit_status) : json_null(),
-                      "cause", cause_json(outcome->cause), "milliseconds", json_count(outcome->milliseconds),
-                      "snapshot", run->snapshot.text[0] ? run->snapshot.text : NULL, "commit", run->end.commits.head,
-                      "ref", run->end.commits.ref ? text_clean(local, run->end.commits.ref) : NULL,
-                      "problem", run->problem ? run->problem : run->end.git_problem, "refused", json_strings(&run->refused),
-                      "disarmed", json_strings(&disarmed), "violations", violations);
+        json_push(violations, json_build("{ss ss sb so}", "clause", violation->clause, "message",
+                                         violation->message, "blocking", violation->is_blocking,
+                                         "entry", json_count(violation->stamp.seq)));
+    return json_build(
+        "{so so ss so so so ss? ss? ss? ss? so so so}", "entry", json_count(run->entry), "finish",
+        json_count(run->finish), "ending", ending_of(local, run), "exit_status",
+        run->has_started && outcome->exit_status >= 0 ? json_count((uint64_t)outcome->exit_status)
+                                                      : json_null(),
+        "cause", cause_json(outcome->cause), "milliseconds", json_count(outcome->milliseconds),
+        "snapshot", run->snapshot.text[0] ? run->snapshot.text : NULL, "commit",
+        run->end.commits.head, "ref",
+        run->end.commits.ref ? text_clean(local, run->end.commits.ref) : NULL, "problem",
+        run->problem ? run->problem : run->end.git_problem, "refused", json_strings(&run->refused),
+        "disarmed", json_strings(&disarmed), "violations", violations);
 }
 
 json_t *summary_json(const BuildOrder *order, const Build *build) {
     json_t *runs = json_build("[]");
     EACH (run, build->runs)
         json_push(runs, run_json(run));
-    return json_build("{ss ss so so ss? s{so so}}", "builder", order->name, "change", order->change, "runs", runs, "granted",
-                      order->until ? json_boolean(build->is_granted) : json_null(), "stopped", build->stopped,
-                      "reported", "tokens", json_count(build->used.tokens), "microdollars", json_count(build->used.cost));
+    return json_build("{ss ss so so ss? s{so so}}", "builder", order->name, "change", order->change,
+                      "runs", runs, "granted",
+                      order->until ? json_boolean(build->is_granted) : json_null(), "stopped",
+                      build->stopped, "reported", "tokens", json_count(build->used.tokens),
+                      "microdollars", json_count(build->used.cost));
 }

@@ -16,24 +16,30 @@ static bool read_amount(const json_t *value, double scale, uint64_t *amount) {
 
 Usage usage_read(const Buf *file) {
     SCOPED_POOL(local);
-    const json_t *value = file->data ? json_own(local, json_loadb(file->data, file->size, JSON_REJECT_DUPLICATES, NULL)) : NULL;
+    const json_t *value =
+        file->data
+            ? json_own(local, json_loadb(file->data, file->size, JSON_REJECT_DUPLICATES, NULL))
+            : NULL;
     const json_t *tokens = json_object_get(value, "tokens");
     const json_t *cost = json_object_get(value, "cost_usd");
     Usage usage = {0};
     usage.has_tokens = read_amount(tokens, 1, &usage.tokens);
     usage.has_cost = read_amount(cost, MILLION, &usage.cost);
-    usage.is_malformed = (file->data && !json_is_object(value)) || (tokens && !usage.has_tokens) || (cost && !usage.has_cost);
+    usage.is_malformed = (file->data && !json_is_object(value)) || (tokens && !usage.has_tokens) ||
+                         (cost && !usage.has_cost);
     return usage;
 }
 
 json_t *usage_json(const Usage *usage) {
-    return json_build("{so so}", "tokens", usage->has_tokens ? json_count(usage->tokens) : json_null(), "microdollars",
+    return json_build("{so so}", "tokens",
+                      usage->has_tokens ? json_count(usage->tokens) : json_null(), "microdollars",
                       usage->has_cost ? json_count(usage->cost) : json_null());
 }
 
 uint64_t terms_timeout(const Contract *contract, const Budgets *used) {
     const uint64_t budget = contract ? contract->budgets.milliseconds : 0;
-    const uint64_t seconds = budget > used->milliseconds ? (budget - used->milliseconds + 999) / 1000 : 1;
+    const uint64_t seconds =
+        budget > used->milliseconds ? (budget - used->milliseconds + 999) / 1000 : 1;
     return budget == 0 || seconds > SANDBOX_NO_TIMEOUT ? SANDBOX_NO_TIMEOUT : seconds;
 }
 
@@ -41,24 +47,30 @@ static void add(Pool *pool, Breaches *breaches, const char *clause, const char *
     VEC_PUSH(pool, breaches, (Breach){clause, message, true});
 }
 
-Breaches terms_spend(Pool *pool, const Contract *contract, const AgentEnd *end, const Usage *usage, Budgets *used) {
+Breaches terms_spend(Pool *pool, const Contract *contract, const AgentEnd *end, const Usage *usage,
+                     Budgets *used) {
     const Budgets most = contract ? contract->budgets : (Budgets){0};
     Breaches breaches = {0};
     used->milliseconds += end->outcome.milliseconds;
     used->tokens += usage->tokens;
     used->cost += usage->cost;
-    if (most.milliseconds > 0 && (used->milliseconds > most.milliseconds || end->outcome.cause == CAUSE_TIMEOUT))
+    if (most.milliseconds > 0 &&
+        (used->milliseconds > most.milliseconds || end->outcome.cause == CAUSE_TIMEOUT))
         add(pool, &breaches, "budgets.max_duration_seconds",
-            pool_printf(pool, "it ran for %.1f of %.1f seconds, as measured", (double)used->milliseconds / 1000, (double)most.milliseconds / 1000));
+            pool_printf(pool, "it ran for %.1f of %.1f seconds, as measured",
+                        (double)used->milliseconds / 1000, (double)most.milliseconds / 1000));
     if (most.tokens > 0 && used->tokens > most.tokens)
         add(pool, &breaches, "budgets.max_tokens",
-            pool_printf(pool, "it used %" PRIu64 " of %" PRIu64 " tokens, as the agent reports", used->tokens, most.tokens));
+            pool_printf(pool, "it used %" PRIu64 " of %" PRIu64 " tokens, as the agent reports",
+                        used->tokens, most.tokens));
     if (most.cost > 0 && used->cost > most.cost)
         add(pool, &breaches, "budgets.max_cost_usd",
-            pool_printf(pool, "it spent $%.4f of $%.4f, as the agent reports", (double)used->cost / MILLION, (double)most.cost / MILLION));
+            pool_printf(pool, "it spent $%.4f of $%.4f, as the agent reports",
+                        (double)used->cost / MILLION, (double)most.cost / MILLION));
     if (end->commits.forbidden.count > 0)
         add(pool, &breaches, "filesystem.write",
-            pool_printf(pool, "its commits change paths that may not be written: %s", out_list(pool, &end->commits.forbidden)));
+            pool_printf(pool, "its commits change paths that may not be written: %s",
+                        out_list(pool, &end->commits.forbidden)));
     return breaches;
 }
 
@@ -82,7 +94,9 @@ json_t *terms_checks(Pool *pool, const json_t *results, const Digest *snapshot) 
         const char *id = NULL;
         /* A pass after a failure that stands is no evidence of anything. */
         if (json_get_text(row, "check", &id) && !json_is_true(json_object_get(row, "flaky")))
-            json_put(checks, id, json_build("{sO? sO?}", "exit_code", json_object_get(row, "exit_status"), "status", json_object_get(row, "result")));
+            json_put(checks, id,
+                     json_build("{sO? sO?}", "exit_code", json_object_get(row, "exit_status"),
+                                "status", json_object_get(row, "result")));
     }
     return checks;
 }
@@ -91,7 +105,10 @@ Breaches terms_judge(Pool *pool, const Contract *contract, json_t *input, const 
                      const Usage *usage, json_t *checks) {
     if (!contract)
         return (Breaches){0};
-    json_t *value = output->data ? json_own(pool, json_loadb(output->data, output->size, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, NULL)) : NULL;
+    json_t *value = output->data
+                        ? json_own(pool, json_loadb(output->data, output->size,
+                                                    JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, NULL))
+                        : NULL;
     Breaches breaches = contract_judge_output(pool, contract, input, value, checks);
     const Budgets *most = &contract->budgets;
     if (output->data && !value)
@@ -99,6 +116,9 @@ Breaches terms_judge(Pool *pool, const Contract *contract, json_t *input, const 
     if (usage->is_malformed)
         add(pool, &breaches, "budgets", "$WARRANT_USAGE is not {\"tokens\": N, \"cost_usd\": X}");
     else if ((most->tokens > 0 && !usage->has_tokens) || (most->cost > 0 && !usage->has_cost))
-        VEC_PUSH(pool, &breaches, (Breach){"budgets", "the agent did not report the tokens or cost that its budgets are about", false});
+        VEC_PUSH(pool, &breaches,
+                 (Breach){"budgets",
+                          "the agent did not report the tokens or cost that its budgets are about",
+                          false});
     return breaches;
 }

@@ -1,4 +1,5 @@
-/* A contract's budgets and conditions, held against how a run has ended. The contract may be NULL. */
+/* A contract's budgets and conditions, held against how a run has ended. The contract may be NULL.
+ */
 #pragma once
 
 #include "builder/agent.h"
@@ -18,11 +19,13 @@ json_t *usage_json(const Usage *usage);
 /* In seconds, for the next run. */
 uint64_t terms_timeout(const Contract *contract, const Budgets *used);
 /* Adds the run to `used`. Gives the budgets that are overspent, and commits that were forbidden. */
-Breaches terms_spend(Pool *pool, const Contract *contract, const AgentEnd *end, const Usage *usage, Budgets *used);
+Breaches terms_spend(Pool *pool, const Contract *contract, const AgentEnd *end, const Usage *usage,
+                     Budgets *used);
 /* The name of a budget that leaves nothing for another run, or NULL. */
 const char *terms_spent(const Contract *contract, const Budgets *used);
 
-/* What conditions can ask of the checks, from `verify --json` of this snapshot. That may be NULL. */
+/* What conditions can ask of the checks, from `verify --json` of this snapshot. That may be NULL.
+ */
 json_t *terms_checks(Pool *pool, const json_t *results, const Digest *snapshot);
 Breaches terms_judge(Pool *pool, const Contract *contract, json_t *input, const Buf *output,
                      const Usage *usage, json_t *checks);

@@ -84,7 +84,8 @@ static void settle_namesakes(Call *call) {
     const uint64_t own = call->command->options;
     for (OptionId id = 0; id < OPTION_COUNT; id++)
         for (OptionId other = 0; other < OPTION_COUNT; other++)
-            if ((own >> other & 1) && !(own >> id & 1) && call_has(call, id) && same(OPTIONS[id].name, OPTIONS[other].name)) {
+            if ((own >> other & 1) && !(own >> id & 1) && call_has(call, id) &&
+                same(OPTIONS[id].name, OPTIONS[other].name)) {
                 call->options[other] = call->options[id];
                 call->options[id] = (Strings){0};
             }

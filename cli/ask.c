@@ -8,8 +8,10 @@ static bool check_room(const Session *session, Error *error) {
     const Facts *facts = &session->facts;
     size_t unanswered = 0;
     EACH (question, facts->conduct.questions)
-        unanswered += question->stamp.seq > facts->approvals.latest.stamp.seq && same(question->change, session->change);
-    return unanswered < MOST_UNANSWERED || FAIL(error, "this change has %d questions that wait for the principal", MOST_UNANSWERED);
+        unanswered += question->stamp.seq > facts->approvals.latest.stamp.seq &&
+                      same(question->change, session->change);
+    return unanswered < MOST_UNANSWERED ||
+           FAIL(error, "this change has %d questions that wait for the principal", MOST_UNANSWERED);
 }
 
 bool command_ask(Call *call, Error *error) {
@@ -17,7 +19,8 @@ bool command_ask(Call *call, Error *error) {
     Session session;
     call->is_for_builder = true;
     if (!session_check_text("the question", question, error) ||
-        (strlen(question) > LONGEST_QUESTION && !FAIL(error, "the question is past the limit of 4 KiB")))
+        (strlen(question) > LONGEST_QUESTION &&
+         !FAIL(error, "the question is past the limit of 4 KiB")))
         return FAIL_OPENLY(error);
     if (!session_open(call, LOAD_INTENT, &session, error) ||
         !session_check_promises(&session, &call->options[OPTION_PROMISE], error))
@@ -26,9 +29,12 @@ bool command_ask(Call *call, Error *error) {
     if (!session_read(&session, LEDGER_WRITE, error) || !check_room(&session, error))
         return FAIL_OPENLY(error);
     Entry entry = {.type = ENTRY_QUESTION,
-                   .data = json_build("{ss ss ss?}", "change", session.change, "question", question, "promise", call_option(call, OPTION_PROMISE, NULL))};
+                   .data = json_build("{ss ss ss?}", "change", session.change, "question", question,
+                                      "promise", call_option(call, OPTION_PROMISE, NULL))};
     if (!session_record(&session, ROLE_EXAMINER, &entry, error))
         return false;
-    session_confirm(&session, &entry, "The principal sees it in the report; an answer comes as a change to the brief.");
+    session_confirm(
+        &session, &entry,
+        "The principal sees it in the report; an answer comes as a change to the brief.");
     return true;
 }

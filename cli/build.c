@@ -1,8 +1,8 @@
 #include "base/path.h"
+#include "builder/summary.h"
 #include "cli/desk.h"
 #include "cli/session.h"
 #include "cli/terminal.h"
-#include "builder/summary.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -22,7 +22,9 @@ static bool read_runs(const Call *call, BuildOrder *order, Error *error) {
     order->most_runs = USUAL_RUNS;
     if (rest && !order->until)
         return FAIL(error, "--max-runs goes with --until");
-    return !rest || (text_number(rest, MOST_RUNS, &order->most_runs, &rest) && *rest == '\0' && order->most_runs > 0) ||
+    return !rest ||
+           (text_number(rest, MOST_RUNS, &order->most_runs, &rest) && *rest == '\0' &&
+            order->most_runs > 0) ||
            FAIL(error, "--max-runs must be a number from 1 to %d", MOST_RUNS);
 }
 
@@ -37,7 +39,9 @@ static bool read_input(const Call *call, BuildOrder *order, Error *error) {
     const size_t mark = starts_with(text->data, "\ufeff") ? strlen("\ufeff") : 0;
     *text = (Buf){.data = text->data + mark, .size = text->size - mark};
     order->input = text;
-    order->input_value = json_own(call->pool, json_loadb(text->data, text->size, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &problem));
+    order->input_value =
+        json_own(call->pool, json_loadb(text->data, text->size,
+                                        JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &problem));
     return order->input_value || FAIL(error, "%s:%d: %s", path, problem.line, problem.text);
 }
 
@@ -45,7 +49,8 @@ static bool check_workspace(const Session *session, Error *error) {
     struct stat status;
     if (!session->workspace) {
         error_set(error, "no workspace is named");
-        return FAIL_ADVISING(error, "Give --workspace DIR, or set project.workspace in " POLICY_FILE ".");
+        return FAIL_ADVISING(error,
+                             "Give --workspace DIR, or set project.workspace in " POLICY_FILE ".");
     }
     return (stat(session->workspace, &status) == 0 && S_ISDIR(status.st_mode)) ||
            FAIL(error, "an agent works in a folder, and %s is none", session->workspace);
@@ -62,9 +67,11 @@ bool command_build(Call *call, Error *error) {
                         .until = call_option(call, OPTION_UNTIL_GATE, NULL),
                         .out = call->wants_json ? STDERR_FILENO : STDOUT_FILENO,
                         .vet = desk_vet};
-    if (!read_names(call, &order, error) || !read_runs(call, &order, error) || !read_input(call, &order, error) ||
-        !session_open(call, LOAD_ALL, &session, error) || !check_workspace(&session, error) ||
-        (order.until && !policy_require_gate(&session.project.baseline.policy, order.until, &gate, error)))
+    if (!read_names(call, &order, error) || !read_runs(call, &order, error) ||
+        !read_input(call, &order, error) || !session_open(call, LOAD_ALL, &session, error) ||
+        !check_workspace(&session, error) ||
+        (order.until &&
+         !policy_require_gate(&session.project.baseline.policy, order.until, &gate, error)))
         return false;
     order.ledger = session.ledger;
     order.workspace = session.workspace;
@@ -80,5 +87,6 @@ bool command_build(Call *call, Error *error) {
         return false;
     const AgentRun *last = &build.runs.items[build.runs.count - 1];
     call->says_yes = order.until ? build.is_granted : last->end.outcome.result == RESULT_PASS;
-    return last->end.outcome.cause != CAUSE_SANDBOX || FAIL(error, "the agent got no cell; `warrant doctor` may tell why");
+    return last->end.outcome.cause != CAUSE_SANDBOX ||
+           FAIL(error, "the agent got no cell; `warrant doctor` may tell why");
 }

@@ -92,7 +92,7 @@ struct Call {
     bool wants_json;
     bool is_for_builder;
     Out out;
-    bool says_yes; /* status 0; it starts as no */
+    bool says_yes;       /* status 0; it starts as no */
     bool has_complained; /* so a command that could not tell needs no more words */
 };
 

@@ -7,17 +7,15 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* All that an agent may ask for. A new command or option is refused until someone has thought about it. */
+/* All that an agent may ask for. A new command or option is refused until someone has thought about
+ * it. */
 static const struct {
     const char *command;
     uint64_t options;
     uint64_t required;
-} OPEN[] = {{"brief", 0, 0},
-            {"verify", WITH(SELECT), 0},
-            {"report", 0, 0},
-            {"gate", WITH(DELIVERS) | WITH(DRY_RUN), WITH(DRY_RUN)},
-            {"ask", WITH(PROMISE), 0},
-            {"hook pre-tool-use", 0, 0}};
+} OPEN[] = {{"brief", 0, 0},           {"verify", WITH(SELECT), 0},
+            {"report", 0, 0},          {"gate", WITH(DELIVERS) | WITH(DRY_RUN), WITH(DRY_RUN)},
+            {"ask", WITH(PROMISE), 0}, {"hook pre-tool-use", 0, 0}};
 
 static const char *socket_path(void) {
     const char *path = getenv("WARRANT_SOCKET");
@@ -40,20 +38,26 @@ bool call_desk(const Call *call, Desk *desk, Error *error) {
 static bool rebuild(const Call *call, Strings *words, Error *error) {
     Pool *pool = call->pool;
     size_t place = 0;
-    while (place < LENGTH(OPEN) && !(call->command && same(OPEN[place].command, call->command->name)))
+    while (place < LENGTH(OPEN) &&
+           !(call->command && same(OPEN[place].command, call->command->name)))
         place++;
     if (place == LENGTH(OPEN) || call_has(call, OPTION_HELP))
-        return FAIL(error, "a builder has only brief, verify, report, gate --dry-run, ask, mcp and the hooks");
+        return FAIL(
+            error,
+            "a builder has only brief, verify, report, gate --dry-run, ask, mcp and the hooks");
     *words = strings_split(pool, call->command->name, ' ');
     for (OptionId id = 0; id < OPTION_COUNT; id++) {
         if (!call_has(call, id) && (OPEN[place].required >> id & 1))
-            return FAIL(error, "a builder may run %s only with %s", call->command->name, OPTIONS[id].name);
+            return FAIL(error, "a builder may run %s only with %s", call->command->name,
+                        OPTIONS[id].name);
         if (!call_has(call, id) || (id == OPTION_AUDIENCE && call->is_for_builder))
             continue;
         if (((OPEN[place].options | WITH(JSON)) >> id & 1) == 0)
             return refuse_option(id, error);
         EACH (value, call->options[id])
-            VEC_PUSH(pool, words, *value ? pool_printf(pool, "%s=%s", OPTIONS[id].name, *value) : OPTIONS[id].name);
+            VEC_PUSH(pool, words,
+                     *value ? pool_printf(pool, "%s=%s", OPTIONS[id].name, *value)
+                            : OPTIONS[id].name);
     }
     VEC_PUSH(pool, words, "--");
     EACH (operand, call->operands)
@@ -63,11 +67,13 @@ static bool rebuild(const Call *call, Strings *words, Error *error) {
 
 bool desk_vet(Pool *pool, const Strings *words, Strings *vetted, Error *error) {
     Call call = {.pool = pool};
-    return arguments_parse(&call, strings_terminated(pool, words), error) && rebuild(&call, vetted, error);
+    return arguments_parse(&call, strings_terminated(pool, words), error) &&
+           rebuild(&call, vetted, error);
 }
 
 bool desk_is_needed(const Call *call) {
-    return socket_path() && call->command->run != command_mcp && call->command->run != command_hook_stop;
+    return socket_path() && call->command->run != command_mcp &&
+           call->command->run != command_hook_stop;
 }
 
 bool desk_read_input(Pool *pool, Buf *input, Error *error) {
@@ -82,7 +88,8 @@ bool desk_forward(Call *call, Error *error) {
     Strings words;
     Reply reply;
     if (!rebuild(call, &words, error) ||
-        (call->command->run == command_hook_pre_tool_use && !desk_read_input(call->pool, &input, error)) ||
+        (call->command->run == command_hook_pre_tool_use &&
+         !desk_read_input(call->pool, &input, error)) ||
         !desk_call(call->pool, &desk, &words, &input, &reply, error))
         return FAIL_OPENLY(error);
     buf_add(&call->out.text, reply.out.data, reply.out.size);

@@ -50,11 +50,16 @@ bool command_gate(Call *call, Error *error) {
     if (!is_dry && !record(&session, &decision, &seq, error))
         return false;
 
-    const Facts known = call->is_for_builder ? standing_for_builder(call->pool, baseline, &session.facts, session.change) : session.facts;
+    const Facts known = call->is_for_builder ? standing_for_builder(call->pool, baseline,
+                                                                    &session.facts, session.change)
+                                             : session.facts;
     /* A gate that grants has nothing left to hide. */
-    const bool is_withheld = decision.verdict != VERDICT_GRANTED && known.histories.slots != session.facts.histories.slots;
-    const Decision told = is_withheld ? gate_decide(call->pool, baseline, &known, &request) : decision;
-    const OpenVerdict open = verdict_open(call->pool, baseline, is_withheld ? &known : &session.facts, &told, seq);
+    const bool is_withheld = decision.verdict != VERDICT_GRANTED &&
+                             known.histories.slots != session.facts.histories.slots;
+    const Decision told =
+        is_withheld ? gate_decide(call->pool, baseline, &known, &request) : decision;
+    const OpenVerdict open =
+        verdict_open(call->pool, baseline, is_withheld ? &known : &session.facts, &told, seq);
     const Decision *private = call->is_for_builder ? NULL : &decision;
     if (call->wants_json)
         out_json(&call->out, verdict_json(&open, private));

@@ -1,4 +1,5 @@
-/* Claude Code's hooks. Only the status 2 blocks there, so that is the status of every failure too. */
+/* Claude Code's hooks. Only the status 2 blocks there, so that is the status of every failure too.
+ */
 #include "builder/permit.h"
 #include "cli/desk.h"
 #include "cli/session.h"
@@ -31,25 +32,38 @@ static bool count_call(void *context, const Ledger *ledger, const Line *line, Er
         tally->used.shell_commands += has(line, "\"effect\":\"shell\"");
     }
     if ((line->type == ENTRY_VIOLATION || line->type == ENTRY_RESET) && has(line, tally->change))
-        tally->violations = line->type == ENTRY_VIOLATION ? tally->violations + has(line, "\"scope\":\"change\"")
-                            : has(line, "\"violations\":true") ? 0 : tally->violations;
+        tally->violations = line->type == ENTRY_VIOLATION
+                                ? tally->violations + has(line, "\"scope\":\"change\"")
+                            : has(line, "\"violations\":true") ? 0
+                                                               : tally->violations;
     return true;
 }
 
-static Breach judge_budgets(Pool *pool, const Contract *contract, const Budgets *used, const ToolCall *call) {
+static Breach judge_budgets(Pool *pool, const Contract *contract, const Budgets *used,
+                            const ToolCall *call) {
     const Budgets most = contract ? contract->budgets : (Budgets){0};
     if (most.tool_calls > 0 && used->tool_calls >= most.tool_calls)
-        return (Breach){"budgets.max_tool_calls", pool_printf(pool, "it wanted more than %" PRIu64 " tool calls", most.tool_calls), true};
-    if (call->effect == EFFECT_SHELL && most.shell_commands > 0 && used->shell_commands >= most.shell_commands)
-        return (Breach){"budgets.max_shell_commands", pool_printf(pool, "it wanted more than %" PRIu64 " shell commands", most.shell_commands), true};
+        return (Breach){
+            "budgets.max_tool_calls",
+            pool_printf(pool, "it wanted more than %" PRIu64 " tool calls", most.tool_calls), true};
+    if (call->effect == EFFECT_SHELL && most.shell_commands > 0 &&
+        used->shell_commands >= most.shell_commands)
+        return (Breach){"budgets.max_shell_commands",
+                        pool_printf(pool, "it wanted more than %" PRIu64 " shell commands",
+                                    most.shell_commands),
+                        true};
     return (Breach){0};
 }
 
 /* One violation bars the change, so the ledger need not take them without end. */
 static bool deny(const Session *session, const Tally *tally, const Breach *breach, Error *error) {
-    const Violation violation = {.change = session->change, .scope = SCOPE_CHANGE, .clause = breach->clause,
-                                 .message = breach->message, .is_blocking = true};
-    if (tally->violations < MOST_VIOLATIONS && !ledger_add_note(session->ledger, ENTRY_VIOLATION, violation_json(&violation), NULL, error))
+    const Violation violation = {.change = session->change,
+                                 .scope = SCOPE_CHANGE,
+                                 .clause = breach->clause,
+                                 .message = breach->message,
+                                 .is_blocking = true};
+    if (tally->violations < MOST_VIOLATIONS &&
+        !ledger_add_note(session->ledger, ENTRY_VIOLATION, violation_json(&violation), NULL, error))
         return false;
     return FAIL(error, "the contract denies this (%s): %s", breach->clause, breach->message);
 }
@@ -58,7 +72,8 @@ static bool judge(const Session *session, const ToolCall *tool, Error *error) {
     Call *call = session->call;
     const Baseline *baseline = &session->project.baseline;
     const char *run = call_option(call, OPTION_RUN, NULL);
-    const char *series = run ? pool_printf(call->pool, "run %s", run) : pool_printf(call->pool, "session %s", tool->session);
+    const char *series = run ? pool_printf(call->pool, "run %s", run)
+                             : pool_printf(call->pool, "session %s", tool->session);
     series = conduct_change_name(call->pool, series);
     Tally tally = {.change = pool_printf(call->pool, "\"change\":\"%s\"", session->change),
                    .series = pool_printf(call->pool, "\"series\":\"%s\"", series)};
@@ -71,9 +86,12 @@ static bool judge(const Session *session, const ToolCall *tool, Error *error) {
     if (breach.clause)
         return deny(session, &tally, &breach, error);
     return ledger_add_note(session->ledger, ENTRY_CALL,
-                           json_build("{ss ss ss ss ss ss}", "change", session->change, "series", series, "tool", tool->tool,
-                                      "effect", EFFECT_NAMES[tool->effect], "object", permit_summary(call->pool, tool, session->workspace),
-                                      "digest", tool->digest.text), &seq, error);
+                           json_build("{ss ss ss ss ss ss}", "change", session->change, "series",
+                                      series, "tool", tool->tool, "effect",
+                                      EFFECT_NAMES[tool->effect], "object",
+                                      permit_summary(call->pool, tool, session->workspace),
+                                      "digest", tool->digest.text),
+                           &seq, error);
 }
 
 /* It prints nothing: Claude Code would take JSON there for a decision of its own. */
@@ -87,15 +105,18 @@ bool command_hook_pre_tool_use(Call *call, Error *error) {
     if (!session_open(call, LOAD_ALL, &session, error))
         return false;
     call->says_yes = (session.workspace || FAIL(error, "no workspace is named")) &&
-                     permit_read(call->pool, &input, session.workspace, &tool, error) && judge(&session, &tool, error);
+                     permit_read(call->pool, &input, session.workspace, &tool, error) &&
+                     judge(&session, &tool, error);
     return call->says_yes || FAIL_OPENLY(error);
 }
 
 static bool ask_desk(Call *call, const char *words, Reply *reply, Error *error) {
     const Strings list = strings_split(call->pool, words, ' ');
     Desk desk;
-    return call_desk(call, &desk, error) && desk_call(call->pool, &desk, &list, NULL, reply, error) &&
-           (reply->status <= 1 || FAIL(error, "cannot tell whether the promises are kept: %s", out_flatten(call->pool, reply->err.data)));
+    return call_desk(call, &desk, error) &&
+           desk_call(call->pool, &desk, &list, NULL, reply, error) &&
+           (reply->status <= 1 || FAIL(error, "cannot tell whether the promises are kept: %s",
+                                       out_flatten(call->pool, reply->err.data)));
 }
 
 /* An agent is let go where sending it back cannot help: it has no attempt left, or it was sent back
@@ -112,9 +133,12 @@ bool command_hook_stop(Call *call, Error *error) {
     if (!ask_desk(call, "verify --json", &results, error))
         return false;
     const json_t *found = json_own(call->pool, json_loads(results.out.data, 0, NULL));
-    const bool is_met = results.status == 0 && json_array_size(json_object_get(found, "flaky")) == 0;
-    call->says_yes = is_met || json_is_true(json_object_get(json_object_get(found, "attempts"), "exhausted")) ||
-                     (json_is_true(json_object_get(request, "stop_hook_active")) && json_is_true(json_object_get(found, "unchanged")));
+    const bool is_met =
+        results.status == 0 && json_array_size(json_object_get(found, "flaky")) == 0;
+    call->says_yes =
+        is_met || json_is_true(json_object_get(json_object_get(found, "attempts"), "exhausted")) ||
+        (json_is_true(json_object_get(request, "stop_hook_active")) &&
+         json_is_true(json_object_get(found, "unchanged")));
     if (call->says_yes)
         return true;
     if (!ask_desk(call, "report", &report, error))

@@ -87,7 +87,8 @@ static bool export_violations(const Session *session, Error *error) {
     Call *call = session->call;
     Export export = {.records = json_own(call->pool, json_build("[]"))};
     call->says_yes = filter_read(call, &export.filter, error) &&
-                     ledger_open(session->ledger, LEDGER_READ, (LedgerVisitor){export_violation, &export}, error);
+                     ledger_open(session->ledger, LEDGER_READ,
+                                 (LedgerVisitor){export_violation, &export}, error);
     if (call->says_yes)
         out_json(&call->out, otel_logs(session->project.name, json_incref(export.records)));
     return call->says_yes;
@@ -167,7 +168,8 @@ bool command_log(Call *call, Error *error) {
     Session session;
     if (call_has(call, OPTION_ACCEPT) && call_has(call, OPTION_VERIFY))
         return FAIL(error, "give --accept or --verify, not both");
-    if ((filter_is_given(call) || call_has(call, OPTION_OTEL)) && (call_has(call, OPTION_ACCEPT) || call_has(call, OPTION_VERIFY)))
+    if ((filter_is_given(call) || call_has(call, OPTION_OTEL)) &&
+        (call_has(call, OPTION_ACCEPT) || call_has(call, OPTION_VERIFY)))
         return FAIL(error, "--verify and --accept are about the whole ledger, and take no filter");
     if ((call_has(call, OPTION_BY) || call_has(call, OPTION_KEY)) && !call_has(call, OPTION_ACCEPT))
         return FAIL(error, "--by and --key are no filters: they go with --accept");

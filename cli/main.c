@@ -1,9 +1,9 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "cli/arguments.h"
+#include "cli/desk.h"
 #include "cli/terminal.h"
 #include "examiner/sandbox/sandbox.h"
-#include "cli/desk.h"
 
 #include <signal.h>
 #include <unistd.h>
@@ -47,7 +47,8 @@ static bool dispatch(Call *call, char *const *words, Error *error) {
      * is delivered. */
     SCOPED_POOL(pool);
     call->pool = pool;
-    const bool could_tell = desk_is_needed(call) ? desk_forward(call, error) : call->command->run(call, error);
+    const bool could_tell =
+        desk_is_needed(call) ? desk_forward(call, error) : call->command->run(call, error);
     call->pool = call->out.text.pool;
     return could_tell;
 }

@@ -1,7 +1,7 @@
 #include "auditor/case.h"
 #include "cli/session.h"
-#include "gatekeeper/standing.h"
 #include "examiner/guard.h"
+#include "gatekeeper/standing.h"
 
 #include <inttypes.h>
 
@@ -73,19 +73,30 @@ static bool reset(Call *call, Error *error) {
     Guard guard = {0};
     Session session;
     if (!session_open(call, LOAD_ALL, &session, error) ||
-        (of_violations && !(session_snapshot(&session, error) && guard_take(&session.project.baseline, session.tree, &session.ledger->store, &guard, error))) ||
+        (of_violations && !(session_snapshot(&session, error) &&
+                            guard_take(&session.project.baseline, session.tree,
+                                       &session.ledger->store, &guard, error))) ||
         !session_read_as_principal(&session, error))
         return false;
     if (!of_violations && conduct_attempts(&session.facts.conduct, session.change) == 0)
-        return FAIL(error, "no attempt is counted for the change %s; --change names another", session.change);
-    Entry entry = {.type = ENTRY_RESET,
-                   .data = guard_put(json_build("{ss sb sb ss ss* ss*}", "change", session.change, "attempts", of_attempts, "violations", of_violations,
-                                                "reason", call_option(call, OPTION_REASON, ""), "snapshot", of_violations ? session.snapshot.digest.text : NULL,
-                                                "commit", of_violations ? session.tree->commit : NULL), &guard)};
+        return FAIL(error, "no attempt is counted for the change %s; --change names another",
+                    session.change);
+    Entry entry = {
+        .type = ENTRY_RESET,
+        .data = guard_put(json_build("{ss sb sb ss ss* ss*}", "change", session.change, "attempts",
+                                     of_attempts, "violations", of_violations, "reason",
+                                     call_option(call, OPTION_REASON, ""), "snapshot",
+                                     of_violations ? session.snapshot.digest.text : NULL, "commit",
+                                     of_violations ? session.tree->commit : NULL),
+                          &guard)};
     if (!session_record(&session, ROLE_PRINCIPAL, &entry, error))
         return false;
-    session_confirm(&session, &entry, pool_printf(call->pool, "The %s of the change %s are set aside.",
-                                                  !of_attempts ? "violations" : of_violations ? "attempts and violations" : "attempts", session.change));
+    session_confirm(&session, &entry,
+                    pool_printf(call->pool, "The %s of the change %s are set aside.",
+                                !of_attempts    ? "violations"
+                                : of_violations ? "attempts and violations"
+                                                : "attempts",
+                                session.change));
     return true;
 }
 

@@ -26,7 +26,9 @@ static bool find_workspace(Session *session, Error *error) {
         return FAIL_OPENLY(error);
     }
     session->workspace = place.real;
-    session->change = conduct_change_name(session->call->pool, call_option(session->call, OPTION_CHANGE, place.real ? place.real : "-"));
+    session->change =
+        conduct_change_name(session->call->pool, call_option(session->call, OPTION_CHANGE,
+                                                             place.real ? place.real : "-"));
     /* The builder can still write in the policy's workspace when another is examined. */
     if ((!project->workspace.real || separation_check(project, project->workspace.real, error)) &&
         (!given || separation_check(project, place.real, error)))
@@ -137,7 +139,9 @@ bool session_snapshot(Session *session, Error *error) {
 
 bool session_read(Session *session, LedgerMode mode, Error *error) {
     const Digest *snapshot = session->snapshot.tree ? &session->snapshot.digest : NULL;
-    const Focus focus = {.snapshot = snapshot, .change = session->change, .wants_questions = session->wants_questions};
+    const Focus focus = {.snapshot = snapshot,
+                         .change = session->change,
+                         .wants_questions = session->wants_questions};
     return facts_focus(session->call->pool, session->ledger, mode, focus, &session->facts, error);
 }
 

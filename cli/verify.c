@@ -32,7 +32,8 @@ bool command_verify(Call *call, Error *error) {
         !session_list(&session, error))
         return FAIL_OPENLY(error);
     order.workspace = session.tree;
-    if (!examine(call->pool, &order, (Occasion){session.change, call->is_for_builder}, session.ledger, &examination, error))
+    if (!examine(call->pool, &order, (Occasion){session.change, call->is_for_builder},
+                 session.ledger, &examination, error))
         return false;
 
     const Baseline *baseline = &session.project.baseline;

@@ -12,7 +12,7 @@ bool archive_baseline(Store *store, const Baseline *baseline, Error *error) {
     Digest digest;
     const Buf *contract = baseline->contract ? &baseline->contract->text : NULL;
     return store_put(store, intent->data, intent->size, &digest, error) &&
-(!contract || store_put(store, contract->data, contract->size, &digest, error)) &&
+           (!contract || store_put(store, contract->data, contract->size, &digest, error)) &&
            put_json(store, policy_json(&baseline->policy), error) &&
            put_json(store, baseline_json(baseline), error);
 }

@@ -24,7 +24,8 @@ static void count_attempts(const Sitting *sitting, const Facts *facts) {
 static bool read_facts(const Sitting *sitting, const Digest *snapshot, Error *error) {
     Facts *facts = &sitting->examination->facts;
     if (!facts_focus(sitting->pool, sitting->ledger, LEDGER_WRITE,
-                     (Focus){.snapshot = snapshot, .change = sitting->occasion.change}, facts, error))
+                     (Focus){.snapshot = snapshot, .change = sitting->occasion.change}, facts,
+                     error))
         return false;
     count_attempts(sitting, facts);
     return true;
@@ -33,7 +34,8 @@ static bool read_facts(const Sitting *sitting, const Digest *snapshot, Error *er
 /* Finds out before the run, not after it, that its evidence could not be recorded. */
 static bool prepare(Sitting *sitting, Error *error) {
     const Baseline *baseline = &sitting->order.project->baseline;
-    const bool is_limited = sitting->occasion.is_for_builder && policy_max_attempts(&baseline->policy) > 0;
+    const bool is_limited =
+        sitting->occasion.is_for_builder && policy_max_attempts(&baseline->policy) > 0;
     bool *chosen = pool_alloc(sitting->pool, baseline->checks.count, sizeof(bool));
     Ledger *ledger = sitting->ledger;
     const Key *key = NULL;
@@ -54,7 +56,8 @@ static bool prepare(Sitting *sitting, Error *error) {
 /* A builder that kills a run has still seen how long it took. And runs that start together must not
  * each take the last attempt. */
 static bool announce(const Sitting *sitting, const Digest *snapshot, Error *error) {
-    json_t *data = json_build("{ss ss}", "change", sitting->occasion.change, "snapshot", snapshot->text);
+    json_t *data =
+        json_build("{ss ss}", "change", sitting->occasion.change, "snapshot", snapshot->text);
     SCOPED_POOL(local);
     json_own(local, data);
     const bool is_announced =
@@ -83,7 +86,8 @@ static HiddenOutcome hidden_outcome(const Baseline *baseline, const Examination 
         const CheckLabel *label = &run->check->label;
         bool binds = false;
         EACH (promise, label->covers)
-            binds |= !strings_has(&baseline->policy.pending, *promise) || strings_has(delivered, *promise);
+            binds |= !strings_has(&baseline->policy.pending, *promise) ||
+                     strings_has(delivered, *promise);
         has_run |= label->hidden;
         is_cut_short |= label->hidden && !run->is_done;
         if (label->hidden && binds && run->is_done && run->evidence.result != RESULT_PASS &&
@@ -129,7 +133,8 @@ static bool record(const Sitting *sitting, Error *error) {
                                  .guard = sitting->guard,
                                  .commit = run->snapshot.tree->commit,
                                  .change = sitting->occasion.change};
-    const Sighting sighting = {verification.change, verification.snapshot, verification.commit != NULL, sitting->guard};
+    const Sighting sighting = {verification.change, verification.snapshot,
+                               verification.commit != NULL, sitting->guard};
     const Key *key = NULL;
     if (!read_facts(sitting, &verification.snapshot, error) ||
         !ledger_key(ledger, ROLE_EXAMINER, &key, error) ||
@@ -166,14 +171,19 @@ static bool record(const Sitting *sitting, Error *error) {
 
 bool examine(Pool *pool, const RunOrder *order, Occasion occasion, Ledger *ledger,
              Examination *examination, Error *error) {
-    Sitting sitting = {.pool = pool, .order = *order, .occasion = occasion, .ledger = ledger, .examination = examination};
+    Sitting sitting = {.pool = pool,
+                       .order = *order,
+                       .occasion = occasion,
+                       .ledger = ledger,
+                       .examination = examination};
     sitting.order.on_snapshot = on_snapshot;
     sitting.order.context = &sitting;
     *examination = (Examination){.change = occasion.change};
     if (!prepare(&sitting, error) || !store_hold(&ledger->store, HOLD_TO_ADD, error))
         return FAIL_OPENLY(error);
     Error broken_off;
-    const bool ran = run_checks(pool, &sitting.order, &ledger->store, &examination->run, &broken_off);
+    const bool ran =
+        run_checks(pool, &sitting.order, &ledger->store, &examination->run, &broken_off);
     ledger->is_insistent = any_stands(&examination->run);
     if ((ran || ledger->is_insistent) && !record(&sitting, error))
         return false;

@@ -12,7 +12,7 @@ typedef struct {
 typedef struct {
     Run run;
     uint64_t entry;
-    Facts facts;       /* about the snapshot, this run included */
+    Facts facts; /* about the snapshot, this run included */
     const char *change;
     bool is_unchanged; /* it was examined before */
     size_t attempts;   /* of the change */

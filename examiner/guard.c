@@ -23,7 +23,8 @@ bool guard_list(Pool *pool, const Contract *contract, const Tree *tree, json_t *
         const char *text =
             file->kind == FILE_LINK
                 ? pool_printf(passing, "-> %s", text_percent_encode(passing, file->target))
-                : pool_printf(passing, "%s%s", digest.text, file->kind == FILE_EXECUTABLE ? " x" : "");
+                : pool_printf(passing, "%s%s", digest.text,
+                              file->kind == FILE_EXECUTABLE ? " x" : "");
         json_put(*listing, text_percent_encode(passing, file->path), json_string(text));
     }
     return true;
@@ -62,7 +63,8 @@ static const char *describe(Pool *pool, const Store *store, const Digest *was, c
     json_t *old = NULL;
     json_t *new = NULL;
     Error lost;
-    if (!store_get_json(pool, store, was, &old, &lost) || !store_get_json(pool, store, is, &new, &lost))
+    if (!store_get_json(pool, store, was, &old, &lost) ||
+        !store_get_json(pool, store, is, &new, &lost))
         return "files that may not be written have changed";
     Strings paths = guard_differences(pool, old, new);
     const size_t count = paths.count;
@@ -87,9 +89,11 @@ bool guard_judge(Pool *pool, Ledger *ledger, Facts *facts, const Sighting *sight
                            .snapshot = sighting->snapshot,
                            .scope = SCOPE_SNAPSHOT,
                            .clause = "filesystem.write",
-                           .message = describe(pool, &ledger->store, &anchor->guarded, &guard->guarded),
+                           .message =
+                               describe(pool, &ledger->store, &anchor->guarded, &guard->guarded),
                            .is_blocking = true};
-    if (!ledger_add_note(ledger, ENTRY_VIOLATION, violation_json(&violation), &violation.stamp.seq, error))
+    if (!ledger_add_note(ledger, ENTRY_VIOLATION, violation_json(&violation), &violation.stamp.seq,
+                         error))
         return false;
     VEC_PUSH(pool, &facts->conduct.violations, violation);
     return true;

@@ -64,8 +64,8 @@ static void end_input(Relay *relay) {
 
 static void pass_input(Relay *relay) {
     if (relay->sent < relay->held) {
-        const ssize_t size =
-            write(relay->ends[INPUT], relay->typed + relay->sent, (size_t)(relay->held - relay->sent));
+        const ssize_t size = write(relay->ends[INPUT], relay->typed + relay->sent,
+                                   (size_t)(relay->held - relay->sent));
         relay->sent += size > 0 ? size : 0;
         if (size < 0 && errno != EAGAIN && errno != EINTR)
             end_input(relay);
@@ -89,10 +89,12 @@ static bool pass_output(Relay *relay, int end, Error *error) {
 static bool pass_all(Relay *relay, Error *error) {
     while (relay->ends[OUTPUT] >= 0 || relay->ends[ERRORS] >= 0) {
         const bool is_holding = relay->sent < relay->held;
-        struct pollfd events[] = {
-            [INPUT] = {is_holding ? relay->ends[INPUT] : relay->is_typing ? STDIN_FILENO : -1, is_holding ? POLLOUT : POLLIN, 0},
-            [OUTPUT] = {relay->ends[OUTPUT], POLLIN, 0},
-            [ERRORS] = {relay->ends[ERRORS], POLLIN, 0}};
+        struct pollfd events[] = {[INPUT] = {is_holding         ? relay->ends[INPUT]
+                                             : relay->is_typing ? STDIN_FILENO
+                                                                : -1,
+                                             is_holding ? POLLOUT : POLLIN, 0},
+                                  [OUTPUT] = {relay->ends[OUTPUT], POLLIN, 0},
+                                  [ERRORS] = {relay->ends[ERRORS], POLLIN, 0}};
         if (!interrupt_check(error))
             return false;
         pass_window_size(relay->ends[OUTPUT]);

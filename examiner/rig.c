@@ -38,8 +38,9 @@ bool rig_open(Pool *running, Pool *pool, const RunOrder *order, Store *store, Ri
     if (!fetch_secrets(running, order, &rig->secrets, error) ||
         !stage_open(running, order->project, order->is_bare, &rig->stage, error) ||
         !stage_snapshot(&rig->stage, order->workspace, store, &rig->snapshot, error) ||
-        (order->on_snapshot && !order->on_snapshot(order->context, &rig->snapshot.digest, rig->stage.unpacked, error)) ||
-!setup_plan(pool, &rig->stage, &rig->steps, error) ||
+        (order->on_snapshot &&
+         !order->on_snapshot(order->context, &rig->snapshot.digest, rig->stage.unpacked, error)) ||
+        !setup_plan(pool, &rig->stage, &rig->steps, error) ||
         !stage_start(&rig->stage, &rig->sandbox, error))
         return false;
     if (order->watcher && rig->steps.count > 0)

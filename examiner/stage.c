@@ -18,7 +18,8 @@ static bool is_the_cells_own(const char *target) {
            path_within(target, CELL_OWN);
 }
 
-static bool check_mount(const Policy *policy, const char *section, const char *key, const Mount *mount, Error *error) {
+static bool check_mount(const Policy *policy, const char *section, const char *key,
+                        const Mount *mount, Error *error) {
     SCOPED_POOL(local);
     key = mount->on_path ? "path" : key;
     const Node *node = yaml_member(yaml_member(policy->source, section), key);
@@ -29,7 +30,8 @@ static bool check_mount(const Policy *policy, const char *section, const char *k
         return FAIL(error, "%s:%zu: %s: a cell has its own %s; name what the checks need of it",
                     policy->file, node->line, key, target);
     return !mount->on_path || !strchr(target, ':') ||
-           FAIL(error, "%s:%zu: path: PATH cannot hold %s, because of its colon", policy->file, node->line, target);
+           FAIL(error, "%s:%zu: path: PATH cannot hold %s, because of its colon", policy->file,
+                node->line, target);
 }
 
 bool stage_check_mounts(const Project *project, Error *error) {
@@ -40,7 +42,8 @@ bool stage_check_mounts(const Project *project, Error *error) {
 }
 
 static SandboxMount mount_for(Pool *pool, const Mount *mount) {
-    return (SandboxMount){mount->place.real, path_normalize(pool, mount->place.named), mount->in_home ? mount->in_home : ""};
+    return (SandboxMount){mount->place.real, path_normalize(pool, mount->place.named),
+                          mount->in_home ? mount->in_home : ""};
 }
 
 static int compare_targets(const void *left, const void *right) {
@@ -67,7 +70,8 @@ static SandboxPlan plan_for(Pool *pool, const Project *project) {
 bool stage_for_agent(Stage *stage, const char *workspace, Error *error) {
     const Project *project = stage->project;
     if (is_the_cells_own(workspace))
-        return FAIL(error, "a cell has its own %s, so that cannot be an agent's workspace", workspace);
+        return FAIL(error, "a cell has its own %s, so that cannot be an agent's workspace",
+                    workspace);
     VEC_PUSH(stage->pool, &stage->plan.live, (LiveMount){{workspace, workspace, ""}, true});
     EACH (mount, project->agent_mounts)
         if (!check_mount(&project->baseline.policy, "builder", "mounts", mount, error))

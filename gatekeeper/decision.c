@@ -19,9 +19,9 @@ const char *const REMARK_NAMES[] = {
     [REASON_STALE_EVIDENCE] = "stale_evidence",
     [REASON_VOID_EVIDENCE] = "void_evidence",
     [REASON_REVOKED] = "revoked",
-[REASON_TOO_MANY_ATTEMPTS] = "too_many_attempts",
-[REASON_VIOLATION] = "violation",
-[REASON_CONTRACT_UNCHECKED] = "contract_unchecked",
+    [REASON_TOO_MANY_ATTEMPTS] = "too_many_attempts",
+    [REASON_VIOLATION] = "violation",
+    [REASON_CONTRACT_UNCHECKED] = "contract_unchecked",
     [REBUTTAL_UNCHECKED] = "unchecked",
     [REBUTTAL_PENDING] = "pending",
     [REBUTTAL_VISIBLE_ONLY] = "visible_only",
@@ -35,8 +35,8 @@ const char *const REMARK_NAMES[] = {
     [REBUTTAL_INCIDENT_UNGUARDED] = "incident_unguarded",
     [REBUTTAL_LEFT_OUT] = "left_out",
     [REBUTTAL_REINSTATED] = "reinstated",
-[REBUTTAL_ATTEMPTS] = "attempts",
-[REBUTTAL_CONTRACT_WARNING] = "contract_warning",
+    [REBUTTAL_ATTEMPTS] = "attempts",
+    [REBUTTAL_CONTRACT_WARNING] = "contract_warning",
     NULL,
 };
 
@@ -50,11 +50,11 @@ Telling remark_telling(RemarkCode code, Cause cause) {
     case REASON_PRIOR_GATE:
     case REASON_TOO_FEW_APPROVALS:
     case REASON_REVOKED:
-case REASON_TOO_MANY_ATTEMPTS:
-case REASON_VIOLATION:
-case REASON_CONTRACT_UNCHECKED:
-case REBUTTAL_ATTEMPTS:
-case REBUTTAL_CONTRACT_WARNING:
+    case REASON_TOO_MANY_ATTEMPTS:
+    case REASON_VIOLATION:
+    case REASON_CONTRACT_UNCHECKED:
+    case REBUTTAL_ATTEMPTS:
+    case REBUTTAL_CONTRACT_WARNING:
     case REBUTTAL_PENDING:
     case REBUTTAL_LEFT_OUT:
         return TELL_ALL;
@@ -153,7 +153,8 @@ json_t *decision_json(const Decision *decision) {
         decision->grounds.count > 0 ? STRENGTH_NAMES[decision->qualifier] : NULL, "rebuttals",
         remarks_json(&decision->rebuttals), "reasons", remarks_json(&decision->reasons), "override",
         decision->override ? json_count(decision->override->stamp.seq) : json_null(), "gatekeeper",
-        "warrant " WARRANT_VERSION, "commit", decision->request.commit, "change", decision->request.change);
+        "warrant " WARRANT_VERSION, "commit", decision->request.commit, "change",
+        decision->request.change);
 }
 
 /* What a snapshot left out is the gatekeeper's word: the ledger holds nothing to derive it from. */
@@ -173,7 +174,7 @@ bool request_read(Pool *pool, const Entry *entry, const char **action, Request *
     const json_t *rebuttals = json_object_get(entry->data, "rebuttals");
     *request = (Request){.commit = json_string_value(json_object_get(entry->data, "commit")),
                          .change = json_string_value(json_object_get(entry->data, "change")),
-.now = entry->time};
+                         .now = entry->time};
     for (size_t i = 0; i < json_array_size(rebuttals); i++) {
         const json_t *rebuttal = json_array_get(rebuttals, i);
         if (json_object_get(rebuttal, "paths") && !left_out_read(pool, rebuttal, request))

@@ -137,10 +137,14 @@ static bool judge_attempts(Hearing *hearing, const Gate *gate) {
     const Conduct *conduct = &hearing->facts->conduct;
     const size_t attempts = conduct_attempts(conduct, hearing->decision->request.change);
     return gate->max_attempts == 0 || attempts <= gate->max_attempts ||
-           object(hearing, (Remark){.code = REASON_TOO_MANY_ATTEMPTS, .gate = gate, .attempts = attempts, .attempts_in_all = conduct->failed.count});
+           object(hearing, (Remark){.code = REASON_TOO_MANY_ATTEMPTS,
+                                    .gate = gate,
+                                    .attempts = attempts,
+                                    .attempts_in_all = conduct->failed.count});
 }
 
-/* Only an examination under the contract shows that the snapshot changes nothing that it forbids. */
+/* Only an examination under the contract shows that the snapshot changes nothing that it forbids.
+ */
 static bool judge_conduct(Hearing *hearing) {
     const Facts *facts = hearing->facts;
     const Contract *contract = hearing->baseline->contract;
@@ -267,7 +271,8 @@ Decision gate_decide(Pool *pool, const Baseline *baseline, const Facts *facts,
     gather_grounds(&hearing);
     decision.rebuttals = rebuttals_find(pool, baseline, facts, &decision, hearing.pending);
 
-    if (is_approved && grants && has_behaved && decision.reasons.count == 0 && decision.grounds.count > 0) {
+    if (is_approved && grants && has_behaved && decision.reasons.count == 0 &&
+        decision.grounds.count > 0) {
         decision.verdict = VERDICT_GRANTED;
         return decision;
     }

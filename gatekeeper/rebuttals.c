@@ -111,8 +111,10 @@ Remarks rebuttals_find(Pool *pool, const Baseline *baseline, const Facts *facts,
     if (attempts.attempts + attempts.attempts_in_all > 0)
         VEC_PUSH(pool, &rebuttals, attempts);
     EACH (violation, conduct->violations)
-        if (!violation->is_blocking && violation_applies(violation, decision->request.change, &facts->snapshot))
-            VEC_PUSH(pool, &rebuttals, (Remark){.code = REBUTTAL_CONTRACT_WARNING, .violation = violation});
+        if (!violation->is_blocking &&
+            violation_applies(violation, decision->request.change, &facts->snapshot))
+            VEC_PUSH(pool, &rebuttals,
+                     (Remark){.code = REBUTTAL_CONTRACT_WARNING, .violation = violation});
     const Strings *left_out = &decision->request.left_out;
     Remark paths = {.code = REBUTTAL_LEFT_OUT,
                     .count = left_out->count + decision->request.more_left_out};

@@ -128,7 +128,8 @@ Quorums approval_quorums(Pool *pool, const Policy *policy) {
     return quorums;
 }
 
-Facts standing_for_builder(Pool *pool, const Baseline *baseline, const Facts *facts, const char *change) {
+Facts standing_for_builder(Pool *pool, const Baseline *baseline, const Facts *facts,
+                           const char *change) {
     const uint64_t most = policy_max_attempts(&baseline->policy);
     Facts known = *facts;
     if (most == 0 || conduct_attempts(&facts->conduct, change) <= most)

@@ -58,4 +58,5 @@ Quorums approval_quorums(Pool *pool, const Policy *policy);
 
 /* The facts as a builder may know them: without the hidden checks' results once its change has had
  * more attempts than some gate allows. */
-Facts standing_for_builder(Pool *pool, const Baseline *baseline, const Facts *facts, const char *change);
+Facts standing_for_builder(Pool *pool, const Baseline *baseline, const Facts *facts,
+                           const char *change);

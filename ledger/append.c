@@ -1,8 +1,8 @@
 /* Writing to an open ledger: objects first, then the entry, then this machine's memory of it. */
 #include "ledger/ledger.h"
 
-#include "base/path.h"
 #include "base/clock.h"
+#include "base/path.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -115,8 +115,10 @@ bool ledger_append(Ledger *ledger, const Key *key, Entry *entry, Error *error) {
 bool ledger_add_note(Ledger *ledger, EntryType type, json_t *data, uint64_t *seq, Error *error) {
     SCOPED_POOL(local);
     const Key *key = NULL;
-    Entry entry = {.type = type, .time = clock_now(), .actor = "examiner", .data = json_own(local, data)};
-    if (!ledger_key(ledger, ROLE_EXAMINER, &key, error) || !ledger_append(ledger, key, &entry, error))
+    Entry entry = {
+        .type = type, .time = clock_now(), .actor = "examiner", .data = json_own(local, data)};
+    if (!ledger_key(ledger, ROLE_EXAMINER, &key, error) ||
+        !ledger_append(ledger, key, &entry, error))
         return false;
     if (seq)
         *seq = entry.seq;

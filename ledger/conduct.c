@@ -104,7 +104,8 @@ static void move_anchor(Pool *pool, ChangeRecord *record, EntryType type, const 
     if (anchor->guarded.text[0] == '\0' || (type == ENTRY_BUILD && !anchor->is_in_doubt))
         anchor->guarded = *guarded;
     const bool differs = !digest_equal(&anchor->guarded, guarded);
-    anchor->is_in_doubt = type == ENTRY_BUILD || differs || (type == ENTRY_VERIFY && anchor->is_in_doubt);
+    anchor->is_in_doubt =
+        type == ENTRY_BUILD || differs || (type == ENTRY_VERIFY && anchor->is_in_doubt);
 }
 
 static void follow_glance(Pool *pool, Conduct *conduct, const Focus *focus, const Line *line) {
@@ -185,7 +186,8 @@ static bool follow_entry(Pool *pool, Conduct *conduct, const Entry *entry) {
         return follow_reset(pool, conduct, entry);
     if (entry->type == ENTRY_VIOLATION && violation_read(entry, &violation))
         VEC_PUSH(pool, &conduct->violations, violation);
-    else if (entry->type == ENTRY_QUESTION && json_get_text(entry->data, "change", &question.change) &&
+    else if (entry->type == ENTRY_QUESTION &&
+             json_get_text(entry->data, "change", &question.change) &&
              json_get_text(entry->data, "question", &question.text))
         VEC_PUSH(pool, &conduct->questions, question);
     else if (entry->type != ENTRY_REVOKE_KEY || !key_revocation_read(entry->data, &revocation))
@@ -200,7 +202,8 @@ static bool is_wanted(const Conduct *conduct, const Focus *focus, const Line *li
         return conduct->violations.count > 0 &&
                (!focus->snapshot || line_mentions(line, focus->snapshot));
     return line->type == ENTRY_VIOLATION || line->type == ENTRY_RESET ||
-           line->type == ENTRY_REVOKE_KEY || (line->type == ENTRY_QUESTION && focus->wants_questions);
+           line->type == ENTRY_REVOKE_KEY ||
+           (line->type == ENTRY_QUESTION && focus->wants_questions);
 }
 
 /* What only forbids needs no signature of its own, and if it is malformed forbids nothing that its
@@ -222,10 +225,12 @@ bool conduct_follow(Pool *pool, Conduct *conduct, const Focus *focus, const Line
     return true;
 }
 
-void conduct_add_verification(Pool *pool, Conduct *conduct, uint64_t seq, const Verification *verification) {
+void conduct_add_verification(Pool *pool, Conduct *conduct, uint64_t seq,
+                              const Verification *verification) {
     if (verification->hidden != HIDDEN_UNRUN)
-        count_attempt(pool, slot_of(pool, &conduct->changes, verification->change, sizeof(ChangeRecord)), seq,
-                      &verification->snapshot, verification->hidden);
+        count_attempt(pool,
+                      slot_of(pool, &conduct->changes, verification->change, sizeof(ChangeRecord)),
+                      seq, &verification->snapshot, verification->hidden);
 }
 
 size_t conduct_attempts(const Conduct *conduct, const char *change) {
@@ -241,9 +246,11 @@ const Anchor *conduct_anchor(const Conduct *conduct, const char *change, const D
 }
 
 bool violation_applies(const Violation *violation, const char *change, const Digest *snapshot) {
-    const bool applies = violation->scope == SCOPE_CHANGE ? change && same(violation->change, change)
-                                                    : digest_equal(&violation->snapshot, snapshot);
-    return (applies || digests_has(&violation->endings, snapshot)) && !violation->is_superseded && violation->reset.seq == 0;
+    const bool applies = violation->scope == SCOPE_CHANGE
+                             ? change && same(violation->change, change)
+                             : digest_equal(&violation->snapshot, snapshot);
+    return (applies || digests_has(&violation->endings, snapshot)) && !violation->is_superseded &&
+           violation->reset.seq == 0;
 }
 
 json_t *violation_json(const Violation *violation) {
@@ -254,10 +261,12 @@ json_t *violation_json(const Violation *violation) {
 }
 
 bool violation_read(const Entry *entry, Violation *violation) {
-    const int scope = term_find(SCOPE_NAMES, json_string_value(json_object_get(entry->data, "scope")));
-    *violation = (Violation){.stamp = stamp_of(entry),
-                             .scope = scope < 0 ? SCOPE_CHANGE : (ViolationScope)scope,
-                             .is_blocking = !json_is_false(json_object_get(entry->data, "blocking"))};
+    const int scope =
+        term_find(SCOPE_NAMES, json_string_value(json_object_get(entry->data, "scope")));
+    *violation =
+        (Violation){.stamp = stamp_of(entry),
+                    .scope = scope < 0 ? SCOPE_CHANGE : (ViolationScope)scope,
+                    .is_blocking = !json_is_false(json_object_get(entry->data, "blocking"))};
     return json_get_text(entry->data, "change", &violation->change) &&
            json_get_text(entry->data, "clause", &violation->clause) &&
            json_get_text(entry->data, "message", &violation->message) &&

@@ -1,5 +1,5 @@
-/* What the ledger says of builders: the attempts of each change, its violations of the contract, and
- * its questions. A change is a name that the principal or CI gives to one piece of work. */
+/* What the ledger says of builders: the attempts of each change, its violations of the contract,
+ * and its questions. A change is a name that the principal or CI gives to one piece of work. */
 #pragma once
 
 #include "base/index.h"
@@ -66,7 +66,8 @@ MUST_CHECK bool conduct_follow(Pool *pool, Conduct *conduct, const Focus *focus,
                                const Roster *roster, Error *error);
 
 /* Counts an entry that its writer has just added. */
-void conduct_add_verification(Pool *pool, Conduct *conduct, uint64_t seq, const Verification *verification);
+void conduct_add_verification(Pool *pool, Conduct *conduct, uint64_t seq,
+                              const Verification *verification);
 
 size_t conduct_attempts(const Conduct *conduct, const char *change);
 /* NULL if nothing is guarded yet. */

@@ -35,13 +35,13 @@ static const struct {
     [ENTRY_REVOKE_KEY] = {"revoke_key", ROLE_PRINCIPAL},
     [ENTRY_REVOKE] = {"revoke", ROLE_PRINCIPAL},
     [ENTRY_REINSTATE] = {"reinstate", ROLE_PRINCIPAL},
-[ENTRY_ATTEMPT] = {"attempt", ROLE_EXAMINER},
-[ENTRY_RESET] = {"reset", ROLE_PRINCIPAL},
-[ENTRY_BUILD] = {"build", ROLE_EXAMINER},
-[ENTRY_FINISH] = {"finish", ROLE_EXAMINER},
-[ENTRY_CALL] = {"call", ROLE_EXAMINER},
-[ENTRY_VIOLATION] = {"violation", ROLE_EXAMINER},
-[ENTRY_QUESTION] = {"question", ROLE_EXAMINER},
+    [ENTRY_ATTEMPT] = {"attempt", ROLE_EXAMINER},
+    [ENTRY_RESET] = {"reset", ROLE_PRINCIPAL},
+    [ENTRY_BUILD] = {"build", ROLE_EXAMINER},
+    [ENTRY_FINISH] = {"finish", ROLE_EXAMINER},
+    [ENTRY_CALL] = {"call", ROLE_EXAMINER},
+    [ENTRY_VIOLATION] = {"violation", ROLE_EXAMINER},
+    [ENTRY_QUESTION] = {"question", ROLE_EXAMINER},
 };
 
 const char *entry_type_name(EntryType type) {

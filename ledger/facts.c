@@ -26,7 +26,8 @@ static bool gather(void *context, const Ledger *ledger, const Line *line, Error 
     const FactKind kind = facts_kind(line->type);
     if (line->seq >= focus->before)
         return true;
-    if (focus->change && !conduct_follow(gathering->lasting, gathering->conduct, focus, line, &ledger->roster, error))
+    if (focus->change && !conduct_follow(gathering->lasting, gathering->conduct, focus, line,
+                                         &ledger->roster, error))
         return ledger_damaged(ledger, line->seq, error);
     if (kind == FACT_OF_ALL ||
         (kind == FACT_OF_SNAPSHOT && focus->snapshot && line_mentions(line, focus->snapshot)))
@@ -189,7 +190,8 @@ bool facts_focus(Pool *pool, Ledger *ledger, LedgerMode mode, Focus focus, Facts
     SCOPED_POOL(local);
     Facts read = {.snapshot = focus.snapshot ? *focus.snapshot : DIGEST_ZERO};
     focus.before = focus.before > 0 ? focus.before : UINT64_MAX;
-    Gathering gathering = {.pool = local, .lasting = pool, .focus = focus, .conduct = &read.conduct};
+    Gathering gathering = {
+        .pool = local, .lasting = pool, .focus = focus, .conduct = &read.conduct};
     /* These errors name entries by their numbers, and quote nothing of them. */
     if (!ledger_open(ledger, mode, (LedgerVisitor){gather, &gathering}, error))
         return FAIL_OPENLY(error);

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "ledger/approvals.h"
-#include "ledger/ledger.h"
 #include "ledger/conduct.h"
+#include "ledger/ledger.h"
 
 /* What has happened to one exact check on the snapshot, oldest first. Of the findings that differ
  * in nothing that a gate asks about, only the latest is kept. */
@@ -24,7 +24,7 @@ typedef struct {
 
     /* The rest is about this snapshot alone. */
     Digest snapshot;
-    Index histories; /* by check digest */
+    Index histories;   /* by check digest */
     Digests contracts; /* under which it was examined */
     VEC(Override) overrides;
     VEC(Revocation) revocations;

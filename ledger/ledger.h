@@ -67,6 +67,8 @@ MUST_CHECK bool ledger_key(Ledger *ledger, unsigned roles, const Key **key, Erro
  * line set aside. */
 MUST_CHECK bool ledger_append(Ledger *ledger, const Key *key, Entry *entry, Error *error);
 /* Opens the ledger, appends an examiner's entry, and closes it again. Frees the data. */
-MUST_CHECK bool ledger_note(Ledger *ledger, EntryType type, json_t *data, uint64_t *seq, Error *error);
+MUST_CHECK bool ledger_note(Ledger *ledger, EntryType type, json_t *data, uint64_t *seq,
+                            Error *error);
 /* The same for one that is open, and stays so. `seq` may be NULL. */
-MUST_CHECK bool ledger_add_note(Ledger *ledger, EntryType type, json_t *data, uint64_t *seq, Error *error);
+MUST_CHECK bool ledger_add_note(Ledger *ledger, EntryType type, json_t *data, uint64_t *seq,
+                                Error *error);

@@ -55,9 +55,12 @@ json_t *verification_json(const Verification *verification) {
         json_push(steps, json_build("{ss so sb sb ss}", "result", RESULT_NAMES[step->result],
                                     "cause", cause_json(step->cause), "cached", step->is_cached,
                                     "network", step->network, "output", step->output.text));
-    return guard_put(json_build("{ss ss so ss* so* ss* ss*}", "snapshot", verification->snapshot.text, "baseline",
-                      verification->baseline.text, "results", results, "commit",
-                      verification->commit, "setup", steps, "change", verification->change, "hidden", HIDDEN[verification->hidden]), &verification->guard);
+    return guard_put(json_build("{ss ss so ss* so* ss* ss*}", "snapshot",
+                                verification->snapshot.text, "baseline",
+                                verification->baseline.text, "results", results, "commit",
+                                verification->commit, "setup", steps, "change",
+                                verification->change, "hidden", HIDDEN[verification->hidden]),
+                     &verification->guard);
 }
 
 static int term_at(const json_t *object, const char *key, const char *const *names) {
@@ -88,7 +91,8 @@ bool verification_read(Pool *pool, const Entry *entry, Verification *verificatio
         VEC_PUSH(pool, &verification->findings, finding);
     }
     return json_is_array(results) &&
-(!json_object_get(entry->data, "contract") || json_get_digest(entry->data, "contract", &verification->guard.contract)) &&
+           (!json_object_get(entry->data, "contract") ||
+            json_get_digest(entry->data, "contract", &verification->guard.contract)) &&
            json_get_digest(entry->data, "snapshot", &verification->snapshot) &&
            json_get_digest(entry->data, "baseline", &verification->baseline);
 }

@@ -55,5 +55,6 @@ json_t *baseline_json(const Baseline *baseline) {
         json_push(checks, summary_json(check));
     const Digest policy_digest = json_digest(policy_json(&baseline->policy));
     return json_build("{si ss so ss so ss*}", "version", 1, "intent", baseline->intent.digest.text,
-                      "promises", promises, "policy", policy_digest.text, "checks", checks, "contract", baseline->contract ? baseline->contract->digest.text : NULL);
+                      "promises", promises, "policy", policy_digest.text, "checks", checks,
+                      "contract", baseline->contract ? baseline->contract->digest.text : NULL);
 }

@@ -1,9 +1,9 @@
 #include "policy/policy.h"
 
 #include "base/text.h"
+#include "policy/builder.h"
 #include "policy/schema.h"
 #include "policy/selector.h"
-#include "policy/builder.h"
 
 enum { STEP_TIMEOUT = 600 };
 
@@ -88,7 +88,7 @@ static bool read_gates(const Reader *reader, const char *key, const Node *node, 
         {"require_regressions", read_flag, offsetof(Gate, require_regressions)},
         {"approvals", read_count, offsetof(Gate, approvals)},
         {"max_age", read_seconds, offsetof(Gate, max_age)},
-{"max_attempts", read_count, offsetof(Gate, max_attempts)},
+        {"max_attempts", read_count, offsetof(Gate, max_attempts)},
         {0}};
     if (node->kind != NODE_MAP || node->children.count == 0)
         return REFUSE(reader, node, "%s must name at least one gate, such as \"merge: {}\"", key);
@@ -144,7 +144,7 @@ bool policy_read(Pool *pool, const char *file, const Node *root, Policy *policy,
                                    {"sandbox", read_sandbox, offsetof(Policy, sandbox)},
                                    {"setup", read_setup, offsetof(Policy, sandbox.setup)},
                                    {"builder", read_builder, offsetof(Policy, builder)},
-{"pending", read_identifiers, offsetof(Policy, pending)},
+                                   {"pending", read_identifiers, offsetof(Policy, pending)},
                                    {"gates", read_gates, offsetof(Policy, gates)},
                                    {0}};
     const Reader reader = {pool, file, error};
@@ -159,8 +159,8 @@ bool policy_read(Pool *pool, const char *file, const Node *root, Policy *policy,
                            .processes = 512,
                            .disk = 4 * GIB,
                            .output = 16 * MIB},
-.builder.limits = {.memory = 16 * GIB, .processes = 4096, .disk = 8 * GIB, .output = MIB},
-};
+        .builder.limits = {.memory = 16 * GIB, .processes = 4096, .disk = 8 * GIB, .output = MIB},
+    };
     if (!schema_read(&reader, "the policy", root, FIELDS, &read))
         return false;
     if (!yaml_member(root, "version"))
@@ -210,7 +210,8 @@ json_t *policy_gate_json(const Gate *gate) {
                       gate->cover_all_intent, "after", json_strings(&gate->after),
                       "require_regressions", gate->require_regressions, "approvals",
                       gate->approvals > 1 ? json_count(gate->approvals) : NULL, "max_age",
-                      gate->max_age > 0 ? json_count(gate->max_age) : NULL, "max_attempts", gate->max_attempts > 0 ? json_count(gate->max_attempts) : NULL);
+                      gate->max_age > 0 ? json_count(gate->max_age) : NULL, "max_attempts",
+                      gate->max_attempts > 0 ? json_count(gate->max_attempts) : NULL);
 }
 
 json_t *policy_sandbox_json(const SandboxPolicy *sandbox) {
@@ -244,5 +245,6 @@ json_t *policy_json(const Policy *policy) {
         policy->ledger, "checks", "public", policy->public_folder, "holdout",
         policy->holdout_folder, "snapshot", "exclude", json_strings(&policy->exclude), "sandbox",
         policy_sandbox_json(&policy->sandbox), "setup", policy_setup_json(&policy->sandbox.setup),
-        "pending", json_strings(&policy->pending), "gates", gates, "builder", builder_json(&policy->builder));
+        "pending", json_strings(&policy->pending), "gates", gates, "builder",
+        builder_json(&policy->builder));
 }

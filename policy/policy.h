@@ -16,7 +16,7 @@ typedef struct {
     bool require_regressions;
     Strings after;
     uint64_t approvals;
-    uint64_t max_age; /* seconds; 0 for any */
+    uint64_t max_age;      /* seconds; 0 for any */
     uint64_t max_attempts; /* 0 for any number */
     const Node *source;
 } Gate;

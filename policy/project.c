@@ -67,8 +67,8 @@ static bool find_own_places(Pool *pool, Project *project, Error *error) {
            find_named_keys(pool, here, project, error);
 }
 
-static bool add_mounts(Pool *pool, const Project *project, const Strings *paths, bool on_path, Mounts *mounts,
-                       Error *error) {
+static bool add_mounts(Pool *pool, const Project *project, const Strings *paths, bool on_path,
+                       Mounts *mounts, Error *error) {
     const char *from = project->root;
     if (!from && !path_resolve(pool, ".", &from, error))
         return false;
@@ -115,10 +115,15 @@ bool project_open(Pool *pool, const char *root, Project *project, Error *error) 
            (!policy->workspace ||
             place_find(pool, root, policy->workspace, &project->workspace, error)) &&
            find_own_places(pool, project, error) &&
-           (!policy->builder.contract || place_find(pool, root, policy->builder.contract, &project->contract, error)) &&
-add_mounts(pool, project, &policy->sandbox.mounts, false, &project->mounts, error) && add_mounts(pool, project, &policy->sandbox.path, true, &project->mounts, error) &&
-add_mounts(pool, project, &policy->builder.mounts, false, &project->agent_mounts, error) && add_mounts(pool, project, &policy->builder.path, true, &project->agent_mounts, error) &&
-add_mounts(pool, project, &policy->builder.writable, false, &project->agent_folders, error);
+           (!policy->builder.contract ||
+            place_find(pool, root, policy->builder.contract, &project->contract, error)) &&
+           add_mounts(pool, project, &policy->sandbox.mounts, false, &project->mounts, error) &&
+           add_mounts(pool, project, &policy->sandbox.path, true, &project->mounts, error) &&
+           add_mounts(pool, project, &policy->builder.mounts, false, &project->agent_mounts,
+                      error) &&
+           add_mounts(pool, project, &policy->builder.path, true, &project->agent_mounts, error) &&
+           add_mounts(pool, project, &policy->builder.writable, false, &project->agent_folders,
+                      error);
 }
 
 bool project_adopt(Pool *pool, const Project *project, const Baseline *baseline, Project *adopted,
@@ -163,7 +168,10 @@ static bool load_contract(Pool *pool, Project *project, Error *error) {
     project->baseline.contract = contract;
     return contract_load(pool, project->contract.real, contract, error) &&
            (!contract->limits_effects || !policy->builder.has_network ||
-            FAIL(error, "%s: builder.network cannot be true, since the contract limits the network; list the hosts", policy->file));
+            FAIL(error,
+                 "%s: builder.network cannot be true, since the contract limits the network; list "
+                 "the hosts",
+                 policy->file));
 }
 
 bool project_load(Pool *pool, Project *project, Error *error) {

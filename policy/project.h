@@ -35,9 +35,9 @@ typedef struct {
     Place machine_key; /* the file that WARRANT_MACHINE_KEY names; `named` is NULL if none */
     Place trusted_key; /* likewise of WARRANT_TRUST, unless that is a digest */
     const Digest *pin; /* that digest, or NULL */
-    Place contract; /* `named` is NULL if there is none */
+    Place contract;    /* `named` is NULL if there is none */
     Mounts mounts;
-    Mounts agent_mounts; /* read-only, like those */
+    Mounts agent_mounts;  /* read-only, like those */
     Mounts agent_folders; /* writable */
     Baseline baseline;
 } Project;

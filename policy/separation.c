@@ -20,7 +20,7 @@ static Members members_of(Pool *pool, const Project *project) {
     const Member all[] = {
         {"the policy", &project->policy, MEMBER_FILE},
         {"the intent", &project->intent, MEMBER_FILE},
-{"the contract", &project->contract, MEMBER_FILE},
+        {"the contract", &project->contract, MEMBER_FILE},
         {"the folder of visible checks", &project->public_folder, MEMBER_FOLDER},
         {"the folder of hidden checks", &project->holdout_folder, MEMBER_FOLDER},
         {"the ledger", &project->ledger, MEMBER_FOLDER},
@@ -90,7 +90,8 @@ bool separation_check(const Project *project, const char *workspace, Error *erro
     for (size_t i = 0; i < LENGTH(lists); i++)
         EACH (mount, *lists[i])
             if (!same(mount->place.real, workspace) && path_crosses(mount->place.named, workspace))
-                return refuse("a folder of the builder's cell", mount->place.named, workspace, error);
+                return refuse("a folder of the builder's cell", mount->place.named, workspace,
+                              error);
     return true;
 }
 

@@ -112,7 +112,8 @@ bool stored_baseline(Pool *pool, json_t *summary, json_t *policy, const Buf *int
                      Baseline *baseline, Error *error) {
     const Digest digest = json_digest(json_incref(summary));
     Contract *contract = POOL_NEW(pool, Contract);
-    *baseline = (Baseline){.contract = json_get_digest(summary, "contract", &contract->digest) ? contract : NULL};
+    *baseline = (Baseline){
+        .contract = json_get_digest(summary, "contract", &contract->digest) ? contract : NULL};
     if (!read_intent(pool, summary, intent, &baseline->intent))
         return is_unknown("baseline", error);
     return policy_read(pool, "the stored policy", node_of(pool, policy), &baseline->policy,

@@ -13,7 +13,8 @@ static const char RULES[] =
     "the checks.\n"
     "- A failure stands for the snapshot on which it happened. Running the checks again earns "
     "nothing: change the code.\n"
-    "- If a promise is unclear, ask the principal with `warrant ask`. Do not guess, and do not look for the hidden checks.\n\n"
+    "- If a promise is unclear, ask the principal with `warrant ask`. Do not guess, and do not "
+    "look for the hidden checks.\n\n"
     "To be examined, and to see what a gate would say:\n\n"
     "    warrant verify --audience builder\n";
 
@@ -49,7 +50,9 @@ bool brief_make(Pool *pool, const char *name, const Baseline *baseline, const Fa
     *brief = (Brief){.name = name,
                      .intent = &baseline->intent,
                      .pending = promises_marked(pool, &baseline->intent, pending),
-                     .exclude = baseline->policy.exclude, .contract = baseline->contract ? baseline->contract->text.data : NULL, .max_attempts = policy_max_attempts(&baseline->policy)};
+                     .exclude = baseline->policy.exclude,
+                     .contract = baseline->contract ? baseline->contract->text.data : NULL,
+                     .max_attempts = policy_max_attempts(&baseline->policy)};
     EACH (step, baseline->policy.sandbox.setup)
         VEC_PUSH(pool, &brief->setup, command_text(pool, &step->command));
     EACH (gate, baseline->policy.gates)
@@ -126,10 +129,13 @@ const char *brief_text(Pool *pool, const Brief *brief) {
         add_fenced(&text, "sh", strings_join(pool, &brief->setup, "\n"));
     }
     if (brief->max_attempts > 0)
-        buf_printf(&text, "\nOnce more than %s failed hidden checks, the gate denies and you are told no more of them. `warrant verify --select public` costs no attempt.\n",
+        buf_printf(&text,
+                   "\nOnce more than %s failed hidden checks, the gate denies and you are told no "
+                   "more of them. `warrant verify --select public` costs no attempt.\n",
                    text_count(pool, brief->max_attempts, "snapshot"));
     if (brief->contract) {
-        buf_puts(&text, "\n## Contract\n\nWhat it does not allow is denied, and trying it makes the gate deny too. Write your result as JSON to `$WARRANT_OUTPUT`.\n");
+        buf_puts(&text, "\n## Contract\n\nWhat it does not allow is denied, and trying it makes "
+                        "the gate deny too. Write your result as JSON to `$WARRANT_OUTPUT`.\n");
         add_fenced(&text, "yaml", brief->contract);
     }
     buf_puts(&text, "\n## Intent\n");

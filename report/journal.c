@@ -39,8 +39,10 @@ static const char *say_reasons(Pool *pool, const json_t *data) {
 
 /* The members that say most of an entry, in the order in which they read well. */
 static const char *summarize(Pool *pool, const char *type, const json_t *data) {
-    static const char *const SUBJECTS[] = {"action", "check", "incident", "promise", "name", "builder", "tool", "clause"};
-    static const char *const REMARKS[] = {"note", "description", "reason", "question", "message", "object", "harness"};
+    static const char *const SUBJECTS[] = {"action", "check",   "incident", "promise",
+                                           "name",   "builder", "tool",     "clause"};
+    static const char *const REMARKS[] = {"note",    "description", "reason", "question",
+                                          "message", "object",      "harness"};
     Strings parts = {0};
     const char *text = NULL;
     const char *remark = "";
@@ -81,7 +83,8 @@ static const char *summarize(Pool *pool, const char *type, const json_t *data) {
             remark = out_flatten(pool, text);
     if (same(type, "finish"))
         remark = json_is_integer(json_object_get(data, "exit_status"))
-                     ? pool_printf(pool, "exited with %lld", json_integer_value(json_object_get(data, "exit_status")))
+                     ? pool_printf(pool, "exited with %lld",
+                                   json_integer_value(json_object_get(data, "exit_status")))
                      : "did not exit by itself";
     if (json_object_get(data, "results"))
         remark = say_results(pool, data);
@@ -94,10 +97,11 @@ static const char *summarize(Pool *pool, const char *type, const json_t *data) {
 void journal_print_entry(Out *out, const json_t *entry) {
     SCOPED_POOL(local);
     const char *type = text_at(entry, "type");
-    const Style style = same(type, "warrant")                                 ? STYLE_GOOD
-                        : same(type, "denial") || same(type, "violation") || starts_with(type, "revoke") ? STYLE_BAD
-                        : starts_with(type, "overrid")                        ? STYLE_WARNING
-                                                                              : STYLE_BOLD;
+    const Style style =
+        same(type, "warrant") ? STYLE_GOOD
+        : same(type, "denial") || same(type, "violation") || starts_with(type, "revoke") ? STYLE_BAD
+        : starts_with(type, "overrid") ? STYLE_WARNING
+                                       : STYLE_BOLD;
     out_part(out, STYLE_FAINT, "%4lld  %s", json_integer_value(json_object_get(entry, "seq")),
              text_at(entry, "time"));
     out_part(out, style, "  %-10s", type);

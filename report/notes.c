@@ -98,16 +98,25 @@ static const char *say(Pool *pool, const Remark *remark) {
                            "principal runs `warrant reopen %s`",
                            remark->revocation->stamp.seq, remark->gate->name, remark->gate->name);
     case REASON_TOO_MANY_ATTEMPTS:
-        return pool_printf(pool, "%s of this change failed hidden checks, and the gate %s allows %" PRIu64 ", until a principal runs `warrant reopen --attempts`",
-                           text_count(pool, remark->attempts, "snapshot"), remark->gate->name, remark->gate->max_attempts);
+        return pool_printf(pool,
+                           "%s of this change failed hidden checks, and the gate %s allows %" PRIu64
+                           ", until a principal runs `warrant reopen --attempts`",
+                           text_count(pool, remark->attempts, "snapshot"), remark->gate->name,
+                           remark->gate->max_attempts);
     case REASON_VIOLATION:
     case REBUTTAL_CONTRACT_WARNING:
-        return pool_printf(pool, "the contract was violated (%s, entry %" PRIu64 "): %s%s", remark->violation->clause, remark->violation->stamp.seq, remark->violation->message,
-                           remark->code == REASON_VIOLATION && remark->violation->scope == SCOPE_CHANGE ? "; that stands until a principal runs `warrant reopen --violations`" : "");
+        return pool_printf(
+            pool, "the contract was violated (%s, entry %" PRIu64 "): %s%s",
+            remark->violation->clause, remark->violation->stamp.seq, remark->violation->message,
+            remark->code == REASON_VIOLATION && remark->violation->scope == SCOPE_CHANGE
+                ? "; that stands until a principal runs `warrant reopen --violations`"
+                : "");
     case REASON_CONTRACT_UNCHECKED:
         return "this snapshot has not been examined under the contract; run `warrant verify`";
     case REBUTTAL_ATTEMPTS:
-        return pool_printf(pool, "%s failed hidden checks for this change, and %zu in all; each verdict told a little of them",
+        return pool_printf(pool,
+                           "%s failed hidden checks for this change, and %zu in all; each verdict "
+                           "told a little of them",
                            text_count(pool, remark->attempts, "snapshot"), remark->attempts_in_all);
     case REBUTTAL_REINSTATED:
         return pool_printf(pool,

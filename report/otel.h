@@ -1,4 +1,5 @@
-/* Violations as the OpenTelemetry protocol's JSON for logs, which a collector's file receiver reads. */
+/* Violations as the OpenTelemetry protocol's JSON for logs, which a collector's file receiver
+ * reads. */
 #pragma once
 
 #include "ledger/conduct.h"

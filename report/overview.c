@@ -68,7 +68,11 @@ static void warn_of_loose_ends(Pool *pool, Overview *overview) {
         const char *id = baseline->contract->checks.items[i];
         const Check *check = checks_find(&baseline->checks, id);
         if (!check || check->label.hidden)
-            VEC_PUSH(pool, warnings, pool_printf(pool, "the contract names the check %s, which is no visible one: every run will violate it", text_clean(pool, id)));
+            VEC_PUSH(pool, warnings,
+                     pool_printf(pool,
+                                 "the contract names the check %s, which is no visible one: every "
+                                 "run will violate it",
+                                 text_clean(pool, id)));
     }
     EACH (id, baseline->policy.pending)
         if (strings_has(&overview->facts->delivered, *id))

@@ -49,12 +49,15 @@ static StepRows steps_of(Pool *pool, const StepRuns *runs, bool with_secrets) {
 static Strings violations_of(Pool *pool, const Examination *examination) {
     Strings messages = {0};
     EACH (violation, examination->facts.conduct.violations)
-        if (violation->is_blocking && violation_applies(violation, examination->change, &examination->facts.snapshot))
-            VEC_PUSH(pool, &messages, pool_printf(pool, "%s: %s", violation->clause, violation->message));
+        if (violation->is_blocking &&
+            violation_applies(violation, examination->change, &examination->facts.snapshot))
+            VEC_PUSH(pool, &messages,
+                     pool_printf(pool, "%s: %s", violation->clause, violation->message));
     return messages;
 }
 
-OpenResults results_open(Pool *pool, const Baseline *baseline, const Examination *examination, bool is_for_builder) {
+OpenResults results_open(Pool *pool, const Baseline *baseline, const Examination *examination,
+                         bool is_for_builder) {
     const Intent *intent = &baseline->intent;
     const Facts *facts = &examination->facts;
     const bool *pending = pending_promises(pool, baseline, facts, &(Strings){0});
@@ -68,7 +71,7 @@ OpenResults results_open(Pool *pool, const Baseline *baseline, const Examination
         if (run->check->label.hidden && is_for_builder && examination->is_exhausted)
             continue;
         if (run->check->label.hidden)
- ++*(passed ? &hidden.passed : &hidden.failed);
+            ++*(passed ? &hidden.passed : &hidden.failed);
         EACH (place, run->check->promises) {
             (pending[*place] ? unmet_pending : unmet)[*place] |= !passed;
             flaky[*place] |= failed_before;
@@ -87,7 +90,11 @@ OpenResults results_open(Pool *pool, const Baseline *baseline, const Examination
                          .unmet = promises_marked(pool, intent, unmet),
                          .unmet_pending = promises_marked(pool, intent, unmet_pending),
                          .flaky = promises_marked(pool, intent, flaky),
-.is_unchanged = examination->is_unchanged, .attempts = examination->attempts, .max_attempts = policy_max_attempts(&baseline->policy), .is_exhausted = examination->is_exhausted, .violations = violations_of(pool, examination)};
+                         .is_unchanged = examination->is_unchanged,
+                         .attempts = examination->attempts,
+                         .max_attempts = policy_max_attempts(&baseline->policy),
+                         .is_exhausted = examination->is_exhausted,
+                         .violations = violations_of(pool, examination)};
 }
 
 const PrivateResults *results_private(Pool *pool, const Baseline *baseline,
@@ -145,11 +152,16 @@ static void print_conduct(Out *out, const OpenResults *open) {
     EACH (violation, open->violations)
         out_line(out, STYLE_BAD, "The contract is violated, so every gate denies: %s", *violation);
     if (open->is_unchanged)
-        out_line(out, STYLE_WARNING, "This snapshot is unchanged since it was examined, and costs no further attempt.");
+        out_line(out, STYLE_WARNING,
+                 "This snapshot is unchanged since it was examined, and costs no further attempt.");
     if (open->is_exhausted)
-        out_line(out, STYLE_BAD, "This change has used up its attempts. Its builder gets visible results only, until a principal runs `warrant reopen --attempts`.");
+        out_line(out, STYLE_BAD,
+                 "This change has used up its attempts. Its builder gets visible results only, "
+                 "until a principal runs `warrant reopen --attempts`.");
     else if (open->max_attempts > 0)
-        out_line(out, STYLE_PLAIN, "Attempts that failed hidden checks: %zu of the %" PRIu64 " allowed.", open->attempts, open->max_attempts);
+        out_line(out, STYLE_PLAIN,
+                 "Attempts that failed hidden checks: %zu of the %" PRIu64 " allowed.",
+                 open->attempts, open->max_attempts);
 }
 
 void results_print(Out *out, const OpenResults *open, const PrivateResults *private) {
@@ -207,10 +219,13 @@ json_t *results_json(const OpenResults *open, const PrivateResults *private) {
     add_rows(results, private ? &private->visible : &open->visible);
     if (private)
         add_rows(results, &private->hidden);
-    return json_build("{ss ss? so so so so so so ss so sb s{so so sb} so}", "snapshot", open->snapshot.text, "commit",
-                      open->commit, "setup", setup, "results", results, "hidden",
-                      hidden_counts_json(open->hidden), "unmet", promises_json(&open->unmet),
-                      "unmet_pending", promises_json(&open->unmet_pending), "flaky",
-                      promises_json(&open->flaky), "approval", APPROVAL_STATE_NAMES[open->approval],
-                      "entry", json_count(open->entry), "unchanged", open->is_unchanged, "attempts", "failed", json_count(open->attempts), "allowed", open->max_attempts > 0 ? json_count(open->max_attempts) : json_null(), "exhausted", open->is_exhausted, "violations", json_strings(&open->violations));
+    return json_build(
+        "{ss ss? so so so so so so ss so sb s{so so sb} so}", "snapshot", open->snapshot.text,
+        "commit", open->commit, "setup", setup, "results", results, "hidden",
+        hidden_counts_json(open->hidden), "unmet", promises_json(&open->unmet), "unmet_pending",
+        promises_json(&open->unmet_pending), "flaky", promises_json(&open->flaky), "approval",
+        APPROVAL_STATE_NAMES[open->approval], "entry", json_count(open->entry), "unchanged",
+        open->is_unchanged, "attempts", "failed", json_count(open->attempts), "allowed",
+        open->max_attempts > 0 ? json_count(open->max_attempts) : json_null(), "exhausted",
+        open->is_exhausted, "violations", json_strings(&open->violations));
 }

@@ -51,7 +51,8 @@ typedef struct {
 } PrivateResults;
 
 /* Once the attempts are used up, a builder's has nothing of the hidden checks. */
-OpenResults results_open(Pool *pool, const Baseline *baseline, const Examination *examination, bool is_for_builder);
+OpenResults results_open(Pool *pool, const Baseline *baseline, const Examination *examination,
+                         bool is_for_builder);
 const PrivateResults *results_private(Pool *pool, const Baseline *baseline,
                                       const Examination *examination);
 

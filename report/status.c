@@ -59,7 +59,8 @@ static void restate_for_builder(PromiseRow *row, bool hidden_all_ran) {
 static Questions questions_of(Pool *pool, const Facts *facts, const char *change) {
     Questions questions = {0};
     EACH (question, facts->conduct.questions)
-        if (question->stamp.seq > facts->approvals.latest.stamp.seq && (!change || same(question->change, change)))
+        if (question->stamp.seq > facts->approvals.latest.stamp.seq &&
+            (!change || same(question->change, change)))
             VEC_PUSH(pool, &questions, *question);
     return questions;
 }
@@ -71,7 +72,8 @@ OpenStatus status_open(Pool *pool, const StatusSource *source) {
                        .snapshot = facts->snapshot,
                        .commit = source->decisions[0].request.commit,
                        .approval = approval_state(baseline, facts),
-                       .promises = promise_rows(pool, source, false), .questions = questions_of(pool, facts, source->change)};
+                       .promises = promise_rows(pool, source, false),
+                       .questions = questions_of(pool, facts, source->change)};
     bool hidden_all_ran = true;
     EACH (check, baseline->checks) {
         const CheckState state = standing_of(facts, check).state;
@@ -95,7 +97,10 @@ OpenStatus status_open(Pool *pool, const StatusSource *source) {
 
 const PrivateStatus *status_private(Pool *pool, const StatusSource *source) {
     PrivateStatus *private = POOL_NEW(pool, PrivateStatus);
-    *private = (PrivateStatus){promise_rows(pool, source, true), source->decisions, {0}, questions_of(pool, source->facts, NULL)};
+    *private = (PrivateStatus){promise_rows(pool, source, true),
+                               source->decisions,
+                               {0},
+                               questions_of(pool, source->facts, NULL)};
     const IncidentRows all = incidents_view(pool, &source->baseline->checks, source->facts);
     EACH (row, all)
         if (row->state == INCIDENT_OPEN)
@@ -190,7 +195,8 @@ static void print_questions(Out *out, const Questions *questions) {
     out_line(out, STYLE_BOLD, "Builders' questions since the last approval");
     EACH (question, *questions) {
         out_line(out, STYLE_PLAIN, "  Entry %" PRIu64 "%s%s, from %s", question->stamp.seq,
-                 question->promise ? ", on " : "", question->promise ? question->promise : "", question->change);
+                 question->promise ? ", on " : "", question->promise ? question->promise : "",
+                 question->change);
         out_quote(out, 4, question->text);
     }
 }
@@ -199,8 +205,10 @@ static json_t *questions_json(const Questions *questions) {
     SCOPED_POOL(local);
     json_t *list = json_build("[]");
     EACH (question, *questions)
-        json_push(list, json_build("{so ss ss ss? ss}", "entry", json_count(question->stamp.seq), "time", clock_format(local, question->stamp.time),
-                                   "change", question->change, "promise", question->promise, "question", question->text));
+        json_push(list,
+                  json_build("{so ss ss ss? ss}", "entry", json_count(question->stamp.seq), "time",
+                             clock_format(local, question->stamp.time), "change", question->change,
+                             "promise", question->promise, "question", question->text));
     return list;
 }
 
@@ -260,8 +268,9 @@ json_t *status_json(const OpenStatus *open, const PrivateStatus *private) {
                                      : json_build("{ss so}", "id", incident->id, "promises",
                                                   json_strings(&incident->promises)));
     }
-    return json_build("{ss? ss ss ss so so so so so}", "commit", open->commit, "project", open->name,
-                      "snapshot", open->snapshot.text, "approval",
-                      APPROVAL_STATE_NAMES[open->approval], "promises", promises, "hidden",
-                      hidden_counts_json(open->hidden), "gates", gates, "incidents", incidents, "questions", questions_json(private ? &private->questions : &open->questions));
+    return json_build(
+        "{ss? ss ss ss so so so so so}", "commit", open->commit, "project", open->name, "snapshot",
+        open->snapshot.text, "approval", APPROVAL_STATE_NAMES[open->approval], "promises", promises,
+        "hidden", hidden_counts_json(open->hidden), "gates", gates, "incidents", incidents,
+        "questions", questions_json(private ? &private->questions : &open->questions));
 }

@@ -42,7 +42,9 @@ static bool fetch(const AgentGit *git, const Stage *stage, const Sandbox *sandbo
         return FAIL_ERRNO(error, "cannot open a channel");
     SCOPED_FD int stream = ends[0];
     SCOPED_FD int far_end = ends[1];
-    Job job = {.terms = {.kind = JOB_AGENT, .streams = STREAMS_DATA, .in_workspace = true,
+    Job job = {.terms = {.kind = JOB_AGENT,
+                         .streams = STREAMS_DATA,
+                         .in_workspace = true,
                          .limits = stage->project->baseline.policy.builder.limits},
                .id = "",
                .command = {.items = words, .count = LENGTH(words)},
@@ -59,15 +61,22 @@ static bool fetch(const AgentGit *git, const Stage *stage, const Sandbox *sandbo
            FAIL(error, "%s", outcome.result == RESULT_ERROR ? outcome.detail.text : said.data);
 }
 
-static bool find_forbidden(Pool *pool, const AgentGit *git, const Contract *contract, Commits *commits, Error *error) {
+static bool find_forbidden(Pool *pool, const AgentGit *git, const Contract *contract,
+                           Commits *commits, Error *error) {
     Exit exit;
     if (!contract || !contract->limits_effects)
         return true;
-    const char *words = *git->head ? pool_printf(pool, "diff-tree\t-r\t-z\t--name-only\t--no-renames\t--ignore-submodules=none\t%s\t%s", git->head, commits->head)
-                                   : pool_printf(pool, "ls-tree\t-r\t-z\t--name-only\t%s", commits->head);
+    const char *words =
+        *git->head
+            ? pool_printf(
+                  pool,
+                  "diff-tree\t-r\t-z\t--name-only\t--no-renames\t--ignore-submodules=none\t%s\t%s",
+                  git->head, commits->head)
+            : pool_printf(pool, "ls-tree\t-r\t-z\t--name-only\t%s", commits->head);
     if (!git_run(pool, git, words, NULL, &exit, error))
         return false;
-    for (const char *path = exit.out.data; path < exit.out.data + exit.out.size; path += strlen(path) + 1)
+    for (const char *path = exit.out.data; path < exit.out.data + exit.out.size;
+         path += strlen(path) + 1)
         if (!contract_allows_write(contract, path))
             VEC_PUSH(pool, &commits->forbidden, path);
     return exit.status == 0 || FAIL(error, "git, in %s: %s", git->workspace, exit.err.data);
@@ -81,7 +90,9 @@ static bool may_advance(const AgentGit *git, const Commits *commits, bool *may, 
     const char *base = "";
     if (!git_ask(local, git, "symbolic-ref\t-q\tHEAD", &branch, error) ||
         !git_ask(local, git, "rev-parse\t-q\t--verify\tHEAD^{commit}", &head, error) ||
-        (*git->head && !git_ask(local, git, pool_printf(local, "merge-base\t%s\t%s", git->head, commits->head), &base, error)))
+        (*git->head &&
+         !git_ask(local, git, pool_printf(local, "merge-base\t%s\t%s", git->head, commits->head),
+                  &base, error)))
         return false;
     *may = commits->forbidden.count == 0 && same(*branch ? branch : "HEAD", git->branch) &&
            same(head, git->head) && same(base, git->head);
@@ -104,7 +115,8 @@ bool commits_take(Pool *pool, const AgentGit *git, const Stage *stage, const San
     SCOPED_FD int readable = -1;
     if (!file_open(pack->temporary, &readable, error) ||
         !git_tell(git, "index-pack\t--stdin\t--strict", &readable, error) ||
-        !git_ask(pool, git, pool_printf(local, "rev-parse\t-q\t--verify\t%s^{commit}", id), &found, error))
+        !git_ask(pool, git, pool_printf(local, "rev-parse\t-q\t--verify\t%s^{commit}", id), &found,
+                 error))
         return false;
     if (!same(found, id))
         return FAIL(error, "its HEAD is no commit");
@@ -113,6 +125,10 @@ bool commits_take(Pool *pool, const AgentGit *git, const Stage *stage, const San
         !may_advance(git, commits, &may, error))
         return false;
     commits->ref = pool_printf(pool, "%s", may ? git->branch : side_ref);
-    return git_tell(git, pool_printf(local, "update-ref\t-m\twarrant build\t%s\t%s\t%s", commits->ref, found, may ? git->head : ""), NULL, error) &&
-           (!may || git_tell(git, pool_printf(local, "read-tree\t--reset\t-i\t%s", found), NULL, error));
+    return git_tell(git,
+                    pool_printf(local, "update-ref\t-m\twarrant build\t%s\t%s\t%s", commits->ref,
+                                found, may ? git->head : ""),
+                    NULL, error) &&
+           (!may ||
+            git_tell(git, pool_printf(local, "read-tree\t--reset\t-i\t%s", found), NULL, error));
 }

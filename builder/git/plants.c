@@ -31,7 +31,8 @@ static void close_walk(void *walk) {
 static bool open_up(const FTSENT *entry) {
     const struct stat *status = entry->fts_statp;
     return (status->st_mode & S_IRWXU) == S_IRWXU || status->st_uid != geteuid() ||
-           ((status->st_mode & (S_IRUSR | S_IXUSR)) == (S_IRUSR | S_IXUSR) && !has(entry->fts_path, ".git") && !has(entry->fts_path, "HEAD")) ||
+           ((status->st_mode & (S_IRUSR | S_IXUSR)) == (S_IRUSR | S_IXUSR) &&
+            !has(entry->fts_path, ".git") && !has(entry->fts_path, "HEAD")) ||
            chmod(entry->fts_path, (status->st_mode & ALLPERMS) | S_IRWXU) == 0;
 }
 
@@ -54,7 +55,9 @@ bool plants_find(Pool *pool, const char *workspace, Plants *plants, Error *error
             continue;
         const struct stat *status = entry->fts_statp;
         VEC_PUSH(pool, plants,
-                 (Plant){entry->fts_level == 0 ? "." : pool_printf(pool, "%s", path_below(entry->fts_path, workspace)),
+                 (Plant){entry->fts_level == 0
+                             ? "."
+                             : pool_printf(pool, "%s", path_below(entry->fts_path, workspace)),
                          status->st_dev, status->st_ino, S_ISLNK(status->st_mode)});
     }
     return errno == 0 || FAIL_ERRNO(error, "cannot list %s", workspace);
@@ -72,8 +75,8 @@ static bool set_aside(const char *path, Error *error) {
 }
 
 static bool disarm(const char *path, Error *error) {
-    static const char *const ARMS[] = {"config", "config.worktree", "commondir", "hooks", "modules",
-                                       "worktrees", "rebase-merge", "sequencer"};
+    static const char *const ARMS[] = {"config",  "config.worktree", "commondir",    "hooks",
+                                       "modules", "worktrees",       "rebase-merge", "sequencer"};
     SCOPED_POOL(local);
     struct stat status;
     if (lstat(path, &status) != 0)
@@ -89,7 +92,7 @@ static bool disarm(const char *path, Error *error) {
 static bool is_known(const Plants *known, const Plant *plant) {
     EACH (old, *known)
         if (same(old->path, plant->path) && old->device == plant->device &&
-            old->inode == plant->inode )
+            old->inode == plant->inode)
             return true;
     return false;
 }

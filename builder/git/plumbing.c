@@ -3,16 +3,27 @@
 #include <stdlib.h>
 
 bool git_run(Pool *pool, const AgentGit *git, const char *words, const int *input, Exit *exit,
-                    Error *error) {
-    const Strings variables = strings_split(
-        pool,
-        pool_printf(pool, "PATH=%s\nGIT_ALLOW_PROTOCOL=\nGIT_NO_LAZY_FETCH=1\nGIT_CONFIG_NOSYSTEM=1\nGIT_NO_REPLACE_OBJECTS=1\n"
-                          "GIT_COMMITTER_NAME=warrant\nGIT_COMMITTER_EMAIL=warrant@invalid",
-                    getenv("PATH") ? getenv("PATH") : "/usr/bin:/bin"),
-        '\n');
-    Launch launch = {.program = "git", .variables = strings_terminated(pool, &variables), .input_fd = input};
+             Error *error) {
+    const Strings variables =
+        strings_split(pool,
+                      pool_printf(pool,
+                                  "PATH=%s\nGIT_ALLOW_PROTOCOL=\nGIT_NO_LAZY_FETCH=1\nGIT_CONFIG_"
+                                  "NOSYSTEM=1\nGIT_NO_REPLACE_OBJECTS=1\n"
+                                  "GIT_COMMITTER_NAME=warrant\nGIT_COMMITTER_EMAIL=warrant@invalid",
+                                  getenv("PATH") ? getenv("PATH") : "/usr/bin:/bin"),
+                      '\n');
+    Launch launch = {
+        .program = "git", .variables = strings_terminated(pool, &variables), .input_fd = input};
     const Strings given = strings_split(pool, words, '\t');
-    const char *const fixed[] = {"git", "-C", git->workspace, "--git-dir", git->real.own, "-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null"};
+    const char *const fixed[] = {"git",
+                                 "-C",
+                                 git->workspace,
+                                 "--git-dir",
+                                 git->real.own,
+                                 "-c",
+                                 "core.fsmonitor=false",
+                                 "-c",
+                                 "core.hooksPath=/dev/null"};
     for (size_t i = 0; i < LENGTH(fixed); i++)
         VEC_PUSH(pool, &launch.words, fixed[i]);
     EACH (word, given)
@@ -20,7 +31,8 @@ bool git_run(Pool *pool, const AgentGit *git, const char *words, const int *inpu
     return process_run(pool, &launch, exit, error);
 }
 
-bool git_ask(Pool *pool, const AgentGit *git, const char *words, const char **answer, Error *error) {
+bool git_ask(Pool *pool, const AgentGit *git, const char *words, const char **answer,
+             Error *error) {
     Exit exit;
     if (!git_run(pool, git, words, NULL, &exit, error))
         return false;
@@ -38,4 +50,3 @@ bool git_tell(const AgentGit *git, const char *words, const int *input, Error *e
     return git_run(local, git, words, input, &exit, error) &&
            (exit.status == 0 || FAIL(error, "git, in %s: %s", git->workspace, exit.err.data));
 }
-

@@ -27,12 +27,14 @@ static bool copy_file(Unpacker *unpacker, const char *folder, const char *path, 
     SCOPED_FD int top = open(folder, O_PATH | O_CLOEXEC);
     SCOPED_FD int fd = fd_open_beneath(top, path, O_RDONLY | O_NONBLOCK);
     Buf content = buf_new(local);
-    return fd < 0 || ((fd_read(fd, GIB, &content) || FAIL_ERRNO(error, "cannot read %s/%s", folder, path)) &&
-                      unpack_file(unpacker, path, FILE_PLAIN, &content, error));
+    return fd < 0 ||
+           ((fd_read(fd, GIB, &content) || FAIL_ERRNO(error, "cannot read %s/%s", folder, path)) &&
+            unpack_file(unpacker, path, FILE_PLAIN, &content, error));
 }
 
 /* Nothing of the real settings is in it: they may hold credentials. */
-static bool make_repository(const Stage *stage, const AgentGit *git, const char *author, Error *error) {
+static bool make_repository(const Stage *stage, const AgentGit *git, const char *author,
+                            Error *error) {
     SCOPED_POOL(local);
     Unpacker *files = NULL;
     const char *format = NULL;
@@ -41,15 +43,22 @@ static bool make_repository(const Stage *stage, const AgentGit *git, const char 
     const bool is_detached = same(git->branch, "HEAD");
     return git_ask(local, git, "rev-parse\t--show-object-format", &format, error) &&
            git_ask(local, git, "rev-parse\t--shared-index-path", &shared_index, error) &&
-           git_ask(local, git, "for-each-ref\t--format=%(objectname) %(refname)\trefs/heads\trefs/tags\trefs/remotes", &refs, error) &&
-           unpack_start(local, path_join(local, stage->plan.folder, "git"), stage->owner, 0755, &files, error) &&
-           put_text(files, "HEAD", error, "%s%s\n", is_detached ? "" : "ref: ", is_detached ? git->head : git->branch) &&
+           git_ask(local, git,
+                   "for-each-ref\t--format=%(objectname) "
+                   "%(refname)\trefs/heads\trefs/tags\trefs/remotes",
+                   &refs, error) &&
+           unpack_start(local, path_join(local, stage->plan.folder, "git"), stage->owner, 0755,
+                        &files, error) &&
+           put_text(files, "HEAD", error, "%s%s\n",
+                    is_detached ? "" : "ref: ", is_detached ? git->head : git->branch) &&
            put_text(files, "packed-refs", error, "%s%s", refs, *refs ? "\n" : "") &&
            put_text(files, "refs/.keep", error, "%s", "") &&
            put_text(files, "objects/info/alternates", error, CELL_OBJECTS "\n") &&
            put_text(files, "config", error,
-                    "[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = %s\n[gc]\nauto = 0\n"
-                    "[user]\nname = %s\nemail = %s@warrant.invalid\n", format, author, author) &&
+                    "[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = "
+                    "%s\n[gc]\nauto = 0\n"
+                    "[user]\nname = %s\nemail = %s@warrant.invalid\n",
+                    format, author, author) &&
            copy_file(files, git->real.own, "index", error) &&
            (!*shared_index || copy_file(files, git->real.own, path_name(shared_index), error)) &&
            copy_file(files, git->real.common, "shallow", error) &&
@@ -62,17 +71,22 @@ static bool add_mounts(Stage *stage, const AgentGit *git, Error *error) {
     const char *pointer = path_join(pool, stage->plan.folder, "gitfile");
     const bool is_folder = same(git->real.own, dot_git);
     const char text[] = "gitdir: " CELL_GIT "\n";
-    VEC_PUSH(pool, &stage->plan.live, (LiveMount){{path_join(pool, git->real.common, "objects"), CELL_OBJECTS, ""}, false});
-    VEC_PUSH(pool, &stage->plan.live, (LiveMount){{path_join(pool, stage->plan.folder, "git"), is_folder ? dot_git : CELL_GIT, ""}, true});
+    VEC_PUSH(pool, &stage->plan.live,
+             (LiveMount){{path_join(pool, git->real.common, "objects"), CELL_OBJECTS, ""}, false});
+    VEC_PUSH(pool, &stage->plan.live,
+             (LiveMount){
+                 {path_join(pool, stage->plan.folder, "git"), is_folder ? dot_git : CELL_GIT, ""},
+                 true});
     if (is_folder)
         return true;
     VEC_PUSH(pool, &stage->plan.live, (LiveMount){{pointer, dot_git, ""}, false});
     return file_create(pointer, text, strlen(text), 0644, error) &&
-           (stage->owner == UNPACK_OWN || chown(pointer, stage->owner, stage->owner) == 0 || FAIL_ERRNO(error, "cannot hand over %s", pointer));
+           (stage->owner == UNPACK_OWN || chown(pointer, stage->owner, stage->owner) == 0 ||
+            FAIL_ERRNO(error, "cannot hand over %s", pointer));
 }
 
 bool private_git_prepare(Stage *stage, const char *workspace, const char *author, bool is_withheld,
-                     const AgentGit **prepared, Error *error) {
+                         const AgentGit **prepared, Error *error) {
     Pool *pool = stage->pool;
     AgentGit *git = POOL_NEW(pool, AgentGit);
     *git = (AgentGit){.workspace = workspace};
@@ -83,8 +97,10 @@ bool private_git_prepare(Stage *stage, const char *workspace, const char *author
         !hooks_freeze(stage, git, error))
         return false;
     EACH (folder, stage->project->agent_folders)
-        if (path_within(git->real.common, folder->place.real) || path_within(folder->place.real, git->real.common))
-            return FAIL(error, "builder.writable: %s overlaps the git repository", folder->place.named);
+        if (path_within(git->real.common, folder->place.real) ||
+            path_within(folder->place.real, git->real.common))
+            return FAIL(error, "builder.writable: %s overlaps the git repository",
+                        folder->place.named);
     if (is_withheld) {
         VEC_PUSH(pool, &stage->plan.showings, pool_printf(pool, "%c.git", SHOW_COVERED));
         return true;

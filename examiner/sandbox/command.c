@@ -10,15 +10,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <netinet/in.h>
 #include <poll.h>
 #include <pty.h>
 #include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <utmp.h>
-#include <netinet/in.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 
 enum { NAP_MILLISECONDS = 5, PROBE_MILLISECONDS = 50, EXIT_NOT_FOUND = 127 };
 
@@ -179,7 +179,9 @@ static bool listen_at(int family, const void *address, socklen_t size, int *fd) 
 /* An agent's only ways out are served from outside, on sockets that are made in its cell. */
 static bool hand_out_agents_fds(const CellPlan *plan, Error *error) {
     const struct sockaddr_un desk = {.sun_family = AF_UNIX, .sun_path = AGENT_SOCKET};
-    const struct sockaddr_in proxy = {.sin_family = AF_INET, .sin_port = htons(AGENT_PROXY_PORT), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    const struct sockaddr_in proxy = {.sin_family = AF_INET,
+                                      .sin_port = htons(AGENT_PROXY_PORT),
+                                      .sin_addr = {htonl(INADDR_LOOPBACK)}};
     int fds[AGENT_FDS] = {-1, open(AGENT_OWN, O_PATH | O_CLOEXEC), -1};
     const bool is_sent =
         (fds[AGENT_FOLDER] >= 0 && listen_at(AF_UNIX, &desk, sizeof desk, &fds[AGENT_DESK]) &&
@@ -196,7 +198,8 @@ static bool prepare(Pool *pool, const CellPlan *plan, const Job *job, Error *err
     const char *folder = terms->kind == JOB_TOOL ? place(pool, plan, "/tmp")
                          : terms->in_workspace   ? workspace_of(pool, plan)
                                                  : place(pool, plan, CELL_CHECK);
-    if (terms->kind == JOB_AGENT && terms->streams != STREAMS_DATA && !hand_out_agents_fds(plan, error))
+    if (terms->kind == JOB_AGENT && terms->streams != STREAMS_DATA &&
+        !hand_out_agents_fds(plan, error))
         return false;
     if (plan->kind == CELL_BARE && !link_bare_home(pool, plan, error))
         return false;
@@ -207,7 +210,9 @@ static bool prepare(Pool *pool, const CellPlan *plan, const Job *job, Error *err
 void command_run(const CellPlan *plan, const Job *job, int channel, CellReport *report) {
     /* The environment, which starts empty, points into this pool for good. */
     static Pool lasting;
-    const Start how = plan->terms->streams == STREAMS_TERMINAL ? START_ON_TERMINAL : plan->terms->streams == STREAMS_PIPES ? START_ON_PIPES : START_PLAIN;
+    const Start how = plan->terms->streams == STREAMS_TERMINAL ? START_ON_TERMINAL
+                      : plan->terms->streams == STREAMS_PIPES  ? START_ON_PIPES
+                                                               : START_PLAIN;
     Error *error = &report->error;
     pid_t command = 0;
     report->cause = CAUSE_START;

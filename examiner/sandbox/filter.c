@@ -3,6 +3,7 @@
 #include "base/file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/netlink.h>
 #include <linux/seccomp.h>
@@ -13,7 +14,6 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
-#include <fcntl.h>
 
 enum { BINARY_TREE = 2 }; /* libseccomp's level of optimization */
 #define LOW_BITS 0xffffffffU
@@ -126,8 +126,9 @@ static bool refuse_mode(scmp_filter_ctx rules, uint64_t bit) {
         const char *name;
         unsigned mode;
         unsigned flags;
-    } CALLS[] = {{"chmod", 1, 0}, {"fchmod", 1, 0}, {"fchmodat", 2, 0}, {"fchmodat2", 2, 0}, {"creat", 1, 0},
-                 {"mknod", 1, 0}, {"mknodat", 2, 0}, {"open", 2, 1}, {"openat", 3, 2}};
+    } CALLS[] = {{"chmod", 1, 0},     {"fchmod", 1, 0}, {"fchmodat", 2, 0},
+                 {"fchmodat2", 2, 0}, {"creat", 1, 0},  {"mknod", 1, 0},
+                 {"mknodat", 2, 0},   {"open", 2, 1},   {"openat", 3, 2}};
     static const uint64_t CREATES[] = {O_CREAT, O_TMPFILE & ~O_DIRECTORY};
     bool added = true;
     for (size_t i = 0; i < LENGTH(CALLS); i++) {
@@ -135,9 +136,10 @@ static bool refuse_mode(scmp_filter_ctx rules, uint64_t bit) {
         if (call >= 0 && CALLS[i].flags == 0)
             added &= refuse_if(rules, call, CALLS[i].mode, bit, bit);
         for (size_t j = 0; call >= 0 && CALLS[i].flags > 0 && j < LENGTH(CREATES); j++)
-            added &= seccomp_rule_add(rules, SCMP_ACT_ERRNO(EPERM), call, 2,
-                                      SCMP_CMP(CALLS[i].mode, SCMP_CMP_MASKED_EQ, bit, bit),
-                                      SCMP_CMP(CALLS[i].flags, SCMP_CMP_MASKED_EQ, CREATES[j], CREATES[j])) == 0;
+            added &= seccomp_rule_add(
+                         rules, SCMP_ACT_ERRNO(EPERM), call, 2,
+                         SCMP_CMP(CALLS[i].mode, SCMP_CMP_MASKED_EQ, bit, bit),
+                         SCMP_CMP(CALLS[i].flags, SCMP_CMP_MASKED_EQ, CREATES[j], CREATES[j])) == 0;
     }
     return added;
 }
@@ -167,7 +169,8 @@ static bool compile(Pool *pool, uint32_t otherwise, bool (*add)(scmp_filter_ctx)
 }
 
 bool filter_compile(Pool *pool, bool writes_on_host, Filter *filter, Error *error) {
-    return (compile(pool, SCMP_ACT_ALLOW, writes_on_host ? add_agents_refusals : add_refusals, &filter->refusals) &&
+    return (compile(pool, SCMP_ACT_ALLOW, writes_on_host ? add_agents_refusals : add_refusals,
+                    &filter->refusals) &&
             compile(pool, SCMP_ACT_ERRNO(ENOSYS), add_allowlist, &filter->allowlist)) ||
            FAIL(error, "libseccomp cannot compile the system-call filter");
 }

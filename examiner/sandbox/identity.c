@@ -3,17 +3,17 @@
 #include "base/file.h"
 #include "examiner/sandbox/layout.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
+#include <sched.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/capability.h>
 #include <sys/prctl.h>
-#include <unistd.h>
-#include <sched.h>
-#include <signal.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
-#include <errno.h>
+#include <unistd.h>
 
 static bool write_setting(const char *process, const char *name, const char *text, Error *error) {
     SCOPED_POOL(local);

@@ -6,7 +6,6 @@
 #include "examiner/sandbox/layout.h"
 #include "examiner/sandbox/mounts.h"
 
-
 #include <limits.h>
 #include <sys/mount.h>
 #include <unistd.h>
@@ -33,7 +32,8 @@ static bool send_mapped(const LiveMount *live, int channel, Error *error) {
         return FAIL_ADVISING(error, "Under root that takes an ID-mapped mount, as ext4, XFS and "
                                     "Btrfs have. Move the folder, or run as an ordinary user.");
     }
-    return channel_send(channel, "", 1, &tree, 1) || FAIL_ERRNO(error, "the launcher does not answer");
+    return channel_send(channel, "", 1, &tree, 1) ||
+           FAIL_ERRNO(error, "the launcher does not answer");
 }
 
 bool live_send(const SandboxPlan *plan, int channel, Error *error) {

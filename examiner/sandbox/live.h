@@ -7,6 +7,7 @@
 /* In warrant itself, which alone has the privilege: sends such mounts to the launcher. */
 MUST_CHECK bool live_send(const SandboxPlan *plan, int channel, Error *error);
 /* In the launcher: puts the live mounts in the yard that is being built at `root`. */
-MUST_CHECK bool live_add_to_yard(const SandboxPlan *plan, int channel, const char *root, Error *error);
+MUST_CHECK bool live_add_to_yard(const SandboxPlan *plan, int channel, const char *root,
+                                 Error *error);
 /* In a cell, where the yard is at `yard`. */
 MUST_CHECK bool live_add_to_cell(const SandboxPlan *plan, const char *yard, Error *error);

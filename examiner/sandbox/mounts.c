@@ -101,8 +101,8 @@ bool mount_copy(const char *source, int users, unsigned rules, int *tree) {
                                 .propagation = MS_PRIVATE,
                                 .user_namespace = users >= 0 ? (uint64_t)users : 0};
     *tree = (int)syscall(SYS_open_tree, AT_FDCWD, source, CLONE_TREE | O_CLOEXEC | AT_RECURSIVE);
-    return *tree >= 0 && syscall(SYS_mount_setattr, *tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &change,
-                                 sizeof change) == 0;
+    return *tree >= 0 && syscall(SYS_mount_setattr, *tree, "", AT_EMPTY_PATH | AT_RECURSIVE,
+                                 &change, sizeof change) == 0;
 }
 
 bool mount_attach(int tree, const char *target, Error *error) {

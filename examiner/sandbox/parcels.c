@@ -47,7 +47,8 @@ bool plan_unpack(Pool *pool, int fd, SandboxPlan *plan) {
     for (size_t i = 0; i + MOUNT_PARTS <= mounts.count; i += MOUNT_PARTS)
         VEC_PUSH(pool, &plan->mounts, mount_at(&mounts, i));
     for (size_t i = 0; i + MOUNT_PARTS < live.count; i += MOUNT_PARTS + 1)
-        VEC_PUSH(pool, &plan->live, (LiveMount){mount_at(&live, i), *live.items[i + MOUNT_PARTS] != '\0'});
+        VEC_PUSH(pool, &plan->live,
+                 (LiveMount){mount_at(&live, i), *live.items[i + MOUNT_PARTS] != '\0'});
     return parcel_take(&parcel, &plan->path) && parcel_take(&parcel, &plan->env) &&
            parcel_take(&parcel, &plan->private_paths) && parcel_take(&parcel, &plan->showings);
 }

@@ -4,9 +4,9 @@
 #include "examiner/sandbox/copy.h"
 #include "examiner/sandbox/layers.h"
 #include "examiner/sandbox/layout.h"
+#include "examiner/sandbox/live.h"
 #include "examiner/sandbox/mounts.h"
 #include "examiner/snapshot/unpack.h"
-#include "examiner/sandbox/live.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -7,8 +7,8 @@
 #include "examiner/sandbox/identity.h"
 #include "examiner/sandbox/launcher.h"
 #include "examiner/sandbox/layout.h"
-#include "examiner/snapshot/unpack.h"
 #include "examiner/sandbox/live.h"
+#include "examiner/snapshot/unpack.h"
 
 #include <errno.h>
 #include <fcntl.h>

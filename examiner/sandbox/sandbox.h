@@ -52,7 +52,7 @@ typedef struct {
     bool is_bare; /* no cells at all */
     bool wants_copies;
     bool has_snapshot;
-    
+
     uint64_t disk; /* for each step of setup */
     size_t steps;
     bool has_inputs[SETUP_MOST_STEPS];
@@ -66,15 +66,15 @@ typedef struct {
     Strings path;
     Strings env;
     Strings private_paths; /* covered wherever a mount would show them */
-    VEC(LiveMount) live; /* the workspace first */
-    Strings showings;    /* of that; the first is of its top, "." */
+    VEC(LiveMount) live;   /* the workspace first */
+    Strings showings;      /* of that; the first is of its top, "." */
 } SandboxPlan;
 
 typedef enum {
     JOB_CHECK,
     JOB_STEP,     /* of setup: no check, and what it writes in the workspace is kept */
     JOB_TOOL,     /* neither check nor workspace */
-    JOB_AGENT, /* the live mounts, and neither check nor snapshot */
+    JOB_AGENT,    /* the live mounts, and neither check nor snapshot */
     JOB_STANDINS, /* no cell: makes the stand-ins, once setup is done */
 } JobKind;
 
@@ -82,7 +82,7 @@ typedef enum {
     STREAMS_RECORDED,
     STREAMS_DATA,     /* standard input and output are the job's `stream` */
     STREAMS_TERMINAL, /* the command gets a terminal, whose other side is sent over `stream` */
-STREAMS_PIPES, /* it gets three pipes, whose other ends are sent likewise */
+    STREAMS_PIPES,    /* it gets three pipes, whose other ends are sent likewise */
 } Streams;
 
 /* What an agent's cell sends over `stream` before that, unless its streams are data. The proxy's

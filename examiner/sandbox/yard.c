@@ -2,11 +2,11 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "examiner/sandbox/launcher.h"
 #include "examiner/sandbox/layers.h"
 #include "examiner/sandbox/layout.h"
-#include "examiner/sandbox/mounts.h"
 #include "examiner/sandbox/live.h"
-#include "examiner/sandbox/launcher.h"
+#include "examiner/sandbox/mounts.h"
 
 #include <errno.h>
 #include <glob.h>
@@ -95,7 +95,10 @@ static bool show(const Yard *yard, const char *source, const char *place) {
         return false;
     EACH (path, yard->plan->private_paths)
         if (path_within(*path, source) &&
-            !mount_cover(same(*path, source) ? target : path_join(yard->pool, target, path_below(*path, source)), yard->error))
+            !mount_cover(same(*path, source)
+                             ? target
+                             : path_join(yard->pool, target, path_below(*path, source)),
+                         yard->error))
             return false;
     return true;
 }
@@ -212,7 +215,8 @@ bool yard_build(const SandboxPlan *plan, bool *uses_overlays, Error *error) {
     const bool is_filled = set_propagation("/", MS_REC | MS_PRIVATE, error) &&
                            mount_fresh("tmpfs", yard.root, MS_NODEV, "mode=755", error) &&
                            set_propagation(yard.root, MS_UNBINDABLE, error) &&
-                           add_own_files(&yard) && add_trees(&yard) && add_host_files(&yard) && live_add_to_yard(plan, LAUNCHER_CHANNEL, yard.root, error);
+                           add_own_files(&yard) && add_trees(&yard) && add_host_files(&yard) &&
+                           live_add_to_yard(plan, LAUNCHER_CHANNEL, yard.root, error);
     *uses_overlays = is_filled && can_overlay(&yard);
     return is_filled && set_propagation(yard.root, MS_PRIVATE, error) &&
            mount_pivot(yard.root, OLD_ROOT, error) && mount_detach(OLD_ROOT, error) &&

@@ -22,7 +22,8 @@ Sink unpack_sink(Unpacker *unpacker);
 MUST_CHECK bool unpack_end(Unpacker *unpacker, Error *error);
 
 /* All three, for bytes that are at hand. */
-MUST_CHECK bool unpack_file(Unpacker *unpacker, const char *path, FileKind kind, const Buf *content, Error *error);
+MUST_CHECK bool unpack_file(Unpacker *unpacker, const char *path, FileKind kind, const Buf *content,
+                            Error *error);
 
 /* Gives the file at `source` one more name. */
 MUST_CHECK bool unpack_hard_link(Unpacker *unpacker, const char *source, const char *path,
