@@ -41,18 +41,19 @@ static const char *command_pattern(Pool *pool, const char *command) {
 /* The top folder, since the next run will touch other files there. */
 static const char *path_pattern(Pool *pool, const char *path) {
     const Strings names = strings_split(pool, path, '/');
-    Strings kept = {0};
+    const char *top = NULL;
+    size_t depth = 0;
     EACH (name, names) {
-        if (same(*name, "..") && kept.count == 0)
+        if (same(*name, "..") && depth == 0)
             return NULL;
         if (same(*name, ".."))
-            kept.count--;
-        else if (!same(*name, "."))
-            VEC_PUSH(pool, &kept, *name);
+            depth--;
+        else if (!same(*name, ".") && depth++ == 0)
+            top = *name;
     }
-    if (*path == '/' || kept.count == 0)
+    if (*path == '/' || depth == 0)
         return NULL;
-    return pool_printf(pool, "%s%s", glob_escape(pool, kept.items[0]), kept.count > 1 ? "/**" : "");
+    return pool_printf(pool, "%s%s", glob_escape(pool, top), depth > 1 ? "/**" : "");
 }
 
 /* The whole host, which also keeps a token in the URL out of the draft. */
