@@ -4,7 +4,8 @@
 #include "policy/selector.h"
 
 const Option OPTIONS[OPTION_COUNT] = {
-    [OPTION_NAME] = {"--name", NULL, "NAME", false, "the project's name; by default its folder's"},
+    [OPTION_NAME] = {"--name", NULL, "NAME", false,
+                     "the project's name, by default its folder's; or the agent's"},
     [OPTION_WORKSPACE] = {"--workspace", NULL, "W", false,
                           "the builder's folder, tar or zip, in the place of project.workspace"},
     [OPTION_REV] = {"--rev", NULL, "REV", false,
@@ -57,7 +58,7 @@ const Option OPTIONS[OPTION_COUNT] = {
     [OPTION_KEY] = {"--key", NULL, "NAME", false,
                     "the principal's key that signs, if you hold several"},
     [OPTION_ENTRY] = {"--entry", NULL, "ENTRY", false,
-                      "take this warrant, not the latest decision"},
+                      "take this entry: a warrant, not the latest decision; or a build"},
     [OPTION_WITH_HIDDEN] = {"--with-hidden", NULL, NULL, false,
                             "include the hidden checks, and output with secrets"},
     [OPTION_TRUST] = {"--trust", NULL, "PRINCIPAL.pem", false, "a principal's public key"},
@@ -116,8 +117,7 @@ const Command COMMANDS[] = {
      "Run it when the feature has landed. It cannot be undone."},
     {"reopen", "[CHECK]",
      WITH(REASON) | WITH_SOURCE | WITH(CHANGE) | WITH(ATTEMPTS) | WITH(VIOLATIONS) | AS_PRINCIPAL,
-     0, command_reopen,
-     "set aside a check's failure, a revocation, or a change's attempts or violations",
+     0, command_reopen, "set aside a failure, a revocation, attempts or violations",
      "A check must still pass. For a revocation, give the gate's name or the warrant's entry in "
      "the place of CHECK. Both need --reason."},
     {"override", "ACTION", WITH(REASON) | WITH(FOR) | WITH_SOURCE | AS_PRINCIPAL, WITH(REASON),
@@ -190,7 +190,8 @@ const Command COMMANDS[] = {
      "It reads Claude Code's hook JSON, and verifies. The status is 0 to let it stop, else 2."},
     {"mcp", "[SERVER...]", WITH(WORKSPACE) | WITH(CHANGE) | WITH(PROXY), 0, command_mcp,
      "serve brief, verify, report and ask to an agent, over MCP",
-     "It speaks on standard input and output, and always as the builder."},
+     "It speaks on standard input and output, and always as the builder. With --proxy it serves "
+     "the tools of SERVER in the place of its own."},
     {"contract validate", "FILE", 0, 0, command_contract_validate, "check an agent contract",
      "It lists each key that is accepted but not enforced. The status is 1 if it is invalid."},
     {"contract compat", "INNER OUTER", 0, 0, command_contract_compat,

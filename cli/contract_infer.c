@@ -1,13 +1,21 @@
+#include "auditor/case.h"
+#include "builder/observe.h"
 #include "cli/destination.h"
 #include "policy/contract/infer.h"
 
 static bool observe(const Session *session, Observation *observation, Error *error) {
     const Call *call = session->call;
+    EntryChoice choice = {0};
+    Entry start;
     if (call_has(call, OPTION_ENTRY) == (call->operands.count > 0))
         return FAIL(error, "give either a trace or --entry");
-    if (call_has(call, OPTION_ENTRY))
-        return FAIL(error, "--entry: a recorded run cannot be read; give a trace");
-    return infer_read_trace(call->pool, call->operands.items[0], observation, error);
+    if (call->operands.count > 0)
+        return infer_read_trace(call->pool, call->operands.items[0], observation, error);
+    if (!session->ledger)
+        return FAIL(error, "--entry needs a project; name it with -C DIR");
+    return call_entry(call_option(call, OPTION_ENTRY, ""), &choice.seq, error) &&
+           case_find(call->pool, session->ledger, LEDGER_READ, choice, &start, error) &&
+           observe_build(call->pool, session->ledger, &start, observation, error);
 }
 
 bool command_contract_infer(Call *call, Error *error) {
@@ -24,11 +32,9 @@ bool command_contract_infer(Call *call, Error *error) {
     buf_puts(&draft, infer_draft(call->pool, &observation));
     if (!contract_parse(call->pool, "the draft", &draft, &contract, error))
         return false;
-    if (call->wants_json)
-        out_json(&call->out, json_build("{ss ss ss}", "name", contract.name, "digest",
-                                        contract.digest.text, "text", draft.data));
-    else
-        buf_puts(&call->out.text, draft.data);
     call->says_yes = true;
-    return destination_publish(&session, error);
+    return destination_publish(&session, draft.data,
+                               json_build("{ss ss ss}", "name", contract.name, "digest",
+                                          contract.digest.text, "text", draft.data),
+                               error);
 }

@@ -49,7 +49,7 @@ void help_print(Call *call) {
     out_line(out, STYLE_PLAIN, "Gates an agent's code on evidence that it keeps your promises.");
     out_gap(out);
     for (const Command *command = COMMANDS; command->name; command++) {
-        out_part(out, STYLE_BOLD, "  %-17s", command->name);
+        out_part(out, STYLE_BOLD, "  %-18s", command->name);
         out_line(out, STYLE_PLAIN, " %s", command->summary);
     }
     print_options(call, EVERY_COMMAND | WITH(VERSION));

@@ -148,7 +148,6 @@ static void print_steps(Out *out, const StepRows *steps) {
 }
 
 static void print_conduct(Out *out, const OpenResults *open) {
-    SCOPED_POOL(local);
     EACH (violation, open->violations)
         out_line(out, STYLE_BAD, "The contract is violated, so every gate denies: %s", *violation);
     if (open->is_unchanged)

@@ -73,7 +73,7 @@ static bool find_forbidden(Pool *pool, const AgentGit *git, const Contract *cont
                   "diff-tree\t-r\t-z\t--name-only\t--no-renames\t--ignore-submodules=none\t%s\t%s",
                   git->head, commits->head)
             : pool_printf(pool, "ls-tree\t-r\t-z\t--name-only\t%s", commits->head);
-    if (!git_run(pool, git, words, NULL, &exit, error))
+    if (!plumbing_run(pool, git, words, NULL, &exit, error))
         return false;
     for (const char *path = exit.out.data; path < exit.out.data + exit.out.size;
          path += strlen(path) + 1)
@@ -88,11 +88,12 @@ static bool may_advance(const AgentGit *git, const Commits *commits, bool *may, 
     const char *branch = NULL;
     const char *head = NULL;
     const char *base = "";
-    if (!git_ask(local, git, "symbolic-ref\t-q\tHEAD", &branch, error) ||
-        !git_ask(local, git, "rev-parse\t-q\t--verify\tHEAD^{commit}", &head, error) ||
+    if (!plumbing_ask(local, git, "symbolic-ref\t-q\tHEAD", &branch, error) ||
+        !plumbing_ask(local, git, "rev-parse\t-q\t--verify\tHEAD^{commit}", &head, error) ||
         (*git->head &&
-         !git_ask(local, git, pool_printf(local, "merge-base\t%s\t%s", git->head, commits->head),
-                  &base, error)))
+         !plumbing_ask(local, git,
+                       pool_printf(local, "merge-base\t%s\t%s", git->head, commits->head), &base,
+                       error)))
         return false;
     *may = commits->forbidden.count == 0 && same(*branch ? branch : "HEAD", git->branch) &&
            same(head, git->head) && same(base, git->head);
@@ -114,9 +115,9 @@ bool commits_take(Pool *pool, const AgentGit *git, const Stage *stage, const San
         return true;
     SCOPED_FD int readable = -1;
     if (!file_open(pack->temporary, &readable, error) ||
-        !git_tell(git, "index-pack\t--stdin\t--strict", &readable, error) ||
-        !git_ask(pool, git, pool_printf(local, "rev-parse\t-q\t--verify\t%s^{commit}", id), &found,
-                 error))
+        !plumbing_tell(git, "index-pack\t--stdin\t--strict", &readable, error) ||
+        !plumbing_ask(pool, git, pool_printf(local, "rev-parse\t-q\t--verify\t%s^{commit}", id),
+                      &found, error))
         return false;
     if (!same(found, id))
         return FAIL(error, "its HEAD is no commit");
@@ -125,10 +126,10 @@ bool commits_take(Pool *pool, const AgentGit *git, const Stage *stage, const San
         !may_advance(git, commits, &may, error))
         return false;
     commits->ref = pool_printf(pool, "%s", may ? git->branch : side_ref);
-    return git_tell(git,
-                    pool_printf(local, "update-ref\t-m\twarrant build\t%s\t%s\t%s", commits->ref,
-                                found, may ? git->head : ""),
-                    NULL, error) &&
-           (!may ||
-            git_tell(git, pool_printf(local, "read-tree\t--reset\t-i\t%s", found), NULL, error));
+    return plumbing_tell(git,
+                         pool_printf(local, "update-ref\t-m\twarrant build\t%s\t%s\t%s",
+                                     commits->ref, found, may ? git->head : ""),
+                         NULL, error) &&
+           (!may || plumbing_tell(git, pool_printf(local, "read-tree\t--reset\t-i\t%s", found),
+                                  NULL, error));
 }

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-bool git_run(Pool *pool, const AgentGit *git, const char *words, const int *input, Exit *exit,
-             Error *error) {
+bool plumbing_run(Pool *pool, const AgentGit *git, const char *words, const int *input, Exit *exit,
+                  Error *error) {
     const Strings variables =
         strings_split(pool,
                       pool_printf(pool,
@@ -31,10 +31,10 @@ bool git_run(Pool *pool, const AgentGit *git, const char *words, const int *inpu
     return process_run(pool, &launch, exit, error);
 }
 
-bool git_ask(Pool *pool, const AgentGit *git, const char *words, const char **answer,
-             Error *error) {
+bool plumbing_ask(Pool *pool, const AgentGit *git, const char *words, const char **answer,
+                  Error *error) {
     Exit exit;
-    if (!git_run(pool, git, words, NULL, &exit, error))
+    if (!plumbing_run(pool, git, words, NULL, &exit, error))
         return false;
     if (exit.status > 1)
         return FAIL(error, "git, in %s: %s", git->workspace, exit.err.data);
@@ -44,9 +44,9 @@ bool git_ask(Pool *pool, const AgentGit *git, const char *words, const char **an
     return true;
 }
 
-bool git_tell(const AgentGit *git, const char *words, const int *input, Error *error) {
+bool plumbing_tell(const AgentGit *git, const char *words, const int *input, Error *error) {
     SCOPED_POOL(local);
     Exit exit;
-    return git_run(local, git, words, input, &exit, error) &&
+    return plumbing_run(local, git, words, input, &exit, error) &&
            (exit.status == 0 || FAIL(error, "git, in %s: %s", git->workspace, exit.err.data));
 }

@@ -13,9 +13,10 @@ typedef struct {
 } AgentGit;
 
 /* `input` is a file, or NULL. */
-MUST_CHECK bool git_run(Pool *pool, const AgentGit *git, const char *words, const int *input,
-                        Exit *exit, Error *error);
+MUST_CHECK bool plumbing_run(Pool *pool, const AgentGit *git, const char *words, const int *input,
+                             Exit *exit, Error *error);
 /* What it prints, less the last newline. The status 1, by which git says "none", is no failure. */
-MUST_CHECK bool git_ask(Pool *pool, const AgentGit *git, const char *words, const char **answer,
-                        Error *error);
-MUST_CHECK bool git_tell(const AgentGit *git, const char *words, const int *input, Error *error);
+MUST_CHECK bool plumbing_ask(Pool *pool, const AgentGit *git, const char *words,
+                             const char **answer, Error *error);
+MUST_CHECK bool plumbing_tell(const AgentGit *git, const char *words, const int *input,
+                              Error *error);

@@ -41,12 +41,12 @@ static bool make_repository(const Stage *stage, const AgentGit *git, const char 
     const char *refs = NULL;
     const char *shared_index = NULL;
     const bool is_detached = same(git->branch, "HEAD");
-    return git_ask(local, git, "rev-parse\t--show-object-format", &format, error) &&
-           git_ask(local, git, "rev-parse\t--shared-index-path", &shared_index, error) &&
-           git_ask(local, git,
-                   "for-each-ref\t--format=%(objectname) "
-                   "%(refname)\trefs/heads\trefs/tags\trefs/remotes",
-                   &refs, error) &&
+    return plumbing_ask(local, git, "rev-parse\t--show-object-format", &format, error) &&
+           plumbing_ask(local, git, "rev-parse\t--shared-index-path", &shared_index, error) &&
+           plumbing_ask(local, git,
+                        "for-each-ref\t--format=%(objectname) "
+                        "%(refname)\trefs/heads\trefs/tags\trefs/remotes",
+                        &refs, error) &&
            unpack_start(local, path_join(local, stage->plan.folder, "git"), stage->owner, 0755,
                         &files, error) &&
            put_text(files, "HEAD", error, "%s%s\n",
@@ -105,8 +105,8 @@ bool private_git_prepare(Stage *stage, const char *workspace, const char *author
         VEC_PUSH(pool, &stage->plan.showings, pool_printf(pool, "%c.git", SHOW_COVERED));
         return true;
     }
-    if (!git_ask(pool, git, "symbolic-ref\t-q\tHEAD", &git->branch, error) ||
-        !git_ask(pool, git, "rev-parse\t-q\t--verify\tHEAD^{commit}", &git->head, error))
+    if (!plumbing_ask(pool, git, "symbolic-ref\t-q\tHEAD", &git->branch, error) ||
+        !plumbing_ask(pool, git, "rev-parse\t-q\t--verify\tHEAD^{commit}", &git->head, error))
         return false;
     git->branch = *git->branch ? git->branch : "HEAD";
     *prepared = git;

@@ -3,6 +3,7 @@
 #include "policy/contract/conditions.h"
 #include "policy/contract/glob.h"
 #include "policy/contract/shape.h"
+#include "policy/hosts.h"
 
 #include <string.h>
 
@@ -85,6 +86,16 @@ static bool read_patterns(Load *load, const Setting *setting) {
         if (strlen(*pattern) > GLOB_LONGEST)
             return REFUSE_SETTING(load, setting, "has a pattern past the limit of %d bytes",
                                   GLOB_LONGEST);
+    return true;
+}
+
+static bool read_network(Load *load, const Setting *setting) {
+    Error cause;
+    if (!read_patterns(load, setting))
+        return false;
+    EACH (pattern, load->contract.network)
+        if (!hosts_check_pattern(*pattern, &cause))
+            return REFUSE_SETTING(load, setting, "has a fault: %s", cause.text);
     return true;
 }
 
@@ -207,7 +218,7 @@ static const Row ROWS[] = {
     {"effects", "authorized", KEY_RESTRICTS, read_section, 0},
     {"effects", "declared", KEY_INERT, read_unenforced, 0},
     {AUTHORIZED, "tools", KEY_RESTRICTS, read_patterns, AT(contract.tools)},
-    {AUTHORIZED, "network", KEY_RESTRICTS, read_patterns, AT(contract.network)},
+    {AUTHORIZED, "network", KEY_RESTRICTS, read_network, AT(contract.network)},
     {AUTHORIZED, "state_writes", KEY_INERT, read_state_writes, AT(contract.state_writes)},
     {AUTHORIZED, "filesystem", KEY_RESTRICTS, read_section, 0},
     {AUTHORIZED, "shell", KEY_RESTRICTS, read_section, 0},

@@ -7,6 +7,7 @@
 #include "policy/contract/command.h"
 #include "policy/contract/glob.h"
 #include "policy/contract/value.h"
+#include "policy/hosts.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -57,22 +58,20 @@ static const char *path_pattern(Pool *pool, const char *path) {
 }
 
 /* The whole host, which also keeps a token in the URL out of the draft. */
-static const char *url_pattern(Pool *pool, const char *url) {
-    if (strncasecmp(url, "http://", strlen("http://")) != 0 &&
-        strncasecmp(url, "https://", strlen("https://")) != 0)
+/* Without the user and the query, which may be secrets. */
+static const char *url_pattern(Pool *pool, const char *text) {
+    const char *authority = strstr(text, "://");
+    Url url;
+    Error unfit;
+    if (!authority)
         return NULL;
-    const size_t scheme = strcspn(url, "/") + 2;
-    const char *authority = pool_copy(pool, url + scheme, strcspn(url + scheme, "/?#"));
-    const char *user_end = strrchr(authority, '@');
-    const char *host = user_end ? user_end + 1 : authority;
-    const char *bracket =
-        *host == '[' ? host + 1 + strspn(host + 1, "0123456789abcdefABCDEF:.") : NULL;
-    if (!*host || (bracket && *bracket != ']'))
-        return NULL;
-    for (const char *at = bracket ? bracket + 1 : host; *at; at++)
-        if (!isalnum((unsigned char)*at) && !strchr("-._:", *at))
-            return NULL;
-    return pool_printf(pool, "%.*s%s/*", (int)scheme, url, host);
+    authority += strlen("://");
+    const char *whole = pool_copy(pool, authority, strcspn(authority, "/?#"));
+    const char *host = strchr(whole, '@') ? strrchr(whole, '@') + 1 : whole;
+    return hosts_parse_url(pool, pool_printf(pool, "%.*s%s", (int)(authority - text), text, host),
+                           &url, &unfit)
+               ? pool_printf(pool, "%s://%s/*", url.scheme, hosts_authority(pool, &url))
+               : NULL;
 }
 
 static void add_list(Buf *draft, int indent, const char *key, const Strings *observed,
@@ -95,6 +94,23 @@ static void add_list(Buf *draft, int indent, const char *key, const Strings *obs
     buf_printf(draft, "%*s%s:%s\n", indent, "", key, patterns.count ? "" : " []");
     EACH (pattern, patterns)
         buf_printf(draft, "%*s  - %s\n", indent, "", quoted(local, *pattern));
+}
+
+static const char *as_it_is(Pool *pool, const char *pattern) {
+    (void)pool;
+    return pattern;
+}
+
+static void add_commands(Buf *draft, const Observation *observation) {
+    SCOPED_POOL(local);
+    Strings patterns = {0};
+    EACH (command, observation->commands)
+        VEC_PUSH(local, &patterns, command_pattern(local, *command));
+    EACH (program, observation->programs) {
+        VEC_PUSH(local, &patterns, glob_escape(local, *program));
+        VEC_PUSH(local, &patterns, pool_printf(local, "%s *", glob_escape(local, *program)));
+    }
+    add_list(draft, 6, "commands", &patterns, as_it_is);
 }
 
 /* A fifth more than was used, rounded up. */
@@ -122,16 +138,21 @@ const char *infer_draft(Pool *pool, const Observation *observation) {
         "identity:\n  name: %s\n  version: \"0.1.0\"\n\n"
         "contract:\n  postconditions:\n"
         "    - name: has_output\n      check: output is not None\n"
-        "      enforcement: sync_block\n\n"
+        "      enforcement: %s\n\n"
         "effects:\n  authorized:\n",
-        quoted(pool, name));
+        quoted(pool, name), observation->is_recorded ? "sync_warn" : "sync_block");
     add_list(&draft, 4, "tools", &observation->tools, glob_escape);
     add_list(&draft, 4, "network", &observation->network, url_pattern);
     buf_puts(&draft, "    filesystem:\n");
-    add_list(&draft, 6, "read", &observation->read, path_pattern);
+    if (observation->is_recorded)
+        buf_puts(&draft, "      # What a run reads is not recorded.\n      read: [\"*\"]\n");
+    else
+        add_list(&draft, 6, "read", &observation->read, path_pattern);
+    if (observation->is_partial)
+        buf_puts(&draft, "      # It wrote more files than were recorded.\n");
     add_list(&draft, 6, "write", &observation->write, path_pattern);
     buf_puts(&draft, "    shell:\n");
-    add_list(&draft, 6, "commands", &observation->commands, command_pattern);
+    add_commands(&draft, observation);
     add_budgets(&draft, &observation->used);
     return draft.data;
 }

@@ -11,7 +11,10 @@ typedef struct {
     Strings read;
     Strings write;
     Strings commands;
-    Budgets used; /* the most in any one run */
+    Strings programs; /* that were run, with arguments that are not known */
+    Budgets used;     /* the most in any one run */
+    bool is_recorded; /* by the ledger, which sees neither all reads nor the output */
+    bool is_partial;  /* more was written than is listed */
 } Observation;
 
 MUST_CHECK bool infer_read_trace(Pool *pool, const char *path, Observation *observation,

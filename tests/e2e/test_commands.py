@@ -15,8 +15,10 @@ from harness import SCHEMAS, check, validator, write
 COMMANDS = ["init", "check", "approve", "brief", "verify", "gate", "report", "snapshot",
             "incident add", "incident list", "incident close", "deliver", "reopen", "override",
             "revoke", "log", "why", "replay", "pack", "audit", "attest", "checkpoint", "key new",
-            "key list", "key export", "key add", "key revoke", "shell",
-            "records export", "records verify", "records probe", "doctor", "gc"]
+            "key list", "key export", "key add", "key revoke", "shell", "build", "ask",
+            "hook pre-tool-use", "hook stop", "mcp", "contract validate", "contract compat",
+            "contract infer", "records export", "records verify", "records probe", "doctor",
+            "gc"]
 
 
 @pytest.fixture
@@ -39,7 +41,7 @@ def on_terminal(site, *arguments, stream="stdout", status=0, **variables):
 
 
 def test_help_lists_every_command_and_each_has_a_schema(site):
-    listed = re.findall(r"^  ([a-z]+(?: [a-z]+)?)  ", site.run("--help").stdout, re.MULTILINE)
+    listed = re.findall(r"^  ([a-z]+(?: [a-z-]+)?)  ", site.run("--help").stdout, re.MULTILINE)
     assert listed == COMMANDS
     names = [command.replace(" ", "-") for command in listed]
     assert {file.stem for file in SCHEMAS.iterdir()} >= {*names, "log-verify", "log-accept"}

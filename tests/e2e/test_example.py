@@ -32,7 +32,7 @@ def test_the_demo_tells_the_whole_story_and_leaves_nothing(site):
                 if line.startswith(("GRANTED", "DENIED"))]
     assert verdicts == ["DENIED  merge", "DENIED  merge", "GRANTED  merge", "GRANTED  release",
                         "DENIED  release", "GRANTED  release"]
-    assert "The audit passes" in demo.stdout.splitlines()[-1]
+    assert "The audit passes" in demo.stdout.split("$ warrant")[-1]
     assert (contents(EXAMPLE), contents(site.top)) == before
 
 

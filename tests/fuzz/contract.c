@@ -49,7 +49,12 @@ static Contract drafted(Pool *pool, const Observation *observation) {
 static Contract drafted_from(Pool *pool, const char *text) {
     Strings seen = {0};
     VEC_PUSH(pool, &seen, text);
-    const Contract draft = drafted(pool, &(Observation){text, seen, seen, seen, seen, seen, {0}});
+    const Contract draft = drafted(pool, &(Observation){.name = text,
+                                                        .tools = seen,
+                                                        .network = seen,
+                                                        .read = seen,
+                                                        .write = seen,
+                                                        .commands = seen});
     const size_t size = strlen(text);
     if (*command_normalize(pool, text) && size <= LONGEST_DRAFTED &&
         text_valid_length(text, size) == size)

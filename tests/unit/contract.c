@@ -358,8 +358,12 @@ static const char *const AWKWARD[] = {
 TEST_EACH(a_draft_allows_what_was_seen_and_no_more, AWKWARD) {
     const char *text = AWKWARD[row];
     const Strings seen = {&text, 1, 1};
-    const Contract draft =
-        loaded(infer_draft(pool, &(Observation){text, seen, seen, seen, seen, seen, {0}}));
+    const Contract draft = loaded(infer_draft(pool, &(Observation){.name = text,
+                                                                   .tools = seen,
+                                                                   .network = seen,
+                                                                   .read = seen,
+                                                                   .write = seen,
+                                                                   .commands = seen}));
     ck_assert_str_eq(draft.name, text);
     ck_assert(contract_allows_tool(&draft, text) && contract_allows_command(&draft, text) &&
               contract_allows_read(&draft, text) && contract_allows_write(&draft, text));
