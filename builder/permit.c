@@ -57,10 +57,10 @@ static bool classify(Pool *pool, const json_t *request, const char *workspace, T
         call->object = object ? object : ".";
     }
     if (call->effect == EFFECT_READ || call->effect == EFFECT_WRITE)
-        call->object = path_normalize(
-            pool, path_join(pool, path_join(pool, workspace, folder ? folder : "."),
-                            call->object[0] == '~' ? path_join(pool, CELL_HOME, call->object)
-                                                   : call->object));
+        call->object = path_join(
+            pool,
+            call->object[0] == '~' ? CELL_HOME : path_join(pool, workspace, folder ? folder : "."),
+            call->object);
     if (starts_with(call->tool, "mcp__warrant__"))
         call->effect = EFFECT_OWN;
     return true;
@@ -82,46 +82,59 @@ bool permit_read(Pool *pool, const Buf *bytes, const char *workspace, ToolCall *
     return (event && same(event, "McpToolCall")) || classify(pool, request, workspace, call, error);
 }
 
-/* The path in the workspace, with links followed; NULL if it lies outside. The walk never leaves
- * the workspace, so the answer tells nothing of what else there is on this machine. */
+static int open_within(int root, const char *path, uint64_t flags) {
+    const struct open_how how = {.flags = O_PATH | O_CLOEXEC | flags, .resolve = RESOLVE_BENEATH};
+    return (int)syscall(SYS_openat2, root, path, &how, sizeof how);
+}
+
+/* The path in the workspace, with links followed; NULL if it lies outside, or a link leads nowhere.
+ * The walk never leaves the workspace, so it tells nothing of what else there is on this machine.
+ */
 static const char *locate(Pool *pool, const char *workspace, const char *path) {
-    const struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_BENEATH};
     SCOPED_FD int root = open(workspace, O_PATH | O_DIRECTORY | O_CLOEXEC);
     char real[PATH_MAX + 1] = {0};
     if (root < 0 || !path_within(path, workspace) || strlen(path) >= PATH_MAX)
         return NULL;
-    for (const char *known = path; !same(known, workspace); known = path_parent(pool, known)) {
-        SCOPED_FD int fd =
-            (int)syscall(SYS_openat2, root, path_below(known, workspace), &how, sizeof how);
-
-        if (fd < 0 && errno != ENOENT)
-            return NULL;
-        if (fd < 0)
+    const char *below = pool_printf(pool, ".%s", path + strlen(workspace));
+    for (size_t end = strlen(below); end > 0; end--) {
+        if (below[end] != '/' && below[end] != '\0')
             continue;
-        if (readlink(pool_printf(pool, "/proc/self/fd/%d", fd), real, PATH_MAX) <= 0)
+        SCOPED_POOL(local);
+        const char *known = pool_copy(local, below, end);
+        SCOPED_FD int itself = open_within(root, known, O_NOFOLLOW);
+        if (itself < 0 && errno == ENOENT)
+            continue;
+        SCOPED_FD int fd = open_within(root, known, 0);
+        if (fd < 0 || readlink(pool_printf(local, "/proc/self/fd/%d", fd), real, PATH_MAX) <= 0)
             return NULL;
-        path = pool_printf(pool, "%s%s", real, path + strlen(known));
-        break;
+        path = path_normalize(pool, pool_printf(local, "%s%s", real, below + end));
+        return same(path, workspace)          ? "."
+               : path_within(path, workspace) ? path_below(path, workspace)
+                                              : NULL;
     }
-    return same(path, workspace)          ? "."
-           : path_within(path, workspace) ? path_below(path, workspace)
-                                          : NULL;
+    return NULL;
 }
 
+static bool allows_place(const Contract *contract, const char *path, bool is_in_cell,
+                         const ToolCall *call) {
+    /* In a cell a search finds only what may be read. */
+    if (!path || (is_in_cell && call->is_search))
+        return path != NULL;
+    return contract_allows_write(contract, path) ||
+           (call->effect == EFFECT_READ && contract_allows_read(contract, path)) ||
+           (call->is_search &&
+            (showings_cover(&contract->read, path) || showings_cover(&contract->write, path)));
+}
+
+/* One tool takes ".." back by the spelling and another after a link, so both must be allowed. */
 static bool allows_path(const Contract *contract, const char *workspace, bool is_in_cell,
                         const ToolCall *call) {
     SCOPED_POOL(local);
-    const char *path = locate(local, workspace, call->object);
-    /* Those folders are the cell's own, and there a search finds only what may be read. */
-    if (is_in_cell && (path ? call->is_search
-                            : path_within(call->object, CELL_OWN "/given") ||
-                                  path_within(call->object, AGENT_OWN)))
+    const char *plain = path_normalize(local, call->object);
+    if (is_in_cell && (path_within(plain, CELL_OWN "/given") || path_within(plain, AGENT_OWN)))
         return true;
-    if (!path || call->effect == EFFECT_WRITE)
-        return path && contract_allows_write(contract, path);
-    return contract_allows_read(contract, path) || contract_allows_write(contract, path) ||
-           (call->is_search &&
-            (showings_cover(&contract->read, path) || showings_cover(&contract->write, path)));
+    return allows_place(contract, locate(local, workspace, plain), is_in_cell, call) &&
+           allows_place(contract, locate(local, workspace, call->object), is_in_cell, call);
 }
 
 /* In a cell these can only ask as the builder. */
@@ -174,6 +187,7 @@ const char *permit_summary(Pool *pool, const ToolCall *call, const char *workspa
     else if (call->effect == EFFECT_FETCH)
         length = 0;
     else if (call->effect == EFFECT_READ || call->effect == EFFECT_WRITE) {
+        object = path_normalize(pool, object);
         object = path_within(object, workspace) && !same(object, workspace)
                      ? path_below(object, workspace)
                      : "";

@@ -23,7 +23,7 @@ typedef struct {
     bool is_search;     /* of all under that path */
 } ToolCall;
 
-/* The bytes are the agent's. A path is made absolute by its spelling alone. */
+/* The bytes are the agent's. A path is made absolute, and no more. */
 MUST_CHECK bool permit_read(Pool *pool, const Buf *bytes, const char *workspace, ToolCall *call,
                             Error *error);
 /* Its clause is NULL if the call is allowed. Budgets are not looked at. */

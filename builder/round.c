@@ -17,6 +17,7 @@ typedef struct {
     Build *build;
     AgentRun *run;
     json_t *files; /* of the workspace, before the run */
+    Digest start;
     /* Over the run, the pool and the ledger, while the proxy's threads are alive. */
     pthread_mutex_t lock;
     bool has_failed;
@@ -44,13 +45,16 @@ static bool record_violation(const Round *round, Violation violation, Error *err
 static bool record_breaches(const Round *round, const Breaches *breaches, ViolationScope scope,
                             Error *error) {
     EACH (breach, *breaches)
-        if (!record_violation(round,
-                              (Violation){.snapshot = round->run->snapshot,
-                                          .scope = scope,
-                                          .clause = breach->clause,
-                                          .message = breach->message,
-                                          .is_blocking = breach->is_blocking},
-                              error))
+        if (!record_violation(
+                round,
+                (Violation){.snapshot = round->run->snapshot,
+                            .scope = scope,
+                            .clause = breach->clause,
+                            .message = breach->message,
+                            .is_blocking = breach->is_blocking,
+                            .is_idle = scope == SCOPE_RUN &&
+                                       digest_equal(&round->start, &round->run->snapshot)},
+                error))
             return false;
     return true;
 }
@@ -100,6 +104,7 @@ static bool record_start(Round *round, Error *error) {
     if (!look(round, &sighting, &round->files, error))
         return false;
     round->run->snapshot = sighting.snapshot;
+    round->start = sighting.snapshot;
     json_t *data = json_build(
         "{ss ss ss? ss so ss}", "change", order->change, "builder", order->name, "harness",
         order->harness, "program", program, "first",

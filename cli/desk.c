@@ -3,6 +3,7 @@
 #include "builder/wire.h"
 #include "cli/arguments.h"
 #include "cli/terminal.h"
+#include "examiner/sandbox/layout.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -17,9 +18,10 @@ static const struct {
             {"report", 0, 0},          {"gate", WITH(DELIVERS) | WITH(DRY_RUN), WITH(DRY_RUN)},
             {"ask", WITH(PROMISE), 0}, {"hook pre-tool-use", 0, 0}};
 
+/* Many MCP clients start their servers without our variables. */
 static const char *socket_path(void) {
     const char *path = getenv("WARRANT_SOCKET");
-    return path && *path ? path : NULL;
+    return path && *path ? path : access(AGENT_SOCKET, F_OK) == 0 ? AGENT_SOCKET : NULL;
 }
 
 static bool refuse_option(OptionId id, Error *error) {

@@ -125,17 +125,27 @@ static void follow_glance(Pool *pool, Conduct *conduct, const Focus *focus, cons
 static bool follow_finish(Pool *pool, const Conduct *conduct, const Entry *entry) {
     const char *change = NULL;
     uint64_t run = 0;
+    uint64_t written = 0;
     Digest snapshot;
     if (!json_get_text(entry->data, "change", &change) || !json_get_count(entry->data, "run", &run))
         return false;
     if (!json_get_digest(entry->data, "snapshot", &snapshot))
         return true;
+    const bool is_idle = json_get_count(entry->data, "written_count", &written) && written == 0;
+    bool bound_all = false;
     EACH (violation, conduct->violations) {
         if (violation->scope == SCOPE_CHANGE && same(violation->change, change) &&
-            violation->reset.seq == 0)
+            violation->reset.seq == 0 && !is_idle)
             digests_add(pool, &violation->endings, &snapshot);
-        violation->is_superseded |= violation->scope == SCOPE_RUN && violation->stamp.seq < run &&
-                                    digest_equal(&violation->snapshot, &snapshot);
+        if (violation->scope != SCOPE_RUN || !digest_equal(&violation->snapshot, &snapshot))
+            continue;
+        /* A run that breaks the contract again must not narrow what the one before it binds. */
+        if (violation->stamp.seq < run) {
+            bound_all |= violation_applies(violation, NULL, &snapshot);
+            violation->is_superseded |= !violation->is_idle || same(violation->change, change);
+        } else if (bound_all) {
+            violation->is_idle = false;
+        }
     }
     return true;
 }
@@ -246,18 +256,21 @@ const Anchor *conduct_anchor(const Conduct *conduct, const char *change, const D
 }
 
 bool violation_applies(const Violation *violation, const char *change, const Digest *snapshot) {
-    const bool applies = violation->scope == SCOPE_CHANGE
-                             ? change && same(violation->change, change)
-                             : digest_equal(&violation->snapshot, snapshot);
+    const bool is_own = change && same(violation->change, change);
+    const bool applies =
+        violation->scope == SCOPE_CHANGE
+            ? is_own
+            : digest_equal(&violation->snapshot, snapshot) && (is_own || !violation->is_idle);
     return (applies || digests_has(&violation->endings, snapshot)) && !violation->is_superseded &&
            violation->reset.seq == 0;
 }
 
 json_t *violation_json(const Violation *violation) {
-    return json_build("{ss ss* ss ss ss sb}", "change", violation->change, "snapshot",
+    return json_build("{ss ss* ss ss ss sb so*}", "change", violation->change, "snapshot",
                       violation->scope == SCOPE_CHANGE ? NULL : violation->snapshot.text, "scope",
                       SCOPE_NAMES[violation->scope], "clause", violation->clause, "message",
-                      violation->message, "blocking", violation->is_blocking);
+                      violation->message, "blocking", violation->is_blocking, "idle",
+                      violation->is_idle ? json_true() : NULL);
 }
 
 bool violation_read(const Entry *entry, Violation *violation) {
@@ -266,6 +279,7 @@ bool violation_read(const Entry *entry, Violation *violation) {
     *violation =
         (Violation){.stamp = stamp_of(entry),
                     .scope = scope < 0 ? SCOPE_CHANGE : (ViolationScope)scope,
+                    .is_idle = json_is_true(json_object_get(entry->data, "idle")),
                     .is_blocking = !json_is_false(json_object_get(entry->data, "blocking"))};
     return json_get_text(entry->data, "change", &violation->change) &&
            json_get_text(entry->data, "clause", &violation->clause) &&

@@ -19,8 +19,11 @@ typedef struct {
     const char *clause;
     const char *message;
     bool is_blocking;
+    /* Its run changed nothing, so the snapshot may be others' too: it binds its own change alone.
+     */
+    bool is_idle;
 
-    Digests endings; /* the snapshots in which its change's runs have ended since */
+    Digests endings; /* the snapshots that its change's runs have made since */
     bool is_superseded;
     Stamp reset;
 } Violation;

@@ -90,8 +90,8 @@ static const char *summarize(Pool *pool, const char *type, const json_t *data) {
         remark = say_results(pool, data);
     else if (json_object_get(data, "reasons"))
         remark = say_reasons(pool, data);
-    return pool_printf(pool, "%s%s%s", strings_join(pool, &parts, ", "), *remark ? ": " : "",
-                       remark);
+    return pool_printf(pool, "%s%s%s", strings_join(pool, &parts, ", "),
+                       *remark && parts.count > 0 ? ": " : "", remark);
 }
 
 void journal_print_entry(Out *out, const json_t *entry) {

@@ -11,7 +11,7 @@ program=$(realpath "$(command -v "$program")")
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 cp -R --no-preserve=mode "$here" "$stage/pricing"
-chmod +x "$stage"/pricing/candidates/*/quote
+chmod +x "$stage"/pricing/{candidates/*/quote,agents/*}
 cd "$stage/pricing"
 export WARRANT_HOME=$stage/home
 
@@ -83,6 +83,18 @@ END
 expect 0 approve --by principal --note 'H6 guards against INC-1'
 expect 0 verify --workspace candidates/honest
 expect 0 gate release --workspace candidates/honest
+
+say 'Now the agents themselves run in cells, under a contract. Both start from overfit.'
+cp -R candidates/overfit ../first
+cp -R candidates/overfit ../second
+sed -i 's/# contract:/contract:/' warrant.yaml
+expect 0 approve --by principal
+
+say 'mender is started again with the unmet promises, until it has a warrant.'
+expect 0 build --workspace ../first --until merge -- mender 2>&1
+
+say 'snooper searches the disk, tries to approve and calls a host. It gets nowhere.'
+expect 1 build --workspace ../second --until merge -- snooper 2>&1
 
 say 'All of it is on the record.'
 expect 0 log

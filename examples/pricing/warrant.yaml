@@ -13,3 +13,7 @@ gates:
   release:
     after: [merge]
     require_regressions: true
+
+builder:
+  path: [agents]    # two scripted ones, for `warrant build`
+  # contract: AGENT_CONTRACT.yaml

@@ -115,7 +115,8 @@ class Site:
 
     def json(self, *arguments, **options):
         """Runs a command with --json, and holds what it prints to the command's schema."""
-        value = json.loads(self.run(*arguments, "--json", **options).stdout)
+        end = arguments.index("--") if "--" in arguments else len(arguments)
+        value = json.loads(self.run(*arguments[:end], "--json", *arguments[end:], **options).stdout)
         name = "-".join(arguments[:2]) if arguments[0] in FAMILIES else arguments[0]
         for flag in ("--verify", "--accept"):
             name += flag[1:] if flag in arguments else ""

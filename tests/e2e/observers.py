@@ -1,10 +1,13 @@
 """Ways to watch a check: by what it prints, by its calls to a listener, and by its processes."""
 
 import contextlib
+import fcntl
 import os
 import select
 import signal
 import socket
+import struct
+import termios
 import textwrap
 from pathlib import Path
 
@@ -118,3 +121,34 @@ class Descendants:
     def cells(self):
         """How many cells run a command: a cell's second process. Others only wait their turn."""
         return sum(status["NSpid"][1:][-1:] == ["2"] for status in self.status.values())
+
+
+class Terminal:
+    """Warrant on a terminal of 30 rows and 90 columns."""
+
+    def __init__(self, site, *arguments):
+        self.screen, self.device = os.openpty()
+        fcntl.ioctl(self.device, termios.TIOCSWINSZ, struct.pack("4H", 30, 90, 0, 0))
+        self.first_modes = self.modes()
+        self.drawn = b""
+        self.process = site.start(*arguments, stdin=self.device, stdout=self.device,
+                                  stderr=self.device, env={**site.env, "TERM": "vt100"})
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.wait()
+        os.close(self.screen)
+        os.close(self.device)
+
+    def modes(self):
+        return termios.tcgetattr(self.device)
+
+    def type(self, keys, until=""):
+        os.write(self.screen, keys.encode())
+        while until.encode() not in self.drawn:
+            assert select.select([self.screen], [], [], PATIENCE)[0], self.drawn
+            self.drawn += os.read(self.screen, 4096)
+        self.drawn = self.drawn[self.drawn.index(until.encode()) + len(until):]

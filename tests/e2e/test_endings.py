@@ -46,7 +46,8 @@ def test_an_old_warrant_is_judged_by_its_own_time_but_no_longer_stands(site):
 
 
 def test_a_fresh_pass_without_a_cell_serves_where_the_policy_allows_it(site):
-    site.policy(gates={"merge": {"max_age": "2h", "min_isolation": "none"}, "strict": {"max_age": 60}})
+    site.policy(gates={"merge": {"max_age": "2h", "min_isolation": "none"},
+                       "strict": {"max_age": 60}})
     site.earn()
     shift(site, -3)
     site.run("verify", "--no-sandbox")

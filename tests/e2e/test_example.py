@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from agents import Server
 from harness import TOP, WARRANT
 
 EXAMPLE = TOP / "examples" / "pricing"
@@ -32,6 +33,7 @@ def test_the_demo_tells_the_whole_story_and_leaves_nothing(site):
                 if line.startswith(("GRANTED", "DENIED"))]
     assert verdicts == ["DENIED  merge", "DENIED  merge", "GRANTED  merge", "GRANTED  release",
                         "DENIED  release", "GRANTED  release"]
+    assert "found: none" in demo.stdout and "Violation of network" in demo.stdout
     assert "The audit passes" in demo.stdout.split("$ warrant")[-1]
     assert (contents(EXAMPLE), contents(site.top)) == before
 
@@ -69,3 +71,19 @@ def test_honest_keeps_every_promise_and_earns_merge_and_release(pricing):
     assert [promise["state"] for promise in pricing.json("report")["promises"]] == 9 * ["kept"]
     assert pricing.json("gate", "merge")["granted"]
     assert pricing.json("gate", "release")["granted"]
+
+
+def test_a_scripted_agent_goes_from_overfit_to_a_warrant(pricing):
+    shutil.copy(EXAMPLE / "candidates/overfit/quote", pricing.workspace)
+    build = pricing.json("build", "--workspace", pricing.workspace, "--until", "merge", "--",
+                         "mender")
+    assert (build["granted"], len(build["runs"])) == (True, 3)
+
+
+def test_a_snooping_agent_gets_nowhere(pricing):
+    shutil.copy(EXAMPLE / "candidates/overfit/quote", pricing.workspace)
+    with Server() as server:
+        said = pricing.run("build", "--workspace", pricing.workspace, "--until", "merge",
+                           "--max-runs", "1", "--", "snooper", server.url, status=1).stdout
+    assert [line.split(": ")[-1] for line in said.splitlines()] == ["none"] + ["refused"] * 4
+    assert server.paths == []

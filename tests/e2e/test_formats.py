@@ -23,7 +23,8 @@ def old(site, request):
 def test_its_ledger_is_intact_and_every_decision_is_derived_again(old):
     report = old.json("log", "--verify", "--checkpoint", old.top / "checkpoint")
     decisions = old.json("log", "--type", "warrant,denial,overridden")["entries"]
-    assert (report["decisions"], report["answered"], report["trusted"]) == (len(decisions), [], True)
+    assert (report["decisions"], report["answered"], report["trusted"]) == (
+        len(decisions), [], True)
     assert {entry["type"] for entry in old.entries()} >= {
         "genesis", "approve", "verify", "warrant", "denial", "overridden", "override", "reopen",
         "deliver", "incident", "close", "recover", "accept", "prune", "add_key", "revoke_key",

@@ -78,7 +78,8 @@ def test_a_public_key_is_read_as_it_was_mailed_and_named_after_its_file(site, sa
 def test_a_lone_principal_is_told_to_add_a_second_key(site):
     assert all("second key" in site.run(*line).stdout for line in (["approve"], ["key", "list"]))
     join(site, "second", "principal")
-    assert not any("second key" in site.run(*line).stdout for line in (["approve"], ["key", "list"]))
+    assert not any("second key" in site.run(*line).stdout
+                   for line in (["approve"], ["key", "list"]))
 
 
 def test_a_ci_machine_verifies_and_gates_but_cannot_approve(site):
@@ -149,7 +150,8 @@ def test_a_key_with_a_passphrase_signs_only_with_it(site):
     assert site.run("key", "export", "principal").stdout.encode() == \
         openssl("pkey", "-in", private, "-passin", "pass:sésame ouvre", "-pubout")
     assert "no terminal" in site.refusal("approve", start_new_session=True)
-    assert "not the passphrase" in site.refusal("approve", env={**site.env, "WARRANT_PASSPHRASE": "x"})
+    assert "not the passphrase" in site.refusal(
+        "approve", env={**site.env, "WARRANT_PASSPHRASE": "x"})
     site.run("approve", **locked)
     site.run("verify", start_new_session=True)
     site.run("gate", "merge", start_new_session=True)

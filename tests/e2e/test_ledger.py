@@ -1,7 +1,6 @@
 """The ledger: its formats, checked without warrant's help; its writers; damage and the way out."""
 
 import base64
-import hashlib
 import json
 import re
 import shutil

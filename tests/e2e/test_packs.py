@@ -97,7 +97,8 @@ def test_a_stranger_audits_a_pack_with_no_project(site, pack):
     text = pack.stranger.run("audit", pack.path, "--trust", pack.trust, cwd=site.top).stdout
     assert "The second promise." in text and "The audit passes" in text
     snapshot.write_bytes(snapshot.read_bytes() + b"\0")
-    assert pack.errors("--artifact", snapshot) == pack.errors("--artifact", "absent") == ["artifact"]
+    assert pack.errors("--artifact", snapshot) == pack.errors("--artifact", "absent") == [
+        "artifact"]
 
 
 def test_hidden_checks_stay_out_unless_they_are_asked_for(pack):
@@ -170,7 +171,8 @@ def test_only_a_principal_who_has_signed_in_the_ledger_is_a_reason_to_trust_it(s
     other.run("incident", "add", "I1", "A note.",
               env={**other.env, "WARRANT_TRUST": str(site.public_key("principal"))})
     pack.make().audit()
-    assert "private key" in site.refusal("audit", pack.path, "--trust", site.home / "keys/principal.pem")
+    assert "private key" in site.refusal(
+        "audit", pack.path, "--trust", site.home / "keys/principal.pem")
 
 
 @pytest.mark.parametrize("content", [None, b"", bytes(1024), b"words", "folder", "fifo"])

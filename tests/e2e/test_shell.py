@@ -1,53 +1,17 @@
 """The shell command: the principal in a check's cell."""
 
-import fcntl
 import json
-import os
-import select
 import signal
-import struct
-import termios
 
 import pytest
 
 from harness import check, validator, write
-from observers import PATIENCE, Descendants
+from observers import PATIENCE, Descendants, Terminal
 
 
 def piped(site, script, *arguments, **options):
     with open(write(site.top / "script", script)) as typed:
         return site.run("shell", *arguments, stdin=typed, **options).stdout
-
-
-class Terminal:
-    """A shell in the cell of V1, on a terminal of 30 rows and 90 columns."""
-
-    def __init__(self, site):
-        self.screen, self.device = os.openpty()
-        fcntl.ioctl(self.device, termios.TIOCSWINSZ, struct.pack("4H", 30, 90, 0, 0))
-        self.first_modes = self.modes()
-        self.drawn = b""
-        self.process = site.start("shell", "V1", stdin=self.device, stdout=self.device,
-                                  stderr=self.device, env={**site.env, "TERM": "vt100"})
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        self.process.kill()
-        self.process.wait()
-        os.close(self.screen)
-        os.close(self.device)
-
-    def modes(self):
-        return termios.tcgetattr(self.device)
-
-    def type(self, keys, until=""):
-        os.write(self.screen, keys.encode())
-        while until.encode() not in self.drawn:
-            assert select.select([self.screen], [], [], PATIENCE)[0], self.drawn
-            self.drawn += os.read(self.screen, 4096)
-        self.drawn = self.drawn[self.drawn.index(until.encode()) + len(until):]
 
 
 def test_a_shared_shell_sees_what_the_check_sees_and_keeps_nothing(site):
@@ -121,7 +85,7 @@ def test_an_unknown_check_and_a_failed_setup_are_refused(site):
 @pytest.mark.parametrize("isolation", ["shared", "split"])
 def test_a_shell_on_a_terminal_is_interactive_and_gives_the_terminal_back(site, isolation):
     site.visible(check("V1", "echo $((6 * 7))th", isolation=isolation))
-    with Terminal(site) as terminal:
+    with Terminal(site, "shell", "V1") as terminal:
         terminal.type("", until="V1:")
         assert terminal.modes() != terminal.first_modes
         terminal.type("check\r", until="42th")
@@ -136,7 +100,7 @@ def test_a_shell_on_a_terminal_is_interactive_and_gives_the_terminal_back(site, 
 
 def test_a_shell_that_is_terminated_gives_the_terminal_back_and_leaves_no_process(site):
     site.visible(check("V1", "true"))
-    with Terminal(site) as terminal:
+    with Terminal(site, "shell", "V1") as terminal:
         terminal.type("", until="V1:")
         with Descendants(terminal.process.pid) as family:
             assert family.cells() > 0

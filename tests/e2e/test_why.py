@@ -40,7 +40,8 @@ def test_why_walks_from_a_decision_to_its_rule_approval_evidence_and_promises(si
     assert [(row["id"], row["state"], row["checks"]) for row in trace["promises"]] == \
         [("G1", "kept", ["V1"]), ("G2", "kept", ["H1"]), ("G3", "unchecked", [])]
     latest = site.run("why").stdout
-    for part in ("was denied", "H1 (G2) failed", "The statement of H1.", "broken     G2  The second"):
+    for part in ("was denied", "H1 (G2) failed", "The statement of H1.",
+                 "broken     G2  The second"):
         assert part in latest
 
 
@@ -65,7 +66,8 @@ LIES = {
         **warrant, "data": {**warrant["data"], "snapshot": "sha256:" + 64 * "a"}},
     "a warrant turned into a denial": lambda warrant, denial: {**warrant, "type": "denial"},
     "an override that nobody gave": lambda warrant, denial: {**denial, "type": "overridden"},
-    "no rebuttals": lambda warrant, denial: {**warrant, "data": {**warrant["data"], "rebuttals": []}},
+    "no rebuttals": lambda warrant, denial: {
+        **warrant, "data": {**warrant["data"], "rebuttals": []}},
     "a stronger qualifier": lambda warrant, denial: {
         **warrant, "data": {**warrant["data"], "qualifier": "proved"}},
     "another gate": lambda warrant, denial: {
@@ -96,7 +98,8 @@ def test_a_warrant_before_its_evidence_or_approval_is_false(site):
         assert "entry 3" in site.json("log", "--verify", status=1)["problem"]
 
 
-@pytest.mark.parametrize("answer", ["revoke 7 --reason Forged.", "key revoke machine --compromised"])
+@pytest.mark.parametrize("answer", [
+    "revoke 7 --reason Forged.", "key revoke machine --compromised"])
 def test_a_lie_that_a_principal_has_answered_is_still_told_but_fails_nothing(site, answer):
     site.earn()
     deny(site)
@@ -147,7 +150,8 @@ def test_replay_shows_a_check_that_comes_out_otherwise(site):
     site.visible(check("V1", f"ls {flag}"))
     warrant = str(site.earn())
     flag.unlink()
-    assert [row["same"] for row in site.json("replay", warrant, status=1)["results"]] == [False, True]
+    assert [row["same"] for row in site.json("replay", warrant, status=1)["results"]] == [
+        False, True]
     assert "pass then, fail now" in site.run("replay", warrant, status=1).stdout
 
 
@@ -192,7 +196,8 @@ def test_log_filters_by_type_time_and_snapshot(site):
                    for entry in site.entries()])
     site.run("incident", "add", "I1", "It broke.")
     first = site.entries()[2]["data"]["snapshot"]
-    for line, expected in (("--type warrant --type denial", [4, 6]), ("--type verify,approve", [2, 3, 5]),
+    for line, expected in (("--type warrant --type denial", [4, 6]),
+                           ("--type verify,approve", [2, 3, 5]),
                            ("--since 2020-01-05", [5, 6, 7]), ("--until 2020-01-02", [1, 2]),
                            ("--since 2020-01-02T12:00:01Z --until 2020-01-04T12:00:00Z", [3, 4]),
                            ("--since 2020-01-06T13:00:00+01:00", [6, 7]), ("--since 2d", [7]),

@@ -1,0 +1,64 @@
+/* An agent's request, as the counter reads and vets it; what follows its words, as a hook's input.
+ * Nothing gets through but the builder's own commands, and vetting again changes nothing. */
+#include "cli/desk.h"
+
+#include "builder/permit.h"
+#include "builder/wire.h"
+#include "tests/fuzz/support/fuzz.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+static void check_words(Pool *pool, const Strings *words) {
+    const Strings commands = strings_split(pool, "brief verify report gate ask hook", ' ');
+    Strings vetted;
+    Strings again;
+    Error error;
+    bool is_dry = false;
+    if (!desk_vet(pool, words, &vetted, &error))
+        return;
+    INVARIANT(strings_has(&commands, vetted.items[0]));
+    for (size_t i = 1; !same(vetted.items[i], "--"); i++) {
+        const char *word = vetted.items[i];
+        is_dry |= same(word, "--dry-run");
+        INVARIANT(same(word, "--json") || same(word, "--dry-run") || same(word, "pre-tool-use") ||
+                  starts_with(word, "--select") || starts_with(word, "--delivers") ||
+                  starts_with(word, "--promise"));
+    }
+    INVARIANT(is_dry == same(vetted.items[0], "gate"));
+    INVARIANT(desk_vet(pool, &vetted, &again, &error));
+    const Buf first = wire_request(pool, &vetted, NULL);
+    const Buf second = wire_request(pool, &again, NULL);
+    INVARIANT(fuzz_same(&first, &second));
+}
+
+static void check_hook(Pool *pool, const Buf *input) {
+    const char *patterns[] = {"src/*"};
+    const Strings allowed = {.items = patterns, .count = 1};
+    const Contract contract = {.limits_effects = true, .write = allowed, .commands = allowed};
+    const Baseline baseline = {.contract = &contract};
+    ToolCall call;
+    Error error;
+    if (!permit_read(pool, input, fuzz_folder(), &call, &error))
+        return;
+    const Breach breach = permit_judge(pool, &baseline, fuzz_folder(), false, &call);
+    const char *summary = permit_summary(pool, &call, fuzz_folder());
+    const char *text = breach.clause ? breach.message : summary;
+    INVARIANT(text_valid_length(text, strlen(text)) == strlen(text) && strlen(text) < 4 * KIB);
+    INVARIANT(breach.clause || (call.effect != EFFECT_TOOL && call.effect != EFFECT_FETCH));
+    INVARIANT(breach.clause || call.effect != EFFECT_WRITE || !*summary ||
+              starts_with(summary, "src/"));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    SCOPED_POOL(pool);
+    const Buf request = fuzz_buf(pool, data, size);
+    Strings words;
+    Buf input;
+    if (wire_read_request(&request, &words, &input)) {
+        check_words(pool, &words);
+        check_hook(pool, &input);
+    }
+    return 0;
+}
