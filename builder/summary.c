@@ -14,21 +14,11 @@ static const char *ending_of(Pool *pool, const AgentRun *run) {
 }
 
 static void print_git(Out *out, const AgentEnd *end) {
-    SCOPED_POOL(local);
     if (end->commits.ref)
         out_line(out, STYLE_PLAIN, "  Its commits, up to %.*s, are on %s.", DIGEST_SHORT,
                  end->commits.head, end->commits.ref);
-    if (end->git_problem)
-        out_line(out, STYLE_WARNING, "  Its commits were not taken, though its files are there: %s",
-                 end->git_problem);
-    if (end->had_no_git)
-        out_line(out, STYLE_WARNING,
-                 "  It had no git, since the history holds files that it may not read. \".git/**\" "
-                 "under filesystem.read allows that.");
-    if (end->disarmed.count > 0)
-        out_line(out, STYLE_WARNING,
-                 "  It made git repositories, whose settings and hooks now end in .untrusted: %s",
-                 out_list(local, &end->disarmed));
+    EACH (note, end->git_notes)
+        out_line(out, STYLE_WARNING, "  %s", *note);
 }
 
 static void print_run(Out *out, const BuildOrder *order, const AgentRun *run) {
@@ -79,8 +69,8 @@ static json_t *run_json(const AgentRun *run) {
                                          violation->message, "blocking", violation->is_blocking,
                                          "entry", json_count(violation->stamp.seq)));
     return json_build(
-        "{so so ss so so so ss? ss? ss? ss? so so so}", "entry", json_count(run->entry), "finish",
-        json_count(run->finish), "ending", ending_of(local, run), "exit_status",
+        "{so so ss so so so ss? ss? ss? ss? so so so so}", "entry", json_count(run->entry),
+        "finish", json_count(run->finish), "ending", ending_of(local, run), "exit_status",
         run->has_started && outcome->exit_status >= 0 ? json_count((uint64_t)outcome->exit_status)
                                                       : json_null(),
         "cause", cause_json(outcome->cause), "milliseconds", json_count(outcome->milliseconds),
@@ -88,7 +78,8 @@ static json_t *run_json(const AgentRun *run) {
         run->end.commits.head, "ref",
         run->end.commits.ref ? text_clean(local, run->end.commits.ref) : NULL, "problem",
         run->problem ? run->problem : run->end.git_problem, "refused", json_strings(&run->refused),
-        "disarmed", json_strings(&disarmed), "violations", violations);
+        "disarmed", json_strings(&disarmed), "violations", violations, "git_notes",
+        json_strings(&run->end.git_notes));
 }
 
 json_t *summary_json(const BuildOrder *order, const Build *build) {

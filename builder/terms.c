@@ -1,7 +1,5 @@
 #include "builder/terms.h"
 
-#include "report/out.h"
-
 #include <inttypes.h>
 
 #define MILLION 1000000.0
@@ -67,10 +65,6 @@ Breaches terms_spend(Pool *pool, const Contract *contract, const AgentEnd *end, 
         add(pool, &breaches, "budgets.max_cost_usd",
             pool_printf(pool, "it spent $%.4f of $%.4f, as the agent reports",
                         (double)used->cost / MILLION, (double)most.cost / MILLION));
-    if (end->commits.forbidden.count > 0)
-        add(pool, &breaches, "filesystem.write",
-            pool_printf(pool, "its commits change paths that may not be written: %s",
-                        out_list(pool, &end->commits.forbidden)));
     return breaches;
 }
 
