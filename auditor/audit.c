@@ -61,11 +61,16 @@ static bool check_named(const Store *store, const json_t *parent, const char *ke
 
 /* The files that are one entry's alone. */
 static bool check_own_files(const Ledger *ledger, const Entry *entry, Error *error) {
+    static const char *const BASES[] = {"base_folder", "base_commit"};
     SCOPED_POOL(local);
     const json_t *steps = json_object_get(entry->data, "setup");
     Verification verification = {0};
     if (entry->type == ENTRY_RECOVER)
         return check_named(&ledger->store, entry->data, "fragment", error) || blame(entry, error);
+    for (size_t i = 0; i < LENGTH(BASES); i++)
+        if (json_object_get(entry->data, BASES[i]) &&
+            !check_named(&ledger->store, entry->data, BASES[i], error))
+            return blame(entry, error);
     if (entry->type != ENTRY_VERIFY)
         return true;
     if (!verification_read(local, entry, &verification))

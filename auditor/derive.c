@@ -66,11 +66,9 @@ const Member *derive_compromised(const Roster *roster, const Entry *entry, const
     }
     EACH (incident, facts->incidents)
         consider(roster, &incident->closing.stamp.key, &found);
-    const ChangeRecord *record = decision->request.change
-                                     ? index_get(&facts->conduct.changes, decision->request.change)
-                                     : NULL;
-    if (record)
-        consider(roster, &record->reset.key, &found);
+    const ChangeRecord *record = conduct_of(&facts->conduct, decision->request.change);
+    consider(roster, &record->reset.key, &found);
+    consider(roster, &record->accepted.key, &found);
     EACH (violation, facts->conduct.violations)
         consider(roster, &violation->reset.key, &found);
     EACH (revocation, facts->revocations)

@@ -4,6 +4,7 @@
 #include "builder/terms.h"
 
 #include <inttypes.h>
+#include <signal.h>
 
 /* Whether an edit can remove this reason for a denial. */
 static bool is_the_agents(const json_t *reason) {
@@ -20,6 +21,8 @@ static const char *reason_to_stop(Pool *pool, const BuildOrder *order, const Bui
     if (!last->has_started || last->end.outcome.cause == CAUSE_START ||
         last->end.outcome.cause == CAUSE_SANDBOX)
         return "the agent could not be started";
+    if (last->end.outcome.signal == SIGINT || last->end.outcome.exit_status == 128 + SIGINT)
+        return "it was interrupted";
     if (last->is_barred)
         return "a violation of the contract stands against this change";
     for (size_t i = 0; i < json_array_size(reasons); i++)
@@ -27,6 +30,9 @@ static const char *reason_to_stop(Pool *pool, const BuildOrder *order, const Bui
             return json_string_value(json_object_get(json_array_get(reasons, i), "message"));
     if (budget)
         return pool_printf(pool, "the budget %s is spent", budget);
+    if (digest_equal(&last->start, &last->snapshot) &&
+        (build->runs.count > 1 || last->end.outcome.result != RESULT_PASS))
+        return "its last run changed nothing";
     return build->runs.count < order->most_runs
                ? NULL
                : pool_printf(pool, "it has had the %" PRIu64 " runs of --max-runs",
@@ -73,8 +79,11 @@ bool build_run(Pool *pool, const BuildOrder *order, Build *build, Error *error) 
     RoundOrder round = {.news = "", .examines = order->until != NULL};
     *build = (Build){0};
     do {
-        if (!round_run(pool, order, &round, build, error) ||
-            (order->until && !ask_gate(pool, order, build, &round, error)))
+        const bool has_run = round_run(pool, order, &round, build, error);
+        const AgentRun *run = &build->runs.items[build->runs.count - 1];
+        if (run->finish > 0 && order->on_run)
+            order->on_run(order, run);
+        if (!has_run || (order->until && !ask_gate(pool, order, build, &round, error)))
             return false;
     } while (order->until && !build->is_granted && !build->stopped);
     return true;

@@ -4,7 +4,9 @@
 #include "builder/agent.h"
 #include "ledger/facts.h"
 
-typedef struct {
+typedef struct AgentRun AgentRun;
+
+typedef struct BuildOrder {
     const Project *project;
     Ledger *ledger;
     const char *workspace;
@@ -19,20 +21,22 @@ typedef struct {
     uint64_t most_runs;
     int out;
     Vet *vet;
+    void (*on_run)(const struct BuildOrder *order, const AgentRun *run); /* as each ends, or NULL */
 } BuildOrder;
 
-typedef struct {
+struct AgentRun {
     uint64_t entry;  /* of its start */
     uint64_t finish; /* 0 until that is recorded */
     bool has_started;
     AgentEnd end;
-    Digest snapshot;     /* its text is empty if none could be taken */
+    Digest start;
+    Digest snapshot;     /* at its end; its text is empty if none could be taken */
     const char *problem; /* why, then */
     Strings hosts;       /* that it reached, as origins */
     Strings refused;
     VEC(Violation) violations; /* that stand at its end */
     bool is_barred;            /* one of them blocks whatever the agent does next */
-} AgentRun;
+};
 
 typedef struct {
     VEC(AgentRun) runs;

@@ -25,7 +25,8 @@ static bool call_ourselves(Pool *pool, const Desk *desk, const Strings *words, c
         add_option(pool, &launch.words, "workspace", desk->workspace);
         add_option(pool, &launch.words, "change", desk->change);
     }
-    add_option(pool, &launch.words, "run", same(command, "hook") ? desk->run : NULL);
+    add_option(pool, &launch.words, "run",
+               same(command, "brief") || same(command, "ask") ? NULL : desk->run);
     EACH (word, *words)
         VEC_PUSH(pool, &launch.words, *word);
     if (!process_run(pool, &launch, &exit, error))
@@ -70,4 +71,13 @@ bool desk_call(Pool *pool, const Desk *desk, const Strings *words, const Buf *in
         !send_all(fd, &request) || !receive_all(fd, &answer))
         return FAIL_ERRNO(error, "cannot reach the examiner at %s", desk->socket);
     return wire_read_reply(&answer, reply) || FAIL(error, "the examiner gave no answer");
+}
+
+bool desk_complain(const Reply *reply, Error *error) {
+    const char *text =
+        reply->err.data + (starts_with(reply->err.data, "warrant: ") ? strlen("warrant: ") : 0);
+    const int length = (int)strcspn(text, "\n");
+    const char *advice = text + length + strspn(text + length, "\n ");
+    error_set(error, "%.*s", length, text);
+    return FAIL_ADVISING(error, "%.*s", (int)strcspn(advice, "\n"), advice);
 }

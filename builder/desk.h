@@ -24,3 +24,5 @@ typedef struct {
  * there is no reply at all. Any thread may call it. */
 MUST_CHECK bool desk_call(Pool *pool, const Desk *desk, const Strings *words, const Buf *input,
                           Reply *reply, Error *error);
+/* Makes an error of what a reply says on standard error. Always false. */
+bool desk_complain(const Reply *reply, Error *error);

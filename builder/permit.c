@@ -3,6 +3,8 @@
 #include "base/path.h"
 #include "builder/showings.h"
 #include "examiner/sandbox/layout.h"
+#include "policy/contract/command.h"
+#include "policy/contract/glob.h"
 #include "policy/hosts.h"
 
 #include <errno.h>
@@ -20,19 +22,19 @@ enum { LONGEST_NAME = 256, LONGEST_QUOTED = 200 };
 /* Claude Code's tools that a contract has a list of their own for. */
 static const struct {
     const char *tool;
-    Effect effect;
     const char *member;
+    Effect effect;
     bool is_search;
-} TOOLS[] = {{"Bash", EFFECT_SHELL, "command", false},
-             {"Read", EFFECT_READ, "file_path", false},
-             {"Glob", EFFECT_READ, "path", true},
-             {"Grep", EFFECT_READ, "path", true},
-             {"LS", EFFECT_READ, "path", true},
-             {"Write", EFFECT_WRITE, "file_path", false},
-             {"Edit", EFFECT_WRITE, "file_path", false},
-             {"MultiEdit", EFFECT_WRITE, "file_path", false},
-             {"NotebookEdit", EFFECT_WRITE, "notebook_path", false},
-             {"WebFetch", EFFECT_FETCH, "url", false}};
+} TOOLS[] = {{"Bash", "command", EFFECT_SHELL, false},
+             {"Read", "file_path", EFFECT_READ, false},
+             {"Glob", "path", EFFECT_READ, true},
+             {"Grep", "path", EFFECT_READ, true},
+             {"LS", "path", EFFECT_READ, true},
+             {"Write", "file_path", EFFECT_WRITE, false},
+             {"Edit", "file_path", EFFECT_WRITE, false},
+             {"MultiEdit", "file_path", EFFECT_WRITE, false},
+             {"NotebookEdit", "notebook_path", EFFECT_WRITE, false},
+             {"WebFetch", "url", EFFECT_FETCH, false}};
 
 static Digest digest_of_call(const char *tool, const json_t *input) {
     SCOPED_POOL(local);
@@ -126,6 +128,13 @@ static bool allows_place(const Contract *contract, const char *path, bool is_in_
             (showings_cover(&contract->read, path) || showings_cover(&contract->write, path)));
 }
 
+static bool names_outside(const Strings *patterns, const char *path) {
+    EACH (pattern, *patterns)
+        if (**pattern == '/' && globs_match(&(Strings){pattern, 1, 1}, path))
+            return true;
+    return false;
+}
+
 /* One tool takes ".." back by the spelling and another after a link, so both must be allowed. */
 static bool allows_path(const Contract *contract, const char *workspace, bool is_in_cell,
                         const ToolCall *call) {
@@ -133,18 +142,36 @@ static bool allows_path(const Contract *contract, const char *workspace, bool is
     const char *plain = path_normalize(local, call->object);
     if (is_in_cell && (path_within(plain, CELL_OWN "/given") || path_within(plain, AGENT_OWN)))
         return true;
+    if (!path_within(plain, workspace))
+        return names_outside(&contract->write, plain) ||
+               (call->effect == EFFECT_READ && names_outside(&contract->read, plain));
     return allows_place(contract, locate(local, workspace, plain), is_in_cell, call) &&
            allows_place(contract, locate(local, workspace, call->object), is_in_cell, call);
 }
 
-/* In a cell these can only ask as the builder. */
+/* Without a final "2>&1", and without what is inert inside quotes. */
+static const char *skeleton_of(Pool *pool, const char *command) {
+    Buf rest = buf_new(pool);
+    char quote = '\0';
+    for (const char *at = command; *at && !(quote == '\0' && same(at, " 2>&1")); at++) {
+        if (*at == '\\' && quote != '\'')
+            return command;
+        if (*at == quote || (quote == '\0' && strchr("'\"", *at)))
+            quote = *at == quote ? '\0' : *at;
+        else if (quote == '\0')
+            buf_add(&rest, at, 1);
+    }
+    return quote == '\0' && !strpbrk(command, "$`") ? rest.data : command;
+}
+
+/* In a cell, our own program can only ask as the builder. */
 static bool allows_command(const Contract *contract, bool is_in_cell, const char *command) {
-    const char *own[] = {"warrant brief*", "warrant verify*", "warrant report*", "warrant gate *",
-                         "warrant ask *"};
-    const Contract ours = {.limits_effects = true,
-                           .commands = {.items = own, .count = LENGTH(own)}};
+    SCOPED_POOL(local);
+    const char *own = "warrant *";
+    const Contract ours = {.limits_effects = true, .commands = {&own, 1, 1}};
     return contract_allows_command(contract, command) ||
-           (is_in_cell && contract_allows_command(&ours, command));
+           (is_in_cell && starts_with(command, "warrant ") && !strchr(command, '#') &&
+            contract_allows_command(&ours, skeleton_of(local, command)));
 }
 
 /* Claude Code calls a server's tool "mcp__SERVER__TOOL". */
@@ -173,9 +200,14 @@ Breach permit_judge(Pool *pool, const Baseline *baseline, const char *workspace,
         pool, call->object, text_valid_length(call->object, strnlen(call->object, LONGEST_QUOTED)));
     return (Breach){
         CLAUSES[effect],
-        text_clean(pool, effect == EFFECT_TOOL
-                             ? pool_printf(pool, "the tool %s is not allowed", quoted)
-                             : pool_printf(pool, "%s is not allowed: %s", call->tool, quoted)),
+        text_clean(pool,
+                   effect == EFFECT_TOOL
+                       ? pool_printf(pool, "the tool %s is not allowed", quoted)
+                       : pool_printf(pool, "%s may not be used for: %s%s", call->tool, quoted,
+                                     effect == EFFECT_SHELL && command_is_compound(call->object)
+                                         ? " (no wildcard covers a command with any of ; & | < > ` "
+                                           "$( or a line end)"
+                                         : "")),
         true};
 }
 

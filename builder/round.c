@@ -8,8 +8,9 @@
 #include "report/brief.h"
 
 #include <inttypes.h>
+#include <string.h>
 
-enum { MOST_HOSTS = 50, MOST_PATHS = 1000 };
+enum { MOST_HOSTS = 50, MOST_PATHS = 1000, MOST_PATH_BYTES = 64 * 1024 };
 
 typedef struct {
     Pool *pool;
@@ -17,7 +18,7 @@ typedef struct {
     Build *build;
     AgentRun *run;
     json_t *files; /* of the workspace, before the run */
-    Digest start;
+
     /* Over the run, the pool and the ledger, while the proxy's threads are alive. */
     pthread_mutex_t lock;
     bool has_failed;
@@ -32,7 +33,7 @@ bool round_ask(Pool *pool, const BuildOrder *order, const char *words, Reply *re
     const Desk desk = round_desk(order);
     const Strings list = strings_split(pool, words, ' ');
     return desk_call(pool, &desk, &list, NULL, reply, error) && interrupt_check(error) &&
-           (reply->status <= 1 || FAIL(error, "%s: %s", words, out_flatten(pool, reply->err.data)));
+           (reply->status <= 1 || desk_complain(reply, error));
 }
 
 static bool record_violation(const Round *round, Violation violation, Error *error) {
@@ -45,16 +46,12 @@ static bool record_violation(const Round *round, Violation violation, Error *err
 static bool record_breaches(const Round *round, const Breaches *breaches, ViolationScope scope,
                             Error *error) {
     EACH (breach, *breaches)
-        if (!record_violation(
-                round,
-                (Violation){.snapshot = round->run->snapshot,
-                            .scope = scope,
-                            .clause = breach->clause,
-                            .message = breach->message,
-                            .is_blocking = breach->is_blocking,
-                            .is_idle = scope == SCOPE_RUN &&
-                                       digest_equal(&round->start, &round->run->snapshot)},
-                error))
+        if (!record_violation(round,
+                              (Violation){.scope = scope,
+                                          .clause = breach->clause,
+                                          .message = breach->message,
+                                          .is_blocking = breach->is_blocking},
+                              error))
             return false;
     return true;
 }
@@ -82,36 +79,60 @@ static void note_host(void *context, const char *origin, bool is_allowed) {
     lock_give(&round->lock);
 }
 
-static bool look(const Round *round, Sighting *sighting, json_t **files, Error *error) {
+static bool look(const Round *round, Sighting *sighting, Error *error) {
     SCOPED_POOL(local);
     const BuildOrder *order = round->order;
-    const Baseline *baseline = &order->project->baseline;
     const Tree *tree = NULL;
     Snapshot snapshot;
-    *sighting = (Sighting){.change = order->change};
-    if (!snapshot_list(local, order->workspace, &baseline->policy.exclude, &tree, error) ||
-        !snapshot_take(tree, (SnapshotCopies){0}, &snapshot, error))
+    json_t *listing = NULL;
+    if (!snapshot_list(local, order->workspace, &order->project->baseline.policy.exclude, &tree,
+                       error) ||
+        !snapshot_take(tree, (SnapshotCopies){0}, &snapshot, error) ||
+        !guard_list(round->pool, tree, &listing, error))
         return false;
-    sighting->snapshot = snapshot.digest;
-    return guard_take(baseline, tree, &order->ledger->store, &sighting->guard, error) &&
-           guard_list(round->pool, NULL, tree, files, error);
+    *sighting = (Sighting){order->project, order->workspace, order->change, snapshot.digest,
+                           false,          listing};
+    return true;
+}
+
+/* What changes between a run that kept to its files and the next is the principal's own doing. */
+static bool find_base(const Round *round, const Sighting *sighting, Base *base, Error *error) {
+    SCOPED_POOL(local);
+    Ledger *ledger = round->order->ledger;
+    Facts facts;
+    const bool is_read =
+        facts_focus(local, ledger, LEDGER_READ, (Focus){.change = sighting->change}, &facts, error);
+    ledger_close(ledger);
+    if (!is_read)
+        return false;
+    const ChangeRecord *record = conduct_of(&facts.conduct, sighting->change);
+    if (base_is_set(&record->base) && (record->folder_has_strayed || record->open_run > 0))
+        return true;
+    if (!guard_begin(sighting, &ledger->store, base, error))
+        return false;
+    if (record->commit_has_strayed)
+        base->commit = record->base.commit;
+    return true;
 }
 
 static bool record_start(Round *round, Error *error) {
     const BuildOrder *order = round->order;
+    const Baseline *baseline = &order->project->baseline;
     const char *program = text_clean(round->pool, path_name(order->command.items[0]));
+    Guard guard = {.contract = baseline->contract ? baseline->contract->digest : (Digest){""}};
     Sighting sighting;
-    if (!look(round, &sighting, &round->files, error))
+    if (!look(round, &sighting, error) ||
+        (guard_is_needed(baseline) && !find_base(round, &sighting, &guard.base, error)))
         return false;
-    round->run->snapshot = sighting.snapshot;
-    round->start = sighting.snapshot;
+    round->files = sighting.listing;
+    round->run->snapshot = round->run->start = sighting.snapshot;
     json_t *data = json_build(
         "{ss ss ss? ss so ss}", "change", order->change, "builder", order->name, "harness",
         order->harness, "program", program, "first",
         round->build->runs.count > 1 ? json_count(round->build->runs.items[0].entry) : json_null(),
         "snapshot", sighting.snapshot.text);
-    return ledger_note(order->ledger, ENTRY_BUILD, guard_put(data, &sighting.guard),
-                       &round->run->entry, error);
+    return ledger_note(order->ledger, ENTRY_BUILD, guard_put(data, &guard), &round->run->entry,
+                       error);
 }
 
 static json_t *number_or_null(bool is_known, uint64_t number) {
@@ -124,7 +145,11 @@ static json_t *finish_json(const Round *round, const Usage *usage, json_t *files
     const Outcome *outcome = &run->end.outcome;
     Strings written = files ? guard_differences(local, round->files, files) : (Strings){0};
     const size_t count = written.count;
-    written.count = count < MOST_PATHS ? count : MOST_PATHS;
+    written.count = 0;
+    for (size_t bytes = 0;
+         written.count < count && written.count < MOST_PATHS && bytes < MOST_PATH_BYTES;
+         written.count++)
+        bytes += strlen(written.items[written.count]);
     return json_build(
         "{ss so ss ss* sb so so so so so so so so so ss?}", "change", round->order->change, "run",
         json_count(run->entry), "builder", round->order->name, "snapshot",
@@ -138,13 +163,13 @@ static json_t *finish_json(const Round *round, const Usage *usage, json_t *files
         run->end.commits.head);
 }
 
-static bool judge_files(const Round *round, const Sighting *sighting, Error *error) {
+static bool judge_files(const Round *round, const Sighting *sighting, Guard *guard, Error *error) {
     SCOPED_POOL(local);
     Ledger *ledger = round->order->ledger;
     const Focus focus = {.snapshot = &sighting->snapshot, .change = sighting->change};
     Facts facts;
     const bool is_judged = facts_focus(local, ledger, LEDGER_WRITE, focus, &facts, error) &&
-                           guard_judge(local, ledger, &facts, sighting, error);
+                           guard_judge(local, ledger, &facts, sighting, guard, error);
     ledger_close(ledger);
     return is_judged;
 }
@@ -159,7 +184,7 @@ static bool gather_violations(const Round *round, Error *error) {
     ledger_close(order->ledger);
     for (size_t i = 0; is_read && i < facts.conduct.violations.count; i++) {
         const Violation *violation = &facts.conduct.violations.items[i];
-        const bool applies = violation_applies(violation, order->change, &run->snapshot);
+        const bool applies = violation_applies(violation, order->change, &run->snapshot, NULL);
         run->is_barred |= applies && violation->is_blocking && violation->scope == SCOPE_CHANGE;
         if (applies)
             VEC_PUSH(round->pool, &run->violations, *violation);
@@ -168,47 +193,52 @@ static bool gather_violations(const Round *round, Error *error) {
 }
 
 /* Where the checks cannot be run there is no evidence, and no condition that asks for it holds. */
-static json_t *examine_result(const Round *round, bool is_wanted) {
+static json_t *examine_result(const Round *round, const char *words) {
     Reply reply;
     Error error;
     json_t *results = NULL;
-    if (is_wanted && round_ask(round->pool, round->order, "verify --json", &reply, &error))
+    if (words && round_ask(round->pool, round->order, words, &reply, &error))
         results = json_own(round->pool, json_loads(reply.out.data, 0, NULL));
-    else if (is_wanted)
+    else if (words)
         round->run->problem = text_clean(round->pool, error.text);
     return terms_checks(round->pool, results, &round->run->snapshot);
 }
 
-static bool conclude(const Round *round, bool examines, Error *error) {
+/* `verify` is the command that examines what it has left, or NULL. */
+static bool conclude(const Round *round, const char *verify, Error *error) {
     const Contract *contract = round->order->project->baseline.contract;
     AgentRun *run = round->run;
+    Guard guard = {.contract = contract ? contract->digest : (Digest){""}};
     Sighting sighting = {0};
-    json_t *files = NULL;
     Error unreadable;
     const Usage usage = usage_read(&run->end.usage);
     const Breaches excesses =
         terms_spend(round->pool, contract, &run->end, &usage, &round->build->used);
     if (!record_breaches(round, &excesses, SCOPE_CHANGE, error))
         return false;
-    if (!look(round, &sighting, &files, &unreadable)) {
+    if (!look(round, &sighting, &unreadable))
         run->problem = text_clean(round->pool, unreadable.text);
-        sighting = (Sighting){0};
-        files = NULL;
-    }
-    run->snapshot = sighting.snapshot;
-    if (files && !judge_files(round, &sighting, error))
+    else if (!judge_files(round, &sighting, &guard, error))
         return false;
+    run->snapshot = sighting.snapshot;
     if (run->has_started) {
-        json_t *checks = examine_result(round, files && examines);
+        json_t *checks = examine_result(round, sighting.listing ? verify : NULL);
         const Breaches breaches = terms_judge(round->pool, contract, round->order->input_value,
                                               &run->end.output, &usage, checks);
-        if (!record_breaches(round, &breaches, files ? SCOPE_RUN : SCOPE_CHANGE, error))
+        if (!record_breaches(round, &breaches, SCOPE_RUN, error))
             return false;
     }
     return ledger_note(round->order->ledger, ENTRY_FINISH,
-                       guard_put(finish_json(round, &usage, files), &sighting.guard), &run->finish,
-                       error) &&
+                       guard_put(finish_json(round, &usage, sighting.listing), &guard),
+                       &run->finish, error) &&
            gather_violations(round, error);
+}
+
+/* A contract asks only about visible checks, and those cost no attempt. */
+static const char *verify_words(const RoundOrder *given, const Contract *contract) {
+    if (given->examines)
+        return "verify --json";
+    return contract && contract->checks.count > 0 ? "verify --json --select public" : NULL;
 }
 
 static bool make_order(Pool *pool, Round *round, const RoundOrder *given, AgentOrder *agent,
@@ -273,10 +303,10 @@ bool round_run(Pool *pool, const BuildOrder *order, const RoundOrder *given, Bui
     const bool has_ended =
         !run->has_started || agent_run(ending, agent, &agent_order, &run->end, &broken_off);
     interrupt_postpone(local);
+    if (!has_ended && run->end.outcome.result == RESULT_ERROR)
+        run->end.outcome.detail = broken_off;
     order->ledger->is_insistent = true;
-    if (!conclude(&round,
-                  has_ended && (given->examines || (contract && contract->checks.count > 0)),
-                  error))
+    if (!conclude(&round, has_ended ? verify_words(given, contract) : NULL, error))
         return false;
     if (!has_ended || round.has_failed)
         *error = has_ended ? round.failure : broken_off;

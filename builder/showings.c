@@ -130,10 +130,11 @@ static void make_folders(const Planner *planner, const char *pattern) {
             continue;
         SCOPED_FD int parent =
             fd_open_beneath(planner->root, path_parent(local, path), O_PATH | O_DIRECTORY);
-        if (parent < 0 || (mkdirat(parent, path_name(path), 0777) != 0
-                               ? errno != EEXIST
-                               : geteuid() == 0 && fchownat(parent, path_name(path), top.st_uid,
-                                                            top.st_gid, AT_SYMLINK_NOFOLLOW) != 0))
+        const bool is_new = parent >= 0 && mkdirat(parent, path_name(path), 0777) == 0;
+        if (!is_new && (parent < 0 || errno != EEXIST))
+            return;
+        if (is_new && geteuid() == 0 &&
+            fchownat(parent, path_name(path), top.st_uid, top.st_gid, AT_SYMLINK_NOFOLLOW) != 0)
             return;
     }
 }

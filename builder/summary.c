@@ -7,7 +7,10 @@ static const char *ending_of(Pool *pool, const AgentRun *run) {
     if (!run->has_started)
         return "was not started, since its input breaks the contract";
     if (outcome->result == RESULT_ERROR)
-        return pool_printf(pool, "did not end by itself: %s",
+        return pool_printf(pool, "%s: %s",
+                           outcome->cause == CAUSE_START || outcome->cause == CAUSE_SANDBOX
+                               ? "did not start"
+                               : "was stopped",
                            text_clean(pool, outcome->detail.text));
     return outcome->signal > 0 ? pool_printf(pool, "was ended by signal %d", outcome->signal)
                                : pool_printf(pool, "exited with %d", outcome->exit_status);
@@ -21,7 +24,7 @@ static void print_git(Out *out, const AgentEnd *end) {
         out_line(out, STYLE_WARNING, "  %s", *note);
 }
 
-static void print_run(Out *out, const BuildOrder *order, const AgentRun *run) {
+void summary_print_run(Out *out, const BuildOrder *order, const AgentRun *run) {
     SCOPED_POOL(local);
     out_part(out, run->end.outcome.result == RESULT_PASS ? STYLE_GOOD : STYLE_BAD, "%s %s",
              order->name, ending_of(local, run));
@@ -33,20 +36,21 @@ static void print_run(Out *out, const BuildOrder *order, const AgentRun *run) {
     if (run->problem)
         out_line(out, STYLE_WARNING, "  What it left could not be examined: %s", run->problem);
     EACH (violation, run->violations)
-        out_line(out, violation->is_blocking ? STYLE_BAD : STYLE_WARNING, "  %s of %s: %s",
-                 violation->is_blocking ? "Violation" : "Warning", violation->clause,
+        out_line(out, violation->is_blocking ? STYLE_BAD : STYLE_WARNING, "  %s %s: %s",
+                 violation->is_blocking ? "Violation of" : "Warning about", violation->clause,
                  violation->message);
 }
 
-void summary_print(Out *out, const BuildOrder *order, const Build *build) {
+void summary_print(Out *out, const Build *build) {
     SCOPED_POOL(local);
     const Strings verdict = strings_split(local, build->verdict ? build->verdict : "", '\n');
-    EACH (run, build->runs)
-        if (run->finish > 0)
-            print_run(out, order, run);
-    if (build->used.tokens + build->used.cost > 0)
-        out_line(out, STYLE_PLAIN, "As the agent reports: %" PRIu64 " tokens, $%.2f.",
-                 build->used.tokens, (double)build->used.cost / 1e6);
+
+    if (build->used.tokens > 0)
+        out_line(out, STYLE_PLAIN, "Tokens, as the agent reports: %" PRIu64 ".",
+                 build->used.tokens);
+    if (build->used.cost > 0)
+        out_line(out, STYLE_PLAIN, "Cost, as the agent reports: $%.2f.",
+                 (double)build->used.cost / 1e6);
     EACH (line, verdict)
         out_line(out,
                  line != verdict.items ? STYLE_PLAIN

@@ -4,5 +4,7 @@
 #include "builder/build.h"
 #include "report/out.h"
 
-void summary_print(Out *out, const BuildOrder *order, const Build *build);
+void summary_print_run(Out *out, const BuildOrder *order, const AgentRun *run);
+/* What follows the last run. */
+void summary_print(Out *out, const Build *build);
 json_t *summary_json(const BuildOrder *order, const Build *build);

@@ -112,7 +112,8 @@ Breaches terms_judge(Pool *pool, const Contract *contract, json_t *input, const 
     else if ((most->tokens > 0 && !usage->has_tokens) || (most->cost > 0 && !usage->has_cost))
         VEC_PUSH(pool, &breaches,
                  (Breach){"budgets",
-                          "the agent did not report the tokens or cost that its budgets are about",
+                          "the agent reported no tokens or cost in $WARRANT_USAGE, so that budget "
+                          "was not checked",
                           false});
     return breaches;
 }

@@ -4,6 +4,12 @@
 
 enum { LONGEST_QUESTION = 4096, MOST_UNANSWERED = 20 };
 
+static bool check_question(const char *question, Error *error) {
+    return session_check_text("the question", question, error) &&
+           (strlen(question) <= LONGEST_QUESTION ||
+            FAIL(error, "the question is past the limit of 4 KiB"));
+}
+
 static bool check_room(const Session *session, Error *error) {
     const Facts *facts = &session->facts;
     size_t unanswered = 0;
@@ -18,9 +24,7 @@ bool command_ask(Call *call, Error *error) {
     const char *question = call->operands.items[0];
     Session session;
     call->is_for_builder = true;
-    if (!session_check_text("the question", question, error) ||
-        (strlen(question) > LONGEST_QUESTION &&
-         !FAIL(error, "the question is past the limit of 4 KiB")))
+    if (!check_question(question, error))
         return FAIL_OPENLY(error);
     if (!session_open(call, LOAD_INTENT, &session, error) ||
         !session_check_promises(&session, &call->options[OPTION_PROMISE], error))

@@ -3,7 +3,9 @@
 #include "cli/desk.h"
 #include "cli/session.h"
 #include "cli/terminal.h"
+#include "gatekeeper/standing.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -52,27 +54,59 @@ static bool check_workspace(const Session *session, Error *error) {
         return FAIL_ADVISING(error,
                              "Give --workspace DIR, or set project.workspace in " POLICY_FILE ".");
     }
-    return (stat(session->workspace, &status) == 0 && S_ISDIR(status.st_mode)) ||
-           FAIL(error, "an agent works in a folder, and %s is none", session->workspace);
+    if (stat(session->workspace, &status) != 0 || !S_ISDIR(status.st_mode))
+        return FAIL(error, "an agent works in a folder, and %s is none", session->workspace);
+    return access(session->workspace, W_OK) == 0 ||
+           FAIL_ERRNO(error, "an agent cannot write in %s", session->workspace);
+}
+
+/* Before the agent has cost anything. */
+static bool check_approval(Session *session, const char *until, Error *error) {
+    const Baseline *baseline = &session->project.baseline;
+    const Gate *gate = NULL;
+    const bool is_read = session_read(session, LEDGER_READ, error);
+    ledger_close(session->ledger);
+    if (!is_read || !session_check_contract(session, error))
+        return false;
+    return !until ||
+           (policy_require_gate(&baseline->policy, until, &gate, error) &&
+            (approval_state(baseline, &session->facts) == APPROVAL_CURRENT ||
+             FAIL(error, "the gate %s cannot grant until a principal runs `warrant approve`",
+                  until)));
+}
+
+static void warn_of_unset(Pool *pool, const BuilderPolicy *policy) {
+    Out out = {buf_new(pool), terminal_has_colour(STDERR_FILENO)};
+    EACH (name, policy->variables)
+        if (!getenv(*name))
+            out_line(&out, STYLE_WARNING, "Warning: %s is not set, so the agent does not get it.",
+                     *name);
+    terminal_tell(&out.text);
+}
+
+static void tell_of_run(const BuildOrder *order, const AgentRun *run) {
+    SCOPED_POOL(local);
+    Out out = {buf_new(local), terminal_has_colour(STDERR_FILENO)};
+    summary_print_run(&out, order, run);
+    terminal_tell(&out.text);
 }
 
 /* Standard output is the agent's, unless it is to be JSON. */
 bool command_build(Call *call, Error *error) {
     Session session;
-    const Gate *gate = NULL;
     Build build;
     BuildOrder order = {.project = &session.project,
                         .given_change = call_option(call, OPTION_CHANGE, NULL),
                         .command = call->operands,
                         .until = call_option(call, OPTION_UNTIL_GATE, NULL),
                         .out = call->wants_json ? STDERR_FILENO : STDOUT_FILENO,
-                        .vet = desk_vet};
+                        .vet = desk_vet,
+                        .on_run = call->wants_json ? NULL : tell_of_run};
     if (!read_names(call, &order, error) || !read_runs(call, &order, error) ||
         !read_input(call, &order, error) || !session_open(call, LOAD_ALL, &session, error) ||
-        !check_workspace(&session, error) ||
-        (order.until &&
-         !policy_require_gate(&session.project.baseline.policy, order.until, &gate, error)))
+        !check_workspace(&session, error) || !check_approval(&session, order.until, error))
         return false;
+    warn_of_unset(call->pool, &session.project.baseline.policy.builder);
     order.ledger = session.ledger;
     order.workspace = session.workspace;
     order.change = session.change;
@@ -81,7 +115,7 @@ bool command_build(Call *call, Error *error) {
     if (has_run && call->wants_json)
         out_json(&call->out, summary_json(&order, &build));
     else
-        summary_print(&summary, &order, &build);
+        summary_print(&summary, &build);
     terminal_tell(&summary.text);
     if (!has_run)
         return false;

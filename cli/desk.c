@@ -102,3 +102,10 @@ bool desk_forward(Call *call, Error *error) {
         error_set(error, "the examiner gave no answer");
     return reply.status <= 1 || FAIL_OPENLY(error);
 }
+
+bool desk_offers(const Command *command) {
+    for (size_t i = 0; i < LENGTH(OPEN); i++)
+        if (same(OPEN[i].command, command->name))
+            return true;
+    return !desk_is_needed(&(Call){.command = command});
+}

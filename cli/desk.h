@@ -14,3 +14,5 @@ MUST_CHECK bool desk_forward(Call *call, Error *error);
 MUST_CHECK bool desk_read_input(Pool *pool, Buf *input, Error *error);
 
 Vet desk_vet;
+/* False inside an agent's cell for a command that is refused there. */
+bool desk_offers(const Command *command);

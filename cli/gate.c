@@ -27,11 +27,21 @@ static bool record(Session *session, const Decision *decision, uint64_t *seq, Er
     return true;
 }
 
+/* Then the true decision is not a builder's to ask for, once its attempts are used up. */
+static bool hangs_on_hidden(const Decision *told) {
+    EACH (reason, told->reasons)
+        if (reason->code == REASON_TOO_MANY_ATTEMPTS)
+            return false;
+    return told->verdict != VERDICT_GRANTED;
+}
+
 bool command_gate(Call *call, Error *error) {
     const bool is_dry = call_has(call, OPTION_DRY_RUN);
     Request request = {.delivers = call->options[OPTION_DELIVERS]};
     Session session;
     const Baseline *baseline = &session.project.baseline;
+    if (call_has(call, OPTION_RUN) && !is_dry)
+        return FAIL(error, "--run goes with --dry-run");
     /* The ledger stays locked from the reading of the facts to the recording of the decision. */
     if (!session_open(call, LOAD_ALL, &session, error) ||
         !policy_require_gate(&baseline->policy, call->operands.items[0], &request.gate, error) ||
@@ -46,25 +56,25 @@ bool command_gate(Call *call, Error *error) {
     request.change = session.change;
     request.now = clock_now();
     const Decision decision = gate_decide(call->pool, baseline, &session.facts, &request);
-    uint64_t seq = 0;
-    if (!is_dry && !record(&session, &decision, &seq, error))
-        return false;
-
-    const Facts known = call->is_for_builder ? standing_for_builder(call->pool, baseline,
-                                                                    &session.facts, session.change)
-                                             : session.facts;
-    /* A gate that grants has nothing left to hide. */
-    const bool is_withheld = decision.verdict != VERDICT_GRANTED &&
-                             known.histories.slots != session.facts.histories.slots;
+    const bool is_withheld =
+        call->is_for_builder &&
+        standing_is_exhausted(&baseline->policy, &session.facts, session.change);
+    const Facts known =
+        is_withheld ? standing_for_builder(call->pool, baseline, &session.facts, session.change)
+                    : session.facts;
     const Decision told =
         is_withheld ? gate_decide(call->pool, baseline, &known, &request) : decision;
-    const OpenVerdict open =
-        verdict_open(call->pool, baseline, is_withheld ? &known : &session.facts, &told, seq);
+    uint64_t seq = 0;
+    if (!is_dry && !(is_withheld && hangs_on_hidden(&told)) &&
+        !record(&session, &decision, &seq, error))
+        return false;
+
+    const OpenVerdict open = verdict_open(call->pool, baseline, &known, &told, seq);
     const Decision *private = call->is_for_builder ? NULL : &decision;
     if (call->wants_json)
         out_json(&call->out, verdict_json(&open, private));
     else
         verdict_print(&call->out, &open, private);
-    call->says_yes = decision.verdict == VERDICT_GRANTED || decision.verdict == VERDICT_OVERRIDDEN;
+    call->says_yes = told.verdict != VERDICT_DENIED;
     return true;
 }

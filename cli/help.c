@@ -1,4 +1,5 @@
 #include "cli/arguments.h"
+#include "cli/desk.h"
 
 #include <string.h>
 
@@ -49,6 +50,8 @@ void help_print(Call *call) {
     out_line(out, STYLE_PLAIN, "Gates an agent's code on evidence that it keeps your promises.");
     out_gap(out);
     for (const Command *command = COMMANDS; command->name; command++) {
+        if (!desk_offers(command))
+            continue;
         out_part(out, STYLE_BOLD, "  %-18s", command->name);
         out_line(out, STYLE_PLAIN, " %s", command->summary);
     }

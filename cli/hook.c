@@ -31,11 +31,10 @@ static bool count_call(void *context, const Ledger *ledger, const Line *line, Er
         tally->used.tool_calls++;
         tally->used.shell_commands += has(line, "\"effect\":\"shell\"");
     }
-    if ((line->type == ENTRY_VIOLATION || line->type == ENTRY_RESET) && has(line, tally->change))
-        tally->violations = line->type == ENTRY_VIOLATION
-                                ? tally->violations + has(line, "\"scope\":\"change\"")
-                            : has(line, "\"violations\":true") ? 0
-                                                               : tally->violations;
+    if (line->type == ENTRY_VIOLATION && has(line, tally->change))
+        tally->violations += has(line, "\"scope\":\"change\"");
+    if (line->type == ENTRY_RESET && has(line, tally->change) && has(line, "\"violations\":true"))
+        tally->violations = 0;
     return true;
 }
 
@@ -102,8 +101,11 @@ bool command_hook_pre_tool_use(Call *call, Error *error) {
     call->is_for_builder = true;
     if (!desk_read_input(call->pool, &input, error))
         return FAIL_OPENLY(error);
-    if (!session_open(call, LOAD_ALL, &session, error))
+    if (!session_open(call, LOAD_ALL, &session, error) ||
+        !facts_read(call->pool, session.ledger, LEDGER_READ, NULL, &session.facts, error) ||
+        !session_check_contract(&session, error))
         return false;
+    ledger_close(session.ledger);
     call->says_yes = (session.workspace || FAIL(error, "no workspace is named")) &&
                      permit_read(call->pool, &input, session.workspace, &tool, error) &&
                      judge(&session, &tool, error);
@@ -115,8 +117,7 @@ static bool ask_desk(Call *call, const char *words, Reply *reply, Error *error) 
     Desk desk;
     return call_desk(call, &desk, error) &&
            desk_call(call->pool, &desk, &list, NULL, reply, error) &&
-           (reply->status <= 1 || FAIL(error, "cannot tell whether the promises are kept: %s",
-                                       out_flatten(call->pool, reply->err.data)));
+           (reply->status <= 1 || desk_complain(reply, error));
 }
 
 /* An agent is let go where sending it back cannot help: it has no attempt left, or it was sent back
@@ -133,8 +134,9 @@ bool command_hook_stop(Call *call, Error *error) {
     if (!ask_desk(call, "verify --json", &results, error))
         return false;
     const json_t *found = json_own(call->pool, json_loads(results.out.data, 0, NULL));
-    const bool is_met =
-        results.status == 0 && json_array_size(json_object_get(found, "flaky")) == 0;
+    const bool is_met = results.status == 0 &&
+                        json_array_size(json_object_get(found, "flaky")) == 0 &&
+                        json_array_size(json_object_get(found, "violations")) == 0;
     call->says_yes =
         is_met || json_is_true(json_object_get(json_object_get(found, "attempts"), "exhausted")) ||
         (json_is_true(json_object_get(request, "stop_hook_active")) &&
@@ -144,5 +146,7 @@ bool command_hook_stop(Call *call, Error *error) {
     if (!ask_desk(call, "report", &report, error))
         return false;
     terminal_tell(&report.out);
-    return FAIL(error, "promises are unmet; change the code so that it keeps them");
+    return FAIL(
+        error,
+        "the gate would deny; change the code so that it keeps the promises and the contract");
 }

@@ -67,18 +67,34 @@ static bool reinstate_entry(Session *session, uint64_t seq, Error *error) {
 }
 
 /* The files as they are now become those that the change is held to. */
+static bool accept_files(Session *session, Guard *guard, Error *error) {
+    const Baseline *baseline = &session->project.baseline;
+    if (!session_snapshot(session, error))
+        return false;
+    Sighting sighting = {&session->project,
+                         session->workspace,
+                         session->change,
+                         session->snapshot.digest,
+                         session->tree->commit != NULL,
+                         NULL};
+    if (baseline->contract)
+        *guard = (Guard){.contract = baseline->contract->digest, .files = FILES_KEPT};
+    return !guard_is_needed(baseline) ||
+           (guard_list(session->call->pool, session->tree, &sighting.listing, error) &&
+            guard_begin(&sighting, &session->ledger->store, &guard->base, error));
+}
+
 static bool reset(Call *call, Error *error) {
     const bool of_violations = call_has(call, OPTION_VIOLATIONS);
     const bool of_attempts = call_has(call, OPTION_ATTEMPTS);
     Guard guard = {0};
     Session session;
     if (!session_open(call, LOAD_ALL, &session, error) ||
-        (of_violations && !(session_snapshot(&session, error) &&
-                            guard_take(&session.project.baseline, session.tree,
-                                       &session.ledger->store, &guard, error))) ||
+        (of_violations && !accept_files(&session, &guard, error)) ||
         !session_read_as_principal(&session, error))
         return false;
-    if (!of_violations && conduct_attempts(&session.facts.conduct, session.change) == 0)
+    if (!of_violations &&
+        conduct_of(&session.facts.conduct, session.change)->attempts[COUNT_ALL].count == 0)
         return FAIL(error, "no attempt is counted for the change %s; --change names another",
                     session.change);
     Entry entry = {

@@ -141,7 +141,8 @@ bool session_read(Session *session, LedgerMode mode, Error *error) {
     const Digest *snapshot = session->snapshot.tree ? &session->snapshot.digest : NULL;
     const Focus focus = {.snapshot = snapshot,
                          .change = session->change,
-                         .wants_questions = session->wants_questions};
+                         .wants_questions = session->wants_questions,
+                         .is_during_run = call_has(session->call, OPTION_RUN)};
     return facts_focus(session->call->pool, session->ledger, mode, focus, &session->facts, error);
 }
 
@@ -199,6 +200,25 @@ bool session_check_evidence(const Session *session, const char **words, Error *e
             return false;
     }
     return true;
+}
+
+bool session_check_contract(const Session *session, Error *error) {
+    SCOPED_POOL(local);
+    const Approval *approval = &session->facts.approvals.latest;
+    const Baseline *baseline = &session->project.baseline;
+    json_t *approved = NULL;
+    const char *digest = "";
+    if (approval->stamp.seq == 0 || digest_equal(&approval->baseline, &baseline->digest))
+        return true;
+    if (!store_get_json(local, &session->ledger->store, &approval->baseline, &approved, error))
+        return false;
+    if (!json_get_text(approved, "contract", &digest) ||
+        (baseline->contract && same(digest, baseline->contract->digest.text)))
+        return true;
+    error_set(
+        error,
+        "the contract has changed since it was approved; a principal must run `warrant approve`");
+    return FAIL_OPENLY(error);
 }
 
 static const char *actor_name(const Call *call, Role role) {

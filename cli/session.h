@@ -43,6 +43,10 @@ MUST_CHECK bool session_read_as_principal(Session *session, Error *error);
  * gets, for each check that has not passed, the output that decides it. */
 MUST_CHECK bool session_check_evidence(const Session *session, const char **words, Error *error);
 
+/* Fails if the latest approval is of another contract: an agent must not run under one and be
+ * judged under the other. The facts have been read. */
+MUST_CHECK bool session_check_contract(const Session *session, Error *error);
+
 /* Signs an entry in a role, appends it and closes the ledger. The data goes to the pool. */
 MUST_CHECK bool session_record(Session *session, Role role, Entry *entry, Error *error);
 /* Says that `entry` was recorded: as JSON its data and its number, else `sentence`. */

@@ -1,6 +1,7 @@
 
 #include "cli/session.h"
 #include "cli/terminal.h"
+#include "examiner/source/source.h"
 #include "policy/selector.h"
 #include "report/results.h"
 
@@ -32,8 +33,11 @@ bool command_verify(Call *call, Error *error) {
         !session_list(&session, error))
         return FAIL_OPENLY(error);
     order.workspace = session.tree;
-    if (!examine(call->pool, &order, (Occasion){session.change, call->is_for_builder},
-                 session.ledger, &examination, error))
+    Occasion occasion = {session.workspace, session.change, NULL, call->is_for_builder,
+                         call_has(call, OPTION_RUN)};
+    const Source base = {session.workspace, call_option(call, OPTION_BASE, NULL), order.is_bare};
+    if ((base.rev && !source_list(call->pool, &session.project, base, &occasion.base, error)) ||
+        !examine(call->pool, &order, occasion, session.ledger, &examination, error))
         return false;
 
     const Baseline *baseline = &session.project.baseline;

@@ -10,6 +10,7 @@ typedef struct {
     Occasion occasion;
     Ledger *ledger;
     bool is_announced; /* the attempt is on the ledger before any hidden check has run */
+    json_t *listing;
     Guard guard;
     Examination *examination;
 } Sitting;
@@ -24,8 +25,10 @@ static void count_attempts(const Sitting *sitting, const Facts *facts) {
 static bool read_facts(const Sitting *sitting, const Digest *snapshot, Error *error) {
     Facts *facts = &sitting->examination->facts;
     if (!facts_focus(sitting->pool, sitting->ledger, LEDGER_WRITE,
-                     (Focus){.snapshot = snapshot, .change = sitting->occasion.change}, facts,
-                     error))
+                     (Focus){.snapshot = snapshot,
+                             .change = sitting->occasion.change,
+                             .is_during_run = sitting->occasion.is_during_run},
+                     facts, error))
         return false;
     count_attempts(sitting, facts);
     return true;
@@ -69,32 +72,58 @@ static bool announce(const Sitting *sitting, const Digest *snapshot, Error *erro
     return is_announced;
 }
 
+static bool list_files(Sitting *sitting, const Tree *unpacked, Error *error) {
+    SCOPED_POOL(local);
+    Sighting base = {.is_commit = true};
+    return guard_list(sitting->pool, unpacked, &sitting->listing, error) &&
+           (!sitting->occasion.base ||
+            (guard_list(local, sitting->occasion.base, &base.listing, error) &&
+             guard_begin(&base, &sitting->ledger->store, &sitting->guard.base, error)));
+}
+
 static bool on_snapshot(void *context, const Digest *snapshot, const Tree *unpacked, Error *error) {
     Sitting *sitting = context;
-    return (guard_take(&sitting->order.project->baseline, unpacked, &sitting->ledger->store,
-                       &sitting->guard, error) &&
+    return ((!guard_is_needed(&sitting->order.project->baseline) ||
+             list_files(sitting, unpacked, error)) &&
             (!sitting->is_announced || announce(sitting, snapshot, error))) ||
            FAIL_OPENLY(error);
 }
 
-/* A check of a promise that is not built yet fails on every branch, and costs none an attempt. */
+static bool is_pending(const CheckLabel *check, const Policy *policy, const Facts *facts) {
+    EACH (promise, check->covers)
+        if (!strings_has(&policy->pending, *promise) || strings_has(&facts->delivered, *promise))
+            return false;
+    return true;
+}
+
 static HiddenOutcome hidden_outcome(const Baseline *baseline, const Examination *examination) {
-    const Strings *delivered = &examination->facts.delivered;
-    bool has_run = false;
+    HiddenOutcome outcome = HIDDEN_UNRUN;
     bool is_cut_short = false;
+    bool is_blocked = false;
     EACH (run, examination->run.checks) {
-        const CheckLabel *label = &run->check->label;
-        bool binds = false;
-        EACH (promise, label->covers)
-            binds |= !strings_has(&baseline->policy.pending, *promise) ||
-                     strings_has(delivered, *promise);
-        has_run |= label->hidden;
-        is_cut_short |= label->hidden && !run->is_done;
-        if (label->hidden && binds && run->is_done && run->evidence.result != RESULT_PASS &&
-            run->evidence.cause != CAUSE_SANDBOX && run->evidence.cause != CAUSE_SETUP)
+        const Evidence *evidence = &run->evidence;
+        if (!run->check->label.hidden)
+            continue;
+        if (!run->is_done)
+            is_cut_short = true;
+        else if (evidence->cause == CAUSE_SANDBOX || evidence->cause == CAUSE_SETUP)
+            is_blocked = true;
+        else if (evidence->result != RESULT_PASS &&
+                 !is_pending(&run->check->label, &baseline->policy, &examination->facts))
             return HIDDEN_FAILED;
+        else if (outcome != HIDDEN_PENDING)
+            outcome = evidence->result == RESULT_PASS ? HIDDEN_PASSED : HIDDEN_PENDING;
     }
-    return has_run && !is_cut_short ? HIDDEN_PASSED : HIDDEN_UNRUN;
+    if (is_cut_short)
+        return HIDDEN_UNRUN;
+    return is_blocked && outcome != HIDDEN_PENDING ? HIDDEN_BLOCKED : outcome;
+}
+
+static bool is_unchanged(const Examination *examination) {
+    EACH (run, examination->run.checks)
+        if (!facts_history(&examination->facts, &run->check->label.digest))
+            return false;
+    return examination->facts.histories.count > 0;
 }
 
 static bool any_stands(const Run *run) {
@@ -133,14 +162,16 @@ static bool record(const Sitting *sitting, Error *error) {
                                  .guard = sitting->guard,
                                  .commit = run->snapshot.tree->commit,
                                  .change = sitting->occasion.change};
-    const Sighting sighting = {verification.change, verification.snapshot,
-                               verification.commit != NULL, sitting->guard};
+    const Sighting sighting = {sitting->order.project,      sitting->occasion.workspace,
+                               verification.change,         verification.snapshot,
+                               verification.commit != NULL, sitting->listing};
     const Key *key = NULL;
     if (!read_facts(sitting, &verification.snapshot, error) ||
         !ledger_key(ledger, ROLE_EXAMINER, &key, error) ||
-        !guard_judge(sitting->pool, ledger, &examination->facts, &sighting, error))
+        !guard_judge(sitting->pool, ledger, &examination->facts, &sighting, &verification.guard,
+                     error))
         return false;
-    examination->is_unchanged = examination->facts.histories.count > 0;
+    examination->is_unchanged = is_unchanged(examination);
     verification.hidden = hidden_outcome(baseline, examination);
     EACH (check, run->checks)
         if (check->is_done && !seal(local, check, key, &ledger->store, &verification, error))

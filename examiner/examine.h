@@ -5,8 +5,11 @@
 #include "ledger/facts.h"
 
 typedef struct {
+    const char *workspace;
     const char *change;
+    const Tree *base; /* the commit at which that began, or NULL */
     bool is_for_builder;
+    bool is_during_run;
 } Occasion;
 
 typedef struct {

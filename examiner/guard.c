@@ -1,5 +1,9 @@
 #include "examiner/guard.h"
 
+#include "base/interrupt.h"
+#include "base/path.h"
+#include "examiner/source/source.h"
+
 enum { MOST_NAMED = 10 };
 
 static bool add_to_hash(void *hasher, const void *bytes, size_t size, Error *error) {
@@ -8,15 +12,13 @@ static bool add_to_hash(void *hasher, const void *bytes, size_t size, Error *err
     return true;
 }
 
-bool guard_list(Pool *pool, const Contract *contract, const Tree *tree, json_t **listing,
-                Error *error) {
+bool guard_list(Pool *pool, const Tree *tree, json_t **listing, Error *error) {
     SCOPED_POOL(local);
     Hasher *hasher = hasher_new(local);
     *listing = json_own(pool, json_build("{}"));
     EACH (file, tree->files) {
         SCOPED_POOL(passing);
-        if (contract && contract_allows_write(contract, file->path))
-            continue;
+
         if (file->kind != FILE_LINK && !tree_read(tree, file, (Sink){add_to_hash, hasher}, error))
             return false;
         const Digest digest = hasher_finish(hasher);
@@ -42,59 +44,113 @@ Strings guard_differences(Pool *pool, json_t *old, json_t *new) {
     return paths;
 }
 
-bool guard_take(const Baseline *baseline, const Tree *tree, Store *store, Guard *guard,
-                Error *error) {
+bool guard_is_needed(const Baseline *baseline) {
+    return baseline->contract && baseline->contract->limits_effects;
+}
+
+static bool put_listing(Store *store, json_t *listing, Digest *digest, Error *error) {
     SCOPED_POOL(local);
-    const Contract *contract = baseline->contract;
-    json_t *listing = NULL;
-    *guard = (Guard){0};
-    if (contract)
-        guard->contract = contract->digest;
-    if (!contract || !contract->limits_effects)
-        return true;
-    if (!guard_list(local, contract, tree, &listing, error))
-        return false;
     const Buf bytes = json_canonical(local, json_incref(listing));
-    return store_put(store, bytes.data, bytes.size, &guard->guarded, error);
+    return store_put(store, bytes.data, bytes.size, digest, error);
 }
 
-/* A lost listing costs the names, and not the violation. */
-static const char *describe(Pool *pool, const Store *store, const Digest *was, const Digest *is) {
-    json_t *old = NULL;
-    json_t *new = NULL;
-    Error lost;
-    if (!store_get_json(pool, store, was, &old, &lost) ||
-        !store_get_json(pool, store, is, &new, &lost))
-        return "files that may not be written have changed";
-    Strings paths = guard_differences(pool, old, new);
-    const size_t count = paths.count;
-    paths.count = count < MOST_NAMED ? count : MOST_NAMED;
-    return pool_printf(pool, "%s changed that may not be written: %s%s",
-                       text_count(pool, count, "path"), strings_join(pool, &paths, ", "),
-                       count > paths.count ? ", ..." : "");
-}
-
-bool guard_judge(Pool *pool, Ledger *ledger, Facts *facts, const Sighting *sighting, Error *error) {
-    const Guard *guard = &sighting->guard;
-    const Anchor *anchor =
-        conduct_anchor(&facts->conduct, sighting->change, &guard->contract, sighting->is_commit);
-    if (!anchor || digest_equal(&anchor->guarded, &guard->guarded))
-        return true;
-    EACH (known, facts->conduct.violations)
-        if (known->scope == SCOPE_SNAPSHOT && violation_applies(known, NULL, &sighting->snapshot))
-            return true;
-    if (!store_commit(&ledger->store, error))
+/* Without a commit that can be read, commits are held to the folder, which is stricter. */
+bool guard_begin(const Sighting *sighting, Store *store, Base *base, Error *error) {
+    SCOPED_POOL(local);
+    const Tree *head = NULL;
+    json_t *listing = NULL;
+    Error none;
+    *base = (Base){0};
+    if (!put_listing(store, sighting->listing, sighting->is_commit ? &base->commit : &base->folder,
+                     error))
         return false;
+    if (sighting->is_commit || !file_exists(path_join(local, sighting->workspace, ".git")) ||
+        !source_list(local, sighting->project, (Source){sighting->workspace, "HEAD", false}, &head,
+                     &none))
+        return interrupt_check(error);
+    return guard_list(local, head, &listing, error) &&
+           put_listing(store, listing, &base->commit, error);
+}
+
+/* A commit lacks the folder's ignored files, and may or may not have its uncommitted edits. So each
+ * of its files may be as in either. */
+static bool find_strays(Pool *pool, const Store *store, const Sighting *sighting, const Base *base,
+                        Strings *strays, Error *error) {
+    const bool has_folder = base->folder.text[0] != '\0';
+    json_t *first = NULL;
+    json_t *second = NULL;
+    if (!store_get_json(pool, store, has_folder ? &base->folder : &base->commit, &first, error) ||
+        (has_folder && sighting->is_commit && base->commit.text[0] != '\0' &&
+         !store_get_json(pool, store, &base->commit, &second, error))) {
+        error_add_context(error, "the list of the files with which this change began");
+        return FAIL_ADVISING(
+            error,
+            "Restore it from a backup, or let `warrant reopen --violations` make a new one.");
+    }
+    const Strings paths = guard_differences(pool, first, sighting->listing);
+    EACH (path, paths) {
+        json_t *now = json_object_get(sighting->listing, *path);
+        json_t *other = json_object_get(second, *path);
+        if (!contract_allows_write(sighting->project->baseline.contract,
+                                   text_percent_decode(pool, *path)) &&
+            !(second && (now == other || json_equal(now, other))))
+            VEC_PUSH(pool, strays, *path);
+    }
+    return true;
+}
+
+static bool record_strays(Pool *pool, Ledger *ledger, Facts *facts, const Sighting *sighting,
+                          Strings strays, Error *error) {
+    const size_t count = strays.count;
+    EACH (known, facts->conduct.violations)
+        if (known->scope == SCOPE_SNAPSHOT &&
+            violation_applies(known, sighting->change, &sighting->snapshot, NULL))
+            return true;
+    strays.count = count < MOST_NAMED ? count : MOST_NAMED;
     Violation violation = {.change = sighting->change,
                            .snapshot = sighting->snapshot,
                            .scope = SCOPE_SNAPSHOT,
                            .clause = "filesystem.write",
-                           .message =
-                               describe(pool, &ledger->store, &anchor->guarded, &guard->guarded),
+                           .message = pool_printf(pool, "%s changed that may not be written: %s%s",
+                                                  text_count(pool, count, "path"),
+                                                  strings_join(pool, &strays, ", "),
+                                                  count > strays.count ? ", ..." : ""),
                            .is_blocking = true};
     if (!ledger_add_note(ledger, ENTRY_VIOLATION, violation_json(&violation), &violation.stamp.seq,
                          error))
         return false;
     VEC_PUSH(pool, &facts->conduct.violations, violation);
     return true;
+}
+
+/* Changes that keep the contract all have the same guarded files. So one that was not seen to begin
+ * is held to the latest that was. */
+bool guard_judge(Pool *pool, Ledger *ledger, Facts *facts, const Sighting *sighting, Guard *guard,
+                 Error *error) {
+    SCOPED_POOL(local);
+    const Baseline *baseline = &sighting->project->baseline;
+    const Base *base = base_is_set(&guard->base)
+                           ? &guard->base
+                           : &conduct_of(&facts->conduct, sighting->change)->base;
+    Strings strays = {0};
+    if (!baseline->contract)
+        return true;
+    guard->contract = baseline->contract->digest;
+    guard->files = FILES_KEPT;
+    if (!guard_is_needed(baseline))
+        return true;
+    if (!base_is_set(base)) {
+        guard->base = sighting->is_commit ? facts->conduct.commit_base : facts->conduct.folder_base;
+        base = &guard->base;
+    }
+    if (!base_is_set(base)) {
+        const bool has_begun = guard_begin(sighting, &ledger->store, &guard->base, error);
+        guard->base.is_assumed = true;
+        return has_begun;
+    }
+    if (!store_commit(&ledger->store, error) ||
+        !find_strays(local, &ledger->store, sighting, base, &strays, error))
+        return false;
+    guard->files = strays.count > 0 ? FILES_STRAYED : FILES_KEPT;
+    return strays.count == 0 || record_strays(pool, ledger, facts, sighting, strays, error);
 }

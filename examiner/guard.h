@@ -1,29 +1,30 @@
-/* The files that a contract does not let an agent write, and whether they have changed. */
+/* The files that a contract does not let an agent write, and whether they are still as they were
+ * when the change began. */
 #pragma once
 
-#include "base/tree.h"
 #include "ledger/facts.h"
-#include "policy/baseline.h"
+#include "policy/project.h"
 
-/* Each file that `contract` does not allow to be written, or every one if that is NULL, by its
- * path: a text that differs whenever the file does. */
-MUST_CHECK bool guard_list(Pool *pool, const Contract *contract, const Tree *tree, json_t **listing,
-                           Error *error);
+/* Each file by its path, with a text that differs whenever the file does. */
+MUST_CHECK bool guard_list(Pool *pool, const Tree *tree, json_t **listing, Error *error);
 /* The paths at which two of those differ, sorted. */
 Strings guard_differences(Pool *pool, json_t *old, json_t *new);
+/* Whether the baseline has a contract that limits what is written. */
+bool guard_is_needed(const Baseline *baseline);
 
-/* Stages the tree's listing in `store`, if the baseline's contract limits what is written. */
-MUST_CHECK bool guard_take(const Baseline *baseline, const Tree *tree, Store *store, Guard *guard,
-                           Error *error);
-
+/* A snapshot, as one change has come to it. */
 typedef struct {
+    const Project *project;
+    const char *workspace;
     const char *change;
     Digest snapshot;
     bool is_commit;
-    Guard guard;
+    json_t *listing; /* may be NULL where no guard is needed */
 } Sighting;
 
-/* Records a violation if the guarded files are not as they were when the change began. The ledger
- * is open for writing, and `facts` are of this change and snapshot; they get the violation too. */
+/* Stages it as a base. With a folder goes the commit that is checked out there. */
+MUST_CHECK bool guard_begin(const Sighting *sighting, Store *store, Base *base, Error *error);
+/* Records a violation if need be. The ledger is open for writing, and `facts` are of this change;
+ * they get the violation too. A base that `guard` already has takes the place of the change's. */
 MUST_CHECK bool guard_judge(Pool *pool, Ledger *ledger, Facts *facts, const Sighting *sighting,
-                            Error *error);
+                            Guard *guard, Error *error);

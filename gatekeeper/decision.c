@@ -22,6 +22,7 @@ const char *const REMARK_NAMES[] = {
     [REASON_TOO_MANY_ATTEMPTS] = "too_many_attempts",
     [REASON_VIOLATION] = "violation",
     [REASON_CONTRACT_UNCHECKED] = "contract_unchecked",
+    [REASON_RUN_UNFINISHED] = "run_unfinished",
     [REBUTTAL_UNCHECKED] = "unchecked",
     [REBUTTAL_PENDING] = "pending",
     [REBUTTAL_VISIBLE_ONLY] = "visible_only",
@@ -37,6 +38,8 @@ const char *const REMARK_NAMES[] = {
     [REBUTTAL_REINSTATED] = "reinstated",
     [REBUTTAL_ATTEMPTS] = "attempts",
     [REBUTTAL_CONTRACT_WARNING] = "contract_warning",
+    [REBUTTAL_NO_RUN] = "no_run",
+    [REBUTTAL_ASSUMED_BASE] = "assumed_base",
     NULL,
 };
 
@@ -53,6 +56,7 @@ Telling remark_telling(RemarkCode code, Cause cause) {
     case REASON_TOO_MANY_ATTEMPTS:
     case REASON_VIOLATION:
     case REASON_CONTRACT_UNCHECKED:
+    case REASON_RUN_UNFINISHED:
     case REBUTTAL_ATTEMPTS:
     case REBUTTAL_CONTRACT_WARNING:
     case REBUTTAL_PENDING:
@@ -182,4 +186,8 @@ bool request_read(Pool *pool, const Entry *entry, const char **action, Request *
     }
     return json_get_text(entry->data, "action", action) &&
            json_get_strings(pool, entry->data, "delivers", &request->delivers);
+}
+
+CountKind request_count_kind(const Request *request) {
+    return request->delivers.count > 0 ? COUNT_ALL : COUNT_BINDING;
 }

@@ -25,6 +25,7 @@ typedef enum {
     REASON_TOO_MANY_ATTEMPTS,
     REASON_VIOLATION,
     REASON_CONTRACT_UNCHECKED,
+    REASON_RUN_UNFINISHED,
     /* Rebuttals: the known limits of the argument. */
     REBUTTAL_UNCHECKED,
     REBUTTAL_PENDING,
@@ -41,6 +42,8 @@ typedef enum {
     REBUTTAL_REINSTATED,
     REBUTTAL_ATTEMPTS,
     REBUTTAL_CONTRACT_WARNING,
+    REBUTTAL_NO_RUN,
+    REBUTTAL_ASSUMED_BASE,
 } RemarkCode;
 
 extern const char *const REMARK_NAMES[];
@@ -112,3 +115,5 @@ json_t *decision_json(const Decision *decision);
 /* The request behind a recorded decision, but for its gate, which is the one named `action`. False
  * if the data is malformed. */
 MUST_CHECK bool request_read(Pool *pool, const Entry *entry, const char **action, Request *request);
+/* Which attempts count against it. */
+CountKind request_count_kind(const Request *request);

@@ -135,25 +135,36 @@ static bool judge_revocation(Hearing *hearing, const Gate *gate) {
 
 static bool judge_attempts(Hearing *hearing, const Gate *gate) {
     const Conduct *conduct = &hearing->facts->conduct;
-    const size_t attempts = conduct_attempts(conduct, hearing->decision->request.change);
+    const Request *request = &hearing->decision->request;
+    const CountKind kind = request_count_kind(request);
+    const size_t attempts = conduct_of(conduct, request->change)->attempts[kind].count;
     return gate->max_attempts == 0 || attempts <= gate->max_attempts ||
            object(hearing, (Remark){.code = REASON_TOO_MANY_ATTEMPTS,
                                     .gate = gate,
                                     .attempts = attempts,
-                                    .attempts_in_all = conduct->failed.count});
+                                    .attempts_in_all = conduct->failed[kind].count});
 }
 
-/* Only an examination under the contract shows that the snapshot changes nothing that it forbids.
- */
+/* Only an examination for this same change, under this contract, shows that the snapshot alters
+ * nothing that it must not. */
 static bool judge_conduct(Hearing *hearing) {
     const Facts *facts = hearing->facts;
+    const Request *request = &hearing->decision->request;
     const Contract *contract = hearing->baseline->contract;
-    bool grants = !contract || digests_has(&facts->contracts, &contract->digest) ||
-                  object(hearing, (Remark){.code = REASON_CONTRACT_UNCHECKED});
+    const ChangeRecord *record = conduct_of(&facts->conduct, request->change);
+    bool is_explained = false;
+    bool grants = true;
     EACH (violation, facts->conduct.violations)
         if (violation->is_blocking &&
-            violation_applies(violation, hearing->decision->request.change, &facts->snapshot))
+            violation_applies(violation, request->change, &facts->snapshot, request->commit)) {
             grants = object(hearing, (Remark){.code = REASON_VIOLATION, .violation = violation});
+            is_explained |= violation->scope == SCOPE_SNAPSHOT;
+        }
+    if (contract && !is_explained &&
+        conduct_files(record, &facts->snapshot, &contract->digest) != FILES_KEPT)
+        grants = object(hearing, (Remark){.code = REASON_CONTRACT_UNCHECKED});
+    if (contract && record->open_run > 0)
+        grants = object(hearing, (Remark){.code = REASON_RUN_UNFINISHED});
     return grants;
 }
 

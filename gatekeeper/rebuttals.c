@@ -81,6 +81,27 @@ static bool is_accounted_for(const Decision *decision, const Incident *incident)
     return incident->closing.stamp.seq != 0;
 }
 
+static void add_for_conduct(Pool *pool, const Baseline *baseline, const Facts *facts,
+                            const Request *request, Remarks *rebuttals) {
+    const Conduct *conduct = &facts->conduct;
+    const ChangeRecord *record = conduct_of(conduct, request->change);
+    const CountKind kind = request_count_kind(request);
+    const Remark attempts = {.code = REBUTTAL_ATTEMPTS,
+                             .attempts = record->attempts[kind].count,
+                             .attempts_in_all = conduct->failed[kind].count};
+    if (attempts.attempts + attempts.attempts_in_all > 0)
+        VEC_PUSH(pool, rebuttals, attempts);
+    EACH (violation, conduct->violations)
+        if (!violation->is_blocking &&
+            violation_applies(violation, request->change, &facts->snapshot, request->commit))
+            VEC_PUSH(pool, rebuttals,
+                     (Remark){.code = REBUTTAL_CONTRACT_WARNING, .violation = violation});
+    if (baseline->contract && !digest_equal(&record->held_to, &baseline->contract->digest))
+        VEC_PUSH(pool, rebuttals, (Remark){.code = REBUTTAL_NO_RUN});
+    if (baseline->contract && record->base.is_assumed)
+        VEC_PUSH(pool, rebuttals, (Remark){.code = REBUTTAL_ASSUMED_BASE});
+}
+
 Remarks rebuttals_find(Pool *pool, const Baseline *baseline, const Facts *facts,
                        const Decision *decision, const bool *pending) {
     Remarks rebuttals = {0};
@@ -104,17 +125,7 @@ Remarks rebuttals_find(Pool *pool, const Baseline *baseline, const Facts *facts,
     const Revocation *revocation = facts_revocation(facts, decision->request.gate->name);
     if (revocation && revocation->reinstated.seq > 0)
         VEC_PUSH(pool, &rebuttals, (Remark){.code = REBUTTAL_REINSTATED, .revocation = revocation});
-    const Conduct *conduct = &facts->conduct;
-    const Remark attempts = {.code = REBUTTAL_ATTEMPTS,
-                             .attempts = conduct_attempts(conduct, decision->request.change),
-                             .attempts_in_all = conduct->failed.count};
-    if (attempts.attempts + attempts.attempts_in_all > 0)
-        VEC_PUSH(pool, &rebuttals, attempts);
-    EACH (violation, conduct->violations)
-        if (!violation->is_blocking &&
-            violation_applies(violation, decision->request.change, &facts->snapshot))
-            VEC_PUSH(pool, &rebuttals,
-                     (Remark){.code = REBUTTAL_CONTRACT_WARNING, .violation = violation});
+    add_for_conduct(pool, baseline, facts, &decision->request, &rebuttals);
     const Strings *left_out = &decision->request.left_out;
     Remark paths = {.code = REBUTTAL_LEFT_OUT,
                     .count = left_out->count + decision->request.more_left_out};

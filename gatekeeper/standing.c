@@ -128,11 +128,15 @@ Quorums approval_quorums(Pool *pool, const Policy *policy) {
     return quorums;
 }
 
+bool standing_is_exhausted(const Policy *policy, const Facts *facts, const char *change) {
+    const uint64_t most = policy_max_attempts(policy);
+    return most > 0 && conduct_attempts(&facts->conduct, change) > most;
+}
+
 Facts standing_for_builder(Pool *pool, const Baseline *baseline, const Facts *facts,
                            const char *change) {
-    const uint64_t most = policy_max_attempts(&baseline->policy);
     Facts known = *facts;
-    if (most == 0 || conduct_attempts(&facts->conduct, change) <= most)
+    if (!standing_is_exhausted(&baseline->policy, facts, change))
         return known;
     known.histories = (Index){0};
     EACH (check, baseline->checks) {

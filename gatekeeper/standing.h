@@ -56,7 +56,8 @@ ApprovalState approval_state(const Baseline *baseline, const Facts *facts);
  * after if that is more. */
 Quorums approval_quorums(Pool *pool, const Policy *policy);
 
-/* The facts as a builder may know them: without the hidden checks' results once its change has had
- * more attempts than some gate allows. */
+/* Whether the change has had more attempts than some gate allows. */
+bool standing_is_exhausted(const Policy *policy, const Facts *facts, const char *change);
+/* The facts as a builder may know them: from then on, without the hidden checks' results. */
 Facts standing_for_builder(Pool *pool, const Baseline *baseline, const Facts *facts,
                            const char *change);

@@ -1,32 +1,10 @@
-/* What the ledger says of builders: the attempts of each change, its violations of the contract,
- * and its questions. A change is a name that the principal or CI gives to one piece of work. */
+/* What the ledger says of builders: the attempts of each change, its runs, its violations of the
+ * contract, and its questions. A change is a name that the principal or CI gives to one piece of
+ * work. */
 #pragma once
 
-#include "base/index.h"
-#include "ledger/record.h"
-
-typedef enum {
-    SCOPE_SNAPSHOT, /* it is in the files */
-    SCOPE_RUN,      /* it is in how a run ended, until a later one ends in the same snapshot */
-    SCOPE_CHANGE,   /* it is in what the agent did or tried, which no edit undoes */
-} ViolationScope;
-
-typedef struct {
-    Stamp stamp;
-    const char *change;
-    Digest snapshot; /* its text is empty in the scope of a change */
-    ViolationScope scope;
-    const char *clause;
-    const char *message;
-    bool is_blocking;
-    /* Its run changed nothing, so the snapshot may be others' too: it binds its own change alone.
-     */
-    bool is_idle;
-
-    Digests endings; /* the snapshots that its change's runs have made since */
-    bool is_superseded;
-    Stamp reset;
-} Violation;
+#include "ledger/attempts.h"
+#include "ledger/violation.h"
 
 typedef struct {
     Stamp stamp;
@@ -35,23 +13,29 @@ typedef struct {
     const char *promise; /* or NULL */
 } Question;
 
-/* What the guarded files of a change must stay, under one contract. */
-typedef struct {
-    Digest guarded;
-    bool is_in_doubt; /* they were last seen otherwise, or a run has not ended */
-} Anchor;
+/* Failures of checks of pending promises count only against a change that delivers. */
+typedef enum { COUNT_BINDING, COUNT_ALL, COUNT_KINDS } CountKind;
 
 typedef struct {
-    Index attempts; /* by snapshot */
-    size_t count;   /* since the last reset */
-    size_t total;
-    Stamp reset;
-    Index anchors;
+    Attempts attempts[COUNT_KINDS];
+    Stamp reset; /* of those */
+
+    Base base;
+    Index guards;            /* by snapshot: the latest Guard that has judged it */
+    bool folder_has_strayed; /* when one was last judged */
+    bool commit_has_strayed;
+    Stamp accepted; /* the last reset of violations */
+    Base before_accepted;
+
+    uint64_t open_run; /* the latest, if it has not ended */
+    Digest held_to;    /* the contract of the latest that has */
 } ChangeRecord;
 
 typedef struct {
     Index changes;
-    Index failed; /* the snapshots that have failed hidden checks, for any change */
+    Index failed[COUNT_KINDS]; /* the snapshots that have failed hidden checks, for any change */
+    Base folder_base;          /* the latest of any change that has a folder */
+    Base commit_base;          /* likewise a commit */
     VEC(Violation) violations;
     VEC(Question) questions;
 } Conduct;
@@ -62,24 +46,23 @@ typedef struct {
     const char *change;
     uint64_t before; /* an entry; 0 for the end */
     bool wants_questions;
+    bool is_during_run; /* see conduct_suppose_run_ends */
 } Focus;
 
 /* Takes every line in turn. False if one is malformed or, where that matters, badly signed. */
 MUST_CHECK bool conduct_follow(Pool *pool, Conduct *conduct, const Focus *focus, const Line *line,
                                const Roster *roster, Error *error);
-
-/* Counts an entry that its writer has just added. */
+/* Takes an entry that its writer has just added. */
 void conduct_add_verification(Pool *pool, Conduct *conduct, uint64_t seq,
                               const Verification *verification);
+/* For what an agent is told in the midst of a run, and never for a decision that is recorded: as if
+ * that run had ended well. */
+void conduct_suppose_run_ends(Conduct *conduct, const char *change);
 
+/* A zeroed one if nothing is recorded of it, or `change` is NULL. */
+const ChangeRecord *conduct_of(const Conduct *conduct, const char *change);
+FilesOutcome conduct_files(const ChangeRecord *record, const Digest *snapshot,
+                           const Digest *contract);
 size_t conduct_attempts(const Conduct *conduct, const char *change);
-/* NULL if nothing is guarded yet. */
-const Anchor *conduct_anchor(const Conduct *conduct, const char *change, const Digest *contract,
-                             bool is_commit);
-/* Whether it stands against this snapshot or this change, which may be NULL. */
-bool violation_applies(const Violation *violation, const char *change, const Digest *snapshot);
-
 /* A change's name as it is recorded: ASCII that needs no escape in JSON. */
 const char *conduct_change_name(Pool *pool, const char *given);
-json_t *violation_json(const Violation *violation);
-MUST_CHECK bool violation_read(const Entry *entry, Violation *violation);

@@ -52,8 +52,6 @@ static bool supersedes(const Finding *later, const Finding *earlier) {
 void facts_add_verification(Pool *pool, Facts *facts, const Verification *verification) {
     if (!digest_equal(&verification->snapshot, &facts->snapshot))
         return;
-    if (verification->guard.contract.text[0] != '\0')
-        digests_add(pool, &facts->contracts, &verification->guard.contract);
     EACH (finding, verification->findings) {
         Findings *findings = &history_of(pool, facts, &finding->check_digest)->findings;
         Finding kept = *finding;
@@ -198,6 +196,8 @@ bool facts_focus(Pool *pool, Ledger *ledger, LedgerMode mode, Focus focus, Facts
     EACH (line, gathering.lines)
         if (!add_line(pool, ledger, line, &read, error))
             return FAIL_OPENLY(error);
+    if (focus.is_during_run)
+        conduct_suppose_run_ends(&read.conduct, focus.change);
     read.principals = roster_principals(&ledger->roster, focus.before);
     *facts = read;
     return true;

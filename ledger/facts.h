@@ -24,8 +24,8 @@ typedef struct {
 
     /* The rest is about this snapshot alone. */
     Digest snapshot;
-    Index histories;   /* by check digest */
-    Digests contracts; /* under which it was examined */
+    Index histories; /* by check digest */
+
     VEC(Override) overrides;
     VEC(Revocation) revocations;
 } Facts;

@@ -32,16 +32,27 @@ json_t *cause_json(Cause cause) {
     return json_build("s?", cause == CAUSE_NONE ? NULL : CAUSE_NAMES[cause]);
 }
 
+const char *const HIDDEN_NAMES[] = {"", "passed", "failed", "pending", "blocked", NULL};
+const char *const FILES_NAMES[] = {"", "kept", "strayed", NULL};
+
+bool base_is_set(const Base *base) {
+    return base->folder.text[0] != '\0' || base->commit.text[0] != '\0';
+}
+
 json_t *guard_put(json_t *data, const Guard *guard) {
-    if (guard->contract.text[0] != '\0')
-        json_put(data, "contract", json_string(guard->contract.text));
-    if (guard->guarded.text[0] != '\0')
-        json_put(data, "guarded", json_string(guard->guarded.text));
+    const char *const members[][2] = {{"contract", guard->contract.text},
+                                      {"files", FILES_NAMES[guard->files]},
+                                      {"base_folder", guard->base.folder.text},
+                                      {"base_commit", guard->base.commit.text}};
+    for (size_t i = 0; i < LENGTH(members); i++)
+        if (*members[i][1])
+            json_put(data, members[i][0], json_string(members[i][1]));
+    if (guard->base.is_assumed)
+        json_put(data, "assumed", json_true());
     return data;
 }
 
 json_t *verification_json(const Verification *verification) {
-    static const char *const HIDDEN[] = {[HIDDEN_PASSED] = "passed", [HIDDEN_FAILED] = "failed"};
     json_t *results = json_build("[]");
     EACH (finding, verification->findings)
         json_push(results,
@@ -55,12 +66,13 @@ json_t *verification_json(const Verification *verification) {
         json_push(steps, json_build("{ss so sb sb ss}", "result", RESULT_NAMES[step->result],
                                     "cause", cause_json(step->cause), "cached", step->is_cached,
                                     "network", step->network, "output", step->output.text));
-    return guard_put(json_build("{ss ss so ss* so* ss* ss*}", "snapshot",
-                                verification->snapshot.text, "baseline",
-                                verification->baseline.text, "results", results, "commit",
-                                verification->commit, "setup", steps, "change",
-                                verification->change, "hidden", HIDDEN[verification->hidden]),
-                     &verification->guard);
+    return guard_put(
+        json_build("{ss ss so ss* so* ss* ss*}", "snapshot", verification->snapshot.text,
+                   "baseline", verification->baseline.text, "results", results, "commit",
+                   verification->commit, "setup", steps, "change", verification->change, "hidden",
+                   verification->hidden == HIDDEN_UNRUN ? NULL
+                                                        : HIDDEN_NAMES[verification->hidden]),
+        &verification->guard);
 }
 
 static int term_at(const json_t *object, const char *key, const char *const *names) {
@@ -91,8 +103,7 @@ bool verification_read(Pool *pool, const Entry *entry, Verification *verificatio
         VEC_PUSH(pool, &verification->findings, finding);
     }
     return json_is_array(results) &&
-           (!json_object_get(entry->data, "contract") ||
-            json_get_digest(entry->data, "contract", &verification->guard.contract)) &&
+
            json_get_digest(entry->data, "snapshot", &verification->snapshot) &&
            json_get_digest(entry->data, "baseline", &verification->baseline);
 }

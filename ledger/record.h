@@ -53,13 +53,32 @@ typedef struct {
     Digest output;
 } StepRecord;
 
-typedef enum { HIDDEN_UNRUN, HIDDEN_PASSED, HIDDEN_FAILED } HiddenOutcome;
+typedef enum {
+    HIDDEN_UNRUN,
+    HIDDEN_PASSED,
+    HIDDEN_FAILED,
+    HIDDEN_PENDING, /* only checks of pending promises failed */
+    HIDDEN_BLOCKED, /* none could start */
+} HiddenOutcome;
 
-/* A run's contract, and the digest of the files that this does not let the agent write. Either text
- * is empty if there is none. */
+typedef enum { FILES_UNJUDGED, FILES_KEPT, FILES_STRAYED } FilesOutcome;
+
+extern const char *const HIDDEN_NAMES[];
+extern const char *const FILES_NAMES[];
+
+/* Where a change began: the lists of the files of its folder and of its commit. A text is empty if
+ * there is none. */
 typedef struct {
-    Digest contract;
-    Digest guarded;
+    Digest folder;
+    Digest commit;
+    bool is_assumed; /* nobody said so: it is just what was first examined */
+} Base;
+
+/* What an entry says of the files that a contract does not let an agent write. */
+typedef struct {
+    Digest contract; /* its text is empty if there is none */
+    FilesOutcome files;
+    Base base; /* only if the entry moves it */
 } Guard;
 
 /* Those from `commit` on are not read back here: ledger/conduct.h has what a decision needs. */
@@ -67,8 +86,8 @@ typedef struct {
     Digest snapshot;
     Digest baseline;
     Findings findings;
-    Guard guard;
     const char *commit; /* or NULL */
+    Guard guard;
     const char *change;
     HiddenOutcome hidden;
     VEC(StepRecord) steps;
@@ -134,6 +153,7 @@ MUST_CHECK bool closing_read(const Entry *entry, Closing *closing);
 MUST_CHECK bool delivery_read(const Entry *entry, const char **promise);
 MUST_CHECK bool revocation_read(const Entry *entry, Revocation *revocation);
 
+bool base_is_set(const Base *base);
 /* Adds its members to an entry's data, and gives that back. */
 json_t *guard_put(json_t *data, const Guard *guard);
 /* The name of a cause as it is stored: null for none. */

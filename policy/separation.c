@@ -55,7 +55,8 @@ bool separation_check_layout(const Project *project, Error *error) {
     }
     EACH (folder, project->agent_folders)
         if (!separation_check(project, folder->place.real, error))
-            return FAIL_WITHIN(error, "builder.writable");
+            return FAIL_WITHIN(error, "builder.writable makes %s a part of the workspace",
+                               folder->place.named);
     return true;
 }
 

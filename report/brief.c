@@ -134,8 +134,10 @@ const char *brief_text(Pool *pool, const Brief *brief) {
                    "more of them. `warrant verify --select public` costs no attempt.\n",
                    text_count(pool, brief->max_attempts, "snapshot"));
     if (brief->contract) {
-        buf_puts(&text, "\n## Contract\n\nWhat it does not allow is denied, and trying it makes "
-                        "the gate deny too. Write your result as JSON to `$WARRANT_OUTPUT`.\n");
+        buf_puts(&text,
+                 "\n## Contract\n\nWhat it does not allow is denied, and trying it makes "
+                 "the gate deny too. Write your result as JSON to `$WARRANT_OUTPUT`, and what you "
+                 "have used, as `{\"tokens\": N, \"cost_usd\": X}`, to `$WARRANT_USAGE`.\n");
         add_fenced(&text, "yaml", brief->contract);
     }
     buf_puts(&text, "\n## Intent\n");

@@ -19,7 +19,9 @@ KeyRows keys_view(Pool *pool, const Roster *roster, const KeptKeys *kept) {
 }
 
 static const char *name_of(const KeyRow *row) {
-    return row->member ? row->member->name : row->kept->name;
+    if (row->member)
+        return row->member->name;
+    return row->kept ? row->kept->name : "";
 }
 
 static const Digest *id_of(const KeyRow *row) {

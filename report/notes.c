@@ -64,6 +64,55 @@ static const char *say_of_check(Pool *pool, const Remark *remark) {
     }
 }
 
+static const char *say_of_violation(Pool *pool, const Violation *violation) {
+    static const char *const WAYS_OUT[] = {[SCOPE_SNAPSHOT] = "if that is not the agent's doing,",
+                                           [SCOPE_RUN] =
+                                               "that stands until a later run keeps it, or",
+                                           [SCOPE_CHANGE] = "that stands until"};
+    const char *what = pool_printf(pool, "(%s, entry %" PRIu64 "): %s", violation->clause,
+                                   violation->stamp.seq, violation->message);
+    if (!violation->is_blocking)
+        return pool_printf(pool, "the contract warns %s", what);
+    return pool_printf(pool,
+                       "the contract was violated %s; %s a principal runs `warrant reopen "
+                       "--violations --change %s`",
+                       what, WAYS_OUT[violation->scope],
+                       text_shell_quote(pool, text_percent_decode(pool, violation->change)));
+}
+
+static const char *say_of_conduct(Pool *pool, const Remark *remark) {
+    switch (remark->code) {
+    case REASON_TOO_MANY_ATTEMPTS:
+        return pool_printf(pool,
+                           "%s of this change failed hidden checks, and the gate %s allows %" PRIu64
+                           ", until a principal runs `warrant reopen --attempts`",
+                           text_count(pool, remark->attempts, "snapshot"), remark->gate->name,
+                           remark->gate->max_attempts);
+    case REASON_VIOLATION:
+    case REBUTTAL_CONTRACT_WARNING:
+        return say_of_violation(pool, remark->violation);
+    case REASON_CONTRACT_UNCHECKED:
+        return "this snapshot has not been examined under the contract for this change; run "
+               "`warrant verify`, with the same --change";
+    case REASON_RUN_UNFINISHED:
+        return "this change's last run has not ended, so it was not held to the contract; if it "
+               "was killed, build again";
+    case REBUTTAL_ATTEMPTS:
+        return pool_printf(pool,
+                           "%s failed hidden checks for this change, and %zu in all; each verdict "
+                           "told a little of them",
+                           text_count(pool, remark->attempts, "snapshot"), remark->attempts_in_all);
+    case REBUTTAL_NO_RUN:
+        return "no run of `warrant build` for this change was held to the contract's conditions, "
+               "budgets and network";
+    case REBUTTAL_ASSUMED_BASE:
+        return "files that may not be written were compared only with a snapshot that happened to "
+               "be examined first; `verify --base` names a better one";
+    default:
+        return REMARK_NAMES[remark->code];
+    }
+}
+
 static const char *say(Pool *pool, const Remark *remark) {
     const char *promises = out_list(pool, &remark->promises);
     if (remark->check)
@@ -97,27 +146,6 @@ static const char *say(Pool *pool, const Remark *remark) {
                            "entry %" PRIu64 " has revoked this snapshot's warrant for %s, until a "
                            "principal runs `warrant reopen %s`",
                            remark->revocation->stamp.seq, remark->gate->name, remark->gate->name);
-    case REASON_TOO_MANY_ATTEMPTS:
-        return pool_printf(pool,
-                           "%s of this change failed hidden checks, and the gate %s allows %" PRIu64
-                           ", until a principal runs `warrant reopen --attempts`",
-                           text_count(pool, remark->attempts, "snapshot"), remark->gate->name,
-                           remark->gate->max_attempts);
-    case REASON_VIOLATION:
-    case REBUTTAL_CONTRACT_WARNING:
-        return pool_printf(
-            pool, "the contract was violated (%s, entry %" PRIu64 "): %s%s",
-            remark->violation->clause, remark->violation->stamp.seq, remark->violation->message,
-            remark->code == REASON_VIOLATION && remark->violation->scope == SCOPE_CHANGE
-                ? "; that stands until a principal runs `warrant reopen --violations`"
-                : "");
-    case REASON_CONTRACT_UNCHECKED:
-        return "this snapshot has not been examined under the contract; run `warrant verify`";
-    case REBUTTAL_ATTEMPTS:
-        return pool_printf(pool,
-                           "%s failed hidden checks for this change, and %zu in all; each verdict "
-                           "told a little of them",
-                           text_count(pool, remark->attempts, "snapshot"), remark->attempts_in_all);
     case REBUTTAL_REINSTATED:
         return pool_printf(pool,
                            "entry %" PRIu64
@@ -147,7 +175,7 @@ static const char *say(Pool *pool, const Remark *remark) {
                            strings_join(pool, &remark->paths, ", "),
                            remark->count > remark->paths.count ? ", ..." : "");
     default:
-        return REMARK_NAMES[remark->code];
+        return say_of_conduct(pool, remark);
     }
 }
 

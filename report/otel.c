@@ -21,7 +21,7 @@ json_t *otel_record(const Violation *violation) {
                    attribute("warrant.blocking", "boolValue", json_boolean(violation->is_blocking)),
                    attribute("warrant.entry", "intValue",
                              json_string(pool_printf(local, "%" PRIu64, violation->stamp.seq))));
-    if (violation->scope != SCOPE_CHANGE)
+    if (violation->scope == SCOPE_SNAPSHOT)
         json_push(attributes, text_attribute("warrant.snapshot", violation->snapshot.text));
     return json_build("{ss ss si ss s{ss} so}", "timeUnixNano",
                       pool_printf(local, "%" PRId64 "000000000", violation->stamp.time),

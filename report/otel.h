@@ -2,7 +2,7 @@
  * reads. */
 #pragma once
 
-#include "ledger/conduct.h"
+#include "ledger/violation.h"
 
 json_t *otel_record(const Violation *violation);
 /* Takes over the list. */

@@ -50,7 +50,8 @@ static Strings violations_of(Pool *pool, const Examination *examination) {
     Strings messages = {0};
     EACH (violation, examination->facts.conduct.violations)
         if (violation->is_blocking &&
-            violation_applies(violation, examination->change, &examination->facts.snapshot))
+            violation_applies(violation, examination->change, &examination->facts.snapshot,
+                              examination->run.snapshot.tree->commit))
             VEC_PUSH(pool, &messages,
                      pool_printf(pool, "%s: %s", violation->clause, violation->message));
     return messages;
@@ -188,7 +189,7 @@ void results_print(Out *out, const OpenResults *open, const PrivateResults *priv
                    &open->flaky);
     out_gap(out);
     out_part(out, open->unmet.count == 0 ? STYLE_GOOD : STYLE_BAD, "%zu of %s passed.", passed,
-             text_count(local, total, "check"));
+             text_count(local, total, !private && open->is_exhausted ? "visible check" : "check"));
     out_line(out, STYLE_PLAIN, " Recorded as entry %" PRIu64 ".", open->entry);
     print_conduct(out, open);
     approval_warn(out, open->approval);

@@ -148,7 +148,8 @@ bool unpack_remove(Unpacker *unpacker, const char *path, Error *error) {
 
 bool unpack_file(Unpacker *unpacker, const char *path, FileKind kind, const Buf *content,
                  Error *error) {
-    const TreeFile file = {.path = path, .size = content->size, .kind = kind};
+    const TreeFile file = {
+        .path = path, .target = content->data, .size = content->size, .kind = kind};
     const Sink sink = unpack_sink(unpacker);
     return unpack_begin(unpacker, &file, 0, error) &&
            sink.write(sink.context, content->data, content->size, error) &&

@@ -80,10 +80,30 @@ def test_an_unchanged_snapshot_is_told_so_and_costs_nothing(site):
     assert "unchanged" in site.run("verify", *BUILDER, status=1).stdout
 
 
-def test_visible_checks_and_pending_promises_cost_nothing(site):
+def test_visible_checks_and_a_failed_setup_cost_nothing(site):
     assert guess(site, 1, "--select", "public", status=0)["attempts"]["failed"] == 0
-    site.policy(gates={"merge": {"max_attempts": 2}}, pending=["G2"])
-    assert guess(site, 2, status=0)["attempts"]["failed"] == 0
+    site.policy(gates={"merge": {"max_attempts": 2}}, setup=[{"run": "false"}])
+    assert guess(site, 2)["attempts"]["failed"] == 0
+
+
+def test_a_pending_promise_costs_only_the_change_that_delivers_it(site):
+    wanting_answer(site, gates={"merge": {"max_attempts": 2}}, pending=["G2"])
+    assert [guess(site, each, status=0)["attempts"]["failed"] for each in (1, 2, 3, 42)] == [0] * 4
+    site.run("gate", "merge")
+    assert site.reasons("merge", "--delivers", "G2") == ["too_many_attempts"]
+    site.run("reopen", "--attempts")
+    site.run("gate", "merge", "--delivers", "G2")
+    site.run("log", "--verify")
+
+
+def test_a_gate_without_a_limit_tells_an_exhausted_builder_no_more(site):
+    wanting_answer(site, gates={"merge": {"max_attempts": 2}, "stage": {}})
+    exhaust(site)
+    write(site.workspace / "answer", "42\n")
+    site.run("verify")
+    told = site.json("gate", "stage", *BUILDER, status=1)
+    assert (told["hidden"], told["entry"]) == ({"passed": 0, "failed": 0}, None)
+    site.run("gate", "stage")
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])

@@ -46,7 +46,7 @@ def test_its_streams_are_kept_apart_and_pass_any_bytes(site):
 def test_an_interactive_agent_has_a_terminal_of_its_own(site):
     with Terminal(site, "build", "--", "bash", "--norc") as terminal:
         terminal.type("stty size; tty\n", until="30 90\r\n/dev/pts/0")
-        terminal.type("echo $((6 * 7)); sleep 600\n", until="42")
+        terminal.type("sh -c 'echo $((6 * 7)); exec sleep 600'\n", until="42")
         terminal.type("\x03echo $((7 * 7))\nexit 0\n", until="bash exited with 0")
         assert terminal.process.wait(PATIENCE) == 0 and terminal.modes() == terminal.first_modes
 
@@ -207,15 +207,25 @@ def test_until_starts_it_again_with_the_unmet_promises(site):
     site.run("log", "--verify")
 
 
-def test_until_ends_with_its_budget_of_runs(site):
-    build = site.json("build", "--until", "merge", "--max-runs", "3", "--", "true", status=1)
-    assert len(build["runs"]) == 3 and "--max-runs" in build["stopped"]
+@pytest.mark.parametrize("script, runs, cause", [
+    ("touch $WARRANT_RUN", 3, "--max-runs"), ("true", 2, "changed nothing"),
+    ("exit 3", 1, "changed nothing"), ("touch made; kill -INT $$", 1, "interrupted")])
+def test_until_ends_where_another_run_is_of_no_use(site, script, runs, cause):
+    build = site.json("build", "--until", "merge", "--max-runs", "3", *agent(script), status=1)
+    assert len(build["runs"]) == runs and cause in build["stopped"]
 
 
-def test_until_ends_at_once_where_only_a_principal_can_help(site):
-    site.visible(check("V1", "true # changed"))
-    build = site.json("build", "--until", "merge", "--", "true", status=1)
-    assert len(build["runs"]) == 1 and "approv" in build["stopped"]
+def test_until_ends_where_only_a_principal_can_help(site):
+    site.policy(gates={"merge": {"cover_all_intent": True}})
+    assert "warrant approve" in site.refusal("build", "--until", "merge", "--", "true")
+    site.run("approve")
+    build = site.json("build", "--until", "merge", "--", "touch", "made", status=1)
+    assert len(build["runs"]) == 1 and "ask the principal" in build["stopped"]
+
+
+def test_help_lists_only_what_an_agent_has(site):
+    listed = [line.split()[0] for line in told(site, "warrant --help | grep '^  [a-z]'")]
+    assert listed == ["brief", "verify", "gate", "report", "ask", "hook", "hook", "mcp"]
 
 
 @pytest.mark.parametrize("flags, cause", [

@@ -1,11 +1,14 @@
 """A contract in force: on files, the network, budgets and conditions."""
 
 import json
+import signal
 
 import pytest
 
 from agents import FETCH, Server, agent, bind, clauses, ran, told
 from harness import check, write
+from observers import PATIENCE
+from test_commits import commit, git
 
 FILES = {"filesystem": {"read": ["src/**", "docs/**"], "write": ["src/**", "answer"]}}
 OPEN = {"filesystem": {"read": ["**"], "write": ["**"]}}
@@ -22,6 +25,18 @@ def site(site):
 def denial(site):
     site.run("verify", status=None)
     return site.reasons("merge")
+
+
+def rebuttals(site, *flags):
+    return {note["code"] for note in site.json("gate", "merge", *flags)["rebuttals"]}
+
+
+def in_git(site):
+    """Commits all but .env."""
+    git(site, "init", "-q")
+    write(site.workspace / ".gitignore", ".env\n")
+    git(site, "add", "--all")
+    git(site, "commit", "-qm", "First")
 
 
 def test_the_contract_is_part_of_the_baseline_and_of_the_brief(site):
@@ -80,9 +95,12 @@ def test_it_does_so_for_an_agent_outside_any_cell(site, change):
     bind(site, FILES).earn()
     change(site.workspace / "docs/guide")
     assert "docs/" in site.json("verify", "--audience", "builder", status=None)["violations"][0]
+    assert site.reasons("merge", "--change", "other") == ["contract_unchecked"]
+    site.run("verify", "--change", "other")
     assert site.reasons("merge", "--change", "other") == ["violation"]
     site.json("reopen", "--violations")
-    site.earn()
+    assert {"no_run"} == rebuttals(site) & {"no_run", "assumed_base"}
+    site.run("log", "--verify")
 
 
 def test_the_principals_own_edits_between_runs_are_no_violation(site):
@@ -91,6 +109,78 @@ def test_the_principals_own_edits_between_runs_are_no_violation(site):
     write(site.workspace / "docs/guide", "the principal's\n")
     assert clauses(ran(site, "echo >src/b.py")) == []
     site.earn()
+
+
+def test_a_warrant_says_where_nothing_held_the_agent_to_the_contract(site):
+    bind(site, FILES).earn()
+    assert {"no_run", "assumed_base"} <= rebuttals(site)
+    ran(site, "true")
+    assert not {"no_run", "assumed_base"} & rebuttals(site)
+
+
+def test_accepting_one_snapshot_does_not_accept_an_earlier_one(site):
+    bind(site, FILES).earn()
+    write(site.workspace / "docs/guide", "edited\n")
+    site.run("verify")
+    write(site.workspace / "docs/guide", "docs/guide\n")
+    site.run("reopen", "--violations")
+    write(site.workspace / "docs/guide", "edited\n")
+    site.run("gate", "merge", status=1)
+
+
+def test_another_contract_does_not_accept_what_the_agent_has_left(site):
+    allowed = {"filesystem": {"read": ["**"], "write": ["src/*.py"]}}
+    bind(site, allowed)
+    ran(site, "touch src/run.sh")
+    bind(site, allowed, budgets={"max_duration_seconds": 600})
+    assert clauses(ran(site, "touch src/b.py")) == ["filesystem.write"]
+
+
+@pytest.mark.parametrize("name, reasons", [("b.py", []), ("run.sh", ["violation"])])
+@pytest.mark.parametrize("flags", [[], ["--change", "other"]])
+def test_a_commit_is_held_to_where_the_build_began(site, name, reasons, flags):
+    in_git(site)
+    write(site.workspace / "docs/guide", "the principal's\n")
+    bind(site, {"filesystem": {"read": ["**"], "write": ["src/*.py"]}})
+    ran(site, f"touch src/{name}")
+    git(site, "add", "--all")
+    git(site, "commit", "-qm", "Second")
+    site.run("verify", "--rev", "HEAD", *flags)
+    found = site.json("gate", "merge", "--rev", "HEAD", *flags, status=len(reasons))
+    assert [reason["code"] for reason in found["reasons"]] == reasons
+
+
+def test_in_ci_a_branch_is_held_to_its_base(site):
+    in_git(site)
+    bind(site, FILES)
+    write(site.workspace / "docs/guide", "edited\n")
+    flags = "--rev", commit(site), "--change", "pr-7"
+    site.run("verify", *flags, "--base", "HEAD~")
+    assert site.reasons("merge", *flags) == ["violation"]
+    site.run("verify", *flags, "--base", "HEAD")
+    assert "assumed_base" not in rebuttals(site, *flags)
+    site.run("log", "--verify")
+
+
+def test_no_agent_runs_under_a_contract_other_than_the_approved_one(site):
+    bind(site, FILES)
+    site.policy()
+    assert "contract has changed" in site.refusal("build", "--", "true")
+    with open(write(site.top / "call", '{"tool_name": "Task"}')) as call:
+        assert "contract has changed" in site.refusal("hook", "pre-tool-use", stdin=call)
+
+
+def test_a_run_that_was_killed_is_no_pass(site):
+    bind(site)
+    script = "warrant verify >&2; warrant gate merge --dry-run >&2; echo $?; sleep 600"
+    with site.start("build", *agent(script)) as process:
+        assert process.stdout.readline() == b"0\n"
+        process.send_signal(signal.SIGKILL)
+        process.wait(PATIENCE)
+    assert site.reasons("merge") == ["run_unfinished"]
+    ran(site, "true")
+    site.run("gate", "merge")
+    site.run("log", "--verify")
 
 
 @pytest.mark.parametrize("is_tls", [False, True])
@@ -102,6 +192,7 @@ def test_only_listed_hosts_are_reached_and_any_other_is_a_violation(site, is_tls
         script = FETCH + f"fetch {other.url}/v1/a; fetch {listed.url}/v2; touch made"
         assert told(site, script) == ["refused", "hello" if is_tls else "refused"]
     assert other.paths == [] and set(denial(site)) == {"violation"}
+    site.run("verify", "--change", "other")
     assert set(site.reasons("merge", "--change", "other")) == {"violation"}
     site.run("reopen", "--violations", "--reason", "It was a mirror")
     site.earn()
@@ -164,10 +255,31 @@ def test_its_output_is_held_to_the_schema_and_the_postconditions(site, output, b
     site.run("gate", "merge")
 
 
+def test_a_broken_condition_follows_the_change_and_the_agents_commit(site):
+    in_git(site)
+    bind(site, outputs={"schema": {"type": "object"}})
+    ran(site, "touch made; git add made; git commit -qm Made", "--change", "one")
+    write(site.workspace / "later", "")
+    for flags in (["--change", "one"], ["--rev", "HEAD", "--change", "other"]):
+        site.run("verify", *flags)
+        assert site.reasons("merge", *flags) == ["violation"]
+    site.run("reopen", "--violations", "--change", "other")
+    assert site.reasons("merge", "--change", "one") == ["violation"]
+    site.run("log", "--verify")
+
+
+def test_the_checks_that_a_contract_names_cost_no_attempt(site):
+    bind(site)
+    ran(site, "echo 1 >answer")
+    assert site.json("verify", "--select", "public")["attempts"]["failed"] == 0
+
+
 def test_a_run_that_changes_nothing_spoils_no_snapshot_for_other_changes(site):
     bind(site, OPEN, outputs={"schema": {"type": "object"}}).earn()
     with Server() as unlisted:
-        assert len(clauses(ran(site, FETCH + f"fetch {unlisted.url}", "--change", "idle"))) == 2
+        script = FETCH + f"unset no_proxy NO_PROXY; fetch {unlisted.url}"
+        run = ran(site, script, "--change", "idle")
+    assert clauses(run) == ["network", "outputs.schema"]
     site.run("gate", "merge")
     assert site.reasons("merge", "--change", "idle") == ["violation"] * 2
 
@@ -224,5 +336,6 @@ def test_a_contract_drafted_from_a_run_allows_that_run(site):
         assert "sesame" not in draft and "docs" not in draft
         write(site.control / "AGENT_CONTRACT.yaml", draft.split("resources:")[0])
         site.policy(builder={"contract": "AGENT_CONTRACT.yaml"})
+        site.run("approve")
         assert not any(each["blocking"] for each in ran(site, script)["violations"])
     assert "--type build" in site.refusal("contract", "infer", "--entry", "1")

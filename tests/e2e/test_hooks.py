@@ -10,7 +10,7 @@ from harness import write
 
 ALLOWED = {"tools": ["Task", "lookup"], "shell": {"commands": ["make *", "git status"]},
            "network": ["https://docs.example.invalid/*"],
-           "filesystem": {"read": ["src/**", "README"], "write": ["src/**"]}}
+           "filesystem": {"read": ["src/**", "README"], "write": ["src/**", "/scratch/*"]}}
 
 
 def hook(site, name, request, status, *flags):
@@ -31,6 +31,8 @@ def call(tool, session="one", **arguments):
     (call("Bash", command="make check"), None), (call("Read", file_path="README"), None),
     (call("Edit", file_path="src/new/a.py"), None), (call("Grep", path="src"), None),
     (call("WebFetch", url="https://docs.example.invalid/a"), None),
+    (call("Write", file_path="/scratch/a"), None),
+    (call("Write", file_path="/scratch/../a"), "filesystem.write"),
     (call("WebSearch"), "tools"), (call("mcp__shop__erase"), "tools"),
     (call("Bash", command="rm -r src"), "shell"), (call("Bash", command="make a; rm b"), "shell"),
     (call("Read", file_path=".env"), "filesystem.read"), (call("Grep"), "filesystem.read"),
@@ -93,6 +95,23 @@ def test_in_a_cell_a_new_session_is_no_new_budget(site):
     assert told(site, "\n".join(
         f"echo {shlex.quote(json.dumps(call('Task', session)))} | warrant hook pre-tool-use;echo $?"
         for session in "abc")) == ["0", "0", "2"]
+
+
+def test_in_a_cell_warrants_own_commands_need_no_listing(site):
+    bind(site, ALLOWED)
+    commands = {"warrant verify 2>&1": "0", 'warrant ask "Is it > 100; or not?"': "0",
+                "warrant brief; rm a": "2", 'warrant ask "$(rm a)"': "2", "warrant brief >a": "2",
+                "warrant ask \\'; rm a; \\'": "2", "warrant brief #'\nrm a #'": "2"}
+    assert told(site, "\n".join(
+        f"printf %s {shlex.quote(json.dumps(call('Bash', command=command)))} |"
+        "warrant hook pre-tool-use; echo $?" for command in commands)) == [*commands.values()]
+
+
+def test_stop_sends_an_agent_back_that_has_changed_what_it_may_not(site):
+    write(site.workspace / "answer", "42\n")
+    bind(site, ALLOWED).earn()
+    write(site.workspace / "README", "new\n")
+    assert "README" in hook(site, "stop", {}, 2)
 
 
 def test_stop_sends_an_agent_back_while_promises_are_unmet(site):

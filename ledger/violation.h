@@ -1,0 +1,32 @@
+/* A violation of the contract, and what it stands against. */
+#pragma once
+
+#include "ledger/record.h"
+
+typedef enum {
+    SCOPE_SNAPSHOT, /* it is in the files */
+    SCOPE_RUN,      /* it is in how a run ended, until a later one ends */
+    SCOPE_CHANGE,   /* it is in what the agent did or tried, which no edit undoes */
+} ViolationScope;
+
+typedef struct {
+    Stamp stamp;
+    const char *change;
+    Digest snapshot; /* in that scope */
+    ViolationScope scope;
+    const char *clause;
+    const char *message;
+    bool is_blocking;
+
+    /* From later entries. */
+    Strings products; /* the snapshots and commits that its change's runs have made since */
+    bool is_superseded;
+    Stamp reset;
+} Violation;
+
+bool violation_stands(const Violation *violation);
+/* Whether it stands against this work. `change` and `commit` may be NULL. */
+bool violation_applies(const Violation *violation, const char *change, const Digest *snapshot,
+                       const char *commit);
+json_t *violation_json(const Violation *violation);
+MUST_CHECK bool violation_read(const Entry *entry, Violation *violation);
