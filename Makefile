@@ -8,7 +8,7 @@ CFLAGS ?= -O2 -g
 SANITIZE ?=
 
 FOLDERS := base policy ledger examiner gatekeeper auditor records report builder cli
-LIBRARIES := libcrypto libseccomp libcap libzstd libarchive yaml-0.1 jansson libcmark
+LIBRARIES := libcrypto libseccomp libcap libzstd libarchive yaml-0.1 jansson libcmark expat
 TEST_LIBRARIES := check
 
 STANDIN_SOURCES := $(wildcard examiner/sandbox/standin/*.c)

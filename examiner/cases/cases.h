@@ -1,0 +1,26 @@
+/* What a check's own report of its test cases says. The bytes may be the builder's. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/vec.h"
+
+enum { CASES_MOST_NAMED = 100, CASES_LONGEST_NAME = 256, CASES_LONGEST_MESSAGE = 4096 };
+
+/* Both are valid UTF-8, but may hold control characters. The message may be empty. */
+typedef struct {
+    const char *name;
+    const char *message;
+} FailedCase;
+
+typedef struct {
+    size_t passed;
+    size_t failed;
+    size_t skipped;
+    VEC(FailedCase) failures; /* the first of them */
+} Cases;
+
+/* Each fails, with a cause that can follow "the report is not whole: ", unless all of the report is
+ * there and agrees with itself. `cases` then still has what was read before. */
+MUST_CHECK bool cases_read_junit(Pool *pool, const Buf *bytes, Cases *cases, Error *error);
+MUST_CHECK bool cases_read_tap(Pool *pool, const Buf *bytes, Cases *cases, Error *error);
