@@ -71,6 +71,8 @@ static bool check_own_files(const Ledger *ledger, const Entry *entry, Error *err
         if (json_object_get(entry->data, BASES[i]) &&
             !check_named(&ledger->store, entry->data, BASES[i], error))
             return blame(entry, error);
+    if (entry->type == ENTRY_CONTROLS || entry->type == ENTRY_MUTATION)
+        return check_named(&ledger->store, entry->data, "details", error) || blame(entry, error);
     if (entry->type != ENTRY_VERIFY)
         return true;
     if (!verification_read(local, entry, &verification))

@@ -153,6 +153,7 @@ bool chronicle_derive(Chronicle *chronicle, const Entry *entry, Retrial *retrial
     facts->approvals = chronicle->common.approvals;
     facts->incidents = chronicle->common.incidents;
     facts->delivered = chronicle->common.delivered;
+    facts->controls = chronicle->common.controls;
     if (json_is_string(json_object_get(entry->data, "change")))
         facts->conduct = chronicle->common.conduct;
     facts->principals = roster_principals(&chronicle->ledger->roster, entry->seq);

@@ -64,6 +64,10 @@ const Member *derive_compromised(const Roster *roster, const Entry *entry, const
         if (standing.reopening)
             consider(roster, &standing.reopening->stamp.key, &found);
     }
+    if (decision->controls)
+        consider(roster, &decision->controls->stamp.key, &found);
+    if (decision->mutation)
+        consider(roster, &decision->mutation->stamp.key, &found);
     EACH (incident, facts->incidents)
         consider(roster, &incident->closing.stamp.key, &found);
     const ChangeRecord *record = conduct_of(&facts->conduct, decision->request.change);

@@ -201,7 +201,7 @@ static bool check_replay(Inspector *inspector, Error *error) {
         return FAIL(error, "nothing was replayed, because of the other errors");
     ReplayOrder order = *inspector->order->replay;
     Replay *replay = POOL_NEW(pool, Replay);
-    order.store = &inspector->ledger->store;
+    order.ledger = inspector->ledger;
     order.tar = path_join(pool, inspector->pack.folder, PACK_SNAPSHOT);
     replay_plan_case(pool, inspector->found.warrant, replay);
     if (!replay_run(pool, &order, replay, error))

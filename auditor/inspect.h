@@ -34,7 +34,7 @@ typedef struct {
     const Project *project; /* of no control side; its cache gets the temporary files */
     const char *artifact;   /* these three may be NULL */
     const SignedNotes *checkpoint;
-    const ReplayOrder *replay; /* but for its store and tar */
+    const ReplayOrder *replay; /* but for its ledger and tar */
 } InspectionOrder;
 
 /* A pointer is NULL unless the audit got that far. */

@@ -85,7 +85,7 @@ static bool list_snapshot(Pool *pool, const ReplayOrder *order, const Digest *sn
     if (!scratch_make(local, cache, &folder, error) ||
         !draft_start(local, path_join(local, folder, "snapshot.tar"), 0600, &draft, error))
         return false;
-    if (!chunks_read(order->store, snapshot, (Sink){write_tar, &draft->fd}, error)) {
+    if (!chunks_read(&order->ledger->store, snapshot, (Sink){write_tar, &draft->fd}, error)) {
         error_add_context(error, "snapshot %s", digest_short(local, snapshot));
         return error->damage &&
                FAIL_ADVISING(error, "`warrant gc` gives up old snapshots that no gate let through. "
@@ -110,6 +110,18 @@ static bool choose(const ReplayOrder *order, Replay *replay, bool *chosen, Error
                 replay->checks.items[0].check->label.id, replay->checks.items[0].skipped);
 }
 
+static bool recall_seeds(Pool *pool, const Ledger *ledger, const Replay *replay, Trials *trials,
+                         Error *error) {
+    EACH (replayed, replay->checks) {
+        Evidence evidence = {0};
+        if (!replayed->skipped &&
+            !evidence_recall(pool, ledger, replayed->recorded, &replay->snapshot, &evidence, error))
+            return false;
+        trials[replayed->check - replay->baseline.checks.items] = evidence.trials;
+    }
+    return true;
+}
+
 bool replay_differs(const Replayed *replayed) {
     return replayed->run && (replayed->run->evidence.result != replayed->recorded->result ||
                              replayed->run->evidence.cause != replayed->recorded->cause);
@@ -119,16 +131,19 @@ bool replay_run(Pool *pool, const ReplayOrder *order, Replay *replay, Error *err
     Baseline *baseline = &replay->baseline;
     bool *chosen = pool_alloc(pool, baseline->checks.count, sizeof(bool));
     Project *project = POOL_NEW(pool, Project);
+    Trials *earlier = pool_alloc(pool, baseline->checks.count, sizeof(Trials));
     RunOrder running = {.project = project,
                         .chosen = chosen,
+                        .earlier = earlier,
                         .at_once = order->at_once,
                         .is_bare = order->is_bare,
                         .watcher = order->watcher};
     Run run;
     if ((!order->allows_host && !check_needs(&baseline->policy.sandbox, error)) ||
         !choose(order, replay, chosen, error) ||
-        !restore_files(pool, order->store, order->project->cache.real, &baseline->checks, chosen,
-                       error) ||
+        !recall_seeds(pool, order->ledger, replay, earlier, error) ||
+        !restore_files(pool, &order->ledger->store, order->project->cache.real, &baseline->checks,
+                       chosen, error) ||
         !project_adopt(pool, order->project, baseline, project, error) ||
         !separation_check_layout(project, error) ||
         (project->workspace.real && !separation_check(project, project->workspace.real, error)) ||

@@ -22,8 +22,8 @@ typedef struct {
 
 typedef struct {
     const Project *project; /* for its cache, and for what no cell may show */
-    const Store *store;
-    const char *tar; /* the snapshot, or NULL if the store has it */
+    const Ledger *ledger;   /* it may be closed */
+    const char *tar;        /* the snapshot, or NULL if the store has it */
     /* Whether the stored policy may ask for this machine's folders, variables and network. */
     bool allows_host;
     bool is_bare;

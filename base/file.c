@@ -203,3 +203,13 @@ bool file_save(const char *path, const Buf *content, mode_t permissions, DraftMo
         return FAIL_ERRNO(error, "cannot write %s", path);
     return draft_finish(draft, mode, error);
 }
+
+static bool add_bytes(void *buf, const void *bytes, size_t size, Error *error) {
+    (void)error;
+    buf_add(buf, bytes, size);
+    return true;
+}
+
+Sink sink_into(Buf *bytes) {
+    return (Sink){add_bytes, bytes};
+}

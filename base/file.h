@@ -25,6 +25,8 @@ typedef struct {
     void *context;
 } Sink;
 
+Sink sink_into(Buf *bytes);
+
 /* These three leave the cause in errno, since only the caller knows the file's name. */
 MUST_CHECK bool fd_write(int fd, const void *bytes, size_t size);
 /* Reads to the end; EFBIG if that is more than `limit` bytes. */

@@ -39,6 +39,13 @@ Ignore ignore_compile(Pool *pool, const Strings *patterns) {
     return ignore;
 }
 
+Ignore ignore_compile_bare(Pool *pool, const Strings *patterns) {
+    Ignore ignore = {0};
+    EACH (pattern, *patterns)
+        add_rule(pool, &ignore, *pattern);
+    return ignore;
+}
+
 /* Only the latest double star is ever retried, so no path can make this slow. */
 static bool segments_match(const Strings *pattern, const Strings *names) {
     size_t at = 0;
@@ -80,6 +87,21 @@ bool ignore_matches(const Ignore *ignore, const char *path, bool is_folder) {
         if (rule->anchored ? segments_match(&rule->segments, &names)
                            : fnmatch(rule->segments.items[0], name, 0) == 0)
             return !rule->takes_back;
+    }
+    return false;
+}
+
+bool ignore_selects(const Ignore *ignore, const char *path) {
+    SCOPED_POOL(local);
+    const Strings names = strings_split(local, path, '/');
+    for (size_t i = ignore->count; i-- > 0;) {
+        const IgnoreRule *rule = &ignore->items[i];
+        for (Strings above = names; above.count > 0; above.count--)
+            if ((!rule->folders_only || above.count < names.count) &&
+                (rule->anchored
+                     ? segments_match(&rule->segments, &above)
+                     : fnmatch(rule->segments.items[0], above.items[above.count - 1], 0) == 0))
+                return !rule->takes_back;
     }
     return false;
 }

@@ -14,6 +14,10 @@ typedef VEC(IgnoreRule) Ignore;
 
 /* The default rules, then `patterns`. The last rule that matches decides. */
 Ignore ignore_compile(Pool *pool, const Strings *patterns);
+/* Only `patterns`. */
+Ignore ignore_compile_bare(Pool *pool, const Strings *patterns);
+/* Whether the last rule that matches a file, or any folder above it, is one without "!". */
+bool ignore_selects(const Ignore *ignore, const char *path);
 /* As in git, the caller does not look inside a folder that is left out. */
 bool ignore_matches(const Ignore *ignore, const char *path, bool is_folder);
 /* Version-control data is always left out; no pattern takes it back. */

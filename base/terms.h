@@ -12,6 +12,9 @@ typedef enum { ISOLATION_NONE, ISOLATION_SHARED, ISOLATION_SPLIT } Isolation;
 /* Zero is never a pass. */
 typedef enum { RESULT_ERROR, RESULT_FAIL, RESULT_PASS } Result;
 
+/* How a check reports its test cases. */
+typedef enum { CASES_NONE, CASES_JUNIT, CASES_TAP } CasesFormat;
+
 /* Why a result is an error. */
 typedef enum {
     CAUSE_NONE,
@@ -33,6 +36,7 @@ extern const char *const STRENGTH_NAMES[];
 extern const char *const ISOLATION_NAMES[];
 extern const char *const RESULT_NAMES[];
 extern const char *const CAUSE_NAMES[];
+extern const char *const CASES_FORMAT_NAMES[];
 
 /* The position of `name` among `names`, or -1. */
 int term_find(const char *const *names, const char *name);

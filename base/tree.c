@@ -259,3 +259,8 @@ bool tree_read(const Tree *tree, const TreeFile *file, Sink sink, Error *error) 
     }
     return true;
 }
+
+bool tree_load(Pool *pool, const Tree *tree, const TreeFile *file, Buf *bytes, Error *error) {
+    *bytes = buf_new(pool);
+    return tree_read(tree, file, sink_into(bytes), error);
+}

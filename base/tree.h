@@ -39,6 +39,8 @@ MUST_CHECK bool tree_list(Pool *pool, const char *path, const Ignore *ignore, Tr
                           Error *error);
 /* Gives `sink` exactly `file->size` bytes, or fails because the file has changed. */
 MUST_CHECK bool tree_read(const Tree *tree, const TreeFile *file, Sink sink, Error *error);
+MUST_CHECK bool tree_load(Pool *pool, const Tree *tree, const TreeFile *file, Buf *bytes,
+                          Error *error);
 /* The same in parts, for a reader with buffers of its own. The caller closes `fd`. */
 MUST_CHECK bool tree_open_file(const Tree *tree, const TreeFile *file, int *fd, Error *error);
 MUST_CHECK bool tree_read_part(const Tree *tree, const TreeFile *file, int fd, uint64_t offset,

@@ -1,18 +1,74 @@
 #include "cli/session.h"
-#include "examiner/stage.h"
+#include "cli/terminal.h"
+#include "examiner/archive.h"
+#include "report/controls.h"
 #include "report/overview.h"
 
+static bool run_controls(Session *session, ControlResults *results, Error *error) {
+    Pool *pool = session->call->pool;
+    const Baseline *baseline = &session->project.baseline;
+    const bool *promises = pending_promises(pool, baseline, &session->facts, &(Strings){0});
+    bool *chosen = pool_alloc(pool, baseline->checks.count, sizeof(bool));
+    bool *pending = pool_alloc(pool, baseline->checks.count, sizeof(bool));
+    RunOrder order = {
+        .project = &session->project, .chosen = chosen, .watcher = terminal_watcher(false)};
+    for (size_t i = 0; i < baseline->checks.count; i++) {
+        chosen[i] = true;
+        pending[i] = check_is_pending(&baseline->checks.items[i], promises);
+    }
+    if (!call_jobs(session->call, &order.at_once, error) ||
+        (session->workspace && file_exists(session->workspace) && !session_list(session, error)))
+        return false;
+    order.workspace = session->tree;
+    return controls_run(pool, &order, pending, results, error);
+}
+
+static bool record(Session *session, json_t *details, ControlRun *run, Error *error) {
+    const Buf bytes = json_canonical(session->call->pool, json_incref(details));
+    Store *store = &session->ledger->store;
+    return store_put(store, bytes.data, bytes.size, &run->details, error) &&
+           archive_baseline(store, &session->project.baseline, error) &&
+           ledger_note(session->ledger, ENTRY_CONTROLS, control_run_json(run), &run->stamp.seq,
+                       error);
+}
+
+static bool add_controls(Session *session, json_t *value, Error *error) {
+    Call *call = session->call;
+    const Baseline *baseline = &session->project.baseline;
+    ControlResults results;
+    if (!run_controls(session, &results, error))
+        return false;
+    json_t *details =
+        json_own(call->pool, control_results_json(&baseline->policy.controls, &results));
+    ControlRun run = {.baseline = baseline->digest, .is_sound = results.flaws.count == 0};
+    if (!record(session, details, &run, error))
+        return false;
+    json_put(details, "sound", json_boolean(run.is_sound));
+    json_put(details, "entry", json_count(run.stamp.seq));
+    json_put(value, "controls", json_incref(details));
+    if (!call->wants_json)
+        controls_print(&call->out, baseline, &results, run.stamp.seq);
+    call->says_yes = run.is_sound;
+    return true;
+}
+
 bool command_check(Call *call, Error *error) {
+    const bool wants_controls = call_has(call, OPTION_CONTROLS);
     Session session;
     if (!session_open(call, LOAD_ALL, &session, error) ||
-        !stage_check_mounts(&session.project, error) || !session_read(&session, LEDGER_READ, error))
+        !stage_check_mounts(&session.project, error) ||
+        !(wants_controls ? session_prepare_to_examine(&session, error)
+                         : session_read(&session, LEDGER_READ, error)))
         return false;
     const Overview overview =
         overview_make(call->pool, &session.project, &session.facts, session.workspace);
-    if (call->wants_json)
-        out_json(&call->out, overview_json(&overview));
-    else
+    json_t *value = json_own(call->pool, overview_json(&overview));
+    if (!call->wants_json)
         overview_print(&call->out, &overview);
     call->says_yes = true;
+    if (wants_controls && !add_controls(&session, value, error))
+        return false;
+    if (call->wants_json)
+        out_json(&call->out, json_incref(value));
     return true;
 }

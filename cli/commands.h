@@ -13,6 +13,10 @@ typedef enum {
     OPTION_NO_SANDBOX,
     OPTION_CHANGE,
     OPTION_BASE,
+    OPTION_CONTROLS,
+    OPTION_MAX,
+    OPTION_PATHS,
+    OPTION_SEED,
     OPTION_PROXY,
     OPTION_AS,
     OPTION_HARNESS,
@@ -116,6 +120,8 @@ bool command_snapshot(Call *call, Error *error);
 bool command_verify(Call *call, Error *error);
 bool command_gate(Call *call, Error *error);
 bool command_report(Call *call, Error *error);
+bool command_mutate(Call *call, Error *error);
+bool command_arena(Call *call, Error *error);
 bool command_incident_add(Call *call, Error *error);
 bool command_incident_list(Call *call, Error *error);
 bool command_incident_close(Call *call, Error *error);

@@ -9,7 +9,8 @@ static const char *spell(Pool *pool, const Option *option) {
 
 const char *help_usage(Pool *pool, const Command *command) {
     Buf usage = buf_new(pool);
-    const bool takes_command = strstr(command->operands, "...") != NULL;
+    const bool takes_command =
+        strstr(command->operands, "AGENT...") || strstr(command->operands, "SERVER...");
     buf_printf(&usage, "warrant %s", command->name);
     if (*command->operands && !takes_command)
         buf_printf(&usage, " %s", command->operands);

@@ -45,7 +45,7 @@ bool command_replay(Call *call, Error *error) {
         !plan(&session, &entry, &replay, error) || !check_approved(&session, &replay, error))
         return false;
     ledger_close(session.ledger);
-    order.store = &session.ledger->store;
+    order.ledger = session.ledger;
     if (!replay_run(call->pool, &order, &replay, error))
         return false;
     call->says_yes = replay.differing == 0;

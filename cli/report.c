@@ -1,22 +1,5 @@
-#include "base/clock.h"
 #include "cli/destination.h"
-#include "gatekeeper/gate.h"
 #include "report/status.h"
-
-static const Decision *decide_all(Pool *pool, const Session *session) {
-    const Baseline *baseline = &session->project.baseline;
-    const Gates *gates = &baseline->policy.gates;
-    Decision *decisions = pool_alloc(pool, gates->count, sizeof(Decision));
-    Request request = {.left_out = session->tree->left_out,
-                       .commit = session->tree->commit,
-                       .change = session->change,
-                       .now = clock_now()};
-    for (size_t i = 0; i < gates->count; i++) {
-        request.gate = &gates->items[i];
-        decisions[i] = gate_decide(pool, baseline, &session->facts, &request);
-    }
-    return decisions;
-}
 
 bool command_report(Call *call, Error *error) {
     Session session;
@@ -32,9 +15,8 @@ bool command_report(Call *call, Error *error) {
     if (!session_check_evidence(&session, words, error))
         return false;
 
-    const StatusSource source = {
-        session.project.name, baseline, &session.facts, words, decide_all(call->pool, &session),
-        session.change};
+    const StatusSource source = {session.project.name,         baseline,      &session.facts, words,
+                                 session_decide_all(&session), session.change};
     const OpenStatus open = status_open(call->pool, &source);
     const PrivateStatus *private =
         call->is_for_builder ? NULL : status_private(call->pool, &source);

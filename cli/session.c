@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/path.h"
 #include "examiner/source/source.h"
+#include "gatekeeper/gate.h"
 #include "gatekeeper/standing.h"
 #include "ledger/evidence.h"
 #include "policy/separation.h"
@@ -146,6 +147,16 @@ bool session_read(Session *session, LedgerMode mode, Error *error) {
     return facts_focus(session->call->pool, session->ledger, mode, focus, &session->facts, error);
 }
 
+bool session_prepare_to_examine(Session *session, Error *error) {
+    Ledger *ledger = session->ledger;
+    const Key *key = NULL;
+    const bool is_usable =
+        session_read(session, LEDGER_WRITE, error) &&
+        (ledger->state.count == 0 || ledger_key(ledger, ROLE_EXAMINER, &key, error));
+    ledger_close(ledger);
+    return is_usable;
+}
+
 bool session_unlock(Session *session, Error *error) {
     Ledger *ledger = session->ledger;
     const Key *key = NULL;
@@ -219,6 +230,22 @@ bool session_check_contract(const Session *session, Error *error) {
         error,
         "the contract has changed since it was approved; a principal must run `warrant approve`");
     return FAIL_OPENLY(error);
+}
+
+const Decision *session_decide_all(const Session *session) {
+    Pool *pool = session->call->pool;
+    const Baseline *baseline = &session->project.baseline;
+    const Gates *gates = &baseline->policy.gates;
+    Decision *decisions = pool_alloc(pool, gates->count, sizeof(Decision));
+    Request request = {.left_out = session->tree->left_out,
+                       .commit = session->tree->commit,
+                       .change = session->change,
+                       .now = clock_now()};
+    for (size_t i = 0; i < gates->count; i++) {
+        request.gate = &gates->items[i];
+        decisions[i] = gate_decide(pool, baseline, &session->facts, &request);
+    }
+    return decisions;
 }
 
 static const char *actor_name(const Call *call, Role role) {

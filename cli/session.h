@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "examiner/snapshot/snapshot.h"
+#include "gatekeeper/decision.h"
 #include "ledger/facts.h"
 #include "policy/project.h"
 
@@ -34,6 +35,8 @@ MUST_CHECK bool session_list(Session *session, Error *error);
 MUST_CHECK bool session_snapshot(Session *session, Error *error);
 /* Opens the ledger and reads the facts, about the snapshot too if one was taken. */
 MUST_CHECK bool session_read(Session *session, LedgerMode mode, Error *error);
+/* Reads the facts and lets go of the ledger. Fails now if an examiner's entry could not follow. */
+MUST_CHECK bool session_prepare_to_examine(Session *session, Error *error);
 /* For a principal's command, before it locks the ledger: asks for her passphrase, if she has one.
  */
 MUST_CHECK bool session_unlock(Session *session, Error *error);
@@ -46,6 +49,8 @@ MUST_CHECK bool session_check_evidence(const Session *session, const char **word
 /* Fails if the latest approval is of another contract: an agent must not run under one and be
  * judged under the other. The facts have been read. */
 MUST_CHECK bool session_check_contract(const Session *session, Error *error);
+/* What each gate would say now. */
+const Decision *session_decide_all(const Session *session);
 
 /* Signs an entry in a role, appends it and closes the ledger. The data goes to the pool. */
 MUST_CHECK bool session_record(Session *session, Role role, Entry *entry, Error *error);

@@ -1,5 +1,8 @@
 #include "examiner/rig.h"
 
+#include <inttypes.h>
+#include <unistd.h>
+
 /* Before any work, so that a missing one costs no run. */
 static bool fetch_secrets(Pool *pool, const RunOrder *order, Strings *secrets, Error *error) {
     const Baseline *baseline = &order->project->baseline;
@@ -40,7 +43,7 @@ bool rig_open(Pool *running, Pool *pool, const RunOrder *order, Store *store, Ri
         !stage_snapshot(&rig->stage, order->workspace, store, &rig->snapshot, error) ||
         (order->on_snapshot &&
          !order->on_snapshot(order->context, &rig->snapshot.digest, rig->stage.unpacked, error)) ||
-        !setup_plan(pool, &rig->stage, &rig->steps, error) ||
+        !setup_plan(pool, &rig->stage, order->lanes, &rig->steps, error) ||
         !stage_start(&rig->stage, &rig->sandbox, error))
         return false;
     if (order->watcher && rig->steps.count > 0)
@@ -50,17 +53,32 @@ bool rig_open(Pool *running, Pool *pool, const RunOrder *order, Store *store, Ri
             FAIL_OPENLY(error));
 }
 
-bool rig_job(Pool *pool, Rig *rig, const Check *check, Job *job, Error *error) {
+/* Of 31 bits, since many generators take no more. */
+static bool draw_seed(uint64_t *seed, Error *error) {
+    while (*seed == 0) {
+        if (getentropy(seed, sizeof *seed) != 0)
+            return FAIL_ERRNO(error, "cannot draw a seed");
+        *seed &= INT32_MAX;
+    }
+    return true;
+}
+
+bool rig_job(Pool *pool, Rig *rig, const Check *check, uint64_t *seed, Job *job, Error *error) {
+    if (!draw_seed(seed, error))
+        return false;
     *job = (Job){.terms = {.kind = JOB_CHECK,
                            .isolation = check->isolation,
                            .network = check->label.network,
                            .in_workspace = check->in_workspace,
                            .limits = check->limits,
-                           .step = rig->steps.count},
+                           .step = rig->steps.count,
+                           .has_report = check->report != CASES_NONE},
                  .id = check->label.id,
                  .command = check->command,
-                 .env = check->env,
                  .services = check->services};
+    EACH (variable, check->env)
+        VEC_PUSH(pool, &job->env, *variable);
+    VEC_PUSH(pool, &job->env, pool_printf(pool, "WARRANT_SEED=%" PRIu64, *seed));
     if (rig->stage.plan.terms.is_bare) {
         job->terms.isolation = ISOLATION_NONE;
         job->terms.limits =

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "examiner/setup.h"
+#include "ledger/evidence.h"
 
 /* Called now and then while checks run. `running` is a check's ID or "setup", and NULL at the end.
  */
@@ -11,7 +12,9 @@ typedef void RunWatcher(size_t done, size_t total, const char *running);
 typedef struct {
     const Project *project;
     const Tree *workspace;
-    const bool *chosen; /* for each check */
+    const bool *chosen;    /* for each check */
+    const Trials *earlier; /* for each check: trials whose seeds are used again; or NULL */
+    size_t lanes;          /* for variants of the workspace */
     size_t at_once;
     bool is_bare;
     RunWatcher *watcher; /* or NULL */
@@ -32,5 +35,6 @@ typedef struct {
  * `pool`. A failed step is no error here. `store` may be NULL. */
 MUST_CHECK bool rig_open(Pool *running, Pool *pool, const RunOrder *order, Store *store, Rig *rig,
                          Error *error);
-/* The job that runs a check. */
-MUST_CHECK bool rig_job(Pool *pool, Rig *rig, const Check *check, Job *job, Error *error);
+/* The job that runs a check once. A seed of 0 is replaced by one that nobody can predict. */
+MUST_CHECK bool rig_job(Pool *pool, Rig *rig, const Check *check, uint64_t *seed, Job *job,
+                        Error *error);

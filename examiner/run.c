@@ -12,6 +12,8 @@ enum { WATCHER_MILLISECONDS = 100, PREPARED_AHEAD = 2 };
 typedef struct {
     Ticket ticket;
     CheckRun *run;
+    Series series;
+    Pool *passing;   /* of its output */
     bool is_running; /* else its cells are being made, or wait for their turn */
 } Slot;
 
@@ -20,7 +22,7 @@ typedef struct {
     const RunOrder *order;
     Store *store;
     Run *run;
-    Rig rig;
+    Rig *rig;
     VEC(Slot) slots; /* in the order of their checks */
     size_t started;
     size_t done;
@@ -28,33 +30,49 @@ typedef struct {
     Error no_cell; /* why the latest of those had none */
 } Runner;
 
+static void release_slot(Slot *slot) {
+    sandbox_release(&slot->ticket);
+    pool_release(slot->passing);
+}
+
 static void release_slots(void *thing) {
     Runner *runner = thing;
     EACH (slot, runner->slots)
-        sandbox_release(&slot->ticket);
+        release_slot(slot);
 }
 
-static bool prepare_next(Pool *pool, Runner *runner, Job *job, CheckRun **next, Error *error) {
-    *next = &runner->run->checks.items[runner->started++];
-    const Check *check = (*next)->check;
-    if (!rig_job(pool, &runner->rig, check, job, error))
+static bool prepare(Pool *pool, const Runner *runner, Series *series, CheckRun *run, Job *job,
+                    Error *error) {
+    if (!series_job(pool, runner->rig, series, job, error))
         return false;
-    (*next)->evidence = (Evidence){
-        .check = &check->label, .isolation = job->terms.isolation, .limits = job->terms.limits};
+    run->evidence = (Evidence){.check = &run->check->label,
+                               .isolation = job->terms.isolation,
+                               .limits = job->terms.limits};
     return true;
+}
+
+static bool submit(const Runner *runner, Slot *slot, Error *error) {
+    SCOPED_POOL(local);
+    Job job;
+    sandbox_release(&slot->ticket);
+    slot->is_running = false;
+    if (!prepare(local, runner, &slot->series, slot->run, &job, error))
+        return false;
+    job.terms.is_held = true;
+    return sandbox_submit(runner->rig->sandbox, &job, &slot->ticket, error);
 }
 
 static bool start_next(Runner *runner, Error *error) {
-    SCOPED_POOL(local);
-    Slot slot = {0};
-    Job job;
-    if (!prepare_next(local, runner, &job, &slot.run, error))
-        return false;
-    job.terms.is_held = true;
-    if (!sandbox_submit(runner->rig.sandbox, &job, &slot.ticket, error))
-        return false;
+    const RunOrder *order = runner->order;
+    Slot slot = {.ticket = {-1, -1},
+                 .run = &runner->run->checks.items[runner->started++],
+                 .passing = POOL_NEW(runner->pool, Pool)};
+    const Check *check = slot.run->check;
+    slot.series = series_start(
+        runner->pool, slot.passing, check,
+        order->earlier ? &order->earlier[check - order->project->baseline.checks.items] : NULL);
     VEC_PUSH(runner->pool, &runner->slots, slot);
-    return true;
+    return submit(runner, &runner->slots.items[runner->slots.count - 1], error);
 }
 
 /* No hidden check runs beside a visible one. Cells share the system's files, and through a lock on
@@ -71,11 +89,12 @@ static bool give_turns(Runner *runner, Error *error) {
     return true;
 }
 
-static bool conclude(Runner *runner, CheckRun *run, const TaskEnd *end, Error *error) {
-    const Outcome *outcome = &end->outcome;
+static bool conclude(Runner *runner, CheckRun *run, const Series *series, Error *error) {
+    const Outcome *outcome = &series->outcome;
+    const Buf *output = &series->output;
     Evidence *evidence = &run->evidence;
     if (runner->store &&
-        !store_put(runner->store, end->output.data, end->output.size, &evidence->output, error))
+        !store_put(runner->store, output->data, output->size, &evidence->output, error))
         return false;
     evidence->result = outcome->result;
     evidence->cause = outcome->cause;
@@ -84,7 +103,9 @@ static bool conclude(Runner *runner, CheckRun *run, const TaskEnd *end, Error *e
     evidence->started = outcome->started;
     evidence->milliseconds = outcome->milliseconds;
     evidence->had_cgroup = outcome->had_cgroup;
-    run->words = text_excerpt(runner->pool, end->output.data, end->output.size);
+    evidence->trials = series->trials;
+    run->cases = series->cases;
+    run->words = text_excerpt(runner->pool, output->data, output->size);
     run->is_done = true;
     runner->done++;
     if (outcome->cause == CAUSE_SANDBOX) {
@@ -94,44 +115,21 @@ static bool conclude(Runner *runner, CheckRun *run, const TaskEnd *end, Error *e
     return true;
 }
 
-static Strings all_commands(Pool *pool, const Check *check) {
-    Strings words = {0};
-    VEC_PUSH(pool, &words, strings_join(pool, &check->command, " "));
-    EACH (service, check->services) {
-        VEC_PUSH(pool, &words, strings_join(pool, &service->run, " "));
-        VEC_PUSH(pool, &words, strings_join(pool, &service->ready, " "));
-    }
-    return words;
-}
-
-static bool finish(Runner *runner, const Slot *slot, Error *error) {
-    SCOPED_POOL(local);
-    const Check *check = slot->run->check;
-    const Strings commands = all_commands(local, check);
-    Strings secrets = {0};
-    TaskEnd end;
-    EACH (secret, runner->rig.secrets)
-        VEC_PUSH(local, &secrets, *secret);
-    return task_fetch_secrets(local, &check->secrets, &secrets, error) &&
-           task_collect(local, &slot->ticket, &commands, &secrets, &end, error) &&
-           conclude(runner, slot->run, &end, error);
-}
-
 /* A builder may read a visible check's output, so a step with secrets is not quoted in it. */
 static bool blame_setup(Runner *runner, const StepRun *failed, Error *error) {
     SCOPED_POOL(local);
-    TaskEnd end = {.outcome = {.result = RESULT_ERROR,
-                               .cause = CAUSE_SETUP,
-                               .exit_status = -1,
-                               .started = clock_now()},
-                   .output = buf_new(local)};
-    buf_printf(&end.output, "warrant: step %zu of setup failed\n%s", runner->rig.steps.count,
+    Series series = {.outcome = {.result = RESULT_ERROR,
+                                 .cause = CAUSE_SETUP,
+                                 .exit_status = -1,
+                                 .started = clock_now()},
+                     .output = buf_new(local)};
+    buf_printf(&series.output, "warrant: step %zu of setup failed\n%s", runner->rig->steps.count,
                failed->step->secrets.count > 0 ? "" : failed->words);
-    while (runner->started < runner->run->checks.count) {
-        CheckRun *next = NULL;
+    EACH (run, runner->run->checks) {
         Job job;
-        if (!prepare_next(local, runner, &job, &next, error) ||
-            !conclude(runner, next, &end, error))
+        series.check = run->check;
+        if (!prepare(local, runner, &series, run, &job, error) ||
+            !conclude(runner, run, &series, error))
             return false;
     }
     return true;
@@ -149,9 +147,15 @@ static bool finish_ended(Runner *runner, Error *error) {
         Slot *slot = &runner->slots.items[i];
         if (!events[i].revents)
             continue;
-        if (!finish(runner, slot, error))
+        if (!series_take(&slot->series, runner->rig, &slot->ticket, error))
             return false;
-        sandbox_release(&slot->ticket);
+        const bool is_decided = series_is_decided(&slot->series);
+        if (!(is_decided ? conclude(runner, slot->run, &slot->series, error)
+                         : submit(runner, slot, error)))
+            return false;
+        if (!is_decided)
+            continue;
+        release_slot(slot);
         memmove(slot, slot + 1, (--runner->slots.count - i) * sizeof *slot);
     }
     return true;
@@ -180,24 +184,27 @@ static bool run_all(Runner *runner, Error *error) {
     return stage_no_sandbox(error);
 }
 
-bool run_checks(Pool *pool, const RunOrder *order, Store *store, Run *run, Error *error) {
+bool run_on_rig(Pool *pool, const RunOrder *order, Rig *rig, Store *store, Run *run, Error *error) {
     const Checks *checks = &order->project->baseline.checks;
-    Runner runner = {.pool = pool, .order = order, .store = store, .run = run};
-    /* Its end cancels the jobs, then waits for the sandbox, then removes the stage. */
+    Runner runner = {.pool = pool, .order = order, .store = store, .run = run, .rig = rig};
     SCOPED_POOL(local);
-    *run = (Run){0};
+    *run = (Run){.snapshot = rig->snapshot, .steps = rig->steps};
     for (size_t i = 0; i < checks->count; i++)
         if (order->chosen[i])
             VEC_PUSH(pool, &run->checks, (CheckRun){.check = &checks->items[i]});
-    bool ran = rig_open(local, pool, order, store, &runner.rig, error);
-    run->snapshot = runner.rig.snapshot;
-    run->steps = runner.rig.steps;
     pool_defer(local, release_slots, &runner);
-    if (ran && setup_failure(&run->steps))
-        ran = blame_setup(&runner, setup_failure(&run->steps), error);
-    else if (ran)
-        ran = run_all(&runner, error);
+    return setup_failure(&run->steps) ? blame_setup(&runner, setup_failure(&run->steps), error)
+                                      : run_all(&runner, error);
+}
+
+bool run_checks(Pool *pool, const RunOrder *order, Store *store, Run *run, Error *error) {
+    /* Its end waits for the sandbox, then removes the stage. */
+    SCOPED_POOL(local);
+    Rig rig;
+    *run = (Run){0};
+    const bool ran = rig_open(local, pool, order, store, &rig, error) &&
+                     run_on_rig(pool, order, &rig, store, run, error);
     if (order->watcher)
-        order->watcher(runner.done, run->checks.count, NULL);
+        order->watcher(0, 0, NULL);
     return ran;
 }

@@ -1,14 +1,14 @@
 /* Running checks on a snapshot, several at a time. Nothing here touches the ledger's entries. */
 #pragma once
 
-#include "examiner/rig.h"
-#include "ledger/evidence.h"
+#include "examiner/series.h"
 
 typedef struct {
     const Check *check;
     bool is_done;
     Evidence evidence;
     const char *words; /* an excerpt of its output, safe to show */
+    Cases cases;
 } CheckRun;
 
 typedef struct {
@@ -21,3 +21,6 @@ typedef struct {
  * holds the checks that were done. Either way no process and no temporary tree is left when it
  * returns. */
 MUST_CHECK bool run_checks(Pool *pool, const RunOrder *order, Store *store, Run *run, Error *error);
+/* The same with a rig that is open, and stays so. */
+MUST_CHECK bool run_on_rig(Pool *pool, const RunOrder *order, Rig *rig, Store *store, Run *run,
+                           Error *error);

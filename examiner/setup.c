@@ -29,22 +29,21 @@ static bool plan_cached(Pool *pool, Stage *stage, size_t place, StepRun *run, Er
     SCOPED_POOL(local);
     const char *result = layer_result(local, stage->plan.folder, &stage->plan.terms, place);
     Unpacker *empty = NULL;
-    View inputs;
-    if (!folder_select(local, stage->unpacked, &run->step->inputs, &inputs, error) ||
+    if (!folder_select(stage->pool, stage->unpacked, &run->step->inputs, &run->inputs, error) ||
         !folder_make(path_parent(local, result), 0755, error))
         return false;
-    const Digest key = cache_key(stage, run->step, &inputs);
+    const Digest key = cache_key(stage, run->step, &run->inputs);
     run->kept =
         pool_printf(pool, "%s/" SETUP_CACHE "/%s", stage->project->cache.real, digest_hex(&key));
     run->is_cached = scratch_claim(stage->pool, run->kept, CLAIM_SHARED);
     if (run->is_cached)
         return link_result(run->kept, result, error);
-    return stage_view(stage, &inputs, &run->view, error) &&
-           unpack_start(local, result, stage->owner, 0755, &empty, error);
+    return unpack_start(local, result, stage->owner, 0755, &empty, error);
 }
 
-bool setup_plan(Pool *pool, Stage *stage, StepRuns *steps, Error *error) {
+bool setup_plan(Pool *pool, Stage *stage, size_t lanes, StepRuns *steps, Error *error) {
     PlanTerms *terms = &stage->plan.terms;
+    terms->lanes = lanes;
     EACH (step, stage->project->baseline.policy.sandbox.setup) {
         StepRun run = {.step = step, .words = ""};
         terms->has_inputs[terms->steps] = step->has_inputs;
@@ -71,21 +70,30 @@ static bool keep(const Stage *stage, size_t place, const StepRun *run, Error *er
     return errno == EEXIST || FAIL_ERRNO(error, "cannot write %s", run->kept);
 }
 
-static bool run_step(Pool *pool, const Stage *stage, const Sandbox *sandbox, const Strings *secrets,
-                     size_t place, const StepRun *run, TaskEnd *end, Error *error) {
+bool setup_job(Pool *pool, Stage *stage, const StepRuns *steps, size_t place, Job *job,
+               Error *error) {
+    const StepRun *run = &steps->items[place];
+    const Step *step = run->step;
+    *job = (Job){.terms = {.kind = JOB_STEP,
+                           .network = step->network,
+                           .in_workspace = true,
+                           .limits = stage->project->baseline.policy.sandbox.limits,
+                           .step = place},
+                 .id = "",
+                 .command = step->command,
+                 .env = step->env};
+    job->terms.limits.timeout = step->timeout;
+    return (!step->has_inputs || stage_view(stage, &run->inputs, &job->terms.view, error)) &&
+           task_fetch_secrets(pool, &step->secrets, &job->secrets, error);
+}
+
+static bool run_step(Pool *pool, Stage *stage, const Sandbox *sandbox, const Strings *secrets,
+                     const StepRuns *steps, size_t place, TaskEnd *end, Error *error) {
+    const StepRun *run = &steps->items[place];
     const Step *step = run->step;
     __attribute__((cleanup(sandbox_release))) Ticket ticket = {-1, -1};
-    Job job = {.terms = {.kind = JOB_STEP,
-                         .network = step->network,
-                         .in_workspace = true,
-                         .limits = stage->project->baseline.policy.sandbox.limits,
-                         .view = run->view,
-                         .step = place},
-               .id = "",
-               .command = step->command,
-               .env = step->env};
-    job.terms.limits.timeout = step->timeout;
-    if (!task_fetch_secrets(pool, &step->secrets, &job.secrets, error) ||
+    Job job;
+    if (!setup_job(pool, stage, steps, place, &job, error) ||
         !sandbox_submit(sandbox, &job, &ticket, error) || !sandbox_await(&ticket, error) ||
         !task_collect(pool, &ticket, &step->command, secrets, end, error))
         return false;
@@ -97,13 +105,13 @@ static bool run_step(Pool *pool, const Stage *stage, const Sandbox *sandbox, con
            keep(stage, place, run, error);
 }
 
-bool setup_run(Pool *pool, const Stage *stage, const Sandbox *sandbox, const Strings *secrets,
+bool setup_run(Pool *pool, Stage *stage, const Sandbox *sandbox, const Strings *secrets,
                Store *store, StepRuns *steps, Error *error) {
     for (size_t i = 0; i < steps->count; i++) {
         SCOPED_POOL(local);
         StepRun *run = &steps->items[i];
         TaskEnd end = {.outcome.result = RESULT_PASS, .output = buf_new(local)};
-        if ((!run->is_cached && !run_step(local, stage, sandbox, secrets, i, run, &end, error)) ||
+        if ((!run->is_cached && !run_step(local, stage, sandbox, secrets, steps, i, &end, error)) ||
             (store && !store_put(store, end.output.data, end.output.size, &run->output, error)))
             return FAIL_OPENLY(error);
         run->result = end.outcome.result;

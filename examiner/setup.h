@@ -16,7 +16,7 @@ typedef struct {
     Digest output;
     const char *words; /* an excerpt of its output, safe to show a principal */
 
-    uint64_t view;    /* of its inputs */
+    View inputs;      /* it lasts as long as the stage */
     const char *kept; /* where the cache has, or is to have, what it makes */
 } StepRun;
 
@@ -24,9 +24,12 @@ typedef struct {
 typedef VEC(StepRun) StepRuns;
 
 /* Looks each step with inputs up in the cache, and adds the steps to the stage's plan. */
-MUST_CHECK bool setup_plan(Pool *pool, Stage *stage, StepRuns *steps, Error *error);
+MUST_CHECK bool setup_plan(Pool *pool, Stage *stage, size_t lanes, StepRuns *steps, Error *error);
 /* A step that fails is no error here: it ends the list. `store` may be NULL. */
-MUST_CHECK bool setup_run(Pool *pool, const Stage *stage, const Sandbox *sandbox,
-                          const Strings *secrets, Store *store, StepRuns *steps, Error *error);
+MUST_CHECK bool setup_run(Pool *pool, Stage *stage, const Sandbox *sandbox, const Strings *secrets,
+                          Store *store, StepRuns *steps, Error *error);
+/* The job that runs the step at `place`. */
+MUST_CHECK bool setup_job(Pool *pool, Stage *stage, const StepRuns *steps, size_t place, Job *job,
+                          Error *error);
 /* The step that failed, or NULL. */
 const StepRun *setup_failure(const StepRuns *steps);

@@ -33,7 +33,7 @@ bool shell_run(const RunOrder *order, const Check *check, Outcome *outcome, Erro
     Job job;
     int ends[2];
     if (!rig_open(local, local, order, NULL, &rig, error) ||
-        !rig_job(local, &rig, check, &job, error))
+        !rig_job(local, &rig, check, &(uint64_t){0}, &job, error))
         return false;
     if (setup_failure(&rig.steps))
         return FAIL(error, "step %zu of setup failed; `warrant verify` shows its output",
@@ -46,9 +46,10 @@ bool shell_run(const RunOrder *order, const Check *check, Outcome *outcome, Erro
     job.command = shell_command(local, check, streams == STREAMS_TERMINAL);
     job.terms.streams = streams;
     job.terms.limits.timeout = SANDBOX_NO_TIMEOUT;
+    const Strings own = job.env;
     job.env = (Strings){0};
     VEC_PUSH(local, &job.env, relay_term(local, streams));
-    EACH (variable, check->env)
+    EACH (variable, own)
         VEC_PUSH(local, &job.env, *variable);
     if (!sandbox_submit(rig.sandbox, &job, &ticket, error))
         return false;

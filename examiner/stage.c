@@ -166,6 +166,13 @@ static bool add_to_view(Stage *stage, Unpacker *view, const CheckFile *file, Err
                             file->file->path, error);
 }
 
+bool stage_new_view(Pool *pool, Stage *stage, uint64_t *number, Unpacker **files, Error *error) {
+    *number = stage->view_count++;
+    return unpack_start(
+        pool, staged_path(pool, stage, pool_printf(pool, SANDBOX_VIEWS "/%" PRIu64, *number)),
+        stage->owner, 0755, files, error);
+}
+
 bool stage_view(Stage *stage, const View *view, uint64_t *number, Error *error) {
     SCOPED_POOL(local);
     uint64_t *known = index_get(&stage->views, view->digest.text);
@@ -173,11 +180,7 @@ bool stage_view(Stage *stage, const View *view, uint64_t *number, Error *error) 
         Unpacker *unpacker = NULL;
         Index paths = {0};
         known = POOL_NEW(stage->pool, uint64_t);
-        *known = stage->views.count;
-        if (!unpack_start(
-                local,
-                staged_path(local, stage, pool_printf(local, SANDBOX_VIEWS "/%" PRIu64, *known)),
-                stage->owner, 0755, &unpacker, error))
+        if (!stage_new_view(local, stage, known, &unpacker, error))
             return false;
         EACH_FILE (file, view)
             if (index_add(local, &paths, (*file)->file->path) &&

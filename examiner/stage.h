@@ -16,6 +16,7 @@ typedef struct {
     Unpacker *files;      /* each distinct file of the views once; views are hard links to these */
     Index staged_files;
     Index views;
+    uint64_t view_count;
 } Stage;
 
 /* Fails if the policy's mounts cannot be given to a cell. */
@@ -30,6 +31,9 @@ MUST_CHECK bool stage_snapshot(Stage *stage, const Tree *workspace, Store *store
                                Snapshot *snapshot, Error *error);
 /* Gives the number under which cells find the view. */
 MUST_CHECK bool stage_view(Stage *stage, const View *view, uint64_t *number, Error *error);
+/* Likewise for a new view, which the caller fills. */
+MUST_CHECK bool stage_new_view(Pool *pool, Stage *stage, uint64_t *number, Unpacker **files,
+                               Error *error);
 /* Starts the sandbox, once the plan is whole. The stage's pool stops it. */
 MUST_CHECK bool stage_start(Stage *stage, Sandbox **sandbox, Error *error);
 /* Says that `error` is why there is no sandbox, and what to do. Always false. */

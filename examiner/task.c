@@ -27,7 +27,7 @@ static void mark_secret(const Buf *output, bool is_cut, const char *value, bool 
 }
 
 /* All are found before any is replaced, since one secret may be a part of another. */
-static void blot_out(Buf *output, bool is_cut, const Strings *secrets) {
+void task_blot_out(Buf *output, bool is_cut, const Strings *secrets) {
     SCOPED_POOL(local);
     bool *is_secret = pool_alloc(local, output->size + 1, sizeof(bool));
     Buf clean = buf_new(output->pool);
@@ -44,8 +44,7 @@ static void blot_out(Buf *output, bool is_cut, const Strings *secrets) {
     *output = clean;
 }
 
-/* These go with the output, and into nothing that is signed, since they may name the command. */
-static void add_last_word(Buf *output, const char *text) {
+void task_add_word(Buf *output, const char *text) {
     if (output->size > 0 && output->data[output->size - 1] != '\n')
         buf_puts(output, "\n");
     buf_printf(output, "warrant: %s\n", text);
@@ -58,16 +57,22 @@ bool task_collect(Pool *pool, const Ticket *ticket, const Strings *command, cons
     sandbox_collect(ticket, &end->outcome);
     if (!sandbox_read_output(ticket, &end->output, error))
         return false;
+    if (outcome->report_size > end->output.size)
+        return FAIL(error, "a cell's report is lost");
+    end->report = buf_new(pool);
+    buf_add(&end->report, end->output.data + end->output.size - outcome->report_size,
+            outcome->report_size);
+    buf_set_size(&end->output, end->output.size - outcome->report_size);
     if (secrets->count > 0)
-        blot_out(&end->output, outcome->cause == CAUSE_OUTPUT, secrets);
+        task_blot_out(&end->output, outcome->cause == CAUSE_OUTPUT, secrets);
     if (outcome->result == RESULT_ERROR)
-        add_last_word(&end->output, outcome->detail.text);
+        task_add_word(&end->output, outcome->detail.text);
     else if (outcome->signal != 0)
-        add_last_word(&end->output, pool_printf(pool, "ended by signal %d (%s)", outcome->signal,
+        task_add_word(&end->output, pool_printf(pool, "ended by signal %d (%s)", outcome->signal,
                                                 strsignal(outcome->signal)));
     const char *advice =
         outcome->result == RESULT_PASS ? NULL : toolchain_advise(pool, command, end->output.data);
     if (advice)
-        add_last_word(&end->output, advice);
+        task_add_word(&end->output, advice);
     return true;
 }

@@ -11,9 +11,15 @@ MUST_CHECK bool task_fetch_secrets(Pool *pool, const Strings *names, Strings *se
 typedef struct {
     Outcome outcome;
     Buf output; /* with no secret in it, and with a last word from us if it was stopped */
+    Buf report;
 } TaskEnd;
 
 /* For a job that has ended. `secrets` are its own and all the steps', since a step can leave one in
  * the workspace. No other check's are among them: a blot would confirm a guess. */
 MUST_CHECK bool task_collect(Pool *pool, const Ticket *ticket, const Strings *command,
                              const Strings *secrets, TaskEnd *end, Error *error);
+/* `is_cut` says that the text may end in the middle of a secret. */
+void task_blot_out(Buf *output, bool is_cut, const Strings *secrets);
+/* Our own words go with the output, and into nothing that is signed, since they may name the
+ * command. */
+void task_add_word(Buf *output, const char *text);

@@ -23,6 +23,10 @@ const char *const REMARK_NAMES[] = {
     [REASON_VIOLATION] = "violation",
     [REASON_CONTRACT_UNCHECKED] = "contract_unchecked",
     [REASON_RUN_UNFINISHED] = "run_unfinished",
+    [REASON_NO_CONTROLS] = "no_controls",
+    [REASON_CONTROLS_FAILED] = "controls_failed",
+    [REASON_NO_MUTATION_SCORE] = "no_mutation_score",
+    [REASON_LOW_MUTATION_SCORE] = "low_mutation_score",
     [REBUTTAL_UNCHECKED] = "unchecked",
     [REBUTTAL_PENDING] = "pending",
     [REBUTTAL_VISIBLE_ONLY] = "visible_only",
@@ -40,6 +44,8 @@ const char *const REMARK_NAMES[] = {
     [REBUTTAL_CONTRACT_WARNING] = "contract_warning",
     [REBUTTAL_NO_RUN] = "no_run",
     [REBUTTAL_ASSUMED_BASE] = "assumed_base",
+    [REBUTTAL_TRIALS] = "trials",
+    [REBUTTAL_MUTANTS] = "mutants",
     NULL,
 };
 
@@ -57,6 +63,8 @@ Telling remark_telling(RemarkCode code, Cause cause) {
     case REASON_VIOLATION:
     case REASON_CONTRACT_UNCHECKED:
     case REASON_RUN_UNFINISHED:
+    case REASON_NO_CONTROLS:
+    case REASON_NO_MUTATION_SCORE:
     case REBUTTAL_ATTEMPTS:
     case REBUTTAL_CONTRACT_WARNING:
     case REBUTTAL_PENDING:
@@ -101,6 +109,10 @@ static json_t *remark_json(const Remark *remark) {
         json_put(value, "entry", json_count(remark->revocation->stamp.seq));
     if (remark->violation)
         json_put(value, "entry", json_count(remark->violation->stamp.seq));
+    if (remark->controls || remark->mutation)
+        json_put(value, "entry",
+                 json_count(remark->controls ? remark->controls->stamp.seq
+                                             : remark->mutation->stamp.seq));
     if (remark->attempts + remark->attempts_in_all > 0) {
         json_put(value, "attempts", json_count(remark->attempts));
         json_put(value, "attempts_in_all", json_count(remark->attempts_in_all));
@@ -150,15 +162,17 @@ json_t *decision_json(const Decision *decision) {
     const char *claim = pool_printf(local, "%s keeps the promises that the gate %s demands",
                                     decision->snapshot.text, gate->name);
     return json_build(
-        "{ss ss ss so ss so so so ss? so so so ss ss* ss*}", "action", gate->name, "snapshot",
-        decision->snapshot.text, "baseline", decision->baseline.text, "delivers",
+        "{ss ss ss so ss so so so ss? so so so ss ss* ss* so* so*}", "action", gate->name,
+        "snapshot", decision->snapshot.text, "baseline", decision->baseline.text, "delivers",
         json_strings(&decision->request.delivers), "claim", claim, "grounds", grounds, "rule",
         policy_gate_json(gate), "backing", backing_json(decision->backing), "qualifier",
         decision->grounds.count > 0 ? STRENGTH_NAMES[decision->qualifier] : NULL, "rebuttals",
         remarks_json(&decision->rebuttals), "reasons", remarks_json(&decision->reasons), "override",
         decision->override ? json_count(decision->override->stamp.seq) : json_null(), "gatekeeper",
         "warrant " WARRANT_VERSION, "commit", decision->request.commit, "change",
-        decision->request.change);
+        decision->request.change, "controls",
+        decision->controls ? json_count(decision->controls->stamp.seq) : NULL, "mutation",
+        decision->mutation ? json_count(decision->mutation->stamp.seq) : NULL);
 }
 
 /* What a snapshot left out is the gatekeeper's word: the ledger holds nothing to derive it from. */

@@ -26,6 +26,10 @@ typedef enum {
     REASON_VIOLATION,
     REASON_CONTRACT_UNCHECKED,
     REASON_RUN_UNFINISHED,
+    REASON_NO_CONTROLS,
+    REASON_CONTROLS_FAILED,
+    REASON_NO_MUTATION_SCORE,
+    REASON_LOW_MUTATION_SCORE,
     /* Rebuttals: the known limits of the argument. */
     REBUTTAL_UNCHECKED,
     REBUTTAL_PENDING,
@@ -44,6 +48,8 @@ typedef enum {
     REBUTTAL_CONTRACT_WARNING,
     REBUTTAL_NO_RUN,
     REBUTTAL_ASSUMED_BASE,
+    REBUTTAL_TRIALS,
+    REBUTTAL_MUTANTS,
 } RemarkCode;
 
 extern const char *const REMARK_NAMES[];
@@ -74,6 +80,8 @@ typedef struct {
     const Violation *violation;
     size_t attempts; /* of the change */
     size_t attempts_in_all;
+    const ControlRun *controls;
+    const MutationRun *mutation;
 } Remark;
 
 typedef VEC(Remark) Remarks;
@@ -108,6 +116,8 @@ typedef struct {
     Remarks reasons;
     Remarks rebuttals;
     const Override *override;
+    const ControlRun *controls; /* each NULL unless a gate demands it */
+    const MutationRun *mutation;
 } Decision;
 
 EntryType decision_entry_type(const Decision *decision);

@@ -145,6 +145,29 @@ static bool judge_attempts(Hearing *hearing, const Gate *gate) {
                                     .attempts_in_all = conduct->failed[kind].count});
 }
 
+static bool judge_controls(Hearing *hearing, const Gate *gate) {
+    if (!gate->require_controls)
+        return true;
+    const ControlRun *run = standing_controls(hearing->facts, &hearing->baseline->digest);
+    hearing->decision->controls = run;
+    return (run && run->is_sound) ||
+           object(hearing, (Remark){.code = run ? REASON_CONTROLS_FAILED : REASON_NO_CONTROLS,
+                                    .gate = gate,
+                                    .controls = run});
+}
+
+static bool judge_mutation(Hearing *hearing, const Gate *gate) {
+    if (!gate->min_mutation_score.is_given)
+        return true;
+    const MutationRun *run = standing_mutation(hearing->facts, &hearing->baseline->digest);
+    hearing->decision->mutation = run;
+    return (run && run->mutants > 0 && mutation_score(run) >= gate->min_mutation_score.value) ||
+           object(hearing,
+                  (Remark){.code = run ? REASON_LOW_MUTATION_SCORE : REASON_NO_MUTATION_SCORE,
+                           .gate = gate,
+                           .mutation = run});
+}
+
 /* Only an examination for this same change, under this contract, shows that the snapshot alters
  * nothing that it must not. */
 static bool judge_conduct(Hearing *hearing) {
@@ -191,6 +214,8 @@ static bool judge_own_rules(Hearing *hearing, const Gate *gate) {
             grants &= judge_check(hearing, gate, &checks->items[i]);
         }
     grants &= judge_coverage(hearing, gate, binds);
+    grants &= judge_controls(hearing, gate);
+    grants &= judge_mutation(hearing, gate);
     return grants;
 }
 

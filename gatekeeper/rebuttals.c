@@ -61,7 +61,8 @@ static void add_for_ground(Pool *pool, const Facts *facts, const Ground *ground,
     } cases[] = {{REBUTTAL_UNSANDBOXED, ground->pass->isolation == ISOLATION_NONE, ground->pass},
                  {REBUTTAL_NETWORK, check->label.network, NULL},
                  {REBUTTAL_EARLIER_ERROR, standing.error != NULL, standing.error},
-                 {REBUTTAL_REOPENED, standing.reopening != NULL, NULL}};
+                 {REBUTTAL_REOPENED, standing.reopening != NULL, NULL},
+                 {REBUTTAL_TRIALS, check->pass_at_least < check->trials, NULL}};
     for (size_t i = 0; i < LENGTH(cases); i++)
         if (cases[i].holds)
             VEC_PUSH(pool, rebuttals,
@@ -126,6 +127,9 @@ Remarks rebuttals_find(Pool *pool, const Baseline *baseline, const Facts *facts,
     if (revocation && revocation->reinstated.seq > 0)
         VEC_PUSH(pool, &rebuttals, (Remark){.code = REBUTTAL_REINSTATED, .revocation = revocation});
     add_for_conduct(pool, baseline, facts, &decision->request, &rebuttals);
+    const MutationRun *mutation = decision->mutation;
+    if (mutation && mutation->killed < mutation->possible)
+        VEC_PUSH(pool, &rebuttals, (Remark){.code = REBUTTAL_MUTANTS, .mutation = mutation});
     const Strings *left_out = &decision->request.left_out;
     Remark paths = {.code = REBUTTAL_LEFT_OUT,
                     .count = left_out->count + decision->request.more_left_out};

@@ -42,6 +42,8 @@ static const struct {
     [ENTRY_CALL] = {"call", ROLE_EXAMINER},
     [ENTRY_VIOLATION] = {"violation", ROLE_EXAMINER},
     [ENTRY_QUESTION] = {"question", ROLE_EXAMINER},
+    [ENTRY_CONTROLS] = {"controls", ROLE_EXAMINER},
+    [ENTRY_MUTATION] = {"mutation", ROLE_EXAMINER},
 };
 
 const char *entry_type_name(EntryType type) {

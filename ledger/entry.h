@@ -31,6 +31,8 @@ typedef enum {
     ENTRY_CALL,
     ENTRY_VIOLATION,
     ENTRY_QUESTION,
+    ENTRY_CONTROLS,
+    ENTRY_MUTATION,
     ENTRY_TYPE_COUNT,
 } EntryType;
 

@@ -23,6 +23,14 @@ static json_t *limits_json(const Evidence *evidence) {
                                               : "watchdog");
 }
 
+json_t *trials_json(const Trials *trials) {
+    json_t *list = json_build("[]");
+    EACH (trial, *trials)
+        json_push(list, json_build("{so ss}", "seed", json_count(trial->seed), "result",
+                                   RESULT_NAMES[trial->result]));
+    return list;
+}
+
 static json_t *details_json(const Evidence *evidence) {
     SCOPED_POOL(local);
     const CheckLabel *check = evidence->check;
@@ -30,16 +38,17 @@ static json_t *details_json(const Evidence *evidence) {
                                "visibility", visibility_name(check->hidden), "covers",
                                json_strings(&check->covers), "strength",
                                STRENGTH_NAMES[check->strength], "tags", json_strings(&check->tags));
-    return json_build(
-        "{si ss so ss so so so ss sb so ss so ss}", "version", 1, "examiner",
-        "warrant " WARRANT_VERSION, "check", label, "result", RESULT_NAMES[evidence->result],
-        "cause", cause_json(evidence->cause), "exit_status",
-        number_or_null(evidence->exit_status >= 0, (uint64_t)evidence->exit_status), "signal",
-        number_or_null(evidence->signal > 0, (uint64_t)evidence->signal), "isolation",
-        ISOLATION_NAMES[evidence->isolation], "network",
-        check->network || evidence->isolation == ISOLATION_NONE, "limits", limits_json(evidence),
-        "started", clock_format(local, evidence->started), "milliseconds",
-        json_count(evidence->milliseconds), "output", evidence->output.text);
+    return json_build("{si ss so ss so so so ss sb so ss so ss so}", "version", 1, "examiner",
+                      "warrant " WARRANT_VERSION, "check", label, "result",
+                      RESULT_NAMES[evidence->result], "cause", cause_json(evidence->cause),
+                      "exit_status",
+                      number_or_null(evidence->exit_status >= 0, (uint64_t)evidence->exit_status),
+                      "signal", number_or_null(evidence->signal > 0, (uint64_t)evidence->signal),
+                      "isolation", ISOLATION_NAMES[evidence->isolation], "network",
+                      check->network || evidence->isolation == ISOLATION_NONE, "limits",
+                      limits_json(evidence), "started", clock_format(local, evidence->started),
+                      "milliseconds", json_count(evidence->milliseconds), "output",
+                      evidence->output.text, "trials", trials_json(&evidence->trials));
 }
 
 Buf evidence_seal(Pool *pool, const Evidence *evidence, const Digest *snapshot, const Key *key) {
@@ -59,8 +68,24 @@ static bool says(const json_t *object, const char *key, const char *expected) {
     return json_get_text(object, key, &text) && same(text, expected);
 }
 
-static bool check_statement(json_t *statement, const Finding *finding, const Digest *snapshot,
-                            Digest *output, Error *error) {
+static bool read_details(Pool *pool, const json_t *details, Evidence *evidence) {
+    const json_t *trials = json_object_get(details, "trials");
+    *evidence = (Evidence){0};
+    for (size_t i = 0; i < json_array_size(trials); i++) {
+        const json_t *trial = json_array_get(trials, i);
+        const int result =
+            term_find(RESULT_NAMES, json_string_value(json_object_get(trial, "result")));
+        uint64_t seed = 0;
+        if (result < 0 || !json_get_count(trial, "seed", &seed))
+            return false;
+        VEC_PUSH(pool, &evidence->trials, (Trial){seed, (Result)result});
+    }
+    return json_get_digest(details, "output", &evidence->output) &&
+           json_get_count(details, "milliseconds", &evidence->milliseconds);
+}
+
+static bool check_statement(Pool *pool, json_t *statement, const Finding *finding,
+                            const Digest *snapshot, Evidence *evidence, Error *error) {
     const char *subject = NULL;
     json_t *details = NULL;
     json_t *check = NULL;
@@ -68,8 +93,7 @@ static bool check_statement(json_t *statement, const Finding *finding, const Dig
                     "predicate", "warrant", &details) != 0 ||
         json_unpack(details, "{so}", "check", &check) != 0 ||
         !says(statement, "_type", STATEMENT_TYPE) ||
-        !says(statement, "predicateType", PREDICATE_TYPE) ||
-        !json_get_digest(details, "output", output))
+        !says(statement, "predicateType", PREDICATE_TYPE) || !read_details(pool, details, evidence))
         return FAIL(error, "it is not a statement of evidence");
     if (!same(subject, digest_hex(snapshot)) || !says(check, "id", finding->check) ||
         !says(check, "digest", finding->check_digest.text) ||
@@ -80,8 +104,8 @@ static bool check_statement(json_t *statement, const Finding *finding, const Dig
     return true;
 }
 
-static bool check_stored(const Ledger *ledger, const Finding *finding, const Digest *snapshot,
-                         Digest *output, Error *error) {
+static bool check_stored(Pool *pool, const Ledger *ledger, const Finding *finding,
+                         const Digest *snapshot, Evidence *evidence, Error *error) {
     SCOPED_POOL(local);
     const Signers examiners = {&ledger->roster, ROLE_EXAMINER, finding->seq};
     json_t *statement = NULL;
@@ -92,7 +116,7 @@ static bool check_stored(const Ledger *ledger, const Finding *finding, const Dig
     if (envelope_open(local, &envelope, ENVELOPE_IN_TOTO, examiners, &statement, &signer, error) &&
         (digest_equal(&signer, &finding->key) ||
          FAIL(error, "another examiner has signed it than the entry")) &&
-        check_statement(statement, finding, snapshot, output, error))
+        check_statement(pool, statement, finding, snapshot, evidence, error))
         return true;
     error->damage = true;
     return false;
@@ -110,9 +134,19 @@ static bool blame(const Finding *finding, Error *error) {
                                 "new evidence for the gates to use.");
 }
 
+bool evidence_recall(Pool *pool, const Ledger *ledger, const Finding *finding,
+                     const Digest *snapshot, Evidence *evidence, Error *error) {
+    return check_stored(pool, ledger, finding, snapshot, evidence, error) || blame(finding, error);
+}
+
 bool evidence_open(const Ledger *ledger, const Finding *finding, const Digest *snapshot,
                    Digest *output, Error *error) {
-    return check_stored(ledger, finding, snapshot, output, error) || blame(finding, error);
+    SCOPED_POOL(local);
+    Evidence evidence;
+    if (!evidence_recall(local, ledger, finding, snapshot, &evidence, error))
+        return false;
+    *output = evidence.output;
+    return true;
 }
 
 bool evidence_check(const Ledger *ledger, const Finding *finding, const Digest *snapshot,

@@ -5,6 +5,13 @@
 #include "ledger/record.h"
 
 typedef struct {
+    uint64_t seed;
+    Result result;
+} Trial;
+
+typedef VEC(Trial) Trials;
+
+typedef struct {
     const CheckLabel *check;
     Result result;
     Cause cause;
@@ -17,6 +24,7 @@ typedef struct {
     int64_t started;
     uint64_t milliseconds;
     Digest output;
+    Trials trials;
 } Evidence;
 
 /* The envelope, in canonical JSON. */
@@ -25,8 +33,12 @@ Buf evidence_seal(Pool *pool, const Evidence *evidence, const Digest *snapshot, 
  * of this snapshot. Gives the digest of the output that it names. */
 MUST_CHECK bool evidence_open(const Ledger *ledger, const Finding *finding, const Digest *snapshot,
                               Digest *output, Error *error);
-/* The same, and that the store holds that output. */
+/* The same, and gives the time that it took and its trials too. The rest is left zero. */
+MUST_CHECK bool evidence_recall(Pool *pool, const Ledger *ledger, const Finding *finding,
+                                const Digest *snapshot, Evidence *evidence, Error *error);
+/* evidence_open, and that the store holds that output. */
 MUST_CHECK bool evidence_check(const Ledger *ledger, const Finding *finding, const Digest *snapshot,
                                Digest *output, Error *error);
 MUST_CHECK bool evidence_check_all(const Ledger *ledger, const Verification *verification,
                                    Error *error);
+json_t *trials_json(const Trials *trials);

@@ -16,7 +16,8 @@ FactKind facts_kind(EntryType type) {
         [ENTRY_INCIDENT] = FACT_OF_ALL,    [ENTRY_CLOSE] = FACT_OF_ALL,
         [ENTRY_REVOKE_KEY] = FACT_OF_ALL,  [ENTRY_VERIFY] = FACT_OF_SNAPSHOT,
         [ENTRY_REOPEN] = FACT_OF_SNAPSHOT, [ENTRY_OVERRIDE] = FACT_OF_SNAPSHOT,
-        [ENTRY_REVOKE] = FACT_OF_SNAPSHOT, [ENTRY_REINSTATE] = FACT_OF_SNAPSHOT};
+        [ENTRY_REVOKE] = FACT_OF_SNAPSHOT, [ENTRY_REINSTATE] = FACT_OF_SNAPSHOT,
+        [ENTRY_CONTROLS] = FACT_OF_ALL,    [ENTRY_MUTATION] = FACT_OF_SNAPSHOT};
     return KINDS[type];
 }
 
@@ -117,6 +118,15 @@ void facts_void(Pool *pool, Facts *facts, const Digest *key) {
     EACH (revocation, facts->revocations)
         if (digest_equal(&revocation->reinstated.key, key))
             revocation->reinstated = (Stamp){0};
+    EACH (run, facts->controls)
+        run->is_void |= digest_equal(&run->stamp.key, key);
+    EACH (run, facts->mutations)
+        run->is_void |= digest_equal(&run->stamp.key, key);
+}
+
+static void add_mutation(Pool *pool, Facts *facts, const MutationRun *run) {
+    if (digest_equal(&run->snapshot, &facts->snapshot))
+        VEC_PUSH(pool, &facts->mutations, *run);
 }
 
 /* Texts point into the entry, so it must last as long as the pool. */
@@ -129,6 +139,8 @@ static bool add_lasting(Pool *pool, Facts *facts, const Entry *entry) {
     Incident incident;
     Closing closing;
     const char *promise = NULL;
+    ControlRun controls;
+    MutationRun mutation;
     if (entry->type == ENTRY_APPROVE && approval_read(pool, entry, &approval))
         approvals_add(pool, &facts->approvals, &approval, facts->principals);
     else if (entry->type == ENTRY_REOPEN && reopening_read(entry, &reopening))
@@ -145,6 +157,10 @@ static bool add_lasting(Pool *pool, Facts *facts, const Entry *entry) {
         VEC_PUSH(pool, &facts->incidents, incident);
     else if (entry->type == ENTRY_CLOSE && closing_read(entry, &closing))
         close_incident(facts, &closing);
+    else if (entry->type == ENTRY_CONTROLS && control_run_read(entry, &controls))
+        VEC_PUSH(pool, &facts->controls, controls);
+    else if (entry->type == ENTRY_MUTATION && mutation_run_read(entry, &mutation))
+        add_mutation(pool, facts, &mutation);
     else if (entry->type != ENTRY_REVOKE_KEY || !key_revocation_read(entry->data, &revoked))
         return false;
     else if (revoked.is_compromised)

@@ -5,6 +5,7 @@
 #include "ledger/approvals.h"
 #include "ledger/conduct.h"
 #include "ledger/ledger.h"
+#include "ledger/rigour.h"
 
 /* What has happened to one exact check on the snapshot, oldest first. Of the findings that differ
  * in nothing that a gate asks about, only the latest is kept. */
@@ -21,6 +22,7 @@ typedef struct {
     Incidents incidents;
     Strings delivered;
     Conduct conduct;
+    VEC(ControlRun) controls;
 
     /* The rest is about this snapshot alone. */
     Digest snapshot;
@@ -28,6 +30,7 @@ typedef struct {
 
     VEC(Override) overrides;
     VEC(Revocation) revocations;
+    VEC(MutationRun) mutations;
 } Facts;
 
 /* Opens the ledger and gathers the facts. With no snapshot, only those that concern none. */

@@ -9,6 +9,11 @@ static bool check_references(const Reader *reader, const Baseline *baseline) {
         if (!intent_find(&baseline->intent, *id))
             return REFUSE(reader, yaml_member(policy->source, "pending"), "pending: %s",
                           intent_explain_unknown(reader->pool, &baseline->intent, *id));
+    EACH (control, policy->controls)
+        EACH (id, control->breaks)
+            if (!intent_find(&baseline->intent, *id))
+                return REFUSE(reader, control->source, "breaks: %s",
+                              intent_explain_unknown(reader->pool, &baseline->intent, *id));
     EACH (gate, policy->gates) {
         const Selection selection =
             selector_apply(reader->pool, &gate->selectors, &baseline->checks, SELECT_AMONG_ALL);
@@ -38,12 +43,13 @@ bool baseline_seal(Baseline *baseline, Error *error) {
 
 static json_t *summary_json(const Check *check) {
     const CheckLabel *label = &check->label;
-    return json_build("{ss ss ss so ss so ss sb so}", "id", label->id, "digest", label->digest.text,
-                      "visibility", visibility_name(label->hidden), "covers",
-                      json_strings(&label->covers), "strength", STRENGTH_NAMES[label->strength],
-                      "tags", json_strings(&label->tags), "isolation",
-                      ISOLATION_NAMES[check->isolation], "network", label->network,
-                      "regression_for", json_strings(&check->regression_for));
+    json_t *summary = json_build(
+        "{ss ss ss so ss so ss sb so}", "id", label->id, "digest", label->digest.text, "visibility",
+        visibility_name(label->hidden), "covers", json_strings(&label->covers), "strength",
+        STRENGTH_NAMES[label->strength], "tags", json_strings(&label->tags), "isolation",
+        ISOLATION_NAMES[check->isolation], "network", label->network, "regression_for",
+        json_strings(&check->regression_for));
+    return check_put_trials(summary, check);
 }
 
 json_t *baseline_json(const Baseline *baseline) {

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum { DEFAULT_TIMEOUT = 120, SERVICE_TIMEOUT = 30 };
@@ -51,6 +52,18 @@ static bool read_cell(const Reader *reader, const char *key, const Node *node, v
             REFUSE(reader, node, "%s must be shared or split; only --no-sandbox gives none", key));
 }
 
+static bool read_report(const Reader *reader, const char *key, const Node *node, void *format) {
+    const int found = term_find(CASES_FORMAT_NAMES, node->text);
+    *(CasesFormat *)format = found < 0 ? CASES_NONE : (CasesFormat)found;
+    return found >= 0 || REFUSE(reader, node, "%s must be junit, tap or none", key);
+}
+
+static bool read_trials(const Reader *reader, const char *key, const Node *node, void *trials) {
+    return (read_count(reader, key, node, trials) &&
+            *(const uint64_t *)trials <= CHECK_MOST_TRIALS) ||
+           REFUSE(reader, node, "%s must be a whole number from 1 to %d", key, CHECK_MOST_TRIALS);
+}
+
 static bool has_variable(const Strings *variables, const char *assignment) {
     const size_t length = strcspn(assignment, "=") + 1;
     EACH (variable, *variables)
@@ -96,12 +109,36 @@ static const Field CHECK_FIELDS[] = {
     {"env", read_more_env, offsetof(Check, env)},
     {"services", read_services, offsetof(Check, services)},
     {"secrets", read_variables, offsetof(Check, secrets)},
+    {"report", read_report, offsetof(Check, report)},
+    {"min_tests", read_count, offsetof(Check, min_tests)},
+    {"trials", read_trials, offsetof(Check, trials)},
+    {"pass_at_least", read_trials, offsetof(Check, pass_at_least)},
+    {"passes_on_empty", read_flag, offsetof(Check, passes_on_empty)},
     {0}};
 
 /* Where a check's key was given: in the check, in the defaults, or (NULL) nowhere. */
 static const Node *given(const Manifest *manifest, const Node *check, const char *key) {
     const Node *own = yaml_member(check, key);
     return own ? own : yaml_member(manifest->defaults, key);
+}
+
+static bool read_fields(const Manifest *manifest, const Node *node, Check *check) {
+    const Reader *reader = &manifest->reader;
+    if (!schema_read(reader, "a check", node, CHECK_FIELDS, check))
+        return false;
+    check->trials += check->trials == 0;
+    check->min_tests += check->min_tests == 0;
+    if (check->pass_at_least == 0)
+        check->pass_at_least = check->trials;
+    if (check->pass_at_least > check->trials)
+        return REFUSE(reader, given(manifest, node, "pass_at_least"),
+                      "pass_at_least is more than the check's trials, which are %" PRIu64,
+                      check->trials);
+    /* Under the defaults it may be meant for only some of the checks. */
+    const Node *least = given(manifest, node, "report") ? yaml_member(node, "min_tests")
+                                                        : given(manifest, node, "min_tests");
+    return !least || check->report != CASES_NONE ||
+           REFUSE(reader, least, "min_tests needs \"report: junit\" or \"report: tap\"");
 }
 
 static bool check_complete(const Manifest *manifest, const Node *node, const Check *check) {
@@ -149,8 +186,8 @@ static bool read_check(Manifest *manifest, const Node *node, Check *check) {
     *check = manifest->template;
     check->line = node->line;
     check->lists_files = given(manifest, node, "files") != NULL;
-    if (!schema_read(reader, "a check", node, CHECK_FIELDS, check) ||
-        !check_complete(manifest, node, check) || !resolve_promises(manifest, node, check))
+    if (!read_fields(manifest, node, check) || !check_complete(manifest, node, check) ||
+        !resolve_promises(manifest, node, check))
         return false;
     if (!index_add(reader->pool, &manifest->ids, check->label.id))
         return REFUSE(reader, node, "another check already has the ID %s", check->label.id);
@@ -243,8 +280,7 @@ bool checks_read_stored(const Reader *reader, const Node *node, const Intent *in
     const Manifest manifest = {.reader = *reader, .intent = intent};
     if (!yaml_member(node, "id") || !yaml_member(node, "covers"))
         return REFUSE(reader, node, "a check lacks its ID or its promises");
-    return schema_read(reader, "a check", node, CHECK_FIELDS, check) &&
-           resolve_promises(&manifest, node, check);
+    return read_fields(&manifest, node, check) && resolve_promises(&manifest, node, check);
 }
 
 const Check *checks_find(const Checks *checks, const char *id) {
@@ -280,5 +316,19 @@ json_t *check_definition_json(const Check *check, const SandboxPolicy *sandbox) 
         json_put(definition, "services", services_json(&check->services));
     if (check->secrets.count > 0)
         json_put(definition, "secrets", json_strings(&check->secrets));
-    return definition;
+    if (check->report != CASES_NONE) {
+        json_put(definition, "report", json_string(CASES_FORMAT_NAMES[check->report]));
+        json_put(definition, "min_tests", json_count(check->min_tests));
+    }
+    if (check->passes_on_empty)
+        json_put(definition, "passes_on_empty", json_true());
+    return check_put_trials(definition, check);
+}
+
+json_t *check_put_trials(json_t *value, const Check *check) {
+    if (check->trials > 1) {
+        json_put(value, "trials", json_count(check->trials));
+        json_put(value, "pass_at_least", json_count(check->pass_at_least));
+    }
+    return value;
 }

@@ -6,18 +6,23 @@
 #include "policy/policy.h"
 #include "policy/schema.h"
 
-enum { CHECKS_MOST = 10000 };
+enum { CHECKS_MOST = 10000, CHECK_MOST_TRIALS = 1000 };
 
 typedef struct {
     CheckLabel label;
     VEC(size_t) promises; /* `label.covers`, as places in the intent */
     Isolation isolation;
     Strings regression_for;
+    uint64_t trials;
+    uint64_t pass_at_least;
 
     const char *statement;
     Strings command;
     Services services;
     Strings secrets;
+    CasesFormat report;
+    uint64_t min_tests;
+    bool passes_on_empty;
     bool in_workspace;
     Limits limits;
     Strings env;
@@ -42,3 +47,6 @@ MUST_CHECK bool checks_read_stored(const Reader *reader, const Node *node, const
 const Check *checks_find(const Checks *checks, const char *id);
 /* The value whose canonical form has the check's digest. */
 json_t *check_definition_json(const Check *check, const SandboxPolicy *sandbox);
+/* Adds `trials` and `pass_at_least` to an object if there is more than one trial, and gives it
+ * back. */
+json_t *check_put_trials(json_t *value, const Check *check);

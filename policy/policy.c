@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "policy/builder.h"
+#include "policy/rigour.h"
 #include "policy/schema.h"
 #include "policy/selector.h"
 
@@ -89,6 +90,8 @@ static bool read_gates(const Reader *reader, const char *key, const Node *node, 
         {"approvals", read_count, offsetof(Gate, approvals)},
         {"max_age", read_seconds, offsetof(Gate, max_age)},
         {"max_attempts", read_count, offsetof(Gate, max_attempts)},
+        {"require_controls", read_flag, offsetof(Gate, require_controls)},
+        {"min_mutation_score", read_percentage, offsetof(Gate, min_mutation_score)},
         {0}};
     if (node->kind != NODE_MAP || node->children.count == 0)
         return REFUSE(reader, node, "%s must name at least one gate, such as \"merge: {}\"", key);
@@ -144,6 +147,8 @@ bool policy_read(Pool *pool, const char *file, const Node *root, Policy *policy,
                                    {"sandbox", read_sandbox, offsetof(Policy, sandbox)},
                                    {"setup", read_setup, offsetof(Policy, sandbox.setup)},
                                    {"builder", read_builder, offsetof(Policy, builder)},
+                                   {"controls", read_controls, offsetof(Policy, controls)},
+                                   {"mutation", read_mutation, offsetof(Policy, mutation)},
                                    {"pending", read_identifiers, offsetof(Policy, pending)},
                                    {"gates", read_gates, offsetof(Policy, gates)},
                                    {0}};
@@ -204,14 +209,16 @@ uint64_t policy_max_attempts(const Policy *policy) {
 }
 
 json_t *policy_gate_json(const Gate *gate) {
-    return json_build("{so ss ss sb so sb so* so* so*}", "checks", json_strings(&gate->selectors),
-                      "min_strength", STRENGTH_NAMES[gate->min_strength], "min_isolation",
-                      ISOLATION_NAMES[gate->min_isolation], "cover_all_intent",
-                      gate->cover_all_intent, "after", json_strings(&gate->after),
-                      "require_regressions", gate->require_regressions, "approvals",
-                      gate->approvals > 1 ? json_count(gate->approvals) : NULL, "max_age",
-                      gate->max_age > 0 ? json_count(gate->max_age) : NULL, "max_attempts",
-                      gate->max_attempts > 0 ? json_count(gate->max_attempts) : NULL);
+    return json_build(
+        "{so ss ss sb so sb so* so* so* so* so*}", "checks", json_strings(&gate->selectors),
+        "min_strength", STRENGTH_NAMES[gate->min_strength], "min_isolation",
+        ISOLATION_NAMES[gate->min_isolation], "cover_all_intent", gate->cover_all_intent, "after",
+        json_strings(&gate->after), "require_regressions", gate->require_regressions, "approvals",
+        gate->approvals > 1 ? json_count(gate->approvals) : NULL, "max_age",
+        gate->max_age > 0 ? json_count(gate->max_age) : NULL, "max_attempts",
+        gate->max_attempts > 0 ? json_count(gate->max_attempts) : NULL, "require_controls",
+        gate->require_controls ? json_true() : NULL, "min_mutation_score",
+        gate->min_mutation_score.is_given ? json_count(gate->min_mutation_score.value) : NULL);
 }
 
 json_t *policy_sandbox_json(const SandboxPolicy *sandbox) {
@@ -240,11 +247,12 @@ json_t *policy_json(const Policy *policy) {
     EACH (gate, policy->gates)
         json_put(gates, gate->name, policy_gate_json(gate));
     return json_build(
-        "{si s{ss? ss ss? ss} s{ss ss} s{so} so so so so so*}", "version", 1, "project", "name",
-        policy->name, "intent", policy->intent, "workspace", policy->workspace, "ledger",
+        "{si s{ss? ss ss? ss} s{ss ss} s{so} so so so so so* so* so*}", "version", 1, "project",
+        "name", policy->name, "intent", policy->intent, "workspace", policy->workspace, "ledger",
         policy->ledger, "checks", "public", policy->public_folder, "holdout",
         policy->holdout_folder, "snapshot", "exclude", json_strings(&policy->exclude), "sandbox",
         policy_sandbox_json(&policy->sandbox), "setup", policy_setup_json(&policy->sandbox.setup),
         "pending", json_strings(&policy->pending), "gates", gates, "builder",
-        builder_json(&policy->builder));
+        builder_json(&policy->builder), "controls", controls_json(&policy->controls), "mutation",
+        mutation_policy_json(&policy->mutation));
 }

@@ -8,6 +8,11 @@
 #define POLICY_FILE "warrant.yaml"
 
 typedef struct {
+    bool is_given;
+    uint64_t value;
+} Percentage;
+
+typedef struct {
     const char *name;
     Strings selectors;
     Strength min_strength;
@@ -18,6 +23,8 @@ typedef struct {
     uint64_t approvals;
     uint64_t max_age;      /* seconds; 0 for any */
     uint64_t max_attempts; /* 0 for any number */
+    bool require_controls;
+    Percentage min_mutation_score;
     const Node *source;
 } Gate;
 
@@ -59,6 +66,21 @@ typedef struct {
     const char *contract; /* or NULL */
 } BuilderPolicy;
 
+/* A workspace that is known to be good, or else to break these promises. */
+typedef struct {
+    const char *workspace;
+    Strings breaks;
+    const Node *source;
+} Control;
+
+typedef VEC(Control) Controls;
+
+/* The least that a run of `warrant mutate` must try in order to count. */
+typedef struct {
+    Strings paths;
+    uint64_t max; /* 0 if not given */
+} MutationPolicy;
+
 /* Paths are as written: relative to the policy's folder, or starting with "/" or "~/". */
 typedef struct {
     const char *file;
@@ -72,6 +94,8 @@ typedef struct {
     Strings exclude;
     SandboxPolicy sandbox;
     BuilderPolicy builder;
+    Controls controls;
+    MutationPolicy mutation;
     Strings pending;
     Gates gates;
 } Policy;

@@ -108,6 +108,12 @@ bool project_open(Pool *pool, const char *root, Project *project, Error *error) 
         !policy_read(pool, project->policy.named, source, policy, error))
         return false;
     project->name = policy->name ? policy->name : text_clean(pool, path_name(root));
+    EACH (control, policy->controls) {
+        Place place;
+        if (!place_find(pool, root, control->workspace, &place, error))
+            return false;
+        VEC_PUSH(pool, &project->controls, place);
+    }
     return place_find(pool, root, policy->intent, &project->intent, error) &&
            place_find(pool, root, policy->public_folder, &project->public_folder, error) &&
            place_find(pool, root, policy->holdout_folder, &project->holdout_folder, error) &&

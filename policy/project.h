@@ -39,6 +39,7 @@ typedef struct {
     Mounts mounts;
     Mounts agent_mounts;  /* read-only, like those */
     Mounts agent_folders; /* writable */
+    VEC(Place) controls;  /* one for each of the policy's */
     Baseline baseline;
 } Project;
 

@@ -112,5 +112,8 @@ Strings separation_private_paths(Pool *pool, const Project *project) {
         VEC_PUSH(pool, &paths, project->root);
     EACH (member, members)
         VEC_PUSH(pool, &paths, member->place->real);
+    /* A good one is the answer. */
+    EACH (control, project->controls)
+        VEC_PUSH(pool, &paths, control->real);
     return paths;
 }

@@ -1,5 +1,6 @@
 #include "report/brief.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum { LARGEST_FILE_SHOWN = 32 * 1024, MOST_BYTES_SHOWN = 128 * 1024, MOST_FILES_NAMED = 200 };
@@ -18,12 +19,6 @@ static const char RULES[] =
     "To be examined, and to see what a gate would say:\n\n"
     "    warrant verify --audience builder\n";
 
-static bool add_bytes(void *text, const void *bytes, size_t size, Error *error) {
-    (void)error;
-    buf_add(text, bytes, size);
-    return true;
-}
-
 static bool add_file(Pool *pool, const CheckFile *file, uint64_t *shown, Brief *brief,
                      Error *error) {
     const TreeFile *listed = file->file;
@@ -31,7 +26,7 @@ static bool add_file(Pool *pool, const CheckFile *file, uint64_t *shown, Brief *
     if (listed->kind != FILE_LINK && listed->size <= LARGEST_FILE_SHOWN &&
         *shown + listed->size <= MOST_BYTES_SHOWN) {
         Buf bytes = buf_new(pool);
-        if (!folder_read(file, (Sink){add_bytes, &bytes}, error))
+        if (!folder_read(file, sink_into(&bytes), error))
             return false;
         if (text_valid_length(bytes.data, bytes.size) == bytes.size) {
             added.text = bytes.data;
@@ -95,6 +90,16 @@ static void add_checks(Buf *text, const Brief *brief) {
                    text_clean(pool, out_flatten(pool, check->statement)),
                    check->in_workspace ? "the workspace" : "the checks' folder");
         add_fenced(text, "sh", command_text(pool, &check->command));
+        if (check->label.strength == STRENGTH_JUDGED)
+            buf_puts(text, "\nIt is judged: its result is an opinion, such as a model's.\n");
+        if (check->report != CASES_NONE)
+            buf_printf(text,
+                       "\nIts report must also show that no case failed, and that at least %" PRIu64
+                       " ran.\n",
+                       check->min_tests);
+        if (check->trials > 1)
+            buf_printf(text, "\nIt must pass %" PRIu64 " of %" PRIu64 " trials.\n",
+                       check->pass_at_least, check->trials);
     }
     if (brief->files.count > 0)
         buf_puts(text, "\n## Files in the checks' folder\n");
@@ -154,7 +159,8 @@ json_t *brief_json(const Brief *brief) {
         json_push(promises, json_build("{ss ss ss}", "id", promise->id, "text", promise->text,
                                        "section", promise->section));
     EACH (check, brief->visible)
-        json_push(checks, json_build("{ss so ss so}", "id", check->label.id, "covers",
+        json_push(checks, json_build("{ss ss so ss so}", "id", check->label.id, "strength",
+                                     STRENGTH_NAMES[check->label.strength], "covers",
                                      json_strings(&check->label.covers), "statement",
                                      check->statement, "run", json_strings(&check->command)));
     return json_build("{ss so so so so ss}", "project", brief->name, "promises", promises,

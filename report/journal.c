@@ -86,6 +86,13 @@ static const char *summarize(Pool *pool, const char *type, const json_t *data) {
                      ? pool_printf(pool, "exited with %lld",
                                    json_integer_value(json_object_get(data, "exit_status")))
                      : "did not exit by itself";
+    if (same(type, "controls"))
+        remark = json_is_true(json_object_get(data, "sound")) ? "the checks pass them"
+                                                              : "the checks do not pass them";
+    if (same(type, "mutation"))
+        remark = pool_printf(pool, "%lld of %lld mutants killed",
+                             json_integer_value(json_object_get(data, "killed")),
+                             json_integer_value(json_object_get(data, "mutants")));
     if (json_object_get(data, "results"))
         remark = say_results(pool, data);
     else if (json_object_get(data, "reasons"))

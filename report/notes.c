@@ -1,6 +1,7 @@
 #include "report/notes.h"
 
 #include "base/clock.h"
+#include "report/rows.h"
 
 #include <inttypes.h>
 
@@ -57,8 +58,44 @@ static const char *say_of_check(Pool *pool, const Remark *remark) {
         return "could use the network";
     case REBUTTAL_EARLIER_ERROR:
         return "passed, but the machinery failed on another run of it";
+    case REBUTTAL_TRIALS:
+        return pool_printf(pool, "had to pass only %" PRIu64 " of %" PRIu64 " trials",
+                           check->pass_at_least, check->trials);
     case REBUTTAL_REOPENED:
         return "failed on this snapshot, and a principal set that failure aside";
+    default:
+        return REMARK_NAMES[remark->code];
+    }
+}
+
+static const char *say_of_rigour(Pool *pool, const Remark *remark) {
+    switch (remark->code) {
+    case REASON_NO_CONTROLS:
+        return pool_printf(pool,
+                           "the gate %s demands that a principal or CI has run `warrant check "
+                           "--controls` on the present checks",
+                           remark->gate->name);
+    case REASON_CONTROLS_FAILED:
+        return pool_printf(pool,
+                           "the checks did not pass their controls (entry %" PRIu64
+                           "), which the gate %s demands; `warrant check --controls` tells why",
+                           remark->controls->stamp.seq, remark->gate->name);
+    case REASON_NO_MUTATION_SCORE:
+        return pool_printf(pool,
+                           "the gate %s demands that a principal or CI has run `warrant mutate` on "
+                           "this snapshot, with the present checks",
+                           remark->gate->name);
+    case REASON_LOW_MUTATION_SCORE:
+        return pool_printf(pool,
+                           "the mutation score is %s (entry %" PRIu64
+                           "), and the gate %s demands %" PRIu64 "%%",
+                           score_text(pool, remark->mutation), remark->mutation->stamp.seq,
+                           remark->gate->name, remark->gate->min_mutation_score.value);
+    case REBUTTAL_MUTANTS:
+        return pool_printf(
+            pool, "the mutation score is %s, of %" PRIu64 " that could be made (entry %" PRIu64 ")",
+            score_text(pool, remark->mutation), remark->mutation->possible,
+            remark->mutation->stamp.seq);
     default:
         return REMARK_NAMES[remark->code];
     }
@@ -109,7 +146,7 @@ static const char *say_of_conduct(Pool *pool, const Remark *remark) {
         return "files that may not be written were compared only with a snapshot that happened to "
                "be examined first; `verify --base` names a better one";
     default:
-        return REMARK_NAMES[remark->code];
+        return say_of_rigour(pool, remark);
     }
 }
 

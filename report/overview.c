@@ -21,6 +21,10 @@ static void warn_of_shut_gates(Pool *pool, Overview *overview) {
                            .result = RESULT_PASS,
                            .isolation = check->isolation});
     facts_add_verification(pool, &best, &all_pass);
+    VEC_PUSH(pool, &best.controls, (ControlRun){.baseline = baseline->digest, .is_sound = true});
+    VEC_PUSH(
+        pool, &best.mutations,
+        (MutationRun){.baseline = baseline->digest, .killed = 1, .mutants = 1, .is_whole = true});
     EACH (gate, baseline->policy.gates) {
         const Decision decision = gate_decide(pool, baseline, &best, &(Request){.gate = gate});
         const Notes reasons = notes_for_principal(pool, &decision.reasons);
@@ -168,6 +172,14 @@ Overview overview_make(Pool *pool, const Project *project, const Facts *facts,
     return overview;
 }
 
+static Strings judges_of(Pool *pool, const PromiseStanding *promise) {
+    Strings ids = {0};
+    EACH (check, promise->checks)
+        if ((*check)->label.strength == STRENGTH_JUDGED)
+            VEC_PUSH(pool, &ids, (*check)->label.id);
+    return ids;
+}
+
 static Strings covering(Pool *pool, const PromiseStanding *promise, bool hidden) {
     Strings ids = {0};
     EACH (check, promise->checks)
@@ -211,6 +223,9 @@ static void print_coverage(Out *out, const Overview *overview) {
             out_part(out, STYLE_PLAIN, "hidden %s", out_list(local, &hidden));
         if (visible.count + hidden.count == 0)
             out_part(out, STYLE_WARNING, "not covered by any check");
+        const Strings judges = judges_of(local, &overview->promises[i]);
+        if (judges.count > 0)
+            out_part(out, STYLE_FAINT, " (judged by %s)", out_list(local, &judges));
         out_line(out, STYLE_FAINT, "%s", overview->pending[i] ? " (pending)" : "");
     }
 }

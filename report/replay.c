@@ -25,7 +25,8 @@ static void print_check(Out *out, int width, const Replayed *replayed) {
              result_text(local, replayed->recorded->result, replayed->recorded->cause));
     if (differs)
         out_part(out, STYLE_PLAIN, " then, %s now", result_text(local, now->result, now->cause));
-    out_line(out, STYLE_FAINT, " (%s)", out_list(local, &replayed->check->label.covers));
+    out_line(out, STYLE_FAINT, " (%s%s)", out_list(local, &replayed->check->label.covers),
+             replayed->check->label.strength == STRENGTH_JUDGED ? "; judged" : "");
     if (differs)
         out_quote(out, (int)strlen("  differs  "), replayed->run->words);
 }
@@ -56,12 +57,14 @@ json_t *replay_json(const Replay *replay) {
         const CheckRun *now = replayed->run;
         json_push(
             results,
-            json_build("{ss so so so so ss? ss?}", "check", replayed->check->label.id, "covers",
-                       json_strings(&replayed->check->label.covers), "recorded",
+            json_build("{ss so so so so ss? ss? ss so}", "check", replayed->check->label.id,
+                       "covers", json_strings(&replayed->check->label.covers), "recorded",
                        then ? outcome_json(then->result, then->cause) : json_null(), "replayed",
                        now ? outcome_json(now->evidence.result, now->evidence.cause) : json_null(),
                        "same", now ? json_boolean(!replay_differs(replayed)) : json_null(),
-                       "skipped", replayed->skipped, "output", now ? now->words : NULL));
+                       "skipped", replayed->skipped, "output", now ? now->words : NULL, "strength",
+                       STRENGTH_NAMES[replayed->check->label.strength], "trials",
+                       trials_json(now ? &now->evidence.trials : &(Trials){0})));
     }
     return json_build("{ss sb so}", "snapshot", replay->snapshot.text, "same",
                       replay->differing == 0, "results", results);

@@ -3,6 +3,22 @@
 #include <inttypes.h>
 #include <string.h>
 
+static const char *tally_of(Pool *pool, const CheckRun *run) {
+    const Trials *trials = &run->evidence.trials;
+    size_t passes = 0;
+    EACH (trial, *trials)
+        passes += trial->result == RESULT_PASS;
+    if (run->check->trials > 1)
+        return pool_printf(pool, "%zu of %s passed", passes,
+                           text_count(pool, trials->count, "trial"));
+    if (run->cases.passed == 0 || run->check->secrets.count > 0 ||
+        run->evidence.result != RESULT_PASS)
+        return NULL;
+    return pool_printf(
+        pool, "%s%s", text_count(pool, run->cases.passed, "case"),
+        run->cases.skipped > 0 ? pool_printf(pool, ", and %zu skipped", run->cases.skipped) : "");
+}
+
 static RunRows rows_of(Pool *pool, const Baseline *baseline, const Examination *examination,
                        bool hidden) {
     const bool *pending = pending_promises(pool, baseline, &examination->facts, &(Strings){0});
@@ -16,10 +32,12 @@ static RunRows rows_of(Pool *pool, const Baseline *baseline, const Examination *
         row.result = evidence->result;
         row.cause = evidence->cause;
         row.words = run->words;
+        row.tally = tally_of(pool, run);
         row.is_pending = check_is_pending(run->check, pending);
         row.is_flaky = standing_of(&examination->facts, run->check).state == CHECK_FLAKY;
         VEC_PUSH(pool, &rows,
-                 (RunRow){row, evidence->exit_status, evidence->milliseconds, evidence->output});
+                 (RunRow){row, evidence->exit_status, evidence->milliseconds, evidence->output,
+                          evidence->trials, run->check->report == CASES_NONE ? NULL : &run->cases});
     }
     return rows;
 }
@@ -28,8 +46,10 @@ static RunRows open_rows(Pool *pool, const Baseline *baseline, const Examination
     const RunRows rows = rows_of(pool, baseline, examination, false);
     EACH (item, rows) {
         row_withhold_secrets(&item->row);
-        if (item->row.has_secrets)
+        if (item->row.has_secrets) {
             item->output = DIGEST_ZERO;
+            item->cases = NULL;
+        }
     }
     return rows;
 }
@@ -195,6 +215,18 @@ void results_print(Out *out, const OpenResults *open, const PrivateResults *priv
     approval_warn(out, open->approval);
 }
 
+static json_t *cases_json(const Cases *cases) {
+    if (!cases)
+        return json_null();
+    json_t *failures = json_build("[]");
+    EACH (failure, cases->failures)
+        json_push(failures,
+                  json_build("{ss ss}", "name", failure->name, "message", failure->message));
+    return json_build("{so so so so}", "passed", json_count(cases->passed), "failed",
+                      json_count(cases->failed), "skipped", json_count(cases->skipped), "failures",
+                      failures);
+}
+
 static void add_rows(json_t *list, const RunRows *rows) {
     EACH (item, *rows) {
         json_t *value = row_json(&item->row);
@@ -202,6 +234,8 @@ static void add_rows(json_t *list, const RunRows *rows) {
         json_put(value, "exit_status",
                  item->exit_status < 0 ? json_null() : json_count((uint64_t)item->exit_status));
         json_put(value, "milliseconds", json_count(item->milliseconds));
+        json_put(value, "trials", trials_json(&item->trials));
+        json_put(value, "cases", cases_json(item->cases));
         json_push(list, value);
     }
 }

@@ -9,6 +9,8 @@ typedef struct {
     int exit_status;
     uint64_t milliseconds;
     Digest output;
+    Trials trials;
+    const Cases *cases; /* NULL if it has no report */
 } RunRow;
 
 typedef VEC(RunRow) RunRows;

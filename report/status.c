@@ -100,7 +100,9 @@ const PrivateStatus *status_private(Pool *pool, const StatusSource *source) {
     *private = (PrivateStatus){promise_rows(pool, source, true),
                                source->decisions,
                                {0},
-                               questions_of(pool, source->facts, NULL)};
+                               questions_of(pool, source->facts, NULL),
+                               standing_controls(source->facts, &source->baseline->digest),
+                               standing_mutation(source->facts, &source->baseline->digest)};
     const IncidentRows all = incidents_view(pool, &source->baseline->checks, source->facts);
     EACH (row, all)
         if (row->state == INCIDENT_OPEN)
@@ -121,17 +123,20 @@ static Notes reasons_of(Pool *pool, const OpenStatus *open, const PrivateStatus 
 /* A check that breaks several promises is quoted under the first. */
 static void print_promise(Out *out, Pool *pool, const PromiseRow *row, bool is_private,
                           Index *quoted) {
-    static const Style STYLES[] = {[PROMISE_UNCHECKED] = STYLE_WARNING,
-                                   [PROMISE_KEPT] = STYLE_GOOD,
-                                   [PROMISE_BROKEN] = STYLE_BAD};
+
     bool is_unsandboxed = false;
-    EACH (result, row->results)
+    Strings judges = {0};
+    EACH (result, row->results) {
         is_unsandboxed |= result->isolation == ISOLATION_NONE;
-    out_part(out, row->is_undisclosed ? STYLE_FAINT : STYLES[row->state], "  %-*s", STATE_WIDTH,
-             state_name(row));
+        if (result->strength == STRENGTH_JUDGED)
+            VEC_PUSH(pool, &judges, result->id);
+    }
+    out_part(out, row->is_undisclosed ? STYLE_FAINT : promise_style(row->state), "  %-*s",
+             STATE_WIDTH, state_name(row));
     out_part(out, STYLE_BOLD, "  %s", row->promise->id);
     out_part(out, STYLE_PLAIN, "  %s", row->promise->text);
-    out_line(out, STYLE_FAINT, "%s%s", row->is_pending ? " (pending)" : "",
+    out_line(out, STYLE_FAINT, "%s%s%s", row->is_pending ? " (pending)" : "",
+             judges.count > 0 ? pool_printf(pool, " (judged by %s)", out_list(pool, &judges)) : "",
              is_unsandboxed ? " (checked without a sandbox)" : "");
     EACH (result, row->results) {
         Row shown = *result;
@@ -212,10 +217,24 @@ static json_t *questions_json(const Questions *questions) {
     return list;
 }
 
+static void print_rigour(Out *out, const PrivateStatus *private) {
+    SCOPED_POOL(local);
+    if (!private || (!private->controls && !private->mutation))
+        return;
+    out_gap(out);
+    out_line(out, STYLE_BOLD, "The checks themselves");
+    if (private->controls)
+        out_line(out, private->controls->is_sound ? STYLE_PLAIN : STYLE_BAD,
+                 "  They %s their controls (entry %" PRIu64 ").",
+                 private->controls->is_sound ? "pass" : "do not pass",
+                 private->controls->stamp.seq);
+    if (private->mutation)
+        out_line(out, STYLE_PLAIN, "  Mutation score: %s (entry %" PRIu64 ").",
+                 score_text(local, private->mutation), private->mutation->stamp.seq);
+}
+
 void status_print(Out *out, const OpenStatus *open, const PrivateStatus *private) {
-    static const char *const STATES[] = {[VERDICT_DENIED] = "would deny",
-                                         [VERDICT_OVERRIDDEN] = "overridden",
-                                         [VERDICT_GRANTED] = "would grant"};
+
     SCOPED_POOL(local);
     out_part(out, STYLE_BOLD, "%s", open->name);
     out_line(out, STYLE_PLAIN, ", snapshot %s",
@@ -224,12 +243,14 @@ void status_print(Out *out, const OpenStatus *open, const PrivateStatus *private
     print_promises(out, private ? &private->promises : &open->promises, private != NULL);
     if (!private)
         hidden_counts_print(out, open->hidden);
+    print_rigour(out, private);
     out_gap(out);
     out_line(out, STYLE_BOLD, "Gates");
     for (size_t i = 0; i < open->gates.count; i++) {
         const OpenVerdict *gate = &open->gates.items[i];
         const Notes reasons = reasons_of(local, open, private, i);
-        out_part(out, verdict_style(gate->verdict), "  %-*s", STATE_WIDTH, STATES[gate->verdict]);
+        out_part(out, verdict_style(gate->verdict), "  %-*s", STATE_WIDTH,
+                 GATE_STATES[gate->verdict]);
         out_line(out, STYLE_BOLD, "  %s", gate->action);
         notes_print(out, DETAIL_INDENT, &reasons);
     }
@@ -268,9 +289,16 @@ json_t *status_json(const OpenStatus *open, const PrivateStatus *private) {
                                      : json_build("{ss so}", "id", incident->id, "promises",
                                                   json_strings(&incident->promises)));
     }
-    return json_build(
+    json_t *value = json_build(
         "{ss? ss ss ss so so so so so}", "commit", open->commit, "project", open->name, "snapshot",
         open->snapshot.text, "approval", APPROVAL_STATE_NAMES[open->approval], "promises", promises,
         "hidden", hidden_counts_json(open->hidden), "gates", gates, "incidents", incidents,
         "questions", questions_json(private ? &private->questions : &open->questions));
+    if (private && private->controls)
+        json_put(value, "controls",
+                 json_build("{so sb}", "entry", json_count(private->controls->stamp.seq), "sound",
+                            private->controls->is_sound));
+    if (private && private->mutation)
+        json_put(value, "mutation", score_json(private->mutation));
+    return value;
 }

@@ -50,6 +50,8 @@ typedef struct {
     const Decision *decisions;
     IncidentRows incidents;
     Questions questions;
+    const ControlRun *controls; /* each NULL if there is none that counts */
+    const MutationRun *mutation;
 } PrivateStatus;
 
 OpenStatus status_open(Pool *pool, const StatusSource *source);

@@ -4,6 +4,10 @@
 
 #include <inttypes.h>
 
+const char *const GATE_STATES[] = {[VERDICT_DENIED] = "would deny",
+                                   [VERDICT_OVERRIDDEN] = "overridden",
+                                   [VERDICT_GRANTED] = "would grant"};
+
 OpenVerdict verdict_open(Pool *pool, const Baseline *baseline, const Facts *facts,
                          const Decision *decision, uint64_t entry) {
     const Intent *intent = &baseline->intent;
@@ -47,6 +51,11 @@ const char *verdict_rule_text(Pool *pool, const Gate *gate) {
         buf_printf(&text, "; approved by %" PRIu64 " keys", gate->approvals);
     if (gate->max_attempts > 0)
         buf_printf(&text, "; at most %s", text_count(pool, gate->max_attempts, "failed attempt"));
+    if (gate->require_controls)
+        buf_puts(&text, "; checks that pass their controls");
+    if (gate->min_mutation_score.is_given)
+        buf_printf(&text, "; a mutation score of at least %" PRIu64 "%%",
+                   gate->min_mutation_score.value);
     if (gate->max_age > 0)
         buf_printf(&text, "; evidence at most %s old", clock_format_span(pool, gate->max_age));
     if (gate->after.count > 0)
@@ -59,7 +68,9 @@ static void print_argument(Out *out, const Decision *decision) {
     const Strings *delivers = &decision->request.delivers;
     Strings grounds = {0};
     EACH (ground, decision->grounds)
-        VEC_PUSH(local, &grounds, ground->check->label.id);
+        VEC_PUSH(local, &grounds,
+                 pool_printf(local, "%s%s", ground->check->label.id,
+                             ground->check->label.strength == STRENGTH_JUDGED ? " (judged)" : ""));
     out_gap(out);
     out_label(out, "claim");
     out_line(out, STYLE_PLAIN, "this snapshot keeps the promises that %s demands%s%s",

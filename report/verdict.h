@@ -25,3 +25,6 @@ json_t *verdict_json(const OpenVerdict *open, const Decision *private);
 Style verdict_style(Verdict verdict);
 /* A gate's demands, on one line. */
 const char *verdict_rule_text(Pool *pool, const Gate *gate);
+
+/* Of a decision that is not recorded, by its verdict. */
+extern const char *const GATE_STATES[];

@@ -86,15 +86,13 @@ static void print_evidence(Out *out, const Trace *trace, const Check *check) {
 }
 
 static void print_promises(Out *out, const Case *traced) {
-    static const Style STYLES[] = {[PROMISE_UNCHECKED] = STYLE_WARNING,
-                                   [PROMISE_KEPT] = STYLE_GOOD,
-                                   [PROMISE_BROKEN] = STYLE_BAD};
+
     SCOPED_POOL(local);
     const PromiseTrace *promises = trace_promises(local, traced);
     print_heading(out, "Promises");
     for (size_t i = 0; i < traced->baseline.intent.promises.count; i++) {
         const PromiseTrace *row = &promises[i];
-        out_part(out, STYLES[row->state], "  %-9s", PROMISE_STATE_NAMES[row->state]);
+        out_part(out, promise_style(row->state), "  %-9s", PROMISE_STATE_NAMES[row->state]);
         out_part(out, STYLE_BOLD, "  %s", row->promise->id);
         out_part(out, STYLE_PLAIN, "  %s", row->promise->text);
         out_line(out, STYLE_FAINT, " (%s)",

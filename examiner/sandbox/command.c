@@ -61,6 +61,10 @@ static bool set_environment(Pool *pool, const CellPlan *plan, const Job *job) {
     for (size_t i = 0; plan->terms->kind == JOB_CHECK && i < LENGTH(for_checks); i++)
         if (setenv(for_checks[i][0], for_checks[i][1], 1) != 0)
             return false;
+    if (plan->terms->has_report &&
+        setenv("WARRANT_REPORT", path_join(pool, place(pool, plan, CELL_REPORT), REPORT_FILE), 1) !=
+            0)
+        return false;
     return put_all(pool, &sandbox->env) && put_all(pool, &job->env) && put_all(pool, &job->secrets);
 }
 

@@ -1,6 +1,7 @@
 #include "examiner/sandbox/layers.h"
 
 #include "base/path.h"
+#include "base/scratch.h"
 #include "examiner/sandbox/copy.h"
 #include "examiner/sandbox/layout.h"
 #include "examiner/snapshot/tar.h"
@@ -10,45 +11,84 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-const char *layer_disk(Pool *pool, const char *root, size_t step) {
-    return pool_printf(pool, "%s" YARD_LAYERS "/%zu", root, step);
+const char *layer_disk(Pool *pool, const char *root, size_t lane, size_t step) {
+    return pool_printf(pool, "%s" YARD_LAYERS "/%zu-%zu", root, lane, step);
+}
+
+static const char *upper_of(Pool *pool, const char *root, const Variant *variant, size_t step) {
+    return path_join(pool, layer_disk(pool, root, variant->lane, step), "upper");
+}
+
+static const char *result_of(Pool *pool, const char *root, const PlanTerms *setup,
+                             const Variant *variant, size_t step) {
+    return setup->has_inputs[step] && !(variant->redone >> step & 1)
+               ? pool_printf(pool, "%s" SANDBOX_RESULTS "/%zu", root, step)
+               : upper_of(pool, root, variant, step);
 }
 
 const char *layer_result(Pool *pool, const char *root, const PlanTerms *setup, size_t step) {
-    return setup->has_inputs[step] ? pool_printf(pool, "%s" SANDBOX_RESULTS "/%zu", root, step)
-                                   : path_join(pool, layer_disk(pool, root, step), "upper");
+    return result_of(pool, root, setup, &(Variant){0}, step);
+}
+
+static const char *view_at(Pool *pool, const char *root, uint64_t view) {
+    return pool_printf(pool, "%s" SANDBOX_VIEWS "/%" PRIu64, root, view);
 }
 
 const char *layers_view(Pool *pool, const char *root, const JobTerms *job) {
-    return pool_printf(pool, "%s" SANDBOX_VIEWS "/%" PRIu64, root, job->view);
+    return view_at(pool, root, job->view);
 }
 
 bool layers_is_apart(const PlanTerms *setup, const JobTerms *job) {
     return job->kind == JOB_STEP && setup->has_inputs[job->step];
 }
 
-const char *layers_stack(Pool *pool, const char *root, const PlanTerms *setup, size_t steps) {
+const char *layers_stack(Pool *pool, const char *root, const PlanTerms *setup,
+                         const JobTerms *job) {
     Buf stack = buf_new(pool);
-    while (steps-- > 0)
-        buf_printf(&stack, "%s:", layer_result(pool, root, setup, steps));
+    for (size_t step = job->step; step-- > 0;)
+        buf_printf(&stack, "%s:", result_of(pool, root, setup, &job->variant, step));
+    if (job->variant.lane > 0)
+        buf_printf(&stack, "%s:", view_at(pool, root, job->variant.patch));
     buf_printf(&stack, "%s" SANDBOX_SNAPSHOT, root);
     return stack.data;
+}
+
+bool layers_clear(const JobTerms *job, Error *error) {
+    static const char *const NAMES[] = {"upper", "work"};
+    SCOPED_POOL(local);
+    for (size_t i = 0; i < LENGTH(NAMES); i++) {
+        const char *path =
+            path_join(local, layer_disk(local, "", job->variant.lane, job->step), NAMES[i]);
+        if (file_exists(path) && !scratch_remove(path))
+            return FAIL_ERRNO(error, "cannot remove %s", path);
+    }
+    return true;
+}
+
+static bool copy_patched(const char *from, const char *root, const Variant *variant, const char *to,
+                         Error *error) {
+    SCOPED_POOL(local);
+    return copy_tree(from, to, UNPACK_OWN, UINT64_MAX, error) &&
+           (variant->lane == 0 ||
+            copy_tree(view_at(local, root, variant->patch), to, UNPACK_OWN, UINT64_MAX, error));
 }
 
 bool layers_copy(const char *root, const PlanTerms *setup, const JobTerms *job, const char *to,
                  Error *error) {
     SCOPED_POOL(local);
+    const Variant *variant = &job->variant;
     if (layers_is_apart(setup, job))
-        return copy_tree(layers_view(local, root, job), to, UNPACK_OWN, UINT64_MAX, error);
+        return copy_patched(layers_view(local, root, job), root, variant, to, error);
     /* The latest step without inputs holds all that lies below it. */
     size_t first = job->step;
     while (first > 0 && setup->has_inputs[first - 1])
         first--;
-    if (first == 0 && !copy_tree(pool_printf(local, "%s" SANDBOX_SNAPSHOT, root), to, UNPACK_OWN,
-                                 UINT64_MAX, error))
+    if (first == 0 &&
+        !copy_patched(pool_printf(local, "%s" SANDBOX_SNAPSHOT, root), root, variant, to, error))
         return false;
     for (size_t step = first > 0 ? first - 1 : 0; step < job->step; step++)
-        if (!copy_tree(layer_result(local, root, setup, step), to, UNPACK_OWN, UINT64_MAX, error))
+        if (!copy_tree(result_of(local, root, setup, variant, step), to, UNPACK_OWN, UINT64_MAX,
+                       error))
             return false;
     return true;
 }
@@ -78,8 +118,8 @@ static bool drop_untouched(const char *inputs, const char *made, Error *error) {
 /* Sparse files and hard links take little of the step's disk, so the copy has a limit too. */
 bool layers_keep(const char *root, const PlanTerms *setup, const JobTerms *job, Error *error) {
     SCOPED_POOL(local);
-    const char *kept = layer_result(local, root, setup, job->step);
-    return copy_tree(path_join(local, layer_disk(local, root, job->step), "upper"), kept,
-                     UNPACK_OWN, setup->disk, error) &&
+    const char *made = upper_of(local, root, &job->variant, job->step);
+    const char *kept = result_of(local, root, setup, &job->variant, job->step);
+    return (same(made, kept) || copy_tree(made, kept, UNPACK_OWN, setup->disk, error)) &&
            drop_untouched(layers_view(local, root, job), kept, error);
 }

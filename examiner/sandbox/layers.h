@@ -10,13 +10,16 @@
 #include "examiner/sandbox/sandbox.h"
 
 /* The disk on which a step works, in the folder "upper". */
-const char *layer_disk(Pool *pool, const char *root, size_t step);
+const char *layer_disk(Pool *pool, const char *root, size_t lane, size_t step);
+/* Of the snapshot itself. */
 const char *layer_result(Pool *pool, const char *root, const PlanTerms *setup, size_t step);
 const char *layers_view(Pool *pool, const char *root, const JobTerms *job);
 bool layers_is_apart(const PlanTerms *setup, const JobTerms *job);
 
-/* The snapshot and the first `steps` layers, as an overlay takes them. */
-const char *layers_stack(Pool *pool, const char *root, const PlanTerms *setup, size_t steps);
+/* The workspace with which a job starts, as an overlay takes its layers. */
+const char *layers_stack(Pool *pool, const char *root, const PlanTerms *setup, const JobTerms *job);
+/* Removes what an earlier variant has left on a step's disk. */
+MUST_CHECK bool layers_clear(const JobTerms *job, Error *error);
 /* Makes a real copy of the workspace with which a job starts. */
 MUST_CHECK bool layers_copy(const char *root, const PlanTerms *setup, const JobTerms *job,
                             const char *to, Error *error);

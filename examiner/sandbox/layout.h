@@ -11,6 +11,8 @@ enum { CELL_USER = 1000, UNPRIVILEGED_USER = 65534 };
 #define CELL_SHARED CELL_OWN "/shared"
 #define CELL_HOME CELL_OWN "/home"
 #define CELL_BIN CELL_OWN "/bin"
+#define CELL_REPORT CELL_OWN "/report"
+#define REPORT_FILE "cases"
 #define CELL_DOOR CELL_OWN "/door"
 #define CELL_SECRETS CELL_OWN "/secrets" /* the names of the variables that stand-ins withhold */
 #define RUNNER "warrant-run"
@@ -22,7 +24,7 @@ enum { AGENT_PROXY_PORT = 31128 };
 #define YARD_SYSTEM "/system" /* the top of every cell's root: usr, etc, dev and so on */
 #define YARD_MOUNTS "/mounts"
 #define YARD_LIVE "/live"
-#define YARD_LAYERS "/layers" /* by step of setup: a disk for what it writes */
+#define YARD_LAYERS "/layers" /* by lane and step of setup: a disk for what it writes */
 #define YARD_SPLIT "/split"
 #define YARD_STANDINS YARD_SPLIT "/workspace"
 #define YARD_SPLIT_BIN YARD_SPLIT "/bin"

@@ -98,12 +98,11 @@ static bool add_workspace(const CellPlan *plan, Error *error) {
     SCOPED_POOL(local);
     const PlanTerms *setup = &plan->site->plan.terms;
     const JobTerms *job = plan->terms;
-    const char *disk =
-        job->kind == JOB_STEP ? layer_disk(local, YARD, job->step) : DISK "/workspace";
+    const char *disk = job->kind == JOB_STEP ? layer_disk(local, YARD, job->variant.lane, job->step)
+                                             : DISK "/workspace";
     const char *copy = path_join(local, disk, "upper");
     if (plan->site->means.overlays && !layers_is_apart(setup, job))
-        return mount_overlay(layers_stack(local, YARD, setup, job->step), disk, CELL_WORKSPACE,
-                             error);
+        return mount_overlay(layers_stack(local, YARD, setup, job), disk, CELL_WORKSPACE, error);
     if (!folder_make(disk, 0755, error) || !layers_copy(YARD, setup, job, copy, error))
         return errno == ENOSPC &&
                FAIL_WITHIN(error, "a real copy of the workspace needs a higher limits.disk");
@@ -123,6 +122,9 @@ static bool add_folders(const CellPlan *plan, const Strings *secrets, Error *err
         return add_agents_folders(&plan->site->plan, error);
     if (plan->terms->kind != JOB_CHECK)
         return plan->terms->kind == JOB_TOOL || add_workspace(plan, error);
+    if (plan->terms->has_report && plan->kind != CELL_WORKSPACE_SIDE &&
+        !add_writable("report", CELL_REPORT, error))
+        return false;
     if (plan->kind == CELL_TOGETHER)
         return add_workspace(plan, error) && add_check(plan, error) &&
                add_writable("shared", CELL_SHARED, error) &&

@@ -141,7 +141,8 @@ bool sandbox_await(const Ticket *ticket, Error *error) {
 }
 
 bool sandbox_read_output(const Ticket *ticket, Buf *output, Error *error) {
-    return (lseek(ticket->output, 0, SEEK_SET) == 0 && fd_read(ticket->output, GIB, output)) ||
+    return (lseek(ticket->output, 0, SEEK_SET) == 0 &&
+            fd_read(ticket->output, GIB + SANDBOX_LARGEST_REPORT, output)) ||
            FAIL_ERRNO(error, "cannot read a cell's output");
 }
 

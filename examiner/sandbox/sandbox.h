@@ -20,6 +20,7 @@
 #include <sys/types.h>
 
 #define SANDBOX_LAUNCHER "warrant-cell"
+#define SANDBOX_LARGEST_REPORT (64 * MIB)
 enum { SANDBOX_NO_TIMEOUT = 365 * 24 * 3600 };
 /* In the plan's folder, and under the same names in the yard. */
 #define SANDBOX_SNAPSHOT "/snapshot" /* a link to the unpacked snapshot */
@@ -55,7 +56,8 @@ typedef struct {
 
     uint64_t disk; /* for each step of setup */
     size_t steps;
-    bool has_inputs[SETUP_MOST_STEPS];
+    bool has_inputs[SETUP_MOST_STEPS + 1]; /* a control adds a step */
+    size_t lanes;
 } PlanTerms;
 
 /* What all the cells of one run have in common. None of it is hidden from the builder's code. */
@@ -89,6 +91,14 @@ typedef enum {
  * listener is absent where the cell has the host's network. */
 enum { AGENT_DESK, AGENT_FOLDER, AGENT_PROXY, AGENT_FDS };
 
+/* A workspace that differs from the snapshot. Its setup writes to a lane, in the place of whatever
+ * the one before it there has made. A zeroed one is the snapshot itself. */
+typedef struct {
+    size_t lane;     /* from 1 */
+    uint64_t patch;  /* the view that holds the files that differ */
+    uint64_t redone; /* a bit for each step whose inputs are among them */
+} Variant;
+
 /* The part of a job that passes through the launcher's memory. */
 typedef struct {
     JobKind kind;
@@ -101,6 +111,8 @@ typedef struct {
     uint64_t lead; /* seconds that its services may take, before the timeout counts */
     uint64_t view;
     size_t step; /* how many steps of setup come before it */
+    Variant variant;
+    bool has_report;
 } JobTerms;
 
 typedef struct {
@@ -121,7 +133,9 @@ typedef struct {
     int64_t started;
     uint64_t milliseconds;
     bool had_cgroup;
-    Error detail; /* of an error */
+    uint64_t report_size; /* its report follows its output */
+    int report_error;     /* why there is none, as errno would say */
+    Error detail;         /* of an error */
 } Outcome;
 
 /* A job under way. `channel` becomes readable when it has ended. */

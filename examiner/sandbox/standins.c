@@ -52,9 +52,9 @@ static bool merge_layers(const Site *site, Error *error) {
     if (unshare(CLONE_NEWNS) != 0)
         return FAIL_ERRNO(error, "cannot create a mount namespace");
     return mount_disk(YARD_JOB, setup->disk, error) &&
-           (site->means.overlays ? mount_overlay(layers_stack(local, "", setup, setup->steps),
-                                                 YARD_JOB, MERGED, error)
-                                 : layers_copy("", setup, &check, MERGED, error));
+           (site->means.overlays
+                ? mount_overlay(layers_stack(local, "", setup, &check), YARD_JOB, MERGED, error)
+                : layers_copy("", setup, &check, MERGED, error));
 }
 
 bool standins_make(const Site *site, Error *error) {

@@ -17,6 +17,7 @@
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -31,6 +32,7 @@ typedef struct {
     int other_disk; /* the shared folder's, or a step's */
     int output;     /* the reading end of the check's pipe */
     uint64_t output_size;
+    const char *bare_folder;
     Outcome outcome;
 } Warden;
 
@@ -99,13 +101,16 @@ static bool start_cells(Pool *pool, Warden *warden, const Site *site, Error *err
             !scratch_make(pool, pool_printf(pool, "%s/jobs", site->plan.folder), &plan.folder,
                           error))
             return false;
+        warden->bare_folder = plan.folder;
     } else if (terms->isolation == ISOLATION_SPLIT) {
         plan.kind = CELL_CHECK_SIDE;
         plan.has_own_network = false;
         if (!start_workspace_side(warden, site, error))
             return false;
     } else if (terms->kind == JOB_STEP &&
-               !watch_disk(warden, layer_disk(pool, "", terms->step), error)) {
+               !(layers_clear(terms, error) &&
+                 watch_disk(warden, layer_disk(pool, "", terms->variant.lane, terms->step),
+                            error))) {
         return false;
     }
     if (pipe2(ends, O_CLOEXEC) != 0)
@@ -227,6 +232,28 @@ static bool watch(Warden *warden) {
     return stop_for(warden, CAUSE_TIMEOUT);
 }
 
+/* Only a living cell has its mounts, so this comes before its end. */
+static int open_report(Warden *warden) {
+    SCOPED_FD int bare = warden->bare_folder ? open(warden->bare_folder, O_PATH | O_CLOEXEC) : -1;
+    const char *path = CELL_REPORT "/" REPORT_FILE;
+    const int fd = fd_open_beneath(warden->bare_folder ? bare : warden->check.watched[READY_DISK],
+                                   path + strlen(warden->bare_folder ? CELL_OWN "/" : "/"),
+                                   O_RDONLY | O_NONBLOCK);
+    warden->outcome.report_error = fd < 0 ? errno : 0;
+    return fd;
+}
+
+static void pass_report(Warden *warden, int report) {
+    SCOPED_POOL(local);
+    Buf bytes = buf_new(local);
+    if (!fd_read(report, SANDBOX_LARGEST_REPORT, &bytes))
+        warden->outcome.report_error = errno;
+    else if (fd_write(warden->fds[JOB_OUTPUT], bytes.data, bytes.size))
+        warden->outcome.report_size = bytes.size;
+    else
+        (void)stop_for(warden, CAUSE_LOST);
+}
+
 /* What a step with inputs has made goes to the cache's disk. */
 static void keep_result(Warden *warden, const Site *site) {
     const PlanTerms *setup = &site->plan.terms;
@@ -260,6 +287,7 @@ static void run_job(Warden *warden, const Site *site) {
     } else if (warden->cgroup.fd >= 0 && cgroup_look(&warden->cgroup) == CAUSE_MEMORY) {
         (void)stop_for(warden, CAUSE_MEMORY);
     }
+    SCOPED_FD int report = warden->terms->has_report ? open_report(warden) : -1;
     /* Taking a cell's mounts apart is slow. The outcome need not wait for that if nothing runs in
      * the cells any more, and no later job mounts what they wrote. */
     const bool is_quiet = warden->terms->kind == JOB_CHECK && !site->plan.terms.is_bare &&
@@ -280,6 +308,8 @@ static void run_job(Warden *warden, const Site *site) {
         continue;
     if (before.result == RESULT_ERROR)
         *outcome = before;
+    if (report >= 0 && outcome->result != RESULT_ERROR)
+        pass_report(warden, report);
     keep_result(warden, site);
 }
 
@@ -289,7 +319,7 @@ static Outcome unstarted(void) {
 }
 
 _Noreturn void warden_main(const Site *site, const JobTerms *terms, const int fds[static JOB_FDS]) {
-    Warden warden = {terms, fds, CELL_NONE, CELL_NONE, CGROUP_NONE, -1, -1, 0, unstarted()};
+    Warden warden = {terms, fds, CELL_NONE, CELL_NONE, CGROUP_NONE, -1, -1, 0, NULL, unstarted()};
     if (terms->kind != JOB_STANDINS)
         run_job(&warden, site);
     else if (standins_make(site, &warden.outcome.detail))

@@ -165,8 +165,8 @@ static bool add_own_files(const Yard *yard) {
 }
 
 /* Root mounts it, but the step writes there as the user that the launcher then becomes. */
-static bool add_step_disk(const Yard *yard, size_t step) {
-    const char *disk = layer_disk(yard->pool, yard->root, step);
+static bool add_step_disk(const Yard *yard, size_t lane, size_t step) {
+    const char *disk = layer_disk(yard->pool, yard->root, lane, step);
     return mount_disk(disk, yard->plan->terms.disk, yard->error) &&
            (geteuid() != 0 || chown(disk, UNPRIVILEGED_USER, UNPRIVILEGED_USER) == 0 ||
             FAIL_ERRNO(yard->error, "cannot hand over %s", disk));
@@ -182,11 +182,14 @@ static bool add_trees(const Yard *yard) {
     const PlanTerms *terms = &yard->plan->terms;
     if (!terms->has_snapshot)
         return true;
-    for (size_t i = 0; i < terms->steps; i++)
-        if (!add_step_disk(yard, i) ||
-            (terms->has_inputs[i] && !add_staged(yard, layer_result(yard->pool, "", terms, i),
-                                                 MOUNT_NO_SETUID | MOUNT_NO_DEVICES)))
+    for (size_t i = 0; i < terms->steps; i++) {
+        for (size_t lane = 0; lane <= terms->lanes; lane++)
+            if (!add_step_disk(yard, lane, i))
+                return false;
+        if (terms->has_inputs[i] && !add_staged(yard, layer_result(yard->pool, "", terms, i),
+                                                MOUNT_NO_SETUID | MOUNT_NO_DEVICES))
             return false;
+    }
     return add_staged(yard, SANDBOX_SNAPSHOT, MOUNT_SEALED) &&
            add_staged(yard, SANDBOX_VIEWS, MOUNT_SEALED) &&
            mount_fresh("tmpfs", inside(yard, YARD_SPLIT), MS_NODEV, "mode=755", yard->error);

@@ -28,7 +28,8 @@ static const int PASSED_ON[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGABRT,  SIGUSR1, SI
 
 /* Variables that would tell the builder's code which check, or which of its cases, is calling. */
 static const char *const WITHHELD[] = {
-    "WARRANT_CHECK_", "PYTEST_CURRENT_TEST=", "BATS_", "PWD=", "OLDPWD=", "_="};
+    "WARRANT_CHECK_", "WARRANT_SEED=", "WARRANT_REPORT=", "PYTEST_CURRENT_TEST=",
+    "BATS_",          "PWD=",          "OLDPWD=",         "_="};
 
 static int door = -1;
 

@@ -1,0 +1,100 @@
+#include "base/text.h"
+#include "cli/session.h"
+#include "cli/terminal.h"
+#include "examiner/archive.h"
+#include "report/mutation.h"
+
+enum { MOST_MUTANTS = 100000 };
+
+static bool read_order(const Call *call, MutationOrder *order, Error *error) {
+    const char *most = call_option(call, OPTION_MAX, NULL);
+    const char *seed = call_option(call, OPTION_SEED, NULL);
+    order->has_seed = seed != NULL;
+    EACH (given, call->options[OPTION_PATHS]) {
+        const Strings patterns = strings_split(call->pool, *given, ',');
+        EACH (pattern, patterns)
+            VEC_PUSH(call->pool, &order->paths, *pattern);
+    }
+    if (call_has(call, OPTION_PATHS) && order->paths.count == 0)
+        return FAIL(error, "--paths is empty");
+    if (most &&
+        !(text_number(most, MOST_MUTANTS, &order->most, &most) && *most == '\0' && order->most > 0))
+        return FAIL(error, "--max must be a number from 1 to %d", MOST_MUTANTS);
+    if (seed && !(text_number(seed, JSON_MAX_INTEGER, &order->seed, &seed) && *seed == '\0'))
+        return FAIL(error, "--seed must be a whole number");
+    return call_jobs(call, &order->running.at_once, error);
+}
+
+/* Also finds out before the run that it could not be recorded. */
+static bool choose_checks(Session *session, RunOrder *order, Error *error) {
+    Pool *pool = session->call->pool;
+    const Baseline *baseline = &session->project.baseline;
+    bool *chosen = pool_alloc(pool, baseline->checks.count, sizeof(bool));
+    bool has_any = false;
+    if (!session_prepare_to_examine(session, error))
+        return false;
+    const bool *pending = pending_promises(pool, baseline, &session->facts, &(Strings){0});
+    for (size_t i = 0; i < baseline->checks.count; i++) {
+        chosen[i] = !check_is_pending(&baseline->checks.items[i], pending);
+        has_any |= chosen[i];
+    }
+    order->chosen = chosen;
+    return has_any || FAIL(error, "every check is pending");
+}
+
+static bool refuse_failing(const Run *run, Error *error) {
+    SCOPED_POOL(local);
+    Strings failing = {0};
+    EACH (check, run->checks)
+        if (check->evidence.result != RESULT_PASS)
+            VEC_PUSH(local, &failing, check->check->label.id);
+    error_set(error, "only a passing snapshot can be mutated, and this one does not pass %s",
+              setup_failure(&run->steps) ? "setup" : out_list(local, &failing));
+    error_set_advice(error, "`warrant verify` shows why. Nothing was recorded.");
+    return FAIL_AS_NO(error);
+}
+
+static bool record(Session *session, Mutation *mutation, Error *error) {
+    MutationRun *run = &mutation->record;
+    json_t *mutants = json_build("[]");
+    EACH (mutant, mutation->mutants)
+        json_push(mutants, mutant_json(mutant));
+    const Buf details =
+        json_canonical(session->call->pool, json_build("{so so}", "mutants", mutants, "left_out",
+                                                       json_strings(&mutation->touchy)));
+    Store *store = &session->ledger->store;
+    session->snapshot = mutation->original.snapshot;
+    if (!store_put(store, details.data, details.size, &run->details, error) ||
+        !archive_baseline(store, &session->project.baseline, error) ||
+        !session_read(session, LEDGER_WRITE, error))
+        return false;
+    Entry entry = {.type = ENTRY_MUTATION, .data = mutation_run_json(run)};
+    if (!session_record(session, ROLE_EXAMINER, &entry, error))
+        return false;
+    run->stamp = stamp_of(&entry);
+    VEC_PUSH(session->call->pool, &session->facts.mutations, *run);
+    return true;
+}
+
+bool command_mutate(Call *call, Error *error) {
+    Session session;
+    Mutation mutation;
+    const Baseline *baseline = &session.project.baseline;
+    MutationOrder order = {
+        .running = {.project = &session.project, .watcher = terminal_watcher(false)}};
+    if (!read_order(call, &order, error) || !session_open(call, LOAD_ALL, &session, error) ||
+        !choose_checks(&session, &order.running, error) || !session_list(&session, error))
+        return false;
+    order.running.workspace = session.tree;
+    if (!mutate(call->pool, &order, &mutation, error) ||
+        !(mutation.has_passed || refuse_failing(&mutation.original, error)) ||
+        !record(&session, &mutation, error))
+        return false;
+    const MutationRun *standing = standing_mutation(&session.facts, &baseline->digest);
+    if (call->wants_json)
+        out_json(&call->out, mutation_json(baseline, &mutation, standing));
+    else
+        mutation_print(&call->out, baseline, &mutation, standing);
+    call->says_yes = mutation.record.mutants > 0;
+    return true;
+}

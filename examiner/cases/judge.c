@@ -1,0 +1,80 @@
+#include "examiner/cases/judge.h"
+
+#include "base/text.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+/* Together, within the last lines that a view quotes. */
+enum { MESSAGE_LINES = 12, NAMED = 10 };
+
+static const char *absence(const TaskEnd *end) {
+    switch (end->outcome.report_error) {
+    case 0:
+        return end->report.size > 0 ? NULL : "$WARRANT_REPORT is empty";
+    case ENOENT:
+        return "nothing was written to $WARRANT_REPORT";
+    case EFBIG:
+        return "$WARRANT_REPORT is past the limit of 64 MiB";
+    default:
+        return "$WARRANT_REPORT is no plain file that can be read";
+    }
+}
+
+/* NULL if the report allows a pass. */
+static const char *objection(Pool *pool, const Check *check, const TaskEnd *end, Cases *cases) {
+    Error cause;
+    if (absence(end))
+        return absence(end);
+    if (!(check->report == CASES_JUNIT ? cases_read_junit : cases_read_tap)(pool, &end->report,
+                                                                            cases, &cause))
+        return pool_printf(pool, "the report is not whole: %s", cause.text);
+    if (cases->failed > 0)
+        return pool_printf(pool, "%zu of %s failed", cases->failed,
+                           text_count(pool, cases->failed + cases->passed, "case"));
+    if (cases->passed < check->min_tests)
+        return pool_printf(pool, "%s ran and %zu were skipped, and min_tests is %" PRIu64,
+                           text_count(pool, cases->passed, "case"), cases->skipped,
+                           check->min_tests);
+    return NULL;
+}
+
+static const char *fit_to_show(Pool *pool, const char *text, const Strings *secrets,
+                               TextShape shape) {
+    SCOPED_POOL(local);
+    Buf blotted = buf_new(local);
+    Buf clean = buf_new(pool);
+    buf_puts(&blotted, text);
+    task_blot_out(&blotted, false, secrets);
+    text_add_clean(&clean, blotted.data, blotted.size, shape);
+    return clean.data;
+}
+
+static void tell_failures(Buf *output, const Cases *cases) {
+    SCOPED_POOL(local);
+    for (size_t i = 0; i < cases->failures.count && i < NAMED; i++) {
+        const FailedCase *failure = &cases->failures.items[i];
+        const Strings lines = strings_split(local, i == 0 ? failure->message : "", '\n');
+        task_add_word(output, pool_printf(local, "failed: %s", failure->name));
+        for (size_t line = lines.count > MESSAGE_LINES ? lines.count - MESSAGE_LINES : 0;
+             line < lines.count; line++)
+            buf_printf(output, "  %s\n", lines.items[line]);
+    }
+}
+
+Cases cases_judge(Pool *pool, const Check *check, const Strings *secrets, TaskEnd *end) {
+    Cases cases = {0};
+    if (check->report == CASES_NONE || end->outcome.result == RESULT_ERROR)
+        return cases;
+    const char *why = objection(pool, check, end, &cases);
+    EACH (failure, cases.failures)
+        *failure = (FailedCase){fit_to_show(pool, failure->name, secrets, TEXT_ONE_LINE),
+                                fit_to_show(pool, failure->message, secrets, TEXT_LINES)};
+    if (why) {
+        end->outcome.result = RESULT_FAIL;
+        tell_failures(&end->output, &cases);
+        task_add_word(&end->output, fit_to_show(pool, why, secrets, TEXT_ONE_LINE));
+    }
+    return cases;
+}

@@ -1,0 +1,9 @@
+/* What a check's report makes of its result. */
+#pragma once
+
+#include "examiner/cases/cases.h"
+#include "examiner/task.h"
+
+/* Turns a pass that the report does not bear out into a failure, and adds to the output why, with
+ * the failing cases. `secrets` are blotted out of those. */
+Cases cases_judge(Pool *pool, const Check *check, const Strings *secrets, TaskEnd *end);

@@ -1,0 +1,262 @@
+#include "examiner/mutation/mutate.h"
+
+#include "base/interrupt.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Mutants that do not build are replaced by others, up to a point. */
+enum { USUAL_MOST = 100, DRAWN_FOR_EACH = 4, WATCHER_MILLISECONDS = 100, SEED_DIGITS = 7 };
+
+typedef struct {
+    Pool *pool;
+    const RunOrder *order;
+    Rig rig;
+    CheckRuns checks;
+    Sample sample;
+    size_t most;
+    size_t next;
+    size_t running;
+    Lane *lanes;
+    Mutant **riders; /* for each lane; NULL if it is free */
+    Mutation *mutation;
+} Campaign;
+
+static bool stage_comments(Campaign *campaign, Variant *variant, Error *error) {
+    SCOPED_POOL(local);
+    Stage *stage = &campaign->rig.stage;
+    Unpacker *files = NULL;
+    Index done = {0};
+    if (!stage_new_view(local, stage, &variant->patch, &files, error))
+        return false;
+    EACH (mutant, campaign->sample.mutants) {
+        SCOPED_POOL(passing);
+        Buf text;
+        if (!index_add(local, &done, mutant->file->path))
+            continue;
+        if (!tree_load(passing, stage->unpacked, mutant->file, &text, error))
+            return false;
+        buf_printf(&text, "%s%s", text.data[text.size - 1] == '\n' ? "" : "\n",
+                   language_comment(mutant->language));
+        if (!unpack_file(files, mutant->file->path, mutant->file->kind, &text, error))
+            return false;
+    }
+    return true;
+}
+
+static bool run_alone(Campaign *campaign, const CheckRuns *checks, Variant variant, size_t step,
+                      Error *error) {
+    Lane *lane = campaign->lanes;
+    lane_release(lane);
+    if (!lane_start(lane, &campaign->rig, checks, variant, step, error))
+        return false;
+    while (lane->fate == FATE_UNTRIED)
+        if (!sandbox_await(&lane->ticket, error) || !lane_advance(lane, error))
+            return false;
+    return true;
+}
+
+/* A check that fails on any edit, as a checksum or a formatter does, would kill every mutant. So
+ * would every check, of code that watches its own text. */
+static bool choose_checks(Campaign *campaign, Error *error) {
+    Mutation *mutation = campaign->mutation;
+    Variant variant = {.lane = 1};
+    if (!stage_comments(campaign, &variant, error) ||
+        !run_alone(campaign, &(CheckRuns){0}, variant, 0, error))
+        return false;
+    if (campaign->lanes->fate == FATE_UNBUILT)
+        return FAIL(
+            error,
+            "step %zu of setup fails once a comment is added to the code, so no mutant would build",
+            campaign->lanes->step + 1);
+    EACH (run, mutation->original.checks) {
+        const CheckRun *one = run;
+        if (!run_alone(campaign, &(CheckRuns){&one, 1, 1}, variant, campaign->rig.steps.count,
+                       error))
+            return false;
+        if (campaign->lanes->fate == FATE_SURVIVED)
+            VEC_PUSH(campaign->pool, &campaign->checks, one);
+        else
+            VEC_PUSH(campaign->pool, &mutation->touchy, run->check->label.id);
+    }
+    return true;
+}
+
+static uint64_t steps_that_read(const StepRuns *steps, const char *path) {
+    uint64_t bits = 0;
+    for (size_t i = 0; i < steps->count; i++)
+        EACH_FILE (input, &steps->items[i].inputs)
+            if (same((*input)->file->path, path))
+                bits |= UINT64_C(1) << i;
+    return bits;
+}
+
+static bool start_mutant(Campaign *campaign, size_t place, Error *error) {
+    SCOPED_POOL(local);
+    Rig *rig = &campaign->rig;
+    Mutant *mutant = &campaign->sample.mutants.items[campaign->next++];
+    Variant variant = {.lane = place + 1,
+                       .redone = steps_that_read(&rig->steps, mutant->file->path)};
+    Unpacker *files = NULL;
+    Buf text;
+    if (!tree_load(local, rig->stage.unpacked, mutant->file, &text, error))
+        return false;
+    const Buf faulty = sample_apply(local, campaign->pool, &text, mutant);
+    campaign->riders[place] = mutant;
+    campaign->running++;
+    lane_release(&campaign->lanes[place]);
+    return stage_new_view(local, &rig->stage, &variant.patch, &files, error) &&
+           unpack_file(files, mutant->file->path, mutant->file->kind, &faulty, error) &&
+           lane_start(&campaign->lanes[place], rig, &campaign->checks, variant, 0, error);
+}
+
+static void settle(Campaign *campaign, size_t place) {
+    const Lane *lane = &campaign->lanes[place];
+    Mutant *mutant = campaign->riders[place];
+    MutationRun *record = &campaign->mutation->record;
+    mutant->fate = lane->fate;
+    if (lane->fate == FATE_KILLED) {
+        mutant->killer = lane->series.check;
+        mutant->cause = lane->series.outcome.cause;
+    }
+    record->mutants += lane->fate != FATE_UNBUILT;
+    record->killed += lane->fate == FATE_KILLED;
+    campaign->riders[place] = NULL;
+    campaign->running--;
+}
+
+/* One is started only if it will be needed, so the sample does not depend on which ends first. */
+static bool wants_another(const Campaign *campaign) {
+    return campaign->next < campaign->sample.mutants.count &&
+           campaign->mutation->record.mutants + campaign->running < campaign->most;
+}
+
+static bool tend_lanes(Campaign *campaign, Error *error) {
+    SCOPED_POOL(local);
+    const size_t count = campaign->order->lanes;
+    struct pollfd *events = pool_alloc(local, count, sizeof(struct pollfd));
+    int patience = WATCHER_MILLISECONDS;
+    for (size_t i = 0; i < count; i++) {
+        if (!campaign->riders[i] && wants_another(campaign) && !start_mutant(campaign, i, error))
+            return false;
+        events[i] = (struct pollfd){campaign->riders[i] ? campaign->lanes[i].ticket.channel : -1,
+                                    POLLIN, 0};
+        if (campaign->riders[i] && campaign->lanes[i].fate != FATE_UNTRIED)
+            patience = 0;
+    }
+    if (poll(events, count, patience) < 0)
+        return errno == EINTR || FAIL_ERRNO(error, "cannot wait for the mutants");
+    for (size_t i = 0; i < count; i++) {
+        if (events[i].revents && !lane_advance(&campaign->lanes[i], error))
+            return false;
+        if (campaign->riders[i] && campaign->lanes[i].fate != FATE_UNTRIED)
+            settle(campaign, i);
+    }
+    return true;
+}
+
+static bool try_all(Campaign *campaign, Error *error) {
+    RunWatcher *watcher = campaign->order->watcher;
+    const size_t total = campaign->sample.mutants.count < campaign->most
+                             ? campaign->sample.mutants.count
+                             : campaign->most;
+    if (watcher)
+        watcher(0, 0, "a copy with added comments");
+    if (total > 0 && !choose_checks(campaign, error))
+        return false;
+    while (campaign->running > 0 || wants_another(campaign)) {
+        if (watcher)
+            watcher(campaign->mutation->record.mutants, total, "mutants");
+        if (!interrupt_check(error) || !tend_lanes(campaign, error))
+            return false;
+    }
+    return true;
+}
+
+static int compare_places(const void *left, const void *right) {
+    const Mutant *one = left;
+    const Mutant *other = right;
+    if (one->file != other->file)
+        return strcmp(one->file->path, other->file->path);
+    if (one->edit.offset != other->edit.offset)
+        return one->edit.offset < other->edit.offset ? -1 : 1;
+    return strcmp(one->after, other->after);
+}
+
+/* The baseline's digest covers the hidden checks, so a builder cannot choose its mutants. */
+static uint64_t seed_of(const MutationRun *record) {
+    SCOPED_POOL(local);
+    const char *both = pool_printf(local, "%s %s", record->snapshot.text, record->baseline.text);
+    const Digest digest = digest_of(both, strlen(both));
+    return strtoull(pool_copy(local, digest_hex(&digest), SEED_DIGITS), NULL, 16);
+}
+
+static bool conduct(Pool *running, Campaign *campaign, const MutationOrder *order, Error *error) {
+    const Baseline *baseline = &campaign->order->project->baseline;
+    Mutation *mutation = campaign->mutation;
+    MutationRun *record = &mutation->record;
+    if (!rig_open(running, campaign->pool, campaign->order, NULL, &campaign->rig, error))
+        return false;
+    *record =
+        (MutationRun){.snapshot = campaign->rig.snapshot.digest, .baseline = baseline->digest};
+    record->seed = order->has_seed ? order->seed : seed_of(record);
+    const SampleOrder drawing = {&order->paths, &baseline->policy.mutation.paths, record->seed,
+                                 campaign->most * DRAWN_FOR_EACH};
+    if (!sample_draw(campaign->pool, campaign->rig.stage.unpacked, &drawing, &campaign->sample,
+                     error))
+        return false;
+    if (campaign->sample.possible == 0 && order->paths.count > 0)
+        return FAIL(error, "--paths selects no file in which a fault can be made");
+    if (!run_on_rig(campaign->pool, campaign->order, &campaign->rig, NULL, &mutation->original,
+                    error))
+        return false;
+    mutation->has_passed = true;
+    EACH (run, mutation->original.checks)
+        mutation->has_passed &= run->evidence.result == RESULT_PASS;
+    for (size_t i = 0; i < campaign->order->lanes; i++)
+        pool_defer(running, lane_release, &campaign->lanes[i]);
+    return !mutation->has_passed || try_all(campaign, error);
+}
+
+bool mutate(Pool *pool, const MutationOrder *order, Mutation *mutation, Error *error) {
+    SCOPED_POOL(local);
+    const uint64_t demanded = order->running.project->baseline.policy.mutation.max;
+    RunOrder running = order->running;
+    running.lanes = running.at_once;
+    Campaign campaign = {.pool = pool,
+                         .order = &running,
+                         .most = order->most > 0 ? order->most
+                                 : demanded > 0  ? demanded
+                                                 : USUAL_MOST,
+                         .lanes = pool_alloc(pool, running.lanes, sizeof(Lane)),
+                         .riders = pool_alloc(pool, running.lanes, sizeof(Mutant *)),
+                         .mutation = mutation};
+    *mutation = (Mutation){0};
+    const bool is_done = conduct(local, &campaign, order, error);
+    if (running.watcher)
+        running.watcher(0, 0, NULL);
+    if (!is_done)
+        return false;
+    mutation->mutants = campaign.sample.mutants;
+    mutation->mutants.count = campaign.next;
+    VEC_SORT(&mutation->mutants, compare_places);
+    mutation->files = campaign.sample.files;
+    mutation->record.possible = campaign.sample.possible;
+    mutation->record.is_whole =
+        campaign.sample.is_whole &&
+        (campaign.most >= demanded || campaign.next == campaign.sample.possible);
+    return true;
+}
+
+json_t *mutant_json(const Mutant *mutant) {
+    static const char *const FATES[] = {
+        [FATE_UNBUILT] = "unbuilt", [FATE_KILLED] = "killed", [FATE_SURVIVED] = "survived"};
+    SCOPED_POOL(local);
+    return json_build(
+        "{ss so ss ss ss ss ss? so}", "path", text_percent_encode(local, mutant->file->path),
+        "line", json_count(mutant->line), "kind", EDIT_KIND_NAMES[mutant->edit.kind], "before",
+        mutant->before, "after", mutant->after, "fate", FATES[mutant->fate], "check",
+        mutant->killer ? mutant->killer->label.id : NULL, "cause", cause_json(mutant->cause));
+}

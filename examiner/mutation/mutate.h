@@ -1,0 +1,27 @@
+/* `warrant mutate`: how many small faults in a passing snapshot its checks would catch. */
+#pragma once
+
+#include "examiner/mutation/lane.h"
+#include "ledger/rigour.h"
+
+typedef struct {
+    RunOrder running;
+    Strings paths;
+    uint64_t most; /* 0 for the policy's */
+    bool has_seed; /* else it follows from the snapshot and the baseline */
+    uint64_t seed;
+} MutationOrder;
+
+typedef struct {
+    Run original;
+    bool has_passed; /* if it has not, the rest is empty */
+    Strings touchy;  /* checks that fail on an added comment, and so were left out */
+    Mutants mutants; /* that were tried, by path and place */
+    size_t files;
+    MutationRun record; /* but for its stamp and details */
+} Mutation;
+
+/* Records nothing. */
+MUST_CHECK bool mutate(Pool *pool, const MutationOrder *order, Mutation *mutation, Error *error);
+/* What is stored of each mutant. */
+json_t *mutant_json(const Mutant *mutant);

@@ -1,0 +1,38 @@
+#include "ledger/rigour.h"
+
+json_t *control_run_json(const ControlRun *run) {
+    return json_build("{ss sb ss}", "baseline", run->baseline.text, "sound", run->is_sound,
+                      "details", run->details.text);
+}
+
+bool control_run_read(const Entry *entry, ControlRun *run) {
+    *run = (ControlRun){.stamp = stamp_of(entry),
+                        .is_sound = json_is_true(json_object_get(entry->data, "sound"))};
+    return json_get_digest(entry->data, "baseline", &run->baseline) &&
+           json_get_digest(entry->data, "details", &run->details);
+}
+
+json_t *mutation_run_json(const MutationRun *run) {
+    return json_build("{ss ss so so so so sb ss}", "snapshot", run->snapshot.text, "baseline",
+                      run->baseline.text, "seed", json_count(run->seed), "possible",
+                      json_count(run->possible), "mutants", json_count(run->mutants), "killed",
+                      json_count(run->killed), "whole", run->is_whole, "details",
+                      run->details.text);
+}
+
+bool mutation_run_read(const Entry *entry, MutationRun *run) {
+    const json_t *data = entry->data;
+    *run = (MutationRun){.stamp = stamp_of(entry),
+                         .is_whole = json_is_true(json_object_get(data, "whole"))};
+    return json_get_digest(data, "snapshot", &run->snapshot) &&
+           json_get_digest(data, "baseline", &run->baseline) &&
+           json_get_count(data, "seed", &run->seed) &&
+           json_get_count(data, "possible", &run->possible) &&
+           json_get_count(data, "mutants", &run->mutants) &&
+           json_get_count(data, "killed", &run->killed) &&
+           json_get_digest(data, "details", &run->details) && run->killed <= run->mutants;
+}
+
+uint64_t mutation_score(const MutationRun *run) {
+    return run->mutants > 0 ? run->killed * 100 / run->mutants : 0;
+}
