@@ -36,15 +36,25 @@ static bool looks_like_type(const Token *token) {
             token_is(token, "void char short int long unsigned float double bool const auto FILE"));
 }
 
+/* Of a "*" or "&&" that follows an operand. */
+static bool is_pointer(const Code *code, const Token *token) {
+    if (touches_next(token - 1) != touches_next(token) || token_is(token + 1, ") , > const"))
+        return true;
+    if (*token->at != '*')
+        return false;
+    if (token_is(token - 1, ")")) /* a cast */
+        return token_is(token - 2, "*") || (touches_next(token) && looks_like_type(token - 2));
+    if (token_is(token - 1, "]")) /* Go's []*T */
+        return touches_next(token) && code->traits & HAS_BARE_LINES;
+    return token_is(token - 1, "++ --") ||
+           (looks_like_type(token - 1) && !token_is(token - 2, ". ->"));
+}
+
 static bool is_part_of_type(const Code *code, const Token *token) {
-    const bool is_spaced = !touches_next(token - 1) && !touches_next(token);
     if (code->traits & HAS_GENERICS && token_is(token, "< >"))
-        return !is_spaced || token->is_first;
+        return touches_next(token - 1) || touches_next(token) || token->is_first;
     if (code->traits & HAS_POINTERS && token_is(token, "* &&"))
-        return touches_next(token - 1) != touches_next(token) ||
-               token_is(token + 1, ") , > const") ||
-               (*token->at == '*' && !token_is(token - 2, ". ->") && looks_like_type(token - 1)) ||
-               (!is_spaced && token_is(token - 1, "]") && code->traits & HAS_BARE_LINES);
+        return is_pointer(code, token);
     return code->traits & HAS_LIFETIMES && token_is(token, "+") &&
            (byte_among(*token[1].at, "'?") || looks_like_type(token + 1));
 }
@@ -90,6 +100,11 @@ static void find_in_token(const Code *code, const Token *token) {
         fault_swap(finder, SWAP_BINARY, token->at, token->length);
 }
 
+static bool binds_nonlocal(const Code *code, const Token *token) {
+    return code->is_python && token->kind == TOKEN_NAME && code->is_nonlocal[name_class(token)] &&
+           token_is(token + 1, token->inside == '(' ? ":=" : "= := , ]");
+}
+
 /* Whether the tokens before `end` are one call or assignment. What it calls or assigns to is a
  * chain such as a.b(c)[d]; two names in a row make a declaration. */
 static bool is_action(const Code *code, const Token *token, const Token *end) {
@@ -97,8 +112,7 @@ static bool is_action(const Code *code, const Token *token, const Token *end) {
     bool assigns = false;
     bool wants_name = true;
     for (token += token_is(token, "await * ++ --"); token < end; token++) {
-        if (code->is_python && !assigns && code->is_nonlocal[name_class(token)] &&
-            !token_is(token + 1, ". [ (") && (depth == 0 || token->inside == '['))
+        if (binds_nonlocal(code, token))
             return false;
         if (token_is(token, "( [ {")) {
             if (depth++ == 0 && !assigns && (wants_name || *token->at == '{'))

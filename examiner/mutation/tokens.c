@@ -189,7 +189,7 @@ static void read_number(Lexer *lexer) {
     const char *exponent = byte_among(start[1], "xX") ? "pP" : "eE";
     const char *at = start + 1;
     while (byte_in_name(*at) || (*at == '.' && at[1] != '.') ||
-           (byte_among(*at, "+-") && byte_among(at[-1], exponent) && !byte_among(at[-2], "z")) ||
+           (byte_among(*at, "+-") && byte_among(at[-1], exponent) && at[-2] != 'z' /* usize */) ||
            (*at == '\'' && lexer->traits & HAS_DIGIT_QUOTES && byte_in_name(at[1])))
         at++;
     lexer->finder->at = at;

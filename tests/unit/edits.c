@@ -87,7 +87,7 @@ static const Source STATEMENTS[] = {
     {"a.py", "import a\nb: T = c\nif d:\n    e, f = g\n    h(\n        i()\n    )\n",
      "[e, f = g|pass]"},
     {"a.py", "a = \\\n  b()\nawait c()\n", "[await c()|pass]"},
-    {"a.py", "def f():\n a = b\n def g():\n  nonlocal a\n", ""},
+    {"a.py", "def f():\n c = a = b\n def g():\n  nonlocal a\n  a += c\n", "[a += c|pass][+=|-=]"},
     {"a.py", "\xef\xbb\xbf(a)\r\nb()\r\n", "[b()|pass]"},
     {"a.sh", "f() {\n  local a\n  b | c >d # e\n}\ng \\\n h\ni", "[b | c >d|:][i|:]"},
     {"a.sh", "case $a in\n b)\n  c ;;\n d | e) ;;\nesac\nf | while g; do\n:\ndone", "[c|:]"},
@@ -123,6 +123,7 @@ TEST_EACH(comments_and_strings_are_left_alone, HIDDEN) {
 
 static const Example LOOKALIKES[] = {
     {"a.cc", "char *a; T* b; size_t * c; T&& d; V<V<e>> f; p->q; g(-h, *i, a+-b); operator==(j)"},
+    {"a.c", "(char)*a, ++*b, (T *)*c"},
     {"a.c", "1.5, .5, 1e-3, 0x1p-2, 2f, 09"},
     {"a.rs", "fn a<T: Send + Sync + 'b>() -> ! { c(move || d, e => f!(g)) }"},
     {"a.go", "var a []*T; b <- c"},
