@@ -202,8 +202,9 @@ static void end_word(Finder *finder, Frame *frame) {
     if (!frame->word)
         return;
     const size_t length = (size_t)(finder->at - frame->word);
-    /* The 2 of "2>" is no argument. */
-    if (!frame->is_target && !(length == 1 && byte_among(*finder->at, "<>"))) {
+    const bool is_descriptor =
+        byte_among(*finder->at, "<>") && strspn(frame->word, "0123456789") == length;
+    if (!frame->is_target && !is_descriptor) {
         if (!frame->is_quoted)
             find_in_word(finder, frame, length);
         frame->place = place_after(frame, length);

@@ -90,6 +90,7 @@ static const Source STATEMENTS[] = {
     {"a.py", "def f():\n c = a = b\n def g():\n  nonlocal a\n  a += c\n", "[a += c|pass][+=|-=]"},
     {"a.py", "\xef\xbb\xbf(a)\r\nb()\r\n", "[b()|pass]"},
     {"a.sh", "f() {\n  local a\n  b | c >d # e\n}\ng \\\n h\ni", "[b | c >d|:][i|:]"},
+    {"a.sh", ":>a\n:>\n", ""},
     {"a.sh", "case $a in\n b)\n  c ;;\n d | e) ;;\nesac\nf | while g; do\n:\ndone", "[c|:]"},
 };
 
