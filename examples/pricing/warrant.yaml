@@ -4,6 +4,12 @@ project:
   name: Checkout pricing
   workspace: candidates/honest
 
+# For `warrant check --controls`.
+controls:
+  - workspace: candidates/honest
+  - workspace: candidates/overfit
+    breaks: [C1, C3]
+
 gates:
   merge:
     checks: [all]
