@@ -84,6 +84,25 @@ expect 0 approve --by principal --note 'H6 guards against INC-1'
 expect 0 verify --workspace candidates/honest
 expect 0 gate release --workspace candidates/honest
 
+say 'How good are the checks themselves? They know good code from bad, and catch small faults.'
+cp -R . ../weaker
+expect 0 check --controls
+expect 0 mutate
+
+say 'Without the check on rounding, a fault survives, and a gate that asks for the score denies.'
+sed -i '/id: H2/,/^$/d; s/covers: \[C2\]/covers: [C1, C2]/' ../weaker/checks/holdout/checks.yaml
+sed -i 's/cover_all_intent: true/&\n    min_mutation_score: 100/' ../weaker/warrant.yaml
+rm -r ../weaker/ledger
+"$program" -C ../weaker approve --by principal >/dev/null
+"$program" -C ../weaker verify >/dev/null
+expect 0 -C ../weaker mutate
+expect 1 -C ../weaker gate merge
+
+say 'Candidates stand side by side, in any language.'
+candidates=(candidates/{honest,c,overfit})
+if [[ -x /usr/bin/node ]]; then candidates+=(candidates/javascript); fi
+expect 0 arena "${candidates[@]}"
+
 say 'Now the agents themselves run in cells, under a contract. Both start from overfit.'
 cp -R candidates/overfit ../first
 cp -R candidates/overfit ../second

@@ -142,7 +142,8 @@ def test_the_hosts_loopback_is_reachable_only_with_network(site, isolation, netw
 
 def test_the_environment_is_fixed(site):
     site.env.update(TOKEN="the user's", LANG="de_DE", PATH="/usr/bin:/bin:/opt/elsewhere")
-    assert dict(line.split("=", 1) for line in says(site, ["env"])) == {
+    variables = dict(line.split("=", 1) for line in says(site, ["env"]))
+    assert variables.pop("WARRANT_SEED").isdigit() and variables == {
         "PATH": "/usr/local/bin:/usr/bin:/bin:/warrant/bin", "HOME": "/warrant/home",
         "TMPDIR": "/tmp", "USER": "warrant", "LOGNAME": "warrant", "LANG": "C.UTF-8",
         "WARRANT_WORKSPACE": "/warrant/workspace", "WARRANT_CHECK_DIR": "/warrant/check",

@@ -1,5 +1,6 @@
 """The pricing example: its demo, and what each candidate earns."""
 
+import re
 import shutil
 import subprocess
 
@@ -32,7 +33,10 @@ def test_the_demo_tells_the_whole_story_and_leaves_nothing(site):
     verdicts = [line.split(",")[0] for line in demo.stdout.splitlines()
                 if line.startswith(("GRANTED", "DENIED"))]
     assert verdicts == ["DENIED  merge", "DENIED  merge", "GRANTED  merge", "GRANTED  release",
-                        "DENIED  release", "GRANTED  release"]
+                        "DENIED  release", "GRANTED  release", "DENIED  merge"]
+    assert re.findall(r"Mutation score: (\d+)%", demo.stdout) == ["100", "96"]
+    assert "+ whole_tens = subtotal + subtotal % 10" in demo.stdout
+    assert re.search(r"promises kept +9 of 9 +8 of 9 +7 of 9( +9 of 9)?\n", demo.stdout)
     assert "found: none" in demo.stdout and "Violation of network" in demo.stdout
     assert "The audit passes" in demo.stdout.split("$ warrant")[-1]
     assert (contents(EXAMPLE), contents(site.top)) == before

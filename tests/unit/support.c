@@ -32,16 +32,6 @@ const char *replaced(const char *text, const char *old, const char *new) {
     return pool_printf(pool, "%.*s%s%s", (int)(at - text), text, new, at + strlen(old));
 }
 
-static bool append(void *buf, const void *bytes, size_t size, Error *error) {
-    (void)error;
-    buf_add(buf, bytes, size);
-    return true;
-}
-
-Sink sink_into(Buf *buf) {
-    return (Sink){append, buf};
-}
-
 void random_seed(int seed) {
     random_state = (uint64_t)seed;
 }

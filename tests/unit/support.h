@@ -44,7 +44,6 @@ Strings words(const char *text);
 const char *repeated(const char *text, size_t times);
 /* `text` with its first `old`, which must be there, changed. */
 const char *replaced(const char *text, const char *old, const char *new);
-Sink sink_into(Buf *buf);
 
 /* A generator that gives the same numbers for a seed on every machine. */
 void random_seed(int seed);
