@@ -56,7 +56,8 @@ def test_the_gate_demands_the_score_of_this_snapshot_and_baseline(site):
     assert site.reasons("merge") == ["no_mutation_score"]
     entry = site.json("mutate")["entry"]
     site.run("gate", "merge")
-    assert site.entries()[-1]["data"]["mutation"] == site.json("report")["mutation"]["entry"] == entry
+    assert site.entries()[-1]["data"]["mutation"] == entry
+    assert site.json("report")["mutation"]["entry"] == entry
     site.run("pack", "merge", "--out", site.top / "pack.tar")
     site.run("audit", site.top / "pack.tar", "--trust", site.public_key("principal"))
     write(site.workspace / "more", "")
@@ -156,7 +157,6 @@ def test_a_check_that_fails_on_any_edit_kills_nothing(site):
 
 
 def test_mutants_have_the_snapshots_own_seeds(site):
-    site.visible(check("V1", f"{NEGATIVE}; {ZERO}"))
     with Listener() as listener:
         site.visible(check("V1", f"echo $WARRANT_SEED >{listener.address}", network=True))
         site.run("mutate", "--max", "2")

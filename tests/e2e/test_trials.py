@@ -47,7 +47,8 @@ def test_trials_stop_once_the_result_is_decided(site, trials, least, script, res
         site.visible(check("V1", command, network=True, trials=trials, limits={"output": "64KiB"},
                            **({"pass_at_least": least} if least else {})))
         row = site.results(status=int(result != "pass"))["V1"]
-    assert ([trial["result"] for trial in row["trials"]], row["result"]) == (results.split(), result)
+    assert [trial["result"] for trial in row["trials"]] == results.split()
+    assert row["result"] == result
 
 
 def test_an_error_of_the_machinery_is_not_tried_again(site):
