@@ -3,6 +3,7 @@
 #include "base/interrupt.h"
 
 #include <errno.h>
+#include <grp.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
@@ -11,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { STREAMS = 3, AFTER_SIGNAL = 128 };
+enum { STREAMS = 3, NOT_STARTED = 127, AFTER_SIGNAL = 128 };
 
 /* Returns an errno value. */
 static int spawn(const Launch *launch, const int streams[static STREAMS], pid_t *pid) {
@@ -35,6 +36,25 @@ static int spawn(const Launch *launch, const int streams[static STREAMS], pid_t 
     (void)posix_spawn_file_actions_destroy(&files);
     (void)posix_spawnattr_destroy(&options);
     return failure;
+}
+
+/* posix_spawn cannot change the user. There may be threads, so the child only makes system calls.
+ */
+static int spawn_as(const Launch *launch, const int streams[static STREAMS], pid_t *pid) {
+    SCOPED_POOL(local);
+    char **words = strings_terminated(local, &launch->words);
+    sigset_t none;
+    *pid = fork();
+    if (*pid != 0)
+        return *pid < 0 ? errno : 0;
+    for (int fd = 0; fd < STREAMS; fd++)
+        if (dup2(streams[fd], fd) < 0)
+            _exit(NOT_STARTED);
+    if (setsid() >= 0 && sigemptyset(&none) == 0 && sigprocmask(SIG_SETMASK, &none, NULL) == 0 &&
+        setgroups(0, NULL) == 0 && setgid(launch->account->group) == 0 &&
+        setuid(launch->account->user) == 0)
+        execvpe(launch->program, words, launch->variables ? launch->variables : environ);
+    _exit(NOT_STARTED);
 }
 
 static bool await(pid_t pid, int *status) {
@@ -66,7 +86,7 @@ bool process_run(Pool *pool, const Launch *launch, Exit *exit, Error *error) {
         (launch->input && !fd_write(input, launch->input->data, launch->input->size)) ||
         lseek(input, 0, SEEK_SET) != 0)
         return FAIL_ERRNO(error, "cannot make a file in memory");
-    errno = spawn(launch, streams, &pid);
+    errno = launch->account ? spawn_as(launch, streams, &pid) : spawn(launch, streams, &pid);
     if (errno != 0)
         return FAIL_ERRNO(error, "cannot start %s", launch->program);
     if (!await(pid, &status) || !read_back(pool, out, &exit->out) ||

@@ -4,11 +4,17 @@
 #include "base/file.h"
 
 typedef struct {
-    const char *program; /* looked for in PATH */
-    Strings words;       /* with its name */
-    char **variables;    /* NULL for our own */
-    const Buf *input;    /* NULL for none */
-    const int *input_fd; /* in its place, a file to read from where it stands; or NULL */
+    uid_t user;
+    gid_t group;
+} Account;
+
+typedef struct {
+    const char *program;    /* looked for in PATH */
+    Strings words;          /* with its name */
+    char **variables;       /* NULL for our own */
+    const Buf *input;       /* NULL for none */
+    const int *input_fd;    /* in its place, a file to read from where it stands; or NULL */
+    const Account *account; /* for root: who runs it; or NULL */
 } Launch;
 
 typedef struct {
