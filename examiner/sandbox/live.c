@@ -6,6 +6,7 @@
 #include "examiner/sandbox/layout.h"
 #include "examiner/sandbox/mounts.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <sys/mount.h>
 #include <unistd.h>
@@ -72,6 +73,19 @@ static bool copy_link(const char *source, const char *target, Error *error) {
            mount_symlink(text, target, error);
 }
 
+/* A folder above a mount could be renamed, and another put in its place; a mount point cannot. */
+static bool fix_in_place(const char *folder, const char *workspace, Error *error) {
+    SCOPED_POOL(local);
+    struct statx status;
+    if (same(folder, workspace) || !path_within(folder, workspace))
+        return true;
+    if (!fix_in_place(path_parent(local, folder), workspace, error))
+        return false;
+    if (statx(AT_FDCWD, folder, AT_SYMLINK_NOFOLLOW, 0, &status) != 0)
+        return FAIL_ERRNO(error, "cannot look at %s", folder);
+    return (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) || mount_bind(folder, folder, 0, error);
+}
+
 static bool show(const char *from, const char *to, const char *showing, Error *error) {
     SCOPED_POOL(local);
     const char *source = path_join(local, from, showing + 1);
@@ -89,7 +103,8 @@ static bool show(const char *from, const char *to, const char *showing, Error *e
     case SHOW_COVERED:
         return mount_cover(target, error);
     case SHOW_FROZEN:
-        return !file_exists(target) || mount_bind(target, target, MOUNT_SEALED, error);
+        return !file_exists(target) || (fix_in_place(path_parent(local, target), to, error) &&
+                                        mount_bind(target, target, MOUNT_SEALED, error));
     }
     return FAIL(error, "the plan is malformed");
 }
