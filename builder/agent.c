@@ -1,10 +1,9 @@
 #include "builder/agent.h"
 
 #include "base/interrupt.h"
-#include "base/path.h"
 #include "builder/furniture.h"
-#include "builder/git/plants.h"
-#include "builder/git/private.h"
+#include "builder/git/notes.h"
+#include "builder/git/survey.h"
 #include "builder/proxy.h"
 #include "builder/showings.h"
 #include "examiner/relay.h"
@@ -21,36 +20,17 @@
 struct Agent {
     Stage stage;
     Sandbox *sandbox;
-    const AgentGit *git; /* or NULL */
-    bool had_no_git;
-    Plants plants;
+    Survey survey;
 };
 
 static bool plan_workspace(Agent *agent, const AgentOrder *order, Error *error) {
     Stage *stage = &agent->stage;
     const Contract *contract = order->project->baseline.contract;
     bool hides = false;
-    if (!showings_plan(stage->pool, contract, order->workspace, &stage->plan.showings, &hides,
-                       error) ||
-        !plants_find(stage->pool, order->workspace, &agent->plants, error))
-        return false;
-    EACH (plant, agent->plants) {
-        if (same(plant->path, "."))
-            return FAIL(error, "%s is a bare repository, and an agent needs a work tree",
-                        order->workspace);
-        if (plant->is_link)
-            return FAIL(error, "%s/%s is a link, which no mount can keep from an agent",
-                        order->workspace, plant->path);
-        if (!starts_with(plant->path, ".git/") && !same(plant->path, ".git"))
-            VEC_PUSH(stage->pool, &stage->plan.showings,
-                     pool_printf(stage->pool, "%c%s", SHOW_FROZEN, plant->path));
-    }
-    /* A history tells all that its files have held. */
-    const bool is_withheld = hides && !showings_cover(&contract->read, ".git");
-    agent->had_no_git =
-        is_withheld && file_exists(path_join(stage->pool, order->workspace, ".git"));
-    return private_git_prepare(stage, order->workspace, order->name, is_withheld, &agent->git,
-                               error);
+    return showings_plan(stage->pool, contract, order->workspace, &stage->plan.showings, &hides,
+                         error) &&
+           survey_plan(stage, order->workspace, order->name, hides ? &contract->read : NULL,
+                       &agent->survey, error);
 }
 
 bool agent_prepare(Pool *pool, const AgentOrder *order, Agent **agent, Error *error) {
@@ -142,16 +122,31 @@ static bool attend(Pool *pool, const Agent *agent, const AgentOrder *order, Agen
     return has_ended;
 }
 
-bool agent_run(Pool *pool, Agent *agent, const AgentOrder *order, AgentEnd *end, Error *error) {
+/* The disarming comes first, since git can be made to take long. */
+static bool take_back(Pool *pool, const Agent *agent, const AgentOrder *order, AgentEnd *end,
+                      Error *error) {
     SCOPED_POOL(local);
+    const AgentGit *git = agent->survey.git;
     Error problem;
-    *end = (AgentEnd){.outcome = {.cause = CAUSE_SANDBOX, .exit_status = -1},
-                      .had_no_git = agent->had_no_git};
-    const bool has_ended = attend(pool, agent, order, end, error);
+    Fetched fetched;
     interrupt_postpone(local);
-    if (agent->git && !commits_take(pool, agent->git, &agent->stage, agent->sandbox,
-                                    order->side_ref, &end->commits, &problem))
+    EACH (note, agent->survey.notes)
+        notes_add(pool, &end->git_notes, "%s", *note);
+    const bool is_safe = plants_disarm(pool, order->workspace, &agent->survey.plants,
+                                       &end->disarmed, &end->git_notes, error);
+    const Landing landing = {git, order->project->baseline.contract, order->side_ref,
+                             &end->git_notes};
+    if (git && !(fetch_commits(local, git, &agent->stage, &fetched, &problem) &&
+                 commits_take(pool, &landing, &fetched, &end->commits, &problem))) {
         end->git_problem = text_clean(pool, problem.text);
-    return plants_disarm(pool, order->workspace, &agent->plants, &end->disarmed, error) &&
-           has_ended;
+        notes_add(pool, &end->git_notes, "Not all of its commits and stashes could be taken: %s",
+                  problem.text);
+    }
+    return is_safe;
+}
+
+bool agent_run(Pool *pool, Agent *agent, const AgentOrder *order, AgentEnd *end, Error *error) {
+    *end = (AgentEnd){.outcome = {.cause = CAUSE_SANDBOX, .exit_status = -1}};
+    const bool has_ended = attend(pool, agent, order, end, error);
+    return take_back(pool, agent, order, end, error) && has_ended;
 }

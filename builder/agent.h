@@ -28,7 +28,6 @@ typedef struct {
     Buf usage;
     Commits commits;
     const char *git_problem; /* why its commits were not taken, or NULL */
-    bool had_no_git;         /* the contract withheld it */
     Strings disarmed;
     Strings git_notes; /* sentences for the user, on all that did not simply land */
 } AgentEnd;

@@ -1,135 +1,131 @@
 #include "builder/git/commits.h"
 
-#include "base/interrupt.h"
-#include "base/path.h"
+#include "builder/git/branch.h"
+#include "builder/git/notes.h"
 
 #include <string.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
-#define LARGEST_PACK (4 * GIB)
-enum { BLOCK_SIZE = 64 * 1024, LONGEST_ID = 64, PATIENCE_SECONDS = 600 };
+#define BRANCHES "refs/heads/"
+enum { MOST_TIPS = 1000 };
 
-/* Prints HEAD's ID, padded to one size, and the pack; or nothing if HEAD is still $1. */
-static const char SCRIPT[] =
-    "head=$(git rev-parse -q --verify 'HEAD^{commit}') && [ \"$head\" != \"$1\" ] || exit 0\n"
-    "printf '%-64s' \"$head\"\n"
-    "printf '%s\\n' \"$head\" ${1:+\"^$1\"} | git pack-objects -q --revs --stdout\n";
-
-static bool receive(int stream, char id[static LONGEST_ID + 1], int pack, Error *error) {
-    char block[BLOCK_SIZE];
-    uint64_t total = 0;
-    if (recv(stream, id, LONGEST_ID, MSG_WAITALL) <= 0)
-        return interrupt_check(error);
-    id[strspn(id, "0123456789abcdef")] = '\0';
-    for (ssize_t size; (size = read(stream, block, sizeof block)) != 0; total += (uint64_t)size)
-        if (size < 0 || total > LARGEST_PACK || !fd_write(pack, block, (size_t)size))
-            return total > LARGEST_PACK ? FAIL(error, "they are past the limit of 4 GiB")
-                                        : FAIL_ERRNO(error, "cannot keep them in the cache");
-    return true;
+static const char *short_name(const char *ref) {
+    return starts_with(ref, BRANCHES) ? ref + strlen(BRANCHES) : ref;
 }
 
-/* The agent's repository can make git do anything, so git runs there only in a cell. */
-static bool fetch(const AgentGit *git, const Stage *stage, const Sandbox *sandbox,
-                  char id[static LONGEST_ID + 1], int pack, Error *error) {
+static const char *describe(Pool *pool, const char *ref) {
+    return same(ref, "HEAD") ? "a detached HEAD"
+                             : pool_printf(pool, "the branch %s", short_name(ref));
+}
+
+static bool check_commit(const AgentGit *git, const Tip *tip, Error *error) {
     SCOPED_POOL(local);
-    __attribute__((cleanup(sandbox_release))) Ticket ticket = {-1, -1};
-    const char *words[] = {"/bin/sh", "-c", SCRIPT, "git", git->head};
-    Buf said = buf_new(local);
-    Outcome outcome;
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-        return FAIL_ERRNO(error, "cannot open a channel");
-    SCOPED_FD int stream = ends[0];
-    SCOPED_FD int far_end = ends[1];
-    Job job = {.terms = {.kind = JOB_AGENT,
-                         .streams = STREAMS_DATA,
-                         .in_workspace = true,
-                         .limits = stage->project->baseline.policy.builder.limits},
-               .id = "",
-               .command = {.items = words, .count = LENGTH(words)},
-               .stream = far_end};
-    job.terms.limits.timeout = PATIENCE_SECONDS;
-    if (!sandbox_submit(sandbox, &job, &ticket, error))
-        return false;
-    fd_close(&far_end);
-    if (!receive(stream, id, pack, error) || !sandbox_await(&ticket, error) ||
-        !sandbox_read_output(&ticket, &said, error))
-        return false;
-    sandbox_collect(&ticket, &outcome);
-    return outcome.result == RESULT_PASS ||
-           FAIL(error, "%s", outcome.result == RESULT_ERROR ? outcome.detail.text : said.data);
-}
-
-static bool find_forbidden(Pool *pool, const AgentGit *git, const Contract *contract,
-                           Commits *commits, Error *error) {
-    Exit exit;
-    if (!contract || !contract->limits_effects)
-        return true;
-    const char *words =
-        *git->head
-            ? pool_printf(
-                  pool,
-                  "diff-tree\t-r\t-z\t--name-only\t--no-renames\t--ignore-submodules=none\t%s\t%s",
-                  git->head, commits->head)
-            : pool_printf(pool, "ls-tree\t-r\t-z\t--name-only\t%s", commits->head);
-    if (!plumbing_run(pool, git, words, NULL, &exit, error))
-        return false;
-    for (const char *path = exit.out.data; path < exit.out.data + exit.out.size;
-         path += strlen(path) + 1)
-        if (!contract_allows_write(contract, path))
-            VEC_PUSH(pool, &commits->forbidden, path);
-    return exit.status == 0 || FAIL(error, "git, in %s: %s", git->workspace, exit.err.data);
-}
-
-/* Not if the principal has moved the branch or left it meanwhile. */
-static bool may_advance(const AgentGit *git, const Commits *commits, bool *may, Error *error) {
-    SCOPED_POOL(local);
-    const char *branch = NULL;
-    const char *head = NULL;
-    const char *base = "";
-    if (!plumbing_ask(local, git, "symbolic-ref\t-q\tHEAD", &branch, error) ||
-        !plumbing_ask(local, git, "rev-parse\t-q\t--verify\tHEAD^{commit}", &head, error) ||
-        (*git->head &&
-         !plumbing_ask(local, git,
-                       pool_printf(local, "merge-base\t%s\t%s", git->head, commits->head), &base,
-                       error)))
-        return false;
-    *may = commits->forbidden.count == 0 && same(*branch ? branch : "HEAD", git->branch) &&
-           same(head, git->head) && same(base, git->head);
-    return true;
-}
-
-bool commits_take(Pool *pool, const AgentGit *git, const Stage *stage, const Sandbox *sandbox,
-                  const char *side_ref, Commits *commits, Error *error) {
-    SCOPED_POOL(local);
-    char id[LONGEST_ID + 1] = {0};
     const char *found = NULL;
-    Draft *pack = NULL;
-    bool may = false;
-    *commits = (Commits){0};
-    if (!draft_start(local, path_join(local, stage->plan.folder, "pack"), 0600, &pack, error) ||
-        !fetch(git, stage, sandbox, id, pack->fd, error))
+    return plumbing_ask(local, git,
+                        pool_printf(local, "rev-parse -q --verify %s^{commit}", tip->id), &found,
+                        error) &&
+           (same(found, tip->id) || FAIL(error, "its %s is no commit", tip->name));
+}
+
+/* Another project's ledger may have given the same number, and what is there must stay. */
+static bool keep(Pool *pool, const AgentGit *git, const Tip *tip, const char **ref, Error *error) {
+    SCOPED_POOL(local);
+    Buf creation = buf_new(local);
+    const char *taken = NULL;
+    if (!plumbing_ask(local, git, pool_printf(local, "rev-parse -q --verify %s", *ref), &taken,
+                      error))
         return false;
-    if (id[0] == '\0')
+    *ref = *taken ? pool_printf(pool, "%s-%s", *ref, tip->id) : pool_printf(pool, "%s", *ref);
+    buf_printf(&creation, "update %s %s\n", *ref, tip->id);
+    return plumbing_run(local, git, (GitCall){.words = "update-ref --stdin", .input = &creation},
+                        NULL, error);
+}
+
+static bool take_own(Pool *pool, const Landing *landing, const Tip *tip, const char **ref,
+                     Error *error) {
+    const AgentGit *git = landing->git;
+    Error why;
+    if (branch_advance(git, landing->contract, tip->id, &why)) {
+        *ref = pool_printf(pool, "%s", git->branch);
+        if (!branch_update_index(git, tip->id, &why))
+            notes_add(pool, landing->notes,
+                      "Your index is behind its commits (%s); `git reset` mends that.", why.text);
         return true;
-    SCOPED_FD int readable = -1;
-    if (!file_open(pack->temporary, &readable, error) ||
-        !plumbing_tell(git, "index-pack\t--stdin\t--strict", &readable, error) ||
-        !plumbing_ask(pool, git, pool_printf(local, "rev-parse\t-q\t--verify\t%s^{commit}", id),
-                      &found, error))
+    }
+    *ref = landing->side_ref;
+    if (!keep(pool, git, tip, ref, error))
         return false;
-    if (!same(found, id))
-        return FAIL(error, "its HEAD is no commit");
-    commits->head = found;
-    if (!find_forbidden(pool, git, stage->project->baseline.contract, commits, error) ||
-        !may_advance(git, commits, &may, error))
+    notes_add(pool, landing->notes, "Your %s has not moved, since %s.", short_name(git->branch),
+              why.text);
+    notes_add(pool, landing->notes,
+              "The files are as the agent left them: commit them yourself, or put its commits in "
+              "the place of yours with `git reset %s`.",
+              *ref);
+    return true;
+}
+
+static bool take_other(Pool *pool, const Landing *landing, const Tip *tip, const char **ref,
+                       Error *error) {
+    if (!keep(pool, landing->git, tip, ref, error))
         return false;
-    commits->ref = pool_printf(pool, "%s", may ? git->branch : side_ref);
-    return plumbing_tell(git,
-                         pool_printf(local, "update-ref\t-m\twarrant build\t%s\t%s\t%s",
-                                     commits->ref, found, may ? git->head : ""),
-                         NULL, error) &&
-           (!may || plumbing_tell(git, pool_printf(local, "read-tree\t--reset\t-i\t%s", found),
-                                  NULL, error));
+    if (same(tip->name, TIP_STASH))
+        notes_add(pool, landing->notes,
+                  "It stashed changes, which may be yours; `git stash apply %s` brings them back.",
+                  *ref);
+    else
+        notes_add(pool, landing->notes, "What it left on %s is at %s.", describe(pool, tip->name),
+                  *ref);
+    return true;
+}
+
+/* The tip that stands for the run, if any does. */
+static const Tip *find_main(const AgentGit *git, const Fetched *fetched) {
+    const Tip *last = NULL;
+    EACH (tip, fetched->tips) {
+        if (same(tip->name, git->branch))
+            return tip;
+        if (same(tip->name, fetched->branch) && !same(tip->id, git->head))
+            last = tip;
+    }
+    return last;
+}
+
+static const char *ref_for(Pool *pool, const char *side_ref, const Tip *tip, size_t place) {
+    if (same(tip->name, TIP_STASH))
+        return pool_printf(pool, "%s-stash-%zu", side_ref, place);
+    return same(tip->name, "HEAD")
+               ? pool_printf(pool, "%s-head", side_ref)
+               : pool_printf(pool, "%s-branch/%s", side_ref, short_name(tip->name));
+}
+
+bool commits_take(Pool *pool, const Landing *landing, const Fetched *fetched, Commits *commits,
+                  Error *error) {
+    SCOPED_POOL(local);
+    const AgentGit *git = landing->git;
+    const GitCall indexing = {.words = "index-pack --stdin --strict", .input_fd = &fetched->pack};
+    const Tip *main_tip = find_main(git, fetched);
+    bool has_all = fetched->tips.count <= MOST_TIPS ||
+                   FAIL(error, "it left over %d branches and stashes", MOST_TIPS);
+    *commits = (Commits){0};
+    if (!same(fetched->branch, git->branch))
+        notes_add(pool, landing->notes,
+                  "It left the files as on %s, but you are still on %s, so `git status` shows any "
+                  "difference as changes.",
+                  describe(local, fetched->branch), describe(local, git->branch));
+    if (fetched->tips.count > 0 && !plumbing_run(local, git, indexing, NULL, error))
+        return false;
+    EACH (tip, fetched->tips) {
+        const size_t place = (size_t)(tip - fetched->tips.items);
+        const bool is_main = tip == main_tip;
+        const bool is_own = is_main && same(tip->name, git->branch);
+        const char *ref =
+            is_main ? landing->side_ref : ref_for(local, landing->side_ref, tip, place);
+        if (place >= MOST_TIPS && !is_main)
+            continue;
+        if (!check_commit(git, tip, error) ||
+            !(is_own ? take_own : take_other)(pool, landing, tip, &ref, error))
+            has_all = false;
+        else if (is_main)
+            *commits = (Commits){pool_printf(pool, "%s", tip->id), ref};
+    }
+    return has_all;
 }

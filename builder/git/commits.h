@@ -1,17 +1,21 @@
-/* Of all that an agent has done in its own repository, only the commits up to its HEAD cross into
- * the real one, as a pack that is made in a cell and checked outside. */
+/* An agent's commits cross into the real repository, where their pack is checked. Only those on the
+ * user's own branch can move that; all others, and its stashes, get refs beside it. */
 #pragma once
 
-#include "builder/git/plumbing.h"
-#include "examiner/stage.h"
+#include "builder/git/fetch.h"
 
 typedef struct {
-    const char *head;  /* the agent's last commit, or NULL if it has made none */
-    const char *ref;   /* where that is now */
-    Strings forbidden; /* the paths that its commits change against the contract */
+    const char *head; /* its last commit on the user's branch, or else where it ended; or NULL */
+    const char *ref;  /* where that is now; NULL with it */
 } Commits;
 
-/* The branch moves only forward, and only within the contract; else they go to `side_ref`. */
-MUST_CHECK bool commits_take(Pool *pool, const AgentGit *git, const Stage *stage,
-                             const Sandbox *sandbox, const char *side_ref, Commits *commits,
-                             Error *error);
+typedef struct {
+    const AgentGit *git;
+    const Contract *contract; /* or NULL */
+    const char *side_ref;     /* also the start of the other refs' names */
+    Strings *notes;
+} Landing;
+
+/* If one cannot be kept, the others still are. */
+MUST_CHECK bool commits_take(Pool *pool, const Landing *landing, const Fetched *fetched,
+                             Commits *commits, Error *error);

@@ -3,82 +3,133 @@
 #include "base/path.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
+#include <unistd.h>
 
-/* The whole of its top folder, since a hook often runs its neighbours, and since a folder above a
- * mount could be renamed. */
-static bool freeze(Stage *stage, const AgentGit *git, const char *named, Error *error) {
-    Pool *pool = stage->pool;
-    const char *paths[] = {path_normalize(pool, named), NULL};
-    if (!path_resolve(pool, named, &paths[1], error))
-        return false;
-    for (size_t i = 0; i < LENGTH(paths); i++) {
-        const char *below =
-            path_within(paths[i], git->workspace) ? path_below(paths[i], git->workspace) : ".git";
-        const char *top =
-            same(paths[i], git->workspace) ? "." : pool_copy(pool, below, strcspn(below, "/"));
-        struct stat status;
-        if (same(top, ".git"))
+enum { MOST_LINKS = 40 }; /* as many as the kernel follows */
+
+/* The way to one hook or file of settings, walked as the kernel would. */
+typedef struct {
+    Stage *stage;
+    const char *workspace;
+    const AgentGit *git;
+    const char *at;
+    const char *frozen; /* the last path that was, or NULL */
+    int links;
+    bool has_entered; /* the workspace */
+} Way;
+
+/* The workspace's own `.git` has a mount over it anyway. */
+void hooks_freeze_path(Stage *stage, const char *workspace, const char *path) {
+    if (!path_within(path, workspace) || path_within(path_below(path, workspace), ".git"))
+        return;
+    const char *showing =
+        pool_printf(stage->pool, "%c%s", SHOW_FROZEN, path_below(path, workspace));
+    if (!strings_has(&stage->plan.showings, showing))
+        VEC_PUSH(stage->pool, &stage->plan.showings, showing);
+}
+
+static bool is_within_reach(const Way *way) {
+    return path_within(way->at, way->workspace) && !path_within(way->at, way->git->real.common) &&
+           !(way->frozen && path_within(way->at, way->frozen));
+}
+
+static bool refuse(const Way *way, Error *error) {
+    error_set(error, "git in %s takes hooks or settings from %s, which an agent could write",
+              way->git->work_tree, way->at);
+    return FAIL_ADVISING(error, "Make it a real file or folder of its own, or unset that.");
+}
+
+/* The first name off the way to the repository is frozen whole: a hook often runs its neighbours.
+ */
+static bool guard(Way *way, Error *error) {
+    struct stat status;
+    way->has_entered |= path_within(way->at, way->workspace);
+    if (!is_within_reach(way) || same(way->at, way->workspace) ||
+        path_within(way->git->work_tree, way->at) || path_within(way->git->real.common, way->at))
+        return true;
+    if (lstat(way->at, &status) != 0 || S_ISLNK(status.st_mode))
+        return refuse(way, error);
+    way->frozen = way->at;
+    hooks_freeze_path(way->stage, way->workspace, way->at);
+    return true;
+}
+
+static bool walk(Pool *pool, Way *way, const char *path, Error *error) {
+    const Strings names = strings_split(pool, path, '/');
+    way->at = path[0] == '/' ? "/" : way->at;
+    EACH (name, names) {
+        char *target = pool_alloc(pool, PATH_MAX + 1, 1);
+        way->at = path_normalize(pool, path_join(pool, way->at, *name));
+        if (!guard(way, error))
+            return false;
+        if (readlink(way->at, target, PATH_MAX) < 0 || ++way->links > MOST_LINKS)
             continue;
-        if (same(top, ".") || lstat(path_join(pool, git->workspace, top), &status) != 0 ||
-            S_ISLNK(status.st_mode))
-            return FAIL(error,
-                        "git takes hooks or settings from %s, which an agent could write; make it "
-                        "a real file or folder of its own, or unset that",
-                        paths[i]);
-        VEC_PUSH(pool, &stage->plan.showings, pool_printf(pool, "%c%s", SHOW_FROZEN, top));
+        way->at = path_parent(pool, way->at);
+        if (!walk(pool, way, target, error))
+            return false;
     }
     return true;
 }
 
-/* The user's own settings are asked too, so these two commands get our environment. */
-static bool ask_with_settings(Pool *pool, const AgentGit *git, const char *words, Buf *out,
-                              Error *error) {
-    Launch launch = {.program = "git", .words = strings_split(pool, "git -C . --git-dir .", ' ')};
-    const Strings given = strings_split(pool, words, ' ');
-    Exit exit;
-    launch.words.items[2] = git->workspace;
-    launch.words.items[4] = git->real.own;
-    EACH (word, given)
-        VEC_PUSH(pool, &launch.words, *word);
-    if (!process_run(pool, &launch, &exit, error))
+static bool freeze(Stage *stage, const char *workspace, const AgentGit *git, const char *path,
+                   Error *error) {
+    SCOPED_POOL(local);
+    Way way = {.stage = stage, .workspace = workspace, .git = git, .at = "/"};
+    if (!walk(local, &way, path, error))
         return false;
-    *out = exit.out;
-    return exit.status <= 1 || FAIL(error, "git, in %s: %s", git->workspace, exit.err.data);
+    /* If the repository were moved, a way that leaves it would lead somewhere else. */
+    if (way.has_entered && (way.frozen || way.links > 0 || !path_within(way.at, git->real.common)))
+        hooks_freeze_path(stage, workspace, path_join(local, git->work_tree, ".git"));
+    return !is_within_reach(&way) || refuse(&way, error);
 }
 
-bool hooks_freeze(Stage *stage, const AgentGit *git, Error *error) {
+static bool freeze_hooks(Stage *stage, const char *workspace, const AgentGit *git, Error *error) {
     SCOPED_POOL(local);
     Strings names = {0};
-    Buf hooks;
-    Buf includes;
-    if (!ask_with_settings(local, git, "rev-parse --git-path hooks", &hooks, error) ||
-        !ask_with_settings(
-            local, git,
-            "config -z --show-origin --type=path --get-regexp ^include(if\\..*)?\\.path$",
-            &includes, error))
+    Buf out;
+    if (!plumbing_run(local, git,
+                      (GitCall){.words = "rev-parse --git-path hooks", .as_caller = true}, &out,
+                      error))
         return false;
     const char *folder =
-        path_join(local, git->workspace, pool_copy(local, hooks.data, strcspn(hooks.data, "\n")));
+        path_join(local, git->work_tree, pool_copy(local, out.data, out.size - (out.size > 0)));
     SCOPED_FD int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (!freeze(stage, git, folder, error) ||
-        (fd >= 0 && !folder_list(local, fd, TREE_MOST_NAMES, &names) &&
-         !FAIL_ERRNO(error, "cannot list %s", folder)))
-        return false;
+    if (fd >= 0 && !folder_list(local, fd, TREE_MOST_NAMES, &names))
+        return FAIL_ERRNO(error, "cannot list %s", folder);
+    VEC_PUSH(local, &names, ".");
     EACH (name, names)
-        if (!freeze(stage, git, path_join(local, folder, *name), error))
+        if (!freeze(stage, workspace, git, path_join(local, folder, *name), error))
             return false;
-    /* Each is "file:ORIGIN", then "KEY\nVALUE". */
-    for (const char *at = includes.data; at < includes.data + includes.size;) {
-        const char *origin =
-            path_join(local, git->workspace, at + (starts_with(at, "file:") ? strlen("file:") : 0));
-        at += strlen(at) + 1;
-        const char *value = at < includes.data + includes.size ? strchr(at, '\n') : NULL;
-        if (!value)
-            break;
-        if (!freeze(stage, git, path_join(local, path_parent(local, origin), value + 1), error))
-            return false;
-        at += strlen(at) + 1;
-    }
     return true;
+}
+
+static bool freeze_settings(Stage *stage, const char *workspace, const AgentGit *git,
+                            Error *error) {
+    SCOPED_POOL(local);
+    const GitCall call = {
+        .words = "config -z --show-origin --type=path --get-regexp ^include(if\\..*)?\\.path$",
+        .as_caller = true,
+        .may_lack = true};
+    Buf out;
+    if (!plumbing_run(local, git, call, &out, error))
+        return false;
+    /* Each is "file:ORIGIN", then "KEY\nVALUE". */
+    const Strings fields = plumbing_fields(local, &out);
+    for (size_t i = 0; i + 1 < fields.count; i += 2) {
+        const char *kind = strchr(fields.items[i], ':');
+        const char *value = strchr(fields.items[i + 1], '\n');
+        const char *origin = path_join(local, git->work_tree, kind ? kind + 1 : "");
+        if (value && !freeze(stage, workspace, git,
+                             path_join(local, path_parent(local, origin), value + 1), error))
+            return false;
+    }
+    /* It may be a link. */
+    return freeze(stage, workspace, git, path_join(local, git->real.common, "config"), error);
+}
+
+bool hooks_freeze(Stage *stage, const char *workspace, const AgentGit *git, Error *error) {
+    return freeze_hooks(stage, workspace, git, error) &&
+           freeze_settings(stage, workspace, git, error);
 }

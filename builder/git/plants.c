@@ -1,117 +1,162 @@
 #include "builder/git/plants.h"
 
-#include "base/file.h"
 #include "base/path.h"
+#include "builder/git/notes.h"
 
+#include <dirent.h>
 #include <errno.h>
-
-#include <fts.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-static bool has(const char *folder, const char *name) {
-    SCOPED_POOL(local);
+typedef struct {
+    Pool *pool;
+    int root;
+    const Plants *known; /* NULL before the agent has run, when all are the user's */
+    Strings folders;     /* to look into */
+    Plants found;
+    Strings failures; /* each a path, and why */
+} Search;
+
+static void add_failure(Search *search, const char *path) {
+    const char *failure = pool_printf(search->pool, "%s (%s)", path, strerror(errno));
+    VEC_PUSH(search->pool, &search->failures, failure);
+}
+
+static bool has(int folder, const char *name) {
     struct stat status;
-    return lstat(path_join(local, folder, name), &status) == 0;
+    return fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-/* Git takes any folder of this look for a repository. */
-static bool is_repository(const FTSENT *entry) {
-    return (entry->fts_level > 0 && same(entry->fts_name, ".git")) ||
-           (entry->fts_info == FTS_D && has(entry->fts_path, "HEAD") &&
-            (has(entry->fts_path, "objects") || has(entry->fts_path, "commondir")));
+/* A folder is the same wherever it is moved. A file that points to one may not be. */
+static bool is_known(const Plants *known, const Plant *plant) {
+    EACH (old, *known)
+        if (old->status.st_dev == plant->status.st_dev &&
+            old->status.st_ino == plant->status.st_ino &&
+            (S_ISDIR(plant->status.st_mode) || same(old->path, plant->path)))
+            return true;
+    return false;
 }
 
-static void close_walk(void *walk) {
-    (void)fts_close(walk);
+/* Whether to look inside it too: no agent has written in one of the user's. */
+static bool add_plant(Search *search, const Plant *plant) {
+    if (search->known && is_known(search->known, plant))
+        return false;
+    VEC_PUSH(search->pool, &search->found, *plant);
+    return search->known != NULL;
 }
 
 /* A folder that cannot be listed can still be entered, so one of ours is opened up. */
-static bool open_up(const FTSENT *entry) {
-    const struct stat *status = entry->fts_statp;
-    return (status->st_mode & S_IRWXU) == S_IRWXU || status->st_uid != geteuid() ||
-           ((status->st_mode & (S_IRUSR | S_IXUSR)) == (S_IRUSR | S_IXUSR) &&
-            !has(entry->fts_path, ".git") && !has(entry->fts_path, "HEAD")) ||
-           chmod(entry->fts_path, (status->st_mode & ALLPERMS) | S_IRWXU) == 0;
+static int open_folder(int root, const char *path, mode_t needed, struct stat *status) {
+    SCOPED_POOL(local);
+    SCOPED_FD int fd = fd_open_beneath(root, path, O_PATH | O_DIRECTORY);
+    if (fd < 0 || fstat(fd, status) != 0)
+        return -1;
+    const char *pinned = pool_printf(local, "/proc/self/fd/%d", fd);
+    if (status->st_uid == geteuid() && (status->st_mode & needed) != needed &&
+        chmod(pinned, (status->st_mode & ALLPERMS) | needed) != 0)
+        return -1;
+    return open(pinned, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 
-/* A path that is too long to look at is no help to git either. */
-bool plants_find(Pool *pool, const char *workspace, Plants *plants, Error *error) {
+static void close_listing(void *listing) {
+    (void)closedir(listing);
+}
+
+static bool look_at(Search *search, int folder, const char *parent, const struct dirent *entry) {
+    const char *name = entry->d_name;
+    const bool is_git = same(name, ".git");
+    Plant plant = {0};
+    if (same(name, ".") || same(name, "..") ||
+        (!is_git && entry->d_type != DT_DIR && entry->d_type != DT_UNKNOWN))
+        return true;
+    if (fstatat(folder, name, &plant.status, AT_SYMLINK_NOFOLLOW) != 0)
+        return errno == ENOENT;
+    plant.path = same(parent, ".") ? pool_printf(search->pool, "%s", name)
+                                   : path_join(search->pool, parent, name);
+    if ((!is_git || add_plant(search, &plant)) && S_ISDIR(plant.status.st_mode))
+        VEC_PUSH(search->pool, &search->folders, plant.path);
+    return true;
+}
+
+/* The cause is in errno. Another user's folder that is closed to us was closed to the agent too. */
+static bool look_in(Search *search, const char *path) {
     SCOPED_POOL(local);
-    char *const roots[] = {pool_printf(local, "%s", workspace), NULL};
-    FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
-    *plants = (Plants){0};
-    if (!walk)
-        return FAIL_ERRNO(error, "cannot list %s", workspace);
-    pool_defer(local, close_walk, walk);
+    Plant self = {.path = path, .is_bare = true};
+    SCOPED_FD int fd = open_folder(search->root, path, S_IRUSR | S_IXUSR, &self.status);
+    if (fd < 0)
+        return errno == ENOENT || (errno == EACCES && self.status.st_uid != geteuid());
+    /* Git takes any folder of this look for a repository. */
+    if (has(fd, "HEAD") && (has(fd, "objects") || has(fd, "commondir")) &&
+        !add_plant(search, &self))
+        return true;
+    DIR *listing = fdopendir(fd);
+    if (!listing)
+        return false;
+    const int folder = fd_take(&fd);
+    pool_defer(local, close_listing, listing);
     errno = 0;
-    for (FTSENT *entry; (entry = fts_read(walk)); errno = 0) {
-        if (entry->fts_info == FTS_DP || entry->fts_info == FTS_NS || entry->fts_info == FTS_ERR)
-            continue;
-        if (entry->fts_info == FTS_D && !open_up(entry))
-            return FAIL_ERRNO(error, "cannot look into %s", entry->fts_path);
-        if (!is_repository(entry))
-            continue;
-        const struct stat *status = entry->fts_statp;
-        VEC_PUSH(pool, plants,
-                 (Plant){entry->fts_level == 0
-                             ? "."
-                             : pool_printf(pool, "%s", path_below(entry->fts_path, workspace)),
-                         status->st_dev, status->st_ino, S_ISLNK(status->st_mode)});
-    }
-    return errno == 0 || FAIL_ERRNO(error, "cannot list %s", workspace);
+    for (const struct dirent *entry; (entry = readdir(listing)); errno = 0)
+        if (!look_at(search, folder, path, entry) && self.status.st_uid == geteuid())
+            add_failure(search, path);
+    return errno == 0;
 }
 
-static bool set_aside(const char *path, Error *error) {
-    SCOPED_POOL(local);
-    for (unsigned number = 1; file_exists(path); number++) {
-        const char *name = number == 1 ? pool_printf(local, "%s.untrusted", path)
-                                       : pool_printf(local, "%s.untrusted-%u", path, number);
-        if (!file_exists(name) && rename(path, name) != 0)
-            return FAIL_ERRNO(error, "cannot disarm %s; run no git command there", path);
-    }
-    return true;
+static void search_all(Search *search) {
+    VEC_PUSH(search->pool, &search->folders, ".");
+    for (size_t i = 0; i < search->folders.count; i++)
+        if (!look_in(search, search->folders.items[i]))
+            add_failure(search, search->folders.items[i]);
 }
 
-static bool disarm(const char *path, Error *error) {
-    static const char *const ARMS[] = {"config",  "config.worktree", "commondir",    "hooks",
-                                       "modules", "worktrees",       "rebase-merge", "sequencer"};
+bool plants_find(Pool *pool, const char *workspace, Plants *plants, Error *error) {
+    SCOPED_FD int root = open(workspace, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    Search search = {.pool = pool, .root = root};
+    search_all(&search);
+    *plants = search.found;
+    return search.failures.count == 0 || FAIL(error, "cannot look for repositories in %s: %s",
+                                              workspace, notes_list(pool, &search.failures));
+}
+
+/* Without its HEAD a folder is no repository. One named `.git` loses first that, then its name. */
+static bool set_aside(Search *search, const Plant *plant) {
     SCOPED_POOL(local);
+    const char *name = plant->is_bare ? "HEAD" : ".git";
+    const char *aside = pool_printf(local, "%s.untrusted", name);
     struct stat status;
-    if (lstat(path, &status) != 0)
-        return errno == ENOENT || FAIL_ERRNO(error, "cannot look at %s", path);
-    if (!S_ISDIR(status.st_mode))
-        return set_aside(path, error);
-    for (size_t i = 0; i < LENGTH(ARMS); i++)
-        if (!set_aside(path_join(local, path, ARMS[i]), error))
-            return false;
-    return true;
-}
-
-static bool is_known(const Plants *known, const Plant *plant) {
-    EACH (old, *known)
-        if (same(old->path, plant->path) && old->device == plant->device &&
-            old->inode == plant->inode)
-            return true;
+    SCOPED_FD int folder =
+        open_folder(search->root, plant->is_bare ? plant->path : path_parent(local, plant->path),
+                    S_IRWXU, &status);
+    for (unsigned number = 2; folder >= 0 && has(folder, aside); number++)
+        aside = pool_printf(local, "%s.untrusted-%u", name, number);
+    if (folder >= 0 && renameat(folder, name, folder, aside) == 0)
+        return true;
+    add_failure(search, plant->path);
     return false;
 }
 
 /* The deepest first, since disarming one renames what lies in it. */
 bool plants_disarm(Pool *pool, const char *workspace, const Plants *known, Strings *disarmed,
-                   Error *error) {
+                   Strings *notes, Error *error) {
     SCOPED_POOL(local);
-    Plants found;
-    *disarmed = (Strings){0};
-    if (!plants_find(local, workspace, &found, error))
-        return false;
-    for (size_t i = found.count; i-- > 0;) {
-        const Plant *plant = &found.items[i];
-        if (is_known(known, plant))
-            continue;
-        if (!disarm(path_join(local, workspace, plant->path), error))
-            return false;
-        VEC_PUSH(pool, disarmed, pool_printf(pool, "%s", plant->path));
+    SCOPED_FD int root = open(workspace, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    Search search = {.pool = local, .root = root, .known = known};
+    search_all(&search);
+    for (size_t i = search.found.count; i-- > 0;) {
+        const Plant *plant = &search.found.items[i];
+        if (set_aside(&search, plant) && !(plant->is_bare && same(path_name(plant->path), ".git")))
+            VEC_PUSH(pool, disarmed, pool_printf(pool, "%s", plant->path));
     }
-    return true;
+    if (disarmed->count > 0)
+        notes_add(pool, notes,
+                  "Git could run what it put in the repositories that it made, so their .git and "
+                  "HEAD are renamed *.untrusted: %s.",
+                  notes_list(local, disarmed));
+    EACH (failure, search.failures)
+        notes_add(pool, notes, "Run no git in or above this, which may still be armed: %s.",
+                  *failure);
+    return search.failures.count == 0 ||
+           FAIL(error, "run no git in %s, since what the agent made there may still be armed: %s",
+                workspace, notes_list(local, &search.failures));
 }

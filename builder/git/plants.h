@@ -3,21 +3,19 @@
  * read-only to an agent, and those that it makes are disarmed afterwards. */
 #pragma once
 
-#include "base/error.h"
-#include "base/vec.h"
-
-#include <sys/types.h>
+#include "base/file.h"
 
 typedef struct {
-    const char *path; /* in the workspace */
-    dev_t device;
-    ino_t inode;
-    bool is_link;
+    const char *path; /* in the workspace: a `.git` of any kind, or a bare repository */
+    struct stat status;
+    bool is_bare;
 } Plant;
 
 typedef VEC(Plant) Plants;
 
+/* Parents come first. What lies inside a repository's own folder is left out. */
 MUST_CHECK bool plants_find(Pool *pool, const char *workspace, Plants *plants, Error *error);
-/* Renames what could make git run a program, in each that is not `known`. It lists those. */
+/* Renames each that is not `known`, so that git takes it for no repository, and lists those. If it
+ * fails, it has done all that it could, and the notes name the rest. */
 MUST_CHECK bool plants_disarm(Pool *pool, const char *workspace, const Plants *known,
-                              Strings *disarmed, Error *error);
+                              Strings *disarmed, Strings *notes, Error *error);

@@ -1,0 +1,23 @@
+/* What an agent has left in its own repository: the names of its commits, and a pack of them. That
+ * repository can make git do anything, so git runs there only in a cell. Nothing here is trusted.
+ */
+#pragma once
+
+#include "builder/git/plumbing.h"
+#include "examiner/stage.h"
+
+#define TIP_STASH "stash"
+
+typedef struct {
+    const char *id;   /* hexadecimal */
+    const char *name; /* one word: a branch's full name, "HEAD" if that is detached, or TIP_STASH */
+} Tip;
+
+typedef struct {
+    const char *branch; /* that it has left checked out, or "HEAD" */
+    VEC(Tip) tips;      /* only those that are new or have moved; stashes first, from the newest */
+    int pack;           /* open where the pack starts, until the pool ends */
+} Fetched;
+
+MUST_CHECK bool fetch_commits(Pool *pool, const AgentGit *git, const Stage *stage, Fetched *fetched,
+                              Error *error);

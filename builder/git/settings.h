@@ -1,0 +1,12 @@
+/* What an agent's repository takes over of the user's settings: only how files become content.
+ * The rest may hold credentials, or name programs. */
+#pragma once
+
+#include "builder/git/plumbing.h"
+#include "examiner/stage.h"
+
+/* Appends to the text of a `config` file. */
+MUST_CHECK bool settings_add_content(const AgentGit *git, Buf *config, Error *error);
+/* Appends the user's global ignore file. */
+MUST_CHECK bool settings_add_ignored(const Stage *stage, const AgentGit *git, Buf *patterns,
+                                     Error *error);
