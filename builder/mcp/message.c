@@ -20,11 +20,12 @@ static json_t *salvage_id(Pool *pool, InflowLine line) {
         pool, json_loadb(line.bytes, line.size, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, NULL));
     const json_t *id = json_object_get(value, "id");
     const double number = json_real_value(id);
+    if (json_is_string(id) && strlen(json_string_value(id)) != json_string_length(id))
+        return NULL;
     if (json_is_real(id) && number >= 0 && number <= (double)JSON_MAX_INTEGER &&
         number == (double)(uint64_t)number)
         json_put(value, "id", json_count((uint64_t)number));
-    if (json_is_string(id) && strlen(json_string_value(id)) != json_string_length(id))
-        return NULL;
+
     return id_to_answer(value);
 }
 

@@ -1,9 +1,11 @@
 """What `make fuzz` and `make stress` have found."""
 
+import json
+
 import pytest
 
 import injection
-from harness import WARRANT, check
+from harness import WARRANT, check, write
 from observers import python
 from scenes import Scene, Tally
 
@@ -30,3 +32,8 @@ def test_a_torn_line_is_recorded_though_its_first_finder_fails(tmp_path, writer,
                 if point.is_on_ledger and point.call in injection.SYNCS)
     injection.strike(scene, sync, fault, tally)
     assert (tally.trials, tally.breaks) == (1, [])
+
+
+def test_mcp_answers_a_malformed_request_under_its_whole_number(site):
+    with open(write(site.top / "line", '{"id": 7, "method": "ping", "method": "ping"}\n')) as line:
+        assert json.loads(site.run("mcp", stdin=line).stdout)["id"] == 7
