@@ -107,7 +107,8 @@ static bool read_line(Pool *pool, const char *line, size_t size, Observation *al
     json_t *run = json_loadb(line, size, JSON_DECODE_INT_AS_REAL, &problem);
     if (!run)
         return FAIL(error, "not a JSON object on one line: %s", problem.text);
-    if (!json_is_object(json_own(local, run)))
+    json_own(local, run);
+    if (!json_is_object(run))
         return FAIL(error, "not a JSON object");
     read_run(pool, run, all);
     return true;
