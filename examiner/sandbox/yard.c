@@ -38,6 +38,7 @@ static const char *const SETTINGS[] = {"alternatives",
                                        "perl",
                                        "R",
                                        "php",
+                                       "ocamlfind.conf",
                                        "fonts",
                                        "mime.types",
                                        "protocols",
@@ -164,6 +165,17 @@ static bool add_own_files(const Yard *yard) {
     return true;
 }
 
+/* A cell's /etc is read-only, so it is here that a mount in it gets its place. */
+static bool add_mounted_settings(const Yard *yard) {
+    EACH (mount, yard->plan->mounts) {
+        const char *place = pool_printf(yard->pool, YARD_SYSTEM "%s", mount->target);
+        if (path_within(mount->target, "/etc") && !file_exists(inside(yard, place)) &&
+            !show(yard, mount->source, place))
+            return false;
+    }
+    return true;
+}
+
 /* Root mounts it, but the step writes there as the user that the launcher then becomes. */
 static bool add_step_disk(const Yard *yard, size_t lane, size_t step) {
     const char *disk = layer_disk(yard->pool, yard->root, lane, step);
@@ -219,6 +231,7 @@ bool yard_build(const SandboxPlan *plan, bool *uses_overlays, Error *error) {
                            mount_fresh("tmpfs", yard.root, MS_NODEV, "mode=755", error) &&
                            set_propagation(yard.root, MS_UNBINDABLE, error) &&
                            add_own_files(&yard) && add_trees(&yard) && add_host_files(&yard) &&
+                           add_mounted_settings(&yard) &&
                            live_add_to_yard(plan, LAUNCHER_CHANNEL, yard.root, error);
     *uses_overlays = is_filled && can_overlay(&yard);
     return is_filled && set_propagation(yard.root, MS_PRIVATE, error) &&

@@ -242,6 +242,13 @@ def test_a_mount_is_read_only_and_at_the_same_path(site, inside):
     assert [line.split(": ")[-1] for line in seen] == ["rows", "Read-only file system"]
 
 
+def test_a_setting_of_the_host_can_be_mounted(site, inside):
+    count = "(ls -d /etc/shells /etc/skel/.profile 2>/dev/null || :) | wc -l"
+    assert inside(count) == ["0"]
+    site.policy(sandbox={"mounts": ["/etc/shells", "/etc/skel"]})
+    assert inside(count) == ["2"]
+
+
 def test_a_toolchain_under_a_private_home_works_and_the_rest_of_the_home_is_absent(site, inside):
     home = site.top / "user"
     write(home / ".tool" / "bin" / "sort", "#!/bin/sh\ncat ~/.toolchain/version\n")
