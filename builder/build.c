@@ -1,5 +1,6 @@
 #include "builder/build.h"
 
+#include "base/interrupt.h"
 #include "builder/round.h"
 #include "builder/terms.h"
 
@@ -9,9 +10,22 @@
 /* Whether an edit can remove this reason for a denial. */
 static bool is_the_agents(const json_t *reason) {
     static const char *const CODES[] = {
-        "promises_unmet", "check_failed", "check_error",        "flaky",   "no_evidence",
-        "prior_gate",     "violation",    "contract_unchecked", "revoked", NULL};
+        "promises_unmet", "check_failed",      "check_error", "flaky",
+        "no_evidence",    "prior_gate",        "violation",   "contract_unchecked",
+        "revoked",        "no_mutation_score", NULL};
     return term_find(CODES, json_string_value(json_object_get(reason, "code"))) >= 0;
+}
+
+static bool lacks_only_a_score(const json_t *reasons) {
+    size_t scores = 0;
+    for (size_t i = 0; i < json_array_size(reasons); i++) {
+        const char *code = "";
+        if (!json_get_text(json_array_get(reasons, i), "code", &code) ||
+            !(same(code, "no_mutation_score") || same(code, "prior_gate")))
+            return false;
+        scores += same(code, "no_mutation_score");
+    }
+    return scores > 0;
 }
 
 static const char *reason_to_stop(Pool *pool, const BuildOrder *order, const Build *build,
@@ -23,6 +37,8 @@ static const char *reason_to_stop(Pool *pool, const BuildOrder *order, const Bui
         return "the agent could not be started";
     if (last->end.outcome.signal == SIGINT || last->end.outcome.exit_status == 128 + SIGINT)
         return "it was interrupted";
+    if (lacks_only_a_score(reasons))
+        return "`warrant mutate` gave no score; run it to see why";
     if (last->is_barred)
         return "a violation of the contract stands against this change";
     for (size_t i = 0; i < json_array_size(reasons); i++)
@@ -52,16 +68,29 @@ static const char *verdict_text(Pool *pool, const char *gate, const json_t *verd
     return text.data;
 }
 
-/* All that the next run is told has passed through a builder's views. */
-static bool ask_gate(Pool *pool, const BuildOrder *order, Build *build, RoundOrder *next,
-                     Error *error) {
+static bool get_verdict(Pool *pool, const BuildOrder *order, const json_t **verdict, Error *error) {
     Reply decision;
-    Reply report;
-
     if (!round_ask(pool, order, pool_printf(pool, "gate %s --json", order->until), &decision,
                    error))
         return false;
-    const json_t *verdict = json_own(pool, json_loads(decision.out.data, 0, NULL));
+    *verdict = json_own(pool, json_loads(decision.out.data, 0, NULL));
+    return true;
+}
+
+/* All that the next run is told has passed through a builder's views. Mutation is slow, so it waits
+ * until nothing else is lacking. */
+static bool ask_gate(Pool *pool, const BuildOrder *order, Build *build, RoundOrder *next,
+                     Error *error) {
+    const Strings mutate = strings_split(pool, "mutate", ' ');
+    const json_t *verdict = NULL;
+    Reply report;
+    if (!get_verdict(pool, order, &verdict, error))
+        return false;
+    if (lacks_only_a_score(json_object_get(verdict, "reasons")) &&
+        !(desk_call(pool, &(Desk){.workspace = order->workspace}, &mutate, NULL, &(Reply){0},
+                    error) &&
+          interrupt_check(error) && get_verdict(pool, order, &verdict, error)))
+        return false;
     if (!json_get_strings(pool, verdict, "unmet", &next->unmet))
         return FAIL(error, "the gate gave no answer");
     build->is_granted = json_is_true(json_object_get(verdict, "granted"));

@@ -4,6 +4,8 @@
 #include "report/controls.h"
 #include "report/overview.h"
 
+#include <inttypes.h>
+
 static bool run_controls(Session *session, ControlResults *results, Error *error) {
     Pool *pool = session->call->pool;
     const Baseline *baseline = &session->project.baseline;
@@ -41,6 +43,10 @@ static bool add_controls(Session *session, json_t *value, Error *error) {
     json_t *details =
         json_own(call->pool, control_results_json(&baseline->policy.controls, &results));
     ControlRun run = {.baseline = baseline->digest, .is_sound = results.flaws.count == 0};
+    const ControlRun *earlier = standing_controls(&session->facts, &baseline->digest);
+    const bool is_barred = earlier && earlier->has_vacuous;
+    EACH (flaw, results.flaws)
+        run.has_vacuous |= flaw->kind == FLAW_VACUOUS;
     if (!record(session, details, &run, error))
         return false;
     json_put(details, "sound", json_boolean(run.is_sound));
@@ -48,13 +54,20 @@ static bool add_controls(Session *session, json_t *value, Error *error) {
     json_put(value, "controls", json_incref(details));
     if (!call->wants_json)
         controls_print(&call->out, baseline, &results, run.stamp.seq);
-    call->says_yes = run.is_sound;
+    if (!call->wants_json && is_barred && run.is_sound)
+        out_line(&call->out, STYLE_BAD,
+                 "But entry %" PRIu64 " found a check that passes without code, and that stands "
+                 "until the checks or the policy change.",
+                 earlier->stamp.seq);
+    call->says_yes = run.is_sound && !is_barred;
     return true;
 }
 
 bool command_check(Call *call, Error *error) {
     const bool wants_controls = call_has(call, OPTION_CONTROLS);
     Session session;
+    if (!wants_controls && (call_has(call, OPTION_JOBS) || call_has(call, OPTION_REV)))
+        return FAIL(error, "-j and --rev go with --controls");
     if (!session_open(call, LOAD_ALL, &session, error) ||
         !stage_check_mounts(&session.project, error) ||
         !(wants_controls ? session_prepare_to_examine(&session, error)

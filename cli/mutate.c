@@ -4,7 +4,7 @@
 #include "examiner/archive.h"
 #include "report/mutation.h"
 
-enum { MOST_MUTANTS = 100000 };
+enum { MOST_MUTANTS = 1000000 };
 
 static bool read_order(const Call *call, MutationOrder *order, Error *error) {
     const char *most = call_option(call, OPTION_MAX, NULL);

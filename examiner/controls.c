@@ -110,7 +110,8 @@ static bool list_control(Pool *pool, const Project *project, size_t place, const
     return ((control->breaks.count == 0 || !is_the_builders ||
              FAIL(error, "%s lies in the workspace, where the builder can write",
                   control->workspace)) &&
-            source_list(pool, project, (Source){.workspace = where->real}, tree, error)) ||
+            source_list(pool, project, (Source){.workspace = where->real}, tree, error) &&
+            ((*tree)->files.count > 0 || FAIL(error, "%s is empty", control->workspace))) ||
            FAIL_WITHIN(error, "%s:%zu: a control", policy->file, control->source->line);
 }
 

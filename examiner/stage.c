@@ -166,11 +166,18 @@ static bool add_to_view(Stage *stage, Unpacker *view, const CheckFile *file, Err
                             file->file->path, error);
 }
 
+static const char *view_path(Pool *pool, const Stage *stage, uint64_t number) {
+    return staged_path(pool, stage, pool_printf(pool, SANDBOX_VIEWS "/%" PRIu64, number));
+}
+
 bool stage_new_view(Pool *pool, Stage *stage, uint64_t *number, Unpacker **files, Error *error) {
     *number = stage->view_count++;
-    return unpack_start(
-        pool, staged_path(pool, stage, pool_printf(pool, SANDBOX_VIEWS "/%" PRIu64, *number)),
-        stage->owner, 0755, files, error);
+    return unpack_start(pool, view_path(pool, stage, *number), stage->owner, 0755, files, error);
+}
+
+void stage_drop_view(const Stage *stage, uint64_t number) {
+    SCOPED_POOL(local);
+    scratch_discard(view_path(local, stage, number));
 }
 
 bool stage_view(Stage *stage, const View *view, uint64_t *number, Error *error) {

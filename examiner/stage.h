@@ -34,6 +34,7 @@ MUST_CHECK bool stage_view(Stage *stage, const View *view, uint64_t *number, Err
 /* Likewise for a new view, which the caller fills. */
 MUST_CHECK bool stage_new_view(Pool *pool, Stage *stage, uint64_t *number, Unpacker **files,
                                Error *error);
+void stage_drop_view(const Stage *stage, uint64_t number);
 /* Starts the sandbox, once the plan is whole. The stage's pool stops it. */
 MUST_CHECK bool stage_start(Stage *stage, Sandbox **sandbox, Error *error);
 /* Says that `error` is why there is no sandbox, and what to do. Always false. */

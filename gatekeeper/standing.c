@@ -147,29 +147,22 @@ Facts standing_for_builder(Pool *pool, const Baseline *baseline, const Facts *fa
     return known;
 }
 
+/* Whether a check is found vacuous depends on the workspace at hand, so that finding stands. */
 const ControlRun *standing_controls(const Facts *facts, const Digest *baseline) {
     const ControlRun *latest = NULL;
     EACH (run, facts->controls)
-        if (digest_equal(&run->baseline, baseline))
+        if (digest_equal(&run->baseline, baseline) && !(latest && latest->has_vacuous))
             latest = run->is_void ? NULL : run;
     return latest;
 }
 
-static bool counts(const MutationRun *run, const Digest *baseline) {
-    return run->is_whole && !run->is_void && digest_equal(&run->baseline, baseline);
-}
-
-/* The lowest, so that trying other seeds earns nothing. Only a run of twice the size outweighs one.
- */
+/* Those that count have one seed, so a larger one has all the mutants of a smaller. */
 const MutationRun *standing_mutation(const Facts *facts, const Digest *baseline) {
-    const MutationRun *lowest = NULL;
-    uint64_t most = 0;
+    const MutationRun *chosen = NULL;
     EACH (run, facts->mutations)
-        if (counts(run, baseline) && run->mutants > most)
-            most = run->mutants;
-    EACH (run, facts->mutations)
-        if (counts(run, baseline) && (most == 0 || run->mutants * 2 > most) &&
-            (!lowest || mutation_score(run) <= mutation_score(lowest)))
-            lowest = run;
-    return lowest;
+        if (run->is_whole && !run->is_void && digest_equal(&run->baseline, baseline) &&
+            (!chosen || run->mutants > chosen->mutants ||
+             (run->mutants == chosen->mutants && run->killed <= chosen->killed)))
+            chosen = run;
+    return chosen;
 }

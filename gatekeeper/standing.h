@@ -62,7 +62,7 @@ bool standing_is_exhausted(const Policy *policy, const Facts *facts, const char 
 Facts standing_for_builder(Pool *pool, const Baseline *baseline, const Facts *facts,
                            const char *change);
 
-/* The latest for this baseline, or NULL. */
+/* The one that counts for this baseline, or NULL. */
 const ControlRun *standing_controls(const Facts *facts, const Digest *baseline);
 /* The run that gives the snapshot its score under this baseline, or NULL. */
 const MutationRun *standing_mutation(const Facts *facts, const Digest *baseline);

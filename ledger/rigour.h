@@ -9,6 +9,7 @@ typedef struct {
     Stamp stamp;
     Digest baseline;
     bool is_sound;
+    bool has_vacuous; /* a check that passes without code */
     Digest details;
     bool is_void; /* its key has since been declared compromised */
 } ControlRun;
@@ -22,7 +23,7 @@ typedef struct {
     uint64_t possible;
     uint64_t mutants; /* of those, the ones that were tried and that build */
     uint64_t killed;
-    bool is_whole; /* it was no narrower than the policy's `mutation` */
+    bool is_whole; /* it had the usual seed, and was no narrower than the policy's `mutation` */
     Digest details;
     bool is_void;
 } MutationRun;

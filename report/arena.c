@@ -26,7 +26,7 @@ static bool is_judged(const PromiseStanding *promise) {
 
 static Column labels_of(Pool *pool, const Baseline *baseline, const Facts *facts) {
     static const char *const FIGURES[] = {"mutation score",  "failed attempts", "checks' time",
-                                          "builder",         "its runs",        "its time",
+                                          "builder",         "builder's runs",  "builder's time",
                                           "reported tokens", "reported cost"};
     const PromiseStanding *promises = standing_of_promises(pool, baseline, facts);
     Column column = {0};
@@ -115,6 +115,11 @@ void arena_print(Out *out, const Baseline *baseline, const Candidates *candidate
             widths[i] =
                 characters_in(cell->text) > widths[i] ? characters_in(cell->text) : widths[i];
     for (size_t row = 0; row < labels.count; row++) {
+        bool is_blank = true;
+        for (size_t i = 1; i < columns.count; i++)
+            is_blank &= same(columns.items[i].items[row].text, "-");
+        if (is_blank)
+            continue;
         for (size_t i = 0; i < columns.count; i++) {
             const Cell *cell = &columns.items[i].items[row];
             out_part(out, cell->style, "%s%*s", cell->text,

@@ -24,6 +24,22 @@ static void print_kills(Out *out, const Intent *intent, const Mutation *mutation
     }
 }
 
+static void print_files(Out *out, const Mutation *mutation) {
+    size_t killed = 0;
+    size_t tried = 0;
+    out_gap(out);
+    out_line(out, STYLE_BOLD, "Kills in each file");
+    EACH (mutant, mutation->mutants) {
+        killed += mutant->fate == FATE_KILLED;
+        tried += mutant->fate != FATE_UNBUILT;
+        if (mutant + 1 < mutation->mutants.items + mutation->mutants.count &&
+            same(mutant[1].file->path, mutant->file->path))
+            continue;
+        out_line(out, STYLE_PLAIN, "  %4zu of %-4zu  %s", killed, tried, mutant->file->path);
+        killed = tried = 0;
+    }
+}
+
 static void print_survivors(Out *out, const Mutation *mutation) {
     if (mutation->record.killed == mutation->record.mutants)
         return;
@@ -58,7 +74,8 @@ static void print_caveats(Out *out, const Mutation *mutation) {
     if (judges.count > 0)
         out_line(out, STYLE_PLAIN, "Some kills were judged, by %s.", out_list(local, &judges));
     if (mutation->touchy.count > 0)
-        out_line(out, STYLE_WARNING, "Left out, for failing on a mere added comment: %s.",
+        out_line(out, STYLE_WARNING,
+                 "Left out, since they failed once a mere comment was added: %s.",
                  out_list(local, &mutation->touchy));
 }
 
@@ -67,8 +84,8 @@ static void print_gates(Out *out, const Policy *policy, const MutationRun *run,
     SCOPED_POOL(local);
     if (!run->is_whole)
         out_line(out, STYLE_WARNING,
-                 "No gate counts this run: its files differ from those of the policy's "
-                 "mutation.paths, or it tried fewer than mutation.max.");
+                 "No gate counts this run. That takes the usual seed, just the files of the "
+                 "policy's mutation.paths, and as many mutants as its mutation.max.");
     else if (standing && standing->stamp.seq != run->stamp.seq)
         out_line(out, STYLE_WARNING, "Gates go by entry %" PRIu64 ", a larger or lower run: %s.",
                  standing->stamp.seq, score_text(local, standing));
@@ -91,6 +108,8 @@ void mutation_print(Out *out, const Baseline *baseline, const Mutation *mutation
              run->seed);
     if (run->mutants > 0)
         print_kills(out, &baseline->intent, mutation);
+    if (run->mutants > 0 && mutation->files > 1)
+        print_files(out, mutation);
     print_survivors(out, mutation);
     out_gap(out);
     out_part(out, STYLE_BOLD, "Mutation score: %s.", score_text(local, run));

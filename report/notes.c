@@ -281,10 +281,11 @@ Notes notes_for_builder(Pool *pool, const Intent *intent, const Remarks *remarks
                         .message = "the hidden checks have not all been run on this snapshot, or "
                                    "must be run again; run `warrant verify`"});
     if (needs_principal)
-        VEC_PUSH(pool, &notes,
-                 (Note){.code = "ask_principal",
-                        .message = "the gate has a reason that no change to the code can remove; "
-                                   "ask the principal"});
+        VEC_PUSH(
+            pool, &notes,
+            (Note){.code = "ask_principal",
+                   .message =
+                       "the gate has a reason that a builder is not shown; ask the principal"});
     return notes;
 }
 

@@ -62,6 +62,11 @@ static void warn_of_loose_ends(Pool *pool, Overview *overview) {
         VEC_PUSH(pool, warnings,
                  pool_printf(pool, "the workspace %s does not exist",
                              text_clean(pool, overview->workspace)));
+    EACH (control, overview->project->controls)
+        if (!file_exists(control->real))
+            VEC_PUSH(pool, warnings,
+                     pool_printf(pool, "the control %s does not exist",
+                                 text_clean(pool, control->real)));
     EACH (check, baseline->checks)
         EACH (name, check->secrets)
             if (!getenv(*name))

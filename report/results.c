@@ -9,8 +9,8 @@ static const char *tally_of(Pool *pool, const CheckRun *run) {
     EACH (trial, *trials)
         passes += trial->result == RESULT_PASS;
     if (run->check->trials > 1)
-        return pool_printf(pool, "%zu of %s passed", passes,
-                           text_count(pool, trials->count, "trial"));
+        return pool_printf(pool, "%zu of %s passed; up to %" PRIu64, passes,
+                           text_count(pool, trials->count, "trial"), run->check->trials);
     if (run->cases.passed == 0 || run->check->secrets.count > 0 ||
         run->evidence.result != RESULT_PASS)
         return NULL;

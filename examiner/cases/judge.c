@@ -34,9 +34,9 @@ static const char *objection(Pool *pool, const Check *check, const TaskEnd *end,
         return pool_printf(pool, "%zu of %s failed", cases->failed,
                            text_count(pool, cases->failed + cases->passed, "case"));
     if (cases->passed < check->min_tests)
-        return pool_printf(pool, "%s ran and %zu were skipped, and min_tests is %" PRIu64,
-                           text_count(pool, cases->passed, "case"), cases->skipped,
-                           check->min_tests);
+        return pool_printf(pool, "%s ran, and min_tests is %" PRIu64 " (skipped or empty: %zu)",
+                           text_count(pool, cases->passed, "case"), check->min_tests,
+                           cases->skipped);
     return NULL;
 }
 
@@ -51,11 +51,21 @@ static const char *fit_to_show(Pool *pool, const char *text, const Strings *secr
     return clean.data;
 }
 
+/* Node's and Java's frames come after the cause, and would crowd it out. */
+static Strings telling_lines(Pool *pool, const char *message) {
+    const Strings all = strings_split(pool, message, '\n');
+    Strings lines = {0};
+    EACH (line, all)
+        if (!starts_with(*line + strspn(*line, " \t"), "at ") && !strstr(*line, "node:"))
+            VEC_PUSH(pool, &lines, *line);
+    return lines;
+}
+
 static void tell_failures(Buf *output, const Cases *cases) {
     SCOPED_POOL(local);
     for (size_t i = 0; i < cases->failures.count && i < NAMED; i++) {
         const FailedCase *failure = &cases->failures.items[i];
-        const Strings lines = strings_split(local, i == 0 ? failure->message : "", '\n');
+        const Strings lines = telling_lines(local, i == 0 ? failure->message : "");
         task_add_word(output, pool_printf(local, "failed: %s", failure->name));
         for (size_t line = lines.count > MESSAGE_LINES ? lines.count - MESSAGE_LINES : 0;
              line < lines.count; line++)

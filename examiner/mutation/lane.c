@@ -16,7 +16,8 @@ static bool submit_step(Lane *lane, Error *error) {
 static bool submit_trial(Lane *lane, Error *error) {
     SCOPED_POOL(local);
     const Evidence *original = &lane->checks->items[lane->check]->evidence;
-    const uint64_t patience = original->milliseconds * SLOWDOWN / 1000 + GRACE_SECONDS;
+    const uint64_t patience =
+        original->milliseconds / original->trials.count * SLOWDOWN / 1000 + GRACE_SECONDS;
     Job job;
     if (!series_job(local, lane->rig, &lane->series, &job, error))
         return false;
@@ -52,26 +53,40 @@ bool lane_start(Lane *lane, Rig *rig, const CheckRuns *checks, Variant variant, 
     return go_on(lane, error);
 }
 
-bool lane_advance(Lane *lane, Error *error) {
-    const bool is_step = lane->step < lane->rig->steps.count;
+static bool check_cell(const Outcome *outcome, Error *error) {
+    return outcome->cause != CAUSE_SANDBOX ||
+           FAIL(error, "a mutant got no cell: %s", outcome->detail.text);
+}
+
+static bool finish_step(Lane *lane, Error *error) {
     Outcome outcome;
-    if (is_step)
-        sandbox_collect(&lane->ticket, &outcome);
-    else if (series_take(&lane->series, lane->rig, &lane->ticket, error))
-        outcome = lane->series.outcome;
-    else
+    sandbox_collect(&lane->ticket, &outcome);
+    sandbox_release(&lane->ticket);
+    if (outcome.result != RESULT_PASS) {
+        lane->fate = FATE_UNBUILT;
+        return check_cell(&outcome, error);
+    }
+    lane->step++;
+    return go_on(lane, error);
+}
+
+static bool finish_trial(Lane *lane, Error *error) {
+    if (!series_take(&lane->series, lane->rig, &lane->ticket, error))
         return false;
     sandbox_release(&lane->ticket);
-    if (outcome.cause == CAUSE_SANDBOX)
-        return FAIL(error, "a mutant got no cell: %s", outcome.detail.text);
-    if (!is_step && !series_is_decided(&lane->series))
+    if (!series_is_decided(&lane->series))
         return submit_trial(lane, error);
-    if (outcome.result != RESULT_PASS) {
-        lane->fate = is_step ? FATE_UNBUILT : FATE_KILLED;
-        return true;
+    if (lane->series.outcome.result != RESULT_PASS) {
+        lane->fate = FATE_KILLED;
+        return check_cell(&lane->series.outcome, error);
     }
-    ++*(is_step ? &lane->step : &lane->check);
+    lane->check++;
     return go_on(lane, error);
+}
+
+bool lane_advance(Lane *lane, Error *error) {
+    return lane->step < lane->rig->steps.count ? finish_step(lane, error)
+                                               : finish_trial(lane, error);
 }
 
 void lane_release(void *lane) {

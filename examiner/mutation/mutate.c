@@ -8,7 +8,13 @@
 #include <string.h>
 
 /* Mutants that do not build are replaced by others, up to a point. */
-enum { USUAL_MOST = 100, DRAWN_FOR_EACH = 4, WATCHER_MILLISECONDS = 100, SEED_DIGITS = 7 };
+enum {
+    USUAL_MOST = 100,
+    DRAWN_FOR_EACH = 4,
+    WATCHER_MILLISECONDS = 100,
+    SEED_DIGITS = 7,
+    MOST_RERUNS = 4
+};
 
 typedef struct {
     Pool *pool;
@@ -24,11 +30,23 @@ typedef struct {
     Mutation *mutation;
 } Campaign;
 
-static bool stage_comments(Campaign *campaign, Variant *variant, Error *error) {
+static uint64_t steps_that_read(const StepRuns *steps, const char *path) {
+    uint64_t bits = 0;
+    for (size_t i = 0; i < steps->count; i++)
+        EACH_FILE (input, &steps->items[i].inputs)
+            if (same((*input)->file->path, path))
+                bits |= UINT64_C(1) << i;
+    return bits;
+}
+
+/* Of the files that are inputs of a step, or of the others, which no such step may see. The lane
+ * stays 0 if there is none. */
+static bool stage_comments(Campaign *campaign, bool of_inputs, Variant *variant, Error *error) {
     SCOPED_POOL(local);
     Stage *stage = &campaign->rig.stage;
     Unpacker *files = NULL;
     Index done = {0};
+    *variant = (Variant){0};
     if (!stage_new_view(local, stage, &variant->patch, &files, error))
         return false;
     EACH (mutant, campaign->sample.mutants) {
@@ -36,6 +54,11 @@ static bool stage_comments(Campaign *campaign, Variant *variant, Error *error) {
         Buf text;
         if (!index_add(local, &done, mutant->file->path))
             continue;
+        const uint64_t readers = steps_that_read(&campaign->rig.steps, mutant->file->path);
+        if ((readers != 0) != of_inputs)
+            continue;
+        variant->lane = 1;
+        variant->redone |= readers;
         if (!tree_load(passing, stage->unpacked, mutant->file, &text, error))
             return false;
         buf_printf(&text, "%s%s", text.data[text.size - 1] == '\n' ? "" : "\n",
@@ -58,39 +81,63 @@ static bool run_alone(Campaign *campaign, const CheckRuns *checks, Variant varia
     return true;
 }
 
+static bool passes_alone(Campaign *campaign, const CheckRun *check, Variant variant, bool *passes,
+                         Error *error) {
+    const bool has_run =
+        run_alone(campaign, &(CheckRuns){&check, 1, 1}, variant, campaign->rig.steps.count, error);
+    *passes = campaign->lanes->fate == FATE_SURVIVED;
+    return has_run;
+}
+
 /* A check that fails on any edit, as a checksum or a formatter does, would kill every mutant. So
  * would every check, of code that watches its own text. */
-static bool choose_checks(Campaign *campaign, Error *error) {
-    Mutation *mutation = campaign->mutation;
-    Variant variant = {.lane = 1};
-    if (!stage_comments(campaign, &variant, error) ||
-        !run_alone(campaign, &(CheckRuns){0}, variant, 0, error))
+static bool drop_touchy_checks(Campaign *campaign, bool of_inputs, Error *error) {
+    const CheckRuns all = campaign->checks;
+    Variant variant;
+    if (!stage_comments(campaign, of_inputs, &variant, error))
+        return false;
+    if (variant.lane == 0)
+        return true;
+    if (!run_alone(campaign, &(CheckRuns){0}, variant, 0, error))
         return false;
     if (campaign->lanes->fate == FATE_UNBUILT)
         return FAIL(
             error,
             "step %zu of setup fails once a comment is added to the code, so no mutant would build",
             campaign->lanes->step + 1);
-    EACH (run, mutation->original.checks) {
-        const CheckRun *one = run;
-        if (!run_alone(campaign, &(CheckRuns){&one, 1, 1}, variant, campaign->rig.steps.count,
-                       error))
+    campaign->checks = (CheckRuns){0};
+    EACH (run, all) {
+        bool passes = false;
+        if (!passes_alone(campaign, *run, variant, &passes, error))
             return false;
-        if (campaign->lanes->fate == FATE_SURVIVED)
-            VEC_PUSH(campaign->pool, &campaign->checks, one);
+        if (passes)
+            VEC_PUSH(campaign->pool, &campaign->checks, *run);
         else
-            VEC_PUSH(campaign->pool, &mutation->touchy, run->check->label.id);
+            VEC_PUSH(campaign->pool, &campaign->mutation->touchy, (*run)->check->label.id);
     }
     return true;
 }
 
-static uint64_t steps_that_read(const StepRuns *steps, const char *path) {
-    uint64_t bits = 0;
-    for (size_t i = 0; i < steps->count; i++)
-        EACH_FILE (input, &steps->items[i].inputs)
-            if (same((*input)->file->path, path))
-                bits |= UINT64_C(1) << i;
-    return bits;
+/* A check that fails by chance would have killed by chance. */
+static bool test_killers(Campaign *campaign, Error *error) {
+    EACH (run, campaign->checks) {
+        size_t reruns = 0;
+        EACH (mutant, campaign->sample.mutants) {
+            bool passes = true;
+            if (mutant->killer == (*run)->check && reruns++ < MOST_RERUNS &&
+                !passes_alone(campaign, *run, (Variant){0}, &passes, error))
+                return false;
+            if (passes)
+                continue;
+            error_set(error,
+                      "%s is flaky: it has both passed and failed on the snapshot itself, so its "
+                      "kills say nothing",
+                      (*run)->check->label.id);
+            return FAIL_ADVISING(
+                error, "Mend it, or give it trials and pass_at_least. Nothing was recorded.");
+        }
+    }
+    return true;
 }
 
 static bool start_mutant(Campaign *campaign, size_t place, Error *error) {
@@ -123,6 +170,7 @@ static void settle(Campaign *campaign, size_t place) {
     }
     record->mutants += lane->fate != FATE_UNBUILT;
     record->killed += lane->fate == FATE_KILLED;
+    stage_drop_view(&campaign->rig.stage, lane->variant.patch);
     campaign->riders[place] = NULL;
     campaign->running--;
 }
@@ -164,7 +212,9 @@ static bool try_all(Campaign *campaign, Error *error) {
                              : campaign->most;
     if (watcher)
         watcher(0, 0, "a copy with added comments");
-    if (total > 0 && !choose_checks(campaign, error))
+    EACH (run, campaign->mutation->original.checks)
+        VEC_PUSH(campaign->pool, &campaign->checks, run);
+    if (!drop_touchy_checks(campaign, false, error) || !drop_touchy_checks(campaign, true, error))
         return false;
     while (campaign->running > 0 || wants_another(campaign)) {
         if (watcher)
@@ -172,7 +222,7 @@ static bool try_all(Campaign *campaign, Error *error) {
         if (!interrupt_check(error) || !tend_lanes(campaign, error))
             return false;
     }
-    return true;
+    return test_killers(campaign, error);
 }
 
 static int compare_places(const void *left, const void *right) {
@@ -208,7 +258,8 @@ static bool conduct(Pool *running, Campaign *campaign, const MutationOrder *orde
                      error))
         return false;
     if (campaign->sample.possible == 0 && order->paths.count > 0)
-        return FAIL(error, "--paths selects no file in which a fault can be made");
+        return FAIL(error, "--paths selects no file in which a fault can be made; patterns start "
+                           "at the workspace's top");
     if (!run_on_rig(campaign->pool, campaign->order, &campaign->rig, NULL, &mutation->original,
                     error))
         return false;
@@ -220,11 +271,24 @@ static bool conduct(Pool *running, Campaign *campaign, const MutationOrder *orde
     return !mutation->has_passed || try_all(campaign, error);
 }
 
+/* Cells with the host's network share its ports, so one mutant's could fail another's. And they
+ * have a way out for what a hidden check beside them might signal. */
+static bool has_network(const RunOrder *order) {
+    const Baseline *baseline = &order->project->baseline;
+    for (size_t i = 0; i < baseline->checks.count; i++)
+        if (order->chosen[i] && baseline->checks.items[i].label.network)
+            return true;
+    EACH (step, baseline->policy.sandbox.setup)
+        if (step->network && !step->has_inputs)
+            return true;
+    return false;
+}
+
 bool mutate(Pool *pool, const MutationOrder *order, Mutation *mutation, Error *error) {
     SCOPED_POOL(local);
     const uint64_t demanded = order->running.project->baseline.policy.mutation.max;
     RunOrder running = order->running;
-    running.lanes = running.at_once;
+    running.lanes = has_network(&running) ? 1 : running.at_once;
     Campaign campaign = {.pool = pool,
                          .order = &running,
                          .most = order->most > 0 ? order->most
@@ -245,8 +309,8 @@ bool mutate(Pool *pool, const MutationOrder *order, Mutation *mutation, Error *e
     mutation->files = campaign.sample.files;
     mutation->record.possible = campaign.sample.possible;
     mutation->record.is_whole =
-        campaign.sample.is_whole &&
-        (campaign.most >= demanded || campaign.next == campaign.sample.possible);
+        campaign.sample.is_whole && mutation->record.seed == seed_of(&mutation->record) &&
+        (mutation->record.mutants >= demanded || campaign.next == campaign.sample.possible);
     return true;
 }
 

@@ -11,8 +11,9 @@ enum { HEAD_SIZE = 256, SHOWN_AROUND = 100 };
 
 /* A fault in a test, or in someone else's code, says little of the checks. */
 static const char USUAL_PATHS[] =
-    "* !test/ !tests/ !__tests__/ !spec/ !testdata/ !test_* !*_test.* !*.test.* !*.spec.* "
-    "!conftest.py !docs/ !examples/ !vendor/ !third_party/ !node_modules/ !*.min.js !.*";
+    "* !test !tests !__tests__/ !spec/ !testdata/ !test[-_.]* !tests.* !*[-_.]test.* !*[-_.]spec.* "
+    "!*Test.* !*Tests.* !check_*.c !conftest.py !docs/ !examples/ !vendor/ !third_party/ "
+    "!node_modules/ !*.min.js !.*";
 
 /* Patterns that start by taking something out start from the usual ones. */
 static Ignore scope_of(Pool *pool, const Strings *patterns) {
@@ -109,12 +110,16 @@ bool sample_draw(Pool *pool, const Tree *tree, const SampleOrder *order, Sample 
     return true;
 }
 
+static bool ends_line(const Buf *text, size_t at) {
+    return text->data[at] == '\n' || (text->data[at] == '\r' && text->data[at + 1] != '\n');
+}
+
 /* Without its indentation; of a long line, only what is near the fault. */
 static const char *line_around(Pool *pool, const Buf *text, size_t offset, size_t length) {
     size_t start = offset;
     size_t end = offset + length;
     Buf line = buf_new(pool);
-    while (start > 0 && text->data[start - 1] != '\n' && offset - start < SHOWN_AROUND)
+    while (start > 0 && !ends_line(text, start - 1) && offset - start < SHOWN_AROUND)
         start--;
     while (end < text->size && !strchr("\r\n", text->data[end]) &&
            end - offset - length < SHOWN_AROUND)
@@ -134,7 +139,7 @@ Buf sample_apply(Pool *pool, Pool *lasting, const Buf *text, Mutant *mutant) {
             text->size - edit->offset - edit->length);
     mutant->line = 1;
     for (size_t i = 0; i < edit->offset; i++)
-        mutant->line += text->data[i] == '\n';
+        mutant->line += ends_line(text, i);
     mutant->before = line_around(lasting, text, edit->offset, edit->length);
     mutant->after = line_around(lasting, &faulty, edit->offset, strlen(edit->replacement));
     return faulty;

@@ -1,6 +1,7 @@
 #include "examiner/sandbox/warden.h"
 
 #include "base/clock.h"
+#include "base/path.h"
 #include "base/scratch.h"
 #include "examiner/sandbox/bare.h"
 #include "examiner/sandbox/cgroup.h"
@@ -17,7 +18,7 @@
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
-#include <string.h>
+
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -234,11 +235,12 @@ static bool watch(Warden *warden) {
 
 /* Only a living cell has its mounts, so this comes before its end. */
 static int open_report(Warden *warden) {
+    SCOPED_POOL(local);
     SCOPED_FD int bare = warden->bare_folder ? open(warden->bare_folder, O_PATH | O_CLOEXEC) : -1;
-    const char *path = CELL_REPORT "/" REPORT_FILE;
-    const int fd = fd_open_beneath(warden->bare_folder ? bare : warden->check.watched[READY_DISK],
-                                   path + strlen(warden->bare_folder ? CELL_OWN "/" : "/"),
-                                   O_RDONLY | O_NONBLOCK);
+    const int top = warden->bare_folder ? bare : warden->check.watched[READY_DISK];
+    const char *folder = warden->bare_folder ? path_name(CELL_REPORT) : "." CELL_REPORT;
+    const int fd =
+        fd_open_beneath(top, path_join(local, folder, REPORT_FILE), O_RDONLY | O_NONBLOCK);
     warden->outcome.report_error = fd < 0 ? errno : 0;
     return fd;
 }

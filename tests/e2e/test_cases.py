@@ -14,7 +14,8 @@ NODE = "node --test --test-reporter={} --test-reporter-destination=$WARRANT_REPO
 PYTHON = ("test_it.py", "import pytest, code_\ndef test_first(): pass\ndef test_second(): BODY\n",
           "pass", "assert 1 == 2", "pytest.skip()")
 SCRIPT = ("it.test.js", """require("./code_.js"); const test = require("node:test");
-test("first", () => {}); test("second", (t) => { BODY });""", "", "throw Error('no')", "t.skip()")
+test("first", () => {}); test("second", (t) => { BODY });""",
+          "", "throw Error('it' + 'snapped')", "t.skip()")
 BATS = ("it.bats", '@test "first" {\ntrue\n}\n@test "second" {\nBODY\n}\n', "true", "false", "skip")
 CHECK = ("it.c", """#include <check.h>
 START_TEST(first) {} END_TEST
@@ -52,13 +53,14 @@ def test_a_real_report_passes_or_names_its_failing_case(site, tool):
     row = result(site, tool, 1)
     failure, = row["cases"]["failures"]
     assert (row["result"], row["exit_status"]) == ("fail", 0) and "second" in failure["name"]
-    assert f"failed: {failure['name']}" in site.run("report").stdout
+    report = site.run("report").stdout
+    assert f"failed: {failure['name']}" in report and ("itsnapped" in report or "node" not in tool)
 
 
 @pytest.mark.parametrize("tool", [tool for tool in TOOLS if tool != "check"])
 def test_a_skipped_case_does_not_count(site, tool):
     assert result(site, tool, 2)["result"] == "pass"
-    assert "1 case ran and 1 were skipped" in result(site, tool, 2, min_tests=2)["output"]
+    assert "1 case ran, and min_tests is 2" in result(site, tool, 2, min_tests=2)["output"]
 
 
 @pytest.mark.parametrize("tool, code", [

@@ -42,6 +42,17 @@ def test_programs_that_setup_builds_do_nothing_too(site, build):
     assert flaws(site) == ["vacuous V1"] + ["vacuous V3"] * (build == "false")
 
 
+def test_a_check_that_was_found_vacuous_stays_so_on_another_workspace(site):
+    site.policy(gates=GATES)
+    site.visible(check("V1", "test ! -e other", cwd="workspace"))
+    site.run("approve")
+    site.run("verify")
+    assert flaws(site) == ["vacuous V1"]
+    write(site.top / "good/other", "")
+    assert "stands" in site.run("check", "--controls", "--workspace", "../good", status=1).stdout
+    assert site.reasons("merge") == ["controls_failed"]
+
+
 def test_no_workspace_is_needed(site):
     site.policy(project={})
     site.visible(check("V1", ANSWERS))
@@ -66,7 +77,8 @@ def test_a_control_that_does_not_build_shows_nothing(site):
 @pytest.mark.parametrize("control, cause", [
     ({"workspace": "../absent"}, "absent"), ({"breaks": "G1"}, "workspace"),
     ({"workspace": "../bad", "breaks": "G7"}, "G7"), ({"workspace": "a", "breaks": []}, "breaks"),
-    ({"workspace": "../shop", "breaks": "G1"}, "the builder can write")])
+    ({"workspace": "../shop", "breaks": "G1"}, "the builder can write"),
+    ({"workspace": "../tmp", "breaks": "G1"}, "is empty")])
 def test_a_bad_control_is_refused_with_its_line(site, control, cause):
     site.policy(controls=[control])
     site.visible(check("V1", ANSWERS))

@@ -1,11 +1,13 @@
 """warrant mutate, and the gate setting that demands its score."""
 
 import signal
+import socket
 
 import pytest
 
 from harness import check, write
-from observers import PATIENCE, Descendants, Listener, on_terminal
+from observers import PATIENCE, Descendants, Listener, on_terminal, python
+from test_trials import scripted
 
 SIGN = """#!/bin/sh
 # 1 + 1 is no code, and "2 -lt 3" neither
@@ -78,22 +80,26 @@ def test_a_compromised_examiners_score_is_void(site):
     site.run("log", "--verify")
 
 
-def test_a_lucky_seed_earns_nothing_but_a_larger_run_outweighs_a_small_one(site):
+def test_the_largest_run_counts(site):
     demand(site, 1)
-    scores = set()
-    for seed in range(100):
-        scores.add(site.json("mutate", "--max", "1", "--seed", str(seed))["score"])
-        if scores == {0, 100}:
-            break
-    assert site.reasons("merge") == ["low_mutation_score"]
-    site.run("mutate")
+    entry = site.json("mutate")["entry"]
+    assert site.json("mutate", "--max", "1")["standing"]["entry"] == entry
     assert "mutants" in [note["code"] for note in site.json("gate", "merge")["rebuttals"]]
+
+
+def test_a_build_mutates_once_nothing_else_is_lacking(site):
+    site.hidden(check("H1", "warrant-run test -e made"))
+    site.policy(gates={"merge": {"min_mutation_score": 1}})
+    site.run("approve")
+    site.run("build", "--until", "merge", "--", "sh", "-c",
+             'test -z "$WARRANT_UNMET" || touch made')
+    assert [entry["type"] for entry in site.entries()].count("mutation") == 1
 
 
 def test_a_run_that_is_narrower_than_the_policy_does_not_count(site):
     write(site.workspace / "lib/other.py", "a = 1\n")
     demand(site, 0, mutation={"max": 3})
-    for flags in (["--paths", "lib"], ["--paths", "!lib/"], ["--max", "2"]):
+    for flags in (["--paths", "lib"], ["--paths", "!lib/"], ["--max", "2"], ["--seed", "1"]):
         assert "No gate counts" in site.run("mutate", *flags).stdout
     assert site.reasons("merge") == ["no_mutation_score"]
     assert len(mutants(site, "--paths", "./sign,lib/*.py")) == 3
@@ -108,7 +114,8 @@ def test_it_is_seeded_and_bounded_however_many_run_at_once(site):
 
 
 def test_tests_and_others_code_are_left_alone_unless_they_are_named(site):
-    for name in ("tests/a.py", "src/test_b.py", "src/c_test.go", "vendor/d.c", "notes.txt"):
+    for name in ("tests/a.py", "src/test_b.py", "src/c_test.go", "test.js", "vendor/d.c",
+                 "notes.txt"):
         write(site.workspace / name, "a = 1\n")
     assert {each["path"] for each in mutants(site).values()} == {"sign"}
     assert {each["path"] for each in mutants(site, "--paths", "tests").values()} == {"tests/a.py"}
@@ -152,8 +159,28 @@ def test_a_check_that_fails_on_any_edit_kills_nothing(site):
     site.hidden(check("H1", f"test $(warrant-run cat sign | wc -c) = {len(SIGN)}"))
     found = site.json("mutate")
     assert (found["left_out"], found["survived"]) == (["H1"], 2)
+    site.policy(setup=[{"run": "cp sign copy", "inputs": "sign"}])
+    site.hidden(check("H1", f"test $(warrant-run cat copy | wc -c) = {len(SIGN)}"))
+    assert site.json("mutate")["left_out"] == ["H1"]
+    site.hidden(check("H1", "true"))
     site.policy(setup=[{"run": f"test $(wc -c <sign) = {len(SIGN)}"}])
     assert "no mutant would build" in site.refusal("mutate")
+
+
+def test_a_flaky_check_earns_no_score(site):
+    with scripted(["true", "true", "false", "false"]) as command:
+        site.visible(check("V1", command, network=True))
+        assert "V1 is flaky" in site.refusal("mutate", "--max", "1")
+
+
+def test_mutants_do_not_compete_for_the_hosts_ports(site):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    site.visible(check("V1", python(f"""
+        import socket, time
+        with socket.create_server(("127.0.0.1", {port})):
+            time.sleep(0.1)"""), network=True))
+    assert site.json("mutate", "-j", "4")["killed"] == 0
 
 
 def test_mutants_have_the_snapshots_own_seeds(site):
