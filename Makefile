@@ -38,7 +38,7 @@ LINK = $(CC) $(CFLAGS) $(SANITIZERS) -pie -pthread $(LINK_HARDENING) $(LDFLAGS)
 # The targets that first install packages build with every processor.
 SUBMAKE = $(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: all libraries install uninstall demo test test-programs stress bench lint format clean
+.PHONY: all libraries install uninstall demo dogfood test test-programs stress bench lint format clean
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/warrant
@@ -88,6 +88,11 @@ test:
 	@$(SUBMAKE) -s test-programs
 	$(BUILD)/unit-tests
 	tests/run-e2e '$(BUILD)'
+
+dogfood:
+	@scripts/packages install build demo test
+	@$(SUBMAKE) -s all
+	@WARRANT='$(abspath $(BUILD))/warrant' dogfood/gate.sh
 
 stress:
 	@scripts/packages install build demo test
