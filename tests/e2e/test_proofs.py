@@ -84,8 +84,10 @@ NO_PROOFS = {
                   ASSUMES),
     "weaker statement": (WRONG + THEOREM.replace("n,", "n, n = 0 ->") + "Proof. auto. Qed.",
                          MISSTATES),
-    "shadowed notation": (f'Notation "a = b" := (a + b = a + b).\n{WRONG}{THEOREM}'
-                          "Proof. left. reflexivity. Qed.", MISSTATES),
+    "shadowed notation": (f"""
+        Definition alike (a b : nat) := True.
+        Global Notation "a = b" := (alike a b) : type_scope.
+        {WRONG}{THEOREM}Proof. left. exact I. Qed.""", MISSTATES),
     "shadowed name": (f"""{WRONG}{TRIVIAL}
         Definition halves (f : nat -> nat) := True.
         Module Check. Module Statement.
