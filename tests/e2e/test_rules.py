@@ -256,7 +256,8 @@ def test_rule_3_a_builder_cannot_tell_which_kept_promises_hidden_checks_cover(tm
         said = [site.run("brief").stdout + all_that_is_said(site, VIEWS[2:4] + VIEWS[5:], "builder")
                 + all_that_is_said(site, VIEWS[:4] + VIEWS[5:], "builder"),
                 site.run("report").stdout]
-        return [re.sub(r'\d{4}-\d\d-\d\d.[\d:]+|"milliseconds": ?\d+', "", text) for text in said]
+        varying = r'\d{4}-\d\d-\d\d.[\d:]+|"(milliseconds|seed)": ?\d+'
+        return [re.sub(varying, "", text) for text in said]
 
     (builder, principal), (other_builder, other_principal) = views(("G1", "G2")), views(other)
     assert builder == other_builder and principal != other_principal

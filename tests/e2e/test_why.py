@@ -77,7 +77,12 @@ LIES = {
 
 @pytest.mark.parametrize("lie", LIES)
 def test_log_verify_exposes_a_gatekeeper_that_lied(site, lie):
-    warrant, denial = site.earn(), deny(site)
+    good = (site.workspace / "answer").read_bytes()
+    site.run("approve")
+    denial = deny(site)
+    write(site.workspace / "answer", good)
+    site.run("verify")
+    warrant = site.json("gate", "merge")["entry"]
     entries = site.entries()
     rewrite(site, [*entries, entries[warrant - 1], entries[denial - 1]])
     assert site.json("log", "--verify")["decisions"] == 4
