@@ -231,7 +231,8 @@ bool changes_since(Pool *pool, const Store *store, const Digest *stored, const B
     compare_values(&comparison, "policy", "", json_own(pool, policy_json(&comparison.old.policy)),
                    json_own(pool, policy_json(&current->policy)));
     if (comparison.changes.count == 0)
-        note(&comparison, (Change){"check", "order", stored->text, current->digest.text});
+        note(&comparison, (Change){"check", "order", pool_printf(pool, "%s", stored->text),
+                                   current->digest.text});
     *changes = comparison.changes;
     return true;
 }
