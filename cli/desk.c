@@ -14,9 +14,12 @@ static const struct {
     const char *command;
     uint64_t options;
     uint64_t required;
-} OPEN[] = {{"brief", 0, 0},           {"verify", WITH(SELECT), 0},
-            {"report", 0, 0},          {"gate", WITH(DELIVERS) | WITH(DRY_RUN), WITH(DRY_RUN)},
-            {"ask", WITH(PROMISE), 0}, {"hook pre-tool-use", 0, 0}};
+} OPEN[] = {{"brief", 0, 0},
+            {"verify", WITH(SELECT), 0},
+            {"report", WITH(FORMAT), 0},
+            {"gate", WITH(DELIVERS) | WITH(DRY_RUN), WITH(DRY_RUN)},
+            {"ask", WITH(PROMISE), 0},
+            {"hook pre-tool-use", 0, 0}};
 
 /* Many MCP clients start their servers without our variables. */
 static const char *socket_path(void) {

@@ -24,7 +24,7 @@ static void check_words(Pool *pool, const Strings *words) {
         is_dry |= same(word, "--dry-run");
         INVARIANT(same(word, "--json") || same(word, "--dry-run") || same(word, "pre-tool-use") ||
                   starts_with(word, "--select") || starts_with(word, "--delivers") ||
-                  starts_with(word, "--promise"));
+                  starts_with(word, "--promise") || starts_with(word, "--format"));
     }
     INVARIANT(is_dry == same(vetted.items[0], "gate"));
     INVARIANT(desk_vet(pool, &vetted, &again, &error));
