@@ -48,8 +48,10 @@ Buf attest_seal(Pool *pool, const Ledger *ledger, const Case *warrant, const Key
                       &warrant->baseline.digest),
         "inputAttestations", inputs, "verificationResult", "PASSED", "verifiedLevels",
         pool_printf(local, "WARRANT_%s", warrant->action));
-    return envelope_seal(pool, ENVELOPE_IN_TOTO,
-                         statement_json(&warrant->snapshot, warrant->decision.request.commit,
-                                        PREDICATE_TYPE, predicate),
-                         key);
+    return envelope_seal(
+        pool, ENVELOPE_IN_TOTO,
+        statement_json(&warrant->snapshot,
+                       warrant->decision.request.into ? NULL : warrant->decision.request.commit,
+                       PREDICATE_TYPE, predicate),
+        key);
 }

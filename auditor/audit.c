@@ -61,15 +61,15 @@ static bool check_named(const Store *store, const json_t *parent, const char *ke
 
 /* The files that are one entry's alone. */
 static bool check_own_files(const Ledger *ledger, const Entry *entry, Error *error) {
-    static const char *const BASES[] = {"base_folder", "base_commit"};
+    static const char *const OPTIONAL[] = {"base_folder", "base_commit", "bundle"};
     SCOPED_POOL(local);
     const json_t *steps = json_object_get(entry->data, "setup");
     Verification verification = {0};
     if (entry->type == ENTRY_RECOVER)
         return check_named(&ledger->store, entry->data, "fragment", error) || blame(entry, error);
-    for (size_t i = 0; i < LENGTH(BASES); i++)
-        if (json_object_get(entry->data, BASES[i]) &&
-            !check_named(&ledger->store, entry->data, BASES[i], error))
+    for (size_t i = 0; i < LENGTH(OPTIONAL); i++)
+        if (json_object_get(entry->data, OPTIONAL[i]) &&
+            !check_named(&ledger->store, entry->data, OPTIONAL[i], error))
             return blame(entry, error);
     if (entry->type == ENTRY_CONTROLS || entry->type == ENTRY_MUTATION)
         return check_named(&ledger->store, entry->data, "details", error) || blame(entry, error);
@@ -188,8 +188,9 @@ typedef struct {
     Error loss;
 } SnapshotCheck;
 
-static bool check_snapshot(const Store *store, const Holding *holding, Error *error) {
-    if (holding->seq == 0 || chunks_read(store, &holding->snapshot, (Sink){0}, error))
+static bool check_snapshot(const Ledger *ledger, const Holding *holding, Error *error) {
+    if (holding->seq == 0 || ledger_lacks_snapshot(ledger, &holding->snapshot) ||
+        chunks_read(&ledger->store, &holding->snapshot, (Sink){0}, error))
         return true;
     error_add_context(error, "entry %" PRIu64 ": its snapshot", holding->seq);
     return FAIL_ADVISING(
@@ -206,7 +207,7 @@ static void *check_some_snapshots(void *thing) {
         const size_t place = check->next++;
         lock_give(&check->lock);
         const bool is_sound =
-            check_snapshot(&audit->ledger->store, audit->holdings.list.items[place], &error);
+            check_snapshot(audit->ledger, audit->holdings.list.items[place], &error);
         lock_take(&check->lock);
         if (!is_sound && (check->losses++ == 0 || !error.damage ||
                           (check->loss.damage && place < check->first_lost))) {

@@ -59,6 +59,7 @@ const Member *derive_compromised(const Roster *roster, const Entry *entry, const
     EACH (ground, decision->grounds) {
         const Standing standing = standing_of(facts, ground->check);
         consider(roster, &ground->pass->key, &found);
+        consider(roster, &ground->pass->runner, &found);
         if (standing.pass)
             consider(roster, &standing.pass->key, &found);
         if (standing.reopening)
@@ -68,6 +69,8 @@ const Member *derive_compromised(const Roster *roster, const Entry *entry, const
         consider(roster, &decision->controls->stamp.key, &found);
     if (decision->mutation)
         consider(roster, &decision->mutation->stamp.key, &found);
+    for (size_t i = 0; decision->mutation && i < decision->mutation->runners.count; i++)
+        consider(roster, &decision->mutation->runners.items[i], &found);
     EACH (incident, facts->incidents)
         consider(roster, &incident->closing.stamp.key, &found);
     const ChangeRecord *record = conduct_of(&facts->conduct, decision->request.change);

@@ -1,8 +1,7 @@
 #include "auditor/replay.h"
 
 #include "auditor/restore.h"
-#include "base/path.h"
-#include "base/scratch.h"
+
 #include "examiner/source/packed.h"
 #include "policy/separation.h"
 
@@ -69,30 +68,12 @@ static const char *reason_to_skip(const ReplayOrder *order, const Replayed *repl
     return NULL;
 }
 
-static bool write_tar(void *fd, const void *bytes, size_t size, Error *error) {
-    return fd_write(*(const int *)fd, bytes, size) ||
-           FAIL_ERRNO(error, "cannot keep the snapshot in the cache");
-}
-
 static bool list_snapshot(Pool *pool, const ReplayOrder *order, const Digest *snapshot,
                           const Tree **tree, Error *error) {
-    SCOPED_POOL(local);
     const char *cache = order->project->cache.real;
-    const char *folder = NULL;
-    Draft *draft = NULL;
-    if (order->tar)
-        return packed_list(pool, order->tar, cache, TREE_MOST_BYTES, tree, error);
-    if (!scratch_make(local, cache, &folder, error) ||
-        !draft_start(local, path_join(local, folder, "snapshot.tar"), 0600, &draft, error))
-        return false;
-    if (!chunks_read(&order->ledger->store, snapshot, (Sink){write_tar, &draft->fd}, error)) {
-        error_add_context(error, "snapshot %s", digest_short(local, snapshot));
-        return error->damage &&
-               FAIL_ADVISING(error, "`warrant gc` gives up old snapshots that no gate let through. "
-                                    "Verifying the same workspace stores one again.");
-    }
-    return packed_list(pool, pool_printf(pool, "%s", draft->temporary), cache, TREE_MOST_BYTES,
-                       tree, error);
+    return order->tar
+               ? packed_list(pool, order->tar, cache, TREE_MOST_BYTES, tree, error)
+               : packed_list_stored(pool, &order->ledger->store, snapshot, cache, tree, error);
 }
 
 static bool choose(const ReplayOrder *order, Replay *replay, bool *chosen, Error *error) {

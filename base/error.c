@@ -36,6 +36,7 @@ static void start_afresh(Error *error) {
     error->advice[0] = '\0';
     error->damage = false;
     error->is_no = false;
+    error->lost_race = false;
     error->for_builder = false;
 }
 

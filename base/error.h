@@ -13,6 +13,7 @@ typedef struct {
     char advice[ERROR_TEXT_SIZE]; /* the way out, or empty */
     bool damage;                  /* stored records were found altered or missing */
     bool is_no;                   /* the answer is a plain no, and the status 1 */
+    bool lost_race;               /* another writer came first: read again, and decide again */
     bool for_builder; /* a builder is shown an error only if someone has vouched for its text */
 } Error;
 

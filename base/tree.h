@@ -29,6 +29,7 @@ typedef struct {
     int root;           /* the folder, or a spool */
     bool is_spool;      /* one file that holds the bytes of all: see examiner/source/spool.h */
     const char *commit; /* the ID of the commit that it is, or NULL */
+    const char *into;   /* if it is rather that commit merged into this one; or NULL */
     int64_t changed;  /* the latest change of status among its files and folders, in nanoseconds */
     TreeFiles files;  /* sorted by the bytes of their paths */
     Strings left_out; /* sorted: what was ignored, and FIFOs, sockets and devices */

@@ -168,8 +168,12 @@ static bool judge_files(const Round *round, const Sighting *sighting, Guard *gua
     Ledger *ledger = round->order->ledger;
     const Focus focus = {.snapshot = &sighting->snapshot, .change = sighting->change};
     Facts facts;
-    const bool is_judged = facts_focus(local, ledger, LEDGER_WRITE, focus, &facts, error) &&
-                           guard_judge(local, ledger, &facts, sighting, guard, error);
+    unsigned tries = 0;
+    bool is_judged = false;
+    do
+        is_judged = facts_focus(local, ledger, LEDGER_WRITE, focus, &facts, error) &&
+                    guard_judge(local, ledger, &facts, sighting, guard, error);
+    while (!is_judged && ledger_try_again(&tries, error));
     ledger_close(ledger);
     return is_judged;
 }

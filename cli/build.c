@@ -64,6 +64,7 @@ static bool check_workspace(const Session *session, Error *error) {
 static bool check_approval(Session *session, const char *until, Error *error) {
     const Baseline *baseline = &session->project.baseline;
     const Gate *gate = NULL;
+    session->ledger->must_be_fresh = true;
     const bool is_read = session_read(session, LEDGER_READ, error);
     ledger_close(session->ledger);
     if (!is_read || !session_check_contract(session, error))

@@ -31,8 +31,10 @@ bool command_checkpoint(Call *call, Error *error) {
     Session session;
     if ((call_has(call, OPTION_PROVE) &&
          !call_entry(call_option(call, OPTION_PROVE, ""), &proved, error)) ||
-        !session_open(call, LOAD_POLICY, &session, error) ||
-        !ledger_open(session.ledger, LEDGER_READ, (LedgerVisitor){0}, error))
+        !session_open(call, LOAD_POLICY, &session, error))
+        return false;
+    session.ledger->must_be_fresh = true;
+    if (!ledger_open(session.ledger, LEDGER_READ, (LedgerVisitor){0}, error))
         return false;
     const uint64_t count = session.ledger->state.count;
     if (count == 0)

@@ -7,11 +7,13 @@
 
 bool choice_open(Session *session, Case *warrant, Error *error) {
     Call *call = session->call;
-    const bool has_source = call_has(call, OPTION_WORKSPACE) || call_has(call, OPTION_REV);
+    const bool has_source = call_has(call, OPTION_WORKSPACE) || call_has(call, OPTION_REV) ||
+                            call_has(call, OPTION_MERGE_INTO);
     EntryChoice choice = {.action = call->operands.items[0],
                           .snapshot = has_source ? &session->snapshot.digest : NULL};
     const Gate *gate = NULL;
     Entry entry;
+    session->ledger->must_be_fresh = true;
     /* An entry may be of a gate that the policy no longer has. */
     return (call_has(call, OPTION_ENTRY)
                 ? call_entry(call_option(call, OPTION_ENTRY, ""), &choice.seq, error)

@@ -123,23 +123,35 @@ const Command COMMANDS[] = {
      "They hold the intent and the visible checks, and nothing of the hidden ones."},
     {"verify", "",
      WITH_SOURCE | WITH(CHANGE) | WITH(BASE) | WITH(AUDIENCE) | WITH(SELECT) | WITH(JOBS) |
-         WITH(RUN),
+         WITH(SHARD) | WITH(BUNDLE) | WITH(RUN),
      0, command_verify, "run the checks on a snapshot, and record the evidence",
-     "The status is 1 if a promise that is not pending is unmet."},
-    {"gate", "ACTION",
-     WITH_SOURCE | WITH(CHANGE) | WITH(AUDIENCE) | WITH(DELIVERS) | WITH(DRY_RUN) | WITH(RUN), 0,
-     command_gate, "grant or deny an action, such as merge",
-     "It judges the evidence that verify has recorded. The status is 1 for a denial."},
+     "The status is 1 if a promise that is not pending is unmet. With --bundle it is 0 once that "
+     "is written."},
+    {"gate", "ACTION [COMMAND...]",
+     WITH_SOURCE | WITH(CHANGE) | WITH(AUDIENCE) | WITH(DELIVERS) | WITH(DRY_RUN) | WITH(EXPORT) |
+         WITH(EXEC) | WITH(RUN),
+     0, command_gate, "grant or deny an action, such as merge",
+     "It judges the evidence that verify has recorded. The status is 1 for a denial; with --exec, "
+     "also if the command fails."},
     {"report", "",
      WITH_SOURCE | WITH(CHANGE) | WITH(AUDIENCE) | WITH(FORMAT) | WITH(OUT) | WITH(RUN), 0,
      command_report, "show which promises are kept, broken or unchecked",
      "It runs and records nothing."},
-    {"mutate", "", WITH(WORKSPACE) | WITH(REV) | WITH(MAX) | WITH(PATHS) | WITH(SEED) | WITH(JOBS),
+    {"mutate", "",
+     WITH(WORKSPACE) | WITH(REV) | WITH(MERGE_INTO) | WITH(SHARD) | WITH(BUNDLE) | WITH(MAX) |
+         WITH(PATHS) | WITH(SEED) | WITH(JOBS),
      0, command_mutate, "measure how many small faults the checks would catch",
      "It records the score. The status is 1 if the snapshot does not pass, or has no mutant that "
      "builds."},
     {"arena", "WORKSPACE...", WITH(JOBS), 0, command_arena, "put several workspaces side by side",
      "It first runs and records the checks that have no result yet. It records no decision."},
+    {"collect", "FILE...", WITH_SOURCE | WITH(CHANGE) | WITH(BASE) | WITH(AUDIENCE), 0,
+     command_collect, "record the bundles that shards of verify or mutate have written",
+     "It checks their keys, snapshot and baseline, and records each once. The status is 1 if a "
+     "promise is unmet or a shard is missing."},
+    {"sync", "", 0, 0, command_sync, "fetch the ledger from project.remote",
+     "It also pushes any entries that the remote lacks. Commands that record do both by "
+     "themselves."},
     {"snapshot", "", WITH_SOURCE | WITH(OUT), 0, command_snapshot,
      "print a workspace's digest; --out saves its tar",
      "Outside a project it takes the current folder, with the default exclusions."},
@@ -225,6 +237,10 @@ const Command COMMANDS[] = {
     {"hook stop", "", WITH(WORKSPACE) | WITH(CHANGE), 0, command_hook_stop,
      "send an agent back while promises are unmet",
      "It reads Claude Code's hook JSON, and verifies. The status is 0 to let it stop, else 2."},
+    {"hook pre-receive", "", WITH(WORKSPACE) | WITH(CHANGE) | WITH(PROTECT) | WITH(GATE), 0,
+     command_hook_pre_receive, "refuse a push to a protected branch without a warrant",
+     "Git runs it in the repository that is pushed to. It verifies, and tells the pusher only what "
+     "a builder may know."},
     {"mcp", "[SERVER...]", WITH(WORKSPACE) | WITH(CHANGE) | WITH(PROXY), 0, command_mcp,
      "serve brief, verify, report and ask to an agent, over MCP",
      "It speaks on standard input and output, and always as the builder. With --proxy it serves "

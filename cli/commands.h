@@ -73,7 +73,7 @@ typedef enum {
 
 #define WITH(option) (UINT64_C(1) << OPTION_##option)
 #define EVERY_COMMAND (WITH(JSON) | WITH(FOLDER) | WITH(HELP))
-#define WITH_SOURCE (WITH(WORKSPACE) | WITH(REV) | WITH(NO_SANDBOX))
+#define WITH_SOURCE (WITH(WORKSPACE) | WITH(REV) | WITH(MERGE_INTO) | WITH(NO_SANDBOX))
 #define AS_PRINCIPAL (WITH(BY) | WITH(KEY))
 
 typedef struct {
@@ -100,6 +100,7 @@ typedef struct {
 struct Call {
     Pool *pool;
     const Command *command;
+    const char *start; /* the folder before -C, or NULL if that is not known */
     Strings operands;
     Strings options[OPTION_COUNT];
     bool wants_json;
@@ -130,6 +131,9 @@ bool command_gate(Call *call, Error *error);
 bool command_report(Call *call, Error *error);
 bool command_mutate(Call *call, Error *error);
 bool command_arena(Call *call, Error *error);
+bool command_collect(Call *call, Error *error);
+bool command_sync(Call *call, Error *error);
+bool command_hook_pre_receive(Call *call, Error *error);
 bool command_incident_add(Call *call, Error *error);
 bool command_incident_list(Call *call, Error *error);
 bool command_incident_close(Call *call, Error *error);

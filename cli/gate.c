@@ -1,8 +1,12 @@
 #include "gatekeeper/gate.h"
 #include "base/clock.h"
+#include "cli/release.h"
 #include "cli/session.h"
 #include "examiner/archive.h"
 #include "report/verdict.h"
+
+#include <inttypes.h>
+#include <unistd.h>
 
 /* What is let through stays stored, though `gc` had removed it or it was never verified. */
 static bool keep_snapshot(const Session *session, Error *error) {
@@ -35,15 +39,53 @@ static bool hangs_on_hidden(const Decision *told) {
     return told->verdict != VERDICT_GRANTED;
 }
 
+/* An override lets the file out, for a rollback. Only a warrant runs a deployment. */
+static bool ship(const Session *session, Destination *export, const OpenVerdict *verdict,
+                 json_t *value, Error *error) {
+    Call *call = session->call;
+    Out *out = &call->out;
+    Deployment deployment;
+    if (export && !release_export(session, export, error))
+        return false;
+    if (export && !call->wants_json)
+        out_line(out, STYLE_PLAIN, "Wrote the snapshot to %s.",
+                 call_option(call, OPTION_EXPORT, ""));
+    if (!call_has(call, OPTION_EXEC))
+        return true;
+    call->says_yes = false;
+    if (verdict->verdict != VERDICT_GRANTED && !call->wants_json)
+        out_line(
+            out, STYLE_BAD,
+            "The command was not run, since that takes a warrant. --export gives the snapshot.");
+    if (verdict->verdict != VERDICT_GRANTED)
+        return true;
+    if (!fd_write(STDOUT_FILENO, out->text.data, out->text.size))
+        return FAIL_ERRNO(error, "cannot write to standard output");
+    buf_set_size(&out->text, 0);
+    if (!release_deploy(session, verdict->entry, &deployment, error))
+        return false;
+    call->says_yes = deployment.status == 0;
+    json_put(value, "deployment",
+             json_build("{so si}", "entry", json_count(deployment.entry), "exit_status",
+                        deployment.status));
+    if (!call->wants_json)
+        out_line(out, call->says_yes ? STYLE_GOOD : STYLE_BAD,
+                 "The command ended with status %d. Recorded as entry %" PRIu64 ".",
+                 deployment.status, deployment.entry);
+    return true;
+}
+
 bool command_gate(Call *call, Error *error) {
     const bool is_dry = call_has(call, OPTION_DRY_RUN);
     Request request = {.delivers = call->options[OPTION_DELIVERS]};
     Session session;
     const Baseline *baseline = &session.project.baseline;
+    Destination *export = NULL;
     if (call_has(call, OPTION_RUN) && !is_dry)
         return FAIL(error, "--run goes with --dry-run");
     /* The ledger stays locked from the reading of the facts to the recording of the decision. */
     if (!session_open(call, LOAD_ALL, &session, error) ||
+        !release_prepare(&session, &export, error) ||
         !policy_require_gate(&baseline->policy, call->operands.items[0], &request.gate, error) ||
         !session_check_promises(&session, &request.delivers, error) ||
         !session_snapshot(&session, error) ||
@@ -53,6 +95,7 @@ bool command_gate(Call *call, Error *error) {
         return false;
     request.left_out = session.tree->left_out;
     request.commit = session.tree->commit;
+    request.into = session.tree->into;
     request.change = session.change;
     request.now = clock_now();
     const Decision decision = gate_decide(call->pool, baseline, &session.facts, &request);
@@ -71,10 +114,13 @@ bool command_gate(Call *call, Error *error) {
 
     const OpenVerdict open = verdict_open(call->pool, baseline, &known, &told, seq);
     const Decision *private = call->is_for_builder ? NULL : &decision;
-    if (call->wants_json)
-        out_json(&call->out, verdict_json(&open, private));
-    else
+    json_t *value = json_own(call->pool, verdict_json(&open, private));
+    if (!call->wants_json)
         verdict_print(&call->out, &open, private);
     call->says_yes = told.verdict != VERDICT_DENIED;
+    if (call->says_yes && !ship(&session, export, &open, value, error))
+        return false;
+    if (call->wants_json)
+        out_json(&call->out, json_incref(value));
     return true;
 }

@@ -9,11 +9,15 @@ static const char *spell(Pool *pool, const Option *option) {
 
 const char *help_usage(Pool *pool, const Command *command) {
     Buf usage = buf_new(pool);
-    const bool takes_command =
-        strstr(command->operands, "AGENT...") || strstr(command->operands, "SERVER...");
+    const char *program = strstr(command->operands, "[COMMAND...]");
+    if (strstr(command->operands, "AGENT...") || strstr(command->operands, "SERVER..."))
+        program = command->operands;
     buf_printf(&usage, "warrant %s", command->name);
-    if (*command->operands && !takes_command)
-        buf_printf(&usage, " %s", command->operands);
+    if (*command->operands && program != command->operands)
+        buf_printf(
+            &usage, " %.*s",
+            (int)(program ? (size_t)(program - command->operands) - 1 : strlen(command->operands)),
+            command->operands);
     for (OptionId id = 0; id < OPTION_COUNT; id++) {
         const uint64_t bit = UINT64_C(1) << id;
         if (command->required & bit)
@@ -22,8 +26,8 @@ const char *help_usage(Pool *pool, const Command *command) {
             buf_printf(&usage, " [%s]%s", spell(pool, &OPTIONS[id]),
                        OPTIONS[id].repeats ? "..." : "");
     }
-    if (takes_command)
-        buf_printf(&usage, " -- %s", command->operands);
+    if (program)
+        buf_printf(&usage, " -- %s", program);
     return usage.data;
 }
 

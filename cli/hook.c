@@ -107,8 +107,9 @@ bool command_hook_pre_tool_use(Call *call, Error *error) {
         return false;
     ledger_close(session.ledger);
     call->says_yes = (session.workspace || FAIL(error, "no workspace is named")) &&
-                     permit_read(call->pool, &input, session.workspace, &tool, error) &&
-                     judge(&session, &tool, error);
+                     permit_read(call->pool, &input, session.workspace, &tool, error);
+    for (unsigned tries = 0; call->says_yes && !judge(&session, &tool, error);)
+        call->says_yes = ledger_try_again(&tries, error);
     return call->says_yes || FAIL_OPENLY(error);
 }
 

@@ -4,7 +4,9 @@
 #include "cli/desk.h"
 #include "cli/terminal.h"
 #include "examiner/sandbox/sandbox.h"
+#include "ledger/ledger.h"
 
+#include <limits.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -25,6 +27,19 @@ static void complain(Pool *pool, const Error *error, bool is_for_builder) {
     terminal_tell(&out.text);
 }
 
+/* A command's own pool ends with it, so that its temporary files are gone before any signal is
+ * delivered. One that loses a race for the ledger is simply run again; those that must not be,
+ * since they run something, try again by themselves. */
+static bool run(Call *call, Error *error) {
+    SCOPED_POOL(pool);
+    call->pool = pool;
+    call->says_yes = false;
+    const bool could_tell =
+        desk_is_needed(call) ? desk_forward(call, error) : call->command->run(call, error);
+    call->pool = call->out.text.pool;
+    return could_tell;
+}
+
 static bool dispatch(Call *call, char *const *words, Error *error) {
     if (!arguments_parse(call, words, error))
         return false;
@@ -39,18 +54,18 @@ static bool dispatch(Call *call, char *const *words, Error *error) {
         return call->says_yes || FAIL(error, "no command was given");
     }
     const char *folder = call_option(call, OPTION_FOLDER, NULL);
+    call->start = getcwd(pool_alloc(call->pool, PATH_MAX, 1), PATH_MAX);
     if (folder && chdir(folder) != 0) {
         error_set_errno(error, "-C %s", folder);
         return FAIL_OPENLY(error);
     }
-    /* A command's own pool ends with it, so that its temporary files are gone before any signal
-     * is delivered. */
-    SCOPED_POOL(pool);
-    call->pool = pool;
-    const bool could_tell =
-        desk_is_needed(call) ? desk_forward(call, error) : call->command->run(call, error);
-    call->pool = call->out.text.pool;
-    return could_tell;
+    unsigned tries = 0;
+    while (!run(call, error)) {
+        if (!ledger_try_again(&tries, error))
+            return false;
+        buf_set_size(&call->out.text, 0);
+    }
+    return true;
 }
 
 /* A write that fails must come back as an error, and a child's status must be there to wait for. */

@@ -1,8 +1,8 @@
 #include "base/text.h"
-#include "cli/session.h"
+#include "cli/mutation.h"
+#include "cli/shard.h"
 #include "cli/terminal.h"
-#include "examiner/archive.h"
-#include "report/mutation.h"
+#include "examiner/mutation/share.h"
 
 enum { MOST_MUTANTS = 1000000 };
 
@@ -31,8 +31,10 @@ static bool choose_checks(Session *session, RunOrder *order, Error *error) {
     const Baseline *baseline = &session->project.baseline;
     bool *chosen = pool_alloc(pool, baseline->checks.count, sizeof(bool));
     bool has_any = false;
-    if (!session_prepare_to_examine(session, error))
+    if (!(call_has(session->call, OPTION_BUNDLE) ? session_read(session, LEDGER_READ, error)
+                                                 : session_prepare_to_examine(session, error)))
         return false;
+    ledger_close(session->ledger);
     const bool *pending = pending_promises(pool, baseline, &session->facts, &(Strings){0});
     for (size_t i = 0; i < baseline->checks.count; i++) {
         chosen[i] = !check_is_pending(&baseline->checks.items[i], pending);
@@ -54,47 +56,22 @@ static bool refuse_failing(const Run *run, Error *error) {
     return FAIL_AS_NO(error);
 }
 
-static bool record(Session *session, Mutation *mutation, Error *error) {
-    MutationRun *run = &mutation->record;
-    json_t *mutants = json_build("[]");
-    EACH (mutant, mutation->mutants)
-        json_push(mutants, mutant_json(mutant));
-    const Buf details =
-        json_canonical(session->call->pool, json_build("{so so}", "mutants", mutants, "left_out",
-                                                       json_strings(&mutation->touchy)));
-    Store *store = &session->ledger->store;
-    session->snapshot = mutation->original.snapshot;
-    if (!store_put(store, details.data, details.size, &run->details, error) ||
-        !archive_baseline(store, &session->project.baseline, error) ||
-        !session_read(session, LEDGER_WRITE, error))
-        return false;
-    Entry entry = {.type = ENTRY_MUTATION, .data = mutation_run_json(run)};
-    if (!session_record(session, ROLE_EXAMINER, &entry, error))
-        return false;
-    run->stamp = stamp_of(&entry);
-    VEC_PUSH(session->call->pool, &session->facts.mutations, *run);
-    return true;
-}
-
 bool command_mutate(Call *call, Error *error) {
     Session session;
     Mutation mutation;
-    const Baseline *baseline = &session.project.baseline;
+    ShardOutput output;
     MutationOrder order = {
         .running = {.project = &session.project, .watcher = terminal_watcher(false)}};
     if (!read_order(call, &order, error) || !session_open(call, LOAD_ALL, &session, error) ||
-        !choose_checks(&session, &order.running, error) || !session_list(&session, error))
+        !shard_open(&session, &output, error) || !choose_checks(&session, &order.running, error) ||
+        !session_list(&session, error))
         return false;
     order.running.workspace = session.tree;
+    order.shard = output.shard;
     if (!mutate(call->pool, &order, &mutation, error) ||
-        !(mutation.has_passed || refuse_failing(&mutation.original, error)) ||
-        !record(&session, &mutation, error))
+        !(mutation.has_passed || refuse_failing(&mutation.original, error)))
         return false;
-    const MutationRun *standing = standing_mutation(&session.facts, &baseline->digest);
-    if (call->wants_json)
-        out_json(&call->out, mutation_json(baseline, &mutation, standing));
-    else
-        mutation_print(&call->out, baseline, &mutation, standing);
-    call->says_yes = mutation.record.mutants > 0;
-    return true;
+    return output.destination ? shard_finish(&session, &output, &mutation.record.snapshot, true,
+                                             share_json(&mutation), error)
+                              : mutation_record(&session, &mutation, error);
 }

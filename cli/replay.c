@@ -42,7 +42,8 @@ bool command_replay(Call *call, Error *error) {
         !call_jobs(call, &order.at_once, error) ||
         !session_open(call, LOAD_POLICY, &session, error) ||
         !case_find(call->pool, session.ledger, LEDGER_READ, choice, &entry, error) ||
-        !plan(&session, &entry, &replay, error) || !check_approved(&session, &replay, error))
+        !plan(&session, &entry, &replay, error) || !check_approved(&session, &replay, error) ||
+        !session_rebuild_snapshot(&session, &entry, error))
         return false;
     ledger_close(session.ledger);
     order.ledger = session.ledger;

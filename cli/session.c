@@ -61,6 +61,9 @@ static bool find_ledger(Session *session, Error *error) {
     Ledger *ledger = ledger_new(pool, project->ledger.real, project->ledger.named, NULL);
     session->ledger = ledger;
     ledger->keyring = session_keyring(session);
+    ledger_set_remote(ledger, project->remote.real ? project->remote.real
+                                                   : project->baseline.policy.remote);
+
     if (ledger->keyring.chosen && !is_identifier(ledger->keyring.chosen))
         return FAIL(error, "--key takes a key's name; `warrant key list` shows them");
     if (project->trusted_key.real &&
@@ -123,7 +126,8 @@ static bool check_may_go_bare(const Session *session, Error *error) {
 bool session_list(Session *session, Error *error) {
     const Call *call = session->call;
     const Source source = {session->workspace, call_option(call, OPTION_REV, NULL),
-                           call_has(call, OPTION_NO_SANDBOX)};
+                           call_has(call, OPTION_NO_SANDBOX),
+                           call_option(call, OPTION_MERGE_INTO, NULL)};
     if (source.is_bare && !check_may_go_bare(session, error))
         return false;
     if (session->workspace)
@@ -232,6 +236,32 @@ bool session_check_contract(const Session *session, Error *error) {
     return FAIL_OPENLY(error);
 }
 
+bool session_rebuild_snapshot(const Session *session, const Entry *entry, Error *error) {
+    SCOPED_POOL(local);
+    Store *store = &session->ledger->store;
+    const Source source = {session->workspace,
+                           json_string_value(json_object_get(entry->data, "commit")),
+                           call_has(session->call, OPTION_NO_SANDBOX),
+                           json_string_value(json_object_get(entry->data, "into"))};
+    const Tree *tree = NULL;
+    Snapshot snapshot;
+    Digest wanted;
+    if (!json_get_digest(entry->data, "snapshot", &wanted) ||
+        !ledger_lacks_snapshot(session->ledger, &wanted))
+        return true;
+    if (!source.rev || !source.workspace)
+        return FAIL(error, "the snapshot of entry %" PRIu64 " is stored on another machine; %s",
+                    entry->seq,
+                    source.rev ? "name a repository with its commit, with --workspace"
+                               : "verify the same folder here");
+    return source_list(local, &session->project, source, &tree, error) &&
+           snapshot_take(tree, (SnapshotCopies){.store = store}, &snapshot, error) &&
+           (digest_equal(&snapshot.digest, &wanted) ||
+            FAIL(error, "the commit %s does not give the snapshot of entry %" PRIu64, source.rev,
+                 entry->seq)) &&
+           store_commit(store, error);
+}
+
 const Decision *session_decide_all(const Session *session) {
     Pool *pool = session->call->pool;
     const Baseline *baseline = &session->project.baseline;
@@ -239,6 +269,7 @@ const Decision *session_decide_all(const Session *session) {
     Decision *decisions = pool_alloc(pool, gates->count, sizeof(Decision));
     Request request = {.left_out = session->tree->left_out,
                        .commit = session->tree->commit,
+                       .into = session->tree->into,
                        .change = session->change,
                        .now = clock_now()};
     for (size_t i = 0; i < gates->count; i++) {

@@ -49,6 +49,9 @@ MUST_CHECK bool session_check_evidence(const Session *session, const char **word
 /* Fails if the latest approval is of another contract: an agent must not run under one and be
  * judged under the other. The facts have been read. */
 MUST_CHECK bool session_check_contract(const Session *session, Error *error);
+/* Stores the snapshot that an entry names again, from the workspace's git, if it is of a commit and
+ * this machine does not have it. */
+MUST_CHECK bool session_rebuild_snapshot(const Session *session, const Entry *entry, Error *error);
 /* What each gate would say now. */
 const Decision *session_decide_all(const Session *session);
 

@@ -1,9 +1,7 @@
-
-#include "cli/session.h"
+#include "cli/examination.h"
+#include "cli/shard.h"
 #include "cli/terminal.h"
-#include "examiner/source/source.h"
 #include "policy/selector.h"
-#include "report/results.h"
 
 static bool choose_checks(const Call *call, RunOrder *order, Error *error) {
     Strings selectors = call->options[OPTION_SELECT];
@@ -21,33 +19,46 @@ static bool choose_checks(const Call *call, RunOrder *order, Error *error) {
                 call->is_for_builder ? "visible " : "");
 }
 
+/* As on the ledger, breaking off must be no way to wash a failure out. */
+static bool run_shard(const Session *session, const ShardOutput *output, RunOrder order,
+                      Error *error) {
+    Pool *pool = session->call->pool;
+    const size_t count = order.project->baseline.checks.count;
+    bool *chosen = pool_alloc(pool, count, sizeof(bool));
+    Error broken_off;
+    Run run;
+    for (size_t i = 0, place = 0; i < count; i++)
+        chosen[i] = order.chosen[i] && shard_has(output->shard, place++);
+    order.chosen = chosen;
+    order.keeps_outputs = true;
+    const bool ran = run_checks(pool, &order, NULL, &run, &broken_off);
+    if ((ran || run_has_failure(&run)) &&
+        !shard_finish(session, output, &run.snapshot.digest, false, bundle_run_json(&run), error))
+        return false;
+    if (!ran)
+        *error = broken_off;
+    return ran;
+}
+
 bool command_verify(Call *call, Error *error) {
     Session session;
     Examination examination;
+    Occasion occasion;
+    ShardOutput output;
     if (!session_open(call, LOAD_ALL, &session, error))
         return false;
     RunOrder order = {.project = &session.project,
                       .is_bare = call_has(call, OPTION_NO_SANDBOX),
                       .watcher = terminal_watcher(call->is_for_builder)};
     if (!call_jobs(call, &order.at_once, error) || !choose_checks(call, &order, error) ||
-        !session_list(&session, error))
+        !shard_open(&session, &output, error) || !session_list(&session, error))
         return FAIL_OPENLY(error);
     order.workspace = session.tree;
-    Occasion occasion = {session.workspace, session.change, NULL, call->is_for_builder,
-                         call_has(call, OPTION_RUN)};
-    const Source base = {session.workspace, call_option(call, OPTION_BASE, NULL), order.is_bare};
-    if ((base.rev && !source_list(call->pool, &session.project, base, &occasion.base, error)) ||
+    if (output.destination)
+        return run_shard(&session, &output, order, error);
+    if (!examination_occasion(&session, &occasion, error) ||
         !examine(call->pool, &order, occasion, session.ledger, &examination, error))
         return false;
-
-    const Baseline *baseline = &session.project.baseline;
-    const OpenResults open = results_open(call->pool, baseline, &examination, call->is_for_builder);
-    const PrivateResults *private =
-        call->is_for_builder ? NULL : results_private(call->pool, baseline, &examination);
-    if (call->wants_json)
-        out_json(&call->out, results_json(&open, private));
-    else
-        results_print(&call->out, &open, private);
-    call->says_yes = open.unmet.count == 0 && !(open.is_exhausted && call->is_for_builder);
+    examination_show(&session, &examination);
     return true;
 }

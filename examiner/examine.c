@@ -11,6 +11,7 @@ typedef struct {
     Ledger *ledger;
     bool is_announced; /* the attempt is on the ledger before any hidden check has run */
     json_t *listing;
+    const Bundle *bundle; /* that the run is from, or NULL */
     Guard guard;
     Examination *examination;
 } Sitting;
@@ -63,11 +64,15 @@ static bool announce(const Sitting *sitting, const Digest *snapshot, Error *erro
         json_build("{ss ss}", "change", sitting->occasion.change, "snapshot", snapshot->text);
     SCOPED_POOL(local);
     json_own(local, data);
-    const bool is_announced =
-        read_facts(sitting, NULL, error) &&
-        (!sitting->examination->is_exhausted ||
-         FAIL(error, "another run of this change has taken its last attempt; verify again")) &&
-        ledger_add_note(sitting->ledger, ENTRY_ATTEMPT, json_incref(data), NULL, error);
+    unsigned tries = 0;
+    bool is_announced = false;
+    do
+        is_announced =
+            read_facts(sitting, NULL, error) &&
+            (!sitting->examination->is_exhausted ||
+             FAIL(error, "another run of this change has taken its last attempt; verify again")) &&
+            ledger_add_note(sitting->ledger, ENTRY_ATTEMPT, json_incref(data), NULL, error);
+    while (!is_announced && ledger_try_again(&tries, error));
     ledger_close(sitting->ledger);
     return is_announced;
 }
@@ -126,19 +131,12 @@ static bool is_unchanged(const Examination *examination) {
     return examination->facts.histories.count > 0;
 }
 
-static bool any_stands(const Run *run) {
-    EACH (check, run->checks)
-        if (check->is_done && result_stands(check->evidence.result, check->evidence.cause))
-            return true;
-    return false;
-}
-
 static bool seal(Pool *pool, const CheckRun *check, const Key *key, Store *store,
                  Verification *verification, Error *error) {
     SCOPED_POOL(local);
     Evidence named = check->evidence;
     const Evidence *evidence = &named;
-    named.commit = verification->commit;
+    named.commit = verification->into ? NULL : verification->commit;
     const Buf envelope = evidence_seal(local, evidence, &verification->snapshot, key);
     Finding finding = {.check = evidence->check->id,
                        .check_digest = evidence->check->digest,
@@ -151,7 +149,7 @@ static bool seal(Pool *pool, const CheckRun *check, const Key *key, Store *store
     return true;
 }
 
-static bool record(const Sitting *sitting, Error *error) {
+static bool try_to_record(const Sitting *sitting, Error *error) {
     SCOPED_POOL(local);
     const Baseline *baseline = &sitting->order.project->baseline;
     Ledger *ledger = sitting->ledger;
@@ -161,13 +159,20 @@ static bool record(const Sitting *sitting, Error *error) {
                                  .baseline = baseline->digest,
                                  .guard = sitting->guard,
                                  .commit = run->snapshot.tree->commit,
+                                 .into = run->snapshot.tree->into,
+                                 .origin = sitting->bundle ? sitting->bundle->origin : (Origin){0},
                                  .change = sitting->occasion.change};
     const Sighting sighting = {sitting->order.project,      sitting->occasion.workspace,
                                verification.change,         verification.snapshot,
                                verification.commit != NULL, sitting->listing};
     const Key *key = NULL;
+    examination->entry = 0;
     if (!read_facts(sitting, &verification.snapshot, error) ||
-        !ledger_key(ledger, ROLE_EXAMINER, &key, error) ||
+        (sitting->bundle && !bundle_find(ledger, sitting->bundle, &examination->entry, error)))
+        return false;
+    if (examination->entry > 0)
+        return true;
+    if (!ledger_key(ledger, ROLE_EXAMINER, &key, error) ||
         !guard_judge(sitting->pool, ledger, &examination->facts, &sighting, &verification.guard,
                      error))
         return false;
@@ -187,16 +192,21 @@ static bool record(const Sitting *sitting, Error *error) {
     if (!archive_baseline(&ledger->store, baseline, error) ||
         !ledger_append(ledger, key, &entry, error))
         return false;
-    ledger_close(ledger);
     examination->entry = entry.seq;
-    EACH (finding, verification.findings) {
-        finding->seq = entry.seq;
-        finding->time = entry.time;
-        finding->key = entry.key;
-    }
+    EACH (finding, verification.findings)
+        finding_stamp(finding, &entry, &verification.origin);
     facts_add_verification(sitting->pool, &examination->facts, &verification);
     conduct_add_verification(sitting->pool, &examination->facts.conduct, entry.seq, &verification);
     count_attempts(sitting, &examination->facts);
+    return true;
+}
+
+static bool record(const Sitting *sitting, Error *error) {
+    unsigned tries = 0;
+    while (!try_to_record(sitting, error))
+        if (!ledger_try_again(&tries, error))
+            return false;
+    ledger_close(sitting->ledger);
     return true;
 }
 
@@ -215,10 +225,63 @@ bool examine(Pool *pool, const RunOrder *order, Occasion occasion, Ledger *ledge
     Error broken_off;
     const bool ran =
         run_checks(pool, &sitting.order, &ledger->store, &examination->run, &broken_off);
-    ledger->is_insistent = any_stands(&examination->run);
+    ledger->is_insistent = run_has_failure(&examination->run);
     if ((ran || ledger->is_insistent) && !record(&sitting, error))
         return false;
     if (!ran)
         *error = broken_off;
     return ran;
+}
+
+static int compare_checks(const void *left, const void *right) {
+    const Check *one = ((const CheckRun *)left)->check;
+    const Check *other = ((const CheckRun *)right)->check;
+    return (one > other) - (one < other);
+}
+
+static bool take_snapshot(Sitting *sitting, const Bundle *bundles, size_t count, Snapshot *snapshot,
+                          Error *error) {
+    SCOPED_POOL(local);
+    Stage stage;
+    if (!store_hold(&sitting->ledger->store, HOLD_TO_ADD, error) ||
+        !stage_open(local, sitting->order.project, false, &stage, error) ||
+        !stage_snapshot(&stage, sitting->order.workspace, &sitting->ledger->store, snapshot, error))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (!bundle_check_snapshot(&bundles[i], &snapshot->digest, error))
+            return false;
+    return on_snapshot(sitting, &snapshot->digest, stage.unpacked, error);
+}
+
+bool examine_bundles(Pool *pool, const RunOrder *order, Occasion occasion, const Bundle *bundles,
+                     size_t count, Ledger *ledger, Examination *examination, Error *error) {
+    Sitting sitting = {.pool = pool,
+                       .order = *order,
+                       .occasion = occasion,
+                       .ledger = ledger,
+                       .examination = examination};
+    Run all = {0};
+    Digest stored;
+    *examination = (Examination){.change = occasion.change};
+    if (!take_snapshot(&sitting, bundles, count, &all.snapshot, error))
+        return FAIL_OPENLY(error);
+    for (sitting.bundle = bundles; sitting.bundle < bundles + count; sitting.bundle++) {
+        const Buf *bytes = &sitting.bundle->bytes;
+        Run *run = &examination->run;
+        if (!bundle_read_run(pool, sitting.bundle, &order->project->baseline, &ledger->store, run,
+                             error))
+            return false;
+        run->snapshot = all.snapshot;
+        if (!store_put(&ledger->store, bytes->data, bytes->size, &stored, error) ||
+            !record(&sitting, error))
+            return false;
+        if (!setup_failure(&all.steps))
+            all.steps = run->steps;
+        EACH (check, run->checks)
+            VEC_PUSH(pool, &all.checks, *check);
+    }
+    VEC_SORT(&all.checks, compare_checks);
+    examination->run = all;
+    examination->is_unchanged = false;
+    return true;
 }

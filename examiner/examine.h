@@ -1,7 +1,7 @@
 /* The examiner: runs checks on a snapshot, signs what it saw, and puts that on the ledger. */
 #pragma once
 
-#include "examiner/run.h"
+#include "examiner/bundle.h"
 #include "ledger/facts.h"
 
 typedef struct {
@@ -27,3 +27,8 @@ typedef struct {
  * be no way to wash a failure out. */
 MUST_CHECK bool examine(Pool *pool, const RunOrder *order, Occasion occasion, Ledger *ledger,
                         Examination *examination, Error *error);
+/* Records what other machines have run, each bundle once. It fails unless they are all of the
+ * order's workspace. The examination then has the checks of them all. */
+MUST_CHECK bool examine_bundles(Pool *pool, const RunOrder *order, Occasion occasion,
+                                const Bundle *bundles, size_t count, Ledger *ledger,
+                                Examination *examination, Error *error);

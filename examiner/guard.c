@@ -65,8 +65,8 @@ bool guard_begin(const Sighting *sighting, Store *store, Base *base, Error *erro
                      error))
         return false;
     if (sighting->is_commit || !file_exists(path_join(local, sighting->workspace, ".git")) ||
-        !source_list(local, sighting->project, (Source){sighting->workspace, "HEAD", false}, &head,
-                     &none))
+        !source_list(local, sighting->project,
+                     (Source){.workspace = sighting->workspace, .rev = "HEAD"}, &head, &none))
         return interrupt_check(error);
     return guard_list(local, head, &listing, error) &&
            put_listing(store, listing, &base->commit, error);

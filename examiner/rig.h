@@ -17,6 +17,7 @@ typedef struct {
     size_t lanes;          /* for variants of the workspace */
     size_t at_once;
     bool is_bare;
+    bool keeps_outputs;
     RunWatcher *watcher; /* or NULL */
     /* Called, unless it is NULL, once the snapshot is taken and before any of its code has run. */
     bool (*on_snapshot)(void *context, const Digest *snapshot, const Tree *unpacked, Error *error);

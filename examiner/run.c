@@ -105,6 +105,11 @@ static bool conclude(Runner *runner, CheckRun *run, const Series *series, Error 
     evidence->had_cgroup = outcome->had_cgroup;
     evidence->trials = series->trials;
     run->cases = series->cases;
+    if (runner->order->keeps_outputs) {
+        run->output = buf_new(runner->pool);
+        buf_add(&run->output, output->data, output->size);
+        evidence->output = digest_of(output->data, output->size);
+    }
     run->words = text_excerpt(runner->pool, output->data, output->size);
     run->is_done = true;
     runner->done++;
@@ -207,4 +212,11 @@ bool run_checks(Pool *pool, const RunOrder *order, Store *store, Run *run, Error
     if (order->watcher)
         order->watcher(0, 0, NULL);
     return ran;
+}
+
+bool run_has_failure(const Run *run) {
+    EACH (check, run->checks)
+        if (check->is_done && result_stands(check->evidence.result, check->evidence.cause))
+            return true;
+    return false;
 }

@@ -9,6 +9,7 @@ typedef struct {
     Evidence evidence;
     const char *words; /* an excerpt of its output, safe to show */
     Cases cases;
+    Buf output; /* all of it, only if the order keeps it */
 } CheckRun;
 
 typedef struct {
@@ -24,3 +25,5 @@ MUST_CHECK bool run_checks(Pool *pool, const RunOrder *order, Store *store, Run 
 /* The same with a rig that is open, and stays so. */
 MUST_CHECK bool run_on_rig(Pool *pool, const RunOrder *order, Rig *rig, Store *store, Run *run,
                            Error *error);
+/* Whether any check that is done has a result that stands against the snapshot. */
+bool run_has_failure(const Run *run);

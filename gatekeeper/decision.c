@@ -162,15 +162,15 @@ json_t *decision_json(const Decision *decision) {
     const char *claim = pool_printf(local, "%s keeps the promises that the gate %s demands",
                                     decision->snapshot.text, gate->name);
     return json_build(
-        "{ss ss ss so ss so so so ss? so so so ss ss* ss* so* so*}", "action", gate->name,
+        "{ss ss ss so ss so so so ss? so so so ss ss* ss* ss* so* so*}", "action", gate->name,
         "snapshot", decision->snapshot.text, "baseline", decision->baseline.text, "delivers",
         json_strings(&decision->request.delivers), "claim", claim, "grounds", grounds, "rule",
         policy_gate_json(gate), "backing", backing_json(decision->backing), "qualifier",
         decision->grounds.count > 0 ? STRENGTH_NAMES[decision->qualifier] : NULL, "rebuttals",
         remarks_json(&decision->rebuttals), "reasons", remarks_json(&decision->reasons), "override",
         decision->override ? json_count(decision->override->stamp.seq) : json_null(), "gatekeeper",
-        "warrant " WARRANT_VERSION, "commit", decision->request.commit, "change",
-        decision->request.change, "controls",
+        "warrant " WARRANT_VERSION, "commit", decision->request.commit, "into",
+        decision->request.into, "change", decision->request.change, "controls",
         decision->controls ? json_count(decision->controls->stamp.seq) : NULL, "mutation",
         decision->mutation ? json_count(decision->mutation->stamp.seq) : NULL);
 }
@@ -191,6 +191,7 @@ static bool left_out_read(Pool *pool, const json_t *rebuttal, Request *request) 
 bool request_read(Pool *pool, const Entry *entry, const char **action, Request *request) {
     const json_t *rebuttals = json_object_get(entry->data, "rebuttals");
     *request = (Request){.commit = json_string_value(json_object_get(entry->data, "commit")),
+                         .into = json_string_value(json_object_get(entry->data, "into")),
                          .change = json_string_value(json_object_get(entry->data, "change")),
                          .now = entry->time};
     for (size_t i = 0; i < json_array_size(rebuttals); i++) {

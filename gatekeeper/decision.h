@@ -92,6 +92,7 @@ typedef struct {
     Strings left_out; /* of the snapshot; the first few will do */
     size_t more_left_out;
     const char *commit; /* that it is of, or NULL */
+    const char *into;   /* what that is merged into, or NULL */
     const char *change; /* or NULL */
     int64_t now;
 } Request;

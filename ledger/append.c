@@ -2,10 +2,12 @@
 #include "ledger/ledger.h"
 
 #include "base/clock.h"
+#include "base/interrupt.h"
 #include "base/path.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <unistd.h>
 
 /* Makes `line`, then `rest`, all that follows the last entry. */
@@ -33,6 +35,42 @@ static bool write_line(Ledger *ledger, const Buf *line, bool records_torn, Error
     return false;
 }
 
+/* Where the remote is new, or has lost entries, it gets those too, and every object. */
+static bool push(Ledger *ledger, const Buf *line, Error *error) {
+    SCOPED_POOL(local);
+    const size_t unpublished = ledger->size - ledger->published;
+    Digests objects = *ledger->store.touched;
+    Buf lines = buf_new(local);
+    if (unpublished > 0 && pread(ledger->fd, buf_reserve(&lines, unpublished), unpublished,
+                                 (off_t)ledger->published) != (ssize_t)unpublished)
+        return FAIL(error, "cannot read %s again", ledger->file);
+    buf_set_size(&lines, unpublished);
+    buf_add(&lines, line->data, line->size);
+    if ((unpublished > 0 && !store_list(local, &ledger->store, &objects, error)) ||
+        !remote_push(ledger->remote, &ledger->store, &objects, &lines, error))
+        return false;
+    ledger->store.touched->count = 0;
+    ledger->published = ledger->size + line->size;
+    return true;
+}
+
+bool ledger_publish(Ledger *ledger, Error *error) {
+    return ledger->published == ledger->size || push(ledger, &(Buf){.data = (char[]){""}}, error);
+}
+
+/* A moment of chance, so that those who have lost together do not try again together. */
+bool ledger_try_again(unsigned *tries, Error *error) {
+    enum { MOST_TRIES = 50, MILLISECONDS_FOR_EACH = 40 };
+    uint16_t chance = 0;
+    Error interrupted;
+    const bool is_worth_it =
+        error->lost_race && ++*tries < MOST_TRIES && interrupt_check(&interrupted);
+    error->lost_race = false;
+    if (is_worth_it && getentropy(&chance, sizeof chance) == 0)
+        (void)poll(NULL, 0, (int)(chance % (*tries * MILLISECONDS_FOR_EACH)));
+    return is_worth_it;
+}
+
 static bool write_entry(Ledger *ledger, const Key *key, Entry *entry, Error *error) {
     SCOPED_POOL(local);
     Memory *state = &ledger->state;
@@ -52,7 +90,8 @@ static bool write_entry(Ledger *ledger, const Key *key, Entry *entry, Error *err
 
     const Digest head = digest_of(line.data, line.size);
     buf_puts(&line, "\n");
-    if (!write_line(ledger, &line, entry->type == ENTRY_RECOVER, error))
+    if ((ledger->remote && !push(ledger, &line, error)) ||
+        !write_line(ledger, &line, entry->type == ENTRY_RECOVER, error))
         return false;
     *state = (Memory){entry->seq, entry->seq == 1 ? head : state->first, head};
     ledger->size += line.size;
@@ -105,19 +144,27 @@ bool ledger_append(Ledger *ledger, const Key *key, Entry *entry, Error *error) {
     }
     if (!write_entry(ledger, key, entry, error))
         return false;
+    return ledger_remember(ledger, error) ||
+           FAIL_WITHIN(error, "entry %" PRIu64 " is recorded, but not remembered", entry->seq);
+}
+
+bool ledger_remember(const Ledger *ledger, Error *error) {
     EACH (path, ledger->paths)
-        if (!memory_keep(ledger->keyring.home, *path, &ledger->state, error))
-            return FAIL_WITHIN(error, "entry %" PRIu64 " is recorded, but not remembered",
-                               entry->seq);
+        if (ledger->state.count > 0 &&
+            !memory_keep(ledger->keyring.home, *path, &ledger->state, error))
+            return false;
     return true;
 }
 
 bool ledger_add_note(Ledger *ledger, EntryType type, json_t *data, uint64_t *seq, Error *error) {
     SCOPED_POOL(local);
     const Key *key = NULL;
-    Entry entry = {
-        .type = type, .time = clock_now(), .actor = "examiner", .data = json_own(local, data)};
-    if (!ledger_key(ledger, ROLE_EXAMINER, &key, error) ||
+    const bool is_gatekeepers = type == ENTRY_DEPLOY;
+    Entry entry = {.type = type,
+                   .time = clock_now(),
+                   .actor = is_gatekeepers ? "gatekeeper" : "examiner",
+                   .data = json_own(local, data)};
+    if (!ledger_key(ledger, is_gatekeepers ? ROLE_GATEKEEPER : ROLE_EXAMINER, &key, error) ||
         !ledger_append(ledger, key, &entry, error))
         return false;
     if (seq)
@@ -128,8 +175,12 @@ bool ledger_add_note(Ledger *ledger, EntryType type, json_t *data, uint64_t *seq
 bool ledger_note(Ledger *ledger, EntryType type, json_t *data, uint64_t *seq, Error *error) {
     SCOPED_POOL(local);
     json_own(local, data);
-    const bool is_noted = ledger_open(ledger, LEDGER_WRITE, (LedgerVisitor){0}, error) &&
-                          ledger_add_note(ledger, type, json_incref(data), seq, error);
+    unsigned tries = 0;
+    bool is_noted = false;
+    do
+        is_noted = ledger_open(ledger, LEDGER_WRITE, (LedgerVisitor){0}, error) &&
+                   ledger_add_note(ledger, type, json_incref(data), seq, error);
+    while (!is_noted && ledger_try_again(&tries, error));
     ledger_close(ledger);
     return is_noted;
 }

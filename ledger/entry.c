@@ -44,6 +44,7 @@ static const struct {
     [ENTRY_QUESTION] = {"question", ROLE_EXAMINER},
     [ENTRY_CONTROLS] = {"controls", ROLE_EXAMINER},
     [ENTRY_MUTATION] = {"mutation", ROLE_EXAMINER},
+    [ENTRY_DEPLOY] = {"deploy", ROLE_GATEKEEPER},
 };
 
 const char *entry_type_name(EntryType type) {

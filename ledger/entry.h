@@ -33,6 +33,7 @@ typedef enum {
     ENTRY_QUESTION,
     ENTRY_CONTROLS,
     ENTRY_MUTATION,
+    ENTRY_DEPLOY,
     ENTRY_TYPE_COUNT,
 } EntryType;
 

@@ -31,7 +31,7 @@ json_t *trials_json(const Trials *trials) {
     return list;
 }
 
-static json_t *details_json(const Evidence *evidence) {
+json_t *evidence_json(const Evidence *evidence) {
     SCOPED_POOL(local);
     const CheckLabel *check = evidence->check;
     json_t *label = json_build("{ss ss ss so ss so}", "id", check->id, "digest", check->digest.text,
@@ -57,7 +57,7 @@ Buf evidence_seal(Pool *pool, const Evidence *evidence, const Digest *snapshot, 
     json_t *predicate = json_build(
         "{ss s[o] s[s] so}", "result", passed ? "PASSED" : "FAILED", "configuration",
         resource_json("name", check->id, &check->digest), passed ? "passedTests" : "failedTests",
-        check->id, "warrant", details_json(evidence));
+        check->id, "warrant", evidence_json(evidence));
     return envelope_seal(pool, ENVELOPE_IN_TOTO,
                          statement_json(snapshot, evidence->commit, PREDICATE_TYPE, predicate),
                          key);
@@ -68,9 +68,41 @@ static bool says(const json_t *object, const char *key, const char *expected) {
     return json_get_text(object, key, &text) && same(text, expected);
 }
 
-static bool read_details(Pool *pool, const json_t *details, Evidence *evidence) {
+static uint64_t count_or(const json_t *object, const char *key, uint64_t otherwise) {
+    uint64_t count = 0;
+    return json_get_count(object, key, &count) ? count : otherwise;
+}
+
+static bool read_outcome(const json_t *details, Evidence *evidence) {
+    const int result =
+        term_find(RESULT_NAMES, json_string_value(json_object_get(details, "result")));
+    const int cause =
+        result == RESULT_ERROR
+            ? term_find(CAUSE_NAMES, json_string_value(json_object_get(details, "cause")))
+            : CAUSE_NONE;
+    const int isolation =
+        term_find(ISOLATION_NAMES, json_string_value(json_object_get(details, "isolation")));
+    const json_t *limits = json_object_get(details, "limits");
+    const uint64_t status = count_or(details, "exit_status", UINT64_MAX);
+    const char *started = NULL;
+    if (result < 0 || cause < 0 || isolation < 0)
+        return false;
+    *evidence = (Evidence){.result = (Result)result,
+                           .cause = (Cause)cause,
+                           .isolation = (Isolation)isolation,
+                           .exit_status = status > UINT8_MAX ? -1 : (int)status,
+                           .signal = (uint8_t)count_or(details, "signal", 0),
+                           .limits = {count_or(limits, "timeout", 0), count_or(limits, "memory", 0),
+                                      count_or(limits, "processes", 0), count_or(limits, "disk", 0),
+                                      count_or(limits, "output", 0)},
+                           .had_cgroup = says(limits, "enforced_by", "cgroup")};
+    return json_get_text(details, "started", &started) && clock_parse(started, &evidence->started);
+}
+
+bool evidence_read(Pool *pool, const json_t *details, Evidence *evidence) {
     const json_t *trials = json_object_get(details, "trials");
-    *evidence = (Evidence){0};
+    if (!read_outcome(details, evidence))
+        return false;
     for (size_t i = 0; i < json_array_size(trials); i++) {
         const json_t *trial = json_array_get(trials, i);
         const int result =
@@ -93,7 +125,8 @@ static bool check_statement(Pool *pool, json_t *statement, const Finding *findin
                     "predicate", "warrant", &details) != 0 ||
         json_unpack(details, "{so}", "check", &check) != 0 ||
         !says(statement, "_type", STATEMENT_TYPE) ||
-        !says(statement, "predicateType", PREDICATE_TYPE) || !read_details(pool, details, evidence))
+        !says(statement, "predicateType", PREDICATE_TYPE) ||
+        !evidence_read(pool, details, evidence))
         return FAIL(error, "it is not a statement of evidence");
     if (!same(subject, digest_hex(snapshot)) || !says(check, "id", finding->check) ||
         !says(check, "digest", finding->check_digest.text) ||

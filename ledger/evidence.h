@@ -33,7 +33,7 @@ Buf evidence_seal(Pool *pool, const Evidence *evidence, const Digest *snapshot, 
  * of this snapshot. Gives the digest of the output that it names. */
 MUST_CHECK bool evidence_open(const Ledger *ledger, const Finding *finding, const Digest *snapshot,
                               Digest *output, Error *error);
-/* The same, and gives the time that it took and its trials too. The rest is left zero. */
+/* The same, and gives all that it says. */
 MUST_CHECK bool evidence_recall(Pool *pool, const Ledger *ledger, const Finding *finding,
                                 const Digest *snapshot, Evidence *evidence, Error *error);
 /* evidence_open, and that the store holds that output. */
@@ -42,3 +42,7 @@ MUST_CHECK bool evidence_check(const Ledger *ledger, const Finding *finding, con
 MUST_CHECK bool evidence_check_all(const Ledger *ledger, const Verification *verification,
                                    Error *error);
 json_t *trials_json(const Trials *trials);
+/* What an envelope says of its run, but for the commit; and the way back, which leaves `check`
+ * zero. */
+json_t *evidence_json(const Evidence *evidence);
+MUST_CHECK bool evidence_read(Pool *pool, const json_t *details, Evidence *evidence);

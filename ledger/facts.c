@@ -47,7 +47,9 @@ static History *history_of(Pool *pool, Facts *facts, const Digest *check) {
 
 static bool supersedes(const Finding *later, const Finding *earlier) {
     return later->result == earlier->result && later->cause == earlier->cause &&
-           later->isolation == earlier->isolation && digest_equal(&later->key, &earlier->key);
+           later->isolation == earlier->isolation && digest_equal(&later->key, &earlier->key) &&
+           digest_equal(&later->runner, &earlier->runner) &&
+           (later->time >= earlier->time || later->runner.text[0] == '\0');
 }
 
 void facts_add_verification(Pool *pool, Facts *facts, const Verification *verification) {
@@ -98,7 +100,8 @@ static void close_incident(Facts *facts, const Closing *closing) {
 
 static void void_history(History *history, const Digest *key) {
     EACH (finding, history->findings)
-        finding->is_void |= finding->result == RESULT_PASS && digest_equal(&finding->key, key);
+        finding->is_void |= finding->result == RESULT_PASS && (digest_equal(&finding->key, key) ||
+                                                               digest_equal(&finding->runner, key));
     if (digest_equal(&history->reopening.stamp.key, key))
         history->reopening = (Reopening){0};
 }
@@ -121,7 +124,7 @@ void facts_void(Pool *pool, Facts *facts, const Digest *key) {
     EACH (run, facts->controls)
         run->is_void |= digest_equal(&run->stamp.key, key);
     EACH (run, facts->mutations)
-        run->is_void |= digest_equal(&run->stamp.key, key);
+        run->is_void |= digest_equal(&run->stamp.key, key) || digests_has(&run->runners, key);
 }
 
 static void add_mutation(Pool *pool, Facts *facts, const MutationRun *run) {
@@ -159,7 +162,7 @@ static bool add_lasting(Pool *pool, Facts *facts, const Entry *entry) {
         close_incident(facts, &closing);
     else if (entry->type == ENTRY_CONTROLS && control_run_read(entry, &controls))
         VEC_PUSH(pool, &facts->controls, controls);
-    else if (entry->type == ENTRY_MUTATION && mutation_run_read(entry, &mutation))
+    else if (entry->type == ENTRY_MUTATION && mutation_run_read(pool, entry, &mutation))
         add_mutation(pool, facts, &mutation);
     else if (entry->type != ENTRY_REVOKE_KEY || !key_revocation_read(entry->data, &revoked))
         return false;

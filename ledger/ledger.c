@@ -21,6 +21,8 @@ typedef struct {
     uint64_t last_start; /* where the latest line begins */
     Trust trust;
     bool is_repeat;
+    bool has_fetched;
+    bool has_diverged; /* from the remote */
 } Walk;
 
 static void release(void *ledger) {
@@ -41,6 +43,17 @@ Ledger *ledger_new(Pool *pool, const char *real_path, const char *named_path, co
         VEC_PUSH(pool, &ledger->paths, named_path);
     pool_defer(pool, release, ledger);
     return ledger;
+}
+
+void ledger_set_remote(Ledger *ledger, const char *url) {
+    if (!url)
+        return;
+    ledger->remote = POOL_NEW(ledger->pool, Remote);
+    *ledger->remote = (Remote){.pool = ledger->pool,
+                               .url = url,
+                               .clone = path_join(ledger->pool, ledger->store.path, "remote.git"),
+                               .tip = ""};
+    ledger->store.touched = POOL_NEW(ledger->pool, Digests);
 }
 
 void ledger_close(Ledger *ledger) {
@@ -156,6 +169,10 @@ static bool follow_line(Walk *walk, const char *bytes, size_t size, Error *error
         state->first = state->head;
     walk->last_start = ledger->size;
     ledger->size += size + 1;
+    if (walk->has_fetched && state->count == ledger->remote->count) {
+        walk->has_diverged = !digest_equal(&state->head, &ledger->remote->last);
+        ledger->published = ledger->size;
+    }
     trust_follow(&walk->trust, ledger);
     return !walk->visitor.visit || walk->visitor.visit(walk->visitor.context, ledger, &line, error);
 }
@@ -189,6 +206,71 @@ static bool walk_chain(Walk *walk, Error *error) {
     }
 }
 
+static bool refuse_divergence(const Ledger *ledger, Error *error) {
+    error_set(error, "%s and its remote are not one ledger: neither continues the other",
+              ledger->file);
+    error->damage = true;
+    return FAIL_ADVISING(error,
+                         "If this one is right, delete the remote's branch " REMOTE_BRANCH
+                         "; if that one is, move this one's folder away. Then run `warrant sync`.");
+}
+
+static bool write_more(void *ledger, const void *bytes, size_t size, Error *error) {
+    return fd_write(((const Ledger *)ledger)->fd, bytes, size) ||
+           FAIL_ERRNO(error, "cannot write %s", ((const Ledger *)ledger)->file);
+}
+
+/* An entry is written here only once it is pushed, so a torn line is the start of one of these. */
+static bool catch_up(Walk *walk, Error *error) {
+    SCOPED_POOL(local);
+    Ledger *ledger = walk->ledger;
+    const off_t end = (off_t)ledger->size;
+    Remote first = *ledger->remote;
+    Buf next = buf_new(local);
+    first.count = ledger->state.count + 1;
+    if (!remote_read(&first, ledger->state.count, sink_into(&next), error))
+        return false;
+    if (!line_mentions(&(Line){.bytes = next.data, .size = next.size}, &ledger->state.head))
+        return refuse_divergence(ledger, error);
+    if (ledger->fd < 0)
+        ledger->fd = open(ledger->file, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (ledger->fd < 0 || ftruncate(ledger->fd, end) != 0 ||
+        lseek(ledger->fd, end, SEEK_SET) != end)
+        return FAIL_ERRNO(error, "cannot write %s", ledger->file);
+    buf_set_size(&ledger->torn, 0);
+    if (!remote_read(ledger->remote, ledger->state.count, (Sink){write_more, ledger}, error))
+        return false;
+    if (fdatasync(ledger->fd) != 0 || lseek(ledger->fd, end, SEEK_SET) != end)
+        return FAIL_ERRNO(error, "cannot write %s", ledger->file);
+    return (walk_chain(walk, error) && check_latest(walk, error) &&
+            ((ledger->state.count == ledger->remote->count && ledger->torn.size == 0) ||
+             FAIL(error, "its files do not hold one entry each"))) ||
+           FAIL_WITHIN(error, "as fetched from the remote");
+}
+
+/* What is fetched stays only if the whole is sound and trusted. */
+static bool judge(Walk *walk, LedgerMode mode, Error *error) {
+    Ledger *ledger = walk->ledger;
+    const off_t own = (off_t)ledger->size;
+    const bool is_behind = walk->has_fetched && ledger->state.count < ledger->remote->count;
+    if (!check_latest(walk, error))
+        return false;
+    if (walk->has_diverged)
+        return refuse_divergence(ledger, error);
+    if ((!walk->has_fetched ||
+         remote_take_objects(ledger->remote, &ledger->store, ledger->must_be_fresh, error)) &&
+        (!is_behind || catch_up(walk, error)) && trust_judge(&walk->trust, ledger, mode, error))
+        return true;
+    if (is_behind && ledger->fd >= 0 && ftruncate(ledger->fd, own) != 0)
+        error_set_advice(error, "Cut %s back to %jd bytes.", ledger->file, (intmax_t)own);
+    return false;
+}
+
+static bool is_empty(const Ledger *ledger) {
+    struct stat status;
+    return stat(ledger->file, &status) != 0 || status.st_size == 0;
+}
+
 bool ledger_open(Ledger *ledger, LedgerMode mode, LedgerVisitor visitor, Error *error) {
     SCOPED_POOL(local);
     const bool writing = mode == LEDGER_WRITE || mode == LEDGER_ACCEPT;
@@ -199,10 +281,15 @@ bool ledger_open(Ledger *ledger, LedgerMode mode, LedgerVisitor visitor, Error *
     ledger->roster = (Roster){0};
     ledger->size = 0;
     ledger->torn = buf_new(ledger->pool);
-    if (!take_lock(ledger, writing, error) || !trust_recall(&walk.trust, ledger, error) ||
-        !open_file(ledger, writing, error) || (ledger->fd >= 0 && !walk_chain(&walk, error)) ||
-        !check_latest(&walk, error) || !trust_judge(&walk.trust, ledger, mode, error))
+    ledger->published = 0;
+    walk.has_fetched = ledger->remote && (writing || ledger->must_be_fresh || is_empty(ledger));
+    if (!take_lock(ledger, writing || walk.has_fetched, error) ||
+        (walk.has_fetched && !remote_fetch(ledger->remote, error)) ||
+        !trust_recall(&walk.trust, ledger, error) ||
+        !open_file(ledger, writing || walk.has_fetched, error) ||
+        (ledger->fd >= 0 && !walk_chain(&walk, error)) || !judge(&walk, mode, error))
         return false;
+    ledger->must_be_fresh = false;
     ledger->is_writable = writing;
     return true;
 }
@@ -222,4 +309,9 @@ bool ledger_revisit(const Ledger *ledger, LedgerVisitor visitor, Error *error) {
     return walk_chain(&walk, error) &&
            (digest_equal(&again.state.head, &ledger->state.head) ||
             FAIL(error, "%s changed while it was being read", ledger->file));
+}
+
+bool ledger_lacks_snapshot(const Ledger *ledger, const Digest *snapshot) {
+    SCOPED_POOL(local);
+    return ledger->remote && !file_exists(store_path(local, &ledger->store, "snapshots", snapshot));
 }

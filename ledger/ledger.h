@@ -8,6 +8,7 @@
 #include "ledger/entry.h"
 #include "ledger/keyring.h"
 #include "ledger/memory.h"
+#include "ledger/remote.h"
 #include "ledger/store.h"
 
 typedef enum {
@@ -27,6 +28,9 @@ typedef struct {
     Strings paths;
     const char *file;
     Store store;
+    Remote *remote;     /* or NULL. Writers fetch from it, and so does a reader that has nothing */
+    bool must_be_fresh; /* so does the next reader; it also brings back any object that is lost */
+    uint64_t published; /* how many bytes of the file it has too */
 
     int lock;
     int fd;
@@ -49,6 +53,8 @@ typedef struct {
 } LedgerVisitor;
 
 Ledger *ledger_new(Pool *pool, const char *real_path, const char *named_path, const char *home);
+/* `url` may be NULL. */
+void ledger_set_remote(Ledger *ledger, const char *url);
 MUST_CHECK bool ledger_open(Ledger *ledger, LedgerMode mode, LedgerVisitor visitor, Error *error);
 void ledger_close(Ledger *ledger);
 /* Walks an open ledger again. Its roster is then that of the whole, from the first line on. */
@@ -66,9 +72,18 @@ MUST_CHECK bool ledger_key(Ledger *ledger, unsigned roles, const Key **key, Erro
  * type, time, actor and data, and gets its seq. An empty ledger is founded first, and a torn last
  * line set aside. */
 MUST_CHECK bool ledger_append(Ledger *ledger, const Key *key, Entry *entry, Error *error);
-/* Opens the ledger, appends an examiner's entry, and closes it again. Frees the data. */
+/* Opens the ledger, appends an entry of this machine's, and closes it again. Frees the data. */
 MUST_CHECK bool ledger_note(Ledger *ledger, EntryType type, json_t *data, uint64_t *seq,
                             Error *error);
 /* The same for one that is open, and stays so. `seq` may be NULL. */
 MUST_CHECK bool ledger_add_note(Ledger *ledger, EntryType type, json_t *data, uint64_t *seq,
                                 Error *error);
+/* Pushes the entries that an open ledger's remote lacks. */
+MUST_CHECK bool ledger_publish(Ledger *ledger, Error *error);
+/* After a failure: whether it was a lost race that is worth another try, from opening the ledger
+ * on. It then waits a moment. `tries` starts at 0. */
+bool ledger_try_again(unsigned *tries, Error *error);
+/* Whether a snapshot that an entry names may have been taken, and so stored, on another machine. */
+bool ledger_lacks_snapshot(const Ledger *ledger, const Digest *snapshot);
+/* Makes this machine remember an open ledger as it is. Appending does that too. */
+MUST_CHECK bool ledger_remember(const Ledger *ledger, Error *error);

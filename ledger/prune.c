@@ -66,7 +66,7 @@ bool prune_plan(Pool *pool, Ledger *ledger, int64_t before, Pruning *pruning, Er
         Digests *kind = holding->was_let_through || holding->mentioned > before
                             ? &pruning->others
                             : &pruning->snapshots;
-        if (holding->seq != 0)
+        if (holding->seq != 0 && !ledger_lacks_snapshot(ledger, &holding->snapshot))
             VEC_PUSH(pool, kind, holding->snapshot);
     }
     return true;

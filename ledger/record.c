@@ -52,6 +52,33 @@ json_t *guard_put(json_t *data, const Guard *guard) {
     return data;
 }
 
+static json_t *origin_put(json_t *data, const Origin *origin) {
+    SCOPED_POOL(local);
+    if (origin->bundle.text[0] == '\0')
+        return data;
+    json_put(data, "bundle", json_string(origin->bundle.text));
+    json_put(data, "runner", json_string(origin->runner.text));
+    json_put(data, "ran", json_string(clock_format(local, origin->time)));
+    return data;
+}
+
+static bool origin_read(const json_t *data, Origin *origin) {
+    const char *time = NULL;
+    return !json_object_get(data, "bundle") ||
+           (json_get_digest(data, "bundle", &origin->bundle) &&
+            json_get_digest(data, "runner", &origin->runner) && json_get_text(data, "ran", &time) &&
+            clock_parse(time, &origin->time));
+}
+
+/* Collecting it later makes it no fresher. */
+void finding_stamp(Finding *finding, const Entry *entry, const Origin *origin) {
+    finding->seq = entry->seq;
+    finding->key = entry->key;
+    finding->runner = origin->runner;
+    finding->time =
+        origin->bundle.text[0] != '\0' && origin->time < entry->time ? origin->time : entry->time;
+}
+
 json_t *verification_json(const Verification *verification) {
     json_t *results = json_build("[]");
     EACH (finding, verification->findings)
@@ -66,13 +93,12 @@ json_t *verification_json(const Verification *verification) {
         json_push(steps, json_build("{ss so sb sb ss}", "result", RESULT_NAMES[step->result],
                                     "cause", cause_json(step->cause), "cached", step->is_cached,
                                     "network", step->network, "output", step->output.text));
-    return guard_put(
-        json_build("{ss ss so ss* so* ss* ss*}", "snapshot", verification->snapshot.text,
-                   "baseline", verification->baseline.text, "results", results, "commit",
-                   verification->commit, "setup", steps, "change", verification->change, "hidden",
-                   verification->hidden == HIDDEN_UNRUN ? NULL
-                                                        : HIDDEN_NAMES[verification->hidden]),
-        &verification->guard);
+    json_t *data = json_build(
+        "{ss ss so ss* ss* so* ss* ss*}", "snapshot", verification->snapshot.text, "baseline",
+        verification->baseline.text, "results", results, "commit", verification->commit, "into",
+        verification->into, "setup", steps, "change", verification->change, "hidden",
+        verification->hidden == HIDDEN_UNRUN ? NULL : HIDDEN_NAMES[verification->hidden]);
+    return guard_put(origin_put(data, &verification->origin), &verification->guard);
 }
 
 static int term_at(const json_t *object, const char *key, const char *const *names) {
@@ -96,8 +122,11 @@ static bool finding_read(const json_t *value, Finding *finding) {
 bool verification_read(Pool *pool, const Entry *entry, Verification *verification) {
     const json_t *results = json_object_get(entry->data, "results");
     *verification = (Verification){0};
+    if (!origin_read(entry->data, &verification->origin))
+        return false;
     for (size_t i = 0; i < json_array_size(results); i++) {
-        Finding finding = {.seq = entry->seq, .time = entry->time, .key = entry->key};
+        Finding finding = {0};
+        finding_stamp(&finding, entry, &verification->origin);
         if (!finding_read(json_array_get(results, i), &finding))
             return false;
         VEC_PUSH(pool, &verification->findings, finding);

@@ -40,7 +40,8 @@ typedef struct {
     Digest evidence;
     int64_t time;
     Digest key;
-    bool is_void; /* a pass whose key has since been declared compromised */
+    bool is_void;  /* a pass whose key has since been declared compromised */
+    Digest runner; /* the key of the machine that ran it, if it was collected; else empty */
 } Finding;
 
 typedef VEC(Finding) Findings;
@@ -81,12 +82,21 @@ typedef struct {
     Base base; /* only if the entry moves it */
 } Guard;
 
+/* Where the results of an entry come from, if another machine ran them. */
+typedef struct {
+    Digest bundle; /* its text is empty if none did */
+    Digest runner;
+    int64_t time;
+} Origin;
+
 /* Those from `commit` on are not read back here: ledger/conduct.h has what a decision needs. */
 typedef struct {
     Digest snapshot;
     Digest baseline;
     Findings findings;
+    Origin origin;
     const char *commit; /* or NULL */
+    const char *into;   /* what that is merged into, or NULL */
     Guard guard;
     const char *change;
     HiddenOutcome hidden;
@@ -134,6 +144,8 @@ typedef struct {
 } Revocation;
 
 Stamp stamp_of(const Entry *entry);
+/* Sets what a finding has from its entry. */
+void finding_stamp(Finding *finding, const Entry *entry, const Origin *origin);
 
 json_t *approval_json(const Approval *approval);
 json_t *verification_json(const Verification *verification);

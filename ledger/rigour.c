@@ -13,18 +13,34 @@ bool control_run_read(const Entry *entry, ControlRun *run) {
            json_get_digest(entry->data, "details", &run->details);
 }
 
-json_t *mutation_run_json(const MutationRun *run) {
-    return json_build("{ss ss so so so so sb ss}", "snapshot", run->snapshot.text, "baseline",
-                      run->baseline.text, "seed", json_count(run->seed), "possible",
-                      json_count(run->possible), "mutants", json_count(run->mutants), "killed",
-                      json_count(run->killed), "whole", run->is_whole, "details",
-                      run->details.text);
+static json_t *digests_json(const Digests *digests) {
+    json_t *list = digests->count > 0 ? json_build("[]") : NULL;
+    EACH (digest, *digests)
+        json_push(list, json_string(digest->text));
+    return list;
 }
 
-bool mutation_run_read(const Entry *entry, MutationRun *run) {
+json_t *mutation_run_json(const MutationRun *run) {
+    return json_build("{ss ss so so so so sb ss so* so*}", "snapshot", run->snapshot.text,
+                      "baseline", run->baseline.text, "seed", json_count(run->seed), "possible",
+                      json_count(run->possible), "mutants", json_count(run->mutants), "killed",
+                      json_count(run->killed), "whole", run->is_whole, "details", run->details.text,
+                      "bundles", digests_json(&run->bundles), "runners",
+                      digests_json(&run->runners));
+}
+
+bool mutation_run_read(Pool *pool, const Entry *entry, MutationRun *run) {
     const json_t *data = entry->data;
     *run = (MutationRun){.stamp = stamp_of(entry),
                          .is_whole = json_is_true(json_object_get(data, "whole"))};
+    const json_t *runners = json_object_get(data, "runners");
+    for (size_t i = 0; i < json_array_size(runners); i++) {
+        const char *text = json_string_value(json_array_get(runners, i));
+        Digest runner;
+        if (!text || !digest_parse(text, &runner))
+            return false;
+        VEC_PUSH(pool, &run->runners, runner);
+    }
     return json_get_digest(data, "snapshot", &run->snapshot) &&
            json_get_digest(data, "baseline", &run->baseline) &&
            json_get_count(data, "seed", &run->seed) &&

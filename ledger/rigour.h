@@ -25,12 +25,14 @@ typedef struct {
     uint64_t killed;
     bool is_whole; /* it had the usual seed, and was no narrower than the policy's `mutation` */
     Digest details;
+    Digests bundles; /* if it was collected */
+    Digests runners; /* their keys */
     bool is_void;
 } MutationRun;
 
 json_t *control_run_json(const ControlRun *run);
 json_t *mutation_run_json(const MutationRun *run);
 MUST_CHECK bool control_run_read(const Entry *entry, ControlRun *run);
-MUST_CHECK bool mutation_run_read(const Entry *entry, MutationRun *run);
+MUST_CHECK bool mutation_run_read(Pool *pool, const Entry *entry, MutationRun *run);
 /* A percentage, rounded down; 0 if there is no mutant. */
 uint64_t mutation_score(const MutationRun *run);

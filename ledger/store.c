@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/scratch.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/file.h>
@@ -90,6 +91,8 @@ bool store_put_stream(Store *store, const Digest *digest, int *fd, Error *error)
     SCOPED_POOL(local);
     const char *path = store_path(local, store, "objects", digest);
     *fd = -1;
+    if (store->touched)
+        VEC_PUSH(store->pool, store->touched, *digest);
     return store_is_staged(store, path) || store_check(store, digest, error) ||
            store_stage(store, path, fd, error);
 }
@@ -149,4 +152,22 @@ bool store_read(const Store *store, const Digest *digest, Sink sink, Error *erro
     if (!digest_of_file(path, sink, &found, error))
         return !file_exists(path) && store_damaged(path, error);
     return digest_equal(&found, digest) || store_damaged(path, error);
+}
+
+bool store_list(Pool *pool, const Store *store, Digests *objects, Error *error) {
+    enum { GROUPS = 256 };
+    *objects = (Digests){0};
+    for (unsigned group = 0; group < GROUPS; group++) {
+        SCOPED_POOL(local);
+        const char *path = pool_printf(local, "%s/objects/%02x", store->path, group);
+        SCOPED_FD int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        Strings names = {0};
+        Digest digest;
+        if (folder < 0 ? errno != ENOENT : !folder_list(local, folder, SIZE_MAX, &names))
+            return FAIL_ERRNO(error, "cannot list %s", path);
+        EACH (name, names)
+            if (digest_parse_typed(*name, &digest))
+                VEC_PUSH(pool, objects, digest);
+    }
+    return true;
 }

@@ -14,6 +14,7 @@ typedef struct {
     const char *scratch; /* made when it is first needed */
     Strings waiting;     /* final paths; the one at place N waits under the name N */
     Index staged;
+    Digests *touched; /* gets each object that is put, even one that is there already; or NULL */
 } Store;
 
 typedef enum { HOLD_TO_ADD, HOLD_TO_REMOVE } Hold;
@@ -39,6 +40,8 @@ MUST_CHECK bool store_put(Store *store, const void *bytes, size_t size, Digest *
 /* For an object too large to hold in memory: `fd` is -1 if the store has it already. The caller
  * writes bytes that have this digest, or commits nothing. */
 MUST_CHECK bool store_put_stream(Store *store, const Digest *digest, int *fd, Error *error);
+
+MUST_CHECK bool store_list(Pool *pool, const Store *store, Digests *objects, Error *error);
 
 /* These fail, as damage, if the object is missing or altered. */
 MUST_CHECK bool store_get(Pool *pool, const Store *store, const Digest *digest, Buf *bytes,

@@ -19,6 +19,7 @@ static bool read_project(const Reader *reader, const char *key, const Node *node
                                    {"intent", read_text, offsetof(Policy, intent)},
                                    {"workspace", read_text, offsetof(Policy, workspace)},
                                    {"ledger", read_text, offsetof(Policy, ledger)},
+                                   {"remote", read_text, offsetof(Policy, remote)},
                                    {0}};
     return schema_read(reader, key, node, FIELDS, policy);
 }
@@ -247,12 +248,12 @@ json_t *policy_json(const Policy *policy) {
     EACH (gate, policy->gates)
         json_put(gates, gate->name, policy_gate_json(gate));
     return json_build(
-        "{si s{ss? ss ss? ss} s{ss ss} s{so} so so so so so* so* so*}", "version", 1, "project",
+        "{si s{ss? ss ss? ss ss*} s{ss ss} s{so} so so so so so* so* so*}", "version", 1, "project",
         "name", policy->name, "intent", policy->intent, "workspace", policy->workspace, "ledger",
-        policy->ledger, "checks", "public", policy->public_folder, "holdout",
-        policy->holdout_folder, "snapshot", "exclude", json_strings(&policy->exclude), "sandbox",
-        policy_sandbox_json(&policy->sandbox), "setup", policy_setup_json(&policy->sandbox.setup),
-        "pending", json_strings(&policy->pending), "gates", gates, "builder",
-        builder_json(&policy->builder), "controls", controls_json(&policy->controls), "mutation",
-        mutation_policy_json(&policy->mutation));
+        policy->ledger, "remote", policy->remote, "checks", "public", policy->public_folder,
+        "holdout", policy->holdout_folder, "snapshot", "exclude", json_strings(&policy->exclude),
+        "sandbox", policy_sandbox_json(&policy->sandbox), "setup",
+        policy_setup_json(&policy->sandbox.setup), "pending", json_strings(&policy->pending),
+        "gates", gates, "builder", builder_json(&policy->builder), "controls",
+        controls_json(&policy->controls), "mutation", mutation_policy_json(&policy->mutation));
 }

@@ -89,6 +89,7 @@ typedef struct {
     const char *intent;
     const char *workspace; /* NULL if not given */
     const char *ledger;
+    const char *remote; /* NULL if not given */
     const char *public_folder;
     const char *holdout_folder;
     Strings exclude;

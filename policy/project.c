@@ -99,6 +99,15 @@ bool project_find(Pool *pool, const char **root, Error *error) {
     return true;
 }
 
+/* As git tells them: a colon before any slash makes it another host's. */
+static bool find_remote(Pool *pool, Project *project, Error *error) {
+    const char *remote = project->baseline.policy.remote;
+    if (remote && starts_with(remote, "file://"))
+        remote += strlen("file://");
+    return !remote || remote[strcspn(remote, ":/")] == ':' ||
+           place_find(pool, project->root, remote, &project->remote, error);
+}
+
 bool project_open(Pool *pool, const char *root, Project *project, Error *error) {
     *project = (Project){.root = root};
     Policy *policy = &project->baseline.policy;
@@ -118,6 +127,7 @@ bool project_open(Pool *pool, const char *root, Project *project, Error *error) 
            place_find(pool, root, policy->public_folder, &project->public_folder, error) &&
            place_find(pool, root, policy->holdout_folder, &project->holdout_folder, error) &&
            place_find(pool, root, policy->ledger, &project->ledger, error) &&
+           find_remote(pool, project, error) &&
            (!policy->workspace ||
             place_find(pool, root, policy->workspace, &project->workspace, error)) &&
            find_own_places(pool, project, error) &&

@@ -29,6 +29,7 @@ typedef struct {
     Place public_folder;
     Place holdout_folder;
     Place ledger;
+    Place remote;    /* `named` is NULL unless it is a folder of this machine */
     Place workspace; /* the policy's; `named` is NULL if it gives none */
     Place home;      /* keys, and what is remembered of ledgers */
     Place cache;

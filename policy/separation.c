@@ -5,7 +5,7 @@
 typedef enum {
     MEMBER_FILE,
     MEMBER_FOLDER, /* holds nothing but its own files */
-    MEMBER_HOME,   /* likewise, except that the cache may lie in it */
+    MEMBER_HOME,   /* a folder in which others of these may lie */
 } MemberKind;
 
 typedef struct {
@@ -24,6 +24,7 @@ static Members members_of(Pool *pool, const Project *project) {
         {"the folder of visible checks", &project->public_folder, MEMBER_FOLDER},
         {"the folder of hidden checks", &project->holdout_folder, MEMBER_FOLDER},
         {"the ledger", &project->ledger, MEMBER_FOLDER},
+        {"the ledger's remote", &project->remote, MEMBER_HOME},
         {"the folder of keys", &project->home, MEMBER_HOME},
         {"the key that WARRANT_MACHINE_KEY names", &project->machine_key, MEMBER_FILE},
         {"the key that WARRANT_TRUST names", &project->trusted_key, MEMBER_FILE},

@@ -81,7 +81,7 @@ static const char *summarize(Pool *pool, const char *type, const json_t *data) {
     for (size_t i = 0; i < LENGTH(REMARKS); i++)
         if (json_get_text(data, REMARKS[i], &text))
             remark = out_flatten(pool, text);
-    if (same(type, "finish"))
+    if (same(type, "finish") || same(type, "deploy"))
         remark = json_is_integer(json_object_get(data, "exit_status"))
                      ? pool_printf(pool, "exited with %lld",
                                    json_integer_value(json_object_get(data, "exit_status")))

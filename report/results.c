@@ -105,6 +105,7 @@ OpenResults results_open(Pool *pool, const Baseline *baseline, const Examination
                          .entry = examination->entry,
                          .approval = approval_state(baseline, facts),
                          .commit = examination->run.snapshot.tree->commit,
+                         .into = examination->run.snapshot.tree->into,
                          .steps = steps_of(pool, &examination->run.steps, false),
                          .visible = open_rows(pool, baseline, examination),
                          .hidden = hidden,
@@ -194,6 +195,7 @@ void results_print(Out *out, const OpenResults *open, const PrivateResults *priv
     out_line(out, STYLE_PLAIN, "Snapshot %s, %s",
              snapshot_text(local, &open->snapshot, open->commit),
              text_count(local, open->files, "file"));
+    merge_print(out, open->into);
     print_steps(out, private ? &private->steps : &open->steps);
     print_rows(out, "Visible checks", private ? &private->visible : &open->visible);
     if (private)
@@ -215,18 +217,6 @@ void results_print(Out *out, const OpenResults *open, const PrivateResults *priv
     approval_warn(out, open->approval);
 }
 
-static json_t *cases_json(const Cases *cases) {
-    if (!cases)
-        return json_null();
-    json_t *failures = json_build("[]");
-    EACH (failure, cases->failures)
-        json_push(failures,
-                  json_build("{ss ss}", "name", failure->name, "message", failure->message));
-    return json_build("{so so so so}", "passed", json_count(cases->passed), "failed",
-                      json_count(cases->failed), "skipped", json_count(cases->skipped), "failures",
-                      failures);
-}
-
 static void add_rows(json_t *list, const RunRows *rows) {
     EACH (item, *rows) {
         json_t *value = row_json(&item->row);
@@ -235,7 +225,7 @@ static void add_rows(json_t *list, const RunRows *rows) {
                  item->exit_status < 0 ? json_null() : json_count((uint64_t)item->exit_status));
         json_put(value, "milliseconds", json_count(item->milliseconds));
         json_put(value, "trials", trials_json(&item->trials));
-        json_put(value, "cases", cases_json(item->cases));
+        json_put(value, "cases", item->cases ? cases_json(item->cases) : json_null());
         json_push(list, value);
     }
 }
@@ -254,8 +244,8 @@ json_t *results_json(const OpenResults *open, const PrivateResults *private) {
     if (private)
         add_rows(results, &private->hidden);
     return json_build(
-        "{ss ss? so so so so so so ss so sb s{so so sb} so}", "snapshot", open->snapshot.text,
-        "commit", open->commit, "setup", setup, "results", results, "hidden",
+        "{ss ss* ss? so so so so so so ss so sb s{so so sb} so}", "snapshot", open->snapshot.text,
+        "into", open->into, "commit", open->commit, "setup", setup, "results", results, "hidden",
         hidden_counts_json(open->hidden), "unmet", promises_json(&open->unmet), "unmet_pending",
         promises_json(&open->unmet_pending), "flaky", promises_json(&open->flaky), "approval",
         APPROVAL_STATE_NAMES[open->approval], "entry", json_count(open->entry), "unchanged",

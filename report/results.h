@@ -30,6 +30,7 @@ typedef VEC(StepRow) StepRows;
 typedef struct {
     Digest snapshot;
     const char *commit; /* or NULL */
+    const char *into;   /* likewise */
     size_t files;
     StepRows steps;
     uint64_t entry;

@@ -173,3 +173,8 @@ Style promise_style(PromiseState state) {
                                    [PROMISE_BROKEN] = STYLE_BAD};
     return STYLES[state];
 }
+
+void merge_print(Out *out, const char *into) {
+    if (into)
+        out_line(out, STYLE_PLAIN, "That commit is taken as merged into %.*s.", DIGEST_SHORT, into);
+}

@@ -66,3 +66,5 @@ json_t *stamp_json(const Stamp *stamp);
 const char *score_text(Pool *pool, const MutationRun *run);
 json_t *score_json(const MutationRun *run);
 Style promise_style(PromiseState state);
+/* Nothing if `into` is NULL. */
+void merge_print(Out *out, const char *into);

@@ -15,6 +15,7 @@ OpenVerdict verdict_open(Pool *pool, const Baseline *baseline, const Facts *fact
         .action = decision->request.gate->name,
         .snapshot = decision->snapshot,
         .commit = decision->request.commit,
+        .into = decision->request.into,
         .verdict = decision->verdict,
         .entry = entry,
         .overridden_until = decision->override ? decision->override->until : 0,
@@ -123,6 +124,7 @@ void verdict_print(Out *out, const OpenVerdict *open, const Decision *private) {
     out_part(out, verdict_style(open->verdict), "%s", HEADLINES[open->verdict]);
     out_line(out, STYLE_PLAIN, "  %s, for snapshot %s", open->action,
              snapshot_text(local, &open->snapshot, open->commit));
+    merge_print(out, open->into);
     if (private)
         print_argument(out, private);
     else
@@ -149,11 +151,11 @@ json_t *verdict_json(const OpenVerdict *open, const Decision *private) {
     const Notes rebuttals =
         private ? notes_for_principal(local, &private->rebuttals) : open->rebuttals;
     json_t *value = json_build(
-        "{ss ss ss? sb sb so so so so so}", "action", open->action, "snapshot", open->snapshot.text,
-        "commit", open->commit, "granted", open->verdict == VERDICT_GRANTED, "overridden",
-        open->verdict == VERDICT_OVERRIDDEN, "reasons", notes_json(&reasons), "rebuttals",
-        notes_json(&rebuttals), "unmet", promises_json(&open->unmet), "hidden",
-        hidden_counts_json(open->hidden), "entry",
+        "{ss ss* ss ss? sb sb so so so so so}", "action", open->action, "into", open->into,
+        "snapshot", open->snapshot.text, "commit", open->commit, "granted",
+        open->verdict == VERDICT_GRANTED, "overridden", open->verdict == VERDICT_OVERRIDDEN,
+        "reasons", notes_json(&reasons), "rebuttals", notes_json(&rebuttals), "unmet",
+        promises_json(&open->unmet), "hidden", hidden_counts_json(open->hidden), "entry",
         open->entry > 0 ? json_count(open->entry) : json_null());
     if (private) {
         const json_t *record = json_own(local, decision_json(private));

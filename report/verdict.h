@@ -7,6 +7,7 @@ typedef struct {
     const char *action;
     Digest snapshot;
     const char *commit; /* or NULL */
+    const char *into;   /* likewise */
     Verdict verdict;
     uint64_t entry; /* 0 if nothing was recorded */
     int64_t overridden_until;

@@ -3,6 +3,7 @@
 
 #include "base/buf.h"
 #include "base/error.h"
+#include "base/json.h"
 #include "base/vec.h"
 
 enum { CASES_MOST_NAMED = 100, CASES_LONGEST_NAME = 256, CASES_LONGEST_MESSAGE = 4096 };
@@ -24,3 +25,7 @@ typedef struct {
  * there and agrees with itself. `cases` then still has what was read before. */
 MUST_CHECK bool cases_read_junit(Pool *pool, const Buf *bytes, Cases *cases, Error *error);
 MUST_CHECK bool cases_read_tap(Pool *pool, const Buf *bytes, Cases *cases, Error *error);
+
+json_t *cases_json(const Cases *cases);
+/* Its texts point into the value. */
+MUST_CHECK bool cases_from_json(Pool *pool, const json_t *value, Cases *cases);

@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
-const char *const EDIT_KIND_NAMES[] = {"comparison", "arithmetic", "constant", "boolean",
-                                       "statement"};
+const char *const EDIT_KIND_NAMES[] = {"comparison", "arithmetic", "constant",
+                                       "boolean",    "statement",  NULL};
 
 /* A swap is a word, then the one or two that take its place. */
 typedef struct {

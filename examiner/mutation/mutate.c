@@ -16,6 +16,8 @@ enum {
     MOST_RERUNS = 4
 };
 
+const char *const FATE_NAMES[] = {"untried", "unbuilt", "killed", "survived", NULL};
+
 typedef struct {
     Pool *pool;
     const RunOrder *order;
@@ -235,6 +237,25 @@ static int compare_places(const void *left, const void *right) {
     return strcmp(one->after, other->after);
 }
 
+void mutants_sort(Mutants *mutants) {
+    VEC_SORT(mutants, compare_places);
+}
+
+static uint64_t share_of(Shard shard, uint64_t total) {
+    return shard.count == 0 ? total : (total + shard.count - shard.index) / shard.count;
+}
+
+/* Every shard draws the same mutants, and takes turns at them. */
+static void keep_share(Campaign *campaign, Shard shard) {
+    Mutants *mutants = &campaign->sample.mutants;
+    size_t kept = 0;
+    for (size_t i = 0; i < mutants->count; i++)
+        if (shard_has(shard, i))
+            mutants->items[kept++] = mutants->items[i];
+    mutants->count = kept;
+    campaign->most = share_of(shard, campaign->most);
+}
+
 /* The baseline's digest covers the hidden checks, so a builder cannot choose its mutants. */
 static uint64_t seed_of(const MutationRun *record) {
     SCOPED_POOL(local);
@@ -260,6 +281,10 @@ static bool conduct(Pool *running, Campaign *campaign, const MutationOrder *orde
     if (campaign->sample.possible == 0 && order->paths.count > 0)
         return FAIL(error, "--paths selects no file in which a fault can be made; patterns start "
                            "at the workspace's top");
+    mutation->draw =
+        json_digest(json_build("[o o o]", json_count(record->seed), json_count(campaign->most),
+                               json_strings(&order->paths)));
+    keep_share(campaign, order->shard);
     if (!run_on_rig(campaign->pool, campaign->order, &campaign->rig, NULL, &mutation->original,
                     error))
         return false;
@@ -305,22 +330,21 @@ bool mutate(Pool *pool, const MutationOrder *order, Mutation *mutation, Error *e
         return false;
     mutation->mutants = campaign.sample.mutants;
     mutation->mutants.count = campaign.next;
-    VEC_SORT(&mutation->mutants, compare_places);
+    mutants_sort(&mutation->mutants);
     mutation->files = campaign.sample.files;
     mutation->record.possible = campaign.sample.possible;
-    mutation->record.is_whole =
-        campaign.sample.is_whole && mutation->record.seed == seed_of(&mutation->record) &&
-        (mutation->record.mutants >= demanded || campaign.next == campaign.sample.possible);
+    mutation->record.is_whole = campaign.sample.is_whole &&
+                                mutation->record.seed == seed_of(&mutation->record) &&
+                                (mutation->record.mutants >= share_of(order->shard, demanded) ||
+                                 campaign.next == share_of(order->shard, campaign.sample.possible));
     return true;
 }
 
 json_t *mutant_json(const Mutant *mutant) {
-    static const char *const FATES[] = {
-        [FATE_UNBUILT] = "unbuilt", [FATE_KILLED] = "killed", [FATE_SURVIVED] = "survived"};
     SCOPED_POOL(local);
     return json_build(
         "{ss so ss ss ss ss ss? so}", "path", text_percent_encode(local, mutant->file->path),
         "line", json_count(mutant->line), "kind", EDIT_KIND_NAMES[mutant->edit.kind], "before",
-        mutant->before, "after", mutant->after, "fate", FATES[mutant->fate], "check",
+        mutant->before, "after", mutant->after, "fate", FATE_NAMES[mutant->fate], "check",
         mutant->killer ? mutant->killer->label.id : NULL, "cause", cause_json(mutant->cause));
 }

@@ -1,6 +1,7 @@
 /* `warrant mutate`: how many small faults in a passing snapshot its checks would catch. */
 #pragma once
 
+#include "examiner/bundle.h"
 #include "examiner/mutation/lane.h"
 #include "ledger/rigour.h"
 
@@ -10,6 +11,7 @@ typedef struct {
     uint64_t most; /* 0 for the policy's */
     bool has_seed; /* else it follows from the snapshot and the baseline */
     uint64_t seed;
+    Shard shard;
 } MutationOrder;
 
 typedef struct {
@@ -18,10 +20,12 @@ typedef struct {
     Strings touchy;  /* checks that fail on an added comment, and so were left out */
     Mutants mutants; /* that were tried, by path and place */
     size_t files;
+    Digest draw;        /* of what chose the mutants, on which shards must agree */
     MutationRun record; /* but for its stamp and details */
 } Mutation;
 
 /* Records nothing. */
 MUST_CHECK bool mutate(Pool *pool, const MutationOrder *order, Mutation *mutation, Error *error);
+void mutants_sort(Mutants *mutants);
 /* What is stored of each mutant. */
 json_t *mutant_json(const Mutant *mutant);

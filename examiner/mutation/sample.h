@@ -6,6 +6,7 @@
 #include "policy/checks.h"
 
 typedef enum { FATE_UNTRIED, FATE_UNBUILT, FATE_KILLED, FATE_SURVIVED } Fate;
+extern const char *const FATE_NAMES[];
 
 typedef struct {
     const TreeFile *file;

@@ -27,18 +27,12 @@ typedef struct {
         names; /* counted as they are met, since a few trees can name each other without end */
 } Walk;
 
-static bool add_bytes(void *bytes, const void *more, size_t size, Error *error) {
-    (void)error;
-    buf_add(bytes, more, size);
-    return true;
-}
-
 static bool load(Pool *pool, const Walk *walk, const GitObject *object, Buf *bytes, Error *error) {
     *bytes = buf_new(pool);
     if (object->size > LARGEST_PARSED)
         return FAIL(error, "%s: the %s %s is past the limit of 64 MiB", walk->spool.tree->path,
                     object->type, object->id);
-    return git_read(walk->git, object, (Sink){add_bytes, bytes}, error);
+    return git_read(walk->git, object, sink_into(bytes), error);
 }
 
 static bool expect(Pool *pool, const Walk *walk, const char *id, const char *type,
@@ -177,18 +171,42 @@ static bool read_files(Walk *walk, Error *error) {
     return true;
 }
 
-bool commit_list(Pool *pool, const Project *project, const char *workspace, const char *rev,
-                 bool is_bare, const Tree **tree, Error *error) {
+/* From here on the walk reads from the git that has merged. */
+static bool merge(Walk *walk, const Project *project, Source source, const char **top,
+                  Error *error) {
+    Tree *tree = walk->spool.tree;
+    const char *ignored = NULL;
+    GitObject target;
+    GitObject merged;
+    if (!resolve(walk, source.into, &target, error) ||
+        !first_id(walk, &target, "tree ", &ignored, error) ||
+        !git_start(walk->pool, project, source, (GitMerge){tree->commit, target.id}, &walk->git,
+                   error) ||
+        !git_ask(walk->git, GIT_MERGED, error) ||
+        !git_receive(walk->pool, walk->git, GIT_MERGED, &merged, error) ||
+        !load(walk->pool, walk, &merged, &(Buf){0}, error))
+        return false;
+    if (!same(merged.id, *top))
+        tree->into = pool_printf(walk->spool.pool, "%s", target.id);
+    *top = merged.id;
+    return true;
+}
+
+bool commit_list(Pool *pool, const Project *project, Source source, const Tree **tree,
+                 Error *error) {
     SCOPED_POOL(local);
+    const char *rev = source.rev ? source.rev : "HEAD";
     Walk walk = {.pool = local};
     Member top = {.path = ""};
     GitObject commit;
-    if (!git_start(local, project, workspace, is_bare, &walk.git, error) ||
-        !spool_start(pool, project->cache.real, pool_printf(pool, "%s at %s", workspace, rev),
-                     &walk.spool, error) ||
+    if (!git_start(local, project, source, (GitMerge){0}, &walk.git, error) ||
+        !spool_start(pool, project->cache.real,
+                     pool_printf(pool, "%s at %s", source.workspace, rev), &walk.spool, error) ||
         !resolve(&walk, rev, &commit, error) || !first_id(&walk, &commit, "tree ", &top.id, error))
         return false;
     walk.spool.tree->commit = pool_printf(pool, "%s", commit.id);
+    if (source.into && !merge(&walk, project, source, &top.id, error))
+        return false;
     VEC_PUSH(local, &walk.folders, top);
     for (size_t i = 0; i < walk.folders.count; i++)
         if (!read_folder(&walk, walk.folders.items[i], error))

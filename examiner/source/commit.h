@@ -2,7 +2,7 @@
  * so the commit's ID vouches for every byte. */
 #pragma once
 
-#include "policy/project.h"
+#include "examiner/source/source.h"
 
-MUST_CHECK bool commit_list(Pool *pool, const Project *project, const char *workspace,
-                            const char *rev, bool is_bare, const Tree **tree, Error *error);
+MUST_CHECK bool commit_list(Pool *pool, const Project *project, Source source, const Tree **tree,
+                            Error *error);

@@ -11,6 +11,7 @@
 #include <inttypes.h>
 #include <openssl/evp.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -38,10 +39,31 @@ static const char SCRIPT[] =
     "    (cd / && git config --file \"$2/config\" --no-includes --list) |\n"
     "        sed -nE 's/^extensions\\.(objectformat=sha256|refstorage=reftable)$/\\1/p' >>config\n"
     "fi\n"
-    "exec git --git-dir=. --no-replace-objects cat-file --batch\n";
+    "export GIT_DIR=. GIT_NO_REPLACE_OBJECTS=1\n"
+    "if [ -n \"$3\" ]; then ln -s \"$3\" incoming; export "
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES=incoming; fi\n";
+
+/* Git merges whatever it finds under an ID. So what it needs is first packed and indexed anew,
+ * which gives a swapped object another ID. With several bases, it needs theirs too. */
+static const char MERGING[] =
+    "bases=$(git merge-base --all $4 $5) || { echo 'they have no history in common' >&2; exit 1; "
+    "}\n"
+    "mkdir -p ../own/objects ../own/refs; grep -v refstorage config >../own/config\n"
+    "echo 'ref: refs/heads/none' >../own/HEAD; if [ -f shallow ]; then cp shallow ../own; fi\n"
+    "depth=; [ $(echo $bases | wc -w) != 1 ] || depth=--no-walk\n"
+    "{ git rev-list $4 $5; git rev-list --objects --no-object-names $depth $4 $5 $bases; } |\n"
+    "    git pack-objects -q --window=0 --stdout | (cd ../own; git index-pack --stdin >/dev/null)\n"
+    "cd ../own; unset GIT_ALTERNATE_OBJECT_DIRECTORIES\n"
+    "git merge-tree --write-tree --name-only --no-messages $5 $4 >" GIT_MERGED " || {\n"
+    "    [ $? != 1 ] || [ ! -s " GIT_MERGED " ] ||\n"
+    "        echo \"the merge has conflicts in $(sed -n 2,11p " GIT_MERGED
+    " | paste -sd ' ')\" >&2\n"
+    "    exit 1\n"
+    "}\n";
 
 struct Git {
     const char *workspace;
+    bool is_merging; /* and so may be silent for long */
     Ticket ticket;
     int stream;
     Buf received;
@@ -78,14 +100,25 @@ static bool show(Pool *pool, Stage *stage, const char *folder, Error *error) {
     return true;
 }
 
-bool git_start(Pool *pool, const Project *project, const char *workspace, bool is_bare, Git **git,
+/* Where a push keeps its objects until a pre-receive hook has let it in. */
+static const char *find_quarantine(Pool *pool, const Repository *repository) {
+    const char *named = getenv("GIT_QUARANTINE_PATH");
+    const char *real = NULL;
+    Error none;
+    return named && path_resolve(pool, named, &real, &none) && path_within(real, repository->common)
+               ? real
+               : "";
+}
+
+bool git_start(Pool *pool, const Project *project, Source source, GitMerge merge, Git **git,
                Error *error) {
+    const char *workspace = source.workspace;
     Repository repository;
     Stage *stage = POOL_NEW(pool, Stage);
     Sandbox *sandbox = NULL;
     int ends[2];
     if (!repository_find(pool, project, workspace, &repository, error) ||
-        !stage_open(pool, project, is_bare, stage, error) ||
+        !stage_open(pool, project, source.is_bare, stage, error) ||
         !show(pool, stage, repository.common, error))
         return false;
     stage->plan.env = (Strings){0};
@@ -95,17 +128,26 @@ bool git_start(Pool *pool, const Project *project, const char *workspace, bool i
         return FAIL_ERRNO(error, "cannot open a channel");
     SCOPED_FD int far_end = ends[1];
     Git *started = POOL_NEW(pool, Git);
-    *started = (Git){workspace, {-1, -1}, ends[0], buf_new(pool), 0};
+    *started = (Git){workspace, merge.from != NULL, {-1, -1}, ends[0], buf_new(pool), 0};
     pool_defer(pool, stop, started);
 
-    const char *words[] = {"sh", "-c", SCRIPT, "git", repository.own, repository.common};
+    const char *words[] = {
+        "sh",
+        "-c",
+        pool_printf(pool, "%s%sexec git cat-file --batch", SCRIPT, merge.from ? MERGING : ""),
+        "git",
+        repository.own,
+        repository.common,
+        find_quarantine(pool, &repository),
+        merge.from ? merge.from : "",
+        merge.from ? merge.into : ""};
     const char *variables[] = {"GIT_CONFIG_NOSYSTEM=1"};
     const Job job = {.terms = {.kind = JOB_TOOL,
                                .streams = STREAMS_DATA,
                                .limits = {.timeout = 3600,
                                           .memory = 4 * GIB,
                                           .processes = 64,
-                                          .disk = 16 * MIB,
+                                          .disk = merge.from ? 4 * GIB : 16 * MIB,
                                           .output = MIB}},
                      .id = "",
                      .command = {.items = words, .count = LENGTH(words)},
@@ -130,7 +172,8 @@ static bool ended(const Git *git, Error *error) {
     if (!sandbox_read_output(&git->ticket, &words, error))
         return false;
     const Strings lines = strings_split(local, words.data, '\n');
-    return FAIL(error, "git cannot read %s: %s", git->workspace,
+    return FAIL(error, "git cannot %s %s: %s", git->is_merging ? "merge in" : "read",
+                git->workspace,
                 lines.count > 0 ? lines.items[lines.count - 1] : outcome.detail.text);
 }
 
@@ -148,7 +191,7 @@ static bool receive_more(Git *git, Error *error) {
     while (poll(&event, 1, 100) <= 0) {
         if (!interrupt_check(error))
             return false;
-        if (clock_ticks() > deadline)
+        if (clock_ticks() > deadline && !git->is_merging)
             return FAIL(error, "git has read nothing of %s for %d seconds", git->workspace,
                         PATIENCE_SECONDS);
     }

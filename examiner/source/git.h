@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/file.h"
-#include "policy/project.h"
+#include "examiner/source/source.h"
 
 typedef struct Git Git;
 
@@ -16,8 +16,18 @@ typedef struct {
     uint64_t size;
 } GitObject;
 
-/* `workspace` is a work tree's top, or a bare repository. The pool ends the cell. */
-MUST_CHECK bool git_start(Pool *pool, const Project *project, const char *workspace, bool is_bare,
+/* Two commits' IDs. A git that is given them knows only the objects of their merge, whose tree it
+ * calls GIT_MERGED. */
+typedef struct {
+    const char *from;
+    const char *into;
+} GitMerge;
+
+#define GIT_MERGED "MERGED_TREE"
+
+/* The workspace is a work tree's top, or a bare repository. `merge` may be zero. The pool ends the
+ * cell. */
+MUST_CHECK bool git_start(Pool *pool, const Project *project, Source source, GitMerge merge,
                           Git **git, Error *error);
 
 /* For each object: ask, then git_receive, then git_read. Up to GIT_MOST_ASKED may be asked ahead.

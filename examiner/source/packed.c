@@ -2,6 +2,8 @@
 
 #include "base/index.h"
 #include "base/interrupt.h"
+#include "base/path.h"
+#include "base/scratch.h"
 #include "examiner/source/spool.h"
 
 #include <archive.h>
@@ -209,4 +211,27 @@ bool packed_list(Pool *pool, const char *path, const char *cache, uint64_t most_
         if (!add_entry(&reading, entry, error))
             return false;
     }
+}
+
+static bool write_tar(void *fd, const void *bytes, size_t size, Error *error) {
+    return fd_write(*(const int *)fd, bytes, size) ||
+           FAIL_ERRNO(error, "cannot keep the snapshot in the cache");
+}
+
+bool packed_list_stored(Pool *pool, const Store *store, const Digest *snapshot, const char *cache,
+                        const Tree **tree, Error *error) {
+    SCOPED_POOL(local);
+    const char *folder = NULL;
+    Draft *draft = NULL;
+    if (!scratch_make(local, cache, &folder, error) ||
+        !draft_start(local, path_join(local, folder, "snapshot.tar"), 0600, &draft, error))
+        return false;
+    if (!chunks_read(store, snapshot, (Sink){write_tar, &draft->fd}, error)) {
+        error_add_context(error, "snapshot %s", digest_short(local, snapshot));
+        return error->damage &&
+               FAIL_ADVISING(error, "`warrant gc` gives up old snapshots that no gate let through. "
+                                    "Verifying the same workspace stores one again.");
+    }
+    return packed_list(pool, pool_printf(pool, "%s", draft->temporary), cache, TREE_MOST_BYTES,
+                       tree, error);
 }

@@ -9,8 +9,7 @@ bool source_list(Pool *pool, const Project *project, Source source, const Tree *
     struct stat status;
     const bool is_file = stat(source.workspace, &status) == 0 && S_ISREG(status.st_mode);
     const bool listed =
-        source.rev
-            ? commit_list(pool, project, source.workspace, source.rev, source.is_bare, tree, error)
+        source.rev || source.into ? commit_list(pool, project, source, tree, error)
         : is_file
             ? packed_list(pool, source.workspace, project->cache.real, TREE_MOST_BYTES, tree, error)
             : snapshot_list(pool, source.workspace, &project->baseline.policy.exclude, tree, error);

@@ -7,6 +7,7 @@ typedef struct {
     const char *workspace; /* a real path */
     const char *rev;       /* or NULL */
     bool is_bare;          /* git is to run without a cell */
+    const char *into;      /* what that revision, or HEAD, is merged into; or NULL */
 } Source;
 
 MUST_CHECK bool source_list(Pool *pool, const Project *project, Source source, const Tree **tree,

@@ -1,0 +1,96 @@
+#include "cli/examination.h"
+#include "cli/mutation.h"
+#include "cli/terminal.h"
+#include "gatekeeper/standing.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+typedef VEC(Bundle) Bundles;
+
+static bool open_bundles(const Session *session, Bundles *bundles, Error *error) {
+    Call *call = session->call;
+    Digests seen = {0};
+    EACH (file, call->operands) {
+        Bundle bundle;
+        if (!bundle_open(call->pool, *file, session->ledger, &bundle, error))
+            return false;
+        if (!digest_equal(&bundle.baseline, &session->project.baseline.digest))
+            return FAIL(error,
+                        "the bundle %s was made under another intent, policy or set of checks",
+                        *file);
+        if (bundles->count > 0 && bundle.is_mutation != bundles->items[0].is_mutation)
+            return FAIL(error, "collect the bundles of verify and of mutate apart");
+        if (!digests_has(&seen, &bundle.origin.bundle))
+            VEC_PUSH(call->pool, bundles, bundle);
+        digests_add(call->pool, &seen, &bundle.origin.bundle);
+    }
+    return true;
+}
+
+/* Of the first bundle's number of shards. */
+static Strings missing_shards(Pool *pool, const Bundles *bundles) {
+    const uint64_t count = bundles->items[0].shard.count;
+    bool *is_there = pool_alloc(pool, count + 1, sizeof(bool));
+    Strings missing = {0};
+    EACH (bundle, *bundles)
+        if (bundle->shard.count == count)
+            is_there[bundle->shard.index] = true;
+    for (uint64_t index = 1; index <= count; index++)
+        if (!is_there[index])
+            VEC_PUSH(pool, &missing, pool_printf(pool, "%" PRIu64 "/%" PRIu64, index, count));
+    return missing;
+}
+
+static bool has_gaps(const Baseline *baseline, const Facts *facts) {
+    EACH (check, baseline->checks)
+        if (standing_of(facts, check).state == CHECK_UNRUN)
+            return true;
+    return false;
+}
+
+/* A missing shard's results may have been collected before. */
+static bool collect_checks(Session *session, const Bundles *bundles, const Strings *missing,
+                           Error *error) {
+    Call *call = session->call;
+    Examination examination;
+    Occasion occasion;
+    if (!session_list(session, error) || !examination_occasion(session, &occasion, error) ||
+        !examine_bundles(
+            call->pool, &(RunOrder){.project = &session->project, .workspace = session->tree},
+            occasion, bundles->items, bundles->count, session->ledger, &examination, error))
+        return false;
+    examination_show(session, &examination);
+    if (missing->count == 0 || !has_gaps(&session->project.baseline, &examination.facts))
+        return true;
+    Out out = {buf_new(call->pool), terminal_has_colour(STDERR_FILENO)};
+    out_line(&out, STYLE_BAD,
+             "Some checks have no result, so a gate that binds them denies. Missing shards: %s.",
+             out_list(call->pool, missing));
+    terminal_tell(&out.text);
+    call->says_yes = false;
+    return true;
+}
+
+bool command_collect(Call *call, Error *error) {
+    Session session;
+    Bundles bundles = {0};
+    if (!session_open(call, LOAD_ALL, &session, error))
+        return false;
+    if (!session_prepare_to_examine(&session, error) || !open_bundles(&session, &bundles, error))
+        return FAIL_OPENLY(error);
+    if (bundles.count == 0)
+        return FAIL(error, "there is no bundle");
+    const Strings missing = missing_shards(call->pool, &bundles);
+    if (!bundles.items[0].is_mutation)
+        return collect_checks(&session, &bundles, &missing, error);
+    if (call->is_for_builder)
+        error_set(error, "mutants are no builder's to see");
+    else if (missing.count > 0)
+        error_set(error, "a score needs every shard, and these are missing: %s",
+                  out_list(call->pool, &missing));
+    else
+        return mutation_collect(&session, bundles.items, bundles.count, error);
+    error->is_no = !call->is_for_builder;
+    return FAIL_OPENLY(error);
+}

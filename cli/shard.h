@@ -1,0 +1,17 @@
+/* --shard and --bundle, for verify and mutate. */
+#pragma once
+
+#include "cli/destination.h"
+#include "examiner/bundle.h"
+
+typedef struct {
+    Shard shard; /* its count is 0 without these options */
+    const Key *key;
+    Destination *destination;
+} ShardOutput;
+
+/* Finds out before the work that its bundle could not be written. */
+MUST_CHECK bool shard_open(const Session *session, ShardOutput *output, Error *error);
+/* Says nothing of the work, which is not on the ledger yet. Frees it. */
+MUST_CHECK bool shard_finish(const Session *session, const ShardOutput *output,
+                             const Digest *snapshot, bool is_mutation, json_t *work, Error *error);

@@ -1,0 +1,32 @@
+#include "cli/session.h"
+
+#include <inttypes.h>
+
+bool command_sync(Call *call, Error *error) {
+    Session session;
+    if (!session_open(call, LOAD_POLICY, &session, error))
+        return false;
+    Ledger *ledger = session.ledger;
+    if (!ledger->remote)
+        return FAIL(error,
+                    "there is nothing to fetch from: " POLICY_FILE " names no project.remote");
+    ledger->must_be_fresh = true;
+    if (!ledger_open(ledger, LEDGER_READ, (LedgerVisitor){0}, error))
+        return false;
+    const uint64_t pushed = ledger->state.count - ledger->remote->count;
+    if (!ledger_publish(ledger, error) || !ledger_remember(ledger, error))
+        return false;
+    if (call->wants_json)
+        out_json(&call->out,
+                 json_build("{so ss so}", "entries", json_count(ledger->state.count), "head",
+                            ledger->state.head.text, "pushed", json_count(pushed)));
+    else
+        out_line(&call->out, STYLE_PLAIN,
+                 "The ledger and its remote agree, up to entry %" PRIu64 ".%s", ledger->state.count,
+                 pushed > 0
+                     ? pool_printf(call->pool, " The remote lacked %" PRIu64 ", which it has now.",
+                                   pushed)
+                     : "");
+    call->says_yes = true;
+    return true;
+}

@@ -1,0 +1,29 @@
+#include "examiner/cases/cases.h"
+
+json_t *cases_json(const Cases *cases) {
+    json_t *failures = json_build("[]");
+    EACH (failure, cases->failures)
+        json_push(failures,
+                  json_build("{ss ss}", "name", failure->name, "message", failure->message));
+    return json_build("{so so so so}", "passed", json_count(cases->passed), "failed",
+                      json_count(cases->failed), "skipped", json_count(cases->skipped), "failures",
+                      failures);
+}
+
+bool cases_from_json(Pool *pool, const json_t *value, Cases *cases) {
+    const json_t *failures = json_object_get(value, "failures");
+    uint64_t counts[3];
+    if (!json_get_count(value, "passed", &counts[0]) ||
+        !json_get_count(value, "failed", &counts[1]) ||
+        !json_get_count(value, "skipped", &counts[2]))
+        return false;
+    *cases = (Cases){counts[0], counts[1], counts[2], {0}};
+    for (size_t i = 0; i < json_array_size(failures); i++) {
+        FailedCase failure;
+        if (!json_get_text(json_array_get(failures, i), "name", &failure.name) ||
+            !json_get_text(json_array_get(failures, i), "message", &failure.message))
+            return false;
+        VEC_PUSH(pool, &cases->failures, failure);
+    }
+    return true;
+}

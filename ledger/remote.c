@@ -1,0 +1,276 @@
+#include "ledger/remote.h"
+
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "base/scratch.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#define THEIRS "refs/heads/" REMOTE_BRANCH
+#define FETCHED "refs/warrant/fetched"
+#define TAKEN "refs/warrant/taken"
+#define OFFERED "refs/warrant/offered"
+
+enum { ENTRIES_IN_FOLDER = 1000, READ_AT_ONCE = 500, MOST_PUSHES = 3 };
+
+/* The user's own settings and credentials, less what a hook is told of another repository. */
+static char **environment(Pool *pool) {
+    static const char *const OTHERS[] = {"GIT_DIR=",
+                                         "GIT_WORK_TREE=",
+                                         "GIT_INDEX_FILE=",
+                                         "GIT_OBJECT_DIRECTORY=",
+                                         "GIT_ALTERNATE_OBJECT_DIRECTORIES=",
+                                         "GIT_QUARANTINE_PATH=",
+                                         "GIT_NAMESPACE=",
+                                         "GIT_COMMON_DIR=",
+                                         "GIT_PUSH_OPTION_",
+                                         "GIT_TERMINAL_PROMPT="};
+    Strings kept = {0};
+    VEC_PUSH(pool, &kept, "GIT_TERMINAL_PROMPT=0");
+    for (char **variable = environ; *variable; variable++) {
+        bool is_other = false;
+        for (size_t i = 0; i < LENGTH(OTHERS); i++)
+            is_other |= starts_with(*variable, OTHERS[i]);
+        if (!is_other)
+            VEC_PUSH(pool, &kept, *variable);
+    }
+    return strings_terminated(pool, &kept);
+}
+
+/* The words are separated by tabs. Of `launch`, only the input is given. */
+static bool git(Pool *pool, const Remote *remote, const char *words, Launch launch, Buf *out,
+                Error *error) {
+    Exit exit;
+    launch.program = "git";
+    launch.variables = environment(pool);
+    launch.words = strings_split(
+        pool,
+        pool_printf(pool,
+                    "git\t--git-dir=%s\t-c\tcore.hooksPath=/dev/null\t-c\tgc.autoDetach=false\t%s",
+                    remote->clone, words),
+        '\t');
+    if (!process_run(pool, &launch, &exit, error) || !interrupt_check(error))
+        return false;
+    *out = exit.out;
+    return exit.status == 0 || FAIL(error, "the ledger's remote: %.*s",
+                                    (int)strcspn(exit.err.data, "\n"), exit.err.data);
+}
+
+static bool git_do(const Remote *remote, const char *words, Error *error) {
+    SCOPED_POOL(local);
+    return git(local, remote, words, (Launch){0}, &(Buf){0}, error);
+}
+
+/* "" if there is no such ref. */
+static bool find_ref(Pool *pool, const Remote *remote, const char *ref, const char **id,
+                     Error *error) {
+    Buf out;
+    if (!git(pool, remote, pool_printf(pool, "for-each-ref\t--format=%%(objectname)\t%s", ref),
+             (Launch){0}, &out, error))
+        return false;
+    *id = pool_copy(pool, out.data, strcspn(out.data, "\n"));
+    return true;
+}
+
+static const char *entry_path(Pool *pool, uint64_t seq) {
+    return pool_printf(pool, "entries/%06" PRIu64 "/%09" PRIu64 ".json", seq / ENTRIES_IN_FOLDER,
+                       seq);
+}
+
+/* Gives the sink each file of the tip in one piece. */
+static bool read_files(const Remote *remote, const char *const *paths, size_t count, Sink sink,
+                       Error *error) {
+    SCOPED_POOL(local);
+    Buf names = buf_new(local);
+    Buf out;
+    for (size_t i = 0; i < count; i++)
+        buf_printf(&names, "%s:%s\n", remote->tip, paths[i]);
+    if (!git(local, remote, "cat-file\t--batch=%(objectsize)", (Launch){.input = &names}, &out,
+             error))
+        return false;
+    const char *at = out.data;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t size = 0;
+        if (!text_number(at, out.size, &size, &at) || *at++ != '\n' ||
+            size >= (size_t)(out.data + out.size - at))
+            return FAIL(error, "the ledger's remote lacks %s on its branch " REMOTE_BRANCH,
+                        paths[i]);
+        if (!sink.write(sink.context, at, size, error))
+            return false;
+        at += size + 1;
+    }
+    return true;
+}
+
+static bool read_end(Remote *remote, Error *error) {
+    SCOPED_POOL(local);
+    const char *path = "count";
+    const char *rest = NULL;
+    Buf count = buf_new(local);
+    Buf line = buf_new(local);
+    if (!read_files(remote, &path, 1, sink_into(&count), error))
+        return false;
+    if (!text_number(count.data, JSON_MAX_INTEGER, &remote->count, &rest))
+        return FAIL(error, "the ledger's remote has a count that is no number");
+    path = entry_path(local, remote->count);
+    if (!read_files(remote, &path, 1, sink_into(&line), error))
+        return false;
+    remote->last = digest_of(line.data, strcspn(line.data, "\n"));
+    return true;
+}
+
+/* A pattern, since git takes a plain name that is absent for an error. */
+bool remote_fetch(Remote *remote, Error *error) {
+    SCOPED_POOL(local);
+    remote->count = 0;
+    if (strchr(remote->url, '\t') || strchr(remote->clone, '\t'))
+        return FAIL(error, "the path of a ledger with a remote, and that remote, can hold no tab");
+    if ((!file_exists(path_join(local, remote->clone, "objects")) &&
+         !git_do(remote, "init\t-q\t--bare\t--template=", error)) ||
+        !git_do(remote,
+                pool_printf(local,
+                            "fetch\t-q\t--prune\t--no-tags\t--\t%s\t+" THEIRS "*:" FETCHED "*",
+                            remote->url),
+                error) ||
+        !find_ref(remote->pool, remote, FETCHED, &remote->tip, error))
+        return false;
+    return *remote->tip == '\0' || read_end(remote, error);
+}
+
+bool remote_read(const Remote *remote, uint64_t held, Sink sink, Error *error) {
+    while (held < remote->count) {
+        SCOPED_POOL(local);
+        Strings paths = {0};
+        while (held < remote->count && paths.count < READ_AT_ONCE)
+            VEC_PUSH(local, &paths, entry_path(local, ++held));
+        if (!read_files(remote, paths.items, paths.count, sink, error))
+            return false;
+    }
+    return true;
+}
+
+/* Under its own digest, whatever the remote calls it. */
+static bool keep_object(void *store, const void *bytes, size_t size, Error *error) {
+    Digest digest;
+    return store_put(store, bytes, size, &digest, error);
+}
+
+bool remote_take_objects(const Remote *remote, Store *store, bool all, Error *error) {
+    SCOPED_POOL(local);
+    Store incoming = {.pool = local, .path = store->path};
+    const char *taken = NULL;
+    Strings missing = {0};
+    Buf names;
+    if (!find_ref(local, remote, TAKEN, &taken, error))
+        return false;
+    if (*remote->tip == '\0' || (!all && same(taken, remote->tip)))
+        return true;
+    if (!git(local, remote,
+             all || *taken == '\0'
+                 ? pool_printf(local, "ls-tree\t-r\t--name-only\t%s\tobjects", remote->tip)
+                 : pool_printf(local,
+                               "diff-tree\t-r\t--name-only\t--diff-filter=AM\t%s\t%s\tobjects",
+                               taken, remote->tip),
+             (Launch){0}, &names, error))
+        return false;
+    const Strings paths = strings_split(local, names.data, '\n');
+    EACH (path, paths)
+        if (!file_exists(path_join(local, store->path, *path)))
+            VEC_PUSH(local, &missing, *path);
+    for (size_t at = 0; at < missing.count; at += READ_AT_ONCE)
+        if (!read_files(remote, missing.items + at,
+                        missing.count - at < READ_AT_ONCE ? missing.count - at : READ_AT_ONCE,
+                        (Sink){keep_object, &incoming}, error))
+            return false;
+    return store_commit(&incoming, error) &&
+           git_do(remote, pool_printf(local, "update-ref\t" TAKEN "\t%s", remote->tip), error);
+}
+
+static bool write_stream(void *fd, const void *bytes, size_t size, Error *error) {
+    return fd_write(*(const int *)fd, bytes, size) || FAIL_ERRNO(error, "cannot prepare a push");
+}
+
+static bool add_file(int stream, const char *path, const void *bytes, uint64_t size, Error *error) {
+    SCOPED_POOL(local);
+    const char *head = pool_printf(local, "M 100644 inline %s\ndata %" PRIu64 "\n", path, size);
+    return write_stream(&stream, head, strlen(head), error) &&
+           (!bytes || write_stream(&stream, bytes, size, error));
+}
+
+/* As git fast-import takes one commit. */
+static bool describe(int stream, const Store *store, const Digests *objects, const Buf *lines,
+                     Remote *after, Error *error) {
+    SCOPED_POOL(local);
+    Index seen = {0};
+    const char *head =
+        pool_printf(local,
+                    "commit " OFFERED "\ncommitter warrant <warrant@invalid> %" PRId64
+                    " +0000\ndata <<END\nFrom entry %" PRIu64 "\nEND\n%s%s%s",
+                    clock_now(), after->count + 1, *after->tip ? "from " : "", after->tip,
+                    *after->tip ? "\n" : "");
+    if (!write_stream(&stream, head, strlen(head), error))
+        return false;
+    EACH (object, *objects) {
+        uint64_t size = 0;
+        if (index_add(local, &seen, object->text) &&
+            !(store_size(store, object, &size, error) &&
+              add_file(stream, path_below(store_path(local, store, "objects", object), store->path),
+                       NULL, size, error) &&
+              store_read(store, object, (Sink){write_stream, &stream}, error)))
+            return false;
+    }
+    for (const char *line = lines->data, *end; (end = strchr(line, '\n')); line = end + 1) {
+        after->last = digest_of(line, (size_t)(end - line));
+        if (!add_file(stream, entry_path(local, ++after->count), line, (size_t)(end + 1 - line),
+                      error))
+            return false;
+    }
+    const char *count = pool_printf(local, "%" PRIu64 "\n", after->count);
+    return add_file(stream, "count", count, strlen(count), error);
+}
+
+static bool commit(const Store *store, const Digests *objects, const Buf *lines, Remote *after,
+                   Error *error) {
+    SCOPED_POOL(local);
+    SCOPED_FD int readable = -1;
+    const char *folder = NULL;
+    Draft *stream = NULL;
+    return scratch_make(local, path_join(local, store->path, "tmp"), &folder, error) &&
+           draft_start(local, path_join(local, folder, "push"), 0600, &stream, error) &&
+           describe(stream->fd, store, objects, lines, after, error) &&
+           file_open(stream->temporary, &readable, error) &&
+           git(local, after, "fast-import\t--quiet\t--force", (Launch){.input_fd = &readable},
+               &(Buf){0}, error) &&
+           find_ref(after->pool, after, OFFERED, &after->tip, error);
+}
+
+/* A push that fails may still have arrived, so what is there afterwards decides. */
+bool remote_push(Remote *remote, const Store *store, const Digests *objects, const Buf *lines,
+                 Error *error) {
+    SCOPED_POOL(local);
+    Remote after = *remote;
+    Remote now = *remote;
+    Error other;
+    if (!commit(store, objects, lines, &after, error))
+        return false;
+    for (int i = 0; i < MOST_PUSHES && same(now.tip, remote->tip); i++) {
+        if (git_do(remote,
+                   pool_printf(local, "push\t-q\t--no-signed\t--\t%s\t" OFFERED ":" THEIRS,
+                               remote->url),
+                   error) ||
+            (remote_fetch(&now, &other) &&
+             git_do(remote, "merge-base\t--is-ancestor\t" OFFERED "\t" FETCHED, &other))) {
+            *remote = after;
+            return true;
+        }
+    }
+    if (!same(now.tip, remote->tip))
+        error_set(error, "the ledger's remote: other writers were quicker every time");
+    error->lost_race = !same(now.tip, remote->tip);
+    return FAIL_ADVISING(error, "The entry is not recorded, unless `warrant sync` then brings it.");
+}
