@@ -7,6 +7,50 @@
 
 enum { FIRST_LINES = 8, LAST_LINES = 24, LONGEST_LINE = 400, MOST_LISTED = 12, LABEL_WIDTH = 11 };
 
+/* Whether `text` ends in `mark`, which is then cut off. GitHub's runner compares by the rules of a
+ * language, in which many characters count for nothing, so all beyond ASCII are passed over. */
+static bool cut_mark(const char *text, size_t *size, char mark) {
+    while (*size > 0 && !isascii(text[*size - 1]))
+        --*size;
+    return *size > 0 && text[--*size] == mark;
+}
+
+/* The runner takes "##[" anywhere in a line, and "::" after nothing but white space. */
+static bool would_open_command(const Buf *text, char next) {
+    size_t size = text->size;
+    if ((next != '[' && next != ':') || !cut_mark(text->data, &size, next == '[' ? '#' : ':'))
+        return false;
+    if (next == '[')
+        return cut_mark(text->data, &size, '#');
+    while (size > 0 &&
+           (isblank((unsigned char)text->data[size - 1]) || !isascii(text->data[size - 1])))
+        size--;
+    return size == 0 || text->data[size - 1] == '\n';
+}
+
+void out_inert(Out *out, const char *bytes, size_t size, Spelling spelling) {
+    static const char *const ESCAPES[][2] = {[SPELL_TEXT] = {"\\x3a", "\\x5b"},
+                                             [SPELL_JSON] = {"\\u003a", "\\u005b"},
+                                             [SPELL_XML] = {"&#58;", "&#91;"}};
+    size_t added = 0;
+    for (size_t at = 0; at < size; at++) {
+        if (bytes[at] != ':' && bytes[at] != '[')
+            continue;
+        buf_add(&out->text, bytes + added, at - added);
+        added = at;
+        if (would_open_command(&out->text, bytes[at]))
+            buf_puts(&out->text, ESCAPES[spelling][bytes[added++] == '[']);
+    }
+    buf_add(&out->text, bytes + added, size - added);
+}
+
+static void add_clean(Out *out, const char *bytes, size_t size, TextShape shape) {
+    SCOPED_POOL(local);
+    Buf clean = buf_new(local);
+    text_add_clean(&clean, bytes, size, shape);
+    out_inert(out, clean.data, clean.size, SPELL_TEXT);
+}
+
 static void add_styled(Out *out, Style style, const Buf *text) {
     static const char *const CODES[] = {[STYLE_BOLD] = "1",
                                         [STYLE_FAINT] = "2",
@@ -16,7 +60,7 @@ static void add_styled(Out *out, Style style, const Buf *text) {
     const bool is_styled = out->has_colour && style != STYLE_PLAIN;
     if (is_styled)
         buf_printf(&out->text, "\033[%sm", CODES[style]);
-    text_add_clean(&out->text, text->data, text->size, TEXT_ONE_LINE);
+    add_clean(out, text->data, text->size, TEXT_ONE_LINE);
     if (is_styled)
         buf_puts(&out->text, "\033[0m");
 }
@@ -52,26 +96,37 @@ void out_label(Out *out, const char *label) {
     out_part(out, STYLE_FAINT, "  %-*s ", LABEL_WIDTH, label);
 }
 
-void out_quote(Out *out, int indent, const char *words) {
-    SCOPED_POOL(local);
-    const Strings lines = strings_split(local, words, '\n');
+Strings out_clip(Pool *pool, const char *words) {
+    const Strings lines = strings_split(pool, words, '\n');
+    Strings kept = {0};
     for (size_t i = 0; i < lines.count; i++) {
         if (i == FIRST_LINES && lines.count > FIRST_LINES + LAST_LINES + 1) {
-            out_line(out, STYLE_FAINT, "%*s| [... %zu more lines ...]", indent, "",
-                     lines.count - FIRST_LINES - LAST_LINES);
+            VEC_PUSH(pool, &kept,
+                     pool_printf(pool, "[... %zu more lines ...]",
+                                 lines.count - FIRST_LINES - LAST_LINES));
             i = lines.count - LAST_LINES;
         }
         const char *line = lines.items[i];
-        const size_t length = strlen(line);
-        const size_t shown = length > LONGEST_LINE ? text_valid_length(line, LONGEST_LINE) : length;
+        if (strlen(line) > LONGEST_LINE)
+            line =
+                pool_printf(pool, "%.*s [...]", (int)text_valid_length(line, LONGEST_LINE), line);
+        VEC_PUSH(pool, &kept, line);
+    }
+    return kept;
+}
+
+void out_quote(Out *out, int indent, const char *words) {
+    SCOPED_POOL(local);
+    const Strings lines = out_clip(local, words);
+    EACH (line, lines) {
         out_part(out, STYLE_FAINT, "%*s| ", indent, "");
-        text_add_clean(&out->text, line, shown, TEXT_LINES);
-        out_line(out, STYLE_PLAIN, "%s", shown < length ? " [...]" : "");
+        add_clean(out, *line, strlen(*line), TEXT_LINES);
+        out_gap(out);
     }
 }
 
-static int add_dumped(const char *bytes, size_t size, void *text) {
-    buf_add(text, bytes, size);
+static int add_dumped(const char *bytes, size_t size, void *out) {
+    out_inert(out, bytes, size, SPELL_JSON);
     return 0;
 }
 
@@ -82,7 +137,7 @@ void out_json(Out *out, json_t *value) {
 
 void out_json_part(Out *out, const char *before, json_t *value) {
     buf_puts(&out->text, before);
-    if (json_dump_callback(value, add_dumped, &out->text, JSON_ENSURE_ASCII | JSON_COMPACT) != 0)
+    if (json_dump_callback(value, add_dumped, out, JSON_ENSURE_ASCII | JSON_COMPACT) != 0)
         die("cannot write a JSON value");
     json_decref(value);
 }

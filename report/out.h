@@ -1,5 +1,6 @@
 /* Text for people, gathered in memory. All of it is cleaned on the way in, so no name or output can
- * start a line of its own or reach a terminal as a control sequence. */
+ * start a line of its own, reach a terminal as a control sequence, or be a workflow command in the
+ * log of a GitHub job. */
 #pragma once
 
 #include "base/json.h"
@@ -24,6 +25,13 @@ void out_json(Out *out, json_t *value);
 /* Likewise as part of a line, after some punctuation. */
 void out_json_part(Out *out, const char *before, json_t *value);
 
+typedef enum { SPELL_TEXT, SPELL_JSON, SPELL_XML } Spelling;
+
+/* Adds text that is clean already. A character that would open a workflow command is escaped. */
+void out_inert(Out *out, const char *bytes, size_t size, Spelling spelling);
+
+/* The first and last lines of someone else's words, each cut to a length that can be read. */
+Strings out_clip(Pool *pool, const char *words);
 /* "a, b, c and 12 more". */
 const char *out_list(Pool *pool, const Strings *items);
 /* A text that may have several lines, on one. */
