@@ -100,17 +100,17 @@ const PrivateStatus *status_private(Pool *pool, const StatusSource *source) {
     *private = (PrivateStatus){promise_rows(pool, source, true),
                                source->decisions,
                                {0},
+                               {0},
                                questions_of(pool, source->facts, NULL),
                                standing_controls(source->facts, &source->baseline->digest),
                                standing_mutation(source->facts, &source->baseline->digest)};
     const IncidentRows all = incidents_view(pool, &source->baseline->checks, source->facts);
     EACH (row, all)
-        if (row->state == INCIDENT_OPEN)
-            VEC_PUSH(pool, &private->incidents, *row);
+        VEC_PUSH(pool, row->state == INCIDENT_OPEN ? &private->incidents : &private->settled, *row);
     return private;
 }
 
-static const char *state_name(const PromiseRow *row) {
+const char *status_state_name(const PromiseRow *row) {
     return row->is_undisclosed ? "undisclosed" : PROMISE_STATE_NAMES[row->state];
 }
 
@@ -132,7 +132,7 @@ static void print_promise(Out *out, Pool *pool, const PromiseRow *row, bool is_p
             VEC_PUSH(pool, &judges, result->id);
     }
     out_part(out, row->is_undisclosed ? STYLE_FAINT : promise_style(row->state), "  %-*s",
-             STATE_WIDTH, state_name(row));
+             STATE_WIDTH, status_state_name(row));
     out_part(out, STYLE_BOLD, "  %s", row->promise->id);
     out_part(out, STYLE_PLAIN, "  %s", row->promise->text);
     out_line(out, STYLE_FAINT, "%s%s%s", row->is_pending ? " (pending)" : "",
@@ -262,9 +262,10 @@ static json_t *promise_json(const PromiseRow *row) {
     json_t *results = json_build("[]");
     EACH (result, row->results)
         json_push(results, row_json(result));
-    return json_build("{ss ss ss ss sb so so}", "id", row->promise->id, "state", state_name(row),
-                      "text", row->promise->text, "section", row->promise->section, "pending",
-                      row->is_pending, "results", results, "not_run", json_strings(&row->unrun));
+    return json_build("{ss ss ss ss sb so so}", "id", row->promise->id, "state",
+                      status_state_name(row), "text", row->promise->text, "section",
+                      row->promise->section, "pending", row->is_pending, "results", results,
+                      "not_run", json_strings(&row->unrun));
 }
 
 json_t *status_json(const OpenStatus *open, const PrivateStatus *private) {

@@ -48,7 +48,8 @@ typedef struct {
 typedef struct {
     PromiseRows promises;
     const Decision *decisions;
-    IncidentRows incidents;
+    IncidentRows incidents; /* the open ones */
+    IncidentRows settled;   /* the others */
     Questions questions;
     const ControlRun *controls; /* each NULL if there is none that counts */
     const MutationRun *mutation;
@@ -56,6 +57,8 @@ typedef struct {
 
 OpenStatus status_open(Pool *pool, const StatusSource *source);
 const PrivateStatus *status_private(Pool *pool, const StatusSource *source);
+/* "kept", "broken", "unchecked" or "undisclosed". */
+const char *status_state_name(const PromiseRow *row);
 
 /* `private` is NULL for a builder. */
 void status_print(Out *out, const OpenStatus *open, const PrivateStatus *private);
