@@ -4,7 +4,7 @@
 
 #include "ledger/facts.h"
 
-enum { TIMELINE_MOST_SNAPSHOTS = 30, TIMELINE_MOST_WARRANTS = 3 };
+enum { TIMELINE_MOST_SNAPSHOTS = 24, TIMELINE_MOST_WARRANTS = 3 };
 
 typedef struct {
     uint64_t seq; /* its latest verify for the change */

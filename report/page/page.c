@@ -35,12 +35,13 @@ const char *page_check_words(const Row *row) {
 
 static const char *explain(Pool *pool, const PromiseRow *row, bool is_for_builder) {
     const char *noun = is_for_builder ? "visible check" : "check";
-    Strings failed = {0};
+    size_t failed = 0;
     Strings errored = {0};
     EACH (result, row->results)
-        if (result->result != RESULT_PASS)
-            VEC_PUSH(pool, result_stands(result->result, result->cause) ? &failed : &errored,
-                     result->id);
+        if (result->result != RESULT_PASS && result_stands(result->result, result->cause))
+            failed++;
+        else if (result->result != RESULT_PASS)
+            VEC_PUSH(pool, &errored, result->id);
     if (row->is_undisclosed)
         return "No visible check covers it, and nothing found it broken.";
     if (row->state == PROMISE_KEPT)
@@ -48,9 +49,9 @@ static const char *explain(Pool *pool, const PromiseRow *row, bool is_for_builde
                    ? pool_printf(pool, "Its %s passed.", noun)
                    : pool_printf(pool, "Its %zu %ss passed.", row->results.count, noun);
     if (row->state == PROMISE_BROKEN)
-        return failed.count == 0
+        return failed == 0
                    ? "A hidden check found it broken."
-                   : pool_printf(pool, "%s found it broken.", text_count(pool, failed.count, noun));
+                   : pool_printf(pool, "%s found it broken.", text_count(pool, failed, noun));
     if (row->unrun.count > 0)
         return pool_printf(pool, "Not run on this snapshot: %s.", out_list(pool, &row->unrun));
     if (errored.count > 0)

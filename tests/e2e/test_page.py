@@ -132,10 +132,10 @@ def test_the_grid_counts_only_the_present_checks_and_failures_that_stand(site):
 
 
 def test_the_grid_says_how_many_attempts_it_leaves_out(site):
-    for answer in range(32):
+    for answer in range(26):
         attempt(site, answer, "--select", "public")
     shown = page(site)
-    assert len(shown.grid["G1"]) == 30 and "Left out: 2 earlier attempts." in shown.text
+    assert len(shown.grid["G1"]) == 24 and "Left out: 2 earlier attempts." in shown.text
 
 
 def test_a_recorded_warrant_is_argued_as_it_was_until_it_is_revoked(site):
