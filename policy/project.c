@@ -1,6 +1,7 @@
 #include "policy/project.h"
 
 #include "base/path.h"
+#include "base/text.h"
 
 #include <pwd.h>
 #include <stdlib.h>
@@ -89,6 +90,11 @@ bool project_find(Pool *pool, const char **root, Error *error) {
     if (!path_resolve(pool, ".", &folder, error))
         return false;
     while (!file_exists(path_join(pool, folder, POLICY_FILE))) {
+        if (file_exists(path_join(pool, folder, "warrant.toml"))) {
+            error_set(error, "%s has warrant-cli's warrant.toml, but no " POLICY_FILE, folder);
+            return FAIL_ADVISING(error, "`warrant-migrate %s` converts the project.",
+                                 text_shell_quote(pool, folder));
+        }
         if (same(folder, "/")) {
             *root = NULL;
             return true;
