@@ -38,7 +38,7 @@ LINK = $(CC) $(CFLAGS) $(SANITIZERS) -pie -pthread $(LINK_HARDENING) $(LDFLAGS)
 # The targets that first install packages build with every processor.
 SUBMAKE = $(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: all libraries install uninstall demo dogfood test test-programs stress bench lint format clean
+.PHONY: all libraries demo dogfood test test-programs stress bench lint format clean
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/warrant
@@ -62,12 +62,6 @@ $(BUILD)/standin: $(STANDIN_OBJECTS)
 $(BUILD)/standin-objects/%.o: %.c Makefile | libraries
 	@mkdir -p $(@D)
 	$(COMPILE) -ffunction-sections -c -o $@ $<
-
-install: all
-	install -D -m 755 $(BUILD)/warrant '$(DESTDIR)$(PREFIX)/bin/warrant'
-
-uninstall:
-	rm -f '$(DESTDIR)$(PREFIX)/bin/warrant'
 
 demo:
 	@scripts/packages install build demo
@@ -119,5 +113,6 @@ format:
 clean:
 	rm -rf '$(BUILD)'
 
+include packaging/package.mk
 include tests/fuzz/fuzz.mk
 -include $(OBJECTS:.o=.d) $(STANDIN_OBJECTS:.o=.d) $(UNIT_OBJECTS:.o=.d)
