@@ -56,6 +56,8 @@ $(BUILD)/objects/%.o: %.c Makefile | libraries
 # The stand-in is a static program that warrant carries inside itself. Sanitizers need a dynamic one.
 $(BUILD)/objects/examiner/sandbox/standin_image.o: $(BUILD)/standin
 
+$(BUILD)/objects/report/page/html.o: report/page/page.css
+
 $(BUILD)/standin: $(STANDIN_OBJECTS)
 	$(CC) $(CFLAGS) -static-pie $(LINK_HARDENING) -Wl,--gc-sections -s -o $@ $^
 
@@ -108,7 +110,7 @@ lint:
 	@$(SUBMAKE) -s BUILD='$(BUILD)/analyzed' CC=gcc CFLAGS='$(CFLAGS) -Werror -fanalyzer' all
 
 format:
-	clang-format -i $$(find $(FOLDERS) tests bench -name '*.[ch]')
+	clang-format -i $$(find $(FOLDERS) tests bench packaging -name '*.[ch]')
 
 clean:
 	rm -rf '$(BUILD)'

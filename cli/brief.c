@@ -1,6 +1,8 @@
 #include "report/brief.h"
 #include "cli/destination.h"
 
+#include <string.h>
+
 bool command_brief(Call *call, Error *error) {
     Session session;
     Brief brief;
@@ -10,10 +12,11 @@ bool command_brief(Call *call, Error *error) {
         !brief_make(call->pool, session.project.name, &session.project.baseline, &session.facts,
                     &brief, error))
         return false;
+    const char *text = brief_text(call->pool, &brief);
     if (call->wants_json)
         out_json(&call->out, brief_json(&brief));
     else
-        buf_puts(&call->out.text, brief_text(call->pool, &brief));
+        out_inert(&call->out, text, strlen(text), SPELL_TEXT);
     call->says_yes = true;
     return destination_redirect(&session, error);
 }

@@ -160,7 +160,8 @@ static bool try_to_record(const Sitting *sitting, Error *error) {
                                  .guard = sitting->guard,
                                  .commit = run->snapshot.tree->commit,
                                  .into = run->snapshot.tree->into,
-                                 .origin = sitting->bundle ? sitting->bundle->origin : (Origin){0},
+                                 .origin = sitting->bundle ? sitting->bundle->origin
+                                                           : (Origin){.time = 0},
                                  .change = sitting->occasion.change};
     const Sighting sighting = {sitting->order.project,      sitting->occasion.workspace,
                                verification.change,         verification.snapshot,

@@ -42,9 +42,10 @@ def _closed(schema, file):
     if not isinstance(schema, dict):
         return schema
     if "$ref" in schema:
-        other, pointer = schema["$ref"].split("#/$defs/")
+        other, _, pointer = schema["$ref"].partition("#/$defs/")
         file = other or file
-        return _closed(json.loads((SCHEMAS / file).read_text())["$defs"][pointer], file)
+        whole = json.loads((SCHEMAS / file).read_text())
+        return _closed(whole["$defs"][pointer] if pointer else whole, file)
     closed = {key: _closed(value, file) for key, value in schema.items()}
     if "properties" in schema and "type" in schema:
         closed["additionalProperties"] = False
@@ -118,7 +119,7 @@ class Site:
         end = arguments.index("--") if "--" in arguments else len(arguments)
         value = json.loads(self.run(*arguments[:end], "--json", *arguments[end:], **options).stdout)
         name = "-".join(arguments[:2]) if arguments[0] in FAMILIES else arguments[0]
-        for flag in ("--verify", "--accept"):
+        for flag in ("--verify", "--accept", "--bundle"):
             name += flag[1:] if flag in arguments else ""
         validator(name).validate(value)
         return value

@@ -13,12 +13,12 @@ import pytest
 from harness import SCHEMAS, check, validator, write
 
 COMMANDS = ["init", "check", "approve", "brief", "verify", "gate", "report", "mutate", "arena",
-            "snapshot", "incident add", "incident list", "incident close", "deliver", "reopen",
-            "override", "revoke", "log", "why", "replay", "pack", "audit", "attest", "checkpoint",
-            "key new", "key list", "key export", "key add", "key revoke", "shell", "build", "ask",
-            "hook pre-tool-use", "hook stop", "mcp", "contract validate", "contract compat",
-            "contract infer", "records export", "records verify", "records probe", "doctor",
-            "gc"]
+            "collect", "sync", "snapshot", "incident add", "incident list", "incident close",
+            "deliver", "reopen", "override", "revoke", "log", "why", "replay", "pack", "audit",
+            "attest", "checkpoint", "key new", "key list", "key export", "key add", "key revoke",
+            "shell", "build", "ask", "hook pre-tool-use", "hook stop", "hook pre-receive", "mcp",
+            "contract validate", "contract compat", "contract infer", "records export",
+            "records verify", "records probe", "doctor", "gc"]
 
 
 @pytest.fixture
