@@ -61,6 +61,9 @@ static bool find_ledger(Session *session, Error *error) {
     Ledger *ledger = ledger_new(pool, project->ledger.real, project->ledger.named, NULL);
     session->ledger = ledger;
     ledger->keyring = session_keyring(session);
+    /* Views show this machine's copy. What a principal acts on, or a dry run foretells, is fetched.
+     */
+    ledger->must_be_fresh = (session->call->command->options & (WITH(KEY) | WITH(DRY_RUN))) != 0;
     ledger_set_remote(ledger, project->remote.real ? project->remote.real
                                                    : project->baseline.policy.remote);
 

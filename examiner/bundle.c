@@ -130,9 +130,11 @@ static bool read_check(Pool *pool, const json_t *value, const Index *checks, Che
     const json_t *evidence = json_object_get(value, "evidence");
     const char *digest = NULL;
     const char *output = NULL;
+    run->output = buf_new(pool);
     if (!json_get_text(json_object_get(evidence, "check"), "digest", &digest) ||
         !evidence_read(pool, evidence, &run->evidence) ||
-        !json_get_text(value, "output", &output) || !base64_decode(pool, output, &run->output) ||
+        !json_get_text(value, "output", &output) ||
+        (*output && !base64_decode(pool, output, &run->output)) ||
         !cases_from_json(pool, json_object_get(value, "cases"), &run->cases))
         return false;
     run->check = index_get(checks, digest);

@@ -174,7 +174,7 @@ bool remote_take_objects(const Remote *remote, Store *store, bool all, Error *er
              all || *taken == '\0'
                  ? pool_printf(local, "ls-tree\t-r\t--name-only\t%s\tobjects", remote->tip)
                  : pool_printf(local,
-                               "diff-tree\t-r\t--name-only\t--diff-filter=AM\t%s\t%s\tobjects",
+                               "diff-tree\t-r\t--name-only\t--diff-filter=AM\t%s\t%s\t--\tobjects",
                                taken, remote->tip),
              (Launch){0}, &names, error))
         return false;

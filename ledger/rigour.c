@@ -20,6 +20,17 @@ static json_t *digests_json(const Digests *digests) {
     return list;
 }
 
+static bool digests_read(Pool *pool, const json_t *list, Digests *digests) {
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const char *text = json_string_value(json_array_get(list, i));
+        Digest digest;
+        if (!text || !digest_parse(text, &digest))
+            return false;
+        VEC_PUSH(pool, digests, digest);
+    }
+    return true;
+}
+
 json_t *mutation_run_json(const MutationRun *run) {
     return json_build("{ss ss so so so so sb ss so* so*}", "snapshot", run->snapshot.text,
                       "baseline", run->baseline.text, "seed", json_count(run->seed), "possible",
@@ -33,15 +44,9 @@ bool mutation_run_read(Pool *pool, const Entry *entry, MutationRun *run) {
     const json_t *data = entry->data;
     *run = (MutationRun){.stamp = stamp_of(entry),
                          .is_whole = json_is_true(json_object_get(data, "whole"))};
-    const json_t *runners = json_object_get(data, "runners");
-    for (size_t i = 0; i < json_array_size(runners); i++) {
-        const char *text = json_string_value(json_array_get(runners, i));
-        Digest runner;
-        if (!text || !digest_parse(text, &runner))
-            return false;
-        VEC_PUSH(pool, &run->runners, runner);
-    }
-    return json_get_digest(data, "snapshot", &run->snapshot) &&
+    return digests_read(pool, json_object_get(data, "bundles"), &run->bundles) &&
+           digests_read(pool, json_object_get(data, "runners"), &run->runners) &&
+           json_get_digest(data, "snapshot", &run->snapshot) &&
            json_get_digest(data, "baseline", &run->baseline) &&
            json_get_count(data, "seed", &run->seed) &&
            json_get_count(data, "possible", &run->possible) &&
