@@ -117,4 +117,5 @@ clean:
 
 include packaging/package.mk
 include tests/fuzz/fuzz.mk
+include tests/slurm/slurm.mk
 -include $(OBJECTS:.o=.d) $(STANDIN_OBJECTS:.o=.d) $(UNIT_OBJECTS:.o=.d)
