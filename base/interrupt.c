@@ -45,6 +45,10 @@ void interrupt_postpone(Pool *pool) {
     pool_defer(pool, resume, earlier);
 }
 
+void interrupt_forget(void) {
+    received = 0;
+}
+
 void interrupt_deliver(void) {
     handle_all(SIG_DFL);
     if (received) {

@@ -12,3 +12,5 @@ MUST_CHECK bool interrupt_check(Error *error);
 void interrupt_deliver(void);
 /* For cleaning up that must be done all the same: until the pool ends, only a new signal counts. */
 void interrupt_postpone(Pool *pool);
+/* For a command whose status must not show that it was stopped. */
+void interrupt_forget(void);

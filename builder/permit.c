@@ -157,7 +157,7 @@ static const char *skeleton_of(Pool *pool, const char *command) {
         if (*at == '\\' && quote != '\'')
             return command;
         if (*at == quote || (quote == '\0' && strchr("'\"", *at)))
-            quote = *at == quote ? '\0' : *at;
+            quote = (char)(*at == quote ? '\0' : *at);
         else if (quote == '\0')
             buf_add(&rest, at, 1);
     }

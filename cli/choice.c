@@ -38,9 +38,11 @@ void choice_confirm(const Session *session, const Case *warrant, const Destinati
                                         warrant->snapshot.text, "commit", commit, "entry",
                                         json_count(warrant->entry.seq), "signer", signer));
     else
-        out_line(&call->out, STYLE_PLAIN,
-                 "Wrote %s: %s of the warrant for %s of snapshot %s (entry %" PRIu64
-                 "), signed by the key %s.",
-                 call_option(call, OPTION_OUT, ""), what, warrant->action,
-                 snapshot_text(call->pool, &warrant->snapshot, commit), warrant->entry.seq, signer);
+        out_line(
+            &call->out, STYLE_PLAIN,
+            "Wrote %s: %s of the warrant for %s of snapshot %s (entry %" PRIu64
+            "), signed by the key %s.",
+            call_option(call, OPTION_OUT, ""), what, warrant->action,
+            snapshot_text(call->pool, &warrant->snapshot, commit, warrant->decision.request.into),
+            warrant->entry.seq, signer);
 }

@@ -56,6 +56,9 @@ static bool open_with(const Session *session, mode_t mode, Destination **destina
         pool_defer(call->pool, close_destination, opened);
         return opened->fd >= 0 || FAIL_ERRNO(error, "cannot write %s", opened->path);
     }
+    struct stat status;
+    if (lstat(opened->path, &status) == 0 && S_ISDIR(status.st_mode))
+        return FAIL(error, "%s is a folder; name a file", opened->path);
     if (!draft_start(call->pool, opened->path, mode, &opened->draft, error))
         return false;
     opened->fd = opened->draft->fd;
@@ -87,9 +90,11 @@ static bool check_audience(const Session *session, Error *error) {
     if (session->call->is_for_builder || !is_in_workspace(session, path))
         return true;
     error_set(error, "%s is in the workspace, and this view tells of hidden checks", path);
-    return FAIL_ADVISING(
-        error, "Write it elsewhere%s.",
-        session->call->command->options & WITH(AUDIENCE) ? ", or add --audience builder" : "");
+    return FAIL_ADVISING(error, "Write it elsewhere%s.",
+                         (session->call->command->options & WITH(AUDIENCE)) &&
+                                 !call_has(session->call, OPTION_BUNDLE)
+                             ? ", or add --audience builder"
+                             : "");
 }
 
 bool destination_open_private(const Session *session, bool is_secret, Destination **destination,

@@ -85,10 +85,10 @@ bool command_gate(Call *call, Error *error) {
         return FAIL(error, "--run goes with --dry-run");
     /* The ledger stays locked from the reading of the facts to the recording of the decision. */
     if (!session_open(call, LOAD_ALL, &session, error) ||
-        !release_prepare(&session, &export, error) ||
+
         !policy_require_gate(&baseline->policy, call->operands.items[0], &request.gate, error) ||
         !session_check_promises(&session, &request.delivers, error) ||
-        !session_snapshot(&session, error) ||
+        !session_snapshot(&session, error) || !release_prepare(&session, &export, error) ||
         (!is_dry && !store_hold(&session.ledger->store, HOLD_TO_ADD, error)) ||
         !session_read(&session, is_dry ? LEDGER_READ : LEDGER_WRITE, error) ||
         !session_check_evidence(&session, NULL, error))

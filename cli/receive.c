@@ -1,5 +1,6 @@
 /* Git's pre-receive hook. All that it prints goes to the pusher, who is a builder. */
 #include "base/path.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "builder/desk.h"
 #include "cli/commands.h"
@@ -75,6 +76,18 @@ static bool ask(Call *call, const Desk *desk, const Strings *words, Reply *reply
            (reply->status <= 1 || desk_complain(reply, error));
 }
 
+/* A new branch is a change to the default one. NULL if that has no commit yet. */
+static bool find_default(Pool *pool, const char *repository, const char **id, Error *error) {
+    const char *words[] = {"git", "-C", repository, "rev-parse", "-q", "--verify", "HEAD"};
+    Exit exit;
+    if (!process_run(pool,
+                     &(Launch){.program = "git", .words = {.items = words, .count = LENGTH(words)}},
+                     &exit, error))
+        return false;
+    *id = exit.status == 0 ? pool_copy(pool, exit.out.data, strcspn(exit.out.data, "\n")) : NULL;
+    return exit.status <= 1 || FAIL(error, "git cannot read the repository's HEAD");
+}
+
 /* Their text is a builder's view already. */
 static bool judge(Call *call, const char *repository, const Update *update, bool *is_let_in,
                   Error *error) {
@@ -85,8 +98,11 @@ static bool judge(Call *call, const char *repository, const Update *update, bool
     Strings gate = strings_split(pool, pool_printf(pool, "gate --rev=%s", update->new), ' ');
     Reply results;
     Reply decision;
-    if (update->old)
-        VEC_PUSH(pool, &verify, pool_printf(pool, "--base=%s", update->old));
+    const char *base = update->old;
+    if (!base && !find_default(pool, repository, &base, error))
+        return false;
+    if (base)
+        VEC_PUSH(pool, &verify, pool_printf(pool, "--base=%s", base));
     add_deliveries(pool, &gate);
     VEC_PUSH(pool, &gate, call_option(call, OPTION_GATE, "merge"));
     if (!ask(call, &desk, &verify, &results, error) || !ask(call, &desk, &gate, &decision, error))
@@ -113,6 +129,9 @@ static bool receive(Call *call, const char *repository, Error *error) {
         bool is_let_in = false;
         if (!read_update(call->pool, *line, &update, error))
             return false;
+        if (update.new &&starts_with(update.ref, "refs/replace/"))
+            return FAIL(error, "%s is refused: it could change what a protected branch holds",
+                        update.ref);
         if (!is_protected(&patterns, update.ref))
             continue;
         if (update.new && !judge(call, repository, &update, &is_let_in, error))

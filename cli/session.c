@@ -61,12 +61,15 @@ static bool find_ledger(Session *session, Error *error) {
     Ledger *ledger = ledger_new(pool, project->ledger.real, project->ledger.named, NULL);
     session->ledger = ledger;
     ledger->keyring = session_keyring(session);
-    /* Views show this machine's copy. What a principal acts on, or a dry run foretells, is fetched.
-     */
-    ledger->must_be_fresh = (session->call->command->options & (WITH(KEY) | WITH(DRY_RUN))) != 0;
-    ledger_set_remote(ledger, project->remote.real ? project->remote.real
+    /* Views show this machine's copy. What a principal or a dry run acts on is fetched. */
+    ledger->must_be_fresh = (session->call->command->options & (WITH(KEY) | WITH(DRY_RUN))) &&
+                            !(session->call->command->options & WITH(ACCEPT));
+    /* With the dot, git cannot take NAME.git for NAME, which nothing keeps from builders. */
+    ledger_set_remote(ledger, project->remote.real ? path_join(pool, project->remote.real, ".")
                                                    : project->baseline.policy.remote);
 
+    if (ledger->remote)
+        ledger->remote->is_discreet = session->call->is_for_builder;
     if (ledger->keyring.chosen && !is_identifier(ledger->keyring.chosen))
         return FAIL(error, "--key takes a key's name; `warrant key list` shows them");
     if (project->trusted_key.real &&

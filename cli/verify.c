@@ -1,3 +1,4 @@
+#include "base/interrupt.h"
 #include "cli/examination.h"
 #include "cli/shard.h"
 #include "cli/terminal.h"
@@ -25,19 +26,18 @@ static bool run_shard(const Session *session, const ShardOutput *output, RunOrde
     Pool *pool = session->call->pool;
     const size_t count = order.project->baseline.checks.count;
     bool *chosen = pool_alloc(pool, count, sizeof(bool));
-    Error broken_off;
     Run run;
     for (size_t i = 0, place = 0; i < count; i++)
         chosen[i] = order.chosen[i] && shard_has(output->shard, place++);
     order.chosen = chosen;
     order.keeps_outputs = true;
-    const bool ran = run_checks(pool, &order, NULL, &run, &broken_off);
-    if ((ran || run_has_failure(&run)) &&
-        !shard_finish(session, output, &run.snapshot.digest, false, bundle_run_json(&run), error))
+    if (!run_checks(pool, &order, NULL, &run, error) && !run_has_failure(&run))
         return false;
-    if (!ran)
-        *error = broken_off;
-    return ran;
+    const bool is_written =
+        shard_finish(session, output, &run.snapshot.digest, false, bundle_run_json(&run), error);
+    if (is_written)
+        interrupt_forget();
+    return is_written;
 }
 
 bool command_verify(Call *call, Error *error) {

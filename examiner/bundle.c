@@ -8,7 +8,6 @@
 #include <string.h>
 
 #define BUNDLE_TYPE "application/vnd.warrant.bundle+json"
-#define LARGEST_BUNDLE GIB
 
 bool shard_has(Shard shard, size_t place) {
     return shard.count == 0 || place % shard.count + 1 == shard.index;
@@ -55,6 +54,28 @@ bool bundle_open(Pool *pool, const char *file, const Ledger *ledger, Bundle *bun
             (read_payload(payload, bundle) ||
              FAIL(error, "it is malformed, or from a newer warrant"))) ||
            FAIL_WITHIN(error, "the bundle %s", file);
+}
+
+bool bundle_is_failed_twin(const Buf *bytes, const Bundle *bundle) {
+    SCOPED_POOL(local);
+    const json_t *envelope = json_own(local, json_loadb(bytes->data, bytes->size, 0, NULL));
+    const char *encoded = NULL;
+    Bundle twin = {0};
+    Buf payload;
+    if (!json_get_text(envelope, "payload", &encoded) || !base64_decode(local, encoded, &payload) ||
+        !read_payload(json_own(local, json_loadb(payload.data, payload.size, 0, NULL)), &twin) ||
+        !digest_equal(&twin.snapshot, &bundle->snapshot) ||
+        !digest_equal(&twin.baseline, &bundle->baseline))
+        return false;
+    const json_t *results = json_object_get(twin.work, "results");
+    for (size_t i = 0; i < json_array_size(results); i++) {
+        Evidence evidence;
+        if (evidence_read(local, json_object_get(json_array_get(results, i), "evidence"),
+                          &evidence) &&
+            result_stands(evidence.result, evidence.cause))
+            return true;
+    }
+    return false;
 }
 
 bool bundle_check_snapshot(const Bundle *bundle, const Digest *snapshot, Error *error) {

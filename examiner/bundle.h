@@ -4,6 +4,7 @@
 #include "examiner/run.h"
 
 enum { SHARD_MOST = 10000 };
+#define LARGEST_BUNDLE GIB
 
 typedef struct {
     uint64_t index; /* from 1 */
@@ -30,6 +31,9 @@ Buf bundle_seal(Pool *pool, const Bundle *bundle, json_t *work, const Key *key);
 MUST_CHECK bool bundle_open(Pool *pool, const char *file, const Ledger *ledger, Bundle *bundle,
                             Error *error);
 MUST_CHECK bool bundle_check_snapshot(const Bundle *bundle, const Digest *snapshot, Error *error);
+/* Whether `bytes` are a bundle of the same snapshot and baseline, with a failure. They are not
+ * vouched for. */
+bool bundle_is_failed_twin(const Buf *bytes, const Bundle *bundle);
 /* The entry of an open ledger that has recorded it, or 0. */
 MUST_CHECK bool bundle_find(const Ledger *ledger, const Bundle *bundle, uint64_t *seq,
                             Error *error);

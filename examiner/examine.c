@@ -1,6 +1,7 @@
 #include "examiner/examine.h"
 
 #include "base/clock.h"
+#include "base/interrupt.h"
 #include "examiner/archive.h"
 #include "examiner/guard.h"
 
@@ -226,7 +227,10 @@ bool examine(Pool *pool, const RunOrder *order, Occasion occasion, Ledger *ledge
     Error broken_off;
     const bool ran =
         run_checks(pool, &sitting.order, &ledger->store, &examination->run, &broken_off);
+    SCOPED_POOL(local);
     ledger->is_insistent = run_has_failure(&examination->run);
+    if (ledger->is_insistent)
+        interrupt_postpone(local);
     if ((ran || ledger->is_insistent) && !record(&sitting, error))
         return false;
     if (!ran)
@@ -254,6 +258,28 @@ static bool take_snapshot(Sitting *sitting, const Bundle *bundles, size_t count,
     return on_snapshot(sitting, &snapshot->digest, stage.unpacked, error);
 }
 
+/* A shard cannot know that its change has no attempt left. Were its hidden results recorded all the
+ * same, the count of attempts would tell them. */
+static bool read_runs(const Sitting *sitting, const Bundle *bundles, size_t count, Run *runs,
+                      Error *error) {
+    const bool is_read = !sitting->occasion.is_for_builder || read_facts(sitting, NULL, error);
+    ledger_close(sitting->ledger);
+    for (size_t i = 0; is_read && i < count; i++) {
+        Digest stored;
+        size_t kept = 0;
+        if (!bundle_read_run(sitting->pool, &bundles[i], &sitting->order.project->baseline,
+                             &sitting->ledger->store, &runs[i], error) ||
+            !store_put(&sitting->ledger->store, bundles[i].bytes.data, bundles[i].bytes.size,
+                       &stored, error))
+            return false;
+        EACH (check, runs[i].checks)
+            if (!(check->check->label.hidden && sitting->examination->is_exhausted))
+                runs[i].checks.items[kept++] = *check;
+        runs[i].checks.count = kept;
+    }
+    return is_read;
+}
+
 bool examine_bundles(Pool *pool, const RunOrder *order, Occasion occasion, const Bundle *bundles,
                      size_t count, Ledger *ledger, Examination *examination, Error *error) {
     Sitting sitting = {.pool = pool,
@@ -261,20 +287,21 @@ bool examine_bundles(Pool *pool, const RunOrder *order, Occasion occasion, const
                        .occasion = occasion,
                        .ledger = ledger,
                        .examination = examination};
+    Run *runs = pool_alloc(pool, count, sizeof(Run));
     Run all = {0};
-    Digest stored;
     *examination = (Examination){.change = occasion.change};
-    if (!take_snapshot(&sitting, bundles, count, &all.snapshot, error))
+    if (!take_snapshot(&sitting, bundles, count, &all.snapshot, error) ||
+        !read_runs(&sitting, bundles, count, runs, error))
         return FAIL_OPENLY(error);
-    for (sitting.bundle = bundles; sitting.bundle < bundles + count; sitting.bundle++) {
-        const Buf *bytes = &sitting.bundle->bytes;
-        Run *run = &examination->run;
-        if (!bundle_read_run(pool, sitting.bundle, &order->project->baseline, &ledger->store, run,
-                             error))
-            return false;
+    /* Failures first, so that no gate ever sees a retry's pass without them. */
+    for (size_t turn = 0; turn < 2 * count; turn++) {
+        Run *run = &runs[turn % count];
+        if (run_has_failure(run) != (turn < count))
+            continue;
         run->snapshot = all.snapshot;
-        if (!store_put(&ledger->store, bytes->data, bytes->size, &stored, error) ||
-            !record(&sitting, error))
+        sitting.bundle = &bundles[turn % count];
+        examination->run = *run;
+        if (!record(&sitting, error))
             return false;
         if (!setup_failure(&all.steps))
             all.steps = run->steps;

@@ -57,6 +57,9 @@ static bool git(Pool *pool, const Remote *remote, const char *words, Launch laun
     if (!process_run(pool, &launch, &exit, error) || !interrupt_check(error))
         return false;
     *out = exit.out;
+    if (exit.status != 0 && remote->is_discreet)
+        return FAIL(error, "the ledger's remote has refused, or is out of reach; a principal "
+                           "learns more from `warrant sync`");
     return exit.status == 0 || FAIL(error, "the ledger's remote: %.*s",
                                     (int)strcspn(exit.err.data, "\n"), exit.err.data);
 }
@@ -207,11 +210,14 @@ static bool describe(int stream, const Store *store, const Digests *objects, con
                      Remote *after, Error *error) {
     SCOPED_POOL(local);
     Index seen = {0};
+    uint64_t nonce = 0; /* or two machines with one key could make the same commit, and both win */
+    if (getentropy(&nonce, sizeof nonce) != 0)
+        return FAIL_ERRNO(error, "cannot get random bytes");
     const char *head =
         pool_printf(local,
                     "commit " OFFERED "\ncommitter warrant <warrant@invalid> %" PRId64
-                    " +0000\ndata <<END\nFrom entry %" PRIu64 "\nEND\n%s%s%s",
-                    clock_now(), after->count + 1, *after->tip ? "from " : "", after->tip,
+                    " +0000\ndata <<END\nFrom entry %" PRIu64 "\n\n%016" PRIx64 "\nEND\n%s%s%s",
+                    clock_now(), after->count + 1, nonce, *after->tip ? "from " : "", after->tip,
                     *after->tip ? "\n" : "");
     if (!write_stream(&stream, head, strlen(head), error))
         return false;

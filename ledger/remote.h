@@ -10,6 +10,7 @@ typedef struct {
     Pool *pool;
     const char *url;
     const char *clone; /* a bare repository in the ledger's folder */
+    bool is_discreet;  /* git's words name it, and are not for a builder */
     /* As of the last fetch or push. */
     const char *tip; /* "" if there is no such branch */
     uint64_t count;

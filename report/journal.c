@@ -65,6 +65,8 @@ static const char *summarize(Pool *pool, const char *type, const json_t *data) {
         VEC_PUSH(pool, &parts, pool_printf(pool, "baseline %s", digest_at(pool, data, "baseline")));
     if (json_get_text(data, "commit", &text))
         VEC_PUSH(pool, &parts, pool_printf(pool, "commit %.*s", DIGEST_SHORT, text));
+    if (json_get_text(data, "into", &text))
+        VEC_PUSH(pool, &parts, pool_printf(pool, "merged into %.*s", DIGEST_SHORT, text));
     if (json_get_text(data, "until", &text))
         VEC_PUSH(pool, &parts, pool_printf(pool, "until %s", text));
     if (same(type, "genesis"))

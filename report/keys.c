@@ -25,7 +25,9 @@ static const char *name_of(const KeyRow *row) {
 }
 
 static const Digest *id_of(const KeyRow *row) {
-    return key_id(row->member ? row->member->key : row->kept->key);
+    if (row->member)
+        return key_id(row->member->key);
+    return row->kept ? key_id(row->kept->key) : &DIGEST_ZERO;
 }
 
 static const char *state_of(const Member *member) {

@@ -103,7 +103,8 @@ void mutation_print(Out *out, const Baseline *baseline, const Mutation *mutation
     SCOPED_POOL(local);
     const MutationRun *run = &mutation->record;
     out_line(out, STYLE_PLAIN, "Snapshot %s: %s can be made, in %s; seed %" PRIu64,
-             snapshot_text(local, &run->snapshot, mutation->original.snapshot.tree->commit),
+             snapshot_text(local, &run->snapshot, mutation->original.snapshot.tree->commit,
+                           mutation->original.snapshot.tree->into),
              text_count(local, run->possible, "fault"), text_count(local, mutation->files, "file"),
              run->seed);
     if (run->mutants > 0)

@@ -102,6 +102,7 @@ OpenResults results_open(Pool *pool, const Baseline *baseline, const Examination
         flaky[i] = flaky[i] && !unmet[i] && !unmet_pending[i];
     return (OpenResults){.snapshot = examination->run.snapshot.digest,
                          .files = examination->run.snapshot.tree->files.count,
+                         .left_out = examination->run.snapshot.tree->left_out,
                          .entry = examination->entry,
                          .approval = approval_state(baseline, facts),
                          .commit = examination->run.snapshot.tree->commit,
@@ -185,6 +186,19 @@ static void print_conduct(Out *out, const OpenResults *open) {
                  open->attempts, open->max_attempts);
 }
 
+static void print_missed(Out *out, const OpenResults *open) {
+    EACH (path, open->left_out)
+        EACH (item, open->visible)
+            if (item->row.result != RESULT_PASS && item->row.words &&
+                strstr(item->row.words, *path)) {
+                out_line(
+                    out, STYLE_WARNING,
+                    "%s mentions %s, which the snapshot leaves out. A step of setup can make it.",
+                    item->row.id, *path);
+                return;
+            }
+}
+
 void results_print(Out *out, const OpenResults *open, const PrivateResults *private) {
     SCOPED_POOL(local);
     size_t passed = open->hidden.passed;
@@ -193,9 +207,8 @@ void results_print(Out *out, const OpenResults *open, const PrivateResults *priv
         passed += item->row.result == RESULT_PASS;
 
     out_line(out, STYLE_PLAIN, "Snapshot %s, %s",
-             snapshot_text(local, &open->snapshot, open->commit),
+             snapshot_text(local, &open->snapshot, open->commit, open->into),
              text_count(local, open->files, "file"));
-    merge_print(out, open->into);
     print_steps(out, private ? &private->steps : &open->steps);
     print_rows(out, "Visible checks", private ? &private->visible : &open->visible);
     if (private)
@@ -213,6 +226,7 @@ void results_print(Out *out, const OpenResults *open, const PrivateResults *priv
     out_part(out, open->unmet.count == 0 ? STYLE_GOOD : STYLE_BAD, "%zu of %s passed.", passed,
              text_count(local, total, !private && open->is_exhausted ? "visible check" : "check"));
     out_line(out, STYLE_PLAIN, " Recorded as entry %" PRIu64 ".", open->entry);
+    print_missed(out, open);
     print_conduct(out, open);
     approval_warn(out, open->approval);
 }

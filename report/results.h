@@ -32,6 +32,7 @@ typedef struct {
     const char *commit; /* or NULL */
     const char *into;   /* likewise */
     size_t files;
+    Strings left_out;
     StepRows steps;
     uint64_t entry;
     ApprovalState approval;

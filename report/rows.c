@@ -123,8 +123,12 @@ void approval_warn(Out *out, ApprovalState state) {
              state == APPROVAL_NONE ? "are not approved" : "have changed since they were approved");
 }
 
-const char *snapshot_text(Pool *pool, const Digest *snapshot, const char *commit) {
+const char *snapshot_text(Pool *pool, const Digest *snapshot, const char *commit,
+                          const char *into) {
     const char *digits = digest_short(pool, snapshot);
+    if (commit && into)
+        return pool_printf(pool, "%s (commit %.*s merged into %.*s)", digits, DIGEST_SHORT, commit,
+                           DIGEST_SHORT, into);
     return commit ? pool_printf(pool, "%s (commit %.*s)", digits, DIGEST_SHORT, commit) : digits;
 }
 
@@ -172,9 +176,4 @@ Style promise_style(PromiseState state) {
                                    [PROMISE_KEPT] = STYLE_GOOD,
                                    [PROMISE_BROKEN] = STYLE_BAD};
     return STYLES[state];
-}
-
-void merge_print(Out *out, const char *into) {
-    if (into)
-        out_line(out, STYLE_PLAIN, "That commit is taken as merged into %.*s.", DIGEST_SHORT, into);
 }

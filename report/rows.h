@@ -53,7 +53,7 @@ void hidden_counts_print(Out *out, HiddenCounts counts);
 /* Nothing if the approval is current. */
 void approval_warn(Out *out, ApprovalState state);
 /* Its first digits, and its commit's if it has one. */
-const char *snapshot_text(Pool *pool, const Digest *snapshot, const char *commit);
+const char *snapshot_text(Pool *pool, const Digest *snapshot, const char *commit, const char *into);
 /* "pass", or "error (timeout)". */
 const char *result_text(Pool *pool, Result result, Cause cause);
 /* As it could be typed. */
@@ -66,5 +66,3 @@ json_t *stamp_json(const Stamp *stamp);
 const char *score_text(Pool *pool, const MutationRun *run);
 json_t *score_json(const MutationRun *run);
 Style promise_style(PromiseState state);
-/* Nothing if `into` is NULL. */
-void merge_print(Out *out, const char *into);

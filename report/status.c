@@ -71,6 +71,7 @@ OpenStatus status_open(Pool *pool, const StatusSource *source) {
     OpenStatus open = {.name = source->name,
                        .snapshot = facts->snapshot,
                        .commit = source->decisions[0].request.commit,
+                       .into = source->decisions[0].request.into,
                        .approval = approval_state(baseline, facts),
                        .promises = promise_rows(pool, source, false),
                        .questions = questions_of(pool, facts, source->change)};
@@ -238,7 +239,7 @@ void status_print(Out *out, const OpenStatus *open, const PrivateStatus *private
     SCOPED_POOL(local);
     out_part(out, STYLE_BOLD, "%s", open->name);
     out_line(out, STYLE_PLAIN, ", snapshot %s",
-             snapshot_text(local, &open->snapshot, open->commit));
+             snapshot_text(local, &open->snapshot, open->commit, open->into));
     approval_warn(out, open->approval);
     print_promises(out, private ? &private->promises : &open->promises, private != NULL);
     if (!private)

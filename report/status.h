@@ -37,6 +37,7 @@ typedef struct {
     const char *name;
     Digest snapshot;
     const char *commit; /* or NULL */
+    const char *into;   /* likewise */
     ApprovalState approval;
     PromiseRows promises; /* with visible checks only */
     HiddenCounts hidden;

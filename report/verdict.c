@@ -123,8 +123,7 @@ void verdict_print(Out *out, const OpenVerdict *open, const Decision *private) {
         private ? notes_for_principal(local, &private->rebuttals) : open->rebuttals;
     out_part(out, verdict_style(open->verdict), "%s", HEADLINES[open->verdict]);
     out_line(out, STYLE_PLAIN, "  %s, for snapshot %s", open->action,
-             snapshot_text(local, &open->snapshot, open->commit));
-    merge_print(out, open->into);
+             snapshot_text(local, &open->snapshot, open->commit, open->into));
     if (private)
         print_argument(out, private);
     else

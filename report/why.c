@@ -121,7 +121,8 @@ void why_print(Out *out, const Trace *trace) {
     const Verdict verdict = recorded_verdict(entry);
     out_part(out, STYLE_BOLD, "Entry %" PRIu64 ": %s of snapshot %s was ", entry->seq,
              traced->action,
-             snapshot_text(local, &traced->snapshot, traced->decision.request.commit));
+             snapshot_text(local, &traced->snapshot, traced->decision.request.commit,
+                           traced->decision.request.into));
     out_line(out, verdict_style(verdict), "%s", VERDICT_NAMES[verdict]);
     out_line(out, STYLE_PLAIN, "  at %s, with the key %s", clock_format(local, entry->time),
              keys_name(trace->roster, &entry->key));

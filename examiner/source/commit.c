@@ -9,7 +9,7 @@
 
 #define HEX "0123456789abcdef"
 #define LARGEST_PARSED (64 * MIB)
-enum { MOST_TAGS = 16, SHORTEST_ID = 7, LARGEST_LFS_POINTER = 1024, MODE_SUBMODULE = 0160000 };
+enum { MOST_TAGS = 16, LARGEST_LFS_POINTER = 1024, MODE_SUBMODULE = 0160000 };
 
 typedef struct {
     const char *path; /* "" for the top */
@@ -63,8 +63,7 @@ static bool resolve(Walk *walk, const char *rev, GitObject *object, Error *error
     if (!git_ask(walk->git, rev, error) || !git_receive(walk->pool, walk->git, rev, object, error))
         return false;
     /* The builder could make a branch whose name is the start of another commit's ID. */
-    if (strlen(rev) >= SHORTEST_ID && rev[strspn(rev, HEX "ABCDEF")] == '\0' &&
-        strncasecmp(object->id, rev, strlen(rev)) != 0)
+    if (git_reads_as_id(rev) && strncasecmp(object->id, rev, strlen(rev)) != 0)
         return FAIL(error,
                     "%s reads as a commit's ID, but is the name of a ref; give the whole ID, or "
                     "refs/heads/%s",

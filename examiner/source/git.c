@@ -21,14 +21,17 @@ enum {
     LONGEST_LINE = 8192,
     OPEN_FOLDERS = 16,
     PATIENCE_SECONDS = 30,
+    SHORTEST_ID = 7,
     SHA1_DIGITS = 40,
     SHA256_DIGITS = 64
 };
 
 /* Makes a repository of our own around the builder's objects and refs. Of the builder's
- * configuration it reads only how those are stored, and follows no include. */
+ * configuration it reads only how those are stored, and follows no include. A tag can pose as a
+ * branch, so a name must be one ref's alone. */
 static const char SCRIPT[] =
     "set -e; mkdir \"$TMPDIR/git\"; cd \"$TMPDIR/git\"\n"
+    "refuse() { printf '%s\\n' \"$1\" >&2; exit 1; }\n"
     "for name in objects refs packed-refs reftable logs shallow; do ln -s \"$2/$name\" .; done\n"
     "for name in HEAD FETCH_HEAD ORIG_HEAD MERGE_HEAD; do\n"
     "    if [ -f \"$1/$name\" ]; then head -c 65536 \"$1/$name\" >\"$name\"; fi\n"
@@ -41,23 +44,35 @@ static const char SCRIPT[] =
     "fi\n"
     "export GIT_DIR=. GIT_NO_REPLACE_OBJECTS=1\n"
     "if [ -n \"$3\" ]; then ln -s \"$3\" incoming; export "
-    "GIT_ALTERNATE_OBJECT_DIRECTORIES=incoming; fi\n";
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES=incoming; fi\n"
+    "for name in \"$6\" \"$7\"; do\n"
+    "    [ -n \"$name\" ] || continue\n"
+    "    case $(git rev-parse --verify --end-of-options \"$name\" 2>&1 >/dev/null) in *refname*)\n"
+    "        refuse \"several refs go by $name; say which, as in refs/heads/NAME\"\n"
+    "    esac\n"
+    "done\n";
 
 /* Git merges whatever it finds under an ID. So what it needs is first packed and indexed anew,
- * which gives a swapped object another ID. With several bases, it needs theirs too. */
+ * which gives a swapped object another ID. With several bases, it needs theirs too. History that is
+ * cut off above the base could hide a better one. */
 static const char MERGING[] =
-    "bases=$(git merge-base --all $4 $5) || { echo 'they have no history in common' >&2; exit 1; "
-    "}\n"
+    "cut='its history is too shallow; run git fetch --unshallow'\n"
+    "bases=$(git merge-base --all $4 $5) || [ ! -s shallow ] || refuse \"$cut\"\n"
+    "[ -n \"$bases\" ] || refuse 'they have no history in common'\n"
     "mkdir -p ../own/objects ../own/refs; grep -v refstorage config >../own/config\n"
     "echo 'ref: refs/heads/none' >../own/HEAD; if [ -f shallow ]; then cp shallow ../own; fi\n"
     "depth=; [ $(echo $bases | wc -w) != 1 ] || depth=--no-walk\n"
     "{ git rev-list $4 $5; git rev-list --objects --no-object-names $depth $4 $5 $bases; } |\n"
     "    git pack-objects -q --window=0 --stdout | (cd ../own; git index-pack --stdin >/dev/null)\n"
     "cd ../own; unset GIT_ALTERNATE_OBJECT_DIRECTORIES\n"
+    "if [ -s shallow ]; then\n"
+    "    base=$(git merge-base --all $4 $5); [ $(echo $base | wc -w) = 1 ] || refuse \"$cut\"\n"
+    "    git rev-list $4 $5 ^$base >above\n"
+    "    if cut -c1-${#4} shallow | grep -qiFf - above; then refuse \"$cut\"; fi\n"
+    "fi\n"
     "git merge-tree --write-tree --name-only --no-messages $5 $4 >" GIT_MERGED " || {\n"
     "    [ $? != 1 ] || [ ! -s " GIT_MERGED " ] ||\n"
-    "        echo \"the merge has conflicts in $(sed -n 2,11p " GIT_MERGED
-    " | paste -sd ' ')\" >&2\n"
+    "        refuse \"the merge has conflicts in $(sed -n 2,11p " GIT_MERGED " | paste -sd ' ')\"\n"
     "    exit 1\n"
     "}\n";
 
@@ -110,6 +125,15 @@ static const char *find_quarantine(Pool *pool, const Repository *repository) {
                : "";
 }
 
+bool git_reads_as_id(const char *rev) {
+    return strlen(rev) >= SHORTEST_ID && rev[strspn(rev, "0123456789abcdefABCDEF")] == '\0';
+}
+
+/* The revision, if several refs could go by it. One that reads as an ID is held to that. */
+static const char *doubtful(const char *rev, GitMerge merge) {
+    return !rev || merge.from || same(rev, "HEAD") || git_reads_as_id(rev) ? "" : rev;
+}
+
 bool git_start(Pool *pool, const Project *project, Source source, GitMerge merge, Git **git,
                Error *error) {
     const char *workspace = source.workspace;
@@ -140,7 +164,9 @@ bool git_start(Pool *pool, const Project *project, Source source, GitMerge merge
         repository.common,
         find_quarantine(pool, &repository),
         merge.from ? merge.from : "",
-        merge.from ? merge.into : ""};
+        merge.from ? merge.into : "",
+        doubtful(source.rev, merge),
+        doubtful(source.into, merge)};
     const char *variables[] = {"GIT_CONFIG_NOSYSTEM=1"};
     const Job job = {.terms = {.kind = JOB_TOOL,
                                .streams = STREAMS_DATA,

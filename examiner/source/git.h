@@ -38,3 +38,4 @@ MUST_CHECK bool git_receive(Pool *pool, Git *git, const char *name, GitObject *o
                             Error *error);
 /* The sink has had the bytes by the time that they are known to be right. */
 MUST_CHECK bool git_read(Git *git, const GitObject *object, Sink sink, Error *error);
+bool git_reads_as_id(const char *rev);

@@ -158,7 +158,7 @@ Page page_of(Pool *pool, const OpenStatus *open, const PrivateStatus *private) {
                            "Every gate denies until a principal runs `warrant approve`."};
     const PromiseRows *rows = private ? &private->promises : &open->promises;
     Page page = {.name = open->name,
-                 .snapshot = snapshot_text(pool, &open->snapshot, open->commit),
+                 .snapshot = snapshot_text(pool, &open->snapshot, open->commit, open->into),
                  .digest = open->snapshot,
                  .is_for_builder = !private,
                  .warning = WARNINGS[open->approval],
@@ -208,7 +208,8 @@ void page_add_warrant(Pool *pool, Page *page, const Case *warrant) {
         .aside =
             pool_printf(pool, "Entry %" PRIu64 " of %s, for %s snapshot, %s.", warrant->entry.seq,
                         topics_time(pool, warrant->entry.time), is_present ? "this" : "another",
-                        snapshot_text(pool, &warrant->snapshot, warrant->decision.request.commit))};
+                        snapshot_text(pool, &warrant->snapshot, warrant->decision.request.commit,
+                                      warrant->decision.request.into))};
     topics_argue(pool, &warrant->decision, &argument);
     if (flaw)
         VEC_PUSH(pool, &argument.reasons, out_flatten(pool, flaw));

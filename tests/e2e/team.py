@@ -3,7 +3,8 @@
 import shutil
 import subprocess
 
-from harness import WARRANT, write
+from harness import WARRANT, check, write
+from observers import Listener
 from test_commits import commit, git
 
 
@@ -65,3 +66,15 @@ def machine(site, name, key):
     other.ledger = other.control / "ledger" / "ledger.jsonl"
     shutil.copytree(site.control, other.control, ignore=shutil.ignore_patterns("ledger"))
     return other
+
+
+def break_off(site, *arguments):
+    """Runs verify, and stops it once V1 has failed and V2 has begun. Gives the exit status."""
+    with Listener() as listener:
+        site.visible(check("V1", "false"),
+                     check("V2", f"echo begun >{listener.address}; sleep 99", network=True))
+        with site.start("verify", "-j1", *arguments) as process:
+            listener.arrival()
+            process.terminate()
+            process.communicate(timeout=120)
+    return process.returncode

@@ -37,7 +37,7 @@ def test_a_teams_day(site):
     told = {name: process.communicate(timeout=120)[0] for name, process in racing.items()}
     losers = [name for name, process in racing.items() if process.returncode != 0]
     assert len(losers) == 2, told
-    for name in sorted(losers, key=lambda name: name != "refunds"):
+    for name in losers:
         git(site, "fetch", "-q")
         git(site, "rebase", "-q", "origin/main", name)
         push(forge, f"{name}:main", *options[name])
@@ -45,12 +45,12 @@ def test_a_teams_day(site):
     good = git(site, "rev-parse", "main", at=server)
     assert git(site, "ls-tree", "--name-only", good).split() == ["price", "readme", "refund", "tax"]
 
-    # The promise that was delivered now binds everyone.
-    branch(site, "main", refund="echo 0\n", tax="echo 19\n")
+    site.run("deliver", "G3")
+    branch(site, "main", refund="echo 0\n")
     refusal = push(forge, "main", accepted=False)
-    assert "The second promise" in refusal and "The third promise" in refusal
-    assert "canary" not in refusal and "H2" not in refusal
-    branch(site, "main", refund="echo $((100 + 20))\n", tax="echo 20\n")
+    assert "The third promise" in refusal and "The second promise" not in refusal
+    assert "canary" not in refusal and "H3" not in refusal
+    branch(site, "main", refund="echo $((100 + 20))\n")
     push(forge, "main")
 
     # A machine that has run no check ships on the forge's evidence.
@@ -59,7 +59,8 @@ def test_a_teams_day(site):
     releaser.run("gate", "release", *main, "--export", tar)
     releaser.run("attest", "release", *main, "--out", attestation)
     statement = json.loads(base64.b64decode(json.loads(attestation.read_text())["payload"]))
-    assert statement["subject"][0]["digest"]["sha256"] == hashlib.sha256(tar.read_bytes()).hexdigest()
+    exported = hashlib.sha256(tar.read_bytes()).hexdigest()
+    assert statement["subject"][0]["digest"]["sha256"] == exported
 
     site.run("incident", "add", "INC-1", "Refunds are paid twice.", "--clause", "G3")
     branch(site, "main", readme="A good shop.\n")

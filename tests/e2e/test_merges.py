@@ -9,6 +9,12 @@ from team import branch, found, push, serve
 from test_commits import digest, git, loose
 
 SUM = 'test $(($(warrant-run cat a) + $(warrant-run cat b))) -lt 3 || { echo canary; exit 1; }'
+CONTRACT = """
+agent_contract: "0.1.0"
+identity: {name: builder, version: "1"}
+contract: {postconditions: [{name: any, check: "true"}]}
+effects: {authorized: {filesystem: {read: ["**"], write: [a]}}}
+"""
 MERGE = ("--rev", "left", "--merge-into", "main")
 
 
@@ -39,6 +45,8 @@ def test_the_warrant_of_a_merge_is_that_of_the_commit_that_git_then_makes(site):
     diverge(site, c="new\n")
     site.run("verify", *MERGE)
     assert "merged into" in site.run("gate", "merge", *MERGE).stdout
+    for view in (["log"], ["why"], ["report", *MERGE]):
+        assert "merged into" in site.run(*view).stdout
     git(site, "merge", "-q", "left")
     site.run("gate", "merge", "--rev", "main")
     site.run("log", "--verify")
@@ -147,3 +155,44 @@ def test_the_hook_has_json(site):
     with write(site.top / "input", f"{'0' * 40} {head} refs/heads/main\n").open() as lines:
         told = site.json("hook", "pre-receive", "--workspace", site.workspace, stdin=lines)
     assert told == {"refs": [{"ref": "refs/heads/main", "commit": head, "accepted": True}]}
+
+
+def test_a_tag_cannot_pose_as_the_target(site):
+    diverge(site, b="2\n")
+    git(site, "tag", "main", "left")
+    for flags in (MERGE, ("--rev", "main"), ("--rev", "main~0")):
+        assert "several refs go by main" in site.refusal("verify", *flags)
+    site.run("verify", "--rev", "left", "--merge-into", "refs/heads/main", status=1)
+
+
+def test_history_may_be_cut_off_only_below_the_merge_base(site):
+    old = git(site, "rev-parse", "main")
+    base = branch(site, "main", b="1\n")
+    branch(site, "side", old, c="side\n")
+    cut = branch(site, "left", base, b="0\n")
+    git(site, "merge", "-q", "--no-edit", "side")
+    branch(site, "main", d="new\n")
+    whole = digest(site, *MERGE)
+    write(site.workspace / ".git/shallow", old + "\n")
+    assert digest(site, *MERGE) == whole
+    for shallow in (cut, git(site, "rev-parse", "left")):
+        write(site.workspace / ".git/shallow", shallow + "\n")
+        assert "--unshallow" in site.refusal("snapshot", *MERGE)
+
+
+def test_a_replace_ref_cannot_be_pushed(site):
+    serve(site)
+    main = git(site, "rev-parse", "main")
+    branch(site, "bad", a="5\n")
+    assert "could change" in push(site, f"bad:refs/replace/{main}", accepted=False)
+
+
+def test_a_new_branch_is_held_to_the_contract_against_the_default_one(site):
+    write(site.control / "contract.yaml", CONTRACT)
+    site.policy(builder={"contract": "contract.yaml"})
+    site.run("approve")
+    serve(site, "--protect 'release/*'")
+    branch(site, "release/1", b="1\n")
+    assert "contract" in push(site, "release/1", accepted=False)
+    branch(site, "release/2", a="1\n")
+    push(site, "release/2")

@@ -105,3 +105,8 @@ def test_a_damaged_store_ships_nothing(site):
     (["--export", "intent.md"], "intent"), (["--export", "../absent/out.tar"], "absent")])
 def test_misuse_is_refused_before_anything_is_decided(site, words, cause):
     assert cause in site.refusal("gate", "merge", *words)
+
+
+def test_the_export_may_go_into_the_workspace_but_not_onto_a_folder(site):
+    assert "is a folder" in site.refusal("gate", "merge", "--export", site.top / "tmp")
+    site.run("gate", "merge", "--export", site.workspace / "release.tar")

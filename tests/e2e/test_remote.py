@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from harness import WARRANT, check, write
-from team import bare, branch, ci_key, found, machine
+from team import bare, branch, break_off, ci_key, found, machine
 from test_commits import git
 
 PROJECT = {"workspace": "../shop", "remote": "../remote.git"}
@@ -94,7 +94,9 @@ def test_without_the_remote_nothing_is_granted_or_recorded(site):
     site.run("verify")
     site.remote.rename(site.top / "away")
     assert "remote" in site.refusal("gate", "merge")
-    site.run("report")
+    assert "remote.git" not in site.refusal("gate", "merge", "--audience", "builder")
+    for view in (["report"], ["log"], ["log", "--verify"]):
+        site.run(*view)
 
 
 def test_a_push_that_is_refused_records_nothing(site):
@@ -161,3 +163,24 @@ def test_the_remote_is_in_no_cell_and_in_no_workspace(site):
 def test_sync_needs_a_remote(site):
     site.policy()
     assert "project.remote" in site.refusal("sync")
+
+
+def test_breaking_off_washes_no_failure_out(site):
+    assert break_off(site) < 0
+    assert "check_failed" in ci(site, "other").reasons("merge")
+
+
+def test_a_remotes_name_is_not_completed_to_another_repositorys(site):
+    builders = bare(site, "server.git")
+    site.policy(project={**PROJECT, "remote": "../server"})
+    site.refusal("approve")
+    assert git(site, "for-each-ref", at=builders) == ""
+
+
+def test_twin_machines_each_record_their_own_entry(site):
+    site.run("verify")
+    before = len(site.entries())
+    twins = [ci(site, f"twin{number}") for number in range(3)]
+    for process in [twin.start("gate", "merge") for twin in twins]:
+        process.communicate(timeout=120)
+    assert site.json("sync")["entries"] == before + 3

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from harness import check, write
-from team import ci_key, machine
+from team import break_off, ci_key, machine
 from test_mutation import NEGATIVE, SIGN
 
 
@@ -82,8 +82,26 @@ def test_a_failure_stands_against_a_second_try(site):
     site.run("approve")
     failed = shards(site, 1)
     write(luck, "true\n")
+    assert shards(site, 1) == failed
     site.run("collect", *shards(site, 1, name="again"), *failed, status=1)
+    assert [each["data"]["results"][0]["result"] for each in site.entries()[-2:]] == ["fail", "pass"]
     site.run("gate", "merge", status=1)
+
+
+def test_a_shard_that_is_stopped_after_a_failure_gives_no_cause_for_a_retry(site):
+    assert break_off(site, "--bundle", site.top / "bundle") == 0
+    assert outcome(site.json("collect", site.top / "bundle", status=1)) == {"V1": "fail"}
+
+
+def test_shards_tell_a_builder_nothing_once_its_attempts_are_used_up(site):
+    site.policy(gates={"merge": {"max_attempts": 1}})
+    site.run("approve")
+    told = []
+    for answer in ("1", "2", "3", "42 again"):
+        write(site.workspace / "answer", answer)
+        run = site.json("collect", *shards(site, 1), "--audience", "builder", status=1)
+        told.append((run["attempts"], run["hidden"], run["unmet"]))
+    assert told[0] != told[1] == told[2] == told[3]
 
 
 def test_a_bundle_of_another_snapshot_or_baseline_is_refused(site):
@@ -126,6 +144,7 @@ def test_an_edited_or_broken_bundle_is_refused_with_all_the_others(site):
 
 @pytest.mark.parametrize("words, cause", [
     (["--shard", "1/2"], "needs --bundle"), (["--bundle", "../shop/b"], "workspace"),
+    (["--bundle", "../b", "--change", "x"], "to `warrant collect`"),
     (["--bundle", "../b", "--audience", "builder"], "no builder's"),
     *((["--shard", shard, "--bundle", "../b"], "I/N") for shard in ("0/2", "3/2", "1", "1/2/3"))])
 def test_misuse_is_refused(site, words, cause):
