@@ -8,7 +8,7 @@ from harness import TOP, WARRANT, check, write
 
 def test_the_readmes_steps_end_in_a_warrant(site, tmp_path):
     steps = re.search(r"```sh\n(warrant init.*?)```", (TOP / "README.md").read_text(), re.DOTALL)
-    write(tmp_path / "mine/app/Makefile", "test:\n\ttest -f Makefile\n".encode())
+    write(tmp_path / "mine/app/Makefile", b"test:\n\ttest -f Makefile\n")
     done = subprocess.run(["bash", "-ec", steps[1]], cwd=tmp_path / "mine", capture_output=True,
                           env={**site.env, "PATH": f"{WARRANT.parent}:/usr/bin:/bin"}, text=True)
     assert done.returncode == 0 and "GRANTED" in done.stdout, done

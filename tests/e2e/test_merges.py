@@ -11,7 +11,7 @@ from test_commits import digest, git, loose
 SUM = 'test $(($(warrant-run cat a) + $(warrant-run cat b))) -lt 3 || { echo canary; exit 1; }'
 CONTRACT = """
 agent_contract: "0.1.0"
-identity: {name: builder, version: "1"}
+identity: {name: builder, version: "1.0.0"}
 contract: {postconditions: [{name: any, check: "true"}]}
 effects: {authorized: {filesystem: {read: ["**"], write: [a]}}}
 """
@@ -102,7 +102,8 @@ def test_a_push_without_a_warrant_is_refused_in_a_builders_words(site):
     assert git(site, "rev-parse", "main", at=server) == before
     mended = branch(site, "main", a="1\n")
     assert "GRANTED" in push(site, "main")
-    assert git(site, "rev-parse", "main", at=server) == mended == site.entries()[-1]["data"]["commit"]
+    assert git(site, "rev-parse", "main", at=server) == mended
+    assert site.entries()[-1]["data"]["commit"] == mended
 
 
 def test_other_branches_and_tags_are_not_examined(site):

@@ -13,7 +13,7 @@ def site(site):
     write(site.workspace / "answer", "42\n")
     write(site.workspace / "deploy", '#!/bin/sh\ncat answer; ls -A; exit "$1"\n')
     site.policy(snapshot={"exclude": ["*.tmp"]}, setup=[{"run": "touch built"}])
-    site.visible(check("V1", "grep -q 42 $WARRANT_WORKSPACE/answer; touch $WARRANT_WORKSPACE/litter"))
+    site.visible(check("V1", "touch litter; grep -q 42 answer", cwd="workspace"))
     site.earn()
     return site
 
@@ -64,12 +64,14 @@ def test_a_failed_deployment_is_recorded_without_its_arguments(site, command, st
 
 
 def test_a_command_that_cannot_start_is_on_the_record(site):
-    assert "cannot start absent" in site.run("gate", "merge", "--exec", "--", "absent", status=2).stderr
+    done = site.run("gate", "merge", "--exec", "--", "absent", status=2)
+    assert "cannot start absent" in done.stderr
     assert site.entries()[-1]["data"]["exit_status"] == 127
 
 
 def test_an_interrupted_deployment_is_recorded(site):
-    with site.start("gate", "merge", "--exec", "--", "sh", "-c", "echo begun; exec sleep 99") as gate:
+    script = "echo begun; exec sleep 99"
+    with site.start("gate", "merge", "--exec", "--", "sh", "-c", script) as gate:
         while gate.stdout.readline() not in (b"begun\n", b""):
             pass
         gate.send_signal(signal.SIGTERM)

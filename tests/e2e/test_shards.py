@@ -84,7 +84,7 @@ def test_a_failure_stands_against_a_second_try(site):
     write(luck, "true\n")
     assert shards(site, 1) == failed
     site.run("collect", *shards(site, 1, name="again"), *failed, status=1)
-    assert [each["data"]["results"][0]["result"] for each in site.entries()[-2:]] == ["fail", "pass"]
+    assert [outcome(each["data"])["V1"] for each in site.entries()[-2:]] == ["fail", "pass"]
     site.run("gate", "merge", status=1)
 
 
