@@ -342,7 +342,8 @@ def test_a_status_that_is_not_taken_fails_the_job_unless_a_retry_gets_through(si
 
 def test_nothing_is_examined_without_the_shared_and_trusted_ledger(site):
     propose(site, 1, a="1\n")
-    assert "403" in gate(site, 2, Runner(site, needs_tokens=True), **{"ledger-token": "wrong"})
+    assert "remote has refused" in gate(site, 2, Runner(site, needs_tokens=True),
+                                        **{"ledger-token": "wrong"})
     assert "WARRANT_CI_TRUST" in gate(site, status=2, trust="")
     assert "WARRANT_TRUST" in gate(site, status=2, trust="sha256:" + "0" * 64)
     site.policy()

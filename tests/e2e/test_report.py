@@ -153,7 +153,7 @@ def test_out_does_not_follow_a_link_in_the_workspace(site):
 @pytest.mark.parametrize("path, message", [
     ("intent.md", "would change the intent"), ("ledger/ledger.jsonl", "would change the ledger"),
     ("checks/public/note", "would change the folder of visible checks"),
-    ("../nowhere/file", "No such file"), ("../user", "Is a directory"),
+    ("../nowhere/file", "No such file"), ("../user", "is a folder"),
     ("/dev/full", "No space left")])
 def test_out_refuses_a_place_where_it_cannot_or_must_not_write(site, command, path, message):
     before = sorted(site.top.rglob("*"))
