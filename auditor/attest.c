@@ -14,6 +14,7 @@ bool attest_check_standing(const Ledger *ledger, const Case *warrant, const Base
     SCOPED_POOL(local);
     Request request = warrant->decision.request;
     request.now = clock_now();
+    request.is_review = true;
     const Decision today = gate_decide(local, &warrant->baseline, &warrant->now, &request);
     const char *flaw = warrant->withdrawal;
     Digest output;

@@ -59,9 +59,20 @@ static bool check_named(const Store *store, const json_t *parent, const char *ke
                                                  : malformed(error);
 }
 
+static bool check_outcome(const Store *store, const Entry *entry, Error *error) {
+    SCOPED_POOL(local);
+    WorldOutcome outcome;
+    if (!outcome_read(local, entry, &outcome))
+        return malformed(error);
+    EACH (result, outcome.results)
+        if (!store_check(store, &result->output, error))
+            return false;
+    return outcome.claim.text[0] == '\0' || store_check(store, &outcome.claim, error);
+}
+
 /* The files that are one entry's alone. */
 static bool check_own_files(const Ledger *ledger, const Entry *entry, Error *error) {
-    static const char *const OPTIONAL[] = {"base_folder", "base_commit", "bundle"};
+    static const char *const OPTIONAL[] = {"base_folder", "base_commit", "bundle", "listing"};
     SCOPED_POOL(local);
     const json_t *steps = json_object_get(entry->data, "setup");
     Verification verification = {0};
@@ -73,6 +84,8 @@ static bool check_own_files(const Ledger *ledger, const Entry *entry, Error *err
             return blame(entry, error);
     if (entry->type == ENTRY_CONTROLS || entry->type == ENTRY_MUTATION)
         return check_named(&ledger->store, entry->data, "details", error) || blame(entry, error);
+    if (entry->type == ENTRY_OUTCOME)
+        return check_outcome(&ledger->store, entry, error) || blame(entry, error);
     if (entry->type != ENTRY_VERIFY)
         return true;
     if (!verification_read(local, entry, &verification))

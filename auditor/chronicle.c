@@ -26,10 +26,15 @@ struct Chronicle {
     KeptBaseline baselines[KEPT_BASELINES];
     size_t restored;
     Pool passing;   /* of the latest retrial */
+    Entry unheld;   /* its warrant, whose bond is yet to be held; its data is ours, or NULL */
     Subject *spent; /* which that was the last of */
 };
 
 static void end_retrial(Chronicle *chronicle) {
+    if (chronicle->unheld.data &&
+        !facts_add(chronicle->pool, &chronicle->common, &chronicle->unheld))
+        die("a warrant is never malformed as a fact");
+    chronicle->unheld.data = NULL;
     pool_release(&chronicle->passing);
     if (chronicle->spent) {
         pool_release(&chronicle->spent->pool);
@@ -140,6 +145,12 @@ static bool find_baseline(Chronicle *chronicle, const Digest *digest, const Base
 bool chronicle_derive(Chronicle *chronicle, const Entry *entry, Retrial *retrial, Error *error) {
     Digest baseline;
     end_retrial(chronicle);
+    if (entry->type == ENTRY_WARRANT)
+        chronicle->unheld =
+            (Entry){.seq = entry->seq,
+                    .time = entry->time,
+                    .type = entry->type,
+                    .data = json_own(&chronicle->passing, json_incref(entry->data))};
     Subject *subject = subject_of(chronicle, entry);
     *retrial = (Retrial){.derivation.falsehood = "its data is malformed"};
     if (!subject || !json_get_digest(entry->data, "baseline", &baseline))
@@ -154,6 +165,7 @@ bool chronicle_derive(Chronicle *chronicle, const Entry *entry, Retrial *retrial
     facts->incidents = chronicle->common.incidents;
     facts->delivered = chronicle->common.delivered;
     facts->controls = chronicle->common.controls;
+    facts->bonds = chronicle->common.bonds;
     if (json_is_string(json_object_get(entry->data, "change")))
         facts->conduct = chronicle->common.conduct;
     facts->principals = roster_principals(&chronicle->ledger->roster, entry->seq);

@@ -25,7 +25,9 @@ static const char *compare(Pool *pool, const Entry *entry, const Decision *decis
             !json_equal(json_object_iter_value(at), json_object_get(entry->data, key)))
             return pool_printf(pool, "its \"%s\" is not what the entries before it give", key);
     }
-    return NULL;
+    return json_object_get(entry->data, "bond") && !json_object_get(derived, "bond")
+               ? "it holds a bond that no class demands"
+               : NULL;
 }
 
 Derivation derive_decision(Pool *pool, const Entry *entry, const Baseline *baseline,
@@ -65,6 +67,12 @@ const Member *derive_compromised(const Roster *roster, const Entry *entry, const
         if (standing.reopening)
             consider(roster, &standing.reopening->stamp.key, &found);
     }
+    if (decision->signoff)
+        consider(roster, &decision->signoff->stamp.key, &found);
+    EACH (credit, facts->bonds.credits)
+        if (decision->stakes.bond.amount > 0 && !credit->is_void &&
+            same(credit->builder, decision->stakes.bond.builder))
+            consider(roster, &credit->stamp.key, &found);
     if (decision->controls)
         consider(roster, &decision->controls->stamp.key, &found);
     if (decision->mutation)

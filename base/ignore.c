@@ -105,3 +105,13 @@ bool ignore_selects(const Ignore *ignore, const char *path) {
     }
     return false;
 }
+
+Ignore ignore_compile_typed(Pool *pool, const Strings *patterns) {
+    Strings plain = {0};
+    EACH (pattern, *patterns)
+        VEC_PUSH(pool, &plain,
+                 same(*pattern, ".") || same(*pattern, "./")
+                     ? "*"
+                     : *pattern + starts_with(*pattern, "./"));
+    return ignore_compile_bare(pool, &plain);
+}

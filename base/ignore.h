@@ -16,6 +16,8 @@ typedef VEC(IgnoreRule) Ignore;
 Ignore ignore_compile(Pool *pool, const Strings *patterns);
 /* Only `patterns`. */
 Ignore ignore_compile_bare(Pool *pool, const Strings *patterns);
+/* The same, but "./name" and "." mean what they would to a shell. */
+Ignore ignore_compile_typed(Pool *pool, const Strings *patterns);
 /* Whether the last rule that matches a file, or any folder above it, is one without "!". */
 bool ignore_selects(const Ignore *ignore, const char *path);
 /* As in git, the caller does not look inside a folder that is left out. */

@@ -45,6 +45,9 @@ int term_find(const char *const *names, const char *name);
  * brought about. */
 bool result_stands(Result result, Cause cause);
 
+/* Of one grant of credit, or one bond. */
+enum { MOST_AMOUNT = 1000000000 };
+
 /* Zero means that no such limit is in force. */
 typedef struct {
     uint64_t timeout; /* seconds */

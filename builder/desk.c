@@ -19,7 +19,8 @@ static bool call_ourselves(Pool *pool, const Desk *desk, const Strings *words, c
     Launch launch = {.program = "/proc/self/exe", .input = input};
     Exit exit;
     VEC_PUSH(pool, &launch.words, "warrant");
-    if (same(command, "verify") || same(command, "report") || same(command, "gate"))
+    if (same(command, "verify") || same(command, "report") || same(command, "gate") ||
+        same(command, "quote") || same(command, "bond"))
         add_option(pool, &launch.words, "audience", "builder");
     if (!same(command, "brief")) {
         add_option(pool, &launch.words, "workspace", desk->workspace);

@@ -143,7 +143,7 @@ static json_t *finish_json(const Round *round, const Usage *usage, json_t *files
     SCOPED_POOL(local);
     const AgentRun *run = round->run;
     const Outcome *outcome = &run->end.outcome;
-    Strings written = files ? guard_differences(local, round->files, files) : (Strings){0};
+    Strings written = files ? listing_differences(local, round->files, files) : (Strings){0};
     const size_t count = written.count;
     written.count = 0;
     for (size_t bytes = 0;

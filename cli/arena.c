@@ -1,5 +1,5 @@
 #include "report/arena.h"
-#include "cli/session.h"
+#include "cli/request.h"
 #include "cli/terminal.h"
 #include "examiner/examine.h"
 
@@ -33,7 +33,7 @@ static bool fill_gaps(Session *session, Error *error) {
                   (Occasion){.workspace = session->workspace, .change = session->change},
                   session->ledger, &examination, error)))
         return false;
-    return !has_gaps || read_facts(session, error);
+    return true;
 }
 
 static bool add_time(const Session *session, Candidate *candidate, Error *error) {
@@ -57,10 +57,12 @@ static bool enter(Session *session, Candidate *candidate, Error *error) {
         return false;
     session->change = candidate->spending.change;
     if (!read_facts(session, error) || !fill_gaps(session, error) ||
-        !session_check_evidence(session, NULL, error))
+        !session_read(session, LEDGER_READ, error) ||
+        !session_check_evidence(session, NULL, error) ||
+        !request_decide_all(session, &candidate->decisions, error))
         return false;
+    ledger_close(session->ledger);
     candidate->facts = &session->facts;
-    candidate->decisions = session_decide_all(session);
     return add_time(session, candidate, error);
 }
 

@@ -81,7 +81,7 @@ static bool find_command(Call *call, Error *error) {
 
 /* Two options may share a name, as long as no command has both. */
 static void settle_namesakes(Call *call) {
-    const uint64_t own = call->command->options;
+    const OptionSet own = call->command->options;
     for (OptionId id = 0; id < OPTION_COUNT; id++)
         for (OptionId other = 0; other < OPTION_COUNT; other++)
             if ((own >> other & 1) && !(own >> id & 1) && call_has(call, id) &&
@@ -96,7 +96,7 @@ static bool check_against_command(Call *call, Error *error) {
     settle_namesakes(call);
     const Strings operands = strings_split(call->pool, command->operands, ' ');
     for (OptionId id = 0; id < OPTION_COUNT; id++) {
-        const uint64_t bit = UINT64_C(1) << id;
+        const OptionSet bit = (OptionSet)1 << id;
         if (call_has(call, id) && !((command->options | EVERY_COMMAND) & bit))
             return FAIL(error, "%s has no option %s", command->name, OPTIONS[id].name);
         if (!call_has(call, id) && (command->required & bit))

@@ -38,6 +38,9 @@ typedef enum {
     OPTION_DELIVERS,
     OPTION_DRY_RUN,
     OPTION_CLAUSE,
+    OPTION_WARRANT,
+    OPTION_CLAIM,
+    OPTION_BY_HARNESS,
     OPTION_REASON,
     OPTION_FOR,
     OPTION_OLDER_THAN,
@@ -71,7 +74,10 @@ typedef enum {
     OPTION_COUNT,
 } OptionId;
 
-#define WITH(option) (UINT64_C(1) << OPTION_##option)
+/* A bit for each. */
+__extension__ typedef unsigned __int128 OptionSet;
+
+#define WITH(option) ((OptionSet)1 << OPTION_##option)
 #define EVERY_COMMAND (WITH(JSON) | WITH(FOLDER) | WITH(HELP))
 #define WITH_SOURCE (WITH(WORKSPACE) | WITH(REV) | WITH(MERGE_INTO) | WITH(NO_SANDBOX))
 #define AS_PRINCIPAL (WITH(BY) | WITH(KEY))
@@ -89,8 +95,8 @@ typedef struct Call Call;
 typedef struct {
     const char *name;     /* one or two words */
     const char *operands; /* as help shows them; brackets mark an optional one */
-    uint64_t options;
-    uint64_t required;
+    OptionSet options;
+    OptionSet required;
     bool (*run)(Call *call, Error *error);
     const char *summary;
     const char *details;
@@ -107,6 +113,7 @@ struct Call {
     bool is_for_builder;
     Out out;
     bool says_yes;       /* status 0; it starts as no */
+    bool is_unsure;      /* status 2, though there is a result to show */
     bool has_complained; /* so a command that could not tell needs no more words */
 };
 
@@ -132,6 +139,11 @@ bool command_report(Call *call, Error *error);
 bool command_mutate(Call *call, Error *error);
 bool command_arena(Call *call, Error *error);
 bool command_collect(Call *call, Error *error);
+bool command_quote(Call *call, Error *error);
+bool command_signoff(Call *call, Error *error);
+bool command_outcome(Call *call, Error *error);
+bool command_bond_grant(Call *call, Error *error);
+bool command_bond_list(Call *call, Error *error);
 bool command_sync(Call *call, Error *error);
 bool command_hook_pre_receive(Call *call, Error *error);
 bool command_incident_add(Call *call, Error *error);

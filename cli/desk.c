@@ -12,12 +12,14 @@
  * it. */
 static const struct {
     const char *command;
-    uint64_t options;
-    uint64_t required;
+    OptionSet options;
+    OptionSet required;
 } OPEN[] = {{"brief", 0, 0},
             {"verify", WITH(SELECT), 0},
             {"report", WITH(FORMAT), 0},
             {"gate", WITH(DELIVERS) | WITH(DRY_RUN), WITH(DRY_RUN)},
+            {"quote", WITH(DELIVERS), 0},
+            {"bond list", 0, 0},
             {"ask", WITH(PROMISE), 0},
             {"hook pre-tool-use", 0, 0}};
 
@@ -47,9 +49,8 @@ static bool rebuild(const Call *call, Strings *words, Error *error) {
            !(call->command && same(OPEN[place].command, call->command->name)))
         place++;
     if (place == LENGTH(OPEN) || call_has(call, OPTION_HELP))
-        return FAIL(
-            error,
-            "a builder has only brief, verify, report, gate --dry-run, ask, mcp and the hooks");
+        return FAIL(error, "a builder has only brief, verify, report, gate --dry-run, quote, bond "
+                           "list, ask, mcp and the hooks");
     *words = strings_split(pool, call->command->name, ' ');
     for (OptionId id = 0; id < OPTION_COUNT; id++) {
         if (!call_has(call, id) && (OPEN[place].required >> id & 1))

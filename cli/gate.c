@@ -1,7 +1,6 @@
 #include "gatekeeper/gate.h"
-#include "base/clock.h"
 #include "cli/release.h"
-#include "cli/session.h"
+#include "cli/request.h"
 #include "examiner/archive.h"
 #include "report/verdict.h"
 
@@ -18,13 +17,25 @@ static bool keep_snapshot(const Session *session, Error *error) {
              FAIL(error, "%s changed while it was being read", session->tree->path)));
 }
 
+/* The next change is measured against it, also on machines that lack the snapshot. */
+static bool keep_listing(const Session *session, Digest *digest, Error *error) {
+    SCOPED_POOL(local);
+    const Buf bytes = json_canonical(local, json_incref(session->listing));
+    return store_put(&session->ledger->store, bytes.data, bytes.size, digest, error);
+}
+
 static bool record(Session *session, const Decision *decision, uint64_t *seq, Error *error) {
-    if (!archive_baseline(&session->ledger->store, &session->project.baseline, error) ||
+    Digest listing = {""};
+    if ((decision->verdict == VERDICT_GRANTED && session->listing &&
+         !keep_listing(session, &listing, error)) ||
+        !archive_baseline(&session->ledger->store, &session->project.baseline, error) ||
         (decision->verdict != VERDICT_DENIED && !keep_snapshot(session, error)))
         return FAIL_OPENLY(error);
     Entry entry = {.type = decision_entry_type(decision),
                    .time = decision->request.now,
                    .data = decision_json(decision)};
+    if (listing.text[0] != '\0')
+        json_put(entry.data, "listing", json_string(listing.text));
     if (!session_record(session, ROLE_GATEKEEPER, &entry, error))
         return false;
     *seq = entry.seq;
@@ -77,7 +88,8 @@ static bool ship(const Session *session, Destination *export, const OpenVerdict 
 
 bool command_gate(Call *call, Error *error) {
     const bool is_dry = call_has(call, OPTION_DRY_RUN);
-    Request request = {.delivers = call->options[OPTION_DELIVERS]};
+    const Gate *gate = NULL;
+    Request request;
     Session session;
     const Baseline *baseline = &session.project.baseline;
     Destination *export = NULL;
@@ -86,18 +98,14 @@ bool command_gate(Call *call, Error *error) {
     /* The ledger stays locked from the reading of the facts to the recording of the decision. */
     if (!session_open(call, LOAD_ALL, &session, error) ||
 
-        !policy_require_gate(&baseline->policy, call->operands.items[0], &request.gate, error) ||
-        !session_check_promises(&session, &request.delivers, error) ||
+        !policy_require_gate(&baseline->policy, call->operands.items[0], &gate, error) ||
+        !session_check_promises(&session, &call->options[OPTION_DELIVERS], error) ||
         !session_snapshot(&session, error) || !release_prepare(&session, &export, error) ||
         (!is_dry && !store_hold(&session.ledger->store, HOLD_TO_ADD, error)) ||
         !session_read(&session, is_dry ? LEDGER_READ : LEDGER_WRITE, error) ||
-        !session_check_evidence(&session, NULL, error))
+        !session_check_evidence(&session, NULL, error) ||
+        !request_make(&session, gate, &request, NULL, error))
         return false;
-    request.left_out = session.tree->left_out;
-    request.commit = session.tree->commit;
-    request.into = session.tree->into;
-    request.change = session.change;
-    request.now = clock_now();
     const Decision decision = gate_decide(call->pool, baseline, &session.facts, &request);
     const bool is_withheld =
         call->is_for_builder &&

@@ -19,7 +19,7 @@ const char *help_usage(Pool *pool, const Command *command) {
             (int)(program ? (size_t)(program - command->operands) - 1 : strlen(command->operands)),
             command->operands);
     for (OptionId id = 0; id < OPTION_COUNT; id++) {
-        const uint64_t bit = UINT64_C(1) << id;
+        const OptionSet bit = (OptionSet)1 << id;
         if (command->required & bit)
             buf_printf(&usage, " %s", spell(pool, &OPTIONS[id]));
         else if (command->options & bit)
@@ -31,12 +31,45 @@ const char *help_usage(Pool *pool, const Command *command) {
     return usage.data;
 }
 
-static void print_options(Call *call, uint64_t options) {
+static void print_options(Call *call, OptionSet options) {
     out_gap(&call->out);
     for (OptionId id = 0; id < OPTION_COUNT; id++)
-        if (options & (UINT64_C(1) << id)) {
+        if (options & ((OptionSet)1 << id)) {
             out_part(&call->out, STYLE_BOLD, "  %-17s", spell(call->pool, &OPTIONS[id]));
             out_line(&call->out, STYLE_PLAIN, " %s", OPTIONS[id].help);
+        }
+}
+
+/* Each by the first words of its commands' names. */
+static const struct {
+    const char *title;
+    const char *words;
+} GROUPS[] = {
+    {"Start with these", "init approve brief verify gate"},
+    {"See how things stand", "report check log why snapshot"},
+    {"Run an agent", "build mcp ask hook contract"},
+    {"Measure the checks", "mutate arena shell replay"},
+    {"Before and after an action", "quote signoff outcome bond rep"},
+    {"Step in", "incident deliver reopen override revoke"},
+    {"Show a stranger", "pack audit attest checkpoint records"},
+    {"Keys and machines", "key collect sync doctor gc"},
+};
+
+static void print_group(Call *call, size_t group) {
+    const Strings words = strings_split(call->pool, GROUPS[group].words, ' ');
+    bool has_title = false;
+    EACH (word, words)
+        for (const Command *command = COMMANDS; command->name; command++) {
+            if (!same(*word, pool_copy(call->pool, command->name, strcspn(command->name, " "))) ||
+                !desk_offers(command))
+                continue;
+            if (!has_title) {
+                out_gap(&call->out);
+                out_line(&call->out, STYLE_PLAIN, "%s", GROUPS[group].title);
+            }
+            has_title = true;
+            out_part(&call->out, STYLE_BOLD, "  %-18s", command->name);
+            out_line(&call->out, STYLE_PLAIN, " %s", command->summary);
         }
 }
 
@@ -53,13 +86,8 @@ void help_print(Call *call) {
     out_line(out, STYLE_PLAIN, "Usage: warrant [-C DIR] COMMAND [OPTION]...");
     out_gap(out);
     out_line(out, STYLE_PLAIN, "Gates an agent's code on evidence that it keeps your promises.");
-    out_gap(out);
-    for (const Command *command = COMMANDS; command->name; command++) {
-        if (!desk_offers(command))
-            continue;
-        out_part(out, STYLE_BOLD, "  %-18s", command->name);
-        out_line(out, STYLE_PLAIN, " %s", command->summary);
-    }
+    for (size_t group = 0; group < LENGTH(GROUPS); group++)
+        print_group(call, group);
     print_options(call, EVERY_COMMAND | WITH(VERSION));
     out_gap(out);
     out_line(out, STYLE_PLAIN, "Exit status: 0 yes, 1 no, 2 could not tell.");

@@ -1,9 +1,17 @@
+#include "auditor/case.h"
 #include "cli/session.h"
+#include "ledger/earned.h"
 #include "report/incidents.h"
+
+#include <inttypes.h>
 
 static void print_consequences(const Session *session, const Incident *incident) {
     Call *call = session->call;
     Strings gates = {0};
+    EACH (bond, session->facts.bonds.bonds)
+        if (bond->settled == incident->stamp.seq)
+            out_line(&call->out, STYLE_BAD, "%s's bond of %" PRIu64 " is slashed.", bond->builder,
+                     bond->amount);
     EACH (gate, session->project.baseline.policy.gates)
         if (gate->require_regressions)
             VEC_PUSH(call->pool, &gates, gate->name);
@@ -15,10 +23,26 @@ static void print_consequences(const Session *session, const Incident *incident)
         out_line(&call->out, STYLE_WARNING, "It stops nothing: no gate has require_regressions.");
 }
 
+static bool find_target(const Session *session, Target *target, Error *error) {
+    const Call *call = session->call;
+    EntryChoice choice = {0};
+    Entry entry;
+    if (!call_has(call, OPTION_WARRANT))
+        return true;
+    const bool is_found =
+        call_entry(call_option(call, OPTION_WARRANT, ""), &choice.seq, error) &&
+        case_find(call->pool, session->ledger, LEDGER_READ, choice, &entry, error);
+    ledger_close(session->ledger);
+    return is_found &&
+           (earned_target(&entry, target) ||
+            FAIL(error, "entry %" PRIu64 " is no warrant; `warrant log --type warrant` lists them",
+                 choice.seq));
+}
+
 bool command_incident_add(Call *call, Error *error) {
-    const Incident incident = {.id = call->operands.items[0],
-                               .description = call->operands.items[1],
-                               .promises = call->options[OPTION_CLAUSE]};
+    Incident incident = {.id = call->operands.items[0],
+                         .description = call->operands.items[1],
+                         .promises = call->options[OPTION_CLAUSE]};
     Session session;
     if (!is_identifier(incident.id))
         return FAIL(error, "\"%s\" is not a name (" IDENTIFIER_RULE ")", incident.id);
@@ -26,6 +50,7 @@ bool command_incident_add(Call *call, Error *error) {
         !session_open(call, incident.promises.count > 0 ? LOAD_INTENT : LOAD_POLICY, &session,
                       error) ||
         !session_check_promises(&session, &incident.promises, error) ||
+        !find_target(&session, &incident.against, error) ||
         !session_read_as_principal(&session, error))
         return false;
     const Incident *earlier = facts_incident(&session.facts, incident.id);
@@ -37,6 +62,8 @@ bool command_incident_add(Call *call, Error *error) {
         return false;
     session_confirm(&session, &entry,
                     pool_printf(call->pool, "The incident %s is open.", incident.id));
+    incident.stamp = stamp_of(&entry);
+    bonds_follow_incident(&session.facts.bonds, &incident);
     if (!call->wants_json)
         print_consequences(&session, &incident);
     return true;

@@ -88,9 +88,9 @@ int main(int count, char **words) {
     const bool could_tell = dispatch(&call, words + 1, &error);
     interrupt_deliver();
 
-    Status status = !could_tell && !error.is_no   ? STATUS_UNSURE
-                    : could_tell && call.says_yes ? STATUS_YES
-                                                  : STATUS_NO;
+    Status status = (could_tell ? call.is_unsure : !error.is_no) ? STATUS_UNSURE
+                    : could_tell && call.says_yes                ? STATUS_YES
+                                                                 : STATUS_NO;
     if (call.wants_json && !could_tell)
         buf_set_size(&call.out.text, 0);
     const bool was_shown = fd_write(STDOUT_FILENO, call.out.text.data, call.out.text.size);

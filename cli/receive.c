@@ -101,8 +101,12 @@ static bool judge(Call *call, const char *repository, const Update *update, bool
     const char *base = update->old;
     if (!base && !find_default(pool, repository, &base, error))
         return false;
-    if (base)
+    if (base) {
         VEC_PUSH(pool, &verify, pool_printf(pool, "--base=%s", base));
+        VEC_PUSH(pool, &gate, pool_printf(pool, "--base=%s", base));
+    }
+    if (call_has(call, OPTION_AS))
+        VEC_PUSH(pool, &gate, pool_printf(pool, "--as=%s", call_option(call, OPTION_AS, "")));
     add_deliveries(pool, &gate);
     VEC_PUSH(pool, &gate, call_option(call, OPTION_GATE, "merge"));
     if (!ask(call, &desk, &verify, &results, error) || !ask(call, &desk, &gate, &decision, error))

@@ -1,4 +1,5 @@
 #include "cli/destination.h"
+#include "cli/request.h"
 #include "report/page/page.h"
 
 typedef enum { FORMAT_TEXT, FORMAT_MARKDOWN, FORMAT_HTML, FORMAT_JSON, FORMAT_JUNIT } Format;
@@ -67,11 +68,13 @@ bool command_report(Call *call, Error *error) {
     if (call->is_for_builder)
         session.facts = standing_for_builder(call->pool, baseline, &session.facts, session.change);
     const char **words = pool_alloc(call->pool, baseline->checks.count, sizeof(const char *));
-    if (!session_check_evidence(&session, words, error))
+    const Decision *decisions = NULL;
+    if (!session_check_evidence(&session, words, error) ||
+        !request_decide_all(&session, &decisions, error))
         return false;
 
-    const StatusSource source = {session.project.name,         baseline,      &session.facts, words,
-                                 session_decide_all(&session), session.change};
+    const StatusSource source = {session.project.name, baseline, &session.facts, words, decisions,
+                                 session.change};
     call->says_yes = print(&session, format, &source, error);
     return call->says_yes && destination_redirect(&session, error);
 }

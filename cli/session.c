@@ -144,8 +144,11 @@ bool session_list(Session *session, Error *error) {
 }
 
 bool session_snapshot(Session *session, Error *error) {
+    if (session->project.baseline.policy.risk.count > 0)
+        session->listing = json_own(session->call->pool, json_build("{}"));
     return session_list(session, error) &&
-           snapshot_take(session->tree, (SnapshotCopies){0}, &session->snapshot, error);
+           snapshot_take(session->tree, (SnapshotCopies){.listing = session->listing},
+                         &session->snapshot, error);
 }
 
 bool session_read(Session *session, LedgerMode mode, Error *error) {
@@ -266,23 +269,6 @@ bool session_rebuild_snapshot(const Session *session, const Entry *entry, Error 
             FAIL(error, "the commit %s does not give the snapshot of entry %" PRIu64, source.rev,
                  entry->seq)) &&
            store_commit(store, error);
-}
-
-const Decision *session_decide_all(const Session *session) {
-    Pool *pool = session->call->pool;
-    const Baseline *baseline = &session->project.baseline;
-    const Gates *gates = &baseline->policy.gates;
-    Decision *decisions = pool_alloc(pool, gates->count, sizeof(Decision));
-    Request request = {.left_out = session->tree->left_out,
-                       .commit = session->tree->commit,
-                       .into = session->tree->into,
-                       .change = session->change,
-                       .now = clock_now()};
-    for (size_t i = 0; i < gates->count; i++) {
-        request.gate = &gates->items[i];
-        decisions[i] = gate_decide(pool, baseline, &session->facts, &request);
-    }
-    return decisions;
 }
 
 static const char *actor_name(const Call *call, Role role) {

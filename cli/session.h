@@ -19,6 +19,7 @@ typedef struct {
     Ledger *ledger;
     const Tree *tree;
     Snapshot snapshot;
+    json_t *listing; /* of its very bytes, if the policy has classes of risk */
     Facts facts;
 } Session;
 
@@ -52,8 +53,6 @@ MUST_CHECK bool session_check_contract(const Session *session, Error *error);
 /* Stores the snapshot that an entry names again, from the workspace's git, if it is of a commit and
  * this machine does not have it. */
 MUST_CHECK bool session_rebuild_snapshot(const Session *session, const Entry *entry, Error *error);
-/* What each gate would say now. */
-const Decision *session_decide_all(const Session *session);
 
 /* Signs an entry in a role, appends it and closes the ledger. The data goes to the pool. */
 MUST_CHECK bool session_record(Session *session, Role role, Entry *entry, Error *error);

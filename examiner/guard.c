@@ -17,31 +17,12 @@ bool guard_list(Pool *pool, const Tree *tree, json_t **listing, Error *error) {
     Hasher *hasher = hasher_new(local);
     *listing = json_own(pool, json_build("{}"));
     EACH (file, tree->files) {
-        SCOPED_POOL(passing);
-
         if (file->kind != FILE_LINK && !tree_read(tree, file, (Sink){add_to_hash, hasher}, error))
             return false;
         const Digest digest = hasher_finish(hasher);
-        const char *text =
-            file->kind == FILE_LINK
-                ? pool_printf(passing, "-> %s", text_percent_encode(passing, file->target))
-                : pool_printf(passing, "%s%s", digest.text,
-                              file->kind == FILE_EXECUTABLE ? " x" : "");
-        json_put(*listing, text_percent_encode(passing, file->path), json_string(text));
+        listing_add(*listing, file, &digest);
     }
     return true;
-}
-
-Strings guard_differences(Pool *pool, json_t *old, json_t *new) {
-    Strings paths = {0};
-    for (void *at = json_object_iter(old); at; at = json_object_iter_next(old, at))
-        if (!json_equal(json_object_iter_value(at), json_object_get(new, json_object_iter_key(at))))
-            VEC_PUSH(pool, &paths, pool_printf(pool, "%s", json_object_iter_key(at)));
-    for (void *at = json_object_iter(new); at; at = json_object_iter_next(new, at))
-        if (!json_object_get(old, json_object_iter_key(at)))
-            VEC_PUSH(pool, &paths, pool_printf(pool, "%s", json_object_iter_key(at)));
-    strings_sort(&paths);
-    return paths;
 }
 
 bool guard_is_needed(const Baseline *baseline) {
@@ -87,7 +68,7 @@ static bool find_strays(Pool *pool, const Store *store, const Sighting *sighting
             error,
             "Restore it from a backup, or let `warrant reopen --violations` make a new one.");
     }
-    const Strings paths = guard_differences(pool, first, sighting->listing);
+    const Strings paths = listing_differences(pool, first, sighting->listing);
     EACH (path, paths) {
         json_t *now = json_object_get(sighting->listing, *path);
         json_t *other = json_object_get(second, *path);

@@ -2,13 +2,11 @@
  * when the change began. */
 #pragma once
 
+#include "examiner/snapshot/listing.h"
 #include "ledger/facts.h"
 #include "policy/project.h"
 
-/* Each file by its path, with a text that differs whenever the file does. */
 MUST_CHECK bool guard_list(Pool *pool, const Tree *tree, json_t **listing, Error *error);
-/* The paths at which two of those differ, sorted. */
-Strings guard_differences(Pool *pool, json_t *old, json_t *new);
 /* Whether the baseline has a contract that limits what is written. */
 bool guard_is_needed(const Baseline *baseline);
 

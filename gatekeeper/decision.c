@@ -27,6 +27,8 @@ const char *const REMARK_NAMES[] = {
     [REASON_CONTROLS_FAILED] = "controls_failed",
     [REASON_NO_MUTATION_SCORE] = "no_mutation_score",
     [REASON_LOW_MUTATION_SCORE] = "low_mutation_score",
+    [REASON_NO_SIGNOFF] = "no_signoff",
+    [REASON_OUT_OF_CREDIT] = "out_of_credit",
     [REBUTTAL_UNCHECKED] = "unchecked",
     [REBUTTAL_PENDING] = "pending",
     [REBUTTAL_VISIBLE_ONLY] = "visible_only",
@@ -65,6 +67,8 @@ Telling remark_telling(RemarkCode code, Cause cause) {
     case REASON_RUN_UNFINISHED:
     case REASON_NO_CONTROLS:
     case REASON_NO_MUTATION_SCORE:
+    case REASON_NO_SIGNOFF:
+    case REASON_OUT_OF_CREDIT:
     case REBUTTAL_ATTEMPTS:
     case REBUTTAL_CONTRACT_WARNING:
     case REBUTTAL_PENDING:
@@ -151,6 +155,26 @@ static json_t *backing_json(const Approvals *approvals) {
                       latest->stamp.by, "baseline", latest->baseline.text, "others", others);
 }
 
+static json_t *stakes_put(json_t *data, const Decision *decision) {
+    const Request *request = &decision->request;
+    const Digest *base = &request->risk.base;
+    if (request->builder)
+        json_put(data, "builder", json_string(request->builder));
+    if (request->harness)
+        json_put(data, "harness", json_string(request->harness));
+    if (decision->stakes.classes.count == 0)
+        return data;
+    json_put(data, "risk",
+             json_build("{so so ss?}", "classes", json_strings(&decision->stakes.classes),
+                        "changed", json_count(request->risk.changed), "base",
+                        base->text[0] != '\0' ? base->text : NULL));
+    json_put(data, "signoff",
+             decision->signoff ? json_count(decision->signoff->stamp.seq) : json_null());
+    json_put(data, "bond",
+             decision->holds_bond ? bond_terms_json(&decision->stakes.bond) : json_null());
+    return data;
+}
+
 json_t *decision_json(const Decision *decision) {
     SCOPED_POOL(local);
     const Gate *gate = decision->request.gate;
@@ -161,7 +185,7 @@ json_t *decision_json(const Decision *decision) {
                                       ground->pass->evidence.text));
     const char *claim = pool_printf(local, "%s keeps the promises that the gate %s demands",
                                     decision->snapshot.text, gate->name);
-    return json_build(
+    json_t *data = json_build(
         "{ss ss ss so ss so so so ss? so so so ss ss* ss* ss* so* so*}", "action", gate->name,
         "snapshot", decision->snapshot.text, "baseline", decision->baseline.text, "delivers",
         json_strings(&decision->request.delivers), "claim", claim, "grounds", grounds, "rule",
@@ -173,6 +197,7 @@ json_t *decision_json(const Decision *decision) {
         decision->request.into, "change", decision->request.change, "controls",
         decision->controls ? json_count(decision->controls->stamp.seq) : NULL, "mutation",
         decision->mutation ? json_count(decision->mutation->stamp.seq) : NULL);
+    return stakes_put(data, decision);
 }
 
 /* What a snapshot left out is the gatekeeper's word: the ledger holds nothing to derive it from. */
@@ -189,11 +214,19 @@ static bool left_out_read(Pool *pool, const json_t *rebuttal, Request *request) 
 }
 
 bool request_read(Pool *pool, const Entry *entry, const char **action, Request *request) {
+    const json_t *risk = json_object_get(entry->data, "risk");
     const json_t *rebuttals = json_object_get(entry->data, "rebuttals");
     *request = (Request){.commit = json_string_value(json_object_get(entry->data, "commit")),
                          .into = json_string_value(json_object_get(entry->data, "into")),
                          .change = json_string_value(json_object_get(entry->data, "change")),
+                         .builder = json_string_value(json_object_get(entry->data, "builder")),
+                         .harness = json_string_value(json_object_get(entry->data, "harness")),
                          .now = entry->time};
+    if (risk && !(json_get_strings(pool, risk, "classes", &request->risk.classes) &&
+                  json_get_count(risk, "changed", &request->risk.changed) &&
+                  (json_is_null(json_object_get(risk, "base")) ||
+                   json_get_digest(risk, "base", &request->risk.base))))
+        return false;
     for (size_t i = 0; i < json_array_size(rebuttals); i++) {
         const json_t *rebuttal = json_array_get(rebuttals, i);
         if (json_object_get(rebuttal, "paths") && !left_out_read(pool, rebuttal, request))

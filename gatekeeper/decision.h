@@ -1,6 +1,7 @@
 /* A decision, laid out as an argument, and the form in which the ledger keeps it. */
 #pragma once
 
+#include "gatekeeper/stakes.h"
 #include "gatekeeper/standing.h"
 
 /* Their names are stable: programs act on them. */
@@ -30,6 +31,8 @@ typedef enum {
     REASON_CONTROLS_FAILED,
     REASON_NO_MUTATION_SCORE,
     REASON_LOW_MUTATION_SCORE,
+    REASON_NO_SIGNOFF,
+    REASON_OUT_OF_CREDIT,
     /* Rebuttals: the known limits of the argument. */
     REBUTTAL_UNCHECKED,
     REBUTTAL_PENDING,
@@ -82,6 +85,7 @@ typedef struct {
     size_t attempts_in_all;
     const ControlRun *controls;
     const MutationRun *mutation;
+    const Stakes *stakes;
 } Remark;
 
 typedef VEC(Remark) Remarks;
@@ -91,9 +95,13 @@ typedef struct {
     Strings delivers;
     Strings left_out; /* of the snapshot; the first few will do */
     size_t more_left_out;
-    const char *commit; /* that it is of, or NULL */
-    const char *into;   /* what that is merged into, or NULL */
-    const char *change; /* or NULL */
+    const char *commit;  /* that it is of, or NULL */
+    const char *into;    /* what that is merged into, or NULL */
+    const char *change;  /* or NULL */
+    const char *builder; /* likewise */
+    const char *harness; /* likewise */
+    Risk risk;
+    bool is_review; /* nothing new is at stake, so it needs no sign-off and no bond */
     int64_t now;
 } Request;
 
@@ -119,6 +127,9 @@ typedef struct {
     const Override *override;
     const ControlRun *controls; /* each NULL unless a gate demands it */
     const MutationRun *mutation;
+    Stakes stakes;
+    const Signoff *signoff; /* that it relies on, or NULL */
+    bool holds_bond;        /* that of its stakes */
 } Decision;
 
 EntryType decision_entry_type(const Decision *decision);

@@ -191,10 +191,43 @@ static bool judge_conduct(Hearing *hearing) {
     return grants;
 }
 
+/* A sign-off takes the place of credit that a builder lacks. */
+static bool judge_stakes(Hearing *hearing) {
+    Decision *decision = hearing->decision;
+    Stakes *stakes = POOL_NEW(hearing->pool, Stakes);
+    *stakes = decision->stakes;
+    if (decision->request.is_review || !(stakes->demands_signoff || stakes_lack_credit(stakes)))
+        return true;
+    decision->signoff = stakes->signoff;
+    return stakes->signoff ||
+           object(hearing, (Remark){.code = stakes->demands_signoff ? REASON_NO_SIGNOFF
+                                                                    : REASON_OUT_OF_CREDIT,
+                                    .gate = decision->request.gate,
+                                    .stakes = stakes});
+}
+
+static bool *select_checks(const Hearing *hearing, const Gate *gate) {
+    const Decision *decision = hearing->decision;
+    Strings selectors = {0};
+    EACH (selector, gate->selectors)
+        VEC_PUSH(hearing->pool, &selectors, *selector);
+    EACH (selector, decision->stakes.selectors)
+        if (gate == decision->request.gate)
+            VEC_PUSH(hearing->pool, &selectors, *selector);
+    return selector_apply(hearing->pool, &selectors, &hearing->baseline->checks, SELECT_AMONG_ALL)
+        .chosen;
+}
+
+static bool is_stopped_by(const Gate *gate, const Incident *incident) {
+    return incident->closing.stamp.seq == 0 &&
+           (gate->require_regressions ||
+            (incident->is_refutation && same(incident->against.action, gate->name)));
+}
+
 /* Every rule is applied even after one has failed, so that a denial lists all of its reasons. */
 static bool judge_own_rules(Hearing *hearing, const Gate *gate) {
     const Checks *checks = &hearing->baseline->checks;
-    bool *binds = selector_apply(hearing->pool, &gate->selectors, checks, SELECT_AMONG_ALL).chosen;
+    bool *binds = select_checks(hearing, gate);
     bool binds_any = false;
     bool grants = judge_quorum(hearing, gate);
     grants &= judge_revocation(hearing, gate);
@@ -206,7 +239,7 @@ static bool judge_own_rules(Hearing *hearing, const Gate *gate) {
     if (!binds_any)
         grants = object(hearing, (Remark){.code = REASON_NO_CHECKS, .gate = gate});
     EACH (incident, hearing->facts->incidents)
-        if (gate->require_regressions && incident->closing.stamp.seq == 0)
+        if (is_stopped_by(gate, incident))
             grants &= judge_incident(hearing, gate, incident, binds);
     for (size_t i = 0; i < checks->count; i++)
         if (binds[i]) {
@@ -289,7 +322,9 @@ Decision gate_decide(Pool *pool, const Baseline *baseline, const Facts *facts,
     Decision decision = {.verdict = VERDICT_DENIED,
                          .request = *request,
                          .snapshot = facts->snapshot,
-                         .baseline = baseline->digest};
+                         .baseline = baseline->digest,
+                         .stakes = stakes_find(pool, &baseline->policy, facts, request->gate,
+                                               &request->risk, request->builder, request->now)};
     Hearing hearing = {
         .pool = pool,
         .baseline = baseline,
@@ -304,12 +339,15 @@ Decision gate_decide(Pool *pool, const Baseline *baseline, const Facts *facts,
     const bool is_approved = judge_approval(&hearing);
     const bool grants = judge_gate(&hearing, request->gate);
     const bool has_behaved = judge_conduct(&hearing);
+    const bool is_backed = judge_stakes(&hearing);
     gather_grounds(&hearing);
     decision.rebuttals = rebuttals_find(pool, baseline, facts, &decision, hearing.pending);
 
-    if (is_approved && grants && has_behaved && decision.reasons.count == 0 &&
+    if (is_approved && grants && has_behaved && is_backed && decision.reasons.count == 0 &&
         decision.grounds.count > 0) {
         decision.verdict = VERDICT_GRANTED;
+        decision.holds_bond = decision.stakes.bond.amount > 0 && !decision.stakes.covering &&
+                              !stakes_lack_credit(&decision.stakes);
         return decision;
     }
     decision.override = standing_override(facts, &decision);

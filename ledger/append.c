@@ -159,7 +159,7 @@ bool ledger_remember(const Ledger *ledger, Error *error) {
 bool ledger_add_note(Ledger *ledger, EntryType type, json_t *data, uint64_t *seq, Error *error) {
     SCOPED_POOL(local);
     const Key *key = NULL;
-    const bool is_gatekeepers = type == ENTRY_DEPLOY;
+    const bool is_gatekeepers = type == ENTRY_DEPLOY || type == ENTRY_INCIDENT;
     Entry entry = {.type = type,
                    .time = clock_now(),
                    .actor = is_gatekeepers ? "gatekeeper" : "examiner",

@@ -183,6 +183,16 @@ static bool follow_entry(Pool *pool, Conduct *conduct, const Entry *entry) {
     return true;
 }
 
+static bool follow_builder(Pool *pool, ChangeRecord *record, const Line *line, const Roster *roster,
+                           Error *error) {
+    Entry entry;
+    if (!entry_read(pool, line, roster, &entry, error))
+        return false;
+    record->builder = json_string_value(json_object_get(entry.data, "builder"));
+    record->harness = json_string_value(json_object_get(entry.data, "harness"));
+    return true;
+}
+
 /* What only forbids needs no signature of its own, and if it is malformed forbids nothing that its
  * signer could not have left out. */
 bool conduct_follow(Pool *pool, Conduct *conduct, const Focus *focus, const Line *line,
@@ -205,7 +215,8 @@ bool conduct_follow(Pool *pool, Conduct *conduct, const Focus *focus, const Line
     follow_in_common(pool, conduct, type, &glance);
     if (glance.change[0] != '\0' && (!focus->change || same(focus->change, glance.change)))
         follow_glance(pool, conduct, type, line->seq, &glance);
-    return true;
+    return type != ENTRY_BUILD || !focus->change || !same(focus->change, glance.change) ||
+           follow_builder(pool, index_get(&conduct->changes, glance.change), line, roster, error);
 }
 
 void conduct_add_verification(Pool *pool, Conduct *conduct, uint64_t seq,

@@ -27,6 +27,9 @@ typedef struct {
     Stamp accepted; /* the last reset of violations */
     Base before_accepted;
 
+    /* Of its latest run, or NULL. They are read only for the change in focus. */
+    const char *builder;
+    const char *harness;
     uint64_t open_run; /* the latest, if it has not ended */
     Digest held_to;    /* the contract of the latest that has */
 } ChangeRecord;

@@ -45,6 +45,9 @@ static const struct {
     [ENTRY_CONTROLS] = {"controls", ROLE_EXAMINER},
     [ENTRY_MUTATION] = {"mutation", ROLE_EXAMINER},
     [ENTRY_DEPLOY] = {"deploy", ROLE_GATEKEEPER},
+    [ENTRY_SIGNOFF] = {"signoff", ROLE_PRINCIPAL},
+    [ENTRY_CREDIT] = {"credit", ROLE_PRINCIPAL},
+    [ENTRY_OUTCOME] = {"outcome", ROLE_GATEKEEPER},
 };
 
 const char *entry_type_name(EntryType type) {
@@ -194,6 +197,12 @@ bool entry_enrol(Pool *pool, const Line *line, Roster *roster, Error *error) {
 
 bool line_mentions(const Line *line, const Digest *digest) {
     return memmem(line->bytes, line->size, digest->text, DIGEST_LENGTH) != NULL;
+}
+
+bool line_is_about(const Line *line, const Digest *snapshot) {
+    SCOPED_POOL(local);
+    const char *member = pool_printf(local, "\"snapshot\":\"%s\"", snapshot->text);
+    return memmem(line->bytes, line->size, member, strlen(member)) != NULL;
 }
 
 Line line_keep(Pool *pool, const Line *line) {

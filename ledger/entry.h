@@ -34,6 +34,9 @@ typedef enum {
     ENTRY_CONTROLS,
     ENTRY_MUTATION,
     ENTRY_DEPLOY,
+    ENTRY_SIGNOFF,
+    ENTRY_CREDIT,
+    ENTRY_OUTCOME,
     ENTRY_TYPE_COUNT,
 } EntryType;
 
@@ -79,5 +82,7 @@ bool entry_concerns_keys(EntryType type);
 /* Whether a line could be about what has this digest. A signed entry is canonical, so it can spell
  * a digest in one way only. */
 bool line_mentions(const Line *line, const Digest *digest);
+/* Whether it has that snapshot as its own. */
+bool line_is_about(const Line *line, const Digest *snapshot);
 /* A copy that outlasts the walk. */
 Line line_keep(Pool *pool, const Line *line);

@@ -12,12 +12,14 @@ typedef struct {
 
 FactKind facts_kind(EntryType type) {
     static const FactKind KINDS[ENTRY_TYPE_COUNT] = {
-        [ENTRY_APPROVE] = FACT_OF_ALL,     [ENTRY_DELIVER] = FACT_OF_ALL,
-        [ENTRY_INCIDENT] = FACT_OF_ALL,    [ENTRY_CLOSE] = FACT_OF_ALL,
-        [ENTRY_REVOKE_KEY] = FACT_OF_ALL,  [ENTRY_VERIFY] = FACT_OF_SNAPSHOT,
-        [ENTRY_REOPEN] = FACT_OF_SNAPSHOT, [ENTRY_OVERRIDE] = FACT_OF_SNAPSHOT,
-        [ENTRY_REVOKE] = FACT_OF_SNAPSHOT, [ENTRY_REINSTATE] = FACT_OF_SNAPSHOT,
-        [ENTRY_CONTROLS] = FACT_OF_ALL,    [ENTRY_MUTATION] = FACT_OF_SNAPSHOT};
+        [ENTRY_APPROVE] = FACT_OF_ALL,      [ENTRY_DELIVER] = FACT_OF_ALL,
+        [ENTRY_INCIDENT] = FACT_OF_ALL,     [ENTRY_CLOSE] = FACT_OF_ALL,
+        [ENTRY_REVOKE_KEY] = FACT_OF_ALL,   [ENTRY_VERIFY] = FACT_OF_SNAPSHOT,
+        [ENTRY_REOPEN] = FACT_OF_SNAPSHOT,  [ENTRY_OVERRIDE] = FACT_OF_SNAPSHOT,
+        [ENTRY_REVOKE] = FACT_OF_SNAPSHOT,  [ENTRY_REINSTATE] = FACT_OF_SNAPSHOT,
+        [ENTRY_CONTROLS] = FACT_OF_ALL,     [ENTRY_MUTATION] = FACT_OF_SNAPSHOT,
+        [ENTRY_SIGNOFF] = FACT_OF_SNAPSHOT, [ENTRY_CREDIT] = FACT_OF_ALL,
+        [ENTRY_OUTCOME] = FACT_OF_ALL};
     return KINDS[type];
 }
 
@@ -30,7 +32,7 @@ static bool gather(void *context, const Ledger *ledger, const Line *line, Error 
     if (focus->change && !conduct_follow(gathering->lasting, gathering->conduct, focus, line,
                                          &ledger->roster, error))
         return ledger_damaged(ledger, line->seq, error);
-    if (kind == FACT_OF_ALL ||
+    if (kind == FACT_OF_ALL || (line->type == ENTRY_WARRANT && line_has_bond(line)) ||
         (kind == FACT_OF_SNAPSHOT && focus->snapshot && line_mentions(line, focus->snapshot)))
         VEC_PUSH(gathering->pool, &gathering->lines, line_keep(gathering->pool, line));
     return true;
@@ -121,6 +123,10 @@ void facts_void(Pool *pool, Facts *facts, const Digest *key) {
     EACH (revocation, facts->revocations)
         if (digest_equal(&revocation->reinstated.key, key))
             revocation->reinstated = (Stamp){0};
+    EACH (signoff, facts->signoffs)
+        signoff->is_void |= digest_equal(&signoff->stamp.key, key);
+    EACH (credit, facts->bonds.credits)
+        credit->is_void |= digest_equal(&credit->stamp.key, key);
     EACH (run, facts->controls)
         run->is_void |= digest_equal(&run->stamp.key, key);
     EACH (run, facts->mutations)
@@ -130,6 +136,41 @@ void facts_void(Pool *pool, Facts *facts, const Digest *key) {
 static void add_mutation(Pool *pool, Facts *facts, const MutationRun *run) {
     if (digest_equal(&run->snapshot, &facts->snapshot))
         VEC_PUSH(pool, &facts->mutations, *run);
+}
+
+static void add_incident(Pool *pool, Facts *facts, const Incident *incident) {
+    VEC_PUSH(pool, &facts->incidents, *incident);
+    bonds_follow_incident(&facts->bonds, incident);
+}
+
+static bool add_signoff(Pool *pool, Facts *facts, const Entry *entry) {
+    Signoff signoff;
+    const bool is_sound = signoff_read(entry, &signoff);
+    if (is_sound && digest_equal(&signoff.snapshot, &facts->snapshot))
+        VEC_PUSH(pool, &facts->signoffs, signoff);
+    return is_sound;
+}
+
+/* Nothing of these entries is kept but the names. */
+static bool add_to_bonds(Pool *pool, Bonds *bonds, const Entry *entry) {
+    SCOPED_POOL(local);
+    WorldOutcome outcome;
+    Credit credit;
+    Bond bond;
+    if (entry->type == ENTRY_OUTCOME && outcome_read(local, entry, &outcome)) {
+        bonds_follow_outcome(bonds, &outcome);
+    } else if (entry->type == ENTRY_CREDIT && credit_read(entry, &credit)) {
+        credit.builder = pool_printf(pool, "%s", credit.builder);
+        credit.stamp.by = pool_printf(pool, "%s", credit.stamp.by);
+        VEC_PUSH(pool, &bonds->credits, credit);
+    } else if (entry->type == ENTRY_WARRANT && bond_read(entry, &bond)) {
+        bond.builder = pool_printf(pool, "%s", bond.builder);
+        bond.action = pool_printf(pool, "%s", bond.action);
+        bonds_hold(pool, bonds, &bond, entry->time);
+    } else {
+        return entry->type == ENTRY_WARRANT;
+    }
+    return true;
 }
 
 /* Texts point into the entry, so it must last as long as the pool. */
@@ -157,7 +198,7 @@ static bool add_lasting(Pool *pool, Facts *facts, const Entry *entry) {
     else if (entry->type == ENTRY_DELIVER && delivery_read(entry, &promise))
         VEC_PUSH(pool, &facts->delivered, promise);
     else if (entry->type == ENTRY_INCIDENT && incident_read(pool, entry, &incident))
-        VEC_PUSH(pool, &facts->incidents, incident);
+        add_incident(pool, facts, &incident);
     else if (entry->type == ENTRY_CLOSE && closing_read(entry, &closing))
         close_incident(facts, &closing);
     else if (entry->type == ENTRY_CONTROLS && control_run_read(entry, &controls))
@@ -182,9 +223,11 @@ bool facts_add(Pool *pool, Facts *facts, const Entry *entry) {
             facts_add_verification(pool, facts, &verification);
         return is_sound;
     }
+    if (entry->type == ENTRY_WARRANT || entry->type == ENTRY_CREDIT || entry->type == ENTRY_OUTCOME)
+        return add_to_bonds(pool, &facts->bonds, entry);
     kept.actor = pool_printf(pool, "%s", entry->actor);
     kept.data = json_own(pool, json_incref(entry->data));
-    return add_lasting(pool, facts, &kept);
+    return (entry->type == ENTRY_SIGNOFF ? add_signoff : add_lasting)(pool, facts, &kept);
 }
 
 static bool add_line(Pool *pool, const Ledger *ledger, const Line *line, Facts *facts,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ledger/approvals.h"
+#include "ledger/bonds.h"
 #include "ledger/conduct.h"
 #include "ledger/ledger.h"
 #include "ledger/rigour.h"
@@ -23,12 +24,14 @@ typedef struct {
     Strings delivered;
     Conduct conduct;
     VEC(ControlRun) controls;
+    Bonds bonds;
 
     /* The rest is about this snapshot alone. */
     Digest snapshot;
     Index histories; /* by check digest */
 
     VEC(Override) overrides;
+    VEC(Signoff) signoffs;
     VEC(Revocation) revocations;
     VEC(MutationRun) mutations;
 } Facts;

@@ -168,15 +168,42 @@ bool override_read(const Entry *entry, Override *override) {
 }
 
 json_t *incident_json(const Incident *incident) {
-    return json_build("{ss ss so}", "incident", incident->id, "description", incident->description,
-                      "promises", json_strings(&incident->promises));
+    const Target *against = &incident->against;
+    if (against->warrant == 0)
+        return json_build("{ss ss so}", "incident", incident->id, "description",
+                          incident->description, "promises", json_strings(&incident->promises));
+    return json_build("{ss ss so so ss ss ss ss? sb}", "incident", incident->id, "description",
+                      incident->description, "promises", json_strings(&incident->promises),
+                      "warrant", json_count(against->warrant), "action", against->action,
+                      "snapshot", against->snapshot.text, "builder", against->builder, "harness",
+                      against->harness, "refutation", incident->is_refutation);
 }
 
 bool incident_read(Pool *pool, const Entry *entry, Incident *incident) {
+    const json_t *data = entry->data;
+    Target *against = &incident->against;
     *incident = (Incident){.stamp = stamp_of(entry)};
-    return json_get_text(entry->data, "incident", &incident->id) &&
-           json_get_text(entry->data, "description", &incident->description) &&
-           json_get_strings(pool, entry->data, "promises", &incident->promises);
+    if (json_get_count(data, "warrant", &against->warrant) && against->warrant > 0) {
+        against->harness = json_string_value(json_object_get(data, "harness"));
+        incident->is_refutation = json_is_true(json_object_get(data, "refutation"));
+        if (!json_get_text(data, "action", &against->action) ||
+            !json_get_digest(data, "snapshot", &against->snapshot) ||
+            !json_get_text(data, "builder", &against->builder))
+            return false;
+    }
+    return json_get_text(data, "incident", &incident->id) &&
+           json_get_text(data, "description", &incident->description) &&
+           json_get_strings(pool, data, "promises", &incident->promises);
+}
+
+json_t *signoff_json(const Signoff *signoff) {
+    return json_build("{ss ss}", "action", signoff->action, "snapshot", signoff->snapshot.text);
+}
+
+bool signoff_read(const Entry *entry, Signoff *signoff) {
+    *signoff = (Signoff){.stamp = stamp_of(entry)};
+    return json_get_text(entry->data, "action", &signoff->action) &&
+           json_get_digest(entry->data, "snapshot", &signoff->snapshot);
 }
 
 json_t *closing_json(const Closing *closing) {

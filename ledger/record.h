@@ -127,10 +127,28 @@ typedef struct {
 
 typedef struct {
     Stamp stamp;
+    Digest snapshot;
+    const char *action;
+    bool is_void; /* its key has since been declared compromised */
+} Signoff;
+
+/* A warrant that something is held against. `warrant` is 0 if there is none. */
+typedef struct {
+    uint64_t warrant;
+    const char *action;
+    Digest snapshot;
+    const char *builder;
+    const char *harness; /* or NULL */
+} Target;
+
+typedef struct {
+    Stamp stamp;
     const char *id;
     const char *description;
     Strings promises;
-    Closing closing; /* from a later entry */
+    Target against;
+    bool is_refutation; /* of an outcome: it stops that gate, whatever its settings */
+    Closing closing;    /* from a later entry */
 } Incident;
 
 /* Withdraws every earlier warrant of a snapshot for an action. */
@@ -152,6 +170,7 @@ json_t *verification_json(const Verification *verification);
 json_t *reopening_json(const Reopening *reopening);
 json_t *override_json(const Override *override);
 json_t *incident_json(const Incident *incident);
+json_t *signoff_json(const Signoff *signoff);
 json_t *closing_json(const Closing *closing);
 json_t *delivery_json(const char *promise);
 json_t *revocation_json(const Revocation *revocation);
@@ -161,6 +180,7 @@ MUST_CHECK bool verification_read(Pool *pool, const Entry *entry, Verification *
 MUST_CHECK bool reopening_read(const Entry *entry, Reopening *reopening);
 MUST_CHECK bool override_read(const Entry *entry, Override *override);
 MUST_CHECK bool incident_read(Pool *pool, const Entry *entry, Incident *incident);
+MUST_CHECK bool signoff_read(const Entry *entry, Signoff *signoff);
 MUST_CHECK bool closing_read(const Entry *entry, Closing *closing);
 MUST_CHECK bool delivery_read(const Entry *entry, const char **promise);
 MUST_CHECK bool revocation_read(const Entry *entry, Revocation *revocation);

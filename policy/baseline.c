@@ -14,6 +14,20 @@ static bool check_references(const Reader *reader, const Baseline *baseline) {
             if (!intent_find(&baseline->intent, *id))
                 return REFUSE(reader, control->source, "breaks: %s",
                               intent_explain_unknown(reader->pool, &baseline->intent, *id));
+    EACH (probe, policy->probes)
+        EACH (id, probe->covers)
+            if (!intent_find(&baseline->intent, *id))
+                return REFUSE(reader, probe->source, "covers: %s",
+                              intent_explain_unknown(reader->pool, &baseline->intent, *id));
+    EACH (class, policy->risk) {
+        const char *unmatched =
+            selector_apply(reader->pool, &class->selectors, &baseline->checks, SELECT_AMONG_ALL)
+                .unmatched;
+        if (unmatched)
+            return REFUSE(reader, class->source,
+                          "the selector \"%s\" of the class %s matches no check", unmatched,
+                          class->name);
+    }
     EACH (gate, policy->gates) {
         const Selection selection =
             selector_apply(reader->pool, &gate->selectors, &baseline->checks, SELECT_AMONG_ALL);

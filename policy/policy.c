@@ -4,7 +4,7 @@
 #include "policy/builder.h"
 #include "policy/rigour.h"
 #include "policy/schema.h"
-#include "policy/selector.h"
+#include "policy/stakes.h"
 
 enum { STEP_TIMEOUT = 600 };
 
@@ -16,6 +16,7 @@ static bool read_version(const Reader *reader, const char *key, const Node *node
 
 static bool read_project(const Reader *reader, const char *key, const Node *node, void *policy) {
     static const Field FIELDS[] = {{"name", read_text, offsetof(Policy, name)},
+                                   {"domain", read_text, offsetof(Policy, domain)},
                                    {"intent", read_text, offsetof(Policy, intent)},
                                    {"workspace", read_text, offsetof(Policy, workspace)},
                                    {"ledger", read_text, offsetof(Policy, ledger)},
@@ -65,18 +66,6 @@ static bool read_setup(const Reader *reader, const char *key, const Node *node, 
             return REFUSE(reader, item, "this step of %s lacks the key \"run\"", key);
         VEC_PUSH(reader->pool, (Steps *)steps, step);
     }
-    return true;
-}
-
-static bool read_selectors(const Reader *reader, const char *key, const Node *node, void *slot) {
-    const Strings *selectors = slot;
-    if (!read_texts(reader, key, node, slot))
-        return false;
-    if (selectors->count == 0)
-        return REFUSE(reader, node, "%s selects nothing; leave it out for all checks", key);
-    EACH (selector, *selectors)
-        if (!selector_is_valid(*selector))
-            return REFUSE(reader, node, "\"%s\" is not a selector; use " SELECTOR_FORMS, *selector);
     return true;
 }
 
@@ -150,6 +139,8 @@ bool policy_read(Pool *pool, const char *file, const Node *root, Policy *policy,
                                    {"builder", read_builder, offsetof(Policy, builder)},
                                    {"controls", read_controls, offsetof(Policy, controls)},
                                    {"mutation", read_mutation, offsetof(Policy, mutation)},
+                                   {"risk", read_risk, offsetof(Policy, risk)},
+                                   {"probes", read_probes, offsetof(Policy, probes)},
                                    {"pending", read_identifiers, offsetof(Policy, pending)},
                                    {"gates", read_gates, offsetof(Policy, gates)},
                                    {0}};
@@ -177,6 +168,11 @@ bool policy_read(Pool *pool, const char *file, const Node *root, Policy *policy,
     EACH (gate, read.gates)
         if (!check_order(&reader, &read, gate, visits))
             return false;
+    EACH (probe, read.probes) {
+        const Gate *gate = NULL;
+        if (!policy_require_gate(&read, probe->gate, &gate, error))
+            return FAIL_WITHIN(error, "%s:%zu", file, probe->source->line);
+    }
     *policy = read;
     return true;
 }
@@ -199,6 +195,10 @@ bool policy_require_gate(const Policy *policy, const char *name, const Gate **ga
     error_set(error, "there is no gate \"%s\"; the gates are: %s", name,
               strings_join(local, &names, ", "));
     return FAIL_OPENLY(error);
+}
+
+const char *policy_domain(const Policy *policy) {
+    return policy->domain ? policy->domain : "code";
 }
 
 uint64_t policy_max_attempts(const Policy *policy) {
@@ -248,12 +248,14 @@ json_t *policy_json(const Policy *policy) {
     EACH (gate, policy->gates)
         json_put(gates, gate->name, policy_gate_json(gate));
     return json_build(
-        "{si s{ss? ss ss? ss ss*} s{ss ss} s{so} so so so so so* so* so*}", "version", 1, "project",
-        "name", policy->name, "intent", policy->intent, "workspace", policy->workspace, "ledger",
-        policy->ledger, "remote", policy->remote, "checks", "public", policy->public_folder,
-        "holdout", policy->holdout_folder, "snapshot", "exclude", json_strings(&policy->exclude),
-        "sandbox", policy_sandbox_json(&policy->sandbox), "setup",
-        policy_setup_json(&policy->sandbox.setup), "pending", json_strings(&policy->pending),
-        "gates", gates, "builder", builder_json(&policy->builder), "controls",
-        controls_json(&policy->controls), "mutation", mutation_policy_json(&policy->mutation));
+        "{si s{ss* ss? ss ss? ss ss*} s{ss ss} s{so} so so so so so* so* so* so* so*}", "version",
+        1, "project", "domain", policy->domain, "name", policy->name, "intent", policy->intent,
+        "workspace", policy->workspace, "ledger", policy->ledger, "remote", policy->remote,
+        "checks", "public", policy->public_folder, "holdout", policy->holdout_folder, "snapshot",
+        "exclude", json_strings(&policy->exclude), "sandbox", policy_sandbox_json(&policy->sandbox),
+        "setup", policy_setup_json(&policy->sandbox.setup), "pending",
+        json_strings(&policy->pending), "gates", gates, "builder", builder_json(&policy->builder),
+        "controls", controls_json(&policy->controls), "mutation",
+        mutation_policy_json(&policy->mutation), "risk", risk_json(&policy->risk), "probes",
+        probes_json(&policy->probes));
 }

@@ -81,11 +81,40 @@ typedef struct {
     uint64_t max; /* 0 if not given */
 } MutationPolicy;
 
+typedef struct {
+    const char *name;
+    Strings paths;
+    Strings selectors;
+    bool signoff;
+    uint64_t bond;
+    uint64_t expiry; /* of that, in seconds */
+    const Node *source;
+} RiskClass;
+
+typedef VEC(RiskClass) RiskClasses;
+
+typedef struct {
+    const char *id;
+    const char *gate;
+    Strings covers;
+    const char *statement;
+    const char *looks_at; /* its key "source" */
+    Strings command;
+    bool network;
+    Strings secrets;
+    uint64_t timeout;
+    bool is_independent;
+    const Node *source;
+} Probe;
+
+typedef VEC(Probe) Probes;
+
 /* Paths are as written: relative to the policy's folder, or starting with "/" or "~/". */
 typedef struct {
     const char *file;
     const Node *source;
-    const char *name; /* NULL if not given */
+    const char *name;   /* NULL if not given */
+    const char *domain; /* likewise */
     const char *intent;
     const char *workspace; /* NULL if not given */
     const char *ledger;
@@ -97,6 +126,8 @@ typedef struct {
     BuilderPolicy builder;
     Controls controls;
     MutationPolicy mutation;
+    RiskClasses risk; /* from the lowest up */
+    Probes probes;
     Strings pending;
     Gates gates;
 } Policy;
@@ -109,6 +140,7 @@ const Gate *policy_gate(const Policy *policy, const char *name);
 MUST_CHECK bool policy_require_gate(const Policy *policy, const char *name, const Gate **gate,
                                     Error *error);
 
+const char *policy_domain(const Policy *policy);
 /* The lowest of any gate, or 0 if none has one. */
 uint64_t policy_max_attempts(const Policy *policy);
 

@@ -95,7 +95,12 @@ static const char *summarize(Pool *pool, const char *type, const json_t *data) {
         remark = pool_printf(pool, "%lld of %lld mutants killed",
                              json_integer_value(json_object_get(data, "killed")),
                              json_integer_value(json_object_get(data, "mutants")));
-    if (json_object_get(data, "results"))
+    if (same(type, "credit"))
+        remark =
+            pool_printf(pool, "%lld granted", json_integer_value(json_object_get(data, "amount")));
+    if (same(type, "outcome"))
+        remark = text_at(data, "verdict");
+    else if (json_object_get(data, "results"))
         remark = say_results(pool, data);
     else if (json_object_get(data, "reasons"))
         remark = say_reasons(pool, data);

@@ -91,6 +91,18 @@ static const char *say_of_rigour(Pool *pool, const Remark *remark) {
                            "), and the gate %s demands %" PRIu64 "%%",
                            score_text(pool, remark->mutation), remark->mutation->stamp.seq,
                            remark->gate->name, remark->gate->min_mutation_score.value);
+    case REASON_NO_SIGNOFF:
+        return pool_printf(pool,
+                           "the risk of this change (%s) demands that a principal runs `warrant "
+                           "signoff %s` for this snapshot",
+                           out_list(pool, &remark->stakes->classes), remark->gate->name);
+    case REASON_OUT_OF_CREDIT:
+        return pool_printf(
+            pool,
+            "this change takes a bond of %" PRIu64 ", and %s has %" PRId64
+            " of credit; a principal can run `warrant signoff %s` or `warrant bond grant`",
+            remark->stakes->bond.amount, remark->stakes->bond.builder, remark->stakes->available,
+            remark->gate->name);
     case REBUTTAL_MUTANTS:
         return pool_printf(
             pool, "the mutation score is %s, of %" PRIu64 " that could be made (entry %" PRIu64 ")",

@@ -26,7 +26,8 @@ static void warn_of_shut_gates(Pool *pool, Overview *overview) {
         pool, &best.mutations,
         (MutationRun){.baseline = baseline->digest, .killed = 1, .mutants = 1, .is_whole = true});
     EACH (gate, baseline->policy.gates) {
-        const Decision decision = gate_decide(pool, baseline, &best, &(Request){.gate = gate});
+        const Decision decision =
+            gate_decide(pool, baseline, &best, &(Request){.gate = gate, .is_review = true});
         const Notes reasons = notes_for_principal(pool, &decision.reasons);
         EACH (reason, reasons)
             if (reason->gate && same(reason->gate, gate->name))

@@ -46,7 +46,7 @@ void replay_print(Out *out, const Replay *replay) {
              text_count(local, replay->ran, "replayed check"));
 }
 
-static json_t *outcome_json(Result result, Cause cause) {
+static json_t *result_json(Result result, Cause cause) {
     return json_build("{ss so}", "result", RESULT_NAMES[result], "cause", cause_json(cause));
 }
 
@@ -59,8 +59,8 @@ json_t *replay_json(const Replay *replay) {
             results,
             json_build("{ss so so so so ss? ss? ss so}", "check", replayed->check->label.id,
                        "covers", json_strings(&replayed->check->label.covers), "recorded",
-                       then ? outcome_json(then->result, then->cause) : json_null(), "replayed",
-                       now ? outcome_json(now->evidence.result, now->evidence.cause) : json_null(),
+                       then ? result_json(then->result, then->cause) : json_null(), "replayed",
+                       now ? result_json(now->evidence.result, now->evidence.cause) : json_null(),
                        "same", now ? json_boolean(!replay_differs(replayed)) : json_null(),
                        "skipped", replayed->skipped, "output", now ? now->words : NULL, "strength",
                        STRENGTH_NAMES[replayed->check->label.strength], "trials",

@@ -1,6 +1,7 @@
 #include "report/verdict.h"
 
 #include "base/clock.h"
+#include "report/stakes.h"
 
 #include <inttypes.h>
 
@@ -83,6 +84,11 @@ static void print_argument(Out *out, const Decision *decision) {
              out_list(local, &grounds));
     out_label(out, "rule");
     out_line(out, STYLE_PLAIN, "%s", verdict_rule_text(local, decision->request.gate));
+    const char *stakes = stakes_text(local, decision);
+    if (stakes) {
+        out_label(out, "risk");
+        out_line(out, STYLE_PLAIN, "%s", stakes);
+    }
     out_label(out, "backing");
     if (!decision->backing)
         out_line(out, STYLE_PLAIN, "none");
@@ -143,8 +149,9 @@ void verdict_print(Out *out, const OpenVerdict *open, const Decision *private) {
 }
 
 json_t *verdict_json(const OpenVerdict *open, const Decision *private) {
-    static const char *const ARGUMENT[] = {"claim",     "grounds",  "rule",    "backing",
-                                           "qualifier", "delivers", "override"};
+    static const char *const ARGUMENT[] = {"claim",     "grounds",  "rule",     "backing",
+                                           "qualifier", "delivers", "override", "builder",
+                                           "risk",      "signoff",  "bond"};
     SCOPED_POOL(local);
     const Notes reasons = private ? notes_for_principal(local, &private->reasons) : open->reasons;
     const Notes rebuttals =
@@ -159,7 +166,8 @@ json_t *verdict_json(const OpenVerdict *open, const Decision *private) {
     if (private) {
         const json_t *record = json_own(local, decision_json(private));
         for (size_t i = 0; i < LENGTH(ARGUMENT); i++)
-            json_put(value, ARGUMENT[i], json_incref(json_object_get(record, ARGUMENT[i])));
+            if (json_object_get(record, ARGUMENT[i]))
+                json_put(value, ARGUMENT[i], json_incref(json_object_get(record, ARGUMENT[i])));
     }
     return value;
 }

@@ -16,7 +16,7 @@ typedef struct {
 } Parameter;
 
 struct Tool {
-    const char *name; /* the command's too */
+    const char *name; /* the command's too, but for the underscore */
     const char *description;
     bool only_reads;
     bool has_json;
@@ -44,6 +44,13 @@ static const Tool TOOLS[] = {
      .parameters = {{"promise", "--promise", false, LONGEST_NAME,
                      "The ID of the promise, as the brief gives it."},
                     {"question", NULL, false, LONGEST_QUESTION, "What is unclear."}}},
+    {"quote",
+     "Show the risk of your change as it is now, and the checks, sign-off and bond that a gate "
+     "will demand for it.",
+     .only_reads = true, .has_json = true,
+     .parameters = {{"action", NULL, false, LONGEST_NAME, "The gate's name, such as merge."}}},
+    {"bond_list", "Show your credit, and the bonds that your warrants hold or have settled.",
+     .only_reads = true, .has_json = true},
 };
 
 static json_t *schema_of(const Parameter *parameter) {
@@ -130,14 +137,13 @@ bool tool_words(Pool *pool, const Tool *tool, const Revision *revision, json_t *
     const char *stray = message_stray_key(arguments, names);
     if (stray)
         return FAIL(error, "%s has no argument \"%.64s\"", tool->name, stray);
-    *words = (Strings){0};
-    VEC_PUSH(pool, words, tool->name);
+    *words = strings_split(pool, tool->name, '_');
+    if (uses_json(tool, revision))
+        VEC_PUSH(pool, words, "--json");
     for (const Parameter *parameter = tool->parameters; parameter->name; parameter++)
         if (!add_argument(pool, parameter, json_object_get(arguments, parameter->name), words,
                           error))
             return false;
-    if (uses_json(tool, revision))
-        VEC_PUSH(pool, words, "--json");
     return true;
 }
 

@@ -21,11 +21,8 @@ static Ignore scope_of(Pool *pool, const Strings *patterns) {
                       ? strings_split(pool, USUAL_PATHS, ' ')
                       : (Strings){0};
     EACH (pattern, *patterns)
-        VEC_PUSH(pool, &all,
-                 starts_with(*pattern, "./") ? *pattern + 1
-                 : same(*pattern, ".")       ? "*"
-                                             : *pattern);
-    return ignore_compile_bare(pool, &all);
+        VEC_PUSH(pool, &all, *pattern);
+    return ignore_compile_typed(pool, &all);
 }
 
 static bool find_language(const Tree *tree, const TreeFile *file, const Language **language,

@@ -27,6 +27,8 @@ typedef struct {
     const Tree *tree;
     Conveyor *conveyor;
     Chunk *chunk;
+    json_t *listing; /* or NULL */
+    Hasher *hasher;
 } Reader;
 
 bool snapshot_list(Pool *pool, const char *workspace, const Strings *exclude, const Tree **tree,
@@ -82,14 +84,21 @@ static bool add_file(Reader *reader, const TreeFile *file, Error *error) {
             return false;
         buf_set_size(bytes, piece.at + piece.size);
         VEC_PUSH(bytes->pool, &reader->chunk->pieces, piece);
+        if (reader->listing)
+            hasher_add(reader->hasher, bytes->data + piece.at, piece.size);
+    }
+    if (reader->listing) {
+        const Digest content = hasher_finish(reader->hasher);
+        listing_add(reader->listing, file, &content);
     }
     tar_add_padding(&reader->chunk->bytes, file->size);
     return !is_large || cut(reader, error);
 }
 
-static bool read_all(const Tree *tree, const Hand *hands, size_t count, Error *error) {
+static bool read_all(const Tree *tree, json_t *listing, const Hand *hands, size_t count,
+                     Error *error) {
     SCOPED_POOL(local);
-    Reader reader = {.tree = tree};
+    Reader reader = {.tree = tree, .listing = listing, .hasher = hasher_new(local)};
     if (!conveyor_start(local, hands, count, &reader.conveyor, error) ||
         !conveyor_next(reader.conveyor, &reader.chunk, error))
         return false;
@@ -125,7 +134,7 @@ static bool take(const Tree *tree, SnapshotCopies copies, Snapshot *snapshot, Er
             return false;
         hands[count] = (Hand){copy_chunk, copier};
     }
-    if (!read_all(tree, hands, count, error))
+    if (!read_all(tree, copies.listing, hands, count, error))
         return false;
     *snapshot = (Snapshot){hasher_finish(whole.hasher), tree, whole.size};
     return (!writer || chunks_finish(writer, &snapshot->digest, error)) &&

@@ -4,6 +4,7 @@
  * what the checks see is what was hashed, however the workspace changes meanwhile. */
 #pragma once
 
+#include "examiner/snapshot/listing.h"
 #include "examiner/snapshot/mirror.h"
 #include "ledger/chunks.h"
 
@@ -12,6 +13,7 @@ typedef struct {
     Sink tar;
     Store *store;
     Mirror *mirror;
+    json_t *listing;
 } SnapshotCopies;
 
 typedef struct {

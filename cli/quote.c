@@ -1,0 +1,26 @@
+#include "cli/request.h"
+#include "gatekeeper/gate.h"
+#include "report/stakes.h"
+
+bool command_quote(Call *call, Error *error) {
+    Session session;
+    const Baseline *baseline = &session.project.baseline;
+    const Gate *gate = NULL;
+    Strings paths = {0};
+    Request request;
+    if (!session_open(call, LOAD_ALL, &session, error))
+        return false;
+    session.ledger->must_be_fresh = true;
+    if (!policy_require_gate(&baseline->policy, call->operands.items[0], &gate, error) ||
+        !session_check_promises(&session, &call->options[OPTION_DELIVERS], error) ||
+        !session_snapshot(&session, error) || !session_read(&session, LEDGER_READ, error) ||
+        !request_make(&session, gate, &request, &paths, error))
+        return false;
+    const Decision decision = gate_decide(call->pool, baseline, &session.facts, &request);
+    if (call->wants_json)
+        out_json(&call->out, quote_json(&decision, &paths, call->is_for_builder));
+    else
+        quote_print(&call->out, &decision, &paths, call->is_for_builder);
+    call->says_yes = true;
+    return true;
+}

@@ -1,0 +1,56 @@
+#include "examiner/probe.h"
+
+#include "base/interrupt.h"
+#include "base/text.h"
+#include "examiner/task.h"
+
+static bool run_one(Pool *pool, const Project *project, const Probe *probe, const Strings *env,
+                    TaskEnd *end, Error *error) {
+    SCOPED_POOL(local);
+    Stage *stage = POOL_NEW(local, Stage);
+    Sandbox *sandbox = NULL;
+    __attribute__((cleanup(sandbox_release))) Ticket ticket = {-1, -1};
+    Job job = {.terms = {.kind = JOB_TOOL,
+                         .network = probe->network,
+                         .limits = project->baseline.policy.sandbox.limits},
+               .id = "",
+               .command = probe->command,
+               .env = *env};
+    job.terms.limits.timeout = probe->timeout;
+    return task_fetch_secrets(local, &probe->secrets, &job.secrets, error) &&
+           stage_open(local, project, false, stage, error) && stage_start(stage, &sandbox, error) &&
+           sandbox_submit(sandbox, &job, &ticket, error) && sandbox_await(&ticket, error) &&
+           task_collect(pool, &ticket, &probe->command, &job.secrets, end, error);
+}
+
+static Match match_of(const Outcome *outcome) {
+    if (outcome->result == RESULT_PASS)
+        return MATCH_YES;
+    return outcome->result == RESULT_FAIL && outcome->exit_status == 1 ? MATCH_NO
+                                                                       : MATCH_INCONCLUSIVE;
+}
+
+bool probes_run(Pool *pool, const Project *project, const char *gate, const Strings *env,
+                Store *store, Sightings *results, Error *error) {
+    *results = (Sightings){0};
+    EACH (probe, project->baseline.policy.probes) {
+        SCOPED_POOL(local);
+        Sighted result = {.probe = probe->id, .is_independent = probe->is_independent};
+        TaskEnd end;
+        Error unstarted;
+        if (!same(probe->gate, gate))
+            continue;
+        if (run_one(local, project, probe, env, &end, &unstarted)) {
+            result.match = match_of(&end.outcome);
+        } else {
+            end.output = buf_new(local);
+            task_add_word(&end.output, unstarted.text);
+        }
+        if (!interrupt_check(error) ||
+            !store_put(store, end.output.data, end.output.size, &result.output, error))
+            return false;
+        result.words = text_excerpt(pool, end.output.data, end.output.size);
+        VEC_PUSH(pool, results, result);
+    }
+    return true;
+}

@@ -1,0 +1,24 @@
+#include "examiner/snapshot/listing.h"
+
+#include "base/text.h"
+
+void listing_add(json_t *listing, const TreeFile *file, const Digest *content) {
+    SCOPED_POOL(local);
+    const char *text =
+        file->kind == FILE_LINK
+            ? pool_printf(local, "-> %s", text_percent_encode(local, file->target))
+            : pool_printf(local, "%s%s", content->text, file->kind == FILE_EXECUTABLE ? " x" : "");
+    json_put(listing, text_percent_encode(local, file->path), json_string(text));
+}
+
+Strings listing_differences(Pool *pool, json_t *old, json_t *new) {
+    Strings paths = {0};
+    for (void *at = json_object_iter(old); at; at = json_object_iter_next(old, at))
+        if (!json_equal(json_object_iter_value(at), json_object_get(new, json_object_iter_key(at))))
+            VEC_PUSH(pool, &paths, pool_printf(pool, "%s", json_object_iter_key(at)));
+    for (void *at = json_object_iter(new); at; at = json_object_iter_next(new, at))
+        if (!json_object_get(old, json_object_iter_key(at)))
+            VEC_PUSH(pool, &paths, pool_printf(pool, "%s", json_object_iter_key(at)));
+    strings_sort(&paths);
+    return paths;
+}

@@ -1,0 +1,27 @@
+/* What a change's classes of risk add to a gate's demands. */
+#pragma once
+
+#include "ledger/facts.h"
+#include "policy/baseline.h"
+
+/* What the gatekeeper has found of a change. The ledger holds nothing to derive it from. */
+typedef struct {
+    Strings classes;  /* from the lowest up; with none that the policy knows, the highest counts */
+    uint64_t changed; /* how many paths */
+    Digest base;      /* the snapshot that it differs from; its text is empty if there is none */
+} Risk;
+
+typedef struct {
+    Strings classes; /* empty if the policy has none */
+    Strings selectors;
+    bool demands_signoff;
+    const Signoff *signoff; /* or NULL */
+    Bond bond;              /* its amount is 0 if none is demanded */
+    const Bond *covering;   /* an earlier warrant's, that will do; or NULL */
+    int64_t available;
+} Stakes;
+
+/* The demands of all the classes hold, so that touching a higher one is no way round a lower. */
+Stakes stakes_find(Pool *pool, const Policy *policy, const Facts *facts, const Gate *gate,
+                   const Risk *risk, const char *builder, int64_t now);
+bool stakes_lack_credit(const Stakes *stakes);

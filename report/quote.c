@@ -1,0 +1,112 @@
+#include "report/stakes.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "report/rows.h"
+
+#include <inttypes.h>
+
+static const char *class_of(const Stakes *stakes) {
+    return stakes->classes.count > 0 ? stakes->classes.items[stakes->classes.count - 1] : NULL;
+}
+
+static Strings checks_of(Pool *pool, const Decision *decision, bool is_for_builder,
+                         size_t *hidden) {
+    Strings ids = {0};
+    *hidden = 0;
+    EACH (check, decision->binding) {
+        *hidden += (*check)->label.hidden;
+        if (!(is_for_builder && (*check)->label.hidden))
+            VEC_PUSH(pool, &ids, (*check)->label.id);
+    }
+    return ids;
+}
+
+static const char *bond_text(Pool *pool, const Stakes *stakes) {
+    if (stakes->bond.amount == 0)
+        return "none";
+    if (stakes->covering)
+        return pool_printf(pool, "%" PRIu64 ", which entry %" PRIu64 " holds already",
+                           stakes->bond.amount, stakes->covering->warrant);
+    return pool_printf(pool, "%" PRIu64 "; %s has %" PRId64 "%s", stakes->bond.amount,
+                       stakes->bond.builder, stakes->available,
+                       stakes_lack_credit(stakes) ? ", so a sign-off takes its place" : "");
+}
+
+const char *stakes_text(Pool *pool, const Decision *decision) {
+    const Stakes *stakes = &decision->stakes;
+    Buf text = buf_new(pool);
+    if (!class_of(stakes))
+        return NULL;
+    buf_printf(&text, "%s, with %s changed", class_of(stakes),
+               text_count(pool, decision->request.risk.changed, "path"));
+    if (decision->signoff)
+        buf_printf(&text, "; signed off in entry %" PRIu64, decision->signoff->stamp.seq);
+    if (decision->holds_bond)
+        buf_printf(&text, "; holds %" PRIu64 " of %s's credit until %s", stakes->bond.amount,
+                   stakes->bond.builder, clock_format(pool, stakes->bond.until));
+    else if (stakes->covering)
+        buf_printf(&text, "; under the bond of entry %" PRIu64, stakes->covering->warrant);
+    return text.data;
+}
+
+void quote_print(Out *out, const Decision *decision, const Strings *paths, bool is_for_builder) {
+    SCOPED_POOL(local);
+    const Request *request = &decision->request;
+    const Stakes *stakes = &decision->stakes;
+    size_t hidden = 0;
+    const Strings checks = checks_of(local, decision, is_for_builder, &hidden);
+    out_line(out, STYLE_PLAIN, "What %s demands of snapshot %s", request->gate->name,
+             snapshot_text(local, &decision->snapshot, request->commit, request->into));
+    out_gap(out);
+    out_label(out, "risk");
+    out_line(out, STYLE_BOLD, "%s",
+             class_of(stakes) ? class_of(stakes) : "the policy has no classes");
+    if (stakes->classes.count > 1) {
+        out_label(out, "also in");
+        out_line(out, STYLE_PLAIN, "%s",
+                 out_list(local, &(Strings){.items = stakes->classes.items,
+                                            .count = stakes->classes.count - 1}));
+    }
+    if (class_of(stakes)) {
+        out_label(out, "changed");
+        out_line(out, STYLE_PLAIN, "%s, %s%s",
+                 paths->count > 0 ? out_list(local, paths) : "nothing",
+                 request->risk.base.text[0] ? "since snapshot " : "with no snapshot to compare",
+                 request->risk.base.text[0] ? digest_short(local, &request->risk.base) : "");
+    }
+    out_label(out, "checks");
+    out_line(out, STYLE_PLAIN, "%s%s", out_list(local, &checks),
+             is_for_builder && hidden > 0
+                 ? pool_printf(local, "%s%zu hidden", checks.count > 0 ? ", and " : "", hidden)
+                 : "");
+    out_label(out, "sign-off");
+    out_line(out, STYLE_PLAIN, "%s",
+             !stakes->demands_signoff && !stakes_lack_credit(stakes) ? "not needed"
+             : stakes->signoff
+                 ? pool_printf(local, "given, in entry %" PRIu64, stakes->signoff->stamp.seq)
+                 : pool_printf(local, "needed: a principal runs `warrant signoff %s`",
+                               request->gate->name));
+    out_label(out, "bond");
+    out_line(out, STYLE_PLAIN, "%s", bond_text(local, stakes));
+}
+
+json_t *quote_json(const Decision *decision, const Strings *paths, bool is_for_builder) {
+    SCOPED_POOL(local);
+    const Stakes *stakes = &decision->stakes;
+    const Digest *base = &decision->request.risk.base;
+    size_t hidden = 0;
+    const Strings checks = checks_of(local, decision, is_for_builder, &hidden);
+    json_t *names = json_build("[]");
+    EACH (path, *paths)
+        json_push(names, json_string(text_percent_encode(local, *path)));
+    return json_build("{ss ss ss? ss? so so s{so so sb} so sb ss so}", "action",
+                      decision->request.gate->name, "snapshot", decision->snapshot.text, "base",
+                      base->text[0] ? base->text : NULL, "risk", class_of(stakes), "classes",
+                      json_strings(&stakes->classes), "paths", names, "requires", "checks",
+                      json_strings(&checks), "hidden", json_count(hidden), "signoff",
+                      stakes->demands_signoff || stakes_lack_credit(stakes), "bond",
+                      json_count(stakes->bond.amount), "signed_off", stakes->signoff != NULL,
+                      "builder", stakes->bond.builder, "available",
+                      stakes->bond.amount > 0 ? json_integer(stakes->available) : json_null());
+}
