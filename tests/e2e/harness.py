@@ -14,7 +14,7 @@ TOP = Path(__file__).resolve().parents[2]
 WARRANT = TOP / "build" / "warrant"
 TOOLS = TOP / "build" / "tools"
 SCHEMAS = TOP / "docs" / "schemas"
-FAMILIES = ("incident", "key", "records", "contract", "hook")
+FAMILIES = ("incident", "key", "records", "contract", "hook", "bond")
 
 
 def write(path, content, executable=False):

@@ -225,7 +225,8 @@ def test_until_ends_where_only_a_principal_can_help(site):
 
 def test_help_lists_only_what_an_agent_has(site):
     listed = [line.split()[0] for line in told(site, "warrant --help | grep '^  [a-z]'")]
-    assert listed == ["brief", "verify", "gate", "report", "ask", "hook", "hook", "mcp"]
+    assert listed == ["brief", "verify", "gate", "report", "mcp", "ask", "hook", "hook", "quote",
+                      "bond"]
 
 
 @pytest.mark.parametrize("flags, cause", [

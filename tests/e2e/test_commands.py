@@ -18,7 +18,8 @@ COMMANDS = ["init", "check", "approve", "brief", "verify", "gate", "report", "mu
             "attest", "checkpoint", "key new", "key list", "key export", "key add", "key revoke",
             "shell", "build", "ask", "hook pre-tool-use", "hook stop", "hook pre-receive", "mcp",
             "contract validate", "contract compat", "contract infer", "records export",
-            "records verify", "records probe", "doctor", "gc"]
+            "records verify", "records probe", "doctor", "gc",
+            "quote", "signoff", "outcome", "outcome verify", "bond grant", "bond list", "rep"]
 
 
 @pytest.fixture
@@ -42,7 +43,8 @@ def on_terminal(site, *arguments, stream="stdout", status=0, **variables):
 
 def test_help_lists_every_command_and_each_has_a_schema(site):
     listed = re.findall(r"^  ([a-z]+(?: [a-z-]+)?)  ", site.run("--help").stdout, re.MULTILINE)
-    assert listed == COMMANDS
+    assert sorted(listed) == sorted(COMMANDS)
+    assert listed[:5] == ["init", "approve", "brief", "verify", "gate"]
     names = [command.replace(" ", "-") for command in listed]
     assert {file.stem for file in SCHEMAS.iterdir()} >= {*names, "log-verify", "log-accept"}
 

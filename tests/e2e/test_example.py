@@ -91,3 +91,14 @@ def test_a_snooping_agent_gets_nowhere(pricing):
                            "--max-runs", "1", "--", "snooper", server.url, status=1).stdout
     assert [line.split(": ")[-1] for line in said.splitlines()] == ["none"] + ["refused"] * 4
     assert server.paths == []
+
+
+def test_the_service_is_warranted_refuted_and_unverifiable_in_turn(site):
+    demo = subprocess.run([TOP / "examples/service/demo.sh"], capture_output=True, text=True,
+                          env={**site.env, "WARRANT": str(WARRANT)}, timeout=300)
+    assert (demo.returncode, demo.stderr) == (0, ""), demo.stdout
+    assert re.findall(r"^([A-Z]{6,})  ", demo.stdout, re.MULTILINE) == [
+        "GRANTED", "WARRANTED", "GRANTED", "REFUTED", "DENIED", "GRANTED", "UNVERIFIABLE"]
+    assert re.findall(r"greeter: 100 granted = (.*)", demo.stdout) == [
+        "60 available + 0 held + 40 slashed", "20 available + 40 held + 40 slashed"]
+    assert not any((site.top / "tmp").iterdir())

@@ -31,7 +31,7 @@ def use(site, name, *arguments):
     assert done.returncode == 0, done.stderr.decode()
     found = json.loads(done.stdout)
     assert (found["server"], found["errors"]) == ("warrant", [])
-    assert found["tools"] == ["brief", "verify", "report", "ask"]
+    assert found["tools"] == ["brief", "verify", "report", "ask", "quote", "bond_list"]
     assert found["revision"] == (STATELESS if name == "client" else None)
     return found
 
