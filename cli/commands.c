@@ -173,7 +173,11 @@ const Command COMMANDS[] = {
      command_signoff, "accept the risk of this snapshot, for one gate",
      "Its checks must still pass. With --snapshot it signs only the one that `warrant quote` has "
      "shown."},
-    {"outcome", "ACTION", WITH(CLAIM), 0, command_outcome,
+    {"outcome verify", "FILE...", WITH(TRUST), 0, command_outcome_verify,
+     "check signed outcome files",
+     "It trusts the issuer's key that --trust names, else the gatekeepers of the project's ledger. "
+     "The status is 1 if a file is refused, else 2 if one could not be checked."},
+    {"outcome", "ACTION", WITH(CLAIM) | WITH(OUT), 0, command_outcome,
      "probe the world for what the latest warrant has led to",
      "The status is 0 if the outcome is warranted, 1 if it is refuted and 2 if it is "
      "unverifiable."},

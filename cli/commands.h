@@ -142,6 +142,7 @@ bool command_collect(Call *call, Error *error);
 bool command_quote(Call *call, Error *error);
 bool command_signoff(Call *call, Error *error);
 bool command_outcome(Call *call, Error *error);
+bool command_outcome_verify(Call *call, Error *error);
 bool command_bond_grant(Call *call, Error *error);
 bool command_bond_list(Call *call, Error *error);
 bool command_sync(Call *call, Error *error);

@@ -1,15 +1,16 @@
-#include "cli/session.h"
+#include "cli/destination.h"
 #include "examiner/probe.h"
 #include "ledger/earned.h"
 #include "policy/stakes.h"
+#include "records/outcome/issue.h"
 #include "report/stakes.h"
 
 #include <inttypes.h>
 
 /* Also finds out before the probes run that their verdict could not be recorded. */
-static bool find_warrant(Session *session, const Gate *gate, Entry *warrant, Error *error) {
+static bool find_warrant(Session *session, const Gate *gate, Entry *warrant, const Key **key,
+                         Error *error) {
     Ledger *ledger = session->ledger;
-    const Key *key = NULL;
     Earned earned;
     if (!session_read(session, LEDGER_WRITE, error) ||
         !earned_read(session->call->pool, ledger, gate->name, NULL, &earned, error))
@@ -24,7 +25,7 @@ static bool find_warrant(Session *session, const Gate *gate, Entry *warrant, Err
         return FAIL(error, "only approved probes are run, and the intent, checks or policy lack "
                            "approval: `warrant approve`");
     *warrant = earned.latest;
-    const bool has_key = ledger_key(ledger, ROLE_GATEKEEPER, &key, error);
+    const bool has_key = ledger_key(ledger, ROLE_GATEKEEPER, key, error);
     ledger_close(ledger);
     return has_key;
 }
@@ -95,10 +96,25 @@ static bool record(Session *session, const Target *target, WorldOutcome *outcome
     return true;
 }
 
+static bool write_file(const Session *session, OutcomeIssue *issue, Destination *destination,
+                       Error *error) {
+    const Sink sink = destination_sink(destination);
+    Buf text;
+    issue->ledger = session->ledger->state.first;
+    return (outcome_file_issue(session->call->pool, issue, &text, error) &&
+            sink.write(sink.context, text.data, text.size, error) &&
+            destination_finish(destination, error)) ||
+           FAIL_WITHIN(error,
+                       "the outcome is %s and recorded as entry %" PRIu64 ", but has no file",
+                       OUTCOME_NAMES[issue->outcome->verdict], issue->outcome->stamp.seq);
+}
+
 bool command_outcome(Call *call, Error *error) {
     Session session;
     const Policy *policy = &session.project.baseline.policy;
     const Gate *gate = NULL;
+    const Key *key = NULL;
+    Destination *destination = NULL;
     Buf claim = {0};
     Target target;
     Entry warrant;
@@ -106,7 +122,8 @@ bool command_outcome(Call *call, Error *error) {
          !file_read(call->pool, call_option(call, OPTION_CLAIM, ""), MIB, &claim, error)) ||
         !session_open(call, LOAD_ALL, &session, error) ||
         !policy_require_gate(policy, call->operands.items[0], &gate, error) ||
-        !find_warrant(&session, gate, &warrant, error))
+        !find_warrant(&session, gate, &warrant, &key, error) ||
+        (call_has(call, OPTION_OUT) && !destination_open(&session, &destination, error)))
         return false;
     if (!earned_target(&warrant, &target))
         return FAIL(error, "entry %" PRIu64 ": its data is malformed", warrant.seq);
@@ -125,11 +142,19 @@ bool command_outcome(Call *call, Error *error) {
     for (unsigned tries = 0; !record(&session, &target, &outcome, error);)
         if (!ledger_try_again(&tries, error))
             return false;
+    OutcomeIssue issue = {.outcome = &outcome,
+                          .probes = &policy->probes,
+                          .claim = claim.data ? &claim : NULL,
+                          .key = key};
+    if (destination && !write_file(&session, &issue, destination, error))
+        return false;
+    call->says_yes = outcome.verdict == OUTCOME_WARRANTED;
+    call->is_unsure = outcome.verdict == OUTCOME_UNVERIFIABLE;
+    if (destination && destination_is_stdout(destination))
+        return true;
     if (call->wants_json)
         out_json(&call->out, outcome_view_json(&outcome, &session.facts.bonds));
     else
         outcome_print(&call->out, &policy->probes, &outcome, &session.facts.bonds);
-    call->says_yes = outcome.verdict == OUTCOME_WARRANTED;
-    call->is_unsure = outcome.verdict == OUTCOME_UNVERIFIABLE;
     return true;
 }

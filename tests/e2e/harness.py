@@ -118,7 +118,8 @@ class Site:
         """Runs a command with --json, and holds what it prints to the command's schema."""
         end = arguments.index("--") if "--" in arguments else len(arguments)
         value = json.loads(self.run(*arguments[:end], "--json", *arguments[end:], **options).stdout)
-        name = "-".join(arguments[:2]) if arguments[0] in FAMILIES else arguments[0]
+        is_family = arguments[0] in FAMILIES or arguments[:2] == ("outcome", "verify")
+        name = "-".join(arguments[:2]) if is_family else arguments[0]
         for flag in ("--verify", "--accept", "--bundle"):
             name += flag[1:] if flag in arguments else ""
         validator(name).validate(value)
