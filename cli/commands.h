@@ -145,6 +145,7 @@ bool command_outcome(Call *call, Error *error);
 bool command_outcome_verify(Call *call, Error *error);
 bool command_bond_grant(Call *call, Error *error);
 bool command_bond_list(Call *call, Error *error);
+bool command_rep(Call *call, Error *error);
 bool command_sync(Call *call, Error *error);
 bool command_hook_pre_receive(Call *call, Error *error);
 bool command_incident_add(Call *call, Error *error);

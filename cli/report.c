@@ -1,3 +1,4 @@
+#include "base/clock.h"
 #include "cli/destination.h"
 #include "cli/request.h"
 #include "report/page/page.h"
@@ -33,6 +34,17 @@ static bool add_past(const Session *session, Page *page, Error *error) {
     return true;
 }
 
+static bool add_tracks(const Session *session, Page *page, Error *error) {
+    Pool *pool = session->call->pool;
+    Tracks tracks = {0};
+    if (!track_add_ledger(pool, &tracks, session->ledger, &session->facts.bonds,
+                          policy_domain(&session->project.baseline.policy), error))
+        return false;
+    const TrackRows rows = track_rows(pool, &tracks, false, clock_now());
+    page_add_tracks(pool, page, &rows);
+    return true;
+}
+
 static bool print(const Session *session, Format format, const StatusSource *source, Error *error) {
     static void (*const PRINTERS[])(Out *, const Page *) = {[FORMAT_MARKDOWN] = page_print_markdown,
                                                             [FORMAT_HTML] = page_print_html,
@@ -47,7 +59,8 @@ static bool print(const Session *session, Format format, const StatusSource *sou
         out_json(&call->out, status_json(&open, private));
     } else {
         Page page = page_of(call->pool, &open, private);
-        if (format == FORMAT_HTML && private && !add_past(session, &page, error))
+        if (format == FORMAT_HTML && private &&
+            !(add_tracks(session, &page, error) && add_past(session, &page, error)))
             return false;
         PRINTERS[format](&call->out, &page);
     }

@@ -84,6 +84,8 @@ static void print_verdict(Out *out, const Page *page) {
     markup(out, "<a href=\"#gates\">Gates</a>\n");
     if (page->warrants.count > 0)
         markup(out, "<a href=\"#warrants\">Warrants</a>\n");
+    if (page->tracks.count > 0)
+        markup(out, "<a href=\"#tracks\">Track records</a>\n");
     markup(out, "</nav>\n</header>\n");
 }
 
@@ -243,6 +245,12 @@ void page_print_html(Out *out, const Page *page) {
     print_promises(out, page);
     print_attempts(out, page);
     print_record(out, page);
+    if (page->tracks.count > 0)
+        print_section(out, "tracks", "Track records",
+                      "What has come of each builder's warrants. The score is the share that the "
+                      "world bore out, of those that probes could judge; its lower bound allows "
+                      "for luck.",
+                      &page->tracks);
     markup(out,
            "</main>\n<footer><p>%s This page is no warrant: only the ledger is signed.</p>\n"
            "<p>Snapshot %s</p></footer>\n</body>\n</html>\n",

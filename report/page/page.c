@@ -1,6 +1,7 @@
 #include "report/page/page.h"
 
 #include "report/page/topics.h"
+#include "report/track.h"
 
 #include <inttypes.h>
 
@@ -214,4 +215,17 @@ void page_add_warrant(Pool *pool, Page *page, const Case *warrant) {
     if (flaw)
         VEC_PUSH(pool, &argument.reasons, out_flatten(pool, flaw));
     VEC_PUSH(pool, &page->warrants, argument);
+}
+
+void page_add_tracks(Pool *pool, Page *page, const TrackRows *rows) {
+    EACH (row, *rows) {
+        const TrackWords words = track_words(pool, row);
+        Topic topic = {.label = row->doer.builder, .gloss = words.where};
+        VEC_PUSH(pool, &topic.lines,
+                 pool_printf(pool, "Score: %s. Outcomes: %s.", words.score, words.outcomes));
+        VEC_PUSH(pool, &topic.lines,
+                 pool_printf(pool, "Warrants: %s. Incidents: %s. Bonds: %s.", words.warrants,
+                             words.incidents, words.bonds));
+        VEC_PUSH(pool, &page->tracks, topic);
+    }
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "auditor/case.h"
+#include "auditor/track.h"
 #include "ledger/timeline.h"
 #include "report/status.h"
 
@@ -64,12 +65,14 @@ typedef struct {
     VEC(PageAttempt) attempts;
     size_t attempts_left_out;
     Arguments warrants;
+    Topics tracks;
 } Page;
 
 /* `private` is NULL for a builder. */
 Page page_of(Pool *pool, const OpenStatus *open, const PrivateStatus *private);
 void page_add_timeline(Pool *pool, Page *page, const Baseline *baseline, const Timeline *timeline);
 void page_add_warrant(Pool *pool, Page *page, const Case *warrant);
+void page_add_tracks(Pool *pool, Page *page, const TrackRows *rows);
 
 /* "H2 failed", and how it ran: "hidden, tested, split". */
 const char *page_check_outcome(Pool *pool, const Row *row);
