@@ -173,7 +173,8 @@ static bool follow(void *context, const Line *line, const Entry *entry, const Er
     if (entry->type == ENTRY_PRUNE || !is_compromised(audit, entry))
         holdings_add(audit->pool, &audit->holdings, entry);
     if (entry_is_decision(entry->type))
-        return follow_decision(audit, entry, error);
+        return (!fault || note_fault(audit, entry, fault, error)) &&
+               follow_decision(audit, entry, error);
     if (!chronicle_add(audit->chronicle, line, entry))
         return malformed(error) || ledger_damaged(audit->ledger, entry->seq, error) ||
                (is_compromised(audit, entry) && note_fault(audit, entry, error, error));

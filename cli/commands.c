@@ -93,7 +93,7 @@ const Option OPTIONS[OPTION_COUNT] = {
                       "take this entry: a warrant, not the latest decision; or a build"},
     [OPTION_WITH_HIDDEN] = {"--with-hidden", NULL, NULL, false,
                             "include the hidden checks, and output with secrets"},
-    [OPTION_TRUST] = {"--trust", NULL, "PRINCIPAL.pem", false, "a principal's public key"},
+    [OPTION_TRUST] = {"--trust", NULL, "KEY.pem", false, "the public key to trust"},
     [OPTION_REPLAY] = {"--replay", NULL, NULL, false, "also run the pack's checks again, in cells"},
     [OPTION_ALLOW_HOST] = {"--allow-host", NULL, NULL, false,
                            "give them the folders, variables and network that they ask for"},

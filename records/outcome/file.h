@@ -1,4 +1,4 @@
-/* Reading outcome files, which anyone may have written. See docs/outcome-files.md. */
+/* Reading outcome files, which anyone may have written. See docs/outcomes.md. */
 #pragma once
 
 #include "ledger/key.h"

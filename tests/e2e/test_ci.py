@@ -260,6 +260,8 @@ def test_each_request_gets_the_verdict_on_its_merge_once(site):
     assert "The second promise" in gate(site, status=1, runner=Runner(site, needs_tokens=True))
     assert states(site, good) == ["pending", "success"] and states(site, elsewhere) == []
     assert states(site, bad) == ["pending", "failure"]
+    site.run("sync")
+    assert [row["builder"] for row in site.json("rep")["rows"]] == ["user-9"]
     assert told(site).startswith(f"DENIED into {main[:12]}: unmet G2")
     assert {each["context"] for each in site.statuses} == {"warrant/merge/main"}
     [warrant] = recorded(site, "warrant")

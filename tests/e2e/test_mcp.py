@@ -83,6 +83,22 @@ def test_a_failed_check_is_a_result_from_one_run(site, revision):
         assert json.loads(verified["content"][-1]["text"]) == verified["structuredContent"]
 
 
+def test_a_builder_gets_a_quote_and_its_own_bonds(site):
+    site.policy(risk=[{"name": "all", "paths": "*", "checks": "holdout", "bond": 7}])
+    site.run("approve")
+    site.run("bond", "grant", "unnamed", "9")
+    site.run("bond", "grant", "rival", "5")
+    with Peer(site, revision=STATELESS) as peer:
+        quote = peer.call("quote", action="merge")["structuredContent"]
+        bonds = peer.call("bond_list")["structuredContent"]
+        assert peer.call("quote", action="--base=HEAD")["isError"]
+    validator("quote").validate(quote)
+    validator("bond-list").validate(bonds)
+    assert quote["risk"] == "all" and quote["bond"] == 7
+    assert [row["available"] for row in bonds["builders"]] == [9]
+    assert "secret" not in peer.heard and "rival" not in peer.heard
+
+
 @pytest.mark.parametrize("revision", [STATELESS, WITH_BATCHES])
 def test_nothing_of_a_hidden_check_shows(site, revision):
     assert "secret" in site.run("verify", status=1).stdout

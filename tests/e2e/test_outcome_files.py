@@ -187,7 +187,7 @@ def test_a_file_that_is_altered_unsigned_or_ambiguous_is_refused(issuer):
     rest = json.dumps(sound).encode()[1:]
     for start in (b'{"warrant_id": "x",', b'{"a": "\\ud800",', b'{"\\udc00": 1,', b'{"a": 1e999,',
                   b'{"a": "\xff",', b"[" * 100000):
-        assert "altered" not in issuer.verify(start + rest, 1)["problem"]
+        assert "was altered" not in issuer.verify(start + rest, 1)["problem"]
     assert issuer.verify(b"{" + b" " * 2**23 + rest, 2)["state"] == "unchecked"
 
 

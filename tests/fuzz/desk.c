@@ -11,7 +11,8 @@
 #include <string.h>
 
 static void check_words(Pool *pool, const Strings *words) {
-    const Strings commands = strings_split(pool, "brief verify report gate ask hook", ' ');
+    const Strings commands =
+        strings_split(pool, "brief verify report gate quote bond ask hook", ' ');
     Strings vetted;
     Strings again;
     Error error;
@@ -23,8 +24,9 @@ static void check_words(Pool *pool, const Strings *words) {
         const char *word = vetted.items[i];
         is_dry |= same(word, "--dry-run");
         INVARIANT(same(word, "--json") || same(word, "--dry-run") || same(word, "pre-tool-use") ||
-                  starts_with(word, "--select") || starts_with(word, "--delivers") ||
-                  starts_with(word, "--promise") || starts_with(word, "--format"));
+                  same(word, "list") || starts_with(word, "--select") ||
+                  starts_with(word, "--delivers") || starts_with(word, "--promise") ||
+                  starts_with(word, "--format"));
     }
     INVARIANT(is_dry == same(vetted.items[0], "gate"));
     INVARIANT(desk_vet(pool, &vetted, &again, &error));

@@ -38,10 +38,12 @@ static void check_answers(Pool *pool, const Buf *written) {
 static void check_words(const Strings *words) {
     const char *command = words->items[0];
     const bool is_ask = same(command, "ask");
-    INVARIANT(is_ask
-                  ? words->count >= 3 && same(words->items[words->count - 2], "--")
-                  : same(command, "brief") || same(command, "verify") || same(command, "report"));
-    for (size_t i = 1; i < words->count - (is_ask ? 2 : 0); i++)
+    const bool has_operand = is_ask || same(command, "quote");
+    const bool is_bond = same(command, "bond") && words->count > 1 && same(words->items[1], "list");
+    INVARIANT(has_operand ? words->count >= 3 && same(words->items[words->count - 2], "--")
+                          : is_bond || same(command, "brief") || same(command, "verify") ||
+                                same(command, "report"));
+    for (size_t i = is_bond ? 2 : 1; i < words->count - (has_operand ? 2 : 0); i++)
         INVARIANT(same(words->items[i], "--json") ||
                   starts_with(words->items[i], is_ask ? "--promise=" : "--select="));
 }
