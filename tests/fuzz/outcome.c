@@ -1,0 +1,22 @@
+/* An outcome file. Its canonical form reads back as itself, and none is accepted without a key. */
+#include "records/outcome/canonical.h"
+#include "records/outcome/file.h"
+#include "records/syntax.h"
+#include "tests/fuzz/support/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    SCOPED_POOL(pool);
+    const Buf bytes = fuzz_buf(pool, data, size);
+    json_t *value = NULL;
+    OutcomeFile file;
+    Error error;
+    INVARIANT(!outcome_file_read(pool, fuzz_file(pool, "outcome", &bytes), NULL, 0, &file, &error));
+    INVARIANT(error.is_no);
+    if (!syntax_parse(pool, bytes.data, bytes.size, &value, &error))
+        return 0;
+    const Buf first = canonical_with_fractions(pool, value);
+    INVARIANT(syntax_parse(pool, first.data, first.size, &value, &error));
+    const Buf second = canonical_with_fractions(pool, value);
+    INVARIANT(fuzz_same(&first, &second));
+    return 0;
+}
