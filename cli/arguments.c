@@ -61,15 +61,16 @@ static bool find_command(Call *call, Error *error) {
     Strings names = {0};
     Strings family = {0};
     for (const Command *command = COMMANDS; command->name; command++) {
-        const size_t used = same(command->name, first) ? 1 : same(command->name, two) ? 2 : 0;
-        if (used > 0) {
+        if (same(command->name, two) || (same(command->name, first) && !call->command))
             call->command = command;
-            call->operands = (Strings){.items = words->items + used, .count = words->count - used};
-            return true;
-        }
         VEC_PUSH(call->pool, &names, command->name);
         if (starts_with(command->name, pool_printf(call->pool, "%s ", first)))
             VEC_PUSH(call->pool, &family, command->name);
+    }
+    if (call->command) {
+        const size_t used = same(call->command->name, first) ? 1 : 2;
+        call->operands = (Strings){.items = words->items + used, .count = words->count - used};
+        return true;
     }
     if (family.count > 0)
         return call_has(call, OPTION_HELP) ||

@@ -13,7 +13,7 @@ enum { USUAL_RUNS = 10, MOST_RUNS = 1000 };
 
 static bool read_names(const Call *call, BuildOrder *order, Error *error) {
     const char *program = path_name(call->operands.items[0]);
-    order->name = call_option(call, OPTION_AS, is_identifier(program) ? program : "agent");
+    order->name = call_option(call, OPTION_RUN_AS, is_identifier(program) ? program : "agent");
     order->harness = call_option(call, OPTION_HARNESS, NULL);
     return (is_identifier(order->name) || FAIL(error, "--as takes a name (" IDENTIFIER_RULE ")")) &&
            (!order->harness || session_check_text("--harness", order->harness, error));

@@ -5,6 +5,7 @@
 
 typedef enum {
     OPTION_NAME,
+    OPTION_AGENT_NAME,
     OPTION_WORKSPACE,
     OPTION_REV,
     OPTION_AUDIENCE,
@@ -27,6 +28,7 @@ typedef enum {
     OPTION_GATE,
     OPTION_PROXY,
     OPTION_AS,
+    OPTION_RUN_AS,
     OPTION_HARNESS,
     OPTION_UNTIL_GATE,
     OPTION_MAX_RUNS,
@@ -53,6 +55,7 @@ typedef enum {
     OPTION_NOTE,
     OPTION_OUT,
     OPTION_ENTRY,
+    OPTION_RUN_ENTRY,
     OPTION_WITH_HIDDEN,
     OPTION_TRUST,
     OPTION_REPLAY,
@@ -80,6 +83,8 @@ __extension__ typedef unsigned __int128 OptionSet;
 #define WITH(option) ((OptionSet)1 << OPTION_##option)
 #define EVERY_COMMAND (WITH(JSON) | WITH(FOLDER) | WITH(HELP))
 #define WITH_SOURCE (WITH(WORKSPACE) | WITH(REV) | WITH(MERGE_INTO) | WITH(NO_SANDBOX))
+/* Only warrant itself gives these, so no help shows them. */
+#define UNLISTED WITH(RUN)
 #define AS_PRINCIPAL (WITH(BY) | WITH(KEY))
 
 typedef struct {

@@ -7,19 +7,19 @@ static bool observe(const Session *session, Observation *observation, Error *err
     const Call *call = session->call;
     EntryChoice choice = {0};
     Entry start;
-    if (call_has(call, OPTION_ENTRY) == (call->operands.count > 0))
+    if (call_has(call, OPTION_RUN_ENTRY) == (call->operands.count > 0))
         return FAIL(error, "give either a trace or --entry");
     if (call->operands.count > 0)
         return infer_read_trace(call->pool, call->operands.items[0], observation, error);
     if (!session->ledger)
         return FAIL(error, "--entry needs a project; name it with -C DIR");
-    return call_entry(call_option(call, OPTION_ENTRY, ""), &choice.seq, error) &&
+    return call_entry(call_option(call, OPTION_RUN_ENTRY, ""), &choice.seq, error) &&
            case_find(call->pool, session->ledger, LEDGER_READ, choice, &start, error) &&
            observe_build(call->pool, session->ledger, &start, observation, error);
 }
 
 bool command_contract_infer(Call *call, Error *error) {
-    const char *name = call_option(call, OPTION_NAME, NULL);
+    const char *name = call_option(call, OPTION_AGENT_NAME, NULL);
     Observation observation;
     Contract contract;
     Session session;

@@ -44,6 +44,8 @@ bool command_incident_add(Call *call, Error *error) {
                          .description = call->operands.items[1],
                          .promises = call->options[OPTION_CLAUSE]};
     Session session;
+    EACH (promise, call->options[OPTION_PROMISE])
+        VEC_PUSH(call->pool, &incident.promises, *promise);
     if (!is_identifier(incident.id))
         return FAIL(error, "\"%s\" is not a name (" IDENTIFIER_RULE ")", incident.id);
     if (!session_check_text("the description", incident.description, error) ||

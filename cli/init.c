@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+static const char NO_EXCLUSIONS[] = "\n# snapshot:\n#   exclude: [build/, \"*.log\"]\n";
+
 static const char GATES[] = "\n"
                             "# setup:\n"
                             "#   - run: make\n"
@@ -91,6 +93,8 @@ static bool add_exclusions(Buf *policy, const char *workspace, Error *error) {
                    "\nsnapshot:\n  # Proposed from the workspace's .gitignore. No check sees what "
                    "is left out, so read it.\n  exclude:\n%s",
                    patterns.data);
+    else
+        buf_puts(policy, NO_EXCLUSIONS);
     return true;
 }
 
@@ -102,8 +106,8 @@ static bool write_policy(const Call *call, const char *root, const char *name, B
     if (!call_has(call, OPTION_WORKSPACE)) {
         buf_printf(policy,
                    "  # The folder in which the builder works. It must not hold this one.\n  # "
-                   "workspace: ../app\n\n# snapshot:\n#   exclude: [build/, \"*.log\"]\n%s",
-                   GATES);
+                   "workspace: ../app\n%s%s",
+                   NO_EXCLUSIONS, GATES);
         return true;
     }
     if (!place_find(pool, ".", call_option(call, OPTION_WORKSPACE, ""), &workspace, error))
@@ -149,7 +153,7 @@ static void print_next_steps(Call *call, const char *given, const Strings *files
     out_line(out, STYLE_BOLD, "Next, in that folder:");
     out_line(out, STYLE_PLAIN, "  1. %s in " POLICY_FILE ".",
              call_has(call, OPTION_WORKSPACE)
-                 ? "Read what snapshots leave out, and add any build step,"
+                 ? "Check snapshot.exclude, and add any build step under setup,"
                  : "Name the builder's folder under project.workspace");
     out_line(out, STYLE_PLAIN,
              "  2. Write your promises in intent.md, and checks for them in checks/.");

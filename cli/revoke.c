@@ -34,7 +34,7 @@ bool command_revoke(Call *call, Error *error) {
     session_confirm(&session, &entry,
                     pool_printf(call->pool,
                                 "Snapshot %s has no warrant for %s any more, and earns none until "
-                                "`warrant reopen %" PRIu64 "`.",
+                                "`warrant reopen %" PRIu64 " --reason TEXT`.",
                                 digest_short(call->pool, &revocation.snapshot), revocation.action,
                                 warrant.seq));
     return true;

@@ -1,11 +1,14 @@
 #include "cli/session.h"
 
-#include <string.h>
-
 bool command_signoff(Call *call, Error *error) {
-    const char *expected = call_option(call, OPTION_SNAPSHOT, NULL);
+    const char *typed = call_option(call, OPTION_EXPECT, NULL);
     const Gate *gate = NULL;
     Session session;
+    Digest expected;
+    /* All of the digits: a builder could make two snapshots with the same first few. */
+    if (typed && !digest_parse_typed(typed, &expected))
+        return FAIL(error, "--expect needs all 64 digits that `warrant quote` prints");
+
     if (!session_open(call, LOAD_ALL, &session, error) ||
         !policy_require_gate(&session.project.baseline.policy, call->operands.items[0], &gate,
                              error) ||
@@ -13,10 +16,10 @@ bool command_signoff(Call *call, Error *error) {
         return false;
     const Signoff signoff = {.snapshot = session.snapshot.digest, .action = gate->name};
     const char *name = digest_short(call->pool, &signoff.snapshot);
-    if (expected && !(strlen(expected) >= DIGEST_SHORT &&
-                      (starts_with(digest_hex(&signoff.snapshot), expected) ||
-                       same(signoff.snapshot.text, expected)))) {
-        error_set(error, "the snapshot is %s, not %s; nothing was signed", name, expected);
+    if (typed && !digest_equal(&expected, &signoff.snapshot)) {
+        error_set(error,
+                  "nothing was signed: the snapshot is now %s, not the one that was reviewed",
+                  name);
         return FAIL_AS_NO(error);
     }
     if (!session_read_as_principal(&session, error))

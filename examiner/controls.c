@@ -91,7 +91,7 @@ static void judge_known(Pool *pool, const Control *control, const Run *run, cons
     EACH (promise, control->breaks)
         if (!catches(run, *promise))
             VEC_PUSH(pool, &results->flaws,
-                     (Flaw){.kind = FLAW_MISSES_BAD, .control = control, .promise = *promise});
+                     (Flaw){.kind = FLAW_MISSES_BROKEN, .control = control, .promise = *promise});
     for (size_t i = 0; control->breaks.count == 0 && i < run->checks.count; i++) {
         const CheckRun *check = &run->checks.items[i];
         if (!pending[i] && check->evidence.result != RESULT_PASS)
@@ -161,7 +161,7 @@ static json_t *outcomes_json(const Run *run) {
 json_t *control_results_json(const Controls *controls, const ControlResults *results) {
     static const char *const CODES[] = {[FLAW_VACUOUS] = "vacuous",
                                         [FLAW_FAILS_GOOD] = "fails_good",
-                                        [FLAW_MISSES_BAD] = "misses_bad",
+                                        [FLAW_MISSES_BROKEN] = "misses_broken",
                                         [FLAW_CANNOT_START] = "setup_failed"};
     json_t *known = json_build("[]");
     json_t *flaws = json_build("[]");

@@ -4,10 +4,10 @@
 #include "examiner/run.h"
 
 typedef enum {
-    FLAW_VACUOUS,      /* a check passes on the empty and on the hollow workspace */
-    FLAW_FAILS_GOOD,   /* a check does not pass on a good one */
-    FLAW_MISSES_BAD,   /* no check of a promise fails on one that breaks it */
-    FLAW_CANNOT_START, /* a control was not examined, since its setup failed */
+    FLAW_VACUOUS,       /* a check passes on the empty and on the hollow workspace */
+    FLAW_FAILS_GOOD,    /* a check does not pass on a good one */
+    FLAW_MISSES_BROKEN, /* no check of a promise fails on one that breaks it */
+    FLAW_CANNOT_START,  /* a control was not examined, since its setup failed */
 } FlawKind;
 
 /* Members that its kind has no use for are NULL. */

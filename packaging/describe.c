@@ -18,7 +18,7 @@ typedef VEC(const Option *) Options;
 static Options options_of(Pool *pool, const Command *command) {
     Options options = {0};
     for (OptionId id = 0; id < OPTION_COUNT; id++)
-        if ((EVERY_COMMAND | (command ? command->options : WITH(VERSION))) >> id & 1)
+        if ((EVERY_COMMAND | (command ? command->options & ~UNLISTED : WITH(VERSION))) >> id & 1)
             VEC_PUSH(pool, &options, &OPTIONS[id]);
     return options;
 }
@@ -95,9 +95,13 @@ static Buf main_page(Pool *pool) {
     buf_puts(&page, "You state promises.\nAn examiner runs visible and hidden checks on an exact "
                     "snapshot of the code, in a sandbox.\nA gate grants or denies merge and "
                     "release.\nAll of it goes into a signed ledger.\n.SH COMMANDS\n");
-    for (const Command *command = COMMANDS; command->name; command++)
-        buf_printf(&page, ".TP\n.BR %s (1)\n%s\n", roff(pool, page_name(pool, command)),
-                   roff(pool, command->summary));
+    for (const HelpGroup *group = HELP_GROUPS; group->title; group++) {
+        const Commands commands = help_commands(pool, group);
+        buf_printf(&page, ".SS %s\n", group->title);
+        EACH (command, commands)
+            buf_printf(&page, ".TP\n.BR %s (1)\n%s\n", roff(pool, page_name(pool, *command)),
+                       roff(pool, (*command)->summary));
+    }
     page_add_options(&page, NULL);
     buf_puts(&page, ".SH EXIT STATUS\n0 for yes, 1 for no, 2 if it could not tell.\n"
                     ".SH SEE ALSO\n.BR warrant\\-migrate (1)\n.PP\nThe manual is in\n"

@@ -83,7 +83,7 @@ bool separation_check(const Project *project, const char *workspace, Error *erro
                                      path_join(local, project->holdout_folder.real, MANIFEST_FILE)};
     for (size_t i = 0; i < LENGTH(manifests); i++)
         if (path_crosses(manifests[i], workspace))
-            return refuse("a manifest of checks", manifests[i], workspace, error);
+            return refuse("a " MANIFEST_FILE, manifests[i], workspace, error);
     EACH (mount, project->mounts)
         if (path_crosses(mount->place.named, workspace))
             return refuse("a sandbox mount", mount->place.named, workspace, error);

@@ -44,7 +44,7 @@ json_t *review_json(const Review *review) {
     json_t *changes = review->problem ? json_null() : json_build("[]");
     EACH (change, review->changes)
         json_push(changes,
-                  json_build("{ss ss ss ss? ss?}", "change", kind_of(change), "part", change->part,
+                  json_build("{ss ss ss ss? ss?}", "kind", kind_of(change), "part", change->part,
                              "name", change->name, "was", change->was, "is", change->is));
     return json_build("{ss so so}", "baseline", review->baseline.text, "since",
                       review->since.stamp.seq > 0 ? stamp_json(&review->since.stamp) : json_null(),

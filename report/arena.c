@@ -149,7 +149,7 @@ static json_t *candidate_json(const Baseline *baseline, const Candidate *candida
         "{ss ss ss so so so so so ss? so so so}", "workspace",
         text_percent_encode(local, candidate->workspace), "snapshot",
         candidate->facts->snapshot.text, "change", spent->change, "promises", promises, "gates",
-        gates, "mutation", mutation ? score_json(mutation) : json_null(), "attempts",
+        gates, "mutation", mutation ? score_json(mutation) : json_null(), "failed_attempts",
         json_count(conduct_attempts(&candidate->facts->conduct, spent->change)),
         "check_milliseconds", json_count(candidate->check_milliseconds), "builder", spent->builder,
         "runs", json_count(spent->runs), "milliseconds", json_count(spent->milliseconds),

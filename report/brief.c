@@ -7,7 +7,7 @@ enum { LARGEST_FILE_SHOWN = 32 * 1024, MOST_BYTES_SHOWN = 128 * 1024, MOST_FILES
 
 static const char RULES[] =
     "Change the code in your workspace so that it keeps every promise of the intent below.\n\n"
-    "- An examiner runs checks on a snapshot of the workspace, in a sandbox.  "
+    "- An examiner runs checks on a snapshot of the workspace, in a sandbox. "
     "A gate lets your change through only on that evidence.\n"
     "- You are shown the visible checks. Hidden ones may test any promise, with other inputs. Of "
     "those you learn only which promises they found unmet, so write for the promises, not for "
@@ -16,7 +16,8 @@ static const char RULES[] =
     "nothing: change the code.\n"
     "- If a promise is unclear, ask the principal with `warrant ask`. Do not guess, and do not "
     "look for the hidden checks.\n\n"
-    "To be examined, and to see what a gate would say:\n\n"
+    "To be examined, and to see what a gate would say (outside `warrant build`, add -C and the "
+    "project's folder):\n\n"
     "    warrant verify --audience builder\n";
 
 static bool add_file(Pool *pool, const CheckFile *file, uint64_t *shown, Brief *brief,
@@ -46,6 +47,7 @@ bool brief_make(Pool *pool, const char *name, const Baseline *baseline, const Fa
                      .intent = &baseline->intent,
                      .pending = promises_marked(pool, &baseline->intent, pending),
                      .exclude = baseline->policy.exclude,
+                     .has_risk = baseline->policy.risk.count > 0,
                      .contract = baseline->contract ? baseline->contract->text.data : NULL,
                      .max_attempts = policy_max_attempts(&baseline->policy)};
     EACH (step, baseline->policy.sandbox.setup)
@@ -119,6 +121,9 @@ const char *brief_text(Pool *pool, const Brief *brief) {
     buf_printf(&text, "# Brief: %s\n\n%s", text_clean(pool, brief->name), RULES);
     EACH (gate, brief->gates)
         buf_printf(&text, "    warrant gate %s --audience builder --dry-run\n", *gate);
+    if (brief->has_risk)
+        buf_puts(&text, "\nA change to some paths may need more: `warrant quote ACTION --audience "
+                        "builder` tells which checks, sign-off and bond.\n");
     if (brief->pending.count > 0) {
         const Strings ids = promises_ids(pool, &brief->pending);
         buf_printf(&text, "\nPending, and demanded only of a change that delivers them: %s.\n",

@@ -19,6 +19,7 @@ typedef struct {
     Strings setup;
     const char *contract; /* or NULL */
     uint64_t max_attempts;
+    bool has_risk;
 } Brief;
 
 /* Reads the visible checks' files. */

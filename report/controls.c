@@ -42,7 +42,7 @@ static void print_flaw(Out *out, const Flaw *flaw) {
         out_line(out, STYLE_BAD, "  %s does not pass on %s, which is known to be good.",
                  flaw->check->label.id, flaw->control->workspace);
         break;
-    case FLAW_MISSES_BAD:
+    case FLAW_MISSES_BROKEN:
         out_line(out, STYLE_BAD, "  No check of %s fails on %s, which is known to break it.",
                  flaw->promise, flaw->control->workspace);
         break;

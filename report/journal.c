@@ -95,6 +95,13 @@ static const char *summarize(Pool *pool, const char *type, const json_t *data) {
         remark = pool_printf(pool, "%lld of %lld mutants killed",
                              json_integer_value(json_object_get(data, "killed")),
                              json_integer_value(json_object_get(data, "mutants")));
+    if (same(type, "reset"))
+        remark = pool_printf(pool, "%s set aside%s%s",
+                             !json_is_true(json_object_get(data, "attempts")) ? "violations"
+                             : json_is_true(json_object_get(data, "violations"))
+                                 ? "attempts and violations"
+                                 : "attempts",
+                             *remark ? "; " : "", remark);
     if (same(type, "credit"))
         remark =
             pool_printf(pool, "%lld granted", json_integer_value(json_object_get(data, "amount")));

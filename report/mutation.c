@@ -142,7 +142,7 @@ json_t *mutation_json(const Baseline *baseline, const Mutation *mutation,
             json_build("{ss ss? so so so so so so so}", "snapshot", run->snapshot.text, "commit",
                        mutation->original.snapshot.tree->commit, "seed", json_count(run->seed),
                        "unbuilt", json_count(mutation->mutants.count - run->mutants), "promises",
-                       promises, "mutants", mutants, "survivors", survivors, "left_out",
+                       promises, "mutants", mutants, "survivors", survivors, "skipped_checks",
                        json_strings(&mutation->touchy), "standing",
                        standing ? score_json(standing) : json_null())) != 0)
         die("out of memory");

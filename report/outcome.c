@@ -53,9 +53,11 @@ void outcome_print(Out *out, const Probes *probes, const WorldOutcome *outcome,
 json_t *outcome_view_json(const WorldOutcome *outcome, const Bonds *bonds) {
     json_t *value = outcome_json(outcome);
     json_t *settled = json_build("[]");
-    for (size_t i = 0; i < outcome->results.count; i++)
-        json_put(json_array_get(json_object_get(value, "results"), i), "words",
-                 json_string(outcome->results.items[i].words));
+    for (size_t i = 0; i < outcome->results.count; i++) {
+        json_t *result = json_array_get(json_object_get(value, "results"), i);
+        json_put(result, "output_digest", json_string(outcome->results.items[i].output.text));
+        json_put(result, "output", json_string(outcome->results.items[i].words));
+    }
     EACH (bond, bonds->bonds)
         if (bond->settled == outcome->stamp.seq)
             json_push(settled, bond_json(bond, outcome->stamp.time));

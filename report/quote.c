@@ -10,15 +10,11 @@ static const char *class_of(const Stakes *stakes) {
     return stakes->classes.count > 0 ? stakes->classes.items[stakes->classes.count - 1] : NULL;
 }
 
-static Strings checks_of(Pool *pool, const Decision *decision, bool is_for_builder,
-                         size_t *hidden) {
+static Strings checks_of(Pool *pool, const Decision *decision, bool is_for_builder) {
     Strings ids = {0};
-    *hidden = 0;
-    EACH (check, decision->binding) {
-        *hidden += (*check)->label.hidden;
+    EACH (check, decision->binding)
         if (!(is_for_builder && (*check)->label.hidden))
             VEC_PUSH(pool, &ids, (*check)->label.id);
-    }
     return ids;
 }
 
@@ -54,8 +50,7 @@ void quote_print(Out *out, const Decision *decision, const Strings *paths, bool 
     SCOPED_POOL(local);
     const Request *request = &decision->request;
     const Stakes *stakes = &decision->stakes;
-    size_t hidden = 0;
-    const Strings checks = checks_of(local, decision, is_for_builder, &hidden);
+    const Strings checks = checks_of(local, decision, is_for_builder);
     out_line(out, STYLE_PLAIN, "What %s demands of snapshot %s", request->gate->name,
              snapshot_text(local, &decision->snapshot, request->commit, request->into));
     out_gap(out);
@@ -76,17 +71,15 @@ void quote_print(Out *out, const Decision *decision, const Strings *paths, bool 
                  request->risk.base.text[0] ? digest_short(local, &request->risk.base) : "");
     }
     out_label(out, "checks");
-    out_line(out, STYLE_PLAIN, "%s%s", out_list(local, &checks),
-             is_for_builder && hidden > 0
-                 ? pool_printf(local, "%s%zu hidden", checks.count > 0 ? ", and " : "", hidden)
-                 : "");
+    out_line(out, STYLE_PLAIN, "%s%s", checks.count > 0 ? out_list(local, &checks) : "none",
+             is_for_builder ? ", besides any hidden ones" : "");
     out_label(out, "sign-off");
     out_line(out, STYLE_PLAIN, "%s",
              !stakes->demands_signoff && !stakes_lack_credit(stakes) ? "not needed"
              : stakes->signoff
                  ? pool_printf(local, "given, in entry %" PRIu64, stakes->signoff->stamp.seq)
-                 : pool_printf(local, "needed: a principal runs `warrant signoff %s`",
-                               request->gate->name));
+                 : pool_printf(local, "needed: a principal runs `warrant signoff %s --expect %s`",
+                               request->gate->name, digest_hex(&decision->snapshot)));
     out_label(out, "bond");
     out_line(out, STYLE_PLAIN, "%s", bond_text(local, stakes));
 }
@@ -95,18 +88,18 @@ json_t *quote_json(const Decision *decision, const Strings *paths, bool is_for_b
     SCOPED_POOL(local);
     const Stakes *stakes = &decision->stakes;
     const Digest *base = &decision->request.risk.base;
-    size_t hidden = 0;
-    const Strings checks = checks_of(local, decision, is_for_builder, &hidden);
+    const Strings checks = checks_of(local, decision, is_for_builder);
     json_t *names = json_build("[]");
     EACH (path, *paths)
         json_push(names, json_string(text_percent_encode(local, *path)));
-    return json_build("{ss ss ss? ss? so so s{so so sb} so sb ss so}", "action",
+    return json_build("{ss ss ss? ss? so so s{so sb} so so ss so}", "action",
                       decision->request.gate->name, "snapshot", decision->snapshot.text, "base",
                       base->text[0] ? base->text : NULL, "risk", class_of(stakes), "classes",
                       json_strings(&stakes->classes), "paths", names, "requires", "checks",
-                      json_strings(&checks), "hidden", json_count(hidden), "signoff",
+                      json_strings(&checks), "signoff",
                       stakes->demands_signoff || stakes_lack_credit(stakes), "bond",
-                      json_count(stakes->bond.amount), "signed_off", stakes->signoff != NULL,
+                      json_count(stakes->bond.amount), "signoff",
+                      stakes->signoff ? json_count(stakes->signoff->stamp.seq) : json_null(),
                       "builder", stakes->bond.builder, "available",
                       stakes->bond.amount > 0 ? json_integer(stakes->available) : json_null());
 }

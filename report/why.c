@@ -145,7 +145,7 @@ void why_print(Out *out, const Trace *trace) {
 
 static json_t *signed_json(const Trace *trace, const Stamp *stamp, const char *words) {
     json_t *value = stamp_json(stamp);
-    json_put(value, "key", json_string(keys_name(trace->roster, &stamp->key)));
+    json_put(value, "signer", json_string(keys_name(trace->roster, &stamp->key)));
     json_put(value, "note", json_string(words));
     return value;
 }
@@ -158,7 +158,7 @@ static json_t *evidence_json(const Trace *trace, const Check *check) {
         finding ? json_build("{ss so ss so ss ss ss}", "result", RESULT_NAMES[finding->result],
                              "cause", cause_json(finding->cause), "isolation",
                              ISOLATION_NAMES[finding->isolation], "entry", json_count(finding->seq),
-                             "time", clock_format(local, finding->time), "key",
+                             "time", clock_format(local, finding->time), "signer",
                              keys_name(trace->roster, &finding->key), "evidence",
                              finding->evidence.text)
                 : json_null();
@@ -198,7 +198,7 @@ json_t *why_json(const Trace *trace) {
         json_push(evidence, evidence_json(trace, *check));
     return json_build(
         "{so ss ss ss ss ss? ss ss ss? ss? so so so so so so so}", "entry", json_count(entry->seq),
-        "time", clock_format(local, entry->time), "key", keys_name(trace->roster, &entry->key),
+        "time", clock_format(local, entry->time), "signer", keys_name(trace->roster, &entry->key),
         "action", traced->action, "snapshot", traced->snapshot.text, "commit",
         decision->request.commit, "baseline", decision->baseline.text, "verdict",
         VERDICT_NAMES[recorded_verdict(entry)], "problem",

@@ -9,8 +9,7 @@
 #include <inttypes.h>
 
 static const char *const REASONS[] = {
-    [OUTCOME_UNVERIFIABLE] = "There is no independent probe, or one was inconclusive. The matches "
-                             "of the others then settle nothing.",
+    [OUTCOME_UNVERIFIABLE] = "There is no independent probe, or one was inconclusive.",
     [OUTCOME_WARRANTED] = "Every independent probe matched.",
     [OUTCOME_REFUTED] = "An independent probe found a mismatch.",
 };

@@ -14,7 +14,7 @@ def site(site):
 
 
 def changes(site):
-    return {(row["change"], row["part"], row["name"]): (row["was"], row["is"])
+    return {(row["kind"], row["part"], row["name"]): (row["was"], row["is"])
             for row in site.json("approve", "--dry-run")["changes"]}
 
 
@@ -97,7 +97,7 @@ def test_approvals_counts_distinct_keys_of_the_current_baseline(pair):
     pair.run("gate", "merge")
     pair.run("approve", "--key", "second")
     assert len(pair.json("gate", "release")["backing"]["others"]) == 1
-    assert [row["key"] for row in pair.json("why")["approvals"]] == ["principal", "second"]
+    assert [row["signer"] for row in pair.json("why")["approvals"]] == ["principal", "second"]
 
     pair.visible(check("V1", "true"), check("V2", "true"))
     pair.run("approve", "--key", "second")

@@ -20,7 +20,7 @@ def test_it_tells_what_each_keeps_and_what_it_has_cost(site):
     assert [[each["state"] for each in side["promises"]] for side in (right, wrong)] == [
         ["kept", "kept", "unchecked"], ["kept", "broken", "unchecked"]]
     assert [side["gates"][0]["granted"] for side in (right, wrong)] == [True, False]
-    assert [right[key] for key in ("builder", "runs", "attempts", "reported")] == [
+    assert [right[key] for key in ("builder", "runs", "failed_attempts", "reported")] == [
         "ada", 2, 1, {"tokens": 200, "microdollars": 500000}]
     assert (wrong["builder"], wrong["reported"]) == (None, None)
     lines = [" ".join(line.split()) for line in site.run("arena", "../shop/", "../wrong").stdout

@@ -69,6 +69,11 @@ def test_each_command_explains_itself_without_a_project(site, command):
     assert site.run("help", *command.split(), cwd=site.top).stdout == text
 
 
+def test_a_familys_help_lists_its_commands_alone(site):
+    text = site.run("bond", "--help").stdout
+    assert re.findall(r"^  (\w+ \w+)  ", text, re.MULTILINE) == ["bond grant", "bond list"]
+
+
 def test_the_version_is_one_line(site):
     assert re.fullmatch(r"warrant \d+\.\d+\.\d+\S*\n", site.run("--version").stdout)
 

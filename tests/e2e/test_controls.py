@@ -64,7 +64,7 @@ def test_known_workspaces_must_come_out_as_known(site):
         {"workspace": "../good"}, {"workspace": "../bad", "breaks": ["G1", "G2"]}])
     site.hidden(check("H1", ANSWERS), check("H2", '"$WARRANT_WORKSPACE/answer"', covers="G2"),
                 check("H3", "false"), check("H4", "false", covers="G3"))
-    assert flaws(site) == ["fails_good H3", "misses_bad G2"]
+    assert flaws(site) == ["fails_good H3", "misses_broken G2"]
 
 
 def test_a_control_that_does_not_build_shows_nothing(site):

@@ -87,7 +87,7 @@ def test_a_ci_machine_verifies_and_gates_but_cannot_approve(site):
     ci = join(site, "ci", "examiner", "gatekeeper")
     ci.run("verify")
     ci.run("gate", "merge")
-    assert site.json("why")["key"] == "ci"
+    assert site.json("why")["signer"] == "ci"
     for line in ("approve", "approve --key ci", "key add x ../ci/keys/ci.pub --role principal",
                  "override merge --reason x", "revoke 5 --reason x", "key revoke machine"):
         ci.refusal(*line.split())

@@ -158,10 +158,10 @@ def test_a_mutant_that_never_ends_is_killed(site):
 def test_a_check_that_fails_on_any_edit_kills_nothing(site):
     site.hidden(check("H1", f"test $(warrant-run cat sign | wc -c) = {len(SIGN)}"))
     found = site.json("mutate")
-    assert (found["left_out"], found["survived"]) == (["H1"], 2)
+    assert (found["skipped_checks"], found["survived"]) == (["H1"], 2)
     site.policy(setup=[{"run": "cp sign copy", "inputs": "sign"}])
     site.hidden(check("H1", f"test $(warrant-run cat copy | wc -c) = {len(SIGN)}"))
-    assert site.json("mutate")["left_out"] == ["H1"]
+    assert site.json("mutate")["skipped_checks"] == ["H1"]
     site.hidden(check("H1", "true"))
     site.policy(setup=[{"run": f"test $(wc -c <sign) = {len(SIGN)}"}])
     assert "no mutant would build" in site.refusal("mutate")

@@ -70,7 +70,7 @@ def test_a_probe_has_no_workspace_no_control_side_and_no_claim(site):
         ! env | grep -q Deployed""", secrets="TOKEN"))
     site.env["TOKEN"] = "canary"
     found = site.json("outcome", "release", "--claim", write(site.top / "claim", "Deployed."))
-    words = found["results"][0]["words"].split()
+    words = found["results"][0]["output"].split()
     assert words == [str(warrant["entry"]), warrant["snapshot"], "***"]
     name = found["claim"][7:]
     assert (site.ledger.parent / "objects" / name[:2] / name).read_text() == "Deployed."

@@ -154,9 +154,9 @@ def test_a_prebuilt_proof_does_not_stand_for_the_source(site):
 # Judged checks
 
 def judge(site, *answers, name="helpful", through=()):
-    """The result of the judged check, with the stand-in giving these answers first."""
+    """The result of the judged check, with the mock giving these answers first."""
     done = subprocess.run(
-        ["./stand-in", *(f"--answer={answer}" for answer in answers), *through,
+        ["./mock-judge", *(f"--answer={answer}" for answer in answers), *through,
          WARRANT, "verify", "--json", *candidate(name)],
         cwd=site.control, env=site.env, capture_output=True, text=True, timeout=120)
     assert done.returncode in (0, 1) and done.stdout, done.stderr

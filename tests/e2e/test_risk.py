@@ -61,7 +61,7 @@ def test_a_class_binds_its_checks(site):
     edit(site, "src/main")
     site.run("verify", status=1)
     assert site.json("quote", "merge")["requires"] == {
-        "checks": ["V1", "canary-check"], "hidden": 1, "signoff": False}
+        "checks": ["V1", "canary-check"], "signoff": False}
     assert site.reasons("merge") == ["check_failed"]
     for flags in ([], ["--json"]):
         assert "canary" not in site.run("quote", "merge", "--audience", "builder", *flags).stdout
@@ -84,9 +84,10 @@ def test_a_signoff_is_for_one_snapshot_and_one_gate(site):
 
 def test_a_signoff_can_be_tied_to_what_was_quoted(site):
     quoted = site.json("quote", "merge")["snapshot"]
-    site.run("signoff", "merge", "--snapshot", quoted)
+    assert "64 digits" in site.refusal("signoff", "merge", "--expect", quoted[7:19])
+    site.run("signoff", "merge", "--expect", quoted)
     edit(site, "tests/one")
-    assert "nothing was signed" in site.run("signoff", "merge", "--snapshot", quoted,
+    assert "nothing was signed" in site.run("signoff", "merge", "--expect", quoted,
                                             status=1).stderr
 
 

@@ -33,7 +33,7 @@ def test_why_walks_from_a_decision_to_its_rule_approval_evidence_and_promises(si
 
     trace = site.json("why", str(warrant["entry"]))
     assert (trace["verdict"], trace["rule"]) == ("granted", warrant["rule"])
-    assert [(row["by"], row["note"], row["key"]) for row in trace["approvals"]] == \
+    assert [(row["by"], row["note"], row["signer"]) for row in trace["approvals"]] == \
         [("Zoë", "Read it.", "principal")]
     assert [row["finding"]["evidence"] for row in trace["evidence"]] == \
         [ground["evidence"] for ground in warrant["grounds"]]

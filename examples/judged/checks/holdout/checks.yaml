@@ -6,7 +6,7 @@ checks:
     isolation: split
     network: true    # the check's cell only: the builder's program reaches neither model nor key
     secrets: [JUDGE_URL, JUDGE_KEY]
-    env: {JUDGE_MODEL: stand-in}
+    env: {JUDGE_MODEL: mock}
     trials: 3
     pass_at_least: 2
     run: [python3, judge.py]
