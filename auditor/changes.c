@@ -220,6 +220,24 @@ static bool compare_checks(Comparison *comparison, Error *error) {
     return true;
 }
 
+/* By their names, so that one changed setting shows as that. The order of classes counts too. */
+static json_t *policy_to_compare(Pool *pool, const Policy *policy) {
+    static const char *const LISTS[][2] = {{"risk", "name"}, {"probes", "id"}};
+    json_t *value = json_own(pool, policy_json(policy));
+    for (size_t i = 0; i < LENGTH(LISTS); i++) {
+        const json_t *list = json_object_get(value, LISTS[i][0]);
+        json_t *named = json_build("{}");
+        for (size_t place = 0; place < json_array_size(list); place++) {
+            json_t *item = json_array_get(list, place);
+            json_put(item, "place", json_count(place + 1));
+            json_put(named, json_string_value(json_object_get(item, LISTS[i][1])),
+                     json_incref(item));
+        }
+        json_put(value, LISTS[i][0], named);
+    }
+    return value;
+}
+
 bool changes_since(Pool *pool, const Store *store, const Digest *stored, const Baseline *current,
                    Changes *changes, Error *error) {
     Comparison comparison = {.pool = pool, .store = store, .new = current};
@@ -228,8 +246,8 @@ bool changes_since(Pool *pool, const Store *store, const Digest *stored, const B
     compare_intents(&comparison);
     if (!compare_checks(&comparison, error) || !compare_contracts(&comparison, error))
         return false;
-    compare_values(&comparison, "policy", "", json_own(pool, policy_json(&comparison.old.policy)),
-                   json_own(pool, policy_json(&current->policy)));
+    compare_values(&comparison, "policy", "", policy_to_compare(pool, &comparison.old.policy),
+                   policy_to_compare(pool, &current->policy));
     if (comparison.changes.count == 0)
         note(&comparison, (Change){"check", "order", pool_printf(pool, "%s", stored->text),
                                    current->digest.text});

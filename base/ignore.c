@@ -97,7 +97,7 @@ bool ignore_selects(const Ignore *ignore, const char *path) {
     for (size_t i = ignore->count; i-- > 0;) {
         const IgnoreRule *rule = &ignore->items[i];
         for (Strings above = names; above.count > 0; above.count--)
-            if ((!rule->folders_only || above.count < names.count) &&
+            if (!(above.count < names.count ? rule->files_only : rule->folders_only) &&
                 (rule->anchored
                      ? segments_match(&rule->segments, &above)
                      : fnmatch(rule->segments.items[0], above.items[above.count - 1], 0) == 0))

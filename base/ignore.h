@@ -7,6 +7,7 @@ typedef struct {
     Strings segments;
     bool anchored;     /* matched against the whole path, not the last name */
     bool folders_only; /* it ended in a slash */
+    bool files_only;   /* for ignore_selects; no pattern sets it */
     bool takes_back;   /* it began with "!" */
 } IgnoreRule;
 

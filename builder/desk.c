@@ -26,6 +26,8 @@ static bool call_ourselves(Pool *pool, const Desk *desk, const Strings *words, c
         add_option(pool, &launch.words, "workspace", desk->workspace);
         add_option(pool, &launch.words, "change", desk->change);
     }
+    if (same(command, "report") || same(command, "quote") || same(command, "bond"))
+        add_option(pool, &launch.words, "as", desk->builder);
     add_option(pool, &launch.words, "run",
                same(command, "brief") || same(command, "ask") ? NULL : desk->run);
     EACH (word, *words)

@@ -11,6 +11,7 @@ typedef struct {
     /* Without one, what the principal has fixed. Each may be NULL. */
     const char *workspace;
     const char *change;
+    const char *builder;
     const char *run; /* the entry of a `warrant build` */
 } Desk;
 

@@ -100,6 +100,8 @@ static bool check_against_command(Call *call, Error *error) {
         const OptionSet bit = (OptionSet)1 << id;
         if (call_has(call, id) && !((command->options | EVERY_COMMAND) & bit))
             return FAIL(error, "%s has no option %s", command->name, OPTIONS[id].name);
+        if (OPTIONS[id].value && !OPTIONS[id].repeats && call->options[id].count > 1)
+            return FAIL(error, "%s is given twice", OPTIONS[id].name);
         if (!call_has(call, id) && (command->required & bit))
             return FAIL(error, "%s needs %s %s", command->name, OPTIONS[id].name,
                         OPTIONS[id].value);

@@ -97,7 +97,8 @@ const Option OPTIONS[OPTION_COUNT] = {
                           "draft from this run of `warrant build`"},
     [OPTION_WITH_HIDDEN] = {"--with-hidden", NULL, NULL, false,
                             "include the hidden checks, and output with secrets"},
-    [OPTION_TRUST] = {"--trust", NULL, "KEY.pem", false, "the public key to trust"},
+    [OPTION_TRUST_ANY] = {"--trust", NULL, "KEY.pem", true, "a public key to trust"},
+    [OPTION_TRUST] = {"--trust", NULL, "PRINCIPAL.pem", false, "a principal's public key"},
     [OPTION_REPLAY] = {"--replay", NULL, NULL, false, "also run the pack's checks again, in cells"},
     [OPTION_ALLOW_HOST] =
         {"--allow-host", NULL, NULL, false,
@@ -181,16 +182,16 @@ const Command COMMANDS[] = {
      "probe the world, to see whether the latest warranted action worked",
      "The status is 0 if the outcome is warranted, 1 if it is refuted and 2 if it is unverifiable. "
      "--out writes a signed file, for `warrant outcome verify`."},
-    {"outcome verify", "FILE...", WITH(TRUST), 0, command_outcome_verify,
+    {"outcome verify", "FILE...", WITH(TRUST_ANY), 0, command_outcome_verify,
      "check signed outcome files",
-     "It trusts the issuer's key that --trust names, else the gatekeepers of the project's ledger. "
+     "It trusts the keys that --trust names, else the gatekeepers of the project's ledger. "
      "The status is 1 if a file is refused, else 2 if one could not be checked."},
     {"bond grant", "BUILDER AMOUNT", WITH(NOTE) | AS_PRINCIPAL, 0, command_bond_grant,
      "give a builder credit",
      "A warrant for a risky change holds some of it, until its outcome is known."},
     {"bond list", "", WITH(WORKSPACE) | WITH(CHANGE) | WITH(AS) | WITH(AUDIENCE) | WITH(RUN), 0,
      command_bond_list, "show builders' credit and bonds", "A builder is shown only its own."},
-    {"rep", "[SOURCE...]", WITH(BY_HARNESS) | WITH(TRUST), 0, command_rep,
+    {"rep", "[SOURCE...]", WITH(BY_HARNESS) | WITH(TRUST_ANY), 0, command_rep,
      "show each builder's track record",
      "A SOURCE is a project, a ledger or an outcome file; by default, this project."},
     {"incident add", "ID DESCRIPTION", WITH(PROMISE) | WITH(CLAUSE) | WITH(WARRANT) | AS_PRINCIPAL,
@@ -280,7 +281,7 @@ const Command COMMANDS[] = {
      0, command_hook_pre_receive, "refuse a push to a protected branch without a warrant",
      "Git runs it in the repository that is pushed to. It verifies, and tells the pusher only what "
      "a builder may know. The change is by default the ref."},
-    {"mcp", "[SERVER...]", WITH(WORKSPACE) | WITH(CHANGE) | WITH(PROXY), 0, command_mcp,
+    {"mcp", "[SERVER...]", WITH(WORKSPACE) | WITH(CHANGE) | WITH(AS) | WITH(PROXY), 0, command_mcp,
      "serve the builder's commands to an agent, over MCP",
      "It speaks on standard input and output, and always as the builder. With --proxy it serves "
      "the tools of SERVER in the place of its own."},

@@ -36,9 +36,13 @@ static bool refuse_option(OptionId id, Error *error) {
 bool call_desk(const Call *call, Desk *desk, Error *error) {
     *desk = (Desk){.socket = socket_path(),
                    .workspace = call_option(call, OPTION_WORKSPACE, NULL),
-                   .change = call_option(call, OPTION_CHANGE, NULL)};
-    return !desk->socket || (!desk->workspace && !desk->change) ||
-           refuse_option(desk->workspace ? OPTION_WORKSPACE : OPTION_CHANGE, error);
+                   .change = call_option(call, OPTION_CHANGE, NULL),
+                   .builder = call_option(call, OPTION_AS, NULL)};
+    return !desk->socket || (!desk->workspace && !desk->change && !desk->builder) ||
+           refuse_option(desk->workspace ? OPTION_WORKSPACE
+                         : desk->change  ? OPTION_CHANGE
+                                         : OPTION_AS,
+                         error);
 }
 
 /* The words are made anew from what was understood, so nothing unforeseen gets through. */

@@ -102,7 +102,8 @@ bool command_hook_pre_tool_use(Call *call, Error *error) {
     if (!desk_read_input(call->pool, &input, error))
         return FAIL_OPENLY(error);
     if (!session_open(call, LOAD_ALL, &session, error) ||
-        !facts_read(call->pool, session.ledger, LEDGER_READ, NULL, &session.facts, error) ||
+        !facts_focus(call->pool, session.ledger, LEDGER_READ, (Focus){.skips_bonds = true},
+                     &session.facts, error) ||
         !session_check_contract(&session, error))
         return false;
     ledger_close(session.ledger);

@@ -1,5 +1,6 @@
 #include "cli/destination.h"
 #include "examiner/probe.h"
+#include "gatekeeper/standing.h"
 #include "ledger/earned.h"
 #include "policy/stakes.h"
 #include "records/outcome/issue.h"
@@ -7,17 +8,36 @@
 
 #include <inttypes.h>
 
+/* Whatever the probes found would then be none of the builder's doing. */
+static bool check_acted_on(const Earned *earned, const char *action, Error *error) {
+    if (earned->latest.seq == 0)
+        return FAIL(error, "no warrant for %s is recorded, so there is nothing to probe", action);
+    if (earned->unstarted > 0)
+        error_set(error,
+                  "the latest warrant's deployment could not start (entry %" PRIu64
+                  "), so there is nothing to probe",
+                  earned->unstarted);
+    else if (earned->overridden > 0)
+        error_set(
+            error,
+            "since the latest warrant, an override has let another snapshot through (entry %" PRIu64
+            ")",
+            earned->overridden);
+    else
+        return true;
+    return FAIL_ADVISING(
+        error, "To probe a snapshot that is in use, run `warrant gate %s` on it first.", action);
+}
+
 /* Also finds out before the probes run that their verdict could not be recorded. */
 static bool find_warrant(Session *session, const Gate *gate, Entry *warrant, const Key **key,
                          Error *error) {
     Ledger *ledger = session->ledger;
     Earned earned;
     if (!session_read(session, LEDGER_WRITE, error) ||
-        !earned_read(session->call->pool, ledger, gate->name, NULL, &earned, error))
+        !earned_read(session->call->pool, ledger, gate->name, NULL, &earned, error) ||
+        !check_acted_on(&earned, gate->name, error))
         return false;
-    if (earned.latest.seq == 0)
-        return FAIL(error, "no warrant for %s is recorded, so there is nothing to probe",
-                    gate->name);
     const Approvals *approvals = &session->facts.approvals;
     if (approval_state(&session->project.baseline, &session->facts) != APPROVAL_CURRENT ||
         approvals->signers.count <
@@ -70,7 +90,8 @@ static bool open_incident(Session *session, const Target *target, WorldOutcome *
     Incident incident = incident_for(pool, &session->project.baseline.policy.probes, outcome);
     EACH (open, session->facts.incidents)
         if (open->is_refutation && open->against.warrant == target->warrant &&
-            open->closing.stamp.seq == 0) {
+            open->closing.stamp.seq == 0 &&
+            incident_guards(pool, &session->project.baseline.checks, open->id).count == 0) {
             outcome->incident = open->id;
             return true;
         }

@@ -19,11 +19,14 @@ typedef struct {
 /* A file's date is its signer's own word, so a revoked key vouches for no file, however old. */
 static bool find_signers(Call *call, Signers *signers, Error *error) {
     Session session;
-    if (call_has(call, OPTION_TRUST)) {
-        VEC_PUSH(call->pool, signers, NULL);
-        return keyring_read_public(call->pool, call_option(call, OPTION_TRUST, ""), signers->items,
-                                   error);
+    EACH (path, call->options[OPTION_TRUST_ANY]) {
+        const Key *key = NULL;
+        if (!keyring_read_public(call->pool, *path, &key, error))
+            return false;
+        VEC_PUSH(call->pool, signers, key);
     }
+    if (signers->count > 0)
+        return true;
     if (!session_open_or_none(call, &session, error))
         return false;
     if (!session.ledger)

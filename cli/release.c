@@ -123,6 +123,8 @@ bool release_deploy(const Session *session, uint64_t warrant, Deployment *deploy
                               words->items[0], "snapshot", session->snapshot.digest.text, "program",
                               text_clean(local, path_name(words->items[1])), "exit_status",
                               deployment->status);
+    if (!has_run)
+        json_put(data, "started", json_false());
     if (!ledger_note(session->ledger, ENTRY_DEPLOY, data, &deployment->entry, error))
         return FAIL_WITHIN(error, "the command ended with status %d, which is not recorded",
                            deployment->status);

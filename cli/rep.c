@@ -32,7 +32,7 @@ static bool read_keys(Survey *survey, Error *error) {
         !keyring_read_public(survey->pool, project->trusted_key.real, &key, error))
         return FAIL_WITHIN(error, "WARRANT_TRUST");
     survey->pin = key ? key_id(key) : project->pin;
-    EACH (path, survey->session.call->options[OPTION_TRUST]) {
+    EACH (path, survey->session.call->options[OPTION_TRUST_ANY]) {
         if (!keyring_read_public(survey->pool, *path, &key, error))
             return false;
         VEC_PUSH(survey->pool, &survey->trusted, key);
@@ -152,11 +152,11 @@ static bool count_ledgers(Survey *survey, Error *error) {
     return true;
 }
 
-/* A compromised one too: what it has refuted stands. */
+/* A file's date is its signer's own word, so a revoked key vouches for none. */
 static void add_gatekeepers(Survey *survey, const Roster *roster, Keys *keys) {
     track_heed(survey->pool, &survey->tracks, roster);
     EACH (member, *roster)
-        if (member->roles & ROLE_GATEKEEPER)
+        if ((member->roles & ROLE_GATEKEEPER) && member->revoked == 0 && member->compromised == 0)
             VEC_PUSH(survey->pool, keys, member->key);
 }
 

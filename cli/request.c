@@ -32,6 +32,22 @@ static bool list_earned(Pool *pool, const Session *session, const Entry *warrant
            list_tree(pool, tree, listing, &stored, error);
 }
 
+/* A snapshot keeps the classes in which it has earned the gate, or asking twice would shed them.
+ * False if the policy no longer has one of them. */
+static bool keep_classes(Pool *pool, const RiskClasses *classes, const Entry *own, Risk *risk) {
+    Strings names = {0};
+    size_t known = 0;
+    const json_t *earlier = json_object_get(own->data, "risk");
+    if (earlier && !json_get_strings(pool, earlier, "classes", &names))
+        return false;
+    EACH (class, *classes)
+        if (strings_has(&names, class->name)) {
+            VEC_PUSH(pool, &risk->classes, class->name);
+            known++;
+        }
+    return known == names.count;
+}
+
 /* Where it cannot be told what was deleted, every class counts. */
 static bool assess(const Session *session, const Earned *earned, Risk *risk, Strings *paths,
                    Error *error) {
@@ -48,8 +64,8 @@ static bool assess(const Session *session, const Earned *earned, Risk *risk, Str
     if (base.rev && !(source_list(local, &session->project, base, &tree, error) &&
                       list_tree(local, tree, &before, &risk->base, error)))
         return FAIL_OPENLY(error);
-    if (!base.rev && earned->standing.seq > 0)
-        is_known = list_earned(local, session, &earned->standing, &before, &risk->base, &lost);
+    if (!base.rev && earned->base.seq > 0)
+        is_known = list_earned(local, session, &earned->base, &before, &risk->base, &lost);
     if (!is_known)
         risk->base = (Digest){""};
     const Strings differences =
@@ -59,6 +75,7 @@ static bool assess(const Session *session, const Earned *earned, Risk *risk, Str
     risk->changed = paths->count;
     const RiskClasses *classes = &session->project.baseline.policy.risk;
     risk->classes = risk_classify(call->pool, classes, paths);
+    is_known = is_known && (base.rev || keep_classes(call->pool, classes, &earned->own, risk));
     for (size_t i = 0; !is_known && i < classes->count; i++)
         VEC_PUSH(call->pool, &risk->classes, classes->items[i].name);
     return true;

@@ -156,6 +156,7 @@ bool session_read(Session *session, LedgerMode mode, Error *error) {
     const Focus focus = {.snapshot = snapshot,
                          .change = session->change,
                          .wants_questions = session->wants_questions,
+                         .skips_bonds = session->skips_bonds,
                          .is_during_run = call_has(session->call, OPTION_RUN)};
     return facts_focus(session->call->pool, session->ledger, mode, focus, &session->facts, error);
 }

@@ -29,6 +29,7 @@ static bool read_facts(const Sitting *sitting, const Digest *snapshot, Error *er
     if (!facts_focus(sitting->pool, sitting->ledger, LEDGER_WRITE,
                      (Focus){.snapshot = snapshot,
                              .change = sitting->occasion.change,
+                             .skips_bonds = true,
                              .is_during_run = sitting->occasion.is_during_run},
                      facts, error))
         return false;

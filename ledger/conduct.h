@@ -49,6 +49,7 @@ typedef struct {
     const char *change;
     uint64_t before; /* an entry; 0 for the end */
     bool wants_questions;
+    bool skips_bonds;   /* and credit, which costs a signature for each release */
     bool is_during_run; /* see conduct_suppose_run_ends */
 } Focus;
 

@@ -1,80 +1,119 @@
 #include "ledger/earned.h"
 
 #include "ledger/bonds.h"
+#include "ledger/glance.h"
 
 #include <string.h>
 
-/* If so many in a row are withdrawn, none counts as standing. */
+/* If so many in a row are in doubt, there is no base. */
 enum { KEPT_WARRANTS = 16 };
 
 typedef struct {
     Buf bytes;
     Line line;
-    bool is_revoked;
 } Kept;
 
 typedef struct {
-    const char *action; /* as the data of its decisions begins */
+    Pool *pool;
+    const char *action; /* as the data of its entries begins */
     const Digest *snapshot;
-    Kept ring[KEPT_WARRANTS];
-    size_t count;
+    Earned *earned;
+    Index firsts; /* the first warrant's entry, by snapshot */
+    Digest latest_snapshot;
+    Kept latest;
+    Kept own;
     Kept same_snapshot;
+    Kept sound[KEPT_WARRANTS]; /* the top of a stack of those that are not in doubt */
+    size_t bottom;
+    size_t top;
 } Search;
 
-static void keep(Kept *kept, const Line *line) {
+static bool has(const Line *line, const char *text) {
+    return memmem(line->bytes, line->size, text, strlen(text)) != NULL;
+}
+
+static void keep(const Search *search, Kept *kept, const Line *line) {
+    if (!kept->bytes.data)
+        kept->bytes = buf_new(search->pool);
     buf_set_size(&kept->bytes, 0);
     buf_add(&kept->bytes, line->bytes, line->size);
     kept->line = *line;
     kept->line.bytes = kept->bytes.data;
-    kept->is_revoked = false;
+}
+
+static void follow_warrant(Search *search, const Line *line, const Digest *snapshot) {
+    const bool is_same = search->snapshot && digest_equal(snapshot, search->snapshot);
+    if (is_same)
+        keep(search, &search->same_snapshot, line);
+    if (!has(line, search->action))
+        return;
+    if (is_same)
+        keep(search, &search->own, line);
+    if (!index_get(&search->firsts, snapshot->text)) {
+        uint64_t *first = POOL_NEW(search->pool, uint64_t);
+        *first = line->seq;
+        index_put(search->pool, &search->firsts, pool_printf(search->pool, "%s", snapshot->text),
+                  first);
+    }
+    keep(search, &search->latest, line);
+    keep(search, &search->sound[search->top++ % KEPT_WARRANTS], line);
+    search->bottom += search->top - search->bottom > KEPT_WARRANTS;
+    search->latest_snapshot = *snapshot;
+    search->earned->overridden = search->earned->unstarted = 0;
+}
+
+/* Each later warrant was measured from that one, and may still hold what it let through. */
+static void doubt_since(Search *search, uint64_t seq) {
+    while (search->top > search->bottom &&
+           search->sound[(search->top - 1) % KEPT_WARRANTS].line.seq >= seq)
+        search->top--;
 }
 
 static bool look(void *context, const Ledger *ledger, const Line *line, Error *error) {
-    SCOPED_POOL(local);
     Search *search = context;
-    Revocation revocation;
-    Entry entry;
-    (void)ledger;
-    if (line->type == ENTRY_WARRANT &&
-        memmem(line->bytes, line->size, search->action, strlen(search->action)))
-        keep(&search->ring[search->count++ % KEPT_WARRANTS], line);
-    if (line->type == ENTRY_WARRANT && search->snapshot && line_is_about(line, search->snapshot))
-        keep(&search->same_snapshot, line);
-    if (line->type != ENTRY_REVOKE)
+    Glance glance;
+    (void)error;
+    /* A warrant can rest on a key in many ways, and on other warrants that do. */
+    if (line->type == ENTRY_REVOKE_KEY)
+        EACH (member, ledger->roster)
+            if (member->compromised == line->seq)
+                doubt_since(search, 0);
+    if (line->type == ENTRY_DEPLOY && has(line, search->action))
+        search->earned->unstarted = has(line, "\"started\":false") ? line->seq : 0;
+    if (line->type == ENTRY_OVERRIDDEN && has(line, search->action) &&
+        !line_is_about(line, &search->latest_snapshot))
+        search->earned->overridden = line->seq;
+    if (line->type != ENTRY_WARRANT && line->type != ENTRY_REVOKE)
         return true;
-    if (!entry_parse(local, line, &entry, error))
-        return false;
-    for (size_t i = 0; i < KEPT_WARRANTS && i < search->count; i++)
-        search->ring[i].is_revoked |= revocation_read(&entry, &revocation) &&
-                                      line_is_about(&search->ring[i].line, &revocation.snapshot);
+    glance_at(line, &glance);
+    const uint64_t *first = index_get(&search->firsts, glance.snapshot.text);
+    if (line->type == ENTRY_WARRANT)
+        follow_warrant(search, line, &glance.snapshot);
+    else if (first)
+        doubt_since(search, *first);
     return true;
+}
+
+static bool recall(Pool *pool, const Ledger *ledger, const Kept *kept, Entry *entry, Error *error) {
+    return !kept->line.bytes || ledger_read_entry(pool, ledger, &kept->line, entry, error);
 }
 
 bool earned_read(Pool *pool, const Ledger *ledger, const char *action, const Digest *snapshot,
                  Earned *earned, Error *error) {
     SCOPED_POOL(local);
-    Search search = {.action = pool_printf(local, "\"data\":{\"action\":\"%s\",", action),
+    Search search = {.pool = local,
+                     .action = pool_printf(local, "\"data\":{\"action\":\"%s\",", action),
                      .snapshot = snapshot,
-                     .same_snapshot.bytes = buf_new(local)};
+                     .earned = earned};
     *earned = (Earned){0};
-    for (size_t i = 0; i < KEPT_WARRANTS; i++)
-        search.ring[i].bytes = buf_new(local);
-    if (ledger->state.count > 0 && !ledger_revisit(ledger, (LedgerVisitor){look, &search}, error))
-        return false;
-    for (size_t age = 0; age < KEPT_WARRANTS && age < search.count && earned->standing.seq == 0;
-         age++) {
-        const Kept *kept = &search.ring[(search.count - 1 - age) % KEPT_WARRANTS];
-        Entry entry;
-        if (!ledger_read_entry(pool, ledger, &kept->line, &entry, error))
-            return false;
-        if (age == 0)
-            earned->latest = entry;
-        if (!kept->is_revoked && roster_member(&ledger->roster, &entry.key)->compromised == 0)
-            earned->standing = entry;
-    }
-    return !search.same_snapshot.line.bytes ||
-           ledger_read_entry(pool, ledger, &search.same_snapshot.line, &earned->same_snapshot,
-                             error);
+    return (ledger->state.count == 0 ||
+            ledger_revisit(ledger, (LedgerVisitor){look, &search}, error)) &&
+           recall(pool, ledger, &search.latest, &earned->latest, error) &&
+           recall(pool, ledger, &search.own, &earned->own, error) &&
+           recall(pool, ledger, &search.same_snapshot, &earned->same_snapshot, error) &&
+           (search.top == search.bottom ||
+            recall(pool, ledger, &search.sound[(search.top - 1) % KEPT_WARRANTS], &earned->base,
+                   error));
 }
 
 bool earned_target(const Entry *entry, Target *target) {

@@ -4,10 +4,15 @@
 #include "ledger/ledger.h"
 #include "ledger/record.h"
 
+/* An entry's seq is 0 if there is none. */
 typedef struct {
-    Entry latest;        /* its seq is 0 if there is none */
-    Entry standing;      /* likewise: the latest that is neither revoked nor a compromised key's */
-    Entry same_snapshot; /* likewise: the latest of any gate for the given snapshot */
+    Entry latest;
+    Entry base;          /* the latest that no revocation or compromised key has put in doubt */
+    Entry own;           /* the latest for the given snapshot */
+    Entry same_snapshot; /* the latest of any gate for it */
+    /* Entries since the latest, or 0. */
+    uint64_t overridden; /* that let another snapshot through */
+    uint64_t unstarted;  /* its last deployment, if that could not start */
 } Earned;
 
 /* Walks an open ledger. `snapshot` may be NULL. */

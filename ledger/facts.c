@@ -32,6 +32,9 @@ static bool gather(void *context, const Ledger *ledger, const Line *line, Error 
     if (focus->change && !conduct_follow(gathering->lasting, gathering->conduct, focus, line,
                                          &ledger->roster, error))
         return ledger_damaged(ledger, line->seq, error);
+    if (focus->skips_bonds &&
+        (line->type == ENTRY_WARRANT || line->type == ENTRY_CREDIT || line->type == ENTRY_OUTCOME))
+        return true;
     if (kind == FACT_OF_ALL || (line->type == ENTRY_WARRANT && line_has_bond(line)) ||
         (kind == FACT_OF_SNAPSHOT && focus->snapshot && line_mentions(line, focus->snapshot)))
         VEC_PUSH(gathering->pool, &gathering->lines, line_keep(gathering->pool, line));

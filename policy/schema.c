@@ -281,7 +281,7 @@ bool read_selectors(const Reader *reader, const char *key, const Node *node, voi
     if (!read_texts(reader, key, node, slot))
         return false;
     if (selectors->count == 0)
-        return REFUSE(reader, node, "%s selects nothing; leave it out for all checks", key);
+        return REFUSE(reader, node, "%s selects nothing; leave it out, or name some", key);
     EACH (selector, *selectors)
         if (!selector_is_valid(*selector))
             return REFUSE(reader, node, "\"%s\" is not a selector; use " SELECTOR_FORMS, *selector);

@@ -3,6 +3,8 @@
 #include "base/ignore.h"
 #include "base/text.h"
 
+#include <string.h>
+
 enum { MOST_CLASSES = 32, MOST_PROBES = 100, PROBE_TIMEOUT = 60, BOND_SECONDS = 7 * 24 * 3600 };
 
 static bool read_amount(const Reader *reader, const char *key, const Node *node, void *slot) {
@@ -22,6 +24,27 @@ static bool require_keys(const Reader *reader, const char *what, const Node *ite
     return true;
 }
 
+/* One that matched nothing would switch off its class's demands. */
+static bool check_patterns(const Reader *reader, const RiskClass *class, bool is_highest) {
+    if (class->paths.count == 0 && !is_highest)
+        return REFUSE(reader, class->source, "the class %s has no paths", class->name);
+    EACH (pattern, class->paths) {
+        const char *comma = strchr(*pattern, ',');
+        if (comma && (comma == *pattern || comma[-1] != '\\'))
+            return REFUSE(reader, class->source,
+                          "\"%s\" is taken as one pattern, with no {a,b}: list each by itself, or "
+                          "write a name's comma as \\,",
+                          *pattern);
+        if (starts_with(*pattern, "../") || starts_with(*pattern, "~/") ||
+            strstr(*pattern, "/../") || **pattern == '#')
+            return REFUSE(
+                reader, class->source,
+                "\"%s\" can match nothing: patterns start at the workspace, as in .gitignore",
+                *pattern);
+    }
+    return true;
+}
+
 bool read_risk(const Reader *reader, const char *key, const Node *node, void *slot) {
     static const Field FIELDS[] = {{"name", read_identifier, offsetof(RiskClass, name)},
                                    {"paths", read_texts, offsetof(RiskClass, paths)},
@@ -37,7 +60,8 @@ bool read_risk(const Reader *reader, const char *key, const Node *node, void *sl
         const Node *item = schema_item(node, i);
         RiskClass class = {.expiry = BOND_SECONDS, .source = item};
         if (!schema_read(reader, "a class of risk", item, FIELDS, &class) ||
-            !require_keys(reader, "class of risk", item, "name paths"))
+            !require_keys(reader, "class of risk", item, "name paths") ||
+            !check_patterns(reader, &class, i + 1 == schema_item_count(node)))
             return false;
         EACH (other, *classes)
             if (same(other->name, class.name))
@@ -68,6 +92,10 @@ bool read_probes(const Reader *reader, const char *key, const Node *node, void *
         if (!schema_read(reader, "a probe", item, FIELDS, &probe) ||
             !require_keys(reader, "probe", item, "id gate covers statement source run"))
             return false;
+        if (same(probe.gate, "verify"))
+            return REFUSE(
+                reader, item,
+                "a gate named verify cannot be probed: `warrant outcome verify` checks files");
         if (probe.covers.count == 0)
             return REFUSE(reader, item, "covers names no promise");
         EACH (other, *probes)
@@ -113,18 +141,28 @@ Digest probes_digest(const Probes *probes, const char *gate) {
     return json_digest(list);
 }
 
+/* A folder named "x.md" must not keep the files in it out of the highest class. */
+static Ignore compile_strictly(Pool *pool, const Strings *patterns) {
+    const Ignore ignore = ignore_compile_typed(pool, patterns);
+    EACH (rule, ignore)
+        rule->files_only = !rule->folders_only && !rule->takes_back &&
+                           starts_with(rule->segments.items[rule->segments.count - 1], "*.");
+    return ignore;
+}
+
 Strings risk_classify(Pool *pool, const RiskClasses *classes, const Strings *paths) {
     SCOPED_POOL(local);
     bool *is_classed = pool_alloc(local, paths->count, sizeof(bool));
     Strings names = {0};
     EACH (class, *classes) {
         const Ignore patterns = ignore_compile_typed(local, &class->paths);
+        const Ignore strict = compile_strictly(local, &class->paths);
         const bool is_highest = class == &classes->items[classes->count - 1];
         bool is_touched = paths->count == 0 && class == classes->items;
         for (size_t i = 0; i < paths->count; i++) {
             const bool is_in =
                 ignore_selects(&patterns, paths->items[i]) || (is_highest && !is_classed[i]);
-            is_classed[i] |= is_in;
+            is_classed[i] |= is_in && ignore_selects(&strict, paths->items[i]);
             is_touched |= is_in;
         }
         if (is_touched)

@@ -42,6 +42,16 @@ void outcome_print(Out *out, const Probes *probes, const WorldOutcome *outcome,
         if (bond->settled == outcome->stamp.seq)
             out_line(out, STYLE_PLAIN, "%s's bond of %" PRIu64 " is %s.", bond->builder,
                      bond->amount, BOND_NAMES[bond->state]);
+    EACH (bond, bonds->bonds)
+        if (outcome->verdict == OUTCOME_REFUTED && same(bond->action, outcome->action) &&
+            bond_state(bond, outcome->stamp.time) == BOND_HELD)
+            out_line(out, STYLE_WARNING,
+                     "%s's bond of %" PRIu64 " is for %s, and is still held. To slash it: warrant "
+                     "incident add ID TEXT --warrant %" PRIu64,
+                     bond->builder, bond->amount,
+                     digest_equal(&bond->snapshot, &outcome->snapshot) ? "the probes as they were"
+                                                                       : "an earlier snapshot",
+                     bond->warrant);
     if (outcome->incident)
         out_line(
             out, STYLE_BAD,

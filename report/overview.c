@@ -236,6 +236,35 @@ static void print_coverage(Out *out, const Overview *overview) {
     }
 }
 
+static void print_stakes(Out *out, const Policy *policy) {
+    SCOPED_POOL(local);
+    EACH (class, policy->risk) {
+        if (class == policy->risk.items) {
+            out_gap(out);
+            out_line(out, STYLE_BOLD, "Risk, from the lowest up");
+        }
+        out_part(out, STYLE_BOLD, "  %-7s", class->name);
+        out_part(out, STYLE_PLAIN, "  %s", out_list(local, &class->paths));
+        if (class == &policy->risk.items[policy->risk.count - 1])
+            out_part(out, STYLE_PLAIN, "%spaths in no class",
+                     class->paths.count > 0 ? ", and " : "");
+        if (class->selectors.count > 0)
+            out_part(out, STYLE_PLAIN, "; checks %s", out_list(local, &class->selectors));
+        if (class->bond > 0)
+            out_part(out, STYLE_PLAIN, "; a bond of %" PRIu64, class->bond);
+        out_line(out, STYLE_PLAIN, "%s", class->signoff ? "; a sign-off" : "");
+    }
+    EACH (probe, policy->probes) {
+        if (probe == policy->probes.items) {
+            out_gap(out);
+            out_line(out, STYLE_BOLD, "Probes");
+        }
+        out_part(out, STYLE_BOLD, "  %-7s", probe->id);
+        out_line(out, STYLE_PLAIN, "  after %s, for %s%s", probe->gate,
+                 out_list(local, &probe->covers), probe->is_independent ? "" : "; not independent");
+    }
+}
+
 void overview_print_warnings(Out *out, const Overview *overview) {
     EACH (warning, overview->warnings) {
         out_part(out, STYLE_WARNING, "Warning:");
@@ -257,6 +286,7 @@ void overview_print(Out *out, const Overview *overview) {
         out_part(out, STYLE_BOLD, "  %-7s", gate->name);
         out_line(out, STYLE_PLAIN, "  %s", verdict_rule_text(local, gate));
     }
+    print_stakes(out, &baseline->policy);
     out_gap(out);
     out_part(out, STYLE_BOLD, "Separation:");
     if (overview->workspace)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "report/keys.h"
+#include "report/stakes.h"
 #include "report/verdict.h"
 
 #include <inttypes.h>
@@ -48,6 +49,9 @@ static void print_rules(Out *out, const Trace *trace) {
     EACH (gate, policy->gates)
         if (derive_rests_on(policy, decision->request.gate, gate->name))
             out_line(out, STYLE_PLAIN, "  %s: %s", gate->name, verdict_rule_text(local, gate));
+    const char *stakes = stakes_text(local, decision);
+    if (stakes)
+        out_line(out, STYLE_PLAIN, "  risk: %s", stakes);
     if (decision->request.delivers.count > 0)
         out_line(out, STYLE_PLAIN, "  asked to deliver %s",
                  out_list(local, &decision->request.delivers));
@@ -58,6 +62,8 @@ static void print_rules(Out *out, const Trace *trace) {
     else
         EACH (signer, decision->backing->signers)
             print_signed(out, trace, "approved", &signer->stamp, signer->note);
+    if (decision->signoff)
+        print_signed(out, trace, "signed off", &decision->signoff->stamp, "");
     if (decision->override)
         print_signed(out, trace, "overridden", &decision->override->stamp,
                      decision->override->reason);
@@ -114,6 +120,32 @@ static Verdict recorded_verdict(const Entry *entry) {
                                              : VERDICT_DENIED;
 }
 
+static const Bond *bond_of(const Case *traced) {
+    const Bond *covering = traced->decision.stakes.covering;
+    EACH (bond, traced->now.bonds.bonds)
+        if (traced->entry.type == ENTRY_WARRANT &&
+            bond->warrant == (covering ? covering->warrant : traced->entry.seq))
+            return bond;
+    return NULL;
+}
+
+static bool is_against(const Incident *incident, const Case *traced) {
+    const Target *target = &incident->against;
+    return target->warrant > 0 && same(target->action, traced->action) &&
+           digest_equal(&target->snapshot, &traced->snapshot);
+}
+
+static void print_sequel(Out *out, const Case *traced) {
+    SCOPED_POOL(local);
+    const Bond *bond = bond_of(traced);
+    EACH (incident, traced->now.incidents)
+        if (is_against(incident, traced))
+            out_line(out, STYLE_BAD, "  The incident %s is against it: %s", incident->id,
+                     out_flatten(local, incident->description));
+    if (bond)
+        out_line(out, STYLE_PLAIN, "  Its bond is %s.", BOND_NAMES[bond_state(bond, clock_now())]);
+}
+
 void why_print(Out *out, const Trace *trace) {
     SCOPED_POOL(local);
     const Case *traced = trace->traced;
@@ -134,6 +166,7 @@ void why_print(Out *out, const Trace *trace) {
                  out_flatten(local, traced->withdrawal));
     if (trace->loss)
         out_line(out, STYLE_BAD, "  Not all of its evidence is there: %s", trace->loss);
+    print_sequel(out, traced);
     print_remarks(out, "Reasons", &traced->decision.reasons);
     print_rules(out, trace);
     print_heading(out, "Evidence");
@@ -180,6 +213,21 @@ static json_t *promises_traced_json(const Case *traced) {
     return list;
 }
 
+static json_t *with_stakes(json_t *value, const Trace *trace) {
+    const Case *traced = trace->traced;
+    const Signoff *signoff = traced->decision.signoff;
+    const Bond *bond = bond_of(traced);
+    json_t *incidents = json_build("[]");
+    EACH (incident, traced->now.incidents)
+        if (is_against(incident, traced))
+            json_push(incidents, json_string(incident->id));
+    json_put(value, "classes", json_strings(&traced->decision.stakes.classes));
+    json_put(value, "signoff", signoff ? json_count(signoff->stamp.seq) : json_null());
+    json_put(value, "bond", bond ? bond_json(bond, clock_now()) : json_null());
+    json_put(value, "incidents", incidents);
+    return value;
+}
+
 json_t *why_json(const Trace *trace) {
     SCOPED_POOL(local);
     const Case *traced = trace->traced;
@@ -196,7 +244,7 @@ json_t *why_json(const Trace *trace) {
     }
     EACH (check, decision->binding)
         json_push(evidence, evidence_json(trace, *check));
-    return json_build(
+    json_t *value = json_build(
         "{so ss ss ss ss ss? ss ss ss? ss? so so so so so so so}", "entry", json_count(entry->seq),
         "time", clock_format(local, entry->time), "signer", keys_name(trace->roster, &entry->key),
         "action", traced->action, "snapshot", traced->snapshot.text, "commit",
@@ -207,4 +255,5 @@ json_t *why_json(const Trace *trace) {
         override ? signed_json(trace, &override->stamp, override->reason) : json_null(), "evidence",
         evidence, "promises", promises_traced_json(traced), "reasons", notes_json(&reasons),
         "rebuttals", notes_json(&rebuttals));
+    return with_stakes(value, trace);
 }

@@ -86,9 +86,9 @@ def test_a_failed_check_is_a_result_from_one_run(site, revision):
 def test_a_builder_gets_a_quote_and_its_own_bonds(site):
     site.policy(risk=[{"name": "all", "paths": "*", "checks": "holdout", "bond": 7}])
     site.run("approve")
-    site.run("bond", "grant", "unnamed", "9")
+    site.run("bond", "grant", "ada", "9")
     site.run("bond", "grant", "rival", "5")
-    with Peer(site, revision=STATELESS) as peer:
+    with Peer(site, "--as", "ada", revision=STATELESS) as peer:
         quote = peer.call("quote", action="merge")["structuredContent"]
         bonds = peer.call("bond_list")["structuredContent"]
         assert peer.call("quote", action="--base=HEAD")["isError"]

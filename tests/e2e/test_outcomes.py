@@ -108,8 +108,40 @@ def test_other_probes_than_a_bonds_own_do_not_settle_it(site):
     release(site, probe("true"))
     site.policy(gates=GATES, probes=[probe("false")])
     site.run("approve")
-    site.run("outcome", "release", status=1)
+    assert "is still held" in site.run("outcome", "release", status=1).stdout
     assert balance(site) == (60, 40, 0)
+
+
+def test_a_refutation_that_its_guard_has_missed_opens_another_incident(site):
+    warrant = release(site, probe("false"))["entry"]
+    first = site.json("outcome", "release", status=1)["incident"]
+    site.visible(check("V1", "true", regression_for=first))
+    site.run("approve")
+    site.run("verify")
+    second = site.json("outcome", "release", status=1)["incident"]
+    assert site.reasons("release") == ["incident_open"]
+    trace = site.json("why", str(warrant))
+    assert (trace["incidents"], trace["bond"]["state"]) == ([first, second], "slashed")
+    assert "Its bond is slashed" in site.run("why", str(warrant)).stdout
+
+
+def test_what_was_never_deployed_or_has_been_replaced_is_not_probed(site):
+    release(site, probe("false"))
+    site.run("gate", "release", "--exec", "--", "/nonexistent", status=2)
+    assert "could not start" in site.refusal("outcome", "release")
+    site.run("gate", "release")
+    write(site.workspace / "version", "an old one")
+    site.run("override", "release", "--reason", "Rolling back.")
+    site.run("gate", "release")
+    assert "another snapshot" in site.refusal("outcome", "release")
+    assert balance(site) == (60, 40, 0)
+
+
+def test_releasing_a_snapshot_again_after_a_slash_takes_credit_again(site):
+    release(site, probe("false"), credit=40)
+    incident = site.json("outcome", "release", status=1)["incident"]
+    site.run("incident", "close", incident, "--reason", "Mended.")
+    assert site.reasons("release") == ["out_of_credit"]
 
 
 def test_asking_the_gate_again_neither_doubles_a_bond_nor_shelters_it(site):

@@ -209,8 +209,14 @@ def test_outcome_files_count_once_for_each_warrant(site):
     assert outcomes(site, second, first) == outcomes(site, prefix, second) == (0, 1, 0)
     assert rows(site, first, ".", second) == rows(site)
     assert rows(site, first)[0]["attempts_per_warrant"] is None
+    trust = ("--trust", site.public_key("principal"), "--trust", site.public_key("machine"))
+    site.run("key", "revoke", "machine")
+    assert "no trusted key" in site.refusal("rep", first)
+    assert outcomes(site, first, *trust) == (1, 0, 0)
+    assert "given twice" in site.refusal("audit", first, *trust)
     site.run("key", "revoke", "machine", "--compromised")
-    assert (outcomes(site, first), outcomes(site, second)) == ((0, 0, 0), (0, 1, 0))
+    assert outcomes(site, first, *trust) == (0, 0, 0)
+    assert outcomes(site, second, *trust) == (0, 1, 0)
 
 
 def test_an_outcome_file_must_be_trusted_and_unaltered(site, other):

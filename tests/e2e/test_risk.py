@@ -38,7 +38,7 @@ def edit(site, *paths):
 
 
 @pytest.mark.parametrize("paths, risk", [
-    ([], "docs"), (["README.md"], "docs"), (["README.md", "tests/one"], "tests"),
+    (["x.md/conftest.py"], "code"), (["README.md"], "docs"), (["README.md", "tests/one"], "tests"),
     (["src/notes.md"], "code"), (["unheard-of"], "code")])
 def test_a_change_has_the_highest_class_of_its_paths(site, paths, risk):
     entries = site.entries()
@@ -100,7 +100,10 @@ def test_only_a_principal_signs_off_and_a_stolen_keys_is_void(site):
     entry = site.json("gate", "merge")["entry"]
     site.run("key", "revoke", "second", "--compromised")
     assert "compromised" in site.run("why", str(entry), status=None).stdout
-    assert site.reasons("merge", "--base", "HEAD") == ["no_signoff"]
+    assert site.reasons("merge") == ["no_signoff"]
+    edit(site, "README.md")
+    site.run("verify")
+    assert site.reasons("merge") == ["no_signoff"]
     site.elsewhere("ci", WARRANT_MACHINE_KEY=str(ci_key(site))).refusal("signoff", "merge")
 
 
@@ -116,6 +119,50 @@ def test_a_revoked_warrant_is_no_base(site):
     site.run("revoke", str(site.earn()), "--reason", "A mistake.")
     edit(site, "README.md")
     assert quote(site) == ("tests", ["README.md", "tests/one"])
+
+
+@pytest.mark.parametrize("later", [1, 17])
+def test_nor_are_the_warrants_that_were_measured_from_it(site, later):
+    edit(site, "tests/one")
+    site.run("signoff", "merge")
+    mistake = site.earn()
+    for number in range(later):
+        edit(site, f"{number}.md")
+        site.earn()
+    site.run("revoke", str(mistake), "--reason", "A mistake.")
+    edit(site, "README.md")
+    site.run("verify")
+    assert site.reasons("merge") == ["no_signoff"]
+    site.run("signoff", "merge")
+    site.run("gate", "merge")
+    edit(site, "last.md")
+    assert quote(site) == ("docs", ["last.md"])
+
+
+def test_a_snapshot_keeps_the_classes_in_which_it_has_earned_the_gate(site):
+    write(site.workspace / "src/main", "fine")
+    site.earn()
+    assert quote(site) == ("code", []) and quote(site, "--rev=HEAD", "--base=HEAD") == ("docs", [])
+    edit(site, "later.md")
+    site.run("verify")
+    site.run("gate", "merge")
+    (site.workspace / "later.md").unlink()
+    site.hidden(check("canary-check", "false", tags=["canary"]))
+    site.run("approve")
+    site.run("verify", status=1)
+    assert site.reasons("merge") == ["check_failed"]
+    site.policy(risk=[*RISK[:2], {"name": "renamed", "paths": []}], gates=GATES)
+    assert site.json("quote", "merge")["classes"] == ["docs", "tests", "renamed"]
+
+
+def test_check_why_and_approve_tell_of_the_classes(site):
+    assert "tests    ./tests/; a sign-off" in site.run("check").stdout
+    assert "warrant quote" in site.run("brief").stdout
+    assert site.json("why")["classes"] == ["docs", "tests", "code"]
+    assert "signed off" in site.run("why").stdout
+    site.policy(risk=[RISK[0], {**RISK[1], "signoff": False}, RISK[2]], gates=GATES)
+    changes = site.json("approve", "--dry-run")["changes"]
+    assert [(row["name"], row["is"]) for row in changes] == [("risk.tests.signoff", "false")]
 
 
 def test_without_its_base_a_change_is_in_every_class(site):
@@ -178,6 +225,9 @@ def test_an_agent_gets_a_quote_but_cannot_choose_its_base_or_its_name(site):
 
 @pytest.mark.parametrize("risk, cause", [
     ([{"name": "a"}], '"paths"'), ([{"paths": "*"}], '"name"'), (2 * RISK[:1], "two classes"),
+    ([{"name": "a", "paths": []}, *RISK], "no paths"),
+    ([{"name": "a", "paths": "{tests,spec}/**"}], "one pattern"),
+    ([{"name": "a", "paths": "../shop/tests"}], "can match nothing"),
     ([{"name": "a", "paths": "*", "bond": 1.5}], "whole number"),
     ([{"name": "a", "paths": "*", "checks": "tag:none"}], "matches no check")])
 def test_a_bad_class_is_refused_by_its_line(site, risk, cause):

@@ -76,7 +76,7 @@ static const Example WORDS[] = {
     {CALL("'name':'brief'"), "brief"},
     {CALL("'name':'report','arguments':null"), "report --json"},
     {CALL("'name':'verify','arguments':{'select':['-C','all']}"),
-     "verify --select=-C --select=all --json"},
+     "verify --json --select=-C --select=all"},
     {CALL("'name':'ask','arguments':{'question':'--json','promise':'--help'}"),
      "ask --promise=--help -- --json"},
     {CALL("'name':'ask','arguments':{'question':'Why?','promise':null}"), "ask -- Why?"},
