@@ -41,8 +41,8 @@ static const char *say_reasons(Pool *pool, const json_t *data) {
 static const char *summarize(Pool *pool, const char *type, const json_t *data) {
     static const char *const SUBJECTS[] = {"action", "check",   "incident", "promise",
                                            "name",   "builder", "tool",     "clause"};
-    static const char *const REMARKS[] = {"note",    "description", "reason", "question",
-                                          "message", "object",      "harness"};
+    static const char *const REMARKS[] = {"harness",  "note",    "description", "reason",
+                                          "question", "message", "object"};
     Strings parts = {0};
     const char *text = NULL;
     const char *remark = "";

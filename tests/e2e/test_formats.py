@@ -7,17 +7,28 @@ import pytest
 
 from harness import write
 
-FIXTURES = sorted((Path(__file__).parent / "fixtures").iterdir())
+FIXTURES = Path(__file__).parent / "fixtures"
 
 
-@pytest.fixture(params=FIXTURES, ids=lambda path: path.name)
-def old(site, request):
-    """Its keys were made for this alone. The key spare has the passphrase "fixture"."""
+def restore(site, folder):
+    """Its keys were made for this alone."""
     shutil.rmtree(site.control)
-    shutil.copytree(request.param, site.top, dirs_exist_ok=True, symlinks=True)
+    shutil.copytree(folder, site.top, dirs_exist_ok=True, symlinks=True)
     for key in site.home.glob("keys/*.pem"):
         key.chmod(0o600)
     return site
+
+
+@pytest.fixture(params=sorted(FIXTURES.glob("[0-9]")), ids=lambda path: path.name)
+def old(site, request):
+    """The key spare has the passphrase "fixture"."""
+    return restore(site, request.param)
+
+
+@pytest.fixture(params=sorted(FIXTURES.glob("*-agents")), ids=lambda path: path.name)
+def worked(site, request):
+    """An agent has made two releases under a contract. The first was refuted."""
+    return restore(site, request.param)
 
 
 def test_its_ledger_is_intact_and_every_decision_is_derived_again(old):
@@ -57,3 +68,23 @@ def test_its_records_are_exported_under_the_same_ids(old):
     old.run("records", "export", old.top / "store")
     assert sorted(path.stem for path in old.top.glob("store/records/*")) == \
         (old.top / "record-ids").read_text().split()
+
+
+def test_an_agents_runs_and_releases_are_intact_and_still_count(worked):
+    assert worked.json("log", "--verify")["decisions"] == 4
+    assert {entry["type"] for entry in worked.entries()} >= {
+        "attempt", "build", "finish", "call", "violation", "question", "reset", "controls",
+        "mutation", "deploy", "signoff", "credit", "outcome"}
+    assert worked.json("bond", "list")["builders"][0]["available"] == 90
+    granted = worked.json("gate", "release", "--change", "topic")
+    assert (granted["risk"]["changed"], granted["bond"]["builder"]) == (0, "ada")
+
+
+def test_its_bonded_pack_and_its_outcome_files_pass(worked):
+    files = sorted(worked.top.glob("*.warrant.json"))
+    worked.run("audit", worked.top / "pack.tar.gz", "--trust", worked.home / "keys/principal.pub",
+               "--replay")
+    found = worked.json("outcome", "verify", *files)["files"]
+    assert [file["outcome"]["verdict"] for file in found] == ["refuted", "warranted"]
+    (row,) = worked.json("rep", ".", *files)["rows"]
+    assert (row["warrants"], row["attempts"], row["score"]) == (2, 3, 0.5)
