@@ -1,5 +1,6 @@
 #include "cli/desk.h"
 
+#include "base/text.h"
 #include "builder/wire.h"
 #include "cli/arguments.h"
 #include "cli/terminal.h"
@@ -38,6 +39,8 @@ bool call_desk(const Call *call, Desk *desk, Error *error) {
                    .workspace = call_option(call, OPTION_WORKSPACE, NULL),
                    .change = call_option(call, OPTION_CHANGE, NULL),
                    .builder = call_option(call, OPTION_AS, NULL)};
+    if (desk->builder && !is_identifier(desk->builder))
+        return FAIL(error, "--as takes a name (" IDENTIFIER_RULE ")");
     return !desk->socket || (!desk->workspace && !desk->change && !desk->builder) ||
            refuse_option(desk->workspace ? OPTION_WORKSPACE
                          : desk->change  ? OPTION_CHANGE

@@ -36,6 +36,8 @@ static bool record(Session *session, const Decision *decision, uint64_t *seq, Er
                    .data = decision_json(decision)};
     if (listing.text[0] != '\0')
         json_put(entry.data, "listing", json_string(listing.text));
+    if (entry.type == ENTRY_WARRANT && call_has(session->call, OPTION_EXEC))
+        json_put(entry.data, "deploys", json_true());
     if (!session_record(session, ROLE_GATEKEEPER, &entry, error))
         return false;
     *seq = entry.seq;

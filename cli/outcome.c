@@ -10,23 +10,30 @@
 
 /* Whatever the probes found would then be none of the builder's doing. */
 static bool check_acted_on(const Earned *earned, const char *action, Error *error) {
+    static const char *const CAUSES[] = {[HINDRANCE_DEPLOYING] = "its deployment has not ended",
+                                         [HINDRANCE_UNSTARTED] = "its deployment could not start",
+                                         [HINDRANCE_OVERRIDDEN] =
+                                             "an override has since let another snapshot through",
+                                         [HINDRANCE_REVOKED] = "it was revoked"};
     if (earned->latest.seq == 0)
         return FAIL(error, "no warrant for %s is recorded, so there is nothing to probe", action);
-    if (earned->unstarted > 0)
-        error_set(error,
-                  "the latest warrant's deployment could not start (entry %" PRIu64
-                  "), so there is nothing to probe",
-                  earned->unstarted);
-    else if (earned->overridden > 0)
-        error_set(
-            error,
-            "since the latest warrant, an override has let another snapshot through (entry %" PRIu64
-            ")",
-            earned->overridden);
-    else
+    if (earned->hindrance == HINDRANCE_NONE)
         return true;
+    error_set(error, "the warrant in entry %" PRIu64 " gets no outcome: %s", earned->latest.seq,
+              CAUSES[earned->hindrance]);
     return FAIL_ADVISING(
         error, "To probe a snapshot that is in use, run `warrant gate %s` on it first.", action);
+}
+
+/* The probes may have seen the work of a later warrant. */
+static bool check_still_latest(const Session *session, const Target *target, Error *error) {
+    SCOPED_POOL(local);
+    Earned earned;
+    return earned_read(local, session->ledger, target->action, &target->snapshot, &earned, error) &&
+           (earned.own.seq == earned.latest.seq ||
+            FAIL(error, "another snapshot earned %s while the probes ran; nothing is recorded",
+                 target->action)) &&
+           check_acted_on(&earned, target->action, error);
 }
 
 /* Also finds out before the probes run that their verdict could not be recorded. */
@@ -107,6 +114,7 @@ static bool open_incident(Session *session, const Target *target, WorldOutcome *
  */
 static bool record(Session *session, const Target *target, WorldOutcome *outcome, Error *error) {
     if (!session_read(session, LEDGER_WRITE, error) ||
+        !check_still_latest(session, target, error) ||
         (outcome->verdict == OUTCOME_REFUTED && !open_incident(session, target, outcome, error)))
         return false;
     Entry entry = {.type = ENTRY_OUTCOME, .data = outcome_json(outcome)};

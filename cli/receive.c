@@ -101,10 +101,12 @@ static bool judge(Call *call, const char *repository, const Update *update, bool
     const char *base = update->old;
     if (!base && !find_default(pool, repository, &base, error))
         return false;
-    if (base) {
+    if (base)
         VEC_PUSH(pool, &verify, pool_printf(pool, "--base=%s", base));
-        VEC_PUSH(pool, &gate, pool_printf(pool, "--base=%s", base));
-    }
+    /* A new tag on the default branch differs from that in nothing, but does from the last release.
+     */
+    if (update->old)
+        VEC_PUSH(pool, &gate, pool_printf(pool, "--base=%s", update->old));
     if (call_has(call, OPTION_AS))
         VEC_PUSH(pool, &gate, pool_printf(pool, "--as=%s", call_option(call, OPTION_AS, "")));
     add_deliveries(pool, &gate);

@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
@@ -84,6 +85,20 @@ static int start(const Call *call, const char *folder, pid_t *pid) {
     return failure;
 }
 
+/* If we are told to end, so is it. A signal can come just before a wait begins, so none is long. */
+static bool await(pid_t pid, int *ending) {
+    enum { MILLISECONDS = 20 };
+    Error told;
+    bool is_ending = false;
+    pid_t ended = 0;
+    while ((ended = waitpid(pid, ending, WNOHANG)) == 0)
+        if (poll(NULL, 0, MILLISECONDS) < 0 || (!is_ending && !interrupt_check(&told))) {
+            is_ending = true;
+            (void)kill(pid, SIGTERM); /* our own child, not yet waited for */
+        }
+    return ended == pid;
+}
+
 static bool run(const Session *session, const char *folder, uint64_t warrant, int *status,
                 Error *error) {
     SCOPED_POOL(local);
@@ -98,12 +113,8 @@ static bool run(const Session *session, const char *folder, uint64_t warrant, in
     errno = start(call, folder, &pid);
     if (errno != 0)
         return FAIL_ERRNO(error, "cannot start %s", call->operands.items[1]);
-    while (waitpid(pid, &ending, 0) != pid)
-        if (errno != EINTR)
-            return FAIL_ERRNO(error, "cannot wait for %s", call->operands.items[1]);
-        else
-            (void)kill(pid,
-                       SIGTERM); /* we were told to end; it is our own child, not yet waited for */
+    if (!await(pid, &ending))
+        return FAIL_ERRNO(error, "cannot wait for %s", call->operands.items[1]);
     *status = WIFEXITED(ending) ? WEXITSTATUS(ending) : AFTER_SIGNAL + WTERMSIG(ending);
     return true;
 }

@@ -181,7 +181,11 @@ static bool count_files(Survey *survey, Error *error) {
                                &file.key, error)) {
             /* No question was put, so the answer cannot be no. */
             error->is_no = false;
-            return FAIL_WITHIN(error, "cannot count %s", *path);
+            if (!starts_with(error->text, *path))
+                error_add_context(error, "%s", *path);
+            return FAIL_ADVISING(
+                error,
+                "Nothing was counted. A revoked or outside key is trusted only with --trust.");
         }
     }
     return true;

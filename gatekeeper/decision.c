@@ -165,9 +165,10 @@ static json_t *stakes_put(json_t *data, const Decision *decision) {
     if (decision->stakes.classes.count == 0)
         return data;
     json_put(data, "risk",
-             json_build("{so so ss?}", "classes", json_strings(&decision->stakes.classes),
+             json_build("{so so ss? so*}", "classes", json_strings(&decision->stakes.classes),
                         "changed", json_count(request->risk.changed), "base",
-                        base->text[0] != '\0' ? base->text : NULL));
+                        base->text[0] != '\0' ? base->text : NULL, "spent",
+                        request->risk.spent > 0 ? json_count(request->risk.spent) : NULL));
     json_put(data, "signoff",
              decision->signoff ? json_count(decision->signoff->stamp.seq) : json_null());
     json_put(data, "bond",
@@ -224,6 +225,8 @@ bool request_read(Pool *pool, const Entry *entry, const char **action, Request *
                          .now = entry->time};
     if (risk && !(json_get_strings(pool, risk, "classes", &request->risk.classes) &&
                   json_get_count(risk, "changed", &request->risk.changed) &&
+                  (!json_object_get(risk, "spent") ||
+                   json_get_count(risk, "spent", &request->risk.spent)) &&
                   (json_is_null(json_object_get(risk, "base")) ||
                    json_get_digest(risk, "base", &request->risk.base))))
         return false;

@@ -23,7 +23,8 @@ Stakes stakes_find(Pool *pool, const Policy *policy, const Facts *facts, const G
             (stakes.classes.count == 0 && class == &policy->risk.items[policy->risk.count - 1]))
             add_class(pool, class, now, &stakes);
     EACH (signoff, facts->signoffs)
-        if (!signoff->is_void && same(signoff->action, gate->name))
+        if (!signoff->is_void && signoff->stamp.seq > risk->spent &&
+            same(signoff->action, gate->name))
             stakes.signoff = signoff;
     if (stakes.bond.amount == 0)
         return stakes;

@@ -9,6 +9,7 @@ typedef struct {
     Strings classes;  /* from the lowest up; with none that the policy knows, the highest counts */
     uint64_t changed; /* how many paths */
     Digest base;      /* the snapshot that it differs from; its text is empty if there is none */
+    uint64_t spent;   /* sign-offs before this entry do not count; or 0 */
 } Risk;
 
 typedef struct {

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-/* If so many in a row are in doubt, there is no base. */
+/* If the warrants of so many snapshots in a row are in doubt, there is no base. */
 enum { KEPT_WARRANTS = 16 };
 
 typedef struct {
@@ -56,10 +56,14 @@ static void follow_warrant(Search *search, const Line *line, const Digest *snaps
                   first);
     }
     keep(search, &search->latest, line);
+    if (search->top > search->bottom &&
+        line_is_about(&search->sound[(search->top - 1) % KEPT_WARRANTS].line, snapshot))
+        search->top--;
     keep(search, &search->sound[search->top++ % KEPT_WARRANTS], line);
     search->bottom += search->top - search->bottom > KEPT_WARRANTS;
     search->latest_snapshot = *snapshot;
-    search->earned->overridden = search->earned->unstarted = 0;
+    search->earned->hindrance =
+        has(line, "\"deploys\":true") ? HINDRANCE_DEPLOYING : HINDRANCE_NONE;
 }
 
 /* Each later warrant was measured from that one, and may still hold what it let through. */
@@ -67,6 +71,24 @@ static void doubt_since(Search *search, uint64_t seq) {
     while (search->top > search->bottom &&
            search->sound[(search->top - 1) % KEPT_WARRANTS].line.seq >= seq)
         search->top--;
+}
+
+static Hindrance hindrance_after(const Search *search, const Line *line) {
+    const Hindrance before = search->earned->hindrance;
+    if (!search->latest.line.bytes ||
+        (line->type != ENTRY_REVOKE && line->type != ENTRY_OVERRIDDEN &&
+         line->type != ENTRY_DEPLOY))
+        return before;
+    const bool is_same = line_is_about(line, &search->latest_snapshot);
+    if (line->type == ENTRY_REVOKE)
+        return is_same ? HINDRANCE_REVOKED : before;
+    if (!has(line, search->action))
+        return before;
+    if (line->type == ENTRY_OVERRIDDEN)
+        return is_same ? before : HINDRANCE_OVERRIDDEN;
+    if (!is_same || before != HINDRANCE_DEPLOYING)
+        return before;
+    return has(line, "\"started\":false") ? HINDRANCE_UNSTARTED : HINDRANCE_NONE;
 }
 
 static bool look(void *context, const Ledger *ledger, const Line *line, Error *error) {
@@ -78,11 +100,7 @@ static bool look(void *context, const Ledger *ledger, const Line *line, Error *e
         EACH (member, ledger->roster)
             if (member->compromised == line->seq)
                 doubt_since(search, 0);
-    if (line->type == ENTRY_DEPLOY && has(line, search->action))
-        search->earned->unstarted = has(line, "\"started\":false") ? line->seq : 0;
-    if (line->type == ENTRY_OVERRIDDEN && has(line, search->action) &&
-        !line_is_about(line, &search->latest_snapshot))
-        search->earned->overridden = line->seq;
+    search->earned->hindrance = hindrance_after(search, line);
     if (line->type != ENTRY_WARRANT && line->type != ENTRY_REVOKE)
         return true;
     glance_at(line, &glance);

@@ -60,7 +60,8 @@ bool read_risk(const Reader *reader, const char *key, const Node *node, void *sl
         const Node *item = schema_item(node, i);
         RiskClass class = {.expiry = BOND_SECONDS, .source = item};
         if (!schema_read(reader, "a class of risk", item, FIELDS, &class) ||
-            !require_keys(reader, "class of risk", item, "name paths") ||
+            !require_keys(reader, "class of risk", item,
+                          i + 1 == schema_item_count(node) ? "name" : "name paths") ||
             !check_patterns(reader, &class, i + 1 == schema_item_count(node)))
             return false;
         EACH (other, *classes)

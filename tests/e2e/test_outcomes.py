@@ -1,13 +1,14 @@
 """Probes, their verdicts, and the bonds that those settle."""
 
 import json
+import socket
 import time
 
 import pytest
 
 from agents import told
 from forgery import rewrite
-from harness import check, write
+from harness import WARRANT, check, write
 from observers import Listener
 
 GATES = {"merge": {}, "release": {}}
@@ -135,6 +136,33 @@ def test_what_was_never_deployed_or_has_been_replaced_is_not_probed(site):
     site.run("gate", "release")
     assert "another snapshot" in site.refusal("outcome", "release")
     assert balance(site) == (60, 40, 0)
+    site.run("revoke", str(again(site)["entry"]), "--reason", "A mistake.")
+    assert "revoked" in site.refusal("outcome", "release")
+
+
+def test_a_deployment_is_probed_only_once_it_has_ended(site):
+    release(site, probe("false"))
+    during = site.run("gate", "release", "--exec", "--", WARRANT, "-C", site.control, "outcome",
+                      "release", status=1)
+    assert "has not ended" in during.stderr and balance(site) == (60, 40, 0)
+    site.run("outcome", "release", status=1)
+
+
+def test_a_warrant_that_is_granted_while_the_probes_run_voids_their_verdict(site):
+    with socket.create_server(("127.0.0.1", 0)) as world:
+        world.settimeout(60)
+        release(site, probe(f"read </dev/tcp/127.0.0.1/{world.getsockname()[1]}", network=True))
+        with site.start("outcome", "release") as probing:
+            with world.accept()[0]:
+                again(site)
+            assert b"while the probes ran" in probing.communicate()[1]
+    assert balance(site) == (20, 80, 0)
+
+
+def test_a_later_run_in_the_workspace_does_not_take_over_a_snapshots_bond(site):
+    release(site, probe("false"))
+    told(site, "true", "--as", "two")
+    assert site.json("gate", "release")["builder"] == "one"
 
 
 def test_releasing_a_snapshot_again_after_a_slash_takes_credit_again(site):

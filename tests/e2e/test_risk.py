@@ -1,6 +1,7 @@
 """Classes of risk: what a change touches decides what its gate demands."""
 
 import json
+import os
 
 import pytest
 
@@ -151,7 +152,7 @@ def test_a_snapshot_keeps_the_classes_in_which_it_has_earned_the_gate(site):
     site.run("approve")
     site.run("verify", status=1)
     assert site.reasons("merge") == ["check_failed"]
-    site.policy(risk=[*RISK[:2], {"name": "renamed", "paths": []}], gates=GATES)
+    site.policy(risk=[*RISK[:2], {"name": "renamed"}], gates=GATES)
     assert site.json("quote", "merge")["classes"] == ["docs", "tests", "renamed"]
 
 
@@ -199,6 +200,59 @@ def test_a_push_is_measured_from_the_branchs_old_tip(site):
     push(site, "main")
 
 
+def test_a_new_tag_is_measured_from_its_gates_last_warrant(site):
+    serve(site, "--gate release --protect 'refs/tags/v*'")
+    assert "signoff" in push(site, "main:refs/tags/v1", accepted=False)
+
+
+def test_an_old_signoff_does_not_cover_the_loss_of_later_tests(site):
+    edit(site, "tests/two")
+    site.run("signoff", "merge")
+    site.earn()
+    (site.workspace / "tests/two").unlink()
+    assert site.reasons("merge") == ["no_signoff"]
+    site.run("signoff", "merge")
+    site.run("gate", "merge")
+    site.run("gate", "merge")
+    site.run("log", "--verify")
+
+
+def test_a_signoff_outlasts_other_branches_warrants_while_its_base_stands(site):
+    branch(site, "topic", **{"tests/one": "new"})
+    merged = ("--rev", "topic", "--merge-into", "main")
+    site.run("signoff", "merge", *merged)
+    site.earn(*merged)
+    branch(site, "notes", **{"README.md": "new"})
+    site.earn("--rev", "notes", "--base", "notes")
+    site.run("gate", "merge", *merged)
+
+
+def test_a_revocation_does_not_hide_the_undoing_of_later_work(site):
+    edit(site, "README.md")
+    mistake = site.earn()
+    edit(site, "tests/two")
+    site.run("signoff", "merge")
+    site.earn()
+    site.run("revoke", str(mistake), "--reason", "A mistake.")
+    (site.workspace / "tests/two").unlink()
+    edit(site, "more.md")
+    assert quote(site) == ("tests", ["README.md", "more.md", "tests/two"])
+
+
+def test_asking_again_adds_no_class(site):
+    write(site.workspace / "src/main", "fine")
+    site.earn()
+    assert site.json("quote", "merge")["classes"] == ["code"]
+
+
+def test_an_excluded_file_is_not_deleted_but_one_that_became_a_fifo_is(site):
+    branch(site, "main", **{".DS_Store": ""})
+    assert quote(site, "--base", "main") == ("docs", [])
+    (site.workspace / "tests/one").unlink()
+    os.mkfifo(site.workspace / "tests/one")
+    assert quote(site, "--base", "main") == ("tests", ["tests/one"])
+
+
 def test_a_new_machine_knows_the_base_without_its_snapshot(site):
     bare(site, "remote.git")
     site.policy(risk=RISK, gates=GATES, project={"workspace": "../shop", "remote": "../remote.git"})
@@ -224,7 +278,7 @@ def test_an_agent_gets_a_quote_but_cannot_choose_its_base_or_its_name(site):
 
 
 @pytest.mark.parametrize("risk, cause", [
-    ([{"name": "a"}], '"paths"'), ([{"paths": "*"}], '"name"'), (2 * RISK[:1], "two classes"),
+    ([{"name": "a"}, *RISK], '"paths"'), ([{"paths": "*"}], '"name"'), (2 * RISK[:1], "two classes"),
     ([{"name": "a", "paths": []}, *RISK], "no paths"),
     ([{"name": "a", "paths": "{tests,spec}/**"}], "one pattern"),
     ([{"name": "a", "paths": "../shop/tests"}], "can match nothing"),

@@ -1,0 +1,10 @@
+/* Finding what a snapshot changes, and the classes of risk that this puts it in. */
+#pragma once
+
+#include "cli/session.h"
+#include "gatekeeper/stakes.h"
+#include "ledger/earned.h"
+
+/* The session has a snapshot, and an open ledger. */
+MUST_CHECK bool risk_assess(const Session *session, const Earned *earned, Risk *risk,
+                            Strings *paths, Error *error);
