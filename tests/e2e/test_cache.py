@@ -290,4 +290,4 @@ def test_a_line_of_gitignore_that_yaml_cannot_hold_spoils_no_other(site, odd):
 
 def test_init_proposes_nothing_from_a_gitignore_of_comments(site):
     assert propose(site, b"# nothing\n") == []
-    assert "exclude" not in (site.top / "new" / "warrant.yaml").read_text()
+    assert "\nsnapshot:" not in (site.top / "new" / "warrant.yaml").read_text()

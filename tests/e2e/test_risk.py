@@ -278,7 +278,8 @@ def test_an_agent_gets_a_quote_but_cannot_choose_its_base_or_its_name(site):
 
 
 @pytest.mark.parametrize("risk, cause", [
-    ([{"name": "a"}, *RISK], '"paths"'), ([{"paths": "*"}], '"name"'), (2 * RISK[:1], "two classes"),
+    ([{"name": "a"}, *RISK], '"paths"'), ([{"paths": "*"}], '"name"'),
+    (2 * RISK[:1], "two classes"),
     ([{"name": "a", "paths": []}, *RISK], "no paths"),
     ([{"name": "a", "paths": "{tests,spec}/**"}], "one pattern"),
     ([{"name": "a", "paths": "../shop/tests"}], "can match nothing"),
