@@ -236,7 +236,7 @@ static void *check_some_snapshots(void *thing) {
 static bool check_snapshots(Audit *audit, Error *error) {
     enum { MOST_AT_ONCE = 8 }; /* each holds a chunk, packed and unpacked */
     SnapshotCheck check = {.audit = audit, .lock = PTHREAD_MUTEX_INITIALIZER};
-    threads_share(MOST_AT_ONCE, check_some_snapshots, &check);
+    threads_run(MOST_AT_ONCE, check_some_snapshots, &check);
     if (check.losses == 0)
         return true;
     const bool goes_on = note_loss(audit, &check.loss, error);

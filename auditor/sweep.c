@@ -6,6 +6,8 @@
 #include <stdatomic.h>
 
 enum { BATCH_LINES = 1024, BATCH_BYTES = 1024 * 1024 };
+/* Evidence is many small files, and an audit seldom finds them in memory. */
+enum { THREADS_PER_PROCESSOR = 4 };
 
 typedef struct {
     Pool pool; /* its own, as it is filled on a thread of its own */
@@ -79,7 +81,8 @@ static void *work(void *thing) {
 static bool advance(Sweep *sweep, Error *error) {
     Batch *const emptied = sweep->read;
     atomic_store(&sweep->next, 0);
-    threads_share(sweep->reading->count + 1, work, sweep);
+    const size_t wanted = THREADS_PER_PROCESSOR * processor_count();
+    threads_run(sweep->reading->count < wanted ? sweep->reading->count + 1 : wanted, work, sweep);
     sweep->read = sweep->reading;
     sweep->reading = emptied;
     if (sweep->has_failed)

@@ -32,8 +32,11 @@ size_t processor_count(void) {
 }
 
 void threads_share(size_t most, void *(*work)(void *), void *context) {
+    threads_run(most < processor_count() ? most : processor_count(), work, context);
+}
+
+void threads_run(size_t wanted, void *(*work)(void *), void *context) {
     pthread_t helpers[63];
-    const size_t wanted = most < processor_count() ? most : processor_count();
     size_t count = 0;
     while (count < LENGTH(helpers) && count + 1 < wanted &&
            pthread_create(&helpers[count], NULL, work, context) == 0)

@@ -13,3 +13,5 @@ size_t processor_count(void);
 /* Runs `work` on this thread and others, up to `most` in all, if processors and threads are to be
  * had. */
 void threads_share(size_t most, void *(*work)(void *), void *context);
+/* The same with this many, up to 64, for work that also waits for the disk. */
+void threads_run(size_t wanted, void *(*work)(void *), void *context);
