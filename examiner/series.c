@@ -4,8 +4,27 @@
 
 #include <inttypes.h>
 
+static void add_result(Rounds *rounds, const Check *check, Result result) {
+    if (result != RESULT_PASS)
+        rounds->failures++;
+    else if (++rounds->passes >= check->pass_at_least)
+        *rounds = (Rounds){.passed = rounds->passed + 1};
+}
+
+Rounds rounds_of(const Check *check, const Trials *trials) {
+    Rounds rounds = {0};
+    EACH (trial, *trials)
+        add_result(&rounds, check, trial->result);
+    return rounds;
+}
+
 Series series_start(Pool *pool, Pool *passing, const Check *check, const Trials *earlier) {
-    return (Series){.pool = pool, .check = check, .earlier = earlier, .output = buf_new(passing)};
+    Series series = {.pool = pool, .check = check, .earlier = earlier, .output = buf_new(passing)};
+    if (earlier && earlier->count > 0) {
+        const Trials before_last = {.items = earlier->items, .count = earlier->count - 1};
+        series.confirmations = rounds_of(check, &before_last).passed;
+    }
+    return series;
 }
 
 bool series_job(Pool *pool, Rig *rig, Series *series, Job *job, Error *error) {
@@ -26,20 +45,28 @@ static Strings all_commands(Pool *pool, const Check *check) {
     return words;
 }
 
+/* For a trial that is not counted yet. */
 static void add_output(Series *series, const Buf *output) {
     SCOPED_POOL(local);
     const Check *check = series->check;
+    const Rounds *rounds = &series->rounds;
+    const Result result = series->outcome.result;
     if (series->output.size + output->size > check->limits.output)
         buf_set_size(&series->output, 0);
     buf_add(&series->output, output->data, output->size);
-    if (check->trials == 1)
-        return;
-    task_add_word(&series->output, pool_printf(local,
-                                               "trial %zu of %" PRIu64 ", with seed %" PRIu64
-                                               ": %s; %zu passed, and %" PRIu64 " must",
-                                               series->trials.count, check->trials, series->seed,
-                                               RESULT_NAMES[series->outcome.result], series->passes,
-                                               check->pass_at_least));
+    if (check->trials > 1)
+        task_add_word(&series->output,
+                      pool_printf(local,
+                                  "trial %zu of %" PRIu64 ", with seed %" PRIu64
+                                  ": %s; %zu passed, and %" PRIu64 " must",
+                                  rounds->passes + rounds->failures + 1, check->trials,
+                                  series->seed, RESULT_NAMES[result],
+                                  rounds->passes + (result == RESULT_PASS), check->pass_at_least));
+    if (rounds->passed > 0)
+        task_add_word(&series->output,
+                      pool_printf(local, "confirming run %zu of %zu, with seed %" PRIu64 ": %s",
+                                  rounds->passed, series->confirmations, series->seed,
+                                  RESULT_NAMES[result]));
 }
 
 static void keep_cases(Series *series, const Cases *cases) {
@@ -66,9 +93,9 @@ bool series_take(Series *series, const Rig *rig, const Ticket *ticket, Error *er
         end.outcome.started = series->outcome.started;
     end.outcome.milliseconds += series->outcome.milliseconds;
     series->outcome = end.outcome;
-    series->passes += end.outcome.result == RESULT_PASS;
     VEC_PUSH(series->pool, &series->trials, (Trial){series->seed, end.outcome.result});
     add_output(series, &end.output);
+    add_result(&series->rounds, check, end.outcome.result);
     if (series_is_decided(series))
         keep_cases(series, &cases);
     return true;
@@ -78,8 +105,23 @@ bool series_take(Series *series, const Rig *rig, const Ticket *ticket, Error *er
 bool series_is_decided(const Series *series) {
     const Check *check = series->check;
     const Outcome *last = &series->outcome;
-    return series->trials.count > 0 &&
-           (series->passes >= check->pass_at_least ||
-            series->trials.count - series->passes > check->trials - check->pass_at_least ||
-            (last->result == RESULT_ERROR && !result_stands(last->result, last->cause)));
+    if (series->trials.count == 0)
+        return false;
+    const bool has_passed = series->rounds.passed > series->confirmations;
+    const bool has_failed = series->rounds.failures > check->trials - check->pass_at_least;
+    const bool is_blocked =
+        last->result == RESULT_ERROR && !result_stands(last->result, last->cause);
+    return has_passed || has_failed || is_blocked;
+}
+
+void series_describe(const Series *series, Evidence *evidence) {
+    const Outcome *outcome = &series->outcome;
+    evidence->result = outcome->result;
+    evidence->cause = outcome->cause;
+    evidence->exit_status = outcome->exit_status;
+    evidence->signal = outcome->signal;
+    evidence->started = outcome->started;
+    evidence->milliseconds = outcome->milliseconds;
+    evidence->had_cgroup = outcome->had_cgroup;
+    evidence->trials = series->trials;
 }

@@ -1,26 +1,41 @@
 /* The trials of one check on one workspace, which together give one result.
  *
+ * A round is as many trials as decide the check once. A pass may have to be confirmed by more
+ * rounds.
+ *
  * series_start; then series_job and series_take for each trial, until series_is_decided. */
 #pragma once
 
 #include "examiner/cases/cases.h"
 #include "examiner/rig.h"
 
+/* How far the rounds of a check have come. */
 typedef struct {
+    size_t passed;   /* whole rounds */
+    size_t passes;   /* trials of the round under way */
+    size_t failures; /* likewise */
+} Rounds;
+
+typedef struct Series {
     Pool *pool; /* of the trials and the cases */
     const Check *check;
     const Trials *earlier; /* whose seeds are used again, or NULL */
     uint64_t seed;         /* of the trial under way */
+    size_t confirmations;  /* rounds that must pass after the first; the caller may set it */
     Trials trials;
-    size_t passes;
+    Rounds rounds;
     Outcome outcome; /* the last trial's, which decides, but with the time of all */
     Cases cases;     /* the last trial's */
     Buf output;      /* of as many of the last trials as its limit holds */
 } Series;
 
-/* The output goes in `passing`. */
+Rounds rounds_of(const Check *check, const Trials *trials);
+
+/* The output goes in `passing`. With `earlier`, it takes as many rounds as those did. */
 Series series_start(Pool *pool, Pool *passing, const Check *check, const Trials *earlier);
 MUST_CHECK bool series_job(Pool *pool, Rig *rig, Series *series, Job *job, Error *error);
 /* For a job that has ended. */
 MUST_CHECK bool series_take(Series *series, const Rig *rig, const Ticket *ticket, Error *error);
 bool series_is_decided(const Series *series);
+/* Sets the members of `evidence` that tell how the trials so far went, but for the output. */
+void series_describe(const Series *series, Evidence *evidence);
