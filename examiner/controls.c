@@ -46,6 +46,7 @@ static bool run_with(Pool *pool, RunOrder order, const Tree *tree, const Steps *
     Project *project = POOL_NEW(pool, Project);
     *project = *order.project;
     project->baseline.policy.sandbox.setup = *setup;
+    project->is_control = true;
     order.project = project;
     order.workspace = tree;
     if (!run_checks(pool, &order, NULL, run, error))

@@ -42,6 +42,7 @@ typedef struct {
     Mounts agent_folders; /* writable */
     VEC(Place) controls;  /* one for each of the policy's */
     Baseline baseline;
+    bool is_control; /* a copy with which `check --controls` tries the checks */
 } Project;
 
 /* The nearest folder, from the current one upward, that holds a policy; NULL if there is none. */

@@ -60,7 +60,8 @@ def validator(name):
 
 
 class Site:
-    """Starts with the promises G1 to G3, the gate merge, no checks and an empty workspace."""
+    """Starts with the promises G1 to G3, the gate merge, no checks and an empty workspace.
+    So its checks have `passes_on_empty`, unless a test turns that off."""
 
     def __init__(self, top):
         self.top = top
@@ -70,6 +71,7 @@ class Site:
         self.ledger = self.control / "ledger" / "ledger.jsonl"
         self.env = {"PATH": "/usr/bin:/bin", "HOME": str(top / "user"),
                     "WARRANT_HOME": str(self.home), "TMPDIR": str(top / "tmp")}
+        self.check_defaults = {"passes_on_empty": True}
         for folder in (self.workspace, top / "user", top / "tmp"):
             folder.mkdir()
         write(self.control / "intent.md", """
@@ -92,6 +94,7 @@ class Site:
         self._manifest("holdout", checks, {"isolation": "split", **defaults})
 
     def _manifest(self, folder, checks, defaults):
+        defaults = self.check_defaults | defaults
         write(self.control / "checks" / folder / "checks.yaml",
               json.dumps({"defaults": defaults, "checks": checks}, indent=1))
 

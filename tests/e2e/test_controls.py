@@ -10,6 +10,7 @@ GATES = {"merge": {"require_controls": True}}
 
 @pytest.fixture
 def site(site):
+    site.check_defaults = {}
     for folder, answer in ((site.workspace, 42), (site.top / "good", 42), (site.top / "bad", 41)):
         write(folder / "answer", f"#!/bin/sh\necho {answer}\n")
     return site
