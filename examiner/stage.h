@@ -13,6 +13,7 @@ typedef struct {
     SandboxPlan plan;
     uid_t owner;
     const Tree *unpacked; /* the snapshot, as cells will find it */
+    const char *tag;      /* of the commit that cells find, or NULL */
     Unpacker *files;      /* each distinct file of the views once; views are hard links to these */
     Index staged_files;
     Index views;

@@ -1,0 +1,16 @@
+/* Signs that a build made a file. They are guesses, and the builder can forge them. */
+#pragma once
+
+#include "base/tree.h"
+
+/* The time that a file of the snapshot has in cells. What looks like a product is older than the
+ * rest, so that a tool which compares times builds it again. */
+time_t product_time(const TreeFile *file);
+/* Whether the path lies in a folder that by its name holds products. */
+bool product_is_in_output_folder(const char *path);
+/* Whether a build tool keeps the file for its own use, so that no check runs it. */
+bool product_is_bookkeeping(const char *path);
+/* Whether a folder that holds a file of this name belongs to a build tool as a whole. */
+bool product_marks_folder(const char *name);
+/* Whether a file that starts with these bytes is a compiler's or a linker's output. */
+bool product_is_compiled(const char *path, const char *start, size_t size);

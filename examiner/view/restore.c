@@ -1,0 +1,349 @@
+#include "examiner/view/restore.h"
+
+#include "base/index.h"
+#include "base/path.h"
+#include "examiner/sandbox/launcher.h"
+#include "examiner/sandbox/layers.h"
+#include "examiner/sandbox/layout.h"
+#include "examiner/sandbox/mounts.h"
+#include "examiner/view/products.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <limits.h>
+#include <sched.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+enum {
+    COMPARED_SIZE = 64 * 1024,
+    START_SIZE = 4096,
+    OPEN_FOLDERS = 16,
+    OPEN_FOLDER = O_RDONLY | O_DIRECTORY,
+    OPEN_FILE = O_RDONLY | O_NONBLOCK | O_NOCTTY
+};
+
+#define MERGED YARD_JOB "/merged"
+
+/* The patterns of one .gitignore, and of those above it. */
+typedef struct GitIgnore {
+    const char *folder;
+    Ignore patterns;
+    const struct GitIgnore *above;
+} GitIgnore;
+
+typedef struct {
+    const char *path;
+    const GitIgnore *ignored;
+    bool is_a_tools; /* a build tool has marked it, or a folder above it, as its own */
+} Folder;
+
+typedef struct {
+    Pool *pool;
+    const char *snapshot;
+    const char *patch; /* or NULL */
+    const char *built; /* the workspace as setup left it, where the files are put back */
+    Strings layers;    /* what the steps wrote; none if `built` is a copy */
+    Ignore generated;
+    Index targets;
+    VEC(Folder) folders; /* a work list */
+} Restoration;
+
+/* One file or link of the snapshot, and what is in its place. */
+typedef struct {
+    const char *path;
+    const char *own;
+    const char *built;
+    struct stat own_status;
+    struct stat built_status;
+} Pair;
+
+static int remove_one(const char *path, const struct stat *status, int kind, struct FTW *place) {
+    (void)status;
+    (void)kind;
+    (void)place;
+    return remove(path);
+}
+
+/* Not scratch_remove, which renames folders: an overlay refuses that. */
+static bool remove_all(const char *path) {
+    return !file_exists(path) || nftw(path, remove_one, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) == 0;
+}
+
+static bool is_in_a_layer(const Restoration *restoration, const char *path) {
+    SCOPED_POOL(local);
+    EACH (layer, restoration->layers)
+        if (file_exists(path_join(local, *layer, path)))
+            return true;
+    return restoration->layers.count == 0;
+}
+
+static ssize_t read_start(const char *path, char *bytes, size_t size) {
+    SCOPED_FD int file = open(path, OPEN_FILE | O_NOFOLLOW | O_CLOEXEC);
+    return file < 0 ? -1 : read(file, bytes, size);
+}
+
+/* What cannot be read counts as different. */
+static bool has_same_bytes(const Pair *pair) {
+    SCOPED_FD int own = open(pair->own, OPEN_FILE | O_NOFOLLOW | O_CLOEXEC);
+    SCOPED_FD int built = open(pair->built, OPEN_FILE | O_NOFOLLOW | O_CLOEXEC);
+    char own_block[COMPARED_SIZE];
+    char built_block[COMPARED_SIZE];
+    if (own < 0 || built < 0 || pair->own_status.st_size != pair->built_status.st_size)
+        return false;
+    for (;;) {
+        const ssize_t size = read(own, own_block, sizeof own_block);
+        if (size <= 0)
+            return size == 0;
+        if (read(built, built_block, (size_t)size) != size ||
+            memcmp(own_block, built_block, (size_t)size) != 0)
+            return false;
+    }
+}
+
+static const char *link_target(Pool *pool, const char *path) {
+    char target[PATH_MAX];
+    const ssize_t length = readlink(path, target, sizeof target);
+    return pool_copy(pool, target, length > 0 ? (size_t)length : 0);
+}
+
+/* A build tool's own folder also has binary files in formats that only the tool knows. */
+static bool is_compiled(const Folder *folder, const char *path) {
+    char start[START_SIZE];
+    const ssize_t size = read_start(path, start, sizeof start);
+    if (size <= 0)
+        return false;
+    return product_is_compiled(path, start, (size_t)size) ||
+           (folder->is_a_tools && memchr(start, '\0', (size_t)size));
+}
+
+static bool is_ignored_by_git(const GitIgnore *ignored, const char *path) {
+    for (; ignored; ignored = ignored->above) {
+        const char *below = same(ignored->folder, ".") ? path : path_below(path, ignored->folder);
+        if (ignore_selects(&ignored->patterns, below))
+            return true;
+    }
+    return false;
+}
+
+/* The builder can forge these signs, or hide them. Either way no check sees what setup wrote. */
+static bool is_a_product(const Restoration *restoration, const Folder *folder, const Pair *pair) {
+    if (folder->is_a_tools || product_is_bookkeeping(pair->path))
+        return false;
+    return index_get(&restoration->targets, pair->path) || is_compiled(folder, pair->own) ||
+           product_is_in_output_folder(pair->path) ||
+           is_ignored_by_git(folder->ignored, pair->path);
+}
+
+static bool copy_file(const Pair *pair) {
+    const struct stat *status = &pair->own_status;
+    const struct timespec times[] = {status->st_mtim, status->st_mtim};
+    SCOPED_FD int own = open(pair->own, OPEN_FILE | O_NOFOLLOW | O_CLOEXEC);
+    if (own < 0)
+        return false;
+    SCOPED_FD int built =
+        open(pair->built, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, status->st_mode & 0755);
+    if (built < 0)
+        return false;
+    for (off_t at = 0; at < status->st_size;)
+        if (sendfile(built, own, &at, (size_t)(status->st_size - at)) <= 0)
+            return false;
+    return futimens(built, times) == 0;
+}
+
+static bool cannot_put_back(const char *path, Error *error) {
+    return FAIL_ERRNO(error, "cannot put %s back as the snapshot has it", path);
+}
+
+static bool put_back(const Pair *pair, Error *error) {
+    SCOPED_POOL(local);
+    if (!remove_all(pair->built))
+        return cannot_put_back(pair->path, error);
+    if (S_ISLNK(pair->own_status.st_mode))
+        return symlink(link_target(local, pair->own), pair->built) == 0 ||
+               cannot_put_back(pair->path, error);
+    return copy_file(pair) || cannot_put_back(pair->path, error);
+}
+
+/* A search passes over what it may not read. Permissions that setup added stay. */
+static bool keep_permissions(const Pair *pair, Error *error) {
+    const mode_t needed = pair->own_status.st_mode & (S_IRUSR | S_IXUSR);
+    const mode_t mode = pair->built_status.st_mode & ALLPERMS;
+    return (mode & needed) == needed || chmod(pair->built, mode | needed) == 0 ||
+           cannot_put_back(pair->path, error);
+}
+
+static bool restore_file(const Restoration *restoration, const Folder *folder, const Pair *pair,
+                         Error *error) {
+    SCOPED_POOL(local);
+    if (ignore_selects(&restoration->generated, pair->path))
+        return true;
+    if (S_ISLNK(pair->own_status.st_mode))
+        return same(link_target(local, pair->own), link_target(local, pair->built)) ||
+               put_back(pair, error);
+    if (!S_ISREG(pair->built_status.st_mode))
+        return put_back(pair, error);
+    if (!keep_permissions(pair, error))
+        return false;
+    if (has_same_bytes(pair))
+        return true;
+    if (is_compiled(folder, pair->own) && is_compiled(folder, pair->built))
+        return true;
+    if (!is_a_product(restoration, folder, pair))
+        return put_back(pair, error);
+    return FAIL(error,
+                "the snapshot's %.200s is not what setup builds. Build it again or delete it. If "
+                "each build differs, the principal can name it under snapshot.generated",
+                pair->path);
+}
+
+static bool restore_folder(Restoration *restoration, const Folder *parent, const Pair *pair,
+                           Error *error) {
+    Folder folder = *parent;
+    folder.path = pool_printf(restoration->pool, "%s", pair->path);
+    if (S_ISDIR(pair->built_status.st_mode)) {
+        VEC_PUSH(restoration->pool, &restoration->folders, folder);
+        return keep_permissions(pair, error);
+    }
+    if (ignore_selects(&restoration->generated, pair->path))
+        return true;
+    VEC_PUSH(restoration->pool, &restoration->folders, folder);
+    return (remove_all(pair->built) && mkdir(pair->built, 0755) == 0) ||
+           cannot_put_back(pair->path, error);
+}
+
+static bool restore_name(Restoration *restoration, const Folder *folder, const char *name,
+                         Error *error) {
+    SCOPED_POOL(local);
+    const char *path = same(folder->path, ".") ? name : path_join(local, folder->path, name);
+    Pair pair = {.path = path,
+                 .own = path_join(local, restoration->snapshot, path),
+                 .built = path_join(local, restoration->built, path)};
+    const bool is_there = lstat(pair.built, &pair.built_status) == 0;
+    if (!is_there && errno != ENOENT)
+        return cannot_put_back(path, error);
+    if (is_there && !is_in_a_layer(restoration, path))
+        return true;
+    if (lstat(pair.own, &pair.own_status) != 0)
+        return cannot_put_back(path, error);
+    if (S_ISDIR(pair.own_status.st_mode))
+        return restore_folder(restoration, folder, &pair, error);
+    const char *patched = restoration->patch ? path_join(local, restoration->patch, path) : NULL;
+    if (patched && lstat(patched, &pair.own_status) == 0)
+        pair.own = patched;
+    return restore_file(restoration, folder, &pair, error);
+}
+
+/* No link is followed to it, and one that cannot be read has no lines. */
+static Strings read_lines(Pool *pool, int folder, const char *name) {
+    SCOPED_FD int file = fd_open_beneath(folder, name, OPEN_FILE);
+    Buf text = buf_new(pool);
+    if (file < 0 || !fd_read(file, 16 * MIB, &text))
+        return (Strings){0};
+    for (char *end = text.data; (end = strchr(end, '\r'));)
+        *end = '\n';
+    return strings_split(pool, text.data, '\n');
+}
+
+static void note_signs(Pool *pool, int own, const Strings *names, Folder *folder) {
+    EACH (name, *names)
+        if (product_marks_folder(*name) && !same(folder->path, "."))
+            folder->is_a_tools = true;
+    if (!strings_has(names, ".gitignore"))
+        return;
+    const Strings lines = read_lines(pool, own, ".gitignore");
+    GitIgnore *ignored = POOL_NEW(pool, GitIgnore);
+    *ignored = (GitIgnore){folder->path, ignore_compile_bare(pool, &lines), folder->ignored};
+    folder->ignored = ignored;
+}
+
+static bool restore_names(Restoration *restoration, Folder folder, Error *error) {
+    SCOPED_POOL(local);
+    SCOPED_FD int own =
+        open(path_join(local, restoration->snapshot, folder.path), OPEN_FOLDER | O_CLOEXEC);
+    Strings names = {0};
+    if (own < 0 || !folder_list(local, own, SIZE_MAX, &names))
+        return cannot_put_back(folder.path, error);
+    note_signs(restoration->pool, own, &names, &folder);
+    /* A repository that setup put among the snapshot's files would answer for them. */
+    const char *repository = pool_printf(local, "%s/%s/.git", restoration->built, folder.path);
+    if (!strings_has(&names, ".git") && !remove_all(repository))
+        return cannot_put_back(folder.path, error);
+    EACH (name, names)
+        if (!restore_name(restoration, &folder, *name, error))
+            return false;
+    return true;
+}
+
+static bool take_targets(Restoration *restoration, Error *error) {
+    SCOPED_POOL(local);
+    const char *path = path_join(local, restoration->built, RESTORE_TARGETS);
+    SCOPED_FD int folder = open(path, OPEN_FOLDER | O_NOFOLLOW | O_CLOEXEC);
+    Strings lists = {0};
+    if (folder >= 0 && !folder_list(local, folder, TREE_MOST_NAMES, &lists))
+        return FAIL_ERRNO(error, "cannot list " RESTORE_TARGETS);
+    EACH (list, lists) {
+        SCOPED_POOL(passing);
+        const Strings targets = read_lines(passing, folder, *list);
+        EACH (target, targets)
+            if (file_exists(path_join(passing, restoration->snapshot, *target)))
+                (void)index_add(restoration->pool, &restoration->targets, *target);
+    }
+    return remove_all(path) || FAIL_ERRNO(error, "cannot remove " RESTORE_TARGETS);
+}
+
+/* Starts the new layer as a step's cell would. */
+static bool open_layer(const Site *site, const JobTerms *terms, Restoration *restoration,
+                       Error *error) {
+    Pool *pool = restoration->pool;
+    const PlanTerms *setup = &site->plan.terms;
+    const char *root = setup->is_bare ? site->plan.folder : "";
+    const char *disk = layer_disk(pool, root, terms->variant.lane, terms->step);
+    restoration->snapshot = pool_printf(pool, "%s" SANDBOX_SNAPSHOT, root);
+    if (terms->variant.lane > 0)
+        restoration->patch = layers_view(pool, root, &(JobTerms){.view = terms->variant.patch});
+    if (!setup->is_bare && !layers_clear(terms, error))
+        return false;
+    if (!site->means.overlays) {
+        restoration->built = path_join(pool, disk, "upper");
+        return folder_make(disk, 0755, error) &&
+               layers_copy(root, setup, terms, restoration->built, error);
+    }
+    const char *stack = layers_stack(pool, root, setup, terms);
+    restoration->layers = strings_split(pool, stack, ':');
+    restoration->layers.count = terms->step;
+    restoration->built = MERGED;
+    if (unshare(CLONE_NEWNS) != 0)
+        return FAIL_ERRNO(error, "cannot create a mount namespace");
+    return mount_disk(YARD_JOB, MIB, error) && mount_overlay(stack, disk, MERGED, error);
+}
+
+static bool restore_all(Restoration *restoration, Error *error) {
+    if (!take_targets(restoration, error))
+        return false;
+    VEC_PUSH(restoration->pool, &restoration->folders, (Folder){.path = "."});
+    for (size_t i = 0; i < restoration->folders.count; i++)
+        if (!restore_names(restoration, restoration->folders.items[i], error))
+            return false;
+    return true;
+}
+
+bool restore_snapshot(const Site *site, const JobTerms *terms, int script, Error *error) {
+    SCOPED_POOL(local);
+    Restoration restoration = {.pool = local};
+    Job job = {0};
+    if (!script_unpack(local, script, &job))
+        return FAIL_ERRNO(error, "cannot read the job");
+    restoration.generated = ignore_compile_typed(local, &job.command);
+    if (!open_layer(site, terms, &restoration, error))
+        return false;
+    const bool is_restored = restore_all(&restoration, error);
+    /* The next job mounts this layer, which must not still be an overlay's upper one. */
+    if (site->means.overlays && umount2(MERGED, 0) != 0)
+        return FAIL_ERRNO(error, "cannot unmount the workspace");
+    return is_restored;
+}
