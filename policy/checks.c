@@ -64,6 +64,15 @@ static bool read_trials(const Reader *reader, const char *key, const Node *node,
            REFUSE(reader, node, "%s must be a whole number from 1 to %d", key, CHECK_MOST_TRIALS);
 }
 
+static bool read_min_tests(const Reader *reader, const char *key, const Node *node, void *least) {
+    if (node->kind == NODE_TEXT && same(node->text, "any")) {
+        *(uint64_t *)least = CHECK_ANY_TESTS;
+        return true;
+    }
+    return read_count(reader, key, node, least) ||
+           REFUSE(reader, node, "%s must be a whole number from 1 to 1000000, or any", key);
+}
+
 static bool has_variable(const Strings *variables, const char *assignment) {
     const size_t length = strcspn(assignment, "=") + 1;
     EACH (variable, *variables)
@@ -110,7 +119,7 @@ static const Field CHECK_FIELDS[] = {
     {"services", read_services, offsetof(Check, services)},
     {"secrets", read_variables, offsetof(Check, secrets)},
     {"report", read_report, offsetof(Check, report)},
-    {"min_tests", read_count, offsetof(Check, min_tests)},
+    {"min_tests", read_min_tests, offsetof(Check, min_tests)},
     {"trials", read_trials, offsetof(Check, trials)},
     {"pass_at_least", read_trials, offsetof(Check, pass_at_least)},
     {"passes_on_empty", read_flag, offsetof(Check, passes_on_empty)},
@@ -318,7 +327,9 @@ json_t *check_definition_json(const Check *check, const SandboxPolicy *sandbox) 
         json_put(definition, "secrets", json_strings(&check->secrets));
     if (check->report != CASES_NONE) {
         json_put(definition, "report", json_string(CASES_FORMAT_NAMES[check->report]));
-        json_put(definition, "min_tests", json_count(check->min_tests));
+        const bool is_any = check->min_tests == CHECK_ANY_TESTS;
+        json_put(definition, "min_tests",
+                 is_any ? json_string("any") : json_count(check->min_tests));
     }
     if (check->passes_on_empty)
         json_put(definition, "passes_on_empty", json_true());

@@ -7,6 +7,8 @@
 #include "policy/schema.h"
 
 enum { CHECKS_MOST = 10000, CHECK_MOST_TRIALS = 1000 };
+/* `min_tests: any`: one case is enough, however many are skipped. */
+#define CHECK_ANY_TESTS UINT64_MAX
 
 typedef struct {
     CheckLabel label;

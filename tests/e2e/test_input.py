@@ -24,6 +24,7 @@ HOSTILE = "\x1b[2J\x1b]0;title\x07\r\x08\x9b31m\u202e"
 def site(site):
     for name, text in FILES.items():
         write(site.control / name, text)
+    write(site.workspace / "README", "A shop.")
     return site
 
 
@@ -199,6 +200,7 @@ def test_files_of_any_name_reach_the_check(site, folder):
              "\u00e9".encode(), "e\u0301".encode(), b"/".join(5 * [200 * b"d"])]
     for name in names:
         write(site.top / folder / os.fsdecode(name), name.hex() + "\n")
+    (site.workspace / "README").unlink()
     site.visible(check("V1", r"""
         find . -type f -printf '%P\0' | while LC_ALL=C IFS= read -rd '' name; do
             echo $(printf %s "$name" | od -An -v -tx1 | tr -d ' \n') $(cat "./$name")
