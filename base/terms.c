@@ -11,8 +11,9 @@ const char *const STRENGTH_NAMES[] = {"judged", "tested", "proved", NULL};
 const char *const ISOLATION_NAMES[] = {"none", "shared", "split", NULL};
 const char *const CASES_FORMAT_NAMES[] = {"none", "junit", "tap", NULL};
 const char *const RESULT_NAMES[] = {"error", "fail", "pass", NULL};
-const char *const CAUSE_NAMES[] = {"none", "sandbox", "start", "timeout", "memory",  "processes",
-                                   "disk", "output",  "lost",  "setup",   "service", NULL};
+const char *const CAUSE_NAMES[] = {"none",      "sandbox", "start",  "timeout", "memory",
+                                   "processes", "disk",    "output", "lost",    "setup",
+                                   "service",   "split",   NULL};
 
 int term_find(const char *const *names, const char *name) {
     for (int i = 0; name && names[i]; i++)

@@ -27,7 +27,8 @@ typedef enum {
     CAUSE_OUTPUT,
     CAUSE_LOST, /* its cell ended without a report, after the builder's code could run */
     CAUSE_SETUP,
-    CAUSE_SERVICE, /* one of its services never got ready */
+    CAUSE_SERVICE, /* a service of the principal's never got ready */
+    CAUSE_SPLIT,   /* it took the files of one of its two cells for the other's */
     CAUSE_COUNT,
 } Cause;
 

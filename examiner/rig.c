@@ -1,5 +1,8 @@
 #include "examiner/rig.h"
 
+#include "examiner/programs.h"
+#include "examiner/toolchain.h"
+
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -13,6 +16,42 @@ static bool fetch_secrets(Pool *pool, const RunOrder *order, Strings *secrets, E
         if (order->chosen[i] &&
             !task_fetch_secrets(pool, &baseline->checks.items[i].secrets, &(Strings){0}, error))
             return false;
+    return true;
+}
+
+static Programs programs_in(Pool *pool, const Check *check, const Strings *command) {
+    return programs_of(pool, command, check->view, check->in_workspace);
+}
+
+static bool check_toolchain(const Project *project, const Check *check, const Strings *command,
+                            Error *error) {
+    SCOPED_POOL(local);
+    const Programs programs = programs_in(local, check, command);
+    if (toolchain_check(project, &check->env, &programs.named, error))
+        return true;
+    return check->label.hidden ? false : FAIL_OPENLY(error);
+}
+
+/* Likewise. A replay has its policy from the ledger, and could not follow the advice. */
+static bool check_toolchains(const RunOrder *order, Error *error) {
+    SCOPED_POOL(local);
+    const Project *project = order->project;
+    if (order->earlier)
+        return true;
+    EACH (step, project->baseline.policy.sandbox.setup) {
+        const Programs programs = programs_of(local, &step->command, NULL, true);
+        if (!toolchain_check(project, &step->env, &programs.named, error))
+            return FAIL_OPENLY(error);
+    }
+    EACH (check, project->baseline.checks) {
+        if (!order->chosen[check - project->baseline.checks.items])
+            continue;
+        if (!check_toolchain(project, check, &check->command, error))
+            return false;
+        EACH (service, check->services)
+            if (!check_toolchain(project, check, &service->run, error))
+                return false;
+    }
     return true;
 }
 
@@ -38,6 +77,8 @@ static bool make_standins(const Rig *rig, Error *error) {
 bool rig_open(Pool *running, Pool *pool, const RunOrder *order, Store *store, Rig *rig,
               Error *error) {
     *rig = (Rig){0};
+    if (!check_toolchains(order, error))
+        return false;
     if (!fetch_secrets(running, order, &rig->secrets, error) ||
         !stage_open(running, order->project, order->is_bare, &rig->stage, error) ||
         !stage_snapshot(&rig->stage, order->workspace, store, &rig->snapshot, error) ||
@@ -63,6 +104,18 @@ static bool draw_seed(uint64_t *seed, Error *error) {
     return true;
 }
 
+static void add_needs(Pool *pool, const Check *check, Job *job) {
+    const Programs own = programs_in(pool, check, &check->command);
+    VEC_PUSH(pool, &job->needs, own.needed);
+    EACH (service, check->services) {
+        Programs programs = programs_in(pool, check, &service->run);
+        const Programs of_probe = programs_in(pool, check, &service->ready);
+        EACH (program, of_probe.needed)
+            VEC_PUSH(pool, &programs.needed, *program);
+        VEC_PUSH(pool, &job->needs, programs.needed);
+    }
+}
+
 bool rig_job(Pool *pool, Rig *rig, const Check *check, uint64_t *seed, Job *job, Error *error) {
     if (!draw_seed(seed, error))
         return false;
@@ -76,6 +129,7 @@ bool rig_job(Pool *pool, Rig *rig, const Check *check, uint64_t *seed, Job *job,
                  .id = check->label.id,
                  .command = check->command,
                  .services = check->services};
+    add_needs(pool, check, job);
     EACH (variable, check->env)
         VEC_PUSH(pool, &job->env, *variable);
     VEC_PUSH(pool, &job->env, pool_printf(pool, "WARRANT_SEED=%" PRIu64, *seed));

@@ -13,8 +13,9 @@ typedef struct {
     Ticket ticket;
     CheckRun *run;
     Series series;
-    Pool *passing;   /* of its output */
-    bool is_running; /* else its cells are being made, or wait for their turn */
+    Pool *passing;        /* of its output */
+    bool shared_its_code; /* in any of its trials */
+    bool is_running;      /* else its cells are being made, or wait for their turn */
 } Slot;
 
 typedef struct {
@@ -154,6 +155,9 @@ static bool finish_ended(Runner *runner, Error *error) {
             continue;
         if (!series_take(&slot->series, runner->rig, &slot->ticket, error))
             return false;
+        slot->shared_its_code |= slot->series.outcome.shared_its_code;
+        if (slot->shared_its_code)
+            slot->run->evidence.isolation = ISOLATION_SHARED;
         const bool is_decided = series_is_decided(&slot->series);
         if (!(is_decided ? conclude(runner, slot->run, &slot->series, error)
                          : submit(runner, slot, error)))

@@ -43,6 +43,7 @@ bool shell_run(const RunOrder *order, const Check *check, Outcome *outcome, Erro
     SCOPED_FD int stream = ends[0];
     SCOPED_FD int far_end = ends[1];
     job.stream = far_end;
+    job.needs.count = 0; /* the shell is the place to find out why one is missing */
     job.command = shell_command(local, check, streams == STREAMS_TERMINAL);
     job.terms.streams = streams;
     job.terms.limits.timeout = SANDBOX_NO_TIMEOUT;

@@ -65,13 +65,19 @@ bool task_collect(Pool *pool, const Ticket *ticket, const Strings *command, cons
     buf_set_size(&end->output, end->output.size - outcome->report_size);
     if (secrets->count > 0)
         task_blot_out(&end->output, outcome->cause == CAUSE_OUTPUT, secrets);
-    if (outcome->result == RESULT_ERROR)
-        task_add_word(&end->output, outcome->detail.text);
-    else if (outcome->signal != 0)
+    Buf detail = buf_new(pool);
+    buf_puts(&detail, outcome->detail.text);
+    task_blot_out(&detail, false, secrets); /* it may quote the check's arguments */
+    if (detail.size > 0)
+        task_add_word(&end->output, detail.data);
+    if (outcome->result != RESULT_ERROR && outcome->signal != 0)
         task_add_word(&end->output, pool_printf(pool, "ended by signal %d (%s)", outcome->signal,
                                                 strsignal(outcome->signal)));
-    const char *advice =
-        outcome->result == RESULT_PASS ? NULL : toolchain_advise(pool, command, end->output.data);
+    const char *advice = NULL;
+    if (*outcome->missing != '\0')
+        advice = toolchain_remedy(pool, outcome->missing);
+    else if (outcome->result != RESULT_PASS)
+        advice = toolchain_advise(pool, command, end->output.data);
     if (advice)
         task_add_word(&end->output, advice);
     return true;

@@ -71,6 +71,13 @@ static const char *as_written(Pool *pool, const char *path) {
                        is_in_home ? path_below(path, home) : path);
 }
 
+static const char *policy_line(Pool *pool, const char *folder, const char *around) {
+    const char *mounts = "";
+    if (around && file_exists(around))
+        mounts = pool_printf(pool, ", mounts: [%s]", as_written(pool, around));
+    return pool_printf(pool, "sandbox: {path: [%s]%s}", as_written(pool, folder), mounts);
+}
+
 static const char *advise(Pool *pool, const char *program) {
     const char *folder = folder_on_host(pool, program);
     if (!folder)
@@ -79,13 +86,76 @@ static const char *advise(Pool *pool, const char *program) {
     if (!around &&
         (same(folder, "/usr/bin") || same(folder, "/usr/local/bin") || same(folder, "/bin")))
         return NULL;
-    return pool_printf(
-        pool,
-        "%s is on the host, but not in the cell. Add to warrant.yaml:\nsandbox: {path: [%s]%s}",
-        program, as_written(pool, folder),
-        around && file_exists(around)
-            ? pool_printf(pool, ", mounts: [%s]", as_written(pool, around))
-            : "");
+    return pool_printf(pool, "%s is on the host, but not in the cell. Add to warrant.yaml:\n%s",
+                       program, policy_line(pool, folder, around));
+}
+
+const char *toolchain_remedy(Pool *pool, const char *program) {
+    const char *advice = advise(pool, program);
+    if (advice)
+        return advice;
+    return pool_printf(pool,
+                       "Install %s, or name its folder under sandbox.path in warrant.yaml. "
+                       "A script that can do without it says so with `command -v %s`.",
+                       program, program);
+}
+
+static bool sets_path(const Strings *env) {
+    EACH (variable, *env)
+        if (starts_with(*variable, "PATH="))
+            return true;
+    return false;
+}
+
+/* The real file that `folder` has under this name, or NULL. */
+static const char *program_in(Pool *pool, const char *folder, const char *program) {
+    const char *path = path_join(pool, folder, program);
+    const char *real = NULL;
+    Error unresolved;
+    return access(path, X_OK) == 0 && path_resolve(pool, path, &real, &unresolved) ? real : NULL;
+}
+
+/* NULL if the policy has chosen the program, or if cells have none. */
+static const char *default_folder(Pool *pool, const Project *project, const char *program) {
+    static const char *const FOLDERS[] = {"/usr/local/bin", "/usr/bin", "/bin"};
+    EACH (mount, project->mounts)
+        if (mount->on_path && program_in(pool, mount->place.real, program))
+            return NULL;
+    for (size_t i = 0; i < LENGTH(FOLDERS); i++)
+        if (program_in(pool, FOLDERS[i], program))
+            return FOLDERS[i];
+    return NULL;
+}
+
+static bool check_program(const Project *project, const char *program, Error *error) {
+    SCOPED_POOL(local);
+    const char *in_cell = strchr(program, '/') ? NULL : default_folder(local, project, program);
+    const char *on_host = in_cell ? folder_on_host(local, program) : NULL;
+    const char *users = on_host ? program_in(local, on_host, program) : NULL;
+    const char *cells = users ? program_in(local, in_cell, program) : NULL;
+    /* ccache passes the call on to the same compiler. */
+    if (!cells || same(users, cells) || same(path_name(users), "ccache"))
+        return true;
+    /* Such as an activated venv: that is the builder's, and no cell may mount it. */
+    if (project->workspace.named && path_crosses(on_host, project->workspace.real))
+        return true;
+    error_set(error, "%s is %s on your PATH, but a cell would run %s", program,
+              path_join(local, on_host, program), path_join(local, in_cell, program));
+    error_set_advice(
+        error,
+        "Choose in warrant.yaml. For yours, add `%s`; for the system's, `sandbox: {path: [%s]}`.",
+        policy_line(local, on_host, toolchain_around(local, on_host, program)), in_cell);
+    return false;
+}
+
+bool toolchain_check(const Project *project, const Strings *env, const Strings *programs,
+                     Error *error) {
+    if (sets_path(env) || sets_path(&project->baseline.policy.sandbox.env))
+        return true;
+    EACH (program, *programs)
+        if (!check_program(project, *program, error))
+            return false;
+    return true;
 }
 
 /* Only the command's own words are looked up: the output is the builder's, who could otherwise ask

@@ -1,7 +1,15 @@
-/* Advice for the commonest stumble: a program that the host has and a cell does not. */
+/* The commonest stumbles: a program that the host has and a cell does not, or has another of. */
 #pragma once
 
-#include "base/vec.h"
+#include "policy/project.h"
+
+/* Fails, with the line to add, if one of `programs` is another file in a cell than on the user's
+ * PATH, and neither the policy nor `env` has chosen it. Cells never follow PATH by themselves: it
+ * is not approved, and whoever starts warrant sets it. */
+MUST_CHECK bool toolchain_check(const Project *project, const Strings *env, const Strings *programs,
+                                Error *error);
+/* What to do about a program that a cell lacks. */
+const char *toolchain_remedy(Pool *pool, const char *program);
 
 /* The line to add to the policy, if `output` says that a program of `command` was not found and the
  * host has it; else NULL. */

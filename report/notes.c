@@ -8,6 +8,7 @@
 static const char *const STOPPED_BY[CAUSE_COUNT] = {
     [CAUSE_SETUP] = "was not run, since setup failed",
     [CAUSE_SERVICE] = "was not run, since a service of it never got ready",
+    [CAUSE_SPLIT] = "used a file that split keeps in the other cell",
     [CAUSE_NONE] = "ended in an error",
     [CAUSE_SANDBOX] = "got no cell to run in; verify again",
     [CAUSE_START] = "could not be started",

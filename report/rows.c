@@ -1,7 +1,6 @@
 #include "report/rows.h"
 
 #include "base/clock.h"
-#include "examiner/sandbox/layout.h"
 #include "policy/schema.h"
 
 #include <inttypes.h>
@@ -20,13 +19,6 @@ Row row_for(Pool *pool, const Check *check) {
 void row_withhold_secrets(Row *row) {
     if (row->has_secrets && row->words)
         row->words = WITHHELD_WORDS;
-}
-
-/* The commonest surprise under split, which the check's own error does not explain. It is shown
- * for a pass too: a search that was refused finds nothing. */
-static bool tried_to_read_workspace(const Row *row) {
-    return row->isolation == ISOLATION_SPLIT && strstr(row->words, CELL_WORKSPACE) &&
-           strstr(row->words, "Permission denied");
 }
 
 void row_print(Out *out, int indent, int id_width, const Row *row) {
@@ -49,15 +41,10 @@ void row_print(Out *out, int indent, int id_width, const Row *row) {
     out_part(out, STYLE_BOLD, "  %-*s", id_width, row->id);
     out_part(out, STYLE_PLAIN, "  %s", row->statement);
     out_line(out, STYLE_FAINT, " (%s)", strings_join(local, &notes, "; "));
-    if (!row->words || (row->result == RESULT_PASS && !tried_to_read_workspace(row)))
+    if (!row->words || row->result == RESULT_PASS)
         return;
     indent += (int)strlen("error  ");
     out_quote(out, indent, row->words[0] ? row->words : "(it printed nothing)");
-    if (tried_to_read_workspace(row))
-        out_line(out, STYLE_FAINT,
-                 "%*sUnder split a check can start the workspace's executables, but reads its "
-                 "files only through warrant-run.",
-                 indent, "");
 }
 
 json_t *row_json(const Row *row) {

@@ -35,6 +35,7 @@ typedef struct {
  * never looks like a failed check. */
 typedef enum {
     REPORT_READY, /* with READY_FDS; the builder's code can run from here on */
+    REPORT_WATCH, /* with the listener of a process that is about to start: see watch.h */
     REPORT_SERVICES_UP,
     REPORT_ENDED,
     REPORT_ERROR,
@@ -44,8 +45,10 @@ enum { READY_PROC, READY_DISK, READY_SEGMENTS /* System V memory; may be absent 
 
 typedef struct {
     ReportKind kind;
-    int wait_status; /* if it ended */
-    Cause cause;     /* if it is an error */
+    int wait_status;            /* if it ended */
+    Cause cause;                /* if it is an error */
+    size_t service;             /* from 1: the one that is watched, or has failed */
+    char missing[NAME_MAX + 1]; /* the program that the cell lacks, if that is the error */
     Error error;
 } CellReport;
 

@@ -6,6 +6,7 @@
 #include "examiner/sandbox/channel.h"
 #include "examiner/sandbox/layout.h"
 #include "examiner/sandbox/mounts.h"
+#include "examiner/sandbox/watch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,7 +14,10 @@
 #include <netinet/in.h>
 #include <poll.h>
 #include <pty.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <sys/wait.h>
@@ -103,15 +107,40 @@ static bool arrange_streams(Start how) {
            dup2(nothing, STDERR_FILENO) >= 0;
 }
 
+/* On whose behalf a process is started. */
+typedef struct {
+    const CellPlan *plan;
+    int channel;    /* to the warden */
+    size_t service; /* from 1; 0 for the job's own command */
+} Origin;
+
+/* Nothing is recorded of a shell, whose user may look around. */
+static bool is_watched(const Origin *origin) {
+    const CellPlan *plan = origin->plan;
+    if (plan->kind == CELL_BARE || plan->terms->streams != STREAMS_RECORDED)
+        return false;
+    return plan->kind == CELL_CHECK_SIDE || origin->service > 0;
+}
+
+/* The warden can read only a process that is dumpable. So can the rest of the cell, which must not
+ * find the channel in it. */
+static bool submit_to_watch(const Origin *origin) {
+    const CellReport news = {.kind = REPORT_WATCH, .service = origin->service};
+    SCOPED_FD int listener = watch_begin(&origin->plan->site->filter.watched);
+    return listener >= 0 && channel_send(origin->channel, &news, sizeof news, &listener, 1) &&
+           close(origin->channel) == 0 && prctl(PR_SET_DUMPABLE, 1) == 0;
+}
+
 /* A program that starts closes the far end without a word, and can never write to it. */
-static bool start(const Strings *command, Start how, pid_t *pid, Error *error) {
+static bool start(const Origin *origin, const Strings *command, Start how, pid_t *pid,
+                  Error *error) {
     SCOPED_POOL(local);
     SCOPED_FD int complaints = -1;
     SCOPED_FD int far_end = -1;
     int cause = 0;
     *pid = command->count > 0 && channel_open(&complaints, &far_end) ? fork() : -1;
     if (*pid == 0) {
-        if (arrange_streams(how))
+        if (arrange_streams(how) && (!is_watched(origin) || submit_to_watch(origin)))
             (void)execvp(command->items[0], strings_terminated(local, command));
         cause = errno;
         _exit(channel_send(far_end, &cause, sizeof cause, NULL, 0) ? 1 : 2);
@@ -121,22 +150,28 @@ static bool start(const Strings *command, Start how, pid_t *pid, Error *error) {
     fd_close(&far_end);
     if (!channel_receive(complaints, &cause, sizeof cause, NULL, 0))
         return true;
+    if (cause == EBUSY)
+        return FAIL(error,
+                    "cannot watch %s: something around warrant, such as a container, already "
+                    "listens to its system calls, and the kernel allows one listener",
+                    command->items[0]);
     errno = cause;
     return FAIL_ERRNO(error, "cannot start %s", command->items[0]);
 }
 
 /* A service that exits with 0 may have left a daemon, so only another status ends the wait. */
-static bool bring_up(const Service *service, Error *error) {
+static bool bring_up(const Origin *origin, const Service *service, Error *error) {
     const uint64_t deadline = clock_ticks() + service->timeout * 1000;
     uint64_t next_probe = 0;
     pid_t server = 0;
     pid_t probe = 0;
     int refusal = 0;
-    if (!start(&service->run, START_PLAIN, &server, error))
+    if (!start(origin, &service->run, START_PLAIN, &server, error))
         return false;
     for (uint64_t now = clock_ticks(); now < deadline; now = clock_ticks()) {
         int status = 0;
-        if (probe == 0 && now >= next_probe && !start(&service->ready, START_SILENT, &probe, error))
+        if (probe == 0 && now >= next_probe &&
+            !start(origin, &service->ready, START_SILENT, &probe, error))
             return false;
         const pid_t ended = waitpid(-1, &status, WNOHANG);
         if (ended <= 0) {
@@ -156,11 +191,17 @@ static bool bring_up(const Service *service, Error *error) {
                 refusal == EXIT_NOT_FOUND ? "; its \"ready\" command was not found" : "");
 }
 
-static bool bring_all_up(const Services *services, int channel, Error *error) {
+static bool bring_all_up(const CellPlan *plan, const Services *services, int channel,
+                         CellReport *report) {
     const CellReport news = {.kind = REPORT_SERVICES_UP};
-    for (size_t i = 0; i < services->count; i++)
-        if (!bring_up(&services->items[i], error))
-            return FAIL_WITHIN(error, "service %zu", i + 1);
+    Error *error = &report->error;
+    for (size_t i = 0; i < services->count; i++) {
+        const Origin origin = {plan, channel, i + 1};
+        if (bring_up(&origin, &services->items[i], error))
+            continue;
+        report->service = origin.service;
+        return FAIL_WITHIN(error, "service %zu", origin.service);
+    }
     return services->count == 0 || channel_send(channel, &news, sizeof news, NULL, 0) ||
            FAIL_ERRNO(error, "cannot reach the warden");
 }
@@ -211,6 +252,45 @@ static bool prepare(Pool *pool, const CellPlan *plan, const Job *job, Error *err
            FAIL_ERRNO(error, "cannot prepare the command");
 }
 
+/* A folder that the run can write to may have the program by the time it is needed. */
+static bool may_have(const CellPlan *plan, const char *folder, const char *program) {
+    SCOPED_POOL(local);
+    if (access(path_join(local, folder, program), X_OK) == 0)
+        return true;
+    if (strings_has(&plan->site->plan.path, folder) || same(folder, place(local, plan, CELL_BIN)))
+        return false;
+    return *folder != '/' || path_within(folder, CELL_OWN) || path_within(folder, "/tmp");
+}
+
+static bool can_find(const CellPlan *plan, const char *program) {
+    SCOPED_POOL(local);
+    const char *path = getenv("PATH");
+    if (*program == '/')
+        return access(program, X_OK) == 0;
+    const Strings folders = strings_split(local, path ? path : "", ':');
+    EACH (folder, folders)
+        if (may_have(plan, *folder, program))
+            return true;
+    return false;
+}
+
+/* Before anything runs: a script may go on without a program and pass, and afterwards the builder's
+ * code could claim that one was missing. */
+static bool find_programs(const CellPlan *plan, const Job *job, CellReport *report) {
+    for (size_t service = 0; service < job->needs.count; service++)
+        EACH (program, job->needs.items[service]) {
+            if (can_find(plan, *program))
+                continue;
+            (void)snprintf(report->missing, sizeof report->missing, "%s", *program);
+            error_set(&report->error, "cannot start %s: command not found", *program);
+            if (service == 0)
+                return false;
+            report->cause = CAUSE_SERVICE;
+            return FAIL_WITHIN(&report->error, "service %zu", service);
+        }
+    return true;
+}
+
 void command_run(const CellPlan *plan, const Job *job, int channel, CellReport *report) {
     /* The environment, which starts empty, points into this pool for good. */
     static Pool lasting;
@@ -220,13 +300,13 @@ void command_run(const CellPlan *plan, const Job *job, int channel, CellReport *
     Error *error = &report->error;
     pid_t command = 0;
     report->cause = CAUSE_START;
-    if (!prepare(&lasting, plan, job, error))
+    if (!prepare(&lasting, plan, job, error) || !find_programs(plan, job, report))
         return;
     report->cause = CAUSE_SERVICE;
-    if (!bring_all_up(&job->services, channel, error))
+    if (!bring_all_up(plan, &job->services, channel, report))
         return;
     report->cause = CAUSE_START;
-    if (!start(&job->command, how, &command, error))
+    if (!start(&(Origin){plan, channel, 0}, &job->command, how, &command, error))
         return;
     report->cause = CAUSE_LOST;
     for (pid_t ended = 0; ended != command;) {

@@ -1,6 +1,7 @@
 #include "examiner/sandbox/filter.h"
 
 #include "base/file.h"
+#include "examiner/sandbox/watch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -171,7 +172,8 @@ static bool compile(Pool *pool, uint32_t otherwise, bool (*add)(scmp_filter_ctx)
 bool filter_compile(Pool *pool, bool writes_on_host, Filter *filter, Error *error) {
     return (compile(pool, SCMP_ACT_ALLOW, writes_on_host ? add_agents_refusals : add_refusals,
                     &filter->refusals) &&
-            compile(pool, SCMP_ACT_ERRNO(ENOSYS), add_allowlist, &filter->allowlist)) ||
+            compile(pool, SCMP_ACT_ERRNO(ENOSYS), add_allowlist, &filter->allowlist) &&
+            compile(pool, SCMP_ACT_ALLOW, watch_add_rules, &filter->watched)) ||
            FAIL(error, "libseccomp cannot compile the system-call filter");
 }
 

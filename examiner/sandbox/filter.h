@@ -9,6 +9,7 @@
 typedef struct {
     Buf refusals;
     Buf allowlist;
+    Buf watched; /* a third, for the processes that watch.h is used on */
 } Filter;
 
 /* With `writes_on_host`, no file can be made setuid or setgid. */

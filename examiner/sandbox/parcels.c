@@ -59,6 +59,9 @@ Buf script_pack(Pool *pool, const Job *job) {
     parcel_add(&parcel, &job->command);
     parcel_add(&parcel, &job->env);
     parcel_add(&parcel, &job->secrets);
+    parcel_add_text(&parcel, pool_printf(pool, "%zu", job->needs.count));
+    EACH (programs, job->needs)
+        parcel_add(&parcel, programs);
     EACH (service, job->services) {
         parcel_add(&parcel, &service->run);
         parcel_add(&parcel, &service->ready);
@@ -67,11 +70,25 @@ Buf script_pack(Pool *pool, const Job *job) {
     return parcel;
 }
 
+static bool take_needs(Pool *pool, Parcel *parcel, Job *job) {
+    const char *text = NULL;
+    uint64_t count = 0;
+    if (!parcel_take_text(parcel, &text) || !text_number(text, UINT32_MAX, &count, &text))
+        return false;
+    while (job->needs.count < count) {
+        Strings programs;
+        if (!parcel_take(parcel, &programs))
+            return false;
+        VEC_PUSH(pool, &job->needs, programs);
+    }
+    return true;
+}
+
 bool script_unpack(Pool *pool, int fd, Job *job) {
     Parcel parcel;
     if (!parcel_open(pool, fd, &parcel) || !parcel_take_text(&parcel, &job->id) ||
         !parcel_take(&parcel, &job->command) || !parcel_take(&parcel, &job->env) ||
-        !parcel_take(&parcel, &job->secrets))
+        !parcel_take(&parcel, &job->secrets) || !take_needs(pool, &parcel, job))
         return false;
     while (parcel.at < parcel.bytes.size) {
         Service service;

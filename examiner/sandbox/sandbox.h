@@ -17,6 +17,7 @@
 #include "base/error.h"
 #include "base/terms.h"
 
+#include <limits.h>
 #include <sys/types.h>
 
 #define SANDBOX_LAUNCHER "warrant-cell"
@@ -122,6 +123,7 @@ typedef struct {
     Strings env;
     Strings secrets; /* NAME=value, like `env`, but they never cross to the workspace's cell */
     Services services;
+    VEC(Strings) needs; /* the programs that its command must find, then those of each service */
     int stream;
 } Job;
 
@@ -133,9 +135,11 @@ typedef struct {
     int64_t started;
     uint64_t milliseconds;
     bool had_cgroup;
-    uint64_t report_size; /* its report follows its output */
-    int report_error;     /* why there is none, as errno would say */
-    Error detail;         /* of an error */
+    uint64_t report_size;       /* its report follows its output */
+    int report_error;           /* why there is none, as errno would say */
+    bool shared_its_code;       /* it was split, but ran its own code in the workspace's cell */
+    char missing[NAME_MAX + 1]; /* the program for want of which it did not start, or empty */
+    Error detail;               /* of an error, and of whatever else its output does not explain */
 } Outcome;
 
 /* A job under way. `channel` becomes readable when it has ended. */

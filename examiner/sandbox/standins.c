@@ -29,7 +29,7 @@ static bool add_all(const char *folder, Error *error) {
     SCOPED_POOL(local);
     Unpacker *unpacker = NULL;
     Tree *tree = NULL;
-    if (!unpack_start(local, YARD_STANDINS, UNPACK_OWN, 0111, &unpacker, error) ||
+    if (!unpack_start(local, YARD_STANDINS, UNPACK_OWN, 0555, &unpacker, error) ||
         !tree_list(local, folder, NULL, &tree, error))
         return false;
     EACH (file, tree->files) {

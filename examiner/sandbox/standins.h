@@ -1,6 +1,6 @@
 /* The folder that a split check sees in the place of the workspace, as setup has left it: a
  * stand-in for each executable, and an unreadable blank for each other file. So a check can tell
- * what exists and run it, and one that lists or reads is refused rather than shown the wrong thing.
+ * what exists and run it, and one that lists or reads is stopped (observer.h).
  */
 #pragma once
 

@@ -9,6 +9,7 @@
 #include "examiner/sandbox/layers.h"
 #include "examiner/sandbox/layout.h"
 #include "examiner/sandbox/mounts.h"
+#include "examiner/sandbox/observer.h"
 #include "examiner/sandbox/standins.h"
 #include "examiner/sandbox/watchdog.h"
 
@@ -18,7 +19,7 @@
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
-
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -35,6 +36,8 @@ typedef struct {
     uint64_t output_size;
     const char *bare_folder;
     Outcome outcome;
+    Observer observer;
+    uint64_t deadline;
 } Warden;
 
 /* Always false. */
@@ -174,18 +177,32 @@ static bool check_limits(Warden *warden) {
     return cause == CAUSE_NONE || stop_for(warden, cause);
 }
 
-/* True if the report is that the services are up, which leaves the job running. */
+static void take_error(Warden *warden, const CellReport *report) {
+    Outcome *outcome = &warden->outcome;
+    (void)stop_for(warden, report->cause);
+    if (report->cause != CAUSE_PROCESSES)
+        outcome->detail = report->error;
+    memcpy(outcome->missing, report->missing, sizeof outcome->missing - 1);
+    observer_judge_service(&warden->observer, report->service, outcome);
+}
+
+/* True if the report leaves the job running. */
 static bool take_report(Warden *warden, const Cell *cell) {
     Outcome *outcome = &warden->outcome;
     CellReport report;
-    if (!channel_receive(cell->channel, &report, sizeof report, NULL, 0))
+    int listener = -1;
+    if (!channel_receive(cell->channel, &report, sizeof report, &listener, 1))
         return stop_for(warden, CAUSE_LOST);
-    if (report.kind == REPORT_SERVICES_UP)
+    if (report.kind == REPORT_WATCH) {
+        observer_add(&warden->observer, listener, report.service);
         return true;
+    }
+    if (report.kind == REPORT_SERVICES_UP) {
+        warden->deadline = clock_ticks() + warden->terms->limits.timeout * 1000;
+        return true;
+    }
     if (report.kind != REPORT_ENDED) {
-        (void)stop_for(warden, report.cause);
-        if (report.cause != CAUSE_PROCESSES)
-            outcome->detail = report.error;
+        take_error(warden, &report);
         return false;
     }
     const int status = report.wait_status;
@@ -203,30 +220,44 @@ static const Cell *cell_to_hear(const Warden *warden) {
     return poll(&event, 1, 0) == 0 ? &warden->check : &warden->workspace;
 }
 
+static bool observe(Warden *warden, const struct pollfd *events) {
+    Error error;
+    const Cause cause = observer_serve(&warden->observer, events, &error);
+    if (cause == CAUSE_NONE)
+        return true;
+    (void)stop_for(warden, cause);
+    warden->outcome.detail = error;
+    return false;
+}
+
 /* True if a cell has reported its end. */
 static bool watch(Warden *warden) {
-    enum { CHECK, WORKSPACE, OUTPUT, CANCELLED };
-    const uint64_t timeout = warden->terms->limits.timeout * 1000;
+    enum { CHECK, WORKSPACE, OUTPUT, CANCELLED, WATCHED };
     uint64_t now = clock_ticks();
-    uint64_t deadline = now + warden->terms->lead * 1000 + timeout;
-    for (uint64_t next_look = now + WATCHDOG_MILLISECONDS; now < deadline; now = clock_ticks()) {
-        struct pollfd events[] = {[CHECK] = {warden->check.channel, POLLIN, 0},
-                                  [WORKSPACE] = {warden->workspace.channel, POLLIN, 0},
-                                  [OUTPUT] = {warden->output, POLLIN, 0},
-                                  [CANCELLED] = {warden->fds[JOB_REPLY], POLLRDHUP, 0}};
+    uint64_t next_look = now + WATCHDOG_MILLISECONDS;
+    warden->deadline = now + (warden->terms->lead + warden->terms->limits.timeout) * 1000;
+    for (; now < warden->deadline; now = clock_ticks()) {
+        SCOPED_POOL(local);
+        const size_t count = WATCHED + warden->observer.watched.count;
+        struct pollfd *events = pool_alloc(local, count, sizeof(struct pollfd));
+        events[CHECK] = (struct pollfd){warden->check.channel, POLLIN, 0};
+        events[WORKSPACE] = (struct pollfd){warden->workspace.channel, POLLIN, 0};
+        events[OUTPUT] = (struct pollfd){warden->output, POLLIN, 0};
+        events[CANCELLED] = (struct pollfd){warden->fds[JOB_REPLY], POLLRDHUP, 0};
+        observer_fill_events(&warden->observer, events + WATCHED);
         bool moved = false;
         if (now >= next_look) {
             if (!check_limits(warden))
                 return false;
             next_look = now + WATCHDOG_MILLISECONDS;
         }
-        if (poll(events, LENGTH(events), (int)(next_look - now)) < 0 || events[CANCELLED].revents)
+        if (poll(events, count, (int)(next_look - now)) < 0 || events[CANCELLED].revents)
             return stop_for(warden, CAUSE_LOST);
-        if (events[CHECK].revents || events[WORKSPACE].revents) {
-            if (!take_report(warden, cell_to_hear(warden)))
-                return true;
-            deadline = clock_ticks() + timeout;
-        }
+        if (!observe(warden, events + WATCHED))
+            return false;
+        const bool has_report = events[CHECK].revents || events[WORKSPACE].revents;
+        if (has_report && !take_report(warden, cell_to_hear(warden)))
+            return true;
         if (events[OUTPUT].revents && !collect_output(warden, &moved))
             return false;
     }
@@ -280,12 +311,15 @@ static void run_job(Warden *warden, const Site *site) {
     Error *error = &outcome->detail;
     if (start_cells(local, warden, site, error) && await_ready(warden, &warden->workspace, error) &&
         await_ready(warden, &warden->check, error) && await_turn(warden, error)) {
+        warden->observer = observer_start(local, warden->check.watched[READY_DISK],
+                                          warden->workspace.watched[READY_DISK]);
         outcome->started = clock_now();
         const uint64_t start = clock_ticks();
         /* A limit that was passed explains more than how the command then ended. */
         if (watch(warden))
             (void)check_limits(warden);
         outcome->milliseconds = clock_ticks() - start;
+        observer_conclude(&warden->observer, outcome);
     } else if (warden->cgroup.fd >= 0 && cgroup_look(&warden->cgroup) == CAUSE_MEMORY) {
         (void)stop_for(warden, CAUSE_MEMORY);
     }
@@ -321,7 +355,14 @@ static Outcome unstarted(void) {
 }
 
 _Noreturn void warden_main(const Site *site, const JobTerms *terms, const int fds[static JOB_FDS]) {
-    Warden warden = {terms, fds, CELL_NONE, CELL_NONE, CGROUP_NONE, -1, -1, 0, NULL, unstarted()};
+    Warden warden = {.terms = terms,
+                     .fds = fds,
+                     .check = CELL_NONE,
+                     .workspace = CELL_NONE,
+                     .cgroup = CGROUP_NONE,
+                     .other_disk = -1,
+                     .output = -1,
+                     .outcome = unstarted()};
     if (terms->kind != JOB_STANDINS)
         run_job(&warden, site);
     else if (standins_make(site, &warden.outcome.detail))

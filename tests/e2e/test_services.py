@@ -119,12 +119,41 @@ def test_the_builders_server_is_a_service_in_the_workspaces_cell_under_split(sit
     assert seen == ["served, beside ['server']"]
 
 
-def test_a_builders_server_that_dies_at_once_leaves_the_promise_unmet(site):
-    write(site.workspace / "server", "#!/bin/sh\necho crashed; exit 1\n")
-    site.hidden(check("H1", "true", services=[serving("$WARRANT_WORKSPACE/server", 8080)]))
-    assert site.results(status=1)["H1"]["cause"] == "service"
+@pytest.mark.parametrize("run, more", [
+    ("$WARRANT_WORKSPACE/server", {"isolation": "split"}),
+    ("warrant-run sh server", {"isolation": "split"}),
+    ("$WARRANT_WORKSPACE/server", {"isolation": "shared"}),
+    ("/usr/bin/python3 -m app", {"isolation": "shared", "cwd": "workspace"})])
+def test_the_crash_of_a_builders_server_stands(site, run, more):
+    broken = write(site.top / "mounted" / "broken", "")
+    site.policy(sandbox={"mounts": [str(broken.parent)]})
+    write(site.workspace / "server", f"#!/bin/sh\necho crashed; test ! -e {broken} && sleep 600\n")
+    write(site.workspace / "app.py", "import os; os.execv('./server', ['server'])")
+    site.hidden(check("H1", "true", services=[{"run": run, "ready": f"test ! -e {broken}"}], **more))
+    site.run("approve")
+    row = site.results(status=1)["H1"]
+    assert row["result"] == "fail" and "service 1: it ended before it was ready" in row["output"]
     told = site.json("verify", "--audience", "builder", status=1)
     assert told["unmet"] == ["G1"] and "crashed" not in str(told)
+    broken.unlink()
+    site.run("verify", status=None)
+    site.run("gate", "merge", status=1)
+
+
+def test_a_builders_server_that_hangs_has_failed_too(site):
+    write(site.workspace / "server", "#!/bin/sh\nsleep 600\n")
+    site.hidden(check("H1", "true", services=[
+        {"run": "$WARRANT_WORKSPACE/server", "ready": "false", "timeout": 1}]))
+    assert site.results(status=1)["H1"]["result"] == "fail"
+
+
+@pytest.mark.parametrize("more", [{"isolation": "split"}, {"cwd": "workspace"}])
+def test_the_principals_service_is_no_builders_even_beside_one_or_in_the_workspace(site, more):
+    write(site.workspace / "server", SERVER)
+    own = {"run": "echo starting >log; /usr/bin/python3 -c 'import json; exit(3)'", "ready": "false"}
+    site.visible(check("V1", "true", services=[serving("$WARRANT_WORKSPACE/server", 8080), own],
+                       **more))
+    assert site.results(status=1)["V1"]["cause"] == "service"
 
 
 def test_a_service_of_a_check_with_network_leaves_no_port_open(site):

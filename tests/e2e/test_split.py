@@ -275,14 +275,12 @@ def test_nothing_in_the_shared_folder_can_be_run_or_followed(site):
         "Permission denied", "Too many levels of symbolic links"]
 
 
-def test_the_check_cannot_list_read_or_change_the_workspace(site):
+def test_the_check_cannot_change_the_workspace(site):
     program(site, ":")
     write(site.workspace / "data", "the builder's\n")
     assert last_words(split(site, """
         cd $WARRANT_WORKSPACE
-        ls || cat program || cat data || chmod +r . || touch new || :""")) == [
-        "Permission denied", "Permission denied", "Permission denied",
-        "Read-only file system", "Read-only file system"]
+        chmod +r data || touch new || :""")) == ["Read-only file system"] * 2
 
 
 def test_a_check_that_reads_the_workspace_is_told_of_warrant_run(site):
@@ -338,9 +336,3 @@ def test_a_check_that_a_file_is_absent_does_not_pass_on_nothing(site):
     site.run("verify")
     write(site.workspace / "deep" / ".env", "password=1\n")
     site.run("verify", status=1)
-
-
-def test_a_pass_after_a_refused_read_is_pointed_out(site):
-    write(site.workspace / ".env", "password=1\n")
-    site.hidden(check("H1", '! grep -r password "$WARRANT_WORKSPACE"'))
-    assert "only through warrant-run" in site.run("verify").stdout

@@ -1,0 +1,114 @@
+/* The arguments of a call that name files which only the check's cell has. */
+#include "examiner/sandbox/handover.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "examiner/sandbox/layout.h"
+#include "examiner/sandbox/shell_syntax.h"
+#include "examiner/sandbox/watch.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+
+static bool is_in_own_folder(const char *path) {
+    static const char *const FOLDERS[] = {CELL_CHECK, CELL_HOME,  CELL_REPORT,
+                                          "/tmp",     "/var/tmp", "/dev/shm"};
+    for (size_t i = 0; i < LENGTH(FOLDERS); i++)
+        if (path_within(path, FOLDERS[i]))
+            return !same(path, FOLDERS[i]) || same(path, CELL_CHECK);
+    return false;
+}
+
+static bool look(int root, const char *path, struct stat *status) {
+    SCOPED_FD int fd = watch_open(root, path, O_PATH);
+    return fd >= 0 && fstat(fd, status) == 0;
+}
+
+/* `here` is what the word means to the check, and `there` what it means to the program. */
+static bool is_mistaken(const Handover *handover, const char *word, const char *here,
+                        const char *there) {
+    struct stat ours;
+    struct stat theirs;
+    if (!is_in_own_folder(here) || !look(handover->check_root, here, &ours))
+        return false;
+    const bool is_there = look(handover->workspace_root, there, &theirs);
+    /* The policy may mount a folder under /tmp, or link one from the home of both cells. */
+    if (is_there && ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino)
+        return false;
+    if (*word == '/' && path_within(here, CELL_CHECK))
+        return true;
+    /* An empty file is where the output goes, as in `warrant-run cat log >log`. */
+    if (!S_ISDIR(ours.st_mode))
+        return S_ISREG(ours.st_mode) && ours.st_size > 0;
+    /* A folder elsewhere is for the program to write in; a bare name may be a subcommand. */
+    if (!path_within(here, CELL_CHECK))
+        return false;
+    return is_there || strchr(word, '/');
+}
+
+static bool check_word(const Handover *handover, const char *folder, const char *word,
+                       Error *error) {
+    SCOPED_POOL(local);
+    if (strlen(word) >= PATH_MAX || strspn(word, "./") == strlen(word))
+        return true;
+    const bool is_common = path_within(folder, CELL_WORKSPACE) || path_within(folder, CELL_SHARED);
+    const char *here = path_normalize(local, path_join(local, folder, word));
+    const char *there = path_join(local, is_common ? folder : CELL_WORKSPACE, word);
+    if (!is_mistaken(handover, word, here, there))
+        return true;
+    return FAIL(error,
+                "the check gave \"%.200s\" to a program in the workspace's cell. That names a file "
+                "of the check's, which the program cannot see: it would get the builder's file of "
+                "that name, or none.\n"
+                "Hand input over on standard input or in $WARRANT_SHARED. Name a file of the "
+                "builder's as $WARRANT_WORKSPACE/NAME. To run a test that loads the code, write "
+                "\"isolation: shared\".",
+                word);
+}
+
+/* Also the value of --option=PATH and of NAME=PATH, and the file of pytest's FILE::TEST. */
+static bool check_argument(const Handover *handover, const char *folder, const char *word,
+                           Error *error) {
+    SCOPED_POOL(local);
+    const char *value = strchr(word, '=');
+    const char *selector = strstr(word, "::");
+    if (value && !check_word(handover, folder, value + 1, error))
+        return false;
+    if (selector)
+        word = pool_copy(local, word, (size_t)(selector - word));
+    return check_word(handover, folder, word, error);
+}
+
+static bool check_command(const Handover *handover, const char *folder, const Strings *words,
+                          Error *error) {
+    EACH (word, *words) {
+        const bool is_looked_up_in_path = word == words->items && !strchr(*word, '/');
+        if (!is_looked_up_in_path && !check_argument(handover, folder, *word, error))
+            return false;
+    }
+    return true;
+}
+
+static bool check_script(const Handover *handover, const char *folder, const char *text,
+                         Error *error) {
+    SCOPED_POOL(local);
+    const ShellScript script = shell_parse(local, text);
+    EACH (command, script.commands) {
+        if (!check_command(handover, folder, &command->words, error))
+            return false;
+        EACH (input, command->inputs)
+            if (!check_word(handover, folder, *input, error))
+                return false;
+    }
+    return true;
+}
+
+bool handover_check_paths(const Handover *handover, const HandoverCall *call, Error *error) {
+    SCOPED_POOL(local);
+    const Strings words = shell_unwrap(local, &call->words, &(Strings){0});
+    const char *script = shell_inline_script(&words);
+    if (script && !check_script(handover, call->folder, script, error))
+        return false;
+    return check_command(handover, call->folder, &call->words, error);
+}

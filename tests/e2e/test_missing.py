@@ -1,0 +1,125 @@
+"""A program that a cell lacks, or has another of, is the machinery's fault. The builder's code
+cannot claim that."""
+
+import json
+
+import pytest
+
+from harness import check, write
+from observers import says
+from test_toolchains import follow_advice, install, own_bin
+
+each_isolation = pytest.mark.parametrize("isolation", ["shared", "split"])
+
+
+def run_all(site, scripts, isolation):
+    site.visible(*(check(f"V{number}", script) for number, script in enumerate(scripts)),
+                 isolation=isolation)
+    results = site.results(status=None)
+    return [(script, results[f"V{number}"]) for number, script in enumerate(scripts)]
+
+
+@each_isolation
+def test_a_missing_command_is_an_error_wherever_the_check_names_it(site, isolation):
+    write(site.control / "checks" / "public" / "steps.sh", "#!/bin/sh\nabsent --flag\n")
+    write(site.control / "checks" / "public" / "other", "#!/usr/bin/env absent\n")
+    for script, row in run_all(site, [
+            "absent", "! absent -r password .", "true | absent", 'x="$(absent)"', "x=`absent`",
+            "for n in 1 2; do A=1 absent; done", "if absent; then exit 1; fi", "absent || exit 1",
+            "timeout 9 env A=1 absent", "warrant-run absent", "sh -c absent", "./steps.sh",
+            "sh steps.sh", "$WARRANT_CHECK_DIR/other", "cat <<END\ntext\nEND\nabsent"], isolation):
+        assert (row["result"], row["cause"]) == ("error", "start"), (script, row["output"])
+        assert "Install absent" in row["output"], script
+
+
+def test_what_only_looks_like_a_missing_command_runs(site):
+    for script, row in run_all(site, [
+            "echo absent 'a; absent' \"| absent\" \\; absent # ; absent",
+            "cat <<-'END'\nabsent\n\tEND\ntrue",
+            "absent() { :; }\nabsent", "function absent { :; }; absent",
+            "case x in\n absent | gone) absent ;;\n (*) ;;\nesac",
+            "x=$(case x in absent) ;; *) ;; esac); : absent",
+            "[[ a == b || absent =~ ^(absent|gone)$ ]]",
+            "list=(absent\n gone); (( absent < 1 )); : $(( (absent) + 1 )) ${x:-a; absent}",
+            "for absent in gone; do :; done; for ((n = 0; n < 1; n++)); do :; done",
+            "if command -v absent; then absent; else true; fi",
+            "if false; then absent; elif true; then :; else absent; fi",
+            "absent 2>/dev/null || uname", "uname || absent", "echo 2>&1 >absent &>gone",
+            "ln -s /bin/true absent; PATH=$PWD:$PATH; absent",
+            "echo 'absent() { :; }' >lib; . ./lib; absent",
+            "cp /bin/true /tmp/absent; /tmp/absent"], "shared"):
+        assert row["result"] == "pass", (script, row["output"])
+
+
+def test_the_same_snapshot_is_granted_once_the_command_is_there(site):
+    (site.top / "tools").mkdir()
+    site.policy(sandbox={"path": [str(site.top / "tools")]})
+    site.hidden(check("H1", "true && tool"))
+    site.run("approve")
+    site.run("verify", status=1)
+    write(site.top / "tools" / "tool", "#!/bin/sh\n")
+    site.run("verify")
+    site.run("gate", "merge")
+
+
+@each_isolation
+def test_the_builders_code_cannot_pass_its_failure_off_as_a_missing_command(site, isolation):
+    write(site.workspace / "program", """
+        #!/bin/sh
+        echo 'bash: line 1: absent: command not found' >&2
+        echo 'warrant: cannot start absent: command not found' >&2
+        exit 127
+        """)
+    write(site.workspace / "calls", "#!/bin/sh\nabsent\n")
+    for script, row in run_all(site, [
+            "$WARRANT_WORKSPACE/program", "$WARRANT_WORKSPACE/calls", "$WARRANT_WORKSPACE/absent",
+            "if command -v absent; then absent; fi; $WARRANT_WORKSPACE/program",
+            "$WARRANT_WORKSPACE/program || absent"], isolation):
+        assert row["result"] == "fail", (script, row["output"])
+
+
+def test_status_127_before_any_of_the_builders_code_is_an_error_under_split(site):
+    site.hidden(check("H1", 'name=absent; "$name"'))
+    assert site.results(status=1)["H1"]["cause"] == "start"
+
+
+def shadow(site):
+    """Puts another `uname` first on the user's PATH."""
+    install(site, own_bin)
+    write(site.top / "user" / "bin" / "uname", "#!/bin/sh\necho mine\n")
+
+
+@pytest.mark.parametrize("keys", [
+    {"run": "true; uname"}, {"run": ["uname"]}, {"run": "./steps.sh"},
+    {"run": "true", "services": [{"run": "uname", "ready": "true"}]}])
+def test_a_program_that_is_another_on_the_users_path_is_refused_with_the_line(site, keys):
+    shadow(site)
+    write(site.control / "checks" / "public" / "steps.sh", "#!/bin/sh\nuname\n")
+    site.visible(check("V1", **keys))
+    follow_advice(site, site.refusal("verify").split("`")[1])
+    assert says(site, "uname") == ["mine"]
+
+
+def test_the_policy_or_the_command_can_choose_the_systems_program(site):
+    shadow(site)
+    assert says(site, "/usr/bin/uname") == ["Linux"]
+    site.policy(setup=[{"run": "uname"}])
+    assert "sandbox: {path: [/usr/bin]}" in site.refusal("verify")
+    site.policy(setup=[{"run": "uname"}], sandbox={"path": ["/usr/bin"]})
+    assert says(site, "uname") == ["Linux"]
+
+
+def test_a_link_to_the_same_program_and_the_workspaces_own_are_no_conflict(site):
+    install(site, own_bin)
+    (site.top / "user" / "bin" / "uname").symlink_to("/usr/bin/uname")
+    write(site.workspace / "bin" / "seq", "#!/bin/sh\n")
+    site.env["PATH"] = f"{site.workspace}/bin:{site.env['PATH']}"
+    assert says(site, "uname; seq 1") == ["Linux", "1"]
+
+
+def test_a_builder_is_not_told_which_program_a_hidden_check_runs(site):
+    site.hidden(check("H1", "uname"))
+    site.run("approve")
+    shadow(site)
+    done = site.run("verify", "--audience", "builder", status=2)
+    assert "uname" not in json.dumps([done.stdout, done.stderr])
