@@ -9,6 +9,8 @@
  */
 typedef void RunWatcher(size_t done, size_t total, const char *running);
 
+struct Series;
+
 typedef struct {
     const Project *project;
     const Tree *workspace;
@@ -21,7 +23,12 @@ typedef struct {
     RunWatcher *watcher; /* or NULL */
     /* Called, unless it is NULL, once the snapshot is taken and before any of its code has run. */
     bool (*on_snapshot)(void *context, const Digest *snapshot, const Tree *unpacked, Error *error);
+    /* Called, unless it is NULL, as each trial ends. `begun` has the check, isolation and limits.
+     */
+    bool (*on_trial)(void *context, const Evidence *begun, const struct Series *series,
+                     Error *error);
     void *context;
+    const size_t *confirmations; /* for each check: how often a pass must be repeated; or NULL */
 } RunOrder;
 
 typedef struct {

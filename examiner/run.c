@@ -69,9 +69,11 @@ static bool start_next(Runner *runner, Error *error) {
                  .run = &runner->run->checks.items[runner->started++],
                  .passing = POOL_NEW(runner->pool, Pool)};
     const Check *check = slot.run->check;
-    slot.series = series_start(
-        runner->pool, slot.passing, check,
-        order->earlier ? &order->earlier[check - order->project->baseline.checks.items] : NULL);
+    const ptrdiff_t place = check - order->project->baseline.checks.items;
+    slot.series = series_start(runner->pool, slot.passing, check,
+                               order->earlier ? &order->earlier[place] : NULL);
+    if (order->confirmations)
+        slot.series.confirmations = order->confirmations[place];
     VEC_PUSH(runner->pool, &runner->slots, slot);
     return submit(runner, &runner->slots.items[runner->slots.count - 1], error);
 }
@@ -83,6 +85,8 @@ static bool give_turns(Runner *runner, Error *error) {
         Slot *slot = &runner->slots.items[i];
         if (slot->run->check->label.hidden != runner->slots.items[0].run->check->label.hidden)
             break;
+        if (slot->run->check->label.hidden && runner->run->hidden_began == 0)
+            runner->run->hidden_began = clock_ticks();
         if (!slot->is_running && !sandbox_let_go(&slot->ticket, error))
             return false;
         slot->is_running = true;
@@ -97,14 +101,7 @@ static bool conclude(Runner *runner, CheckRun *run, const Series *series, Error 
     if (runner->store &&
         !store_put(runner->store, output->data, output->size, &evidence->output, error))
         return false;
-    evidence->result = outcome->result;
-    evidence->cause = outcome->cause;
-    evidence->exit_status = outcome->exit_status;
-    evidence->signal = outcome->signal;
-    evidence->started = outcome->started;
-    evidence->milliseconds = outcome->milliseconds;
-    evidence->had_cgroup = outcome->had_cgroup;
-    evidence->trials = series->trials;
+    series_describe(series, evidence);
     run->cases = series->cases;
     if (runner->order->keeps_outputs) {
         run->output = buf_new(runner->pool);
@@ -158,6 +155,10 @@ static bool finish_ended(Runner *runner, Error *error) {
         slot->shared_its_code |= slot->series.outcome.shared_its_code;
         if (slot->shared_its_code)
             slot->run->evidence.isolation = ISOLATION_SHARED;
+        const RunOrder *order = runner->order;
+        if (order->on_trial &&
+            !order->on_trial(order->context, &slot->run->evidence, &slot->series, error))
+            return false;
         const bool is_decided = series_is_decided(&slot->series);
         if (!(is_decided ? conclude(runner, slot->run, &slot->series, error)
                          : submit(runner, slot, error)))

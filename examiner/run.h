@@ -15,7 +15,8 @@ typedef struct {
 typedef struct {
     Snapshot snapshot;
     StepRuns steps;
-    VEC(CheckRun) checks; /* in the baseline's order, whichever ended first */
+    VEC(CheckRun) checks;  /* in the baseline's order, whichever ended first */
+    uint64_t hidden_began; /* in clock_ticks; 0 if no hidden check has started */
 } Run;
 
 /* Stages the snapshot and the outputs in `store`, unless that is NULL. If it fails, `run` still
