@@ -92,7 +92,12 @@ static bool add_check(const CellPlan *plan, Error *error) {
            mount_bind(DISK "/check", CELL_CHECK, 0, error);
 }
 
-/* The same of the workspace, except that what a step writes goes to a disk that outlasts its cell.
+static bool add_repository(Error *error) {
+    return add_writable("git", CELL_GIT, error) &&
+           mount_bind(YARD SANDBOX_SNAPSHOT, CELL_SNAPSHOT, 0, error);
+}
+
+/* A throwaway view of the workspace too, except that what a step writes goes to a disk that outlasts its cell.
  */
 static bool add_workspace(const CellPlan *plan, Error *error) {
     SCOPED_POOL(local);
@@ -101,6 +106,8 @@ static bool add_workspace(const CellPlan *plan, Error *error) {
     const char *disk = job->kind == JOB_STEP ? layer_disk(local, YARD, job->variant.lane, job->step)
                                              : DISK "/workspace";
     const char *copy = path_join(local, disk, "upper");
+    if (!layers_is_apart(setup, job) && !add_repository(error))
+        return false;
     if (plan->site->means.overlays && !layers_is_apart(setup, job))
         return mount_overlay(layers_stack(local, YARD, setup, job), disk, CELL_WORKSPACE, error);
     if (!folder_make(disk, 0755, error) || !layers_copy(YARD, setup, job, copy, error))

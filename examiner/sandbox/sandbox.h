@@ -57,7 +57,7 @@ typedef struct {
 
     uint64_t disk; /* for each step of setup */
     size_t steps;
-    bool has_inputs[SETUP_MOST_STEPS + 1]; /* a control adds a step */
+    bool has_inputs[SETUP_MOST_STEPS + 2]; /* a control adds a step, and so does JOB_RESTORE */
     size_t lanes;
 } PlanTerms;
 
@@ -79,6 +79,7 @@ typedef enum {
     JOB_TOOL,     /* neither check nor workspace */
     JOB_AGENT,    /* the live mounts, and neither check nor snapshot */
     JOB_STANDINS, /* no cell: makes the stand-ins, once setup is done */
+    JOB_RESTORE, /* no cell: puts back what setup changed of the snapshot, in a layer of its own */
 } JobKind;
 
 typedef enum {

@@ -12,6 +12,7 @@
 #include "examiner/sandbox/observer.h"
 #include "examiner/sandbox/standins.h"
 #include "examiner/sandbox/watchdog.h"
+#include "examiner/view/restore.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -363,9 +364,15 @@ _Noreturn void warden_main(const Site *site, const JobTerms *terms, const int fd
                      .other_disk = -1,
                      .output = -1,
                      .outcome = unstarted()};
-    if (terms->kind != JOB_STANDINS)
+    Error *error = &warden.outcome.detail;
+    bool is_made = false;
+    if (terms->kind == JOB_RESTORE)
+        is_made = restore_snapshot(site, terms, fds[JOB_SCRIPT], error);
+    else if (terms->kind == JOB_STANDINS)
+        is_made = standins_make(site, error);
+    else
         run_job(&warden, site);
-    else if (standins_make(site, &warden.outcome.detail))
+    if (is_made)
         warden.outcome.result = RESULT_PASS;
     const bool sent = channel_send(fds[JOB_REPLY], &warden.outcome, sizeof warden.outcome, NULL, 0);
     await_cells(&warden);

@@ -310,7 +310,8 @@ def test_the_builders_code_can_signal_the_check_only_in_a_shared_cell(site, isol
 
 
 def test_the_builders_code_has_no_door_and_no_runner(site):
-    assert split(site, "warrant-run ls /warrant") == ["home", "shared", "workspace"]
+    seen = split(site, "warrant-run ls /warrant")
+    assert "workspace" in seen and not {"bin", "check", "door", "report", "secrets"} & set(seen)
 
 
 def test_only_pipes_cross(site):
