@@ -1,5 +1,6 @@
 #include "examiner/series.h"
 
+#include "examiner/cases/empty.h"
 #include "examiner/cases/judge.h"
 
 #include <inttypes.h>
@@ -89,6 +90,7 @@ bool series_take(Series *series, const Rig *rig, const Ticket *ticket, Error *er
         !task_collect(local, ticket, &commands, &secrets, &end, error))
         return false;
     const Cases cases = cases_judge(local, check, &secrets, &end);
+    empty_judge(rig, check, &end);
     if (series->trials.count > 0)
         end.outcome.started = series->outcome.started;
     end.outcome.milliseconds += series->outcome.milliseconds;
