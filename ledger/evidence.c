@@ -38,17 +38,17 @@ json_t *evidence_json(const Evidence *evidence) {
                                "visibility", visibility_name(check->hidden), "covers",
                                json_strings(&check->covers), "strength",
                                STRENGTH_NAMES[check->strength], "tags", json_strings(&check->tags));
-    return json_build("{si ss so ss so so so ss sb so ss so ss so}", "version", 1, "examiner",
-                      "warrant " WARRANT_VERSION, "check", label, "result",
-                      RESULT_NAMES[evidence->result], "cause", cause_json(evidence->cause),
-                      "exit_status",
-                      number_or_null(evidence->exit_status >= 0, (uint64_t)evidence->exit_status),
-                      "signal", number_or_null(evidence->signal > 0, (uint64_t)evidence->signal),
-                      "isolation", ISOLATION_NAMES[evidence->isolation], "network",
-                      check->network || evidence->isolation == ISOLATION_NONE, "limits",
-                      limits_json(evidence), "started", clock_format(local, evidence->started),
-                      "milliseconds", json_count(evidence->milliseconds), "output",
-                      evidence->output.text, "trials", trials_json(&evidence->trials));
+    return json_build(
+        "{si ss so ss so so so ss sb so ss so ss so ss*}", "version", 1, "examiner",
+        "warrant " WARRANT_VERSION, "check", label, "result", RESULT_NAMES[evidence->result],
+        "cause", cause_json(evidence->cause), "exit_status",
+        number_or_null(evidence->exit_status >= 0, (uint64_t)evidence->exit_status), "signal",
+        number_or_null(evidence->signal > 0, (uint64_t)evidence->signal), "isolation",
+        ISOLATION_NAMES[evidence->isolation], "network",
+        check->network || evidence->isolation == ISOLATION_NONE, "limits", limits_json(evidence),
+        "started", clock_format(local, evidence->started), "milliseconds",
+        json_count(evidence->milliseconds), "output", evidence->output.text, "trials",
+        trials_json(&evidence->trials), "tag", evidence->tag);
 }
 
 Buf evidence_seal(Pool *pool, const Evidence *evidence, const Digest *snapshot, const Key *key) {
@@ -103,6 +103,8 @@ bool evidence_read(Pool *pool, const json_t *details, Evidence *evidence) {
     const json_t *trials = json_object_get(details, "trials");
     if (!read_outcome(details, evidence))
         return false;
+    const char *tag = json_string_value(json_object_get(details, "tag"));
+    evidence->tag = tag ? pool_printf(pool, "%s", tag) : NULL;
     for (size_t i = 0; i < json_array_size(trials); i++) {
         const json_t *trial = json_array_get(trials, i);
         const int result =

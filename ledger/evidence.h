@@ -21,6 +21,7 @@ typedef struct {
     Limits limits;
     bool had_cgroup;
     const char *commit; /* that the snapshot is of, or NULL */
+    const char *tag;    /* that git gave the snapshot in its cell, or NULL */
     int64_t started;
     uint64_t milliseconds;
     Digest output;
