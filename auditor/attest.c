@@ -13,7 +13,7 @@ bool attest_check_standing(const Ledger *ledger, const Case *warrant, const Base
                            Error *error) {
     SCOPED_POOL(local);
     Request request = warrant->decision.request;
-    request.now = clock_now();
+    request.now = ledger_now(ledger);
     request.is_review = true;
     const Decision today = gate_decide(local, &warrant->baseline, &warrant->now, &request);
     const char *flaw = warrant->withdrawal;

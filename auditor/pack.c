@@ -85,7 +85,7 @@ static bool add_manifest(const PackOrder *order, Sink sink, Error *error) {
         local, PACK_TYPE,
         json_build("{si so so ss ss sb}", "version", 1, "warrant",
                    json_count(order->warrant->entry.seq), "entries", json_count(state->count),
-                   "head", state->head.text, "time", clock_format(local, clock_now()),
+                   "head", state->head.text, "time", clock_format(local, ledger_now(order->ledger)),
                    "with_hidden", order->with_hidden),
         order->key);
     return begin_member(sink, PACK_MANIFEST, envelope.size, error) &&

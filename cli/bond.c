@@ -1,4 +1,3 @@
-#include "base/clock.h"
 #include "base/text.h"
 #include "cli/request.h"
 #include "report/stakes.h"
@@ -17,7 +16,8 @@ bool command_bond_grant(Call *call, Error *error) {
     if (!session_open(call, LOAD_POLICY, &session, error) ||
         !session_read_as_principal(&session, error))
         return false;
-    const Balance before = bonds_balance(&session.facts.bonds, credit.builder, clock_now());
+    const Balance before =
+        bonds_balance(&session.facts.bonds, credit.builder, ledger_now(session.ledger));
     Entry entry = {.type = ENTRY_CREDIT, .data = credit_json(&credit)};
     json_put(entry.data, "note", json_string(call_option(call, OPTION_NOTE, "")));
     if (!session_record(&session, ROLE_PRINCIPAL, &entry, error))
@@ -40,9 +40,9 @@ bool command_bond_list(Call *call, Error *error) {
     if (call->is_for_builder && !builder)
         builder = UNNAMED_BUILDER;
     if (call->wants_json)
-        out_json(&call->out, bonds_json(&session.facts.bonds, builder, clock_now()));
+        out_json(&call->out, bonds_json(&session.facts.bonds, builder, ledger_now(session.ledger)));
     else
-        bonds_print(&call->out, &session.facts.bonds, builder, clock_now());
+        bonds_print(&call->out, &session.facts.bonds, builder, ledger_now(session.ledger));
     call->says_yes = true;
     return true;
 }

@@ -14,7 +14,9 @@ bool command_override(Call *call, Error *error) {
         !session_snapshot(&session, error) || !session_read_as_principal(&session, error))
         return false;
 
-    const int64_t now = clock_now();
+    if (!ledger_check_clock(session.ledger, error))
+        return false;
+    const int64_t now = ledger_now(session.ledger);
     const Override override = {.snapshot = session.snapshot.digest,
                                .action = gate->name,
                                .until = now + (int64_t)seconds,

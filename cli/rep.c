@@ -45,6 +45,7 @@ static void add_ledger(Survey *survey, const Place *folder, const char *domain) 
     Ledger *ledger = ledger_new(survey->pool, folder->real, folder->named, NULL);
     ledger->keyring = session_keyring(&survey->session);
     ledger->pin = survey->pin;
+    ledger->allows_older_copy = true;
     VEC_PUSH(survey->pool, &survey->ledgers, (Given){.ledger = ledger, .domain = domain});
 }
 

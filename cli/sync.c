@@ -11,7 +11,7 @@ bool command_sync(Call *call, Error *error) {
         return FAIL(error,
                     "there is nothing to fetch from: " POLICY_FILE " names no project.remote");
     ledger->must_be_fresh = true;
-    if (!ledger_open(ledger, LEDGER_READ, (LedgerVisitor){0}, error))
+    if (!ledger_open(ledger, LEDGER_WRITE, (LedgerVisitor){0}, error))
         return false;
     const uint64_t pushed = ledger->state.count - ledger->remote->count;
     if (!ledger_publish(ledger, error) || !ledger_remember(ledger, error))

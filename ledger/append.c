@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/path.h"
+#include "ledger/line_endings.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -94,6 +95,9 @@ static bool write_entry(Ledger *ledger, const Key *key, Entry *entry, Error *err
         !write_line(ledger, &line, entry->type == ENTRY_RECOVER, error))
         return false;
     *state = (Memory){entry->seq, entry->seq == 1 ? head : state->first, head};
+    if (entry->seq == IDENTITY_ENTRY)
+        ledger->identity = (LedgerIdentity){.first = state->first, .digest = head};
+    ledger->head_time = entry->time;
     ledger->size += line.size;
     return true;
 }
@@ -108,6 +112,10 @@ static bool found(Ledger *ledger, int64_t time, Error *error) {
         return false;
     if (digest_equal(key_id(principal), key_id(machine)))
         return FAIL(error, "a machine's key cannot be a principal's too");
+    /* Without it, like projects that are founded in one second would be copies of one ledger. */
+    uint64_t nonce = 0;
+    if (getentropy(&nonce, sizeof nonce) != 0)
+        return FAIL_ERRNO(error, "cannot get random bytes");
     if (ledger->fd < 0)
         ledger->fd = open(ledger->file, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (ledger->fd < 0)
@@ -117,6 +125,7 @@ static bool found(Ledger *ledger, int64_t time, Error *error) {
         .time = time,
         .actor = "principal",
         .data = json_own(local, roster_json(chosen ? chosen : KEY_PRINCIPAL, principal, machine))};
+    json_put(genesis.data, "nonce", json_string(pool_printf(local, "%016" PRIx64, nonce)));
     return write_entry(ledger, principal, &genesis, error) &&
            file_sync(ledger->store.path, error) &&
            file_sync(path_parent(local, ledger->store.path), error);
@@ -128,6 +137,12 @@ bool ledger_append(Ledger *ledger, const Key *key, Entry *entry, Error *error) {
     Digest fragment;
     if (!ledger->is_writable)
         return FAIL(error, "%s is not open for writing", ledger->file);
+    /* By accepting, a principal takes back the time of a clock that ran ahead. */
+    const bool sets_time = entry->type == ENTRY_ACCEPT && ledger_clock_is_behind(ledger);
+    if (entry->time < ledger->head_time && !sets_time)
+        entry->time = ledger->head_time;
+    if (!line_endings_protect(ledger->store.path, error))
+        return false;
     if ((torn.size > 0 && !store_put(&ledger->store, torn.data, torn.size, &fragment, error)) ||
         !store_commit(&ledger->store, error) ||
         (ledger->state.count == 0 && !found(ledger, entry->time, error)))
@@ -149,11 +164,10 @@ bool ledger_append(Ledger *ledger, const Key *key, Entry *entry, Error *error) {
 }
 
 bool ledger_remember(const Ledger *ledger, Error *error) {
-    EACH (path, ledger->paths)
-        if (ledger->state.count > 0 &&
-            !memory_keep(ledger->keyring.home, *path, &ledger->state, error))
-            return false;
-    return true;
+    if (ledger->state.count < IDENTITY_ENTRY)
+        return true;
+    return memory_keep(ledger->keyring.home, &ledger->identity.digest, &ledger->paths,
+                       &ledger->state, error);
 }
 
 bool ledger_add_note(Ledger *ledger, EntryType type, json_t *data, uint64_t *seq, Error *error) {

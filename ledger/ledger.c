@@ -2,6 +2,7 @@
 #include "ledger/ledger.h"
 
 #include "base/path.h"
+#include "ledger/line_endings.h"
 #include "ledger/trust.h"
 
 #include <errno.h>
@@ -36,6 +37,7 @@ Ledger *ledger_new(Pool *pool, const char *real_path, const char *named_path, co
                        .file = path_join(pool, real_path, "ledger.jsonl"),
                        .store = {.pool = pool, .path = real_path},
                        .lock = -1,
+                       .copies_lock = -1,
                        .fd = -1};
     VEC_PUSH(pool, &ledger->paths, real_path);
     named_path = path_normalize(pool, named_path);
@@ -59,6 +61,7 @@ void ledger_set_remote(Ledger *ledger, const char *url) {
 void ledger_close(Ledger *ledger) {
     ledger->is_writable = false;
     fd_close(&ledger->fd);
+    fd_close(&ledger->copies_lock);
     fd_close(&ledger->lock);
 }
 
@@ -78,6 +81,13 @@ bool ledger_read_entry(Pool *pool, const Ledger *ledger, const Line *line, Entry
            ledger_damaged(ledger, line->seq, error);
 }
 
+static bool wait_for_lock(const Ledger *ledger, int fd, int kind, const char *path, Error *error) {
+    while (flock(fd, kind) != 0)
+        if (errno != EINTR || !ledger->is_insistent)
+            return FAIL_ERRNO(error, "cannot lock %s", path);
+    return true;
+}
+
 static bool take_lock(Ledger *ledger, bool writing, Error *error) {
     SCOPED_POOL(local);
     const char *path = path_join(local, ledger->store.path, "lock");
@@ -87,10 +97,21 @@ static bool take_lock(Ledger *ledger, bool writing, Error *error) {
     ledger->lock = open(path, (writing ? O_RDWR | O_CREAT : O_RDONLY) | O_CLOEXEC, 0666);
     if (ledger->lock < 0)
         return (!writing && errno == ENOENT) || FAIL_ERRNO(error, "cannot open %s", path);
-    while (flock(ledger->lock, writing ? LOCK_EX : LOCK_SH) != 0)
-        if (errno != EINTR || !ledger->is_insistent)
-            return FAIL_ERRNO(error, "cannot lock %s", path);
-    return true;
+    return wait_for_lock(ledger, ledger->lock, writing ? LOCK_EX : LOCK_SH, path, error);
+}
+
+/* Two copies of the folder have a lock each, so without this one both could add the next entry. */
+static bool lock_copies(Ledger *ledger, Error *error) {
+    SCOPED_POOL(local);
+    const char *path = NULL;
+    if (!ledger->keyring.home || ledger->identity.digest.text[0] == '\0')
+        return true;
+    if (!memory_lock_path(local, ledger->keyring.home, &ledger->identity.digest, &path, error))
+        return false;
+    ledger->copies_lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (ledger->copies_lock < 0)
+        return FAIL_ERRNO(error, "cannot open %s", path);
+    return wait_for_lock(ledger, ledger->copies_lock, LOCK_EX, path, error);
 }
 
 static bool open_file(Ledger *ledger, bool writing, Error *error) {
@@ -111,7 +132,7 @@ static bool open_file(Ledger *ledger, bool writing, Error *error) {
 /* A signature on the latest line vouches, through the chain, for every byte before it. */
 static bool check_latest(const Walk *walk, Error *error) {
     SCOPED_POOL(local);
-    const Ledger *ledger = walk->ledger;
+    Ledger *ledger = walk->ledger;
     if (ledger->state.count == 0)
         return true;
     const size_t size = ledger->size - walk->last_start - 1;
@@ -122,8 +143,11 @@ static bool check_latest(const Walk *walk, Error *error) {
     Line line;
     if (!digest_equal(&digest, &ledger->state.head) || !entry_skim(bytes, size, &line, error))
         return FAIL(error, "%s changed while it was being read", ledger->file);
-    return entry_check_signature(&line, &ledger->roster, error) ||
-           ledger_damaged(ledger, line.seq, error);
+    Entry head;
+    if (!ledger_read_entry(local, ledger, &line, &head, error))
+        return false;
+    ledger->head_time = head.time;
+    return true;
 }
 
 /* A broken link shows one line after the change, so the blame may lie with the line before. */
@@ -155,6 +179,8 @@ static bool follow_line(Walk *walk, const char *bytes, size_t size, Error *error
     Ledger *ledger = walk->ledger;
     Memory *state = &ledger->state;
     Line line;
+    if (size > 0 && bytes[size - 1] == '\r')
+        return line_endings_refuse(ledger->store.path, state->count + 1, error);
     if (!entry_skim(bytes, size, &line, error))
         return ledger_damaged(ledger, state->count + 1, error);
     if (line.seq != state->count + 1 || !digest_equal(&line.prev, &state->head))
@@ -167,6 +193,9 @@ static bool follow_line(Walk *walk, const char *bytes, size_t size, Error *error
     state->head = hasher_finish(walk->hasher);
     if (++state->count == 1)
         state->first = state->head;
+    /* The lock and the remembered heads were chosen by it, before the walk. */
+    if (state->count == IDENTITY_ENTRY && !digest_equal(&state->head, &ledger->identity.digest))
+        return FAIL(error, "%s changed while it was being read", ledger->file);
     walk->last_start = ledger->size;
     ledger->size += size + 1;
     if (walk->has_fetched && state->count == ledger->remote->count) {
@@ -271,6 +300,44 @@ static bool is_empty(const Ledger *ledger) {
     return stat(ledger->file, &status) != 0 || status.st_size == 0;
 }
 
+/* A checkout that has nothing yet is about to get the remote's entries. */
+static bool identify(const Walk *walk, Error *error) {
+    SCOPED_POOL(local);
+    Ledger *ledger = walk->ledger;
+    ledger->identity = identity_read(ledger->store.path);
+    const bool is_known = ledger->identity.digest.text[0] != '\0';
+    if (is_known || !walk->has_fetched || ledger->remote->count < IDENTITY_ENTRY)
+        return true;
+    Remote start = *ledger->remote;
+    Buf lines = buf_new(local);
+    start.count = IDENTITY_ENTRY;
+    if (!remote_read(&start, 0, sink_into(&lines), error))
+        return false;
+    ledger->identity = identity_of_lines(lines.data, lines.size);
+    return true;
+}
+
+/* Takes the locks, fetches, and recalls the heads that the chain must hold. */
+static bool prepare(Pool *pool, Walk *walk, bool writing, Error *error) {
+    Ledger *ledger = walk->ledger;
+    if (!take_lock(ledger, writing || walk->has_fetched, error))
+        return false;
+    if (walk->has_fetched && !remote_fetch(ledger->remote, error))
+        return false;
+    if (!identify(walk, error))
+        return false;
+    if (writing && !lock_copies(ledger, error))
+        return false;
+    if (!trust_recall(pool, &walk->trust, ledger, error))
+        return false;
+    /* A view of a ledger with a remote shows this checkout's entries, which may be behind. */
+    walk->trust.allows_older_copy =
+        ledger->allows_older_copy || (ledger->remote && !walk->has_fetched);
+    /* Another checkout on this machine may have pushed since the fetch. */
+    const bool knows_more = walk->has_fetched && walk->trust.longest > ledger->remote->count;
+    return !knows_more || remote_fetch(ledger->remote, error);
+}
+
 bool ledger_open(Ledger *ledger, LedgerMode mode, LedgerVisitor visitor, Error *error) {
     SCOPED_POOL(local);
     const bool writing = mode == LEDGER_WRITE || mode == LEDGER_ACCEPT;
@@ -279,13 +346,12 @@ bool ledger_open(Ledger *ledger, LedgerMode mode, LedgerVisitor visitor, Error *
     ledger->state = (Memory){0, DIGEST_ZERO, DIGEST_ZERO};
     ledger->memory = (Memory){0};
     ledger->roster = (Roster){0};
+    ledger->head_time = 0;
     ledger->size = 0;
     ledger->torn = buf_new(ledger->pool);
     ledger->published = 0;
     walk.has_fetched = ledger->remote && (writing || ledger->must_be_fresh || is_empty(ledger));
-    if (!take_lock(ledger, writing || walk.has_fetched, error) ||
-        (walk.has_fetched && !remote_fetch(ledger->remote, error)) ||
-        !trust_recall(&walk.trust, ledger, error) ||
+    if (!prepare(local, &walk, writing, error) ||
         !open_file(ledger, writing || walk.has_fetched, error) ||
         (ledger->fd >= 0 && !walk_chain(&walk, error)) || !judge(&walk, mode, error))
         return false;

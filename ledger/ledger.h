@@ -6,6 +6,7 @@
 #pragma once
 
 #include "ledger/entry.h"
+#include "ledger/identity.h"
 #include "ledger/keyring.h"
 #include "ledger/memory.h"
 #include "ledger/remote.h"
@@ -31,15 +32,20 @@ typedef struct {
     Remote *remote;     /* or NULL. Writers fetch from it, and so does a reader that has nothing */
     bool must_be_fresh; /* so does the next reader; it also brings back any object that is lost */
     uint64_t published; /* how many bytes of the file it has too */
+    /* Set by a reader that compares copies itself, and decides nothing. */
+    bool allows_older_copy;
 
     int lock;
+    int copies_lock; /* which writers of this ledger share, in whatever folder they have it */
     int fd;
     bool is_writable;
     bool is_insistent; /* set by a caller whose wait for the lock no interrupt may end */
     Roster roster;
     const Key *principal; /* once it is loaded, since that may take a passphrase */
-    Memory state;         /* of the chain as it is */
-    Memory memory;        /* of the chain as this machine last wrote it */
+    LedgerIdentity identity;
+    int64_t head_time;
+    Memory state;  /* of the chain as it is */
+    Memory memory; /* of the chain as this machine last wrote it */
     bool is_trusted;
     uint64_t size; /* of the whole lines */
     Buf torn;      /* what follows the last newline */
@@ -60,6 +66,15 @@ void ledger_close(Ledger *ledger);
 /* Walks an open ledger again. Its roster is then that of the whole, from the first line on. */
 MUST_CHECK bool ledger_revisit(const Ledger *ledger, LedgerVisitor visitor, Error *error);
 
+/* The time of a decision or an entry on this ledger: this machine's, but never before the head's.
+ * So a clock that is set back revives nothing that had run out by then. */
+int64_t ledger_now(const Ledger *ledger);
+/* Whether the head is dated well after this machine's time. One of the two clocks is then wrong and
+ * ledger_now stands still, so nothing that ought to run out may count. */
+bool ledger_clock_is_behind(const Ledger *ledger);
+/* Fails in that case, and names the ways out. */
+MUST_CHECK bool ledger_check_clock(const Ledger *ledger, Error *error);
+
 /* entry_read, failing as damage that names the entry and the way out. */
 MUST_CHECK bool ledger_read_entry(Pool *pool, const Ledger *ledger, const Line *line, Entry *entry,
                                   Error *error);
@@ -69,8 +84,8 @@ bool ledger_damaged(const Ledger *ledger, uint64_t seq, Error *error);
 /* This machine's key for one of `roles`. For an empty ledger the keys are made if need be. */
 MUST_CHECK bool ledger_key(Ledger *ledger, unsigned roles, const Key **key, Error *error);
 /* Makes the store's new objects durable, then appends `entry` and syncs it. The caller gives its
- * type, time, actor and data, and gets its seq. An empty ledger is founded first, and a torn last
- * line set aside. */
+ * type, time, actor and data, and gets its seq. A time before the head's is moved up to that. An
+ * empty ledger is founded first, and a torn last line set aside. */
 MUST_CHECK bool ledger_append(Ledger *ledger, const Key *key, Entry *entry, Error *error);
 /* Opens the ledger, appends an entry of this machine's, and closes it again. Frees the data. */
 MUST_CHECK bool ledger_note(Ledger *ledger, EntryType type, json_t *data, uint64_t *seq,

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/scratch.h"
+#include "ledger/line_endings.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -106,7 +107,15 @@ bool store_put(Store *store, const void *bytes, size_t size, Digest *digest, Err
 }
 
 bool store_damaged(const char *path, Error *error) {
-    error_set(error, "%s %s", path, file_exists(path) ? "was altered" : "is missing");
+    if (!file_exists(path))
+        error_set(error, "%s is missing", path);
+    else if (line_endings_explain(path))
+        error_set(error,
+                  "%s was altered: git (core.autocrlf) or an editor has converted its line endings "
+                  "between LF and CRLF, and converting them back mends it",
+                  path);
+    else
+        error_set(error, "%s was altered", path);
     error->damage = true;
     return false;
 }

@@ -2,20 +2,61 @@
 
 #include <inttypes.h>
 
-bool trust_recall(Trust *trust, const Ledger *ledger, Error *error) {
+static void add_head(Pool *pool, Trust *trust, const Memory *memory, const char *elsewhere) {
+    if (memory->count == 0)
+        return;
+    VEC_PUSH(pool, &trust->heads, (KnownHead){.memory = *memory, .elsewhere = elsewhere});
+    if (memory->count > trust->longest)
+        trust->longest = memory->count;
+}
+
+/* With the same first entry it is a copy, unless its folder still shows another second entry. */
+static bool is_copy_of(const LedgerCopy *copy, const LedgerIdentity *identity) {
+    if (!digest_equal(&copy->memory.first, &identity->first))
+        return false;
+    const LedgerIdentity there = identity_read(copy->folder);
+    return !digest_equal(&there.first, &identity->first) ||
+           digest_equal(&there.digest, &identity->digest);
+}
+
+static bool recall_copies(Pool *pool, Trust *trust, const Ledger *ledger, Error *error) {
     const char *home = ledger->keyring.home;
-    *trust = (Trust){0};
-    for (size_t i = 0; home && i < ledger->paths.count && i < TRUST_MOST_PATHS; i++)
-        if (!memory_recall(home, ledger->paths.items[i], &trust->memories[i], error))
-            return false;
+    LedgerCopy latest = {0};
+    LedgerCopies copies;
+    if (!memory_of_identity(pool, home, &ledger->identity.digest, &latest, error))
+        return false;
+    if (latest.memory.count > 0) {
+        const bool is_here = same(latest.folder, ledger->store.path);
+        add_head(pool, trust, &latest.memory, is_here ? NULL : latest.folder);
+        return true;
+    }
+    /* Earlier releases remembered by path alone. Their heads bind until one is kept by identity. */
+    if (!memory_of_all_paths(pool, home, &copies, error))
+        return false;
+    EACH (copy, copies)
+        if (is_copy_of(copy, &ledger->identity))
+            add_head(pool, trust, &copy->memory, copy->folder);
     return true;
+}
+
+bool trust_recall(Pool *pool, Trust *trust, const Ledger *ledger, Error *error) {
+    *trust = (Trust){0};
+    if (!ledger->keyring.home)
+        return true;
+    EACH (path, ledger->paths) {
+        Memory memory;
+        if (!memory_recall(ledger->keyring.home, *path, &memory, error))
+            return false;
+        add_head(pool, trust, &memory, NULL);
+    }
+    return ledger->identity.digest.text[0] == '\0' || recall_copies(pool, trust, ledger, error);
 }
 
 void trust_follow(Trust *trust, const Ledger *ledger) {
     const Memory *state = &ledger->state;
-    for (size_t i = 0; i < TRUST_MOST_PATHS; i++)
-        if (trust->memories[i].count == state->count)
-            trust->was_met[i] = digest_equal(&trust->memories[i].head, &state->head);
+    EACH (known, trust->heads)
+        if (known->memory.count == state->count)
+            known->was_met = digest_equal(&known->memory.head, &state->head);
     trust->has_pinned_entry |= ledger->pin && digest_equal(ledger->pin, &state->head);
 }
 
@@ -52,10 +93,33 @@ static bool advise_accepting(const Ledger *ledger, Error *error) {
                          ledger->state.head.text);
 }
 
-static bool check_memory(const Ledger *ledger, const Memory *memory, bool was_met, Error *error) {
+static bool refuse_copy(const Ledger *ledger, const KnownHead *known, Error *error) {
+    if (ledger->state.count < known->memory.count)
+        error_set(error,
+                  "%s is an older copy of the ledger: entry %" PRIu64 " is missing, and this "
+                  "machine has recorded entries up to %" PRIu64 " in %s",
+                  ledger->file, ledger->state.count + 1, known->memory.count, known->elsewhere);
+    else
+        error_set(error,
+                  "%s is a copy of the ledger with another history: entry %" PRIu64 " is not the "
+                  "one that this machine has recorded in %s",
+                  ledger->file, known->memory.count, known->elsewhere);
+    error->damage = true;
+    return FAIL_ADVISING(error,
+                         "Work there, or put that folder in the place of this one. To go on from "
+                         "this copy and give up the other's entries, a principal accepts it, on "
+                         "the record: warrant log --accept %s",
+                         ledger->state.head.text);
+}
+
+static bool check_head(const Trust *trust, const Ledger *ledger, const KnownHead *known,
+                       Error *error) {
     const Memory *state = &ledger->state;
-    if (memory->count == 0 || was_met)
+    const Memory *memory = &known->memory;
+    if (known->was_met)
         return true;
+    if (known->elsewhere)
+        return trust->allows_older_copy || refuse_copy(ledger, known, error);
     if (state->count > 0 && !digest_equal(&state->first, &memory->first))
         error_set(error, "%s was replaced: entry 1 is not the one that this machine remembers",
                   ledger->file);
@@ -100,15 +164,16 @@ static bool check_pin(const Trust *trust, const Ledger *ledger, Error *error) {
 bool trust_judge(const Trust *trust, Ledger *ledger, LedgerMode mode, Error *error) {
     if (ledger->pin && !check_pin(trust, ledger, error))
         return false;
-    for (size_t i = 0; i < TRUST_MOST_PATHS; i++) {
-        if (trust->memories[i].count > ledger->memory.count)
-            ledger->memory = trust->memories[i];
-        if (mode != LEDGER_ACCEPT &&
-            !check_memory(ledger, &trust->memories[i], trust->was_met[i], error))
+    bool is_remembered = false;
+    EACH (known, trust->heads) {
+        if (known->memory.count > ledger->memory.count)
+            ledger->memory = known->memory;
+        if (mode != LEDGER_ACCEPT && !check_head(trust, ledger, known, error))
             return false;
+        is_remembered |= known->was_met;
     }
-    ledger->is_trusted = ledger->state.count == 0 || ledger->pin || ledger->memory.count > 0 ||
-                         knows_a_principal(ledger);
+    ledger->is_trusted =
+        ledger->state.count == 0 || ledger->pin || is_remembered || knows_a_principal(ledger);
     if (ledger->is_trusted || mode == LEDGER_INSPECT || mode == LEDGER_ACCEPT)
         return true;
     error_set(error, "%s: entry 1 is signed by a principal whom this machine does not know",

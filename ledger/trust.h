@@ -6,14 +6,19 @@
 
 #include "ledger/ledger.h"
 
-enum { TRUST_MOST_PATHS = 2 };
+typedef struct {
+    Memory memory;
+    const char *elsewhere; /* the other folder in which that head was written, or NULL */
+    bool was_met;          /* whether that head is in the chain */
+} KnownHead;
 
 typedef struct {
-    Memory memories[TRUST_MOST_PATHS];
-    bool was_met[TRUST_MOST_PATHS]; /* whether the remembered head is in the chain */
+    VEC(KnownHead) heads; /* those of the ledger's own paths first */
+    uint64_t longest;     /* the most entries that any of them has */
+    bool allows_older_copy;
     bool has_pinned_entry;
 } Trust;
 
-MUST_CHECK bool trust_recall(Trust *trust, const Ledger *ledger, Error *error);
+MUST_CHECK bool trust_recall(Pool *pool, Trust *trust, const Ledger *ledger, Error *error);
 void trust_follow(Trust *trust, const Ledger *ledger);
 MUST_CHECK bool trust_judge(const Trust *trust, Ledger *ledger, LedgerMode mode, Error *error);

@@ -5,7 +5,6 @@ import json
 import re
 import shutil
 import subprocess
-import time
 
 import pytest
 
@@ -230,9 +229,10 @@ def test_restoring_the_whole_ledger_needs_no_accepting(granted):
 def test_another_history_under_the_same_keys_is_noticed(granted, keep, says):
     copy = shutil.copytree(granted.control, granted.top / "copy")
     (copy / "ledger/ledger.jsonl").write_bytes(b"".join(lines(granted)[:keep]))
-    time.sleep(0 if keep else 1)  # Within one second, the same keys sign the same first entry.
+    other = granted.elsewhere("other-home")
+    shutil.copytree(granted.home / "keys", other.home / "keys")
     for _ in range(4):
-        granted.run("approve", cwd=copy)
+        other.run("approve", cwd=copy)
     shutil.copytree(copy / "ledger", granted.ledger.parent, dirs_exist_ok=True)
     message = stopped(granted)
     assert says in message
