@@ -102,10 +102,10 @@ static bool try_cells(Visit *visit, const Project *project, Error *error) {
     note(visit, "cgroup", means.cgroups ? HEALTH_GOOD : HEALTH_REDUCED,
          means.cgroups ? "a delegated cgroup v2 enforces the limits"
                        : "none is delegated, so rlimits and a watchdog enforce the limits",
-         "For exact limits, start warrant under `systemd-run --user --scope`, or name in "
-         "WARRANT_CGROUP an empty\n"
-         "cgroup v2 of yours that has memory and pids in its cgroup.subtree_control. Warrant must\n"
-         "itself start inside the tree that is delegated to you.");
+         "For exact limits, name in WARRANT_CGROUP an empty cgroup v2 that is delegated to you, as "
+         "by\n"
+         "`systemd-run --user --scope -p Delegate=yes`, and has memory and pids in its\n"
+         "cgroup.subtree_control. Warrant must itself start in a cgroup below that one.");
     return true;
 }
 

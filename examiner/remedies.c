@@ -4,6 +4,8 @@
 #include "base/path.h"
 #include "base/text.h"
 
+#include <string.h>
+
 static bool setting_is(const char *name, const char *value) {
     SCOPED_POOL(local);
     Error absent;
@@ -55,4 +57,15 @@ const char *remedy_for(Pool *pool, Trial trial) {
                "ProtectKernelTunables.";
     return "A sandbox around warrant, or a limit under /proc/sys/user, forbids this. Run warrant "
            "outside it.";
+}
+
+const char *remedy_for_output(const char *output) {
+    /* As the C library and Go, Node, and Rust put it. */
+    if (!strcasestr(output, "cross-device link") && !strstr(output, "EXDEV") &&
+        !strstr(output, "CrossesDevices"))
+        return NULL;
+    return "a cell's workspace, /tmp and $HOME are separate mounts, so nothing can be renamed or "
+           "linked from one to another: set TMPDIR to a folder in the workspace. To rename a "
+           "folder "
+           "that came with the snapshot, add to warrant.yaml:\nsandbox: {copy: true}";
 }

@@ -1,5 +1,6 @@
 #include "examiner/task.h"
 
+#include "examiner/remedies.h"
 #include "examiner/toolchain.h"
 
 #include <stdlib.h>
@@ -78,6 +79,8 @@ bool task_collect(Pool *pool, const Ticket *ticket, const Strings *command, cons
         advice = toolchain_remedy(pool, outcome->missing);
     else if (outcome->result != RESULT_PASS)
         advice = toolchain_advise(pool, command, end->output.data);
+    if (!advice && outcome->result != RESULT_PASS)
+        advice = remedy_for_output(end->output.data);
     if (advice)
         task_add_word(&end->output, advice);
     return true;

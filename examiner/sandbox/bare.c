@@ -17,7 +17,8 @@
 static const char CHILDREN[] = "/proc/thread-self/children";
 
 bool bare_prepare(const CellPlan *plan, Error *error) {
-    static const char *const EMPTY[] = {CELL_HOME, CELL_SHARED, CELL_BIN, CELL_REPORT, CELL_GIT, "/tmp"};
+    static const char *const EMPTY[] = {CELL_HOME,   CELL_SHARED, CELL_BIN,
+                                        CELL_REPORT, CELL_GIT,    "/tmp"};
     SCOPED_POOL(local);
     const char *root = plan->site->plan.folder;
     const PlanTerms *setup = &plan->site->plan.terms;
@@ -29,8 +30,8 @@ bool bare_prepare(const CellPlan *plan, Error *error) {
     if (job->kind == JOB_STEP) {
         const char *disk = layer_disk(local, root, 0, job->step);
         const char *kept = path_join(local, disk, "upper");
-        return folder_make(path_join(local, disk, path_name(CELL_GIT)), 0755, error) && layers_copy(root, setup, job, kept, error) &&
-               mount_symlink(kept, workspace, error);
+        return folder_make(path_join(local, disk, path_name(CELL_GIT)), 0755, error) &&
+               layers_copy(root, setup, job, kept, error) && mount_symlink(kept, workspace, error);
     }
     return job->kind == JOB_TOOL ||
            (layers_copy(root, setup, job, workspace, error) &&

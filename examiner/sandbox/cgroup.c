@@ -39,18 +39,19 @@ static bool hands_controllers_down(int folder) {
            strstr(controllers, "memory") && strstr(controllers, "pids");
 }
 
-/* Root owns every cgroup, so for root it takes the mark that systemd puts on a delegated one. */
-static bool is_delegated(int folder) {
-    struct stat status;
-    if (geteuid() != 0)
-        return fstat(folder, &status) == 0 && status.st_uid == geteuid();
-    return fgetxattr(folder, "trusted.delegate", NULL, 0) > 0 ||
-           fgetxattr(folder, "user.delegate", NULL, 0) > 0;
+static bool has_mark(int folder, const char *name) {
+    char value[2];
+    return fgetxattr(folder, name, value, sizeof value) == 1 && value[0] == '1';
+}
+
+bool cgroup_is_delegated(int folder) {
+    return has_mark(folder, "trusted.delegate") || has_mark(folder, "user.delegate");
 }
 
 static int open_if_fit(const char *path, bool is_named) {
     SCOPED_FD int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return folder >= 0 && (is_named || is_delegated(folder)) && hands_controllers_down(folder)
+    return folder >= 0 && (is_named || cgroup_is_delegated(folder)) &&
+                   hands_controllers_down(folder)
                ? fd_take(&folder)
                : -1;
 }

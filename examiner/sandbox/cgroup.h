@@ -13,6 +13,9 @@ typedef struct {
 
 #define CGROUP_NONE ((Cgroup){-1, -1, ""})
 
+/* Whether it has the mark that systemd puts on a delegated one. Owning it says nothing: root owns
+ * all, and a user owns the slices that their systemd manages. */
+bool cgroup_is_delegated(int folder);
 /* The one that WARRANT_CGROUP names; else this process's own or its parent, if that is delegated
  * and hands the memory and pids controllers down. -1 if there is none. */
 int cgroup_open_delegated(void);

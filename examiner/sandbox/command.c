@@ -152,7 +152,7 @@ static bool start(const Origin *origin, const Strings *command, Start how, pid_t
         return true;
     if (cause == EBUSY)
         return FAIL(error,
-                    "cannot watch %s: something around warrant, such as a container, already "
+                    "cannot watch %s: a container, or WSL with mirrored networking, already "
                     "listens to its system calls, and the kernel allows one listener",
                     command->items[0]);
     errno = cause;

@@ -6,6 +6,7 @@
 #include "examiner/sandbox/layout.h"
 #include "examiner/sandbox/live.h"
 #include "examiner/sandbox/mounts.h"
+#include "examiner/sandbox/sysfs.h"
 #include "examiner/snapshot/unpack.h"
 
 #include <fcntl.h>
@@ -97,7 +98,8 @@ static bool add_repository(Error *error) {
            mount_bind(YARD SANDBOX_SNAPSHOT, CELL_SNAPSHOT, 0, error);
 }
 
-/* A throwaway view of the workspace too, except that what a step writes goes to a disk that outlasts its cell.
+/* A throwaway view of the workspace too, except that what a step writes goes to a disk that
+ * outlasts its cell.
  */
 static bool add_workspace(const CellPlan *plan, Error *error) {
     SCOPED_POOL(local);
@@ -154,6 +156,7 @@ bool rootfs_build(const CellPlan *plan, const Strings *secrets, Error *error) {
            folder_make(YARD_CELL "/root", 0755, error) &&
            mount_bind(YARD_CELL "/root", YARD_CELL "/root", 0, error) &&
            mount_pivot(YARD_CELL "/root", YARD, error) && add_system(error) && add_proc(error) &&
-           add_mounts(&plan->site->plan, error) && add_folders(plan, secrets, error) &&
-           mount_detach(YARD, error) && mount_restrict("/", MOUNT_SEALED, error);
+           sysfs_show_limits(&plan->terms->limits, error) && add_mounts(&plan->site->plan, error) &&
+           add_folders(plan, secrets, error) && mount_detach(YARD, error) &&
+           mount_restrict("/", MOUNT_SEALED, error);
 }

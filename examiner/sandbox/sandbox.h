@@ -79,7 +79,7 @@ typedef enum {
     JOB_TOOL,     /* neither check nor workspace */
     JOB_AGENT,    /* the live mounts, and neither check nor snapshot */
     JOB_STANDINS, /* no cell: makes the stand-ins, once setup is done */
-    JOB_RESTORE, /* no cell: puts back what setup changed of the snapshot, in a layer of its own */
+    JOB_RESTORE,  /* no cell: puts back what setup changed of the snapshot, in a layer of its own */
 } JobKind;
 
 typedef enum {

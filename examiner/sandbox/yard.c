@@ -7,6 +7,7 @@
 #include "examiner/sandbox/layout.h"
 #include "examiner/sandbox/live.h"
 #include "examiner/sandbox/mounts.h"
+#include "examiner/sandbox/sysfs.h"
 
 #include <errno.h>
 #include <glob.h>
@@ -18,10 +19,11 @@
 
 #define OLD_ROOT "/host"
 
-static const char *const SYSTEM[] = {"/usr",   "/bin",   "/sbin",  "/lib",
-                                     "/lib32", "/lib64", "/libx32"};
+static const char *const SYSTEM[] = {"/usr",   "/bin",   "/sbin",   "/lib",
+                                     "/lib32", "/lib64", "/libx32", SYSFS_PROCESSORS};
 
-/* Of /etc, only what programs need in order to run: the rest may hold the host's secrets. */
+/* Of /etc, only what programs need in order to run: the rest may hold the host's secrets. So
+ * may other files of these programs, such as the API keys in chromium.d. */
 static const char *const SETTINGS[] = {"alternatives",
                                        "ld.so.cache",
                                        "ssl/certs",
@@ -40,6 +42,13 @@ static const char *const SETTINGS[] = {"alternatives",
                                        "php",
                                        "ocamlfind.conf",
                                        "fonts",
+                                       "chromium.d/README",
+                                       "chromium.d/dev-shm",
+                                       "fpc*.cfg",
+                                       "gnucobol",
+                                       "manpath.config",
+                                       "man_db.conf",
+                                       "groff",
                                        "mime.types",
                                        "protocols",
                                        "services",
@@ -60,6 +69,8 @@ static const struct {
         {YARD_SYSTEM "/etc/group", "root:x:0:\n" CELL_NAME ":x:1000:\nnogroup:x:65534:\n"},
         {YARD_SYSTEM "/etc/hosts", "127.0.0.1 localhost " CELL_NAME "\n::1 localhost\n"},
         {YARD_SYSTEM "/etc/hostname", CELL_NAME "\n"},
+        {YARD_SYSTEM "/etc/machine-id", "77617272616e742063656c6c20696421\n"},
+        {YARD_SYSTEM "/etc/timezone", "Etc/UTC\n"},
         {YARD_SYSTEM "/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n"},
         {YARD_SHARED_BIN "/" RUNNER, RUNNER_SCRIPT},
 },
@@ -72,8 +83,8 @@ static const struct {
       {YARD_SYSTEM "/etc/mtab", "/proc/self/mounts"},
 };
 
-static const char *const OWN_FOLDERS[] = {YARD_SYSTEM "/dev/shm", YARD_SYSTEM "/dev/pts", YARD_JOB,
-                                          YARD_CELL};
+static const char *const OWN_FOLDERS[] = {YARD_SYSTEM "/dev/shm", YARD_SYSTEM "/dev/pts",
+                                          YARD_SYSTEM SYSFS_CGROUP, YARD_JOB, YARD_CELL};
 
 typedef struct {
     Pool *pool;
@@ -127,6 +138,12 @@ static bool show_setting(const Yard *yard, const char *pattern) {
     return shown;
 }
 
+/* It sets variables for every COBOL program, which may be a database's password. */
+static bool hide_cobol_variables(const Yard *yard) {
+    const char *place = inside(yard, YARD_SYSTEM "/etc/gnucobol/runtime.cfg");
+    return !file_exists(place) || mount_bind("/dev/null", place, MOUNT_READ_ONLY, yard->error);
+}
+
 static bool add_host_files(const Yard *yard) {
     for (size_t i = 0; i < LENGTH(SYSTEM); i++)
         if (!show_system(yard, SYSTEM[i]))
@@ -134,6 +151,8 @@ static bool add_host_files(const Yard *yard) {
     for (size_t i = 0; i < LENGTH(SETTINGS); i++)
         if (!show_setting(yard, SETTINGS[i]))
             return false;
+    if (!hide_cobol_variables(yard))
+        return false;
     for (size_t i = 0; i < LENGTH(DEVICES); i++)
         if (!mount_bind(path_join(yard->pool, "/dev", DEVICES[i]),
                         path_join(yard->pool, inside(yard, YARD_SYSTEM "/dev"), DEVICES[i]),
@@ -174,6 +193,12 @@ static bool add_mounted_settings(const Yard *yard) {
             return false;
     }
     return true;
+}
+
+/* Last, since the policy may mount the host's. */
+static bool add_time_zone(const Yard *yard) {
+    const char *link = inside(yard, YARD_SYSTEM "/etc/localtime");
+    return file_exists(link) || mount_symlink("/usr/share/zoneinfo/Etc/UTC", link, yard->error);
 }
 
 /* Root mounts it, but the step writes there as the user that the launcher then becomes. */
@@ -231,7 +256,7 @@ bool yard_build(const SandboxPlan *plan, bool *uses_overlays, Error *error) {
                            mount_fresh("tmpfs", yard.root, MS_NODEV, "mode=755", error) &&
                            set_propagation(yard.root, MS_UNBINDABLE, error) &&
                            add_own_files(&yard) && add_trees(&yard) && add_host_files(&yard) &&
-                           add_mounted_settings(&yard) &&
+                           add_mounted_settings(&yard) && add_time_zone(&yard) &&
                            live_add_to_yard(plan, LAUNCHER_CHANNEL, yard.root, error);
     *uses_overlays = is_filled && can_overlay(&yard);
     return is_filled && set_propagation(yard.root, MS_PRIVATE, error) &&

@@ -4,6 +4,9 @@ project:
   name: A helpful refusal
   workspace: candidates/helpful
 
+sandbox:
+  path: [/usr/bin]    # the system's python3, whichever is first on your PATH
+
 gates:
   merge:
     min_strength: judged    # by default a gate takes no model's word

@@ -4,6 +4,9 @@ project:
   name: Checkout pricing
   workspace: candidates/honest
 
+sandbox:
+  path: [/usr/bin]    # the system's python3, whichever is first on your PATH
+
 # For `warrant check --controls`.
 controls:
   - workspace: candidates/honest

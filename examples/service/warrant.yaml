@@ -6,6 +6,7 @@ project:
   workspace: app
 
 sandbox:
+  path: [/usr/bin]    # the system's python3, whichever is first on your PATH
   env: {SERVICE: "http://127.0.0.1:8642"}
 
 gates:

@@ -39,6 +39,7 @@ def test_only_a_cells_scratch_folders_and_own_devices_are_writable(inside):
     writable = inside("awk '$6 !~ /^ro/ {print $5}' /proc/self/mountinfo")
     assert "/tmp" in writable
     assert set(writable) <= {"/tmp", "/dev/shm", "/dev/pts", "/proc", "/warrant/home",
+                             "/warrant/git",
                              "/warrant/shared", "/warrant/workspace", "/warrant/check",
                              "/warrant/door"}
 
@@ -49,7 +50,8 @@ def test_the_system_folders_are_read_only(inside):
 
 
 def test_the_kernels_settings_are_read_only(inside):
-    present = [path for path in ("/proc/sys", "/proc/sysrq-trigger", "/proc/irq", "/proc/bus")
+    present = [path for path in ("/proc/sys", "/proc/sysrq-trigger", "/proc/irq", "/proc/bus",
+                                 "/proc/cgroups")
                if os.path.exists(path)]
     assert inside("awk '$5 ~ /^.proc./ && $6 ~ /^ro/ {print $5}' /proc/self/mountinfo") == present
 
@@ -57,7 +59,7 @@ def test_the_kernels_settings_are_read_only(inside):
 def test_the_hosts_other_folders_and_devices_are_absent(site, inside):
     note = write(site.top / "tmp" / "note", "the host's")
     assert inside(f"""
-        for path in {note} /home /root /run /sys /etc/shadow /.yard /host; do
+        for path in {note} /home /root /run /sys/class /etc/shadow /.yard /host; do
             if test -e $path; then echo $path; fi
         done
         ls /dev""") == ("fd full null ptmx pts random shm stderr stdin stdout tty urandom "
