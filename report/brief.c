@@ -79,6 +79,16 @@ static void add_fenced(Buf *out, const char *language, const char *text) {
     buf_printf(out, "%s%s\n", out->data[out->size - 1] == '\n' ? "" : "\n", fence);
 }
 
+static void add_report_demand(Buf *text, const Check *check) {
+    buf_puts(text, "\nIts report must also show that no case failed, and that at least ");
+    if (check->min_tests == CHECK_ANY_TESTS)
+        buf_puts(text, "1 ran.\n");
+    else if (check->min_tests == 1)
+        buf_puts(text, "half of the cases ran.\n");
+    else
+        buf_printf(text, "%" PRIu64 " ran.\n", check->min_tests);
+}
+
 static void add_checks(Buf *text, const Brief *brief) {
     Pool *pool = text->pool;
     buf_puts(text, "\n## Visible checks\n\n");
@@ -95,10 +105,7 @@ static void add_checks(Buf *text, const Brief *brief) {
         if (check->label.strength == STRENGTH_JUDGED)
             buf_puts(text, "\nIt is judged: its result is an opinion, such as a model's.\n");
         if (check->report != CASES_NONE)
-            buf_printf(text,
-                       "\nIts report must also show that no case failed, and that at least %" PRIu64
-                       " ran.\n",
-                       check->min_tests);
+            add_report_demand(text, check);
         if (check->trials > 1)
             buf_printf(text, "\nIt must pass %" PRIu64 " of %" PRIu64 " trials.\n",
                        check->pass_at_least, check->trials);

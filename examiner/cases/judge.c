@@ -1,6 +1,7 @@
 #include "examiner/cases/judge.h"
 
 #include "base/text.h"
+#include "examiner/cases/summary.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -22,22 +23,56 @@ static const char *absence(const TaskEnd *end) {
     }
 }
 
+/* No report in UTF-8 starts with a byte order mark of UTF-16, or has a NUL so early. */
+static bool is_utf16(const Buf *report) {
+    const bool has_mark =
+        starts_with(report->data, "\xff\xfe") || starts_with(report->data, "\xfe\xff");
+    return has_mark || (report->size >= 2 && memchr(report->data, '\0', 2));
+}
+
+/* A min_tests of 1 is the default, and has the default's digest, so it cannot allow more. */
+static const char *too_few(Pool *pool, const Check *check, const Cases *cases) {
+    const uint64_t least = check->min_tests == CHECK_ANY_TESTS ? 1 : check->min_tests;
+    const char *ran = text_count(pool, cases->passed, "case");
+    if (cases->passed < least)
+        return pool_printf(pool, "%s ran, and min_tests is %" PRIu64 " (skipped or empty: %zu)",
+                           ran, least, cases->skipped);
+    if (check->min_tests == 1 && cases->skipped > cases->passed)
+        return pool_printf(pool,
+                           "most cases were skipped: %s ran, and %zu did not. If that is meant, "
+                           "give the check \"min_tests: %s\"",
+                           ran, cases->skipped,
+                           cases->passed > 1 ? pool_printf(pool, "%zu", cases->passed) : "any");
+    return NULL;
+}
+
 /* NULL if the report allows a pass. */
 static const char *objection(Pool *pool, const Check *check, const TaskEnd *end, Cases *cases) {
     Error cause;
     if (absence(end))
         return absence(end);
+    if (is_utf16(&end->report))
+        return "the report is in UTF-16; write it in UTF-8";
     if (!(check->report == CASES_JUNIT ? cases_read_junit : cases_read_tap)(pool, &end->report,
                                                                             cases, &cause))
         return pool_printf(pool, "the report is not whole: %s", cause.text);
     if (cases->failed > 0)
         return pool_printf(pool, "%zu of %s failed", cases->failed,
                            text_count(pool, cases->failed + cases->passed, "case"));
-    if (cases->passed < check->min_tests)
-        return pool_printf(pool, "%s ran, and min_tests is %" PRIu64 " (skipped or empty: %zu)",
-                           text_count(pool, cases->passed, "case"), check->min_tests,
-                           cases->skipped);
-    return NULL;
+    return too_few(pool, check, cases);
+}
+
+static void judge_output(Pool *pool, const Check *check, TaskEnd *end) {
+    if (end->outcome.result != RESULT_PASS || check->passes_on_empty)
+        return;
+    const char *runner = summary_idle_runner(&end->output);
+    if (!runner)
+        return;
+    end->outcome.result = RESULT_FAIL;
+    task_add_word(&end->output, pool_printf(pool,
+                                            "%s ran no test. If the check is meant to pass "
+                                            "without any, give it \"passes_on_empty: true\"",
+                                            runner));
 }
 
 static const char *fit_to_show(Pool *pool, const char *text, const Strings *secrets,
@@ -75,6 +110,8 @@ static void tell_failures(Buf *output, const Cases *cases) {
 
 Cases cases_judge(Pool *pool, const Check *check, const Strings *secrets, TaskEnd *end) {
     Cases cases = {0};
+    if (check->report == CASES_NONE)
+        judge_output(pool, check, end);
     if (check->report == CASES_NONE || end->outcome.result == RESULT_ERROR)
         return cases;
     const char *why = objection(pool, check, end, &cases);

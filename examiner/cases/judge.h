@@ -1,4 +1,4 @@
-/* What a check's report makes of its result. */
+/* What a check's report makes of its result; or, if it has none, what its test runner printed. */
 #pragma once
 
 #include "examiner/cases/cases.h"

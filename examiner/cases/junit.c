@@ -1,6 +1,8 @@
 /* JUnit's XML, which has no specification. Only a testcase element can earn a pass; any sign of a
- * failure, wherever it is, counts as one. */
+ * failure, wherever it is, counts as one. Surefire writes a document for each class, so a report
+ * may be several of them, one after another. */
 #include "base/text.h"
+#include "examiner/cases/subtests.h"
 #include "examiner/cases/tally.h"
 
 #include <expat.h>
@@ -21,18 +23,29 @@ typedef struct {
 
 typedef struct {
     XML_Parser parser;
+    Pool *pool;
     const char *refusal;
     Tally tally;
-    Element open[DEEPEST + 1]; /* the root is at 1 */
+    Element open[DEEPEST + 1]; /* a document's root is at 1 */
     size_t depth;
-    const Element *testcase; /* the open one, which the next three describe */
+    bool is_in_frame;
+    size_t documents;
+    const Element *testcase; /* the open one, which the next five describe */
     CaseOutcome outcome;
     bool is_todo;
+    bool is_not_run;
+    const char *go_path;
     Buf summary;
     size_t excused; /* failing TODOs, which Node's counters include */
+    GoTests go_tests;
+    size_t passed_before; /* this and the next two are of the open document */
     size_t scripts;
     uint64_t most_passed;
 } Junit;
+
+/* XML allows one root, so the documents are parsed inside an element of our own. */
+static const char FRAME_START[] = "<warrant-report>";
+static const char FRAME_END[] = "</warrant-report>";
 
 /* Expat keeps every name that it meets, at many times its size, and its allocator has no context.
  */
@@ -95,6 +108,37 @@ static void open_testcase(Junit *junit, const Element *element, const char **att
     junit->is_todo = false;
     junit->outcome = outcome_of(attribute(attributes, "status", ""));
     worsen(junit, outcome_of(attribute(attributes, "result", "")));
+    junit->is_not_run = same(attribute(attributes, "status", ""), "notrun") &&
+                        !attribute(attributes, "result", NULL);
+    junit->go_path = subtests_path(junit->pool, attribute(attributes, "classname", ""),
+                                   attribute(attributes, "name", ""));
+}
+
+/* CTest also writes as skipped a test that it could not start, which it counts as failed itself.
+ * The reason for a skip that the test asked for starts with SKIP_. */
+static void open_skipped(Junit *junit, const char **attributes) {
+    const char *reason = attribute(attributes, "message", "");
+    const bool could_not_start = junit->is_not_run && *reason && !starts_with(reason, "SKIP_");
+    worsen(junit, could_not_start ? CASE_FAILED : CASE_SKIPPED);
+    if (could_not_start)
+        buf_puts(&junit->summary, reason);
+    junit->is_todo = same(attribute(attributes, "type", ""), "todo");
+}
+
+static void open_document(Junit *junit) {
+    junit->documents++;
+    junit->passed_before = junit->tally.cases->passed;
+    junit->scripts = 0;
+    junit->most_passed = UINT64_MAX;
+}
+
+static void close_document(Junit *junit) {
+    Cases *cases = junit->tally.cases;
+    const size_t passed = cases->passed - junit->passed_before;
+    if (passed <= junit->most_passed)
+        return;
+    cases->skipped += passed - junit->most_passed;
+    cases->passed -= passed - junit->most_passed;
 }
 
 /* Surefire's flakyFailure and flakyError belong to a case that passed when it was run again. */
@@ -118,6 +162,10 @@ static void name_element(Element *element, const char **attributes) {
 
 static void on_start(void *context, const char *tag, const char **attributes) {
     Junit *junit = context;
+    if (!junit->is_in_frame) {
+        junit->is_in_frame = true;
+        return;
+    }
     if (junit->depth == DEEPEST)
         refuse(junit, "its elements are nested too deeply");
     else if (strstr(attribute(attributes, "xmlns", ""), "check.sourceforge.net"))
@@ -127,6 +175,8 @@ static void on_start(void *context, const char *tag, const char **attributes) {
         refuse(junit, "its root is neither testsuites nor testsuite");
     if (junit->refusal)
         return;
+    if (junit->depth == 0)
+        open_document(junit);
     Element *element = &junit->open[++junit->depth];
     *element = (Element){.kind = kind_of(tag),
                          .claimed = counter(attributes, "failures") + counter(attributes, "errors"),
@@ -146,8 +196,7 @@ static void on_start(void *context, const char *tag, const char **attributes) {
         if (junit->summary.size == 0)
             buf_puts(&junit->summary, attribute(attributes, "message", ""));
     } else if (same(tag, "skipped")) {
-        worsen(junit, CASE_SKIPPED);
-        junit->is_todo = same(attribute(attributes, "type", ""), "todo");
+        open_skipped(junit, attributes);
     }
 }
 
@@ -167,26 +216,48 @@ static void close_suite(Junit *junit, const Element *suite) {
     add_case(junit, CASE_FAILED, suite->name);
 }
 
+static void close_testcase(Junit *junit, const Element *testcase) {
+    const CaseOutcome outcome = junit->is_todo ? CASE_SKIPPED : junit->outcome;
+    junit->excused += junit->is_todo && junit->outcome == CASE_FAILED;
+    add_case(junit, outcome, testcase->name);
+    if (junit->go_path)
+        VEC_PUSH(junit->pool, &junit->go_tests, (GoTest){junit->go_path, outcome == CASE_PASSED});
+    junit->testcase = NULL;
+}
+
 static void on_end(void *context, __attribute__((unused)) const char *tag) {
     Junit *junit = context;
-    if (junit->refusal)
+    if (junit->refusal || junit->depth == 0)
         return;
     const Element *element = &junit->open[junit->depth--];
     if (element->kind == TESTCASE) {
-        junit->excused += junit->is_todo && junit->outcome == CASE_FAILED;
-        add_case(junit, junit->is_todo ? CASE_SKIPPED : junit->outcome, element->name);
-        junit->testcase = NULL;
+        close_testcase(junit, element);
     } else if (element->kind == FAILURE && !junit->testcase) {
         add_case(junit, CASE_FAILED, element[-1].name);
     } else if (element->kind == SUITE) {
         close_suite(junit, element);
     }
+    if (junit->depth == 0)
+        close_document(junit);
+}
+
+static bool is_blank(const char *text, size_t size) {
+    const size_t mark = strlen(BYTE_ORDER_MARK);
+    for (size_t at = 0; at < size; at++) {
+        if (size - at >= mark && memcmp(text + at, BYTE_ORDER_MARK, mark) == 0)
+            at += mark - 1;
+        else if ((unsigned char)text[at] > ' ')
+            return false;
+    }
+    return true;
 }
 
 static void on_text(void *context, const char *text, int size) {
     Junit *junit = context;
     if (junit->open[junit->depth].kind == FAILURE)
         tally_note(&junit->tally, text, (size_t)size);
+    else if (junit->depth == 0 && !is_blank(text, (size_t)size))
+        refuse(junit, "there is text outside of any testsuite");
 }
 
 /* Node writes an empty suite as a passed testcase, and nothing of a test that fails after its
@@ -204,13 +275,6 @@ static void on_comment(void *context, const char *text) {
         junit->open[1].claimed = count + junit->excused;
 }
 
-static void on_doctype(void *context, __attribute__((unused)) const char *name,
-                       __attribute__((unused)) const char *system,
-                       __attribute__((unused)) const char *public,
-                       __attribute__((unused)) int has_subset) {
-    refuse(context, "it has a DOCTYPE");
-}
-
 /* XML forbids the controls that colour a terminal, but Node copies them and bats writes "&#27;". */
 static void mend(char *mended, const Buf *bytes) {
     tally_mend(mended, bytes->data, bytes->size);
@@ -224,30 +288,51 @@ static void mend(char *mended, const Buf *bytes) {
     }
 }
 
+/* Only the start of a file may have a declaration. Under another name it is ignored. */
+static void rename_declarations(char *text, size_t size) {
+    static const char START[] = "<?xml ";
+    const char *const end = text + size;
+    for (char *at = text; (at = memmem(at, (size_t)(end - at), START, strlen(START))); at++)
+        at[2] = '_';
+}
+
+static const char *cause_of(const Junit *junit, const Buf *bytes) {
+    const XML_Index at = XML_GetCurrentByteIndex(junit->parser) - (XML_Index)strlen(FRAME_START);
+    if (junit->refusal)
+        return junit->refusal;
+    if (at >= (XML_Index)bytes->size)
+        return "it ends before its elements are closed";
+    if (junit->depth == 0 && strstr(bytes->data, "<!DOCTYPE"))
+        return "it has a DOCTYPE";
+    return XML_ErrorString(XML_GetErrorCode(junit->parser));
+}
+
 /* All at once, since older expats read a long token again with every piece. */
 static bool parse(Junit *junit, const Buf *bytes, Error *error) {
     XML_Parser parser = junit->parser;
-    char *mended = bytes->size < PARSER_MEMORY ? XML_GetBuffer(parser, (int)bytes->size) : NULL;
-    if (!mended)
+    const size_t size = strlen(FRAME_START) + bytes->size + strlen(FRAME_END);
+    char *framed = size < PARSER_MEMORY ? XML_GetBuffer(parser, (int)size) : NULL;
+    if (!framed)
         return FAIL(error, "it is too large");
-    mend(mended, bytes);
+    char *content = mempcpy(framed, FRAME_START, strlen(FRAME_START));
+    mend(content, bytes);
+    memcpy(content + bytes->size, FRAME_END, sizeof FRAME_END - 1);
+    rename_declarations(framed, size);
     XML_SetUserData(parser, junit);
     XML_SetElementHandler(parser, on_start, on_end);
     XML_SetCharacterDataHandler(parser, on_text);
     XML_SetCommentHandler(parser, on_comment);
-    XML_SetStartDoctypeDeclHandler(parser, on_doctype);
-    if (XML_ParseBuffer(parser, (int)bytes->size, XML_TRUE) == XML_STATUS_OK)
-        return true;
-    return FAIL(error, "line %lu: %s", (unsigned long)XML_GetCurrentLineNumber(parser),
-                junit->refusal ? junit->refusal : XML_ErrorString(XML_GetErrorCode(parser)));
+    if (XML_ParseBuffer(parser, (int)size, XML_TRUE) != XML_STATUS_OK)
+        return FAIL(error, "line %lu: %s", (unsigned long)XML_GetCurrentLineNumber(parser),
+                    cause_of(junit, bytes));
+    return junit->documents > 0 || FAIL(error, "it has no testsuite");
 }
 
 bool cases_read_junit(Pool *pool, const Buf *bytes, Cases *cases, Error *error) {
     static const XML_Memory_Handling_Suite MEMORY = {parser_allocate, parser_resize, free};
     SCOPED_POOL(local);
-    Junit junit = {.tally = tally_new(pool, local, cases),
-                   .summary = buf_new(local),
-                   .most_passed = UINT64_MAX};
+    Junit junit = {
+        .pool = local, .tally = tally_new(pool, local, cases), .summary = buf_new(local)};
     if (bytes->size == 0)
         return FAIL(error, "it is empty");
     parser_spent = 0;
@@ -256,9 +341,7 @@ bool cases_read_junit(Pool *pool, const Buf *bytes, Cases *cases, Error *error) 
         die("out of memory");
     const bool is_whole = parse(&junit, bytes, error);
     XML_ParserFree(junit.parser);
-    if (cases->passed > junit.most_passed) {
-        cases->skipped += cases->passed - junit.most_passed;
-        cases->passed = junit.most_passed;
-    }
+    const size_t idle = subtests_count_idle_parents(&junit.go_tests);
+    cases->passed -= idle < cases->passed ? idle : cases->passed;
     return is_whole;
 }

@@ -3,6 +3,8 @@
 
 #include "examiner/cases/cases.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* In rising order of weight: of two signs about one case, the later in this list holds. */
 typedef enum { CASE_PASSED, CASE_SKIPPED, CASE_FAILED } CaseOutcome;
 

@@ -1,4 +1,4 @@
-"""Checks that report their test cases: with the real reports of pytest, node, check and bats."""
+"""Checks that report their test cases: with the real reports of test runners."""
 
 import os
 import shutil
@@ -25,14 +25,26 @@ int main(void) {
     tcase_add_test(cases, first); tcase_add_test(cases, second); suite_add_tcase(suite, cases);
     srunner_run_all(srunner_create(suite), CK_SILENT);
 }""", "", "ck_abort()", None)
+PERL = ("it.t", 'use Test::More; ok 1, "first"; SKIP: { BODY } done_testing;',
+        'ok 1, "second"', 'ok 0, "second"', 'skip "second", 1')
+CMAKE = ("CMakeLists.txt", """cmake_minimum_required(VERSION 3.21)
+project(it NONE)
+enable_testing()
+add_test(NAME first COMMAND true)
+add_test(NAME second COMMAND BODY)
+set_tests_properties(second PROPERTIES SKIP_RETURN_CODE 77)
+""", "true", "/never/built", 'sh -c "exit 77"')
 TOOLS = {
+    "prove": ("prove", "tap", "prove -v it.t >$WARRANT_REPORT", PERL),
+    "ctest": ("ctest", "junit", "cmake .\nctest --output-junit $WARRANT_REPORT", CMAKE),
     "pytest": ("python3", "junit", PYTEST, PYTHON),
     "node-tap": ("node", "tap", NODE.format("tap"), SCRIPT),
     "node-junit": ("node", "junit", NODE.format("junit"), SCRIPT),
     "bats-tap": ("bats", "tap", "bats --tap it.bats >$WARRANT_REPORT", BATS),
+    "bats-tap13": ("bats", "tap", "bats --formatter tap13 it.bats >$WARRANT_REPORT", BATS),
     "bats-junit": ("bats", "junit", "bats --formatter junit it.bats >$WARRANT_REPORT", BATS),
     "check": ("cc", "tap", "cc it.c $(pkg-config --cflags --libs check); "
-              "CK_TAP_LOG_FILE_NAME=$WARRANT_REPORT ./a.out", CHECK)}
+              "CK_TAP_LOG_FILE_NAME=- ./a.out >$WARRANT_REPORT", CHECK)}
 
 
 def result(site, tool, body, code="", **more):
@@ -61,6 +73,55 @@ def test_a_real_report_passes_or_names_its_failing_case(site, tool):
 def test_a_skipped_case_does_not_count(site, tool):
     assert result(site, tool, 2)["result"] == "pass"
     assert "1 case ran, and min_tests is 2" in result(site, tool, 2, min_tests=2)["output"]
+
+
+def test_most_cases_must_run_unless_min_tests_says_how_many(site):
+    def points(passed, skipped):
+        lines = ["ok"] * passed + ["ok # SKIP"] * skipped + [f"1..{passed + skipped}"]
+        return "printf '%s\\n' '" + "' '".join(lines) + "' >$WARRANT_REPORT"
+
+    site.visible(check("V1", points(2, 3)), check("V2", points(1, 9)), check("V3", points(2, 2)),
+                 check("V4", points(2, 3), min_tests=2), check("V5", points(1, 9), min_tests="any"),
+                 check("V6", points(0, 1), min_tests="any"), report="tap")
+    rows = site.results(status=1)
+    assert [name for name, row in rows.items() if row["result"] == "pass"] == ["V3", "V4", "V5"]
+    assert '"min_tests: 2"' in rows["V1"]["output"] and '"min_tests: any"' in rows["V2"]["output"]
+
+
+def test_a_warrant_that_rests_on_min_tests_any_can_be_replayed(site):
+    site.visible(check("V1", "printf '1..3\\nok\\nok # SKIP\\nok # SKIP\\n' >$WARRANT_REPORT",
+                       report="tap", min_tests="any"))
+    site.run("replay", str(site.earn()))
+    assert "at least 1 ran" in site.run("brief").stdout
+
+
+@pytest.mark.parametrize("form, text", [
+    ("tap", "1..1\nok 1 café\n"),
+    ("junit", '<?xml version="1.0"?>\n<testsuite><testcase name="café"/></testsuite>\n')])
+def test_a_report_from_windows_passes_or_is_told_its_encoding(site, form, text):
+    files = {"marked": "\ufeff" + text, "unmarked": text}
+    names = [f"{kind}.{code}" for kind in files for code in ("utf-8", "utf-16-le", "utf-16-be")]
+    for name in names:
+        kind, code = name.split(".")
+        write(site.workspace / name, files[kind].replace("\n", "\r\n").encode(code))
+    site.visible(*(check(name, f"cp {name} $WARRANT_REPORT") for name in names),
+                 report=form, cwd="workspace")
+    for name, row in site.results(status=1).items():
+        assert row["result"] == "pass" if name.endswith("8") else "in UTF-16" in row["output"]
+
+
+@pytest.mark.parametrize("tool, name, text", [
+    ("bats-tap", "it.bats", '@test "first" {\ntrue\n}\n@test "a # TODO" {\nfalse\n}\n'),
+    ("bats-tap13", "it.bats", '@test "first" {\ntrue\n}\n@test "a # SKIP" {\nfalse\n}\n'),
+    ("node-tap", "it.test.js", SCRIPT[1].replace("BODY", "t.skip(); throw Error()"))])
+def test_a_failure_is_not_excused_by_a_directive_that_it_did_not_earn(site, tool, name, text):
+    program, form, command, _ = TOOLS[tool]
+    if not shutil.which(program, path="/usr/bin"):
+        pytest.skip(f"no {program}: scripts/packages install toolchains")
+    write(site.workspace / name, text)
+    write(site.workspace / "code_.js", "")
+    site.visible(check("V1", f"{command} || true", report=form, cwd="workspace"))
+    assert "1 of 2 cases failed" in site.results(status=1)["V1"]["output"]
 
 
 @pytest.mark.parametrize("tool, code", [

@@ -1,6 +1,7 @@
 /* Reports of test cases: what is kept of them is bounded text, whatever ends their lines. */
 #include "examiner/cases/cases.h"
 #include "base/text.h"
+#include "examiner/cases/summary.h"
 #include "tests/fuzz/support/fuzz.h"
 
 #include <string.h>
@@ -33,5 +34,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const Buf bytes = fuzz_buf(pool, data, size);
     check_reader(cases_read_junit, &bytes);
     check_reader(cases_read_tap, &bytes);
+    const char *runner = summary_idle_runner(&bytes);
+    INVARIANT(!runner || *runner);
     return 0;
 }

@@ -4,6 +4,11 @@
 #define SUITE(cases) "<testsuite name='s'>" cases "</testsuite>"
 #define CASE(inside) "<testcase name='a'>" inside "</testcase>"
 #define NODE(cases) "<testsuites>" cases "</testsuites>"
+#define DECLARED(suite) "<?xml version='1.0' encoding='UTF-8'?>\n" suite
+#define GO(name, inside) "<testcase classname='m/a' name='" name "'>" inside "</testcase>"
+#define NOT_RUN(reason)                                                                            \
+    "<testcase name='a' status='notrun'><skipped message='" reason "'/></testcase>"
+#define PROVED(tests, result) "Files=2, Tests=" tests ",  0 wallclock secs\nResult: " result "\n"
 #define TIMED "  ---\n  duration_ms: 1\n  ...\n"
 
 typedef __typeof__(cases_read_tap) CasesReader;
@@ -63,6 +68,15 @@ static const Example JUNIT[] = {
     {NODE(CASE("") "<!-- pass 7 --><!-- fail 0 -->"), "1 0 0"},
     {NODE(SUITE(CASE("")) "<!-- fail 1 -->"),
      "1 1 0 [(no name)|the suite counts a failure that none of its cases shows]"},
+    {DECLARED(SUITE(CASE(""))) "\xef\xbb\xbf" DECLARED(SUITE(CASE("") CASE("<error/>"))),
+     "2 1 0 [a|]"},
+    {NODE(CASE("") CASE("") "<!-- pass 1 -->") "\n" NODE(CASE("") CASE("")), "3 0 1"},
+    {SUITE(NOT_RUN("SKIP_RETURN_CODE=77") NOT_RUN("Unable to find executable")),
+     "0 1 1 [a|Unable to find executable]"},
+    {SUITE(GO("TestP/x", "<skipped/>") GO("TestP-2", "") GO("TestP", "") GO("TestP", "")), "1 0 1"},
+    {SUITE(GO("TestQ/x/deep", "<skipped/>") GO("TestQ/x", "") GO("TestQ", "")), "0 0 1"},
+    {SUITE(GO("TestQ", "") GO("TestQ/x", "<skipped/>") GO("TestQ/y/z", "")), "2 0 1"},
+    {SUITE(GO("TestP/x", "<skipped/>") "<testcase classname='m/b' name='TestP'/>"), "1 0 1"},
 };
 
 TEST_EACH(junit_is_counted_by_its_cases, JUNIT) {
@@ -71,8 +85,11 @@ TEST_EACH(junit_is_counted_by_its_cases, JUNIT) {
 
 static const Example BAD_JUNIT[] = {
     {"", "it is empty"},
-    {"\n", "no element found"},
-    {SUITE("") SUITE(""), "junk after document element"},
+    {"\n", "it has no testsuite"},
+    {SUITE("") "\nBUILD FAILURE\n", "text outside of any testsuite"},
+    {SUITE("") "<testsuite>", "it ends before its elements are closed"},
+    {SUITE("") "</warrant-report><!--", "line 1"},
+    {SUITE("") "<html/>", "its root is neither"},
     {"<html/>", "its root is neither"},
     {"<!DOCTYPE a [<!ENTITY b 'c'>]>" SUITE(""), "it has a DOCTYPE"},
     {SUITE("&b;"), "undefined entity"},
@@ -89,9 +106,31 @@ TEST_EACH(junit_that_is_not_whole_is_refused, BAD_JUNIT) {
 static const Example TAP[] = {
     {"TAP version 14\n1..2\nok\nnoise\nokay\nok 2nd\n", "2 0 0"},
     {"ok 1\n1..1", "1 0 0"},
+    {"\x1b[32mok 1\x1b[0m\n\x1b[1;31mnot ok 2 a\x1b[m\n1..2\n", "1 1 0 [a|]"},
     {"1..0 # SKIP no disk\n", "0 0 0"},
-    {"1..5\nok 1 # skip\nok 2 a #1 # Skipped: b\nnot ok 3 # todo\nok 4 # TODO\nnot ok 5 # SKIP\n",
-     "0 0 5"},
+    {"1..4\nok 1 # skip\nok 2 a #1 # Skipped: b\nnot ok 3 # todo\nok 4 # TODO\n", "0 0 4"},
+    {"TAP version 14\n1..2\nnot ok 1 # skip\nnot ok 2 # SKIP\n", "0 0 2"},
+    {"1..1\nnot ok 1 a # SKIP\n", "0 1 0 [a # SKIP|]"},
+    {"TAP version 13\n1..1\nnot ok 1 a # SKIP\n  ---\n  failureType: b\n  ...\n",
+     "0 1 0 [a|failureType: b]"},
+    {"1..1\nnot ok 1 a # TODO b\n# (in test file c)\n", "0 1 0 [a|(in test file c)]"},
+    {"TAP version 14\n1..4\nok 3\nok 2\nnot ok 4 a\nok 1\n", "3 1 0 [a|]"},
+    {"    ok 2\n    ok 1\n    1..2\nok 2\nok 1\n1..2\n", "3 0 0"},
+    {"TAP version 13\n1..1\nok 1\nTAP version 13\n1..2\nok 1\nok 2\n", "3 0 0"},
+    {"1..1\nok 1 - a.js # time=2ms {\n    1..2\n    ok 1 - b { # time=1ms\n"
+     "    ok 2 - c # SKIP {\n        1..1\n        ok 1 - d # SKIP\n    }\n}\n",
+     "1 0 1"},
+    {"1..1\nnot ok 1 - a # time=2ms {\n    1..1\n    not ok 1 - b # time=1ms\n        ---\n"
+     "        c: d\nok 9\n}\n        ...\n}\n",
+     "0 1 0 [b|c: d\nok 9\n}]"},
+    {"1..1\nnot ok 1 - a # time=2ms {\n    1..1\n    ok 1\n}\n", "1 1 0 [a|]"},
+    {"1..2\nok 1 - a.test.js # time=1ms\nok 2 - opens {\n", "1 0 1"},
+    {"t/a.t .. \nok\n1..1\nok\nt/b.t .. \n1..2\nok\nok 2\nok     48 ms\n"
+     "t/c.t .... skipped: no disk\n" PROVED("3", "PASS"),
+     "3 0 1"},
+    {"t/a.t .. \n1..1\nok 1\nDubious, test returned 3\nt/b.t .. \n1..1\nok 1\nok\n" PROVED("2",
+                                                                                           "FAIL"),
+     "2 1 0 [prove says \"Result: FAIL\"|]"},
     {"1..3\nok 1 a \\# SKIP\nok 2 Queue#skip\nok 3 a # todos\n", "3 0 0"},
     {"1..1\nnot ok 1 - a \\# TODO \\\\ \\n\n", "0 1 0 [a # TODO \\ \\n|]"},
     {"1..1\nnot ok 1 a # skip b\n", "0 1 0 [a # skip b|]"},
@@ -128,7 +167,15 @@ static const Example BAD_TAP[] = {
     {"ok 1\n1..1\nok 2\n", "follows the closing plan"},
     {"ok 1\n1..1\nok 1\n", "there is no plan"},
     {"1..1\nok 1\n1..1\n", "a second plan"},
-    {"1..2\nok 1\nok 1\n", "line 3: test 1 comes where 2 is due"},
+    {"1..2\nok 1\nok 1\n", "test 1 is repeated"},
+    {"1..2\nok 2\nok 2\n", "test 1 is missing"},
+    {"1..2\nok 3\nok 1\n", "test 2 is missing"},
+    {"1..1\nok 0\n", "test 0 is repeated, or not in the plan"},
+    {"TAP version 13\nTAP version 13\n1..1\nok 1\n", "there is no plan"},
+    {"1..2\nok 1 - a {\n    1..1\n    ok 1\nok 2\n", "no closing brace"},
+    {"1..1\nok 1 - a {\n    1..2\n    ok 1\n}\n", "the plan is 1..2, but 1 ran"},
+    {"t/a.t .. ok\n" PROVED("2", "PASS"), "it needs -v"},
+    {"t/a.t .. \n1..2\nok 1\nt/b.t .. \n1..1\nok 1\nok\n" PROVED("2", "FAIL"), "a second plan"},
     {"1..1\nok 18446744073709551617\n", "too large"},
     {"1..1\nok 1\n    bail out! no disk\n", "bail out! no disk"},
     {"1..1\nok 1", "the line has no end"},
@@ -156,7 +203,7 @@ TEST(no_beginning_of_a_report_is_whole) {
 TEST(a_broken_report_still_names_its_failures) {
     Cases cases = refused(cases_read_tap, "1..9\nnot ok 1 a\nBail out!\n", "Bail out!");
     ck_assert_str_eq(cases.failures.items[0].name, "a");
-    cases = refused(cases_read_junit, "<testsuite>" CASE("<error/>"), "no element found");
+    cases = refused(cases_read_junit, "<testsuite>" CASE("<error/>"), "it ends before");
     ck_assert_str_eq(cases.failures.items[0].name, "a");
 }
 
