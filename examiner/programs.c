@@ -82,8 +82,28 @@ static bool is_alternative(const ShellScript *script, const ShellCommand *comman
     return !shell_is_builtin(program) && !strings_has(&script->functions, program);
 }
 
+/* `called` has the first words of the commands that are known to be reached. */
+static bool is_reached(const ShellScript *script, const ShellCommand *command,
+                       const Index *called) {
+    if (command->is_in_branch || command->is_fallback || is_alternative(script, command + 1))
+        return false;
+    return !command->function || index_get(called, command->function);
+}
+
+/* From the end, since a function is mostly defined before those that call it. */
+static Index find_called(Pool *pool, const ShellScript *script) {
+    Index called = {0};
+    for (size_t i = script->commands.count; i-- > 0;) {
+        const ShellCommand *command = &script->commands.items[i];
+        if (command->words.count > 0 && is_reached(script, command, &called))
+            (void)index_add(pool, &called, command->words.items[0]);
+    }
+    return called;
+}
+
 static void add_script(Search *search, Scope scope, const char *text) { // NOLINT(misc-no-recursion)
     const ShellScript script = shell_parse(search->pool, text);
+    const Index called = find_called(search->pool, &script);
     Index optional = {0};
     EACH (function, script.functions)
         (void)index_add(search->pool, &optional, *function);
@@ -98,9 +118,8 @@ static void add_script(Search *search, Scope scope, const char *text) { // NOLIN
             (void)index_add(search->pool, &optional, *word);
     }
     EACH (command, script.commands) {
-        Scope own = {&optional, scope.is_needed, scope.in_check_folder, scope.depth + 1};
-        if (command->is_in_branch || command->is_fallback || is_alternative(&script, command + 1))
-            own.is_needed = false;
+        const bool is_needed = scope.is_needed && is_reached(&script, command, &called);
+        const Scope own = {&optional, is_needed, scope.in_check_folder, scope.depth + 1};
         add_command(search, own, &command->words);
     }
 }

@@ -18,6 +18,8 @@ typedef struct {
     size_t depth;      /* of substitutions */
     size_t branches;   /* open ones, of ifs and cases */
     size_t cases;
+    const char *function; /* the one that is being defined, or NULL */
+    size_t braces;        /* open ones, in that */
     bool in_backquotes;
 } Parser;
 
@@ -176,6 +178,19 @@ static void skip_test(Parser *parser) { // NOLINT(misc-no-recursion)
         parser->at += *parser->at != '\0';
 }
 
+static void begin_function(Parser *parser, const char *name) {
+    VEC_PUSH(parser->pool, &parser->script.functions, name);
+    if (!parser->function)
+        parser->function = name;
+}
+
+static void follow_braces(Parser *parser, const char *word) {
+    if (parser->function && same(word, "{"))
+        parser->braces++;
+    if (parser->braces > 0 && same(word, "}") && --parser->braces == 0)
+        parser->function = NULL;
+}
+
 /* False if the word is none. The condition of an if is in no branch of it. */
 static bool take_keyword(Parser *parser, const char *word) { // NOLINT(misc-no-recursion)
     const bool closes = shell_word_among(word, "fi esac elif");
@@ -187,10 +202,9 @@ static bool take_keyword(Parser *parser, const char *word) { // NOLINT(misc-no-r
     parser->cases -= same(word, "esac") && parser->cases > 0;
     if (same(word, "[["))
         skip_test(parser);
-    if (same(word, "function")) {
-        const char *name = read_word(parser);
-        VEC_PUSH(parser->pool, &parser->script.functions, name);
-    }
+    if (same(word, "function"))
+        begin_function(parser, read_word(parser));
+    follow_braces(parser, word);
     return closes || shell_word_among(word, "if then else while until do done ! { } [[ function");
 }
 
@@ -205,8 +219,8 @@ static void add_word(Parser *parser, ShellCommand *command) { // NOLINT(misc-no-
     command->is_fallback |= is_first && same(word, "elif");
     if (is_first && take_keyword(parser, word))
         return;
-    if (is_first)
-        command->is_in_branch = parser->branches > 0;
+    command->is_in_branch = parser->branches > 0;
+    command->function = parser->function;
     VEC_PUSH(parser->pool, &command->words, word);
 }
 
@@ -219,7 +233,7 @@ static void end_command(Parser *parser, ShellCommand *command) {
 
 static void read_separator(Parser *parser, ShellCommand *command) {
     if (command->words.count == 1 && *parser->at == '(') {
-        VEC_PUSH(parser->pool, &parser->script.functions, command->words.items[0]);
+        begin_function(parser, command->words.items[0]);
         *command = (ShellCommand){0};
     }
     end_command(parser, command);

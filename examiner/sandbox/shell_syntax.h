@@ -7,11 +7,12 @@
 typedef struct {
     Strings variables; /* NAME=value, before its first word */
     Strings words;
-    Strings inputs;      /* the files after "<" */
-    Strings outputs;     /* the files after ">" and ">>" */
-    bool is_in_branch;   /* of an if or a case */
-    bool is_fallback;    /* it follows "||" */
-    bool follows_a_pipe; /* or has a here-document: it does not read the script's own input */
+    Strings inputs;       /* the files after "<" */
+    Strings outputs;      /* the files after ">" and ">>" */
+    const char *function; /* the outermost that it is in, or NULL */
+    bool is_in_branch;    /* of an if or a case */
+    bool is_fallback;     /* it follows "||" */
+    bool follows_a_pipe;  /* or has a here-document: it does not read the script's own input */
 } ShellCommand;
 
 typedef struct {

@@ -27,6 +27,7 @@ def test_a_missing_command_is_an_error_wherever_the_check_names_it(site, isolati
             "absent", "! absent -r password .", "true | absent", 'x="$(absent)"', "x=`absent`",
             "for n in 1 2; do A=1 absent; done", "if absent; then exit 1; fi", "absent || exit 1",
             "timeout 9 env A=1 absent", "warrant-run absent", "sh -c absent", "./steps.sh",
+            "f() { { absent; }; }; g() { f; }; g", "f() { :; }; absent",
             "sh steps.sh", "$WARRANT_CHECK_DIR/other", "cat <<END\ntext\nEND\nabsent"], isolation):
         assert (row["result"], row["cause"]) == ("error", "start"), (script, row["output"])
         assert "Install absent" in row["output"], script
@@ -37,6 +38,7 @@ def test_what_only_looks_like_a_missing_command_runs(site):
             "echo absent 'a; absent' \"| absent\" \\; absent # ; absent",
             "cat <<-'END'\nabsent\n\tEND\ntrue",
             "absent() { :; }\nabsent", "function absent { :; }; absent",
+            "f() { { :; }; absent; }; if false; then f; fi",
             "case x in\n absent | gone) absent ;;\n (*) ;;\nesac",
             "x=$(case x in absent) ;; *) ;; esac); : absent",
             "[[ a == b || absent =~ ^(absent|gone)$ ]]",
