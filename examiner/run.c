@@ -48,7 +48,8 @@ static bool prepare(Pool *pool, const Runner *runner, Series *series, CheckRun *
         return false;
     run->evidence = (Evidence){.check = &run->check->label,
                                .isolation = job->terms.isolation,
-                               .limits = job->terms.limits};
+                               .limits = job->terms.limits,
+                               .tag = runner->rig->stage.tag};
     return true;
 }
 
