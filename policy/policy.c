@@ -33,7 +33,9 @@ static bool read_folders(const Reader *reader, const char *key, const Node *node
 }
 
 static bool read_snapshot(const Reader *reader, const char *key, const Node *node, void *policy) {
-    static const Field FIELDS[] = {{"exclude", read_texts, offsetof(Policy, exclude)}, {0}};
+    static const Field FIELDS[] = {{"exclude", read_texts, offsetof(Policy, exclude)},
+                                   {"generated", read_texts, offsetof(Policy, sandbox.generated)},
+                                   {0}};
     return schema_read(reader, key, node, FIELDS, policy);
 }
 
@@ -222,11 +224,23 @@ json_t *policy_gate_json(const Gate *gate) {
         gate->min_mutation_score.is_given ? json_count(gate->min_mutation_score.value) : NULL);
 }
 
-json_t *policy_sandbox_json(const SandboxPolicy *sandbox) {
+static json_t *generated_json(const SandboxPolicy *sandbox) {
+    return sandbox->generated.count > 0 ? json_strings(&sandbox->generated) : NULL;
+}
+
+/* As the key "sandbox" has it. */
+static json_t *settings_json(const SandboxPolicy *sandbox) {
     return json_build("{so so so so so*}", "mounts", json_strings(&sandbox->mounts), "path",
                       json_strings(&sandbox->path), "env", json_strings(&sandbox->env), "limits",
                       schema_limits_json(&sandbox->limits), "copy",
                       sandbox->copy ? json_true() : NULL);
+}
+
+json_t *policy_sandbox_json(const SandboxPolicy *sandbox) {
+    json_t *settings = settings_json(sandbox);
+    if (sandbox->generated.count > 0)
+        json_put(settings, "generated", generated_json(sandbox));
+    return settings;
 }
 
 json_t *policy_step_json(const Step *step) {
@@ -248,14 +262,14 @@ json_t *policy_json(const Policy *policy) {
     EACH (gate, policy->gates)
         json_put(gates, gate->name, policy_gate_json(gate));
     return json_build(
-        "{si s{ss* ss? ss ss? ss ss*} s{ss ss} s{so} so so so so so* so* so* so* so*}", "version",
-        1, "project", "domain", policy->domain, "name", policy->name, "intent", policy->intent,
-        "workspace", policy->workspace, "ledger", policy->ledger, "remote", policy->remote,
-        "checks", "public", policy->public_folder, "holdout", policy->holdout_folder, "snapshot",
-        "exclude", json_strings(&policy->exclude), "sandbox", policy_sandbox_json(&policy->sandbox),
-        "setup", policy_setup_json(&policy->sandbox.setup), "pending",
-        json_strings(&policy->pending), "gates", gates, "builder", builder_json(&policy->builder),
-        "controls", controls_json(&policy->controls), "mutation",
-        mutation_policy_json(&policy->mutation), "risk", risk_json(&policy->risk), "probes",
-        probes_json(&policy->probes));
+        "{si s{ss* ss? ss ss? ss ss*} s{ss ss} s{so so*} so so so so so* so* so* so* so*}",
+        "version", 1, "project", "domain", policy->domain, "name", policy->name, "intent",
+        policy->intent, "workspace", policy->workspace, "ledger", policy->ledger, "remote",
+        policy->remote, "checks", "public", policy->public_folder, "holdout",
+        policy->holdout_folder, "snapshot", "exclude", json_strings(&policy->exclude), "generated",
+        generated_json(&policy->sandbox), "sandbox", settings_json(&policy->sandbox), "setup",
+        policy_setup_json(&policy->sandbox.setup), "pending", json_strings(&policy->pending),
+        "gates", gates, "builder", builder_json(&policy->builder), "controls",
+        controls_json(&policy->controls), "mutation", mutation_policy_json(&policy->mutation),
+        "risk", risk_json(&policy->risk), "probes", probes_json(&policy->probes));
 }

@@ -50,6 +50,7 @@ typedef struct {
     Limits limits;
     bool copy; /* real copies in the place of overlays */
     Steps setup;
+    Strings generated; /* patterns: files of the snapshot that checks get as setup left them */
 } SandboxPolicy;
 
 /* What an agent gets in its cell, besides what checks get. */
@@ -147,6 +148,7 @@ uint64_t policy_max_attempts(const Policy *policy);
 /* The parsed values, with defaults filled in, as they are digested and stored. */
 json_t *policy_json(const Policy *policy);
 json_t *policy_gate_json(const Gate *gate);
+/* All that shapes a cell, but for the steps. */
 json_t *policy_sandbox_json(const SandboxPolicy *sandbox);
 json_t *policy_step_json(const Step *step);
 json_t *policy_setup_json(const Steps *setup);
