@@ -66,8 +66,14 @@ static bool run_hollow(Pool *pool, const RunOrder *order, const Tree *model, Run
         VEC_PUSH(pool, &steps, *step);
     VEC_PUSH(pool, &steps, hollowing_step(pool, &baseline->checks));
     const Steps last = {&steps.items[steps.count - 1], 1, 1};
-    if (!run_with(pool, *order, model, &steps, run, error) ||
-        (setup_failure(&run->steps) && !run_with(pool, *order, model, &last, run, error)))
+    Project *project = POOL_NEW(pool, Project);
+    *project = *order->project;
+    /* Or the files that the last step has emptied would be put back. */
+    project->baseline.policy.sandbox.generated = strings_split(pool, "*", ' ');
+    RunOrder hollow = *order;
+    hollow.project = project;
+    if (!run_with(pool, hollow, model, &steps, run, error) ||
+        (setup_failure(&run->steps) && !run_with(pool, hollow, model, &last, run, error)))
         return false;
     return !setup_failure(&run->steps) ||
            FAIL(error, "cannot make a hollow workspace: %s", setup_failure(&run->steps)->words);
