@@ -1,6 +1,7 @@
 #include "policy/checks.h"
 
 #include "base/path.h"
+#include "policy/script/script.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -190,6 +191,15 @@ static bool resolve_promises(const Manifest *manifest, const Node *node, Check *
     return check->promises.count > 0 || REFUSE(reader, place, "covers names no promise");
 }
 
+static bool check_scripts(const Manifest *manifest, const Node *node, const Check *check) {
+    const Reader *reader = &manifest->reader;
+    const Node *services = given(manifest, node, "services");
+    const ScriptRole role = check->report == CASES_NONE ? SCRIPT_DECIDES : SCRIPT_REPORTS;
+    return script_check(reader, node, "run", role) &&
+           script_check_each(reader, services, "run", SCRIPT_SERVES) &&
+           script_check_each(reader, services, "ready", SCRIPT_DECIDES);
+}
+
 static bool read_check(Manifest *manifest, const Node *node, Check *check) {
     const Reader *reader = &manifest->reader;
     *check = manifest->template;
@@ -197,6 +207,8 @@ static bool read_check(Manifest *manifest, const Node *node, Check *check) {
     check->lists_files = given(manifest, node, "files") != NULL;
     if (!read_fields(manifest, node, check) || !check_complete(manifest, node, check) ||
         !resolve_promises(manifest, node, check))
+        return false;
+    if (!check_scripts(manifest, node, check))
         return false;
     if (!index_add(reader->pool, &manifest->ids, check->label.id))
         return REFUSE(reader, node, "another check already has the ID %s", check->label.id);

@@ -2,6 +2,8 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "policy/manifests.h"
+#include "policy/script/script.h"
 
 #include <pwd.h>
 #include <stdlib.h>
@@ -196,7 +198,19 @@ static bool load_contract(Pool *pool, Project *project, Error *error) {
                  policy->file));
 }
 
+static bool check_policy_scripts(Pool *pool, const Policy *policy, Error *error) {
+    const Reader reader = {.pool = pool, .file = policy->file, .error = error};
+    const Node *steps = yaml_member(policy->source, "setup");
+    const Node *probes = yaml_member(policy->source, "probes");
+    return script_check_each(&reader, steps, "run", SCRIPT_DECIDES) &&
+           script_check_each(&reader, probes, "run", SCRIPT_DECIDES);
+}
+
 bool project_load(Pool *pool, Project *project, Error *error) {
+    if (!check_policy_scripts(pool, &project->baseline.policy, error))
+        return false;
+    if (!manifests_refuse_unread(project, error))
+        return false;
     return project_load_intent(pool, project, error) && load_contract(pool, project, error) &&
            (load_folder(pool, project, &project->public_folder, false, error) ||
             FAIL_OPENLY(error)) &&

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "policy/selector.h"
+#include "policy/spaces.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -14,6 +15,9 @@ void schema_refuse(const Reader *reader, const Node *node, const char *format, .
     va_start(arguments, format);
     buf_vprintf(&why, format, arguments);
     va_end(arguments);
+    const uint32_t space = node->text ? space_find_unusual(node->text) : 0;
+    if (space != 0)
+        buf_printf(&why, "; it holds %s", space_name(reader->pool, space));
     error_set(reader->error, "%s:%zu: %s", reader->file, node->line, why.data);
 }
 

@@ -2,6 +2,8 @@
 
 #include "base/file.h"
 #include "base/index.h"
+#include "policy/spaces.h"
+#include "policy/yaml_source.h"
 
 #include <string.h>
 #include <yaml.h>
@@ -22,8 +24,10 @@ typedef struct {
     const char *file;
     const Buf *text;
     Error *error;
+    bool checks_spaces;
     yaml_parser_t parser;
     yaml_event_t event;
+    YamlSource source;
     Index anchors;
     Extent extent;
 } Parse;
@@ -38,6 +42,32 @@ static bool refuse(const Parse *parse, size_t line, const char *why) {
     return FAIL(parse->error, "%s:%zu: %s", parse->file, line, why);
 }
 
+static bool refuse_space(const Parse *parse, size_t line, uint32_t space) {
+    return FAIL(parse->error,
+                "%s:%zu: this line holds %s, which YAML takes for a letter; type a "
+                "plain space, or put quotes around a value that needs it",
+                parse->file, line, space_name(parse->pool, space));
+}
+
+/* libyaml stumbles only at the line with content that follows an unusual space, if at all. */
+static bool check_spaces_near_problem(const Parse *parse, bool *has_tab) {
+    const size_t problem = parse->parser.problem_mark.line;
+    YamlSource source = yaml_source_open(parse->text, parse->parser.encoding);
+    uint32_t previous = '\n';
+    size_t first = problem - (problem > 0);
+    const bool has_token = parse->parser.error == YAML_SCANNER_ERROR && parse->parser.context;
+    if (has_token && parse->parser.context_mark.line < first)
+        first = parse->parser.context_mark.line;
+    for (uint32_t next; source.line <= problem && (next = yaml_source_next(&source)) != 0;) {
+        const bool is_layout = previous < 0x80 && strchr("\n\t :-", (int)previous);
+        if (source.line >= first && is_layout && space_is_unusual(next))
+            return refuse_space(parse, source.line + 1, next);
+        *has_tab |= source.line == problem && is_layout && next == '\t';
+        previous = next;
+    }
+    return true;
+}
+
 static bool refuse_syntax(const Parse *parse) {
     const yaml_parser_t *parser = &parse->parser;
     const char *problem = parser->problem ? parser->problem : "cannot be read";
@@ -47,6 +77,9 @@ static bool refuse_syntax(const Parse *parse) {
             line += parse->text->data[at] == '\n';
         return refuse(parse, line, pool_printf(parse->pool, "not UTF-8 text: %s", problem));
     }
+    bool has_tab = false;
+    if (!check_spaces_near_problem(parse, &has_tab))
+        return false;
     Buf why = buf_new(parse->pool);
     buf_printf(&why, "invalid YAML: %s", problem);
     if (parser->context)
@@ -54,8 +87,10 @@ static bool refuse_syntax(const Parse *parse) {
                    parser->context_mark.line + 1);
     if (parser->context && (strstr(parser->context, "alias") || strstr(parser->context, "tag")))
         buf_puts(&why, "; put quotes around a value that starts with * or !");
+    else if (has_tab)
+        buf_puts(&why, "; this line holds a tab: use spaces, not tabs");
     else if (strstr(problem, "cannot start any token"))
-        buf_puts(&why, "; indent with spaces, not tabs, and quote a value that starts with @ or %");
+        buf_puts(&why, "; put quotes around a value that starts with @, % or `");
     else if (strstr(problem, "mapping values are not allowed"))
         buf_puts(&why, "; check the indentation, and quote a value that holds \": \"");
     return refuse(parse, parser->problem_mark.line + 1, why.data);
@@ -75,6 +110,30 @@ static bool charge(Parse *parse, Extent more) {
                   "past the limit of 1,000,000 values or 64 MiB, with aliases expanded");
 }
 
+/* Between two words such a space is part of a sentence, as in "5 kg". At an end of the value, or
+ * beside YAML's own marks, it was meant as a plain one. */
+static bool check_spaces(const Parse *parse, const Node *node) {
+    size_t lines_begun = 0;
+    size_t line = node->line;
+    for (size_t at = 0; node->text[at] != '\0'; at++) {
+        const bool starts_line =
+            lines_begun < node->lines.count && node->lines.items[lines_begun].offset == at;
+        if (starts_line)
+            line = node->lines.items[lines_begun++].line;
+        const char *text = node->text + at;
+        const size_t length = space_unusual_length(text);
+        if (length == 0)
+            continue;
+        const bool is_first = at == 0 || starts_line;
+        const bool follows_mark = at == 1 && text[-1] == '-';
+        const bool follows_key = at > 0 && text[-1] == ':' && !memchr(node->text, ' ', at);
+        const bool is_last = strchr("#", text[length]) != NULL;
+        if (is_first || follows_mark || follows_key || is_last)
+            return refuse_space(parse, line, space_find_unusual(text));
+    }
+    return true;
+}
+
 static bool parse_scalar(Parse *parse, Node *node) {
     const size_t length = parse->event.data.scalar.length;
     node->text = pool_copy(parse->pool, parse->event.data.scalar.value, length);
@@ -85,6 +144,9 @@ static bool parse_scalar(Parse *parse, Node *node) {
     node->kind = is_null ? NODE_NULL : NODE_TEXT;
     const char *tag = (const char *)parse->event.data.scalar.tag;
     node->is_quoted = tag ? same(tag, YAML_STR_TAG) : !parse->event.data.scalar.plain_implicit;
+    node->lines = yaml_source_lines(parse->pool, &parse->source, &parse->event);
+    if (parse->checks_spaces && !node->is_quoted && !check_spaces(parse, node))
+        return false;
     return charge(parse, (Extent){0, length});
 }
 
@@ -205,6 +267,8 @@ static bool parse_stream(Parse *parse, const Node **root) {
             *root = first;
             return true;
         }
+        if (parse->event.type == YAML_STREAM_START_EVENT)
+            parse->source = yaml_source_open(parse->text, parse->event.data.stream_start.encoding);
         const Node *node = &empty;
         if (!is_structure(parse->event.type) && !parse_node(parse, 1, &node))
             return false;
@@ -216,21 +280,27 @@ static bool parse_stream(Parse *parse, const Node **root) {
     return false;
 }
 
+static bool parse_text(Parse *parse, const Node **root) {
+    if (!yaml_parser_initialize(&parse->parser))
+        die("out of memory");
+    yaml_parser_set_input_string(&parse->parser, (const unsigned char *)parse->text->data,
+                                 parse->text->size);
+    const bool parsed = parse_stream(parse, root);
+    yaml_event_delete(&parse->event);
+    yaml_parser_delete(&parse->parser);
+    return parsed;
+}
+
 bool yaml_parse(Pool *pool, const char *file, const Buf *text, const Node **root, Error *error) {
     Parse parse = {.pool = pool, .file = file, .text = text, .error = error};
-    if (!yaml_parser_initialize(&parse.parser))
-        die("out of memory");
-    yaml_parser_set_input_string(&parse.parser, (const unsigned char *)text->data, text->size);
-    const bool parsed = parse_stream(&parse, root);
-    yaml_event_delete(&parse.event);
-    yaml_parser_delete(&parse.parser);
-    return parsed;
+    return parse_text(&parse, root);
 }
 
 bool yaml_load(Pool *pool, const char *path, const Node **root, Error *error) {
     Buf text;
-    return file_read(pool, path, YAML_LARGEST_FILE, &text, error) &&
-           yaml_parse(pool, path, &text, root, error);
+    Parse parse = {
+        .pool = pool, .file = path, .text = &text, .error = error, .checks_spaces = true};
+    return file_read(pool, path, YAML_LARGEST_FILE, &text, error) && parse_text(&parse, root);
 }
 
 const Node *yaml_member(const Node *map, const char *key) {

@@ -20,17 +20,27 @@ typedef struct {
     const Node *value;
 } NodeItem;
 
+/* Where a line of the file starts in a value that runs over several. */
+typedef struct {
+    size_t offset; /* of the line's first word, in the value's text */
+    size_t line;
+} LineStart;
+
+typedef VEC(LineStart) LineStarts;
+
 struct Node {
     NodeKind kind;
     size_t line;
     const char *text; /* as written, for NODE_NULL too */
     bool is_quoted;   /* or marked as text in another way: a block, or the tag !!str */
+    LineStarts lines; /* those after `line` that are not blank */
     VEC(NodeItem) children;
 };
 
 /* `file` names the text in errors. An empty document is NODE_NULL. */
 MUST_CHECK bool yaml_parse(Pool *pool, const char *file, const Buf *text, const Node **root,
                            Error *error);
+/* Also refuses a no-break space where a plain one was meant. Stored texts are not held to that. */
 MUST_CHECK bool yaml_load(Pool *pool, const char *path, const Node **root, Error *error);
 /* The value under `key`, or NULL. */
 const Node *yaml_member(const Node *map, const char *key);

@@ -3,7 +3,9 @@
 import contextlib
 import fcntl
 import os
+import re
 import select
+import shlex
 import signal
 import socket
 import struct
@@ -24,6 +26,9 @@ def python(source):
 
 def says(site, run, *flags, options=None, **more):
     """The lines that one passing check prints. `options` say how warrant is started."""
+    if isinstance(run, str) and re.search(r"(&&|\|\|)\s+echo", run):
+        # It prints what fails for the test to judge, which a check's own script may not do.
+        run = "eval " + shlex.quote(textwrap.dedent(run))
     site.visible(check("V1", run, **more))
     row = site.results(*flags, status=None, **(options or {}))["V1"]
     assert row["result"] == "pass", row["output"]

@@ -14,7 +14,7 @@ SIGN = """#!/bin/sh
 if [ "$1" -lt 0 ]; then echo "a < b"; fi
 """
 NEGATIVE = 'test -n "$("$WARRANT_WORKSPACE/sign" -1)"'
-ZERO = 'test -z "$("$WARRANT_WORKSPACE/sign" 0)"'
+ZERO = 'said=$("$WARRANT_WORKSPACE/sign" 0); test -z "$said"'
 
 
 @pytest.fixture

@@ -7,11 +7,13 @@ from harness import check, write
 BUILDER = ("--audience", "builder")
 
 
-def test_a_folder_of_checks_that_the_policy_does_not_name_is_pointed_out(site):
+def test_unnamed_checks_beside_a_folder_outside_the_control_side_are_pointed_out(site):
     site.visible(check("V1", "true"))
     site.hidden(check("H1", "true"))
+    (site.control / "checks").rename(site.top / "checks")
+    site.policy(checks={"public": "../checks/public", "holdout": "../checks/holdout"})
     assert site.json("check")["warnings"] == []
-    (site.control / "checks" / "holdout").rename(site.control / "checks" / "hidden")
+    shutil.copytree(site.top / "checks" / "holdout", site.top / "checks" / "hidden")
     [warning] = site.json("check")["warnings"]
     assert "checks/hidden are not used" in warning
 

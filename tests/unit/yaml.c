@@ -60,6 +60,37 @@ TEST_EACH(doubtful_yaml_is_refused_with_line_and_cause, REFUSED) {
     ASSERT_REFUSED(parses(REFUSED[row].given), REFUSED[row].expected);
 }
 
+#define NO_BREAK "\xc2\xa0"
+
+static const Example SPACED[] = {
+    {"a:\n" NO_BREAK NO_BREAK "b: 1\n", "a.yaml:2: this line holds a no-break space (U+00A0)"},
+    {"a:\n  b: 1\n " NO_BREAK "c: 2\n", "a.yaml:3: this line holds a no-break space"},
+    {"a: 1\nb:" NO_BREAK "2\nc: 3\n", "a.yaml:2: this line holds a no-break space"},
+    {"a: 1\nb:" NO_BREAK "2\n\n\n\nc: 3\n", "a.yaml:2: this line holds a no-break space"},
+    {"a: {b:" NO_BREAK "2}\n", "a.yaml:1: this line holds a no-break space"},
+    {"a:\n  -" NO_BREAK "src/\n", "a.yaml:2: this line holds a no-break space"},
+    {"a: [b," NO_BREAK "c]\n", "a.yaml:1: this line holds a no-break space"},
+    {"a: src/" NO_BREAK "\n", "a.yaml:1: this line holds a no-break space"},
+    {"a: src/" NO_BREAK "# note\n", "a.yaml:1: this line holds a no-break space"},
+    {"a: 1\n" NO_BREAK "\nb: 2\n", "a.yaml:2: this line holds a no-break space"},
+    {"a: \xe2\x80\x8bsrc\n", "a.yaml:1: this line holds an invisible space (U+200B)"},
+    {"a:\n\tb: 1\n", "a.yaml:2: invalid YAML"},
+    {"a:\n-\tb: 1\n", "this line holds a tab"},
+    {"a: 1\n\t# note\n", "this line holds a tab"},
+    {"a: |\n\tb\n", "this line holds a tab"},
+};
+
+TEST_EACH(a_tab_or_an_unusual_space_in_a_plain_ones_place_is_named, SPACED) {
+    put_file("a.yaml", SPACED[row].given);
+    ASSERT_REFUSED(yaml_load(pool, "a.yaml", &root, why), SPACED[row].expected);
+}
+
+TEST(a_no_break_space_stays_in_a_sentence_in_quotes_and_in_a_comment) {
+    put_file("a.yaml", "a:\t5" NO_BREAK "kg\t#" NO_BREAK "\nb: '" NO_BREAK "'\n");
+    ASSERT_OK(yaml_load(pool, "a.yaml", &root, why));
+    ck_assert_str_eq(shown(root), "{a=5" NO_BREAK "kg b=" NO_BREAK "}");
+}
+
 static const char *nested(size_t depth) {
     return pool_printf(pool, "%sx%s", repeated("[", depth), repeated("]", depth));
 }

@@ -1,0 +1,116 @@
+#include "policy/script/commands.h"
+
+#include "base/path.h"
+
+#include <string.h>
+
+static const char HOUSEKEEPING[] =
+    ": true echo printf seq pwd date nproc sleep set shopt export unset local declare typeset "
+    "readonly alias trap shift read umask ulimit exit return break continue exec kill disown rm "
+    "mkdir touch chmod";
+
+const char *bash_name(const BashCommand *command) {
+    if (command->kind != BASH_SIMPLE || command->words.count == 0)
+        return "";
+    return path_name(command->words.items[0].text);
+}
+
+bool bash_is_among(const char *word, const char *words) {
+    for (const char *at = words; *at; at += strspn(at, " ")) {
+        const size_t length = strcspn(at, " ");
+        if (strncmp(at, word, length) == 0 && word[length] == '\0')
+            return true;
+        at += length;
+    }
+    return false;
+}
+
+const BashCommand *bash_last(const BashCommand *command) {
+    while ((command->kind == BASH_LIST || command->kind == BASH_GROUP) && command->parts.count > 0)
+        command = command->parts.items[command->parts.count - 1];
+    return command;
+}
+
+bool bash_is_housekeeping(const BashCommand *command) {
+    if (command->kind != BASH_SIMPLE)
+        return false;
+    if (command->words.count > 0)
+        return bash_is_among(bash_name(command), HOUSEKEEPING);
+    EACH (assignment, command->assignments)
+        EACH (substitution, assignment->substitutions)
+            if (bash_can_fail(*substitution))
+                return false;
+    return true;
+}
+
+static bool has_option(const BashCommand *command, char letter, const char *long_form) {
+    EACH (word, command->words) {
+        const bool is_short = word->text[0] == '-' && word->text[1] != '-';
+        if ((is_short && strchr(word->text, letter)) || same(word->text, long_form))
+            return true;
+    }
+    return false;
+}
+
+bool bash_is_assertion(const BashCommand *command) {
+    const char *name = bash_name(command);
+    if (bash_is_among(name, "grep egrep fgrep rg diff"))
+        return has_option(command, 'q', "--quiet");
+    return bash_is_among(name, "test [ [[ cmp");
+}
+
+bool bash_only_prints(const BashCommand *command) {
+    if (command->writes_file)
+        return false;
+    if (command->kind != BASH_LIST && command->kind != BASH_GROUP)
+        return bash_is_among(bash_name(command), "echo printf");
+    EACH (part, command->parts)
+        if (!bash_only_prints(*part))
+            return false;
+    return true;
+}
+
+bool bash_is_filter(const BashCommand *command) {
+    return bash_is_among(bash_name(command), "tee cat head tail sort uniq cut tr sed wc");
+}
+
+bool bash_can_fail(const BashCommand *command) {
+    if (command->kind == BASH_SIMPLE)
+        return !bash_is_housekeeping(command);
+    if (command->kind == BASH_CHAIN) {
+        const BashCommand *last = command->parts.items[command->parts.count - 1];
+        if (!last->follows_and)
+            return bash_can_fail(last);
+    }
+    EACH (part, command->parts) {
+        const bool is_fed = command->kind == BASH_PIPELINE && part != command->parts.items;
+        if (bash_can_fail(*part) && !(is_fed && bash_is_filter(*part)))
+            return true;
+    }
+    return false;
+}
+
+const BashWord *bash_word_tested_empty(const BashCommand *command) {
+    const char *name = bash_name(command);
+    const BashWord *operands = command->operands.items;
+    size_t count = command->operands.count;
+    if (same(name, "test") || (same(name, "[") && command->words.count > 1)) {
+        operands = command->words.items + 1;
+        count = command->words.count - 1 - same(name, "[");
+    }
+    if (count == 2 && same(operands[0].text, "-z"))
+        return &operands[1];
+    if (count == 3 && bash_is_among(operands[1].text, "= ==") && operands[2].text[0] == '\0')
+        return &operands[0];
+    return NULL;
+}
+
+bool bash_is_find_exec(const BashCommand *command) {
+    const BashWords *words = &command->words;
+    if (!same(bash_name(command), "find") || !same(words->items[words->count - 1].text, ";"))
+        return false;
+    for (size_t i = words->count - 1; i-- > 0;)
+        if (bash_is_among(words->items[i].text, "-exec -execdir"))
+            return !bash_is_among(path_name(words->items[i + 1].text), HOUSEKEEPING);
+    return false;
+}

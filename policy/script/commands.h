@@ -1,0 +1,26 @@
+/* What is known of a shell command from its words alone. */
+#pragma once
+
+#include "policy/script/syntax.h"
+
+/* The name of a simple command's program, without its folder; else "". */
+const char *bash_name(const BashCommand *command);
+/* Whether `word` is one of the space-separated `words`. */
+bool bash_is_among(const char *word, const char *words);
+/* The command that a list or a group runs last; any other command itself. */
+const BashCommand *bash_last(const BashCommand *command);
+
+/* Its status says nothing about the work: echo, export, rm, a plain assignment. */
+bool bash_is_housekeeping(const BashCommand *command);
+/* It is run only for its status: test, cmp, grep -q. */
+bool bash_is_assertion(const BashCommand *command);
+/* It does nothing but print a message. */
+bool bash_only_prints(const BashCommand *command);
+/* It succeeds whatever it is given to read: tee, sort, tail. */
+bool bash_is_filter(const BashCommand *command);
+/* Whether its status, under pipefail, can tell of a failure. */
+bool bash_can_fail(const BashCommand *command);
+/* The word that a test wants to be empty, as in `test -z WORD`; or NULL. */
+const BashWord *bash_word_tested_empty(const BashCommand *command);
+/* It is `find ... -exec PROGRAM \;`, which succeeds whatever the program says. */
+bool bash_is_find_exec(const BashCommand *command);
