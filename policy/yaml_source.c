@@ -68,7 +68,8 @@ static uint32_t read_escape(YamlSource *source) {
     return 0;
 }
 
-/* The line of each word of the scalar. The words of its anchor or header come first. */
+/* The line of each word of the scalar. The words of its anchor or header come first. A line
+ * that goes on after a backslash counts as one. */
 static LineStarts words_in_source(Pool *pool, YamlSource *source, const yaml_event_t *event) {
     const yaml_scalar_style_t style = event->data.scalar.style;
     const bool has_escapes = style == YAML_DOUBLE_QUOTED_SCALAR_STYLE;
@@ -78,11 +79,12 @@ static LineStarts words_in_source(Pool *pool, YamlSource *source, const yaml_eve
     bool in_word = false;
     while (is_before(source, event->start_mark) && yaml_source_next(source) != 0)
         continue;
-    while (is_before(source, end)) {
-        const size_t line = source->line + 1;
+    for (size_t line = source->line + 1; is_before(source, end);) {
         uint32_t character = yaml_source_next(source);
         if (character == 0)
             break;
+        if (character == '\n')
+            line = source->line + 1;
         if (has_escapes && character == '\\')
             character = read_escape(source);
         if (character == 0)
