@@ -1,5 +1,6 @@
 #include "auditor/attest.h"
 
+#include "auditor/refutation.h"
 #include "base/clock.h"
 #include "gatekeeper/gate.h"
 #include "ledger/envelope.h"
@@ -18,6 +19,8 @@ bool attest_check_standing(const Ledger *ledger, const Case *warrant, const Base
     const Decision today = gate_decide(local, &warrant->baseline, &warrant->now, &request);
     const char *flaw = warrant->withdrawal;
     Digest output;
+    if (!flaw)
+        flaw = refutation_find(local, warrant);
     if (!flaw && !digest_equal(&current->digest, &warrant->baseline.digest))
         flaw = "the intent, checks or policy have changed since";
     if (!flaw && today.verdict != VERDICT_GRANTED)

@@ -3,6 +3,7 @@
 #include "auditor/audit.h"
 #include "auditor/extract.h"
 #include "auditor/pack.h"
+#include "auditor/refutation.h"
 #include "base/clock.h"
 #include "base/path.h"
 #include "gatekeeper/gate.h"
@@ -11,9 +12,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-const char *const FAULT_NAMES[] = {"pack",     "ledger",   "trust",      "decision",
-                                   "evidence", "snapshot", "withdrawn",  "checkpoint",
-                                   "artifact", "replay",   "superseded", NULL};
+const char *const FAULT_NAMES[] = {"pack",     "ledger",     "trust",   "decision",   "evidence",
+                                   "snapshot", "withdrawn",  "refuted", "checkpoint", "artifact",
+                                   "replay",   "superseded", NULL};
 
 typedef struct {
     Pool *pool;
@@ -175,6 +176,11 @@ static bool check_withdrawal(Inspector *inspector, Error *error) {
     return !withdrawal || FAIL(error, "the warrant no longer counts: %s", withdrawal);
 }
 
+static bool check_refutation(Inspector *inspector, Error *error) {
+    const char *refutation = refutation_find(inspector->pool, inspector->found.warrant);
+    return !refutation || FAIL(error, "the warrant has proved wrong: %s", refutation);
+}
+
 static bool check_checkpoint(Inspector *inspector, Error *error) {
     const SignedNotes *note = inspector->order->checkpoint;
     return !note || checkpoint_check(inspector->ledger, note, error);
@@ -230,6 +236,7 @@ Inspection inspect_pack(Pool *pool, const InspectionOrder *order) {
                  {check_objects, FAULT_EVIDENCE, false},
                  {check_snapshot, FAULT_SNAPSHOT, false},
                  {check_withdrawal, FAULT_WITHDRAWN, false},
+                 {check_refutation, FAULT_REFUTED, false},
                  {check_checkpoint, FAULT_CHECKPOINT, false},
                  {check_artifact, FAULT_ARTIFACT, false},
                  {check_replay, FAULT_REPLAY, false}};

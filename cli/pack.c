@@ -1,14 +1,19 @@
 #include "auditor/pack.h"
+#include "auditor/refutation.h"
 #include "cli/choice.h"
 
 #include <inttypes.h>
 
-/* A withdrawn warrant is packed only on purpose, to show what happened. No audit accepts it. */
+/* A withdrawn or refuted warrant is packed only on purpose, to show what happened. No audit
+ * accepts it. */
 static bool check_wanted(const Call *call, const Case *warrant, Error *error) {
-    if (!warrant->withdrawal || call_has(call, OPTION_ENTRY))
+    const char *flaw = warrant->withdrawal;
+    if (!flaw)
+        flaw = refutation_find(call->pool, warrant);
+    if (!flaw || call_has(call, OPTION_ENTRY))
         return true;
     error_set(error, "the warrant in entry %" PRIu64 " no longer counts: %s", warrant->entry.seq,
-              warrant->withdrawal);
+              flaw);
     error_set_advice(error, "--entry %" PRIu64 " packs it all the same.", warrant->entry.seq);
     return FAIL_AS_NO(error);
 }

@@ -1,0 +1,7 @@
+/* A warrant can follow from its evidence and still have proved wrong in use. */
+#pragma once
+
+#include "auditor/case.h"
+
+/* What the ledger holds against the warrant: a refuted outcome, or an incident. NULL if nothing. */
+const char *refutation_find(Pool *pool, const Case *warrant);
