@@ -15,6 +15,7 @@
 #define FETCHED "refs/warrant/fetched"
 #define TAKEN "refs/warrant/taken"
 #define OFFERED "refs/warrant/offered"
+#define INIT "init\t-q\t--bare\t--template="
 
 enum { ENTRIES_IN_FOLDER = 1000, READ_AT_ONCE = 500, MOST_PUSHES = 3 };
 
@@ -29,9 +30,11 @@ static char **environment(Pool *pool) {
                                          "GIT_NAMESPACE=",
                                          "GIT_COMMON_DIR=",
                                          "GIT_PUSH_OPTION_",
-                                         "GIT_TERMINAL_PROMPT="};
+                                         "GIT_TERMINAL_PROMPT=",
+                                         "LC_ALL="};
     Strings kept = {0};
     VEC_PUSH(pool, &kept, "GIT_TERMINAL_PROMPT=0");
+    VEC_PUSH(pool, &kept, "LC_ALL=C"); /* see is_other_hash */
     for (char **variable = environ; *variable; variable++) {
         bool is_other = false;
         for (size_t i = 0; i < LENGTH(OTHERS); i++)
@@ -43,9 +46,8 @@ static char **environment(Pool *pool) {
 }
 
 /* The words are separated by tabs. Of `launch`, only the input is given. */
-static bool git(Pool *pool, const Remote *remote, const char *words, Launch launch, Buf *out,
-                Error *error) {
-    Exit exit;
+static bool run_git(Pool *pool, const Remote *remote, const char *words, Launch launch, Exit *exit,
+                    Error *error) {
     launch.program = "git";
     launch.variables = environment(pool);
     launch.words = strings_split(
@@ -54,19 +56,52 @@ static bool git(Pool *pool, const Remote *remote, const char *words, Launch laun
                     "git\t--git-dir=%s\t-c\tcore.hooksPath=/dev/null\t-c\tgc.autoDetach=false\t%s",
                     remote->clone, words),
         '\t');
-    if (!process_run(pool, &launch, &exit, error) || !interrupt_check(error))
-        return false;
-    *out = exit.out;
-    if (exit.status != 0 && remote->is_discreet)
+    return process_run(pool, &launch, exit, error) && interrupt_check(error);
+}
+
+static bool check_exit(const Remote *remote, const Exit *exit, Error *error) {
+    if (exit->status != 0 && remote->is_discreet)
         return FAIL(error, "the ledger's remote has refused, or is out of reach; a principal "
                            "learns more from `warrant sync`");
-    return exit.status == 0 || FAIL(error, "the ledger's remote: %.*s",
-                                    (int)strcspn(exit.err.data, "\n"), exit.err.data);
+    return exit->status == 0 || FAIL(error, "the ledger's remote: %.*s",
+                                     (int)strcspn(exit->err.data, "\n"), exit->err.data);
+}
+
+static bool git(Pool *pool, const Remote *remote, const char *words, Launch launch, Buf *out,
+                Error *error) {
+    Exit exit;
+    if (!run_git(pool, remote, words, launch, &exit, error))
+        return false;
+    *out = exit.out;
+    return check_exit(remote, &exit, error);
 }
 
 static bool git_do(const Remote *remote, const char *words, Error *error) {
     SCOPED_POOL(local);
     return git(local, remote, words, (Launch){0}, &(Buf){0}, error);
+}
+
+/* Git has no command that asks which hash an empty remote uses, but says so when it is not ours. */
+static bool is_other_hash(const Exit *exit) {
+    static const char *const COMPLAINTS[] = {
+        "mismatched algorithms", "this repository's object format",
+        "this repository's hash algorithm", "unexpected capabilities^{}"};
+    for (size_t i = 0; i < LENGTH(COMPLAINTS); i++)
+        if (exit->status != 0 && strstr(exit->err.data, COMPLAINTS[i]))
+            return true;
+    return false;
+}
+
+/* From SHA-1 to SHA-256, or back. The clone holds nothing that the ledger or the remote lacks. */
+static bool switch_hash(const Remote *remote, Error *error) {
+    SCOPED_POOL(local);
+    Buf old;
+    if (!git(local, remote, "rev-parse\t--show-object-format", (Launch){0}, &old, error))
+        return false;
+    if (!scratch_remove(remote->clone))
+        return FAIL_ERRNO(error, "cannot remove %s", remote->clone);
+    const char *new = starts_with(old.data, "sha256") ? "sha1" : "sha256";
+    return git_do(remote, pool_printf(local, INIT "\t--object-format=%s", new), error);
 }
 
 /* "" if there is no such ref. */
@@ -127,19 +162,27 @@ static bool read_end(Remote *remote, Error *error) {
     return true;
 }
 
-/* A pattern, since git takes a plain name that is absent for an error. */
+static bool fetch_branch(const Remote *remote, Error *error) {
+    SCOPED_POOL(local);
+    Exit exit;
+    /* A pattern, since git takes a plain name that is absent for an error. */
+    const char *words = pool_printf(
+        local, "fetch\t-q\t--prune\t--no-tags\t--\t%s\t+" THEIRS "*:" FETCHED "*", remote->url);
+    if (!run_git(local, remote, words, (Launch){0}, &exit, error))
+        return false;
+    if (is_other_hash(&exit))
+        return switch_hash(remote, error) && git_do(remote, words, error);
+    return check_exit(remote, &exit, error);
+}
+
 bool remote_fetch(Remote *remote, Error *error) {
     SCOPED_POOL(local);
     remote->count = 0;
     if (strchr(remote->url, '\t') || strchr(remote->clone, '\t'))
         return FAIL(error, "the path of a ledger with a remote, and that remote, can hold no tab");
-    if ((!file_exists(path_join(local, remote->clone, "objects")) &&
-         !git_do(remote, "init\t-q\t--bare\t--template=", error)) ||
-        !git_do(remote,
-                pool_printf(local,
-                            "fetch\t-q\t--prune\t--no-tags\t--\t%s\t+" THEIRS "*:" FETCHED "*",
-                            remote->url),
-                error) ||
+    if (!file_exists(path_join(local, remote->clone, "objects")) && !git_do(remote, INIT, error))
+        return false;
+    if (!fetch_branch(remote, error) ||
         !find_ref(remote->pool, remote, FETCHED, &remote->tip, error))
         return false;
     return *remote->tip == '\0' || read_end(remote, error);
@@ -256,23 +299,33 @@ static bool commit(const Store *store, const Digests *objects, const Buf *lines,
 }
 
 /* A push that fails may still have arrived, so what is there afterwards decides. */
+static bool has_arrived(Remote *now) {
+    Error unknown;
+    return remote_fetch(now, &unknown) &&
+           git_do(now, "merge-base\t--is-ancestor\t" OFFERED "\t" FETCHED, &unknown);
+}
+
 bool remote_push(Remote *remote, const Store *store, const Digests *objects, const Buf *lines,
                  Error *error) {
     SCOPED_POOL(local);
     Remote after = *remote;
     Remote now = *remote;
-    Error other;
+    const char *words =
+        pool_printf(local, "push\t-q\t--no-signed\t--\t%s\t" OFFERED ":" THEIRS, remote->url);
     if (!commit(store, objects, lines, &after, error))
         return false;
     for (int i = 0; i < MOST_PUSHES && same(now.tip, remote->tip); i++) {
-        if (git_do(remote,
-                   pool_printf(local, "push\t-q\t--no-signed\t--\t%s\t" OFFERED ":" THEIRS,
-                               remote->url),
-                   error) ||
-            (remote_fetch(&now, &other) &&
-             git_do(remote, "merge-base\t--is-ancestor\t" OFFERED "\t" FETCHED, &other))) {
+        Exit exit = {0};
+        const bool is_pushed = run_git(local, remote, words, (Launch){0}, &exit, error) &&
+                               check_exit(remote, &exit, error);
+        if (is_pushed || has_arrived(&now)) {
             *remote = after;
             return true;
+        }
+        if (*now.tip == '\0' && is_other_hash(&exit)) {
+            after = *remote;
+            if (!switch_hash(remote, error) || !commit(store, objects, lines, &after, error))
+                return false;
         }
     }
     if (!same(now.tip, remote->tip))

@@ -28,7 +28,10 @@ enum {
 
 /* Makes a repository of our own around the builder's objects and refs. Of the builder's
  * configuration it reads only how those are stored, and follows no include. A tag can pose as a
- * branch, so a name must be one ref's alone. */
+ * branch, so a name must be one ref's alone.
+ *
+ * A linked work tree has its own HEAD, reflog and some refs, in a reftable of its own where those
+ * are used. So ours is a linked one too, and git decides which to look for where. */
 static const char SCRIPT[] =
     "set -e; mkdir \"$TMPDIR/git\"; cd \"$TMPDIR/git\"\n"
     "refuse() { printf '%s\\n' \"$1\" >&2; exit 1; }\n"
@@ -41,6 +44,11 @@ static const char SCRIPT[] =
     "if [ -f \"$2/config\" ]; then\n"
     "    (cd / && git config --file \"$2/config\" --no-includes --list) |\n"
     "        sed -nE 's/^extensions\\.(objectformat=sha256|refstorage=reftable)$/\\1/p' >>config\n"
+    "fi\n"
+    "if [ \"$1\" != \"$2\" ]; then\n"
+    "    mkdir ../common; cp -P config objects packed-refs shallow ../common\n"
+    "    for name in refs reftable logs; do mv $name ../common; ln -s \"$1/$name\" .; done\n"
+    "    echo ../common >commondir\n"
     "fi\n"
     "export GIT_DIR=. GIT_NO_REPLACE_OBJECTS=1\n"
     "if [ -n \"$3\" ]; then ln -s \"$3\" incoming; export "
@@ -134,8 +142,8 @@ static const char *doubtful(const char *rev, GitMerge merge) {
     return !rev || merge.from || same(rev, "HEAD") || git_reads_as_id(rev) ? "" : rev;
 }
 
-bool git_start(Pool *pool, const Project *project, Source source, GitMerge merge, Git **git,
-               Error *error) {
+static bool start(Pool *pool, const Project *project, Source source, GitMerge merge,
+                  const char *command, Git **git, Error *error) {
     const char *workspace = source.workspace;
     Repository repository;
     Stage *stage = POOL_NEW(pool, Stage);
@@ -155,18 +163,17 @@ bool git_start(Pool *pool, const Project *project, Source source, GitMerge merge
     *started = (Git){workspace, merge.from != NULL, {-1, -1}, ends[0], buf_new(pool), 0};
     pool_defer(pool, stop, started);
 
-    const char *words[] = {
-        "sh",
-        "-c",
-        pool_printf(pool, "%s%sexec git cat-file --batch", SCRIPT, merge.from ? MERGING : ""),
-        "git",
-        repository.own,
-        repository.common,
-        find_quarantine(pool, &repository),
-        merge.from ? merge.from : "",
-        merge.from ? merge.into : "",
-        doubtful(source.rev, merge),
-        doubtful(source.into, merge)};
+    const char *words[] = {"sh",
+                           "-c",
+                           pool_printf(pool, "%s%s%s", SCRIPT, merge.from ? MERGING : "", command),
+                           "git",
+                           repository.own,
+                           repository.common,
+                           find_quarantine(pool, &repository),
+                           merge.from ? merge.from : "",
+                           merge.from ? merge.into : "",
+                           doubtful(source.rev, merge),
+                           doubtful(source.into, merge)};
     const char *variables[] = {"GIT_CONFIG_NOSYSTEM=1"};
     const Job job = {.terms = {.kind = JOB_TOOL,
                                .streams = STREAMS_DATA,
@@ -181,6 +188,11 @@ bool git_start(Pool *pool, const Project *project, Source source, GitMerge merge
                      .stream = far_end};
     *git = started;
     return sandbox_submit(sandbox, &job, &started->ticket, error);
+}
+
+bool git_start(Pool *pool, const Project *project, Source source, GitMerge merge, Git **git,
+               Error *error) {
+    return start(pool, project, source, merge, "exec git cat-file --batch", git, error);
 }
 
 /* Git has ended before its time; its last words say why. */
@@ -245,6 +257,15 @@ static bool receive_line(Pool *pool, Git *git, const char **line, Error *error) 
         if (!receive_more(git, error))
             return false;
     }
+}
+
+bool git_run(Pool *pool, const Project *project, Source source, const char *command,
+             const char **line, Error *error) {
+    SCOPED_POOL(local);
+    Git *git = NULL;
+    if (!start(local, project, source, (GitMerge){0}, command, &git, error))
+        return false;
+    return receive_line(pool, git, line, error);
 }
 
 bool git_receive(Pool *pool, Git *git, const char *name, GitObject *object, Error *error) {

@@ -30,6 +30,11 @@ typedef struct {
 MUST_CHECK bool git_start(Pool *pool, const Project *project, Source source, GitMerge merge,
                           Git **git, Error *error);
 
+/* Runs a line of shell in such a repository, in the place of cat-file, and gives the first line
+ * that it prints. */
+MUST_CHECK bool git_run(Pool *pool, const Project *project, Source source, const char *command,
+                        const char **line, Error *error);
+
 /* For each object: ask, then git_receive, then git_read. Up to GIT_MOST_ASKED may be asked ahead.
  */
 enum { GIT_MOST_ASKED = 128 };
