@@ -4,6 +4,7 @@
 #include "builder/furniture.h"
 #include "builder/git/notes.h"
 #include "builder/git/survey.h"
+#include "builder/git/unsaved.h"
 #include "builder/proxy.h"
 #include "builder/showings.h"
 #include "examiner/relay.h"
@@ -21,6 +22,7 @@ struct Agent {
     Stage stage;
     Sandbox *sandbox;
     Survey survey;
+    Unsaved unsaved;
 };
 
 static bool plan_workspace(Agent *agent, const AgentOrder *order, Error *error) {
@@ -142,11 +144,15 @@ static bool take_back(Pool *pool, const Agent *agent, const AgentOrder *order, A
         notes_add(pool, &end->git_notes, "Not all of its commits and stashes could be taken: %s",
                   problem.text);
     }
+    unsaved_settle(pool, git, &agent->unsaved, &end->git_notes);
     return is_safe;
 }
 
 bool agent_run(Pool *pool, Agent *agent, const AgentOrder *order, AgentEnd *end, Error *error) {
     *end = (AgentEnd){.outcome = {.cause = CAUSE_SANDBOX, .exit_status = -1}};
+    const AgentGit *git = agent->survey.git;
+    if (git && !unsaved_keep(pool, git, order->side_ref, &agent->unsaved, error))
+        return false;
     const bool has_ended = attend(pool, agent, order, end, error);
     return take_back(pool, agent, order, end, error) && has_ended;
 }

@@ -19,8 +19,10 @@ static bool diff(Pool *pool, const AgentGit *git, const char *form, const char *
 static bool check_forward(const AgentGit *git, const char *id, Error *why) {
     SCOPED_POOL(local);
     AgentGit now = *git;
-    const char *unfinished = plumbing_unfinished(git);
+    const char *unfinished = NULL;
     const char *base = "";
+    if (!plumbing_find_unfinished(git, &unfinished, why))
+        return false;
     if (unfinished)
         return FAIL(why, "you are in the middle of a %s", unfinished);
     if (!plumbing_read_head(local, &now, why))

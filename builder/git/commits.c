@@ -26,20 +26,6 @@ static bool check_commit(const AgentGit *git, const Tip *tip, Error *error) {
            (same(found, tip->id) || FAIL(error, "its %s is no commit", tip->name));
 }
 
-/* Another project's ledger may have given the same number, and what is there must stay. */
-static bool keep(Pool *pool, const AgentGit *git, const Tip *tip, const char **ref, Error *error) {
-    SCOPED_POOL(local);
-    Buf creation = buf_new(local);
-    const char *taken = NULL;
-    if (!plumbing_ask(local, git, pool_printf(local, "rev-parse -q --verify %s", *ref), &taken,
-                      error))
-        return false;
-    *ref = *taken ? pool_printf(pool, "%s-%s", *ref, tip->id) : pool_printf(pool, "%s", *ref);
-    buf_printf(&creation, "update %s %s\n", *ref, tip->id);
-    return plumbing_run(local, git, (GitCall){.words = "update-ref --stdin", .input = &creation},
-                        NULL, error);
-}
-
 static bool take_own(Pool *pool, const Landing *landing, const Tip *tip, const char **ref,
                      Error *error) {
     const AgentGit *git = landing->git;
@@ -52,7 +38,7 @@ static bool take_own(Pool *pool, const Landing *landing, const Tip *tip, const c
         return true;
     }
     *ref = landing->side_ref;
-    if (!keep(pool, git, tip, ref, error))
+    if (!plumbing_add_ref(pool, git, tip->id, ref, error))
         return false;
     notes_add(pool, landing->notes, "Your %s has not moved, since %s.", short_name(git->branch),
               why.text);
@@ -65,7 +51,7 @@ static bool take_own(Pool *pool, const Landing *landing, const Tip *tip, const c
 
 static bool take_other(Pool *pool, const Landing *landing, const Tip *tip, const char **ref,
                        Error *error) {
-    if (!keep(pool, landing->git, tip, ref, error))
+    if (!plumbing_add_ref(pool, landing->git, tip->id, ref, error))
         return false;
     if (same(tip->name, TIP_STASH))
         notes_add(pool, landing->notes,

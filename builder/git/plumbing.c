@@ -35,6 +35,8 @@ static char **variables_for(Pool *pool, const GitCall *call) {
         VEC_PUSH(pool, &variables, FIXED[i]);
     if (call->index)
         VEC_PUSH(pool, &variables, pool_printf(pool, "GIT_INDEX_FILE=%s", call->index));
+    EACH (variable, call->variables)
+        VEC_PUSH(pool, &variables, *variable);
     if (!call->as_caller)
         VEC_PUSH(pool, &variables, "GIT_CONFIG_NOSYSTEM=1");
     for (char **ours = environ; *ours; ours++)
@@ -95,17 +97,39 @@ bool plumbing_read_head(Pool *pool, AgentGit *git, Error *error) {
     return plumbing_ask(pool, git, "rev-parse -q --verify HEAD^{commit}", &git->head, error);
 }
 
-const char *plumbing_unfinished(const AgentGit *git) {
-    static const struct {
-        const char *file;
-        const char *work;
-    } SIGNS[] = {{"rebase-merge", "rebase"}, {"rebase-apply", "rebase"},
-                 {"MERGE_HEAD", "merge"},    {"CHERRY_PICK_HEAD", "cherry-pick"},
-                 {"REVERT_HEAD", "revert"},  {"sequencer", "cherry-pick or revert"},
-                 {"BISECT_LOG", "bisect"}};
+/* Another project's ledger may have given the same number, and what is there must stay. */
+bool plumbing_add_ref(Pool *pool, const AgentGit *git, const char *id, const char **ref,
+                      Error *error) {
     SCOPED_POOL(local);
-    for (size_t i = 0; i < LENGTH(SIGNS); i++)
-        if (file_exists(path_join(local, git->real.own, SIGNS[i].file)))
-            return SIGNS[i].work;
-    return NULL;
+    Buf creation = buf_new(local);
+    const char *taken = NULL;
+    if (!plumbing_ask(local, git, pool_printf(local, "rev-parse -q --verify %s", *ref), &taken,
+                      error))
+        return false;
+    *ref = *taken ? pool_printf(pool, "%s-%s", *ref, id) : pool_printf(pool, "%s", *ref);
+    buf_printf(&creation, "update %s %s\n", *ref, id);
+    return plumbing_run(local, git, (GitCall){.words = "update-ref --stdin", .input = &creation},
+                        NULL, error);
+}
+
+bool plumbing_find_unfinished(const AgentGit *git, const char **work, Error *error) {
+    static const struct {
+        const char *name;
+        const char *work;
+        bool is_ref; /* and so no file, where refs are kept in a reftable */
+    } SIGNS[] = {{"rebase-merge", "rebase", false}, {"rebase-apply", "rebase", false},
+                 {"MERGE_HEAD", "merge", false},    {"CHERRY_PICK_HEAD", "cherry-pick", true},
+                 {"REVERT_HEAD", "revert", true},   {"sequencer", "cherry-pick or revert", false},
+                 {"BISECT_LOG", "bisect", false}};
+    SCOPED_POOL(local);
+    *work = NULL;
+    for (size_t i = 0; i < LENGTH(SIGNS) && !*work; i++) {
+        const char *question = pool_printf(local, "rev-parse -q --verify %s", SIGNS[i].name);
+        const char *id = "";
+        if (SIGNS[i].is_ref && !plumbing_ask(local, git, question, &id, error))
+            return false;
+        if (*id || file_exists(path_join(local, git->real.own, SIGNS[i].name)))
+            *work = SIGNS[i].work;
+    }
+    return true;
 }

@@ -22,6 +22,7 @@ typedef struct {
     const Buf *input;
     const int *input_fd;
     const char *index; /* a file to use in the place of the real one */
+    Strings variables; /* more of them, as NAME=value */
     bool as_caller;    /* with the user's own settings; only for what writes nothing */
     bool may_lack;     /* the status 1, by which git says "none", is no failure */
 } GitCall;
@@ -35,5 +36,8 @@ MUST_CHECK bool plumbing_ask(Pool *pool, const AgentGit *git, const char *words,
 Strings plumbing_fields(Pool *pool, const Buf *out);
 /* Fills in `branch` and `head` as they are now. */
 MUST_CHECK bool plumbing_read_head(Pool *pool, AgentGit *git, Error *error);
-/* Such as "merge", if git is in the middle of one; else NULL. */
-const char *plumbing_unfinished(const AgentGit *git);
+/* Makes `ref` name `id`. If that name is taken, `ref` becomes a longer one. */
+MUST_CHECK bool plumbing_add_ref(Pool *pool, const AgentGit *git, const char *id, const char **ref,
+                                 Error *error);
+/* `work` is such as "merge", if git is in the middle of one; else NULL. */
+MUST_CHECK bool plumbing_find_unfinished(const AgentGit *git, const char **work, Error *error);

@@ -50,7 +50,9 @@ static bool plan_own(const Surveyor *surveyor, const char *author, Error *error)
                  "It had no git, since the history would show files that its contract hides.");
         return true;
     }
-    const char *unfinished = plumbing_unfinished(git);
+    const char *unfinished = NULL;
+    if (!plumbing_find_unfinished(git, &unfinished, error))
+        return false;
     if (unfinished) {
         error_set(error, "git is in the middle of a %s in %s", unfinished, workspace);
         return FAIL_ADVISING(error, "Finish or abort that first; `git status` tells how.");

@@ -397,3 +397,51 @@ def test_root_leaves_nothing_of_its_own_in_another_users_repository(site):
         run = ran(site, f"{ANSWER}; git branch other", "--workspace", folder)
         assert run["ref"] == "refs/heads/main"
         assert {path.stat().st_uid for path in Path(folder).rglob("*")} == {4242}
+
+
+def leave_work_uncommitted(site):
+    write(site.workspace / "README", "precious\n")
+    write(site.workspace / "new folder/new", "new\n")
+    write(site.workspace / "staged", "staged\n")
+    git(site, "add", "staged")
+    (site.workspace / "src/a").unlink()
+    return git(site, "status", "--short")
+
+
+def kept_before(site):
+    return git(site, "for-each-ref", "--format=%(refname)", "refs/warrant/*-before")
+
+
+def test_killing_the_build_loses_nothing_that_the_agent_had_stashed(site):
+    status = leave_work_uncommitted(site)
+    with site.start("build", *agent("git stash -qu; echo stashed; sleep 99")) as build:
+        assert build.stdout.readline() == b"stashed\n"
+        build.kill()
+    assert (site.workspace / "README").read_text() == "first\n"
+    git(site, "restore", "--source", kept_before(site), ".")
+    assert git(site, "status", "--short") == status
+    assert (site.workspace / "README").read_text() == "precious\n"
+    assert (site.workspace / "new folder/new").read_text() == "new\n"
+
+
+@once
+def test_uncommitted_work_is_kept_only_if_the_agent_has_touched_it(site):
+    write(site.workspace / ".git/info/exclude", "secret\n")
+    write(site.workspace / "secret", "ignored\n")
+    leave_work_uncommitted(site)
+    assert notes(ran(site, ANSWER)) == "" and kept_before(site) == ""
+    run = ran(site, "git reset -q --hard; git clean -qfd")
+    assert f"`git restore --source {kept_before(site)} PATH`" in notes(run)
+    assert git(site, "diff", "--name-status", "HEAD", kept_before(site)).splitlines() == [
+        "M\tREADME", "A\tnew folder/new", "D\tsrc/a", "A\tstaged"]
+
+
+@once
+def test_keeping_it_runs_no_filter(site):
+    git(site, "config", "filter.mine.clean", f"touch {site.top}/ran; cat")
+    git(site, "config", "filter.mine.required", "true")
+    write(site.workspace / ".gitattributes", "README filter=mine\n")
+    write(site.workspace / "README", "FIRST\n")
+    ran(site, "rm README")
+    assert not (site.top / "ran").exists()
+    assert git(site, "show", f"{kept_before(site)}:README") == "FIRST"
