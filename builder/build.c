@@ -7,6 +7,10 @@
 #include <inttypes.h>
 #include <signal.h>
 
+static const char IDLE_WARNING[] =
+    "It changed no file that is examined. If this run changes none either, you are not started "
+    "again.\n\n";
+
 /* Whether an edit can remove this reason for a denial. */
 static bool is_the_agents(const json_t *reason) {
     static const char *const CODES[] = {
@@ -28,6 +32,14 @@ static bool lacks_only_a_score(const json_t *reasons) {
     return scores > 0;
 }
 
+/* How many of the latest runs, in a row, have changed nothing. */
+static size_t count_idle_runs(const Build *build) {
+    size_t idle = 0;
+    EACH (run, build->runs)
+        idle = digest_equal(&run->start, &run->snapshot) ? idle + 1 : 0;
+    return idle;
+}
+
 static const char *reason_to_stop(Pool *pool, const BuildOrder *order, const Build *build,
                                   const json_t *reasons) {
     const AgentRun *last = &build->runs.items[build->runs.count - 1];
@@ -46,9 +58,8 @@ static const char *reason_to_stop(Pool *pool, const BuildOrder *order, const Bui
             return json_string_value(json_object_get(json_array_get(reasons, i), "message"));
     if (budget)
         return pool_printf(pool, "the budget %s is spent", budget);
-    if (digest_equal(&last->start, &last->snapshot) &&
-        (build->runs.count > 1 || last->end.outcome.result != RESULT_PASS))
-        return "its last run changed nothing";
+    if (count_idle_runs(build) > 1)
+        return "its last run changed nothing, even after a warning";
     return build->runs.count < order->most_runs
                ? NULL
                : pool_printf(pool, "it has had the %" PRIu64 " runs of --max-runs",
@@ -100,7 +111,9 @@ static bool ask_gate(Pool *pool, const BuildOrder *order, Build *build, RoundOrd
     if (!round_ask(pool, order, "report", &report, error))
         return false;
     build->stopped = reason_to_stop(pool, order, build, json_object_get(verdict, "reasons"));
-    next->news = pool_printf(pool, "\n## Your last run\n\n%s\n%s", build->verdict, report.out.data);
+    next->news = pool_printf(pool, "\n## Your last run\n\n%s%s\n%s",
+                             count_idle_runs(build) > 0 ? IDLE_WARNING : "", build->verdict,
+                             report.out.data);
     return true;
 }
 

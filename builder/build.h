@@ -18,6 +18,7 @@ typedef struct BuildOrder {
     const Buf *input; /* JSON, or NULL */
     json_t *input_value;
     const char *until; /* a gate, or NULL */
+    Strings delivers;
     uint64_t most_runs;
     int out;
     Vet *vet;

@@ -58,7 +58,8 @@ static bool answer(Pool *pool, Counter *counter, int connection, Reply *reply, E
         return FAIL(error, "the request is malformed, too large or too slow");
     if (!counter->vet(pool, &words, &vetted, error))
         return false;
-    const bool is_heavy = !same(vetted.items[0], "hook") && !same(vetted.items[0], "ask");
+    /* A question waits too: its entry's number would tell when a hidden check has failed. */
+    const bool is_heavy = !same(vetted.items[0], "hook");
     if (is_heavy)
         lock_take(&counter->turn);
     const bool is_answered =

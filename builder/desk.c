@@ -12,6 +12,19 @@ static void add_option(Pool *pool, Strings *words, const char *name, const char 
         VEC_PUSH(pool, words, pool_printf(pool, "--%s=%s", name, value));
 }
 
+static Strings with_deliveries(Pool *pool, const Desk *desk, const Strings *words) {
+    Strings all = {0};
+    EACH (word, *words) {
+        const bool is_command = word == words->items;
+        VEC_PUSH(pool, &all, *word);
+        if (is_command && (same(*word, "verify") || same(*word, "gate") || same(*word, "quote")))
+            EACH (promise, desk->delivers)
+                if (!strings_has(words, pool_printf(pool, "--delivers=%s", *promise)))
+                    add_option(pool, &all, "delivers", *promise);
+    }
+    return all;
+}
+
 /* These come first, so that no "--" among the words can turn them into operands. */
 static bool call_ourselves(Pool *pool, const Desk *desk, const Strings *words, const Buf *input,
                            Reply *reply, Error *error) {
@@ -62,9 +75,10 @@ static bool receive_all(int fd, Buf *bytes) {
 bool desk_call(Pool *pool, const Desk *desk, const Strings *words, const Buf *input, Reply *reply,
                Error *error) {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
+    const Strings all = with_deliveries(pool, desk, words);
     if (!desk->socket)
-        return call_ourselves(pool, desk, words, input, reply, error);
-    const Buf request = wire_request(pool, words, input);
+        return call_ourselves(pool, desk, &all, input, reply, error);
+    const Buf request = wire_request(pool, &all, input);
     Buf answer = buf_new(pool);
     SCOPED_FD int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     memcpy(address.sun_path, desk->socket, strnlen(desk->socket, sizeof address.sun_path - 1));

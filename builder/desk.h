@@ -8,6 +8,7 @@
 
 typedef struct {
     const char *socket; /* or NULL */
+    Strings delivers;   /* the pending promises that each verify, gate and quote demands */
     /* Without one, what the principal has fixed. Each may be NULL. */
     const char *workspace;
     const char *change;

@@ -26,7 +26,8 @@ typedef struct {
 } Round;
 
 Desk round_desk(const BuildOrder *order) {
-    return (Desk){.workspace = order->workspace, .change = order->given_change};
+    return (Desk){
+        .workspace = order->workspace, .change = order->given_change, .delivers = order->delivers};
 }
 
 bool round_ask(Pool *pool, const BuildOrder *order, const char *words, Reply *reply, Error *error) {
@@ -245,6 +246,15 @@ static const char *verify_words(const RoundOrder *given, const Contract *contrac
     return contract && contract->checks.count > 0 ? "verify --json --select public" : NULL;
 }
 
+static const char *deliveries_text(Pool *pool, const Strings *delivers) {
+    if (delivers->count == 0)
+        return "";
+    return pool_printf(pool,
+                       "\n## What you are to deliver\n\nThese pending promises are demanded of "
+                       "your work, and each `warrant verify` checks them: %s.\n",
+                       strings_join(pool, delivers, ", "));
+}
+
 static bool make_order(Pool *pool, Round *round, const RoundOrder *given, AgentOrder *agent,
                        Error *error) {
     const BuildOrder *order = round->order;
@@ -255,18 +265,20 @@ static bool make_order(Pool *pool, Round *round, const RoundOrder *given, AgentO
     ledger_close(order->ledger);
     if (!is_read || !brief_make(pool, project->name, &project->baseline, &facts, &brief, error))
         return false;
-    *agent = (AgentOrder){.project = project,
-                          .workspace = order->workspace,
-                          .name = order->name,
-                          .command = order->command,
-                          .brief = pool_printf(pool, "%s%s", brief_text(pool, &brief), given->news),
-                          .input = order->input,
-                          .timeout = terms_timeout(project->baseline.contract, &round->build->used),
-                          .out = order->out,
-                          .desk = round_desk(order),
-                          .vet = order->vet,
-                          .tell = note_host,
-                          .context = round};
+    *agent =
+        (AgentOrder){.project = project,
+                     .workspace = order->workspace,
+                     .name = order->name,
+                     .command = order->command,
+                     .brief = pool_printf(pool, "%s%s%s", brief_text(pool, &brief),
+                                          deliveries_text(pool, &order->delivers), given->news),
+                     .input = order->input,
+                     .timeout = terms_timeout(project->baseline.contract, &round->build->used),
+                     .out = order->out,
+                     .desk = round_desk(order),
+                     .vet = order->vet,
+                     .tell = note_host,
+                     .context = round};
     VEC_PUSH(pool, &agent->env, pool_printf(pool, "WARRANT_RUN=%zu", round->build->runs.count));
     VEC_PUSH(pool, &agent->env,
              pool_printf(pool, "WARRANT_UNMET=%s", strings_join(pool, &given->unmet, " ")));

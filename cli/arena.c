@@ -1,7 +1,7 @@
 #include "report/arena.h"
+#include "cli/examination.h"
 #include "cli/request.h"
 #include "cli/terminal.h"
-#include "examiner/examine.h"
 
 enum { MOST_CANDIDATES = 32 };
 
@@ -28,10 +28,8 @@ static bool fill_gaps(Session *session, Error *error) {
         has_gaps |= chosen[i];
     }
     if (!call_jobs(call, &order.at_once, error) ||
-        (has_gaps &&
-         !examine(call->pool, &order,
-                  (Occasion){.workspace = session->workspace, .change = session->change},
-                  session->ledger, &examination, error)))
+        (has_gaps && !examine(call->pool, &order, examination_occasion(session), session->ledger,
+                              &examination, error)))
         return false;
     return true;
 }

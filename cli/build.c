@@ -100,11 +100,13 @@ bool command_build(Call *call, Error *error) {
                         .given_change = call_option(call, OPTION_CHANGE, NULL),
                         .command = call->operands,
                         .until = call_option(call, OPTION_UNTIL_GATE, NULL),
+                        .delivers = call->options[OPTION_DELIVERS],
                         .out = call->wants_json ? STDERR_FILENO : STDOUT_FILENO,
                         .vet = desk_vet,
                         .on_run = call->wants_json ? NULL : tell_of_run};
     if (!read_names(call, &order, error) || !read_runs(call, &order, error) ||
         !read_input(call, &order, error) || !session_open(call, LOAD_ALL, &session, error) ||
+        !session_check_promises(&session, &order.delivers, error) ||
         !check_workspace(&session, error) || !check_approval(&session, order.until, error))
         return false;
     warn_of_unset(call->pool, &session.project.baseline.policy.builder);

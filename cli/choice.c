@@ -1,5 +1,6 @@
 #include "cli/choice.h"
 
+#include "ledger/unrecorded.h"
 #include "report/keys.h"
 #include "report/rows.h"
 
@@ -13,6 +14,8 @@ bool choice_open(Session *session, Case *warrant, Error *error) {
                           .snapshot = has_source ? &session->snapshot.digest : NULL};
     const Gate *gate = NULL;
     Entry entry;
+    if (!unrecorded_flush(session->ledger, error))
+        return false;
     session->ledger->must_be_fresh = true;
     /* An entry may be of a gate that the policy no longer has. */
     return (call_has(call, OPTION_ENTRY)

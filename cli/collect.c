@@ -42,10 +42,12 @@ static Strings missing_shards(Pool *pool, const Bundles *bundles) {
     return missing;
 }
 
-static bool has_gaps(const Baseline *baseline, const Facts *facts) {
-    EACH (check, baseline->checks)
-        if (standing_of(facts, check).state == CHECK_UNRUN)
+static bool has_gaps(const Baseline *baseline, const Examination *examination) {
+    for (size_t i = 0; i < baseline->checks.count; i++) {
+        const CheckState state = standing_of(&examination->facts, &baseline->checks.items[i]).state;
+        if (examination->plan.is_due[i] && (state == CHECK_UNRUN || state == CHECK_FAILED))
             return true;
+    }
     return false;
 }
 
@@ -54,18 +56,18 @@ static bool collect_checks(Session *session, const Bundles *bundles, const Strin
                            Error *error) {
     Call *call = session->call;
     Examination examination;
-    Occasion occasion;
-    if (!session_list(session, error) || !examination_occasion(session, &occasion, error) ||
+    Occasion occasion = examination_occasion(session);
+    if (!session_list(session, error) || !examination_find_base(session, &occasion, error) ||
         !examine_bundles(
             call->pool, &(RunOrder){.project = &session->project, .workspace = session->tree},
             occasion, bundles->items, bundles->count, session->ledger, &examination, error))
         return false;
     examination_show(session, &examination);
-    if (missing->count == 0 || !has_gaps(&session->project.baseline, &examination.facts))
+    if (missing->count == 0 || !has_gaps(&session->project.baseline, &examination))
         return true;
     Out out = {buf_new(call->pool), terminal_has_colour(STDERR_FILENO)};
     out_line(&out, STYLE_BAD,
-             "Some checks have no result, so a gate that binds them denies. Missing shards: %s.",
+             "Some checks have not passed, so a gate that binds them denies. Missing shards: %s.",
              out_list(call->pool, missing));
     terminal_tell(&out.text);
     call->says_yes = false;
@@ -77,7 +79,8 @@ bool command_collect(Call *call, Error *error) {
     Bundles bundles = {0};
     if (!session_open(call, LOAD_ALL, &session, error))
         return false;
-    if (!session_prepare_to_examine(&session, error) || !open_bundles(&session, &bundles, error))
+    if (!session_check_promises(&session, &call->options[OPTION_DELIVERS], error) ||
+        !session_prepare_to_examine(&session, error) || !open_bundles(&session, &bundles, error))
         return FAIL_OPENLY(error);
     if (bundles.count == 0)
         return FAIL(error, "there is no bundle");

@@ -137,10 +137,10 @@ const Command COMMANDS[] = {
      "They hold the intent and the visible checks, and nothing of the hidden ones."},
     {"verify", "",
      WITH_SOURCE | WITH(CHANGE) | WITH(BASE) | WITH(AUDIENCE) | WITH(SELECT) | WITH(JOBS) |
-         WITH(SHARD) | WITH(BUNDLE) | WITH(RUN),
+         WITH(DELIVERS) | WITH(SHARD) | WITH(BUNDLE) | WITH(RUN),
      0, command_verify, "run the checks on a snapshot, and record the evidence",
-     "The status is 1 if a promise that is not pending is unmet. With --bundle it is 0 once that "
-     "is written."},
+     "The status is 1 if a promise that is not pending, or that --delivers names, is unmet. With "
+     "--bundle it is 0 once that is written."},
     {"gate", "ACTION [COMMAND...]",
      WITH_SOURCE | WITH(CHANGE) | WITH(AUDIENCE) | WITH(DELIVERS) | WITH(DRY_RUN) | WITH(EXPORT) |
          WITH(BASE) | WITH(AS) | WITH(EXEC) | WITH(RUN),
@@ -160,8 +160,9 @@ const Command COMMANDS[] = {
      "builds."},
     {"arena", "WORKSPACE...", WITH(JOBS), 0, command_arena, "put several workspaces side by side",
      "It first runs and records the checks that have no result yet. It records no decision."},
-    {"collect", "FILE...", WITH_SOURCE | WITH(CHANGE) | WITH(BASE) | WITH(AUDIENCE), 0,
-     command_collect, "record the bundles that shards of verify or mutate have written",
+    {"collect", "FILE...",
+     WITH_SOURCE | WITH(CHANGE) | WITH(BASE) | WITH(AUDIENCE) | WITH(DELIVERS), 0, command_collect,
+     "record the bundles that shards of verify or mutate have written",
      "It checks their keys, snapshot and baseline, and records each once. The status is 1 if a "
      "promise is unmet or a shard is missing."},
     {"sync", "", 0, 0, command_sync, "fetch the ledger from project.remote",
@@ -264,7 +265,7 @@ const Command COMMANDS[] = {
      "recorded."},
     {"build", "AGENT...",
      WITH(WORKSPACE) | WITH(CHANGE) | WITH(RUN_AS) | WITH(HARNESS) | WITH(UNTIL_GATE) |
-         WITH(MAX_RUNS) | WITH(INPUT),
+         WITH(DELIVERS) | WITH(MAX_RUNS) | WITH(INPUT),
      0, command_build, "run an agent in a cell, on the real workspace",
      "Put -- before its command. The status is 0 if the agent's is; with --until, if that gate "
      "grants."},
@@ -274,15 +275,15 @@ const Command COMMANDS[] = {
     {"hook pre-tool-use", "", WITH(WORKSPACE) | WITH(CHANGE) | WITH(RUN), 0,
      command_hook_pre_tool_use, "hold an agent's next tool call to the contract",
      "It reads Claude Code's hook JSON. The status is 0 to allow the call, else 2."},
-    {"hook stop", "", WITH(WORKSPACE) | WITH(CHANGE), 0, command_hook_stop,
+    {"hook stop", "", WITH(WORKSPACE) | WITH(CHANGE) | WITH(DELIVERS), 0, command_hook_stop,
      "send an agent back while promises are unmet",
      "It reads Claude Code's hook JSON, and verifies. The status is 0 to let it stop, else 2."},
     {"hook pre-receive", "", WITH(WORKSPACE) | WITH(CHANGE) | WITH(PROTECT) | WITH(GATE) | WITH(AS),
      0, command_hook_pre_receive, "refuse a push to a protected branch without a warrant",
      "Git runs it in the repository that is pushed to. It verifies, and tells the pusher only what "
      "a builder may know. The change is by default the ref."},
-    {"mcp", "[SERVER...]", WITH(WORKSPACE) | WITH(CHANGE) | WITH(AS) | WITH(PROXY), 0, command_mcp,
-     "serve the builder's commands to an agent, over MCP",
+    {"mcp", "[SERVER...]", WITH(WORKSPACE) | WITH(CHANGE) | WITH(AS) | WITH(DELIVERS) | WITH(PROXY),
+     0, command_mcp, "serve the builder's commands to an agent, over MCP",
      "It speaks on standard input and output, and always as the builder. With --proxy it serves "
      "the tools of SERVER in the place of its own."},
     {"contract validate", "FILE", 0, 0, command_contract_validate, "check an agent contract",

@@ -16,7 +16,7 @@ static const struct {
     OptionSet options;
     OptionSet required;
 } OPEN[] = {{"brief", 0, 0},
-            {"verify", WITH(SELECT), 0},
+            {"verify", WITH(SELECT) | WITH(DELIVERS), 0},
             {"report", WITH(FORMAT), 0},
             {"gate", WITH(DELIVERS) | WITH(DRY_RUN), WITH(DRY_RUN)},
             {"quote", WITH(DELIVERS), 0},
@@ -38,7 +38,8 @@ bool call_desk(const Call *call, Desk *desk, Error *error) {
     *desk = (Desk){.socket = socket_path(),
                    .workspace = call_option(call, OPTION_WORKSPACE, NULL),
                    .change = call_option(call, OPTION_CHANGE, NULL),
-                   .builder = call_option(call, OPTION_AS, NULL)};
+                   .builder = call_option(call, OPTION_AS, NULL),
+                   .delivers = call->options[OPTION_DELIVERS]};
     if (desk->builder && !is_identifier(desk->builder))
         return FAIL(error, "--as takes a name (" IDENTIFIER_RULE ")");
     return !desk->socket || (!desk->workspace && !desk->change && !desk->builder) ||

@@ -31,6 +31,9 @@ static bool choose_checks(Session *session, RunOrder *order, Error *error) {
     const Baseline *baseline = &session->project.baseline;
     bool *chosen = pool_alloc(pool, baseline->checks.count, sizeof(bool));
     bool has_any = false;
+    /* A shard of mutants records nothing, so this machine's copy of the ledger will do. */
+    if (call_has(session->call, OPTION_BUNDLE))
+        session->ledger->remote = NULL;
     if (!(call_has(session->call, OPTION_BUNDLE) ? session_read(session, LEDGER_READ, error)
                                                  : session_prepare_to_examine(session, error)))
         return false;
@@ -71,7 +74,8 @@ bool command_mutate(Call *call, Error *error) {
     if (!mutate(call->pool, &order, &mutation, error) ||
         !(mutation.has_passed || refuse_failing(&mutation.original, error)))
         return false;
-    return output.destination ? shard_finish(&session, &output, &mutation.record.snapshot, true,
-                                             share_json(&mutation), error)
-                              : mutation_record(&session, &mutation, error);
+    if (!output.destination)
+        return mutation_record(&session, &mutation, error);
+    const Bundle bundle = {.snapshot = mutation.record.snapshot, .is_mutation = true};
+    return shard_finish(&session, &output, bundle, share_json(&mutation), error);
 }

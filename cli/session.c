@@ -6,7 +6,7 @@
 #include "examiner/source/source.h"
 #include "gatekeeper/gate.h"
 #include "gatekeeper/standing.h"
-#include "ledger/evidence.h"
+#include "ledger/unrecorded.h"
 #include "policy/separation.h"
 
 #include <inttypes.h>
@@ -158,6 +158,9 @@ bool session_read(Session *session, LedgerMode mode, Error *error) {
                          .wants_questions = session->wants_questions,
                          .skips_bonds = session->skips_bonds,
                          .is_during_run = call_has(session->call, OPTION_RUN)};
+    /* No snapshot may be judged while a failure that this machine has found is off the record. */
+    if (snapshot && !unrecorded_flush(session->ledger, error))
+        return FAIL_OPENLY(error);
     return facts_focus(session->call->pool, session->ledger, mode, focus, &session->facts, error);
 }
 

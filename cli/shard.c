@@ -18,37 +18,23 @@ bool shard_open(const Session *session, ShardOutput *output, Error *error) {
     *output = (ShardOutput){0};
     if (!call_has(call, OPTION_BUNDLE))
         return !call_has(call, OPTION_SHARD) || FAIL(error, "--shard needs --bundle FILE");
-    if (call->is_for_builder)
-        return FAIL(error, "a bundle holds the hidden checks' output, and is no builder's; give "
-                           "--audience to `warrant collect`");
-    if (call_has(call, OPTION_CHANGE) || call_has(call, OPTION_BASE))
-        return FAIL(error,
-                    "a shard records nothing; give --change and --base to `warrant collect`");
+    if (call_has(call, OPTION_BASE))
+        return FAIL(error, "a shard judges no files; give --base to `warrant collect`");
     if (!read_shard(call_option(call, OPTION_SHARD, "1/1"), &output->shard, error))
         return false;
     if (!keyring_load(call->pool, &keyring, KEY_MACHINE, &output->key, error))
         return FAIL_ADVISING(error, "Set WARRANT_MACHINE_KEY to the file of an examiner's key.");
-    session->ledger->remote = NULL;
     call->options[OPTION_OUT] = call->options[OPTION_BUNDLE];
     return destination_open_private(session, true, &output->destination, error);
 }
 
-bool shard_finish(const Session *session, const ShardOutput *output, const Digest *snapshot,
-                  bool is_mutation, json_t *work, Error *error) {
+bool shard_finish(const Session *session, const ShardOutput *output, Bundle bundle, json_t *work,
+                  Error *error) {
     Call *call = session->call;
-    const Bundle bundle = {.snapshot = *snapshot,
-                           .baseline = session->project.baseline.digest,
-                           .shard = output->shard,
-                           .is_mutation = is_mutation};
-    const Buf fresh = bundle_seal(call->pool, &bundle, work, output->key);
-    Buf earlier;
-    Error none;
-    /* A job that is run again must not write over its own failure. */
-    const bool keeps =
-        output->destination->draft &&
-        file_read(call->pool, output->destination->path, LARGEST_BUNDLE, &earlier, &none) &&
-        bundle_is_failed_twin(&earlier, &bundle);
-    const Buf bytes = keeps ? earlier : fresh;
+    const Digest *snapshot = &bundle.snapshot;
+    bundle.baseline = session->project.baseline.digest;
+    bundle.shard = output->shard;
+    const Buf bytes = bundle_seal(call->pool, &bundle, work, output->key);
     const Digest digest = digest_of(bytes.data, bytes.size);
     const Sink sink = destination_sink(output->destination);
     if (!sink.write(sink.context, bytes.data, bytes.size, error) ||

@@ -12,6 +12,6 @@ typedef struct {
 
 /* Finds out before the work that its bundle could not be written. */
 MUST_CHECK bool shard_open(const Session *session, ShardOutput *output, Error *error);
-/* Says nothing of the work, which is not on the ledger yet. Frees it. */
-MUST_CHECK bool shard_finish(const Session *session, const ShardOutput *output,
-                             const Digest *snapshot, bool is_mutation, json_t *work, Error *error);
+/* Says nothing of the work, and frees it. It adds the baseline and the shard to `bundle`. */
+MUST_CHECK bool shard_finish(const Session *session, const ShardOutput *output, Bundle bundle,
+                             json_t *work, Error *error);

@@ -20,30 +20,36 @@ static bool choose_checks(const Call *call, RunOrder *order, Error *error) {
                 call->is_for_builder ? "visible " : "");
 }
 
-/* As on the ledger, breaking off must be no way to wash a failure out. */
+/* Once a check has failed, the bundle is written even if the run was broken off, so that no engine
+ * sees a reason to run the job again. */
 static bool run_shard(const Session *session, const ShardOutput *output, RunOrder order,
                       Error *error) {
-    Pool *pool = session->call->pool;
+    Call *call = session->call;
     const size_t count = order.project->baseline.checks.count;
-    bool *chosen = pool_alloc(pool, count, sizeof(bool));
-    Run run;
+    bool *chosen = pool_alloc(call->pool, count, sizeof(bool));
+    Occasion occasion = examination_occasion(session);
+    Examination examination;
     for (size_t i = 0, place = 0; i < count; i++)
         chosen[i] = order.chosen[i] && shard_has(output->shard, place++);
     order.chosen = chosen;
     order.keeps_outputs = true;
-    if (!run_checks(pool, &order, NULL, &run, error) && !run_has_failure(&run))
+    occasion.shard = output->shard;
+    occasion.leaves_change_open = !call->is_for_builder && !call_has(call, OPTION_CHANGE);
+    if (!examine(call->pool, &order, occasion, session->ledger, &examination, error) &&
+        !run_has_failure(&examination.run))
         return false;
-    const bool is_written =
-        shard_finish(session, output, &run.snapshot.digest, false, bundle_run_json(&run), error);
-    if (is_written)
-        interrupt_forget();
-    return is_written;
+    const Bundle bundle = {.snapshot = examination.run.snapshot.digest,
+                           .announcement = examination.announcement,
+                           .change = session->change};
+    if (!shard_finish(session, output, bundle, bundle_run_json(&examination.run), error))
+        return false;
+    interrupt_forget();
+    return true;
 }
 
 bool command_verify(Call *call, Error *error) {
     Session session;
     Examination examination;
-    Occasion occasion;
     ShardOutput output;
     if (!session_open(call, LOAD_ALL, &session, error))
         return false;
@@ -52,12 +58,14 @@ bool command_verify(Call *call, Error *error) {
                       .is_bare = call_has(call, OPTION_NO_SANDBOX),
                       .watcher = terminal_watcher(call->is_for_builder)};
     if (!call_jobs(call, &order.at_once, error) || !choose_checks(call, &order, error) ||
+        !session_check_promises(&session, &call->options[OPTION_DELIVERS], error) ||
         !shard_open(&session, &output, error) || !session_list(&session, error))
         return FAIL_OPENLY(error);
     order.workspace = session.tree;
     if (output.destination)
         return run_shard(&session, &output, order, error);
-    if (!examination_occasion(&session, &occasion, error) ||
+    Occasion occasion = examination_occasion(&session);
+    if (!examination_find_base(&session, &occasion, error) ||
         !examine(call->pool, &order, occasion, session.ledger, &examination, error))
         return false;
     examination_show(&session, &examination);

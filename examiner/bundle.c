@@ -14,14 +14,16 @@ bool shard_has(Shard shard, size_t place) {
 }
 
 Buf bundle_seal(Pool *pool, const Bundle *bundle, json_t *work, const Key *key) {
-    return envelope_seal(pool, BUNDLE_TYPE,
-                         json_build("{si ss ss ss so so ss so}", "version", 1, "kind",
-                                    bundle->is_mutation ? "mutation" : "verify", "snapshot",
-                                    bundle->snapshot.text, "baseline", bundle->baseline.text,
-                                    "shard", json_count(bundle->shard.index), "shards",
-                                    json_count(bundle->shard.count), "time",
-                                    clock_format(pool, clock_now()), "work", work),
-                         key);
+    json_t *payload = json_build(
+        "{si ss ss ss so so ss so}", "version", 1, "kind",
+        bundle->is_mutation ? "mutation" : "verify", "snapshot", bundle->snapshot.text, "baseline",
+        bundle->baseline.text, "shard", json_count(bundle->shard.index), "shards",
+        json_count(bundle->shard.count), "time", clock_format(pool, clock_now()), "work", work);
+    if (!bundle->is_mutation) {
+        json_put(payload, "announcement", json_string(bundle->announcement.text));
+        json_put(payload, "change", json_string(bundle->change));
+    }
+    return envelope_seal(pool, BUNDLE_TYPE, payload, key);
 }
 
 static bool read_payload(const json_t *payload, Bundle *bundle) {
@@ -33,6 +35,9 @@ static bool read_payload(const json_t *payload, Bundle *bundle) {
         !json_get_text(payload, "kind", &kind))
         return false;
     bundle->is_mutation = same(kind, "mutation");
+    bundle->change = json_string_value(json_object_get(payload, "change"));
+    if (!json_get_digest(payload, "announcement", &bundle->announcement))
+        bundle->announcement = DIGEST_ZERO;
     return (bundle->is_mutation || same(kind, "verify")) &&
            json_get_digest(payload, "snapshot", &bundle->snapshot) &&
            json_get_digest(payload, "baseline", &bundle->baseline) &&
@@ -56,26 +61,38 @@ bool bundle_open(Pool *pool, const char *file, const Ledger *ledger, Bundle *bun
            FAIL_WITHIN(error, "the bundle %s", file);
 }
 
-bool bundle_is_failed_twin(const Buf *bytes, const Bundle *bundle) {
-    SCOPED_POOL(local);
-    const json_t *envelope = json_own(local, json_loadb(bytes->data, bytes->size, 0, NULL));
-    const char *encoded = NULL;
-    Bundle twin = {0};
-    Buf payload;
-    if (!json_get_text(envelope, "payload", &encoded) || !base64_decode(local, encoded, &payload) ||
-        !read_payload(json_own(local, json_loadb(payload.data, payload.size, 0, NULL)), &twin) ||
-        !digest_equal(&twin.snapshot, &bundle->snapshot) ||
-        !digest_equal(&twin.baseline, &bundle->baseline))
-        return false;
-    const json_t *results = json_object_get(twin.work, "results");
-    for (size_t i = 0; i < json_array_size(results); i++) {
-        Evidence evidence;
-        if (evidence_read(local, json_object_get(json_array_get(results, i), "evidence"),
-                          &evidence) &&
-            result_stands(evidence.result, evidence.cause))
-            return true;
+typedef struct {
+    Pool *pool;
+    const Digest *snapshot;
+    Index digests;
+} Announcements;
+
+static bool gather(void *context, const Ledger *ledger, const Line *line, Error *error) {
+    Announcements *found = context;
+    (void)ledger;
+    (void)error;
+    if (line->type == ENTRY_ATTEMPT && line_mentions(line, found->snapshot)) {
+        const Digest digest = digest_of(line->bytes, line->size);
+        (void)index_add(found->pool, &found->digests, digest.text);
     }
-    return false;
+    return true;
+}
+
+bool bundles_check_announced(const Ledger *ledger, const Bundle *bundles, size_t count,
+                             Error *error) {
+    SCOPED_POOL(local);
+    Announcements found = {.pool = local, .snapshot = &bundles->snapshot};
+    if (!ledger_revisit(ledger, (LedgerVisitor){gather, &found}, error))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        if (index_get(&found.digests, bundles[i].announcement.text))
+            continue;
+        error_set(error, "the bundle %s is from a shard that did not write to this ledger",
+                  bundles[i].file);
+        return FAIL_ADVISING(error, "Run it again with this version of warrant, and with the "
+                                    "ledger's own folder or project.remote.");
+    }
+    return true;
 }
 
 bool bundle_check_snapshot(const Bundle *bundle, const Digest *snapshot, Error *error) {

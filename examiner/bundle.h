@@ -22,18 +22,22 @@ typedef struct {
     Digest baseline;
     Shard shard;
     bool is_mutation;
+    /* These two only for `verify`. */
+    Digest announcement; /* the digest of the entry with which its shard began */
+    const char *change;  /* whose failures it took into account */
     const json_t *work;
 } Bundle;
 
-/* Of `bundle`, the snapshot, baseline, shard and kind. Frees `work`. */
+/* Of `bundle`, all from the snapshot to the change. Frees `work`. */
 Buf bundle_seal(Pool *pool, const Bundle *bundle, json_t *work, const Key *key);
 /* Fails unless an examiner who may sign the open ledger's next entry has signed it. */
 MUST_CHECK bool bundle_open(Pool *pool, const char *file, const Ledger *ledger, Bundle *bundle,
                             Error *error);
 MUST_CHECK bool bundle_check_snapshot(const Bundle *bundle, const Digest *snapshot, Error *error);
-/* Whether `bytes` are a bundle of the same snapshot and baseline, with a failure. They are not
- * vouched for. */
-bool bundle_is_failed_twin(const Buf *bytes, const Bundle *bundle);
+/* Fails unless each one's shard began with an entry of this open ledger. One that had only a copy
+ * could have failed there, any number of times, without a trace. */
+MUST_CHECK bool bundles_check_announced(const Ledger *ledger, const Bundle *bundles, size_t count,
+                                        Error *error);
 /* The entry of an open ledger that has recorded it, or 0. */
 MUST_CHECK bool bundle_find(const Ledger *ledger, const Bundle *bundle, uint64_t *seq,
                             Error *error);

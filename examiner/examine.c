@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "examiner/archive.h"
+#include "examiner/delay.h"
+#include "examiner/failures.h"
 #include "examiner/guard.h"
 
 typedef struct {
@@ -10,7 +12,8 @@ typedef struct {
     RunOrder order;
     Occasion occasion;
     Ledger *ledger;
-    bool is_announced; /* the attempt is on the ledger before any hidden check has run */
+    const bool *selected; /* what the caller has chosen, before the plan narrows it */
+    Failures failures;
     json_t *listing;
     const Bundle *bundle; /* that the run is from, or NULL */
     Guard guard;
@@ -37,51 +40,99 @@ static bool read_facts(const Sitting *sitting, const Digest *snapshot, Error *er
     return true;
 }
 
-/* Finds out before the run, not after it, that its evidence could not be recorded. */
-static bool prepare(Sitting *sitting, Error *error) {
-    const Baseline *baseline = &sitting->order.project->baseline;
-    const bool is_limited =
-        sitting->occasion.is_for_builder && policy_max_attempts(&baseline->policy) > 0;
-    bool *chosen = pool_alloc(sitting->pool, baseline->checks.count, sizeof(bool));
-    Ledger *ledger = sitting->ledger;
-    const Key *key = NULL;
-    const bool is_usable =
-        (is_limited ? read_facts(sitting, NULL, error)
-                    : ledger_open(ledger, LEDGER_WRITE, (LedgerVisitor){0}, error)) &&
-        (ledger->state.count == 0 || ledger_key(ledger, ROLE_EXAMINER, &key, error));
-    ledger_close(ledger);
-    for (size_t i = 0; i < baseline->checks.count; i++) {
-        const bool is_hidden = baseline->checks.items[i].label.hidden;
-        chosen[i] = sitting->order.chosen[i] && !(is_hidden && sitting->examination->is_exhausted);
-        sitting->is_announced |= is_limited && is_hidden && chosen[i];
-    }
-    sitting->order.chosen = chosen;
-    return is_usable;
+static const char *recorded_change(const Occasion *occasion) {
+    return occasion->leaves_change_open ? NULL : occasion->change;
 }
 
-/* A builder that kills a run has still seen how long it took. And runs that start together must not
- * each take the last attempt. */
+static void follow_plan(Sitting *sitting) {
+    const Checks *checks = &sitting->order.project->baseline.checks;
+    Examination *examination = sitting->examination;
+    const RunPlan *plan = &examination->plan;
+    bool *chosen = pool_alloc(sitting->pool, checks->count, sizeof(bool));
+    examination->is_unchanged = examination->facts.histories.count > 0;
+    for (size_t i = 0; i < checks->count; i++) {
+        chosen[i] = plan->is_due[i] && !plan->is_recalled[i];
+        if (plan->is_due[i] && !facts_history(&examination->facts, &checks->items[i].label.digest))
+            examination->is_unchanged = false;
+    }
+    sitting->order.chosen = chosen;
+    sitting->order.confirmations = plan->confirmations;
+}
+
+static bool is_counted_attempt(const Sitting *sitting) {
+    const Baseline *baseline = &sitting->order.project->baseline;
+    if (!sitting->occasion.is_for_builder || policy_max_attempts(&baseline->policy) == 0)
+        return false;
+    for (size_t i = 0; i < baseline->checks.count; i++)
+        if (sitting->order.chosen[i] && baseline->checks.items[i].label.hidden)
+            return true;
+    return false;
+}
+
+/* A builder that kills a run has still seen how long it took, so its attempt counts from now on. A
+ * shard's entry shows that it can write to the ledger, and so would have recorded a failure. */
 static bool announce(const Sitting *sitting, const Digest *snapshot, Error *error) {
-    json_t *data =
-        json_build("{ss ss}", "change", sitting->occasion.change, "snapshot", snapshot->text);
-    SCOPED_POOL(local);
-    json_own(local, data);
+    const Occasion *occasion = &sitting->occasion;
+    const bool is_counted = is_counted_attempt(sitting);
+    if (!is_counted && occasion->shard.count == 0)
+        return true;
+    json_t *data = json_build("{ss}", "snapshot", snapshot->text);
+    if (is_counted)
+        json_put(data, "change", json_string(occasion->change));
+    if (is_counted && occasion->delivers.count > 0)
+        json_put(data, "delivers", json_strings(&occasion->delivers));
+    if (occasion->shard.count > 0) {
+        json_put(data, "shard", json_count(occasion->shard.index));
+        json_put(data, "shards", json_count(occasion->shard.count));
+    }
+    if (!ledger_add_note(sitting->ledger, ENTRY_ATTEMPT, data, NULL, error))
+        return false;
+    sitting->examination->announcement = sitting->ledger->state.head;
+    return true;
+}
+
+static bool make_plan(Sitting *sitting, const Digest *snapshot, Error *error) {
+    Examination *examination = sitting->examination;
+    if (!read_facts(sitting, snapshot, error))
+        return false;
+    examination->plan =
+        sitting->occasion.plan(sitting->pool, &sitting->order.project->baseline,
+                               &examination->facts, &sitting->occasion, sitting->selected);
+    return true;
+}
+
+/* Under one lock, so that runs that start together do not each take the last attempt. */
+static bool try_to_begin(Sitting *sitting, const Digest *snapshot, Error *error) {
+    Ledger *ledger = sitting->ledger;
+    const Key *key = NULL;
+    if (!make_plan(sitting, snapshot, error))
+        return false;
+    if (ledger->state.count == 0 && sitting->occasion.shard.count > 0) {
+        error_set(error, "a shard puts its failures on the ledger, and this machine has none");
+        return FAIL_ADVISING(error, "Share the ledger's folder with it, or set project.remote.");
+    }
+    /* Finds out before the run, not after it, that its evidence could not be recorded. */
+    if (ledger->state.count > 0 && !ledger_key(ledger, ROLE_EXAMINER, &key, error))
+        return false;
+    follow_plan(sitting);
+    return announce(sitting, snapshot, error);
+}
+
+static bool begin(Sitting *sitting, const Digest *snapshot, Error *error) {
     unsigned tries = 0;
-    bool is_announced = false;
+    bool has_begun = false;
     do
-        is_announced =
-            read_facts(sitting, NULL, error) &&
-            (!sitting->examination->is_exhausted ||
-             FAIL(error, "another run of this change has taken its last attempt; verify again")) &&
-            ledger_add_note(sitting->ledger, ENTRY_ATTEMPT, json_incref(data), NULL, error);
-    while (!is_announced && ledger_try_again(&tries, error));
+        has_begun = try_to_begin(sitting, snapshot, error);
+    while (!has_begun && ledger_try_again(&tries, error));
     ledger_close(sitting->ledger);
-    return is_announced;
+    return has_begun;
 }
 
 static bool list_files(Sitting *sitting, const Tree *unpacked, Error *error) {
     SCOPED_POOL(local);
     Sighting base = {.is_commit = true};
+    if (!guard_is_needed(&sitting->order.project->baseline))
+        return true;
     return guard_list(sitting->pool, unpacked, &sitting->listing, error) &&
            (!sitting->occasion.base ||
             (guard_list(local, sitting->occasion.base, &base.listing, error) &&
@@ -90,10 +141,9 @@ static bool list_files(Sitting *sitting, const Tree *unpacked, Error *error) {
 
 static bool on_snapshot(void *context, const Digest *snapshot, const Tree *unpacked, Error *error) {
     Sitting *sitting = context;
-    return ((!guard_is_needed(&sitting->order.project->baseline) ||
-             list_files(sitting, unpacked, error)) &&
-            (!sitting->is_announced || announce(sitting, snapshot, error))) ||
-           FAIL_OPENLY(error);
+    if (!list_files(sitting, unpacked, error) || !begin(sitting, snapshot, error))
+        return FAIL_OPENLY(error);
+    return true;
 }
 
 static bool is_pending(const CheckLabel *check, const Policy *policy, const Facts *facts) {
@@ -126,11 +176,25 @@ static HiddenOutcome hidden_outcome(const Baseline *baseline, const Examination 
     return is_blocked && outcome != HIDDEN_PENDING ? HIDDEN_BLOCKED : outcome;
 }
 
-static bool is_unchanged(const Examination *examination) {
-    EACH (run, examination->run.checks)
-        if (!facts_history(&examination->facts, &run->check->label.digest))
-            return false;
-    return examination->facts.histories.count > 0;
+/* What every entry of the run says. The facts have been read. */
+static Verification describe_run(const Sitting *sitting) {
+    return (Verification){.snapshot = sitting->examination->facts.snapshot,
+                          .baseline = sitting->order.project->baseline.digest,
+                          .commit = sitting->order.workspace->commit,
+                          .into = sitting->order.workspace->into,
+                          .change = recorded_change(&sitting->occasion),
+                          .delivers = sitting->occasion.delivers};
+}
+
+static bool on_trial(void *context, const Evidence *begun, const Series *series, Error *error) {
+    Sitting *sitting = context;
+    const Policy *policy = &sitting->order.project->baseline.policy;
+    Verification about = describe_run(sitting);
+    if (begun->check->hidden)
+        about.hidden = is_pending(begun->check, policy, &sitting->examination->facts)
+                           ? HIDDEN_PENDING
+                           : HIDDEN_FAILED;
+    return failures_follow(&sitting->failures, &about, begun, series, error);
 }
 
 static bool seal(Pool *pool, const CheckRun *check, const Key *key, Store *store,
@@ -140,11 +204,7 @@ static bool seal(Pool *pool, const CheckRun *check, const Key *key, Store *store
     const Evidence *evidence = &named;
     named.commit = verification->into ? NULL : verification->commit;
     const Buf envelope = evidence_seal(local, evidence, &verification->snapshot, key);
-    Finding finding = {.check = evidence->check->id,
-                       .check_digest = evidence->check->digest,
-                       .result = evidence->result,
-                       .cause = evidence->cause,
-                       .isolation = evidence->isolation};
+    Finding finding = evidence_finding(evidence);
     if (!store_put(store, envelope.data, envelope.size, &finding.evidence, error))
         return false;
     VEC_PUSH(pool, &verification->findings, finding);
@@ -157,14 +217,10 @@ static bool try_to_record(const Sitting *sitting, Error *error) {
     Ledger *ledger = sitting->ledger;
     Examination *examination = sitting->examination;
     const Run *run = &examination->run;
-    Verification verification = {.snapshot = run->snapshot.digest,
-                                 .baseline = baseline->digest,
-                                 .guard = sitting->guard,
-                                 .commit = run->snapshot.tree->commit,
-                                 .into = run->snapshot.tree->into,
-                                 .origin = sitting->bundle ? sitting->bundle->origin
-                                                           : (Origin){.time = 0},
-                                 .change = sitting->occasion.change};
+    Verification verification = describe_run(sitting);
+    verification.guard = sitting->guard;
+    if (sitting->bundle)
+        verification.origin = sitting->bundle->origin;
     const Sighting sighting = {sitting->order.project,      sitting->occasion.workspace,
                                verification.change,         verification.snapshot,
                                verification.commit != NULL, sitting->listing};
@@ -179,7 +235,6 @@ static bool try_to_record(const Sitting *sitting, Error *error) {
         !guard_judge(sitting->pool, ledger, &examination->facts, &sighting, &verification.guard,
                      error))
         return false;
-    examination->is_unchanged = is_unchanged(examination);
     verification.hidden = hidden_outcome(baseline, examination);
     EACH (check, run->checks)
         if (check->is_done && !seal(local, check, key, &ledger->store, &verification, error))
@@ -204,13 +259,26 @@ static bool try_to_record(const Sitting *sitting, Error *error) {
     return true;
 }
 
+/* It leaves the ledger open. */
 static bool record(const Sitting *sitting, Error *error) {
     unsigned tries = 0;
     while (!try_to_record(sitting, error))
         if (!ledger_try_again(&tries, error))
             return false;
-    ledger_close(sitting->ledger);
     return true;
+}
+
+/* An interrupt that has ended the run must not also end the recording of its failures. */
+static bool conclude(Sitting *sitting, bool has_run, Error *error) {
+    SCOPED_POOL(local);
+    Ledger *ledger = sitting->ledger;
+    ledger->is_insistent = run_has_failure(&sitting->examination->run);
+    if (ledger->is_insistent || !has_run)
+        interrupt_postpone(local);
+    const bool has_own_entry = has_run && sitting->occasion.shard.count == 0;
+    if (has_own_entry && !(record(sitting, error) && failures_forget(&sitting->failures, error)))
+        return false;
+    return failures_finish(&sitting->failures, error);
 }
 
 bool examine(Pool *pool, const RunOrder *order, Occasion occasion, Ledger *ledger,
@@ -219,24 +287,27 @@ bool examine(Pool *pool, const RunOrder *order, Occasion occasion, Ledger *ledge
                        .order = *order,
                        .occasion = occasion,
                        .ledger = ledger,
+                       .selected = order->chosen,
+                       .failures = failures_start(pool, ledger, &order->project->baseline),
                        .examination = examination};
     sitting.order.on_snapshot = on_snapshot;
+    sitting.order.on_trial = on_trial;
     sitting.order.context = &sitting;
-    *examination = (Examination){.change = occasion.change};
-    if (!prepare(&sitting, error) || !store_hold(&ledger->store, HOLD_TO_ADD, error))
+    *examination = (Examination){.change = occasion.change, .delivers = occasion.delivers};
+    if (!store_hold(&ledger->store, HOLD_TO_ADD, error) || !unrecorded_flush(ledger, error))
         return FAIL_OPENLY(error);
+
+    const Run *run = &examination->run;
     Error broken_off;
-    const bool ran =
+    const bool has_run =
         run_checks(pool, &sitting.order, &ledger->store, &examination->run, &broken_off);
-    SCOPED_POOL(local);
-    ledger->is_insistent = run_has_failure(&examination->run);
-    if (ledger->is_insistent)
-        interrupt_postpone(local);
-    if ((ran || ledger->is_insistent) && !record(&sitting, error))
+    const bool is_concluded = conclude(&sitting, has_run, error);
+    ledger_close(ledger);
+    if (occasion.is_for_builder && run->hidden_began > 0 && !delay_answer(run->hidden_began, error))
         return false;
-    if (!ran)
+    if (is_concluded && !has_run)
         *error = broken_off;
-    return ran;
+    return has_run && is_concluded;
 }
 
 static int compare_checks(const void *left, const void *right) {
@@ -256,29 +327,59 @@ static bool take_snapshot(Sitting *sitting, const Bundle *bundles, size_t count,
     for (size_t i = 0; i < count; i++)
         if (!bundle_check_snapshot(&bundles[i], &snapshot->digest, error))
             return false;
-    return on_snapshot(sitting, &snapshot->digest, stage.unpacked, error);
+    return list_files(sitting, stage.unpacked, error);
 }
 
-/* A shard cannot know that its change has no attempt left. Were its hidden results recorded all the
- * same, the count of attempts would tell them. */
+/* A shard that was told of this change has confirmed its passes as the ledger then demanded. */
+static bool check_confirmed(const Sitting *sitting, const Bundle *bundle, const Run *run,
+                            Error *error) {
+    const Checks *checks = &sitting->order.project->baseline.checks;
+    const RunPlan *plan = &sitting->examination->plan;
+    uint64_t recorded = 0;
+    bool is_confirmed = true;
+    if (bundle->change && same(bundle->change, sitting->occasion.change))
+        return true;
+    EACH (check, run->checks)
+        if (check->evidence.result == RESULT_PASS)
+            is_confirmed &= rounds_of(check->check, &check->evidence.trials).passed >
+                            plan->confirmations[check->check - checks->items];
+    if (!is_confirmed && !bundle_find(sitting->ledger, bundle, &recorded, error))
+        return false;
+    if (is_confirmed || recorded > 0)
+        return true;
+    error_set(error,
+              "this change has failed hidden checks, so their passes must be confirmed, and the "
+              "bundle %s was run for another change",
+              bundle->file);
+    return FAIL_ADVISING(error, "Give the shards the same --change.");
+}
+
+/* A shard that ran for a principal has results that a builder may not learn. Were they recorded all
+ * the same, the count of attempts would tell them. */
+static void keep_due(const Sitting *sitting, Run *run) {
+    const Checks *checks = &sitting->order.project->baseline.checks;
+    size_t kept = 0;
+    EACH (check, run->checks)
+        if (sitting->examination->plan.is_due[check->check - checks->items])
+            run->checks.items[kept++] = *check;
+    run->checks.count = kept;
+}
+
 static bool read_runs(const Sitting *sitting, const Bundle *bundles, size_t count, Run *runs,
                       Error *error) {
-    const bool is_read = !sitting->occasion.is_for_builder || read_facts(sitting, NULL, error);
-    ledger_close(sitting->ledger);
-    for (size_t i = 0; is_read && i < count; i++) {
+    Store *store = &sitting->ledger->store;
+    for (size_t i = 0; i < count; i++) {
+        const Bundle *bundle = &bundles[i];
         Digest stored;
-        size_t kept = 0;
-        if (!bundle_read_run(sitting->pool, &bundles[i], &sitting->order.project->baseline,
-                             &sitting->ledger->store, &runs[i], error) ||
-            !store_put(&sitting->ledger->store, bundles[i].bytes.data, bundles[i].bytes.size,
-                       &stored, error))
+        if (!bundle_read_run(sitting->pool, bundle, &sitting->order.project->baseline, store,
+                             &runs[i], error) ||
+            !store_put(store, bundle->bytes.data, bundle->bytes.size, &stored, error))
             return false;
-        EACH (check, runs[i].checks)
-            if (!(check->check->label.hidden && sitting->examination->is_exhausted))
-                runs[i].checks.items[kept++] = *check;
-        runs[i].checks.count = kept;
+        keep_due(sitting, &runs[i]);
+        if (!check_confirmed(sitting, bundle, &runs[i], error))
+            return false;
     }
-    return is_read;
+    return true;
 }
 
 bool examine_bundles(Pool *pool, const RunOrder *order, Occasion occasion, const Bundle *bundles,
@@ -290,8 +391,10 @@ bool examine_bundles(Pool *pool, const RunOrder *order, Occasion occasion, const
                        .examination = examination};
     Run *runs = pool_alloc(pool, count, sizeof(Run));
     Run all = {0};
-    *examination = (Examination){.change = occasion.change};
+    *examination = (Examination){.change = occasion.change, .delivers = occasion.delivers};
     if (!take_snapshot(&sitting, bundles, count, &all.snapshot, error) ||
+        !unrecorded_flush(ledger, error) || !make_plan(&sitting, &all.snapshot.digest, error) ||
+        !bundles_check_announced(ledger, bundles, count, error) ||
         !read_runs(&sitting, bundles, count, runs, error))
         return FAIL_OPENLY(error);
     /* Failures first, so that no gate ever sees a retry's pass without them. */
@@ -310,7 +413,7 @@ bool examine_bundles(Pool *pool, const RunOrder *order, Occasion occasion, const
             VEC_PUSH(pool, &all.checks, *check);
     }
     VEC_SORT(&all.checks, compare_checks);
+    ledger_close(ledger);
     examination->run = all;
-    examination->is_unchanged = false;
     return true;
 }

@@ -51,16 +51,26 @@ json_t *evidence_json(const Evidence *evidence) {
         trials_json(&evidence->trials), "tag", evidence->tag);
 }
 
-Buf evidence_seal(Pool *pool, const Evidence *evidence, const Digest *snapshot, const Key *key) {
+Finding evidence_finding(const Evidence *evidence) {
+    return (Finding){.check = evidence->check->id,
+                     .check_digest = evidence->check->digest,
+                     .result = evidence->result,
+                     .cause = evidence->cause,
+                     .isolation = evidence->isolation};
+}
+
+json_t *evidence_statement(const Evidence *evidence, const Digest *snapshot) {
     const CheckLabel *check = evidence->check;
     const bool passed = evidence->result == RESULT_PASS;
     json_t *predicate = json_build(
         "{ss s[o] s[s] so}", "result", passed ? "PASSED" : "FAILED", "configuration",
         resource_json("name", check->id, &check->digest), passed ? "passedTests" : "failedTests",
         check->id, "warrant", evidence_json(evidence));
-    return envelope_seal(pool, ENVELOPE_IN_TOTO,
-                         statement_json(snapshot, evidence->commit, PREDICATE_TYPE, predicate),
-                         key);
+    return statement_json(snapshot, evidence->commit, PREDICATE_TYPE, predicate);
+}
+
+Buf evidence_seal(Pool *pool, const Evidence *evidence, const Digest *snapshot, const Key *key) {
+    return envelope_seal(pool, ENVELOPE_IN_TOTO, evidence_statement(evidence, snapshot), key);
 }
 
 static bool says(const json_t *object, const char *key, const char *expected) {

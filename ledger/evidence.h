@@ -28,6 +28,10 @@ typedef struct {
     Trials trials;
 } Evidence;
 
+/* What an entry says of it, less the envelope's digest. */
+Finding evidence_finding(const Evidence *evidence);
+/* The envelope's payload. */
+json_t *evidence_statement(const Evidence *evidence, const Digest *snapshot);
 /* The envelope, in canonical JSON. */
 Buf evidence_seal(Pool *pool, const Evidence *evidence, const Digest *snapshot, const Key *key);
 /* Checks that the store holds the finding's envelope, signed by its examiner and saying the same

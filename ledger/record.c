@@ -98,6 +98,10 @@ json_t *verification_json(const Verification *verification) {
         verification->baseline.text, "results", results, "commit", verification->commit, "into",
         verification->into, "setup", steps, "change", verification->change, "hidden",
         verification->hidden == HIDDEN_UNRUN ? NULL : HIDDEN_NAMES[verification->hidden]);
+    if (verification->delivers.count > 0)
+        json_put(data, "delivers", json_strings(&verification->delivers));
+    if (verification->is_partial)
+        json_put(data, "partial", json_true());
     return guard_put(origin_put(data, &verification->origin), &verification->guard);
 }
 

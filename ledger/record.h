@@ -99,6 +99,8 @@ typedef struct {
     const char *into;   /* what that is merged into, or NULL */
     Guard guard;
     const char *change;
+    Strings delivers;
+    bool is_partial; /* it is one failure, recorded while its run went on */
     HiddenOutcome hidden;
     VEC(StepRecord) steps;
 } Verification;

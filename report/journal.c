@@ -21,6 +21,9 @@ static const char *say_results(Pool *pool, const json_t *data) {
     for (size_t i = 0; i < json_array_size(results); i++)
         if (!same(text_at(json_array_get(results, i), "result"), "pass"))
             VEC_PUSH(pool, &others, text_at(json_array_get(results, i), "check"));
+    if (json_is_true(json_object_get(data, "partial")))
+        return pool_printf(pool, "%s did not pass, in a run that was under way",
+                           out_list(pool, &others));
     return pool_printf(pool, "%zu of %zu passed%s%s", json_array_size(results) - others.count,
                        json_array_size(results), others.count > 0 ? ", not " : "",
                        out_list(pool, &others));

@@ -8,6 +8,11 @@ static const char *tally_of(Pool *pool, const CheckRun *run) {
     size_t passes = 0;
     EACH (trial, *trials)
         passes += trial->result == RESULT_PASS;
+    const size_t rounds = rounds_of(run->check, trials).passed;
+    if (rounds > 0 && run->evidence.result != RESULT_PASS)
+        return pool_printf(pool, "passed at first, but not in confirming run %zu", rounds);
+    if (rounds > 1)
+        return pool_printf(pool, "confirmed by %s", text_count(pool, rounds - 1, "more run"));
     if (run->check->trials > 1)
         return pool_printf(pool, "%zu of %s passed; up to %" PRIu64, passes,
                            text_count(pool, trials->count, "trial"), run->check->trials);
@@ -21,7 +26,8 @@ static const char *tally_of(Pool *pool, const CheckRun *run) {
 
 static RunRows rows_of(Pool *pool, const Baseline *baseline, const Examination *examination,
                        bool hidden) {
-    const bool *pending = pending_promises(pool, baseline, &examination->facts, &(Strings){0});
+    const bool *pending =
+        pending_promises(pool, baseline, &examination->facts, &examination->delivers);
     RunRows rows = {0};
     EACH (run, examination->run.checks) {
         if (run->check->label.hidden != hidden)
@@ -77,25 +83,49 @@ static Strings violations_of(Pool *pool, const Examination *examination) {
     return messages;
 }
 
+/* How each check has fared in the examination, or earlier if it is told from the record. */
+static CheckState *states_of(Pool *pool, const Baseline *baseline, const Examination *examination) {
+    const Checks *checks = &baseline->checks;
+    CheckState *states = pool_alloc(pool, checks->count, sizeof(CheckState));
+    for (size_t i = 0; i < checks->count; i++) {
+        const Standing standing = standing_of(&examination->facts, &checks->items[i]);
+        if (examination->plan.is_recalled[i])
+            states[i] = standing.failure ? CHECK_FAILED : CHECK_PASSED;
+    }
+    EACH (run, examination->run.checks) {
+        CheckState *state = &states[run->check - checks->items];
+        /* Two bundles may each have a result of one check. */
+        if (run->evidence.result != RESULT_PASS || *state == CHECK_FAILED)
+            *state = CHECK_FAILED;
+        else if (standing_of(&examination->facts, run->check).failure)
+            *state = CHECK_FLAKY;
+        else
+            *state = CHECK_PASSED;
+    }
+    return states;
+}
+
 OpenResults results_open(Pool *pool, const Baseline *baseline, const Examination *examination,
                          bool is_for_builder) {
     const Intent *intent = &baseline->intent;
     const Facts *facts = &examination->facts;
-    const bool *pending = pending_promises(pool, baseline, facts, &(Strings){0});
+    const bool *pending = pending_promises(pool, baseline, facts, &examination->delivers);
+    const CheckState *states = states_of(pool, baseline, examination);
     bool *unmet = pool_alloc(pool, intent->promises.count, sizeof(bool));
     bool *unmet_pending = pool_alloc(pool, intent->promises.count, sizeof(bool));
     bool *flaky = pool_alloc(pool, intent->promises.count, sizeof(bool));
     HiddenCounts hidden = {0};
-    EACH (run, examination->run.checks) {
-        const bool passed = run->evidence.result == RESULT_PASS;
-        const bool failed_before = standing_of(facts, run->check).state == CHECK_FLAKY;
-        if (run->check->label.hidden && is_for_builder && examination->is_exhausted)
+    EACH (check, baseline->checks) {
+        const CheckState state = states[check - baseline->checks.items];
+        const bool passed = state != CHECK_FAILED;
+        const bool is_withheld = check->label.hidden && is_for_builder && examination->is_exhausted;
+        if (state == CHECK_UNRUN || is_withheld)
             continue;
-        if (run->check->label.hidden)
+        if (check->label.hidden)
             ++*(passed ? &hidden.passed : &hidden.failed);
-        EACH (place, run->check->promises) {
+        EACH (place, check->promises) {
             (pending[*place] ? unmet_pending : unmet)[*place] |= !passed;
-            flaky[*place] |= failed_before;
+            flaky[*place] |= state == CHECK_FLAKY;
         }
     }
     for (size_t i = 0; i < intent->promises.count; i++)

@@ -75,17 +75,23 @@ OpenStatus status_open(Pool *pool, const StatusSource *source) {
                        .approval = approval_state(baseline, facts),
                        .promises = promise_rows(pool, source, false),
                        .questions = questions_of(pool, facts, source->change)};
+    const bool *pending = pending_promises(pool, baseline, facts, &(Strings){0});
     bool hidden_all_ran = true;
+    bool pending_all_ran = true; /* those run for a builder only under --delivers */
     EACH (check, baseline->checks) {
         const CheckState state = standing_of(facts, check).state;
         if (!check->label.hidden)
             continue;
-        hidden_all_ran &= state != CHECK_UNRUN && state != CHECK_ERRORED;
+        const bool has_run = state != CHECK_UNRUN && state != CHECK_ERRORED;
+        if (check_is_pending(check, pending))
+            pending_all_ran &= has_run;
+        else
+            hidden_all_ran &= has_run;
         if (state != CHECK_UNRUN)
             ++*(state == CHECK_PASSED ? &open.hidden.passed : &open.hidden.failed);
     }
     EACH (row, open.promises)
-        restate_for_builder(row, hidden_all_ran);
+        restate_for_builder(row, hidden_all_ran && (pending_all_ran || !row->is_pending));
     for (size_t i = 0; i < baseline->policy.gates.count; i++)
         VEC_PUSH(pool, &open.gates, verdict_open(pool, baseline, facts, &source->decisions[i], 0));
     const IncidentRows incidents = incidents_view(pool, &baseline->checks, facts);

@@ -33,7 +33,10 @@ static const Tool TOOLS[] = {
      "Attempts may be limited, so call it when you believe that the promises are kept.",
      .has_json = true,
      .parameters = {{"select", "--select", true, LONGEST_NAME,
-                     "Run only these checks. Each item is " SELECTOR_FORMS "."}}},
+                     "Run only these checks. Each item is " SELECTOR_FORMS "."},
+                    {"delivers", "--delivers", true, LONGEST_NAME,
+                     "The IDs of pending promises that your work now keeps. Their hidden checks "
+                     "run only then."}}},
     {"report",
      "Show how each promise and gate stands for the workspace as it is now, and the questions "
      "that were asked. It runs no check.",

@@ -15,6 +15,9 @@ if [[ -e $bundle ]]; then
     exit
 fi
 
+# A shard of verify records its attempt and its failures itself.
+[[ $command != verify ]] || subject+=("${change[@]}" --audience "$audience")
+
 draft=$(mktemp -d "$run/draft-XXXXXXXX")
 trap 'rm -rf "$draft"' EXIT
 "$warrant" "$command" "${subject[@]}" -j "$SLURM_CPUS_ON_NODE" \

@@ -209,10 +209,17 @@ def test_until_starts_it_again_with_the_unmet_promises(site):
 
 @pytest.mark.parametrize("script, runs, cause", [
     ("touch $WARRANT_RUN", 3, "--max-runs"), ("true", 2, "changed nothing"),
-    ("exit 3", 1, "changed nothing"), ("touch made; kill -INT $$", 1, "interrupted")])
+    ("exit 3", 2, "changed nothing"), ("touch made; kill -INT $$", 1, "interrupted")])
 def test_until_ends_where_another_run_is_of_no_use(site, script, runs, cause):
     build = site.json("build", "--until", "merge", "--max-runs", "3", *agent(script), status=1)
     assert len(build["runs"]) == runs and cause in build["stopped"]
+
+
+def test_an_agent_that_changed_nothing_is_told_so_and_gets_another_run(site):
+    build = site.json("build", "--until", "merge", *agent("""
+        test $WARRANT_RUN != 1 || echo 41 >answer
+        if grep -q 'changed no file' $WARRANT_BRIEF; then echo 42 >answer; fi"""))
+    assert (build["granted"], len(build["runs"])) == (True, 3)
 
 
 def test_until_ends_where_only_a_principal_can_help(site):

@@ -2,12 +2,15 @@
 
 import base64
 import json
+import shutil
 
 import pytest
 
 from harness import check, write
-from team import break_off, ci_key, machine
+from team import bare, break_off, ci_key, machine
 from test_mutation import NEGATIVE, SIGN
+
+BUILDER = "--audience", "builder"
 
 
 @pytest.fixture
@@ -15,6 +18,14 @@ def site(site):
     write(site.workspace / "answer", "42\n")
     site.visible(check("V1", "true"), check("V2", "true", covers="G3"))
     site.hidden(check("H1", "echo canary; warrant-run grep 42 answer", covers="G2"))
+    site.run("approve")
+    return site
+
+
+@pytest.fixture
+def shared(site):
+    bare(site, "remote.git")
+    site.policy(project={"workspace": "../shop", "remote": "../remote.git"})
     site.run("approve")
     return site
 
@@ -31,10 +42,10 @@ def outcome(run):
 
 
 @pytest.mark.parametrize("count", [1, 2, 5])
-def test_shards_add_up_to_the_whole_run(site, count):
+def test_shards_add_up_to_the_whole_run(shared, count):
+    site = shared
     worker = machine(site, "worker", ci_key(site, roles=["examiner"]))
     files = shards(worker, count)
-    assert not worker.ledger.exists()
     assert outcome(site.json("collect", *files)) == dict.fromkeys(["V1", "V2", "H1"], "pass")
     site.run("gate", "merge")
     site.run("log", "--verify")
@@ -43,11 +54,10 @@ def test_shards_add_up_to_the_whole_run(site, count):
     site.run("audit", site.top / "pack.tar", "--trust", site.public_key("principal"), "--replay")
 
 
-def test_a_shard_says_nothing_of_its_results_and_leaves_the_ledger_alone(site):
+def test_a_shard_says_nothing_of_its_results(site):
     write(site.workspace / "answer", "41\n")
-    entries = site.entries()
     done = site.run("verify", "--bundle", site.top / "bundle")
-    assert "fail" not in done.stdout and site.entries() == entries
+    assert "fail" not in done.stdout
     assert (site.top / "bundle").stat().st_mode & 0o077 == 0
     told = site.run("collect", site.top / "bundle", "--audience", "builder", status=1).stdout
     assert "The second promise" in told and "canary" not in told and "H1" not in told
@@ -82,7 +92,6 @@ def test_a_failure_stands_against_a_second_try(site):
     site.run("approve")
     failed = shards(site, 1)
     write(luck, "true\n")
-    assert shards(site, 1) == failed
     site.run("collect", *shards(site, 1, name="again"), *failed, status=1)
     assert [outcome(each["data"])["V1"] for each in site.entries()[-2:]] == ["fail", "pass"]
     site.run("gate", "merge", status=1)
@@ -93,13 +102,22 @@ def test_a_shard_that_is_stopped_after_a_failure_gives_no_cause_for_a_retry(site
     assert outcome(site.json("collect", site.top / "bundle", status=1)) == {"V1": "fail"}
 
 
-def test_shards_tell_a_builder_nothing_once_its_attempts_are_used_up(site):
+def test_a_shard_needs_the_ledger_itself(site):
+    worker = machine(site, "worker", ci_key(site))
+    untrusting = worker.elsewhere("untrusting", WARRANT_TRUST="")
+    assert "has none" in untrusting.refusal("verify", "--bundle", site.top / "bundle")
+    shutil.copytree(site.ledger.parent, worker.ledger.parent, dirs_exist_ok=True)
+    assert "did not write to this ledger" in site.refusal("collect", *shards(worker, 1))
+
+
+@pytest.mark.parametrize("flags", [(), BUILDER])
+def test_shards_tell_a_builder_nothing_once_its_attempts_are_used_up(site, flags):
     site.policy(gates={"merge": {"max_attempts": 1}})
     site.run("approve")
     told = []
     for answer in ("1", "2", "3", "42 again"):
         write(site.workspace / "answer", answer)
-        run = site.json("collect", *shards(site, 1), "--audience", "builder", status=1)
+        run = site.json("collect", *shards(site, 1, *flags), *BUILDER, status=1)
         told.append((run["attempts"], run["hidden"], run["unmet"]))
     assert told[0] != told[1] == told[2] == told[3]
 
@@ -113,15 +131,18 @@ def test_a_bundle_of_another_snapshot_or_baseline_is_refused(site):
     assert "another intent, policy or set of checks" in site.refusal("collect", *files)
 
 
-def test_only_an_examiners_bundle_counts(site):
+def test_only_an_examiner_runs_a_shard(shared):
+    site = shared
     worker = machine(site, "worker", ci_key(site, roles=["gatekeeper"]))
-    site.refusal("collect", *shards(worker, 1))
+    assert worker.run("verify", "--bundle", site.top / "bundle", status=2).stdout == ""
     site.run("key", "new", "stranger")
     worker.env["WARRANT_MACHINE_KEY"] = str(site.home / "keys/stranger.pem")
-    site.refusal("collect", *shards(worker, 1))
+    worker.refusal("verify", "--bundle", site.top / "bundle")
+    assert not (site.top / "bundle").exists()
 
 
-def test_a_bundle_is_void_with_the_key_that_ran_it(site):
+def test_a_bundle_is_void_with_the_key_that_ran_it(shared):
+    site = shared
     files = shards(machine(site, "worker", ci_key(site)), 1)
     site.run("collect", *files)
     site.run("gate", "merge")
@@ -144,8 +165,7 @@ def test_an_edited_or_broken_bundle_is_refused_with_all_the_others(site):
 
 @pytest.mark.parametrize("words, cause", [
     (["--shard", "1/2"], "needs --bundle"), (["--bundle", "../shop/b"], "workspace"),
-    (["--bundle", "../b", "--change", "x"], "to `warrant collect`"),
-    (["--bundle", "../b", "--audience", "builder"], "no builder's"),
+    (["--bundle", "../b", "--base", "x"], "to `warrant collect`"),
     *((["--shard", shard, "--bundle", "../b"], "I/N") for shard in ("0/2", "3/2", "1", "1/2/3"))])
 def test_misuse_is_refused(site, words, cause):
     assert cause in site.refusal("verify", *words)

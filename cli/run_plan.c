@@ -1,0 +1,60 @@
+#include "cli/run_plan.h"
+
+#include "base/clock.h"
+#include "gatekeeper/standing.h"
+
+enum { MOST_CONFIRMATIONS = 5 };
+
+/* Else a new blank line would give code that passes by chance one more throw, for nothing. */
+static size_t count_confirmations(const Facts *facts, const Occasion *occasion) {
+    const size_t failures = conduct_attempts(&facts->conduct, occasion->change);
+    return failures < MOST_CONFIRMATIONS ? failures : MOST_CONFIRMATIONS;
+}
+
+static bool serves_every_gate(const Policy *policy, const Finding *pass) {
+    const int64_t age = clock_now() - pass->time;
+    EACH (gate, policy->gates)
+        if (gate->max_age > 0 && age > (int64_t)gate->max_age)
+            return false;
+    return pass->isolation != ISOLATION_NONE;
+}
+
+/* A snapshot that has failed costs no further attempt. If its hidden checks ran again, code that
+ * reads the clock could ask them a new question each time. */
+static void recall_results(const Baseline *baseline, const Facts *facts, RunPlan *plan) {
+    const Checks *checks = &baseline->checks;
+    bool has_failed = false;
+    for (size_t i = 0; i < checks->count; i++)
+        if (plan->is_due[i] && checks->items[i].label.hidden)
+            has_failed |= standing_of(facts, &checks->items[i]).failure != NULL;
+    for (size_t i = 0; has_failed && i < checks->count; i++) {
+        if (!plan->is_due[i] || !checks->items[i].label.hidden)
+            continue;
+        const Standing standing = standing_of(facts, &checks->items[i]);
+        const Finding *pass = standing.latest_pass;
+        plan->is_recalled[i] =
+            standing.failure || (pass && serves_every_gate(&baseline->policy, pass));
+    }
+}
+
+RunPlan run_plan(Pool *pool, const Baseline *baseline, const Facts *facts, const Occasion *occasion,
+                 const bool *selected) {
+    const Checks *checks = &baseline->checks;
+    const bool *pending = pending_promises(pool, baseline, facts, &occasion->delivers);
+    const bool is_exhausted = standing_is_exhausted(&baseline->policy, facts, occasion->change);
+    RunPlan plan = {.is_due = pool_alloc(pool, checks->count, sizeof(bool)),
+                    .is_recalled = pool_alloc(pool, checks->count, sizeof(bool)),
+                    .confirmations = pool_alloc(pool, checks->count, sizeof(size_t))};
+    for (size_t i = 0; i < checks->count; i++) {
+        const Check *check = &checks->items[i];
+        plan.is_due[i] = !selected || selected[i];
+        if (!check->label.hidden)
+            continue;
+        if (occasion->is_for_builder && (is_exhausted || check_is_pending(check, pending)))
+            plan.is_due[i] = false;
+        plan.confirmations[i] = count_confirmations(facts, occasion);
+    }
+    if (occasion->is_for_builder)
+        recall_results(baseline, facts, &plan);
+    return plan;
+}

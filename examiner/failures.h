@@ -1,0 +1,27 @@
+/* Makes each failure of a run last as soon as it exists, so that no way of ending the run washes it
+ * out.
+ *
+ * failures_start; failures_follow as each trial ends; failures_forget if an entry then has all the
+ * results; failures_finish, however the run has ended. */
+#pragma once
+
+#include "examiner/series.h"
+#include "ledger/unrecorded.h"
+
+/* Each list has an item for each check. */
+typedef struct {
+    Pool *pool;
+    Ledger *ledger;
+    const Baseline *baseline;
+    Unrecorded *decided;
+    Unrecorded *undecided; /* a failed trial that later ones may still make up for */
+} Failures;
+
+Failures failures_start(Pool *pool, Ledger *ledger, const Baseline *baseline);
+/* `about` is what an entry with this check's failure would say besides. */
+MUST_CHECK bool failures_follow(Failures *failures, const Verification *about,
+                                const Evidence *begun, const Series *series, Error *error);
+/* The decided ones need no entries of their own. The ledger is still open for writing. */
+MUST_CHECK bool failures_forget(Failures *failures, Error *error);
+/* Records all that are left, the failed trials that the run has not made up for included. */
+MUST_CHECK bool failures_finish(Failures *failures, Error *error);
