@@ -127,14 +127,14 @@ def test_hidden_checks_are_split_on_request(old):
 
 
 def test_a_run_string_is_split_and_no_shell_sees_it(old):
-    words = ["$HOME", "*", "&&", "a b", "", "null", "~", "#", "x: y", "é\x85\u2028\x7f", "010"]
+    words = ["$HOME", "*", ">", "a b", "", "null", "~", "#", "x: y", "é\x85\u2028\x7f", "010"]
     write(old.control / "open" / "same", f"""
         #!/usr/bin/python3
         import sys
         sys.exit(sys.argv[1:] != {words!a})
         """)
     write(old.control / "open" / "checks.toml",
-          old_check("V1", "./same $HOME * && 'a b' \"\" null ~ # x:\\ y é\x85\u2028\x7f 010"))
+          old_check("V1", "./same $HOME * > 'a b' \"\" null ~ # x:\\ y é\x85\u2028\x7f 010"))
     migrate(old)
     old.run("verify")
 
