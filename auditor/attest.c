@@ -15,6 +15,7 @@ bool attest_check_standing(const Ledger *ledger, const Case *warrant, const Base
     SCOPED_POOL(local);
     Request request = warrant->decision.request;
     request.now = ledger_now(ledger);
+    request.edition = EDITION_NEWEST;
     request.is_review = true;
     const Decision today = gate_decide(local, &warrant->baseline, &warrant->now, &request);
     const char *flaw = warrant->withdrawal;

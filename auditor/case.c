@@ -4,11 +4,9 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct {
     EntryChoice choice;
-    const char *action; /* as the data of a decision begins */
     Buf bytes;
     Line found;
 } Search;
@@ -17,10 +15,13 @@ static bool is_wanted(const Search *search, const Line *line) {
     const EntryChoice *choice = &search->choice;
     if (choice->seq > 0)
         return line->seq == choice->seq;
-    return entry_is_decision(line->type) &&
-           (!choice->action ||
-            memmem(line->bytes, line->size, search->action, strlen(search->action))) &&
-           (!choice->snapshot || line_mentions(line, choice->snapshot));
+    if (!entry_is_decision(line->type))
+        return false;
+    LineScan scan;
+    line_scan(line, &scan);
+    if (choice->action && !same(scan.action, choice->action))
+        return false;
+    return !choice->snapshot || digest_equal(&scan.snapshot, choice->snapshot);
 }
 
 static bool look_at(void *context, const Ledger *ledger, const Line *line, Error *error) {
@@ -49,9 +50,7 @@ bool case_find(Pool *pool, Ledger *ledger, LedgerMode mode, EntryChoice choice, 
                Error *error) {
     SCOPED_POOL(local);
     const char *action = choice.action ? choice.action : "";
-    Search search = {.choice = choice,
-                     .action = pool_printf(local, "\"data\":{\"action\":\"%s\",", action),
-                     .bytes = buf_new(local)};
+    Search search = {.choice = choice, .bytes = buf_new(local)};
     if (!ledger_open(ledger, mode, (LedgerVisitor){look_at, &search}, error))
         return false;
     if (!search.found.bytes && choice.seq > 0)
@@ -171,8 +170,7 @@ static bool look_for_approval(void *context, const Ledger *ledger, const Line *l
     ApprovalSearch *search = context;
     Digest baseline;
     Entry entry;
-    if (search->was_approved || line->type != ENTRY_APPROVE ||
-        !line_mentions(line, search->baseline))
+    if (search->was_approved || line->type != ENTRY_APPROVE)
         return true;
     if (!ledger_read_entry(local, ledger, line, &entry, error))
         return false;

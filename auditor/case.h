@@ -2,6 +2,7 @@
 #pragma once
 
 #include "auditor/derive.h"
+#include "examiner/read_facts.h"
 
 /* Entry `seq`; or if that is 0, the latest decision that has whichever of the others are given. */
 typedef struct {

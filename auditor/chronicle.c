@@ -2,16 +2,21 @@
 
 #include "auditor/restore.h"
 
-#include <string.h>
-
 enum { KEPT_BASELINES = 4 };
 
 typedef struct {
     Digest snapshot;
     uint64_t last_decision;
     Pool pool;
-    Facts *facts; /* of this snapshot alone; NULL while there are none */
+    Facts *facts; /* of this snapshot alone, one for each view; NULL while there are none */
 } Subject;
+
+/* The ledger without the entries of the keys that were declared compromised before some entry. A
+ * decision needs the view that leaves out nothing, which is the first, and that of its own time. */
+typedef struct {
+    uint64_t before;
+    Facts common;
+} LedgerView;
 
 typedef struct {
     Pool pool;
@@ -22,7 +27,8 @@ struct Chronicle {
     Pool *pool;
     const Ledger *ledger;
     Index subjects;
-    Facts common;
+    VEC(LedgerView) views;
+    size_t current; /* the view of the present entry; those between the first and it are done */
     KeptBaseline baselines[KEPT_BASELINES];
     size_t restored;
     Pool passing;   /* of the latest retrial */
@@ -30,10 +36,33 @@ struct Chronicle {
     Subject *spent; /* which that was the last of */
 };
 
+static bool is_in_view(const Chronicle *chronicle, size_t view, const Digest *key) {
+    if (view > 0 && view < chronicle->current)
+        return false;
+    const uint64_t before = chronicle->views.items[view].before;
+    return view == 0 || !roster_is_compromised(&chronicle->ledger->roster, key, before);
+}
+
+static bool follow_in_common(Chronicle *chronicle, Event *event) {
+    const size_t principals = roster_principals(&chronicle->ledger->roster, event->seq);
+    bool is_sound = true;
+    for (size_t view = 0; view < chronicle->views.count; view++) {
+        Facts *common = &chronicle->views.items[view].common;
+        common->principals = principals;
+        if (is_in_view(chronicle, view, &event->key))
+            is_sound &= facts_follow(chronicle->pool, common, event);
+    }
+    return is_sound;
+}
+
+/* A warrant's bond is held only now, so that its retrial has seen the facts before it. */
 static void end_retrial(Chronicle *chronicle) {
-    if (chronicle->unheld.data &&
-        !facts_add(chronicle->pool, &chronicle->common, &chronicle->unheld))
-        die("a warrant is never malformed as a fact");
+    if (chronicle->unheld.data) {
+        Event event;
+        event_of_entry(&event, &chronicle->passing, &chronicle->unheld, NULL);
+        if (!follow_in_common(chronicle, &event))
+            die("a warrant is never malformed as a fact");
+    }
     chronicle->unheld.data = NULL;
     pool_release(&chronicle->passing);
     if (chronicle->spent) {
@@ -54,24 +83,28 @@ static void release_subject(void *subject) {
     pool_release(&((Subject *)subject)->pool);
 }
 
+static void add_view(Chronicle *chronicle, uint64_t before) {
+    VEC_PUSH(chronicle->pool, &chronicle->views,
+             (LedgerView){before, {.skipped = TOPIC_SNAPSHOT | TOPIC_QUESTIONS}});
+}
+
 Chronicle *chronicle_new(Pool *pool, const Ledger *ledger) {
     Chronicle *chronicle = POOL_NEW(pool, Chronicle);
     *chronicle = (Chronicle){.pool = pool, .ledger = ledger};
     pool_defer(pool, release, chronicle);
+    add_view(chronicle, 0);
     return chronicle;
 }
 
 /* A line that misleads this is derived from no facts, and so earns no warrant. */
 void chronicle_foresee(Chronicle *chronicle, const Line *line) {
-    static const char MEMBER[] = "\"snapshot\":\"";
-    const char *member = entry_is_decision(line->type)
-                             ? memmem(line->bytes, line->signature, MEMBER, strlen(MEMBER))
-                             : NULL;
-    Digest snapshot = DIGEST_ZERO;
-    if (!member)
+    Digest snapshot;
+    if (line->type == ENTRY_REVOKE_KEY &&
+        roster_declares_compromise(&chronicle->ledger->roster, line->seq))
+        add_view(chronicle, line->seq + 1);
+    if (!entry_is_decision(line->type) ||
+        !json_span_digest(json_scan_find(line_data(line), "snapshot"), &snapshot))
         return;
-    /* The signature follows, and is longer than a digest. */
-    memcpy(snapshot.text, member + strlen(MEMBER), DIGEST_LENGTH);
     Subject *subject = index_get(&chronicle->subjects, snapshot.text);
     if (!subject) {
         subject = POOL_NEW(chronicle->pool, Subject);
@@ -82,48 +115,72 @@ void chronicle_foresee(Chronicle *chronicle, const Line *line) {
     subject->last_decision = line->seq;
 }
 
+static Facts facts_of_snapshot(const Digest *snapshot) {
+    return (Facts){.skipped = ~(unsigned)TOPIC_SNAPSHOT, .snapshot = *snapshot};
+}
+
 /* NULL unless a decision on the entry's snapshot is yet to come. */
 static Subject *subject_of(Chronicle *chronicle, const Entry *entry) {
     const char *snapshot = NULL;
-    Subject *subject = json_get_text(entry->data, "snapshot", &snapshot)
-                           ? index_get(&chronicle->subjects, snapshot)
-                           : NULL;
+    if (!json_get_text(entry->data, "snapshot", &snapshot))
+        return NULL;
+    Subject *subject = index_get(&chronicle->subjects, snapshot);
     if (!subject || subject->last_decision < entry->seq)
         return NULL;
-    if (!subject->facts) {
-        subject->facts = POOL_NEW(&subject->pool, Facts);
-        subject->facts->snapshot = subject->snapshot;
-    }
+    if (subject->facts)
+        return subject;
+    subject->facts = pool_alloc(&subject->pool, chronicle->views.count, sizeof(Facts));
+    for (size_t view = 0; view < chronicle->views.count; view++)
+        subject->facts[view] = facts_of_snapshot(&subject->snapshot);
     return subject;
 }
 
-static void void_everywhere(const Chronicle *chronicle, const Digest *key) {
+static bool follow_in_subject(Chronicle *chronicle, Event *event) {
+    Subject *subject = subject_of(chronicle, &event->entry);
+    if (!subject) {
+        /* No decision needs it, but it must still be well formed. */
+        Facts unwanted = facts_of_snapshot(&event_scan(event)->snapshot);
+        return facts_follow(event->scratch, &unwanted, event);
+    }
+    bool is_sound = true;
+    for (size_t view = 0; view < chronicle->views.count; view++)
+        if (is_in_view(chronicle, view, &event->key))
+            is_sound &= facts_follow(&subject->pool, &subject->facts[view], event);
+    return is_sound;
+}
+
+static void follow_compromise(Chronicle *chronicle, const Entry *entry) {
+    KeyRevocation revocation;
+    if (!key_revocation_read(entry->data, &revocation) || !revocation.is_compromised)
+        return;
     for (size_t i = 0; i < chronicle->subjects.capacity; i++) {
         Subject *subject = chronicle->subjects.slots[i].value;
-        if (subject && subject->facts)
-            facts_void(&subject->pool, subject->facts, key);
+        for (size_t view = 0; subject && subject->facts && view < chronicle->views.count; view++)
+            facts_void(&subject->pool, &subject->facts[view], &revocation.id);
     }
+    if (chronicle->current + 1 < chronicle->views.count)
+        chronicle->current++;
 }
 
 bool chronicle_add(Chronicle *chronicle, const Line *line, const Entry *entry) {
-    SCOPED_POOL(local);
-    const FactKind kind = facts_kind(entry->type);
-    KeyRevocation revocation;
-    Error malformed;
+    SCOPED_POOL(scratch);
+    Event event;
     end_retrial(chronicle);
-    if (!conduct_follow(chronicle->pool, &chronicle->common.conduct, &(Focus){0}, line,
-                        &chronicle->ledger->roster, &malformed))
-        return false;
-    if (kind == FACT_OF_SNAPSHOT) {
-        Subject *subject = subject_of(chronicle, entry);
-        return subject ? facts_add(&subject->pool, subject->facts, entry)
-                       : facts_add(local, &(Facts){0}, entry);
-    }
-    if (entry->type == ENTRY_REVOKE_KEY && key_revocation_read(entry->data, &revocation) &&
-        revocation.is_compromised)
-        void_everywhere(chronicle, &revocation.id);
-    chronicle->common.principals = roster_principals(&chronicle->ledger->roster, entry->seq);
-    return kind == FACT_NONE || facts_add(chronicle->pool, &chronicle->common, entry);
+    event_of_entry(&event, scratch, entry, line);
+    const bool is_sound_in_common = follow_in_common(chronicle, &event);
+    const bool is_sound_in_subject = follow_in_subject(chronicle, &event);
+    if (entry->type == ENTRY_REVOKE_KEY)
+        follow_compromise(chronicle, entry);
+    return is_sound_in_common && is_sound_in_subject;
+}
+
+static Facts *facts_in_view(Chronicle *chronicle, const Subject *subject, const Entry *entry,
+                            size_t view) {
+    const bool has_change = json_is_string(json_object_get(entry->data, "change"));
+    Facts *facts = POOL_NEW(&chronicle->passing, Facts);
+    *facts = facts_join(&chronicle->views.items[view].common, &subject->facts[view], has_change);
+    facts->principals = roster_principals(&chronicle->ledger->roster, entry->seq);
+    return facts;
 }
 
 static bool find_baseline(Chronicle *chronicle, const Digest *digest, const Baseline **baseline,
@@ -145,11 +202,12 @@ static bool find_baseline(Chronicle *chronicle, const Digest *digest, const Base
 bool chronicle_derive(Chronicle *chronicle, const Entry *entry, Retrial *retrial, Error *error) {
     Digest baseline;
     end_retrial(chronicle);
-    if (entry->type == ENTRY_WARRANT)
+    if (entry->type == ENTRY_WARRANT && json_is_object(json_object_get(entry->data, "bond")))
         chronicle->unheld =
             (Entry){.seq = entry->seq,
                     .time = entry->time,
                     .type = entry->type,
+                    .key = entry->key,
                     .data = json_own(&chronicle->passing, json_incref(entry->data))};
     Subject *subject = subject_of(chronicle, entry);
     *retrial = (Retrial){.derivation.falsehood = "its data is malformed"};
@@ -159,16 +217,9 @@ bool chronicle_derive(Chronicle *chronicle, const Entry *entry, Retrial *retrial
         chronicle->spent = subject;
     if (!find_baseline(chronicle, &baseline, &retrial->baseline, error))
         return false;
-    Facts *facts = POOL_NEW(&chronicle->passing, Facts);
-    *facts = *subject->facts;
-    facts->approvals = chronicle->common.approvals;
-    facts->incidents = chronicle->common.incidents;
-    facts->delivered = chronicle->common.delivered;
-    facts->controls = chronicle->common.controls;
-    facts->bonds = chronicle->common.bonds;
-    if (json_is_string(json_object_get(entry->data, "change")))
-        facts->conduct = chronicle->common.conduct;
-    facts->principals = roster_principals(&chronicle->ledger->roster, entry->seq);
+    Facts *facts = facts_in_view(chronicle, subject, entry, 0);
+    if (chronicle->current > 0)
+        facts->sound = facts_in_view(chronicle, subject, entry, chronicle->current);
     retrial->facts = facts;
     retrial->derivation = derive_decision(&chronicle->passing, entry, retrial->baseline, facts);
     return true;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "auditor/derive.h"
+#include "ledger/ledger.h"
 
 typedef struct Chronicle Chronicle;
 

@@ -127,6 +127,7 @@ static bool read_manifest(Inspector *inspector, Error *error) {
 static void warn_if_superseded(Inspector *inspector, const Case *warrant) {
     Request request = warrant->decision.request;
     request.now = inspector->found.packed;
+    request.edition = EDITION_NEWEST;
     request.is_review = true;
     const Decision today =
         gate_decide(inspector->pool, &warrant->baseline, &warrant->now, &request);

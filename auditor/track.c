@@ -1,8 +1,8 @@
 #include "auditor/track.h"
 
 #include "base/text.h"
-#include "ledger/earned.h"
-#include "ledger/glance.h"
+#include "examiner/read_facts.h"
+#include "ledger/line_scan.h"
 #include "policy/policy.h"
 
 #include <inttypes.h>
@@ -95,12 +95,12 @@ static const Grant *grant_at(const Book *book, uint64_t seq) {
 
 static bool follow_verify(Reading *reading, const Ledger *ledger, const Line *line, Error *error) {
     SCOPED_POOL(local);
-    Glance glance;
-    glance_at(line, &glance);
+    LineScan scan;
+    line_scan(line, &scan);
     if (!index_add(reading->scratch, &reading->examined,
-                   pool_printf(local, "%s\n%s", glance.change, glance.snapshot.text)))
+                   pool_printf(local, "%s\n%s", scan.change, scan.snapshot.text)))
         return true;
-    size_t *tally = slot(reading->scratch, &reading->tallies, glance.change, sizeof *tally);
+    size_t *tally = slot(reading->scratch, &reading->tallies, scan.change, sizeof *tally);
     ++*tally;
     return entry_check_signature(line, &ledger->roster, error) ||
            ledger_damaged(ledger, line->seq, error);
@@ -124,7 +124,7 @@ static bool follow_warrant(Reading *reading, const Entry *entry) {
     Pool *pool = reading->pool;
     Target target;
     Digest baseline;
-    if (!earned_target(entry, &target) || !json_get_digest(entry->data, "baseline", &baseline))
+    if (!warrant_target(entry, &target) || !json_get_digest(entry->data, "baseline", &baseline))
         return false;
     Deed *deed = deed_named(pool, reading->tracks, reading->scratch, &reading->deeds,
                             pool_printf(local, "%s\n%s", target.action, target.snapshot.text));

@@ -3,7 +3,7 @@
  * Add each ledger once to a zeroed Tracks, then any outcomes from elsewhere, then take the rows. */
 #pragma once
 
-#include "ledger/bonds.h"
+#include "gatekeeper/rules/bonds.h"
 #include "ledger/ledger.h"
 
 typedef struct {

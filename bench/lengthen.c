@@ -6,6 +6,7 @@
 #include "auditor/restore.h"
 #include "base/clock.h"
 #include "base/path.h"
+#include "examiner/read_facts.h"
 #include "examiner/snapshot/tar.h"
 #include "gatekeeper/gate.h"
 #include "ledger/chunks.h"

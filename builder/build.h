@@ -2,7 +2,7 @@
 #pragma once
 
 #include "builder/agent.h"
-#include "ledger/facts.h"
+#include "examiner/read_facts.h"
 
 typedef struct AgentRun AgentRun;
 

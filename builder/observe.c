@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "builder/permit.h"
-#include "ledger/conduct.h"
+#include "ledger/line_scan.h"
 
 #include <inttypes.h>
 
@@ -87,7 +87,7 @@ bool observe_build(Pool *pool, const Ledger *ledger, const Entry *start, Observa
         error_set(error, "entry %" PRIu64 " is not the start of a run", start->seq);
         return FAIL_ADVISING(error, "`warrant log --type build` lists those.");
     }
-    watch.series = conduct_change_name(pool, pool_printf(pool, "run %" PRIu64, watch.first));
+    watch.series = change_name(pool, pool_printf(pool, "run %" PRIu64, watch.first));
     return ledger_revisit(ledger, (LedgerVisitor){see, &watch}, error) &&
            (watch.finished > 0 ||
             FAIL(error, "the run of entry %" PRIu64 " has not ended", start->seq));

@@ -106,13 +106,15 @@ static bool find_base(const Round *round, const Sighting *sighting, Base *base, 
     ledger_close(ledger);
     if (!is_read)
         return false;
-    const ChangeRecord *record = conduct_of(&facts.conduct, sighting->change);
-    if (base_is_set(&record->base) && (record->folder_has_strayed || record->open_run > 0))
+    const ChangeFiles *files = guarded_files_of(&facts, sighting->change);
+    const Base *own = guarded_own_base(&facts, sighting->change);
+    const bool was_killed = runs_of(&facts, sighting->change)->open_run > 0;
+    if (files->bases.count > 0 && (files->folder_has_strayed || was_killed))
         return true;
     if (!guard_begin(sighting, &ledger->store, base, error))
         return false;
-    if (record->commit_has_strayed)
-        base->commit = record->base.commit;
+    if (files->commit_has_strayed)
+        base->commit = own ? own->commit : (Digest){""};
     return true;
 }
 
@@ -187,8 +189,8 @@ static bool gather_violations(const Round *round, Error *error) {
     const bool is_read = facts_focus(round->pool, order->ledger, LEDGER_READ,
                                      (Focus){.change = order->change}, &facts, error);
     ledger_close(order->ledger);
-    for (size_t i = 0; is_read && i < facts.conduct.violations.count; i++) {
-        const Violation *violation = &facts.conduct.violations.items[i];
+    for (size_t i = 0; is_read && i < facts.violations.count; i++) {
+        const Violation *violation = &facts.violations.items[i];
         const bool applies = violation_applies(violation, order->change, &run->snapshot, NULL);
         run->is_barred |= applies && violation->is_blocking && violation->scope == SCOPE_CHANGE;
         if (applies)

@@ -13,7 +13,7 @@ static bool check_question(const char *question, Error *error) {
 static bool check_room(const Session *session, Error *error) {
     const Facts *facts = &session->facts;
     size_t unanswered = 0;
-    EACH (question, facts->conduct.questions)
+    EACH (question, facts->questions)
         unanswered += question->stamp.seq > facts->approvals.latest.stamp.seq &&
                       same(question->change, session->change);
     return unanswered < MOST_UNANSWERED ||

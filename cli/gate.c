@@ -44,16 +44,7 @@ static bool record(Session *session, const Decision *decision, uint64_t *seq, Er
     return true;
 }
 
-/* Then the true decision is not a builder's to ask for, once its attempts are used up. */
-static bool hangs_on_hidden(const Decision *told) {
-    EACH (reason, told->reasons)
-        if (reason->code == REASON_TOO_MANY_ATTEMPTS)
-            return false;
-    return told->verdict != VERDICT_GRANTED;
-}
-
-/* An override lets the file out, for a rollback. Only a warrant runs a deployment. */
-static bool ship(const Session *session, Destination *export, const OpenVerdict *verdict,
+static bool ship(const Session *session, const Ruling *ruling, uint64_t entry, Destination *export,
                  json_t *value, Error *error) {
     Call *call = session->call;
     Out *out = &call->out;
@@ -66,16 +57,16 @@ static bool ship(const Session *session, Destination *export, const OpenVerdict 
     if (!call_has(call, OPTION_EXEC))
         return true;
     call->says_yes = false;
-    if (verdict->verdict != VERDICT_GRANTED && !call->wants_json)
+    if (!ruling->may_deploy && !call->wants_json)
         out_line(
             out, STYLE_BAD,
             "The command was not run, since that takes a warrant. --export gives the snapshot.");
-    if (verdict->verdict != VERDICT_GRANTED)
+    if (!ruling->may_deploy)
         return true;
     if (!fd_write(STDOUT_FILENO, out->text.data, out->text.size))
         return FAIL_ERRNO(error, "cannot write to standard output");
     buf_set_size(&out->text, 0);
-    if (!release_deploy(session, verdict->entry, &deployment, error))
+    if (!release_deploy(session, entry, &deployment, error))
         return false;
     call->says_yes = deployment.status == 0;
     json_put(value, "deployment",
@@ -99,7 +90,6 @@ bool command_gate(Call *call, Error *error) {
         return FAIL(error, "--run goes with --dry-run");
     /* The ledger stays locked from the reading of the facts to the recording of the decision. */
     if (!session_open(call, LOAD_ALL, &session, error) ||
-
         !policy_require_gate(&baseline->policy, call->operands.items[0], &gate, error) ||
         !session_check_promises(&session, &call->options[OPTION_DELIVERS], error) ||
         !session_snapshot(&session, error) || !release_prepare(&session, &export, error) ||
@@ -108,27 +98,20 @@ bool command_gate(Call *call, Error *error) {
         !session_check_evidence(&session, NULL, error) ||
         !request_make(&session, gate, &request, NULL, error))
         return false;
-    const Decision decision = gate_decide(call->pool, baseline, &session.facts, &request);
-    const bool is_withheld =
-        call->is_for_builder &&
-        standing_is_exhausted(&baseline->policy, &session.facts, session.change);
-    const Facts known =
-        is_withheld ? standing_for_builder(call->pool, baseline, &session.facts, session.change)
-                    : session.facts;
-    const Decision told =
-        is_withheld ? gate_decide(call->pool, baseline, &known, &request) : decision;
+    Ruling ruling;
     uint64_t seq = 0;
-    if (!is_dry && !(is_withheld && hangs_on_hidden(&told)) &&
-        !record(&session, &decision, &seq, error))
+    gate_rule(call->pool, baseline, &session.facts, &request, call->is_for_builder, &ruling);
+    /* Record first: what has shipped must never be missing from the ledger. */
+    if (!is_dry && ruling.is_recorded && !record(&session, &ruling.decision, &seq, error))
         return false;
 
-    const OpenVerdict open = verdict_open(call->pool, baseline, &known, &told, seq);
-    const Decision *private = call->is_for_builder ? NULL : &decision;
+    const OpenVerdict open = verdict_open(call->pool, baseline, &ruling.known, &ruling.told, seq);
+    const Decision *private = call->is_for_builder ? NULL : &ruling.decision;
     json_t *value = json_own(call->pool, verdict_json(&open, private));
     if (!call->wants_json)
         verdict_print(&call->out, &open, private);
-    call->says_yes = told.verdict != VERDICT_DENIED;
-    if (call->says_yes && !ship(&session, export, &open, value, error))
+    call->says_yes = ruling.lets_through;
+    if (ruling.lets_through && !ship(&session, &ruling, seq, export, value, error))
         return false;
     if (call->wants_json)
         out_json(&call->out, json_incref(value));

@@ -4,7 +4,7 @@
 #include "cli/desk.h"
 #include "cli/session.h"
 #include "cli/terminal.h"
-#include "ledger/conduct.h"
+#include "ledger/line_scan.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -13,27 +13,28 @@ enum { MOST_VIOLATIONS = 100 };
 
 /* What the calls of one build, or outside any of one session, have used. */
 typedef struct {
-    const char *change; /* as these two members are spelled in a line */
+    const char *change;
     const char *series;
     Budgets used;
     size_t violations;
 } Tally;
 
-static bool has(const Line *line, const char *text) {
-    return memmem(line->bytes, line->size, text, strlen(text)) != NULL;
-}
-
 static bool count_call(void *context, const Ledger *ledger, const Line *line, Error *error) {
     Tally *tally = context;
+    const EntryType type = line->type;
     (void)ledger;
     (void)error;
-    if (line->type == ENTRY_CALL && has(line, tally->series) && has(line, tally->change)) {
+    if (type != ENTRY_CALL && type != ENTRY_VIOLATION && type != ENTRY_RESET)
+        return true;
+    if (!line_has_text(line, "change", tally->change))
+        return true;
+    if (type == ENTRY_CALL && line_has_text(line, "series", tally->series)) {
         tally->used.tool_calls++;
-        tally->used.shell_commands += has(line, "\"effect\":\"shell\"");
+        tally->used.shell_commands += line_has_text(line, "effect", EFFECT_NAMES[EFFECT_SHELL]);
     }
-    if (line->type == ENTRY_VIOLATION && has(line, tally->change))
-        tally->violations += has(line, "\"scope\":\"change\"");
-    if (line->type == ENTRY_RESET && has(line, tally->change) && has(line, "\"violations\":true"))
+    if (type == ENTRY_VIOLATION)
+        tally->violations += line_has_text(line, "scope", "change");
+    if (type == ENTRY_RESET && line_has_flag(line, "violations"))
         tally->violations = 0;
     return true;
 }
@@ -73,9 +74,8 @@ static bool judge(const Session *session, const ToolCall *tool, Error *error) {
     const char *run = call_option(call, OPTION_RUN, NULL);
     const char *series = run ? pool_printf(call->pool, "run %s", run)
                              : pool_printf(call->pool, "session %s", tool->session);
-    series = conduct_change_name(call->pool, series);
-    Tally tally = {.change = pool_printf(call->pool, "\"change\":\"%s\"", session->change),
-                   .series = pool_printf(call->pool, "\"series\":\"%s\"", series)};
+    series = change_name(call->pool, series);
+    Tally tally = {.change = session->change, .series = series};
     uint64_t seq = 0;
     if (!ledger_open(session->ledger, LEDGER_WRITE, (LedgerVisitor){count_call, &tally}, error))
         return false;

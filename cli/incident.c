@@ -1,6 +1,6 @@
 #include "auditor/case.h"
 #include "cli/session.h"
-#include "ledger/earned.h"
+#include "examiner/read_facts.h"
 #include "report/incidents.h"
 
 #include <inttypes.h>
@@ -34,7 +34,7 @@ static bool find_target(const Session *session, Target *target, Error *error) {
         case_find(call->pool, session->ledger, LEDGER_READ, choice, &entry, error);
     ledger_close(session->ledger);
     return is_found &&
-           (earned_target(&entry, target) ||
+           (warrant_target(&entry, target) ||
             FAIL(error, "entry %" PRIu64 " is no warrant; `warrant log --type warrant` lists them",
                  choice.seq));
 }

@@ -1,7 +1,7 @@
 #include "cli/destination.h"
 #include "examiner/probe.h"
+#include "examiner/read_facts.h"
 #include "gatekeeper/standing.h"
-#include "ledger/earned.h"
 #include "policy/stakes.h"
 #include "records/outcome/issue.h"
 #include "report/stakes.h"
@@ -9,7 +9,7 @@
 #include <inttypes.h>
 
 /* Whatever the probes found would then be none of the builder's doing. */
-static bool check_acted_on(const Earned *earned, const char *action, Error *error) {
+static bool check_acted_on(const LatestWarrants *earned, const char *action, Error *error) {
     static const char *const CAUSES[] = {[HINDRANCE_DEPLOYING] = "its deployment has not ended",
                                          [HINDRANCE_UNSTARTED] = "its deployment could not start",
                                          [HINDRANCE_OVERRIDDEN] =
@@ -28,8 +28,9 @@ static bool check_acted_on(const Earned *earned, const char *action, Error *erro
 /* The probes may have seen the work of a later warrant. */
 static bool check_still_latest(const Session *session, const Target *target, Error *error) {
     SCOPED_POOL(local);
-    Earned earned;
-    return earned_read(local, session->ledger, target->action, &target->snapshot, &earned, error) &&
+    LatestWarrants earned;
+    return latest_warrants_read(local, session->ledger, target->action, &target->snapshot, &earned,
+                                error) &&
            (earned.own.seq == earned.latest.seq ||
             FAIL(error, "another snapshot earned %s while the probes ran; nothing is recorded",
                  target->action)) &&
@@ -40,9 +41,9 @@ static bool check_still_latest(const Session *session, const Target *target, Err
 static bool find_warrant(Session *session, const Gate *gate, Entry *warrant, const Key **key,
                          Error *error) {
     Ledger *ledger = session->ledger;
-    Earned earned;
+    LatestWarrants earned;
     if (!session_read(session, LEDGER_WRITE, error) ||
-        !earned_read(session->call->pool, ledger, gate->name, NULL, &earned, error) ||
+        !latest_warrants_read(session->call->pool, ledger, gate->name, NULL, &earned, error) ||
         !check_acted_on(&earned, gate->name, error))
         return false;
     const Approvals *approvals = &session->facts.approvals;
@@ -154,7 +155,7 @@ bool command_outcome(Call *call, Error *error) {
         !find_warrant(&session, gate, &warrant, &key, error) ||
         (call_has(call, OPTION_OUT) && !destination_open(&session, &destination, error)))
         return false;
-    if (!earned_target(&warrant, &target))
+    if (!warrant_target(&warrant, &target))
         return FAIL(error, "entry %" PRIu64 ": its data is malformed", warrant.seq);
     WorldOutcome outcome = {.warrant = warrant.seq,
                             .action = gate->name,

@@ -16,11 +16,12 @@ bool command_quote(Call *call, Error *error) {
         !session_snapshot(&session, error) || !session_read(&session, LEDGER_READ, error) ||
         !request_make(&session, gate, &request, &paths, error))
         return false;
-    const Decision decision = gate_decide(call->pool, baseline, &session.facts, &request);
+    Ruling ruling;
+    gate_rule(call->pool, baseline, &session.facts, &request, call->is_for_builder, &ruling);
     if (call->wants_json)
-        out_json(&call->out, quote_json(&decision, &paths, call->is_for_builder));
+        out_json(&call->out, quote_json(&ruling.told, &paths, call->is_for_builder));
     else
-        quote_print(&call->out, &decision, &paths, call->is_for_builder);
+        quote_print(&call->out, &ruling.told, &paths, call->is_for_builder);
     call->says_yes = true;
     return true;
 }

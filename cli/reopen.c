@@ -93,8 +93,7 @@ static bool reset(Call *call, Error *error) {
         (of_violations && !accept_files(&session, &guard, error)) ||
         !session_read_as_principal(&session, error))
         return false;
-    if (!of_violations &&
-        conduct_of(&session.facts.conduct, session.change)->attempts[COUNT_ALL].count == 0)
+    if (!of_violations && attempts_totals(&session.facts, session.change, true).own == 0)
         return FAIL(error, "no attempt is counted for the change %s; --change names another",
                     session.change);
     Entry entry = {

@@ -79,7 +79,8 @@ bool command_report(Call *call, Error *error) {
     if (!session_snapshot(&session, error) || !session_read(&session, LEDGER_READ, error))
         return false;
     if (call->is_for_builder)
-        session.facts = standing_for_builder(call->pool, baseline, &session.facts, session.change);
+        session.facts = standing_for_builder(call->pool, baseline, &session.facts, session.change,
+                                             &call->options[OPTION_DELIVERS]);
     const char **words = pool_alloc(call->pool, baseline->checks.count, sizeof(const char *));
     const Decision *decisions = NULL;
     if (!session_check_evidence(&session, words, error) ||

@@ -1,13 +1,12 @@
 #include "cli/request.h"
 
-#include "base/clock.h"
 #include "base/text.h"
 #include "cli/risk.h"
 #include "gatekeeper/gate.h"
 
 bool request_builder(const Session *session, const char **builder, Error *error) {
-    *builder = call_option(session->call, OPTION_AS,
-                           conduct_of(&session->facts.conduct, session->change)->builder);
+    *builder =
+        call_option(session->call, OPTION_AS, runs_of(&session->facts, session->change)->builder);
     return !call_has(session->call, OPTION_AS) || is_identifier(*builder) ||
            FAIL(error, "--as takes a name (" IDENTIFIER_RULE ")");
 }
@@ -16,24 +15,24 @@ bool request_make(const Session *session, const Gate *gate, Request *request, St
                   Error *error) {
     const Call *call = session->call;
     const Policy *policy = &session->project.baseline.policy;
-    const ChangeRecord *record = conduct_of(&session->facts.conduct, session->change);
+    const ChangeRuns *record = runs_of(&session->facts, session->change);
     Strings unwanted = {0};
-    Earned earned;
+    LatestWarrants earned;
     *request = (Request){.gate = gate,
                          .delivers = call->options[OPTION_DELIVERS],
                          .left_out = session->tree->left_out,
                          .commit = session->tree->commit,
                          .into = session->tree->into,
                          .change = session->change,
-                         .now = clock_now()};
+                         .now = ledger_now(session->ledger)};
     if (!request_builder(session, &request->builder, error))
         return FAIL_OPENLY(error);
     if (record->builder && same(record->builder, request->builder))
         request->harness = record->harness;
     if (policy->risk.count + policy->probes.count == 0)
         return true;
-    if (!earned_read(call->pool, session->ledger, gate->name, &session->snapshot.digest, &earned,
-                     error))
+    if (!latest_warrants_read(call->pool, session->ledger, gate->name, &session->snapshot.digest,
+                              &earned, error))
         return FAIL_OPENLY(error);
     /* Whoever has earned a gate with a snapshot answers for it, wherever it is asked for next. */
     const json_t *earlier = earned.own.seq > 0 ? earned.own.data : earned.same_snapshot.data;

@@ -59,7 +59,7 @@ static bool compare_with_commit(const Session *session, const char *rev, Risk *r
 
 /* With the latest too, or falling back to an older base would hide what undoes the work since.
  * False if it cannot be told what was deleted. */
-static bool compare_with_warrants(const Session *session, const Earned *earned, Risk *risk,
+static bool compare_with_warrants(const Session *session, const LatestWarrants *earned, Risk *risk,
                                   Strings *paths) {
     SCOPED_POOL(local);
     json_t *base = NULL;
@@ -95,7 +95,7 @@ static bool recall_classes(Pool *pool, const RiskClasses *classes, const Entry *
 }
 
 /* Coming back to an old snapshot undoes later work, which its sign-off has not seen. */
-static uint64_t find_spent(const Earned *earned, const Risk *risk) {
+static uint64_t find_spent(const LatestWarrants *earned, const Risk *risk) {
     Digest base = {""};
     const bool has_same_base =
         json_get_digest(json_object_get(earned->own.data, "risk"), "base", &base) &&
@@ -105,7 +105,7 @@ static uint64_t find_spent(const Earned *earned, const Risk *risk) {
                : earned->own.seq;
 }
 
-bool risk_assess(const Session *session, const Earned *earned, Risk *risk, Strings *paths,
+bool risk_assess(const Session *session, const LatestWarrants *earned, Risk *risk, Strings *paths,
                  Error *error) {
     const Call *call = session->call;
     const RiskClasses *classes = &session->project.baseline.policy.risk;

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "cli/session.h"
+#include "examiner/read_facts.h"
 #include "gatekeeper/stakes.h"
-#include "ledger/earned.h"
 
 /* The session has a snapshot, and an open ledger. */
-MUST_CHECK bool risk_assess(const Session *session, const Earned *earned, Risk *risk,
+MUST_CHECK bool risk_assess(const Session *session, const LatestWarrants *earned, Risk *risk,
                             Strings *paths, Error *error);

@@ -6,8 +6,9 @@
 enum { MOST_CONFIRMATIONS = 5 };
 
 /* Else a new blank line would give code that passes by chance one more throw, for nothing. */
-static size_t count_confirmations(const Facts *facts, const Occasion *occasion) {
-    const size_t failures = conduct_attempts(&facts->conduct, occasion->change);
+static size_t count_confirmations(const Facts *facts, const Occasion *occasion,
+                                  const Check *check) {
+    const size_t failures = attempts_failures_of(facts, occasion->change, check);
     return failures < MOST_CONFIRMATIONS ? failures : MOST_CONFIRMATIONS;
 }
 
@@ -41,7 +42,8 @@ RunPlan run_plan(Pool *pool, const Baseline *baseline, const Facts *facts, const
                  const bool *selected) {
     const Checks *checks = &baseline->checks;
     const bool *pending = pending_promises(pool, baseline, facts, &occasion->delivers);
-    const bool is_exhausted = standing_is_exhausted(&baseline->policy, facts, occasion->change);
+    const bool is_exhausted =
+        !attempts_may_run(baseline, facts, occasion->change, &occasion->delivers);
     RunPlan plan = {.is_due = pool_alloc(pool, checks->count, sizeof(bool)),
                     .is_recalled = pool_alloc(pool, checks->count, sizeof(bool)),
                     .confirmations = pool_alloc(pool, checks->count, sizeof(size_t))};
@@ -52,7 +54,7 @@ RunPlan run_plan(Pool *pool, const Baseline *baseline, const Facts *facts, const
             continue;
         if (occasion->is_for_builder && (is_exhausted || check_is_pending(check, pending)))
             plan.is_due[i] = false;
-        plan.confirmations[i] = count_confirmations(facts, occasion);
+        plan.confirmations[i] = count_confirmations(facts, occasion, check);
     }
     if (occasion->is_for_builder)
         recall_results(baseline, facts, &plan);

@@ -27,9 +27,8 @@ static bool find_workspace(Session *session, Error *error) {
         return FAIL_OPENLY(error);
     }
     session->workspace = place.real;
-    session->change =
-        conduct_change_name(session->call->pool, call_option(session->call, OPTION_CHANGE,
-                                                             place.real ? place.real : "-"));
+    session->change = change_name(session->call->pool, call_option(session->call, OPTION_CHANGE,
+                                                                   place.real ? place.real : "-"));
     /* The builder can still write in the policy's workspace when another is examined. */
     if ((!project->workspace.real || separation_check(project, project->workspace.real, error)) &&
         (!given || separation_check(project, place.real, error)))

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "cli/commands.h"
+#include "examiner/read_facts.h"
 #include "examiner/snapshot/snapshot.h"
 #include "gatekeeper/decision.h"
-#include "ledger/facts.h"
 #include "policy/project.h"
 
 typedef enum { LOAD_POLICY, LOAD_INTENT, LOAD_ALL } LoadDepth;

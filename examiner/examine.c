@@ -21,10 +21,12 @@ typedef struct {
 } Sitting;
 
 static void count_attempts(const Sitting *sitting, const Facts *facts) {
-    const uint64_t most = policy_max_attempts(&sitting->order.project->baseline.policy);
+    const Baseline *baseline = &sitting->order.project->baseline;
+    const char *change = sitting->occasion.change;
     Examination *examination = sitting->examination;
-    examination->attempts = conduct_attempts(&facts->conduct, sitting->occasion.change);
-    examination->is_exhausted = most > 0 && examination->attempts > most;
+    examination->attempts = attempts_count(baseline, facts, change, &sitting->occasion.delivers);
+    examination->is_exhausted =
+        attempts_are_spent(baseline, facts, change, &sitting->occasion.delivers);
 }
 
 static bool read_facts(const Sitting *sitting, const Digest *snapshot, Error *error) {
@@ -251,10 +253,8 @@ static bool try_to_record(const Sitting *sitting, Error *error) {
         !ledger_append(ledger, key, &entry, error))
         return false;
     examination->entry = entry.seq;
-    EACH (finding, verification.findings)
-        finding_stamp(finding, &entry, &verification.origin);
-    facts_add_verification(sitting->pool, &examination->facts, &verification);
-    conduct_add_verification(sitting->pool, &examination->facts.conduct, entry.seq, &verification);
+    if (!facts_add(sitting->pool, &examination->facts, &entry))
+        return FAIL(error, "the entry of this run is malformed");
     count_attempts(sitting, &examination->facts);
     return true;
 }

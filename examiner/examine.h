@@ -2,7 +2,7 @@
 #pragma once
 
 #include "examiner/bundle.h"
-#include "ledger/facts.h"
+#include "examiner/read_facts.h"
 
 /* What the ledger allows a run, and demands of it. Each list has an item for each check. */
 typedef struct {

@@ -83,7 +83,7 @@ static bool find_strays(Pool *pool, const Store *store, const Sighting *sighting
 static bool record_strays(Pool *pool, Ledger *ledger, Facts *facts, const Sighting *sighting,
                           Strings strays, Error *error) {
     const size_t count = strays.count;
-    EACH (known, facts->conduct.violations)
+    EACH (known, facts->violations)
         if (known->scope == SCOPE_SNAPSHOT &&
             violation_applies(known, sighting->change, &sighting->snapshot, NULL))
             return true;
@@ -100,19 +100,15 @@ static bool record_strays(Pool *pool, Ledger *ledger, Facts *facts, const Sighti
     if (!ledger_add_note(ledger, ENTRY_VIOLATION, violation_json(&violation), &violation.stamp.seq,
                          error))
         return false;
-    VEC_PUSH(pool, &facts->conduct.violations, violation);
+    VEC_PUSH(pool, &facts->violations, violation);
     return true;
 }
 
-/* Changes that keep the contract all have the same guarded files. So one that was not seen to begin
- * is held to the latest that was. */
 bool guard_judge(Pool *pool, Ledger *ledger, Facts *facts, const Sighting *sighting, Guard *guard,
                  Error *error) {
     SCOPED_POOL(local);
     const Baseline *baseline = &sighting->project->baseline;
-    const Base *base = base_is_set(&guard->base)
-                           ? &guard->base
-                           : &conduct_of(&facts->conduct, sighting->change)->base;
+    Base base = guard->base;
     Strings strays = {0};
     if (!baseline->contract)
         return true;
@@ -120,17 +116,22 @@ bool guard_judge(Pool *pool, Ledger *ledger, Facts *facts, const Sighting *sight
     guard->files = FILES_KEPT;
     if (!guard_is_needed(baseline))
         return true;
-    if (!base_is_set(base)) {
-        guard->base = sighting->is_commit ? facts->conduct.commit_base : facts->conduct.folder_base;
-        base = &guard->base;
+    const BaseChoice choice = base_is_set(&base) ? BASE_CURRENT
+                                                 : guarded_choose_base(facts, sighting->change,
+                                                                       sighting->is_commit, &base);
+    if (choice == BASE_BORROWED)
+        guard->base = base;
+    if (choice == BASE_LOST) {
+        guard->files = FILES_UNJUDGED;
+        return true;
     }
-    if (!base_is_set(base)) {
+    if (choice == BASE_NONE) {
         const bool has_begun = guard_begin(sighting, &ledger->store, &guard->base, error);
         guard->base.is_assumed = true;
         return has_begun;
     }
     if (!store_commit(&ledger->store, error) ||
-        !find_strays(local, &ledger->store, sighting, base, &strays, error))
+        !find_strays(local, &ledger->store, sighting, &base, &strays, error))
         return false;
     guard->files = strays.count > 0 ? FILES_STRAYED : FILES_KEPT;
     return strays.count == 0 || record_strays(pool, ledger, facts, sighting, strays, error);

@@ -2,8 +2,8 @@
  * when the change began. */
 #pragma once
 
+#include "examiner/read_facts.h"
 #include "examiner/snapshot/listing.h"
-#include "ledger/facts.h"
 #include "policy/project.h"
 
 MUST_CHECK bool guard_list(Pool *pool, const Tree *tree, json_t **listing, Error *error);

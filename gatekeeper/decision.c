@@ -198,6 +198,8 @@ json_t *decision_json(const Decision *decision) {
         decision->request.into, "change", decision->request.change, "controls",
         decision->controls ? json_count(decision->controls->stamp.seq) : NULL, "mutation",
         decision->mutation ? json_count(decision->mutation->stamp.seq) : NULL);
+    if (decision->request.edition > EDITION_1)
+        json_put(data, "edition", json_count(decision->request.edition));
     return stakes_put(data, decision);
 }
 
@@ -214,6 +216,15 @@ static bool left_out_read(Pool *pool, const json_t *rebuttal, Request *request) 
     return true;
 }
 
+/* Decisions of the first edition do not name it. */
+static bool edition_read(const json_t *data, Edition *edition) {
+    uint64_t number = EDITION_1;
+    if (json_object_get(data, "edition") && !json_get_count(data, "edition", &number))
+        return false;
+    *edition = number > EDITION_NEWEST ? EDITION_NEWEST + 1 : (Edition)number;
+    return number >= EDITION_1;
+}
+
 bool request_read(Pool *pool, const Entry *entry, const char **action, Request *request) {
     const json_t *risk = json_object_get(entry->data, "risk");
     const json_t *rebuttals = json_object_get(entry->data, "rebuttals");
@@ -223,6 +234,8 @@ bool request_read(Pool *pool, const Entry *entry, const char **action, Request *
                          .builder = json_string_value(json_object_get(entry->data, "builder")),
                          .harness = json_string_value(json_object_get(entry->data, "harness")),
                          .now = entry->time};
+    if (!edition_read(entry->data, &request->edition))
+        return false;
     if (risk && !(json_get_strings(pool, risk, "classes", &request->risk.classes) &&
                   json_get_count(risk, "changed", &request->risk.changed) &&
                   (!json_object_get(risk, "spent") ||
@@ -237,8 +250,4 @@ bool request_read(Pool *pool, const Entry *entry, const char **action, Request *
     }
     return json_get_text(entry->data, "action", action) &&
            json_get_strings(pool, entry->data, "delivers", &request->delivers);
-}
-
-CountKind request_count_kind(const Request *request) {
-    return request->delivers.count > 0 ? COUNT_ALL : COUNT_BINDING;
 }

@@ -4,6 +4,15 @@
 #include "gatekeeper/stakes.h"
 #include "gatekeeper/standing.h"
 
+/* The rules as one release had them. A decision records the edition that made it, and an audit
+ * derives it again under that one. */
+typedef enum {
+    EDITION_UNSTATED, /* in a request: the newest */
+    EDITION_1,
+    EDITION_2,
+    EDITION_NEWEST = EDITION_2,
+} Edition;
+
 /* Their names are stable: programs act on them. */
 typedef enum {
     /* Reasons for a denial. */
@@ -83,6 +92,7 @@ typedef struct {
     const Violation *violation;
     size_t attempts; /* of the change */
     size_t attempts_in_all;
+    uint64_t most_attempts;
     const ControlRun *controls;
     const MutationRun *mutation;
     const Stakes *stakes;
@@ -91,6 +101,7 @@ typedef struct {
 typedef VEC(Remark) Remarks;
 
 typedef struct {
+    Edition edition;
     const Gate *gate;
     Strings delivers;
     Strings left_out; /* of the snapshot; the first few will do */
@@ -113,7 +124,7 @@ typedef struct {
     const Finding *pass;
 } Ground;
 
-typedef struct {
+struct Decision {
     Verdict verdict;
     Request request;
     Digest snapshot;
@@ -130,12 +141,10 @@ typedef struct {
     Stakes stakes;
     const Signoff *signoff; /* that it relies on, or NULL */
     bool holds_bond;        /* that of its stakes */
-} Decision;
+};
 
 EntryType decision_entry_type(const Decision *decision);
 json_t *decision_json(const Decision *decision);
 /* The request behind a recorded decision, but for its gate, which is the one named `action`. False
- * if the data is malformed. */
+ * if the data is malformed. Its edition may be newer than this program knows. */
 MUST_CHECK bool request_read(Pool *pool, const Entry *entry, const char **action, Request *request);
-/* Which attempts count against it. */
-CountKind request_count_kind(const Request *request);

@@ -82,24 +82,23 @@ static bool is_accounted_for(const Decision *decision, const Incident *incident)
     return incident->closing.stamp.seq != 0;
 }
 
-static void add_for_conduct(Pool *pool, const Baseline *baseline, const Facts *facts,
-                            const Request *request, Remarks *rebuttals) {
-    const Conduct *conduct = &facts->conduct;
-    const ChangeRecord *record = conduct_of(conduct, request->change);
-    const CountKind kind = request_count_kind(request);
-    const Remark attempts = {.code = REBUTTAL_ATTEMPTS,
-                             .attempts = record->attempts[kind].count,
-                             .attempts_in_all = conduct->failed[kind].count};
+static void add_for_change(Pool *pool, const Baseline *baseline, const Facts *facts,
+                           const Request *request, Remarks *rebuttals) {
+    const AttemptTotals totals =
+        attempts_totals(facts, request->change, request->delivers.count > 0);
+    const Remark attempts = {
+        .code = REBUTTAL_ATTEMPTS, .attempts = totals.own, .attempts_in_all = totals.in_all};
+    const Digest *held_to = &runs_of(facts, request->change)->held_to;
     if (attempts.attempts + attempts.attempts_in_all > 0)
         VEC_PUSH(pool, rebuttals, attempts);
-    EACH (violation, conduct->violations)
+    EACH (violation, facts->violations)
         if (!violation->is_blocking &&
             violation_applies(violation, request->change, &facts->snapshot, request->commit))
             VEC_PUSH(pool, rebuttals,
                      (Remark){.code = REBUTTAL_CONTRACT_WARNING, .violation = violation});
-    if (baseline->contract && !digest_equal(&record->held_to, &baseline->contract->digest))
+    if (baseline->contract && !digest_equal(held_to, &baseline->contract->digest))
         VEC_PUSH(pool, rebuttals, (Remark){.code = REBUTTAL_NO_RUN});
-    if (baseline->contract && record->base.is_assumed)
+    if (baseline->contract && guarded_files_of(facts, request->change)->is_assumed)
         VEC_PUSH(pool, rebuttals, (Remark){.code = REBUTTAL_ASSUMED_BASE});
 }
 
@@ -126,7 +125,7 @@ Remarks rebuttals_find(Pool *pool, const Baseline *baseline, const Facts *facts,
     const Revocation *revocation = facts_revocation(facts, decision->request.gate->name);
     if (revocation && revocation->reinstated.seq > 0)
         VEC_PUSH(pool, &rebuttals, (Remark){.code = REBUTTAL_REINSTATED, .revocation = revocation});
-    add_for_conduct(pool, baseline, facts, &decision->request, &rebuttals);
+    add_for_change(pool, baseline, facts, &decision->request, &rebuttals);
     const MutationRun *mutation = decision->mutation;
     if (mutation && mutation->killed < mutation->possible)
         VEC_PUSH(pool, &rebuttals, (Remark){.code = REBUTTAL_MUTANTS, .mutation = mutation});

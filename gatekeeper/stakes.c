@@ -38,3 +38,13 @@ bool stakes_lack_credit(const Stakes *stakes) {
     return stakes->bond.amount > 0 && !stakes->covering &&
            stakes->available < (int64_t)stakes->bond.amount;
 }
+
+bool stakes_hold_bond(const Stakes *stakes) {
+    return stakes->bond.amount > 0 && !stakes->covering && !stakes_lack_credit(stakes);
+}
+
+const Stakes *stakes_keep(Pool *pool, const Stakes *stakes) {
+    Stakes *kept = POOL_NEW(pool, Stakes);
+    *kept = *stakes;
+    return kept;
+}

@@ -1,7 +1,7 @@
 /* What a change's classes of risk add to a gate's demands. */
 #pragma once
 
-#include "ledger/facts.h"
+#include "gatekeeper/facts.h"
 #include "policy/baseline.h"
 
 /* What the gatekeeper has found of a change. The ledger holds nothing to derive it from. */
@@ -26,3 +26,7 @@ typedef struct {
 Stakes stakes_find(Pool *pool, const Policy *policy, const Facts *facts, const Gate *gate,
                    const Risk *risk, const char *builder, int64_t now);
 bool stakes_lack_credit(const Stakes *stakes);
+/* Whether a warrant would hold a new bond. */
+bool stakes_hold_bond(const Stakes *stakes);
+/* A copy that lasts as long as the pool. */
+const Stakes *stakes_keep(Pool *pool, const Stakes *stakes);

@@ -128,41 +128,35 @@ Quorums approval_quorums(Pool *pool, const Policy *policy) {
     return quorums;
 }
 
-bool standing_is_exhausted(const Policy *policy, const Facts *facts, const char *change) {
-    const uint64_t most = policy_max_attempts(policy);
-    return most > 0 && conduct_attempts(&facts->conduct, change) > most;
-}
-
-Facts standing_for_builder(Pool *pool, const Baseline *baseline, const Facts *facts,
-                           const char *change) {
+static Facts without_checks(Pool *pool, const Checks *checks, const Facts *facts,
+                            const bool *is_withheld) {
     Facts known = *facts;
-    if (!standing_is_exhausted(&baseline->policy, facts, change))
-        return known;
     known.histories = (Index){0};
-    EACH (check, baseline->checks) {
-        History *history = index_get(&facts->histories, check->label.digest.text);
-        if (history && !check->label.hidden)
-            index_put(pool, &known.histories, check->label.digest.text, history);
+    for (size_t i = 0; i < checks->count; i++) {
+        const char *digest = checks->items[i].label.digest.text;
+        History *history = index_get(&facts->histories, digest);
+        if (history && !is_withheld[i])
+            index_put(pool, &known.histories, digest, history);
+    }
+    if (facts->sound) {
+        known.sound = POOL_NEW(pool, Facts);
+        *known.sound = without_checks(pool, checks, facts->sound, is_withheld);
     }
     return known;
 }
 
-/* Whether a check is found vacuous depends on the workspace at hand, so that finding stands. */
-const ControlRun *standing_controls(const Facts *facts, const Digest *baseline) {
-    const ControlRun *latest = NULL;
-    EACH (run, facts->controls)
-        if (digest_equal(&run->baseline, baseline) && !(latest && latest->has_vacuous))
-            latest = run->is_void ? NULL : run;
-    return latest;
-}
-
-/* Those that count have one seed, so a larger one has all the mutants of a smaller. */
-const MutationRun *standing_mutation(const Facts *facts, const Digest *baseline) {
-    const MutationRun *chosen = NULL;
-    EACH (run, facts->mutations)
-        if (run->is_whole && !run->is_void && digest_equal(&run->baseline, baseline) &&
-            (!chosen || run->mutants > chosen->mutants ||
-             (run->mutants == chosen->mutants && run->killed <= chosen->killed)))
-            chosen = run;
-    return chosen;
+Facts standing_for_builder(Pool *pool, const Baseline *baseline, const Facts *facts,
+                           const char *change, const Strings *delivers) {
+    SCOPED_POOL(local);
+    const Checks *checks = &baseline->checks;
+    const bool is_spent = attempts_are_spent(baseline, facts, change, delivers);
+    const bool are_paid_spent = attempts_are_spent(baseline, facts, change, &facts->paid);
+    const Strings paid = are_paid_spent ? (Strings){0} : facts->paid;
+    const bool *unpaid = pending_promises(local, baseline, facts, &paid);
+    bool *is_withheld = pool_alloc(local, checks->count, sizeof(bool));
+    for (size_t i = 0; i < checks->count; i++) {
+        const Check *check = &checks->items[i];
+        is_withheld[i] = check->label.hidden && (is_spent || check_is_pending(check, unpaid));
+    }
+    return without_checks(pool, checks, facts, is_withheld);
 }

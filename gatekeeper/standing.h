@@ -1,7 +1,7 @@
 /* Where each check, and each promise, stands on one snapshot. */
 #pragma once
 
-#include "ledger/facts.h"
+#include "gatekeeper/facts.h"
 #include "policy/baseline.h"
 
 typedef enum {
@@ -56,13 +56,8 @@ ApprovalState approval_state(const Baseline *baseline, const Facts *facts);
  * after if that is more. */
 Quorums approval_quorums(Pool *pool, const Policy *policy);
 
-/* Whether the change has had more attempts than some gate allows. */
-bool standing_is_exhausted(const Policy *policy, const Facts *facts, const char *change);
-/* The facts as a builder may know them: from then on, without the hidden checks' results. */
+/* The facts as a builder may know them. They lack the results of the hidden checks of pending
+ * promises that no attempt was counted for, and of all hidden checks once its attempts are spent.
+ */
 Facts standing_for_builder(Pool *pool, const Baseline *baseline, const Facts *facts,
-                           const char *change);
-
-/* The one that counts for this baseline, or NULL. */
-const ControlRun *standing_controls(const Facts *facts, const Digest *baseline);
-/* The run that gives the snapshot its score under this baseline, or NULL. */
-const MutationRun *standing_mutation(const Facts *facts, const Digest *baseline);
+                           const char *change, const Strings *delivers);

@@ -2,8 +2,6 @@
 
 #include "base/clock.h"
 
-#include <string.h>
-
 const char *const BOND_NAMES[] = {"held", "honored", "slashed", "reclaimed", NULL};
 
 json_t *credit_json(const Credit *credit) {
@@ -14,12 +12,6 @@ json_t *bond_terms_json(const Bond *bond) {
     SCOPED_POOL(local);
     return json_build("{ss so ss ss}", "builder", bond->builder, "amount", json_count(bond->amount),
                       "probes", bond->probes.text, "until", clock_format(local, bond->until));
-}
-
-/* Only a member can be spelled with bare quotes. */
-bool line_has_bond(const Line *line) {
-    static const char MEMBER[] = "\"bond\":{";
-    return memmem(line->bytes, line->size, MEMBER, strlen(MEMBER)) != NULL;
 }
 
 static bool amount_read(const json_t *data, const char **builder, uint64_t *amount) {
@@ -41,78 +33,4 @@ bool bond_read(const Entry *entry, Bond *bond) {
            json_get_text(terms, "until", &until) && clock_parse(until, &bond->until) &&
            json_get_text(entry->data, "action", &bond->action) &&
            json_get_digest(entry->data, "snapshot", &bond->snapshot);
-}
-
-BondState bond_state(const Bond *bond, int64_t now) {
-    return bond->state == BOND_HELD && now >= bond->until ? BOND_RECLAIMED : bond->state;
-}
-
-/* Once an entry has seen a bond expire, no slower clock can slash what may be held again. */
-static void expire(Bonds *bonds, int64_t time) {
-    for (size_t i = bonds->first_held; i < bonds->bonds.count; i++) {
-        Bond *bond = &bonds->bonds.items[i];
-        bond->state = bond_state(bond, time);
-        bonds->first_held += i == bonds->first_held && bond->state != BOND_HELD;
-    }
-}
-
-void bonds_hold(Pool *pool, Bonds *bonds, const Bond *bond, int64_t time) {
-    expire(bonds, time);
-    VEC_PUSH(pool, &bonds->bonds, *bond);
-}
-
-/* By snapshot, since asking the gate twice must not put a warrant without a bond in between. */
-static void settle(Bonds *bonds, const Stamp *stamp, const Bond *like, const Digest *probes) {
-    expire(bonds, stamp->time);
-    for (size_t i = bonds->first_held; i < bonds->bonds.count; i++) {
-        Bond *bond = &bonds->bonds.items[i];
-        if (bond->state == BOND_HELD && same(bond->action, like->action) &&
-            digest_equal(&bond->snapshot, &like->snapshot) &&
-            (!probes || digest_equal(&bond->probes, probes))) {
-            bond->state = like->state;
-            bond->settled = stamp->seq;
-        }
-    }
-}
-
-void bonds_follow_outcome(Bonds *bonds, const WorldOutcome *outcome) {
-    const Bond like = {.action = outcome->action,
-                       .snapshot = outcome->snapshot,
-                       .state = outcome->verdict == OUTCOME_REFUTED ? BOND_SLASHED : BOND_HONORED};
-    if (outcome->verdict != OUTCOME_UNVERIFIABLE)
-        settle(bonds, &outcome->stamp, &like, &outcome->probes);
-}
-
-/* That of a refuted outcome leaves it to the outcome, which knows by which probes. */
-void bonds_follow_incident(Bonds *bonds, const Incident *incident) {
-    const Bond like = {.action = incident->against.action,
-                       .snapshot = incident->against.snapshot,
-                       .state = BOND_SLASHED};
-    if (incident->against.warrant > 0 && !incident->is_refutation)
-        settle(bonds, &incident->stamp, &like, NULL);
-}
-
-Balance bonds_balance(const Bonds *bonds, const char *builder, int64_t now) {
-    Balance balance = {0};
-    EACH (credit, bonds->credits)
-        if (!credit->is_void && same(credit->builder, builder))
-            balance.granted += credit->amount;
-    EACH (bond, bonds->bonds)
-        if (same(bond->builder, builder))
-            balance.amounts[bond_state(bond, now)] += bond->amount;
-    balance.available = (int64_t)balance.granted -
-                        (int64_t)(balance.amounts[BOND_HELD] + balance.amounts[BOND_SLASHED]);
-    return balance;
-}
-
-const Bond *bonds_covering(const Bonds *bonds, const Bond *wanted, int64_t now) {
-    for (size_t i = bonds->first_held; i < bonds->bonds.count; i++) {
-        const Bond *bond = &bonds->bonds.items[i];
-        if (bond_state(bond, now) == BOND_HELD && bond->amount >= wanted->amount &&
-            same(bond->builder, wanted->builder) && same(bond->action, wanted->action) &&
-            digest_equal(&bond->snapshot, &wanted->snapshot) &&
-            digest_equal(&bond->probes, &wanted->probes))
-            return bond;
-    }
-    return NULL;
 }

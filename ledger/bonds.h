@@ -1,5 +1,4 @@
-/* Builders' credit, and what warrants hold of it. No balance is stored: each follows from the
- * entries, taken in order. */
+/* The entries that grant a builder credit, and the bonds that warrants hold of it. */
 #pragma once
 
 #include "ledger/outcome.h"
@@ -30,31 +29,8 @@ typedef struct {
     uint64_t settled; /* the entry that honored or slashed it, or 0 */
 } Bond;
 
-typedef struct {
-    VEC(Credit) credits;
-    VEC(Bond) bonds;
-    size_t first_held; /* none before it is */
-} Bonds;
-
-/* granted = available + held + slashed. Only a void grant can make `available` negative. */
-typedef struct {
-    uint64_t granted;
-    int64_t available;
-    uint64_t amounts[BOND_STATES];
-} Balance;
-
 json_t *credit_json(const Credit *credit);
 /* The member "bond" of a warrant. */
 json_t *bond_terms_json(const Bond *bond);
-bool line_has_bond(const Line *line);
 MUST_CHECK bool credit_read(const Entry *entry, Credit *credit);
 MUST_CHECK bool bond_read(const Entry *entry, Bond *bond);
-
-void bonds_hold(Pool *pool, Bonds *bonds, const Bond *bond, int64_t time);
-void bonds_follow_outcome(Bonds *bonds, const WorldOutcome *outcome);
-void bonds_follow_incident(Bonds *bonds, const Incident *incident);
-
-BondState bond_state(const Bond *bond, int64_t now);
-Balance bonds_balance(const Bonds *bonds, const char *builder, int64_t now);
-/* One that is held for the same builder, action, snapshot and probes, of no less; or NULL. */
-const Bond *bonds_covering(const Bonds *bonds, const Bond *wanted, int64_t now);

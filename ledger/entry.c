@@ -199,12 +199,6 @@ bool line_mentions(const Line *line, const Digest *digest) {
     return memmem(line->bytes, line->size, digest->text, DIGEST_LENGTH) != NULL;
 }
 
-bool line_is_about(const Line *line, const Digest *snapshot) {
-    SCOPED_POOL(local);
-    const char *member = pool_printf(local, "\"snapshot\":\"%s\"", snapshot->text);
-    return memmem(line->bytes, line->size, member, strlen(member)) != NULL;
-}
-
 Line line_keep(Pool *pool, const Line *line) {
     Line kept = *line;
     kept.bytes = pool_copy(pool, line->bytes, line->size);

@@ -82,7 +82,5 @@ bool entry_concerns_keys(EntryType type);
 /* Whether a line could be about what has this digest. A signed entry is canonical, so it can spell
  * a digest in one way only. */
 bool line_mentions(const Line *line, const Digest *digest);
-/* Whether it has that snapshot as its own. */
-bool line_is_about(const Line *line, const Digest *snapshot);
 /* A copy that outlasts the walk. */
 Line line_keep(Pool *pool, const Line *line);

@@ -89,7 +89,7 @@ typedef struct {
     int64_t time;
 } Origin;
 
-/* Those from `commit` on are not read back here: ledger/conduct.h has what a decision needs. */
+/* Those from `commit` on are not read back here: ledger/line_scan.h has what a decision needs. */
 typedef struct {
     Digest snapshot;
     Digest baseline;

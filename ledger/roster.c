@@ -170,3 +170,15 @@ size_t roster_principals(const Roster *roster, uint64_t seq) {
         count += may_sign(member, ROLE_PRINCIPAL, seq);
     return count;
 }
+
+bool roster_is_compromised(const Roster *roster, const Digest *id, uint64_t before) {
+    const Member *member = roster_member(roster, id);
+    return member && member->compromised > 0 && member->compromised < before;
+}
+
+bool roster_declares_compromise(const Roster *roster, uint64_t seq) {
+    EACH (member, *roster)
+        if (member->compromised == seq)
+            return true;
+    return false;
+}

@@ -63,3 +63,7 @@ const char *member_doubt(const Member *member);
 const Key *roster_find(const Roster *roster, const Digest *id, unsigned roles, uint64_t seq);
 /* How many principals' keys may sign entry `seq`. */
 size_t roster_principals(const Roster *roster, uint64_t seq);
+/* Whether an entry before `before` has declared the key compromised. */
+bool roster_is_compromised(const Roster *roster, const Digest *id, uint64_t before);
+/* Whether entry `seq` declares that of some key. */
+bool roster_declares_compromise(const Roster *roster, uint64_t seq);

@@ -38,7 +38,8 @@ static bool see(void *context, const Ledger *ledger, const Line *line, Error *er
     spending->runs += add_to(&spending->milliseconds, entry.data, "milliseconds");
     spending->has_report |= add_to(&spending->tokens, reported, "tokens");
     spending->has_report |= add_to(&spending->microdollars, reported, "microdollars");
-    if (line_mentions(line, tally->snapshot))
+    Digest made;
+    if (json_get_digest(entry.data, "snapshot", &made) && digest_equal(&made, tally->snapshot))
         tally->maker = spending;
     return true;
 }

@@ -2,21 +2,6 @@
 
 static const char *const SCOPE_NAMES[] = {"snapshot", "run", "change", NULL};
 
-bool violation_stands(const Violation *violation) {
-    return !violation->is_superseded && violation->reset.seq == 0;
-}
-
-bool violation_applies(const Violation *violation, const char *change, const Digest *snapshot,
-                       const char *commit) {
-    const bool is_own = change && same(violation->change, change);
-    if (!violation_stands(violation))
-        return false;
-    if (violation->scope == SCOPE_SNAPSHOT)
-        return is_own && digest_equal(&violation->snapshot, snapshot);
-    return is_own || strings_has(&violation->products, snapshot->text) ||
-           (commit && strings_has(&violation->products, commit));
-}
-
 json_t *violation_json(const Violation *violation) {
     return json_build("{ss ss* ss ss ss sb}", "change", violation->change, "snapshot",
                       violation->scope == SCOPE_SNAPSHOT ? violation->snapshot.text : NULL, "scope",

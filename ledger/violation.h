@@ -1,4 +1,4 @@
-/* A violation of the contract, and what it stands against. */
+/* A violation of the contract. */
 #pragma once
 
 #include "ledger/record.h"
@@ -24,9 +24,5 @@ typedef struct {
     Stamp reset;
 } Violation;
 
-bool violation_stands(const Violation *violation);
-/* Whether it stands against this work. `change` and `commit` may be NULL. */
-bool violation_applies(const Violation *violation, const char *change, const Digest *snapshot,
-                       const char *commit);
 json_t *violation_json(const Violation *violation);
 MUST_CHECK bool violation_read(const Entry *entry, Violation *violation);

@@ -6,7 +6,7 @@
 #include "policy/schema.h"
 #include "policy/stakes.h"
 
-enum { STEP_TIMEOUT = 600 };
+enum { STEP_TIMEOUT = 600, USUAL_ATTEMPTS = 25 };
 
 static bool read_version(const Reader *reader, const char *key, const Node *node, void *slot) {
     (void)slot;
@@ -71,6 +71,15 @@ static bool read_setup(const Reader *reader, const char *key, const Node *node, 
     return true;
 }
 
+static bool read_attempts(const Reader *reader, const char *key, const Node *node, void *slot) {
+    if (node->kind == NODE_TEXT && same(node->text, "none")) {
+        *(uint64_t *)slot = ATTEMPTS_UNLIMITED;
+        return true;
+    }
+    return read_count(reader, key, node, slot) ||
+           REFUSE(reader, node, "%s must be a whole number from 1 to 1000000, or none", key);
+}
+
 static bool read_gates(const Reader *reader, const char *key, const Node *node, void *gates) {
     static const Field FIELDS[] = {
         {"checks", read_selectors, offsetof(Gate, selectors)},
@@ -81,7 +90,7 @@ static bool read_gates(const Reader *reader, const char *key, const Node *node, 
         {"require_regressions", read_flag, offsetof(Gate, require_regressions)},
         {"approvals", read_count, offsetof(Gate, approvals)},
         {"max_age", read_seconds, offsetof(Gate, max_age)},
-        {"max_attempts", read_count, offsetof(Gate, max_attempts)},
+        {"max_attempts", read_attempts, offsetof(Gate, max_attempts)},
         {"require_controls", read_flag, offsetof(Gate, require_controls)},
         {"min_mutation_score", read_percentage, offsetof(Gate, min_mutation_score)},
         {0}};
@@ -203,12 +212,29 @@ const char *policy_domain(const Policy *policy) {
     return policy->domain ? policy->domain : "code";
 }
 
+/* The hidden checks are the same for every gate. So where a principal has set a limit on one gate,
+ * the default of another must not cut it short. */
+uint64_t policy_gate_attempts(const Policy *policy, const Gate *gate) {
+    EACH (other, policy->gates)
+        if (other->max_attempts > 0)
+            return gate->max_attempts == ATTEMPTS_UNLIMITED ? 0 : gate->max_attempts;
+    return USUAL_ATTEMPTS;
+}
+
 uint64_t policy_max_attempts(const Policy *policy) {
     uint64_t lowest = 0;
-    EACH (gate, policy->gates)
-        if (gate->max_attempts > 0 && (lowest == 0 || gate->max_attempts < lowest))
-            lowest = gate->max_attempts;
+    EACH (gate, policy->gates) {
+        const uint64_t most = policy_gate_attempts(policy, gate);
+        if (most > 0 && (lowest == 0 || most < lowest))
+            lowest = most;
+    }
     return lowest;
+}
+
+static json_t *attempts_json(uint64_t setting) {
+    if (setting == ATTEMPTS_UNLIMITED)
+        return json_string("none");
+    return setting > 0 ? json_count(setting) : NULL;
 }
 
 json_t *policy_gate_json(const Gate *gate) {
@@ -219,7 +245,7 @@ json_t *policy_gate_json(const Gate *gate) {
         json_strings(&gate->after), "require_regressions", gate->require_regressions, "approvals",
         gate->approvals > 1 ? json_count(gate->approvals) : NULL, "max_age",
         gate->max_age > 0 ? json_count(gate->max_age) : NULL, "max_attempts",
-        gate->max_attempts > 0 ? json_count(gate->max_attempts) : NULL, "require_controls",
+        attempts_json(gate->max_attempts), "require_controls",
         gate->require_controls ? json_true() : NULL, "min_mutation_score",
         gate->min_mutation_score.is_given ? json_count(gate->min_mutation_score.value) : NULL);
 }

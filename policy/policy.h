@@ -6,6 +6,7 @@
 #include "policy/yaml.h"
 
 #define POLICY_FILE "warrant.yaml"
+#define ATTEMPTS_UNLIMITED UINT64_MAX
 
 typedef struct {
     bool is_given;
@@ -22,7 +23,7 @@ typedef struct {
     Strings after;
     uint64_t approvals;
     uint64_t max_age;      /* seconds; 0 for any */
-    uint64_t max_attempts; /* 0 for any number */
+    uint64_t max_attempts; /* as it is written; 0 if it is not. See policy_gate_attempts */
     bool require_controls;
     Percentage min_mutation_score;
     const Node *source;
@@ -142,6 +143,8 @@ MUST_CHECK bool policy_require_gate(const Policy *policy, const char *name, cons
                                     Error *error);
 
 const char *policy_domain(const Policy *policy);
+/* How many failed attempts a gate allows, or 0 for any number. */
+uint64_t policy_gate_attempts(const Policy *policy, const Gate *gate);
 /* The lowest of any gate, or 0 if none has one. */
 uint64_t policy_max_attempts(const Policy *policy);
 

@@ -52,7 +52,7 @@ static void add_figures(Pool *pool, const Baseline *baseline, const Candidate *c
         mutation && mutation->mutants > 0
             ? pool_printf(pool, "%" PRIu64 "%%", mutation_score(mutation))
             : NULL,
-        pool_printf(pool, "%zu", conduct_attempts(&candidate->facts->conduct, spent->change)),
+        pool_printf(pool, "%zu", attempts_totals(candidate->facts, spent->change, false).own),
         pool_printf(pool, "%.1f s", (double)candidate->check_milliseconds / 1000),
         spent->builder,
         spent->builder ? pool_printf(pool, "%" PRIu64, spent->runs) : NULL,
@@ -150,7 +150,7 @@ static json_t *candidate_json(const Baseline *baseline, const Candidate *candida
         text_percent_encode(local, candidate->workspace), "snapshot",
         candidate->facts->snapshot.text, "change", spent->change, "promises", promises, "gates",
         gates, "mutation", mutation ? score_json(mutation) : json_null(), "failed_attempts",
-        json_count(conduct_attempts(&candidate->facts->conduct, spent->change)),
+        json_count(attempts_totals(candidate->facts, spent->change, false).own),
         "check_milliseconds", json_count(candidate->check_milliseconds), "builder", spent->builder,
         "runs", json_count(spent->runs), "milliseconds", json_count(spent->milliseconds),
         "reported",

@@ -137,13 +137,14 @@ static const char *say_of_conduct(Pool *pool, const Remark *remark) {
                            "%s of this change failed hidden checks, and the gate %s allows %" PRIu64
                            ", until a principal runs `warrant reopen --attempts`",
                            text_count(pool, remark->attempts, "snapshot"), remark->gate->name,
-                           remark->gate->max_attempts);
+                           remark->most_attempts);
     case REASON_VIOLATION:
     case REBUTTAL_CONTRACT_WARNING:
         return say_of_violation(pool, remark->violation);
     case REASON_CONTRACT_UNCHECKED:
         return "this snapshot has not been examined under the contract for this change; run "
-               "`warrant verify`, with the same --change";
+               "`warrant verify`, with the same --change. If a key that set its base was "
+               "compromised, give --base too";
     case REASON_RUN_UNFINISHED:
         return "this change's last run has not ended, so it was not held to the contract; if it "
                "was killed, build again";

@@ -74,7 +74,7 @@ static StepRows steps_of(Pool *pool, const StepRuns *runs, bool with_secrets) {
 
 static Strings violations_of(Pool *pool, const Examination *examination) {
     Strings messages = {0};
-    EACH (violation, examination->facts.conduct.violations)
+    EACH (violation, examination->facts.violations)
         if (violation->is_blocking &&
             violation_applies(violation, examination->change, &examination->facts.snapshot,
                               examination->run.snapshot.tree->commit))

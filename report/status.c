@@ -58,7 +58,7 @@ static void restate_for_builder(PromiseRow *row, bool hidden_all_ran) {
 /* A principal answers by changing the intent, so an approval ends those asked before it. */
 static Questions questions_of(Pool *pool, const Facts *facts, const char *change) {
     Questions questions = {0};
-    EACH (question, facts->conduct.questions)
+    EACH (question, facts->questions)
         if (question->stamp.seq > facts->approvals.latest.stamp.seq &&
             (!change || same(question->change, change)))
             VEC_PUSH(pool, &questions, *question);

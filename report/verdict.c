@@ -51,7 +51,9 @@ const char *verdict_rule_text(Pool *pool, const Gate *gate) {
         buf_puts(&text, "; a check for every incident");
     if (gate->approvals > 1)
         buf_printf(&text, "; approved by %" PRIu64 " keys", gate->approvals);
-    if (gate->max_attempts > 0)
+    if (gate->max_attempts == ATTEMPTS_UNLIMITED)
+        buf_puts(&text, "; any number of attempts");
+    else if (gate->max_attempts > 0)
         buf_printf(&text, "; at most %s", text_count(pool, gate->max_attempts, "failed attempt"));
     if (gate->require_controls)
         buf_puts(&text, "; checks that pass their controls");
@@ -151,7 +153,7 @@ void verdict_print(Out *out, const OpenVerdict *open, const Decision *private) {
 json_t *verdict_json(const OpenVerdict *open, const Decision *private) {
     static const char *const ARGUMENT[] = {"claim",     "grounds",  "rule",     "backing",
                                            "qualifier", "delivers", "override", "builder",
-                                           "risk",      "signoff",  "bond"};
+                                           "risk",      "signoff",  "bond",     "edition"};
     SCOPED_POOL(local);
     const Notes reasons = private ? notes_for_principal(local, &private->reasons) : open->reasons;
     const Notes rebuttals =

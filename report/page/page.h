@@ -3,8 +3,8 @@
 #pragma once
 
 #include "auditor/case.h"
+#include "auditor/timeline.h"
 #include "auditor/track.h"
-#include "ledger/timeline.h"
 #include "report/status.h"
 
 typedef enum { TONE_BAD, TONE_UNSURE, TONE_GOOD, TONE_QUIET } Tone;

@@ -88,7 +88,11 @@ def test_visible_checks_and_a_failed_setup_cost_nothing(site):
 
 def test_a_pending_promise_costs_only_the_change_that_delivers_it(site):
     wanting_answer(site, gates={"merge": {"max_attempts": 2}}, pending=["G2"])
-    assert [guess(site, each, status=0)["attempts"]["failed"] for each in (1, 2, 3, 42)] == [0] * 4
+    assert [guess(site, each, status=0)["attempts"]["failed"] for each in (1, 2, 3)] == [0] * 3
+    claims = [guess(site, each, "--delivers", "G2") for each in (1, 2, 3)]
+    assert [each["attempts"]["failed"] for each in claims] == [1, 2, 3]
+    write(site.workspace / "answer", "42\n")
+    site.run("verify")
     site.run("gate", "merge")
     assert site.reasons("merge", "--delivers", "G2") == ["too_many_attempts"]
     site.run("reopen", "--attempts")

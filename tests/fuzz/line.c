@@ -86,7 +86,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
             break;
         if (has_baseline && entry_is_decision(entry.type))
             decide(pool, &entry, &baseline, &facts);
-        else if (facts_kind(entry.type) != FACT_NONE && !facts_add(pool, &facts, &entry))
+        else if (!facts_add(pool, &facts, &entry))
             break;
     }
     return 0;

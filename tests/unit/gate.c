@@ -245,9 +245,14 @@ TEST(paths_left_out_are_counted_and_the_first_are_named) {
 }
 
 static void override(const char *action, Digest snapshot, int64_t until) {
-    facts_add_override(
-        pool, &facts,
-        &(Override){{.seq = ++seq, .time = NOW, .by = "Zoe"}, snapshot, action, until, "rollback"});
+    const Entry entry = {
+        .seq = ++seq,
+        .time = NOW,
+        .type = ENTRY_OVERRIDE,
+        .actor = "Zoe",
+        .data =
+            json_own(pool, override_json(&(Override){{0}, snapshot, action, until, "rollback"}))};
+    ck_assert(facts_add(pool, &facts, &entry));
 }
 
 static const struct {

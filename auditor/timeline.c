@@ -1,8 +1,5 @@
-#include "ledger/timeline.h"
+#include "auditor/timeline.h"
 
-#include "ledger/glance.h"
-
-#include <string.h>
 #include <unistd.h>
 
 /* Where a line lies. Lines are not kept, since few of them will be wanted. */
@@ -51,17 +48,9 @@ static void mark_latest(Pool *pool, Threads *threads, Thread *thread, Bookmark b
     thread->latest = bookmark;
 }
 
-static void note_warrant(Survey *survey, const Line *line, Bookmark bookmark) {
-    static const char KEY[] = "\"data\":{\"action\":\"";
-    SCOPED_POOL(local);
-    const char *key = memmem(line->bytes, line->size, KEY, strlen(KEY));
-    if (!key)
-        return;
-    /* The line's signature follows, so there is a quote to stop at. */
-    const char *name = key + strlen(KEY);
-    Thread *action =
-        thread_of(survey->pool, &survey->actions, pool_copy(local, name, strcspn(name, "\"")));
-    const bool is_present = line_mentions(line, survey->snapshot);
+static void note_warrant(Survey *survey, const LineScan *scan, Bookmark bookmark) {
+    Thread *action = thread_of(survey->pool, &survey->actions, scan->action);
+    const bool is_present = digest_equal(&scan->snapshot, survey->snapshot);
     if (is_present || !action->is_present)
         mark_latest(survey->pool, &survey->actions, action, bookmark);
     action->is_present |= is_present;
@@ -70,16 +59,18 @@ static void note_warrant(Survey *survey, const Line *line, Bookmark bookmark) {
 static bool note_line(void *context, const Ledger *ledger, const Line *line, Error *error) {
     Survey *survey = context;
     const Bookmark bookmark = {line->seq, ledger->size - line->size - 1, line->size};
-    Glance glance;
+    LineScan scan;
     (void)error;
-    if (line->type == ENTRY_WARRANT)
-        note_warrant(survey, line, bookmark);
-    if (line->type != ENTRY_VERIFY && line->type != ENTRY_REOPEN)
+    if (line->type != ENTRY_WARRANT && line->type != ENTRY_VERIFY && line->type != ENTRY_REOPEN)
         return true;
-    glance_at(line, &glance);
-    Thread *snapshot = thread_of(survey->pool, &survey->snapshots, glance.snapshot.text);
+    line_scan(line, &scan);
+    if (line->type == ENTRY_WARRANT) {
+        note_warrant(survey, &scan, bookmark);
+        return true;
+    }
+    Thread *snapshot = thread_of(survey->pool, &survey->snapshots, scan.snapshot.text);
     VEC_PUSH(survey->pool, &snapshot->all, bookmark);
-    if (line->type == ENTRY_VERIFY && same(glance.change, survey->change))
+    if (line->type == ENTRY_VERIFY && same(scan.change, survey->change))
         mark_latest(survey->pool, &survey->snapshots, snapshot, bookmark);
     return true;
 }
@@ -97,7 +88,7 @@ static bool read_entry(Pool *pool, const Ledger *ledger, const Bookmark *bookmar
 
 static bool read_snapshot(Pool *pool, const Ledger *ledger, const Thread *thread,
                           Examined *examined, Error *error) {
-    *examined = (Examined){.seq = thread->latest.seq};
+    *examined = (Examined){.seq = thread->latest.seq, .facts.skipped = ~(unsigned)TOPIC_SNAPSHOT};
     const bool is_sound = digest_parse(thread->name, &examined->facts.snapshot);
     EACH (bookmark, thread->all) {
         SCOPED_POOL(local);

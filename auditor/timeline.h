@@ -2,7 +2,8 @@
  * One walk finds them, and only their lines are parsed. */
 #pragma once
 
-#include "ledger/facts.h"
+#include "gatekeeper/facts.h"
+#include "ledger/ledger.h"
 
 enum { TIMELINE_MOST_SNAPSHOTS = 24, TIMELINE_MOST_WARRANTS = 3 };
 

@@ -1,4 +1,4 @@
-#include "ledger/approvals.h"
+#include "gatekeeper/approvals.h"
 
 static uint64_t quorum_of(const Quorums *quorums, const char *gate) {
     EACH (quorum, *quorums)

@@ -1,0 +1,29 @@
+/* Reads a ledger into the gatekeeper's facts, which does no reading of its own. */
+#pragma once
+
+#include "gatekeeper/facts.h"
+#include "gatekeeper/latest_warrants.h"
+#include "ledger/ledger.h"
+
+/* What a reader wants to know. */
+typedef struct {
+    const Digest *snapshot; /* or NULL */
+    const char *change;     /* without one, nothing is read of any change */
+    uint64_t before;        /* an entry; 0 for the end */
+    bool wants_questions;
+    bool skips_bonds;
+    bool is_during_run; /* see runs_suppose_end */
+} Focus;
+
+/* These open the ledger, and leave it open. */
+MUST_CHECK bool facts_focus(Pool *pool, Ledger *ledger, LedgerMode mode, Focus focus, Facts *facts,
+                            Error *error);
+MUST_CHECK bool facts_read(Pool *pool, Ledger *ledger, LedgerMode mode, const Digest *snapshot,
+                           Facts *facts, Error *error);
+
+/* These walk a ledger that is open. `snapshot` may be NULL. */
+MUST_CHECK bool latest_warrants_read(Pool *pool, const Ledger *ledger, const char *action,
+                                     const Digest *snapshot, LatestWarrants *latest, Error *error);
+/* Whether a snapshot was warranted, or accepted by a principal, and that still stands. */
+MUST_CHECK bool vouching_read(const Ledger *ledger, const Digest *snapshot, bool *is_vouched,
+                              Error *error);

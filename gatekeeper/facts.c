@@ -1,0 +1,66 @@
+#include "gatekeeper/facts.h"
+
+#include "gatekeeper/rule.h"
+
+static bool reads(const Rule *rule, const Facts *facts, EntryType type) {
+    return (rule->reads & (EntryTypes)1 << type) && !(facts->skipped & rule->topic);
+}
+
+bool facts_want(const Facts *facts, EntryType type) {
+    for (const Rule *const *rule = RULES; *rule; rule++)
+        if (reads(*rule, facts, type))
+            return true;
+    return false;
+}
+
+bool facts_follow(Pool *pool, Facts *facts, Event *event) {
+    for (const Rule *const *rule = RULES; *rule; rule++)
+        if (reads(*rule, facts, event->type) && !(*rule)->follow(pool, facts, event))
+            return false;
+    return true;
+}
+
+bool facts_add(Pool *pool, Facts *facts, const Entry *entry) {
+    SCOPED_POOL(local);
+    Event event;
+    event_of_entry(&event, local, entry, NULL);
+    if (facts->sound && !facts_follow(pool, facts->sound, &event))
+        return false;
+    return facts_follow(pool, facts, &event);
+}
+
+void facts_void(Pool *pool, Facts *facts, const Digest *key) {
+    for (const Rule *const *rule = RULES; *rule; rule++)
+        if ((*rule)->void_key)
+            (*rule)->void_key(pool, facts, key);
+}
+
+Facts facts_join(const Facts *common, const Facts *own, bool has_change) {
+    Facts facts = *own;
+    facts.approvals = common->approvals;
+    facts.principals = common->principals;
+    facts.incidents = common->incidents;
+    facts.delivered = common->delivered;
+    facts.controls = common->controls;
+    facts.bonds = common->bonds;
+    if (has_change) {
+        facts.attempts = common->attempts;
+        facts.violations = common->violations;
+        facts.guarded = common->guarded;
+        facts.runs = common->runs;
+    }
+    return facts;
+}
+
+bool facts_follow_change(const Facts *facts, const char *change) {
+    return change[0] != '\0' && (!facts->change || same(facts->change, change));
+}
+
+void *facts_slot(Pool *pool, Index *index, const char *key, size_t size) {
+    void *value = index_get(index, key);
+    if (!value) {
+        value = pool_alloc(pool, 1, size);
+        index_put(pool, index, pool_printf(pool, "%s", key), value);
+    }
+    return value;
+}

@@ -1,0 +1,77 @@
+/* What the ledger says that bears on a decision. Each member belongs to one row of the table in
+ * rule.h, and is described in that row's header. */
+#pragma once
+
+#include "gatekeeper/approvals.h"
+#include "gatekeeper/event.h"
+#include "gatekeeper/rules/attempts.h"
+#include "gatekeeper/rules/bonds.h"
+#include "gatekeeper/rules/controls.h"
+#include "gatekeeper/rules/evidence.h"
+#include "gatekeeper/rules/guarded_files.h"
+#include "gatekeeper/rules/incidents.h"
+#include "gatekeeper/rules/mutation.h"
+#include "gatekeeper/rules/overrides.h"
+#include "gatekeeper/rules/questions.h"
+#include "gatekeeper/rules/revocations.h"
+#include "gatekeeper/rules/runs.h"
+#include "gatekeeper/rules/violations.h"
+
+/* What a row's facts are about. Readers leave out the topics that they have no use for. */
+typedef enum {
+    TOPIC_LEDGER = 1 << 0,
+    TOPIC_SNAPSHOT = 1 << 1,
+    TOPIC_CHANGES = 1 << 2,
+    TOPIC_BONDS = 1 << 3, /* they cost a signature for each release */
+    TOPIC_QUESTIONS = 1 << 4,
+} FactTopic;
+
+/* A zeroed one is that of an empty ledger, and follows every topic and every change. */
+struct Facts {
+    unsigned skipped;   /* topics */
+    const char *change; /* the only one that is followed in full, or NULL */
+    /* The facts that the ledger would give without the entries of compromised keys; NULL if there
+     * is no such key. */
+    Facts *sound;
+
+    Approvals approvals;
+    size_t principals; /* how many have a key that may sign */
+    Incidents incidents;
+    Strings delivered;
+    VEC(ControlRun) controls;
+    Bonds bonds;
+    VEC(Question) questions;
+
+    /* Of changes. A change is a name that the principal or CI gives to one piece of work. */
+    AttemptFacts attempts;
+    VEC(Violation) violations;
+    GuardedFiles guarded;
+    Index runs; /* ChangeRuns, by change */
+
+    /* Of this snapshot alone. */
+    Digest snapshot;
+    Index histories; /* History, by check digest */
+    Strings paid;    /* the promises that it was examined as delivering */
+    VEC(Override) overrides;
+    VEC(Signoff) signoffs;
+    VEC(Revocation) revocations;
+    VEC(MutationRun) mutations;
+};
+
+/* Whether a row of a topic that is not skipped reads such entries. */
+bool facts_want(const Facts *facts, EntryType type);
+/* Takes the entries in the ledger's order, and leaves `sound` alone. False if one is malformed, or
+ * if the event says that it is damaged. */
+MUST_CHECK bool facts_follow(Pool *pool, Facts *facts, Event *event);
+/* Takes an entry that its writer has just appended, into `sound` too. */
+MUST_CHECK bool facts_add(Pool *pool, Facts *facts, const Entry *entry);
+/* Takes back all that a compromised key has allowed. */
+void facts_void(Pool *pool, Facts *facts, const Digest *key);
+
+/* The facts of a snapshot from `own`, and all others from `common`. Those of changes are left out
+ * unless `has_change`. It shares their memory. */
+Facts facts_join(const Facts *common, const Facts *own, bool has_change);
+/* Whether entries of this change are followed in full. An entry may name none. */
+bool facts_follow_change(const Facts *facts, const char *change);
+/* The value at `key`, which is made and zeroed if need be. */
+void *facts_slot(Pool *pool, Index *index, const char *key, size_t size);

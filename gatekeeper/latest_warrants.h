@@ -1,0 +1,44 @@
+/* The latest warrants of one gate, and which of them the next change is measured against.
+ *
+ * latest_warrants_start; latest_warrants_follow for each line; latest_warrants_finish. Only the few
+ * lines that are found need then be parsed, and have their signatures checked. */
+#pragma once
+
+#include "ledger/record.h"
+
+/* Why the world need not show the latest warrant. */
+typedef enum {
+    HINDRANCE_NONE,
+    HINDRANCE_DEPLOYING,  /* the end of its deployment is not recorded */
+    HINDRANCE_UNSTARTED,  /* its deployment could not start */
+    HINDRANCE_OVERRIDDEN, /* another snapshot has since been let through */
+    HINDRANCE_REVOKED,
+} Hindrance;
+
+/* An entry's seq is 0 if there is none. */
+typedef struct {
+    Entry latest;
+    Entry base;          /* the latest that no revocation or compromised key has put in doubt */
+    Entry own;           /* the latest for the given snapshot */
+    Entry same_snapshot; /* the latest of any gate for it */
+    Hindrance hindrance;
+} LatestWarrants;
+
+/* The lines of those, each NULL if there is none. */
+typedef struct {
+    const Line *latest;
+    const Line *base;
+    const Line *own;
+    const Line *same_snapshot;
+    Hindrance hindrance;
+} WarrantLines;
+
+typedef struct WarrantSearch WarrantSearch;
+
+/* `snapshot` may be NULL. */
+WarrantSearch *latest_warrants_start(Pool *pool, const char *action, const Digest *snapshot);
+void latest_warrants_follow(WarrantSearch *search, const Line *line, const Roster *roster);
+WarrantLines latest_warrants_finish(const WarrantSearch *search);
+
+/* What an incident says of the warrant that it is against. False if the entry is no warrant. */
+MUST_CHECK bool warrant_target(const Entry *entry, Target *target);

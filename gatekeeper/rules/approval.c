@@ -1,0 +1,45 @@
+/* Only the latest approval binds, and only for the very baseline that it names. */
+#include "gatekeeper/rule.h"
+
+static bool follow(Pool *pool, Facts *facts, Event *event) {
+    const Entry *entry = event_keep(pool, event);
+    Approval approval;
+    if (!entry || !approval_read(pool, entry, &approval))
+        return false;
+    approvals_add(pool, &facts->approvals, &approval, facts->principals);
+    return true;
+}
+
+static void void_key(Pool *pool, Facts *facts, const Digest *key) {
+    approvals_void(pool, &facts->approvals, key);
+}
+
+static void judge(GateContext *context, const Gate *gate) {
+    (void)gate;
+    switch (approval_state(context->baseline, context->facts)) {
+    case APPROVAL_NONE:
+        gate_deny(context, (Remark){.code = REASON_NOT_APPROVED});
+        break;
+    case APPROVAL_STALE:
+        gate_deny(context, (Remark){.code = REASON_BASELINE_CHANGED});
+        break;
+    case APPROVAL_CURRENT:
+        context->decision->backing = &context->facts->approvals;
+        break;
+    }
+}
+
+static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, Digests *keys) {
+    (void)decision;
+    EACH (signer, facts->approvals.signers)
+        digests_add(pool, keys, &signer->stamp.key);
+}
+
+const Rule RULE_APPROVAL = {.name = "approval",
+                            .since = EDITION_1,
+                            .reads = TYPE(APPROVE),
+                            .topic = TOPIC_LEDGER,
+                            .follow = follow,
+                            .void_key = void_key,
+                            .judge = judge,
+                            .relied_on = relied_on};

@@ -1,0 +1,34 @@
+/* Nothing that a compromised key has signed may help a snapshot through a gate.
+ *
+ * Each row voids what such a key has plainly allowed. But almost any entry can help in some way: a
+ * delivery gives a gate a check to bind, and an incident can make a bond expire. So a gate that
+ * would grant must also grant on the ledger as it would be without that key's entries. */
+#include "gatekeeper/gate.h"
+#include "gatekeeper/rule.h"
+
+static bool follow(Pool *pool, Facts *facts, Event *event) {
+    const Entry *entry = event_entry(event);
+    KeyRevocation revocation;
+    if (!entry || !key_revocation_read(entry->data, &revocation))
+        return false;
+    if (revocation.is_compromised)
+        facts_void(pool, facts, &revocation.id);
+    return true;
+}
+
+static void judge(GateContext *context, const Gate *gate) {
+    const Facts *sound = context->facts->sound;
+    (void)gate;
+    if (!sound || context->decision->reasons.count > 0)
+        return;
+    const Decision without = gate_decide(context->pool, context->baseline, sound, context->request);
+    EACH (reason, without.reasons)
+        gate_deny(context, *reason);
+}
+
+const Rule RULE_COMPROMISED_KEYS = {.name = "compromised keys",
+                                    .since = EDITION_2,
+                                    .reads = TYPE(REVOKE_KEY),
+                                    .topic = TOPIC_LEDGER,
+                                    .follow = follow,
+                                    .judge = judge};

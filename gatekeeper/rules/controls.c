@@ -1,0 +1,52 @@
+#include "gatekeeper/rule.h"
+
+/* Whether a check is found vacuous depends on the workspace at hand, so that finding stands. */
+const ControlRun *standing_controls(const Facts *facts, const Digest *baseline) {
+    const ControlRun *latest = NULL;
+    EACH (run, facts->controls)
+        if (digest_equal(&run->baseline, baseline) && !(latest && latest->has_vacuous))
+            latest = run->is_void ? NULL : run;
+    return latest;
+}
+
+static bool follow(Pool *pool, Facts *facts, Event *event) {
+    const Entry *entry = event_keep(pool, event);
+    ControlRun run;
+    if (!entry || !control_run_read(entry, &run))
+        return false;
+    VEC_PUSH(pool, &facts->controls, run);
+    return true;
+}
+
+static void void_key(Pool *pool, Facts *facts, const Digest *key) {
+    (void)pool;
+    EACH (run, facts->controls)
+        run->is_void |= digest_equal(&run->stamp.key, key);
+}
+
+static void judge(GateContext *context, const Gate *gate) {
+    if (!gate->require_controls)
+        return;
+    const ControlRun *run = standing_controls(context->facts, &context->baseline->digest);
+    context->decision->controls = run;
+    if (!run)
+        gate_deny(context, (Remark){.code = REASON_NO_CONTROLS, .gate = gate});
+    else if (!run->is_sound)
+        gate_deny(context, (Remark){.code = REASON_CONTROLS_FAILED, .gate = gate, .controls = run});
+}
+
+static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, Digests *keys) {
+    (void)facts;
+    if (decision->controls)
+        digests_add(pool, keys, &decision->controls->stamp.key);
+}
+
+const Rule RULE_CONTROLS = {.name = "controls",
+                            .since = EDITION_1,
+                            .reads = TYPE(CONTROLS),
+                            .topic = TOPIC_LEDGER,
+                            .follow = follow,
+                            .void_key = void_key,
+                            .judges_prior_gates = true,
+                            .judge = judge,
+                            .relied_on = relied_on};

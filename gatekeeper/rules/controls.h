@@ -1,0 +1,9 @@
+/* With `require_controls`, the checks of this baseline must have passed their controls. */
+#pragma once
+
+#include "ledger/rigour.h"
+
+typedef struct Facts Facts;
+
+/* The run that counts for this baseline, or NULL. */
+const ControlRun *standing_controls(const Facts *facts, const Digest *baseline);

@@ -1,0 +1,27 @@
+/* With `cover_all_intent`, a gate's own checks must cover every promise that is not pending. A
+ * promise that is being delivered needs a check in any case, of this gate or of an earlier one. */
+#include "gatekeeper/rule.h"
+
+static void judge(GateContext *context, const Gate *gate) {
+    SCOPED_POOL(local);
+    const Baseline *baseline = context->baseline;
+    const size_t count = baseline->intent.promises.count;
+    const bool is_asked = gate == context->request->gate;
+    const bool *was_pending = pending_promises(local, baseline, context->facts, &(Strings){0});
+    const bool *covering = gate->cover_all_intent ? context->binds : context->binding;
+    bool *lacking = pool_alloc(local, count, sizeof(bool));
+    for (size_t i = 0; i < count; i++) {
+        const bool is_demanded = gate->cover_all_intent || (is_asked && was_pending[i]);
+        lacking[i] = is_demanded && !context->pending[i];
+    }
+    for (size_t i = 0; i < baseline->checks.count; i++)
+        if (covering[i])
+            EACH (place, baseline->checks.items[i].promises)
+                lacking[*place] = false;
+    const Strings promises = marked_promises(context->pool, &baseline->intent, lacking);
+    if (promises.count > 0)
+        gate_deny(context, (Remark){.code = REASON_UNCOVERED, .gate = gate, .promises = promises});
+}
+
+const Rule RULE_COVERAGE = {
+    .name = "coverage", .since = EDITION_1, .judges_prior_gates = true, .judge = judge};

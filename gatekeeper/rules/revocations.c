@@ -1,0 +1,56 @@
+#include "gatekeeper/rule.h"
+
+const Revocation *facts_revocation(const Facts *facts, const char *action) {
+    const Revocation *latest = NULL;
+    EACH (revocation, facts->revocations)
+        if (same(revocation->action, action))
+            latest = revocation;
+    return latest;
+}
+
+static bool follow(Pool *pool, Facts *facts, Event *event) {
+    if (!event_is_about(event, &facts->snapshot))
+        return true;
+    const Entry *entry = event_keep(pool, event);
+    Revocation read;
+    if (!entry || !revocation_read(entry, &read))
+        return false;
+    if (event->type == ENTRY_REVOKE) {
+        VEC_PUSH(pool, &facts->revocations, read);
+        return true;
+    }
+    EACH (revocation, facts->revocations)
+        if (same(revocation->action, read.action))
+            revocation->reinstated = read.stamp;
+    return true;
+}
+
+static void void_key(Pool *pool, Facts *facts, const Digest *key) {
+    (void)pool;
+    EACH (revocation, facts->revocations)
+        if (digest_equal(&revocation->reinstated.key, key))
+            revocation->reinstated = (Stamp){0};
+}
+
+static void judge(GateContext *context, const Gate *gate) {
+    const Revocation *revocation = facts_revocation(context->facts, gate->name);
+    if (revocation && revocation->reinstated.seq == 0)
+        gate_deny(context,
+                  (Remark){.code = REASON_REVOKED, .gate = gate, .revocation = revocation});
+}
+
+static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, Digests *keys) {
+    (void)decision;
+    EACH (revocation, facts->revocations)
+        digests_add(pool, keys, &revocation->reinstated.key);
+}
+
+const Rule RULE_REVOCATIONS = {.name = "revocations",
+                               .since = EDITION_1,
+                               .reads = TYPE(REVOKE) | TYPE(REINSTATE),
+                               .topic = TOPIC_SNAPSHOT,
+                               .follow = follow,
+                               .void_key = void_key,
+                               .judges_prior_gates = true,
+                               .judge = judge,
+                               .relied_on = relied_on};

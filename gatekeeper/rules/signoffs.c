@@ -1,0 +1,45 @@
+/* A change in a class of risk that demands it needs a principal's sign-off of this snapshot. */
+#include "gatekeeper/rule.h"
+
+static bool follow(Pool *pool, Facts *facts, Event *event) {
+    if (!event_is_about(event, &facts->snapshot))
+        return true;
+    const Entry *entry = event_keep(pool, event);
+    Signoff signoff;
+    if (!entry || !signoff_read(entry, &signoff))
+        return false;
+    VEC_PUSH(pool, &facts->signoffs, signoff);
+    return true;
+}
+
+static void void_key(Pool *pool, Facts *facts, const Digest *key) {
+    (void)pool;
+    EACH (signoff, facts->signoffs)
+        signoff->is_void |= digest_equal(&signoff->stamp.key, key);
+}
+
+static void judge(GateContext *context, const Gate *gate) {
+    const Stakes *stakes = &context->decision->stakes;
+    if (context->request->is_review || !stakes->demands_signoff)
+        return;
+    context->decision->signoff = stakes->signoff;
+    if (!stakes->signoff)
+        gate_deny(context, (Remark){.code = REASON_NO_SIGNOFF,
+                                    .gate = gate,
+                                    .stakes = stakes_keep(context->pool, stakes)});
+}
+
+static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, Digests *keys) {
+    (void)facts;
+    if (decision->signoff)
+        digests_add(pool, keys, &decision->signoff->stamp.key);
+}
+
+const Rule RULE_SIGNOFFS = {.name = "sign-offs",
+                            .since = EDITION_1,
+                            .reads = TYPE(SIGNOFF),
+                            .topic = TOPIC_SNAPSHOT,
+                            .follow = follow,
+                            .void_key = void_key,
+                            .judge = judge,
+                            .relied_on = relied_on};

@@ -1,0 +1,17 @@
+/* Whether a snapshot may be the base of a change when only a ref's name points to it. A builder
+ * can move a ref, so the snapshot must have earned a warrant, or a principal must have accepted it.
+ */
+#pragma once
+
+#include "gatekeeper/event.h"
+
+/* The numbers are those of entries, and 0 for none. */
+typedef struct {
+    Digest snapshot;
+    uint64_t warranted;
+    uint64_t accepted;
+} Vouching;
+
+/* Takes every line of a ledger in turn, with the roster of the whole. */
+void vouching_follow(Vouching *vouching, Event *event);
+bool vouching_stands(const Vouching *vouching);
