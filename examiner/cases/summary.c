@@ -169,7 +169,7 @@ static bool is_node_file(const char *line) {
     const char *time = strrchr(line, '(');
     if (!starts_with(line, TICK) || !time || time <= line + strlen(TICK))
         return false;
-    char name[LONGEST_LINE + 1];
+    char name[LONGEST_LINE + 1] = "";
     copy_plain(name, line + strlen(TICK), time);
     return tally_names_script(name);
 }
@@ -217,7 +217,7 @@ const char *summary_idle_runner(const Buf *output) {
     for (const char *line = output->data; line < end && !reading.has_pass;) {
         const char *newline = memchr(line, '\n', (size_t)(end - line));
         const char *next = newline ? newline + 1 : end;
-        char plain[LONGEST_LINE + 1];
+        char plain[LONGEST_LINE + 1] = "";
         copy_plain(plain, line, next);
         if (*plain)
             read_line(&reading, plain);
