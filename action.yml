@@ -15,7 +15,7 @@ inputs:
   machine-key:
     description: The machine's private key, as PEM. Every mode but plan needs it.
   trust:
-    description: A principal's public key as PEM, its ID, or the digest of an entry. For gate and collect.
+    description: A principal's public key as PEM, its ID, or the digest of an entry. Every mode but plan needs it.
   ledger-token:
     description: A token that may push to project.remote.
     default: ${{ github.token }}
@@ -28,8 +28,8 @@ inputs:
   request:
     description: The number of one pull request to examine again. Without it, all that have no verdict.
   attempts-per:
-    description: What attempts are counted for, request or author.
-    default: request
+    description: What attempts are counted for, author or request.
+    default: author
   mode:
     description: gate; or for a matrix, plan, shard and collect.
     default: gate

@@ -10,7 +10,10 @@ on:
         description: The number of a pull request to examine again; empty for all that wait
 
 # One run at a time, so that an older verdict never lands on top of a newer one.
-concurrency: warrant
+concurrency:
+  group: warrant
+  # Or else each new run would cancel the one that waits, and with it a request by number.
+  queue: max
 
 permissions: {}
 
@@ -28,10 +31,10 @@ jobs:
     permissions:
       contents: write # for the ledger's branch
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: actions/create-github-app-token@v2
+      - uses: actions/create-github-app-token@v3
         id: app
         with:
           app-id: ${{ vars.WARRANT_APP_ID }}

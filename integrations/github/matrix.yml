@@ -10,7 +10,10 @@ on:
         description: The number of a pull request to examine again; empty for all that wait
 
 # One run at a time, so that an older verdict never lands on top of a newer one.
-concurrency: warrant
+concurrency:
+  group: warrant
+  # Or else each new run would cancel the one that waits, and with it a request by number.
+  queue: max
 
 permissions: {}
 
@@ -26,7 +29,7 @@ jobs:
     outputs:
       plan: ${{ steps.plan.outputs.plan }}
     steps:
-      - uses: actions/create-github-app-token@v2
+      - uses: actions/create-github-app-token@v3
         id: app
         with:
           app-id: ${{ vars.WARRANT_APP_ID }}
@@ -48,16 +51,16 @@ jobs:
     runs-on: ubuntu-24.04
     environment: warrant
     permissions:
-      contents: read
+      contents: write # for the ledger's branch
     strategy:
       fail-fast: false
       matrix:
         shard: [1, 2, 3]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: actions/create-github-app-token@v2
+      - uses: actions/create-github-app-token@v3
         id: app
         with:
           app-id: ${{ vars.WARRANT_APP_ID }}
@@ -76,7 +79,8 @@ jobs:
           bundles: ${{ runner.temp }}/bundles
           bundle-secret: ${{ secrets.WARRANT_BUNDLE_SECRET }}
           machine-key: ${{ secrets.WARRANT_EXAMINER_KEY }}
-      - uses: actions/upload-artifact@v4
+          trust: ${{ vars.WARRANT_TRUST }}
+      - uses: actions/upload-artifact@v6
         with:
           name: bundle-${{ matrix.shard }}-${{ github.run_attempt }}
           path: ${{ runner.temp }}/bundles
@@ -91,15 +95,15 @@ jobs:
     permissions:
       contents: write # for the ledger's branch
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           pattern: bundle-*
           merge-multiple: true
           path: ${{ runner.temp }}/bundles
-      - uses: actions/create-github-app-token@v2
+      - uses: actions/create-github-app-token@v3
         id: app
         with:
           app-id: ${{ vars.WARRANT_APP_ID }}

@@ -1,5 +1,12 @@
 # For .gitlab-ci.yml of the CONTROL project, to be run by a pipeline schedule. See docs/ci.md, also
 # for the protected variables that it needs.
+spec:
+  inputs:
+    request:
+      description: The number of a merge request to examine again; empty for all that wait
+      default: ""
+      regex: ^[0-9]*$
+---
 warrant:
   image: debian:12
   # A runner whose containers may make user namespaces.
@@ -13,6 +20,7 @@ warrant:
     WARRANT_COMMIT: COMMIT
     WARRANT_CI_REPOSITORY: YOUR-GROUP/YOUR-CODE
     WARRANT_CI_TARGET: main
+    WARRANT_CI_REQUEST: "$[[ inputs.request ]]"
     WARRANT_CI_FORGE: gitlab
     WARRANT_CI_SERVER_URL: $CI_SERVER_URL
     WARRANT_CI_API_URL: $CI_API_V4_URL

@@ -27,7 +27,8 @@ BASH = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c"]
 
 
 def load(path):
-    return yaml.safe_load((TOP / path).read_text())
+    """The last document of a file: GitLab's has its inputs in one before."""
+    return list(yaml.safe_load_all((TOP / path).read_text()))[-1]
 
 
 class Forge(http.server.BaseHTTPRequestHandler):
@@ -54,6 +55,9 @@ class Forge(http.server.BaseHTTPRequestHandler):
             return self.answer(403)
         if path.startswith("/acme/"):
             return self.serve_git(site, path, query, body)
+        site.calls += 1
+        if site.limits:
+            return self.answer(*site.limits.pop(0))
         route = re.fullmatch("/api/(repos/acme/shop|projects/acme%2Fshop)/(.*)", path)
         commit = re.search("[0-9a-f]{40}|$", path)[0]
         if self.command == "POST":
@@ -100,6 +104,7 @@ def site(site):
     try:
         site.url = f"http://127.0.0.1:{server.server_port}"
         site.requests, site.statuses, site.refusals = [], [], {}
+        site.limits, site.calls = [], 0
         site.code = bare(site, "acme/shop.git")
         bare(site, "acme/control.git")
         found(site, a="0\n", b="0\n")
@@ -290,7 +295,7 @@ def test_a_queue_entry_is_examined_as_a_change_of_its_request(site):
     assert [(each["commit"], each["state"]) for each in site.statuses[1::2]] == [
         (entry, "failure"), (head, "success")]
     assert states(site, stray) == []
-    assert {each["change"] for each in recorded(site, "verify")} == {"acme/shop/request/2"}
+    assert {each["change"] for each in recorded(site, "verify")} == {"acme/shop/author/9"}
 
 
 def test_a_revocation_reaches_the_next_machine_and_an_override_is_no_success(site):
@@ -308,8 +313,60 @@ def test_attempts_add_up_over_machines_and_over_an_authors_requests(site):
     site.run("approve")
     for number, files in enumerate([{"a": "3\n"}, {"a": "4\n"}], 1):
         propose(site, number, **files)
-        gate(site, status=1, **{"attempts-per": "author"})
+        gate(site, status=1)
     assert "too_many_attempts" in told(site) and "G2" not in told(site)
+    propose(site, 3, a="5\n")
+    gate(site, status=1, **{"attempts-per": "request"})
+    assert "too_many_attempts" not in told(site)
+
+
+def test_a_request_of_a_deleted_account_is_examined_like_any_other(site):
+    commit = propose(site, 1, a="1\n")
+    site.requests[0]["user"] = None
+    gate(site)
+    assert states(site, commit) == ["pending", "success"]
+    assert {each["change"] for each in recorded(site, "verify")} == {"acme/shop/request/1"}
+
+
+def test_a_success_is_taken_back_once_the_gate_would_deny(site):
+    revoked, labelled = propose(site, 1, a="1\n"), propose(site, 2, a="3\n")
+    site.policy(project=site.project, pending=["G2"])
+    site.run("approve")
+    gate(site)
+    site.run("revoke", site.statuses[1]["description"].split()[-1], "--reason", "It is wrong.")
+    site.requests[1]["labels"] = [{"name": "delivers:G2"}]
+    gate(site, status=1)
+    for commit in (revoked, labelled):
+        assert states(site, commit) == ["pending", "success", "pending", "failure"]
+
+
+@pytest.mark.parametrize("code, headers", [
+    (429, [("Retry-After", "1")]), (403, [("Retry-After", "Thu, 01 Jan 1970 00:00:00 GMT")]),
+    (403, [("X-RateLimit-Remaining", "0"), ("X-RateLimit-Reset", "1")])])
+def test_a_rate_limit_is_waited_out(site, code, headers):
+    site.limits.append((code, b"{}", headers))
+    log = gate(site)
+    assert "waiting 1 s" in log and "commits to examine: 0" in log
+
+
+def test_a_long_rate_limit_ends_the_job_without_another_request(site):
+    commit = propose(site, 1, a="1\n")
+    site.limits.append((429, b"{}", [("Retry-After", "3000")]))
+    assert "a later run will go on" in gate(site, status=2) and site.calls == 1
+    gate(site)
+    assert states(site, commit) == ["pending", "success"]
+
+
+def test_a_job_that_waits_for_a_secondary_limit_can_be_cancelled(site):
+    site.limits.append((403, b'{"message": "You have exceeded a secondary rate limit."}'))
+    runner = Runner(site)
+
+    def cancel(process):
+        runner.log += process.stdout.readline()
+        process.send_signal(signal.SIGTERM)
+
+    runner.while_running = cancel
+    assert "waiting 60 s" in gate(site, status=2, runner=runner) and site.calls == 1
 
 
 def test_a_label_demands_a_pending_promise(site):
@@ -442,6 +499,18 @@ def test_a_missing_shard_is_a_denial(site):
     assert states(site, commit) == ["pending", "failure"] * 2
 
 
+def test_deleting_a_bundle_does_not_undo_its_failure(site):
+    site.secrets["WARRANT_EXAMINER_KEY"] = ci_key(site, "worker", ["examiner"]).read_text()
+    propose(site, 1, a="3\n")
+    jobs = load("integrations/github/matrix.yml")["jobs"]
+    runner = Runner(site)
+    runner.context |= {"needs.plan.outputs.plan": Runner(site).job(jobs["plan"])["plan"],
+                       "matrix.shard": "1", "strategy.job-total": "1"}
+    runner.job(jobs["shard"])
+    assert runner.status == 0, runner.log
+    assert '"fail"' in json.dumps(recorded(site, "verify"))
+
+
 def test_the_notifier_passes_on_nothing_of_the_request():
     workflow = load("integrations/github/notify.yml")
     # YAML 1.1 reads the key `on` as true.
@@ -449,19 +518,25 @@ def test_the_notifier_passes_on_nothing_of_the_request():
     assert re.findall(r"\$\{\{ (.*?) \}\}", json.dumps(workflow)) == ["secrets.WARRANT_WAKE_TOKEN"]
 
 
-def test_the_gitlab_job_posts_external_statuses(site):
+@pytest.mark.parametrize("name", ["gate", "matrix"])
+def test_a_workflow_cancels_no_waiting_run_and_needs_no_retired_node(name):
+    workflow = load(f"integrations/github/{name}.yml")
+    assert workflow["concurrency"] == {"group": "warrant", "queue": "max"}
+    first_on_node_24 = {"checkout": 5, "create-github-app-token": 3, "upload-artifact": 6,
+                        "download-artifact": 7}
+    used = re.findall(r"actions/([\w-]+)@v(\d+)", json.dumps(workflow))
+    assert used and all(int(version) >= first_on_node_24[action] for action, version in used)
+
+
+def gitlab_job(site, request=""):
     source = copy.copy(site)
-    source.workspace = site.top / "source"
+    source.workspace = Path(tempfile.mkdtemp(dir=site.top))
     shutil.copytree(TOP / "integrations", source.workspace / "integrations")
     pinned = found(source)
-    good, bad = propose(site, 1, a="1\n"), propose(site, 2, a="3\n")
-    fork = propose(site, 3, c="0\n")
-    site.requests[-1]["source_project_id"] = 2
-    site.statuses.append({"id": -1, "commit": good, "name": "warrant/merge/main",
-                          "state": "pending", "status": "pending"})
     job = load("integrations/gitlab/gate.yml")["warrant"]
     given = {"CI_SERVER_URL": site.url, "CI_API_V4_URL": f"{site.url}/api"}
-    variables = {name: re.sub(r"\$(\w+)", lambda match: given[match[1]], value)
+    variables = {name: re.sub(r"\$(\w+)", lambda match: given[match[1]],
+                              value.replace("$[[ inputs.request ]]", request))
                  for name, value in job["variables"].items()}
     runner = Runner(site, needs_tokens=True)
     runner.shell("\n".join(job["before_script"] + job["script"]), variables | {
@@ -469,7 +544,19 @@ def test_the_gitlab_job_posts_external_statuses(site):
         "WARRANT_CI_REPOSITORY": "acme/shop", "WARRANT_CI_TRUST": site.trust,
         "WARRANT_CI_TOKEN": TOKENS["shop"], "WARRANT_CI_LEDGER_TOKEN": TOKENS["control"],
         "WARRANT_CI_MACHINE_KEY": site.secrets["WARRANT_MACHINE_KEY"]})
+    return runner
+
+
+def test_the_gitlab_job_posts_external_statuses(site):
+    good, bad = propose(site, 1, a="1\n"), propose(site, 2, a="3\n")
+    fork = propose(site, 3, c="0\n")
+    site.requests[-1]["source_project_id"] = 2
+    site.statuses.append({"id": -1, "commit": good, "name": "warrant/merge/main",
+                          "state": "pending", "status": "pending"})
+    runner = gitlab_job(site)
     assert runner.status == 1, runner.log
     assert [states(site, commit) for commit in (good, bad, fork)] == [
         ["pending", "success"], ["pending", "failed"], []]
     assert site.statuses[-1]["name"] == "warrant/merge/main"
+    assert gitlab_job(site, request="2").status == 1
+    assert states(site, bad) == ["pending", "failed"] * 2
