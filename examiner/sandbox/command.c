@@ -282,7 +282,7 @@ static bool find_programs(const CellPlan *plan, const Job *job, CellReport *repo
             if (can_find(plan, *program))
                 continue;
             (void)snprintf(report->missing, sizeof report->missing, "%s", *program);
-            error_set(&report->error, "cannot start %s: command not found", *program);
+            error_set(&report->error, "cannot start %s: %s", *program, strerror(ENOENT));
             if (service == 0)
                 return false;
             report->cause = CAUSE_SERVICE;

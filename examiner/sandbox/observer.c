@@ -12,7 +12,8 @@ enum { EXIT_NOT_FOUND = 127 };
 
 Observer observer_start(Pool *pool, int check_root, int workspace_root) {
     return (Observer){
-        .handover = {.pool = pool, .check_root = check_root, .workspace_root = workspace_root}};
+        .handover = {.pool = pool, .check_root = check_root, .workspace_root = workspace_root},
+        .input.substitute = -1};
 }
 
 void observer_add(Observer *observer, int listener, size_t service) {
@@ -143,6 +144,8 @@ static bool serve_split(Observer *observer, const Watched *watched, const FileUs
         handover_note_file(handover, path);
     } else if (use->kind == USE_EXECUTE && (is_in_workspace || path_within(path, CELL_BIN))) {
         note_builder(observer, watched->service);
+        if (!loop_input_withhold(&observer->input, watched->listener, use, error))
+            return false;
         if (!allow_call(handover, use, path, error))
             return false;
     } else if (is_in_workspace) {
@@ -174,7 +177,9 @@ static Cause serve_one(Observer *observer, const Watched *watched, Error *error)
     const bool is_seen = watch_receive(local, watched->listener, &use, error);
     if (is_split(observer) && !is_seen)
         return CAUSE_SANDBOX;
-    if (use.kind != USE_NONE) {
+    if (use.kind == USE_SEEK) {
+        loop_input_note_seek(observer->handover.pool, &observer->input, &use);
+    } else if (use.kind != USE_NONE) {
         const char *path = watch_real_path(local, observer->handover.check_root, use.path);
         if (is_split(observer))
             return serve_split(observer, watched, &use, path, error) ? CAUSE_NONE : CAUSE_SPLIT;
@@ -219,6 +224,10 @@ void observer_conclude(const Observer *observer, Outcome *outcome) {
         outcome->result = RESULT_ERROR;
         outcome->cause = CAUSE_START;
         error_set(&outcome->detail, "a command of the check was not found");
+    }
+    if (!is_error && !loop_input_check(&observer->input, &outcome->detail)) {
+        outcome->result = RESULT_ERROR;
+        outcome->cause = CAUSE_SPLIT;
     }
     if (!observer->handover.shared)
         return;

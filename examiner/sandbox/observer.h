@@ -7,6 +7,7 @@
 #pragma once
 
 #include "examiner/sandbox/handover.h"
+#include "examiner/sandbox/loop_input.h"
 #include "examiner/sandbox/sandbox.h"
 
 #include <poll.h>
@@ -18,6 +19,7 @@ typedef struct {
 
 typedef struct {
     Handover handover; /* has the roots of the cells; under shared, the workspace's is -1 */
+    LoopInput input;
     VEC(Watched) watched;
     VEC(size_t) builders; /* which of them have run or read the builder's files, by `service` */
 } Observer;

@@ -156,7 +156,7 @@ bool rootfs_build(const CellPlan *plan, const Strings *secrets, Error *error) {
            folder_make(YARD_CELL "/root", 0755, error) &&
            mount_bind(YARD_CELL "/root", YARD_CELL "/root", 0, error) &&
            mount_pivot(YARD_CELL "/root", YARD, error) && add_system(error) && add_proc(error) &&
-           sysfs_show_limits(&plan->terms->limits, error) && add_mounts(&plan->site->plan, error) &&
-           add_folders(plan, secrets, error) && mount_detach(YARD, error) &&
-           mount_restrict("/", MOUNT_SEALED, error);
+           sysfs_show_limits(&plan->terms->limits, plan->cgroup >= 0, error) &&
+           add_mounts(&plan->site->plan, error) && add_folders(plan, secrets, error) &&
+           mount_detach(YARD, error) && mount_restrict("/", MOUNT_SEALED, error);
 }

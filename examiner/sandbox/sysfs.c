@@ -16,9 +16,9 @@ static const char ALL_IN_VERSION_2[] = "#subsys_name\thierarchy\tnum_cgroups\ten
                                        "blkio\t0\t1\t1\nmemory\t0\t1\t1\npids\t0\t1\t1\n";
 
 /* The JVM sizes its heap by the host's memory, unless it finds a cgroup2 among the mounts and a
- * limit in the files there. So a real one is mounted, and covered with plain files: the real ones
- * would tell what other processes are doing, and have no limit where the watchdog enforces it. */
-bool sysfs_show_limits(const Limits *limits, Error *error) {
+ * limit in the files there. A cgroup that is not the job's own has no such limit, and would tell
+ * what other processes are doing, so it is covered with plain files. */
+bool sysfs_show_limits(const Limits *limits, bool has_cgroup, Error *error) {
     SCOPED_POOL(local);
     const char *const files[][2] = {
         {"memory.max", pool_printf(local, "%" PRIu64 "\n", limits->memory)},
@@ -31,6 +31,8 @@ bool sysfs_show_limits(const Limits *limits, Error *error) {
     Error refusal;
     /* The limits hold without this, so a kernel that has no cgroups is no obstacle. */
     if (!mount_fresh("cgroup2", SYSFS_CGROUP, MS_RDONLY | MS_NODEV | MS_NOEXEC, NULL, &refusal))
+        return true;
+    if (has_cgroup)
         return true;
     if (!mount_disk(SYSFS_CGROUP, MIB, error))
         return false;

@@ -8,5 +8,5 @@
 #define SYSFS_PROCESSORS "/sys/devices/system/cpu"
 #define SYSFS_CGROUP "/sys/fs/cgroup"
 
-/* Call in the cell's new root, once it has /proc. */
-MUST_CHECK bool sysfs_show_limits(const Limits *limits, Error *error);
+/* Call in the cell's new root, once it has /proc. `has_cgroup` says that the job has its own. */
+MUST_CHECK bool sysfs_show_limits(const Limits *limits, bool has_cgroup, Error *error);

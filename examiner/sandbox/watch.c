@@ -32,15 +32,25 @@ typedef struct {
 } Call;
 
 static const Call CALLS[] = {
-    {"openat", USE_OPEN, 0, 1, 2, NONE},         {"newfstatat", USE_STAT, 0, 1, 3, 2},
-    {"open", USE_OPEN, NONE, 0, 1, NONE},        {"openat2", USE_OPEN, 0, 1, NONE, 2},
-    {"creat", USE_CREATE, NONE, 0, NONE, NONE},  {"getdents64", USE_LIST, 0, NONE, NONE, NONE},
-    {"getdents", USE_LIST, 0, NONE, NONE, NONE}, {"stat", USE_STAT, NONE, 0, NONE, 1},
-    {"lstat", USE_STAT, NONE, 0, NONE, 1},       {"statx", USE_STATX, 0, 1, 2, 4},
-    {"access", USE_ACCESS, NONE, 0, NONE, NONE}, {"faccessat", USE_ACCESS, 0, 1, NONE, NONE},
-    {"faccessat2", USE_ACCESS, 0, 1, 3, NONE},   {"execve", USE_EXECUTE, NONE, 0, NONE, 1},
-    {"execveat", USE_EXECUTE, 0, 1, NONE, 2},    {"rename", USE_CREATE, NONE, 1, NONE, NONE},
-    {"renameat", USE_CREATE, 2, 3, NONE, NONE},  {"renameat2", USE_CREATE, 2, 3, NONE, NONE},
+    {"openat", USE_OPEN, 0, 1, 2, NONE},
+    {"newfstatat", USE_STAT, 0, 1, 3, 2},
+    {"open", USE_OPEN, NONE, 0, 1, NONE},
+    {"openat2", USE_OPEN, 0, 1, NONE, 2},
+    {"lseek", USE_SEEK, NONE, NONE, NONE, NONE},
+    {"creat", USE_CREATE, NONE, 0, NONE, NONE},
+    {"getdents64", USE_LIST, 0, NONE, NONE, NONE},
+    {"getdents", USE_LIST, 0, NONE, NONE, NONE},
+    {"stat", USE_STAT, NONE, 0, NONE, 1},
+    {"lstat", USE_STAT, NONE, 0, NONE, 1},
+    {"statx", USE_STATX, 0, 1, 2, 4},
+    {"access", USE_ACCESS, NONE, 0, NONE, NONE},
+    {"faccessat", USE_ACCESS, 0, 1, NONE, NONE},
+    {"faccessat2", USE_ACCESS, 0, 1, 3, NONE},
+    {"execve", USE_EXECUTE, NONE, 0, NONE, 1},
+    {"execveat", USE_EXECUTE, 0, 1, NONE, 2},
+    {"rename", USE_CREATE, NONE, 1, NONE, NONE},
+    {"renameat", USE_CREATE, 2, 3, NONE, NONE},
+    {"renameat2", USE_CREATE, 2, 3, NONE, NONE},
 };
 
 /* glibc's fstat is newfstatat with AT_EMPTY_PATH. It is frequent, and its file is open already. */
@@ -48,6 +58,9 @@ static bool add_rule(scmp_filter_ctx rules, const Call *call) {
     const int number = seccomp_syscall_resolve_name(call->name);
     if (number < 0)
         return true;
+    if (call->kind == USE_SEEK)
+        return seccomp_rule_add(rules, SCMP_ACT_NOTIFY, number, 1,
+                                SCMP_A0(SCMP_CMP_EQ, STDIN_FILENO, 0)) == 0;
     if (!same(call->name, "newfstatat"))
         return seccomp_rule_add(rules, SCMP_ACT_NOTIFY, number, 0) == 0;
     return seccomp_rule_add(rules, SCMP_ACT_NOTIFY, number, 1,
@@ -168,6 +181,10 @@ bool watch_receive(Pool *pool, int listener, FileUse *use, Error *error) {
     const Call *call = find_call(held.data.nr);
     if (!call)
         return true;
+    if (call->kind == USE_SEEK) {
+        use->kind = USE_SEEK;
+        return true;
+    }
     const __u64 *arguments = held.data.args;
     if (call->flags != NONE)
         use->flags = arguments[call->flags];
@@ -206,4 +223,14 @@ bool watch_answer(int listener, const FileUse *use, void *result, size_t size) {
         return false;
     respond(listener, use, 0);
     return true;
+}
+
+bool watch_replace_input(int listener, const FileUse *use, int fd) {
+    struct seccomp_notif_addfd request = {.id = use->id,
+                                          .flags = SECCOMP_ADDFD_FLAG_SETFD,
+                                          .srcfd = (uint32_t)fd,
+                                          .newfd = STDIN_FILENO};
+    /* A caller that has gone, or has been interrupted, starts no program by this call. */
+    return ioctl(listener, SECCOMP_IOCTL_NOTIF_ADDFD, &request) >= 0 || errno == ENOENT ||
+           errno == ESRCH;
 }

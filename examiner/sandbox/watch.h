@@ -22,6 +22,7 @@ typedef enum {
     USE_ACCESS,
     USE_EXECUTE,
     USE_CREATE,
+    USE_SEEK, /* on standard input only; it has no path */
 } UseKind;
 
 typedef struct {
@@ -46,6 +47,9 @@ MUST_CHECK bool watch_receive(Pool *pool, int listener, FileUse *use, Error *err
 void watch_resume(int listener, const FileUse *use);
 /* Ends a stat with this result. False if it cannot be delivered: the call is then still held. */
 MUST_CHECK bool watch_answer(int listener, const FileUse *use, void *result, size_t size);
+
+/* Makes `fd` the caller's standard input. The cause of a failure is in errno. */
+MUST_CHECK bool watch_replace_input(int listener, const FileUse *use, int fd);
 
 /* The list of strings at an address of the caller's. */
 Strings watch_strings(Pool *pool, const FileUse *use, uint64_t address);

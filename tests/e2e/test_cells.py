@@ -49,7 +49,8 @@ def test_the_system_folders_are_read_only(inside):
     assert [line.split(": ")[-1] for line in seen] == ["Read-only file system"] * 5
 
 
-def test_the_kernels_settings_are_read_only(inside):
+def test_the_kernels_settings_are_read_only(site, inside):
+    site.env["WARRANT_CGROUP"] = "none"
     present = [path for path in ("/proc/sys", "/proc/sysrq-trigger", "/proc/irq", "/proc/bus",
                                  "/proc/cgroups")
                if os.path.exists(path)]

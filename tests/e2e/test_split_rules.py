@@ -175,3 +175,24 @@ def test_a_gate_that_demands_split_denies_a_test_that_crossed_in_any_trial(app):
     app.run("verify")
     assert app.reasons("merge") == ["weak_isolation"]
     app.run("log", "--verify")
+
+
+LOOPS = ['while read -r n want; do test "$({} $n)" = $want; done <cases',
+         'cat cases | while read -r n want; do test "$({} $n)" = $want; done',
+         """sh -ec 'while read -r n want; do test "$({} $n)" = $want; done <cases'"""]
+
+
+def test_a_program_can_neither_read_nor_use_up_the_cases_of_a_loop(app):
+    own(app, "cases", "1 2\n2 4\n3 canary\n")
+    write(app.workspace / "double", "#!/bin/sh\ncat >&2; echo 2\n")
+    loops = [loop.format(f"{W}/double") for loop in LOOPS]
+    assert_stopped(app, "program </dev/null", *loops)
+    assert "canary" not in app.run("verify", status=1).stdout
+
+
+def test_a_loop_over_cases_and_input_that_is_handed_over_on_purpose_work(app):
+    own(app, "cases", "1 2\n2 4\n")
+    write(app.workspace / "double", "#!/bin/sh\necho $(($1 * 2))\n")
+    assert_passed(app, "split", *(loop.format(f"{W}/double") for loop in LOOPS),
+                  f"while read -r n; do {W}/tool <cases; {W}/tool <<<$n; done <cases",
+                  f"{{ read -r first; cat | {W}/tool | grep -x '2 4'; }} <cases")

@@ -47,7 +47,8 @@ def test_the_jvm_sizes_its_heap_by_the_limit_on_memory(site):
     assert says(site, flags, limits={"memory": "1GiB"}) == [str(2 ** 28)]
 
 
-def test_a_cell_sees_the_processors_and_its_limits_but_no_real_cgroup(site):
+def test_a_cell_sees_the_processors_and_its_limits_but_no_cgroup_of_the_hosts(site):
+    site.env["WARRANT_CGROUP"] = "none"
     online = Path("/sys/devices/system/cpu/online").read_text().strip()
     assert says(site, """
         cd /sys; cat devices/system/cpu/online fs/cgroup/memory.max
