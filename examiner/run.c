@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "examiner/toolchain.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -139,6 +140,16 @@ static bool blame_setup(Runner *runner, const StepRun *failed, Error *error) {
     return true;
 }
 
+static void explain_toolchain(const Runner *runner, Series *series) {
+    SCOPED_POOL(local);
+    if (series->outcome.result != RESULT_FAIL || !series_is_decided(series))
+        return;
+    const char *note =
+        toolchain_note(local, runner->order->project, &series->check->env, series->output.data);
+    if (note)
+        task_add_word(&series->output, note);
+}
+
 static bool finish_ended(Runner *runner, Error *error) {
     SCOPED_POOL(local);
     const size_t count = runner->slots.count;
@@ -153,6 +164,7 @@ static bool finish_ended(Runner *runner, Error *error) {
             continue;
         if (!series_take(&slot->series, runner->rig, &slot->ticket, error))
             return false;
+        explain_toolchain(runner, &slot->series);
         slot->shared_its_code |= slot->series.outcome.shared_its_code;
         if (slot->shared_its_code)
             slot->run->evidence.isolation = ISOLATION_SHARED;

@@ -158,6 +158,21 @@ bool toolchain_check(const Project *project, const Strings *env, const Strings *
     return true;
 }
 
+/* Of a fixed list, since the output is the builder's. */
+const char *toolchain_note(Pool *pool, const Project *project, const Strings *env,
+                           const char *output) {
+    static const char *const COMMON[] = {"python3", "node", "cargo", "java",
+                                         "ruby",    "perl", "gcc",   "clang"};
+    Strings mentioned = {0};
+    Error conflict = {0};
+    for (size_t i = 0; i < LENGTH(COMMON); i++)
+        if (strstr(output, COMMON[i]))
+            VEC_PUSH(pool, &mentioned, COMMON[i]);
+    if (toolchain_check(project, env, &mentioned, &conflict))
+        return NULL;
+    return pool_printf(pool, "%s. %s", conflict.text, conflict.advice);
+}
+
 /* Only the command's own words are looked up: the output is the builder's, who could otherwise ask
  * what else the host has. */
 const char *toolchain_advise(Pool *pool, const Strings *command, const char *output) {

@@ -8,6 +8,10 @@
  * is not approved, and whoever starts warrant sets it. */
 MUST_CHECK bool toolchain_check(const Project *project, const Strings *env, const Strings *programs,
                                 Error *error);
+/* The same as a note, or NULL, for a check that failed in a toolchain which only the builder's
+ * files name, as a Makefile does. */
+const char *toolchain_note(Pool *pool, const Project *project, const Strings *env,
+                           const char *output);
 /* What to do about a program that a cell lacks. */
 const char *toolchain_remedy(Pool *pool, const char *program);
 

@@ -125,3 +125,12 @@ def test_a_builder_is_not_told_which_program_a_hidden_check_runs(site):
     shadow(site)
     done = site.run("verify", "--audience", "builder", status=2)
     assert "uname" not in json.dumps([done.stdout, done.stderr])
+
+
+def test_a_failure_in_a_toolchain_that_only_the_builders_files_name_says_which_ran(site):
+    install(site, own_bin)
+    write(site.top / "user" / "bin" / "python3", "#!/bin/sh\n")
+    write(site.workspace / "suite", "#!/bin/sh\npython3 -m only_in_the_users_python\n")
+    site.visible(check("V1", "./suite", cwd="workspace"))
+    follow_advice(site, site.results(status=1)["V1"]["output"].split("`")[1])
+    site.run("verify")
