@@ -18,7 +18,7 @@ enum { BLOCK_SIZE = 128 * 1024, MOST_LISTERS = 4 };
 /* Several threads each take a folder from the work list, look at its names, and add what they
  * found. */
 typedef struct {
-    const Ignore *ignore;
+    TreeFilter filter;
     pthread_mutex_t lock; /* over all that follows */
     pthread_cond_t news;
     Pool *pool;
@@ -88,7 +88,7 @@ static bool look_at(Pool *pool, const Listing *listing, int folder, const char *
     *found = (Found){S_ISDIR(mode) ? FOUND_FOLDER : FOUND_FILE,
                      {.path = path, .kind = kind_of(&status)},
                      file_change_time(&status)};
-    if ((listing->ignore && ignore_matches(listing->ignore, path, S_ISDIR(mode))) ||
+    if (listing->filter.leaves_out(listing->filter.context, path, S_ISDIR(mode)) ||
         !(S_ISDIR(mode) || S_ISREG(mode) || S_ISLNK(mode))) {
         found->kind = FOUND_LEFT_OUT;
     } else if (S_ISREG(mode)) {
@@ -188,7 +188,16 @@ static void close_tree(void *tree) {
     fd_close(&((Tree *)tree)->root);
 }
 
+static bool is_ignored(const void *ignore, const char *path, bool is_folder) {
+    return ignore && ignore_matches(ignore, path, is_folder);
+}
+
 bool tree_list(Pool *pool, const char *path, const Ignore *ignore, Tree **tree, Error *error) {
+    return tree_list_filtered(pool, path, (TreeFilter){is_ignored, ignore}, tree, error);
+}
+
+bool tree_list_filtered(Pool *pool, const char *path, TreeFilter filter, Tree **tree,
+                        Error *error) {
     Tree *listed = POOL_NEW(pool, Tree);
     listed->path = path;
     listed->root = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -198,7 +207,7 @@ bool tree_list(Pool *pool, const char *path, const Ignore *ignore, Tree **tree, 
         return FAIL_ERRNO(error, "cannot open the folder %s", path);
     listed->changed = file_change_time(&status);
 
-    Listing listing = {.ignore = ignore,
+    Listing listing = {.filter = filter,
                        .lock = PTHREAD_MUTEX_INITIALIZER,
                        .news = PTHREAD_COND_INITIALIZER,
                        .pool = pool,

@@ -26,10 +26,12 @@ typedef VEC(TreeFile) TreeFiles;
 
 typedef struct {
     const char *path;
-    int root;           /* the folder, or a spool */
-    bool is_spool;      /* one file that holds the bytes of all: see examiner/source/spool.h */
-    const char *commit; /* the ID of the commit that it is, or NULL */
-    const char *into;   /* if it is rather that commit merged into this one; or NULL */
+    int root;               /* the folder, or a spool */
+    bool is_spool;          /* one file that holds the bytes of all: see examiner/source/spool.h */
+    const char *commit;     /* the ID of the commit that it is, or NULL */
+    const char *into;       /* if it is rather that commit merged into this one; or NULL */
+    const char *repository; /* the workspace that may have tags for it, or NULL */
+    const char *tag;        /* without one: the tag that it had when it was first examined */
     int64_t changed;  /* the latest change of status among its files and folders, in nanoseconds */
     TreeFiles files;  /* sorted by the bytes of their paths */
     Strings left_out; /* sorted: what was ignored, and FIFOs, sockets and devices */
@@ -38,6 +40,14 @@ typedef struct {
 /* `ignore` may be NULL, to leave nothing out. */
 MUST_CHECK bool tree_list(Pool *pool, const char *path, const Ignore *ignore, Tree **tree,
                           Error *error);
+/* Tells whether to leave a path out. Several threads call it at once. */
+typedef struct {
+    bool (*leaves_out)(const void *context, const char *path, bool is_folder);
+    const void *context;
+} TreeFilter;
+
+MUST_CHECK bool tree_list_filtered(Pool *pool, const char *path, TreeFilter filter, Tree **tree,
+                                   Error *error);
 /* Gives `sink` exactly `file->size` bytes, or fails because the file has changed. */
 MUST_CHECK bool tree_read(const Tree *tree, const TreeFile *file, Sink sink, Error *error);
 MUST_CHECK bool tree_load(Pool *pool, const Tree *tree, const TreeFile *file, Buf *bytes,

@@ -31,16 +31,6 @@ typedef struct {
     Hasher *hasher;
 } Reader;
 
-bool snapshot_list(Pool *pool, const char *workspace, const Strings *exclude, const Tree **tree,
-                   Error *error) {
-    const Ignore ignore = ignore_compile(pool, exclude);
-    Tree *listed = NULL;
-    if (!tree_list(pool, workspace, &ignore, &listed, error))
-        return FAIL_OPENLY(error);
-    *tree = listed;
-    return true;
-}
-
 static bool hash_chunk(void *context, const Chunk *chunk, Error *error) {
     Whole *whole = context;
     hasher_add(whole->hasher, chunk->bytes.data, chunk->bytes.size);

@@ -1,0 +1,98 @@
+/* Which files of a folder its snapshot holds. The principal's patterns always count. The default
+ * ones are guesses at what does not ship, so they give way to whatever git tracks. */
+#include "examiner/snapshot/snapshot.h"
+
+#include "base/index.h"
+#include "base/path.h"
+#include "examiner/source/tracked.h"
+
+enum { MOST_LISTINGS = 8 };
+
+typedef struct {
+    Ignore all;
+    Ignore principals;
+    Index kept;    /* in spite of the defaults */
+    Index partial; /* folders of which nothing else is kept */
+} Exclusions;
+
+static bool leaves_out(const void *context, const char *path, bool is_folder) {
+    SCOPED_POOL(local);
+    const Exclusions *exclusions = context;
+    if (index_get(&exclusions->kept, path))
+        return ignore_matches(&exclusions->principals, path, is_folder);
+    return index_get(&exclusions->partial, path_parent(local, path)) ||
+           ignore_matches(&exclusions->all, path, is_folder);
+}
+
+/* With the folders on the way to it, up to the one of `places` that was left out. */
+static void keep(Pool *pool, Exclusions *exclusions, const Index *places, const char *path) {
+    while (index_add(pool, &exclusions->kept, path) && !index_get(places, path)) {
+        path = path_parent(pool, path);
+        (void)index_add(pool, &exclusions->partial, path);
+    }
+}
+
+/* No virtual environment has this file at its top. */
+static bool is_python_package(const Tree *tree, const char *path) {
+    SCOPED_POOL(local);
+    return same(path_name(path), "venv") &&
+           file_exists(pool_printf(local, "%s/%s/__init__.py", tree->path, path));
+}
+
+static bool find_kept(Pool *pool, const Tree *tree, Exclusions *exclusions, Error *error) {
+    Strings places = {0};
+    Index is_place = {0};
+    Strings tracked = {0};
+    EACH (path, tree->left_out) {
+        if (ignore_selects(&exclusions->principals, *path))
+            continue;
+        if (is_python_package(tree, *path)) {
+            (void)index_add(pool, &exclusions->kept, *path);
+            continue;
+        }
+        VEC_PUSH(pool, &places, *path);
+        (void)index_add(pool, &is_place, *path);
+    }
+    if (!tracked_find(pool, tree->path, &places, &tracked, error))
+        return false;
+    EACH (path, tracked)
+        keep(pool, exclusions, &is_place, *path);
+    return true;
+}
+
+static void release_pool(void *pool) {
+    pool_release(pool);
+}
+
+/* What is taken back can have something left out of it in turn, as a submodule can. Nearly every
+ * folder needs only one listing. */
+static bool list(Pool *pool, const char *workspace, const Strings *exclude, Tree **tree,
+                 Error *error) {
+    SCOPED_POOL(local);
+    Exclusions exclusions = {.all = ignore_compile(local, exclude),
+                             .principals = ignore_compile_bare(local, exclude)};
+    Pool *latest = POOL_NEW(pool, Pool);
+    pool_defer(pool, release_pool, latest);
+    for (int listings = 0; listings < MOST_LISTINGS; listings++) {
+        const size_t kept = exclusions.kept.count;
+        pool_release(latest);
+        if (!tree_list_filtered(latest, workspace, (TreeFilter){leaves_out, &exclusions}, tree,
+                                error) ||
+            !find_kept(local, *tree, &exclusions, error))
+            return false;
+        if (exclusions.kept.count == kept)
+            return true;
+    }
+    return FAIL(error, "%s: too many excluded folders with tracked files lie in one another",
+                workspace);
+}
+
+bool snapshot_list(Pool *pool, const char *workspace, const Strings *exclude, const Tree **tree,
+                   Error *error) {
+    Tree *listed = NULL;
+    if (!list(pool, workspace, exclude, &listed, error))
+        return FAIL_OPENLY(error);
+    listed->repository = workspace;
+    *tree = listed;
+    return true;
+}

@@ -1,0 +1,90 @@
+"""The default exclusions leave out nothing that git tracks."""
+
+import random
+
+import pytest
+
+from harness import write
+from test_commits import git
+
+TRACKED = ["node_modules/patched/index.js", "src/.DS_Store", "src/venv/create.py", "top"]
+UNTRACKED = ["node_modules/other/index.js", "node_modules/patched/more.js", "venv/bin/python",
+             "src/venv/__pycache__/create.pyc"]
+
+
+def held(site, *flags):
+    return site.json("snapshot", *flags)["snapshot"]
+
+
+def fill(site, *options):
+    for name in TRACKED:
+        write(site.workspace / name, name)
+    git(site, "init", "-q", *options)
+    git(site, "add", "-A")
+    git(site, "commit", "-qm", "work")
+    for name in UNTRACKED:
+        write(site.workspace / name, name)
+
+
+@pytest.mark.parametrize("hashing", ["sha1", "sha256"])
+@pytest.mark.parametrize("form", ["--index-version=2", "--index-version=4", "--split-index",
+                                  "--skip-worktree"])
+def test_a_checkout_has_the_digest_of_its_commit(site, hashing, form):
+    fill(site, f"--object-format={hashing}")
+    git(site, "update-index", *form.split("="), TRACKED[0])
+    assert held(site) == held(site, "--rev", "HEAD")
+
+
+def test_so_has_a_linked_work_tree(site):
+    fill(site)
+    git(site, "worktree", "add", "-q", "../linked")
+    assert held(site, "--workspace", site.top / "linked") == held(site, "--rev", "HEAD")
+
+
+def test_a_workspace_below_the_top_of_its_repository_keeps_them_too(site):
+    fill(site)
+    flags = ["--workspace", site.workspace / "src"]
+    before = held(site, *flags)
+    write(site.workspace / "src/venv/create.py", "changed")
+    assert held(site, *flags) != before
+
+
+def test_a_submodule_is_kept_with_what_it_tracks(site):
+    inner = site.workspace / "node_modules" / "inner"
+    write(inner / "venv" / "a", "one")
+    for command in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "work"]):
+        git(site, *command, at=inner)
+    fill(site)
+    before = held(site)
+    write(inner / "venv" / "a", "two")
+    assert held(site) != before
+
+
+def test_a_package_named_venv_is_kept_without_git(site):
+    empty = held(site)
+    write(site.workspace / "src/venv/__init__.py", "")
+    assert held(site) != empty
+
+
+def test_the_principal_can_still_exclude_a_tracked_file(site):
+    fill(site)
+    site.policy(snapshot={"exclude": ["venv/", "*.js"]})
+    before = held(site)
+    for name in ("src/venv/create.py", "node_modules/patched/index.js"):
+        write(site.workspace / name, "changed")
+    assert held(site) == before
+
+
+@pytest.mark.parametrize("version", ["2", "4"])
+def test_a_damaged_index_is_named(site, version):
+    fill(site)
+    git(site, "update-index", "--index-version", version)
+    index = site.workspace / ".git" / "index"
+    whole = index.read_bytes()
+    index.write_bytes(whole[:100])
+    assert ".git/index is damaged" in site.refusal("snapshot")
+    draw = random.Random(1)
+    for _ in range(20):
+        place = draw.randrange(len(whole))
+        index.write_bytes(whole[:place] + draw.randbytes(1) + whole[place + 1:])
+        assert site.run("snapshot", status=None).returncode in (0, 2)
