@@ -91,14 +91,17 @@ static bool choose(const ReplayOrder *order, Replay *replay, bool *chosen, Error
                 replay->checks.items[0].check->label.id, replay->checks.items[0].skipped);
 }
 
-static bool recall_seeds(Pool *pool, const Ledger *ledger, const Replay *replay, Trials *trials,
-                         Error *error) {
+/* What the run depended on besides the snapshot and the checks. */
+static bool recall_inputs(Pool *pool, const Ledger *ledger, const Replay *replay, Trials *trials,
+                          const char **tag, Error *error) {
     EACH (replayed, replay->checks) {
         Evidence evidence = {0};
         if (!replayed->skipped &&
             !evidence_recall(pool, ledger, replayed->recorded, &replay->snapshot, &evidence, error))
             return false;
         trials[replayed->check - replay->baseline.checks.items] = evidence.trials;
+        if (evidence.tag)
+            *tag = evidence.tag;
     }
     return true;
 }
@@ -119,17 +122,24 @@ bool replay_run(Pool *pool, const ReplayOrder *order, Replay *replay, Error *err
                         .at_once = order->at_once,
                         .is_bare = order->is_bare,
                         .watcher = order->watcher};
+    const char *tag = NULL;
+    const Tree *stored = NULL;
     Run run;
     if ((!order->allows_host && !check_needs(&baseline->policy.sandbox, error)) ||
         !choose(order, replay, chosen, error) ||
-        !recall_seeds(pool, order->ledger, replay, earlier, error) ||
+        !recall_inputs(pool, order->ledger, replay, earlier, &tag, error) ||
         !restore_files(pool, &order->ledger->store, order->project->cache.real, &baseline->checks,
                        chosen, error) ||
         !project_adopt(pool, order->project, baseline, project, error) ||
         !separation_check_layout(project, error) ||
         (project->workspace.real && !separation_check(project, project->workspace.real, error)) ||
-        !list_snapshot(pool, order, &replay->snapshot, &running.workspace, error) ||
-        !run_checks(pool, &running, NULL, &run, error))
+        !list_snapshot(pool, order, &replay->snapshot, &stored, error))
+        return false;
+    Tree *tagged = POOL_NEW(pool, Tree);
+    *tagged = *stored;
+    tagged->tag = tag;
+    running.workspace = tagged;
+    if (!run_checks(pool, &running, NULL, &run, error))
         return false;
     if (!digest_equal(&run.snapshot.digest, &replay->snapshot))
         return FAIL(error, "the stored tar is not a snapshot as warrant makes one");

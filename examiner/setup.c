@@ -2,37 +2,42 @@
 
 #include "base/path.h"
 #include "base/scratch.h"
+#include "examiner/host_state.h"
 #include "examiner/sandbox/layers.h"
+#include "examiner/source/tag.h"
+#include "examiner/view/wrappers.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
-/* All that can bear on what a step makes, short of the host's own programs and the network. No
- * other file of the workspace does, so no branch can taint another's. */
-static Digest cache_key(const Stage *stage, const Step *step, const View *inputs) {
+/* All that can bear on what a step makes, short of the network. No other
+ * file of the workspace does, so no branch can taint another's. */
+static Digest cache_key(const Stage *stage, const Step *step, const View *inputs,
+                        const Digest *host) {
     SCOPED_POOL(local);
     const char *root = stage->project->root ? stage->project->root : "";
-    return json_digest(json_build("{ss so so ss sb}", "project", text_percent_encode(local, root),
-                                  "step", policy_step_json(step), "sandbox",
-                                  policy_sandbox_json(&stage->project->baseline.policy.sandbox),
-                                  "inputs", inputs->digest.text, "bare",
-                                  stage->plan.terms.is_bare));
+    return json_digest(
+        json_build("{ss so so ss ss sb}", "project", text_percent_encode(local, root), "step",
+                   policy_step_json(step), "sandbox",
+                   policy_sandbox_json(&stage->project->baseline.policy.sandbox), "inputs",
+                   inputs->digest.text, "host", host->text, "bare", stage->plan.terms.is_bare));
 }
 
 static bool link_result(const char *kept, const char *result, Error *error) {
     return symlink(kept, result) == 0 || FAIL_ERRNO(error, "cannot make the link %s", result);
 }
 
-static bool plan_cached(Pool *pool, Stage *stage, size_t place, StepRun *run, Error *error) {
+static bool plan_cached(Pool *pool, Stage *stage, size_t place, const Digest *host, StepRun *run,
+                        Error *error) {
     SCOPED_POOL(local);
     const char *result = layer_result(local, stage->plan.folder, &stage->plan.terms, place);
     Unpacker *empty = NULL;
     if (!folder_select(stage->pool, stage->unpacked, &run->step->inputs, &run->inputs, error) ||
         !folder_make(path_parent(local, result), 0755, error))
         return false;
-    const Digest key = cache_key(stage, run->step, &run->inputs);
+    const Digest key = cache_key(stage, run->step, &run->inputs, host);
     run->kept =
         pool_printf(pool, "%s/" SETUP_CACHE "/%s", stage->project->cache.real, digest_hex(&key));
     run->is_cached = scratch_claim(stage->pool, run->kept, CLAIM_SHARED);
@@ -41,17 +46,34 @@ static bool plan_cached(Pool *pool, Stage *stage, size_t place, StepRun *run, Er
     return unpack_start(local, result, stage->owner, 0755, &empty, error);
 }
 
+static bool has_inputs(const Steps *steps) {
+    EACH (step, *steps)
+        if (step->has_inputs)
+            return true;
+    return false;
+}
+
 bool setup_plan(Pool *pool, Stage *stage, size_t lanes, StepRuns *steps, Error *error) {
+    const Steps *setup = &stage->project->baseline.policy.sandbox.setup;
     PlanTerms *terms = &stage->plan.terms;
+    Digest host = DIGEST_ZERO;
     terms->lanes = lanes;
-    EACH (step, stage->project->baseline.policy.sandbox.setup) {
+    stage->tag = tag_find(pool, stage->project, stage->workspace, terms->is_bare);
+    if (!wrappers_add(stage, error))
+        return FAIL_OPENLY(error);
+    if (has_inputs(setup) && !host_state(stage->project, &host, error))
+        return FAIL_OPENLY(error);
+    EACH (step, *setup) {
         StepRun run = {.step = step, .words = ""};
         terms->has_inputs[terms->steps] = step->has_inputs;
-        if (step->has_inputs && !plan_cached(pool, stage, terms->steps, &run, error))
+        if (step->has_inputs && !plan_cached(pool, stage, terms->steps, &host, &run, error))
             return FAIL_OPENLY(error);
         terms->steps++;
         VEC_PUSH(pool, steps, run);
     }
+    /* One more layer puts back what they changed of the snapshot. */
+    if (setup->count > 0)
+        terms->steps++;
     return true;
 }
 
@@ -72,6 +94,12 @@ static bool keep(const Stage *stage, size_t place, const StepRun *run, Error *er
 
 bool setup_job(Pool *pool, Stage *stage, const StepRuns *steps, size_t place, Job *job,
                Error *error) {
+    if (place == steps->count) {
+        *job = (Job){.terms = {.kind = JOB_RESTORE, .step = place},
+                     .id = "",
+                     .command = stage->project->baseline.policy.sandbox.generated};
+        return true;
+    }
     const StepRun *run = &steps->items[place];
     const Step *step = run->step;
     *job = (Job){.terms = {.kind = JOB_STEP,
@@ -105,14 +133,36 @@ static bool run_step(Pool *pool, Stage *stage, const Sandbox *sandbox, const Str
            keep(stage, place, run, error);
 }
 
+/* If that fails, so has the last step. */
+static bool restore(Stage *stage, const Sandbox *sandbox, const StepRuns *steps, TaskEnd *last,
+                    Error *error) {
+    SCOPED_POOL(local);
+    __attribute__((cleanup(sandbox_release))) Ticket ticket = {-1, -1};
+    Outcome outcome;
+    Job job;
+    if (!setup_job(local, stage, steps, steps->count, &job, error) ||
+        !sandbox_submit(sandbox, &job, &ticket, error) || !sandbox_await(&ticket, error))
+        return false;
+    sandbox_collect(&ticket, &outcome);
+    if (outcome.result != RESULT_PASS) {
+        last->outcome.result = RESULT_FAIL;
+        task_add_word(&last->output, outcome.detail.text);
+    }
+    return true;
+}
+
 bool setup_run(Pool *pool, Stage *stage, const Sandbox *sandbox, const Strings *secrets,
                Store *store, StepRuns *steps, Error *error) {
     for (size_t i = 0; i < steps->count; i++) {
         SCOPED_POOL(local);
         StepRun *run = &steps->items[i];
         TaskEnd end = {.outcome.result = RESULT_PASS, .output = buf_new(local)};
-        if ((!run->is_cached && !run_step(local, stage, sandbox, secrets, steps, i, &end, error)) ||
-            (store && !store_put(store, end.output.data, end.output.size, &run->output, error)))
+        if (!run->is_cached && !run_step(local, stage, sandbox, secrets, steps, i, &end, error))
+            return FAIL_OPENLY(error);
+        const bool is_complete = i + 1 == steps->count && end.outcome.result == RESULT_PASS;
+        if (is_complete && !restore(stage, sandbox, steps, &end, error))
+            return FAIL_OPENLY(error);
+        if (store && !store_put(store, end.output.data, end.output.size, &run->output, error))
             return FAIL_OPENLY(error);
         run->result = end.outcome.result;
         run->cause = end.outcome.cause;

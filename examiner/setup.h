@@ -23,12 +23,14 @@ typedef struct {
 /* The steps so far. Only the last can have failed. */
 typedef VEC(StepRun) StepRuns;
 
-/* Looks each step with inputs up in the cache, and adds the steps to the stage's plan. */
+/* Looks each step with inputs up in the cache, and adds the steps and the wrappers to the stage's
+ * plan. */
 MUST_CHECK bool setup_plan(Pool *pool, Stage *stage, size_t lanes, StepRuns *steps, Error *error);
 /* A step that fails is no error here: it ends the list. `store` may be NULL. */
 MUST_CHECK bool setup_run(Pool *pool, Stage *stage, const Sandbox *sandbox, const Strings *secrets,
                           Store *store, StepRuns *steps, Error *error);
-/* The job that runs the step at `place`. */
+/* The job that runs the step at `place`; or, after the last, that puts the snapshot's files back.
+ */
 MUST_CHECK bool setup_job(Pool *pool, Stage *stage, const StepRuns *steps, size_t place, Job *job,
                           Error *error);
 /* The step that failed, or NULL. */

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/scratch.h"
 #include "examiner/sandbox/layout.h"
+#include "examiner/view/wrappers.h"
 #include "policy/separation.h"
 
 #include <fcntl.h>
@@ -115,7 +116,7 @@ bool stage_snapshot(Stage *stage, const Tree *workspace, Store *store, Snapshot 
     SnapshotCopies copies = {.store = store};
     Unpacker *views = NULL;
     if (!mirror_open(pool, project->cache.real, project->root ? project->root : "", stage->owner,
-                     &copies.mirror, error) ||
+                     wrappers_git_folder(stage->plan.terms.is_bare), &copies.mirror, error) ||
         !snapshot_take(workspace, copies, snapshot, error) ||
         !unpack_start(pool, staged_path(pool, stage, SANDBOX_VIEWS), stage->owner, 0755, &views,
                       error) ||
@@ -127,6 +128,7 @@ bool stage_snapshot(Stage *stage, const Tree *workspace, Store *store, Snapshot 
     unpacked->root = open(unpacked->path, O_PATH | O_DIRECTORY | O_CLOEXEC);
     pool_defer(pool, close_root, unpacked);
     stage->unpacked = unpacked;
+    stage->workspace = workspace;
     stage->plan.terms.has_snapshot = true;
     if (project->workspace.named)
         VEC_PUSH(pool, &stage->plan.private_paths, project->workspace.real);

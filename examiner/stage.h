@@ -12,9 +12,10 @@ typedef struct {
     const Project *project;
     SandboxPlan plan;
     uid_t owner;
-    const Tree *unpacked; /* the snapshot, as cells will find it */
-    const char *tag;      /* of the commit that cells find, or NULL */
-    Unpacker *files;      /* each distinct file of the views once; views are hard links to these */
+    const Tree *workspace; /* that the snapshot was taken of */
+    const Tree *unpacked;  /* the snapshot, as cells will find it */
+    const char *tag;       /* of the commit that cells find, or NULL */
+    Unpacker *files;       /* each distinct file of the views once; views are hard links to these */
     Index staged_files;
     Index views;
     uint64_t view_count;

@@ -4,6 +4,11 @@
  * count as a kill. */
 enum { SLOWDOWN = 10, GRACE_SECONDS = 5 };
 
+/* The steps are followed by the job that puts the snapshot's files back. */
+static bool is_in_setup(const Lane *lane) {
+    return lane->step < lane->rig->stage.plan.terms.steps;
+}
+
 static bool submit_step(Lane *lane, Error *error) {
     SCOPED_POOL(local);
     Job job;
@@ -33,7 +38,7 @@ static bool go_on(Lane *lane, Error *error) {
     while (lane->step < steps->count && steps->items[lane->step].step->has_inputs &&
            !(lane->variant.redone >> lane->step & 1))
         lane->step++;
-    if (lane->step < steps->count)
+    if (is_in_setup(lane))
         return submit_step(lane, error);
     if (lane->check == lane->checks->count) {
         lane->fate = FATE_SURVIVED;
@@ -64,7 +69,7 @@ static bool finish_step(Lane *lane, Error *error) {
     sandbox_release(&lane->ticket);
     if (outcome.result != RESULT_PASS) {
         lane->fate = FATE_UNBUILT;
-        return check_cell(&outcome, error);
+        return lane->step == lane->rig->steps.count || check_cell(&outcome, error);
     }
     lane->step++;
     return go_on(lane, error);
@@ -85,8 +90,7 @@ static bool finish_trial(Lane *lane, Error *error) {
 }
 
 bool lane_advance(Lane *lane, Error *error) {
-    return lane->step < lane->rig->steps.count ? finish_step(lane, error)
-                                               : finish_trial(lane, error);
+    return is_in_setup(lane) ? finish_step(lane, error) : finish_trial(lane, error);
 }
 
 void lane_release(void *lane) {

@@ -85,8 +85,8 @@ static bool run_alone(Campaign *campaign, const CheckRuns *checks, Variant varia
 
 static bool passes_alone(Campaign *campaign, const CheckRun *check, Variant variant, bool *passes,
                          Error *error) {
-    const bool has_run =
-        run_alone(campaign, &(CheckRuns){&check, 1, 1}, variant, campaign->rig.steps.count, error);
+    const bool has_run = run_alone(campaign, &(CheckRuns){&check, 1, 1}, variant,
+                                   campaign->rig.stage.plan.terms.steps, error);
     *passes = campaign->lanes->fate == FATE_SURVIVED;
     return has_run;
 }

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/scratch.h"
 #include "base/threads.h"
+#include "examiner/view/products.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -12,6 +13,8 @@
 
 #define BOOT_ID "/proc/sys/kernel/random/boot_id"
 enum { MOST_MIRRORS = 1024 };
+/* To be raised whenever the same tar would be unpacked otherwise, as with other times. */
+enum { LAYOUT = 2 };
 
 /* The state file is a heading, then a line for each chunk. It exists only while it is true. */
 struct Mirror {
@@ -21,6 +24,8 @@ struct Mirror {
     const char *state_file;
     uid_t owner;
     const char *boot;
+    const char *git_folder;
+    bool has_git_link;
     Index held;
     pthread_mutex_t lock; /* over `state` */
     Pool state_pool;
@@ -34,8 +39,8 @@ static void release(void *thing) {
         scratch_discard(mirror->folder);
 }
 
-bool mirror_open(Pool *pool, const char *cache, const char *key, uid_t owner, Mirror **mirror,
-                 Error *error) {
+bool mirror_open(Pool *pool, const char *cache, const char *key, uid_t owner,
+                 const char *git_folder, Mirror **mirror, Error *error) {
     const Digest name = digest_of(key, strlen(key));
     Buf boot;
     if (!file_read(pool, BOOT_ID, KIB, &boot, error))
@@ -53,6 +58,7 @@ bool mirror_open(Pool *pool, const char *cache, const char *key, uid_t owner, Mi
                            .files = path_join(pool, folder, "files"),
                            .state_file = path_join(pool, folder, "state"),
                            .owner = owner,
+                           .git_folder = git_folder,
                            .boot = pool_copy(pool, boot.data, strcspn(boot.data, "\n")),
                            .lock = PTHREAD_MUTEX_INITIALIZER};
         opened->state = buf_new(&opened->state_pool);
@@ -67,8 +73,8 @@ const char *mirror_path(const Mirror *mirror) {
     return mirror->files;
 }
 
-static const char *heading(Pool *pool, const Mirror *mirror, const Tree *tree) {
-    return pool_printf(pool, "%s %u %zu\n", mirror->boot, mirror->owner, tree->files.count);
+static const char *heading(Pool *pool, const Mirror *mirror, size_t count) {
+    return pool_printf(pool, "%d %s %u %zu\n", LAYOUT, mirror->boot, mirror->owner, count);
 }
 
 /* What the mirror holds, or NULL if it cannot be trusted. */
@@ -81,7 +87,7 @@ static const Tree *recall(Pool *pool, Mirror *mirror) {
         !file_read(pool, mirror->state_file, GIB, &state, &unusable) ||
         !tree_list(pool, mirror->files, NULL, &old, &unusable) || old->left_out.count > 0 ||
         old->changed > file_change_time(&status) ||
-        !starts_with(state.data, heading(pool, mirror, old)))
+        !starts_with(state.data, heading(pool, mirror, old->files.count)))
         return NULL;
     const Strings lines = strings_split(pool, state.data, '\n');
     EACH (line, lines)
@@ -93,11 +99,20 @@ bool mirror_unpacker(Pool *pool, const Mirror *mirror, Unpacker **unpacker, Erro
     return unpack_start(pool, mirror->files, mirror->owner, 0755, unpacker, error);
 }
 
+/* An archive can bring one. */
+static bool has_git(const Tree *tree) {
+    EACH (file, tree->files)
+        if (path_within(file->path, ".git"))
+            return true;
+    return false;
+}
+
 bool mirror_prepare(Mirror *mirror, const Tree *tree, Error *error) {
     SCOPED_POOL(local);
     const Tree *old = recall(local, mirror);
     Unpacker *unpacker = NULL;
-    buf_puts(&mirror->state, heading(local, mirror, tree));
+    mirror->has_git_link = tree->files.count > 0 && !has_git(tree);
+    buf_puts(&mirror->state, heading(local, mirror, tree->files.count + mirror->has_git_link));
     if ((unlink(mirror->state_file) != 0 && errno != ENOENT) ||
         (!old && file_exists(mirror->files) && !scratch_remove(mirror->files)))
         return FAIL_ERRNO(error, "cannot clear %s", mirror->folder);
@@ -135,12 +150,18 @@ bool mirror_update(Mirror *mirror, Unpacker *unpacker, const Chunk *chunk, const
     EACH (piece, chunk->pieces)
         if (!unpack_begin(unpacker, piece->file, piece->offset, error) ||
             !sink.write(sink.context, chunk->bytes.data + piece->at, piece->size, error) ||
-            !unpack_end(unpacker, error))
+            !unpack_end_at(unpacker, product_time(piece->file), error))
             return false;
     return true;
 }
 
 /* A state file that is cut short only forgets some chunks. */
 bool mirror_finish(Mirror *mirror, Error *error) {
+    SCOPED_POOL(local);
+    const TreeFile link = {.path = ".git", .target = mirror->git_folder, .kind = FILE_LINK};
+    Unpacker *unpacker = NULL;
+    if (mirror->has_git_link && !(mirror_unpacker(local, mirror, &unpacker, error) &&
+                                  unpack_begin(unpacker, &link, 0, error)))
+        return false;
     return file_create(mirror->state_file, mirror->state.data, mirror->state.size, 0600, error);
 }

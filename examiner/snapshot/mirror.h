@@ -16,9 +16,9 @@
 typedef struct Mirror Mirror;
 
 /* Takes a mirror of the project named `key` that no other run is using. The pool gives it back,
- * and removes one that was left half updated. */
+ * and removes one that was left half updated. Beside the files is a link, .git, to `git_folder`. */
 MUST_CHECK bool mirror_open(Pool *pool, const char *cache, const char *key, uid_t owner,
-                            Mirror **mirror, Error *error);
+                            const char *git_folder, Mirror **mirror, Error *error);
 /* The folder that holds the files. */
 const char *mirror_path(const Mirror *mirror);
 /* Removes the files that `tree` does not have. */

@@ -121,9 +121,13 @@ Sink unpack_sink(Unpacker *unpacker) {
 }
 
 bool unpack_end(Unpacker *unpacker, Error *error) {
-    static const struct timespec TIMES[] = {{.tv_sec = TAR_TIME}, {.tv_sec = TAR_TIME}};
+    return unpack_end_at(unpacker, TAR_TIME, error);
+}
+
+bool unpack_end_at(Unpacker *unpacker, time_t time, Error *error) {
+    const struct timespec times[] = {{.tv_sec = time}, {.tv_sec = time}};
     SCOPED_FD int file = fd_take(&unpacker->file);
-    return file < 0 || futimens(file, TIMES) == 0 ||
+    return file < 0 || futimens(file, times) == 0 ||
            cannot_write(unpacker, unpacker->file_path, error);
 }
 

@@ -20,6 +20,8 @@ MUST_CHECK bool unpack_begin(Unpacker *unpacker, const TreeFile *file, uint64_t 
                              Error *error);
 Sink unpack_sink(Unpacker *unpacker);
 MUST_CHECK bool unpack_end(Unpacker *unpacker, Error *error);
+/* The same, for a file that is to have another time than the tar's. */
+MUST_CHECK bool unpack_end_at(Unpacker *unpacker, time_t time, Error *error);
 
 /* All three, for bytes that are at hand. */
 MUST_CHECK bool unpack_file(Unpacker *unpacker, const char *path, FileKind kind, const Buf *content,

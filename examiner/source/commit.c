@@ -203,6 +203,7 @@ bool commit_list(Pool *pool, const Project *project, Source source, const Tree *
                      pool_printf(pool, "%s at %s", source.workspace, rev), &walk.spool, error) ||
         !resolve(&walk, rev, &commit, error) || !first_id(&walk, &commit, "tree ", &top.id, error))
         return false;
+    walk.spool.tree->repository = source.workspace;
     walk.spool.tree->commit = pool_printf(pool, "%s", commit.id);
     if (source.into && !merge(&walk, project, source, &top.id, error))
         return false;

@@ -1,12 +1,8 @@
 #include "examiner/view/products.h"
 
 #include "base/path.h"
-#include "examiner/snapshot/tar.h"
 
 #include <string.h>
-
-/* Far enough apart for tools that allow for coarse clocks. */
-enum { DAY = 24 * 3600 };
 
 static const char *const OUTPUT_FOLDERS[] = {"target", "build", "_build", "dist",
                                              "out",    "obj",   NULL};
@@ -80,7 +76,7 @@ time_t product_time(const TreeFile *file) {
         days += 1;
     if (product_is_in_output_folder(file->path) || lies_in(BOOKKEEPING_FOLDERS, file->path))
         days += 2;
-    return TAR_TIME - days * DAY;
+    return TAR_TIME - days * PRODUCT_DAY;
 }
 
 bool product_is_bookkeeping(const char *path) {

@@ -1,7 +1,12 @@
 /* Signs that a build made a file. They are guesses, and the builder can forge them. */
 #pragma once
 
-#include "base/tree.h"
+#include "examiner/snapshot/tar.h"
+
+/* Far enough apart for tools that allow for coarse clocks. */
+enum { PRODUCT_DAY = 24 * 3600 };
+/* Older than any that product_time gives. */
+#define PRODUCT_OLDEST_TIME (TAR_TIME - 4 * PRODUCT_DAY)
 
 /* The time that a file of the snapshot has in cells. What looks like a product is older than the
  * rest, so that a tool which compares times builds it again. */

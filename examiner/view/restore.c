@@ -180,7 +180,7 @@ static bool keep_permissions(const Pair *pair, Error *error) {
 static bool restore_file(const Restoration *restoration, const Folder *folder, const Pair *pair,
                          Error *error) {
     SCOPED_POOL(local);
-    if (ignore_selects(&restoration->generated, pair->path))
+    if (ignore_selects(&restoration->generated, pair->path) && !same(pair->path, ".git"))
         return true;
     if (S_ISLNK(pair->own_status.st_mode))
         return same(link_target(local, pair->own), link_target(local, pair->built)) ||

@@ -13,7 +13,7 @@ from observers import PATIENCE, Listener, says
 MIB = 1 << 20
 LIST = r"""
     cd "$WARRANT_WORKSPACE"
-    find . -mindepth 1 \( -type d -printf '%P/\n' -o -type l -printf '%P -> %l\n' \
+    find . -mindepth 1 ! -path ./.git \( -type d -printf '%P/\n' -o -type l -printf '%P -> %l\n' \
         -o -printf '%P %m\n' \)
     find . -type f -printf '%P\0' | xargs -0r sha256sum
     """

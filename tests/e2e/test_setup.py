@@ -23,9 +23,9 @@ class Build:
         self.verify = functools.partial(site.json, "verify", *self.flags)
         site.visible(check("V1", "true"))
 
-    def steps(self, *steps, **sandbox):
+    def steps(self, *steps, generated=(), **sandbox):
         self.site.policy(setup=[{"run": step} if isinstance(step, str) else step for step in steps],
-                         sandbox={**self.sandbox, **sandbox},
+                         sandbox={**self.sandbox, **sandbox}, snapshot={"generated": generated},
                          gates={"merge": {"min_isolation": "none"}})
 
     def says(self, script, **more):
@@ -64,13 +64,13 @@ def test_a_step_has_no_check_beside_it(site, build):
     assert build.verify()["setup"][0]["output"].split() == ["WARRANT_WORKSPACE"]
 
 
-def test_checks_see_what_steps_built_changed_and_deleted(site, build):
+def test_checks_see_what_steps_did_to_generated_files(site, build):
     for name in ("kept", "changed", "gone", "old/file", "remade/stale", "becomes-folder"):
         write(site.workspace / name, "first\n")
     build.steps("echo second >changed; rm -r gone old remade becomes-folder; touch brief",
                 "mkdir remade becomes-folder; echo new | tee remade/fresh becomes-folder/file",
-                "rm brief; ln -s kept link")
-    assert build.says("find . ! -type d -printf '%P\\n' | sort | xargs grep ''") == [
+                "rm brief; ln -s kept link", generated="*")
+    assert build.says("find * ! -type d | sort | xargs grep ''") == [
         "becomes-folder/file:new", "changed:second", "kept:first", "link:first", "remade/fresh:new"]
 
 
@@ -97,7 +97,8 @@ def test_a_split_check_runs_built_programs_through_stand_ins(site, build, order)
     write(site.workspace / "source", "#!/bin/sh\necho $(basename $0) $1\n").chmod(0o644)
     write(site.workspace / "gone", "#!/bin/sh\n")
     build.steps(*[{"run": "install -D source deps/fetched; mkdir .bin; ln -s ../deps/fetched .bin",
-                   "inputs": ["source"]}, "install -D source out/built; rm gone"][::order])
+                   "inputs": ["source"]}, "install -D source out/built; rm gone"][::order],
+                generated="gone")
     assert says(site, """
         cd $WARRANT_WORKSPACE
         out/built one; deps/fetched two; .bin/fetched three; test ! -e gone
@@ -115,8 +116,9 @@ def test_a_split_check_reaches_a_program_through_a_link_to_a_folder(site, build)
 @in_cells
 def test_a_split_check_cannot_read_what_was_built(site, build):
     build.steps("echo built >out")
-    assert says(site, "cat $WARRANT_WORKSPACE/out 2>/dev/null || echo refused; warrant-run cat out",
-                isolation="split") == ["refused", "built"]
+    assert says(site, "warrant-run cat out", isolation="split") == ["built"]
+    site.visible(check("V1", "cat $WARRANT_WORKSPACE/out", isolation="split"))
+    assert "built" not in site.results(status=1)["V1"]["output"].split()
 
 
 def test_the_builder_sees_a_steps_output(site, build):
@@ -187,6 +189,19 @@ def test_a_changed_step_is_not_served_from_the_cache(site, build, change):
     build.verify()
     build.steps({**FETCH, **change})
     assert not build.verify()["setup"][0]["cached"]
+
+
+@pytest.mark.parametrize("upgraded", ["bin/tool", "lib/deep/version"])
+def test_a_cached_step_runs_again_once_its_tool_is_upgraded(site, upgraded):
+    kit = site.top / "kit"
+    write(kit / "bin" / "tool", f"#!/bin/sh\ncat {kit}/lib/deep/version\n")
+    write(kit / "lib" / "deep" / "version", "1\n")
+    site.policy(setup=[{"run": "tool >made", "inputs": []}],
+                sandbox={"path": [str(kit / "bin")], "mounts": [str(kit)]})
+    site.visible(check("V1", "cat made", cwd="workspace"))
+    assert [site.json("verify")["setup"][0]["cached"] for _ in range(2)] == [False, True]
+    write(kit / upgraded, "#!/bin/sh\necho 2\n" if upgraded == "bin/tool" else "2\n")
+    assert site.results()["V1"]["output"] == "2\n"
 
 
 def test_an_input_that_appears_runs_the_step_again(site, build):
@@ -390,5 +405,5 @@ def test_with_copies_a_step_and_a_check_can_rename_a_folder_of_the_workspace(sit
     rename = "python3 -c 'import os, sys; os.rename(*sys.argv[1:])'"
     write(site.workspace / "src" / "file", "text\n")
     build = Build(site, "copies")
-    build.steps(f"{rename} src lib")
+    build.steps(f"{rename} src lib", generated="src")
     assert build.says(f"{rename} lib pkg; find . -type f") == ["./pkg/file"]

@@ -224,7 +224,7 @@ static Unpacker *unpacker_into(const char *folder) {
 TEST_TIMES(an_unpacked_snapshot_and_its_copy_have_the_same_digest, SEEDS) {
     put_samples("work", random_samples(row));
     Mirror *mirror = NULL;
-    ASSERT_OK(mirror_open(pool, "cache", "project", UNPACK_OWN, &mirror, why));
+    ASSERT_OK(mirror_open(pool, "cache", "project", UNPACK_OWN, "../git", &mirror, why));
     const Digest taken = take("work", (SnapshotCopies){.mirror = mirror});
     ck_assert_int_eq(symlink(mirror_path(mirror), "unpacked"), 0);
     ck_assert_str_eq(hex_of("unpacked"), digest_hex(&taken));

@@ -1,0 +1,178 @@
+"""A product that comes with the snapshot never passes for a build of its sources."""
+
+import shutil
+import subprocess
+
+import pytest
+
+from harness import check, write
+from observers import says
+from test_setup import Build
+
+ANSWER = "int main(void) { return %d; }\n"
+COPY = "tool: tool.in\n\tcp tool.in tool\n"
+
+
+def needs(program):
+    return pytest.mark.skipif(not shutil.which(program, path="/usr/bin"),
+                              reason=f"no /usr/bin/{program}: scripts/packages install toolchains")
+
+
+def on_host(site, script):
+    subprocess.run(["sh", "-ec", script], cwd=site.workspace, env=site.env, check=True,
+                   capture_output=True)
+
+
+def fill(site, files):
+    for name, content in files.items():
+        write(site.workspace / name, content.encode())
+
+
+def stale_tool(site, makefile=COPY):
+    fill(site, {"Makefile": makefile, "tool.in": "new\n", "tool": "old\n"})
+
+
+@pytest.mark.parametrize("setup, run", [([], "make && ./answer"), ([{"run": "make"}], "./answer")],
+                         ids=["in the check", "in setup"])
+def test_a_program_in_the_folder_is_built_again(site, setup, run):
+    site.policy(setup=setup)
+    site.visible(check("V1", run, cwd="workspace"))
+    fill(site, {"Makefile": "CFLAGS = -g\nanswer: answer.o\n", "answer.c": ANSWER % 0})
+    on_host(site, "make")
+    site.earn()
+    fill(site, {"answer.c": ANSWER % 1})
+    assert site.results(status=1)["V1"]["result"] == "fail"
+
+
+@pytest.mark.parametrize("makefile", [
+    COPY, "all: tool\n%: %.in\n\tcp $< $@\n", "tool: FLAGS += -p\n" + COPY,
+    ".POSIX:\n.SUFFIXES: .in\nall: tool\n.in:\n\tcp $< $@\n", "tool:: tool.in\n\tcp $? $@\n",
+    "tool: $(shell ls *.in)\n\tcp $^ $@\n", "SHELL = /bin/bash\n.SILENT:\n" + COPY,
+    "all:\n\t$(MAKE) tool\n" + COPY,
+    "include rules\nrules:\n\tprintf 'tool: tool.in\\n\\tcp tool.in tool\\n' >rules\n",
+], ids=["explicit", "pattern", "variable", "suffix", "double colon", "shell", "silent", "recursive",
+        "included"])
+def test_a_generated_file_is_made_again(site, makefile):
+    stale_tool(site, makefile)
+    assert says(site, "make >/dev/null 2>&1; cat tool", cwd="workspace") == ["new"]
+
+
+@pytest.mark.parametrize("command", [
+    "/usr/bin/make -C $WARRANT_WORKSPACE", "env -i PATH=/bin make -sC $WARRANT_WORKSPACE -j2",
+    "make -C $WARRANT_WORKSPACE -f <(cat $WARRANT_WORKSPACE/Makefile) -B",
+    "make -C $WARRANT_WORKSPACE -f - -B <$WARRANT_WORKSPACE/Makefile"])
+def test_make_may_be_called_in_any_way(site, command):
+    stale_tool(site)
+    assert says(site, f"{command} >/dev/null; cat $WARRANT_WORKSPACE/tool") == ["new"]
+
+
+@pytest.mark.parametrize("way", ["copies", "no sandbox"])
+def test_it_is_made_again_without_overlays(site, way):
+    stale_tool(site)
+    build = Build(site, way)
+    build.steps()
+    assert build.says("make -s; cat tool") == ["new"]
+
+
+def test_it_is_made_again_under_split(site):
+    stale_tool(site)
+    assert says(site, "warrant-run make -s; warrant-run cat tool", isolation="split") == ["new"]
+
+
+def test_it_is_made_again_by_a_make_from_elsewhere(site):
+    stale_tool(site)
+    (site.top / "bin").mkdir()
+    shutil.copy("/usr/bin/make", site.top / "bin")
+    site.policy(sandbox={"path": [str(site.top / "bin")]})
+    assert says(site, "make -s; cat tool", cwd="workspace") == ["new"]
+
+
+def test_what_setup_has_built_is_not_built_again(site):
+    fill(site, {"Makefile": "answer: answer.o\nanswer.c: answer.in\n\tcp $< $@\n",
+                "answer.in": ANSWER % 0})
+    on_host(site, "make")
+    site.policy(setup=[{"run": "make"}])
+    assert says(site, "make; ls -A | grep warrant || true", cwd="workspace") == [
+        "make: 'answer' is up to date."]
+
+
+def test_make_does_nothing_that_it_would_not_do_on_the_host(site):
+    fill(site, {"settings": "own\n", "Makefile": (
+        "all: settings\n\t+@echo $(firstword $(MAKEFILE_LIST)) >>log\n"
+        "settings:\n\techo default >settings\n%:\n\t@echo unknown $@ >>log\n")})
+    assert says(site, "make; cat settings log", cwd="workspace") == ["own", "Makefile"]
+
+
+def test_a_generated_file_that_setup_makes_differently_is_not_tested_as_fresh(site):
+    stale_tool(site)
+    site.policy(setup=[{"run": "make"}])
+    site.visible(check("V1", "cat tool", cwd="workspace"))
+    run = site.json("verify", status=1)
+    assert "the snapshot's tool is not what setup builds" in run["setup"][0]["output"]
+    assert run["results"][0]["cause"] == "setup"
+    fill(site, {"tool": "new\n"})
+    assert site.results()["V1"]["output"] == "new\n"
+
+
+@needs("ninja")
+def test_ninja_builds_again(site):
+    fill(site, {"sub/tool.in": "old\n",
+                "sub/build.ninja": "rule cp\n  command = cp $in $out\nbuild tool: cp tool.in\n"})
+    on_host(site, "ninja -C sub")
+    fill(site, {"sub/tool.in": "new\n"})
+    assert says(site, "ninja tool -j 1 -C sub >/dev/null; cat sub/tool", cwd="workspace") == ["new"]
+
+
+@needs("cmake")
+def test_cmake_makes_a_tracked_generated_file_again(site):
+    fill(site, {"tool.in": "new\n", "tool": "old\n", "CMakeLists.txt": """
+        cmake_minimum_required(VERSION 3.10)
+        project(p NONE)
+        add_custom_command(OUTPUT ${CMAKE_SOURCE_DIR}/tool DEPENDS tool.in COMMAND cp tool.in tool
+                           WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})
+        add_custom_target(made ALL DEPENDS tool)
+        """})
+    assert says(site, "cmake -B b >/dev/null; cmake --build b >/dev/null; cat tool",
+                cwd="workspace") == ["new"]
+
+
+@needs("cargo")
+def test_cargo_builds_again_and_only_once(site):
+    main = 'fn main() { println!("%s") }'
+    fill(site, {"Cargo.toml": '[package]\nname = "a"\nversion = "0.1.0"\n',
+                "src/main.rs": main % "old"})
+    on_host(site, "cargo build --offline")
+    fill(site, {"src/main.rs": main % "new"})
+    assert says(site, "cargo run --offline -q", cwd="workspace") == ["new"]
+    site.policy(setup=[{"run": "cargo build --offline"}])
+    lines = says(site, "target/debug/a; cargo build --offline", cwd="workspace")
+    assert lines[0] == "new" and "Compiling" not in "".join(lines)
+
+
+@needs("javac")
+def test_javac_compiles_again_a_class_that_another_needs(site):
+    fill(site, {"A.java": "class A { static int n() { return 1; } }", "B.java": (
+        "class B { public static void main(String[] a) { System.out.println(A.n()); } }")})
+    on_host(site, "javac B.java")
+    fill(site, {"A.java": "class A { static int n() { return 2; } }"})
+    assert says(site, "javac B.java; java B", cwd="workspace") == ["2"]
+
+
+@pytest.mark.parametrize("product, source", [
+    ("dist/a.js", "src/a.js"), ("a.js", "a.ts"), ("build/lib/a.py", "a.py"), ("A.class", "A.java"),
+    ("target/debug/.fingerprint/a/dep-bin-a", "src/main.rs"), ("a.tsbuildinfo", "a.ts")])
+def test_what_looks_like_a_product_is_older_than_its_source(site, product, source):
+    fill(site, {product: "", source: ""})
+    says(site, f"test {product} -ot {source}", cwd="workspace")
+
+
+@needs("autoreconf")
+def test_an_autotools_release_builds_without_the_version_that_made_it(site):
+    fill(site, {"Makefile.am": "show:\n\t@echo old\n", "configure.ac": (
+        "AC_INIT([a], [1])\nAM_INIT_AUTOMAKE([foreign])\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n")})
+    on_host(site, "autoreconf -i; rm -r autom4te.cache")
+    fill(site, {"Makefile.am": "show:\n\t@echo new\n"})
+    script = "./configure >/dev/null; make -s show 2>&1 | tail -n 1"
+    assert says(site, script, cwd="workspace") == ["new"]
+    on_host(site, "sed -i \"s/^am__api_version=.*/am__api_version='1.1'/\" configure")
+    assert says(site, script, cwd="workspace") == ["old"]
