@@ -4,17 +4,19 @@
 #include "base/path.h"
 #include "base/scratch.h"
 #include "base/text.h"
+#include "cli/confine.h"
 #include "examiner/source/packed.h"
+#include "policy/separation.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define GIT_POINTER "gitdir: "
 enum { NOT_STARTED = 127, AFTER_SIGNAL = 128 };
 
 bool release_prepare(const Session *session, Destination **file, Error *error) {
@@ -64,25 +66,74 @@ static bool make_copy(Pool *pool, const Session *session, const char **folder, E
     return true;
 }
 
-/* With our terminal, so that it can ask, and Ctrl-C reaches it. Returns an errno value. */
-static int start(const Call *call, const char *folder, pid_t *pid) {
+/* Its history holds the hidden checks. NULL if the control side is in no repository. */
+static const char *find_control_repository(Pool *pool, const char *root) {
+    const char *folder = root;
+    while (!file_exists(path_join(pool, folder, ".git"))) {
+        if (same(folder, "/"))
+            return NULL;
+        folder = path_parent(pool, folder);
+    }
+    const char *named = path_join(pool, folder, ".git");
+    const char *real = NULL;
+    Buf pointer;
+    Error none;
+    if (file_read(pool, named, MIB, &pointer, &none) && starts_with(pointer.data, GIT_POINTER)) {
+        const char *target = pointer.data + strlen(GIT_POINTER);
+        named = path_join(pool, folder, pool_copy(pool, target, strcspn(target, "\r\n")));
+    }
+    if (!path_resolve(pool, named, &real, &none))
+        return NULL;
+    const char *parent = path_parent(pool, real);
+    return same(path_name(parent), "worktrees") ? path_parent(pool, parent) : real;
+}
+
+static bool leads_into(const char *path, const char *folder) {
     SCOPED_POOL(local);
-    const Strings words = {.items = call->operands.items + 1, .count = call->operands.count - 1};
-    posix_spawn_file_actions_t files;
-    posix_spawnattr_t options;
-    sigset_t all;
-    if (sigfillset(&all) || posix_spawn_file_actions_init(&files) ||
-        posix_spawn_file_actions_addchdir_np(&files, folder) ||
-        (call->wants_json &&
-         posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO)) ||
-        posix_spawnattr_init(&options) || posix_spawnattr_setsigdefault(&options, &all) ||
-        posix_spawnattr_setflags(&options, POSIX_SPAWN_SETSIGDEF))
-        die("out of memory");
-    const int failure = posix_spawnp(pid, words.items[0], &files, &options,
-                                     strings_terminated(local, &words), environ);
-    (void)posix_spawn_file_actions_destroy(&files);
-    (void)posix_spawnattr_destroy(&options);
-    return failure;
+    const char *real = NULL;
+    Error none;
+    return path && path[0] == '/' && path_resolve(local, path, &real, &none) &&
+           path_within(real, folder);
+}
+
+/* A script of the control side may need the files beside it, and any command needs its home. */
+static bool needs_control_folder(const Strings *words, const char *root) {
+    EACH (word, *words)
+        if (strstr(*word, root) || leads_into(*word, root))
+            return true;
+    return leads_into(getenv("HOME"), root);
+}
+
+static Strings hidden_paths(Pool *pool, const Project *project, const Strings *words) {
+    const bool shows_root = needs_control_folder(words, project->root);
+    const Strings private_paths = separation_private_paths(pool, project);
+    const char *repository = find_control_repository(pool, project->root);
+    Strings hidden = {0};
+    EACH (path, private_paths)
+        if (!shows_root || !same(*path, project->root))
+            VEC_PUSH(pool, &hidden, *path);
+    if (repository)
+        VEC_PUSH(pool, &hidden, repository);
+    return hidden;
+}
+
+/* Warrant's own variables hold or name keys, passphrases and tokens. */
+static char **variables_for(Pool *pool, const Session *session, const Confinement *confinement,
+                            uint64_t warrant) {
+    Strings variables = {0};
+    VEC_PUSH(pool, &variables, pool_printf(pool, "PWD=%s", confinement->folder));
+    VEC_PUSH(pool, &variables, pool_printf(pool, "WARRANT_ENTRY=%" PRIu64, warrant));
+    VEC_PUSH(pool, &variables,
+             pool_printf(pool, "WARRANT_SNAPSHOT=%s", session->snapshot.digest.text));
+    for (char **ours = environ; *ours; ours++) {
+        const bool is_replaced = starts_with(*ours, "PWD=") ||
+                                 starts_with(*ours, "WARRANT_ENTRY=") ||
+                                 starts_with(*ours, "WARRANT_SNAPSHOT=");
+        const bool is_private = !confinement->is_bare && starts_with(*ours, "WARRANT_");
+        if (!is_replaced && !is_private)
+            VEC_PUSH(pool, &variables, *ours);
+    }
+    return strings_terminated(pool, &variables);
 }
 
 /* If we are told to end, so is it. A signal can come just before a wait begins, so none is long. */
@@ -106,13 +157,16 @@ static bool run(const Session *session, const char *folder, uint64_t warrant, in
     pid_t pid = 0;
     int ending = 0;
     *status = NOT_STARTED;
-    if (setenv("WARRANT_SNAPSHOT", session->snapshot.digest.text, 1) != 0 ||
-        setenv("WARRANT_ENTRY", pool_printf(local, "%" PRIu64, warrant), 1) != 0 ||
-        setenv("PWD", folder, 1) != 0)
-        die("out of memory");
-    errno = start(call, folder, &pid);
-    if (errno != 0)
-        return FAIL_ERRNO(error, "cannot start %s", call->operands.items[1]);
+    Confinement confinement = {
+        .words = {.items = call->operands.items + 1, .count = call->operands.count - 1},
+        .folder = folder,
+        .prints_to_errors = call->wants_json,
+        .is_bare = call_has(call, OPTION_NO_SANDBOX),
+        .scratch = path_parent(local, folder)};
+    confinement.variables = variables_for(local, session, &confinement, warrant);
+    confinement.hidden = hidden_paths(local, &session->project, &confinement.words);
+    if (!confine_start(&confinement, &pid, error))
+        return false;
     if (!await(pid, &ending))
         return FAIL_ERRNO(error, "cannot wait for %s", call->operands.items[1]);
     *status = WIFEXITED(ending) ? WEXITSTATUS(ending) : AFTER_SIGNAL + WTERMSIG(ending);

@@ -13,6 +13,7 @@ typedef struct {
     int status; /* as a shell gives it */
 } Deployment;
 
-/* Runs the call's command outside any cell, and records how it ended. The ledger is closed. */
+/* Runs the call's command without the control side and the keys, and records how it ended. The
+ * ledger is closed. */
 MUST_CHECK bool release_deploy(const Session *session, uint64_t warrant, Deployment *deployment,
                                Error *error);

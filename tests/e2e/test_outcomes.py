@@ -142,8 +142,8 @@ def test_what_was_never_deployed_or_has_been_replaced_is_not_probed(site):
 
 def test_a_deployment_is_probed_only_once_it_has_ended(site):
     release(site, probe("false"))
-    during = site.run("gate", "release", "--exec", "--", WARRANT, "-C", site.control, "outcome",
-                      "release", status=1)
+    during = site.run("gate", "release", "--no-sandbox", "--exec", "--", WARRANT, "-C",
+                      site.control, "outcome", "release", status=1)
     assert "has not ended" in during.stderr and balance(site) == (60, 40, 0)
     site.run("outcome", "release", status=1)
 

@@ -78,8 +78,10 @@ def test_an_interrupted_deployment_is_recorded(site):
     assert site.entries()[-1]["data"]["exit_status"] == 128 + signal.SIGTERM
 
 
-def test_the_command_can_use_the_ledger(site):
-    site.run("gate", "merge", "--exec", "--", WARRANT, "-C", site.control, "gate", "merge")
+def test_the_command_can_use_the_ledger_only_without_the_sandbox(site):
+    command = ("--exec", "--", WARRANT, "-C", site.control, "gate", "merge")
+    site.run("gate", "merge", *command, status=1)
+    site.run("gate", "merge", "--no-sandbox", *command)
 
 
 def test_an_override_exports_but_runs_nothing(site):
