@@ -1,16 +1,15 @@
 /* Git's pre-receive hook. All that it prints goes to the pusher, who is a builder. */
-#include "base/path.h"
-#include "base/process.h"
 #include "base/text.h"
 #include "builder/desk.h"
+#include "builder/git/notes.h"
 #include "cli/commands.h"
+#include "cli/push_history.h"
+#include "cli/pusher.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#define BRANCHES "refs/heads/"
 enum { MOST_PUSH_OPTIONS = 1000 };
 
 typedef struct {
@@ -18,6 +17,8 @@ typedef struct {
     const char *new; /* NULL if it is deleted */
     const char *ref;
 } Update;
+
+typedef VEC(Update) Updates;
 
 static bool read_id(const char *word, const char **id) {
     const size_t length = strlen(word);
@@ -31,33 +32,6 @@ static bool read_update(Pool *pool, const char *line, Update *update, Error *err
     return (update->ref && read_id(words.items[0], &update->old) &&
             read_id(words.items[1], &update->new)) ||
            FAIL(error, "standard input is not what git gives a pre-receive hook");
-}
-
-static Strings protected_refs(const Call *call, const char *repository) {
-    Pool *pool = call->pool;
-    Strings names = call->options[OPTION_PROTECT];
-    Strings refs = {0};
-    Buf head;
-    Error none;
-    if (names.count == 0) {
-        names = strings_split(pool, "main master", ' ');
-        if (file_read(pool, path_join(pool, repository, "HEAD"), MIB, &head, &none) &&
-            starts_with(head.data, "ref: "))
-            VEC_PUSH(pool, &names,
-                     pool_copy(pool, head.data + strlen("ref: "),
-                               strcspn(head.data, "\r\n") - strlen("ref: ")));
-    }
-    EACH (name, names)
-        VEC_PUSH(pool, &refs,
-                 pool_printf(pool, "%s%s", starts_with(*name, "refs/") ? "" : BRANCHES, *name));
-    return refs;
-}
-
-static bool is_protected(const Strings *patterns, const char *ref) {
-    EACH (pattern, *patterns)
-        if (fnmatch(*pattern, ref, 0) == 0)
-            return true;
-    return false;
 }
 
 /* `git push -o delivers=ID` can only make the gate stricter, so it is the pusher's to say. */
@@ -76,31 +50,76 @@ static bool ask(Call *call, const Desk *desk, const Strings *words, Reply *reply
            (reply->status <= 1 || desk_complain(reply, error));
 }
 
-/* A new branch is a change to the default one. NULL if that has no commit yet. */
-static bool find_default(Pool *pool, const char *repository, const char **id, Error *error) {
-    const char *words[] = {"git", "-C", repository, "rev-parse", "-q", "--verify", "HEAD"};
-    Exit exit;
-    if (!process_run(pool,
-                     &(Launch){.program = "git", .words = {.items = words, .count = LENGTH(words)}},
-                     &exit, error))
+/* NULL unless the project has a contract that limits which files may be written. */
+static bool load_contract(Pool *pool, const Contract **contract, Error *error) {
+    Project *project = POOL_NEW(pool, Project);
+    Contract *loaded = POOL_NEW(pool, Contract);
+    const char *root = NULL;
+    *contract = NULL;
+    if (!project_find(pool, &root, error))
         return false;
-    *id = exit.status == 0 ? pool_copy(pool, exit.out.data, strcspn(exit.out.data, "\n")) : NULL;
-    return exit.status <= 1 || FAIL(error, "git cannot read the repository's HEAD");
+    /* Without a project, verify refuses the push and says why. */
+    if (!root)
+        return true;
+    /* Errors from here on may quote the control side. */
+    if (!project_open(pool, root, project, error) ||
+        (project->contract.real && !contract_load(pool, project->contract.real, loaded, error)))
+        return FAIL(error, "the policy or the contract cannot be read; a principal learns more "
+                           "from `warrant check`");
+    if (loaded->limits_effects)
+        *contract = loaded;
+    return true;
 }
 
-/* Their text is a builder's view already. */
-static bool judge(Call *call, const char *repository, const Update *update, bool *is_let_in,
-                  Error *error) {
+static const char *base_of(const PushedRepository *repository, const Update *update) {
+    return update->old ? update->old : repository->new_base;
+}
+
+/* `refusal` is NULL if the commits below the new tip may come in. */
+static bool judge_history(Pool *pool, const PushedRepository *repository, const Update *update,
+                          const char **refusal, Error *error) {
+    const char *base = base_of(repository, update);
+    const Contract *contract = NULL;
+    Strings strays = {0};
+    bool is_forward = true;
+    *refusal = NULL;
+    if (update->old &&
+        !push_history_is_forward(repository, update->old, update->new, &is_forward, error))
+        return false;
+    if (!is_forward) {
+        *refusal = "can only move forward. To undo a commit, push a `git revert` of it";
+        return true;
+    }
+    if (!load_contract(pool, &contract, error))
+        return false;
+    if (contract && base &&
+        !push_history_find_strays(pool, repository, contract, base, update->new, &strays, error))
+        return false;
+    if (strays.count > 0)
+        *refusal = pool_printf(pool,
+                               "commits below the tip change what the contract forbids: %s. "
+                               "Squash them, or rebase them without that",
+                               notes_list(pool, &strays));
+    return true;
+}
+
+/* A refused push makes no ref, so each new name would otherwise bring new attempts. */
+static const char *change_of(const Call *call, const Update *update) {
+    const char *pusher = pusher_name(call->pool, call_option(call, OPTION_AS, NULL));
+    const char *ref = update->old ? update->ref : "new";
+    return call_option(call, OPTION_CHANGE, pool_printf(call->pool, "%s:%s", ref, pusher));
+}
+
+/* What the commands print is a builder's view already. */
+static bool judge_tip(Call *call, const PushedRepository *repository, const Update *update,
+                      const char **refusal, Error *error) {
     Pool *pool = call->pool;
-    const Desk desk = {.workspace = repository,
-                       .change = call_option(call, OPTION_CHANGE, update->ref)};
+    const Desk desk = {.workspace = repository->path, .change = change_of(call, update)};
+    const char *base = base_of(repository, update);
     Strings verify = strings_split(pool, pool_printf(pool, "verify --rev=%s", update->new), ' ');
     Strings gate = strings_split(pool, pool_printf(pool, "gate --rev=%s", update->new), ' ');
     Reply results;
     Reply decision;
-    const char *base = update->old;
-    if (!base && !find_default(pool, repository, &base, error))
-        return false;
     if (base)
         VEC_PUSH(pool, &verify, pool_printf(pool, "--base=%s", base));
     /* A new tag on the default branch differs from that in nothing, but does from the last release.
@@ -109,50 +128,76 @@ static bool judge(Call *call, const char *repository, const Update *update, bool
         VEC_PUSH(pool, &gate, pool_printf(pool, "--base=%s", update->old));
     if (call_has(call, OPTION_AS))
         VEC_PUSH(pool, &gate, pool_printf(pool, "--as=%s", call_option(call, OPTION_AS, "")));
+    add_deliveries(pool, &verify);
     add_deliveries(pool, &gate);
     VEC_PUSH(pool, &gate, call_option(call, OPTION_GATE, "merge"));
     if (!ask(call, &desk, &verify, &results, error) || !ask(call, &desk, &gate, &decision, error))
         return false;
-    *is_let_in = decision.status == 0;
+    *refusal = NULL;
+    if (decision.status != 0)
+        *refusal = pool_printf(pool, "this commit has no warrant. The change is %s", desk.change);
     if (call->wants_json)
         return true;
-    if (!*is_let_in)
+    if (*refusal)
         buf_printf(&call->out.text, "%s\n", results.out.data);
     buf_puts(&call->out.text, decision.out.data);
     return true;
 }
 
-static bool receive(Call *call, const char *repository, Error *error) {
-    const Strings patterns = protected_refs(call, repository);
-    json_t *refs = json_own(call->pool, json_build("[]"));
-    Buf input = buf_new(call->pool);
+/* The history comes first, since its refusal costs no attempt and leaves no warrant behind. */
+static bool judge(Call *call, const PushedRepository *repository, const Update *update,
+                  const char **refusal, Error *error) {
+    if (!update->new) {
+        *refusal = "cannot be deleted";
+        return true;
+    }
+    if (!judge_history(call->pool, repository, update, refusal, error))
+        return false;
+    return *refusal || judge_tip(call, repository, update, refusal, error);
+}
+
+static bool read_updates(Pool *pool, Updates *updates, Error *error) {
+    Buf input = buf_new(pool);
     if (!fd_read(STDIN_FILENO, 64 * MIB, &input))
         return FAIL_ERRNO(error, "cannot read standard input");
-    const Strings lines = strings_split(call->pool, input.data, '\n');
-    call->says_yes = true;
+    const Strings lines = strings_split(pool, input.data, '\n');
     EACH (line, lines) {
         Update update;
-        bool is_let_in = false;
-        if (!read_update(call->pool, *line, &update, error))
+        if (!read_update(pool, *line, &update, error))
             return false;
         if (update.new &&starts_with(update.ref, "refs/replace/"))
             return FAIL(error, "%s is refused: it could change what a protected branch holds",
                         update.ref);
-        if (!is_protected(&patterns, update.ref))
+        VEC_PUSH(pool, updates, update);
+    }
+    /* Git gives at least one, so something before us has used them up. */
+    return lines.count > 0 || FAIL(error, "standard input names no ref");
+}
+
+static bool receive(Call *call, const char *path, Error *error) {
+    Pool *pool = call->pool;
+    json_t *refs = json_own(pool, json_build("[]"));
+    PushedRepository repository;
+    Updates updates = {0};
+    if (!read_updates(pool, &updates, error) ||
+        !push_history_open(pool, path, &call->options[OPTION_PROTECT], &repository, error))
+        return false;
+    call->says_yes = true;
+    EACH (update, updates) {
+        const char *refusal = NULL;
+        if (!push_history_protects(&repository, update->ref))
             continue;
-        if (update.new && !judge(call, repository, &update, &is_let_in, error))
+        if (!judge(call, &repository, update, &refusal, error))
             return false;
-        call->says_yes &= is_let_in;
-        json_push(refs, json_build("{ss ss? sb}", "ref", text_clean(call->pool, update.ref),
-                                   "commit", update.new, "accepted", is_let_in));
-        if (!is_let_in && !call->wants_json)
-            out_line(&call->out, STYLE_BAD, "%s is protected, and %s.", update.ref,
-                     update.new ? "this commit has no warrant" : "cannot be deleted");
+        call->says_yes &= !refusal;
+        json_push(refs, json_build("{ss ss? sb}", "ref", text_clean(pool, update->ref), "commit",
+                                   update->new, "accepted", !refusal));
+        if (refusal && !call->wants_json)
+            out_line(&call->out, STYLE_BAD, "%s is protected, and %s.", update->ref, refusal);
     }
     if (call->wants_json)
         out_json(&call->out, json_build("{sO}", "refs", refs));
-    /* Git gives at least one, so something before us has used them up. */
-    return lines.count > 0 || FAIL(error, "standard input names no ref");
+    return true;
 }
 
 /* Git starts a hook in the repository. */

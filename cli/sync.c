@@ -1,4 +1,5 @@
 #include "cli/session.h"
+#include "ledger/unrecorded.h"
 
 #include <inttypes.h>
 
@@ -10,7 +11,8 @@ bool command_sync(Call *call, Error *error) {
     if (!ledger->remote)
         return FAIL(error,
                     "there is nothing to fetch from: " POLICY_FILE " names no project.remote");
-    ledger->must_be_fresh = true;
+    if (!unrecorded_flush(ledger, error))
+        return false;
     if (!ledger_open(ledger, LEDGER_WRITE, (LedgerVisitor){0}, error))
         return false;
     const uint64_t pushed = ledger->state.count - ledger->remote->count;

@@ -124,7 +124,7 @@ def test_rule_2_checks_kept_in_the_workspace_are_refused(site):
     site.policy(checks={"public": "../shop/checks"})
     for command in (["approve"], ["verify"], ["gate", "merge"]):
         assert "lies in the workspace" in site.run(*command, status=2).stderr
-    (site.top / "separate").mkdir()
+    write(site.top / "separate/file", "")
     site.policy(checks={"public": "../shop/checks"}, project={"workspace": "../separate"})
     site.run("approve")
     assert is_granted(site)
@@ -363,7 +363,7 @@ def test_rule_6_trying_until_it_passes_earns_nothing_unless_a_principal_reopens(
     answer_with(site, f"cat {luck}")
     site.run("verify", status=1)
     write(luck, "42\n")
-    assert not is_granted(site) and site.reasons("merge") == ["flaky"]
+    assert not is_granted(site) and site.reasons("merge") == ["check_failed"]
     site.run("approve")
     assert not is_granted(site)
     site.run("reopen", "H1", "--reason", "The machine was at fault.")

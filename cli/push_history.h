@@ -1,0 +1,28 @@
+/* What the repository that is pushed to says of its refs, and of the commits that a push brings.
+ *
+ * Only a ref's tip is examined. The commits below it have no warrant, so none of them is ever a
+ * base, a protected ref cannot be moved back to one, and they are held to the contract's paths. */
+#pragma once
+
+#include "policy/project.h"
+
+typedef struct {
+    const char *path;
+    Strings patterns; /* of the protected refs */
+    Strings tips;     /* their commits before the push, from the newest */
+    /* The commit from which a new protected ref is a change, or NULL in an empty repository. */
+    const char *new_base;
+} PushedRepository;
+
+/* `names` are those of --protect. */
+MUST_CHECK bool push_history_open(Pool *pool, const char *path, const Strings *names,
+                                  PushedRepository *repository, Error *error);
+bool push_history_protects(const PushedRepository *repository, const char *ref);
+
+MUST_CHECK bool push_history_is_forward(const PushedRepository *repository, const char *old,
+                                        const char *new, bool *is_forward, Error *error);
+/* The paths that the contract forbids, that commits of this push change, and that `new` has as
+ * `base` does again. The gate, which compares just those two, cannot see them. */
+MUST_CHECK bool push_history_find_strays(Pool *pool, const PushedRepository *repository,
+                                         const Contract *contract, const char *base,
+                                         const char *new, Strings *paths, Error *error);
