@@ -1,4 +1,4 @@
-/* The intent: a Markdown file, and the promises that its list items make. */
+/* The intent: a Markdown file, and the promises that it makes. */
 #pragma once
 
 #include "base/digest.h"
@@ -22,9 +22,12 @@ typedef struct {
     Index by_id;
 } Intent;
 
-/* `file` names the text in errors. An item that is nearly a promise is an error. */
+/* `file` names the text in errors. A line that is nearly a promise is an error. */
 MUST_CHECK bool intent_parse(Pool *pool, const char *file, const Buf *bytes, Intent *intent,
                              Error *error);
+/* Only the promises of an approved text, which is never refused. There may be more of them than its
+ * baseline lists, since an earlier release knew fewer forms. */
+Intent intent_read_stored(Pool *pool, const Buf *text);
 /* NULL if the intent makes no such promise. */
 const Promise *intent_find(const Intent *intent, const char *id);
 /* Says that `id` is no promise, and which one is nearest. */

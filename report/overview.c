@@ -7,7 +7,10 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
+
+enum { LEAST_ID_WIDTH = 7 };
 
 /* Asks the gatekeeper what it would say to a perfect snapshot, to find rules that none can meet. */
 static void warn_of_shut_gates(Pool *pool, Overview *overview) {
@@ -216,12 +219,16 @@ const char *overview_size(Pool *pool, const Baseline *baseline) {
 
 static void print_coverage(Out *out, const Overview *overview) {
     const Intent *intent = &overview->project->baseline.intent;
+    size_t width = LEAST_ID_WIDTH;
+    EACH (promise, intent->promises)
+        if (strlen(promise->id) > width)
+            width = strlen(promise->id);
     out_line(out, STYLE_BOLD, "Coverage");
     for (size_t i = 0; i < intent->promises.count; i++) {
         SCOPED_POOL(local);
         const Strings visible = covering(local, &overview->promises[i], false);
         const Strings hidden = covering(local, &overview->promises[i], true);
-        out_part(out, STYLE_BOLD, "  %-7s  ", intent->promises.items[i].id);
+        out_part(out, STYLE_BOLD, "  %-*s  ", (int)width, intent->promises.items[i].id);
         if (visible.count > 0)
             out_part(out, STYLE_PLAIN, "visible %s%s", out_list(local, &visible),
                      hidden.count > 0 ? "; " : " only");

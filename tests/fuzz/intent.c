@@ -1,5 +1,6 @@
 /* intent.md: its promises are well formed, and do not depend on the editor that saved it. */
 #include "policy/intent.h"
+#include "base/terms.h"
 #include "tests/fuzz/support/fuzz.h"
 
 #include <string.h>
@@ -8,9 +9,7 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static bool is_id(const char *id) {
-    const size_t capitals = strspn(id, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
-    const size_t digits = strspn(id + capitals, "0123456789");
-    return capitals >= 1 && capitals <= 3 && digits >= 1 && digits <= 4 && !id[capitals + digits];
+    return is_identifier(id) && id[0] >= 'A' && id[0] <= 'Z' && strpbrk(id, "0123456789");
 }
 
 /* Anything else could not go into JSON, or into a row of a table. */
@@ -27,7 +26,7 @@ static void check_promises(const Intent *intent) {
         INVARIANT(is_id(promise->id) && intent_find(intent, promise->id) == promise);
         INVARIANT(promise->text[0] && is_one_line(promise->text) && is_one_line(promise->section));
         INVARIANT(promise->line >= 1 && promise->line <= lines);
-        INVARIANT(promise == intent->promises.items || promise[-1].line < promise->line);
+        INVARIANT(promise == intent->promises.items || promise[-1].line <= promise->line);
     }
 }
 

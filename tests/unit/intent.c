@@ -52,17 +52,142 @@ TEST(a_promise_knows_its_section_and_line) {
     ck_assert_str_eq(intent.promises.items[0].section, "");
 }
 
-static const char *const NEAR_MISSES[] = {
-    "- g2: b",   "- G2 - b",   "- G2 – b",    "- G2. b",    "- G2) b",     "- (G2) b",
-    "- [G2] b",  "- G2 : b",   "- G-2: b",    "- G2a: b",   "- G2.1: b",   "- G2：b",
-    "- G2 b",    "- **G2** b", "- G12345: b", "- ABCD1: b", "- [ ] g2: b", "  - G2: b",
-    "> - G2: b", "G2: b",      "-G2: b",      "• G2: b",    "### G2: b",   "| G2 | b |",
-    "  - g2: b", "  - G2 - b", "- ✅ G2: b",   "- Goal1: b",
+/* Each follows "- G1: a" and an empty line, and promises "It is fast." */
+static const Example OTHER_FORMS[] = {
+    {"- **FR-002**: It is fast.", "FR-002"},
+    {"- **FR-002** It is fast.", "FR-002"},
+    {"- FR-002 It is fast.", "FR-002"},
+    {"- `FR-002a` It is fast.", "FR-002a"},
+    {"- [FR-2] It is fast.", "FR-2"},
+    {"- [P1] **PAY-7**: It is fast.", "PAY-7"},
+    {"- REQ-SEC-001: It is fast.", "REQ-SEC-001"},
+    {"- REQ_E2E_1.2 : It is fast.", "REQ_E2E_1.2"},
+    {"- TLS-1: It is fast.", "TLS-1"},
+    {"- FR‑002: It is fast.", "FR-002"},
+    {"- \xe2\x80\x8bG2\xe2\x80\xaf: It is fast.", "G2"},
+    {"- G2：It is fast.", "G2"},
+    {"- G2 - It is fast.", "G2"},
+    {"- C2 — It is fast.", "C2"},
+    {"- C1 It is fast.", "C1"},
+    {"- G2. It is fast.", "G2"},
+    {"- (G2) It is fast.", "G2"},
+    {"- ✅ G12345: It is fast.", "G12345"},
+    {"- S3: It is fast.", "S3"},
+    {"- Speed\n    - G2: It is fast.", "G2"},
+    {"- Speed\n\t- G2: It is fast.", "G2"},
+    {"G2: It is\nfast.", "G2"},
+    {"• G2: It is fast.", "G2"},
+    {"-G2: It is fast.", "G2"},
+    {"\xc2\xa0\xc2\xa0- G2: It is fast.", "G2"},
+    {"### FR-2: It is fast.", "FR-2"},
+    {"### Requirement FR-2\n\nIt is fast.", "FR-2"},
+    {"| ID | Promise |\n|---|---|\n| FR-2 | It is fast. |", "FR-2"},
+    {"| # | Req | Text |\n|-|-|-|\n| 1 | FR-2 | It is fast. |", "FR-2"},
+    {"Promise | Req ID\n:-- | --:\nIt is fast. | **P2**", "P2"},
+    {"## Requirement 3\n**User Story:** b\n#### Acceptance Criteria\n2. It is fast.", "R3.2"},
+};
+
+TEST_EACH(a_promise_counts_in_the_forms_that_specifications_use, OTHER_FORMS) {
+    ASSERT_OK(parses(pool_printf(pool, "- G1: a\n\n%s\n", OTHER_FORMS[row].given)));
+    ck_assert_uint_eq(intent.promises.count, 2);
+    ck_assert_str_eq(intent.promises.items[1].id, OTHER_FORMS[row].expected);
+    ck_assert_str_eq(intent.promises.items[1].text, "It is fast.");
+}
+
+/* Each follows "- G1: a" and an empty line. */
+static const Example NEAR_MISSES[] = {
+    {"- g2: b", "3: \"g2: b\" looks like a promise, but its ID is not in the right form"},
+    {"- [ ] g2 - b", "not in the right form"},
+    {"  - g2: b", "not in the right form"},
+    {"- fr-002: b", "not in the right form"},
+    {"- FR 2: b", "not in the right form"},
+    {"- G1O: b", "not in the right form"},
+    {"- Goal1: b", "not in the right form"},
+    {"- С1: b", "3: \"С1: b\" looks like a promise, but its ID holds U+0421"},
+    {"- **RΕQ-001** b", "its ID holds U+0395"},
+    {"- G２: b", "its ID holds U+FF12"},
+    {"- G2 b", "3: \"G2 b\" looks like a promise, but no colon follows"},
+    {"> - G2: b", "3: \"G2: b\" looks like a promise, but it is in a quotation"},
+    {"More:\n\n    - G2: b", "5: \"- G2: b\" looks like a promise, but a tab or four spaces"},
+    {"## More\n\t- **FR-002** It is.", "a tab or four spaces"},
+    {"```sh\napp\n\n- G2: b", "6: \"- G2: b\" looks like a promise, but it is in code"},
+    {"```sh\napp\n\n- G2: b\n\n```sh\napp\n```", "opens on line 3 is not closed"},
+    {"```\napp\n\n- G2: b\n\n```\napp\n```", "opens on line 10 is not closed"},
+    {"<!-- a note\n\n- G2: b", "opens on line 3 is not closed"},
+    {"<!-- a note\n\n- G2: b\n\n<!-- another -->", "opens on line 3 is not closed"},
+    {"## Non-goals and constraints\n- C1: b", "4: \"C1: b\" looks like a promise, but under"},
+    {"## Out of scope / limits\n- C1: b", "may be out of scope"},
+    {"## Out of scope\n- Tax.\n\n**Security**\n\n- C1: b", "under \"Security\" it may be out"},
+    {"## Out of scope\n- Tax.\n**Security:**\n- C1: b", "under \"Security:\""},
+    {"## Out of scope\n- Tax.\n\nConstraints:\n- C1: b", "under \"Constraints:\""},
+    {"## Out of scope\n- Tax.\n\n##Limits\n- C1: b", "may be out of scope"},
+    {"# Out of scope\n## Constraints\n- C1: b", "under \"Constraints\""},
+    {"- **FR-2** One.\n- **FR-2** Two.", "4: the ID FR-2 is already used on line 3"},
+    {"- FR-2: One.\n- **FR-2** Two.", "4: the ID FR-2 is already used on line 3"},
+    {"| FR-2 | One. |\n| FR-2 | Two. |", "4: the ID FR-2 is already used on line 3"},
+    {"### G1: b", "3: the ID G1 is already used on line 1"},
 };
 
 TEST_EACH(a_near_miss_is_reported_with_its_line, NEAR_MISSES) {
-    ASSERT_REFUSED(parses(pool_printf(pool, "- G1: a\n\n%s\n", NEAR_MISSES[row])), "intent.md:3: ");
-    ASSERT_HAS(why->text, "looks like a promise");
+    ASSERT_REFUSED(parses(pool_printf(pool, "- G1: a\n\n%s\n", NEAR_MISSES[row].given)),
+                   NEAR_MISSES[row].expected);
+}
+
+static const char *const PROSE[] = {
+    "- UTF-8: all text is in it.",
+    "- **SHA-256** is the digest.\n- **SHA-1** Never.",
+    "- RFC-3339 Dates are used.\n- RFC 3339: dates\n- ISO-8601 - dates",
+    "- **S3** Buckets are private.\n  - P95: 200 ms\n- E2E: on each push\n- IPv6: too",
+    "| Digest | Use |\n|---|---|\n| MD5 | none |\n| P1 | first |",
+    "## Q3 - Planning\n\n- v2: later\n- utf-8: always\n- Python3 is needed.\n- `AWS_S3`: set",
+    "PROJ-123 tracks this, and\nFR-9 was dropped.",
+    "- G1 is the one that matters.\n- G1, G7: see above\n- ~~G3: Dropped.~~",
+    "| Promise | Test |\n|---|---|\n| G1 | test_a |\n| G1 | test_b |",
+    "- 见 S3: 私有\n- Шаг 1: начало",
+    "Run:\n\n    make G2\n\n```\nnever closed",
+    "## Non-goals / Out of scope (for now, at least)\n- G2: b\n\nAlso these:\n- G3: c",
+};
+
+TEST_EACH(standards_references_and_other_prose_are_left_alone, PROSE) {
+    ASSERT_OK(parses(pool_printf(pool, "- G1: a\n\n%s\n", PROSE[row])));
+    ck_assert_uint_eq(intent.promises.count, 1);
+}
+
+TEST_TIMES(wherever_an_id_is_written_it_is_a_promise_or_an_error, 10) {
+    static const char *const BEFORE[] = {"",
+                                         "Text.\n",
+                                         "Text.\n\n",
+                                         "- Text.\n",
+                                         "## Text\n",
+                                         "<div>\n",
+                                         "```\n",
+                                         "<!--\n",
+                                         "> a\n",
+                                         "## Non-goals and rules\n",
+                                         "## Out of scope\n\n**Rules**\n\n",
+                                         "| a | b |\n|--|--|\n"};
+    static const char *const INDENTS[] = {"", " ", "  ", "    ", "\t", "        ", "\xc2\xa0"};
+    static const char *const BULLETS[] = {"- ", "* ",   "1. ", "- [x] ", "",
+                                          "• ", "### ", "> ",  "| "};
+    static const char *const IDS[] = {"G2", "C1", "FR-2", "PAY-7", "REQ-SEC-001", "NFR-1.2"};
+    static const char *const FORMS[] = {"@: ", "**@**: ", "**@:** ", "**@** ", "@ - ", "[@] "};
+    random_seed(row);
+    for (int i = 0; i < 300; i++) {
+        const char *id = RANDOM_ITEM(IDS);
+        Buf text = buf_of("- G1: a\n\n");
+        buf_puts(&text, RANDOM_ITEM(BEFORE));
+        buf_puts(&text, RANDOM_ITEM(INDENTS));
+        buf_puts(&text, RANDOM_ITEM(BULLETS));
+        buf_printf(&text, "%sIt is fast.\n", replaced(RANDOM_ITEM(FORMS), "@", id));
+        ck_assert_msg(!parses(text.data) || intent_find(&intent, id), "lost: %s", text.data);
+    }
+}
+
+TEST(an_approved_text_lends_its_words_even_if_it_would_now_be_refused) {
+    const Buf text = buf_of("### G1 - A title\n- G1: It `adds` up.\n\nMore:\n\n    - G2: b\n");
+    ck_assert(!parses(text.data));
+    const Intent stored = intent_read_stored(pool, &text);
+    ck_assert_str_eq(intent_find(&stored, "G1")->text, "It `adds` up.");
 }
 
 TEST(a_line_that_only_lacks_its_bullet_is_reported_unless_it_names_another_promise) {
@@ -85,7 +210,8 @@ static const Example COUNTED[] = {
     {"- G1: a\n- Prose.\n-\n- S3 buckets are private.\n- Note: b\n- G2: c", "G1 G2"},
     {"- G1: as in\n  G2: and more\n- G2: b", "G1 G2"},
     {"```\n- G2: b\n- g3: c\n```\n- G1: a", "G1"},
-    {"Example:\n\n    - G2: b\n\n- G1: a", "G1"},
+    {"---\nNote: a\n\n- G1: a\n\n---\n- G2: b", "G1 G2"},
+    {"# SPEC-007: Shop\n**FR-1**: a\n**FR-2**: b\n- FR-3: c\n  - FR-3a: d", "FR-1 FR-2 FR-3 FR-3a"},
     {"- G1: a\n  ~~~\n  - G2: b\n  ~~~", "G1"},
     {"```\n# Out of scope\n```\n- G1: a", "G1"},
     {"<!--\n- G2: b\n-->\n- G1: a", "G1"},

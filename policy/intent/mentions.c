@@ -1,0 +1,324 @@
+#include "policy/intent/mentions.h"
+
+#include "policy/intent/markdown.h"
+#include "policy/intent/sections.h"
+
+#include <string.h>
+
+/* The text of an item includes the items within it, so deeper ones keep only their own. */
+enum { DEEPEST_WHOLE_ITEM = 4 };
+
+typedef struct {
+    Pool *pool;
+    Mentions mentions;
+    Section section;
+    Strings source;    /* the file's lines */
+    size_t open_fence; /* the line of a code fence that is never closed, or 0 */
+    size_t items;      /* how many list items we are in */
+    size_t quotations;
+    int item_number; /* of the top-level item that we are in, or 0 if it has a bullet */
+} Finder;
+
+/* The mention that was added, or NULL if `words` start with no ID or are out of scope. */
+static Mention *add_labelled(Finder *finder, Label label, MentionPlace place, size_t line,
+                             const char *words) {
+    Pool *pool = finder->pool;
+    if (label.form == LABEL_NONE || finder->section.scope == SCOPE_OUT)
+        return NULL;
+    Mention mention = {.label = label,
+                       .place = finder->quotations > 0 && place < PLACE_WRAPPED ? PLACE_QUOTATION
+                                                                                : place,
+                       .line = line,
+                       .written = markdown_plain(pool, words),
+                       .text = markdown_plain(pool, label.rest),
+                       .section = finder->section.heading,
+                       .context = ""};
+    mention.label.rest = NULL;
+    if (finder->section.scope == SCOPE_UNCLEAR && place != PLACE_WRAPPED) {
+        mention.place = PLACE_UNCLEAR_SCOPE;
+        mention.context = finder->section.doubt;
+    }
+    VEC_PUSH(pool, &finder->mentions, mention);
+    return &finder->mentions.items[finder->mentions.count - 1];
+}
+
+static Mention *add(Finder *finder, MentionPlace place, size_t line, const char *words) {
+    return add_labelled(finder, label_read(finder->pool, words), place, line, words);
+}
+
+/* An ID that stands alone above its text: "### FR-2", and then a paragraph. */
+static void borrow_text(const Finder *finder, Mention *mention, cmark_node *block) {
+    SCOPED_POOL(local);
+    cmark_node *next = cmark_node_next(block);
+    if (mention && mention->text[0] == '\0' && next && cmark_node_get_heading_level(next) == 0)
+        mention->text = markdown_plain(finder->pool, markdown_words(local, next));
+}
+
+static void find_in_heading(Finder *finder, cmark_node *heading) {
+    SCOPED_POOL(local);
+    const char *words = markdown_words(local, heading);
+    const int level = cmark_node_get_heading_level(heading);
+    const bool is_title = level == 1 && !cmark_node_previous(heading);
+    const char *outer = finder->section.heading;
+    if (finder->items == 0 && finder->quotations == 0)
+        section_enter(finder->pool, &finder->section, level, markdown_plain(finder->pool, words));
+    const Label label = label_read(finder->pool, words);
+    /* "# SPEC-007: Billing" names the document. */
+    if (is_title && !label.is_short)
+        return;
+    Mention *mention = add_labelled(finder, label, PLACE_HEADING, markdown_line(heading), words);
+    if (mention)
+        mention->section = outer;
+    borrow_text(finder, mention, heading);
+}
+
+static void find_in_item(Finder *finder, cmark_node *item, cmark_node *opening) {
+    SCOPED_POOL(local);
+    const Section *section = &finder->section;
+    const char *words = markdown_words(local, finder->items <= DEEPEST_WHOLE_ITEM ? item : opening);
+    const bool is_top = finder->items == 1;
+    Label label = label_read(finder->pool, words);
+    const bool is_criterion =
+        is_top && finder->item_number > 0 && section->requirement && section->in_criteria;
+    if (is_criterion && label.form < LABEL_SET_OFF)
+        label = (Label){
+            .form = LABEL_COLON,
+            .spelling = SPELLING_ID,
+            .id = pool_printf(finder->pool, "R%s.%d", section->requirement, finder->item_number),
+            .family = "R",
+            .rest = words};
+    (void)add_labelled(finder, label, is_top ? PLACE_ITEM : PLACE_NESTED_ITEM, markdown_line(item),
+                       words);
+}
+
+/* The line of dashes under a table's header. */
+static bool is_table_rule(const char *line) {
+    return strchr(line, '|') && strchr(line, '-') && line[strspn(line, "|-: ")] == '\0';
+}
+
+static Strings cells_of(Pool *pool, const char *row) {
+    return markdown_split(pool, row + (row[0] == '|'), '|');
+}
+
+/* The column that is headed "ID", "Req ID" or the like; else the first. */
+static size_t id_column(const char *header, bool *is_named) {
+    SCOPED_POOL(local);
+    const Strings cells = cells_of(local, header);
+    for (size_t i = 0; i < cells.count; i++) {
+        const char *name = markdown_plain(local, cells.items[i]);
+        const char *space = strrchr(name, ' ');
+        *is_named = strcasecmp(space ? space + 1 : name, "ID") == 0;
+        if (*is_named)
+            return i;
+    }
+    return 0;
+}
+
+typedef struct {
+    const char *header; /* "" if there is none */
+    size_t column;
+    bool names_ids;
+} Table;
+
+static void find_in_row(Finder *finder, const Table *table, size_t line, const char *row) {
+    SCOPED_POOL(local);
+    const Strings cells = cells_of(local, row);
+    /* The rows may be numbered or ticked off before their IDs. */
+    const bool has_counter = cells.items[0][strspn(cells.items[0], " 0123456789.[x]")] == '\0';
+    const size_t column = !table->names_ids && has_counter ? 1 : table->column;
+    if (column >= cells.count)
+        return;
+    Label label = label_read(finder->pool, cells.items[column]);
+    if (label.form == LABEL_NONE)
+        return;
+    if (table->names_ids && label.spelling != SPELLING_MISTYPED)
+        label.spelling = SPELLING_ID;
+    Strings parts = {0};
+    for (size_t i = 0; i < cells.count; i++) {
+        const char *part = markdown_plain(local, i == column ? label.rest : cells.items[i]);
+        if (part[0] != '\0' && !(i == 0 && has_counter))
+            VEC_PUSH(local, &parts, part);
+    }
+    label.rest = strings_join(local, &parts, " | ");
+    Mention *mention = add_labelled(finder, label, PLACE_ROW, line, row);
+    if (mention && mention->place == PLACE_ROW)
+        mention->context = table->header;
+}
+
+/* A promise in a paragraph runs on to the next line that starts with an ID. */
+static void add_following_lines(const Finder *finder, Mention *mention, const Strings *lines,
+                                size_t first) {
+    SCOPED_POOL(local);
+    Buf text = buf_new(local);
+    buf_puts(&text, mention->text);
+    for (size_t i = first; i < lines->count; i++) {
+        if (label_read(local, lines->items[i]).form != LABEL_NONE || lines->items[i][0] == '|')
+            break;
+        buf_printf(&text, " %s", lines->items[i]);
+    }
+    mention->text = markdown_plain(finder->pool, text.data);
+}
+
+/* CommonMark has no tables, so they come as paragraphs. */
+static void find_in_paragraph(Finder *finder, cmark_node *paragraph, bool opens_item) {
+    SCOPED_POOL(local);
+    const Strings lines = markdown_lines(local, paragraph);
+    Table table = {.header = ""};
+    for (size_t i = opens_item; i < lines.count; i++) {
+        const char *words = lines.items[i] + strspn(lines.items[i], " ");
+        const size_t line = markdown_line(paragraph) + i;
+        if (i + 1 < lines.count && is_table_rule(lines.items[i + 1])) {
+            table.header = markdown_plain(finder->pool, words);
+            table.column = id_column(words, &table.names_ids);
+        }
+        if (words[0] == '|' || (table.header[0] != '\0' && strchr(words, '|'))) {
+            find_in_row(finder, &table, line, words);
+            continue;
+        }
+        MentionPlace place = PLACE_PARAGRAPH;
+        if (i > 0)
+            place = finder->items > 0 ? PLACE_WRAPPED : PLACE_LATER_LINE;
+        Mention *mention = add(finder, place, line, words);
+        if (mention) {
+            add_following_lines(finder, mention, &lines, i + 1);
+            borrow_text(finder, mention, paragraph);
+        } else if (label_read(local, words).form == LABEL_NONE) {
+            section_note_line(finder->pool, &finder->section, words);
+        }
+    }
+}
+
+/* In text that Markdown has not read, bold is still spelled with stars. */
+static const char *with_emphasis_marked(Pool *pool, const char *line) {
+    Buf words = buf_new(pool);
+    for (const char *at = line; *at; at++)
+        buf_add(&words, *at == '*' ? EMPHASIS_END : at, 1);
+    return words.data;
+}
+
+static void find_in_literal(Finder *finder, const Strings *lines, size_t first_line,
+                            MentionPlace place, size_t opened) {
+    for (size_t i = 0; i < lines->count; i++) {
+        SCOPED_POOL(local);
+        const char *words = with_emphasis_marked(local, lines->items[i]);
+        Mention *mention = add(finder, place, first_line + i, words);
+        if (mention)
+            mention->opened = opened;
+        else if (place == PLACE_HTML)
+            section_note_line(finder->pool, &finder->section, words);
+    }
+}
+
+static void find_in_html(Finder *finder, cmark_node *block) {
+    SCOPED_POOL(local);
+    const char *html = cmark_node_get_literal(block);
+    const size_t line = markdown_line(block);
+    const Strings lines = markdown_lines(local, block);
+    html += strspn(html, " ");
+    if (!starts_with(html, "<!--") && !starts_with(html, "<pre")) {
+        find_in_literal(finder, &lines, line, PLACE_HTML, 0);
+        return;
+    }
+    /* A comment that lacks its end runs on to the end of the next one. */
+    const char *end = strstr(html, html[1] == '!' ? "-->" : "</pre");
+    const char *next = strstr(html, html[1] == '!' ? "\n<!--" : "\n<pre");
+    if (!end || (next && next < end))
+        find_in_literal(finder, &lines, line, PLACE_UNCLOSED, line);
+}
+
+/* The run of backquotes or tildes on that line of the file; NULL if there is none. */
+static const char *fence_on(const Finder *finder, size_t line) {
+    if (line == 0 || line > finder->source.count)
+        return NULL;
+    const char *backquotes = strstr(finder->source.items[line - 1], "```");
+    return backquotes ? backquotes : strstr(finder->source.items[line - 1], "~~~");
+}
+
+static bool is_open_fence(const Finder *finder, cmark_node *block) {
+    SCOPED_POOL(local);
+    const size_t line = markdown_line(block);
+    return cmark_node_get_type(block) == CMARK_NODE_CODE_BLOCK && fence_on(finder, line) &&
+           !fence_on(finder, line + markdown_lines(local, block).count);
+}
+
+/* A block that lacks its closing fence takes in the next block's opening, such as "```sh". */
+static bool holds_an_opening(const Strings *lines, const char *fence) {
+    const char mark[] = {fence[0], '\0'};
+    const size_t length = strspn(fence, mark);
+    EACH (line, *lines)
+        if (strspn(*line, mark) >= length && (*line)[strspn(*line, mark)] != '\0')
+            return true;
+    return false;
+}
+
+static void find_in_code(Finder *finder, cmark_node *block) {
+    SCOPED_POOL(local);
+    const size_t line = markdown_line(block);
+    const char *fence = fence_on(finder, line);
+    const Strings lines = markdown_lines(local, block);
+    if (!fence)
+        find_in_literal(finder, &lines, line, PLACE_INDENTED_CODE, 0);
+    else if (holds_an_opening(&lines, fence))
+        find_in_literal(finder, &lines, line + 1, PLACE_UNCLOSED, line);
+    /* One fence too few turns all later code into text and text into code, so any may be it. */
+    else if (finder->open_fence >= line)
+        find_in_literal(finder, &lines, line + 1, PLACE_UNCLOSED, finder->open_fence);
+}
+
+static void enter_item(Finder *finder, cmark_node *item) {
+    cmark_node *list = cmark_node_parent(item);
+    if (finder->items++ > 0)
+        return;
+    if (cmark_node_get_list_type(list) != CMARK_ORDERED_LIST)
+        finder->item_number = 0;
+    else if (cmark_node_previous(item))
+        finder->item_number++;
+    else
+        finder->item_number = cmark_node_get_list_start(list);
+}
+
+static void enter_block(Finder *finder, cmark_node *block) {
+    const cmark_node_type type = cmark_node_get_type(block);
+    cmark_node *parent = cmark_node_parent(block);
+    /* A rule right under an item's text makes a heading of it. */
+    const bool is_text = type == CMARK_NODE_PARAGRAPH || type == CMARK_NODE_HEADING;
+    const bool opens_item =
+        is_text && cmark_node_get_type(parent) == CMARK_NODE_ITEM && !cmark_node_previous(block);
+    if (opens_item)
+        find_in_item(finder, parent, block);
+    if (opens_item || type == CMARK_NODE_PARAGRAPH)
+        find_in_paragraph(finder, block, opens_item);
+    else if (type == CMARK_NODE_HEADING)
+        find_in_heading(finder, block);
+    else if (type == CMARK_NODE_HTML_BLOCK)
+        find_in_html(finder, block);
+    else if (type == CMARK_NODE_CODE_BLOCK)
+        find_in_code(finder, block);
+    else if (type == CMARK_NODE_ITEM)
+        enter_item(finder, block);
+    else if (type == CMARK_NODE_BLOCK_QUOTE)
+        finder->quotations++;
+}
+
+Mentions mentions_find(Pool *pool, const Buf *text) {
+    SCOPED_POOL(local);
+    cmark_node *document = markdown_parse(local, text);
+    Finder finder = {
+        .pool = pool, .section.heading = "", .source = markdown_split(local, text->data, '\n')};
+    cmark_iter *fences = markdown_iterate(local, document);
+    while (cmark_iter_next(fences) != CMARK_EVENT_DONE)
+        if (is_open_fence(&finder, cmark_iter_get_node(fences)))
+            finder.open_fence = markdown_line(cmark_iter_get_node(fences));
+
+    cmark_iter *blocks = markdown_iterate(local, document);
+    for (cmark_event_type event; (event = cmark_iter_next(blocks)) != CMARK_EVENT_DONE;) {
+        cmark_node *node = cmark_iter_get_node(blocks);
+        if (event == CMARK_EVENT_ENTER)
+            enter_block(&finder, node);
+        else if (cmark_node_get_type(node) == CMARK_NODE_ITEM)
+            finder.items--;
+        else if (cmark_node_get_type(node) == CMARK_NODE_BLOCK_QUOTE)
+            finder.quotations--;
+    }
+    return finder.mentions;
+}

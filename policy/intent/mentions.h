@@ -1,0 +1,38 @@
+/* Every line of the intent that starts with something like an ID, and where it stands. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/vec.h"
+#include "policy/intent/label.h"
+
+typedef enum {
+    PLACE_ITEM, /* of a top-level list */
+    PLACE_NESTED_ITEM,
+    PLACE_HEADING,
+    PLACE_PARAGRAPH,
+    PLACE_LATER_LINE, /* of a paragraph outside any list */
+    PLACE_ROW,
+    /* No promise can stand in those from here on. */
+    PLACE_WRAPPED, /* a later line of a list item */
+    PLACE_QUOTATION,
+    PLACE_HTML,
+    PLACE_INDENTED_CODE,
+    PLACE_UNCLOSED, /* after a code fence or a comment that is not closed where it should be */
+    PLACE_UNCLEAR_SCOPE,
+} MentionPlace;
+
+typedef struct {
+    Label label;
+    MentionPlace place;
+    size_t line;
+    const char *written; /* the line, for a message */
+    const char *text;    /* what it would promise */
+    const char *section;
+    const char *context; /* a row's table header; or the line that made the scope unclear */
+    size_t opened;       /* the line of what is not closed */
+} Mention;
+
+typedef VEC(Mention) Mentions;
+
+/* In the order of their lines. What is plainly out of scope, code or a comment is left out. */
+Mentions mentions_find(Pool *pool, const Buf *text);

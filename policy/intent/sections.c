@@ -1,0 +1,105 @@
+#include "policy/intent/sections.h"
+
+#include "policy/intent/markdown.h"
+
+#include <ctype.h>
+#include <string.h>
+
+enum { LONGEST_TITLE = 50 };
+
+/* The length of the phrase that `text` starts with, if that sets things aside; else 0. */
+static size_t exclusion_length(const char *text) {
+    static const char *const PHRASES[] = {"out of scope", "out-of-scope", "non-goals", "non goals"};
+    for (size_t i = 0; i < LENGTH(PHRASES); i++)
+        if (strncasecmp(text, PHRASES[i], strlen(PHRASES[i])) == 0)
+            return strlen(PHRASES[i]);
+    return 0;
+}
+
+static bool names_promises(const char *title) {
+    static const char *const WORDS[] = {"constraint", "requirement", "invariant", "promise",
+                                        "guarantee",  "criteria",    "goal",      "in scope"};
+    for (size_t i = 0; i < LENGTH(WORDS); i++)
+        if (strcasestr(title, WORDS[i]))
+            return true;
+    return false;
+}
+
+/* "Non-goals / Out of scope" and "Out of scope (for now)" name one thing. "Non-goals and limits"
+ * names two. */
+static Scope scope_of(const char *title) {
+    static const char *const JOINERS[] = {" and ", " or ", " vs", "&", "/", "+", ","};
+    if (exclusion_length(title) == 0)
+        return SCOPE_IN;
+    const char *rest = title + exclusion_length(title);
+    const char *second = rest + strspn(rest, " /&+,(");
+    if (strncasecmp(second, "and ", 4) == 0)
+        second += 4;
+    if (exclusion_length(second) > 0)
+        rest = second + exclusion_length(second);
+    if (names_promises(rest))
+        return SCOPE_UNCLEAR;
+    const char *aside = strchrnul(rest, '(');
+    for (size_t i = 0; i < LENGTH(JOINERS); i++) {
+        const char *joiner = strcasestr(rest, JOINERS[i]);
+        if (joiner && joiner < aside)
+            return SCOPE_UNCLEAR;
+    }
+    return SCOPE_OUT;
+}
+
+static void follow_requirement(Pool *pool, Section *section, int level, const char *heading) {
+    static const char OPENING[] = "Requirement ";
+    if (level <= section->requirement_level) {
+        section->requirement = NULL;
+        section->requirement_level = 0;
+    }
+    if (starts_with(heading, OPENING) && isdigit((unsigned char)heading[strlen(OPENING)])) {
+        const char *number = heading + strlen(OPENING);
+        size_t length = strspn(number, "0123456789.");
+        length -= number[length - 1] == '.';
+        section->requirement = pool_copy(pool, number, length);
+        section->requirement_level = level;
+        section->in_criteria = false;
+    }
+    section->in_criteria |= strcasestr(heading, "acceptance criteria") != NULL;
+}
+
+void section_enter(Pool *pool, Section *section, int level, const char *heading) {
+    const Scope own = scope_of(heading);
+    section->heading = heading;
+    follow_requirement(pool, section, level, heading);
+    if (section->excluding_level == 0 || level <= section->excluding_level) {
+        section->excluding_level = own == SCOPE_IN ? 0 : level;
+        section->scope = own;
+        section->outer_scope = own;
+        section->doubt = heading;
+    } else if (own != SCOPE_IN) {
+        section->scope = own;
+        section->doubt = heading;
+    } else if (names_promises(heading)) {
+        section->scope = SCOPE_UNCLEAR;
+        section->doubt = heading;
+    } else if (section->outer_scope == SCOPE_UNCLEAR) {
+        section->scope = SCOPE_UNCLEAR;
+    }
+}
+
+void section_note_line(Pool *pool, Section *section, const char *words) {
+    SCOPED_POOL(local);
+    if (section->scope == SCOPE_IN && !section->requirement)
+        return;
+    const char *title = markdown_plain(local, words);
+    const char *emphasis_end = strchr(words, EMPHASIS_END[0]);
+    const bool is_bold = emphasis_end && emphasis_end[strspn(emphasis_end, EMPHASIS_END ": ")] == 0;
+    const bool is_short = strlen(title) <= LONGEST_TITLE;
+    section->in_criteria |= is_short && strcasestr(title, "acceptance criteria");
+    if (section->scope == SCOPE_IN)
+        return;
+    if (is_short && scope_of(title) == SCOPE_OUT) {
+        section->scope = SCOPE_OUT;
+    } else if (is_bold || title[0] == '#' || (is_short && names_promises(title))) {
+        section->scope = SCOPE_UNCLEAR;
+        section->doubt = pool_printf(pool, "%s", title);
+    }
+}

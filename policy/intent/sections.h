@@ -1,0 +1,27 @@
+/* What the headings above a place in the intent say of it. */
+#pragma once
+
+#include "base/pool.h"
+
+typedef enum {
+    SCOPE_IN,
+    SCOPE_OUT,     /* under "Out of scope" or "Non-goals" */
+    SCOPE_UNCLEAR, /* under such a heading, but with a sign that promises follow */
+} Scope;
+
+typedef struct {
+    const char *heading; /* the nearest, or "" */
+    Scope scope;
+    Scope outer_scope; /* that of the excluding heading itself */
+    int excluding_level;
+    const char *doubt; /* the heading or line that made the scope unclear */
+
+    /* Kiro numbers its acceptance criteria anew under each heading "Requirement 3". */
+    const char *requirement; /* that number, or NULL */
+    int requirement_level;
+    bool in_criteria;
+} Section;
+
+void section_enter(Pool *pool, Section *section, int level, const char *heading);
+/* For a line that is not a heading, but may be meant as one. `words` are as markdown.h gives. */
+void section_note_line(Pool *pool, Section *section, const char *words);
