@@ -46,6 +46,23 @@ static bool look(int root, const char *path, int flags, struct stat *status) {
     return fd >= 0 && fstat(fd, status) == 0;
 }
 
+static bool exists(const Observer *observer, const char *path) {
+    return look(observer->handover.check_root, path, 0, &(struct stat){0});
+}
+
+static bool creates(const FileUse *use) {
+    return use->kind == USE_CREATE || (use->kind == USE_OPEN && (use->flags & O_CREAT));
+}
+
+/* A search of PATH tries each folder, with the bare name as the first argument. */
+static bool is_search_in_vain(const Observer *observer, const FileUse *use, const char *path) {
+    SCOPED_POOL(local);
+    if (exists(observer, path))
+        return false;
+    const Strings words = watch_strings(local, use, use->address);
+    return words.count > 0 && !strchr(words.items[0], '/');
+}
+
 static bool refuse(const char *deed, const char *path, Error *error) {
     return FAIL(error,
                 "the check tried to %s %.500s. Under split it can start the workspace's programs, "
@@ -136,19 +153,28 @@ static bool allow_call(Handover *handover, const FileUse *use, const char *progr
     return handover_check_paths(handover, &call, error);
 }
 
+static bool serve_start(Observer *observer, const Watched *watched, const FileUse *use,
+                        const char *path, Error *error) {
+    const bool is_stand_in = path_within(path, CELL_WORKSPACE) || same(path, CELL_BIN "/" RUNNER);
+    if (!is_stand_in || is_search_in_vain(observer, use, path))
+        return true;
+    note_builder(observer, watched->service);
+    /* The program may have been built since the stand-ins were made. */
+    if (!exists(observer, path))
+        return allow_look(&observer->handover, use, path, error);
+    return loop_input_withhold(&observer->input, watched->listener, use, error) &&
+           allow_call(&observer->handover, use, path, error);
+}
+
 static bool serve_split(Observer *observer, const Watched *watched, const FileUse *use,
                         const char *path, Error *error) {
     Handover *handover = &observer->handover;
-    const bool is_in_workspace = path_within(path, CELL_WORKSPACE);
-    if (use->kind == USE_CREATE || (use->kind == USE_OPEN && (use->flags & O_CREAT))) {
+    if (creates(use)) {
         handover_note_file(handover, path);
-    } else if (use->kind == USE_EXECUTE && (is_in_workspace || path_within(path, CELL_BIN))) {
-        note_builder(observer, watched->service);
-        if (!loop_input_withhold(&observer->input, watched->listener, use, error))
+    } else if (use->kind == USE_EXECUTE) {
+        if (!serve_start(observer, watched, use, path, error))
             return false;
-        if (!allow_call(handover, use, path, error))
-            return false;
-    } else if (is_in_workspace) {
+    } else if (path_within(path, CELL_WORKSPACE)) {
         if (!allow_look(handover, use, path, error))
             return false;
         const bool is_stat = use->kind == USE_STAT || use->kind == USE_STATX;
@@ -159,16 +185,26 @@ static bool serve_split(Observer *observer, const Watched *watched, const FileUs
     return true;
 }
 
-/* A service that only starts in the workspace, or writes there, is still the principal's. */
-static bool uses_builders_file(const Observer *observer, const FileUse *use, const char *path) {
-    struct stat status;
+/* A service that only starts in the workspace, or keeps its data there, is still the principal's.
+ */
+static void note_service(Observer *observer, size_t service, const FileUse *use, const char *path) {
+    SCOPED_POOL(local);
+    if (saw_builder(observer, service))
+        return;
     if (!path_within(path, CELL_WORKSPACE) && !path_within(use->path, CELL_WORKSPACE))
-        return false;
-    if (use->kind == USE_EXECUTE)
-        return true;
-    const bool is_read = use->kind == USE_OPEN && (use->flags & (O_ACCMODE | O_PATH)) == O_RDONLY;
-    return is_read && look(observer->handover.check_root, path, 0, &status) &&
-           S_ISREG(status.st_mode);
+        return;
+    const char *key = pool_printf(local, "%zu%s", service, path);
+    if (creates(use) && !exists(observer, path))
+        (void)index_add(observer->handover.pool, &observer->made, key);
+    if (index_get(&observer->made, key))
+        return;
+    struct stat status;
+    const bool is_file =
+        look(observer->handover.check_root, path, 0, &status) && S_ISREG(status.st_mode);
+    const bool reads = use->kind == USE_OPEN && (use->flags & (O_ACCMODE | O_PATH)) == O_RDONLY;
+    const bool runs = use->kind == USE_EXECUTE && !is_search_in_vain(observer, use, path);
+    if (runs || (reads && is_file))
+        note_builder(observer, service);
 }
 
 static Cause serve_one(Observer *observer, const Watched *watched, Error *error) {
@@ -183,8 +219,7 @@ static Cause serve_one(Observer *observer, const Watched *watched, Error *error)
         const char *path = watch_real_path(local, observer->handover.check_root, use.path);
         if (is_split(observer))
             return serve_split(observer, watched, &use, path, error) ? CAUSE_NONE : CAUSE_SPLIT;
-        if (uses_builders_file(observer, &use, path))
-            note_builder(observer, watched->service);
+        note_service(observer, watched->service, &use, path);
     }
     watch_resume(watched->listener, &use);
     return CAUSE_NONE;

@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     Handover handover; /* has the roots of the cells; under shared, the workspace's is -1 */
     LoopInput input;
+    Index made; /* under shared: the workspace's files that each service has made itself */
     VEC(Watched) watched;
     VEC(size_t) builders; /* which of them have run or read the builder's files, by `service` */
 } Observer;

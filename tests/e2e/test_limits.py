@@ -252,7 +252,8 @@ def test_a_command_that_cannot_start_is_an_error_that_says_why(site, command, wh
     site.run("approve")
     stopped, neighbour = site.results(status=1).values()
     assert (stopped["result"], stopped["cause"], neighbour["result"]) == ("error", "start", "pass")
-    assert f"cannot start {command}: {why}" in stopped["output"]
+    missing = "/no/such/interpreter" if command == "./orphan" else command
+    assert f"cannot start {missing}: {why}" in stopped["output"]
     assert site.reasons("merge") == ["check_error"]
 
 

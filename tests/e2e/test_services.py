@@ -129,7 +129,8 @@ def test_the_crash_of_a_builders_server_stands(site, run, more):
     site.policy(sandbox={"mounts": [str(broken.parent)]})
     write(site.workspace / "server", f"#!/bin/sh\necho crashed; test ! -e {broken} && sleep 600\n")
     write(site.workspace / "app.py", "import os; os.execv('./server', ['server'])")
-    site.hidden(check("H1", "true", services=[{"run": run, "ready": f"test ! -e {broken}"}], **more))
+    service = {"run": run, "ready": f"test ! -e {broken}"}
+    site.hidden(check("H1", "true", services=[service], **more))
     site.run("approve")
     row = site.results(status=1)["H1"]
     assert row["result"] == "fail" and "service 1: it ended before it was ready" in row["output"]
@@ -150,7 +151,9 @@ def test_a_builders_server_that_hangs_has_failed_too(site):
 @pytest.mark.parametrize("more", [{"isolation": "split"}, {"cwd": "workspace"}])
 def test_the_principals_service_is_no_builders_even_beside_one_or_in_the_workspace(site, more):
     write(site.workspace / "server", SERVER)
-    own = {"run": "echo starting >log; /usr/bin/python3 -c 'import json; exit(3)'", "ready": "false"}
+    site.policy(sandbox={"env": {"PATH": "/warrant/workspace/bin:/usr/bin:/bin"}})
+    own = {"run": "echo starting >log; cat log; /usr/bin/python3 -c 'import json; exit(3)'",
+           "ready": "false"}
     site.visible(check("V1", "true", services=[serving("$WARRANT_WORKSPACE/server", 8080), own],
                        **more))
     assert site.results(status=1)["V1"]["cause"] == "service"

@@ -60,6 +60,7 @@ def test_a_check_that_looks_for_what_the_program_has_made_or_removed_is_an_error
     assert_stopped(app, "only through warrant-run",
                    f"warrant-run touch core; test ! -e {W}/core",
                    f"warrant-run cp tool log; ! grep -s password {W}/log",
+                   f"warrant-run cp tool built; ! {W}/built",
                    f"warrant-run rm app.py; test -f {W}/app.py")
 
 
@@ -117,11 +118,21 @@ def test_a_path_in_the_checks_folder_never_leads_to_the_builders_file(app):
         f"cp bad.json /tmp; ! {W}/tool /tmp/bad.json")
 
 
+def test_nor_does_it_through_warrant_run_in_a_shared_cell(app):
+    own(app, "test.sh", "exit 1\n")
+    write(app.workspace / "test.sh", "exit 0\n")
+    app.hidden(check("H1", "warrant-run sh test.sh"), check("H2", "! warrant-run ./test.sh"),
+               isolation="shared")
+    for row in app.results(status=1).values():
+        assert row["result"] == "fail" and "is a file of the check's" in row["output"]
+
+
 def test_words_that_only_look_like_the_checks_files_are_passed_on(app):
     own(app, "add/input", "1 2\n")
     own(app, "tool", "the check's\n")
     assert_passed(app, "split",
                   "warrant-run echo add . /tmp",
+                  f"PATH={W}:$PATH env cat add/input",
                   f"warrant-run cat {W}/tool",
                   f"cd {W}; warrant-run cat tool",
                   "warrant-run cat app.py >app.py; test -s app.py",
