@@ -27,7 +27,7 @@ static bool check_toolchain(const Project *project, const Check *check, const St
                             Error *error) {
     SCOPED_POOL(local);
     const Programs programs = programs_in(local, check, command);
-    if (toolchain_check(project, &check->env, &programs.named, error))
+    if (toolchain_check(project, &programs.named, error))
         return true;
     return check->label.hidden ? false : FAIL_OPENLY(error);
 }
@@ -40,7 +40,7 @@ static bool check_toolchains(const RunOrder *order, Error *error) {
         return true;
     EACH (step, project->baseline.policy.sandbox.setup) {
         const Programs programs = programs_of(local, &step->command, NULL, true);
-        if (!toolchain_check(project, &step->env, &programs.named, error))
+        if (!toolchain_check(project, &programs.named, error))
             return FAIL_OPENLY(error);
     }
     EACH (check, project->baseline.checks) {

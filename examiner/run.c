@@ -144,8 +144,7 @@ static void explain_toolchain(const Runner *runner, Series *series) {
     SCOPED_POOL(local);
     if (series->outcome.result != RESULT_FAIL || !series_is_decided(series))
         return;
-    const char *note =
-        toolchain_note(local, runner->order->project, &series->check->env, series->output.data);
+    const char *note = toolchain_note(local, runner->order->project, series->output.data);
     if (note)
         task_add_word(&series->output, note);
 }

@@ -100,13 +100,6 @@ const char *toolchain_remedy(Pool *pool, const char *program) {
                        program, program);
 }
 
-static bool sets_path(const Strings *env) {
-    EACH (variable, *env)
-        if (starts_with(*variable, "PATH="))
-            return true;
-    return false;
-}
-
 /* The real file that `folder` has under this name, or NULL. */
 static const char *program_in(Pool *pool, const char *folder, const char *program) {
     const char *path = path_join(pool, folder, program);
@@ -148,10 +141,7 @@ static bool check_program(const Project *project, const char *program, Error *er
     return false;
 }
 
-bool toolchain_check(const Project *project, const Strings *env, const Strings *programs,
-                     Error *error) {
-    if (sets_path(env) || sets_path(&project->baseline.policy.sandbox.env))
-        return true;
+bool toolchain_check(const Project *project, const Strings *programs, Error *error) {
     EACH (program, *programs)
         if (!check_program(project, *program, error))
             return false;
@@ -159,8 +149,7 @@ bool toolchain_check(const Project *project, const Strings *env, const Strings *
 }
 
 /* Of a fixed list, since the output is the builder's. */
-const char *toolchain_note(Pool *pool, const Project *project, const Strings *env,
-                           const char *output) {
+const char *toolchain_note(Pool *pool, const Project *project, const char *output) {
     static const char *const COMMON[] = {"python3", "node", "cargo", "java",
                                          "ruby",    "perl", "gcc",   "clang"};
     Strings mentioned = {0};
@@ -168,7 +157,7 @@ const char *toolchain_note(Pool *pool, const Project *project, const Strings *en
     for (size_t i = 0; i < LENGTH(COMMON); i++)
         if (strstr(output, COMMON[i]))
             VEC_PUSH(pool, &mentioned, COMMON[i]);
-    if (toolchain_check(project, env, &mentioned, &conflict))
+    if (toolchain_check(project, &mentioned, &conflict))
         return NULL;
     return pool_printf(pool, "%s. %s", conflict.text, conflict.advice);
 }

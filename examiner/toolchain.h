@@ -4,14 +4,12 @@
 #include "policy/project.h"
 
 /* Fails, with the line to add, if one of `programs` is another file in a cell than on the user's
- * PATH, and neither the policy nor `env` has chosen it. Cells never follow PATH by themselves: it
+ * PATH, and the policy has not chosen it. Cells never follow PATH by themselves: it
  * is not approved, and whoever starts warrant sets it. */
-MUST_CHECK bool toolchain_check(const Project *project, const Strings *env, const Strings *programs,
-                                Error *error);
+MUST_CHECK bool toolchain_check(const Project *project, const Strings *programs, Error *error);
 /* The same as a note, or NULL, for a check that failed in a toolchain which only the builder's
  * files name, as a Makefile does. */
-const char *toolchain_note(Pool *pool, const Project *project, const Strings *env,
-                           const char *output);
+const char *toolchain_note(Pool *pool, const Project *project, const char *output);
 /* What to do about a program that a cell lacks. */
 const char *toolchain_remedy(Pool *pool, const char *program);
 

@@ -216,7 +216,7 @@ static const char *say(Pool *pool, const Remark *remark) {
     case REBUTTAL_NETWORK:
         return "a step of setup could use the network";
     case REBUTTAL_SETUP:
-        return "the checks saw the workspace as setup left it, and a build can change any file";
+        return "the checks may have run what setup built, which does not ship with the snapshot";
     case REBUTTAL_INCIDENT_UNGUARDED:
         return pool_printf(pool, "no check of this gate guards against the incident %s",
                            remark->incident);

@@ -252,34 +252,24 @@ static bool prepare(Pool *pool, const CellPlan *plan, const Job *job, Error *err
            FAIL_ERRNO(error, "cannot prepare the command");
 }
 
-/* A folder that the run can write to may have the program by the time it is needed. */
-static bool may_have(const CellPlan *plan, const char *folder, const char *program) {
-    SCOPED_POOL(local);
-    if (access(path_join(local, folder, program), X_OK) == 0)
-        return true;
-    if (strings_has(&plan->site->plan.path, folder) || same(folder, place(local, plan, CELL_BIN)))
-        return false;
-    return *folder != '/' || path_within(folder, CELL_OWN) || path_within(folder, "/tmp");
-}
-
-static bool can_find(const CellPlan *plan, const char *program) {
+static bool can_find(const char *program) {
     SCOPED_POOL(local);
     const char *path = getenv("PATH");
     if (*program == '/')
         return access(program, X_OK) == 0;
     const Strings folders = strings_split(local, path ? path : "", ':');
     EACH (folder, folders)
-        if (may_have(plan, *folder, program))
+        if (access(path_join(local, *folder, program), X_OK) == 0)
             return true;
     return false;
 }
 
 /* Before anything runs: a script may go on without a program and pass, and afterwards the builder's
  * code could claim that one was missing. */
-static bool find_programs(const CellPlan *plan, const Job *job, CellReport *report) {
+static bool find_programs(const Job *job, CellReport *report) {
     for (size_t service = 0; service < job->needs.count; service++)
         EACH (program, job->needs.items[service]) {
-            if (can_find(plan, *program))
+            if (can_find(*program))
                 continue;
             (void)snprintf(report->missing, sizeof report->missing, "%s", *program);
             error_set(&report->error, "cannot start %s: %s", *program, strerror(ENOENT));
@@ -300,7 +290,7 @@ void command_run(const CellPlan *plan, const Job *job, int channel, CellReport *
     Error *error = &report->error;
     pid_t command = 0;
     report->cause = CAUSE_START;
-    if (!prepare(&lasting, plan, job, error) || !find_programs(plan, job, report))
+    if (!prepare(&lasting, plan, job, error) || !find_programs(job, report))
         return;
     report->cause = CAUSE_SERVICE;
     if (!bring_all_up(plan, &job->services, channel, report))

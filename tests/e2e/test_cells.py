@@ -218,7 +218,8 @@ def test_what_one_check_writes_reaches_neither_the_next_nor_the_real_folders(sit
 def test_a_check_can_rename_and_remove_the_snapshots_folders(site):
     write(site.workspace / "src" / "deep" / "file", "text\n")
     write(site.workspace / "old" / "file", "text\n")
-    assert says(site, "mv src lib; rm -r old; mkdir old; find . -mindepth 1 | sort",
+    assert says(site,
+                "mv src lib; rm -r old; mkdir old; find . -mindepth 1 ! -name .git | sort",
                 cwd="workspace") == ["./lib", "./lib/deep", "./lib/deep/file", "./old"]
 
 

@@ -116,7 +116,7 @@ def test_the_builders_server_is_a_service_in_the_workspaces_cell_under_split(sit
     write(site.workspace / "server", SERVER)
     write(site.control / "checks" / "public" / "answers", "42")
     seen = says(site, ask(8080), isolation="split", services=[serving(program, 8080)])
-    assert seen == ["served, beside ['server']"]
+    assert seen == ["served, beside ['.git', 'server']"]
 
 
 @pytest.mark.parametrize("run, more", [
@@ -151,8 +151,8 @@ def test_a_builders_server_that_hangs_has_failed_too(site):
 @pytest.mark.parametrize("more", [{"isolation": "split"}, {"cwd": "workspace"}])
 def test_the_principals_service_is_no_builders_even_beside_one_or_in_the_workspace(site, more):
     write(site.workspace / "server", SERVER)
-    site.policy(sandbox={"env": {"PATH": "/warrant/workspace/bin:/usr/bin:/bin"}})
-    own = {"run": "echo starting >log; cat log; /usr/bin/python3 -c 'import json; exit(3)'",
+    own = {"run": """echo starting >log; cat log
+                     PATH=$WARRANT_WORKSPACE/bin:$PATH env python3 -c 'import json; exit(3)'""",
            "ready": "false"}
     site.visible(check("V1", "true", services=[serving("$WARRANT_WORKSPACE/server", 8080), own],
                        **more))

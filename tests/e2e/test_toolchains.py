@@ -280,4 +280,5 @@ def test_no_line_is_given_for_what_the_host_lacks_or_only_the_builders_code_name
     write(site.workspace / "program", "#!/bin/sh\ntool\n")
     site.visible(check("V1", "no-such-program"), check("V2", "$WARRANT_WORKSPACE/program"))
     for row in site.results(status=1).values():
-        assert "not found" in row["output"] and "sandbox:" not in row["output"]
+        assert re.search("not found|Install no-such", row["output"])
+        assert "sandbox:" not in row["output"]
