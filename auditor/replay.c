@@ -39,13 +39,18 @@ bool replay_plan_verification(Pool *pool, const Store *store, const Entry *entry
                 entry->seq);
 }
 
+static bool is_in_every_cell(const char *folder) {
+    return same(folder, "/usr/bin") || same(folder, "/usr/local/bin") || same(folder, "/bin");
+}
+
 static bool check_needs(const SandboxPolicy *sandbox, Error *error) {
     SCOPED_POOL(local);
     Strings needs = {0};
     EACH (path, sandbox->mounts)
         VEC_PUSH(local, &needs, *path);
     EACH (path, sandbox->path)
-        VEC_PUSH(local, &needs, *path);
+        if (!is_in_every_cell(*path))
+            VEC_PUSH(local, &needs, *path);
     EACH (step, sandbox->setup) {
         if (step->network && !strings_has(&needs, "the network"))
             VEC_PUSH(local, &needs, "the network");

@@ -144,12 +144,12 @@ def test_an_edit_leaves_the_other_cached_files_untouched_and_adds_little_to_the_
         write(site.workspace / f"f{number:03}", chance.randbytes(10_000))
     says(site, "true")
     before = sum(stored(site, "chunks").values())
-    times = {path: path.stat().st_ctime_ns for path in trees(site)[0].iterdir()}
+    times = {path: path.lstat().st_ctime_ns for path in trees(site)[0].iterdir()}
     with open(site.workspace / "f300", "a") as file:
         file.write("one more line\n")
     says(site, "true")
     assert 0 < sum(stored(site, "chunks").values()) - before < 2 * MIB < before
-    assert 0 < sum(path.stat().st_ctime_ns != time for path, time in times.items()) < 150
+    assert 0 < sum(path.lstat().st_ctime_ns != time for path, time in times.items()) < 150
 
 
 DAMAGE = {**EDITS, "added": lambda path: write(path.parent / "extra", "x"),
