@@ -1,11 +1,22 @@
 #include "policy/intent/sections.h"
 
 #include "policy/intent/markdown.h"
+#include "policy/spaces.h"
 
 #include <ctype.h>
 #include <string.h>
 
 enum { LONGEST_TITLE = 50 };
+
+static const char *with_plain_spaces(Pool *pool, const char *title) {
+    Buf plain = buf_new(pool);
+    for (const char *at = title; *at;) {
+        const size_t length = space_unusual_length(at);
+        buf_add(&plain, length > 0 ? " " : at, 1);
+        at += length > 0 ? length : 1;
+    }
+    return markdown_plain(pool, plain.data);
+}
 
 /* The length of the phrase that `text` starts with, if that sets things aside; else 0. */
 static size_t exclusion_length(const char *text) {
@@ -66,8 +77,9 @@ static void follow_requirement(Pool *pool, Section *section, int level, const ch
 }
 
 void section_enter(Pool *pool, Section *section, int level, const char *heading) {
-    const Scope own = scope_of(heading);
     section->heading = heading;
+    heading = with_plain_spaces(pool, heading);
+    const Scope own = scope_of(heading);
     follow_requirement(pool, section, level, heading);
     if (section->excluding_level == 0 || level <= section->excluding_level) {
         section->excluding_level = own == SCOPE_IN ? 0 : level;
@@ -89,7 +101,7 @@ void section_note_line(Pool *pool, Section *section, const char *words) {
     SCOPED_POOL(local);
     if (section->scope == SCOPE_IN && !section->requirement)
         return;
-    const char *title = markdown_plain(local, words);
+    const char *title = with_plain_spaces(local, words);
     const char *emphasis_end = strchr(words, EMPHASIS_END[0]);
     const bool is_bold = emphasis_end && emphasis_end[strspn(emphasis_end, EMPHASIS_END ": ")] == 0;
     const bool is_short = strlen(title) <= LONGEST_TITLE;

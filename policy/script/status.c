@@ -143,6 +143,11 @@ static bool check_sources(const Walk *walk, const BashWords *words, Position pos
     return true;
 }
 
+static bool check_input(const Walk *walk, const BashCommand *command, Position position) {
+    return check_sources(walk, &command->inputs, position) &&
+           check_sources(walk, &command->strings, position);
+}
+
 /* One that cannot be parsed may be put together at run time, so that is no fault. */
 static bool walk_inner_script(const Walk *walk, const BashCommand *command, Position position) {
     const Strings arguments = arguments_of(walk->pool, command);
@@ -207,8 +212,7 @@ static bool walk_simple(Walk *walk, const BashCommand *command, Position positio
         return false;
     if (tested && !check_source(walk, tested, position))
         return false;
-    if (bash_is_among(name, "mapfile readarray xargs") &&
-        !check_sources(walk, &command->inputs, position))
+    if (bash_is_among(name, "mapfile readarray xargs") && !check_input(walk, command, position))
         return false;
     if (bash_is_find_exec(command) && !position.is_captured && !position.is_optional &&
         !command->writes_file)
@@ -348,8 +352,7 @@ static bool walk_branches(Walk *walk, const BashCommand *command, Position posit
 
 /* A loop has the status of its last round only. */
 static bool walk_loop(Walk *walk, const BashCommand *loop, Position position) {
-    if (!check_sources(walk, &loop->words, position) ||
-        !check_sources(walk, &loop->inputs, position))
+    if (!check_sources(walk, &loop->words, position) || !check_input(walk, loop, position))
         return false;
     position.is_read = false;
     return walk_branches(walk, loop, position);

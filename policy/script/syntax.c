@@ -79,6 +79,20 @@ static const char *next_redirection(const BashParser *parser, size_t *length) {
     return NULL;
 }
 
+static void add_redirection(BashParser *parser, BashCommand *command, const char *symbol,
+                            BashWord target) {
+    if (same(symbol, "<<<")) {
+        VEC_PUSH(parser->pool, &command->strings, target);
+    } else if (starts_with(symbol, "<<")) {
+        VEC_PUSH(parser->pool, &parser->awaited, (HereDocument){target, same(symbol, "<<-")});
+        command->has_document = true;
+    } else if (symbol[0] == '<') {
+        VEC_PUSH(parser->pool, &command->inputs, target);
+    } else {
+        VEC_PUSH(parser->pool, &command->outputs, target);
+    }
+}
+
 /* Reads as many as come next. */
 static bool read_redirections(BashParser *parser, BashCommand *command) {
     for (;;) {
@@ -94,12 +108,9 @@ static bool read_redirections(BashParser *parser, BashCommand *command) {
         if (!bash_read_word(parser, &target))
             return false;
         command->end = target.end;
-        if (same(symbol, "<<") || same(symbol, "<<-"))
-            VEC_PUSH(parser->pool, &parser->awaited, (HereDocument){target, same(symbol, "<<-")});
-        else if (symbol[0] == '<')
-            VEC_PUSH(parser->pool, &command->inputs, target);
-        else if (!is_of_stderr && !same(symbol, ">&") && !starts_with(target.text, "/dev/"))
-            command->writes_file = true;
+        add_redirection(parser, command, symbol, target);
+        const bool is_to_file = symbol[0] != '<' && !same(symbol, ">&");
+        command->writes_file |= is_to_file && !is_of_stderr && !starts_with(target.text, "/dev/");
     }
 }
 

@@ -42,7 +42,10 @@ struct BashCommand {
     BashWords assignments; /* before a simple command's words */
     BashWords words;
     BashWords operands; /* of [[ ... ]] */
-    BashWords inputs;   /* what follows < and <<< */
+    BashWords inputs;   /* what follows < */
+    BashWords strings;  /* what follows <<< */
+    BashWords outputs;  /* what follows > and >> */
+    bool has_document;  /* a here-document */
     bool writes_file;   /* its standard output is redirected to one */
     bool follows_and;   /* in a chain: && comes before it */
 };
@@ -67,4 +70,5 @@ typedef struct {
     const char *cure;
 } BashFault;
 
-MUST_CHECK bool bash_parse(Pool *pool, const char *text, BashScript *script, BashFault *fault);
+/* On failure, `root` still holds the whole commands that come before the fault. */
+bool bash_parse(Pool *pool, const char *text, BashScript *script, BashFault *fault);

@@ -1,4 +1,5 @@
 /* Which lines of an intent are promises. */
+#include "policy/stored.h"
 #include "tests/unit/support.h"
 
 static Intent intent;
@@ -144,6 +145,7 @@ static const char *const PROSE[] = {
     "- G1 is the one that matters.\n- G1, G7: see above\n- ~~G3: Dropped.~~",
     "| Promise | Test |\n|---|---|\n| G1 | test_a |\n| G1 | test_b |",
     "- 见 S3: 私有\n- Шаг 1: начало",
+    "## Out\xe2\x80\xafof\xc2\xa0scope\n- G2: b",
     "Run:\n\n    make G2\n\n```\nnever closed",
     "## Non-goals / Out of scope (for now, at least)\n- G2: b\n\nAlso these:\n- G3: c",
 };
@@ -231,6 +233,22 @@ TEST_EACH(prose_code_front_matter_and_non_goals_promise_nothing, COUNTED) {
     EACH (promise, intent.promises)
         VEC_PUSH(pool, &ids, promise->id);
     ASSERT_LIST(ids, COUNTED[row].expected);
+}
+
+TEST(a_stored_baseline_has_the_promises_that_it_lists_whatever_its_text_now_means) {
+    Baseline approved;
+    Baseline stored;
+    put_project("version: 1\ngates: {merge: {}}\n",
+                "checks: [{id: V, covers: G1, statement: a, strength: tested, run: 'true'}]", NULL);
+    ASSERT_OK(load_project(&approved));
+    /* The first release saw three promises here. Now there is a fourth, and an error. */
+    const Buf text = buf_of("- **FR-002** Fast.\n" THREE_PROMISES "\nMore:\n\n    - G4: b\n");
+    approved.intent.digest = digest_of(text.data, text.size);
+    json_t *summary = json_own(pool, baseline_json(&approved));
+    json_t *policy = json_own(pool, policy_json(&approved.policy));
+    ASSERT_OK(stored_baseline(pool, summary, policy, &text, &stored, why));
+    ck_assert_uint_eq(stored.intent.promises.count, 3);
+    ck_assert_ptr_null(intent_find(&stored.intent, "FR-002"));
 }
 
 static const char *const SAVED[] = {"- G1: a\r\n- G2: b\r\n", "- G1: a\r- G2: b\r",

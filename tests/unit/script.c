@@ -76,6 +76,7 @@ static const Example LOSING[] = {
     {"for f in $(./claim); do ./deny; done", "`$(./claim)` gives nothing if it fails"},
     {"for f in `./claim | sort`; do ./deny; done", "gives nothing"},
     {"while read f; do ./deny; done < <(./claim)", "`<(./claim)` gives nothing"},
+    {"while read f; do ./yes; done <<<\"$(./claim)\"", "gives nothing"},
     {"mapfile -t files < <(./claim)", "gives nothing"},
     {"test -z \"$(./claim)\"", "gives nothing"},
     {"[[ $(./claim) == '' ]] || exit 1", "gives nothing"},
