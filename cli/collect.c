@@ -1,5 +1,6 @@
 #include "cli/examination.h"
 #include "cli/mutation.h"
+#include "cli/named_base.h"
 #include "cli/terminal.h"
 #include "gatekeeper/standing.h"
 
@@ -57,7 +58,7 @@ static bool collect_checks(Session *session, const Bundles *bundles, const Strin
     Call *call = session->call;
     Examination examination;
     Occasion occasion = examination_occasion(session);
-    if (!session_list(session, error) || !examination_find_base(session, &occasion, error) ||
+    if (!session_list(session, error) || !named_base_for_contract(session, &occasion.base, error) ||
         !examine_bundles(
             call->pool, &(RunOrder){.project = &session->project, .workspace = session->tree},
             occasion, bundles->items, bundles->count, session->ledger, &examination, error))

@@ -1,7 +1,6 @@
 #include "cli/examination.h"
 
 #include "cli/run_plan.h"
-#include "examiner/source/source.h"
 #include "report/results.h"
 
 Occasion examination_occasion(const Session *session) {
@@ -16,19 +15,6 @@ Occasion examination_occasion(const Session *session) {
             VEC_PUSH(call->pool, &occasion.delivers, *promise);
     strings_sort(&occasion.delivers);
     return occasion;
-}
-
-/* A merge begins at its target. */
-bool examination_find_base(const Session *session, Occasion *occasion, Error *error) {
-    const Call *call = session->call;
-    const char *target =
-        session->project.baseline.contract ? call_option(call, OPTION_MERGE_INTO, NULL) : NULL;
-    const Source base = {
-        session->workspace,
-        call_option(call, OPTION_BASE, session->tree->into ? session->tree->into : target),
-        call_has(call, OPTION_NO_SANDBOX), NULL};
-    const bool is_needed = call_has(call, OPTION_BASE) || target;
-    return !is_needed || source_list(call->pool, &session->project, base, &occasion->base, error);
 }
 
 void examination_show(const Session *session, const Examination *examination) {

@@ -2,9 +2,9 @@
 
 #include "base/ignore.h"
 #include "base/text.h"
+#include "cli/named_base.h"
 #include "examiner/source/packed.h"
-#include "examiner/source/source.h"
-#include "policy/stakes.h"
+#include "gatekeeper/risk.h"
 
 static bool list_tree(Pool *pool, const Tree *tree, json_t **listing, Digest *digest,
                       Error *error) {
@@ -44,27 +44,39 @@ static void add_differences(const Session *session, json_t *before, Index *seen,
     }
 }
 
-static bool compare_with_commit(const Session *session, const char *rev, Risk *risk, Strings *paths,
-                                Error *error) {
+/* What differs from the named base has changed in any case. Only if that base counts is all else
+ * known to be as it was. */
+static bool compare_with_named(const Session *session, Index *seen, Strings *paths, Risk *risk,
+                               bool *counts, Error *error) {
     SCOPED_POOL(local);
-    const Source base = {session->workspace, rev, call_has(session->call, OPTION_NO_SANDBOX), NULL};
-    const Tree *tree = NULL;
+    NamedBase base;
     json_t *before = NULL;
-    if (!source_list(local, &session->project, base, &tree, error) ||
-        !list_tree(local, tree, &before, &risk->base, error))
+    Digest digest;
+    *counts = false;
+    if (!named_base_list(local, session, &base, error))
+        return false;
+    if (!base.name)
+        return true;
+    if (!list_tree(local, base.tree, &before, &digest, error))
         return FAIL_OPENLY(error);
-    add_differences(session, before, &(Index){0}, paths);
+    add_differences(session, before, seen, paths);
+    *counts = base.is_id;
+    if (!base.is_id && !vouching_read(session->ledger, &digest, counts, error))
+        return false;
+    if (*counts)
+        risk->base = digest;
+    else
+        risk->unvouched = base.name;
     return true;
 }
 
 /* With the latest too, or falling back to an older base would hide what undoes the work since.
  * False if it cannot be told what was deleted. */
 static bool compare_with_warrants(const Session *session, const LatestWarrants *earned, Risk *risk,
-                                  Strings *paths) {
+                                  Index *seen, Strings *paths) {
     SCOPED_POOL(local);
     json_t *base = NULL;
     json_t *latest = NULL;
-    Index seen = {0};
     Digest digests[2];
     Error lost;
     const bool is_known =
@@ -72,57 +84,27 @@ static bool compare_with_warrants(const Session *session, const LatestWarrants *
         list_earned(local, session, &earned->base, &base, &digests[0], &lost) &&
         (earned->latest.seq == earned->base.seq ||
          list_earned(local, session, &earned->latest, &latest, &digests[1], &lost));
-    add_differences(session, is_known ? base : NULL, &seen, paths);
+    add_differences(session, is_known ? base : NULL, seen, paths);
     if (is_known && latest)
-        add_differences(session, latest, &seen, paths);
+        add_differences(session, latest, seen, paths);
     if (is_known)
         risk->base = digests[0];
     strings_sort(paths);
     return is_known || earned->latest.seq == 0;
 }
 
-/* A snapshot keeps the classes in which it has earned the gate, or asking twice would shed them.
- * False if the policy no longer has one of them. */
-static bool recall_classes(Pool *pool, const RiskClasses *classes, const Entry *own,
-                           Strings *names) {
-    const json_t *earlier = json_object_get(own->data, "risk");
-    size_t known = 0;
-    if (earlier && !json_get_strings(pool, earlier, "classes", names))
-        return false;
-    EACH (class, *classes)
-        known += strings_has(names, class->name);
-    return known == names->count;
-}
-
-/* Coming back to an old snapshot undoes later work, which its sign-off has not seen. */
-static uint64_t find_spent(const LatestWarrants *earned, const Risk *risk) {
-    Digest base = {""};
-    const bool has_same_base =
-        json_get_digest(json_object_get(earned->own.data, "risk"), "base", &base) &&
-        digest_equal(&base, &risk->base);
-    return earned->own.seq == earned->latest.seq || has_same_base || risk->changed == 0
-               ? 0
-               : earned->own.seq;
-}
-
 bool risk_assess(const Session *session, const LatestWarrants *earned, Risk *risk, Strings *paths,
                  Error *error) {
-    const Call *call = session->call;
-    const RiskClasses *classes = &session->project.baseline.policy.risk;
-    const char *target =
-        session->tree->into ? session->tree->into : call_option(call, OPTION_MERGE_INTO, NULL);
-    const char *rev = call_option(call, OPTION_BASE, target);
-    Strings kept = {0};
-    if (rev && !compare_with_commit(session, rev, risk, paths, error))
+    Measure measure = MEASURED_ON_NAMED_BASE;
+    Index seen = {0};
+    bool has_named_base = false;
+    if (!compare_with_named(session, &seen, paths, risk, &has_named_base, error))
         return false;
-    const bool is_known = rev || (compare_with_warrants(session, earned, risk, paths) &&
-                                  recall_classes(call->pool, classes, &earned->own, &kept));
-    const Strings touched =
-        paths->count > 0 || kept.count == 0 ? risk_classify(call->pool, classes, paths) : kept;
-    EACH (class, *classes)
-        if (!is_known || strings_has(&kept, class->name) || strings_has(&touched, class->name))
-            VEC_PUSH(call->pool, &risk->classes, class->name);
-    risk->changed = paths->count;
-    risk->spent = find_spent(earned, risk);
+    if (!has_named_base) {
+        const bool is_whole = compare_with_warrants(session, earned, risk, &seen, paths);
+        measure = is_whole ? MEASURED_ON_WARRANTS : MEASURED_IN_PART;
+    }
+    risk_judge(session->call->pool, &session->project.baseline.policy.risk, earned, paths, measure,
+               risk);
     return true;
 }

@@ -1,5 +1,6 @@
 #include "base/interrupt.h"
 #include "cli/examination.h"
+#include "cli/named_base.h"
 #include "cli/shard.h"
 #include "cli/terminal.h"
 #include "policy/selector.h"
@@ -65,7 +66,7 @@ bool command_verify(Call *call, Error *error) {
     if (output.destination)
         return run_shard(&session, &output, order, error);
     Occasion occasion = examination_occasion(&session);
-    if (!examination_find_base(&session, &occasion, error) ||
+    if (!named_base_for_contract(&session, &occasion.base, error) ||
         !examine(call->pool, &order, occasion, session.ledger, &examination, error))
         return false;
     examination_show(&session, &examination);

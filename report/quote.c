@@ -29,6 +29,13 @@ static const char *bond_text(Pool *pool, const Stakes *stakes) {
                        stakes_lack_credit(stakes) ? ", so a sign-off takes its place" : "");
 }
 
+static const char *unvouched_text(Pool *pool, const Risk *risk) {
+    return pool_printf(pool,
+                       "%s is no base, since its files have no warrant and the builder can move "
+                       "it; a whole commit ID would be one",
+                       text_clean(pool, risk->unvouched));
+}
+
 const char *stakes_text(Pool *pool, const Decision *decision) {
     const Stakes *stakes = &decision->stakes;
     Buf text = buf_new(pool);
@@ -43,6 +50,8 @@ const char *stakes_text(Pool *pool, const Decision *decision) {
                    stakes->bond.builder, clock_format(pool, stakes->bond.until));
     else if (stakes->covering)
         buf_printf(&text, "; under the bond of entry %" PRIu64, stakes->covering->warrant);
+    if (decision->request.risk.unvouched)
+        buf_printf(&text, "; %s", unvouched_text(pool, &decision->request.risk));
     return text.data;
 }
 
@@ -69,6 +78,10 @@ void quote_print(Out *out, const Decision *decision, const Strings *paths, bool 
                  paths->count > 0 ? out_list(local, paths) : "nothing",
                  request->risk.base.text[0] ? "since snapshot " : "with no snapshot to compare",
                  request->risk.base.text[0] ? digest_short(local, &request->risk.base) : "");
+    }
+    if (request->risk.unvouched) {
+        out_label(out, "base");
+        out_line(out, STYLE_WARNING, "%s", unvouched_text(local, &request->risk));
     }
     out_label(out, "checks");
     out_line(out, STYLE_PLAIN, "%s%s", checks.count > 0 ? out_list(local, &checks) : "none",
