@@ -296,14 +296,6 @@ bool checks_load(Pool *pool, const char *path, bool hidden, const Policy *policy
            read_manifest(&manifest, root, checks);
 }
 
-bool checks_read_stored(const Reader *reader, const Node *node, const Intent *intent,
-                        Check *check) {
-    const Manifest manifest = {.reader = *reader, .intent = intent};
-    if (!yaml_member(node, "id") || !yaml_member(node, "covers"))
-        return REFUSE(reader, node, "a check lacks its ID or its promises");
-    return read_fields(&manifest, node, check) && resolve_promises(&manifest, node, check);
-}
-
 const Check *checks_find(const Checks *checks, const char *id) {
     EACH (check, *checks)
         if (same(check->label.id, id))

@@ -42,9 +42,6 @@ typedef VEC(Check) Checks;
 /* Appends the checks of the folder at `path`. */
 MUST_CHECK bool checks_load(Pool *pool, const char *path, bool hidden, const Policy *policy,
                             const Intent *intent, Checks *checks, Error *error);
-/* Reads the keys that `node` has, for policy/stored.h. Only `id` and `covers` are required. */
-MUST_CHECK bool checks_read_stored(const Reader *reader, const Node *node, const Intent *intent,
-                                   Check *check);
 /* NULL if there is no such check. */
 const Check *checks_find(const Checks *checks, const char *id);
 /* The value whose canonical form has the check's digest. */

@@ -1,69 +1,196 @@
 #include "policy/stored.h"
 
-#include "policy/schema.h"
+#include "policy/decode.h"
 
-#include <string.h>
+/* Spans of time are added to times, so they need some bound. */
+#define MOST_SECONDS ((uint64_t)UINT32_MAX)
+#define AT(type, member) .offset = offsetof(type, member)
+#define LIST_OF(type, table) .members = (table), .size = sizeof(type)
 
-static Node *text_node(Pool *pool, const char *text, size_t size) {
-    Node *node = POOL_NEW(pool, Node);
-    *node = (Node){.kind = NODE_TEXT, .line = 1, .text = pool_copy(pool, text, size)};
-    return node;
+static const StoredMember LIMITS[] = {{"memory", decode_count, AT(Limits, memory)},
+                                      {"processes", decode_count, AT(Limits, processes)},
+                                      {"disk", decode_count, AT(Limits, disk)},
+                                      {"output", decode_count, AT(Limits, output), .most = GIB},
+                                      {0}};
+
+static bool decode_inputs(Pool *pool, const StoredMember *member, json_t *value, void *slot) {
+    Step *step = slot;
+    step->has_inputs = true;
+    return decode_texts(pool, member, value, &step->inputs);
 }
 
-/* Variables are stored as a list of NAME=value, and written as a mapping. */
-static const Node *environment_node(Pool *pool, const json_t *list) {
-    Node *node = POOL_NEW(pool, Node);
-    *node = (Node){.kind = NODE_MAP, .line = 1};
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        const char *text = json_string_value(json_array_get(list, i));
-        const char *sign = text ? strchr(text, '=') : NULL;
-        if (sign)
-            VEC_PUSH(pool, &node->children,
-                     (NodeItem){text_node(pool, text, (size_t)(sign - text)),
-                                text_node(pool, sign + 1, strlen(sign + 1))});
-    }
-    return node;
+static const StoredMember STEP[] = {
+    {"run", decode_texts, AT(Step, command)},
+    {"inputs", decode_inputs, .offset = 0},
+    {"network", decode_flag, AT(Step, network)},
+    {"timeout", decode_count, AT(Step, timeout), .most = MOST_SECONDS},
+    {"secrets", decode_texts, AT(Step, secrets)},
+    {"env", decode_texts, AT(Step, env)},
+    {0}};
+
+static const StoredMember SANDBOX[] = {
+    {"mounts", decode_texts, AT(SandboxPolicy, mounts)},
+    {"path", decode_texts, AT(SandboxPolicy, path)},
+    {"env", decode_texts, AT(SandboxPolicy, env)},
+    {"limits", decode_object, AT(SandboxPolicy, limits), .members = LIMITS},
+    {"copy", decode_flag, AT(SandboxPolicy, copy)},
+    {0}};
+
+static bool decode_network(Pool *pool, const StoredMember *member, json_t *value, void *slot) {
+    BuilderPolicy *builder = slot;
+    builder->has_network = json_is_true(value);
+    return builder->has_network || decode_texts(pool, member, value, &builder->hosts);
 }
 
-/* A member that is null was not given. */
-static const Node *node_of(Pool *pool, json_t *value) {
-    if (!json_is_array(value) && !json_is_object(value)) {
-        const char *text = json_is_string(value) ? json_string_value(value)
-                                                 : json_canonical(pool, json_incref(value)).data;
-        return text_node(pool, text, strlen(text));
-    }
-    Node *node = POOL_NEW(pool, Node);
-    *node = (Node){.kind = json_is_array(value) ? NODE_LIST : NODE_MAP, .line = 1};
-    for (size_t i = 0; i < json_array_size(value); i++)
-        VEC_PUSH(pool, &node->children, (NodeItem){NULL, node_of(pool, json_array_get(value, i))});
+static bool decode_builder(Pool *pool, const StoredMember *member, json_t *value, void *builder) {
+    static const StoredMember BUILDER[] = {
+        {"variables", decode_texts, AT(BuilderPolicy, variables)},
+        {"env", decode_texts, AT(BuilderPolicy, env)},
+        {"mounts", decode_texts, AT(BuilderPolicy, mounts)},
+        {"writable", decode_texts, AT(BuilderPolicy, writable)},
+        {"path", decode_texts, AT(BuilderPolicy, path)},
+        {"network", decode_network, .offset = 0},
+        {"limits", decode_object, AT(BuilderPolicy, limits), .members = LIMITS},
+        {"contract", decode_text, AT(BuilderPolicy, contract)},
+        {0}};
+    (void)member;
+    ((BuilderPolicy *)builder)->is_given = true;
+    return decode_members(pool, value, BUILDER, builder);
+}
+
+static const StoredMember CONTROL[] = {{"workspace", decode_text, AT(Control, workspace)},
+                                       {"breaks", decode_texts, AT(Control, breaks)},
+                                       {0}};
+
+static const StoredMember MUTATION[] = {{"paths", decode_texts, AT(MutationPolicy, paths)},
+                                        {"max", decode_count, AT(MutationPolicy, max)},
+                                        {0}};
+
+static const StoredMember RISK_CLASS[] = {
+    {"name", decode_name, AT(RiskClass, name)},
+    {"paths", decode_texts, AT(RiskClass, paths)},
+    {"checks", decode_texts, AT(RiskClass, selectors)},
+    {"signoff", decode_flag, AT(RiskClass, signoff)},
+    {"bond", decode_count, AT(RiskClass, bond), .most = MOST_AMOUNT},
+    {"expiry", decode_count, AT(RiskClass, expiry), .most = MOST_SECONDS},
+    {0}};
+
+static const StoredMember PROBE[] = {
+    {"id", decode_name, AT(Probe, id)},
+    {"gate", decode_name, AT(Probe, gate)},
+    {"covers", decode_texts, AT(Probe, covers)},
+    {"statement", decode_text, AT(Probe, statement)},
+    {"source", decode_text, AT(Probe, looks_at)},
+    {"run", decode_texts, AT(Probe, command)},
+    {"network", decode_flag, AT(Probe, network)},
+    {"secrets", decode_texts, AT(Probe, secrets)},
+    {"timeout", decode_count, AT(Probe, timeout), .most = MOST_SECONDS},
+    {"independent", decode_flag, AT(Probe, is_independent)},
+    {0}};
+
+static bool decode_percentage(Pool *pool, const StoredMember *member, json_t *value, void *slot) {
+    Percentage *percentage = slot;
+    percentage->is_given = true;
+    return decode_count(pool, member, value, &percentage->value);
+}
+
+static const char *const NO_LIMIT[] = {"none", NULL};
+
+static const StoredMember GATE[] = {
+    {"checks", decode_texts, AT(Gate, selectors)},
+    {"min_strength", decode_term, AT(Gate, min_strength), .names = STRENGTH_NAMES},
+    {"min_isolation", decode_term, AT(Gate, min_isolation), .names = ISOLATION_NAMES},
+    {"cover_all_intent", decode_flag, AT(Gate, cover_all_intent)},
+    {"after", decode_texts, AT(Gate, after)},
+    {"require_regressions", decode_flag, AT(Gate, require_regressions)},
+    {"approvals", decode_count, AT(Gate, approvals)},
+    {"max_age", decode_count, AT(Gate, max_age), .most = MOST_SECONDS},
+    {"max_attempts", decode_count, AT(Gate, max_attempts), .names = NO_LIMIT},
+    {"require_controls", decode_flag, AT(Gate, require_controls)},
+    {"min_mutation_score", decode_percentage, AT(Gate, min_mutation_score)},
+    {0}};
+
+static bool decode_gates(Pool *pool, const StoredMember *member, json_t *value, void *gates) {
+    (void)member;
+    if (json_object_size(value) > POLICY_MOST_GATES)
+        return false;
     for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at)) {
-        const char *key = json_object_iter_key(at);
-        json_t *member = json_object_iter_value(at);
-        const bool is_environment = same(key, "env") && json_is_array(member);
-        if (!json_is_null(member))
-            VEC_PUSH(pool, &node->children,
-                     (NodeItem){text_node(pool, key, strlen(key)),
-                                is_environment ? environment_node(pool, member)
-                                               : node_of(pool, member)});
+        Gate gate = {.name = pool_printf(pool, "%s", json_object_iter_key(at)), .approvals = 1};
+        if (!is_identifier(gate.name) ||
+            !decode_members(pool, json_object_iter_value(at), GATE, &gate))
+            return false;
+        VEC_PUSH(pool, (Gates *)gates, gate);
     }
-    return node;
+    return true;
 }
 
-/* The members of `object` that a manifest has too. */
-static const Node *check_node(Pool *pool, json_t *object) {
-    static const char *const OTHERS[] = {"digest", "visibility", "files", "sandbox", "setup"};
-    const Node *whole = node_of(pool, object);
-    Node *node = POOL_NEW(pool, Node);
-    *node = (Node){.kind = NODE_MAP, .line = 1};
-    EACH (item, whole->children) {
-        bool is_other = !item->key;
-        for (size_t i = 0; i < LENGTH(OTHERS) && !is_other; i++)
-            is_other = same(item->key->text, OTHERS[i]);
-        if (!is_other)
-            VEC_PUSH(pool, &node->children, *item);
-    }
-    return node;
-}
+static const StoredMember PROJECT[] = {{"name", decode_text, AT(Policy, name)},
+                                       {"domain", decode_text, AT(Policy, domain)},
+                                       {"intent", decode_text, AT(Policy, intent)},
+                                       {"workspace", decode_text, AT(Policy, workspace)},
+                                       {"ledger", decode_text, AT(Policy, ledger)},
+                                       {"remote", decode_text, AT(Policy, remote)},
+                                       {0}};
+
+static const StoredMember FOLDERS[] = {{"public", decode_text, AT(Policy, public_folder)},
+                                       {"holdout", decode_text, AT(Policy, holdout_folder)},
+                                       {0}};
+
+static const StoredMember SNAPSHOT[] = {{"exclude", decode_texts, AT(Policy, exclude)},
+                                        {"generated", decode_texts, AT(Policy, sandbox.generated)},
+                                        {0}};
+
+static const StoredMember POLICY[] = {
+    {"project", decode_object, .members = PROJECT},
+    {"checks", decode_object, .members = FOLDERS},
+    {"snapshot", decode_object, .members = SNAPSHOT},
+    {"sandbox", decode_object, AT(Policy, sandbox), .members = SANDBOX},
+    {"setup", decode_list, AT(Policy, sandbox.setup), LIST_OF(Step, STEP),
+     .most = SETUP_MOST_STEPS},
+    {"builder", decode_builder, AT(Policy, builder)},
+    {"controls", decode_list, AT(Policy, controls), LIST_OF(Control, CONTROL)},
+    {"mutation", decode_object, AT(Policy, mutation), .members = MUTATION},
+    {"risk", decode_list, AT(Policy, risk), LIST_OF(RiskClass, RISK_CLASS)},
+    {"probes", decode_list, AT(Policy, probes), LIST_OF(Probe, PROBE)},
+    {"pending", decode_texts, AT(Policy, pending)},
+    {"gates", decode_gates, AT(Policy, gates)},
+    {0}};
+
+static const StoredMember SERVICE[] = {
+    {"run", decode_texts, AT(Service, run)},
+    {"ready", decode_texts, AT(Service, ready)},
+    {"timeout", decode_count, AT(Service, timeout), .most = MOST_SECONDS},
+    {0}};
+
+static const char *const VISIBILITIES[] = {"public", "holdout", NULL};
+static const char *const PLACES[] = {"check", "workspace", NULL};
+static const char *const ANY_NUMBER[] = {"any", NULL};
+
+/* Of a check's definition, and of its summary in a baseline. */
+static const StoredMember CHECK[] = {
+    {"id", decode_name, AT(Check, label.id)},
+    {"digest", decode_digest, AT(Check, label.digest)},
+    {"visibility", decode_either, AT(Check, label.hidden), .names = VISIBILITIES},
+    {"covers", decode_texts, AT(Check, label.covers)},
+    {"statement", decode_text, AT(Check, statement)},
+    {"run", decode_texts, AT(Check, command)},
+    {"strength", decode_term, AT(Check, label.strength), .names = STRENGTH_NAMES},
+    {"isolation", decode_term, AT(Check, isolation), .names = ISOLATION_NAMES},
+    {"cwd", decode_either, AT(Check, in_workspace), .names = PLACES},
+    {"timeout", decode_count, AT(Check, limits.timeout), .most = MOST_SECONDS},
+    {"network", decode_flag, AT(Check, label.network)},
+    {"tags", decode_texts, AT(Check, label.tags)},
+    {"regression_for", decode_texts, AT(Check, regression_for)},
+    {"limits", decode_object, AT(Check, limits), .members = LIMITS},
+    {"env", decode_texts, AT(Check, env)},
+    {"services", decode_list, AT(Check, services), LIST_OF(Service, SERVICE)},
+    {"secrets", decode_texts, AT(Check, secrets)},
+    {"report", decode_term, AT(Check, report), .names = CASES_FORMAT_NAMES},
+    {"min_tests", decode_count, AT(Check, min_tests), .names = ANY_NUMBER},
+    {"trials", decode_count, AT(Check, trials), .most = CHECK_MOST_TRIALS},
+    {"pass_at_least", decode_count, AT(Check, pass_at_least), .most = CHECK_MOST_TRIALS},
+    {"passes_on_empty", decode_flag, AT(Check, passes_on_empty)},
+    {0}};
 
 static bool is_unknown(const char *what, Error *error) {
     return FAIL(error, "the stored %s is malformed, or from a newer warrant", what);
@@ -89,19 +216,54 @@ static bool read_intent(Pool *pool, const json_t *summary, const Buf *text, Inte
     return intent->by_id.count == ids.count;
 }
 
-static bool read_checks(Pool *pool, const json_t *summaries, Baseline *baseline, Error *error) {
-    const Reader reader = {pool, "the stored baseline", error};
+static bool are_promises(const Intent *intent, const Strings *ids) {
+    EACH (id, *ids)
+        if (!intent_find(intent, *id))
+            return false;
+    return true;
+}
+
+/* Whether it has all that its users take for granted, and each name in it leads somewhere. */
+static bool is_whole_policy(const Policy *policy, const Intent *intent) {
+    bool is_whole = policy->intent && policy->ledger;
+    is_whole &= policy->public_folder && policy->holdout_folder;
+    EACH (step, policy->sandbox.setup)
+        is_whole &= step->command.count > 0;
+    EACH (control, policy->controls)
+        is_whole &= control->workspace != NULL;
+    EACH (class, policy->risk)
+        is_whole &= class->name != NULL;
+    EACH (probe, policy->probes) {
+        is_whole &= probe->id && probe->gate && probe->statement && probe->looks_at;
+        is_whole &= are_promises(intent, &probe->covers);
+    }
+    EACH (gate, policy->gates)
+        EACH (name, gate->after)
+            is_whole &= policy_gate(policy, *name) != NULL;
+    return is_whole;
+}
+
+static bool decode_check(Pool *pool, json_t *value, const Intent *intent, Check *check) {
+    check->trials = check->pass_at_least = check->min_tests = 1;
+    if (!decode_members(pool, value, CHECK, check) || !check->label.id)
+        return false;
+    if (check->pass_at_least == 0 || check->pass_at_least > check->trials)
+        return false;
+    /* No check asks to run without a cell: only --no-sandbox does. */
+    if (check->isolation == ISOLATION_NONE || !are_promises(intent, &check->label.covers))
+        return false;
+    EACH (id, check->label.covers)
+        VEC_PUSH(pool, &check->promises,
+                 (size_t)(intent_find(intent, *id) - intent->promises.items));
+    return true;
+}
+
+static bool decode_checks(Pool *pool, const json_t *summaries, Baseline *baseline) {
     if (json_array_size(summaries) > CHECKS_MOST)
-        return is_unknown("baseline", error);
+        return false;
     for (size_t i = 0; i < json_array_size(summaries); i++) {
-        json_t *summary = json_array_get(summaries, i);
-        const char *visibility = NULL;
         Check check = {0};
-        if (!json_get_text(summary, "visibility", &visibility) ||
-            !json_get_digest(summary, "digest", &check.label.digest))
-            return is_unknown("baseline", error);
-        check.label.hidden = same(visibility, visibility_name(true));
-        if (!checks_read_stored(&reader, check_node(pool, summary), &baseline->intent, &check))
+        if (!decode_check(pool, json_array_get(summaries, i), &baseline->intent, &check))
             return false;
         VEC_PUSH(pool, &baseline->checks, check);
     }
@@ -112,28 +274,36 @@ bool stored_baseline(Pool *pool, json_t *summary, json_t *policy, const Buf *int
                      Baseline *baseline, Error *error) {
     const Digest digest = json_digest(json_incref(summary));
     Contract *contract = POOL_NEW(pool, Contract);
-    *baseline = (Baseline){
-        .contract = json_get_digest(summary, "contract", &contract->digest) ? contract : NULL};
-    if (!read_intent(pool, summary, intent, &baseline->intent))
+    *baseline = (Baseline){.policy.file = "the stored policy"};
+    if (json_get_digest(summary, "contract", &contract->digest))
+        baseline->contract = contract;
+    if (!read_intent(pool, summary, intent, &baseline->intent) ||
+        !decode_checks(pool, json_object_get(summary, "checks"), baseline))
         return is_unknown("baseline", error);
-    return policy_read(pool, "the stored policy", node_of(pool, policy), &baseline->policy,
-                       error) &&
-           read_checks(pool, json_object_get(summary, "checks"), baseline, error) &&
-           baseline_seal(baseline, error) &&
-           (digest_equal(&baseline->digest, &digest) || is_unknown("baseline", error));
+    if (!decode_members(pool, policy, POLICY, &baseline->policy) ||
+        !is_whole_policy(&baseline->policy, &baseline->intent))
+        return is_unknown("policy", error);
+    baseline->digest = json_digest(baseline_json(baseline));
+    return digest_equal(&baseline->digest, &digest) || is_unknown("baseline", error);
+}
+
+static bool can_run(const Check *check) {
+    EACH (service, check->services)
+        if (service->run.count == 0 || service->ready.count == 0)
+            return false;
+    return check->statement && check->command.count > 0;
 }
 
 bool stored_check(Pool *pool, const Baseline *baseline, json_t *definition, const View *view,
                   Check *check, Error *error) {
-    const Reader reader = {pool, "a stored check", error};
-    Check whole = {.label = {.digest = check->label.digest, .hidden = check->label.hidden},
-                   .view = view};
-    if (!checks_read_stored(&reader, check_node(pool, definition), &baseline->intent, &whole))
-        return false;
-    if (!whole.statement || whole.command.count == 0 || !same(whole.label.id, check->label.id))
+    Check whole = {.label.digest = check->label.digest, .view = view};
+    if (!decode_check(pool, definition, &baseline->intent, &whole) || !can_run(&whole))
         return is_unknown("check", error);
     const Digest digest = json_digest(check_definition_json(&whole, &baseline->policy.sandbox));
-    if (!digest_equal(&digest, &check->label.digest))
+    const bool is_same_check = same(whole.label.id, check->label.id) &&
+                               whole.label.hidden == check->label.hidden &&
+                               digest_equal(&whole.label.digest, &check->label.digest);
+    if (!is_same_check || !digest_equal(&digest, &check->label.digest))
         return is_unknown("check", error);
     *check = whole;
     return true;

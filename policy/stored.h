@@ -1,7 +1,7 @@
 /* Baselines and checks read back from the forms in which they are digested and stored.
  *
- * They pass through the readers of the YAML, and must then give the same digest again, so a setting
- * that this release does not know is never passed over. */
+ * They are decoded, and not validated again. They must then give the same digest, so a setting that
+ * this release does not know is never passed over. */
 #pragma once
 
 #include "policy/baseline.h"

@@ -52,6 +52,10 @@ static bool follow_verification(Pool *pool, Facts *facts, Event *event) {
     if (!entry || !verification_read(event->scratch, entry, &verification))
         return false;
     facts_add_verification(pool, facts, &verification);
+    /* A run in which no hidden check has started costs no attempt, and so pays for nothing. */
+    const HiddenOutcome hidden = event_scan(event)->hidden;
+    if (hidden == HIDDEN_UNRUN || hidden == HIDDEN_BLOCKED)
+        return true;
     const Strings delivers = line_scan_delivers(event->scratch, event_scan(event));
     EACH (promise, delivers)
         if (!strings_has(&facts->paid, *promise))

@@ -1,0 +1,39 @@
+/* Reads stored JSON into structs, by tables that say where each member goes.
+ *
+ * It checks only that values have their forms, and fit what holds them. What a principal may write
+ * is for the readers of the YAML to say, and they can grow stricter without closing a ledger. */
+#pragma once
+
+#include "base/json.h"
+
+typedef struct StoredMember StoredMember;
+
+/* False if the value has another form. */
+typedef bool DecodeValue(Pool *pool, const StoredMember *member, json_t *value, void *slot);
+
+/* A table of members ends with a NULL key. */
+struct StoredMember {
+    const char *key;
+    DecodeValue *decode;
+    size_t offset;
+    const StoredMember *members; /* of an object, or of each item of a list */
+    size_t size;                 /* of such an item */
+    uint64_t most;               /* of a count or of a list's items; 0 for any */
+    const char *const *names;    /* of an enum's values; or the word that stands for no bound */
+};
+
+/* Members that are absent or null leave `target` as it was. Those that the table lacks are passed
+ * over: the caller finds them by the digest. */
+MUST_CHECK bool decode_members(Pool *pool, json_t *object, const StoredMember *members,
+                               void *target);
+
+DecodeValue decode_text;   /* const char * */
+DecodeValue decode_name;   /* the same, for an identifier */
+DecodeValue decode_texts;  /* Strings */
+DecodeValue decode_digest; /* Digest */
+DecodeValue decode_flag;   /* bool */
+DecodeValue decode_count;  /* uint64_t; UINT64_MAX for one of `names` */
+DecodeValue decode_term;   /* an enum */
+DecodeValue decode_either; /* bool: true for the second of two `names` */
+DecodeValue decode_object; /* what `members` describes */
+DecodeValue decode_list;   /* a VEC of that */
