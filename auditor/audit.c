@@ -159,6 +159,8 @@ static bool tell_watcher(const Audit *audit, const Entry *entry, const Retrial *
 
 static bool follow_decision(Audit *audit, const Entry *entry, Error *error) {
     Retrial retrial;
+    if (!derive_check_edition(&audit->ledger->roster, entry, error))
+        return FAIL_WITHIN(error, "entry %" PRIu64, entry->seq);
     if (!chronicle_derive(audit->chronicle, entry, &retrial, error))
         return blame(entry, error) || note_fault(audit, entry, error, error);
     audit->decisions++;

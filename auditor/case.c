@@ -109,6 +109,8 @@ bool case_open(Pool *pool, Ledger *ledger, LedgerMode mode, const Entry *entry, 
         !json_get_digest(entry->data, "snapshot", &opened->snapshot) ||
         !json_get_digest(entry->data, "baseline", &baseline))
         return FAIL(error, "entry %" PRIu64 ": its data is malformed", entry->seq);
+    if (!derive_check_edition(&ledger->roster, entry, error))
+        return FAIL_WITHIN(error, "entry %" PRIu64, entry->seq);
     Focus focus = {.snapshot = &opened->snapshot,
                    .change = json_string_value(json_object_get(entry->data, "change"))};
     if (!facts_focus(pool, ledger, mode, focus, &opened->now, error))

@@ -2,6 +2,8 @@
 
 #include "gatekeeper/gate.h"
 
+#include <inttypes.h>
+
 const char *derive_reason_codes(Pool *pool, const Decision *decision) {
     Strings codes = {0};
     EACH (reason, decision->reasons)
@@ -34,6 +36,17 @@ static const char *compare(Pool *pool, const Entry *entry, const Decision *decis
     return NULL;
 }
 
+bool derive_check_edition(const Roster *roster, const Entry *entry, Error *error) {
+    uint64_t edition = 0;
+    if (!json_get_count(entry->data, "edition", &edition) || edition <= EDITION_NEWEST)
+        return true;
+    /* Else a stolen key could stop every audit for good. */
+    if (roster_is_compromised(roster, &entry->key, UINT64_MAX))
+        return true;
+    return FAIL(error, "a newer warrant decided it, under edition %" PRIu64 " of the rules",
+                edition);
+}
+
 Derivation derive_decision(Pool *pool, const Entry *entry, const Baseline *baseline,
                            const Facts *facts) {
     const char *action = NULL;
@@ -41,8 +54,7 @@ Derivation derive_decision(Pool *pool, const Entry *entry, const Baseline *basel
     if (!request_read(pool, entry, &action, &request))
         return (Derivation){.falsehood = "its data is malformed"};
     if (request.edition > EDITION_NEWEST)
-        return (Derivation){.falsehood = "it names an edition of the rules that this warrant does "
-                                         "not have; a newer one may"};
+        return (Derivation){.falsehood = "it names an edition of the rules that does not exist"};
     request.gate = policy_gate(&baseline->policy, action);
     if (!request.gate)
         return (Derivation){.falsehood = "the policy that it names has no such gate"};

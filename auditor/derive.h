@@ -8,6 +8,8 @@ typedef struct {
     const char *falsehood; /* how the entry differs from it, or NULL */
 } Derivation;
 
+/* Fails for a decision that this release cannot derive, and so must not call false. */
+MUST_CHECK bool derive_check_edition(const Roster *roster, const Entry *entry, Error *error);
 /* `baseline` is the one that the entry names, and `facts` are those before it. */
 Derivation derive_decision(Pool *pool, const Entry *entry, const Baseline *baseline,
                            const Facts *facts);

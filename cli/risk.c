@@ -6,6 +6,8 @@
 #include "examiner/source/packed.h"
 #include "gatekeeper/risk.h"
 
+#include <string.h>
+
 static bool list_tree(Pool *pool, const Tree *tree, json_t **listing, Digest *digest,
                       Error *error) {
     Snapshot snapshot;
@@ -30,16 +32,31 @@ static bool list_earned(Pool *pool, const Session *session, const Entry *warrant
            list_tree(pool, tree, listing, &stored, error);
 }
 
+/* Whether it is a path that was left out, or lies in such a folder. */
+static bool is_left_out(const Index *left_out, const char *path) {
+    SCOPED_POOL(local);
+    char *part = pool_printf(local, "%s", path);
+    for (char *slash = strrchr(part, '/'); slash; slash = strrchr(part, '/')) {
+        if (index_get(left_out, part))
+            return true;
+        *slash = '\0';
+    }
+    return index_get(left_out, part) != NULL;
+}
+
 /* What a commit has and a folder's snapshot excludes has not been deleted. */
 static void add_differences(const Session *session, json_t *before, Index *seen, Strings *paths) {
     SCOPED_POOL(local);
     Pool *pool = session->call->pool;
     const Ignore excluded = ignore_compile(local, &session->project.baseline.policy.exclude);
     const Strings differences = listing_differences(local, before, session->listing);
+    Index left_out = {0};
+    EACH (path, session->tree->left_out)
+        (void)index_add(local, &left_out, *path);
     EACH (each, differences) {
         const char *path = text_percent_decode(pool, *each);
-        if (!(session->tree->left_out.count > 0 && ignore_selects(&excluded, path)) &&
-            index_add(pool, seen, path))
+        const bool is_excluded = is_left_out(&left_out, path) && ignore_selects(&excluded, path);
+        if (!is_excluded && index_add(pool, seen, path))
             VEC_PUSH(pool, paths, path);
     }
 }

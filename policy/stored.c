@@ -199,13 +199,10 @@ static bool is_unknown(const char *what, Error *error) {
 /* The baseline's list says which promises there are. The text only lends them its words, so that no
  * change to how Markdown is read can change an old decision. */
 static bool read_intent(Pool *pool, const json_t *summary, const Buf *text, Intent *intent) {
-    Intent worded = {0};
+    const Intent worded = intent_read_stored(pool, text);
     Strings ids = {0};
-    Error unreadable;
     if (!json_get_strings(pool, summary, "promises", &ids))
         return false;
-    if (!intent_parse(pool, "the stored intent", text, &worded, &unreadable))
-        worded = (Intent){0};
     *intent = (Intent){.text = *text, .digest = digest_of(text->data, text->size)};
     EACH (id, ids) {
         const Promise *promise = intent_find(&worded, *id);

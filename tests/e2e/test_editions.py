@@ -68,9 +68,9 @@ def test_a_decision_is_audited_under_the_edition_that_it_names(site):
     with_last(site, claim="In other words.")
     site.run("log", "--verify")
     with_last(site, edition=None)
-    assert "too_many_attempts" in site.run("log", "--verify", status=None).stderr
+    assert "too_many_attempts" in site.run("log", "--verify", status=1).stdout
     with_last(site, edition=99)
-    assert "edition" in site.run("log", "--verify", status=None).stderr
+    assert "a newer warrant" in site.run("log", "--verify", status=2).stderr
 
 
 def stored(site, name):

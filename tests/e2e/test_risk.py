@@ -186,9 +186,9 @@ def test_a_warrant_from_before_there_were_classes_is_a_base(site):
 
 def test_the_base_can_be_a_commit_or_a_merges_target(site):
     branch(site, "topic", **{"README.md": "new"})
-    branch(site, "main", **{"tests/one": "new"})
-    assert quote(site, "--rev", "topic", "--merge-into", "main") == ("docs", ["README.md"])
-    assert quote(site, "--rev", "topic", "--base", "main")[0] == "tests"
+    main = branch(site, "main", **{"tests/one": "new"})
+    assert quote(site, "--rev", "topic", "--merge-into", main) == ("docs", ["README.md"])
+    assert quote(site, "--rev", "topic", "--base", main)[0] == "tests"
     assert "nowhere" in site.refusal("gate", "merge", "--base", "nowhere")
 
 
@@ -222,8 +222,8 @@ def test_a_signoff_outlasts_other_branches_warrants_while_its_base_stands(site):
     merged = ("--rev", "topic", "--merge-into", "main")
     site.run("signoff", "merge", *merged)
     site.earn(*merged)
-    branch(site, "notes", **{"README.md": "new"})
-    site.earn("--rev", "notes", "--base", "notes")
+    notes = branch(site, "notes", **{"README.md": "new"})
+    site.earn("--rev", "notes", "--base", notes)
     site.run("gate", "merge", *merged)
 
 
@@ -246,11 +246,20 @@ def test_asking_again_adds_no_class(site):
 
 
 def test_an_excluded_file_is_not_deleted_but_one_that_became_a_fifo_is(site):
-    branch(site, "main", **{".DS_Store": ""})
-    assert quote(site, "--base", "main") == ("docs", [])
+    site.policy(risk=RISK, gates=GATES, snapshot={"exclude": ["*.log"]})
+    main = branch(site, "main", **{"old.log": ""})
+    assert quote(site, "--base", main) == ("docs", [])
     (site.workspace / "tests/one").unlink()
     os.mkfifo(site.workspace / "tests/one")
-    assert quote(site, "--base", "main") == ("tests", ["tests/one"])
+    assert quote(site, "--base", main) == ("tests", ["tests/one"])
+
+
+def test_a_tracked_file_with_an_excluded_name_changes_like_any_other(site):
+    main = branch(site, "main", **{"src/venv/one": "", "src/venv/two": ""})
+    write(site.workspace / "__pycache__/untracked", "")
+    edit(site, "src/venv/one")
+    (site.workspace / "src/venv/two").unlink()
+    assert quote(site, "--base", main) == ("code", ["src/venv/one", "src/venv/two"])
 
 
 def test_a_new_machine_knows_the_base_without_its_snapshot(site):
