@@ -8,8 +8,9 @@
 # wrappers.c puts the settings after the first line.
 : "${program:?}" "${real:?}" "${workspace?}" "${snapshot_time:?}" "${product_time:?}" "${lists:?}"
 
-# From make's database, each file that has both a recipe and a source. The files of autotools
-# count only if the version that made them is installed, as they need no other to be used.
+# From make's database, each file that this call needs, and that has both a recipe and a source.
+# The files of autotools count only if the version that made them is installed: a release is meant
+# to build without it.
 # shellcheck disable=SC2016 # the program is for awk
 read_database='
     /^warrant-folder / { folder = substr($0, 16) }
@@ -20,7 +21,7 @@ read_database='
     }
     !in_files { next }
     /^[^#\t]/ { rule = $0 }
-    /^#  Phony target/ { rule = "" }
+    /^#  Phony target/ || /^#  File has not been updated/ { rule = "" }
     /^#  recipe to execute/ && match(rule, /::? [^|]/) {
         target = substr(rule, 1, RSTART - 1)
         if (has_autotools || target !~ /(^|\/)(configure|aclocal\.m4|Makefile\.in|[^\/]*\.h\.?in)$/)
@@ -55,15 +56,19 @@ ninja_targets() {
         !/: phony$/ { sub(/: [^:]*$/, ""); print (/^\// ? "" : ENVIRON["PWD"] "/") $0 }'
 }
 
-# Reads paths. Prints those that it has made older, as paths of the workspace.
+# Reads paths. Prints those that it has made older, as paths of the workspace. A link to one of
+# them is about to be made again too, and is removed, since `ln -s` will not replace it.
 make_older() {
     # shellcheck disable=SC2016 # for the inner shell to expand
     PATH=/usr/bin:/bin command -p xargs -r -d '\n' sh -c '
-        snapshot_time=$1 product_time=$2 workspace=$3
-        shift 3
+        snapshot_time=$1 product_time=$2 workspace=$3 program=$4
+        shift 4
         find "$@" -maxdepth 0 -type f ! -newermt "@$snapshot_time" \
             -exec touch -d "@$product_time" {} + -exec realpath --relative-to="$workspace" {} +
-    ' sh "$snapshot_time" "$product_time" "${workspace:-/}"
+        if [ "$program" = make ]; then
+            find -L "$@" -maxdepth 0 -xtype l -type f ! -newermt "@$product_time" -exec rm {} +
+        fi
+    ' sh "$snapshot_time" "$product_time" "${workspace:-/}" "$program"
 }
 
 targets=$("${program}_targets" "$@" </dev/null 2>/dev/null)

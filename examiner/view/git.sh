@@ -23,6 +23,7 @@ stop() {
     exit 128
 }
 
+# The branch is not called main, or a check of what differs from main would pass on nothing.
 # No attribute of the builder's may change a file's bytes, or hide it from a search. Files are
 # added by name, so that no .gitignore and no inner repository has a say. Sizes and times are
 # the same in the workspace as in the snapshot, so `git status` need not read the files.
@@ -32,7 +33,7 @@ fill='
     git() { "$real" -c core.compression=0 -c core.bigFileThreshold=1 -c core.fsync=none "$@"; }
     [[ ! -e $GIT_DIR/filled ]] || exit 0
     mkdir -p "$GIT_DIR"/{objects,refs/heads,refs/tags,info,hooks}
-    echo "ref: refs/heads/main" >"$GIT_DIR/HEAD"
+    echo "ref: refs/heads/snapshot" >"$GIT_DIR/HEAD"
     printf "%s\n" "[core]" "repositoryFormatVersion = 0" "bare = false" "checkStat = minimal" \
         "trustCtime = false" "protectNTFS = false" "[gc]" "auto = 0" \
         "[user]" "name = warrant" "email = warrant@localhost" >"$GIT_DIR/config"
@@ -45,7 +46,7 @@ fill='
     [[ -z $complaints ]] || { echo "$complaints"; exit 1; }
     tree=$(git write-tree)
     commit=$(git commit-tree -m Snapshot "$tree")
-    echo "$commit" >"$GIT_DIR/refs/heads/main"
+    echo "$commit" >"$GIT_DIR/refs/heads/snapshot"
     [[ -z $tag ]] || git tag -a -m "$tag" -- "$tag"
     : >"$GIT_DIR/filled"'
 

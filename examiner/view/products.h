@@ -17,5 +17,11 @@ bool product_is_in_output_folder(const char *path);
 bool product_is_bookkeeping(const char *path);
 /* Whether a folder that holds a file of this name belongs to a build tool as a whole. */
 bool product_marks_folder(const char *name);
+/* Whether text says of itself that a program wrote it. */
+bool product_says_so(const char *start, size_t size);
+/* The name, up to its first dot, that a file made from this one would have. NULL if it is not of a
+ * kind from which text is made. */
+const char *product_stem_from(Pool *pool, const char *source);
+const char *product_stem(Pool *pool, const char *path);
 /* Whether a file that starts with these bytes is a compiler's or a linker's output. */
 bool product_is_compiled(const char *path, const char *start, size_t size);

@@ -1,12 +1,12 @@
 #include "examiner/view/restore.h"
 
-#include "base/index.h"
+#include "base/ignore.h"
 #include "base/path.h"
 #include "examiner/sandbox/launcher.h"
 #include "examiner/sandbox/layers.h"
 #include "examiner/sandbox/layout.h"
 #include "examiner/sandbox/mounts.h"
-#include "examiner/view/products.h"
+#include "examiner/view/signs.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -21,7 +21,6 @@
 
 enum {
     COMPARED_SIZE = 64 * 1024,
-    START_SIZE = 4096,
     OPEN_FOLDERS = 16,
     OPEN_FOLDER = O_RDONLY | O_DIRECTORY,
     OPEN_FILE = O_RDONLY | O_NONBLOCK | O_NOCTTY
@@ -29,17 +28,9 @@ enum {
 
 #define MERGED YARD_JOB "/merged"
 
-/* The patterns of one .gitignore, and of those above it. */
-typedef struct GitIgnore {
-    const char *folder;
-    Ignore patterns;
-    const struct GitIgnore *above;
-} GitIgnore;
-
 typedef struct {
     const char *path;
-    const GitIgnore *ignored;
-    bool is_a_tools; /* a build tool has marked it, or a folder above it, as its own */
+    FolderSigns signs;
 } Folder;
 
 typedef struct {
@@ -49,7 +40,7 @@ typedef struct {
     const char *built; /* the workspace as setup left it, where the files are put back */
     Strings layers;    /* what the steps wrote; none if `built` is a copy */
     Ignore generated;
-    Index targets;
+    Signs signs;
     VEC(Folder) folders; /* a work list */
 } Restoration;
 
@@ -82,11 +73,6 @@ static bool is_in_a_layer(const Restoration *restoration, const char *path) {
     return restoration->layers.count == 0;
 }
 
-static ssize_t read_start(const char *path, char *bytes, size_t size) {
-    SCOPED_FD int file = open(path, OPEN_FILE | O_NOFOLLOW | O_CLOEXEC);
-    return file < 0 ? -1 : read(file, bytes, size);
-}
-
 /* What cannot be read counts as different. */
 static bool has_same_bytes(const Pair *pair) {
     SCOPED_FD int own = open(pair->own, OPEN_FILE | O_NOFOLLOW | O_CLOEXEC);
@@ -109,34 +95,6 @@ static const char *link_target(Pool *pool, const char *path) {
     char target[PATH_MAX];
     const ssize_t length = readlink(path, target, sizeof target);
     return pool_copy(pool, target, length > 0 ? (size_t)length : 0);
-}
-
-/* A build tool's own folder also has binary files in formats that only the tool knows. */
-static bool is_compiled(const Folder *folder, const char *path) {
-    char start[START_SIZE];
-    const ssize_t size = read_start(path, start, sizeof start);
-    if (size <= 0)
-        return false;
-    return product_is_compiled(path, start, (size_t)size) ||
-           (folder->is_a_tools && memchr(start, '\0', (size_t)size));
-}
-
-static bool is_ignored_by_git(const GitIgnore *ignored, const char *path) {
-    for (; ignored; ignored = ignored->above) {
-        const char *below = same(ignored->folder, ".") ? path : path_below(path, ignored->folder);
-        if (ignore_selects(&ignored->patterns, below))
-            return true;
-    }
-    return false;
-}
-
-/* The builder can forge these signs, or hide them. Either way no check sees what setup wrote. */
-static bool is_a_product(const Restoration *restoration, const Folder *folder, const Pair *pair) {
-    if (folder->is_a_tools || product_is_bookkeeping(pair->path))
-        return false;
-    return index_get(&restoration->targets, pair->path) || is_compiled(folder, pair->own) ||
-           product_is_in_output_folder(pair->path) ||
-           is_ignored_by_git(folder->ignored, pair->path);
 }
 
 static bool copy_file(const Pair *pair) {
@@ -177,7 +135,7 @@ static bool keep_permissions(const Pair *pair, Error *error) {
            cannot_put_back(pair->path, error);
 }
 
-static bool restore_file(const Restoration *restoration, const Folder *folder, const Pair *pair,
+static bool restore_file(Restoration *restoration, const Folder *folder, const Pair *pair,
                          Error *error) {
     SCOPED_POOL(local);
     if (ignore_selects(&restoration->generated, pair->path) && !same(pair->path, ".git"))
@@ -191,9 +149,13 @@ static bool restore_file(const Restoration *restoration, const Folder *folder, c
         return false;
     if (has_same_bytes(pair))
         return true;
-    if (is_compiled(folder, pair->own) && is_compiled(folder, pair->built))
+    if (signs_show_compiled(&folder->signs, pair->own) &&
+        signs_show_compiled(&folder->signs, pair->built))
         return true;
-    if (!is_a_product(restoration, folder, pair))
+    bool is_product = false;
+    if (!signs_show_product(&restoration->signs, &folder->signs, pair->path, &is_product, error))
+        return false;
+    if (!is_product)
         return put_back(pair, error);
     return FAIL(error,
                 "the snapshot's %.200s is not what setup builds. Build it again or delete it. If "
@@ -238,29 +200,6 @@ static bool restore_name(Restoration *restoration, const Folder *folder, const c
     return restore_file(restoration, folder, &pair, error);
 }
 
-/* No link is followed to it, and one that cannot be read has no lines. */
-static Strings read_lines(Pool *pool, int folder, const char *name) {
-    SCOPED_FD int file = fd_open_beneath(folder, name, OPEN_FILE);
-    Buf text = buf_new(pool);
-    if (file < 0 || !fd_read(file, 16 * MIB, &text))
-        return (Strings){0};
-    for (char *end = text.data; (end = strchr(end, '\r'));)
-        *end = '\n';
-    return strings_split(pool, text.data, '\n');
-}
-
-static void note_signs(Pool *pool, int own, const Strings *names, Folder *folder) {
-    EACH (name, *names)
-        if (product_marks_folder(*name) && !same(folder->path, "."))
-            folder->is_a_tools = true;
-    if (!strings_has(names, ".gitignore"))
-        return;
-    const Strings lines = read_lines(pool, own, ".gitignore");
-    GitIgnore *ignored = POOL_NEW(pool, GitIgnore);
-    *ignored = (GitIgnore){folder->path, ignore_compile_bare(pool, &lines), folder->ignored};
-    folder->ignored = ignored;
-}
-
 static bool restore_names(Restoration *restoration, Folder folder, Error *error) {
     SCOPED_POOL(local);
     SCOPED_FD int own =
@@ -268,7 +207,7 @@ static bool restore_names(Restoration *restoration, Folder folder, Error *error)
     Strings names = {0};
     if (own < 0 || !folder_list(local, own, SIZE_MAX, &names))
         return cannot_put_back(folder.path, error);
-    note_signs(restoration->pool, own, &names, &folder);
+    folder.signs = signs_of_folder(&restoration->signs, folder.signs, folder.path, &names);
     /* A repository that setup put among the snapshot's files would answer for them. */
     const char *repository = pool_printf(local, "%s/%s/.git", restoration->built, folder.path);
     if (!strings_has(&names, ".git") && !remove_all(repository))
@@ -277,23 +216,6 @@ static bool restore_names(Restoration *restoration, Folder folder, Error *error)
         if (!restore_name(restoration, &folder, *name, error))
             return false;
     return true;
-}
-
-static bool take_targets(Restoration *restoration, Error *error) {
-    SCOPED_POOL(local);
-    const char *path = path_join(local, restoration->built, RESTORE_TARGETS);
-    SCOPED_FD int folder = open(path, OPEN_FOLDER | O_NOFOLLOW | O_CLOEXEC);
-    Strings lists = {0};
-    if (folder >= 0 && !folder_list(local, folder, TREE_MOST_NAMES, &lists))
-        return FAIL_ERRNO(error, "cannot list " RESTORE_TARGETS);
-    EACH (list, lists) {
-        SCOPED_POOL(passing);
-        const Strings targets = read_lines(passing, folder, *list);
-        EACH (target, targets)
-            if (file_exists(path_join(passing, restoration->snapshot, *target)))
-                (void)index_add(restoration->pool, &restoration->targets, *target);
-    }
-    return remove_all(path) || FAIL_ERRNO(error, "cannot remove " RESTORE_TARGETS);
 }
 
 /* Starts the new layer as a step's cell would. */
@@ -323,8 +245,12 @@ static bool open_layer(const Site *site, const JobTerms *terms, Restoration *res
 }
 
 static bool restore_all(Restoration *restoration, Error *error) {
-    if (!take_targets(restoration, error))
+    const char *lists = path_join(restoration->pool, restoration->built, RESTORE_TARGETS);
+    restoration->signs = (Signs){.pool = restoration->pool, .snapshot = restoration->snapshot};
+    if (!signs_read_targets(&restoration->signs, lists, error))
         return false;
+    if (!remove_all(lists))
+        return FAIL_ERRNO(error, "cannot remove " RESTORE_TARGETS);
     VEC_PUSH(restoration->pool, &restoration->folders, (Folder){.path = "."});
     for (size_t i = 0; i < restoration->folders.count; i++)
         if (!restore_names(restoration, restoration->folders.items[i], error))

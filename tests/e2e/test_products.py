@@ -96,6 +96,13 @@ def test_what_setup_has_built_is_not_built_again(site):
         "make: 'answer' is up to date."]
 
 
+def test_a_link_to_a_product_does_not_stand_in_the_way(site):
+    stale_tool(site, "link: tool\n\tln -s tool link\nspare: tool\n\tln -s tool spare\n" + COPY)
+    for name in ("link", "spare"):
+        (site.workspace / name).symlink_to("tool")
+    assert says(site, "make -s; cat link spare", cwd="workspace") == ["new", "new"]
+
+
 def test_make_does_nothing_that_it_would_not_do_on_the_host(site):
     fill(site, {"settings": "own\n", "Makefile": (
         "all: settings\n\t+@echo $(firstword $(MAKEFILE_LIST)) >>log\n"
@@ -104,7 +111,7 @@ def test_make_does_nothing_that_it_would_not_do_on_the_host(site):
 
 
 def test_a_generated_file_that_setup_makes_differently_is_not_tested_as_fresh(site):
-    stale_tool(site)
+    fill(site, {"Makefile": "tool: source\n\tcp source tool\n", "source": "new\n", "tool": "old\n"})
     site.policy(setup=[{"run": "make"}])
     site.visible(check("V1", "cat tool", cwd="workspace"))
     run = site.json("verify", status=1)
@@ -169,7 +176,8 @@ def test_what_looks_like_a_product_is_older_than_its_source(site, product, sourc
 @needs("autoreconf")
 def test_an_autotools_release_builds_without_the_version_that_made_it(site):
     fill(site, {"Makefile.am": "show:\n\t@echo old\n", "configure.ac": (
-        "AC_INIT([a], [1])\nAM_INIT_AUTOMAKE([foreign])\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n")})
+        "AC_INIT([a], [1])\nAM_INIT_AUTOMAKE([foreign])\n"
+        "AC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n")})
     on_host(site, "autoreconf -i; rm -r autom4te.cache")
     fill(site, {"Makefile.am": "show:\n\t@echo new\n"})
     script = "./configure >/dev/null; make -s show 2>&1 | tail -n 1"

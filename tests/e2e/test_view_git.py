@@ -34,6 +34,12 @@ def test_setup_and_checks_find_one_clean_commit(site, way):
     assert layered.says("git rev-parse HEAD") == [head]
 
 
+def test_there_is_no_main_branch_to_compare_with(site):
+    write(site.workspace / "a", "one\n")
+    site.visible(check("V1", "git diff --name-only main", cwd="workspace"))
+    assert site.results(status=1)["V1"]["result"] == "fail"
+
+
 def test_a_check_sees_its_own_edits_as_changes(site):
     write(site.workspace / "a", "one\n")
     assert says(site, "echo two >a; git diff --name-only; git checkout -q a; cat a",
@@ -42,7 +48,8 @@ def test_a_check_sees_its_own_edits_as_changes(site):
 
 @pytest.mark.parametrize("command", [
     "/usr/bin/git -C $WARRANT_WORKSPACE ls-files", "env -i git -C $WARRANT_WORKSPACE ls-files",
-    "git clone -q $WARRANT_WORKSPACE copy; ls copy", "cp -a $WARRANT_WORKSPACE w; git -C w ls-files",
+    "git clone -q $WARRANT_WORKSPACE copy; ls copy",
+    "cp -a $WARRANT_WORKSPACE w; git -C w ls-files",
     "cd $WARRANT_WORKSPACE; git ls-files | git grep -l -f - -e text"])
 def test_git_may_be_called_in_any_way(site, command):
     write(site.workspace / "a", "text\n")
@@ -73,7 +80,8 @@ def test_nor_does_a_repository_inside_an_archive(site):
     with tarfile.open(site.top / "work.tar", "w") as archive:
         for path in site.workspace.iterdir():
             archive.add(path, path.name)
-    assert says(site, "git ls-files", "--workspace", site.top / "work.tar", cwd="workspace") == ["a"]
+    assert says(site, "git ls-files", "--workspace", site.top / "work.tar",
+                cwd="workspace") == ["a"]
 
 
 @pytest.mark.parametrize("step", [
@@ -82,7 +90,8 @@ def test_nor_does_a_repository_inside_an_archive(site):
 def test_setup_cannot_change_what_git_tells_a_check(site, step):
     write(site.workspace / "src" / "a", "text\n")
     site.policy(setup=[{"run": step}])
-    assert says(site, "git -C src ls-files; git rev-list --count HEAD", cwd="workspace") == ["a", "1"]
+    assert says(site, "git -C src ls-files; git rev-list --count HEAD",
+                cwd="workspace") == ["a", "1"]
 
 
 def test_a_step_with_inputs_learns_nothing_from_git(site):
