@@ -34,6 +34,7 @@ static bool read_folders(const Reader *reader, const char *key, const Node *node
 
 static bool read_snapshot(const Reader *reader, const char *key, const Node *node, void *policy) {
     static const Field FIELDS[] = {{"exclude", read_texts, offsetof(Policy, exclude)},
+                                   {"keep_tracked", read_flag, offsetof(Policy, keeps_tracked)},
                                    {"generated", read_texts, offsetof(Policy, sandbox.generated)},
                                    {0}};
     return schema_read(reader, key, node, FIELDS, policy);
@@ -288,11 +289,12 @@ json_t *policy_json(const Policy *policy) {
     EACH (gate, policy->gates)
         json_put(gates, gate->name, policy_gate_json(gate));
     return json_build(
-        "{si s{ss* ss? ss ss? ss ss*} s{ss ss} s{so so*} so so so so so* so* so* so* so*}",
+        "{si s{ss* ss? ss ss? ss ss*} s{ss ss} s{so so* so*} so so so so so* so* so* so* so*}",
         "version", 1, "project", "domain", policy->domain, "name", policy->name, "intent",
         policy->intent, "workspace", policy->workspace, "ledger", policy->ledger, "remote",
         policy->remote, "checks", "public", policy->public_folder, "holdout",
-        policy->holdout_folder, "snapshot", "exclude", json_strings(&policy->exclude), "generated",
+        policy->holdout_folder, "snapshot", "exclude", json_strings(&policy->exclude),
+        "keep_tracked", policy->keeps_tracked ? json_true() : NULL, "generated",
         generated_json(&policy->sandbox), "sandbox", settings_json(&policy->sandbox), "setup",
         policy_setup_json(&policy->sandbox.setup), "pending", json_strings(&policy->pending),
         "gates", gates, "builder", builder_json(&policy->builder), "controls",

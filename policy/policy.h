@@ -124,6 +124,7 @@ typedef struct {
     const char *public_folder;
     const char *holdout_folder;
     Strings exclude;
+    bool keeps_tracked; /* those leave out nothing that git tracks */
     SandboxPolicy sandbox;
     BuilderPolicy builder;
     Controls controls;
