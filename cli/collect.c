@@ -1,3 +1,4 @@
+#include "examiner/collect.h"
 #include "cli/examination.h"
 #include "cli/mutation.h"
 #include "cli/named_base.h"
@@ -59,7 +60,7 @@ static bool collect_checks(Session *session, const Bundles *bundles, const Strin
     Examination examination;
     Occasion occasion = examination_occasion(session);
     if (!session_list(session, error) || !named_base_for_contract(session, &occasion.base, error) ||
-        !examine_bundles(
+        !collect_bundles(
             call->pool, &(RunOrder){.project = &session->project, .workspace = session->tree},
             occasion, bundles->items, bundles->count, session->ledger, &examination, error))
         return false;

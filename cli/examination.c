@@ -1,6 +1,5 @@
 #include "cli/examination.h"
 
-#include "cli/run_plan.h"
 #include "report/results.h"
 
 Occasion examination_occasion(const Session *session) {
@@ -8,8 +7,7 @@ Occasion examination_occasion(const Session *session) {
     Occasion occasion = {.workspace = session->workspace,
                          .change = session->change,
                          .is_for_builder = call->is_for_builder,
-                         .is_during_run = call_has(call, OPTION_RUN),
-                         .plan = run_plan};
+                         .is_during_run = call_has(call, OPTION_RUN)};
     EACH (promise, call->options[OPTION_DELIVERS])
         if (!strings_has(&occasion.delivers, *promise))
             VEC_PUSH(call->pool, &occasion.delivers, *promise);

@@ -64,9 +64,10 @@ def test_no_more_secrets_can_be_told_apart_than_the_figure_allows(site):
                         limits={"output": "64KiB"}) for name, promise in COVERS.items()))
     site.run("approve")
     # Each choice of failing checks, and then each of those again with other kinds of failure.
-    kinds = itertools.cycle(FAILURES)
-    secrets = {tuple(next(kinds) if fails else "pass" for fails in failing)
-               for failing in [*itertools.product((False, True), repeat=len(COVERS))] * 2}
+    secrets = {tuple(FAILURES[(place + shift) % len(FAILURES)] if fails else "pass"
+                     for place, fails in enumerate(failing))
+               for failing in itertools.product((False, True), repeat=len(COVERS))
+               for shift in (0, 1)}
     observations = set()
     for number, secret in enumerate(sorted(secrets)):
         for name, symbol in zip(COVERS, secret):
@@ -74,7 +75,7 @@ def test_no_more_secrets_can_be_told_apart_than_the_figure_allows(site):
         write(site.workspace / "number", str(number))
         observations.add(observe(site, f"change-{number}"))
     allowed = round(2 ** figure(COVERS))
-    assert len(secrets) > len(observations) == allowed == 6
+    assert (len(secrets), len(observations), allowed) == (15, 6, 6)
 
 
 def test_a_failed_snapshot_answers_no_second_question(site):

@@ -110,6 +110,16 @@ def test_a_shard_needs_the_ledger_itself(site):
     assert "did not write to this ledger" in site.refusal("collect", *shards(worker, 1))
 
 
+def test_the_last_attempt_is_open_to_every_shard(site):
+    site.policy(gates={"merge": {"max_attempts": 1}})
+    site.hidden(*(check(name, "warrant-run grep 42 answer") for name in ("H1", "H2")))
+    site.run("approve")
+    for answer, status in (("41", 1), ("42", 0)):
+        write(site.workspace / "answer", answer)
+        site.run("collect", *shards(site, 2, *BUILDER), *BUILDER, status=status)
+    site.run("gate", "merge")
+
+
 @pytest.mark.parametrize("flags", [(), BUILDER])
 def test_shards_tell_a_builder_nothing_once_its_attempts_are_used_up(site, flags):
     site.policy(gates={"merge": {"max_attempts": 1}})

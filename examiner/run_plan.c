@@ -1,4 +1,4 @@
-#include "cli/run_plan.h"
+#include "examiner/run_plan.h"
 
 #include "base/clock.h"
 #include "gatekeeper/standing.h"
@@ -8,7 +8,11 @@ enum { MOST_CONFIRMATIONS = 5 };
 /* Else a new blank line would give code that passes by chance one more throw, for nothing. */
 static size_t count_confirmations(const Facts *facts, const Occasion *occasion,
                                   const Check *check) {
-    const size_t failures = attempts_failures_of(facts, occasion->change, check);
+    /* A run that never ended may have been about to fail. Each shard of a run announces itself, and
+     * the other shards of this one are no such run. */
+    const uint64_t announcements_each = occasion->shard.count > 0 ? occasion->shard.count : 1;
+    const size_t unended = attempts_unanswered(facts, occasion->change) / announcements_each;
+    const size_t failures = attempts_failures_of(facts, occasion->change, check) + unended;
     return failures < MOST_CONFIRMATIONS ? failures : MOST_CONFIRMATIONS;
 }
 
@@ -56,7 +60,10 @@ RunPlan run_plan(Pool *pool, const Baseline *baseline, const Facts *facts, const
             plan.is_due[i] = false;
         plan.confirmations[i] = count_confirmations(facts, occasion, check);
     }
-    if (occasion->is_for_builder)
-        recall_results(baseline, facts, &plan);
+    if (occasion->is_for_builder) {
+        const Facts known =
+            standing_for_builder(pool, baseline, facts, occasion->change, &occasion->delivers);
+        recall_results(baseline, &known, &plan);
+    }
     return plan;
 }
