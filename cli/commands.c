@@ -17,7 +17,7 @@ const Option OPTIONS[OPTION_COUNT] = {
     [OPTION_SELECT] = {"--select", NULL, "SEL", true, "run only these checks: " SELECTOR_FORMS},
     [OPTION_JOBS] = {"-j", "--jobs", "N", false, "checks at a time; by default one for each CPU"},
     [OPTION_NO_SANDBOX] = {"--no-sandbox", NULL, NULL, false,
-                           "use no cell: checks, and git for --rev, run unprotected as you"},
+                           "use no cell: checks, git for --rev, and --exec run unprotected as you"},
     [OPTION_CHANGE] = {"--change", NULL, "ID", false,
                        "the work whose attempts are counted; by default the workspace's path"},
     [OPTION_BASE] = {"--base", NULL, "REV", false,
@@ -36,7 +36,7 @@ const Option OPTIONS[OPTION_COUNT] = {
     [OPTION_EXPORT] = {"--export", NULL, "FILE", false,
                        "write the snapshot that is let through, as a tar"},
     [OPTION_EXEC] = {"--exec", NULL, NULL, false,
-                     "on a warrant, run COMMAND in a fresh copy of the snapshot"},
+                     "on a warrant, run COMMAND in a copy of the snapshot, without the keys"},
     [OPTION_SHARD] = {"--shard", NULL, "I/N", false,
                       "do only this share of the work, for --bundle"},
     [OPTION_BUNDLE] = {"--bundle", NULL, "FILE", false,
@@ -281,7 +281,7 @@ const Command COMMANDS[] = {
     {"hook pre-receive", "", WITH(WORKSPACE) | WITH(CHANGE) | WITH(PROTECT) | WITH(GATE) | WITH(AS),
      0, command_hook_pre_receive, "refuse a push to a protected branch without a warrant",
      "Git runs it in the repository that is pushed to. It verifies, and tells the pusher only what "
-     "a builder may know. The change is by default the ref."},
+     "a builder may know. The change is by default the ref and the pusher."},
     {"mcp", "[SERVER...]", WITH(WORKSPACE) | WITH(CHANGE) | WITH(AS) | WITH(DELIVERS) | WITH(PROXY),
      0, command_mcp, "serve the builder's commands to an agent, over MCP",
      "It speaks on standard input and output, and always as the builder. With --proxy it serves "

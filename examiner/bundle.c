@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "ledger/base64.h"
 #include "ledger/envelope.h"
+#include "ledger/line_scan.h"
 
 #include <string.h>
 
@@ -110,18 +111,25 @@ typedef struct {
     uint64_t seq;
 } Search;
 
-/* Only a member can hold a digest between bare quotes. */
+static bool records_bundle(const Line *line, const Digest *digest) {
+    if (line->type == ENTRY_VERIFY)
+        return line_has_text(line, "bundle", digest->text);
+    if (line->type != ENTRY_MUTATION)
+        return false;
+    JsonSpan bundles = json_scan_find(line_data(line), "bundles");
+    JsonSpan item;
+    Digest found;
+    while (json_scan_item(&bundles, &item))
+        if (json_span_digest(item, &found) && digest_equal(&found, digest))
+            return true;
+    return false;
+}
+
 static bool look(void *context, const Ledger *ledger, const Line *line, Error *error) {
-    SCOPED_POOL(local);
     Search *search = context;
     (void)ledger;
     (void)error;
-    if ((line->type != ENTRY_VERIFY && line->type != ENTRY_MUTATION) ||
-        !line_mentions(line, search->digest))
-        return true;
-    const char *member = pool_printf(
-        local, line->type == ENTRY_VERIFY ? "\"bundle\":\"%s\"" : "\"%s\"", search->digest->text);
-    if (memmem(line->bytes, line->size, member, strlen(member)))
+    if (records_bundle(line, search->digest))
         search->seq = line->seq;
     return true;
 }

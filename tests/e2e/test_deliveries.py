@@ -53,6 +53,12 @@ def test_a_principals_run_tells_a_builder_nothing_of_them(site):
     assert views[0] == views[1] and views[0][0]["hidden"] == NOTHING
 
 
+def test_claiming_a_delivery_without_running_them_buys_no_view_of_them(site):
+    site.run("verify")
+    site.run("verify", *BUILDER, *DELIVERS, "--select", "public")
+    assert site.json("report", *BUILDER)["hidden"] == NOTHING
+
+
 def test_a_delivery_costs_an_attempt_though_a_principal_has_run_them(site):
     site.run("verify")
     assert site.json("verify", *BUILDER, *DELIVERS, status=1)["attempts"]["failed"] == 1

@@ -162,6 +162,12 @@ def test_a_bundle_is_void_with_the_key_that_ran_it(shared):
     site.run("log", "--verify")
 
 
+def test_a_bundle_is_refused_once_its_key_is_no_examiners(shared):
+    files = shards(machine(shared, "worker", ci_key(shared)), 1)
+    shared.run("key", "revoke", "ci")
+    assert "not signed by an examiner" in shared.refusal("collect", *files)
+
+
 def test_an_edited_or_broken_bundle_is_refused_with_all_the_others(site):
     write(site.workspace / "answer", "41\n")
     good, _, file = shards(site, 3)
