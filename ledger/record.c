@@ -64,19 +64,22 @@ static json_t *origin_put(json_t *data, const Origin *origin) {
 
 static bool origin_read(const json_t *data, Origin *origin) {
     const char *time = NULL;
-    return !json_object_get(data, "bundle") ||
-           (json_get_digest(data, "bundle", &origin->bundle) &&
-            json_get_digest(data, "runner", &origin->runner) && json_get_text(data, "ran", &time) &&
-            clock_parse(time, &origin->time));
+    const bool is_collected = json_object_get(data, "bundle") != NULL;
+    if (is_collected && !(json_get_digest(data, "bundle", &origin->bundle) &&
+                          json_get_digest(data, "runner", &origin->runner)))
+        return false;
+    if (!is_collected && !json_object_get(data, "ran"))
+        return true;
+    return json_get_text(data, "ran", &time) && clock_parse(time, &origin->time);
 }
 
-/* Collecting it later makes it no fresher. */
+/* Collecting it later, or recording it under a later date, makes it no fresher. */
 void finding_stamp(Finding *finding, const Entry *entry, const Origin *origin) {
     finding->seq = entry->seq;
     finding->key = entry->key;
     finding->runner = origin->runner;
-    finding->time =
-        origin->bundle.text[0] != '\0' && origin->time < entry->time ? origin->time : entry->time;
+    finding->recorded = entry->time;
+    finding->time = origin->time != 0 && origin->time < entry->time ? origin->time : entry->time;
 }
 
 json_t *verification_json(const Verification *verification) {

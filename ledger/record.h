@@ -39,6 +39,7 @@ typedef struct {
     Isolation isolation;
     Digest evidence;
     int64_t time;
+    int64_t recorded; /* its entry's time, which may be later */
     Digest key;
     bool is_void;  /* a pass whose key has since been declared compromised */
     Digest runner; /* the key of the machine that ran it, if it was collected; else empty */
