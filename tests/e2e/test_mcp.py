@@ -44,7 +44,8 @@ def test_tools_are_listed_without_a_project_and_without_touching_a_file(site, re
         with Peer(site, revision=revision, cwd=folder) as peer:
             tools = peer.ask("tools/list")["result"]["tools"]
         assert {tool["name"]: sorted(tool["inputSchema"]["properties"]) for tool in tools} == {
-            "brief": [], "verify": ["select"], "report": [], "ask": ["promise", "question"],
+            "brief": [], "verify": ["delivers", "select"], "report": [],
+            "ask": ["promise", "question"],
             "quote": ["action"], "bond_list": []}
     assert files() == before
 
