@@ -5,6 +5,7 @@
 #include "base/threads.h"
 #include "builder/terms.h"
 #include "examiner/guard.h"
+#include "examiner/source/source.h"
 #include "report/brief.h"
 
 #include <inttypes.h>
@@ -86,8 +87,8 @@ static bool look(const Round *round, Sighting *sighting, Error *error) {
     const Tree *tree = NULL;
     Snapshot snapshot;
     json_t *listing = NULL;
-    if (!snapshot_list(local, order->workspace, &order->project->baseline.policy.exclude, &tree,
-                       error) ||
+    if (!source_list(local, order->project, (Source){.workspace = order->workspace}, &tree,
+                     error) ||
         !snapshot_take(tree, (SnapshotCopies){0}, &snapshot, error) ||
         !guard_list(round->pool, tree, &listing, error))
         return false;
