@@ -113,6 +113,7 @@ static bool charge(Parse *parse, Extent more) {
 /* Between two words such a space is part of a sentence, as in "5 kg". At an end of the value, or
  * beside YAML's own marks, it was meant as a plain one. */
 static bool check_spaces(const Parse *parse, const Node *node) {
+    const size_t first_word = strcspn(node->text, " ");
     size_t lines_begun = 0;
     size_t line = node->line;
     for (size_t at = 0; node->text[at] != '\0'; at++) {
@@ -126,7 +127,7 @@ static bool check_spaces(const Parse *parse, const Node *node) {
             continue;
         const bool is_first = at == 0 || starts_line;
         const bool follows_mark = at == 1 && text[-1] == '-';
-        const bool follows_key = at > 0 && text[-1] == ':' && !memchr(node->text, ' ', at);
+        const bool follows_key = at > 0 && text[-1] == ':' && at < first_word;
         const bool is_last = strchr("#", text[length]) != NULL;
         if (is_first || follows_mark || follows_key || is_last)
             return refuse_space(parse, line, space_find_unusual(text));

@@ -181,7 +181,8 @@ static void find_in_paragraph(Finder *finder, cmark_node *paragraph, bool opens_
         Mention *mention = add(finder, place, line, words);
         if (mention) {
             add_following_lines(finder, mention, &lines, i + 1);
-            borrow_text(finder, mention, paragraph);
+            if (i + 1 == lines.count)
+                borrow_text(finder, mention, paragraph);
         } else if (label_read(local, words).form == LABEL_NONE) {
             section_note_line(finder->pool, &finder->section, words);
         }
