@@ -1,6 +1,7 @@
 #include "policy/checks.h"
 
 #include "base/path.h"
+#include "policy/script/files.h"
 #include "policy/script/script.h"
 
 #include <inttypes.h>
@@ -16,6 +17,7 @@ typedef struct {
     const Node *defaults;
     Check template;
     Index ids;
+    Index scripts; /* the files that have been checked as such */
 } Manifest;
 
 static bool read_services(const Reader *reader, const char *key, const Node *node, void *slot) {
@@ -191,11 +193,12 @@ static bool resolve_promises(const Manifest *manifest, const Node *node, Check *
     return check->promises.count > 0 || REFUSE(reader, place, "covers names no promise");
 }
 
-static bool check_scripts(const Manifest *manifest, const Node *node, const Check *check) {
+static bool check_scripts(Manifest *manifest, const Node *node, const Check *check) {
     const Reader *reader = &manifest->reader;
     const Node *services = given(manifest, node, "services");
     const ScriptRole role = check->report == CASES_NONE ? SCRIPT_DECIDES : SCRIPT_REPORTS;
     return script_check(reader, node, "run", role) &&
+           script_check_files(reader, manifest->folder, check, &manifest->scripts) &&
            script_check_each(reader, services, "run", SCRIPT_SERVES) &&
            script_check_each(reader, services, "ready", SCRIPT_DECIDES);
 }

@@ -182,7 +182,7 @@ static void read_form(const char *end, Label *label) {
     const char *next = after_spaces(end);
     const size_t colon = mark_length(next, COLONS);
     const size_t mark = mark_length(next, MARKS);
-    const bool is_bold = *end == EMPHASIS_END[0];
+    const bool is_bold = *end == EMPHASIS_END[0] || starts_with(end, "</");
     const bool is_range = next == end && starts_with(next, "–");
     const bool is_one_of_several = *next != '\0' && strchr(",/&+;.", *next) && mark == 0;
     label->rest = after_spaces(next + colon + mark);
@@ -195,11 +195,9 @@ static void read_form(const char *end, Label *label) {
         const size_t second = mark_length(label->rest, COLONS);
         label->form = second > 0 ? LABEL_COLON : LABEL_SET_OFF;
         label->rest += second;
-    } else if (has_title_and_colon(next, COLONS) || starts_with(end, "</")) {
-        label->form = LABEL_SET_OFF;
     } else if (islower((unsigned char)*next) || *next == '\'') {
         label->form = is_bold ? LABEL_BOLD_SUBJECT : LABEL_SUBJECT;
-    } else if (is_bold || *next == '\0') {
+    } else if (is_bold || *next == '\0' || has_title_and_colon(next, COLONS)) {
         label->form = LABEL_SET_OFF;
     } else if (next > end) {
         label->form = LABEL_BARE;

@@ -25,6 +25,10 @@ bool bash_is_among(const char *word, const char *words) {
     return false;
 }
 
+bool bash_is_shell(const char *program) {
+    return bash_is_among(path_name(program), "sh bash dash ash ksh zsh");
+}
+
 const BashCommand *bash_last(const BashCommand *command) {
     while ((command->kind == BASH_LIST || command->kind == BASH_GROUP) && command->parts.count > 0)
         command = command->parts.items[command->parts.count - 1];

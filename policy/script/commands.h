@@ -7,6 +7,7 @@
 const char *bash_name(const BashCommand *command);
 /* Whether `word` is one of the space-separated `words`. */
 bool bash_is_among(const char *word, const char *words);
+bool bash_is_shell(const char *program);
 /* The command that a list or a group runs last; any other command itself. */
 const BashCommand *bash_last(const BashCommand *command);
 

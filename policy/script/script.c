@@ -1,14 +1,11 @@
 #include "policy/script/script.h"
 
-#include "base/text.h"
 #include "policy/script/commands.h"
 #include "policy/script/status.h"
 #include "policy/spaces.h"
 
 #include <ctype.h>
 #include <string.h>
-
-enum { LONGEST_QUOTE = 80 };
 
 static const char FOLD_CURE[] =
     "Write the script after \"|\", which keeps its lines apart. There, end a line with \\ if its "
@@ -142,15 +139,7 @@ static bool check_script(const Reader *reader, const char *key, const Node *node
     if (is_sound(local, node, options, role, &fault))
         return true;
     const LineStart *start = line_at(node, fault.span.start);
-    const char *part = node->text + fault.span.start;
-    size_t length = strcspn(part, "\n");
-    if (length > fault.span.end - fault.span.start)
-        length = fault.span.end - fault.span.start;
-    if (length > LONGEST_QUOTE)
-        length = text_valid_length(part, LONGEST_QUOTE);
-    const char *quote = "the script's end";
-    if (*part != '\0')
-        quote = pool_printf(local, "`%.*s`", (int)length, part);
+    const char *quote = bash_quote(local, node->text, fault.span);
     error_set(reader->error, "%s:%zu: %s: %s %s", reader->file, start ? start->line : node->line,
               key, quote, fault.why);
     return FAIL_ADVISING(reader->error, "%s", fault.cure);

@@ -1,7 +1,6 @@
 #include "policy/script/status.h"
 
 #include "base/index.h"
-#include "base/path.h"
 #include "policy/script/commands.h"
 
 #include <string.h>
@@ -62,17 +61,20 @@ static size_t apply_options(const Strings *arguments, size_t at, BashOptions *op
     return at;
 }
 
-size_t bash_find_script(const Strings *arguments, BashOptions *options) {
-    for (size_t i = 0; i < arguments->count; i++) {
-        if (!bash_is_among(path_name(arguments->items[i]), "sh bash dash ash ksh zsh"))
-            continue;
-        bool has_script = false;
-        options->errexit = false;
-        options->pipefail = false;
-        const size_t place = apply_options(arguments, i + 1, options, &has_script);
-        return has_script && place < arguments->count ? place : 0;
-    }
+size_t bash_skip_options(const Strings *arguments, BashOptions *options, bool *is_inline) {
+    for (size_t i = 0; i < arguments->count; i++)
+        if (bash_is_shell(arguments->items[i])) {
+            options->errexit = false;
+            options->pipefail = false;
+            return apply_options(arguments, i + 1, options, is_inline);
+        }
     return 0;
+}
+
+size_t bash_find_script(const Strings *arguments, BashOptions *options) {
+    bool is_inline = false;
+    const size_t place = bash_skip_options(arguments, options, &is_inline);
+    return is_inline && place < arguments->count ? place : 0;
 }
 
 static Strings arguments_of(Pool *pool, const BashCommand *command) {
@@ -94,6 +96,11 @@ static void follow_set(Walk *walk, const BashCommand *command) {
 
 static bool stops_at_failure(const Walk *walk, Position position) {
     return walk->options.errexit && !position.in_condition;
+}
+
+/* Whether a program there is run for its status, and not for its output or in passing. */
+static bool wants_status(const Walk *walk, Position position) {
+    return !position.is_captured && !position.is_optional && !walk->options.is_file;
 }
 
 /* What a subshell sets ends with it. */
@@ -122,7 +129,7 @@ static bool walk_substitutions(Walk *walk, const BashWords *words, Position posi
 
 /* For a word whose being empty lets the script pass, as it is when its command fails. */
 static bool check_source(const Walk *walk, const BashWord *word, Position position) {
-    if (position.is_optional)
+    if (position.is_optional || walk->options.is_file)
         return true;
     EACH (substitution, word->substitutions)
         if (bash_can_fail(*substitution)) {
@@ -161,13 +168,9 @@ static bool walk_inner_script(const Walk *walk, const BashCommand *command, Posi
     position.in_condition = false;
     if (walk_command(&inner, script.root, position))
         return true;
-    const BashSpan span = walk->fault->span;
-    const char *part = arguments.items[place] + span.start;
-    const size_t length = strcspn(part, "\n");
+    const char *quote = bash_quote(walk->pool, script.text, walk->fault->span);
     walk->fault->why =
-        pool_printf(walk->pool, "runs a script in which `%.*s` %s",
-                    (int)(length < span.end - span.start ? length : span.end - span.start), part,
-                    walk->fault->why);
+        pool_printf(walk->pool, "runs a script in which %s %s", quote, walk->fault->why);
     walk->fault->span = (BashSpan){command->start, command->words.items[place - 1].end};
     return false;
 }
@@ -187,7 +190,8 @@ static bool check_status_kept(const Walk *walk, const BashCommand *command, Posi
     if (position.is_read || position.is_optional || stops_at_failure(walk, position))
         return true;
     /* Where output is what is wanted, or after `set +e`, a program may be meant to fail. */
-    const bool programs_may_fail = position.is_captured || walk->errexit_was_unset;
+    const bool programs_may_fail =
+        position.is_captured || walk->errexit_was_unset || walk->options.is_file;
     const bool is_lost = programs_may_fail ? bash_is_assertion(command) : bash_can_fail(command);
     if (!is_lost)
         return true;
@@ -214,8 +218,7 @@ static bool walk_simple(Walk *walk, const BashCommand *command, Position positio
         return false;
     if (bash_is_among(name, "mapfile readarray xargs") && !check_input(walk, command, position))
         return false;
-    if (bash_is_find_exec(command) && !position.is_captured && !position.is_optional &&
-        !command->writes_file)
+    if (bash_is_find_exec(command) && wants_status(walk, position) && !command->writes_file)
         return refuse(walk, command, "succeeds even if the program that it runs fails",
                       "Write: find ... -print0 | xargs -0 -r -n 1 PROGRAM");
     if (function && !walk_call(walk, function, position))
@@ -247,6 +250,19 @@ static bool ends_in_background(const BashCommand *list) {
     return command->kind == BASH_BACKGROUND && bash_can_fail(command);
 }
 
+/* As in a file without `set -e` that runs the tests and then says "Done". Or NULL. */
+static const BashCommand *last_before_messages(const Walk *walk, const BashCommand *list) {
+    const BashCommand *const *parts = list->parts.items;
+    size_t count = list->parts.count;
+    while (count > 0 && bash_only_prints(parts[count - 1]))
+        count--;
+    if (count == 0 || count == list->parts.count || reads_status(walk, parts[count]))
+        return NULL;
+    const BashCommand *last = parts[count - 1];
+    const bool is_function = index_get(&walk->functions, bash_name(last)) != NULL;
+    return last->kind == BASH_SIMPLE && !is_function && bash_can_fail(last) ? last : NULL;
+}
+
 static bool walk_list(Walk *walk, const BashCommand *list, Position position) {
     for (size_t i = 0; i < list->parts.count; i++) {
         Position own = position;
@@ -273,7 +289,8 @@ static bool check_chain(const Walk *walk, const BashCommand *chain, Position pos
     bool earlier_can_fail = false;
     for (size_t i = 0; i + 1 < chain->parts.count; i++)
         earlier_can_fail |= bash_can_fail(chain->parts.items[i]);
-    if (position.is_optional || !earlier_can_fail)
+    const bool is_of_assertions = last->follows_and && bash_is_assertion(last);
+    if (position.is_optional || !earlier_can_fail || (walk->options.is_file && !is_of_assertions))
         return true;
     if (last->follows_and && !position.is_read && !acts_on_answer(walk, last))
         return refuse(walk, chain,
@@ -308,7 +325,7 @@ static bool walk_pipeline(Walk *walk, const BashCommand *pipeline, Position posi
         if (!walk_apart(walk, *part, own))
             return false;
     }
-    const bool is_wanted = !position.is_captured && !position.is_optional;
+    const bool is_wanted = wants_status(walk, position);
     const bool hides_status = !walk->options.pipefail && bash_is_filter(last);
     if (is_wanted && hides_status && bash_can_fail(pipeline))
         return refuse(walk, pipeline,
@@ -415,6 +432,10 @@ bool bash_keeps_failures(Pool *pool, const BashScript *script, BashOptions optio
         if (!walk.defined.items[i]->followed &&
             !walk_call(&walk, walk.defined.items[i], (Position){0}))
             return false;
+    const BashCommand *unheard = last_before_messages(&walk, script->root);
+    if (unheard && options.is_file && !walk.options.errexit && !options.has_report)
+        return refuse(&walk, unheard, "can fail unnoticed: the script ends with a message's status",
+                      "Start the script with \"set -e\".");
     if (script->root->parts.count > 0 && ends_in_background(script->root))
         return refuse(&walk, bash_last(script->root),
                       "ends the script without the status of what runs in the background",

@@ -11,11 +11,15 @@ typedef struct {
     bool errexit;
     bool pipefail;
     bool has_report; /* it may print its failures, since a report of test cases decides too */
+    bool is_file;    /* only what is plainly meant as an assertion counts */
 } BashOptions;
 
 /* False, with the first such place, if a failure would be lost. */
 MUST_CHECK bool bash_keeps_failures(Pool *pool, const BashScript *script, BashOptions options,
                                     BashFault *fault);
+/* Sets the options that the first shell among `arguments` is started with, and gives the place of
+ * the argument after them. 0 if there is no shell. */
+size_t bash_skip_options(const Strings *arguments, BashOptions *options, bool *is_inline);
 /* For arguments such as `sh -ec SCRIPT`: gives the script's place, and sets the options that it
  * starts with. 0 if they hand no script to a shell. */
 size_t bash_find_script(const Strings *arguments, BashOptions *options);

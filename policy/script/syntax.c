@@ -1,8 +1,11 @@
 #include "policy/script/syntax.h"
 
+#include "base/text.h"
 #include "policy/script/words.h"
 
 #include <string.h>
+
+enum { LONGEST_QUOTE = 80 };
 
 #define DIGITS "0123456789"
 #define NAME_BYTES "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_" DIGITS
@@ -416,6 +419,18 @@ bool bash_read_list(BashParser *parser, const BashCommand **list) {
         add_part(parser, whole, next);
     }
     return false;
+}
+
+const char *bash_quote(Pool *pool, const char *text, BashSpan span) {
+    const char *part = text + span.start;
+    size_t length = strcspn(part, "\n");
+    if (*part == '\0')
+        return "the script's end";
+    if (length > span.end - span.start)
+        length = span.end - span.start;
+    if (length > LONGEST_QUOTE)
+        length = text_valid_length(part, LONGEST_QUOTE);
+    return pool_printf(pool, "`%.*s`", (int)length, part);
 }
 
 bool bash_parse(Pool *pool, const char *text, BashScript *script, BashFault *fault) {

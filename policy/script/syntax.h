@@ -70,5 +70,8 @@ typedef struct {
     const char *cure;
 } BashFault;
 
+/* The start of that part of `text`, in backquotes, for a message. */
+const char *bash_quote(Pool *pool, const char *text, BashSpan span);
+
 /* On failure, `root` still holds the whole commands that come before the fault. */
 bool bash_parse(Pool *pool, const char *text, BashScript *script, BashFault *fault);

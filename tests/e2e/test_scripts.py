@@ -62,3 +62,26 @@ def test_a_builder_is_not_shown_the_script_of_a_hidden_check(site):
     site.hidden(check("H1", LOSING))
     assert "password" in site.refusal("verify")
     assert "password" not in site.refusal("verify", "--audience", "builder")
+
+
+@pytest.mark.parametrize("run, text, line", [
+    (["bash", "test.sh"], "set -e\n" + LOSING, 2),
+    ("./test.sh", "#!/bin/sh\ntest -f LICENSE\ntest -f README\n", 2),
+    ("exec sh $WARRANT_CHECK_DIR/test.sh", "make\nmake test\necho Done\n", 2),
+    ("true && sh -e test.sh", "test -f LICENSE && grep -q MIT LICENSE\ntrue\n", 1),
+])
+def test_so_is_a_shell_script_of_the_checks_folder(site, run, text, line):
+    script = write(site.control / "checks" / "public" / "test.sh", text)
+    site.visible(check("V1", run))
+    assert f"{script}:{line}: " in site.refusal("check")
+
+
+@pytest.mark.parametrize("text", [
+    "#!/bin/sh -e\ntest -f LICENSE\nmake test\necho Done\n",
+    "#!/bin/sh\n[ -f env ] && . ./env\nmake\nbad=0\nmake test || bad=1\nexit $bad\n",
+    "#!/usr/bin/python3\ntest = 1\nprint\n",
+])
+def test_a_file_may_count_failures_in_its_own_way(site, text):
+    write(site.control / "checks" / "public" / "test.sh", text)
+    site.visible(check("V1", "./test.sh"))
+    site.run("check")
