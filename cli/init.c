@@ -91,7 +91,7 @@ static bool add_exclusions(Buf *policy, const char *workspace, Error *error) {
     if (patterns.size > 0)
         buf_printf(policy,
                    "\nsnapshot:\n  # Proposed from the workspace's .gitignore. No check sees what "
-                   "is left out, so read it.\n  exclude:\n%s",
+                   "is left out, so read it.\n  keep_tracked: true\n  exclude:\n%s",
                    patterns.data);
     else
         buf_puts(policy, NO_EXCLUSIONS);

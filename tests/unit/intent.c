@@ -249,6 +249,7 @@ TEST(a_stored_baseline_has_the_promises_that_it_lists_whatever_its_text_now_mean
     ASSERT_OK(stored_baseline(pool, summary, policy, &text, &stored, why));
     ck_assert_uint_eq(stored.intent.promises.count, 3);
     ck_assert_ptr_null(intent_find(&stored.intent, "FR-002"));
+    ck_assert_str_eq(stored.intent.promises.items[0].text, "One.");
 }
 
 static const char *const SAVED[] = {"- G1: a\r\n- G2: b\r\n", "- G1: a\r- G2: b\r",
