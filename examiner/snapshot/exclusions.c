@@ -1,5 +1,5 @@
-/* Which files of a folder its snapshot holds. The principal's patterns always count. The default
- * ones are guesses at what does not ship, so they give way to whatever git tracks. */
+/* Which files of a folder its snapshot holds. The default patterns are guesses at what does not
+ * ship, so they give way to whatever git tracks. The principal's do so only if the policy says. */
 #include "examiner/snapshot/snapshot.h"
 
 #include "base/index.h"
@@ -10,8 +10,8 @@ enum { MOST_LISTINGS = 8 };
 
 typedef struct {
     Ignore all;
-    Ignore principals;
-    Index kept;    /* in spite of the defaults */
+    Ignore firm;   /* these leave out tracked files too */
+    Index kept;    /* in spite of the others */
     Index partial; /* folders of which nothing else is kept */
 } Exclusions;
 
@@ -19,7 +19,7 @@ static bool leaves_out(const void *context, const char *path, bool is_folder) {
     SCOPED_POOL(local);
     const Exclusions *exclusions = context;
     if (index_get(&exclusions->kept, path))
-        return ignore_matches(&exclusions->principals, path, is_folder);
+        return ignore_matches(&exclusions->firm, path, is_folder);
     return index_get(&exclusions->partial, path_parent(local, path)) ||
            ignore_matches(&exclusions->all, path, is_folder);
 }
@@ -44,7 +44,7 @@ static bool find_kept(Pool *pool, const Tree *tree, Exclusions *exclusions, Erro
     Index is_place = {0};
     Strings tracked = {0};
     EACH (path, tree->left_out) {
-        if (ignore_selects(&exclusions->principals, *path))
+        if (ignore_selects(&exclusions->firm, *path))
             continue;
         if (is_python_package(tree, *path)) {
             (void)index_add(pool, &exclusions->kept, *path);
@@ -66,11 +66,12 @@ static void release_pool(void *pool) {
 
 /* What is taken back can have something left out of it in turn, as a submodule can. Nearly every
  * folder needs only one listing. */
-static bool list(Pool *pool, const char *workspace, const Strings *exclude, Tree **tree,
+static bool list(Pool *pool, const char *workspace, const Policy *policy, Tree **tree,
                  Error *error) {
     SCOPED_POOL(local);
-    Exclusions exclusions = {.all = ignore_compile(local, exclude),
-                             .principals = ignore_compile_bare(local, exclude)};
+    Exclusions exclusions = {.all = ignore_compile(local, &policy->exclude)};
+    if (!policy->keeps_tracked)
+        exclusions.firm = ignore_compile_bare(local, &policy->exclude);
     Pool *latest = POOL_NEW(pool, Pool);
     pool_defer(pool, release_pool, latest);
     for (int listings = 0; listings < MOST_LISTINGS; listings++) {
@@ -87,10 +88,10 @@ static bool list(Pool *pool, const char *workspace, const Strings *exclude, Tree
                 workspace);
 }
 
-bool snapshot_list(Pool *pool, const char *workspace, const Strings *exclude, const Tree **tree,
+bool snapshot_list(Pool *pool, const char *workspace, const Policy *policy, const Tree **tree,
                    Error *error) {
     Tree *listed = NULL;
-    if (!list(pool, workspace, exclude, &listed, error))
+    if (!list(pool, workspace, policy, &listed, error))
         return FAIL_OPENLY(error);
     listed->repository = workspace;
     *tree = listed;

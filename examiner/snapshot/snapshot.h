@@ -7,6 +7,7 @@
 #include "examiner/snapshot/listing.h"
 #include "examiner/snapshot/mirror.h"
 #include "ledger/chunks.h"
+#include "policy/policy.h"
 
 /* Each may be left zero. */
 typedef struct {
@@ -23,7 +24,7 @@ typedef struct {
 } Snapshot;
 
 /* The files that a snapshot of the folder `workspace` would hold. */
-MUST_CHECK bool snapshot_list(Pool *pool, const char *workspace, const Strings *exclude,
+MUST_CHECK bool snapshot_list(Pool *pool, const char *workspace, const Policy *policy,
                               const Tree **tree, Error *error);
 MUST_CHECK bool snapshot_take(const Tree *tree, SnapshotCopies copies, Snapshot *snapshot,
                               Error *error);

@@ -12,6 +12,6 @@ bool source_list(Pool *pool, const Project *project, Source source, const Tree *
         source.rev || source.into ? commit_list(pool, project, source, tree, error)
         : is_file
             ? packed_list(pool, source.workspace, project->cache.real, TREE_MOST_BYTES, tree, error)
-            : snapshot_list(pool, source.workspace, &project->baseline.policy.exclude, tree, error);
+            : snapshot_list(pool, source.workspace, &project->baseline.policy, tree, error);
     return listed || FAIL_OPENLY(error);
 }

@@ -220,9 +220,12 @@ bool tracked_find(Pool *pool, const char *top, const Strings *places, Strings *f
         return false;
     EACH (place, *places) {
         const char *whole = path_join(local, finds.top, *place);
-        Repository *repository = find_repository(&known, path_parent(local, whole));
-        if (repository)
-            (void)index_add(local, &repository->places, path_below(whole, repository->work_tree));
+        const char *folder = path_parent(local, whole);
+        Repository *repository = find_repository(&known, folder);
+        if (!repository)
+            continue;
+        index_put(local, &known.by_folder, folder, repository);
+        (void)index_add(local, &repository->places, path_below(whole, repository->work_tree));
     }
     EACH (repository, known.all)
         if (!read_repository(&finds, *repository, error))

@@ -75,6 +75,19 @@ def test_the_principal_can_still_exclude_a_tracked_file(site):
     assert held(site) == before
 
 
+def test_the_exclusions_that_init_proposes_leave_out_no_tracked_file(site):
+    write(site.workspace / "build" / "deploy.sh", "tracked")
+    fill(site)
+    write(site.workspace / ".gitignore", "venv/\nbuild/\n*.log\n")
+    git(site, "add", ".gitignore")
+    git(site, "commit", "-qm", "ignore")
+    for name in ("build/product", "a.log"):
+        write(site.workspace / name, "untracked")
+    site.run("init", site.top / "new", "--workspace", site.workspace)
+    new = {"cwd": site.top / "new"}
+    assert site.json("snapshot", **new)["snapshot"] == held(site, "--rev", "HEAD")
+
+
 @pytest.mark.parametrize("version", ["2", "4"])
 def test_a_damaged_index_is_named(site, version):
     fill(site)

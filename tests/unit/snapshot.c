@@ -22,7 +22,7 @@ typedef struct {
 static Digest take(const char *folder, SnapshotCopies copies) {
     const Tree *tree = NULL;
     Snapshot snapshot;
-    ASSERT_OK(snapshot_list(pool, folder, &(Strings){0}, &tree, why));
+    ASSERT_OK(snapshot_list(pool, folder, &(Policy){0}, &tree, why));
     ASSERT_OK(snapshot_take(tree, copies, &snapshot, why));
     return snapshot.digest;
 }
