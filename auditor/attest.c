@@ -16,6 +16,7 @@ bool attest_check_standing(const Ledger *ledger, const Case *warrant, const Base
     Request request = warrant->decision.request;
     request.now = ledger_now(ledger);
     request.edition = EDITION_NEWEST;
+    request.lag = ledger_clock_lag(ledger);
     request.is_review = true;
     const Decision today = gate_decide(local, &warrant->baseline, &warrant->now, &request);
     const char *flaw = warrant->withdrawal;

@@ -128,6 +128,7 @@ static void warn_if_superseded(Inspector *inspector, const Case *warrant) {
     Request request = warrant->decision.request;
     request.now = inspector->found.packed;
     request.edition = EDITION_NEWEST;
+    request.lag = 0;
     request.is_review = true;
     const Decision today =
         gate_decide(inspector->pool, &warrant->baseline, &warrant->now, &request);

@@ -101,6 +101,10 @@ bool command_gate(Call *call, Error *error) {
     Ruling ruling;
     uint64_t seq = 0;
     gate_rule(call->pool, baseline, &session.facts, &request, call->is_for_builder, &ruling);
+    /* A bond under a wrong date would free the credit that others still hold. */
+    if (ruling.lets_through && ruling.decision.holds_bond &&
+        !ledger_check_clock(session.ledger, error))
+        return false;
     /* Record first: what has shipped must never be missing from the ledger. */
     if (!is_dry && ruling.is_recorded && !record(&session, &ruling.decision, &seq, error))
         return false;

@@ -24,7 +24,8 @@ bool request_make(const Session *session, const Gate *gate, Request *request, St
                          .commit = session->tree->commit,
                          .into = session->tree->into,
                          .change = session->change,
-                         .now = ledger_now(session->ledger)};
+                         .now = ledger_now(session->ledger),
+                         .lag = ledger_clock_lag(session->ledger)};
     if (!request_builder(session, &request->builder, error))
         return FAIL_OPENLY(error);
     if (record->builder && same(record->builder, request->builder))

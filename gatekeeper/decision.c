@@ -200,6 +200,8 @@ json_t *decision_json(const Decision *decision) {
         decision->mutation ? json_count(decision->mutation->stamp.seq) : NULL);
     if (decision->request.edition > EDITION_1)
         json_put(data, "edition", json_count(decision->request.edition));
+    if (decision->request.lag > 0)
+        json_put(data, "lag", json_count((uint64_t)decision->request.lag));
     return stakes_put(data, decision);
 }
 
@@ -225,6 +227,14 @@ static bool edition_read(const json_t *data, Edition *edition) {
     return number >= EDITION_1;
 }
 
+static bool lag_read(const json_t *data, int64_t *lag) {
+    uint64_t seconds = 0;
+    if (json_object_get(data, "lag") && !json_get_count(data, "lag", &seconds))
+        return false;
+    *lag = (int64_t)seconds;
+    return true;
+}
+
 bool request_read(Pool *pool, const Entry *entry, const char **action, Request *request) {
     const json_t *risk = json_object_get(entry->data, "risk");
     const json_t *rebuttals = json_object_get(entry->data, "rebuttals");
@@ -234,7 +244,7 @@ bool request_read(Pool *pool, const Entry *entry, const char **action, Request *
                          .builder = json_string_value(json_object_get(entry->data, "builder")),
                          .harness = json_string_value(json_object_get(entry->data, "harness")),
                          .now = entry->time};
-    if (!edition_read(entry->data, &request->edition))
+    if (!edition_read(entry->data, &request->edition) || !lag_read(entry->data, &request->lag))
         return false;
     if (risk && !(json_get_strings(pool, risk, "classes", &request->risk.classes) &&
                   json_get_count(risk, "changed", &request->risk.changed) &&

@@ -114,6 +114,9 @@ typedef struct {
     Risk risk;
     bool is_review; /* nothing new is at stake, so it needs no sign-off and no bond */
     int64_t now;
+    /* How far the gatekeeper's own clock is behind that, if by much. Nobody can tell which of the
+     * two is right, so whatever runs out must hold by both. */
+    int64_t lag;
 } Request;
 
 typedef enum { VERDICT_DENIED, VERDICT_OVERRIDDEN, VERDICT_GRANTED } Verdict;

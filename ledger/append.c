@@ -131,16 +131,26 @@ static bool found(Ledger *ledger, int64_t time, Error *error) {
            file_sync(path_parent(local, ledger->store.path), error);
 }
 
+static void date(const Ledger *ledger, Entry *entry) {
+    SCOPED_POOL(local);
+    const bool is_behind = ledger_clock_lag(ledger) > 0;
+    /* By accepting, a principal takes back the time of a clock that ran ahead. */
+    if (is_behind && entry->type == ENTRY_ACCEPT)
+        return;
+    /* Evidence must age from when it was made, not from a date that is still to come. */
+    if (is_behind && entry->type == ENTRY_VERIFY && !json_object_get(entry->data, "ran"))
+        json_put(entry->data, "ran", json_string(clock_format(local, entry->time)));
+    if (entry->time < ledger->head_time)
+        entry->time = ledger->head_time;
+}
+
 bool ledger_append(Ledger *ledger, const Key *key, Entry *entry, Error *error) {
     SCOPED_POOL(local);
     const Buf torn = ledger->torn;
     Digest fragment;
     if (!ledger->is_writable)
         return FAIL(error, "%s is not open for writing", ledger->file);
-    /* By accepting, a principal takes back the time of a clock that ran ahead. */
-    const bool sets_time = entry->type == ENTRY_ACCEPT && ledger_clock_is_behind(ledger);
-    if (entry->time < ledger->head_time && !sets_time)
-        entry->time = ledger->head_time;
+    date(ledger, entry);
     if (!line_endings_protect(ledger->store.path, error))
         return false;
     if ((torn.size > 0 && !store_put(&ledger->store, torn.data, torn.size, &fragment, error)) ||

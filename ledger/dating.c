@@ -13,13 +13,14 @@ int64_t ledger_now(const Ledger *ledger) {
     return now > ledger->head_time ? now : ledger->head_time;
 }
 
-bool ledger_clock_is_behind(const Ledger *ledger) {
-    return ledger->head_time - clock_now() > TOLERANCE;
+int64_t ledger_clock_lag(const Ledger *ledger) {
+    const int64_t lag = ledger->head_time - clock_now();
+    return lag > TOLERANCE ? lag : 0;
 }
 
 bool ledger_check_clock(const Ledger *ledger, Error *error) {
     SCOPED_POOL(local);
-    if (!ledger_clock_is_behind(ledger))
+    if (ledger_clock_lag(ledger) == 0)
         return true;
     error_set(error, "this machine's clock says %s, but entry %" PRIu64 " is dated %s",
               clock_format(local, clock_now()), ledger->state.count,

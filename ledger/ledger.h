@@ -69,10 +69,10 @@ MUST_CHECK bool ledger_revisit(const Ledger *ledger, LedgerVisitor visitor, Erro
 /* The time of a decision or an entry on this ledger: this machine's, but never before the head's.
  * So a clock that is set back revives nothing that had run out by then. */
 int64_t ledger_now(const Ledger *ledger);
-/* Whether the head is dated well after this machine's time. One of the two clocks is then wrong and
- * ledger_now stands still, so nothing that ought to run out may count. */
-bool ledger_clock_is_behind(const Ledger *ledger);
-/* Fails in that case, and names the ways out. */
+/* The seconds by which this machine's clock is behind the head; 0 unless that is over five minutes.
+ * One of two clocks is then wrong, and ledger_now stands still until this one catches up. */
+int64_t ledger_clock_lag(const Ledger *ledger);
+/* Fails if there is such a lag, and names the ways out. */
 MUST_CHECK bool ledger_check_clock(const Ledger *ledger, Error *error);
 
 /* entry_read, failing as damage that names the entry and the way out. */

@@ -94,8 +94,14 @@ static void void_key(Pool *pool, Facts *facts, const Digest *key) {
 }
 
 static bool is_fresh(const Request *request, const Gate *gate, const Finding *pass) {
-    const int64_t age = request->now - pass->time;
-    return gate->max_age == 0 || (age >= -CLOCK_SKEW && age <= (int64_t)gate->max_age);
+    const int64_t most = (int64_t)gate->max_age;
+    const int64_t age_by_clock = request->now - request->lag - pass->time;
+    const int64_t age_by_ledger = request->now - pass->recorded;
+    if (most == 0)
+        return true;
+    if (request->lag > 0 && age_by_ledger > most)
+        return false;
+    return age_by_clock >= -CLOCK_SKEW && age_by_clock <= most;
 }
 
 /* Nothing about a visible check is secret, so "split" binds only hidden ones. */

@@ -7,7 +7,8 @@ const Override *override_in_force(const Facts *facts, const Decision *decision) 
     EACH (override, facts->overrides)
         if (same(override->action, request->gate->name))
             latest = override;
-    if (!latest || request->now < latest->stamp.time || request->now >= latest->until)
+    const int64_t by_clock = request->now - request->lag;
+    if (!latest || by_clock < latest->stamp.time || request->now >= latest->until)
         return NULL;
     /* So does a revocation. */
     EACH (reason, decision->reasons)
