@@ -2,6 +2,7 @@
 
 #include "base/interrupt.h"
 #include "builder/furniture.h"
+#include "builder/git/killed_run.h"
 #include "builder/git/notes.h"
 #include "builder/git/survey.h"
 #include "builder/git/unsaved.h"
@@ -136,6 +137,8 @@ static bool take_back(Pool *pool, const Agent *agent, const AgentOrder *order, A
         notes_add(pool, &end->git_notes, "%s", *note);
     const bool is_safe = plants_disarm(pool, order->workspace, &agent->survey.plants,
                                        &end->disarmed, &end->git_notes, error);
+    if (is_safe)
+        killed_run_forget(order->project->home.real, order->workspace);
     const Landing landing = {git, order->project->baseline.contract, order->side_ref,
                              &end->git_notes};
     if (git && !(fetch_commits(local, git, &agent->stage, &fetched, &problem) &&
@@ -152,6 +155,8 @@ bool agent_run(Pool *pool, Agent *agent, const AgentOrder *order, AgentEnd *end,
     *end = (AgentEnd){.outcome = {.cause = CAUSE_SANDBOX, .exit_status = -1}};
     const AgentGit *git = agent->survey.git;
     if (git && !unsaved_keep(pool, git, order->side_ref, &agent->unsaved, error))
+        return false;
+    if (!killed_run_note(order->project->home.real, order->workspace, &agent->survey.plants, error))
         return false;
     const bool has_ended = attend(pool, agent, order, end, error);
     return take_back(pool, agent, order, end, error) && has_ended;

@@ -3,6 +3,7 @@
 #include "base/interrupt.h"
 #include "base/path.h"
 #include "builder/git/hooks.h"
+#include "builder/git/killed_run.h"
 #include "builder/git/notes.h"
 #include "builder/git/private.h"
 #include "builder/showings.h"
@@ -126,6 +127,8 @@ bool survey_plan(Stage *stage, const char *workspace, const char *author, const 
     const bool has_own = file_exists(path_join(stage->pool, workspace, ".git"));
     *survey = (Survey){0};
     if (!plants_find(stage->pool, workspace, &survey->plants, error))
+        return false;
+    if (!killed_run_check(stage->project->home.real, workspace, &survey->plants, error))
         return false;
     EACH (plant, survey->plants) {
         if (same(plant->path, "."))

@@ -445,3 +445,16 @@ def test_keeping_it_runs_no_filter(site):
     ran(site, "rm README")
     assert not (site.top / "ran").exists()
     assert git(site, "show", f"{kept_before(site)}:README") == "FIRST"
+
+
+@once
+def test_a_killed_runs_repositories_are_not_taken_for_the_principals(site):
+    git(site, "init", "-q", "mine")
+    with site.start("build", *agent("git init -q made; echo ready; sleep 99")) as build:
+        assert build.stdout.readline() == b"ready\n"
+        build.kill()
+    assert "repositories: made/.git\n" in site.refusal("build", *agent("true"))
+    shutil.rmtree(site.workspace / "made")
+    ran(site, "true")
+    git(site, "init", "-q", "mine too")
+    assert ran(site, "true")["disarmed"] == []
