@@ -23,8 +23,15 @@ static bool was_answered(const Incident *incident, const Case *warrant) {
     return false;
 }
 
-/* Each refuted outcome has opened an incident, so those tell of both. */
 const char *refutation_find(Pool *pool, const Case *warrant) {
+    EACH (ground, warrant->decision.grounds) {
+        const Finding *failure = standing_of(&warrant->now, ground->check).failure;
+        if (failure)
+            return pool_printf(pool,
+                               "in entry %" PRIu64 " the same snapshot has failed the check %s",
+                               failure->seq, ground->check->label.id);
+    }
+    /* Each refuted outcome has opened an incident, so these tell of both. */
     EACH (incident, warrant->now.incidents)
         if (is_against(incident, warrant) && !was_answered(incident, warrant))
             return pool_printf(pool, "entry %" PRIu64 " holds the incident %s against it: %s",

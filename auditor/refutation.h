@@ -3,5 +3,6 @@
 
 #include "auditor/case.h"
 
-/* What the ledger holds against the warrant: a refuted outcome, or an incident. NULL if nothing. */
+/* What the ledger holds against the warrant: a later failure of a check that it rests on, a refuted
+ * outcome, or an incident. NULL if nothing. */
 const char *refutation_find(Pool *pool, const Case *warrant);

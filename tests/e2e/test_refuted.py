@@ -62,3 +62,17 @@ def test_incidents_about_other_code_leave_it_sound(site):
     write(site.workspace / "mended", "")
     site.earn()
     assert errors(site, site.json("gate", "release")["entry"]) == []
+
+
+def test_a_later_failure_of_the_same_snapshot_refutes_it_until_it_is_reopened(site):
+    luck = write(site.top / "mounted/luck", "")
+    site.policy(sandbox={"mounts": [str(luck.parent)]})
+    site.visible(check("V1", f"test -e {luck}"))
+    entry = site.earn()
+    luck.unlink()
+    site.run("verify", status=1)
+    assert errors(site, entry, "merge") == ["refuted"]
+    write(luck, "")
+    site.run("reopen", "V1", "--reason", "The machine was at fault.")
+    site.run("verify")
+    assert errors(site, entry, "merge") == []
