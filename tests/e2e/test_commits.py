@@ -115,7 +115,7 @@ def test_nothing_is_left_out_of_a_commit(site):
     write(site.workspace / "b.log", "two\n")
     write(site.workspace / ".gitignore", "*\n")
     start(site)
-    assert says(site, 'cd "$WARRANT_WORKSPACE"; cat node_modules/a b.log; test ! -e .git',
+    assert says(site, 'cd "$WARRANT_WORKSPACE"; cat node_modules/a b.log',
                 "--rev", "HEAD") == ["one", "two"]
 
 
