@@ -25,7 +25,7 @@ bool command_why(Call *call, Error *error) {
         !case_find(call->pool, session.ledger, LEDGER_READ, choice, &entry, error) ||
         !case_open(call->pool, session.ledger, LEDGER_READ, &entry, &traced, error))
         return false;
-    Trace trace = {&traced, &session.ledger->roster, NULL};
+    Trace trace = {&traced, &session.ledger->roster, NULL, ledger_now(session.ledger)};
     if (!find_loss(call->pool, session.ledger, &trace, error))
         return false;
     if (call->wants_json)

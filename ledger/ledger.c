@@ -333,8 +333,10 @@ static bool prepare(Pool *pool, Walk *walk, bool writing, Error *error) {
     /* A view of a ledger with a remote shows this checkout's entries, which may be behind. */
     walk->trust.allows_older_copy =
         ledger->allows_older_copy || (ledger->remote && !walk->has_fetched);
+    if (!ledger->remote || !walk->has_fetched)
+        return true;
     /* Another checkout on this machine may have pushed since the fetch. */
-    const bool knows_more = walk->has_fetched && walk->trust.longest > ledger->remote->count;
+    const bool knows_more = walk->trust.longest > ledger->remote->count;
     return !knows_more || remote_fetch(ledger->remote, error);
 }
 

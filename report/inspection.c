@@ -19,7 +19,7 @@ void inspection_print(Out *out, const Inspection *inspection, const Key *trusted
     const Case *warrant = inspection->warrant;
     const Ledger *ledger = inspection->ledger;
     if (warrant) {
-        why_print(out, &(Trace){warrant, &ledger->roster, NULL});
+        why_print(out, &(Trace){warrant, &ledger->roster, NULL, ledger_now(ledger)});
         out_gap(out);
     }
     if (inspection->replay) {
@@ -68,7 +68,8 @@ json_t *inspection_json(const Inspection *inspection, const Key *trusted) {
         key_id(trusted)->text, "action", warrant ? warrant->action : NULL, "snapshot",
         warrant ? warrant->snapshot.text : NULL, "entry",
         warrant ? json_count(warrant->entry.seq) : json_null(), "pack", pack, "decision",
-        warrant ? why_json(&(Trace){warrant, &ledger->roster, NULL}) : json_null(), "artifact",
-        inspection->artifact ? inspection->artifact->text : NULL, "replay",
+        warrant ? why_json(&(Trace){warrant, &ledger->roster, NULL, ledger_now(ledger)})
+                : json_null(),
+        "artifact", inspection->artifact ? inspection->artifact->text : NULL, "replay",
         inspection->replay ? replay_json(inspection->replay) : json_null());
 }

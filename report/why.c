@@ -135,7 +135,7 @@ static bool is_against(const Incident *incident, const Case *traced) {
            digest_equal(&target->snapshot, &traced->snapshot);
 }
 
-static void print_sequel(Out *out, const Case *traced) {
+static void print_sequel(Out *out, const Case *traced, int64_t now) {
     SCOPED_POOL(local);
     const Bond *bond = bond_of(traced);
     EACH (incident, traced->now.incidents)
@@ -143,7 +143,7 @@ static void print_sequel(Out *out, const Case *traced) {
             out_line(out, STYLE_BAD, "  The incident %s is against it: %s", incident->id,
                      out_flatten(local, incident->description));
     if (bond)
-        out_line(out, STYLE_PLAIN, "  Its bond is %s.", BOND_NAMES[bond_state(bond, clock_now())]);
+        out_line(out, STYLE_PLAIN, "  Its bond is %s.", BOND_NAMES[bond_state(bond, now)]);
 }
 
 void why_print(Out *out, const Trace *trace) {
@@ -166,7 +166,7 @@ void why_print(Out *out, const Trace *trace) {
                  out_flatten(local, traced->withdrawal));
     if (trace->loss)
         out_line(out, STYLE_BAD, "  Not all of its evidence is there: %s", trace->loss);
-    print_sequel(out, traced);
+    print_sequel(out, traced, trace->now);
     print_remarks(out, "Reasons", &traced->decision.reasons);
     print_rules(out, trace);
     print_heading(out, "Evidence");
@@ -223,7 +223,7 @@ static json_t *with_stakes(json_t *value, const Trace *trace) {
             json_push(incidents, json_string(incident->id));
     json_put(value, "classes", json_strings(&traced->decision.stakes.classes));
     json_put(value, "signoff", signoff ? json_count(signoff->stamp.seq) : json_null());
-    json_put(value, "bond", bond ? bond_json(bond, clock_now()) : json_null());
+    json_put(value, "bond", bond ? bond_json(bond, trace->now) : json_null());
     json_put(value, "incidents", incidents);
     return value;
 }

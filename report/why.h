@@ -9,6 +9,7 @@ typedef struct {
     const Case *traced;
     const Roster *roster;
     const char *loss; /* evidence that is missing or altered, or NULL */
+    int64_t now;
 } Trace;
 
 void why_print(Out *out, const Trace *trace);
