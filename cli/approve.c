@@ -1,5 +1,6 @@
 #include "cli/session.h"
 #include "examiner/archive.h"
+#include "examiner/guard.h"
 #include "report/approval.h"
 #include "report/keys.h"
 #include "report/overview.h"
@@ -39,6 +40,21 @@ static Review review(const Session *session) {
     return made;
 }
 
+/* The files that a contract guards are held to how they were when it was first approved. Where
+ * the workspace is not at hand, gates deny until something else names a base. */
+static bool take_first_base(Session *session, Guard *guard, Error *error) {
+    const Baseline *baseline = &session->project.baseline;
+    Sighting sighting = {.project = &session->project, .workspace = session->workspace};
+    Error absent;
+    if (!guard_is_needed(baseline) || session->facts.guarded.bases.count > 0)
+        return true;
+    if (!session_list(session, &absent))
+        return true;
+    guard->contract = baseline->contract->digest;
+    return guard_list(session->call->pool, session->tree, &sighting.listing, error) &&
+           guard_begin(&sighting, &session->ledger->store, &guard->base, error);
+}
+
 static bool record(Session *session, Entry *entry, Error *error) {
     Pool *pool = session->call->pool;
     const Baseline *baseline = &session->project.baseline;
@@ -46,9 +62,11 @@ static bool record(Session *session, Entry *entry, Error *error) {
     const Approval approval = {.baseline = baseline->digest,
                                .note = call_option(session->call, OPTION_NOTE, ""),
                                .quorums = approval_quorums(pool, &baseline->policy)};
-    if (!archive_baseline(store, baseline, error) || !archive_checks(store, baseline, error))
+    Guard guard = {0};
+    if (!archive_baseline(store, baseline, error) || !archive_checks(store, baseline, error) ||
+        !take_first_base(session, &guard, error))
         return false;
-    *entry = (Entry){.type = ENTRY_APPROVE, .data = approval_json(&approval)};
+    *entry = (Entry){.type = ENTRY_APPROVE, .data = guard_put(approval_json(&approval), &guard)};
     if (!session_record(session, ROLE_PRINCIPAL, entry, error))
         return false;
     session->facts.principals = roster_principals(&session->ledger->roster, entry->seq);

@@ -45,7 +45,7 @@ static bool read_standing(const Session *session, const Tree *tree, BaseStanding
         return false;
     const BaseChoice choice =
         guarded_choose_base(&facts, session->change, session->tree->commit != NULL, &other);
-    standing->has_other = choice == BASE_CURRENT || choice == BASE_BORROWED;
+    standing->has_other = choice != BASE_NONE;
     return vouching_read(session->ledger, &snapshot.digest, &standing->is_vouched, error);
 }
 

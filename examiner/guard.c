@@ -121,14 +121,10 @@ bool guard_judge(Pool *pool, Ledger *ledger, Facts *facts, const Sighting *sight
                                                                        sighting->is_commit, &base);
     if (choice == BASE_BORROWED)
         guard->base = base;
-    if (choice == BASE_LOST) {
+    /* The snapshot itself is no base: it may hold the forbidden change already. */
+    if (choice == BASE_NONE) {
         guard->files = FILES_UNJUDGED;
         return true;
-    }
-    if (choice == BASE_NONE) {
-        const bool has_begun = guard_begin(sighting, &ledger->store, &guard->base, error);
-        guard->base.is_assumed = true;
-        return has_begun;
     }
     if (!store_commit(&ledger->store, error) ||
         !find_strays(local, &ledger->store, sighting, &base, &strays, error))

@@ -73,7 +73,7 @@ extern const char *const FILES_NAMES[];
 typedef struct {
     Digest folder;
     Digest commit;
-    bool is_assumed; /* nobody said so: it is just what was first examined */
+    bool is_assumed; /* format version 1 took what was first examined, where there was none */
 } Base;
 
 /* What an entry says of the files that a contract does not let an agent write. */

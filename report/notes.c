@@ -143,8 +143,8 @@ static const char *say_of_conduct(Pool *pool, const Remark *remark) {
         return say_of_violation(pool, remark->violation);
     case REASON_CONTRACT_UNCHECKED:
         return "this snapshot has not been examined under the contract for this change; run "
-               "`warrant verify`, with the same --change. If a key that set its base was "
-               "compromised, give --base too";
+               "`warrant verify`, with the same --change. If that does not help, the change has no "
+               "base: a principal gives --base, or runs `warrant reopen --violations`";
     case REASON_RUN_UNFINISHED:
         return "this change's last run has not ended, so it was not held to the contract; if it "
                "was killed, build again";

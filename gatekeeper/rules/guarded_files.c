@@ -32,17 +32,15 @@ BaseChoice guarded_choose_base(const Facts *facts, const char *change, bool is_c
         return own == &latest_base(guarded_files_of(facts, change))->base ? BASE_CURRENT
                                                                           : BASE_BORROWED;
     }
-    bool has_void = false;
     for (size_t i = facts->guarded.bases.count; i-- > 0;) {
         const KnownBase *known = facts->guarded.bases.items[i];
         const Digest *list = is_commit ? &known->base.commit : &known->base.folder;
-        has_void |= known->is_void;
         if (!known->is_void && list->text[0] != '\0') {
             *base = known->base;
             return BASE_BORROWED;
         }
     }
-    return has_void ? BASE_LOST : BASE_NONE;
+    return BASE_NONE;
 }
 
 static void add_base(Pool *pool, GuardedFiles *guarded, ChangeFiles *files, Event *event) {
@@ -56,7 +54,8 @@ static void add_base(Pool *pool, GuardedFiles *guarded, ChangeFiles *files, Even
         known->source = latest_base(files);
         known->examiner = files->examiner;
         known->is_void = known->source && known->source->is_void;
-    } else if (event->type != ENTRY_RESET && twin && !twin->is_void) {
+    } else if (event->type != ENTRY_RESET && event->type != ENTRY_APPROVE && twin &&
+               !twin->is_void) {
         /* An entry does not say whether its base was borrowed, so it may have been. */
         known->source = twin;
     }
@@ -166,7 +165,8 @@ static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, 
 
 const Rule RULE_GUARDED_FILES = {.name = "guarded files",
                                  .since = EDITION_1,
-                                 .reads = TYPE(VERIFY) | TYPE(BUILD) | TYPE(FINISH) | TYPE(RESET),
+                                 .reads = TYPE(APPROVE) | TYPE(VERIFY) | TYPE(BUILD) |
+                                          TYPE(FINISH) | TYPE(RESET),
                                  .topic = TOPIC_CHANGES,
                                  .follow = follow,
                                  .void_key = void_key,

@@ -54,8 +54,7 @@ const Base *guarded_own_base(const Facts *facts, const char *change);
 typedef enum {
     BASE_CURRENT,  /* the change's latest */
     BASE_BORROWED, /* an earlier one, or another change's, which the next entry must name */
-    BASE_NONE,     /* the ledger has never had one */
-    BASE_LOST,     /* those that it has are void */
+    BASE_NONE,     /* the ledger has none that is not void */
 } BaseChoice;
 
 /* What the next snapshot of a change is compared with. */

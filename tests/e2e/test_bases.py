@@ -73,9 +73,31 @@ def test_moving_main_does_not_hide_a_forbidden_file(bound):
     assert bound.reasons("merge", "--rev", "topic", "--merge-into", "main") == ["violation"]
 
 
-def test_a_contract_takes_no_first_base_from_a_ref(bound):
-    told = bound.refusal("verify", "--rev", "main", "--base", "main")
-    assert "main cannot be the base" in told and bound.start_commit in told
+def test_the_first_snapshot_is_held_to_the_files_as_they_were_approved(bound):
+    write(bound.workspace / "rules", "lax\n")
+    bound.run("approve")
+    bound.run("verify", status=None)
+    assert bound.reasons("merge") == ["violation"]
+    bound.run("log", "--verify")
+
+
+@pytest.fixture
+def baseless(site):
+    """The same, but approved with no workspace at hand."""
+    site.start_commit = found(site, answer="42\n", rules="strict\n")
+    policy = site.policy
+    site.policy = lambda **keys: policy(**keys, project={})
+    site.here = "--workspace", site.workspace
+    return bind(site, ALLOWED)
+
+
+def test_a_contract_takes_no_first_base_from_a_ref_or_from_the_snapshot(baseless):
+    told = baseless.refusal("verify", *baseless.here, "--rev", "main", "--base", "main")
+    assert "main cannot be the base" in told and baseless.start_commit in told
+    baseless.run("verify", *baseless.here)
+    assert baseless.reasons("merge", *baseless.here) == ["contract_unchecked"]
+    baseless.run("reopen", "--violations", *baseless.here)
+    baseless.run("gate", "merge", *baseless.here)
 
 
 def stolen_machine(site):
@@ -102,14 +124,15 @@ def test_a_base_that_a_compromised_key_has_set_is_void(bound, change):
     bound.run("log", "--verify")
 
 
-def test_where_every_base_is_void_none_is_assumed(bound):
-    forbidden = branch(bound, "topic", rules="lax\n")
-    stolen_machine(bound).run("verify", "--rev", "topic", "--base", forbidden)
-    bound.run("key", "revoke", "ci", "--compromised")
-    bound.run("verify", "--rev", "topic")
-    assert bound.reasons("merge", "--rev", "topic") == ["contract_unchecked"]
-    bound.run("verify", "--rev", "main", "--base", bound.start_commit)
-    bound.run("gate", "merge", "--rev", "main")
+def test_where_every_base_is_void_a_principal_must_name_one(baseless):
+    forbidden = branch(baseless, "topic", rules="lax\n")
+    topic, main = ((*baseless.here, "--rev", name) for name in ("topic", "main"))
+    stolen_machine(baseless).run("verify", *topic, "--base", forbidden)
+    baseless.run("key", "revoke", "ci", "--compromised")
+    baseless.run("verify", *topic)
+    assert baseless.reasons("merge", *topic) == ["contract_unchecked"]
+    baseless.run("verify", *main, "--base", baseless.start_commit)
+    baseless.run("gate", "merge", *main)
 
 
 def test_a_compromised_keys_delivery_gives_a_gate_nothing_to_grant_on(site):

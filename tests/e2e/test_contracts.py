@@ -113,7 +113,7 @@ def test_the_principals_own_edits_between_runs_are_no_violation(site):
 
 def test_a_warrant_says_where_nothing_held_the_agent_to_the_contract(site):
     bind(site, FILES).earn()
-    assert {"no_run", "assumed_base"} <= rebuttals(site)
+    assert "no_run" in rebuttals(site)
     ran(site, "true")
     assert not {"no_run", "assumed_base"} & rebuttals(site)
 
@@ -158,7 +158,9 @@ def test_in_ci_a_branch_is_held_to_its_base(site):
     site.run("verify", *flags, "--base", "HEAD~")
     assert site.reasons("merge", *flags) == ["violation"]
     site.run("verify", *flags, "--base", "HEAD")
-    assert "assumed_base" not in rebuttals(site, *flags)
+    assert site.reasons("merge", *flags) == ["violation"]
+    site.run("verify", *flags, "--base", flags[1])
+    site.run("gate", "merge", *flags)
     site.run("log", "--verify")
 
 

@@ -237,10 +237,26 @@ def test_a_compromised_principal_takes_back_all_that_she_allowed(site):
                  "override merge --reason x", "key add friend --role examiner"):
         thief.run(*line.split())
     assert site.json("gate", "merge")["overridden"]
-    assert "friend" in site.run("key", "revoke", "thief", "--compromised").stdout
+    assert "friend" in site.refusal("key", "revoke", "thief", "--compromised")
+    assert "friend" in site.run("key", "revoke", "thief", "--compromised", "--keep=none").stdout
     assert site.reasons("merge") == ["not_approved", "incident_open", "check_failed"]
     site.policy(gates={"merge": {"require_regressions": True}})
     assert "not_approved" in site.reasons("merge")
+    site.run("log", "--verify")
+
+
+def test_the_keys_that_a_thief_has_added_are_void_with_his_unless_they_are_kept(site):
+    site.run("approve")
+    thief = join(site, "thief", "principal")
+    for name in ("forger", "colleague"):
+        thief.run("key", "new", name)
+        thief.run("key", "add", name, "--role=examiner")
+    thief.elsewhere("thief", WARRANT_MACHINE_KEY=str(thief.home / "keys/forger.pem")).run("verify")
+    thief.run("key", "revoke", "forger")
+    site.run("gate", "merge")
+    done = site.json("key", "revoke", "thief", "--compromised", "--keep", "colleague")
+    assert (done["voided_keys"], done["added_keys"]) == (["forger"], ["colleague"])
+    assert site.reasons("merge") == ["void_evidence"]
     site.run("log", "--verify")
 
 
