@@ -64,7 +64,7 @@ static void add_commands(Pool *pool, ShellScript *script, const BashCommand *tre
     if (tree->outputs.count > 0)
         own.outputs = add_words(pool, script, &tree->outputs, &around);
     own.follows_a_pipe |= tree->has_document || tree->strings.count > 0;
-    if (tree->kind == BASH_FUNCTION) {
+    if (tree->kind == BASH_FUNCTION && words.count > 0) {
         VEC_PUSH(pool, &script->functions, words.items[0]);
         if (!own.function)
             own.function = words.items[0];
