@@ -81,12 +81,14 @@ bool push_history_open(Pool *pool, const char *path, const Strings *names,
     if (!find_tips(pool, repository, error))
         return false;
     /* Where anyone can push to the default branch, a change could be put there first, and would
-     * then be no part of the difference. */
+     * then be no part of the difference. Given by name, it counts only if it has a warrant. */
     const bool is_head_examined = head && branch && push_history_protects(repository, branch);
-    if (!is_head_examined && repository->tips.count > 0)
-        repository->new_base = repository->tips.items[0];
-    else
+    if (is_head_examined)
         repository->new_base = head;
+    else if (repository->tips.count > 0)
+        repository->new_base = repository->tips.items[0];
+    else if (head)
+        repository->new_base = "HEAD";
     return true;
 }
 

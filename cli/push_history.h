@@ -10,7 +10,7 @@ typedef struct {
     const char *path;
     Strings patterns; /* of the protected refs */
     Strings tips;     /* their commits before the push, from the newest */
-    /* The commit from which a new protected ref is a change, or NULL in an empty repository. */
+    /* The revision from which a new protected ref is a change, or NULL in an empty repository. */
     const char *new_base;
 } PushedRepository;
 

@@ -191,7 +191,7 @@ def test_a_replace_ref_cannot_be_pushed(site):
 def test_a_new_branch_is_held_to_the_contract_against_the_default_one(site):
     write(site.control / "contract.yaml", CONTRACT)
     site.policy(builder={"contract": "contract.yaml"})
-    site.run("approve")
+    site.earn("--rev", "main")
     serve(site, "--protect 'release/*'")
     branch(site, "release/1", b="1\n")
     assert "contract" in push(site, "release/1", accepted=False)

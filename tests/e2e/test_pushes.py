@@ -88,10 +88,14 @@ def test_merging_what_a_protected_branch_holds_already_is_honest(site):
     push(site, "topic:main")
 
 
-def test_a_default_branch_that_anyone_can_move_is_no_base(site):
+@pytest.mark.parametrize("earlier", ["nothing", "a warrant", "a protected ref"])
+def test_a_default_branch_that_anyone_can_move_is_no_base(site, earlier):
     bind(site)
     serve(site, "--protect 'release/*'")
-    push(site, "main:refs/heads/release/1")
+    if earlier != "nothing":
+        site.earn("--rev", "main")
+    if earlier == "a protected ref":
+        push(site, "main:refs/heads/release/1")
     branch(site, "main", b="1\n")
     push(site, "main")
     assert "contract" in push(site, "main:refs/heads/release/2", accepted=False)

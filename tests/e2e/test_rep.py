@@ -167,7 +167,7 @@ def test_a_ledger_counts_once_however_it_is_named(site):
 def test_ledgers_that_begin_alike_and_then_differ_are_refused(site):
     fork = site.elsewhere("forked-home")
     fork.control = shutil.copytree(site.control, site.top / "fork")
-    shutil.copytree(site.home, fork.home)
+    shutil.copytree(site.home, fork.home, symlinks=True)
     ship(site, 1, "refuted")
     ship(fork, 2, "warranted", "warranted")
     assert "neither continues" in site.refusal("rep", ".", fork.control)
