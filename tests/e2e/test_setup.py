@@ -25,7 +25,8 @@ class Build:
 
     def steps(self, *steps, generated=(), **sandbox):
         self.site.policy(setup=[{"run": step} if isinstance(step, str) else step for step in steps],
-                         sandbox={**self.sandbox, **sandbox}, snapshot={"generated": generated},
+                         sandbox={**self.sandbox, **sandbox},
+                         snapshot={"generated": generated} if generated else {},
                          gates={"merge": {"min_isolation": "none"}})
 
     def says(self, script, **more):
