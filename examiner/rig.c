@@ -80,8 +80,10 @@ bool rig_open(Pool *running, Pool *pool, const RunOrder *order, Store *store, Ri
     if (!check_toolchains(order, error))
         return false;
     if (!fetch_secrets(running, order, &rig->secrets, error) ||
-        !stage_open(running, order->project, order->is_bare, &rig->stage, error) ||
-        !stage_snapshot(&rig->stage, order->workspace, store, &rig->snapshot, error) ||
+        !stage_open(running, order->project, order->is_bare, &rig->stage, error))
+        return false;
+    rig->stage.plan.terms.is_first_edition = order->is_first_edition;
+    if (!stage_snapshot(&rig->stage, order->workspace, store, &rig->snapshot, error) ||
         (order->on_snapshot &&
          !order->on_snapshot(order->context, &rig->snapshot.digest, rig->stage.unpacked, error)) ||
         !setup_plan(pool, &rig->stage, order->lanes, &rig->steps, error) ||
@@ -129,7 +131,8 @@ bool rig_job(Pool *pool, Rig *rig, const Check *check, uint64_t *seed, Job *job,
                  .id = check->label.id,
                  .command = check->command,
                  .services = check->services};
-    add_needs(pool, check, job);
+    if (!rig->stage.plan.terms.is_first_edition)
+        add_needs(pool, check, job);
     EACH (variable, check->env)
         VEC_PUSH(pool, &job->env, *variable);
     VEC_PUSH(pool, &job->env, pool_printf(pool, "WARRANT_SEED=%" PRIu64, *seed));

@@ -19,6 +19,9 @@ typedef struct {
     size_t lanes;          /* for variants of the workspace */
     size_t at_once;
     bool is_bare;
+    /* Only for a replay of that edition's evidence: checks get the workspace as setup left it, with
+     * no repository and one time for all files, and nothing watches them. */
+    bool is_first_edition;
     bool keeps_outputs;
     RunWatcher *watcher; /* or NULL */
     /* Called, unless it is NULL, once the snapshot is taken and before any of its code has run. */

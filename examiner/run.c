@@ -47,7 +47,10 @@ static bool prepare(Pool *pool, const Runner *runner, Series *series, CheckRun *
                     Error *error) {
     if (!series_job(pool, runner->rig, series, job, error))
         return false;
+    const uint64_t edition =
+        runner->order->is_first_edition ? EXAMINER_FIRST_EDITION : EXAMINER_NEWEST_EDITION;
     run->evidence = (Evidence){.check = &run->check->label,
+                               .edition = edition,
                                .isolation = job->terms.isolation,
                                .limits = job->terms.limits,
                                .tag = runner->rig->stage.tag};

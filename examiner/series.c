@@ -89,8 +89,10 @@ bool series_take(Series *series, const Rig *rig, const Ticket *ticket, Error *er
     if (!task_fetch_secrets(local, &check->secrets, &secrets, error) ||
         !task_collect(local, ticket, &commands, &secrets, &end, error))
         return false;
-    const Cases cases = cases_judge(local, check, &secrets, &end);
-    empty_judge(rig, check, &end);
+    const bool is_first_edition = rig->stage.plan.terms.is_first_edition;
+    const Cases cases = cases_judge(local, check, is_first_edition, &secrets, &end);
+    if (!is_first_edition)
+        empty_judge(rig, check, &end);
     if (series->trials.count > 0)
         end.outcome.started = series->outcome.started;
     end.outcome.milliseconds += series->outcome.milliseconds;

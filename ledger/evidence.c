@@ -38,7 +38,7 @@ json_t *evidence_json(const Evidence *evidence) {
                                "visibility", visibility_name(check->hidden), "covers",
                                json_strings(&check->covers), "strength",
                                STRENGTH_NAMES[check->strength], "tags", json_strings(&check->tags));
-    return json_build(
+    json_t *details = json_build(
         "{si ss so ss so so so ss sb so ss so ss so ss*}", "version", 1, "examiner",
         "warrant " WARRANT_VERSION, "check", label, "result", RESULT_NAMES[evidence->result],
         "cause", cause_json(evidence->cause), "exit_status",
@@ -49,6 +49,9 @@ json_t *evidence_json(const Evidence *evidence) {
         "started", clock_format(local, evidence->started), "milliseconds",
         json_count(evidence->milliseconds), "output", evidence->output.text, "trials",
         trials_json(&evidence->trials), "tag", evidence->tag);
+    if (evidence->edition > EXAMINER_FIRST_EDITION)
+        json_put(details, "edition", json_count(evidence->edition));
+    return details;
 }
 
 Finding evidence_finding(const Evidence *evidence) {
@@ -112,6 +115,10 @@ static bool read_outcome(const json_t *details, Evidence *evidence) {
 bool evidence_read(Pool *pool, const json_t *details, Evidence *evidence) {
     const json_t *trials = json_object_get(details, "trials");
     if (!read_outcome(details, evidence))
+        return false;
+    evidence->edition = EXAMINER_FIRST_EDITION;
+    if (json_object_get(details, "edition") &&
+        !json_get_count(details, "edition", &evidence->edition))
         return false;
     const char *tag = json_string_value(json_object_get(details, "tag"));
     evidence->tag = tag ? pool_printf(pool, "%s", tag) : NULL;

@@ -4,6 +4,10 @@
 #include "ledger/ledger.h"
 #include "ledger/record.h"
 
+/* How the examiner made its cells and judged what ran in them. A replay follows the edition of its
+ * evidence, since another could give the same inputs another result. */
+enum { EXAMINER_FIRST_EDITION = 1, EXAMINER_NEWEST_EDITION = 2 };
+
 typedef struct {
     uint64_t seed;
     Result result;
@@ -13,6 +17,7 @@ typedef VEC(Trial) Trials;
 
 typedef struct {
     const CheckLabel *check;
+    uint64_t edition; /* of the examiner */
     Result result;
     Cause cause;
     int exit_status; /* -1 if the command did not exit by itself */

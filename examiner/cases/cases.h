@@ -23,8 +23,12 @@ typedef struct {
 
 /* Each fails, with a cause that can follow "the report is not whole: ", unless all of the report is
  * there and agrees with itself. `cases` then still has what was read before. */
-MUST_CHECK bool cases_read_junit(Pool *pool, const Buf *bytes, Cases *cases, Error *error);
-MUST_CHECK bool cases_read_tap(Pool *pool, const Buf *bytes, Cases *cases, Error *error);
+typedef bool CasesReader(Pool *pool, const Buf *bytes, Cases *cases, Error *error);
+MUST_CHECK CasesReader cases_read_junit;
+MUST_CHECK CasesReader cases_read_tap;
+/* For a replay: as the examiner's first edition read them, which knew fewer dialects. */
+MUST_CHECK CasesReader cases_read_junit_first_edition;
+MUST_CHECK CasesReader cases_read_tap_first_edition;
 
 json_t *cases_json(const Cases *cases);
 /* Its texts point into the value. */

@@ -31,13 +31,14 @@ static bool is_utf16(const Buf *report) {
 }
 
 /* A min_tests of 1 is the default, and has the default's digest, so it cannot allow more. */
-static const char *too_few(Pool *pool, const Check *check, const Cases *cases) {
+static const char *too_few(Pool *pool, const Check *check, bool is_first_edition,
+                           const Cases *cases) {
     const uint64_t least = check->min_tests == CHECK_ANY_TESTS ? 1 : check->min_tests;
     const char *ran = text_count(pool, cases->passed, "case");
     if (cases->passed < least)
         return pool_printf(pool, "%s ran, and min_tests is %" PRIu64 " (skipped or empty: %zu)",
                            ran, least, cases->skipped);
-    if (check->min_tests == 1 && cases->skipped > cases->passed)
+    if (!is_first_edition && check->min_tests == 1 && cases->skipped > cases->passed)
         return pool_printf(pool,
                            "most cases were skipped: %s ran, and %zu did not. If that is meant, "
                            "give the check \"min_tests: %s\"",
@@ -46,20 +47,26 @@ static const char *too_few(Pool *pool, const Check *check, const Cases *cases) {
     return NULL;
 }
 
+static CasesReader *reader_for(const Check *check, bool is_first_edition) {
+    if (check->report == CASES_JUNIT)
+        return is_first_edition ? cases_read_junit_first_edition : cases_read_junit;
+    return is_first_edition ? cases_read_tap_first_edition : cases_read_tap;
+}
+
 /* NULL if the report allows a pass. */
-static const char *objection(Pool *pool, const Check *check, const TaskEnd *end, Cases *cases) {
+static const char *objection(Pool *pool, const Check *check, bool is_first_edition,
+                             const TaskEnd *end, Cases *cases) {
     Error cause;
     if (absence(end))
         return absence(end);
     if (is_utf16(&end->report))
         return "the report is in UTF-16; write it in UTF-8";
-    if (!(check->report == CASES_JUNIT ? cases_read_junit : cases_read_tap)(pool, &end->report,
-                                                                            cases, &cause))
+    if (!reader_for(check, is_first_edition)(pool, &end->report, cases, &cause))
         return pool_printf(pool, "the report is not whole: %s", cause.text);
     if (cases->failed > 0)
         return pool_printf(pool, "%zu of %s failed", cases->failed,
                            text_count(pool, cases->failed + cases->passed, "case"));
-    return too_few(pool, check, cases);
+    return too_few(pool, check, is_first_edition, cases);
 }
 
 static void judge_output(Pool *pool, const Check *check, TaskEnd *end) {
@@ -108,13 +115,14 @@ static void tell_failures(Buf *output, const Cases *cases) {
     }
 }
 
-Cases cases_judge(Pool *pool, const Check *check, const Strings *secrets, TaskEnd *end) {
+Cases cases_judge(Pool *pool, const Check *check, bool is_first_edition, const Strings *secrets,
+                  TaskEnd *end) {
     Cases cases = {0};
-    if (check->report == CASES_NONE)
+    if (check->report == CASES_NONE && !is_first_edition)
         judge_output(pool, check, end);
     if (check->report == CASES_NONE || end->outcome.result == RESULT_ERROR)
         return cases;
-    const char *why = objection(pool, check, end, &cases);
+    const char *why = objection(pool, check, is_first_edition, end, &cases);
     EACH (failure, cases.failures)
         *failure = (FailedCase){fit_to_show(pool, failure->name, secrets, TEXT_ONE_LINE),
                                 fit_to_show(pool, failure->message, secrets, TEXT_LINES)};

@@ -6,4 +6,5 @@
 
 /* Turns a pass that the report does not bear out into a failure, and adds to the output why, with
  * the failing cases. `secrets` are blotted out of those. */
-Cases cases_judge(Pool *pool, const Check *check, const Strings *secrets, TaskEnd *end);
+Cases cases_judge(Pool *pool, const Check *check, bool is_first_edition, const Strings *secrets,
+                  TaskEnd *end);

@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     XML_Parser parser;
     Pool *pool;
+    bool is_first_edition;
     const char *refusal;
     Tally tally;
     Element open[DEEPEST + 1]; /* a document's root is at 1 */
@@ -108,6 +109,8 @@ static void open_testcase(Junit *junit, const Element *element, const char **att
     junit->is_todo = false;
     junit->outcome = outcome_of(attribute(attributes, "status", ""));
     worsen(junit, outcome_of(attribute(attributes, "result", "")));
+    if (junit->is_first_edition)
+        return;
     junit->is_not_run = same(attribute(attributes, "status", ""), "notrun") &&
                         !attribute(attributes, "result", NULL);
     junit->go_path = subtests_path(junit->pool, attribute(attributes, "classname", ""),
@@ -126,6 +129,8 @@ static void open_skipped(Junit *junit, const char **attributes) {
 }
 
 static void open_document(Junit *junit) {
+    if (junit->is_first_edition && junit->documents > 0)
+        refuse(junit, "it has a second root");
     junit->documents++;
     junit->passed_before = junit->tally.cases->passed;
     junit->scripts = 0;
@@ -328,11 +333,14 @@ static bool parse(Junit *junit, const Buf *bytes, Error *error) {
     return junit->documents > 0 || FAIL(error, "it has no testsuite");
 }
 
-bool cases_read_junit(Pool *pool, const Buf *bytes, Cases *cases, Error *error) {
+static bool read_report(Pool *pool, const Buf *bytes, bool is_first_edition, Cases *cases,
+                        Error *error) {
     static const XML_Memory_Handling_Suite MEMORY = {parser_allocate, parser_resize, free};
     SCOPED_POOL(local);
-    Junit junit = {
-        .pool = local, .tally = tally_new(pool, local, cases), .summary = buf_new(local)};
+    Junit junit = {.pool = local,
+                   .is_first_edition = is_first_edition,
+                   .tally = tally_new(pool, local, cases),
+                   .summary = buf_new(local)};
     if (bytes->size == 0)
         return FAIL(error, "it is empty");
     parser_spent = 0;
@@ -344,4 +352,12 @@ bool cases_read_junit(Pool *pool, const Buf *bytes, Cases *cases, Error *error) 
     const size_t idle = subtests_count_idle_parents(&junit.go_tests);
     cases->passed -= idle < cases->passed ? idle : cases->passed;
     return is_whole;
+}
+
+bool cases_read_junit(Pool *pool, const Buf *bytes, Cases *cases, Error *error) {
+    return read_report(pool, bytes, false, cases, error);
+}
+
+bool cases_read_junit_first_edition(Pool *pool, const Buf *bytes, Cases *cases, Error *error) {
+    return read_report(pool, bytes, true, cases, error);
 }

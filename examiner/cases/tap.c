@@ -39,6 +39,7 @@ typedef struct {
 
 typedef struct {
     Pool *pool;
+    bool is_first_edition;
     Tally tally;
     Level levels[DEEPEST + 1];
     size_t depth;
@@ -79,7 +80,7 @@ static bool shows_failure(const Point *point, const char *text) {
 static void note_line(Tap *tap, const char *text) {
     if (!tap->point.name)
         return;
-    if (!tap->point.is_ok && shows_failure(&tap->point, text))
+    if (!tap->is_first_edition && !tap->point.is_ok && shows_failure(&tap->point, text))
         tap->point.directive = PLAIN;
     tally_note(&tap->tally, text, strlen(text));
     tally_note(&tap->tally, "\n", 1);
@@ -115,6 +116,8 @@ static void settle_point(Tap *tap) {
 static Directive directive_of(const Tap *tap, const char *text) {
     if (strncasecmp(text, "todo", 4) == 0 && !isalnum((unsigned char)text[4]))
         return TODO;
+    if (tap->is_first_edition && starts_with(text, "SKIP"))
+        return SKIP;
     const bool may_skip = tap->point.is_ok || tap->has_version;
     return may_skip && strncasecmp(text, "skip", 4) == 0 ? SKIP : PLAIN;
 }
@@ -134,7 +137,8 @@ static void cut_ending(Point *point, char *text) {
 
 static void describe_point(Tap *tap, char *text) {
     Point *point = &tap->point;
-    cut_ending(point, text);
+    if (!tap->is_first_edition)
+        cut_ending(point, text);
     char *name = after_word(text, "-") ? after_word(text, "-") : text;
     char *end = name;
     for (char *at = name; *at; *end++ = *at++) {
@@ -217,6 +221,8 @@ static bool count_point(Tap *tap, char **text, Error *error) {
         tap->point.is_empty = true;
         return true;
     }
+    if (tap->is_first_edition)
+        return FAIL(error, "test %ju is out of order", (uintmax_t)number);
     VEC_PUSH(tap->pool, &level->strays, (uint32_t)number);
     VEC_PUSH(tap->pool, &level->due, (uint32_t)level->points);
     return true;
@@ -364,7 +370,8 @@ static bool read_line(Tap *tap, char *line, bool is_ended, Error *error) {
     const ProveLine kind = tap->is_from_prove ? prove_read_line(line, &tests) : PROVE_OTHER;
     if (kind != PROVE_OTHER && is_between_streams(tap, kind))
         return read_prove_line(tap, kind, tests, error);
-    if (starts_with(line, "TAP version ") && is_between_streams(tap, kind)) {
+    const bool starts_stream = !tap->is_first_edition && starts_with(line, "TAP version ");
+    if (starts_stream && is_between_streams(tap, kind)) {
         const bool is_whole = end_stream(tap, error);
         tap->has_version = true;
         return is_whole;
@@ -413,18 +420,29 @@ static Buf without_colours(Pool *pool, const Buf *bytes) {
     return plain;
 }
 
-bool cases_read_tap(Pool *pool, const Buf *bytes, Cases *cases, Error *error) {
+static bool read_report(Pool *pool, const Buf *bytes, bool is_first_edition, Cases *cases,
+                        Error *error) {
     SCOPED_POOL(local);
-    Tap tap = {.pool = local, .tally = tally_new(pool, local, cases)};
+    Tap tap = {.pool = local,
+               .is_first_edition = is_first_edition,
+               .tally = tally_new(pool, local, cases)};
     if (bytes->size == 0)
         return FAIL(error, "it is empty");
-    const Buf plain = without_colours(local, bytes);
+    const Buf plain = is_first_edition ? *bytes : without_colours(local, bytes);
     char *text = pool_alloc(local, plain.size + 1, 1);
     tally_mend(text, plain.data, plain.size);
     if (starts_with(text, BYTE_ORDER_MARK))
         text += strlen(BYTE_ORDER_MARK);
-    tap.is_from_prove = prove_wrote(text);
+    tap.is_from_prove = !is_first_edition && prove_wrote(text);
     const bool is_whole = read_lines(&tap, text, error);
     settle_point(&tap);
     return is_whole;
+}
+
+bool cases_read_tap(Pool *pool, const Buf *bytes, Cases *cases, Error *error) {
+    return read_report(pool, bytes, false, cases, error);
+}
+
+bool cases_read_tap_first_edition(Pool *pool, const Buf *bytes, Cases *cases, Error *error) {
+    return read_report(pool, bytes, true, cases, error);
 }

@@ -6,6 +6,7 @@
 #include "examiner/sandbox/layers.h"
 #include "examiner/sandbox/layout.h"
 #include "examiner/sandbox/mounts.h"
+#include "examiner/sandbox/runner_script.h"
 #include "examiner/snapshot/unpack.h"
 
 #include <signal.h>
@@ -38,8 +39,7 @@ bool bare_prepare(const CellPlan *plan, Error *error) {
             copy_tree(layers_view(local, root, job),
                       path_join(local, plan->folder, path_name(CELL_CHECK)), UNPACK_OWN, UINT64_MAX,
                       error) &&
-            file_create(pool_printf(local, "%s/%s/" RUNNER, plan->folder, path_name(CELL_BIN)),
-                        RUNNER_SCRIPT, strlen(RUNNER_SCRIPT), 0755, error));
+            runner_script_write(setup, path_join(local, plan->folder, path_name(CELL_BIN)), error));
 }
 
 bool bare_adopt_orphans(Error *error) {

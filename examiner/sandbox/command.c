@@ -119,6 +119,8 @@ static bool is_watched(const Origin *origin) {
     const CellPlan *plan = origin->plan;
     if (plan->kind == CELL_BARE || plan->terms->streams != STREAMS_RECORDED)
         return false;
+    if (plan->site->plan.terms.is_first_edition)
+        return false;
     return plan->kind == CELL_CHECK_SIDE || origin->service > 0;
 }
 

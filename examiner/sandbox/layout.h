@@ -36,23 +36,3 @@ enum { AGENT_PROXY_PORT = 31128 };
 #define YARD_CELL "/cell" /* each cell mounts its own disk here */
 #define JOB_SHARED YARD_JOB "/shared"
 #define JOB_DOOR YARD_JOB "/door"
-
-/* warrant-run where check and workspace are together. As under split, the name of a file of the
- * check's must not come to mean the builder's. That ends the check's own process group, since a
- * mere status could be taken for the program's. */
-#define RUNNER_SCRIPT                                                                              \
-    "#!/bin/sh\n"                                                                                  \
-    "[ \"$1\" != -- ] || shift\n"                                                                  \
-    "[ $# -gt 0 ] || { echo 'usage: " RUNNER " COMMAND [ARGUMENT]...' >&2; exit 125; }\n"          \
-    "case $PWD/ in\n"                                                                              \
-    "\"$WARRANT_WORKSPACE\"/* | \"$WARRANT_SHARED\"/*) ;;\n"                                       \
-    "*) for word; do\n"                                                                            \
-    "    case $word in /*) continue ;; esac\n"                                                     \
-    "    [ \"$word\" != \"${1##*/}\" ] && [ -f \"$word\" ] && [ -s \"$word\" ] || continue\n"      \
-    "    echo \"" RUNNER ": $word is a file of the check's, but the command starts in the \"\\\n"  \
-    "\"workspace. Write \\$WARRANT_CHECK_DIR/$word or \\$WARRANT_WORKSPACE/$word.\" >&2\n"         \
-    "    kill 0; exit 125\n"                                                                       \
-    "  done\n"                                                                                     \
-    "  cd \"${WARRANT_WORKSPACE:-" CELL_WORKSPACE "}\" || exit 125 ;;\n"                           \
-    "esac\n"                                                                                       \
-    "exec \"$@\"\n"

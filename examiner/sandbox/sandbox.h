@@ -54,6 +54,7 @@ typedef struct {
     bool is_bare; /* no cells at all */
     bool wants_copies;
     bool has_snapshot;
+    bool is_first_edition; /* as the run's order has it */
 
     uint64_t disk; /* for each step of setup */
     size_t steps;

@@ -25,11 +25,13 @@ static bool leads_to_folder_inside(const Tree *tree, const char *path) {
     return folder >= 0;
 }
 
-static bool add_all(const char *folder, Error *error) {
+static bool add_all(const PlanTerms *setup, const char *folder, Error *error) {
     SCOPED_POOL(local);
+    /* A listing is stopped by the observer. The first edition had none, and let it fail. */
+    const mode_t folder_mode = setup->is_first_edition ? 0111 : 0555;
     Unpacker *unpacker = NULL;
     Tree *tree = NULL;
-    if (!unpack_start(local, YARD_STANDINS, UNPACK_OWN, 0555, &unpacker, error) ||
+    if (!unpack_start(local, YARD_STANDINS, UNPACK_OWN, folder_mode, &unpacker, error) ||
         !tree_list(local, folder, NULL, &tree, error))
         return false;
     EACH (file, tree->files) {
@@ -64,9 +66,9 @@ bool standins_make(const Site *site, Error *error) {
         !file_create(IMAGE, standin_image(), standin_image_size(), 0111, error))
         return false;
     if (setup->steps == 0)
-        return add_all(SANDBOX_SNAPSHOT, error);
+        return add_all(setup, SANDBOX_SNAPSHOT, error);
     /* Without overlays, a step without inputs holds all that lies below it. */
     if (!site->means.overlays && !setup->has_inputs[setup->steps - 1])
-        return add_all(layer_result(local, "", setup, setup->steps - 1), error);
-    return merge_layers(site, error) && add_all(MERGED, error);
+        return add_all(setup, layer_result(local, "", setup, setup->steps - 1), error);
+    return merge_layers(site, error) && add_all(setup, MERGED, error);
 }

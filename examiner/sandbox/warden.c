@@ -320,7 +320,8 @@ static void run_job(Warden *warden, const Site *site) {
         if (watch(warden))
             (void)check_limits(warden);
         outcome->milliseconds = clock_ticks() - start;
-        observer_conclude(&warden->observer, outcome);
+        if (!site->plan.terms.is_first_edition)
+            observer_conclude(&warden->observer, outcome);
     } else if (warden->cgroup.fd >= 0 && cgroup_look(&warden->cgroup) == CAUSE_MEMORY) {
         (void)stop_for(warden, CAUSE_MEMORY);
     }

@@ -7,6 +7,7 @@
 #include "examiner/sandbox/layout.h"
 #include "examiner/sandbox/live.h"
 #include "examiner/sandbox/mounts.h"
+#include "examiner/sandbox/runner_script.h"
 #include "examiner/sandbox/sysfs.h"
 
 #include <errno.h>
@@ -72,7 +73,6 @@ static const struct {
         {YARD_SYSTEM "/etc/machine-id", "77617272616e742063656c6c20696421\n"},
         {YARD_SYSTEM "/etc/timezone", "Etc/UTC\n"},
         {YARD_SYSTEM "/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n"},
-        {YARD_SHARED_BIN "/" RUNNER, RUNNER_SCRIPT},
 },
   OWN_LINKS[] = {
       {YARD_SYSTEM "/dev/fd", "/proc/self/fd"},
@@ -174,14 +174,13 @@ static bool add_own_files(const Yard *yard) {
         const char *path = inside(yard, OWN_FILES[i].path);
         const char *text = OWN_FILES[i].text;
         if (!folder_make(path_parent(yard->pool, path), 0755, yard->error) ||
-            !file_create(path, text, strlen(text), starts_with(text, "#!") ? 0755 : 0644,
-                         yard->error))
+            !file_create(path, text, strlen(text), 0644, yard->error))
             return false;
     }
     for (size_t i = 0; i < LENGTH(OWN_LINKS); i++)
         if (!mount_symlink(OWN_LINKS[i].text, inside(yard, OWN_LINKS[i].path), yard->error))
             return false;
-    return true;
+    return runner_script_write(&yard->plan->terms, inside(yard, YARD_SHARED_BIN), yard->error);
 }
 
 /* A cell's /etc is read-only, so it is here that a mount in it gets its place. */

@@ -1,0 +1,6 @@
+/* warrant-run where check and workspace are together. */
+#pragma once
+
+#include "examiner/sandbox/sandbox.h"
+
+MUST_CHECK bool runner_script_write(const PlanTerms *terms, const char *folder, Error *error);
