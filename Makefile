@@ -56,7 +56,7 @@ $(BUILD)/objects/%.o: %.c Makefile | libraries
 # The stand-in is a static program that warrant carries inside itself. Sanitizers need a dynamic one.
 $(BUILD)/objects/examiner/sandbox/standin_image.o: $(BUILD)/standin
 
-$(BUILD)/objects/examiner/view/wrappers.o: examiner/view/git.sh examiner/view/build.sh
+$(BUILD)/objects/examiner/view/wrappers.o: $(wildcard examiner/view/*.sh)
 
 $(BUILD)/objects/report/page/html.o: report/page/page.css
 

@@ -6,6 +6,9 @@
 #include "base/path.h"
 #include "examiner/source/tracked.h"
 
+#include <errno.h>
+#include <fcntl.h>
+
 enum { MOST_LISTINGS = 8 };
 
 typedef struct {
@@ -55,8 +58,12 @@ static bool find_kept(Pool *pool, const Tree *tree, Exclusions *exclusions, Erro
     }
     if (!tracked_find(pool, tree->path, &places, &tracked, error))
         return false;
-    EACH (path, tracked)
-        keep(pool, exclusions, &is_place, *path);
+    /* Only what is there, so that made-up names cost no memory. */
+    EACH (path, tracked) {
+        SCOPED_FD int file = fd_open_beneath(tree->root, *path, O_PATH | O_NOFOLLOW);
+        if (file >= 0 || errno == EACCES)
+            keep(pool, exclusions, &is_place, *path);
+    }
     return true;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "base/index.h"
+#include "base/interrupt.h"
 #include "base/path.h"
 #include "base/tree.h"
 
@@ -24,6 +25,7 @@ typedef struct {
     const char *work_tree;
     const char *git_folder;
     Index places; /* relative to the work tree */
+    Index ways;   /* the folders above those */
 } Repository;
 
 typedef struct {
@@ -40,6 +42,7 @@ typedef struct {
     const char *top;
     Strings files;
     size_t path_bytes;
+    uint64_t searched; /* bytes of names: a small index can spell out very many */
 } Finds;
 
 static uint64_t big_endian(const unsigned char *bytes, size_t size) {
@@ -87,20 +90,26 @@ static bool read_entry(Reader *reader) {
     return reader->name.size == (flags & NAME_LENGTH_BITS);
 }
 
-static bool lies_in_a_place(const Repository *repository, char *name) {
+static bool lies_in_a_place(Finds *finds, const Repository *repository, char *name) {
     for (char *slash = strchr(name, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
         const bool is_place = index_get(&repository->places, name) != NULL;
+        const bool is_on_the_way = index_get(&repository->ways, name) != NULL;
         *slash = '/';
-        if (is_place)
-            return true;
+        finds->searched += (size_t)(slash - name);
+        if (is_place || !is_on_the_way)
+            return is_place;
     }
     return index_get(&repository->places, name) != NULL;
 }
 
 static bool add_entry(Finds *finds, const Repository *repository, const Reader *reader) {
     SCOPED_POOL(local);
-    if (!lies_in_a_place(repository, reader->name.data) || !path_is_plain(reader->name.data))
+    Error interrupted;
+    finds->searched += reader->name.size;
+    if (finds->searched > GIB || !interrupt_check(&interrupted))
+        return false;
+    if (!lies_in_a_place(finds, repository, reader->name.data) || !path_is_plain(reader->name.data))
         return true;
     const char *whole = path_join(local, repository->work_tree, reader->name.data);
     const char *path = pool_printf(finds->pool, "%s", path_below(whole, finds->top));
@@ -152,7 +161,10 @@ static bool read_index(Finds *finds, const Repository *repository, const char *n
     if (!read_entries(&reader, repository, NULL))
         reader.id_size = SHA256_SIZE;
     if (!read_entries(&reader, repository, finds)) {
-        error_set(error, "%s is damaged, so it is not known which files git tracks", path);
+        if (!interrupt_check(error))
+            return false;
+        error_set(error, "%s is damaged or too large, so it is not known which files git tracks",
+                  path);
         return FAIL_ADVISING(error, "Delete it, and `git reset` makes it again.");
     }
     *shared = shared_index(finds->pool, &reader);
@@ -225,7 +237,11 @@ bool tracked_find(Pool *pool, const char *top, const Strings *places, Strings *f
         if (!repository)
             continue;
         index_put(local, &known.by_folder, folder, repository);
-        (void)index_add(local, &repository->places, path_below(whole, repository->work_tree));
+        const char *below = path_below(whole, repository->work_tree);
+        (void)index_add(local, &repository->places, below);
+        do
+            below = path_parent(local, below);
+        while (index_add(local, &repository->ways, below));
     }
     EACH (repository, known.all)
         if (!read_repository(&finds, *repository, error))

@@ -4,9 +4,11 @@
 # A snapshot has no times, so these would take an old product in it for up to date. This asks the
 # real program which files it has a rule for, and makes those that came with the snapshot older
 # than their sources. What was built since then keeps its time, and is not built again.
+# If text then comes out otherwise than it ships, the check would test the wrong text, and ends.
 #
 # wrappers.c puts the settings after the first line.
 : "${program:?}" "${real:?}" "${workspace?}" "${snapshot_time:?}" "${product_time:?}" "${lists:?}"
+: "${snapshot:?}" "${may_differ?}"
 
 # From make's database, each file that this call needs, and that has both a recipe and a source.
 # The files of autotools count only if the version that made them is installed: a release is meant
@@ -28,17 +30,34 @@ read_database='
             print (target ~ /^\// ? "" : folder "/") target
     }'
 
+# Reading a makefile runs its $(shell ...), which the real call then runs again. So that a second
+# mkdir or ln does not fail there, the first does nothing.
+make_inert_programs() {
+    local draft
+    [[ ! -d $inert ]] || return 0
+    draft=$(command -p mktemp -d "$inert.XXXXXX") || return
+    # shellcheck disable=SC2016 # for the new script to expand
+    printf '%s\n' '#!/bin/sh' 'case "${0##*/} $*" in mkdir*" -p"* | ln*" -"*f*" "*)' \
+        'PATH=/usr/bin:/bin exec "${0##*/}" "$@" ;; esac' >"$draft/mkdir"
+    command -p chmod +x "$draft/mkdir"
+    command -p ln -s mkdir "$draft/ln"
+    # Another make may have been quicker.
+    command -p mv -T "$draft" "$inert" || command -p rm -r "$draft"
+}
+
 # With -n and -t, make still runs the recipes that call make or remake a makefile. A shell that
 # does nothing stops those, and leaves $(shell ...) outside recipes as it is.
 make_targets() {
-    local word
+    local word inert=${TMPDIR:-/tmp}/.warrant-inert
     for word; do
         # Such a makefile can be read only once.
-        case $word in */dev/fd/* | */proc/self/fd/* | --temp-stdin=*) return ;; esac
+        case $word in */dev/fd/* | */proc/self/fd/* | --temp-stdin=*) return 0 ;; esac
     done
+    make_inert_programs
     # shellcheck disable=SC2016 # for make to expand
-    (LANGUAGE=C exec -a "$0" "$real" -n -t -k -p -j1 --eval='$(info warrant-folder $(CURDIR))' \
-        --eval='%: override SHELL := /bin/true' "$@") | command -p awk "$read_database"
+    (PATH=$inert:$PATH LANGUAGE=C exec -a "$0" "$real" -n -t -k -p -j1 \
+        --eval='$(info warrant-folder $(CURDIR))' --eval='%: override SHELL := /bin/true' "$@") |
+        command -p awk "$read_database"
 }
 
 ninja_targets() {
@@ -46,38 +65,103 @@ ninja_targets() {
     while (($# > 0)); do
         OPTIND=1
         while getopts ':C:f:j:k:l:d:t:w:' option; do
-            case $option in C) folder=$OPTARG ;; f) file=$OPTARG ;; t) return ;; *) ;; esac
+            case $option in C) folder=$OPTARG ;; f) file=$OPTARG ;; t) return 0 ;; *) ;; esac
         done
         shift $((OPTIND > 1 ? OPTIND - 1 : 1))
     done
-    cd -- "$folder" || return
+    cd -- "$folder" || return 0
     # shellcheck disable=SC2016 # the program is for awk
     "$real" -f "$file" -t targets all | command -p awk '
         !/: phony$/ { sub(/: [^:]*$/, ""); print (/^\// ? "" : ENVIRON["PWD"] "/") $0 }'
 }
 
-# Reads paths. Prints those that it has made older, as paths of the workspace. A link to one of
-# them is about to be made again too, and is removed, since `ln -s` will not replace it.
-make_older() {
-    # shellcheck disable=SC2016 # for the inner shell to expand
-    PATH=/usr/bin:/bin command -p xargs -r -d '\n' sh -c '
-        snapshot_time=$1 product_time=$2 workspace=$3 program=$4
-        shift 4
-        find "$@" -maxdepth 0 -type f ! -newermt "@$snapshot_time" \
-            -exec touch -d "@$product_time" {} + -exec realpath --relative-to="$workspace" {} +
-        if [ "$program" = make ]; then
-            find -L "$@" -maxdepth 0 -xtype l -type f ! -newermt "@$product_time" -exec rm {} +
-        fi
-    ' sh "$snapshot_time" "$product_time" "${workspace:-/}" "$program"
+list_targets() {
+    if [[ $program == make ]]; then make_targets "$@"; else ninja_targets "$@"; fi
 }
 
-targets=$("${program}_targets" "$@" </dev/null 2>/dev/null)
-if [[ -n $targets ]]; then
-    targets=$(make_older <<<"$targets" 2>/dev/null)
-fi
-# Only a step of setup lacks the shared folder. restore.c reads these lists and removes them.
-if [[ -n $targets && -n $workspace && ! -d $workspace/../shared ]]; then
+# Runs find on just these paths, however many. The first word is its expression.
+find_among() {
+    local expression=$1
+    shift
+    (($# > 0)) || return 0
+    printf '%s\0' "$@" |
+        PATH=/usr/bin:/bin command -p xargs -0 sh -c "find $find_options \"\$@\" $expression" sh
+}
+
+# A folder has no time from the snapshot, so its files tell whether it came with that.
+is_old_folder() {
+    [[ -n $(command -p find "$1" -type f -print -quit) &&
+        -z $(command -p find "$1" -type f -newermt "@$snapshot_time" -print -quit) ]]
+}
+
+# Makes older those of the targets that came with the snapshot, and prints their files.
+make_older() {
+    local target files=() folders=() links=()
+    local touch="-writable -exec touch -d @$product_time {} +"
+    for target; do
+        if [[ -L $target ]]; then
+            links+=("$target")
+        elif [[ -f $target ]]; then
+            files+=("$target")
+        elif [[ -d $target ]] && is_old_folder "$target"; then
+            folders+=("$target")
+        fi
+    done
+    find_among "-maxdepth 0 ! -newermt @$snapshot_time $touch -print" "${files[@]}" || return
+    find_among "-maxdepth 0 $touch" "${folders[@]}" || return
+    find_among "-type f" "${folders[@]}" || return
+    # A link to one of them is about to be made again too, and `ln -s` will not replace it.
+    [[ $program == make ]] || return 0
+    find_options=-L find_among \
+        "-maxdepth 0 -type f ! -newermt @$product_time -writable -exec rm {} +" "${links[@]}"
+}
+
+# `may_differ` has a line for each pattern, after a + or a -. The last that matches decides.
+is_let_differ() {
+    local rule sign=-
+    while IFS= read -r rule; do
+        # shellcheck disable=SC2053 # it is a pattern
+        if [[ $1 == ${rule:1} ]]; then sign=${rule:0:1}; fi
+    done <<<"$may_differ"
+    [[ $sign == + ]]
+}
+
+is_elf() {
+    [[ $(command -p od -An -N4 -tx1 "$1") == " 7f 45 4c 46" ]]
+}
+
+compare_with_snapshot() {
+    local path
+    for path; do
+        [[ -f $snapshot/$path && -e $workspace/$path ]] || continue
+        command -p cmp -s "$snapshot/$path" "$workspace/$path" && continue
+        is_elf "$snapshot/$path" && is_elf "$workspace/$path" && continue
+        is_let_differ "$path" && continue
+        stop "the snapshot's $path is not what $program builds. Delete it or bring it up to date, or \
+the principal can name it under snapshot.exclude or snapshot.generated."
+    done
+}
+
+find_options=
+# The programs' own failures are not ours: the real call meets them too, and reports them.
+found=$(list_targets "$@" </dev/null 2>/dev/null) ||
+    stop "cannot ask $program what it builds; that needs awk"
+[[ -n $found ]] || exec -a "$0" "$real" "$@"
+mapfile -t targets <<<"$found"
+found=$(make_older "${targets[@]}") || stop "cannot make the snapshot's products older"
+[[ -n $found && -n $workspace ]] || exec -a "$0" "$real" "$@"
+found=$(command -p xargs -d '\n' /usr/bin/env PATH=/usr/bin:/bin realpath \
+    --relative-to="$workspace" <<<"$found") || stop "cannot find the snapshot's products"
+
+# Only a step of setup lacks the shared folder. restore.c compares its products, by these lists.
+if [[ ! -d $workspace/../shared ]]; then
     command -p mkdir -p "$workspace/$lists"
-    printf '%s\n' "$targets" >"$(command -p mktemp -p "$workspace/$lists")"
+    printf '%s\n' "$found" >"$(command -p mktemp -p "$workspace/$lists")" ||
+        stop "cannot list the snapshot's products"
+    exec -a "$0" "$real" "$@"
 fi
-exec -a "$0" "$real" "$@"
+(exec -a "$0" "$real" "$@")
+status=$?
+mapfile -t targets < <(command -p sed '\|^\.\./|d' <<<"$found")
+compare_with_snapshot "${targets[@]}"
+exit "$status"

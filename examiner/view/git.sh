@@ -7,21 +7,9 @@
 #
 # wrappers.c puts the settings after the first line.
 : "${real:?}" "${workspace?}" "${snapshot:?}" "${snapshot_time:?}" "${tag?}" "${has_own_git?}"
-: "${lists:?}" "${door:?}" "${runner:?}"
+: "${has_setup?}" "${restored_time:?}" "${lists:?}" "${door:?}" "${runner:?}"
 
 repository=$workspace/../git
-
-# A status can be lost, as in `git ls-files | xargs grep`, so this ends the whole command.
-stop() {
-    local status session
-    echo "warrant: $1" >&2
-    read -r status </proc/$$/stat
-    read -r _ _ _ session _ <<<"${status##*) }"
-    if ((session > 1)); then
-        kill -KILL -- "-$session"
-    fi
-    exit 128
-}
 
 # The branch is not called main, or a check of what differs from main would pass on nothing.
 # No attribute of the builder's may change a file's bytes, or hide it from a search. Files are
@@ -80,6 +68,15 @@ lies_in() {
     [[ $(command -p realpath -m -- "$folder")/ == "$(command -p realpath -m -- "$1")"/* ]]
 }
 
+# The files that setup changed and restore.c put back, which have a time of their own.
+find_restored() {
+    restored=()
+    if [[ -n $has_setup && -z $names_repository ]] && lies_in "$workspace"; then
+        mapfile -d '' restored < <(command -p find "$workspace/" -mindepth 1 ! -type d ! -name .git \
+            -newermt "@$((restored_time - 1))" ! -newermt "@$restored_time" -printf '%P\0')
+    fi
+}
+
 if [[ -z $workspace || $command == --version || $command == version ]]; then
     exec -a "$0" "$real" "$@"
 fi
@@ -106,6 +103,27 @@ ls-files | ls-tree | grep)
     if [[ -n $WARRANT_CHECK_DIR && " $* " != *" --no-index "* ]] && lies_in "$WARRANT_CHECK_DIR" &&
         ! "$real" "${@:1:i-1}" rev-parse --git-dir &>/dev/null; then
         stop "git $command ran in the check's own folder. Give the check \"cwd: workspace\"."
+    fi
+    ;;
+diff | diff-files | diff-index)
+    # It may be asking whether setup changes anything.
+    find_restored
+    if ((${#restored[@]} > 0)); then
+        stop "setup changed ${restored[0]}, which was put back, so git cannot show the difference. \
+Bring it up to date, or the principal can name it under snapshot.generated."
+    fi
+    ;;
+status)
+    # Build tools ask this in passing, so it tells of those files and goes on.
+    find_restored
+    if ((${#restored[@]} > 0)); then
+        (exec -a "$0" "$real" "$@") || exit
+        if [[ " $* " == *" -z "* ]]; then
+            printf ' M %s\0' "${restored[@]}"
+        else
+            printf ' M %s\n' "${restored[@]}"
+        fi
+        exit
     fi
     ;;
 esac

@@ -15,17 +15,13 @@ static const char *const PRODUCT_ENDINGS[] = {
 static const char *const BOOKKEEPING_FOLDERS[] = {
     ".fingerprint", "CMakeFiles", ".deps", "autom4te.cache", "maven-status", "__pycache__", NULL};
 
-static const char *const BOOKKEEPING_NAMES[] = {
-    "Makefile",          "Makefile.in", "configure",   "config.status",
-    "aclocal.m4",        "libtool",     "stamp-h1",    "CMakeCache.txt",
-    "build.ninja",       ".ninja_log",  ".ninja_deps", "Cargo.lock",
-    "package-lock.json", "yarn.lock",   "poetry.lock", "uv.lock",
-    "composer.lock",     NULL};
-
-/* With what only a compiler reads: the program that setup built has the new text in it. */
-static const char *const BOOKKEEPING_ENDINGS[] = {".d",  ".log", ".tsbuildinfo", ".cmake", ".cmd",
-                                                  ".la", ".lo",  ".h.in",        ".h",     ".c",
-                                                  ".cc", ".cpp", ".hpp",         NULL};
+/* As gitignore patterns, with the folders above. setuptools_scm writes the commit's ID in the last,
+ * so no snapshot's can be what a cell makes. */
+static const char BOOKKEEPING[] =
+    "Makefile Makefile.in configure config.status aclocal.m4 libtool stamp-h1 *.h.in *.la *.lo "
+    "CMakeCache.txt *.cmake build.ninja .ninja_log .ninja_deps *.d .*.cmd *.log *.tsbuildinfo "
+    "*.egg-info/ Cargo.lock package-lock.json yarn.lock poetry.lock uv.lock composer.lock "
+    "_version.py";
 
 static const char *const FOLDER_MARKS[] = {"CACHEDIR.TAG", "CMakeCache.txt", "maven-status",
                                            "meson-info", NULL};
@@ -88,11 +84,15 @@ time_t product_time(const TreeFile *file) {
     return TAR_TIME - days * PRODUCT_DAY;
 }
 
-bool product_is_bookkeeping(const char *path) {
-    const char *name = path_name(path);
-    return lies_in(BOOKKEEPING_FOLDERS, path) || strstr(path, ".egg-info/") ||
-           is_listed(BOOKKEEPING_NAMES, name, strlen(name)) ||
-           has_ending(BOOKKEEPING_ENDINGS, name);
+Ignore product_bookkeeping(Pool *pool) {
+    Strings patterns = strings_split(pool, BOOKKEEPING, ' ');
+    for (const char *const *folder = BOOKKEEPING_FOLDERS; *folder; folder++)
+        VEC_PUSH(pool, &patterns, pool_printf(pool, "%s/", *folder));
+    Ignore rules = ignore_compile_bare(pool, &patterns);
+    /* A folder such as conf.d is no list of dependencies. */
+    EACH (rule, rules)
+        rule->files_only = !rule->folders_only;
+    return rules;
 }
 
 bool product_marks_folder(const char *name) {

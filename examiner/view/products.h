@@ -5,6 +5,8 @@
 
 /* Far enough apart for tools that allow for coarse clocks. */
 enum { PRODUCT_DAY = 24 * 3600 };
+/* Of a file that setup changed, once it is put back. git.sh knows those by it. */
+#define PRODUCT_RESTORED_TIME (TAR_TIME - 1)
 /* Older than any that product_time gives. */
 #define PRODUCT_OLDEST_TIME (TAR_TIME - 4 * PRODUCT_DAY)
 
@@ -13,8 +15,8 @@ enum { PRODUCT_DAY = 24 * 3600 };
 time_t product_time(const TreeFile *file);
 /* Whether the path lies in a folder that by its name holds products. */
 bool product_is_in_output_folder(const char *path);
-/* Whether a build tool keeps the file for its own use, so that no check runs it. */
-bool product_is_bookkeeping(const char *path);
+/* Selects the files that a build tool keeps for its own use, and that no check runs. */
+Ignore product_bookkeeping(Pool *pool);
 /* Whether a folder that holds a file of this name belongs to a build tool as a whole. */
 bool product_marks_folder(const char *name);
 /* Whether text says of itself that a program wrote it. */

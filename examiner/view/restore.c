@@ -6,6 +6,7 @@
 #include "examiner/sandbox/layers.h"
 #include "examiner/sandbox/layout.h"
 #include "examiner/sandbox/mounts.h"
+#include "examiner/view/products.h"
 #include "examiner/view/signs.h"
 
 #include <errno.h>
@@ -99,7 +100,6 @@ static const char *link_target(Pool *pool, const char *path) {
 
 static bool copy_file(const Pair *pair) {
     const struct stat *status = &pair->own_status;
-    const struct timespec times[] = {status->st_mtim, status->st_mtim};
     SCOPED_FD int own = open(pair->own, OPEN_FILE | O_NOFOLLOW | O_CLOEXEC);
     if (own < 0)
         return false;
@@ -110,7 +110,7 @@ static bool copy_file(const Pair *pair) {
     for (off_t at = 0; at < status->st_size;)
         if (sendfile(built, own, &at, (size_t)(status->st_size - at)) <= 0)
             return false;
-    return futimens(built, times) == 0;
+    return true;
 }
 
 static bool cannot_put_back(const char *path, Error *error) {
@@ -121,10 +121,16 @@ static bool put_back(const Pair *pair, Error *error) {
     SCOPED_POOL(local);
     if (!remove_all(pair->built))
         return cannot_put_back(pair->path, error);
-    if (S_ISLNK(pair->own_status.st_mode))
-        return symlink(link_target(local, pair->own), pair->built) == 0 ||
-               cannot_put_back(pair->path, error);
-    return copy_file(pair) || cannot_put_back(pair->path, error);
+    if (S_ISLNK(pair->own_status.st_mode)) {
+        if (symlink(link_target(local, pair->own), pair->built) != 0)
+            return cannot_put_back(pair->path, error);
+    } else if (!copy_file(pair)) {
+        return cannot_put_back(pair->path, error);
+    }
+    const struct timespec times[] = {{.tv_sec = PRODUCT_RESTORED_TIME},
+                                     {.tv_sec = PRODUCT_RESTORED_TIME}};
+    return utimensat(AT_FDCWD, pair->built, times, AT_SYMLINK_NOFOLLOW) == 0 ||
+           cannot_put_back(pair->path, error);
 }
 
 /* A search passes over what it may not read. Permissions that setup added stay. */
@@ -149,18 +155,16 @@ static bool restore_file(Restoration *restoration, const Folder *folder, const P
         return false;
     if (has_same_bytes(pair))
         return true;
-    if (signs_show_compiled(&folder->signs, pair->own) &&
-        signs_show_compiled(&folder->signs, pair->built))
-        return true;
     bool is_product = false;
     if (!signs_show_product(&restoration->signs, &folder->signs, pair->path, &is_product, error))
         return false;
     if (!is_product)
         return put_back(pair, error);
-    return FAIL(error,
-                "the snapshot's %.200s is not what setup builds. Build it again or delete it. If "
-                "each build differs, the principal can name it under snapshot.generated",
-                pair->path);
+    return FAIL(
+        error,
+        "the snapshot's %.200s is not what setup builds. Delete it or bring it up to date, or "
+        "the principal can name it under snapshot.exclude or snapshot.generated",
+        pair->path);
 }
 
 static bool restore_folder(Restoration *restoration, const Folder *parent, const Pair *pair,
@@ -246,7 +250,9 @@ static bool open_layer(const Site *site, const JobTerms *terms, Restoration *res
 
 static bool restore_all(Restoration *restoration, Error *error) {
     const char *lists = path_join(restoration->pool, restoration->built, RESTORE_TARGETS);
-    restoration->signs = (Signs){.pool = restoration->pool, .snapshot = restoration->snapshot};
+    restoration->signs = (Signs){.pool = restoration->pool,
+                                 .snapshot = restoration->snapshot,
+                                 .bookkeeping = product_bookkeeping(restoration->pool)};
     if (!signs_read_targets(&restoration->signs, lists, error))
         return false;
     if (!remove_all(lists))

@@ -1,9 +1,9 @@
 /* Setup runs the builder's code, which could rewrite a file before a check reads it. So one more
  * layer lies over those of the steps, and gives each file of the snapshot its own bytes again.
  *
- * What setup made of a file stays if the policy names it as generated, or if both forms are
- * compiled code. Any other product that setup built differently is an error: putting it back would
- * test an old build, and keeping it would test what does not ship. */
+ * What setup made of a file stays only if the policy names it as generated. Any other product that
+ * setup built differently is an error: putting it back would test an old build, and keeping it
+ * would test what does not ship. */
 #pragma once
 
 #include "examiner/sandbox/cell.h"

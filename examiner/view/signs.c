@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 enum {
-    START_SIZE = 4096,
+    START_SIZE = 16,
     NOTICE_SIZE = 512,
     OPEN_FILE = O_RDONLY | O_NONBLOCK | O_NOCTTY | O_NOFOLLOW | O_CLOEXEC
 };
@@ -70,14 +70,10 @@ FolderSigns signs_of_folder(const Signs *signs, FolderSigns parent, const char *
     return folder;
 }
 
-/* A build tool's own folder also has binary files in formats that only the tool knows. */
-bool signs_show_compiled(const FolderSigns *folder, const char *file) {
+static bool is_compiled(const char *file) {
     char start[START_SIZE];
     const ssize_t size = read_start(file, start, sizeof start);
-    if (size <= 0)
-        return false;
-    return product_is_compiled(file, start, (size_t)size) ||
-           (folder->is_a_tools && memchr(start, '\0', (size_t)size));
+    return size > 0 && product_is_compiled(file, start, (size_t)size);
 }
 
 static bool is_ignored_by_git(const GitIgnore *ignored, const char *path) {
@@ -122,15 +118,16 @@ bool signs_show_product(Signs *signs, const FolderSigns *folder, const char *pat
                         Error *error) {
     SCOPED_POOL(local);
     const char *file = path_join(local, signs->snapshot, path);
-    *is_product = false;
-    if (folder->is_a_tools || product_is_bookkeeping(path))
+    *is_product = is_compiled(file);
+    if (*is_product || ignore_selects(&signs->bookkeeping, path))
+        return true;
+    *is_product = index_get(&signs->targets, path) != NULL;
+    if (*is_product || folder->is_a_tools)
         return true;
     if (!list_sources(signs, error))
         return false;
-    const bool is_declared = index_get(&signs->targets, path) ||
-                             is_ignored_by_git(folder->ignored, path) || says_it_is_generated(file);
-    const bool looks_built = signs_show_compiled(folder, file) ||
-                             product_is_in_output_folder(path) || has_a_source(signs, path);
+    const bool is_declared = is_ignored_by_git(folder->ignored, path) || says_it_is_generated(file);
+    const bool looks_built = product_is_in_output_folder(path) || has_a_source(signs, path);
     *is_product = is_declared || looks_built;
     return true;
 }

@@ -14,12 +14,15 @@
 #define CELL_WRAPPERS CELL_OWN "/wrappers"   /* first on PATH, for programs that lie elsewhere */
 
 __asm__(".pushsection .rodata\n"
+        "common_script: .incbin \"examiner/view/common.sh\"\n"
+        ".byte 0\n"
         "git_script: .incbin \"examiner/view/git.sh\"\n"
         ".byte 0\n"
         "build_script: .incbin \"examiner/view/build.sh\"\n"
         ".byte 0\n"
         ".popsection");
 
+extern const char common_script[] __attribute__((visibility("hidden")));
 extern const char git_script[] __attribute__((visibility("hidden")));
 extern const char build_script[] __attribute__((visibility("hidden")));
 
@@ -53,6 +56,61 @@ static void add_setting(Buf *text, const char *name, const char *value) {
     buf_printf(text, "%s=%s\n", name, text_shell_quote(local, value));
 }
 
+static void add_segment(Buf *pattern, const char *segment) {
+    for (const char *at = segment; *at; at++) {
+        if (*at == '*')
+            buf_puts(pattern, "*([!/])");
+        else if (*at == '?')
+            buf_puts(pattern, "[!/]");
+        else if (*at == '\\' && at[1])
+            buf_printf(pattern, "\\%c", *++at);
+        else if (strchr("()|", *at))
+            buf_printf(pattern, "\\%c", *at);
+        else
+            buf_add(pattern, at, 1);
+    }
+}
+
+/* A line for each rule: + or -, and a pattern of bash for the paths that it selects. */
+static void add_rules(Buf *lines, const Ignore *rules) {
+    EACH (rule, *rules) {
+        buf_puts(lines, rule->takes_back ? "-" : "+");
+        if (!rule->anchored)
+            buf_puts(lines, "?(*/)");
+        for (size_t i = 0; i < rule->segments.count; i++) {
+            const bool is_last = i + 1 == rule->segments.count;
+            if (!is_last && same(rule->segments.items[i], "**")) {
+                buf_puts(lines, "?(*/)");
+                continue;
+            }
+            add_segment(lines, rule->segments.items[i]);
+            if (!is_last)
+                buf_puts(lines, "/");
+        }
+        if (rule->folders_only)
+            buf_puts(lines, "/*");
+        else if (!rule->files_only)
+            buf_puts(lines, "?(/*)");
+        buf_puts(lines, "\n");
+    }
+}
+
+/* What a check's own build may make otherwise than the snapshot has it. Compiled code is among
+ * that, since no two machines build the same. */
+static const char *may_differ(Pool *pool, const SandboxPolicy *policy) {
+    const Strings names = strings_split(pool, "*.a *.rlib *.class *.jar *.wasm", ' ');
+    Ignore compiled = ignore_compile_bare(pool, &names);
+    EACH (rule, compiled)
+        rule->files_only = true;
+    const Ignore bookkeeping = product_bookkeeping(pool);
+    const Ignore generated = ignore_compile_typed(pool, &policy->generated);
+    Buf lines = buf_new(pool);
+    add_rules(&lines, &compiled);
+    add_rules(&lines, &bookkeeping);
+    add_rules(&lines, &generated);
+    return lines.data;
+}
+
 static const char *common_settings(Pool *pool, const Stage *stage) {
     Buf text = buf_new(pool);
     if (stage->plan.terms.is_bare) {
@@ -63,6 +121,10 @@ static const char *common_settings(Pool *pool, const Stage *stage) {
         add_setting(&text, "snapshot", CELL_SNAPSHOT);
     }
     buf_printf(&text, "snapshot_time=%d\nproduct_time=%d\n", TAR_TIME, PRODUCT_OLDEST_TIME);
+    const SandboxPolicy *policy = &stage->project->baseline.policy.sandbox;
+    buf_printf(&text, "restored_time=%d\n", PRODUCT_RESTORED_TIME);
+    add_setting(&text, "has_setup", policy->setup.count > 0 ? "yes" : "");
+    add_setting(&text, "may_differ", may_differ(pool, policy));
     add_setting(&text, "tag", stage->tag ? stage->tag : "");
     add_setting(&text, "has_own_git", has_own_git(stage->unpacked) ? "yes" : "");
     add_setting(&text, "lists", RESTORE_TARGETS);
@@ -80,6 +142,7 @@ static bool write_script(Unpacker *folder, const Wrapper *wrapper, const char *s
     buf_puts(&text, settings);
     add_setting(&text, "program", wrapper->program);
     add_setting(&text, "real", real);
+    buf_puts(&text, common_script);
     buf_puts(&text, body);
     return unpack_file(folder, wrapper->name, FILE_EXECUTABLE, &text, error);
 }

@@ -10,6 +10,7 @@ from observers import says
 from test_setup import Build
 
 ANSWER = "int main(void) { return %d; }\n"
+GENERATED = {"generated": ["tool"]}
 COPY = "tool: tool.in\n\tcp tool.in tool\n"
 
 
@@ -29,13 +30,15 @@ def fill(site, files):
 
 
 def stale_tool(site, makefile=COPY):
+    """Named as generated, so that a check may go on to print what was made."""
     fill(site, {"Makefile": makefile, "tool.in": "new\n", "tool": "old\n"})
+    site.policy(snapshot=GENERATED)
 
 
 @pytest.mark.parametrize("setup, run", [([], "make && ./answer"), ([{"run": "make"}], "./answer")],
                          ids=["in the check", "in setup"])
 def test_a_program_in_the_folder_is_built_again(site, setup, run):
-    site.policy(setup=setup)
+    site.policy(setup=setup, snapshot={"generated": ["answer*"] if setup else []})
     site.visible(check("V1", run, cwd="workspace"))
     fill(site, {"Makefile": "CFLAGS = -g\nanswer: answer.o\n", "answer.c": ANSWER % 0})
     on_host(site, "make")
@@ -70,7 +73,7 @@ def test_make_may_be_called_in_any_way(site, command):
 def test_it_is_made_again_without_overlays(site, way):
     stale_tool(site)
     build = Build(site, way)
-    build.steps()
+    build.steps(generated="tool")
     assert build.says("make -s; cat tool") == ["new"]
 
 
@@ -83,7 +86,7 @@ def test_it_is_made_again_by_a_make_from_elsewhere(site):
     stale_tool(site)
     (site.top / "bin").mkdir()
     shutil.copy("/usr/bin/make", site.top / "bin")
-    site.policy(sandbox={"path": [str(site.top / "bin")]})
+    site.policy(snapshot=GENERATED, sandbox={"path": [str(site.top / "bin")]})
     assert says(site, "make -s; cat tool", cwd="workspace") == ["new"]
 
 
@@ -94,6 +97,46 @@ def test_what_setup_has_built_is_not_built_again(site):
     site.policy(setup=[{"run": "make"}])
     assert says(site, "make; ls -A | grep warrant || true", cwd="workspace") == [
         "make: 'answer' is up to date."]
+
+
+@pytest.mark.parametrize("generated, is_let", [
+    ([], False), (["gen/"], True), (["*.sh"], True), (["gen/**/l?b.sh"], True),
+    (["/lib.sh"], False), (["*.sh", "!lib.sh"], False), (["g*.sh"], False)])
+def test_a_check_does_not_pass_on_other_text_than_ships(site, generated, is_let):
+    fill(site, {"Makefile": "gen/lib.sh: source\n\tcp $< $@\n", "source": "exit 0\n",
+                "gen/lib.sh": "exit 1\n"})
+    site.policy(snapshot={"generated": generated})
+    site.visible(check("V1", "make || true; sh gen/lib.sh", cwd="workspace"))
+    row = site.results(status=0 if is_let else 1)["V1"]
+    assert is_let or "the snapshot's gen/lib.sh is not what make builds" in row["output"]
+
+
+def test_a_generated_file_that_is_up_to_date_passes_and_make_keeps_its_status(site):
+    fill(site, {"Makefile": COPY + "bad: tool\n\tfalse\n", "tool.in": "new\n", "tool": "new\n"})
+    assert says(site, "make -s bad 2>/dev/null || echo $?; make -s; cat tool",
+                cwd="workspace") == ["2", "new"]
+
+
+def test_setup_does_not_build_from_another_generated_source_than_ships(site):
+    fill(site, {"Makefile": "parser.c: parser.y\n\tcp $< $@\n", "parser.y": ANSWER % 0,
+                "parser.c": ANSWER % 1})
+    site.policy(setup=[{"run": "make"}])
+    site.visible(check("V1", "test -f parser.c", cwd="workspace"))
+    assert "parser.c is not what" in site.json("verify", status=1)["setup"][0]["output"]
+
+
+def test_a_folder_is_built_again_and_only_once(site):
+    fill(site, {"Makefile": "site: page\n\tcp page site/index; touch site\n", "page": "good\n",
+                "site/index": "good\n"})
+    assert len(says(site, "make; make -s -q; grep -q good site/index", cwd="workspace")) == 1
+    fill(site, {"page": "broken\n"})
+    assert site.results(status=1)["V1"]["result"] == "fail"
+
+
+def test_a_makefile_can_make_a_folder_as_it_is_read(site):
+    fill(site, {"Makefile": "X := $(shell mkdir out && ln -s out link && echo ok)\n"
+                            "all:\n\t@echo $(X)\n"})
+    assert says(site, "make; test -d link", cwd="workspace") == ["ok"]
 
 
 def test_a_link_to_a_product_does_not_stand_in_the_way(site):
@@ -126,6 +169,7 @@ def test_ninja_builds_again(site):
     fill(site, {"sub/tool.in": "old\n",
                 "sub/build.ninja": "rule cp\n  command = cp $in $out\nbuild tool: cp tool.in\n"})
     on_host(site, "ninja -C sub")
+    site.policy(snapshot=GENERATED)
     fill(site, {"sub/tool.in": "new\n"})
     assert says(site, "ninja tool -j 1 -C sub >/dev/null; cat sub/tool", cwd="workspace") == ["new"]
 
@@ -139,6 +183,7 @@ def test_cmake_makes_a_tracked_generated_file_again(site):
                            WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})
         add_custom_target(made ALL DEPENDS tool)
         """})
+    site.policy(snapshot=GENERATED)
     assert says(site, "cmake -B b >/dev/null; cmake --build b >/dev/null; cat tool",
                 cwd="workspace") == ["new"]
 
@@ -152,6 +197,8 @@ def test_cargo_builds_again_and_only_once(site):
     fill(site, {"src/main.rs": main % "new"})
     assert says(site, "cargo run --offline -q", cwd="workspace") == ["new"]
     site.policy(setup=[{"run": "cargo build --offline"}])
+    assert "is not what setup builds" in site.json("verify", status=1)["setup"][0]["output"]
+    site.policy(setup=[{"run": "cargo build --offline"}], snapshot={"generated": "target"})
     lines = says(site, "target/debug/a; cargo build --offline", cwd="workspace")
     assert lines[0] == "new" and "Compiling" not in "".join(lines)
 

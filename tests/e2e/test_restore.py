@@ -1,7 +1,5 @@
 """Whatever setup does to the snapshot's files, checks get their own bytes."""
 
-import shutil
-
 import pytest
 
 from harness import check, write
@@ -86,19 +84,37 @@ def test_a_product_that_setup_builds_differently_is_neither_kept_nor_put_back(si
 @pytest.mark.parametrize("mark", ["CACHEDIR.TAG", "CMakeCache.txt"])
 def test_posing_as_a_build_folder_does_not_let_setup_rewrite_a_source(site, mark):
     write(site.workspace / "src" / mark, "Signature: 8a477f597d28d172789f06886806bc55\n")
-    write(site.workspace / "src" / "a.py", "own\n")
+    write(site.workspace / "src" / "a.py", b"own\0\n")
     layered = Build(site, "overlays")
     layered.steps("cp /bin/true src/a.py")
-    assert layered.says("cat src/a.py") == ["own"]
+    assert layered.says("tr -d '\\0' <src/a.py") == ["own"]
 
 
-def test_a_compiled_program_gives_way_only_to_another(site):
-    shutil.copy("/bin/true", site.workspace / "tool")
+@pytest.mark.parametrize("own", [b"!<arch>\npassword", b"\x7fELF password"])
+def test_setup_cannot_swap_one_compiled_file_for_another(site, own):
+    write(site.workspace / "tool", own)
     layered = Build(site, "overlays")
-    layered.steps("cp /bin/echo tool")
-    assert layered.says("./tool built") == ["built"]
-    layered.steps("echo >tool")
+    layered.steps("cp /bin/true tool")
     assert layered.verify(status=1)["results"][0]["cause"] == "setup"
+
+
+def test_a_version_file_that_no_cell_could_make_is_put_back(site):
+    write(site.workspace / ".gitignore", "_version.py\n")
+    write(site.workspace / "_version.py", "own\n")
+    layered = Build(site, "overlays")
+    layered.steps("git rev-parse HEAD >_version.py")
+    assert layered.says("cat _version.py") == ["own"]
+
+
+def test_git_does_not_say_that_setup_changed_nothing(site):
+    write(site.workspace / "api.h", "old\n")
+    layered = Build(site, "overlays")
+    layered.steps("echo new >api.h")
+    assert layered.says("git status --porcelain") == [" M api.h"]
+    site.visible(check("V1", "git diff --exit-code", cwd="workspace"))
+    assert "setup changed api.h" in site.results(status=1)["V1"]["output"]
+    write(site.workspace / "api.h", "new\n")
+    assert layered.says("git diff --exit-code; git status --porcelain") == []
 
 
 def test_a_mutant_is_put_back_as_the_mutant(site):

@@ -1,6 +1,7 @@
 """The default exclusions leave out nothing that git tracks."""
 
 import random
+import struct
 
 import pytest
 
@@ -101,3 +102,13 @@ def test_a_damaged_index_is_named(site, version):
         place = draw.randrange(len(whole))
         index.write_bytes(whole[:place] + draw.randbytes(1) + whole[place + 1:])
         assert site.run("snapshot", status=None).returncode in (0, 2)
+
+
+def test_an_index_that_spells_out_too_much_is_refused(site):
+    fill(site)
+    name = b"a/" * 2000 + b"b"
+    head = bytes(60) + struct.pack(">H", len(name)) + b"\0"
+    count = 300_000
+    write(site.workspace / ".git" / "index", b"DIRC" + struct.pack(">II", 4, count)
+          + head + name + b"\0" + (head + b"\0") * (count - 1) + bytes(20))
+    assert "too large" in site.refusal("snapshot")
