@@ -7,6 +7,8 @@
 
 #include <inttypes.h>
 
+enum { EDITIONS = EXAMINER_NEWEST_EDITION - EXAMINER_FIRST_EDITION + 1 };
+
 void replay_plan_case(Pool *pool, const Case *opened, Replay *replay) {
     *replay = (Replay){.snapshot = opened->snapshot, .baseline = opened->baseline};
     EACH (check, opened->decision.binding)
@@ -96,17 +98,38 @@ static bool choose(const ReplayOrder *order, Replay *replay, bool *chosen, Error
                 replay->checks.items[0].check->label.id, replay->checks.items[0].skipped);
 }
 
-/* What the run depended on besides the snapshot and the checks. */
+/* The checks that one edition of the examiner ran, and what they depended on besides the snapshot.
+ */
+typedef struct {
+    bool *chosen;
+    size_t count;
+    const char *tag;
+} Batch;
+
+/* `batches` has one for each edition, from the first. */
 static bool recall_inputs(Pool *pool, const Ledger *ledger, const Replay *replay, Trials *trials,
-                          const char **tag, Error *error) {
+                          Batch *batches, Error *error) {
+    const Checks *checks = &replay->baseline.checks;
+    for (size_t i = 0; i < EDITIONS; i++)
+        batches[i] = (Batch){.chosen = pool_alloc(pool, checks->count, sizeof(bool))};
     EACH (replayed, replay->checks) {
-        Evidence evidence = {0};
-        if (!replayed->skipped &&
-            !evidence_recall(pool, ledger, replayed->recorded, &replay->snapshot, &evidence, error))
+        Evidence evidence;
+        if (replayed->skipped)
+            continue;
+        if (!evidence_recall(pool, ledger, replayed->recorded, &replay->snapshot, &evidence, error))
             return false;
-        trials[replayed->check - replay->baseline.checks.items] = evidence.trials;
+        if (evidence.edition < EXAMINER_FIRST_EDITION || evidence.edition > EXAMINER_NEWEST_EDITION)
+            return FAIL(error,
+                        "%s was run by edition %" PRIu64
+                        " of the examiner, which this warrant does not know",
+                        replayed->check->label.id, evidence.edition);
+        const ptrdiff_t place = replayed->check - checks->items;
+        Batch *batch = &batches[evidence.edition - EXAMINER_FIRST_EDITION];
+        trials[place] = evidence.trials;
+        batch->chosen[place] = true;
+        batch->count++;
         if (evidence.tag)
-            *tag = evidence.tag;
+            batch->tag = evidence.tag;
     }
     return true;
 }
@@ -116,23 +139,44 @@ bool replay_differs(const Replayed *replayed) {
                              replayed->run->evidence.cause != replayed->recorded->cause);
 }
 
+static bool run_batch(Pool *pool, RunOrder order, const Tree *stored, const Batch *batch,
+                      Replay *replay, Error *error) {
+    Tree *tagged = POOL_NEW(pool, Tree);
+    Run run;
+    *tagged = *stored;
+    tagged->tag = batch->tag;
+    order.workspace = tagged;
+    order.chosen = batch->chosen;
+    if (!run_checks(pool, &order, NULL, &run, error))
+        return false;
+    if (!digest_equal(&run.snapshot.digest, &replay->snapshot))
+        return FAIL(error, "the stored tar is not a snapshot as warrant makes one");
+    /* Both lists are in the baseline's order. */
+    const CheckRun *next = run.checks.items;
+    EACH (replayed, replay->checks) {
+        if (!batch->chosen[replayed->check - replay->baseline.checks.items])
+            continue;
+        replayed->run = next++;
+        replay->differing += replay_differs(replayed);
+    }
+    return true;
+}
+
 bool replay_run(Pool *pool, const ReplayOrder *order, Replay *replay, Error *error) {
     Baseline *baseline = &replay->baseline;
     bool *chosen = pool_alloc(pool, baseline->checks.count, sizeof(bool));
     Project *project = POOL_NEW(pool, Project);
     Trials *earlier = pool_alloc(pool, baseline->checks.count, sizeof(Trials));
     RunOrder running = {.project = project,
-                        .chosen = chosen,
                         .earlier = earlier,
                         .at_once = order->at_once,
                         .is_bare = order->is_bare,
                         .watcher = order->watcher};
-    const char *tag = NULL;
+    Batch batches[EDITIONS];
     const Tree *stored = NULL;
-    Run run;
     if ((!order->allows_host && !check_needs(&baseline->policy.sandbox, error)) ||
         !choose(order, replay, chosen, error) ||
-        !recall_inputs(pool, order->ledger, replay, earlier, &tag, error) ||
+        !recall_inputs(pool, order->ledger, replay, earlier, batches, error) ||
         !restore_files(pool, &order->ledger->store, order->project->cache.real, &baseline->checks,
                        chosen, error) ||
         !project_adopt(pool, order->project, baseline, project, error) ||
@@ -140,19 +184,10 @@ bool replay_run(Pool *pool, const ReplayOrder *order, Replay *replay, Error *err
         (project->workspace.real && !separation_check(project, project->workspace.real, error)) ||
         !list_snapshot(pool, order, &replay->snapshot, &stored, error))
         return false;
-    Tree *tagged = POOL_NEW(pool, Tree);
-    *tagged = *stored;
-    tagged->tag = tag;
-    running.workspace = tagged;
-    if (!run_checks(pool, &running, NULL, &run, error))
-        return false;
-    if (!digest_equal(&run.snapshot.digest, &replay->snapshot))
-        return FAIL(error, "the stored tar is not a snapshot as warrant makes one");
-    /* Both lists are in the baseline's order. */
-    const CheckRun *next = run.checks.items;
-    EACH (replayed, replay->checks) {
-        replayed->run = replayed->skipped ? NULL : next++;
-        replay->differing += replay_differs(replayed);
+    for (size_t i = 0; i < EDITIONS; i++) {
+        running.is_first_edition = i == 0;
+        if (batches[i].count > 0 && !run_batch(pool, running, stored, &batches[i], replay, error))
+            return false;
     }
     return true;
 }

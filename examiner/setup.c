@@ -19,10 +19,11 @@ static Digest cache_key(const Stage *stage, const Step *step, const View *inputs
     SCOPED_POOL(local);
     const char *root = stage->project->root ? stage->project->root : "";
     return json_digest(
-        json_build("{ss so so ss ss sb}", "project", text_percent_encode(local, root), "step",
+        json_build("{ss so so ss ss sb sb}", "project", text_percent_encode(local, root), "step",
                    policy_step_json(step), "sandbox",
                    policy_sandbox_json(&stage->project->baseline.policy.sandbox), "inputs",
-                   inputs->digest.text, "host", host->text, "bare", stage->plan.terms.is_bare));
+                   inputs->digest.text, "host", host->text, "bare", stage->plan.terms.is_bare,
+                   "first_edition", stage->plan.terms.is_first_edition));
 }
 
 static bool link_result(const char *kept, const char *result, Error *error) {
@@ -59,7 +60,7 @@ bool setup_plan(Pool *pool, Stage *stage, size_t lanes, StepRuns *steps, Error *
     Digest host = DIGEST_ZERO;
     terms->lanes = lanes;
     stage->tag = tag_find(pool, stage->project, stage->workspace, terms->is_bare);
-    if (!wrappers_add(stage, error))
+    if (!terms->is_first_edition && !wrappers_add(stage, error))
         return FAIL_OPENLY(error);
     if (has_inputs(setup) && !host_state(stage->project, &host, error))
         return FAIL_OPENLY(error);
@@ -72,7 +73,7 @@ bool setup_plan(Pool *pool, Stage *stage, size_t lanes, StepRuns *steps, Error *
         VEC_PUSH(pool, steps, run);
     }
     /* One more layer puts back what they changed of the snapshot. */
-    if (setup->count > 0)
+    if (setup->count > 0 && !terms->is_first_edition)
         terms->steps++;
     return true;
 }
@@ -160,7 +161,8 @@ bool setup_run(Pool *pool, Stage *stage, const Sandbox *sandbox, const Strings *
         if (!run->is_cached && !run_step(local, stage, sandbox, secrets, steps, i, &end, error))
             return FAIL_OPENLY(error);
         const bool is_complete = i + 1 == steps->count && end.outcome.result == RESULT_PASS;
-        if (is_complete && !restore(stage, sandbox, steps, &end, error))
+        const bool restores = is_complete && !stage->plan.terms.is_first_edition;
+        if (restores && !restore(stage, sandbox, steps, &end, error))
             return FAIL_OPENLY(error);
         if (store && !store_put(store, end.output.data, end.output.size, &run->output, error))
             return FAIL_OPENLY(error);

@@ -115,8 +115,10 @@ bool stage_snapshot(Stage *stage, const Tree *workspace, Store *store, Snapshot 
     const Project *project = stage->project;
     SnapshotCopies copies = {.store = store};
     Unpacker *views = NULL;
+    const PlanTerms *terms = &stage->plan.terms;
+    const char *git_folder = terms->is_first_edition ? NULL : wrappers_git_folder(terms->is_bare);
     if (!mirror_open(pool, project->cache.real, project->root ? project->root : "", stage->owner,
-                     wrappers_git_folder(stage->plan.terms.is_bare), &copies.mirror, error) ||
+                     git_folder, &copies.mirror, error) ||
         !snapshot_take(workspace, copies, snapshot, error) ||
         !unpack_start(pool, staged_path(pool, stage, SANDBOX_VIEWS), stage->owner, 0755, &views,
                       error) ||

@@ -15,6 +15,7 @@
 enum { MOST_MIRRORS = 1024 };
 /* To be raised whenever the same tar would be unpacked otherwise, as with other times. */
 enum { LAYOUT = 2 };
+enum { FIRST_LAYOUT = 1 };
 
 /* The state file is a heading, then a line for each chunk. It exists only while it is true. */
 struct Mirror {
@@ -74,7 +75,8 @@ const char *mirror_path(const Mirror *mirror) {
 }
 
 static const char *heading(Pool *pool, const Mirror *mirror, size_t count) {
-    return pool_printf(pool, "%d %s %u %zu\n", LAYOUT, mirror->boot, mirror->owner, count);
+    const int layout = mirror->git_folder ? LAYOUT : FIRST_LAYOUT;
+    return pool_printf(pool, "%d %s %u %zu\n", layout, mirror->boot, mirror->owner, count);
 }
 
 /* What the mirror holds, or NULL if it cannot be trusted. */
@@ -111,7 +113,7 @@ bool mirror_prepare(Mirror *mirror, const Tree *tree, Error *error) {
     SCOPED_POOL(local);
     const Tree *old = recall(local, mirror);
     Unpacker *unpacker = NULL;
-    mirror->has_git_link = tree->files.count > 0 && !has_git(tree);
+    mirror->has_git_link = mirror->git_folder && tree->files.count > 0 && !has_git(tree);
     buf_puts(&mirror->state, heading(local, mirror, tree->files.count + mirror->has_git_link));
     if ((unlink(mirror->state_file) != 0 && errno != ENOENT) ||
         (!old && file_exists(mirror->files) && !scratch_remove(mirror->files)))
@@ -137,6 +139,10 @@ static const char *line_for(Pool *pool, const Chunk *chunk, const Digest *digest
     return pool_printf(pool, "%s %s %" PRIu64, digest->text, path.text, first->offset);
 }
 
+static time_t time_of(const Mirror *mirror, const TreeFile *file) {
+    return mirror->git_folder ? product_time(file) : TAR_TIME;
+}
+
 bool mirror_update(Mirror *mirror, Unpacker *unpacker, const Chunk *chunk, const Digest *digest,
                    Error *error) {
     SCOPED_POOL(local);
@@ -150,7 +156,7 @@ bool mirror_update(Mirror *mirror, Unpacker *unpacker, const Chunk *chunk, const
     EACH (piece, chunk->pieces)
         if (!unpack_begin(unpacker, piece->file, piece->offset, error) ||
             !sink.write(sink.context, chunk->bytes.data + piece->at, piece->size, error) ||
-            !unpack_end_at(unpacker, product_time(piece->file), error))
+            !unpack_end_at(unpacker, time_of(mirror, piece->file), error))
             return false;
     return true;
 }

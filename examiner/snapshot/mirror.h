@@ -16,7 +16,8 @@
 typedef struct Mirror Mirror;
 
 /* Takes a mirror of the project named `key` that no other run is using. The pool gives it back,
- * and removes one that was left half updated. Beside the files is a link, .git, to `git_folder`. */
+ * and removes one that was left half updated. Beside the files is a link, .git, to `git_folder`. If
+ * that is NULL there is none, and all files have one time, as in the examiner's first edition. */
 MUST_CHECK bool mirror_open(Pool *pool, const char *cache, const char *key, uid_t owner,
                             const char *git_folder, Mirror **mirror, Error *error);
 /* The folder that holds the files. */
