@@ -32,7 +32,7 @@ struct Chronicle {
     KeptBaseline baselines[KEPT_BASELINES];
     size_t restored;
     Pool passing;   /* of the latest retrial */
-    Entry unheld;   /* its warrant, whose bond is yet to be held; its data is ours, or NULL */
+    Entry pending;  /* its decision, which is yet to be followed; its data is ours, or NULL */
     Subject *spent; /* which that was the last of */
 };
 
@@ -55,15 +55,15 @@ static bool follow_in_common(Chronicle *chronicle, Event *event) {
     return is_sound;
 }
 
-/* A warrant's bond is held only now, so that its retrial has seen the facts before it. */
+/* A decision is followed only now, so that its retrial has seen the facts before it. */
 static void end_retrial(Chronicle *chronicle) {
-    if (chronicle->unheld.data) {
+    if (chronicle->pending.data) {
         Event event;
-        event_of_entry(&event, &chronicle->passing, &chronicle->unheld, NULL);
+        event_of_entry(&event, &chronicle->passing, &chronicle->pending, NULL);
         if (!follow_in_common(chronicle, &event))
-            die("a warrant is never malformed as a fact");
+            die("a decision is never malformed as a fact");
     }
-    chronicle->unheld.data = NULL;
+    chronicle->pending.data = NULL;
     pool_release(&chronicle->passing);
     if (chronicle->spent) {
         pool_release(&chronicle->spent->pool);
@@ -199,11 +199,20 @@ static bool find_baseline(Chronicle *chronicle, const Digest *digest, const Base
     return false;
 }
 
+/* Few decisions do, and the others are spared a scan. */
+static bool adds_facts(const Chronicle *chronicle, const Entry *decision) {
+    uint64_t edition = 0;
+    if (json_is_object(json_object_get(decision->data, "bond")))
+        return true;
+    return json_get_count(decision->data, "edition", &edition) &&
+           edition > chronicle->views.items[0].common.edition;
+}
+
 bool chronicle_derive(Chronicle *chronicle, const Entry *entry, Retrial *retrial, Error *error) {
     Digest baseline;
     end_retrial(chronicle);
-    if (entry->type == ENTRY_WARRANT && json_is_object(json_object_get(entry->data, "bond")))
-        chronicle->unheld =
+    if (adds_facts(chronicle, entry))
+        chronicle->pending =
             (Entry){.seq = entry->seq,
                     .time = entry->time,
                     .type = entry->type,

@@ -36,6 +36,23 @@ static const char *compare(Pool *pool, const Entry *entry, const Decision *decis
     return NULL;
 }
 
+/* A machine that was not upgraded may go on deciding, so long as its older rules change nothing. */
+static const char *compare_editions(Pool *pool, const Baseline *baseline, const Facts *facts,
+                                    Request request) {
+    SCOPED_POOL(local);
+    const Edition adopted =
+        facts->edition > EDITION_NEWEST ? EDITION_NEWEST : (Edition)facts->edition;
+    if (request.edition >= adopted)
+        return NULL;
+    request.edition = adopted;
+    const Decision decision = gate_decide(local, baseline, facts, &request);
+    if (decision.verdict == VERDICT_GRANTED)
+        return NULL;
+    return pool_printf(pool,
+                       "it goes by older rules than a decision before it, and the newer deny (%s)",
+                       derive_reason_codes(local, &decision));
+}
+
 bool derive_check_edition(const Roster *roster, const Entry *entry, Error *error) {
     uint64_t edition = 0;
     if (!json_get_count(entry->data, "edition", &edition) || edition <= EDITION_NEWEST)
@@ -59,7 +76,10 @@ Derivation derive_decision(Pool *pool, const Entry *entry, const Baseline *basel
     if (!request.gate)
         return (Derivation){.falsehood = "the policy that it names has no such gate"};
     const Decision decision = gate_decide(pool, baseline, facts, &request);
-    return (Derivation){decision, compare(pool, entry, &decision)};
+    const char *falsehood = compare(pool, entry, &decision);
+    if (!falsehood && entry->type == ENTRY_WARRANT)
+        falsehood = compare_editions(pool, baseline, facts, request);
+    return (Derivation){decision, falsehood};
 }
 
 const Member *derive_compromised(const Roster *roster, const Entry *entry, const Decision *decision,

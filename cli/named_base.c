@@ -46,7 +46,7 @@ static bool read_standing(const Session *session, const Tree *tree, BaseStanding
     const BaseChoice choice =
         guarded_choose_base(&facts, session->change, session->tree->commit != NULL, &other);
     standing->has_other = choice != BASE_NONE;
-    return vouching_read(session->ledger, &snapshot.digest, &standing->is_vouched, error);
+    return vouching_read(session->ledger, &snapshot.digest, NULL, &standing->is_vouched, error);
 }
 
 bool named_base_for_contract(const Session *session, const Tree **tree, Error *error) {

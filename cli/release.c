@@ -66,9 +66,9 @@ static bool make_copy(Pool *pool, const Session *session, const char **folder, E
     return true;
 }
 
-/* Its history holds the hidden checks. NULL if the control side is in no repository. */
-static const char *find_control_repository(Pool *pool, const char *root) {
-    const char *folder = root;
+/* The one around a private path, whose history may hold what that does; or NULL. */
+static const char *find_repository(Pool *pool, const char *path) {
+    const char *folder = path;
     while (!file_exists(path_join(pool, folder, ".git"))) {
         if (same(folder, "/"))
             return NULL;
@@ -107,13 +107,14 @@ static bool needs_control_folder(const Strings *words, const char *root) {
 static Strings hidden_paths(Pool *pool, const Project *project, const Strings *words) {
     const bool shows_root = needs_control_folder(words, project->root);
     const Strings private_paths = separation_private_paths(pool, project);
-    const char *repository = find_control_repository(pool, project->root);
     Strings hidden = {0};
-    EACH (path, private_paths)
+    EACH (path, private_paths) {
+        const char *repository = find_repository(pool, *path);
         if (!shows_root || !same(*path, project->root))
             VEC_PUSH(pool, &hidden, *path);
-    if (repository)
-        VEC_PUSH(pool, &hidden, repository);
+        if (repository && !strings_has(&hidden, repository))
+            VEC_PUSH(pool, &hidden, repository);
+    }
     return hidden;
 }
 

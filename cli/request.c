@@ -43,7 +43,7 @@ bool request_make(const Session *session, const Gate *gate, Request *request, St
         request->harness = json_string_value(json_object_get(earlier, "harness"));
     }
     return policy->risk.count == 0 ||
-           risk_assess(session, &earned, &request->risk, paths ? paths : &unwanted, error);
+           risk_assess(session, gate, &earned, &request->risk, paths ? paths : &unwanted, error);
 }
 
 bool request_decide_all(const Session *session, const Decision **decisions, Error *error) {

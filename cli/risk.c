@@ -63,8 +63,8 @@ static void add_differences(const Session *session, json_t *before, Index *seen,
 
 /* What differs from the named base has changed in any case. Only if that base counts is all else
  * known to be as it was. */
-static bool compare_with_named(const Session *session, Index *seen, Strings *paths, Risk *risk,
-                               bool *counts, Error *error) {
+static bool compare_with_named(const Session *session, const Gate *gate, Index *seen,
+                               Strings *paths, Risk *risk, bool *counts, Error *error) {
     SCOPED_POOL(local);
     NamedBase base;
     json_t *before = NULL;
@@ -78,7 +78,7 @@ static bool compare_with_named(const Session *session, Index *seen, Strings *pat
         return FAIL_OPENLY(error);
     add_differences(session, before, seen, paths);
     *counts = base.is_id;
-    if (!base.is_id && !vouching_read(session->ledger, &digest, counts, error))
+    if (!base.is_id && !vouching_read(session->ledger, &digest, gate->name, counts, error))
         return false;
     if (*counts)
         risk->base = digest;
@@ -110,12 +110,12 @@ static bool compare_with_warrants(const Session *session, const LatestWarrants *
     return is_known || earned->latest.seq == 0;
 }
 
-bool risk_assess(const Session *session, const LatestWarrants *earned, Risk *risk, Strings *paths,
-                 Error *error) {
+bool risk_assess(const Session *session, const Gate *gate, const LatestWarrants *earned, Risk *risk,
+                 Strings *paths, Error *error) {
     Measure measure = MEASURED_ON_NAMED_BASE;
     Index seen = {0};
     bool has_named_base = false;
-    if (!compare_with_named(session, &seen, paths, risk, &has_named_base, error))
+    if (!compare_with_named(session, gate, &seen, paths, risk, &has_named_base, error))
         return false;
     if (!has_named_base) {
         const bool is_whole = compare_with_warrants(session, earned, risk, &seen, paths);

@@ -6,5 +6,5 @@
 #include "gatekeeper/stakes.h"
 
 /* The session has a snapshot, and an open ledger. */
-MUST_CHECK bool risk_assess(const Session *session, const LatestWarrants *earned, Risk *risk,
-                            Strings *paths, Error *error);
+MUST_CHECK bool risk_assess(const Session *session, const Gate *gate, const LatestWarrants *earned,
+                            Risk *risk, Strings *paths, Error *error);

@@ -72,7 +72,7 @@ static bool gather(void *context, const Ledger *ledger, const Line *line, Error 
     Announcements *found = context;
     (void)ledger;
     (void)error;
-    if (line->type == ENTRY_ATTEMPT && line_mentions(line, found->snapshot)) {
+    if (line->type == ENTRY_ATTEMPT && line_has_text(line, "snapshot", found->snapshot->text)) {
         const Digest digest = digest_of(line->bytes, line->size);
         (void)index_add(found->pool, &found->digests, digest.text);
     }

@@ -21,7 +21,7 @@ static void follow_plan(VerifyContext *context) {
 
 static bool is_counted_attempt(const VerifyContext *context) {
     const Baseline *baseline = &context->order.project->baseline;
-    if (!context->occasion.is_for_builder || policy_max_attempts(&baseline->policy) == 0)
+    if (!context->occasion.is_for_builder)
         return false;
     for (size_t i = 0; i < baseline->checks.count; i++)
         if (context->order.chosen[i] && baseline->checks.items[i].label.hidden)

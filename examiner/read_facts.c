@@ -138,8 +138,9 @@ static bool vouch_line(void *vouching, const Ledger *ledger, const Line *line, E
     return !event.is_damaged || ledger_damaged(ledger, line->seq, error);
 }
 
-bool vouching_read(const Ledger *ledger, const Digest *snapshot, bool *is_vouched, Error *error) {
-    Vouching vouching = {.snapshot = *snapshot};
+bool vouching_read(const Ledger *ledger, const Digest *snapshot, const char *action,
+                   bool *is_vouched, Error *error) {
+    Vouching vouching = {.snapshot = *snapshot, .action = action};
     if (!ledger_revisit(ledger, (LedgerVisitor){vouch_line, &vouching}, error))
         return FAIL_OPENLY(error);
     *is_vouched = vouching_stands(&vouching);

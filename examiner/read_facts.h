@@ -24,6 +24,7 @@ MUST_CHECK bool facts_read(Pool *pool, Ledger *ledger, LedgerMode mode, const Di
 /* These walk a ledger that is open. `snapshot` may be NULL. */
 MUST_CHECK bool latest_warrants_read(Pool *pool, const Ledger *ledger, const char *action,
                                      const Digest *snapshot, LatestWarrants *latest, Error *error);
-/* Whether a snapshot was warranted, or accepted by a principal, and that still stands. */
-MUST_CHECK bool vouching_read(const Ledger *ledger, const Digest *snapshot, bool *is_vouched,
-                              Error *error);
+/* Whether a snapshot was warranted, or accepted by a principal, and that still stands. `action` is
+ * as in gatekeeper/vouching.h. */
+MUST_CHECK bool vouching_read(const Ledger *ledger, const Digest *snapshot, const char *action,
+                              bool *is_vouched, Error *error);

@@ -79,6 +79,26 @@ static HiddenOutcome hidden_outcome(const VerifyContext *context) {
     return is_blocked && outcome != HIDDEN_PENDING ? HIDDEN_BLOCKED : outcome;
 }
 
+/* Whether a hidden check that binds has passed neither in this run nor before it, as after one
+ * shard of several. */
+static bool lacks_hidden_pass(const VerifyContext *context) {
+    SCOPED_POOL(local);
+    const Baseline *baseline = &context->order.project->baseline;
+    const Facts *facts = &context->examination->facts;
+    const bool *pending = pending_promises(local, baseline, facts, &(Strings){0});
+    bool *has_passed = pool_alloc(local, baseline->checks.count, sizeof(bool));
+    EACH (run, context->examination->run.checks)
+        if (run->is_done && run->evidence.result == RESULT_PASS)
+            has_passed[run->check - baseline->checks.items] = true;
+    for (size_t i = 0; i < baseline->checks.count; i++) {
+        const Check *check = &baseline->checks.items[i];
+        const bool binds = check->label.hidden && !check_is_pending(check, pending);
+        if (binds && !has_passed[i] && standing_of(facts, check).state != CHECK_PASSED)
+            return true;
+    }
+    return false;
+}
+
 Verification verify_describe(const VerifyContext *context) {
     const Occasion *occasion = &context->occasion;
     return (Verification){.snapshot = context->examination->facts.snapshot,
@@ -123,6 +143,8 @@ static bool try_to_record(const VerifyContext *context, Error *error) {
         return false;
     /* A bundle's hidden results may have been left out when it was collected for no delivery. */
     verification.hidden = hidden_outcome(context);
+    if (verification.hidden == HIDDEN_PASSED || verification.hidden == HIDDEN_PENDING)
+        verification.is_incomplete = lacks_hidden_pass(context);
     const bool has_news = context->is_new_delivery && verification.hidden != HIDDEN_UNRUN;
     if (examination->entry > 0 && !has_news)
         return true;

@@ -17,8 +17,20 @@ static Attempt *begin_counting(Pool *pool, AttemptCount *count, uint64_t seq,
     return attempt;
 }
 
-void attempt_announce(Pool *pool, AttemptCount *count, uint64_t seq, const Digest *snapshot) {
-    begin_counting(pool, count, seq, snapshot)->open++;
+void attempt_announce(Pool *pool, AttemptCount *count, uint64_t seq, const Digest *snapshot,
+                      uint64_t shard) {
+    SCOPED_POOL(local);
+    Attempt *attempt = begin_counting(pool, count, seq, snapshot);
+    size_t *earlier = &attempt->announcements;
+    if (shard > 0)
+        earlier = facts_slot(pool, &attempt->shards, pool_printf(local, "%zu", (size_t)shard),
+                             sizeof *earlier);
+    if (*earlier > attempt->repeats) {
+        attempt->repeats++;
+        count->repeats++;
+    }
+    ++*earlier;
+    attempt->open++;
 }
 
 void attempt_settle(Pool *pool, AttemptCount *count, uint64_t seq, const Digest *snapshot,
@@ -37,6 +49,8 @@ void attempt_settle(Pool *pool, AttemptCount *count, uint64_t seq, const Digest 
     count->total--;
     if (attempt->since > count->reset)
         count->count--;
+    count->repeats -= attempt->repeats;
+    *attempt = (Attempt){0};
 }
 
 Attempt attempt_of(const AttemptCount *count, const Digest *snapshot) {

@@ -100,7 +100,7 @@ typedef struct {
 
 typedef VEC(Remark) Remarks;
 
-typedef struct {
+struct Request {
     Edition edition;
     const Gate *gate;
     Strings delivers;
@@ -117,7 +117,7 @@ typedef struct {
     /* How far the gatekeeper's own clock is behind that, if by much. Nobody can tell which of the
      * two is right, so whatever runs out must hold by both. */
     int64_t lag;
-} Request;
+};
 
 typedef enum { VERDICT_DENIED, VERDICT_OVERRIDDEN, VERDICT_GRANTED } Verdict;
 extern const char *const VERDICT_NAMES[];

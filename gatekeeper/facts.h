@@ -41,6 +41,7 @@ struct Facts {
     VEC(ControlRun) controls;
     Bonds bonds;
     VEC(Question) questions;
+    uint64_t edition; /* the highest that a decision has named, or 0 */
 
     /* Of changes. A change is a name that the principal or CI gives to one piece of work. */
     AttemptFacts attempts;

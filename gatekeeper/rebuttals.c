@@ -84,8 +84,7 @@ static bool is_accounted_for(const Decision *decision, const Incident *incident)
 
 static void add_for_change(Pool *pool, const Baseline *baseline, const Facts *facts,
                            const Request *request, Remarks *rebuttals) {
-    const AttemptTotals totals =
-        attempts_totals(facts, request->change, request->delivers.count > 0);
+    const AttemptTotals totals = attempts_stated(baseline, facts, request);
     const Remark attempts = {
         .code = REBUTTAL_ATTEMPTS, .attempts = totals.own, .attempts_in_all = totals.in_all};
     const Digest *held_to = &runs_of(facts, request->change)->held_to;

@@ -31,7 +31,6 @@ typedef uint64_t EntryTypes;
 
 /* A row leaves out the members that it has no use for. */
 typedef struct {
-    const char *name;
     Edition since; /* the first in which it judges; its facts are gathered for all */
 
     EntryTypes reads;
@@ -50,7 +49,7 @@ typedef struct {
 extern const Rule RULE_APPROVAL, RULE_PRIOR_GATES, RULE_QUORUM, RULE_REVOCATIONS, RULE_ATTEMPTS,
     RULE_SELECTION, RULE_INCIDENTS, RULE_EVIDENCE, RULE_COVERAGE, RULE_CONTROLS, RULE_MUTATION,
     RULE_VIOLATIONS, RULE_GUARDED_FILES, RULE_SOUND_BASE, RULE_RUNS, RULE_SIGNOFFS, RULE_BONDS,
-    RULE_COMPROMISED_KEYS, RULE_OVERRIDES, RULE_QUESTIONS;
+    RULE_COMPROMISED_KEYS, RULE_OVERRIDES, RULE_QUESTIONS, RULE_EDITIONS;
 
 /* In the order in which they are asked, and ended by NULL. */
 extern const Rule *const RULES[];

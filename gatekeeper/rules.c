@@ -34,5 +34,6 @@ const Rule *const RULES[] = {
     /* These have facts, and give no reason. */
     &RULE_OVERRIDES,
     &RULE_QUESTIONS,
+    &RULE_EDITIONS,
     NULL,
 };

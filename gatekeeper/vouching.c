@@ -1,7 +1,15 @@
 #include "gatekeeper/vouching.h"
 
+/* Every gate holds a change to the contract. A reset names a snapshot where it accepts its files.
+ */
+static bool serves_purpose(const Vouching *vouching, Event *event) {
+    if (!vouching->action)
+        return event->type != ENTRY_SIGNOFF;
+    return event->type != ENTRY_RESET && same(event_scan(event)->action, vouching->action);
+}
+
 static bool is_sound_word_on(const Vouching *vouching, Event *event) {
-    if (!event_is_about(event, &vouching->snapshot))
+    if (!event_is_about(event, &vouching->snapshot) || !serves_purpose(vouching, event))
         return false;
     return event_entry(event) && !roster_is_compromised(event->roster, &event->key, UINT64_MAX);
 }
@@ -25,7 +33,6 @@ void vouching_follow(Vouching *vouching, Event *event) {
         if (is_sound_word_on(vouching, event))
             vouching->warranted = event->seq;
         break;
-    /* A reset names a snapshot only where it accepts its files. */
     case ENTRY_SIGNOFF:
     case ENTRY_RESET:
         if (is_sound_word_on(vouching, event))

@@ -8,6 +8,9 @@
 /* The numbers are those of entries, and 0 for none. */
 typedef struct {
     Digest snapshot;
+    /* The gate whose risk is measured from it; or NULL if a contract's files are. A word that was
+     * given for one purpose vouches for no other. */
+    const char *action;
     uint64_t warranted;
     uint64_t accepted;
 } Vouching;

@@ -15,10 +15,13 @@ typedef struct {
     Digest bundle;
     bool is_commit;
     bool is_partial;
+    bool is_incomplete;
     bool deploys;
     bool is_unstarted;
     HiddenOutcome hidden;
     Guard guard;
+    uint64_t edition;
+    uint64_t shard;
     uint64_t run;
     uint64_t written_count;
     char head[sizeof(Digest)]; /* a commit's ID */

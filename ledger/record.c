@@ -103,6 +103,8 @@ json_t *verification_json(const Verification *verification) {
         verification->hidden == HIDDEN_UNRUN ? NULL : HIDDEN_NAMES[verification->hidden]);
     if (verification->delivers.count > 0)
         json_put(data, "delivers", json_strings(&verification->delivers));
+    if (verification->is_incomplete)
+        json_put(data, "incomplete", json_true());
     if (verification->is_partial)
         json_put(data, "partial", json_true());
     return guard_put(origin_put(data, &verification->origin), &verification->guard);

@@ -103,6 +103,7 @@ typedef struct {
     Strings delivers;
     bool is_partial; /* it is one failure, recorded while its run went on */
     HiddenOutcome hidden;
+    bool is_incomplete; /* some hidden check that binds has yet to pass on the snapshot */
     VEC(StepRecord) steps;
 } Verification;
 

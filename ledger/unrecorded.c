@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "ledger/envelope.h"
+#include "ledger/line_scan.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -84,9 +85,11 @@ static bool list_waiting(Pool *pool, const Store *store, Strings *paths, Error *
     if (folder < 0 || !folder_list(pool, folder, SIZE_MAX, &names))
         return FAIL_ERRNO(error, "cannot list %s", path);
     EACH (name, names) {
-        const bool is_draft = starts_with(*name, ".");
+        /* Drafts and strangers' files have other names. */
+        Digest digest;
+        const bool is_ours = digest_parse(pool_printf(pool, "sha256:%s", *name), &digest);
         bool waits = false;
-        if (!is_draft && !is_waiting(folder, *name, &waits, error))
+        if (is_ours && !is_waiting(folder, *name, &waits, error))
             return false;
         if (waits)
             VEC_PUSH(pool, paths, path_join(pool, path, *name));
@@ -100,6 +103,24 @@ static void touch_objects(Store *store, const Strings *objects) {
     EACH (object, *objects)
         if (store->touched && digest_parse(*object, &digest))
             VEC_PUSH(store->pool, store->touched, digest);
+}
+
+/* These files are not signed, and the examiner's key is about to sign what they say. So they may
+ * say nothing that could help a snapshot. */
+static bool tells_only_a_failure(json_t *data, const json_t *statement) {
+    SCOPED_POOL(local);
+    const json_t *results = json_object_get(data, "results");
+    const char *verdict = "";
+    LineScan scan;
+    if (json_array_size(results) != 1 ||
+        !json_get_text(json_object_get(statement, "predicate"), "result", &verdict))
+        return false;
+    const Buf bytes = json_canonical(local, json_incref(data));
+    line_scan_data((JsonSpan){bytes.data, bytes.data + bytes.size}, &scan);
+    const bool is_failure = same(verdict, "FAILED") && line_scan_failures(local, &scan).count == 1;
+    const bool answers_attempts = scan.hidden == HIDDEN_PASSED || scan.hidden == HIDDEN_BLOCKED;
+    const bool has_guard = scan.guard.contract.text[0] != '\0';
+    return is_failure && scan.is_partial && !answers_attempts && !has_guard;
 }
 
 static bool record_one(Ledger *ledger, const char *path, Error *error) {
@@ -116,9 +137,11 @@ static bool record_one(Ledger *ledger, const char *path, Error *error) {
     json_t *data = json_object_get(failure, "data");
     json_t *statement = json_object_get(failure, "statement");
     json_t *result = json_array_get(json_object_get(data, "results"), 0);
-    if (!json_is_object(result) || !statement ||
-        !json_get_strings(local, failure, "objects", &objects))
-        return FAIL(error, "%s is malformed", path);
+    if (!tells_only_a_failure(data, statement) ||
+        !json_get_strings(local, failure, "objects", &objects)) {
+        error_set(error, "%s is no failure that warrant has written", path);
+        return FAIL_ADVISING(error, "Find out who has put it there, and remove it.");
+    }
     if (!ledger_key(ledger, ROLE_EXAMINER, &key, error))
         return false;
 

@@ -35,8 +35,7 @@ static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, 
         digests_add(pool, keys, &signer->stamp.key);
 }
 
-const Rule RULE_APPROVAL = {.name = "approval",
-                            .since = EDITION_1,
+const Rule RULE_APPROVAL = {.since = EDITION_1,
                             .reads = TYPE(APPROVE),
                             .topic = TOPIC_LEDGER,
                             .follow = follow,

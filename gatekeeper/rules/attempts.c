@@ -3,7 +3,7 @@
 /* The attempts up to a snapshot that has passed, or up to now. */
 typedef struct {
     AttemptCount attempts;
-    Digest passed; /* its text is empty if there is none */
+    bool has_passed; /* and has not failed other checks since */
 } Streak;
 
 typedef struct {
@@ -14,6 +14,7 @@ typedef struct {
 
     /* Since the last reset, as they are held against the limit. */
     VEC(Streak) streaks;
+    Index passes;   /* the place of the streak that it has ended, by snapshot */
     Index promises; /* AttemptCount, by the promise that was claimed */
     Index checks;   /* the set of snapshots that have failed it, by a check's ID */
 } ChangeAttempts;
@@ -25,11 +26,24 @@ static const ChangeAttempts *attempts_of(const Facts *facts, const char *change)
 }
 
 static void count_event(Pool *pool, AttemptCount *count, Event *event, HiddenOutcome outcome) {
-    const Digest *snapshot = &event_scan(event)->snapshot;
+    const LineScan *scan = event_scan(event);
+    /* A pass of some of the checks answers one announcement, as a run that was blocked does. */
+    if (scan->is_incomplete && outcome == HIDDEN_PASSED)
+        outcome = HIDDEN_BLOCKED;
     if (event->type == ENTRY_ATTEMPT)
-        attempt_announce(pool, count, event->seq, snapshot);
+        attempt_announce(pool, count, event->seq, &scan->snapshot, scan->shard);
     else
-        attempt_settle(pool, count, event->seq, snapshot, outcome);
+        attempt_settle(pool, count, event->seq, &scan->snapshot, outcome);
+}
+
+static void end_streak(Pool *pool, ChangeAttempts *record, const Digest *snapshot) {
+    const size_t last = record->streaks.count - 1;
+    if (record->streaks.items[last].attempts.count == 0 ||
+        attempt_of(&record->binding, snapshot).has_failed)
+        return;
+    record->streaks.items[last].has_passed = true;
+    *(size_t *)facts_slot(pool, &record->passes, snapshot->text, sizeof last) = last;
+    VEC_PUSH(pool, &record->streaks, (Streak){0});
 }
 
 static void follow_binding(Pool *pool, ChangeAttempts *record, Event *event) {
@@ -40,15 +54,13 @@ static void follow_binding(Pool *pool, ChangeAttempts *record, Event *event) {
         return;
     if (record->streaks.count == 0)
         VEC_PUSH(pool, &record->streaks, (Streak){0});
-    Streak *streak = &record->streaks.items[record->streaks.count - 1];
     count_event(pool, &record->binding, event, outcome);
-    count_event(pool, &streak->attempts, event, outcome);
-    const bool has_passed =
-        outcome == HIDDEN_PASSED && !attempt_of(&record->binding, &scan->snapshot).has_failed;
-    if (has_passed && streak->attempts.count > 0) {
-        streak->passed = scan->snapshot;
-        VEC_PUSH(pool, &record->streaks, (Streak){0});
-    }
+    count_event(pool, &record->streaks.items[record->streaks.count - 1].attempts, event, outcome);
+    const size_t *ended = index_get(&record->passes, scan->snapshot.text);
+    if (outcome == HIDDEN_FAILED && ended)
+        record->streaks.items[*ended].has_passed = false;
+    if (outcome == HIDDEN_PASSED && !scan->is_incomplete)
+        end_streak(pool, record, &scan->snapshot);
 }
 
 static void follow_run(Pool *pool, ChangeAttempts *record, Event *event) {
@@ -92,6 +104,8 @@ static bool follow(Pool *pool, Facts *facts, Event *event) {
         (void)index_add(pool, &attempts->failed_binding, scan->snapshot.text);
     if (scan->hidden == HIDDEN_FAILED || scan->hidden == HIDDEN_PENDING)
         (void)index_add(pool, &attempts->failed_any, scan->snapshot.text);
+    if (scan->hidden == HIDDEN_FAILED || (scan->hidden == HIDDEN_PENDING && scan->delivers.start))
+        (void)index_add(pool, &attempts->failed_claimed, scan->snapshot.text);
     const bool is_hidden_run = event->type == ENTRY_ATTEMPT || scan->hidden != HIDDEN_UNRUN;
     if (is_hidden_run && facts_follow_change(facts, scan->change))
         follow_run(pool, facts_slot(pool, &attempts->changes, scan->change, sizeof(ChangeAttempts)),
@@ -119,28 +133,27 @@ static size_t larger(size_t one, size_t other) {
 }
 
 typedef struct {
+    const Policy *policy;
     const char *change;
     const Strings *delivers;
     uint64_t limit;        /* 0 for none */
-    const Digest *running; /* a snapshot whose announcements do not count, or NULL */
+    const Digest *running; /* a snapshot whose latest run does not count yet, or NULL */
 } CountOrder;
 
+/* Each run of a snapshot counts, since code that reads the clock can ask a new question each time.
+ */
 static size_t count_of(const AttemptCount *count, const Digest *running) {
-    const Attempt attempt = running ? attempt_of(count, running) : (Attempt){0};
-    const bool is_only_announced = attempt.open > 0 && !attempt.has_failed;
-    return count->count - is_only_announced;
+    const bool is_running = running && attempt_of(count, running).open > 0;
+    return count->count + count->repeats - is_running;
 }
 
 static size_t count_streaks(const ChangeAttempts *record, const CountOrder *order) {
     size_t count = 0;
     EACH (streak, record->streaks) {
-        count += count_of(&streak->attempts, order->running);
-        /* A pass that comes too late starts nothing again, and nor does one of a snapshot that has
-         * failed other checks since. */
+        count += count_of(&streak->attempts, streak->has_passed ? NULL : order->running);
+        /* A pass that comes too late starts nothing again. */
         const bool is_in_time = order->limit == 0 || count <= order->limit;
-        const bool has_passed = streak->passed.text[0] != '\0' &&
-                                !attempt_of(&record->binding, &streak->passed).has_failed;
-        if (has_passed && is_in_time)
+        if (streak->has_passed && is_in_time)
             count = 0;
     }
     return count;
@@ -148,34 +161,47 @@ static size_t count_streaks(const ChangeAttempts *record, const CountOrder *orde
 
 /* A promise's count ends only with its delivery. Else passing the checks that bind, which the code
  * before the change does too, would buy new attempts. */
-static size_t count_attempts(const Facts *facts, const CountOrder *order) {
+static size_t count_promises(const Facts *facts, const CountOrder *order) {
     const ChangeAttempts *record = attempts_of(facts, order->change);
-    size_t most = count_streaks(record, order);
+    size_t most = 0;
     EACH (promise, *order->delivers) {
         const AttemptCount *count = index_get(&record->promises, *promise);
-        if (count && !strings_has(&facts->delivered, *promise))
+        const bool is_pending = strings_has(&order->policy->pending, *promise) &&
+                                !strings_has(&facts->delivered, *promise);
+        if (count && is_pending)
             most = larger(most, count_of(count, order->running));
     }
+    return most;
+}
+
+static size_t count_attempts(const Facts *facts, const CountOrder *order) {
+    const size_t most = larger(count_streaks(attempts_of(facts, order->change), order),
+                               count_promises(facts, order));
     return facts->sound ? larger(most, count_attempts(facts->sound, order)) : most;
+}
+
+static CountOrder order_of(const Baseline *baseline, const char *change, const Strings *delivers) {
+    const Policy *policy = &baseline->policy;
+    return (CountOrder){policy, change, delivers, policy_max_attempts(policy), NULL};
 }
 
 size_t attempts_count(const Baseline *baseline, const Facts *facts, const char *change,
                       const Strings *delivers) {
-    const CountOrder order = {change, delivers, policy_max_attempts(&baseline->policy), NULL};
+    const CountOrder order = order_of(baseline, change, delivers);
     return count_attempts(facts, &order);
 }
 
 bool attempts_are_spent(const Baseline *baseline, const Facts *facts, const char *change,
                         const Strings *delivers) {
-    const uint64_t limit = policy_max_attempts(&baseline->policy);
-    return limit > 0 && attempts_count(baseline, facts, change, delivers) > limit;
+    const CountOrder order = order_of(baseline, change, delivers);
+    return order.limit > 0 && count_attempts(facts, &order) > order.limit;
 }
 
 bool attempts_may_run(const Baseline *baseline, const Facts *facts, const char *change,
                       const Strings *delivers) {
-    const uint64_t limit = policy_max_attempts(&baseline->policy);
-    const CountOrder order = {change, delivers, limit, &facts->snapshot};
-    return limit == 0 || count_attempts(facts, &order) <= limit;
+    CountOrder order = order_of(baseline, change, delivers);
+    order.running = &facts->snapshot;
+    return order.limit == 0 || count_attempts(facts, &order) <= order.limit;
 }
 
 AttemptTotals attempts_totals(const Facts *facts, const char *change, bool counts_pending) {
@@ -183,6 +209,19 @@ AttemptTotals attempts_totals(const Facts *facts, const char *change, bool count
     if (counts_pending)
         return (AttemptTotals){record->any.count, facts->attempts.failed_any.count};
     return (AttemptTotals){record->binding.count, facts->attempts.failed_binding.count};
+}
+
+AttemptTotals attempts_stated(const Baseline *baseline, const Facts *facts,
+                              const Request *request) {
+    const bool claims = request->delivers.count > 0;
+    if (request->edition == EDITION_1 || !claims)
+        return attempts_totals(facts, request->change, claims);
+    /* A builder reads these, so they leave out what a principal's own run has found of a promise.
+     */
+    const CountOrder order = order_of(baseline, request->change, &request->delivers);
+    const size_t binding = attempts_of(facts, request->change)->binding.count;
+    return (AttemptTotals){larger(binding, count_promises(facts, &order)),
+                           facts->attempts.failed_claimed.count};
 }
 
 size_t attempts_failures_of(const Facts *facts, const char *change, const Check *check) {
@@ -207,15 +246,14 @@ size_t attempts_unanswered(const Facts *facts, const char *change) {
 
 static void judge(GateContext *context, const Gate *gate) {
     const Request *request = context->request;
-    const AttemptTotals totals =
-        attempts_totals(context->facts, request->change, request->delivers.count > 0);
+    const AttemptTotals totals = attempts_stated(context->baseline, context->facts, request);
     /* The first edition has no default, and no pass starts its count again. */
     uint64_t limit = gate->max_attempts;
     size_t attempts = totals.own;
     if (request->edition >= EDITION_2) {
-        limit = policy_gate_attempts(&context->baseline->policy, gate);
-        attempts = count_attempts(context->facts,
-                                  &(CountOrder){request->change, &request->delivers, limit, NULL});
+        CountOrder order = order_of(context->baseline, request->change, &request->delivers);
+        limit = order.limit = policy_gate_attempts(order.policy, gate);
+        attempts = count_attempts(context->facts, &order);
     }
     if (limit > 0 && attempts > limit)
         gate_deny(context, (Remark){.code = REASON_TOO_MANY_ATTEMPTS,
@@ -229,8 +267,7 @@ static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, 
     digests_add(pool, keys, &attempts_of(facts, decision->request.change)->reset_key);
 }
 
-const Rule RULE_ATTEMPTS = {.name = "attempts",
-                            .since = EDITION_1,
+const Rule RULE_ATTEMPTS = {.since = EDITION_1,
                             .reads = TYPE(ATTEMPT) | TYPE(VERIFY) | TYPE(RESET),
                             .topic = TOPIC_CHANGES,
                             .follow = follow,

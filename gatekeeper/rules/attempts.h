@@ -5,11 +5,14 @@
 #include "policy/baseline.h"
 
 typedef struct Facts Facts;
+typedef struct Request Request;
 
 typedef struct {
     Index changes;
-    /* The snapshots that have failed for any change: checks that bind, or any hidden check. */
+    /* The snapshots that have failed for any change: checks that bind; those or the checks of a
+     * promise that was claimed; any hidden check. */
     Index failed_binding;
+    Index failed_claimed;
     Index failed_any;
 } AttemptFacts;
 
@@ -22,7 +25,7 @@ size_t attempts_count(const Baseline *baseline, const Facts *facts, const char *
 /* Whether that is more than some gate allows. */
 bool attempts_are_spent(const Baseline *baseline, const Facts *facts, const char *change,
                         const Strings *delivers);
-/* The opposite, except that the facts' snapshot does not count while it is only announced: the
+/* The opposite, except that one open run of the facts' snapshot does not count: the
  * first shard of a run must not shut out the second. */
 bool attempts_may_run(const Baseline *baseline, const Facts *facts, const char *change,
                       const Strings *delivers);
@@ -35,6 +38,8 @@ typedef struct {
 } AttemptTotals;
 
 AttemptTotals attempts_totals(const Facts *facts, const char *change, bool counts_pending);
+/* Those that a decision states. */
+AttemptTotals attempts_stated(const Baseline *baseline, const Facts *facts, const Request *request);
 
 /* The snapshots that have failed this check since the last reset, and the others than the facts'
  * own whose runs have never ended. */

@@ -154,8 +154,7 @@ static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, 
             digests_add(pool, keys, &credit->stamp.key);
 }
 
-const Rule RULE_BONDS = {.name = "bonds",
-                         .since = EDITION_1,
+const Rule RULE_BONDS = {.since = EDITION_1,
                          .reads = TYPE(CREDIT) | TYPE(WARRANT) | TYPE(OUTCOME) | TYPE(INCIDENT),
                          .topic = TOPIC_BONDS,
                          .follow = follow,

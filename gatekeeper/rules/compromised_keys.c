@@ -26,8 +26,7 @@ static void judge(GateContext *context, const Gate *gate) {
         gate_deny(context, *reason);
 }
 
-const Rule RULE_COMPROMISED_KEYS = {.name = "compromised keys",
-                                    .since = EDITION_2,
+const Rule RULE_COMPROMISED_KEYS = {.since = EDITION_2,
                                     .reads = TYPE(REVOKE_KEY),
                                     .topic = TOPIC_LEDGER,
                                     .follow = follow,

@@ -41,8 +41,7 @@ static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, 
         digests_add(pool, keys, &decision->controls->stamp.key);
 }
 
-const Rule RULE_CONTROLS = {.name = "controls",
-                            .since = EDITION_1,
+const Rule RULE_CONTROLS = {.since = EDITION_1,
                             .reads = TYPE(CONTROLS),
                             .topic = TOPIC_LEDGER,
                             .follow = follow,

@@ -23,5 +23,4 @@ static void judge(GateContext *context, const Gate *gate) {
         gate_deny(context, (Remark){.code = REASON_UNCOVERED, .gate = gate, .promises = promises});
 }
 
-const Rule RULE_COVERAGE = {
-    .name = "coverage", .since = EDITION_1, .judges_prior_gates = true, .judge = judge};
+const Rule RULE_COVERAGE = {.since = EDITION_1, .judges_prior_gates = true, .judge = judge};

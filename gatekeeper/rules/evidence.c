@@ -167,8 +167,7 @@ static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, 
     }
 }
 
-const Rule RULE_EVIDENCE = {.name = "evidence",
-                            .since = EDITION_1,
+const Rule RULE_EVIDENCE = {.since = EDITION_1,
                             .reads = TYPE(VERIFY) | TYPE(REOPEN),
                             .topic = TOPIC_SNAPSHOT,
                             .follow = follow,

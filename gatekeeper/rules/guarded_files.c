@@ -163,8 +163,7 @@ static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, 
         digests_add(pool, keys, &comparison->key);
 }
 
-const Rule RULE_GUARDED_FILES = {.name = "guarded files",
-                                 .since = EDITION_1,
+const Rule RULE_GUARDED_FILES = {.since = EDITION_1,
                                  .reads = TYPE(APPROVE) | TYPE(VERIFY) | TYPE(BUILD) |
                                           TYPE(FINISH) | TYPE(RESET),
                                  .topic = TOPIC_CHANGES,

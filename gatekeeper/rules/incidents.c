@@ -65,8 +65,7 @@ static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, 
         digests_add(pool, keys, &incident->closing.stamp.key);
 }
 
-const Rule RULE_INCIDENTS = {.name = "incidents",
-                             .since = EDITION_1,
+const Rule RULE_INCIDENTS = {.since = EDITION_1,
                              .reads = TYPE(INCIDENT) | TYPE(CLOSE),
                              .topic = TOPIC_LEDGER,
                              .follow = follow,

@@ -56,8 +56,7 @@ static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, 
         digests_add(pool, keys, runner);
 }
 
-const Rule RULE_MUTATION = {.name = "mutation",
-                            .since = EDITION_1,
+const Rule RULE_MUTATION = {.since = EDITION_1,
                             .reads = TYPE(MUTATION),
                             .topic = TOPIC_SNAPSHOT,
                             .follow = follow,

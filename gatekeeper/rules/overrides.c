@@ -36,8 +36,7 @@ static void void_key(Pool *pool, Facts *facts, const Digest *key) {
             override->until = 0;
 }
 
-const Rule RULE_OVERRIDES = {.name = "overrides",
-                             .since = EDITION_1,
+const Rule RULE_OVERRIDES = {.since = EDITION_1,
                              .reads = TYPE(OVERRIDE),
                              .topic = TOPIC_SNAPSHOT,
                              .follow = follow,

@@ -11,5 +11,4 @@ static void judge(GateContext *context, const Gate *gate) {
     }
 }
 
-const Rule RULE_PRIOR_GATES = {
-    .name = "prior gates", .since = EDITION_1, .judges_prior_gates = true, .judge = judge};
+const Rule RULE_PRIOR_GATES = {.since = EDITION_1, .judges_prior_gates = true, .judge = judge};

@@ -12,8 +12,5 @@ static bool follow(Pool *pool, Facts *facts, Event *event) {
     return true;
 }
 
-const Rule RULE_QUESTIONS = {.name = "questions",
-                             .since = EDITION_1,
-                             .reads = TYPE(QUESTION),
-                             .topic = TOPIC_QUESTIONS,
-                             .follow = follow};
+const Rule RULE_QUESTIONS = {
+    .since = EDITION_1, .reads = TYPE(QUESTION), .topic = TOPIC_QUESTIONS, .follow = follow};

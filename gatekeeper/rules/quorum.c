@@ -20,8 +20,5 @@ static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, 
         digests_add(pool, keys, key);
 }
 
-const Rule RULE_QUORUM = {.name = "quorum",
-                          .since = EDITION_1,
-                          .judges_prior_gates = true,
-                          .judge = judge,
-                          .relied_on = relied_on};
+const Rule RULE_QUORUM = {
+    .since = EDITION_1, .judges_prior_gates = true, .judge = judge, .relied_on = relied_on};

@@ -45,8 +45,7 @@ static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, 
         digests_add(pool, keys, &revocation->reinstated.key);
 }
 
-const Rule RULE_REVOCATIONS = {.name = "revocations",
-                               .since = EDITION_1,
+const Rule RULE_REVOCATIONS = {.since = EDITION_1,
                                .reads = TYPE(REVOKE) | TYPE(REINSTATE),
                                .topic = TOPIC_SNAPSHOT,
                                .follow = follow,

@@ -61,8 +61,7 @@ static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, 
         digests_add(pool, keys, &runs->ended_by);
 }
 
-const Rule RULE_RUNS = {.name = "runs",
-                        .since = EDITION_1,
+const Rule RULE_RUNS = {.since = EDITION_1,
                         .reads = TYPE(BUILD) | TYPE(FINISH) | TYPE(RESET),
                         .topic = TOPIC_CHANGES,
                         .follow = follow,

@@ -31,8 +31,7 @@ static void judge(GateContext *context, const Gate *gate) {
         gate_deny(context, (Remark){.code = REASON_NO_CHECKS, .gate = gate});
 }
 
-const Rule RULE_SELECTION = {.name = "selection",
-                             .since = EDITION_1,
+const Rule RULE_SELECTION = {.since = EDITION_1,
                              .reads = TYPE(DELIVER),
                              .topic = TOPIC_LEDGER,
                              .follow = follow,

@@ -35,8 +35,7 @@ static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, 
         digests_add(pool, keys, &decision->signoff->stamp.key);
 }
 
-const Rule RULE_SIGNOFFS = {.name = "sign-offs",
-                            .since = EDITION_1,
+const Rule RULE_SIGNOFFS = {.since = EDITION_1,
                             .reads = TYPE(SIGNOFF),
                             .topic = TOPIC_SNAPSHOT,
                             .follow = follow,

@@ -21,5 +21,4 @@ static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, 
     }
 }
 
-const Rule RULE_SOUND_BASE = {
-    .name = "sound base", .since = EDITION_2, .judge = judge, .relied_on = relied_on};
+const Rule RULE_SOUND_BASE = {.since = EDITION_2, .judge = judge, .relied_on = relied_on};

@@ -111,8 +111,7 @@ static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, 
         digests_add(pool, keys, &violation->reset.key);
 }
 
-const Rule RULE_VIOLATIONS = {.name = "violations",
-                              .since = EDITION_1,
+const Rule RULE_VIOLATIONS = {.since = EDITION_1,
                               .reads = TYPE(VIOLATION) | TYPE(VERIFY) | TYPE(FINISH) | TYPE(RESET),
                               .topic = TOPIC_CHANGES,
                               .follow = follow,

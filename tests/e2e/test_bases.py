@@ -147,3 +147,18 @@ def test_a_compromised_keys_delivery_gives_a_gate_nothing_to_grant_on(site):
     site.run("deliver", "G1")
     site.run("gate", "merge")
     site.run("log", "--verify")
+
+
+def test_a_word_for_one_purpose_vouches_for_no_other(site):
+    found(site, answer="42\n", rules="strict\n")
+    policy = site.policy
+    site.policy = lambda **keys: policy(**keys, risk=RISK, gates={"merge": {}, "staging": {}})
+    bind(site, ALLOWED).run("signoff", "merge", "--rev", "main")
+    site.earn("--rev", "main")
+    branch(site, "main", rules="lax\n")
+    request = "--rev", "main", "--base", "main"
+    site.run("signoff", "staging", "--rev", "main")
+    site.run("verify", *request, status=None)
+    assert site.reasons("merge", *request) == ["violation", "no_signoff"]
+    site.run("reopen", "--violations", "--rev", "main")
+    assert site.reasons("merge", *request) == ["no_signoff"]

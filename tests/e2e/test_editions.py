@@ -6,7 +6,7 @@ import pytest
 
 from agents import wanting_answer
 from forgery import canonical, digest, rewrite
-from harness import write
+from harness import check, write
 from team import branch, found, push, serve
 
 BUILDER = "--audience", "builder"
@@ -61,6 +61,39 @@ def test_a_pass_starts_the_count_again_but_not_that_of_a_promise(site):
     assert guess(site, 42, *claim)["failed"] == 0
 
 
+def test_a_pass_of_only_some_hidden_checks_starts_nothing_again(site):
+    wanting_answer(site)
+    site.hidden(check("H1", 'test "$(warrant-run cat answer)" = 42'), check("H2", "true"))
+    assert guess(site, 1)["failed"] == 1
+    write(site.workspace / "answer", "42\n")
+    assert site.json("verify", "--select", "id:H2")["attempts"]["failed"] == 1
+    assert site.json("verify", "--select", "id:H1")["attempts"]["failed"] == 0
+
+
+def test_runs_of_one_snapshot_at_once_are_an_attempt_each(site):
+    write(site.workspace / "answer", "0\n")
+    wanting_answer(site).run("verify", *BUILDER, status=1)
+    *before, attempt, results = site.entries()
+    rewrite(site, [*before, attempt, attempt, attempt, results])
+    assert guess(site, 1)["failed"] == 4
+
+
+def test_claiming_a_promise_that_is_not_pending_costs_nothing_more(site):
+    wanting_answer(site)
+    assert [guess(site, each, "--delivers", "G2")["failed"] for each in (1, 42, 2)] == [1, 0, 1]
+
+
+def test_a_decision_tells_a_builder_nothing_of_a_principals_run_on_a_pending_promise(site):
+    wanting_answer(site, pending=["G2"])
+    told = []
+    for answer in (42, 41):
+        write(site.workspace / "answer", f"{answer}\n")
+        site.run("verify")
+        decision = site.json("gate", "merge", "--dry-run", "--delivers", "G2", *BUILDER, status=1)
+        told.append({**decision, "snapshot": None})
+    assert told[0] == told[1]
+
+
 def test_a_decision_is_audited_under_the_edition_that_it_names(site):
     wanting_answer(site, gates={"merge": {"max_attempts": 1}})
     assert [guess(site, each)["failed"] for each in (1, 42, 2, 42)] == [1, 0, 1, 0]
@@ -71,6 +104,21 @@ def test_a_decision_is_audited_under_the_edition_that_it_names(site):
     assert "too_many_attempts" in site.run("log", "--verify", status=1).stdout
     with_last(site, edition=99)
     assert "a newer warrant" in site.run("log", "--verify", status=2).stderr
+
+
+def test_a_gatekeeper_cannot_go_back_to_rules_that_suit_it(site):
+    fail_often(wanting_answer(site), 26)
+    write(site.workspace / "answer", "42\n")
+    site.run("verify")
+    site.run("gate", "merge", status=1)
+    *before, denial = site.entries()
+    data = {key: value for key, value in denial["data"].items() if key != "edition"}
+    warrant = {**denial, "type": "warrant", "data": {**data, "reasons": []}}
+    rewrite(site, [*before, warrant])
+    site.run("log", "--verify")
+    rewrite(site, [*before, denial, warrant])
+    assert "older rules" in site.run("log", "--verify", status=1).stdout
+    assert "older rules" in site.run("pack", "merge", "--out", "../pack.tar", status=1).stderr
 
 
 def stored(site, name):

@@ -153,6 +153,8 @@ static json_t *random_data(EntryType type, uint64_t run) {
     case ENTRY_CREDIT:
         return credit_json(&(Credit){.builder = UNNAMED_BUILDER, .amount = 10});
     case ENTRY_WARRANT:
+    case ENTRY_DENIAL:
+    case ENTRY_OVERRIDDEN:
         return warrant_data(&snapshot);
     case ENTRY_OUTCOME:
         return outcome_data(&snapshot);
@@ -262,8 +264,9 @@ TEST(the_stories_have_data_for_every_type_that_a_row_reads) {
 TEST(each_row_has_what_its_other_members_need) {
     for (const Rule *const *place = RULES; *place; place++) {
         const Rule *rule = *place;
-        ck_assert_msg(rule->since >= EDITION_1 && rule->since <= EDITION_NEWEST, "%s", rule->name);
-        ck_assert_msg((rule->reads != 0) == (rule->follow != NULL), "%s", rule->name);
-        ck_assert_msg((rule->reads != 0) == (rule->topic != 0), "%s", rule->name);
+        ck_assert_msg(rule->since >= EDITION_1 && rule->since <= EDITION_NEWEST, "row %td",
+                      place - RULES);
+        ck_assert_msg((rule->reads != 0) == (rule->follow != NULL), "row %td", place - RULES);
+        ck_assert_msg((rule->reads != 0) == (rule->topic != 0), "row %td", place - RULES);
     }
 }
