@@ -109,7 +109,8 @@ bool command_gate(Call *call, Error *error) {
     if (!is_dry && ruling.is_recorded && !record(&session, &ruling.decision, &seq, error))
         return false;
 
-    const OpenVerdict open = verdict_open(call->pool, baseline, &ruling.known, &ruling.told, seq);
+    OpenVerdict open = verdict_open(call->pool, baseline, &ruling.known, &ruling.told, seq);
+    open.is_dry_run = is_dry;
     const Decision *private = call->is_for_builder ? NULL : &ruling.decision;
     json_t *value = json_own(call->pool, verdict_json(&open, private));
     if (!call->wants_json)

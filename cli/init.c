@@ -165,6 +165,15 @@ static void print_next_steps(Call *call, const char *given, const Strings *files
     warn_of_earlier_ledger(call, given);
 }
 
+/* Whoever has deleted a whole project to start again has not lost its ledger. */
+static bool start_afresh(Pool *pool, const Place *root, Error *error) {
+    const char *ledger = path_join(pool, root->real, "ledger");
+    Project none;
+    if (file_exists(ledger))
+        return true;
+    return project_open_none(pool, &none, error) && memory_free_path(none.home.real, ledger, error);
+}
+
 bool command_init(Call *call, Error *error) {
     Pool *pool = call->pool;
     const char *given = call->operands.count > 0 ? call->operands.items[0] : ".";
@@ -181,6 +190,8 @@ bool command_init(Call *call, Error *error) {
         if (file_exists(path_join(pool, root.real, STARTERS[i].path)))
             return FAIL(error, "%s is in the way; init overwrites nothing",
                         path_join(pool, root.real, STARTERS[i].path));
+    if (!start_afresh(pool, &root, error))
+        return false;
     for (size_t i = 0; i < LENGTH(STARTERS); i++) {
         const char *path = path_join(pool, root.real, STARTERS[i].path);
         const char *text = STARTERS[i].text ? STARTERS[i].text : policy.data;

@@ -1,10 +1,21 @@
 #include "examiner/archive.h"
 
+#include "policy/stored.h"
+
 static bool put_json(Store *store, json_t *value, Error *error) {
     SCOPED_POOL(local);
     const Buf bytes = json_canonical(local, value);
     Digest digest;
     return store_put(store, bytes.data, bytes.size, &digest, error);
+}
+
+/* An entry that names a baseline which cannot be read back could never be audited. */
+static bool check_readable(const Baseline *baseline, Error *error) {
+    SCOPED_POOL(local);
+    Baseline stored;
+    return stored_baseline(local, json_own(local, baseline_json(baseline)),
+                           json_own(local, policy_json(&baseline->policy)), &baseline->intent.text,
+                           &stored, error);
 }
 
 bool archive_baseline(Store *store, const Baseline *baseline, Error *error) {
@@ -38,6 +49,8 @@ static bool put_part(Store *store, const Part *part, Pool *pool, Index *done, Er
 }
 
 bool archive_checks(Store *store, const Baseline *baseline, Error *error) {
+    if (!check_readable(baseline, error))
+        return false;
     SCOPED_POOL(local);
     Index done = {0};
     EACH (check, baseline->checks) {

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <stdio.h>
 #include <string.h>
 
 #define FOLDER "ledgers"
@@ -114,4 +115,16 @@ bool memory_lock_path(Pool *pool, const char *home, const Digest *identity, cons
                       Error *error) {
     *path = file_for(pool, home, identity, ".lock");
     return folder_make(path_parent(pool, *path), 0700, error);
+}
+
+bool memory_free_path(const char *home, const char *folder, Error *error) {
+    SCOPED_POOL(local);
+    Memory memory;
+    if (!memory_recall(home, folder, &memory, error))
+        return false;
+    if (memory.count == 0)
+        return true;
+    const char *path = file_for_path(local, home, folder);
+    return rename(path, file_for(local, home, &memory.head, BY_PATH)) == 0 ||
+           FAIL_ERRNO(error, "cannot rename %s", path);
 }

@@ -37,3 +37,6 @@ MUST_CHECK bool memory_keep(const char *home, const Digest *identity, const Stri
 MUST_CHECK bool memory_lock_path(Pool *pool, const char *home, const Digest *identity,
                                  const char **path, Error *error);
 json_t *memory_json(const Memory *memory);
+/* For a principal who starts a new project in `folder`. The head that was written there still binds
+ * the copies of its own ledger. */
+MUST_CHECK bool memory_free_path(const char *home, const char *folder, Error *error);

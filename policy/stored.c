@@ -137,6 +137,7 @@ static const StoredMember FOLDERS[] = {{"public", decode_text, AT(Policy, public
                                        {0}};
 
 static const StoredMember SNAPSHOT[] = {{"exclude", decode_texts, AT(Policy, exclude)},
+                                        {"keep_tracked", decode_flag, AT(Policy, keeps_tracked)},
                                         {"generated", decode_texts, AT(Policy, sandbox.generated)},
                                         {0}};
 

@@ -290,10 +290,12 @@ Notes notes_for_builder(Pool *pool, const Intent *intent, const Remarks *remarks
                                           out_list(pool, &unmet)),
                    .promises = unmet});
     if (is_unverified && !is_shut_out)
-        VEC_PUSH(pool, &notes,
-                 (Note){.code = REMARK_NAMES[REASON_NO_EVIDENCE],
-                        .message = "the hidden checks have not all been run on this snapshot, or "
-                                   "must be run again; run `warrant verify`"});
+        VEC_PUSH(
+            pool, &notes,
+            (Note){.code = REMARK_NAMES[REASON_NO_EVIDENCE],
+                   .message =
+                       "the hidden checks have not all been run on this snapshot, or "
+                       "must be run again; run `warrant verify`, with the same --delivers if any"});
     if (needs_principal)
         VEC_PUSH(
             pool, &notes,

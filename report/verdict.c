@@ -144,8 +144,10 @@ void verdict_print(Out *out, const OpenVerdict *open, const Decision *private) {
         out_line(out, STYLE_WARNING,
                  "A principal lets this snapshot through until %s. It has no warrant.",
                  clock_format(local, open->overridden_until));
-    if (open->entry == 0)
+    if (open->is_dry_run)
         out_line(out, STYLE_PLAIN, "A dry run: nothing was recorded.");
+    else if (open->entry == 0)
+        out_line(out, STYLE_PLAIN, "Nothing was recorded.");
     else
         out_line(out, STYLE_PLAIN, "%s entry %" PRIu64 ".", RECORDS[open->verdict], open->entry);
 }

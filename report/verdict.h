@@ -9,6 +9,7 @@ typedef struct {
     const char *commit; /* or NULL */
     const char *into;   /* likewise */
     Verdict verdict;
+    bool is_dry_run;
     uint64_t entry; /* 0 if nothing was recorded */
     int64_t overridden_until;
     Notes reasons;

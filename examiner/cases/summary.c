@@ -180,14 +180,30 @@ static bool is_unittest_progress(const char *line) {
     return line[strspn(line, ".sx")] == '\0' && strchr(line, '.');
 }
 
+/* So it says if a folder has the target's name, or the target has no recipe. */
+static bool is_idle_make(const char *line) {
+    static const char *const PATTERNS[] = {
+        "make: Nothing to be done for 'test*'.", "make: Nothing to be done for 'check'.",
+        "make: 'test' is up to date.", "make: 'tests' is up to date.",
+        "make: 'check' is up to date."};
+    Numbers numbers;
+    for (size_t i = 0; i < LENGTH(PATTERNS); i++)
+        if (matches(PATTERNS[i], line, &numbers))
+            return true;
+    return false;
+}
+
 typedef struct {
     const char *runner;
+    bool ends_with_idle_make; /* a later line may come from a program of that name */
     bool has_pass;
     bool follows_progress;
     int64_t total;
 } Reading;
 
 static void read_line(Reading *reading, const char *line) {
+    if (!starts_with(line, "make: Leaving directory"))
+        reading->ends_with_idle_make = is_idle_make(line);
     if (is_node_file(line)) {
         reading->total--;
         return;
@@ -223,5 +239,7 @@ const char *summary_idle_runner(const Buf *output) {
             read_line(&reading, plain);
         line = next;
     }
+    if (reading.ends_with_idle_make)
+        reading.runner = "make";
     return reading.has_pass || reading.total > 0 ? NULL : reading.runner;
 }

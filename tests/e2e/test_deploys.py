@@ -73,6 +73,15 @@ def test_the_control_sides_history_is_hidden_too(site, top):
     assert deploy(site, script, "sh", "-c", script) == ""
 
 
+def test_so_is_that_of_hidden_checks_in_a_repository_of_their_own(site):
+    secret = site.top / "secret"
+    shutil.move(site.control / "checks/holdout", secret / "holdout")
+    site.policy(checks={"holdout": "../secret/holdout"})
+    git(site, "init", "-q", at=secret)
+    site.earn()
+    assert deploy(site, f"ls -A {secret}/.git") == ""
+
+
 def test_it_has_the_users_home_variables_and_network(site):
     site.earn()
     write(site.top / "user/.token", "from home\n")

@@ -107,9 +107,10 @@ def test_a_decision_is_audited_under_the_edition_that_it_names(site):
 
 
 def test_a_gatekeeper_cannot_go_back_to_rules_that_suit_it(site):
-    fail_often(wanting_answer(site), 26)
-    write(site.workspace / "answer", "42\n")
-    site.run("verify")
+    wanting_answer(site)
+    for answer in [*range(26), 42]:
+        write(site.workspace / "answer", f"{answer}\n")
+        site.run("verify", "--select", "all" if answer == 42 else "holdout", status=None)
     site.run("gate", "merge", status=1)
     *before, denial = site.entries()
     data = {key: value for key, value in denial["data"].items() if key != "edition"}

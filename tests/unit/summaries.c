@@ -14,6 +14,8 @@
 #define NO_MAVEN_TESTS "[\x1b[1;34mINFO\x1b[m] No tests to run.\n"
 
 static const Example IDLE[] = {
+    {"make: Nothing to be done for 'test'.\n", "make"},
+    {"cc -c a.c\nmake: 'test' is up to date.\nmake: Leaving directory '/w'\n", "make"},
     {"\nRan 0 tests in 0.000s\r\n\r\nOK\r\n", "unittest"},
     {"ss\nRan 2 tests in 0.001s\n\nOK (skipped=2)\n", "unittest"},
     {"no tests ran in 0.00s\n", "pytest"},
@@ -86,6 +88,8 @@ TEST_EACH(one_test_that_passed_anywhere_is_enough, BUSY) {
 }
 
 static const char *const OTHERS[] = {
+    "make: Nothing to be done for 'all'.\n",
+    "make: 'test' is up to date.\nall is well\n",
     "",
     "ok\n",
     "Ok: 0\n",
