@@ -3,20 +3,17 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "examiner/sandbox/assertions.h"
 #include "examiner/sandbox/layout.h"
 #include "examiner/sandbox/shell_syntax.h"
+#include "examiner/sandbox/test_runners.h"
 #include "examiner/sandbox/watch.h"
+#include "policy/script/commands.h"
 
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <string.h>
 #include <unistd.h>
 
-/* Without their versions: python3.12 is python. */
-#define INTERPRETERS                                                                               \
-    "sh bash dash ash ksh zsh . source python pypy node nodejs deno bun tsx ts-node perl ruby "    \
-    "php lua luajit tclsh Rscript julia java groovy elixir escript runghc ocaml pwsh"
-#define TEST_RUNNERS "pytest py.test unittest nose doctest jest vitest mocha bats prove rspec"
 #define SOURCE_ENDINGS                                                                             \
     "sh bash bats py js mjs cjs jsx ts mts tsx pl t rb php lua tcl R jl java kt scala groovy c "   \
     "cc cpp cxx go rs cs swift hs ml ex exs erl zig"
@@ -29,31 +26,29 @@ typedef struct {
 
 static bool is_source_name(const char *path) {
     const char *dot = strrchr(path_name(path), '.');
-    return dot && shell_word_among(dot + 1, SOURCE_ENDINGS);
+    return dot && bash_is_among(dot + 1, SOURCE_ENDINGS);
 }
 
-/* By the names that test runners find unasked. */
-static bool is_test_name(const char *path) {
-    static const char *const PATTERNS[] = {"test_*.py",  "*_test.py", "conftest.py", "*_test.go",
-                                           "*.test.*",   "*.spec.*",  "*_spec.rb",   "*_test.rb",
-                                           "*Test.java", "*.bats"};
-    for (size_t i = 0; i < LENGTH(PATTERNS); i++)
-        if (fnmatch(PATTERNS[i], path_name(path), 0) == 0)
-            return is_source_name(path);
-    return false;
-}
-
-static void count_as_shared(Handover *handover, const char *what) {
+static void note_crossing(Handover *handover, const char *what) {
     if (!handover->shared)
-        handover->shared = pool_printf(handover->pool, "%.200s", what);
+        handover->shared = pool_printf(handover->pool,
+                                       "the check's own code (%.200s) went to the workspace's "
+                                       "cell, where the builder's code can read and alter it",
+                                       what);
+}
+
+/* For code that a call takes across. */
+static void count_as_shared(Handover *handover, const char *what) {
+    handover->has_sent_code = true;
+    note_crossing(handover, what);
 }
 
 void handover_note_file(Handover *handover, const char *path) {
     SCOPED_POOL(local);
     if (!path_within(path, CELL_SHARED))
         return;
-    if (is_test_name(path))
-        count_as_shared(handover, path);
+    if (test_is_named(path) && is_source_name(path))
+        note_crossing(handover, path);
     (void)index_add(handover->pool, &handover->given, path);
     if (!is_source_name(path))
         return;
@@ -92,17 +87,8 @@ static bool is_given_code(const Context *context, const char *word) {
            (is_given(context, word) && has_shebang(context->handover, path));
 }
 
-static bool is_one_of(const char *program, const char *list) {
-    SCOPED_POOL(local);
-    const char *name = path_name(program);
-    size_t length = strlen(name);
-    while (length > 1 && strchr("0123456789.", name[length - 1]))
-        length--;
-    return shell_word_among(pool_copy(local, name, length), list);
-}
-
 static bool is_standard_input(const char *word) {
-    return shell_word_among(word, "- /dev/stdin /dev/fd/0");
+    return bash_is_among(word, "- /dev/stdin /dev/fd/0");
 }
 
 /* For a program that is not the builder's, such as cp, a compiler or a test runner, source code is
@@ -118,9 +104,9 @@ static void note_tool(const Context *context, const ShellCommand *command, const
         return;
     if (is_source_name(context->input))
         count_as_shared(handover, context->input);
-    if (!is_one_of(words->items[0], "cat tee"))
+    if (!program_is_among(words->items[0], "cat tee"))
         return;
-    const Strings *targets = is_one_of(words->items[0], "tee") ? words : &command->outputs;
+    const Strings *targets = program_is_among(words->items[0], "tee") ? words : &command->outputs;
     EACH (target, *targets)
         if (is_source_name(*target))
             count_as_shared(handover, *target);
@@ -131,29 +117,29 @@ static void note_inline_code(const Context *context, const char *code) {
     const bool reads_given_code = context->handover->with_code.count > 0 &&
                                   (strstr(code, CELL_SHARED) || strstr(code, "WARRANT_SHARED") ||
                                    is_given_code(context, "."));
-    if (strstr(code, "assert") || reads_given_code)
+    if (assertions_in_code(code) || reads_given_code)
         count_as_shared(context->handover, "the code in an argument");
 }
 
 static void note_module(const Context *context, const ShellCommand *command, const Strings *words,
                         const char *module) {
     SCOPED_POOL(local);
-    if (is_one_of(module, TEST_RUNNERS) || is_given(context, pool_printf(local, "%s.py", module)))
+    if (is_given(context, pool_printf(local, "%s.py", module)))
         note_tool(context, command, words);
 }
 
 /* What follows the builder's own script is that script's input. */
 static void note_interpreter(const Context *context, const ShellCommand *command,
                              const Strings *words) {
-    const bool is_shell = shell_is_named(words->items[0]);
+    const bool is_shell = bash_is_shell(words->items[0]);
     for (size_t i = 1; i < words->count; i++) {
         const char *word = words->items[i];
         const char *next = i + 1 < words->count ? words->items[i + 1] : "";
         if (is_standard_input(word) || (is_shell && same(word, "-s")))
             break;
-        if (shell_word_among(word, "--version -version -V --help"))
+        if (bash_is_among(word, "--version -version -V --help"))
             return;
-        if (!is_shell && shell_word_among(word, "-c -e -p --eval --print")) {
+        if (!is_shell && bash_is_among(word, "-c -e -p --eval --print")) {
             note_inline_code(context, next);
             return;
         }
@@ -161,13 +147,9 @@ static void note_interpreter(const Context *context, const ShellCommand *command
             note_module(context, command, words, next);
             return;
         }
-        if (shell_word_among(word, "test --test") || is_one_of(word, TEST_RUNNERS)) {
-            note_tool(context, command, words);
-            return;
-        }
         if (is_given(context, word) || is_given_code(context, word))
             count_as_shared(context->handover, word);
-        const bool has_value = shell_word_among(word, "-o -eo -euo -W -X -I -cp -classpath");
+        const bool has_value = bash_is_among(word, "-o -eo -euo -W -X -I -cp -classpath");
         if (has_value && is_given_code(context, next))
             count_as_shared(context->handover, next);
         i += has_value && !is_given(context, next);
@@ -176,6 +158,25 @@ static void note_interpreter(const Context *context, const ShellCommand *command
     }
     if (context->input)
         count_as_shared(context->handover, "the script on standard input");
+}
+
+static void note_test_run(const Context *context, const ShellCommand *command, const Strings *words,
+                          const TestRun *run) {
+    Handover *handover = context->handover;
+    note_tool(context, command, words);
+    if (!handover->shared)
+        handover->shared = pool_printf(handover->pool,
+                                       "%.200s ran tests in the workspace's cell, where the "
+                                       "builder's code holds the assertions",
+                                       run->name);
+}
+
+static void note_assertions(Handover *handover, const char *script) {
+    const Assertions assertions = assertions_in_shell(script);
+    if (assertions == ASSERTS_AN_ANSWER)
+        handover->would_tell_answer = true;
+    else if (assertions == ASSERTS)
+        note_crossing(handover, "the script in an argument");
 }
 
 static void note_variables(const Context *context, const Strings *variables) {
@@ -195,6 +196,7 @@ static void note_script(const Context *outer, const char *text) { // NOLINT(misc
     SCOPED_POOL(local);
     const ShellScript script = shell_parse(local, text);
     const char *folder = outer->folder;
+    note_assertions(outer->handover, text);
     EACH (command, script.commands) {
         Context context = {outer->handover, folder, command->follows_a_pipe ? NULL : outer->input};
         EACH (input, command->inputs)
@@ -223,19 +225,30 @@ static void note_command(const Context *context, // NOLINT(misc-no-recursion)
     const char *program = words.items[0];
     const bool is_builders =
         strchr(program, '/') && !starts_with(program, "/usr/") && !starts_with(program, "/bin/");
+    TestRun run;
     if (shell_inline_script(&words))
         note_script(context, shell_inline_script(&words));
-    else if (is_one_of(program, INTERPRETERS))
+    else if (test_run_of(&words, &run))
+        note_test_run(context, command, &words, &run);
+    else if (program_is_interpreter(program))
         note_interpreter(context, command, &words);
-    else if (!is_builders || is_one_of(program, TEST_RUNNERS))
+    else if (!is_builders)
         note_tool(context, command, &words);
 }
 
-void handover_note_call(Handover *handover, const HandoverCall *call) {
+bool handover_take_call(Handover *handover, const HandoverCall *call, Error *error) {
     const bool is_common =
         path_within(call->folder, CELL_WORKSPACE) || path_within(call->folder, CELL_SHARED);
     const bool has_input = *call->input != '\0' && !starts_with(call->input, "/dev/");
     const Context context = {handover, is_common ? call->folder : CELL_WORKSPACE,
                              has_input ? call->input : NULL};
     note_command(&context, &(ShellCommand){.variables = call->variables, .words = call->words});
+    if (!handover->would_tell_answer)
+        return true;
+    return FAIL(error,
+                "the check gave a shell in the workspace's cell a script that runs the builder's "
+                "code and compares. That code could read the expected answer from the shell's "
+                "command line, so the script was not started.\n"
+                "Compare in the check itself, as in `test \"$(warrant-run ./app)\" = 42`, or write "
+                "\"isolation: shared\".");
 }

@@ -16,6 +16,8 @@ typedef struct {
     Index given;        /* what the check has written to the shared folder */
     Index with_code;    /* the source files among that, and the folders above them */
     const char *shared; /* why the run counts as shared; NULL while it does not */
+    bool has_sent_code; /* by a call, so that a later one may find it in the workspace */
+    bool would_tell_answer;
 } Handover;
 
 /* A program that a stand-in is about to start. */
@@ -28,8 +30,9 @@ typedef struct {
 
 /* For each file that the check writes. */
 void handover_note_file(Handover *handover, const char *path);
-/* Fails if the call names a file of the check's cell. */
+/* Fails if the call names a file of the check's cell, or starts a runner that means its tests. */
 MUST_CHECK bool handover_check_paths(const Handover *handover, const HandoverCall *call,
                                      Error *error);
-/* Sets `shared` if the call would run the check's own code. */
-void handover_note_call(Handover *handover, const HandoverCall *call);
+/* Sets `shared` if the call would run the check's own code, or a test runner. Fails if it would
+ * show the builder's code an expected answer. */
+MUST_CHECK bool handover_take_call(Handover *handover, const HandoverCall *call, Error *error);

@@ -149,7 +149,9 @@ static bool allow_call(Handover *handover, const FileUse *use, const char *progr
     /* Variables can only lead to code that has been handed over. */
     if (handover->with_code.count > 0)
         call.variables = watch_strings(local, use, use->variables);
-    handover_note_call(handover, &call);
+    /* The paths come after, since this call may be the one that takes the tests across. */
+    if (!handover_take_call(handover, &call, error))
+        return false;
     return handover_check_paths(handover, &call, error);
 }
 
@@ -268,8 +270,6 @@ void observer_conclude(const Observer *observer, Outcome *outcome) {
         return;
     outcome->shared_its_code = true;
     if (*outcome->detail.text == '\0')
-        error_set(&outcome->detail,
-                  "this run counts as shared, not split: the check's own code (%s) went to the "
-                  "workspace's cell, where the builder's code can read and alter it",
+        error_set(&outcome->detail, "this run counts as shared, not split: %s",
                   observer->handover.shared);
 }

@@ -1,0 +1,15 @@
+/* Whether code in a command's argument judges the builder's work, or only runs it. */
+#pragma once
+
+#include <stdbool.h>
+
+typedef enum {
+    ASSERTS_NOTHING,
+    ASSERTS,
+    /* It also starts the builder's code, which can read the answer from its command line. */
+    ASSERTS_AN_ANSWER,
+} Assertions;
+
+Assertions assertions_in_shell(const char *script);
+/* For the code of any other interpreter. */
+bool assertions_in_code(const char *code);

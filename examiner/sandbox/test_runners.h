@@ -1,0 +1,20 @@
+/* Telling by its words that a command runs tests, and which files it would take for them. */
+#pragma once
+
+#include "base/vec.h"
+
+typedef struct {
+    const char *name;
+    const char *patterns; /* of the names of its test files, with spaces between */
+    bool runs_a_recipe;   /* the workspace says what it does, as with `make test` */
+    Strings arguments;
+} TestRun;
+
+/* `words` are unwrapped. False if they start no known runner, or only ask for its version. */
+bool test_run_of(const Strings *words, TestRun *run);
+/* Whether the file is named as any runner's tests are. */
+bool test_is_named(const char *path);
+bool test_run_takes(const TestRun *run, const char *path);
+/* Whether a program is one of the space-separated `list`, whatever its folder and its version. */
+bool program_is_among(const char *program, const char *list);
+bool program_is_interpreter(const char *program);
