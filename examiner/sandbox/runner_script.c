@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "examiner/sandbox/layout.h"
+#include "examiner/sandbox/test_runners.h"
 
 static const char START[] =
     "#!/bin/sh\n"
@@ -23,6 +24,39 @@ static const char REFUSE_OWN_FILES[] =
     "    kill 0; exit 125\n"
     "  done\n";
 
+/* Nor must a test runner take the builder's tests for the check's. The script's variables stay in a
+ * subshell, since the caller may have exported the same names. */
+static const char FIND_RUNNER[] =
+    "  (\n"
+    "    runner=\"${1##*/} $2\" previous= patterns=\n"
+    "    for word; do\n"
+    "      case $previous:$1 in -m:*python* | npx:*) runner=\"$word \" ;; esac\n"
+    "      case $word in --version | \"$WARRANT_WORKSPACE\" | \"$WARRANT_SHARED\"*) exit 0 ;; "
+    "esac\n"
+    "      if [ -n \"$previous\" ]; then\n"
+    "        case $word in \"$WARRANT_WORKSPACE\"/* | \"$WARRANT_CHECK_DIR\"*) exit 0 ;; esac\n"
+    "        case $word in pytest* | unittest) ;; *test* | *spec*)\n"
+    "          [ ! -e \"$WARRANT_WORKSPACE/$word\" ] || [ -e \"$word\" ] || exit 0 ;;\n"
+    "        esac\n"
+    "      fi\n"
+    "      previous=$word\n"
+    "    done\n"
+    "    case $runner in\n";
+
+/* A test that the check has copied to the workspace is found there. */
+static const char REFUSE_OWN_TESTS[] =
+    "    esac\n"
+    "    set -f\n"
+    "    for pattern in $patterns; do\n"
+    "      found=$(find . -name \"$pattern\" ! -type d -print -quit 2>/dev/null)\n"
+    "      [ -n \"$found\" ] && ! cmp -s \"$found\" \"$WARRANT_WORKSPACE/$found\" || continue\n"
+    "      echo \"" RUNNER ": ${runner%% *} would run the builder's tests, and not the \"\\\n"
+    "\"check's $found. For the check's, leave out " RUNNER ". For the builder's, first \"\\\n"
+    "\"cd \\$WARRANT_WORKSPACE.\" >&2\n"
+    "      exit 1\n"
+    "    done\n"
+    "  ) || { kill 0; exit 125; }\n";
+
 static const char END[] = "  cd \"${WARRANT_WORKSPACE:-" CELL_WORKSPACE "}\" || exit 125 ;;\n"
                           "esac\n"
                           "exec \"$@\"\n";
@@ -31,8 +65,12 @@ bool runner_script_write(const PlanTerms *terms, const char *folder, Error *erro
     SCOPED_POOL(local);
     Buf text = buf_new(local);
     buf_puts(&text, START);
-    if (!terms->is_first_edition)
+    if (!terms->is_first_edition) {
         buf_puts(&text, REFUSE_OWN_FILES);
+        buf_puts(&text, FIND_RUNNER);
+        test_runners_add_cases(&text);
+        buf_puts(&text, REFUSE_OWN_TESTS);
+    }
     buf_puts(&text, END);
     if (!folder_make(folder, 0755, error))
         return false;

@@ -131,3 +131,18 @@ bool test_run_of(const Strings *words, TestRun *run) {
     }
     return false;
 }
+
+void test_runners_add_cases(Buf *script) {
+    SCOPED_POOL(local);
+    for (const Runner *runner = RUNNERS; runner < RUNNERS + LENGTH(RUNNERS); runner++) {
+        const Strings programs = strings_split(local, runner->programs, ' ');
+        const Strings commands =
+            strings_split(local, runner->commands ? runner->commands : "*", ' ');
+        Strings arms = {0};
+        EACH (program, programs)
+            EACH (command, commands)
+                VEC_PUSH(local, &arms, pool_printf(local, "'%s '%s", *program, *command));
+        buf_printf(script, "%s) patterns='%s' ;;\n", strings_join(local, &arms, " | "),
+                   runner->patterns);
+    }
+}

@@ -1,6 +1,7 @@
 /* Telling by its words that a command runs tests, and which files it would take for them. */
 #pragma once
 
+#include "base/buf.h"
 #include "base/vec.h"
 
 typedef struct {
@@ -15,6 +16,8 @@ bool test_run_of(const Strings *words, TestRun *run);
 /* Whether the file is named as any runner's tests are. */
 bool test_is_named(const char *path);
 bool test_run_takes(const TestRun *run, const char *path);
+/* The arms of a shell's `case "PROGRAM FIRST_ARGUMENT"`. Each sets $patterns for one runner. */
+void test_runners_add_cases(Buf *script);
 /* Whether a program is one of the space-separated `list`, whatever its folder and its version. */
 bool program_is_among(const char *program, const char *list);
 bool program_is_interpreter(const char *program);

@@ -47,6 +47,22 @@ def test_a_runner_that_would_take_the_builders_tests_for_the_checks_is_an_error(
         "warrant-run make test")
 
 
+def test_nor_does_it_take_them_through_warrant_run_in_a_shared_cell(app):
+    own(app, "test_api.py", TEST.format("self.assertTrue(self)"))
+    own(app, "api_test.go", "package api\n")
+    mistaken = [f"warrant-run {PYTHON} -m pytest .", f"warrant-run {UNITTEST} test_api",
+                f"! warrant-run {UNITTEST} discover -s .", "warrant-run bin/go test ./..."]
+    meant = [UNITTEST, f"cd {W}; warrant-run {UNITTEST}", "warrant-run make",
+             f"warrant-run {UNITTEST} discover -s tests",
+             f"warrant-run {UNITTEST} discover -s $WARRANT_CHECK_DIR",
+             f"cp test_api.py {W}; warrant-run {UNITTEST}", "warrant-run bin/go build"]
+    app.hidden(*(check(f"H{number}", script) for number, script in enumerate(mistaken + meant)),
+               isolation="shared")
+    for script, row in zip(mistaken + meant, app.results(status=1).values(), strict=True):
+        assert row["result"] == ("fail" if script in mistaken else "pass"), (script, row["output"])
+        assert ("leave out warrant-run" in row["output"]) == (script in mistaken), script
+
+
 def test_the_builders_own_suite_counts_as_shared(app):
     assert_passed(
         app, "shared",
