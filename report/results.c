@@ -210,7 +210,7 @@ static void print_conduct(Out *out, const OpenResults *open) {
         out_line(out, STYLE_BAD,
                  "This change has used up its attempts. Its builder gets visible results only, "
                  "until a principal runs `warrant reopen --attempts`.");
-    else if (open->max_attempts > 0)
+    else if (open->max_attempts > 0 && open->attempts > 0)
         out_line(out, STYLE_PLAIN,
                  "Attempts that failed hidden checks: %zu of the %" PRIu64 " allowed.",
                  open->attempts, open->max_attempts);

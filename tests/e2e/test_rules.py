@@ -402,7 +402,7 @@ def test_rule_7_a_failure_cut_from_the_ledger_fools_only_a_machine_that_never_sa
     for command in (["verify"], ["gate", "merge"]):
         site.run(*command, *BUILDER, status=2)
     site.run("log", "--verify", status=1)
-    shutil.copytree(site.home, site.top / "elsewhere",
+    shutil.copytree(site.home, site.top / "elsewhere", symlinks=True,
                     ignore=shutil.ignore_patterns("ledgers", "cache"))
     site.env["WARRANT_HOME"] = str(site.top / "elsewhere")
     assert is_granted(site)

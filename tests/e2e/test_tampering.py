@@ -37,8 +37,9 @@ def test_a_warrant_stores_again_what_its_snapshot_has_lost(granted, kind):
 @pytest.mark.parametrize("copy", [False, True])
 def test_a_step_with_inputs_does_not_undo_an_earlier_step(site, copy):
     write(site.workspace / "version", "draft\n")
-    site.policy(sandbox={"copy": copy}, setup=[{"run": "echo stamped >version"},
-                                               {"run": "cp version seen", "inputs": "version"}])
+    site.policy(sandbox={"copy": copy}, snapshot={"generated": "version"},
+                setup=[{"run": "echo stamped >version"},
+                       {"run": "cp version seen", "inputs": "version"}])
     site.visible(check("V1", "cat version seen", cwd="workspace"))
     assert site.results()["V1"]["output"] == "stamped\ndraft\n"
 
