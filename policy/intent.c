@@ -77,15 +77,35 @@ static bool is_in_running_text(const Mention *mention) {
            (islower(first) || strchr(".,;)", first));
 }
 
+static bool obliges(const char *text) {
+    return strcasestr(text, "must ") || strcasestr(text, "shall ") || strcasestr(text, "should ");
+}
+
+/* An item that has no colon, and no other of its family: "FR-2 the app is fast", "SEC-2 No leaks",
+ * "PAY-101 must add up". Not "PROJ-123 tracks this", nor "AVR8 must work". */
+static bool reads_as_promise(const Mention *mention) {
+    const Label *label = &mention->label;
+    const char *hyphen = strrchr(label->id, '-');
+    if (!is_item(mention) || label->spelling < SPELLING_OPEN)
+        return false;
+    if (label->is_usual || label->form == LABEL_JOINT)
+        return true;
+    if (label->form == LABEL_SUBJECT)
+        return hyphen && obliges(mention->text);
+    return obliges(mention->text) || (hyphen && strlen(hyphen) <= strlen("-99"));
+}
+
 /* "S3 buckets are private" is prose among the G's, and a slip where "S1:" is a promise. */
 static Meaning meaning_of(const Reading *reading, const Mention *mention) {
     const Label *label = &mention->label;
     const bool has_family = index_get(&reading->families, label->family) != NULL;
     const bool only_names = mention->text[0] == '\0' && label->form != LABEL_COLON;
-    if (only_names || (!has_family && !is_id_by_itself(mention)))
+    if (only_names || (!has_family && label_is_subscript(label->look_alike)))
         return MEANING_PROSE;
-    if (label->form == LABEL_SUBJECT)
-        return mention->place == PLACE_ITEM && has_family ? MEANING_DOUBTFUL : MEANING_PROSE;
+    if (label->form <= LABEL_SUBJECT && mention->place == PLACE_ITEM && has_family)
+        return MEANING_DOUBTFUL;
+    if (label->form <= LABEL_SUBJECT || (!has_family && !is_id_by_itself(mention)))
+        return reads_as_promise(mention) ? MEANING_DOUBTFUL : MEANING_PROSE;
     if (label->form != LABEL_COLON && is_in_running_text(mention))
         return MEANING_PROSE;
     if (is_misspelt(mention) || mention->place >= PLACE_WRAPPED)
@@ -143,7 +163,12 @@ static Doubt doubt_of(Pool *pool, const Mention *mention) {
         return (Doubt){"its ID is not in the right form",
                        "An ID is capitals and a number, such as G1, FR-002 or REQ-SEC-1. If this "
                        "is no promise, start it with another word."};
+    if (mention->label.form == LABEL_JOINT)
+        return (Doubt){"it has several IDs", AS_ITEM};
     switch (mention->place) {
+    case PLACE_OTHER_COLUMN:
+        return (Doubt){"its ID is not in the table's first column",
+                       "Head that column \"ID\". If it is no promise, put it in \"quotes\"."};
     case PLACE_WRAPPED:
         return (Doubt){"it is a part of the list item above it", AS_ITEM};
     case PLACE_QUOTATION:

@@ -235,7 +235,8 @@ static void print_coverage(Out *out, const Overview *overview) {
         if (hidden.count > 0)
             out_part(out, STYLE_PLAIN, "hidden %s", out_list(local, &hidden));
         if (visible.count + hidden.count == 0)
-            out_part(out, STYLE_WARNING, "not covered by any check");
+            out_part(out, STYLE_WARNING, "not covered by any check (line %zu of the intent)",
+                     intent->promises.items[i].line);
         const Strings judges = judges_of(local, &overview->promises[i]);
         if (judges.count > 0)
             out_part(out, STYLE_FAINT, " (judged by %s)", out_list(local, &judges));

@@ -29,6 +29,9 @@ static const char *const NAMES[] = {
     "P@(50|75|90|95|99)*",
     "@(S3|EC2|R2|MD5|MP3|MP4|HTML5|CSS3|HTTP2|HTTP3|OAUTH2|SOC2|SOC-2|PEP8|PEP-8|COVID-19|X11)",
     "@(X.509|X509|H.26?|H26?|E.164|IPV[46]|RS256|HS256|ES256|ED25519|PBKDF2|X86*|FTS5|C99|CP125?)"};
+static const char NUMBERED_THINGS[] =
+    "@(PHASE|STAGE|STEP|TIER|LEVEL|LAYER|DAY|WEEK|MONTH|YEAR|SPRINT|ROUND|PART|OPTION|TYPE|TOP|SEV|"
+    "GEN|BASE|LATIN|NODE|PYTHON|JAVA|LLAMA|CLAUDE|VERSION)[-_]*";
 static const char RANKS[] = "[HLMPQTV][0-9]*([0-9.])";
 static const char PLAIN_IDS[] = "+([A-Z])*([-_]+([A-Z]))?([-_.])+([0-9.])?([a-z])";
 static const char USUAL_IDS[] = "@(FR|NFR|REQ|SC|AC|BR|SR|CON|INV)[-_0-9]*";
@@ -49,16 +52,39 @@ static bool is_within(uint32_t character, const uint32_t ranges[][2], size_t cou
     return false;
 }
 
-/* Accented Latin, Greek and Cyrillic; full-width letters; mathematical ones. */
+/* Those of the scripts and signs that have letters like Latin ones: accented Latin, Greek,
+ * Cyrillic, Armenian, Cherokee, Coptic and Lisu; Roman numerals; full-width, circled and
+ * mathematical ones. */
 static bool is_foreign_letter(uint32_t character) {
-    static const uint32_t LETTERS[][2] = {{0xc0, 0xd6},     {0xd8, 0xf6},     {0xf8, 0x52f},
-                                          {0xff21, 0xff3a}, {0xff41, 0xff5a}, {0x1d400, 0x1d7cd}};
+    static const uint32_t LETTERS[][2] = {
+        {0xc0, 0xd6},       {0xd8, 0xf6},      {0xf8, 0x587},    {0x13a0, 0x167f},
+        {0x1d00, 0x1fff},   {0x2102, 0x2115},  {0x2119, 0x211d}, {0x2124, 0x2138},
+        {0x2145, 0x2149},   {0x2160, 0x217f},  {0x24b6, 0x24e9}, {0x2c60, 0x2cff},
+        {0xa4d0, 0xa7ff},   {0xff21, 0xff3a},  {0xff41, 0xff5a}, {0x10280, 0x104ff},
+        {0x1d400, 0x1d7cd}, {0x1f130, 0x1f149}};
     return is_within(character, LETTERS, LENGTH(LETTERS));
 }
 
+bool label_is_subscript(uint32_t character) {
+    return character >= 0x2080 && character <= 0x2089;
+}
+
 static bool is_foreign_digit(uint32_t character) {
-    static const uint32_t NUMERALS[][2] = {{0xff10, 0xff19}, {0x1d7ce, 0x1d7ff}};
-    return is_within(character, NUMERALS, LENGTH(NUMERALS));
+    static const uint32_t NUMERALS[][2] = {{0x660, 0x669},   {0x6f0, 0x6f9},    {0xe50, 0xe59},
+                                           {0xed0, 0xed9},   {0x1040, 0x1049},  {0x17e0, 0x17e9},
+                                           {0xff10, 0xff19}, {0x1d7ce, 0x1d7ff}};
+    /* The scripts of India have theirs at one place in each block of 128. */
+    const bool is_indian = character >= 0x900 && character < 0xe00;
+    if (is_indian)
+        return character % 0x80 >= 0x66 && character % 0x80 <= 0x6f;
+    return label_is_subscript(character) || is_within(character, NUMERALS, LENGTH(NUMERALS));
+}
+
+static bool is_invisible(uint32_t character) {
+    static const uint32_t MARKS[][2] = {{0xad, 0xad},     {0x34f, 0x34f},   {0x61c, 0x61c},
+                                        {0x200b, 0x200f}, {0x202a, 0x202e}, {0x2060, 0x2069},
+                                        {0xfe00, 0xfe0f}, {0xfeff, 0xfeff}};
+    return is_within(character, MARKS, LENGTH(MARKS));
 }
 
 static bool is_ornament(uint32_t character) {
@@ -75,6 +101,10 @@ static const char *after_ornaments(const char *at) {
         uint32_t character = 0;
         const size_t length = decode(at, &character);
         const size_t tag = *at == '<' ? strnlen(at, LONGEST_TITLE) : 0;
+        /* A Roman numeral may number an item, or stand in an ID for a letter. */
+        if (is_foreign_letter(character) &&
+            (isalnum((unsigned char)at[length]) || at[length] == '-'))
+            return at;
         if (memchr(at, '>', tag))
             at = strchr(at, '>') + 1;
         else if (starts_with(at, "[x]") || starts_with(at, "[X]"))
@@ -118,9 +148,8 @@ static const char *read_word(const char *at, Buf *word, uint32_t *look_alike) {
     while (word->size < LONGEST_WORD) {
         uint32_t character = 0;
         at += decode(at, &character);
-        const bool is_invisible = character == 0x200b || character == 0x2060 || character == 0xad;
         const char byte = as_ascii(character, strpbrk(word->data, DIGITS) != NULL);
-        if (is_invisible)
+        if (is_invisible(character))
             continue;
         if (byte == '\0' || (!isalnum((unsigned char)byte) && word->size > size))
             break;
@@ -175,6 +204,14 @@ static bool has_title_and_colon(const char *at, const char *const *colons) {
     return (*at == '(' || *at == '[') && closing && mark_length(after_spaces(closing + 1), colons);
 }
 
+/* The colon after the other IDs of "G2, G3:" or "G2/G3:"; or NULL. */
+static const char *colon_after_others(const char *at) {
+    const char *end = at + strspn(at, CAPITALS DIGITS ",/&+-_. " EMPHASIS_END);
+    if (starts_with(end, "and "))
+        end += 3 + strspn(end + 3, CAPITALS DIGITS "-_. " EMPHASIS_END);
+    return *end == ':' && strcspn(at, DIGITS) < (size_t)(end - at) ? end : NULL;
+}
+
 static void read_form(const char *end, Label *label) {
     static const char *const COLONS[] = {":", "：", NULL};
     static const char *const MARKS[] = {
@@ -189,6 +226,9 @@ static void read_form(const char *end, Label *label) {
     if (colon > 0) {
         label->form = LABEL_COLON;
         label->rest = next + colon;
+    } else if (is_one_of_several && colon_after_others(next)) {
+        label->form = LABEL_JOINT;
+        label->rest = colon_after_others(next) + 1;
     } else if (is_range || is_one_of_several) {
         label->form = LABEL_NONE;
     } else if (mark > 0) {
@@ -219,7 +259,7 @@ static const char *after_spaced_number(const char *end, const char *word) {
     return end + 1 + strspn(end + 1, DIGITS);
 }
 
-/* g2, fr-002, Goal1 and G1O, but not Python3 without a colon, IPv6 or utf-8. */
+/* g2, fr-002, Goal1, Sec-2 and G1O, but not Python3 without a colon, IPv6 or utf-8. */
 static bool is_mistyped(Pool *pool, const char *word, LabelForm form) {
     const char *capitals = pool_printf(pool, "%s%s", family_of(pool, word), strpbrk(word, DIGITS));
     const Spelling spelling = spelling_of(capitals);
@@ -232,7 +272,10 @@ static bool is_mistyped(Pool *pool, const char *word, LabelForm form) {
         return true;
     if (matches("[A-Za-z]?([A-Za-z])?([A-Za-z])+([0-9])?([Ol])", word))
         return true;
-    return form == LABEL_COLON && matches("@(Goal|Rule|Req|Promise)?(-)+([0-9])", word);
+    if (form != LABEL_COLON || matches(NUMBERED_THINGS, capitals))
+        return false;
+    return matches("@(Goal|Rule|Req|Promise)+([0-9])", word) ||
+           matches("+([A-Za-z])[-_][0-9]?([0-9])?([0-9])", word);
 }
 
 static Label read_at(Pool *pool, const char *words, const char *start) {
@@ -264,6 +307,7 @@ static Label read_at(Pool *pool, const char *words, const char *start) {
         return (Label){0};
     label.id = pool_copy(pool, word.data, word.size);
     label.family = family_of(pool, word.data);
+    label.is_usual = matches(USUAL_IDS, word.data);
     label.is_short = matches("[A-Z]?([A-Z])?([A-Z])[0-9]?([0-9])?([0-9])?([0-9])", word.data);
     return label;
 }

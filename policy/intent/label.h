@@ -6,6 +6,7 @@
 /* How the ID is set off from what follows. Later ones are surer. */
 typedef enum {
     LABEL_NONE,
+    LABEL_JOINT,        /* FR-2, FR-3: It is fast */
     LABEL_SUBJECT,      /* FR-2 is fast */
     LABEL_BOLD_SUBJECT, /* **FR-2** is fast */
     LABEL_BARE,         /* FR-2 It is fast */
@@ -28,10 +29,14 @@ typedef struct {
     const char *id;
     const char *family;  /* the ID up to its first digit, in capitals */
     bool is_first;       /* its number is 1 */
+    bool is_usual;       /* it starts as requirements do: FR, NFR, REQ */
     bool is_short;       /* one to three capitals, and one to four digits */
     uint32_t look_alike; /* a letter or digit in it that is not ASCII, or 0 */
     const char *rest;    /* within the words that it was read from */
 } Label;
+
+/* Such a digit is usually a formula's, as in CO₂. */
+bool label_is_subscript(uint32_t character);
 
 /* `words` are as markdown.h gives them. Bullets, numbers, boxes and symbols may come first. */
 Label label_read(Pool *pool, const char *words);

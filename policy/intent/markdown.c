@@ -34,6 +34,24 @@ static size_t front_matter_length(const char *text) {
     return 0;
 }
 
+/* Markdown would take "- [G2]: Fast." for the definition of a link, and drop it. */
+static void keep_bracketed_id(char *line) {
+    char *opening = line + strspn(line, " \t-*+>.)0123456789");
+    if (opening[0] != '[' || !isupper((unsigned char)opening[1]))
+        return;
+    char *closing = opening + strcspn(opening, " ]\n");
+    if (!starts_with(closing, "]:") || !isdigit((unsigned char)closing[-1]))
+        return;
+    const char *target = closing + 2 + strspn(closing + 2, " \t");
+    const char *sign = target + strcspn(target, " \t\n/#:.");
+    const bool is_address =
+        *sign != '\0' && strchr("/#:.", *sign) && isgraph((unsigned char)sign[1]);
+    if (is_address || *target == '\n')
+        return;
+    *opening = '(';
+    *closing = ')';
+}
+
 static void free_document(void *document) {
     cmark_node_free(document);
 }
@@ -45,6 +63,10 @@ cmark_node *markdown_parse(Pool *pool, const Buf *text) {
     for (size_t at = front_matter_length(copy); at-- > 0;)
         if (copy[at] != '\n')
             copy[at] = ' ';
+    for (char *line = copy; *line; line += *line == '\n') {
+        keep_bracketed_id(line);
+        line = strchrnul(line, '\n');
+    }
     cmark_node *document = cmark_parse_document(copy, text->size, CMARK_OPT_DEFAULT);
     pool_defer(pool, free_document, document);
     return document;

@@ -120,6 +120,38 @@ typedef struct {
     bool names_ids;
 } Table;
 
+/* Whether a table's header, or one cell of it, speaks of promises. */
+static bool heads_promises(const char *header) {
+    return section_names_promises(header) || strcasestr(header, "ref") || strcasestr(header, "req");
+}
+
+/* Such a cell may as well name a ticket or a part, so its spelling alone must be sure. */
+static void find_in_other_columns(Finder *finder, const Table *table, size_t line,
+                                  const char *row) {
+    SCOPED_POOL(local);
+    const Strings cells = cells_of(local, row);
+    const Strings heads = cells_of(local, table->header);
+    for (size_t i = 1; i < cells.count; i++) {
+        Label label = label_read(finder->pool, cells.items[i]);
+        if (label.form < LABEL_SET_OFF || (label.form != LABEL_COLON && *label.rest != '\0'))
+            continue;
+        const bool is_headed = i < heads.count && heads_promises(heads.items[i]);
+        const bool is_sure =
+            label.is_usual || is_headed || (label.is_first && strchr(label.id, '-'));
+        if (!is_sure && label.spelling >= SPELLING_OPEN)
+            label.spelling = SPELLING_RANK;
+        label.rest = row;
+        (void)add_labelled(finder, label, PLACE_OTHER_COLUMN, line, row);
+    }
+}
+
+/* AVR8 or ESP32, in a table that says nothing of promises. */
+static bool names_a_product(const Table *table, const Label *label) {
+    const bool is_other_table = table->header[0] != '\0' && !heads_promises(table->header);
+    const bool is_one_word = strlen(label->family) >= 3 && !strpbrk(label->id, "-_.");
+    return is_other_table && is_one_word && label->spelling == SPELLING_OPEN && !label->is_first;
+}
+
 static void find_in_row(Finder *finder, const Table *table, size_t line, const char *row) {
     SCOPED_POOL(local);
     const Strings cells = cells_of(local, row);
@@ -129,8 +161,12 @@ static void find_in_row(Finder *finder, const Table *table, size_t line, const c
     if (column >= cells.count)
         return;
     Label label = label_read(finder->pool, cells.items[column]);
+    if (!table->names_ids && (label.form == LABEL_NONE || label.spelling < SPELLING_OPEN))
+        find_in_other_columns(finder, table, line, row);
     if (label.form == LABEL_NONE)
         return;
+    if (names_a_product(table, &label))
+        label.spelling = SPELLING_RANK;
     if (table->names_ids && label.spelling != SPELLING_MISTYPED)
         label.spelling = SPELLING_ID;
     Strings parts = {0};

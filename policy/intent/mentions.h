@@ -13,7 +13,8 @@ typedef enum {
     PLACE_LATER_LINE, /* of a paragraph outside any list */
     PLACE_ROW,
     /* No promise can stand in those from here on. */
-    PLACE_WRAPPED, /* a later line of a list item */
+    PLACE_WRAPPED,      /* a later line of a list item */
+    PLACE_OTHER_COLUMN, /* of a table: neither the first, nor one that is headed "ID" */
     PLACE_QUOTATION,
     PLACE_HTML,
     PLACE_INDENTED_CODE,

@@ -6,6 +6,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#define LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+
 enum { LONGEST_TITLE = 50 };
 
 static const char *with_plain_spaces(Pool *pool, const char *title) {
@@ -27,7 +29,7 @@ static size_t exclusion_length(const char *text) {
     return 0;
 }
 
-static bool names_promises(const char *title) {
+bool section_names_promises(const char *title) {
     static const char *const WORDS[] = {"constraint", "requirement", "invariant", "promise",
                                         "guarantee",  "criteria",    "goal",      "in scope"};
     for (size_t i = 0; i < LENGTH(WORDS); i++)
@@ -36,10 +38,37 @@ static bool names_promises(const char *title) {
     return false;
 }
 
+static bool has_word_among(const char *text, const char *const *words) {
+    for (const char *at = text; *at; at += *at != '\0') {
+        const size_t length = strspn(at, LETTERS);
+        for (const char *const *word = words; *word; word++)
+            if (strlen(*word) == length && strncasecmp(at, *word, length) == 0)
+                return true;
+        at += length;
+    }
+    return false;
+}
+
+/* Whether the words go on to speak of what is left out, as "Also these:" and "for now" do. */
+static bool goes_on_excluding(const char *text) {
+    static const char *const WORDS[] = {
+        "also",     "these",    "following", "not",    "no",         "never", "won",
+        "excluded", "deferred", "later",     "future", "now",        "yet",   "for",
+        "in",       "of",       "this",      "here",   "explicitly", "items", "features",
+        "work",     "list",     "areas",     "topics", "examples",   NULL};
+    return has_word_among(text, WORDS);
+}
+
+/* "Out-of-scope requests" may head what the product must do with those. */
+static bool names_a_subject(const char *rest) {
+    const bool has_word = rest[0] == ' ' && isalpha((unsigned char)rest[1]);
+    return has_word && !strpbrk(rest, "0123456789") && !goes_on_excluding(rest);
+}
+
 /* "Non-goals / Out of scope" and "Out of scope (for now)" name one thing. "Non-goals and limits"
  * names two. */
 static Scope scope_of(const char *title) {
-    static const char *const JOINERS[] = {" and ", " or ", " vs", "&", "/", "+", ","};
+    static const char *const JOINERS[] = {" and ", " or ", " vs", "&", "/", "+", ",", ";"};
     if (exclusion_length(title) == 0)
         return SCOPE_IN;
     const char *rest = title + exclusion_length(title);
@@ -48,7 +77,7 @@ static Scope scope_of(const char *title) {
         second += 4;
     if (exclusion_length(second) > 0)
         rest = second + exclusion_length(second);
-    if (names_promises(rest))
+    if (section_names_promises(rest) || names_a_subject(rest))
         return SCOPE_UNCLEAR;
     const char *aside = strchrnul(rest, '(');
     for (size_t i = 0; i < LENGTH(JOINERS); i++) {
@@ -89,12 +118,22 @@ void section_enter(Pool *pool, Section *section, int level, const char *heading)
     } else if (own != SCOPE_IN) {
         section->scope = own;
         section->doubt = heading;
-    } else if (names_promises(heading)) {
+    } else if (section_names_promises(heading)) {
         section->scope = SCOPE_UNCLEAR;
         section->doubt = heading;
     } else if (section->outer_scope == SCOPE_UNCLEAR) {
         section->scope = SCOPE_UNCLEAR;
     }
+}
+
+/* "Constraints", "Security:" or "**Security** (must hold)". */
+static bool may_be_title(const char *words, const char *title) {
+    if (section_names_promises(title) || strcasestr(title, "must"))
+        return true;
+    if (title[0] == '\0' || goes_on_excluding(title))
+        return false;
+    const char last = title[strlen(title) - 1];
+    return last == ':' || (last != '.' && strchr(words, EMPHASIS_END[0]));
 }
 
 void section_note_line(Pool *pool, Section *section, const char *words) {
@@ -110,7 +149,7 @@ void section_note_line(Pool *pool, Section *section, const char *words) {
         return;
     if (is_short && scope_of(title) == SCOPE_OUT) {
         section->scope = SCOPE_OUT;
-    } else if (is_bold || title[0] == '#' || (is_short && names_promises(title))) {
+    } else if (is_bold || title[0] == '#' || (is_short && may_be_title(words, title))) {
         section->scope = SCOPE_UNCLEAR;
         section->doubt = pool_printf(pool, "%s", title);
     }

@@ -22,6 +22,8 @@ typedef struct {
     bool in_criteria;
 } Section;
 
+/* Whether a title has a word such as "requirements". */
+bool section_names_promises(const char *title);
 void section_enter(Pool *pool, Section *section, int level, const char *heading);
 /* For a line that is not a heading, but may be meant as one. `words` are as markdown.h gives. */
 void section_note_line(Pool *pool, Section *section, const char *words);

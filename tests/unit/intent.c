@@ -38,6 +38,12 @@ TEST_EACH(a_promise_counts_as_people_type_it, TYPED) {
     ck_assert_str_eq(intent.promises.items[0].text, "It adds up.");
 }
 
+TEST(one_word_after_an_id_in_brackets_is_a_promise_and_no_link) {
+    ASSERT_OK(parses("- [G1]: Fast.\n\n[G2]: Safe\n"));
+    ck_assert_uint_eq(intent.promises.count, 2);
+    ck_assert_str_eq(intent.promises.items[0].text, "Fast.");
+}
+
 TEST(code_in_a_promise_keeps_its_backquotes_even_as_the_first_word) {
     ASSERT_OK(parses("- G10: `quote` prints `total`.\n- G1: `quote` prints `total`."));
     EACH (promise, intent.promises)
@@ -66,6 +72,12 @@ static const Example OTHER_FORMS[] = {
     {"- TLS-1: It is fast.", "TLS-1"},
     {"- FR‑002: It is fast.", "FR-002"},
     {"- \xe2\x80\x8bG2\xe2\x80\xaf: It is fast.", "G2"},
+    {"- G\xe2\x80\x8d"
+     "2: It is fast.",
+     "G2"},
+    {"- Ⅱ. G2: It is fast.", "G2"},
+    {"- [G2]: It is fast.", "G2"},
+    {"| Name | Promise |\n|-|-|\n| SEC2 | It is fast. |", "SEC2"},
     {"- G2：It is fast.", "G2"},
     {"- G2 - It is fast.", "G2"},
     {"- C2 — It is fast.", "C2"},
@@ -107,6 +119,30 @@ static const Example NEAR_MISSES[] = {
     {"- С1: b", "3: \"С1: b\" looks like a promise, but its ID holds U+0421"},
     {"- **RΕQ-001** b", "its ID holds U+0395"},
     {"- G２: b", "its ID holds U+FF12"},
+    {"- ℂ2: b", "its ID holds U+2102"},
+    {"- Ⅽ2: b", "its ID holds U+216D"},
+    {"- Ꮯ2: b", "its ID holds U+13DF"},
+    {"- G٢: b", "its ID holds U+0662"},
+    {"- G२: b", "its ID holds U+0968"},
+    {"- G₂: b", "its ID holds U+2082"},
+    {"- Sec-2: b", "3: \"Sec-2: b\" looks like a promise, but its ID is not in the right form"},
+    {"- Perf-1: b", "not in the right form"},
+    {"- G2, G3: b", "3: \"G2, G3: b\" looks like a promise, but it has several IDs"},
+    {"- **C2/C3**: b", "it has several IDs"},
+    {"- FR-2 the app is fast", "no colon follows"},
+    {"- NFR-001 must be fast", "no colon follows"},
+    {"- PAY-101 must add up", "no colon follows"},
+    {"- SEC-2 No leaks", "no colon follows"},
+    {"- **SEC-2** leaks nothing", "no colon follows"},
+    {"- C2 It must be fast", "no colon follows"},
+    {"| Area | No | Text |\n|-|-|-|\n| Speed | FR-2 | b |", "5: \"| Speed | FR-2 | b |\" looks"},
+    {"| Rank | Ref | Text |\n|-|-|-|\n| P1 | PAY-7 | b |", "not in the table's first column"},
+    {"| Speed | G2 | b |", "not in the table's first column"},
+    {"## Out of scope\n- Tax.\n\n**Security** (must hold)\n\n- C1: b", "may be out of scope"},
+    {"## Out of scope\n- Tax.\n\n**Security** (always)\n\n- C1: b", "may be out of scope"},
+    {"## Out of scope\n- Tax.\n\nSecurity:\n\n- C1: b", "under \"Security:\""},
+    {"## Out-of-scope requests\n- C1: b", "under \"Out-of-scope requests\""},
+    {"## Non-goals; limits\n- C1: b", "may be out of scope"},
     {"- G2 b", "3: \"G2 b\" looks like a promise, but no colon follows"},
     {"> - G2: b", "3: \"G2: b\" looks like a promise, but it is in a quotation"},
     {"More:\n\n    - G2: b", "5: \"- G2: b\" looks like a promise, but a tab or four spaces"},
@@ -146,6 +182,12 @@ static const char *const PROSE[] = {
     "| Promise | Test |\n|---|---|\n| G1 | test_a |\n| G1 | test_b |",
     "- 见 S3: 私有\n- Шаг 1: начало",
     "## Out\xe2\x80\xafof\xc2\xa0scope\n- G2: b",
+    "- PROJ-123 tracks this.\n- JIRA-4711 Fix the login\n- AVR8 must work.\n- CO₂: low",
+    "- Phase-1: design\n- Tier-2: paid\n- S3, EC2: hosting\n- Q3/Q4: launch\n- Latin-1: no",
+    "| Target | State |\n|-|-|\n| AVR8 | works |\n| ESP32 | works |\n| \"Z80\" | works |",
+    "| Bug | Ticket | Covers | Rank |\n|-|-|-|-|\n| Crash | PROJ-123 | G1 | P1 |",
+    "See [G2] and [RFC1].\n\n[G2]: https://example.com/g2\n[RFC1]: rfc.md",
+    "## Out of scope for v1\n- G2: b\n\nDeferred:\n- G3: c\n## Out-of-scope items\n- G4: d",
     "Run:\n\n    make G2\n\n```\nnever closed",
     "## Non-goals / Out of scope (for now, at least)\n- G2: b\n\nAlso these:\n- G3: c",
 };
