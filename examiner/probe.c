@@ -2,6 +2,7 @@
 
 #include "base/interrupt.h"
 #include "base/text.h"
+#include "examiner/script/rewrite.h"
 #include "examiner/task.h"
 
 static bool run_one(Pool *pool, const Project *project, const Probe *probe, const Strings *env,
@@ -14,7 +15,7 @@ static bool run_one(Pool *pool, const Project *project, const Probe *probe, cons
                          .network = probe->network,
                          .limits = project->baseline.policy.sandbox.limits},
                .id = "",
-               .command = probe->command,
+               .command = rewrite_command(local, &probe->command),
                .env = *env};
     job.terms.limits.timeout = probe->timeout;
     return task_fetch_secrets(local, &probe->secrets, &job.secrets, error) &&

@@ -3,6 +3,9 @@
 #include "base/path.h"
 #include "examiner/sandbox/layout.h"
 #include "examiner/sandbox/shell_syntax.h"
+#include "policy/script/commands.h"
+#include "policy/script/files.h"
+#include "policy/script/status.h"
 
 #include <string.h>
 
@@ -24,6 +27,7 @@ typedef struct {
     const Index *optional; /* the names that its script defines or tests for */
     bool is_needed;
     bool in_check_folder;
+    bool has_own_lookup; /* so its names may mean anything */
     size_t depth;
 } Scope;
 
@@ -44,7 +48,7 @@ static bool is_installed_name(const char *word) {
 }
 
 static void add_program(Search *search, const Scope *scope, const char *word) {
-    if (!is_installed_name(word) || is_optional(scope, word))
+    if (scope->has_own_lookup || !is_installed_name(word) || is_optional(scope, word))
         return;
     if (index_add(search->pool, &search->named, word))
         VEC_PUSH(search->pool, &search->found.named, word);
@@ -62,15 +66,15 @@ static bool sets_path(const Strings *words) {
 static bool changes_lookup(const ShellCommand *command) {
     return sets_path(&command->variables) || sets_path(&command->words) ||
            (command->words.count > 0 &&
-            shell_word_among(command->words.items[0], ". source eval alias enable"));
+            bash_is_among(command->words.items[0], ". source eval alias enable"));
 }
 
 static bool tests_for_programs(const Strings *words) {
     if (words->count < 2)
         return false;
-    return shell_word_among(words->items[0], "which type hash") ||
+    return bash_is_among(words->items[0], "which type hash") ||
            (same(words->items[0], "command") && *words->items[1] == '-') ||
-           (shell_word_among(words->items[0], "test [") && strings_has(words, "-x"));
+           (bash_is_among(words->items[0], "test [") && strings_has(words, "-x"));
 }
 
 /* As in `sha256sum f || shasum f`, and not as in `jq . f || exit 1`. */
@@ -80,6 +84,14 @@ static bool is_alternative(const ShellScript *script, const ShellCommand *comman
         return false;
     const char *program = command->words.items[0];
     return !shell_is_builtin(program) && !strings_has(&script->functions, program);
+}
+
+/* As in `ccache -s || true`. Where its output is kept, the script would go on with none. */
+static bool is_dispensable(const ShellCommand *command) {
+    EACH (output, command->outputs)
+        if (!starts_with(*output, "/dev/") && !bash_is_among(*output, "1 2"))
+            return false;
+    return command->may_fail && !command->is_substituted;
 }
 
 /* `called` has the first words of the commands that are known to be reached. */
@@ -108,9 +120,8 @@ static void add_script(Search *search, Scope scope, const char *text) { // NOLIN
     EACH (function, script.functions)
         (void)index_add(search->pool, &optional, *function);
     EACH (command, script.commands) {
-        if (changes_lookup(command))
-            return;
-        if (command->words.count > 0 && shell_word_among(command->words.items[0], "cd pushd"))
+        scope.has_own_lookup |= changes_lookup(command);
+        if (command->words.count > 0 && bash_is_among(command->words.items[0], "cd pushd"))
             scope.in_check_folder = false;
         if (!tests_for_programs(&command->words))
             continue;
@@ -118,73 +129,83 @@ static void add_script(Search *search, Scope scope, const char *text) { // NOLIN
             (void)index_add(search->pool, &optional, *word);
     }
     EACH (command, script.commands) {
-        const bool is_needed = scope.is_needed && is_reached(&script, command, &called);
-        const Scope own = {&optional, is_needed, scope.in_check_folder, scope.depth + 1};
+        const bool is_needed =
+            scope.is_needed && !is_dispensable(command) && is_reached(&script, command, &called);
+        const Scope own = {&optional, is_needed, scope.in_check_folder, scope.has_own_lookup,
+                           scope.depth + 1};
         add_command(search, own, &command->words);
     }
 }
 
-/* The text of the check's file that a word names; NULL if it names none, or one read before. */
-static const char *read_own_file(Search *search, const Scope *scope, const char *word) {
-    static const char *const TOPS[] = {"$WARRANT_CHECK_DIR/", "${WARRANT_CHECK_DIR}/",
-                                       CELL_CHECK "/"};
-    const char *path = scope->in_check_folder ? word : NULL;
-    for (size_t i = 0; i < LENGTH(TOPS); i++)
-        if (starts_with(word, TOPS[i]))
-            path = word + strlen(TOPS[i]);
-    if (path && starts_with(path, "./"))
-        path += strlen("./");
+/* The check's file that a word names. False if it names none, or one that was read before. */
+static bool read_own_file(Search *search, const Scope *scope, const char *word, OwnScript *script) {
+    const char *path = script_own_path(search->pool, word, scope->in_check_folder);
     if (!path || !search->files || !index_add(search->pool, &search->scripts, path))
-        return NULL;
+        return false;
     EACH_FILE (file, search->files) {
         if (!same((*file)->file->path, path))
             continue;
         Buf text = buf_new(search->pool);
         Error changed; /* staging the file reports that */
-        const bool is_small = (*file)->file->kind != FILE_LINK && (*file)->file->size <= MIB;
-        return is_small && folder_read(*file, sink_into(&text), &changed) ? text.data : NULL;
+        if (!script_can_read((*file)->file) || !folder_read(*file, sink_into(&text), &changed))
+            return false;
+        *script = (OwnScript){path, text.data};
+        return strlen(text.data) == text.size;
     }
-    return NULL;
+    return false;
 }
 
+static void add_own_script(Search *search, Scope scope, // NOLINT(misc-no-recursion)
+                           OwnScript script) {
+    VEC_PUSH(search->pool, &search->found.scripts, script);
+    add_script(search, scope, script.text);
+}
+
+/* Text that names no interpreter goes to a shell. */
 static void add_executable(Search *search, Scope scope, // NOLINT(misc-no-recursion)
-                           const char *text) {
-    if (!starts_with(text, "#!"))
-        return;
-    const char *line = pool_copy(search->pool, text + 2, strcspn(text + 2, "\r\n"));
-    const Strings all = strings_split(search->pool, line, ' ');
-    const Strings words = shell_unwrap(search->pool, &all, &(Strings){0});
-    if (words.count == 0)
-        return;
-    add_program(search, &scope, words.items[0]);
-    if (shell_is_named(words.items[0]))
-        add_script(search, scope, text);
+                           OwnScript script) {
+    const char *text = script.text;
+    if (starts_with(text, "#!")) {
+        const char *line = pool_copy(search->pool, text + 2, strcspn(text + 2, "\r\n"));
+        const Strings all = strings_split(search->pool, line, ' ');
+        const Strings words = shell_unwrap(search->pool, &all, &(Strings){0});
+        if (words.count == 0)
+            return;
+        add_program(search, &scope, words.items[0]);
+        if (!bash_is_shell(words.items[0]))
+            return;
+    }
+    add_own_script(search, scope, script);
 }
 
-static const char *first_operand(const Strings *words) {
-    for (size_t i = 1; i < words->count; i++)
-        if (*words->items[i] != '-')
-            return words->items[i];
-    return "";
+/* The file that a shell runs or reads in; else "". */
+static const char *file_for_shell(const Strings *words) {
+    size_t place = 0;
+    if (bash_is_among(words->items[0], ". source"))
+        place = 1;
+    else if (bash_is_shell(words->items[0]))
+        place = bash_skip_options(words, &(BashOptions){0}, &(bool){false});
+    return place > 0 && place < words->count ? words->items[place] : "";
 }
 
 static void add_command(Search *search, Scope scope, // NOLINT(misc-no-recursion): bounded
                         const Strings *command) {
     const Strings words = shell_unwrap(search->pool, command, &(Strings){0});
-    if (words.count == 0 || scope.depth > DEEPEST_SCRIPT || sets_path(command))
+    if (words.count == 0 || scope.depth > DEEPEST_SCRIPT)
         return;
+    scope.has_own_lookup |= sets_path(command);
     const char *program = words.items[0];
     const char *text = shell_inline_script(&words);
-    if (!text && shell_is_named(program))
-        text = read_own_file(search, &scope, first_operand(&words));
+    OwnScript script;
     if (text) {
         add_script(search, scope, text);
-        return;
+    } else if (read_own_file(search, &scope, file_for_shell(&words), &script)) {
+        add_own_script(search, scope, script);
+    } else {
+        add_program(search, &scope, program);
+        if (strchr(program, '/') && read_own_file(search, &scope, program, &script))
+            add_executable(search, scope, script);
     }
-    add_program(search, &scope, program);
-    text = strchr(program, '/') ? read_own_file(search, &scope, program) : NULL;
-    if (text)
-        add_executable(search, scope, text);
 }
 
 Programs programs_of(Pool *pool, const Strings *command, const View *files, bool in_workspace) {

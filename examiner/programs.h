@@ -5,8 +5,14 @@
 #include "policy/folder.h"
 
 typedef struct {
-    Strings named;  /* all that are looked up in PATH or have an absolute path */
-    Strings needed; /* those for which the script has no test, alternative or branch */
+    const char *path; /* in the check's folder */
+    const char *text;
+} OwnScript;
+
+typedef struct {
+    Strings named;          /* all that are looked up in PATH or have an absolute path */
+    Strings needed;         /* those for which the script has no test, alternative or branch */
+    VEC(OwnScript) scripts; /* the check's files that a shell runs */
 } Programs;
 
 /* `files` are the check's, or NULL. A script that sets PATH or reads in another names none. */

@@ -1,6 +1,7 @@
 #include "examiner/rig.h"
 
 #include "examiner/programs.h"
+#include "examiner/script/job.h"
 #include "examiner/toolchain.h"
 
 #include <inttypes.h>
@@ -143,6 +144,10 @@ bool rig_job(Pool *pool, Rig *rig, const Check *check, uint64_t *seed, Job *job,
     }
     EACH (service, check->services)
         job->terms.lead += service->timeout;
-    return task_fetch_secrets(pool, &check->secrets, &job->secrets, error) &&
-           stage_view(&rig->stage, check->view, &job->terms.view, error);
+    if (!task_fetch_secrets(pool, &check->secrets, &job->secrets, error))
+        return false;
+    if (!stage_view(&rig->stage, check->view, &job->terms.view, error))
+        return false;
+    return rig->stage.plan.terms.is_first_edition ||
+           rewrite_job(pool, &rig->stage, check, job, error);
 }

@@ -8,10 +8,10 @@
 /* `check` runs the check's own command, $1, in the folder in which the shell starts. */
 #define DEFINE_CHECK "eval \"check() (cd ${PWD@Q} && exec $1 \\\"\\$@\\\")\"; export -f check; "
 
-static Strings shell_command(Pool *pool, const Check *check, bool on_terminal) {
+static Strings shell_command(Pool *pool, const Strings *own, bool on_terminal) {
     Strings words = {0};
     Strings command = {0};
-    EACH (word, check->command)
+    EACH (word, *own)
         VEC_PUSH(pool, &words, text_shell_quote(pool, *word));
     VEC_PUSH(pool, &command, "bash");
     VEC_PUSH(pool, &command, "-c");
@@ -44,7 +44,7 @@ bool shell_run(const RunOrder *order, const Check *check, Outcome *outcome, Erro
     SCOPED_FD int far_end = ends[1];
     job.stream = far_end;
     job.needs.count = 0; /* the shell is the place to find out why one is missing */
-    job.command = shell_command(local, check, streams == STREAMS_TERMINAL);
+    job.command = shell_command(local, &job.command, streams == STREAMS_TERMINAL);
     job.terms.streams = streams;
     job.terms.limits.timeout = SANDBOX_NO_TIMEOUT;
     const Strings own = job.env;

@@ -2,6 +2,7 @@
 
 #include "examiner/sandbox/shell_syntax.h"
 #include "examiner/sandbox/test_runners.h"
+#include "examiner/script/rewrite.h"
 #include "policy/script/commands.h"
 #include "policy/script/syntax.h"
 
@@ -38,6 +39,14 @@ static Strings texts_of(Pool *pool, const BashCommand *command) {
 static bool has_one_of(const Strings *words, const char *list) {
     EACH (word, *words)
         if (bash_is_among(*word, list))
+            return true;
+    return false;
+}
+
+/* The `case` or the `exit` with which Warrant itself tells an error from an answer. */
+static bool is_added(const BashCommand *command) {
+    EACH (word, command->words)
+        if (same(word->text, REWRITE_STATUS))
             return true;
     return false;
 }
@@ -86,7 +95,7 @@ static void survey_command(Survey *survey, // NOLINT(misc-no-recursion)
     if (command->kind == BASH_SIMPLE)
         survey_simple(survey, command, place);
     if (command->kind == BASH_BRANCHES) {
-        const bool is_case = command->conditions.count == 0;
+        const bool is_case = command->conditions.count == 0 && !is_added(command);
         survey->asserts |= is_case && survey->has_exit;
         survey->holds_an_answer |= is_case && survey->has_exit;
         EACH (condition, command->conditions)
@@ -122,7 +131,8 @@ Assertions assertions_in_shell(const char *script) {
     /* The shell, too, runs what comes before a syntax error. */
     (void)bash_parse(local, script, &tree, &fault);
     EACH (command, tree.simple) {
-        survey.has_exit |= bash_is_among(bash_name(*command), "exit return false");
+        const bool is_exit = bash_is_among(bash_name(*command), "exit return false");
+        survey.has_exit |= is_exit && !is_added(*command);
         runs_builders_code |= may_run_builders_code(*command);
     }
     survey_command(&survey, tree.root, (Place){0});

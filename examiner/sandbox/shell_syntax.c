@@ -3,6 +3,7 @@
 #include "base/buf.h"
 #include "base/path.h"
 #include "policy/script/commands.h"
+#include "policy/script/status.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -11,10 +12,6 @@
 
 static void add_commands(Pool *pool, ShellScript *script, const BashCommand *tree,
                          ShellCommand around);
-
-bool shell_word_among(const char *word, const char *list) {
-    return bash_is_among(word, list);
-}
 
 static bool is_assignment(const char *word) {
     const char *after = word + strspn(word, NAME_CHARACTERS);
@@ -25,12 +22,21 @@ static bool is_assignment(const char *word) {
 static Strings add_words(Pool *pool, ShellScript *script, const BashWords *words,
                          const ShellCommand *around) {
     Strings texts = {0};
+    ShellCommand inner = *around;
+    inner.is_substituted = true;
     EACH (word, *words) {
         EACH (substitution, word->substitutions)
-            add_commands(pool, script, *substitution, *around);
+            add_commands(pool, script, *substitution, inner);
         VEC_PUSH(pool, &texts, word->text);
     }
     return texts;
+}
+
+static bool ends_with_or_true(const BashCommand *tree) {
+    if (tree->kind != BASH_CHAIN)
+        return false;
+    const BashCommand *last = tree->parts.items[tree->parts.count - 1];
+    return !last->follows_and && bash_is_among(bash_name(last), "true :");
 }
 
 static void add_parts(Pool *pool, ShellScript *script, const BashCommand *tree,
@@ -46,6 +52,7 @@ static void add_parts(Pool *pool, ShellScript *script, const BashCommand *tree,
         const BashCommand *part = tree->parts.items[i];
         inner.is_in_branch |= tree->kind == BASH_BRANCHES;
         inner.is_fallback |= tree->kind == BASH_CHAIN && i > 0 && !part->follows_and;
+        inner.may_fail |= ends_with_or_true(tree);
         inner.follows_a_pipe |= tree->kind == BASH_PIPELINE && i > 0;
         add_commands(pool, script, part, inner);
     }
@@ -88,15 +95,15 @@ ShellScript shell_parse(Pool *pool, const char *text) {
 }
 
 static bool is_wrapper(const char *word) {
-    return shell_word_among(path_name(word), "env exec command time timeout nice nohup setsid "
-                                             "stdbuf xargs warrant-run");
+    return bash_is_among(path_name(word), "env exec command time timeout nice nohup setsid "
+                                          "stdbuf xargs warrant-run");
 }
 
 /* Any other option may take a value, which would be mistaken for the program. */
 static bool is_wrappers_own(const char *word) {
     const bool has_its_value = starts_with(word, "--") && strchr(word, '=');
     return has_its_value || isdigit((unsigned char)*word) ||
-           shell_word_among(word, "-- -0 -r -n1 -oL -o0");
+           bash_is_among(word, "-- -0 -r -n1 -oL -o0");
 }
 
 Strings shell_unwrap(Pool *pool, const Strings *words, Strings *variables) {
@@ -113,28 +120,15 @@ Strings shell_unwrap(Pool *pool, const Strings *words, Strings *variables) {
     return (Strings){.items = words->items + first, .count = words->count - first};
 }
 
-bool shell_is_named(const char *program) {
-    return shell_word_among(path_name(program), "sh bash dash ash ksh zsh");
-}
-
 const char *shell_inline_script(const Strings *words) {
-    if (words->count == 0 || !shell_is_named(words->items[0]))
+    if (words->count == 0 || !bash_is_shell(words->items[0]))
         return NULL;
-    bool is_inline = false;
-    for (size_t i = 1; i < words->count; i++) {
-        const char *word = words->items[i];
-        if (*word != '-')
-            return is_inline ? word : NULL;
-        if (word[1] == '-')
-            continue;
-        is_inline |= strchr(word, 'c') != NULL;
-        i += strpbrk(word, "oO") != NULL; /* as in -eo pipefail */
-    }
-    return NULL;
+    const size_t place = bash_find_script(words, &(BashOptions){0});
+    return place > 0 ? words->items[place] : NULL;
 }
 
 bool shell_is_builtin(const char *word) {
-    return shell_word_among(
+    return bash_is_among(
         word, ". : [ alias bg bind break builtin caller case cd command compgen complete compopt "
               "continue coproc declare dirs disown echo enable eval exec exit export false fc fg "
               "for getopts hash help history jobs kill let local logout mapfile popd printf pushd "

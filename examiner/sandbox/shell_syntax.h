@@ -12,6 +12,8 @@ typedef struct {
     const char *function; /* the outermost that it is in, or NULL */
     bool is_in_branch;    /* of an if or a case */
     bool is_fallback;     /* it follows "||" */
+    bool may_fail;        /* "|| true" follows it */
+    bool is_substituted;  /* it is in $(...) or the like */
     bool follows_a_pipe;  /* or has a here-document: it does not read the script's own input */
 } ShellCommand;
 
@@ -25,9 +27,6 @@ ShellScript shell_parse(Pool *pool, const char *text);
 /* The words of a command without the programs that only start another, such as env and timeout.
  * Assignments among those are added to `variables`. Empty if what they start cannot be told. */
 Strings shell_unwrap(Pool *pool, const Strings *words, Strings *variables);
-bool shell_is_named(const char *program);
 /* The script of `sh -c SCRIPT`; NULL for any other command. */
 const char *shell_inline_script(const Strings *words);
 bool shell_is_builtin(const char *word);
-/* Whether `word` is one of the space-separated `list`. */
-bool shell_word_among(const char *word, const char *list);

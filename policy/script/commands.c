@@ -15,6 +15,27 @@ const char *bash_name(const BashCommand *command) {
     return path_name(command->words.items[0].text);
 }
 
+Strings bash_arguments(Pool *pool, const BashCommand *command) {
+    Strings arguments = {0};
+    EACH (word, command->words)
+        VEC_PUSH(pool, &arguments, word->text);
+    return arguments;
+}
+
+bool bash_holds(const BashScript *script, const BashCommand *command, const char *text) {
+    return memmem(script->text + command->start, command->end - command->start, text, strlen(text));
+}
+
+bool bash_has_command(const BashScript *script, BashFault *fault) {
+    EACH (part, script->root->parts)
+        if ((*part)->kind != BASH_FUNCTION && !bash_is_among(bash_name(*part), "set shopt"))
+            return true;
+    *fault = (BashFault){{strspn(script->text, " \t\n"), strlen(script->text)},
+                         "starts a script that runs no command, and so always succeeds",
+                         "Write a command, or take the \"#\" from before one."};
+    return false;
+}
+
 bool bash_is_among(const char *word, const char *words) {
     for (const char *at = words; *at; at += strspn(at, " ")) {
         const size_t length = strcspn(at, " ");
@@ -47,7 +68,7 @@ bool bash_is_housekeeping(const BashCommand *command) {
     return true;
 }
 
-static bool has_option(const BashCommand *command, char letter, const char *long_form) {
+bool bash_has_option(const BashCommand *command, char letter, const char *long_form) {
     EACH (word, command->words) {
         const bool is_short = word->text[0] == '-' && word->text[1] != '-';
         if ((is_short && strchr(word->text, letter)) || same(word->text, long_form))
@@ -59,7 +80,7 @@ static bool has_option(const BashCommand *command, char letter, const char *long
 bool bash_is_assertion(const BashCommand *command) {
     const char *name = bash_name(command);
     if (bash_is_among(name, "grep egrep fgrep rg diff"))
-        return has_option(command, 'q', "--quiet");
+        return bash_has_option(command, 'q', "--quiet");
     return bash_is_among(name, "test [ [[ cmp");
 }
 
@@ -94,14 +115,18 @@ bool bash_can_fail(const BashCommand *command) {
     return false;
 }
 
-const BashWord *bash_word_tested_empty(const BashCommand *command) {
+BashWords bash_test_operands(const BashCommand *command) {
     const char *name = bash_name(command);
-    const BashWord *operands = command->operands.items;
-    size_t count = command->operands.count;
-    if (same(name, "test") || (same(name, "[") && command->words.count > 1)) {
-        operands = command->words.items + 1;
-        count = command->words.count - 1 - same(name, "[");
-    }
+    if (!same(name, "test") && !(same(name, "[") && command->words.count > 1))
+        return command->operands;
+    return (BashWords){.items = command->words.items + 1,
+                       .count = command->words.count - 1 - same(name, "[")};
+}
+
+const BashWord *bash_word_tested_empty(const BashCommand *command) {
+    const BashWords all = bash_test_operands(command);
+    const BashWord *operands = all.items;
+    const size_t count = all.count;
     if (count == 2 && same(operands[0].text, "-z"))
         return &operands[1];
     if (count == 3 && bash_is_among(operands[1].text, "= ==") && operands[2].text[0] == '\0')

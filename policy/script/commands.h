@@ -5,6 +5,13 @@
 
 /* The name of a simple command's program, without its folder; else "". */
 const char *bash_name(const BashCommand *command);
+/* Its words, without their quotes. */
+Strings bash_arguments(Pool *pool, const BashCommand *command);
+/* Whether it is written with `text` in it. */
+bool bash_holds(const BashScript *script, const BashCommand *command, const char *text);
+bool bash_has_option(const BashCommand *command, char letter, const char *long_form);
+/* `set -e` and a function that is never called check nothing. */
+MUST_CHECK bool bash_has_command(const BashScript *script, BashFault *fault);
 /* Whether `word` is one of the space-separated `words`. */
 bool bash_is_among(const char *word, const char *words);
 bool bash_is_shell(const char *program);
@@ -21,6 +28,8 @@ bool bash_only_prints(const BashCommand *command);
 bool bash_is_filter(const BashCommand *command);
 /* Whether its status, under pipefail, can tell of a failure. */
 bool bash_can_fail(const BashCommand *command);
+/* Those of test, [ or [[; none for any other command. */
+BashWords bash_test_operands(const BashCommand *command);
 /* The word that a test wants to be empty, as in `test -z WORD`; or NULL. */
 const BashWord *bash_word_tested_empty(const BashCommand *command);
 /* It is `find ... -exec PROGRAM \;`, which succeeds whatever the program says. */

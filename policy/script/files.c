@@ -15,26 +15,35 @@ typedef struct {
     Index *done;
 } Search;
 
-/* The file of the check's folder that a word names, or NULL. */
-static const TreeFile *file_named(const Search *search, const char *word, bool in_folder) {
+const char *script_own_path(Pool *pool, const char *word, bool in_folder) {
     static const char *const TOPS[] = {"$WARRANT_CHECK_DIR/", "${WARRANT_CHECK_DIR}/",
                                        "/warrant/check/"};
-    SCOPED_POOL(local);
     const char *path = in_folder && word[0] != '/' ? word : NULL;
     for (size_t i = 0; i < LENGTH(TOPS); i++)
         if (starts_with(word, TOPS[i]))
             path = word + strlen(TOPS[i]);
-    const TreeFile *file = NULL;
-    if (path)
-        file = tree_find(search->folder->tree, path_normalize(local, path) + 1);
-    return file && file->kind != FILE_LINK && file->size <= LARGEST_SCRIPT ? file : NULL;
+    return path ? path_normalize(pool, path) + 1 : NULL;
 }
 
-/* Whether the first line names a shell. It may give options too. */
-static bool starts_shell(const char *text, BashOptions *options) {
+bool script_can_read(const TreeFile *file) {
+    return file->kind != FILE_LINK && file->size <= LARGEST_SCRIPT;
+}
+
+/* The file of the check's folder that a word names, or NULL. */
+static const TreeFile *file_named(const Search *search, const char *word, bool in_folder) {
     SCOPED_POOL(local);
+    const char *path = script_own_path(local, word, in_folder);
+    const TreeFile *file = path ? tree_find(search->folder->tree, path) : NULL;
+    return file && script_can_read(file) ? file : NULL;
+}
+
+/* Whether the first line names a shell, perhaps with options. Text with no such line goes to one
+ * too. */
+static bool is_for_shell(const Buf *file, BashOptions *options) {
+    SCOPED_POOL(local);
+    const char *text = file->data;
     if (!starts_with(text, "#!"))
-        return false;
+        return strlen(text) == file->size;
     const char *line = pool_copy(local, text + 2, strcspn(text + 2, "\n"));
     const Strings words = strings_split(local, line, ' ');
     bool is_inline = false;
@@ -47,8 +56,9 @@ static bool check_text(const Search *search, const TreeFile *file, const char *t
     BashScript script;
     BashFault fault;
     /* It may be for another shell, whose syntax is not known here. */
-    if (!bash_parse(local, text, &script, &fault) ||
-        bash_keeps_failures(local, &script, options, &fault))
+    if (!bash_parse(local, text, &script, &fault))
+        return true;
+    if (bash_has_command(&script, &fault) && bash_keeps_failures(local, &script, options, &fault))
         return true;
     size_t line = 1;
     for (size_t at = 0; at < fault.span.start; at++)
@@ -77,7 +87,7 @@ static bool check_command(const Search *search, const Strings *words, bool in_fo
     Buf text;
     if (!tree_load(local, search->folder->tree, file, &text, search->reader->error))
         return false;
-    if (!names_shell && !starts_shell(text.data, &options))
+    if (!names_shell && !is_for_shell(&text, &options))
         return true;
     return check_text(search, file, text.data, options);
 }

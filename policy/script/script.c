@@ -106,14 +106,6 @@ static bool check_spaces(Pool *pool, const BashScript *script, BashFault *fault)
     return true;
 }
 
-/* `set -e` and a function that is never called check nothing. */
-static bool has_command(const BashScript *script) {
-    EACH (part, script->root->parts)
-        if ((*part)->kind != BASH_FUNCTION && !bash_is_among(bash_name(*part), "set shopt"))
-            return true;
-    return false;
-}
-
 static bool is_sound(Pool *pool, const Node *node, BashOptions options, ScriptRole role,
                      BashFault *fault) {
     BashScript script;
@@ -125,10 +117,8 @@ static bool is_sound(Pool *pool, const Node *node, BashOptions options, ScriptRo
     }
     if (!check_spaces(pool, &script, fault) || !check_folds(node, &script, fault))
         return false;
-    if (!has_command(&script))
-        return found(fault, strspn(node->text, " \t\n"), strlen(node->text),
-                     "starts a script that runs no command, and so always succeeds",
-                     "Write a command, or take the \"#\" from before one.");
+    if (!bash_has_command(&script, fault))
+        return false;
     return role == SCRIPT_SERVES || bash_keeps_failures(pool, &script, options, fault);
 }
 

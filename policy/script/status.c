@@ -7,6 +7,12 @@
 
 enum { DEEPEST = 1000 };
 
+static const char CHAIN_CURE[] = "Add \"|| exit 1\", or give each command its own line. If the "
+                                 "first is only a condition, write: if A; then B; fi";
+static const char MESSAGE_CURE[] =
+    "For a mere message, write: if A; then echo MESSAGE; fi. If A must succeed: A || { echo "
+    "MESSAGE; exit 1; }. If it must fail, as a search for what is forbidden must: ! A || exit 1";
+
 /* Where a command stands. */
 typedef struct {
     bool is_read;      /* its status is looked at, or becomes that of something that is */
@@ -29,6 +35,7 @@ typedef struct {
     Index functions;        /* by name */
     VEC(Function *) defined;
     size_t depth;
+    const BashCommand *tolerated; /* the latest that was let fail because -e is off */
 } Walk;
 
 static bool walk_command(Walk *walk, const BashCommand *command, Position position);
@@ -77,16 +84,9 @@ size_t bash_find_script(const Strings *arguments, BashOptions *options) {
     return is_inline && place < arguments->count ? place : 0;
 }
 
-static Strings arguments_of(Pool *pool, const BashCommand *command) {
-    Strings arguments = {0};
-    EACH (word, command->words)
-        VEC_PUSH(pool, &arguments, word->text);
-    return arguments;
-}
-
 static void follow_set(Walk *walk, const BashCommand *command) {
     SCOPED_POOL(local);
-    const Strings arguments = arguments_of(local, command);
+    const Strings arguments = bash_arguments(local, command);
     const bool had_errexit = walk->options.errexit;
     bool unused = false;
     (void)apply_options(&arguments, 1, &walk->options, &unused);
@@ -143,6 +143,14 @@ static bool check_source(const Walk *walk, const BashWord *word, Position positi
     return true;
 }
 
+/* The failure of such a substitution in a test is caught when it runs: see examiner/script. */
+static bool is_one_pipeline(const BashWord *word) {
+    if (word->substitutions.count != 1 || word->substitutions.items[0]->parts.count != 1)
+        return false;
+    const BashKind kind = bash_last(word->substitutions.items[0])->kind;
+    return same(word->text, BASH_OUTPUT) && (kind == BASH_SIMPLE || kind == BASH_PIPELINE);
+}
+
 static bool check_sources(const Walk *walk, const BashWords *words, Position position) {
     EACH (word, *words)
         if (!check_source(walk, word, position))
@@ -157,7 +165,7 @@ static bool check_input(const Walk *walk, const BashCommand *command, Position p
 
 /* One that cannot be parsed may be put together at run time, so that is no fault. */
 static bool walk_inner_script(const Walk *walk, const BashCommand *command, Position position) {
-    const Strings arguments = arguments_of(walk->pool, command);
+    const Strings arguments = bash_arguments(walk->pool, command);
     BashScript script;
     Walk inner = {walk->pool, &script, walk->fault, walk->options, .depth = walk->depth};
     const size_t place = bash_find_script(&arguments, &inner.options);
@@ -186,13 +194,15 @@ static bool walk_call(Walk *walk, Function *function, Position position) {
     return walk_apart(walk, function->body, position);
 }
 
-static bool check_status_kept(const Walk *walk, const BashCommand *command, Position position) {
+static bool check_status_kept(Walk *walk, const BashCommand *command, Position position) {
     if (position.is_read || position.is_optional || stops_at_failure(walk, position))
         return true;
     /* Where output is what is wanted, or after `set +e`, a program may be meant to fail. */
     const bool programs_may_fail =
         position.is_captured || walk->errexit_was_unset || walk->options.is_file;
     const bool is_lost = programs_may_fail ? bash_is_assertion(command) : bash_can_fail(command);
+    if (bash_can_fail(command))
+        walk->tolerated = command;
     if (!is_lost)
         return true;
     if (position.in_condition)
@@ -214,7 +224,7 @@ static bool walk_simple(Walk *walk, const BashCommand *command, Position positio
         follow_set(walk, command);
     if (!walk_substitutions(walk, &command->assignments, position))
         return false;
-    if (tested && !check_source(walk, tested, position))
+    if (tested && !is_one_pipeline(tested) && !check_source(walk, tested, position))
         return false;
     if (bash_is_among(name, "mapfile readarray xargs") && !check_input(walk, command, position))
         return false;
@@ -236,9 +246,8 @@ static bool reads_status(const Walk *walk, const BashCommand *command) {
         return command->parts.count > 0 && reads_status(walk, command->parts.items[0]);
     if (command->words.count == 1 && bash_is_among(bash_name(command), "exit return"))
         return true;
-    const char *text = walk->script->text + command->start;
-    const size_t size = command->end - command->start;
-    return memmem(text, size, "$?", 2) || memmem(text, size, "PIPESTATUS", 10);
+    return bash_holds(walk->script, command, "$?") ||
+           bash_holds(walk->script, command, "PIPESTATUS");
 }
 
 /* `a & b & wait` succeeds whatever a and b do. */
@@ -250,11 +259,15 @@ static bool ends_in_background(const BashCommand *list) {
     return command->kind == BASH_BACKGROUND && bash_can_fail(command);
 }
 
-/* As in a file without `set -e` that runs the tests and then says "Done". Or NULL. */
+static bool is_closing(const BashCommand *command) {
+    return bash_only_prints(command) || same(bash_name(command), "set");
+}
+
+/* As in a script without `set -e` that runs the tests and then says "Done". Or NULL. */
 static const BashCommand *last_before_messages(const Walk *walk, const BashCommand *list) {
     const BashCommand *const *parts = list->parts.items;
     size_t count = list->parts.count;
-    while (count > 0 && bash_only_prints(parts[count - 1]))
+    while (count > 0 && is_closing(parts[count - 1]))
         count--;
     if (count == 0 || count == list->parts.count || reads_status(walk, parts[count]))
         return NULL;
@@ -295,12 +308,11 @@ static bool check_chain(const Walk *walk, const BashCommand *chain, Position pos
     if (last->follows_and && !position.is_read && !acts_on_answer(walk, last))
         return refuse(walk, chain,
                       "can fail unnoticed: bash goes on when a command before && fails",
-                      "Add \"|| exit 1\", or give each command its own line. If the first is only "
-                      "a condition, write: if A; then B; fi");
+                      bash_only_prints(last) ? MESSAGE_CURE : CHAIN_CURE);
     const bool is_heard = position.is_captured || walk->options.has_report;
     if (!last->follows_and && bash_only_prints(last) && !is_heard)
         return refuse(walk, chain, "only prints a message when it fails, and then succeeds",
-                      "Write: || { echo MESSAGE; exit 1; }. If it may fail, write: || true");
+                      MESSAGE_CURE);
     return true;
 }
 
@@ -427,15 +439,16 @@ bool bash_keeps_failures(Pool *pool, const BashScript *script, BashOptions optio
     Walk walk = {pool, script, fault, .options = options};
     if (!walk_command(&walk, script->root, (Position){.is_read = true}))
         return false;
+    const BashCommand *tolerated = walk.tolerated;
     /* A call through a variable, `trap` or `xargs` cannot be seen. */
     for (size_t i = 0; i < walk.defined.count; i++)
         if (!walk.defined.items[i]->followed &&
             !walk_call(&walk, walk.defined.items[i], (Position){0}))
             return false;
     const BashCommand *unheard = last_before_messages(&walk, script->root);
-    if (unheard && options.is_file && !walk.options.errexit && !options.has_report)
+    if (unheard && unheard == tolerated && !options.has_report)
         return refuse(&walk, unheard, "can fail unnoticed: the script ends with a message's status",
-                      "Start the script with \"set -e\".");
+                      "Put \"set -e\" before it. If it may fail, add \"|| true\".");
     if (script->root->parts.count > 0 && ends_in_background(script->root))
         return refuse(&walk, bash_last(script->root),
                       "ends the script without the status of what runs in the background",

@@ -28,7 +28,8 @@ def test_a_missing_command_is_an_error_wherever_the_check_names_it(site, isolati
             "for n in 1 2; do A=1 absent; done", "if absent; then exit 1; fi", "absent || exit 1",
             "timeout 9 env A=1 absent", "warrant-run absent", "sh -c absent", "./steps.sh",
             "f() { { absent; }; }; g() { f; }; g", "f() { :; }; absent",
-            "sh steps.sh", "$WARRANT_CHECK_DIR/other", "cat <<END\ntext\nEND\nabsent"], isolation):
+            "sh steps.sh", "$WARRANT_CHECK_DIR/other", "cat <<END\ntext\nEND\nabsent",
+            'x=$(absent || true); test -z "$x"', "absent >out || true; test ! -s out"], isolation):
         assert (row["result"], row["cause"]) == ("error", "start"), (script, row["output"])
         assert "Install absent" in row["output"], script
 
@@ -47,6 +48,7 @@ def test_what_only_looks_like_a_missing_command_runs(site):
             "if command -v absent; then absent; else true; fi",
             "if false; then absent; elif true; then :; else absent; fi",
             "absent 2>/dev/null || uname", "uname || absent", "echo 2>&1 >absent &>gone",
+            "absent -s || true", "absent | cat >/dev/null 2>&1 || :",
             "ln -s /bin/true absent; PATH=$PWD:$PATH; absent",
             "echo 'absent() { :; }' >lib; . ./lib; absent",
             "cp /bin/true /tmp/absent; /tmp/absent"], "shared"):

@@ -85,3 +85,11 @@ def test_a_file_may_count_failures_in_its_own_way(site, text):
     write(site.control / "checks" / "public" / "test.sh", text)
     site.visible(check("V1", "./test.sh"))
     site.run("check")
+
+
+@pytest.mark.parametrize("text", ["#!/bin/sh\n# make test\n", "# make test\n", "#!/bin/sh -e\n"])
+def test_a_file_that_runs_no_command_is_refused(site, text):
+    script = write(site.control / "checks" / "public" / "test.sh", text)
+    site.visible(check("V1", "./test.sh"))
+    assert f"{script}:1: " in site.refusal("check")
+    assert "runs no command" in site.refusal("check")
