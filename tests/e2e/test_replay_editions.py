@@ -32,7 +32,8 @@ def test_the_first_editions_passes_and_failures_come_out_as_recorded(old):
 
 
 def keep_one_check_and_add_one(site):
-    kept = check("stamped", "grep -q 1.2 VERSION\n", cwd="workspace", statement="It ends as recorded.")
+    kept = check("stamped", "grep -q 1.2 VERSION\n", cwd="workspace",
+                 statement="It ends as recorded.")
     site.check_defaults = {}
     site.visible(kept, check("link", "test -L .git", cwd="workspace"))
     site.hidden(check("later", "warrant-run true", covers="G2"))
