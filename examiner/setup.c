@@ -72,7 +72,7 @@ bool setup_plan(Pool *pool, Stage *stage, size_t lanes, StepRuns *steps, Error *
         terms->steps++;
         VEC_PUSH(pool, steps, run);
     }
-    /* One more layer puts back what they changed of the snapshot. */
+    /* One more job compares what they left with the snapshot, in a layer of its own. */
     if (setup->count > 0 && !terms->is_first_edition)
         terms->steps++;
     return true;

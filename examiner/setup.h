@@ -29,7 +29,8 @@ MUST_CHECK bool setup_plan(Pool *pool, Stage *stage, size_t lanes, StepRuns *ste
 /* A step that fails is no error here: it ends the list. `store` may be NULL. */
 MUST_CHECK bool setup_run(Pool *pool, Stage *stage, const Sandbox *sandbox, const Strings *secrets,
                           Store *store, StepRuns *steps, Error *error);
-/* The job that runs the step at `place`; or, after the last, that puts the snapshot's files back.
+/* The job that runs the step at `place`; or, after the last, that compares their work with the
+ * snapshot.
  */
 MUST_CHECK bool setup_job(Pool *pool, Stage *stage, const StepRuns *steps, size_t place, Job *job,
                           Error *error);

@@ -4,7 +4,7 @@
  * count as a kill. */
 enum { SLOWDOWN = 10, GRACE_SECONDS = 5 };
 
-/* The steps are followed by the job that puts the snapshot's files back. */
+/* The steps are followed by the job that compares their work with the snapshot. */
 static bool is_in_setup(const Lane *lane) {
     return lane->step < lane->rig->stage.plan.terms.steps;
 }

@@ -5,9 +5,11 @@
 #include "base/index.h"
 #include "base/path.h"
 #include "examiner/source/tracked.h"
+#include "examiner/view/products.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <unistd.h>
 
 enum { MOST_LISTINGS = 8 };
 
@@ -15,6 +17,7 @@ typedef struct {
     Ignore all;
     Ignore firm;   /* these leave out tracked files too */
     Index kept;    /* in spite of the others */
+    Index built;   /* compiled files and build folders, left out like the defaults */
     Index partial; /* folders of which nothing else is kept */
 } Exclusions;
 
@@ -23,7 +26,8 @@ static bool leaves_out(const void *context, const char *path, bool is_folder) {
     const Exclusions *exclusions = context;
     if (index_get(&exclusions->kept, path))
         return ignore_matches(&exclusions->firm, path, is_folder);
-    return index_get(&exclusions->partial, path_parent(local, path)) ||
+    return index_get(&exclusions->built, path) ||
+           index_get(&exclusions->partial, path_parent(local, path)) ||
            ignore_matches(&exclusions->all, path, is_folder);
 }
 
@@ -67,6 +71,37 @@ static bool find_kept(Pool *pool, const Tree *tree, Exclusions *exclusions, Erro
     return true;
 }
 
+static bool is_compiled(const Tree *tree, const TreeFile *file) {
+    char start[8];
+    if (!product_may_be_compiled(file))
+        return false;
+    SCOPED_FD int fd = fd_open_beneath(tree->root, file->path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+    const ssize_t size = fd < 0 ? -1 : read(fd, start, sizeof start);
+    return size > 0 && product_is_compiled(start, (size_t)size);
+}
+
+/* A check would run an old build if nothing made it again. Only at the top of a git work tree is
+ * it known that an untracked one does not ship. A pattern with "!" takes one back. */
+static void find_built(Pool *pool, const Tree *tree, const Policy *policy, Index *built) {
+    SCOPED_POOL(local);
+    Strings patterns = {0};
+    if (!file_exists(path_join(local, tree->path, ".git")))
+        return;
+    VEC_PUSH(local, &patterns, "*");
+    EACH (pattern, policy->exclude)
+        VEC_PUSH(local, &patterns, *pattern);
+    const Ignore not_taken_back = ignore_compile_bare(local, &patterns);
+    EACH (file, tree->files) {
+        const char *path = NULL;
+        if (product_marks_folder(path_name(file->path)))
+            path = path_parent(local, file->path);
+        else if (is_compiled(tree, file))
+            path = file->path;
+        if (path && !same(path, ".") && ignore_selects(&not_taken_back, file->path))
+            (void)index_add(pool, built, path);
+    }
+}
+
 static void release_pool(void *pool) {
     pool_release(pool);
 }
@@ -88,7 +123,10 @@ static bool list(Pool *pool, const char *workspace, const Policy *policy, Tree *
                                 error) ||
             !find_kept(local, *tree, &exclusions, error))
             return false;
-        if (exclusions.kept.count == kept)
+        if (listings == 0)
+            find_built(local, *tree, policy, &exclusions.built);
+        const bool has_found_built = listings == 0 && exclusions.built.count > 0;
+        if (exclusions.kept.count == kept && !has_found_built)
             return true;
     }
     return FAIL(error, "%s: too many excluded folders with tracked files lie in one another",

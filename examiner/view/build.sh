@@ -7,7 +7,7 @@
 # If text then comes out otherwise than it ships, the check would test the wrong text, and ends.
 #
 # wrappers.c puts the settings after the first line.
-: "${program:?}" "${real:?}" "${workspace?}" "${snapshot_time:?}" "${product_time:?}" "${lists:?}"
+: "${program:?}" "${real:?}" "${workspace?}" "${snapshot_time:?}" "${product_time:?}"
 : "${snapshot:?}" "${may_differ?}"
 
 # From make's database, each file that this call needs, and that has both a recipe and a source.
@@ -94,12 +94,25 @@ is_old_folder() {
         -z $(command -p find "$1" -type f -newermt "@$snapshot_time" -print -quit) ]]
 }
 
+is_as_shipped() {
+    local path paths
+    read -ra paths <<<"$KEEP_AS_SHIPPED"
+    for path in "${paths[@]}"; do
+        if [[ $1 -ef $workspace/$path ]]; then return 0; fi
+    done
+    return 1
+}
+
 # Makes older those of the targets that came with the snapshot, and prints their files.
 make_older() {
-    local target files=() folders=() links=()
+    local target files=() folders=() links=() shipped=()
     local touch="-writable -exec touch -d @$product_time {} +"
     for target; do
-        if [[ -L $target ]]; then
+        if is_as_shipped "$target"; then
+            shipped+=("$target")
+        elif [[ -L $target && ! -e $target && $program == make ]]; then
+            command -p rm -- "$target" || return
+        elif [[ -L $target ]]; then
             links+=("$target")
         elif [[ -f $target ]]; then
             files+=("$target")
@@ -108,9 +121,11 @@ make_older() {
         fi
     done
     find_among "-maxdepth 0 ! -newermt @$snapshot_time $touch -print" "${files[@]}" || return
+    find_among "-maxdepth 0 ! -newermt @$snapshot_time -exec touch -d @$snapshot_time {} +" \
+        "${shipped[@]}" || return
     find_among "-maxdepth 0 $touch" "${folders[@]}" || return
     find_among "-type f" "${folders[@]}" || return
-    # A link to one of them is about to be made again too, and `ln -s` will not replace it.
+    # Like a link to nothing, one to these is about to be made again, and is in the way of `ln -s`.
     [[ $program == make ]] || return 0
     find_options=-L find_among \
         "-maxdepth 0 -type f ! -newermt @$product_time -writable -exec rm {} +" "${links[@]}"
@@ -142,6 +157,19 @@ the principal can name it under snapshot.exclude or snapshot.generated."
     done
 }
 
+# A file that is still old was not built, and may be why.
+explain_failure() {
+    local path
+    for path; do
+        if [[ $workspace/$path -ot $snapshot/$path || ! -e $workspace/$path ]]; then
+            echo "warrant: a snapshot has no times, so $program had to build its $path again. If" \
+                "cells lack what builds it, the principal can add to warrant.yaml:" \
+                "sandbox: {env: {KEEP_AS_SHIPPED: \"$path\"}}" >&2
+            return
+        fi
+    done
+}
+
 find_options=
 # The programs' own failures are not ours: the real call meets them too, and reports them.
 found=$(list_targets "$@" </dev/null 2>/dev/null) ||
@@ -153,15 +181,14 @@ found=$(make_older "${targets[@]}") || stop "cannot make the snapshot's products
 found=$(command -p xargs -d '\n' /usr/bin/env PATH=/usr/bin:/bin realpath \
     --relative-to="$workspace" <<<"$found") || stop "cannot find the snapshot's products"
 
-# Only a step of setup lacks the shared folder. restore.c compares its products, by these lists.
-if [[ ! -d $workspace/../shared ]]; then
-    command -p mkdir -p "$workspace/$lists"
-    printf '%s\n' "$found" >"$(command -p mktemp -p "$workspace/$lists")" ||
-        stop "cannot list the snapshot's products"
-    exec -a "$0" "$real" "$@"
-fi
 (exec -a "$0" "$real" "$@")
 status=$?
 mapfile -t targets < <(command -p sed '\|^\.\./|d' <<<"$found")
-compare_with_snapshot "${targets[@]}"
+# Only a step of setup lacks the shared folder, and restore.c compares what that leaves.
+if [[ -d $workspace/../shared ]]; then
+    compare_with_snapshot "${targets[@]}"
+fi
+if [[ $status != 0 && $program-$status != make-1 ]]; then
+    explain_failure "${targets[@]}"
+fi
 exit "$status"

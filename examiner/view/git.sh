@@ -7,7 +7,7 @@
 #
 # wrappers.c puts the settings after the first line.
 : "${real:?}" "${workspace?}" "${snapshot:?}" "${snapshot_time:?}" "${tag?}" "${has_own_git?}"
-: "${has_setup?}" "${restored_time:?}" "${lists:?}" "${door:?}" "${runner:?}"
+: "${door:?}" "${runner:?}"
 
 repository=$workspace/../git
 
@@ -26,7 +26,6 @@ fill='
         "trustCtime = false" "protectNTFS = false" "[gc]" "auto = 0" \
         "[user]" "name = warrant" "email = warrant@localhost" >"$GIT_DIR/config"
     echo "* -text -ident !eol !filter !diff !working-tree-encoding" >"$GIT_DIR/info/attributes"
-    echo "/$lists" >"$GIT_DIR/info/exclude"
     cd "$GIT_WORK_TREE"
     # Git passes over a name that it refuses with no more than a warning.
     complaints=$(find . -name .git -prune -o ! -type d -printf "%P\0" |
@@ -39,7 +38,7 @@ fill='
     : >"$GIT_DIR/filled"'
 
 fill_repository() {
-    command -p env -i PATH=/usr/bin:/bin real="$real" tag="$tag" lists="$lists" \
+    command -p env -i PATH=/usr/bin:/bin real="$real" tag="$tag" \
         GIT_CONFIG_NOSYSTEM=1 GIT_DIR="$repository" GIT_WORK_TREE="$snapshot" \
         GIT_{AUTHOR,COMMITTER}_DATE="$snapshot_time +0000" \
         flock "$repository" bash -ec "$fill" </dev/null >&2
@@ -68,15 +67,6 @@ lies_in() {
     [[ $(command -p realpath -m -- "$folder")/ == "$(command -p realpath -m -- "$1")"/* ]]
 }
 
-# The files that setup changed and restore.c put back, which have a time of their own.
-find_restored() {
-    restored=()
-    if [[ -n $has_setup && -z $names_repository ]] && lies_in "$workspace"; then
-        mapfile -d '' restored < <(command -p find "$workspace/" -mindepth 1 ! -type d ! -name .git \
-            -newermt "@$((restored_time - 1))" ! -newermt "@$restored_time" -printf '%P\0')
-    fi
-}
-
 if [[ -z $workspace || $command == --version || $command == version ]]; then
     exec -a "$0" "$real" "$@"
 fi
@@ -103,27 +93,6 @@ ls-files | ls-tree | grep)
     if [[ -n $WARRANT_CHECK_DIR && " $* " != *" --no-index "* ]] && lies_in "$WARRANT_CHECK_DIR" &&
         ! "$real" "${@:1:i-1}" rev-parse --git-dir &>/dev/null; then
         stop "git $command ran in the check's own folder. Give the check \"cwd: workspace\"."
-    fi
-    ;;
-diff | diff-files | diff-index)
-    # It may be asking whether setup changes anything.
-    find_restored
-    if ((${#restored[@]} > 0)); then
-        stop "setup changed ${restored[0]}, which was put back, so git cannot show the difference. \
-Bring it up to date, or the principal can name it under snapshot.generated."
-    fi
-    ;;
-status)
-    # Build tools ask this in passing, so it tells of those files and goes on.
-    find_restored
-    if ((${#restored[@]} > 0)); then
-        (exec -a "$0" "$real" "$@") || exit
-        if [[ " $* " == *" -z "* ]]; then
-            printf ' M %s\0' "${restored[@]}"
-        else
-            printf ' M %s\n' "${restored[@]}"
-        fi
-        exit
     fi
     ;;
 esac

@@ -1,13 +1,12 @@
 #include "examiner/view/restore.h"
 
-#include "base/ignore.h"
 #include "base/path.h"
+#include "base/text.h"
+#include "base/tree.h"
 #include "examiner/sandbox/launcher.h"
 #include "examiner/sandbox/layers.h"
 #include "examiner/sandbox/layout.h"
 #include "examiner/sandbox/mounts.h"
-#include "examiner/view/products.h"
-#include "examiner/view/signs.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,12 +16,12 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mount.h>
-#include <sys/sendfile.h>
 #include <unistd.h>
 
 enum {
     COMPARED_SIZE = 64 * 1024,
     OPEN_FOLDERS = 16,
+    MOST_NAMED = 5,
     OPEN_FOLDER = O_RDONLY | O_DIRECTORY,
     OPEN_FILE = O_RDONLY | O_NONBLOCK | O_NOCTTY
 };
@@ -30,19 +29,14 @@ enum {
 #define MERGED YARD_JOB "/merged"
 
 typedef struct {
-    const char *path;
-    FolderSigns signs;
-} Folder;
-
-typedef struct {
     Pool *pool;
     const char *snapshot;
     const char *patch; /* or NULL */
-    const char *built; /* the workspace as setup left it, where the files are put back */
+    const char *built; /* the workspace as setup left it */
     Strings layers;    /* what the steps wrote; none if `built` is a copy */
     Ignore generated;
-    Signs signs;
-    VEC(Folder) folders; /* a work list */
+    Strings changed;
+    Strings folders; /* a work list */
 } Restoration;
 
 /* One file or link of the snapshot, and what is in its place. */
@@ -98,39 +92,8 @@ static const char *link_target(Pool *pool, const char *path) {
     return pool_copy(pool, target, length > 0 ? (size_t)length : 0);
 }
 
-static bool copy_file(const Pair *pair) {
-    const struct stat *status = &pair->own_status;
-    SCOPED_FD int own = open(pair->own, OPEN_FILE | O_NOFOLLOW | O_CLOEXEC);
-    if (own < 0)
-        return false;
-    SCOPED_FD int built =
-        open(pair->built, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, status->st_mode & 0755);
-    if (built < 0)
-        return false;
-    for (off_t at = 0; at < status->st_size;)
-        if (sendfile(built, own, &at, (size_t)(status->st_size - at)) <= 0)
-            return false;
-    return true;
-}
-
 static bool cannot_put_back(const char *path, Error *error) {
     return FAIL_ERRNO(error, "cannot put %s back as the snapshot has it", path);
-}
-
-static bool put_back(const Pair *pair, Error *error) {
-    SCOPED_POOL(local);
-    if (!remove_all(pair->built))
-        return cannot_put_back(pair->path, error);
-    if (S_ISLNK(pair->own_status.st_mode)) {
-        if (symlink(link_target(local, pair->own), pair->built) != 0)
-            return cannot_put_back(pair->path, error);
-    } else if (!copy_file(pair)) {
-        return cannot_put_back(pair->path, error);
-    }
-    const struct timespec times[] = {{.tv_sec = PRODUCT_RESTORED_TIME},
-                                     {.tv_sec = PRODUCT_RESTORED_TIME}};
-    return utimensat(AT_FDCWD, pair->built, times, AT_SYMLINK_NOFOLLOW) == 0 ||
-           cannot_put_back(pair->path, error);
 }
 
 /* A search passes over what it may not read. Permissions that setup added stay. */
@@ -141,51 +104,57 @@ static bool keep_permissions(const Pair *pair, Error *error) {
            cannot_put_back(pair->path, error);
 }
 
-static bool restore_file(Restoration *restoration, const Folder *folder, const Pair *pair,
-                         Error *error) {
-    SCOPED_POOL(local);
-    if (ignore_selects(&restoration->generated, pair->path) && !same(pair->path, ".git"))
-        return true;
-    if (S_ISLNK(pair->own_status.st_mode))
-        return same(link_target(local, pair->own), link_target(local, pair->built)) ||
-               put_back(pair, error);
-    if (!S_ISREG(pair->built_status.st_mode))
-        return put_back(pair, error);
-    if (!keep_permissions(pair, error))
-        return false;
-    if (has_same_bytes(pair))
-        return true;
-    bool is_product = false;
-    if (!signs_show_product(&restoration->signs, &folder->signs, pair->path, &is_product, error))
-        return false;
-    if (!is_product)
-        return put_back(pair, error);
-    return FAIL(
-        error,
-        "the snapshot's %.200s is not what setup builds. Delete it or bring it up to date, or "
-        "the principal can name it under snapshot.exclude or snapshot.generated",
-        pair->path);
+static void note_change(Restoration *restoration, const char *path) {
+    if (!ignore_selects(&restoration->generated, path))
+        VEC_PUSH(restoration->pool, &restoration->changed,
+                 pool_printf(restoration->pool, "%s", path));
 }
 
-static bool restore_folder(Restoration *restoration, const Folder *parent, const Pair *pair,
-                           Error *error) {
-    Folder folder = *parent;
-    folder.path = pool_printf(restoration->pool, "%s", pair->path);
+static bool restore_link(Restoration *restoration, const Pair *pair, Error *error) {
+    SCOPED_POOL(local);
+    const char *target = link_target(local, pair->own);
+    if (same(target, link_target(local, pair->built)))
+        return true;
+    if (!same(pair->path, ".git")) {
+        note_change(restoration, pair->path);
+        return true;
+    }
+    if (!remove_all(pair->built) || symlink(target, pair->built) != 0)
+        return cannot_put_back(pair->path, error);
+    return true;
+}
+
+static bool restore_file(Restoration *restoration, const Pair *pair, Error *error) {
+    if (S_ISLNK(pair->own_status.st_mode))
+        return restore_link(restoration, pair, error);
+    const bool is_a_file = S_ISREG(pair->built_status.st_mode);
+    if (is_a_file && !keep_permissions(pair, error))
+        return false;
+    if (!is_a_file || !has_same_bytes(pair))
+        note_change(restoration, pair->path);
+    return true;
+}
+
+static bool restore_folder(Restoration *restoration, const Pair *pair, Error *error) {
+    const char *path = pool_printf(restoration->pool, "%s", pair->path);
     if (S_ISDIR(pair->built_status.st_mode)) {
-        VEC_PUSH(restoration->pool, &restoration->folders, folder);
+        VEC_PUSH(restoration->pool, &restoration->folders, path);
         return keep_permissions(pair, error);
     }
-    if (ignore_selects(&restoration->generated, pair->path))
-        return true;
-    VEC_PUSH(restoration->pool, &restoration->folders, folder);
-    return (remove_all(pair->built) && mkdir(pair->built, 0755) == 0) ||
-           cannot_put_back(pair->path, error);
+    /* It is gone, which is in order if all its files are generated. */
+    SCOPED_POOL(local);
+    Tree *tree = NULL;
+    if (!tree_list(local, pair->own, NULL, &tree, error))
+        return false;
+    EACH (file, tree->files)
+        note_change(restoration, path_join(local, path, file->path));
+    return true;
 }
 
-static bool restore_name(Restoration *restoration, const Folder *folder, const char *name,
+static bool restore_name(Restoration *restoration, const char *folder, const char *name,
                          Error *error) {
     SCOPED_POOL(local);
-    const char *path = same(folder->path, ".") ? name : path_join(local, folder->path, name);
+    const char *path = same(folder, ".") ? name : path_join(local, folder, name);
     Pair pair = {.path = path,
                  .own = path_join(local, restoration->snapshot, path),
                  .built = path_join(local, restoration->built, path)};
@@ -197,27 +166,26 @@ static bool restore_name(Restoration *restoration, const Folder *folder, const c
     if (lstat(pair.own, &pair.own_status) != 0)
         return cannot_put_back(path, error);
     if (S_ISDIR(pair.own_status.st_mode))
-        return restore_folder(restoration, folder, &pair, error);
+        return restore_folder(restoration, &pair, error);
     const char *patched = restoration->patch ? path_join(local, restoration->patch, path) : NULL;
     if (patched && lstat(patched, &pair.own_status) == 0)
         pair.own = patched;
-    return restore_file(restoration, folder, &pair, error);
+    return restore_file(restoration, &pair, error);
 }
 
-static bool restore_names(Restoration *restoration, Folder folder, Error *error) {
+static bool restore_names(Restoration *restoration, const char *folder, Error *error) {
     SCOPED_POOL(local);
     SCOPED_FD int own =
-        open(path_join(local, restoration->snapshot, folder.path), OPEN_FOLDER | O_CLOEXEC);
+        open(path_join(local, restoration->snapshot, folder), OPEN_FOLDER | O_CLOEXEC);
     Strings names = {0};
     if (own < 0 || !folder_list(local, own, SIZE_MAX, &names))
-        return cannot_put_back(folder.path, error);
-    folder.signs = signs_of_folder(&restoration->signs, folder.signs, folder.path, &names);
+        return cannot_put_back(folder, error);
     /* A repository that setup put among the snapshot's files would answer for them. */
-    const char *repository = pool_printf(local, "%s/%s/.git", restoration->built, folder.path);
+    const char *repository = pool_printf(local, "%s/%s/.git", restoration->built, folder);
     if (!strings_has(&names, ".git") && !remove_all(repository))
-        return cannot_put_back(folder.path, error);
+        return cannot_put_back(folder, error);
     EACH (name, names)
-        if (!restore_name(restoration, &folder, *name, error))
+        if (!restore_name(restoration, folder, *name, error))
             return false;
     return true;
 }
@@ -248,20 +216,27 @@ static bool open_layer(const Site *site, const JobTerms *terms, Restoration *res
     return mount_disk(YARD_JOB, MIB, error) && mount_overlay(stack, disk, MERGED, error);
 }
 
+static bool refuse_changes(Restoration *restoration, Error *error) {
+    SCOPED_POOL(local);
+    Strings *changed = &restoration->changed;
+    Strings named = {0};
+    strings_sort(changed);
+    for (size_t i = 0; i < changed->count && i < MOST_NAMED; i++)
+        VEC_PUSH(local, &named, pool_printf(local, "\"/%.200s\"", changed->items[i]));
+    return FAIL(
+        error,
+        "setup changed %s of the snapshot, so checks would not test what ships. Delete old "
+        "products, and bring the other files up to date. If setup is meant to change them, the "
+        "principal can add to warrant.yaml:\nsnapshot: {generated: [%s]}",
+        text_count(local, changed->count, "file"), strings_join(local, &named, ", "));
+}
+
 static bool restore_all(Restoration *restoration, Error *error) {
-    const char *lists = path_join(restoration->pool, restoration->built, RESTORE_TARGETS);
-    restoration->signs = (Signs){.pool = restoration->pool,
-                                 .snapshot = restoration->snapshot,
-                                 .bookkeeping = product_bookkeeping(restoration->pool)};
-    if (!signs_read_targets(&restoration->signs, lists, error))
-        return false;
-    if (!remove_all(lists))
-        return FAIL_ERRNO(error, "cannot remove " RESTORE_TARGETS);
-    VEC_PUSH(restoration->pool, &restoration->folders, (Folder){.path = "."});
+    VEC_PUSH(restoration->pool, &restoration->folders, ".");
     for (size_t i = 0; i < restoration->folders.count; i++)
         if (!restore_names(restoration, restoration->folders.items[i], error))
             return false;
-    return true;
+    return restoration->changed.count == 0 || refuse_changes(restoration, error);
 }
 
 bool restore_snapshot(const Site *site, const JobTerms *terms, int script, Error *error) {

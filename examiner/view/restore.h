@@ -1,15 +1,13 @@
-/* Setup runs the builder's code, which could rewrite a file before a check reads it. So one more
- * layer lies over those of the steps, and gives each file of the snapshot its own bytes again.
+/* Setup runs the builder's code, which could rewrite a file before a check reads it. So setup fails
+ * if it leaves any file of the snapshot otherwise than it ships, unless the policy names that as
+ * generated. To put the file back would be no cure: a check would then test an old product, or
+ * run a stub that the build was meant to replace.
  *
- * What setup made of a file stays only if the policy names it as generated. Any other product that
- * setup built differently is an error: putting it back would test an old build, and keeping it
- * would test what does not ship. */
+ * One more layer lies over those of the steps. It restores what no honest build depends on having
+ * changed: the workspace's .git, and permissions that setup took away. */
 #pragma once
 
 #include "examiner/sandbox/cell.h"
-
-/* In the workspace of a step: lists of the snapshot's files that make or ninja has a rule for. */
-#define RESTORE_TARGETS ".warrant-targets"
 
 /* For a warden. It makes the layer of the step `terms->step`. The command in the job's `script` is
  * the patterns of the generated files. */

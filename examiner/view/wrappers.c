@@ -4,7 +4,6 @@
 #include "examiner/sandbox/layout.h"
 #include "examiner/snapshot/tar.h"
 #include "examiner/view/products.h"
-#include "examiner/view/restore.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -122,12 +121,9 @@ static const char *common_settings(Pool *pool, const Stage *stage) {
     }
     buf_printf(&text, "snapshot_time=%d\nproduct_time=%d\n", TAR_TIME, PRODUCT_OLDEST_TIME);
     const SandboxPolicy *policy = &stage->project->baseline.policy.sandbox;
-    buf_printf(&text, "restored_time=%d\n", PRODUCT_RESTORED_TIME);
-    add_setting(&text, "has_setup", policy->setup.count > 0 ? "yes" : "");
     add_setting(&text, "may_differ", may_differ(pool, policy));
     add_setting(&text, "tag", stage->tag ? stage->tag : "");
     add_setting(&text, "has_own_git", has_own_git(stage->unpacked) ? "yes" : "");
-    add_setting(&text, "lists", RESTORE_TARGETS);
     add_setting(&text, "door", CELL_DOOR);
     add_setting(&text, "runner", CELL_BIN "/" RUNNER);
     return text.data;

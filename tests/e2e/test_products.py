@@ -122,7 +122,7 @@ def test_setup_does_not_build_from_another_generated_source_than_ships(site):
                 "parser.c": ANSWER % 1})
     site.policy(setup=[{"run": "make"}])
     site.visible(check("V1", "test -f parser.c", cwd="workspace"))
-    assert "parser.c is not what" in site.json("verify", status=1)["setup"][0]["output"]
+    assert "/parser.c" in site.json("verify", status=1)["setup"][0]["output"]
 
 
 def test_a_folder_is_built_again_and_only_once(site):
@@ -137,6 +137,14 @@ def test_a_makefile_can_make_a_folder_as_it_is_read(site):
     fill(site, {"Makefile": "X := $(shell mkdir out && ln -s out link && echo ok)\n"
                             "all:\n\t@echo $(X)\n"})
     assert says(site, "make; test -d link", cwd="workspace") == ["ok"]
+
+
+def test_a_missing_generator_is_explained_and_can_be_done_without(site):
+    fill(site, {"Makefile": "table: data\n\tabsent-generator\n", "data": "", "table": "own\n"})
+    site.visible(check("V1", "make -s; cat table", cwd="workspace"))
+    assert 'KEEP_AS_SHIPPED: "table"' in site.results(status=1)["V1"]["output"]
+    site.policy(sandbox={"env": {"KEEP_AS_SHIPPED": "table"}})
+    assert site.results()["V1"]["output"] == "own\n"
 
 
 def test_a_link_to_a_product_does_not_stand_in_the_way(site):
@@ -158,7 +166,7 @@ def test_a_generated_file_that_setup_makes_differently_is_not_tested_as_fresh(si
     site.policy(setup=[{"run": "make"}])
     site.visible(check("V1", "cat tool", cwd="workspace"))
     run = site.json("verify", status=1)
-    assert "the snapshot's tool is not what setup builds" in run["setup"][0]["output"]
+    assert '"/tool"' in run["setup"][0]["output"]
     assert run["results"][0]["cause"] == "setup"
     fill(site, {"tool": "new\n"})
     assert site.results()["V1"]["output"] == "new\n"
@@ -197,7 +205,7 @@ def test_cargo_builds_again_and_only_once(site):
     fill(site, {"src/main.rs": main % "new"})
     assert says(site, "cargo run --offline -q", cwd="workspace") == ["new"]
     site.policy(setup=[{"run": "cargo build --offline"}])
-    assert "is not what setup builds" in site.json("verify", status=1)["setup"][0]["output"]
+    assert "setup changed" in site.json("verify", status=1)["setup"][0]["output"]
     site.policy(setup=[{"run": "cargo build --offline"}], snapshot={"generated": "target"})
     lines = says(site, "target/debug/a; cargo build --offline", cwd="workspace")
     assert lines[0] == "new" and "Compiling" not in "".join(lines)

@@ -217,7 +217,7 @@ def test_one_branch_cannot_taint_the_cache_of_another(site, build):
     write(site.workspace / "deps" / "planted", "taint")
     write(site.workspace / "hook", "mkdir -p deps; echo taint | tee -a lock deps/lib deps/hooked")
     build.steps("sh hook", {"run": "test ! -e hook; mkdir deps; cp lock deps/lib",
-                            "inputs": ["lock"]}, "sh hook")
+                            "inputs": ["lock"]}, "sh hook", generated="lock")
     assert "taint" in build.says("cat deps/lib")[0]
     shutil.rmtree(site.workspace / "deps")
     write(site.workspace / "hook", "")

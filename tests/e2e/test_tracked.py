@@ -89,6 +89,19 @@ def test_the_exclusions_that_init_proposes_leave_out_no_tracked_file(site):
     assert site.json("snapshot", **new)["snapshot"] == held(site, "--rev", "HEAD")
 
 
+def test_untracked_builds_in_a_work_tree_are_left_out(site):
+    program = b"\x7fELF and so on"
+    write(site.workspace / "vendored", program, executable=True)
+    write(site.workspace / "b" / "notes", "tracked")
+    fill(site)
+    write(site.workspace / "example", program, executable=True)
+    for name in ("src/a.o", "b/CMakeCache.txt", "b/app", "target/CACHEDIR.TAG", "target/x/y"):
+        write(site.workspace / name, program)
+    assert held(site) == held(site, "--rev", "HEAD")
+    site.policy(snapshot={"exclude": ["!example"]})
+    assert "example" not in site.json("snapshot")["left_out"]
+
+
 @pytest.mark.parametrize("version", ["2", "4"])
 def test_a_damaged_index_is_named(site, version):
     fill(site)
