@@ -4,6 +4,7 @@
 #include "base/scratch.h"
 #include "examiner/host_state.h"
 #include "examiner/sandbox/layers.h"
+#include "examiner/script/rewrite.h"
 #include "examiner/source/tag.h"
 #include "examiner/view/wrappers.h"
 
@@ -112,6 +113,8 @@ bool setup_job(Pool *pool, Stage *stage, const StepRuns *steps, size_t place, Jo
                  .command = step->command,
                  .env = step->env};
     job->terms.limits.timeout = step->timeout;
+    if (!stage->plan.terms.is_first_edition)
+        job->command = rewrite_command(pool, &step->command);
     return (!step->has_inputs || stage_view(stage, &run->inputs, &job->terms.view, error)) &&
            task_fetch_secrets(pool, &step->secrets, &job->secrets, error);
 }
