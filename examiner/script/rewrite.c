@@ -254,9 +254,11 @@ Strings rewrite_command(Pool *pool, const Strings *command) {
     BashOptions options = {0};
     const size_t place = bash_find_script(command, &options);
     Strings words = {0};
-    EACH (word, *command)
-        VEC_PUSH(pool, &words, *word);
-    if (place > 0)
-        words.items[place] = rewrite_text(pool, words.items[place], options, WANT_SUCCESS, 0);
+    for (size_t i = 0; i < command->count; i++) {
+        const char *word = command->items[i];
+        if (place > 0 && i == place)
+            word = rewrite_text(pool, word, options, WANT_SUCCESS, 0);
+        VEC_PUSH(pool, &words, word);
+    }
     return words;
 }
