@@ -29,12 +29,11 @@ def test_a_shared_check_that_would_show_a_split_checks_files_is_pointed_out(site
     assert warning.startswith("H2 is shared") and warning.endswith(": answers")
 
 
-def test_starting_over_in_the_same_place_says_how_to_go_on(site):
+def test_starting_over_in_the_same_place_needs_no_further_step(site):
     site.run("init", "again", cwd=site.top)
     site.run("approve", cwd=site.top / "again")
     shutil.rmtree(site.top / "again")
-    advice = site.run("init", "again", cwd=site.top).stdout.splitlines()[-1]
-    site.run(*advice.split("warrant ")[-1].split(), cwd=site.top / "again")
+    site.run("init", "again", cwd=site.top)
     site.run("check", cwd=site.top / "again")
 
 
