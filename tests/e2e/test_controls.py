@@ -39,7 +39,7 @@ def test_a_check_that_passes_without_code_is_named(site, isolation):
 def test_programs_that_setup_builds_do_nothing_too(site, build):
     site.policy(setup=[{"run": build}])
     site.visible(check("V1", "true"), check("V2", "test $(./built) = 42", cwd="workspace"),
-                 check("V3", "! ./built", cwd="workspace"))
+                 check("V3", "test ! -e built", cwd="workspace"))
     assert flaws(site) == ["vacuous V1"] + ["vacuous V3"] * (build == "false")
 
 
