@@ -102,6 +102,8 @@ static Meaning meaning_of(const Reading *reading, const Mention *mention) {
     const bool only_names = mention->text[0] == '\0' && label->form != LABEL_COLON;
     if (only_names || (!has_family && label_is_subscript(label->look_alike)))
         return MEANING_PROSE;
+    if (mention->place == PLACE_WITHIN_LINE)
+        return has_family || label->is_usual ? MEANING_DOUBTFUL : MEANING_PROSE;
     if (label->form <= LABEL_SUBJECT && mention->place == PLACE_ITEM && has_family)
         return MEANING_DOUBTFUL;
     if (label->form <= LABEL_SUBJECT || (!has_family && !is_id_by_itself(mention)))
@@ -171,6 +173,10 @@ static Doubt doubt_of(Pool *pool, const Mention *mention) {
                        "Head that column \"ID\". If it is no promise, put it in \"quotes\"."};
     case PLACE_WRAPPED:
         return (Doubt){"it is a part of the list item above it", AS_ITEM};
+    case PLACE_WITHIN_LINE:
+        return (Doubt){
+            "other words come before its ID",
+            "Start a list item with it: \"- G1: ...\". If it is no promise, put it in \"quotes\"."};
     case PLACE_QUOTATION:
         return (Doubt){"it is in a quotation", AS_ITEM};
     case PLACE_HTML:

@@ -195,11 +195,31 @@ static void add_following_lines(const Finder *finder, Mention *mention, const St
     mention->text = markdown_plain(finder->pool, text.data);
 }
 
+/* "Speed (FR-2): It is fast", and "G2: It works. G3: It is fast". */
+static void find_within_line(Finder *finder, size_t line, const char *words) {
+    SCOPED_POOL(local);
+    const Strings parts = strings_split(local, words, ' ');
+    for (size_t i = 1; i + 1 < parts.count; i++) {
+        const char *word = parts.items[i] + (parts.items[i][0] == '(');
+        const size_t length = strcspn(word, "):");
+        if (!same(word + length, ":") && !same(word + length, "):"))
+            continue;
+        const char *labelled =
+            pool_printf(local, "%.*s: %s", (int)length, word, parts.items[i + 1]);
+        const Label label = label_read(finder->pool, labelled);
+        const bool is_plain_id = label.form == LABEL_COLON && strlen(label.id) == length;
+        if (is_plain_id && label.spelling != SPELLING_MISTYPED)
+            (void)add_labelled(finder, label, PLACE_WITHIN_LINE, line, labelled);
+    }
+}
+
 /* CommonMark has no tables, so they come as paragraphs. */
 static void find_in_paragraph(Finder *finder, cmark_node *paragraph, bool opens_item) {
     SCOPED_POOL(local);
     const Strings lines = markdown_lines(local, paragraph);
     Table table = {.header = ""};
+    if (opens_item && lines.count > 0 && finder->section.scope != SCOPE_UNCLEAR)
+        find_within_line(finder, markdown_line(paragraph), lines.items[0]);
     for (size_t i = opens_item; i < lines.count; i++) {
         const char *words = lines.items[i] + strspn(lines.items[i], " ");
         const size_t line = markdown_line(paragraph) + i;

@@ -14,6 +14,7 @@ typedef enum {
     PLACE_ROW,
     /* No promise can stand in those from here on. */
     PLACE_WRAPPED,      /* a later line of a list item */
+    PLACE_WITHIN_LINE,  /* of a list item, after other words and before a colon */
     PLACE_OTHER_COLUMN, /* of a table: neither the first, nor one that is headed "ID" */
     PLACE_QUOTATION,
     PLACE_HTML,

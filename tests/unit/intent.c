@@ -323,3 +323,15 @@ TEST(a_nul_does_not_hide_the_promises_after_it) {
     bytes.data[8] = '\0';
     ASSERT_REFUSED(intent_parse(pool, "intent.md", &bytes, &intent, why), "intent.md:2: ");
 }
+
+static const char *const WITHIN_A_LINE[] = {
+    "- Speed (FR-2): It is fast.", "- Speed: FR-2: It is fast.", "- G2: It works. G3: It is fast."};
+
+TEST_EACH(an_id_and_a_colon_within_an_item_is_a_promise_elsewhere_or_an_error, WITHIN_A_LINE) {
+    const Buf lost = buf_of(pool_printf(pool, "- G1: One.\n%s\n", WITHIN_A_LINE[row]));
+    const Buf known = buf_of("- G1: One, in UTF-8: always.\n- G2: Like G1: but on AVR8: too.\n");
+    ASSERT_REFUSED(intent_parse(pool, "intent.md", &lost, &intent, why), "intent.md:2:");
+    ASSERT_HAS(why->text, "other words come before its ID");
+    ASSERT_OK(intent_parse(pool, "intent.md", &known, &intent, why));
+    ck_assert_uint_eq(intent.promises.count, 2);
+}
