@@ -199,6 +199,9 @@ static void add_following_lines(const Finder *finder, Mention *mention, const St
 static void find_within_line(Finder *finder, size_t line, const char *words) {
     SCOPED_POOL(local);
     const Strings parts = strings_split(local, words, ' ');
+    /* A list of IDs at the start is one label. */
+    if (label_read(local, words).form == LABEL_JOINT)
+        return;
     for (size_t i = 1; i + 1 < parts.count; i++) {
         const char *word = parts.items[i] + (parts.items[i][0] == '(');
         const size_t length = strcspn(word, "):");
