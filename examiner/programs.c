@@ -149,7 +149,7 @@ static bool read_own_file(Search *search, const Scope *scope, const char *word, 
         Error changed; /* staging the file reports that */
         if (!script_can_read((*file)->file) || !folder_read(*file, sink_into(&text), &changed))
             return false;
-        *script = (OwnScript){path, text.data};
+        *script = (OwnScript){path, text.data, (*file)->file->kind == FILE_EXECUTABLE};
         return strlen(text.data) == text.size;
     }
     return false;
@@ -165,6 +165,8 @@ static void add_own_script(Search *search, Scope scope, // NOLINT(misc-no-recurs
 static void add_executable(Search *search, Scope scope, // NOLINT(misc-no-recursion)
                            OwnScript script) {
     const char *text = script.text;
+    /* It may be no script at all, and then the error of starting it says more. */
+    scope.is_needed &= script.is_executable;
     if (starts_with(text, "#!")) {
         const char *line = pool_copy(search->pool, text + 2, strcspn(text + 2, "\r\n"));
         const Strings all = strings_split(search->pool, line, ' ');

@@ -7,6 +7,7 @@
 typedef struct {
     const char *path; /* in the check's folder */
     const char *text;
+    bool is_executable;
 } OwnScript;
 
 typedef struct {

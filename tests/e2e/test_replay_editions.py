@@ -31,37 +31,13 @@ def test_the_first_editions_passes_and_failures_come_out_as_recorded(old):
             "--replay")
 
 
-def keep_one_check_and_add_one(site):
-    kept = check("stamped", "grep -q 1.2 VERSION\n", cwd="workspace",
-                 statement="It ends as recorded.")
-    site.check_defaults = {}
-    site.visible(kept, check("link", "test -L .git", cwd="workspace"))
-    site.hidden(check("later", "warrant-run true", covers="G2"))
-    site.run("approve")
-
-
-def test_a_warrant_that_rests_on_both_editions_is_replayed_under_both(old):
-    keep_one_check_and_add_one(old)
-    old.run("verify", "--select", "id:link", *CHANGE)
-    entry = old.json("gate", "merge", *CHANGE)["entry"]
-    assert replay(old, entry) == "2 of 2 replayed checks came out as recorded."
-
-
 def test_verify_follows_the_newest_edition_even_after_a_replay_of_the_first(old):
     replay(old, VERIFY_ENTRY)
-    keep_one_check_and_add_one(old)
-    results = old.results("--select", "public", *CHANGE, status=1)
-    assert (results["stamped"]["result"], results["link"]["result"]) == ("fail", "pass")
+    assert "setup changed 1 file" in old.run("verify", *CHANGE, status=1).stdout
 
 
-def test_evidence_names_its_edition_and_an_unknown_one_is_not_replayed(site):
-    site.visible(check("V1", "true"))
-    site.run("approve")
-    site.run("verify")
-    said = statement(site)
-    assert said["predicate"]["warrant"]["edition"] == 2
-
-    said["predicate"]["warrant"]["edition"] = 3
+def sign_again(site, said, **result):
+    """Makes this statement the evidence of the first result in the last entry."""
     envelope = json.loads(evidence(site).read_bytes())
     kind, payload = envelope["payloadType"].encode(), forgery.canonical(said)
     message = b"DSSEv1 %d %s %d %s" % (len(kind), kind, len(payload), payload)
@@ -71,6 +47,33 @@ def test_evidence_names_its_edition_and_an_unknown_one_is_not_replayed(site):
     name = forgery.digest(sealed).removeprefix("sha256:")
     write(site.ledger.parent / "objects" / name[:2] / name, sealed)
     entries = site.entries()
-    entries[-1]["data"]["results"][0]["evidence"] = forgery.digest(sealed)
+    entries[-1]["data"]["results"][0].update(result, evidence=forgery.digest(sealed))
     forgery.rewrite(site, entries)
+
+
+def test_a_warrant_that_rests_on_both_editions_is_replayed_under_both(site):
+    write(site.workspace / "answer", "42\n")
+    site.visible(check("first", "test ! -L .git", cwd="workspace"),
+                 check("newest", "test -L .git", cwd="workspace"))
+    site.run("approve")
+    site.run("verify", status=1)
+    said = statement(site)
+    predicate = said["predicate"]
+    predicate.update(result="PASSED", passedTests=["first"], failedTests=[])
+    predicate["warrant"].update(result="pass", exit_status=0)
+    predicate["warrant"]["trials"][0]["result"] = "pass"
+    del predicate["warrant"]["edition"]
+    sign_again(site, said, result="pass")
+    entry = site.json("gate", "merge")["entry"]
+    assert replay(site, entry) == "2 of 2 replayed checks came out as recorded."
+
+
+def test_evidence_names_its_edition_and_an_unknown_one_is_not_replayed(site):
+    site.visible(check("V1", "true"))
+    site.run("approve")
+    site.run("verify")
+    said = statement(site)
+    assert said["predicate"]["warrant"]["edition"] == 2
+    said["predicate"]["warrant"]["edition"] = 3
+    sign_again(site, said)
     assert "edition 3 of the examiner" in site.refusal("replay", VERIFY_ENTRY)

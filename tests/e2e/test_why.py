@@ -119,7 +119,7 @@ def test_every_kind_of_setting_survives_being_stored_and_derived_again(site):
     write(site.workspace / "node_modules" / "x", "")
     for number in range(25):
         write(site.workspace / f"caf\u00e9 %41 {number}.log", "")
-    write(site.control / "checks" / "holdout" / "lib" / "a b%.sh", "#!/bin/sh\n")
+    write(site.control / "checks" / "holdout" / "lib" / "a b%.sh", "#!/bin/sh\ntrue\n")
     (site.control / "checks" / "holdout" / "link").symlink_to("expected")
     site.policy(project={"name": "null", "workspace": "../shop"}, pending=["G3"],
                 snapshot={"exclude": ["*.log"]},
