@@ -216,11 +216,25 @@ static void print_conduct(Out *out, const OpenResults *open) {
                  open->attempts, open->max_attempts);
 }
 
+/* A build names its products whether or not it has missed them. */
+static bool says_it_is_missing(const char *words, const char *path) {
+    static const char *const COMPLAINTS[] = {"no such", "not found", "not find",
+                                             "cannot",  "can't",     "not exist"};
+    SCOPED_POOL(local);
+    if (!words || !strstr(words, path))
+        return false;
+    const Strings lines = strings_split(local, words, '\n');
+    EACH (line, lines)
+        for (size_t i = 0; i < LENGTH(COMPLAINTS) && strstr(*line, path); i++)
+            if (strcasestr(*line, COMPLAINTS[i]))
+                return true;
+    return false;
+}
+
 static void print_missed(Out *out, const OpenResults *open) {
     EACH (path, open->left_out)
         EACH (item, open->visible)
-            if (item->row.result != RESULT_PASS && item->row.words &&
-                strstr(item->row.words, *path)) {
+            if (item->row.result != RESULT_PASS && says_it_is_missing(item->row.words, *path)) {
                 out_line(
                     out, STYLE_WARNING,
                     "%s mentions %s, which the snapshot leaves out. A step of setup can make it.",

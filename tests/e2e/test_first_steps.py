@@ -32,7 +32,7 @@ def test_a_folder_that_has_the_name_of_makes_target_earns_nothing(site, tmp_path
 
 def test_a_check_that_misses_what_was_left_out_is_told_so(site):
     write(site.workspace / ".venv/bin/python", "#!/bin/sh\n")
-    site.visible(check("V1", "false"))
-    assert ".venv" not in site.run("verify", status=1).stdout
+    site.visible(check("V1", "echo building in $(echo .v)env; false"))
+    assert "mentions" not in site.run("verify", status=1).stdout
     site.visible(check("V1", ".venv/bin/python", cwd="workspace"))
     assert "V1 mentions .venv" in site.run("verify", status=1).stdout
