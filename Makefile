@@ -112,7 +112,7 @@ lint:
 	@$(SUBMAKE) -s BUILD='$(BUILD)/analyzed' CC=gcc CFLAGS='$(CFLAGS) -Werror -fanalyzer' all
 
 format:
-	clang-format -i $$(find $(FOLDERS) tests bench packaging -name '*.[ch]')
+	clang-format -i $$(find $(FOLDERS) tests bench packaging -name fixtures -prune -o -name '*.[ch]' -print)
 
 clean:
 	rm -rf '$(BUILD)'
