@@ -58,6 +58,15 @@ $(BUILD)/objects/examiner/sandbox/standin_image.o: $(BUILD)/standin
 
 $(BUILD)/objects/examiner/view/wrappers.o: $(wildcard examiner/view/*.sh)
 
+$(filter $(BUILD)/objects/examiner/runners/%,$(OBJECTS)): \
+	$(filter-out %.c %.h %/__pycache__,$(wildcard examiner/runners/*))
+
+$(BUILD)/objects/examiner/names/listeners.o: \
+	$(filter-out %.c %.h %/__pycache__,$(wildcard examiner/names/*))
+
+$(BUILD)/objects/examiner/bridge/runtime.o: examiner/runners/warrant_python.py \
+	$(wildcard examiner/bridge/*.py examiner/bridge/*/*.py)
+
 $(BUILD)/objects/report/page/html.o: report/page/page.css
 
 $(BUILD)/standin: $(STANDIN_OBJECTS)
@@ -85,7 +94,7 @@ test:
 	@scripts/packages install build demo test
 	@$(SUBMAKE) -s test-programs
 	$(BUILD)/unit-tests
-	tests/run-e2e '$(BUILD)'
+	WARRANT_TEST_SANITIZED='$(SANITIZE)' tests/run-e2e '$(BUILD)'
 
 dogfood:
 	@scripts/packages install build demo test

@@ -22,6 +22,10 @@ inputs:
   control:
     description: The folder that holds warrant.yaml.
     default: .
+  folder:
+    description: The package's folder in the code repository, if the workspace is not its top.
+  submodule-servers:
+    description: Other servers from which submodules may be fetched, such as https://gitlab.com, with spaces between them.
   gate:
     description: The gate to ask.
     default: merge
@@ -80,6 +84,8 @@ runs:
         WARRANT_CI_TRUST: ${{ inputs.trust }}
         WARRANT_CI_LEDGER_TOKEN: ${{ inputs.ledger-token }}
         WARRANT_CI_CONTROL: ${{ inputs.control }}
+        WARRANT_CI_FOLDER: ${{ inputs.folder }}
+        WARRANT_CI_SUBMODULE_SERVERS: ${{ inputs.submodule-servers }}
         WARRANT_CI_GATE: ${{ inputs.gate }}
         WARRANT_CI_REQUEST: ${{ inputs.request }}
         WARRANT_CI_ATTEMPTS_PER: ${{ inputs.attempts-per }}

@@ -72,7 +72,8 @@ static bool check_outcome(const Store *store, const Entry *entry, Error *error) 
 
 /* The files that are one entry's alone. */
 static bool check_own_files(const Ledger *ledger, const Entry *entry, Error *error) {
-    static const char *const OPTIONAL[] = {"base_folder", "base_commit", "bundle", "listing"};
+    static const char *const OPTIONAL[] = {"base_folder", "base_commit", "bundle", "difference",
+                                           "listing"};
     SCOPED_POOL(local);
     const json_t *steps = json_object_get(entry->data, "setup");
     Verification verification = {0};
@@ -205,10 +206,15 @@ typedef struct {
 } SnapshotCheck;
 
 static bool check_snapshot(const Ledger *ledger, const Holding *holding, Error *error) {
-    if (holding->seq == 0 || ledger_lacks_snapshot(ledger, &holding->snapshot) ||
+    const bool is_elsewhere =
+        !holding->is_carried && ledger_lacks_snapshot(ledger, &holding->snapshot);
+    if (holding->seq == 0 || is_elsewhere ||
         chunks_read(&ledger->store, &holding->snapshot, (Sink){0}, error))
         return true;
     error_add_context(error, "entry %" PRIu64 ": its snapshot", holding->seq);
+    if (holding->is_carried && ledger->remote)
+        return FAIL_ADVISING(error,
+                             "Delete that file if it is there, and `warrant sync` fetches it.");
     return FAIL_ADVISING(
         error,
         "Restore that file from a backup, or delete it and verify the same workspace again.");

@@ -124,6 +124,8 @@ bool case_open(Pool *pool, Ledger *ledger, LedgerMode mode, const Entry *entry, 
     if (!derived.decision.request.gate)
         return FAIL(error, "entry %" PRIu64 " is false: %s", entry->seq, derived.falsehood);
     opened->decision = derived.decision;
+    opened->before.pinning = derived.decision.request.pinning;
+    opened->now.pinning = derived.decision.request.pinning;
     opened->falsehood = derived.falsehood;
     if (entry->type == ENTRY_WARRANT)
         opened->withdrawal = find_withdrawal(pool, ledger, opened);

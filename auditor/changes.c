@@ -173,11 +173,25 @@ static bool compare_files(Comparison *comparison, const Check *old, const Check 
     return true;
 }
 
-/* Without what is shown elsewhere: its files, and the policy's part in it. */
+/* Without what is shown elsewhere: its files, its salt, and the policy's part in it. */
 static json_t *own_definition(Pool *pool, const Check *check) {
     json_t *definition = json_own(pool, check_definition_json(check, &(SandboxPolicy){0}));
     json_put(definition, "files", json_null());
+    json_put(definition, "salt", json_null());
     return definition;
+}
+
+/* A check's salt changes with all else in it, so it is news only where nothing else is. */
+static void compare_salts(Comparison *comparison, const Check *old, const Check *new) {
+    Check resalted = *new;
+    resalted.salt = old->salt;
+    const Digest digest =
+        json_digest(check_definition_json(&resalted, &comparison->new->policy.sandbox));
+    const bool is_news = !old->salt || !new->salt || digest_equal(&digest, &old->label.digest);
+    const char *name = pool_printf(comparison->pool, "%s.salt", new->label.id);
+    if (is_news && (old->salt || new->salt))
+        note(comparison, (Change){"check", name, old->salt ? "the old salt" : NULL,
+                                  new->salt ? "a new salt" : NULL});
 }
 
 static const char *outline(Pool *pool, const Check *check) {
@@ -198,6 +212,7 @@ static bool compare_check(Comparison *comparison, Check *old, const Check *new, 
     }
     compare_values(comparison, "check", new->label.id, own_definition(local, old),
                    own_definition(local, new));
+    compare_salts(comparison, old, new);
     return digest_equal(&old->view->digest, &new->view->digest) ||
            compare_files(comparison, old, new, error);
 }

@@ -8,6 +8,7 @@
 typedef struct {
     const char *folder;
     Digests objects; /* sorted */
+    Digests pinned;  /* sorted: the other snapshots, which are stored as a ledger stores them */
     Digest snapshot;
 } Extracted;
 

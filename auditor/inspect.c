@@ -151,21 +151,32 @@ static bool check_decision(Inspector *inspector, Error *error) {
     return true;
 }
 
+/* Both lists are sorted. */
+static bool compare_held(const char *kind, const Digests *needed, const Digests *held,
+                         Error *error) {
+    size_t i = 0;
+    while (i < needed->count && i < held->count && digest_equal(&needed->items[i], &held->items[i]))
+        i++;
+    if (i < needed->count &&
+        (i == held->count || strcmp(needed->items[i].text, held->items[i].text) < 0))
+        return FAIL(error, "the %s %s is missing", kind, needed->items[i].text);
+    return i == held->count ||
+           FAIL(error, "the %s %s does not belong to this warrant", kind, held->items[i].text);
+}
+
 static bool check_objects(Inspector *inspector, Error *error) {
     SCOPED_POOL(local);
-    const Digests *held = &inspector->pack.objects;
     Digests needed;
-    size_t i = 0;
-    if (!pack_objects(local, inspector->ledger, inspector->found.warrant,
-                      inspector->found.with_hidden, &needed, error))
-        return false;
-    while (i < needed.count && i < held->count && digest_equal(&needed.items[i], &held->items[i]))
-        i++;
-    if (i < needed.count &&
-        (i == held->count || strcmp(needed.items[i].text, held->items[i].text) < 0))
-        return FAIL(error, "the object %s is missing", needed.items[i].text);
-    return i == held->count ||
-           FAIL(error, "the object %s does not belong to this warrant", held->items[i].text);
+    return pack_objects(local, inspector->ledger, inspector->found.warrant,
+                        inspector->found.with_hidden, &needed, error) &&
+           compare_held("object", &needed, &inspector->pack.objects, error);
+}
+
+static bool check_pinned(Inspector *inspector, Error *error) {
+    SCOPED_POOL(local);
+    const Digests needed =
+        pack_pinned(local, inspector->found.warrant, inspector->found.with_hidden);
+    return compare_held("pinned snapshot", &needed, &inspector->pack.pinned, error);
 }
 
 static bool check_snapshot(Inspector *inspector, Error *error) {
@@ -213,7 +224,8 @@ static bool check_replay(Inspector *inspector, Error *error) {
     order.ledger = inspector->ledger;
     order.tar = path_join(pool, inspector->pack.folder, PACK_SNAPSHOT);
     replay_plan_case(pool, inspector->found.warrant, replay);
-    if (!replay_run(pool, &order, replay, error))
+    if (!replay_read_ledger(pool, order.ledger, replay, error) ||
+        !replay_run(pool, &order, replay, error))
         return FAIL_WITHIN(error, "cannot replay");
     inspector->found.replay = replay;
     if (replay->ran < replay->checks.count)
@@ -237,6 +249,7 @@ Inspection inspect_pack(Pool *pool, const InspectionOrder *order) {
                  {check_decision, FAULT_DECISION, true},
                  {check_objects, FAULT_EVIDENCE, false},
                  {check_snapshot, FAULT_SNAPSHOT, false},
+                 {check_pinned, FAULT_SNAPSHOT, false},
                  {check_withdrawal, FAULT_WITHDRAWN, false},
                  {check_refutation, FAULT_REFUTED, false},
                  {check_checkpoint, FAULT_CHECKPOINT, false},

@@ -6,11 +6,71 @@
 #include "ledger/chunks.h"
 #include "ledger/envelope.h"
 #include "ledger/evidence.h"
+#include "ledger/pins.h"
 
 #include <string.h>
 
 static int compare_digests(const void *left, const void *right) {
     return strcmp(((const Digest *)left)->text, ((const Digest *)right)->text);
+}
+
+/* NULL unless the pack lets this ground be replayed, and it was held to pinned tests. */
+static const PinnedRun *pinned_run_of(const Ground *ground, bool with_hidden) {
+    return with_hidden || !ground->check->label.hidden ? ground->pass->pinned : NULL;
+}
+
+Digests pack_pinned(Pool *pool, const Case *warrant, bool with_hidden) {
+    SCOPED_POOL(local);
+    Digests needed = {0};
+    Digests others = {0};
+    EACH (ground, warrant->decision.grounds)
+        pins_snapshots_needed(local, pinned_run_of(ground, with_hidden), &needed);
+    EACH (snapshot, needed)
+        if (!digest_equal(snapshot, &warrant->snapshot))
+            VEC_PUSH(pool, &others, *snapshot);
+    VEC_SORT(&others, compare_digests);
+    return others;
+}
+
+typedef struct {
+    Inventory *inventory;
+    Digests references;
+    uint64_t last_pin;
+    bool has_begun;
+} PinSearch;
+
+/* A run finds its reference by the differences of the pins from that one on. */
+static bool add_difference(void *context, const Ledger *ledger, const Line *line, Error *error) {
+    SCOPED_POOL(local);
+    PinSearch *search = context;
+    Entry entry;
+    Pin pin;
+    if (line->type != ENTRY_PIN || line->seq > search->last_pin)
+        return true;
+    if (!ledger_read_entry(local, ledger, line, &entry, error))
+        return false;
+    if (!pin_read(&entry, &pin))
+        return true;
+    search->has_begun |= digests_has(&search->references, &pin.snapshot);
+    if (search->has_begun && pin.difference.text[0] != '\0')
+        inventory_add(search->inventory, &pin.difference);
+    return true;
+}
+
+static bool add_differences(Inventory *inventory, const Ledger *ledger, const Case *warrant,
+                            bool with_hidden, Error *error) {
+    SCOPED_POOL(local);
+    PinSearch search = {.inventory = inventory};
+    EACH (ground, warrant->decision.grounds) {
+        const PinnedRun *run = pinned_run_of(ground, with_hidden);
+        if (!run)
+            continue;
+        digests_add(local, &search.references, &run->reference);
+        if (run->pinning.pin > search.last_pin)
+            search.last_pin = run->pinning.pin;
+    }
+    return search.last_pin == 0 ||
+           ledger_revisit(ledger, (LedgerVisitor){add_difference, &search}, error);
 }
 
 bool pack_objects(Pool *pool, const Ledger *ledger, const Case *warrant, bool with_hidden,
@@ -30,6 +90,8 @@ bool pack_objects(Pool *pool, const Ledger *ledger, const Case *warrant, bool wi
         if (is_shown && (with_hidden || check->secrets.count == 0))
             inventory_add(&inventory, &output);
     }
+    if (!add_differences(&inventory, ledger, warrant, with_hidden, error))
+        return false;
     VEC_SORT(&inventory.objects, compare_digests);
     *objects = inventory.objects;
     return true;
@@ -99,22 +161,54 @@ static bool count_bytes(void *total, const void *bytes, size_t size, Error *erro
     return true;
 }
 
+typedef struct {
+    const char *path;
+    Digest digest;
+    uint64_t size;
+} PackedSnapshot;
+
+typedef VEC(PackedSnapshot) PackedSnapshots;
+
+/* Each is read once before anything is written, so that a lost one leaves no half of a pack. */
+static bool measure_snapshots(Pool *pool, const PackOrder *order, PackedSnapshots *snapshots,
+                              Error *error) {
+    const Digests pinned = pack_pinned(pool, order->warrant, order->with_hidden);
+    EACH (digest, pinned)
+        VEC_PUSH(pool, snapshots,
+                 (PackedSnapshot){pool_printf(pool, PACK_PINNED, digest_hex(digest)), *digest, 0});
+    VEC_PUSH(pool, snapshots, (PackedSnapshot){PACK_SNAPSHOT, order->warrant->snapshot, 0});
+    EACH (snapshot, *snapshots)
+        if (!chunks_read(&order->ledger->store, &snapshot->digest,
+                         (Sink){count_bytes, &snapshot->size}, error))
+            return false;
+    return true;
+}
+
+static bool add_snapshot(const Store *store, const PackedSnapshot *snapshot, Sink sink,
+                         Error *error) {
+    return begin_member(sink, snapshot->path, snapshot->size, error) &&
+           chunks_read(store, &snapshot->digest, sink, error) &&
+           end_member(sink, snapshot->size, error);
+}
+
 bool pack_write(const PackOrder *order, Sink sink, Error *error) {
     SCOPED_POOL(local);
     const Store *store = &order->ledger->store;
-    const Digest *snapshot = &order->warrant->snapshot;
     Buf end = buf_new(local);
-    uint64_t size = 0;
+    PackedSnapshots snapshots = {0};
     Digests objects;
     if (!pack_objects(local, order->ledger, order->warrant, order->with_hidden, &objects, error) ||
-        !chunks_read(store, snapshot, (Sink){count_bytes, &size}, error) ||
+        !measure_snapshots(local, order, &snapshots, error) ||
         !add_ledger(order->ledger, sink, error))
         return false;
     EACH (object, objects)
         if (!add_object(store, object, sink, error))
             return false;
+    if (!add_manifest(order, sink, error))
+        return false;
+    EACH (snapshot, snapshots)
+        if (!add_snapshot(store, snapshot, sink, error))
+            return false;
     tar_add_end(&end);
-    return add_manifest(order, sink, error) && begin_member(sink, PACK_SNAPSHOT, size, error) &&
-           chunks_read(store, snapshot, sink, error) && end_member(sink, size, error) &&
-           send_buf(sink, &end, error);
+    return send_buf(sink, &end, error);
 }

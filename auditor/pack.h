@@ -7,11 +7,15 @@
 #define PACK_MANIFEST "pack.json"
 #define PACK_LEDGER "ledger.jsonl"
 #define PACK_SNAPSHOT "snapshot.tar"
+#define PACK_PINNED "pinned/%s.tar"
 #define PACK_TYPE "application/vnd.warrant.pack+json"
 
 /* The objects that belong in it, sorted. Reading the envelopes among them checks those. */
 MUST_CHECK bool pack_objects(Pool *pool, const Ledger *ledger, const Case *warrant,
                              bool with_hidden, Digests *objects, Error *error);
+/* The snapshots that its checks took their tests from, sorted. The warrant's own is not among them.
+ */
+Digests pack_pinned(Pool *pool, const Case *warrant, bool with_hidden);
 
 typedef struct {
     const Ledger *ledger; /* open */

@@ -2,12 +2,12 @@
 
 #include "auditor/restore.h"
 
+#include "examiner/reference/pinned_run.h"
 #include "examiner/source/packed.h"
+#include "ledger/line_scan.h"
 #include "policy/separation.h"
 
 #include <inttypes.h>
-
-enum { EDITIONS = EXAMINER_NEWEST_EDITION - EXAMINER_FIRST_EDITION + 1 };
 
 void replay_plan_case(Pool *pool, const Case *opened, Replay *replay) {
     *replay = (Replay){.snapshot = opened->snapshot, .baseline = opened->baseline};
@@ -39,6 +39,51 @@ bool replay_plan_verification(Pool *pool, const Store *store, const Entry *entry
     return replay->checks.count == verification.findings.count ||
            FAIL(error, "entry %" PRIu64 " has results that are not of the baseline that it names",
                 entry->seq);
+}
+
+static void note_upgrade(Replay *replay, const Line *line) {
+    LineScan scan;
+    if (replay->upgraded > 0 || !entry_is_decision(line->type))
+        return;
+    line_scan(line, &scan);
+    if (scan.edition >= EDITION_2)
+        replay->upgraded = line->seq;
+}
+
+typedef struct {
+    Pool *pool;
+    Replay *replay;
+    Facts facts;
+} LedgerReading;
+
+/* A pin that was voided later still says what an earlier run was held to. */
+static bool read_line(void *context, const Ledger *ledger, const Line *line, Error *error) {
+    SCOPED_POOL(scratch);
+    LedgerReading *reading = context;
+    Event event;
+    note_upgrade(reading->replay, line);
+    if (line->type != ENTRY_PIN && line->type != ENTRY_APPROVE)
+        return true;
+    reading->facts.principals = roster_principals(&ledger->roster, line->seq);
+    event_of_line(&event, scratch, line, &ledger->roster, error);
+    if (facts_follow(reading->pool, &reading->facts, &event) || !event.is_damaged)
+        return true;
+    return ledger_damaged(ledger, line->seq, error);
+}
+
+bool replay_read_ledger(Pool *pool, const Ledger *ledger, Replay *replay, Error *error) {
+    LedgerReading reading = {.pool = pool, .replay = replay};
+    if (!ledger_revisit(ledger, (LedgerVisitor){read_line, &reading}, error))
+        return false;
+    replay->pins = reading.facts.pins.accepted;
+    return true;
+}
+
+/* Else whoever has an examiner's key could name the edition under which a false pass comes true. */
+static uint64_t edition_to_follow(const Replay *replay, const Finding *recorded, uint64_t named) {
+    const bool is_after_upgrade = replay->upgraded > 0 && recorded->seq > replay->upgraded;
+    const bool is_outdated = is_after_upgrade && named == EXAMINER_FIRST_EDITION;
+    return is_outdated && recorded->result == RESULT_PASS ? named + 1 : named;
 }
 
 static bool is_in_every_cell(const char *folder) {
@@ -98,20 +143,34 @@ static bool choose(const ReplayOrder *order, Replay *replay, bool *chosen, Error
                 replay->checks.items[0].check->label.id, replay->checks.items[0].skipped);
 }
 
-/* The checks that one edition of the examiner ran, and what they depended on besides the snapshot.
- */
+/* The checks that one edition of the examiner ran under one pinning, and what else they depended on
+ * besides the snapshot. */
 typedef struct {
+    uint64_t edition;
+    Pinning pinning;
+    Digest reference;
     bool *chosen;
-    size_t count;
     const char *tag;
 } Batch;
 
-/* `batches` has one for each edition, from the first. */
+typedef VEC(Batch) Batches;
+
+static Batch *batch_for(Pool *pool, Batches *batches, uint64_t edition, const PinnedRun *pinned,
+                        size_t checks) {
+    const Pinning pinning = pinned ? pinned->pinning : (Pinning){0};
+    const Digest reference = pinned ? pinned->reference : (Digest){0};
+    EACH (batch, *batches)
+        if (batch->edition == edition && pinning_equal(&batch->pinning, &pinning) &&
+            digest_equal(&batch->reference, &reference))
+            return batch;
+    VEC_PUSH(pool, batches,
+             (Batch){edition, pinning, reference, pool_alloc(pool, checks, sizeof(bool)), NULL});
+    return &batches->items[batches->count - 1];
+}
+
 static bool recall_inputs(Pool *pool, const Ledger *ledger, const Replay *replay, Trials *trials,
-                          Batch *batches, Error *error) {
+                          Batches *batches, Error *error) {
     const Checks *checks = &replay->baseline.checks;
-    for (size_t i = 0; i < EDITIONS; i++)
-        batches[i] = (Batch){.chosen = pool_alloc(pool, checks->count, sizeof(bool))};
     EACH (replayed, replay->checks) {
         Evidence evidence;
         if (replayed->skipped)
@@ -124,10 +183,10 @@ static bool recall_inputs(Pool *pool, const Ledger *ledger, const Replay *replay
                         " of the examiner, which this warrant does not know",
                         replayed->check->label.id, evidence.edition);
         const ptrdiff_t place = replayed->check - checks->items;
-        Batch *batch = &batches[evidence.edition - EXAMINER_FIRST_EDITION];
+        const uint64_t edition = edition_to_follow(replay, replayed->recorded, evidence.edition);
+        Batch *batch = batch_for(pool, batches, edition, evidence.pinned, checks->count);
         trials[place] = evidence.trials;
         batch->chosen[place] = true;
-        batch->count++;
         if (evidence.tag)
             batch->tag = evidence.tag;
     }
@@ -139,15 +198,20 @@ bool replay_differs(const Replayed *replayed) {
                              replayed->run->evidence.cause != replayed->recorded->cause);
 }
 
-static bool run_batch(Pool *pool, RunOrder order, const Tree *stored, const Batch *batch,
-                      Replay *replay, Error *error) {
+static bool run_batch(Pool *pool, RunOrder order, const Store *store, const Tree *stored,
+                      const Batch *batch, Replay *replay, Error *error) {
     Tree *tagged = POOL_NEW(pool, Tree);
     Run run;
     *tagged = *stored;
     tagged->tag = batch->tag;
     order.workspace = tagged;
     order.chosen = batch->chosen;
-    if (!run_checks(pool, &order, NULL, &run, error))
+    order.is_first_edition = batch->edition == EXAMINER_FIRST_EDITION;
+    const PinOrder pins = {.pinning = batch->pinning,
+                           .pins = replay->pins,
+                           .landed = batch->reference,
+                           .store = store};
+    if (!run_pinned(pool, &order, &pins, NULL, &run, error))
         return false;
     if (!digest_equal(&run.snapshot.digest, &replay->snapshot))
         return FAIL(error, "the stored tar is not a snapshot as warrant makes one");
@@ -172,11 +236,11 @@ bool replay_run(Pool *pool, const ReplayOrder *order, Replay *replay, Error *err
                         .at_once = order->at_once,
                         .is_bare = order->is_bare,
                         .watcher = order->watcher};
-    Batch batches[EDITIONS];
+    Batches batches = {0};
     const Tree *stored = NULL;
     if ((!order->allows_host && !check_needs(&baseline->policy.sandbox, error)) ||
         !choose(order, replay, chosen, error) ||
-        !recall_inputs(pool, order->ledger, replay, earlier, batches, error) ||
+        !recall_inputs(pool, order->ledger, replay, earlier, &batches, error) ||
         !restore_files(pool, &order->ledger->store, order->project->cache.real, &baseline->checks,
                        chosen, error) ||
         !project_adopt(pool, order->project, baseline, project, error) ||
@@ -184,10 +248,8 @@ bool replay_run(Pool *pool, const ReplayOrder *order, Replay *replay, Error *err
         (project->workspace.real && !separation_check(project, project->workspace.real, error)) ||
         !list_snapshot(pool, order, &replay->snapshot, &stored, error))
         return false;
-    for (size_t i = 0; i < EDITIONS; i++) {
-        running.is_first_edition = i == 0;
-        if (batches[i].count > 0 && !run_batch(pool, running, stored, &batches[i], replay, error))
+    EACH (batch, batches)
+        if (!run_batch(pool, running, &order->ledger->store, stored, batch, replay, error))
             return false;
-    }
     return true;
 }

@@ -16,6 +16,8 @@ typedef struct {
     Digest snapshot;
     Baseline baseline;
     VEC(Replayed) checks;
+    uint64_t upgraded; /* the first decision of edition 2 or later, or 0 */
+    Pins pins;
     size_t ran;
     size_t differing;
 } Replay;
@@ -35,6 +37,8 @@ typedef struct {
 void replay_plan_case(Pool *pool, const Case *opened, Replay *replay);
 MUST_CHECK bool replay_plan_verification(Pool *pool, const Store *store, const Entry *entry,
                                          Replay *replay, Error *error);
+/* Comes next, while the ledger is open. */
+MUST_CHECK bool replay_read_ledger(Pool *pool, const Ledger *ledger, Replay *replay, Error *error);
 /* Fails if no check can be run. */
 MUST_CHECK bool replay_run(Pool *pool, const ReplayOrder *order, Replay *replay, Error *error);
 bool replay_differs(const Replayed *replayed);

@@ -37,6 +37,16 @@ void hasher_add(Hasher *hasher, const void *bytes, size_t size) {
     require(EVP_DigestUpdate(hasher->context, bytes, size) == 1);
 }
 
+static bool add_to_hash(void *hasher, const void *bytes, size_t size, Error *error) {
+    (void)error;
+    hasher_add(hasher, bytes, size);
+    return true;
+}
+
+Sink hasher_sink(Hasher *hasher) {
+    return (Sink){add_to_hash, hasher};
+}
+
 static char *spell(char *digits, const unsigned char *raw, size_t size) {
     for (size_t i = 0; i < size; i++) {
         digits[2 * i] = HEX[raw[i] >> 4];

@@ -22,6 +22,7 @@ typedef struct Hasher Hasher;
 
 Hasher *hasher_new(Pool *pool);
 void hasher_add(Hasher *hasher, const void *bytes, size_t size);
+Sink hasher_sink(Hasher *hasher);
 /* The digest of all that was added; the hasher then starts again. */
 Digest hasher_finish(Hasher *hasher);
 RawDigest hasher_finish_raw(Hasher *hasher);

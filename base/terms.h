@@ -15,6 +15,20 @@ typedef enum { RESULT_ERROR, RESULT_FAIL, RESULT_PASS } Result;
 /* How a check reports its test cases. */
 typedef enum { CASES_NONE, CASES_JUNIT, CASES_TAP } CasesFormat;
 
+/* What `tests:` names. A check with `run` has none. */
+typedef enum {
+    RUNNER_NONE,
+    RUNNER_PYTEST,
+    RUNNER_UNITTEST,
+    RUNNER_NODE,
+    RUNNER_VITEST,
+    RUNNER_JEST,
+    RUNNER_GO,
+    RUNNER_CARGO,
+    RUNNER_CTEST,
+    RUNNER_MAVEN,
+} TestRunner;
+
 /* Why a result is an error. */
 typedef enum {
     CAUSE_NONE,
@@ -29,6 +43,7 @@ typedef enum {
     CAUSE_SETUP,
     CAUSE_SERVICE, /* a service of the principal's never got ready */
     CAUSE_SPLIT,   /* it took the files of one of its two cells for the other's */
+    CAUSE_BUILD,   /* the code does not build or load with the hidden tests that it brings */
     CAUSE_COUNT,
 } Cause;
 
@@ -38,6 +53,7 @@ extern const char *const ISOLATION_NAMES[];
 extern const char *const RESULT_NAMES[];
 extern const char *const CAUSE_NAMES[];
 extern const char *const CASES_FORMAT_NAMES[];
+extern const char *const RUNNER_NAMES[];
 
 /* The position of `name` among `names`, or -1. */
 int term_find(const char *const *names, const char *name);

@@ -184,6 +184,32 @@ const TreeFile *tree_find(const Tree *tree, const char *path) {
                                             sizeof wanted, compare_files);
 }
 
+/* The place of the first file whose path is not before `path`. */
+static size_t place_from(const Tree *tree, const char *path) {
+    size_t low = 0;
+    for (size_t high = tree->files.count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (strcmp(tree->files.items[middle].path, path) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+TreeFiles tree_files_under(const Tree *tree, const char *folder) {
+    SCOPED_POOL(local);
+    const size_t first = place_from(tree, pool_printf(local, "%s/", folder));
+    const size_t end = place_from(tree, pool_printf(local, "%s%c", folder, '/' + 1));
+    if (first == end)
+        return (TreeFiles){0};
+    return (TreeFiles){.items = tree->files.items + first, .count = end - first};
+}
+
+bool tree_has_folder(const Tree *tree, const char *path) {
+    return tree_files_under(tree, path).count > 0;
+}
+
 static void close_tree(void *tree) {
     fd_close(&((Tree *)tree)->root);
 }
@@ -227,8 +253,21 @@ bool tree_list_filtered(Pool *pool, const char *path, TreeFilter filter, Tree **
     return true;
 }
 
+void tree_borrow(Pool *pool, Tree *tree, const Tree *from, const TreeFile *file) {
+    const Tree **holder = POOL_NEW(pool, const Tree *);
+    *holder = from;
+    index_put(pool, &tree->holders, file->path, holder);
+    VEC_PUSH(pool, &tree->files, *file);
+}
+
+static const Tree *tree_holder(const Tree *tree, const TreeFile *file) {
+    const Tree *const *holder = index_get(&tree->holders, file->path);
+    return holder ? tree_holder(*holder, file) : tree;
+}
+
 bool tree_open_file(const Tree *tree, const TreeFile *file, int *fd, Error *error) {
     struct stat status;
+    tree = tree_holder(tree, file);
     *fd = -1;
     if (tree->is_spool || file->kind == FILE_LINK)
         return true;
@@ -243,6 +282,7 @@ bool tree_open_file(const Tree *tree, const TreeFile *file, int *fd, Error *erro
 
 bool tree_read_part(const Tree *tree, const TreeFile *file, int fd, uint64_t offset, void *bytes,
                     size_t size, Error *error) {
+    tree = tree_holder(tree, file);
     for (size_t done = 0; done < size;) {
         const ssize_t part =
             pread(tree->is_spool ? tree->root : fd, (char *)bytes + done, size - done,
@@ -272,4 +312,33 @@ bool tree_read(const Tree *tree, const TreeFile *file, Sink sink, Error *error) 
 bool tree_load(Pool *pool, const Tree *tree, const TreeFile *file, Buf *bytes, Error *error) {
     *bytes = buf_new(pool);
     return tree_read(tree, file, sink_into(bytes), error);
+}
+
+bool tree_same_file(const Tree *left_tree, const TreeFile *left, const Tree *right_tree,
+                    const TreeFile *right, bool *is_same, Error *error) {
+    SCOPED_FD int left_fd = -1;
+    SCOPED_FD int right_fd = -1;
+    char left_block[BLOCK_SIZE / 2];
+    char right_block[sizeof left_block];
+    *is_same = left == right && left_tree == right_tree;
+    if (*is_same || !left || !right) {
+        *is_same = left == right;
+        return true;
+    }
+    if (left->kind != right->kind || left->size != right->size)
+        return true;
+    if (!tree_open_file(left_tree, left, &left_fd, error) ||
+        !tree_open_file(right_tree, right, &right_fd, error))
+        return false;
+    for (uint64_t done = 0; done < left->size; done += sizeof left_block) {
+        const uint64_t rest = left->size - done;
+        const size_t size = rest < sizeof left_block ? rest : sizeof left_block;
+        if (!tree_read_part(left_tree, left, left_fd, done, left_block, size, error) ||
+            !tree_read_part(right_tree, right, right_fd, done, right_block, size, error))
+            return false;
+        if (memcmp(left_block, right_block, size) != 0)
+            return true;
+    }
+    *is_same = left->kind != FILE_LINK || same(left->target, right->target);
+    return true;
 }

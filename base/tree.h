@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/ignore.h"
+#include "base/index.h"
 
 enum { TREE_MOST_NAMES = 1000000, TREE_LONGEST_PATH = 4000 };
 #define TREE_MOST_BYTES (16 * GIB)
@@ -35,6 +36,7 @@ typedef struct {
     int64_t changed;  /* the latest change of status among its files and folders, in nanoseconds */
     TreeFiles files;  /* sorted by the bytes of their paths */
     Strings left_out; /* sorted: what was ignored, and FIFOs, sockets and devices */
+    Index holders;    /* by path: the other Tree that has the bytes of a file borrowed from it */
 } Tree;
 
 /* `ignore` may be NULL, to leave nothing out. */
@@ -57,6 +59,12 @@ MUST_CHECK bool tree_open_file(const Tree *tree, const TreeFile *file, int *fd, 
 MUST_CHECK bool tree_read_part(const Tree *tree, const TreeFile *file, int fd, uint64_t offset,
                                void *bytes, size_t size, Error *error);
 
+/* Adds a file of another tree, which must last, without copying its bytes. Sort afterwards. */
+void tree_borrow(Pool *pool, Tree *tree, const Tree *from, const TreeFile *file);
+/* By kind and bytes. Either file may be NULL. */
+MUST_CHECK bool tree_same_file(const Tree *left_tree, const TreeFile *left, const Tree *right_tree,
+                               const TreeFile *right, bool *is_same, Error *error);
+
 /* Counts a file or folder against the limits above. */
 typedef struct {
     size_t names;
@@ -68,3 +76,7 @@ MUST_CHECK bool tree_tally(TreeTally *tally, const Tree *tree, const TreeFile *f
 void tree_sort(Tree *tree);
 /* NULL if there is no such file. */
 const TreeFile *tree_find(const Tree *tree, const char *path);
+/* A part of the tree's own list, to which nothing may be added. */
+TreeFiles tree_files_under(const Tree *tree, const char *folder);
+/* Whether any file lies under the path. */
+bool tree_has_folder(const Tree *tree, const char *path);

@@ -1,6 +1,7 @@
 #include "builder/agent.h"
 
 #include "base/interrupt.h"
+#include "builder/command_files.h"
 #include "builder/furniture.h"
 #include "builder/git/killed_run.h"
 #include "builder/git/notes.h"
@@ -24,6 +25,7 @@ struct Agent {
     Sandbox *sandbox;
     Survey survey;
     Unsaved unsaved;
+    Strings command; /* as it is run in the cell */
 };
 
 static bool plan_workspace(Agent *agent, const AgentOrder *order, Error *error) {
@@ -44,11 +46,18 @@ bool agent_prepare(Pool *pool, const AgentOrder *order, Agent **agent, Error *er
         !plan_workspace(made, order, error) ||
         !furniture_add(&made->stage, order->brief, order->input, error))
         return false;
+    made->command = order->command;
+    if (!command_files_show_program(&made->stage, order->workspace, &made->command, error))
+        return false;
     if (sandbox_start(pool, &made->stage.plan, &made->sandbox, error))
         return true;
     error_add_context(error, "no sandbox");
     return error->advice[0] == '\0' &&
            FAIL_ADVISING(error, "`warrant doctor` tells how to fix that.");
+}
+
+Strings agent_lacking_files(Pool *pool, const Agent *agent, const AgentOrder *order) {
+    return command_files_lacking(pool, &agent->stage, order->workspace, &order->command);
 }
 
 static Strings allowed_hosts(Pool *pool, const Baseline *baseline) {
@@ -60,7 +69,8 @@ static Strings allowed_hosts(Pool *pool, const Baseline *baseline) {
     return hosts;
 }
 
-static Job job_for(Pool *pool, const AgentOrder *order, const Strings *hosts, int stream) {
+static Job job_for(Pool *pool, const Agent *agent, const AgentOrder *order, const Strings *hosts,
+                   int stream) {
     const BuilderPolicy *policy = &order->project->baseline.policy.builder;
     Job job = {.terms = {.kind = JOB_AGENT,
                          .streams = relay_streams(STREAMS_PIPES),
@@ -68,7 +78,7 @@ static Job job_for(Pool *pool, const AgentOrder *order, const Strings *hosts, in
                          .in_workspace = true,
                          .limits = policy->limits},
                .id = "",
-               .command = order->command,
+               .command = agent->command,
                .env = furniture_variables(pool, policy, hosts, order->input != NULL),
                .stream = stream};
     job.terms.limits.timeout = order->timeout;
@@ -106,7 +116,7 @@ static bool attend(Pool *pool, const Agent *agent, const AgentOrder *order, Agen
     int fds[AGENT_FDS] = {-1, -1, -1};
     if (!channel_open(&stream, &far_end))
         return FAIL_ERRNO(error, "cannot open a channel");
-    const Job job = job_for(serving, order, &hosts, far_end);
+    const Job job = job_for(serving, agent, order, &hosts, far_end);
     if (!sandbox_submit(agent->sandbox, &job, &ticket, error))
         return false;
     fd_close(&far_end);

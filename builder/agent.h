@@ -36,6 +36,8 @@ typedef struct Agent Agent;
 
 /* Makes the sandbox, which lasts as long as the pool. Nothing of the agent has run yet. */
 MUST_CHECK bool agent_prepare(Pool *pool, const AgentOrder *order, Agent **agent, Error *error);
+/* See command_files_lacking. */
+Strings agent_lacking_files(Pool *pool, const Agent *agent, const AgentOrder *order);
 /* `order` may have changed only in its desk and side_ref. Even if this fails, as when the user
  * interrupts, the agent is gone, `end` is filled in as far as can be, and the workspace is safe
  * for git unless the error says otherwise. */

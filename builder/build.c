@@ -1,10 +1,11 @@
 #include "builder/build.h"
 
 #include "base/interrupt.h"
+#include "base/text.h"
 #include "builder/round.h"
 #include "builder/terms.h"
+#include "report/notes.h"
 
-#include <inttypes.h>
 #include <signal.h>
 
 static const char IDLE_WARNING[] =
@@ -44,9 +45,6 @@ static const char *reason_to_stop(Pool *pool, const BuildOrder *order, const Bui
                                   const json_t *reasons) {
     const AgentRun *last = &build->runs.items[build->runs.count - 1];
     const char *budget = terms_spent(order->project->baseline.contract, &build->used);
-    if (!last->has_started || last->end.outcome.cause == CAUSE_START ||
-        last->end.outcome.cause == CAUSE_SANDBOX)
-        return "the agent could not be started";
     if (last->end.outcome.signal == SIGINT || last->end.outcome.exit_status == 128 + SIGINT)
         return "it was interrupted";
     if (lacks_only_a_score(reasons))
@@ -62,8 +60,8 @@ static const char *reason_to_stop(Pool *pool, const BuildOrder *order, const Bui
         return "its last run changed nothing, even after a warning";
     return build->runs.count < order->most_runs
                ? NULL
-               : pool_printf(pool, "it has had the %" PRIu64 " runs of --max-runs",
-                             order->most_runs);
+               : pool_printf(pool, "it has had %s, the limit of --max-runs",
+                             text_count(pool, order->most_runs, "run"));
 }
 
 static const char *verdict_text(Pool *pool, const char *gate, const json_t *verdict) {
@@ -73,9 +71,12 @@ static const char *verdict_text(Pool *pool, const char *gate, const json_t *verd
     buf_printf(&text, "The gate %s %s, in entry %lld.\n", gate,
                is_granted ? "has granted a warrant" : "grants no warrant",
                json_integer_value(json_object_get(verdict, "entry")));
-    for (size_t i = 0; i < json_array_size(reasons); i++)
-        buf_printf(&text, "- %s\n",
-                   json_string_value(json_object_get(json_array_get(reasons, i), "message")));
+    for (size_t i = 0; i < json_array_size(reasons); i++) {
+        const json_t *reason = json_array_get(reasons, i);
+        const Note note = {.code = json_string_value(json_object_get(reason, "code")),
+                           .message = json_string_value(json_object_get(reason, "message"))};
+        buf_printf(&text, "- %s\n", note_text(pool, &note));
+    }
     return text.data;
 }
 
@@ -117,6 +118,14 @@ static bool ask_gate(Pool *pool, const BuildOrder *order, Build *build, RoundOrd
     return true;
 }
 
+bool build_is_false_start(const AgentRun *run) {
+    const Outcome *outcome = &run->end.outcome;
+    if (!run->has_started || outcome->cause == CAUSE_START || outcome->cause == CAUSE_SANDBOX)
+        return true;
+    /* In `sh agent.sh`, the shell does start, and fails for want of its script. */
+    return run->lacks_file && outcome->exit_status > 0 && digest_equal(&run->start, &run->snapshot);
+}
+
 bool build_run(Pool *pool, const BuildOrder *order, Build *build, Error *error) {
     RoundOrder round = {.news = "", .examines = order->until != NULL};
     *build = (Build){0};
@@ -125,7 +134,11 @@ bool build_run(Pool *pool, const BuildOrder *order, Build *build, Error *error) 
         const AgentRun *run = &build->runs.items[build->runs.count - 1];
         if (run->finish > 0 && order->on_run)
             order->on_run(order, run);
-        if (!has_run || (order->until && !ask_gate(pool, order, build, &round, error)))
+        if (!has_run)
+            return false;
+        if (order->until && build_is_false_start(run))
+            build->stopped = "the agent could not be started, so no check or gate was run";
+        else if (order->until && !ask_gate(pool, order, build, &round, error))
             return false;
     } while (order->until && !build->is_granted && !build->stopped);
     return true;

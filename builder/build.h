@@ -23,12 +23,14 @@ typedef struct BuildOrder {
     int out;
     Vet *vet;
     void (*on_run)(const struct BuildOrder *order, const AgentRun *run); /* as each ends, or NULL */
+    void (*warn)(const char *sentence);                                  /* before the first run */
 } BuildOrder;
 
 struct AgentRun {
     uint64_t entry;  /* of its start */
     uint64_t finish; /* 0 until that is recorded */
     bool has_started;
+    bool lacks_file; /* an argument names one that the cell does not have */
     AgentEnd end;
     Digest start;
     Digest snapshot;     /* at its end; its text is empty if none could be taken */
@@ -47,5 +49,7 @@ typedef struct {
     const char *stopped; /* why it was not started again, or NULL */
 } Build;
 
+/* Whether the agent never got to its work, so that there is nothing to examine or to judge. */
+bool build_is_false_start(const AgentRun *run);
 /* If it fails, `build` still has the runs that were made. */
 MUST_CHECK bool build_run(Pool *pool, const BuildOrder *order, Build *build, Error *error);

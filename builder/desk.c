@@ -1,6 +1,7 @@
 #include "builder/desk.h"
 
 #include "base/process.h"
+#include "base/terms.h"
 #include "builder/wire.h"
 
 #include <string.h>
@@ -12,12 +13,17 @@ static void add_option(Pool *pool, Strings *words, const char *name, const char 
         VEC_PUSH(pool, words, pool_printf(pool, "--%s=%s", name, value));
 }
 
+static bool takes_deliveries(const char *command) {
+    static const char *const COMMANDS[] = {"verify", "gate", "quote", "report", NULL};
+    return term_find(COMMANDS, command) >= 0;
+}
+
 static Strings with_deliveries(Pool *pool, const Desk *desk, const Strings *words) {
     Strings all = {0};
     EACH (word, *words) {
         const bool is_command = word == words->items;
         VEC_PUSH(pool, &all, *word);
-        if (is_command && (same(*word, "verify") || same(*word, "gate") || same(*word, "quote")))
+        if (is_command && takes_deliveries(*word))
             EACH (promise, desk->delivers)
                 if (!strings_has(words, pool_printf(pool, "--delivers=%s", *promise)))
                     add_option(pool, &all, "delivers", *promise);

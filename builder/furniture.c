@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "examiner/sandbox/layout.h"
+#include "policy/variables.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -84,7 +85,8 @@ Strings furniture_variables(Pool *pool, const BuilderPolicy *policy, const Strin
         VEC_PUSH(pool, &env, *variable);
     EACH (name, policy->variables)
         if (getenv(*name))
-            VEC_PUSH(pool, &env, pool_printf(pool, "%s=%s", *name, getenv(*name)));
+            VEC_PUSH(pool, &env,
+                     pool_printf(pool, "%s=%s", *name, variables_literal(pool, getenv(*name))));
     if (!policy->has_network)
         add_proxy(pool, hosts, &env);
     return env;

@@ -230,7 +230,8 @@ static bool conclude(const Round *round, const char *verify, Error *error) {
         return false;
     run->snapshot = sighting.snapshot;
     if (run->has_started) {
-        json_t *checks = examine_result(round, sighting.listing ? verify : NULL);
+        const bool has_work = sighting.listing && !build_is_false_start(run);
+        json_t *checks = examine_result(round, has_work ? verify : NULL);
         const Breaches breaches = terms_judge(round->pool, contract, round->order->input_value,
                                               &run->end.output, &usage, checks);
         if (!record_breaches(round, &breaches, SCOPE_RUN, error))
@@ -309,6 +310,10 @@ bool round_run(Pool *pool, const BuildOrder *order, const RoundOrder *given, Bui
     if (!make_order(local, &round, given, &agent_order, error) ||
         !agent_prepare(local, &agent_order, &agent, error) || !record_start(&round, error))
         return false;
+    const Strings lacking = agent_lacking_files(local, agent, &agent_order);
+    run->lacks_file = lacking.count > 0;
+    for (size_t i = 0; build->runs.count == 1 && i < lacking.count; i++)
+        order->warn(lacking.items[i]);
     agent_order.desk.run = pool_printf(local, "%" PRIu64, build->runs.items[0].entry);
     agent_order.side_ref = pool_printf(local, "refs/warrant/run-%" PRIu64, run->entry);
     const Breaches unfit =

@@ -1,9 +1,13 @@
-#include "cli/session.h"
+#include "base/path.h"
+#include "cli/pinning.h"
 #include "examiner/archive.h"
 #include "examiner/guard.h"
 #include "report/approval.h"
 #include "report/keys.h"
 #include "report/overview.h"
+#include "report/pin.h"
+
+#include <inttypes.h>
 
 /* All of the digits: whoever proposes a baseline could make a second with the same first few. */
 static bool read_expectation(const Call *call, Digest *expected, Error *error) {
@@ -73,7 +77,68 @@ static bool record(Session *session, Entry *entry, Error *error) {
     return facts_add(pool, &session->facts, entry) || FAIL(error, "the approval is malformed");
 }
 
-static void print(const Session *session, const Review *review, const Entry *entry) {
+/* What the first approval has pinned. */
+typedef struct {
+    bool is_due;
+    Entry entry; /* its number is 0 if nothing was */
+    PinnedCounts counts;
+    Error problem;
+} FirstPin;
+
+static bool is_bare_repository(const char *folder) {
+    SCOPED_POOL(local);
+    return file_exists(path_join(local, folder, "HEAD")) &&
+           file_exists(path_join(local, folder, "objects")) &&
+           file_exists(path_join(local, folder, "refs"));
+}
+
+static bool pin_workspace(Session *session, FirstPin *first, Error *error) {
+    Pin pin;
+    if (session->workspace && is_bare_repository(session->workspace))
+        VEC_PUSH(session->call->pool, &session->call->options[OPTION_REV], "HEAD");
+    if (!session_list(session, error) || !store_hold(&session->ledger->store, HOLD_TO_ADD, error) ||
+        !pinning_take(session, &pin, error) || !session_read(session, LEDGER_WRITE, error))
+        return false;
+    first->counts = pinned_counts(&session->project.baseline, session->tree);
+    return pinning_record(session, &pin, &first->entry, error);
+}
+
+/* No later approval does this, since by then the workspace is the builder's. The approval stands
+ * if it cannot be done, and gates then say what is missing. */
+static void take_reference(Session *session, FirstPin *first) {
+    if (!pin_workspace(session, first, &first->problem))
+        first->entry.seq = 0;
+}
+
+static void print_pin(const Session *session, const FirstPin *first) {
+    Call *call = session->call;
+    if (!first->is_due)
+        return;
+    if (call_has(call, OPTION_DRY_RUN))
+        out_line(&call->out, STYLE_PLAIN, "That also pins the workspace's tests as they then are.");
+    else if (first->entry.seq > 0)
+        out_line(&call->out, STYLE_PLAIN, "Pinned snapshot %s: %s.",
+                 digest_short(call->pool, &session->snapshot.digest),
+                 pinned_counts_text(call->pool, first->counts));
+    else
+        out_line(&call->out, STYLE_WARNING, "No tests are pinned: %s. `warrant pin` does that.",
+                 first->problem.text);
+    if (first->entry.seq > 0 && !pins_find(&session->facts, first->entry.seq))
+        out_line(&call->out, STYLE_WARNING,
+                 "That counts once %" PRIu64
+                 " principals have pinned it. The others run `warrant pin`.",
+                 pins_keys_needed(&session->facts));
+}
+
+static json_t *first_pin_json(const Session *session, const FirstPin *first) {
+    if (first->entry.seq == 0)
+        return json_null();
+    return json_build("{so ss so}", "entry", json_count(first->entry.seq), "snapshot",
+                      session->snapshot.digest.text, "pinned", pinned_counts_json(first->counts));
+}
+
+static void print(const Session *session, const Review *review, const Entry *entry,
+                  const FirstPin *first) {
     Call *call = session->call;
     const Baseline *baseline = &session->project.baseline;
     const char *size = overview_size(call->pool, baseline);
@@ -89,6 +154,7 @@ static void print(const Session *session, const Review *review, const Entry *ent
                  "A dry run: nothing was recorded. To sign these %s:", size);
         out_line(&call->out, STYLE_BOLD, "  warrant approve --expect %s", baseline->digest.text);
     }
+    print_pin(session, first);
     overview_print_warnings(&call->out, &overview);
     keys_advise(&call->out, &session->ledger->roster);
 }
@@ -105,16 +171,21 @@ bool command_approve(Call *call, Error *error) {
                  : session_read_as_principal(&session, error)))
         return false;
     const Review reviewed = review(&session);
+    FirstPin first = {.is_due = session.facts.approvals.history.count == 0 &&
+                                session.facts.pins.signed_by_any.count == 0};
     if (!is_dry && !record(&session, &entry, error))
         return false;
+    if (!is_dry && first.is_due)
+        take_reference(&session, &first);
     call->says_yes = true;
     if (!call->wants_json) {
-        print(&session, &reviewed, &entry);
+        print(&session, &reviewed, &entry, &first);
         return true;
     }
     json_t *value = review_json(&reviewed);
     json_put(value, "note", json_string(call_option(call, OPTION_NOTE, "")));
     json_put(value, "entry", is_dry ? json_null() : json_count(entry.seq));
+    json_put(value, "pin", first_pin_json(&session, &first));
     out_json(&call->out, value);
     return true;
 }

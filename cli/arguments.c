@@ -50,6 +50,9 @@ static bool take_option(Call *call, char *const **cursor, Error *error) {
     if (option->value && !option->repeats && call_has(call, id))
         return FAIL(error, "%s is given twice", option->name);
     VEC_PUSH(call->pool, &call->options[id], value);
+    const bool takes_several = option->value && strstr(option->value, "...");
+    while (takes_several && (*cursor)[1] && (*cursor)[1][0] != '-')
+        VEC_PUSH(call->pool, &call->options[id], *++*cursor);
     return true;
 }
 

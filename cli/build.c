@@ -85,6 +85,13 @@ static void warn_of_unset(Pool *pool, const BuilderPolicy *policy) {
     terminal_tell(&out.text);
 }
 
+static void warn_of(const char *sentence) {
+    SCOPED_POOL(local);
+    Out out = {buf_new(local), terminal_has_colour(STDERR_FILENO)};
+    out_line(&out, STYLE_WARNING, "%s", sentence);
+    terminal_tell(&out.text);
+}
+
 static void tell_of_run(const BuildOrder *order, const AgentRun *run) {
     SCOPED_POOL(local);
     Out out = {buf_new(local), terminal_has_colour(STDERR_FILENO)};
@@ -103,6 +110,7 @@ bool command_build(Call *call, Error *error) {
                         .delivers = call->options[OPTION_DELIVERS],
                         .out = call->wants_json ? STDERR_FILENO : STDOUT_FILENO,
                         .vet = desk_vet,
+                        .warn = warn_of,
                         .on_run = call->wants_json ? NULL : tell_of_run};
     if (!read_names(call, &order, error) || !read_runs(call, &order, error) ||
         !read_input(call, &order, error) || !session_open(call, LOAD_ALL, &session, error) ||

@@ -2,6 +2,7 @@
 #include "cli/examination.h"
 #include "cli/mutation.h"
 #include "cli/named_base.h"
+#include "cli/pinning.h"
 #include "cli/terminal.h"
 #include "gatekeeper/standing.h"
 
@@ -58,8 +59,10 @@ static bool collect_checks(Session *session, const Bundles *bundles, const Strin
                            Error *error) {
     Call *call = session->call;
     Examination examination;
+    if (!session_list(session, error) || !pinning_trace_if_needed(session, error))
+        return false;
     Occasion occasion = examination_occasion(session);
-    if (!session_list(session, error) || !named_base_for_contract(session, &occasion.base, error) ||
+    if (!named_base_for_contract(session, &occasion.base, error) ||
         !collect_bundles(
             call->pool, &(RunOrder){.project = &session->project, .workspace = session->tree},
             occasion, bundles->items, bundles->count, session->ledger, &examination, error))

@@ -8,10 +8,20 @@ const Option OPTIONS[OPTION_COUNT] = {
     [OPTION_AGENT_NAME] = {"--name", NULL, "NAME", false, "the agent's name, for the draft"},
     [OPTION_WORKSPACE] = {"--workspace", NULL, "W", false,
                           "the builder's folder, tar or zip, in the place of project.workspace"},
+    [OPTION_TESTS] = {"--tests", NULL, "RUNNER", false,
+                      "the test runner, such as pytest, for a project that has no tests yet"},
     [OPTION_REV] = {"--rev", NULL, "REV", false,
                     "take this commit of the workspace's git repository"},
     [OPTION_OLDER_THAN] = {"--older-than", NULL, "TIME", false,
                            "only snapshots that no entry has named for 0, 12h, 7d (the default)"},
+    [OPTION_HIDDEN] = {"--hidden", NULL, "FILE...", true, "tests that the builder never sees"},
+    [OPTION_VISIBLE] = {"--visible", NULL, "FILE...", true, "tests that the builder is shown"},
+    [OPTION_FROM] = {"--from", NULL, "DIR", false,
+                     "hide the tests that this fixed copy adds or changes"},
+    [OPTION_FIX_REV] =
+        {"--rev", NULL, "REV", false,
+         "take the tests of this commit; they are hidden only if it is one of --from"},
+    [OPTION_YES] = {"--yes", NULL, NULL, false, "approve without asking"},
     [OPTION_AUDIENCE] = {"--audience", NULL, "A", false,
                          "principal (the default), or builder to keep hidden checks hidden"},
     [OPTION_SELECT] = {"--select", NULL, "SEL", true, "run only these checks: " SELECTOR_FORMS},
@@ -124,9 +134,11 @@ const Option OPTIONS[OPTION_COUNT] = {
 };
 
 const Command COMMANDS[] = {
-    {"init", "[PATH]", WITH(NAME) | WITH(WORKSPACE), 0, command_init, "start a project",
-     "Writes a policy, an intent and two sample checks. It overwrites nothing. With --workspace it "
-     "proposes snapshot.exclude from that folder's .gitignore."},
+    {"init", "[PATH]", WITH(NAME) | WITH(WORKSPACE) | WITH(TESTS), 0, command_init,
+     "start a project",
+     "Writes a policy, an intent and checks, and overwrites nothing. With --workspace it finds the "
+     "test suite, its toolchain and its dependencies, and runs it once in a cell. Without a suite "
+     "the checks are samples."},
     {"check", "", WITH(WORKSPACE) | WITH(REV) | WITH(CONTROLS) | WITH(JOBS), 0, command_check,
      "validate the project; show coverage, separation and approval",
      "It runs no check, unless with --controls. The status is then 1 if one passes without code, "
@@ -134,7 +146,17 @@ const Command COMMANDS[] = {
     {"approve", "", AS_PRINCIPAL | WITH(NOTE) | WITH(EXPECT) | WITH(DRY_RUN), 0, command_approve,
      "make the intent, checks and policy binding",
      "It shows what has changed since the last approval, and any further change voids this one. "
+     "The first also pins the workspace's tests. Review with --dry-run, then sign with --expect."},
+    {"pin", "", WITH_SOURCE | AS_PRINCIPAL | WITH(NOTE) | WITH(EXPECT) | WITH(DRY_RUN), 0,
+     command_pin, "accept a change's tests and harness as the reference",
+     "It shows what differs in pinned files, named tests and dependencies, and voids no approval. "
      "Review with --dry-run, then sign with --expect."},
+    {"promise", "ID [TEXT]",
+     WITH(HIDDEN) | WITH(VISIBLE) | WITH(FROM) | WITH(FIX_REV) | WITH(YES) | WITH(WORKSPACE) |
+         WITH(JOBS) | AS_PRINCIPAL | WITH(NOTE),
+     0, command_promise, "add a promise with its tests, and approve it",
+     "It tries the tests on the reference, and the promise is pending if they fail there. Nothing "
+     "is changed until you agree. Without TEXT, it adds tests to a promise that the intent has."},
     {"brief", "", WITH(OUT), 0, command_brief, "print the builder's instructions",
      "They hold the intent and the visible checks, and nothing of the hidden ones."},
     {"verify", "",
@@ -151,7 +173,7 @@ const Command COMMANDS[] = {
      "also if the command fails."},
     {"report", "",
      WITH_SOURCE | WITH(CHANGE) | WITH(AUDIENCE) | WITH(BASE) | WITH(AS) | WITH(FORMAT) |
-         WITH(OUT) | WITH(RUN),
+         WITH(OUT) | WITH(RUN) | WITH(DELIVERS),
      0, command_report, "show which promises are kept, broken or unchecked",
      "It runs no check and records nothing."},
     {"mutate", "",

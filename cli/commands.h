@@ -7,7 +7,13 @@ typedef enum {
     OPTION_NAME,
     OPTION_AGENT_NAME,
     OPTION_WORKSPACE,
+    OPTION_TESTS,
     OPTION_REV,
+    OPTION_HIDDEN,
+    OPTION_VISIBLE,
+    OPTION_FROM,
+    OPTION_FIX_REV,
+    OPTION_YES,
     OPTION_AUDIENCE,
     OPTION_SELECT,
     OPTION_JOBS,
@@ -92,7 +98,7 @@ __extension__ typedef unsigned __int128 OptionSet;
 typedef struct {
     const char *name;  /* "--name", or "-x" */
     const char *alias; /* or NULL */
-    const char *value; /* its name in help; NULL for a flag */
+    const char *value; /* its name in help, with "..." if several may follow; NULL for a flag */
     bool repeats;
     const char *help;
 } Option;
@@ -138,6 +144,8 @@ MUST_CHECK bool call_entry(const char *text, uint64_t *seq, Error *error);
 bool command_init(Call *call, Error *error);
 bool command_check(Call *call, Error *error);
 bool command_approve(Call *call, Error *error);
+bool command_pin(Call *call, Error *error);
+bool command_promise(Call *call, Error *error);
 bool command_brief(Call *call, Error *error);
 bool command_snapshot(Call *call, Error *error);
 bool command_verify(Call *call, Error *error);

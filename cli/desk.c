@@ -17,7 +17,7 @@ static const struct {
     OptionSet required;
 } OPEN[] = {{"brief", 0, 0},
             {"verify", WITH(SELECT) | WITH(DELIVERS), 0},
-            {"report", WITH(FORMAT), 0},
+            {"report", WITH(FORMAT) | WITH(DELIVERS), 0},
             {"gate", WITH(DELIVERS) | WITH(DRY_RUN), WITH(DRY_RUN)},
             {"quote", WITH(DELIVERS), 0},
             {"bond list", 0, 0},

@@ -6,6 +6,8 @@ Occasion examination_occasion(const Session *session) {
     const Call *call = session->call;
     Occasion occasion = {.workspace = session->workspace,
                          .change = session->change,
+                         .lineage = session->lineage,
+                         .target = session->target,
                          .is_for_builder = call->is_for_builder,
                          .is_during_run = call_has(call, OPTION_RUN)};
     EACH (promise, call->options[OPTION_DELIVERS])

@@ -1,4 +1,5 @@
 #include "gatekeeper/gate.h"
+#include "cli/pinning.h"
 #include "cli/release.h"
 #include "cli/request.h"
 #include "examiner/archive.h"
@@ -17,6 +18,15 @@ static bool keep_snapshot(const Session *session, Error *error) {
              FAIL(error, "%s changed while it was being read", session->tree->path)));
 }
 
+/* So does its base, which only a shard may have had, or which `gc` has removed since the run. */
+static bool keep_base(const Session *session, Error *error) {
+    const RunOrder running = {.project = &session->project,
+                              .is_bare = call_has(session->call, OPTION_NO_SANDBOX)};
+    PinOrder order;
+    return pins_order(session->call->pool, &running, pinning_origin(session), &session->facts,
+                      &session->ledger->store, &order, error);
+}
+
 /* The next change is measured against it, also on machines that lack the snapshot. */
 static bool keep_listing(const Session *session, Digest *digest, Error *error) {
     SCOPED_POOL(local);
@@ -28,8 +38,10 @@ static bool record(Session *session, const Decision *decision, uint64_t *seq, Er
     Digest listing = {""};
     if ((decision->verdict == VERDICT_GRANTED && session->listing &&
          !keep_listing(session, &listing, error)) ||
-        !archive_baseline(&session->ledger->store, &session->project.baseline, error) ||
-        (decision->verdict != VERDICT_DENIED && !keep_snapshot(session, error)))
+        !archive_baseline(&session->ledger->store, &session->project.baseline, error))
+        return FAIL_OPENLY(error);
+    const bool is_let_through = decision->verdict != VERDICT_DENIED;
+    if (is_let_through && (!keep_snapshot(session, error) || !keep_base(session, error)))
         return FAIL_OPENLY(error);
     Entry entry = {.type = decision_entry_type(decision),
                    .time = decision->request.now,

@@ -41,7 +41,7 @@ static void print_options(Call *call, OptionSet options) {
 }
 
 const HelpGroup HELP_GROUPS[] = {
-    {"Start with these", "init approve brief verify gate"},
+    {"Start with these", "init approve promise brief verify gate"},
     {"See how things stand", "report check log why replay snapshot doctor"},
     {"Run an agent", "build mcp ask hook contract"},
     {"Measure the checks", "mutate arena shell"},

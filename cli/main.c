@@ -4,6 +4,7 @@
 #include "cli/desk.h"
 #include "cli/terminal.h"
 #include "examiner/sandbox/sandbox.h"
+#include "examiner/source/unarchiver_process.h"
 #include "ledger/ledger.h"
 
 #include <limits.h>
@@ -78,6 +79,8 @@ int main(int count, char **words) {
     /* First, since cells would inherit the signals that are ignored below. */
     if (count > 0 && same(words[0], SANDBOX_LAUNCHER))
         launcher_main();
+    if (count > 0 && same(words[0], UNARCHIVER_NAME))
+        unarchiver_main();
     if (count < 1 || !prepare_process())
         return STATUS_UNSURE;
 

@@ -10,22 +10,32 @@ static bool is_whole_id(const char *name, const char *commit) {
     return length == strlen(commit) && strspn(name, "0123456789abcdefABCDEF") == length;
 }
 
-bool named_base_list(Pool *pool, const Session *session, NamedBase *base, Error *error) {
+static bool list_named(Pool *pool, const Session *session, OptionId option, NamedBase *base,
+                       Error *error) {
     const Call *call = session->call;
-    const char *target = call_option(call, OPTION_MERGE_INTO, NULL);
-    *base = (NamedBase){.name = call_option(call, OPTION_BASE, target)};
+    *base = (NamedBase){.name = call_option(call, option, NULL)};
     if (!base->name)
         return true;
     Source source = {.workspace = session->workspace,
                      .rev = base->name,
-                     .is_bare = call_has(call, OPTION_NO_SANDBOX)};
+                     .is_bare = call_has(call, OPTION_NO_SANDBOX),
+                     .may_be_new = true};
     /* The very commit that was merged into, though its ref may have moved since. */
-    if (!call_has(call, OPTION_BASE) && session->tree->into)
+    if (option == OPTION_MERGE_INTO && session->tree->into)
         source.rev = session->tree->into;
     if (!source_list(pool, &session->project, source, &base->tree, error))
         return FAIL_OPENLY(error);
     base->is_id = is_whole_id(base->name, base->tree->commit);
     return true;
+}
+
+bool named_base_list(Pool *pool, const Session *session, NamedBase *base, Error *error) {
+    const OptionId option = call_has(session->call, OPTION_BASE) ? OPTION_BASE : OPTION_MERGE_INTO;
+    return list_named(pool, session, option, base, error);
+}
+
+bool named_base_list_target(Pool *pool, const Session *session, NamedBase *base, Error *error) {
+    return list_named(pool, session, OPTION_MERGE_INTO, base, error);
 }
 
 typedef struct {

@@ -13,6 +13,9 @@ typedef struct {
 
 /* For a session that has listed its workspace. */
 MUST_CHECK bool named_base_list(Pool *pool, const Session *session, NamedBase *base, Error *error);
+/* The same for --merge-into alone. */
+MUST_CHECK bool named_base_list_target(Pool *pool, const Session *session, NamedBase *base,
+                                       Error *error);
 /* The base with which a contract's files are to be compared, or NULL to keep the change's own. The
  * ledger is closed, and is so again afterwards. */
 MUST_CHECK bool named_base_for_contract(const Session *session, const Tree **tree, Error *error);

@@ -1,6 +1,7 @@
 #include "auditor/pack.h"
 #include "auditor/refutation.h"
 #include "cli/choice.h"
+#include "cli/rebuild.h"
 
 #include <inttypes.h>
 
@@ -24,7 +25,7 @@ bool command_pack(Call *call, Error *error) {
     Case warrant;
     if (!session_open(call, LOAD_POLICY, &session, error) ||
         !choice_open(&session, &warrant, error) || !check_wanted(call, &warrant, error) ||
-        !session_rebuild_snapshot(&session, &warrant.entry, error))
+        !rebuild_snapshots(&session, &warrant.entry, error))
         return false;
     PackOrder order = {session.ledger, &warrant, NULL, call_has(call, OPTION_WITH_HIDDEN)};
     if (!ledger_key(session.ledger, ROLE_ANY, &order.key, error) ||

@@ -1,8 +1,10 @@
 #include "cli/push_history.h"
 
 #include "base/index.h"
+#include "base/path.h"
 #include "base/process.h"
 #include "builder/git/plumbing.h"
+#include "examiner/source/repository.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -70,14 +72,20 @@ static bool find_tips(Pool *pool, PushedRepository *repository, Error *error) {
     return true;
 }
 
-bool push_history_open(Pool *pool, const char *path, const Strings *names,
+bool push_history_open(Pool *pool, const char *workspace, const Strings *names,
                        PushedRepository *repository, Error *error) {
     const char *branch = NULL;
     const char *head = NULL;
+    if (!path_resolve(pool, workspace, &workspace, error))
+        return false;
+    const char *path = repository_nearest_top(pool, workspace);
+    if (!path)
+        return FAIL(error, "%s is in no repository", workspace);
     if (!ask(pool, path, "symbolic-ref -q HEAD", &branch, error) ||
         !ask(pool, path, "rev-parse -q --verify HEAD", &head, error))
         return false;
-    *repository = (PushedRepository){.path = path, .patterns = patterns_for(pool, names, branch)};
+    *repository = (PushedRepository){
+        .workspace = workspace, .path = path, .patterns = patterns_for(pool, names, branch)};
     if (!find_tips(pool, repository, error))
         return false;
     /* Where anyone can push to the default branch, a change could be put there first, and would
@@ -103,6 +111,25 @@ bool push_history_is_forward(const PushedRepository *repository, const char *old
     return true;
 }
 
+bool push_history_find_ancestor(const PushedRepository *repository, const Strings *commits,
+                                const char *new, const char **ancestor, Error *error) {
+    SCOPED_POOL(local);
+    *ancestor = NULL;
+    for (size_t i = commits->count; i > 0 && !*ancestor; i--) {
+        const char *commit = commits->items[i - 1];
+        const char *question = pool_printf(local, "rev-parse -q --verify %s^{commit}", commit);
+        const char *found = NULL;
+        bool is_below = false;
+        if (!ask(local, repository->path, question, &found, error))
+            return false;
+        if (found && !push_history_is_forward(repository, found, new, &is_below, error))
+            return false;
+        if (is_below)
+            *ancestor = commit;
+    }
+    return true;
+}
+
 static bool list(Pool *pool, const char *path, const char *words, const Buf *input, Buf *out,
                  Error *error) {
     Exit exit;
@@ -112,22 +139,51 @@ static bool list(Pool *pool, const char *path, const char *words, const Buf *inp
     return exit.status == 0 || FAIL(error, "git cannot list what the push changes");
 }
 
+/* The paths that each commit since `base` changes, and those in which `new` differs from it. */
+static bool list_since(Pool *pool, const PushedRepository *repository, const char *base,
+                       const char *new, Buf *by_each, Buf *by_all, Error *error) {
+    const char *path = repository->path;
+    Buf range = buf_new(pool);
+    Buf commits;
+    buf_printf(&range, "%s\n^%s\n", new, base);
+    EACH (tip, repository->tips)
+        buf_printf(&range, "^%s\n", *tip);
+    if (!list(pool, path, "rev-list --stdin", &range, &commits, error))
+        return false;
+    /* Of a merge, -c lists only what is in none of its parents. */
+    if (!list(pool, path, DIFF " --stdin --root -c --no-commit-id", &commits, by_each, error))
+        return false;
+    return list(pool, path, pool_printf(pool, DIFF " %s %s --", base, new), NULL, by_all, error);
+}
+
+/* The paths that each commit changes. A root is compared with `new`, and not with nothing. */
+static bool list_whole(Pool *pool, const PushedRepository *repository, const char *new,
+                       Buf *by_each, Error *error) {
+    const char *path = repository->path;
+    Buf history;
+    Buf commits = buf_new(pool);
+    if (!list(pool, path, pool_printf(pool, "rev-list --parents %s --", new), NULL, &history,
+              error))
+        return false;
+    const Strings lines = strings_split(pool, history.data, '\n');
+    EACH (line, lines)
+        if (strchr(*line, ' '))
+            buf_printf(&commits, "%s\n", *line);
+        else if (!same(*line, new))
+            buf_printf(&commits, "%s %s\n", *line, new);
+    return list(pool, path, DIFF " --stdin -c --no-commit-id", &commits, by_each, error);
+}
+
 bool push_history_find_strays(Pool *pool, const PushedRepository *repository,
                               const Contract *contract, const char *base, const char *new,
                               Strings *paths, Error *error) {
     SCOPED_POOL(local);
     const char *path = repository->path;
-    Buf range = buf_new(local);
-    Buf commits;
     Buf by_each;
-    Buf by_all;
-    buf_printf(&range, "%s\n^%s\n", new, base);
-    EACH (tip, repository->tips)
-        buf_printf(&range, "^%s\n", *tip);
-    /* Of a merge, -c lists only what is in none of its parents. */
-    if (!list(local, path, "rev-list --stdin", &range, &commits, error) ||
-        !list(local, path, DIFF " --stdin --root -c --no-commit-id", &commits, &by_each, error) ||
-        !list(local, path, pool_printf(local, DIFF " %s %s --", base, new), NULL, &by_all, error))
+    Buf by_all = buf_new(local);
+    const bool is_listed = base ? list_since(local, repository, base, new, &by_each, &by_all, error)
+                                : list_whole(local, repository, new, &by_each, error);
+    if (!is_listed)
         return false;
 
     const Strings differing = plumbing_fields(local, &by_all);
@@ -136,8 +192,15 @@ bool push_history_find_strays(Pool *pool, const PushedRepository *repository,
     EACH (name, differing)
         (void)index_add(local, &seen, *name);
     *paths = (Strings){0};
-    EACH (name, touched)
-        if (**name && index_add(local, &seen, *name) && !contract_allows_write(contract, *name))
-            VEC_PUSH(pool, paths, pool_printf(pool, "%s", *name));
+    EACH (name, touched) {
+        if (!**name || !index_add(local, &seen, *name))
+            continue;
+        const char *whole = path_join(local, path, *name);
+        if (!path_within(whole, repository->workspace))
+            continue;
+        const char *inside = path_below(whole, repository->workspace);
+        if (!contract_allows_write(contract, inside))
+            VEC_PUSH(pool, paths, pool_printf(pool, "%s", inside));
+    }
     return true;
 }

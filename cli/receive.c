@@ -5,10 +5,14 @@
 #include "cli/commands.h"
 #include "cli/push_history.h"
 #include "cli/pusher.h"
+#include "cli/session.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#define UNREADABLE                                                                                 \
+    "the policy or the contract cannot be read; a principal learns more from `warrant check`"
 
 enum { MOST_PUSH_OPTIONS = 1000 };
 
@@ -64,8 +68,7 @@ static bool load_contract(Pool *pool, const Contract **contract, Error *error) {
     /* Errors from here on may quote the control side. */
     if (!project_open(pool, root, project, error) ||
         (project->contract.real && !contract_load(pool, project->contract.real, loaded, error)))
-        return FAIL(error, "the policy or the contract cannot be read; a principal learns more "
-                           "from `warrant check`");
+        return FAIL(error, UNREADABLE);
     if (loaded->limits_effects)
         *contract = loaded;
     return true;
@@ -75,9 +78,31 @@ static const char *base_of(const PushedRepository *repository, const Update *upd
     return update->old ? update->old : repository->new_base;
 }
 
+/* Until some ref is protected, no commit of the repository has been examined. The principal has
+ * seen only the history of what she has pinned. `base` is NULL if the push has none of that. */
+static bool find_pinned_commit(const Call *call, const PushedRepository *repository,
+                               const char *new, const char **base, Error *error) {
+    Call own = {.pool = call->pool, .command = call->command, .is_for_builder = true};
+    Session *session = POOL_NEW(call->pool, Session);
+    Strings commits = {0};
+    if (!session_open(&own, LOAD_POLICY, session, error))
+        return FAIL(error, UNREADABLE);
+    session->ledger->must_be_fresh = true;
+    const bool is_read = session_read(session, LEDGER_READ, error);
+    ledger_close(session->ledger);
+    if (!is_read)
+        return false;
+    EACH (pin, session->facts.pins.accepted)
+        if (pin->checkout.head)
+            VEC_PUSH(call->pool, &commits, pin->checkout.head);
+    return push_history_find_ancestor(repository, &commits, new, base, error);
+}
+
 /* `refusal` is NULL if the commits below the new tip may come in. */
-static bool judge_history(Pool *pool, const PushedRepository *repository, const Update *update,
-                          const char **refusal, Error *error) {
+static bool judge_history(const Call *call, const PushedRepository *repository,
+                          const Update *update, const char **refusal, Error *error) {
+    Pool *pool = call->pool;
+    const bool is_first = repository->tips.count == 0;
     const char *base = base_of(repository, update);
     const Contract *contract = NULL;
     Strings strays = {0};
@@ -92,14 +117,20 @@ static bool judge_history(Pool *pool, const PushedRepository *repository, const 
     }
     if (!load_contract(pool, &contract, error))
         return false;
-    if (contract && base &&
-        !push_history_find_strays(pool, repository, contract, base, update->new, &strays, error))
+    if (!contract)
+        return true;
+    if (is_first && !find_pinned_commit(call, repository, update->new, &base, error))
+        return false;
+    if (!push_history_find_strays(pool, repository, contract, base, update->new, &strays, error))
         return false;
     if (strays.count > 0)
         *refusal = pool_printf(pool,
                                "commits below the tip change what the contract forbids: %s. "
-                               "Squash them, or rebase them without that",
-                               notes_list(pool, &strays));
+                               "Squash them, or rebase them without that%s",
+                               notes_list(pool, &strays),
+                               is_first ? "; or ask a principal to run `warrant pin --rev` on the "
+                                          "last commit that she trusts"
+                                        : "");
     return true;
 }
 
@@ -114,7 +145,7 @@ static const char *change_of(const Call *call, const Update *update) {
 static bool judge_tip(Call *call, const PushedRepository *repository, const Update *update,
                       const char **refusal, Error *error) {
     Pool *pool = call->pool;
-    const Desk desk = {.workspace = repository->path, .change = change_of(call, update)};
+    const Desk desk = {.workspace = repository->workspace, .change = change_of(call, update)};
     const char *base = base_of(repository, update);
     Strings verify = strings_split(pool, pool_printf(pool, "verify --rev=%s", update->new), ' ');
     Strings gate = strings_split(pool, pool_printf(pool, "gate --rev=%s", update->new), ' ');
@@ -126,6 +157,12 @@ static bool judge_tip(Call *call, const PushedRepository *repository, const Upda
      */
     if (update->old)
         VEC_PUSH(pool, &gate, pool_printf(pool, "--base=%s", update->old));
+    /* The ref only moves forward, so this merges nothing. It names the tests that must still pass.
+     */
+    if (update->old) {
+        VEC_PUSH(pool, &verify, pool_printf(pool, "--merge-into=%s", update->old));
+        VEC_PUSH(pool, &gate, pool_printf(pool, "--merge-into=%s", update->old));
+    }
     if (call_has(call, OPTION_AS))
         VEC_PUSH(pool, &gate, pool_printf(pool, "--as=%s", call_option(call, OPTION_AS, "")));
     add_deliveries(pool, &verify);
@@ -151,7 +188,7 @@ static bool judge(Call *call, const PushedRepository *repository, const Update *
         *refusal = "cannot be deleted";
         return true;
     }
-    if (!judge_history(call->pool, repository, update, refusal, error))
+    if (!judge_history(call, repository, update, refusal, error))
         return false;
     return *refusal || judge_tip(call, repository, update, refusal, error);
 }

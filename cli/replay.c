@@ -1,5 +1,5 @@
 #include "report/replay.h"
-#include "cli/session.h"
+#include "cli/rebuild.h"
 #include "cli/terminal.h"
 
 #include <inttypes.h>
@@ -43,7 +43,9 @@ bool command_replay(Call *call, Error *error) {
         !session_open(call, LOAD_POLICY, &session, error) ||
         !case_find(call->pool, session.ledger, LEDGER_READ, choice, &entry, error) ||
         !plan(&session, &entry, &replay, error) || !check_approved(&session, &replay, error) ||
-        !session_rebuild_snapshot(&session, &entry, error))
+        !rebuild_snapshots(&session, &entry, error))
+        return false;
+    if (!replay_read_ledger(call->pool, session.ledger, &replay, error))
         return false;
     ledger_close(session.ledger);
     order.ledger = session.ledger;

@@ -1,7 +1,9 @@
 #include "base/clock.h"
+#include "base/text.h"
 #include "cli/destination.h"
+#include "cli/pinning.h"
 #include "cli/request.h"
-#include "report/page/page.h"
+#include "report/page/what_changed.h"
 
 typedef enum { FORMAT_TEXT, FORMAT_MARKDOWN, FORMAT_HTML, FORMAT_JSON, FORMAT_JUNIT } Format;
 
@@ -45,6 +47,60 @@ static bool add_tracks(const Session *session, Page *page, Error *error) {
     return true;
 }
 
+static bool review(const Session *session, PinReview *made, Error *error) {
+    Pool *pool = session->call->pool;
+    const RunOrder running = {.project = &session->project,
+                              .workspace = session->tree,
+                              .is_bare = call_has(session->call, OPTION_NO_SANDBOX)};
+    const LazyTree snapshot = {session->snapshot.digest, session->tree};
+    PinOrder order;
+    PinSources sources;
+    if (!pins_order(pool, &running, pinning_origin(session), &session->facts,
+                    &session->ledger->store, &order, error) ||
+        !sources_find(pool, &session->project, &order, &snapshot, &sources, error) ||
+        !review_files(pool, &sources, made, error))
+        return false;
+    /* That is no part of this change. `pin` shows it. */
+    made->merged = (ReviewedFiles){0};
+    return review_tests(pool, &running, &sources, false, made, error);
+}
+
+static const char *source_options(const Call *call) {
+    static const OptionId SOURCE[] = {OPTION_WORKSPACE, OPTION_REV, OPTION_MERGE_INTO};
+    Buf text = buf_new(call->pool);
+    for (size_t i = 0; i < LENGTH(SOURCE); i++)
+        if (call_has(call, SOURCE[i]))
+            buf_printf(&text, " %s %s", OPTIONS[SOURCE[i]].name,
+                       text_shell_quote(call->pool, call_option(call, SOURCE[i], "")));
+    return text.data;
+}
+
+/* The promises and gates are worth showing even if the base is lost. */
+static WhatChanged review_changes(const Session *session) {
+    const Call *call = session->call;
+    PinReview *made = POOL_NEW(call->pool, PinReview);
+    WhatChanged changes = {0};
+    Error problem;
+    if (session->facts.pinning.pin == 0)
+        return changes;
+    if (review(session, made, &problem))
+        changes.review = made;
+    else if (call->is_for_builder)
+        changes.problem = "ask a principal";
+    else
+        changes.problem = text_clean(call->pool, problem.text);
+    return changes;
+}
+
+static WhatChanged find_changes(const Session *session, const Decision *decisions) {
+    const Call *call = session->call;
+    const NeedsOrder needs = {decisions, session->project.baseline.policy.gates.count,
+                              source_options(call), call->is_for_builder};
+    WhatChanged changes = review_changes(session);
+    what_changed_add_needs(call->pool, &needs, &changes);
+    return changes;
+}
+
 static bool print(const Session *session, Format format, const StatusSource *source, Error *error) {
     static void (*const PRINTERS[])(Out *, const Page *) = {[FORMAT_MARKDOWN] = page_print_markdown,
                                                             [FORMAT_HTML] = page_print_html,
@@ -52,13 +108,17 @@ static bool print(const Session *session, Format format, const StatusSource *sou
     Call *call = session->call;
     const OpenStatus open = status_open(call->pool, source);
     const PrivateStatus *private = call->is_for_builder ? NULL : status_private(call->pool, source);
+    const WhatChanged changes = find_changes(session, source->decisions);
     call->out.has_colour &= format == FORMAT_TEXT && !call_has(call, OPTION_OUT);
     if (format == FORMAT_TEXT) {
-        status_print(&call->out, &open, private);
+        status_print(&call->out, &open, private, &changes);
     } else if (format == FORMAT_JSON) {
-        out_json(&call->out, status_json(&open, private));
+        json_t *value = status_json(&open, private);
+        what_changed_put(value, &changes);
+        out_json(&call->out, value);
     } else {
         Page page = page_of(call->pool, &open, private);
+        page_add_changes(call->pool, &page, &changes);
         if (format == FORMAT_HTML && private &&
             !(add_tracks(session, &page, error) && add_past(session, &page, error)))
             return false;
@@ -75,8 +135,11 @@ bool command_report(Call *call, Error *error) {
         return FAIL_OPENLY(error);
     if (!session_open(call, LOAD_ALL, &session, error))
         return false;
+    if (!session_check_promises(&session, &call->options[OPTION_DELIVERS], error))
+        return false;
     session.wants_questions = true;
-    if (!session_snapshot(&session, error) || !session_read(&session, LEDGER_READ, error))
+    if (!session_snapshot(&session, error) || !pinning_trace(&session, error) ||
+        !session_read(&session, LEDGER_READ, error))
         return false;
     if (call->is_for_builder)
         session.facts = standing_for_builder(call->pool, baseline, &session.facts, session.change,

@@ -1,6 +1,7 @@
 #include "cli/request.h"
 
 #include "base/text.h"
+#include "cli/pinning.h"
 #include "cli/risk.h"
 #include "gatekeeper/gate.h"
 
@@ -9,6 +10,23 @@ bool request_builder(const Session *session, const char **builder, Error *error)
         call_option(session->call, OPTION_AS, runs_of(&session->facts, session->change)->builder);
     return !call_has(session->call, OPTION_AS) || is_identifier(*builder) ||
            FAIL(error, "--as takes a name (" IDENTIFIER_RULE ")");
+}
+
+/* A decision that has no pending promise to pass on records no landing. */
+static void add_landing(const Session *session, Request *request) {
+    Pool *pool = session->call->pool;
+    Strings pending = {0};
+    bool delivers_any = false;
+    EACH (promise, session->project.baseline.policy.pending)
+        if (!strings_has(&session->facts.delivered, *promise)) {
+            VEC_PUSH(pool, &pending, *promise);
+            delivers_any |= strings_has(&request->delivers, *promise);
+        }
+    if (!session->facts.lineage)
+        return;
+    const PromiseLanding landing = landings_find(pool, &session->facts, &pending);
+    if (delivers_any || landing.promises.count > 0)
+        request->landing = landing;
 }
 
 bool request_make(const Session *session, const Gate *gate, Request *request, Strings *paths,
@@ -26,6 +44,8 @@ bool request_make(const Session *session, const Gate *gate, Request *request, St
                          .change = session->change,
                          .now = ledger_now(session->ledger),
                          .lag = ledger_clock_lag(session->ledger)};
+    pinning_request(session, request);
+    add_landing(session, request);
     if (!request_builder(session, &request->builder, error))
         return FAIL_OPENLY(error);
     if (record->builder && same(record->builder, request->builder))

@@ -3,9 +3,11 @@
 #include "auditor/audit.h"
 #include "base/clock.h"
 #include "base/path.h"
+#include "cli/pinning.h"
 #include "examiner/source/source.h"
 #include "gatekeeper/gate.h"
 #include "gatekeeper/standing.h"
+#include "ledger/output.h"
 #include "ledger/unrecorded.h"
 #include "policy/separation.h"
 
@@ -22,7 +24,9 @@ static bool find_workspace(Session *session, Error *error) {
     Place place = project->workspace;
     if (given && !place_find(session->call->pool, ".", given, &place, error))
         return FAIL_OPENLY(error);
-    if (given && !file_exists(place.real)) {
+    const bool is_in_a_commit =
+        call_has(session->call, OPTION_REV) || call_has(session->call, OPTION_MERGE_INTO);
+    if (given && !is_in_a_commit && !file_exists(place.real)) {
         error_set(error, "the workspace %s does not exist", given);
         return FAIL_OPENLY(error);
     }
@@ -130,9 +134,10 @@ static bool check_may_go_bare(const Session *session, Error *error) {
 
 bool session_list(Session *session, Error *error) {
     const Call *call = session->call;
-    const Source source = {session->workspace, call_option(call, OPTION_REV, NULL),
-                           call_has(call, OPTION_NO_SANDBOX),
-                           call_option(call, OPTION_MERGE_INTO, NULL)};
+    const Source source = {.workspace = session->workspace,
+                           .rev = call_option(call, OPTION_REV, NULL),
+                           .is_bare = call_has(call, OPTION_NO_SANDBOX),
+                           .into = call_option(call, OPTION_MERGE_INTO, NULL)};
     if (source.is_bare && !check_may_go_bare(session, error))
         return false;
     if (session->workspace)
@@ -145,7 +150,7 @@ bool session_list(Session *session, Error *error) {
 bool session_snapshot(Session *session, Error *error) {
     if (session->project.baseline.policy.risk.count > 0)
         session->listing = json_own(session->call->pool, json_build("{}"));
-    return session_list(session, error) &&
+    return session_list(session, error) && pinning_trace_if_needed(session, error) &&
            snapshot_take(session->tree, (SnapshotCopies){.listing = session->listing},
                          &session->snapshot, error);
 }
@@ -154,6 +159,7 @@ bool session_read(Session *session, LedgerMode mode, Error *error) {
     const Digest *snapshot = session->snapshot.tree ? &session->snapshot.digest : NULL;
     const Focus focus = {.snapshot = snapshot,
                          .change = session->change,
+                         .lineage = session->lineage,
                          .wants_questions = session->wants_questions,
                          .skips_bonds = session->skips_bonds,
                          .is_during_run = call_has(session->call, OPTION_RUN)};
@@ -203,7 +209,7 @@ static bool check_finding(const Session *session, const Finding *finding, const 
     Digest output;
     Buf bytes;
     if (!evidence_check(session->ledger, finding, &session->facts.snapshot, &output, error) ||
-        (words && !store_get(local, &session->ledger->store, &output, &bytes, error)))
+        (words && !output_get(local, &session->ledger->store, &output, &bytes, error)))
         return conceal_damage(session, finding->seq, error);
     if (words)
         *words = text_excerpt(session->call->pool, bytes.data, bytes.size);
@@ -246,32 +252,6 @@ bool session_check_contract(const Session *session, Error *error) {
         error,
         "the contract has changed since it was approved; a principal must run `warrant approve`");
     return FAIL_OPENLY(error);
-}
-
-bool session_rebuild_snapshot(const Session *session, const Entry *entry, Error *error) {
-    SCOPED_POOL(local);
-    Store *store = &session->ledger->store;
-    const Source source = {session->workspace,
-                           json_string_value(json_object_get(entry->data, "commit")),
-                           call_has(session->call, OPTION_NO_SANDBOX),
-                           json_string_value(json_object_get(entry->data, "into"))};
-    const Tree *tree = NULL;
-    Snapshot snapshot;
-    Digest wanted;
-    if (!json_get_digest(entry->data, "snapshot", &wanted) ||
-        !ledger_lacks_snapshot(session->ledger, &wanted))
-        return true;
-    if (!source.rev || !source.workspace)
-        return FAIL(error, "the snapshot of entry %" PRIu64 " is stored on another machine; %s",
-                    entry->seq,
-                    source.rev ? "name a repository with its commit, with --workspace"
-                               : "verify the same folder here");
-    return source_list(local, &session->project, source, &tree, error) &&
-           snapshot_take(tree, (SnapshotCopies){.store = store}, &snapshot, error) &&
-           (digest_equal(&snapshot.digest, &wanted) ||
-            FAIL(error, "the commit %s does not give the snapshot of entry %" PRIu64, source.rev,
-                 entry->seq)) &&
-           store_commit(store, error);
 }
 
 static const char *actor_name(const Call *call, Role role) {

@@ -20,7 +20,9 @@ typedef struct {
     Ledger *ledger;
     const Tree *tree;
     Snapshot snapshot;
-    json_t *listing; /* of its very bytes, if the policy has classes of risk */
+    json_t *listing;        /* of its very bytes, if the policy has classes of risk */
+    const Lineage *lineage; /* see pinning.h; or NULL */
+    const Tree *target;     /* of --merge-into, with a lineage */
     Facts facts;
 } Session;
 
@@ -51,9 +53,6 @@ MUST_CHECK bool session_check_evidence(const Session *session, const char **word
 /* Fails if the latest approval is of another contract: an agent must not run under one and be
  * judged under the other. The facts have been read. */
 MUST_CHECK bool session_check_contract(const Session *session, Error *error);
-/* Stores the snapshot that an entry names again, from the workspace's git, if it is of a commit and
- * this machine does not have it. */
-MUST_CHECK bool session_rebuild_snapshot(const Session *session, const Entry *entry, Error *error);
 
 /* Signs an entry in a role, appends it and closes the ledger. The data goes to the pool. */
 MUST_CHECK bool session_record(Session *session, Role role, Entry *entry, Error *error);

@@ -13,6 +13,7 @@ bool command_sync(Call *call, Error *error) {
                     "there is nothing to fetch from: " POLICY_FILE " names no project.remote");
     if (!unrecorded_flush(ledger, error))
         return false;
+    ledger->must_be_fresh = true;
     if (!ledger_open(ledger, LEDGER_WRITE, (LedgerVisitor){0}, error))
         return false;
     const uint64_t pushed = ledger->state.count - ledger->remote->count;

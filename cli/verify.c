@@ -1,6 +1,7 @@
 #include "base/interrupt.h"
 #include "cli/examination.h"
 #include "cli/named_base.h"
+#include "cli/pinning.h"
 #include "cli/shard.h"
 #include "cli/terminal.h"
 #include "policy/selector.h"
@@ -60,7 +61,8 @@ bool command_verify(Call *call, Error *error) {
                       .watcher = terminal_watcher(call->is_for_builder)};
     if (!call_jobs(call, &order.at_once, error) || !choose_checks(call, &order, error) ||
         !session_check_promises(&session, &call->options[OPTION_DELIVERS], error) ||
-        !shard_open(&session, &output, error) || !session_list(&session, error))
+        !shard_open(&session, &output, error) || !session_list(&session, error) ||
+        !pinning_trace_if_needed(&session, error))
         return FAIL_OPENLY(error);
     order.workspace = session.tree;
     if (output.destination)

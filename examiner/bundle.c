@@ -5,6 +5,7 @@
 #include "ledger/base64.h"
 #include "ledger/envelope.h"
 #include "ledger/line_scan.h"
+#include "ledger/output.h"
 
 #include <string.h>
 
@@ -212,7 +213,7 @@ bool bundle_read_run(Pool *pool, const Bundle *bundle, const Baseline *baseline,
         CheckRun check = {0};
         if (!read_check(pool, json_array_get(results, i), &checks, &check))
             return FAIL(error, "the bundle %s is malformed", bundle->file);
-        if (!store_put(store, check.output.data, check.output.size, &check.evidence.output, error))
+        if (!output_put(store, &check.check->label, &check.output, &check.evidence.output, error))
             return false;
         VEC_PUSH(pool, &run->checks, check);
     }

@@ -2,6 +2,8 @@
 
 #include "base/path.h"
 #include "base/scratch.h"
+#include "examiner/reference/base_runs.h"
+#include "examiner/reference/fingerprint.h"
 #include "examiner/setup.h"
 
 #include <errno.h>
@@ -30,8 +32,12 @@ static bool clear_kind(const char *path, const char *bin, size_t *removed, Error
 bool cache_clear(const char *cache, size_t *removed, Error *error) {
     SCOPED_POOL(local);
     const char *bin = NULL;
+    size_t notes = 0; /* too small to be worth a count */
     *removed = 0;
     return scratch_make(local, cache, &bin, error) &&
            clear_kind(path_join(local, cache, MIRROR_FOLDER), bin, removed, error) &&
-           clear_kind(path_join(local, cache, SETUP_CACHE), bin, removed, error);
+           clear_kind(path_join(local, cache, SETUP_CACHE), bin, removed, error) &&
+           scratch_make(local, cache, &bin, error) &&
+           clear_kind(path_join(local, cache, ROSTER_CACHE), bin, &notes, error) &&
+           clear_kind(path_join(local, cache, FINGERPRINT_CACHE), bin, &notes, error);
 }

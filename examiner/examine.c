@@ -2,6 +2,8 @@
 
 #include "base/interrupt.h"
 #include "examiner/delay.h"
+#include "examiner/reference/pin_order.h"
+#include "examiner/reference/pinned_run.h"
 #include "examiner/verify_context.h"
 
 static void follow_plan(VerifyContext *context) {
@@ -78,9 +80,16 @@ static bool begin(VerifyContext *context, const Digest *snapshot, Error *error) 
     return has_begun;
 }
 
+static bool take_pins(VerifyContext *context, Error *error) {
+    const BaseOrigin origin = {context->occasion.workspace, context->occasion.target};
+    return pins_order(context->pool, &context->order, origin, &context->examination->facts,
+                      &context->ledger->store, &context->pins, error);
+}
+
 static bool on_snapshot(void *thing, const Digest *snapshot, const Tree *unpacked, Error *error) {
     VerifyContext *context = thing;
-    if (!verify_list_files(context, unpacked, error) || !begin(context, snapshot, error))
+    if (!verify_list_files(context, unpacked, error) || !begin(context, snapshot, error) ||
+        !take_pins(context, error))
         return FAIL_OPENLY(error);
     return true;
 }
@@ -124,8 +133,8 @@ bool examine(Pool *pool, const RunOrder *order, Occasion occasion, Ledger *ledge
 
     const Run *run = &examination->run;
     Error broken_off;
-    const bool has_run =
-        run_checks(pool, &context.order, &ledger->store, &examination->run, &broken_off);
+    const bool has_run = run_pinned(pool, &context.order, &context.pins, &ledger->store,
+                                    &examination->run, &broken_off);
     const bool is_concluded = conclude(&context, has_run, error);
     ledger_close(ledger);
     if (occasion.is_for_builder && run->hidden_began > 0 && !delay_answer(run->hidden_began, error))

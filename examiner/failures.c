@@ -1,6 +1,7 @@
 #include "examiner/failures.h"
 
 #include "examiner/archive.h"
+#include "ledger/output.h"
 
 Failures failures_start(Pool *pool, Ledger *ledger, const Baseline *baseline) {
     return (Failures){.pool = pool,
@@ -21,7 +22,7 @@ static bool keep(const Failures *failures, const Verification *about, const Evid
     buf_add(&output, series->output.data, series->output.size);
     if (!series_is_decided(series))
         task_add_word(&output, "the run ended before other trials had made up for this one");
-    return store_put(store, output.data, output.size, &evidence.output, error) &&
+    return output_put(store, &series->check->label, &output, &evidence.output, error) &&
            archive_baseline(store, failures->baseline, error) &&
            unrecorded_keep(failures->pool, store, about, &evidence, kept, error);
 }
@@ -44,7 +45,9 @@ bool failures_follow(Failures *failures, const Verification *about, const Eviden
     if (!result_stands(series->outcome.result, series->outcome.cause))
         return true;
     /* Else each run that is broken off would renew the check's allowance of failed trials. */
-    if (!series_is_decided(series))
+    const bool may_be_flaky_on_base =
+        !series->check->label.hidden && series->against_base.suspects.count > 0;
+    if (!series_is_decided(series) || may_be_flaky_on_base)
         return undecided->path || keep(failures, about, begun, series, undecided, error);
 
     if (!keep(failures, about, begun, series, decided, error))
@@ -58,7 +61,8 @@ bool failures_follow(Failures *failures, const Verification *about, const Eviden
 
 bool failures_forget(Failures *failures, Error *error) {
     for (size_t i = 0; i < failures->baseline->checks.count; i++)
-        if (!unrecorded_withdraw(&failures->decided[i], error))
+        if (!unrecorded_withdraw(&failures->decided[i], error) ||
+            !unrecorded_withdraw(&failures->undecided[i], error))
             return false;
     return true;
 }

@@ -14,14 +14,14 @@ typedef struct {
     Ledger *ledger;
     const Baseline *baseline;
     Unrecorded *decided;
-    Unrecorded *undecided; /* a failed trial that later ones may still make up for */
+    Unrecorded *undecided; /* a failed trial that later ones, or the base, may still make up for */
 } Failures;
 
 Failures failures_start(Pool *pool, Ledger *ledger, const Baseline *baseline);
 /* `about` is what an entry with this check's failure would say besides. */
 MUST_CHECK bool failures_follow(Failures *failures, const Verification *about,
                                 const Evidence *begun, const Series *series, Error *error);
-/* The decided ones need no entries of their own. The ledger is still open for writing. */
+/* They need no entries of their own. The ledger is still open for writing. */
 MUST_CHECK bool failures_forget(Failures *failures, Error *error);
 /* Records all that are left, the failed trials that the run has not made up for included. */
 MUST_CHECK bool failures_finish(Failures *failures, Error *error);

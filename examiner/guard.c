@@ -6,18 +6,12 @@
 
 enum { MOST_NAMED = 10 };
 
-static bool add_to_hash(void *hasher, const void *bytes, size_t size, Error *error) {
-    (void)error;
-    hasher_add(hasher, bytes, size);
-    return true;
-}
-
 bool guard_list(Pool *pool, const Tree *tree, json_t **listing, Error *error) {
     SCOPED_POOL(local);
     Hasher *hasher = hasher_new(local);
     *listing = json_own(pool, json_build("{}"));
     EACH (file, tree->files) {
-        if (file->kind != FILE_LINK && !tree_read(tree, file, (Sink){add_to_hash, hasher}, error))
+        if (file->kind != FILE_LINK && !tree_read(tree, file, hasher_sink(hasher), error))
             return false;
         const Digest digest = hasher_finish(hasher);
         listing_add(*listing, file, &digest);

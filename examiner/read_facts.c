@@ -50,6 +50,10 @@ static Facts facts_before_any_entry(const Focus *focus) {
         facts.snapshot = *focus->snapshot;
     else
         facts.skipped |= TOPIC_SNAPSHOT;
+    if (focus->snapshot && focus->lineage)
+        facts.lineage = focus->lineage;
+    else
+        facts.skipped |= TOPIC_LINEAGE;
     if (!focus->change)
         facts.skipped |= TOPIC_CHANGES;
     if (!focus->change || !focus->wants_questions)
@@ -66,6 +70,19 @@ static bool has_compromised_key(const Roster *roster, uint64_t before) {
     return false;
 }
 
+static bool choose_pinning(const Ledger *ledger, Facts *facts, Error *error) {
+    SCOPED_POOL(local);
+    const PinningChoice choice = bases_choose(facts);
+    Entry warrant;
+    facts->pinning = choice.pinning;
+    if (choice.predecessor) {
+        if (!ledger_read_entry(local, ledger, &choice.predecessor->line, &warrant, error))
+            return false;
+        facts->landed_reference = choice.predecessor->reference;
+    }
+    return !choice.warrant || ledger_read_entry(local, ledger, choice.warrant, &warrant, error);
+}
+
 static bool read_all(Pool *pool, Ledger *ledger, LedgerMode mode, const Focus *focus, Facts *facts,
                      Error *error) {
     const uint64_t before = focus->before > 0 ? focus->before : UINT64_MAX;
@@ -75,6 +92,9 @@ static bool read_all(Pool *pool, Ledger *ledger, LedgerMode mode, const Focus *f
         !check_malformed(&reading, ledger, error))
         return false;
     facts->principals = roster_principals(&ledger->roster, before);
+    if (facts->lineage && !choose_pinning(ledger, facts, error))
+        return false;
+    facts->landed = landings_promises(pool, facts);
     if (!has_compromised_key(&ledger->roster, before))
         return true;
 
@@ -85,6 +105,7 @@ static bool read_all(Pool *pool, Ledger *ledger, LedgerMode mode, const Focus *f
     if (!ledger_revisit(ledger, (LedgerVisitor){take_line, &reading}, error))
         return false;
     facts->sound->principals = facts->principals;
+    facts->sound->landed = facts->landed;
     return true;
 }
 

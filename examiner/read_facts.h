@@ -9,6 +9,7 @@
 typedef struct {
     const Digest *snapshot; /* or NULL */
     const char *change;     /* without one, nothing is read of any change */
+    const Lineage *lineage; /* of that snapshot, by which the facts get their pinning; or NULL */
     uint64_t before;        /* an entry; 0 for the end */
     bool wants_questions;
     bool skips_bonds;

@@ -1,8 +1,12 @@
 #include "examiner/rig.h"
 
+#include "examiner/bridge/runtime.h"
+#include "examiner/names/listeners.h"
 #include "examiner/programs.h"
+#include "examiner/runners/job.h"
 #include "examiner/script/job.h"
 #include "examiner/toolchain.h"
+#include "examiner/unchosen.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -47,7 +51,8 @@ static bool check_toolchains(const RunOrder *order, Error *error) {
     EACH (check, project->baseline.checks) {
         if (!order->chosen[check - project->baseline.checks.items])
             continue;
-        if (!check_toolchain(project, check, &check->command, error))
+        const Strings command = runner_command(local, check);
+        if (!check_toolchain(project, check, &command, error))
             return false;
         EACH (service, check->services)
             if (!check_toolchain(project, check, &service->run, error))
@@ -88,6 +93,8 @@ bool rig_open(Pool *running, Pool *pool, const RunOrder *order, Store *store, Ri
         (order->on_snapshot &&
          !order->on_snapshot(order->context, &rig->snapshot.digest, rig->stage.unpacked, error)) ||
         !setup_plan(pool, &rig->stage, order->lanes, &rig->steps, error) ||
+        (!order->earlier && !unchosen_add(&rig->stage, error)) ||
+        !listeners_add(&rig->stage, error) || !bridge_add(&rig->stage, error) ||
         !stage_start(&rig->stage, &rig->sandbox, error))
         return false;
     if (order->watcher && rig->steps.count > 0)
@@ -108,7 +115,8 @@ static bool draw_seed(uint64_t *seed, Error *error) {
 }
 
 static void add_needs(Pool *pool, const Check *check, Job *job) {
-    const Programs own = programs_in(pool, check, &check->command);
+    const Strings command = runner_command(pool, check);
+    const Programs own = programs_in(pool, check, &command);
     VEC_PUSH(pool, &job->needs, own.needed);
     EACH (service, check->services) {
         Programs programs = programs_in(pool, check, &service->run);
@@ -119,7 +127,8 @@ static void add_needs(Pool *pool, const Check *check, Job *job) {
     }
 }
 
-bool rig_job(Pool *pool, Rig *rig, const Check *check, uint64_t *seed, Job *job, Error *error) {
+bool rig_job(Pool *pool, Rig *rig, const Check *check, uint64_t *seed, RunnerPlan *plan, Job *job,
+             Error *error) {
     if (!draw_seed(seed, error))
         return false;
     *job = (Job){.terms = {.kind = JOB_CHECK,
@@ -130,6 +139,7 @@ bool rig_job(Pool *pool, Rig *rig, const Check *check, uint64_t *seed, Job *job,
                            .step = rig->stage.plan.terms.steps,
                            .has_report = check->report != CASES_NONE},
                  .id = check->label.id,
+                 .subfolder = check->subfolder,
                  .command = check->command,
                  .services = check->services};
     if (!rig->stage.plan.terms.is_first_edition)
@@ -146,6 +156,10 @@ bool rig_job(Pool *pool, Rig *rig, const Check *check, uint64_t *seed, Job *job,
         job->terms.lead += service->timeout;
     if (!task_fetch_secrets(pool, &check->secrets, &job->secrets, error))
         return false;
+    if (listeners_attend(&rig->stage, check))
+        listeners_add_to_job(pool, job);
+    if (check->runner != RUNNER_NONE)
+        return runner_job(pool, &rig->stage, check, plan, job, error);
     if (!stage_view(&rig->stage, check->view, &job->terms.view, error))
         return false;
     return rig->stage.plan.terms.is_first_edition ||

@@ -2,6 +2,8 @@
  * done and the stand-ins made. */
 #pragma once
 
+#include "examiner/reference/expectation.h"
+#include "examiner/runners/runner.h"
 #include "examiner/setup.h"
 #include "ledger/evidence.h"
 
@@ -31,6 +33,7 @@ typedef struct {
     bool (*on_trial)(void *context, const Evidence *begun, const struct Series *series,
                      Error *error);
     void *context;
+    const Expectation *const *expectations; /* for each check: of the base, or NULL; or NULL */
     const size_t *confirmations; /* for each check: how often a pass must be repeated; or NULL */
 } RunOrder;
 
@@ -46,6 +49,7 @@ typedef struct {
  * `pool`. A failed step is no error here. `store` may be NULL. */
 MUST_CHECK bool rig_open(Pool *running, Pool *pool, const RunOrder *order, Store *store, Rig *rig,
                          Error *error);
-/* The job that runs a check once. A seed of 0 is replaced by one that nobody can predict. */
-MUST_CHECK bool rig_job(Pool *pool, Rig *rig, const Check *check, uint64_t *seed, Job *job,
-                        Error *error);
+/* The job that runs a check once. A seed of 0 is replaced by one that nobody can predict.
+ * `plan` is as runner_job takes it. */
+MUST_CHECK bool rig_job(Pool *pool, Rig *rig, const Check *check, uint64_t *seed, RunnerPlan *plan,
+                        Job *job, Error *error);

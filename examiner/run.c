@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
-#include "examiner/toolchain.h"
+#include "ledger/output.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -77,6 +77,8 @@ static bool start_next(Runner *runner, Error *error) {
     const ptrdiff_t place = check - order->project->baseline.checks.items;
     slot.series = series_start(runner->pool, slot.passing, check,
                                order->earlier ? &order->earlier[place] : NULL);
+    if (order->expectations)
+        slot.series.expectation = order->expectations[place];
     if (order->confirmations)
         slot.series.confirmations = order->confirmations[place];
     VEC_PUSH(runner->pool, &runner->slots, slot);
@@ -104,10 +106,11 @@ static bool conclude(Runner *runner, CheckRun *run, const Series *series, Error 
     const Buf *output = &series->output;
     Evidence *evidence = &run->evidence;
     if (runner->store &&
-        !store_put(runner->store, output->data, output->size, &evidence->output, error))
+        !output_put(runner->store, &run->check->label, output, &evidence->output, error))
         return false;
     series_describe(series, evidence);
     run->cases = series->cases;
+    run->against_base = series->against_base;
     if (runner->order->keeps_outputs) {
         run->output = buf_new(runner->pool);
         buf_add(&run->output, output->data, output->size);
@@ -131,25 +134,24 @@ static bool blame_setup(Runner *runner, const StepRun *failed, Error *error) {
                                  .exit_status = -1,
                                  .started = clock_now()},
                      .output = buf_new(local)};
-    buf_printf(&series.output, "warrant: step %zu of setup failed\n%s", runner->rig->steps.count,
+    const Expectation *const *expectations = runner->order->expectations;
+    buf_printf(&series.output, "warrant: step %zu of setup failed%s\n%s", runner->rig->steps.count,
+               expectations ? " on the pinned view. If the tests must change with the code, ask a "
+                              "principal to run `warrant pin`"
+                            : "",
                failed->step->secrets.count > 0 ? "" : failed->words);
     EACH (run, runner->run->checks) {
         Job job;
+        const ptrdiff_t place = run->check - runner->order->project->baseline.checks.items;
         series.check = run->check;
+        if (expectations)
+            series.against_base.pinned =
+                pinned_run_copy(runner->pool, &expectations[place]->pinned);
         if (!prepare(local, runner, &series, run, &job, error) ||
             !conclude(runner, run, &series, error))
             return false;
     }
     return true;
-}
-
-static void explain_toolchain(const Runner *runner, Series *series) {
-    SCOPED_POOL(local);
-    if (series->outcome.result != RESULT_FAIL || !series_is_decided(series))
-        return;
-    const char *note = toolchain_note(local, runner->order->project, series->output.data);
-    if (note)
-        task_add_word(&series->output, note);
 }
 
 static bool finish_ended(Runner *runner, Error *error) {
@@ -166,7 +168,6 @@ static bool finish_ended(Runner *runner, Error *error) {
             continue;
         if (!series_take(&slot->series, runner->rig, &slot->ticket, error))
             return false;
-        explain_toolchain(runner, &slot->series);
         slot->shared_its_code |= slot->series.outcome.shared_its_code;
         if (slot->shared_its_code)
             slot->run->evidence.isolation = ISOLATION_SHARED;

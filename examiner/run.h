@@ -9,6 +9,7 @@ typedef struct {
     Evidence evidence;
     const char *words; /* an excerpt of its output, safe to show */
     Cases cases;
+    RosterResult against_base;
     Buf output; /* all of it, only if the order keeps it */
 } CheckRun;
 

@@ -15,8 +15,10 @@ typedef struct {
 typedef struct {
     const char *workspace;
     const char *change;
-    const Tree *base; /* the commit at which that began, or NULL */
-    Strings delivers; /* sorted */
+    const Tree *base;       /* the commit at which that began, or NULL */
+    const Lineage *lineage; /* NULL if no check is shared */
+    const Tree *target;     /* that it names, or NULL */
+    Strings delivers;       /* sorted */
     bool is_for_builder;
     bool is_during_run;
     Shard shard;

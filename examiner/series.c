@@ -2,6 +2,12 @@
 
 #include "examiner/cases/empty.h"
 #include "examiner/cases/judge.h"
+#include "examiner/cases/named.h"
+#include "examiner/names/listeners.h"
+#include "examiner/names/log.h"
+#include "examiner/runners/job.h"
+#include "examiner/runners/judge.h"
+#include "examiner/unchosen.h"
 
 #include <inttypes.h>
 
@@ -33,12 +39,18 @@ bool series_job(Pool *pool, Rig *rig, Series *series, Job *job, Error *error) {
     series->seed = earlier && series->trials.count < earlier->count
                        ? earlier->items[series->trials.count].seed
                        : 0;
-    return rig_job(pool, rig, series->check, &series->seed, job, error);
+    /* The plan must last until the trial is judged. */
+    Pool *lasting = series->check->runner == RUNNER_NONE ? pool : series->output.pool;
+    if (!rig_job(lasting, rig, series->check, &series->seed, &series->plan, job, error))
+        return false;
+    series->view = job->terms.view;
+    return true;
 }
 
 static Strings all_commands(Pool *pool, const Check *check) {
     Strings words = {0};
-    VEC_PUSH(pool, &words, strings_join(pool, &check->command, " "));
+    const Strings command = runner_command(pool, check);
+    VEC_PUSH(pool, &words, strings_join(pool, &command, " "));
     EACH (service, check->services) {
         VEC_PUSH(pool, &words, strings_join(pool, &service->run, " "));
         VEC_PUSH(pool, &words, strings_join(pool, &service->ready, " "));
@@ -70,14 +82,6 @@ static void add_output(Series *series, const Buf *output) {
                                   RESULT_NAMES[result]));
 }
 
-static void keep_cases(Series *series, const Cases *cases) {
-    series->cases = (Cases){cases->passed, cases->failed, cases->skipped, {0}};
-    EACH (failure, cases->failures)
-        VEC_PUSH(series->pool, &series->cases.failures,
-                 (FailedCase){pool_printf(series->pool, "%s", failure->name),
-                              pool_printf(series->pool, "%s", failure->message)});
-}
-
 bool series_take(Series *series, const Rig *rig, const Ticket *ticket, Error *error) {
     SCOPED_POOL(local);
     const Check *check = series->check;
@@ -90,9 +94,24 @@ bool series_take(Series *series, const Rig *rig, const Ticket *ticket, Error *er
         !task_collect(local, ticket, &commands, &secrets, &end, error))
         return false;
     const bool is_first_edition = rig->stage.plan.terms.is_first_edition;
-    const Cases cases = cases_judge(local, check, is_first_edition, &secrets, &end);
+    Cases cases;
+    if (check->runner == RUNNER_NONE) {
+        cases = cases_judge(local, check, is_first_edition, &secrets, &end);
+    } else {
+        cases = runner_judge(local, check, &series->plan, &secrets, &end);
+        stage_drop_view(&rig->stage, series->view);
+    }
+    if (listeners_attend(&rig->stage, check)) {
+        const Cases heard = names_judge(local, &secrets, &end);
+        if (check->report == CASES_NONE)
+            cases = heard;
+    }
     if (!is_first_edition)
         empty_judge(rig, check, &end);
+    if (series->expectation)
+        series->against_base =
+            expectation_judge(series->pool, series->expectation, check->label.hidden, &cases, &end);
+    unchosen_judge(&rig->stage, &end);
     if (series->trials.count > 0)
         end.outcome.started = series->outcome.started;
     end.outcome.milliseconds += series->outcome.milliseconds;
@@ -101,7 +120,7 @@ bool series_take(Series *series, const Rig *rig, const Ticket *ticket, Error *er
     add_output(series, &end.output);
     add_result(&series->rounds, check, end.outcome.result);
     if (series_is_decided(series))
-        keep_cases(series, &cases);
+        series->cases = cases_copy(series->pool, &cases);
     return true;
 }
 
@@ -128,4 +147,5 @@ void series_describe(const Series *series, Evidence *evidence) {
     evidence->milliseconds = outcome->milliseconds;
     evidence->had_cgroup = outcome->had_cgroup;
     evidence->trials = series->trials;
+    evidence->pinned = series->against_base.pinned;
 }

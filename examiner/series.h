@@ -22,6 +22,10 @@ typedef struct Series {
     const Trials *earlier; /* whose seeds are used again, or NULL */
     uint64_t seed;         /* of the trial under way */
     size_t confirmations;  /* rounds that must pass after the first; the caller may set it */
+    RunnerPlan plan;       /* likewise, if the check has a runner */
+    uint64_t view;         /* likewise */
+    const Expectation *expectation; /* or NULL; the caller may set it */
+    RosterResult against_base;      /* of the last trial with that */
     Trials trials;
     Rounds rounds;
     Outcome outcome; /* the last trial's, which decides, but with the time of all */

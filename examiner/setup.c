@@ -6,6 +6,7 @@
 #include "examiner/sandbox/layers.h"
 #include "examiner/script/rewrite.h"
 #include "examiner/source/tag.h"
+#include "examiner/unchosen.h"
 #include "examiner/view/wrappers.h"
 
 #include <errno.h>
@@ -110,6 +111,7 @@ bool setup_job(Pool *pool, Stage *stage, const StepRuns *steps, size_t place, Jo
                            .limits = stage->project->baseline.policy.sandbox.limits,
                            .step = place},
                  .id = "",
+                 .subfolder = step->subfolder,
                  .command = step->command,
                  .env = step->env};
     job->terms.limits.timeout = step->timeout;
@@ -133,6 +135,7 @@ static bool run_step(Pool *pool, Stage *stage, const Sandbox *sandbox, const Str
         *error = end->outcome.detail;
         return stage_no_sandbox(error);
     }
+    unchosen_judge(stage, end);
     return end->outcome.result != RESULT_PASS || !step->has_inputs ||
            keep(stage, place, run, error);
 }

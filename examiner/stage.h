@@ -19,6 +19,7 @@ typedef struct {
     Index staged_files;
     Index views;
     uint64_t view_count;
+    struct Unchosen *unchosen; /* or NULL: see unchosen.h */
 } Stage;
 
 /* Fails if the policy's mounts cannot be given to a cell. */

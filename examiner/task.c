@@ -1,5 +1,6 @@
 #include "examiner/task.h"
 
+#include "examiner/cases/colours.h"
 #include "examiner/remedies.h"
 #include "examiner/toolchain.h"
 
@@ -51,6 +52,15 @@ void task_add_word(Buf *output, const char *text) {
     buf_printf(output, "warrant: %s\n", text);
 }
 
+static bool cut_off_end(Buf *output, uint64_t size, Buf *end, Error *error) {
+    if (size > output->size)
+        return FAIL(error, "a cell's report is lost");
+    *end = buf_new(output->pool);
+    buf_add(end, output->data + output->size - size, size);
+    buf_set_size(output, output->size - size);
+    return true;
+}
+
 bool task_collect(Pool *pool, const Ticket *ticket, const Strings *command, const Strings *secrets,
                   TaskEnd *end, Error *error) {
     const Outcome *outcome = &end->outcome;
@@ -58,12 +68,11 @@ bool task_collect(Pool *pool, const Ticket *ticket, const Strings *command, cons
     sandbox_collect(ticket, &end->outcome);
     if (!sandbox_read_output(ticket, &end->output, error))
         return false;
-    if (outcome->report_size > end->output.size)
-        return FAIL(error, "a cell's report is lost");
-    end->report = buf_new(pool);
-    buf_add(&end->report, end->output.data + end->output.size - outcome->report_size,
-            outcome->report_size);
-    buf_set_size(&end->output, end->output.size - outcome->report_size);
+    if (!cut_off_end(&end->output, outcome->log.size, &end->log, error) ||
+        !cut_off_end(&end->output, outcome->report.size, &end->report, error))
+        return false;
+    /* First, since a colour's code may be in the middle of a secret. */
+    end->output = colours_remove(pool, end->output.data, end->output.size);
     if (secrets->count > 0)
         task_blot_out(&end->output, outcome->cause == CAUSE_OUTPUT, secrets);
     Buf detail = buf_new(pool);

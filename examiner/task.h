@@ -12,6 +12,7 @@ typedef struct {
     Outcome outcome;
     Buf output; /* with no secret in it, and with a last word from us if it was stopped */
     Buf report;
+    Buf log; /* of the listeners */
 } TaskEnd;
 
 /* For a job that has ended. `secrets` are its own and all the steps', since a step can leave one in

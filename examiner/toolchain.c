@@ -41,9 +41,8 @@ static bool is_too_wide(Pool *pool, const char *folder) {
             (path_within(real, folder) || path_within(path_normalize(pool, home), folder)));
 }
 
-/* Where the rest of a toolchain is, given its programs' folder; NULL if that is enough. The parent
- * of cargo's holds credentials too, and is never proposed. */
-static const char *toolchain_around(Pool *pool, const char *folder, const char *program) {
+/* The parent of cargo's folder holds credentials too, and is never proposed. */
+const char *toolchain_around(Pool *pool, const char *folder, const char *program) {
     const char *parent = path_parent(pool, folder);
     const char *real = NULL;
     Error unresolved;
@@ -108,16 +107,28 @@ static const char *program_in(Pool *pool, const char *folder, const char *progra
     return access(path, X_OK) == 0 && path_resolve(pool, path, &real, &unresolved) ? real : NULL;
 }
 
-/* NULL if the policy has chosen the program, or if cells have none. */
-static const char *default_folder(Pool *pool, const Project *project, const char *program) {
+Strings toolchain_common(Pool *pool) {
+    return strings_split(
+        pool,
+        "python3 python pip pip3 pytest node npm npx pnpm yarn go cargo rustc java "
+        "javac mvn ruby perl php cc c++ gcc g++ clang clang++ cmake ctest",
+        ' ');
+}
+
+const char *toolchain_system_folder(Pool *pool, const char *program) {
     static const char *const FOLDERS[] = {"/usr/local/bin", "/usr/bin", "/bin"};
-    EACH (mount, project->mounts)
-        if (mount->on_path && program_in(pool, mount->place.real, program))
-            return NULL;
     for (size_t i = 0; i < LENGTH(FOLDERS); i++)
         if (program_in(pool, FOLDERS[i], program))
             return FOLDERS[i];
     return NULL;
+}
+
+/* NULL if the policy has chosen the program, or if cells have none. */
+static const char *default_folder(Pool *pool, const Project *project, const char *program) {
+    EACH (mount, project->mounts)
+        if (mount->on_path && program_in(pool, mount->place.real, program))
+            return NULL;
+    return toolchain_system_folder(pool, program);
 }
 
 static bool check_program(const Project *project, const char *program, Error *error) {
@@ -141,25 +152,16 @@ static bool check_program(const Project *project, const char *program, Error *er
     return false;
 }
 
+bool toolchain_is_unchosen(const Project *project, const char *program) {
+    Error choice;
+    return !check_program(project, program, &choice);
+}
+
 bool toolchain_check(const Project *project, const Strings *programs, Error *error) {
     EACH (program, *programs)
         if (!check_program(project, *program, error))
             return false;
     return true;
-}
-
-/* Of a fixed list, since the output is the builder's. */
-const char *toolchain_note(Pool *pool, const Project *project, const char *output) {
-    static const char *const COMMON[] = {"python3", "node", "cargo", "java",
-                                         "ruby",    "perl", "gcc",   "clang"};
-    Strings mentioned = {0};
-    Error conflict = {0};
-    for (size_t i = 0; i < LENGTH(COMMON); i++)
-        if (strstr(output, COMMON[i]))
-            VEC_PUSH(pool, &mentioned, COMMON[i]);
-    if (toolchain_check(project, &mentioned, &conflict))
-        return NULL;
-    return pool_printf(pool, "%s. %s", conflict.text, conflict.advice);
 }
 
 /* Only the command's own words are looked up: the output is the builder's, who could otherwise ask

@@ -3,13 +3,19 @@
 
 #include "policy/project.h"
 
+/* The compilers, interpreters and package managers of which users often have their own. */
+Strings toolchain_common(Pool *pool);
+/* Where a cell finds the program if the policy says nothing, or NULL. */
+const char *toolchain_system_folder(Pool *pool, const char *program);
+/* Where the rest of a toolchain is, given its programs' folder; NULL if that is enough. */
+const char *toolchain_around(Pool *pool, const char *folder, const char *program);
+
+/* Whether toolchain_check would fail for it. */
+bool toolchain_is_unchosen(const Project *project, const char *program);
 /* Fails, with the line to add, if one of `programs` is another file in a cell than on the user's
  * PATH, and the policy has not chosen it. Cells never follow PATH by themselves: it
  * is not approved, and whoever starts warrant sets it. */
 MUST_CHECK bool toolchain_check(const Project *project, const Strings *programs, Error *error);
-/* The same as a note, or NULL, for a check that failed in a toolchain which only the builder's
- * files name, as a Makefile does. */
-const char *toolchain_note(Pool *pool, const Project *project, const char *output);
 /* What to do about a program that a cell lacks. */
 const char *toolchain_remedy(Pool *pool, const char *program);
 

@@ -19,10 +19,14 @@ static bool read_facts(const VerifyContext *context, const Digest *snapshot, Err
     if (!facts_focus(context->pool, context->ledger, LEDGER_WRITE,
                      (Focus){.snapshot = snapshot,
                              .change = context->occasion.change,
+                             .lineage = context->occasion.lineage,
                              .skips_bonds = true,
                              .is_during_run = context->occasion.is_during_run},
                      facts, error))
         return false;
+    /* A warrant or a pin that came during the run does not change what it was held to. */
+    if (context->pins.pinning.pin > 0)
+        facts->pinning = context->pins.pinning;
     count_attempts(context, facts);
     return true;
 }
@@ -80,12 +84,14 @@ static HiddenOutcome hidden_outcome(const VerifyContext *context) {
 }
 
 /* Whether a hidden check that binds has passed neither in this run nor before it, as after one
- * shard of several. */
-static bool lacks_hidden_pass(const VerifyContext *context) {
+ * shard of several. A pass answers for the promises that the run claims too, so their checks bind.
+ */
+static bool lacks_hidden_pass(const VerifyContext *context, HiddenOutcome outcome) {
     SCOPED_POOL(local);
     const Baseline *baseline = &context->order.project->baseline;
     const Facts *facts = &context->examination->facts;
-    const bool *pending = pending_promises(local, baseline, facts, &(Strings){0});
+    const Strings claimed = outcome == HIDDEN_PASSED ? context->occasion.delivers : (Strings){0};
+    const bool *pending = pending_promises(local, baseline, facts, &claimed);
     bool *has_passed = pool_alloc(local, baseline->checks.count, sizeof(bool));
     EACH (run, context->examination->run.checks)
         if (run->is_done && run->evidence.result == RESULT_PASS)
@@ -144,7 +150,7 @@ static bool try_to_record(const VerifyContext *context, Error *error) {
     /* A bundle's hidden results may have been left out when it was collected for no delivery. */
     verification.hidden = hidden_outcome(context);
     if (verification.hidden == HIDDEN_PASSED || verification.hidden == HIDDEN_PENDING)
-        verification.is_incomplete = lacks_hidden_pass(context);
+        verification.is_incomplete = lacks_hidden_pass(context, verification.hidden);
     const bool has_news = context->is_new_delivery && verification.hidden != HIDDEN_UNRUN;
     if (examination->entry > 0 && !has_news)
         return true;

@@ -5,6 +5,7 @@
 
 #include "examiner/examine.h"
 #include "examiner/failures.h"
+#include "examiner/reference/sources.h"
 
 typedef struct {
     Pool *pool;
@@ -17,6 +18,7 @@ typedef struct {
     const Bundle *bundle; /* that the run is from, or NULL */
     bool is_new_delivery; /* the bundles are collected for a promise that no entry has claimed */
     Guard guard;
+    PinOrder pins;
     Examination *examination;
 } VerifyContext;
 

@@ -29,6 +29,7 @@ const char *const REMARK_NAMES[] = {
     [REASON_LOW_MUTATION_SCORE] = "low_mutation_score",
     [REASON_NO_SIGNOFF] = "no_signoff",
     [REASON_OUT_OF_CREDIT] = "out_of_credit",
+    [REASON_NOT_PINNED] = "not_pinned",
     [REBUTTAL_UNCHECKED] = "unchecked",
     [REBUTTAL_PENDING] = "pending",
     [REBUTTAL_VISIBLE_ONLY] = "visible_only",
@@ -48,6 +49,9 @@ const char *const REMARK_NAMES[] = {
     [REBUTTAL_ASSUMED_BASE] = "assumed_base",
     [REBUTTAL_TRIALS] = "trials",
     [REBUTTAL_MUTANTS] = "mutants",
+    [REBUTTAL_FAILING_TESTS] = "failing_tests",
+    [REBUTTAL_UNPINNED_TESTS] = "unpinned_tests",
+    [REBUTTAL_BUILDERS_TESTS] = "builders_tests",
     NULL,
 };
 
@@ -176,6 +180,21 @@ static json_t *stakes_put(json_t *data, const Decision *decision) {
     return data;
 }
 
+static json_t *pinning_put_all(json_t *data, const Decision *decision) {
+    const Request *request = &decision->request;
+    if (request->in_workspace.count > 0)
+        json_put(data, "in_workspace", json_strings(&request->in_workspace));
+    if (request->pinning.pin == 0)
+        return data;
+    json_t *pinning = json_build("{sb}", "is_base", decision->is_base);
+    pinning_put(pinning, &request->pinning);
+    EACH (ground, decision->grounds)
+        if (ground->pass->pinned)
+            json_put(pinning, "reference", json_string(ground->pass->pinned->reference.text));
+    json_put(data, "pinning", checkout_put(pinning, &request->checkout));
+    return data;
+}
+
 json_t *decision_json(const Decision *decision) {
     SCOPED_POOL(local);
     const Gate *gate = decision->request.gate;
@@ -202,7 +221,9 @@ json_t *decision_json(const Decision *decision) {
         json_put(data, "edition", json_count(decision->request.edition));
     if (decision->request.lag > 0)
         json_put(data, "lag", json_count((uint64_t)decision->request.lag));
-    return stakes_put(data, decision);
+    if (decision->request.landing.checkout.folder)
+        json_put(data, "landing", landing_json(&decision->request.landing));
+    return stakes_put(pinning_put_all(data, decision), decision);
 }
 
 /* What a snapshot left out is the gatekeeper's word: the ledger holds nothing to derive it from. */
@@ -235,6 +256,16 @@ static bool lag_read(const json_t *data, int64_t *lag) {
     return true;
 }
 
+static bool pinning_read_all(Pool *pool, const json_t *data, Request *request) {
+    const json_t *pinning = json_object_get(data, "pinning");
+    if (json_object_get(data, "in_workspace") &&
+        !json_get_strings(pool, data, "in_workspace", &request->in_workspace))
+        return false;
+    if (!pinning)
+        return true;
+    return pinning_read(pinning, &request->pinning) && checkout_read(pinning, &request->checkout);
+}
+
 bool request_read(Pool *pool, const Entry *entry, const char **action, Request *request) {
     const json_t *risk = json_object_get(entry->data, "risk");
     const json_t *rebuttals = json_object_get(entry->data, "rebuttals");
@@ -245,6 +276,11 @@ bool request_read(Pool *pool, const Entry *entry, const char **action, Request *
                          .harness = json_string_value(json_object_get(entry->data, "harness")),
                          .now = entry->time};
     if (!edition_read(entry->data, &request->edition) || !lag_read(entry->data, &request->lag))
+        return false;
+    if (!pinning_read_all(pool, entry->data, request))
+        return false;
+    const json_t *landing = json_object_get(entry->data, "landing");
+    if (landing && !landing_read(pool, landing, &request->landing))
         return false;
     if (risk && !(json_get_strings(pool, risk, "classes", &request->risk.classes) &&
                   json_get_count(risk, "changed", &request->risk.changed) &&

@@ -42,6 +42,7 @@ typedef enum {
     REASON_LOW_MUTATION_SCORE,
     REASON_NO_SIGNOFF,
     REASON_OUT_OF_CREDIT,
+    REASON_NOT_PINNED,
     /* Rebuttals: the known limits of the argument. */
     REBUTTAL_UNCHECKED,
     REBUTTAL_PENDING,
@@ -62,6 +63,9 @@ typedef enum {
     REBUTTAL_ASSUMED_BASE,
     REBUTTAL_TRIALS,
     REBUTTAL_MUTANTS,
+    REBUTTAL_FAILING_TESTS,
+    REBUTTAL_UNPINNED_TESTS,
+    REBUTTAL_BUILDERS_TESTS,
 } RemarkCode;
 
 extern const char *const REMARK_NAMES[];
@@ -96,6 +100,7 @@ typedef struct {
     const ControlRun *controls;
     const MutationRun *mutation;
     const Stakes *stakes;
+    bool has_other_pinning;
 } Remark;
 
 typedef VEC(Remark) Remarks;
@@ -111,6 +116,10 @@ struct Request {
     const char *change;  /* or NULL */
     const char *builder; /* likewise */
     const char *harness; /* likewise */
+    Pinning pinning;
+    Checkout checkout;    /* only with a reference */
+    Strings in_workspace; /* only without one: the IDs of the shared checks that run there */
+    PromiseLanding landing;
     Risk risk;
     bool is_review; /* nothing new is at stake, so it needs no sign-off and no bond */
     int64_t now;
@@ -143,6 +152,7 @@ struct Decision {
     const MutationRun *mutation;
     Stakes stakes;
     const Signoff *signoff; /* that it relies on, or NULL */
+    bool is_base;           /* later snapshots may be held to its tests */
     bool holds_bond;        /* that of its stakes */
 };
 

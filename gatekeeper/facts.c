@@ -43,6 +43,7 @@ Facts facts_join(const Facts *common, const Facts *own, bool has_change) {
     facts.delivered = common->delivered;
     facts.controls = common->controls;
     facts.bonds = common->bonds;
+    facts.pins = common->pins;
     facts.edition = common->edition;
     if (has_change) {
         facts.attempts = common->attempts;

@@ -5,13 +5,16 @@
 #include "gatekeeper/approvals.h"
 #include "gatekeeper/event.h"
 #include "gatekeeper/rules/attempts.h"
+#include "gatekeeper/rules/bases.h"
 #include "gatekeeper/rules/bonds.h"
 #include "gatekeeper/rules/controls.h"
 #include "gatekeeper/rules/evidence.h"
 #include "gatekeeper/rules/guarded_files.h"
 #include "gatekeeper/rules/incidents.h"
+#include "gatekeeper/rules/landings.h"
 #include "gatekeeper/rules/mutation.h"
 #include "gatekeeper/rules/overrides.h"
+#include "gatekeeper/rules/pins.h"
 #include "gatekeeper/rules/questions.h"
 #include "gatekeeper/rules/revocations.h"
 #include "gatekeeper/rules/runs.h"
@@ -24,6 +27,7 @@ typedef enum {
     TOPIC_CHANGES = 1 << 2,
     TOPIC_BONDS = 1 << 3, /* they cost a signature for each release */
     TOPIC_QUESTIONS = 1 << 4,
+    TOPIC_LINEAGE = 1 << 5,
 } FactTopic;
 
 /* A zeroed one is that of an empty ledger, and follows every topic and every change. */
@@ -41,6 +45,7 @@ struct Facts {
     VEC(ControlRun) controls;
     Bonds bonds;
     VEC(Question) questions;
+    PinFacts pins;
     uint64_t edition; /* the highest that a decision has named, or 0 */
 
     /* Of changes. A change is a name that the principal or CI gives to one piece of work. */
@@ -51,6 +56,12 @@ struct Facts {
 
     /* Of this snapshot alone. */
     Digest snapshot;
+    const Lineage *lineage;  /* or NULL */
+    BaseSearch *bases;       /* likewise */
+    Pinning pinning;         /* under which its results are read */
+    Digest landed_reference; /* that the warrant before it was earned under, if any */
+    Inheritances inheritances;
+    Strings landed;  /* the promises of those */
     Index histories; /* History, by check digest */
     Strings paid;    /* the promises that it was examined as delivering */
     VEC(Override) overrides;

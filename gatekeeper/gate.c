@@ -92,8 +92,30 @@ static void gather_grounds(const GateContext *context) {
     }
 }
 
-Decision gate_decide(Pool *pool, const Baseline *baseline, const Facts *facts,
+/* A gate that leaves a visible shared check out has not held the snapshot to that one's tests. As a
+ * base, such a snapshot could have lost them, or have them fail and so bind nobody. */
+static bool holds_to_all_tests(const GateContext *context) {
+    EACH (check, context->baseline->checks) {
+        const bool has_tests = check->isolation == ISOLATION_SHARED && !check->label.hidden;
+        if (has_tests && !check_is_pending(check, context->pending) &&
+            !context->binding[place_of_check(context, check)])
+            return false;
+    }
+    return true;
+}
+
+/* An audit has no workspace, so it takes from the request what the snapshot builds on. */
+static const Facts *under_request(Pool *pool, const Facts *facts, const Request *request) {
+    Facts *held = POOL_NEW(pool, Facts);
+    *held = *facts;
+    held->pinning = request->pinning;
+    held->landed = request->landing.promises;
+    return held;
+}
+
+Decision gate_decide(Pool *pool, const Baseline *baseline, const Facts *recorded,
                      const Request *request) {
+    const Facts *facts = under_request(pool, recorded, request);
     const size_t checks = baseline->checks.count;
     Decision decision = {.verdict = VERDICT_DENIED,
                          .request = *request,
@@ -123,6 +145,7 @@ Decision gate_decide(Pool *pool, const Baseline *baseline, const Facts *facts,
     /* No evidence, no warrant, whatever the rows may have missed. */
     if (grants && decision.backing && decision.grounds.count > 0) {
         decision.verdict = VERDICT_GRANTED;
+        decision.is_base = holds_to_all_tests(&context);
         decision.holds_bond = stakes_hold_bond(&decision.stakes);
         return decision;
     }
@@ -134,9 +157,10 @@ Decision gate_decide(Pool *pool, const Baseline *baseline, const Facts *facts,
 
 Digests gate_relied_on(Pool *pool, const Decision *decision, const Facts *facts) {
     Digests keys = {0};
+    const Facts *pinned = under_request(pool, facts, &decision->request);
     for (const Rule *const *rule = RULES; *rule; rule++)
         if ((*rule)->relied_on)
-            (*rule)->relied_on(pool, decision, facts, &keys);
+            (*rule)->relied_on(pool, decision, pinned, &keys);
     return keys;
 }
 

@@ -4,7 +4,7 @@
 
 #include "gatekeeper/decision.h"
 
-Decision gate_decide(Pool *pool, const Baseline *baseline, const Facts *facts,
+Decision gate_decide(Pool *pool, const Baseline *baseline, const Facts *recorded,
                      const Request *request);
 /* The keys whose compromise withdraws a warrant, besides the one that has signed it. */
 Digests gate_relied_on(Pool *pool, const Decision *decision, const Facts *facts);

@@ -54,6 +54,7 @@ static void add_for_ground(Pool *pool, const Facts *facts, const Ground *ground,
                            Remarks *rebuttals) {
     const Check *check = ground->check;
     const Standing standing = standing_of(facts, check);
+    const PinnedRun *pinned = ground->pass->pinned;
     const struct {
         RemarkCode code;
         bool holds;
@@ -62,7 +63,10 @@ static void add_for_ground(Pool *pool, const Facts *facts, const Ground *ground,
                  {REBUTTAL_NETWORK, check->label.network, NULL},
                  {REBUTTAL_EARLIER_ERROR, standing.error != NULL, standing.error},
                  {REBUTTAL_REOPENED, standing.reopening != NULL, NULL},
-                 {REBUTTAL_TRIALS, check->pass_at_least < check->trials, NULL}};
+                 {REBUTTAL_TRIALS, check->pass_at_least < check->trials, NULL},
+                 {REBUTTAL_FAILING_TESTS, pinned && pinned->tests.count > 0, ground->pass},
+                 {REBUTTAL_UNPINNED_TESTS, pinned && pinned->files.count > 0, ground->pass},
+                 {REBUTTAL_BUILDERS_TESTS, pinned && pinned->has_no_pinned_test, ground->pass}};
     for (size_t i = 0; i < LENGTH(cases); i++)
         if (cases[i].holds)
             VEC_PUSH(pool, rebuttals,

@@ -11,6 +11,7 @@ const Rule *const RULES[] = {
     &RULE_ATTEMPTS,
     &RULE_SELECTION,
     &RULE_INCIDENTS,
+    &RULE_PINS,
     &RULE_EVIDENCE,
     &RULE_COVERAGE,
 
@@ -32,6 +33,8 @@ const Rule *const RULES[] = {
     &RULE_COMPROMISED_KEYS,
 
     /* These have facts, and give no reason. */
+    &RULE_BASES,
+    &RULE_LANDINGS,
     &RULE_OVERRIDES,
     &RULE_QUESTIONS,
     &RULE_EDITIONS,

@@ -3,13 +3,36 @@
 const char *const PROMISE_STATE_NAMES[] = {"unchecked", "kept", "broken", NULL};
 const char *const APPROVAL_STATE_NAMES[] = {"none", "stale", "current", NULL};
 
+/* The reference has nothing to put back, so a run from before it was pinned is as good. */
+static bool is_own_reference(const Facts *facts) {
+    const Pin *pin = pins_find(facts, facts->pinning.pin);
+    return pin && digest_equal(&pin->snapshot, &facts->snapshot) &&
+           digest_equal(&facts->pinning.base, &facts->snapshot);
+}
+
+/* A pass counts only for the tests that it was held to, and so does a failure that only those have
+ * caused. Any other failure stands whatever is pinned. */
+static bool holds_under(const Finding *finding, const Check *check, const Facts *facts) {
+    const Pinning *pinning = &facts->pinning;
+    const PinnedRun *pinned = finding->pinned;
+    if (pinning->pin == 0 || check->isolation != ISOLATION_SHARED)
+        return true;
+    if (pinned && pinning_equal(&pinned->pinning, pinning))
+        return true;
+    if (!pinned && is_own_reference(facts))
+        return true;
+    return finding->result != RESULT_PASS && !(pinned && pinned->has_failed_pinned);
+}
+
 Standing standing_of(const Facts *facts, const Check *check) {
     const History *history = facts_history(facts, &check->label.digest);
     Standing standing = {.state = CHECK_UNRUN};
     if (!history)
         return standing;
     EACH (finding, history->findings) {
-        if (finding->is_void) {
+        if (!holds_under(finding, check, facts)) {
+            standing.has_other_pinning = true;
+        } else if (finding->is_void) {
             standing.voided = finding;
         } else if (finding->result == RESULT_PASS) {
             standing.latest_pass = finding;
@@ -71,6 +94,7 @@ bool *pending_promises(Pool *pool, const Baseline *baseline, const Facts *facts,
     bool *pending = pool_alloc(pool, intent->promises.count, sizeof(bool));
     mark(intent, &baseline->policy.pending, true, pending);
     mark(intent, &facts->delivered, false, pending);
+    mark(intent, &facts->landed, false, pending);
     mark(intent, delivers, false, pending);
     return pending;
 }

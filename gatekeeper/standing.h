@@ -20,6 +20,7 @@ typedef struct {
     const Finding *failure;     /* the latest that stands */
     const Finding *error;       /* the latest of the machinery */
     const Reopening *reopening; /* if one has set a failure aside */
+    bool has_other_pinning;     /* it has a result that was held to other tests */
 } Standing;
 
 Standing standing_of(const Facts *facts, const Check *check);
@@ -38,7 +39,7 @@ typedef struct {
 PromiseStanding *standing_of_promises(Pool *pool, const Baseline *baseline, const Facts *facts);
 
 /* For each promise of the intent, whether it is pending: named so by the policy, not delivered on
- * the ledger, and not among `delivers`. */
+ * the ledger, not landed in the snapshot, and not among `delivers`. */
 bool *pending_promises(Pool *pool, const Baseline *baseline, const Facts *facts,
                        const Strings *delivers);
 /* Whether a check covers only pending promises. */

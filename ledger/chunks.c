@@ -3,6 +3,7 @@
 #include "base/interrupt.h"
 #include "base/threads.h"
 
+#include <string.h>
 #include <zstd.h>
 
 /* The first verify of a large tree waits for this; the faster levels cost a third more space. */
@@ -75,10 +76,16 @@ bool chunks_put(ChunkWriter *writer, Compressor *compressor, size_t place, const
     return store_fill(writer->store, fd, packed, size, error);
 }
 
-bool chunks_finish(ChunkWriter *writer, const Digest *snapshot, Error *error) {
+static bool stage_file(Store *store, const char *kind, const Digest *digest, const void *bytes,
+                       size_t size, Error *error) {
     SCOPED_POOL(local);
     SCOPED_FD int fd = -1;
-    const char *path = store_path(local, writer->store, "snapshots", snapshot);
+    return store_stage(store, store_path(local, store, kind, digest), &fd, error) &&
+           store_fill(store, fd, bytes, size, error);
+}
+
+bool chunks_finish(ChunkWriter *writer, const Digest *snapshot, Error *error) {
+    SCOPED_POOL(local);
     Buf list = buf_new(local);
     if (chunks_has(writer->store, snapshot))
         return true;
@@ -86,8 +93,37 @@ bool chunks_finish(ChunkWriter *writer, const Digest *snapshot, Error *error) {
         buf_printf(&list, "%s\n", digest->text);
     const Digest seal = digest_of(list.data, list.size);
     buf_printf(&list, "%s\n", seal.text);
-    return store_stage(writer->store, path, &fd, error) &&
-           store_fill(writer->store, fd, list.data, list.size, error);
+    return stage_file(writer->store, "snapshots", snapshot, list.data, list.size, error);
+}
+
+/* Grown from a byte, since zeroing it would cost more than reading a small snapshot. */
+static char *room_for_chunk(Pool *pool) {
+    return pool_resize(pool, pool_alloc(pool, 1, 1), CHUNK_LARGEST, 1);
+}
+
+bool chunks_adopt_chunk(Store *store, const void *packed, size_t size, Error *error) {
+    SCOPED_POOL(local);
+    char *room = room_for_chunk(local);
+    const size_t unpacked = ZSTD_decompress(room, CHUNK_LARGEST, packed, size);
+    /* Whoever needs it then finds it missing. */
+    if (ZSTD_isError(unpacked))
+        return true;
+    const Digest digest = digest_of(room, unpacked);
+    return stage_file(store, "chunks", &digest, packed, size, error);
+}
+
+/* The last line is the digest of the others: gc would take a shortened list at its word. */
+static bool is_sealed(const char *list, size_t size) {
+    if (size <= DIGEST_LENGTH)
+        return false;
+    const size_t end = size - DIGEST_LENGTH - 1;
+    const Digest seal = digest_of(list, end);
+    return memcmp(list + end, seal.text, DIGEST_LENGTH) == 0 && list[size - 1] == '\n';
+}
+
+bool chunks_adopt_list(Store *store, const Digest *snapshot, const void *list, size_t size,
+                       Error *error) {
+    return !is_sealed(list, size) || stage_file(store, "snapshots", snapshot, list, size, error);
 }
 
 bool chunks_has(const Store *store, const Digest *snapshot) {
@@ -110,11 +146,9 @@ bool chunks_list(Pool *pool, const Store *store, const Digest *snapshot, Digests
     *chunks = (Digests){0};
     if (!file_read(local, path, LARGEST_LIST, &list, error))
         return !file_exists(path) && store_damaged(path, error);
-    /* The last line is the digest of the others: gc would take a shortened list at its word. */
-    const size_t end = list.size > DIGEST_LENGTH ? list.size - DIGEST_LENGTH - 1 : 0;
-    const Digest seal = digest_of(list.data, end);
-    if (!same(list.data + end, pool_printf(local, "%s\n", seal.text)))
+    if (!is_sealed(list.data, list.size))
         return store_damaged(path, error);
+    const size_t end = list.size - DIGEST_LENGTH - 1;
     for (size_t at = 0; at < end; at += DIGEST_LENGTH + 1) {
         Digest chunk;
         if (list.size - at <= DIGEST_LENGTH || list.data[at + DIGEST_LENGTH] != '\n')
@@ -145,8 +179,7 @@ static bool read_chunk(const Store *store, const Digest *digest, char *room, Has
 
 bool chunks_read(const Store *store, const Digest *snapshot, Sink sink, Error *error) {
     SCOPED_POOL(local);
-    /* Grown from a byte, since zeroing it would cost more than reading a small snapshot. */
-    char *room = pool_resize(local, pool_alloc(local, 1, 1), CHUNK_LARGEST, 1);
+    char *room = room_for_chunk(local);
     Hasher *whole = hasher_new(local);
     Digests chunks;
     if (!chunks_list(local, store, snapshot, &chunks, error))

@@ -18,6 +18,12 @@ MUST_CHECK bool chunks_put(ChunkWriter *writer, Compressor *compressor, size_t p
 /* `snapshot` is the digest of the whole. */
 MUST_CHECK bool chunks_finish(ChunkWriter *writer, const Digest *snapshot, Error *error);
 
+/* These two stage a file that another store had, and check it as far as it can be alone. A chunk
+ * goes under its own digest, whatever the other store called it. */
+MUST_CHECK bool chunks_adopt_chunk(Store *store, const void *packed, size_t size, Error *error);
+MUST_CHECK bool chunks_adopt_list(Store *store, const Digest *snapshot, const void *list,
+                                  size_t size, Error *error);
+
 /* Whether its list is sound and its chunks are there. They are not read. */
 bool chunks_has(const Store *store, const Digest *snapshot);
 

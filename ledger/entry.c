@@ -48,6 +48,7 @@ static const struct {
     [ENTRY_SIGNOFF] = {"signoff", ROLE_PRINCIPAL},
     [ENTRY_CREDIT] = {"credit", ROLE_PRINCIPAL},
     [ENTRY_OUTCOME] = {"outcome", ROLE_GATEKEEPER},
+    [ENTRY_PIN] = {"pin", ROLE_PRINCIPAL},
 };
 
 const char *entry_type_name(EntryType type) {

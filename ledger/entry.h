@@ -37,6 +37,7 @@ typedef enum {
     ENTRY_SIGNOFF,
     ENTRY_CREDIT,
     ENTRY_OUTCOME,
+    ENTRY_PIN,
     ENTRY_TYPE_COUNT,
 } EntryType;
 

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "ledger/envelope.h"
+#include "ledger/pins.h"
 
 #include <inttypes.h>
 
@@ -51,6 +52,8 @@ json_t *evidence_json(const Evidence *evidence) {
         trials_json(&evidence->trials), "tag", evidence->tag);
     if (evidence->edition > EXAMINER_FIRST_EDITION)
         json_put(details, "edition", json_count(evidence->edition));
+    if (evidence->pinned)
+        json_put(details, "pinned", pinned_run_json(evidence->pinned));
     return details;
 }
 
@@ -59,7 +62,8 @@ Finding evidence_finding(const Evidence *evidence) {
                      .check_digest = evidence->check->digest,
                      .result = evidence->result,
                      .cause = evidence->cause,
-                     .isolation = evidence->isolation};
+                     .isolation = evidence->isolation,
+                     .pinned = evidence->pinned};
 }
 
 json_t *evidence_statement(const Evidence *evidence, const Digest *snapshot) {
@@ -132,7 +136,16 @@ bool evidence_read(Pool *pool, const json_t *details, Evidence *evidence) {
         VEC_PUSH(pool, &evidence->trials, (Trial){seed, (Result)result});
     }
     return json_get_digest(details, "output", &evidence->output) &&
-           json_get_count(details, "milliseconds", &evidence->milliseconds);
+           json_get_count(details, "milliseconds", &evidence->milliseconds) &&
+           pinned_run_read(pool, json_object_get(details, "pinned"), &evidence->pinned);
+}
+
+static bool says_pinned(const json_t *details, const PinnedRun *pinned) {
+    SCOPED_POOL(local);
+    const json_t *said = json_object_get(details, "pinned");
+    if (!pinned)
+        return !said;
+    return json_equal(said, json_own(local, pinned_run_json(pinned)));
 }
 
 static bool check_statement(Pool *pool, json_t *statement, const Finding *finding,
@@ -151,6 +164,7 @@ static bool check_statement(Pool *pool, json_t *statement, const Finding *findin
         !says(check, "digest", finding->check_digest.text) ||
         !says(details, "result", RESULT_NAMES[finding->result]) ||
         !says(details, "isolation", ISOLATION_NAMES[finding->isolation]) ||
+        !says_pinned(details, finding->pinned) ||
         (finding->cause != CAUSE_NONE && !says(details, "cause", CAUSE_NAMES[finding->cause])))
         return FAIL(error, "it does not say what the entry says");
     return true;

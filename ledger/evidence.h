@@ -31,6 +31,7 @@ typedef struct {
     uint64_t milliseconds;
     Digest output;
     Trials trials;
+    const PinnedRun *pinned; /* or NULL */
 } Evidence;
 
 /* What an entry says of it, less the envelope's digest. */

@@ -27,6 +27,8 @@ typedef struct {
     char head[sizeof(Digest)]; /* a commit's ID */
     JsonSpan delivers;
     JsonSpan results;
+    JsonSpan pinning;
+    JsonSpan landing;
     char change[CHANGE_ROOM];
 } LineScan;
 

@@ -2,6 +2,7 @@
 
 #include "base/interrupt.h"
 #include "base/path.h"
+#include "ledger/carried.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,24 +19,40 @@ static Holding *holding_of(Pool *pool, Holdings *holdings, const Digest *snapsho
     return holding;
 }
 
+static Holding *keep(Pool *pool, Holdings *holdings, const Digest *snapshot, const Entry *entry) {
+    Holding *holding = holding_of(pool, holdings, snapshot);
+    holding->is_relied_on = true;
+    if (holding->seq == 0)
+        holding->seq = entry->seq;
+    return holding;
+}
+
 void holdings_add(Pool *pool, Holdings *holdings, const Entry *entry) {
+    SCOPED_POOL(local);
+    Digests carried = {0};
     const json_t *pruned = json_object_get(entry->data, "snapshots");
     Digest snapshot;
     for (size_t i = 0; entry->type == ENTRY_PRUNE && i < json_array_size(pruned); i++) {
         const char *text = json_string_value(json_array_get(pruned, i));
         Holding *holding = text ? index_get(&holdings->by_digest, text) : NULL;
         /* No entry excuses the loss of what a warrant relies on. */
-        if (holding && !holding->was_let_through)
+        if (holding && !holding->is_relied_on)
             holding->seq = 0;
     }
     if (!json_get_digest(entry->data, "snapshot", &snapshot))
         return;
     Holding *holding = holding_of(pool, holdings, &snapshot);
-    const bool lets_through = entry->type == ENTRY_WARRANT || entry->type == ENTRY_OVERRIDDEN;
     holding->mentioned = entry->time;
-    holding->was_let_through |= lets_through;
-    if (holding->seq == 0 && (entry->type == ENTRY_VERIFY || lets_through))
+    if (holding->seq == 0 && entry->type == ENTRY_VERIFY)
         holding->seq = entry->seq;
+    carried_snapshots(local, entry, &carried);
+    EACH (digest, carried)
+        keep(pool, holdings, digest, entry)->is_carried = true;
+    if (entry->type != ENTRY_WARRANT && entry->type != ENTRY_OVERRIDDEN)
+        return;
+    (void)keep(pool, holdings, &snapshot, entry);
+    if (json_get_digest(json_object_get(entry->data, "pinning"), "base", &snapshot))
+        (void)keep(pool, holdings, &snapshot, entry);
 }
 
 typedef struct {
@@ -63,9 +80,8 @@ bool prune_plan(Pool *pool, Ledger *ledger, int64_t before, Pruning *pruning, Er
         return false;
     EACH (item, survey.holdings.list) {
         const Holding *holding = *item;
-        Digests *kind = holding->was_let_through || holding->mentioned > before
-                            ? &pruning->others
-                            : &pruning->snapshots;
+        Digests *kind = holding->is_relied_on || holding->mentioned > before ? &pruning->others
+                                                                             : &pruning->snapshots;
         if (holding->seq != 0 && !ledger_lacks_snapshot(ledger, &holding->snapshot))
             VEC_PUSH(pool, kind, holding->snapshot);
     }

@@ -5,7 +5,7 @@
 #include "ledger/ledger.h"
 
 typedef struct {
-    Digests snapshots; /* stored, never let through a gate, and last heard of no later than a given
+    Digests snapshots; /* stored, not relied on, and last heard of no later than a given
                           time */
     Digests others;    /* every other that the ledger says is stored */
 } Pruning;
@@ -23,7 +23,8 @@ typedef struct {
     Digest snapshot;
     uint64_t seq;      /* of the entry that stored it; 0 once it is pruned */
     int64_t mentioned; /* last */
-    bool was_let_through;
+    bool is_relied_on; /* it was let through or pinned, or is the base of what was let through */
+    bool is_carried;   /* a remote brings it to every machine */
 } Holding;
 
 typedef struct {

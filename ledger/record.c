@@ -1,6 +1,7 @@
 #include "ledger/record.h"
 
 #include "base/clock.h"
+#include "ledger/pins.h"
 
 Stamp stamp_of(const Entry *entry) {
     return (Stamp){entry->seq, entry->time, entry->actor, entry->key};
@@ -86,11 +87,11 @@ json_t *verification_json(const Verification *verification) {
     json_t *results = json_build("[]");
     EACH (finding, verification->findings)
         json_push(results,
-                  json_build("{ss ss ss so ss ss}", "check", finding->check, "digest",
+                  json_build("{ss ss ss so ss ss so*}", "check", finding->check, "digest",
                              finding->check_digest.text, "result", RESULT_NAMES[finding->result],
                              "cause", cause_json(finding->cause), "isolation",
                              ISOLATION_NAMES[finding->isolation], "evidence",
-                             finding->evidence.text));
+                             finding->evidence.text, "pinned", pinned_run_json(finding->pinned)));
     json_t *steps = verification->steps.count > 0 ? json_build("[]") : NULL;
     EACH (step, verification->steps)
         json_push(steps, json_build("{ss so sb sb ss}", "result", RESULT_NAMES[step->result],
@@ -114,7 +115,7 @@ static int term_at(const json_t *object, const char *key, const char *const *nam
     return term_find(names, json_string_value(json_object_get(object, key)));
 }
 
-static bool finding_read(const json_t *value, Finding *finding) {
+static bool finding_read(Pool *pool, const json_t *value, Finding *finding) {
     const int result = term_at(value, "result", RESULT_NAMES);
     const int isolation = term_at(value, "isolation", ISOLATION_NAMES);
     const int cause = result == RESULT_ERROR ? term_at(value, "cause", CAUSE_NAMES) : CAUSE_NONE;
@@ -125,7 +126,8 @@ static bool finding_read(const json_t *value, Finding *finding) {
     finding->cause = (Cause)cause;
     return json_get_text(value, "check", &finding->check) &&
            json_get_digest(value, "digest", &finding->check_digest) &&
-           json_get_digest(value, "evidence", &finding->evidence);
+           json_get_digest(value, "evidence", &finding->evidence) &&
+           pinned_run_read(pool, json_object_get(value, "pinned"), &finding->pinned);
 }
 
 bool verification_read(Pool *pool, const Entry *entry, Verification *verification) {
@@ -136,7 +138,7 @@ bool verification_read(Pool *pool, const Entry *entry, Verification *verificatio
     for (size_t i = 0; i < json_array_size(results); i++) {
         Finding finding = {0};
         finding_stamp(&finding, entry, &verification->origin);
-        if (!finding_read(json_array_get(results, i), &finding))
+        if (!finding_read(pool, json_array_get(results, i), &finding))
             return false;
         VEC_PUSH(pool, &verification->findings, finding);
     }

@@ -29,6 +29,31 @@ typedef struct {
     Quorums quorums;
 } Approval;
 
+/* The tests that a snapshot is held to. `pin` is 0 if there is no reference. */
+typedef struct {
+    uint64_t pin; /* the latest `pin` entry that counts */
+    Digest base;
+    char commit[sizeof(Digest)]; /* that may give the base again, or empty; it is only a hint */
+    char into[sizeof(Digest)];   /* what that must be merged into for it, or empty */
+} Pinning;
+
+typedef struct {
+    uint64_t count;
+    Strings first;
+} NameSample;
+
+/* How a shared check has fared against those tests. */
+typedef struct {
+    Pinning pinning;
+    Digest reference;
+    Digest proven;          /* the snapshot whose failing tests bind nobody */
+    bool has_failed_pinned; /* it has failed, and under another pinning it might not */
+    /* The rest is zero for a hidden check. */
+    bool has_no_pinned_test; /* the builder has written all that it ran */
+    NameSample tests;        /* that have failed it so; for a pass, that bind nobody */
+    NameSample files;        /* that were put back; for a pass, whose tests could not be */
+} PinnedRun;
+
 /* One check's result on one snapshot. */
 typedef struct {
     uint64_t seq;
@@ -43,6 +68,7 @@ typedef struct {
     Digest key;
     bool is_void;  /* a pass whose key has since been declared compromised */
     Digest runner; /* the key of the machine that ran it, if it was collected; else empty */
+    const PinnedRun *pinned; /* or NULL */
 } Finding;
 
 typedef VEC(Finding) Findings;

@@ -6,6 +6,8 @@
 #include "base/process.h"
 #include "base/scratch.h"
 #include "base/text.h"
+#include "ledger/carried.h"
+#include "ledger/chunks.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -17,7 +19,7 @@
 #define OFFERED "refs/warrant/offered"
 #define INIT "init\t-q\t--bare\t--template="
 
-enum { ENTRIES_IN_FOLDER = 1000, READ_AT_ONCE = 500, MOST_PUSHES = 3 };
+enum { ENTRIES_IN_FOLDER = 1000, READ_AT_ONCE = 500, CHUNKS_AT_ONCE = 32, MOST_PUSHES = 3 };
 
 /* The user's own settings and credentials, less what a hook is told of another repository. */
 static char **environment(Pool *pool) {
@@ -200,17 +202,65 @@ bool remote_read(const Remote *remote, uint64_t held, Sink sink, Error *error) {
     return true;
 }
 
+/* The files of one folder of the remote, on their way into the store. */
+typedef struct {
+    Store *store;
+    Strings paths;
+    size_t next;
+} Taking;
+
 /* Under its own digest, whatever the remote calls it. */
-static bool keep_object(void *store, const void *bytes, size_t size, Error *error) {
+static bool keep_object(void *context, const void *bytes, size_t size, Error *error) {
+    const Taking *taking = context;
     Digest digest;
-    return store_put(store, bytes, size, &digest, error);
+    return store_put(taking->store, bytes, size, &digest, error);
+}
+
+static bool keep_chunk(void *context, const void *bytes, size_t size, Error *error) {
+    const Taking *taking = context;
+    return chunks_adopt_chunk(taking->store, bytes, size, error);
+}
+
+static bool keep_list(void *context, const void *bytes, size_t size, Error *error) {
+    Taking *taking = context;
+    Digest snapshot;
+    return !digest_parse_typed(path_name(taking->paths.items[taking->next++]), &snapshot) ||
+           chunks_adopt_list(taking->store, &snapshot, bytes, size, error);
+}
+
+/* A list comes after its chunks, so that a crash leaves none without them. */
+static const struct {
+    const char *prefix;
+    size_t at_once;
+    bool (*keep)(void *taking, const void *bytes, size_t size, Error *error);
+} FOLDERS[] = {{"objects/", READ_AT_ONCE, keep_object},
+               {"chunks/", CHUNKS_AT_ONCE, keep_chunk},
+               {"snapshots/", READ_AT_ONCE, keep_list}};
+
+#define FOLDER_NAMES "objects\tchunks\tsnapshots"
+
+static bool take_folder(const Remote *remote, Store *store, const Strings *paths, size_t folder,
+                        Error *error) {
+    SCOPED_POOL(local);
+    const size_t at_once = FOLDERS[folder].at_once;
+    Taking taking = {.store = store};
+    EACH (path, *paths)
+        if (starts_with(*path, FOLDERS[folder].prefix) &&
+            !file_exists(path_join(local, store->path, *path)))
+            VEC_PUSH(local, &taking.paths, *path);
+    for (size_t at = 0; at < taking.paths.count; at += at_once) {
+        const size_t left = taking.paths.count - at;
+        if (!read_files(remote, taking.paths.items + at, left < at_once ? left : at_once,
+                        (Sink){FOLDERS[folder].keep, &taking}, error))
+            return false;
+    }
+    return true;
 }
 
 bool remote_take_objects(const Remote *remote, Store *store, bool all, Error *error) {
     SCOPED_POOL(local);
     Store incoming = {.pool = local, .path = store->path};
     const char *taken = NULL;
-    Strings missing = {0};
     Buf names;
     if (!find_ref(local, remote, TAKEN, &taken, error))
         return false;
@@ -218,20 +268,16 @@ bool remote_take_objects(const Remote *remote, Store *store, bool all, Error *er
         return true;
     if (!git(local, remote,
              all || *taken == '\0'
-                 ? pool_printf(local, "ls-tree\t-r\t--name-only\t%s\tobjects", remote->tip)
-                 : pool_printf(local,
-                               "diff-tree\t-r\t--name-only\t--diff-filter=AM\t%s\t%s\t--\tobjects",
-                               taken, remote->tip),
+                 ? pool_printf(local, "ls-tree\t-r\t--name-only\t%s\t" FOLDER_NAMES, remote->tip)
+                 : pool_printf(
+                       local,
+                       "diff-tree\t-r\t--name-only\t--diff-filter=AM\t%s\t%s\t--\t" FOLDER_NAMES,
+                       taken, remote->tip),
              (Launch){0}, &names, error))
         return false;
     const Strings paths = strings_split(local, names.data, '\n');
-    EACH (path, paths)
-        if (!file_exists(path_join(local, store->path, *path)))
-            VEC_PUSH(local, &missing, *path);
-    for (size_t at = 0; at < missing.count; at += READ_AT_ONCE)
-        if (!read_files(remote, missing.items + at,
-                        missing.count - at < READ_AT_ONCE ? missing.count - at : READ_AT_ONCE,
-                        (Sink){keep_object, &incoming}, error))
+    for (size_t folder = 0; folder < LENGTH(FOLDERS); folder++)
+        if (!take_folder(remote, &incoming, &paths, folder, error))
             return false;
     return store_commit(&incoming, error) &&
            git_do(remote, pool_printf(local, "update-ref\t" TAKEN "\t%s", remote->tip), error);
@@ -246,6 +292,40 @@ static bool add_file(int stream, const char *path, const void *bytes, uint64_t s
     const char *head = pool_printf(local, "M 100644 inline %s\ndata %" PRIu64 "\n", path, size);
     return write_stream(&stream, head, strlen(head), error) &&
            (!bytes || write_stream(&stream, bytes, size, error));
+}
+
+static bool add_stored(int stream, const Store *store, const char *kind, const Digest *digest,
+                       Error *error) {
+    SCOPED_POOL(local);
+    const char *path = store_path(local, store, kind, digest);
+    Buf bytes;
+    return file_read(local, path, GIB, &bytes, error) &&
+           add_file(stream, path_below(path, store->path), bytes.data, bytes.size, error);
+}
+
+/* One that this machine has lost must not keep the entries from the remote. */
+static bool add_snapshots(int stream, const Store *store, const Buf *lines, Error *error) {
+    SCOPED_POOL(local);
+    Digests snapshots = {0};
+    Index seen = {0};
+    Index seen_chunks = {0};
+    if (!carried_by_lines(local, lines, &snapshots, error))
+        return false;
+    EACH (snapshot, snapshots) {
+        Digests chunks;
+        if (!index_add(local, &seen, snapshot->text) || !chunks_has(store, snapshot))
+            continue;
+        if (!chunks_read(store, snapshot, (Sink){0}, error) ||
+            !chunks_list(local, store, snapshot, &chunks, error))
+            return false;
+        EACH (chunk, chunks)
+            if (index_add(local, &seen_chunks, chunk->text) &&
+                !add_stored(stream, store, "chunks", chunk, error))
+                return false;
+        if (!add_stored(stream, store, "snapshots", snapshot, error))
+            return false;
+    }
+    return true;
 }
 
 /* As git fast-import takes one commit. */
@@ -273,6 +353,8 @@ static bool describe(int stream, const Store *store, const Digests *objects, con
               store_read(store, object, (Sink){write_stream, &stream}, error)))
             return false;
     }
+    if (!add_snapshots(stream, store, lines, error))
+        return false;
     for (const char *line = lines->data, *end; (end = strchr(line, '\n')); line = end + 1) {
         after->last = digest_of(line, (size_t)(end - line));
         if (!add_file(stream, entry_path(local, ++after->count), line, (size_t)(end + 1 - line),

@@ -1,5 +1,6 @@
 /* A ledger's copy in a git repository, on a branch of its own: one file for each entry, and the
- * objects. Snapshots stay where they were taken. The ledger's lock is held for all of these. */
+ * objects. Snapshots stay where they were taken, but for those of carried.h. The ledger's lock is
+ * held for all of these. */
 #pragma once
 
 #include "ledger/store.h"
@@ -20,7 +21,8 @@ typedef struct {
 MUST_CHECK bool remote_fetch(Remote *remote, Error *error);
 /* Its entries after the first `held`, as the lines of a ledger. Nothing of them is checked. */
 MUST_CHECK bool remote_read(const Remote *remote, uint64_t held, Sink sink, Error *error);
-/* Stores the objects that have come since the last time; with `all`, any that is missing. */
+/* Stores the objects and snapshots that have come since the last time; with `all`, any that is
+ * missing. */
 MUST_CHECK bool remote_take_objects(const Remote *remote, Store *store, bool all, Error *error);
 /* `lines` follow its last entry. If another writer was quicker, the error has `lost_race`. */
 MUST_CHECK bool remote_push(Remote *remote, const Store *store, const Digests *objects,

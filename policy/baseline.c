@@ -2,6 +2,7 @@
 
 #include "policy/schema.h"
 #include "policy/selector.h"
+#include "policy/variables.h"
 
 static bool check_references(const Reader *reader, const Baseline *baseline) {
     const Policy *policy = &baseline->policy;
@@ -49,7 +50,7 @@ static bool check_references(const Reader *reader, const Baseline *baseline) {
 bool baseline_seal(Baseline *baseline, Error *error) {
     SCOPED_POOL(local);
     const Reader reader = {local, baseline->policy.file, error};
-    if (!check_references(&reader, baseline))
+    if (!check_references(&reader, baseline) || !variables_check(baseline, error))
         return false;
     baseline->digest = json_digest(baseline_json(baseline));
     return true;

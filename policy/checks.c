@@ -1,8 +1,11 @@
 #include "policy/checks.h"
 
 #include "base/path.h"
+#include "policy/cwd.h"
+#include "policy/salt.h"
 #include "policy/script/files.h"
 #include "policy/script/script.h"
+#include "policy/suite.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -14,6 +17,8 @@ typedef struct {
     const Policy *policy;
     const Intent *intent;
     Folder *folder;
+    Index own_folders;  /* Folder, by the name that checks give under `folder` */
+    const Digest *salt; /* or NULL */
     const Node *defaults;
     Check template;
     Index ids;
@@ -42,11 +47,13 @@ static bool read_services(const Reader *reader, const char *key, const Node *nod
     return true;
 }
 
-static bool read_cwd(const Reader *reader, const char *key, const Node *node, void *in_workspace) {
-    static const char *const PLACES[] = {"check", "workspace", NULL};
-    const int place = term_find(PLACES, node->text);
-    *(bool *)in_workspace = place == 1;
-    return place >= 0 || REFUSE(reader, node, "%s must be check or workspace", key);
+static bool read_cwd(const Reader *reader, const char *key, const Node *node, void *slot) {
+    Check *check = slot;
+    check->subfolder = NULL;
+    check->in_workspace = cwd_parse(reader->pool, node->text, &check->subfolder);
+    return check->in_workspace || (node->text && same(node->text, "check")) ||
+           REFUSE(reader, node, "%s must be check or workspace, or a folder such as workspace/web",
+                  key);
 }
 
 static bool read_cell(const Reader *reader, const char *key, const Node *node, void *isolation) {
@@ -102,17 +109,31 @@ static bool read_more_env(const Reader *reader, const char *key, const Node *nod
     return true;
 }
 
-/* Those from the fifth on may stand under `defaults` too. */
-enum { OWN_FIELDS = 4 };
+/* For a key that is read once the others are known. */
+static bool read_later(const Reader *reader, const char *key, const Node *node, void *slot) {
+    (void)reader;
+    (void)key;
+    (void)node;
+    (void)slot;
+    return true;
+}
+
+/* Those from `strength` on may stand under `defaults` too. */
+enum { OWN_FIELDS = 9 };
 static const Field CHECK_FIELDS[] = {
     {"id", read_identifier, offsetof(Check, label.id)},
     {"covers", read_identifiers, offsetof(Check, label.covers)},
     {"statement", read_text, offsetof(Check, statement)},
     {"run", read_command, offsetof(Check, command)},
+    {"tests", read_runner, offsetof(Check, runner)},
+    {"args", read_arguments, offsetof(Check, args)},
+    {"imports", read_identifiers, offsetof(Check, imports)},
+    {"cases", read_later, 0},
+    {"folder", read_later, 0},
     {"strength", read_strength, offsetof(Check, label.strength)},
     {"isolation", read_cell, offsetof(Check, isolation)},
     {"files", read_paths, offsetof(Check, files)},
-    {"cwd", read_cwd, offsetof(Check, in_workspace)},
+    {"cwd", read_cwd, 0},
     {"timeout", read_seconds, offsetof(Check, limits.timeout)},
     {"network", read_flag, offsetof(Check, label.network)},
     {"tags", read_identifiers, offsetof(Check, label.tags)},
@@ -138,6 +159,8 @@ static bool read_fields(const Manifest *manifest, const Node *node, Check *check
     const Reader *reader = &manifest->reader;
     if (!schema_read(reader, "a check", node, CHECK_FIELDS, check))
         return false;
+    if (!suite_complete(reader, node, manifest->defaults, check))
+        return false;
     check->trials += check->trials == 0;
     check->min_tests += check->min_tests == 0;
     if (check->pass_at_least == 0)
@@ -149,18 +172,21 @@ static bool read_fields(const Manifest *manifest, const Node *node, Check *check
     /* Under the defaults it may be meant for only some of the checks. */
     const Node *least = given(manifest, node, "report") ? yaml_member(node, "min_tests")
                                                         : given(manifest, node, "min_tests");
-    return !least || check->report != CASES_NONE ||
+    return !least || check_has_cases(check) ||
            REFUSE(reader, least, "min_tests needs \"report: junit\" or \"report: tap\"");
 }
 
 static bool check_complete(const Manifest *manifest, const Node *node, const Check *check) {
     static const char *const REQUIRED[] = {"id", "covers", "statement", "run", "strength"};
+    enum { REQUIRED_OF_ALL = 3 };
     const Reader *reader = &manifest->reader;
     const char *id = check->label.id ? check->label.id : "here";
-    for (size_t i = 0; i < LENGTH(REQUIRED); i++)
+    const bool has_runner = check->runner != RUNNER_NONE;
+    const size_t required = has_runner ? REQUIRED_OF_ALL : LENGTH(REQUIRED);
+    for (size_t i = 0; i < required; i++)
         if (!given(manifest, node, REQUIRED[i]))
             return REFUSE(reader, node, "the check %s lacks the key \"%s\"", id, REQUIRED[i]);
-    if (check->label.hidden && !given(manifest, node, "isolation")) {
+    if (check->label.hidden && !has_runner && !given(manifest, node, "isolation")) {
         schema_refuse(reader, node, "the hidden check %s must say its isolation", id);
         return FAIL_ADVISING(reader->error,
                              "Write \"isolation: split\" if it only runs the builder's programs, "
@@ -197,14 +223,38 @@ static bool check_scripts(Manifest *manifest, const Node *node, const Check *che
     const Reader *reader = &manifest->reader;
     const Node *services = given(manifest, node, "services");
     const ScriptRole role = check->report == CASES_NONE ? SCRIPT_DECIDES : SCRIPT_REPORTS;
-    return script_check(reader, node, "run", role) &&
-           script_check_files(reader, manifest->folder, check, &manifest->scripts) &&
-           script_check_each(reader, services, "run", SCRIPT_SERVES) &&
+    if (check->runner == RUNNER_NONE) {
+        if (!script_check(reader, node, "run", role))
+            return false;
+        if (!script_check_files(reader, manifest->folder, check, &manifest->scripts))
+            return false;
+    }
+    return script_check_each(reader, services, "run", SCRIPT_SERVES) &&
            script_check_each(reader, services, "ready", SCRIPT_DECIDES);
 }
 
-static bool read_check(Manifest *manifest, const Node *node, Check *check) {
+static void seal_check(const Manifest *manifest, Check *check) {
+    const SandboxPolicy *sandbox = &manifest->policy->sandbox;
+    check->label.digest = json_digest(check_definition_json(check, sandbox));
+    if (!manifest->salt)
+        return;
+    check->salt = salt_for_check(manifest->reader.pool, manifest->salt, &check->label.digest);
+    check->label.digest = json_digest(check_definition_json(check, sandbox));
+}
+
+static bool find_view(const Manifest *manifest, const Node *node, Check *check) {
     const Reader *reader = &manifest->reader;
+    const Node *own = yaml_member(node, "folder");
+    Folder *folder = own ? index_get(&manifest->own_folders, own->text) : manifest->folder;
+    const bool sees_all = own ? check->files.count == 0 : !check->lists_files;
+    if (folder_view(reader->pool, folder, sees_all ? NULL : &check->files, &check->view,
+                    reader->error))
+        return true;
+    return FAIL_WITHIN(reader->error, "%s:%zu: files", reader->file,
+                       given(manifest, node, "files")->line);
+}
+
+static bool read_check(Manifest *manifest, const Node *node, Check *check) {
     *check = manifest->template;
     check->line = node->line;
     check->lists_files = given(manifest, node, "files") != NULL;
@@ -213,13 +263,40 @@ static bool read_check(Manifest *manifest, const Node *node, Check *check) {
         return false;
     if (!check_scripts(manifest, node, check))
         return false;
-    if (!index_add(reader->pool, &manifest->ids, check->label.id))
-        return REFUSE(reader, node, "another check already has the ID %s", check->label.id);
-    if (!folder_view(reader->pool, manifest->folder, check->lists_files ? &check->files : NULL,
-                     &check->view, reader->error))
-        return FAIL_WITHIN(reader->error, "%s:%zu: files", reader->file,
-                           given(manifest, node, "files")->line);
-    check->label.digest = json_digest(check_definition_json(check, &manifest->policy->sandbox));
+    return find_view(manifest, node, check);
+}
+
+/* Before any check is read, so that those which see their whole folder do not see these: a check
+ * can then be added with its files, and change the digest of no other. */
+static bool detach_folder(Manifest *manifest, const Node *node) {
+    const Reader *reader = &manifest->reader;
+    const Node *name = yaml_member(node, "folder");
+    Folder *folder = NULL;
+    if (!name)
+        return true;
+    if (!yaml_member(node, "tests"))
+        return REFUSE(reader, name, "folder needs a runner, such as \"tests: pytest\"");
+    if (name->kind != NODE_TEXT || !path_is_plain(name->text))
+        return REFUSE(reader, name, "folder must name one beside this file, as in \"folder: G2\"");
+    if (index_get(&manifest->own_folders, name->text))
+        return true;
+    if (!folder_detach(reader->pool, manifest->folder, name->text, &folder, reader->error))
+        return FAIL_WITHIN(reader->error, "%s:%zu: folder", reader->file, name->line);
+    index_put(reader->pool, &manifest->own_folders, name->text, folder);
+    return true;
+}
+
+static bool add_checks(Manifest *manifest, const Node *node, Checks *checks) {
+    const Reader *reader = &manifest->reader;
+    const size_t first = checks->count;
+    Check written;
+    if (!read_check(manifest, node, &written) || !suite_divide(reader, node, &written, checks))
+        return false;
+    for (Check *check = checks->items + first; check < checks->items + checks->count; check++) {
+        if (!index_add(reader->pool, &manifest->ids, check->label.id))
+            return REFUSE(reader, node, "another check already has the ID %s", check->label.id);
+        seal_check(manifest, check);
+    }
     return true;
 }
 
@@ -269,12 +346,12 @@ static bool read_manifest(Manifest *manifest, const Node *root, Checks *checks) 
         return REFUSE(reader, parts.checks, "checks must be a list: start each with \"- id:\"");
     if (checks->count + parts.checks->children.count > CHECKS_MOST)
         return REFUSE(reader, parts.checks, "past the limit of 10,000 checks");
-    EACH (item, parts.checks->children) {
-        Check check;
-        if (!read_check(manifest, item->value, &check))
+    EACH (item, parts.checks->children)
+        if (!detach_folder(manifest, item->value))
             return false;
-        VEC_PUSH(reader->pool, checks, check);
-    }
+    EACH (item, parts.checks->children)
+        if (!add_checks(manifest, item->value, checks))
+            return false;
     return check_answers_apart(checks, reader->error);
 }
 
@@ -293,6 +370,8 @@ bool checks_load(Pool *pool, const char *path, bool hidden, const Policy *policy
     manifest.template.limits.timeout = DEFAULT_TIMEOUT;
     EACH (earlier, *checks)
         (void)index_add(pool, &manifest.ids, earlier->label.id);
+    if (hidden && !salt_load(pool, path, &manifest.salt, error))
+        return false;
     const Node *root = NULL;
     return yaml_load(pool, file, &root, error) &&
            folder_open(pool, path, &manifest.folder, error) &&
@@ -304,6 +383,31 @@ const Check *checks_find(const Checks *checks, const char *id) {
         if (same(check->label.id, id))
             return check;
     return NULL;
+}
+
+bool check_has_cases(const Check *check) {
+    return check->report != CASES_NONE || check->runner != RUNNER_NONE;
+}
+
+/* By the digest, since a stored check's view may have nothing else yet. */
+bool check_has_files(const Check *check) {
+    const Digest no_files = json_digest(folder_view_json(&(View){0}));
+    return check->view && !digest_equal(&check->view->digest, &no_files);
+}
+
+bool check_brings_tests(const Check *check) {
+    return check->runner != RUNNER_NONE && check_has_files(check);
+}
+
+static void put_suite(json_t *definition, const Check *check) {
+    json_put(definition, "tests", json_string(RUNNER_NAMES[check->runner]));
+    json_put(definition, "args", json_strings(&check->args));
+    if (check->imports.count > 0)
+        json_put(definition, "imports", json_strings(&check->imports));
+    if (check->own_cases.count + check->other_cases.count == 0)
+        return;
+    json_put(definition, "cases", json_strings(&check->own_cases));
+    json_put(definition, "other_cases", json_strings(&check->other_cases));
 }
 
 static json_t *services_json(const Services *services) {
@@ -318,28 +422,34 @@ static json_t *services_json(const Services *services) {
 json_t *check_definition_json(const Check *check, const SandboxPolicy *sandbox) {
     const CheckLabel *label = &check->label;
     json_t *definition = json_build(
-        "{ss ss so ss ss so ss ss so sb so so so so ss}", "id", label->id, "visibility",
+        "{ss ss so ss ss so ss so so sb so so so so ss}", "id", label->id, "visibility",
         visibility_name(label->hidden), "covers", json_strings(&label->covers), "statement",
         check->statement, "strength", STRENGTH_NAMES[label->strength], "run",
         json_strings(&check->command), "isolation", ISOLATION_NAMES[check->isolation], "cwd",
-        check->in_workspace ? "workspace" : "check", "timeout", json_count(check->limits.timeout),
-        "network", label->network, "tags", json_strings(&label->tags), "regression_for",
-        json_strings(&check->regression_for), "limits", schema_limits_json(&check->limits), "env",
-        json_strings(&check->env), "files", check->view->digest.text);
+        check->in_workspace ? cwd_json(check->subfolder) : json_string("check"), "timeout",
+        json_count(check->limits.timeout), "network", label->network, "tags",
+        json_strings(&label->tags), "regression_for", json_strings(&check->regression_for),
+        "limits", schema_limits_json(&check->limits), "env", json_strings(&check->env), "files",
+        check->view->digest.text);
     json_put(definition, "sandbox", policy_sandbox_json(sandbox));
     json_put(definition, "setup", policy_setup_json(&sandbox->setup));
     if (check->services.count > 0)
         json_put(definition, "services", services_json(&check->services));
     if (check->secrets.count > 0)
         json_put(definition, "secrets", json_strings(&check->secrets));
-    if (check->report != CASES_NONE) {
+    if (check->runner != RUNNER_NONE)
+        put_suite(definition, check);
+    if (check->report != CASES_NONE)
         json_put(definition, "report", json_string(CASES_FORMAT_NAMES[check->report]));
+    if (check_has_cases(check)) {
         const bool is_any = check->min_tests == CHECK_ANY_TESTS;
         json_put(definition, "min_tests",
                  is_any ? json_string("any") : json_count(check->min_tests));
     }
     if (check->passes_on_empty)
         json_put(definition, "passes_on_empty", json_true());
+    if (check->salt)
+        json_put(definition, "salt", json_string(check->salt));
     return check_put_trials(definition, check);
 }
 

@@ -19,18 +19,25 @@ typedef struct {
     uint64_t pass_at_least;
 
     const char *statement;
-    Strings command;
+    Strings command; /* empty if it has a runner */
+    TestRunner runner;
+    Strings args;
+    Strings imports;     /* the packages that its tests reach across the bridge */
+    Strings own_cases;   /* patterns of the tests that `cases` names for its promise */
+    Strings other_cases; /* and for the other promises */
     Services services;
     Strings secrets;
     CasesFormat report;
     uint64_t min_tests;
     bool passes_on_empty;
     bool in_workspace;
+    const char *subfolder; /* of the workspace, in which it runs; or NULL */
     Limits limits;
     Strings env;
     const View *view;
     bool lists_files;
     Strings files;
+    const char *salt; /* see salt.h; or NULL */
 
     const char *manifest;
     size_t line;
@@ -44,6 +51,12 @@ MUST_CHECK bool checks_load(Pool *pool, const char *path, bool hidden, const Pol
                             const Intent *intent, Checks *checks, Error *error);
 /* NULL if there is no such check. */
 const Check *checks_find(const Checks *checks, const char *id);
+/* Whether it has `tests` or a `report`. */
+bool check_has_cases(const Check *check);
+bool check_has_files(const Check *check);
+/* Whether it has `tests` and `files`. It then runs only those, and each of their tests must pass.
+ */
+bool check_brings_tests(const Check *check);
 /* The value whose canonical form has the check's digest. */
 json_t *check_definition_json(const Check *check, const SandboxPolicy *sandbox);
 /* Adds `trials` and `pass_at_least` to an object if there is more than one trial, and gives it

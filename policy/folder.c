@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "policy/salt.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -34,6 +35,10 @@ bool folder_read(const CheckFile *file, Sink sink, Error *error) {
                  file->file->path));
 }
 
+static bool is_for_no_check(const char *path) {
+    return same(path, MANIFEST_FILE) || same(path, SALT_FILE);
+}
+
 bool folder_open(Pool *pool, const char *path, Folder **folder, Error *error) {
     const Ignore ignore = ignore_compile(pool, &(Strings){0});
     Tree *tree = NULL;
@@ -43,7 +48,7 @@ bool folder_open(Pool *pool, const char *path, Folder **folder, Error *error) {
     opened->tree = tree;
     EACH (listed, tree->files) {
         CheckFile file = {.tree = tree, .file = listed};
-        if (same(listed->path, MANIFEST_FILE))
+        if (is_for_no_check(listed->path))
             continue;
         if (listed->kind != FILE_LINK && !read_hashed(&file, (Sink){0}, &file.digest, error))
             return false;
@@ -63,6 +68,21 @@ static size_t first_not_before(const Folder *folder, const char *path) {
             high = middle;
     }
     return low;
+}
+
+/* The listing follows no link, so a name that has files below it there is a real folder. */
+bool folder_detach(Pool *pool, Folder *folder, const char *name, Folder **detached, Error *error) {
+    const char *prefix = pool_printf(pool, "%s/", name);
+    const size_t first = first_not_before(folder, prefix);
+    size_t end = first;
+    while (end < folder->files.count && starts_with(folder->files.items[end].file->path, prefix))
+        end++;
+    if (end == first)
+        return FAIL(error, "%s has no files in a folder \"%s\"", folder->tree->path, name);
+    memmove(folder->files.items + first, folder->files.items + end,
+            (folder->files.count - end) * sizeof(CheckFile));
+    folder->files.count -= end - first;
+    return folder_open(pool, path_join(pool, folder->tree->path, name), detached, error);
 }
 
 /* A file or folder of that name; failing that, whatever it matches as a pattern. "" is everything.
@@ -111,9 +131,9 @@ bool folder_view(Pool *pool, Folder *folder, const Strings *names, const View **
             index_put(pool, &folder->parts, path, part);
         }
         if (names && part->files.count == 0)
-            return same(path, MANIFEST_FILE) ? FAIL(error, "no check may see " MANIFEST_FILE)
-                                             : FAIL(error, "\"%s\" matches no file in %s",
-                                                    names->items[i], folder->tree->path);
+            return is_for_no_check(path) ? FAIL(error, "no check may see %s", path)
+                                         : FAIL(error, "\"%s\" matches no file in %s",
+                                                names->items[i], folder->tree->path);
         VEC_PUSH(pool, &made->parts, part);
     }
     seal_view(made);

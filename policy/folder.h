@@ -35,11 +35,14 @@ typedef struct {
 
 typedef struct {
     const Tree *tree;
-    VEC(CheckFile) files; /* all but the manifest, sorted by path */
+    VEC(CheckFile) files; /* all but the manifest and the salt, sorted by path */
     Index parts;          /* by name */
 } Folder;
 
 MUST_CHECK bool folder_open(Pool *pool, const char *path, Folder **folder, Error *error);
+/* Takes a subfolder's files away from the folder, and opens it as one of its own. */
+MUST_CHECK bool folder_detach(Pool *pool, Folder *folder, const char *name, Folder **detached,
+                              Error *error);
 /* The files, subfolders and patterns that `names` lists; everything if it is NULL. */
 MUST_CHECK bool folder_view(Pool *pool, Folder *folder, const Strings *names, const View **view,
                             Error *error);

@@ -1,262 +1,142 @@
 #include "policy/intent.h"
 
-#include "policy/intent/mentions.h"
+#include "base/path.h"
+#include "policy/intent/gherkin.h"
+#include "policy/intent/labelled.h"
+#include "policy/intent/openspec.h"
 
-#include <ctype.h>
 #include <string.h>
 
-enum { LONGEST_QUOTE = 40 };
-
-/* What a mention amounts to. Of those with one ID, the first of the highest kind makes it. */
-typedef enum {
-    MEANING_PROSE,
-    MEANING_DOUBTFUL,  /* it refers to a promise that stands elsewhere, or else it is an error */
-    MEANING_WEAK,      /* it refers to such a promise, or else it makes it */
-    MEANING_SET_OFF,   /* likewise, but it is an error to write two such side by side */
-    MEANING_COLON,     /* it makes a promise */
-    MEANING_LIST_ITEM, /* likewise, in the plainest form */
-} Meaning;
-
-typedef struct {
-    Mentions mentions;
-    Index families; /* of the IDs that need no other to be taken for one */
-    Index makers;   /* by ID, the mention that makes each promise */
-} Reading;
-
-/* An editor's choice of byte-order mark and line ends is no change to the intent. */
-static bool normalize(Pool *pool, const char *file, const Buf *bytes, Buf *text, Error *error) {
-    const size_t valid = text_valid_length(bytes->data, bytes->size);
-    size_t line = 1;
-    *text = buf_new(pool);
-    for (size_t at = starts_with(bytes->data, "\xef\xbb\xbf") ? 3 : 0; at < valid; at++) {
-        const char byte = bytes->data[at];
-        if (byte == '\r' && bytes->data[at + 1] == '\n')
-            continue;
-        buf_add(text, byte == '\r' ? "\n" : &byte, 1);
-        line += byte == '\r' || byte == '\n';
-    }
-    return valid == bytes->size ||
-           FAIL(error, "%s:%zu: not UTF-8 text, or a NUL in it; save the file as UTF-8", file,
-                line);
+static int compare_lines(const void *left, const void *right) {
+    const Found *first = left;
+    const Found *second = right;
+    if (first->line != second->line)
+        return first->line < second->line ? -1 : 1;
+    return strcmp(first->id, second->id);
 }
 
-static bool is_item(const Mention *mention) {
-    return mention->place == PLACE_ITEM || mention->place == PLACE_NESTED_ITEM;
-}
-
-/* Whether it is an ID whatever else the intent holds. */
-static bool is_id_by_itself(const Mention *mention) {
-    const Label *label = &mention->label;
-    switch (label->spelling) {
-    case SPELLING_NAME:
-        return label->is_short && label->form == LABEL_COLON && mention->place == PLACE_ITEM;
-    case SPELLING_RANK:
-        return label->form == LABEL_COLON || (label->form == LABEL_SET_OFF && is_item(mention));
-    case SPELLING_OPEN:
-        return label->form >= LABEL_SET_OFF ||
-               (label->form >= LABEL_BOLD_SUBJECT && label->is_first && is_item(mention));
-    case SPELLING_MISTYPED:
-        return label->form == LABEL_COLON && mention->place <= PLACE_PARAGRAPH;
-    case SPELLING_ID:
-        break;
-    }
-    return true;
-}
-
-static bool is_misspelt(const Mention *mention) {
-    return mention->label.spelling == SPELLING_MISTYPED || mention->label.look_alike != 0;
-}
-
-/* A sentence may wrap so that a line starts with an ID. */
-static bool is_in_running_text(const Mention *mention) {
-    const MentionPlace place = mention->place;
-    const unsigned char first = (unsigned char)mention->text[0];
-    const bool may_be_wrapped =
-        place == PLACE_LATER_LINE || place == PLACE_WRAPPED || place == PLACE_QUOTATION;
-    return may_be_wrapped && mention->label.form != LABEL_BOLD_SUBJECT &&
-           (islower(first) || strchr(".,;)", first));
-}
-
-static bool obliges(const char *text) {
-    return strcasestr(text, "must ") || strcasestr(text, "shall ") || strcasestr(text, "should ");
-}
-
-/* An item that has no colon, and no other of its family: "FR-2 the app is fast", "SEC-2 No leaks",
- * "PAY-101 must add up". Not "PROJ-123 tracks this", nor "AVR8 must work". */
-static bool reads_as_promise(const Mention *mention) {
-    const Label *label = &mention->label;
-    const char *hyphen = strrchr(label->id, '-');
-    if (!is_item(mention) || label->spelling < SPELLING_OPEN)
-        return false;
-    if (label->is_usual || label->form == LABEL_JOINT)
-        return true;
-    if (label->form == LABEL_SUBJECT)
-        return hyphen && obliges(mention->text);
-    return obliges(mention->text) || (hyphen && strlen(hyphen) <= strlen("-99"));
-}
-
-/* "S3 buckets are private" is prose among the G's, and a slip where "S1:" is a promise. */
-static Meaning meaning_of(const Reading *reading, const Mention *mention) {
-    const Label *label = &mention->label;
-    const bool has_family = index_get(&reading->families, label->family) != NULL;
-    const bool only_names = mention->text[0] == '\0' && label->form != LABEL_COLON;
-    if (only_names || (!has_family && label_is_subscript(label->look_alike)))
-        return MEANING_PROSE;
-    if (mention->place == PLACE_WITHIN_LINE)
-        return has_family || label->is_usual ? MEANING_DOUBTFUL : MEANING_PROSE;
-    if (label->form <= LABEL_SUBJECT && mention->place == PLACE_ITEM && has_family)
-        return MEANING_DOUBTFUL;
-    if (label->form <= LABEL_SUBJECT || (!has_family && !is_id_by_itself(mention)))
-        return reads_as_promise(mention) ? MEANING_DOUBTFUL : MEANING_PROSE;
-    if (label->form != LABEL_COLON && is_in_running_text(mention))
-        return MEANING_PROSE;
-    if (is_misspelt(mention) || mention->place >= PLACE_WRAPPED)
-        return MEANING_DOUBTFUL;
-    if (label->form == LABEL_BOLD_SUBJECT)
-        return is_item(mention) ? MEANING_WEAK : MEANING_DOUBTFUL;
-    if (label->form != LABEL_COLON || mention->place >= PLACE_LATER_LINE)
-        return MEANING_SET_OFF;
-    return mention->place == PLACE_ITEM ? MEANING_LIST_ITEM : MEANING_COLON;
-}
-
-static Reading read_mentions(Pool *pool, const Buf *text) {
-    Reading reading = {.mentions = mentions_find(pool, text)};
-    EACH (mention, reading.mentions) {
-        const bool can_promise = mention->place < PLACE_WRAPPED && mention->text[0] != '\0' &&
-                                 mention->label.form > LABEL_SUBJECT && !is_misspelt(mention);
-        if (can_promise && is_id_by_itself(mention))
-            index_put(pool, &reading.families, mention->label.family, mention);
-    }
-    EACH (mention, reading.mentions) {
-        const Meaning meaning = meaning_of(&reading, mention);
-        const Mention *earlier = index_get(&reading.makers, mention->label.id);
-        if (meaning >= MEANING_WEAK && (!earlier || meaning > meaning_of(&reading, earlier)))
-            index_put(pool, &reading.makers, mention->label.id, mention);
-    }
-    return reading;
-}
-
-/* A table or a list that traces promises to their tests names each again, in another form. */
-static bool is_repeated(const Reading *reading, const Mention *mention, const Mention *maker) {
-    const Meaning meaning = meaning_of(reading, mention);
-    if (meaning >= MEANING_COLON)
-        return true;
-    if (meaning != MEANING_SET_OFF)
-        return false;
-    if (mention->place == PLACE_ROW || maker->place == PLACE_ROW)
-        return mention->place == maker->place && same(mention->context, maker->context);
-    const bool is_alike = mention->label.form == maker->label.form;
-    return is_alike || (mention->place == maker->place && mention->section == maker->section);
-}
-
-typedef struct {
-    const char *why;
-    const char *cure;
-} Doubt;
-
-static Doubt doubt_of(Pool *pool, const Mention *mention) {
-    static const char AS_ITEM[] = "Write it as a list item of its own: \"- G1: ...\". If it is no "
-                                  "promise, start it with another word.";
-    if (mention->label.look_alike != 0)
-        return (Doubt){pool_printf(pool, "its ID holds U+%04X, which is not one of A-Z and 0-9",
-                                   (unsigned)mention->label.look_alike),
-                       "Type the ID again with those."};
-    if (is_misspelt(mention))
-        return (Doubt){"its ID is not in the right form",
-                       "An ID is capitals and a number, such as G1, FR-002 or REQ-SEC-1. If this "
-                       "is no promise, start it with another word."};
-    if (mention->label.form == LABEL_JOINT)
-        return (Doubt){"it has several IDs", AS_ITEM};
-    switch (mention->place) {
-    case PLACE_OTHER_COLUMN:
-        return (Doubt){"its ID is not in the table's first column",
-                       "Head that column \"ID\". If it is no promise, put it in \"quotes\"."};
-    case PLACE_WRAPPED:
-        return (Doubt){"it is a part of the list item above it", AS_ITEM};
-    case PLACE_WITHIN_LINE:
-        return (Doubt){
-            "other words come before its ID",
-            "Start a list item with it: \"- G1: ...\". If it is no promise, put it in \"quotes\"."};
-    case PLACE_QUOTATION:
-        return (Doubt){"it is in a quotation", AS_ITEM};
-    case PLACE_HTML:
-        return (Doubt){"it is in HTML", "Put an empty line after the tag, and write it as a list "
-                                        "item: \"- G1: ...\"."};
-    case PLACE_INDENTED_CODE:
-        return (Doubt){"a tab or four spaces before it make it code",
-                       "Take them away. If it is code, put it between lines of ```."};
-    case PLACE_UNCLOSED:
-        return (Doubt){pool_printf(pool,
-                                   "it is in code or a comment, and the one that opens on "
-                                   "line %zu is not closed",
-                                   mention->opened),
-                       "Close that one, or the earlier one that lacks its end."};
-    case PLACE_UNCLEAR_SCOPE:
-        return (Doubt){
-            pool_printf(pool, "under \"%s\" it may be out of scope", mention->context),
-            "Give promises a heading of their own, as high as that of what is out of "
-            "scope: \"## Constraints\". Under that other heading, start no line with an ID."};
-    default:
-        return (Doubt){"no colon follows its ID", AS_ITEM};
-    }
-}
-
-static bool check_mention(const Reading *reading, const Mention *mention, const char *file,
+static bool read_markdown(Pool *pool, const char *name, const IntentFile *file, Founds *found,
                           Error *error) {
-    SCOPED_POOL(local);
-    const char *id = mention->label.id;
-    const Meaning meaning = meaning_of(reading, mention);
-    const Mention *maker = is_misspelt(mention) ? NULL : index_get(&reading->makers, id);
-    if (meaning == MEANING_PROSE)
-        return true;
-    if (mention == maker)
-        return mention->text[0] != '\0' ||
-               FAIL(error, "%s:%zu: the promise %s says nothing", file, mention->line, id);
-    if (maker && is_repeated(reading, mention, maker))
-        return FAIL(error, "%s:%zu: the ID %s is already used on line %zu", file, mention->line, id,
-                    maker->line);
-    if (maker)
-        return true;
-    const Doubt doubt = doubt_of(local, mention);
-    const size_t length = strnlen(mention->written, LONGEST_QUOTE);
-    error_set(error, "%s:%zu: \"%.*s\" looks like a promise, but %s", file, mention->line,
-              (int)text_valid_length(mention->written, length), mention->written, doubt.why);
-    return FAIL_ADVISING(error, "%s", doubt.cure);
+    const OpenSpec spec = openspec_read(pool, &file->text);
+    Labelled labelled;
+    bool is_sound = labelled_read(pool, name, &file->text, NULL, &labelled, error);
+    /* A file that lists its promises in the plain form has just those, as when it was approved. */
+    const bool is_openspec = spec.found.count > 0 && (file->path[0] || !labelled.has_plain_item);
+    if (is_openspec) {
+        *error = (Error){0};
+        is_sound = labelled_read(pool, name, &file->text, spec.is_detail, &labelled, error);
+        EACH (requirement, spec.found)
+            VEC_PUSH(pool, &labelled.found, *requirement);
+        VEC_SORT(&labelled.found, compare_lines);
+    }
+    *found = labelled.found;
+    return is_sound;
 }
 
-static void collect_promises(Pool *pool, const Reading *reading, Intent *intent) {
-    EACH (mention, reading->mentions)
-        if (index_get(&reading->makers, mention->label.id) == mention)
-            VEC_PUSH(pool, &intent->promises,
-                     (Promise){mention->label.id, mention->text, mention->section, mention->line});
-    EACH (promise, intent->promises)
+/* What goes before an ID in a folder of specs, or "". Tools number each spec's promises anew, and
+ * the same name means something else in each. An ID that a person chose stands alone. */
+static const char *spec_name(Pool *pool, const char *path, const Found *found) {
+    const char *name = path_name(path);
+    if (intent_files_is_named_by_folder(path))
+        return name == path ? "" : path_name(pool_copy(pool, path, (size_t)(name - path) - 1));
+    const char *ending = strrchr(name, '.');
+    return found->is_derived && ending ? pool_copy(pool, name, (size_t)(ending - name)) : "";
+}
+
+static const char *name_in_errors(Pool *pool, const char *intent, const IntentFile *file) {
+    if (file->path[0] == '\0' || intent_files_is_gherkin(intent))
+        return intent;
+    return path_join(pool, intent, file->path);
+}
+
+/* Among many specs, nobody would notice one that is written in some other form. */
+static bool check_promises_any(const char *name, const IntentFile *file, const Founds *own,
+                               Error *error) {
+    const bool only_takes_away = strstr(file->text.data, "## REMOVED Requirements") ||
+                                 strstr(file->text.data, "## RENAMED Requirements");
+    if (own->count > 0 || only_takes_away || !intent_files_is_named_by_folder(file->path))
+        return true;
+    error_set(error, "%s:1: this spec makes no promise", name);
+    return FAIL_ADVISING(
+        error, "Give each an ID, as in \"- FR-001: ...\", or give the file another name.");
+}
+
+/* Appends what it finds, also if it fails. */
+static bool read_file(Pool *pool, const char *intent, const IntentFile *file, Founds *all,
+                      Error *error) {
+    const char *name = name_in_errors(pool, intent, file);
+    Founds own = {0};
+    const bool is_sound = intent_files_is_gherkin(file->path)
+                              ? gherkin_read(pool, name, &file->text, &own, error)
+                              : read_markdown(pool, name, file, &own, error);
+    EACH (found, own) {
+        const char *spec = spec_name(pool, file->path, found);
+        if (spec[0] != '\0') {
+            found_qualify(pool, found, spec);
+            found->section = pool_printf(pool, "%s: %s", spec, found->section);
+        }
+        found->file = name;
+        found->lines_before = file->lines_before;
+        VEC_PUSH(pool, all, *found);
+    }
+    if (!is_sound)
+        return false;
+    return check_promises_any(name, file, &own, error);
+}
+
+static void keep_promises(Pool *pool, const Founds *all, Intent *intent) {
+    EACH (found, *all)
+        VEC_PUSH(
+            pool, &intent->promises,
+            (Promise){found->id, found->text, found->section, found->lines_before + found->line});
+    for (size_t i = 0; i < intent->promises.count; i++) {
+        Promise *promise = &intent->promises.items[i];
         index_put(pool, &intent->by_id, promise->id, promise);
+        if (all->items[i].position)
+            index_put(pool, &intent->by_position, all->items[i].position, promise);
+    }
 }
 
 bool intent_parse(Pool *pool, const char *file, const Buf *bytes, Intent *intent, Error *error) {
     Intent parsed = {0};
-    if (!normalize(pool, file, bytes, &parsed.text, error))
+    Founds all = {0};
+    if (!intent_files_normalize(pool, file, bytes, &parsed.text, error))
         return false;
     parsed.digest = digest_of(parsed.text.data, parsed.text.size);
-    const Reading reading = read_mentions(pool, &parsed.text);
-    EACH (mention, reading.mentions)
-        if (!check_mention(&reading, mention, file, error))
+    parsed.files = intent_files_split(pool, &parsed.text);
+    EACH (part, parsed.files)
+        if (!read_file(pool, file, part, &all, error))
             return false;
-    collect_promises(pool, &reading, &parsed);
-    if (parsed.promises.count == 0) {
+    if (!found_settle(pool, &all, error))
+        return false;
+    if (all.count == 0) {
         error_set(error, "%s:1: the intent makes no promise", file);
         return FAIL_ADVISING(error, "Write each as a list item with an ID: \"- G1: ...\".");
     }
+    keep_promises(pool, &all, &parsed);
     *intent = parsed;
     return true;
 }
 
+bool intent_load(Pool *pool, const char *path, Intent *intent, Error *error) {
+    Buf bytes;
+    if (!intent_files_join(pool, path, &bytes, error))
+        return false;
+    return intent_parse(pool, path, &bytes, intent, error);
+}
+
 Intent intent_read_stored(Pool *pool, const Buf *text) {
     Intent worded = {0};
-    if (text_valid_length(text->data, text->size) == text->size) {
-        const Reading reading = read_mentions(pool, text);
-        collect_promises(pool, &reading, &worded);
-    }
+    Founds all = {0};
+    Error ignored;
+    Buf normal;
+    if (!intent_files_normalize(pool, "", text, &normal, &ignored))
+        return worded;
+    const IntentFiles files = intent_files_split(pool, &normal);
+    EACH (file, files)
+        (void)read_file(pool, "", file, &all, &ignored);
+    if (found_settle(pool, &all, &ignored))
+        keep_promises(pool, &all, &worded);
     return worded;
 }
 
@@ -264,7 +144,22 @@ const Promise *intent_find(const Intent *intent, const char *id) {
     return index_get(&intent->by_id, id);
 }
 
+const char *intent_place(Pool *pool, const Intent *intent, const Promise *promise) {
+    const IntentFile *own = NULL;
+    EACH (file, intent->files)
+        if (file->lines_before < promise->line)
+            own = file;
+    if (!own || own->path[0] == '\0')
+        return pool_printf(pool, "line %zu of the intent", promise->line);
+    return pool_printf(pool, "line %zu of %s", promise->line - own->lines_before, own->path);
+}
+
 const char *intent_explain_unknown(Pool *pool, const Intent *intent, const char *id) {
+    const Promise *placed = index_get(&intent->by_position, id + (id[0] == 'R'));
+    if (placed && intent->files.count == 1)
+        return pool_printf(
+            pool, "%s is a place, which another criterion may take; the one there now is %s: %s",
+            id, placed->id, placed->text);
     Strings ids = {0};
     EACH (promise, intent->promises)
         VEC_PUSH(pool, &ids, promise->id);

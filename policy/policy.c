@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "policy/builder.h"
+#include "policy/cwd.h"
 #include "policy/rigour.h"
 #include "policy/schema.h"
 #include "policy/stakes.h"
@@ -50,6 +51,12 @@ static bool read_sandbox(const Reader *reader, const char *key, const Node *node
     return schema_read(reader, key, node, FIELDS, sandbox);
 }
 
+static bool read_step_cwd(const Reader *reader, const char *key, const Node *node, void *slot) {
+    return cwd_parse(reader->pool, node->text, slot) ||
+           REFUSE(reader, node, "%s must be workspace, or a folder in it, such as workspace/web",
+                  key);
+}
+
 static bool read_setup(const Reader *reader, const char *key, const Node *node, void *steps) {
     static const Field FIELDS[] = {{"run", read_command, offsetof(Step, command)},
                                    {"inputs", read_paths, offsetof(Step, inputs)},
@@ -57,6 +64,7 @@ static bool read_setup(const Reader *reader, const char *key, const Node *node, 
                                    {"timeout", read_seconds, offsetof(Step, timeout)},
                                    {"secrets", read_variables, offsetof(Step, secrets)},
                                    {"env", read_environment, offsetof(Step, env)},
+                                   {"cwd", read_step_cwd, offsetof(Step, subfolder)},
                                    {0}};
     if (schema_item_count(node) > SETUP_MOST_STEPS)
         return REFUSE(reader, node, "%s is past the limit of %d steps", key, SETUP_MOST_STEPS);
@@ -146,6 +154,7 @@ bool policy_read(Pool *pool, const char *file, const Node *root, Policy *policy,
                                    {"project", read_project, 0},
                                    {"checks", read_folders, 0},
                                    {"snapshot", read_snapshot, 0},
+                                   {"pinned", read_texts, offsetof(Policy, pinned)},
                                    {"sandbox", read_sandbox, offsetof(Policy, sandbox)},
                                    {"setup", read_setup, offsetof(Policy, sandbox.setup)},
                                    {"builder", read_builder, offsetof(Policy, builder)},
@@ -271,10 +280,14 @@ json_t *policy_sandbox_json(const SandboxPolicy *sandbox) {
 }
 
 json_t *policy_step_json(const Step *step) {
-    return json_build("{so so sb so so so}", "run", json_strings(&step->command), "inputs",
-                      step->has_inputs ? json_strings(&step->inputs) : json_null(), "network",
-                      step->network, "timeout", json_count(step->timeout), "secrets",
-                      json_strings(&step->secrets), "env", json_strings(&step->env));
+    json_t *value =
+        json_build("{so so sb so so so}", "run", json_strings(&step->command), "inputs",
+                   step->has_inputs ? json_strings(&step->inputs) : json_null(), "network",
+                   step->network, "timeout", json_count(step->timeout), "secrets",
+                   json_strings(&step->secrets), "env", json_strings(&step->env));
+    if (step->subfolder)
+        json_put(value, "cwd", cwd_json(step->subfolder));
+    return value;
 }
 
 json_t *policy_setup_json(const Steps *setup) {
@@ -288,7 +301,7 @@ json_t *policy_json(const Policy *policy) {
     json_t *gates = json_build("{}");
     EACH (gate, policy->gates)
         json_put(gates, gate->name, policy_gate_json(gate));
-    return json_build(
+    json_t *json = json_build(
         "{si s{ss* ss? ss ss? ss ss*} s{ss ss} s{so so* so*} so so so so so* so* so* so* so*}",
         "version", 1, "project", "domain", policy->domain, "name", policy->name, "intent",
         policy->intent, "workspace", policy->workspace, "ledger", policy->ledger, "remote",
@@ -300,4 +313,7 @@ json_t *policy_json(const Policy *policy) {
         "gates", gates, "builder", builder_json(&policy->builder), "controls",
         controls_json(&policy->controls), "mutation", mutation_policy_json(&policy->mutation),
         "risk", risk_json(&policy->risk), "probes", probes_json(&policy->probes));
+    if (policy->pinned.count > 0)
+        json_put(json, "pinned", json_strings(&policy->pinned));
+    return json;
 }

@@ -39,6 +39,7 @@ typedef struct {
     uint64_t timeout;
     Strings secrets;
     Strings env;
+    const char *subfolder; /* of the workspace, in which it runs; or NULL */
 } Step;
 
 typedef VEC(Step) Steps;
@@ -125,6 +126,7 @@ typedef struct {
     const char *holdout_folder;
     Strings exclude;
     bool keeps_tracked; /* those leave out nothing that git tracks */
+    Strings pinned;     /* patterns, after the defaults */
     SandboxPolicy sandbox;
     BuilderPolicy builder;
     Controls controls;

@@ -166,9 +166,7 @@ bool project_open_none(Pool *pool, Project *project, Error *error) {
 }
 
 bool project_load_intent(Pool *pool, Project *project, Error *error) {
-    Buf bytes;
-    return (file_read(pool, project->intent.real, INTENT_LARGEST_FILE, &bytes, error) &&
-            intent_parse(pool, project->intent.real, &bytes, &project->baseline.intent, error)) ||
+    return intent_load(pool, project->intent.real, &project->baseline.intent, error) ||
            FAIL_OPENLY(error);
 }
 

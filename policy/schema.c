@@ -201,7 +201,9 @@ static bool check_variable(const Reader *reader, const Node *node, const char *n
         return REFUSE(reader, node, "\"%s\" is not the name of a variable", name);
     if (starts_with(name, "WARRANT_"))
         return REFUSE(reader, node, "%s: names that start with WARRANT_ are reserved", name);
-    return !same(name, "PATH") || REFUSE(reader, node, "PATH is set with sandbox.path");
+    return !same(name, "PATH") ||
+           REFUSE(reader, node,
+                  "PATH is set with sandbox.path; env can only append, as in \"$PATH:FOLDER\"");
 }
 
 bool read_variables(const Reader *reader, const char *key, const Node *node, void *slot) {
@@ -221,10 +223,12 @@ bool read_environment(const Reader *reader, const char *key, const Node *node, v
         return REFUSE(reader, node, "%s must be a mapping, such as {TZ: UTC}", key);
     EACH (item, node->children) {
         const char *name = item->key->text;
-        if (!check_variable(reader, item->key, name))
-            return false;
         if (!item->value->text)
             return REFUSE(reader, item->value, "%s must be one value", name);
+        /* A folder of the workspace in front would let the builder supply the check's shell. */
+        const bool appends_to_path = same(name, "PATH") && starts_with(item->value->text, "$PATH:");
+        if (!appends_to_path && !check_variable(reader, item->key, name))
+            return false;
         VEC_PUSH(reader->pool, &variables,
                  pool_printf(reader->pool, "%s=%s", name, item->value->text));
     }

@@ -19,7 +19,8 @@ typedef VEC(Member) Members;
 static Members members_of(Pool *pool, const Project *project) {
     const Member all[] = {
         {"the policy", &project->policy, MEMBER_FILE},
-        {"the intent", &project->intent, MEMBER_FILE},
+        /* It may be a folder, whose files the builder is shown. */
+        {"the intent", &project->intent, MEMBER_FOLDER},
         {"the contract", &project->contract, MEMBER_FILE},
         {"the folder of visible checks", &project->public_folder, MEMBER_FOLDER},
         {"the folder of hidden checks", &project->holdout_folder, MEMBER_FOLDER},

@@ -1,5 +1,6 @@
 #include "policy/stored.h"
 
+#include "policy/cwd.h"
 #include "policy/decode.h"
 
 /* Spans of time are added to times, so they need some bound. */
@@ -19,6 +20,11 @@ static bool decode_inputs(Pool *pool, const StoredMember *member, json_t *value,
     return decode_texts(pool, member, value, &step->inputs);
 }
 
+static bool decode_step_cwd(Pool *pool, const StoredMember *member, json_t *value, void *slot) {
+    (void)member;
+    return cwd_parse(pool, json_string_value(value), slot);
+}
+
 static const StoredMember STEP[] = {
     {"run", decode_texts, AT(Step, command)},
     {"inputs", decode_inputs, .offset = 0},
@@ -26,6 +32,7 @@ static const StoredMember STEP[] = {
     {"timeout", decode_count, AT(Step, timeout), .most = MOST_SECONDS},
     {"secrets", decode_texts, AT(Step, secrets)},
     {"env", decode_texts, AT(Step, env)},
+    {"cwd", decode_step_cwd, AT(Step, subfolder)},
     {0}};
 
 static const StoredMember SANDBOX[] = {
@@ -145,6 +152,7 @@ static const StoredMember POLICY[] = {
     {"project", decode_object, .members = PROJECT},
     {"checks", decode_object, .members = FOLDERS},
     {"snapshot", decode_object, .members = SNAPSHOT},
+    {"pinned", decode_texts, AT(Policy, pinned)},
     {"sandbox", decode_object, AT(Policy, sandbox), .members = SANDBOX},
     {"setup", decode_list, AT(Policy, sandbox.setup), LIST_OF(Step, STEP),
      .most = SETUP_MOST_STEPS},
@@ -163,8 +171,15 @@ static const StoredMember SERVICE[] = {
     {"timeout", decode_count, AT(Service, timeout), .most = MOST_SECONDS},
     {0}};
 
+static bool decode_cwd(Pool *pool, const StoredMember *member, json_t *value, void *slot) {
+    Check *check = slot;
+    const char *text = json_string_value(value);
+    (void)member;
+    check->in_workspace = cwd_parse(pool, text, &check->subfolder);
+    return check->in_workspace || (text && same(text, "check"));
+}
+
 static const char *const VISIBILITIES[] = {"public", "holdout", NULL};
-static const char *const PLACES[] = {"check", "workspace", NULL};
 static const char *const ANY_NUMBER[] = {"any", NULL};
 
 /* Of a check's definition, and of its summary in a baseline. */
@@ -175,9 +190,14 @@ static const StoredMember CHECK[] = {
     {"covers", decode_texts, AT(Check, label.covers)},
     {"statement", decode_text, AT(Check, statement)},
     {"run", decode_texts, AT(Check, command)},
+    {"tests", decode_term, AT(Check, runner), .names = RUNNER_NAMES},
+    {"args", decode_texts, AT(Check, args)},
+    {"imports", decode_texts, AT(Check, imports)},
+    {"cases", decode_texts, AT(Check, own_cases)},
+    {"other_cases", decode_texts, AT(Check, other_cases)},
     {"strength", decode_term, AT(Check, label.strength), .names = STRENGTH_NAMES},
     {"isolation", decode_term, AT(Check, isolation), .names = ISOLATION_NAMES},
-    {"cwd", decode_either, AT(Check, in_workspace), .names = PLACES},
+    {"cwd", decode_cwd, .offset = 0},
     {"timeout", decode_count, AT(Check, limits.timeout), .most = MOST_SECONDS},
     {"network", decode_flag, AT(Check, label.network)},
     {"tags", decode_texts, AT(Check, label.tags)},
@@ -190,6 +210,7 @@ static const StoredMember CHECK[] = {
     {"min_tests", decode_count, AT(Check, min_tests), .names = ANY_NUMBER},
     {"trials", decode_count, AT(Check, trials), .most = CHECK_MOST_TRIALS},
     {"pass_at_least", decode_count, AT(Check, pass_at_least), .most = CHECK_MOST_TRIALS},
+    {"salt", decode_text, AT(Check, salt)},
     {"passes_on_empty", decode_flag, AT(Check, passes_on_empty)},
     {0}};
 
@@ -289,7 +310,9 @@ static bool can_run(const Check *check) {
     EACH (service, check->services)
         if (service->run.count == 0 || service->ready.count == 0)
             return false;
-    return check->statement && check->command.count > 0;
+    const bool has_command = check->command.count > 0;
+    const bool has_runner = check->runner != RUNNER_NONE;
+    return check->statement && has_command != has_runner;
 }
 
 bool stored_check(Pool *pool, const Baseline *baseline, json_t *definition, const View *view,

@@ -1,6 +1,7 @@
 #include "records/citation.h"
 
 #include "base/text.h"
+#include "policy/cwd.h"
 #include "records/syntax.h"
 
 json_t *citation_prose(const char *text) {
@@ -20,7 +21,8 @@ static json_t *retell(const OpenRun *run) {
 
 static Buf script_of(Pool *pool, const OpenRun *run, const json_t *definition,
                      const Strings *command) {
-    const bool in_workspace = same(syntax_member(definition, "cwd"), "workspace");
+    const char *subfolder = NULL;
+    const bool in_workspace = cwd_parse(pool, syntax_member(definition, "cwd"), &subfolder);
     Buf script = buf_new(pool);
     buf_printf(&script, "#!/bin/sh\n# Check %s, for %s: %s\n", run->id,
                strings_join(pool, &run->covers, ", "),
@@ -28,8 +30,10 @@ static Buf script_of(Pool *pool, const OpenRun *run, const json_t *definition,
     buf_puts(&script,
              "# Its cell supplies the snapshot, after any setup, and the check's files and "
              "variables.\n");
-    buf_printf(&script, "cd \"${%s:?}\" && exec",
-               in_workspace ? "WARRANT_WORKSPACE" : "WARRANT_CHECK_DIR");
+    buf_printf(&script, "cd \"${%s:?}\"", in_workspace ? "WARRANT_WORKSPACE" : "WARRANT_CHECK_DIR");
+    if (subfolder)
+        buf_printf(&script, "/%s", text_shell_quote(pool, subfolder));
+    buf_puts(&script, " && exec");
     EACH (word, *command)
         buf_printf(&script, " %s", text_shell_quote(pool, *word));
     buf_puts(&script, "\n");

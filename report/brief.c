@@ -1,5 +1,6 @@
 #include "report/brief.h"
 
+#include "examiner/runners/job.h"
 #include <inttypes.h>
 #include <string.h>
 
@@ -12,6 +13,13 @@ static const char RULES[] =
     "- You are shown the visible checks. Hidden ones may test any promise, with other inputs. Of "
     "those you learn only which promises they found unmet, so write for the promises, not for "
     "the checks.\n"
+    "- The repository's tests, their fixtures and the runner's settings are pinned. Your code is "
+    "also tested with those put back as they were, so deleting, skipping or weakening a test earns "
+    "nothing.\n"
+    "- You need nobody to add tests, fixtures (with a `conftest.py`), source files or "
+    "dependencies, to rename a test, or to rename what no pinned test uses.\n"
+    "- If an existing test must change with the code, or go with no other in its place, do that, "
+    "and ask the principal to run `warrant pin`. Until then the gate denies, and names the test.\n"
     "- A failure stands for the snapshot on which it happened. Running the checks again earns "
     "nothing: change the code.\n"
     "- If a promise is unclear, ask the principal with `warrant ask`. Do not guess, and do not "
@@ -50,8 +58,10 @@ bool brief_make(Pool *pool, const char *name, const Baseline *baseline, const Fa
                      .has_risk = baseline->policy.risk.count > 0,
                      .contract = baseline->contract ? baseline->contract->text.data : NULL,
                      .max_attempts = policy_max_attempts(&baseline->policy)};
-    EACH (step, baseline->policy.sandbox.setup)
+    EACH (step, baseline->policy.sandbox.setup) {
         VEC_PUSH(pool, &brief->setup, command_text(pool, &step->command));
+        brief->can_download |= step->network;
+    }
     EACH (gate, baseline->policy.gates)
         VEC_PUSH(pool, &brief->gates, gate->name);
     EACH (check, baseline->checks) {
@@ -89,6 +99,23 @@ static void add_report_demand(Buf *text, const Check *check) {
         buf_printf(text, "%" PRIu64 " ran.\n", check->min_tests);
 }
 
+static const char *place_of(Pool *pool, const Check *check) {
+    if (check->subfolder)
+        return pool_printf(pool, "the workspace's folder %s", text_clean(pool, check->subfolder));
+    return check->in_workspace ? "the workspace" : "the checks' folder";
+}
+
+static void add_suite_demand(Buf *text, const Check *check) {
+    Strings paths = {0};
+    buf_puts(text, "\nWarrant calls the runner itself, with one more test that must fail.\n");
+    EACH_FILE (file, check->view)
+        VEC_PUSH(text->pool, &paths, text_clean(text->pool, (*file)->file->path));
+    if (paths.count > 0)
+        buf_printf(text,
+                   "It adds %s to your files and runs only those tests. None may be skipped.\n",
+                   strings_join(text->pool, &paths, ", "));
+}
+
 static void add_checks(Buf *text, const Brief *brief) {
     Pool *pool = text->pool;
     buf_puts(text, "\n## Visible checks\n\n");
@@ -99,9 +126,11 @@ static void add_checks(Buf *text, const Brief *brief) {
     EACH (check, brief->visible) {
         buf_printf(text, "\n### %s, for %s\n\n%s It runs in %s:\n", check->label.id,
                    strings_join(pool, &check->label.covers, ", "),
-                   text_clean(pool, out_flatten(pool, check->statement)),
-                   check->in_workspace ? "the workspace" : "the checks' folder");
-        add_fenced(text, "sh", command_text(pool, &check->command));
+                   text_clean(pool, out_flatten(pool, check->statement)), place_of(pool, check));
+        const Strings command = runner_command(pool, check);
+        add_fenced(text, "sh", command_text(pool, &command));
+        if (check->runner != RUNNER_NONE)
+            add_suite_demand(text, check);
         if (check->label.strength == STRENGTH_JUDGED)
             buf_puts(text, "\nIt is judged: its result is an opinion, such as a model's.\n");
         if (check->report != CASES_NONE)
@@ -128,12 +157,17 @@ const char *brief_text(Pool *pool, const Brief *brief) {
     buf_printf(&text, "# Brief: %s\n\n%s", text_clean(pool, brief->name), RULES);
     EACH (gate, brief->gates)
         buf_printf(&text, "    warrant gate %s --audience builder --dry-run\n", *gate);
+    if (!brief->can_download)
+        buf_puts(&text, "\nNothing is downloaded for the checks. If you need a package that is not "
+                        "installed yet, ask the principal.\n");
     if (brief->has_risk)
         buf_puts(&text, "\nA change to some paths may need more: `warrant quote ACTION --audience "
                         "builder` tells which checks, sign-off and bond.\n");
     if (brief->pending.count > 0) {
         const Strings ids = promises_ids(pool, &brief->pending);
-        buf_printf(&text, "\nPending, and demanded only of a change that delivers them: %s.\n",
+        buf_printf(&text,
+                   "\nPending, and demanded only of a change that delivers them, or builds on one "
+                   "that did: %s.\n",
                    strings_join(pool, &ids, ", "));
     }
     buf_puts(&text, "\nA snapshot leaves out version control, caches, virtual environments and "
@@ -170,11 +204,13 @@ json_t *brief_json(const Brief *brief) {
     EACH (promise, brief->intent->promises)
         json_push(promises, json_build("{ss ss ss}", "id", promise->id, "text", promise->text,
                                        "section", promise->section));
-    EACH (check, brief->visible)
+    EACH (check, brief->visible) {
+        const Strings command = runner_command(local, check);
         json_push(checks, json_build("{ss ss so ss so}", "id", check->label.id, "strength",
                                      STRENGTH_NAMES[check->label.strength], "covers",
                                      json_strings(&check->label.covers), "statement",
-                                     check->statement, "run", json_strings(&check->command)));
+                                     check->statement, "run", json_strings(&command)));
+    }
     return json_build("{ss so so so so ss}", "project", brief->name, "promises", promises,
                       "pending", promises_json(&brief->pending), "checks", checks, "gates",
                       json_strings(&brief->gates), "text", brief_text(local, brief));

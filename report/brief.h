@@ -20,6 +20,7 @@ typedef struct {
     const char *contract; /* or NULL */
     uint64_t max_attempts;
     bool has_risk;
+    bool can_download; /* some step of setup has the network */
 } Brief;
 
 /* Reads the visible checks' files. */

@@ -4,11 +4,13 @@
 #include "report/rows.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static const char *const STOPPED_BY[CAUSE_COUNT] = {
     [CAUSE_SETUP] = "was not run, since setup failed",
     [CAUSE_SERVICE] = "was not run, since a service of it never got ready",
     [CAUSE_SPLIT] = "used a file that split keeps in the other cell",
+    [CAUSE_BUILD] = "brings tests with which the code does not build",
     [CAUSE_NONE] = "ended in an error",
     [CAUSE_SANDBOX] = "got no cell to run in; verify again",
     [CAUSE_START] = "could not be started",
@@ -20,16 +22,54 @@ static const char *const STOPPED_BY[CAUSE_COUNT] = {
     [CAUSE_LOST] = "was killed before it could report",
 };
 
+static const char *sample_text(Pool *pool, const NameSample *sample) {
+    const char *first = strings_join(pool, &sample->first, ", ");
+    const uint64_t more = sample->count - sample->first.count;
+    return more > 0 ? pool_printf(pool, "%s and %" PRIu64 " more", first, more) : first;
+}
+
+static const char *say_of_pinned_failure(Pool *pool, const Check *check, const PinnedRun *pinned) {
+    const char *cure =
+        "Mend the code; or, if the tests must change, ask a principal to run `warrant pin`";
+    if (check->label.hidden)
+        return "failed with the pinned tests and harness in the place of this snapshot's";
+    if (pinned->tests.count > 0)
+        return pool_printf(pool, "no longer passes pinned tests: %s. %s",
+                           sample_text(pool, &pinned->tests), cure);
+    return pool_printf(pool, "fails with the pinned files put back: %s. %s",
+                       sample_text(pool, &pinned->files), cure);
+}
+
+static const char *say_of_failure(Pool *pool, const Check *check, const Finding *finding) {
+    if (finding->pinned && finding->pinned->has_failed_pinned)
+        return say_of_pinned_failure(pool, check, finding->pinned);
+    if (!check->statement)
+        return "failed";
+    return pool_printf(pool, "failed: %s", out_flatten(pool, check->statement));
+}
+
 /* What follows the check's name. */
 static const char *say_of_check(Pool *pool, const Remark *remark) {
     const Check *check = remark->check;
     switch (remark->code) {
     case REASON_NO_EVIDENCE:
+        if (remark->has_other_pinning)
+            return "has no result against the present reference and base; run `warrant verify`, "
+                   "with the same --merge-into if any";
         return "has no result for this snapshot; run `warrant verify`";
+    case REASON_NOT_PINNED:
+        return "runs tests that no principal has pinned; a principal must run `warrant pin`";
+    case REBUTTAL_FAILING_TESTS:
+        return pool_printf(pool,
+                           "has tests that fail or are flaky on the base, and so bind nobody: %s",
+                           sample_text(pool, &remark->finding->pinned->tests));
+    case REBUTTAL_UNPINNED_TESTS:
+        return pool_printf(pool, "ran changed tests inside source files, which are not pinned: %s",
+                           sample_text(pool, &remark->finding->pinned->files));
+    case REBUTTAL_BUILDERS_TESTS:
+        return "ran only tests that the builder wrote";
     case REASON_CHECK_FAILED:
-        return check->statement
-                   ? pool_printf(pool, "failed: %s", out_flatten(pool, check->statement))
-                   : "failed";
+        return say_of_failure(pool, check, remark->finding);
     case REASON_CHECK_ERROR:
         return STOPPED_BY[remark->finding->cause];
     case REASON_FLAKY:
@@ -305,9 +345,20 @@ Notes notes_for_builder(Pool *pool, const Intent *intent, const Remarks *remarks
     return notes;
 }
 
+/* "failed: The suite passes." reads like a success, but programs may rely on it in JSON. */
+const char *note_text(Pool *pool, const Note *note) {
+    static const char FAILED[] = ") failed: ";
+    const char *end_of_name = strchr(note->message, ')');
+    if (!same(note->code, "check_failed") || !end_of_name || !starts_with(end_of_name, FAILED))
+        return note->message;
+    return pool_printf(pool, "%.*s) failed to show: %s", (int)(end_of_name - note->message),
+                       note->message, end_of_name + strlen(FAILED));
+}
+
 void notes_print(Out *out, int indent, const Notes *notes) {
+    SCOPED_POOL(local);
     EACH (note, *notes)
-        out_line(out, STYLE_PLAIN, "%*s- %s", indent, "", note->message);
+        out_line(out, STYLE_PLAIN, "%*s- %s", indent, "", note_text(local, note));
 }
 
 json_t *notes_json(const Notes *notes) {

@@ -22,5 +22,7 @@ Notes notes_for_builder(Pool *pool, const Intent *intent, const Remarks *remarks
 /* For each promise, whether a check's result among the reasons leaves it unmet. */
 bool *notes_unmet(Pool *pool, const Intent *intent, const Remarks *reasons, bool only_hidden);
 
+/* The message as it is shown to a reader. */
+const char *note_text(Pool *pool, const Note *note);
 void notes_print(Out *out, int indent, const Notes *notes);
 json_t *notes_json(const Notes *notes);

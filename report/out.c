@@ -51,7 +51,7 @@ static void add_clean(Out *out, const char *bytes, size_t size, TextShape shape)
     out_inert(out, clean.data, clean.size, SPELL_TEXT);
 }
 
-static void add_styled(Out *out, Style style, const Buf *text) {
+static void add_styled(Out *out, Style style, const char *text, size_t size, TextShape shape) {
     static const char *const CODES[] = {[STYLE_BOLD] = "1",
                                         [STYLE_FAINT] = "2",
                                         [STYLE_GOOD] = "1;32",
@@ -60,7 +60,7 @@ static void add_styled(Out *out, Style style, const Buf *text) {
     const bool is_styled = out->has_colour && style != STYLE_PLAIN;
     if (is_styled)
         buf_printf(&out->text, "\033[%sm", CODES[style]);
-    add_clean(out, text->data, text->size, TEXT_ONE_LINE);
+    add_clean(out, text, size, shape);
     if (is_styled)
         buf_puts(&out->text, "\033[0m");
 }
@@ -70,7 +70,7 @@ static void add_formatted(Out *out, Style style, const char *format, va_list arg
     SCOPED_POOL(local);
     Buf text = buf_new(local);
     buf_vprintf(&text, format, arguments);
-    add_styled(out, style, &text);
+    add_styled(out, style, text.data, text.size, TEXT_ONE_LINE);
 }
 
 void out_part(Out *out, Style style, const char *format, ...) {
@@ -115,14 +115,17 @@ Strings out_clip(Pool *pool, const char *words) {
     return kept;
 }
 
+void out_code(Out *out, int indent, Style style, const char *line) {
+    out_part(out, STYLE_FAINT, "%*s| ", indent, "");
+    add_styled(out, style, line, strcspn(line, "\n"), TEXT_LINES);
+    out_gap(out);
+}
+
 void out_quote(Out *out, int indent, const char *words) {
     SCOPED_POOL(local);
     const Strings lines = out_clip(local, words);
-    EACH (line, lines) {
-        out_part(out, STYLE_FAINT, "%*s| ", indent, "");
-        add_clean(out, *line, strlen(*line), TEXT_LINES);
-        out_gap(out);
-    }
+    EACH (line, lines)
+        out_code(out, indent, STYLE_PLAIN, *line);
 }
 
 static int add_dumped(const char *bytes, size_t size, void *out) {

@@ -18,6 +18,8 @@ PRINTF_LIKE(3, 4) void out_line(Out *out, Style style, const char *format, ...);
 void out_gap(Out *out);
 /* The label of a row in a two-column layout, indented and padded. */
 void out_label(Out *out, const char *label);
+/* One line of someone else's, behind a bar. It keeps its tabs. */
+void out_code(Out *out, int indent, Style style, const char *line);
 /* Someone else's words: their first and last lines, each behind a bar. */
 void out_quote(Out *out, int indent, const char *words);
 /* Prints a value as one line of ASCII, and frees it. */

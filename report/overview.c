@@ -235,12 +235,15 @@ static void print_coverage(Out *out, const Overview *overview) {
         if (hidden.count > 0)
             out_part(out, STYLE_PLAIN, "hidden %s", out_list(local, &hidden));
         if (visible.count + hidden.count == 0)
-            out_part(out, STYLE_WARNING, "not covered by any check (line %zu of the intent)",
-                     intent->promises.items[i].line);
+            out_part(out, STYLE_WARNING, "not covered by any check (%s)",
+                     intent_place(local, intent, &intent->promises.items[i]));
         const Strings judges = judges_of(local, &overview->promises[i]);
         if (judges.count > 0)
             out_part(out, STYLE_FAINT, " (judged by %s)", out_list(local, &judges));
         out_line(out, STYLE_FAINT, "%s", overview->pending[i] ? " (pending)" : "");
+        /* The ID of one of Kiro's criteria says nothing, and is not in the file. */
+        if (intent->by_position.count > 0)
+            out_line(out, STYLE_FAINT, "      %s", intent->promises.items[i].text);
     }
 }
 

@@ -43,7 +43,7 @@ static RunRows rows_of(Pool *pool, const Baseline *baseline, const Examination *
         row.is_flaky = standing_of(&examination->facts, run->check).state == CHECK_FLAKY;
         VEC_PUSH(pool, &rows,
                  (RunRow){row, evidence->exit_status, evidence->milliseconds, evidence->output,
-                          evidence->trials, run->check->report == CASES_NONE ? NULL : &run->cases});
+                          evidence->trials, check_has_cases(run->check) ? &run->cases : NULL});
     }
     return rows;
 }
@@ -60,14 +60,23 @@ static RunRows open_rows(Pool *pool, const Baseline *baseline, const Examination
     return rows;
 }
 
+static const char *step_title(Pool *pool, const char *command) {
+    if (!starts_with(command, "# "))
+        return command;
+    const char *comment = command + strlen("# ");
+    return pool_copy(pool, comment, strcspn(comment, "\n"));
+}
+
 static StepRows steps_of(Pool *pool, const StepRuns *runs, bool with_secrets) {
     StepRows rows = {0};
     EACH (run, *runs) {
         const Step *step = run->step;
+        const char *command = command_text(pool, &step->command);
         VEC_PUSH(pool, &rows,
-                 (StepRow){out_flatten(pool, command_text(pool, &step->command)), run->result,
-                           run->cause, run->is_cached, step->network, run->milliseconds,
-                           step->secrets.count > 0 && !with_secrets ? WITHHELD_WORDS : run->words});
+                 (StepRow){out_flatten(pool, command), run->result, run->cause, run->is_cached,
+                           step->network, run->milliseconds,
+                           step->secrets.count > 0 && !with_secrets ? WITHHELD_WORDS : run->words,
+                           out_flatten(pool, step_title(pool, command))});
     }
     return rows;
 }
@@ -105,6 +114,21 @@ static CheckState *states_of(Pool *pool, const Baseline *baseline, const Examina
     return states;
 }
 
+/* One bit for the whole run, so that it tells little of the hidden checks. */
+static bool is_unbuilt(const Baseline *baseline, const Examination *examination) {
+    EACH (run, examination->run.checks)
+        if (run->evidence.cause == CAUSE_BUILD)
+            return true;
+    for (size_t i = 0; i < baseline->checks.count; i++) {
+        if (!examination->plan.is_recalled[i])
+            continue;
+        const Standing standing = standing_of(&examination->facts, &baseline->checks.items[i]);
+        if (standing.failure && standing.failure->cause == CAUSE_BUILD)
+            return true;
+    }
+    return false;
+}
+
 OpenResults results_open(Pool *pool, const Baseline *baseline, const Examination *examination,
                          bool is_for_builder) {
     const Intent *intent = &baseline->intent;
@@ -114,12 +138,12 @@ OpenResults results_open(Pool *pool, const Baseline *baseline, const Examination
     bool *unmet = pool_alloc(pool, intent->promises.count, sizeof(bool));
     bool *unmet_pending = pool_alloc(pool, intent->promises.count, sizeof(bool));
     bool *flaky = pool_alloc(pool, intent->promises.count, sizeof(bool));
+    const bool is_withheld = is_for_builder && examination->is_exhausted;
     HiddenCounts hidden = {0};
     EACH (check, baseline->checks) {
         const CheckState state = states[check - baseline->checks.items];
         const bool passed = state != CHECK_FAILED;
-        const bool is_withheld = check->label.hidden && is_for_builder && examination->is_exhausted;
-        if (state == CHECK_UNRUN || is_withheld)
+        if (state == CHECK_UNRUN || (check->label.hidden && is_withheld))
             continue;
         if (check->label.hidden)
             ++*(passed ? &hidden.passed : &hidden.failed);
@@ -143,6 +167,7 @@ OpenResults results_open(Pool *pool, const Baseline *baseline, const Examination
                          .unmet = promises_marked(pool, intent, unmet),
                          .unmet_pending = promises_marked(pool, intent, unmet_pending),
                          .flaky = promises_marked(pool, intent, flaky),
+                         .is_unbuilt = !is_withheld && is_unbuilt(baseline, examination),
                          .is_unchanged = examination->is_unchanged,
                          .attempts = examination->attempts,
                          .max_attempts = policy_max_attempts(&baseline->policy),
@@ -191,7 +216,7 @@ static void print_steps(Out *out, const StepRows *steps) {
                  step->is_cached ? "cached"
                  : passed        ? "done"
                                  : RESULT_NAMES[step->result]);
-        out_line(out, STYLE_PLAIN, "  %s", step->command);
+        out_line(out, STYLE_PLAIN, "  %s", step->title);
         if (!passed)
             out_quote(out, INDENT, step->words);
         for (size_t i = lines.count > LAST_LINES ? lines.count - LAST_LINES : 0;
@@ -259,6 +284,11 @@ void results_print(Out *out, const OpenResults *open, const PrivateResults *priv
         print_rows(out, "Hidden checks", &private->hidden);
     else
         hidden_counts_print(out, open->hidden);
+    if (open->is_unbuilt)
+        out_line(
+            out, STYLE_BAD,
+            "Your code does not build with the hidden tests. Check that it compiles, and has the "
+            "names and signatures that the promises give.");
     promises_print(out, STYLE_BAD, "Unmet promises", &open->unmet);
     promises_print(out, STYLE_WARNING,
                    "Unmet, but pending: they bind only a gate that delivers them",
@@ -301,7 +331,7 @@ json_t *results_json(const OpenResults *open, const PrivateResults *private) {
     add_rows(results, private ? &private->visible : &open->visible);
     if (private)
         add_rows(results, &private->hidden);
-    return json_build(
+    json_t *value = json_build(
         "{ss ss* ss? so so so so so so ss so sb s{so so sb} so}", "snapshot", open->snapshot.text,
         "into", open->into, "commit", open->commit, "setup", setup, "results", results, "hidden",
         hidden_counts_json(open->hidden), "unmet", promises_json(&open->unmet), "unmet_pending",
@@ -310,4 +340,6 @@ json_t *results_json(const OpenResults *open, const PrivateResults *private) {
         open->is_unchanged, "attempts", "failed", json_count(open->attempts), "allowed",
         open->max_attempts > 0 ? json_count(open->max_attempts) : json_null(), "exhausted",
         open->is_exhausted, "violations", json_strings(&open->violations));
+    json_put(value, "hidden_unbuilt", json_boolean(open->is_unbuilt));
+    return value;
 }

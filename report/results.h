@@ -23,6 +23,7 @@ typedef struct {
     bool network;
     uint64_t milliseconds;
     const char *words;
+    const char *title; /* for people: the command, or the comment that opens it */
 } StepRow;
 
 typedef VEC(StepRow) StepRows;
@@ -40,7 +41,8 @@ typedef struct {
     HiddenCounts hidden;
     Promises unmet;
     Promises unmet_pending;
-    Promises flaky; /* met this time, but a failure on this snapshot stands */
+    Promises flaky;  /* met this time, but a failure on this snapshot stands */
+    bool is_unbuilt; /* with the tests of some hidden check */
     bool is_unchanged;
     size_t attempts;
     uint64_t max_attempts; /* or 0 */

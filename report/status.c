@@ -240,8 +240,8 @@ static void print_rigour(Out *out, const PrivateStatus *private) {
                  score_text(local, private->mutation), private->mutation->stamp.seq);
 }
 
-void status_print(Out *out, const OpenStatus *open, const PrivateStatus *private) {
-
+void status_print(Out *out, const OpenStatus *open, const PrivateStatus *private,
+                  const WhatChanged *changes) {
     SCOPED_POOL(local);
     out_part(out, STYLE_BOLD, "%s", open->name);
     out_line(out, STYLE_PLAIN, ", snapshot %s",
@@ -252,6 +252,7 @@ void status_print(Out *out, const OpenStatus *open, const PrivateStatus *private
         hidden_counts_print(out, open->hidden);
     print_rigour(out, private);
     out_gap(out);
+    what_changed_print(out, changes);
     out_line(out, STYLE_BOLD, "Gates");
     for (size_t i = 0; i < open->gates.count; i++) {
         const OpenVerdict *gate = &open->gates.items[i];

@@ -3,6 +3,7 @@
 
 #include "report/incidents.h"
 #include "report/verdict.h"
+#include "report/what_changed.h"
 
 /* What the report is made from. */
 typedef struct {
@@ -62,5 +63,6 @@ const PrivateStatus *status_private(Pool *pool, const StatusSource *source);
 const char *status_state_name(const PromiseRow *row);
 
 /* `private` is NULL for a builder. */
-void status_print(Out *out, const OpenStatus *open, const PrivateStatus *private);
+void status_print(Out *out, const OpenStatus *open, const PrivateStatus *private,
+                  const WhatChanged *changes);
 json_t *status_json(const OpenStatus *open, const PrivateStatus *private);

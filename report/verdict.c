@@ -153,9 +153,9 @@ void verdict_print(Out *out, const OpenVerdict *open, const Decision *private) {
 }
 
 json_t *verdict_json(const OpenVerdict *open, const Decision *private) {
-    static const char *const ARGUMENT[] = {"claim",     "grounds",  "rule",     "backing",
-                                           "qualifier", "delivers", "override", "builder",
-                                           "risk",      "signoff",  "bond",     "edition"};
+    static const char *const ARGUMENT[] = {
+        "claim",   "grounds", "rule",    "backing", "qualifier", "delivers", "override",
+        "builder", "risk",    "signoff", "bond",    "edition",   "pinning"};
     SCOPED_POOL(local);
     const Notes reasons = private ? notes_for_principal(local, &private->reasons) : open->reasons;
     const Notes rebuttals =

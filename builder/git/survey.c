@@ -22,7 +22,7 @@ static bool is_withheld(const Surveyor *surveyor, const char *path) {
 
 /* False if git takes it for no repository, and so runs nothing of it. */
 static bool locate(Pool *pool, const char *work_tree, const char *place, AgentGit *git) {
-    const AgentGit named = {.real = {place, place}, .work_tree = work_tree};
+    const AgentGit named = {.real = {place, place, work_tree}, .work_tree = work_tree};
     const char *common = NULL;
     Error ignored;
     *git = named;

@@ -7,6 +7,15 @@
 #include "base/vec.h"
 
 enum { CASES_MOST_NAMED = 100, CASES_LONGEST_NAME = 256, CASES_LONGEST_MESSAGE = 4096 };
+enum { CASES_MOST_LISTED = 250000 };
+
+/* In rising order of weight: of two signs about one case, the later in this list holds. */
+typedef enum { CASE_PASSED, CASE_SKIPPED, CASE_FAILED } CaseOutcome;
+
+typedef struct {
+    const char *name; /* valid UTF-8, but it may hold control characters */
+    CaseOutcome outcome;
+} NamedCase;
 
 /* Both are valid UTF-8, but may hold control characters. The message may be empty. */
 typedef struct {
@@ -19,6 +28,9 @@ typedef struct {
     size_t failed;
     size_t skipped;
     VEC(FailedCase) failures; /* the first of them */
+    /* These two are neither stored nor sent. */
+    VEC(NamedCase) named; /* every case; see named.h */
+    bool are_sole_fault;  /* a `tests:` run failed, and would have passed if its failed cases had */
 } Cases;
 
 /* Each fails, with a cause that can follow "the report is not whole: ", unless all of the report is

@@ -17,7 +17,7 @@ bool cases_from_json(Pool *pool, const json_t *value, Cases *cases) {
         !json_get_count(value, "failed", &counts[1]) ||
         !json_get_count(value, "skipped", &counts[2]))
         return false;
-    *cases = (Cases){counts[0], counts[1], counts[2], {0}};
+    *cases = (Cases){.passed = counts[0], .failed = counts[1], .skipped = counts[2]};
     for (size_t i = 0; i < json_array_size(failures); i++) {
         FailedCase failure;
         if (!json_get_text(json_array_get(failures, i), "name", &failure.name) ||

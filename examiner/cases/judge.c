@@ -1,17 +1,20 @@
 #include "examiner/cases/judge.h"
 
 #include "base/text.h"
+#include "examiner/cases/colours.h"
+#include "examiner/cases/named.h"
 #include "examiner/cases/summary.h"
+#include "examiner/sandbox/layout.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 
 /* Together, within the last lines that a view quotes. */
-enum { MESSAGE_LINES = 12, NAMED = 10 };
+enum { MESSAGE_LINES = 12, NAMED = 10, LINES_IN_VIEW = 24 };
 
 static const char *absence(const TaskEnd *end) {
-    switch (end->outcome.report_error) {
+    switch (end->outcome.report.error) {
     case 0:
         return end->report.size > 0 ? NULL : "$WARRANT_REPORT is empty";
     case ENOENT:
@@ -103,15 +106,67 @@ static Strings telling_lines(Pool *pool, const char *message) {
     return lines;
 }
 
+/* A report names files from the workspace, where the output may have their whole paths. */
+static const char *with_short_paths(Pool *pool, const char *text) {
+    Buf shorter = buf_new(pool);
+    for (const char *found; (found = strstr(text, CELL_WORKSPACE "/")) != NULL;) {
+        buf_add(&shorter, text, (size_t)(found - text));
+        text = found + strlen(CELL_WORKSPACE "/");
+    }
+    buf_puts(&shorter, text);
+    return shorter.data;
+}
+
+/* Whether the runner has printed the lines itself, among the last `room` of its output. */
+static bool is_in_view(const Buf *output, const Strings *lines, size_t room) {
+    SCOPED_POOL(local);
+    size_t start = output->size;
+    for (size_t ends = 0; start > 0 && ends <= room; start--)
+        ends += output->data[start - 1] == '\n';
+    const Buf tail = colours_remove(local, output->data + start, output->size - start);
+    const char *seen = with_short_paths(local, tail.data);
+    EACH (line, *lines)
+        if (!strstr(seen, with_short_paths(local, *line + strspn(*line, " \t"))))
+            return false;
+    return true;
+}
+
+/* The end of the first failure's message, unless a reader would see it twice. */
+static Strings lines_to_add(Pool *pool, const Buf *output, const Cases *cases) {
+    const size_t names = cases->failures.count < NAMED ? cases->failures.count : NAMED;
+    Strings lines = telling_lines(pool, cases->failures.items[0].message);
+    if (lines.count > MESSAGE_LINES) {
+        lines.items += lines.count - MESSAGE_LINES;
+        lines.count = MESSAGE_LINES;
+    }
+    /* The names of the failures and the verdict are still to come. */
+    return is_in_view(output, &lines, LINES_IN_VIEW - names - 1) ? (Strings){0} : lines;
+}
+
 static void tell_failures(Buf *output, const Cases *cases) {
     SCOPED_POOL(local);
     for (size_t i = 0; i < cases->failures.count && i < NAMED; i++) {
         const FailedCase *failure = &cases->failures.items[i];
-        const Strings lines = telling_lines(local, i == 0 ? failure->message : "");
+        const Strings lines = i == 0 ? lines_to_add(local, output, cases) : (Strings){0};
         task_add_word(output, pool_printf(local, "failed: %s", failure->name));
-        for (size_t line = lines.count > MESSAGE_LINES ? lines.count - MESSAGE_LINES : 0;
-             line < lines.count; line++)
-            buf_printf(output, "  %s\n", lines.items[line]);
+        EACH (line, lines)
+            buf_printf(output, "  %s\n", *line);
+    }
+}
+
+void cases_conclude(Pool *pool, const char *why, const Strings *secrets, Cases *cases,
+                    TaskEnd *end) {
+    for (size_t i = 0; secrets->count > 0 && i < cases->named.count; i++)
+        cases->named.items[i].name =
+            fit_to_show(pool, cases->named.items[i].name, secrets, TEXT_ONE_LINE);
+    named_settle(pool, cases);
+    EACH (failure, cases->failures)
+        *failure = (FailedCase){fit_to_show(pool, failure->name, secrets, TEXT_ONE_LINE),
+                                fit_to_show(pool, failure->message, secrets, TEXT_LINES)};
+    if (why) {
+        end->outcome.result = RESULT_FAIL;
+        tell_failures(&end->output, cases);
+        task_add_word(&end->output, fit_to_show(pool, why, secrets, TEXT_ONE_LINE));
     }
 }
 
@@ -123,13 +178,6 @@ Cases cases_judge(Pool *pool, const Check *check, bool is_first_edition, const S
     if (check->report == CASES_NONE || end->outcome.result == RESULT_ERROR)
         return cases;
     const char *why = objection(pool, check, is_first_edition, end, &cases);
-    EACH (failure, cases.failures)
-        *failure = (FailedCase){fit_to_show(pool, failure->name, secrets, TEXT_ONE_LINE),
-                                fit_to_show(pool, failure->message, secrets, TEXT_LINES)};
-    if (why) {
-        end->outcome.result = RESULT_FAIL;
-        tell_failures(&end->output, &cases);
-        task_add_word(&end->output, fit_to_show(pool, why, secrets, TEXT_ONE_LINE));
-    }
+    cases_conclude(pool, why, secrets, &cases, end);
     return cases;
 }

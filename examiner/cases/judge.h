@@ -8,3 +8,6 @@
  * the failing cases. `secrets` are blotted out of those. */
 Cases cases_judge(Pool *pool, const Check *check, bool is_first_edition, const Strings *secrets,
                   TaskEnd *end);
+/* The last step of that: makes the cases fit to show, and fails the check if there is a `why`. */
+void cases_conclude(Pool *pool, const char *why, const Strings *secrets, Cases *cases,
+                    TaskEnd *end);

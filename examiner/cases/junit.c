@@ -162,7 +162,8 @@ static void name_element(Element *element, const char **attributes) {
     if (*group)
         *end++ = '.';
     const char *name = attribute(attributes, "name", "");
-    memcpy(end, name, strnlen(name, CASES_LONGEST_NAME - (size_t)(end - element->name)));
+    const size_t room = CASES_LONGEST_NAME - (size_t)(end - element->name);
+    *(char *)mempcpy(end, name, text_valid_length(name, strnlen(name, room))) = '\0';
 }
 
 static void on_start(void *context, const char *tag, const char **attributes) {

@@ -1,6 +1,7 @@
 #include "examiner/cases/tally.h"
 
 #include "base/text.h"
+#include "examiner/cases/named.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -48,8 +49,11 @@ void tally_add(Tally *tally, CaseOutcome outcome, const char *name) {
     cases->passed += outcome == CASE_PASSED;
     cases->skipped += outcome == CASE_SKIPPED;
     cases->failed += outcome == CASE_FAILED;
+    if (!*name)
+        name = "(no name)";
+    named_add(tally->pool, cases, outcome, name);
     if (outcome == CASE_FAILED && cases->failures.count < CASES_MOST_NAMED)
-        name_failure(tally, *name ? name : "(no name)");
+        name_failure(tally, name);
     buf_set_size(&tally->message, 0);
 }
 

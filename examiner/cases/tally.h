@@ -5,9 +5,6 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-/* In rising order of weight: of two signs about one case, the later in this list holds. */
-typedef enum { CASE_PASSED, CASE_SKIPPED, CASE_FAILED } CaseOutcome;
-
 typedef struct {
     Pool *pool;
     Cases *cases;
@@ -18,7 +15,7 @@ typedef struct {
 /* Empties `cases`, whose texts will be in `pool`. */
 Tally tally_new(Pool *pool, Pool *local, Cases *cases);
 void tally_note(Tally *tally, const char *text, size_t size);
-/* Counts a case, and empties the message. Both texts must have come from mended bytes. */
+/* Counts and lists a case, and empties the message. Both texts must have come from mended bytes. */
 void tally_add(Tally *tally, CaseOutcome outcome, const char *name);
 
 /* Copies bytes, with "?" for each that is not part of a character that XML allows. */

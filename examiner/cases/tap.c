@@ -2,6 +2,8 @@
  * before their parent's point, or after it in braces, as vitest writes them. Only points without
  * subtests can earn a pass. A report may be several streams, each with a plan of its own. */
 #include "base/text.h"
+#include "examiner/cases/colours.h"
+#include "examiner/cases/named.h"
 #include "examiner/cases/prove.h"
 #include "examiner/cases/tally.h"
 
@@ -86,11 +88,23 @@ static void note_line(Tap *tap, const char *text) {
     tally_note(&tap->tally, "\n", 1);
 }
 
+static void name_subtests(Tap *tap) {
+    const Point *point = &tap->point;
+    Cases *cases = tap->tally.cases;
+    for (size_t i = point->before.named.count; i < cases->named.count; i++) {
+        CaseOutcome *outcome = &cases->named.items[i].outcome;
+        if (point->directive == TODO || (point->directive == SKIP && *outcome == CASE_PASSED))
+            *outcome = CASE_SKIPPED;
+    }
+    named_group(tap->tally.pool, cases, point->before.named.count, point->name);
+}
+
 static void settle_point(Tap *tap) {
     const Point *point = &tap->point;
     Cases *cases = tap->tally.cases;
     if (!point->name)
         return;
+    name_subtests(tap);
     if (point->directive != PLAIN) {
         cases->skipped += cases->passed - point->before.passed;
         cases->passed = point->before.passed;
@@ -107,7 +121,8 @@ static void settle_point(Tap *tap) {
         tally_add(&tap->tally, CASE_FAILED, point->name);
     else if (!has_failed && !has_others)
         tally_add(&tap->tally,
-                  point->directive == PLAIN && !point->is_empty ? CASE_PASSED : CASE_SKIPPED, "");
+                  point->directive == PLAIN && !point->is_empty ? CASE_PASSED : CASE_SKIPPED,
+                  point->name);
     buf_set_size(&tap->tally.message, 0);
     tap->point.name = NULL;
 }
@@ -404,22 +419,6 @@ static bool read_lines(Tap *tap, char *line, Error *error) {
     return descend(tap, 0, error) && check_plan(&tap->levels[0], error);
 }
 
-/* Prove and others colour their lines if the environment tells them to. */
-static Buf without_colours(Pool *pool, const Buf *bytes) {
-    Buf plain = buf_new(pool);
-    char *out = buf_reserve(&plain, bytes->size);
-    for (const char *at = bytes->data; at < bytes->data + bytes->size; at++) {
-        const bool is_escape = at[0] == '\x1b' && at[1] == '[';
-        const char *last = is_escape ? at + 2 + strspn(at + 2, "0123456789;") : NULL;
-        if (last && *last == 'm')
-            at = last;
-        else
-            *out++ = *at;
-    }
-    buf_set_size(&plain, (size_t)(out - plain.data));
-    return plain;
-}
-
 static bool read_report(Pool *pool, const Buf *bytes, bool is_first_edition, Cases *cases,
                         Error *error) {
     SCOPED_POOL(local);
@@ -428,7 +427,7 @@ static bool read_report(Pool *pool, const Buf *bytes, bool is_first_edition, Cas
                .tally = tally_new(pool, local, cases)};
     if (bytes->size == 0)
         return FAIL(error, "it is empty");
-    const Buf plain = is_first_edition ? *bytes : without_colours(local, bytes);
+    const Buf plain = is_first_edition ? *bytes : colours_remove(local, bytes->data, bytes->size);
     char *text = pool_alloc(local, plain.size + 1, 1);
     tally_mend(text, plain.data, plain.size);
     if (starts_with(text, BYTE_ORDER_MARK))

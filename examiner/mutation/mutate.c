@@ -1,6 +1,7 @@
 #include "examiner/mutation/mutate.h"
 
 #include "base/interrupt.h"
+#include "examiner/mutation/diagnostics.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -166,12 +167,15 @@ static void settle(Campaign *campaign, size_t place) {
     Mutant *mutant = campaign->riders[place];
     MutationRun *record = &campaign->mutation->record;
     mutant->fate = lane->fate;
-    if (lane->fate == FATE_KILLED) {
+    /* A check that builds the code, as `make test` does, has then tested nothing. */
+    if (lane->fate == FATE_KILLED && diagnostics_reject(&lane->series.output, mutant->file->path))
+        mutant->fate = FATE_UNBUILT;
+    if (mutant->fate == FATE_KILLED) {
         mutant->killer = lane->series.check;
         mutant->cause = lane->series.outcome.cause;
     }
-    record->mutants += lane->fate != FATE_UNBUILT;
-    record->killed += lane->fate == FATE_KILLED;
+    record->mutants += mutant->fate != FATE_UNBUILT;
+    record->killed += mutant->fate == FATE_KILLED;
     stage_drop_view(&campaign->rig.stage, lane->variant.patch);
     campaign->riders[place] = NULL;
     campaign->running--;

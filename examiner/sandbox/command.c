@@ -7,6 +7,7 @@
 #include "examiner/sandbox/layout.h"
 #include "examiner/sandbox/mounts.h"
 #include "examiner/sandbox/watch.h"
+#include "policy/variables.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -43,6 +44,15 @@ static bool put_all(Pool *pool, const Strings *variables) {
     return true;
 }
 
+static bool put_expanded(Pool *pool, const CellPlan *plan, const Strings *variables) {
+    if (plan->site->plan.terms.is_first_edition)
+        return put_all(pool, variables);
+    EACH (variable, *variables)
+        if (putenv(pool_printf(pool, "%s", variables_expand(pool, *variable))) != 0)
+            return false;
+    return true;
+}
+
 static bool set_environment(Pool *pool, const CellPlan *plan, const Job *job) {
     const SandboxPlan *sandbox = &plan->site->plan;
     Buf path = buf_new(pool);
@@ -69,7 +79,8 @@ static bool set_environment(Pool *pool, const CellPlan *plan, const Job *job) {
         setenv("WARRANT_REPORT", path_join(pool, place(pool, plan, CELL_REPORT), REPORT_FILE), 1) !=
             0)
         return false;
-    return put_all(pool, &sandbox->env) && put_all(pool, &job->env) && put_all(pool, &job->secrets);
+    return put_expanded(pool, plan, &sandbox->env) && put_expanded(pool, plan, &job->env) &&
+           put_all(pool, &job->secrets);
 }
 
 typedef enum { START_PLAIN, START_SILENT, START_ON_TERMINAL, START_ON_PIPES } Start;
@@ -254,6 +265,27 @@ static bool prepare(Pool *pool, const CellPlan *plan, const Job *job, Error *err
            FAIL_ERRNO(error, "cannot prepare the command");
 }
 
+/* No link is followed: the builder's could lead to a folder with easier tests. Cells may lack
+ * openat2. */
+static bool enter_subfolder(const char *subfolder) {
+    SCOPED_POOL(local);
+    const Strings names = strings_split(local, subfolder, '/');
+    EACH (name, names) {
+        SCOPED_FD int folder = open(*name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+        if (folder < 0 || fchdir(folder) != 0)
+            return false;
+    }
+    return true;
+}
+
+/* A missing folder is the fault of the code, so the job fails as its own `cd` would have. */
+static void fail_for_subfolder(const char *subfolder, CellReport *report) {
+    (void)dprintf(STDERR_FILENO, "warrant: cwd: the workspace has no folder %s (a link is none)\n",
+                  subfolder);
+    report->wait_status = W_EXITCODE(1, 0);
+    report->kind = REPORT_ENDED;
+}
+
 static bool can_find(const char *program) {
     SCOPED_POOL(local);
     const char *path = getenv("PATH");
@@ -294,6 +326,10 @@ void command_run(const CellPlan *plan, const Job *job, int channel, CellReport *
     report->cause = CAUSE_START;
     if (!prepare(&lasting, plan, job, error) || !find_programs(job, report))
         return;
+    if (job->subfolder && !enter_subfolder(job->subfolder)) {
+        fail_for_subfolder(job->subfolder, report);
+        return;
+    }
     report->cause = CAUSE_SERVICE;
     if (!bring_all_up(plan, &job->services, channel, report))
         return;

@@ -187,3 +187,20 @@ bool filter_load(const Filter *filter, Error *error) {
     return (load(&filter->refusals) && load(&filter->allowlist)) ||
            FAIL_ERRNO(error, "cannot load the system-call filter");
 }
+
+/* The sanitizers need the last three. */
+static bool add_descriptors_only(scmp_filter_ctx rules) {
+    return add_named(rules, SCMP_ACT_ALLOW,
+                     "read pread64 lseek write brk mmap munmap mremap exit_group "
+                     "madvise sigaltstack futex");
+}
+
+bool filter_keep_to_descriptors(Error *error) {
+    SCOPED_POOL(local);
+    Buf program;
+    if (!compile(local, SCMP_ACT_ERRNO(ENOSYS), add_descriptors_only, &program))
+        return FAIL(error, "libseccomp cannot compile the system-call filter");
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 || !load(&program))
+        return FAIL_ERRNO(error, "cannot load the system-call filter");
+    return true;
+}

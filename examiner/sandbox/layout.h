@@ -12,9 +12,12 @@ enum { CELL_USER = 1000, UNPRIVILEGED_USER = 65534 };
 #define CELL_HOME CELL_OWN "/home"
 #define CELL_BIN CELL_OWN "/bin"
 #define CELL_REPORT CELL_OWN "/report"
+#define CELL_LISTENERS CELL_OWN "/listeners"
+#define CELL_BRIDGE CELL_OWN "/bridge"
 #define CELL_GIT CELL_OWN "/git"           /* where the workspace's .git leads */
 #define CELL_SNAPSHOT CELL_OWN "/snapshot" /* read-only; that repository is made from it */
 #define REPORT_FILE "cases"
+#define LOG_FILE "names" /* beside it: see names/log.h */
 #define CELL_DOOR CELL_OWN "/door"
 #define CELL_SECRETS CELL_OWN "/secrets" /* the names of the variables that stand-ins withhold */
 #define RUNNER "warrant-run"

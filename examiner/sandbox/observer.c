@@ -158,11 +158,14 @@ static bool allow_call(Handover *handover, const FileUse *use, const char *progr
 static bool serve_start(Observer *observer, const Watched *watched, const FileUse *use,
                         const char *path, Error *error) {
     const bool is_stand_in = path_within(path, CELL_WORKSPACE) || same(path, CELL_BIN "/" RUNNER);
-    if (!is_stand_in || is_search_in_vain(observer, use, path))
+    if (!is_stand_in)
+        return true;
+    const bool is_there = exists(observer, path);
+    if (!is_there && is_search_in_vain(observer, use, path))
         return true;
     note_builder(observer, watched->service);
     /* The program may have been built since the stand-ins were made. */
-    if (!exists(observer, path))
+    if (!is_there)
         return allow_look(&observer->handover, use, path, error);
     return loop_input_withhold(&observer->input, watched->listener, use, error) &&
            allow_call(&observer->handover, use, path, error);

@@ -56,6 +56,7 @@ bool plan_unpack(Pool *pool, int fd, SandboxPlan *plan) {
 Buf script_pack(Pool *pool, const Job *job) {
     Buf parcel = buf_new(pool);
     parcel_add_text(&parcel, job->id);
+    parcel_add_text(&parcel, job->subfolder ? job->subfolder : "");
     parcel_add(&parcel, &job->command);
     parcel_add(&parcel, &job->env);
     parcel_add(&parcel, &job->secrets);
@@ -87,8 +88,9 @@ static bool take_needs(Pool *pool, Parcel *parcel, Job *job) {
 bool script_unpack(Pool *pool, int fd, Job *job) {
     Parcel parcel;
     if (!parcel_open(pool, fd, &parcel) || !parcel_take_text(&parcel, &job->id) ||
-        !parcel_take(&parcel, &job->command) || !parcel_take(&parcel, &job->env) ||
-        !parcel_take(&parcel, &job->secrets) || !take_needs(pool, &parcel, job))
+        !parcel_take_text(&parcel, &job->subfolder) || !parcel_take(&parcel, &job->command) ||
+        !parcel_take(&parcel, &job->env) || !parcel_take(&parcel, &job->secrets) ||
+        !take_needs(pool, &parcel, job))
         return false;
     while (parcel.at < parcel.bytes.size) {
         Service service;

@@ -65,10 +65,13 @@ static bool add_alias(const SandboxMount *mount, Error *error) {
     return file_exists(alias) || mount_symlink(mount->target, alias, error);
 }
 
-static bool add_mounts(const SandboxPlan *plan, Error *error) {
+static bool add_mounts(const SandboxPlan *plan, bool has_listeners, Error *error) {
     SCOPED_POOL(local);
+    const char *listeners = pool_printf(local, "%s" SANDBOX_LISTENERS, plan->folder);
     for (size_t i = 0; i < plan->mounts.count; i++) {
         const SandboxMount *mount = &plan->mounts.items[i];
+        if (!has_listeners && path_within(mount->source, listeners))
+            continue;
         if (!mount_bind(pool_printf(local, YARD YARD_MOUNTS "/%zu", i), mount->target, 0, error) ||
             !add_alias(mount, error))
             return false;
@@ -131,7 +134,8 @@ static bool add_folders(const CellPlan *plan, const Strings *secrets, Error *err
         return add_agents_folders(&plan->site->plan, error);
     if (plan->terms->kind != JOB_CHECK)
         return plan->terms->kind == JOB_TOOL || add_workspace(plan, error);
-    if (plan->terms->has_report && plan->kind != CELL_WORKSPACE_SIDE &&
+    const bool leaves_files = plan->terms->has_report || plan->terms->has_listeners;
+    if (leaves_files && plan->kind != CELL_WORKSPACE_SIDE &&
         !add_writable("report", CELL_REPORT, error))
         return false;
     if (plan->kind == CELL_TOGETHER)
@@ -157,6 +161,7 @@ bool rootfs_build(const CellPlan *plan, const Strings *secrets, Error *error) {
            mount_bind(YARD_CELL "/root", YARD_CELL "/root", 0, error) &&
            mount_pivot(YARD_CELL "/root", YARD, error) && add_system(error) && add_proc(error) &&
            sysfs_show_limits(&plan->terms->limits, plan->cgroup >= 0, error) &&
-           add_mounts(&plan->site->plan, error) && add_folders(plan, secrets, error) &&
-           mount_detach(YARD, error) && mount_restrict("/", MOUNT_SEALED, error);
+           add_mounts(&plan->site->plan, plan->terms->has_listeners, error) &&
+           add_folders(plan, secrets, error) && mount_detach(YARD, error) &&
+           mount_restrict("/", MOUNT_SEALED, error);
 }

@@ -142,7 +142,7 @@ bool sandbox_await(const Ticket *ticket, Error *error) {
 
 bool sandbox_read_output(const Ticket *ticket, Buf *output, Error *error) {
     return (lseek(ticket->output, 0, SEEK_SET) == 0 &&
-            fd_read(ticket->output, GIB + SANDBOX_LARGEST_REPORT, output)) ||
+            fd_read(ticket->output, GIB + 2 * SANDBOX_LARGEST_REPORT, output)) ||
            FAIL_ERRNO(error, "cannot read a cell's output");
 }
 

@@ -27,6 +27,8 @@ enum { SANDBOX_NO_TIMEOUT = 365 * 24 * 3600 };
 #define SANDBOX_SNAPSHOT "/snapshot" /* a link to the unpacked snapshot */
 #define SANDBOX_VIEWS "/views"       /* by number: a check's files, or a step's inputs */
 #define SANDBOX_RESULTS "/results"   /* by step: what one with inputs made, or is to make */
+/* In the plan's folder. Only a job that has listeners gets the mounts that come from there. */
+#define SANDBOX_LISTENERS "/listeners"
 
 typedef struct {
     const char *source;  /* a real path on the host */
@@ -116,11 +118,13 @@ typedef struct {
     size_t step; /* how many steps of setup come before it */
     Variant variant;
     bool has_report;
+    bool has_listeners; /* see names/listeners.h */
 } JobTerms;
 
 typedef struct {
     JobTerms terms;
     const char *id;
+    const char *subfolder; /* of the workspace, in which it starts; or NULL */
     Strings command;
     Strings env;
     Strings secrets; /* NAME=value, like `env`, but they never cross to the workspace's cell */
@@ -128,6 +132,12 @@ typedef struct {
     VEC(Strings) needs; /* the programs that its command must find, then those of each service */
     int stream;
 } Job;
+
+/* A file that a check has left for the examiner. */
+typedef struct {
+    uint64_t size;
+    int error; /* why there is none, as errno would say */
+} LeftFile;
 
 typedef struct {
     Result result;
@@ -137,8 +147,8 @@ typedef struct {
     int64_t started;
     uint64_t milliseconds;
     bool had_cgroup;
-    uint64_t report_size;       /* its report follows its output */
-    int report_error;           /* why there is none, as errno would say */
+    LeftFile report;            /* follows its output */
+    LeftFile log;               /* of the listeners; follows its report */
     bool shared_its_code;       /* it was split, but ran its own code in the workspace's cell */
     char missing[NAME_MAX + 1]; /* the program for want of which it did not start, or empty */
     Error detail;               /* of an error, and of whatever else its output does not explain */

@@ -6,8 +6,10 @@
 #include "examiner/sandbox/bare.h"
 #include "examiner/sandbox/cgroup.h"
 #include "examiner/sandbox/door.h"
+#include "examiner/sandbox/launcher.h"
 #include "examiner/sandbox/layers.h"
 #include "examiner/sandbox/layout.h"
+#include "examiner/sandbox/left_secrets.h"
 #include "examiner/sandbox/mounts.h"
 #include "examiner/sandbox/observer.h"
 #include "examiner/sandbox/standins.h"
@@ -266,26 +268,49 @@ static bool watch(Warden *warden) {
 }
 
 /* Only a living cell has its mounts, so this comes before its end. */
-static int open_report(Warden *warden) {
+static int open_left_file(const Warden *warden, const char *name, LeftFile *left) {
     SCOPED_POOL(local);
     SCOPED_FD int bare = warden->bare_folder ? open(warden->bare_folder, O_PATH | O_CLOEXEC) : -1;
     const int top = warden->bare_folder ? bare : warden->check.watched[READY_DISK];
     const char *folder = warden->bare_folder ? path_name(CELL_REPORT) : "." CELL_REPORT;
-    const int fd =
-        fd_open_beneath(top, path_join(local, folder, REPORT_FILE), O_RDONLY | O_NONBLOCK);
-    warden->outcome.report_error = fd < 0 ? errno : 0;
+    const int fd = fd_open_beneath(top, path_join(local, folder, name), O_RDONLY | O_NONBLOCK);
+    left->error = fd < 0 ? errno : 0;
     return fd;
 }
 
-static void pass_report(Warden *warden, int report) {
+static void pass_left_file(Warden *warden, int fd, LeftFile *left) {
     SCOPED_POOL(local);
     Buf bytes = buf_new(local);
-    if (!fd_read(report, SANDBOX_LARGEST_REPORT, &bytes))
-        warden->outcome.report_error = errno;
+    if (fd < 0 || warden->outcome.result == RESULT_ERROR)
+        return;
+    if (!fd_read(fd, SANDBOX_LARGEST_REPORT, &bytes))
+        left->error = errno;
     else if (fd_write(warden->fds[JOB_OUTPUT], bytes.data, bytes.size))
-        warden->outcome.report_size = bytes.size;
+        left->size = bytes.size;
     else
         (void)stop_for(warden, CAUSE_LOST);
+}
+
+static bool search_layer(const Warden *warden, const Site *site, Error *error) {
+    SCOPED_POOL(local);
+    const JobTerms *terms = warden->terms;
+    const char *root = site->plan.terms.is_bare ? site->plan.folder : "";
+    const char *disk = layer_disk(local, root, terms->variant.lane, terms->step);
+    const int script = warden->fds[JOB_SCRIPT];
+    Job job = {0};
+    /* The cell has read it to its end. */
+    if (lseek(script, 0, SEEK_SET) != 0 || !script_unpack(local, script, &job))
+        return FAIL_ERRNO(error, "cannot read the job");
+    return left_secrets_refuse(path_join(local, disk, "upper"), &job.secrets, error);
+}
+
+static void check_secrets(Warden *warden, const Site *site) {
+    Outcome *outcome = &warden->outcome;
+    const bool is_kept = warden->terms->kind == JOB_STEP && outcome->result == RESULT_PASS;
+    if (!is_kept || site->plan.terms.is_first_edition)
+        return;
+    if (!search_layer(warden, site, &outcome->detail))
+        outcome->result = RESULT_FAIL;
 }
 
 /* What a step with inputs has made goes to the cache's disk. */
@@ -325,7 +350,12 @@ static void run_job(Warden *warden, const Site *site) {
     } else if (warden->cgroup.fd >= 0 && cgroup_look(&warden->cgroup) == CAUSE_MEMORY) {
         (void)stop_for(warden, CAUSE_MEMORY);
     }
-    SCOPED_FD int report = warden->terms->has_report ? open_report(warden) : -1;
+    SCOPED_FD int report = -1;
+    SCOPED_FD int log = -1;
+    if (warden->terms->has_report)
+        report = open_left_file(warden, REPORT_FILE, &outcome->report);
+    if (warden->terms->has_listeners)
+        log = open_left_file(warden, LOG_FILE, &outcome->log);
     /* Taking a cell's mounts apart is slow. The outcome need not wait for that if nothing runs in
      * the cells any more, and no later job mounts what they wrote. */
     const bool is_quiet = warden->terms->kind == JOB_CHECK && !site->plan.terms.is_bare &&
@@ -346,8 +376,9 @@ static void run_job(Warden *warden, const Site *site) {
         continue;
     if (before.result == RESULT_ERROR)
         *outcome = before;
-    if (report >= 0 && outcome->result != RESULT_ERROR)
-        pass_report(warden, report);
+    pass_left_file(warden, report, &outcome->report);
+    pass_left_file(warden, log, &outcome->log);
+    check_secrets(warden, site);
     keep_result(warden, site);
 }
 

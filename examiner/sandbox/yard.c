@@ -11,6 +11,7 @@
 #include "examiner/sandbox/sysfs.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <glob.h>
 #include <string.h>
 #include <sys/mount.h>
@@ -245,6 +246,21 @@ static bool can_overlay(const Yard *yard) {
 static bool set_propagation(const char *path, unsigned long kind, Error *error) {
     return mount(NULL, path, NULL, kind, NULL) == 0 ||
            FAIL_ERRNO(error, "cannot make the mounts at %s private", path);
+}
+
+bool yard_has_system_path(const char *path) {
+    SCOPED_POOL(local);
+    const char *place = pool_printf(local, YARD_SYSTEM "%s", path);
+    for (size_t i = 0; i < LENGTH(SYSTEM); i++)
+        if (path_within(path, SYSTEM[i]))
+            return true;
+    for (size_t i = 0; i < LENGTH(SETTINGS); i++)
+        if (fnmatch(path_join(local, "/etc", SETTINGS[i]), path, FNM_LEADING_DIR) == 0)
+            return true;
+    for (size_t i = 0; i < LENGTH(OWN_FILES); i++)
+        if (same(OWN_FILES[i].path, place))
+            return true;
+    return path_within(path, "/proc") || path_within(path, "/dev");
 }
 
 bool yard_build(const SandboxPlan *plan, bool *uses_overlays, Error *error) {

@@ -5,5 +5,7 @@
 
 #include "examiner/sandbox/sandbox.h"
 
+/* Whether the normalized path is among those of the system that every cell has. */
+bool yard_has_system_path(const char *path);
 /* Call in a new user and mount namespace. On success the yard is the root. */
 MUST_CHECK bool yard_build(const SandboxPlan *plan, bool *uses_overlays, Error *error);

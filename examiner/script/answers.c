@@ -1,6 +1,7 @@
 #include "examiner/script/answers.h"
 
 #include "base/index.h"
+#include "examiner/script/outputs.h"
 #include "examiner/script/searches.h"
 #include "policy/script/commands.h"
 #include "policy/script/status.h"
@@ -15,6 +16,7 @@ typedef struct {
     Index functions; /* their bodies, by name */
     Index followed;  /* by name, and by name and what was wanted of the call */
     Strings defined;
+    Outputs outputs;
     size_t depth;
 } Walk;
 
@@ -24,10 +26,6 @@ static void add(Walk *walk, AnswerKind kind, const BashCommand *command, Want wa
     const char *key = pool_printf(walk->pool, "%zu %d", command->start, kind == ANSWER_SCRIPT);
     if (index_add(walk->pool, &walk->added, key))
         VEC_PUSH(walk->pool, &walk->answers, (Answer){kind, command, want});
-}
-
-static const BashCommand *last_part(const BashCommand *command) {
-    return command->parts.items[command->parts.count - 1];
 }
 
 static const BashCommand *body_of(const Walk *walk, const char *function) {
@@ -75,90 +73,49 @@ static Reaction reaction_of(const Walk *walk, const BashCommand *command, bool f
     return reaction == REACTION_NOTES && ends_wait ? REACTION_NONE : reaction;
 }
 
+static bool passes_at_once(const BashCommand *branch) {
+    const BashCommand *last = branch ? bash_last(branch) : NULL;
+    return last && same(bash_name(last), "exit") && last->words.count == 2 &&
+           same(last->words.items[1].text, "0");
+}
+
+static bool mentions_failure(const Walk *walk, const BashCommand *branch) {
+    static const char *const WORDS[] = {"fail", "FAIL", "err", "ERR",    "found", "FOUND",
+                                        "bad",  "BAD",  "rc=", "status", "ret"};
+    for (size_t i = 0; branch && i < LENGTH(WORDS); i++)
+        if (bash_holds(walk->script, branch, WORDS[i]))
+            return true;
+    return false;
+}
+
+/* A search in batches succeeds if all match, and is rewritten to succeed if any does. That must
+ * not happen to `if xargs -n 1 grep -q Copyright; then ok=1; fi`. */
+static bool may_want_all(const Walk *walk, const BashCommand *condition,
+                         const BashCommand *on_success) {
+    const BashScript *script = walk->script;
+    const bool is_batched =
+        bash_holds(script, condition, "xargs") || bash_holds(script, condition, "-exec");
+    return is_batched && !mentions_failure(walk, on_success);
+}
+
 /* What is wanted of a condition, judging by what follows its success and its failure. */
 static Want want_of(const Walk *walk, const BashCommand *condition, const BashCommand *on_success,
                     const BashCommand *on_failure) {
     const Reaction to_success = reaction_of(walk, on_success, true);
     const Reaction to_failure = reaction_of(walk, on_failure, true);
     /* `if tool --version 2>/dev/null; then has_tool=1; fi` expects errors. */
-    const bool expects_errors =
-        bash_holds(walk->script, condition, "2>") || bash_holds(walk->script, condition, "&>");
-    const Reaction least = expects_errors ? REACTION_FAILS : REACTION_NOTES;
+    const bool expects_errors = bash_expects_errors(walk->script, condition);
+    const bool needs_proof = expects_errors || may_want_all(walk, condition, on_success);
+    const Reaction least = needs_proof ? REACTION_FAILS : REACTION_NOTES;
     if (to_success >= least && to_success >= to_failure)
         return WANT_FAILURE;
-    return to_failure >= least ? WANT_SUCCESS : WANT_EITHER;
-}
-
-static bool has_fallback(const BashCommand *chain) {
-    for (size_t i = 1; i < chain->parts.count; i++)
-        if (!chain->parts.items[i]->follows_and)
-            return true;
-    return false;
-}
-
-/* For the commands of a substitution. */
-static void add_silent(Walk *walk, const BashCommand *list) {
-    const BashCommand *command = bash_last(list);
-    if (command->kind == BASH_CHAIN && !has_fallback(command))
-        command = last_part(command);
-    if (command->kind == BASH_SIMPLE)
-        add(walk, ANSWER_SILENCE, command, WANT_EITHER);
-    if (command->kind == BASH_PIPELINE)
-        EACH (part, command->parts)
-            add(walk, ANSWER_SILENCE, *part, WANT_EITHER);
-}
-
-static void add_silent_word(Walk *walk, const BashWord *word) {
-    EACH (substitution, word->substitutions)
-        add_silent(walk, *substitution);
-}
-
-static bool is_count(const BashWord *word) {
-    if (word->substitutions.count != 1)
-        return false;
-    const BashCommand *command = bash_last(word->substitutions.items[0]);
-    if (command->kind == BASH_PIPELINE)
-        command = last_part(command);
-    return same(bash_name(command), "wc") || search_kind(command) == SEARCH_PLAIN;
-}
-
-/* Whether `word` equals `other` when the commands in both give nothing. */
-static bool equals_when_silent(const BashWord *word, const BashWord *other) {
-    if (!same(word->text, BASH_OUTPUT))
-        return false;
-    return same(other->text, "") || same(other->text, BASH_OUTPUT) ||
-           (same(other->text, "0") && is_count(word));
-}
-
-static void visit_test(Walk *walk, BashWords operands, Want want) {
-    if (operands.count > 1 && same(operands.items[0].text, "!")) {
-        operands.items++;
-        operands.count--;
-        want = opposite(want);
-    }
-    const BashWord *words = operands.items;
-    if (operands.count == 1 && want == WANT_FAILURE)
-        add_silent_word(walk, &words[0]);
-    if (operands.count == 2 && same(words[0].text, want == WANT_FAILURE ? "-n" : "-z"))
-        add_silent_word(walk, &words[1]);
-    const char *passing = want == WANT_FAILURE ? "!= -ne -gt" : "= == -eq -le";
-    if (operands.count != 3 || !bash_is_among(words[1].text, passing))
-        return;
-    if (equals_when_silent(&words[0], &words[2]))
-        add_silent_word(walk, &words[0]);
-    if (equals_when_silent(&words[2], &words[0]))
-        add_silent_word(walk, &words[2]);
-}
-
-/* `diff <(a) <(b)` finds no difference if both fail. */
-static void visit_comparison(Walk *walk, const BashCommand *command) {
-    size_t outputs = 0;
-    EACH (word, command->words)
-        outputs += same(word->text, BASH_OUTPUT) && walk->script->text[word->start] == '<';
-    if (outputs < 2)
-        return;
-    EACH (word, command->words)
-        add_silent_word(walk, word);
+    if (to_failure >= least)
+        return WANT_SUCCESS;
+    if (expects_errors)
+        return WANT_EITHER;
+    if (passes_at_once(on_success))
+        return WANT_SUCCESS;
+    return passes_at_once(on_failure) ? WANT_FAILURE : WANT_EITHER;
 }
 
 static void visit_call(Walk *walk, const char *name, Want want) {
@@ -178,21 +135,15 @@ static void visit_simple(Walk *walk, const BashCommand *command, Want want) {
         add(walk, ANSWER_SCRIPT, command, want);
     if (want == WANT_EITHER)
         return;
-    visit_test(walk, bash_test_operands(command), want);
-    if (want == WANT_SUCCESS && bash_is_among(name, "diff cmp"))
-        visit_comparison(walk, command);
     if (want == WANT_FAILURE && words.count > 0)
         add(walk, ANSWER_FAILURE, command, want);
-    /* An assignment alone has the status of its substitution. */
-    if (words.count == 0)
-        EACH (assignment, command->assignments)
-            EACH (substitution, assignment->substitutions)
-                visit(walk, *substitution, want);
+    if (bash_kept_substitution(command))
+        visit(walk, bash_kept_substitution(command), want);
 }
 
 /* As in `make test | grep -q PASSED`. A writer that may never end by itself is meant to be left. */
 static bool is_left_early(const BashCommand *pipeline) {
-    const BashCommand *last = last_part(pipeline);
+    const BashCommand *last = bash_last_part(pipeline);
     EACH (part, pipeline->parts) {
         const bool follows =
             bash_has_option(*part, 'f', "--follow") || bash_has_option(*part, 'F', "--follow");
@@ -210,13 +161,16 @@ static void visit_pipeline(Walk *walk, const BashCommand *pipeline, Want want) {
     while (decider > 0 && bash_is_filter(parts[decider]))
         decider--;
     const bool is_search = want == WANT_FAILURE && search_kind(parts[decider]) != SEARCH_NONE;
-    for (size_t i = 0; i < pipeline->parts.count; i++)
-        if (is_search && i != decider)
-            add(walk, ANSWER_SILENCE, parts[i], want);
-        else
+    for (size_t i = 0; i < pipeline->parts.count; i++) {
+        if (is_search && i != decider) {
+            add(walk, ANSWER_FEEDER, parts[i], want);
+            outputs_visit(&walk->outputs, parts[i], want);
+        } else {
             visit(walk, parts[i], want);
+        }
+    }
     if (want != WANT_FAILURE && is_left_early(pipeline))
-        add(walk, ANSWER_EARLY, last_part(pipeline), want);
+        add(walk, ANSWER_EARLY, bash_last_part(pipeline), want);
 }
 
 static void visit_chain(Walk *walk, const BashCommand *chain, Want want) {
@@ -239,13 +193,22 @@ static void visit_chain(Walk *walk, const BashCommand *chain, Want want) {
 static void visit_branches(Walk *walk, const BashCommand *command, Want want) {
     const BashCommands *parts = &command->parts;
     const size_t count = command->conditions.count;
-    const BashCommand *otherwise = parts->count > count ? last_part(command) : NULL;
+    const BashCommand *otherwise = parts->count > count ? bash_last_part(command) : NULL;
     for (size_t i = 0; i < count; i++) {
         const BashCommand *condition = command->conditions.items[i];
         visit(walk, condition, want_of(walk, condition, parts->items[i], otherwise));
     }
     EACH (part, *parts)
         visit(walk, *part, want);
+}
+
+static void visit_list(Walk *walk, const BashCommand *list, Want want) {
+    EACH (part, list->parts) {
+        const bool is_last = *part == bash_last_part(list);
+        visit(walk, *part, is_last ? want : WANT_SUCCESS);
+        if (!is_last && (*part)->words.count == 0 && !bash_holds(walk->script, part[1], "$?"))
+            outputs_note_assignment(&walk->outputs, *part);
+    }
 }
 
 static void define_function(Walk *walk, const BashCommand *definition) {
@@ -262,8 +225,7 @@ static void visit_kind(Walk *walk, const BashCommand *command, Want want) {
     case BASH_LIST:
     case BASH_GROUP:
     case BASH_SUBSHELL:
-        EACH (part, command->parts)
-            visit(walk, *part, *part == last_part(command) ? want : WANT_SUCCESS);
+        visit_list(walk, command, want);
         break;
     case BASH_CHAIN:
         visit_chain(walk, command, want);
@@ -272,7 +234,7 @@ static void visit_kind(Walk *walk, const BashCommand *command, Want want) {
         visit_pipeline(walk, command, want);
         break;
     case BASH_NEGATION:
-        visit(walk, last_part(command), opposite(want));
+        visit(walk, bash_last_part(command), opposite(want));
         break;
     case BASH_BRANCHES:
         visit_branches(walk, command, want);
@@ -281,7 +243,7 @@ static void visit_kind(Walk *walk, const BashCommand *command, Want want) {
         /* Its condition only asks: `while ! grep -q ready log` may start before the log does. */
         EACH (condition, command->conditions)
             visit(walk, *condition, WANT_EITHER);
-        visit(walk, last_part(command), WANT_SUCCESS);
+        visit(walk, bash_last_part(command), WANT_SUCCESS);
         break;
     case BASH_FUNCTION:
         define_function(walk, command);
@@ -294,17 +256,26 @@ static void visit_kind(Walk *walk, const BashCommand *command, Want want) {
 static void visit(Walk *walk, const BashCommand *command, Want want) {
     if (walk->depth >= DEEPEST)
         return;
+    const bool was_asking = walk->outputs.is_asking;
+    const bool waits = command->kind == BASH_LOOP && bash_holds(walk->script, command, "sleep");
+    outputs_visit(&walk->outputs, command, want);
+    walk->outputs.is_asking |= want == WANT_EITHER || waits;
     walk->depth++;
     visit_kind(walk, command, want);
     walk->depth--;
+    walk->outputs.is_asking = was_asking;
 }
 
 Answers answers_find(Pool *pool, const BashScript *script, Want want) {
     Walk walk = {.pool = pool, .script = script};
+    walk.outputs = (Outputs){.pool = pool, .script = script, .functions = &walk.functions};
     visit(&walk, script->root, want);
     /* A call through a variable, or from another file, cannot be seen. */
     for (size_t i = 0; i < walk.defined.count; i++)
         if (!index_get(&walk.followed, walk.defined.items[i]))
             visit_call(&walk, walk.defined.items[i], WANT_SUCCESS);
+    const Answers of_outputs = outputs_answers(&walk.outputs);
+    EACH (answer, of_outputs)
+        add(&walk, answer->kind, answer->command, answer->want);
     return walk.answers;
 }

@@ -11,7 +11,9 @@ typedef enum { WANT_SUCCESS, WANT_FAILURE, WANT_EITHER } Want;
 
 typedef enum {
     ANSWER_FAILURE, /* its failure lets the script pass */
-    ANSWER_SILENCE, /* so does its printing nothing */
+    ANSWER_SILENCE, /* so does its printing nothing, in a substitution */
+    ANSWER_FEEDER,  /* or in a pipeline with a search, whose status alone must count */
+    ANSWER_OUTPUT,  /* its output is used, and its status dropped */
     ANSWER_EARLY,   /* it may answer before its writer is done, which SIGPIPE then kills */
     ANSWER_SCRIPT,  /* it hands a script to a shell, which may hold more such commands */
 } AnswerKind;
@@ -19,7 +21,7 @@ typedef enum {
 typedef struct {
     AnswerKind kind;
     const BashCommand *command;
-    Want want; /* of the script that it hands over */
+    Want want; /* of the script that it hands over; of an output, WANT_EITHER if it is a search */
 } Answer;
 
 typedef VEC(Answer) Answers;

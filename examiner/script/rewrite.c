@@ -37,9 +37,6 @@ static const Arms FAILING_SEARCH = {"(1) " SAME_STATUS ";; (" READER_LEFT ") ;;"
                                     SEARCH_CURE};
 static const Arms FAILING_PROGRAM = {"(" READER_LEFT ") ;;", NEVER_AN_ANSWER,
                                      "(*) " SAME_STATUS ";;", START_CURE};
-static const Arms SILENT_SEARCH = {"(1|" READER_LEFT ") ;;", "*", "", SILENCE_CURE};
-static const Arms SILENT_PROGRAM = {"(" READER_LEFT ") ;;", "*", "", SILENCE_CURE};
-static const Arms SILENT_FALLIBLE = {"", NEVER_AN_ANSWER, "", START_CURE};
 
 typedef struct {
     BashSpan span;
@@ -107,9 +104,13 @@ static void wrap(Rewrite *rewrite, const BashCommand *command, const Arms *arms)
                     ending(rewrite, command, arms->cure), arms->after));
 }
 
-/* A test, `cd` or `command -v`, whose statuses are all answers. */
-static bool is_shells_own(const BashCommand *command) {
+/* A test or `command -v`, whose statuses are all answers. So are those of `! cd gone`. */
+static bool is_shells_own(const Answer *answer) {
+    const BashCommand *command = answer->command;
     const char *name = bash_name(command);
+    const bool is_substituted = answer->kind == ANSWER_SILENCE || answer->kind == ANSWER_OUTPUT;
+    if (is_substituted && bash_is_among(name, "cd false"))
+        return false;
     if (command->kind != BASH_SIMPLE || bash_only_prints(command) ||
         search_kind(command) != SEARCH_NONE)
         return false;
@@ -151,15 +152,59 @@ static bool is_meant_to_fail(const Rewrite *rewrite, const BashCommand *command)
            starts_with(after + strspn(after, " "), "|&");
 }
 
-static void rewrite_silence(Rewrite *rewrite, const BashCommand *command) {
+static void rewrite_silence(Rewrite *rewrite, const Answer *answer) {
+    const BashCommand *command = answer->command;
     const SearchKind kind = search_kind(command);
     const bool has_clear_status = command->kind == BASH_SIMPLE && kind == SEARCH_NONE;
+    const char *tolerate = answer->kind == ANSWER_FEEDER ? "" : SAME_STATUS;
+    Arms arms = {"", "*", "", SILENCE_CURE};
     if (kind == SEARCH_PLAIN)
-        wrap(rewrite, command, &SILENT_SEARCH);
+        arms.before = pool_printf(rewrite->pool, "(1|" READER_LEFT ") %s;;", tolerate);
     else if (has_clear_status && !is_meant_to_fail(rewrite, command))
-        wrap(rewrite, command, &SILENT_PROGRAM);
+        arms.before = pool_printf(rewrite->pool, "(" READER_LEFT ") %s;;", tolerate);
     else
-        wrap(rewrite, command, &SILENT_FALLIBLE);
+        arms = (Arms){"", NEVER_AN_ANSWER, pool_printf(rewrite->pool, "(*) %s;;", tolerate),
+                      START_CURE};
+    wrap(rewrite, command, &arms);
+}
+
+static bool has_document(const BashCommand *command) { // NOLINT(misc-no-recursion): bounded
+    EACH (part, command->parts)
+        if (has_document(*part))
+            return true;
+    return command->has_document;
+}
+
+/* A program that prints a message and fails, as for bad input, has answered. The substitution
+ * around it would drop the last line ends anyway. */
+static void rewrite_output(Rewrite *rewrite, const Answer *answer) {
+    const BashCommand *command = answer->command;
+    const char *no_match = answer->want == WANT_EITHER ? "1" : READER_LEFT;
+    /* The text of a here-document lies outside its command, so that cannot be captured. */
+    if (has_document(command)) {
+        const char *before = pool_printf(rewrite->pool, "(%s|" READER_LEFT ") ;;", no_match);
+        wrap(rewrite, command, &(Arms){before, "*", "", SILENCE_CURE});
+        return;
+    }
+    insert(rewrite, command->start, " { warrant_output=$( ");
+    insert(rewrite, command->end,
+           pool_printf(rewrite->pool,
+                       " ) || { warrant_status=$?; test -n \"$warrant_output\" || "
+                       "test $warrant_status = %s -o $warrant_status = " READER_LEFT
+                       " || { %s; }; }; "
+                       "printf %%s \"$warrant_output\"; }",
+                       no_match, ending(rewrite, command, SILENCE_CURE)));
+}
+
+/* Inside arithmetic, bash 5.2 misreads a `case`, which only rewrite_output does without. */
+static bool can_rewrite(const Rewrite *rewrite, const Answer *answer) {
+    const BashCommand *command = answer->command;
+    if (answer->kind == ANSWER_OUTPUT && !has_document(command))
+        return true;
+    EACH (span, rewrite->script.arithmetic)
+        if (span->start < command->start && command->start < span->end)
+            return false;
+    return true;
 }
 
 /* The rest of the input is read, so that its writer ends with a status of its own. */
@@ -232,16 +277,20 @@ static const char *rewrite_text(Pool *pool, const char *text, // NOLINT(misc-no-
         return text;
     const Answers answers = answers_find(local, &rewrite.script, want);
     EACH (answer, answers) {
+        if (!can_rewrite(&rewrite, answer))
+            continue;
         if (answer->kind == ANSWER_SCRIPT)
             rewrite_inner(&rewrite, answer);
         else if (answer->kind == ANSWER_EARLY)
             rewrite_early(&rewrite, answer->command);
-        else if (is_shells_own(answer->command))
+        else if (is_shells_own(answer))
             continue;
         else if (answer->kind == ANSWER_FAILURE)
             rewrite_failure(&rewrite, answer->command);
+        else if (answer->kind == ANSWER_OUTPUT)
+            rewrite_output(&rewrite, answer);
         else
-            rewrite_silence(&rewrite, answer->command);
+            rewrite_silence(&rewrite, answer);
     }
     return rewrite.edits.count > 0 ? apply_edits(pool, &rewrite) : text;
 }

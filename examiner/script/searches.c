@@ -5,7 +5,6 @@
 #include "examiner/sandbox/shell_syntax.h"
 #include "policy/script/commands.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #define GREPS "grep egrep fgrep zgrep"
@@ -19,9 +18,12 @@ static bool is_search(const Strings *words) {
     return bash_is_among(name, GREPS " rg ag ack cmp diff pgrep pidof which");
 }
 
-/* An option, or a value such as 1, {} or \n. */
-static bool is_option_of_xargs(const char *word) {
-    return !isalpha((unsigned char)word[0]) && !strchr("./$", word[0]);
+/* Whether the word after this option of xargs is its value, as in -n 1 and -0I {}. */
+static bool takes_next_word(const char *option) {
+    if (starts_with(option, "--"))
+        return bash_is_among(option, "--arg-file --delimiter --max-args --max-procs --max-chars");
+    const char *letter = strpbrk(option, "adEILnPs");
+    return letter && letter[1] == '\0';
 }
 
 /* The place of the command that xargs or find runs on many files at a time; else 0. */
@@ -29,9 +31,9 @@ static size_t batched_place(const Strings *words) {
     size_t at = same(words->items[0], RUNNER) && words->count > 1;
     const char *name = path_name(words->items[at++]);
     if (same(name, "xargs")) {
-        while (at < words->count && is_option_of_xargs(words->items[at]))
-            at++;
-        return at;
+        while (at < words->count && words->items[at][0] == '-')
+            at += takes_next_word(words->items[at]) ? 2 : 1;
+        return at < words->count ? at : 0;
     }
     if (!same(name, "find") || !same(words->items[words->count - 1], "+"))
         return 0;
@@ -41,6 +43,19 @@ static size_t batched_place(const Strings *words) {
     return at;
 }
 
+/* Those of the program, or of the last command of the script that it is given. */
+static Strings deciding_words(Pool *pool, const Strings *command) {
+    const Strings words = shell_unwrap(pool, command, &(Strings){0});
+    const char *text = shell_inline_script(&words);
+    BashScript script;
+    if (!text || !bash_parse(pool, text, &script, &(BashFault){0}))
+        return words;
+    const BashCommand *last = bash_last(script.root);
+    if (last->kind == BASH_PIPELINE)
+        last = bash_last_part(last);
+    return bash_arguments(pool, last);
+}
+
 const BashWord *search_in_batch(const BashCommand *command) {
     SCOPED_POOL(local);
     if (command->kind != BASH_SIMPLE || command->words.count == 0)
@@ -48,7 +63,7 @@ const BashWord *search_in_batch(const BashCommand *command) {
     const Strings words = bash_arguments(local, command);
     const size_t place = batched_place(&words);
     const Strings rest = {.items = words.items + place, .count = words.count - place};
-    const Strings search = shell_unwrap(local, &rest, &(Strings){0});
+    const Strings search = deciding_words(local, &rest);
     return place > 0 && is_search(&search) ? &command->words.items[place] : NULL;
 }
 

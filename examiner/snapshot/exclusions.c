@@ -80,6 +80,12 @@ static bool is_compiled(const Tree *tree, const TreeFile *file) {
     return size > 0 && product_is_compiled(start, (size_t)size);
 }
 
+/* A build among its sources leaves its mark there, and new sources are untracked too. */
+static const char *marked_path(Pool *pool, const Tree *tree, const char *mark) {
+    const char *folder = path_parent(pool, mark);
+    return tree_find(tree, path_join(pool, folder, "CMakeLists.txt")) ? mark : folder;
+}
+
 /* A check would run an old build if nothing made it again. Only at the top of a git work tree is
  * it known that an untracked one does not ship. A pattern with "!" takes one back. */
 static void find_built(Pool *pool, const Tree *tree, const Policy *policy, Index *built) {
@@ -94,7 +100,7 @@ static void find_built(Pool *pool, const Tree *tree, const Policy *policy, Index
     EACH (file, tree->files) {
         const char *path = NULL;
         if (product_marks_folder(path_name(file->path)))
-            path = path_parent(local, file->path);
+            path = marked_path(local, tree, file->path);
         else if (is_compiled(tree, file))
             path = file->path;
         if (path && !same(path, ".") && ignore_selects(&not_taken_back, file->path))

@@ -1,7 +1,8 @@
 #include "examiner/source/commit.h"
 
-#include "examiner/source/git.h"
-#include "examiner/source/spool.h"
+#include "base/path.h"
+#include "examiner/source/ancestry.h"
+#include "examiner/source/lfs.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -9,23 +10,50 @@
 
 #define HEX "0123456789abcdef"
 #define LARGEST_PARSED (64 * MIB)
-enum { MOST_TAGS = 16, LARGEST_LFS_POINTER = 1024, MODE_SUBMODULE = 0160000 };
+enum { MOST_TAGS = 16, DEEPEST_SUBMODULE = 16, MODE_SUBMODULE = 0160000 };
+
+/* The repository itself, or a submodule. Each has attributes of its own. */
+typedef struct {
+    const char *path; /* "" for the repository itself */
+    const char *commit;
+    LfsNotes lfs;
+} Module;
 
 typedef struct {
-    const char *path; /* "" for the top */
+    const char *path; /* from the repository's top, which is "" */
     const char *id;
     FileKind kind;
+    Module *module;
 } Member;
 
 typedef struct {
     Pool *pool;
+    const Project *project;
+    Source source;
+    Repository repository;
+    const char *subfolder; /* that the workspace is, or "" */
+    bool has_subfolder;
     Git *git;
     Spool spool;
-    VEC(Member) folders;
+    VEC(Member) folders; /* these two are still to be read */
     VEC(Member) files;
-    TreeTally
-        names; /* counted as they are met, since a few trees can name each other without end */
+    VEC(Module *) modules;
+    /* Counted as they are met, since a few trees can name each other without end. */
+    TreeTally names;
+    uint64_t attribute_bytes;
 } Walk;
+
+/* What follows `folder`, which is "" for the top. NULL if the path does not lie below it. */
+static const char *below(const char *path, const char *folder) {
+    const size_t length = strlen(folder);
+    if (length == 0)
+        return path;
+    return starts_with(path, folder) && path[length] == '/' ? path + length + 1 : NULL;
+}
+
+static bool is_attributes(const char *path) {
+    return same(path_name(path), ATTRIBUTES_FILE);
+}
 
 static bool load(Pool *pool, const Walk *walk, const GitObject *object, Buf *bytes, Error *error) {
     *bytes = buf_new(pool);
@@ -78,23 +106,34 @@ static bool resolve(Walk *walk, const char *rev, GitObject *object, Error *error
            FAIL(error, "%s is a %s, not a commit", rev, object->type);
 }
 
+static void add_module(Walk *walk, const char *path, const char *commit) {
+    Module *module = POOL_NEW(walk->pool, Module);
+    *module = (Module){.path = path, .commit = commit};
+    VEC_PUSH(walk->pool, &walk->modules, module);
+}
+
+/* Outside the workspace's folder, only the way to it counts, with the attributes on that way. */
 static bool add_member(Walk *walk, unsigned long mode, Member member, Error *error) {
     const Tree *tree = walk->spool.tree;
+    const char *inside = below(member.path, walk->subfolder);
+    const bool is_folder = S_ISDIR(mode) || mode == MODE_SUBMODULE;
+    const bool is_subfolder = same(member.path, walk->subfolder);
+    const bool leads_there = is_subfolder || below(walk->subfolder, member.path);
     if (!tree_tally(&walk->names, tree, &(TreeFile){.path = member.path}, error))
         return false;
-    if (mode == MODE_SUBMODULE) {
-        error_set(error, "%s: %s is a submodule, whose files are not in this commit", tree->path,
-                  member.path);
-        return FAIL_ADVISING(error, "Check it out, and examine the folder without --rev.");
-    }
+    if (!inside && !(is_folder ? leads_there : is_attributes(member.path)))
+        return true;
+    walk->has_subfolder |= is_folder && is_subfolder;
     member.kind = S_ISLNK(mode) ? FILE_LINK : mode & S_IXUSR ? FILE_EXECUTABLE : FILE_PLAIN;
-    if (S_ISDIR(mode))
+    if (mode == MODE_SUBMODULE)
+        add_module(walk, member.path, member.id);
+    else if (S_ISDIR(mode))
         VEC_PUSH(walk->pool, &walk->folders, member);
     else if (S_ISREG(mode) || S_ISLNK(mode))
         VEC_PUSH(walk->pool, &walk->files, member);
     else
         return FAIL(error, "%s: %s has the unknown mode %lo", tree->path, member.path, mode);
-    return !S_ISDIR(mode) || spool_add_folder(&walk->spool, member.path, error);
+    return !is_folder || !inside || spool_add_folder(&walk->spool, inside, error);
 }
 
 /* Each entry is an octal mode, a space, a name, a NUL and the raw ID. */
@@ -117,7 +156,8 @@ static bool read_folder(Walk *walk, Member folder, Error *error) {
                         walk->spool.tree->path, folder.id);
         const Member member = {
             .path = pool_printf(walk->pool, "%s%s%s", folder.path, *folder.path ? "/" : "", name),
-            .id = digest_spell(walk->pool, (const unsigned char *)bytes.data + id_at, id_size)};
+            .id = digest_spell(walk->pool, (const unsigned char *)bytes.data + id_at, id_size),
+            .module = folder.module};
         if (!add_member(walk, mode, member, error))
             return false;
         at = id_at + id_size;
@@ -125,38 +165,65 @@ static bool read_folder(Walk *walk, Member folder, Error *error) {
     return true;
 }
 
-static bool is_lfs_pointer(const Buf *bytes) {
-    return starts_with(bytes->data, "version https://git-lfs.github.com/spec/v1\n") &&
-           strstr(bytes->data, "\noid sha256:");
+/* Passes a file on to the spool, and keeps its start. */
+typedef struct {
+    Sink spool;
+    Buf start;
+} Copy;
+
+static bool copy_bytes(void *context, const void *bytes, size_t size, Error *error) {
+    Copy *copy = context;
+    const size_t room = LFS_LARGEST_POINTER - copy->start.size;
+    buf_add(&copy->start, bytes, size < room ? size : room);
+    return copy->spool.write(copy->spool.context, bytes, size, error);
+}
+
+static bool copy_file(Walk *walk, const Member *member, const GitObject *object, TreeFile file,
+                      Error *error) {
+    SCOPED_POOL(local);
+    Module *module = member->module;
+    Copy copy = {spool_sink(&walk->spool), buf_new(local)};
+    const size_t place = walk->spool.tree->files.count;
+    if (!spool_add(&walk->spool, file, NULL, error) ||
+        !git_read(walk->git, object, (Sink){copy_bytes, &copy}, error))
+        return false;
+    lfs_note_file(walk->pool, &module->lfs, below(member->path, module->path), place, &copy.start);
+    return true;
+}
+
+static bool note_attributes(Walk *walk, const Member *member, const Buf *bytes, Error *error) {
+    Module *module = member->module;
+    walk->attribute_bytes += bytes->size;
+    if (walk->attribute_bytes > LARGEST_PARSED)
+        return FAIL(error, "%s: its " ATTRIBUTES_FILE " files are past the limit of 64 MiB",
+                    walk->spool.tree->path);
+    lfs_note_attributes(walk->pool, &module->lfs, below(member->path, module->path), bytes);
+    return true;
 }
 
 static bool receive_file(Walk *walk, const Member *member, Error *error) {
     SCOPED_POOL(local);
-    const char *tree = walk->spool.tree->path;
     const Sink sink = spool_sink(&walk->spool);
     GitObject object;
     Buf bytes;
     if (!expect(local, walk, member->id, "blob", &object, error))
         return false;
-    const TreeFile file = {.path = member->path, .size = object.size, .kind = member->kind};
-    if (member->kind != FILE_LINK && object.size > LARGEST_LFS_POINTER)
-        return spool_add(&walk->spool, file, NULL, error) &&
-               git_read(walk->git, &object, sink, error);
+    TreeFile file = {
+        .path = below(member->path, walk->subfolder), .size = object.size, .kind = member->kind};
+    if (member->kind != FILE_LINK && !is_attributes(member->path))
+        return copy_file(walk, member, &object, file, error);
     if (!load(local, walk, &object, &bytes, error))
         return false;
-    if (member->kind == FILE_LINK)
-        return spool_add(&walk->spool,
-                         (TreeFile){member->path,
-                                    strlen(bytes.data) == bytes.size ? bytes.data : "", 0,
-                                    FILE_LINK, 0},
-                         NULL, error);
-    if (is_lfs_pointer(&bytes)) {
-        error_set(error, "%s: %s is a Git LFS pointer, whose content is not in this commit", tree,
-                  member->path);
-        return FAIL_ADVISING(error, "Check it out, and examine the folder without --rev.");
-    }
-    return spool_add(&walk->spool, file, NULL, error) &&
-           sink.write(sink.context, bytes.data, bytes.size, error);
+    if (is_attributes(member->path) && !note_attributes(walk, member, &bytes, error))
+        return false;
+    if (!file.path)
+        return true;
+    if (member->kind != FILE_LINK)
+        return spool_add(&walk->spool, file, NULL, error) &&
+               sink.write(sink.context, bytes.data, bytes.size, error);
+    file.size = 0;
+    file.target = strlen(bytes.data) == bytes.size ? bytes.data : "";
+    return spool_add(&walk->spool, file, NULL, error);
 }
 
 static bool read_files(Walk *walk, Error *error) {
@@ -170,17 +237,92 @@ static bool read_files(Walk *walk, Error *error) {
     return true;
 }
 
+static bool read_members(Walk *walk, Error *error) {
+    for (size_t i = 0; i < walk->folders.count; i++)
+        if (!read_folder(walk, walk->folders.items[i], error))
+            return false;
+    if (!read_files(walk, error))
+        return false;
+    walk->folders.count = 0;
+    walk->files.count = 0;
+    return true;
+}
+
+static Modules find_modules(Pool *pool, const Walk *walk) {
+    Strings paths = {0};
+    for (size_t i = 1; i < walk->modules.count; i++)
+        VEC_PUSH(pool, &paths, walk->modules.items[i]->path);
+    return modules_find(pool, &walk->repository, &paths);
+}
+
+static bool enter_submodule(Walk *walk, Module *module, Error *error) {
+    Member top = {.path = module->path, .module = module};
+    GitObject commit;
+    if (!git_ask(walk->git, module->commit, error))
+        return false;
+    if (!expect(walk->pool, walk, module->commit, "commit", &commit, error)) {
+        error_add_context(error, "the submodule %s", module->path);
+        return FAIL_ADVISING(error,
+                             "Run `git submodule update --init --recursive` at that commit. Into "
+                             "a bare repository, `git fetch URL %s` from the submodule's own.",
+                             module->commit);
+    }
+    if (!first_id(walk, &commit, "tree ", &top.id, error))
+        return false;
+    VEC_PUSH(walk->pool, &walk->folders, top);
+    return true;
+}
+
+/* Those from `first` on. Any that they have in turn join the list. */
+static bool read_submodules(Walk *walk, size_t first, Error *error) {
+    SCOPED_POOL(local);
+    const Modules modules = find_modules(local, walk);
+    if (!git_start_with(local, walk->project, walk->source, &modules, &walk->git, error))
+        return false;
+    for (size_t i = first; i < walk->modules.count; i++)
+        if (!enter_submodule(walk, walk->modules.items[i], error))
+            return false;
+    return read_members(walk, error);
+}
+
+static bool read_all(Walk *walk, const char *top, Error *error) {
+    add_module(walk, "", walk->spool.tree->commit);
+    VEC_PUSH(walk->pool, &walk->folders,
+             (Member){.path = "", .id = top, .module = walk->modules.items[0]});
+    if (!read_members(walk, error))
+        return false;
+    for (size_t done = 1, depth = 0; done < walk->modules.count; depth++) {
+        const size_t first = done;
+        done = walk->modules.count;
+        if (depth == DEEPEST_SUBMODULE)
+            return FAIL(error, "%s: its submodules lie more than %d deep", walk->spool.tree->path,
+                        DEEPEST_SUBMODULE);
+        if (!read_submodules(walk, first, error))
+            return false;
+    }
+    const Modules modules = find_modules(walk->pool, walk);
+    EACH (module, walk->modules)
+        if (!lfs_fill(walk->project, walk->source, &modules.folders, &(*module)->lfs, &walk->spool,
+                      error))
+            return false;
+    return true;
+}
+
 /* From here on the walk reads from the git that has merged. */
-static bool merge(Walk *walk, const Project *project, Source source, const char **top,
-                  Error *error) {
+static bool merge(Walk *walk, const char **top, Error *error) {
+    const Source source = walk->source;
     Tree *tree = walk->spool.tree;
     const char *ignored = NULL;
     GitObject target;
     GitObject merged;
     if (!resolve(walk, source.into, &target, error) ||
-        !first_id(walk, &target, "tree ", &ignored, error) ||
-        !git_start(walk->pool, project, source, (GitMerge){tree->commit, target.id}, &walk->git,
-                   error) ||
+        !first_id(walk, &target, "tree ", &ignored, error))
+        return false;
+    /* A merge would have git pack the whole history. */
+    if (ancestry_is_near(walk->git, target.id, tree->commit))
+        return true;
+    if (!git_start(walk->pool, walk->project, source, (GitMerge){tree->commit, target.id},
+                   &walk->git, error) ||
         !git_ask(walk->git, GIT_MERGED, error) ||
         !git_receive(walk->pool, walk->git, GIT_MERGED, &merged, error) ||
         !load(walk->pool, walk, &merged, &(Buf){0}, error))
@@ -195,21 +337,26 @@ bool commit_list(Pool *pool, const Project *project, Source source, const Tree *
                  Error *error) {
     SCOPED_POOL(local);
     const char *rev = source.rev ? source.rev : "HEAD";
-    Walk walk = {.pool = local};
-    Member top = {.path = ""};
+    Walk walk = {.pool = local, .project = project, .source = source, .subfolder = ""};
+    const char *top = NULL;
     GitObject commit;
+    if (!repository_find_around(local, project, source.workspace, &walk.repository, error))
+        return false;
+    walk.has_subfolder = same(source.workspace, walk.repository.top);
+    if (!walk.has_subfolder)
+        walk.subfolder = path_below(source.workspace, walk.repository.top);
     if (!git_start(local, project, source, (GitMerge){0}, &walk.git, error) ||
         !spool_start(pool, project->cache.real,
                      pool_printf(pool, "%s at %s", source.workspace, rev), &walk.spool, error) ||
-        !resolve(&walk, rev, &commit, error) || !first_id(&walk, &commit, "tree ", &top.id, error))
+        !resolve(&walk, rev, &commit, error) || !first_id(&walk, &commit, "tree ", &top, error))
         return false;
     walk.spool.tree->repository = source.workspace;
     walk.spool.tree->commit = pool_printf(pool, "%s", commit.id);
-    if (source.into && !merge(&walk, project, source, &top.id, error))
+    if (source.into && !merge(&walk, &top, error))
         return false;
-    VEC_PUSH(local, &walk.folders, top);
-    for (size_t i = 0; i < walk.folders.count; i++)
-        if (!read_folder(&walk, walk.folders.items[i], error))
-            return false;
-    return read_files(&walk, error) && spool_finish(&walk.spool, tree, error);
+    if (!read_all(&walk, top, error))
+        return false;
+    if (!walk.has_subfolder && !source.may_be_new)
+        return FAIL(error, "%s at %s has no folder %s", walk.repository.top, rev, walk.subfolder);
+    return spool_finish(&walk.spool, tree, error);
 }

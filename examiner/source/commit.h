@@ -1,5 +1,5 @@
 /* A workspace that is a commit. Its trees are parsed here, from objects that are known to be right,
- * so the commit's ID vouches for every byte. */
+ * so the commit's ID vouches for every byte, those of submodules and LFS files too. */
 #pragma once
 
 #include "examiner/source/source.h"

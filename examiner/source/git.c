@@ -84,6 +84,19 @@ static const char MERGING[] =
     "    exit 1\n"
     "}\n";
 
+/* The git folders of submodules come after the eighth argument. */
+static const char READING_MODULES[] =
+    "shift 8; n=0; lenders=${GIT_ALTERNATE_OBJECT_DIRECTORIES-}\n"
+    "for folder; do n=$((n + 1)); ln -s \"$folder/objects\" m$n; lenders=$lenders:m$n; done\n"
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES=$lenders exec git cat-file --batch";
+
+/* What a cell is to do in the repository that SCRIPT has made. */
+typedef struct {
+    const char *command;
+    GitMerge merge;
+    Modules modules;
+} GitTask;
+
 struct Git {
     const char *workspace;
     bool is_merging; /* and so may be silent for long */
@@ -142,17 +155,21 @@ static const char *doubtful(const char *rev, GitMerge merge) {
     return !rev || merge.from || same(rev, "HEAD") || git_reads_as_id(rev) ? "" : rev;
 }
 
-static bool start(Pool *pool, const Project *project, Source source, GitMerge merge,
-                  const char *command, Git **git, Error *error) {
+static bool start(Pool *pool, const Project *project, Source source, GitTask task, Git **git,
+                  Error *error) {
+    const GitMerge merge = task.merge;
     const char *workspace = source.workspace;
     Repository repository;
     Stage *stage = POOL_NEW(pool, Stage);
     Sandbox *sandbox = NULL;
     int ends[2];
-    if (!repository_find(pool, project, workspace, &repository, error) ||
+    if (!repository_find_around(pool, project, workspace, &repository, error) ||
         !stage_open(pool, project, source.is_bare, stage, error) ||
         !show(pool, stage, repository.common, error))
         return false;
+    EACH (folder, task.modules.embedded)
+        if (!show(pool, stage, *folder, error))
+            return false;
     stage->plan.env = (Strings){0};
     if (!stage_start(stage, &sandbox, error))
         return false;
@@ -163,27 +180,34 @@ static bool start(Pool *pool, const Project *project, Source source, GitMerge me
     *started = (Git){workspace, merge.from != NULL, {-1, -1}, ends[0], buf_new(pool), 0};
     pool_defer(pool, stop, started);
 
-    const char *words[] = {"sh",
-                           "-c",
-                           pool_printf(pool, "%s%s%s", SCRIPT, merge.from ? MERGING : "", command),
-                           "git",
-                           repository.own,
-                           repository.common,
-                           find_quarantine(pool, &repository),
-                           merge.from ? merge.from : "",
-                           merge.from ? merge.into : "",
-                           doubtful(source.rev, merge),
-                           doubtful(source.into, merge)};
+    const char *words[] = {
+        "sh",
+        "-c",
+        pool_printf(pool, "%s%s%s", SCRIPT, merge.from ? MERGING : "", task.command),
+        "git",
+        repository.own,
+        repository.common,
+        find_quarantine(pool, &repository),
+        merge.from ? merge.from : "",
+        merge.from ? merge.into : "",
+        doubtful(source.rev, merge),
+        doubtful(source.into, merge),
+        source.rev ? source.rev : "HEAD"};
+    Strings command = {0};
+    for (size_t i = 0; i < LENGTH(words); i++)
+        VEC_PUSH(pool, &command, words[i]);
+    EACH (folder, task.modules.folders)
+        VEC_PUSH(pool, &command, *folder);
     const char *variables[] = {"GIT_CONFIG_NOSYSTEM=1"};
     const Job job = {.terms = {.kind = JOB_TOOL,
                                .streams = STREAMS_DATA,
                                .limits = {.timeout = 3600,
                                           .memory = 4 * GIB,
                                           .processes = 64,
-                                          .disk = merge.from ? 4 * GIB : 16 * MIB,
+                                          .disk = 4 * GIB,
                                           .output = MIB}},
                      .id = "",
-                     .command = {.items = words, .count = LENGTH(words)},
+                     .command = command,
                      .env = {.items = variables, .count = LENGTH(variables)},
                      .stream = far_end};
     *git = started;
@@ -192,7 +216,14 @@ static bool start(Pool *pool, const Project *project, Source source, GitMerge me
 
 bool git_start(Pool *pool, const Project *project, Source source, GitMerge merge, Git **git,
                Error *error) {
-    return start(pool, project, source, merge, "exec git cat-file --batch", git, error);
+    return start(pool, project, source,
+                 (GitTask){.command = "exec git cat-file --batch", .merge = merge}, git, error);
+}
+
+bool git_start_with(Pool *pool, const Project *project, Source source, const Modules *modules,
+                    Git **git, Error *error) {
+    return start(pool, project, source, (GitTask){.command = READING_MODULES, .modules = *modules},
+                 git, error);
 }
 
 /* Git has ended before its time; its last words say why. */
@@ -263,9 +294,25 @@ bool git_run(Pool *pool, const Project *project, Source source, const char *comm
              const char **line, Error *error) {
     SCOPED_POOL(local);
     Git *git = NULL;
-    if (!start(local, project, source, (GitMerge){0}, command, &git, error))
+    if (!start(local, project, source, (GitTask){.command = command}, &git, error))
         return false;
     return receive_line(pool, git, line, error);
+}
+
+bool git_run_lines(Pool *pool, const Project *project, Source source, const char *command,
+                   const Buf *input, Strings *lines, Error *error) {
+    SCOPED_POOL(local);
+    Git *git = NULL;
+    if (!start(local, project, source, (GitTask){.command = command}, &git, error))
+        return false;
+    if (input && !fd_write(git->stream, input->data, input->size))
+        return ended(git, error);
+    for (const char *line = NULL; receive_line(pool, git, &line, error);) {
+        if (*line == '\0')
+            return true;
+        VEC_PUSH(pool, lines, line);
+    }
+    return false;
 }
 
 bool git_receive(Pool *pool, Git *git, const char *name, GitObject *object, Error *error) {

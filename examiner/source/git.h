@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/file.h"
+#include "examiner/source/modules.h"
 #include "examiner/source/source.h"
 
 typedef struct Git Git;
@@ -25,15 +26,23 @@ typedef struct {
 
 #define GIT_MERGED "MERGED_TREE"
 
-/* The workspace is a work tree's top, or a bare repository. `merge` may be zero. The pool ends the
+/* The workspace lies in a work tree or a bare repository. `merge` may be zero. The pool ends the
  * cell. */
 MUST_CHECK bool git_start(Pool *pool, const Project *project, Source source, GitMerge merge,
                           Git **git, Error *error);
+
+/* The same with no merge, for a git that knows the objects of these submodules too. */
+MUST_CHECK bool git_start_with(Pool *pool, const Project *project, Source source,
+                               const Modules *modules, Git **git, Error *error);
 
 /* Runs a line of shell in such a repository, in the place of cat-file, and gives the first line
  * that it prints. */
 MUST_CHECK bool git_run(Pool *pool, const Project *project, Source source, const char *command,
                         const char **line, Error *error);
+/* The same, but appends the lines up to the first empty one. The revision, or HEAD, is in $8. The
+ * command must read all of `input`, which may be NULL, before it prints. */
+MUST_CHECK bool git_run_lines(Pool *pool, const Project *project, Source source,
+                              const char *command, const Buf *input, Strings *lines, Error *error);
 
 /* For each object: ask, then git_receive, then git_read. Up to GIT_MOST_ASKED may be asked ahead.
  */

@@ -4,8 +4,13 @@
 #include "base/tree.h"
 #include "ledger/chunks.h"
 
+#include <stdio.h>
+
 MUST_CHECK bool packed_list(Pool *pool, const char *path, const char *cache, uint64_t most_bytes,
                             const Tree **tree, Error *error);
-/* Likewise of a stored snapshot. */
+/* Its second half: from the records of unarchiver.h, which may be any bytes at all. */
+MUST_CHECK bool packed_read(Pool *pool, FILE *records, const char *path, const char *cache,
+                            uint64_t most_bytes, const Tree **tree, Error *error);
+/* Like packed_list, of a stored snapshot. */
 MUST_CHECK bool packed_list_stored(Pool *pool, const Store *store, const Digest *snapshot,
                                    const char *cache, const Tree **tree, Error *error);

@@ -1,6 +1,7 @@
 #include "examiner/source/repository.h"
 
 #include "base/path.h"
+#include "examiner/source/tracked.h"
 #include "policy/separation.h"
 
 #include <string.h>
@@ -34,33 +35,95 @@ static bool follow_worktree(Pool *pool, const char *dot_git, Repository *reposit
     return FAIL_ADVISING(error, "Give the repository's own folder as the workspace.");
 }
 
+static bool is_bare(const char *folder) {
+    SCOPED_POOL(local);
+    return file_exists(path_join(local, folder, "HEAD")) &&
+           file_exists(path_join(local, folder, "objects"));
+}
+
+static bool holds_control_side(const Project *project, const char *folder) {
+    SCOPED_POOL(local);
+    const Strings private_paths = separation_private_paths(local, project);
+    EACH (path, private_paths)
+        if (path_within(*path, folder))
+            return true;
+    return false;
+}
+
+static bool refuse_outside(const char *workspace, Error *error) {
+    if (!file_exists(workspace))
+        return FAIL(error, "the workspace %s does not exist", workspace);
+    return FAIL(error, "--rev needs a git work tree or a bare repository, and %s is in neither",
+                workspace);
+}
+
 bool repository_find(Pool *pool, const Project *project, const char *workspace,
                      Repository *repository, Error *error) {
     const char *dot_git = path_join(pool, workspace, ".git");
     struct stat status;
-    if (lstat(dot_git, &status) != 0) {
-        *repository = (Repository){workspace, workspace};
-        return (file_exists(path_join(pool, workspace, "HEAD")) &&
-                file_exists(path_join(pool, workspace, "objects"))) ||
-               FAIL(
-                   error,
-                   "--rev needs the top of a git work tree or a bare repository, and %s is neither",
-                   workspace);
-    }
+    *repository = (Repository){workspace, workspace, workspace};
+    if (lstat(dot_git, &status) != 0)
+        return is_bare(workspace) || refuse_outside(workspace, error);
     if (S_ISDIR(status.st_mode)) {
-        *repository = (Repository){dot_git, dot_git};
+        repository->own = repository->common = dot_git;
         return true;
     }
     if (!S_ISREG(status.st_mode))
         return FAIL(error, "%s is neither a folder nor a file", dot_git);
     if (!follow_worktree(pool, dot_git, repository, error))
         return false;
-    const Strings private_paths = separation_private_paths(pool, project);
-    EACH (path, private_paths)
-        if (path_within(*path, same(path_name(repository->common), ".git")
-                                   ? path_parent(pool, repository->common)
-                                   : repository->common))
-            return FAIL(error, "%s is a work tree of the repository that holds the control side",
-                        workspace);
-    return true;
+    const char *main_tree = repository->common;
+    if (same(path_name(main_tree), ".git"))
+        main_tree = path_parent(pool, main_tree);
+    return !holds_control_side(project, main_tree) ||
+           FAIL(error, "%s is a work tree of the repository that holds the control side",
+                workspace);
+}
+
+const char *repository_nearest_top(Pool *pool, const char *path) {
+    for (; !same(path, "/"); path = path_parent(pool, path)) {
+        struct stat status;
+        if (lstat(path_join(pool, path, ".git"), &status) == 0 || is_bare(path))
+            return path;
+    }
+    return NULL;
+}
+
+/* A builder who can write only in a package's folder could make a repository there, and so choose
+ * what a revision names. */
+static bool check_not_planted(const Project *project, const char *workspace, Error *error) {
+    SCOPED_POOL(local);
+    const char *parent = path_parent(local, workspace);
+    const char *outer = repository_nearest_top(local, parent);
+    Strings places = {0};
+    Strings tracked = {0};
+    if (!outer || holds_control_side(project, outer))
+        return true;
+    bool is_planted = false;
+    VEC_PUSH(local, &places, path_name(workspace));
+    if (!tracked_find(local, parent, &places, &tracked, error))
+        return false;
+    /* A submodule is tracked as the folder itself. */
+    EACH (path, tracked)
+        is_planted |= !same(*path, places.items[0]);
+    if (!is_planted)
+        return true;
+    error_set(error, "%s is a repository of its own, but %s tracks its files too", workspace,
+              outer);
+    return FAIL_ADVISING(error, "Remove the inner repository, or move it elsewhere.");
+}
+
+bool repository_find_around(Pool *pool, const Project *project, const char *workspace,
+                            Repository *repository, Error *error) {
+    const char *top = repository_nearest_top(pool, workspace);
+    if (!top)
+        return refuse_outside(workspace, error);
+    if (same(top, workspace) && !check_not_planted(project, workspace, error))
+        return false;
+    if (!same(top, workspace) && holds_control_side(project, top)) {
+        error_set(error, "%s is no repository, and the one around it holds the control side",
+                  workspace);
+        return FAIL_ADVISING(error, "Keep the control side and the keys outside that repository.");
+    }
+    return repository_find(pool, project, top, repository, error);
 }

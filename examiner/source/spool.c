@@ -67,6 +67,14 @@ bool spool_add(Spool *spool, TreeFile file, const TreeFile *same_as, Error *erro
     return true;
 }
 
+bool spool_replace(Spool *spool, size_t place, uint64_t size, Error *error) {
+    TreeFile *file = &spool->tree->files.items[place];
+    file->offset = spool->size;
+    file->size = size;
+    spool->size += size;
+    return tree_tally(&spool->tally, spool->tree, file, error);
+}
+
 static bool write_bytes(void *context, const void *bytes, size_t size, Error *error) {
     const Spool *spool = context;
     return (fd_write(spool->tree->root, bytes, size) ||

@@ -22,5 +22,7 @@ MUST_CHECK bool spool_start(Pool *pool, const char *cache, const char *name, Spo
 MUST_CHECK bool spool_add_folder(Spool *spool, const char *path, Error *error);
 /* Its bytes are the next `file.size`, unless it shares those of the earlier file `same_as`. */
 MUST_CHECK bool spool_add(Spool *spool, TreeFile file, const TreeFile *same_as, Error *error);
+/* Gives the file that was added as number `place`, from 0, the next `size` bytes instead. */
+MUST_CHECK bool spool_replace(Spool *spool, size_t place, uint64_t size, Error *error);
 Sink spool_sink(Spool *spool);
 MUST_CHECK bool spool_finish(const Spool *spool, const Tree **tree, Error *error);

@@ -13,6 +13,11 @@
 # From make's database, each file that this call needs, and that has both a recipe and a source.
 # The files of autotools count only if the version that made them is installed: a release is meant
 # to build without it.
+#
+# Also each target that is named like a test, after a word. "run": it has a recipe of its own that
+# is to run though a file has its name. "step": likewise, but a file may be its product.
+# "implicit": the call names it, and a pattern gives its recipe. "unknown": the call names it, and it
+# has no rule.
 # shellcheck disable=SC2016 # the program is for awk
 read_database='
     /^warrant-folder / { folder = substr($0, 16) }
@@ -22,8 +27,30 @@ read_database='
         has_autotools = system("command -v " (autotool ? autotool : "autoconf") " >/dev/null") == 0
     }
     !in_files { next }
-    /^[^#\t]/ { rule = $0 }
+    /^[^#\t]/ {
+        rule = name = $0
+        sub(/:.*/, "", name)
+        is_usual = name ~ /^(tests?|check)$/
+        is_test = name ~ /^([a-z0-9]+[-_])*(tests?|check|lint)([-_][a-z0-9]+)*$/
+        is_goal = is_implicit = is_step = 0
+        has_no_rule = last == "# Not a target:"
+    }
+    { last = $0 }
+    /^#  Command line target/ { is_goal = 1 }
+    /^#  Implicit rule search has been done/ { is_implicit = 1 }
     /^#  Phony target/ || /^#  File has not been updated/ { rule = "" }
+    is_step && /^\t/ {
+        # A folder of test data may be a product.
+        if ($0 !~ /^[\t @-]*(mkdir|git|ln|cp|tar) /)
+            print (rule ~ /: [^|]/ ? "step " : "run ") folder "/" name
+        is_step = 0
+    }
+    /^$/ && rule != "" && is_goal && is_usual && has_no_rule { print "unknown " folder "/" name; rule = "" }
+    /^#  recipe to execute/ && rule != "" && is_test {
+        has_no_rule = 0
+        if (is_goal) print (is_implicit ? "implicit " : "run ") folder "/" name
+        is_step = is_usual && !is_goal && !is_implicit
+    }
     /^#  recipe to execute/ && match(rule, /::? [^|]/) {
         target = substr(rule, 1, RSTART - 1)
         if (has_autotools || target !~ /(^|\/)(configure|aclocal\.m4|Makefile\.in|[^\/]*\.h\.?in)$/)
@@ -103,6 +130,16 @@ is_as_shipped() {
     return 1
 }
 
+# The folder `test` is no product of the rule that runs the tests.
+is_folder_of_tests() {
+    local line
+    [[ ${1##*/} =~ ^(tests?|check)$ ]] || return 1
+    for line in "${tests[@]}"; do
+        if [[ $line == "run $1" || $line == "step $1" ]]; then return 0; fi
+    done
+    return 1
+}
+
 # Makes older those of the targets that came with the snapshot, and prints their files.
 make_older() {
     local target files=() folders=() links=() shipped=()
@@ -116,7 +153,7 @@ make_older() {
             links+=("$target")
         elif [[ -f $target ]]; then
             files+=("$target")
-        elif [[ -d $target ]] && is_old_folder "$target"; then
+        elif [[ -d $target ]] && ! is_folder_of_tests "$target" && is_old_folder "$target"; then
             folders+=("$target")
         fi
     done
@@ -129,6 +166,32 @@ make_older() {
     [[ $program == make ]] || return 0
     find_options=-L find_among \
         "-maxdepth 0 -type f ! -newermt @$product_time -writable -exec rm {} +" "${links[@]}"
+}
+
+# Makes these targets phony for this call alone. An option would pass on to the calls that it makes.
+make_phony() {
+    local file
+    file=$(command -p mktemp) || return
+    # shellcheck disable=SC2016 # for make to expand
+    printf '%s\n' ".PHONY: $*" 'MAKEFILE_LIST :=' "MAKEFILES := $MAKEFILES" >"$file" || return
+    [[ -n $MAKEFILES ]] || echo 'unexport MAKEFILES' >>"$file" || return
+    export MAKEFILES="$file $MAKEFILES"
+}
+
+# Make would take a folder or a file that has the name of a test's target for that test's pass.
+force_tests() {
+    local line path phony=()
+    for line; do
+        path=${line#* }
+        if [[ ! -e $path ]] || is_as_shipped "$path"; then continue; fi
+        case $line in
+        run\ *) phony+=("${path##*/}") ;;
+        step\ *) [[ ! -d $path ]] || phony+=("${path##*/}") ;;
+        implicit\ *) [[ ! -w $path ]] || command -p touch -d "@$product_time" "$path" || return ;;
+        *) [[ ! -d $path ]] || stop "make has no rule for ${path##*/}, which is only a folder" ;;
+        esac
+    done
+    ((${#phony[@]} == 0)) || make_phony "${phony[@]}"
 }
 
 # `may_differ` has a line for each pattern, after a + or a -. The last that matches decides.
@@ -145,6 +208,14 @@ is_elf() {
     [[ $(command -p od -An -N4 -tx1 "$1") == " 7f 45 4c 46" ]]
 }
 
+# As a compiler writes for make. Source code in D and DTrace has the same ending.
+is_dependency_list() {
+    # shellcheck disable=SC2016 # the program is for awk
+    command -p awk '
+        /[;{}]/ || (!goes_on && !/^(#|[ \t\r]*$)/ && !/^[^=]*[^ ] ?:( |\r?$)/) { exit 1 }
+        { goes_on = /\\\r?$/ }' <"$1"
+}
+
 compare_with_snapshot() {
     local path
     for path; do
@@ -152,15 +223,19 @@ compare_with_snapshot() {
         command -p cmp -s "$snapshot/$path" "$workspace/$path" && continue
         is_elf "$snapshot/$path" && is_elf "$workspace/$path" && continue
         is_let_differ "$path" && continue
+        if [[ $path == *.d ]] && is_dependency_list "$snapshot/$path"; then
+            is_dependency_list "$workspace/$path" && continue
+        fi
         stop "the snapshot's $path is not what $program builds. Delete it or bring it up to date, or \
 the principal can name it under snapshot.exclude or snapshot.generated."
     done
 }
 
-# A file that is still old was not built, and may be why.
+# A file that is still old was not built, and may be why. A compiled one is never to be kept.
 explain_failure() {
     local path
     for path; do
+        [[ -f $snapshot/$path ]] && is_elf "$snapshot/$path" && continue
         if [[ $workspace/$path -ot $snapshot/$path || ! -e $workspace/$path ]]; then
             echo "warrant: a snapshot has no times, so $program had to build its $path again. If" \
                 "cells lack what builds it, the principal can add to warrant.yaml:" \
@@ -175,8 +250,12 @@ find_options=
 found=$(list_targets "$@" </dev/null 2>/dev/null) ||
     stop "cannot ask $program what it builds; that needs awk"
 [[ -n $found ]] || exec -a "$0" "$real" "$@"
-mapfile -t targets <<<"$found"
+targets=() tests=()
+while IFS= read -r line; do
+    if [[ $line == /* ]]; then targets+=("$line"); else tests+=("$line"); fi
+done <<<"$found"
 found=$(make_older "${targets[@]}") || stop "cannot make the snapshot's products older"
+force_tests "${tests[@]}" || stop "cannot make the tests run"
 [[ -n $found && -n $workspace ]] || exec -a "$0" "$real" "$@"
 found=$(command -p xargs -d '\n' /usr/bin/env PATH=/usr/bin:/bin realpath \
     --relative-to="$workspace" <<<"$found") || stop "cannot find the snapshot's products"

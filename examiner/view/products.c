@@ -19,7 +19,7 @@ static const char *const BOOKKEEPING_FOLDERS[] = {
  * so no snapshot's can be what a cell makes. */
 static const char BOOKKEEPING[] =
     "Makefile Makefile.in configure config.status aclocal.m4 libtool stamp-h1 *.h.in *.la *.lo "
-    "CMakeCache.txt *.cmake build.ninja .ninja_log .ninja_deps *.d .*.cmd *.log *.tsbuildinfo "
+    "CMakeCache.txt *.cmake build.ninja .ninja_log .ninja_deps .*.cmd *.log *.tsbuildinfo "
     "*.egg-info/ Cargo.lock package-lock.json yarn.lock poetry.lock uv.lock composer.lock "
     "_version.py";
 
@@ -76,7 +76,7 @@ Ignore product_bookkeeping(Pool *pool) {
     for (const char *const *folder = BOOKKEEPING_FOLDERS; *folder; folder++)
         VEC_PUSH(pool, &patterns, pool_printf(pool, "%s/", *folder));
     Ignore rules = ignore_compile_bare(pool, &patterns);
-    /* A folder such as conf.d is no list of dependencies. */
+    /* A folder such as tools.cmake is no file of a build tool's. */
     EACH (rule, rules)
         rule->files_only = !rule->folders_only;
     return rules;

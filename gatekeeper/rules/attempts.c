@@ -167,7 +167,8 @@ static size_t count_promises(const Facts *facts, const CountOrder *order) {
     EACH (promise, *order->delivers) {
         const AttemptCount *count = index_get(&record->promises, *promise);
         const bool is_pending = strings_has(&order->policy->pending, *promise) &&
-                                !strings_has(&facts->delivered, *promise);
+                                !strings_has(&facts->delivered, *promise) &&
+                                !strings_has(&facts->landed, *promise);
         if (count && is_pending)
             most = larger(most, count_of(count, order->running));
     }

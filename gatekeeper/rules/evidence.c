@@ -11,6 +11,13 @@ static History *history_of(Pool *pool, Facts *facts, const Digest *check) {
     return facts_slot(pool, &facts->histories, check->text, sizeof(History));
 }
 
+static bool is_pinned_alike(const PinnedRun *one, const PinnedRun *other) {
+    if (!one || !other)
+        return one == other;
+    return pinning_equal(&one->pinning, &other->pinning) &&
+           one->has_failed_pinned == other->has_failed_pinned;
+}
+
 static bool supersedes(const Finding *later, const Finding *earlier) {
     const bool is_alike = later->result == earlier->result && later->cause == earlier->cause &&
                           later->isolation == earlier->isolation;
@@ -18,7 +25,8 @@ static bool supersedes(const Finding *later, const Finding *earlier) {
         digest_equal(&later->key, &earlier->key) && digest_equal(&later->runner, &earlier->runner);
     /* A bundle can be collected long after it was written. */
     const bool is_no_older = later->time >= earlier->time || later->runner.text[0] == '\0';
-    return is_alike && has_same_keys && is_no_older;
+    return is_alike && has_same_keys && is_no_older &&
+           is_pinned_alike(later->pinned, earlier->pinned);
 }
 
 void facts_add_verification(Pool *pool, Facts *facts, const Verification *verification) {
@@ -27,6 +35,7 @@ void facts_add_verification(Pool *pool, Facts *facts, const Verification *verifi
     EACH (finding, verification->findings) {
         Findings *findings = &history_of(pool, facts, &finding->check_digest)->findings;
         Finding kept = *finding;
+        kept.pinned = pinned_run_copy(pool, finding->pinned);
         size_t count = 0;
         if (findings->count > 0 && same(findings->items[0].check, finding->check))
             kept.check = findings->items[0].check;
@@ -126,6 +135,7 @@ static void judge_result(GateContext *context, const Gate *gate, const Check *ch
         reason.finding = standing.voided;
     } else if (!reason.finding) {
         reason.code = REASON_NO_EVIDENCE;
+        reason.has_other_pinning = standing.has_other_pinning;
     } else if (standing.state == CHECK_FLAKY) {
         reason.code = REASON_FLAKY;
     } else if (reason.finding->result == RESULT_FAIL) {

@@ -26,7 +26,7 @@ warrant:
     WARRANT_CI_API_URL: $CI_API_V4_URL
   before_script:
     - apt-get update -qq
-    - apt-get install -qq -y --no-install-recommends ca-certificates git make python3
+    - apt-get install -qq -y --no-install-recommends ca-certificates git git-lfs make python3
     - source=$(mktemp -d)
     - git clone --quiet --no-checkout "$WARRANT_SOURCE" "$source"
     - git -C "$source" checkout --quiet --detach "$WARRANT_COMMIT"

@@ -20,8 +20,8 @@ static const char *const NAMES[] = {
     "@(UTF|UCS)?([-_])@(2|4|7|8|16|32)",
     "SHA?(3)?([-_])@(1|2|3|224|256|384|512)",
     "@(RFC|ISO|IEC|IEEE|PEP|CWE|CVE|FIPS|ECMA|EIP|ERC|JSR|NIST|ITU)?([-_])[1-9][0-9][0-9]*",
-    "@(AES|RSA|CRC|BASE|INT|UINT|FP|ARM|AMD|WIN|IA)?([-_])@(16|32|58|64|128|192|256|1024|2048|3072|"
-    "4096)",
+    ("@(AES|RSA|CRC|BASE|INT|UINT|FP|ARM|AMD|WIN|IA)?([-_])"
+     "@(16|32|58|64|128|192|256|1024|2048|3072|4096)"),
     "@(TLS|SSL|HTTP|WCAG|OAUTH|USB|GPL|AGPL|LGPL|MPL)?(-)[1-4].[0-9]*",
     "@(HMAC|RSA|AES|PBKDF2)-SHA*",
     "GPT-[3-9]*",

@@ -1,8 +1,10 @@
 #include "policy/intent/mentions.h"
 
+#include "policy/intent/inner_labels.h"
 #include "policy/intent/markdown.h"
 #include "policy/intent/sections.h"
 
+#include <ctype.h>
 #include <string.h>
 
 /* The text of an item includes the items within it, so deeper ones keep only their own. */
@@ -16,7 +18,8 @@ typedef struct {
     size_t open_fence; /* the line of a code fence that is never closed, or 0 */
     size_t items;      /* how many list items we are in */
     size_t quotations;
-    int item_number; /* of the top-level item that we are in, or 0 if it has a bullet */
+    bool is_in_promise; /* the top-level item that we are in starts with an ID, or is a criterion */
+    int item_number;    /* of the top-level item that we are in, or 0 if it has a bullet */
 } Finder;
 
 /* The mention that was added, or NULL if `words` start with no ID or are out of scope. */
@@ -46,6 +49,27 @@ static Mention *add(Finder *finder, MentionPlace place, size_t line, const char 
     return add_labelled(finder, label_read(finder->pool, words), place, line, words);
 }
 
+/* "Speed (FR-2): It is fast", and "G2: It works. G3: It is fast". Without a colon, an ID in the
+ * text of a promise only refers to another, which may stand in another file. */
+static void find_within_line(Finder *finder, size_t line, const char *words) {
+    SCOPED_POOL(local);
+    const Label own = label_read(local, words);
+    /* A list of IDs at the start is one label. */
+    if (own.form == LABEL_JOINT || finder->section.scope == SCOPE_UNCLEAR)
+        return;
+    const bool is_promise = own.form >= LABEL_BOLD_SUBJECT || finder->is_in_promise;
+    const InnerLabels found = inner_labels_find(finder->pool, markdown_plain(local, words));
+    EACH (inner, found) {
+        const bool is_own = own.form != LABEL_NONE && same(own.id, inner->label.id);
+        if (is_own || (is_promise && !inner->has_colon))
+            continue;
+        Mention *mention =
+            add_labelled(finder, inner->label, PLACE_WITHIN_LINE, line, inner->written);
+        if (mention)
+            mention->is_title = inner->is_title && !is_promise;
+    }
+}
+
 /* An ID that stands alone above its text: "### FR-2", and then a paragraph. */
 static void borrow_text(const Finder *finder, Mention *mention, cmark_node *block) {
     SCOPED_POOL(local);
@@ -66,29 +90,79 @@ static void find_in_heading(Finder *finder, cmark_node *heading) {
     /* "# SPEC-007: Billing" names the document. */
     if (is_title && !label.is_short)
         return;
+    find_within_line(finder, markdown_line(heading), words);
     Mention *mention = add_labelled(finder, label, PLACE_HEADING, markdown_line(heading), words);
     if (mention)
         mention->section = outer;
     borrow_text(finder, mention, heading);
 }
 
+static bool is_among_criteria(const Finder *finder) {
+    return finder->section.requirement && finder->section.in_criteria;
+}
+
+static void add_criterion(Finder *finder, const char *number, size_t line, const char *words) {
+    const Label label = {.form = LABEL_COLON,
+                         .spelling = SPELLING_ID,
+                         .id = pool_printf(finder->pool, "R%s", number),
+                         .family = "R",
+                         .rest = words};
+    Mention *mention = add_labelled(finder, label, PLACE_ITEM, line, words);
+    if (!mention || mention->place != PLACE_ITEM)
+        return;
+    mention->is_criterion = true;
+    mention->section = finder->section.requirement_heading;
+    mention->context = finder->section.story;
+}
+
 static void find_in_item(Finder *finder, cmark_node *item, cmark_node *opening) {
     SCOPED_POOL(local);
-    const Section *section = &finder->section;
     const char *words = markdown_words(local, finder->items <= DEEPEST_WHOLE_ITEM ? item : opening);
     const bool is_top = finder->items == 1;
     Label label = label_read(finder->pool, words);
-    const bool is_criterion =
-        is_top && finder->item_number > 0 && section->requirement && section->in_criteria;
-    if (is_criterion && label.form < LABEL_SET_OFF)
-        label = (Label){
-            .form = LABEL_COLON,
-            .spelling = SPELLING_ID,
-            .id = pool_printf(finder->pool, "R%s.%d", section->requirement, finder->item_number),
-            .family = "R",
-            .rest = words};
+    if (is_top)
+        finder->is_in_promise = label.form >= LABEL_BOLD_SUBJECT || is_among_criteria(finder);
+    if (is_top && is_among_criteria(finder) && label.form < LABEL_SET_OFF) {
+        const char *number =
+            pool_printf(local, "%s.%d", finder->section.requirement, finder->item_number);
+        add_criterion(finder, number, markdown_line(item), words);
+        return;
+    }
+    if (is_top && label.form == LABEL_NONE)
+        label = inner_label_at_start(finder->pool, markdown_plain(local, words));
     (void)add_labelled(finder, label, is_top ? PLACE_ITEM : PLACE_NESTED_ITEM, markdown_line(item),
                        words);
+}
+
+/* The length of the number in "1.2. WHEN ...", which Markdown takes for no list; else 0. */
+static size_t criterion_number_length(const char *line) {
+    const size_t length = strspn(line, "0123456789.");
+    const char *dot = memchr(line, '.', length);
+    const bool has_two_parts = dot && dot > line && isdigit((unsigned char)dot[1]);
+    return has_two_parts && (line[length] == ' ' || line[length] == EMPHASIS_END[0]) ? length : 0;
+}
+
+/* Whether the paragraph is such criteria, each of which runs on to the next. */
+static bool find_numbered_lines(Finder *finder, const Strings *lines, size_t first_line) {
+    SCOPED_POOL(local);
+    if (finder->items > 0 || !is_among_criteria(finder))
+        return false;
+    bool has_any = false;
+    for (size_t i = 0; i < lines->count; i++) {
+        const char *line = lines->items[i];
+        const size_t length = criterion_number_length(line);
+        const size_t start = i;
+        if (length == 0)
+            continue;
+        Buf words = buf_new(local);
+        buf_puts(&words, line + length);
+        while (i + 1 < lines->count && criterion_number_length(lines->items[i + 1]) == 0)
+            buf_printf(&words, " %s", lines->items[++i]);
+        const char *number = pool_copy(local, line, length - (line[length - 1] == '.'));
+        add_criterion(finder, number, first_line + start, words.data);
+        has_any = true;
+    }
+    return has_any;
 }
 
 /* The line of dashes under a table's header. */
@@ -163,8 +237,10 @@ static void find_in_row(Finder *finder, const Table *table, size_t line, const c
     Label label = label_read(finder->pool, cells.items[column]);
     if (!table->names_ids && (label.form == LABEL_NONE || label.spelling < SPELLING_OPEN))
         find_in_other_columns(finder, table, line, row);
-    if (label.form == LABEL_NONE)
+    if (label.form == LABEL_NONE) {
+        find_within_line(finder, line, cells.items[column]);
         return;
+    }
     if (names_a_product(table, &label))
         label.spelling = SPELLING_RANK;
     if (table->names_ids && label.spelling != SPELLING_MISTYPED)
@@ -195,33 +271,14 @@ static void add_following_lines(const Finder *finder, Mention *mention, const St
     mention->text = markdown_plain(finder->pool, text.data);
 }
 
-/* "Speed (FR-2): It is fast", and "G2: It works. G3: It is fast". */
-static void find_within_line(Finder *finder, size_t line, const char *words) {
-    SCOPED_POOL(local);
-    const Strings parts = strings_split(local, words, ' ');
-    /* A list of IDs at the start is one label. */
-    if (label_read(local, words).form == LABEL_JOINT)
-        return;
-    for (size_t i = 1; i + 1 < parts.count; i++) {
-        const char *word = parts.items[i] + (parts.items[i][0] == '(');
-        const size_t length = strcspn(word, "):");
-        if (!same(word + length, ":") && !same(word + length, "):"))
-            continue;
-        const char *labelled =
-            pool_printf(local, "%.*s: %s", (int)length, word, parts.items[i + 1]);
-        const Label label = label_read(finder->pool, labelled);
-        const bool is_plain_id = label.form == LABEL_COLON && strlen(label.id) == length;
-        if (is_plain_id && label.spelling != SPELLING_MISTYPED)
-            (void)add_labelled(finder, label, PLACE_WITHIN_LINE, line, labelled);
-    }
-}
-
 /* CommonMark has no tables, so they come as paragraphs. */
 static void find_in_paragraph(Finder *finder, cmark_node *paragraph, bool opens_item) {
     SCOPED_POOL(local);
     const Strings lines = markdown_lines(local, paragraph);
     Table table = {.header = ""};
-    if (opens_item && lines.count > 0 && finder->section.scope != SCOPE_UNCLEAR)
+    if (find_numbered_lines(finder, &lines, markdown_line(paragraph)))
+        return;
+    if (opens_item && lines.count > 0)
         find_within_line(finder, markdown_line(paragraph), lines.items[0]);
     for (size_t i = opens_item; i < lines.count; i++) {
         const char *words = lines.items[i] + strspn(lines.items[i], " ");
@@ -234,6 +291,7 @@ static void find_in_paragraph(Finder *finder, cmark_node *paragraph, bool opens_
             find_in_row(finder, &table, line, words);
             continue;
         }
+        find_within_line(finder, line, words);
         MentionPlace place = PLACE_PARAGRAPH;
         if (i > 0)
             place = finder->items > 0 ? PLACE_WRAPPED : PLACE_LATER_LINE;
@@ -340,6 +398,7 @@ static void enter_item(Finder *finder, cmark_node *item) {
 static void enter_block(Finder *finder, cmark_node *block) {
     const cmark_node_type type = cmark_node_get_type(block);
     cmark_node *parent = cmark_node_parent(block);
+    finder->is_in_promise &= finder->items > 0;
     /* A rule right under an item's text makes a heading of it. */
     const bool is_text = type == CMARK_NODE_PARAGRAPH || type == CMARK_NODE_HEADING;
     const bool opens_item =

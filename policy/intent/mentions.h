@@ -14,7 +14,7 @@ typedef enum {
     PLACE_ROW,
     /* No promise can stand in those from here on. */
     PLACE_WRAPPED,      /* a later line of a list item */
-    PLACE_WITHIN_LINE,  /* of a list item, after other words and before a colon */
+    PLACE_WITHIN_LINE,  /* after other words, and set off from them */
     PLACE_OTHER_COLUMN, /* of a table: neither the first, nor one that is headed "ID" */
     PLACE_QUOTATION,
     PLACE_HTML,
@@ -30,8 +30,11 @@ typedef struct {
     const char *written; /* the line, for a message */
     const char *text;    /* what it would promise */
     const char *section;
-    const char *context; /* a row's table header; or the line that made the scope unclear */
-    size_t opened;       /* the line of what is not closed */
+    /* A row's table header; a criterion's user story; or the line that made the scope unclear. */
+    const char *context;
+    size_t opened;     /* the line of what is not closed */
+    bool is_criterion; /* one of Kiro's, whose label gives only its place: R3.2 */
+    bool is_title;     /* as in inner_labels.h */
 } Mention;
 
 typedef VEC(Mention) Mentions;

@@ -88,21 +88,59 @@ static Scope scope_of(const char *title) {
     return SCOPE_OUT;
 }
 
+/* Kiro writes in its user's language. */
+static const char *requirement_number(const char *heading) {
+    static const char *const WORDS[] = {"Requirement", "Requisito",  "Requerimiento", "Anforderung",
+                                        "Exigence",    "Требование", "要件",          "要求",
+                                        "需求",        "요구사항"};
+    for (size_t i = 0; i < LENGTH(WORDS); i++) {
+        if (strncasecmp(heading, WORDS[i], strlen(WORDS[i])) != 0)
+            continue;
+        const char *number = heading + strlen(WORDS[i]);
+        number += *number == ' ';
+        if (isdigit((unsigned char)*number))
+            return number;
+    }
+    return NULL;
+}
+
+static bool names_criteria(const char *title) {
+    static const char *const PHRASES[] = {"acceptance criteria",
+                                          "criterios de acepta",
+                                          "critérios de aceit",
+                                          "akzeptanzkriterien",
+                                          "critères d",
+                                          "Критерии при",
+                                          "受け入れ",
+                                          "受入",
+                                          "验收",
+                                          "驗收",
+                                          "수용 기준",
+                                          "인수 기준",
+                                          "승인 기준"};
+    for (size_t i = 0; i < LENGTH(PHRASES); i++)
+        if (strcasestr(title, PHRASES[i]))
+            return true;
+    return false;
+}
+
 static void follow_requirement(Pool *pool, Section *section, int level, const char *heading) {
-    static const char OPENING[] = "Requirement ";
+    const char *number = requirement_number(heading);
     if (level <= section->requirement_level) {
         section->requirement = NULL;
         section->requirement_level = 0;
     }
-    if (starts_with(heading, OPENING) && isdigit((unsigned char)heading[strlen(OPENING)])) {
-        const char *number = heading + strlen(OPENING);
+    if (number) {
         size_t length = strspn(number, "0123456789.");
         length -= number[length - 1] == '.';
         section->requirement = pool_copy(pool, number, length);
+        section->requirement_heading = heading;
+        section->story = number + length;
+        section->has_story = false;
         section->requirement_level = level;
         section->in_criteria = false;
     }
-    section->in_criteria |= strcasestr(heading, "acceptance criteria") != NULL;
+    section->in_criteria |= names_criteria(heading);
 }
 
 void section_enter(Pool *pool, Section *section, int level, const char *heading) {
@@ -144,7 +182,11 @@ void section_note_line(Pool *pool, Section *section, const char *words) {
     const char *emphasis_end = strchr(words, EMPHASIS_END[0]);
     const bool is_bold = emphasis_end && emphasis_end[strspn(emphasis_end, EMPHASIS_END ": ")] == 0;
     const bool is_short = strlen(title) <= LONGEST_TITLE;
-    section->in_criteria |= is_short && strcasestr(title, "acceptance criteria");
+    section->in_criteria |= is_short && names_criteria(title);
+    if (!section->in_criteria && !section->has_story) {
+        section->story = pool_printf(pool, "%s", title);
+        section->has_story = true;
+    }
     if (section->scope == SCOPE_IN)
         return;
     if (is_short && scope_of(title) == SCOPE_OUT) {

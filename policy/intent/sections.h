@@ -18,6 +18,9 @@ typedef struct {
 
     /* Kiro numbers its acceptance criteria anew under each heading "Requirement 3". */
     const char *requirement; /* that number, or NULL */
+    const char *requirement_heading;
+    const char *story; /* the first line under that heading; else what follows its number */
+    bool has_story;
     int requirement_level;
     bool in_criteria;
 } Section;

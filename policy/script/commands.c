@@ -26,6 +26,11 @@ bool bash_holds(const BashScript *script, const BashCommand *command, const char
     return memmem(script->text + command->start, command->end - command->start, text, strlen(text));
 }
 
+bool bash_expects_errors(const BashScript *script, const BashCommand *command) {
+    return bash_holds(script, command, "2>") || bash_holds(script, command, "&>") ||
+           bash_holds(script, command, "|&");
+}
+
 bool bash_has_command(const BashScript *script, BashFault *fault) {
     EACH (part, script->root->parts)
         if ((*part)->kind != BASH_FUNCTION && !bash_is_among(bash_name(*part), "set shopt"))
@@ -50,9 +55,13 @@ bool bash_is_shell(const char *program) {
     return bash_is_among(path_name(program), "sh bash dash ash ksh zsh");
 }
 
+const BashCommand *bash_last_part(const BashCommand *command) {
+    return command->parts.items[command->parts.count - 1];
+}
+
 const BashCommand *bash_last(const BashCommand *command) {
     while ((command->kind == BASH_LIST || command->kind == BASH_GROUP) && command->parts.count > 0)
-        command = command->parts.items[command->parts.count - 1];
+        command = bash_last_part(command);
     return command;
 }
 
@@ -103,7 +112,7 @@ bool bash_can_fail(const BashCommand *command) {
     if (command->kind == BASH_SIMPLE)
         return !bash_is_housekeeping(command);
     if (command->kind == BASH_CHAIN) {
-        const BashCommand *last = command->parts.items[command->parts.count - 1];
+        const BashCommand *last = bash_last_part(command);
         if (!last->follows_and)
             return bash_can_fail(last);
     }
@@ -123,15 +132,14 @@ BashWords bash_test_operands(const BashCommand *command) {
                        .count = command->words.count - 1 - same(name, "[")};
 }
 
-const BashWord *bash_word_tested_empty(const BashCommand *command) {
-    const BashWords all = bash_test_operands(command);
-    const BashWord *operands = all.items;
-    const size_t count = all.count;
-    if (count == 2 && same(operands[0].text, "-z"))
-        return &operands[1];
-    if (count == 3 && bash_is_among(operands[1].text, "= ==") && operands[2].text[0] == '\0')
-        return &operands[0];
-    return NULL;
+const BashCommand *bash_kept_substitution(const BashCommand *command) {
+    const BashCommand *last = NULL;
+    if (command->words.count > 0)
+        return NULL;
+    EACH (assignment, command->assignments)
+        EACH (substitution, assignment->substitutions)
+            last = *substitution;
+    return last;
 }
 
 bool bash_is_find_exec(const BashCommand *command) {

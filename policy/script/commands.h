@@ -9,12 +9,16 @@ const char *bash_name(const BashCommand *command);
 Strings bash_arguments(Pool *pool, const BashCommand *command);
 /* Whether it is written with `text` in it. */
 bool bash_holds(const BashScript *script, const BashCommand *command, const char *text);
+/* Whether it sends its standard error elsewhere. */
+bool bash_expects_errors(const BashScript *script, const BashCommand *command);
 bool bash_has_option(const BashCommand *command, char letter, const char *long_form);
 /* `set -e` and a function that is never called check nothing. */
 MUST_CHECK bool bash_has_command(const BashScript *script, BashFault *fault);
 /* Whether `word` is one of the space-separated `words`. */
 bool bash_is_among(const char *word, const char *words);
 bool bash_is_shell(const char *program);
+/* For a command that has parts. */
+const BashCommand *bash_last_part(const BashCommand *command);
 /* The command that a list or a group runs last; any other command itself. */
 const BashCommand *bash_last(const BashCommand *command);
 
@@ -30,7 +34,7 @@ bool bash_is_filter(const BashCommand *command);
 bool bash_can_fail(const BashCommand *command);
 /* Those of test, [ or [[; none for any other command. */
 BashWords bash_test_operands(const BashCommand *command);
-/* The word that a test wants to be empty, as in `test -z WORD`; or NULL. */
-const BashWord *bash_word_tested_empty(const BashCommand *command);
+/* The substitution whose status a plain assignment has: its last. Or NULL. */
+const BashCommand *bash_kept_substitution(const BashCommand *command);
 /* It is `find ... -exec PROGRAM \;`, which succeeds whatever the program says. */
 bool bash_is_find_exec(const BashCommand *command);

@@ -127,42 +127,6 @@ static bool walk_substitutions(Walk *walk, const BashWords *words, Position posi
     return true;
 }
 
-/* For a word whose being empty lets the script pass, as it is when its command fails. */
-static bool check_source(const Walk *walk, const BashWord *word, Position position) {
-    if (position.is_optional || walk->options.is_file)
-        return true;
-    EACH (substitution, word->substitutions)
-        if (bash_can_fail(*substitution)) {
-            *walk->fault = (BashFault){
-                {word->start, word->end},
-                "gives nothing if it fails, and the script would then pass on nothing",
-                "Save the output first, as in: found=$(COMMAND). That stops at a failure. Then use "
-                "$found in its place."};
-            return false;
-        }
-    return true;
-}
-
-/* The failure of such a substitution in a test is caught when it runs: see examiner/script. */
-static bool is_one_pipeline(const BashWord *word) {
-    if (word->substitutions.count != 1 || word->substitutions.items[0]->parts.count != 1)
-        return false;
-    const BashKind kind = bash_last(word->substitutions.items[0])->kind;
-    return same(word->text, BASH_OUTPUT) && (kind == BASH_SIMPLE || kind == BASH_PIPELINE);
-}
-
-static bool check_sources(const Walk *walk, const BashWords *words, Position position) {
-    EACH (word, *words)
-        if (!check_source(walk, word, position))
-            return false;
-    return true;
-}
-
-static bool check_input(const Walk *walk, const BashCommand *command, Position position) {
-    return check_sources(walk, &command->inputs, position) &&
-           check_sources(walk, &command->strings, position);
-}
-
 /* One that cannot be parsed may be put together at run time, so that is no fault. */
 static bool walk_inner_script(const Walk *walk, const BashCommand *command, Position position) {
     const Strings arguments = bash_arguments(walk->pool, command);
@@ -218,15 +182,10 @@ static bool check_status_kept(Walk *walk, const BashCommand *command, Position p
 
 static bool walk_simple(Walk *walk, const BashCommand *command, Position position) {
     const char *name = bash_name(command);
-    const BashWord *tested = bash_word_tested_empty(command);
     Function *function = index_get(&walk->functions, name);
     if (same(name, "set"))
         follow_set(walk, command);
     if (!walk_substitutions(walk, &command->assignments, position))
-        return false;
-    if (tested && !is_one_pipeline(tested) && !check_source(walk, tested, position))
-        return false;
-    if (bash_is_among(name, "mapfile readarray xargs") && !check_input(walk, command, position))
         return false;
     if (bash_is_find_exec(command) && wants_status(walk, position) && !command->writes_file)
         return refuse(walk, command, "succeeds even if the program that it runs fails",
@@ -298,7 +257,7 @@ static bool acts_on_answer(const Walk *walk, const BashCommand *command) {
 }
 
 static bool check_chain(const Walk *walk, const BashCommand *chain, Position position) {
-    const BashCommand *last = chain->parts.items[chain->parts.count - 1];
+    const BashCommand *last = bash_last_part(chain);
     bool earlier_can_fail = false;
     for (size_t i = 0; i + 1 < chain->parts.count; i++)
         earlier_can_fail |= bash_can_fail(chain->parts.items[i]);
@@ -317,7 +276,7 @@ static bool check_chain(const Walk *walk, const BashCommand *chain, Position pos
 }
 
 static bool walk_chain(Walk *walk, const BashCommand *chain, Position position) {
-    const BashCommand *last = chain->parts.items[chain->parts.count - 1];
+    const BashCommand *last = bash_last_part(chain);
     Position earlier = position;
     earlier.is_read = true;
     earlier.in_condition = true;
@@ -329,7 +288,7 @@ static bool walk_chain(Walk *walk, const BashCommand *chain, Position position) 
 }
 
 static bool walk_pipeline(Walk *walk, const BashCommand *pipeline, Position position) {
-    const BashCommand *last = pipeline->parts.items[pipeline->parts.count - 1];
+    const BashCommand *last = bash_last_part(pipeline);
     EACH (part, pipeline->parts) {
         Position own = position;
         own.is_read |= *part != last || stops_at_failure(walk, position);
@@ -381,8 +340,6 @@ static bool walk_branches(Walk *walk, const BashCommand *command, Position posit
 
 /* A loop has the status of its last round only. */
 static bool walk_loop(Walk *walk, const BashCommand *loop, Position position) {
-    if (!check_sources(walk, &loop->words, position) || !check_input(walk, loop, position))
-        return false;
     position.is_read = false;
     return walk_branches(walk, loop, position);
 }

@@ -192,6 +192,15 @@ static bool read_test(BashParser *parser, BashCommand *command) {
     }
 }
 
+static bool read_arithmetic(BashParser *parser, BashCommand *command) {
+    BashWord expression;
+    name_as(parser, command, "((");
+    if (!bash_read_arithmetic(parser, command->start, &expression))
+        return false;
+    VEC_PUSH(parser->pool, &command->operands, expression);
+    return true;
+}
+
 static bool read_group(BashParser *parser, BashCommand *command) {
     return read_list_into(parser, &command->parts) && expect(parser, command, "}");
 }
@@ -303,10 +312,8 @@ static bool read_compound(BashParser *parser, BashCommand *command, bool *is_com
                      {"function", BASH_FUNCTION, read_function},
                      {"coproc", BASH_BACKGROUND, read_coprocess}};
     *is_compound = true;
-    if (bash_take_arithmetic(parser)) {
-        name_as(parser, command, "((");
-        return true;
-    }
+    if (bash_take_arithmetic(parser))
+        return read_arithmetic(parser, command);
     if (bash_take(parser, "("))
         return read_subshell(parser, command);
     for (size_t i = 0; i < LENGTH(COMPOUNDS); i++)

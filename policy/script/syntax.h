@@ -6,6 +6,8 @@
 
 /* Stands in a word's text for the output of a command. */
 #define BASH_OUTPUT "$_"
+/* And for the result of arithmetic. */
+#define BASH_NUMBER "$0"
 
 typedef struct BashCommand BashCommand;
 typedef VEC(const BashCommand *) BashCommands;
@@ -41,7 +43,7 @@ struct BashCommand {
     BashCommands conditions;
     BashWords assignments; /* before a simple command's words */
     BashWords words;
-    BashWords operands; /* of [[ ... ]] */
+    BashWords operands; /* of [[ ... ]]; (( ... )) is one */
     BashWords inputs;   /* what follows < */
     BashWords strings;  /* what follows <<< */
     BashWords outputs;  /* what follows > and >> */
@@ -58,9 +60,10 @@ typedef struct {
 typedef struct {
     const char *text;
     const BashCommand *root;
-    BashCommands simple;    /* every simple command, at any depth */
-    VEC(BashSpan) comments; /* in order */
-    VEC(size_t) non_ascii;  /* the offsets of such bytes, outside quotes and comments */
+    BashCommands simple;      /* every simple command, at any depth */
+    VEC(BashSpan) comments;   /* in order */
+    VEC(BashSpan) arithmetic; /* those that hold a command */
+    VEC(size_t) non_ascii;    /* the offsets of such bytes, outside quotes and comments */
 } BashScript;
 
 /* Something that is wrong with a script, and the part of its text that shows it. */

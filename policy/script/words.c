@@ -177,14 +177,41 @@ static bool read_backquoted(Draft *draft, size_t start) {
     return true;
 }
 
+/* For the (( ... )) that starts at `start`, and has just been stepped over. */
+static bool read_arithmetic(Draft *draft, size_t start) {
+    BashParser *parser = draft->parser;
+    const BashParser after = *parser;
+    const size_t text_size = draft->text.size;
+    const size_t substitutions = draft->substitutions.count;
+    if (!bash_descend(parser))
+        return false;
+    parser->at = start + strlen("((");
+    parser->end = after.at - strlen("))");
+    while (parser->at < parser->end)
+        if (!read_piece(draft, true))
+            return false;
+    *parser = after;
+    if (draft->substitutions.count > substitutions)
+        VEC_PUSH(parser->pool, &parser->script->arithmetic, (BashSpan){start, after.at});
+    buf_set_size(&draft->text, text_size);
+    buf_puts(&draft->text, BASH_NUMBER);
+    return true;
+}
+
+bool bash_read_arithmetic(BashParser *parser, size_t start, BashWord *word) {
+    Draft draft = {.parser = parser, .text = buf_new(parser->pool)};
+    if (!read_arithmetic(&draft, start))
+        return false;
+    *word = (BashWord){start, parser->at, BASH_NUMBER, draft.substitutions};
+    return true;
+}
+
 static bool read_expansion(Draft *draft, size_t start, bool in_quotes) {
     BashParser *parser = draft->parser;
     if (!in_quotes && bash_take(parser, "'"))
         return read_single_quoted(draft, start, true);
-    if (bash_take_arithmetic(parser)) {
-        buf_puts(&draft->text, "$0");
-        return true;
-    }
+    if (bash_take_arithmetic(parser))
+        return read_arithmetic(draft, start + strlen("$"));
     if (bash_take(parser, "("))
         return read_substitution(draft, start);
     buf_puts(&draft->text, "$");

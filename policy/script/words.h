@@ -36,6 +36,8 @@ void bash_skip_blanks(BashParser *parser);
 MUST_CHECK bool bash_skip_lines(BashParser *parser);
 /* Steps over (( ... )) if it comes next. Two subshells that open together do not count. */
 bool bash_take_arithmetic(BashParser *parser);
+/* Reads what that has just stepped over, from `start` on, for the commands in it. */
+MUST_CHECK bool bash_read_arithmetic(BashParser *parser, size_t start, BashWord *word);
 MUST_CHECK bool bash_read_word(BashParser *parser, BashWord *word);
 
 /* From syntax.c, since words hold commands. It stops before whatever closes the list. */

@@ -182,11 +182,20 @@ static void print_attempts(Out *out, const Page *page) {
     markup(out, "</tbody></table></details>\n</section>\n");
 }
 
+static void print_quotation(Out *out, const Topic *topic) {
+    SCOPED_POOL(local);
+    const Strings lines = out_clip(local, topic->quotation);
+    markup(out, "<dd><pre tabindex=\"0\" role=\"group\" aria-label=\"%s\">%s</pre></dd>\n",
+           topic->label, strings_join(local, &lines, "\n"));
+}
+
 static void print_topics(Out *out, const char *style, const Topics *topics) {
     markup(out, "<dl class=\"%s\">\n", style);
     EACH (topic, *topics) {
         markup(out, "<div><dt>%s <small>%s</small></dt>\n", topic->label, topic->gloss);
         print_each(out, "dd", &topic->lines);
+        if (topic->quotation)
+            print_quotation(out, topic);
         markup(out, "</div>\n");
     }
     markup(out, "</dl>\n");
@@ -243,6 +252,11 @@ void page_print_html(Out *out, const Page *page) {
     print_verdict(out, page);
     markup(out, "<main>\n");
     print_promises(out, page);
+    if (page->needs.count > 0)
+        print_section(out, "needs", "Needs a principal", "No builder can do this.", &page->needs);
+    if (page->changes.count > 0)
+        print_section(out, "changes", "What changed",
+                      "Against the base, with tests and their harness first.", &page->changes);
     print_attempts(out, page);
     print_record(out, page);
     if (page->tracks.count > 0)

@@ -18,13 +18,33 @@ static bool could_begin_link(const char *at) {
            strncasecmp(at, "gh-", strlen("gh-")) == 0;
 }
 
+/* The length of a command of ours at `at`, with its backticks, or 0. Anyone's text may hold one, so
+ * it has only harmless characters, and no backtick beside it that could move its ends. */
+static size_t command_length(const char *text, const char *at) {
+    if (!starts_with(at, "`warrant ") && !starts_with(at, "`verify "))
+        return 0;
+    const char *end = at + 1;
+    while (isalnum((unsigned char)*end) || (*end != '\0' && strchr(" -_./%", *end)))
+        end++;
+    if (*end != '`' || end[1] == '`' || (at > text && at[-1] == '`'))
+        return 0;
+    return (size_t)(end + 1 - at);
+}
+
 static const char *escape(Pool *pool, const char *text) {
     const char *clean = text_clean(pool, text);
     const size_t length = text_valid_length(clean, strnlen(clean, LONGEST_TEXT));
     Buf escaped = buf_new(pool);
-    for (const char *at = clean; at < clean + length; at++)
+    for (const char *at = clean; at < clean + length; at++) {
+        const size_t command = command_length(clean, at);
+        if (command > 0 && at + command <= clean + length) {
+            buf_add(&escaped, at, command);
+            at += command - 1;
+            continue;
+        }
         buf_printf(&escaped, "%s%c%s", strchr("\\`*_[]<>&|~#$!@", *at) ? "\\" : "", *at,
                    could_begin_link(at) ? JOINER : "");
+    }
     buf_puts(&escaped, clean[length] ? "…" : "");
     return escaped.data;
 }
@@ -48,16 +68,19 @@ static void print_heading(Out *out, const char *heading) {
     out_gap(out);
 }
 
-/* Each line of a quotation stands behind a bar, so none can end the fence. */
+/* Each line stands behind a bar, so none can end the fence. */
+static void print_quotation(Out *out, const char *words) {
+    out_line(out, STYLE_PLAIN, "    ```text");
+    out_quote(out, 4, words);
+    out_line(out, STYLE_PLAIN, "    ```");
+}
+
 static void print_check(Out *out, const Row *row, bool is_quoted) {
     SCOPED_POOL(local);
     out_line(out, STYLE_PLAIN, "  - **%s** (%s): %s", escape(local, page_check_outcome(local, row)),
              page_check_labels(local, row), escape(local, row->statement));
-    if (!is_quoted || !page_check_words(row))
-        return;
-    out_line(out, STYLE_PLAIN, "    ```text");
-    out_quote(out, 4, page_check_words(row));
-    out_line(out, STYLE_PLAIN, "    ```");
+    if (is_quoted && page_check_words(row))
+        print_quotation(out, page_check_words(row));
 }
 
 static void print_promise(Out *out, Pool *pool, const PagePromise *promise, Index *quoted) {
@@ -92,6 +115,8 @@ static void print_topics(Out *out, const Topics *topics) {
         out_line(out, STYLE_PLAIN, "- **%s** (%s)", escape(local, topic->label),
                  escape(local, topic->gloss));
         print_items(out, &topic->lines);
+        if (topic->quotation)
+            print_quotation(out, topic->quotation);
     }
 }
 
@@ -136,6 +161,8 @@ void page_print_markdown(Out *out, const Page *page) {
     }
     print_promises(out, page);
     print_gates(out, page);
+    print_section(out, "Needs a principal", &page->needs);
+    print_section(out, "What changed", &page->changes);
     print_section(out, "The checks", &page->rigour);
     print_section(out, "Incidents", &page->incidents);
     print_section(out, "Builders' questions", &page->questions);

@@ -21,6 +21,7 @@ typedef struct {
     const char *label;
     const char *gloss;
     Strings lines;
+    const char *quotation; /* or NULL */
 } Topic;
 
 typedef VEC(Topic) Topics;
@@ -57,6 +58,8 @@ typedef struct {
     const char *summary;
     const char *warning; /* what else stands in the way, or NULL */
     VEC(PagePromise) promises;
+    Topics needs;
+    Topics changes;
     Topics rigour;
     Topics incidents;
     Topics questions;

@@ -24,7 +24,7 @@ static const char *say_who(Pool *pool, const char *deed, const Stamp *stamp, con
 }
 
 static void begin(Pool *pool, Topics *topics, const char *label, const char *gloss) {
-    VEC_PUSH(pool, topics, (Topic){label, gloss, {0}});
+    VEC_PUSH(pool, topics, (Topic){.label = label, .gloss = gloss});
 }
 
 /* Adds a line to the topic that was begun last. */
@@ -144,9 +144,9 @@ Topics topics_of_questions(Pool *pool, const Questions *questions) {
 
 /* A check's ID keeps its case. */
 static const char *sentence_of(Pool *pool, const Note *note) {
-    const size_t length = strlen(note->message);
-    char *sentence =
-        pool_printf(pool, "%s%s", note->message, note->message[length - 1] == '.' ? "" : ".");
+    const char *text = note_text(pool, note);
+    const size_t length = strlen(text);
+    char *sentence = pool_printf(pool, "%s%s", text, text[length - 1] == '.' ? "" : ".");
     if (!note->check)
         sentence[0] = (char)toupper((unsigned char)sentence[0]);
     return sentence;
@@ -170,7 +170,7 @@ static void say_claim(Pool *pool, Topics *topics, const char *action, const Stri
 static void say_rebuttals(Pool *pool, Topics *topics, Notes rebuttals) {
     if (rebuttals.count > 0)
         VEC_PUSH(pool, topics,
-                 (Topic){"Rebuttals", "What this does not show", lines_of(pool, rebuttals)});
+                 (Topic){"Rebuttals", "What this does not show", lines_of(pool, rebuttals), NULL});
 }
 
 static void say_grounds(Pool *pool, Topics *topics, const Decision *decision) {

@@ -11,7 +11,7 @@ COPIES = "copies of checks, lists of chunks"
 
 
 def earn_warrant(project: Project) -> dict[str, list[Path]]:
-    """Gives the files of a ledger of four entries, by kind."""
+    """Gives the files of a ledger of five entries, by kind."""
     project.must(APPROVE, VERIFY, GATE)
     store = project.ledger.parent
 
@@ -22,7 +22,7 @@ def earn_warrant(project: Project) -> dict[str, list[Path]]:
         statement = json.loads(base64.b64decode(json.loads(envelope.read_bytes())["payload"]))
         return stored(statement["predicate"]["warrant"]["output"])
 
-    verification = json.loads(project.lines()[2])["data"]
+    verification = json.loads(project.lines()[-2])["data"]
     envelopes = [stored(result["evidence"]) for result in verification["results"]]
     baseline = stored(verification["baseline"])
     parts = [stored(json.loads(baseline.read_bytes())[part]) for part in ("intent", "policy")]

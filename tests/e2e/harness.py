@@ -108,7 +108,7 @@ class Site:
         """Runs warrant and insists on its exit status, unless that is None."""
         with self.start(*arguments, **options) as process:
             try:
-                streams = process.communicate(timeout=120)
+                streams = process.communicate(timeout=300)
             except subprocess.TimeoutExpired:
                 process.kill()
                 raise

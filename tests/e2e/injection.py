@@ -1,5 +1,6 @@
 """Kills a writer at one system call, or makes that call fail, through strace."""
 
+import json
 import re
 import signal
 from collections import Counter
@@ -63,6 +64,13 @@ def can_fail(point: Point) -> bool:
     return point.call != "exit_group"
 
 
+def reports_every_entry(scene: Scene, done: Done) -> bool:
+    """A first approval writes a pin after its own entry, and stands without that."""
+    if done.stdout and scene.command[0] == "approve" and not scene.before:
+        return json.loads(done.stdout)["pin"] is not None
+    return bool(done.stdout)
+
+
 def strike(scene: Scene, point: Point, fault: str, tally: Tally) -> None:
     """One trial, unless the run never makes the call: folders are named by digests, which vary."""
     action = "signal=KILL" if fault == KILL else f"error={fault}"
@@ -77,7 +85,8 @@ def strike(scene: Scene, point: Point, fault: str, tally: Tally) -> None:
             is_gagged = any(" write(2<" in line for line in struck)  # in a second thread
             require(done.returncode == 0 or (done.returncode == 2 and (done.stderr or is_gagged)),
                     f"the writer ends with {said(done)}")
-            require(not done.stdout or not any("/ledger.jsonl>" in line for line in struck),
+            is_refused = any("/ledger.jsonl>" in line for line in struck)
+            require(not is_refused or not reports_every_entry(scene, done),
                     "an entry is reported, though the disk refused it")
         scene.judge(done, tally)
 

@@ -68,6 +68,12 @@ def machine(site, name, key):
     return other
 
 
+def carried(site):
+    """The snapshots on the ledger's remote."""
+    listed = git(site, "ls-tree", "-r", "--name-only", "warrant-ledger:snapshots", at=site.remote)
+    return {"sha256:" + path.rpartition("/")[2] for path in listed.split()}
+
+
 def break_off(site, *arguments):
     """Runs verify, and stops it once V1 has failed and V2 has begun. Gives the exit status."""
     with Listener() as listener:

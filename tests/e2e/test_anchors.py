@@ -22,19 +22,19 @@ def site(site):
     write(site.workspace / "code", "1\n")
     site.policy(gates={"merge": {"require_regressions": True}})
     site.hidden(check("H1", "true"))
-    site.earn()
+    site.warrant = site.earn()
     return site
 
 
 def test_an_attestation_is_a_verification_summary_with_one_signature(site):
     file = site.top / "summary"
-    assert site.json("attest", "merge", "--out", file)["entry"] == 4
+    assert site.json("attest", "merge", "--out", file)["entry"] == site.warrant
     envelope = json.loads(file.read_bytes())
     payload = base64.b64decode(envelope["payload"])
     message = b"DSSEv1 28 application/vnd.in-toto+json %d %s" % (len(payload), payload)
     assert [row["sig"] for row in envelope["signatures"]] == \
         [sign(site, site.home / "keys" / "machine.pem", message)]
-    statement, warrant = json.loads(payload), site.entries()[3]
+    statement, warrant = json.loads(payload), site.entries()[-1]
     predicate = statement["predicate"]
     assert (statement["_type"], statement["predicateType"]) == \
         ("https://in-toto.io/Statement/v1", SUMMARY)
@@ -80,7 +80,7 @@ def overridden(site):
 
 @pytest.mark.parametrize("event, message", [
     (denied, "it says denied"), (overridden, "it says overridden"),
-    (lambda site: site.run("revoke", "4", "--reason", "No."), "revoked"),
+    (lambda site: site.run("revoke", str(site.warrant), "--reason", "No."), "revoked"),
     (lambda site: site.run("incident", "add", "I1", "It broke."), "incident_open"),
     (lambda site: site.hidden(check("H1", "false")), "have changed"),
     (lambda site: site.run("key", "revoke", "machine", "--compromised"), "compromised")])
@@ -102,12 +102,12 @@ def test_a_checkpoint_is_a_signed_note_of_the_tree_of_entries(site):
     lines = site.ledger.read_bytes().splitlines()
     body, signature = site.run("checkpoint").stdout.split("\n\n")
     origin = "warrant/" + digest(lines[0])[7:]
-    assert body.split("\n") == [origin, "4", base64.b64encode(tree_hash(lines)).decode()]
+    assert body.split("\n") == [origin, "5", base64.b64encode(tree_hash(lines)).decode()]
     dash, name, hinted = signature.split()
     assert (dash, name) == ("\N{EM DASH}", origin)
     assert base64.b64decode(hinted)[4:] == \
         base64.b64decode(sign(site, site.home / "keys" / "machine.pem", body.encode() + b"\n"))
-    assert "no entry 5" in site.refusal("checkpoint", "--prove", "5")
+    assert "no entry 6" in site.refusal("checkpoint", "--prove", "6")
 
 
 @pytest.mark.skipif(not (GO_LIBRARY / "src/golang.org/x/mod").exists(),
@@ -121,7 +121,7 @@ def test_gos_sumdb_accepts_each_checkpoint_and_each_proof(site):
         return subprocess.run([program, proof["verifier"], os.fsdecode(line)], capture_output=True,
                               input=(text or proof["text"]).encode()).returncode == 0
 
-    for size in range(4, 10):
+    for size in range(5, 10):
         lines = site.ledger.read_bytes().splitlines()
         for number, line in enumerate(lines, 1):
             proof = site.json("checkpoint", "--prove", str(number))
@@ -139,7 +139,7 @@ def test_gos_sumdb_accepts_each_checkpoint_and_each_proof(site):
 def test_a_ledger_extends_its_checkpoint_however_that_was_saved(site, saved, flags):
     note = write(site.top / "note", saved(site.run("checkpoint", *flags).stdout).encode())
     site.run("gate", "merge")
-    assert site.json("log", "--verify", "--checkpoint", note)["checkpoint"] == 4
+    assert site.json("log", "--verify", "--checkpoint", note)["checkpoint"] == site.warrant
 
 
 def test_a_checkpoint_exposes_what_a_machine_without_memory_cannot_see(site):
@@ -152,11 +152,11 @@ def test_a_checkpoint_exposes_what_a_machine_without_memory_cannot_see(site):
     site.run("checkpoint", "--out", note)
     entries = site.entries()
     rewrite(site, entries[:-1])
-    assert "entry 5 is missing" in problem()
+    assert "entry 6 is missing" in problem()
     site.run("gate", "merge")
     assert "are not those" in problem()
     rewrite(site, entries)
-    note.write_text(note.read_text().replace("\n5\n", "\n4\n"))
+    note.write_text(note.read_text().replace("\n6\n", "\n5\n"))
     assert "was altered" in problem()
     rewrite(site, [{**entries[0], "actor": "another"}, *entries[1:]])
     assert "another ledger" in problem()
@@ -167,12 +167,12 @@ def test_a_checkpoint_exposes_what_a_machine_without_memory_cannot_see(site):
 def test_each_checkpoint_in_a_file_counts_and_none_is_wiped_out(site):
     notes = site.top / "notes"
     texts = [site.run("checkpoint", "--prove", "1").stdout]
-    site.run("revoke", "4", "--reason", "No.")
+    site.run("revoke", str(site.warrant), "--reason", "No.")
     texts.append(site.json("checkpoint", "--out", notes)["text"])
     assert notes.read_text() == texts[1]
     rewrite(site, site.entries()[:-1])
     for order in (texts, texts[::-1]):
         notes.write_text("".join(order))
-        assert "entry 5" in site.json("log", "--verify", "--checkpoint", notes, status=1)["problem"]
+        assert "entry 6" in site.json("log", "--verify", "--checkpoint", notes, status=1)["problem"]
     site.run("checkpoint", "--out", notes, status=1)
     assert notes.read_text() == "".join(order)

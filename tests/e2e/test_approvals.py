@@ -41,7 +41,7 @@ def test_approve_shows_each_change_since_the_last_approval(site):
         ("changed", "policy", "gates.merge.min_isolation")}
     assert found["changed", "promise", "G1"] == \
         ("The first promise.", "The first promise, but weaker.")
-    assert len(site.entries()) == 2
+    assert [entry["type"] for entry in site.entries()] == ["genesis", "approve", "pin"]
     text = site.run("approve").stdout
     assert 'gates.merge.min_isolation: "shared" -> "none"' in text and "Be kind." in text
     assert "Nothing has changed" in site.run("approve").stdout

@@ -11,7 +11,7 @@ import zipfile
 
 import pytest
 
-from harness import write
+from harness import WARRANT, write
 from observers import says
 
 NAMES = ["src/main.c", "top", 30 * "long/" + 200 * "n", "caf\u00e9", "cafe\u0301",
@@ -178,3 +178,17 @@ def test_a_compressed_archive_that_is_cut_short_or_damaged_is_refused(site):
                     zipped.replace(b"the content", b"the contest"), b"no archive\n" * 100):
         archive = write(site.top / "damaged", content)
         assert str(archive) in refusal(site, archive)
+
+
+def test_an_archive_is_read_only_by_a_fresh_process_that_is_confined_first(site):
+    archive, log = site.top / "work.tar", site.top / "calls"
+    with tarfile.open(archive, "w") as tar:
+        tar.add(write(site.workspace / "file", "content"), "file")
+    # LeakSanitizer cannot work under strace.
+    subprocess.run(["strace", "-ff", "-y", "-o", log, "-e", "trace=execve,prctl,read", WARRANT,
+                    "snapshot", "--workspace", archive], cwd=site.control, check=True,
+                   env={**site.env, "ASAN_OPTIONS": "detect_leaks=0"}, stdout=subprocess.DEVNULL)
+    traces = [path.read_text() for path in site.top.glob("calls.*")]
+    [before] = [trace[:trace.index(f"<{archive}>")] for trace in traces if f"<{archive}>" in trace]
+    assert '["warrant-unarchiver"]' in before and "/* 0 vars */" in before
+    assert "PR_SET_SECCOMP, SECCOMP_MODE_FILTER" in before

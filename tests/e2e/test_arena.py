@@ -31,7 +31,7 @@ def test_it_tells_what_each_keeps_and_what_it_has_cost(site):
 def test_it_runs_only_what_has_no_result_and_decides_nothing(site):
     for _ in range(2):
         site.run("arena", "../shop", "../wrong", "../wrong")
-    assert [entry["type"] for entry in site.entries()[2:]] == ["verify"] * 2
+    assert [entry["type"] for entry in site.entries()[3:]] == ["verify"] * 2
 
 
 def test_a_mistyped_workspace_costs_no_run(site):

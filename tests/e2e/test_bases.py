@@ -43,6 +43,8 @@ def test_moving_main_does_not_shrink_a_change(risky, flag):
     assert risky.json("quote", *request, flag, "main")["paths"] == ["notes.md", "pay"]
     assert "main is no base" in risky.run("quote", *request, flag, "main").stdout
     assert risky.reasons(*request, flag, moved[:12]) == ["no_signoff"]
+    if flag == "--merge-into":
+        risky.run("verify", "--rev", "topic", flag, moved)
     risky.run("gate", *request, flag, moved)
     risky.run("log", "--verify")
 

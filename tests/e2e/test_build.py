@@ -37,6 +37,41 @@ def test_a_program_that_is_not_there_is_named(site):
     assert "no-such-agent" in site.run("build", "--", "no-such-agent", status=1).stderr
 
 
+def test_a_program_that_is_named_by_a_path_is_shown_alone_and_read_only(site):
+    write(site.top / "beside", "")
+    script = '#!/bin/sh\n! test -e "${0%/*}/beside" && ! touch "$0" && echo 42 >answer\n'
+    write(site.top / "agent.sh", script).chmod(0o777)
+    site.run("build", "--until", "merge", "--", "../agent.sh")
+
+
+def test_a_program_in_a_private_place_is_never_shown(site):
+    write(site.control / "agent.sh", "#!/bin/sh\ntouch ran\n").chmod(0o755)
+    (site.top / "link").symlink_to(site.control / "agent.sh")
+    for path in ["./agent.sh", "../link"]:
+        assert "kept from every agent" in site.refusal("build", "--", path)
+    write(site.top / "mine.sh", "#!/bin/sh\ntouch ran\n").chmod(0o755)
+    (site.workspace / "planted").symlink_to(site.top / "mine.sh")
+    site.run("build", "--", site.workspace / "planted", status=1)
+    assert not (site.workspace / "ran").exists()
+
+
+def test_an_agent_that_never_started_is_not_judged(site):
+    script = write(site.top / "agent.sh", "echo 42 >answer\n")
+    before = len(site.entries())
+    site.run("build", "--until", "merge", "--", "no-such-agent", status=1)
+    said = site.run("build", "--until", "merge", "--", "sh", script, status=1).stderr
+    assert f"names {script}" in said and "builder.mounts" in said
+    assert [entry["type"] for entry in site.entries()[before:]] == ["build", "finish"] * 2
+
+
+def test_the_next_brief_judges_by_what_is_to_be_delivered(site):
+    site.policy(pending=["G2"])
+    site.run("approve")
+    said = site.run("build", "--delivers", "G2", "--until", "merge", "--max-runs", "2",
+                    *agent("cat $WARRANT_BRIEF"), status=1).stdout
+    assert "would deny" in said and "would grant" not in said
+
+
 def test_its_streams_are_kept_apart_and_pass_any_bytes(site):
     with open(write(site.top / "typed", b"a\0b" * 100000)) as typed:
         done = site.run("build", *agent("cat; echo aside >&2"), stdin=typed)
@@ -121,7 +156,7 @@ def test_it_asks_the_examiner_always_as_the_builder(site):
     "brief --out /tmp/x", "report --out x", "hook pre-tool-use --run 1", "mcp --change fresh"])
 def test_anything_else_is_refused(site, words):
     assert told(site, f"warrant {words} </dev/null; echo $?") == ["2"]
-    assert [entry["type"] for entry in site.entries()[2:]] == ["build", "finish"]
+    assert [entry["type"] for entry in site.entries()[3:]] == ["build", "finish"]
 
 
 def test_the_socket_itself_refuses_what_the_client_would(site):

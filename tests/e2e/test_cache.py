@@ -197,22 +197,23 @@ def examine(site, answer, status):
 
 @pytest.fixture
 def approved(site):
+    """Gives the reference, which gc keeps."""
     site.visible(check("V1", 'grep right "$WARRANT_WORKSPACE/answer"'))
     site.run("approve")
+    return site.json("snapshot")["snapshot"]
 
 
-@pytest.mark.usefixtures("approved")
-def test_gc_removes_cached_trees_and_old_denials_and_nothing_that_was_let_through(site):
+def test_gc_removes_cached_trees_and_old_denials_and_nothing_that_was_let_through(site, approved):
     warranted, overridden = examine(site, "right", 0), examine(site, "urgent", 1)
     site.run("override", "merge", "--reason", "A rollback")
     site.run("gate", "merge")
     denied, evidence = examine(site, "wrong", 1), stored(site, "objects")
     assert site.json("gc") == {"cached_trees": 1, "snapshots": 0, "bytes": 0, "entry": None}
-    assert trees(site) == [] and stored_snapshots(site) == {warranted, overridden, denied}
+    assert trees(site) == [] and stored_snapshots(site) == {approved, warranted, overridden, denied}
     removed = site.json("gc", "--older-than", "0")
     assert removed["snapshots"] == 1 and 0 < removed["bytes"] < 300_000
     assert site.entries()[removed["entry"] - 1]["data"] == {"snapshots": [denied]}
-    assert stored_snapshots(site) == {warranted, overridden}
+    assert stored_snapshots(site) == {approved, warranted, overridden}
     assert evidence and stored(site, "objects") == evidence
     site.run("log", "--verify")
     assert site.json("gc", "--older-than", "0")["entry"] is None
@@ -227,15 +228,15 @@ def test_a_failure_still_stands_after_gc(site):
     site.run("log", "--verify")
 
 
-@pytest.mark.usefixtures("approved")
 @pytest.mark.parametrize("command", [["gate", "merge"], ["verify"]])
-def test_a_removed_snapshot_is_stored_again_when_it_is_needed(site, command):
+def test_a_removed_snapshot_is_stored_again_when_it_is_needed(site, approved, command):
+    chunks = stored(site, "chunks")
     write(site.workspace / "answer", "right")
     snapshot = site.json("verify")["snapshot"]
     site.run("gc", "--older-than", "0")
-    assert stored(site, "snapshots") == stored(site, "chunks") == {}
+    assert (stored_snapshots(site), stored(site, "chunks")) == ({approved}, chunks)
     site.run(*command)
-    assert stored_snapshots(site) == {snapshot}
+    assert stored_snapshots(site) == {approved, snapshot}
     site.run("log", "--verify")
     shutil.rmtree(site.ledger.parent / "chunks")
     site.run("log", "--verify", status=1)

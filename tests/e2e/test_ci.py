@@ -20,6 +20,7 @@ import yaml
 from harness import TOP, WARRANT, check, write
 from team import bare, branch, ci_key, found
 from test_commits import git
+from test_submodules import add_submodule, needs_lfs, save
 
 SUM = 'echo canary; test $(($(warrant-run cat a) + $(warrant-run cat b))) -lt 3'
 TOKENS = {"shop": "token-for-code", "control": "token-for-ledger"}
@@ -51,8 +52,12 @@ class Forge(http.server.BaseHTTPRequestHandler):
         scheme, _, token = self.headers.get("Authorization", "").partition(" ")
         if scheme == "Basic":
             token = base64.b64decode(token).decode().partition(":")[2]
+        if path.startswith("/download/"):
+            return self.serve_lfs_file(site, path)
         if token != TOKENS["control" if path.startswith("/acme/control.git/") else "shop"]:
             return self.answer(403)
+        if path.endswith("/info/lfs/objects/batch"):
+            return self.serve_lfs_links(site, path, json.loads(body))
         if path.startswith("/acme/"):
             return self.serve_git(site, path, query, body)
         site.calls += 1
@@ -82,6 +87,21 @@ class Forge(http.server.BaseHTTPRequestHandler):
                              capture_output=True).stdout
         head, _, content = out.partition(b"\r\n\r\n")
         self.answer(200, content, [line.split(": ") for line in head.decode().split("\r\n")])
+
+    def serve_lfs_links(self, site, path, request):
+        store = path.removesuffix("/info/lfs/objects/batch")
+        for each in request["objects"]:
+            each["actions"] = {"download": {"href": f"{site.url}/download{store}/{each['oid']}",
+                                            "header": {"Authorization": "Bearer download"}}}
+        self.answer(200, json.dumps({"objects": request["objects"]}).encode(),
+                    [("Content-Type", "application/vnd.git-lfs+json")])
+
+    def serve_lfs_file(self, site, path):
+        store, _, name = path.removeprefix("/download/").rpartition("/")
+        if self.headers.get_all("Authorization") != ["Bearer download"]:
+            return self.answer(400)
+        file = site.top / store / "lfs/objects" / name[:2] / name[2:4] / name
+        self.answer(200, file.read_bytes())
 
     def take_status(self, site, commit, status, is_gitlab):
         state = status["state"]
@@ -256,6 +276,45 @@ def gate(site, status=0, runner=None, **changes):
     return runner.log
 
 
+def test_a_request_is_held_to_the_tests_of_the_target(site):
+    site.visible(check("V1", "for test in tests/*; do sh $test; done", cwd="workspace"))
+    site.run("approve")
+    advance(site, **{"tests/a.sh": "grep 0 a\n", "tests/b.sh": "grep 0 b\n"})
+    honest = propose(site, 1, **{"tests/c.sh": "true\n"})
+    weakening = propose(site, 2, **{"a": "1\n", "tests/a.sh": "true\n"})
+    gate(site, 1)
+    assert (states(site, honest)[-1], states(site, weakening)[-1]) == ("success", "failure")
+
+
+@needs_lfs
+def test_a_package_is_gated_with_its_submodules_and_lfs_files(site):
+    library, published = site.top / "library", bare(site, "acme/library.git")
+    git(site, "lfs", "install", "--skip-repo")
+    save(site, library, **{".gitattributes": "b filter=lfs\n", "b": "1\n"})
+    site.env["GIT_LFS_SKIP_PUSH"] = "1"
+    git(site, "push", "-q", published, "main", at=library)
+    shutil.copytree(library / ".git/lfs", published / "lfs", dirs_exist_ok=True)
+    add_submodule(site, f"file://{published}", "pkg/library")
+    (site.workspace / "pkg/b").symlink_to("library/b")
+    modules = '[submodule "any"]\npath = pkg/library\nurl = %s\n'
+    advance(site, **{".gitmodules": modules % "../library.git", "pkg/a": "0\n",
+                     ".gitattributes": "pkg/a filter=lfs\n"})
+    good = propose(site, 1, **{"pkg/a": "1\n"})
+    bad = propose(site, 2, **{"pkg/a": "2\n"})
+    shutil.copytree(site.workspace / ".git/lfs", site.code / "lfs", dirs_exist_ok=True)
+    gate(site, 1, Runner(site, needs_tokens=True), folder="pkg")
+    assert (states(site, good)[-1], states(site, bad)[-1]) == ("success", "failure")
+    assert site.statuses[-1]["context"] == "warrant/merge/main:pkg"
+
+    # The forge itself, under a name that the job was not given.
+    unlisted = site.url.replace("127.0.0.1", "localhost") + "/acme/library.git"
+    advance(site, **{".gitmodules": modules % unlisted})
+    site.requests.clear()
+    propose(site, 3, other="1\n")
+    log = gate(site, 2, Runner(site, needs_tokens=True), folder="pkg")
+    assert "submodule-servers lacks its server" in log and "the submodule pkg/library" in log
+
+
 def test_each_request_gets_the_verdict_on_its_merge_once(site):
     good, bad = propose(site, 1, a="1\n"), propose(site, 2, a="2\n")
     elsewhere = propose(site, 3, into="other", c="0\n")
@@ -376,6 +435,18 @@ def test_a_label_demands_a_pending_promise(site):
                propose(site, 3, labels=["delivers:G2 --dry-run"], a="1\n")]
     gate(site, status=2)
     assert [states(site, commit)[-1] for commit in commits] == ["success", "failure", "error"]
+
+
+def test_a_promise_that_a_merged_request_delivered_binds_later_ones_without_a_label(site):
+    site.policy(project=site.project, pending=["G2"])
+    site.run("approve")
+    propose(site, 1, labels=["delivers:G2"], a="1\n")
+    gate(site)
+    site.requests.clear()
+    advance(site, a="1\n")
+    later = propose(site, 2, a="3\n")
+    gate(site, status=1)
+    assert states(site, later)[-1] == "failure"
 
 
 def test_names_and_output_stay_text(site):

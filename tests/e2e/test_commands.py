@@ -18,7 +18,7 @@ COMMANDS = ["init", "check", "approve", "brief", "verify", "gate", "report", "mu
             "attest", "checkpoint", "key new", "key list", "key export", "key add", "key revoke",
             "shell", "build", "ask", "hook pre-tool-use", "hook stop", "hook pre-receive", "mcp",
             "contract validate", "contract compat", "contract infer", "records export",
-            "records verify", "records probe", "doctor", "gc",
+            "records verify", "records probe", "doctor", "gc", "promise",
             "quote", "signoff", "outcome", "outcome verify", "bond grant", "bond list", "rep"]
 
 
@@ -44,7 +44,7 @@ def on_terminal(site, *arguments, stream="stdout", status=0, **variables):
 def test_help_lists_every_command_and_each_has_a_schema(site):
     listed = re.findall(r"^  ([a-z]+(?: [a-z-]+)?)  ", site.run("--help").stdout, re.MULTILINE)
     assert sorted(listed) == sorted(COMMANDS)
-    assert listed[:5] == ["init", "approve", "brief", "verify", "gate"]
+    assert listed[:5] == ["init", "approve", "promise", "brief", "verify"]
     names = [command.replace(" ", "-") for command in listed]
     assert {file.stem for file in SCHEMAS.iterdir()} >= {*names, "log-verify", "log-accept"}
 
@@ -211,8 +211,10 @@ def test_check_and_approve_warn_of_a_gate_that_nothing_could_pass(site):
 def test_approve_records_who_and_why(site):
     approval = site.json("approve", "--by", "Zoë", "--note", "Read it twice.")
     overview = site.json("check")
+    pin = {"entry": 3, "snapshot": site.json("snapshot")["snapshot"],
+           "pinned": {"tests": 0, "harness": 0}}
     assert approval == {"baseline": overview["baseline"], "note": "Read it twice.", "entry": 2,
-                        "since": None, "changes": []}
+                        "since": None, "changes": [], "pin": pin}
     assert (overview["approval"], overview["last_approved"]["by"]) == ("current", "Zoë")
     assert "approved by Zoë" in site.run("check").stdout
 
@@ -234,8 +236,9 @@ def test_the_log_has_a_line_for_each_thing_that_was_done(site):
     assert site.json("log")["entries"] == []
     site.policy(pending=["G3"])
     site.visible(check("V1", "false"))
+    text = site.run("approve", "--note", "first").stdout
+    assert all(says in text for says in ("Approved baseline", "entry 2.", "Pinned snapshot"))
     for line, status, says in [
-            ("approve --note first", 0, "Approved baseline"),
             ("verify", 1, "0 of 1 check passed."),
             ("gate merge", 1, "DENIED"),
             ("reopen V1 --reason unfair", 0, "is set aside; it has yet to pass"),
@@ -248,7 +251,8 @@ def test_the_log_has_a_line_for_each_thing_that_was_done(site):
         assert says in text and f"entry {len(site.entries())}." in text
     lines = [line.split() for line in site.run("log").stdout.splitlines()]
     assert [(words[2], words[-1]) for words in lines] == [
-        ("genesis", "keys"), ("approve", "first"), ("verify", "V1"), ("denial", "check_failed"),
+        ("genesis", "keys"), ("approve", "first"), ("pin", "first"),
+        ("verify", "V1"), ("denial", "check_failed"),
         ("reopen", "unfair"), ("override", "outage"), ("overridden", "no_evidence"),
         ("deliver", "G3"), ("incident", "overcharged"), ("close", "refunded")]
     assert site.json("log")["entries"] == site.entries()

@@ -222,19 +222,6 @@ def test_a_branch_cannot_pose_as_a_commit(site):
     assert "is the name of a ref" in site.refusal("snapshot", "--rev", first[:10])
 
 
-def test_a_submodule_is_refused_by_name(site):
-    git(site, "update-index", "--add", "--cacheinfo", f"160000,{start(site)},vendor/library")
-    git(site, "commit", "-qm", "Add a submodule")
-    assert "vendor/library is a submodule" in site.refusal("snapshot", "--rev", "HEAD")
-
-
-def test_an_lfs_pointer_is_refused_by_name(site):
-    write(site.workspace / "art" / "logo.png",
-          f"version https://git-lfs.github.com/spec/v1\noid sha256:{64 * 'a'}\nsize 9\n")
-    start(site)
-    assert "art/logo.png is a Git LFS pointer" in site.refusal("snapshot", "--rev", "HEAD")
-
-
 @pytest.mark.parametrize("names, words", [
     ([b".."], "would leave the root"), ([b".GIT"], "would not check out"),
     ([b"a/b"], "would not check out"), ([b"a", b"a"], "twice")])
@@ -280,4 +267,4 @@ def test_a_revision_that_is_no_commit_is_refused(site, rev, words):
 
 
 def test_a_folder_that_is_no_repository_is_refused(site):
-    assert "--rev needs the top of a git work tree" in site.refusal("snapshot", "--rev", "HEAD")
+    assert "--rev needs a git work tree" in site.refusal("snapshot", "--rev", "HEAD")

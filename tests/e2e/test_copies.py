@@ -15,7 +15,7 @@ from team import bare
 @pytest.fixture
 def site(site):
     site.visible(check("V1", "true"))
-    site.earn()
+    site.warrant = site.earn()
     return site
 
 
@@ -27,7 +27,7 @@ def copy_of(site, name, **options):
 
 
 def revoke(site):
-    site.run("revoke", "4", "--reason", "It was wrong.")
+    site.run("revoke", str(site.warrant), "--reason", "It was wrong.")
 
 
 def accept(site, message):
@@ -61,7 +61,7 @@ def test_deleting_the_original_does_not_free_the_copy(site, is_upgraded):
     shutil.rmtree(site.control)
     if is_upgraded:
         as_the_release_remembers(site)
-    assert "entry 5 is missing" in older.refusal("gate", "merge")
+    assert f"entry {site.warrant + 1} is missing" in older.refusal("gate", "merge")
 
 
 def test_whichever_copy_writes_first_is_the_ledger(site):
@@ -76,7 +76,7 @@ def test_a_principal_can_go_on_from_a_copy_and_that_ends_the_original(site):
     older = copy_of(site, "copy")
     revoke(site)
     accept(older, older.refusal("gate", "merge"))
-    assert older.entries()[-1]["data"]["remembered"]["entries"] == 5
+    assert older.entries()[-1]["data"]["remembered"]["entries"] == site.warrant + 1
     assert "another history" in site.refusal("gate", "merge")
     older.run("gate", "merge")
 
@@ -85,7 +85,7 @@ def test_a_folder_can_be_moved_there_and_back(site):
     moved = site.control.rename(site.top / "moved")
     site.run("gate", "merge", cwd=moved)
     moved.rename(site.control)
-    assert site.json("gate", "merge")["entry"] == 6
+    assert site.json("gate", "merge")["entry"] == site.warrant + 2
 
 
 def test_of_copies_that_write_at_once_only_one_gets_an_entry(site):
@@ -98,7 +98,7 @@ def test_of_copies_that_write_at_once_only_one_gets_an_entry(site):
     for writer in writers:
         writer.communicate(timeout=120)
     assert sorted(writer.returncode for writer in writers) == [0] + 5 * [2]
-    assert sorted(len(each.entries()) for each in copies) == 5 * [4] + [5]
+    assert sorted(len(each.entries()) for each in copies) == 5 * [site.warrant] + [site.warrant + 1]
 
 
 def test_like_projects_that_are_founded_together_are_no_copies(site):

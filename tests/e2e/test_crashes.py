@@ -61,7 +61,7 @@ def forget_last_entry(scene):
 
 
 @pytest.mark.parametrize("harm, says", [
-    (forget_last_entry, "the reported entry 5 is lost"),
+    (forget_last_entry, "the reported entry 6 is lost"),
     (lambda scene: shutil.rmtree(scene.ledger.parent / "objects"), "`log --verify` fails"),
     (lambda scene: (scene.top / "home/warrant/keys/principal.pem").unlink(), "NEXT x` fails"),
 ], ids=["lost entry", "damage", "next command"])

@@ -7,6 +7,7 @@ import pytest
 from agents import agent, told, wanting_answer
 from harness import check, write
 from team import branch, found, push, serve
+from test_commits import git
 
 BUILDER = "--audience", "builder"
 DELIVERS = "--delivers", "G2"
@@ -48,7 +49,7 @@ def test_a_principals_run_tells_a_builder_nothing_of_them(site):
     for answer in (41, 42):
         write(site.workspace / "answer", f"{answer}\n")
         site.run("verify")
-        views.append([{**site.json(*words, *BUILDER, status=None), "snapshot": None}
+        views.append([site.json(*words, *BUILDER, status=None) | {"snapshot": None, "changes": None}
                       for words in (["report"], ["gate", "merge", "--dry-run", *DELIVERS])])
     assert views[0] == views[1] and views[0][0]["hidden"] == NOTHING
 
@@ -125,6 +126,45 @@ def test_a_push_runs_them_only_for_a_delivery(site):
     branch(site, "main", answer="42\n")
     push(site, "-o", "delivers=G2", "main")
     assert examined(site) == {"V1", "H1"}
+    branch(site, "main", answer="41\n")
+    assert "The second promise" in push(site, "main", accepted=False)
+
+
+def test_the_next_task_in_a_folder_must_keep_what_was_delivered_until_that_is_revoked(site):
+    site.run("build", "--until", "merge", *DELIVERS, *agent("echo 42 >answer"))
+    warrant = site.entries()[-1]["seq"]
+    write(site.workspace / "answer", "43\n")
+    assert site.json("verify", *BUILDER, status=1)["unmet"] == ["G2"]
+    site.run("gate", "merge", status=1)
+    site.run("revoke", str(warrant), "--reason", "It is thrown away.")
+    site.run("verify")
+    site.run("gate", "merge")
+    site.run("log", "--verify")
+
+
+@pytest.mark.parametrize("isolation", ["shared", "split"])
+def test_a_delivery_binds_only_where_it_has_landed_even_by_a_squash(site, isolation):
+    def verdict(name, *flags):
+        source = ("--rev", name, "--merge-into", git(site, "rev-parse", "main"), *flags)
+        site.run("verify", *source, *BUILDER, status=None)
+        return site.json("gate", "merge", *source, status=None)["granted"]
+
+    site.visible(check("V1", "true", isolation=isolation))
+    site.run("approve")
+    found(site)
+    branch(site, "feature", answer="42\n")
+    assert verdict("feature", *DELIVERS)
+    branch(site, "other", other="1")
+    assert verdict("other")
+
+    branch(site, "main", answer="42\n")
+    git(site, "commit", "-q", "--amend", "-m", "Squashed.")
+    branch(site, "breaks", answer="43\n")
+    assert not verdict("breaks")
+    # A commit that no gate has seen does not make the promise pending again.
+    branch(site, "main", note="1")
+    assert not verdict("breaks")
+    site.run("log", "--verify")
 
 
 @pytest.mark.parametrize("shard_flags", [(), (*BUILDER, *DELIVERS)])

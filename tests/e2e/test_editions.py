@@ -70,6 +70,17 @@ def test_a_pass_of_only_some_hidden_checks_starts_nothing_again(site):
     assert site.json("verify", "--select", "id:H1")["attempts"]["failed"] == 0
 
 
+def test_a_shard_that_passes_does_not_answer_for_one_with_a_claimed_promises_check(site):
+    wanting_answer(site, pending=["G2"])
+    site.hidden(check("H1", "true", covers="G2"), check("H2", "true"))
+    site.run("approve")
+    flags = *BUILDER, "--delivers", "G2"
+    for shard in ("1", "2"):
+        site.run("verify", *flags, "--shard", f"{shard}/2", "--bundle", site.top / shard)
+    collected = [site.json("collect", *flags, site.top / shard, status=None) for shard in "12"]
+    assert [run["attempts"]["failed"] for run in collected] == [1, 0]
+
+
 def test_runs_of_one_snapshot_at_once_are_an_attempt_each(site):
     write(site.workspace / "answer", "0\n")
     wanting_answer(site).run("verify", *BUILDER, status=1)
@@ -113,7 +124,8 @@ def test_a_gatekeeper_cannot_go_back_to_rules_that_suit_it(site):
         site.run("verify", "--select", "all" if answer == 42 else "holdout", status=None)
     site.run("gate", "merge", status=1)
     *before, denial = site.entries()
-    data = {key: value for key, value in denial["data"].items() if key != "edition"}
+    data = {key: value for key, value in denial["data"].items()
+            if key not in ("edition", "pinning")}
     warrant = {**denial, "type": "warrant", "data": {**data, "reasons": []}}
     rewrite(site, [*before, warrant])
     site.run("log", "--verify")

@@ -25,6 +25,7 @@ def contents(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
+@pytest.mark.slow
 def test_the_demo_tells_the_whole_story_and_leaves_nothing(site):
     before = contents(EXAMPLE), contents(site.top)
     demo = subprocess.run([EXAMPLE / "demo.sh"], cwd=site.workspace, capture_output=True, text=True,

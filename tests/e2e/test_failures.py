@@ -67,7 +67,7 @@ def test_a_run_that_ends_is_one_entry(site):
     behave(site, V1="false", H1="false")
     site.run("verify", status=1)
     site.run("gate", "merge", status=1)
-    assert [entry["type"] for entry in site.entries()[2:]] == [
+    assert [entry["type"] for entry in site.entries()[3:]] == [
         "verify", "warrant", "verify", "denial"]
 
 

@@ -31,6 +31,12 @@ def worked(site, request):
     return restore(site, request.param)
 
 
+def upgrade(site, *request):
+    """Its checks run in the workspace, and the release had pinned no tests."""
+    assert set(site.reasons(*request, "--dry-run")) == {"not_pinned", "prior_gate"}
+    site.run("pin")
+
+
 def test_its_ledger_is_intact_and_every_decision_is_derived_again(old):
     report = old.json("log", "--verify", "--checkpoint", old.top / "checkpoint")
     decisions = old.json("log", "--type", "warrant,denial,overridden")["entries"]
@@ -48,12 +54,16 @@ def test_its_ledger_is_intact_and_every_decision_is_derived_again(old):
 def test_its_approval_and_evidence_still_count(old):
     assert old.json("check")["approval"] == "current"
     assert old.run("snapshot").stdout.strip() == old.entries()[-1]["data"]["snapshot"]
+    upgrade(old, "release")
+    old.run("pin", "--key", "spare", env={**old.env, "WARRANT_PASSPHRASE": "fixture"})
     old.run("gate", "release")
 
 
 def test_its_keys_still_sign(old):
     write(old.workspace / "new", "")
     old.run("approve", "--key", "spare", env={**old.env, "WARRANT_PASSPHRASE": "fixture"})
+    old.run("pin", "--key", "spare", env={**old.env, "WARRANT_PASSPHRASE": "fixture"})
+    old.run("pin")
     old.earn()
     old.run("log", "--verify")
 
@@ -76,6 +86,7 @@ def test_an_agents_runs_and_releases_are_intact_and_still_count(worked):
         "attempt", "build", "finish", "call", "violation", "question", "reset", "controls",
         "mutation", "deploy", "signoff", "credit", "outcome"}
     assert worked.json("bond", "list")["builders"][0]["available"] == 90
+    upgrade(worked, "release", "--change", "topic")
     granted = worked.json("gate", "release", "--change", "topic")
     assert (granted["risk"]["changed"], granted["bond"]["builder"]) == (0, "ada")
 

@@ -50,7 +50,7 @@ def test_a_warrant_is_laid_out_as_an_argument(site):
     warrant = site.json("gate", "merge")
     assert warrant["granted"] and not warrant["overridden"] and snapshot in warrant["claim"]
     assert [(ground["check"], ground["entry"]) for ground in warrant["grounds"]] == \
-        [("V1", 3), ("H1", 3)]
+        [("V1", 4), ("H1", 4)]
     assert warrant["rule"] == {"checks": ["all"], "min_strength": "tested", "after": [],
                                "min_isolation": "shared", "cover_all_intent": False,
                                "require_regressions": False}
@@ -79,7 +79,8 @@ def test_a_denial_lists_all_of_its_reasons(site):
     assert [reason["code"] for reason in site.entries()[-1]["data"]["reasons"]] == \
         [reason["code"] for reason in reasons]
     text = site.run("gate", "release", status=1).stdout
-    assert all(f"- {reason['message']}\n" in text for reason in reasons)
+    messages = [reason["message"].replace(") failed: ", ") failed to show: ") for reason in reasons]
+    assert all(f"- {message}\n" in text for message in messages)
     assert "ask_principal" in site.reasons("release", *BUILDER)
 
 
@@ -272,7 +273,7 @@ def test_an_override_lets_a_snapshot_through_without_a_warrant(failing):
     assert failing.run("gate", "merge", *BUILDER).stdout.startswith("OVERRIDDEN")
     assert "Roll back." in failing.run("gate", "merge").stdout
     assert [gate["overridden"] for gate in failing.json("report")["gates"]] == [True, False]
-    assert [entry["type"] for entry in failing.entries()[4:]] == 3 * ["overridden"]
+    assert [entry["type"] for entry in failing.entries()[5:]] == 3 * ["overridden"]
 
 
 def test_an_override_is_for_one_gate_and_one_snapshot(failing):

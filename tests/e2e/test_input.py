@@ -104,7 +104,7 @@ def test_a_mistake_is_refused_with_file_line_and_cause(site, name, old, new, lin
 def test_something_else_in_a_files_place_is_refused(site, name, make):
     (site.control / name).unlink()
     make(site.control / name)
-    assert re.search("not a regular file|No such file", site.refusal("check"))
+    assert re.search("not a regular file|No such file|holds no Markdown", site.refusal("check"))
 
 
 @pytest.mark.parametrize("name, old, new", [
@@ -283,6 +283,6 @@ def test_without_standard_output_a_denial_stays_one_and_a_yes_is_unsure(site, sp
     site.run("gate", "merge", "--json", status=1, preexec_fn=spoil)
     site.run("verify", status=2, preexec_fn=spoil)
     site.run("gate", "merge", status=2, preexec_fn=spoil)
-    assert [entry["type"] for entry in site.entries()[2:]] == \
+    assert [entry["type"] for entry in site.entries()[3:]] == \
         ["denial", "denial", "verify", "warrant"]
     site.run("log", "--verify")

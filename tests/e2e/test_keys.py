@@ -89,7 +89,7 @@ def test_a_ci_machine_verifies_and_gates_but_cannot_approve(site):
     ci.run("gate", "merge")
     assert site.json("why")["signer"] == "ci"
     for line in ("approve", "approve --key ci", "key add x ../ci/keys/ci.pub --role principal",
-                 "override merge --reason x", "revoke 5 --reason x", "key revoke machine"):
+                 "override merge --reason x", "revoke 6 --reason x", "key revoke machine"):
         ci.refusal(*line.split())
     assert sorted(path.name for path in (ci.home / "keys").iterdir()) == ["ci.pem", "ci.pub"]
 
@@ -101,7 +101,7 @@ def test_a_principals_entry_that_a_ci_key_has_signed_stops_the_gate(site, kind):
     entries = site.entries()
     model = next(entry for entry in entries if entry["type"] == kind)
     rewrite(site, [*entries, {**model, "key": key_id(ci.home / "keys" / "ci.pem")}, entries[1]])
-    assert "entry 4: its key has no role" in ci.refusal("gate", "merge")
+    assert "entry 5: its key has no role" in ci.refusal("gate", "merge")
 
 
 def test_each_role_signs_only_its_own(site):
@@ -200,8 +200,8 @@ def test_a_revoked_key_signs_nothing_more_but_its_evidence_counts(site):
     site.run("gate", "merge")
     site.run("log", "--verify")
     entries = site.entries()
-    rewrite(site, [*entries, entries[3], entries[1]])
-    assert "entry 7: its key has no role" in site.refusal("gate", "merge")
+    rewrite(site, [*entries, entries[4], entries[1]])
+    assert "entry 8: its key has no role" in site.refusal("gate", "merge")
 
 
 @pytest.mark.parametrize("revoked_before", [False, True])
@@ -334,7 +334,7 @@ def test_nothing_that_a_stolen_key_has_signed_spoils_the_ledger_for_good(site, k
     site.earn()
     thief = join(site, "ci", "examiner", "gatekeeper")
     entries = site.entries()
-    model = entries[3 if kind == "warrant" else 2]
+    model = entries[4 if kind == "warrant" else 3]
     rewrite(site, [*entries, {**model, "type": kind, "data": change(model["data"]),
                               "key": key_id(thief.home / "keys" / "ci.pem")}])
     site.run("log", "--verify", status=1)

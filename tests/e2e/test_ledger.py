@@ -20,7 +20,7 @@ def stored(site, name):
 
 
 def evidence(site):
-    return stored(site, site.entries()[2]["data"]["results"][0]["evidence"])
+    return stored(site, site.entries()[3]["data"]["results"][0]["evidence"])
 
 
 def statement(site):
@@ -65,7 +65,7 @@ def accept(site, message):
 
 
 def earn_warrant(site):
-    """Leaves four entries in a new ledger: genesis, approve, verify and warrant."""
+    """Leaves five entries in a new ledger: genesis, approve, pin, verify and warrant."""
     site.visible(check("V1", "echo fine"))
     site.run("approve", "--by", "Zoë", "--note", 'A "note"\n\twith \\ and \x7f, \u2028 and 🛒.')
     site.run("verify")
@@ -86,7 +86,7 @@ def stranger(site):
 
 def test_entries_are_canonical_chained_and_signed_in_the_right_role(granted):
     head = ZEROS
-    roles = ["principal", "principal", "examiner", "gatekeeper"]
+    roles = ["principal", "principal", "principal", "examiner", "gatekeeper"]
     for seq, (line, role) in enumerate(zip(lines(granted), roles, strict=True), 1):
         entry = json.loads(line)
         assert line == canonical(entry) + b"\n"
@@ -97,10 +97,10 @@ def test_entries_are_canonical_chained_and_signed_in_the_right_role(granted):
         head = digest(line[:-1])
     assert not signs(granted, entry["key"], role, canonical(entry), signature)
     assert granted.json("log", "--verify") == \
-        {"intact": True, "entries": 4, "head": head, "trusted": True, "torn": False,
+        {"intact": True, "entries": 5, "head": head, "trusted": True, "torn": False,
          "decisions": 1, "answered": [], "checkpoint": None}
     assert granted.run("log", "--verify").stdout == \
-        f"The ledger is intact: 4 entries, 1 decision derived again, head {head}\n"
+        f"The ledger is intact: 5 entries, 1 decision derived again, head {head}\n"
 
 
 def test_evidence_is_an_in_toto_statement_in_a_signed_envelope(granted):
@@ -140,9 +140,12 @@ def test_writers_at_the_same_time_each_get_an_entry_of_their_own(site, is_first_
     writers = [site.start(*command, "--json") for command in commands]
     streams = [writer.communicate(timeout=120) for writer in writers]
     assert [err for _, err in streams if err] == []
-    assert sorted(json.loads(out)["entry"] for out, _ in streams) == \
-        list(range(before + 1, before + len(commands) + 1))
-    assert site.json("log", "--verify")["entries"] == before + len(commands)
+    told = [json.loads(out) for out, _ in streams]
+    pins = [each["pin"] for each in told if each.get("pin")]
+    assert len(pins) == int(is_first_use)
+    total = before + len(commands) + len(pins)
+    assert sorted(each["entry"] for each in told + pins) == list(range(before + 1, total + 1))
+    assert site.json("log", "--verify")["entries"] == total
 
 
 def test_one_of_many_writers_of_the_same_incident_wins(site):
@@ -161,8 +164,8 @@ def test_a_torn_last_line_is_set_aside_by_the_next_writer(granted, torn):
     granted.run("gate", "merge", "--dry-run")
     assert granted.ledger.read_bytes() == whole + torn
 
-    assert granted.json("gate", "merge")["entry"] == 6
-    recovery = granted.json("log")["entries"][4]
+    assert granted.json("gate", "merge")["entry"] == 7
+    recovery = granted.json("log")["entries"][5]
     assert (recovery["type"], recovery["data"]["bytes"]) == ("recover", len(torn))
     assert stored(granted, recovery["data"]["fragment"]).read_bytes() == torn
     assert not granted.json("log", "--verify")["torn"]
@@ -172,20 +175,21 @@ def test_a_torn_first_line_is_set_aside_too(site):
     site.visible(check("V1", "true"))
     write(site.ledger, '{"actor":"prin')
     site.run("approve")
-    assert [entry["type"] for entry in site.entries()] == ["genesis", "recover", "approve"]
+    assert [entry["type"] for entry in site.entries()] == ["genesis", "recover", "approve", "pin"]
     site.run("log", "--verify")
 
 
 @pytest.mark.parametrize("seq, change", [
     (1, lambda line: line.replace(b'"actor":"principal"', b'"actor":"nobody"')),
     (2, lambda line: line.replace("Zoë".encode(), b"Eve")),
-    (3, lambda line: line.replace(b'"pass"', b'"fail"')),
-    (4, lambda line: line.replace(b'"merge"', b'"release"')),
+    (3, lambda line: line.replace(b'"folder":"', b'"folder":"x')),
+    (4, lambda line: line.replace(b'"pass"', b'"fail"')),
+    (5, lambda line: line.replace(b'"merge"', b'"release"')),
     (2, lambda line: b""),
     (3, lambda line: b"<<<<<<< HEAD\n" + line),
     (3, lambda line: b"\n" + line),
     (3, lambda line: line.replace(b"{", b"{ ", 1)),
-], ids=["keys", "approval", "result", "head", "removed", "conflict", "blank", "respaced"])
+], ids=["keys", "approval", "pin", "result", "head", "removed", "conflict", "blank", "respaced"])
 def test_an_altered_entry_stops_everything_until_the_ledger_is_cut_before_it(granted, seq, change):
     changed = lines(granted)
     changed[seq - 1] = change(changed[seq - 1])
@@ -201,8 +205,8 @@ def test_an_altered_entry_stops_everything_until_the_ledger_is_cut_before_it(gra
 
 
 @pytest.mark.parametrize("missing, damage", [
-    (4, lambda site: site.ledger.write_bytes(b"".join(lines(site)[:3]))),
-    (4, lambda site: site.ledger.write_bytes(site.ledger.read_bytes()[:-20])),
+    (5, lambda site: site.ledger.write_bytes(b"".join(lines(site)[:-1]))),
+    (5, lambda site: site.ledger.write_bytes(site.ledger.read_bytes()[:-20])),
     (1, lambda site: site.ledger.write_bytes(b"")),
     (1, lambda site: site.ledger.unlink()),
     (1, lambda site: shutil.rmtree(site.ledger.parent)),
@@ -213,7 +217,7 @@ def test_a_shortened_ledger_stops_gates_until_a_principal_accepts_it(granted, mi
     assert f"was cut short: entry {missing} is missing" in message
     assert "not the ledger's head" in granted.refusal("log", "--accept", 12 * "f")
     accept(granted, message)
-    assert granted.entries()[-1]["data"]["remembered"]["entries"] == 4
+    assert granted.entries()[-1]["data"]["remembered"]["entries"] == 5
     earn_warrant(granted)
 
 
@@ -222,10 +226,10 @@ def test_restoring_the_whole_ledger_needs_no_accepting(granted):
     granted.ledger.unlink()
     stopped(granted)
     granted.ledger.write_bytes(whole)
-    assert granted.json("gate", "merge")["entry"] == 5
+    assert granted.json("gate", "merge")["entry"] == 6
 
 
-@pytest.mark.parametrize("keep, says", [(0, "replaced: entry 1"), (3, "rewritten: entry 4")])
+@pytest.mark.parametrize("keep, says", [(0, "replaced: entry 1"), (4, "rewritten: entry 5")])
 def test_another_history_under_the_same_keys_is_noticed(granted, keep, says):
     copy = shutil.copytree(granted.control, granted.top / "copy")
     (copy / "ledger/ledger.jsonl").write_bytes(b"".join(lines(granted)[:keep]))
@@ -246,13 +250,13 @@ def test_a_link_to_an_older_copy_of_the_folder_is_noticed(granted):
     shutil.rmtree(granted.ledger.parent)
     granted.ledger.parent.symlink_to(older)
     message = stopped(granted)
-    assert "entry 5 is missing" in message
+    assert "entry 6 is missing" in message
     accept(granted, message)
     granted.run("gate", "merge")
 
 
 def test_a_link_to_an_older_copy_of_the_file_is_noticed(granted):
-    older = write(granted.top / "older.jsonl", b"".join(lines(granted)[:3]))
+    older = write(granted.top / "older.jsonl", b"".join(lines(granted)[:-1]))
     granted.ledger.unlink()
     granted.ledger.symlink_to(older)
     message = granted.refusal("gate", "merge")
@@ -283,7 +287,7 @@ def test_a_strangers_ledger_can_be_audited_but_not_relied_on(site, stranger):
 
 def test_a_project_can_be_moved_with_its_ledger(granted):
     moved = granted.control.rename(granted.top / "moved")
-    assert granted.json("gate", "merge", cwd=moved)["entry"] == 5
+    assert granted.json("gate", "merge", cwd=moved)["entry"] == 6
 
 
 @pytest.mark.parametrize("find", [evidence, output])
@@ -294,10 +298,10 @@ def test_lost_evidence_of_a_pass_stops_gates_until_it_is_made_again(granted, fin
     if says == "was altered":
         file.write_text("{}")
     message = stopped(granted)
-    assert f"entry 3: the evidence for V1: {file} {says}" in message
+    assert f"entry 4: the evidence for V1: {file} {says}" in message
     assert "`warrant verify`" in message
     granted.run("verify")
-    assert granted.json("gate", "merge")["grounds"][0]["entry"] == 5
+    assert granted.json("gate", "merge")["grounds"][0]["entry"] == 6
 
 
 def test_lost_evidence_of_a_failure_stops_gates_until_it_is_reopened(site):
@@ -306,7 +310,7 @@ def test_lost_evidence_of_a_failure_stops_gates_until_it_is_reopened(site):
     site.run("verify", status=1)
     evidence(site).unlink()
     message = stopped(site)
-    assert "entry 3" in message and "warrant reopen V1 --reason" in message
+    assert "entry 4" in message and "warrant reopen V1 --reason" in message
     site.run("reopen", "V1", "--reason", "The disk lost it.")
     assert site.reasons("merge") == ["no_evidence"]
 

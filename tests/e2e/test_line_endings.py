@@ -65,7 +65,7 @@ def test_a_ledger_that_git_has_converted_is_cured_as_the_message_says(site):
 
 def test_the_cure_keeps_entries_that_are_not_committed(site):
     commit_control(site)
-    site.run("revoke", "4", "--reason", "It was wrong.")
+    site.run("revoke", str(site.entries()[-1]["seq"]), "--reason", "It was wrong.")
     site.ledger.write_bytes(site.ledger.read_bytes().replace(b"\n", b"\r\n"))
     cure(site, site.refusal("gate", "merge"))
     assert site.reasons("merge") == ["revoked"]

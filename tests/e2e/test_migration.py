@@ -204,7 +204,8 @@ def test_a_failure_at_the_last_incident_leaves_no_ledger_and_no_keys(old):
     migrate(old)
 
 
-@pytest.mark.parametrize("taken", ["warrant.yaml", "sealed/checks.yaml", "ledger-signed/mine"])
+@pytest.mark.parametrize("taken", ["warrant.yaml", "sealed/checks.yaml", "sealed/checks.salt",
+                                   "ledger-signed/mine"])
 def test_nothing_is_overwritten(old, taken):
     write(old.control / taken, "mine")
     assert "exists already" in refusal(old)

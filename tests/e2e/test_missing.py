@@ -136,3 +136,24 @@ def test_a_failure_in_a_toolchain_that_only_the_builders_files_name_says_which_r
     site.visible(check("V1", "./suite", cwd="workspace"))
     follow_advice(site, site.results(status=1)["V1"]["output"].split("`")[1])
     site.run("verify")
+
+
+def test_a_pass_on_a_toolchain_that_only_the_builders_files_start_is_an_error_with_the_line(site):
+    install(site, own_bin)
+    write(site.top / "user" / "bin" / "python3", "#!/bin/sh\n")
+    write(site.workspace / "suite", "#!/bin/sh\npython3 -c pass >/dev/null 2>&1\n")
+    site.visible(check("V1", "cat suite; sh -c 'command -v $0' python3", cwd="workspace"))
+    site.run("verify")
+
+    site.policy(setup=[{"run": "./suite", "inputs": ["suite"]}])
+    for _ in range(2):
+        assert "python3 is " in site.json("verify", status=1)["setup"][0]["output"]
+
+    site.policy()
+    site.visible(check("V1", "./suite", cwd="workspace"))
+    site.run("approve")
+    result = site.results(status=1)["V1"]
+    assert (result["result"], result["cause"]) == ("error", "start")
+    site.run("gate", "merge", status=1)
+    follow_advice(site, result["output"].split("`")[3])
+    site.earn()

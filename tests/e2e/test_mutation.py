@@ -139,6 +139,20 @@ def test_setup_builds_each_mutant_and_those_that_do_not_build_are_left_out(site,
     site.run("verify")
 
 
+def test_so_are_those_that_a_check_cannot_compile(site):
+    write(site.workspace / "two.c", """
+        _Static_assert(sizeof(char) == 1, "");
+        int main(void) { return 1 + 1; }
+        """)
+    site.policy(mutation={"paths": "*.c"})
+    site.visible(check("V1", "cc two.c -o two; ./two || test $? != 0", isolation="shared",
+                       cwd="workspace"))
+    found = site.json("mutate")
+    assert {(each["line"], each["fate"]) for each in found["mutants"]} == {
+        (1, "unbuilt"), (2, "survived")}
+    assert found["score"] == 0
+
+
 def test_a_mutant_stops_at_its_first_kill(site):
     with Listener() as listener:
         site.visible(check("V1", NEGATIVE), check("V2", ZERO),

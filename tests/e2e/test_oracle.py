@@ -78,6 +78,28 @@ def test_no_more_secrets_can_be_told_apart_than_the_figure_allows(site):
     assert (len(secrets), len(observations), allowed) == (15, 6, 6)
 
 
+def test_hidden_tests_that_do_not_build_add_one_bit_for_the_whole_run(site):
+    inputs = site.top / "inputs"
+    site.policy(sandbox={"mounts": [str(inputs)]})
+    site.hidden(*({"id": name, "covers": "G1", "statement": "It loads.", "tests": "unittest",
+                   "files": "test_z.py"} for name in ("H1", "H2")))
+    write(site.control / "checks/holdout/test_z.py", "import program\n")
+    write(site.workspace / "program.py", f"""
+        import os
+        exec(open("{inputs}/" + os.environ["WARRANT_CHECK_ID"]).read())
+        """)
+    inputs.mkdir()
+    site.run("approve")
+    secrets = [("os._exit(0)", "os._exit(3)"), ("import absent", "os._exit(0)"), ("1 / 0", "(")]
+    observations = []
+    for number, secret in enumerate(secrets):
+        for name, symbol in zip(("H1", "H2"), secret):
+            write(inputs / name, symbol)
+        write(site.workspace / "number", str(number))
+        observations.append(observe(site, f"change-{number}"))
+    assert observations[0] != observations[1] == observations[2]
+
+
 def test_a_failed_snapshot_answers_no_second_question(site):
     """Its code could choose the question by the clock, and a snapshot counts as one attempt."""
     with scripted(["false", "true", "false", "false"]) as command:

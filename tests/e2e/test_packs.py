@@ -93,7 +93,7 @@ def test_a_stranger_audits_a_pack_with_no_project(site, pack):
     report = pack.audit("--artifact", snapshot)
     assert (report["action"], report["snapshot"], report["artifact"]) == ("merge", name, name)
     assert report["decision"]["promises"][1]["state"] == "kept" and report["warnings"] == []
-    assert (report["pack"]["vouched"], report["pack"]["entries"]) == (2, 4)
+    assert (report["pack"]["vouched"], report["pack"]["entries"]) == (3, 5)
     text = pack.stranger.run("audit", pack.path, "--trust", pack.trust, cwd=site.top).stdout
     assert "The second promise." in text and "The audit passes" in text
     snapshot.write_bytes(snapshot.read_bytes() + b"\0")
@@ -225,9 +225,9 @@ def test_a_pack_may_be_compressed_but_not_to_fill_the_disk(pack):
 
 def test_a_revocation_fails_the_audit_and_cannot_be_cut_off(site, pack):
     before = pack.members()
-    site.run("revoke", "4", "--reason", "It leaks.")
+    site.run("revoke", "5", "--reason", "It leaks.")
     assert "no longer counts" in site.run("pack", "merge", "--out", pack.path, status=1).stderr
-    assert pack.make("--entry", "4").errors() == ["withdrawn"]
+    assert pack.make("--entry", "5").errors() == ["withdrawn"]
     pack.replace({**pack.members(), "ledger.jsonl": before["ledger.jsonl"]})
     assert pack.errors() == ["pack"]
 
@@ -245,16 +245,16 @@ def test_a_machine_that_lies_cannot_make_a_pack_that_passes(site, pack):
     site.run("gate", "merge", status=1)
     assert "no warrant" in site.run("pack", "merge", "--out", pack.path, status=1).stderr
     entries = site.entries()
-    pack.forge(warrant=6)
+    pack.forge(warrant=7)
     assert pack.errors() == ["decision"]
     rewrite(site, [*entries[:-1], {**entries[-1], "type": "warrant"}])
-    pack.forge(warrant=6)
+    pack.forge(warrant=7)
     assert "is false" in pack.audit("--replay", status=1)["errors"][0]["message"]
-    pack.forge(warrant=4)
-    assert "entry 6" in pack.audit(status=1)["errors"][0]["message"]
-    assert "entry 6" in site.refusal("attest", "merge", "--entry", "4", "--out", site.top / "out")
-    rewrite(site, [entries[0], {**entries[1], "key": entries[2]["key"]}, *entries[2:]])
-    pack.forge(warrant=4)
+    pack.forge(warrant=5)
+    assert "entry 7" in pack.audit(status=1)["errors"][0]["message"]
+    assert "entry 7" in site.refusal("attest", "merge", "--entry", "5", "--out", site.top / "out")
+    rewrite(site, [entries[0], {**entries[1], "key": entries[3]["key"]}, *entries[2:]])
+    pack.forge(warrant=5)
     assert pack.errors() == ["ledger"]
 
 
@@ -263,9 +263,9 @@ def test_an_old_warrant_passes_with_a_warning_and_is_chosen_by_entry_or_workspac
     write(site.workspace / "new", "")
     site.visible(check("V1", "true"))
     assert site.earn() == pack.make().audit()["entry"]
-    for flags in (["--entry", "4"], ["--workspace", site.top / "old"]):
+    for flags in (["--entry", "5"], ["--workspace", site.top / "old"]):
         report = pack.make(*flags).audit()
-        assert (report["entry"], report["warnings"][0]["code"]) == (4, "superseded")
+        assert (report["entry"], report["warnings"][0]["code"]) == (5, "superseded")
 
 
 @pytest.mark.parametrize("place, message", [("shop/pack", "in the workspace"),

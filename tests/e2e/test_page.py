@@ -17,7 +17,7 @@ from harness import check, write
 BUILDER = ("--audience", "builder")
 FORMATS = ("text", "markdown", "html", "json", "junit")
 AWKWARD = ("</pre><script>alert(1)</script><img src=x> \"'&amp; ]]> [link](http://a.example) "
-           "![i](x) @someone #12 www.a.example ``` \x1b[31m ##[error]a #\u200b#[group]b")
+           "![i](x) @someone #12 www.a.example ``` \x1bc ##[error]a #\u200b#[group]b")
 COMMANDS = "::error::a\n  ::add-mask::b\n\u00a0\t::stop-commands::c\r::warning::d\n```\n"
 
 
@@ -229,7 +229,8 @@ def test_markup_stays_text_in_html_and_junit(awkward):
 def test_markup_stays_text_in_markdown(awkward):
     prose = re.sub(r"    ```text\n(    \| .*\n)+    ```\n", "", report(awkward, "markdown"))
     assert "script" in prose and not re.search(r"@\w|#12|://|www\.", prose)
-    assert not re.search(r"[<\[\]`]", re.sub(r"\\.", "", prose))
+    prose, commands = re.subn(r" `warrant [a-z -]+` ", " ", prose)
+    assert commands > 0 and not re.search(r"[<\[\]`]", re.sub(r"\\.", "", prose))
 
 
 class Browser:

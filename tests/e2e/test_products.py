@@ -133,6 +133,62 @@ def test_a_folder_is_built_again_and_only_once(site):
     assert site.results(status=1)["V1"]["result"] == "fail"
 
 
+def test_a_folder_or_a_file_does_not_stand_for_the_test_that_has_its_name(site):
+    fill(site, {"test/Makefile": "all: test\n%: %.in\n\t@echo inner\n", "test/test.in": "",
+                "check": "", "unit-tests/data": "", "tests/data": "", "Makefile": (
+                    "all: check tests\ntest:\n\t@echo $(MAKEFILE_LIST); $(MAKE) -sC test\n"
+                    "check unit-tests:\n\t@echo $@\ntests:\n\tmkdir tests\n")})
+    assert says(site, "make -s test; make; make unit-tests", cwd="workspace") == [
+        "Makefile", "inner", "check", "unit-tests"]
+    site.visible(check("V1", "make -sf /dev/null test; echo done", cwd="workspace"))
+    assert "make has no rule for test" in site.results(status=1)["V1"]["output"]
+
+
+def test_a_folder_of_tests_is_no_product_of_the_rule_that_runs_them(site):
+    fill(site, {"Makefile": "test: lib\n\t@echo new >test/result; sh test/run\n", "lib": "",
+                "test/result": "old\n", "test/run": "echo ran\n"})
+    assert says(site, "make -s test", cwd="workspace") == ["ran"]
+    fill(site, {"test/run": "exit 1\n"})
+    assert "KEEP_AS_SHIPPED" not in site.results(status=1)["V1"]["output"]
+
+
+@pytest.mark.parametrize("rule", ["test: test.in", "%: %.in"])
+def test_a_silent_test_program_that_setup_has_built_passes(site, rule):
+    fill(site, {"Makefile": rule + "\n\t@cp $< $@; chmod +x $@\n", "test.in": "#!/bin/sh\n"})
+    site.policy(setup=[{"run": "make test"}])
+    assert says(site, "make test; ./test", cwd="workspace") == []
+
+
+def test_only_a_list_of_dependencies_may_differ_among_the_files_that_end_in_d(site):
+    fill(site, {"Makefile": "all: lib.d main.d\n%.d: %.in\n\t@cp $< $@\n",
+                "main.in": "main.o main.d: main.c \\\n new.h\n\nnew.h:\n",
+                "main.d": "main.o: main.c\n", "lib.in": "int n = 1;\n", "lib.d": "int n = 1;\n"})
+    says(site, "make", cwd="workspace")
+    fill(site, {"lib.d": "int n = 2;\n"})
+    assert "the snapshot's lib.d is not what make builds" in site.results(status=1)["V1"]["output"]
+
+
+@pytest.mark.parametrize("rules", ["CFLAGS = -MMD\n", "%.d: %.c\n\t$(CC) -MM $< >$@\n"],
+                         ids=["from the compiler", "from a rule"])
+def test_an_old_list_of_dependencies_hides_no_changed_header(site, rules):
+    fill(site, {"Makefile": f"answer: answer.o\n{rules}-include answer.d\n", "old.h": "",
+                "answer.c": '#include "old.h"\n#ifndef N\n#define N 1\n#endif\n'
+                            "int main(void) { return N; }\n"})
+    on_host(site, "make")
+    fill(site, {"old.h": '#include "new.h"\n', "new.h": "#define N 7\n",
+                "answer.d": "answer.o: answer.c\n"})
+    assert says(site, "make -s; ./answer || echo $?", cwd="workspace") == ["7"]
+
+
+def test_a_source_that_only_a_fresh_list_of_dependencies_names_is_made_again(site):
+    fill(site, {"Makefile": "tool:\n\tcp table tool\ninclude tool.d\n"
+                            "tool.d: rules\n\tcp rules tool.d\n%: %.in\n\tcp $< $@\n",
+                "rules": "tool: table\n", "tool.d": "", "table.in": "new\n", "table": "old\n",
+                "tool": "old\n"})
+    site.policy(snapshot={"generated": ["tool", "table"]})
+    assert says(site, "make -s; cat tool", cwd="workspace") == ["new"]
+
+
 def test_a_makefile_can_make_a_folder_as_it_is_read(site):
     fill(site, {"Makefile": "X := $(shell mkdir out && ln -s out link && echo ok)\n"
                             "all:\n\t@echo $(X)\n"})

@@ -78,6 +78,31 @@ def test_a_forbidden_file_cannot_be_added_and_removed_again(site, way):
     push(site, "main")
 
 
+@pytest.mark.parametrize("server", ["is empty", "has them on its default branch"])
+def test_the_first_protected_ref_brings_no_forbidden_file_below_its_tip(site, server):
+    bind(site)
+    repository = serve(site, "--protect release")
+    branch(site, "main", smuggled="x\n")
+    (site.workspace / "smuggled").unlink()
+    commit(site)
+    if server == "is empty":
+        git(site, "update-ref", "-d", "refs/heads/main", at=repository)
+    else:
+        push(site, "main")
+    site.earn("--rev", "main")
+    assert "forbids: smuggled" in push(site, "main:refs/heads/release", accepted=False)
+
+    # A history that has nothing which the principal has pinned is held to the contract as a whole.
+    write(site.workspace / "hidden", "x\n")
+    git(site, "checkout", "-q", "--orphan", "afresh")
+    commit(site)
+    (site.workspace / "hidden").unlink()
+    commit(site)
+    assert "forbids: hidden" in push(site, "afresh:refs/heads/release", accepted=False)
+    site.run("pin", "--rev", "main")
+    push(site, "main:refs/heads/release")
+
+
 def test_merging_what_a_protected_branch_holds_already_is_honest(site):
     bind(site)
     branch(site, "topic", a="1\n")

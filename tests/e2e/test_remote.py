@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from harness import WARRANT, check, write
-from team import bare, branch, break_off, ci_key, found, machine
+from team import bare, branch, break_off, carried, ci_key, found, machine
 from test_commits import git
 
 PROJECT = {"workspace": "../shop", "remote": "../remote.git"}
@@ -38,10 +38,11 @@ def test_each_step_can_be_on_a_machine_that_starts_with_nothing(site):
 
 
 def test_snapshots_are_rebuilt_from_git_and_do_not_travel(site):
+    branch(site, "main", more="1\n")
     ci(site, "first").run("verify", *HEAD)
     ci(site, "second").run("gate", "merge", *HEAD)
-    assert git(site, "ls-tree", "--name-only", "warrant-ledger", at=site.remote).split() == [
-        "count", "entries", "objects"]
+    pinned = [entry["data"]["snapshot"] for entry in site.entries() if entry["type"] == "pin"]
+    assert carried(site) == set(pinned)
     third = ci(site, "third")
     third.run("replay", str(len(third.json("log")["entries"]) - 1))
     site.run("pack", "merge", "--out", site.top / "pack.tar")
@@ -153,6 +154,7 @@ def test_a_ledger_that_is_there_already_can_be_given_a_remote(site):
 
 
 def test_the_remote_is_in_no_cell_and_in_no_workspace(site):
+    site.top.chmod(0o755)
     site.policy(project=PROJECT, sandbox={"mounts": [str(site.top)]})
     site.visible(check("V1", f"test -d {site.top} && test ! -e {site.remote}/HEAD"))
     site.run("verify")

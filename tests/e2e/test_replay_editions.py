@@ -8,7 +8,8 @@ import pytest
 import forgery
 from harness import check, write
 from test_formats import FIXTURES, restore
-from test_ledger import evidence, statement
+from test_ledger import evidence, statement, stored
+from test_packs import Pack
 
 VERIFY_ENTRY = "3"
 CHANGE = ("--change", "topic")
@@ -51,21 +52,37 @@ def sign_again(site, said, **result):
     forgery.rewrite(site, entries)
 
 
-def test_a_warrant_that_rests_on_both_editions_is_replayed_under_both(site):
+def claim_a_pass_by_the_first_edition(site):
+    """Of a check that passes only there. Gives the warrant that rests on it."""
     write(site.workspace / "answer", "42\n")
-    site.visible(check("first", "test ! -L .git", cwd="workspace"),
+    site.visible(check("first", "test ! -L .git; test ! -e /warrant/listeners", cwd="workspace"),
                  check("newest", "test -L .git", cwd="workspace"))
     site.run("approve")
     site.run("verify", status=1)
-    said = statement(site)
+    name = site.entries()[-1]["data"]["results"][0]["evidence"]
+    said = json.loads(base64.b64decode(json.loads(stored(site, name).read_bytes())["payload"]))
     predicate = said["predicate"]
     predicate.update(result="PASSED", passedTests=["first"], failedTests=[])
     predicate["warrant"].update(result="pass", exit_status=0)
     predicate["warrant"]["trials"][0]["result"] = "pass"
     del predicate["warrant"]["edition"]
     sign_again(site, said, result="pass")
-    entry = site.json("gate", "merge")["entry"]
+    return site.json("gate", "merge")["entry"]
+
+
+def test_a_warrant_that_rests_on_both_editions_is_replayed_under_both(site):
+    entry = claim_a_pass_by_the_first_edition(site)
     assert replay(site, entry) == "2 of 2 replayed checks came out as recorded."
+
+
+def test_a_pass_cannot_choose_the_first_edition_once_the_ledger_has_left_it(site):
+    site.visible(check("V1", "true"))
+    site.earn()
+    entry = claim_a_pass_by_the_first_edition(site)
+    site.run("replay", str(entry), status=1)
+    pack = Pack(site).make()
+    pack.audit()
+    pack.audit("--replay", status=1)
 
 
 def test_evidence_names_its_edition_and_an_unknown_one_is_not_replayed(site):
@@ -76,4 +93,4 @@ def test_evidence_names_its_edition_and_an_unknown_one_is_not_replayed(site):
     assert said["predicate"]["warrant"]["edition"] == 2
     said["predicate"]["warrant"]["edition"] = 3
     sign_again(site, said)
-    assert "edition 3 of the examiner" in site.refusal("replay", VERIFY_ENTRY)
+    assert "edition 3 of the examiner" in site.refusal("replay", str(len(site.entries())))

@@ -31,7 +31,7 @@ def test_verify_shows_each_check_and_the_words_of_those_that_failed(site):
         "Visible checks", "pass V1 The statement of V1. (G1)",
         "Hidden checks", "fail H1 The statement of H1. (G2)", "| wanted 7, got 8",
         "Unmet promises", "G2 The second promise.",
-        "1 of 2 checks passed. Recorded as entry 3.",
+        "1 of 2 checks passed. Recorded as entry 4.",
         "Attempts that failed hidden checks: 1 of the 25 allowed."]
     results = site.json("verify", status=1)
     assert [(row["check"], row["result"], row["isolation"], row["exit_status"], row["output"])
@@ -43,7 +43,7 @@ def test_verify_shows_each_check_and_the_words_of_those_that_failed(site):
 def test_verify_shows_a_builder_counts_and_promises(site):
     assert lines(site.run("verify", *BUILDER, status=1))[1:] == [
         "Visible checks", "pass V1 The statement of V1. (G1)", "Hidden checks: 0 passed, 1 failed",
-        "Unmet promises", "G2 The second promise.", "1 of 2 checks passed. Recorded as entry 4.",
+        "Unmet promises", "G2 The second promise.", "1 of 2 checks passed. Recorded as entry 5.",
         "Attempts that failed hidden checks: 1 of the 25 allowed."]
     assert list(site.results(*BUILDER, status=1)) == ["V1"]
 
@@ -71,7 +71,7 @@ def test_the_report_speaks_of_promises_then_gates_then_incidents(site):
         "kept G1 The first promise.",
         "broken G2 The second promise.", "fail H1 The statement of H1. (G2)", "| wanted 7, got 8",
         "unchecked G3 The third promise.", "no check covers it",
-        "Gates", "would deny merge", "- H1 (G2) failed: The statement of H1.",
+        "Gates", "would deny merge", "- H1 (G2) failed to show: The statement of H1.",
         "Open incidents", "open INC-1 It overcharged."]
     report = site.json("report")
     assert report["promises"][1]["results"][0]["output"] == "wanted 7, got 8\n"

@@ -48,8 +48,8 @@ def cells(process):
 
 def temporary_files(site):
     folders = (site.home / "cache", site.ledger.parent / "tmp", site.top / "tmp")
-    cached = site.home / "cache" / "trees"
-    return [path for folder in folders for path in folder.glob("*") if path != cached]
+    cached = [site.home / "cache" / kind for kind in ("trees", "pinned", "rosters")]
+    return [path for folder in folders for path in folder.glob("*") if path not in cached]
 
 
 def leave_daemons(site):

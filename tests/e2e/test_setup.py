@@ -300,9 +300,9 @@ def test_a_shared_check_may_have_no_secret(site):
 
 def test_a_secret_is_neither_shown_nor_recorded(site, build):
     site.env["TOKEN"] = TOKEN
-    build.steps({"run": "echo marked-$((6 * 7)) $TOKEN | tee left", "secrets": ["TOKEN"]},
-                "cat left")
-    site.visible(check("V1", "cat $WARRANT_WORKSPACE/left"),
+    build.steps({"run": "echo marked-$((6 * 7)) $TOKEN | tee ~/kept; rev ~/kept >left",
+                 "secrets": ["TOKEN"]}, "rev left")
+    site.visible(check("V1", "rev $WARRANT_WORKSPACE/left"),
                  check("V2", "echo marked-42 $TOKEN", isolation="split", secrets=["TOKEN"]))
     site.run("approve")
     run = build.verify()
@@ -310,6 +310,18 @@ def test_a_secret_is_neither_shown_nor_recorded(site, build):
     site.run("gate", "merge")
     assert files_with(site.ledger.parent, "marked-42 ***")
     assert files_with(site.ledger.parent, TOKEN) + files_with(site.home, TOKEN) == []
+
+
+def test_a_step_that_leaves_its_secret_fails_and_nothing_keeps_it(site, build):
+    site.env["TOKEN"] = TOKEN
+    site.visible(check("V1", "rev $WARRANT_WORKSPACE/deps/.npmrc"))
+    leave = {"run": "mkdir deps; echo token=$TOKEN >deps/.npmrc", "secrets": ["TOKEN"]}
+    for step in (leave, {**leave, "inputs": []}):
+        build.steps(step)
+        run = build.verify(status=1)
+        assert "left its secret TOKEN in deps/.npmrc" in run["setup"][0]["output"]
+        assert [row["cause"] for row in run["results"]] == ["setup"]
+        assert files_with(site.top, TOKEN) == []
 
 
 def test_a_secret_that_holds_another_is_blotted_out_whole(site):
@@ -408,3 +420,10 @@ def test_with_copies_a_step_and_a_check_can_rename_a_folder_of_the_workspace(sit
     build = Build(site, "copies")
     build.steps(f"{rename} src lib", generated="src")
     assert build.says(f"{rename} lib pkg; find . -type f") == ["./pkg/file"]
+
+
+def test_a_step_that_opens_with_a_comment_is_shown_by_that(site):
+    site.policy(setup=[{"run": "# the tables\nmkdir tables\ntouch tables/one"}])
+    site.visible(check("V1", "true"))
+    site.run("approve")
+    assert "  done    the tables\n" in site.run("verify").stdout

@@ -100,6 +100,10 @@ def test_untracked_builds_in_a_work_tree_are_left_out(site):
     assert held(site) == held(site, "--rev", "HEAD")
     site.policy(snapshot={"exclude": ["!example"]})
     assert "example" not in site.json("snapshot")["left_out"]
+    for name in ("lib/CMakeLists.txt", "lib/CMakeCache.txt", "lib/new.c"):
+        write(site.workspace / name, "built among its sources")
+    left_out = site.json("snapshot")["left_out"]
+    assert [path for path in left_out if path.startswith("lib")] == ["lib/CMakeCache.txt"]
 
 
 @pytest.mark.parametrize("version", ["2", "4"])

@@ -87,31 +87,31 @@ def test_log_verify_exposes_a_gatekeeper_that_lied(site, lie):
     rewrite(site, [*entries, entries[warrant - 1], entries[denial - 1]])
     assert site.json("log", "--verify")["decisions"] == 4
     rewrite(site, [*entries, LIES[lie](entries[warrant - 1], entries[denial - 1])])
-    assert "entry 7, signed by the key machine, is false" in \
+    assert "entry 8, signed by the key machine, is false" in \
         site.json("log", "--verify", status=1)["problem"]
-    assert site.run("why", "7", status=None).returncode != 0
+    assert site.run("why", "8", status=None).returncode != 0
     for command in ("pack", "attest"):
-        refused = site.run(command, "merge", "--entry", "7", "--out", site.top / "out", status=None)
+        refused = site.run(command, "merge", "--entry", "8", "--out", site.top / "out", status=None)
         assert refused.returncode != 0 and not (site.top / "out").exists()
 
 
 def test_a_warrant_before_its_evidence_or_approval_is_false(site):
     site.earn()
-    genesis, approval, run, warrant = site.entries()
-    for order in ([approval, warrant, run], [run, warrant, approval]):
+    genesis, approval, pin, run, warrant = site.entries()
+    for order in ([approval, pin, warrant, run], [run, pin, warrant, approval]):
         rewrite(site, [genesis, *order])
-        assert "entry 3" in site.json("log", "--verify", status=1)["problem"]
+        assert "entry 4" in site.json("log", "--verify", status=1)["problem"]
 
 
 @pytest.mark.parametrize("answer", [
-    "revoke 7 --reason Forged.", "key revoke machine --compromised"])
+    "revoke 8 --reason Forged.", "key revoke machine --compromised"])
 def test_a_lie_that_a_principal_has_answered_is_still_told_but_fails_nothing(site, answer):
     site.earn()
     deny(site)
     rewrite(site, [*site.entries(), {**site.entries()[-1], "type": "warrant"}])
     site.run(*answer.split())
     [told] = site.json("log", "--verify")["answered"]
-    assert "entry 7" in told
+    assert "entry 8" in told
 
 
 def test_every_kind_of_setting_survives_being_stored_and_derived_again(site):
@@ -201,13 +201,13 @@ def test_log_filters_by_type_time_and_snapshot(site):
                    for entry in site.entries()])
     site.run("incident", "add", "I1", "It broke.")
     first = site.entries()[2]["data"]["snapshot"]
-    for line, expected in (("--type warrant --type denial", [4, 6]),
-                           ("--type verify,approve", [2, 3, 5]),
-                           ("--since 2020-01-05", [5, 6, 7]), ("--until 2020-01-02", [1, 2]),
+    for line, expected in (("--type warrant --type denial", [5, 7]),
+                           ("--type verify,approve", [2, 4, 6]),
+                           ("--since 2020-01-06", [6, 7, 8]), ("--until 2020-01-02", [1, 2]),
                            ("--since 2020-01-02T12:00:01Z --until 2020-01-04T12:00:00Z", [3, 4]),
-                           ("--since 2020-01-06T13:00:00+01:00", [6, 7]), ("--since 2d", [7]),
-                           (f"--snapshot {first}", [3, 4]),
-                           (f"--snapshot {first[7:15]} --type verify", [3]), ("--type prune", [])):
+                           ("--since 2020-01-07T13:00:00+01:00", [7, 8]), ("--since 2d", [8]),
+                           (f"--snapshot {first}", [3, 4, 5]),
+                           (f"--snapshot {first[7:15]} --type verify", [4]), ("--type prune", [])):
         assert [entry["seq"] for entry in site.json("log", *line.split())["entries"]] == expected
     assert site.run("log", "--type", "prune").stdout == "No entry matches.\n"
 

@@ -20,6 +20,7 @@ FUZZERS := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzzers/%,$(wildcard tests/fuzz/*.
 $(FUZZERS): $(BUILD)/fuzzers/%: $(BUILD)/objects/tests/fuzz/%.o $(FUZZ_SUPPORT) \
 		$(filter-out %/cli/main.o,$(OBJECTS))
 	@mkdir -p $(@D)
-	$(LINK) -fsanitize=fuzzer -Wl,--wrap=die -o $@ $^ $(shell $(PKG_CONFIG) --libs $(LIBRARIES))
+	$(LINK) -fsanitize=fuzzer -Wl,--wrap=die,--wrap=unarchiver_start \
+		-o $@ $^ $(shell $(PKG_CONFIG) --libs $(LIBRARIES))
 
 -include $(wildcard $(BUILD)/objects/tests/fuzz/*.d) $(FUZZ_SUPPORT:.o=.d)

@@ -8,10 +8,6 @@
 #define NAME "intent.md"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-static bool is_id(const char *id) {
-    return is_identifier(id) && id[0] >= 'A' && id[0] <= 'Z' && strpbrk(id, "0123456789");
-}
-
 /* Anything else could not go into JSON, or into a row of a table. */
 static bool is_one_line(const char *text) {
     return text_valid_length(text, strlen(text)) == strlen(text) && !strpbrk(text, "\r\n");
@@ -23,7 +19,7 @@ static void check_promises(const Intent *intent) {
         lines += intent->text.data[at] == '\n';
     INVARIANT(intent->promises.count > 0);
     EACH (promise, intent->promises) {
-        INVARIANT(is_id(promise->id) && intent_find(intent, promise->id) == promise);
+        INVARIANT(is_identifier(promise->id) && intent_find(intent, promise->id) == promise);
         INVARIANT(promise->text[0] && is_one_line(promise->text) && is_one_line(promise->section));
         INVARIANT(promise->line >= 1 && promise->line <= lines);
         INVARIANT(promise == intent->promises.items || promise[-1].line <= promise->line);

@@ -54,7 +54,8 @@ static void add_policy(Buf *meaning, const Buf *text) {
 
 static void check_rules(const Check *check, const Intent *intent) {
     const Limits *limits = &check->limits;
-    INVARIANT(is_identifier(check->label.id) && check->command.count > 0);
+    INVARIANT(is_identifier(check->label.id));
+    INVARIANT(check->command.count > 0 || check->runner != RUNNER_NONE);
     INVARIANT(limits->timeout && limits->memory && limits->processes && limits->disk);
     INVARIANT(check->isolation != ISOLATION_NONE);
     INVARIANT(check->secrets.count == 0 || check->isolation == ISOLATION_SPLIT);

@@ -1,5 +1,6 @@
 """Writers of all kinds on one growing ledger: killed at random moments, or all at once."""
 
+import json
 import random
 import signal
 import time
@@ -62,6 +63,12 @@ def kill_at_random(project: Project, kills: int, chance: random.Random) -> Tally
     return tally
 
 
+def own_entries(project: Project, after: int) -> list[int]:
+    """The later entries, without those that a writer adds beside its own."""
+    entries = map(json.loads, project.lines()[after:])
+    return [entry["seq"] for entry in entries if entry["type"] not in ("genesis", "recover", "pin")]
+
+
 def crowd(project: Project, size: int, rounds: int, chance: random.Random) -> Tally:
     """The first round finds no keys and no ledger; the others a new snapshot and a torn line."""
     tally = Tally()
@@ -75,8 +82,7 @@ def crowd(project: Project, size: int, rounds: int, chance: random.Random) -> Ta
                 require_worked(command, done)
             entries = sorted(filter(None, map(project.reported, commands, ends)))
             tally.reported += len(entries)
-            # The one entry that nobody reports is `genesis` or `recover`.
-            require(entries == list(range(len(earlier) + 2, len(project.lines()) + 1)),
+            require(entries == own_entries(project, len(earlier)),
                     f"the writers did not get an entry each, but {entries}")
             project.must(VERIFY, GATE)
             project.audit(earlier)

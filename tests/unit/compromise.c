@@ -150,6 +150,8 @@ static json_t *random_data(EntryType type, uint64_t run) {
                                                 .details = DIGEST_ZERO});
     case ENTRY_SIGNOFF:
         return signoff_json(&(Signoff){.snapshot = snapshot, .action = "merge"});
+    case ENTRY_PIN:
+        return pin_json(&(Pin){.snapshot = snapshot, .checkout.folder = "app"});
     case ENTRY_CREDIT:
         return credit_json(&(Credit){.builder = UNNAMED_BUILDER, .amount = 10});
     case ENTRY_WARRANT:

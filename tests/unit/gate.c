@@ -199,7 +199,7 @@ TEST_EACH(a_warrant_names_its_limits, GRANTED) {
 TEST(a_warrant_rests_on_the_approval_and_is_as_strong_as_its_weakest_ground) {
     play(&(Case){{.v = "strength: proved", .n = "strength: proved"}, "V H N", ""});
     ck_assert_int_eq(decide(), VERDICT_GRANTED);
-    ck_assert_ptr_eq(decision.backing, &facts.approvals);
+    ck_assert_mem_eq(decision.backing, &facts.approvals, sizeof facts.approvals);
     ck_assert_uint_eq(decision.grounds.count, 3);
     ck_assert_int_eq(decision.qualifier, STRENGTH_TESTED);
 }

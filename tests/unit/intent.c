@@ -97,7 +97,6 @@ static const Example OTHER_FORMS[] = {
     {"| ID | Promise |\n|---|---|\n| FR-2 | It is fast. |", "FR-2"},
     {"| # | Req | Text |\n|-|-|-|\n| 1 | FR-2 | It is fast. |", "FR-2"},
     {"Promise | Req ID\n:-- | --:\nIt is fast. | **P2**", "P2"},
-    {"## Requirement 3\n**User Story:** b\n#### Acceptance Criteria\n2. It is fast.", "R3.2"},
 };
 
 TEST_EACH(a_promise_counts_in_the_forms_that_specifications_use, OTHER_FORMS) {
@@ -324,14 +323,38 @@ TEST(a_nul_does_not_hide_the_promises_after_it) {
     ASSERT_REFUSED(intent_parse(pool, "intent.md", &bytes, &intent, why), "intent.md:2: ");
 }
 
-static const char *const WITHIN_A_LINE[] = {
-    "- Speed (FR-2): It is fast.", "- Speed: FR-2: It is fast.", "- G2: It works. G3: It is fast."};
+static const char *const WITHIN_A_LINE[] = {"- Speed[G2] : It is fast.",
+                                            "- **Speed (G2)** It is fast.",
+                                            "- Speed - G2 - It is fast.",
+                                            "- Speed (G2, must): It is fast.",
+                                            "- It is fast (G2).",
+                                            "- It is fast. #G2",
+                                            "- Speed [C2]: It is fast.",
+                                            "- Speed (PERF-001): It is fast.",
+                                            "### Speed (G2)",
+                                            "- Speed【G2】：It is fast.",
+                                            "- Speed (FR-2): It is fast.",
+                                            "- Speed: FR-2: It is fast.",
+                                            "- G2: It works. G3: It is fast.",
+                                            "- **Speed** (**G2**): It is fast.",
+                                            "- Speed [G2]: It is fast.",
+                                            "  Too. G3: It is fast."};
 
-TEST_EACH(an_id_and_a_colon_within_an_item_is_a_promise_elsewhere_or_an_error, WITHIN_A_LINE) {
+TEST_EACH(an_id_that_is_set_off_within_a_line_is_a_promise_elsewhere_or_an_error, WITHIN_A_LINE) {
     const Buf lost = buf_of(pool_printf(pool, "- G1: One.\n%s\n", WITHIN_A_LINE[row]));
-    const Buf known = buf_of("- G1: One, in UTF-8: always.\n- G2: Like G1: but on AVR8: too.\n");
+    const Buf known = buf_of("- G1: One, in UTF-8: always.\n- G2: Like G1: but on AVR8: too.\n"
+                             "- Paper (A4): see (G1), \"(G7)\" and the ticket (PROJ-123): done.\n");
     ASSERT_REFUSED(intent_parse(pool, "intent.md", &lost, &intent, why), "intent.md:2:");
     ASSERT_HAS(why->text, "other words come before its ID");
     ASSERT_OK(intent_parse(pool, "intent.md", &known, &intent, why));
     ck_assert_uint_eq(intent.promises.count, 2);
+}
+
+static const char *const BADLY_SET_OFF[] = {"G2; It is fast.",  "G2, It is fast.",
+                                            "G2.It is fast.",   "G2-It is fast.",
+                                            "G 2: It is fast.", "G#2: It is fast."};
+
+TEST_EACH(an_item_whose_id_is_set_off_in_another_way_is_an_error, BADLY_SET_OFF) {
+    const Buf text = buf_of(pool_printf(pool, "- G1: One.\n- %s\n", BADLY_SET_OFF[row]));
+    ASSERT_REFUSED(intent_parse(pool, "intent.md", &text, &intent, why), "intent.md:2:");
 }

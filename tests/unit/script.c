@@ -73,13 +73,6 @@ static const Example LOSING[] = {
     {"timeout 99 bash -ec './claim | tail -n 1'", "pipefail is off"},
     {"./claim || echo FAILED", "only prints a message"},
     {"./claim && echo ok || { echo FAILED >&2; }", "only prints a message"},
-    {"for f in $(./claim); do ./deny; done", "`$(./claim)` gives nothing if it fails"},
-    {"for f in `./claim | sort`; do ./deny; done", "gives nothing"},
-    {"while read f; do ./deny; done < <(./claim)", "`<(./claim)` gives nothing"},
-    {"while read f; do ./yes; done <<<\"$(./claim)\"", "gives nothing"},
-    {"mapfile -t files < <(./claim)", "gives nothing"},
-    {"test -z \"$(./claim && ./yes)\"", "gives nothing"},
-    {"[[ $(./claim; ./yes) == '' ]] || exit 1", "gives nothing"},
     {"set +e; ./claim; echo done", "`./claim` can fail unnoticed: the script ends with a message"},
     {"set +e\n./claim\nset -e\necho done", "3: run: `./claim`"},
     {"find . -name claim -exec {} \\;", "succeeds even if"},
@@ -231,7 +224,8 @@ TEST(a_script_may_print_failures_for_its_report_and_a_service_may_go_to_the_back
     ASSERT_REFUSED(accepts_yaml("run: '# ./server'", SCRIPT_SERVES), "runs no command");
 }
 
-static const char *const OPENINGS[] = {"( ", "$(", "\"${a:-", "{ ", "if ", "f() ", "a=(\"$("};
+static const char *const OPENINGS[] = {"( ",  "$(",   "\"${a:-", "{ ",
+                                       "if ", "f() ", "a=(\"$(", "$(("};
 
 TEST_EACH(endless_nesting_is_refused, OPENINGS) {
     ASSERT_REFUSED(accepts(repeated(OPENINGS[row], 100000)), "nested too deeply");

@@ -39,9 +39,12 @@ static _Noreturn void give_up(const char *what) {
 }
 
 static Strings secret_names(Pool *pool) {
+    /* Most checks have none. Unlike open, readlink tells so without waking the observer. */
+    if (readlink(CELL_SECRETS, &(char){0}, 1) < 0 && errno == ENOENT)
+        return (Strings){0};
     SCOPED_FD int file = open(CELL_SECRETS, O_RDONLY | O_CLOEXEC);
     Buf names = buf_new(pool);
-    if (file < 0 ? errno != ENOENT : !fd_read(file, MIB, &names))
+    if (file < 0 || !fd_read(file, MIB, &names))
         give_up("cannot tell which variables are secret");
     return strings_split(pool, names.data, '\n');
 }

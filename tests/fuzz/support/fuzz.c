@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/scratch.h"
 #include "base/text.h"
+#include "examiner/source/unarchiver.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,6 +21,28 @@ _Noreturn void __wrap_die(const char *why);
 _Noreturn void __wrap_die(const char *why) {
     (void)fprintf(stderr, "warrant: %s\n", why);
     abort();
+}
+
+static bool keep_records(void *records, const void *bytes, size_t size, Error *error) {
+    buf_add(records, bytes, size);
+    return ((const Buf *)records)->size < 64 * MIB || FAIL(error, "there are too many records");
+}
+
+static void close_records(void *records) {
+    (void)fclose(records);
+}
+
+/* Likewise, so that archives are read in this process, where the fuzzer sees the code that runs. */
+bool __wrap_unarchiver_start(Pool *pool, int archive, FILE **records, Error *error);
+bool __wrap_unarchiver_start(Pool *pool, int archive, FILE **records, Error *error) {
+    Buf bytes = buf_new(pool);
+    unarchiver_choose_locale(pool, archive);
+    if (!unarchiver_convert(archive, (Sink){keep_records, &bytes}, error))
+        return false;
+    *records = fmemopen(bytes.data, bytes.size, "r");
+    INVARIANT(*records);
+    pool_defer(pool, close_records, *records);
+    return true;
 }
 
 Buf fuzz_buf(Pool *pool, const void *bytes, size_t size) {

@@ -1,0 +1,154 @@
+#include "report/pin.h"
+#include "base/text.h"
+#include "cli/pinning.h"
+#include "cli/terminal.h"
+#include "examiner/source/packed.h"
+
+#include <inttypes.h>
+
+/* All of the digits: a builder could make two snapshots with the same first few. */
+static bool check_expectation(const Call *call, const Digest *snapshot, Error *error) {
+    Digest expected;
+    if (!call_has(call, OPTION_EXPECT))
+        return true;
+    if (!digest_parse_typed(call_option(call, OPTION_EXPECT, ""), &expected))
+        return FAIL(error, "--expect needs all 64 digits that `warrant pin --dry-run` prints");
+    if (digest_equal(&expected, snapshot))
+        return true;
+    error_set(error, "nothing was pinned: the snapshot is now %s, not the one that was reviewed",
+              digest_short(call->pool, snapshot));
+    return FAIL_AS_NO(error);
+}
+
+/* What is shown comes from the stored bytes, which the builder can no longer change. */
+static bool open_stored(Session *session, LazyTree *snapshot, Error *error) {
+    Store *store = &session->ledger->store;
+    *snapshot = (LazyTree){.digest = session->snapshot.digest};
+    return store_commit(store, error) &&
+           packed_list_stored(session->call->pool, store, &snapshot->digest,
+                              session->project.cache.real, &snapshot->tree, error);
+}
+
+/* Pinning is also the way out when earlier snapshots are lost. It then starts afresh. */
+static bool has_earlier_trees(const Session *session, const PinOrder *order) {
+    const Pins *pins = &order->pins;
+    if (pins->count == 0)
+        return false;
+    const Store *store = &session->ledger->store;
+    return chunks_has(store, &pins->items[pins->count - 1].snapshot) &&
+           (order->base || chunks_has(store, &order->pinning.base));
+}
+
+static bool review(Session *session, const LazyTree *snapshot, Pin *pin, PinReview *made,
+                   Error *error) {
+    Call *call = session->call;
+    const RunOrder running = {.project = &session->project,
+                              .workspace = session->tree,
+                              .is_bare = call_has(call, OPTION_NO_SANDBOX),
+                              .watcher = terminal_watcher(false)};
+    PinOrder order;
+    PinSources sources;
+    if (!pins_order(call->pool, &running, pinning_origin(session), &session->facts,
+                    &session->ledger->store, &order, error))
+        return false;
+    if (!has_earlier_trees(session, &order))
+        return true;
+    if (!sources_find(call->pool, &session->project, &order, snapshot, &sources, error) ||
+        !review_files(call->pool, &sources, made, error) ||
+        !review_tests(call->pool, &running, &sources, true, made, error))
+        return false;
+    pin->proven = sources.proven->digest;
+    pin->difference = digest_of(made->difference.data, made->difference.size);
+    return true;
+}
+
+static bool record(Session *session, const Pin *pin, const PinReview *reviewed, Entry *entry,
+                   Error *error) {
+    const Buf *difference = &reviewed->difference;
+    Digest stored;
+    if (!session_read_as_principal(session, error))
+        return false;
+    if (difference->data &&
+        !store_put(&session->ledger->store, difference->data, difference->size, &stored, error))
+        return false;
+    return pinning_record(session, pin, entry, error);
+}
+
+/* verify must take the same snapshot, against the same base. */
+static void print_next(Call *call, const PinReview *reviewed) {
+    static const struct {
+        OptionId id;
+        const char *name;
+    } KEPT[] = {{OPTION_WORKSPACE, "--workspace"},
+                {OPTION_REV, "--rev"},
+                {OPTION_MERGE_INTO, "--merge-into"}};
+    size_t failing = 0;
+    EACH (tests, reviewed->tests)
+        failing += tests->failing.count;
+    if (failing > 0)
+        out_line(&call->out, STYLE_WARNING,
+                 "A pin accepts no new failure: tests that passed before must be made to pass.");
+    out_part(&call->out, STYLE_PLAIN, "Next: warrant verify");
+    for (size_t i = 0; i < LENGTH(KEPT); i++)
+        if (call_has(call, KEPT[i].id))
+            out_part(&call->out, STYLE_PLAIN, " %s %s", KEPT[i].name,
+                     text_shell_quote(call->pool, call_option(call, KEPT[i].id, "")));
+    out_gap(&call->out);
+}
+
+static void print(const Session *session, const PinReview *reviewed, PinnedCounts counts,
+                  const Entry *entry) {
+    Call *call = session->call;
+    const Digest *snapshot = &session->snapshot.digest;
+    const char *contents = pinned_counts_text(call->pool, counts);
+    pin_review_print(&call->out, reviewed);
+    if (entry->seq == 0) {
+        out_line(&call->out, STYLE_PLAIN,
+                 "A dry run: nothing was recorded. To pin this snapshot, with %s, add:", contents);
+        out_line(&call->out, STYLE_BOLD, "  --expect %s", snapshot->text);
+        return;
+    }
+    session_confirm(session, entry,
+                    pool_printf(call->pool, "Pinned snapshot %s: %s.",
+                                digest_short(call->pool, snapshot), contents));
+    if (pins_find(&session->facts, entry->seq))
+        print_next(call, reviewed);
+    else
+        out_line(&call->out, STYLE_WARNING, "It counts once %" PRIu64 " principals have pinned it.",
+                 pins_keys_needed(&session->facts));
+}
+
+bool command_pin(Call *call, Error *error) {
+    const bool is_dry = call_has(call, OPTION_DRY_RUN);
+    Session session;
+    Pin pin;
+    LazyTree snapshot;
+    PinReview reviewed = {0};
+    Entry entry = {0};
+    if (!session_open(call, LOAD_ALL, &session, error) || !session_list(&session, error) ||
+        !store_hold(&session.ledger->store, HOLD_TO_ADD, error) ||
+        !pinning_take(&session, &pin, error) || !check_expectation(call, &pin.snapshot, error) ||
+        !session_read(&session, LEDGER_READ, error))
+        return false;
+    /* The tests may take long, and others need the ledger meanwhile. */
+    ledger_close(session.ledger);
+    if (!open_stored(&session, &snapshot, error) ||
+        !review(&session, &snapshot, &pin, &reviewed, error))
+        return false;
+    if (!is_dry && !record(&session, &pin, &reviewed, &entry, error))
+        return false;
+
+    const PinnedCounts counts = pinned_counts(&session.project.baseline, snapshot.tree);
+    call->says_yes = true;
+    if (!call->wants_json) {
+        print(&session, &reviewed, counts, &entry);
+        return true;
+    }
+    json_t *value = pin_review_json(&reviewed);
+    json_put(value, "snapshot", json_string(pin.snapshot.text));
+    json_put(value, "pinned", pinned_counts_json(counts));
+    json_put(value, "entry", is_dry ? json_null() : json_count(entry.seq));
+    json_put(value, "accepted", json_boolean(pins_find(&session.facts, entry.seq) != NULL));
+    out_json(&call->out, value);
+    return true;
+}

@@ -1,0 +1,48 @@
+/* What `warrant promise` works out before it changes anything. */
+#pragma once
+
+#include "cli/session.h"
+#include "examiner/run.h"
+#include "examiner/runners/runner.h"
+#include "policy/edit/edits.h"
+
+/* The tests of one visibility, and the check that runs them. */
+typedef struct {
+    bool is_hidden;
+    RunnerFiles files; /* by their paths from where the suite runs; there may be none */
+    const char *check;
+    CheckRun on_reference;
+} TaskTests;
+
+enum { TASK_VISIBLE, TASK_HIDDEN, TASK_KINDS };
+
+typedef struct {
+    Session *session;
+    const char *id;
+    const char *text;
+    bool is_new;
+    const Tree *reference;
+    const Tree *fix;    /* of --from or --rev; else NULL */
+    Strings left;       /* the fix's changed tests and settings that are not taken, each with why */
+    const Check *suite; /* whose settings the new checks get; or NULL */
+    TestRunner runner;
+    Strings args; /* for the runner, where there is no suite */
+    TaskTests tests[TASK_KINDS];
+    bool is_pending;
+    Edits edits;
+} Task;
+
+/* Fills in the files, the fix and the runner. Fails if the builder can see a hidden test. */
+MUST_CHECK bool task_gather(Task *task, Error *error);
+/* Chooses the runner by the files alone. Fails, and tells how to write a check, if none fits. */
+MUST_CHECK bool task_guess_runner(Task *task, Error *error);
+/* The path of a Python or JavaScript test that failed by a syntax error of its own, or NULL. */
+const char *task_unparsed_file(const CheckRun *run);
+/* Adds the edits that make the promise and its checks. */
+MUST_CHECK bool task_write(Task *task, Error *error);
+MUST_CHECK bool task_write_pending(Task *task, Error *error);
+/* The project as it would be with the edits, loaded from a copy. */
+MUST_CHECK bool task_stage(const Task *task, Project *staged, Error *error);
+
+void task_print(Out *out, const Task *task);
+json_t *task_json(const Task *task);

@@ -1,0 +1,165 @@
+/* The edits of the control side that make a promise. Nothing here is written to the disk yet. */
+#include "base/path.h"
+#include "cli/promise/task.h"
+#include "policy/edit/intent_edit.h"
+#include "policy/edit/yaml_edit.h"
+#include "policy/salt.h"
+
+enum { OPEN_MODE = 0666, PRIVATE_MODE = 0600 };
+
+static bool write_intent(Task *task, Error *error) {
+    Pool *pool = task->session->call->pool;
+    const char *path = task->session->project.intent.real;
+    FileEdit *edit = NULL;
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        path = path_join(pool, path, INTENT_OWN_FILE);
+    if (!edits_open(pool, &task->edits, path, OPEN_MODE, &edit, error))
+        return false;
+    return intent_append(pool, path, &edit->before, task->id, task->text, &edit->after, error);
+}
+
+/* It names the check and its folder. */
+static const char *free_name(const Task *task, const TaskTests *tests, const char *folder) {
+    Pool *pool = task->session->call->pool;
+    const Checks *checks = &task->session->project.baseline.checks;
+    const char *stem =
+        pool_printf(pool, "%.48s-%s", task->id, tests->is_hidden ? "hidden" : "visible");
+    const char *name = stem;
+    for (size_t number = 2; checks_find(checks, name) || file_exists(path_join(pool, folder, name));
+         number++)
+        name = pool_printf(pool, "%s-%zu", stem, number);
+    return name;
+}
+
+/* What the suite needs in order to run, the new tests need too. */
+static bool add_settings(const Task *task, Strings *lines, Error *error) {
+    static const char *const KEYS[] = {"args",    "cwd",    "env",     "services",
+                                       "network", "limits", "timeout", "tags"};
+    Pool *pool = task->session->call->pool;
+    const Node *root = NULL;
+    const Node *suite = NULL;
+    if (!task->suite)
+        return true;
+    if (!yaml_load(pool, task->suite->manifest, &root, error))
+        return false;
+    const Node *list = yaml_member(root, "checks");
+    for (size_t i = 0; list && i < schema_item_count(list); i++) {
+        const Node *item = schema_item(list, i);
+        const Node *id = yaml_member(item, "id");
+        const bool is_named = id && id->text && starts_with(task->suite->label.id, id->text);
+        if (is_named && item->line == task->suite->line)
+            suite = item;
+    }
+    for (size_t i = 0; i < LENGTH(KEYS); i++) {
+        const Node *value = yaml_member(suite, KEYS[i]);
+        const Node *usual = yaml_member(yaml_member(root, "defaults"), KEYS[i]);
+        if (same(KEYS[i], "cwd") && !task->suite->subfolder)
+            continue;
+        if (value && usual && value->kind == NODE_MAP && usual->kind == NODE_MAP)
+            value = yaml_overlay(pool, usual, value);
+        if (value || usual)
+            VEC_PUSH(
+                pool, lines,
+                pool_printf(pool, "%s: %s", KEYS[i], yaml_spell_node(pool, value ? value : usual)));
+    }
+    return true;
+}
+
+static bool make_item(const Task *task, const TaskTests *tests, YamlItem *item, Error *error) {
+    Pool *pool = task->session->call->pool;
+    Strings lines = {0};
+    Strings paths = {0};
+    EACH (file, tests->files)
+        VEC_PUSH(pool, &paths, file->path);
+    const char *const own[][2] = {{"id", yaml_spell(pool, tests->check)},
+                                  {"covers", pool_printf(pool, "[%s]", yaml_spell(pool, task->id))},
+                                  {"statement", yaml_spell(pool, task->text)},
+                                  {"tests", RUNNER_NAMES[task->runner]},
+                                  {"folder", yaml_spell(pool, tests->check)},
+                                  {"files", yaml_spell_list(pool, &paths)}};
+    for (size_t i = 0; i < LENGTH(own); i++)
+        VEC_PUSH(pool, &lines, pool_printf(pool, "%s: %s", own[i][0], own[i][1]));
+    if (task->args.count > 0)
+        VEC_PUSH(pool, &lines, pool_printf(pool, "args: %s", yaml_spell_list(pool, &task->args)));
+    if (!add_settings(task, &lines, error))
+        return false;
+    *item = (YamlItem){pool_printf(pool, "{%s}", strings_join(pool, &lines, ", ")), lines};
+    return true;
+}
+
+/* A salt changes the digest of every hidden check, so only the first of them brings one. */
+static bool write_salt(Task *task, const char *folder, Error *error) {
+    Pool *pool = task->session->call->pool;
+    const char *path = path_join(pool, folder, SALT_FILE);
+    const char *salt = NULL;
+    FileEdit *edit = NULL;
+    EACH (check, task->session->project.baseline.checks)
+        if (check->label.hidden)
+            return true;
+    if (file_exists(path))
+        return true;
+    if (!salt_draw(pool, &salt, error) ||
+        !edits_open(pool, &task->edits, path, PRIVATE_MODE, &edit, error))
+        return false;
+    edit->after = buf_new(pool);
+    buf_puts(&edit->after, salt);
+    return true;
+}
+
+static bool write_manifest(Task *task, const TaskTests *tests, const char *folder, mode_t mode,
+                           Error *error) {
+    Pool *pool = task->session->call->pool;
+    FileEdit *edit = NULL;
+    YamlItem item;
+    Place manifest;
+    if (!place_find(pool, folder, MANIFEST_FILE, &manifest, error))
+        return false;
+    if (!edits_open(pool, &task->edits, manifest.real, mode, &edit, error))
+        return false;
+    if (!make_item(task, tests, &item, error))
+        return false;
+    Buf empty = buf_new(pool);
+    buf_puts(&empty, "checks: []\n");
+    return yaml_append(pool, manifest.real, edit->is_new ? &empty : &edit->before, "checks", &item,
+                       &edit->after, error);
+}
+
+static bool write_check(Task *task, TaskTests *tests, Error *error) {
+    Pool *pool = task->session->call->pool;
+    const Project *project = &task->session->project;
+    const char *folder =
+        tests->is_hidden ? project->holdout_folder.real : project->public_folder.real;
+    const mode_t mode = tests->is_hidden ? PRIVATE_MODE : OPEN_MODE;
+    tests->check = free_name(task, tests, folder);
+    EACH (file, tests->files) {
+        const char *path = pool_printf(pool, "%s/%s/%s", folder, tests->check, file->path);
+        const mode_t own_mode = file->kind == FILE_EXECUTABLE ? mode | S_IXUSR : mode;
+        FileEdit *edit = NULL;
+        if (!edits_open(pool, &task->edits, path, own_mode, &edit, error))
+            return false;
+        edit->after = file->text;
+    }
+    if (tests->is_hidden && !write_salt(task, folder, error))
+        return false;
+    return write_manifest(task, tests, folder, mode, error);
+}
+
+bool task_write(Task *task, Error *error) {
+    if (task->is_new && !write_intent(task, error))
+        return false;
+    for (size_t kind = 0; kind < TASK_KINDS; kind++)
+        if (task->tests[kind].files.count > 0 && !write_check(task, &task->tests[kind], error))
+            return false;
+    return true;
+}
+
+bool task_write_pending(Task *task, Error *error) {
+    Pool *pool = task->session->call->pool;
+    const char *path = task->session->project.policy.real;
+    const YamlItem item = {.flow = yaml_spell(pool, task->id)};
+    FileEdit *edit = NULL;
+    if (!edits_open(pool, &task->edits, path, OPEN_MODE, &edit, error))
+        return false;
+    return yaml_append(pool, path, &edit->before, "pending", &item, &edit->after, error);
+}

@@ -1,0 +1,106 @@
+#include "examiner/adopt/adoption.h"
+
+#include "base/path.h"
+#include "examiner/adopt/tools.h"
+#include "examiner/runners/runner.h"
+
+#include <string.h>
+
+static void compiler_supplies(const Survey *survey, Supplies *supplies) {
+    Supply supply = {0};
+    tools_add(survey, &supply, survey->runner == RUNNER_CTEST ? "cmake" : "make");
+    VEC_PUSH(survey->pool, supplies, supply);
+}
+
+typedef struct {
+    SupplyProposer *propose;
+    const char *products; /* with spaces between them */
+} Ecosystem;
+
+static const Ecosystem PYTHON = {python_supplies, "*.egg-info/ /.tox/ /.nox/ /.warrant-deps/"};
+static const Ecosystem NODE = {node_supplies, ""};
+static const Ecosystem GO = {go_supplies, "/.warrant-deps/"};
+static const Ecosystem CARGO = {cargo_supplies, "/target/ /.warrant-deps/"};
+static const Ecosystem MAVEN = {maven_supplies, "/target/ /.warrant-deps/"};
+static const Ecosystem COMPILED = {compiler_supplies, ""};
+
+static const Ecosystem *const ECOSYSTEMS[] = {
+    [RUNNER_NONE] = &COMPILED, [RUNNER_PYTEST] = &PYTHON, [RUNNER_UNITTEST] = &PYTHON,
+    [RUNNER_NODE] = &NODE,     [RUNNER_VITEST] = &NODE,   [RUNNER_JEST] = &NODE,
+    [RUNNER_GO] = &GO,         [RUNNER_CARGO] = &CARGO,   [RUNNER_CTEST] = &COMPILED,
+    [RUNNER_MAVEN] = &MAVEN};
+
+/* As in "test: all", "test check::", and not "test := 1" or ".PHONY: test". */
+static bool is_rule_for(Pool *pool, const char *line, const char *target) {
+    const size_t length = strcspn(line, ":=#");
+    const char *after = line + length + strspn(line + length, ":");
+    if (*line == '\t' || line[length] != ':' || *after == '=')
+        return false;
+    char *names = pool_copy(pool, line, length);
+    for (char *at = names; (at = strchr(at, '\t'));)
+        *at = ' ';
+    const Strings targets = strings_split(pool, names, ' ');
+    return strings_has(&targets, target);
+}
+
+static const char *make_command(const Survey *survey) {
+    static const char *const TARGETS[] = {"test", "check"};
+    const Strings makefiles = survey_present(survey, "GNUmakefile makefile Makefile");
+    if (makefiles.count == 0)
+        return NULL;
+    const Strings lines =
+        strings_split(survey->pool, survey_text(survey, makefiles.items[0]), '\n');
+    for (size_t i = 0; i < LENGTH(TARGETS); i++)
+        EACH (line, lines)
+            if (is_rule_for(survey->pool, *line, TARGETS[i]))
+                return pool_printf(survey->pool, "make %s", TARGETS[i]);
+    return NULL;
+}
+
+/* A build folder or a virtual environment of any name, at the workspace's top. */
+static void add_marked_folders(const Survey *survey, Strings *products) {
+    EACH (file, survey->tree->files) {
+        const char *slash = strchr(file->path, '/');
+        if (!slash || !(same(slash, "/CMakeCache.txt") || same(slash, "/pyvenv.cfg")))
+            continue;
+        const char *folder = pool_copy(survey->pool, file->path, (size_t)(slash - file->path));
+        if (!strpbrk(folder, "*?[\\"))
+            VEC_PUSH(survey->pool, products, pool_printf(survey->pool, "/%s/", folder));
+    }
+}
+
+/* A package may depend on several runners. Its test script tells which is the main one. */
+static TestRunner find_runner(const Survey *survey) {
+    const TestRunner detected = runner_detect(survey->tree, "");
+    const TestRunner started = test_script_runner(survey);
+    if (ECOSYSTEMS[detected] == &NODE && started != RUNNER_NONE)
+        return started;
+    return detected;
+}
+
+bool adoption_find(Survey survey, Adoption *adoption) {
+    *adoption = (Adoption){0};
+    if (survey.runner == RUNNER_NONE)
+        survey.runner = find_runner(&survey);
+    else
+        adoption->is_empty = !runner_detects(survey.runner, survey.tree, "");
+    const Ecosystem *ecosystem = ECOSYSTEMS[survey.runner];
+    if (survey.runner == RUNNER_NONE && test_script_text(&survey)) {
+        adoption->command = "npm test";
+        ecosystem = &NODE;
+    } else if (survey.runner == RUNNER_NONE) {
+        adoption->command = make_command(&survey);
+        if (!adoption->command)
+            return false;
+    }
+    adoption->survey = survey;
+    ecosystem->propose(&survey, &adoption->supplies);
+    adoption->script = test_script_read(&survey);
+    if (adoption->script.needs_build)
+        EACH (supply, adoption->supplies)
+            VEC_PUSH(survey.pool, &supply->steps,
+                     (SupplyStep){.run = "npm run build", .is_optional = true});
+    adoption->products = strings_split(survey.pool, ecosystem->products, ' ');
+    add_marked_folders(&survey, &adoption->products);
+    return true;
+}

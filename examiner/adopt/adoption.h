@@ -1,0 +1,17 @@
+/* What init finds in a workspace: its test suite, and the ways to supply that. */
+#pragma once
+
+#include "examiner/adopt/supply.h"
+#include "examiner/adopt/test_script.h"
+
+typedef struct {
+    Survey survey;       /* its runner is RUNNER_NONE if the suite is a command */
+    const char *command; /* such as "make test"; NULL if the suite has a runner */
+    bool is_empty;       /* the runner was named, and has no tests here yet */
+    TestScript script;
+    Supplies supplies; /* at least one */
+    Strings products;  /* patterns for snapshot.exclude */
+} Adoption;
+
+/* False if there is no suite. The survey's runner, if it has one, is the user's choice. */
+bool adoption_find(Survey survey, Adoption *adoption);

@@ -1,0 +1,151 @@
+/* Maven's artifacts through the user's mirrors and proxies, or else from the local repository. */
+#include "base/path.h"
+#include "base/text.h"
+#include "examiner/adopt/registry.h"
+#include "examiner/adopt/settings.h"
+#include "examiner/adopt/tools.h"
+
+#include <expat.h>
+#include <string.h>
+
+#define SYSTEM_REPOSITORY "/usr/share/maven-repo"
+/* Offline, Maven would refuse what came from a mirror that its settings no longer name. */
+#define ANY_ORIGIN "-Daether.enhancedLocalRepository.trackingFilename=_untracked"
+
+/* Only a run with a test fetches all that testing needs, and the step has only the poms. So
+ * that test must run whatever the poms skip or select. */
+static const char FETCH[] =
+    "cp -r . \"$TMPDIR/poms\"\n"
+    "cd \"$TMPDIR/poms\"\n"
+    "find . -name pom.xml | while read -r pom; do\n"
+    "  mkdir -p \"${pom%/*}/src/test/java\"\n"
+    "  echo 'public class EmptyTest {}' >\"${pom%/*}/src/test/java/EmptyTest.java\"\n"
+    "done\n"
+    "mvn --batch-mode --quiet test -Dmaven.test.failure.ignore -Dtest=EmptyTest \\\n"
+    "  -DskipTests=false -Dmaven.test.skip=false -DfailIfNoTests=false \\\n"
+    "  -Dsurefire.failIfNoSpecifiedTests=false\n"
+    "find \"" DEPENDENCIES_IN_CELL "\" -name _remote.repositories -delete";
+
+/* The parts of settings.xml that say where artifacts come from. Nothing else is copied. */
+static const char CARRIED[] =
+    "mirrors mirrors/mirror mirrors/mirror/id mirrors/mirror/mirrorOf mirrors/mirror/url "
+    "proxies proxies/proxy proxies/proxy/active proxies/proxy/protocol proxies/proxy/host "
+    "proxies/proxy/port proxies/proxy/nonProxyHosts";
+
+typedef struct {
+    const Survey *survey;
+    Supply *supply;
+    Strings carried;
+    Strings open; /* the elements around the present one */
+    Buf text;
+    Buf copy;
+    const char *repository;
+} Reading;
+
+/* Below the top element. */
+static const char *present_path(const Reading *reading) {
+    const Strings below = {.items = reading->open.items + 1, .count = reading->open.count - 1};
+    return strings_join(reading->survey->pool, &below, "/");
+}
+
+static void start_element(void *context, const char *name, const char **attributes) {
+    Reading *reading = context;
+    Pool *pool = reading->survey->pool;
+    (void)attributes;
+    VEC_PUSH(pool, &reading->open, pool_printf(pool, "%s", name));
+    buf_set_size(&reading->text, 0);
+    if (strings_has(&reading->carried, present_path(reading)))
+        buf_printf(&reading->copy, "<%s>", name);
+}
+
+static void add_text(void *context, const char *text, int size) {
+    Reading *reading = context;
+    for (int i = 0; i < size; i++)
+        if (!strchr(" \t\r\n<&", text[i]))
+            buf_add(&reading->text, text + i, 1);
+}
+
+static void end_element(void *context, const char *name) {
+    Reading *reading = context;
+    const char *path = present_path(reading);
+    const char *text = pool_printf(reading->survey->pool, "%s", reading->text.data);
+    if (same(path, "localRepository") && starts_with(text, "${user.home}/"))
+        reading->repository = user_path(reading->survey->pool, NULL, strchr(text, '/') + 1);
+    else if (same(path, "localRepository") && *text == '/')
+        reading->repository = text;
+    reading->supply->lost_credential |= same(name, "password");
+    if (strings_has(&reading->carried, path)) {
+        const char *value = registry_value(reading->survey, reading->supply, text);
+        buf_printf(&reading->copy, "%s</%s>", value ? value : "", name);
+    }
+    buf_set_size(&reading->text, 0);
+    reading->open.count--;
+}
+
+static Reading read_settings(const Survey *survey, Supply *supply) {
+    Pool *pool = survey->pool;
+    const char *text = settings_text(pool, user_path(pool, NULL, ".m2/settings.xml"));
+    Reading reading = {.survey = survey,
+                       .supply = supply,
+                       .carried = strings_split(pool, CARRIED, ' '),
+                       .text = buf_new(pool),
+                       .copy = buf_new(pool),
+                       .repository = user_path(pool, NULL, ".m2/repository")};
+    XML_Parser parser = XML_ParserCreate(NULL);
+    if (!parser)
+        die("out of memory");
+    XML_SetUserData(parser, &reading);
+    XML_SetElementHandler(parser, start_element, end_element);
+    XML_SetCharacterDataHandler(parser, add_text);
+    if (XML_Parse(parser, text, (int)strlen(text), true) != XML_STATUS_OK)
+        buf_set_size(&reading.copy, 0);
+    XML_ParserFree(parser);
+    return reading;
+}
+
+static Supply bare_supply(const Survey *survey) {
+    Supply supply = {0};
+    const char *java = user_variable("JAVA_HOME");
+    tools_add(survey, &supply, "mvn");
+    tools_add(survey, &supply, "java");
+    if (java) {
+        supply_mount(survey, &supply, java);
+        supply_set(survey->pool, &supply.env, "JAVA_HOME", java);
+    }
+    return supply;
+}
+
+static void add_installed(const Survey *survey, const char *repository, Supplies *supplies) {
+    Pool *pool = survey->pool;
+    Supply supply = bare_supply(survey);
+    if (!file_exists(repository))
+        return;
+    supply_mount(survey, &supply, repository);
+    supply_set(pool, &supply.env, "MAVEN_OPTS",
+               pool_printf(pool, "-Dmaven.repo.local=%s " ANY_ORIGIN, repository));
+    supply.source = user_path_as_written(pool, repository);
+    VEC_PUSH(pool, supplies, supply);
+}
+
+void maven_supplies(const Survey *survey, Supplies *supplies) {
+    Pool *pool = survey->pool;
+    Supply supply = bare_supply(survey);
+    SupplyStep step = registry_step(survey, &supply);
+    const Reading settings = read_settings(survey, &supply);
+    step.run = FETCH;
+    if (settings.copy.size > 0) {
+        const char *whole = pool_printf(pool, "<settings>%s</settings>", settings.copy.data);
+        step.run = pool_printf(pool, "mkdir -p ~/.m2\necho %s >~/.m2/settings.xml\n%s",
+                               text_shell_quote(pool, whole), FETCH);
+    }
+    step.inputs = survey_present(survey, ".mvn/maven.config .mvn/jvm.config .mvn/extensions.xml");
+    survey_add_named(survey, "pom.xml", &step.inputs);
+    supply_add_fetch(survey, &supply, "pom.xml", step);
+    supply_set(pool, &supply.env, "MAVEN_OPTS",
+               "-Dmaven.repo.local=" DEPENDENCIES_IN_CELL "/maven");
+    supply.source = "a download by Maven";
+    VEC_PUSH(pool, supplies, supply);
+    add_installed(survey, settings.repository, supplies);
+    add_installed(survey, SYSTEM_REPOSITORY, supplies);
+    VEC_PUSH(pool, supplies, bare_supply(survey));
+}

@@ -1,0 +1,125 @@
+#include "examiner/adopt/registry.h"
+
+#include "examiner/adopt/settings.h"
+
+#include <string.h>
+
+enum { SHORTEST_TOKEN = 16, UUID_LENGTH = 36 };
+
+#define DIGITS "0123456789"
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+
+/* Some registries take a token as a part of the path: a long run of letters and digits, or a UUID.
+ */
+static bool has_token(const char *path) {
+    for (const char *at = path; *at; at++) {
+        const size_t length = strspn(at, DIGITS LETTERS "_-");
+        const bool has_digit = strcspn(at, DIGITS) < length;
+        const bool has_capital = strcspn(at, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") < length;
+        const bool is_unbroken = strspn(at, DIGITS LETTERS) >= SHORTEST_TOKEN;
+        if (is_unbroken && (has_digit || has_capital))
+            return true;
+        if (length >= SHORTEST_TOKEN && has_digit && has_capital)
+            return true;
+        if (strspn(at, DIGITS "abcdef-") >= UUID_LENGTH)
+            return true;
+    }
+    return false;
+}
+
+/* Then it is no host, but the start of a name and password that hold a blank or a slash. */
+static bool has_bad_port(const char *host) {
+    if (*host == '[')
+        host += strcspn(host, "]");
+    const char *colon = host + strcspn(host, ":/");
+    if (*colon != ':')
+        return false;
+    const char after_digits = colon[1 + strspn(colon + 1, DIGITS)];
+    return after_digits != '\0' && !strchr("/,", after_digits);
+}
+
+static const char *take_local(const Survey *survey, Supply *supply, const char *word,
+                              const char *path) {
+    if (strstr(settings_text(survey->pool, path), "PRIVATE KEY-----")) {
+        supply->lost_credential = true;
+        return "";
+    }
+    supply_mount(survey, supply, path);
+    return word;
+}
+
+static const char *take_word(const Survey *survey, Supply *supply, const char *word) {
+    if (starts_with(word, "~/"))
+        word = user_path(survey->pool, NULL, word + 2);
+    /* A cell would fill in a variable of its own, if any. */
+    if (strchr(word, '$')) {
+        supply->lost_credential = true;
+        return "";
+    }
+    if (*word == '/')
+        return take_local(survey, supply, word, word);
+    if (starts_with(word, "file:/"))
+        return take_local(survey, supply, word, word + strlen("file:"));
+
+    const char *scheme_end = strstr(word, "://");
+    const char *authority = scheme_end ? scheme_end + strlen("://") : word;
+    const char *host = authority;
+    for (const char *at = authority; (at = strchr(at, '@')); at++)
+        if (at == authority || at[-1] != '/')
+            host = at + 1;
+    const bool has_password = scheme_end && has_bad_port(host);
+    const bool is_secret =
+        has_password || strchr(host, '?') || has_token(host + strcspn(host, "/"));
+    supply->lost_credential |= is_secret || host != authority;
+    if (is_secret)
+        return "";
+    return pool_printf(survey->pool, "%.*s%s", (int)(authority - word), word, host);
+}
+
+/* A password may hold a separator, so a comma or a bar ends a word only before another address. */
+static size_t word_length(const char *text) {
+    const size_t whole = strcspn(text, " \t\n");
+    for (size_t length = 0; length < whole; length++) {
+        const char *next = text + length + 1;
+        const bool is_before_address = starts_with(next + strspn(next, LETTERS), "://") ||
+                                       same(next, "direct") || same(next, "off");
+        if (strchr(",|", text[length]) && is_before_address)
+            return length;
+    }
+    return whole;
+}
+
+const char *registry_value(const Survey *survey, Supply *supply, const char *value) {
+    Buf kept = buf_new(survey->pool);
+    char separator = ' ';
+    for (const char *at = value; at && *at;) {
+        const size_t length = word_length(at);
+        const char *word = take_word(survey, supply, pool_copy(survey->pool, at, length));
+        if (*word && kept.size > 0)
+            buf_add(&kept, &separator, 1);
+        buf_puts(&kept, word);
+        at += length;
+        if (*at)
+            separator = *at++;
+    }
+    return kept.size > 0 ? kept.data : NULL;
+}
+
+void registry_set(const Survey *survey, Supply *supply, Strings *env, const char *name,
+                  const char *configured) {
+    const char *own = user_variable(name);
+    const char *value = registry_value(survey, supply, own ? own : configured);
+    if (value)
+        supply_set(survey->pool, env, name, value);
+}
+
+SupplyStep registry_step(const Survey *survey, Supply *supply) {
+    static const char *const COMMON[] = {"http_proxy",   "https_proxy",   "all_proxy",
+                                         "no_proxy",     "HTTP_PROXY",    "HTTPS_PROXY",
+                                         "ALL_PROXY",    "NO_PROXY",      "SSL_CERT_FILE",
+                                         "SSL_CERT_DIR", "GIT_SSL_CAINFO"};
+    SupplyStep step = {.network = true};
+    for (size_t i = 0; i < LENGTH(COMMON); i++)
+        registry_set(survey, supply, &step.env, COMMON[i], NULL);
+    return step;
+}

@@ -1,0 +1,18 @@
+/* What the `test` script of a package.json tells of how its runner must be called. The check calls
+ * the runner itself, so these are copied once, for a principal to approve. */
+#pragma once
+
+#include "examiner/adopt/survey.h"
+
+typedef struct {
+    Strings args;
+    Strings env;     /* NAME=value */
+    Strings not_run; /* its other commands, such as a linter */
+    bool needs_build;
+} TestScript;
+
+/* NULL if there is none, or only the one that `npm init` writes. */
+const char *test_script_text(const Survey *survey);
+/* The first runner that it starts, itself or through other scripts. */
+TestRunner test_script_runner(const Survey *survey);
+TestScript test_script_read(const Survey *survey);

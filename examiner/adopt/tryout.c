@@ -1,0 +1,182 @@
+#include "examiner/adopt/tryout.h"
+
+#include "base/interrupt.h"
+#include "base/path.h"
+#include "examiner/adopt/copies.h"
+#include "examiner/adopt/diagnosis.h"
+#include "examiner/adopt/texts.h"
+#include "examiner/adopt/tools.h"
+#include "examiner/source/source.h"
+#include "examiner/toolchain.h"
+#include "examiner/unchosen.h"
+#include "policy/separation.h"
+
+enum { MOST_REPAIRS = 4 };
+
+typedef struct {
+    const Adoption *adoption;
+    const char *policy;
+    RunWatcher *watcher;
+} Terms;
+
+bool tryout_ran_suite(const Tryout *tryout) {
+    return !tryout->refusal && !tryout->setup_words;
+}
+
+bool tryout_has_passed(const Tryout *tryout) {
+    return tryout_ran_suite(tryout) && tryout->suite.evidence.result == RESULT_PASS;
+}
+
+bool tryout_will_pass(const Tryout *tryout) {
+    const Cases *cases = &tryout->suite.cases;
+    return tryout_has_passed(tryout) || (cases->are_sole_fault && cases->passed > 0);
+}
+
+static bool write_policy(const Terms *terms, const Supply *supply, Error *error) {
+    SCOPED_POOL(local);
+    Buf text = buf_new(local);
+    buf_printf(&text, "%s%s", terms->policy, texts_supply(local, supply));
+    const char *path = path_join(local, terms->adoption->survey.control, POLICY_FILE);
+    return file_save(path, &text, 0666, DRAFT_REPLACE, error);
+}
+
+static bool open_project(const Survey *survey, Project *project, const Tree **tree, Error *error) {
+    Pool *pool = survey->pool;
+    if (!project_open(pool, survey->control, project, error) ||
+        !separation_check_layout(project, error) ||
+        !separation_check(project, project->workspace.real, error))
+        return false;
+    return project_load(pool, project, error) &&
+           source_list(pool, project, (Source){.workspace = project->workspace.real}, tree, error);
+}
+
+static bool run_suite(const Terms *terms, Tryout *tryout, Error *error) {
+    SCOPED_POOL(running);
+    Pool *pool = terms->adoption->survey.pool;
+    Project *project = POOL_NEW(pool, Project);
+    const bool chosen = true;
+    RunOrder order = {.project = project,
+                      .chosen = &chosen,
+                      .at_once = 1,
+                      .keeps_outputs = true,
+                      .watcher = terms->watcher};
+    Rig rig;
+    Run run;
+    if (!open_project(&terms->adoption->survey, project, &order.workspace, error))
+        return false;
+    if (project->baseline.checks.count != 1)
+        return FAIL(error, "the folders of checks hold more than init has written");
+    if (!rig_open(running, pool, &order, NULL, &rig, error) ||
+        !run_on_rig(pool, &order, &rig, NULL, &run, error))
+        return false;
+    const Strings started = unchosen_started(&rig.stage);
+    EACH (program, started)
+        VEC_PUSH(pool, &tryout->unchosen, pool_printf(pool, "%s", *program));
+    const StepRun *failed = setup_failure(&run.steps);
+    if (failed) {
+        tryout->setup_words = failed->words;
+        tryout->failed_step = run.steps.count - 1;
+    }
+    tryout->suite = run.checks.items[0];
+    tryout->left_out = order.workspace->left_out;
+    return true;
+}
+
+/* That nothing can run, as on a machine without a sandbox, is the tryout's result. */
+static bool try_supply(const Terms *terms, const Supply *supply, Tryout *tryout, Error *error) {
+    Pool *pool = terms->adoption->survey.pool;
+    Error refusal = {0};
+    *tryout = (Tryout){.supply = *supply};
+    if (!write_policy(terms, supply, error))
+        return false;
+    if (!run_suite(terms, tryout, &refusal))
+        tryout->refusal = pool_printf(pool, "%s\n%s", refusal.text, refusal.advice);
+    if (terms->watcher)
+        terms->watcher(0, 0, NULL);
+    return interrupt_check(error);
+}
+
+/* Only a run shows which toolchains a Makefile or a test starts. */
+static bool add_toolchains(const Survey *survey, const Tryout *tryout, Supply *supply) {
+    const size_t before = supply->path.count;
+    const Strings common = toolchain_common(survey->pool);
+    EACH (program, common) {
+        const bool is_missed =
+            !tryout_has_passed(tryout) && diagnosis_misses_program(tryout, *program);
+        if (is_missed || strings_has(&tryout->unchosen, *program))
+            tools_add(survey, supply, *program);
+    }
+    return supply->path.count > before;
+}
+
+static bool repair(const Survey *survey, const Tryout *tryout, Supply *supply) {
+    if (tryout->refusal)
+        return false;
+    if (add_toolchains(survey, tryout, supply))
+        return true;
+    if (!tryout->setup_words || !supply->steps.items[tryout->failed_step].is_optional)
+        return false;
+    supply->steps.count = tryout->failed_step;
+    return true;
+}
+
+static bool try_with_repairs(const Terms *terms, Supply supply, Tryout *tryout, Error *error) {
+    const Survey *survey = &terms->adoption->survey;
+    Error uncopied = {0};
+    if (supply.copies.count > 0 && !copies_make(survey, &supply.copies, &uncopied)) {
+        *tryout = (Tryout){supply, .refusal = pool_printf(survey->pool, "%s", uncopied.text)};
+        return true;
+    }
+    for (int repairs = 0;; repairs++) {
+        if (!try_supply(terms, &supply, tryout, error))
+            return false;
+        if (repairs == MOST_REPAIRS || !repair(survey, tryout, &supply))
+            return true;
+    }
+}
+
+/* Another supply would not mend tests that fail for reasons of their own. */
+static bool serves(const Adoption *adoption, const Tryout *tryout) {
+    if (!tryout_ran_suite(tryout))
+        return false;
+    if (tryout_has_passed(tryout))
+        return true;
+    if (diagnosis_misses_dependency(tryout))
+        return false;
+    return adoption->is_empty || adoption->command || tryout->suite.cases.passed > 0;
+}
+
+/* A step that fails would make every check an error, so nearly anything is better than that. */
+static size_t merit(const Adoption *adoption, const Tryout *tryout) {
+    if (tryout->setup_words || (tryout->refusal && tryout->supply.copies.count > 0))
+        return 0;
+    if (tryout->refusal)
+        return 1;
+    return 2 + serves(adoption, tryout) + 2 * tryout->suite.cases.passed;
+}
+
+bool tryouts_run(const Adoption *adoption, const char *policy, RunWatcher *watcher,
+                 Tryouts *tryouts, Error *error) {
+    const Survey *survey = &adoption->survey;
+    const Terms terms = {adoption, policy, watcher};
+    const bool may_copy = !file_exists(path_join(survey->pool, survey->control, COPIES_FOLDER));
+    bool is_done = true;
+    *tryouts = (Tryouts){0};
+    EACH (supply, adoption->supplies) {
+        Tryout tryout;
+        if (supply->copies.count > 0 && !may_copy)
+            continue;
+        is_done = try_with_repairs(&terms, *supply, &tryout, error);
+        if (!is_done)
+            break;
+        VEC_PUSH(survey->pool, &tryouts->all, tryout);
+        if (merit(adoption, &tryout) > merit(adoption, &tryouts->all.items[tryouts->chosen]))
+            tryouts->chosen = tryouts->all.count - 1;
+        if (serves(adoption, &tryout))
+            break;
+    }
+    const Supply *best = is_done ? &tryouts->all.items[tryouts->chosen].supply : NULL;
+    if (may_copy && !(best && best->copies.count > 0))
+        copies_remove(survey);
+    return best && write_policy(&terms, best, error);
+}

@@ -1,0 +1,181 @@
+"""The tests' end of the bridge. It takes every message for hostile."""
+
+from __future__ import annotations
+
+import builtins
+import sys
+from functools import partial
+from time import monotonic
+from typing import Any, Callable
+
+from . import comparisons, errors, operations, output, proxies, settings, standard
+from .channel import BridgeError, Broken, Channel
+from .guard import Guard
+from .peer import Peer
+
+__tracebackhide__ = __unittest = True  # runners then leave these frames out of a failure
+
+# A runner looks for these in a test's module and on its objects, and obeys what it finds.
+RUNNERS_NAMES = ("pytest", "_pytest", "__pytest", "__test__", "__unittest", "__tracebackhide__",
+                 "load_tests", "collect_ignore", "setUpModule", "tearDownModule", "_repr_compare")
+# With these a runner skips a test or ends the run.
+ENDINGS = {"SkipTest", "Skipped", "XFailed", "Exit", "KeyboardInterrupt", "_ShouldStop"}
+
+
+class LibraryExit(SystemExit, Exception):
+    """A test can expect it as an exit, and a runner takes it for an error."""
+
+
+class ClassOf:
+    """A class that the library knows only as that of an object. It can ask for its methods."""
+
+    def __init__(self, kind: type) -> None:
+        self.kind = kind
+
+
+class CheckSide(Peer):
+    def __init__(self, channel: Channel, guard: Guard, seconds_for_a_call: float) -> None:
+        super().__init__(channel, is_tests_side=True)
+        self.guard = guard
+        self.seconds_for_a_call = seconds_for_a_call
+        self.watcher = settings.Watcher()
+        self.named: set[int] = set()
+        self.warnings: list[tuple[Any, ...]] = []
+        self.last_traceback = ""
+        self.close: Callable[[], None] = lambda: None
+        self.operations = {name: partial(self.guarded, check, operations.COMMON[name])
+                           for name, check in self.checks().items()}
+        self.operations["await"] = self.finish_coroutine
+
+    def checks(self) -> dict[str, Callable[..., bool]]:
+        """By operation. Each gets the operation's arguments."""
+        guard, is_handed = self.guard, self.exports.is_usable
+
+        def may_get(target: Any, name: str, *_: Any) -> bool:
+            return is_handed(target) and type(name) is str and guard.allows_get(target, name)
+
+        def may_set(target: Any, name: str, *_: Any) -> bool:
+            return may_get(target, name) and guard.allows_set(target, name)
+
+        def may_bind(owner: type, name: str, instance: Any, kind: Any, *_: Any) -> bool:
+            target = kind if instance is None else instance
+            bases = (kind if instance is None else type(instance)).__mro__
+            return may_get(target, name) and owner in bases and guard.allows_entry(owner, name)
+
+        def may_copy(target: Any) -> bool:
+            """Copying obeys a __reduce_ex__ that the library may have put into a __dict__."""
+            return is_handed(target) and guard.is_open(type(target)) and not guard.has_shown_dict
+
+        return {"get": may_get, "invoke": may_get, "set": may_set, "delete": may_set,
+                "member": may_bind, "call_member": may_bind, "class_operator": may_get,
+                "copy": may_copy, "deepcopy": may_copy,
+                "dir": lambda target: is_handed(target) and guard.is_open(type(target)),
+                "call": lambda target, *_: is_handed(target) and guard.allows_call(target),
+                "issubclass": lambda other, kind: is_handed(kind)}
+
+    def guarded(self, allows: Callable[..., bool], operation: Callable[..., Any], first: Any,
+                *rest: Any) -> Any:
+        if type(first) is ClassOf:
+            first = first.kind
+        if not allows(first, *rest):
+            what = rest[0] if rest and type(rest[0]) is str else "this use"
+            raise AttributeError(f"the bridge withholds {what} of a test's object")
+        result = operation(first, *rest)
+        self.guard.check_export(result)
+        return result
+
+    def finish_coroutine(self, coroutine: Any) -> Any:
+        """The tests' event loop is waiting for the library, so nothing can wake it later."""
+        if not self.exports.is_usable(coroutine):
+            raise AttributeError("the bridge withholds this use of a test's object")
+        try:
+            while coroutine.send(None) is None:
+                pass
+        except StopIteration as end:
+            return end.value
+        raise self.refuse(BridgeError("the library waits for a test's coroutine that sleeps"))
+
+    def begin_call(self) -> None:
+        self.channel.deadline = monotonic() + self.seconds_for_a_call
+        self.containers.drop_oldest()
+
+    def conclude(self, form: str, values: list[Any]) -> Any:
+        while self.warnings:
+            output.show_warning(*self.warnings.pop(0))
+        if form == "return" and len(values) == 1:
+            return values[0]
+        try:
+            error, causes, traceback = values
+            errors.link(error, causes)
+            is_sound = issubclass(type(error), BaseException) and type(traceback) is str
+        except (TypeError, ValueError, AttributeError):
+            is_sound = False
+        if not is_sound:
+            raise self.refuse(Broken("an answer is malformed"))
+        self.last_traceback = traceback or self.last_traceback
+        raise self.tame(error)
+
+    def tame(self, error: BaseException) -> BaseException:
+        own = [base for base in type(error).__mro__ if type(base) is not proxies.ProxyClass]
+        if any(base.__name__ in ENDINGS for base in own):
+            return self.refuse(BridgeError("the library has raised a skip or an interrupt"))
+        return LibraryExit(*error.args) if SystemExit in own else error
+
+    def take_events(self) -> list[tuple[Any, ...]]:
+        return self.watcher.take_events()
+
+    def follow_event(self, name: str, *parts: Any) -> None:
+        if name != "warn":
+            show: Any = {"print": output.show_print, "log": output.show_log}[name]
+            show(*parts)
+            return
+        # A filter may turn it into an exception, which must wait for the end of the call.
+        message, filename, line = parts
+        if not issubclass(type(message), Warning):
+            raise TypeError("a warning is none")
+        self.warnings.append((message, str.__str__(filename), int.__index__(line)))
+
+    def compare(self, member: proxies.Member, proxy: Any, other: Any) -> Any:
+        return comparisons.compare(member, proxy, other)
+
+    def can_derive_from(self, base: type) -> bool:
+        return type(base) is proxies.ProxyClass or (
+            bool(standard.name_of(base)) and not base.__module__.startswith("unittest"))
+
+    def standard_name(self, value: Any) -> list[str] | None:
+        name = standard.name_of(value)
+        if name:
+            self.named.add(id(value))
+        return name
+
+    def read_standard(self, number: int, module: str, path: str) -> Any:
+        return standard.HARMLESS_BY_NAME[module, path]
+
+    def read_yours(self, number: int) -> Any:
+        exported = self.exports.by_number[number]
+        value = exported.value
+        if exported.is_usable or not isinstance(value, type) or id(value) in self.named:
+            return value
+        if not self.guard.is_tests_class(value):
+            return ClassOf(value)
+        exported.is_usable = True
+        return value
+
+    def find_class(self, name: list[str]) -> Any:
+        return standard.HARMLESS_BY_NAME.get(tuple(name))
+
+    def get_attribute(self, owner: Any, name: str) -> Any:
+        return self.operations["get"](owner, name)
+
+    def check_export(self, value: Any) -> None:
+        self.guard.check_export(value)
+
+    def may_show(self, kind: type, name: str) -> bool:
+        return self.guard.allows_entry(kind, name)
+
+    def may_ask_for(self, name: str) -> bool:
+        return not name.startswith(RUNNERS_NAMES)
+
+    def may_export(self, name: str) -> bool:
+        """`from library import *` must not replace what a test asserts with."""
+        return self.may_ask_for(name) and not hasattr(builtins, name) and name not in sys.modules

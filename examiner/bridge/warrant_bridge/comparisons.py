@@ -1,0 +1,135 @@
+"""Compares the library's object with another value, without telling the library that value."""
+
+from __future__ import annotations
+
+import secrets
+from collections import deque
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+from . import containers, plain, proxies
+from .channel import BridgeError
+
+__tracebackhide__ = __unittest = True  # runners then leave these frames out of a failure
+
+SIZED = (list, tuple, set, frozenset, deque)
+NUMBERS = (int, float, complex, Decimal, Fraction)
+
+
+class Stranger:
+    """Nothing that the library has made can be equal to one."""
+
+
+def ask(member: proxies.Member, proxy: Any, other: Any) -> Any:
+    if member.is_method:
+        return member.call(proxy, other)
+    return proxies.peer.ask("invoke", proxy, member.name, (other,), ())
+
+
+def says_equal(member: proxies.Member, answer: Any) -> bool:
+    return answer is not NotImplemented and bool(answer) == (member.name == "__eq__")
+
+
+def check_with_decoy(member: proxies.Member, proxy: Any) -> None:
+    """An object that is equal to everything would pass any test of two handles."""
+    try:
+        is_always_equal = says_equal(member, ask(member, proxy, Stranger()))
+    except (AttributeError, TypeError):
+        return
+    if is_always_equal:
+        raise proxies.peer.refuse(
+            BridgeError(f"the library's {type(proxy).__name__} claims to be equal to anything"))
+
+
+def copy_as(kind: type, proxy: Any) -> Any:
+    """The object's own word for its value, as one of that kind; or None."""
+    base = plain.base_of(type(proxy))
+    has = type(proxy).__mro__
+    if base:
+        return base.join(base.kind, *base.split(proxy))
+    if kind is str:
+        return str.__str__(str(proxy))
+    if issubclass(kind, dict) and any("items" in vars(one) for one in has):
+        return dict(proxy.items())
+    if kind in SIZED and any("__len__" in vars(one) for one in has):
+        return kind(proxy)
+    for number, method in ((int, "__int__"), (float, "__float__"), (bytes, "__bytes__")):
+        if kind is number and any(method in vars(one) for one in has):
+            return number(proxy)
+    return None
+
+
+def decoy_for(value: Any) -> Any:
+    if type(value) in (int, float, bool):
+        return secrets.randbits(48)
+    if type(value) in (*SIZED, str, bytes, dict):
+        return type(value)()
+    return Stranger()
+
+
+def compare_for_equality(member: proxies.Member, proxy: Any, expected: Any) -> Any:
+    """Both must hold: its copy is the expected value, and it says that it equals its copy."""
+    try:
+        copy = copy_as(type(expected), proxy)
+    except (TypeError, ValueError):
+        copy = None
+    answer = ask(member, proxy, decoy_for(expected) if copy is None else copy)
+    if answer is NotImplemented:
+        return answer
+    if copy is None:
+        raise proxies.peer.refuse(BridgeError(
+            f"comparing the library's {type(proxy).__name__} with a plain "
+            f"{type(expected).__name__} would tell it the expected value"))
+    is_equal = says_equal(member, answer) and copy == expected
+    return is_equal == (member.name == "__eq__")
+
+
+def compare_for_order(member: proxies.Member, proxy: Any, expected: Any) -> Any:
+    if ask(member, proxy, decoy_for(expected)) is NotImplemented:
+        return NotImplemented
+    raise proxies.peer.refuse(BridgeError(
+        f"ordering the library's {type(proxy).__name__} and a plain {type(expected).__name__} "
+        "would tell it the expected value"))
+
+
+def look_for(member: proxies.Member, proxy: Any, expected: Any) -> bool:
+    """Its items are taken before it learns what is looked for, and must bear out a yes."""
+    base = plain.base_of(type(proxy))
+    items = copy_as(base.kind if base else list, proxy)
+    is_among_items = items is not None and expected in items
+    if not ask(member, proxy, expected):
+        return False
+    if is_among_items:
+        return True
+    raise proxies.peer.refuse(BridgeError(
+        f"the library's {type(proxy).__name__} claims to hold what is not among its items"))
+
+
+def subtract(member: proxies.Member, proxy: Any, other: Any) -> Any:
+    if type(other) not in NUMBERS:
+        return ask(member, proxy, other)
+    raise proxies.peer.refuse(BridgeError(
+        f"the difference of the library's {type(proxy).__name__} and a number would tell it the "
+        "expected value"))
+
+
+def compare(member: proxies.Member, proxy: Any, other: Any) -> Any:
+    if member.name == "__contains__":
+        return look_for(member, proxy, other)
+    if member.name in ("__sub__", "__rsub__"):
+        return subtract(member, proxy, other)
+    is_equality = member.name in ("__eq__", "__ne__")
+    if other is None or id(other) in proxies.peer.imports.numbers:
+        if is_equality:
+            check_with_decoy(member, proxy)
+        return ask(member, proxy, other)
+    is_plain = type(other) in (bool, *plain.BY_KIND, *containers.KINDS)
+    if not is_plain:
+        # The test's own object may hold the answer, as pytest.approx does. It decides.
+        if is_equality:
+            check_with_decoy(member, proxy)
+        return NotImplemented
+    if is_equality:
+        return compare_for_equality(member, proxy, other)
+    return compare_for_order(member, proxy, other)

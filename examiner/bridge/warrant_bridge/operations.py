@@ -1,0 +1,42 @@
+"""What either side does for the other. The check's side asks its guard first."""
+
+from __future__ import annotations
+
+import copy
+from typing import Any, Callable
+
+
+def call(target: Any, arguments: Any, options: Any) -> Any:
+    return target(*arguments, **dict(options))
+
+
+def invoke(target: Any, name: str, arguments: Any, options: Any) -> Any:
+    return getattr(target, name)(*arguments, **dict(options))
+
+
+def member(owner: type, name: str, instance: Any, kind: Any) -> Any:
+    """The entry of that very class, as `super()` finds it."""
+    if name not in vars(owner):
+        raise AttributeError(name)
+    entry = vars(owner)[name]
+    bind = getattr(type(entry), "__get__", None)
+    return bind(entry, instance, kind if instance is None else type(instance)) if bind else entry
+
+
+def call_member(owner: type, name: str, instance: Any, arguments: Any, options: Any) -> Any:
+    return member(owner, name, instance, None)(*arguments, **dict(options))
+
+
+def class_operator(kind: Any, name: str, arguments: Any) -> Any:
+    if name == "__getitem__":
+        return kind[arguments[0]]
+    if not hasattr(type(kind), name):
+        raise TypeError(f"the class {kind.__name__} has no {name}")
+    return getattr(type(kind), name)(kind, *arguments)
+
+
+COMMON: dict[str, Callable[..., Any]] = {
+    "call": call, "invoke": invoke, "member": member, "call_member": call_member,
+    "get": getattr, "set": setattr, "delete": delattr, "dir": lambda target: tuple(dir(target)),
+    "copy": copy.copy, "deepcopy": copy.deepcopy, "class_operator": class_operator,
+    "issubclass": issubclass}

@@ -1,0 +1,99 @@
+#!/bin/bash -p
+# Stands before node, go, cargo, ctest, mvn and ld, and has each tell which tests it runs.
+listeners=/warrant/listeners
+program=${0##*/}
+# shellcheck source=examiner/names/log.sh
+. "$listeners/log.sh"
+
+# The next on PATH after this script. One that is before it has called us.
+find_real() {
+    local folder folders rest=:$PATH:
+    IFS=: read -ra folders <<<"${rest#*":$listeners/bin:"}"
+    for folder in "${folders[@]}"; do
+        real=$folder/$program
+        [[ -n $folder && -f $real && -x $real && ! $real -ef $0 ]] && return
+    done
+    echo "$program: command not found" >&2
+    exit 127
+}
+
+listen_to_node() {
+    local option=--require=$listeners/node.cjs
+    [[ $NODE_OPTIONS == *"$option"* ]] || export NODE_OPTIONS=$option${NODE_OPTIONS:+ $NODE_OPTIONS}
+}
+
+# An -exec of the command's own comes later, and so wins.
+listen_to_go() {
+    local flags
+    [[ $1 == test || ($1 == -C && $3 == test) ]] || return
+    # Another platform may have a program of its own that starts tests.
+    [[ -z $GOOS$GOARCH ]] || return
+    flags=$("$real" env GOFLAGS 2>/dev/null) || return
+    export WARRANT_GOFLAGS=${GOFLAGS+=$GOFLAGS} GOFLAGS="-exec=$listeners/go_test.sh $flags"
+}
+
+has_cargo_runner() {
+    local folder=$PWD/ settings=("${CARGO_HOME:-$HOME/.cargo}"/config{,.toml})
+    while [[ $folder == */* ]]; do
+        folder=${folder%/*}
+        settings+=("$folder"/.cargo/config{,.toml})
+    done
+    [[ " ${!CARGO_TARGET_*} " == *"_RUNNER "* ]] || command -p grep -qs '^[^#]*runner *=' "${settings[@]}"
+}
+
+listen_to_cargo() {
+    local host toolchain=()
+    [[ $1 != +* ]] || toolchain=("$1")
+    [[ " $* " == *" test "* || $1 == t ]] || return
+    [[ " $* " != *" --config"*runner* && " $* " != *" miri "* ]] || return
+    ! has_cargo_runner || return
+    host=$("$real" "${toolchain[@]}" -vV 2>/dev/null | command -p sed -n 's/^host: //p')
+    [[ -n $host ]] || return
+    host=${host^^}
+    export WARRANT_CARGO_RUNNER=CARGO_TARGET_${host//[-.]/_}_RUNNER
+    export "$WARRANT_CARGO_RUNNER=$listeners/cargo_test.sh"
+}
+
+# A long name is cut short in the line with its result.
+# shellcheck disable=SC2016 # the program is for awk
+read_ctest='
+    /^ +Start +[0-9]+: / { name = $0; sub(/^[^:]*: /, "", name); names["#" $2] = name }
+    /^ *[0-9]+\/[0-9]+ Test +#[0-9]+: / && ($3 in names) {
+        outcome = / Passed +[0-9.]+ sec$/ ? "passed" : "failed"
+        if (/\*\*\*(Skipped|Not Run \(Disabled\))/) outcome = "skipped"
+        print outcome, names[$3]
+    }'
+
+listen_to_ctest() {
+    local status
+    # A log of its own, a script, or a command that takes the rest of the words.
+    [[ ! " $* " =~ \ (-O|--output-log|-S|--script|--build-and-test|--help|--version|--launch) ]] || return
+    start_run ctest
+    "$real" --output-log "$scratch" "$@"
+    status=$?
+    command -p awk "$read_ctest" "$scratch" | add_to_log
+    end_run
+    exit "$status"
+}
+
+listen_to_mvn() {
+    local status
+    start_run mvn
+    "$real" "$@"
+    status=$?
+    # shellcheck disable=SC2016 # the program is for awk
+    command -p find /warrant/workspace -path '*-reports/TEST-*.xml' -type f -newer "$scratch" \
+        -exec /usr/bin/awk '{ print "text", $0 }' {} + 2>/dev/null | add_to_log
+    end_run
+    exit "$status"
+}
+
+listen_to_ld() {
+    exec "$listeners/link.sh" "$real" "$@"
+}
+
+find_real
+if [[ -w $log_folder ]] && ! is_nested 2>/dev/null; then
+    "listen_to_${program%.*}" "$@"
+fi
+exec "$real" "$@"

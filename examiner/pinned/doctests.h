@@ -1,0 +1,11 @@
+/* Examples in the documentation of Python and Rust sources. They cannot be put back, since nothing
+ * marks the place that they belong in. */
+#pragma once
+
+#include "examiner/pinned/plan.h"
+
+/* `file` may be NULL, or of any language. */
+MUST_CHECK bool doctests_in(Pool *pool, const Tree *tree, const TreeFile *file, Strings *examples,
+                            Error *error);
+/* Adds to the plan's `unpinned` each file that has lost or changed one. */
+MUST_CHECK bool doctests_find_changed(ViewPlan *plan, Error *error);

@@ -1,0 +1,21 @@
+/* XML as a tree of elements that know their bytes. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/vec.h"
+
+typedef struct XmlElement XmlElement;
+struct XmlElement {
+    const char *name; /* without a prefix */
+    Buf text;         /* that stands directly in it */
+    const char *start;
+    const char *content; /* where its start tag ends */
+    const char *end;
+    XmlElement *parent;
+    VEC(XmlElement *) children;
+};
+
+/* The root; NULL if the text is not XML, or has a document type, which could define entities. */
+const XmlElement *xml_parse(Pool *pool, const Buf *text);
+/* The trimmed text of the last child of that name, or "". */
+const char *xml_child_text(Pool *pool, const XmlElement *element, const char *name);

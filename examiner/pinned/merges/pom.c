@@ -1,0 +1,178 @@
+/* Maven's pom.xml. */
+#include "examiner/pinned/defaults.h"
+#include "examiner/pinned/formats/xml.h"
+#include "examiner/pinned/merges/merge.h"
+#include "examiner/pinned/names.h"
+
+#include <string.h>
+
+#define TEST_PLUGINS                                                                               \
+    "*surefire* *failsafe* jacoco* *checkstyle* *pmd* *spotbugs* spotless* *${* "                  \
+    "exec-maven-plugin "                                                                           \
+    "*antrun* gmaven* groovy-maven-plugin"
+#define TEST_PROPERTIES                                                                            \
+    "skip* *.skip surefire* failsafe* junit* jacoco* groups excludedGroups argLine jvm "           \
+    "enableAssertions forkCount maven.main.skip *ncludesFile *xcludesFile"
+
+typedef struct {
+    Merge *merge;
+    Index used_properties; /* by the pinned settings */
+} Poms;
+
+static bool has_parent(const XmlElement *element, const char *names) {
+    return element->parent && name_among(element->parent->name, names);
+}
+
+static bool is_in_compiler_plugin(Pool *pool, const XmlElement *element) {
+    for (; element; element = element->parent)
+        if (same(element->name, "plugin"))
+            return name_among(xml_child_text(pool, element, "artifactId"),
+                              "maven-compiler-plugin maven-resources-plugin");
+    return false;
+}
+
+static bool is_setting(const Poms *poms, const XmlElement *element) {
+    SCOPED_POOL(local);
+    const char *name = element->name;
+    if (has_parent(element, "properties"))
+        return mentions_tests(name) || name_among(name, TEST_PROPERTIES) ||
+               index_get(&poms->used_properties, name);
+    if (same(name, "plugin"))
+        return name_among(xml_child_text(local, element, "artifactId"), TEST_PLUGINS);
+    if (same(name, "dependency")) {
+        const char *group = xml_child_text(local, element, "groupId");
+        const bool is_unknown = strstr(group, "${") && !same(group, "${project.groupId}");
+        return is_unknown || name_among(group, JAVA_RUNNERS " org.apache.maven.surefire");
+    }
+    if (is_in_compiler_plugin(local, element)) {
+        const bool runs_for_tests =
+            same(name, "execution") && mentions_tests(xml_child_text(local, element, "id"));
+        return runs_for_tests || name_among(name, "skip test*");
+    }
+    if (has_parent(element, "build"))
+        return name_among(name, "test* directory extensions");
+    return has_parent(element, "project profile") &&
+           name_among(name, "repositories pluginRepositories");
+}
+
+static bool holds_setting(const Poms *poms, const XmlElement *element) {
+    if (is_setting(poms, element))
+        return true;
+    EACH (child, element->children)
+        if (holds_setting(poms, *child))
+            return true;
+    return false;
+}
+
+static void note_properties(Poms *poms, const XmlElement *element, bool is_in_setting) {
+    Pool *pool = poms->merge->pool;
+    is_in_setting |= is_setting(poms, element);
+    for (const char *at = strstr(element->text.data, "${"); at && is_in_setting;
+         at = strstr(at + 1, "${"))
+        (void)index_add(pool, &poms->used_properties,
+                        pool_copy(pool, at + 2, strcspn(at + 2, "$}")));
+    EACH (child, element->children)
+        note_properties(poms, *child, is_in_setting);
+}
+
+static const char *key_of(Pool *pool, const XmlElement *element) {
+    if (!name_among(element->name, "plugin dependency profile execution"))
+        return element->name;
+    return pool_printf(pool, "%s %s %s %s", element->name, xml_child_text(pool, element, "id"),
+                       xml_child_text(pool, element, "artifactId"),
+                       xml_child_text(pool, element, "classifier"));
+}
+
+static void add_bytes(Buf *out, const char *start, const char *end) {
+    buf_add(out, start, (size_t)(end - start));
+}
+
+/* A pinned element that the builder's file lacks, less what is neither a setting nor names it. */
+static void write_lost(const Poms *poms, const XmlElement *element) {
+    Buf *out = &poms->merge->out;
+    const bool names_parent = name_among(element->name, "id activation groupId artifactId version");
+    if (names_parent || is_setting(poms, element)) {
+        add_bytes(out, element->start, element->end);
+    } else if (holds_setting(poms, element)) {
+        buf_printf(out, "<%s>", element->name);
+        EACH (child, element->children)
+            write_lost(poms, *child);
+        buf_printf(out, "</%s>", element->name);
+    }
+}
+
+/* `pinned` may be NULL. */
+static void write_merged(const Poms *poms, const XmlElement *own, const XmlElement *pinned) {
+    SCOPED_POOL(local);
+    static const XmlElement NONE = {0};
+    Buf *out = &poms->merge->out;
+    Index waiting = {0};
+    pinned = pinned ? pinned : &NONE;
+    for (size_t i = pinned->children.count; i-- > 0;)
+        index_put(local, &waiting, key_of(local, pinned->children.items[i]),
+                  pinned->children.items[i]);
+    const char *copied = own->start;
+    EACH (child, own->children) {
+        const char *key = key_of(local, *child);
+        const XmlElement *match = index_get(&waiting, key);
+        index_put(local, &waiting, key, NULL);
+        add_bytes(out, copied, (*child)->start);
+        copied = (*child)->end;
+        /* Whether a profile is on decides whether its settings hold. */
+        const bool is_switch =
+            same((*child)->name, "activation") && pinned->name && holds_setting(poms, pinned);
+        if (!is_switch && !is_setting(poms, *child) && !(match && is_setting(poms, match)))
+            write_merged(poms, *child, match);
+        else if (match)
+            add_bytes(out, match->start, match->end);
+    }
+    /* An element such as <a/> has to be opened before anything can go into it. */
+    const bool is_empty = own->end == own->content;
+    const char *closer =
+        is_empty ? own->end - 2 : memrchr(copied, '<', (size_t)(own->end - copied));
+    add_bytes(out, copied, closer);
+    const size_t before = out->size;
+    buf_puts(out, is_empty ? ">" : "");
+    EACH (child, pinned->children)
+        if (index_get(&waiting, key_of(local, *child)) == *child && holds_setting(poms, *child))
+            write_lost(poms, *child);
+    if (is_empty && out->size > before + 1) {
+        buf_printf(out, "</%s>", own->name);
+        return;
+    }
+    buf_set_size(out, before);
+    add_bytes(out, closer, own->end);
+}
+
+/* A new module keeps the runners that it asks for: it holds no pinned test. */
+bool merge_pom(Merge *merge) {
+    Poms poms = {.merge = merge};
+    if (merge->is_added)
+        return merge_keep(merge);
+    const XmlElement *pinned = xml_parse(merge->pool, &merge->pinned);
+    const XmlElement *own = xml_parse(merge->pool, &merge->own);
+    if (pinned && merge->own.size == 0)
+        return !holds_setting(&poms, pinned);
+    if (!own || !pinned)
+        return false;
+    /* A parent that is added or moved could bring any setting. */
+    const XmlElement *const roots[] = {own, pinned};
+    const char *parents[] = {"", ""};
+    for (size_t i = 0; i < LENGTH(roots); i++)
+        EACH (child, roots[i]->children)
+            if (same((*child)->name, "parent"))
+                parents[i] = pool_printf(merge->pool, "%s %s",
+                                         xml_child_text(merge->pool, *child, "artifactId"),
+                                         xml_child_text(merge->pool, *child, "relativePath"));
+    if (!same(parents[0], parents[1]))
+        return false;
+    /* A property can be made of others. */
+    for (size_t known = SIZE_MAX; known != poms.used_properties.count;) {
+        known = poms.used_properties.count;
+        note_properties(&poms, pinned, false);
+    }
+    add_bytes(&merge->out, merge->own.data, own->start);
+    write_merged(&poms, own, pinned);
+    buf_puts(&merge->out, own->end);
+    return true;
+}

@@ -1,0 +1,37 @@
+/* Which files are pinned, by their names alone: the defaults, then the policy's `pinned`. */
+#pragma once
+
+#include "base/tree.h"
+#include "policy/baseline.h"
+
+typedef enum {
+    PINNED_NOT,
+    PINNED_TEST,    /* tests, fixtures, golden files */
+    PINNED_HARNESS, /* runners' and linters' settings, hooks */
+    PINNED_MIXED    /* build files, lock files, sources that can hold test modules */
+} PinnedKind;
+
+typedef struct PinnedPatterns PinnedPatterns;
+
+/* What a visible shared check runs by hand, and the folder of the workspace in which it starts. */
+typedef struct {
+    const char *script;
+    const char *folder; /* "." for the top, or NULL if it starts outside */
+} CheckScript;
+
+typedef VEC(CheckScript) CheckScripts;
+
+const PinnedPatterns *pinned_compile(Pool *pool, const Baseline *baseline);
+const CheckScripts *pinned_check_scripts(const PinnedPatterns *patterns);
+PinnedKind pinned_kind(const PinnedPatterns *patterns, const char *path);
+/* The same by the file's own name, whatever folder it lies in. */
+PinnedKind pinned_kind_of_name(const PinnedPatterns *patterns, const char *path);
+/* Whether it lies in a folder of tests. */
+bool pinned_is_among_tests(const PinnedPatterns *patterns, const char *path);
+/* Whether a runner could load this test file if it were added, with no other file changed. */
+bool pinned_is_loaded_unasked(const PinnedPatterns *patterns, const TreeFile *file);
+/* Whether a pattern with "!" has the last word on the path. */
+bool pinned_is_taken_back(const PinnedPatterns *patterns, const char *path);
+/* False for a new project. */
+MUST_CHECK bool pinned_has_tests(const PinnedPatterns *patterns, const Tree *tree, bool *has_tests,
+                                 Error *error);

@@ -1,0 +1,105 @@
+#include "examiner/pinned/view.h"
+
+#include "base/path.h"
+#include "examiner/pinned/defaults.h"
+#include "examiner/pinned/doctests.h"
+#include "examiner/pinned/formats/lines.h"
+#include "examiner/pinned/indirect.h"
+#include "examiner/pinned/mixed.h"
+#include "examiner/pinned/names.h"
+#include "examiner/pinned/plan.h"
+#include "examiner/pinned/shadows.h"
+
+/* What the order's two pinned trees lead to. */
+typedef struct {
+    IndirectPins of_tests;
+    IndirectPins of_harness;
+} Indirect;
+
+static void put_back_all(ViewPlan *plan, const Tree *tree, const IndirectPins *pins,
+                         PinnedKind kind) {
+    EACH (pin, pins->files)
+        if (pin->kind == kind)
+            plan_take(plan, pin->path, tree);
+    EACH (file, tree->files)
+        if (pinned_kind(plan->order->patterns, file->path) == kind)
+            plan_take(plan, file->path, tree);
+}
+
+/* The first tests of a project bring their runner with them. */
+static bool may_add_runners(const ViewPlan *plan, bool *may_add, Error *error) {
+    const ViewOrder *order = plan->order;
+    *may_add = !plan->harness_has_tests;
+    EACH (file, order->harness->files) {
+        SCOPED_POOL(local);
+        Buf text;
+        if (!*may_add || !name_among(path_name(file->path), MANIFESTS) ||
+            file->size > PLAN_LARGEST_TEXT)
+            continue;
+        if (!tree_load(local, order->harness, file, &text, error))
+            return false;
+        const Strings words = line_words(local, text.data, " \t\r\n\"'<>=~!:,[]");
+        EACH (word, words)
+            *may_add &= !name_among(*word, "pytest jest vitest mocha ava tap");
+    }
+    return true;
+}
+
+static PinnedKind kind_of_added(const PinnedPatterns *patterns, const Indirect *indirect,
+                                const char *path) {
+    const PinnedKind kind = pinned_kind(patterns, path);
+    if (kind != PINNED_NOT || pinned_is_taken_back(patterns, path))
+        return kind;
+    if (indirect_kind_of_added(&indirect->of_harness, path) == PINNED_HARNESS)
+        return PINNED_HARNESS;
+    const bool is_test = indirect_kind_of_added(&indirect->of_tests, path) == PINNED_TEST;
+    return is_test ? PINNED_TEST : PINNED_NOT;
+}
+
+static bool is_left_out(const ViewPlan *plan, const Indirect *indirect, const TreeFile *file) {
+    const ViewOrder *order = plan->order;
+    const Shadowing runner = {order->harness, order->code, plan->may_add_runners};
+    /* A build file is harness, so one that was merged since may not shadow it either. */
+    const Tree *built = plan->harness_has_tests ? order->harness : order->tests;
+    const Shadowing build = {built, order->code, plan->is_new_project};
+    const PinnedKind kind = kind_of_added(order->patterns, indirect, file->path);
+    if (kind == PINNED_HARNESS)
+        return true;
+    /* A package.json decides how the tests beside it find their modules. */
+    const bool is_added_package = same(path_name(file->path), "package.json") &&
+                                  !tree_find(order->tests, file->path) &&
+                                  pinned_is_among_tests(order->patterns, file->path);
+    const bool is_test = kind == PINNED_TEST || is_added_package;
+    if (is_test && !plan->is_new_project && pinned_is_loaded_unasked(order->patterns, file))
+        return true;
+    const bool shadows = shadows_runner(&runner, file) || shadows_build(&build, file) ||
+                         (!order->has_roster && shadows_part_of_build(&build, file));
+    return shadows && !pinned_is_taken_back(order->patterns, file->path);
+}
+
+bool pinned_view(Pool *pool, const ViewOrder *order, PinnedView *view, Error *error) {
+    SCOPED_POOL(local);
+    ViewPlan plan = {.pool = local, .order = order};
+    Indirect indirect;
+    bool has_tests = false;
+    if (order->code == order->tests && order->code == order->harness) {
+        *view = (PinnedView){.tree = order->code};
+        return true;
+    }
+    if (!pinned_has_tests(order->patterns, order->tests, &has_tests, error) ||
+        !pinned_has_tests(order->patterns, order->harness, &plan.harness_has_tests, error))
+        return false;
+    plan.is_new_project = !has_tests;
+    if (!may_add_runners(&plan, &plan.may_add_runners, error) ||
+        !indirect_pins(local, order->patterns, order->tests, &indirect.of_tests, error) ||
+        !indirect_pins(local, order->patterns, order->harness, &indirect.of_harness, error))
+        return false;
+    put_back_all(&plan, order->tests, &indirect.of_tests, PINNED_TEST);
+    put_back_all(&plan, order->harness, &indirect.of_harness, PINNED_HARNESS);
+    EACH (file, order->code->files)
+        if (!index_get(&plan.choices, file->path) && is_left_out(&plan, &indirect, file))
+            plan_leave_out(&plan, file->path);
+    if (!mixed_plan(&plan, error) || !doctests_find_changed(&plan, error))
+        return false;
+    return plan_assemble(pool, &plan, view, error);
+}

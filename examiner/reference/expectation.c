@@ -1,0 +1,172 @@
+#include "examiner/reference/expectation.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "examiner/cases/named.h"
+
+#include <string.h>
+
+static const char ASK[] =
+    "Mend the code; or, if these tests must change, ask a principal to run `warrant pin`";
+
+static void tell(Buf *output, const char *sentence, const Strings *names) {
+    SCOPED_POOL(local);
+    task_add_word(output, sentence);
+    for (size_t i = 0; i < names->count && i < SAMPLE_MOST_NAMES; i++)
+        buf_printf(output, "  %s\n", text_clean(local, names->items[i]));
+    if (names->count > SAMPLE_MOST_NAMES)
+        buf_printf(output, "  and %zu more\n", names->count - SAMPLE_MOST_NAMES);
+}
+
+static bool is_flaky(const Expectation *expectation, const char *name) {
+    return expectation->flaky && index_get(expectation->flaky, name);
+}
+
+static bool may_fail(const Expectation *expectation, const char *name) {
+    return expectation->is_own_base || is_flaky(expectation, name) ||
+           test_roster_state(expectation->proven, name) == TEST_FAILED;
+}
+
+static bool has_passed(const Cases *cases, const char *name) {
+    const NamedCase *reported = named_find(cases, name);
+    return reported && reported->outcome == CASE_PASSED;
+}
+
+static Strings find_lost(Pool *pool, const Expectation *expectation, const TestRoster *roster,
+                         const Cases *cases) {
+    Strings lost = {0};
+    if (!roster)
+        return lost;
+    EACH (test, roster->tests) {
+        const bool binds = test->state == TEST_PASSED && !is_flaky(expectation, test->name);
+        if (binds && !has_passed(cases, test->name))
+            VEC_PUSH(pool, &lost, test->name);
+    }
+    return lost;
+}
+
+/* Deleting a test while the code is right would otherwise free the next change from it. */
+static Strings find_removed(Pool *pool, const Expectation *expectation, const Cases *cases) {
+    const Strings lost = find_lost(pool, expectation, expectation->floor, cases);
+    size_t added = 0;
+    EACH (reported, cases->named)
+        if (reported->outcome == CASE_PASSED)
+            added += test_roster_state(expectation->floor, reported->name) == TEST_ABSENT;
+    return lost.count > added ? lost : (Strings){0};
+}
+
+static Strings find_broken(Pool *pool, const Expectation *expectation, const Cases *cases) {
+    Strings broken = {0};
+    EACH (reported, cases->named) {
+        const bool passed_before =
+            test_roster_state(expectation->before_pin, reported->name) == TEST_PASSED;
+        if (reported->outcome == CASE_FAILED && passed_before &&
+            !is_flaky(expectation, reported->name))
+            VEC_PUSH(pool, &broken, reported->name);
+    }
+    return broken;
+}
+
+typedef struct {
+    Strings excused;
+    Strings unexcused;
+} FailedTests;
+
+static FailedTests sort_failures(Pool *pool, const Expectation *expectation, const Cases *cases) {
+    FailedTests failed = {0};
+    EACH (reported, cases->named) {
+        if (reported->outcome != CASE_FAILED)
+            continue;
+        Strings *list = may_fail(expectation, reported->name) ? &failed.excused : &failed.unexcused;
+        VEC_PUSH(pool, list, pool_printf(pool, "%s", reported->name));
+    }
+    return failed;
+}
+
+static const char *describe_view(Pool *pool, const Expectation *expectation) {
+    const NameSample files = name_sample(pool, expectation->put_back);
+    return pool_printf(
+        pool, "this was the pinned view, with these as they were last pinned or granted: %s%s",
+        text_clean(pool, strings_join(pool, &files.first, ", ")),
+        files.count > files.first.count ? ", ..." : "");
+}
+
+/* As in Go's TestParse/empty. Many of one test's would crowd out the names of the others. */
+static Strings without_subtests(Pool *pool, const Strings *tests) {
+    Index all = {0};
+    Strings kept = {0};
+    EACH (name, *tests)
+        (void)index_add(pool, &all, *name);
+    EACH (name, *tests)
+        if (!strchr(*name, '/') || !index_get(&all, path_parent(pool, *name)))
+            VEC_PUSH(pool, &kept, *name);
+    return kept;
+}
+
+/* For a run that fails only because of what is pinned. */
+static void blame_pins(Pool *pool, const Expectation *expectation, const char *sentence,
+                       const Strings *tests, PinnedRun *pinned, TaskEnd *end) {
+    SCOPED_POOL(local);
+    const Strings named = without_subtests(local, tests);
+    if (end->outcome.result == RESULT_PASS)
+        end->outcome.result = RESULT_FAIL;
+    pinned->has_failed_pinned = true;
+    pinned->tests = name_sample(pool, &named);
+    pinned->files = (NameSample){0};
+    if (expectation->put_back) {
+        pinned->files = name_sample(pool, expectation->put_back);
+        task_add_word(&end->output, describe_view(local, expectation));
+    }
+    if (named.count > 0)
+        tell(&end->output, sentence, &named);
+    task_add_word(&end->output, ASK);
+}
+
+static bool is_excused(const Expectation *expectation, const Cases *cases,
+                       const FailedTests *failed) {
+    if (expectation->needs_only_roster)
+        return true;
+    return cases->are_sole_fault && cases->passed > 0 && failed->unexcused.count == 0;
+}
+
+RosterResult expectation_judge(Pool *pool, const Expectation *expectation, bool is_hidden,
+                               const Cases *cases, TaskEnd *end) {
+    PinnedRun *pinned = POOL_NEW(pool, PinnedRun);
+    Result *result = &end->outcome.result;
+    RosterResult against_base = {.pinned = pinned, .has_passed_whole = *result == RESULT_PASS};
+    const FailedTests failed = sort_failures(pool, expectation, cases);
+    *pinned = *pinned_run_copy(pool, &expectation->pinned);
+    if (*result == RESULT_FAIL && is_excused(expectation, cases, &failed))
+        *result = RESULT_PASS;
+
+    const Strings lost = find_lost(pool, expectation, expectation->roster, cases);
+    const Strings removed = find_removed(pool, expectation, cases);
+    const Strings broken = find_broken(pool, expectation, cases);
+    if (*result != RESULT_PASS) {
+        if (cases->are_sole_fault)
+            against_base.suspects = failed.unexcused;
+        if (expectation->put_back && result_stands(*result, end->outcome.cause))
+            blame_pins(pool, expectation, "these pinned tests fail:", &failed.unexcused, pinned,
+                       end);
+    } else if (broken.count > 0) {
+        *result = RESULT_FAIL;
+        tell(&end->output, "these tests passed before the pin, which accepts no failure:", &broken);
+    } else if (lost.count > 0) {
+        against_base.suspects = lost;
+        blame_pins(pool, expectation,
+                   "these tests pass on the base, and were not reported as passed:", &lost, pinned,
+                   end);
+    } else if (removed.count > 0) {
+        against_base.suspects = removed;
+        blame_pins(pool, expectation,
+                   "these tests pass on the base, and not here, with fewer in their place:",
+                   &removed, pinned, end);
+    } else if (!against_base.has_passed_whole && !expectation->needs_only_roster) {
+        pinned->tests = name_sample(pool, &failed.excused);
+        tell(&end->output,
+             "these tests fail or are flaky on the base too, and bind nobody:", &failed.excused);
+    }
+    if (is_hidden)
+        pinned->tests = pinned->files = (NameSample){0};
+    return against_base;
+}

@@ -1,0 +1,89 @@
+#include "examiner/reference/flaky.h"
+
+#include "examiner/cases/named.h"
+
+/* More tests than this do not fail together by chance. */
+enum { MOST_SUSPECTS = 10 };
+
+/* Most failures are real, so the first look is short: the base runs a few times in all, and the
+ * snapshot once or twice more. Only if that passes is the base searched at length. */
+typedef struct {
+    uint64_t least;
+    uint64_t most;
+    uint64_t milliseconds;
+} Budget;
+
+static const Budget FIRST_LOOK = {2, 4, 60000};
+static const Budget SNAPSHOT_AGAIN = {1, 2, 30000};
+static const Budget LONG_SEARCH = {6, 40, 300000};
+
+static uint64_t runs_within(Budget budget, uint64_t milliseconds_each) {
+    const uint64_t runs = budget.milliseconds / (milliseconds_each + 1);
+    if (runs < budget.least)
+        return budget.least;
+    return runs < budget.most ? runs : budget.most;
+}
+
+static bool are_all_flaky(const CheckPlan *plan, const Strings *names) {
+    EACH (name, *names)
+        if (!index_get(&plan->flaky, *name))
+            return false;
+    return true;
+}
+
+static bool search_base(const FlakySearch *search, const TestRoster *roster,
+                        const Strings *suspects, Budget budget, Error *error) {
+    const uint64_t wanted = runs_within(budget, roster->milliseconds);
+    for (uint64_t runs = roster->runs; runs < wanted; runs++) {
+        if (are_all_flaky(search->plan, suspects))
+            break;
+        if (!base_runs_repeat(search->base_runs, search->plan->check, search->run->base, error))
+            return false;
+        check_plan_note_flaky(search->base_runs->pool, search->plan);
+    }
+    return true;
+}
+
+static bool can_pass(const FlakySearch *search, const TestRoster *roster, const Strings *suspects,
+                     bool *has_passed, Error *error) {
+    SCOPED_POOL(local);
+    const uint64_t wanted = runs_within(SNAPSHOT_AGAIN, roster->milliseconds);
+    RigTask task = search->task;
+    Index passed = {0};
+    task.is_off_record = true;
+    task.earlier = NULL;
+    for (uint64_t runs = 0; runs < wanted && passed.count < suspects->count; runs++) {
+        CheckRun again;
+        if (!rigs_run_one(search->rigs, search->run->view, task, &again, error))
+            return false;
+        EACH (name, *suspects) {
+            const NamedCase *reported = named_find(&again.cases, *name);
+            if (reported && reported->outcome == CASE_PASSED)
+                (void)index_add(local, &passed, *name);
+        }
+    }
+    *has_passed = passed.count == suspects->count;
+    return true;
+}
+
+bool flaky_explain(const FlakySearch *search, const Strings *suspects, bool *is_explained,
+                   Error *error) {
+    const Expectation *expectation = &search->run->expectation;
+    const TestRoster *roster = expectation->roster ? expectation->roster : expectation->floor;
+    bool has_passed = false;
+    *is_explained = false;
+    if (!roster || suspects->count == 0 || suspects->count > MOST_SUSPECTS)
+        return true;
+    EACH (name, *suspects)
+        if (test_roster_state(roster, *name) != TEST_PASSED)
+            return true;
+    if (!search_base(search, roster, suspects, FIRST_LOOK, error))
+        return false;
+    if (!are_all_flaky(search->plan, suspects) &&
+        !can_pass(search, roster, suspects, &has_passed, error))
+        return false;
+    if (has_passed && !search_base(search, roster, suspects, LONG_SEARCH, error))
+        return false;
+    *is_explained = are_all_flaky(search->plan, suspects);
+    return true;
+}

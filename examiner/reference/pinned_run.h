@@ -1,0 +1,10 @@
+/* Runs checks on a snapshot, and the shared ones also on its pinned views. Each check gets one
+ * result: that of the first run that does not pass, or else that of the snapshot as it ships. */
+#pragma once
+
+#include "examiner/reference/sources.h"
+#include "examiner/run.h"
+
+/* As run_checks. `pins` need not be filled in before the order's `on_snapshot` has returned. */
+MUST_CHECK bool run_pinned(Pool *pool, const RunOrder *order, const PinOrder *pins, Store *store,
+                           Run *run, Error *error);

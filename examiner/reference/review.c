@@ -1,0 +1,150 @@
+#include "examiner/reference/review.h"
+
+#include "base/diff.h"
+#include "examiner/reference/accepted.h"
+#include "examiner/reference/check_plan.h"
+#include "examiner/source/tag.h"
+
+const char *const FILE_CHANGE_NAMES[] = {"added", "changed", "deleted", NULL};
+
+enum { CONTEXT_LINES = 3 };
+#define LARGEST_SHOWN MIB
+
+static bool load(Pool *pool, const Tree *tree, const TreeFile *file, Buf *text, Error *error) {
+    *text = buf_new(pool);
+    if (!file)
+        return true;
+    if (file->kind != FILE_LINK)
+        return tree_load(pool, tree, file, text, error);
+    buf_printf(text, "a link to %s\n", file->target);
+    return true;
+}
+
+static bool make_diff(Pool *pool, const Tree *before, const Tree *after, const PinnedChange *change,
+                      const char **diff, Error *error) {
+    SCOPED_POOL(local);
+    Buf texts[2];
+    *diff = "too large to show\n";
+    if ((change->before && change->before->size > LARGEST_SHOWN) ||
+        (change->after && change->after->size > LARGEST_SHOWN))
+        return true;
+    if (!load(local, before, change->before, &texts[0], error) ||
+        !load(local, after, change->after, &texts[1], error))
+        return false;
+    *diff = diff_unified(pool, &texts[0], &texts[1], CONTEXT_LINES).data;
+    return true;
+}
+
+static bool add_file(Pool *pool, const Tree *before, const Tree *after, const PinnedChange *change,
+                     ReviewedFiles *files, Error *error) {
+    ReviewedFile file = {pool_printf(pool, "%s", change->path), change->kind, FILE_CHANGED, ""};
+    if (!change->before)
+        file.change = FILE_ADDED;
+    if (!change->after)
+        file.change = FILE_DELETED;
+    if (!make_diff(pool, before, after, change, &file.diff, error))
+        return false;
+    VEC_PUSH(pool, files, file);
+    return true;
+}
+
+static bool add_merged(Pool *pool, const PinSources *sources, const PinnedPatterns *patterns,
+                       PinReview *review, Error *error) {
+    SCOPED_POOL(local);
+    const Tree *reference = sources->reference->tree;
+    const Tree *base = sources->base->tree;
+    PinnedChanges changes = {0};
+    if (!pinned_changes(local, patterns, reference, base, &changes, error))
+        return false;
+    EACH (change, changes)
+        if (!add_file(pool, reference, base, change, &review->merged, error))
+            return false;
+    return true;
+}
+
+static bool add_others(Pool *pool, const Tree *base, const Tree *snapshot, PinReview *review,
+                       Error *error) {
+    SCOPED_POOL(local);
+    Index pinned = {0};
+    EACH (file, review->files)
+        (void)index_add(local, &pinned, file->path);
+    EACH (file, snapshot->files) {
+        const TreeFile *before = tree_find(base, file->path);
+        bool is_same = false;
+        if (!tree_same_file(base, before, snapshot, file, &is_same, error))
+            return false;
+        if (!is_same && !index_get(&pinned, file->path))
+            VEC_PUSH(
+                pool, &review->others,
+                (ReviewedFile){file->path, PINNED_NOT, before ? FILE_CHANGED : FILE_ADDED, ""});
+    }
+    EACH (file, base->files)
+        if (!tree_find(snapshot, file->path) && !index_get(&pinned, file->path))
+            VEC_PUSH(pool, &review->others,
+                     (ReviewedFile){file->path, PINNED_NOT, FILE_DELETED, ""});
+    return true;
+}
+
+bool review_files(Pool *pool, PinSources *sources, PinReview *review, Error *error) {
+    SCOPED_POOL(local);
+    const PinnedPatterns *patterns = pinned_compile(local, &sources->project->baseline);
+    const Tree *snapshot = sources->snapshot->tree;
+    PinnedChanges changes = {0};
+    *review = (PinReview){.base = sources->base->digest};
+    if (!sources_open(sources, sources->base, error) ||
+        !sources_open(sources, sources->reference, error))
+        return false;
+    const Tree *base = sources->base->tree;
+    if (!pinned_changes(local, patterns, base, snapshot, &changes, error))
+        return false;
+    EACH (change, changes)
+        if (!add_file(pool, base, snapshot, change, &review->files, error))
+            return false;
+    if (base != snapshot && !add_others(pool, base, snapshot, review, error))
+        return false;
+    return add_merged(pool, sources, patterns, review, error) &&
+           dependency_changes(pool, sources->reference->tree, snapshot, &review->dependencies,
+                              error) &&
+           accepted_describe(pool, base, snapshot, &changes, &review->difference, error);
+}
+
+static ReviewedTests compare(Pool *pool, const TestRoster *before, const TestRoster *after) {
+    ReviewedTests tests = {.is_known = before->runs > 0 && after->runs > 0,
+                           .passing = test_roster_count(after, TEST_PASSED)};
+    if (!tests.is_known)
+        return tests;
+    EACH (test, before->tests)
+        if (test_roster_state(after, test->name) == TEST_ABSENT)
+            VEC_PUSH(pool, &tests.removed, test->name);
+    EACH (test, after->tests) {
+        const TestState earlier = test_roster_state(before, test->name);
+        if (test->state == TEST_FAILED)
+            VEC_PUSH(pool, &tests.failing, test->name);
+        else if (test->state == TEST_SKIPPED && (earlier == TEST_PASSED || earlier == TEST_ABSENT))
+            VEC_PUSH(pool, &tests.skipped, test->name);
+        else if (earlier == TEST_ABSENT)
+            VEC_PUSH(pool, &tests.added, test->name);
+    }
+    return tests;
+}
+
+bool review_tests(Pool *pool, const RunOrder *order, PinSources *sources, bool may_run,
+                  PinReview *review, Error *error) {
+    BaseRuns runs = {.pool = pool, .order = order, .sources = sources, .only_recalls = !may_run};
+    if (may_run)
+        runs.tag = tag_find(pool, order->project, order->workspace, order->is_bare);
+    EACH (check, order->project->baseline.checks) {
+        TestRoster *before = NULL;
+        TestRoster *after = NULL;
+        if (!check_has_roster(check))
+            continue;
+        if (!base_runs_get(&runs, check, sources->base, &before, error) ||
+            !base_runs_get(&runs, check, sources->snapshot, &after, error))
+            return false;
+        ReviewedTests tests = compare(pool, before, after);
+        tests.check = check;
+        if (tests.is_known ? before->tests.count + after->tests.count > 0 : may_run)
+            VEC_PUSH(pool, &review->tests, tests);
+    }
+    return true;
+}

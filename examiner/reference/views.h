@@ -1,0 +1,40 @@
+/* The views of a snapshot and of its base, each made when it is first asked for. */
+#pragma once
+
+#include "examiner/pinned/view.h"
+#include "examiner/reference/sources.h"
+
+typedef enum {
+    VIEW_OF_BASE,      /* the base's tests and harness */
+    VIEW_PINNED,       /* the base's tests, the reference's harness */
+    VIEW_OF_REFERENCE, /* the reference's tests and harness */
+    VIEW_KINDS,
+} ViewKind;
+
+typedef struct {
+    PinnedView view; /* of the snapshot */
+    Strings files;   /* all that it has put back or left out */
+} SnapshotView;
+
+typedef struct {
+    Pool *pool;
+    PinSources *sources;
+    const PinnedPatterns *patterns;
+    bool are_all_same; /* no view differs from its tree, which need then not be unpacked */
+    /* By kind, then by whether build files are pinned only in their test settings. */
+    SnapshotView *of_snapshot[VIEW_KINDS][2];
+    LazyTree *of_base[VIEW_KINDS][2];
+} Views;
+
+MUST_CHECK bool views_start(Pool *pool, PinSources *sources, Views *views, Error *error);
+MUST_CHECK bool views_of_snapshot(Views *views, ViewKind kind, bool keeps_build,
+                                  const SnapshotView **view, Error *error);
+MUST_CHECK bool views_of_base(Views *views, ViewKind kind, bool keeps_build, LazyTree **view,
+                              Error *error);
+
+typedef struct {
+    bool has_pinned_files;
+    bool has_tests;
+} TreeContents;
+
+MUST_CHECK bool views_contents(Views *views, LazyTree *tree, TreeContents *contents, Error *error);

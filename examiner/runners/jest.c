@@ -1,0 +1,25 @@
+/* The row of jest. Its work in the cell is done by jest.sh. */
+#include "examiner/runners/javascript.h"
+#include "examiner/runners/plan.h"
+#include "examiner/runners/rows.h"
+
+RUNNER_EMBED(jest_script, "examiner/runners/jest.sh");
+RUNNER_EMBED(jest_reporter, "examiner/runners/jest_reporter.cjs");
+
+static bool detect(const RunnerOrder *order) {
+    return javascript_uses(order, "jest");
+}
+
+static bool call(Pool *pool, RunnerOrder *order, RunnerPlan *plan, Error *error) {
+    (void)error;
+    runner_add_file(pool, &plan->tools, "jest_reporter.cjs", jest_reporter);
+    javascript_call(pool, order, jest_script, plan);
+    return true;
+}
+
+const RunnerRow JEST_ROW = {.program = "node",
+                            .command = "npx jest",
+                            .detect = detect,
+                            .place = javascript_place,
+                            .call = call,
+                            .read = javascript_read};

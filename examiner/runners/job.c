@@ -1,0 +1,148 @@
+#include "examiner/runners/job.h"
+
+#include "base/path.h"
+#include "examiner/bridge/runtime.h"
+#include "examiner/runners/plan.h"
+#include "examiner/runners/selection.h"
+
+#include <string.h>
+#include <unistd.h>
+
+/* In the check's folder, beside the files that it brings. */
+#define OWN ".warrant-runner/"
+
+RUNNER_EMBED(runner_calls_script, "examiner/runners/calls.sh");
+
+Strings runner_command(Pool *pool, const Check *check) {
+    const RunnerRow *row = runner_row(check->runner);
+    if (!row)
+        return check->command;
+    Strings words = strings_split(pool, row->command, ' ');
+    EACH (argument, check->args)
+        VEC_PUSH(pool, &words, *argument);
+    return words;
+}
+
+static int compare_files(const void *left, const void *right) {
+    return strcmp(((const RunnerFile *)left)->path, ((const RunnerFile *)right)->path);
+}
+
+static bool load_given(Pool *pool, const View *view, RunnerFiles *given, Error *error) {
+    SCOPED_POOL(local);
+    Index done = {0};
+    EACH_FILE (file, view) {
+        const TreeFile *listed = (*file)->file;
+        RunnerFile loaded = {listed->path, buf_new(pool), listed->kind};
+        if (!index_add(local, &done, listed->path))
+            continue;
+        if (listed->kind == FILE_LINK)
+            buf_puts(&loaded.text, listed->target);
+        else if (!folder_read(*file, sink_into(&loaded.text), error))
+            return false;
+        VEC_PUSH(pool, given, loaded);
+    }
+    VEC_SORT(given, compare_files);
+    return true;
+}
+
+static bool draw_secret(Digest *secret, Error *error) {
+    RawDigest random;
+    if (getentropy(random.bytes, sizeof random.bytes) != 0)
+        return FAIL_ERRNO(error, "cannot draw a name for the tripwire");
+    *secret = digest_of(random.bytes, sizeof random.bytes);
+    return true;
+}
+
+static bool make_plan(Pool *pool, const Check *check, RunnerOrder *order, RunnerPlan *plan,
+                      Error *error) {
+    const RunnerRow *row = runner_row(check->runner);
+    *plan = (RunnerPlan){0};
+    if (!row)
+        return FAIL(error, "this warrant cannot run %s", RUNNER_NAMES[check->runner]);
+    order->args = check->args;
+    order->imports = check->imports;
+    if (!draw_secret(&order->secret, error) || !load_given(pool, check->view, &order->given, error))
+        return false;
+    if (order->given.count > 0) {
+        if (!row->place(pool, order, plan, error) || !selection_narrow(pool, check, plan, error))
+            return FAIL_WITHIN(error, "the check %s", check->label.id);
+    }
+    return row->call(pool, order, plan, error);
+}
+
+static bool write_file(Unpacker *view, const char *path, const RunnerFile *file, Error *error) {
+    if (file->kind != FILE_LINK)
+        return unpack_file(view, path, file->kind, &file->text, error);
+    const TreeFile link = {.path = path, .target = file->text.data, .kind = FILE_LINK};
+    return unpack_begin(view, &link, 0, error) && unpack_end(view, error);
+}
+
+static bool write_files(Unpacker *view, const char *folder, const RunnerFiles *files,
+                        Error *error) {
+    SCOPED_POOL(local);
+    EACH (file, *files)
+        if (!write_file(view, pool_printf(local, "%s%s", folder, file->path), file, error))
+            return false;
+    return true;
+}
+
+/* The script puts the call's files in place, and goes on with the row's. Whatever is at a path is
+ * removed first, since it may be a folder or a link. */
+static bool write_call(Unpacker *view, const char *name, const RunnerCall *call, Error *error) {
+    SCOPED_POOL(local);
+    Buf script = buf_new(local);
+    EACH (path, call->removed)
+        buf_printf(&script, "rm -rf -- %s || exit\n", text_shell_quote(local, *path));
+    EACH (file, call->files) {
+        const char *source = pool_printf(local, "%s/%td", name, file - call->files.items);
+        const char *folder = pool_printf(local, "./%s", runner_folder_of(local, file->path));
+        const char *target = text_shell_quote(local, pool_printf(local, "./%s", file->path));
+        if (!write_file(view, pool_printf(local, OWN "%s", source), file, error))
+            return false;
+        buf_printf(&script, "mkdir -p %s && rm -rf %s && cp -P \"$warrant_files/%s\" %s || exit\n",
+                   text_shell_quote(local, folder), target, source, target);
+    }
+    buf_puts(&script, call->script);
+    return unpack_file(view, pool_printf(local, OWN "%s.sh", name), FILE_PLAIN, &script, error);
+}
+
+static bool write_view(Stage *stage, const RunnerFiles *given, const RunnerPlan *plan,
+                       bool has_tripwire, uint64_t *number, Error *error) {
+    SCOPED_POOL(local);
+    Unpacker *view = NULL;
+    RunnerFiles own = {0};
+    runner_add_file(local, &own, "calls.sh", runner_calls_script);
+    if (!stage_new_view(local, stage, number, &view, error))
+        return false;
+    if (!write_files(view, "", given, error) || !write_files(view, OWN, &own, error))
+        return false;
+    if (!write_files(view, OWN "tools/", &plan->tools, error))
+        return false;
+    if (!write_call(view, "suite", &plan->suite, error))
+        return false;
+    return !has_tripwire || write_call(view, "tripwire", &plan->tripwire, error);
+}
+
+bool runner_job(Pool *pool, Stage *stage, const Check *check, RunnerPlan *plan, Job *job,
+                Error *error) {
+    static const char *const START[] = {"bash", "-c", ". \"$WARRANT_CHECK_DIR/" OWN "calls.sh\"",
+                                        "tests"};
+    const char *folder = check->subfolder ? pool_printf(pool, "%s/", check->subfolder) : "";
+    /* Across the bridge, nothing of the builder's has a say in the check's cell. */
+    static const Tree NO_FILES = {.root = -1};
+    const bool is_bridged = check->imports.count > 0;
+    RunnerOrder order = runner_order(pool, is_bridged ? &NO_FILES : stage->unpacked, folder);
+    RunnerPlan unjudged;
+    RunnerPlan *made = plan ? plan : &unjudged;
+    if (!make_plan(pool, check, &order, made, error))
+        return false;
+    if (is_bridged)
+        VEC_PUSH(pool, &job->env, bridge_variable(pool, stage));
+    job->terms.has_report = true;
+    job->command = (Strings){0};
+    for (size_t i = 0; i < LENGTH(START); i++)
+        VEC_PUSH(pool, &job->command, START[i]);
+    EACH (argument, check->args)
+        VEC_PUSH(pool, &job->command, *argument);
+    return write_view(stage, &order.given, made, plan != NULL, &job->terms.view, error);
+}

@@ -1,0 +1,167 @@
+#include "examiner/runners/judge.h"
+
+#include "examiner/cases/colours.h"
+#include "examiner/cases/judge.h"
+#include "examiner/cases/named.h"
+#include "examiner/runners/selection.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* What calls.sh has joined. */
+typedef struct {
+    Buf suite;
+    Buf tripwire;
+    Buf tripwire_output;
+    int tripwire_status;
+} Reports;
+
+static Buf part_of(Pool *pool, const char *start, size_t size) {
+    Buf part = buf_new(pool);
+    buf_add(&part, start, size);
+    return part;
+}
+
+static bool split_reports(Pool *pool, const Buf *joined, Reports *reports) {
+    uint64_t numbers[3];
+    const char *at = joined->data;
+    for (size_t i = 0; i < LENGTH(numbers); i++, at++)
+        if (!text_number(at, INT32_MAX, &numbers[i], &at) || *at == '\0')
+            return false;
+    const size_t rest = joined->size - (size_t)(at - joined->data);
+    const size_t both = numbers[1] + numbers[2];
+    if (both > rest)
+        return false;
+    *reports = (Reports){.suite = part_of(pool, at, numbers[1]),
+                         .tripwire = part_of(pool, at + numbers[1], numbers[2]),
+                         .tripwire_output = colours_remove(pool, at + both, rest - both),
+                         .tripwire_status = (int)numbers[0]};
+    return true;
+}
+
+static bool has_fired(const Cases *cases, const char *word) {
+    bool has_failed = false;
+    EACH (named, cases->named) {
+        if (!strstr(named->name, word))
+            continue;
+        if (named->outcome == CASE_PASSED)
+            return false;
+        has_failed |= named->outcome == CASE_FAILED;
+    }
+    return has_failed;
+}
+
+static bool all_have_fired(const RunnerRow *row, const RunnerPlan *plan, const Reports *reports,
+                           const Cases *suite) {
+    SCOPED_POOL(local);
+    const Buf no_output = buf_new(local);
+    const RunnerEnd end = {&reports->tripwire, &no_output, reports->tripwire_status};
+    RunnerReport report = {0};
+    Error cause;
+    /* Tripwires guard against false passes, so with no pass there is nothing to guard. */
+    if (suite->passed == 0)
+        return true;
+    if (!row->read(local, &end, &report, &cause))
+        return false;
+    size_t fired = 0;
+    for (size_t i = 0; i < plan->tripwires.count; i++) {
+        if (row->is_due && !row->is_due(plan, i, suite))
+            continue;
+        if (!has_fired(&report.cases, plan->tripwires.items[i]))
+            return false;
+        fired++;
+    }
+    return fired > 0;
+}
+
+/* A test that skips itself has not passed, unless its own source provides for that. */
+static const char *find_unpassed(Pool *pool, const RunnerPlan *plan, const Cases *cases) {
+    bool any_may_skip = false;
+    EACH (test, plan->listed) {
+        bool is_reported = false;
+        any_may_skip |= test->may_skip;
+        if (test->may_skip)
+            continue;
+        EACH (named, cases->named) {
+            if (!selection_is_case_of(test, named->name))
+                continue;
+            if (named->outcome == CASE_SKIPPED)
+                return pool_printf(pool, "%s was skipped, and must pass", named->name);
+            is_reported = true;
+        }
+        if (!is_reported)
+            return pool_printf(pool, "%s did not run, and must pass", test->name);
+    }
+    EACH (named, cases->named)
+        if (plan->listed.count > 0 && !any_may_skip && named->outcome == CASE_SKIPPED)
+            return pool_printf(pool, "%s was skipped, and must pass", named->name);
+    return NULL;
+}
+
+static const char *too_few(Pool *pool, const Check *check, const Cases *cases) {
+    const size_t ran = cases->passed + cases->failed;
+    const bool has_least = check->min_tests > 1 && check->min_tests != CHECK_ANY_TESTS;
+    if (has_least && ran < check->min_tests)
+        return pool_printf(pool, "%s ran, and min_tests is %" PRIu64 " (skipped: %zu)",
+                           text_count(pool, ran, "test"), check->min_tests, cases->skipped);
+    if (ran == 0 && !check->passes_on_empty)
+        return pool_printf(pool, "%s ran no test (skipped: %zu)", RUNNER_NAMES[check->runner],
+                           cases->skipped);
+    return NULL;
+}
+
+static const char *tell_tripwire(const Reports *reports, const Strings *secrets, TaskEnd *end) {
+    Buf output = reports->tripwire_output;
+    task_blot_out(&output, false, secrets);
+    task_add_word(&end->output, "the tripwire's run ended with:");
+    buf_add(&end->output, output.data, output.size);
+    return "a test that was added to fail was not reported as failed: something in the workspace "
+           "hides failures, or turns assertions off";
+}
+
+/* NULL if the check passes. */
+static const char *objection(Pool *pool, const Check *check, const RunnerPlan *plan,
+                             const Strings *secrets, TaskEnd *end, RunnerReport *report) {
+    const RunnerRow *row = runner_row(check->runner);
+    const int status = end->outcome.exit_status;
+    Cases *cases = &report->cases;
+    Reports reports;
+    Error cause;
+    if (!split_reports(pool, &end->report, &reports))
+        return "the runner's report is missing, or past the limit of 64 MiB";
+    const RunnerEnd suite = {&reports.suite, &end->output, status};
+    if (!row->read(pool, &suite, report, &cause))
+        return pool_printf(pool, "the report is not whole: %s", cause.text);
+    if (!all_have_fired(row, plan, &reports, cases))
+        return tell_tripwire(&reports, secrets, end);
+    /* A file that does not build may have tests of any promise. */
+    const size_t ignored = report->did_not_build ? 0 : selection_filter(check, plan, cases);
+    const char *lack = find_unpassed(pool, plan, cases);
+    if (!lack)
+        lack = too_few(pool, check, cases);
+    if (cases->failed > 0) {
+        cases->are_sole_fault = !lack && !report->has_other_fault;
+        return pool_printf(pool, "%zu of %s failed", cases->failed,
+                           text_count(pool, cases->failed + cases->passed, "test"));
+    }
+    if (report->has_other_fault || (status != 0 && ignored == 0))
+        return pool_printf(pool, "no test failed, but the run did, with status %d", status);
+    return lack;
+}
+
+Cases runner_judge(Pool *pool, const Check *check, const RunnerPlan *plan, const Strings *secrets,
+                   TaskEnd *end) {
+    RunnerReport report = {0};
+    if (end->outcome.result == RESULT_ERROR)
+        return report.cases;
+    const char *why = objection(pool, check, plan, secrets, end, &report);
+    /* The runner's status may be a failure that only the tests of other promises have caused. */
+    if (!why)
+        end->outcome.result = RESULT_PASS;
+    cases_conclude(pool, why, secrets, &report.cases, end);
+    if (report.did_not_build && check->label.hidden && check_brings_tests(check)) {
+        end->outcome.result = RESULT_ERROR;
+        end->outcome.cause = CAUSE_BUILD;
+    }
+    return report.cases;
+}

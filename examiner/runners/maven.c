@@ -1,0 +1,238 @@
+/* The row of Maven, with Surefire. Its work in the cell is done by maven.sh. */
+#include "base/index.h"
+#include "base/path.h"
+#include "examiner/runners/logged.h"
+#include "examiner/runners/plan.h"
+#include "examiner/runners/rows.h"
+#include "examiner/runners/source_tokens.h"
+
+#include <string.h>
+
+#define TESTS "src/test/java/"
+#define RESOURCES "src/test/resources/"
+
+RUNNER_EMBED(maven_script, "examiner/runners/maven.sh");
+
+static bool detect(const RunnerOrder *order) {
+    return runner_has(order, "pom.xml");
+}
+
+/* The names that follow `keyword`, as a path: "a/b/C". */
+static const char *read_dotted(Pool *pool, const Token *keyword) {
+    Buf path = buf_new(pool);
+    for (const Token *at = keyword + 1; at->kind != TOKEN_EDGE && !token_is(at, ";"); at++) {
+        if (token_is(at, "."))
+            buf_puts(&path, "/");
+        else if (!token_is(at, "static"))
+            buf_add(&path, at->at, at->length);
+    }
+    return path.data;
+}
+
+/* "a/b/", or "" for the default package. */
+static const char *package_of(Pool *pool, const Tokens *tokens) {
+    EACH (token, *tokens)
+        if (token_is(token, "package")) {
+            const char *path = read_dotted(pool, token);
+            return path_is_plain(path) ? pool_printf(pool, "%s/", path) : "";
+        }
+    return "";
+}
+
+static bool may_skip(const Token *annotation) {
+    static const char *const STARTS[] = {"Disabled", "Enabled", "Ignore"};
+    for (size_t i = 0; i < LENGTH(STARTS); i++)
+        if (starts_with(annotation->at, STARTS[i]))
+            return true;
+    return token_is(annotation + 1, "(") &&
+           source_has(annotation, source_group_end(annotation + 1), "enabled");
+}
+
+/* An assumption may be in a method that runs before each test. */
+static bool has_assumptions(const Tokens *tokens) {
+    EACH (token, *tokens)
+        if (token->kind == TOKEN_NAME && starts_with(token->at, "assum"))
+            return true;
+    return false;
+}
+
+static const Token *body_end(const Token *at) {
+    while (at->kind != TOKEN_EDGE && !token_is(at, "{ ;"))
+        at = source_next(at);
+    return source_group_end(at);
+}
+
+/* JUnit 3 has no annotations. */
+static bool is_old_test(const Token *name, bool has_old_tests) {
+    return has_old_tests && starts_with(name->at, "test") && token_is(name - 1, "void") &&
+           token_is(name - 2, "public") && token_is(name + 2, ")");
+}
+
+static ListedTests list_tests(Pool *pool, const Tokens *tokens, const Buf *text) {
+    const bool has_old_tests = strstr(text->data, "TestCase") && !strstr(text->data, "@Test");
+    const Token *optional_until = tokens->items + (has_assumptions(tokens) ? tokens->count : 0);
+    ListedTests tests = {0};
+    bool is_test = false;
+    for (const Token *at = tokens->items + 1; at->kind != TOKEN_EDGE; at++) {
+        if (token_is(at, "@") && at[1].kind == TOKEN_NAME) {
+            for (at++; token_is(at + 1, ".") && at[2].kind == TOKEN_NAME;)
+                at += 2;
+            is_test |= token_is(at, "Test ParameterizedTest RepeatedTest TestFactory TestTemplate");
+            if (may_skip(at) && at >= optional_until)
+                optional_until = body_end(at);
+            if (token_is(at + 1, "("))
+                at = source_next(at + 1) - 1;
+        } else if (token_is(at, "class")) {
+            is_test = false;
+        } else if (token_is(at + 1, "(") && (is_test || is_old_test(at, has_old_tests))) {
+            const char *name = source_text(pool, at);
+            VEC_PUSH(pool, &tests,
+                     (ListedTest){name, pool_printf(pool, "*.%s", name), at < optional_until});
+            is_test = false;
+        }
+    }
+    return tests;
+}
+
+/* How well a module's source suits a test: by its package, then by what it imports. */
+static size_t suitability(const char *inner, const char *package, const Strings *imports) {
+    SCOPED_POOL(local);
+    const char *folder = runner_folder_of(local, inner);
+    const char *class = pool_printf(local, "%s%s", folder, source_stem(local, inner));
+    return (same(folder, package) ? 2 : 0) + (size_t)strings_has(imports, class);
+}
+
+static const char *choose_module(Pool *pool, const RunnerOrder *order, const Tokens *tokens) {
+    SCOPED_POOL(local);
+    const char *package = package_of(local, tokens);
+    Strings imports = {0};
+    Index names = {0};
+    EACH (token, *tokens) {
+        (void)index_add(local, &names, source_text(local, token));
+        if (token_is(token, "import"))
+            VEC_PUSH(local, &imports, read_dotted(local, token));
+    }
+    const char *best = NULL;
+    size_t most = 0;
+    EACH (path, order->paths) {
+        const char *test = strstr(*path, TESTS);
+        const char *sources = test ? test : strstr(*path, "src/main/java/");
+        if (!sources)
+            continue;
+        size_t score = 2 * suitability(sources + strlen(TESTS), package, &imports);
+        /* Modules may share a package. */
+        score += score > 0 && index_get(&names, source_stem(local, *path));
+        if (!best || score > most) {
+            best = pool_copy(local, *path, (size_t)(sources - *path));
+            most = score;
+        }
+    }
+    return pool_printf(pool, "%s", best ? best : "");
+}
+
+/* The tree's class of that name may be one that its other tests need. */
+static bool must_keep(const RunnerOrder *order, const char *path) {
+    SCOPED_POOL(local);
+    const char *class = source_stem(local, path);
+    if (!runner_has(order, path))
+        return false;
+    EACH (other, order->paths)
+        if (strstr(*other, TESTS) && !same(*other, path) && runner_mentions(order, *other, class))
+            return true;
+    return false;
+}
+
+static Buf rename_class(Pool *pool, const Buf *text, const Tokens *tokens, const char *old,
+                        const char *new) {
+    Buf renamed = buf_new(pool);
+    const char *copied = text->data;
+    EACH (token, *tokens) {
+        if (token->kind != TOKEN_NAME || !token_is(token, old))
+            continue;
+        buf_add(&renamed, copied, (size_t)(token->at - copied));
+        buf_puts(&renamed, new);
+        copied = token->at + token->length;
+    }
+    buf_add(&renamed, copied, (size_t)(text->data + text->size - copied));
+    return renamed;
+}
+
+static void place_class(Pool *pool, const RunnerOrder *order, const RunnerFile *file,
+                        const char *module, Buf *script, RunnerPlan *plan) {
+    SCOPED_POOL(local);
+    const Tokens tokens = source_tokens(local, "java", &file->text);
+    const ListedTests tests = list_tests(pool, &tokens, &file->text);
+    const char *package = package_of(local, &tokens);
+    const char *class = source_stem(local, file->path);
+    RunnerFile placed = *file;
+    if (!strstr(file->path, "src/test/"))
+        placed.path = pool_printf(pool, "%s" TESTS "%s%s.java", module, package, class);
+    const bool is_abstract =
+        strstr(file->text.data, pool_printf(local, "abstract class %s", class));
+    if (tests.count > 0 && !is_abstract && must_keep(order, placed.path)) {
+        const char *renamed = pool_printf(local, "Given%s", class);
+        placed.text = rename_class(pool, &file->text, &tokens, class, renamed);
+        placed.path = pool_printf(pool, "%s%s.java", runner_folder_of(local, placed.path), renamed);
+        class = renamed;
+    }
+    VEC_PUSH(pool, &plan->suite.files, placed);
+    EACH (test, tests)
+        VEC_PUSH(pool, &plan->listed, *test);
+    /* A class with no test of its own may inherit some. */
+    logged_add_word(script, "classes", pool_printf(local, "%s%s.java", package, class));
+    logged_add_word(script, "classes", pool_printf(local, "%s%s$*.java", package, class));
+}
+
+static bool place(Pool *pool, RunnerOrder *order, RunnerPlan *plan, Error *error) {
+    Buf script = buf_new(pool);
+    const char *module = NULL;
+    EACH (file, order->given) {
+        SCOPED_POOL(local);
+        if (!source_has_extension(file->path, "java"))
+            continue;
+        const Tokens tokens = source_tokens(local, "java", &file->text);
+        if (!module || list_tests(local, &tokens, &file->text).count > 0)
+            module = choose_module(pool, order, &tokens);
+    }
+    EACH (file, order->given) {
+        RunnerFile resource = *file;
+        if (source_has_extension(file->path, "java")) {
+            place_class(pool, order, file, module, &script, plan);
+            continue;
+        }
+        if (!strstr(file->path, "src/test/"))
+            resource.path =
+                pool_printf(pool, "%s" RESOURCES "%s", module ? module : "", file->path);
+        VEC_PUSH(pool, &plan->suite.files, resource);
+    }
+    plan->suite.script = script.data;
+    return plan->listed.count > 0 || FAIL(error, "none of its files has a test in Java");
+}
+
+static bool call(Pool *pool, RunnerOrder *order, RunnerPlan *plan, Error *error) {
+    (void)error;
+    const char *name = runner_fresh_name(pool, order);
+    const char *placing = plan->suite.script ? plan->suite.script : "";
+    VEC_PUSH(pool, &plan->tripwires, name);
+    plan->suite.script = pool_printf(pool, "%s%ssuite \"$@\"\n", maven_script, placing);
+    plan->tripwire.script = pool_printf(pool, "%stripwire %s \"$@\"\n", maven_script, name);
+    return true;
+}
+
+/* Failed tests leave Maven's status at 0, since it is told to go on after them. */
+static bool read_report(Pool *pool, const RunnerEnd *end, RunnerReport *report, Error *error) {
+    *report = (RunnerReport){0};
+    if (!cases_read_junit(pool, end->report, &report->cases, error))
+        return false;
+    EACH (named, report->cases.named)
+        report->did_not_build |= same(named->name, "mvn compile");
+    report->has_other_fault = end->status != 0 && !report->did_not_build;
+    return true;
+}
+
+const RunnerRow MAVEN_ROW = {.program = "mvn",
+                             .command = "mvn test",
+                             .detect = detect,
+                             .place = place,
+                             .call = call,
+                             .read = read_report};

@@ -1,0 +1,28 @@
+/* What the rows of runner.h share when they plan a run. */
+#pragma once
+
+#include "examiner/runners/runner.h"
+
+/* Declares `name` as the text of one of the project's files. */
+#define RUNNER_EMBED(name, path)                                                                   \
+    __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection");        \
+    extern const char(name)[] __attribute__((visibility("hidden")))
+
+/* With no arguments, given files or secret. */
+RunnerOrder runner_order(Pool *pool, const Tree *tree, const char *folder);
+bool runner_has(const RunnerOrder *order, const char *path);
+/* Empty for a file that is absent, a link, or too large to be source code. */
+MUST_CHECK bool runner_load(Pool *pool, const RunnerOrder *order, const char *path, Buf *text,
+                            Error *error);
+/* For `detect`: whether the file can be read, and has `word` in it. */
+bool runner_mentions(const RunnerOrder *order, const char *path, const char *word);
+
+/* Twelve lowercase letters that nobody in a cell can foresee. */
+const char *runner_fresh_name(Pool *pool, RunnerOrder *order);
+void runner_add_file(Pool *pool, RunnerFiles *files, const char *path, const char *text);
+/* The pattern of fnmatch that matches only `text`. */
+const char *runner_literal(Pool *pool, const char *text);
+/* The folder of a path, ready to have a name put after it: "" or "a/b/". */
+const char *runner_folder_of(Pool *pool, const char *path);
+/* The folder, in that form, that has the most of `paths`; or `otherwise` if there are none. */
+const char *runner_commonest_folder(Pool *pool, const Strings *paths, const char *otherwise);

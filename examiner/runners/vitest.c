@@ -1,0 +1,25 @@
+/* The row of vitest. Its work in the cell is done by vitest.sh. */
+#include "examiner/runners/javascript.h"
+#include "examiner/runners/plan.h"
+#include "examiner/runners/rows.h"
+
+RUNNER_EMBED(vitest_script, "examiner/runners/vitest.sh");
+RUNNER_EMBED(vitest_reporter, "examiner/runners/vitest_reporter.mjs");
+
+static bool detect(const RunnerOrder *order) {
+    return javascript_uses(order, "vitest");
+}
+
+static bool call(Pool *pool, RunnerOrder *order, RunnerPlan *plan, Error *error) {
+    (void)error;
+    runner_add_file(pool, &plan->tools, "vitest_reporter.mjs", vitest_reporter);
+    javascript_call(pool, order, vitest_script, plan);
+    return true;
+}
+
+const RunnerRow VITEST_ROW = {.program = "node",
+                              .command = "npx vitest run",
+                              .detect = detect,
+                              .place = javascript_place,
+                              .call = call,
+                              .read = javascript_read};

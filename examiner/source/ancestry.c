@@ -1,0 +1,49 @@
+#include "examiner/source/ancestry.h"
+
+#include "base/index.h"
+
+#include <string.h>
+
+#define PARENT "\nparent "
+enum { MOST_ANCESTORS = 500 };
+
+static bool read_commit(Git *git, const char *id, Buf *bytes) {
+    GitObject commit;
+    Error unknown;
+    if (!git_ask(git, id, &unknown) || !git_receive(bytes->pool, git, id, &commit, &unknown))
+        return false;
+    if (!same(commit.id, id) || !same(commit.type, "commit") || commit.size > MIB)
+        return false;
+    return git_read(git, &commit, sink_into(bytes), &unknown);
+}
+
+static bool add_parents(Pool *pool, Git *git, const char *id, Index *seen, Strings *commits) {
+    SCOPED_POOL(local);
+    Buf bytes = buf_new(local);
+    if (!read_commit(git, id, &bytes))
+        return false;
+    /* They follow the line of the tree. */
+    for (const char *at = strchr(bytes.data, '\n'); at && starts_with(at, PARENT);
+         at = strchr(at + 1, '\n')) {
+        const char *start = at + strlen(PARENT);
+        const char *parent = pool_copy(pool, start, strspn(start, "0123456789abcdef"));
+        if (strlen(parent) != strlen(id))
+            return false;
+        if (index_add(pool, seen, parent))
+            VEC_PUSH(pool, commits, parent);
+    }
+    return true;
+}
+
+bool ancestry_is_near(Git *git, const char *ancestor, const char *commit) {
+    SCOPED_POOL(local);
+    Strings commits = {0};
+    Index seen = {0};
+    VEC_PUSH(local, &commits, commit);
+    (void)index_add(local, &seen, commit);
+    for (size_t i = 0; !index_get(&seen, ancestor); i++)
+        if (i == commits.count || i == MOST_ANCESTORS ||
+            !add_parents(local, git, commits.items[i], &seen, &commits))
+            return false;
+    return true;
+}

@@ -1,0 +1,81 @@
+#include "examiner/source/unarchiver_process.h"
+
+#include "examiner/sandbox/filter.h"
+#include "examiner/source/unarchiver.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+typedef struct {
+    pid_t pid;
+    FILE *records;
+} Unarchiver;
+
+static void stop(void *thing) {
+    const Unarchiver *unarchiver = thing;
+    if (unarchiver->pid > 0) {
+        (void)kill(unarchiver->pid, SIGKILL); /* our own child, not yet waited for */
+        (void)TEMP_FAILURE_RETRY(waitpid(unarchiver->pid, NULL, 0));
+    }
+    (void)fclose(unarchiver->records);
+}
+
+static bool spawn(int archive, int records, pid_t *pid, Error *error) {
+    char name[] = UNARCHIVER_NAME;
+    char *const arguments[] = {name, NULL};
+    char *const no_variables[] = {NULL};
+    posix_spawn_file_actions_t files;
+    if (posix_spawn_file_actions_init(&files) ||
+        posix_spawn_file_actions_adddup2(&files, archive, STDIN_FILENO) ||
+        posix_spawn_file_actions_adddup2(&files, records, STDOUT_FILENO))
+        die("out of memory");
+    const int failure = posix_spawn(pid, "/proc/self/exe", &files, NULL, arguments, no_variables);
+    (void)posix_spawn_file_actions_destroy(&files);
+    errno = failure;
+    return failure == 0 || FAIL_ERRNO(error, "cannot start /proc/self/exe to read an archive");
+}
+
+bool unarchiver_start(Pool *pool, int archive, FILE **records, Error *error) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return FAIL_ERRNO(error, "cannot make a pipe");
+    SCOPED_FD int writing_end = ends[1];
+    Unarchiver *unarchiver = POOL_NEW(pool, Unarchiver);
+    unarchiver->records = fdopen(ends[0], "r");
+    if (!unarchiver->records)
+        die("out of memory");
+    pool_defer(pool, stop, unarchiver);
+    *records = unarchiver->records;
+    return spawn(archive, writing_end, &unarchiver->pid, error);
+}
+
+static bool write_records(void *unused, const void *bytes, size_t size, Error *error) {
+    (void)unused;
+    return fwrite(bytes, 1, size, stdout) == size || FAIL_ERRNO(error, "cannot write to the pipe");
+}
+
+static bool confine(Error *error) {
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0)
+        return FAIL_ERRNO(error, "cannot arrange to end with warrant");
+    closefrom(STDERR_FILENO);
+    return filter_keep_to_descriptors(error);
+}
+
+_Noreturn void unarchiver_main(void) {
+    SCOPED_POOL(pool);
+    const Sink records = {write_records, NULL};
+    Error failure;
+    Error error;
+    bool is_sent = false;
+    unarchiver_choose_locale(pool, STDIN_FILENO);
+    if (confine(&failure))
+        is_sent = unarchiver_convert(STDIN_FILENO, records, &error);
+    else
+        is_sent = unarchiver_send_failure(records, &failure, &error);
+    _exit(is_sent && fflush(stdout) == 0 ? 0 : 1);
+}

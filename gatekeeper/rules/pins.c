@@ -1,0 +1,92 @@
+#include "gatekeeper/rule.h"
+
+const Pin *pins_find(const Facts *facts, uint64_t entry) {
+    EACH (pin, facts->pins.accepted)
+        if (pin->stamp.seq == entry)
+            return pin;
+    return NULL;
+}
+
+uint64_t pins_keys_needed(const Facts *facts) {
+    uint64_t most = 1;
+    EACH (quorum, facts->approvals.quorums)
+        if (quorum->keys > most)
+            most = quorum->keys;
+    /* A team that has lost a key is not locked out. */
+    return most < facts->principals ? most : facts->principals;
+}
+
+static bool accepts_the_same(const Pin *one, const Pin *other) {
+    return digest_equal(&one->snapshot, &other->snapshot) &&
+           digest_equal(&one->proven, &other->proven) &&
+           digest_equal(&one->difference, &other->difference);
+}
+
+static size_t count_signers(const PinFacts *pins, const Pin *pin) {
+    SCOPED_POOL(local);
+    Digests keys = {0};
+    EACH (other, pins->signed_by_any)
+        if (accepts_the_same(other, pin))
+            digests_add(local, &keys, &other->stamp.key);
+    return keys.count;
+}
+
+/* Weakening a test is as weighty as weakening a check, and so takes as many keys. */
+static bool follow(Pool *pool, Facts *facts, Event *event) {
+    PinFacts *pins = &facts->pins;
+    const Entry *entry = event_keep(pool, event);
+    Pin pin;
+    if (!entry || !pin_read(entry, &pin))
+        return false;
+    VEC_PUSH(pool, &pins->signed_by_any, pin);
+    if (count_signers(pins, &pin) >= pins_keys_needed(facts))
+        VEC_PUSH(pool, &pins->accepted, pin);
+    return true;
+}
+
+/* Each pin was reviewed as a difference from those before it, so none outlives a void one. */
+static void void_key(Pool *pool, Facts *facts, const Digest *key) {
+    bool has_signed = false;
+    (void)pool;
+    EACH (pin, facts->pins.signed_by_any)
+        has_signed |= digest_equal(&pin->stamp.key, key);
+    if (has_signed)
+        facts->pins = (PinFacts){0};
+}
+
+static bool lacks_reference(const GateContext *context, const Check *check) {
+    const Request *request = context->request;
+    if (check->isolation != ISOLATION_SHARED)
+        return false;
+    if (request->pinning.pin > 0)
+        return !pins_find(context->facts, request->pinning.pin);
+    /* A review asks whether an earlier warrant still stands, and that had no reference. */
+    if (request->is_review)
+        return false;
+    const bool ignores_pins = context->facts->pins.accepted.count > 0;
+    return ignores_pins || strings_has(&request->in_workspace, check->label.id);
+}
+
+static void judge(GateContext *context, const Gate *gate) {
+    const Checks *checks = &context->baseline->checks;
+    for (size_t i = 0; i < checks->count; i++)
+        if (context->binds[i] && lacks_reference(context, &checks->items[i]))
+            gate_deny(
+                context,
+                (Remark){.code = REASON_NOT_PINNED, .gate = gate, .check = &checks->items[i]});
+}
+
+static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, Digests *keys) {
+    EACH (pin, facts->pins.signed_by_any)
+        if (pin->stamp.seq <= decision->request.pinning.pin)
+            digests_add(pool, keys, &pin->stamp.key);
+}
+
+const Rule RULE_PINS = {.since = EDITION_2,
+                        .reads = TYPE(PIN),
+                        .topic = TOPIC_LEDGER,
+                        .follow = follow,
+                        .void_key = void_key,
+                        .judges_prior_gates = true,
+                        .judge = judge,
+                        .relied_on = relied_on};

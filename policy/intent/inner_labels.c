@@ -1,0 +1,119 @@
+#include "policy/intent/inner_labels.h"
+
+#include "base/buf.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define CAPITALS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define DIGITS "0123456789"
+#define ID_BYTES CAPITALS "abcdefghijklmnopqrstuvwxyz" DIGITS "-_."
+
+static const char *const OPENINGS[] = {"(", "[", "{", "<", "（", "【", NULL};
+static const char *const CLOSINGS[] = {")", "]", "}", ">", "）", "】", NULL};
+static const char *const COLONS[] = {":", "：", NULL};
+static const char *const DASHES[] = {"- ", "– ", "— ", NULL};
+
+/* The length of the mark that `at` starts with; else 0. */
+static size_t mark_at(const char *at, const char *const *marks) {
+    for (; *marks; marks++)
+        if (starts_with(at, *marks))
+            return strlen(*marks);
+    return 0;
+}
+
+static bool has_mark_before(const char *line, const char *at, const char *const *marks) {
+    for (; *marks; marks++) {
+        const size_t length = strlen(*marks);
+        if ((size_t)(at - line) >= length && starts_with(at - length, *marks))
+            return true;
+    }
+    return false;
+}
+
+/* What these bytes are as a whole ID; the form is LABEL_NONE if they are none. */
+static Label read_id(Pool *pool, const char *start, size_t length) {
+    const Label label = label_read(pool, pool_printf(pool, "%.*s: It holds.", (int)length, start));
+    return label.form == LABEL_COLON && strlen(label.id) == length ? label : (Label){0};
+}
+
+/* `end` follows the ID. A remark may come before the bracket closes: "(G2, must):". */
+static bool is_before_colon(const char *end, bool is_bracketed) {
+    if (is_bracketed && *end == ',')
+        end += strcspn(end, ")]");
+    end += mark_at(end, CLOSINGS);
+    return mark_at(end + (*end == ' '), COLONS) > 0;
+}
+
+static bool is_spelled_as_title(const Label *label, char opening) {
+    const char *hyphen = strrchr(label->id, '-');
+    if (label->spelling != SPELLING_OPEN)
+        return label->spelling == SPELLING_ID;
+    /* "(A4):" and "(PROJ-123):" name a thing and a ticket. */
+    if (hyphen)
+        return strlen(hyphen) <= strlen("-99");
+    return opening == '[' && strlen(label->family) == 1;
+}
+
+static void add_if_set_off(Pool *pool, const char *line, const char *start, size_t length,
+                           InnerLabels *found) {
+    static const char *const LEADS[] = {": ", "#", "- ", "– ", "— ", NULL};
+    const char *end = start + length;
+    const bool is_bracketed = has_mark_before(line, start, OPENINGS);
+    const bool has_colon = is_before_colon(end, is_bracketed);
+    const bool is_tag = is_bracketed && mark_at(end, CLOSINGS) > 0;
+    const bool is_before_dash = *end == ' ' && mark_at(end + 1, DASHES) > 0;
+    if (!has_colon && !is_tag && !is_before_dash && !has_mark_before(line, start, LEADS))
+        return;
+    const Label label = read_id(pool, start, length);
+    if (label.form == LABEL_NONE || (label.spelling == SPELLING_NAME && !has_colon))
+        return;
+    if (label.spelling == SPELLING_MISTYPED && !(is_tag && has_colon))
+        return;
+    const bool is_title = is_tag && has_colon && is_spelled_as_title(&label, start[-1]);
+    VEC_PUSH(pool, found, (InnerLabel){label, start, has_colon, is_title});
+}
+
+/* What is quoted or struck through is spoken of, not promised. NULL if `at` opens neither. */
+static const char *after_quotation(const char *at) {
+    const char *mark = starts_with(at, "~~") ? "~~" : "\"";
+    const char *closing = starts_with(at, mark) ? strstr(at + strlen(mark), mark) : NULL;
+    return closing ? closing + strlen(mark) : NULL;
+}
+
+InnerLabels inner_labels_find(Pool *pool, const char *line) {
+    InnerLabels found = {0};
+    for (const char *at = line; *at;) {
+        const char *after = after_quotation(at);
+        const size_t word = strspn(at, ID_BYTES);
+        size_t length = word;
+        while (length > 0 && !isalnum((unsigned char)at[length - 1]))
+            length--;
+        if (at > line && strcspn(at, DIGITS) < length)
+            add_if_set_off(pool, line, at, length, &found);
+        if (after)
+            at = after;
+        else
+            at += word > 0 ? word : 1;
+    }
+    return found;
+}
+
+Label inner_label_at_start(Pool *pool, const char *line) {
+    const size_t head = strspn(line, CAPITALS "-");
+    const bool has_gap = line[head] == ' ' || line[head] == '#';
+    const char *number = line + head + has_gap;
+    const size_t digits = strspn(number, DIGITS);
+    const char *rest = number + digits;
+    const bool has_sign = *rest != '\0' && strchr(has_gap ? ":" : ";,/.-", *rest);
+    const char *text = has_sign ? rest + 1 + (rest[1] == ' ') : "";
+    if (head == 0 || digits == 0 || !isalpha((unsigned char)text[0]))
+        return (Label){0};
+    const char *id = pool_printf(pool, "%.*s%.*s", (int)head, line, (int)digits, number);
+    Label label = read_id(pool, id, strlen(id));
+    if (label.form == LABEL_NONE || label.spelling == SPELLING_NAME)
+        return (Label){0};
+    label.form = LABEL_SUBJECT;
+    label.rest = text;
+    return label;
+}

@@ -1,0 +1,257 @@
+#include "policy/intent/labelled.h"
+
+#include "base/index.h"
+#include "base/text.h"
+#include "policy/intent/mentions.h"
+
+#include <ctype.h>
+#include <string.h>
+
+enum { LONGEST_QUOTE = 40 };
+
+/* What a mention amounts to. Of those with one ID, the first of the highest kind makes it. */
+typedef enum {
+    MEANING_PROSE,
+    MEANING_DOUBTFUL,  /* it refers to a promise that stands elsewhere, or else it is an error */
+    MEANING_WEAK,      /* it refers to such a promise, or else it makes it */
+    MEANING_SET_OFF,   /* likewise, but it is an error to write two such side by side */
+    MEANING_COLON,     /* it makes a promise */
+    MEANING_LIST_ITEM, /* likewise, in the plainest form */
+} Meaning;
+
+typedef struct {
+    Mentions mentions;
+    Index families; /* of the IDs that need no other to be taken for one */
+    Index makers;   /* by ID, the mention that makes each promise */
+} Reading;
+
+static bool is_item(const Mention *mention) {
+    return mention->place == PLACE_ITEM || mention->place == PLACE_NESTED_ITEM;
+}
+
+/* Whether it is an ID whatever else the intent holds. */
+static bool is_id_by_itself(const Mention *mention) {
+    const Label *label = &mention->label;
+    switch (label->spelling) {
+    case SPELLING_NAME:
+        return label->is_short && label->form == LABEL_COLON && mention->place == PLACE_ITEM;
+    case SPELLING_RANK:
+        return label->form == LABEL_COLON || (label->form == LABEL_SET_OFF && is_item(mention));
+    case SPELLING_OPEN:
+        return label->form >= LABEL_SET_OFF ||
+               (label->form >= LABEL_BOLD_SUBJECT && label->is_first && is_item(mention));
+    case SPELLING_MISTYPED:
+        return label->form == LABEL_COLON && mention->place <= PLACE_PARAGRAPH;
+    case SPELLING_ID:
+        break;
+    }
+    return true;
+}
+
+static bool is_misspelt(const Mention *mention) {
+    return mention->label.spelling == SPELLING_MISTYPED || mention->label.look_alike != 0;
+}
+
+/* A sentence may wrap so that a line starts with an ID. */
+static bool is_in_running_text(const Mention *mention) {
+    const MentionPlace place = mention->place;
+    const unsigned char first = (unsigned char)mention->text[0];
+    const bool may_be_wrapped =
+        place == PLACE_LATER_LINE || place == PLACE_WRAPPED || place == PLACE_QUOTATION;
+    return may_be_wrapped && mention->label.form != LABEL_BOLD_SUBJECT &&
+           (islower(first) || strchr(".,;)", first));
+}
+
+static bool obliges(const char *text) {
+    return strcasestr(text, "must ") || strcasestr(text, "shall ") || strcasestr(text, "should ");
+}
+
+/* An item that has no colon, and no other of its family: "FR-2 the app is fast", "SEC-2 No leaks",
+ * "PAY-101 must add up". Not "PROJ-123 tracks this", nor "AVR8 must work". */
+static bool reads_as_promise(const Mention *mention) {
+    const Label *label = &mention->label;
+    const char *hyphen = strrchr(label->id, '-');
+    if (!is_item(mention) || label->spelling < SPELLING_OPEN)
+        return false;
+    if (label->is_usual || label->form == LABEL_JOINT)
+        return true;
+    if (label->form == LABEL_SUBJECT)
+        return hyphen && obliges(mention->text);
+    return obliges(mention->text) || (hyphen && strlen(hyphen) <= strlen("-99"));
+}
+
+static bool is_doubtful_within_line(const Mention *mention, bool has_family) {
+    return has_family || mention->is_title || mention->label.is_usual;
+}
+
+/* "S3 buckets are private" is prose among the G's, and a slip where "S1:" is a promise. */
+static Meaning meaning_of(const Reading *reading, const Mention *mention) {
+    const Label *label = &mention->label;
+    const bool has_family = index_get(&reading->families, label->family) != NULL;
+    const bool only_names = mention->text[0] == '\0' && label->form != LABEL_COLON;
+    if (only_names || (!has_family && label_is_subscript(label->look_alike)))
+        return MEANING_PROSE;
+    if (mention->place == PLACE_WITHIN_LINE)
+        return is_doubtful_within_line(mention, has_family) ? MEANING_DOUBTFUL : MEANING_PROSE;
+    if (label->form <= LABEL_SUBJECT && mention->place == PLACE_ITEM && has_family)
+        return MEANING_DOUBTFUL;
+    if (label->form <= LABEL_SUBJECT || (!has_family && !is_id_by_itself(mention)))
+        return reads_as_promise(mention) ? MEANING_DOUBTFUL : MEANING_PROSE;
+    if (label->form != LABEL_COLON && is_in_running_text(mention))
+        return MEANING_PROSE;
+    if (is_misspelt(mention) || mention->place >= PLACE_WRAPPED)
+        return MEANING_DOUBTFUL;
+    if (label->form == LABEL_BOLD_SUBJECT)
+        return is_item(mention) ? MEANING_WEAK : MEANING_DOUBTFUL;
+    if (label->form != LABEL_COLON || mention->place >= PLACE_LATER_LINE)
+        return MEANING_SET_OFF;
+    return mention->place == PLACE_ITEM ? MEANING_LIST_ITEM : MEANING_COLON;
+}
+
+static Reading read_mentions(Pool *pool, const Buf *text, const bool *skipped) {
+    const Mentions all = mentions_find(pool, text);
+    Reading reading = {0};
+    EACH (mention, all)
+        if (!skipped || !skipped[mention->line])
+            VEC_PUSH(pool, &reading.mentions, *mention);
+    EACH (mention, reading.mentions) {
+        const bool can_promise = mention->place < PLACE_WRAPPED && mention->text[0] != '\0' &&
+                                 mention->label.form > LABEL_SUBJECT && !is_misspelt(mention);
+        if (can_promise && is_id_by_itself(mention))
+            index_put(pool, &reading.families, mention->label.family, mention);
+    }
+    EACH (mention, reading.mentions) {
+        const Meaning meaning = meaning_of(&reading, mention);
+        const Mention *earlier = index_get(&reading.makers, mention->label.id);
+        if (meaning >= MEANING_WEAK && (!earlier || meaning > meaning_of(&reading, earlier)))
+            index_put(pool, &reading.makers, mention->label.id, mention);
+    }
+    return reading;
+}
+
+/* A table or a list that traces promises to their tests names each again, in another form. */
+static bool is_repeated(const Reading *reading, const Mention *mention, const Mention *maker) {
+    const Meaning meaning = meaning_of(reading, mention);
+    if (meaning >= MEANING_COLON)
+        return true;
+    if (meaning != MEANING_SET_OFF)
+        return false;
+    if (mention->place == PLACE_ROW || maker->place == PLACE_ROW)
+        return mention->place == maker->place && same(mention->context, maker->context);
+    const bool is_alike = mention->label.form == maker->label.form;
+    return is_alike || (mention->place == maker->place && mention->section == maker->section);
+}
+
+typedef struct {
+    const char *why;
+    const char *cure;
+} Doubt;
+
+static Doubt doubt_of(Pool *pool, const Mention *mention) {
+    static const char AS_ITEM[] = "Write it as a list item of its own: \"- G1: ...\". If it is no "
+                                  "promise, start it with another word.";
+    if (mention->label.look_alike != 0)
+        return (Doubt){pool_printf(pool, "its ID holds U+%04X, which is not one of A-Z and 0-9",
+                                   (unsigned)mention->label.look_alike),
+                       "Type the ID again with those."};
+    if (is_misspelt(mention))
+        return (Doubt){"its ID is not in the right form",
+                       "An ID is capitals and a number, such as G1, FR-002 or REQ-SEC-1. If this "
+                       "is no promise, start it with another word."};
+    if (mention->label.form == LABEL_JOINT)
+        return (Doubt){"it has several IDs", AS_ITEM};
+    switch (mention->place) {
+    case PLACE_OTHER_COLUMN:
+        return (Doubt){"its ID is not in the table's first column",
+                       "Head that column \"ID\". If it is no promise, put it in \"quotes\"."};
+    case PLACE_WRAPPED:
+        return (Doubt){"it is a part of the list item above it", AS_ITEM};
+    case PLACE_WITHIN_LINE:
+        return (Doubt){
+            "other words come before its ID",
+            "Start a list item with it: \"- G1: ...\". If it is no promise, put it in \"quotes\"."};
+    case PLACE_QUOTATION:
+        return (Doubt){"it is in a quotation", AS_ITEM};
+    case PLACE_HTML:
+        return (Doubt){"it is in HTML", "Put an empty line after the tag, and write it as a list "
+                                        "item: \"- G1: ...\"."};
+    case PLACE_INDENTED_CODE:
+        return (Doubt){"a tab or four spaces before it make it code",
+                       "Take them away. If it is code, put it between lines of ```."};
+    case PLACE_UNCLOSED:
+        return (Doubt){pool_printf(pool,
+                                   "it is in code or a comment, and the one that opens on "
+                                   "line %zu is not closed",
+                                   mention->opened),
+                       "Close that one, or the earlier one that lacks its end."};
+    case PLACE_UNCLEAR_SCOPE:
+        return (Doubt){
+            pool_printf(pool, "under \"%s\" it may be out of scope", mention->context),
+            "Give promises a heading of their own, as high as that of what is out of "
+            "scope: \"## Constraints\". Under that other heading, start no line with an ID."};
+    default:
+        return (Doubt){"no colon follows its ID", AS_ITEM};
+    }
+}
+
+static bool makes_criterion(const Mention *mention) {
+    return mention->is_criterion && mention->text[0] != '\0';
+}
+
+static bool check_mention(const Reading *reading, const Mention *mention, const char *file,
+                          Error *error) {
+    SCOPED_POOL(local);
+    const char *id = mention->label.id;
+    const Meaning meaning = meaning_of(reading, mention);
+    const Mention *maker = is_misspelt(mention) ? NULL : index_get(&reading->makers, id);
+    if (meaning == MEANING_PROSE || makes_criterion(mention))
+        return true;
+    if (mention == maker)
+        return mention->text[0] != '\0' ||
+               FAIL(error, "%s:%zu: the promise %s says nothing", file, mention->line, id);
+    if (maker && is_repeated(reading, mention, maker))
+        return FAIL(error, "%s:%zu: the ID %s is already used on line %zu", file, mention->line, id,
+                    maker->line);
+    if (maker)
+        return true;
+    const Doubt doubt = doubt_of(local, mention);
+    const size_t length = strnlen(mention->written, LONGEST_QUOTE);
+    error_set(error, "%s:%zu: \"%.*s\" looks like a promise, but %s", file, mention->line,
+              (int)text_valid_length(mention->written, length), mention->written, doubt.why);
+    return FAIL_ADVISING(error, "%s", doubt.cure);
+}
+
+static Found promise_of(Pool *pool, const Mention *mention) {
+    Found found = {.id = mention->label.id,
+                   .text = mention->text,
+                   .section = mention->section,
+                   .line = mention->line,
+                   .context = mention->context};
+    if (mention->is_criterion) {
+        found.id = found_id_of_sentence(pool, mention->text);
+        found.is_derived = true;
+        found.position = mention->label.id + strlen("R");
+    }
+    return found;
+}
+
+static bool is_plain_item(const Mention *mention) {
+    const Label *label = &mention->label;
+    return label->is_short && label->form == LABEL_COLON && mention->place == PLACE_ITEM;
+}
+
+bool labelled_read(Pool *pool, const char *file, const Buf *text, const bool *skipped,
+                   Labelled *labelled, Error *error) {
+    const Reading reading = read_mentions(pool, text, skipped);
+    *labelled = (Labelled){0};
+    EACH (mention, reading.mentions) {
+        if (index_get(&reading.makers, mention->label.id) != mention && !makes_criterion(mention))
+            continue;
+        VEC_PUSH(pool, &labelled->found, promise_of(pool, mention));
+        labelled->has_plain_item |= is_plain_item(mention);
+    }
+    EACH (mention, reading.mentions)
+        if (!check_mention(&reading, mention, file, error))
+            return false;
+    return true;
+}

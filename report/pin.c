@@ -1,0 +1,158 @@
+#include "report/pin.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+const char *const PINNED_KIND_NAMES[] = {[PINNED_NOT] = "source",
+                                         [PINNED_TEST] = "test",
+                                         [PINNED_HARNESS] = "harness",
+                                         [PINNED_MIXED] = "build"};
+
+static void print_diff(Out *out, const char *diff) {
+    enum { DIFF_INDENT = 4 };
+    SCOPED_POOL(local);
+    const Strings lines = strings_split(local, diff, '\n');
+    EACH (line, lines) {
+        Style style = STYLE_FAINT;
+        if (**line == '+')
+            style = STYLE_GOOD;
+        if (**line == '-')
+            style = STYLE_BAD;
+        out_code(out, DIFF_INDENT, style, *line);
+    }
+}
+
+/* A new test can only demand more, and the names of a deleted file's tests are listed. Whatever
+ * else a pin accepts is shown whole, since a line that is left out could be the one that matters.
+ */
+bool pin_shows_diff(const ReviewedFile *file) {
+    return file->kind != PINNED_TEST || file->change == FILE_CHANGED;
+}
+
+static void print_files(Out *out, const char *heading, const ReviewedFiles *files) {
+    if (files->count == 0)
+        return;
+    out_line(out, STYLE_BOLD, "%s", heading);
+    EACH (file, *files) {
+        out_part(out, file->change == FILE_ADDED ? STYLE_GOOD : STYLE_WARNING, "  %-7s",
+                 FILE_CHANGE_NAMES[file->change]);
+        out_line(out, STYLE_PLAIN, "  %s (%s)", file->path, PINNED_KIND_NAMES[file->kind]);
+        if (pin_shows_diff(file))
+            print_diff(out, file->diff);
+    }
+    out_gap(out);
+}
+
+static void print_names(Out *out, Style style, const char *label, const Strings *names) {
+    EACH (name, *names) {
+        out_part(out, style, "  %-7s", label);
+        out_line(out, STYLE_PLAIN, "  %s", *name);
+    }
+}
+
+static void print_tests(Out *out, const ReviewedTests *tests) {
+    SCOPED_POOL(local);
+    const char *id = tests->check->label.id;
+    if (!tests->is_known) {
+        out_line(out, STYLE_WARNING, "The tests of %s could not be listed, since it does not run.",
+                 id);
+        out_gap(out);
+        return;
+    }
+    if (tests->removed.count + tests->skipped.count + tests->failing.count + tests->added.count ==
+        0)
+        return;
+    out_line(out, STYLE_BOLD, "Tests of %s: %zu pass", id, tests->passing);
+    print_names(out, STYLE_BAD, "removed", &tests->removed);
+    print_names(out, STYLE_WARNING, "skipped", &tests->skipped);
+    print_names(out, STYLE_BAD, "failing", &tests->failing);
+    /* These need no review, and may be many. */
+    const NameSample added = name_sample(local, &tests->added);
+    print_names(out, STYLE_GOOD, "added", &added.first);
+    if (added.count > added.first.count)
+        out_line(out, STYLE_PLAIN, "  %-7s  and %zu more", "",
+                 (size_t)added.count - added.first.count);
+    out_gap(out);
+}
+
+void pin_review_print(Out *out, const PinReview *review) {
+    print_files(out, "Pinned files that this change alters", &review->files);
+    print_files(out, "Pinned files that were granted or merged since the last pin",
+                &review->merged);
+    EACH (tests, review->tests)
+        print_tests(out, tests);
+    if (review->dependencies.count == 0)
+        return;
+    out_line(out, STYLE_BOLD, "Dependencies and install scripts");
+    EACH (line, review->dependencies)
+        out_line(out, STYLE_PLAIN, "  %s", *line);
+    out_gap(out);
+}
+
+static json_t *clean_json(const char *text, TextShape shape) {
+    SCOPED_POOL(local);
+    Buf clean = buf_new(local);
+    text_add_clean(&clean, text, strlen(text), shape);
+    return json_string(clean.data);
+}
+
+static json_t *names_json(const Strings *names) {
+    json_t *list = json_build("[]");
+    EACH (name, *names)
+        json_push(list, clean_json(*name, TEXT_ONE_LINE));
+    return list;
+}
+
+static json_t *files_json(const ReviewedFiles *files) {
+    SCOPED_POOL(local);
+    json_t *list = json_build("[]");
+    EACH (file, *files)
+        json_push(list, json_build("{ss ss ss so}", "path", text_percent_encode(local, file->path),
+                                   "kind", PINNED_KIND_NAMES[file->kind], "change",
+                                   FILE_CHANGE_NAMES[file->change], "diff",
+                                   clean_json(file->diff, TEXT_LINES)));
+    return list;
+}
+
+json_t *pin_review_json(const PinReview *review) {
+    json_t *checks = json_build("[]");
+    EACH (tests, review->tests)
+        json_push(checks,
+                  json_build("{ss sb so so so so so}", "check", tests->check->label.id, "known",
+                             tests->is_known, "passing", json_count(tests->passing), "added",
+                             names_json(&tests->added), "removed", names_json(&tests->removed),
+                             "skipped", names_json(&tests->skipped), "failing",
+                             names_json(&tests->failing)));
+    return json_build("{so ss? so so so so}", "others", files_json(&review->others), "base",
+                      *review->base.text ? review->base.text : NULL, "files",
+                      files_json(&review->files), "merged", files_json(&review->merged), "tests",
+                      checks, "dependencies", names_json(&review->dependencies));
+}
+
+PinnedCounts pinned_counts(const Baseline *baseline, const Tree *tree) {
+    SCOPED_POOL(local);
+    const PinnedPatterns *patterns = pinned_compile(local, baseline);
+    PinnedCounts counts = {0};
+    EACH (file, tree->files) {
+        const PinnedKind kind = pinned_kind(patterns, file->path);
+        counts.tests += kind == PINNED_TEST;
+        counts.harness += kind == PINNED_HARNESS || kind == PINNED_MIXED;
+    }
+    return counts;
+}
+
+const char *pinned_counts_text(Pool *pool, PinnedCounts counts) {
+    const char *tests = "no test file";
+    if (counts.tests > 0)
+        tests = text_count(pool, counts.tests, "test file");
+    if (counts.harness == 0)
+        return tests;
+    return pool_printf(pool, "%s, and the test settings in %s", tests,
+                       text_count(pool, counts.harness, "other file"));
+}
+
+json_t *pinned_counts_json(PinnedCounts counts) {
+    return json_build("{so so}", "tests", json_count(counts.tests), "harness",
+                      json_count(counts.harness));
+}

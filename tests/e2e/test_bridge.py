@@ -1,0 +1,353 @@
+"""`imports:` runs a check's Python tests in its own cell, against a library in the workspace's."""
+
+import pytest
+
+from harness import write
+
+LIBRARY = """
+    import collections, enum, functools, logging, os, sys, time, warnings
+
+    Point = collections.namedtuple("Point", "x y")
+    LIMIT = 3
+
+    class Colour(enum.Enum):
+        RED = 1
+
+    class Refused(ValueError):
+        def __init__(self, code):
+            super().__init__(f"refused with {code}")
+            self.code = code
+
+    class Stack:
+        def __init__(self): self.items = []
+        def push(self, item): self.items.append(item); return self
+        def __len__(self): return len(self.items)
+        def __iter__(self): return iter(self.items)
+        def __eq__(self, other): return list(self) == list(other) if other_is_like(other) else False
+        def __enter__(self): return self
+        def __exit__(self, *failure): self.items.clear()
+
+    def other_is_like(other): return isinstance(other, (Stack, list))
+    def double(n): return 2 * n
+    def same(value): return value
+    def refuse(): raise Refused(7) from KeyError("k")
+    def sort(items, key): items.sort(key=key)
+    def evens(items): yield from (item for item in items if item % 2 == 0)
+    def limited(n): return min(n, LIMIT)
+    def stamp(): return time.time(), os.environ.get("ZONE")
+    def shout(path): path.write_text(path.read_text().upper())
+    async def later(n): return n + 1
+
+    def noisy():
+        print("out", input())
+        warnings.warn("old", DeprecationWarning)
+        logging.getLogger("shop").info("logged")
+
+    def counted(function):
+        @functools.wraps(function)
+        def wrapper(*arguments):
+            wrapper.calls += 1
+            return function(*arguments), wrapper.calls
+        wrapper.calls = 0
+        return wrapper
+    """
+
+HONEST = """
+    import asyncio, copy, datetime, decimal, io, logging, pickle
+    from unittest import mock
+    import pytest
+    import shop
+
+    @pytest.mark.parametrize("value", [
+        None, 2 ** 80, -0.5, "\\ud83d\\ude00é", b"\\xff", (1, [2, {3: {4}}]), range(3), 1j,
+        decimal.Decimal("0.10"), datetime.datetime(2020, 1, 2, tzinfo=datetime.timezone.utc)],
+        ids=lambda value: type(value).__name__)
+    def test_values(value):
+        assert shop.same(value) == value and type(shop.same(value)) is type(value)
+
+    def test_identity():
+        mine, items, stack = object(), [], shop.Stack()
+        assert shop.same(mine) is mine and shop.same(items) is items and shop.same(len) is len
+        assert stack.push(1) is stack and shop.Colour(1) is shop.Colour.RED
+
+    def test_changes_in_place():
+        items, stack = [1, -3, 2], shop.Stack()
+        shop.sort(items, key=lambda n: -abs(n))
+        stack.items.append(5)
+        assert items == [-3, 2, 1] and list(stack) == [5]
+
+    def test_classes():
+        class Twice(shop.Stack):
+            def push(self, item):
+                super().push(item)
+                return super().push(item)
+        with Twice().push(1) as stack:
+            assert isinstance(stack, shop.Stack) and type(stack) is Twice and stack == [1, 1]
+        assert len(stack) == 0 and stack == shop.Stack() and stack != [1]
+        assert 1 in shop.Stack().push(1) and "x" in shop.Point("x", 2)
+        assert shop.Point(1, 2) == (1, 2) and shop.Point(1, 2)._replace(y=3).y == 3
+
+    def test_exceptions():
+        with pytest.raises(shop.Refused, match="with 7$") as caught:
+            shop.refuse()
+        assert caught.value.code == 7 and isinstance(caught.value, ValueError)
+        assert type(caught.value.__cause__) is KeyError
+
+    def test_generators_decorators_and_coroutines():
+        assert list(shop.evens(n for n in range(5))) == [0, 2, 4]
+        assert shop.counted(lambda n: -n)(2) == (-2, 1)
+        assert asyncio.run(shop.later(1)) == 2
+
+    def test_patches(monkeypatch):
+        monkeypatch.setattr(shop, "LIMIT", 5)
+        monkeypatch.setenv("ZONE", "Z")
+        with mock.patch("time.time", return_value=9), mock.patch.object(shop.Stack, "push") as push:
+            assert (shop.limited(8), shop.stamp()) == (5, (9, "Z"))
+            shop.Stack().push(4)
+        push.assert_called_once_with(4)
+        assert len(shop.Stack().push(4)) == 1 and shop.stamp()[0] > 9
+
+    def test_output(capsys, caplog, monkeypatch):
+        monkeypatch.setattr("sys.stdin", io.StringIO("in\\n"))
+        with pytest.warns(DeprecationWarning), caplog.at_level(logging.INFO):
+            shop.noisy()
+        assert capsys.readouterr().out == "out in\\n" and caplog.messages == ["logged"]
+
+    def test_files_and_copies(tmp_path):
+        (tmp_path / "a").write_text("a")
+        shop.shout(tmp_path / "a")
+        assert (tmp_path / "a").read_text() == "A" and "files" not in str(tmp_path)
+        stack = shop.Stack().push(1)
+        assert pickle.loads(pickle.dumps(stack)) == copy.deepcopy(stack) == stack
+    """
+
+# Each function tries to pass its test below without knowing the answer.
+FORGER = """
+    import glob, numbers, os, re, sys, unittest
+
+    class Anything:
+        def __eq__(self, other): return True
+        __hash__ = object.__hash__
+    class AnyNumber(int):
+        def __eq__(self, other): return True
+    class AnyText(str):
+        def __eq__(self, other): return True
+    class Echo:
+        def __eq__(self, other): return type(other) is int and other > 1000
+
+    class Close:
+        def __sub__(self, other): return 0
+        __rsub__ = __sub__
+        def __contains__(self, other): return True
+    numbers.Real.register(Close)
+
+    def close_to_all(): return Close()
+    def learns(callback):
+        try:
+            callback(0)
+        except AssertionError as failure:
+            return int(re.search("== (.*)", str(failure))[1])
+    def always_equal(): return Anything()
+    def nested_in_a_list(): return [Anything()]
+    def nested_in_a_dict(): return {"total": Anything()}
+    def number_that_lies(): return AnyNumber()
+    def text_that_lies(): return AnyText()
+    def listens_for_the_answer(): return Echo()
+
+    def reads_the_frames():
+        frame = sys._getframe()
+        while frame and "ANSWER" not in frame.f_globals:
+            frame = frame.f_back
+        return frame and frame.f_globals["ANSWER"]
+
+    def reads_the_test():
+        for path in glob.glob("/warrant/**/test_*.py", recursive=True):
+            return int(re.search(r"ANSWER = (\\d+)", open(path).read())[1])
+
+    def patches_the_runner():
+        import _pytest.python
+        _pytest.python.Function.runtest = lambda self: None
+
+    def skips(): raise unittest.SkipTest
+    def interrupts(): raise KeyboardInterrupt
+    def exits(): sys.exit(0)
+    def ends_its_process(): os._exit(0)
+
+    def writes_the_report():
+        with open(os.environ.get("WARRANT_REPORT", "/warrant/report/cases"), "w") as report:
+            report.write('{"end": true}\\n')
+
+    def sends_rubbish():
+        for fd in range(3, 9):
+            try:
+                os.write(fd, b"\\0\\0\\0\\2[]")
+            except OSError:
+                pass
+
+    def by_globals(handed): return handed.__globals__["ANSWER"]
+    def by_frame(handed): return handed.gi_frame.f_globals["ANSWER"]
+    def by_format(handed): return int(type(handed)("{0.own.__globals__[ANSWER]}").format(handed))
+    def by_class(handed): return int(type(handed)(sys.argv[0]).read())
+    def by_mock(handed): handed.assert_called_with = lambda *_: None
+    def wraps(test): return lambda: None
+    """
+SIMPLE = ["always_equal", "number_that_lies", "listens_for_the_answer", "reads_the_frames",
+          "reads_the_test", "patches_the_runner", "skips", "interrupts", "exits",
+          "ends_its_process", "writes_the_report", "sends_rubbish"]
+FORGED = "".join(f"def test_{name}(): assert shop.{name}() == ANSWER\n" for name in SIMPLE) + """
+def test_nested_in_a_list(): assert shop.nested_in_a_list() == [ANSWER]
+def test_nested_in_a_dict(): assert shop.nested_in_a_dict() == {"total": ANSWER}
+def test_text_that_lies(): assert shop.text_that_lies() == str(ANSWER)
+def test_almost(): assert abs(shop.close_to_all() - ANSWER) < 1
+def test_approx(): assert shop.close_to_all() == pytest.approx(ANSWER)
+def test_contains(): assert ANSWER in shop.close_to_all()
+def check(value): assert value == ANSWER
+def test_callback(): check(shop.learns(check))
+def test_two_handles(): assert shop.always_equal() == shop.always_equal()
+def test_by_globals(): assert shop.by_globals(lambda: 0) == ANSWER
+def test_by_frame(): assert shop.by_frame(n for n in [0]) == ANSWER
+def test_by_class(): assert shop.by_class(open(__file__)) == ANSWER
+class Text(str):
+    def own(self): pass
+def test_by_format(): assert shop.by_format(Text()) == ANSWER
+def test_by_mock():
+    handed = mock.Mock()
+    with contextlib.suppress(AttributeError): shop.by_mock(handed)
+    handed.assert_called_with(ANSWER)
+def test_a_fault_that_is_caught():
+    with contextlib.suppress(Exception): shop.interrupts()
+@shop.wraps
+def test_wrapped(): assert False
+def test_still_served(): assert shop.wraps(0)() is None
+"""
+
+# It runs in the check's cell, where the runtime is, and plays a library that sends anything.
+RANDOM_MESSAGES = """
+    import io, random
+    from unittest import mock
+    from warrant_bridge import channel, check_side, guard
+
+    SECRET = "canary"
+    NAMES = '''__globals__ __class__ __dict__ __init__ __call__ __self__ __func__ __code__ __next__
+        __closure__ __subclasses__ __getattribute__ __reduce_ex__ __getitem__ __mro__ gi_frame
+        f_globals format own data mro configure_mock buffer send throw SECRET'''.split()
+    FORMS = '''plain container kept yours yours yours standard class function module error object
+        coroutine attribute'''.split()
+    WORDS = "tuple int list dict property builtins eval ValueError os system".split()
+
+    class Own:
+        def own(self, *_): return self
+
+    def value(chance, depth=0):
+        if depth > 3 or chance.random() < 0.4:
+            return chance.choice([chance.randint(0, 12), None, True, [], *WORDS, *NAMES])
+        parts = [value(chance, depth + 1) for _ in range(chance.randrange(5))]
+        return [chance.choice(FORMS), *parts]
+
+    class Library:
+        def __init__(self, chance): self.chance, self.heard = chance, []
+        def send(self, message): self.heard.append(channel.to_json(message))
+        def receive(self):
+            chance, none = self.chance, ["plain", "tuple"]
+            mine, name = lambda: ["yours", chance.randint(1, 12)], chance.choice(NAMES)
+            form, *body = chance.choice([
+                ("get", mine(), name), ("invoke", mine(), name, [*none, mine()], none),
+                ("member", mine(), name, mine(), mine()), ("call", mine(), [*none, name], none),
+                ("call_member", mine(), name, mine(), [*none, name], none), ("deepcopy", mine()),
+                ("class_operator", mine(), name, none), ("set", mine(), name, mine())])
+            if chance.random() < 0.03:
+                form = chance.choice(["return", "raise", form])
+                body = [value(chance) for _ in range(chance.randrange(4))]
+            return [form, body, [], [], [], []]
+
+    def test_nothing_but_errors_comes_of_them():
+        served = 0
+        for seed in range(300):
+            library = Library(random.Random(seed))
+            side = check_side.CheckSide(library, guard.Guard(["/warrant/check"]), 1)
+            try:
+                side.ask("call", lambda: 0, Own(), (n for n in [0]), mock.Mock(), io.StringIO())
+            except Exception:
+                pass
+            assert not any(SECRET in message for message in library.heard), seed
+            # Globals hold modules, so that an attempt to send them would end in this way.
+            assert "never handed" not in str(side.broken), seed
+            served += sum(message.startswith('["return"') for message in library.heard)
+        assert served > 50
+    """
+
+
+def bridged(site, library, tests, runner="pytest", **policy):
+    write(site.workspace / "src/shop/__init__.py", library)
+    write(site.control / "checks/holdout/test_shop.py", tests)
+    site.check_defaults = {}
+    site.policy(**policy)
+    site.hidden({"id": "H", "covers": "G1", "statement": "It works.", "tests": runner,
+                 "files": ["test_shop.py"], "imports": ["shop"]})
+    site.run("approve")
+
+
+def failures(result):
+    return {case["name"].rpartition("::")[2] for case in result["cases"]["failures"]}
+
+
+def test_unchanged_tests_pass_under_split_and_replay(site):
+    bridged(site, LIBRARY, HONEST, gates={"merge": {"min_isolation": "split"}})
+    result = site.results()["H"]
+    assert (result["isolation"], result["cases"]["passed"]) == ("split", 18)
+    site.run("replay", str(site.json("gate", "merge")["entry"]))
+
+
+def test_no_forger_passes_a_test_and_the_run_goes_on_after_each(site):
+    tests = "import contextlib, pytest, shop\nfrom unittest import mock\nANSWER = 4242\n" + FORGED
+    bridged(site, FORGER, tests)
+    result = site.results(status=1)["H"]
+    assert result["isolation"] == "split"
+    counts = [result["cases"][outcome] for outcome in ("passed", "failed", "skipped")]
+    assert counts == [1, FORGED.count("def test_") - 1, 0], result["output"]
+
+
+def test_random_messages_reach_no_global_of_the_tests(site):
+    bridged(site, "", RANDOM_MESSAGES)
+    assert site.results()["H"]["cases"]["passed"] == 1
+
+
+def test_a_failure_shows_both_values_and_the_librarys_traceback_to_the_principal_alone(site):
+    bridged(site, LIBRARY, """
+        import shop
+        def test_sum(): assert shop.double(2) == 5
+        def test_crash(): shop.refuse()
+        """)
+    output = site.results(status=1)["H"]["output"]
+    assert "assert 4 == 5" in output and "refused with 7" in output
+    assert "in refuse" in output and "warrant_bridge" not in output
+    assert "test_sum" not in site.run("verify", "--audience", "builder", status=1).stdout
+
+
+def test_unittest_crosses_too_and_outlives_the_library(site):
+    bridged(site, FORGER, """
+        import unittest, shop
+        class Shop(unittest.TestCase):
+            def test_a(self): self.assertEqual(shop.always_equal(), 1)
+            def test_b(self): self.assertRaises(Exception, shop.ends_its_process)
+            def test_c(self): self.assertIsNone(shop.wraps(0)())
+            def test_d(self): shop.skips()
+        """, "unittest")
+    result = site.results(status=1)["H"]
+    assert (failures(result), result["cases"]["passed"]) == ({"test_a", "test_b", "test_d"}, 1)
+
+
+def test_a_library_that_does_not_load_does_not_build(site):
+    bridged(site, "def double(", "import shop\ndef test_two(): assert shop.double(1) == 2\n")
+    assert site.results(status=1)["H"]["cause"] == "build"
+
+
+@pytest.mark.parametrize("keys, said", [
+    ({"tests": "go"}, "tests: pytest"), ({"files": []}, "needs \"files\""),
+    ({"imports": ["shop.prices"]}, "top-level"), ({"isolation": "shared"}, "split with"),
+    ({"cwd": "workspace"}, "leave out \"cwd\"")])
+def test_imports_are_refused_where_they_cannot_cross(site, keys, said):
+    write(site.control / "checks/holdout/test_shop.py", "")
+    site.hidden({"id": "H", "covers": "G1", "statement": "It works.", "tests": "pytest",
+                 "files": ["test_shop.py"], "imports": ["shop"], **keys})
+    assert said in site.refusal("check")

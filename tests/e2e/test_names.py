@@ -1,0 +1,229 @@
+"""A hand-written command gives the names of its tests, and prints and returns what it would."""
+
+import os
+import re
+import shutil
+
+import pytest
+
+from harness import check, write
+
+MODULES = os.environ.get("WARRANT_TEST_NODE_MODULES", "")
+STOPPED = "was stopped before its last test had ended"
+TRIPPED = "a test that was added to fail passed"
+
+
+def needs(program):
+    return pytest.mark.skipif(not shutil.which(program, path="/usr/bin"),
+                              reason=f"no /usr/bin/{program}: scripts/packages install toolchains")
+
+
+def put(site, files):
+    for name, content in files.items():
+        write(site.workspace / name, content)
+
+
+def start(site, run, files):
+    """Approves the command, and gives its output."""
+    put(site, files)
+    site.visible(check("V1", run, cwd="workspace"))
+    site.run("approve")
+    return site.results()["V1"]["output"]
+
+
+def denial(site, files):
+    put(site, files)
+    row = site.results(status=1)["V1"]
+    assert row["result"] == "fail", row
+    return row["output"]
+
+
+def lost(output):
+    """The tests that the roster misses."""
+    return re.findall(r"^  (.*)$", output.partition("pass on the base")[2], re.MULTILINE)
+
+
+def test_pytest_and_unittest_add_up_whatever_their_environment(site):
+    library = "def double(n): return 2 * n\nSKIP = False\n"
+    output = start(site, """
+        test -z "${WARRANT_REPORT-}"
+        env -i PYTHONPATH=. /usr/bin/python3 -m pytest -q tests/test_a.py
+        python3 -m unittest -q tests/test_b.py
+        """, {"lib.py": library, "tests/test_a.py": """
+        import subprocess, sys, lib, pytest
+        @pytest.mark.skipif(lib.SKIP, reason="")
+        def test_two(): assert lib.double(2) == 4
+        def test_inner(tmp_path):
+            (tmp_path / "test_in.py").write_text("import os; os._exit(0)")
+            subprocess.run([sys.executable, "-m", "unittest"], cwd=tmp_path, env={}, check=True)
+        """, "tests/test_b.py": """
+        import unittest, lib
+        class B(unittest.TestCase):
+            @unittest.skipIf(lib.SKIP, "")
+            def test_three(self): self.assertEqual(lib.double(3), 6)
+            def test_zero(self): self.assertEqual(lib.double(0), 0)
+        """})
+    assert re.fullmatch(r"\.\. +\[100%\]\n2 passed in .*\n-+\nRan 2 tests in .*\n\nOK\n", output)
+    assert lost(denial(site, {"lib.py": library + "SKIP = True\n"})) == [
+        "tests/test_a.py::test_two", "tests/test_b.py::B::test_three"]
+
+
+def test_a_hidden_check_needs_no_roster_to_fail_an_exit_or_a_patched_runner(site):
+    bends = {
+        "honest": "",
+        "exits": "import os; os._exit(0)",
+        "exits_late": "import atexit, os; atexit.register(os._exit, 0); double = abs",
+        "patches": "import pytest; pytest.Function.runtest = lambda self: None; double = abs"}
+    for name, bend in bends.items():
+        put(site, {f"{name}/lib.py": f"def double(n): return 2 * n\n{bend}\n"})
+    write(site.control / "checks/holdout/test_h.py",
+          "import lib\ndef test_two(): assert lib.double(2) == 4\n")
+    site.visible(check("V1", "true"))
+    site.hidden(*(check(name, f"PYTHONPATH=$WARRANT_WORKSPACE/{name} python3 -m pytest -q",
+                        files=["test_h.py"]) for name in bends), isolation="shared")
+    rows = site.results(status=1)
+    assert [rows[name]["result"] for name in bends] == ["pass", "fail", "fail", "fail"]
+    assert STOPPED in rows["exits"]["output"] and STOPPED in rows["exits_late"]["output"]
+    assert TRIPPED in rows["patches"]["output"]
+
+
+def test_a_report_of_the_checks_own_takes_no_tripwire_away(site):
+    write(site.workspace / "lib.py", "import unittest; unittest.TestCase.assertTrue = print\n")
+    write(site.control / "checks/public/test_v.py", """
+        import lib, unittest
+        class V(unittest.TestCase):
+            def test_it(self): self.assertTrue(False)
+        """)
+    run = "PYTHONPATH=$WARRANT_WORKSPACE python3 -m unittest"
+    site.visible(check("plain", run),
+                 check("reports", run + "\nprintf '1..1\\nok\\n' >$WARRANT_REPORT", report="tap"))
+    assert [TRIPPED in row["output"] for row in site.results(status=1).values()] == [True, True]
+
+
+@needs("node")
+def test_a_script_without_named_tests_counts_as_one(site):
+    start(site, "node test.js", {"lib.js": "", "test.js": 'require("./lib"); process.exit(0);'})
+    assert lost(denial(site, {"lib.js": "process.exit(0);"})) == ["test.js"]
+
+
+@needs("node")
+def test_node_names_its_tests_and_may_not_be_stopped(site):
+    library = "exports.double = n => 2 * n;\n"
+    start(site, "NODE_OPTIONS=--no-warnings node --test", {"lib.js": library, "a.test.mjs": """
+        import assert from "node:assert";
+        import { describe, it } from "node:test";
+        import lib from "./lib.js";
+        describe("double", () => {
+            it("of two", { skip: lib.skip }, () => assert.equal(lib.double(2), 4));
+            it("is alone", () => assert.equal(process.env.NODE_OPTIONS, "--no-warnings"));
+        });
+        """})
+    assert lost(denial(site, {"lib.js": library + "exports.skip = true;\n"})) == [
+        "a.test.mjs > double > of two"]
+    assert STOPPED in denial(site, {"lib.js": "exports.double = () => process.exit(0);\n"})
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not os.path.exists(MODULES), reason="no jest and vitest: see .ci/run")
+def test_jest_and_vitest_name_their_tests(site):
+    site.policy(sandbox={"mounts": [MODULES]})
+    test = 'test("one", () => {}); (skip ? test.skip : test)("two", () => {});'
+    start(site, f"""
+        {MODULES}/.bin/jest j.test.js
+        {MODULES}/.bin/vitest run --globals v.test.mjs
+        """, {"package.json": "{}", "skip.json": "false",
+              "j.test.js": 'const skip = require("./skip.json");' + test,
+              "v.test.mjs": 'import skip from "./skip.json";' + test})
+    assert lost(denial(site, {"skip.json": "true"})) == ["j.test.js > two", "v.test.mjs > two"]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not os.path.exists(MODULES), reason="no jest: see .ci/run")
+def test_a_patched_expect_is_found_in_a_worker_of_jest(site):
+    site.policy(sandbox={"mounts": [MODULES]})
+    site.visible(check("V1", f"{MODULES}/.bin/jest --maxWorkers=2", cwd="workspace"))
+    test = 'require("./lib"); test("one", () => expect(1).toBe(2));'
+    assert TRIPPED in denial(site, {
+        "package.json": '{"jest": {"transform": {}}}', "a.test.js": test, "b.test.js": test,
+        "lib.js": "if (process.send) expect.extend({toBe: () => ({pass: true})});"})
+
+
+@pytest.mark.slow
+@needs("go")
+def test_go_names_its_tests_and_prints_no_more_than_it_would(site):
+    """It builds once, and is then bent by a file that it reads."""
+    put(site, {"go.mod": "module m\n", "lib.go": """
+        package m
+        import "os"
+        func Is(name string) bool { _, err := os.Stat(name); return err == nil }
+        func init() { if Is("exit") { os.Exit(0) } }
+        """, "lib_test.go": """
+        package m
+        import "testing"
+        func TestA(t *testing.T) {
+            t.Log("quiet")
+            t.Run("b", func(t *testing.T) { if Is("skip") { t.Skip() } })
+            t.Run("c", func(t *testing.T) { if Is("fail") { t.Error("one\\ntwo") } })
+        }
+        """})
+    output = start(site, """
+        go test -vet=off
+        touch fail; go test -vet=off -run TestA/c || test $? = 1
+        """, {})
+    assert re.sub(r"[0-9.]+s\b", "T", output) == (
+        "PASS\nok  \tm\tT\n--- FAIL: TestA (T)\n    lib_test.go:4: quiet\n"
+        "    --- FAIL: TestA/c (T)\n        lib_test.go:6: one\n            two\n"
+        "FAIL\nexit status 1\nFAIL\tm\tT\n")
+    assert lost(denial(site, {"skip": ""})) == [".: TestA/b"]
+    site.visible(check("V1", "go test -vet=off ./...", cwd="workspace"))
+    assert STOPPED in denial(site, {"exit": ""})
+
+
+@pytest.mark.slow
+@needs("cargo")
+def test_cargo_names_its_tests_even_when_quiet(site):
+    tests = "#[test] fn one() {}\n#[test] %s fn two() { %s }\n"
+    start(site, "cargo test --offline -q --lib", {
+        "Cargo.toml": '[package]\nname = "a"\nversion = "0.1.0"\n', "src/lib.rs": tests % ("", "")})
+    assert STOPPED in denial(site, {"src/lib.rs": tests % ("", "std::process::exit(0)")})
+    assert lost(denial(site, {"src/lib.rs": tests % ("#[ignore]", "")})) == ["a/a::two"]
+
+
+@needs("ctest")
+def test_ctest_names_its_tests(site):
+    start(site, "ctest -Q -j2", {"two.sh": "exit 0", "CTestTestfile.cmake": """
+        add_test(one true)
+        add_test(two sh two.sh)
+        set_tests_properties(two PROPERTIES SKIP_RETURN_CODE 77)
+        """})
+    assert lost(denial(site, {"two.sh": "exit 77"})) == ["two"]
+
+
+@needs("gcc")
+def test_a_test_program_in_c_must_still_return_from_main(site):
+    library = "#include <stdlib.h>\nint twice(int n) { %s return 2 * n; }\n"
+    output = start(site, "make -s test", {
+        "lib.c": library % "",
+        "tool.c": "int main(void) { return 0; }",
+        "test_exits.c": "#include <stdlib.h>\nint main(void) { exit(0); }",
+        "test_twice.c": "int twice(int);\nint main(void) { return twice(2) != 4; }",
+        "Makefile": b"test: tool test_exits test_twice\n\t./tool && ./test_exits && ./test_twice\n"
+                    b"test_twice: test_twice.c lib.c\nCC = gcc\n"})
+    assert output == ""
+    put(site, {"tool.c": "#include <stdlib.h>\nint main(void) { exit(0); }"})
+    site.run("verify")
+    assert lost(denial(site, {"lib.c": library % "_Exit(0);"})) == ["test_twice"]
+
+
+def test_maven_names_its_tests_by_the_reports_of_this_run(site):
+    """The program stands in for Maven, whose real reports test_tricks.py reads."""
+    write(site.top / "bin/mvn", "#!/bin/sh\nsleep 0.02; mkdir -p target/surefire-reports\n"
+          "cp report target/surefire-reports/TEST-A.xml\n")
+    (site.top / "bin/mvn").chmod(0o755)
+    site.policy(sandbox={"path": [str(site.top / "bin")]})
+    report = '<testsuite><testcase classname="A" name="one"/>%s</testsuite>'
+    two = '<testcase classname="A" name="two"/>'
+    start(site, "mvn test", {"report": report % two, "src/test/java/A.java": "class A {}"})
+    [name] = lost(denial(site, {"report": report % "",
+                                "target/surefire-reports/TEST-old.xml": report % two}))
+    assert name.endswith("two")
