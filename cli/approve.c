@@ -1,5 +1,7 @@
 #include "base/path.h"
 #include "cli/pinning.h"
+#include "cli/terminal.h"
+#include "examiner/adopt/choice.h"
 #include "examiner/archive.h"
 #include "examiner/guard.h"
 #include "report/approval.h"
@@ -75,6 +77,49 @@ static bool record(Session *session, Entry *entry, Error *error) {
         return false;
     session->facts.principals = roster_principals(&session->ledger->roster, entry->seq);
     return facts_add(pool, &session->facts, entry) || FAIL(error, "the approval is malformed");
+}
+
+static bool is_first_approval(const Facts *facts) {
+    return facts->approvals.history.count == 0 && facts->pins.signed_by_any.count == 0;
+}
+
+/* No later approval does this, since by then the builder could sway the choice. Nor does one of a
+ * baseline that was reviewed. Whatever is wrong with the project, the approval will say. */
+static bool choose_toolchains(Call *call, ToolchainChoice *choice, Error *error) {
+    Session session;
+    Error later;
+    if (call_has(call, OPTION_DRY_RUN) || call_has(call, OPTION_EXPECT) ||
+        call_has(call, OPTION_NO_SANDBOX))
+        return true;
+    if (!session_open(call, LOAD_ALL, &session, &later) || !choice_is_open(&session.project))
+        return true;
+    const bool is_read = session_read(&session, LEDGER_READ, &later);
+    ledger_close(session.ledger);
+    if (!is_read || !is_first_approval(&session.facts) || !session_list(&session, &later))
+        return true;
+    const Survey survey = {call->pool, session.tree, session.project.root, RUNNER_NONE};
+    return choice_make(&survey, &session.project, terminal_watcher(false), choice, error);
+}
+
+static void print_choice(Call *call, const ToolchainChoice *choice) {
+    const char *programs = strings_join(call->pool, &choice->programs, ", ");
+    if (choice->programs.count == 0)
+        return;
+    if (choice->are_the_systems)
+        out_line(&call->out, STYLE_WARNING,
+                 "The %s on your PATH lacks what the checks need, so they get the system's.",
+                 programs);
+    else
+        out_line(&call->out, STYLE_PLAIN, "The checks get the %s on your PATH.", programs);
+    out_line(&call->out, STYLE_PLAIN, "Added to " POLICY_FILE " as sandbox.path: %s",
+             strings_join(call->pool, &choice->folders, ", "));
+}
+
+static json_t *choice_json(const ToolchainChoice *choice) {
+    if (choice->programs.count == 0)
+        return json_null();
+    return json_build("{so so}", "programs", json_strings(&choice->programs), "path",
+                      json_strings(&choice->folders));
 }
 
 /* What the first approval has pinned. */
@@ -159,7 +204,7 @@ static void print(const Session *session, const Review *review, const Entry *ent
     keys_advise(&call->out, &session->ledger->roster);
 }
 
-bool command_approve(Call *call, Error *error) {
+static bool approve(Call *call, const ToolchainChoice *choice, Error *error) {
     const bool is_dry = call_has(call, OPTION_DRY_RUN);
     Digest expected = DIGEST_ZERO;
     Entry entry = {0};
@@ -171,14 +216,14 @@ bool command_approve(Call *call, Error *error) {
                  : session_read_as_principal(&session, error)))
         return false;
     const Review reviewed = review(&session);
-    FirstPin first = {.is_due = session.facts.approvals.history.count == 0 &&
-                                session.facts.pins.signed_by_any.count == 0};
+    FirstPin first = {.is_due = is_first_approval(&session.facts)};
     if (!is_dry && !record(&session, &entry, error))
         return false;
     if (!is_dry && first.is_due)
         take_reference(&session, &first);
     call->says_yes = true;
     if (!call->wants_json) {
+        print_choice(call, choice);
         print(&session, &reviewed, &entry, &first);
         return true;
     }
@@ -186,6 +231,18 @@ bool command_approve(Call *call, Error *error) {
     json_put(value, "note", json_string(call_option(call, OPTION_NOTE, "")));
     json_put(value, "entry", is_dry ? json_null() : json_count(entry.seq));
     json_put(value, "pin", first_pin_json(&session, &first));
+    json_put(value, "toolchains", choice_json(choice));
     out_json(&call->out, value);
     return true;
+}
+
+bool command_approve(Call *call, Error *error) {
+    ToolchainChoice choice = {0};
+    Error kept;
+    if (choose_toolchains(call, &choice, error) && approve(call, &choice, error))
+        return true;
+    if (!edits_undo(&choice.edits, &kept))
+        error_set_advice(error, "The toolchains that were tried are still in the policy: %s",
+                         kept.text);
+    return false;
 }

@@ -157,6 +157,15 @@ bool toolchain_is_unchosen(const Project *project, const char *program) {
     return !check_program(project, program, &choice);
 }
 
+Strings toolchain_unchosen(Pool *pool, const Project *project) {
+    const Strings common = toolchain_common(pool);
+    Strings unchosen = {0};
+    EACH (program, common)
+        if (toolchain_is_unchosen(project, *program))
+            VEC_PUSH(pool, &unchosen, *program);
+    return unchosen;
+}
+
 bool toolchain_check(const Project *project, const Strings *programs, Error *error) {
     EACH (program, *programs)
         if (!check_program(project, *program, error))

@@ -12,6 +12,8 @@ const char *toolchain_around(Pool *pool, const char *folder, const char *program
 
 /* Whether toolchain_check would fail for it. */
 bool toolchain_is_unchosen(const Project *project, const char *program);
+/* The common ones for which it would. */
+Strings toolchain_unchosen(Pool *pool, const Project *project);
 /* Fails, with the line to add, if one of `programs` is another file in a cell than on the user's
  * PATH, and the policy has not chosen it. Cells never follow PATH by themselves: it
  * is not approved, and whoever starts warrant sets it. */

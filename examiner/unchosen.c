@@ -39,10 +39,7 @@ static bool write_scripts(const Stage *stage, const char *path, const Strings *p
 bool unchosen_add(Stage *stage, Error *error) {
     Pool *pool = stage->pool;
     Unchosen *unchosen = POOL_NEW(pool, Unchosen);
-    const Strings common = toolchain_common(pool);
-    EACH (program, common)
-        if (toolchain_is_unchosen(stage->project, *program))
-            VEC_PUSH(pool, &unchosen->programs, *program);
+    unchosen->programs = toolchain_unchosen(pool, stage->project);
     if (unchosen->programs.count == 0)
         return true;
 

@@ -157,3 +157,66 @@ def test_a_pass_on_a_toolchain_that_only_the_builders_files_start_is_an_error_wi
     site.run("gate", "merge", status=1)
     follow_advice(site, result["output"].split("`")[3])
     site.earn()
+
+
+def written_by_hand(site, python, line_end="\n"):
+    """A Makefile starts `python3` from a script. The user's own first one runs `python`."""
+    install(site, own_bin)
+    write(site.top / "user" / "bin" / "python3", f"#!/bin/sh\n{python}\n")
+    write(site.workspace / "Makefile", "test:\n\t./suite\n")
+    write(site.workspace / "suite", "#!/bin/sh\npython3 -c 'print(\"the systems\")'\n")
+    site.visible(check("V1", "make test", cwd="workspace"))
+    policy = site.control / "warrant.yaml"
+    text = "version: 1 # mine\nproject: {workspace: ../shop}\ngates: {merge: {}}"
+    policy.write_bytes(text.replace("\n", line_end).encode())
+    return policy
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_the_first_approval_chooses_the_users_toolchain(site, line_end):
+    policy = written_by_hand(site, "echo the users", line_end)
+    before = policy.read_bytes()
+    chosen = site.json("approve")["toolchains"]
+    assert chosen == {"programs": ["python3"], "path": [str(site.top / "user" / "bin")]}
+    after = policy.read_bytes()
+    assert after.startswith(before) and after.count(b"\n") == after.count(line_end.encode())
+    assert (b"\r" in after) == ("\r" in line_end)
+    assert "the users" in site.results()["V1"]["output"]
+    site.run("gate", "merge")
+
+
+def test_it_chooses_the_systems_and_says_so_if_only_that_has_the_packages(site):
+    written_by_hand(site, "echo No module named pytest >&2; exit 1")
+    assert "The python3 on your PATH lacks what the checks need" in site.run("approve").stdout
+    assert "the systems" in site.results()["V1"]["output"]
+    site.run("gate", "merge")
+
+
+def test_code_that_fails_under_the_users_toolchain_gets_no_other(site):
+    written_by_hand(site, "echo SyntaxError >&2; exit 1")
+    assert "The checks get the python3 on your PATH" in site.run("approve").stdout
+    assert site.results(status=1)["V1"]["result"] == "fail"
+
+
+def test_a_toolchain_that_a_hidden_check_names_is_chosen_too(site):
+    written_by_hand(site, "echo the users")
+    site.visible(check("V1", "true"))
+    site.hidden(check("H1", "python3 | grep -q users"))
+    site.earn()
+
+
+def test_a_toolchain_that_is_only_mentioned_is_not_chosen(site):
+    policy = written_by_hand(site, "echo the users")
+    write(site.workspace / "Makefile", "test:\n\techo ok\ndocs:\n\tpython3 docs.py\n")
+    before = policy.read_bytes()
+    assert site.json("approve")["toolchains"] is None
+    assert policy.read_bytes() == before
+
+
+def test_no_other_approval_changes_the_policy(site):
+    policy = written_by_hand(site, "echo the users")
+    before = policy.read_bytes()
+    site.refusal("approve", "--key", "absent")
+    site.run("approve", "--expect", site.json("approve", "--dry-run")["baseline"])
+    site.run("approve")
+    assert policy.read_bytes() == before

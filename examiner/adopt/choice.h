@@ -1,0 +1,24 @@
+/* Choosing toolchains for a policy that says nothing of the sandbox, as init does for its own.
+ *
+ * The checks get those that are first on the user's PATH, unless only the system's have the
+ * packages that they need. The visible ones that use no network and no secret are run to find out,
+ * and nothing enters the ledger. */
+#pragma once
+
+#include "examiner/adopt/supply.h"
+#include "examiner/run.h"
+#include "policy/edit/edits.h"
+
+typedef struct {
+    Strings programs; /* empty if there was nothing to choose */
+    Strings folders;  /* that sandbox.path now has */
+    bool are_the_systems;
+    Edits edits; /* of the policy, to be undone if it is not approved */
+} ToolchainChoice;
+
+/* Whether the policy has no key `sandbox`. */
+bool choice_is_open(const Project *project);
+/* Leaves the policy as it is if no choice is needed, or if the checks cannot be tried; `verify`
+ * then says what to add. After a choice the project must be opened again. */
+MUST_CHECK bool choice_make(const Survey *survey, const Project *project, RunWatcher *watcher,
+                            ToolchainChoice *choice, Error *error);
