@@ -43,6 +43,16 @@ static const char *spec_name(Pool *pool, const char *path, const Found *found) {
     return found->is_derived && ending ? pool_copy(pool, name, (size_t)(ending - name)) : "";
 }
 
+static const char *subject_of(const char *path) {
+    const char *subject = path;
+    for (const char *at = path; *at; at += *at == '/') {
+        if (starts_with(at, "specs/"))
+            subject = at + strlen("specs/");
+        at = strchrnul(at, '/');
+    }
+    return subject;
+}
+
 static const char *name_in_errors(Pool *pool, const char *intent, const IntentFile *file) {
     if (file->path[0] == '\0' || intent_files_is_gherkin(intent))
         return intent;
@@ -75,6 +85,7 @@ static bool read_file(Pool *pool, const char *intent, const IntentFile *file, Fo
             found_qualify(pool, found, spec);
             found->section = pool_printf(pool, "%s: %s", spec, found->section);
         }
+        found->subject = subject_of(file->path);
         found->file = name;
         found->lines_before = file->lines_before;
         VEC_PUSH(pool, all, *found);

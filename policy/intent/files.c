@@ -37,19 +37,32 @@ bool intent_files_is_gherkin(const char *path) {
 }
 
 bool intent_files_is_named_by_folder(const char *path) {
-    return has_name(path, "@(spec|requirements).md");
+    return has_name(path, "@(spec|requirements|bugfix).md");
 }
 
 static const char *folder_of(Pool *pool, const char *path) {
     return pool_copy(pool, path, (size_t)(path_name(path) - path));
 }
 
-/* The folders in which a tool keeps plans, tasks and notes beside a spec. */
+static bool is_plan(const char *path) {
+    return has_name(path, "@(tasks|design).md");
+}
+
+/* The folders in which a tool keeps plans, tasks and notes beside a spec. A plan alone makes none,
+ * since people's own folders have those too, beside files with promises. */
 static Index tool_folders(Pool *pool, const Tree *tree) {
+    Index with_plans = {0};
     Index folders = {0};
     EACH (file, tree->files)
-        if (has_name(file->path, "@(spec|tasks|design|proposal).md"))
-            (void)index_add(pool, &folders, folder_of(pool, file->path));
+        if (is_plan(file->path))
+            (void)index_add(pool, &with_plans, folder_of(pool, file->path));
+    EACH (file, tree->files) {
+        const char *folder = folder_of(pool, file->path);
+        const bool is_planned =
+            intent_files_is_named_by_folder(file->path) && index_get(&with_plans, folder);
+        if (is_planned || has_name(file->path, "@(spec|proposal).md"))
+            (void)index_add(pool, &folders, folder);
+    }
     return folders;
 }
 
@@ -73,7 +86,9 @@ static bool is_spec(const Index *folders_of_tools, const char *path) {
         return true;
     const bool is_note =
         has_name(path, "@(README|AGENTS|CLAUDE|CHANGELOG).md") || starts_with(path, "steering/");
-    return has_name(path, "*.md") && !is_note && !is_in_any(folders_of_tools, path);
+    if (is_note || is_plan(path))
+        return false;
+    return has_name(path, "*.md") && !is_in_any(folders_of_tools, path);
 }
 
 /* OpenSpec keeps its past changes in changes/archive. */

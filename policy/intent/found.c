@@ -81,15 +81,20 @@ void found_qualify(Pool *pool, Found *found, const char *spec) {
         found->id = with_digits(pool, found->id, found->id, LONGEST_ID);
 }
 
+/* "api/auth" and "web/auth" give their requirements the same IDs. */
+static const char *full_name(Pool *pool, const Found *found) {
+    return pool_printf(pool, "%s\n%s", found->subject, found->id);
+}
+
 static Founds without_replaced(Pool *pool, const Founds *all) {
     SCOPED_POOL(local);
     Index replaced = {0};
     Founds kept = {0};
     EACH (found, *all)
         if (found->replaces)
-            (void)index_add(local, &replaced, found->id);
+            (void)index_add(local, &replaced, full_name(local, found));
     EACH (found, *all)
-        if (found->replaces || !index_get(&replaced, found->id))
+        if (found->replaces || !index_get(&replaced, full_name(local, found)))
             VEC_PUSH(pool, &kept, *found);
     return kept;
 }

@@ -16,6 +16,7 @@ typedef struct {
     const char *context;  /* of a derived one: what tells it from another with the same ID */
     const char *position; /* of one of Kiro's criteria, as "3.2"; else NULL */
     bool replaces;        /* it stands under OpenSpec's "MODIFIED Requirements" */
+    const char *subject;  /* its file's path below the last "specs" folder */
     const char *file;     /* for messages */
     size_t lines_before;  /* of the intent's text, before its file */
 } Found;

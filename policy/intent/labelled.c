@@ -230,7 +230,7 @@ static Found promise_of(Pool *pool, const Mention *mention) {
     if (mention->is_criterion) {
         found.id = found_id_of_sentence(pool, mention->text);
         found.is_derived = true;
-        found.position = mention->label.id + strlen("R");
+        found.position = mention->position;
     }
     return found;
 }

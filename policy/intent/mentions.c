@@ -101,18 +101,34 @@ static bool is_among_criteria(const Finder *finder) {
     return finder->section.requirement && finder->section.in_criteria;
 }
 
+/* Teams add headings of their own to Kiro's, and leave some out. Its verb stays. */
+static bool is_stray_criterion(const Finder *finder, const char *words) {
+    SCOPED_POOL(local);
+    if (!finder->section.is_past_preface || finder->quotations > 0)
+        return false;
+    return strstr(pool_printf(local, "%s ", markdown_plain(local, words)), " SHALL ") != NULL;
+}
+
+/* Not "S3 buckets SHALL be private". */
+static bool has_own_id(const Label *label) {
+    return label->form >= LABEL_SET_OFF ||
+           (label->form >= LABEL_BOLD_SUBJECT && label->spelling >= SPELLING_OPEN);
+}
+
+/* `number` may be NULL. */
 static void add_criterion(Finder *finder, const char *number, size_t line, const char *words) {
-    const Label label = {.form = LABEL_COLON,
-                         .spelling = SPELLING_ID,
-                         .id = pool_printf(finder->pool, "R%s", number),
-                         .family = "R",
-                         .rest = words};
+    const Section *section = &finder->section;
+    const char *place = number ? pool_printf(finder->pool, "R%s", number)
+                               : pool_printf(finder->pool, "line %zu", line);
+    const Label label = {
+        .form = LABEL_COLON, .spelling = SPELLING_ID, .id = place, .family = "R", .rest = words};
     Mention *mention = add_labelled(finder, label, PLACE_ITEM, line, words);
     if (!mention || mention->place != PLACE_ITEM)
         return;
     mention->is_criterion = true;
-    mention->section = finder->section.requirement_heading;
-    mention->context = finder->section.story;
+    mention->position = number ? place + strlen("R") : NULL;
+    mention->section = section->requirement ? section->requirement_heading : section->heading;
+    mention->context = section->requirement ? section->story : section->heading;
 }
 
 static void find_in_item(Finder *finder, cmark_node *item, cmark_node *opening) {
@@ -130,6 +146,11 @@ static void find_in_item(Finder *finder, cmark_node *item, cmark_node *opening) 
     }
     if (is_top && label.form == LABEL_NONE)
         label = inner_label_at_start(finder->pool, markdown_plain(local, words));
+    if (is_top && !has_own_id(&label) && is_stray_criterion(finder, words)) {
+        finder->is_in_promise = true;
+        add_criterion(finder, NULL, markdown_line(item), words);
+        return;
+    }
     (void)add_labelled(finder, label, is_top ? PLACE_ITEM : PLACE_NESTED_ITEM, markdown_line(item),
                        words);
 }
@@ -306,6 +327,52 @@ static void find_in_paragraph(Finder *finder, cmark_node *paragraph, bool opens_
     }
 }
 
+/* The length of what sets a line off from the one above: "2.1 ", "2b. " or a row's "| 3 |". */
+static size_t counter_length(const char *line) {
+    if (line[0] == '|') {
+        const size_t first_cell = strspn(line + 1, "0123456789. ");
+        return line[1 + first_cell] == '|' ? first_cell + 2 : 1;
+    }
+    size_t length = strspn(line, "0123456789.");
+    const bool has_letter = islower((unsigned char)line[length]) && line[length + 1] == '.';
+    if (!isdigit((unsigned char)line[0]) || (!has_letter && !memchr(line, '.', length)))
+        return 0;
+    length += has_letter ? 2 : 0;
+    return line[length] == ' ' ? length : 0;
+}
+
+/* Whether a mention from `first` on starts with an ID of its own, within these lines. */
+static bool has_own_label(const Finder *finder, size_t first, size_t line, size_t last_line) {
+    for (size_t i = first; i < finder->mentions.count; i++) {
+        const Mention *mention = &finder->mentions.items[i];
+        const bool is_within = mention->line >= line && mention->line <= last_line;
+        if (is_within && mention->place < PLACE_WRAPPED && has_own_id(&mention->label))
+            return true;
+    }
+    return false;
+}
+
+/* In a paragraph outside any list, whose other mentions are those from `first` on. */
+static void find_stray_criteria(Finder *finder, cmark_node *paragraph, size_t first) {
+    SCOPED_POOL(local);
+    const Strings lines = markdown_lines(local, paragraph);
+    const size_t top = markdown_line(paragraph);
+    EACH (line, lines)
+        *line = markdown_plain(local, *line);
+    for (size_t i = 0; i < lines.count; i++) {
+        const size_t start = i;
+        Buf words = buf_new(local);
+        buf_puts(&words, lines.items[i] + counter_length(lines.items[i]));
+        while (i + 1 < lines.count && counter_length(lines.items[i + 1]) == 0)
+            buf_printf(&words, " %s", lines.items[++i]);
+        if (words.size > 0 && words.data[words.size - 1] == '|')
+            buf_set_size(&words, words.size - 1);
+        if (is_stray_criterion(finder, words.data) &&
+            !has_own_label(finder, first, top + start, top + i))
+            add_criterion(finder, NULL, top + start, words.data);
+    }
+}
+
 /* In text that Markdown has not read, bold is still spelled with stars. */
 static const char *with_emphasis_marked(Pool *pool, const char *line) {
     Buf words = buf_new(pool);
@@ -398,6 +465,7 @@ static void enter_item(Finder *finder, cmark_node *item) {
 static void enter_block(Finder *finder, cmark_node *block) {
     const cmark_node_type type = cmark_node_get_type(block);
     cmark_node *parent = cmark_node_parent(block);
+    const size_t earlier = finder->mentions.count;
     finder->is_in_promise &= finder->items > 0;
     /* A rule right under an item's text makes a heading of it. */
     const bool is_text = type == CMARK_NODE_PARAGRAPH || type == CMARK_NODE_HEADING;
@@ -417,6 +485,8 @@ static void enter_block(Finder *finder, cmark_node *block) {
         enter_item(finder, block);
     else if (type == CMARK_NODE_BLOCK_QUOTE)
         finder->quotations++;
+    if (type == CMARK_NODE_PARAGRAPH && finder->items == 0 && finder->section.is_past_preface)
+        find_stray_criteria(finder, block, earlier);
 }
 
 Mentions mentions_find(Pool *pool, const Buf *text) {

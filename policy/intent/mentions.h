@@ -32,9 +32,10 @@ typedef struct {
     const char *section;
     /* A row's table header; a criterion's user story; or the line that made the scope unclear. */
     const char *context;
-    size_t opened;     /* the line of what is not closed */
-    bool is_criterion; /* one of Kiro's, whose label gives only its place: R3.2 */
-    bool is_title;     /* as in inner_labels.h */
+    size_t opened;        /* the line of what is not closed */
+    bool is_criterion;    /* one of Kiro's, whose label gives only its place */
+    const char *position; /* of a criterion, as "3.2"; NULL if it has no such number */
+    bool is_title;        /* as in inner_labels.h */
 } Mention;
 
 typedef VEC(Mention) Mentions;

@@ -141,6 +141,7 @@ static void follow_requirement(Pool *pool, Section *section, int level, const ch
         section->in_criteria = false;
     }
     section->in_criteria |= names_criteria(heading);
+    section->is_past_preface |= number || starts_with(heading, "Expected Behavior");
 }
 
 void section_enter(Pool *pool, Section *section, int level, const char *heading) {

@@ -23,6 +23,8 @@ typedef struct {
     bool has_story;
     int requirement_level;
     bool in_criteria;
+    /* Kiro's introduction and glossary are behind us, or the defect that a bugfix describes. */
+    bool is_past_preface;
 } Section;
 
 /* Whether a title has a word such as "requirements". */

@@ -39,6 +39,32 @@ static const char *const KIRO_FORMS[] = {
     "### 要件1\n\n#### 受け入れ基準\n\n1. It is fast.\n",
 };
 
+#define SHALL "It SHALL be fast."
+static const char *const STRAY_CRITERIA[] = {
+    "### Requirement 2\n\nAs a buyer.\n\n1. " SHALL "\n",
+    "### Requirement 2\n\n### Acceptance Criteria\n\n- It **SHALL** be fast.\n",
+    "### Non-Functional Requirement 1\n\n" CRITERIA "1. " SHALL "\n",
+    "### Requirement 2: Speed\n\nIt SHALL\nbe fast.\n",
+    "### Requirement 2\n\n" CRITERIA "**1.** " SHALL "\n",
+    "### Requirement 2\n\n" CRITERIA "2b. " SHALL "\n",
+    "## Speed\n\n| # | Criterion |\n|-|-|\n| 1 | " SHALL " |\n",
+    "## Speed\n\n2.1 " SHALL "\n\n## Out of scope\n\n- It SHALL fly.\n",
+};
+
+TEST_EACH(a_criterion_outside_kiros_headings_is_not_lost, STRAY_CRITERIA) {
+    const char *glossary = "## Glossary\n\n- The word SHALL binds.\n\n";
+    ASSERT_OK(loads("requirements.md",
+                    pool_printf(pool, "%s" KIRO "\n%s", glossary, STRAY_CRITERIA[row])));
+    ck_assert_uint_eq(intent.promises.count, 3);
+    ck_assert_str_eq(intent.promises.items[2].text, SHALL);
+}
+
+TEST(a_criterion_with_an_id_or_a_number_is_one_promise) {
+    ASSERT_OK(loads("requirements.md", STORY CRITERIA "1.1 It SHALL add.\n\n## More\n\n"
+                                                      "- G1: It SHALL go.\n\nG2: " SHALL "\n"));
+    ck_assert_uint_eq(intent.promises.count, 3);
+}
+
 TEST_EACH(a_criterion_has_its_id_wherever_it_stands, KIRO_FORMS) {
     ASSERT_OK(loads("requirements.md", KIRO_FORMS[row]));
     ck_assert_str_eq(id_of("It is fast."), FAST);
@@ -162,6 +188,35 @@ TEST(a_change_rewords_a_requirement_under_the_id_that_it_has) {
     ASSERT_OK(intent_load(pool, here("s"), &intent, why));
     ck_assert_str_eq(ids(), "cart.order-total cart.G7");
     ck_assert_str_eq(intent.promises.items[0].text, "Order Total: With tax.");
+}
+
+TEST(a_change_replaces_no_requirement_of_another_spec_with_that_name) {
+    put_file("s/specs/api/cart/spec.md", "### Requirement: Total\nIn cents.\n");
+    put_file("s/specs/web/cart/spec.md", "### Requirement: Total\nIn bold.\n");
+    put_file("s/changes/tax/specs/api/cart/spec.md",
+             "## MODIFIED Requirements\n### Requirement: Total\nWith tax.\n");
+    ASSERT_OK(intent_load(pool, here("s"), &intent, why));
+    ck_assert_uint_eq(intent.promises.count, 2);
+    ck_assert_str_eq(intent.promises.items[1].text, "Total: In bold.");
+}
+
+TEST(a_bugfix_promises_what_is_expected_and_what_is_to_stay) {
+    put_file("s/slow/bugfix.md", "### Current Behavior (Defect)\n\n1.1 It SHALL, but is slow.\n\n"
+                                 "### Expected Behavior (Correct)\n\n2.1 " SHALL "\n2.2 It SHALL "
+                                 "end.\n\n### Unchanged Behavior\n\n3.1 It SHALL add up.\n");
+    put_file("s/slow/tasks.md", "- [ ] T001 Mend it\n");
+    put_file("s/slow/notes.md", "- G9: A thought.\n");
+    ASSERT_OK(intent_load(pool, here("s"), &intent, why));
+    ck_assert_uint_eq(intent.promises.count, 3);
+    ASSERT_HAS(id_of(SHALL), "slow.R-");
+}
+
+TEST(a_design_without_a_spec_hides_no_file_beside_it) {
+    put_file("s/intent.md", "- G1: It works.\n");
+    put_file("s/design.md", "- D1: A choice.\n");
+    put_file("s/security.md", "- S1: It is safe.\n");
+    ASSERT_OK(intent_load(pool, here("s"), &intent, why));
+    ck_assert_str_eq(ids(), "G1 S1");
 }
 
 static const struct {
