@@ -6,6 +6,7 @@
 #include "gatekeeper/standing.h"
 #include "policy/edit/intent_edit.h"
 #include "policy/intent/markdown.h"
+#include "policy/selector.h"
 #include "report/approval.h"
 #include "report/overview.h"
 
@@ -115,8 +116,7 @@ static bool run_new_checks(const Task *task, const Project *staged, const Tree *
     RunOrder order = {
         .project = staged, .workspace = tree, .chosen = chosen, .watcher = terminal_watcher(false)};
     for (size_t i = 0; i < checks->count; i++)
-        chosen[i] =
-            !checks_find(&task->session->project.baseline.checks, checks->items[i].label.id);
+        chosen[i] = task_adds(task, &checks->items[i]);
     if (!call_jobs(call, &order.at_once, error) ||
         !run_checks(call->pool, &order, NULL, run, error))
         return false;
@@ -163,7 +163,11 @@ static bool try_checks(Task *task, const Project *staged, bool *is_kept, Error *
         task->tests[done->check->label.hidden ? TASK_HIDDEN : TASK_VISIBLE].on_reference = *done;
         *is_kept &= done->evidence.result == RESULT_PASS;
     }
-    return !task->fix || run_new_checks(task, staged, task->fix, "the fix", &on_fix, error);
+    if (!task->fix)
+        return true;
+    if (!run_new_checks(task, staged, task->fix, "the fix", &on_fix, error))
+        return false;
+    return task_find_conflicts(task, error);
 }
 
 static bool is_covered(const Baseline *baseline, const char *id) {
@@ -193,6 +197,27 @@ static bool settle_pending(Task *task, bool is_kept, Project *staged, Error *err
     return task_stage(task, staged, error);
 }
 
+static const Gate *usual_gate(const Gates *gates) {
+    EACH (gate, *gates)
+        if (same(gate->name, "merge"))
+            return gate;
+    return gates->items;
+}
+
+/* A gate that names its checks could grant the promise without the new ones. */
+static void warn_of_unselected(const Task *task, const Baseline *staged, Out *out) {
+    SCOPED_POOL(local);
+    const Gate *gate = usual_gate(&staged->policy.gates);
+    const Checks *checks = &staged->checks;
+    const Selection selection = selector_apply(local, &gate->selectors, checks, SELECT_AMONG_ALL);
+    for (size_t i = 0; i < checks->count; i++)
+        if (!selection.chosen[i] && task_adds(task, &checks->items[i]))
+            out_line(out, STYLE_WARNING,
+                     "The gate %s will not demand %s: add id:%s to its `checks` in " POLICY_FILE
+                     ", and approve.",
+                     gate->name, checks->items[i].label.id, checks->items[i].label.id);
+}
+
 static bool show(const Task *task, const Project *staged, Out *out, Error *error) {
     const Session *session = task->session;
     Pool *pool = session->call->pool;
@@ -204,6 +229,7 @@ static bool show(const Task *task, const Project *staged, Out *out, Error *error
     const Overview overview = overview_make(pool, staged, &session->facts, NULL);
     review_print(out, &review);
     task_print(out, task);
+    warn_of_unselected(task, &staged->baseline, out);
     overview_print_warnings(out, &overview);
     return true;
 }
@@ -259,13 +285,6 @@ static bool commit(Task *task, const Digest *expected, json_t **approval, Error 
     return FAIL_ADVISING(error, "Not all of the files could be put back: %s", stuck.text);
 }
 
-static const char *usual_gate(const Gates *gates) {
-    EACH (gate, *gates)
-        if (same(gate->name, "merge"))
-            return gate->name;
-    return gates->items[0].name;
-}
-
 static void confirm(const Task *task, const Baseline *baseline, json_t *approval) {
     Call *call = task->session->call;
     json_t *entry = json_object_get(approval, "entry");
@@ -287,7 +306,7 @@ static void confirm(const Task *task, const Baseline *baseline, json_t *approval
     if (task->is_pending && names_tests(call))
         out_line(&call->out, STYLE_PLAIN,
                  "Next: warrant build --delivers %s --until %s -- AGENT...", task->id,
-                 usual_gate(&baseline->policy.gates));
+                 usual_gate(&baseline->policy.gates)->name);
 }
 
 static bool open_approved(Call *call, Session *session, Error *error) {
@@ -311,6 +330,8 @@ bool command_promise(Call *call, Error *error) {
     if (names_tests(call) && (!find_reference(&task, error) || !task_gather(&task, error)))
         return false;
     if (!task_write(&task, error) || !task_stage(&task, &staged, error))
+        return false;
+    if (!task_check_unshown(&task, &staged.baseline.checks, error))
         return false;
     if (!try_checks(&task, &staged, &is_kept, error) ||
         !settle_pending(&task, is_kept, &staged, error))

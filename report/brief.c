@@ -1,6 +1,8 @@
 #include "report/brief.h"
 
+#include "base/path.h"
 #include "examiner/runners/job.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -28,10 +30,10 @@ static const char RULES[] =
     "project's folder):\n\n"
     "    warrant verify --audience builder\n";
 
-static bool add_file(Pool *pool, const CheckFile *file, uint64_t *shown, Brief *brief,
-                     Error *error) {
+static bool add_file(Pool *pool, const CheckFile *file, const char *name, uint64_t *shown,
+                     Brief *brief, Error *error) {
     const TreeFile *listed = file->file;
-    BriefFile added = {.path = text_clean(pool, listed->path)};
+    BriefFile added = {.name = text_clean(pool, name)};
     if (listed->kind != FILE_LINK && listed->size <= LARGEST_FILE_SHOWN &&
         *shown + listed->size <= MOST_BYTES_SHOWN) {
         Buf bytes = buf_new(pool);
@@ -46,10 +48,28 @@ static bool add_file(Pool *pool, const CheckFile *file, uint64_t *shown, Brief *
     return true;
 }
 
+typedef struct {
+    Index files;
+    Index paths;
+} Seen;
+
+/* Checks with folders of their own may have different files at one path. */
+static const char *name_if_unseen(Pool *pool, Seen *seen, const Check *check,
+                                  const CheckFile *file) {
+    SCOPED_POOL(local);
+    const char *path = file->file->path;
+    if (index_get(&seen->files, path_join(local, file->tree->path, path)))
+        return NULL;
+    (void)index_add(pool, &seen->files, path_join(pool, file->tree->path, path));
+    if (index_add(pool, &seen->paths, path))
+        return path;
+    return pool_printf(pool, "%s, as %s has it", path, check->label.id);
+}
+
 bool brief_make(Pool *pool, const char *name, const Baseline *baseline, const Facts *facts,
                 Brief *brief, Error *error) {
     const bool *pending = pending_promises(pool, baseline, facts, &(Strings){0});
-    Index seen = {0};
+    Seen seen = {0};
     uint64_t shown = 0;
     *brief = (Brief){.name = name,
                      .intent = &baseline->intent,
@@ -68,11 +88,12 @@ bool brief_make(Pool *pool, const char *name, const Baseline *baseline, const Fa
         if (check->label.hidden)
             continue;
         VEC_PUSH(pool, &brief->visible, *check);
-        EACH_FILE (file, check->view)
-            if (brief->files.count < MOST_FILES_NAMED &&
-                index_add(pool, &seen, (*file)->file->path) &&
-                !add_file(pool, *file, &shown, brief, error))
+        EACH_FILE (file, check->view) {
+            const char *title = name_if_unseen(pool, &seen, check, *file);
+            const bool has_room = brief->files.count < MOST_FILES_NAMED;
+            if (title && has_room && !add_file(pool, *file, title, &shown, brief, error))
                 return false;
+        }
     }
     return true;
 }
@@ -142,7 +163,7 @@ static void add_checks(Buf *text, const Brief *brief) {
     if (brief->files.count > 0)
         buf_puts(text, "\n## Files in the checks' folder\n");
     EACH (file, brief->files) {
-        buf_printf(text, "\n### %s\n", file->path);
+        buf_printf(text, "\n### %s\n", file->name);
         if (file->text)
             add_fenced(text, "", file->text);
         else

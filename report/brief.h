@@ -4,7 +4,7 @@
 #include "report/rows.h"
 
 typedef struct {
-    const char *path;
+    const char *name;
     const char *text; /* NULL if it is too large, or not text */
 } BriefFile;
 

@@ -24,10 +24,16 @@ static void add_check(Pool *pool, const StatusSource *source, const Check *check
     VEC_PUSH(pool, &promise->results, row);
 }
 
+/* As the gates see them, for which a promise that --delivers names is not pending. */
+static const bool *find_pending(Pool *pool, const StatusSource *source) {
+    return pending_promises(pool, source->baseline, source->facts,
+                            &source->decisions[0].request.delivers);
+}
+
 static PromiseRows promise_rows(Pool *pool, const StatusSource *source, bool with_hidden) {
     const Baseline *baseline = source->baseline;
     const PromiseStanding *standings = standing_of_promises(pool, baseline, source->facts);
-    const bool *pending = pending_promises(pool, baseline, source->facts, &(Strings){0});
+    const bool *pending = find_pending(pool, source);
     PromiseRows rows = {0};
     for (size_t i = 0; i < baseline->intent.promises.count; i++) {
         PromiseRow row = {.promise = &baseline->intent.promises.items[i],
@@ -75,7 +81,7 @@ OpenStatus status_open(Pool *pool, const StatusSource *source) {
                        .approval = approval_state(baseline, facts),
                        .promises = promise_rows(pool, source, false),
                        .questions = questions_of(pool, facts, source->change)};
-    const bool *pending = pending_promises(pool, baseline, facts, &(Strings){0});
+    const bool *pending = find_pending(pool, source);
     bool hidden_all_ran = true;
     bool pending_all_ran = true; /* those run for a builder only under --delivers */
     EACH (check, baseline->checks) {
@@ -130,7 +136,6 @@ static Notes reasons_of(Pool *pool, const OpenStatus *open, const PrivateStatus 
 /* A check that breaks several promises is quoted under the first. */
 static void print_promise(Out *out, Pool *pool, const PromiseRow *row, bool is_private,
                           Index *quoted) {
-
     bool is_unsandboxed = false;
     Strings judges = {0};
     EACH (result, row->results) {

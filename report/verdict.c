@@ -17,6 +17,7 @@ OpenVerdict verdict_open(Pool *pool, const Baseline *baseline, const Facts *fact
         .snapshot = decision->snapshot,
         .commit = decision->request.commit,
         .into = decision->request.into,
+        .delivers = decision->request.delivers,
         .verdict = decision->verdict,
         .entry = entry,
         .overridden_until = decision->override ? decision->override->until : 0,

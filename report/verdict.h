@@ -8,6 +8,7 @@ typedef struct {
     Digest snapshot;
     const char *commit; /* or NULL */
     const char *into;   /* likewise */
+    Strings delivers;
     Verdict verdict;
     bool is_dry_run;
     uint64_t entry; /* 0 if nothing was recorded */

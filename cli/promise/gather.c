@@ -244,6 +244,44 @@ static bool check_hidden(const Task *task, Error *error) {
     return true;
 }
 
+/* Visible and hidden tests may well need the same conftest.py. */
+static bool may_be_test(const Check *check, const TreeFile *file) {
+    return file->kind != FILE_LINK && file->size > strlen("\r\n") &&
+           is_source_for(check->runner, file->path) && !same(path_name(file->path), "conftest.py");
+}
+
+bool task_adds(const Task *task, const Check *check) {
+    return !checks_find(&task->session->project.baseline.checks, check->label.id);
+}
+
+static bool check_unshown_by(const Check *hidden, const Check *visible, Error *error) {
+    SCOPED_POOL(local);
+    Index shown = {0};
+    EACH_FILE (file, visible->view)
+        (void)index_add(local, &shown, (*file)->digest.text);
+    EACH_FILE (file, hidden->view)
+        if (may_be_test(hidden, (*file)->file) && index_get(&shown, (*file)->digest.text))
+            return FAIL(error, "%s of %s cannot be hidden: %s shows it to the builder",
+                        (*file)->file->path, hidden->label.id, visible->label.id);
+    return true;
+}
+
+bool task_check_unshown(const Task *task, const Checks *staged, Error *error) {
+    EACH (added, *staged) {
+        if (!task_adds(task, added))
+            continue;
+        EACH (other, *staged) {
+            if (added->label.hidden && !other->label.hidden &&
+                !check_unshown_by(added, other, error))
+                return false;
+            if (!added->label.hidden && other->label.hidden &&
+                !check_unshown_by(other, added, error))
+                return false;
+        }
+    }
+    return true;
+}
+
 bool task_gather(Task *task, Error *error) {
     const Call *call = task->session->call;
     TaskTests *visible = &task->tests[TASK_VISIBLE];

@@ -24,6 +24,25 @@ static void print_tests(Out *out, const Task *task, const TaskTests *tests) {
         out_quote(out, OUTPUT_INDENT, run->words);
 }
 
+static void print_conflicts(Out *out, const Task *task) {
+    enum { NAME_INDENT = 2 };
+    EACH (conflict, task->conflicts) {
+        const NameSample *tests = &conflict->tests;
+        out_line(out, STYLE_WARNING, "The fix does not pass %s as it is pinned%s", conflict->check,
+                 tests->count > 0 ? ":" : ".");
+        EACH (name, tests->first)
+            out_line(out, STYLE_PLAIN, "%*s%s", NAME_INDENT, "", *name);
+        if (tests->count > tests->first.count)
+            out_line(out, STYLE_PLAIN, "%*sand %zu more", NAME_INDENT, "",
+                     (size_t)tests->count - tests->first.count);
+    }
+    if (task->conflicts.count > 0)
+        out_line(out, STYLE_WARNING,
+                 "If %s contradicts those tests, the builder must change them, and is denied until "
+                 "you accept that with `warrant pin`.",
+                 task->id);
+}
+
 void task_print(Out *out, const Task *task) {
     const Call *call = task->session->call;
     for (size_t kind = 0; kind < TASK_KINDS; kind++)
@@ -31,6 +50,7 @@ void task_print(Out *out, const Task *task) {
             print_tests(out, task, &task->tests[kind]);
     EACH (line, task->left)
         out_line(out, STYLE_PLAIN, "Not taken: %s.", *line);
+    print_conflicts(out, task);
     if (call_has(call, OPTION_FIX_REV) && !call_has(call, OPTION_FROM))
         out_line(out, STYLE_WARNING,
                  "The commit's tests are visible, since the builder can read that commit, fix and "
@@ -57,6 +77,10 @@ json_t *task_json(const Task *task) {
     for (size_t kind = 0; kind < TASK_KINDS; kind++)
         if (task->tests[kind].check)
             json_push(checks, tests_json(task, &task->tests[kind]));
-    return json_build("{ss ss sb so}", "promise", task->id, "text", task->text, "pending",
-                      task->is_pending, "checks", checks);
+    json_t *conflicts = json_build("[]");
+    EACH (conflict, task->conflicts)
+        json_push(conflicts, json_build("{ss so}", "check", conflict->check, "tests",
+                                        json_strings(&conflict->tests.first)));
+    return json_build("{ss ss sb so so}", "promise", task->id, "text", task->text, "pending",
+                      task->is_pending, "checks", checks, "conflicts", conflicts);
 }

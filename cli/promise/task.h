@@ -16,6 +16,12 @@ typedef struct {
 
 enum { TASK_VISIBLE, TASK_HIDDEN, TASK_KINDS };
 
+/* A check of the project that the known fix does not pass. */
+typedef struct {
+    const char *check;
+    NameSample tests; /* as far as they are known */
+} TaskConflict;
+
 typedef struct {
     Session *session;
     const char *id;
@@ -28,6 +34,7 @@ typedef struct {
     TestRunner runner;
     Strings args; /* for the runner, where there is no suite */
     TaskTests tests[TASK_KINDS];
+    VEC(TaskConflict) conflicts;
     bool is_pending;
     Edits edits;
 } Task;
@@ -38,6 +45,12 @@ MUST_CHECK bool task_gather(Task *task, Error *error);
 MUST_CHECK bool task_guess_runner(Task *task, Error *error);
 /* The path of a Python or JavaScript test that failed by a syntax error of its own, or NULL. */
 const char *task_unparsed_file(const CheckRun *run);
+/* Whether a check of the staged project is one of the task's. */
+bool task_adds(const Task *task, const Check *check);
+/* Fails if a new check and another have one test, which one of them hides and the other shows. */
+MUST_CHECK bool task_check_unshown(const Task *task, const Checks *staged, Error *error);
+/* Runs the repository's suite on the fix, with the pinned tests put back. */
+MUST_CHECK bool task_find_conflicts(Task *task, Error *error);
 /* Adds the edits that make the promise and its checks. */
 MUST_CHECK bool task_write(Task *task, Error *error);
 MUST_CHECK bool task_write_pending(Task *task, Error *error);

@@ -214,6 +214,6 @@ void topics_argue(Pool *pool, const Decision *decision, Argument *argument) {
 
 void topics_argue_openly(Pool *pool, const OpenVerdict *verdict, Argument *argument) {
     argument->reasons = lines_of(pool, verdict->reasons);
-    say_claim(pool, &argument->topics, argument->action, &(Strings){0});
+    say_claim(pool, &argument->topics, argument->action, &verdict->delivers);
     say_rebuttals(pool, &argument->topics, verdict->rebuttals);
 }

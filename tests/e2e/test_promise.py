@@ -68,6 +68,9 @@ def test_a_promise_is_made_checked_and_approved_in_one_command(site):
     site.run("gate", "merge")
     assert "half(8)" not in site.run("brief").stdout
 
+    for delivers in ((), ("--delivers", "G2")):
+        assert site.json("report", *delivers)["promises"][1]["pending"] == (not delivers)
+
     agent = f"printf {HALF!r} >>lib.py"
     site.run("build", "--delivers", "G2", "--until", "merge", "--", "sh", "-c", agent)
     assert site.entries()[-1]["data"]["delivers"] == ["G2"]
@@ -87,6 +90,26 @@ def test_a_test_that_the_builder_can_read_is_not_taken_as_hidden(site):
     (site.workspace / "venv/closed").rmdir()
     (site.workspace / "venv/huge").unlink()
     assert files_of(site) == before
+
+
+def test_no_test_is_both_shown_and_hidden_and_each_shown_one_is_in_the_brief(site):
+    asked = ("promise", "G2", "It halves.", "--yes", "--hidden", "../test_half.py")
+    assert "G2-visible shows it" in site.refusal(*asked, "--visible", "../test_half.py")
+    site.run(*asked)
+    assert "of G2-hidden cannot be hidden" in site.refusal(
+        "promise", "G2", "--yes", "--visible", "../test_half.py")
+    for number in (2, 4):
+        write(site.top / "test_more.py", case("more", f"lib.half({number})"))
+        site.run("promise", "G2", "--yes", "--visible", "../test_more.py")
+    brief = site.run("brief").stdout
+    assert "half(2)" in brief and "test_more.py, as G2-visible-2 has it" in brief
+
+
+def test_a_gate_that_would_not_demand_the_new_tests_is_named(site):
+    write(site.control / "warrant.yaml", POLICY.replace("{}", "{checks: [public]}"))
+    site.run("approve")
+    said = site.run("promise", "G2", "It halves.", "--yes", "--hidden", "../test_half.py").stdout
+    assert "The gate merge will not demand G2-hidden" in said
 
 
 def test_it_signs_nothing_but_what_it_adds_and_undoes_what_it_cannot_sign(site):
@@ -121,13 +144,24 @@ def test_the_tests_of_a_known_fix_are_taken_and_must_pass_on_it(site):
     asked = ("promise", "G2", "It halves.", "--yes")
     assert "do not pass on the fix" in site.run(*asked, "--from", fix, status=2).stderr
     write(fix / "lib.py", DOUBLE + HALF)
-    made = site.json(*asked, "--from", fix)["checks"]
-    assert [(each["visibility"], each["files"]) for each in made] == [
+    made = site.json(*asked, "--from", fix)
+    assert [(each["visibility"], each["files"]) for each in made["checks"]] == [
         ("holdout", ["tests/test_lib.py"])]
+    assert made["conflicts"] == []
 
     write(site.workspace / "tests/test_lib.py", case("four", "lib.double(2) == 4"))
     made = site.json("promise", "G1", "--yes", "--rev", commit(site))
     assert [each["visibility"] for each in made["checks"]] == ["public"] and not made["pending"]
+
+
+@pytest.mark.parametrize("file", ["test_lib.py", "test_new.py"], ids=["changed", "left"])
+def test_a_known_fix_that_contradicts_a_pinned_test_is_told_of(site, file):
+    fix = shutil.copytree(site.workspace, site.top / "fix")
+    write(fix / "lib.py", DOUBLE.replace("2", "3"))
+    write(fix / "tests" / file, case("triple", "lib.double(3) == 9"))
+    said = site.run("promise", "G2", "It triples.", "--yes", "--from", fix).stdout
+    told = said.partition("The fix does not pass suite as it is pinned:")[2]
+    assert "test_double" in told and "`warrant pin`" in told
 
 
 @pytest.mark.parametrize("name, good, bad", [
