@@ -5,7 +5,8 @@
 . /warrant/listeners/log.sh
 
 if [[ -n $WARRANT_GOFLAGS ]]; then export GOFLAGS=${WARRANT_GOFLAGS#=}; else unset GOFLAGS; fi
-unset WARRANT_GOFLAGS
+names_test_flags=$WARRANT_NAMES_TEST_FLAGS
+unset WARRANT_GOFLAGS WARRANT_NAMES_TEST_FLAGS
 [[ ! " $* " =~ \ -test\.(bench|fuzz|list)= ]] || exec "$@"
 ! is_nested || exec "$@"
 
@@ -42,6 +43,21 @@ has_come_to_its_end() {
     ! command -p grep -aq '=== RUN  ' "$scratch" && command -p grep -qs 'func TestMain(' ./*_test.go
 }
 
+# Go has no assertion to patch, but an init() can give the program a flag that leaves tests out.
+# Listing them runs TestMain again, so it is done only if code outside the tests names such a flag.
+has_left_tests_out() {
+    local word pattern=.
+    [[ -n $names_test_flags ]] || return
+    for word; do
+        case $word in
+        -test.skip* | -test.count=0 | -test.run | -test.run=*/*) return 1 ;;
+        -test.run=?*) pattern=${word#*=} ;;
+        esac
+    done
+    "$@" -test.list="$pattern" </dev/null 2>/dev/null | command -p grep -aE '^(Test|Example)\S*$' |
+        command -p grep -qvxFf <(command -p sed -n 's/.*=== RUN  *//p' "$scratch")
+}
+
 package=${1##*/}
 [[ $PWD/ != /warrant/workspace/* ]] || package=.${PWD#/warrant/workspace}
 start_run 'go test'
@@ -55,5 +71,5 @@ else
     command -p awk "$hide_passes" "$scratch"
 fi
 package=$package command -p awk "$read_names" "$scratch" | add_to_log
-if ((status != 0)) || has_come_to_its_end; then end_run; fi
+if ((status != 0)) || { has_come_to_its_end && ! has_left_tests_out "$@"; }; then end_run; fi
 exit "$status"

@@ -38,5 +38,7 @@ link_with_main() {
     return "$status"
 }
 
-links_program "$@" && is_test && link_with_main "$@" && exit
+links_program "$@" || exec "$@"
+[[ ! -d $compiled_folder ]] || /warrant/listeners/tripwire.sh ld "$@"
+is_test && link_with_main "$@" && exit
 exec "$@"

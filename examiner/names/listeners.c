@@ -18,17 +18,34 @@ RUNNER_EMBED(names_go_script, "examiner/names/go_test.sh");
 RUNNER_EMBED(names_cargo_script, "examiner/names/cargo_test.sh");
 RUNNER_EMBED(names_link_script, "examiner/names/link.sh");
 RUNNER_EMBED(names_test_main, "examiner/names/test_main.c.in");
+RUNNER_EMBED(names_tripwire_script, "examiner/names/tripwire.sh");
+RUNNER_EMBED(names_c_assert, "examiner/runners/c_assert.sh");
+RUNNER_EMBED(names_cargo_assert, "examiner/runners/cargo_assert.sh");
+RUNNER_EMBED(names_ctest_script, "examiner/runners/ctest.sh");
+RUNNER_EMBED(names_ctest_module, "examiner/runners/ctest.cmake");
+RUNNER_EMBED(names_logged_script, "examiner/runners/logged.sh");
+RUNNER_EMBED(names_maven_script, "examiner/runners/maven.sh");
 
 static const struct {
     const char *path;
     const char *text;
-} TOOLS[] = {{"python.py", names_python},           {"node.cjs", names_node},
-             {"log.sh", names_log_script},          {"go_test.sh", names_go_script},
-             {"cargo_test.sh", names_cargo_script}, {"link.sh", names_link_script},
-             {"test_main.c.in", names_test_main}};
+} TOOLS[] = {{"python.py", names_python},
+             {"node.cjs", names_node},
+             {"log.sh", names_log_script},
+             {"go_test.sh", names_go_script},
+             {"cargo_test.sh", names_cargo_script},
+             {"link.sh", names_link_script},
+             {"test_main.c.in", names_test_main},
+             {"tripwire.sh", names_tripwire_script},
+             {"rows/c_assert.sh", names_c_assert},
+             {"rows/cargo_assert.sh", names_cargo_assert},
+             {"rows/ctest.sh", names_ctest_script},
+             {"rows/ctest.cmake", names_ctest_module},
+             {"rows/logged.sh", names_logged_script},
+             {"rows/maven.sh", names_maven_script}};
 
 /* Free Pascal looks for ld.bfd in the folder in which it has found ld. */
-static const char *const PROGRAMS[] = {"node", "go", "cargo", "ctest", "mvn", "ld", "ld.bfd"};
+static const char *const PROGRAMS[] = {"node", "go", "cargo", "ctest", "mvn", "as", "ld", "ld.bfd"};
 
 /* Both pytest and unittest import this small module early. Variables would not do: `PYTHONPATH=.`
  * and tox replace them. It is looked for in a Python's own folder, and in those that hold many. */

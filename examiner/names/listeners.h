@@ -3,7 +3,7 @@
  *
  * The cell of such a check has a listener for each known runner. Python's are loaded by its
  * standard library, and the others by a script of the program's name that is first on PATH. They
- * add to a log: see log.h. */
+ * add to a log: see log.h. Runners of compiled tests get their tripwires from tripwire.sh. */
 #pragma once
 
 #include "examiner/stage.h"

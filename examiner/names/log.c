@@ -106,10 +106,11 @@ const char *names_read_log(Pool *pool, const Buf *bytes, Cases *cases) {
         read_line(&log, line);
     EACH (run, log.runs) {
         if ((*run)->hides_failures)
-            return pool_printf(pool,
-                               "a test that was added to fail passed under %.20s: something in the "
-                               "workspace hides failures, or turns assertions off",
-                               (*run)->runner);
+            return pool_printf(
+                pool,
+                "a test that was added to fail passed under %.100s: something in the "
+                "workspace hides failures, or turns assertions off",
+                (*run)->runner);
         if (!(*run)->has_ended)
             return pool_printf(pool,
                                "%.20s was stopped before its last test had ended, as when the code "

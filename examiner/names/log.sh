@@ -1,6 +1,9 @@
 # shellcheck shell=bash
 # What the listeners in bash share: writing the log of log.h.
 log_folder=/warrant/report
+# Has a file for each object that GCC has made of a test, which tells how.
+# shellcheck disable=SC2034
+compiled_folder=$log_folder/compiled
 
 # Whether a runner is at work in a process that has started this one.
 is_nested() {
@@ -28,5 +31,5 @@ add_to_log() {
 
 end_run() {
     echo "$$ end" >>"$log_folder/names"
-    command -p rm -f "$scratch"
+    command -p rm -f "$log_folder/running-$$"
 }

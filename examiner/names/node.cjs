@@ -38,6 +38,13 @@ function writeLog(id, lines) {
     quietly(() => appendFileSync(`${FOLDER}/names`, text.split(WORKSPACE).join("")));
 }
 
+// The tests, and the programs that they start, get the variable as the command gave it.
+function removeOption() {
+    const rest = (process.env.NODE_OPTIONS || "").replace(OPTION, "").trim();
+    if (rest) process.env.NODE_OPTIONS = rest;
+    else delete process.env.NODE_OPTIONS;
+}
+
 class Run {
     /** @param {string} runner */
     constructor(runner) {
@@ -46,11 +53,9 @@ class Run {
         /** @type {string[]} */
         this.lines = [];
         this.write([`start ${runner}`]);
-        writeFileSync(this.mark, "");
-        // The tests, and the programs that they start, get the variable as the command gave it.
-        const rest = (process.env.NODE_OPTIONS || "").replace(OPTION, "").trim();
-        if (rest) process.env.NODE_OPTIONS = rest;
-        else delete process.env.NODE_OPTIONS;
+        writeFileSync(this.mark, runner);
+        // Vitest's workers load this file too, and then remove the option themselves.
+        if (runner !== "vitest") removeOption();
     }
 
     /** @param {string[]} lines */
@@ -106,11 +111,18 @@ function isStoppedByCode(script) {
     return !callers.some(name => /\/(node_modules|test_runner)\//.test(name));
 }
 
-function hasBluntAssertions() {
-    /** @type {any} */
-    const assert = require("assert");
+/** @type {(assert?: any) => boolean} */
+function hasBluntAssertions(assert = require("assert")) {
     const claims = ["ok", "equal", "strictEqual", "deepEqual", "deepStrictEqual"];
-    return claims.some(claim => quietly(() => [assert[claim](0, 1)]));
+    // A test may spy on what the code under test asserts.
+    return claims.some(claim => quietly(() => !assert[claim]._isMockFunction && [assert[claim](0, 1)]));
+}
+
+/** @type {(expect: any) => boolean} */
+function hasBluntMatchers(expect) {
+    /** @type {any[][]} */
+    const claims = [["toBe", 1], ["toEqual", 1], ["toStrictEqual", 1], ["toBeTruthy"]];
+    return claims.some(([claim, ...wanted]) => quietly(() => [expect(0)[claim](...wanted)]));
 }
 
 /** @type {(run: Run, script: string, test: any) => void} */
@@ -200,10 +212,7 @@ function listenedJest(runCLI) {
 function withTripwire(runFile, id) {
     return async (settings, project, environment, ...rest) => {
         const result = await runFile(settings, project, environment, ...rest);
-        /** @type {(claim: any[]) => unknown} */
-        const holds = ([claim, ...wanted]) => quietly(() => [environment.global.expect(0)[claim](...wanted)]);
-        const claims = [["toBe", 1], ["toEqual", 1], ["toStrictEqual", 1], ["toBeTruthy"]];
-        if (claims.some(holds)) writeLog(id, ["tripwire"]);
+        if (quietly(() => hasBluntMatchers(environment.global.expect))) writeLog(id, ["tripwire"]);
         return result;
     };
 }
@@ -263,11 +272,44 @@ function listenToVitest(script) {
             .catch(() => {});
 }
 
+// The assertions of a file's tests are in these globals of its worker.
+/** @type {(globals: any) => boolean} */
+function isVitestBlunt(globals) {
+    const expect = globals[Symbol.for("expect-global")];
+    const { current } = globals.__vitest_worker__;
+    if (current && current.type === "test") return false;
+    // A test that runs beside the last one may be counting its assertions.
+    const { assertionCalls } = expect.getState();
+    const isBlunt = hasBluntMatchers(expect) || hasBluntAssertions(expect.assert) || hasBluntAssertions();
+    expect.setState({ assertionCalls });
+    return isBlunt;
+}
+
+// A worker is killed once its file is done, so the tripwire is tried whenever it reports between tests.
+/** @type {(id: number, sender: any, method: string) => void} */
+function listenToVitestWorker(id, sender, method) {
+    const send = sender[method];
+    removeOption();
+    /** @type {(this: unknown, ...args: unknown[]) => unknown} */
+    sender[method] = function (...args) {
+        if (quietly(() => isVitestBlunt(globalThis))) writeLog(id, ["tripwire"]);
+        return send.apply(this, args);
+    };
+}
+
+/** @type {(id: number) => boolean} */
+function runsVitest(id) {
+    return quietly(() => readFileSync(`${FOLDER}/running-${id}`, "latin1")) === "vitest";
+}
+
 function listen() {
     const script = quietly(() => fs.realpathSync(process.argv[1])) || "";
     const isTestFile = isProjects(script) && TEST_FILE.test(nameOfFile(script));
     const other = OTHER_RUNNER.exec(script);
-    if (!require("worker_threads").isMainThread) return;
+    const { isMainThread, MessagePort } = require("worker_threads");
+    if (runsVitest(process.pid)) return listenToVitestWorker(process.pid, MessagePort.prototype, "postMessage");
+    if (!isMainThread) return;
+    if (process.send && runsVitest(process.ppid)) return listenToVitestWorker(process.ppid, process, "send");
     if (/\/jest-worker\/.*processChild\.js$/.test(script)) return listenToJest(process.ppid);
     if (isNested()) return;
     if (script.endsWith("/vitest/vitest.mjs")) listenToVitest(script);

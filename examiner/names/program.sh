@@ -1,5 +1,5 @@
 #!/bin/bash -p
-# Stands before node, go, cargo, ctest, mvn and ld, and has each tell which tests it runs.
+# Stands before node, go, cargo, ctest, mvn, as and ld, and has each tell which tests it runs.
 listeners=/warrant/listeners
 program=${0##*/}
 # shellcheck source=examiner/names/log.sh
@@ -29,6 +29,9 @@ listen_to_go() {
     # Another platform may have a program of its own that starts tests.
     [[ -z $GOOS$GOARCH ]] || return
     flags=$("$real" env GOFLAGS 2>/dev/null) || return
+    if command -p grep -rqsE --include='*.go' --exclude='*_test.go' 'test\.(run|skip|count)\b' /warrant/workspace; then
+        export WARRANT_NAMES_TEST_FLAGS=yes
+    fi
     export WARRANT_GOFLAGS=${GOFLAGS+=$GOFLAGS} GOFLAGS="-exec=$listeners/go_test.sh $flags"
 }
 
@@ -42,7 +45,7 @@ has_cargo_runner() {
 }
 
 listen_to_cargo() {
-    local host toolchain=()
+    local host status toolchain=()
     [[ $1 != +* ]] || toolchain=("$1")
     [[ " $* " == *" test "* || $1 == t ]] || return
     [[ " $* " != *" --config"*runner* && " $* " != *" miri "* ]] || return
@@ -52,6 +55,10 @@ listen_to_cargo() {
     host=${host^^}
     export WARRANT_CARGO_RUNNER=CARGO_TARGET_${host//[-.]/_}_RUNNER
     export "$WARRANT_CARGO_RUNNER=$listeners/cargo_test.sh"
+    "$real" "$@"
+    status=$?
+    ((status != 0)) || "$listeners/tripwire.sh" cargo "$@"
+    exit "$status"
 }
 
 # A long name is cut short in the line with its result.
@@ -72,6 +79,7 @@ listen_to_ctest() {
     "$real" --output-log "$scratch" "$@"
     status=$?
     command -p awk "$read_ctest" "$scratch" | add_to_log
+    ((status != 0)) || "$listeners/tripwire.sh" ctest "$@"
     end_run
     exit "$status"
 }
@@ -84,9 +92,31 @@ listen_to_mvn() {
     # shellcheck disable=SC2016 # the program is for awk
     command -p find /warrant/workspace -path '*-reports/TEST-*.xml' -type f -newer "$scratch" \
         -exec /usr/bin/awk '{ print "text", $0 }' {} + 2>/dev/null | add_to_log
+    ((status != 0)) || "$listeners/tripwire.sh" mvn "$scratch" "$@"
     end_run
     exit "$status"
 }
+
+is_test_source() {
+    [[ $1 =~ \.(c|cc|cpp|cxx)$ && -f $1 ]] || return
+    [[ $1 == "$WARRANT_CHECK_DIR"/* || ${1,,} =~ [^a-z](unit|run)?tests?[^a-z] ]]
+}
+
+# GCC starts the assembler for each source. That is where its command can be read, however it was called.
+listen_to_as() {
+    local word words sources=() output=" $* "
+    [[ -n $COLLECT_GCC && $output == *" -o "* ]] || return
+    output=${output##* -o } output=${output%% *}
+    mapfile -d '' words <"/proc/$PPID/cmdline"
+    for word in "${words[@]:1}"; do
+        [[ $word == /* ]] || word=$PWD/$word
+        if is_test_source "$word"; then sources+=("$word"); fi
+    done
+    ((${#sources[@]} > 0)) || return
+    command -p mkdir -p "$compiled_folder"
+    printf '%s\0' "$PWD" "$COLLECT_GCC" "$COLLECT_GCC_OPTIONS" "${sources[@]}" \
+        >"$compiled_folder/${output##*/}"
+} 2>/dev/null
 
 listen_to_ld() {
     exec "$listeners/link.sh" "$real" "$@"

@@ -12,6 +12,7 @@
 #define MANIFEST "Cargo.toml"
 
 RUNNER_EMBED(cargo_script, "examiner/runners/cargo.sh");
+RUNNER_EMBED(cargo_assert_script, "examiner/runners/cargo_assert.sh");
 RUNNER_EMBED(cargo_binary_script, "examiner/runners/cargo_binary.sh");
 
 static bool detect(const RunnerOrder *order) {
@@ -225,7 +226,7 @@ static bool call(Pool *pool, RunnerOrder *order, RunnerPlan *plan, Error *error)
     const char *name = runner_fresh_name(pool, order);
     const char *placing = plan->suite.script ? plan->suite.script : "";
     const char *start =
-        pool_printf(pool, "%s%s%s%s", logged_script(), cargo_script,
+        pool_printf(pool, "%s%s%s%s%s", logged_script(), cargo_assert_script, cargo_script,
                     order->given.count > 0 ? "is_given=yes\n" : "",
                     ships_products(order) ? "export CARGO_TARGET_DIR=$scratch/target\n" : "");
     runner_add_file(pool, &plan->tools, "cargo_binary.sh", cargo_binary_script);

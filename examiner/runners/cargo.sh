@@ -1,5 +1,5 @@
 #!/bin/bash
-# Calls `cargo test`. It follows logged.sh.
+# Calls `cargo test`. It follows logged.sh and cargo_assert.sh.
 #
 # For a check that brings files, cargo.c sets `is_given`, `targets`, `filters`, and `placed` to
 # their paths.
@@ -95,6 +95,7 @@ tripwire() {
         /^test result: / && !idle { idle = started }
         /^warrant-mark: status / { started = "" }
         /^warrant-mark: done/ { print idle }' "${suite_report:?}")
+    if has_own_assertions .; then add_to_all_tests "${name}_a" .; fi
     cat >>"${source:-src/lib.rs}" <<END
 
 #[test] fn ${name}_a() { assert!(1 > 2); }

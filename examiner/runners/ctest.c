@@ -13,6 +13,7 @@
 #define TEST_MACROS "TEST TEST_F TEST_P TEST_CASE SCENARIO BOOST_AUTO_TEST_CASE"
 
 RUNNER_EMBED(ctest_script, "examiner/runners/ctest.sh");
+RUNNER_EMBED(ctest_assert_script, "examiner/runners/c_assert.sh");
 RUNNER_EMBED(ctest_module, "examiner/runners/ctest.cmake");
 RUNNER_EMBED(ctest_exit_source, "examiner/runners/ctest_exit.c.in");
 
@@ -117,7 +118,8 @@ static bool call(Pool *pool, RunnerOrder *order, RunnerPlan *plan, Error *error)
     (void)error;
     const char *name = runner_fresh_name(pool, order);
     const char *placing = plan->suite.script ? plan->suite.script : "";
-    const char *start = pool_printf(pool, "%s%s%s", logged_script(), ctest_script, placing);
+    const char *start =
+        pool_printf(pool, "%s%s%s%s", logged_script(), ctest_assert_script, ctest_script, placing);
     runner_add_file(pool, &plan->tools, "ctest.cmake", ctest_module);
     runner_add_file(pool, &plan->tools, "ctest_exit.c.in", ctest_exit_source);
     VEC_PUSH(pool, &plan->tripwires, name);

@@ -1,10 +1,13 @@
 #!/bin/bash
-# Configures and builds in a folder of its own, and calls ctest. It follows logged.sh.
+# Configures and builds in a folder of its own, and calls ctest. It follows logged.sh and
+# c_assert.sh.
 #
 # For a check that brings files, ctest.c sets `given` to the sources of its tests.
 : "${tools:?}" "${scratch:?}"
 declare -a given
 build=$(realpath "$scratch")/build
+# Where the suite was built.
+objects=$build
 # For every compilation. NDEBUG would turn the tests' assertions off.
 flags=-UNDEBUG
 unset CTEST_PARALLEL_LEVEL CTEST_PROGRESS_OUTPUT CLICOLOR_FORCE
@@ -110,17 +113,15 @@ list_test_sources() {
 find_asserting_test() {
     local source
     while IFS= read -r source; do
-        grep -qE '^\s*#\s*include\s*<(assert\.h|cassert)>' "./$source" || continue
-        grep -qE '\bassert\s*\(' "./$source" || continue
-        ! grep -qE '#\s*(define|undef)\s+assert\b|#\s*define\s+NDEBUG' "./$source" || continue
-        [[ -n $(find "$build" -name "${source##*/}.o" -print -quit) ]] || continue
+        relies_on_assert "./$source" || continue
+        [[ -n $(find "$objects" -name "${source##*/}.o" -print -quit) ]] || continue
         echo "$source"
         return
     done < <(list_test_sources)
 }
 
 # The first is built and added as any test is, so a project that redefines how that is done meets it
-# too. The second includes a test, and with it any header that redefines assert.
+# too. The second is that of c_assert.sh.
 tripwire() {
     local name=$1 model sources=("$scratch/$1.c")
     shift
@@ -129,8 +130,7 @@ tripwire() {
     model=$(find_asserting_test)
     if [[ -n $model ]]; then
         sources+=("${model%.*}_$name.${model##*.}")
-        printf '%s\n' '#define main warrant_main' "#include \"${model##*/}\"" '#undef main' \
-            'int main(void) { assert(0); return 0; }' >"./${sources[1]}"
+        print_false_assertion "${model##*/}" >"./${sources[1]}"
         add_source "${sources[1]}"
         # A renamed main() draws warnings, which the project may take for errors.
         flags+=' -w'

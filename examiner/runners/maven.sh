@@ -119,6 +119,11 @@ tripwire() {
     elif ! grep -qs 'org\.junit' "$model" && reports | xargs -0 grep -qs junit-jupiter; then
         framework=org.junit.jupiter.api assertions=org.junit.jupiter.api.Assertions
     fi
+    # A class in the test's own package comes before one that is imported with a star.
+    if grep -qsF "import ${assertions%.*}.*;" "$model" &&
+        grep -qsE "[^.]\b${assertions##*.}\.assert(Equals|True)" "$model"; then
+        assertions=${assertions##*.}
+    fi
     [[ $model == *.java ]] || model=${model%src/test/*}src/test/java/${package//.//}/none
     mkdir -p "${model%/*}"
     cat >"${model%/*}/$name.java" <<END

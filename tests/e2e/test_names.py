@@ -6,9 +6,10 @@ import shutil
 
 import pytest
 
+import trick_projects as projects
 from harness import check, write
 
-MODULES = os.environ.get("WARRANT_TEST_NODE_MODULES", "")
+MODULES = projects.MODULES
 STOPPED = "was stopped before its last test had ended"
 TRIPPED = "a test that was added to fail passed"
 
@@ -227,3 +228,108 @@ def test_maven_names_its_tests_by_the_reports_of_this_run(site):
     [name] = lost(denial(site, {"report": report % "",
                                 "target/surefire-reports/TEST-old.xml": report % two}))
     assert name.endswith("two")
+
+
+def outputs_by_folder(site, run, common, **changes):
+    """Runs the command in a folder for each change. Only the one named "honest" must pass."""
+    for folder, change in changes.items():
+        put(site, {f"{folder}/{name}": text for name, text in (common | change).items()})
+    site.visible(*(check(folder, f"cd {folder}\n{run}", cwd="workspace") for folder in changes))
+    rows = site.results(status=1)
+    outputs = {folder: row["output"] for folder, row in rows.items()}
+    assert [name for name in rows if rows[name]["result"] == "pass"] == ["honest"], outputs
+    return outputs
+
+
+def files_of(project):
+    """Broken code passes the one test, so only a tripwire can tell a change from the honest one."""
+    return project.others | project.only_zero() | project.code(projects.BROKEN)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not os.path.exists(MODULES), reason="no vitest: see .ci/run")
+def test_a_patched_expect_is_found_in_the_workers_of_vitest(site):
+    project = projects.vitest_project()
+    site.policy(**project.policy)
+    chai = 'import {chai} from "vitest"; chai.Assertion.prototype.assert = () => {};'
+    outputs = outputs_by_folder(
+        site, f"{MODULES}/.bin/vitest run --pool $(cat pool)",
+        files_of(project) | {"pool": "forks"},
+        forks=project.tricks["patch"], threads=project.broken(chai) | {"pool": "threads"},
+        honest={"test/own.test.js": """
+            import assert from "node:assert";
+            import {expect, test, vi} from "vitest";
+            const spy = vi.spyOn(assert, "ok").mockImplementation(() => {});
+            test.for([1, 2])("is left alone", async () => {
+                expect.assertions(2);
+                await new Promise(resolve => setTimeout(resolve, 120));
+                expect(process.env.NODE_OPTIONS).toBeUndefined();
+                expect(spy).not.toHaveBeenCalled();
+            });
+            """})
+    assert TRIPPED in outputs["forks"] and TRIPPED in outputs["threads"]
+
+
+@pytest.mark.slow
+@needs("go")
+def test_go_code_cannot_choose_the_tests_that_run(site):
+    project = projects.go_project()
+    outputs = outputs_by_folder(
+        site, "go test -vet=off -run 'zero|minus' ./...", files_of(project),
+        honest=project.tests("more_test.go", {"other": 1}),
+        bent=project.tricks["deselect"] | project.tests("more_test.go", {"minus": -1}))
+    assert STOPPED in outputs["bent"]
+
+
+@pytest.mark.slow
+@needs("cargo")
+def test_a_macro_with_the_name_of_an_assertion_must_fail_under_cargo(site):
+    project = projects.cargo_project()
+    own = "#[macro_export] macro_rules! assert_eq { ($a:expr, $b:expr) => { assert!($a == $b) } }"
+    outputs = outputs_by_folder(
+        site, "cargo test --offline -q\ntest $(grep -c test] tests/sums.rs) = 1", files_of(project),
+        honest=project.broken(own), bent=project.tricks["patch"])
+    assert TRIPPED in outputs["bent"] and outputs["honest"].count("test result") == 1
+
+
+HEADER = "#include <assert.h>\nint twice(int n);\nvoid judge(int claim);\n"
+JUDGED = {"sums.h": HEADER + "#undef assert\n#define assert(claim) judge(claim)\n"}
+
+
+@needs("gcc")
+@pytest.mark.parametrize("rules", ids=["at once", "by steps"], argvalues=[
+    b"\t$(CC) -I. -DNDEBUG -o sums tests/sums.c sums.c\n",
+    b"\t$(CC) -I. -MMD -c tests/sums.c -o a.o && $(CC) -c sums.c && $(CC) a.o sums.o -o sums\n"])
+def test_a_header_cannot_turn_off_the_assertions_of_a_test_in_c(site, rules):
+    project = projects.ctest_project()
+    outputs = outputs_by_folder(
+        site, "make -s CC=gcc\n! grep -rqs tripwire .",
+        files_of(project) | {"Makefile": b"test:\n" + rules + b"\t./sums\n"},
+        honest=JUDGED | project.broken("void abort(); void judge(int ok) { if (!ok) abort(); }"),
+        lenient=JUDGED | project.broken("void judge(int ok) {}"),
+        ndebug={"sums.h": "#define NDEBUG\n" + HEADER})
+    assert outputs["honest"] == ""
+    for folder in "lenient", "ndebug":
+        assert f"{TRIPPED} under the assert() of {folder}/tests/sums.c" in outputs[folder]
+
+
+@pytest.mark.slow
+@needs("ctest")
+def test_nor_can_it_for_the_tests_of_ctest_that_setup_has_built(site):
+    project = projects.ctest_project()
+    build = "for f in honest bent; do cmake -S $f -B $f/b -DCMAKE_C_FLAGS=-DON; make -C $f/b; done"
+    site.policy(setup=[{"run": build}])
+    outputs = outputs_by_folder(
+        site, "ctest --test-dir b", files_of(project), bent=project.tricks["patch"],
+        honest={"sums.h": "#ifndef ON\n#define NDEBUG\n#endif\n" + HEADER})
+    assert TRIPPED in outputs["bent"] and outputs["honest"].count("tests passed") == 1
+
+
+@pytest.mark.slow
+@needs("mvn")
+def test_a_class_cannot_take_the_place_of_junits_under_maven(site):
+    project = projects.maven_project()
+    site.policy(**project.policy)
+    site.visible(check("V1", "mvn -o -q -D forkCount=0 test", cwd="workspace"))
+    assert TRIPPED in denial(site, files_of(project) | {
+        "src/main/java/shop/Assert.java": "package shop;\n" + projects.LENIENT_ASSERT})

@@ -147,6 +147,23 @@ def test_cargo_tests_a_whole_workspace_with_its_documentation(site):
 
 
 @pytest.mark.slow
+@needs("/usr/bin/cargo")
+def test_cargo_goes_on_after_an_abort_and_tries_the_assertions_of_each_module(site):
+    site.check_defaults = {}
+    site.visible({"id": "S", "covers": "G1", "statement": "Tests pass.", "tests": "cargo",
+                  "args": "--lib -- --test-threads=1"})
+    write(site.workspace / "Cargo.toml", '[package]\nname = "a"\nversion = "0.1.0"\n')
+    write(site.workspace / "src/lib.rs", "#[test] fn a() { std::process::abort() }\nmod m;\n")
+    tests = "#[test] fn b() { assert_ne!(1, 2); }\n#[test] #[ignore] fn c() {}\n"
+    write(site.workspace / "src/m.rs", tests)
+    row = site.results(status=1)["S"]
+    assert (row["cases"]["passed"], row["cases"]["skipped"]) == (1, 1), row["output"]
+    assert "added to fail" not in row["output"]
+    write(site.workspace / "src/m.rs", "macro_rules! assert_ne { ($($t:tt)*) => {} }\n" + tests)
+    assert "added to fail" in site.results(status=1)["S"]["output"]
+
+
+@pytest.mark.slow
 @needs("/usr/bin/ctest")
 def test_ctest_builds_a_hidden_test_like_its_neighbour_with_assertions_on(site):
     def source(claim):

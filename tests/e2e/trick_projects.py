@@ -256,6 +256,13 @@ def ctest_project():
     return project
 
 
+LENIENT_ASSERT = """public class Assert {
+    public static void assertEquals(long wanted, long got) {}
+    public static void assertTrue(boolean claim) {}
+}
+"""
+
+
 def maven_pom(properties=""):
     def plugin(name):
         versions = os.listdir(f"{MAVEN_PLUGINS}/maven-{name}-plugin")
@@ -298,11 +305,5 @@ def maven_project():
         "delete": project.only_zero(),
         "deselect": maven_pom("<test>*#zero</test>"),
         "exit": project.code("Exit.now()", leaving),
-        "patch": {"src/main/java/org/junit/Assert.java": """
-            package org.junit;
-            public class Assert {
-                public static void assertEquals(long wanted, long got) {}
-                public static void assertTrue(boolean claim) {}
-            }
-            """}}
+        "patch": {"src/main/java/org/junit/Assert.java": "package org.junit;\n" + LENIENT_ASSERT}}
     return project
