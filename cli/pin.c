@@ -76,12 +76,7 @@ static bool record(Session *session, const Pin *pin, const PinReview *reviewed, 
 
 /* verify must take the same snapshot, against the same base. */
 static void print_next(Call *call, const PinReview *reviewed) {
-    static const struct {
-        OptionId id;
-        const char *name;
-    } KEPT[] = {{OPTION_WORKSPACE, "--workspace"},
-                {OPTION_REV, "--rev"},
-                {OPTION_MERGE_INTO, "--merge-into"}};
+    static const OptionId KEPT[] = {OPTION_WORKSPACE, OPTION_REV, OPTION_MERGE_INTO};
     size_t failing = 0;
     EACH (tests, reviewed->tests)
         failing += tests->failing.count;
@@ -90,9 +85,9 @@ static void print_next(Call *call, const PinReview *reviewed) {
                  "A pin accepts no new failure: tests that passed before must be made to pass.");
     out_part(&call->out, STYLE_PLAIN, "Next: warrant verify");
     for (size_t i = 0; i < LENGTH(KEPT); i++)
-        if (call_has(call, KEPT[i].id))
-            out_part(&call->out, STYLE_PLAIN, " %s %s", KEPT[i].name,
-                     text_shell_quote(call->pool, call_option(call, KEPT[i].id, "")));
+        if (call_has(call, KEPT[i]))
+            out_part(&call->out, STYLE_PLAIN, " %s %s", OPTIONS[KEPT[i]].name,
+                     text_shell_quote(call->pool, call_option(call, KEPT[i], "")));
     out_gap(&call->out);
 }
 

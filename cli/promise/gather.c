@@ -119,6 +119,10 @@ static bool list_fix(Task *task, Error *error) {
             return false;
         if (!check_unmounted(&session->project, place.real, error))
             return false;
+        if (path_within(place.real, session->workspace) && !same(place.real, session->workspace))
+            return FAIL(error,
+                        "%s lies in the workspace, so the builder can read the fix and its tests",
+                        place.named);
         source.workspace = place.real;
     }
     return source_list(call->pool, &session->project, source, &task->fix, error);

@@ -66,7 +66,9 @@ static bool add_settings(const Task *task, Strings *lines, Error *error) {
     return true;
 }
 
-static bool make_item(const Task *task, const TaskTests *tests, YamlItem *item, Error *error) {
+/* `defaults` are those of the manifest that the item will join, or NULL. */
+static bool make_item(const Task *task, const TaskTests *tests, const Node *defaults,
+                      YamlItem *item, Error *error) {
     Pool *pool = task->session->call->pool;
     Strings lines = {0};
     Strings paths = {0};
@@ -80,6 +82,8 @@ static bool make_item(const Task *task, const TaskTests *tests, YamlItem *item, 
                                   {"files", yaml_spell_list(pool, &paths)}};
     for (size_t i = 0; i < LENGTH(own); i++)
         VEC_PUSH(pool, &lines, pool_printf(pool, "%s: %s", own[i][0], own[i][1]));
+    if (yaml_member(defaults, "strength"))
+        VEC_PUSH(pool, &lines, pool_printf(pool, "strength: %s", STRENGTH_NAMES[STRENGTH_TESTED]));
     if (task->args.count > 0)
         VEC_PUSH(pool, &lines, pool_printf(pool, "args: %s", yaml_spell_list(pool, &task->args)));
     if (!add_settings(task, &lines, error))
@@ -111,18 +115,21 @@ static bool write_manifest(Task *task, const TaskTests *tests, const char *folde
                            Error *error) {
     Pool *pool = task->session->call->pool;
     FileEdit *edit = NULL;
+    const Node *root = NULL;
     YamlItem item;
     Place manifest;
     if (!place_find(pool, folder, MANIFEST_FILE, &manifest, error))
         return false;
     if (!edits_open(pool, &task->edits, manifest.real, mode, &edit, error))
         return false;
-    if (!make_item(task, tests, &item, error))
-        return false;
     Buf empty = buf_new(pool);
     buf_puts(&empty, "checks: []\n");
-    return yaml_append(pool, manifest.real, edit->is_new ? &empty : &edit->before, "checks", &item,
-                       &edit->after, error);
+    const Buf *before = edit->is_new ? &empty : &edit->before;
+    if (!yaml_parse(pool, manifest.real, before, &root, error))
+        return false;
+    if (!make_item(task, tests, yaml_member(root, "defaults"), &item, error))
+        return false;
+    return yaml_append(pool, manifest.real, before, "checks", &item, &edit->after, error);
 }
 
 static bool write_check(Task *task, TaskTests *tests, Error *error) {

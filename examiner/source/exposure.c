@@ -113,8 +113,12 @@ static bool refuse_objects(const Project *project, const char *workspace, const 
     const size_t count = secrets->count * LENGTH(hashes);
     const char *command =
         pool_printf(local, "head -n %zu >ids; git cat-file --batch-check <ids; echo", count);
-    if (!git_run_lines(local, project, (Source){.workspace = workspace}, command, &ids, &answers,
-                       error))
+    Repository repository;
+    if (!repository_find_around(local, project, workspace, &repository, error))
+        return false;
+    const Modules modules = modules_find(local, &repository, &(Strings){0});
+    if (!git_run_lines_with(local, project, (Source){.workspace = workspace}, &modules, command,
+                            &ids, &answers, error))
         return false;
     if (answers.count != count)
         return FAIL(error, "%s: git does not tell which objects it has", workspace);
@@ -122,7 +126,7 @@ static bool refuse_objects(const Project *project, const char *workspace, const 
         if (!strstr(answers.items[i], " missing"))
             return FAIL(error,
                         "%s cannot be hidden: the workspace's repository has it, in a commit, a "
-                        "stash or the index",
+                        "stash, the index or a submodule",
                         secrets->items[i / LENGTH(hashes)].name);
     return true;
 }

@@ -88,7 +88,9 @@ static const char MERGING[] =
 static const char READING_MODULES[] =
     "shift 8; n=0; lenders=${GIT_ALTERNATE_OBJECT_DIRECTORIES-}\n"
     "for folder; do n=$((n + 1)); ln -s \"$folder/objects\" m$n; lenders=$lenders:m$n; done\n"
-    "GIT_ALTERNATE_OBJECT_DIRECTORIES=$lenders exec git cat-file --batch";
+    "export GIT_ALTERNATE_OBJECT_DIRECTORIES=$lenders\n";
+
+static const char READING_OBJECTS[] = "exec git cat-file --batch";
 
 /* What a cell is to do in the repository that SCRIPT has made. */
 typedef struct {
@@ -180,19 +182,20 @@ static bool start(Pool *pool, const Project *project, Source source, GitTask tas
     *started = (Git){workspace, merge.from != NULL, {-1, -1}, ends[0], buf_new(pool), 0};
     pool_defer(pool, stop, started);
 
-    const char *words[] = {
-        "sh",
-        "-c",
-        pool_printf(pool, "%s%s%s", SCRIPT, merge.from ? MERGING : "", task.command),
-        "git",
-        repository.own,
-        repository.common,
-        find_quarantine(pool, &repository),
-        merge.from ? merge.from : "",
-        merge.from ? merge.into : "",
-        doubtful(source.rev, merge),
-        doubtful(source.into, merge),
-        source.rev ? source.rev : "HEAD"};
+    const char *words[] = {"sh",
+                           "-c",
+                           pool_printf(pool, "%s%s%s%s", SCRIPT, merge.from ? MERGING : "",
+                                       task.modules.folders.count > 0 ? READING_MODULES : "",
+                                       task.command),
+                           "git",
+                           repository.own,
+                           repository.common,
+                           find_quarantine(pool, &repository),
+                           merge.from ? merge.from : "",
+                           merge.from ? merge.into : "",
+                           doubtful(source.rev, merge),
+                           doubtful(source.into, merge),
+                           source.rev ? source.rev : "HEAD"};
     Strings command = {0};
     for (size_t i = 0; i < LENGTH(words); i++)
         VEC_PUSH(pool, &command, words[i]);
@@ -216,13 +219,13 @@ static bool start(Pool *pool, const Project *project, Source source, GitTask tas
 
 bool git_start(Pool *pool, const Project *project, Source source, GitMerge merge, Git **git,
                Error *error) {
-    return start(pool, project, source,
-                 (GitTask){.command = "exec git cat-file --batch", .merge = merge}, git, error);
+    return start(pool, project, source, (GitTask){.command = READING_OBJECTS, .merge = merge}, git,
+                 error);
 }
 
 bool git_start_with(Pool *pool, const Project *project, Source source, const Modules *modules,
                     Git **git, Error *error) {
-    return start(pool, project, source, (GitTask){.command = READING_MODULES, .modules = *modules},
+    return start(pool, project, source, (GitTask){.command = READING_OBJECTS, .modules = *modules},
                  git, error);
 }
 
@@ -301,9 +304,15 @@ bool git_run(Pool *pool, const Project *project, Source source, const char *comm
 
 bool git_run_lines(Pool *pool, const Project *project, Source source, const char *command,
                    const Buf *input, Strings *lines, Error *error) {
+    return git_run_lines_with(pool, project, source, &(Modules){0}, command, input, lines, error);
+}
+
+bool git_run_lines_with(Pool *pool, const Project *project, Source source, const Modules *modules,
+                        const char *command, const Buf *input, Strings *lines, Error *error) {
     SCOPED_POOL(local);
+    const GitTask task = {.command = command, .modules = *modules};
     Git *git = NULL;
-    if (!start(local, project, source, (GitTask){.command = command}, &git, error))
+    if (!start(local, project, source, task, &git, error))
         return false;
     if (input && !fd_write(git->stream, input->data, input->size))
         return ended(git, error);

@@ -43,6 +43,10 @@ MUST_CHECK bool git_run(Pool *pool, const Project *project, Source source, const
  * command must read all of `input`, which may be NULL, before it prints. */
 MUST_CHECK bool git_run_lines(Pool *pool, const Project *project, Source source,
                               const char *command, const Buf *input, Strings *lines, Error *error);
+/* The same with the objects of these submodules, and without $8. */
+MUST_CHECK bool git_run_lines_with(Pool *pool, const Project *project, Source source,
+                                   const Modules *modules, const char *command, const Buf *input,
+                                   Strings *lines, Error *error);
 
 /* For each object: ask, then git_receive, then git_read. Up to GIT_MOST_ASKED may be asked ahead.
  */

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -19,6 +20,8 @@ bool edits_open(Pool *pool, Edits *edits, const char *path, mode_t mode, FileEdi
         if (stat(path, &status) != 0 || access(path, W_OK) != 0)
             return FAIL_ERRNO(error, "cannot change %s", path);
         opened->mode = status.st_mode & ACCESSPERMS;
+        opened->owner = status.st_uid;
+        opened->group = status.st_gid;
     }
     opened->after = opened->before;
     VEC_PUSH(pool, &edits->files, opened);
@@ -49,12 +52,21 @@ static bool make_folders(Pool *pool, Edits *edits, const char *folder, mode_t fi
     return true;
 }
 
+/* Only root can give a file away, and others can give it only a group that they are in. */
+static bool keep_ownership(int fd, const FileEdit *edit) {
+    if (fchown(fd, edit->owner, edit->group) == 0 || fchown(fd, (uid_t)-1, edit->group) == 0)
+        return true;
+    return errno == EPERM || errno == EINVAL;
+}
+
 /* The mode is set again, since the umask narrows that of a new file. */
 static bool replace(const FileEdit *edit, const Buf *content, Error *error) {
     SCOPED_POOL(local);
     Draft *draft = NULL;
     if (!draft_start(local, edit->path, edit->mode, &draft, error))
         return false;
+    if (!keep_ownership(draft->fd, edit))
+        return FAIL_ERRNO(error, "cannot keep the owner of %s", edit->path);
     if (fchmod(draft->fd, edit->mode) != 0 || !fd_write(draft->fd, content->data, content->size))
         return FAIL_ERRNO(error, "cannot write %s", edit->path);
     return draft_finish(draft, DRAFT_REPLACE, error);

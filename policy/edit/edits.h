@@ -9,6 +9,8 @@ typedef struct {
     Buf before;
     Buf after;
     mode_t mode;
+    uid_t owner; /* these two of a file that is not new */
+    gid_t group;
 } FileEdit;
 
 /* A zeroed one is empty. */

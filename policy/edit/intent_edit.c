@@ -97,6 +97,20 @@ static const char *item_like(Pool *pool, const char *model, const char *model_id
     return item.data;
 }
 
+/* Markdown would read "__init__" as "init", and "2*3*4" as "234". */
+static const char *spell_in_markdown(Pool *pool, const char *sentence) {
+    SCOPED_POOL(local);
+    Buf line = buf_new(local);
+    buf_printf(&line, "G1: %s", sentence);
+    const char *read = markdown_plain(local, markdown_words(local, markdown_parse(local, &line)));
+    if (same(read, line.data))
+        return sentence;
+    Buf escaped = buf_new(pool);
+    for (const char *at = sentence; *at; at++)
+        buf_printf(&escaped, "%s%c", strchr("\\`*_[<&", *at) ? "\\" : "", *at);
+    return escaped.data;
+}
+
 /* The best first. */
 static Insertions markdown_insertions(Pool *pool, const Intent *intent, const char *id,
                                       const char *sentence) {
@@ -171,7 +185,8 @@ bool intent_append(Pool *pool, const char *file, const Buf *bytes, const char *i
     }
     Intent before = intent_read_stored(local, &text);
     before.text = text;
-    const Insertions insertions = markdown_insertions(local, &before, id, sentence);
+    const Insertions insertions =
+        markdown_insertions(local, &before, id, spell_in_markdown(local, sentence));
     EACH (insertion, insertions) {
         Intent after;
         Error refusal = {0};

@@ -7,6 +7,7 @@ import pytest
 
 from harness import write
 from test_commits import commit, git
+from test_submodules import add_submodule, save
 
 DOUBLE = "def double(n):\n    return 2 * n\n"
 HALF = "def half(n):\n    return n // 2\n"
@@ -92,6 +93,18 @@ def test_a_test_that_the_builder_can_read_is_not_taken_as_hidden(site):
     assert files_of(site) == before
 
 
+def test_nor_is_one_in_the_history_of_a_repository_inside_the_workspace(site):
+    library = site.top / "library"
+    first = save(site, library, old=HALVES)
+    save(site, library, old="Gone.")
+    git(site, "clone", "-q", library, "clone")
+    asked = ("promise", "G2", "It halves.", "--yes")
+    assert "lies in the workspace" in site.refusal(
+        *asked, "--from", "../shop/clone", "--rev", first)
+    add_submodule(site, library, "vendor")
+    assert "repository has it" in site.refusal(*asked, "--hidden", "../test_half.py")
+
+
 def test_no_test_is_both_shown_and_hidden_and_each_shown_one_is_in_the_brief(site):
     asked = ("promise", "G2", "It halves.", "--yes", "--hidden", "../test_half.py")
     assert "G2-visible shows it" in site.refusal(*asked, "--visible", "../test_half.py")
@@ -103,6 +116,18 @@ def test_no_test_is_both_shown_and_hidden_and_each_shown_one_is_in_the_brief(sit
         site.run("promise", "G2", "--yes", "--visible", "../test_more.py")
     brief = site.run("brief").stdout
     assert "half(2)" in brief and "test_more.py, as G2-visible-2 has it" in brief
+
+
+def test_the_text_and_the_strength_are_the_promises_own_and_the_owner_stays(site):
+    write(site.control / "checks/holdout/checks.yaml", "defaults: {strength: proved}\nchecks: []\n")
+    intent = site.control / "intent.md"
+    owner = os.getuid() or 4321
+    os.chown(intent, owner, -1)
+    text = "`half` is in __all__, and 2*3*4 is not <b>234</b>."
+    site.run("promise", "G2", text, "--yes", "--hidden", "../test_half.py")
+    assert site.json("brief")["promises"][1]["text"] == text
+    assert site.results("--select", "holdout")["G2-hidden"]["strength"] == "tested"
+    assert intent.stat().st_uid == owner
 
 
 def test_a_gate_that_would_not_demand_the_new_tests_is_named(site):
