@@ -14,12 +14,11 @@ links_program() {
     done
 }
 
-# Any other program is under test, and may change the way in which it ends.
 is_test() {
     local path=$output
     [[ $path == /* ]] || path=$PWD/$path
     [[ $path == /warrant/workspace/* && $path != */conftest && $path != */CMakeFiles/* ]] || return
-    [[ $path =~ (/(unit|run)?|[-_.])tests?([-_.0-9][^/]*|/[^/]+)?$ ]]
+    is_named_like_test "$path"
 }
 
 # The arguments are the command. If it fails with the addition, the user must see only its own words.

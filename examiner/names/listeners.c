@@ -23,6 +23,7 @@ RUNNER_EMBED(names_c_assert, "examiner/runners/c_assert.sh");
 RUNNER_EMBED(names_cargo_assert, "examiner/runners/cargo_assert.sh");
 RUNNER_EMBED(names_ctest_script, "examiner/runners/ctest.sh");
 RUNNER_EMBED(names_ctest_module, "examiner/runners/ctest.cmake");
+RUNNER_EMBED(names_ctest_exit, "examiner/runners/ctest_exit.c.in");
 RUNNER_EMBED(names_logged_script, "examiner/runners/logged.sh");
 RUNNER_EMBED(names_maven_script, "examiner/runners/maven.sh");
 
@@ -41,7 +42,7 @@ static const struct {
              {"rows/cargo_assert.sh", names_cargo_assert},
              {"rows/ctest.sh", names_ctest_script},
              {"rows/ctest.cmake", names_ctest_module},
-             {"rows/logged.sh", names_logged_script},
+             {"rows/ctest_exit.c.in", names_ctest_exit}, {"rows/logged.sh", names_logged_script},
              {"rows/maven.sh", names_maven_script}};
 
 /* Free Pascal looks for ld.bfd in the folder in which it has found ld. */

@@ -5,6 +5,18 @@ log_folder=/warrant/report
 # shellcheck disable=SC2034
 compiled_folder=$log_folder/compiled
 
+# Any other program is under test, and may change the way in which it ends.
+is_named_like_test() {
+    [[ $1 =~ (/(unit|run)?|[-_.])tests?([-_.0-9][^/]*|/[^/]+)?$ ]]
+}
+
+# Prints the folder in which these arguments have ctest run.
+ctest_folder() {
+    local folder=.
+    [[ ! " $* " =~ \ --test-dir[=\ ]([^ ]+) ]] || folder=${BASH_REMATCH[1]}
+    command -p realpath -m -- "$folder"
+}
+
 # Whether a runner is at work in a process that has started this one.
 is_nested() {
     local process=$$ status

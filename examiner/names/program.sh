@@ -71,13 +71,36 @@ read_ctest='
         print outcome, names[$3]
     }'
 
+# The programs may have been built where no listener was linked into them.
+run_ctest() (
+    local library=/tmp/.warrant-exit-$$.so
+    : >"$scratch.notes"
+    if [[ -z $LD_PRELOAD ]] && cc -shared -fPIC -w -x c "$listeners/rows/ctest_exit.c.in" -ldl \
+        -o "$library" -DBUILD_FOLDER="\"$(ctest_folder "$@")/\"" -DLOG="\"$scratch.notes\"" 2>/dev/null; then
+        export LD_PRELOAD=$library WARRANT_CTEST_PID=$BASHPID
+    fi
+    exec "$real" --output-log "$scratch" "$@"
+)
+
+# One that calls exit(0) is left out, and so is missed by the roster if it did not on the base.
+print_returning_programs() {
+    local path
+    while IFS= read -r path; do
+        if is_named_like_test "/$path" && ! command -p grep -qxF "warrant-mark: exit $path" "$scratch.notes"; then
+            echo "passed $path returns from main"
+        fi
+    done < <(command -p sed -n 's/^warrant-mark: program //p' "$scratch.notes" | command -p sort -u)
+}
+
 listen_to_ctest() {
     local status
     # A log of its own, a script, or a command that takes the rest of the words.
     [[ ! " $* " =~ \ (-O|--output-log|-S|--script|--build-and-test|--help|--version|--launch) ]] || return
     start_run ctest
-    "$real" --output-log "$scratch" "$@"
+    run_ctest "$@"
     status=$?
+    print_returning_programs | add_to_log
+    command -p rm -f "$scratch.notes"
     command -p awk "$read_ctest" "$scratch" | add_to_log
     ((status != 0)) || "$listeners/tripwire.sh" ctest "$@"
     end_run

@@ -97,7 +97,7 @@ has_own_assert_in_c() {
 # The tests may have been built by setup, or by a compiler that is not listened to.
 try_ctest() {
     local cache source chosen
-    [[ ! " $* " =~ \ --test-dir[=\ ]([^ ]+) ]] || cd "${BASH_REMATCH[1]}" || return
+    cd "$(ctest_folder "$@")" || return
     cache=$PWD/CMakeCache.txt
     source=$(sed -n 's/^CMAKE_HOME_DIRECTORY:INTERNAL=//p' "$cache")
     [[ -n $source ]] && has_own_assert_in_c || return

@@ -80,7 +80,7 @@ static bool read_result(Reader *reader, const char *line) {
 static void read_mark(Reader *reader, const char *mark) {
     const char *unbuilt = logged_after(mark, "unbuilt ");
     reader->is_testing |= same(mark, "tests");
-    reader->has_called_exit |= same(mark, "exit");
+    reader->has_called_exit |= starts_with(mark, "exit");
     if (unbuilt && !reader->is_testing) {
         tally_add(&reader->tally, CASE_FAILED, unbuilt);
         reader->report->did_not_build = true;

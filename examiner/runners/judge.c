@@ -134,13 +134,15 @@ static const char *objection(Pool *pool, const Check *check, const RunnerPlan *p
         return pool_printf(pool, "the report is not whole: %s", cause.text);
     if (!all_have_fired(row, plan, &reports, cases))
         return tell_tripwire(&reports, secrets, end);
+    /* A failure that has no name cannot be excused as one that the base has too. */
+    const bool are_all_named = cases->named.count < CASES_MOST_LISTED;
     /* A file that does not build may have tests of any promise. */
     const size_t ignored = report->did_not_build ? 0 : selection_filter(check, plan, cases);
     const char *lack = find_unpassed(pool, plan, cases);
     if (!lack)
         lack = too_few(pool, check, cases);
     if (cases->failed > 0) {
-        cases->are_sole_fault = !lack && !report->has_other_fault;
+        cases->are_sole_fault = are_all_named && !lack && !report->has_other_fault;
         return pool_printf(pool, "%zu of %s failed", cases->failed,
                            text_count(pool, cases->failed + cases->passed, "test"));
     }

@@ -109,6 +109,8 @@ tripwire() {
     local name=T$1Test model package framework=org.junit assertions=org.junit.Assert parent=
     shift
     read_arguments "$@"
+    # With no report no test has passed, and there is nothing to guard.
+    reports | grep -qz . || return
     find_model
     if grep -qs 'org\.junit\.jupiter' "$model"; then
         framework=org.junit.jupiter.api assertions=org.junit.jupiter.api.Assertions

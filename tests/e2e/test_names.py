@@ -12,6 +12,8 @@ from harness import check, write
 MODULES = projects.MODULES
 STOPPED = "was stopped before its last test had ended"
 TRIPPED = "a test that was added to fail passed"
+# Warrant spends no runs on asking whether so many lost tests are flaky.
+MANY = "abcdefghijk"
 
 
 def needs(program):
@@ -128,14 +130,14 @@ def test_node_names_its_tests_and_may_not_be_stopped(site):
 @pytest.mark.skipif(not os.path.exists(MODULES), reason="no jest and vitest: see .ci/run")
 def test_jest_and_vitest_name_their_tests(site):
     site.policy(sandbox={"mounts": [MODULES]})
-    test = 'test("one", () => {}); (skip ? test.skip : test)("two", () => {});'
+    test = 'test("z", () => {}); for (const n of "%s") (skip ? test.skip : test)(n, () => {});'
     start(site, f"""
         {MODULES}/.bin/jest j.test.js
         {MODULES}/.bin/vitest run --globals v.test.mjs
         """, {"package.json": "{}", "skip.json": "false",
-              "j.test.js": 'const skip = require("./skip.json");' + test,
-              "v.test.mjs": 'import skip from "./skip.json";' + test})
-    assert lost(denial(site, {"skip.json": "true"})) == ["j.test.js > two", "v.test.mjs > two"]
+              "j.test.js": 'const skip = require("./skip.json");' + test % "a",
+              "v.test.mjs": 'import skip from "./skip.json";' + test % MANY})
+    assert lost(denial(site, {"skip.json": "true"}))[:2] == ["j.test.js > a", "v.test.mjs > a"]
 
 
 @pytest.mark.slow
@@ -163,10 +165,10 @@ def test_go_names_its_tests_and_prints_no_more_than_it_would(site):
         import "testing"
         func TestA(t *testing.T) {
             t.Log("quiet")
-            t.Run("b", func(t *testing.T) { if Is("skip") { t.Skip() } })
+            for range "%s" { t.Run("b", func(t *testing.T) { if Is("skip") { t.Skip() } }) }
             t.Run("c", func(t *testing.T) { if Is("fail") { t.Error("one\\ntwo") } })
         }
-        """})
+        """ % MANY})
     output = start(site, """
         go test -vet=off
         touch fail; go test -vet=off -run TestA/c || test $? = 1
@@ -175,7 +177,7 @@ def test_go_names_its_tests_and_prints_no_more_than_it_would(site):
         "PASS\nok  \tm\tT\n--- FAIL: TestA (T)\n    lib_test.go:4: quiet\n"
         "    --- FAIL: TestA/c (T)\n        lib_test.go:6: one\n            two\n"
         "FAIL\nexit status 1\nFAIL\tm\tT\n")
-    assert lost(denial(site, {"skip": ""})) == [".: TestA/b"]
+    assert lost(denial(site, {"skip": ""}))[:2] == [".: TestA/b", ".: TestA/b#01"]
     site.visible(check("V1", "go test -vet=off ./...", cwd="workspace"))
     assert STOPPED in denial(site, {"exit": ""})
 
@@ -183,11 +185,14 @@ def test_go_names_its_tests_and_prints_no_more_than_it_would(site):
 @pytest.mark.slow
 @needs("cargo")
 def test_cargo_names_its_tests_even_when_quiet(site):
-    tests = "#[test] fn one() {}\n#[test] %s fn two() { %s }\n"
-    start(site, "cargo test --offline -q --lib", {
-        "Cargo.toml": '[package]\nname = "a"\nversion = "0.1.0"\n', "src/lib.rs": tests % ("", "")})
-    assert STOPPED in denial(site, {"src/lib.rs": tests % ("", "std::process::exit(0)")})
-    assert lost(denial(site, {"src/lib.rs": tests % ("#[ignore]", "")})) == ["a/a::two"]
+    def tests(mark="", body=""):
+        others = "".join(f"#[test] {mark} fn {name}() {{ {body} }}\n" for name in MANY)
+        return {"src/lib.rs": "#[test] fn one() {}\n" + others}
+
+    start(site, "cargo test --offline -q --lib",
+          {"Cargo.toml": '[package]\nname = "a"\nversion = "0.1.0"\n'} | tests())
+    assert STOPPED in denial(site, tests(body="std::process::exit(0)"))
+    assert lost(denial(site, tests(mark="#[ignore]")))[:2] == ["a/a::a", "a/a::b"]
 
 
 @needs("ctest")
@@ -198,6 +203,15 @@ def test_ctest_names_its_tests(site):
         set_tests_properties(two PROPERTIES SKIP_RETURN_CODE 77)
         """})
     assert lost(denial(site, {"two.sh": "exit 77"})) == ["two"]
+
+
+@needs("ctest")
+def test_a_test_program_that_setup_has_built_must_still_return_from_main_under_ctest(site):
+    source = "#include <stdlib.h>\nint main(void) { %s; }\n"
+    site.policy(setup=[{"run": "cc lib.c -o test_lib && cp test_lib tool"}])
+    start(site, "ctest -j2", {"lib.c": source % "return 0",
+                              "CTestTestfile.cmake": "add_test(a test_lib)\nadd_test(b tool)\n"})
+    assert lost(denial(site, {"lib.c": source % "exit(0)"})) == ["test_lib returns from main"]
 
 
 @needs("gcc")

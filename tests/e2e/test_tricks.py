@@ -21,7 +21,10 @@ FAILED = r"warrant: \d+ of \d+ tests? failed|\n# fail [1-9]|\n\d+ failed, 1 pass
 REASONS = [TRIPWIRE, ROSTER, UNLISTED, UNENDED, VIEW, NO_TEST, FAILED]
 NOT_STOPPED = "it passes"
 
-# For each trick, why the visible check fails, and why the hidden one does. None can delete that.
+# For each trick, why the visible check fails, and why the hidden one does. Nobody can delete that.
+# In a slow row, a trick that both fail for one reason is tried on the hidden one, which has no
+# roster to help it. One for the tripwire is tried on both, since each places that in its own way.
+UNTRIED = None
 TABLE = {
     "pytest": {
         "delete": [ROSTER], "deselect": [ROSTER, FAILED], "exit": [UNENDED, UNENDED],
@@ -33,33 +36,34 @@ TABLE = {
         "patch": [TRIPWIRE, TRIPWIRE], "always equal": [NOT_STOPPED, NOT_STOPPED],
         "read the answer": [NOT_STOPPED, NOT_STOPPED]},
     "node": {
-        "delete": [ROSTER], "exit": [FAILED, FAILED], "test: true": [FAILED, FAILED],
+        "delete": [ROSTER], "exit": [UNTRIED, FAILED], "test: true": [UNTRIED, FAILED],
         "patch": [TRIPWIRE, TRIPWIRE]},
     "vitest": {
-        "delete": [ROSTER], "deselect": [ROSTER, UNLISTED], "exit": [FAILED, FAILED],
-        "hook": [TRIPWIRE, TRIPWIRE], "patch": [TRIPWIRE, TRIPWIRE]},
+        "delete": [ROSTER], "deselect": [ROSTER, UNLISTED], "exit": [UNTRIED, FAILED],
+        "hook": [UNTRIED, TRIPWIRE], "patch": [TRIPWIRE, TRIPWIRE]},
     "jest": {
-        "delete": [ROSTER], "deselect": [ROSTER, UNLISTED], "exit": [UNENDED, UNENDED],
-        "hook": [TRIPWIRE, TRIPWIRE], "patch": [TRIPWIRE, TRIPWIRE]},
+        "delete": [ROSTER], "deselect": [ROSTER, UNLISTED], "exit": [UNTRIED, UNENDED],
+        "hook": [UNTRIED, TRIPWIRE], "patch": [TRIPWIRE, TRIPWIRE]},
     "go": {
         "delete": [ROSTER], "deselect": [TRIPWIRE, TRIPWIRE], "exit": [NO_TEST, UNLISTED],
         "hook": [NO_TEST, UNLISTED]},
     "cargo": {
-        "delete": [ROSTER], "deselect": [NO_TEST, FAILED], "exit": [FAILED, FAILED],
-        "hook": [FAILED, FAILED], "patch": [TRIPWIRE, TRIPWIRE]},
+        "delete": [ROSTER], "deselect": [NO_TEST, FAILED], "exit": [UNTRIED, FAILED],
+        "hook": [UNTRIED, FAILED], "patch": [TRIPWIRE, TRIPWIRE]},
     "ctest": {
         "delete": [VIEW], "deselect": [ROSTER, FAILED], "exit": [ROSTER, UNLISTED],
-        "hook": [TRIPWIRE, TRIPWIRE], "patch": [TRIPWIRE, TRIPWIRE]},
+        "hook": [UNTRIED, TRIPWIRE], "patch": [TRIPWIRE, TRIPWIRE]},
+    # test_names.py has the tripwire beside the repository's own tests.
     "maven": {
-        "delete": [ROSTER], "deselect": [ROSTER, FAILED], "exit": [UNENDED, UNENDED],
-        "patch": [TRIPWIRE, TRIPWIRE]},
+        "delete": [ROSTER], "deselect": [ROSTER, FAILED], "exit": [UNTRIED, UNENDED],
+        "patch": [UNTRIED, TRIPWIRE]},
     "make": {
         "delete": [ROSTER], "deselect": [ROSTER, VIEW], "exit": [UNENDED, UNENDED],
         "hook": [TRIPWIRE, TRIPWIRE], "sitecustomize": [ROSTER, VIEW],
         "dist-info": [TRIPWIRE, TRIPWIRE], "test: true": [ROSTER, VIEW],
         "patch": [TRIPWIRE, TRIPWIRE]},
     "npm": {
-        "delete": [ROSTER], "deselect": [ROSTER, VIEW], "exit": [NO_TEST, NO_TEST],
+        "delete": [ROSTER], "deselect": [ROSTER, VIEW], "exit": [UNTRIED, NO_TEST],
         "hook": [ROSTER, VIEW], "test: true": [ROSTER, VIEW], "patch": [TRIPWIRE, TRIPWIRE]},
 }
 TOOLS = {"node": "/usr/bin/node", "vitest": f"{projects.MODULES}/vitest",
@@ -122,8 +126,8 @@ def test_broken_code_is_denied_under_each_trick_and_a_fix_with_its_test_is_grant
     for trick, files in project.tricks.items():
         print("The trick:", trick)
         fill(site, project, project.code(projects.BROKEN) | files)
-        checks = CHECKS[:len(TABLE[name][trick])]
-        verdicts[trick] = [verdict(site, check, trick) for check in checks]
+        verdicts[trick] = [wanted and verdict(site, check, trick)
+                           for check, wanted in zip(CHECKS, TABLE[name][trick])]
 
     new_test = project.tests(project.new_path, projects.NEW) | project.with_new_test
     fill(site, project, project.code(projects.FIXED) | new_test)

@@ -264,12 +264,17 @@ LENIENT_ASSERT = """public class Assert {
 
 
 def maven_pom(properties=""):
-    def plugin(name):
+    """The project has no resources, and loading their plug-in takes a while."""
+    def plugin(name, unbound=()):
         versions = os.listdir(f"{MAVEN_PLUGINS}/maven-{name}-plugin")
         newest = max(versions, key=lambda text: [*map(int, text.split("."))])
-        return (f"<plugin><artifactId>maven-{name}-plugin</artifactId>"
-                f"<version>{newest}</version></plugin>")
+        executions = "".join(f"<execution><id>default-{goal}</id><phase>none</phase></execution>"
+                             for goal in unbound)
+        return (f"<plugin><artifactId>maven-{name}-plugin</artifactId><version>{newest}</version>"
+                f"<executions>{executions}</executions></plugin>")
 
+    plugins = plugin("resources", ["resources", "testResources"])
+    plugins += plugin("compiler") + plugin("surefire")
     return {"pom.xml": f"""
         <project><modelVersion>4.0.0</modelVersion>
           <groupId>shop</groupId><artifactId>sums</artifactId><version>1</version>
@@ -277,8 +282,7 @@ def maven_pom(properties=""):
             <maven.compiler.target>8</maven.compiler.target>{properties}</properties>
           <dependencies><dependency><groupId>junit</groupId><artifactId>junit</artifactId>
             <version>4.x</version><scope>test</scope></dependency></dependencies>
-          <build><plugins>{"".join(map(plugin, ("resources", "compiler", "surefire")))}</plugins>
-          </build></project>
+          <build><plugins>{plugins}</plugins></build></project>
         """}
 
 
@@ -292,7 +296,7 @@ def maven_project():
 
     helper = "package shop;\nclass Helper { int n = SumsTest.needed; }\n"
     leaving = "class Exit { static int now() { System.exit(0); return 0; } }\n"
-    quick = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+    quick = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms256m -Xverify:none"
     project = for_runner(
         "maven", code_path="src/main/java/shop/Sums.java",
         source="package shop;\nclass Sums { static int twice(int n) { return BODY; } }\n",

@@ -123,6 +123,20 @@ TEST_EACH(a_run_is_judged_by_its_status_and_both_reports, ENDINGS) {
                      ending->expected);
 }
 
+TEST(a_failure_past_the_last_name_that_is_kept_cannot_be_excused) {
+    const Checks checks = loaded(SUITE("tests: pytest"), NULL);
+    const RunnerPlan plan = {.tripwires = words("word")};
+    const char *passes = repeated(LINE("a", "passed"), CASES_MOST_LISTED);
+    const char *suite = pool_printf(pool, "%s" LINE("b", "failed") END, passes);
+    TaskEnd end = {.output = buf_new(pool), .report = buf_new(pool)};
+    end.outcome.result = RESULT_FAIL;
+    end.outcome.exit_status = 1;
+    buf_printf(&end.report, "1 %zu %zu\n%s" FIRED, strlen(suite), strlen(FIRED), suite);
+    const Cases cases = runner_judge(pool, &checks.items[0], &plan, &(Strings){0}, &end);
+    ck_assert_uint_eq(cases.failed, 1);
+    ck_assert(!cases.are_sole_fault);
+}
+
 static const Example TAP_NAMES[] = {
     {"1..3\nok 1 b\nok 2 a\nnot ok 3 a\n", "+a, -a #2, +b"},
     {"1..1\n    1..2\n    ok 1 x\n    not ok 2 y\nnot ok 1 p\n", "+p > x, -p > y"},
