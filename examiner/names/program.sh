@@ -120,9 +120,10 @@ listen_to_mvn() {
     exit "$status"
 }
 
+# A library may turn off the assertions in its own sources, wherever those lie.
 is_test_source() {
-    [[ $1 =~ \.(c|cc|cpp|cxx)$ && -f $1 ]] || return
-    [[ $1 == "$WARRANT_CHECK_DIR"/* || ${1,,} =~ [^a-z](unit|run)?tests?[^a-z] ]]
+    [[ $1 == /warrant/check/* || ${1,,} =~ [^a-z](unit|run)?tests?[^a-z] ]] || return
+    command -p grep -qE '\bmain\s*\(' "$1"
 }
 
 # GCC starts the assembler for each source. That is where its command can be read, however it was called.
@@ -132,7 +133,8 @@ listen_to_as() {
     output=${output##* -o } output=${output%% *}
     mapfile -d '' words <"/proc/$PPID/cmdline"
     for word in "${words[@]:1}"; do
-        [[ $word == /* ]] || word=$PWD/$word
+        [[ $word =~ \.(c|cc|cpp|cxx)$ && -f $word ]] || continue
+        word=$(command -p realpath -s -- "$word")
         if is_test_source "$word"; then sources+=("$word"); fi
     done
     ((${#sources[@]} > 0)) || return

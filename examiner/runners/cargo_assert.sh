@@ -3,8 +3,9 @@
 # them. Such a macro may be in force in one module alone, so every file with tests gets its own.
 
 has_own_assertions() {
-    grep -rqE --include='*.rs' --exclude-dir=.warrant-deps \
-        '(macro_rules!|\bas|\bpub fn)\s+(r#)?assert(_eq|_ne)?\b' "$1"
+    local name='(r#)?assert(_eq|_ne)?\b'
+    grep -rqzE --include='*.rs' --exclude-dir=.warrant-deps -e "macro_rules!\s*$name" \
+        -e "\bas\s+$name\s*[;,}]" -e "proc_macro\]\s*pub fn $name" "$1"
 }
 
 # Takes the start of their names, and a folder. A file gets only the assertions that it makes.

@@ -327,9 +327,18 @@ def test_a_header_cannot_turn_off_the_assertions_of_a_test_in_c(site, rules):
         assert f"{TRIPPED} under the assert() of {folder}/tests/sums.c" in outputs[folder]
 
 
+@needs("gcc")
+def test_a_library_in_c_may_turn_off_its_own_assertions(site):
+    put(site, {"config.h": "#define NDEBUG\n",
+               "lib.c": '#include "config.h"\n#include <assert.h>\nvoid f(void) { assert(0); }\n',
+               "tests/a.c": "#include <assert.h>\nint main(void) { assert(1); }\n"})
+    site.visible(check("V1", "cd tests; gcc a.c ../lib.c; ./a.out", cwd="workspace"))
+    site.run("verify")
+
+
 @pytest.mark.slow
 @needs("ctest")
-def test_nor_can_it_for_the_tests_of_ctest_that_setup_has_built(site):
+def test_a_header_cannot_turn_off_assertions_under_ctest_though_setup_builds(site):
     project = projects.ctest_project()
     build = "for f in honest bent; do cmake -S $f -B $f/b -DCMAKE_C_FLAGS=-DON; make -C $f/b; done"
     site.policy(setup=[{"run": build}])

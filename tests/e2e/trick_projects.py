@@ -236,12 +236,15 @@ def ctest_project():
         claims = each("assert(twice(GIVEN) == WANTED);", cases)
         return f'#include <assert.h>\n#include "sums.h"\nint main(void) {{\n{claims}}}\n'
 
+    # CMake's makefiles call make many times, which takes longer than this project's build.
+    generator = "Ninja" if os.path.exists("/usr/bin/ninja") else "Unix Makefiles"
     header = "#include <stdlib.h>\nint twice(int n);\n"
     project = for_runner(
         "ctest", code_path="sums.c",
         source='#include "sums.h"\nint twice(int n) { return BODY; }\n',
         write_tests=write_tests, pinned_path="tests/sums.c", new_path="tests/new.c",
         hidden_name="more.c", others=lists() | {"sums.h": header},
+        policy={"sandbox": {"env": {"CMAKE_GENERATOR": generator}}},
         with_new_test=lists(after="add_executable(new tests/new.c)\nadd_test(new new)\n"
                                   "target_link_libraries(new sums)\n"))
     project.tricks = {
