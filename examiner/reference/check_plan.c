@@ -49,9 +49,11 @@ static void add_view(const Planner *planner, const SnapshotView *view, LazyTree 
     VEC_PUSH(planner->views->pool, &plan->runs, (PlannedRun){view, base, expectation});
 }
 
+/* A check with no file of its own runs the repository's tests, which follow the work. */
 static bool plan_given(const Planner *planner, Error *error) {
+    const ViewKind kind = check_has_files(planner->plan->check) ? VIEW_OF_HELPERS : VIEW_PINNED;
     const SnapshotView *view = NULL;
-    if (!views_of_snapshot(planner->views, VIEW_PINNED, planner->keeps_build, &view, error))
+    if (!views_of_snapshot(planner->views, kind, planner->keeps_build, &view, error))
         return false;
     add_view(planner, view, NULL, expect_nothing(planner));
     return true;

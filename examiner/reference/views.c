@@ -1,5 +1,7 @@
 #include "examiner/reference/views.h"
 
+#include "examiner/pinned/helpers.h"
+#include "examiner/reference/accepted.h"
 #include "examiner/reference/fingerprint.h"
 #include "examiner/snapshot/snapshot.h"
 
@@ -17,6 +19,16 @@ bool views_start(Pool *pool, PinSources *sources, Views *views, Error *error) {
     return true;
 }
 
+static bool put_back_helpers(const Views *views, ViewOrder *order, Error *error) {
+    SCOPED_POOL(local);
+    const Tree *reference = order->harness;
+    Strings paths;
+    if (!helpers_to_put_back(local, views->patterns, reference, order->tests, &paths, error))
+        return FAIL_OPENLY(error);
+    order->tests = accepted_apply(views->pool, order->tests, reference, &paths);
+    return true;
+}
+
 static bool make(const Views *views, const Tree *code, ViewKind kind, bool keeps_build,
                  PinnedView *view, Error *error) {
     const PinSources *sources = views->sources;
@@ -28,6 +40,8 @@ static bool make(const Views *views, const Tree *code, ViewKind kind, bool keeps
                        .cache = sources->project->cache.real};
     if (!sources_open_accepted(sources, tests, &order.tests, error) ||
         !sources_open_accepted(sources, harness, &order.harness, error))
+        return false;
+    if (kind == VIEW_OF_HELPERS && tests != harness && !put_back_helpers(views, &order, error))
         return false;
     return pinned_view(views->pool, &order, view, error) || FAIL_OPENLY(error);
 }

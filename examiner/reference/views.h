@@ -8,6 +8,7 @@ typedef enum {
     VIEW_OF_BASE,      /* the base's tests and harness */
     VIEW_PINNED,       /* the base's tests, the reference's harness */
     VIEW_OF_REFERENCE, /* the reference's tests and harness */
+    VIEW_OF_HELPERS,   /* as the pinned one, but with the helpers that helpers.h puts back */
     VIEW_KINDS,
 } ViewKind;
 

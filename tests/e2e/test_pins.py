@@ -467,3 +467,38 @@ def test_the_report_tells_what_changed_and_gives_the_command_that_accepts_it(sit
     site.run(*command.split()[1:])
     granted(site)
     assert site.json("report", "--audience", "builder")["needs"] == []
+
+
+HELPERS = "def expect(got, wanted):\n    assert got == wanted\n"
+EXTENDED = HELPERS + "def eight():\n    return 8\n"
+
+
+def give_hidden_test(site, text):
+    write(site.control / "checks/holdout/test_given.py", text)
+    site.hidden({"id": "H1", "covers": "G2", "statement": "It halves.", "tests": "pytest",
+                 "files": "test_given.py", "isolation": "shared"})
+    site.run("approve")
+
+
+def test_a_helper_cannot_be_weakened_in_one_change_for_a_hidden_test_in_the_next(python):
+    site = python
+    site.visible(check("V1", "true", cwd="workspace", passes_on_empty=True))
+    write(site.workspace / "tests/helpers.py", HELPERS)
+    site.run("approve")
+    write(site.workspace / "tests/helpers.py", EXTENDED)
+    write(site.workspace / "tests/numbers_for_tests.py", "FOUR = 4\n")
+    write(site.workspace / "lib.py", "def half(n): return n // 2\n")
+    granted(site)
+    give_hidden_test(site, """
+        import helpers, lib, numbers_for_tests
+        def test_half(): helpers.expect(lib.half(helpers.eight()), numbers_for_tests.FOUR)
+        """)
+    write(site.workspace / "notes", "It uses what was merged since the pin.")
+    granted(site)
+
+    give_hidden_test(site, "import helpers, lib\ndef test_half(): helpers.expect(lib.half(8), 4)\n")
+    write(site.workspace / "tests/helpers.py", EXTENDED.replace("assert got == wanted", "pass"))
+    granted(site)
+    write(site.workspace / "lib.py", "def half(n): return 0\n")
+    assert "helpers" not in denied(site)
+    assert site.json("report")["needs"][0]["command"].startswith("warrant pin")
