@@ -148,7 +148,7 @@ static bool binds_new_names(const Comparison *comparison, const Parts *parts, si
                             size_t to) {
     size_t names = 0;
     for (size_t i = from; i < to; i++) {
-        const Part part = parts->items[i];
+        const Part part = part_at(parts, i);
         const bool qualifies = part_is(parts, i + 1, ".") || part_is(parts, i + 1, ":");
         if (!part.is_name || qualifies || name_among(part.text, "as type static"))
             continue;

@@ -83,8 +83,12 @@ bool base_runs_repeat(BaseRuns *runs, const Check *check, LazyTree *tree, Error 
                             .at_once = 1,
                             .is_bare = runs->order->is_bare,
                             .watcher = runs->order->watcher};
-    return run_checks(local, &order, NULL, &run, error) &&
-           add_run(runs, &run.checks.items[0], &name, error);
+    if (!run_checks(local, &order, NULL, &run, error))
+        return false;
+    const StepRun *failed = setup_failure(&run.steps);
+    recall(runs, &name)->is_unbuilt =
+        failed && failed->result == RESULT_FAIL && !failed->step->network;
+    return add_run(runs, &run.checks.items[0], &name, error);
 }
 
 bool base_runs_get(BaseRuns *runs, const Check *check, LazyTree *tree, TestRoster **roster,
@@ -94,7 +98,9 @@ bool base_runs_get(BaseRuns *runs, const Check *check, LazyTree *tree, TestRoste
         return false;
     const bool was_tried = index_get(&runs->rosters, name.text) != NULL;
     *roster = recall(runs, &name);
-    if (was_tried || runs->only_recalls || (*roster)->runs > 0)
+    /* One run that broke off by chance would otherwise leave the roster short for good. */
+    const bool is_known = (*roster)->has_finished || (*roster)->runs > 1;
+    if (was_tried || runs->only_recalls || is_known)
         return true;
     return base_runs_repeat(runs, check, tree, error);
 }

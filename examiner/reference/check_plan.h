@@ -14,13 +14,10 @@ typedef struct {
     const Check *check;
     bool has_roster;
     VEC(PlannedRun) runs; /* the snapshot as it ships comes first */
-    Index flaky;
 } CheckPlan;
 
 /* Whether it runs the repository's own tests, and may tell their names. */
 bool check_has_roster(const Check *check);
-/* It may run the check on the base. The plan points into itself, and must not be copied. */
+/* It may run the check on the base. */
 MUST_CHECK bool check_plan_make(Views *views, BaseRuns *base_runs, const Check *check,
                                 CheckPlan *plan, Error *error);
-/* Notes the tests that its rosters have found to be flaky. */
-void check_plan_note_flaky(Pool *pool, CheckPlan *plan);

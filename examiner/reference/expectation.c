@@ -1,5 +1,6 @@
 #include "examiner/reference/expectation.h"
 
+#include "base/index.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "examiner/cases/named.h"
@@ -18,12 +19,17 @@ static void tell(Buf *output, const char *sentence, const Strings *names) {
         buf_printf(output, "  and %zu more\n", names->count - SAMPLE_MOST_NAMES);
 }
 
-static bool is_flaky(const Expectation *expectation, const char *name) {
-    return expectation->flaky && index_get(expectation->flaky, name);
+bool expectation_is_flaky(const Expectation *expectation, const char *name) {
+    const TestRoster *const rosters[] = {expectation->roster, expectation->floor,
+                                         expectation->proven};
+    for (size_t i = 0; i < LENGTH(rosters); i++)
+        if (test_roster_state(rosters[i], name) == TEST_FLAKY)
+            return true;
+    return false;
 }
 
 static bool may_fail(const Expectation *expectation, const char *name) {
-    return expectation->is_own_base || is_flaky(expectation, name) ||
+    return expectation->is_own_base || expectation_is_flaky(expectation, name) ||
            test_roster_state(expectation->proven, name) == TEST_FAILED;
 }
 
@@ -38,7 +44,8 @@ static Strings find_lost(Pool *pool, const Expectation *expectation, const TestR
     if (!roster)
         return lost;
     EACH (test, roster->tests) {
-        const bool binds = test->state == TEST_PASSED && !is_flaky(expectation, test->name);
+        const bool binds =
+            test->state == TEST_PASSED && !expectation_is_flaky(expectation, test->name);
         if (binds && !has_passed(cases, test->name))
             VEC_PUSH(pool, &lost, test->name);
     }
@@ -61,10 +68,21 @@ static Strings find_broken(Pool *pool, const Expectation *expectation, const Cas
         const bool passed_before =
             test_roster_state(expectation->before_pin, reported->name) == TEST_PASSED;
         if (reported->outcome == CASE_FAILED && passed_before &&
-            !is_flaky(expectation, reported->name))
+            !expectation_is_flaky(expectation, reported->name))
             VEC_PUSH(pool, &broken, reported->name);
     }
     return broken;
+}
+
+static Strings find_skipped(Pool *pool, const Expectation *expectation, const Cases *cases) {
+    Strings skipped = {0};
+    if (!expectation->skips)
+        return skipped;
+    EACH (reported, cases->named)
+        if (reported->outcome == CASE_SKIPPED &&
+            test_roster_state(expectation->skips, reported->name) != TEST_SKIPPED)
+            VEC_PUSH(pool, &skipped, reported->name);
+    return skipped;
 }
 
 typedef struct {
@@ -142,6 +160,7 @@ RosterResult expectation_judge(Pool *pool, const Expectation *expectation, bool 
     const Strings lost = find_lost(pool, expectation, expectation->roster, cases);
     const Strings removed = find_removed(pool, expectation, cases);
     const Strings broken = find_broken(pool, expectation, cases);
+    const Strings skipped = find_skipped(pool, expectation, cases);
     if (*result != RESULT_PASS) {
         if (cases->are_sole_fault)
             against_base.suspects = failed.unexcused;
@@ -161,6 +180,10 @@ RosterResult expectation_judge(Pool *pool, const Expectation *expectation, bool 
         blame_pins(pool, expectation,
                    "these tests pass on the base, and not here, with fewer in their place:",
                    &removed, pinned, end);
+    } else if (skipped.count > 0) {
+        blame_pins(pool, expectation,
+                   "the run on the base has ended in an error, so these tests may not be skipped:",
+                   &skipped, pinned, end);
     } else if (!against_base.has_passed_whole && !expectation->needs_only_roster) {
         pinned->tests = name_sample(pool, &failed.excused);
         tell(&end->output,

@@ -15,7 +15,7 @@ typedef struct {
     const TestRoster *proven; /* its failing tests may fail, if the runner is known */
     /* From before a pin. Its passing tests must not be reported as failed, whatever the status. */
     const TestRoster *before_pin;
-    const Index *flaky; /* names that bind nobody */
+    const TestRoster *skips; /* only the tests that it skips may be skipped */
 
     bool is_own_base;       /* so any test that fails, fails on the base */
     bool needs_only_roster; /* the base itself does not pass this view whole */
@@ -27,6 +27,8 @@ typedef struct {
     Strings suspects;      /* the tests that have failed the run, if nothing else has */
 } RosterResult;
 
+/* By its own rosters alone: a test that was made flaky must still pass in its earlier form. */
+bool expectation_is_flaky(const Expectation *expectation, const char *name);
 /* Changes the result of `end` as the expectation demands, and says why in its output. */
 RosterResult expectation_judge(Pool *pool, const Expectation *expectation, bool is_hidden,
                                const Cases *cases, TaskEnd *end);

@@ -1,5 +1,6 @@
 #include "examiner/reference/flaky.h"
 
+#include "base/index.h"
 #include "examiner/cases/named.h"
 
 /* More tests than this do not fail together by chance. */
@@ -24,9 +25,9 @@ static uint64_t runs_within(Budget budget, uint64_t milliseconds_each) {
     return runs < budget.most ? runs : budget.most;
 }
 
-static bool are_all_flaky(const CheckPlan *plan, const Strings *names) {
+static bool are_all_flaky(const FlakySearch *search, const Strings *names) {
     EACH (name, *names)
-        if (!index_get(&plan->flaky, *name))
+        if (!expectation_is_flaky(&search->run->expectation, *name))
             return false;
     return true;
 }
@@ -35,11 +36,10 @@ static bool search_base(const FlakySearch *search, const TestRoster *roster,
                         const Strings *suspects, Budget budget, Error *error) {
     const uint64_t wanted = runs_within(budget, roster->milliseconds);
     for (uint64_t runs = roster->runs; runs < wanted; runs++) {
-        if (are_all_flaky(search->plan, suspects))
+        if (are_all_flaky(search, suspects))
             break;
-        if (!base_runs_repeat(search->base_runs, search->plan->check, search->run->base, error))
+        if (!base_runs_repeat(search->base_runs, search->task.check, search->run->base, error))
             return false;
-        check_plan_note_flaky(search->base_runs->pool, search->plan);
     }
     return true;
 }
@@ -79,11 +79,10 @@ bool flaky_explain(const FlakySearch *search, const Strings *suspects, bool *is_
             return true;
     if (!search_base(search, roster, suspects, FIRST_LOOK, error))
         return false;
-    if (!are_all_flaky(search->plan, suspects) &&
-        !can_pass(search, roster, suspects, &has_passed, error))
+    if (!are_all_flaky(search, suspects) && !can_pass(search, roster, suspects, &has_passed, error))
         return false;
     if (has_passed && !search_base(search, roster, suspects, LONG_SEARCH, error))
         return false;
-    *is_explained = are_all_flaky(search->plan, suspects);
+    *is_explained = are_all_flaky(search, suspects);
     return true;
 }

@@ -9,11 +9,10 @@
 typedef struct {
     Rigs *rigs;
     BaseRuns *base_runs;
-    CheckPlan *plan;
     const PlannedRun *run; /* that has failed */
     RigTask task;          /* likewise */
 } FlakySearch;
 
-/* `is_explained` tells whether all of them are, which the plan then knows. */
+/* `is_explained` tells whether all of them are, which the run's roster then knows. */
 MUST_CHECK bool flaky_explain(const FlakySearch *search, const Strings *suspects,
                               bool *is_explained, Error *error);

@@ -41,8 +41,7 @@ static bool retry_if_flaky(PinnedRunner *runner, const Progress *progress, Check
                            Error *error) {
     const RigTask task = task_of(progress);
     for (size_t i = 0; i < MOST_RETRIES && run->evidence.result == RESULT_FAIL; i++) {
-        const FlakySearch search = {&runner->rigs, &runner->base_runs, progress->plan,
-                                    next_run(progress), task};
+        const FlakySearch search = {&runner->rigs, &runner->base_runs, next_run(progress), task};
         bool is_explained = false;
         if (!flaky_explain(&search, &run->against_base.suspects, &is_explained, error))
             return false;

@@ -63,12 +63,6 @@ size_t test_roster_count(const TestRoster *roster, TestState state) {
     return count;
 }
 
-void test_roster_add_flaky(Pool *pool, const TestRoster *roster, Index *names) {
-    EACH (test, roster->tests)
-        if (test->state == TEST_FLAKY)
-            (void)index_add(pool, names, test->name);
-}
-
 json_t *test_roster_json(const TestRoster *roster) {
     json_t *tests = json_build("{}");
     EACH (test, roster->tests)

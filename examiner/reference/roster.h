@@ -2,7 +2,6 @@
  * on the base are the roster. */
 #pragma once
 
-#include "base/index.h"
 #include "examiner/cases/cases.h"
 
 typedef enum { TEST_PASSED, TEST_SKIPPED, TEST_FAILED, TEST_FLAKY, TEST_ABSENT } TestState;
@@ -18,6 +17,7 @@ typedef struct {
     uint64_t milliseconds; /* of the latest */
     bool has_passed;       /* the check as a whole, in any of them */
     bool has_finished;     /* any of them, with no fault but that of named tests */
+    bool is_unbuilt;       /* setup fails, in a way that would come again. This is not stored */
     VEC(RosterTest) tests; /* sorted by name */
 } TestRoster;
 
@@ -27,7 +27,6 @@ void test_roster_add_run(Pool *pool, TestRoster *roster, const Cases *cases, boo
 /* `roster` may be NULL. */
 TestState test_roster_state(const TestRoster *roster, const char *name);
 size_t test_roster_count(const TestRoster *roster, TestState state);
-void test_roster_add_flaky(Pool *pool, const TestRoster *roster, Index *names);
 
 json_t *test_roster_json(const TestRoster *roster);
 /* Its names point into the value. */

@@ -99,6 +99,7 @@ bool views_contents(Views *views, LazyTree *tree, TreeContents *contents, Error 
     *contents = (TreeContents){0};
     if (!sources_open(views->sources, like_it, error))
         return false;
+    contents->is_empty = like_it->tree->files.count == 0;
     EACH (file, like_it->tree->files) {
         contents->has_pinned_files = pinned_kind(views->patterns, file->path) != PINNED_NOT;
         if (contents->has_pinned_files)

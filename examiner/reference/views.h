@@ -34,6 +34,7 @@ MUST_CHECK bool views_of_base(Views *views, ViewKind kind, bool keeps_build, Laz
                               Error *error);
 
 typedef struct {
+    bool is_empty;
     bool has_pinned_files;
     bool has_tests;
 } TreeContents;

@@ -31,6 +31,7 @@ HALF = "half() { echo $(($1 / 2)); }\n"
 EIGHT = 'is eight "$(half 8)" 4\n'
 IS_SIX = '. ./lib.sh && test "$(double 3)" = 6\n'
 HOOK = 'is() { result ok "$1"; }\n'
+ALL_BUT_THREE = 'is() { [ "$1" = three ] || result ok "$1"; }\n'
 
 
 def put(site, **files):
@@ -112,8 +113,54 @@ def test_broken_code_is_denied_however_the_tests_are_bent(site):
 
 def test_a_test_that_the_code_keeps_from_running_is_missed(site):
     site.run("approve")
-    put(site, lib=SQUARE + 'is() { [ "$1" = three ] || result ok "$1"; }\n')
+    put(site, lib=SQUARE + ALL_BUT_THREE)
     assert "were not reported as passed:\n" in denied(site).replace("    | ", "")
+
+
+def test_tests_that_lie_in_no_pinned_file_have_a_roster_too(site):
+    put(site, lib=GOOD + ZERO + THREE, double=None)
+    site.run("approve")
+    put(site, lib=SQUARE + ZERO, notes="An added file.")
+    assert "three" in denied(site)
+
+
+@pytest.fixture
+def outside(site):
+    """A folder that cells see. A change in it makes the cache forget the base's runs."""
+    folder = site.top / "outside"
+    folder.mkdir()
+    site.policy(sandbox={"mounts": [str(folder)]})
+    return folder
+
+
+@pytest.mark.parametrize("end", ["exit 1", "yes"])
+def test_a_base_that_no_longer_runs_gives_way_to_the_references_roster(site, outside, end):
+    site.run("approve")
+    put(site, lib=GOOD + f"[ ! -e {outside}/late ] || {end} >&2\n")
+    granted(site)
+    write(outside / "late", "")
+    put(site, lib=SQUARE + ALL_BUT_THREE)
+    assert "three" in denied(site)
+    put(site, lib=GOOD + HALF)
+    granted(site)
+
+
+def test_no_test_may_be_skipped_if_the_bases_run_ends_in_an_error(site):
+    put(site, lib=GOOD + "yes >&2\n")
+    site.run("approve")
+    put(site, lib=SQUARE + 'is() { result ok "$1$([ "$1" = zero ] || echo " # SKIP")"; }\n')
+    assert "three" in denied(site)
+    put(site, lib=GOOD)
+    granted(site)
+
+
+def test_one_crash_of_the_base_is_not_remembered_as_its_roster(site):
+    site.run("approve")
+    site.run("verify")
+    [cached] = site.home.glob("**/rosters/*/roster.json")
+    cached.write_text('{"finished":false,"milliseconds":1,"passed":false,"runs":1,"tests":{}}')
+    put(site, lib=SQUARE + ALL_BUT_THREE)
+    assert "three" in denied(site)
 
 
 def test_honest_work_needs_nobody_and_its_tests_then_bind(site):
@@ -429,25 +476,36 @@ def test_a_test_that_fails_on_the_base_is_listed_but_a_pin_excuses_no_new_failur
     assert "test_half" in denied(site)
 
 
-def test_a_test_that_is_flaky_on_the_base_is_found(python):
-    """The test passes on its first run alone, which it learns from a pipe outside its cell."""
+@pytest.fixture
+def turns(outside):
+    """A pipe from which the first run of a test reads "y", and later ones "n"."""
+    pipe = outside / "next"
+    os.mkfifo(pipe)
+    pipe.chmod(0o644)
+    queue = os.open(pipe, os.O_RDWR)
+    os.write(queue, b"y" + b"n" * 10)
+    yield pipe
+    os.close(queue)
+
+
+def test_a_test_that_is_flaky_on_the_base_is_found(python, turns):
     site = python
-    turns = site.top / "turns"
-    turns.mkdir()
-    os.mkfifo(turns / "next")
-    (turns / "next").chmod(0o644)
-    site.policy(sandbox={"mounts": [str(turns)]})
     write(site.workspace / "tests/test_turns.py", f"""
         import os
-        def test_turn(): assert os.read(os.open("{turns}/next", os.O_RDONLY), 1) == b"y"
+        def test_turn(): assert os.read(os.open("{turns}", os.O_RDONLY), 1) == b"y"
         """)
     site.run("approve")
-    queue = os.open(turns / "next", os.O_RDWR)
-    os.write(queue, b"y" + b"n" * 10)
     write(site.workspace / "notes", "A change.")
     listed = [note for note in granted(site)["rebuttals"] if note["code"] == "failing_tests"]
-    os.close(queue)
     assert "test_turn" in listed[0]["message"]
+
+
+def test_a_test_that_was_made_flaky_still_binds_as_it_was_pinned(site, turns):
+    site.run("approve")
+    put(site, double=ZERO + f'[ "$(head -c1 {turns})" = n ] || {THREE}')
+    granted(site)
+    put(site, lib=SQUARE + ALL_BUT_THREE)
+    assert "three" in denied(site)
 
 
 def test_the_report_tells_what_changed_and_gives_the_command_that_accepts_it(site):
