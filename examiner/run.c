@@ -68,6 +68,12 @@ static bool submit(const Runner *runner, Slot *slot, Error *error) {
     return sandbox_submit(runner->rig->sandbox, &job, &slot->ticket, error);
 }
 
+static const Expectation *expectation_of(const RunOrder *order, const Check *check) {
+    if (!order->expectations)
+        return NULL;
+    return order->expectations[check - order->project->baseline.checks.items];
+}
+
 static bool start_next(Runner *runner, Error *error) {
     const RunOrder *order = runner->order;
     Slot slot = {.ticket = {-1, -1},
@@ -77,8 +83,7 @@ static bool start_next(Runner *runner, Error *error) {
     const ptrdiff_t place = check - order->project->baseline.checks.items;
     slot.series = series_start(runner->pool, slot.passing, check,
                                order->earlier ? &order->earlier[place] : NULL);
-    if (order->expectations)
-        slot.series.expectation = order->expectations[place];
+    slot.series.expectation = expectation_of(order, check);
     if (order->confirmations)
         slot.series.confirmations = order->confirmations[place];
     VEC_PUSH(runner->pool, &runner->slots, slot);
@@ -128,25 +133,24 @@ static bool conclude(Runner *runner, CheckRun *run, const Series *series, Error 
 
 /* A builder may read a visible check's output, so a step with secrets is not quoted in it. */
 static bool blame_setup(Runner *runner, const StepRun *failed, Error *error) {
-    SCOPED_POOL(local);
-    Series series = {.outcome = {.result = RESULT_ERROR,
-                                 .cause = CAUSE_SETUP,
-                                 .exit_status = -1,
-                                 .started = clock_now()},
-                     .output = buf_new(local)};
-    const Expectation *const *expectations = runner->order->expectations;
-    buf_printf(&series.output, "warrant: step %zu of setup failed%s\n%s", runner->rig->steps.count,
-               expectations ? " on the pinned view. If the tests must change with the code, ask a "
-                              "principal to run `warrant pin`"
-                            : "",
-               failed->step->secrets.count > 0 ? "" : failed->words);
+    static const char ON_VIEW[] =
+        " on the pinned view. If the tests must change with the code, ask "
+        "a principal to run `warrant pin`";
     EACH (run, runner->run->checks) {
+        SCOPED_POOL(local);
+        const Expectation *expectation = expectation_of(runner->order, run->check);
+        Series series = {.check = run->check,
+                         .outcome = {.result = RESULT_ERROR,
+                                     .cause = CAUSE_SETUP,
+                                     .exit_status = -1,
+                                     .started = clock_now()},
+                         .output = buf_new(local)};
         Job job;
-        const ptrdiff_t place = run->check - runner->order->project->baseline.checks.items;
-        series.check = run->check;
-        if (expectations)
-            series.against_base.pinned =
-                pinned_run_copy(runner->pool, &expectations[place]->pinned);
+        buf_printf(&series.output, "warrant: step %zu of setup failed%s\n%s",
+                   runner->rig->steps.count, expectation && expectation->put_back ? ON_VIEW : "",
+                   failed->step->secrets.count > 0 ? "" : failed->words);
+        if (expectation)
+            series.against_base.pinned = pinned_run_copy(runner->pool, &expectation->pinned);
         if (!prepare(local, runner, &series, run, &job, error) ||
             !conclude(runner, run, &series, error))
             return false;

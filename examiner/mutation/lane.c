@@ -20,7 +20,7 @@ static bool submit_step(Lane *lane, Error *error) {
 
 static bool submit_trial(Lane *lane, Error *error) {
     SCOPED_POOL(local);
-    const Evidence *original = &lane->checks->items[lane->check]->evidence;
+    const Evidence *original = &lane->checks->items[lane->check].original->evidence;
     const uint64_t patience =
         original->milliseconds / original->trials.count * SLOWDOWN / 1000 + GRACE_SECONDS;
     Job job;
@@ -44,14 +44,15 @@ static bool go_on(Lane *lane, Error *error) {
         lane->fate = FATE_SURVIVED;
         return true;
     }
-    const CheckRun *original = lane->checks->items[lane->check];
+    const CheckRun *original = lane->checks->items[lane->check].original;
     pool_release(&lane->pool);
     lane->series =
         series_start(&lane->pool, &lane->pool, original->check, &original->evidence.trials);
+    lane->series.expectation = lane->checks->items[lane->check].expectation;
     return submit_trial(lane, error);
 }
 
-bool lane_start(Lane *lane, Rig *rig, const CheckRuns *checks, Variant variant, size_t step,
+bool lane_start(Lane *lane, Rig *rig, const LaneChecks *checks, Variant variant, size_t step,
                 Error *error) {
     *lane =
         (Lane){.rig = rig, .checks = checks, .variant = variant, .step = step, .ticket = {-1, -1}};

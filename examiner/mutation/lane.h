@@ -7,12 +7,17 @@
 #include "examiner/mutation/sample.h"
 #include "examiner/run.h"
 
-typedef VEC(const CheckRun *) CheckRuns;
+typedef struct {
+    const CheckRun *original;       /* as it went on the snapshot itself */
+    const Expectation *expectation; /* or NULL */
+} LaneCheck;
+
+typedef VEC(LaneCheck) LaneChecks;
 
 typedef struct {
     Pool pool;
     Rig *rig;
-    const CheckRuns *checks; /* as they went on the snapshot itself */
+    const LaneChecks *checks;
     Variant variant;
     size_t step;
     size_t check;
@@ -22,7 +27,7 @@ typedef struct {
 } Lane;
 
 /* A lane that has been used must be released first. It starts with step `step` of setup. */
-MUST_CHECK bool lane_start(Lane *lane, Rig *rig, const CheckRuns *checks, Variant variant,
+MUST_CHECK bool lane_start(Lane *lane, Rig *rig, const LaneChecks *checks, Variant variant,
                            size_t step, Error *error);
 MUST_CHECK bool lane_advance(Lane *lane, Error *error);
 /* Cancels its job. A zeroed lane needs none. */

@@ -2,6 +2,7 @@
 
 #include "base/interrupt.h"
 #include "examiner/mutation/diagnostics.h"
+#include "examiner/reference/excuses.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -23,7 +24,7 @@ typedef struct {
     Pool *pool;
     const RunOrder *order;
     Rig rig;
-    CheckRuns checks;
+    LaneChecks checks;
     Sample sample;
     size_t most;
     size_t next;
@@ -72,7 +73,7 @@ static bool stage_comments(Campaign *campaign, bool of_inputs, Variant *variant,
     return true;
 }
 
-static bool run_alone(Campaign *campaign, const CheckRuns *checks, Variant variant, size_t step,
+static bool run_alone(Campaign *campaign, const LaneChecks *checks, Variant variant, size_t step,
                       Error *error) {
     Lane *lane = campaign->lanes;
     lane_release(lane);
@@ -84,9 +85,9 @@ static bool run_alone(Campaign *campaign, const CheckRuns *checks, Variant varia
     return true;
 }
 
-static bool passes_alone(Campaign *campaign, const CheckRun *check, Variant variant, bool *passes,
+static bool passes_alone(Campaign *campaign, LaneCheck check, Variant variant, bool *passes,
                          Error *error) {
-    const bool has_run = run_alone(campaign, &(CheckRuns){&check, 1, 1}, variant,
+    const bool has_run = run_alone(campaign, &(LaneChecks){&check, 1, 1}, variant,
                                    campaign->rig.stage.plan.terms.steps, error);
     *passes = campaign->lanes->fate == FATE_SURVIVED;
     return has_run;
@@ -95,20 +96,20 @@ static bool passes_alone(Campaign *campaign, const CheckRun *check, Variant vari
 /* A check that fails on any edit, as a checksum or a formatter does, would kill every mutant. So
  * would every check, of code that watches its own text. */
 static bool drop_touchy_checks(Campaign *campaign, bool of_inputs, Error *error) {
-    const CheckRuns all = campaign->checks;
+    const LaneChecks all = campaign->checks;
     Variant variant;
     if (!stage_comments(campaign, of_inputs, &variant, error))
         return false;
     if (variant.lane == 0)
         return true;
-    if (!run_alone(campaign, &(CheckRuns){0}, variant, 0, error))
+    if (!run_alone(campaign, &(LaneChecks){0}, variant, 0, error))
         return false;
     if (campaign->lanes->fate == FATE_UNBUILT)
         return FAIL(
             error,
             "step %zu of setup fails once a comment is added to the code, so no mutant would build",
             campaign->lanes->step + 1);
-    campaign->checks = (CheckRuns){0};
+    campaign->checks = (LaneChecks){0};
     EACH (run, all) {
         bool passes = false;
         if (!passes_alone(campaign, *run, variant, &passes, error))
@@ -116,7 +117,7 @@ static bool drop_touchy_checks(Campaign *campaign, bool of_inputs, Error *error)
         if (passes)
             VEC_PUSH(campaign->pool, &campaign->checks, *run);
         else
-            VEC_PUSH(campaign->pool, &campaign->mutation->touchy, (*run)->check->label.id);
+            VEC_PUSH(campaign->pool, &campaign->mutation->touchy, run->original->check->label.id);
     }
     return true;
 }
@@ -127,7 +128,7 @@ static bool test_killers(Campaign *campaign, Error *error) {
         size_t reruns = 0;
         EACH (mutant, campaign->sample.mutants) {
             bool passes = true;
-            if (mutant->killer == (*run)->check && reruns++ < MOST_RERUNS &&
+            if (mutant->killer == run->original->check && reruns++ < MOST_RERUNS &&
                 !passes_alone(campaign, *run, (Variant){0}, &passes, error))
                 return false;
             if (passes)
@@ -135,7 +136,7 @@ static bool test_killers(Campaign *campaign, Error *error) {
             error_set(error,
                       "%s is flaky: it has both passed and failed on the snapshot itself, so its "
                       "kills say nothing",
-                      (*run)->check->label.id);
+                      run->original->check->label.id);
             return FAIL_ADVISING(
                 error, "Mend it, or give it trials and pass_at_least. Nothing was recorded.");
         }
@@ -211,6 +212,15 @@ static bool tend_lanes(Campaign *campaign, Error *error) {
     return true;
 }
 
+static void add_checks(Campaign *campaign) {
+    const Checks *checks = &campaign->order->project->baseline.checks;
+    const Run *original = &campaign->mutation->original;
+    const Expectation *const *excuses = excuses_from(campaign->pool, checks, original);
+    EACH (run, original->checks)
+        VEC_PUSH(campaign->pool, &campaign->checks,
+                 (LaneCheck){run, excuses[run->check - checks->items]});
+}
+
 static bool try_all(Campaign *campaign, Error *error) {
     RunWatcher *watcher = campaign->order->watcher;
     const size_t total = campaign->sample.mutants.count < campaign->most
@@ -218,8 +228,7 @@ static bool try_all(Campaign *campaign, Error *error) {
                              : campaign->most;
     if (watcher)
         watcher(0, 0, "a copy with added comments");
-    EACH (run, campaign->mutation->original.checks)
-        VEC_PUSH(campaign->pool, &campaign->checks, run);
+    add_checks(campaign);
     if (!drop_touchy_checks(campaign, false, error) || !drop_touchy_checks(campaign, true, error))
         return false;
     while (campaign->running > 0 || wants_another(campaign)) {
@@ -318,6 +327,7 @@ bool mutate(Pool *pool, const MutationOrder *order, Mutation *mutation, Error *e
     const uint64_t demanded = order->running.project->baseline.policy.mutation.max;
     RunOrder running = order->running;
     running.lanes = has_network(&running) ? 1 : running.at_once;
+    running.expectations = excuses_for_all(pool, &running.project->baseline.checks);
     Campaign campaign = {.pool = pool,
                          .order = &running,
                          .most = order->most > 0 ? order->most

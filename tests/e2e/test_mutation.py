@@ -48,6 +48,19 @@ def test_survivors_and_each_promises_kills_are_shown(site):
     assert (site.workspace / "sign").read_text() == SIGN
 
 
+def test_a_test_of_the_suite_that_fails_already_kills_nothing(site):
+    write(site.workspace / "lib.py", "USED = True\nUNUSED = True\n")
+    write(site.workspace / "test_lib.py", """
+        import lib, unittest
+        class Lib(unittest.TestCase):
+            def test_used(self): self.assertTrue(lib.USED)
+            def test_known_bug(self): self.assertIsNone(lib.UNUSED)
+        """)
+    site.visible({"id": "suite", "covers": "G1", "statement": "It passes.", "tests": "unittest"})
+    fates = {after: each["fate"] for after, each in mutants(site, "--paths", "lib.py").items()}
+    assert (fates["USED = False"], fates["UNUSED = False"]) == ("killed", "survived")
+
+
 def test_the_gate_demands_the_score_of_this_snapshot_and_baseline(site):
     demand(site, 100)
     assert site.reasons("merge") == ["no_mutation_score"]
