@@ -34,6 +34,10 @@ static bool is_snapshot_itself(const SnapshotView *view) {
     return view->view.patch.text[0] == '\0';
 }
 
+static bool names_a_pass(const TestRoster *roster) {
+    return roster && test_roster_count(roster, TEST_PASSED) > 0;
+}
+
 static bool has_view(const PlannedRun *run, const SnapshotView *view) {
     if (!run->view)
         return is_snapshot_itself(view);
@@ -42,7 +46,7 @@ static bool has_view(const PlannedRun *run, const SnapshotView *view) {
 
 /* Another roster may name other tests, which a pass of the same tree has not shown. */
 static bool is_planned(const CheckPlan *plan, const SnapshotView *view, const TestRoster *roster) {
-    const bool has_names = roster && test_roster_count(roster, TEST_PASSED) > 0;
+    const bool has_names = names_a_pass(roster);
     EACH (run, plan->runs) {
         const bool demands_as_much =
             has_names ? run->expectation.roster == roster : !run->expectation.needs_only_roster;
@@ -94,7 +98,7 @@ static bool has_erred(const TestRoster *roster) {
 }
 
 static bool has_any_pass(const TestRoster *roster) {
-    return roster->has_passed || test_roster_count(roster, TEST_PASSED) > 0;
+    return roster->has_passed || names_a_pass(roster);
 }
 
 /* Only under a known runner can a failing test be told from any other failure, and be excused. */
@@ -238,7 +242,7 @@ static bool plan_visible(Planner *planner, Error *error) {
         return false;
     /* In a new project there is nothing to put back. But tests, such as doctests, can lie in files
      * that are not pinned. */
-    const bool has_named_tests = planner->base_roster && planner->base_roster->tests.count > 0;
+    const bool has_named_tests = names_a_pass(planner->base_roster);
     const bool has_pinned_files = base.has_pinned_files || reference.has_pinned_files;
     if (!has_pinned_files && !has_named_tests && !views->are_all_same)
         return true;
