@@ -42,7 +42,8 @@ static const struct {
              {"rows/cargo_assert.sh", names_cargo_assert},
              {"rows/ctest.sh", names_ctest_script},
              {"rows/ctest.cmake", names_ctest_module},
-             {"rows/ctest_exit.c.in", names_ctest_exit}, {"rows/logged.sh", names_logged_script},
+             {"rows/ctest_exit.c.in", names_ctest_exit},
+             {"rows/logged.sh", names_logged_script},
              {"rows/maven.sh", names_maven_script}};
 
 /* Free Pascal looks for ld.bfd in the folder in which it has found ld. */
