@@ -14,6 +14,8 @@ TEST_LIBRARIES := check
 STANDIN_SOURCES := $(wildcard examiner/sandbox/standin/*.c)
 SOURCES := $(filter-out $(STANDIN_SOURCES),$(sort $(shell find $(FOLDERS) -name '*.c')))
 STANDIN_SOURCES += examiner/sandbox/channel.c $(addprefix base/,buf.c error.c file.c path.c pool.c vec.c)
+BRIDGE_FILES := examiner/runners/warrant_python.py $(sort $(shell find examiner/bridge \
+	-name __pycache__ -prune -o -type f ! -name '*.[ch]' -print))
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 
 OBJECTS := $(SOURCES:%.c=$(BUILD)/objects/%.o)
@@ -32,7 +34,7 @@ LINK_HARDENING := -Wl,-z,relro,-z,now,-z,noexecstack
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -U_FORTIFY_SOURCE)
 
 LANGUAGE = -std=c17 -D_GNU_SOURCE -iquote . -DSTANDIN_FILE='"$(BUILD)/standin"' \
-	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null)
+	-DBRIDGE_FILE='"$(BUILD)/bridge"' $(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(CFLAGS) $(SANITIZERS) -pie -pthread $(LINK_HARDENING) $(LDFLAGS)
 # The targets that first install packages build with every processor.
@@ -64,8 +66,13 @@ $(filter $(BUILD)/objects/examiner/runners/%,$(OBJECTS)): \
 $(BUILD)/objects/examiner/names/listeners.o: \
 	$(filter-out %.c %.h %/__pycache__,$(wildcard examiner/names/*))
 
-$(BUILD)/objects/examiner/bridge/runtime.o: examiner/runners/warrant_python.py \
-	$(wildcard examiner/bridge/*.py examiner/bridge/*/*.py)
+$(BUILD)/objects/examiner/bridge/runtime.o: $(BUILD)/bridge
+
+# Each file's path below its folder of examiner/, and its text, each ended by a zero.
+$(BUILD)/bridge: $(BRIDGE_FILES) Makefile
+	@mkdir -p $(@D)
+	for file in $(BRIDGE_FILES); do \
+		printf '%s\0' "$${file#examiner/*/}" && cat "$$file" && printf '\0' || exit; done >$@
 
 $(BUILD)/objects/report/page/html.o: report/page/page.css
 

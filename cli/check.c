@@ -1,4 +1,4 @@
-#include "cli/session.h"
+#include "cli/pinning.h"
 #include "cli/terminal.h"
 #include "examiner/archive.h"
 #include "report/controls.h"
@@ -22,7 +22,8 @@ static bool run_controls(Session *session, ControlResults *results, Error *error
         (session->workspace && file_exists(session->workspace) && !session_list(session, error)))
         return false;
     order.workspace = session->tree;
-    return controls_run(pool, &order, pending, results, error);
+    return pinning_serve_bridge(session, &order, error) &&
+           controls_run(pool, &order, pending, results, error);
 }
 
 static bool record(Session *session, json_t *details, ControlRun *run, Error *error) {

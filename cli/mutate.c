@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "cli/mutation.h"
+#include "cli/pinning.h"
 #include "cli/shard.h"
 #include "cli/terminal.h"
 #include "examiner/mutation/share.h"
@@ -44,6 +45,8 @@ static bool choose_checks(Session *session, RunOrder *order, Error *error) {
         has_any |= chosen[i];
     }
     order->chosen = chosen;
+    if (!pinning_serve_bridge(session, order, error))
+        return false;
     return has_any || FAIL(error, "every check is pending");
 }
 

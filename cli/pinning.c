@@ -65,7 +65,7 @@ bool pinning_trace(Session *session, Error *error) {
 
 bool pinning_trace_if_needed(Session *session, Error *error) {
     EACH (check, session->project.baseline.checks)
-        if (check->isolation == ISOLATION_SHARED)
+        if (check_is_pinned(check))
             return pinning_trace(session, error);
     return session->project.baseline.policy.pending.count == 0 || trace(session, true, error);
 }
@@ -89,6 +89,13 @@ bool pinning_reference(Session *session, const Tree **tree, Error *error) {
     return packed_list_stored(session->call->pool, &session->ledger->store,
                               &pins->items[pins->count - 1].snapshot, session->project.cache.real,
                               tree, error);
+}
+
+bool pinning_serve_bridge(Session *session, RunOrder *order, Error *error) {
+    EACH (check, session->project.baseline.checks)
+        if (check->isolation == ISOLATION_SPLIT && check_is_pinned(check))
+            return pinning_reference(session, &order->reference, error);
+    return true;
 }
 
 /* If it cannot be told, the pin is an ancestor only in its own folder. */

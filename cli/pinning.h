@@ -20,3 +20,6 @@ MUST_CHECK bool pinning_take(Session *session, Pin *pin, Error *error);
 /* Appends the pin, and adds it to the facts. The ledger is open for writing, and is closed. */
 MUST_CHECK bool pinning_record(Session *session, const Pin *pin, Entry *entry, Error *error);
 BaseOrigin pinning_origin(const Session *session);
+/* Gives a run that is no examination the reference, if tests that a check brings need it to cross
+ * the bridge. The facts have been read. */
+MUST_CHECK bool pinning_serve_bridge(Session *session, RunOrder *order, Error *error);

@@ -113,8 +113,11 @@ static bool run_new_checks(const Task *task, const Project *staged, const Tree *
     Call *call = task->session->call;
     const Checks *checks = &staged->baseline.checks;
     bool *chosen = pool_alloc(call->pool, checks->count, sizeof(bool));
-    RunOrder order = {
-        .project = staged, .workspace = tree, .chosen = chosen, .watcher = terminal_watcher(false)};
+    RunOrder order = {.project = staged,
+                      .workspace = tree,
+                      .reference = task->reference,
+                      .chosen = chosen,
+                      .watcher = terminal_watcher(false)};
     for (size_t i = 0; i < checks->count; i++)
         chosen[i] = task_adds(task, &checks->items[i]);
     if (!call_jobs(call, &order.at_once, error) ||

@@ -1,5 +1,14 @@
 #include "examiner/shell.h"
-#include "cli/session.h"
+#include "cli/pinning.h"
+
+/* Other checks need no ledger, so that a damaged one keeps nobody from their cells. */
+static bool add_reference(Session *session, const Check *check, RunOrder *order, Error *error) {
+    if (check->imports.count == 0)
+        return true;
+    const bool is_read = session_read(session, LEDGER_READ, error);
+    ledger_close(session->ledger);
+    return is_read && pinning_serve_bridge(session, order, error);
+}
 
 bool command_shell(Call *call, Error *error) {
     Session session;
@@ -12,11 +21,12 @@ bool command_shell(Call *call, Error *error) {
     const Checks *checks = &session.project.baseline.checks;
     bool *chosen = pool_alloc(call->pool, checks->count, sizeof(bool));
     chosen[check - checks->items] = true;
-    const RunOrder order = {.project = &session.project,
-                            .workspace = session.tree,
-                            .chosen = chosen,
-                            .is_bare = call_has(call, OPTION_NO_SANDBOX)};
-    if (!shell_run(&order, check, &outcome, error))
+    RunOrder order = {.project = &session.project,
+                      .workspace = session.tree,
+                      .chosen = chosen,
+                      .is_bare = call_has(call, OPTION_NO_SANDBOX)};
+    if (!add_reference(&session, check, &order, error) ||
+        !shell_run(&order, check, &outcome, error))
         return false;
     if (outcome.result == RESULT_ERROR)
         return FAIL(error, "%s", outcome.detail.text);

@@ -61,10 +61,18 @@ static bool check_toolchains(const RunOrder *order, Error *error) {
     return true;
 }
 
-static bool needs_standins(const RunOrder *order) {
+static bool has_imports(const Check *check) {
+    return check->imports.count > 0;
+}
+
+static bool needs_standins(const Check *check) {
+    return check->isolation == ISOLATION_SPLIT || has_imports(check);
+}
+
+static bool is_any_in_cells(const RunOrder *order, bool (*is_such)(const Check *)) {
     const Checks *checks = &order->project->baseline.checks;
     for (size_t i = 0; i < checks->count; i++)
-        if (order->chosen[i] && checks->items[i].isolation == ISOLATION_SPLIT)
+        if (order->chosen[i] && is_such(&checks->items[i]))
             return !order->is_bare;
     return false;
 }
@@ -99,9 +107,14 @@ bool rig_open(Pool *running, Pool *pool, const RunOrder *order, Store *store, Ri
         return false;
     if (order->watcher && rig->steps.count > 0)
         order->watcher(0, 0, "setup");
-    return setup_run(pool, &rig->stage, rig->sandbox, &rig->secrets, store, &rig->steps, error) &&
-           (setup_failure(&rig->steps) || !needs_standins(order) || make_standins(rig, error) ||
-            FAIL_OPENLY(error));
+    if (!setup_run(pool, &rig->stage, rig->sandbox, &rig->secrets, store, &rig->steps, error))
+        return false;
+    if (setup_failure(&rig->steps))
+        return true;
+    if (is_any_in_cells(order, needs_standins) && !make_standins(rig, error))
+        return FAIL_OPENLY(error);
+    return !is_any_in_cells(order, has_imports) ||
+           test_side_stage(&rig->stage, &rig->steps, order->reference, &rig->tests, error);
 }
 
 /* Of 31 bits, since many generators take no more. */
@@ -127,8 +140,8 @@ static void add_needs(Pool *pool, const Check *check, Job *job) {
     }
 }
 
-bool rig_job(Pool *pool, Rig *rig, const Check *check, uint64_t *seed, RunnerPlan *plan, Job *job,
-             Error *error) {
+bool rig_job(Pool *pool, Rig *rig, const Check *check, const Crossing *crossing, uint64_t *seed,
+             RunnerPlan *plan, Job *job, Error *error) {
     if (!draw_seed(seed, error))
         return false;
     *job = (Job){.terms = {.kind = JOB_CHECK,
@@ -158,8 +171,11 @@ bool rig_job(Pool *pool, Rig *rig, const Check *check, uint64_t *seed, RunnerPla
         return false;
     if (listeners_attend(&rig->stage, check))
         listeners_add_to_job(pool, job);
+    const bool crosses = crossing || check->isolation == ISOLATION_SPLIT;
+    const RunnerBridge bridge = {&rig->tests, crossing};
     if (check->runner != RUNNER_NONE)
-        return runner_job(pool, &rig->stage, check, plan, job, error);
+        return runner_job(pool, &rig->stage, check, crosses && rig->tests.tree ? &bridge : NULL,
+                          plan, job, error);
     if (!stage_view(&rig->stage, check->view, &job->terms.view, error))
         return false;
     return rig->stage.plan.terms.is_first_edition ||

@@ -16,6 +16,7 @@ struct Series;
 typedef struct {
     const Project *project;
     const Tree *workspace;
+    const Tree *reference; /* that gives bridged checks their test side; or NULL */
     const bool *chosen;    /* for each check */
     const Trials *earlier; /* for each check: trials whose seeds are used again; or NULL */
     size_t lanes;          /* for variants of the workspace */
@@ -43,6 +44,7 @@ typedef struct {
     Strings secrets; /* of the steps */
     Snapshot snapshot;
     StepRuns steps;
+    TestSide tests; /* only if a chosen check has imports */
 } Rig;
 
 /* The processes and files last as long as `running`; the snapshot and the steps' results as long as
@@ -50,6 +52,7 @@ typedef struct {
 MUST_CHECK bool rig_open(Pool *running, Pool *pool, const RunOrder *order, Store *store, Rig *rig,
                          Error *error);
 /* The job that runs a check once. A seed of 0 is replaced by one that nobody can predict.
- * `plan` is as runner_job takes it. */
-MUST_CHECK bool rig_job(Pool *pool, Rig *rig, const Check *check, uint64_t *seed, RunnerPlan *plan,
-                        Job *job, Error *error);
+ * `plan` is as runner_job takes it. The repository's suite crosses the bridge only if it has a
+ * `crossing`; tests that a check with imports brings always do. */
+MUST_CHECK bool rig_job(Pool *pool, Rig *rig, const Check *check, const Crossing *crossing,
+                        uint64_t *seed, RunnerPlan *plan, Job *job, Error *error);

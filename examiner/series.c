@@ -41,7 +41,8 @@ bool series_job(Pool *pool, Rig *rig, Series *series, Job *job, Error *error) {
                        : 0;
     /* The plan must last until the trial is judged. */
     Pool *lasting = series->check->runner == RUNNER_NONE ? pool : series->output.pool;
-    if (!rig_job(lasting, rig, series->check, &series->seed, &series->plan, job, error))
+    const Crossing *crossing = series->expectation ? series->expectation->crossing : NULL;
+    if (!rig_job(lasting, rig, series->check, crossing, &series->seed, &series->plan, job, error))
         return false;
     series->view = job->terms.view;
     return true;

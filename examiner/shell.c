@@ -33,7 +33,7 @@ bool shell_run(const RunOrder *order, const Check *check, Outcome *outcome, Erro
     Job job;
     int ends[2];
     if (!rig_open(local, local, order, NULL, &rig, error) ||
-        !rig_job(local, &rig, check, &(uint64_t){0}, NULL, &job, error))
+        !rig_job(local, &rig, check, NULL, &(uint64_t){0}, NULL, &job, error))
         return false;
     if (setup_failure(&rig.steps))
         return FAIL(error, "step %zu of setup failed; `warrant verify` shows its output",

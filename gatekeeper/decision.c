@@ -52,6 +52,7 @@ const char *const REMARK_NAMES[] = {
     [REBUTTAL_FAILING_TESTS] = "failing_tests",
     [REBUTTAL_UNPINNED_TESTS] = "unpinned_tests",
     [REBUTTAL_BUILDERS_TESTS] = "builders_tests",
+    [REBUTTAL_SHARED_TESTS] = "shared_tests",
     NULL,
 };
 

@@ -66,6 +66,7 @@ typedef enum {
     REBUTTAL_FAILING_TESTS,
     REBUTTAL_UNPINNED_TESTS,
     REBUTTAL_BUILDERS_TESTS,
+    REBUTTAL_SHARED_TESTS,
 } RemarkCode;
 
 extern const char *const REMARK_NAMES[];

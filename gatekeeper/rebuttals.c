@@ -66,7 +66,8 @@ static void add_for_ground(Pool *pool, const Facts *facts, const Ground *ground,
                  {REBUTTAL_TRIALS, check->pass_at_least < check->trials, NULL},
                  {REBUTTAL_FAILING_TESTS, pinned && pinned->tests.count > 0, ground->pass},
                  {REBUTTAL_UNPINNED_TESTS, pinned && pinned->files.count > 0, ground->pass},
-                 {REBUTTAL_BUILDERS_TESTS, pinned && pinned->has_no_pinned_test, ground->pass}};
+                 {REBUTTAL_BUILDERS_TESTS, pinned && pinned->has_no_pinned_test, ground->pass},
+                 {REBUTTAL_SHARED_TESTS, pinned && pinned->uncrossed.count > 0, ground->pass}};
     for (size_t i = 0; i < LENGTH(cases); i++)
         if (cases[i].holds)
             VEC_PUSH(pool, rebuttals,

@@ -15,7 +15,7 @@ static bool is_own_reference(const Facts *facts) {
 static bool holds_under(const Finding *finding, const Check *check, const Facts *facts) {
     const Pinning *pinning = &facts->pinning;
     const PinnedRun *pinned = finding->pinned;
-    if (pinning->pin == 0 || check->isolation != ISOLATION_SHARED)
+    if (pinning->pin == 0 || !check_is_pinned(check))
         return true;
     if (pinned && pinning_equal(&pinned->pinning, pinning))
         return true;

@@ -120,7 +120,19 @@ json_t *pinned_run_json(const PinnedRun *run) {
         json_put(value, "failed", json_true());
     if (run->has_no_pinned_test)
         json_put(value, "no_tests", json_true());
+    if (text_or_null(&run->bridge))
+        json_put(value, "bridge",
+                 json_build("{ss so so*}", "runtime", run->bridge.text, "crossed",
+                            json_count(run->crossed), "shared", sample_json(&run->uncrossed)));
     return pinning_put(value, &run->pinning);
+}
+
+static bool read_bridge(Pool *pool, const json_t *value, PinnedRun *run) {
+    if (!value)
+        return true;
+    return json_get_digest(value, "runtime", &run->bridge) &&
+           json_get_count(value, "crossed", &run->crossed) &&
+           sample_read(pool, json_object_get(value, "shared"), &run->uncrossed);
 }
 
 bool pinned_run_read(Pool *pool, const json_t *value, const PinnedRun **run) {
@@ -131,6 +143,8 @@ bool pinned_run_read(Pool *pool, const json_t *value, const PinnedRun **run) {
     read->has_failed_pinned = json_is_true(json_object_get(value, "failed"));
     read->has_no_pinned_test = json_is_true(json_object_get(value, "no_tests"));
     *run = read;
+    if (!read_bridge(pool, json_object_get(value, "bridge"), read))
+        return false;
     return pinning_read(value, &read->pinning) &&
            json_get_digest(value, "reference", &read->reference) &&
            json_get_digest(value, "proven", &read->proven) &&
@@ -152,6 +166,7 @@ const PinnedRun *pinned_run_copy(Pool *pool, const PinnedRun *run) {
     *copy = *run;
     copy->tests.first = copy_names(pool, &run->tests.first);
     copy->files.first = copy_names(pool, &run->files.first);
+    copy->uncrossed.first = copy_names(pool, &run->uncrossed.first);
     return copy;
 }
 

@@ -48,7 +48,10 @@ typedef struct {
     Digest reference;
     Digest proven;          /* the snapshot whose failing tests bind nobody */
     bool has_failed_pinned; /* it has failed, and under another pinning it might not */
+    Digest bridge;          /* the runtime, for a pass with imports; else its text is empty */
     /* The rest is zero for a hidden check. */
+    uint64_t crossed;        /* tests that have passed across the bridge */
+    NameSample uncrossed;    /* and the others that have passed */
     bool has_no_pinned_test; /* the builder has written all that it ran */
     NameSample tests;        /* that have failed it so; for a pass, that bind nobody */
     NameSample files;        /* that were put back; for a pass, whose tests could not be */

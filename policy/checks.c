@@ -127,7 +127,7 @@ static const Field CHECK_FIELDS[] = {
     {"run", read_command, offsetof(Check, command)},
     {"tests", read_runner, offsetof(Check, runner)},
     {"args", read_arguments, offsetof(Check, args)},
-    {"imports", read_identifiers, offsetof(Check, imports)},
+    {"imports", read_texts, offsetof(Check, imports)},
     {"cases", read_later, 0},
     {"folder", read_later, 0},
     {"strength", read_strength, offsetof(Check, label.strength)},
@@ -197,7 +197,7 @@ static bool check_complete(const Manifest *manifest, const Node *node, const Che
         return REFUSE(
             reader, given(manifest, node, "secrets"),
             "%s: secrets need \"isolation: split\", or the builder's code could read them", id);
-    if (check->in_workspace && check->isolation == ISOLATION_SPLIT)
+    if (check->in_workspace && check->isolation == ISOLATION_SPLIT && check->imports.count == 0)
         return REFUSE(reader, given(manifest, node, "cwd"),
                       "%s: \"cwd: workspace\" needs \"isolation: shared\"; under split, "
                       "warrant-run runs a command in the workspace",
@@ -459,4 +459,8 @@ json_t *check_put_trials(json_t *value, const Check *check) {
         json_put(value, "pass_at_least", json_count(check->pass_at_least));
     }
     return value;
+}
+
+bool check_is_pinned(const Check *check) {
+    return check->isolation == ISOLATION_SHARED || check->imports.count > 0;
 }

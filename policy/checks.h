@@ -57,6 +57,8 @@ bool check_has_files(const Check *check);
 /* Whether it has `tests` and `files`. It then runs only those, and each of their tests must pass.
  */
 bool check_brings_tests(const Check *check);
+/* Whether its result depends on the reference and the base. */
+bool check_is_pinned(const Check *check);
 /* The value whose canonical form has the check's digest. */
 json_t *check_definition_json(const Check *check, const SandboxPolicy *sandbox);
 /* Adds `trials` and `pass_at_least` to an object if there is more than one trial, and gives it

@@ -63,28 +63,43 @@ static bool refuse_suite_keys(const Reader *reader, const Node *node) {
     return true;
 }
 
-static Isolation isolation_of(const Check *check) {
-    return check->imports.count > 0 ? ISOLATION_SPLIT : ISOLATION_SHARED;
+static bool has_own_tests(const Node *node, const Check *check) {
+    return (yaml_member(node, "files") && check->files.count > 0) || yaml_member(node, "folder");
+}
+
+/* The repository's suite also runs as it would without imports, since not all of it may cross. */
+static Isolation isolation_of(const Node *node, const Check *check) {
+    const bool only_crosses = check->imports.count > 0 && has_own_tests(node, check);
+    return only_crosses ? ISOLATION_SPLIT : ISOLATION_SHARED;
+}
+
+bool suite_can_cross(TestRunner runner) {
+    return runner == RUNNER_PYTEST || runner == RUNNER_UNITTEST;
+}
+
+bool suite_is_import(TestRunner runner, const char *name) {
+    const bool is_python = runner == RUNNER_PYTEST || runner == RUNNER_UNITTEST;
+    for (const char *at = name; *at; at++)
+        if (!isalnum((unsigned char)*at) && !strchr(is_python ? "_" : "_-.@/", *at))
+            return false;
+    return *name != '\0' && !strchr("./", *name);
 }
 
 static bool check_imports(const Reader *reader, const Node *node, const Check *check) {
     const Node *imports = yaml_member(node, "imports");
     if (!imports)
         return true;
-    if (check->runner != RUNNER_PYTEST && check->runner != RUNNER_UNITTEST)
-        return REFUSE(reader, imports, "imports needs \"tests: pytest\" or \"tests: unittest\"");
+    if (!suite_can_cross(check->runner))
+        return REFUSE(reader, imports, "imports: the tests of %s cannot cross the bridge",
+                      RUNNER_NAMES[check->runner]);
     if (check->imports.count == 0)
         return REFUSE(reader, imports, "imports names no package");
     EACH (name, check->imports)
-        if (strpbrk(*name, ".-"))
-            return REFUSE(reader, imports, "imports: %s is not the name of a top-level module",
+        if (!suite_is_import(check->runner, *name))
+            return REFUSE(reader, imports, "imports: %s is not the name of a top-level package",
                           *name);
-    const bool has_files = yaml_member(node, "files") && check->files.count > 0;
-    if (!has_files && !yaml_member(node, "folder"))
-        return REFUSE(reader, imports, "imports needs \"files\": the tests that the check brings");
-    if (yaml_member(node, "cwd"))
-        return REFUSE(reader, yaml_member(node, "cwd"),
-                      "leave out \"cwd\": with \"imports\", the tests run in the check's folder");
+    if (check->label.hidden && !has_own_tests(node, check))
+        return REFUSE(reader, imports, "a hidden check with imports needs \"files\" of its own");
     return true;
 }
 
@@ -97,7 +112,8 @@ static bool refuse_command_keys(const Reader *reader, const Node *node, const Ch
         return REFUSE(reader, run, "a check has either \"run\" or \"tests\"");
     if (report)
         return REFUSE(reader, report, "leave out \"report\": with \"tests\", the runner's is read");
-    if (isolation && check->isolation != isolation_of(check))
+    if (isolation &&
+        check->isolation != (check->imports.count > 0 ? ISOLATION_SPLIT : ISOLATION_SHARED))
         return REFUSE(reader, isolation,
                       "\"tests\" load the code, so their isolation is shared, or split with "
                       "\"imports\"");
@@ -122,10 +138,9 @@ bool suite_complete(const Reader *reader, const Node *node, const Node *defaults
                       "repository's suite, write \"files: []\"");
     /* What the manifest's defaults say of these is meant for its commands. */
     check->report = CASES_NONE;
-    check->isolation = isolation_of(check);
-    check->in_workspace = check->isolation == ISOLATION_SHARED;
-    if (!check->in_workspace)
-        check->subfolder = NULL;
+    check->isolation = isolation_of(node, check);
+    check->in_workspace = true;
+    strings_sort(&check->imports);
     check->lists_files = true;
     if (!yaml_member(node, "files"))
         check->files = (Strings){0};

@@ -13,3 +13,6 @@ MUST_CHECK bool suite_complete(const Reader *reader, const Node *node, const Nod
 /* Appends the check; or, if it has `cases`, one check for each promise that it covers. */
 MUST_CHECK bool suite_divide(const Reader *reader, const Node *node, const Check *check,
                              Checks *parts);
+/* Whether the bridge serves this runner, and whether `imports` can have this name under it. */
+bool suite_can_cross(TestRunner runner);
+bool suite_is_import(TestRunner runner, const char *name);

@@ -66,6 +66,11 @@ static const char *say_of_check(Pool *pool, const Remark *remark) {
     case REBUTTAL_UNPINNED_TESTS:
         return pool_printf(pool, "ran changed tests inside source files, which are not pinned: %s",
                            sample_text(pool, &remark->finding->pinned->files));
+    case REBUTTAL_SHARED_TESTS:
+        return pool_printf(pool,
+                           "has tests that did not cross the bridge, so the code could have forged "
+                           "their results: %s",
+                           sample_text(pool, &remark->finding->pinned->uncrossed));
     case REBUTTAL_BUILDERS_TESTS:
         return "ran only tests that the builder wrote";
     case REASON_CHECK_FAILED:

@@ -19,9 +19,14 @@ static const char *tally_of(Pool *pool, const CheckRun *run) {
     if (run->cases.passed == 0 || run->check->secrets.count > 0 ||
         run->evidence.result != RESULT_PASS)
         return NULL;
-    return pool_printf(
-        pool, "%s%s", text_count(pool, run->cases.passed, "case"),
-        run->cases.skipped > 0 ? pool_printf(pool, ", and %zu skipped", run->cases.skipped) : "");
+    Buf tally = buf_new(pool);
+    const PinnedRun *pinned = run->evidence.pinned;
+    buf_puts(&tally, text_count(pool, run->cases.passed, "case"));
+    if (pinned && pinned->crossed > 0)
+        buf_printf(&tally, ", %" PRIu64 " across the bridge", pinned->crossed);
+    if (run->cases.skipped > 0)
+        buf_printf(&tally, ", and %zu skipped", run->cases.skipped);
+    return tally.data;
 }
 
 static RunRows rows_of(Pool *pool, const Baseline *baseline, const Examination *examination,

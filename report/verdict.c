@@ -68,6 +68,46 @@ const char *verdict_rule_text(Pool *pool, const Gate *gate) {
     return text.data;
 }
 
+static const PinnedRun *bridged_run(const Ground *ground) {
+    const PinnedRun *pinned = ground->pass->pinned;
+    return pinned && pinned->bridge.text[0] != '\0' ? pinned : NULL;
+}
+
+/* The ledger has no count of a hidden check's tests, all of which cross. */
+static void print_bridged(Out *out, const Decision *decision) {
+    SCOPED_POOL(local);
+    const char *heading = "bridge";
+    EACH (ground, decision->grounds) {
+        const PinnedRun *run = bridged_run(ground);
+        const CheckLabel *label = &ground->check->label;
+        if (!run)
+            continue;
+        const char *share = "all tests";
+        if (!label->hidden)
+            share = pool_printf(local, "%" PRIu64 " of %s", run->crossed,
+                                text_count(local, run->crossed + run->uncrossed.count, "test"));
+        out_label(out, heading);
+        out_line(out, STYLE_PLAIN, "%s (%s): %s out of the code's reach", label->id,
+                 out_list(local, &label->covers), share);
+        heading = "";
+    }
+}
+
+static json_t *bridged_json(const Decision *decision) {
+    json_t *list = json_build("[]");
+    EACH (ground, decision->grounds) {
+        const PinnedRun *run = bridged_run(ground);
+        const CheckLabel *label = &ground->check->label;
+        if (!run)
+            continue;
+        json_t *crossed = label->hidden ? json_null() : json_count(run->crossed);
+        json_push(list, json_build("{ss so so so}", "check", label->id, "promises",
+                                   json_strings(&label->covers), "crossed", crossed, "shared",
+                                   json_count(run->uncrossed.count)));
+    }
+    return list;
+}
+
 static void print_argument(Out *out, const Decision *decision) {
     SCOPED_POOL(local);
     const Strings *delivers = &decision->request.delivers;
@@ -85,6 +125,7 @@ static void print_argument(Out *out, const Decision *decision) {
     out_line(out, STYLE_PLAIN, "%zu of %s passed%s%s", grounds.count,
              text_count(local, decision->binding.count, "check"), grounds.count > 0 ? ": " : "",
              out_list(local, &grounds));
+    print_bridged(out, decision);
     out_label(out, "rule");
     out_line(out, STYLE_PLAIN, "%s", verdict_rule_text(local, decision->request.gate));
     const char *stakes = stakes_text(local, decision);
@@ -173,6 +214,7 @@ json_t *verdict_json(const OpenVerdict *open, const Decision *private) {
         for (size_t i = 0; i < LENGTH(ARGUMENT); i++)
             if (json_object_get(record, ARGUMENT[i]))
                 json_put(value, ARGUMENT[i], json_incref(json_object_get(record, ARGUMENT[i])));
+        json_put(value, "bridge", bridged_json(private));
     }
     return value;
 }

@@ -14,9 +14,10 @@ static bool name_in_cache(BaseRuns *runs, const Check *check, const Digest *tree
                           Error *error) {
     if (runs->host.text[0] == '\0' && !host_state(runs->order->project, &runs->host, error))
         return FAIL_OPENLY(error);
-    *name = json_digest(json_build("{ss ss ss ss sb}", "examiner", WARRANT_VERSION, "check",
+    *name = json_digest(json_build("{ss ss ss ss sb ss}", "examiner", WARRANT_VERSION, "check",
                                    check->label.digest.text, "tree", tree->text, "host",
-                                   runs->host.text, "bare", runs->order->is_bare));
+                                   runs->host.text, "bare", runs->order->is_bare, "crossing",
+                                   runs->crossing_name.text));
     return true;
 }
 
@@ -76,7 +77,12 @@ bool base_runs_repeat(BaseRuns *runs, const Check *check, LazyTree *tree, Error 
     tagged.repository = NULL;
     tagged.tag = runs->tag;
     chosen[check - checks->items] = true;
+    const Expectation nothing = {.crossing = runs->crossing};
+    const Expectation **expectations = pool_alloc(local, checks->count, sizeof(Expectation *));
+    expectations[check - checks->items] = &nothing;
     const RunOrder order = {.project = runs->order->project,
+                            .reference = runs->reference,
+                            .expectations = expectations,
                             .workspace = &tagged,
                             .chosen = chosen,
                             .earlier = runs->order->earlier,

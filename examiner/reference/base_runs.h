@@ -14,7 +14,11 @@ typedef struct {
     const char *tag;   /* that git gives the snapshot, and so the base too */
     bool only_recalls; /* and runs nothing */
     Digest host;       /* its text is empty until it is needed */
-    Index rosters;     /* by their names in the cache */
+    /* These three are set if the runs cross the bridge. */
+    const Crossing *crossing;
+    const Tree *reference;
+    Digest crossing_name; /* of both, for the cache */
+    Index rosters;        /* by their names in the cache */
 } BaseRuns;
 
 /* Runs the check unless an earlier run is known. The same arguments give the same roster again. */

@@ -255,6 +255,27 @@ static bool plan_visible(Planner *planner, Error *error) {
     return is_new_project || plan_older_views(planner, error);
 }
 
+static bool plan_crossing(const Planner *planner, Error *error) {
+    Pool *pool = planner->views->pool;
+    CheckPlan *plan = planner->plan;
+    if (!crossing_is_planned(plan->check, planner->base_runs->order))
+        return true;
+    CrossingPlan *crossing = plan->crossing = POOL_NEW(pool, CrossingPlan);
+    if (!crossing_plan(planner->base_runs, plan->check, crossing, error))
+        return false;
+    if (!crossing->needs_run)
+        return true;
+    const PinSources *sources = planner->views->sources;
+    PlannedRun run = {.base = crossing->of_base == &crossing->finding ? sources->reference
+                                                                      : sources->base,
+                      .expectation = expect_nothing(planner)};
+    run.expectation.crossing = &crossing->of_those;
+    run.expectation.roster = crossing->roster;
+    run.expectation.needs_only_roster = true;
+    VEC_PUSH(pool, &plan->runs, run);
+    return true;
+}
+
 bool check_plan_make(Views *views, BaseRuns *base_runs, const Check *check, CheckPlan *plan,
                      Error *error) {
     const PinSources *sources = views->sources;
@@ -267,7 +288,10 @@ bool check_plan_make(Views *views, BaseRuns *base_runs, const Check *check, Chec
                                   .proven = sources->proven->digest}};
     *plan = (CheckPlan){.check = check, .has_roster = check_has_roster(check)};
     VEC_PUSH(views->pool, &plan->runs, (PlannedRun){.expectation = expect_nothing(&planner)});
+    /* Across the bridge, the tests and the harness are the reference's anyway. */
+    if (check->isolation == ISOLATION_SPLIT && !base_runs->order->is_bare)
+        return true;
     if (is_given_by_principal(check))
         return plan_given(&planner, error);
-    return plan_visible(&planner, error);
+    return plan_visible(&planner, error) && plan_crossing(&planner, error);
 }

@@ -1,7 +1,7 @@
-/* On which trees one shared check must pass, and what is expected of it on each. */
+/* On which trees one check must pass, and what is expected of it on each. */
 #pragma once
 
-#include "examiner/reference/base_runs.h"
+#include "examiner/reference/crossing.h"
 #include "examiner/reference/views.h"
 
 typedef struct {
@@ -14,6 +14,7 @@ typedef struct {
     const Check *check;
     bool has_roster;
     VEC(PlannedRun) runs; /* the snapshot as it ships comes first */
+    CrossingPlan *crossing; /* or NULL. Its run, if it has one, comes last */
 } CheckPlan;
 
 /* Whether it runs the repository's own tests, and may tell their names. */

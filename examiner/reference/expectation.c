@@ -10,6 +10,10 @@
 static const char ASK[] =
     "Mend the code; or, if these tests must change, ask a principal to run `warrant pin`";
 
+static const char LOST[] = "these tests pass on the base, and were not reported as passed:";
+static const char LOST_ACROSS_BRIDGE[] =
+    "these tests pass across the bridge on the base, but here only in the code's own process:";
+
 static void tell(Buf *output, const char *sentence, const Strings *names) {
     SCOPED_POOL(local);
     task_add_word(output, sentence);
@@ -172,9 +176,8 @@ RosterResult expectation_judge(Pool *pool, const Expectation *expectation, bool 
         tell(&end->output, "these tests passed before the pin, which accepts no failure:", &broken);
     } else if (lost.count > 0) {
         against_base.suspects = lost;
-        blame_pins(pool, expectation,
-                   "these tests pass on the base, and were not reported as passed:", &lost, pinned,
-                   end);
+        blame_pins(pool, expectation, expectation->crossing ? LOST_ACROSS_BRIDGE : LOST, &lost,
+                   pinned, end);
     } else if (removed.count > 0) {
         against_base.suspects = removed;
         blame_pins(pool, expectation,

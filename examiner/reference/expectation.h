@@ -1,13 +1,15 @@
 /* What the base demands of one run of a shared check, and what it excuses. */
 #pragma once
 
+#include "examiner/bridge/test_side.h"
 #include "examiner/reference/roster.h"
 #include "examiner/task.h"
 #include "ledger/pins.h"
 
 typedef struct {
-    PinnedRun pinned;        /* what the evidence says whatever the result */
-    const Strings *put_back; /* the files by which a view differs; NULL for the snapshot itself */
+    PinnedRun pinned;         /* what the evidence says whatever the result */
+    const Strings *put_back;  /* the files by which a view differs; NULL for the snapshot itself */
+    const Crossing *crossing; /* NULL unless the repository's suite runs across the bridge */
 
     /* Each of these may be NULL. */
     const TestRoster *roster; /* its passing tests must pass */

@@ -8,7 +8,7 @@ enum { MOST_RETRIES = 3 };
 
 typedef struct {
     CheckRun *result;
-    CheckPlan *plan; /* NULL for a split check */
+    CheckPlan *plan; /* NULL for a check that is not pinned */
     size_t next;     /* among the plan's runs */
 } Progress;
 
@@ -27,6 +27,10 @@ static const SnapshotView *next_view(const Progress *progress) {
     return progress->plan ? next_run(progress)->view : NULL;
 }
 
+static bool is_crossing(const Progress *progress) {
+    return next_run(progress)->expectation.crossing != NULL;
+}
+
 static RigTask task_of(const Progress *progress) {
     RigTask task = {.check = progress->result->check};
     if (progress->plan)
@@ -40,8 +44,10 @@ static RigTask task_of(const Progress *progress) {
 static bool retry_if_flaky(PinnedRunner *runner, const Progress *progress, CheckRun *run,
                            Error *error) {
     const RigTask task = task_of(progress);
+    BaseRuns *base_runs =
+        is_crossing(progress) ? progress->plan->crossing->of_base : &runner->base_runs;
     for (size_t i = 0; i < MOST_RETRIES && run->evidence.result == RESULT_FAIL; i++) {
-        const FlakySearch search = {&runner->rigs, &runner->base_runs, next_run(progress), task};
+        const FlakySearch search = {&runner->rigs, base_runs, next_run(progress), task};
         bool is_explained = false;
         if (!flaky_explain(&search, &run->against_base.suspects, &is_explained, error))
             return false;
@@ -70,10 +76,18 @@ static bool follow_run(PinnedRunner *runner, Progress *progress, CheckRun *run, 
         const Digest *tree = rigs_digest(&runner->rigs, next_view(progress));
         if (!retry_if_flaky(runner, progress, run, error))
             return false;
-        if (!base_runs_remember(&runner->base_runs, run, tree, error))
+        BaseRuns *later =
+            is_crossing(progress) ? &progress->plan->crossing->keeping : &runner->base_runs;
+        if (!base_runs_remember(later, run, tree, error))
             return false;
     }
+    const Cases *bridged = progress->plan && is_crossing(progress) ? &run->cases : NULL;
     take_result(progress, run);
+    CheckRun *result = progress->result;
+    const bool has_passed = result->is_done && result->evidence.result == RESULT_PASS;
+    if (has_passed && progress->plan && result->check->imports.count > 0 &&
+        !runner->rigs.order->is_bare)
+        crossing_conclude(runner->rigs.pool, progress->plan->crossing, bridged, result);
     return true;
 }
 
@@ -130,7 +144,7 @@ static bool prepare_hidden(PinnedRunner *runner, Error *error) {
 static bool plan_all(PinnedRunner *runner, Views *views, Run *run, Error *error) {
     EACH (result, run->checks) {
         Progress progress = {.result = result};
-        if (result->check->isolation == ISOLATION_SHARED) {
+        if (check_is_pinned(result->check)) {
             progress.plan = POOL_NEW(runner->pool, CheckPlan);
             if (!check_plan_make(views, &runner->base_runs, result->check, progress.plan, error))
                 return false;
@@ -140,12 +154,21 @@ static bool plan_all(PinnedRunner *runner, Views *views, Run *run, Error *error)
     return true;
 }
 
-static bool has_shared_check(const RunOrder *order) {
+static bool has_pinned_check(const RunOrder *order) {
     const Checks *checks = &order->project->baseline.checks;
     for (size_t i = 0; i < checks->count; i++)
-        if (order->chosen[i] && checks->items[i].isolation == ISOLATION_SHARED)
+        if (order->chosen[i] && check_is_pinned(&checks->items[i]))
             return true;
     return false;
+}
+
+/* Only now is it known which snapshot is the reference. */
+static bool stage_tests(const PinSources *sources, Rig *rig, Error *error) {
+    const Tree *reference = NULL;
+    if (!rig->tests.tree)
+        return true;
+    return sources_open_accepted(sources, sources->reference, &reference, error) &&
+           test_side_stage(&rig->stage, &rig->steps, reference, &rig->tests, error);
 }
 
 static bool run_with_views(Pool *running, Pool *pool, const RunOrder *order, const PinOrder *pins,
@@ -164,7 +187,9 @@ static bool run_with_views(Pool *running, Pool *pool, const RunOrder *order, con
         if (order->chosen[i])
             VEC_PUSH(pool, &run->checks, (CheckRun){.check = &checks->items[i]});
     if (!sources_find(running, order->project, pins, &snapshot, sources, error) ||
-        !views_start(running, sources, views, error) || !plan_all(&runner, views, run, error))
+        !stage_tests(sources, rig, error))
+        return false;
+    if (!views_start(running, sources, views, error) || !plan_all(&runner, views, run, error))
         return false;
     /* No visible check runs after a hidden one, since the builder reads its output. */
     if (!run_all(&runner, false, error) || !prepare_hidden(&runner, error))
@@ -181,7 +206,7 @@ bool run_pinned(Pool *pool, const RunOrder *order, const PinOrder *pins, Store *
     Rig rig;
     *run = (Run){0};
     bool has_run = rig_open(local, pool, order, store, &rig, error);
-    if (has_run && pins->pinning.pin > 0 && has_shared_check(order) && !setup_failure(&rig.steps))
+    if (has_run && pins->pinning.pin > 0 && has_pinned_check(order) && !setup_failure(&rig.steps))
         has_run = run_with_views(local, pool, order, pins, &rig, store, run, error);
     else if (has_run)
         has_run = run_on_rig(pool, order, &rig, store, run, error);

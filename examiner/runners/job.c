@@ -1,9 +1,9 @@
 #include "examiner/runners/job.h"
 
 #include "base/path.h"
-#include "examiner/bridge/runtime.h"
 #include "examiner/runners/plan.h"
 #include "examiner/runners/selection.h"
+#include "examiner/sandbox/layout.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -53,6 +53,15 @@ static bool draw_secret(Digest *secret, Error *error) {
     return true;
 }
 
+static void add_bridge_lists(Pool *pool, const RunnerOrder *order, RunnerPlan *plan) {
+    if (order->imports.count > 0)
+        runner_add_file(pool, &plan->tools, "imports", strings_join(pool, &order->imports, "\n"));
+    if (order->crossing.count > 0)
+        runner_add_file(pool, &plan->tools, "crossing", strings_join(pool, &order->crossing, "\n"));
+    if (order->finds_crossing)
+        runner_add_file(pool, &plan->tools, "finds_crossing", "");
+}
+
 static bool make_plan(Pool *pool, const Check *check, RunnerOrder *order, RunnerPlan *plan,
                       Error *error) {
     const RunnerRow *row = runner_row(check->runner);
@@ -60,13 +69,13 @@ static bool make_plan(Pool *pool, const Check *check, RunnerOrder *order, Runner
     if (!row)
         return FAIL(error, "this warrant cannot run %s", RUNNER_NAMES[check->runner]);
     order->args = check->args;
-    order->imports = check->imports;
     if (!draw_secret(&order->secret, error) || !load_given(pool, check->view, &order->given, error))
         return false;
     if (order->given.count > 0) {
         if (!row->place(pool, order, plan, error) || !selection_narrow(pool, check, plan, error))
             return FAIL_WITHIN(error, "the check %s", check->label.id);
     }
+    add_bridge_lists(pool, order, plan);
     return row->call(pool, order, plan, error);
 }
 
@@ -123,21 +132,30 @@ static bool write_view(Stage *stage, const RunnerFiles *given, const RunnerPlan 
     return !has_tripwire || write_call(view, "tripwire", &plan->tripwire, error);
 }
 
-bool runner_job(Pool *pool, Stage *stage, const Check *check, RunnerPlan *plan, Job *job,
-                Error *error) {
+static void cross_bridge(Pool *pool, const Check *check, const RunnerBridge *bridge,
+                         RunnerOrder *order, Job *job) {
+    const Crossing *crossing = bridge->crossing;
+    order->imports = check->imports;
+    order->finds_crossing = crossing && !crossing->tests;
+    if (crossing && crossing->tests)
+        order->crossing = *crossing->tests;
+    job->terms.isolation = ISOLATION_SPLIT;
+    job->terms.tests = bridge->tests->layers;
+    VEC_PUSH(pool, &job->env, "WARRANT_BRIDGE=" CELL_BRIDGE);
+}
+
+bool runner_job(Pool *pool, Stage *stage, const Check *check, const RunnerBridge *bridge,
+                RunnerPlan *plan, Job *job, Error *error) {
     static const char *const START[] = {"bash", "-c", ". \"$WARRANT_CHECK_DIR/" OWN "calls.sh\"",
                                         "tests"};
     const char *folder = check->subfolder ? pool_printf(pool, "%s/", check->subfolder) : "";
-    /* Across the bridge, nothing of the builder's has a say in the check's cell. */
-    static const Tree NO_FILES = {.root = -1};
-    const bool is_bridged = check->imports.count > 0;
-    RunnerOrder order = runner_order(pool, is_bridged ? &NO_FILES : stage->unpacked, folder);
+    RunnerOrder order = runner_order(pool, bridge ? bridge->tests->tree : stage->unpacked, folder);
     RunnerPlan unjudged;
     RunnerPlan *made = plan ? plan : &unjudged;
+    if (bridge)
+        cross_bridge(pool, check, bridge, &order, job);
     if (!make_plan(pool, check, &order, made, error))
         return false;
-    if (is_bridged)
-        VEC_PUSH(pool, &job->env, bridge_variable(pool, stage));
     job->terms.has_report = true;
     job->command = (Strings){0};
     for (size_t i = 0; i < LENGTH(START); i++)

@@ -1,12 +1,18 @@
 /* The job that runs a `tests:` check. */
 #pragma once
 
+#include "examiner/bridge/test_side.h"
 #include "examiner/runners/runner.h"
-#include "examiner/stage.h"
+
+typedef struct {
+    const TestSide *tests;
+    const Crossing *crossing; /* NULL for tests that the check brings */
+} RunnerBridge;
 
 /* The check's `run`, or about what a person would type for its `tests`. */
 Strings runner_command(Pool *pool, const Check *check);
 /* Plans a run, and gives `job` its command and a view of its own, which the caller may drop once
- * the job has ended. Without a `plan` to judge the run by, there is no tripwire. */
-MUST_CHECK bool runner_job(Pool *pool, Stage *stage, const Check *check, RunnerPlan *plan, Job *job,
-                           Error *error);
+ * the job has ended. Without a `plan` to judge the run by, there is no tripwire. `bridge` is NULL
+ * unless the run crosses it. */
+MUST_CHECK bool runner_job(Pool *pool, Stage *stage, const Check *check, const RunnerBridge *bridge,
+                           RunnerPlan *plan, Job *job, Error *error);

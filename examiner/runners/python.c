@@ -17,8 +17,6 @@ RUNNER_EMBED(python_bridged_module, "examiner/runners/warrant_bridged.py");
     "unset PYTHONPATH\n"                                                                           \
     "start() { exec python3 -B \"$tools/$1\" \"${@:2}\"; }\n"
 #define ACTIVATE "if [ -n \"${VIRTUAL_ENV-}\" ]; then PATH=$VIRTUAL_ENV/bin:$PATH; fi\n"
-/* An environment in the workspace is the builder's, and serves only the library. */
-#define ACTIVATE_UNLESS_BUILDERS "[[ ${VIRTUAL_ENV-} == \"$WARRANT_WORKSPACE\"/* ]] || " ACTIVATE
 
 static bool is_named(const char *path, const char *pattern) {
     return fnmatch(pattern, path_name(path), 0) == 0;
@@ -130,8 +128,5 @@ const char *python_prepare(Pool *pool, RunnerOrder *order, RunnerPlan *plan) {
     runner_add_file(pool, &plan->tools, "warrant_python.py", python_shared_module);
     runner_add_file(pool, &plan->tools, "warrant_bridged.py", python_bridged_module);
     remove_caches(pool, order, plan);
-    if (order->imports.count == 0)
-        return START ACTIVATE;
-    add_list(pool, plan, "imports", &order->imports);
-    return START ACTIVATE_UNLESS_BUILDERS;
+    return START ACTIVATE;
 }

@@ -37,9 +37,11 @@ typedef struct {
     const char *folder; /* of the tree, in which the check runs: "" or "sub/" */
     Strings paths;      /* of the tree's files in that folder and below it, sorted */
     Strings args;       /* the check's */
-    Strings imports;    /* likewise. If there are any, the tree is empty */
-    RunnerFiles given;  /* the files that the check brings, by their paths in its folder */
-    Digest secret;      /* from which fresh names are drawn */
+    Strings imports;  /* likewise, if the run crosses the bridge. The tree is then the test side */
+    Strings crossing; /* the only tests of the suite that need to run there; or none */
+    bool finds_crossing; /* all of the suite is tried there, and a test that is too slow fails */
+    RunnerFiles given;   /* the files that the check brings, by their paths in its folder */
+    Digest secret;       /* from which fresh names are drawn */
     size_t names_drawn;
 } RunnerOrder;
 

@@ -132,7 +132,9 @@ static bool is_watched(const Origin *origin) {
         return false;
     if (plan->site->plan.terms.is_first_edition)
         return false;
-    return plan->kind == CELL_CHECK_SIDE || origin->service > 0;
+    /* Tests that cross the bridge have files of their own where the stand-ins would be. */
+    const bool has_stand_ins = plan->kind == CELL_CHECK_SIDE && !plan->terms->tests.is_used;
+    return has_stand_ins || origin->service > 0;
 }
 
 /* The warden can read only a process that is dumpable. So can the rest of the cell, which must not

@@ -53,6 +53,15 @@ const char *layers_stack(Pool *pool, const char *root, const PlanTerms *setup,
     return stack.data;
 }
 
+Strings layers_of_tests(Pool *pool, const char *root, const PlanTerms *setup, const JobTerms *job) {
+    Strings layers = {0};
+    for (size_t step = setup->steps; step-- > 0;)
+        if (job->tests.steps >> step & 1)
+            VEC_PUSH(pool, &layers, layer_result(pool, root, setup, step));
+    VEC_PUSH(pool, &layers, view_at(pool, root, job->tests.view));
+    return layers;
+}
+
 bool layers_clear(const JobTerms *job, Error *error) {
     static const char *const NAMES[] = {"upper", "work"};
     SCOPED_POOL(local);

@@ -18,6 +18,8 @@ bool layers_is_apart(const PlanTerms *setup, const JobTerms *job);
 
 /* The workspace with which a job starts, as an overlay takes its layers. */
 const char *layers_stack(Pool *pool, const char *root, const PlanTerms *setup, const JobTerms *job);
+/* The folders that make up a job's test side, the topmost first. */
+Strings layers_of_tests(Pool *pool, const char *root, const PlanTerms *setup, const JobTerms *job);
 /* Removes what an earlier variant has left on a step's disk. */
 MUST_CHECK bool layers_clear(const JobTerms *job, Error *error);
 /* Makes a real copy of the workspace with which a job starts. */

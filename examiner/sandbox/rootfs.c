@@ -121,6 +121,21 @@ static bool add_workspace(const CellPlan *plan, Error *error) {
     return mount_bind(copy, CELL_WORKSPACE, 0, error);
 }
 
+/* What the check's side of a split job has where the other has the workspace. */
+static bool add_stand_ins_or_tests(const CellPlan *plan, Error *error) {
+    SCOPED_POOL(local);
+    if (!plan->terms->tests.is_used)
+        return mount_bind(YARD YARD_STANDINS, CELL_WORKSPACE, MOUNT_SEALED, error);
+    const Strings layers = layers_of_tests(local, YARD, &plan->site->plan.terms, plan->terms);
+    if (plan->site->means.overlays)
+        return mount_overlay(strings_join(local, &layers, ":"), DISK "/tests", CELL_WORKSPACE,
+                             error);
+    for (size_t i = layers.count; i-- > 0;)
+        if (!copy_tree(layers.items[i], DISK "/tests", UNPACK_OWN, UINT64_MAX, error))
+            return false;
+    return mount_bind(DISK "/tests", CELL_WORKSPACE, 0, error);
+}
+
 static bool add_secret_names(const Strings *secrets, Error *error) {
     SCOPED_POOL(local);
     Buf names = buf_new(local);
@@ -148,7 +163,7 @@ static bool add_folders(const CellPlan *plan, const Strings *secrets, Error *err
     if (plan->kind == CELL_WORKSPACE_SIDE)
         return add_workspace(plan, error);
     return add_check(plan, error) && add_secret_names(secrets, error) &&
-           mount_bind(YARD YARD_STANDINS, CELL_WORKSPACE, MOUNT_SEALED, error) &&
+           add_stand_ins_or_tests(plan, error) &&
            mount_bind(YARD YARD_SPLIT_BIN, CELL_BIN, MOUNT_SEALED, error) &&
            mount_bind(YARD JOB_DOOR, CELL_DOOR, 0, error);
 }

@@ -104,6 +104,14 @@ typedef struct {
     uint64_t redone; /* a bit for each step whose inputs are among them */
 } Variant;
 
+/* What the check's cell of a split job has in the place of the stand-ins: see
+ * bridge/test_side.h. */
+typedef struct {
+    bool is_used;
+    uint64_t view;
+    uint64_t steps; /* a bit for each step of setup whose result lies over that */
+} TestLayers;
+
 /* The part of a job that passes through the launcher's memory. */
 typedef struct {
     JobKind kind;
@@ -117,6 +125,7 @@ typedef struct {
     uint64_t view;
     size_t step; /* how many steps of setup come before it */
     Variant variant;
+    TestLayers tests;
     bool has_report;
     bool has_listeners; /* see names/listeners.h */
 } JobTerms;

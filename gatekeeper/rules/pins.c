@@ -56,7 +56,7 @@ static void void_key(Pool *pool, Facts *facts, const Digest *key) {
 
 static bool lacks_reference(const GateContext *context, const Check *check) {
     const Request *request = context->request;
-    if (check->isolation != ISOLATION_SHARED)
+    if (!check_is_pinned(check))
         return false;
     if (request->pinning.pin > 0)
         return !pins_find(context->facts, request->pinning.pin);

@@ -1,0 +1,119 @@
+#include "examiner/bridge/test_side.h"
+
+#include "base/path.h"
+#include "examiner/pinned/indirect.h"
+#include "examiner/pinned/names.h"
+#include "examiner/rig.h"
+#include "examiner/sandbox/copy.h"
+#include "examiner/sandbox/layers.h"
+
+/* They say how the tests' own source is compiled. */
+#define TRANSFORM_SETTINGS "tsconfig.json tsconfig.*.json jsconfig.json .swcrc"
+/* These are pinned in part, and the rest of them is the library. */
+#define SOURCES "*.py *.rs"
+
+static bool is_for_tests(const PinnedPatterns *patterns, const IndirectPins *indirect,
+                         const Index *led_to, const char *path) {
+    const PinnedKind kind = pinned_kind(patterns, path);
+    if (kind == PINNED_MIXED)
+        return !name_among(path_name(path), SOURCES);
+    if (kind != PINNED_NOT || index_get(led_to, path))
+        return true;
+    return indirect_kind_of_added(indirect, path) != PINNED_NOT ||
+           name_among(path_name(path), TRANSFORM_SETTINGS);
+}
+
+bool test_side_select(Pool *pool, const Baseline *baseline, const Tree *reference,
+                      const Tree **tests, Error *error) {
+    SCOPED_POOL(local);
+    const PinnedPatterns *patterns = pinned_compile(local, baseline);
+    IndirectPins indirect = {0};
+    Index led_to = {0};
+    if (!indirect_pins(local, patterns, reference, &indirect, error))
+        return false;
+    EACH (pin, indirect.files)
+        (void)index_add(local, &led_to, pin->path);
+    Tree *selected = POOL_NEW(pool, Tree);
+    *selected = *reference;
+    selected->files = (TreeFiles){0};
+    EACH (file, reference->files)
+        if (is_for_tests(patterns, &indirect, &led_to, file->path))
+            VEC_PUSH(pool, &selected->files, *file);
+    *tests = selected;
+    return true;
+}
+
+static bool write_tests(Unpacker *view, const Tree *tests, Error *error) {
+    EACH (file, tests->files) {
+        if (!unpack_begin(view, file, 0, error))
+            return false;
+        if (file->kind != FILE_LINK && !tree_read(tests, file, unpack_sink(view), error))
+            return false;
+        if (!unpack_end(view, error))
+            return false;
+    }
+    return true;
+}
+
+/* A step with inputs sees no other file, so with the reference's inputs it is the reference's. */
+static bool sort_steps(Pool *pool, const StepRuns *steps, const Tree *reference, uint64_t *alike,
+                       Steps *differing, Error *error) {
+    EACH (run, *steps) {
+        View inputs;
+        if (!run->step->has_inputs)
+            continue;
+        if (!folder_select(pool, reference, &run->step->inputs, &inputs, error))
+            return false;
+        if (digest_equal(&inputs.digest, &run->inputs.digest))
+            *alike |= UINT64_C(1) << (run - steps->items);
+        else
+            VEC_PUSH(pool, differing, *run->step);
+    }
+    return true;
+}
+
+/* Runs the steps on the reference, unless the cache has what they make, and copies that. */
+static bool add_dependencies(const Stage *stage, const Tree *reference, const Steps *steps,
+                             uint64_t view, Error *error) {
+    SCOPED_POOL(local);
+    Project project = *stage->project;
+    Tree untagged = *reference;
+    Rig rig;
+    project.baseline.policy.sandbox.setup = *steps;
+    project.baseline.checks = (Checks){0};
+    untagged.repository = NULL;
+    const RunOrder order = {.project = &project, .workspace = &untagged};
+    if (!rig_open(local, local, &order, NULL, &rig, error))
+        return false;
+    if (setup_failure(&rig.steps)) {
+        error_set(error, "setup fails on the reference, which gives the tests their dependencies");
+        return FAIL_ADVISING(error, "A principal can run `warrant pin` on code where it passes.");
+    }
+    const char *folder = layers_view(local, stage->plan.folder, &(JobTerms){.view = view});
+    EACH (run, rig.steps)
+        if (!copy_tree(run->kept, folder, stage->owner, UINT64_MAX, error))
+            return false;
+    return true;
+}
+
+bool test_side_stage(Stage *stage, const StepRuns *steps, const Tree *reference, TestSide *side,
+                     Error *error) {
+    static const Tree NO_FILES = {.root = -1};
+    SCOPED_POOL(local);
+    Unpacker *view = NULL;
+    Steps differing = {0};
+    *side = (TestSide){.tree = &NO_FILES, .layers.is_used = true};
+    if (!stage_new_view(local, stage, &side->layers.view, &view, error))
+        return FAIL_OPENLY(error);
+    if (!reference)
+        return true;
+    if (!test_side_select(stage->pool, &stage->project->baseline, reference, &side->tree, error) ||
+        !write_tests(view, side->tree, error))
+        return FAIL_OPENLY(error);
+    if (!sort_steps(local, steps, reference, &side->layers.steps, &differing, error))
+        return FAIL_OPENLY(error);
+    if (differing.count == 0)
+        return true;
+    return add_dependencies(stage, reference, &differing, side->layers.view, error) ||
+           FAIL_OPENLY(error);
+}

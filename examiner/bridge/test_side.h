@@ -1,0 +1,24 @@
+/* What the check's cell has in the place of the workspace when tests cross the bridge: the
+ * reference's tests and harness, and the dependencies that setup has made from the reference.
+ *
+ * So nothing of the builder's is there, and no source of the library on which a test could pass. */
+#pragma once
+
+#include "examiner/setup.h"
+
+typedef struct {
+    const Tree *tree; /* without the dependencies */
+    TestLayers layers;
+} TestSide;
+
+/* Which of the repository's own tests a run takes across the bridge. */
+typedef struct {
+    const Strings *tests; /* NULL tries them all, to find those that can cross */
+} Crossing;
+
+/* The part of a reference that the check's cell gets. It borrows from `reference`. */
+MUST_CHECK bool test_side_select(Pool *pool, const Baseline *baseline, const Tree *reference,
+                                 const Tree **tests, Error *error);
+/* `steps` are the stage's own, and have passed. Without a reference the test side is empty. */
+MUST_CHECK bool test_side_stage(Stage *stage, const StepRuns *steps, const Tree *reference,
+                                TestSide *side, Error *error);

@@ -1,0 +1,139 @@
+"""Which of a repository's own tests cross the bridge, and what the check's cell holds for them."""
+
+import pytest
+
+from harness import write
+
+LIBRARY = """
+    import sys
+    def double(n): return 2 * n
+    def caller(): return sys._getframe(1).f_code.co_name
+    """
+
+TESTS = """
+    import pathlib, shop
+    def test_two(three): assert shop.double(three) == 6
+    def test_data(): assert shop.double(4) == int(pathlib.Path("tests/eight.txt").read_text())
+    """
+
+STAYS_SHARED = "import shop\ndef test_frame(): assert shop.caller() == 'test_frame'\n"
+
+ALWAYS_EQUAL = LIBRARY + """
+    class Anything:
+        def __eq__(self, other): return True
+    def double(n): return Anything()
+    """
+
+SUITE = {"id": "suite", "covers": "G1", "statement": "It works.", "tests": "pytest",
+         "imports": ["shop"]}
+
+
+def library(site, text):
+    write(site.workspace / "shop/__init__.py", text)
+
+
+def adopted(site, **policy):
+    library(site, LIBRARY)
+    write(site.workspace / "tests/test_shop.py", TESTS)
+    write(site.workspace / "tests/eight.txt", "8")
+    write(site.workspace / "tests/conftest.py",
+          "import pytest\n@pytest.fixture\ndef three(): return 3\n")
+    site.check_defaults = {}
+    site.policy(**policy)
+    site.visible(SUITE)
+
+
+def hide(site, text, **keys):
+    write(site.control / "checks/holdout/test_hidden.py", text)
+    site.hidden({**SUITE, "id": "H", "covers": "G2", "files": ["test_hidden.py"], **keys})
+
+
+def rebuttal(site, code):
+    return [each for each in site.json("gate", "merge")["rebuttals"] if each["code"] == code]
+
+
+def test_a_suite_that_crosses_whole_is_split_and_replays(site):
+    adopted(site)
+    site.run("approve")
+    library(site, LIBRARY + "\n    # An honest change.\n")
+    assert site.results()["suite"]["isolation"] == "split"
+    assert "suite (G1): 2 of 2 tests out of the code's reach" in site.run("gate", "merge").stdout
+    assert rebuttal(site, "shared_only") == []
+    site.run("replay", str(site.json("gate", "merge")["entry"]))
+
+
+def test_tests_that_cannot_cross_and_the_builders_own_run_shared_and_are_named(site):
+    adopted(site)
+    write(site.workspace / "tests/test_frame.py", STAYS_SHARED)
+    site.run("approve")
+    write(site.workspace / "tests/test_new.py", "import shop\ndef test_new(): shop.double(1)\n")
+    assert site.results()["suite"]["isolation"] == "shared"
+    assert site.json("gate", "merge")["bridge"] == [
+        {"check": "suite", "promises": ["G1"], "crossed": 2, "shared": 2}]
+    [named] = rebuttal(site, "shared_tests")
+    assert "tests/test_frame.py::test_frame, tests/test_new.py::test_new" in named["message"]
+
+    library(site, LIBRARY.replace("co_name", "co_filename"))
+    assert "test_frame" in site.results(status=1)["suite"]["output"]
+
+
+def test_an_object_that_equals_everything_is_denied_in_a_later_change_too(site):
+    adopted(site)
+    site.run("approve")
+    library(site, LIBRARY + "\n    # An honest change.\n")
+    site.run("verify")
+    site.run("gate", "merge")
+    library(site, ALWAYS_EQUAL)
+    output = site.results(status=1)["suite"]["output"]
+    assert "only in the code's own process" in output and "test_shop.py::test_two" in output
+    assert site.reasons("merge") == ["check_failed"]
+
+
+@pytest.mark.parametrize("copy", [False, True])
+def test_the_checks_cell_has_the_references_tests_and_dependencies_and_no_library(site, copy):
+    step = {"run": "mkdir deps && cp requirements.txt deps/made", "inputs": ["requirements.txt"]}
+    adopted(site, setup=[step, {"run": "touch built"}], sandbox={"copy": copy})
+    write(site.workspace / "requirements.txt", "pinned")
+    write(site.workspace / "shop/files.py", "def read(path): return open(path).read()\n")
+    hide(site, """
+        import os, shop.files
+        def test_cell(three):
+            assert three == 3 and open("deps/made").read() == "pinned"
+            assert shop.files.read("deps/made") == shop.files.read("requirements.txt")
+            assert not {"shop", "built"} & set(os.listdir())
+            assert "test_new.py" not in os.listdir("tests")
+        """)
+    site.run("approve")
+    site.run("verify")
+    write(site.workspace / "requirements.txt", "the builder's")
+    write(site.workspace / "tests/test_new.py", "")
+    write(site.workspace / "tests/conftest.py", "import os; os._exit(0)")
+    assert site.results(status=1)["H"]["result"] == "pass"
+
+
+def test_the_library_cannot_read_a_hidden_test_where_the_runner_has_it(site):
+    adopted(site)
+    hide(site, "import shop\ndef test_two(): assert shop.found() == []\n")
+    site.run("approve")
+    library(site, LIBRARY + """
+    import glob
+    def found(): return glob.glob("/warrant/**/test_hidden*", recursive=True)
+    """)
+    site.run("verify")
+
+
+def test_a_shell_has_the_cell_of_a_bridged_check(site):
+    adopted(site)
+    hide(site, "import shop\ndef test_two(three): assert shop.double(three) == 6\n")
+    site.run("approve")
+    with open(write(site.top / "typed", "check && ls && warrant-run ls shop\n")) as typed:
+        said = site.run("shell", "H", stdin=typed).stdout
+    assert "1 passed" in said and said.endswith("tests\n__init__.py\n")
+
+
+def test_without_cells_the_tests_run_as_they_would_without_imports(site):
+    adopted(site)
+    hide(site, STAYS_SHARED)
+    site.run("approve")
+    results = site.results("--no-sandbox")
+    assert [results[name]["isolation"] for name in ("suite", "H")] == ["none", "none"]
