@@ -41,11 +41,16 @@ static const char *say_of_pinned_failure(Pool *pool, const Check *check, const P
 }
 
 static const char *say_of_failure(Pool *pool, const Check *check, const Finding *finding) {
-    if (finding->pinned && finding->pinned->has_failed_pinned)
-        return say_of_pinned_failure(pool, check, finding->pinned);
-    if (!check->statement)
-        return "failed";
-    return pool_printf(pool, "failed: %s", out_flatten(pool, check->statement));
+    const PinnedRun *pinned = finding->pinned;
+    if (pinned && pinned->has_failed_pinned)
+        return say_of_pinned_failure(pool, check, pinned);
+    Buf text = buf_new(pool);
+    buf_puts(&text, "failed");
+    if (check->statement)
+        buf_printf(&text, ": %s", out_flatten(pool, check->statement));
+    if (pinned && pinned->tests.count > 0)
+        buf_printf(&text, " (failing: %s)", sample_text(pool, &pinned->tests));
+    return text.data;
 }
 
 /* What follows the check's name. */

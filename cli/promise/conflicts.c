@@ -5,15 +5,8 @@
 #include "examiner/reference/pinned_run.h"
 #include "gatekeeper/standing.h"
 
-static NameSample tests_at_fault(Pool *pool, const CheckRun *run) {
-    const PinnedRun *pinned = run->evidence.pinned;
-    Strings names = run->against_base.suspects;
-    if (pinned && pinned->tests.count > 0)
-        return pinned->tests;
-    if (names.count == 0)
-        EACH (failure, run->cases.failures)
-            VEC_PUSH(pool, &names, failure->name);
-    return name_sample(pool, &names);
+static NameSample tests_at_fault(const CheckRun *run) {
+    return run->evidence.pinned ? run->evidence.pinned->tests : (NameSample){0};
 }
 
 /* The fix is held to the reference alone, since it may be older than what was merged after that. */
@@ -51,6 +44,6 @@ bool task_find_conflicts(Task *task, Error *error) {
     EACH (done, run.checks)
         if (done->evidence.result != RESULT_PASS)
             VEC_PUSH(pool, &task->conflicts,
-                     (TaskConflict){done->check->label.id, tests_at_fault(pool, done)});
+                     (TaskConflict){done->check->label.id, tests_at_fault(done)});
     return true;
 }

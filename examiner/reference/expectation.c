@@ -125,6 +125,12 @@ static Strings without_subtests(Pool *pool, const Strings *tests) {
     return kept;
 }
 
+static NameSample sample_of_tests(Pool *pool, const Strings *tests) {
+    SCOPED_POOL(local);
+    const Strings named = without_subtests(local, tests);
+    return name_sample(pool, &named);
+}
+
 /* For a run that fails only because of what is pinned. */
 static void blame_pins(Pool *pool, const Expectation *expectation, const char *sentence,
                        const Strings *tests, PinnedRun *pinned, TaskEnd *end) {
@@ -166,6 +172,7 @@ RosterResult expectation_judge(Pool *pool, const Expectation *expectation, bool 
     const Strings broken = find_broken(pool, expectation, cases);
     const Strings skipped = find_skipped(pool, expectation, cases);
     if (*result != RESULT_PASS) {
+        pinned->tests = sample_of_tests(pool, &failed.unexcused);
         if (cases->are_sole_fault)
             against_base.suspects = failed.unexcused;
         if (expectation->put_back && result_stands(*result, end->outcome.cause))
@@ -173,6 +180,7 @@ RosterResult expectation_judge(Pool *pool, const Expectation *expectation, bool 
                        end);
     } else if (broken.count > 0) {
         *result = RESULT_FAIL;
+        pinned->tests = sample_of_tests(pool, &broken);
         tell(&end->output, "these tests passed before the pin, which accepts no failure:", &broken);
     } else if (lost.count > 0) {
         against_base.suspects = lost;

@@ -77,6 +77,16 @@ def test_a_promise_is_made_checked_and_approved_in_one_command(site):
     assert site.entries()[-1]["data"]["delivers"] == ["G2"]
 
 
+def test_a_denial_names_the_failing_tests_of_a_visible_check_and_of_no_hidden_one(site):
+    site.run("promise", "G2", "It halves.", "--yes", "--hidden", "../test_half.py")
+    write(site.workspace / "lib.py", DOUBLE.replace("2", "3"))
+    site.run("verify", "--delivers", "G2", status=1)
+    for audience in ("principal", "builder"):
+        said = site.run("gate", "merge", "--delivers", "G2", "--audience", audience, status=1)
+        assert said.stdout.count("(failing: ") == 1 and "test_double)" in said.stdout
+    assert "test_double)" in site.run("report").stdout.partition("Gates")[2]
+
+
 def test_a_test_that_the_builder_can_read_is_not_taken_as_hidden(site):
     asked = ("promise", "G2", "It halves.", "--yes", "--hidden", "../test_half.py")
     before = files_of(site)
