@@ -64,7 +64,7 @@ $(filter $(BUILD)/objects/examiner/runners/%,$(OBJECTS)): \
 	$(filter-out %.c %.h %/__pycache__,$(wildcard examiner/runners/*))
 
 $(BUILD)/objects/examiner/names/listeners.o: \
-	$(filter-out %.c %.h %/__pycache__,$(wildcard examiner/names/*))
+	$(filter-out %.c %.h %/__pycache__,$(wildcard examiner/names/* examiner/runners/*))
 
 $(BUILD)/objects/examiner/bridge/runtime.o: $(BUILD)/bridge
 

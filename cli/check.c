@@ -22,8 +22,12 @@ static bool run_controls(Session *session, ControlResults *results, Error *error
         (session->workspace && file_exists(session->workspace) && !session_list(session, error)))
         return false;
     order.workspace = session->tree;
-    return pinning_serve_bridge(session, &order, error) &&
-           controls_run(pool, &order, pending, results, error);
+    if (!pinning_serve_bridge(session, &order, error))
+        return false;
+    const Tree *reference = NULL;
+    if (baseline->policy.controls.count > 0 && !pinning_reference(session, &reference, error))
+        return false;
+    return controls_run(pool, &order, pending, reference, results, error);
 }
 
 static bool record(Session *session, json_t *details, ControlRun *run, Error *error) {

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/scratch.h"
+#include "examiner/reference/excuses.h"
 #include "examiner/source/source.h"
 
 #include <string.h>
@@ -122,8 +123,29 @@ static bool list_control(Pool *pool, const Project *project, size_t place, const
            FAIL_WITHIN(error, "%s:%zu: a control", policy->file, control->source->line);
 }
 
-bool controls_run(Pool *pool, const RunOrder *order, const bool *pending, ControlResults *results,
-                  Error *error) {
+/* A test that fails on the reference would spoil a good control, and catch any broken one. */
+static bool excuse_failing_tests(Pool *pool, const Tree *reference, RunOrder *order, Error *error) {
+    const Baseline *baseline = &order->project->baseline;
+    bool *chosen = pool_alloc(pool, baseline->checks.count, sizeof(bool));
+    bool has_suite = false;
+    RunOrder suites = *order;
+    Run run;
+    suites.chosen = chosen;
+    suites.expectations = excuses_for_all(pool, &baseline->checks);
+    for (size_t i = 0; i < baseline->checks.count; i++) {
+        chosen[i] = suites.expectations[i] != NULL;
+        has_suite |= chosen[i];
+    }
+    if (!reference || !has_suite)
+        return true;
+    if (!run_with(pool, suites, reference, &baseline->policy.sandbox.setup, &run, error))
+        return false;
+    order->expectations = excuses_from(pool, &baseline->checks, &run);
+    return true;
+}
+
+bool controls_run(Pool *pool, const RunOrder *order, const bool *pending, const Tree *reference,
+                  ControlResults *results, Error *error) {
     const Project *project = order->project;
     const Controls *controls = &project->baseline.policy.controls;
     const Tree **trees = pool_alloc(pool, controls->count, sizeof(const Tree *));
@@ -147,9 +169,12 @@ bool controls_run(Pool *pool, const RunOrder *order, const bool *pending, Contro
             results->hollow.checks.items[i].evidence.result == RESULT_PASS)
             VEC_PUSH(pool, &results->flaws, (Flaw){.kind = FLAW_VACUOUS, .check = run->check});
     }
+    RunOrder known = *order;
+    if (!excuse_failing_tests(pool, reference, &known, error))
+        return false;
     for (size_t i = 0; i < controls->count; i++) {
         Run run;
-        if (!run_with(pool, *order, trees[i], &project->baseline.policy.sandbox.setup, &run, error))
+        if (!run_with(pool, known, trees[i], &project->baseline.policy.sandbox.setup, &run, error))
             return false;
         VEC_PUSH(pool, &results->known, run);
         judge_known(pool, &controls->items[i], &run, pending, results);

@@ -27,8 +27,9 @@ typedef struct {
 } ControlResults;
 
 /* The order's workspace is the model for the hollow one, unless there is a good control; it may be
- * NULL. `pending` is for each check. Records nothing. */
+ * NULL. `pending` is for each check. Tests that fail on `reference`, unless that is NULL, may fail
+ * on the controls. Records nothing. */
 MUST_CHECK bool controls_run(Pool *pool, const RunOrder *order, const bool *pending,
-                             ControlResults *results, Error *error);
+                             const Tree *reference, ControlResults *results, Error *error);
 /* What is stored of them: no output. */
 json_t *control_results_json(const Controls *controls, const ControlResults *results);

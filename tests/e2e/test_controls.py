@@ -111,3 +111,18 @@ def test_a_gate_demands_sound_controls_of_the_present_checks(site):
     assert site.json("gate", "merge")["granted"] and site.json("report")["controls"]["sound"]
     assert site.json("verify")["attempts"]["failed"] == 0
     site.run("log", "--verify")
+
+
+def test_a_test_that_fails_on_the_reference_spoils_no_control_and_catches_none(site):
+    for folder in (site.workspace, site.top / "good", site.top / "bad"):
+        write(folder / "test_lib.py", """
+            import unittest
+            class Lib(unittest.TestCase):
+                def test_nothing(self): pass
+                def test_known_bug(self): self.fail()
+            """)
+    site.policy(controls=[{"workspace": "../good"}, {"workspace": "../bad", "breaks": ["G1"]}])
+    site.visible({"id": "suite", "covers": "G1", "statement": "It passes.", "tests": "unittest"})
+    site.run("approve")
+    found = site.json("check", "--controls", status=1)["controls"]
+    assert [flaw["code"] for flaw in found["flaws"]] == ["misses_broken"]
