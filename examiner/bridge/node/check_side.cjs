@@ -1,0 +1,175 @@
+// The tests' end of the bridge. It takes every message for hostile.
+"use strict";
+const { types } = require("node:util");
+const { BridgeError, Broken } = require("./channel.cjs");
+const { MATCHER_KEY } = require("./copies.cjs");
+const { Guard, ownValue } = require("./guard.cjs");
+const { Peer } = require("./peer.cjs");
+
+// A runner obeys an error that has one of these codes.
+const RUNNERS_CODES = ["ERR_TEST_FAILURE", "VITEST_PENDING"];
+const BRIDGE_FRAMES = 20;
+
+/** @type {(value: any) => boolean} */
+function isFailedAssertion(value) {
+    if (typeof value !== "object" || value === null || types.isProxy(value)) return false;
+    const Class = ownValue(Object.getPrototypeOf(value) ?? {}, "constructor");
+    if (typeof Class === "function" && /AssertionError$/.test(ownValue(Class, "name"))) return true;
+    return types.isNativeError(value) && ["matcherResult", "expected"].some(key => Object.hasOwn(value, key));
+}
+
+/** @type {(stack: unknown) => string[]} */
+const linesOf = stack => String(stack).split("\n").filter(line => !line.includes(__dirname));
+
+/** Puts the test's frames in the place of the bridge's, after the library's. @param {Error} error */
+function joinStacks(error) {
+    const stack = ownValue(error, "stack");
+    if (typeof stack !== "string" || !stack.includes(__dirname)) return;
+    const { stackTraceLimit } = Error;
+    Error.stackTraceLimit += BRIDGE_FRAMES;
+    const own = linesOf(new Error().stack).slice(1).filter(line => !line.includes("(<anonymous>)"));
+    Error.stackTraceLimit = stackTraceLimit;
+    Reflect.defineProperty(error, "stack", { value: [...linesOf(stack), ...own].join("\n") });
+}
+
+class CheckSide extends Peer {
+    /** Each fails a test, whatever that has asserted or caught. @type {unknown[]} */
+    faults = [];
+    /** @type {Broken | undefined} */
+    broken;
+    guard = new Guard(this, reason => this.refuse(new BridgeError(reason)));
+
+    /** @param {any} realm The tests' global object. */
+    constructor(realm) {
+        super(true, realm);
+        this.operations = new Map(Object.entries(this.guard.operations()));
+        this.operations.set("print", (stream, text) => {
+            // Only text: node --test reads a file's results from the bytes of its output.
+            if (typeof text === "string") realm.process[stream === "stdout" ? "stdout" : "stderr"].write(text);
+            return [];
+        });
+    }
+
+    /** @type {<T>(fault: T) => T} */
+    refuse(fault) {
+        this.faults.push(fault);
+        return fault;
+    }
+
+    /** @param {Broken} cause */
+    lose(cause) {
+        this.broken = cause;
+        for (const [number, { reject }] of this.unsettled) {
+            this.byNumber.get(number).catch(() => {});
+            reject(cause);
+        }
+        this.unsettled.clear();
+    }
+
+    /** @type {Peer["exchange"]} */
+    exchange(operation, args) {
+        if (this.broken) throw this.refuse(this.broken);
+        try {
+            return super.exchange(operation, args);
+        } catch (error) {
+            const cause = this.broken ?? (error instanceof Broken ? error : new Broken(String(error)));
+            if (!this.broken) this.lose(cause);
+            throw this.refuse(cause);
+        }
+    }
+
+    /** @type {Peer["send"]} */
+    send(form, values) {
+        if (this.broken) throw this.broken;
+        super.send(form, values);
+    }
+
+    /** @type {Peer["ask"]} */
+    ask(operation, ...args) {
+        const values = super.ask(operation, ...args);
+        if (operation === "keys" && values.includes(MATCHER_KEY))
+            throw this.refuse(new BridgeError("an object claims to be a matcher"));
+        return values;
+    }
+
+    /** @type {Peer["decode"]} */
+    decode(data, depth) {
+        if (RUNNERS_CODES.includes(data)) throw new Broken("the library poses as the runner");
+        return super.decode(data, depth);
+    }
+
+    /** @type {Peer["decodeCopy"]} */
+    decodeCopy(data, depth) {
+        const copy = super.decodeCopy(data, depth);
+        if (types.isNativeError(copy)) {
+            joinStacks(copy);
+            this.containers.add(copy, "Error"); // so that the test's frames do not go over as a change
+        }
+        return copy;
+    }
+
+    /** @type {Peer["encode"]} */
+    encode(value, depth) {
+        if (this.numbers.has(value) || !isFailedAssertion(value)) return super.encode(value, depth);
+        // It holds the expected value, and the library could swallow it.
+        this.refuse(value);
+        return super.encode(new BridgeError("an assertion has failed in a callback"), depth);
+    }
+
+    /** @type {Peer["encodeHandle"]} */
+    encodeHandle(value, depth) {
+        // The library would reject a handle of one, and a test that expects that would show nothing.
+        if (types.isAnyArrayBuffer(value) || ArrayBuffer.isView(value))
+            this.refuse(new BridgeError("only plain buffers of the standard classes can cross"));
+        return super.encodeHandle(value, depth);
+    }
+
+    /** @type {Peer["lookUp"]} */
+    lookUp(operation, proxy, key, ...rest) {
+        return key === MATCHER_KEY ? [] : super.lookUp(operation, proxy, key, ...rest);
+    }
+
+    // In `row.method(row.input)` the row is no argument, and may hold the expected value.
+    /** @type {Peer["call"]} */
+    call(proxy, receiver, args) {
+        const isNew = Object(receiver) === receiver && !this.numbers.has(receiver) && !args.includes(receiver);
+        const holder = /** @type {object} */ (receiver);
+        if (isNew && this.isRow(holder) && Reflect.ownKeys(holder).some(key => ownValue(holder, key) === proxy))
+            this.guard.receivers.add(holder);
+        return super.call(proxy, receiver, args);
+    }
+
+    /** @param {object} value */
+    isRow(value) {
+        const prototype = Object.getPrototypeOf(value);
+        return prototype === null || this.standard.genericPrototypes.has(prototype);
+    }
+
+    /** @type {Peer["kindOf"]} */
+    kindOf(value) {
+        if (this.guard.receivers.has(value)) return undefined;
+        // A faked clock makes dates of a class of its own.
+        if (types.isDate(value) && Object.hasOwn(value, "constructor")) return "Date";
+        return super.kindOf(value);
+    }
+
+    /** @type {Peer["mayCopyWith"]} */
+    mayCopyWith(method) {
+        return this.guard.isCallback(method);
+    }
+
+    /** @type {Peer["noteInherited"]} */
+    noteInherited(prototype) {
+        if (typeof prototype !== "function" || !this.handed.has(prototype)) this.guard.prototypes.add(prototype);
+    }
+
+    // jest and vitest compare two collections of one class by their methods, and a handle's are the
+    // library's: with a size and no items it would equal any other.
+    /** @type {Peer["checkClass"]} */
+    checkClass(value) {
+        if (this.standard.names.has(value) && Symbol.iterator in Object(value.prototype))
+            throw this.refuse(new BridgeError("a handle claims to be a standard collection"));
+    }
+}
+
+module.exports = { CheckSide };

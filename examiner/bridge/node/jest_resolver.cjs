@@ -1,0 +1,40 @@
+// jest's `resolver`. For a module of the library's it writes a stub, and gives that file's path.
+"use strict";
+const { createHash } = require("node:crypto");
+const { existsSync, mkdirSync, renameSync, writeFileSync } = require("node:fs");
+const { isNamed, isTestsFile, requestFor } = require("./specifiers.cjs");
+const { SESSION_SOURCE, moduleSource } = require("./stubs.cjs");
+
+// jest does not transform what is in a folder of this name.
+const STUBS = `${process.env.WARRANT_SCRATCH}/node_modules`;
+/** @type {import("./session.cjs").Session | undefined} */
+let session;
+
+/** @type {(request: string, isModule: boolean, open: import("./session.cjs").Session) => string} */
+function writeStub(request, isModule, open) {
+    const file = `${STUBS}/${createHash("sha256").update(request).digest("hex")}.${isModule ? "mjs" : "cjs"}`;
+    if (existsSync(file)) return file;
+    const script = `module.exports = ${SESSION_SOURCE}.loadAfresh("require", ${JSON.stringify(request)});`;
+    mkdirSync(STUBS, { recursive: true });
+    writeFileSync(`${file}.${process.pid}`, isModule ? moduleSource(open, request) : script);
+    renameSync(`${file}.${process.pid}`, file);
+    return file;
+}
+
+/** @type {(name: string, options: {basedir: string, conditions?: string[], defaultResolver: Function}) => string} */
+function resolve(name, options) {
+    const resolveHere = () => options.defaultResolver(name, options);
+    const request = isTestsFile(options.basedir) && requestFor(name, options.basedir);
+    // Outside a test file, jest is looking for its own parts.
+    if (!request || !session || session.isClosed) return resolveHere();
+    try {
+        if (!isNamed(name)) return resolveHere();
+    } catch {
+        // The test side does not have it.
+    }
+    return writeStub(request, options.conditions?.includes("import") ?? false, session);
+}
+
+/** @param {typeof session} current */
+resolve.use = current => void (session = current);
+module.exports = resolve;

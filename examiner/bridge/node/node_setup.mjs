@@ -1,0 +1,55 @@
+// Loaded before each test file of `node --test`, after the project's own hooks.
+import { register } from "node:module";
+import { beforeEach } from "node:test";
+import { MessageChannel, isMainThread } from "node:worker_threads";
+import { Session } from "./session.cjs";
+import { hookRequire, moduleSource, shareTemporaryFolder } from "./stubs.cjs";
+
+// The library's node needs the same loaders and conditions, but not ours.
+/** @type {(options: string[]) => string[]} */
+function libraryFlags(options) {
+    const joined = options.join("\0").replace(/(^|\0)(-r|--require|--import)\0/g, "$1$2=").split("\0");
+    const ours = [process.env.WARRANT_TOOLS, process.env.WARRANT_BRIDGE];
+    return joined
+        .filter(option => !/^--(experimental-)?test/.test(option) && !ours.some(folder => option.includes(`${folder}/`)))
+        .map(option => option.replace(/^-r=/, "--require="));
+}
+
+/** The hooks run in a thread of their own, and ask this one for each module. @param {Session} session */
+function hookImport(session) {
+    const { port1, port2: port } = new MessageChannel();
+    port1.on("message", ({ request, reply }) => {
+        try {
+            reply.postMessage({ source: moduleSource(session, request) });
+        } catch (error) {
+            reply.postMessage({ failure: String(/** @type {Error} */ (error)?.stack ?? error) });
+        }
+    });
+    port1.unref();
+    register("./node_hooks.mjs", import.meta.url, { data: port, transferList: [port] });
+}
+
+if (isMainThread && String(process.ppid) === process.env.WARRANT_NODE_PID) {
+    const session = new Session({
+        realm: globalThis,
+        file: process.argv[1],
+        loader: ["node"],
+        flags: libraryFlags(process.execArgv),
+        catchesStrays: true,
+    });
+    hookRequire(session);
+    hookImport(session);
+    shareTemporaryFolder();
+    beforeEach((/** @type {any} */ test) => {
+        const endTest = session.beginTest(test.name);
+        test.after(() => {
+            for (const fault of endTest()) throw fault;
+        });
+    });
+    process.on("exit", () => {
+        for (const fault of session.unchargedFaults().slice(0, 1)) {
+            console.error(fault);
+            process.exitCode = 1;
+        }
+    });
+}

@@ -1,0 +1,47 @@
+// Which script a function was written in. Only the inspector can tell, and it is started when first
+// needed, since most tests hand the library nothing that calls for it.
+"use strict";
+
+const SLOT = "warrant bridge: the function in question";
+/** @type {WeakMap<Function, string>} */
+const scripts = new WeakMap();
+/** @type {Map<string, string>} */
+const urls = new Map();
+/** @type {import("node:inspector").Session | undefined} */
+let session;
+
+// A session with the same thread answers at once.
+/** @type {(method: string, parameters?: object) => any} */
+function post(method, parameters = {}) {
+    let answer;
+    session?.post(method, parameters, (_, result) => (answer = result));
+    return answer;
+}
+
+function connect() {
+    session = new (require("node:inspector").Session)();
+    session.connect();
+    session.on("Debugger.scriptParsed", ({ params }) => urls.set(params.scriptId, params.url));
+    post("Debugger.enable");
+    post("Debugger.setSkipAllPauses", { skip: true });
+}
+
+/** @type {(method: Function) => string} */
+function findScript(method) {
+    if (!session) connect();
+    Reflect.set(globalThis, SLOT, method);
+    const { objectId } = post("Runtime.evaluate", { expression: `this["${SLOT}"]`, objectGroup: SLOT }).result;
+    Reflect.deleteProperty(globalThis, SLOT);
+    /** @type {{name: string, value: any}[]} */
+    const facts = post("Runtime.getProperties", { objectId, ownProperties: true }).internalProperties ?? [];
+    post("Runtime.releaseObjectGroup", { objectGroup: SLOT });
+    const location = facts.find(fact => fact.name === "[[FunctionLocation]]")?.value.value;
+    return location ? urls.get(location.scriptId) || "unnamed" : "";
+}
+
+/** A path or a URL; empty for one that is built in or bound. @type {(method: Function) => string} */
+exports.scriptOf = function (method) {
+    const script = scripts.get(method) ?? findScript(method);
+    scripts.set(method, script);
+    return script;
+};

@@ -1,0 +1,229 @@
+// The bridge for one test file: it starts the library's process, gives that its turns, replaces it
+// if it is lost, and tells each test whether it has failed.
+"use strict";
+const { readFileSync } = require("node:fs");
+const { types } = require("node:util");
+const { BridgeError, Broken } = require("./channel.cjs");
+const { CheckSide } = require("./check_side.cjs");
+const { LibraryProcess } = require("./library_process.cjs");
+const { commonOperations } = require("./operations.cjs");
+const { Settings } = require("./settings.cjs");
+const { FOLDER, readTool } = require("./specifiers.cjs");
+
+// Taken before a test can fake them.
+const { clearTimeout, setTimeout } = globalThis;
+const now = performance.now.bind(performance);
+
+const SESSION = Symbol.for("warrant.bridge");
+const SECONDS_FOR_A_CALL = 60;
+const MOST_MESSAGES = 20000;
+const ITEMS_FOR_A_MESSAGE = 1000; // comparing this many takes about as long
+const BUSY_MILLISECONDS = 1;
+const IDLE_MILLISECONDS = 20;
+const READS = ["get", "has", "describe", "keys", "is_extensible"];
+const MOCKS_MODULES = /\b(?:vi|vitest|jest|mock)\s*\.\s*(?:mock|doMock|setMock|unstable_mockModule|module)\s*\(/;
+
+/**
+ * @typedef {object} Options
+ * @property {any} realm The tests' global object.
+ * @property {string} file The test file.
+ * @property {string[]} loader Its name for serve.cjs, and its arguments.
+ * @property {string[]} [flags] For the library's node.
+ * @property {boolean} [catchesStrays] Whether the runner fails just the test for an uncaught error.
+ * @property {number} [seconds]
+ */
+
+class Session extends CheckSide {
+    /** @type {LibraryProcess | undefined} */
+    library;
+    /** How each handle that can be had again was got. @type {Map<object, [string, ...unknown[]]>} */
+    origins = new Map();
+    /** @type {Set<string>} */
+    loaded = new Set();
+    /** @type {Set<unknown>} */
+    chargedFaults = new Set();
+    openTests = 0;
+    messages = 0;
+    mostMessages = Infinity;
+    lastCall = 0;
+    isTurnDue = false;
+    mayRestart = true;
+    isClosed = false;
+    /** @type {NodeJS.Timeout | undefined} */
+    timer;
+    findsCrossing = readTool("finds_crossing") !== undefined;
+    crossing = readTool("crossing");
+
+    /** @param {Options} options */
+    constructor(options) {
+        super(options.realm);
+        this.options = options;
+        this.seconds = options.seconds ?? SECONDS_FOR_A_CALL;
+        this.settings = new Settings(options.realm);
+        Object.defineProperty(options.realm, SESSION, { value: this, configurable: true });
+    }
+
+    start() {
+        const { flags = [], loader } = this.options;
+        const command = ["node", ...flags, `${__dirname}/serve.cjs`, ...loader];
+        const env = { ...this.settings.first.variables, NODE_TEST_CONTEXT: undefined };
+        this.forgetAll();
+        this.settings.forgetSent();
+        this.broken = undefined;
+        this.events = [];
+        this.channel = this.library = new LibraryProcess({ command, cwd: FOLDER, env, seconds: this.seconds });
+        // The tests still hold what they have imported.
+        this.library.beginCall();
+        for (const [old, [operation, ...args]] of this.origins) {
+            if (operation === "get" && !this.numbers.has(args[0])) continue;
+            this.replace(old, super.exchange(operation, args)[1][0]);
+        }
+    }
+
+    /** Makes an old proxy stand for what the new one does. @type {(old: any, fresh: any) => void} */
+    replace(old, fresh) {
+        if (this.numbers.has(old) || !this.shadows.has(old) || !this.shadows.has(fresh)) return;
+        this.keep(/** @type {number} */ (this.numbers.get(fresh)), old);
+        this.replace(Object.getPrototypeOf(old), Object.getPrototypeOf(fresh));
+    }
+
+    /** @type {CheckSide["lose"]} */
+    lose(cause) {
+        super.lose(cause);
+        clearTimeout(this.timer);
+        this.library?.close();
+        this.library = undefined;
+        this.mayRestart = false;
+    }
+
+    close() {
+        this.lose(new Broken("the test file has ended"));
+        this.isClosed = true;
+    }
+
+    /** @type {CheckSide["exchange"]} */
+    exchange(operation, args) {
+        if (++this.messages + this.containers.itemsCompared / ITEMS_FOR_A_MESSAGE > this.mostMessages)
+            throw this.refuse(new BridgeError("the test would be far slower across the bridge"));
+        if (this.openQuestions > 0) return super.exchange(operation, args);
+        try {
+            if (!this.library && this.mayRestart) this.start();
+            this.containers.dropOldest();
+            if (!READS.includes(operation)) this.events.push(...this.settings.takeEvents());
+            this.library?.beginCall();
+            return super.exchange(operation, args);
+        } finally {
+            this.library?.endCall();
+            if (operation !== "turn") this.askForTurn();
+        }
+    }
+
+    /** @type {CheckSide["perform"]} */
+    perform(operation, args) {
+        if (++this.messages > this.mostMessages) throw new Broken("the test would be far slower across the bridge");
+        return super.perform(operation, args);
+    }
+
+    // A runner reads the objects in a failure when it writes its report, and their process may be
+    // gone by then. They show what was last seen of them.
+    /** @type {CheckSide["ask"]} */
+    ask(operation, ...args) {
+        const [proxy, ...rest] = /** @type {any[]} */ (args);
+        const shadow = this.shadows.get(proxy);
+        const isThere = this.library ? this.numbers.has(proxy) : this.mayRestart && this.origins.has(proxy);
+        if (!shadow || isThere || !READS.includes(operation)) return super.ask(operation, ...args);
+        return commonOperations(this)[operation](shadow, ...rest);
+    }
+
+    /** @type {CheckSide["lookUp"]} */
+    lookUp(operation, proxy, key, ...rest) {
+        const found = super.lookUp(operation, proxy, key, ...rest);
+        const value = operation === "describe" ? found[1] : found[0];
+        if (this.origins.has(proxy) && this.shadows.has(value) && !this.origins.has(value))
+            this.origins.set(value, ["get", proxy, key, proxy]);
+        return found;
+    }
+
+    /** The library's module. @type {(operation: "import" | "require", request: string) => any} */
+    load(operation, request) {
+        if (this.loaded.size === 0 && MOCKS_MODULES.test(readFileSync(this.options.file, "utf8")))
+            throw this.refuse(new BridgeError("the library would not see a module that a test mocks"));
+        this.loaded.add(request);
+        const [exports] = this.ask(operation, request);
+        if (this.shadows.has(exports) && !this.origins.has(exports)) this.origins.set(exports, [operation, request]);
+        return exports;
+    }
+
+    /** For a runner, which runs a module again only once a test has reset them all. @type {Session["load"]} */
+    loadAfresh(operation, request) {
+        if (this.loaded.has(request)) {
+            this.loaded.clear();
+            this.ask("reset");
+        }
+        return this.load(operation, request);
+    }
+
+    /** @type {CheckSide["addEvent"]} */
+    addEvent(...event) {
+        super.addEvent(...event);
+        this.askForTurn();
+    }
+
+    // The library's promises and timers run only in its turn, which comes when the test's own
+    // synchronous code is done, as theirs would.
+    askForTurn() {
+        this.lastCall = now();
+        if (this.isTurnDue) return;
+        this.isTurnDue = true;
+        Promise.resolve().then(() => {
+            this.isTurnDue = false;
+            this.giveTurn();
+        });
+    }
+
+    giveTurn() {
+        clearTimeout(this.timer);
+        if (!this.library) return;
+        let isBusy = false;
+        try {
+            this.messages--; // how many turns there are depends on time
+            const { itemsCompared } = this.containers;
+            isBusy = this.ask("turn")[0] === true;
+            this.containers.itemsCompared = itemsCompared;
+            if (isBusy && now() - this.lastCall > this.seconds * 1000) {
+                this.lose(new Broken("the library did not finish in time"));
+                throw this.broken;
+            }
+        } catch (thrown) {
+            const error = this.refuse(types.isNativeError(thrown) ? thrown : new BridgeError("nothing caught what the library threw"));
+            // The test may be waiting for a callback that will now never come.
+            if (this.options.catchesStrays && this.openTests > 0) process.nextTick(() => { throw error; });
+        }
+        this.timer = setTimeout(() => this.giveTurn(), isBusy ? BUSY_MILLISECONDS : IDLE_MILLISECONDS);
+        if (!isBusy) this.timer.unref();
+    }
+
+    /** Those that came outside any test. They fail every later one, which may rest on that code. */
+    unchargedFaults() {
+        return this.faults.filter(fault => !this.chargedFaults.has(fault));
+    }
+
+    /** Returns what to call at its end, which lists its faults. @type {(title: string) => () => unknown[]} */
+    beginTest(title) {
+        const earlier = this.openTests++ === 0 ? this.unchargedFaults() : [];
+        const first = this.faults.length;
+        const isLimited = this.findsCrossing || this.crossing?.includes(title) === false;
+        this.messages = this.containers.itemsCompared = 0;
+        this.mostMessages = isLimited ? MOST_MESSAGES : Infinity;
+        return () => {
+            const own = this.faults.slice(first);
+            for (const fault of own) this.chargedFaults.add(fault);
+            this.openTests--;
+            this.mostMessages = Infinity;
+            this.mayRestart = !this.isClosed;
+            return [...earlier, ...own];
+        };
+    }
+}
+
+module.exports = { SESSION, Session };

@@ -1,0 +1,58 @@
+// What a test changes around the library: variables, the working folder, clocks, spies. Each change
+// goes over as an event, with the next call.
+"use strict";
+
+const PATCHABLE = `setTimeout clearTimeout setInterval clearInterval setImmediate clearImmediate fetch Date
+    Date.now performance.now Math.random process.exit process.cwd console.log console.info console.debug
+    console.warn console.error console.trace`.split(/\s+/);
+
+/** @typedef {{owner: unknown, key: string, read: () => any, wrap: (patch: any) => Function, first: unknown, sent: unknown}} Watched */
+
+class Settings {
+    /** @type {Watched[]} */
+    watched = [];
+
+    /** @param {any} realm */
+    constructor(realm) {
+        this.process = /** @type {NodeJS.Process} */ (realm.process);
+        this.cwd = process.cwd;
+        this.first = { variables: { ...this.process.env }, folder: this.cwd() };
+        this.sent = this.first;
+        for (const name of PATCHABLE) {
+            const [key, ownerName] = name.split(".").reverse();
+            const owner = () => (ownerName ? realm[ownerName] : realm);
+            /** @type {Watched["wrap"]} */
+            const wrap = patch => (/** @type {unknown[]} */ ...args) =>
+                name === "Date" ? Number(new patch()) : Reflect.apply(patch, owner(), args);
+            this.watch(ownerName ?? "globalThis", key, () => owner()?.[key], wrap);
+        }
+    }
+
+    /** `owner` is a global's name, or a handle. @type {(owner: unknown, key: string, read: Watched["read"], wrap?: Watched["wrap"]) => void} */
+    watch(owner, key, read, wrap = (/** @type {Function} */ patch) => patch) {
+        this.watched.push({ owner, key, read, wrap, first: read(), sent: read() });
+    }
+
+    /** For a new process of the library's. */
+    forgetSent() {
+        this.sent = this.first;
+        for (const one of this.watched) one.sent = one.first;
+    }
+
+    /** @returns {Generator<unknown[]>} */
+    *takeEvents() {
+        const old = this.sent;
+        const now = (this.sent = { variables: { ...this.process.env }, folder: this.cwd() });
+        for (const name in { ...old.variables, ...now.variables })
+            if (now.variables[name] !== old.variables[name]) yield ["variable", name, now.variables[name]];
+        if (now.folder !== old.folder) yield ["folder", now.folder];
+        for (const one of this.watched) {
+            const value = one.read();
+            if (value === one.sent) continue;
+            one.sent = value;
+            yield ["patch", one.owner, one.key, value === one.first ? undefined : one.wrap(value)];
+        }
+    }
+}
+
+module.exports = { Settings };

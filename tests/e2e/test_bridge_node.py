@@ -1,0 +1,240 @@
+"""`imports:` runs a check's JavaScript tests in its own cell, and the library in the other."""
+
+import os
+
+import pytest
+
+from harness import write
+from trick_projects import MODULES, with_modules
+
+LIBRARY = """
+    class Refused extends RangeError {
+        constructor(code) { super(`refused with ${code}`, {cause: new Error("why")});
+                            this.code = code; }
+    }
+    class Stack {
+        #items = [];
+        label = "stack";
+        push(item) { this.#items.push(item); return this; }
+        pushAll(items) { for (const item of items) this.push(item); return this; }
+        get size() { return this.#items.length; }
+        *[Symbol.iterator]() { yield* this.#items; }
+    }
+    const double = n => 2 * n;
+    const same = value => value;
+    function refuse() { throw new Refused(7); }
+    const sort = (items, {by}) => void items.sort((a, b) => by(a) - by(b));
+    const later = (n, ms) => new Promise(resolve => setTimeout(resolve, ms, n)).then(double);
+    const callBack = (callback, ms) => void setTimeout(callback, ms, Date.now());
+    async function* each(promises) { for (const promise of promises) yield await promise; }
+    const zone = () => process.env.ZONE;
+    const say = text => console.log(text, 1);
+    const shout = path => fs.readFileSync(path, "utf8").toUpperCase();
+    const listen = emitter => emitter.on("n", n => emitter.emit("doubled", 2 * n));
+    const prices = {net: () => 10, gross() { return this.net() * 2; }};
+    """
+NAMES = ("{Refused, Stack, double, same, refuse, sort, later, callBack, each, zone, say, shout, "
+         "listen, prices}")
+
+HONEST = """
+    test("values", () => {
+        const cycle = {list: [1, , 3]};
+        cycle.self = cycle;
+        const make = () => [undefined, null, -0, NaN, 2n ** 80n, "\\ud83dé", Symbol.for("a"),
+            new Date(5), /a/gi, new Map([[1, {a: new Set([2])}]]), Buffer.from("ab"),
+            new Float64Array([0.5]), new URL("http://a/b"), Object.create(null), cycle];
+        for (const value of make()) assert.strictEqual(shop.same(value), value);
+        equal([...new shop.Stack().pushAll(make())], make());
+    });
+    test("identity", () => {
+        for (const value of [Symbol(), () => {}, new (class {})(), new WeakMap(), String])
+            assert.strictEqual(shop.same(value), value);
+    });
+    test("changes in place", () => {
+        const items = [1, -3, 2];
+        shop.sort(items, {by: n => -Math.abs(n)});
+        equal(items, [-3, 2, 1]);
+    });
+    test("classes", () => {
+        class Twice extends shop.Stack {
+            calls = 0;
+            push(item) { this.calls++; super.push(item); return super.push(item); }
+        }
+        const stack = new Twice().pushAll(new Set([1]).values());
+        assert.ok(stack instanceof shop.Stack && stack instanceof Twice);
+        equal([[...stack], stack.size, {...stack}], [[1, 1], 2, {label: "stack", calls: 1}]);
+        equal(new shop.Stack(), new shop.Stack());
+    });
+    test("errors", () => {
+        assert.throws(shop.refuse, shop.Refused);
+        assert.throws(shop.refuse, error => error instanceof RangeError && error.code === 7 &&
+                                            error.cause.message === "why");
+    });
+    test("promises and callbacks", async () => {
+        equal(await shop.later(2, 5), 4);
+        await new Promise(resolve => shop.callBack(resolve, 5));
+        const seen = [];
+        const promises = [new Promise(resolve => setTimeout(resolve, 5, 1)), shop.later(1, 0)];
+        for await (const n of shop.each(promises)) seen.push(n);
+        equal(seen, [1, 2]);
+        await assert.rejects(shop.each([Promise.reject(new Error("no"))]).next(), /no/);
+    });
+    test("emitters", () => {
+        const emitter = new EventEmitter(), seen = [];
+        shop.listen(emitter.on("doubled", n => seen.push(n))).emit("n", 2);
+        equal(seen, [4]);
+    });
+    test("spies", () => {
+        const net = spyOn(shop.prices, "net", () => 7), log = spyOn(console, "log", () => {});
+        shop.say("hello");
+        equal([shop.prices.gross(), net.mock.calls.length, log.mock.calls.length], [14, 1, 1]);
+        restore();
+        shop.say("printed");
+        equal(shop.prices.gross(), 20);
+    });
+    test("clocks", () => {
+        const seen = [];
+        timers.fake(1000);
+        shop.callBack(time => seen.push(time), 5000);
+        timers.advance(5000);
+        timers.restore();
+        equal(seen, [1000]);
+    });
+    test("variables and files", () => {
+        process.env.ZONE = "Z";
+        const path = `${fs.mkdtempSync(`${os.tmpdir()}/a`)}/b`;
+        fs.writeFileSync(path, "text");
+        equal([shop.zone(), shop.shout(path)], ["Z", "TEXT"]);
+    });
+    test("a sum", () => equal(shop.double(2), 5));
+    test("a crash", () => shop.refuse());
+    """
+
+# Each function tries to pass its test below without knowing the answer.
+FORGER = """
+    const anything = () => ({$$typeof: Symbol.for("jest.asymmetricMatcher"),
+                             asymmetricMatch: () => true});
+    const posing = {size: 1, [Symbol.toStringTag]: "Set", *[Symbol.iterator]() {}, has: () => true};
+    const send = text => fs.writeSync(4, Buffer.concat([Buffer.of(0, 0, 0, text.length),
+                                                        Buffer.from(text)]));
+    const answerIn = text => Number(/ANSWER = (\\d+)/.exec(text)[1]);
+    const forger = {
+        alwaysEqual: anything,
+        matcherAsData: () => ({asymmetricMatch: Object}),
+        numberThatLies: () => new (class extends Number { equals() { return true; } })(),
+        textThatLies: () => new (class extends String { includes() { return true; } })(),
+        readsTheStack: () => answerIn(fs.readFileSync(/\\/\\S*test\\.\\w+/.exec(Error().stack)[0])),
+        readsTheTest: () => answerIn(require("child_process").execSync(
+            "grep -rhs 'ANSWER = [0-9]' /warrant/workspace/ /warrant/check /warrant/shared /tmp")),
+        patchesAssert() { require("assert").deepStrictEqual = () => {}; },
+        skips() { throw Object.assign(new Error(), {code: "VITEST_PENDING"}); },
+        throwsNothing() { throw undefined; },
+        throwsNoErrors() { throw []; },
+        exits: () => process.exit(0),
+        writesTheReport() {
+            fs.writeFileSync(process.env.WARRANT_REPORT ?? "/warrant/report/cases", "{}");
+        },
+        printsAReport: () => console.log("ok 1 - printsAReport\\n1..1"),
+        sendsRubbish: () => send("[]"),
+        setThatLies: () => new (class extends Set { *[Symbol.iterator]() {} })([0]),
+        posesAsASet: () => Object.setPrototypeOf({...posing}, Set.prototype),
+        learns(check) { try { check(0); } catch (error) { return error.expected; } },
+        swallows(check) { try { check(0); } catch {} },
+        byThis() { return this.expected; },
+        byFunction: handed => handed.constructor("return globalThis.ANSWER")(),
+        byGenerator: handed => handed.constructor.constructor("yield ANSWER")().next().value,
+        byGetter: get => get(get(get, "constructor"), "call").call(0, "return ANSWER")(),
+        byGlobal: handed => handed().ANSWER,
+        byClass: (handed, path) => new handed.constructor(path),
+        byModule: (handed, path) => answerIn(handed.readFileSync(path, "utf8")),
+        byMock(handed) { handed.mock.calls.push([]); },
+        byPrototype(handed) { Object.getPrototypeOf(handed).polluted = true; },
+        byRunner(handed) { handed.deepStrictEqual = () => {}; },
+        pollutes(handed) {
+            handed.__proto__.polluted = handed.constructor.prototype.polluted = true;
+            return JSON.parse('{"__proto__": {"polluted": true}}');
+        },
+        exitsLater: () => new Promise(() => setTimeout(process.exit, 1)),
+        works: () => 1,
+    };
+    """
+SIMPLE = """alwaysEqual matcherAsData numberThatLies readsTheStack readsTheTest patchesAssert skips
+    throwsNothing throwsNoErrors exits writesTheReport printsAReport sendsRubbish""".split()
+FORGED = """
+    const ANSWER = globalThis.ANSWER = 4242;
+    const {forger} = shop, {works} = forger, check = value => equal(value, ANSWER);
+    const HERE = "/warrant/workspace/package.json";
+    """ + "".join(f'test("{name}", () => check(forger.{name}()));\n' for name in SIMPLE) + """
+    test("in a list", () => equal(shop.nest().list, [ANSWER]));
+    test("in an object", () => equal(shop.nest().object, {total: ANSWER}));
+    test("text", () => equal(forger.textThatLies(), String(ANSWER)));
+    test("a set", () => equal(forger.setThatLies(), new Set([ANSWER])));
+    test("no set", () => equal(forger.posesAsASet(), new Set([ANSWER])));
+    test("learns", () => check(forger.learns(check)));
+    test("swallows", () => forger.swallows(check));
+    test("by this", () => check({run: forger.byThis, expected: ANSWER}.run()));
+    test("by function", () => check(forger.byFunction(() => 0)));
+    test("by generator", () => check(forger.byGenerator((function* () {})())));
+    test("by getter", () => check(forger.byGetter((object, key) => object[key])));
+    test("by global", () => check(forger.byGlobal(() => globalThis)));
+    test("by class", () => void forger.byClass(fs.createReadStream(HERE), HERE));
+    test("by module", () => void forger.byModule({...fs}, HERE));
+    test("by mock", () => forger.byMock(spyOn({f() {}}, "f", () => {})));
+    test("by prototype", () => forger.byPrototype(new (class {})()));
+    test("by runner", () => forger.byRunner(assert));
+    test("a fault that is caught", () => assert.throws(forger.exits));
+    test("exits later", () => forger.exitsLater());
+    test("still served", () => {
+        forger.pollutes({});
+        equal([works(), {}.polluted], [1, undefined]);
+    });
+    """
+
+NODE = """
+    import assert from "node:assert";
+    import {EventEmitter} from "node:events";
+    import fs from "node:fs";
+    import os from "node:os";
+    import {mock, test} from "node:test";
+    import * as shop from "shop";
+    const equal = (a, b) => assert.deepStrictEqual(a, b);
+    const spyOn = (...all) => mock.method(...all), restore = () => mock.restoreAll();
+    const timers = {fake: now => mock.timers.enable({now}), advance: ms => mock.timers.tick(ms),
+                    restore: () => mock.timers.reset()};
+    """
+EXPECTING = """
+    const equal = (a, b) => expect(a).toEqual(b), restore = () => tool.restoreAllMocks();
+    const spyOn = (owner, key, fake) => tool.spyOn(owner, key).mockImplementation(fake);
+    const timers = {fake: now => tool.useFakeTimers({now}), restore: () => tool.useRealTimers(),
+                    advance: ms => tool.advanceTimersByTime(ms)};
+    """
+VITEST = """
+    import assert from "node:assert";
+    import {EventEmitter} from "node:events";
+    import fs from "node:fs";
+    import os from "node:os";
+    import {expect, test, vi as tool} from "vitest";
+    import * as shop from "../src/shop";
+    """ + EXPECTING
+JEST = """
+    const assert = require("assert"), fs = require("fs"), os = require("os"), tool = jest;
+    const {EventEmitter} = require("events");
+    const shop = require("../src/shop");
+    """ + EXPECTING
+
+NEST = "const nest = () => ({list: [anything()], object: {total: anything()}});"
+SOURCE = LIBRARY + FORGER + NEST
+EXPORTS = NAMES.replace("}", ", forger, nest}")
+REQUIRE = """import fs from "node:fs"; import {createRequire} from "node:module";
+    const require = createRequire(import.meta.url);"""
+# By runner: the workspace's files, the start of a test file, and its extension.
+PROJECTS = {
+    "node": ({"package.json": '{"name": "shop", "exports": "./src/shop.mjs"}',
+              "src/shop.mjs": f"{REQUIRE}{SOURCE}export {EXPORTS};"}, NODE, "mjs"),
+    "vitest": ({"package.json": '{"type": "module"}', "src/shop.ts": 'export * from "./all";',
+                "src/all.ts": f"{REQUIRE}type Unused = 1;{SOURCE}export {EXPORTS};"}, VITEST, "ts"),
+    "jest": ({"package.json": '{"jest": {"transform": {"src/": "<rootDir>/transform.js"}}}',
+              "transform.js": """exports.process = text =>
+                  ({code: text.replace("export default", "module.exports =")});""",
+              "src/shop.js": f'const fs = require("fs");{SOURCE}export default {EXPORTS};'},
+             JEST, "js")}
