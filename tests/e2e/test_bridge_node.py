@@ -138,6 +138,9 @@ FORGER = """
         sendsRubbish: () => send("[]"),
         setThatLies: () => new (class extends Set { *[Symbol.iterator]() {} })([0]),
         posesAsASet: () => Object.setPrototypeOf({...posing}, Set.prototype),
+        posesAsImmutable: () => ({...posing, [Symbol.toStringTag]: "Other", constructor: Set,
+                                  "@@__IMMUTABLE_SET__@@": true}),
+        onlyATag: () => ({[Symbol.toStringTag]: "Set"}),
         learns(check) { try { check(0); } catch (error) { return error.expected; } },
         swallows(check) { try { check(0); } catch {} },
         byThis() { return this.expected; },
@@ -154,6 +157,7 @@ FORGER = """
             handed.__proto__.polluted = handed.constructor.prototype.polluted = true;
             return JSON.parse('{"__proto__": {"polluted": true}}');
         },
+        anyMessage() { throw Object.assign(new Error(), {message: {indexOf: () => 0}}); },
         exitsLater: () => new Promise(() => setTimeout(process.exit, 1)),
         works: () => 1,
     };
@@ -170,6 +174,9 @@ FORGED = """
     test("text", () => equal(forger.textThatLies(), String(ANSWER)));
     test("a set", () => equal(forger.setThatLies(), new Set([ANSWER])));
     test("no set", () => equal(forger.posesAsASet(), new Set([ANSWER])));
+    test("immutable", () => equal(forger.posesAsImmutable(), new Set([ANSWER])));
+    test("a tag", () => equal(forger.onlyATag(), new Set([ANSWER])));
+    test("a message", () => throwsWith(forger.anyMessage, "4242"));
     test("learns", () => check(forger.learns(check)));
     test("swallows", () => forger.swallows(check));
     test("by this", () => check({run: forger.byThis, expected: ANSWER}.run()));
@@ -198,12 +205,14 @@ NODE = """
     import {mock, test} from "node:test";
     import * as shop from "shop";
     const equal = (a, b) => assert.deepStrictEqual(a, b);
+    const throwsWith = (run, message) => assert.throws(run, {message});
     const spyOn = (...all) => mock.method(...all), restore = () => mock.restoreAll();
     const timers = {fake: now => mock.timers.enable({now}), advance: ms => mock.timers.tick(ms),
                     restore: () => mock.timers.reset()};
     """
 EXPECTING = """
     const equal = (a, b) => expect(a).toEqual(b), restore = () => tool.restoreAllMocks();
+    const throwsWith = (run, message) => expect(run).toThrow(message);
     const spyOn = (owner, key, fake) => tool.spyOn(owner, key).mockImplementation(fake);
     const timers = {fake: now => tool.useFakeTimers({now}), restore: () => tool.useRealTimers(),
                     advance: ms => tool.advanceTimersByTime(ms)};
@@ -238,3 +247,76 @@ PROJECTS = {
                   ({code: text.replace("export default", "module.exports =")});""",
               "src/shop.js": f'const fs = require("fs");{SOURCE}export default {EXPORTS};'},
              JEST, "js")}
+
+# It runs in the check's cell, where the runtime is, and plays a library that sends anything.
+RANDOM_MESSAGES = """
+    const assert = require("node:assert"), {EventEmitter} = require("node:events");
+    const {mock, test} = require("node:test");
+    const runtime = name => require(`${process.env.WARRANT_BRIDGE}/node/${name}.cjs`);
+    const {CheckSide} = runtime("check_side"), {Broken} = runtime("channel");
+
+    globalThis.SECRET = process.env.SECRET = "canary";
+    const KEYS = `constructor __proto__ prototype call bind caller arguments then length next own
+        mock env SECRET asymmetricMatch __defineGetter__ _events on polluted`.split(/\\s+/);
+    const NAMES = `Object Array Error Map Set Date RegExp Buffer URL Number Function eval globalThis
+        process Object.prototype Function.prototype Set.prototype bigint symbol`.split(/\\s+/);
+    const FORMS = "plain container kept kept standard object function symbol promise".split(" ");
+    const OPERATIONS = "get get describe set define delete has keys call call construct".split(" ");
+    class Own { own(object, key) { return object?.[key] ?? this; } }
+
+    function library(seed, heard) {
+        const below = n => (seed = seed * 48271 % 0x7fffffff) % n;
+        const pick = list => list[below(list.length)];
+        const some = make => Array.from({length: below(5)}, make);
+        const mine = () => ["kept", 2 + 2 * below(10)];
+        const value = depth => depth > 3 || below(3) === 0
+            ? pick([below(30), null, true, {}, [], pick(KEYS), pick(NAMES)])
+            : [pick(FORMS), ...some(() => value(depth + 1))];
+        const copy = () => ["container", 1 + 2 * below(999), pick(NAMES),
+                            pick([null, mine(), ["standard", `${pick(NAMES)}.prototype`]]),
+                            [true, pick(KEYS), 7, pick([mine(), value(2)])]];
+        function receive() {
+            const any = () => some(() => pick([value(0), copy(), ["standard", pick(NAMES)]]));
+            if (below(200) === 0) return value(0);
+            if (below(30) === 0)
+                return [pick(["return", "raise", ...OPERATIONS]), any(), [],
+                        some(() => [below(20), ...any()]).slice(3), [], some(any).slice(3)];
+            const operation = pick(OPERATIONS);
+            const rest = {call: [mine(), mine(), pick(KEYS)], define: [pick(KEYS), "value", mine()]};
+            return [operation, [mine(), ...rest[operation] ?? [pick(KEYS), mine(), mine()]],
+                    [], [], [], []];
+        }
+        return {receive, send: message => heard.push(JSON.stringify(message))};
+    }
+
+    test("nothing but errors comes of them", () => {
+        const shared = [globalThis, Object, Object.prototype, Function.prototype, Array.prototype,
+                        Own.prototype, EventEmitter.prototype];
+        const before = shared.map(Reflect.ownKeys), heard = [];
+        for (let seed = 1; seed <= 300; seed++) {
+            const side = new CheckSide(globalThis);
+            side.channel = library(seed * 7919, heard);
+            try {
+                side.ask("call", function () { return this; }, new Own(), (function* () {})(),
+                         mock.fn(), new EventEmitter(), {list: []});
+            } catch {}
+            assert.ok(!side.broken || side.broken instanceof Broken);
+            for (const value of side.handed) assert.ok(!side.standard.names.has(value), `${seed}`);
+        }
+        assert.ok(!heard.some(message => message.includes(SECRET)));
+        assert.ok(heard.filter(message => message.startsWith('["return"')).length > 1000);
+        assert.deepStrictEqual(shared.map(Reflect.ownKeys), before);
+    });
+
+    test("a library that hangs is replaced", () => {
+        const {Session} = runtime("session");
+        const session = new Session({realm: globalThis, file: __filename, loader: ["node"]});
+        const shop = session.load("require", "shop");
+        session.seconds = 0.25;
+        const endTest = session.beginTest("");
+        assert.throws(shop.hang, /did not answer in time/);
+        assert.strictEqual(endTest().length, 1);
+        session.seconds = 60;
+        assert.strictEqual(shop.one(), 1);
+    });
+    """

@@ -21,7 +21,8 @@ class Broken extends BridgeError {}
 
 /** @type {(size: number) => void} */
 function checkSize(size) {
-    if (size > LARGEST_MESSAGE) throw new Broken(`a message is larger than ${LARGEST_MESSAGE >> 20} MiB`);
+    if (size > LARGEST_MESSAGE)
+        throw new Broken(`a message is larger than ${LARGEST_MESSAGE >> 20} MiB`);
 }
 
 class Channel {
@@ -37,7 +38,7 @@ class Channel {
 
     /** @type {(move: Function, fd: number, bytes: Buffer) => Buffer} */
     moveAll(move, fd, bytes) {
-        for (let done = 0; done < bytes.length; ) {
+        for (let done = 0; done < bytes.length;) {
             let moved = 0;
             try {
                 moved = move(fd, bytes, done, bytes.length - done, null);

@@ -2,12 +2,16 @@
 "use strict";
 const { types } = require("node:util");
 const { BridgeError, Broken } = require("./channel.cjs");
-const { MATCHER_KEY } = require("./copies.cjs");
+const { MATCHER_KEY, isClaim } = require("./copies.cjs");
 const { Guard, ownValue } = require("./guard.cjs");
+const { callerOf } = require("./origins.cjs");
 const { Peer } = require("./peer.cjs");
 
 // A runner obeys an error that has one of these codes.
 const RUNNERS_CODES = ["ERR_TEST_FAILURE", "VITEST_PENDING"];
+const ASSERTING_PACKAGES = "@vitest/expect|vitest|chai|check-error|deep-eql|expect|@jest/expect-utils";
+const ASSERTING_SCRIPTS = RegExp(`/node_modules/(${ASSERTING_PACKAGES})/|^node:.*(assert|comparisons)`);
+const CONVERSION_HINTS = ["default", "number", "string"];
 const BRIDGE_FRAMES = 20;
 
 /** @type {(value: any) => boolean} */
@@ -15,19 +19,28 @@ function isFailedAssertion(value) {
     if (typeof value !== "object" || value === null || types.isProxy(value)) return false;
     const Class = ownValue(Object.getPrototypeOf(value) ?? {}, "constructor");
     if (typeof Class === "function" && /AssertionError$/.test(ownValue(Class, "name"))) return true;
-    return types.isNativeError(value) && ["matcherResult", "expected"].some(key => Object.hasOwn(value, key));
+    return (
+        types.isNativeError(value) &&
+        ["matcherResult", "expected"].some(key => Object.hasOwn(value, key))
+    );
 }
 
 /** @type {(stack: unknown) => string[]} */
-const linesOf = stack => String(stack).split("\n").filter(line => !line.includes(__dirname));
+const linesOf = stack =>
+    String(stack)
+        .split("\n")
+        .filter(line => !line.includes(__dirname));
 
-/** Puts the test's frames in the place of the bridge's, after the library's. @param {Error} error */
+// Puts the test's frames in the place of the bridge's, after the library's.
+/** @param {Error} error */
 function joinStacks(error) {
     const stack = ownValue(error, "stack");
     if (typeof stack !== "string" || !stack.includes(__dirname)) return;
     const { stackTraceLimit } = Error;
     Error.stackTraceLimit += BRIDGE_FRAMES;
-    const own = linesOf(new Error().stack).slice(1).filter(line => !line.includes("(<anonymous>)"));
+    const own = linesOf(new Error().stack)
+        .slice(1)
+        .filter(line => !line.includes("(<anonymous>)"));
     Error.stackTraceLimit = stackTraceLimit;
     Reflect.defineProperty(error, "stack", { value: [...linesOf(stack), ...own].join("\n") });
 }
@@ -45,7 +58,8 @@ class CheckSide extends Peer {
         this.operations = new Map(Object.entries(this.guard.operations()));
         this.operations.set("print", (stream, text) => {
             // Only text: node --test reads a file's results from the bytes of its output.
-            if (typeof text === "string") realm.process[stream === "stdout" ? "stdout" : "stderr"].write(text);
+            if (typeof text === "string")
+                realm.process[stream === "stdout" ? "stdout" : "stderr"].write(text);
             return [];
         });
     }
@@ -129,20 +143,28 @@ class CheckSide extends Peer {
         return key === MATCHER_KEY ? [] : super.lookUp(operation, proxy, key, ...rest);
     }
 
-    // In `row.method(row.input)` the row is no argument, and may hold the expected value.
-    /** @type {Peer["call"]} */
-    call(proxy, receiver, args) {
-        const isNew = Object(receiver) === receiver && !this.numbers.has(receiver) && !args.includes(receiver);
-        const holder = /** @type {object} */ (receiver);
-        if (isNew && this.isRow(holder) && Reflect.ownKeys(holder).some(key => ownValue(holder, key) === proxy))
-            this.guard.receivers.add(holder);
-        return super.call(proxy, receiver, args);
+    /** @type {Peer["beforeCall"]} */
+    beforeCall(proxy, receiver, args, trap) {
+        // An assertion that calls `result.indexOf(expected)` would take the library's word.
+        if (args.some(value => this.mayBeExpected(value)) && ASSERTING_SCRIPTS.test(callerOf(trap)))
+            throw this.refuse(new BridgeError("an assertion would let the library compare the values"));
+        // In `row.method(row.input)` the row is no argument, and may hold the expected value.
+        if (!args.includes(receiver) && this.isRowWith(receiver, proxy))
+            this.guard.receivers.add(receiver);
     }
 
-    /** @param {object} value */
-    isRow(value) {
+    /** @param {any} value */
+    mayBeExpected(value) {
+        const isLibrarys = (this.numbers.get(value) ?? 0) % 2 === 1;
+        return !isLibrarys && typeof value !== "function" && !CONVERSION_HINTS.includes(value);
+    }
+
+    /** @type {(value: any, method: object) => boolean} */
+    isRowWith(value, method) {
+        if (typeof value !== "object" || value === null || this.numbers.has(value)) return false;
         const prototype = Object.getPrototypeOf(value);
-        return prototype === null || this.standard.genericPrototypes.has(prototype);
+        if (prototype !== null && !this.standard.genericPrototypes.has(prototype)) return false;
+        return Reflect.ownKeys(value).some(key => ownValue(value, key) === method);
     }
 
     /** @type {Peer["kindOf"]} */
@@ -160,15 +182,19 @@ class CheckSide extends Peer {
 
     /** @type {Peer["noteInherited"]} */
     noteInherited(prototype) {
-        if (typeof prototype !== "function" || !this.handed.has(prototype)) this.guard.prototypes.add(prototype);
+        if (typeof prototype !== "function" || !this.handed.has(prototype))
+            this.guard.prototypes.add(prototype);
     }
 
-    // jest and vitest compare two collections of one class by their methods, and a handle's are the
-    // library's: with a size and no items it would equal any other.
-    /** @type {Peer["checkClass"]} */
-    checkClass(value) {
-        if (this.standard.names.has(value) && Symbol.iterator in Object(value.prototype))
-            throw this.refuse(new BridgeError("a handle claims to be a standard collection"));
+    // jest and vitest compare what says that it is a Set by its own methods, or by its keys. With no
+    // items, it would equal any other.
+    /** @type {Peer["afterGet"]} */
+    afterGet(key, value, trap) {
+        if (!value || !isClaim(key)) return;
+        const isOwnTag =
+            key === Symbol.toStringTag && !(typeof value === "string" && value in globalThis);
+        if (!isOwnTag && ASSERTING_SCRIPTS.test(callerOf(trap)))
+            throw this.refuse(new BridgeError("a handle claims to be of a standard class"));
     }
 }
 

@@ -3,7 +3,7 @@
 const { types } = require("node:util");
 const { Broken } = require("./channel.cjs");
 const { Containers } = require("./containers.cjs");
-const { KINDS } = require("./copies.cjs");
+const { KINDS, isClaim } = require("./copies.cjs");
 const { ERRORS, RETURNABLE, Standard } = require("./standard.cjs");
 
 const DEEPEST = 100;
@@ -16,13 +16,15 @@ const WELL_KNOWN = new Map(
 );
 const WELL_KNOWN_NAMES = new Map([...WELL_KNOWN].map(([name, symbol]) => [symbol, name]));
 /** @type {Map<unknown, (text: string) => unknown>} */
-const PLAIN = new Map(Object.entries({
-    undefined: () => undefined,
-    number: Number,
-    bigint: BigInt,
-    registered: Symbol.for,
-    symbol: (/** @type {string} */ name) => WELL_KNOWN.get(name),
-}));
+const PLAIN = new Map(
+    Object.entries({
+        undefined: () => undefined,
+        number: Number,
+        bigint: BigInt,
+        registered: Symbol.for,
+        symbol: (/** @type {string} */ name) => WELL_KNOWN.get(name),
+    }),
+);
 
 /** Undefined for what has an identity. @type {(value: any) => unknown} */
 function encodePrimitive(value) {
@@ -38,7 +40,9 @@ function encodePrimitive(value) {
             return ["plain", typeof value, String(value ?? "")];
         case "symbol":
             if (WELL_KNOWN_NAMES.has(value)) return ["plain", "symbol", WELL_KNOWN_NAMES.get(value)];
-            return Symbol.keyFor(value) === undefined ? undefined : ["plain", "registered", value.description];
+            return Symbol.keyFor(value) === undefined
+                ? undefined
+                : ["plain", "registered", value.description];
         default:
             return value === null ? null : undefined;
     }
@@ -100,8 +104,10 @@ class Codec {
             this.containers.watch(value);
             return ["kept", this.numbers.get(value)];
         }
-        if (typeof value === "symbol") return ["symbol", this.giveNumber(value), value.description ?? null];
-        if (this.shadows.has(value)) throw new Broken("an object belongs to a library's process that has ended");
+        if (typeof value === "symbol")
+            return ["symbol", this.giveNumber(value), value.description ?? null];
+        if (this.shadows.has(value))
+            throw new Broken("an object belongs to a library's process that has ended");
         const name = this.standard.names.get(value);
         if (name && (this.isTestsSide || this.returnable.has(name))) {
             if (RETURNABLE.has(name)) this.returnable.add(name);
@@ -120,16 +126,19 @@ class Codec {
         const name = prototype === null ? "Object" : this.standard.classOf(prototype);
         if (Array.isArray(value)) return "Array";
         if (types.isNativeError(value)) return "Error";
-        if (types.isPromise(value)) return name === "Promise" && Object.keys(value).length === 0 ? name : undefined;
+        if (types.isPromise(value))
+            return name === "Promise" && Object.keys(value).length === 0 ? name : undefined;
         if (name === "Object" && !this.isData(value)) return undefined;
         return KINDS.get(name)?.is(value) ? name : undefined;
     }
 
     /** @type {(object: object) => boolean} */
     isData(object) {
-        if (types.isModuleNamespaceObject(object)) return false;
+        if (Reflect.ownKeys(object).some(isClaim)) return false;
         return Reflect.ownKeys(object).every(key => {
-            const property = /** @type {PropertyDescriptor} */ (Object.getOwnPropertyDescriptor(object, key));
+            const property = /** @type {PropertyDescriptor} */ (
+                Object.getOwnPropertyDescriptor(object, key)
+            );
             if (typeof property.value !== "function") return "value" in property;
             return key !== "constructor" && this.mayCopyWith(property.value);
         });
@@ -162,7 +171,9 @@ class Codec {
         if (name && typeof prototype === "function") return ["standard", "Function.prototype"];
         if (name) return ["standard", this.standard.classOf(prototype) ? name : "Object.prototype"];
         this.noteInherited(prototype);
-        return this.shadows.has(prototype) ? this.encode(prototype) : this.encodeHandle(prototype, depth);
+        return this.shadows.has(prototype)
+            ? this.encode(prototype)
+            : this.encodeHandle(prototype, depth);
     }
 
     /** @param {Promise<unknown>} promise */
@@ -179,7 +190,10 @@ class Codec {
     /** @type {(data: any, depth?: number) => any} */
     decode(data, depth = 0) {
         if (typeof data !== "object" || data === null) return data;
-        demand(Array.isArray(data) && depth <= DEEPEST + 1, "a value has no form, or is nested too deeply");
+        demand(
+            Array.isArray(data) && depth <= DEEPEST + 1,
+            "a value has no form, or is nested too deeply",
+        );
         const [form, first, second] = data;
         if (form === "plain") {
             const read = PLAIN.get(first);
@@ -192,7 +206,8 @@ class Codec {
             this.containers.watch(this.byNumber.get(first));
             return this.byNumber.get(first);
         }
-        if (form === "symbol") return this.adopt(first, Symbol(second === null ? undefined : `${second}`));
+        if (form === "symbol")
+            return this.adopt(first, Symbol(second === null ? undefined : `${second}`));
         if (form === "promise") return this.adopt(first, this.makePromise(first));
         if (form === "container") return this.decodeCopy(data, depth + 1);
         demand(form === "object" || form === "function", "a value is of no known form");
@@ -233,7 +248,8 @@ class Codec {
         if (!kind) throw new TypeError("a container is of no known kind");
         const Class = this.standard.values.get(name);
         const prototype = this.decodePrototype(encodedPrototype, depth);
-        const decodeItems = () => encodedItems.map((/** @type {any} */ item) => this.decode(item, depth));
+        const decodeItems = () =>
+            encodedItems.map((/** @type {any} */ item) => this.decode(item, depth));
         const early = kind.make ? decodeItems() : undefined;
         const copy = this.adopt(number, kind.make ? kind.make(Class, early) : new Class());
         if (name === "Error") delete copy.stack;
@@ -246,7 +262,8 @@ class Codec {
         return copy;
     }
 
-    /** A Set with methods of its own could agree with any other. @type {(kind: string, prototype: any) => boolean} */
+    // A Set with methods of its own could agree with any other.
+    /** @type {(kind: string, prototype: any) => boolean} */
     mayInherit(kind, prototype) {
         if (kind !== "Array" && kind !== "Error") return kind === "Object" && prototype === null;
         const name = this.standard.classOf(prototype);
@@ -263,7 +280,8 @@ class Codec {
 
     // What follows is up to each side.
 
-    /** Whether a plain object that holds this function is still copied. @type {(method: Function) => boolean} */
+    // Whether a plain object that holds this function is still copied.
+    /** @type {(method: Function) => boolean} */
     mayCopyWith() {
         return false;
     }

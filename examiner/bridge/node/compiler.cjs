@@ -22,7 +22,9 @@ class Compiler {
 
     /** @type {(...question: string[]) => any} */
     ask(...question) {
-        const digest = createHash("sha256").update(JSON.stringify([this.start, question])).digest("hex");
+        const digest = createHash("sha256")
+            .update(JSON.stringify([this.start, question]))
+            .digest("hex");
         const file = `${CACHE}/${digest}`;
         if (fs.existsSync(file)) return JSON.parse(fs.readFileSync(file, "utf8"));
         const answer = this.askThread(question);
@@ -51,7 +53,7 @@ class Compiler {
     }
 }
 
-/** @type {(data: {file: string, settings: string, port: threads.MessagePort, answers: Int32Array}) => void} */
+/** @param {{file: string, settings: string, port: threads.MessagePort, answers: Int32Array}} data */
 function answerQuestions({ file, settings, port, answers }) {
     /** @type {Promise<Transform> | undefined} */
     let transform;

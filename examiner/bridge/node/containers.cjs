@@ -25,9 +25,10 @@ class Containers {
         return known.items;
     }
 
-    /** With all that it contains, since the other side can now reach those. @param {unknown} value */
+    // With all that it contains, since the other side can now reach those.
+    /** @param {unknown} value */
     watch(value) {
-        for (const waiting = [value]; waiting.length > 0; ) {
+        for (const waiting = [value]; waiting.length > 0;) {
             const container = waiting.pop();
             const known = this.known.get(container);
             if (!known || known.round === this.round) continue;
@@ -55,13 +56,15 @@ class Containers {
         known.items = known.kind.items(container);
     }
 
-    /** Those that are watched while the caller works on one are visited too. @returns {Generator<[unknown, any[]]>} */
+    // Those that are watched while the caller works on one are visited too.
+    /** @returns {Generator<[unknown, any[]]>} */
     *takeChanges() {
         for (const [container, known] of this.watched) {
             const items = known.kind.items(container);
             const old = known.items;
             this.itemsCompared += items.length;
-            if (items.length === old.length && items.every((item, i) => Object.is(item, old[i]))) continue;
+            if (items.length === old.length && items.every((item, i) => Object.is(item, old[i])))
+                continue;
             known.items = items;
             yield [container, items];
         }

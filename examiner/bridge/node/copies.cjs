@@ -20,6 +20,11 @@ const LONGEST_ARRAY = 1 << 26;
 // jest and vitest hand the expected value to an object that has this, and take its word.
 const MATCHER_KEY = "asymmetricMatch";
 
+/** Whether an assertion reads it to decide how to compare an object. @param {PropertyKey} key */
+function isClaim(key) {
+    return key === MATCHER_KEY || key === Symbol.toStringTag || String(key).startsWith("@@__IMMUTABLE");
+}
+
 /** @type {(property: PropertyDescriptor) => number} */
 function flagsOf({ writable, enumerable, configurable }) {
     return (writable ? WRITABLE : 0) | (enumerable ? ENUMERABLE : 0) | (configurable ? CONFIGURABLE : 0);
@@ -31,12 +36,15 @@ function primitive(value) {
     return value;
 }
 
-/** Whether it is extensible, then a key, flags and a value for each property. @type {Kind["items"]} */
+// Whether it is extensible, then a key, flags and a value for each property.
+/** @type {Kind["items"]} */
 function listProperties(object) {
     /** @type {any[]} */
     const items = [Object.isExtensible(object)];
     for (const key of Reflect.ownKeys(object)) {
-        const property = /** @type {PropertyDescriptor} */ (Object.getOwnPropertyDescriptor(object, key));
+        const property = /** @type {PropertyDescriptor} */ (
+            Object.getOwnPropertyDescriptor(object, key)
+        );
         // An error's stack is an accessor from Node 21 on.
         if (property.get) items.push(key, flagsOf(property) | WRITABLE, object[key]);
         else items.push(key, flagsOf(property), property.value);
@@ -52,7 +60,7 @@ function fillProperties(object, items) {
     if (same >= 0) for (const key of old.slice(same)) Reflect.deleteProperty(object, key);
     for (let i = 1; i < items.length; i += 3) {
         const [key, flags, value] = [primitive(items[i]), primitive(items[i + 1]), items[i + 2]];
-        if (key === MATCHER_KEY) throw new TypeError("an object claims to be a matcher");
+        if (isClaim(key)) throw new TypeError("a copy claims to be a matcher or a collection");
         if (key === "length" && Array.isArray(object) && primitive(value) > LONGEST_ARRAY)
             throw new RangeError("an array is too long");
         // Unlike an assignment, this calls no setter, such as that of `__proto__`.
@@ -82,7 +90,11 @@ function bytesOf(value) {
 function hasPlainBytes(value) {
     const buffer = ArrayBuffer.isView(value) ? value.buffer : value;
     try {
-        return types.isArrayBuffer(buffer) && !Reflect.get(buffer, "resizable") && Boolean(new DataView(buffer));
+        return (
+            types.isArrayBuffer(buffer) &&
+            !Reflect.get(buffer, "resizable") &&
+            Boolean(new DataView(buffer))
+        );
     } catch {
         return false;
     }
@@ -110,53 +122,58 @@ const BOX = {
 };
 
 /** By the name of the standard class. @type {Map<unknown, Kind>} */
-const KINDS = new Map(Object.entries(/** @type {Record<string, Kind>} */ ({
-    Object: withProperties(value => !types.isArgumentsObject(value)),
-    Array: withProperties(Array.isArray),
-    ...Object.fromEntries(ERRORS.map(name => [name, withProperties(types.isNativeError)])),
-    ...Object.fromEntries(["ArrayBuffer", ...VIEWS].map(name => [name, BYTES])),
-    ...Object.fromEntries(BOXES.filter(name => name !== "Symbol").map(name => [name, BOX])),
-    Map: {
-        is: value => types.isMap(value) && isBare(value),
-        items: map => [...Map.prototype.entries.call(map)].flat(),
-        fill(map, items) {
-            map.clear();
-            for (let i = 0; i < items.length; i += 2) map.set(items[i], items[i + 1]);
-        },
-    },
-    Set: {
-        is: value => types.isSet(value) && isBare(value),
-        items: set => [...Set.prototype.values.call(set)],
-        fill(set, items) {
-            set.clear();
-            for (const item of items) set.add(item);
-        },
-    },
-    Date: {
-        is: types.isDate,
-        items: date => [date.getTime()],
-        fill: (date, [time]) => date.setTime(primitive(time)),
-    },
-    RegExp: {
-        is: types.isRegExp,
-        items: pattern => [pattern.source, pattern.flags, pattern.lastIndex],
-        make: (Class, [source, flags]) => new Class(primitive(source), primitive(flags)),
-        fill: (pattern, items) => (pattern.lastIndex = primitive(items[2])),
-    },
-    URL: {
-        is: () => true,
-        items: url => [url.href],
-        make: (Class, [href]) => new Class(primitive(href)),
-        fill: (url, [href]) => (url.href = primitive(href)),
-    },
-    URLSearchParams: {
-        is: () => true,
-        items: query => [...query].flat(),
-        fill(query, items) {
-            for (const key of [...query.keys()]) query.delete(key);
-            for (let i = 0; i < items.length; i += 2) query.append(primitive(items[i]), primitive(items[i + 1]));
-        },
-    },
-})));
+const KINDS = new Map(
+    Object.entries(
+        /** @type {Record<string, Kind>} */ ({
+            Object: withProperties(value => !types.isArgumentsObject(value)),
+            Array: withProperties(Array.isArray),
+            ...Object.fromEntries(ERRORS.map(name => [name, withProperties(types.isNativeError)])),
+            ...Object.fromEntries(["ArrayBuffer", ...VIEWS].map(name => [name, BYTES])),
+            ...Object.fromEntries(BOXES.filter(name => name !== "Symbol").map(name => [name, BOX])),
+            Map: {
+                is: value => types.isMap(value) && isBare(value),
+                items: map => [...Map.prototype.entries.call(map)].flat(),
+                fill(map, items) {
+                    map.clear();
+                    for (let i = 0; i < items.length; i += 2) map.set(items[i], items[i + 1]);
+                },
+            },
+            Set: {
+                is: value => types.isSet(value) && isBare(value),
+                items: set => [...Set.prototype.values.call(set)],
+                fill(set, items) {
+                    set.clear();
+                    for (const item of items) set.add(item);
+                },
+            },
+            Date: {
+                is: types.isDate,
+                items: date => [date.getTime()],
+                fill: (date, [time]) => date.setTime(primitive(time)),
+            },
+            RegExp: {
+                is: types.isRegExp,
+                items: pattern => [pattern.source, pattern.flags, pattern.lastIndex],
+                make: (Class, [source, flags]) => new Class(primitive(source), primitive(flags)),
+                fill: (pattern, items) => (pattern.lastIndex = primitive(items[2])),
+            },
+            URL: {
+                is: () => true,
+                items: url => [url.href],
+                make: (Class, [href]) => new Class(primitive(href)),
+                fill: (url, [href]) => (url.href = primitive(href)),
+            },
+            URLSearchParams: {
+                is: () => true,
+                items: query => [...query].flat(),
+                fill(query, items) {
+                    for (const key of [...query.keys()]) query.delete(key);
+                    for (let i = 0; i < items.length; i += 2)
+                        query.append(primitive(items[i]), primitive(items[i + 1]));
+                },
+            },
+        }),
+    ),
+);
 
-module.exports = { KINDS, MATCHER_KEY };
+module.exports = { KINDS, MATCHER_KEY, isClaim };

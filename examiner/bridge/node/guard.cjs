@@ -4,7 +4,7 @@
 // lead to files, modules and the report, so the library gets little more of them than their calls.
 "use strict";
 const { types } = require("node:util");
-const { MATCHER_KEY } = require("./copies.cjs");
+const { isClaim } = require("./copies.cjs");
 const { commonOperations, findHolder } = require("./operations.cjs");
 const { scriptOf } = require("./origins.cjs");
 const { isTestsFile } = require("./specifiers.cjs");
@@ -12,8 +12,9 @@ const { isTestsFile } = require("./specifiers.cjs");
 /** @typedef {import("./operations.cjs").Operations} Operations */
 
 // Node's classes whose public members reach nothing but the object and what a test has put into it.
-const HARMLESS_SCRIPTS =
-    /^node:(events|buffer|internal\/(streams\/|webstreams\/|abort_controller|event_target|encoding|blob|per_context\/domexception))/;
+const HARMLESS_INTERNALS =
+    "streams|webstreams|abort_controller|event_target|encoding|blob|per_context/dom";
+const HARMLESS_SCRIPTS = RegExp(`^node:(events|internal/(${HARMLESS_INTERNALS}))`);
 const TIMER_METHODS = ["ref", "unref", "hasRef", "refresh", Symbol.toPrimitive];
 const FUNCTION_KEYS = ["name", "length", "prototype"];
 
@@ -21,11 +22,13 @@ const FUNCTION_KEYS = ["name", "length", "prototype"];
 const ownValue = (object, key) => Object.getOwnPropertyDescriptor(object, key)?.value;
 
 /** @type {(method: Function) => boolean} */
-const isMock = method => types.isProxy(method) || ownValue(method, "_isMockFunction") || ownValue(method, "isSinonProxy");
+const isMock = method =>
+    types.isProxy(method) || ownValue(method, "_isMockFunction") || ownValue(method, "isSinonProxy");
 
 /** @type {(key: string | symbol) => boolean} */
 function isPublic(key) {
-    if (typeof key === "string") return !key.startsWith("_");
+    // A stream's `wrap` would copy the methods of any other object.
+    if (typeof key === "string") return !key.startsWith("_") && key !== "wrap";
     return Reflect.get(Symbol, String(key.description).replace("Symbol.", "")) === key;
 }
 
@@ -34,7 +37,8 @@ class Guard {
     prototypes = new WeakSet();
     /** Classes that no test has handed over, only an object of theirs. @type {WeakSet<object>} */
     foundClasses = new WeakSet();
-    /** Handed only as the `this` of the library's function that they hold. @type {WeakSet<object>} */
+    // Handed only as the `this` of the library's function that they hold.
+    /** @type {WeakSet<object>} */
     receivers = new WeakSet();
     /** The keys that the library has added. @type {WeakMap<object, Set<unknown>>} */
     added = new WeakMap();
@@ -50,9 +54,11 @@ class Guard {
         return typeof method === "function" && isTestsFile(scriptOf(method));
     }
 
-    /** Whether a plain object with this function is data, not a module or a part of the runner. @param {Function} method */
+    // Whether a plain object with this function is data, not a module or a part of the runner.
+    /** @param {Function} method */
     isCallback(method) {
-        if (this.codec.shadows.has(method) || this.codec.standard.names.has(method) || isMock(method)) return true;
+        if (this.codec.shadows.has(method) || this.codec.standard.names.has(method) || isMock(method))
+            return true;
         return scriptOf(method) === "" || this.isTestsFunction(method);
     }
 
@@ -72,12 +78,16 @@ class Guard {
         });
     }
 
-    /** Whether it is the prototype of an iterator, a stream or the like. @type {(holder: object) => boolean} */
+    // Whether it is the prototype of an iterator, a stream or the like.
+    /** @type {(holder: object) => boolean} */
     isHarmless(holder) {
         if (this.codec.standard.classOf(holder)) return true;
         const method = ownValue(holder, "constructor");
         if (typeof method === "function") return HARMLESS_SCRIPTS.test(scriptOf(method));
-        const step = ownValue(holder, "next") ?? ownValue(holder, Symbol.iterator) ?? ownValue(holder, Symbol.asyncIterator);
+        const step =
+            ownValue(holder, "next") ??
+            ownValue(holder, Symbol.iterator) ??
+            ownValue(holder, Symbol.asyncIterator);
         return typeof step === "function" && scriptOf(step) === "";
     }
 
@@ -97,11 +107,13 @@ class Guard {
 
     /** @type {(target: any, key: string | symbol) => boolean} */
     mayWrite(target, key) {
-        if (key === MATCHER_KEY || this.receivers.has(target)) return false;
-        if (!this.codec.handed.has(target)) return this.codec.shadows.has(target) || this.codec.containers.known.has(target);
+        if (isClaim(key) || this.receivers.has(target)) return false;
+        if (!this.codec.handed.has(target))
+            return this.codec.shadows.has(target) || this.codec.containers.known.has(target);
         if (typeof target !== "function" && this.prototypes.has(target)) return false;
         if (Object.hasOwn(target, "constructor")) return false;
-        if (this.added.get(target)?.has(key) || (typeof target !== "function" && this.isOpen(target))) return true;
+        if (this.added.get(target)?.has(key) || (typeof target !== "function" && this.isOpen(target)))
+            return true;
         if (key in target) return false;
         this.added.set(target, (this.added.get(target) ?? new Set()).add(key));
         return true;
@@ -120,7 +132,8 @@ class Guard {
         if (!isAllowed) throw this.refuse(`the library may not use ${String(what)} of a test's object`);
     }
 
-    /** Returns the property, if this side has it. @type {(holder: object | undefined, key: string | symbol) => PropertyDescriptor | undefined} */
+    // Returns the property, if this side has it.
+    /** @type {(holder: object | undefined, key: string | symbol) => PropertyDescriptor | undefined} */
     checkRead(holder, key) {
         const property = holder && Object.getOwnPropertyDescriptor(holder, key);
         if (!property) return undefined;
@@ -130,7 +143,8 @@ class Guard {
         return property;
     }
 
-    /** By operation: each throws unless it is allowed. @returns {Record<string, (...args: any[]) => unknown>} */
+    // By operation: each throws unless it is allowed.
+    /** @returns {Record<string, (...args: any[]) => unknown>} */
     checks() {
         const { codec } = this;
         return {
@@ -139,7 +153,8 @@ class Guard {
             set: (target, key, _, receiver) => {
                 const holder = findHolder(codec, target, key);
                 const property = this.checkRead(holder, key);
-                if (property && holder) this.insist(property.set ? this.isOpen(holder) : this.mayWrite(receiver, key), key);
+                if (property && holder)
+                    this.insist(property.set ? this.isOpen(holder) : this.mayWrite(receiver, key), key);
             },
             define: (target, key) => this.insist(this.mayWrite(target, key), key),
             delete: (target, key) => this.insist(this.mayWrite(target, key), key),
@@ -148,7 +163,8 @@ class Guard {
         };
     }
 
-    /** The common operations, on what a test has handed over and nothing else. @returns {Operations} */
+    // The common operations, on what a test has handed over and nothing else.
+    /** @returns {Operations} */
     operations() {
         const checks = this.checks();
         /** @type {Operations} */
@@ -161,7 +177,10 @@ class Guard {
                 const takesKey = !["call", "construct", "keys", "is_extensible"].includes(name);
                 this.insist(this.codec.handed.has(target), "a handle");
                 // Any other key would be turned into text twice, and could differ the second time.
-                this.insist(!takesKey || typeof rest[0] === "string" || typeof rest[0] === "symbol", "such a key");
+                this.insist(
+                    !takesKey || typeof rest[0] === "string" || typeof rest[0] === "symbol",
+                    "such a key",
+                );
                 checks[name]?.(target, ...rest);
                 return operation(target, ...rest);
             };

@@ -14,14 +14,18 @@ exports.startTransform = async function (settings) {
     const { createScriptTransformer } = createRequire(program)("@jest/transform");
     const transformer = await createScriptTransformer(config);
     const options = { instrument: false, supportsDynamicImport: false, supportsStaticESM: false };
-    return { transform: file => transformer.transformSource(file, fs.readFileSync(file, "utf8"), options).code };
+    return {
+        transform: file =>
+            transformer.transformSource(file, fs.readFileSync(file, "utf8"), options).code,
+    };
 };
 
 /** @type {(mappings: [string, string | string[]][], name: string) => string[]} */
 function mapName(mappings, name) {
     for (const [pattern, targets] of mappings) {
         const match = new RegExp(pattern).exec(name);
-        if (match) return [targets].flat().map(target => target.replace(/\$(\d+)/g, (_, i) => match[i] ?? ""));
+        if (match)
+            return [targets].flat().map(target => target.replace(/\$(\d+)/g, (_, i) => match[i] ?? ""));
     }
     return [name];
 }
@@ -38,9 +42,13 @@ exports.makeLoader = function (settings) {
         !config.transformIgnorePatterns.some((/** @type {string} */ pattern) => matches(pattern, file));
 
     const loadScript = Module._extensions[".js"];
-    for (const extension of config.moduleFileExtensions.filter((/** @type {string} */ one) => !/^(json|node)$/.test(one)))
+    for (const extension of config.moduleFileExtensions.filter(
+        (/** @type {string} */ one) => !/^(json|node)$/.test(one),
+    ))
         Module._extensions[`.${extension}`] = (/** @type {any} */ module, /** @type {string} */ file) =>
-            isTransformed(file) ? module._compile(compiler.ask("transform", file), file) : loadScript(module, file);
+            isTransformed(file)
+                ? module._compile(compiler.ask("transform", file), file)
+                : loadScript(module, file);
 
     const resolve = Module._resolveFilename;
     Module._resolveFilename = (/** @type {string} */ name, /** @type {unknown[]} */ ...rest) => {

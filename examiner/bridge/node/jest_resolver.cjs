@@ -12,7 +12,8 @@ let session;
 
 /** @type {(request: string, isModule: boolean, open: import("./session.cjs").Session) => string} */
 function writeStub(request, isModule, open) {
-    const file = `${STUBS}/${createHash("sha256").update(request).digest("hex")}.${isModule ? "mjs" : "cjs"}`;
+    const digest = createHash("sha256").update(request).digest("hex");
+    const file = `${STUBS}/${digest}.${isModule ? "mjs" : "cjs"}`;
     if (existsSync(file)) return file;
     const script = `module.exports = ${SESSION_SOURCE}.loadAfresh("require", ${JSON.stringify(request)});`;
     mkdirSync(STUBS, { recursive: true });
@@ -21,7 +22,10 @@ function writeStub(request, isModule, open) {
     return file;
 }
 
-/** @type {(name: string, options: {basedir: string, conditions?: string[], defaultResolver: Function}) => string} */
+/**
+ * @param {string} name
+ * @param {{basedir: string, conditions?: string[], defaultResolver: Function}} options
+ */
 function resolve(name, options) {
     const resolveHere = () => options.defaultResolver(name, options);
     const request = isTestsFile(options.basedir) && requestFor(name, options.basedir);

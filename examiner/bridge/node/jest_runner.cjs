@@ -4,8 +4,15 @@ const { createRequire } = require("node:module");
 const { Session } = require("./session.cjs");
 const { shareTemporaryFolder } = require("./stubs.cjs");
 
-const program = /** @type {string} */ (require.main?.filename);
-const runFile = createRequire(createRequire(program).resolve("jest-config"))("jest-circus/runner");
+// Where packages are not hoisted, each of jest's is found only from one that depends on it.
+/** @type {(from: string, name: string) => string} */
+const findFrom = (from, name) => createRequire(from).resolve(name);
+const circus = ["jest-cli", "jest-config", "jest-circus/runner"].reduce(
+    findFrom,
+    String(process.env.WARRANT_RUNNER),
+);
+const runFile = require(circus);
+const program = findFrom(circus, "jest-runtime");
 shareTemporaryFolder();
 
 /** @type {(session: Session) => (event: any) => void} */
@@ -21,9 +28,12 @@ function followTests(session) {
 }
 
 // What belongs to jest has the type `any`, since its shape differs between versions.
-/** @type {(globalConfig: any, config: any, environment: any, runtime: any, file: string, ...rest: any[]) => Promise<unknown>} */
+/** @type {(...args: any[]) => Promise<unknown>} */
 module.exports = async function (globalConfig, config, environment, runtime, file, ...rest) {
-    const loader = ["jest", JSON.stringify({ config, program: createRequire(program).resolve("jest-config") })];
+    // ts-jest cannot check a test's types without the library's source.
+    for (const [, transformer, options] of config.transform)
+        if (transformer.includes("/ts-jest/")) options.diagnostics = false;
+    const loader = ["jest", JSON.stringify({ config, program })];
     const session = new Session({ realm: environment.global, file, loader, catchesStrays: true });
     const handleOwn = environment.handleTestEvent?.bind(environment);
     const follow = followTests(session);
@@ -33,7 +43,14 @@ module.exports = async function (globalConfig, config, environment, runtime, fil
     };
     require("./jest_resolver.cjs").use(session);
     try {
-        return await (runFile.default ?? runFile)(globalConfig, config, environment, runtime, file, ...rest);
+        return await (runFile.default ?? runFile)(
+            globalConfig,
+            config,
+            environment,
+            runtime,
+            file,
+            ...rest,
+        );
     } finally {
         session.close();
     }

@@ -9,15 +9,16 @@ const { Broken, Channel } = require("./channel.cjs");
 const MOVE_STREAMS = 'exec "$@" 3<&0 4>&1 </dev/null >&2';
 // The cells of the memory that the watchdog shares.
 const CALL = 0;
-const IS_LATE = 1;
+const MILLISECONDS = 1;
+const IS_LATE = 2;
 
 // A thread of its own, since the tests' thread is blocked in a read. That read ends with the process.
 const WATCHDOG = `
-    const { state, pid, seconds } = require("node:worker_threads").workerData;
-    for (let last = 0, waited = 0; waited < seconds; ) {
+    const { state, pid } = require("node:worker_threads").workerData;
+    for (let last = 0, waited = 0; waited <= Atomics.load(state, ${MILLISECONDS}); ) {
         Atomics.wait(state, ${IS_LATE}, 0, 250);
         const call = Atomics.load(state, ${CALL});
-        waited = call !== 0 && call === last ? waited + 0.25 : 0;
+        waited = call !== 0 && call === last ? waited + 250 : 0;
         last = call;
     }
     Atomics.store(state, ${IS_LATE}, 1);
@@ -39,8 +40,8 @@ function makePipes() {
 }
 
 class LibraryProcess extends Channel {
-    /** @param {{command: string[], cwd: string, env: NodeJS.ProcessEnv, seconds: number}} start */
-    constructor({ command, cwd, env, seconds }) {
+    /** @param {{command: string[], cwd: string, env: NodeJS.ProcessEnv}} start */
+    constructor({ command, cwd, env }) {
         const [questions, answers] = makePipes();
         super(answers.reading, questions.writing);
         this.child = spawn("warrant-run", ["sh", "-c", MOVE_STREAMS, "sh", ...command], {
@@ -52,13 +53,15 @@ class LibraryProcess extends Channel {
         closeSync(questions.reading);
         closeSync(answers.writing);
         this.calls = 0;
-        this.state = new Int32Array(new SharedArrayBuffer(8));
-        const workerData = { state: this.state, pid: this.child.pid, seconds };
+        this.state = new Int32Array(new SharedArrayBuffer(12));
+        const workerData = { state: this.state, pid: this.child.pid };
         this.watchdog = new Worker(WATCHDOG, { eval: true, execArgv: [], env: {}, workerData });
         this.watchdog.unref();
     }
 
-    beginCall() {
+    /** @param {number} seconds How long it may take. */
+    beginCall(seconds) {
+        Atomics.store(this.state, MILLISECONDS, seconds * 1000);
         Atomics.store(this.state, CALL, ++this.calls);
     }
 

@@ -29,7 +29,10 @@ function importHere(request) {
     const importModuleDynamically = vm.constants?.USE_MAIN_CONTEXT_DEFAULT_LOADER;
     const { emitWarning } = process;
     process.emitWarning = () => {};
-    const imported = vm.runInThisContext("name => import(name)", { filename: IMPORTER, importModuleDynamically })(request);
+    const imported = vm.runInThisContext("name => import(name)", {
+        filename: IMPORTER,
+        importModuleDynamically,
+    })(request);
     process.emitWarning = emitWarning;
     return imported;
 }
@@ -40,7 +43,8 @@ function makeLoader() {
         import: request => importHere(withoutOwnName(request)),
         require: request => requireHere(withoutOwnName(request)),
         reset() {
-            for (const file of Object.keys(require.cache)) if (!file.startsWith(__dirname)) delete require.cache[file];
+            for (const file of Object.keys(require.cache))
+                if (!file.startsWith(__dirname)) delete require.cache[file];
         },
     };
 }

@@ -8,14 +8,21 @@ import { hookRequire, moduleSource, shareTemporaryFolder } from "./stubs.cjs";
 // The library's node needs the same loaders and conditions, but not ours.
 /** @type {(options: string[]) => string[]} */
 function libraryFlags(options) {
-    const joined = options.join("\0").replace(/(^|\0)(-r|--require|--import)\0/g, "$1$2=").split("\0");
     const ours = [process.env.WARRANT_TOOLS, process.env.WARRANT_BRIDGE];
-    return joined
-        .filter(option => !/^--(experimental-)?test/.test(option) && !ours.some(folder => option.includes(`${folder}/`)))
-        .map(option => option.replace(/^-r=/, "--require="));
+    /** @type {string[][]} */
+    const withValues = [];
+    for (const word of options) {
+        if (word.startsWith("-")) withValues.push([word]);
+        else withValues.at(-1)?.push(word);
+    }
+    return withValues
+        .filter(([option]) => !/^--(experimental-)?test/.test(option))
+        .filter(words => !ours.some(folder => words.join().includes(`${folder}/`)))
+        .flat();
 }
 
-/** The hooks run in a thread of their own, and ask this one for each module. @param {Session} session */
+// The hooks run in a thread of their own, and ask this one for each module.
+/** @param {Session} session */
 function hookImport(session) {
     const { port1, port2: port } = new MessageChannel();
     port1.on("message", ({ request, reply }) => {
@@ -47,6 +54,7 @@ if (isMainThread && String(process.ppid) === process.env.WARRANT_NODE_PID) {
         });
     });
     process.on("exit", () => {
+        session.close();
         for (const fault of session.unchargedFaults().slice(0, 1)) {
             console.error(fault);
             process.exitCode = 1;

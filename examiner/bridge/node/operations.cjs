@@ -15,7 +15,8 @@ function listDescriptor(property = {}) {
 /** @type {(parts: any[]) => PropertyDescriptor} */
 function descriptorFrom(parts) {
     const property = Object.create(null);
-    for (let i = 0; i < parts.length; i += 2) if (FIELDS.includes(parts[i])) property[parts[i]] = parts[i + 1];
+    for (let i = 0; i < parts.length; i += 2)
+        if (FIELDS.includes(parts[i])) property[parts[i]] = parts[i + 1];
     return property;
 }
 
@@ -35,7 +36,8 @@ function findHolder(codec, target, key) {
 /** @type {(codec: Codec) => Operations} */
 function commonOperations(codec) {
     return {
-        get: (target, key, receiver) => (findHolder(codec, target, key) ? [Reflect.get(target, key, receiver)] : []),
+        get: (target, key, receiver) =>
+            findHolder(codec, target, key) ? [Reflect.get(target, key, receiver)] : [],
         has: (target, key) => [Boolean(findHolder(codec, target, key)) && key in target],
         set: (target, key, value, receiver) =>
             findHolder(codec, target, key) ? [Reflect.set(target, key, value, receiver)] : [],

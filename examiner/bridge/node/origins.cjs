@@ -1,5 +1,4 @@
-// Which script a function was written in. Only the inspector can tell, and it is started when first
-// needed, since most tests hand the library nothing that calls for it.
+// Which script a function was written in, and which one is calling it.
 "use strict";
 
 const SLOT = "warrant bridge: the function in question";
@@ -18,6 +17,8 @@ function post(method, parameters = {}) {
     return answer;
 }
 
+// Only the inspector knows a function's script. It starts when first needed, since most tests hand
+// the library nothing that calls for it.
 function connect() {
     session = new (require("node:inspector").Session)();
     session.connect();
@@ -30,18 +31,38 @@ function connect() {
 function findScript(method) {
     if (!session) connect();
     Reflect.set(globalThis, SLOT, method);
-    const { objectId } = post("Runtime.evaluate", { expression: `this["${SLOT}"]`, objectGroup: SLOT }).result;
+    const { objectId } = post("Runtime.evaluate", {
+        expression: `this["${SLOT}"]`,
+        objectGroup: SLOT,
+    }).result;
     Reflect.deleteProperty(globalThis, SLOT);
     /** @type {{name: string, value: any}[]} */
-    const facts = post("Runtime.getProperties", { objectId, ownProperties: true }).internalProperties ?? [];
+    const facts =
+        post("Runtime.getProperties", { objectId, ownProperties: true }).internalProperties ?? [];
     post("Runtime.releaseObjectGroup", { objectGroup: SLOT });
     const location = facts.find(fact => fact.name === "[[FunctionLocation]]")?.value.value;
     return location ? urls.get(location.scriptId) || "unnamed" : "";
 }
 
-/** A path or a URL; empty for one that is built in or bound. @type {(method: Function) => string} */
+// A path or a URL; empty for one that is built in or bound.
+/** @type {(method: Function) => string} */
 exports.scriptOf = function (method) {
     const script = scripts.get(method) ?? findScript(method);
     scripts.set(method, script);
     return script;
+};
+
+// The script that has called `running`, past built-in functions.
+/** @type {(running: Function) => string} */
+exports.callerOf = function (running) {
+    const { prepareStackTrace, stackTraceLimit } = Error;
+    const holder = { stack: /** @type {NodeJS.CallSite[]} */ ([]) };
+    Object.assign(Error, {
+        stackTraceLimit: 3,
+        prepareStackTrace: (/** @type {unknown[]} */ ...both) => both[1],
+    });
+    Error.captureStackTrace(holder, running);
+    const frames = holder.stack;
+    Object.assign(Error, { stackTraceLimit, prepareStackTrace });
+    return frames.map(frame => frame.getFileName()).find(Boolean) ?? "";
 };

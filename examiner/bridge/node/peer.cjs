@@ -70,7 +70,10 @@ class Peer extends Codec {
             for (const [number, ...items] of changed)
                 this.containers.fill(this.byNumber.get(number), decodeAll(items));
             for (const [name, ...parts] of happened) this.followEvent(name, parts);
-            demand(form === "return" || form === "raise" || this.operations.has(form), "its form is unknown");
+            demand(
+                form === "return" || form === "raise" || this.operations.has(form),
+                "its form is unknown",
+            );
             return [form, values];
         });
     }
@@ -81,12 +84,15 @@ class Peer extends Codec {
         demand(promise && (name === "resolve" || name === "reject"), "an event is unknown");
         this.unsettled.delete(number);
         // Resolving looks for `then`, which may be a question, so it waits for the message's end.
-        Promise.resolve().then(() => (name === "resolve" ? promise?.resolve(value) : promise?.reject(value)));
+        Promise.resolve().then(() =>
+            name === "resolve" ? promise?.resolve(value) : promise?.reject(value),
+        );
     }
 
     /** @type {(operation: string, ...args: unknown[]) => any[]} */
     ask(operation, ...args) {
-        if (this.isCoding) throw new BridgeError("a handle cannot be used while a message is made or read");
+        if (this.isCoding)
+            throw new BridgeError("a handle cannot be used while a message is made or read");
         const [form, values] = this.exchange(operation, args);
         if (form === "raise") throw values[0];
         return values;
@@ -122,13 +128,11 @@ class Peer extends Codec {
         return this.isCoding ? [] : this.ask(operation, proxy, key, ...rest);
     }
 
-    /** @type {(proxy: object, receiver: unknown, args: unknown[]) => unknown} */
-    call(proxy, receiver, args) {
-        return this.ask("call", proxy, receiver, ...args)[0];
-    }
+    /** @type {(proxy: object, receiver: any, args: unknown[], trap: Function) => void} */
+    beforeCall() {}
 
-    /** Of what a handle gives as its `constructor`. @type {(value: any) => void} */
-    checkClass() {}
+    /** @type {(key: PropertyKey, value: any, trap: Function) => void} */
+    afterGet() {}
 }
 
 module.exports = { Peer };

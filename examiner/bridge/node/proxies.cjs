@@ -22,7 +22,8 @@ class Handler {
         this.peer = peer;
     }
 
-    /** Where a search goes on if the other side has not found a key. @type {(shadow: object) => object} */
+    // Where a search goes on if the other side has not found a key.
+    /** @type {(shadow: object) => object} */
     ownAncestor(shadow) {
         const { shadows, standard } = this.peer;
         let ancestor = Object.getPrototypeOf(shadow);
@@ -38,7 +39,7 @@ class Handler {
     get(shadow, key, receiver) {
         const found = this.peer.lookUp("get", this.proxy, key, receiver);
         const value = found.length > 0 ? found[0] : Reflect.get(this.ownAncestor(shadow), key, receiver);
-        if (key === "constructor") this.peer.checkClass(value);
+        this.peer.afterGet(key, value, this.get);
         return value;
     }
 
@@ -77,7 +78,8 @@ class Handler {
     ownKeys(shadow) {
         const keys = this.peer.ask("keys", this.proxy);
         const present = new Set(keys);
-        for (const key of Reflect.ownKeys(shadow)) if (!present.has(key)) Reflect.deleteProperty(shadow, key);
+        for (const key of Reflect.ownKeys(shadow))
+            if (!present.has(key)) Reflect.deleteProperty(shadow, key);
         return keys;
     }
 
@@ -97,12 +99,16 @@ class Handler {
 
     /** @type {(shadow: object, prototype: object | null) => boolean} */
     setPrototypeOf(shadow, prototype) {
-        return this.peer.ask("set_prototype", this.proxy, prototype)[0] && Reflect.setPrototypeOf(shadow, prototype);
+        return (
+            this.peer.ask("set_prototype", this.proxy, prototype)[0] &&
+            Reflect.setPrototypeOf(shadow, prototype)
+        );
     }
 
     /** @type {(shadow: object, receiver: unknown, args: unknown[]) => unknown} */
     apply(_, receiver, args) {
-        return this.peer.call(this.proxy, receiver, args);
+        this.peer.beforeCall(this.proxy, receiver, args, this.apply);
+        return this.peer.ask("call", this.proxy, receiver, ...args)[0];
     }
 
     /** @type {(shadow: object, args: unknown[], newTarget: Function) => object} */

@@ -16,21 +16,23 @@ const { Peer } = require("./peer.cjs");
 const { Date: RealDate, setImmediate } = globalThis;
 const { exit } = process;
 
-/** A `Date` that takes the present from the tests' clock. @type {(now: () => number) => DateConstructor} */
+// A `Date` that takes the present from the tests' clock.
+/** @type {(now: () => number) => DateConstructor} */
 function dateWith(now) {
     return new Proxy(RealDate, {
-        construct: (_, args, newTarget) => Reflect.construct(RealDate, args.length > 0 ? args : [now()], newTarget),
+        construct: (_, args, newTarget) =>
+            Reflect.construct(RealDate, args.length > 0 ? args : [now()], newTarget),
         apply: () => String(new RealDate(now())),
     });
 }
 
 class WorkspaceSide extends Peer {
-    /** What each patch has replaced. @type {Map<object, Map<string, PropertyDescriptor | undefined>>} */
+    // What each patch has replaced.
+    /** @type {Map<object, Map<string, PropertyDescriptor | undefined>>} */
     originals = new Map();
     /** Errors that nothing has caught. @type {unknown[]} */
     strays = [];
-    /** @type {Set<unknown>} */
-    modules = new Set();
+    idleResources = 0;
 
     /** @param {Loader} loader */
     constructor(loader) {
@@ -41,23 +43,12 @@ class WorkspaceSide extends Peer {
             ...commonOperations(this),
             prevent_extensions: target => [Reflect.preventExtensions(target)],
             set_prototype: (target, prototype) => [Reflect.setPrototypeOf(target, prototype)],
-            require: request => this.noteModule(loader.require(request)),
-            import: async request => this.noteModule(await loader.import(request)),
+            require: request => [loader.require(request)],
+            import: async request => [await loader.import(request)],
             reset: () => [loader.reset()],
             turn: () => this.takeTurn(),
         };
         this.operations = new Map(Object.entries(operations));
-    }
-
-    /** @param {unknown} exports */
-    noteModule(exports) {
-        if (Object.prototype.toString.call(exports) === "[object Module]") this.modules.add(exports);
-        return [exports];
-    }
-
-    /** @type {Peer["kindOf"]} */
-    kindOf(value) {
-        return this.modules.has(value) ? undefined : super.kindOf(value);
     }
 
     /** Tells whether anything is left that would keep a process alive. */
@@ -76,9 +67,11 @@ class WorkspaceSide extends Peer {
         else process.env[parts[0]] = parts[1];
     }
 
-    /** Without a function, it puts back what was there. @type {(owner: any, key: string, patch: any) => void} */
+    // Without a function, it puts back what was there.
+    /** @type {(owner: any, key: string, patch: any) => void} */
     patch(ownerOrName, key, patch) {
-        const owner = typeof ownerOrName === "string" ? Reflect.get(globalThis, ownerOrName) : ownerOrName;
+        const owner =
+            typeof ownerOrName === "string" ? Reflect.get(globalThis, ownerOrName) : ownerOrName;
         const target = ownerOrName === "Date" ? RealDate : owner;
         const originals = this.originals.get(target) ?? new Map();
         this.originals.set(target, originals);
@@ -97,8 +90,6 @@ class WorkspaceSide extends Peer {
             return true;
         };
     }
-
-    idleResources = 0;
 
     // It blocks between questions, so nothing of the library's runs unless the tests wait for it.
     async serve() {

@@ -21,7 +21,8 @@ const ITEMS_FOR_A_MESSAGE = 1000; // comparing this many takes about as long
 const BUSY_MILLISECONDS = 1;
 const IDLE_MILLISECONDS = 20;
 const READS = ["get", "has", "describe", "keys", "is_extensible"];
-const MOCKS_MODULES = /\b(?:vi|vitest|jest|mock)\s*\.\s*(?:mock|doMock|setMock|unstable_mockModule|module)\s*\(/;
+const MOCKING_CALLS = "mock|doMock|setMock|unstable_mockModule|module";
+const MOCKS_MODULES = RegExp(`\\b(vi|vitest|jest|mock)\\s*\\.(${MOCKING_CALLS})\\(|proxyquire|esmock`);
 
 /**
  * @typedef {object} Options
@@ -30,18 +31,19 @@ const MOCKS_MODULES = /\b(?:vi|vitest|jest|mock)\s*\.\s*(?:mock|doMock|setMock|u
  * @property {string[]} loader Its name for serve.cjs, and its arguments.
  * @property {string[]} [flags] For the library's node.
  * @property {boolean} [catchesStrays] Whether the runner fails just the test for an uncaught error.
- * @property {number} [seconds]
  */
 
 class Session extends CheckSide {
     /** @type {LibraryProcess | undefined} */
     library;
-    /** How each handle that can be had again was got. @type {Map<object, [string, ...unknown[]]>} */
+    // How each handle that can be had again was got.
+    /** @type {Map<object, [string, ...unknown[]]>} */
     origins = new Map();
     /** @type {Set<string>} */
     loaded = new Set();
     /** @type {Set<unknown>} */
     chargedFaults = new Set();
+    seconds = SECONDS_FOR_A_CALL;
     openTests = 0;
     messages = 0;
     mostMessages = Infinity;
@@ -58,7 +60,6 @@ class Session extends CheckSide {
     constructor(options) {
         super(options.realm);
         this.options = options;
-        this.seconds = options.seconds ?? SECONDS_FOR_A_CALL;
         this.settings = new Settings(options.realm);
         Object.defineProperty(options.realm, SESSION, { value: this, configurable: true });
     }
@@ -71,16 +72,17 @@ class Session extends CheckSide {
         this.settings.forgetSent();
         this.broken = undefined;
         this.events = [];
-        this.channel = this.library = new LibraryProcess({ command, cwd: FOLDER, env, seconds: this.seconds });
+        this.channel = this.library = new LibraryProcess({ command, cwd: FOLDER, env });
         // The tests still hold what they have imported.
-        this.library.beginCall();
+        this.library.beginCall(this.seconds);
         for (const [old, [operation, ...args]] of this.origins) {
             if (operation === "get" && !this.numbers.has(args[0])) continue;
             this.replace(old, super.exchange(operation, args)[1][0]);
         }
     }
 
-    /** Makes an old proxy stand for what the new one does. @type {(old: any, fresh: any) => void} */
+    // Makes an old proxy stand for what the new one does.
+    /** @type {(old: any, fresh: any) => void} */
     replace(old, fresh) {
         if (this.numbers.has(old) || !this.shadows.has(old) || !this.shadows.has(fresh)) return;
         this.keep(/** @type {number} */ (this.numbers.get(fresh)), old);
@@ -110,7 +112,7 @@ class Session extends CheckSide {
             if (!this.library && this.mayRestart) this.start();
             this.containers.dropOldest();
             if (!READS.includes(operation)) this.events.push(...this.settings.takeEvents());
-            this.library?.beginCall();
+            this.library?.beginCall(this.seconds);
             return super.exchange(operation, args);
         } finally {
             this.library?.endCall();
@@ -120,7 +122,8 @@ class Session extends CheckSide {
 
     /** @type {CheckSide["perform"]} */
     perform(operation, args) {
-        if (++this.messages > this.mostMessages) throw new Broken("the test would be far slower across the bridge");
+        if (++this.messages > this.mostMessages)
+            throw new Broken("the test would be far slower across the bridge");
         return super.perform(operation, args);
     }
 
@@ -130,7 +133,9 @@ class Session extends CheckSide {
     ask(operation, ...args) {
         const [proxy, ...rest] = /** @type {any[]} */ (args);
         const shadow = this.shadows.get(proxy);
-        const isThere = this.library ? this.numbers.has(proxy) : this.mayRestart && this.origins.has(proxy);
+        const isThere = this.library
+            ? this.numbers.has(proxy)
+            : this.mayRestart && this.origins.has(proxy);
         if (!shadow || isThere || !READS.includes(operation)) return super.ask(operation, ...args);
         return commonOperations(this)[operation](shadow, ...rest);
     }
@@ -150,11 +155,13 @@ class Session extends CheckSide {
             throw this.refuse(new BridgeError("the library would not see a module that a test mocks"));
         this.loaded.add(request);
         const [exports] = this.ask(operation, request);
-        if (this.shadows.has(exports) && !this.origins.has(exports)) this.origins.set(exports, [operation, request]);
+        if (this.shadows.has(exports) && !this.origins.has(exports))
+            this.origins.set(exports, [operation, request]);
         return exports;
     }
 
-    /** For a runner, which runs a module again only once a test has reset them all. @type {Session["load"]} */
+    // For a runner, which runs a module again only once a test has reset them all.
+    /** @type {Session["load"]} */
     loadAfresh(operation, request) {
         if (this.loaded.has(request)) {
             this.loaded.clear();
@@ -195,12 +202,23 @@ class Session extends CheckSide {
                 throw this.broken;
             }
         } catch (thrown) {
-            const error = this.refuse(types.isNativeError(thrown) ? thrown : new BridgeError("nothing caught what the library threw"));
-            // The test may be waiting for a callback that will now never come.
-            if (this.options.catchesStrays && this.openTests > 0) process.nextTick(() => { throw error; });
+            this.failWaitingTest(
+                types.isNativeError(thrown)
+                    ? thrown
+                    : new BridgeError("nothing has caught what the library threw"),
+            );
         }
         this.timer = setTimeout(() => this.giveTurn(), isBusy ? BUSY_MILLISECONDS : IDLE_MILLISECONDS);
         if (!isBusy) this.timer.unref();
+    }
+
+    /** It may be waiting for a callback that will now never come. @param {Error} fault */
+    failWaitingTest(fault) {
+        this.refuse(fault);
+        if (!this.options.catchesStrays || this.openTests === 0) return;
+        setTimeout(() => {
+            if (!this.chargedFaults.has(fault)) throw fault;
+        }, IDLE_MILLISECONDS);
     }
 
     /** Those that came outside any test. They fail every later one, which may rest on that code. */
@@ -208,7 +226,8 @@ class Session extends CheckSide {
         return this.faults.filter(fault => !this.chargedFaults.has(fault));
     }
 
-    /** Returns what to call at its end, which lists its faults. @type {(title: string) => () => unknown[]} */
+    // Returns what to call at its end, which lists its faults.
+    /** @type {(title: string) => () => unknown[]} */
     beginTest(title) {
         const earlier = this.openTests++ === 0 ? this.unchargedFaults() : [];
         const first = this.faults.length;

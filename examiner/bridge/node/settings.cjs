@@ -2,11 +2,20 @@
 // goes over as an event, with the next call.
 "use strict";
 
-const PATCHABLE = `setTimeout clearTimeout setInterval clearInterval setImmediate clearImmediate fetch Date
+const PATCHABLE =
+    `setTimeout clearTimeout setInterval clearInterval setImmediate clearImmediate fetch Date
     Date.now performance.now Math.random process.exit process.cwd console.log console.info console.debug
     console.warn console.error console.trace`.split(/\s+/);
 
-/** @typedef {{owner: unknown, key: string, read: () => any, wrap: (patch: any) => Function, first: unknown, sent: unknown}} Watched */
+/**
+ * @typedef {object} Watched
+ * @property {unknown} owner A global's name, or a handle.
+ * @property {string} key
+ * @property {() => any} read
+ * @property {(patch: any) => Function} wrap Makes what the library calls.
+ * @property {unknown} first
+ * @property {unknown} sent
+ */
 
 class Settings {
     /** @type {Watched[]} */
@@ -22,13 +31,15 @@ class Settings {
             const [key, ownerName] = name.split(".").reverse();
             const owner = () => (ownerName ? realm[ownerName] : realm);
             /** @type {Watched["wrap"]} */
-            const wrap = patch => (/** @type {unknown[]} */ ...args) =>
-                name === "Date" ? Number(new patch()) : Reflect.apply(patch, owner(), args);
+            const wrap =
+                patch =>
+                (/** @type {unknown[]} */ ...args) =>
+                    name === "Date" ? Number(new patch()) : Reflect.apply(patch, owner(), args);
             this.watch(ownerName ?? "globalThis", key, () => owner()?.[key], wrap);
         }
     }
 
-    /** `owner` is a global's name, or a handle. @type {(owner: unknown, key: string, read: Watched["read"], wrap?: Watched["wrap"]) => void} */
+    /** @type {(owner: unknown, key: string, read: Watched["read"], wrap?: Watched["wrap"]) => void} */
     watch(owner, key, read, wrap = (/** @type {Function} */ patch) => patch) {
         this.watched.push({ owner, key, read, wrap, first: read(), sent: read() });
     }
@@ -44,7 +55,8 @@ class Settings {
         const old = this.sent;
         const now = (this.sent = { variables: { ...this.process.env }, folder: this.cwd() });
         for (const name in { ...old.variables, ...now.variables })
-            if (now.variables[name] !== old.variables[name]) yield ["variable", name, now.variables[name]];
+            if (now.variables[name] !== old.variables[name])
+                yield ["variable", name, now.variables[name]];
         if (now.folder !== old.folder) yield ["folder", now.folder];
         for (const one of this.watched) {
             const value = one.read();

@@ -4,10 +4,11 @@ const { existsSync, readFileSync } = require("node:fs");
 const path = require("node:path");
 const { fileURLToPath } = require("node:url");
 
-const FOLDER = process.env.WARRANT_BRIDGE_FOLDER ?? process.cwd();
+const FOLDER = process.cwd();
 const WORKSPACE = process.env.WARRANT_WORKSPACE ?? FOLDER;
 
-/** One of the files that the check is given, if it is there. @type {(name: string) => string | undefined} */
+// One of the files that the check is given, if it is there.
+/** @type {(name: string) => string | undefined} */
 function readTool(name) {
     const file = `${process.env.WARRANT_TOOLS}/${name}`;
     return existsSync(file) ? readFileSync(file, "utf8") : undefined;
@@ -18,7 +19,8 @@ const IMPORTS = (readTool("imports") ?? "").split("\n").filter(Boolean);
 /** @type {(place: string) => string} */
 const pathOf = place => (place.startsWith("file:") ? fileURLToPath(place) : place);
 
-/** The runner may itself depend on a package of the library's name, and must get the real one. @param {string} place */
+// The runner may itself depend on a package of the library's name, and must get the real one.
+/** @param {string} place */
 function isTestsFile(place) {
     const file = `${pathOf(place)}/`;
     return file.startsWith(`${WORKSPACE}/`) && !file.includes("/node_modules/");

@@ -1,6 +1,7 @@
 // What stands in the place of the library's modules, on the check's side.
 "use strict";
 const path = require("node:path");
+const { callerOf } = require("./origins.cjs");
 const { isNamed, isTestsFile, requestFor } = require("./specifiers.cjs");
 
 /** Its parts for hooks have no types. @type {any} */
@@ -16,7 +17,9 @@ function moduleSource(session, request) {
     const names = Object.keys(session.load("import", request)).map(name => JSON.stringify(name));
     return [
         `const library = ${SESSION_SOURCE}.load("import", ${JSON.stringify(request)});`,
-        ...names.map((name, i) => `const value${i} = library[${name}]; export { value${i} as ${name} };`),
+        ...names.map(
+            (name, i) => `const value${i} = library[${name}]; export { value${i} as ${name} };`,
+        ),
     ].join("\n");
 }
 
@@ -31,10 +34,15 @@ function hookRequire(session) {
             return false;
         }
     };
-    Module._load = (/** @type {string} */ name, /** @type {any} */ parent, /** @type {unknown[]} */ ...rest) => {
+    Module._load = (
+        /** @type {string} */ name,
+        /** @type {any} */ parent,
+        /** @type {unknown[]} */ ...rest
+    ) => {
         const importer = parent?.filename;
         const request = importer && isTestsFile(importer) && requestFor(name, path.dirname(importer));
-        if (request && (isNamed(name) || !isPresent(name, parent))) return session.load("require", request);
+        if (request && (isNamed(name) || !isPresent(name, parent)))
+            return session.load("require", request);
         return load.call(Module, name, parent, ...rest);
     };
 }
@@ -45,10 +53,7 @@ function shareTemporaryFolder() {
     const os = require("node:os");
     const { tmpdir } = os;
     os.tmpdir = function callersFolder() {
-        const holder = { stack: "" };
-        Error.captureStackTrace(holder, callersFolder);
-        const caller = /\/[^():]*(?=:\d)/.exec(holder.stack.split("\n")[1] ?? "")?.[0].replace(/^\/+/, "/");
-        return (caller && isTestsFile(caller) && process.env.WARRANT_SHARED) || tmpdir();
+        return (isTestsFile(callerOf(callersFolder)) && process.env.WARRANT_SHARED) || tmpdir();
     };
     Module.syncBuiltinESMExports();
 }

@@ -4,7 +4,11 @@ import { createRequire } from "node:module";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 
-const { WARRANT_BRIDGE: bridge, WARRANT_VITEST: program = "", WARRANT_VITEST_CONFIG: named } = process.env;
+const {
+    WARRANT_BRIDGE: bridge,
+    WARRANT_RUNNER: program = "",
+    WARRANT_VITEST_CONFIG: named,
+} = process.env;
 // Vite bundles this file and runs it from another folder.
 const requireHere = createRequire(`${bridge}/node/`);
 /** @type {typeof import("./specifiers.cjs")} */
@@ -13,7 +17,9 @@ const { isNamed, isTestsFile, requestFor } = requireHere("./specifiers.cjs");
 const { SESSION_SOURCE } = requireHere("./stubs.cjs");
 
 const PREFIX = "\0warrant-library:";
-const NAMES = ["vitest", "vite"].flatMap(tool => ["ts", "mts", "cts", "js", "mjs", "cjs"].map(end => `${tool}.config.${end}`));
+const NAMES = ["vitest", "vite"].flatMap(tool =>
+    ["ts", "mts", "cts", "js", "mjs", "cjs"].map(end => `${tool}.config.${end}`),
+);
 
 // What belongs to Vite has the type `any`, since its shape differs between versions.
 const plugin = {
@@ -27,7 +33,9 @@ const plugin = {
         if (!request) return null;
         const library = PREFIX + Buffer.from(request).toString("hex");
         if (isNamed(name)) return library;
-        const found = await this.resolve(name, importer, { ...options, skipSelf: true }).catch(() => null);
+        const found = await this.resolve(name, importer, { ...options, skipSelf: true }).catch(
+            () => null,
+        );
         return found ?? library;
     },
 

@@ -15,12 +15,24 @@ exports.startTransform = async function (settings) {
         configFile,
         mode: "test",
         logLevel: "silent",
-        server: { middlewareMode: true, hmr: false, ws: false, watch: null, preTransformRequests: false },
+        server: {
+            middlewareMode: true,
+            hmr: false,
+            ws: false,
+            watch: null,
+            preTransformRequests: false,
+        },
         optimizeDeps: { noDiscovery: true, include: [] },
-        plugins: [{ name: "alias", config: (/** @type {any} */ config) => ({ resolve: { alias: config.test?.alias } }) }],
+        plugins: [
+            {
+                name: "alias",
+                config: (/** @type {any} */ config) => ({ resolve: { alias: config.test?.alias } }),
+            },
+        ],
     });
     return {
-        resolve: async (name, importer) => (await server.pluginContainer.resolveId(name, importer, { ssr: true }))?.id,
+        resolve: async (name, importer) =>
+            (await server.pluginContainer.resolveId(name, importer, { ssr: true }))?.id,
         async transform(id) {
             const { code, map } = await server.transformRequest(id, { ssr: true });
             const placed = JSON.stringify({ ...map, sources: [id], sourceRoot: "" });
@@ -34,16 +46,21 @@ function addExport(exports, name, get) {
     Object.defineProperty(exports, name, { get, enumerable: true, configurable: true });
 }
 
-/** As vitest does, it offers all that a CommonJS package has by name. @type {(id: string) => Promise<object>} */
+// As vitest does, it offers all that a CommonJS package has by name.
+/** @type {(id: string) => Promise<object>} */
 async function importPackage(id) {
     const module = await import(path.isAbsolute(id) ? pathToFileURL(id).href : id);
     const inner = module.default;
     if (isBuiltin(id) || Object(inner) !== inner) return module;
-    return new Proxy({}, {
-        get: (_, key) => (key === "default" && inner.__esModule ? inner.default : module[key] ?? inner[key]),
-        ownKeys: () => Object.keys(module),
-        getOwnPropertyDescriptor: () => ({ enumerable: true, configurable: true }),
-    });
+    return new Proxy(
+        {},
+        {
+            get: (_, key) =>
+                key === "default" && inner.__esModule ? inner.default : (module[key] ?? inner[key]),
+            ownKeys: () => Object.keys(module),
+            getOwnPropertyDescriptor: () => ({ enumerable: true, configurable: true }),
+        },
+    );
 }
 
 class Modules {
@@ -72,10 +89,12 @@ class Modules {
         return module.exports;
     }
 
-    /** In a cycle, a module cannot wait for its import to finish. @type {(from: string, to: string) => boolean} */
+    // In a cycle, a module cannot wait for its import to finish.
+    /** @type {(from: string, to: string) => boolean} */
     leadsTo(from, to) {
         const reached = new Set([from]);
-        for (const id of reached) for (const next of this.known.get(id)?.imports ?? []) reached.add(next);
+        for (const id of reached)
+            for (const next of this.known.get(id)?.imports ?? []) reached.add(next);
         return reached.has(to);
     }
 
@@ -88,13 +107,21 @@ class Modules {
         /** @type {(other: any) => void} */
         const exportAll = other => {
             for (const name of Object.keys(Object(other)))
-                if (name !== "default" && !(name in exports)) addExport(exports, name, () => other[name]);
+                if (name !== "default" && !(name in exports))
+                    addExport(exports, name, () => other[name]);
         };
         // Vite writes the paths of the project's files from its root.
         const load = (/** @type {string} */ name) => this.import(name.replace(/^\/@(id\/|fs)/, ""), id);
-        const meta = { url: pathToFileURL(file).href, filename: file, dirname: path.dirname(file), env: process.env };
+        const meta = {
+            url: pathToFileURL(file).href,
+            filename: file,
+            dirname: path.dirname(file),
+            env: process.env,
+        };
         const scope = {
-            __vite_ssr_exports__: Object.defineProperty(exports, Symbol.toStringTag, { value: "Module" }),
+            __vite_ssr_exports__: Object.defineProperty(exports, Symbol.toStringTag, {
+                value: "Module",
+            }),
             __vite_ssr_exportName__: addExport.bind(null, exports),
             __vite_ssr_exportAll__: exportAll,
             __vite_ssr_import__: load,
@@ -107,8 +134,12 @@ class Modules {
             __dirname: meta.dirname,
         };
         // In pieces, or Node would take these for this file's own.
-        const comments = [`sourceURL=${meta.url}`, `sourceMappingURL=data:application/json;base64,${map}`];
-        const source = `"use strict"; async (${Object.keys(scope)}) => {{${code}\n}}\n//# ${comments.join("\n//# ")}`;
+        const comments = [
+            `sourceURL=${meta.url}`,
+            `sourceMappingURL=data:application/json;base64,${map}`,
+        ];
+        const body = `"use strict"; async (${Object.keys(scope)}) => {{${code}\n}}`;
+        const source = [body, ...comments].join("\n//# ");
         await (0, eval)(source)(...Object.values(scope));
         if (commonModule.exports === untouched && Object.keys(untouched).length === 0) return;
         addExport(exports, "default", () => commonModule.exports);

@@ -11,7 +11,8 @@ const { Session } = requireHere("./session.cjs");
 const { hookRequire, shareTemporaryFolder } = requireHere("./stubs.cjs");
 
 class VitestSession extends Session {
-    /** `vi.spyOn` changes the stub's exports, so they are watched. @type {(exports: any, request: string) => void} */
+    // `vi.spyOn` changes the stub's exports, so they are watched.
+    /** @type {(exports: any, request: string) => void} */
     fillModule(exports, request) {
         const library = this.loadAfresh("import", request);
         for (const name of Object.keys(library)) {
@@ -32,7 +33,8 @@ beforeEach((/** @type {any} */ { task, onTestFinished }) => {
     onTestFinished(() => {
         const shown = task.result.state === "fail" ? task.result.errors : [];
         for (const fault of /** @type {Error[]} */ (endTest()).slice(0, 1))
-            if (!shown?.some((/** @type {Error} */ error) => error.message === fault?.message)) throw fault;
+            if (!shown?.some((/** @type {Error} */ error) => error.message === fault?.message))
+                throw fault;
     });
 });
 afterAll(() => session.close());
