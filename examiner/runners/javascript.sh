@@ -5,6 +5,10 @@
 export CI=true NO_COLOR=1 WARRANT_TOOLS=$tools WARRANT_SCRATCH=$scratch
 unset UPDATE_SNAPSHOT TAP_SNAPSHOT
 
+is_bridged() {
+    [[ -f $tools/imports ]]
+}
+
 # Prints the path of a package's file, as Node would find it; or else of the program on PATH.
 find_runner() {
     local folder=$PWD

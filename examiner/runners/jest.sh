@@ -3,12 +3,21 @@
 : "${tools:?}" "${scratch:?}"
 declare -a files options
 
+add_bridge() {
+    WARRANT_RUNNER=$(realpath "$1")
+    export WARRANT_RUNNER
+    drop_options '--testRunner|--resolver' '--coverage|--collectCoverage' "${options[@]}"
+    options+=(--coverage=false --testRunner="$WARRANT_BRIDGE/node/jest_runner.cjs"
+        --resolver="$WARRANT_BRIDGE/node/jest_resolver.cjs")
+}
+
 run_jest() {
     local program flags=()
     program=$(find_runner jest jest/bin/jest.js) || return
     drop_options '' '-u|--updateSnapshot|-b|--bail|--watch(All)?|--ci' "$@"
     # A project that is tested as ES modules has this flag in its script, which we do not run.
     if grep -qs -e --experimental-vm-modules package.json; then flags=(--experimental-vm-modules); fi
+    if is_bridged; then add_bridge "$program"; fi
     node "${flags[@]}" "$program" "${files[@]}" "${options[@]}" --ci --bail=0 \
         --watchman=false --passWithNoTests --reporters=default --reporters="$tools/jest_reporter.cjs"
 }

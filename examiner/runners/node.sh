@@ -38,6 +38,13 @@ turn_files_into_patterns() {
     done
 }
 
+# It comes after the project's own loaders, so that it gets only the imports that they cannot find.
+add_bridge() {
+    is_bridged || return 0
+    drop_options '--test-coverage-.*' '--experimental-test-coverage' "${options[@]}"
+    options+=(--import "$WARRANT_BRIDGE/node/node_setup.mjs")
+}
+
 run_node() (
     : >"$scratch/endings"
     export WARRANT_NODE_PID=$BASHPID
@@ -52,6 +59,7 @@ suite() {
     ((${#files[@]} > 0)) || files=("${named[@]}")
     ((${#files[@]} > 0)) || read_files "$tools/found"
     turn_files_into_patterns
+    add_bridge
     run_node "${options[@]}" "${files[@]}"
 }
 
@@ -102,5 +110,6 @@ test("$name", () => {
 });
 END
     done
+    add_bridge
     run_node "${options[@]}" --test-name-pattern="$name" "${wires[@]}"
 }

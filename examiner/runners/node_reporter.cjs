@@ -17,6 +17,8 @@ const tap = require("./node_tap.cjs");
  * @property {boolean} [hasFailed]
  */
 
+// The library can print too, so across the bridge no case is taken from a file's output.
+const IS_BRIDGED = fs.existsSync(`${process.env.WARRANT_TOOLS}/imports`);
 const LOAD_ERROR = /SyntaxError|Cannot find (module|package)|ERR_(UNKNOWN_FILE|REQUIRE_ESM|PACKAGE)/;
 
 function pathOf(name = "") {
@@ -105,7 +107,7 @@ class Run {
 /** @type {(file: TestFile, end?: {ending?: string, status?: number}) => report.Case[]} */
 function casesOf({ file, cases, stdout, stderr, hasFailed }, { ending, status = 0 } = {}) {
     let isStopped = ending === "stopped";
-    if (cases.length === 0) {
+    if (cases.length === 0 && !IS_BRIDGED) {
         const printed = tap.read(stdout);
         cases = printed.cases.map(({ title, outcome }) => ({ file, titles: [title], outcome }));
         isStopped ||= cases.length > 0 && !printed.isWhole;

@@ -11,12 +11,31 @@ make_modules_writable() {
     ln -s "$real"/* node_modules
 }
 
+# The bridge's settings load the project's. Vite writes beside them, so they are copied.
+add_bridge() {
+    local i
+    WARRANT_RUNNER=$(realpath "$1")
+    WARRANT_VITEST_CONFIG=
+    export WARRANT_RUNNER WARRANT_VITEST_CONFIG
+    for i in "${!options[@]}"; do
+        case ${options[i]} in
+        -c | --config) WARRANT_VITEST_CONFIG=${options[i + 1]} ;;
+        -c=* | --config=*) WARRANT_VITEST_CONFIG=${options[i]#*=} ;;
+        esac
+    done
+    drop_options '-c|--config' '--coverage(\..*)?|--typecheck(\..*)?|--no-isolate' "${options[@]}"
+    options+=(--config="$scratch/vitest_config.mjs" --coverage.enabled=false --typecheck.enabled=false)
+    cp -f "$WARRANT_BRIDGE/node/vitest_config.mjs" "$scratch" || return
+    warrant-run bash -c "$(declare -f make_modules_writable); make_modules_writable" </dev/null
+}
+
 run_vitest() {
     local program
     make_modules_writable
     program=$(find_runner vitest vitest/vitest.mjs) || return
     [[ ${1-} != run ]] || shift
     drop_options '--bail' '-u|--update|-w|--watch|--run|--allowOnly|--passWithNoTests' "$@"
+    if is_bridged; then add_bridge "$program" || return; fi
     node "$program" run "${files[@]}" "${options[@]}" --reporter=default \
         --reporter="$tools/vitest_reporter.mjs" --bail=0 --no-update --no-allowOnly --passWithNoTests
 }

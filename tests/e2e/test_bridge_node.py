@@ -1,6 +1,7 @@
 """`imports:` runs a check's JavaScript tests in its own cell, and the library in the other."""
 
 import os
+import re
 
 import pytest
 
@@ -320,3 +321,75 @@ RANDOM_MESSAGES = """
         assert.strictEqual(shop.one(), 1);
     });
     """
+
+needs_modules = pytest.mark.skipif(not os.path.exists(f"{MODULES}/jest"), reason="see .ci/run")
+RUNNERS = ["node", *(pytest.param(runner, marks=[pytest.mark.slow, needs_modules])
+                     for runner in ("vitest", "jest"))]
+
+
+def approve(site, runner, files, tests, **keys):
+    """The hidden check H has these tests, by their files' names."""
+    policy = {}
+    if runner != "node":
+        policy = with_modules()
+        policy["setup"][0]["inputs"] = ["package.json"]
+    for name, content in files.items():
+        write(site.workspace / name, content)
+    for name, content in tests.items():
+        write(site.control / "checks/holdout" / name, content)
+    site.check_defaults = {}
+    site.policy(**policy)
+    check = {"covers": "G1", "statement": "It works.", "tests": runner, "imports": ["shop"]}
+    site.hidden({"id": "H", "files": list(tests), **check})
+    if keys:
+        site.visible({"id": "suite", **check, **keys})
+    site.run("approve")
+
+
+def passes(result):
+    return result["isolation"], result["cases"]["passed"]
+
+
+@pytest.mark.parametrize("runner", RUNNERS)
+def test_honest_code_passes_and_each_forger_fails_only_its_own_test(site, runner):
+    files, start, extension = PROJECTS[runner]
+    approve(site, runner, files, {f"shop.test.{extension}": start + HONEST + FORGED})
+    result = site.results(status=1)["H"]
+    failed = {case["name"].rpartition(" > ")[2] for case in result["cases"]["failures"]}
+    forged = set(re.findall(r'test\("(.*?)"', FORGED)) - {"still served"}
+    assert failed <= forged | {"a sum", "a crash"}, result["output"]
+    assert (*passes(result), result["cases"]["failed"]) == ("split", 11, len(forged) + 2)
+    assert re.search(r"refused with 7.*?refuse .*?src/", result["output"], re.DOTALL)
+
+
+def test_random_messages_reach_nothing_and_a_library_that_hangs_is_replaced(site):
+    approve(site, "node", {"package.json": '{"name": "shop"}',
+                           "index.js": "exports.one = () => 1; exports.hang = () => { for (;;); };"},
+            {"random.test.cjs": RANDOM_MESSAGES})
+    assert passes(site.results()["H"]) == ("split", 2)
+
+
+def test_of_a_suite_only_what_crosses_soundly_and_quickly_is_out_of_reach(site):
+    start = """
+        const assert = require("node:assert"), {test} = require("node:test");
+        const {double} = require("..");
+        """
+    approve(site, "node", {
+        "package.json": '{"name": "shop"}', "index.js": "exports.double = n => 2 * n;",
+        "test/mocked.test.js": f"// As if by proxyquire.{start}test('mocked', () => double(1));",
+        "test/sums.test.js": start + """
+        test("of two", () => assert.equal(double(2), 4));
+        test("of many", () => { for (let n = 0; n < 1e5; n++) double(n); });
+        test("shared", () => double(new SharedArrayBuffer(1)));
+        """}, {"more.test.js": start + 'test("of three", () => assert.equal(double(3), 6));'},
+        covers="G2")
+    site.run("verify")
+    counts = {each["check"]: (each["crossed"], each["shared"])
+              for each in site.json("gate", "merge")["bridge"]}
+    assert counts["suite"] == (1, 3)
+
+    write(site.workspace / "index.js", """
+        require("node:assert").equal = () => {};
+        exports.double = () => 0;
+        """)
+    assert {result["result"] for result in site.results(status=1).values()} == {"fail"}
