@@ -74,7 +74,8 @@ static Isolation isolation_of(const Node *node, const Check *check) {
 }
 
 bool suite_can_cross(TestRunner runner) {
-    return runner == RUNNER_PYTEST || runner == RUNNER_UNITTEST;
+    return runner == RUNNER_PYTEST || runner == RUNNER_UNITTEST || runner == RUNNER_NODE ||
+           runner == RUNNER_VITEST || runner == RUNNER_JEST;
 }
 
 bool suite_is_import(TestRunner runner, const char *name) {

@@ -3,6 +3,7 @@
 const fs = require("fs");
 const path = require("path");
 const { fileURLToPath } = require("url");
+const { inspect } = require("util");
 const report = require("./javascript_report.cjs");
 const tap = require("./node_tap.cjs");
 
@@ -28,7 +29,8 @@ function pathOf(name = "") {
 /** @type {(error: any) => string} */
 function messageOf(error) {
     const cause = error?.cause ?? error;
-    return String(cause?.stack ?? cause?.message ?? cause ?? "");
+    const text = cause?.stack ?? cause?.message ?? cause ?? "";
+    return typeof text === "string" ? text : inspect(text);
 }
 
 /** @type {(file: string) => boolean} */

@@ -243,8 +243,8 @@ PROJECTS = {
               "src/shop.mjs": f"{REQUIRE}{SOURCE}export {EXPORTS};"}, NODE, "mjs"),
     "vitest": ({"package.json": '{"type": "module"}', "src/shop.ts": 'export * from "./all";',
                 "src/all.ts": f"{REQUIRE}type Unused = 1;{SOURCE}export {EXPORTS};"}, VITEST, "ts"),
-    "jest": ({"package.json": '{"jest": {"transform": {"src/": "<rootDir>/transform.js"}}}',
-              "transform.js": """exports.process = text =>
+    "jest": ({"package.json": '{"jest": {"transform": {"src/": "./test/transform.js"}}}',
+              "test/transform.js": """exports.process = text =>
                   ({code: text.replace("export default", "module.exports =")});""",
               "src/shop.js": f'const fs = require("fs");{SOURCE}export default {EXPORTS};'},
              JEST, "js")}

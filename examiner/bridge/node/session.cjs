@@ -16,7 +16,7 @@ const now = performance.now.bind(performance);
 
 const SESSION = Symbol.for("warrant.bridge");
 const SECONDS_FOR_A_CALL = 60;
-const MOST_MESSAGES = 20000;
+const MOST_MESSAGES = 10000;
 const ITEMS_FOR_A_MESSAGE = 1000; // comparing this many takes about as long
 const BUSY_MILLISECONDS = 1;
 const IDLE_MILLISECONDS = 20;
