@@ -283,7 +283,8 @@ RANDOM_MESSAGES = """
                 return [pick(["return", "raise", ...OPERATIONS]), any(), [],
                         some(() => [below(20), ...any()]).slice(3), [], some(any).slice(3)];
             const operation = pick(OPERATIONS);
-            const rest = {call: [mine(), mine(), pick(KEYS)], define: [pick(KEYS), "value", mine()]};
+            const rest = {call: [mine(), mine(), pick(KEYS)],
+                          define: [pick(KEYS), "value", mine()]};
             return [operation, [mine(), ...rest[operation] ?? [pick(KEYS), mine(), mine()]],
                     [], [], [], []];
         }
@@ -363,8 +364,8 @@ def test_honest_code_passes_and_each_forger_fails_only_its_own_test(site, runner
 
 
 def test_random_messages_reach_nothing_and_a_library_that_hangs_is_replaced(site):
-    approve(site, "node", {"package.json": '{"name": "shop"}',
-                           "index.js": "exports.one = () => 1; exports.hang = () => { for (;;); };"},
+    library = "exports.one = () => 1; exports.hang = () => { for (;;); };"
+    approve(site, "node", {"package.json": '{"name": "shop"}', "index.js": library},
             {"random.test.cjs": RANDOM_MESSAGES})
     assert passes(site.results()["H"]) == ("split", 2)
 
