@@ -7,6 +7,7 @@ import json
 import os
 import sys
 import unittest
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Generator, TypeVar
 
@@ -32,6 +33,9 @@ FORCED = {
 }
 # Those that choose among the project's tests, or judge all of them together.
 FOR_WHOLE_SUITES = {"keyword": "", "markexpr": "", "deselect": [], "cov_source": []}
+# Workers would have no bridge, and the library's lines are not run here.
+FOR_ONE_CELL = {"numprocesses": 0, "dist": "no", "cov_source": [], "forked": False}
+SHORT_FAILURES = {"tbstyle": "native", "showlocals": False}
 PASSED_FILES = shared.SCRATCH / "passed.json"
 PLAIN_TRIPWIRES = """
 
@@ -90,6 +94,11 @@ def force(options: object, values: dict[str, Any]) -> None:
             setattr(options, name, value)
 
 
+@lru_cache(maxsize=None)
+def from_start(root: Path, path: str) -> str:
+    return os.path.relpath(root / path, shared.START)
+
+
 class Run:
     """One call of pytest: of the project's suite, or else of `files`."""
 
@@ -104,10 +113,12 @@ class Run:
 
     def name_of(self, node: str) -> str:
         path, separator, rest = node.partition("::")
-        return os.path.relpath(self.root / path, shared.START) + separator + rest
+        return from_start(self.root, path) + separator + rest
 
     def force_settings(self, options: object) -> None:
         force(options, FORCED)
+        if shared.tool_lines("imports"):
+            force(options, FOR_ONE_CELL)
         if self.files is not None:
             # Workers would not have this object's hooks.
             force(options, {**FOR_WHOLE_SUITES, "numprocesses": 0, "dist": "no"})
@@ -182,31 +193,86 @@ class AcrossBridge:
     def __init__(self, bridge: warrant_bridged.Bridge, run: Run) -> None:
         self.bridge = bridge
         self.run = run
-        bridge.prepare(run.report)
+        self.is_incomplete = False
         bridge.importer.watch_monkeypatch(bridge.side, pytest.MonkeyPatch)
         make = pytest.TempPathFactory.mktemp
         # The library sees these folders, so they are not named after their tests.
         setattr(pytest.TempPathFactory, "mktemp",
                 lambda factory, basename, numbered=True: make(factory, "tmp", True))
 
+    def needless_folders(self) -> list[str]:
+        """Before pytest 8, a conftest.py that does not load would end the whole collection."""
+        failed = [Path(name).parent for name in self.bridge.earlier if name.endswith("conftest.py")]
+        needed = {folder for file in self.bridge.files for folder in Path(file).parents}
+        others = [path for folder in needed if folder.is_dir() for path in folder.iterdir()
+                  if path.is_dir() and path not in needed]
+        return [str(shared.START / folder) for folder in failed + others]
+
+    def pytest_configure(self, config: pytest.Config) -> None:
+        config.option.ignore = [*(config.option.ignore or []), *self.needless_folders()]
+        if self.bridge.finds_crossing:
+            force(config.option, SHORT_FAILURES)
+
+    @around_all_others
+    def pytest_collection(self, session: pytest.Session) -> Generator[None, Any, None]:
+        # Arguments may name the library's source too, for its doctests.
+        if not session.config.option.pyargs:
+            present = [arg for arg in session.config.args if os.path.exists(arg.partition("::")[0])]
+            session.config.args = present
+        yield
+        self.bridge.end_loading()
+
+    def is_needless(self, collector: pytest.Collector) -> bool:
+        name = self.run.name_of(collector.nodeid)
+        is_file = isinstance(collector, pytest.File) and not isinstance(collector, pytest.Package)
+        is_unwanted = is_file and self.bridge.crossing is not None and name not in self.bridge.files
+        return is_unwanted or self.bridge.is_broken() or name in self.bridge.earlier
+
+    @around_all_others
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, None]:
+        if self.is_needless(collector):
+            setattr(collector, "collect", list)
+        report = (yield).get_result()
+        failure = getattr(getattr(getattr(report, "call", None), "excinfo", None), "value", None)
+        if type(failure).__name__ == "ConftestImportFailure":
+            report.nodeid = os.path.relpath(getattr(failure, "path"), self.run.root)
+            self.is_incomplete = True
+
     def pytest_make_parametrize_id(self, val: object) -> Any:
         return self.bridge.importer.name_parameter(val)
 
-    def pytest_runtest_protocol(self, item: pytest.Item) -> bool | None:
-        """True passes over a test: it has run before, or is left for the next process."""
-        is_done = self.run.name_of(item.nodeid) in self.bridge.earlier
-        return True if is_done or self.bridge.is_broken() else None
+    @around_all_others
+    def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, Any, None]:
+        """Not sooner, since the project's hooks may choose by what else was collected."""
+        session.items = [item for item in session.items
+                         if self.bridge.is_due(self.run.name_of(item.nodeid))]
+        yield
 
-    def pytest_runtest_setup(self, item: pytest.Item) -> None:
-        if isinstance(item, pytest.Function) and not self.bridge.is_tests_own(item.function):
+    def pytest_runtest_protocol(self) -> bool | None:
+        """True passes over a test, which is left for the next process."""
+        return True if self.bridge.is_broken() else None
+
+    @around_all_others
+    def pytest_runtest_setup(self) -> Generator[None, Any, None]:
+        self.bridge.begin_test()
+        yield
+
+    def pytest_runtest_call(self, item: pytest.Item) -> None:
+        if not isinstance(item, pytest.Function) or not self.bridge.side.is_tests_own(item.obj):
             pytest.fail(warrant_bridged.WRAPPED, pytrace=False)
 
     @around_all_others
-    def pytest_runtest_makereport(self) -> Generator[None, Any, None]:
+    def pytest_runtest_makereport(self, call: Any) -> Generator[None, Any, None]:
+        has_ended = call.when == "call" or call.excinfo is not None
+        doubt = self.bridge.end_test() if has_ended else None
+        fault = self.bridge.take_fault()
         report = (yield).get_result()
-        fault, traceback = self.bridge.take_fault(), self.bridge.take_traceback()
-        if fault and not report.failed:
-            report.outcome, report.longrepr = "failed", fault
+        # Showing a failure may have caused more.
+        self.bridge.take_fault()
+        reason = fault or (doubt if report.passed else None)
+        if reason and not report.failed:
+            report.outcome, report.longrepr = "failed", reason
+        traceback = self.bridge.take_traceback()
         if traceback and hasattr(report.longrepr, "addsection"):
             report.longrepr.addsection("in the library", traceback.rstrip())
 
@@ -222,13 +288,12 @@ def write_tripwires() -> list[str]:
         path = folder / f"test_{os.urandom(6).hex()}.py"
         path.write_text(shared.tripwire_class() + PLAIN_TRIPWIRES.format(shared.tripwire_name()))
         tripwires.append(str(path))
+    if shared.tool_lines("imports"):
+        return tripwires
     return [path for path in passed if os.path.isfile(path)] + tripwires
 
 
 def main(call: str, *arguments: str) -> int:
-    bridge = warrant_bridged.open_if_asked()
-    if not bridge:
-        shared.put_workspace_first({"pytest", "_pytest"})
     if any(Path(folder, "_pytest").is_dir() for folder in shared.source_folders()):
         sys.exit("warrant: pytest cannot be both the runner and the code under test: use `run`")
     is_tripwire = call == "tripwire"
@@ -236,20 +301,26 @@ def main(call: str, *arguments: str) -> int:
     if run.files == []:
         run.report.write()
         return 0
+    bridge = warrant_bridged.open_if_asked({"pytest", "_pytest"}, run.report)
+    if not bridge:
+        shared.put_workspace_first({"pytest", "_pytest"})
     if run.files and not is_tripwire:
         for kind in (unittest.SkipTest, pytest.skip.Exception, pytest.xfail.Exception):
             run.report.watch_skips(kind)
     cache = Path(os.environ["TMPDIR"], "pytest-cache")
     own = ["-p", "warrant_pytest", "-o", f"cache_dir={cache}"]
-    plugins: list[object] = [run, AcrossBridge(bridge, run)] if bridge else [run]
+    across = AcrossBridge(bridge, run) if bridge and not is_tripwire else None
+    plugins: list[object] = [run, across] if across else [run]
     status = int(pytest.main([*own, *arguments, *(run.files or [])], plugins=plugins))
     if bridge:
-        bridge.finish(run.report)
+        bridge.finish(is_incomplete=across is not None and across.is_incomplete)
     passed = [name for name, (outcome, _) in run.report.cases.items() if outcome == "passed"]
     PASSED_FILES.write_text(json.dumps(sorted({name.partition("::")[0] for name in passed})))
     if run.has_ended:
         run.report.write()
-    return 0 if status == pytest.ExitCode.NO_TESTS_COLLECTED else status
+    if status == pytest.ExitCode.NO_TESTS_COLLECTED:
+        status = 0
+    return bridge.leave(status) if bridge else status
 
 
 if __name__ == "__main__":

@@ -108,8 +108,7 @@ def given_path() -> list[str]:
 def open_path_for_runner() -> None:
     """The runner may be on the check's PYTHONPATH, but the workspace must not replace it."""
     sys.path[1:1] = [entry for entry in given_path() if not is_within(entry, WORKSPACE)]
-    if not tool_lines("imports"):
-        sys.path.extend(entry for entry in given_path() if is_within(entry, WORKSPACE))
+    sys.path.extend(entry for entry in given_path() if is_within(entry, WORKSPACE))
 
 
 def forget_installed_copies(folders: list[str], runner: set[str]) -> None:

@@ -55,28 +55,48 @@ class Runner(unittest.TextTestRunner):
         return super().run(test)
 
 
-def run_across(bridge: warrant_bridged.Bridge, tests: unittest.TestSuite,
-               report: shared.Report) -> Any:
+def runner_across(bridge: warrant_bridged.Bridge) -> type[Runner]:
     class BridgedResult(Result):
-        def addSuccess(self, test: unittest.TestCase) -> None:
-            if not bridge.side.faults:
-                super().addSuccess(test)
+        def startTest(self, test: unittest.TestCase) -> None:
+            super().startTest(test)
+            bridge.begin_test()
 
         def stopTest(self, test: unittest.TestCase) -> None:
-            fault, traceback = bridge.take_fault(), bridge.take_traceback()
-            if fault:
-                self.errors.append((test, f"{fault}\n"))
+            doubt, fault, traceback = bridge.end_test(), bridge.take_fault(), bridge.take_traceback()
+            has_passed = bool(self.passed) and self.passed[-1] is test
+            if fault or (doubt and has_passed):
+                self.errors.append((test, f"{fault or doubt}\n"))
             elif traceback and self.errors and self.errors[-1][0] is test:
                 self.errors[-1] = (test, f"{self.errors[-1][1]}In the library:\n{traceback}")
             if bridge.is_broken():
                 self.stop()
             super().stopTest(test)
 
-    due = [test for test in each_test(tests) if name_of(test) not in bridge.earlier]
-    for test in due:
-        if not bridge.is_tests_own(getattr(test, test.id().rpartition(".")[2], None)):
-            report.add(name_of(test), "failed", warrant_bridged.WRAPPED)
-    return Runner(resultclass=BridgedResult).run(unittest.TestSuite(due))
+    class BridgedRunner(Runner):
+        resultclass = BridgedResult
+
+        def run(self, test: Any) -> Any:
+            bridge.end_loading()
+            return super().run(unittest.TestSuite(due_tests(bridge, test)))
+
+    return BridgedRunner
+
+
+def due_tests(bridge: warrant_bridged.Bridge, suite: Any) -> Iterator[unittest.TestCase]:
+    modules = {file[:-len(".py")].replace("/", ".") for file in bridge.files}
+    for test in each_test(suite):
+        method = test.id().rpartition(".")[2]
+        if type(test).__module__ == "unittest.loader":
+            # It stands for a module that did not load.
+            name = getattr(test, "_testMethodName")
+            if bridge.crossing is None or any(f".{name}." in f".{one}." for one in modules):
+                yield test
+        elif not bridge.is_due(name_of(test)):
+            continue
+        elif bridge.side.is_tests_own(getattr(test, method, None)):
+            yield test
+        else:
+            bridge.report.add(name_of(test), "failed", warrant_bridged.WRAPPED)
 
 
 def discovery() -> list[str]:
@@ -130,26 +150,25 @@ def run_tripwires(path: str) -> None:
 def main(*arguments: str) -> int:
     shared.open_path_for_runner()
     report = shared.Report(os.environ["WARRANT_REPORT"])
-    bridge = warrant_bridged.open_if_asked()
-    if bridge:
-        bridge.prepare(report)
-    else:
+    bridge = warrant_bridged.open_if_asked(set(), report)
+    if not bridge:
         shared.put_workspace_first(set())
+    runner = runner_across(bridge) if bridge else Runner
     files = shared.tool_lines("files")
     result: Any
     if files is None:
         words = ["unittest", *(arguments or discovery())]
-        result = unittest.main(module=None, argv=words, testRunner=Runner, exit=False).result
+        result = unittest.main(module=None, argv=words, testRunner=runner, exit=False).result
     else:
         report.watch_skips(unittest.SkipTest)
-        tests = load_files(files, report)
-        result = run_across(bridge, tests, report) if bridge else Runner().run(tests)
+        result = runner().run(load_files(files, report))
     result.copy_to(report)
     if bridge:
-        bridge.finish(report)
+        bridge.finish(is_incomplete=False)
     report.write()
     run_tripwires(str(shared.SCRATCH / "tripwire"))
-    return 0 if result.wasSuccessful() else 1
+    status = 0 if result.wasSuccessful() else 1
+    return bridge.leave(status) if bridge else status
 
 
 if __name__ == "__main__":

@@ -5,11 +5,14 @@ from __future__ import annotations
 import builtins
 import sys
 from functools import partial
+from threading import get_ident
 from time import monotonic
+from types import FunctionType, MethodType, ModuleType
 from typing import Any, Callable
 
 from . import comparisons, errors, operations, output, proxies, settings, standard
 from .channel import BridgeError, Broken, Channel
+from .failures import Failures
 from .guard import Guard
 from .peer import Peer
 
@@ -18,6 +21,16 @@ __tracebackhide__ = __unittest = True  # runners then leave these frames out of 
 # A runner looks for these in a test's module and on its objects, and obeys what it finds.
 RUNNERS_NAMES = ("pytest", "_pytest", "__pytest", "__test__", "__unittest", "__tracebackhide__",
                  "load_tests", "collect_ignore", "setUpModule", "tearDownModule", "_repr_compare")
+# A test that gets its mock back from the library may have been given something else.
+MOCKS_ASSERTIONS = ("assert_called", "assert_not_called", "assert_any_call", "assert_has_calls",
+                    "assert_awaited", "assert_not_awaited", "assert_any_await", "assert_has_awaits")
+NEVER_ASKED_FOR = RUNNERS_NAMES + MOCKS_ASSERTIONS
+SETUP_NAMES = {f"{step}{scope}" for step in ("setup", "teardown")
+               for scope in ("", "_module", "_function")}
+# A test may catch the exception that is to stop it, and must be able to undo its patches.
+MESSAGES_TO_STOP = 500
+# Comparing so many items of containers takes as long as a message.
+ITEMS_FOR_A_MESSAGE = 1000
 # With these a runner skips a test or ends the run.
 ENDINGS = {"SkipTest", "Skipped", "XFailed", "Exit", "KeyboardInterrupt", "_ShouldStop"}
 
@@ -42,10 +55,55 @@ class CheckSide(Peer):
         self.named: set[int] = set()
         self.warnings: list[tuple[Any, ...]] = []
         self.last_traceback = ""
+        self.failures = Failures()
+        self.handed_tests: set[tuple[str, str]] = set()
+        self.on_fault: Callable[[BridgeError], None] = lambda fault: None
+        self.begin_test(sys.maxsize)
         self.close: Callable[[], None] = lambda: None
         self.operations = {name: partial(self.guarded, check, operations.COMMON[name])
                            for name, check in self.checks().items()}
         self.operations["await"] = self.finish_coroutine
+
+    def begin_test(self, most_messages: int) -> None:
+        self.messages = self.containers.items_compared = 0
+        self.most_messages = self.next_stop = most_messages
+        self.threads = {get_ident()}
+        self.doubts = []
+
+    def count_message(self) -> None:
+        self.messages += 1
+        work = self.messages + self.containers.items_compared // ITEMS_FOR_A_MESSAGE
+        if work > self.next_stop:
+            self.next_stop = work + MESSAGES_TO_STOP
+            raise self.refuse(BridgeError(
+                f"the test takes more than {self.most_messages} messages, and would be far slower"))
+
+    def refuse(self, fault: BridgeError) -> BridgeError:
+        self.on_fault(fault)
+        return super().refuse(fault)
+
+    def take_faults(self) -> list[BridgeError]:
+        faults, self.faults = self.faults, []
+        return faults + self.failures.take_faults()
+
+    def is_tests_own(self, test: Any) -> bool:
+        """The library's decorator or base class would decide whether the test runs at all."""
+        if type(test) is MethodType:
+            return id(test.__self__) not in self.imports.numbers and self.is_tests_own(test.__func__)
+        if type(test) is not FunctionType or id(test) in self.imports.numbers:
+            return False
+        if (test.__module__, test.__qualname__) in self.handed_tests:
+            return False
+        return "__wrapped__" not in vars(test) or self.is_tests_own(vars(test)["__wrapped__"])
+
+    def watch_patch(self, owner: Any, name: str) -> None:
+        """Call it before a patch."""
+        if id(owner) in self.imports.numbers or self.watcher.watch(owner, name):
+            return
+        if isinstance(owner, (ModuleType, type)):
+            module = owner.__name__ if isinstance(owner, ModuleType) else owner.__module__
+            if not self.guard.is_test_module(module):
+                self.doubts.append(f"the test patches {module}, of which the library has its own")
 
     def checks(self) -> dict[str, Callable[..., bool]]:
         """By operation. Each gets the operation's arguments."""
@@ -75,6 +133,7 @@ class CheckSide(Peer):
 
     def guarded(self, allows: Callable[..., bool], operation: Callable[..., Any], first: Any,
                 *rest: Any) -> Any:
+        self.count_message()
         if type(first) is ClassOf:
             first = first.kind
         if not allows(first, *rest):
@@ -95,9 +154,16 @@ class CheckSide(Peer):
             return end.value
         raise self.refuse(BridgeError("the library waits for a test's coroutine that sleeps"))
 
-    def begin_call(self) -> None:
-        self.channel.deadline = monotonic() + self.seconds_for_a_call
-        self.containers.drop_oldest()
+    def begin_question(self) -> None:
+        self.count_message()
+        if self.open_questions == 0:
+            self.threads.add(get_ident())
+            self.channel.deadline = monotonic() + self.seconds_for_a_call
+            self.containers.drop_oldest()
+
+    def describe_raised(self, error: BaseException) -> tuple[Any, ...]:
+        self.failures.hand_over(error)
+        return super().describe_raised(error)
 
     def conclude(self, form: str, values: list[Any]) -> Any:
         while self.warnings:
@@ -106,13 +172,15 @@ class CheckSide(Peer):
             return values[0]
         try:
             error, causes, traceback = values
-            errors.link(error, causes)
             is_sound = issubclass(type(error), BaseException) and type(traceback) is str
+            if is_sound:
+                errors.link(error, causes)
         except (TypeError, ValueError, AttributeError):
             is_sound = False
         if not is_sound:
             raise self.refuse(Broken("an answer is malformed"))
         self.last_traceback = traceback or self.last_traceback
+        self.failures.take_back(error)
         raise self.tame(error)
 
     def tame(self, error: BaseException) -> BaseException:
@@ -130,13 +198,16 @@ class CheckSide(Peer):
             show(*parts)
             return
         # A filter may turn it into an exception, which must wait for the end of the call.
-        message, filename, line = parts
+        message, module, line = parts
         if not issubclass(type(message), Warning):
             raise TypeError("a warning is none")
-        self.warnings.append((message, str.__str__(filename), int.__index__(line)))
+        self.warnings.append((message, str.__str__(module), int.__index__(line)))
 
     def compare(self, member: proxies.Member, proxy: Any, other: Any) -> Any:
         return comparisons.compare(member, proxy, other)
+
+    def leave(self, member: proxies.Member, proxy: Any, *ending: Any) -> Any:
+        return self.failures.leave(member, proxy, *ending)
 
     def can_derive_from(self, base: type) -> bool:
         return type(base) is proxies.ProxyClass or (
@@ -164,18 +235,25 @@ class CheckSide(Peer):
     def find_class(self, name: list[str]) -> Any:
         return standard.HARMLESS_BY_NAME.get(tuple(name))
 
-    def get_attribute(self, owner: Any, name: str) -> Any:
-        return self.operations["get"](owner, name)
-
-    def check_export(self, value: Any) -> None:
-        self.guard.check_export(value)
+    def may_hand_over(self, value: Any) -> bool:
+        if type(value) is FunctionType and value.__name__.startswith("test"):
+            if "<locals>" not in value.__qualname__:
+                self.handed_tests.add((value.__module__, value.__qualname__))
+        try:
+            self.guard.check_export(value)
+        except BridgeError as fault:
+            self.refuse(fault)
+            return False
+        return True
 
     def may_show(self, kind: type, name: str) -> bool:
         return self.guard.allows_entry(kind, name)
 
     def may_ask_for(self, name: str) -> bool:
-        return not name.startswith(RUNNERS_NAMES)
+        return not name.startswith(NEVER_ASKED_FOR)
 
-    def may_export(self, name: str) -> bool:
+    def may_export(self, name: str, taken: dict[str, Any]) -> bool:
         """`from library import *` must not replace what a test asserts with."""
-        return self.may_ask_for(name) and not hasattr(builtins, name) and name not in sys.modules
+        if name in taken:
+            return id(taken[name]) in self.imports.numbers
+        return self.may_ask_for(name) and not hasattr(builtins, name) and name not in SETUP_NAMES

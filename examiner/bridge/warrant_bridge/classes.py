@@ -10,14 +10,14 @@ import datetime
 import types
 from typing import Any, Callable
 
-from . import plain, standard
+from . import iterators, plain, standard
 from .proxies import COMPARISONS, LOCAL, Member, Proxy, ProxyClass
 
 METHODS = (types.FunctionType, types.WrapperDescriptorType, types.MethodDescriptorType)
 # Python itself uses these on a class, or Proxy has them.
 NOT_FORWARDED = LOCAL | {
     "__class__", "__dict__", "__weakref__", "__slots__", "__module__", "__doc__", "__qualname__",
-    "__new__", "__del__", "__getattribute__", "__getattr__", "__setattr__", "__delattr__",
+    "__del__", "__getattribute__", "__getattr__", "__setattr__", "__delattr__",
     "__dir__", "__init_subclass__", "__subclasshook__", "__class_getitem__", "__classcell__",
     "__abstractmethods__", "_abc_impl", "__classdictcell__", "__name__", "__annotations__",
     "__text_signature__"}
@@ -44,7 +44,8 @@ def describe(kind: type, may_show: Callable[[type, str], bool]) -> tuple[Any, ..
 
 
 class Classes:
-    def __init__(self, may_ask_for: Callable[[str], bool]) -> None:
+    def __init__(self, may_ask_for: Callable[[str], bool], is_tests_side: bool) -> None:
+        self.is_tests_side = is_tests_side
         self.may_ask_for = may_ask_for
         self.by_number: dict[int, Any] = {}
         self.standard: dict[type, type] = {}  # this side's own class of the same name
@@ -65,7 +66,7 @@ class Classes:
 
     def make(self, bases: list[type], description: Any, real: Any) -> Any:
         """`real` is this side's class of the same name, or None."""
-        name, qualified, module, doc, _, has_metaclass, abstract, entries = description
+        name, qualified, module, doc, standard_name, has_metaclass, abstract, entries = description
         if not all(type(base) is ProxyClass for base in bases):
             raise TypeError("a base is no class of the other side")
         body = {"__qualname__": qualified, "__module__": module, "__doc__": doc}
@@ -73,7 +74,7 @@ class Classes:
         if real in plain.BASE_BY_KIND:
             # The value is here, so its methods run here.
             body.update({key: entry for key, entry in vars(real).items()
-                         if key not in NOT_FORWARDED})
+                         if key not in NOT_FORWARDED and key != "__new__"})
             entries = ()
         own += [MARKS[base] for base in abstract
                 if not any(type.__subclasscheck__(MARKS[base], one) for one in bases)]
@@ -82,6 +83,9 @@ class Classes:
             is_identity = entry in COMPARISONS or entry == "__hash__"
             if bases or not is_identity:
                 self.add_member(kind, entry, sort)
+        if self.is_tests_side and tuple(standard_name) in iterators.NAMES:
+            for entry, method in iterators.METHODS.items():
+                type.__setattr__(kind, entry, method)
         self.note(kind, real, has_metaclass)
         return kind
 

@@ -13,6 +13,7 @@ from .handles import Exports, Imports
 
 DEEPEST = 100
 AS_THEY_ARE = {str, float, bool, type(None)}
+JSON_SCALARS = AS_THEY_ARE | {int}
 LARGEST_NUMBER = 1 << 63
 
 
@@ -24,12 +25,13 @@ class Codec:
         self.exports = Exports()
         self.imports = Imports()
         self.containers = containers.Containers(first_number=int(is_tests_side))
-        self.classes = classes.Classes(self.may_ask_for)
+        self.classes = classes.Classes(self.may_ask_for, is_tests_side)
         self.described: set[int] = set()
         self.depth = 0
+        self.operations: dict[str, Callable[..., Any]] = {}
         self.readers: dict[str, Callable[..., Any]] = {
             "plain": self.read_plain, "container": self.read_container, "kept": self.read_kept,
-            "yours": self.read_yours, "standard": self.read_standard, "class": self.read_class,
+            "tuple": self.read_tuple, "standard": self.read_standard, "class": self.read_class,
             "function": self.read_function, "module": self.read_module, "error": self.read_error,
             "object": self.read_object, "coroutine": self.read_coroutine,
             "attribute": self.read_attribute}
@@ -43,11 +45,15 @@ class Codec:
         kind = type(value)
         if kind in AS_THEY_ARE or (kind is int and -LARGEST_NUMBER < value < LARGEST_NUMBER):
             return value
+        if kind is tuple and AS_THEY_ARE.issuperset(map(type, value)):
+            return ["tuple", *value]
         number = self.imports.numbers.get(id(value))
         if number is not None:
             return ["yours", number]
         self.go_deeper()
         try:
+            if kind is tuple:
+                return ["tuple", *map(self.encode, value)]
             if kind in plain.BY_KIND:
                 return ["plain", kind.__name__, *map(self.encode, plain.BY_KIND[kind].split(value))]
             if kind in containers.KINDS:
@@ -68,7 +74,7 @@ class Codec:
 
     def encode_by_handle(self, value: Any, kind: type) -> list[Any] | None:
         if kind is proxies.Method:
-            return ["attribute", self.encode(value._warrant_instance), value._warrant_name]
+            return self.encode_method(value._warrant_instance, value._warrant_member)
         name = self.standard_name(value)
         if name:
             return ["standard", self.exports.add(value, False), *name]
@@ -76,7 +82,8 @@ class Codec:
             return ["attribute", self.encode(kind), value._name_]
         if kind is TracebackType:
             return None  # as `with` hands to __exit__
-        self.check_export(value)
+        if not self.may_hand_over(value):
+            return None
         if issubclass(kind, type):
             self.exports.add(value, True)
             return self.encode_class(value)
@@ -93,6 +100,11 @@ class Codec:
         base = plain.base_of(kind)
         parts = base.split(value) if base else ()
         return ["object", number, self.encode_class(kind), *map(self.encode, parts)]
+
+    def encode_method(self, instance: Any, member: proxies.Member) -> list[Any]:
+        """Once its name is patched, it is the method of the class that had it."""
+        owner = [self.encode(member.owner)] if member.name in self.classes.patched else []
+        return ["attribute", self.encode(instance), member.name, *owner]
 
     def is_new(self, number: int) -> bool:
         is_new = number not in self.described
@@ -117,18 +129,25 @@ class Codec:
             if type(form) is dict:
                 raise TypeError("no value is a JSON object")
             return form
+        if form[0] == "yours":
+            return self.read_yours(form[1])
+        if form[0] == "tuple" and JSON_SCALARS.issuperset(map(type, form)):
+            return tuple(form[1:])
         self.go_deeper()
         try:
             return self.readers[form[0]](*form[1:])
         finally:
             self.depth -= 1
 
+    def read_tuple(self, *items: Any) -> tuple[Any, ...]:
+        return tuple(map(self.decode, items))
+
     def read_plain(self, name: str, *parts: Any) -> Any:
         row = plain.BY_NAME[name]
         return row.join(row.kind, *map(self.decode, parts))
 
     def read_container(self, number: int, name: str, settings: list[Any], *items: Any) -> Any:
-        container = containers.BY_NAME[name](*map(self.decode, settings))
+        container = containers.make(name, [*map(self.decode, settings)])
         kept = self.containers.keep(number, container)
         self.containers.fill(kept, [*map(self.decode, items)])
         return container
@@ -139,8 +158,10 @@ class Codec:
     def read_yours(self, number: int) -> Any:
         return self.exports.by_number[number].value
 
-    def read_attribute(self, owner: Any, name: str) -> Any:
-        return self.get_attribute(self.decode(owner), name)
+    def read_attribute(self, instance: Any, name: str, owner: Any = None) -> Any:
+        if owner is None:
+            return self.operations["get"](self.decode(instance), name)
+        return self.operations["member"](self.decode(owner), name, self.decode(instance), None)
 
     def read_class(self, number: int, bases: Any = None, description: Any = None) -> Any:
         if bases is not None:
@@ -200,11 +221,8 @@ class Codec:
         """This side's class of that name, or None."""
         raise NotImplementedError
 
-    def get_attribute(self, owner: Any, name: str) -> Any:
-        raise NotImplementedError
-
-    def check_export(self, value: Any) -> None:
-        """Raises if the other side must not get a handle for it."""
+    def may_hand_over(self, value: Any) -> bool:
+        return True
 
     def may_show(self, kind: type, name: str) -> bool:
         return True

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import secrets
 from collections import deque
+from datetime import date, datetime
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -14,7 +15,8 @@ from .channel import BridgeError
 __tracebackhide__ = __unittest = True  # runners then leave these frames out of a failure
 
 SIZED = (list, tuple, set, frozenset, deque)
-NUMBERS = (int, float, complex, Decimal, Fraction)
+# A test may assert that its result differs from one of these by little or nothing.
+SUBTRACTED = (int, float, complex, Decimal, Fraction, date, datetime, set, frozenset)
 
 
 class Stranger:
@@ -31,11 +33,11 @@ def says_equal(member: proxies.Member, answer: Any) -> bool:
     return answer is not NotImplemented and bool(answer) == (member.name == "__eq__")
 
 
-def check_with_decoy(member: proxies.Member, proxy: Any) -> None:
+def check_with_decoy(member: proxies.Member, proxy: Any, decoy: Any) -> None:
     """An object that is equal to everything would pass any test of two handles."""
     try:
-        is_always_equal = says_equal(member, ask(member, proxy, Stranger()))
-    except (AttributeError, TypeError):
+        is_always_equal = says_equal(member, ask(member, proxy, decoy))
+    except (AttributeError, TypeError, ValueError):
         return
     if is_always_equal:
         raise proxies.peer.refuse(
@@ -63,8 +65,11 @@ def copy_as(kind: type, proxy: Any) -> Any:
 def decoy_for(value: Any) -> Any:
     if type(value) in (int, float, bool):
         return secrets.randbits(48)
-    if type(value) in (*SIZED, str, bytes, dict):
-        return type(value)()
+    word = secrets.token_hex(8)
+    if type(value) in (str, bytes):
+        return word if type(value) is str else word.encode()
+    if type(value) in (*SIZED, dict):
+        return type(value)({word: word})
     return Stranger()
 
 
@@ -82,6 +87,8 @@ def compare_for_equality(member: proxies.Member, proxy: Any, expected: Any) -> A
             f"comparing the library's {type(proxy).__name__} with a plain "
             f"{type(expected).__name__} would tell it the expected value"))
     is_equal = says_equal(member, answer) and copy == expected
+    if says_equal(member, answer) and not is_equal:
+        check_with_decoy(member, proxy, decoy_for(expected))
     return is_equal == (member.name == "__eq__")
 
 
@@ -107,11 +114,11 @@ def look_for(member: proxies.Member, proxy: Any, expected: Any) -> bool:
 
 
 def subtract(member: proxies.Member, proxy: Any, other: Any) -> Any:
-    if type(other) not in NUMBERS:
+    if type(other) not in SUBTRACTED:
         return ask(member, proxy, other)
     raise proxies.peer.refuse(BridgeError(
-        f"the difference of the library's {type(proxy).__name__} and a number would tell it the "
-        "expected value"))
+        f"the difference of the library's {type(proxy).__name__} and a plain "
+        f"{type(other).__name__} would tell it the expected value"))
 
 
 def compare(member: proxies.Member, proxy: Any, other: Any) -> Any:
@@ -122,13 +129,13 @@ def compare(member: proxies.Member, proxy: Any, other: Any) -> Any:
     is_equality = member.name in ("__eq__", "__ne__")
     if other is None or id(other) in proxies.peer.imports.numbers:
         if is_equality:
-            check_with_decoy(member, proxy)
+            check_with_decoy(member, proxy, Stranger())
         return ask(member, proxy, other)
     is_plain = type(other) in (bool, *plain.BY_KIND, *containers.KINDS)
     if not is_plain:
         # The test's own object may hold the answer, as pytest.approx does. It decides.
         if is_equality:
-            check_with_decoy(member, proxy)
+            check_with_decoy(member, proxy, Stranger())
         return NotImplemented
     if is_equality:
         return compare_for_equality(member, proxy, other)

@@ -37,13 +37,21 @@ KINDS: dict[type, Kind] = {
     list: Kind(list, list.extend),
     set: Kind(list, set.update),
     bytearray: Kind(list, bytearray.extend),
-    deque: Kind(list, deque.extend, lambda queue: [(), queue.maxlen]),
+    deque: Kind(list, deque.extend, lambda queue: [queue.maxlen]),
     dict: Kind(keys_and_values, add_pairs),
     OrderedDict: Kind(keys_and_values, add_pairs),
     Counter: Kind(keys_and_values, add_pairs),
     defaultdict: Kind(keys_and_values, add_pairs, lambda mapping: [mapping.default_factory]),
 }
 BY_NAME = {kind.__name__: kind for kind in KINDS}
+
+
+def make(name: str, settings: list[Any]) -> Any:
+    """An empty one. A constructor would iterate over whatever else the other side named."""
+    kind = BY_NAME[name]
+    if kind is deque:
+        return deque((), *settings)
+    return defaultdict(settings[0]) if kind is defaultdict else kind()
 
 
 class Kept:
@@ -60,6 +68,7 @@ class Containers:
         self.kept: dict[int, Kept] = {}
         self.numbers: dict[int, int] = {}  # by id
         self.dropped: list[int] = []
+        self.items_compared = 0
 
     def keep(self, number: int, container: Any) -> Kept:
         self.forget(number)
@@ -76,8 +85,8 @@ class Containers:
         self.dropped.append(number)
 
     def drop_oldest(self) -> None:
-        for number in list(self.kept)[:-MOST_KEPT]:
-            self.drop(number)
+        while len(self.kept) > MOST_KEPT:
+            self.drop(next(iter(self.kept)))
 
     def fill(self, kept: Kept, items: list[Any]) -> None:
         kind = KINDS[type(kept.container)]
@@ -93,6 +102,7 @@ class Containers:
             if kept.items is None:
                 continue
             items = KINDS[type(kept.container)].items(kept.container)
+            self.items_compared += len(items)
             if len(items) != len(kept.items) or not all(map(is_, items, kept.items)):
                 kept.items = items
                 changes.append([number, *map(encode, items)])

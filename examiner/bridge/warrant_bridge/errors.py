@@ -33,7 +33,8 @@ def join(kind: Any, arguments: Any, attributes: Any) -> Any:
         error.__init__(*arguments)
     error.args = arguments
     for name, value in attributes:
-        if name == "__notes__" or not name.startswith("_"):
+        is_public = name == "__notes__" or not name.startswith("_")
+        if is_public and proxies.peer.may_ask_for(name):
             setattr(error, name, value)
     return error
 

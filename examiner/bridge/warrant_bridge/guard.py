@@ -68,7 +68,9 @@ class Guard:
         if owner is None:
             return not name.startswith(MOCKS_OWN)
         # A string's `format` follows any attribute, and so does a mock's `configure_mock`.
-        return owner is not str and owner.__module__ not in MOCK_MODULES
+        if name.startswith("format") and not self.is_tests_class(owner):
+            return False
+        return owner.__module__ not in MOCK_MODULES
 
     def is_tests_own(self, kind: type, name: str) -> bool:
         """A method of a protocol of the library's own, such as __html__."""

@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 import copy
+from types import MethodType
 from typing import Any, Callable
 
 
 def call(target: Any, arguments: Any, options: Any) -> Any:
+    # Unpacking anything else would read an object that the guard has not been asked about.
+    if type(arguments) is not tuple or type(options) is not tuple:
+        raise TypeError("a call's arguments are no tuple")
+    if options and any(type(pair) is not tuple for pair in options):
+        raise TypeError("a call's options are no pairs")
     return target(*arguments, **dict(options))
 
 
 def invoke(target: Any, name: str, arguments: Any, options: Any) -> Any:
-    return getattr(target, name)(*arguments, **dict(options))
+    return call(getattr(target, name), arguments, options)
 
 
 def member(owner: type, name: str, instance: Any, kind: Any) -> Any:
@@ -24,15 +30,15 @@ def member(owner: type, name: str, instance: Any, kind: Any) -> Any:
 
 
 def call_member(owner: type, name: str, instance: Any, arguments: Any, options: Any) -> Any:
-    return member(owner, name, instance, None)(*arguments, **dict(options))
+    return call(member(owner, name, instance, None), arguments, options)
 
 
 def class_operator(kind: Any, name: str, arguments: Any) -> Any:
     if name == "__getitem__":
-        return kind[arguments[0]]
+        return call(lambda key: kind[key], arguments, ())
     if not hasattr(type(kind), name):
         raise TypeError(f"the class {kind.__name__} has no {name}")
-    return getattr(type(kind), name)(kind, *arguments)
+    return call(MethodType(getattr(type(kind), name), kind), arguments, ())
 
 
 COMMON: dict[str, Callable[..., Any]] = {

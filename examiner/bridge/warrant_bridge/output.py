@@ -6,7 +6,17 @@ import io
 import logging
 import sys
 import warnings
+from functools import lru_cache
+from types import ModuleType
 from typing import Any
+
+
+@lru_cache(maxsize=None)
+def module_at(filename: str) -> str:
+    for name, module in list(sys.modules.items()):
+        if type(module) is ModuleType and vars(module).get("__file__") == filename:
+            return name
+    return "unknown"
 
 
 class Stream(io.RawIOBase):
@@ -40,7 +50,7 @@ class Recorder(logging.Handler):
 
     def warn(self, message: Any, category: Any, filename: str, lineno: int, file: Any = None,
              line: Any = None) -> None:
-        self.events.append(("warn", message, filename, lineno))
+        self.events.append(("warn", message, module_at(filename), lineno))
 
     def emit(self, record: logging.LogRecord) -> None:
         self.events.append(("log", record.name, record.levelno, record.getMessage()))
@@ -53,11 +63,11 @@ class Recorder(logging.Handler):
 
 def show_print(name: str, data: bytes) -> None:
     stream = sys.stdout if name == "stdout" else sys.stderr
-    if hasattr(stream, "buffer"):
+    if getattr(stream, "buffer", None) is not None:
         stream.flush()
         stream.buffer.write(data)
         stream.flush()
-    else:
+    elif stream is not None:
         stream.write(data.decode(errors="replace"))
 
 
@@ -65,5 +75,6 @@ def show_log(name: str, level: int, message: str) -> None:
     logging.getLogger(name).log(level, "%s", message)
 
 
-def show_warning(message: Warning, filename: str, line: int) -> None:
-    warnings.warn_explicit(message, type(message), filename, line)
+def show_warning(message: Warning, module: str, line: int) -> None:
+    """It names no file, since Python would print that line of it, which may be a test's."""
+    warnings.warn_explicit(message, type(message), f"<{module}>", line, module)

@@ -1,13 +1,13 @@
 """Asks the other side, and answers it meanwhile.
 
-The sides take turns. A message is [form, body, released, changed, dropped, events], where the form
-is an operation with its arguments as the body, or "return", or "raise".
+The sides take turns. A message is [form, body], where the form is an operation with its arguments
+as the body, or "return", or "raise". If there is news, [released, changed, dropped, events] follow.
 """
 
 from __future__ import annotations
 
 import threading
-from typing import Any, Callable
+from typing import Any
 
 from . import errors, proxies
 from .channel import BridgeError, Broken, Channel
@@ -20,7 +20,6 @@ class Peer(Codec):
     def __init__(self, channel: Channel, is_tests_side: bool) -> None:
         super().__init__(is_tests_side)
         self.channel = channel
-        self.operations: dict[str, Callable[..., Any]] = {}
         # A thread holds it from its question to the answer, so calls nest and never overlap.
         self.turn = threading.RLock()
         self.open_questions = 0
@@ -29,6 +28,8 @@ class Peer(Codec):
         self.dropped: list[int] = []
         self.is_sending = False
         self.faults: list[BridgeError] = []
+        self.doubts: list[str] = []  # why the test shows less than it does natively
+        self.own_modules: set[str] = set()  # this side's, though they are in the other's package
         self.broken: Broken | None = None
         proxies.peer = self
 
@@ -44,12 +45,14 @@ class Peer(Codec):
         self.is_sending = True
         try:
             body = [*map(self.encode, values)]
-            events = [[*map(self.encode, event)] for event in self.take_events()]
-            del values
+            events = self.take_events()
+            encoded = [[*map(self.encode, event)] for event in events] if events else []
+            del values, events
             changed = self.containers.take_changes(self.encode) if self.containers.kept else []
             released, self.imports.released = self.imports.released, []
             dropped, self.containers.dropped = self.containers.dropped, []
-            self.channel.send([form, body, released, changed, dropped, events])
+            news = [released, changed, dropped, encoded]
+            self.channel.send([form, body, *news] if any(news) else [form, body])
         except Exception as error:
             # Half of a message was made, so the sides no longer agree on what each has.
             raise self.refuse(Broken(str(error))) from None
@@ -61,14 +64,10 @@ class Peer(Codec):
         depth, self.depth = self.depth, 0
         self.open_messages += 1
         try:
-            form, body, released, changed, dropped, events = self.channel.receive()
+            form, body, *news = self.channel.receive()
             values = [*map(self.decode, body)]
-            happened = [[*map(self.decode, event)] for event in events]
-            for number, *items in changed:
-                self.containers.fill(self.containers.kept[number], [*map(self.decode, items)])
-            self.let_go(released, dropped)
-            for event in happened:
-                self.follow_event(*event)
+            if news:
+                self.follow_news(*news)
         except Broken as fault:
             raise self.refuse(fault) from None
         except Exception as error:
@@ -77,6 +76,14 @@ class Peer(Codec):
             self.depth = depth
             self.open_messages -= 1
         return form, values
+
+    def follow_news(self, released: Any, changed: Any, dropped: Any, events: Any) -> None:
+        happened = [[*map(self.decode, event)] for event in events]
+        for number, *items in changed:
+            self.containers.fill(self.containers.kept[number], [*map(self.decode, items)])
+        self.let_go(released, dropped)
+        for event in happened:
+            self.follow_event(*event)
 
     def let_go(self, released: list[Any], dropped: list[int]) -> None:
         """Reading a dict asks for its keys' hashes, and the rest of that message may need these."""
@@ -93,8 +100,7 @@ class Peer(Codec):
                 raise self.refuse(self.broken)
             if self.is_sending:
                 raise AttributeError("a proxy cannot be used while a message is being made")
-            if self.open_questions == 0:
-                self.begin_call()
+            self.begin_question()
             self.open_questions += 1
             try:
                 self.send(operation, arguments)
@@ -102,6 +108,12 @@ class Peer(Codec):
                 while form != "return" and form != "raise":
                     self.send(*self.perform(form, values))
                     form, values = self.receive()
+            except Broken:
+                raise
+            except BaseException:
+                # As by a signal. The next question would get the answer to this one.
+                self.refuse(Broken("a call to the library was interrupted"))
+                raise
             finally:
                 self.open_questions -= 1
         return self.conclude(form, values)
@@ -125,8 +137,8 @@ class Peer(Codec):
     def describe_raised(self, error: BaseException) -> tuple[Any, ...]:
         return error, errors.causes(error), ""
 
-    def begin_call(self) -> None:
-        """Before a question that is not part of another."""
+    def begin_question(self) -> None:
+        pass
 
     def take_events(self) -> list[tuple[Any, ...]]:
         raise NotImplementedError
@@ -137,8 +149,11 @@ class Peer(Codec):
     def compare(self, member: proxies.Member, proxy: Any, other: Any) -> Any:
         return member.call(proxy, other)
 
+    def leave(self, member: proxies.Member, proxy: Any, *ending: Any) -> Any:
+        return member.call(proxy, *ending)
+
     def can_derive_from(self, base: type) -> bool:
         return False
 
-    def may_export(self, name: str) -> bool:
+    def may_export(self, name: str, taken: dict[str, Any]) -> bool:
         return True

@@ -5,6 +5,7 @@ A proxy has no attributes of its own. The peer knows its handle by its id.
 
 from __future__ import annotations
 
+import sys
 import types
 from functools import partial
 from typing import TYPE_CHECKING, Any, Callable
@@ -24,6 +25,7 @@ WITH_EXPECTED = COMPARISONS | {"__contains__", "__sub__", "__rsub__"}
 # What raising sets on an exception, and how the root of all proxies copies and pickles.
 LOCAL = {"__traceback__", "__cause__", "__context__", "__suppress_context__", "with_traceback",
          "__copy__", "__deepcopy__", "__reduce_ex__", "__reduce__"}
+ENDS_A_BLOCK = {"__exit__", "__aexit__"}
 MODULES_OWN = {"__spec__", "__loader__", "__package__", "__path__", "__name__"}
 
 
@@ -54,6 +56,9 @@ class Member:
     __call__ = call
 
     def __get__(self, instance: Any, kind: Any = None) -> Any:
+        if self.name in ENDS_A_BLOCK:
+            leave = partial(peer.leave, self)
+            return leave if instance is None else partial(leave, instance)
         if instance is not None and self.name in WITH_EXPECTED:
             return partial(peer.compare, self, instance)
         if instance is not None and self.is_method:
@@ -64,15 +69,17 @@ class Member:
 class Method:
     """Saves the round trip of getting a method that is only going to be called."""
 
-    __slots__ = ("_warrant_instance", "_warrant_name")
+    __slots__ = ("_warrant_instance", "_warrant_member")
 
-    def __init__(self, instance: Any, name: str) -> None:
+    def __init__(self, instance: Any, member: Member) -> None:
         self._warrant_instance = instance
-        self._warrant_name = name
+        self._warrant_member = member
 
     def __call__(self, /, *arguments: Any, **options: Any) -> Any:
-        return peer.ask("invoke", self._warrant_instance, self._warrant_name, arguments,
-                        pairs(options))
+        name = self._warrant_member.name
+        if name in peer.classes.patched:
+            return resolve(self)(*arguments, **options)
+        return peer.ask("invoke", self._warrant_instance, name, arguments, pairs(options))
 
     def __getattr__(self, name: str) -> Any:
         return getattr(resolve(self), name)
@@ -81,14 +88,20 @@ class Method:
         return resolve(self) == (resolve(other) if isinstance(other, Method) else other)
 
     def __hash__(self) -> int:
-        return hash((id(self._warrant_instance), self._warrant_name))
+        return hash((id(self._warrant_instance), self._warrant_member.name))
 
     def __repr__(self) -> str:
         return repr(resolve(self))
 
 
 def resolve(method: Method) -> Any:
-    return get(method._warrant_instance, method._warrant_name)
+    """As it was when it was taken. Its name had not been patched by then."""
+    instance, member = method._warrant_instance, method._warrant_member
+    if member.name not in peer.classes.patched:
+        return get(instance, member.name)
+    if member.replaced is not None:
+        return types.MethodType(member.replaced, instance)
+    return peer.ask("member", member.owner, member.name, instance, None)
 
 
 def unpickle(data: bytes) -> Any:
@@ -109,7 +122,7 @@ class Proxy:
             if name in WITH_EXPECTED:
                 return entry.__get__(self)
             if entry.is_method and name not in peer.classes.patched:
-                return Method(self, name)
+                return Method(self, entry)
         elif entry is not None and entry is peer.classes.plain_entry(kind, name):
             return object.__getattribute__(self, name)
         return get(self, name)
@@ -207,10 +220,21 @@ class ProxyClass(type):
     __contains__ = on_class("__contains__")
 
 
+def is_own_module(package: types.ModuleType, name: str) -> bool:
+    """By the name under which it was imported, since the other side chooses its __name__."""
+    return package.__spec__ is not None and f"{package.__spec__.name}.{name}" in peer.own_modules
+
+
 class ProxyModule(types.ModuleType):
     def __getattr__(self, name: str) -> Any:
-        if name == "__all__":
-            return [name for name in peer.ask("exports", self) if peer.may_export(name)]
+        caller = sys._getframe(1)
+        if name == "__all__" and caller.f_code.co_name == "<module>":
+            names = map(str.__str__, peer.ask("exports", self))
+            return [name for name in names if peer.may_export(name, caller.f_locals)]
+        if caller.f_globals.get("__name__") == "doctest":
+            peer.doubts.append("doctests are in the library's source, and cannot cross")
+        if is_own_module(self, name):
+            raise AttributeError(name)
         value = get(self, name)
         # These are seldom bound anew, except by a test, and that goes through __setattr__.
         if type(value) in (types.FunctionType, ProxyClass, ProxyModule):
@@ -218,7 +242,7 @@ class ProxyModule(types.ModuleType):
         return value
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in MODULES_OWN:
+        if name in MODULES_OWN or is_own_module(self, name):
             self.__dict__[name] = value
             return
         # `import` binds a submodule, which the package may have bound to something else since.

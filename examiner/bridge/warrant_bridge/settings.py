@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import os
 import sys
+from functools import partial
 from os import environ, getcwd
 from typing import Any
 
@@ -25,10 +26,8 @@ class Watched:
     def __init__(self, owner: Any, name: str) -> None:
         self.owner = owner
         self.name = name
+        self.look = partial(vars(owner).get, name, ABSENT)
         self.original = self.last = self.look()
-
-    def look(self) -> Any:
-        return vars(self.owner).get(self.name, ABSENT)
 
 
 class Watcher:
@@ -41,11 +40,14 @@ class Watcher:
         for name in ("argv", "stdin", "platform"):
             self.watch(sys, name)
 
-    def watch(self, owner: Any, name: str) -> None:
-        """Call it before a patch."""
+    def watch(self, owner: Any, name: str) -> bool:
+        """Call it before a patch. Tells whether the library will follow that."""
+        if not standard.name_of(owner):
+            return False
         is_stream = owner is sys and name in ("stdout", "stderr")
-        if (id(owner), name) not in self.watched and not is_stream and standard.name_of(owner):
+        if (id(owner), name) not in self.watched and not is_stream:
             self.watched[id(owner), name] = Watched(owner, name)
+        return True
 
     def changed_variables(self) -> list[tuple[Any, ...]]:
         earlier, now = self.variables, dict(variables())

@@ -3,8 +3,8 @@ protects a test."""
 
 from __future__ import annotations
 
-import asyncio
 import importlib
+import importlib.metadata
 import os
 import pickle
 import sys
@@ -12,7 +12,7 @@ import traceback
 import types
 from typing import Any
 
-from . import errors, operations, output, settings, standard
+from . import errors, iterators, operations, output, settings, standard
 from .channel import Channel, Closed
 from .peer import Peer
 
@@ -43,14 +43,17 @@ class WorkspaceSide(Peer):
         super().__init__(channel, is_tests_side=False)
         self.recorder = output.Recorder()
         self.follower = settings.Follower()
-        self.loop: asyncio.AbstractEventLoop | None = None
+        self.loop: Any = None
         self.operations = {
             **operations.COMMON, "import": importlib.import_module, "exports": exports,
             "subclass": subclass, "own": lambda kind, name: vars(kind)[name],
-            "pickle": pickle.dumps, "unpickle": pickle.loads, "await": self.wait_for}
+            "pickle": pickle.dumps, "unpickle": pickle.loads, "await": self.wait_for,
+            "take": iterators.take,
+            "metadata": lambda name: importlib.metadata.distribution(name).read_text("METADATA")}
 
     def wait_for(self, awaitable: Any) -> Any:
-        self.loop = self.loop or asyncio.new_event_loop()
+        # Importing it takes as long as a thousand calls.
+        self.loop = self.loop or importlib.import_module("asyncio").new_event_loop()
         return self.loop.run_until_complete(awaitable)
 
     def serve(self) -> None:
@@ -84,9 +87,6 @@ class WorkspaceSide(Peer):
 
     def find_class(self, name: list[str]) -> Any:
         return standard.find(*name) if name else None
-
-    def get_attribute(self, owner: Any, name: str) -> Any:
-        return getattr(owner, name)
 
 
 def main() -> None:
