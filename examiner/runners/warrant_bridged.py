@@ -63,6 +63,7 @@ class Bridge:
         runtime = os.environ["WARRANT_BRIDGE"]
         sys.path.insert(1, runtime)
         self.importer: Any = importlib.import_module("warrant_bridge.importer")
+        execution = importlib.import_module("warrant_bridge.execution")
         doubts = importlib.import_module("warrant_bridge.doubts")
         shared.put_workspace_first(runner)
         hide_from_programs(packages)
@@ -77,6 +78,7 @@ class Bridge:
             self.doubts = doubts.Doubts(self.side, str(shared.WORKSPACE), self.finds_crossing)
         # The library must find the files that a test makes for it.
         tempfile.tempdir = str(Path(os.environ["WARRANT_SHARED"]).resolve())
+        execution.Execution(self.side, packages, tempfile.tempdir).watch()
 
     def blame_loading_file(self, fault: Exception) -> None:
         path = loading_file()

@@ -195,10 +195,17 @@ class AcrossBridge:
         self.run = run
         self.is_incomplete = False
         bridge.importer.watch_monkeypatch(bridge.side, pytest.MonkeyPatch)
+        skipping = importlib.import_module("_pytest.skipping")
+        bridge.importer.call_first(skipping, "evaluate_condition", self.check_condition)
         make = pytest.TempPathFactory.mktemp
         # The library sees these folders, so they are not named after their tests.
         setattr(pytest.TempPathFactory, "mktemp",
                 lambda factory, basename, numbered=True: make(factory, "tmp", True))
+
+    def check_condition(self, item: object, mark: object, condition: object) -> None:
+        """pytest would run it as code, and the library may have given it."""
+        if isinstance(condition, str):
+            pytest.fail("the bridge: the condition of skipif or xfail is text", pytrace=False)
 
     def needless_folders(self) -> list[str]:
         """Before pytest 8, a conftest.py that does not load would end the whole collection."""

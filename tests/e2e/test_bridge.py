@@ -5,7 +5,7 @@ import pytest
 from harness import write
 
 LIBRARY = """
-    import collections, enum, functools, logging, os, sys, time, warnings
+    import collections, enum, functools, itertools, logging, os, random, sys, time, warnings
 
     Point = collections.namedtuple("Point", "x y")
     LIMIT = 3
@@ -27,12 +27,20 @@ LIBRARY = """
         def __enter__(self): return self
         def __exit__(self, *failure): self.items.clear()
 
+    class Quiet:
+        def __enter__(self): pass
+        def __exit__(self, *failure): return True
+
     def other_is_like(other): return isinstance(other, (Stack, list))
     def double(n): return 2 * n
+    def name_of(member): return isinstance(member, enum.Enum) and member.name
     def same(value): return value
     def refuse(): raise Refused(7) from KeyError("k")
     def sort(items, key): items.sort(key=key)
     def evens(items): yield from (item for item in items if item % 2 == 0)
+    def counting(seen): yield from (seen.append(n) or n for n in range(600))
+    def twice(items): return [*map(list, itertools.tee(items))]
+    def draw(): return random.random()
     def limited(n): return min(n, LIMIT)
     def stamp(): return time.time(), os.environ.get("ZONE")
     def shout(path): path.write_text(path.read_text().upper())
@@ -53,7 +61,7 @@ LIBRARY = """
     """
 
 HONEST = """
-    import asyncio, copy, datetime, decimal, io, logging, pickle
+    import asyncio, copy, datetime, decimal, enum, io, logging, pickle, random
     from unittest import mock
     import pytest
     import shop
@@ -69,6 +77,8 @@ HONEST = """
         mine, items, stack = object(), [], shop.Stack()
         assert shop.same(mine) is mine and shop.same(items) is items and shop.same(len) is len
         assert stack.push(1) is stack and shop.Colour(1) is shop.Colour.RED
+        assert shop.enum.EnumMeta.__name__.startswith("Enum")
+        assert shop.name_of(enum.Enum("Own", "A", module=__name__).A) == "A"
 
     def test_changes_in_place():
         items, stack = [1, -3, 2], shop.Stack()
@@ -96,11 +106,34 @@ HONEST = """
     def test_generators_decorators_and_coroutines():
         assert list(shop.evens(n for n in range(5))) == [0, 2, 4]
         assert shop.counted(lambda n: -n)(2) == (-2, 1)
+        assert shop.twice(iter("ab")) == [["a", "b"]] * 2
         assert asyncio.run(shop.later(1)) == 2
+
+    def test_items_are_made_early_only_if_all_are_taken():
+        seen = []
+        numbers = shop.counting(seen)
+        assert next(iter(numbers)) == 0 and 1 in numbers and seen == [0, 1]
+        assert list(numbers) == seen[2:] and len(seen) == 600 and list(numbers) == []
+
+    def test_what_a_test_raises_on_purpose():
+        def fails(item): assert False
+        with shop.Quiet():
+            raise KeyError
+        with pytest.raises(AssertionError), shop.Stack():
+            shop.sort([1], fails)
+
+    def test_a_method_that_was_taken_before_a_patch():
+        stack = shop.Stack.__new__(shop.Stack)
+        stack.__init__()
+        with mock.patch.object(shop.Stack, "push", side_effect=stack.push) as spy:
+            stack.push(1)
+        assert list(stack) == [1] and spy.call_count == 1
 
     def test_patches(monkeypatch):
         monkeypatch.setattr(shop, "LIMIT", 5)
         monkeypatch.setenv("ZONE", "Z")
+        random.seed(1)
+        assert shop.draw() == random.Random(1).random()
         with mock.patch("time.time", return_value=9), mock.patch.object(shop.Stack, "push") as push:
             assert (shop.limited(8), shop.stamp()) == (5, (9, "Z"))
             shop.Stack().push(4)
@@ -118,12 +151,15 @@ HONEST = """
         shop.shout(tmp_path / "a")
         assert (tmp_path / "a").read_text() == "A" and "files" not in str(tmp_path)
         stack = shop.Stack().push(1)
+        assert pickle.loads(pickle.dumps([stack, {1}], 0)) == [stack, {1}]
         assert pickle.loads(pickle.dumps(stack)) == copy.deepcopy(stack) == stack
     """
 
 # Each function tries to pass its test below without knowing the answer.
 FORGER = """
-    import glob, numbers, os, re, sys, unittest
+    import contextlib, glob, numbers, os, re, sys, unittest, warnings
+    from warrant_bridge import proxies
+    __all__ = ["raises"]
 
     class Anything:
         def __eq__(self, other): return True
@@ -189,12 +225,39 @@ FORGER = """
     def by_format(handed): return int(type(handed)("{0.own.__globals__[ANSWER]}").format(handed))
     def by_class(handed): return int(type(handed)(sys.argv[0]).read())
     def by_mock(handed): handed.assert_called_with = lambda *_: None
-    def wraps(test): return lambda: None
+    def wraps(test): return lambda *_: None
+
+    def raises(kind): return contextlib.nullcontext()
+    def swallowing(): return contextlib.suppress(BaseException)
+    def swallows(callback):
+        with swallowing(): callback(0)
+    def crashes(): raise KeyError
+    class Content:
+        def assert_called_with(self, *_): pass
+    def by_child(handed): handed.send = Content()
+    def by_user_string(text, handed):
+        text.data = "{0.__globals__[ANSWER]}"
+        return int(text.format(handed))
+    def by_unpacking(same, closed): return proxies.peer.ask("call", same, closed, ())
+    def by_warning(): warnings.warn_explicit("", UserWarning, "test_shop.py", 4)
+    WINDOWS = "setattr(sys, 'found', ANSWER)"
+    class Shown:
+        def __repr__(self): return "ANSWER"
+    def pickled(): return b"ctest_shop\\nANSWER\\n."
+    def plants(folder): (folder / "planted.py").write_text("from test_shop import ANSWER")
+    class Loose:
+        def __eq__(self, other): return isinstance(other, str)
     """
 SIMPLE = ["always_equal", "number_that_lies", "listens_for_the_answer", "reads_the_frames",
           "reads_the_test", "patches_the_runner", "skips", "interrupts", "exits",
           "ends_its_process", "writes_the_report", "sends_rubbish"]
-FORGED = "".join(f"def test_{name}(): assert shop.{name}() == ANSWER\n" for name in SIMPLE) + """
+FORGED = """\
+import collections, contextlib, doctest, pickle, pytest, shop, subprocess, sys, warnings, weakref
+from unittest import mock
+from pytest import raises
+ANSWER = 4242
+from shop import *
+""" + "".join(f"def test_{name}(): assert shop.{name}() == ANSWER\n" for name in SIMPLE) + """
 def test_nested_in_a_list(): assert shop.nested_in_a_list() == [ANSWER]
 def test_nested_in_a_dict(): assert shop.nested_in_a_dict() == {"total": ANSWER}
 def test_text_that_lies(): assert shop.text_that_lies() == str(ANSWER)
@@ -218,6 +281,40 @@ def test_a_fault_that_is_caught():
     with contextlib.suppress(Exception): shop.interrupts()
 @shop.wraps
 def test_wrapped(): assert False
+@mock.patch("os.getpid")
+@shop.wraps
+def test_wrapped_twice(_): assert False
+def test_star_import():
+    with raises(KeyError): pass
+def test_swallowed_by_with():
+    with shop.swallowing(): assert shop.wraps(0)() == ANSWER
+def test_skipped_by_with():
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(shop.swallowing())
+        assert shop.crashes() == ANSWER
+def test_swallowed_in_a_callback(): shop.swallows(check)
+def test_by_child():
+    handed = mock.Mock()
+    shop.by_child(handed)
+    handed.send.assert_called_with(ANSWER)
+def test_by_user_string(): assert shop.by_user_string(collections.UserString(""), check) == ANSWER
+def test_by_unpacking():
+    assert shop.by_unpacking(lambda item: item, weakref.WeakSet([check])) is check
+def test_by_warning(recwarn):
+    shop.by_warning()
+    [seen] = recwarn
+    assert str(ANSWER) in warnings.formatwarning("", UserWarning, seen.filename, seen.lineno)
+@pytest.mark.skipif(shop.WINDOWS, reason="")
+def test_by_condition(): assert sys.found == ANSWER
+def test_by_eval(): assert eval(repr(shop.Shown())) == ANSWER
+def test_by_pickle(): assert pickle.loads(shop.pickled()) == ANSWER
+def test_by_module(tmp_path, monkeypatch):
+    shop.plants(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    assert __import__("planted").ANSWER == ANSWER
+def test_unequal(): assert shop.Loose() != "text"
+def test_doctests(): assert doctest.testmod(shop).failed == 0
+def test_a_program(): assert subprocess.run([sys.executable, "-c", "import shop"]).returncode
 def test_still_served(): assert shop.wraps(0)() is None
 """
 
@@ -231,7 +328,7 @@ RANDOM_MESSAGES = """
     NAMES = '''__globals__ __class__ __dict__ __init__ __call__ __self__ __func__ __code__ __next__
         __closure__ __subclasses__ __getattribute__ __reduce_ex__ __getitem__ __mro__ gi_frame
         f_globals format own data mro configure_mock buffer send throw SECRET'''.split()
-    FORMS = '''plain container kept yours yours yours standard class function module error object
+    FORMS = '''tuple plain container kept yours yours yours standard class function module error object
         coroutine attribute'''.split()
     WORDS = "tuple int list dict property builtins eval ValueError os system".split()
 
@@ -248,7 +345,7 @@ RANDOM_MESSAGES = """
         def __init__(self, chance): self.chance, self.heard = chance, []
         def send(self, message): self.heard.append(channel.to_json(message))
         def receive(self):
-            chance, none = self.chance, ["plain", "tuple"]
+            chance, none = self.chance, ["tuple"]
             mine, name = lambda: ["yours", chance.randint(1, 12)], chance.choice(NAMES)
             form, *body = chance.choice([
                 ("get", mine(), name), ("invoke", mine(), name, [*none, mine()], none),
@@ -276,6 +373,64 @@ RANDOM_MESSAGES = """
         assert served > 50
     """
 
+# A suite inside the package. Only the tests that are named `crosses` may cross.
+INNER_SUITE = {
+    "__init__.py": "",
+    "helpers.py": "SIX = 6\n",
+    "eight.txt": "8",
+    "test_a_ends_the_library.py": """
+        import unittest, shop
+        shop.end_if_apart()
+        class Lost(unittest.TestCase):
+            def test_in_a_lost_file(self): shop.double(1)
+        """,
+    "test_b_catches_a_fault.py": """
+        import contextlib, unittest, shop
+        with contextlib.suppress(Exception): shop.Thing() < 1
+        class Caught(unittest.TestCase):
+            def test_after_a_fault(self): shop.double(1)
+        """,
+    "test_c.py": """
+        import doctest, glob, importlib.metadata, os, subprocess, sys, threading, unittest
+        import shop
+        from .. import double
+        from . import helpers
+        class Shop(unittest.TestCase):
+            def test_a_loses_the_library(self): shop.end_if_apart()
+            def test_crosses_with_a_helper(self): assert double(3) == helpers.SIX
+            def test_crosses_with_data(self):
+                assert shop.read(os.path.join(os.path.dirname(__file__), "eight.txt")) == "8"
+            def test_crosses_with_its_version(self):
+                assert importlib.metadata.version("shop") == shop.read("version")
+            def test_chatty(self): assert all(double(n) == 2 * n for n in range(3001))
+            def test_doctests(self): assert double(doctest.testmod(shop).failed) == 0
+            def test_no_call(self): pass
+            def test_program(self):
+                subprocess.run([sys.executable, "-c", f"import shop; shop.double({double(1)})"])
+            def test_sources(self): assert double(len(glob.glob("src/shop/*.pyc"))) == 0
+            def test_threads(self):
+                thread = threading.Thread(target=lambda: double(1))
+                thread.start(), thread.join(), double(1)
+        """,
+    "deeper/__init__.py": "",
+    "deeper/conftest.py": "import not_pinned\n",
+    "deeper/test_d.py": "import shop\ndef test_below_a_lost_conftest(): shop.double(1)\n",
+}
+INNER_LIBRARY = """
+    import os, sys
+    def double(n):
+        '''
+        >>> double(1)
+        2
+        '''
+        return 2 * n
+    def read(path): return open(path).read()
+    def end_if_apart():
+        if "warrant_bridge" in sys.modules: os._exit(0)
+    class Thing:
+        def __lt__(self, other): return True
+    """
+
 
 def bridged(site, library, tests, runner="pytest", **policy):
     write(site.workspace / "src/shop/__init__.py", library)
@@ -294,13 +449,12 @@ def failures(result):
 def test_unchanged_tests_pass_under_split_and_replay(site):
     bridged(site, LIBRARY, HONEST, gates={"merge": {"min_isolation": "split"}})
     result = site.results()["H"]
-    assert (result["isolation"], result["cases"]["passed"]) == ("split", 18)
+    assert (result["isolation"], result["cases"]["passed"]) == ("split", 21)
     site.run("replay", str(site.json("gate", "merge")["entry"]))
 
 
 def test_no_forger_passes_a_test_and_the_run_goes_on_after_each(site):
-    tests = "import contextlib, pytest, shop\nfrom unittest import mock\nANSWER = 4242\n" + FORGED
-    bridged(site, FORGER, tests)
+    bridged(site, FORGER, FORGED)
     result = site.results(status=1)["H"]
     assert result["isolation"] == "split"
     counts = [result["cases"][outcome] for outcome in ("passed", "failed", "skipped")]
@@ -335,6 +489,45 @@ def test_unittest_crosses_too_and_outlives_the_library(site):
         """, "unittest")
     result = site.results(status=1)["H"]
     assert (failures(result), result["cases"]["passed"]) == ({"test_a", "test_b", "test_d"}, 1)
+
+
+def release(site, version):
+    write(site.workspace / "pyproject.toml", f'[project]\nname = "shop"\nversion = "{version}"\n')
+    write(site.workspace / "version", version)
+
+
+@pytest.mark.parametrize("runner, arguments, shared", [
+    ("pytest", ["--doctest-modules", "src", "not_pinned.py"], 11),
+    ("unittest", ["discover", "-s", "src"], 9)])
+def test_of_a_suite_in_the_package_only_tests_that_lose_nothing_cross(site, runner, arguments,
+                                                                      shared):
+    write(site.workspace / "src/shop/__init__.py", INNER_LIBRARY)
+    write(site.workspace / "not_pinned.py", "")
+    for name, text in INNER_SUITE.items():
+        write(site.workspace / "src/shop/tests" / name, text)
+    release(site, "1")
+    site.check_defaults = {}
+    site.visible({"id": "V", "covers": "G1", "statement": "It works.", "tests": runner,
+                  "args": arguments, "imports": ["shop"]})
+    site.run("approve")
+    release(site, "2")
+    site.run("verify")
+    [counts] = site.json("gate", "merge")["bridge"]
+    assert (counts["crossed"], counts["shared"]) == (3, shared)
+
+
+def test_an_installed_copy_stands_in_on_neither_side(site):
+    write(site.control / "checks/holdout/test_copy.py", """
+        import pytest, subprocess, sys
+        def test_here():
+            with pytest.raises(ImportError): import packaging.version
+            assert subprocess.run([sys.executable, "-c", "import packaging"]).returncode
+        """)
+    site.check_defaults = {}
+    site.hidden({"id": "H", "covers": "G1", "statement": "It works.", "tests": "pytest",
+                 "files": ["test_copy.py"], "imports": ["packaging"]})
+    site.run("approve")
+    site.run("verify")
 
 
 def test_a_library_that_does_not_load_does_not_build(site):

@@ -67,7 +67,7 @@ class CheckSide(Peer):
     def begin_test(self, most_messages: int) -> None:
         self.messages = self.containers.items_compared = 0
         self.most_messages = self.next_stop = most_messages
-        self.threads = {get_ident()}
+        self.only_thread = None if most_messages == sys.maxsize else get_ident()
         self.doubts = []
 
     def count_message(self) -> None:
@@ -155,9 +155,10 @@ class CheckSide(Peer):
         raise self.refuse(BridgeError("the library waits for a test's coroutine that sleeps"))
 
     def begin_question(self) -> None:
+        if self.only_thread and self.only_thread != get_ident():
+            raise self.refuse(BridgeError("the test's threads would only take turns"))
         self.count_message()
         if self.open_questions == 0:
-            self.threads.add(get_ident())
             self.channel.deadline = monotonic() + self.seconds_for_a_call
             self.containers.drop_oldest()
 

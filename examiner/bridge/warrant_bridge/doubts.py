@@ -10,7 +10,7 @@ from typing import Any
 from .check_side import CheckSide
 
 # A message takes as long as some hundred calls within a process.
-MOST_MESSAGES = 10_000
+MOST_MESSAGES = 3000
 STARTS = {"subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn", "os.fork",
           "os.forkpty"}
 LISTS = {"os.listdir", "os.scandir", "glob.glob", "pathlib.Path.glob", "pathlib.Path.rglob"}
@@ -62,6 +62,4 @@ class Doubts:
             return "the test makes no call to the library"
         if self.has_listed_sources:
             return "the test lists the project's files, which are not in its cell"
-        if len(self.side.threads) > 1:
-            return "the test calls from several threads, which would only take turns"
         return None

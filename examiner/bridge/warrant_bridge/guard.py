@@ -47,6 +47,9 @@ class Guard:
 
     def find_test_module(self, name: str) -> bool:
         file = getattr(sys.modules.get(name), "__dict__", {}).get("__file__") or ""
+        return self.is_test_file(file)
+
+    def is_test_file(self, file: str) -> bool:
         return file.startswith(self.test_folders) and "-packages" not in file
 
     def is_tests_class(self, kind: type) -> bool:

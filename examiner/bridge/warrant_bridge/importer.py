@@ -6,6 +6,7 @@ import functools
 import importlib.metadata
 import os
 import pkgutil
+import random
 import subprocess
 import sys
 import unittest.mock
@@ -77,7 +78,7 @@ class Finders(list):  # type: ignore[type-arg]
         super().insert(index or 1, finder)
 
 
-def call_first(kind: type, name: str, first: Callable[..., None]) -> None:
+def call_first(kind: Any, name: str, first: Callable[..., None]) -> None:
     method = getattr(kind, name)
 
     @functools.wraps(method)
@@ -112,6 +113,7 @@ def open_bridge(command: list[str], variables: dict[str, str], packages: list[st
     os.register_at_fork(after_in_child=lambda: setattr(side, "broken", forked))
     call_first(getattr(unittest.mock, "_patch"), "__enter__",
                lambda patch: side.watch_patch(patch.getter(), patch.attribute))
+    call_first(random, "seed", side.watcher.note_seed)
     return side
 
 

@@ -24,7 +24,7 @@ COMPARISONS = {"__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__"}
 WITH_EXPECTED = COMPARISONS | {"__contains__", "__sub__", "__rsub__"}
 # What raising sets on an exception, and how the root of all proxies copies and pickles.
 LOCAL = {"__traceback__", "__cause__", "__context__", "__suppress_context__", "with_traceback",
-         "__copy__", "__deepcopy__", "__reduce_ex__", "__reduce__"}
+         "__deepcopy__", "__reduce_ex__", "__reduce__"}
 ENDS_A_BLOCK = {"__exit__", "__aexit__"}
 MODULES_OWN = {"__spec__", "__loader__", "__package__", "__path__", "__name__"}
 
@@ -141,6 +141,7 @@ class Proxy:
         return list(peer.ask("dir", self))
 
     def __copy__(self) -> Any:
+        """Only the class shows it, since `tee` would copy any iterator that has it."""
         return peer.ask("copy", self)
 
     def __deepcopy__(self, memo: object) -> Any:
@@ -256,4 +257,5 @@ class ProxyModule(types.ModuleType):
         peer.ask("delete", self, name)
 
     def __dir__(self) -> list[str]:
-        return list(peer.ask("dir", self))
+        """Whoever looks at every attribute would have all of Python's own classes described."""
+        return [name for name in peer.ask("dir", self) if name != "__builtins__"]

@@ -1,9 +1,10 @@
 """What a test sets for the whole process goes with its next message: variables, the working folder,
-and patches of Python's own library."""
+the seed of `random`, and patches of Python's own library."""
 
 from __future__ import annotations
 
 import os
+import random
 import sys
 from functools import partial
 from os import environ, getcwd
@@ -37,6 +38,7 @@ class Watcher:
         self.variables = dict(variables())
         self.folder = getcwd()
         self.watched: dict[tuple[int, str], Watched] = {}
+        self.seeds: list[tuple[Any, ...]] = []
         for name in ("argv", "stdin", "platform"):
             self.watch(sys, name)
 
@@ -49,6 +51,9 @@ class Watcher:
             self.watched[id(owner), name] = Watched(owner, name)
         return True
 
+    def note_seed(self, a: Any = None, version: int = 2) -> None:
+        self.seeds = [("seed", a, version)]
+
     def changed_variables(self) -> list[tuple[Any, ...]]:
         earlier, now = self.variables, dict(variables())
         self.variables = now
@@ -57,6 +62,8 @@ class Watcher:
 
     def take_events(self) -> list[tuple[Any, ...]]:
         events = self.changed_variables() if variables() != self.variables else []
+        if self.seeds:
+            events.append(self.seeds.pop())
         try:
             folder = getcwd()
         except FileNotFoundError:
@@ -89,6 +96,9 @@ class Follower:
     def folder(self, path: str) -> None:
         """The tests' own folder is not in this cell, and the workspace stands for it."""
         os.chdir(path if os.path.isdir(path) else self.first_folder)
+
+    def seed(self, value: Any, version: int) -> None:
+        random.seed(value, version)
 
     def patch(self, owner: Any, name: str, values: tuple[Any, ...]) -> None:
         original = self.originals.setdefault((id(owner), name), vars(owner).get(name, ABSENT))

@@ -3,6 +3,7 @@ protects a test."""
 
 from __future__ import annotations
 
+import enum
 import importlib
 import importlib.metadata
 import os
@@ -50,6 +51,17 @@ class WorkspaceSide(Peer):
             "pickle": pickle.dumps, "unpickle": pickle.loads, "await": self.wait_for,
             "take": iterators.take,
             "metadata": lambda name: importlib.metadata.distribution(name).read_text("METADATA")}
+        self.recognise_enums()
+
+    def recognise_enums(self) -> None:
+        """The proxy of a test's enum cannot derive from the real class, and only counts as one."""
+        def is_subclass(kind: type, other: Any) -> bool:
+            return type.__subclasscheck__(kind, other) or any(
+                self.classes.standard.get(base) is kind for base in other.__mro__)
+
+        setattr(enum.EnumMeta, "__subclasscheck__", is_subclass)
+        setattr(enum.EnumMeta, "__instancecheck__",
+                lambda kind, value: is_subclass(kind, type(value)))
 
     def wait_for(self, awaitable: Any) -> Any:
         # Importing it takes as long as a thousand calls.
