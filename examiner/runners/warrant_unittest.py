@@ -62,7 +62,8 @@ def runner_across(bridge: warrant_bridged.Bridge) -> type[Runner]:
             bridge.begin_test()
 
         def stopTest(self, test: unittest.TestCase) -> None:
-            doubt, fault, traceback = bridge.end_test(), bridge.take_fault(), bridge.take_traceback()
+            doubt = bridge.end_test()
+            fault, traceback = bridge.take_fault(), bridge.take_traceback()
             has_passed = bool(self.passed) and self.passed[-1] is test
             if fault or (doubt and has_passed):
                 self.errors.append((test, f"{fault or doubt}\n"))

@@ -328,8 +328,8 @@ RANDOM_MESSAGES = """
     NAMES = '''__globals__ __class__ __dict__ __init__ __call__ __self__ __func__ __code__ __next__
         __closure__ __subclasses__ __getattribute__ __reduce_ex__ __getitem__ __mro__ gi_frame
         f_globals format own data mro configure_mock buffer send throw SECRET'''.split()
-    FORMS = '''tuple plain container kept yours yours yours standard class function module error object
-        coroutine attribute'''.split()
+    FORMS = '''tuple plain container kept yours yours yours standard class function module error
+        object coroutine attribute'''.split()
     WORDS = "tuple int list dict property builtins eval ValueError os system".split()
 
     class Own:

@@ -89,7 +89,8 @@ class CheckSide(Peer):
     def is_tests_own(self, test: Any) -> bool:
         """The library's decorator or base class would decide whether the test runs at all."""
         if type(test) is MethodType:
-            return id(test.__self__) not in self.imports.numbers and self.is_tests_own(test.__func__)
+            is_of_proxy = id(test.__self__) in self.imports.numbers
+            return not is_of_proxy and self.is_tests_own(test.__func__)
         if type(test) is not FunctionType or id(test) in self.imports.numbers:
             return False
         if (test.__module__, test.__qualname__) in self.handed_tests:

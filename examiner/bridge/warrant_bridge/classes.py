@@ -20,7 +20,8 @@ NOT_FORWARDED = LOCAL | {
     "__copy__", "__del__", "__getattribute__", "__getattr__", "__setattr__", "__delattr__",
     "__dir__", "__init_subclass__", "__subclasshook__", "__class_getitem__", "__classcell__",
     "__abstractmethods__", "_abc_impl", "__classdictcell__", "__name__", "__annotations__",
-    "__text_signature__", *(name for name, entry in vars(type).items() if hasattr(entry, "__set__"))}
+    "__text_signature__"}
+NOT_FORWARDED |= {name for name, entry in vars(type).items() if hasattr(entry, "__set__")}
 # Functions that are written in C insist on the real class, so a proxy's derives from it.
 REAL_BASES = {list, dict, set, datetime.tzinfo, *plain.BASE_BY_KIND, *standard.ERRORS}
 # An abstract class questions each class that is registered with it, so only these are.

@@ -7,7 +7,7 @@ that have changed since, and names those that its sender no longer holds.
 from __future__ import annotations
 
 from collections import Counter, OrderedDict, defaultdict, deque
-from itertools import chain, count
+from itertools import count
 from operator import is_
 from sys import getrefcount
 from typing import Any, Callable, NamedTuple
@@ -25,11 +25,11 @@ class Kind(NamedTuple):
 
 
 def keys_and_values(mapping: Any) -> list[Any]:
-    return list(chain.from_iterable(mapping.items()))
+    return [*mapping, *mapping.values()]
 
 
 def add_pairs(mapping: Any, items: list[Any]) -> None:
-    for key, value in zip(items[::2], items[1::2]):
+    for key, value in zip(items, items[len(items) // 2:]):
         mapping[key] = value
 
 
@@ -101,11 +101,12 @@ class Containers:
             kept = self.kept[number]
             if kept.items is None:
                 continue
-            items = KINDS[type(kept.container)].items(kept.container)
-            self.items_compared += len(items)
-            if len(items) != len(kept.items) or not all(map(is_, items, kept.items)):
-                kept.items = items
-                changes.append([number, *map(encode, items)])
+            if kept.items or kept.container:
+                items = KINDS[type(kept.container)].items(kept.container)
+                self.items_compared += len(items)
+                if len(items) != len(kept.items) or not all(map(is_, items, kept.items)):
+                    kept.items = items
+                    changes.append([number, *map(encode, items)])
             if getrefcount(kept.container) <= UNUSED:
                 self.drop(number)
         return changes

@@ -52,7 +52,8 @@ class Importer:
         loader: Any = self
         spec = ModuleSpec(name, loader, loader_state=module)
         if "__path__" in vars(module):
-            spec.submodule_search_locations = module.__path__ = self.inner.folders.get(name, [])
+            spec.submodule_search_locations = self.inner.folders.get(name, [])
+            module.__path__ = spec.submodule_search_locations
         return spec
 
     def create_module(self, spec: ModuleSpec) -> Any:

@@ -1,7 +1,7 @@
 """Lets `list`, `tuple` and `sorted` take many items of the library's generator with one message.
 
-They alone ask for an iterator and then for a hint of its length, within one instruction, and they go
-on to its end. Any other use takes one item at a time, since it may look at what that has caused.
+They alone ask for an iterator and then for a hint of its length, within one instruction, and they
+go on to its end. Any other use takes one item at a time, since it may look at the effects.
 """
 
 from __future__ import annotations
