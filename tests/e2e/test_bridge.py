@@ -1,5 +1,7 @@
 """`imports:` runs a check's Python tests in its own cell, against a library in the workspace's."""
 
+import importlib.util
+
 import pytest
 
 from harness import write
@@ -527,6 +529,20 @@ def test_an_installed_copy_stands_in_on_neither_side(site):
     site.hidden({"id": "H", "covers": "G1", "statement": "It works.", "tests": "pytest",
                  "files": ["test_copy.py"], "imports": ["packaging"]})
     site.run("approve")
+    site.run("verify")
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("freezegun"), reason="needs freezegun")
+def test_a_frozen_clock_holds_for_the_library(site):
+    bridged(site, "from datetime import date\ndef age(day): return (date.today() - day).days\n", """
+        import datetime, freezegun, shop
+        def test_age():
+            with freezegun.freeze_time("2020-01-01") as clock:
+                born = datetime.date.today()
+                clock.move_to("2020-01-04")
+                assert shop.age(born) == 3
+            assert shop.age(datetime.date.today()) == 0
+        """)
     site.run("verify")
 
 

@@ -54,6 +54,8 @@ class Codec:
         try:
             if kind is tuple:
                 return ["tuple", *map(self.encode, value)]
+            if kind.__module__ == "freezegun.api":
+                kind = plain.UNFROZEN.get(kind.__name__, kind)
             if kind in plain.BY_KIND:
                 return ["plain", kind.__name__, *map(self.encode, plain.BY_KIND[kind].split(value))]
             if kind in containers.KINDS:

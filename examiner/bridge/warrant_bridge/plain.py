@@ -75,6 +75,7 @@ OTHERS = [
 BASE_BY_KIND = {plain.kind: plain for plain in BASES}
 BY_KIND = {plain.kind: plain for plain in BASES + OTHERS}
 BY_NAME = {plain.kind.__name__: plain for plain in BASES + OTHERS}
+UNFROZEN: dict[str, type] = {"FakeDatetime": datetime, "FakeDate": date}
 
 
 def base_of(kind: type) -> Plain | None:

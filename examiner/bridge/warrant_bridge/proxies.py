@@ -258,4 +258,7 @@ class ProxyModule(types.ModuleType):
 
     def __dir__(self) -> list[str]:
         """Whoever looks at every attribute would have all of Python's own classes described."""
+        # The library's side freezes its own modules.
+        if sys._getframe(1).f_globals.get("__name__") == "freezegun.api":
+            return []
         return [name for name in peer.ask("dir", self) if name != "__builtins__"]

@@ -1,5 +1,5 @@
 """What a test sets for the whole process goes with its next message: variables, the working folder,
-the seed of `random`, and patches of Python's own library."""
+the seed of `random`, a frozen clock, and patches of Python's own library."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import os
 import random
 import sys
 from functools import partial
+from importlib import import_module
 from os import environ, getcwd
 from typing import Any
 
@@ -21,6 +22,14 @@ def variables() -> dict[bytes, bytes]:
     """os.environ's own table, which takes a hundredth of the time to compare."""
     table: dict[bytes, bytes] = getattr(environ, "_data")
     return table
+
+
+def frozen_time() -> tuple[Any, ...]:
+    """freezegun's, with its offset from UTC; or nothing."""
+    api = sys.modules.get("freezegun.api")
+    if not api or not getattr(api, "freeze_factories", None):
+        return ()
+    return api.freeze_factories[-1].time_to_freeze, api.tz_offsets[-1]
 
 
 class Watched:
@@ -38,6 +47,7 @@ class Watcher:
         self.variables = dict(variables())
         self.folder = getcwd()
         self.watched: dict[tuple[int, str], Watched] = {}
+        self.clock: tuple[Any, ...] = ()
         self.seeds: list[tuple[Any, ...]] = []
         for name in ("argv", "stdin", "platform"):
             self.watch(sys, name)
@@ -64,6 +74,9 @@ class Watcher:
         events = self.changed_variables() if variables() != self.variables else []
         if self.seeds:
             events.append(self.seeds.pop())
+        if frozen_time() != self.clock:
+            self.clock = frozen_time()
+            events.append(("clock", *self.clock))
         try:
             folder = getcwd()
         except FileNotFoundError:
@@ -85,6 +98,7 @@ class Follower:
 
     def __init__(self) -> None:
         self.first_folder = getcwd()
+        self.freezer: Any = None
         self.originals: dict[tuple[int, str], Any] = {}
 
     def variable(self, name: bytes, value: bytes | None) -> None:
@@ -99,6 +113,13 @@ class Follower:
 
     def seed(self, value: Any, version: int) -> None:
         random.seed(value, version)
+
+    def clock(self, *frozen: Any) -> None:
+        if self.freezer:
+            self.freezer.stop()
+        self.freezer = import_module("freezegun").freeze_time(*frozen) if frozen else None
+        if self.freezer:
+            self.freezer.start()
 
     def patch(self, owner: Any, name: str, values: tuple[Any, ...]) -> None:
         original = self.originals.setdefault((id(owner), name), vars(owner).get(name, ABSENT))
