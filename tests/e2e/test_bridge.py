@@ -294,6 +294,8 @@ def test_skipped_by_with():
     with contextlib.ExitStack() as stack:
         stack.enter_context(shop.swallowing())
         assert shop.crashes() == ANSWER
+def test_skipped_by_bad_text():
+    with shop.swallowing(): assert __import__("json").loads(shop.text_that_lies()) == ANSWER
 def test_swallowed_in_a_callback(): shop.swallows(check)
 def test_by_child():
     handed = mock.Mock()

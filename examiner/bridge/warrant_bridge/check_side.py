@@ -55,7 +55,7 @@ class CheckSide(Peer):
         self.named: set[int] = set()
         self.warnings: list[tuple[Any, ...]] = []
         self.last_traceback = ""
-        self.failures = Failures()
+        self.failures = Failures(guard)
         self.handed_tests: set[tuple[str, str]] = set()
         self.on_fault: Callable[[BridgeError], None] = lambda fault: None
         self.begin_test(sys.maxsize)

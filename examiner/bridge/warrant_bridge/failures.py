@@ -5,8 +5,9 @@ from __future__ import annotations
 import dis
 from typing import Any
 
-from . import errors, proxies
+from . import proxies
 from .channel import BridgeError
+from .guard import Guard
 
 __tracebackhide__ = __unittest = True  # runners then leave these frames out of a failure
 
@@ -17,12 +18,12 @@ def is_failure(error: Any) -> bool:
     return is_assertion and id(error) not in proxies.peer.imports.numbers
 
 
-def is_raised_by_test(error: BaseException) -> bool:
+def is_raised_by_test(error: BaseException, guard: Guard) -> bool:
     """With a `raise` statement, and so on purpose."""
     at = error.__traceback__
     while at and at.tb_next:
         at = at.tb_next
-    if not at or at.tb_frame.f_code.co_filename.startswith(errors.OWN_FOLDER):
+    if not at or not guard.is_test_file(at.tb_frame.f_code.co_filename):
         return False
     return dis.opname[at.tb_frame.f_code.co_code[at.tb_lasti]] == "RAISE_VARARGS"
 
@@ -30,7 +31,8 @@ def is_raised_by_test(error: BaseException) -> bool:
 class Failures:
     """Those that the library has been given, and has not raised again."""
 
-    def __init__(self) -> None:
+    def __init__(self, guard: Guard) -> None:
+        self.guard = guard
         self.held: dict[int, BaseException] = {}  # by id
 
     def hand_over(self, error: Any) -> None:
@@ -50,7 +52,7 @@ class Failures:
         if error is None or not answer:
             self.take_back(error)
             return False
-        if is_raised_by_test(error):
+        if is_raised_by_test(error, self.guard):
             return True
         raise proxies.peer.refuse(BridgeError(
             f"the library's `with` has swallowed a {type(error).__name__}, and skipped the rest"))
