@@ -35,7 +35,7 @@ FORCED = {
 FOR_WHOLE_SUITES = {"keyword": "", "markexpr": "", "deselect": [], "cov_source": []}
 # Workers would have no bridge, and the library's lines are not run here.
 FOR_ONE_CELL = {"numprocesses": 0, "dist": "no", "cov_source": [], "forked": False}
-SHORT_FAILURES = {"tbstyle": "native", "showlocals": False}
+SHORT_FAILURES = {"tbstyle": "native", "showlocals": False, "no_summary": True}
 PASSED_FILES = shared.SCRATCH / "passed.json"
 PLAIN_TRIPWIRES = """
 

@@ -53,9 +53,10 @@ def copy_as(kind: type, proxy: Any) -> Any:
     if kind is str:
         return str.__str__(str(proxy))
     if issubclass(kind, dict) and any("items" in vars(one) for one in has):
-        return dict(proxy.items())
+        return dict(iter(proxy.items()))
     if kind in SIZED and any("__len__" in vars(one) for one in has):
-        return kind(proxy)
+        # Without asking for its length, at which a cache may drop what has expired.
+        return kind(iter(proxy))
     for number, method in ((int, "__int__"), (float, "__float__"), (bytes, "__bytes__")):
         if kind is number and any(method in vars(one) for one in has):
             return number(proxy)
