@@ -16,6 +16,8 @@ RUNNER_EMBED(python_bridged_module, "examiner/runners/warrant_bridged.py");
     "export WARRANT_PYTHONPATH=${PYTHONPATH-} WARRANT_SCRATCH=$scratch\n"                          \
     "unset PYTHONPATH\n"                                                                           \
     "start() { exec python3 -B \"$tools/$1\" \"${@:2}\"; }\n"
+/* Text must have one hash on both sides of the bridge, as it has within one process. */
+#define SAME_HASHES "export PYTHONHASHSEED=${PYTHONHASHSEED:-$RANDOM}\n"
 #define ACTIVATE "if [ -n \"${VIRTUAL_ENV-}\" ]; then PATH=$VIRTUAL_ENV/bin:$PATH; fi\n"
 
 static bool is_named(const char *path, const char *pattern) {
@@ -128,5 +130,7 @@ const char *python_prepare(Pool *pool, RunnerOrder *order, RunnerPlan *plan) {
     runner_add_file(pool, &plan->tools, "warrant_python.py", python_shared_module);
     runner_add_file(pool, &plan->tools, "warrant_bridged.py", python_bridged_module);
     remove_caches(pool, order, plan);
+    if (order->imports.count > 0)
+        return START ACTIVATE SAME_HASHES;
     return START ACTIVATE;
 }

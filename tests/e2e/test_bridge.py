@@ -47,6 +47,7 @@ LIBRARY = """
     def counting(seen): yield from (seen.append(n) or n for n in range(600))
     def twice(items): return [*map(list, itertools.tee(items))]
     def draw(): return random.random()
+    def hashed(value): return hash(value)
     def limited(n): return min(n, LIMIT)
     def stamp(): return time.time(), os.environ.get("ZONE")
     def shout(path): path.write_text(path.read_text().upper())
@@ -102,6 +103,7 @@ HONEST = """
         assert len(stack) == 0 and stack == shop.Stack() and stack != [1]
         assert 1 in shop.Stack().push(1) and "x" in shop.Point("x", 2)
         assert 1 in shop.Expiring().push(1)
+        assert hash("x") == shop.hashed("x")
         assert shop.Point(1, 2) == (1, 2) and shop.Point(1, 2)._replace(y=3).y == 3
 
     def test_exceptions():
