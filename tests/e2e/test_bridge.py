@@ -528,6 +528,7 @@ def test_of_a_suite_in_the_package_only_tests_that_lose_nothing_cross(site, runn
 
 
 def test_an_installed_copy_stands_in_on_neither_side(site):
+    write(site.workspace / "moved/packaging.py", "")
     write(site.control / "checks/holdout/test_copy.py", """
         import pytest, subprocess, sys
         def test_here():
