@@ -334,7 +334,8 @@ bool command_promise(Call *call, Error *error) {
         return false;
     if (!task_write(&task, error) || !task_stage(&task, &staged, error))
         return false;
-    if (!task_check_unshown(&task, &staged.baseline.checks, error))
+    if (!task_check_unshown(&task, &staged.baseline.checks, error) ||
+        !task_choose_bridge(&task, &staged, error))
         return false;
     if (!try_checks(&task, &staged, &is_kept, error) ||
         !settle_pending(&task, is_kept, &staged, error))

@@ -94,6 +94,8 @@ static void print_found(Out *out, const Adoption *adoption, const Supply *supply
     out_line(out, STYLE_BOLD, "Found");
     print_row(out, "tests",
               adoption->command ? adoption->command : RUNNER_NAMES[adoption->survey.runner]);
+    if (adoption->imports.count > 0)
+        print_row(out, "library", strings_join(out->text.pool, &adoption->imports, ", "));
     const Strings *not_run = &adoption->script.not_run;
     if (not_run->count > 0)
         print_row(out, "not run",

@@ -60,13 +60,20 @@ static void print_tests(Out *out, const ReviewedTests *tests) {
         out_gap(out);
         return;
     }
-    if (tests->removed.count + tests->skipped.count + tests->failing.count + tests->added.count ==
-        0)
+    const size_t worse =
+        tests->removed.count + tests->skipped.count + tests->failing.count + tests->uncrossed.count;
+    if (worse + tests->added.count == 0)
         return;
     out_line(out, STYLE_BOLD, "Tests of %s: %zu pass", id, tests->passing);
     print_names(out, STYLE_BAD, "removed", &tests->removed);
     print_names(out, STYLE_WARNING, "skipped", &tests->skipped);
     print_names(out, STYLE_BAD, "failing", &tests->failing);
+    print_names(out, STYLE_BAD, "shared", &tests->uncrossed);
+    if (tests->uncrossed.count > 0)
+        out_line(
+            out, STYLE_BAD,
+            "  Those marked shared no longer pass across the bridge. Unless they have changed, "
+            "the code may be forging their results: read it before you pin.");
     /* These need no review, and may be many. */
     const NameSample added = name_sample(local, &tests->added);
     print_names(out, STYLE_GOOD, "added", &added.first);
@@ -119,11 +126,11 @@ json_t *pin_review_json(const PinReview *review) {
     json_t *checks = json_build("[]");
     EACH (tests, review->tests)
         json_push(checks,
-                  json_build("{ss sb so so so so so}", "check", tests->check->label.id, "known",
-                             tests->is_known, "passing", json_count(tests->passing), "added",
-                             names_json(&tests->added), "removed", names_json(&tests->removed),
-                             "skipped", names_json(&tests->skipped), "failing",
-                             names_json(&tests->failing)));
+                  json_build("{ss so sb so so so so so}", "check", tests->check->label.id, "shared",
+                             names_json(&tests->uncrossed), "known", tests->is_known, "passing",
+                             json_count(tests->passing), "added", names_json(&tests->added),
+                             "removed", names_json(&tests->removed), "skipped",
+                             names_json(&tests->skipped), "failing", names_json(&tests->failing)));
     return json_build("{so ss? so so so so}", "others", files_json(&review->others), "base",
                       *review->base.text ? review->base.text : NULL, "files",
                       files_json(&review->files), "merged", files_json(&review->merged), "tests",

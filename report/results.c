@@ -24,6 +24,8 @@ static const char *tally_of(Pool *pool, const CheckRun *run) {
     buf_puts(&tally, text_count(pool, run->cases.passed, "case"));
     if (pinned && pinned->crossed > 0)
         buf_printf(&tally, ", %" PRIu64 " across the bridge", pinned->crossed);
+    if (pinned && pinned->tests.count > 0)
+        buf_printf(&tally, ", %" PRIu64 " failing on the base too", pinned->tests.count);
     if (run->cases.skipped > 0)
         buf_printf(&tally, ", and %zu skipped", run->cases.skipped);
     return tally.data;

@@ -4,7 +4,7 @@
 #include "report/pin.h"
 
 static const char *why_to_pin(const PinReview *review) {
-    if (review && review->files.count == 0)
+    if (review && review->files.count + review->merged.count == 0)
         return "No test was changed, yet pinned tests fail or no longer run. The code is most "
                "likely at fault. Pin only if those tests are meant to go.";
     return "The change fails pinned tests. If they are meant to change, accept that.";

@@ -15,13 +15,19 @@ static void print_tests(Out *out, const Task *task, const TaskTests *tests) {
     const CheckRun *run = &tests->on_reference;
     const bool has_passed = run->evidence.result == RESULT_PASS;
     out_part(out, STYLE_BOLD, "%s", tests->check);
-    out_part(out, STYLE_PLAIN, " (%s) ", RUNNER_NAMES[task->runner]);
+    out_part(out, STYLE_PLAIN, " (%s%s) ", RUNNER_NAMES[task->runner],
+             tests->imports.count > 0 ? ", across the bridge" : "");
     out_line(out, has_passed ? STYLE_GOOD : STYLE_WARNING, "%s%s", outcome_of(run),
              task->fix ? ", and passes on the fix" : "");
     EACH (file, tests->files)
         out_line(out, STYLE_PLAIN, "  %s", file->path);
     if (!has_passed)
         out_quote(out, OUTPUT_INDENT, run->words);
+    if (tests->obstacle)
+        out_line(out, STYLE_WARNING,
+                 "These tests cannot cross the bridge (%s). So they will share a process with the "
+                 "builder's code, which could read them or forge their results.",
+                 tests->obstacle);
 }
 
 static void print_conflicts(Out *out, const Task *task) {
@@ -67,7 +73,8 @@ static json_t *tests_json(const Task *task, const TaskTests *tests) {
     json_t *files = json_build("[]");
     EACH (file, tests->files)
         json_push(files, json_string(file->path));
-    return json_build("{ss ss ss so ss}", "id", tests->check, "visibility",
+    return json_build("{ss ss ss ss so ss}", "id", tests->check, "isolation",
+                      ISOLATION_NAMES[tests->on_reference.check->isolation], "visibility",
                       visibility_name(tests->is_hidden), "tests", RUNNER_NAMES[task->runner],
                       "files", files, "on_reference", RESULT_NAMES[evidence->result]);
 }

@@ -11,6 +11,8 @@ typedef struct {
     bool is_hidden;
     RunnerFiles files; /* by their paths from where the suite runs; there may be none */
     const char *check;
+    Strings imports;      /* none unless they cross the bridge */
+    const char *obstacle; /* why they do not, though the suite has imports; or NULL */
     CheckRun on_reference;
 } TaskTests;
 
@@ -54,6 +56,8 @@ MUST_CHECK bool task_find_conflicts(Task *task, Error *error);
 /* Adds the edits that make the promise and its checks. */
 MUST_CHECK bool task_write(Task *task, Error *error);
 MUST_CHECK bool task_write_pending(Task *task, Error *error);
+/* Tries the staged tests across the bridge, and writes and stages them again as they do best. */
+MUST_CHECK bool task_choose_bridge(Task *task, Project *staged, Error *error);
 /* The project as it would be with the edits, loaded from a copy. */
 MUST_CHECK bool task_stage(const Task *task, Project *staged, Error *error);
 

@@ -84,6 +84,9 @@ static bool make_item(const Task *task, const TaskTests *tests, const Node *defa
         VEC_PUSH(pool, &lines, pool_printf(pool, "%s: %s", own[i][0], own[i][1]));
     if (yaml_member(defaults, "strength"))
         VEC_PUSH(pool, &lines, pool_printf(pool, "strength: %s", STRENGTH_NAMES[STRENGTH_TESTED]));
+    if (tests->imports.count > 0)
+        VEC_PUSH(pool, &lines,
+                 pool_printf(pool, "imports: %s", yaml_spell_list(pool, &tests->imports)));
     if (task->args.count > 0)
         VEC_PUSH(pool, &lines, pool_printf(pool, "args: %s", yaml_spell_list(pool, &task->args)));
     if (!add_settings(task, &lines, error))

@@ -1,6 +1,7 @@
 #include "examiner/adopt/adoption.h"
 
 #include "base/path.h"
+#include "examiner/adopt/imports.h"
 #include "examiner/adopt/tools.h"
 #include "examiner/runners/runner.h"
 
@@ -100,6 +101,7 @@ bool adoption_find(Survey survey, Adoption *adoption) {
         EACH (supply, adoption->supplies)
             VEC_PUSH(survey.pool, &supply->steps,
                      (SupplyStep){.run = "npm run build", .is_optional = true});
+    adoption->imports = imports_find(&survey);
     adoption->products = strings_split(survey.pool, ecosystem->products, ' ');
     add_marked_folders(&survey, &adoption->products);
     return true;

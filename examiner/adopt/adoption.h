@@ -10,6 +10,7 @@ typedef struct {
     bool is_empty;       /* the runner was named, and has no tests here yet */
     TestScript script;
     Supplies supplies; /* at least one */
+    Strings imports;   /* for the bridge */
     Strings products;  /* patterns for snapshot.exclude */
 } Adoption;
 

@@ -13,7 +13,7 @@ const char *texts_quote(Pool *pool, const char *text) {
 const char *texts_intent(const Adoption *adoption) {
     Pool *pool = adoption->survey.pool;
     const char *promise = "The tests that passed before a change still pass, and so do new ones.";
-    const char *limit = "\nA test that already fails binds nobody. `warrant verify` lists those.\n";
+    const char *limit = "\nA test that already fails binds nobody. Each warrant lists those.\n";
     if (adoption->command) {
         promise = pool_printf(pool, "`%s` passes.", adoption->command);
         limit = "";
@@ -107,6 +107,8 @@ const char *texts_checks(const Adoption *adoption) {
                    "    statement: The test suite passes, except for tests that already failed.\n"
                    "    tests: %s\n",
                    RUNNER_NAMES[adoption->survey.runner]);
+    if (adoption->imports.count > 0)
+        add_list(&text, "    ", "imports", &adoption->imports);
     if (adoption->script.args.count > 0)
         add_list(&text, "    ", "args", &adoption->script.args);
     add_env(&text, "    ", &adoption->script.env);

@@ -128,6 +128,30 @@ static ReviewedTests compare(Pool *pool, const TestRoster *before, const TestRos
     return tests;
 }
 
+/* A pin lets such tests run shared from then on, though the code may be forging their results. */
+static bool add_uncrossed(Pool *pool, const BaseRuns *native, const TestRoster *after,
+                          ReviewedTests *tests, Error *error) {
+    CrossingPlan *plan = POOL_NEW(pool, CrossingPlan);
+    TestRoster *across = NULL;
+    if (!crossing_is_planned(tests->check, native->order))
+        return true;
+    if (!crossing_plan(native, tests->check, plan, error))
+        return false;
+    if (!plan->roster)
+        return true;
+    if (!base_runs_get(&plan->keeping, tests->check, native->sources->snapshot, &across, error))
+        return false;
+    if (native->only_recalls && across->runs == 0)
+        return true;
+    EACH (test, plan->roster->tests) {
+        const bool is_lost =
+            test->state == TEST_PASSED && test_roster_state(across, test->name) != TEST_PASSED;
+        if (is_lost && test_roster_state(after, test->name) == TEST_PASSED)
+            VEC_PUSH(pool, &tests->uncrossed, test->name);
+    }
+    return true;
+}
+
 bool review_tests(Pool *pool, const RunOrder *order, PinSources *sources, bool may_run,
                   PinReview *review, Error *error) {
     BaseRuns runs = {.pool = pool, .order = order, .sources = sources, .only_recalls = !may_run};
@@ -143,6 +167,8 @@ bool review_tests(Pool *pool, const RunOrder *order, PinSources *sources, bool m
             return false;
         ReviewedTests tests = compare(pool, before, after);
         tests.check = check;
+        if (!add_uncrossed(pool, &runs, after, &tests, error))
+            return false;
         if (tests.is_known ? before->tests.count + after->tests.count > 0 : may_run)
             VEC_PUSH(pool, &review->tests, tests);
     }

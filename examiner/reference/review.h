@@ -25,6 +25,7 @@ typedef struct {
     Strings removed;
     Strings skipped; /* and is new, or passed before */
     Strings failing;
+    Strings uncrossed; /* and passes, but no longer across the bridge */
 } ReviewedTests;
 
 typedef struct {

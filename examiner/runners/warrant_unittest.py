@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import io
 import os
+import re
 import sys
 import traceback
 import unittest
@@ -23,6 +24,12 @@ def name_of(test: unittest.TestCase) -> str:
         return test.id()
     method = test.id().rpartition(".")[2]
     return f"{os.path.relpath(path, shared.START)}::{type(test).__name__}::{method}"
+
+
+def subtest_label(subtest: Any) -> str:
+    """Without addresses, which differ from run to run."""
+    label = subtest.id()[len(subtest.test_case.id()):].strip()
+    return re.sub(r" at 0x[0-9a-f]+", "", label).replace("/", "|")
 
 
 class Result(unittest.TextTestResult):
@@ -45,6 +52,9 @@ class Result(unittest.TextTestResult):
             is_module = type(test).__name__ == "_FailedTest"
             name = name_of(test).replace("unittest.loader._FailedTest.", "")
             report.add(name, "unbuilt" if is_module else "failed", message)
+            # Else one subtest that fails on the base would excuse all the others.
+            if hasattr(test, "test_case"):
+                report.add(f"{name}/{subtest_label(test)}", "failed", message)
 
 
 class Runner(unittest.TextTestRunner):

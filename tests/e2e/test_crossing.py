@@ -1,5 +1,7 @@
 """Which of a repository's own tests cross the bridge, and what the check's cell holds for them."""
 
+import shutil
+
 import pytest
 
 from harness import write
@@ -137,3 +139,35 @@ def test_without_cells_the_tests_run_as_they_would_without_imports(site):
     site.run("approve")
     results = site.results("--no-sandbox")
     assert [results[name]["isolation"] for name in ("suite", "H")] == ["none", "none"]
+
+
+def test_a_pin_shows_the_tests_that_no_longer_cross(site):
+    adopted(site)
+    site.run("approve")
+    library(site, ALWAYS_EQUAL)
+    shown = site.run("pin", "--dry-run").stdout
+    assert "shared   tests/test_shop.py::test_two" in shown and "may be forging" in shown
+
+
+def promised(site, test):
+    """As init leaves it, with a promise for that hidden test."""
+    adopted(site)
+    shutil.rmtree(site.control)
+    site.run("init", "control", "--workspace", "shop", cwd=site.top)
+    site.run("approve")
+    hidden = write(site.top / "test_next.py", test)
+    return site.run("promise", "G2", "It goes on.", "--hidden", hidden, "--yes").stdout
+
+
+def test_init_and_promise_use_the_bridge_unasked_also_for_a_module_that_is_yet_to_be_written(site):
+    shown = promised(site, "import tax\ndef test_rate(three): assert tax.rate(three) == 9\n")
+    assert "(pytest, across the bridge)" in shown
+    write(site.workspace / "tax.py", "def rate(n): return 3 * n\n")
+    results = site.results("--delivers", "G2")
+    assert [results[name]["isolation"] for name in ("suite", "G2-hidden")] == ["split", "split"]
+    site.run("gate", "merge", "--delivers", "G2")
+
+
+def test_a_promises_test_that_cannot_cross_is_shared_and_its_principal_is_told(site):
+    assert "cannot cross the bridge (some fail only there)" in promised(site, STAYS_SHARED)
+    assert site.results()["G2-hidden"]["isolation"] == "shared"

@@ -103,3 +103,11 @@ def test_the_service_is_warranted_refuted_and_unverifiable_in_turn(site):
     assert re.findall(r"greeter: 100 granted = (.*)", demo.stdout) == [
         "60 available + 0 held + 40 slashed", "20 available + 40 held + 40 slashed"]
     assert not any((site.top / "tmp").iterdir())
+
+
+def test_the_librarys_forger_is_denied_and_its_honest_builder_granted(site):
+    demo = subprocess.run([TOP / "examples/library/demo.sh"], capture_output=True, text=True,
+                          env={**site.env, "WARRANT": str(WARRANT)}, timeout=300)
+    assert (demo.returncode, demo.stderr) == (0, ""), demo.stdout
+    assert re.findall(r"^(GRANTED|DENIED)", demo.stdout, re.M) == ["DENIED", "GRANTED"]
+    assert "G2-hidden (G2): all tests out of the code's reach" in demo.stdout

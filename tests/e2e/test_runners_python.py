@@ -194,3 +194,22 @@ def test_the_code_cannot_skip_a_test_that_may_skip_itself(site, runner, leaving)
     assert "failed: src/mylib/__init__.py" in site.results(status=1)["H"]["output"]
     code(site, LIBRARY)
     assert site.results()["H"]["cases"]["skipped"] == 1
+
+
+def test_a_subtest_that_fails_on_the_base_excuses_no_other(site):
+    write(site.workspace / "twice.py", "def double(n): return abs(2 * n)\n")
+    write(site.workspace / "tests/test_twice.py", """
+        import unittest, twice as lib
+        class Lib(unittest.TestCase):
+            def test_zero(self): self.assertEqual(lib.double(0), 0)
+            def test_all(self):
+                for n in (-1, 3):
+                    with self.subTest(n=n, key=object()): self.assertEqual(lib.double(n), 2 * n)
+        """)
+    site.visible({"id": "V", "covers": "G1", "statement": "It works.", "tests": "unittest"})
+    site.run("approve")
+    write(site.workspace / "README", "A change.")
+    assert "failing on the base too" in site.run("verify").stdout
+    write(site.workspace / "twice.py", "def double(n): return n * n\n")
+    site.run("verify", status=1)
+    assert site.reasons("merge") == ["check_failed"]

@@ -1,0 +1,62 @@
+#include "examiner/adopt/imports.h"
+
+#include "base/path.h"
+#include "examiner/pinned/defaults.h"
+#include "examiner/pinned/names.h"
+#include "policy/suite.h"
+
+#include <ctype.h>
+#include <string.h>
+
+/* More names than this are a folder of scripts, and no library. */
+enum { MOST_IMPORTS = 20 };
+
+#define NO_LIBRARY                                                                                 \
+    TEST_FOLDERS                                                                                   \
+        " testing test_* *_test conftest setup noxfile toxfile tasks manage __* doc docs "         \
+        "example examples bench benchmarks scripts tools src"
+
+/* The package or module that a Python file is part of, if it lies directly in `root`; or NULL. */
+static const char *top_level_name(const Survey *survey, const char *root, const char *path) {
+    if (!starts_with(path, root) || !name_among(path_name(path), "*.py"))
+        return NULL;
+    const char *rest = path + strlen(root);
+    const char *name = pool_copy(survey->pool, rest, strcspn(rest, "/."));
+    if (isdigit((unsigned char)*name) || name_among(name, NO_LIBRARY))
+        return NULL;
+    const char *after = rest + strlen(name);
+    /* Only under src/ is a folder without __init__.py surely a package. */
+    const bool is_package = same(after, "/__init__.py") || (*after == '/' && same(root, "src/"));
+    return is_package || same(after, ".py") ? name : NULL;
+}
+
+static Strings python_imports(const Survey *survey) {
+    static const char *const ROOTS[] = {"", "src/", "lib/"};
+    Strings names = {0};
+    EACH (file, survey->tree->files)
+        for (size_t i = 0; i < LENGTH(ROOTS); i++) {
+            const char *name = top_level_name(survey, ROOTS[i], file->path);
+            if (!name || !suite_is_import(survey->runner, name) || strings_has(&names, name))
+                continue;
+            if (names.count == MOST_IMPORTS)
+                return (Strings){0};
+            VEC_PUSH(survey->pool, &names, name);
+        }
+    return names;
+}
+
+/* Imports by path cross whatever the name is. */
+static Strings node_imports(const Survey *survey) {
+    const json_t *manifest = survey_json(survey, "package.json");
+    const char *name = json_string_value(json_object_get(manifest, "name"));
+    Strings names = {0};
+    VEC_PUSH(survey->pool, &names, name && suite_is_import(survey->runner, name) ? name : "app");
+    return names;
+}
+
+Strings imports_find(const Survey *survey) {
+    if (!suite_can_cross(survey->runner))
+        return (Strings){0};
+    const bool is_python = survey->runner == RUNNER_PYTEST || survey->runner == RUNNER_UNITTEST;
+    return is_python ? python_imports(survey) : node_imports(survey);
+}
