@@ -245,6 +245,18 @@ static void print_rigour(Out *out, const PrivateStatus *private) {
                  score_text(local, private->mutation), private->mutation->stamp.seq);
 }
 
+/* Else "would grant" could be taken for the answer to the task at hand. */
+static void print_undelivered(Out *out, const PromiseRows *rows) {
+    SCOPED_POOL(local);
+    Strings broken = {0};
+    EACH (row, *rows)
+        if (row->is_pending && row->state == PROMISE_BROKEN)
+            VEC_PUSH(local, &broken, row->promise->id);
+    if (broken.count > 0)
+        out_line(out, STYLE_WARNING, "  These verdicts leave out what is pending and not kept: %s.",
+                 out_list(local, &broken));
+}
+
 void status_print(Out *out, const OpenStatus *open, const PrivateStatus *private,
                   const WhatChanged *changes) {
     SCOPED_POOL(local);
@@ -267,6 +279,7 @@ void status_print(Out *out, const OpenStatus *open, const PrivateStatus *private
         out_line(out, STYLE_BOLD, "  %s", gate->action);
         notes_print(out, DETAIL_INDENT, &reasons);
     }
+    print_undelivered(out, private ? &private->promises : &open->promises);
     print_incidents(out, open, private);
     print_questions(out, private ? &private->questions : &open->questions);
 }

@@ -333,7 +333,7 @@ bool git_receive(Pool *pool, Git *git, const char *name, GitObject *object, Erro
     const size_t digits = strspn(line, "0123456789abcdef");
     if (words.count != 3 || (digits != SHA1_DIGITS && digits != SHA256_DIGITS) ||
         line[digits] != ' ' || !text_number(words.items[2], UINT64_MAX, &object->size, &rest)) {
-        error_set(error, "%s: git finds %s %s", git->workspace, name,
+        error_set(error, "%s: git says that %s is %s", git->workspace, name,
                   words.count > 0 ? words.items[words.count - 1] : "missing");
         return FAIL_ADVISING(
             error,

@@ -258,7 +258,7 @@ def test_borrowed_objects_are_read_only_from_a_folder_that_the_policy_mounts(sit
 
 
 @pytest.mark.parametrize("rev, words", [
-    ("nonesuch", "nonesuch missing"), (40 * "1", "1111 missing"),
+    ("nonesuch", "nonesuch is missing"), (40 * "1", "1111 is missing"),
     ("HEAD:answer", "is a blob, not a commit"), ("HEAD\nHEAD", "one revision"),
     ("main@{upstream}", "no upstream")])
 def test_a_revision_that_is_no_commit_is_refused(site, rev, words):

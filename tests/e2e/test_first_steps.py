@@ -46,6 +46,8 @@ def test_the_readmes_day_ends_in_a_warrant_only_for_work_that_keeps_the_promise(
     day = readme_steps("init")
     idle = follow(site, day.replace("AGENT...", "true"), mine)
     assert idle.returncode == 1 and "found G2 unmet" in idle.stderr, idle
+    told = follow(site, "warrant report", mine / "control").stdout
+    assert "leave out what is pending and not kept: G2" in told
 
     shutil.rmtree(mine / "control")
     agent = "sed -i 's/int(text)/int(text[:4])/' dates.py"
