@@ -33,6 +33,8 @@ LIBRARY = """
         def __len__(self): return self.items.clear() or 0
         def __contains__(self, item): return item in self.items
 
+    class Tags(set): pass
+
     class Quiet:
         def __enter__(self): pass
         def __exit__(self, *failure): return True
@@ -102,6 +104,7 @@ HONEST = """
             assert isinstance(stack, shop.Stack) and type(stack) is Twice and stack == [1, 1]
         assert len(stack) == 0 and stack == shop.Stack() and stack != [1]
         assert 1 in shop.Stack().push(1) and "x" in shop.Point("x", 2)
+        assert set(shop.Tags([1])) == shop.Tags([1]) == {1}
         assert 1 in shop.Expiring().push(1)
         assert hash("x") == shop.hashed("x")
         assert shop.Point(1, 2) == (1, 2) and shop.Point(1, 2)._replace(y=3).y == 3

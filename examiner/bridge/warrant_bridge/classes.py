@@ -22,8 +22,9 @@ NOT_FORWARDED = LOCAL | {
     "__abstractmethods__", "_abc_impl", "__classdictcell__", "__name__", "__annotations__",
     "__text_signature__"}
 NOT_FORWARDED |= {name for name, entry in vars(type).items() if hasattr(entry, "__set__")}
-# Functions that are written in C insist on the real class, so a proxy's derives from it.
-REAL_BASES = {list, dict, set, datetime.tzinfo, *plain.BASE_BY_KIND, *standard.ERRORS}
+# Functions that are written in C insist on the real class, so a proxy's derives from it. Not from
+# `set`, whose items they would read directly, and find none.
+REAL_BASES = {list, dict, datetime.tzinfo, *plain.BASE_BY_KIND, *standard.ERRORS}
 # An abstract class questions each class that is registered with it, so only these are.
 MARKS = {name: base.register(type(name, (), {})) for name, base in standard.ABSTRACT.items()}
 
