@@ -21,6 +21,8 @@ FIRST_VARIABLES = dict(os.environ)
 MOST_RESTARTS = 20
 # A test may wait for a thread of the library's, which can call back only during a call.
 SECONDS_TO_CROSS = 30
+# Warrant shortens a name of more than 400 bytes, at a character's start.
+KEPT_OF_NAME = 396
 
 
 def hide_from_programs(packages: list[str]) -> None:
@@ -31,6 +33,11 @@ def hide_from_programs(packages: list[str]) -> None:
         (folder / f"{name}.py").write_text(
             f"raise ImportError('{name} is in the other cell: start programs with warrant-run')\n")
     os.environ["PYTHONPATH"] = os.pathsep.join([str(folder), os.environ["PYTHONPATH"]])
+
+
+def start_of(name: str) -> bytes:
+    """What a test's name has in common with its line in the list of those that cross."""
+    return "".join(shared.plain(name).splitlines()[:1]).encode()[:KEPT_OF_NAME]
 
 
 def loading_file() -> Path | None:
@@ -48,8 +55,8 @@ class Bridge:
     def __init__(self, packages: list[str], runner: set[str], report: shared.Report) -> None:
         self.report = report
         crossing = shared.tool_lines("crossing")
-        self.crossing = None if crossing is None else set(crossing)
-        self.files = {name.partition("::")[0] for name in crossing or []}
+        self.crossing = None if crossing is None else set(map(start_of, crossing))
+        self.files = {name.partition("::")[0] for name in crossing or [] if "::" in name}
         self.finds_crossing = shared.tool_lines("finds_crossing") is not None
         self.restarts, self.earlier = 0, dict[str, Any]()
         if EARLIER.exists():
@@ -89,9 +96,9 @@ class Bridge:
         self.side.on_fault = lambda fault: None
 
     def is_due(self, name: str) -> bool:
-        if self.unloadable:
+        if self.unloadable or name in self.earlier:
             return False
-        return name not in self.earlier and (self.crossing is None or name in self.crossing)
+        return self.crossing is None or start_of(name) in self.crossing
 
     def give_up(self, *_: object) -> NoReturn:
         self.side.doubts.append(f"the test has not ended after {SECONDS_TO_CROSS} seconds")

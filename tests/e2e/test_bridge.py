@@ -425,6 +425,7 @@ INNER_SUITE = {
             def test_threads(self):
                 thread = threading.Thread(target=lambda: double(1))
                 thread.start(), thread.join(), double(1)
+        setattr(Shop, "test_crosses_with_a_long_name_" + "é" * 300, Shop.test_crosses_with_data)
         """,
     "deeper/__init__.py": "",
     "deeper/conftest.py": "import not_pinned\n",
@@ -527,7 +528,7 @@ def test_of_a_suite_in_the_package_only_tests_that_lose_nothing_cross(site, runn
     release(site, "2")
     site.run("verify")
     [counts] = site.json("gate", "merge")["bridge"]
-    assert (counts["crossed"], counts["shared"]) == (3, shared)
+    assert (counts["crossed"], counts["shared"]) == (4, shared)
 
 
 def test_an_installed_copy_stands_in_on_neither_side(site):
