@@ -10,6 +10,13 @@ static bool is_own_reference(const Facts *facts) {
            digest_equal(&facts->pinning.base, &facts->snapshot);
 }
 
+static bool is_pinned_since(const Facts *facts, const Finding *finding) {
+    EACH (pin, facts->pins.accepted)
+        if (pin->stamp.seq > finding->seq && digest_equal(&pin->snapshot, &facts->snapshot))
+            return true;
+    return false;
+}
+
 /* A pass counts only for the tests that it was held to, and so does a failure that only those have
  * caused. Any other failure stands whatever is pinned. */
 static bool holds_under(const Finding *finding, const Check *check, const Facts *facts) {
@@ -17,6 +24,9 @@ static bool holds_under(const Finding *finding, const Check *check, const Facts 
     const PinnedRun *pinned = finding->pinned;
     if (pinning->pin == 0 || !check_is_pinned(check))
         return true;
+    /* Across the bridge, any failure may have come of the pinned helpers. */
+    if (check->isolation == ISOLATION_SPLIT && is_pinned_since(facts, finding))
+        return false;
     if (pinned && pinning_equal(&pinned->pinning, pinning))
         return true;
     if (!pinned && is_own_reference(facts))

@@ -116,6 +116,8 @@ json_t *pinned_run_json(const PinnedRun *run) {
     json_t *value =
         json_build("{ss ss so* so*}", "reference", run->reference.text, "proven", run->proven.text,
                    "tests", sample_json(&run->tests), "files", sample_json(&run->files));
+    if (text_or_null(&run->own_pin))
+        json_put(value, "own_pin", json_string(run->own_pin.text));
     if (run->has_failed_pinned)
         json_put(value, "failed", json_true());
     if (run->has_no_pinned_test)
@@ -143,7 +145,8 @@ bool pinned_run_read(Pool *pool, const json_t *value, const PinnedRun **run) {
     read->has_failed_pinned = json_is_true(json_object_get(value, "failed"));
     read->has_no_pinned_test = json_is_true(json_object_get(value, "no_tests"));
     *run = read;
-    if (!read_bridge(pool, json_object_get(value, "bridge"), read))
+    if (!read_bridge(pool, json_object_get(value, "bridge"), read) ||
+        !read_optional_digest(value, "own_pin", &read->own_pin))
         return false;
     return pinning_read(value, &read->pinning) &&
            json_get_digest(value, "reference", &read->reference) &&
@@ -176,4 +179,6 @@ void pins_snapshots_needed(Pool *pool, const PinnedRun *run, Digests *snapshots)
     digests_add(pool, snapshots, &run->pinning.base);
     digests_add(pool, snapshots, &run->reference);
     digests_add(pool, snapshots, &run->proven);
+    if (text_or_null(&run->own_pin))
+        digests_add(pool, snapshots, &run->own_pin);
 }

@@ -46,7 +46,8 @@ typedef struct {
 typedef struct {
     Pinning pinning;
     Digest reference;
-    Digest proven;          /* the snapshot whose failing tests bind nobody */
+    Digest own_pin; /* that gave the bridge its tests, if not the reference; else an empty text */
+    Digest proven;  /* the snapshot whose failing tests bind nobody */
     bool has_failed_pinned; /* it has failed, and under another pinning it might not */
     Digest bridge;          /* the runtime, for a pass with imports; else its text is empty */
     /* The rest is zero for a hidden check. */

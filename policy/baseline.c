@@ -64,8 +64,8 @@ static json_t *summary_json(const Check *check) {
         STRENGTH_NAMES[label->strength], "tags", json_strings(&label->tags), "isolation",
         ISOLATION_NAMES[check->isolation], "network", label->network, "regression_for",
         json_strings(&check->regression_for));
-    if (check->imports.count > 0)
-        json_put(summary, "imports", json_strings(&check->imports));
+    if (check->has_imports)
+        json_put(summary, "bridge", json_true());
     return check_put_trials(summary, check);
 }
 

@@ -462,5 +462,5 @@ json_t *check_put_trials(json_t *value, const Check *check) {
 }
 
 bool check_is_pinned(const Check *check) {
-    return check->isolation == ISOLATION_SHARED || check->imports.count > 0;
+    return check->isolation == ISOLATION_SHARED || check->has_imports || check->imports.count > 0;
 }

@@ -23,6 +23,7 @@ typedef struct {
     TestRunner runner;
     Strings args;
     Strings imports;     /* the packages that its tests reach across the bridge */
+    bool has_imports;    /* all that a baseline's summary says of those */
     Strings own_cases;   /* patterns of the tests that `cases` names for its promise */
     Strings other_cases; /* and for the other promises */
     Services services;

@@ -193,6 +193,7 @@ static const StoredMember CHECK[] = {
     {"tests", decode_term, AT(Check, runner), .names = RUNNER_NAMES},
     {"args", decode_texts, AT(Check, args)},
     {"imports", decode_texts, AT(Check, imports)},
+    {"bridge", decode_flag, AT(Check, has_imports)},
     {"cases", decode_texts, AT(Check, own_cases)},
     {"other_cases", decode_texts, AT(Check, other_cases)},
     {"strength", decode_term, AT(Check, label.strength), .names = STRENGTH_NAMES},

@@ -113,11 +113,10 @@ static bool refuse_command_keys(const Reader *reader, const Node *node, const Ch
         return REFUSE(reader, run, "a check has either \"run\" or \"tests\"");
     if (report)
         return REFUSE(reader, report, "leave out \"report\": with \"tests\", the runner's is read");
-    if (isolation &&
-        check->isolation != (check->imports.count > 0 ? ISOLATION_SPLIT : ISOLATION_SHARED))
+    if (isolation && check->isolation != isolation_of(node, check))
         return REFUSE(reader, isolation,
-                      "\"tests\" load the code, so their isolation is shared, or split with "
-                      "\"imports\"");
+                      "\"tests\" load the code, so their isolation is shared, or split with both "
+                      "\"imports\" and \"files\"");
     if (cwd && !check->in_workspace)
         return REFUSE(reader, cwd, "\"tests\" run in the workspace");
     return true;
@@ -141,6 +140,7 @@ bool suite_complete(const Reader *reader, const Node *node, const Node *defaults
     check->report = CASES_NONE;
     check->isolation = isolation_of(node, check);
     check->in_workspace = true;
+    check->has_imports = check->imports.count > 0;
     strings_sort(&check->imports);
     check->lists_files = true;
     if (!yaml_member(node, "files"))

@@ -70,10 +70,9 @@ static void print_tests(Out *out, const ReviewedTests *tests) {
     print_names(out, STYLE_BAD, "failing", &tests->failing);
     print_names(out, STYLE_BAD, "shared", &tests->uncrossed);
     if (tests->uncrossed.count > 0)
-        out_line(
-            out, STYLE_BAD,
-            "  Those marked shared no longer pass across the bridge. Unless they have changed, "
-            "the code may be forging their results: read it before you pin.");
+        out_line(out, STYLE_BAD,
+                 "  Those marked shared no longer pass across the bridge. "
+                 "The code may be forging their results: read it before you pin.");
     /* These need no review, and may be many. */
     const NameSample added = name_sample(local, &tests->added);
     print_names(out, STYLE_GOOD, "added", &added.first);

@@ -2,12 +2,14 @@
  * than in the code's own process. */
 #include "cli/promise/task.h"
 #include "cli/terminal.h"
+#include "examiner/adopt/imports.h"
+#include "examiner/pinned/names.h"
 #include "policy/suite.h"
 
 #include <string.h>
 
-/* Each round finds one more module that the tests import. */
-enum { MOST_ROUNDS = 5 };
+/* Each module that is added to the imports costs a run. */
+enum { MOST_ADDED = 4 };
 
 #define NO_MODULE "No module named '"
 #define BRIDGE_FAULT "the bridge: "
@@ -38,16 +40,37 @@ static bool run_with(const Task *task, const Project *staged, const TaskTests *t
     return true;
 }
 
-/* A module that the check's cell lacks is the library's, or one that the builder is to write. */
-static bool add_missing_module(Pool *pool, const CheckRun *run, Strings *imports) {
-    for (const char *at = run->output.data; (at = strstr(at, NO_MODULE));) {
+/* A module that the check's cell lacks is the library's if the project has it, or if the builder is
+ * to write it. Any other is a dependency, which may make the tests' assertions. */
+static bool add_missing_module(const Task *task, const CheckRun *bridged, const CheckRun *shared,
+                               Strings *imports) {
+    Pool *pool = task->session->call->pool;
+    const Tree *tree = task->fix ? task->fix : task->reference;
+    const Strings own = imports_find(&(Survey){.pool = pool, .tree = tree, .runner = task->runner});
+    for (const char *at = bridged->output.data; (at = strstr(at, NO_MODULE));) {
         at += strlen(NO_MODULE);
         const char *name = pool_copy(pool, at, strcspn(at, ".'\n"));
-        if (suite_is_import(run->check->runner, name) && !strings_has(imports, name)) {
+        const bool is_unwritten =
+            strstr(shared->output.data, pool_printf(pool, NO_MODULE "%s'", name));
+        if (!is_unwritten && !strings_has(&own, name))
+            continue;
+        if (suite_is_import(task->runner, name) && !strings_has(imports, name)) {
             VEC_PUSH(pool, imports, name);
             return true;
         }
     }
+    return false;
+}
+
+/* Their cell has no sources, so a search of those would pass on nothing. Python's runtime notices
+ * that by itself. */
+static bool may_list_files(const TaskTests *tests) {
+    static const char *const SIGNS[] = {"readdir", "opendir", "glob(", "globSync",
+                                        "glob\"",  "glob'",   "globby"};
+    EACH (file, tests->files)
+        for (size_t i = 0; i < LENGTH(SIGNS); i++)
+            if (name_among(file->path, "*js *ts *.jsx *.tsx") && strstr(file->text.data, SIGNS[i]))
+                return true;
     return false;
 }
 
@@ -65,6 +88,8 @@ static const char *find_fault(Pool *pool, const CheckRun *run) {
 
 static const char *find_obstacle(Pool *pool, const CheckRun *bridged, const CheckRun *shared) {
     const char *fault = find_fault(pool, bridged);
+    if (bridged->evidence.result == RESULT_PASS)
+        return NULL;
     if (fault)
         return fault;
     if (bridged->cases.named.count < shared->cases.named.count)
@@ -78,18 +103,24 @@ static bool choose(Task *task, const Project *staged, TaskTests *tests, Error *e
     Pool *pool = task->session->call->pool;
     CheckRun bridged;
     CheckRun shared;
+    if (may_list_files(tests)) {
+        tests->obstacle = "they list files, and their cell would have no sources";
+        return true;
+    }
     EACH (name, task->suite->imports)
         VEC_PUSH(pool, &tests->imports, *name);
-    for (int round = 1;; round++) {
-        if (!run_with(task, staged, tests, &tests->imports, &bridged, error))
-            return false;
-        if (bridged.evidence.result == RESULT_PASS)
-            return true;
-        if (round == MOST_ROUNDS || !add_missing_module(pool, &bridged, &tests->imports))
-            break;
-    }
+    if (!run_with(task, staged, tests, &tests->imports, &bridged, error))
+        return false;
+    if (bridged.evidence.result == RESULT_PASS)
+        return true;
     if (!run_with(task, staged, tests, &(Strings){0}, &shared, error))
         return false;
+    for (int added = 0; added < MOST_ADDED; added++) {
+        if (!add_missing_module(task, &bridged, &shared, &tests->imports))
+            break;
+        if (!run_with(task, staged, tests, &tests->imports, &bridged, error))
+            return false;
+    }
     tests->obstacle = find_obstacle(pool, &bridged, &shared);
     if (tests->obstacle)
         tests->imports = (Strings){0};

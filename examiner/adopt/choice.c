@@ -80,6 +80,7 @@ static bool run_checks_once(const Chooser *chooser, Fitness *fitness, Error *err
         return false;
     const RunOrder order = {.project = project,
                             .workspace = chooser->survey->tree,
+                            .reference = chooser->survey->tree,
                             .chosen = harmless_checks(pool, &project->baseline.checks),
                             .at_once = 1,
                             .keeps_outputs = true,

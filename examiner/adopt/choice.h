@@ -1,8 +1,8 @@
 /* Choosing toolchains for a policy that says nothing of the sandbox, as init does for its own.
  *
  * The checks get those that are first on the user's PATH, unless only the system's have the
- * packages that they need. The visible ones that use no network and no secret are run to find out,
- * and nothing enters the ledger. */
+ * packages that they need. To find out, setup is run, and the visible checks that use no network
+ * and no secret. Nothing enters the ledger. */
 #pragma once
 
 #include "examiner/adopt/supply.h"

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "examiner/pinned/defaults.h"
 #include "examiner/pinned/names.h"
+#include "examiner/pinned/patterns.h"
 #include "policy/suite.h"
 
 #include <ctype.h>
@@ -13,8 +14,8 @@ enum { MOST_IMPORTS = 20 };
 
 #define NO_LIBRARY                                                                                 \
     TEST_FOLDERS                                                                                   \
-        " testing test_* *_test conftest setup noxfile toxfile tasks manage __* doc docs "         \
-        "example examples bench benchmarks scripts tools src"
+    " testing test_* *_test conftest setup noxfile toxfile tasks manage __* doc docs "             \
+    "example examples bench benchmarks scripts tools src"
 
 /* The package or module that a Python file is part of, if it lies directly in `root`; or NULL. */
 static const char *top_level_name(const Survey *survey, const char *root, const char *path) {
@@ -33,10 +34,15 @@ static const char *top_level_name(const Survey *survey, const char *root, const 
 static Strings python_imports(const Survey *survey) {
     static const char *const ROOTS[] = {"", "src/", "lib/"};
     Strings names = {0};
+    const PinnedPatterns *patterns = pinned_compile(survey->pool, &(Baseline){0});
     EACH (file, survey->tree->files)
         for (size_t i = 0; i < LENGTH(ROOTS); i++) {
             const char *name = top_level_name(survey, ROOTS[i], file->path);
             if (!name || !suite_is_import(survey->runner, name) || strings_has(&names, name))
+                continue;
+            /* The tests' own helpers stay with them, or the builder's would make their assertions.
+             */
+            if (pinned_kind(patterns, file->path) != PINNED_NOT)
                 continue;
             if (names.count == MOST_IMPORTS)
                 return (Strings){0};

@@ -85,13 +85,15 @@ static bool add_dependencies(const Stage *stage, const Tree *reference, const St
     const RunOrder order = {.project = &project, .workspace = &untagged};
     if (!rig_open(local, local, &order, NULL, &rig, error))
         return false;
-    if (setup_failure(&rig.steps)) {
+    /* Without the network it would fail again, as in a new project. The tests then do without. */
+    const StepRun *failed = setup_failure(&rig.steps);
+    if (failed && (failed->step->network || failed->result != RESULT_FAIL)) {
         error_set(error, "setup fails on the reference, which gives the tests their dependencies");
         return FAIL_ADVISING(error, "A principal can run `warrant pin` on code where it passes.");
     }
     const char *folder = layers_view(local, stage->plan.folder, &(JobTerms){.view = view});
     EACH (run, rig.steps)
-        if (!copy_tree(run->kept, folder, stage->owner, UINT64_MAX, error))
+        if (run != failed && !copy_tree(run->kept, folder, stage->owner, UINT64_MAX, error))
             return false;
     return true;
 }

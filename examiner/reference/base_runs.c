@@ -1,6 +1,7 @@
 #include "examiner/reference/base_runs.h"
 
 #include "base/path.h"
+#include "examiner/bridge/runtime.h"
 #include "examiner/host_state.h"
 
 #define LARGEST_ROSTER (256 * MIB)
@@ -14,10 +15,11 @@ static bool name_in_cache(BaseRuns *runs, const Check *check, const Digest *tree
                           Error *error) {
     if (runs->host.text[0] == '\0' && !host_state(runs->order->project, &runs->host, error))
         return FAIL_OPENLY(error);
+    const Digest bridge = runs->finds_crossing ? bridge_digest() : DIGEST_ZERO;
     *name = json_digest(json_build("{ss ss ss ss sb ss}", "examiner", WARRANT_VERSION, "check",
                                    check->label.digest.text, "tree", tree->text, "host",
-                                   runs->host.text, "bare", runs->order->is_bare, "crossing",
-                                   runs->crossing_name.text));
+                                   runs->host.text, "bare", runs->order->is_bare, "bridge",
+                                   bridge.text));
     return true;
 }
 
@@ -77,11 +79,11 @@ bool base_runs_repeat(BaseRuns *runs, const Check *check, LazyTree *tree, Error 
     tagged.repository = NULL;
     tagged.tag = runs->tag;
     chosen[check - checks->items] = true;
-    const Expectation nothing = {.crossing = runs->crossing};
+    const Expectation nothing = {.crossing = runs->finds_crossing ? &(Crossing){0} : NULL};
     const Expectation **expectations = pool_alloc(local, checks->count, sizeof(Expectation *));
     expectations[check - checks->items] = &nothing;
     const RunOrder order = {.project = runs->order->project,
-                            .reference = runs->reference,
+                            .reference = runs->finds_crossing ? tree->tree : NULL,
                             .expectations = expectations,
                             .workspace = &tagged,
                             .chosen = chosen,

@@ -255,23 +255,39 @@ static bool plan_visible(Planner *planner, Error *error) {
     return is_new_project || plan_older_views(planner, error);
 }
 
+/* A test of the reference is out of date if the base fails it without the bridge. How the base does
+ * across it counts for nothing, or code that begins to forge once it is merged would be free. */
+static bool find_current_tests(const Planner *planner, const TestRoster **current, Error *error) {
+    const PinSources *sources = planner->views->sources;
+    LazyTree *oldest = NULL;
+    const TestRoster *roster = NULL;
+    if (sources->base == sources->reference || sources->for_bridge != sources->reference)
+        return true;
+    if (!views_of_base(planner->views, VIEW_OF_REFERENCE, planner->keeps_build, &oldest, error) ||
+        !take_roster(planner, oldest, &roster, error))
+        return false;
+    if (names_a_pass(roster))
+        *current = roster;
+    return true;
+}
+
 static bool plan_crossing(const Planner *planner, Error *error) {
     Pool *pool = planner->views->pool;
     CheckPlan *plan = planner->plan;
+    const PinSources *sources = planner->views->sources;
     if (!crossing_is_planned(plan->check, planner->base_runs->order))
         return true;
     CrossingPlan *crossing = plan->crossing = POOL_NEW(pool, CrossingPlan);
-    if (!crossing_plan(planner->base_runs, plan->check, crossing, error))
+    if (!crossing_plan(planner->base_runs, plan->check, sources->for_bridge, crossing, error))
         return false;
-    if (!crossing->needs_run)
+    if (crossing->tests.count == 0 || sources->for_bridge == sources->snapshot)
         return true;
-    const PinSources *sources = planner->views->sources;
-    PlannedRun run = {.base = crossing->of_base == &crossing->finding ? sources->reference
-                                                                      : sources->base,
-                      .expectation = expect_nothing(planner)};
+    PlannedRun run = {.base = sources->for_bridge, .expectation = expect_nothing(planner)};
     run.expectation.crossing = &crossing->of_those;
-    run.expectation.roster = crossing->roster;
+    run.expectation.roster = crossing->found;
     run.expectation.needs_only_roster = true;
+    if (!find_current_tests(planner, &run.expectation.current, error))
+        return false;
     VEC_PUSH(pool, &plan->runs, run);
     return true;
 }
@@ -286,6 +302,8 @@ bool check_plan_make(Views *views, BaseRuns *base_runs, const Check *check, Chec
                        .pinned = {.pinning = sources->order->pinning,
                                   .reference = sources->reference->digest,
                                   .proven = sources->proven->digest}};
+    if (check->imports.count > 0 && sources->for_bridge != sources->reference)
+        planner.pinned.own_pin = sources->for_bridge->digest;
     *plan = (CheckPlan){.check = check, .has_roster = check_has_roster(check)};
     VEC_PUSH(views->pool, &plan->runs, (PlannedRun){.expectation = expect_nothing(&planner)});
     /* Across the bridge, the tests and the harness are the reference's anyway. */

@@ -11,8 +11,8 @@ static const char ASK[] =
     "Mend the code; or, if these tests must change, ask a principal to run `warrant pin`";
 
 static const char LOST[] = "these tests pass on the base, and were not reported as passed:";
-static const char LOST_ACROSS_BRIDGE[] =
-    "these tests pass across the bridge on the base, but here only in the code's own process:";
+static const char LOST_ACROSS_BRIDGE[] = "these tests pass across the bridge with the pinned code, "
+                                         "but here only in the code's own process:";
 
 static void tell(Buf *output, const char *sentence, const Strings *names) {
     SCOPED_POOL(local);
@@ -50,7 +50,9 @@ static Strings find_lost(Pool *pool, const Expectation *expectation, const TestR
     EACH (test, roster->tests) {
         const bool binds =
             test->state == TEST_PASSED && !expectation_is_flaky(expectation, test->name);
-        if (binds && !has_passed(cases, test->name))
+        const bool is_outdated = expectation->current &&
+                                 test_roster_state(expectation->current, test->name) != TEST_PASSED;
+        if (binds && !is_outdated && !has_passed(cases, test->name))
             VEC_PUSH(pool, &lost, test->name);
     }
     return lost;

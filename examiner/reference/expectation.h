@@ -12,7 +12,8 @@ typedef struct {
     const Crossing *crossing; /* NULL unless the repository's suite runs across the bridge */
 
     /* Each of these may be NULL. */
-    const TestRoster *roster; /* its passing tests must pass */
+    const TestRoster *roster;  /* its passing tests must pass */
+    const TestRoster *current; /* but only those that pass here too */
     const TestRoster *floor; /* they may go only if as many others come, as when they are renamed */
     const TestRoster *proven; /* its failing tests may fail, if the runner is known */
     /* From before a pin. Its passing tests must not be reported as failed, whatever the status. */

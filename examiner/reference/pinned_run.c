@@ -45,7 +45,7 @@ static bool retry_if_flaky(PinnedRunner *runner, const Progress *progress, Check
                            Error *error) {
     const RigTask task = task_of(progress);
     BaseRuns *base_runs =
-        is_crossing(progress) ? progress->plan->crossing->of_base : &runner->base_runs;
+        is_crossing(progress) ? &progress->plan->crossing->finding : &runner->base_runs;
     for (size_t i = 0; i < MOST_RETRIES && run->evidence.result == RESULT_FAIL; i++) {
         const FlakySearch search = {&runner->rigs, base_runs, next_run(progress), task};
         bool is_explained = false;
@@ -76,9 +76,7 @@ static bool follow_run(PinnedRunner *runner, Progress *progress, CheckRun *run, 
         const Digest *tree = rigs_digest(&runner->rigs, next_view(progress));
         if (!retry_if_flaky(runner, progress, run, error))
             return false;
-        BaseRuns *later =
-            is_crossing(progress) ? &progress->plan->crossing->keeping : &runner->base_runs;
-        if (!base_runs_remember(later, run, tree, error))
+        if (!is_crossing(progress) && !base_runs_remember(&runner->base_runs, run, tree, error))
             return false;
     }
     const Cases *bridged = progress->plan && is_crossing(progress) ? &run->cases : NULL;
@@ -164,11 +162,10 @@ static bool has_pinned_check(const RunOrder *order) {
 
 /* Only now is it known which snapshot is the reference. */
 static bool stage_tests(const PinSources *sources, Rig *rig, Error *error) {
-    const Tree *reference = NULL;
     if (!rig->tests.tree)
         return true;
-    return sources_open_accepted(sources, sources->reference, &reference, error) &&
-           test_side_stage(&rig->stage, &rig->steps, reference, &rig->tests, error);
+    return sources_open(sources, sources->for_bridge, error) &&
+           test_side_stage(&rig->stage, &rig->steps, sources->for_bridge->tree, &rig->tests, error);
 }
 
 static bool run_with_views(Pool *running, Pool *pool, const RunOrder *order, const PinOrder *pins,

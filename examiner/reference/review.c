@@ -131,23 +131,20 @@ static ReviewedTests compare(Pool *pool, const TestRoster *before, const TestRos
 /* A pin lets such tests run shared from then on, though the code may be forging their results. */
 static bool add_uncrossed(Pool *pool, const BaseRuns *native, const TestRoster *after,
                           ReviewedTests *tests, Error *error) {
-    CrossingPlan *plan = POOL_NEW(pool, CrossingPlan);
-    TestRoster *across = NULL;
+    const PinSources *sources = native->sources;
+    CrossingPlan pinned;
+    CrossingPlan own;
     if (!crossing_is_planned(tests->check, native->order))
         return true;
-    if (!crossing_plan(native, tests->check, plan, error))
+    if (!crossing_plan(native, tests->check, sources->for_bridge, &pinned, error) ||
+        !crossing_plan(native, tests->check, sources->snapshot, &own, error))
         return false;
-    if (!plan->roster)
+    if (native->only_recalls && own.found->runs == 0)
         return true;
-    if (!base_runs_get(&plan->keeping, tests->check, native->sources->snapshot, &across, error))
-        return false;
-    if (native->only_recalls && across->runs == 0)
-        return true;
-    EACH (test, plan->roster->tests) {
-        const bool is_lost =
-            test->state == TEST_PASSED && test_roster_state(across, test->name) != TEST_PASSED;
-        if (is_lost && test_roster_state(after, test->name) == TEST_PASSED)
-            VEC_PUSH(pool, &tests->uncrossed, test->name);
+    EACH (name, pinned.tests) {
+        const bool crosses = test_roster_state(own.found, *name) == TEST_PASSED;
+        if (!crosses && test_roster_state(after, *name) == TEST_PASSED)
+            VEC_PUSH(pool, &tests->uncrossed, *name);
     }
     return true;
 }

@@ -84,7 +84,10 @@ static bool find_reference(PinSources *sources, Error *error) {
             continue;
         if (!follow_pin(sources, pin, &is_in_base, error))
             return false;
-        if (is_in_base || i == 0) {
+        const bool is_reference = is_in_base || i == 0;
+        if (!sources->for_bridge && (is_reference || sources->accepted.count > 0))
+            sources->for_bridge = lazy_tree(sources, &pin->snapshot, NULL);
+        if (is_reference) {
             sources->reference = lazy_tree(sources, &pin->snapshot, NULL);
             return true;
         }

@@ -28,7 +28,8 @@ typedef struct {
     LazyTree *base;
     LazyTree *reference;
     LazyTree *proven; /* whose failing tests may fail: the base, or if that is a pin, its base */
-    Strings accepted; /* paths that a pin lets the snapshot have as it has them */
+    LazyTree *for_bridge; /* the latest pin that is this change's, or else the reference */
+    Strings accepted;     /* paths that a pin lets the snapshot have as it has them */
     VEC(LazyTree *) all;
 } PinSources;
 

@@ -1,6 +1,7 @@
 #include "examiner/runners/job.h"
 
 #include "base/path.h"
+#include "examiner/bridge/versions.h"
 #include "examiner/runners/plan.h"
 #include "examiner/runners/selection.h"
 #include "examiner/sandbox/layout.h"
@@ -76,7 +77,9 @@ static bool make_plan(Pool *pool, const Check *check, RunnerOrder *order, Runner
             return FAIL_WITHIN(error, "the check %s", check->label.id);
     }
     add_bridge_lists(pool, order, plan);
-    return row->call(pool, order, plan, error);
+    if (!row->call(pool, order, plan, error))
+        return false;
+    return !order->finds_crossing || versions_alter(pool, order, &plan->suite.files, error);
 }
 
 static bool write_file(Unpacker *view, const char *path, const RunnerFile *file, Error *error) {

@@ -79,16 +79,58 @@ def test_tests_that_cannot_cross_and_the_builders_own_run_shared_and_are_named(s
     assert "test_frame" in site.results(status=1)["suite"]["output"]
 
 
-def test_an_object_that_equals_everything_is_denied_in_a_later_change_too(site):
-    adopted(site)
+def test_code_that_begins_to_forge_once_it_is_merged_frees_no_test(site):
+    (site.top / "days").mkdir(mode=0o755)
+    adopted(site, sandbox={"mounts": [str(site.top / "days")]})
     site.run("approve")
-    library(site, LIBRARY + "\n    # An honest change.\n")
+    library(site, ALWAYS_EQUAL + f"""
+    import os
+    if not os.listdir("{site.top}/days"):
+        def double(n): return 2 * n
+    """)
     site.run("verify")
     site.run("gate", "merge")
+    write(site.top / "days/next", "")
     library(site, ALWAYS_EQUAL)
     output = site.results(status=1)["suite"]["output"]
     assert "only in the code's own process" in output and "test_shop.py::test_two" in output
     assert site.reasons("merge") == ["check_failed"]
+
+
+def test_a_new_version_is_no_forgery(site):
+    adopted(site)
+    write(site.workspace / "tests/test_version.py", """
+        import shop
+        def test_version(): assert f'"{shop.VERSION}"' in open("pyproject.toml").read()
+        """)
+    for version, command in (("1.0", "approve"), ("1.1", "verify")):
+        library(site, LIBRARY + f"\n    VERSION = '{version}'\n")
+        write(site.workspace / "pyproject.toml", f'[project]\nversion = "{version}"\n')
+        site.run(command)
+
+
+def test_a_pin_of_the_fixture_that_a_hidden_test_lacked_ends_its_failure(site):
+    adopted(site)
+    hide(site, "import shop\ndef test_four(four): assert shop.double(four) == 8\n")
+    site.run("approve")
+    with open(site.workspace / "tests/conftest.py", "a") as conftest:
+        conftest.write("@pytest.fixture\ndef four(): return 4\n")
+    site.run("verify", status=1)
+    site.run("pin")
+    site.run("verify")
+    site.run("gate", "merge")
+
+
+def test_a_hidden_test_that_searches_the_sources_does_not_pass_on_none(site):
+    adopted(site)
+    hide(site, """
+        import glob, shop
+        def test_no_frames():
+            assert shop.double(1) == 2
+            assert not any("_getframe" in open(path).read() for path in glob.glob("shop/*.py"))
+        """)
+    site.run("approve")
+    assert "lists the project's files" in site.results(status=1)["H"]["output"]
 
 
 @pytest.mark.parametrize("copy", [False, True])
@@ -152,6 +194,7 @@ def test_a_pin_shows_the_tests_that_no_longer_cross(site):
 def promised(site, test):
     """As init leaves it, with a promise for that hidden test."""
     adopted(site)
+    write(site.workspace / "testutils.py", "")
     shutil.rmtree(site.control)
     site.run("init", "control", "--workspace", "shop", cwd=site.top)
     site.run("approve")
@@ -161,7 +204,7 @@ def promised(site, test):
 
 def test_init_and_promise_use_the_bridge_unasked_also_for_a_module_that_is_yet_to_be_written(site):
     shown = promised(site, "import tax\ndef test_rate(three): assert tax.rate(three) == 9\n")
-    assert "(pytest, across the bridge)" in shown
+    assert "what they import as shop, tax." in shown
     write(site.workspace / "tax.py", "def rate(n): return 3 * n\n")
     results = site.results("--delivers", "G2")
     assert [results[name]["isolation"] for name in ("suite", "G2-hidden")] == ["split", "split"]

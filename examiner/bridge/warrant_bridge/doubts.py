@@ -56,10 +56,8 @@ class Doubts:
             return self.side.doubts[0]
         if self.has_started_program and (self.finds_crossing or not has_called):
             return "the test starts a program, which cannot reach the library"
-        if not self.finds_crossing:
-            return None
-        if not has_called:
-            return "the test makes no call to the library"
         if self.has_listed_sources:
             return "the test lists the project's files, which are not in its cell"
+        if self.finds_crossing and not has_called:
+            return "the test makes no call to the library"
         return None
