@@ -23,7 +23,6 @@ typedef struct {
     TestRunner runner;
     Strings args;
     Strings imports;     /* the packages that its tests reach across the bridge */
-    bool has_imports;    /* all that a baseline's summary says of those */
     Strings own_cases;   /* patterns of the tests that `cases` names for its promise */
     Strings other_cases; /* and for the other promises */
     Services services;
@@ -32,6 +31,7 @@ typedef struct {
     uint64_t min_tests;
     bool passes_on_empty;
     bool in_workspace;
+    bool has_imports;      /* all that a baseline's summary says of `imports` */
     const char *subfolder; /* of the workspace, in which it runs; or NULL */
     Limits limits;
     Strings env;
