@@ -214,6 +214,7 @@ def test_approve_records_who_and_why(site):
     pin = {"entry": 3, "snapshot": site.json("snapshot")["snapshot"],
            "pinned": {"tests": 0, "harness": 0}}
     assert approval == {"baseline": overview["baseline"], "note": "Read it twice.", "entry": 2,
+                        "toolchains": None,
                         "since": None, "changes": [], "pin": pin}
     assert (overview["approval"], overview["last_approved"]["by"]) == ("current", "Zoë")
     assert "approved by Zoë" in site.run("check").stdout
