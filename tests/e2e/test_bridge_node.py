@@ -67,7 +67,7 @@ HONEST = """
         equal(new shop.Stack(), new shop.Stack());
     });
     test("errors", () => {
-        assert.throws(shop.refuse, shop.Refused);
+        assert.throws(shop.refuse.bind(null, 1), shop.Refused);
         assert.throws(shop.refuse, error => error instanceof RangeError && error.code === 7 &&
                                             error.cause.message === "why");
     });

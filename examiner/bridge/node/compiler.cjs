@@ -14,6 +14,8 @@ class Compiler {
     answers = new Int32Array(new SharedArrayBuffer(4));
     /** @type {threads.MessagePort | undefined} */
     port;
+    /** Of each answer that the thread has given. @type {number[]} */
+    durations = [];
 
     /** @param {string} file It exports `startTransform`. @param {string} settings For that function. */
     constructor(file, settings) {
@@ -34,12 +36,19 @@ class Compiler {
         return answer;
     }
 
+    /** While the thread is there, and has not worked for as long again as it took to start. */
+    isWorthAskingAhead() {
+        return this.durations.reduce((sum, one) => sum + one, 0) < 2 * (this.durations[0] ?? 0);
+    }
+
     /** @param {string[]} question */
     askThread(question) {
+        const start = process.uptime();
         this.port ??= this.startThread();
         Atomics.store(this.answers, 0, 0);
         this.port.postMessage(question);
         Atomics.wait(this.answers, 0, 0);
+        this.durations.push(process.uptime() - start);
         const { answer, failure } = threads.receiveMessageOnPort(this.port)?.message ?? {};
         if (failure) throw new SyntaxError(failure);
         return answer ?? null;

@@ -2,6 +2,7 @@
 "use strict";
 const fs = require("node:fs");
 const { createRequire } = require("node:module");
+const path = require("node:path");
 const { Compiler } = require("./compiler.cjs");
 const { makeLoader: makeNodeLoader } = require("./node_loader.cjs");
 
@@ -30,6 +31,21 @@ function mapName(mappings, name) {
     return [name];
 }
 
+// Starting the transform is what takes time, and the next test file is likely to need these.
+/** @type {(compiler: Compiler, file: string) => void} */
+function transformNeighbours(compiler, file) {
+    const folder = path.dirname(file);
+    const names = fs.readdirSync(folder).filter(name => path.extname(name) === path.extname(file));
+    for (const name of names) {
+        if (!compiler.isWorthAskingAhead()) return;
+        try {
+            compiler.ask("transform", path.join(folder, name));
+        } catch {
+            // Whoever needs that file is told.
+        }
+    }
+}
+
 /** @type {(settings: string) => import("./serve.cjs").Loader} */
 exports.makeLoader = function (settings) {
     const { config } = JSON.parse(settings);
@@ -42,13 +58,14 @@ exports.makeLoader = function (settings) {
         !config.transformIgnorePatterns.some((/** @type {string} */ pattern) => matches(pattern, file));
 
     const loadScript = Module._extensions[".js"];
-    for (const extension of config.moduleFileExtensions.filter(
-        (/** @type {string} */ one) => !/^(json|node)$/.test(one),
-    ))
-        Module._extensions[`.${extension}`] = (/** @type {any} */ module, /** @type {string} */ file) =>
-            isTransformed(file)
-                ? module._compile(compiler.ask("transform", file), file)
-                : loadScript(module, file);
+    /** @type {(module: any, file: string) => void} */
+    function load(module, file) {
+        if (!isTransformed(file)) return loadScript(module, file);
+        module._compile(compiler.ask("transform", file), file);
+        transformNeighbours(compiler, file);
+    }
+    for (const extension of config.moduleFileExtensions)
+        if (extension !== "json" && extension !== "node") Module._extensions[`.${extension}`] = load;
 
     const resolve = Module._resolveFilename;
     Module._resolveFilename = (/** @type {string} */ name, /** @type {unknown[]} */ ...rest) => {

@@ -12,6 +12,14 @@ function makeShadow(form, prototype) {
     return Object.setPrototypeOf(form === "function" ? function () {}.bind(null) : {}, prototype);
 }
 
+// A bound function has no frame on the stack. Without the one that this adds, the assertion in
+// `assert.throws(parse.bind(null, text))` would seem to be passing the arguments itself.
+/** @this {Function} @param {unknown} receiver @param {unknown[]} args */
+function bind(receiver, ...args) {
+    const framed = new Proxy(this, { apply: (...call) => Reflect.apply(...call) });
+    return Function.prototype.bind.call(framed, receiver, ...args);
+}
+
 /** @implements {ProxyHandler<any>} */
 class Handler {
     /** @type {any} */
@@ -40,7 +48,7 @@ class Handler {
         const found = this.peer.lookUp("get", this.proxy, key, receiver);
         const value = found.length > 0 ? found[0] : Reflect.get(this.ownAncestor(shadow), key, receiver);
         this.peer.afterGet(key, value, this.get);
-        return value;
+        return this.peer.standard.names.get(value) === "Function.prototype.bind" ? bind : value;
     }
 
     /** @type {(shadow: object, key: PropertyKey) => boolean} */
