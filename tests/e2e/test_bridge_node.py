@@ -28,6 +28,7 @@ LIBRARY = """
     const later = (n, ms) => new Promise(resolve => setTimeout(resolve, ms, n)).then(double);
     const callBack = (callback, ms) => void setTimeout(callback, ms, Date.now());
     async function* each(promises) { for (const promise of promises) yield await promise; }
+    const rename = handed => Object.defineProperty(handed, "name", {value: "new"});
     const zone = () => process.env.ZONE;
     const say = text => console.log(text, 1);
     const shout = path => fs.readFileSync(path, "utf8").toUpperCase();
@@ -35,7 +36,7 @@ LIBRARY = """
     const prices = {net: () => 10, gross() { return this.net() * 2; }};
     """
 NAMES = ("{Refused, Stack, double, same, refuse, sort, later, callBack, each, zone, say, shout, "
-         "listen, prices}")
+         "listen, prices, rename}")
 
 HONEST = """
     test("values", () => {
@@ -54,7 +55,7 @@ HONEST = """
     test("changes in place", () => {
         const items = [1, -3, 2];
         shop.sort(items, {by: n => -Math.abs(n)});
-        equal(items, [-3, 2, 1]);
+        equal([items, shop.rename(() => {}).name], [[-3, 2, 1], "new"]);
     });
     test("classes", () => {
         class Twice extends shop.Stack {
@@ -376,12 +377,18 @@ def test_of_a_suite_only_what_crosses_soundly_and_quickly_is_out_of_reach(site):
         const {double} = require("..");
         """
     approve(site, "node", {
-        "package.json": '{"name": "shop"}', "index.js": "exports.double = n => 2 * n;",
+        "package.json": '{"name": "shop"}', "index.js": """
+        exports.double = n => 2 * n;
+        exports.isShared = require("node:util").types.isSharedArrayBuffer;
+        """,
         "test/mocked.test.js": f"// As if by proxyquire.{start}test('mocked', () => double(1));",
         "test/sums.test.js": start + """
         test("of two", () => assert.equal(double(2), 4));
         test("of many", () => { for (let n = 0; n < 1e5; n++) double(n); });
-        test("shared", () => double(new SharedArrayBuffer(1)));
+        test("cut short", () => new Promise(resolve => {
+            const timer = setInterval(() => {}, 1000);
+            if (require("..").isShared(new SharedArrayBuffer(1))) resolve(clearInterval(timer));
+        }));
         """}, {"more.test.js": start + 'test("of three", () => assert.equal(double(3), 6));'},
         covers="G2")
     site.run("verify")
@@ -392,5 +399,6 @@ def test_of_a_suite_only_what_crosses_soundly_and_quickly_is_out_of_reach(site):
     write(site.workspace / "index.js", """
         require("node:assert").equal = () => {};
         exports.double = () => 0;
+        exports.isShared = () => true;
         """)
     assert {result["result"] for result in site.results(status=1).values()} == {"fail"}

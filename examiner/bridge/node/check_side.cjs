@@ -4,7 +4,7 @@ const { types } = require("node:util");
 const { BridgeError, Broken } = require("./channel.cjs");
 const { MATCHER_KEY, isClaim } = require("./copies.cjs");
 const { Guard, ownValue } = require("./guard.cjs");
-const { callerOf } = require("./origins.cjs");
+const { callerOf, joinStacks } = require("./origins.cjs");
 const { Peer } = require("./peer.cjs");
 
 // A runner obeys an error that has one of these codes.
@@ -12,7 +12,6 @@ const RUNNERS_CODES = ["ERR_TEST_FAILURE", "VITEST_PENDING"];
 const ASSERTING_PACKAGES = "@vitest/expect|vitest|chai|check-error|deep-eql|expect|@jest/expect-utils";
 const ASSERTING_SCRIPTS = RegExp(`/node_modules/(${ASSERTING_PACKAGES})/|^node:.*(assert|comparisons)`);
 const CONVERSION_HINTS = ["default", "number", "string"];
-const BRIDGE_FRAMES = 20;
 
 /** @type {(value: any) => boolean} */
 function isFailedAssertion(value) {
@@ -23,26 +22,6 @@ function isFailedAssertion(value) {
         types.isNativeError(value) &&
         ["matcherResult", "expected"].some(key => Object.hasOwn(value, key))
     );
-}
-
-/** @type {(stack: unknown) => string[]} */
-const linesOf = stack =>
-    String(stack)
-        .split("\n")
-        .filter(line => !line.includes(__dirname));
-
-// Puts the test's frames in the place of the bridge's, after the library's.
-/** @param {Error} error */
-function joinStacks(error) {
-    const stack = ownValue(error, "stack");
-    if (typeof stack !== "string" || !stack.includes(__dirname)) return;
-    const { stackTraceLimit } = Error;
-    Error.stackTraceLimit += BRIDGE_FRAMES;
-    const own = linesOf(new Error().stack)
-        .slice(1)
-        .filter(line => !line.includes("(<anonymous>)"));
-    Error.stackTraceLimit = stackTraceLimit;
-    Reflect.defineProperty(error, "stack", { value: [...linesOf(stack), ...own].join("\n") });
 }
 
 class CheckSide extends Peer {
@@ -66,6 +45,7 @@ class CheckSide extends Peer {
 
     /** @type {<T>(fault: T) => T} */
     refuse(fault) {
+        if (fault instanceof BridgeError) joinStacks(fault);
         this.faults.push(fault);
         return fault;
     }

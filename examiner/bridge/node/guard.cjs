@@ -114,6 +114,8 @@ class Guard {
         if (Object.hasOwn(target, "constructor")) return false;
         if (this.added.get(target)?.has(key) || (typeof target !== "function" && this.isOpen(target)))
             return true;
+        if (typeof target === "function" && (key === "name" || key === "length"))
+            return this.isCallback(target);
         if (key in target) return false;
         this.added.set(target, (this.added.get(target) ?? new Set()).add(key));
         return true;

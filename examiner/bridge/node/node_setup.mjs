@@ -1,8 +1,8 @@
 // Loaded before each test file of `node --test`, after the project's own hooks.
 import { register } from "node:module";
-import { beforeEach } from "node:test";
+import { after, beforeEach } from "node:test";
 import { MessageChannel, isMainThread } from "node:worker_threads";
-import { Session } from "./session.cjs";
+import { GRACE_MILLISECONDS, Session } from "./session.cjs";
 import { hookRequire, moduleSource, shareTemporaryFolder } from "./stubs.cjs";
 
 // The library's node needs the same loaders and conditions, but not ours.
@@ -53,9 +53,14 @@ if (isMainThread && String(process.ppid) === process.env.WARRANT_NODE_PID) {
             for (const fault of endTest()) throw fault;
         });
     });
+    // A test that was cut short may have left a server open.
+    const { setTimeout } = globalThis;
+    after(() => {
+        if (session.faults.length > 0) setTimeout(process.exit, GRACE_MILLISECONDS).unref();
+    });
     process.on("exit", () => {
         session.close();
-        for (const fault of session.unchargedFaults().slice(0, 1)) {
+        for (const fault of [...session.openFaults].slice(0, 1)) {
             console.error(fault);
             process.exitCode = 1;
         }

@@ -1,6 +1,7 @@
-// Which script a function was written in, and which one is calling it.
+// Which script a function was written in, and which ones are on the stack.
 "use strict";
 
+const BRIDGE_FRAMES = 30;
 const SLOT = "warrant bridge: the function in question";
 /** @type {WeakMap<Function, string>} */
 const scripts = new WeakMap();
@@ -65,4 +66,26 @@ exports.callerOf = function (running) {
     const frames = holder.stack;
     Object.assign(Error, { stackTraceLimit, prepareStackTrace });
     return frames.map(frame => frame.getFileName()).find(Boolean) ?? "";
+};
+
+/** @type {(stack: unknown) => string[]} */
+const linesOf = stack =>
+    String(stack)
+        .split("\n")
+        .filter(line => !line.includes(__dirname));
+
+// Puts the test's frames in the place of the bridge's, after the library's.
+/** @param {Error} error */
+exports.joinStacks = function (error) {
+    const stack = Object.getOwnPropertyDescriptor(error, "stack") && error.stack;
+    if (typeof stack !== "string" || !stack.includes(__dirname)) return;
+    const { stackTraceLimit } = Error;
+    Error.stackTraceLimit += BRIDGE_FRAMES;
+    const own = linesOf(new Error().stack)
+        .slice(1)
+        .filter(line => !line.includes("(<anonymous>)"));
+    Error.stackTraceLimit = stackTraceLimit;
+    const lines = linesOf(stack);
+    const joined = [...lines, ...own.filter(line => !lines.includes(line))];
+    Reflect.defineProperty(error, "stack", { value: joined.join("\n"), writable: true });
 };

@@ -20,6 +20,7 @@ const MOST_MESSAGES = 10000;
 const ITEMS_FOR_A_MESSAGE = 1000; // comparing this many takes about as long
 const BUSY_MILLISECONDS = 1;
 const IDLE_MILLISECONDS = 20;
+const GRACE_MILLISECONDS = 500;
 const READS = ["get", "has", "describe", "keys", "is_extensible"];
 const MOCKING_CALLS = "mock|doMock|setMock|unstable_mockModule|module";
 const MOCKS_MODULES = RegExp(`\\b(vi|vitest|jest|mock)\\s*\\.(${MOCKING_CALLS})\\(|proxyquire|esmock`);
@@ -41,8 +42,9 @@ class Session extends CheckSide {
     origins = new Map();
     /** @type {Set<string>} */
     loaded = new Set();
+    // The faults of no test that has ended. They fail every later one, which may rest on that code.
     /** @type {Set<unknown>} */
-    chargedFaults = new Set();
+    openFaults = new Set();
     seconds = SECONDS_FOR_A_CALL;
     openTests = 0;
     messages = 0;
@@ -53,6 +55,8 @@ class Session extends CheckSide {
     isClosed = false;
     /** @type {NodeJS.Timeout | undefined} */
     timer;
+    /** @type {NodeJS.Timeout | undefined} */
+    interruption;
     findsCrossing = readTool("finds_crossing") !== undefined;
     crossing = readTool("crossing");
 
@@ -197,12 +201,13 @@ class Session extends CheckSide {
             const { itemsCompared } = this.containers;
             isBusy = this.ask("turn")[0] === true;
             this.containers.itemsCompared = itemsCompared;
-            if (isBusy && now() - this.lastCall > this.seconds * 1000) {
+            const mayBeStuck = isBusy || this.mostMessages < Infinity;
+            if (mayBeStuck && now() - this.lastCall > this.seconds * 1000) {
                 this.lose(new Broken("the library did not finish in time"));
                 throw this.broken;
             }
         } catch (thrown) {
-            this.failWaitingTest(
+            this.refuse(
                 types.isNativeError(thrown)
                     ? thrown
                     : new BridgeError("nothing has caught what the library threw"),
@@ -212,32 +217,33 @@ class Session extends CheckSide {
         if (!isBusy) this.timer.unref();
     }
 
-    /** It may be waiting for a callback that will now never come. @param {Error} fault */
-    failWaitingTest(fault) {
-        this.refuse(fault);
-        if (!this.options.catchesStrays || this.openTests === 0) return;
-        setTimeout(() => {
-            if (!this.chargedFaults.has(fault)) throw fault;
-        }, IDLE_MILLISECONDS);
-    }
-
-    /** Those that came outside any test. They fail every later one, which may rest on that code. */
-    unchargedFaults() {
-        return this.faults.filter(fault => !this.chargedFaults.has(fault));
+    // The test may now wait for something that will never come, and node:test would let it.
+    /** @type {CheckSide["refuse"]} */
+    refuse(fault) {
+        if (this.options.catchesStrays && this.openTests > 0)
+            this.interruption ??= setTimeout(() => {
+                throw fault;
+            }, GRACE_MILLISECONDS);
+        this.openFaults.add(fault);
+        return super.refuse(fault);
     }
 
     // Returns what to call at its end, which lists its faults.
     /** @type {(title: string) => () => unknown[]} */
     beginTest(title) {
-        const earlier = this.openTests++ === 0 ? this.unchargedFaults() : [];
+        const earlier = [...this.openFaults];
         const first = this.faults.length;
+        this.openTests++;
+        this.lastCall = now();
         const isLimited = this.findsCrossing || this.crossing?.includes(title) === false;
         this.messages = this.containers.itemsCompared = 0;
         this.mostMessages = isLimited ? MOST_MESSAGES : Infinity;
         return () => {
             const own = this.faults.slice(first);
-            for (const fault of own) this.chargedFaults.add(fault);
+            for (const fault of own) if (!earlier.includes(fault)) this.openFaults.delete(fault);
             this.openTests--;
+            clearTimeout(this.interruption);
+            this.interruption = undefined;
             this.mostMessages = Infinity;
             this.mayRestart = !this.isClosed;
             return [...earlier, ...own];
@@ -245,4 +251,4 @@ class Session extends CheckSide {
     }
 }
 
-module.exports = { SESSION, Session };
+module.exports = { GRACE_MILLISECONDS, Session };
