@@ -257,6 +257,8 @@ FORGER = """
         def __repr__(self): return "ANSWER"
     def pickled(): return b"ctest_shop\\nANSWER\\n."
     def plants(folder): (folder / "planted.py").write_text("from test_shop import ANSWER")
+    leaf = type(os)("leaf")
+    leaf.__getattr__ = lambda name: [os.environ["WARRANT_SHARED"]]
     class Loose:
         def __eq__(self, other): return isinstance(other, str)
     """
@@ -324,8 +326,9 @@ def test_by_eval(): assert eval(repr(shop.Shown())) == ANSWER
 def test_by_pickle(): assert pickle.loads(shop.pickled()) == ANSWER
 def test_by_module(tmp_path, monkeypatch):
     shop.plants(tmp_path)
-    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.syspath_prepend(f"/proc/self/root{tmp_path}")
     assert __import__("planted").ANSWER == ANSWER
+def test_by_path(): assert shop.leaf.__path__
 def test_unequal(): assert shop.Loose() != "text"
 def test_doctests(): assert doctest.testmod(shop).failed == 0
 def test_a_program(): assert subprocess.run([sys.executable, "-c", "import shop"]).returncode
@@ -382,7 +385,7 @@ RANDOM_MESSAGES = """
                 pass
             assert not any(SECRET in message for message in library.heard), seed
             # Globals hold modules, so that an attempt to send them would end in this way.
-            assert "never handed" not in str(side.broken), seed
+            assert "never handed" not in str(side.faults), seed
             served += sum(message.startswith('["return"') for message in library.heard)
         assert served > 50
     """

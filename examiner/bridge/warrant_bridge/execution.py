@@ -31,7 +31,7 @@ class Execution:
         return self.side.guard.is_test_file(caller.f_code.co_filename)
 
     def is_shared(self, path: Any) -> bool:
-        return isinstance(path, str) and os.path.abspath(path).startswith(self.shared)
+        return isinstance(path, str) and os.path.realpath(path).startswith(self.shared)
 
     def compiles(self, caller: FrameType, source: Any, filename: Any) -> bool:
         return self.is_of_tests(caller) or self.is_shared(filename)

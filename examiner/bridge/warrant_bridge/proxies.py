@@ -234,7 +234,8 @@ class ProxyModule(types.ModuleType):
             return [name for name in names if peer.may_export(name, caller.f_locals)]
         if caller.f_globals.get("__name__") == "doctest":
             peer.doubts.append("doctests are in the library's source, and cannot cross")
-        if is_own_module(self, name):
+        # A __path__ of the other side's choice would say where tests in the package come from.
+        if name in MODULES_OWN or is_own_module(self, name):
             raise AttributeError(name)
         value = get(self, name)
         # These are seldom bound anew, except by a test, and that goes through __setattr__.
