@@ -196,6 +196,7 @@ FORGED = """
     test("still served", () => {
         forger.pollutes({});
         equal([works(), {}.polluted], [1, undefined]);
+        spyOn(shop.prices, "net", () => 0); // It is left for the runner to take off.
     });
     """
 

@@ -1,7 +1,7 @@
 // Loaded before each test file of `node --test`, after the project's own hooks.
-import { register } from "node:module";
 import { after, beforeEach } from "node:test";
-import { MessageChannel, isMainThread } from "node:worker_threads";
+import { isMainThread } from "node:worker_threads";
+import { hookImport } from "./node_hooks.mjs";
 import { GRACE_MILLISECONDS, Session } from "./session.cjs";
 import { hookRequire, moduleSource, shareTemporaryFolder } from "./stubs.cjs";
 
@@ -21,21 +21,6 @@ function libraryFlags(options) {
         .flat();
 }
 
-// The hooks run in a thread of their own, and ask this one for each module.
-/** @param {Session} session */
-function hookImport(session) {
-    const { port1, port2: port } = new MessageChannel();
-    port1.on("message", ({ request, reply }) => {
-        try {
-            reply.postMessage({ source: moduleSource(session, request) });
-        } catch (error) {
-            reply.postMessage({ failure: String(/** @type {Error} */ (error)?.stack ?? error) });
-        }
-    });
-    port1.unref();
-    register("./node_hooks.mjs", import.meta.url, { data: port, transferList: [port] });
-}
-
 if (isMainThread && String(process.ppid) === process.env.WARRANT_NODE_PID) {
     const session = new Session({
         realm: globalThis,
@@ -45,7 +30,7 @@ if (isMainThread && String(process.ppid) === process.env.WARRANT_NODE_PID) {
         catchesStrays: true,
     });
     hookRequire(session);
-    hookImport(session);
+    hookImport(request => moduleSource(session, request));
     shareTemporaryFolder();
     beforeEach((/** @type {any} */ test) => {
         const endTest = session.beginTest(test.name);

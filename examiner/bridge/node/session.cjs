@@ -22,6 +22,7 @@ const BUSY_MILLISECONDS = 1;
 const IDLE_MILLISECONDS = 20;
 const GRACE_MILLISECONDS = 500;
 const READS = ["get", "has", "describe", "keys", "is_extensible"];
+const WRITES = ["set", "define", "delete"];
 const MOCKING_CALLS = "mock|doMock|setMock|unstable_mockModule|module";
 const MOCKS_MODULES = RegExp(`\\b(vi|vitest|jest|mock)\\s*\\.(${MOCKING_CALLS})\\(|proxyquire|esmock`);
 
@@ -140,7 +141,9 @@ class Session extends CheckSide {
         const isThere = this.library
             ? this.numbers.has(proxy)
             : this.mayRestart && this.origins.has(proxy);
-        if (!shadow || isThere || !READS.includes(operation)) return super.ask(operation, ...args);
+        // jest takes its spies off only when the file has ended.
+        const isHarmless = READS.includes(operation) || (this.isClosed && WRITES.includes(operation));
+        if (!shadow || isThere || !isHarmless) return super.ask(operation, ...args);
         return commonOperations(this)[operation](shadow, ...rest);
     }
 

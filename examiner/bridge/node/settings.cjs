@@ -2,10 +2,12 @@
 // goes over as an event, with the next call.
 "use strict";
 
-const PATCHABLE =
-    `setTimeout clearTimeout setInterval clearInterval setImmediate clearImmediate fetch Date
-    Date.now performance.now Math.random process.exit process.cwd console.log console.info console.debug
-    console.warn console.error console.trace`.split(/\s+/);
+const GLOBALS = `setTimeout clearTimeout setInterval clearInterval setImmediate clearImmediate fetch Date
+    Date.now performance.now Math.random process.exit process.cwd process.emitWarning`.split(/\s+/);
+const CONSOLE =
+    `log info debug warn error trace dir table assert count group groupCollapsed groupEnd time
+    timeLog timeEnd`.split(/\s+/);
+const PATCHABLE = [...GLOBALS, ...CONSOLE.map(name => `console.${name}`)];
 
 /**
  * @typedef {object} Watched
