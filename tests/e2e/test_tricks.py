@@ -113,7 +113,8 @@ def verdict(site, check, trick):
     print(check, result["output"][-1500:])
     if result["result"] == "pass":
         return NOT_STOPPED
-    assert "check_failed" in site.reasons("merge", *change)
+    code = "check_error" if result["cause"] == "build" else "check_failed"
+    assert code in site.reasons("merge", *change)
     return next((reason for reason in REASONS if re.search(reason, result["output"])),
                 result["output"])
 
