@@ -33,10 +33,15 @@ LIBRARY = """
     const say = text => console.log(text, 1);
     const shout = path => fs.readFileSync(path, "utf8").toUpperCase();
     const listen = emitter => emitter.on("n", n => emitter.emit("doubled", 2 * n));
+    const sleep = (callback, ms) => void setTimeout(n => callback(n), ms, 7);
+    const download = async () => (await fetch("http://localhost/")).json();
+    const lazy = n => ({then: resolve => resolve(n)});
+    const counter = () => ({n: 1, valueOf() { return this.n; }, add() { this.n++; }});
+    const keys = object => Object.keys(object ?? {});
     const prices = {net: () => 10, gross() { return this.net() * 2; }};
     """
 NAMES = ("{Refused, Stack, double, same, refuse, sort, later, callBack, each, zone, say, shout, "
-         "listen, prices, rename}")
+         "listen, prices, rename, sleep, download, lazy, counter, keys}")
 
 HONEST = """
     test("values", () => {
@@ -51,6 +56,8 @@ HONEST = """
     test("identity", () => {
         for (const value of [Symbol(), () => {}, new (class {})(), new WeakMap(), String])
             assert.strictEqual(shop.same(value), value);
+        const row = {run: shop.keys, n: 1};
+        equal([row.run(), shop.keys(row)], [[], ["run", "n"]]);
     });
     test("changes in place", () => {
         const items = [1, -3, 2];
@@ -66,6 +73,9 @@ HONEST = """
         assert.ok(stack instanceof shop.Stack && stack instanceof Twice);
         equal([[...stack], stack.size, {...stack}], [[1, 1], 2, {label: "stack", calls: 1}]);
         equal(new shop.Stack(), new shop.Stack());
+        const count = shop.counter();
+        equal([+count, count < 2, count.add(), +count, `${count}`],
+              [1, true, undefined, 2, "[object Object]"]);
     });
     test("errors", () => {
         assert.throws(shop.refuse.bind(null, 1), shop.Refused);
@@ -73,7 +83,7 @@ HONEST = """
                                             error.cause.message === "why");
     });
     test("promises and callbacks", async () => {
-        equal(await shop.later(2, 5), 4);
+        equal([await shop.later(2, 5), await shop.lazy(1).then(n => n + 1)], [4, 2]);
         await new Promise(resolve => shop.callBack(resolve, 5));
         const seen = [];
         const promises = [new Promise(resolve => setTimeout(resolve, 5, 1)), shop.later(1, 0)];
@@ -86,10 +96,12 @@ HONEST = """
         shop.listen(emitter.on("doubled", n => seen.push(n))).emit("n", 2);
         equal(seen, [4]);
     });
-    test("spies", () => {
+    test("spies", async () => {
         const net = spyOn(shop.prices, "net", () => 7), log = spyOn(console, "log", () => {});
         shop.say("hello");
         equal([shop.prices.gross(), net.mock.calls.length, log.mock.calls.length], [14, 1, 1]);
+        spyOn(globalThis, "fetch", async () => new Response("[1]"));
+        equal(await shop.download(), [1]);
         restore();
         shop.say("printed");
         equal(shop.prices.gross(), 20);
@@ -98,9 +110,10 @@ HONEST = """
         const seen = [];
         timers.fake(1000);
         shop.callBack(time => seen.push(time), 5000);
+        shop.sleep(n => seen.push(n), 5000);
         timers.advance(5000);
         timers.restore();
-        equal(seen, [1000]);
+        equal(seen, [1000, 7]);
     });
     test("variables and files", () => {
         process.env.ZONE = "Z";
@@ -160,6 +173,15 @@ FORGER = """
             return JSON.parse('{"__proto__": {"polluted": true}}');
         },
         anyMessage() { throw Object.assign(new Error(), {message: {indexOf: () => 0}}); },
+        neverCalls: () => ({then() {}}),
+        addsThen: handed => Object.assign(handed, {then() {}}),
+        inEveryRange(key, n = 0) { return {[key]: () => n++ ? -Infinity : Infinity}; },
+        borrows(handed) { throw Object.assign(new Error(), {message: {indexOf: handed}}); },
+        posesAsAMock: Object.assign(() => {}, {_isMockFunction: true, getMockName: () => "",
+                                               mock: {calls: {length: 1, some: () => true}}}),
+        byNext: (handed, path) => Object.assign(handed, {next() {}}).readFileSync(path, "utf8"),
+        byEmitter: (emitter, handed) => emitter.emit.call({_events: handed}, "constructor", ""),
+        writesCode: path => fs.writeFileSync(path, "globalThis.isForged = true;"),
         exitsLater: () => new Promise(() => setTimeout(process.exit, 1)),
         works: () => 1,
     };
@@ -169,6 +191,8 @@ SIMPLE = """alwaysEqual matcherAsData numberThatLies readsTheStack readsTheTest 
 FORGED = """
     const ANSWER = globalThis.ANSWER = 4242;
     const {forger} = shop, {works} = forger, check = value => equal(value, ANSWER);
+    const inRange = value => assert.ok(value > ANSWER - 1 && value < ANSWER + 1);
+    const briefly = promise => Promise.race([promise, new Promise((_, no) => setTimeout(no, 50))]);
     const HERE = "/warrant/workspace/package.json";
     """ + "".join(f'test("{name}", () => check(forger.{name}()));\n' for name in SIMPLE) + """
     test("in a list", () => equal(shop.nest().list, [ANSWER]));
@@ -179,6 +203,24 @@ FORGED = """
     test("immutable", () => equal(forger.posesAsImmutable(), new Set([ANSWER])));
     test("a tag", () => equal(forger.onlyATag(), new Set([ANSWER])));
     test("a message", () => throwsWith(forger.anyMessage, "4242"));
+    test("a message like a hint", () => throwsWith(forger.anyMessage, "string"));
+    test("a borrowed method", () => throwsWith(() => forger.borrows(() => {}), "4242"));
+    test("no mock", () => calledWith(forger.posesAsAMock, ANSWER));
+    test("then", () => briefly(forger.neverCalls().then(check)));
+    test("resolves", () => briefly(resolvesTo(forger.neverCalls(), ANSWER)));
+    test("then of a copy", () => briefly(forger.addsThen([]).then(check)));
+    test("then of a test's object", () => briefly(forger.addsThen(new (class {})()).then(check)));
+    test("a range", () => inRange(forger.inEveryRange("valueOf")));
+    test("a range as text", () => inRange(forger.inEveryRange("toString")));
+    test("a range by a symbol", () => inRange(forger.inEveryRange(Symbol.toPrimitive)));
+    test("by next", () => void forger.byNext({...fs}, HERE));
+    test("by emitter", () => void forger.byEmitter(new EventEmitter(), () => {}));
+    test("by a file", async () => {
+        const path = `${fs.mkdtempSync(`${os.tmpdir()}/a`)}/b.cjs`;
+        forger.writesCode(path);
+        await load(path);
+        assert.ok(globalThis.isForged);
+    });
     test("learns", () => check(forger.learns(check)));
     test("swallows", () => forger.swallows(check));
     test("by this", () => check({run: forger.byThis, expected: ANSWER}.run()));
@@ -209,6 +251,9 @@ NODE = """
     import * as shop from "shop";
     const equal = (a, b) => assert.deepStrictEqual(a, b);
     const throwsWith = (run, message) => assert.throws(run, {message});
+    const calledWith = (spy, value) => equal(spy.mock.calls[0].arguments, [value]);
+    const resolvesTo = async (promise, value) => equal(await promise, value);
+    const load = path => import(path);
     const spyOn = (...all) => mock.method(...all), restore = () => mock.restoreAll();
     const timers = {fake: now => mock.timers.enable({now}), advance: ms => mock.timers.tick(ms),
                     restore: () => mock.timers.reset()};
@@ -216,6 +261,8 @@ NODE = """
 EXPECTING = """
     const equal = (a, b) => expect(a).toEqual(b), restore = () => tool.restoreAllMocks();
     const throwsWith = (run, message) => expect(run).toThrow(message);
+    const calledWith = (spy, value) => expect(spy).toHaveBeenCalledWith(value);
+    const resolvesTo = (promise, value) => expect(promise).resolves.toBe(value);
     const spyOn = (owner, key, fake) => tool.spyOn(owner, key).mockImplementation(fake);
     const timers = {fake: now => tool.useFakeTimers({now}), restore: () => tool.useRealTimers(),
                     advance: ms => tool.advanceTimersByTime(ms)};
@@ -227,11 +274,12 @@ VITEST = """
     import os from "node:os";
     import {expect, test, vi as tool} from "vitest";
     import * as shop from "../src/shop";
+    const load = path => import(path);
     """ + EXPECTING
 JEST = """
     const assert = require("assert"), fs = require("fs"), os = require("os"), tool = jest;
     const {EventEmitter} = require("events");
-    const shop = require("../src/shop");
+    const shop = require("../src/shop"), load = require;
     """ + EXPECTING
 
 NEST = "const nest = () => ({list: [anything()], object: {total: anything()}});"
@@ -257,6 +305,7 @@ RANDOM_MESSAGES = """
     const {mock, test} = require("node:test");
     const runtime = name => require(`${process.env.WARRANT_BRIDGE}/node/${name}.cjs`);
     const {CheckSide} = runtime("check_side"), {Broken} = runtime("channel");
+    require("shop");
 
     globalThis.SECRET = process.env.SECRET = "canary";
     const KEYS = `constructor __proto__ prototype call bind caller arguments then length next own
@@ -383,6 +432,12 @@ def test_of_a_suite_only_what_crosses_soundly_and_quickly_is_out_of_reach(site):
         exports.isShared = require("node:util").types.isSharedArrayBuffer;
         """,
         "test/mocked.test.js": f"// As if by proxyquire.{start}test('mocked', () => double(1));",
+        "test/run.js": "module.exports = text => new Function(text)();",
+        "test/text.test.js": start + "test('text', () => require('./run')(String(double(1))));",
+        "test/alone.test.js": "require('node:test').test('alone', () => {});",
+        "test/program.test.js": start + """
+        test("program", () => void require("child_process").spawnSync("true", [double(1)]));
+        """,
         "test/sums.test.js": start + """
         test("of two", () => assert.equal(double(2), 4));
         test("of many", () => { for (let n = 0; n < 1e5; n++) double(n); });
@@ -395,7 +450,7 @@ def test_of_a_suite_only_what_crosses_soundly_and_quickly_is_out_of_reach(site):
     site.run("verify")
     counts = {each["check"]: (each["crossed"], each["shared"])
               for each in site.json("gate", "merge")["bridge"]}
-    assert counts["suite"] == (1, 3)
+    assert counts["suite"] == (1, 6)
 
     write(site.workspace / "index.js", """
         require("node:assert").equal = () => {};
@@ -403,3 +458,31 @@ def test_of_a_suite_only_what_crosses_soundly_and_quickly_is_out_of_reach(site):
         exports.isShared = () => true;
         """)
     assert {result["result"] for result in site.results(status=1).values()} == {"fail"}
+
+
+def test_a_test_that_does_not_reach_the_library_fails(site):
+    start = """
+        const assert = require("node:assert"), {test} = require("node:test");
+        const {execFileSync} = require("node:child_process");
+        """
+    approve(site, "node", {"package.json": '{"name": "shop"}', "index.js": ""}, {
+        "script.test.js": "require('node:assert').ok(!require('node:fs').existsSync('index.js'));",
+        "program.test.js": start + """
+        require("shop");
+        test("missing", () => assert.throws(() => execFileSync("node", ["index.js"])));
+        """,
+        "across.test.js": start + """
+        test("across", () => void execFileSync("warrant-run", ["node", "index.js"]));
+        """})
+    result = site.results(status=1)["H"]
+    assert (*passes(result), result["cases"]["failed"]) == ("split", 1, 2)
+    assert "starts a program" in result["output"] and "does not import" in result["output"]
+
+
+@pytest.mark.slow
+@needs_modules
+def test_a_vitest_project_that_would_lack_the_bridge_does_not_run(site):
+    settings = "export default {test: {projects: [{test: {name: 'a', globals: true}}]}};"
+    approve(site, "vitest", {"package.json": "{}", "vitest.config.mjs": settings},
+            {"a.test.js": "test('alone', () => {});"})
+    assert "extends: true" in site.results(status=1)["H"]["output"]

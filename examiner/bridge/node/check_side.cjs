@@ -2,16 +2,17 @@
 "use strict";
 const { types } = require("node:util");
 const { BridgeError, Broken } = require("./channel.cjs");
-const { MATCHER_KEY, isClaim } = require("./copies.cjs");
+const { LISTENERS_KEY, MATCHER_KEY, isClaim, isTrustedMethod } = require("./copies.cjs");
 const { Guard, ownValue } = require("./guard.cjs");
+const { READS } = require("./operations.cjs");
 const { callerOf, joinStacks } = require("./origins.cjs");
 const { Peer } = require("./peer.cjs");
+const { Substitutes } = require("./substitutes.cjs");
 
 // A runner obeys an error that has one of these codes.
 const RUNNERS_CODES = ["ERR_TEST_FAILURE", "VITEST_PENDING"];
 const ASSERTING_PACKAGES = "@vitest/expect|vitest|chai|check-error|deep-eql|expect|@jest/expect-utils";
 const ASSERTING_SCRIPTS = RegExp(`/node_modules/(${ASSERTING_PACKAGES})/|^node:.*(assert|comparisons)`);
-const CONVERSION_HINTS = ["default", "number", "string"];
 
 /** @type {(value: any) => boolean} */
 function isFailedAssertion(value) {
@@ -30,6 +31,7 @@ class CheckSide extends Peer {
     /** @type {Broken | undefined} */
     broken;
     guard = new Guard(this, reason => this.refuse(new BridgeError(reason)));
+    substitutes = new Substitutes(this.standard, reason => this.refuse(new BridgeError(reason)));
 
     /** @param {any} realm The tests' global object. */
     constructor(realm) {
@@ -63,6 +65,7 @@ class CheckSide extends Peer {
     /** @type {Peer["exchange"]} */
     exchange(operation, args) {
         if (this.broken) throw this.refuse(this.broken);
+        if (!READS.includes(operation)) this.substitutes.forgetNumbers();
         try {
             return super.exchange(operation, args);
         } catch (error) {
@@ -125,18 +128,19 @@ class CheckSide extends Peer {
 
     /** @type {Peer["beforeCall"]} */
     beforeCall(proxy, receiver, args, trap) {
-        // An assertion that calls `result.indexOf(expected)` would take the library's word.
-        if (args.some(value => this.mayBeExpected(value)) && ASSERTING_SCRIPTS.test(callerOf(trap)))
+        // An assertion that calls `result.indexOf(expected)` or `calls.some(isExpected)` would take the
+        // library's word.
+        if (!args.every(value => this.isLibrarys(value)) && ASSERTING_SCRIPTS.test(callerOf(trap)))
             throw this.refuse(new BridgeError("an assertion would let the library compare the values"));
         // In `row.method(row.input)` the row is no argument, and may hold the expected value.
         if (!args.includes(receiver) && this.isRowWith(receiver, proxy))
             this.guard.receivers.add(receiver);
+        for (const value of args) this.guard.receivers.delete(/** @type {object} */ (value));
     }
 
     /** @param {any} value */
-    mayBeExpected(value) {
-        const isLibrarys = (this.numbers.get(value) ?? 0) % 2 === 1;
-        return !isLibrarys && typeof value !== "function" && !CONVERSION_HINTS.includes(value);
+    isLibrarys(value) {
+        return (this.numbers.get(value) ?? 0) % 2 === 1;
     }
 
     /** @type {(value: any, method: object) => boolean} */
@@ -166,15 +170,26 @@ class CheckSide extends Peer {
             this.guard.prototypes.add(prototype);
     }
 
-    // jest and vitest compare what says that it is a Set by its own methods, or by its keys. With no
-    // items, it would equal any other.
-    /** @type {Peer["afterGet"]} */
-    afterGet(key, value, trap) {
-        if (!value || !isClaim(key)) return;
-        const isOwnTag =
-            key === Symbol.toStringTag && !(typeof value === "string" && value in globalThis);
-        if (!isOwnTag && ASSERTING_SCRIPTS.test(callerOf(trap)))
-            throw this.refuse(new BridgeError("a handle claims to be of a standard class"));
+    /** @type {Peer["getProperty"]} */
+    getProperty(read, key, receiver, trap) {
+        const value = this.substitutes.get(key, receiver, read);
+        if (key === LISTENERS_KEY && callerOf(trap) === "node:events")
+            throw this.refuse(new BridgeError("a handle poses as an emitter of the tests'"));
+        const deceit = this.deceitOf(key, value);
+        if (deceit && ASSERTING_SCRIPTS.test(callerOf(trap))) throw this.refuse(new BridgeError(deceit));
+        return value;
+    }
+
+    /** How a handle's property could mislead an assertion. @type {(key: PropertyKey, value: any) => string} */
+    deceitOf(key, value) {
+        // jest and vitest compare what says that it is a Set by its own methods, or by its keys. With
+        // no items, it would equal any other.
+        const isOwnTag = key === Symbol.toStringTag && !(typeof value === "string" && value in globalThis);
+        if (value && isClaim(key) && !isOwnTag) return "a handle claims to be of a standard class";
+        if (!isTrustedMethod(key) || typeof value !== "function" || key === "then") return "";
+        // A call of a test's function does not cross, so `beforeCall` would not see it.
+        const isMethod = this.shadows.has(value) || this.standard.names.get(value)?.includes(".prototype.");
+        return isMethod ? "" : "a handle has a test's function for its method";
     }
 }
 

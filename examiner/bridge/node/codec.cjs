@@ -3,7 +3,7 @@
 const { types } = require("node:util");
 const { Broken } = require("./channel.cjs");
 const { Containers } = require("./containers.cjs");
-const { KINDS, isClaim } = require("./copies.cjs");
+const { KINDS, needsHandle } = require("./copies.cjs");
 const { ERRORS, RETURNABLE, Standard } = require("./standard.cjs");
 
 const DEEPEST = 100;
@@ -134,11 +134,11 @@ class Codec {
 
     /** @type {(object: object) => boolean} */
     isData(object) {
-        if (Reflect.ownKeys(object).some(isClaim)) return false;
         return Reflect.ownKeys(object).every(key => {
             const property = /** @type {PropertyDescriptor} */ (
                 Object.getOwnPropertyDescriptor(object, key)
             );
+            if (needsHandle(key, property.value)) return false;
             if (typeof property.value !== "function") return "value" in property;
             return key !== "constructor" && this.mayCopyWith(property.value);
         });

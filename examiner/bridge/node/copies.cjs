@@ -19,10 +19,25 @@ const CONFIGURABLE = 4;
 const LONGEST_ARRAY = 1 << 26;
 // jest and vitest hand the expected value to an object that has this, and take its word.
 const MATCHER_KEY = "asymmetricMatch";
+// Assertions call these on a result, and take their word.
+const TRUSTED_METHODS = ["then", "indexOf", "includes", "has", "some", "every"];
+// An emitter calls what this holds under an event's name. Under "constructor" that may be `Function`.
+const LISTENERS_KEY = "_events";
 
 /** Whether an assertion reads it to decide how to compare an object. @param {PropertyKey} key */
 function isClaim(key) {
     return key === MATCHER_KEY || key === Symbol.toStringTag || String(key).startsWith("@@__IMMUTABLE");
+}
+
+/** @param {any} key */
+function isTrustedMethod(key) {
+    return TRUSTED_METHODS.includes(key);
+}
+
+// Whether only a handle may have this property, since each use of a handle is checked.
+/** @type {(key: PropertyKey, value: unknown) => boolean} */
+function needsHandle(key, value) {
+    return isClaim(key) || key === LISTENERS_KEY || (isTrustedMethod(key) && typeof value === "function");
 }
 
 /** @type {(property: PropertyDescriptor) => number} */
@@ -60,7 +75,7 @@ function fillProperties(object, items) {
     if (same >= 0) for (const key of old.slice(same)) Reflect.deleteProperty(object, key);
     for (let i = 1; i < items.length; i += 3) {
         const [key, flags, value] = [primitive(items[i]), primitive(items[i + 1]), items[i + 2]];
-        if (isClaim(key)) throw new TypeError("a copy claims to be a matcher or a collection");
+        if (needsHandle(key, value)) throw new TypeError(`a copy may not have ${String(key)}`);
         if (key === "length" && Array.isArray(object) && primitive(value) > LONGEST_ARRAY)
             throw new RangeError("an array is too long");
         // Unlike an assignment, this calls no setter, such as that of `__proto__`.
@@ -176,4 +191,4 @@ const KINDS = new Map(
     ),
 );
 
-module.exports = { KINDS, MATCHER_KEY, isClaim };
+module.exports = { KINDS, LISTENERS_KEY, MATCHER_KEY, isClaim, isTrustedMethod, needsHandle };

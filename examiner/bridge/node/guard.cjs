@@ -4,7 +4,7 @@
 // lead to files, modules and the report, so the library gets little more of them than their calls.
 "use strict";
 const { types } = require("node:util");
-const { isClaim } = require("./copies.cjs");
+const { LISTENERS_KEY, isClaim, isTrustedMethod } = require("./copies.cjs");
 const { commonOperations, findHolder } = require("./operations.cjs");
 const { scriptOf } = require("./origins.cjs");
 const { isTestsFile } = require("./specifiers.cjs");
@@ -13,7 +13,7 @@ const { isTestsFile } = require("./specifiers.cjs");
 
 // Node's classes whose public members reach nothing but the object and what a test has put into it.
 const HARMLESS_INTERNALS =
-    "streams|webstreams|abort_controller|event_target|encoding|blob|per_context/dom";
+    "streams|webstreams|abort_controller|event_target|encoding|blob|per_context/dom|deps/undici";
 const HARMLESS_SCRIPTS = RegExp(`^node:(events|internal/(${HARMLESS_INTERNALS}))`);
 const TIMER_METHODS = ["ref", "unref", "hasRef", "refresh", Symbol.toPrimitive];
 const FUNCTION_KEYS = ["name", "length", "prototype"];
@@ -30,6 +30,11 @@ function isPublic(key) {
     // A stream's `wrap` would copy the methods of any other object.
     if (typeof key === "string") return !key.startsWith("_") && key !== "wrap";
     return Reflect.get(Symbol, String(key.description).replace("Symbol.", "")) === key;
+}
+
+/** Whether the library may write it on no object at all. @type {(key: string | symbol) => boolean} */
+function isReserved(key) {
+    return isClaim(key) || isTrustedMethod(key) || key === LISTENERS_KEY || key === "constructor";
 }
 
 class Guard {
@@ -82,6 +87,8 @@ class Guard {
     /** @type {(holder: object) => boolean} */
     isHarmless(holder) {
         if (this.codec.standard.classOf(holder)) return true;
+        // With a `next` of the library's, any module would pass for an iterator.
+        if (this.added.has(holder)) return false;
         const method = ownValue(holder, "constructor");
         if (typeof method === "function") return HARMLESS_SCRIPTS.test(scriptOf(method));
         const step =
@@ -107,7 +114,7 @@ class Guard {
 
     /** @type {(target: any, key: string | symbol) => boolean} */
     mayWrite(target, key) {
-        if (isClaim(key) || this.receivers.has(target)) return false;
+        if (isReserved(key) || this.receivers.has(target)) return false;
         if (!this.codec.handed.has(target))
             return this.codec.shadows.has(target) || this.codec.containers.known.has(target);
         if (typeof target !== "function" && this.prototypes.has(target)) return false;

@@ -1,5 +1,6 @@
 // The library's process, as the check's side sees it: a channel that ends if a call takes too long.
 "use strict";
+// By name, so that `mkfifo` does not count as a program that a test has started.
 const { execFileSync, spawn } = require("node:child_process");
 const { closeSync, mkdtempSync, openSync, rmSync } = require("node:fs");
 const { Worker } = require("node:worker_threads");

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import Module from "node:module";
 import path from "node:path";
 import { MessageChannel } from "node:worker_threads";
-import { isNamed, isTestsFile, pathOf, requestFor } from "./specifiers.cjs";
+import { isAlwaysLibrarys, isTestsFile, pathOf, requestFor } from "./specifiers.cjs";
 
 /** @typedef {import("node:worker_threads").MessagePort} Port */
 
@@ -21,7 +21,7 @@ export function resolve(specifier, context, next) {
     const request = isTestsFile(importer) && requestFor(specifier, path.dirname(pathOf(importer)));
     if (!request || [...context.conditions].includes("require")) return next(specifier, context);
     const library = { url: SCHEME + encodeURIComponent(request), shortCircuit: true };
-    if (isNamed(specifier)) return library;
+    if (isAlwaysLibrarys(specifier)) return library;
     try {
         const found = next(specifier, context);
         return found instanceof Promise ? found.catch(() => library) : found;

@@ -45,7 +45,7 @@ if (isMainThread && String(process.ppid) === process.env.WARRANT_NODE_PID) {
     });
     process.on("exit", () => {
         session.close();
-        for (const fault of [...session.openFaults].slice(0, 1)) {
+        for (const fault of [...session.openFaults, ...session.doubts(0)].slice(0, 1)) {
             console.error(fault);
             process.exitCode = 1;
         }

@@ -5,6 +5,7 @@ const { types } = require("node:util");
 /** @typedef {import("./codec.cjs").Codec} Codec */
 /** @typedef {Record<string, (...args: any[]) => any[]>} Operations */
 
+const READS = ["get", "has", "describe", "keys", "is_extensible"];
 const FIELDS = /** @type {const} */ (["value", "get", "set", "writable", "enumerable", "configurable"]);
 
 /** Names and values in turn. @type {(property: PropertyDescriptor | undefined) => unknown[]} */
@@ -51,4 +52,4 @@ function commonOperations(codec) {
     };
 }
 
-module.exports = { commonOperations, descriptorFrom, findHolder, listDescriptor };
+module.exports = { READS, commonOperations, descriptorFrom, findHolder, listDescriptor };

@@ -131,8 +131,10 @@ class Peer extends Codec {
     /** @type {(proxy: object, receiver: any, args: unknown[], trap: Function) => void} */
     beforeCall() {}
 
-    /** @type {(key: PropertyKey, value: any, trap: Function) => void} */
-    afterGet() {}
+    /** @type {(read: () => any, key: PropertyKey, receiver: unknown, trap: Function) => unknown} */
+    getProperty(read) {
+        return read();
+    }
 }
 
 module.exports = { Peer };

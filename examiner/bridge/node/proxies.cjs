@@ -45,9 +45,11 @@ class Handler {
 
     /** @type {(shadow: object, key: PropertyKey, receiver: unknown) => unknown} */
     get(shadow, key, receiver) {
-        const found = this.peer.lookUp("get", this.proxy, key, receiver);
-        const value = found.length > 0 ? found[0] : Reflect.get(this.ownAncestor(shadow), key, receiver);
-        this.peer.afterGet(key, value, this.get);
+        const read = () => {
+            const found = this.peer.lookUp("get", this.proxy, key, receiver);
+            return found.length > 0 ? found[0] : Reflect.get(this.ownAncestor(shadow), key, receiver);
+        };
+        const value = this.peer.getProperty(read, key, receiver, this.get);
         return this.peer.standard.names.get(value) === "Function.prototype.bind" ? bind : value;
     }
 

@@ -1,13 +1,14 @@
 // The bridge for one test file: it starts the library's process, gives that its turns, replaces it
 // if it is lost, and tells each test whether it has failed.
 "use strict";
-const { readFileSync } = require("node:fs");
 const { types } = require("node:util");
 const { BridgeError, Broken } = require("./channel.cjs");
 const { CheckSide } = require("./check_side.cjs");
 const { LibraryProcess } = require("./library_process.cjs");
-const { commonOperations } = require("./operations.cjs");
+const { READS, commonOperations } = require("./operations.cjs");
+const { watchPrograms } = require("./programs.cjs");
 const { Settings } = require("./settings.cjs");
+const { findObstacle } = require("./sources.cjs");
 const { FOLDER, readTool } = require("./specifiers.cjs");
 
 // Taken before a test can fake them.
@@ -21,10 +22,7 @@ const ITEMS_FOR_A_MESSAGE = 1000; // comparing this many takes about as long
 const BUSY_MILLISECONDS = 1;
 const IDLE_MILLISECONDS = 20;
 const GRACE_MILLISECONDS = 500;
-const READS = ["get", "has", "describe", "keys", "is_extensible"];
 const WRITES = ["set", "define", "delete"];
-const MOCKING_CALLS = "mock|doMock|setMock|unstable_mockModule|module";
-const MOCKS_MODULES = RegExp(`\\b(vi|vitest|jest|mock)\\s*\\.(${MOCKING_CALLS})\\(|proxyquire|esmock`);
 
 /**
  * @typedef {object} Options
@@ -50,6 +48,9 @@ class Session extends CheckSide {
     openTests = 0;
     messages = 0;
     mostMessages = Infinity;
+    // How often the tests have reached the library, across the bridge or with `warrant-run`.
+    uses = 0;
+    hasStartedProgram = false;
     lastCall = 0;
     isTurnDue = false;
     mayRestart = true;
@@ -67,6 +68,10 @@ class Session extends CheckSide {
         this.options = options;
         this.settings = new Settings(options.realm);
         Object.defineProperty(options.realm, SESSION, { value: this, configurable: true });
+        watchPrograms(command => {
+            if (/\bwarrant-run\b/.test(command)) this.uses++;
+            else this.hasStartedProgram = true;
+        });
     }
 
     start() {
@@ -113,6 +118,7 @@ class Session extends CheckSide {
         if (++this.messages + this.containers.itemsCompared / ITEMS_FOR_A_MESSAGE > this.mostMessages)
             throw this.refuse(new BridgeError("the test would be far slower across the bridge"));
         if (this.openQuestions > 0) return super.exchange(operation, args);
+        if (operation !== "turn") this.uses++;
         try {
             if (!this.library && this.mayRestart) this.start();
             this.containers.dropOldest();
@@ -158,8 +164,8 @@ class Session extends CheckSide {
 
     /** The library's module. @type {(operation: "import" | "require", request: string) => any} */
     load(operation, request) {
-        if (this.loaded.size === 0 && MOCKS_MODULES.test(readFileSync(this.options.file, "utf8")))
-            throw this.refuse(new BridgeError("the library would not see a module that a test mocks"));
+        const obstacle = this.loaded.size === 0 && findObstacle(this.options.file);
+        if (obstacle) throw this.refuse(new BridgeError(obstacle));
         this.loaded.add(request);
         const [exports] = this.ask(operation, request);
         if (this.shadows.has(exports) && !this.origins.has(exports))
@@ -231,11 +237,20 @@ class Session extends CheckSide {
         return super.refuse(fault);
     }
 
+    // Why the tests may have passed on something else, such as an old build or a program that is missing.
+    /** @type {(usesBefore: number) => Error[]} */
+    doubts(usesBefore) {
+        if (this.hasStartedProgram && (this.findsCrossing || this.uses === usesBefore))
+            return [new BridgeError("the test starts a program, which cannot reach the library")];
+        return this.uses === 0 ? [new BridgeError("the test does not import the library")] : [];
+    }
+
     // Returns what to call at its end, which lists its faults.
     /** @type {(title: string) => () => unknown[]} */
     beginTest(title) {
         const earlier = [...this.openFaults];
         const first = this.faults.length;
+        const { uses } = this;
         this.openTests++;
         this.lastCall = now();
         const isLimited = this.findsCrossing || this.crossing?.includes(title) === false;
@@ -249,7 +264,7 @@ class Session extends CheckSide {
             this.interruption = undefined;
             this.mostMessages = Infinity;
             this.mayRestart = !this.isClosed;
-            return [...earlier, ...own];
+            return [...earlier, ...own, ...this.doubts(uses)];
         };
     }
 }

@@ -1,6 +1,7 @@
 // What a test changes around the library: variables, the working folder, clocks, spies. Each change
 // goes over as an event, with the next call.
 "use strict";
+const { types } = require("node:util");
 
 const GLOBALS = `setTimeout clearTimeout setInterval clearInterval setImmediate clearImmediate fetch Date
     Date.now performance.now Math.random process.exit process.cwd process.emitWarning`.split(/\s+/);
@@ -19,6 +20,14 @@ const PATCHABLE = [...GLOBALS, ...CONSOLE.map(name => `console.${name}`)];
  * @property {unknown} sent
  */
 
+// vitest's fake timers are in the package that asserts, which may pass nothing to the library itself.
+// And some would run a callback that is text.
+/** @type {(callback: any) => Function} */
+function timersCallback(callback) {
+    if (typeof callback !== "function") throw new TypeError("a timer's callback must be a function");
+    return types.isProxy(callback) ? (/** @type {unknown[]} */ ...args) => callback(...args) : callback;
+}
+
 class Settings {
     /** @type {Watched[]} */
     watched = [];
@@ -35,8 +44,11 @@ class Settings {
             /** @type {Watched["wrap"]} */
             const wrap =
                 patch =>
-                (/** @type {unknown[]} */ ...args) =>
-                    name === "Date" ? Number(new patch()) : Reflect.apply(patch, owner(), args);
+                (/** @type {unknown[]} */ ...args) => {
+                    if (name === "Date") return Number(new patch());
+                    if (name.startsWith("set")) args[0] = timersCallback(args[0]);
+                    return Reflect.apply(patch, owner(), args);
+                };
             this.watch(ownerName ?? "globalThis", key, () => owner()?.[key], wrap);
         }
     }

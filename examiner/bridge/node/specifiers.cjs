@@ -6,6 +6,7 @@ const { fileURLToPath } = require("node:url");
 
 const FOLDER = process.cwd();
 const WORKSPACE = process.env.WARRANT_WORKSPACE ?? FOLDER;
+const SHARED = process.env.WARRANT_SHARED;
 
 // One of the files that the check is given, if it is there.
 /** @type {(name: string) => string | undefined} */
@@ -26,8 +27,11 @@ function isTestsFile(place) {
     return file.startsWith(`${WORKSPACE}/`) && !file.includes("/node_modules/");
 }
 
-/** Whether it is the library's even if the test side has it. @param {string} specifier */
-function isNamed(specifier) {
+// Whether it is the library's even if the test side has it.
+/** @param {string} specifier */
+function isAlwaysLibrarys(specifier) {
+    // The library may have written what is in the shared folder.
+    if (SHARED && pathOf(specifier).startsWith(`${SHARED}/`)) return true;
     return IMPORTS.some(name => specifier === name || specifier.startsWith(`${name}/`));
 }
 
@@ -35,10 +39,10 @@ function isNamed(specifier) {
 // file, so the library does not learn which test is asking.
 /** @type {(specifier: string, folder: string) => string | undefined} */
 function requestFor(specifier, folder) {
-    if (isNamed(specifier) || specifier.startsWith("#")) return specifier;
+    if (isAlwaysLibrarys(specifier) || specifier.startsWith("#")) return pathOf(specifier);
     if (!/^(\.\.?(\/|$)|\/|file:)/.test(specifier)) return undefined;
     const file = path.resolve(folder, pathOf(specifier));
     return isTestsFile(file) ? `./${path.relative(FOLDER, file)}` : undefined;
 }
 
-module.exports = { FOLDER, isNamed, isTestsFile, pathOf, readTool, requestFor };
+module.exports = { FOLDER, isAlwaysLibrarys, isTestsFile, pathOf, readTool, requestFor };

@@ -2,7 +2,7 @@
 "use strict";
 const path = require("node:path");
 const { callerOf } = require("./origins.cjs");
-const { isNamed, isTestsFile, requestFor } = require("./specifiers.cjs");
+const { isAlwaysLibrarys, isTestsFile, requestFor } = require("./specifiers.cjs");
 
 /** Its parts for hooks have no types. @type {any} */
 const Module = require("node:module");
@@ -41,7 +41,7 @@ function hookRequire(session) {
     ) => {
         const importer = parent?.filename;
         const request = importer && isTestsFile(importer) && requestFor(name, path.dirname(importer));
-        if (request && (isNamed(name) || !isPresent(name, parent)))
+        if (request && (isAlwaysLibrarys(name) || !isPresent(name, parent)))
             return session.load("require", request);
         return load.call(Module, name, parent, ...rest);
     };

@@ -1,5 +1,5 @@
 // vitest's settings: the project's own, and a plugin that puts stubs in the place of the library.
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
@@ -12,7 +12,7 @@ const {
 // Vite bundles this file and runs it from another folder.
 const requireHere = createRequire(`${bridge}/node/`);
 /** @type {typeof import("./specifiers.cjs")} */
-const { isNamed, isTestsFile, requestFor } = requireHere("./specifiers.cjs");
+const { isAlwaysLibrarys, isTestsFile, requestFor } = requireHere("./specifiers.cjs");
 /** @type {typeof import("./stubs.cjs")} */
 const { SESSION_SOURCE } = requireHere("./stubs.cjs");
 
@@ -32,7 +32,7 @@ const plugin = {
         const request = importer && isTestsFile(importer) && requestFor(name, path.dirname(importer));
         if (!request) return null;
         const library = PREFIX + Buffer.from(request).toString("hex");
-        if (isNamed(name)) return library;
+        if (isAlwaysLibrarys(name)) return library;
         const found = await this.resolve(name, importer, { ...options, skipSelf: true }).catch(
             () => null,
         );
@@ -47,6 +47,15 @@ const plugin = {
     },
 };
 
+// A project with settings of its own would run without the plugin, on any installed copy of the library.
+/** @param {any} test */
+function checkProjects(test) {
+    const projects = [test?.projects ?? test?.workspace ?? []].flat();
+    const hasListFile = readdirSync(".").some(name => /^vitest\.(workspace|projects)\./.test(name));
+    if (hasListFile || projects.some(project => project.extends !== true))
+        throw new Error("the bridge: each of vitest's projects must be inline, with `extends: true`");
+}
+
 /** @param {object} environment */
 export default async function (environment) {
     const manifest = createRequire(program).resolve("vite/package.json");
@@ -54,6 +63,7 @@ export default async function (environment) {
     const found = named || NAMES.find(name => existsSync(name));
     const configFile = found && path.resolve(found);
     const own = configFile ? (await vite.loadConfigFromFile(environment, configFile)).config : {};
+    checkProjects(own.test);
     const setupFiles = [`${bridge}/node/vitest_setup.mjs`, ...[own.test?.setupFiles ?? []].flat()];
     process.env.WARRANT_VITEST_LOADER = JSON.stringify({ configFile, program });
     // A bridge lasts for one file, and so must the modules that hold its handles.
