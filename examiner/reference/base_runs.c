@@ -11,11 +11,17 @@ static bool uses_cache(const BaseRuns *runs) {
     return !runs->order->earlier;
 }
 
+static Digest name_crossing(const Crossing *crossing) {
+    const Digest runtime = bridge_digest();
+    json_t *tests = crossing->tests ? json_strings(crossing->tests) : NULL;
+    return json_digest(json_build("{ss so*}", "runtime", runtime.text, "tests", tests));
+}
+
 static bool name_in_cache(BaseRuns *runs, const Check *check, const Digest *tree, Digest *name,
                           Error *error) {
     if (runs->host.text[0] == '\0' && !host_state(runs->order->project, &runs->host, error))
         return FAIL_OPENLY(error);
-    const Digest bridge = runs->finds_crossing ? bridge_digest() : DIGEST_ZERO;
+    const Digest bridge = runs->crossing ? name_crossing(runs->crossing) : DIGEST_ZERO;
     *name = json_digest(json_build("{ss ss ss ss sb ss}", "examiner", WARRANT_VERSION, "check",
                                    check->label.digest.text, "tree", tree->text, "host",
                                    runs->host.text, "bare", runs->order->is_bare, "bridge",
@@ -79,11 +85,11 @@ bool base_runs_repeat(BaseRuns *runs, const Check *check, LazyTree *tree, Error 
     tagged.repository = NULL;
     tagged.tag = runs->tag;
     chosen[check - checks->items] = true;
-    const Expectation nothing = {.crossing = runs->finds_crossing ? &(Crossing){0} : NULL};
+    const Expectation nothing = {.crossing = runs->crossing};
     const Expectation **expectations = pool_alloc(local, checks->count, sizeof(Expectation *));
     expectations[check - checks->items] = &nothing;
     const RunOrder order = {.project = runs->order->project,
-                            .reference = runs->finds_crossing ? tree->tree : NULL,
+                            .reference = runs->crossing ? tree->tree : NULL,
                             .expectations = expectations,
                             .workspace = &tagged,
                             .chosen = chosen,

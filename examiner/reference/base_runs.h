@@ -11,11 +11,12 @@ typedef struct {
     Pool *pool;
     const RunOrder *order;
     const PinSources *sources;
-    const char *tag;     /* that git gives the snapshot, and so the base too */
-    bool only_recalls;   /* and runs nothing */
-    Digest host;         /* its text is empty until it is needed */
-    bool finds_crossing; /* each tree then runs across the bridge, with its own tests */
-    Index rosters;       /* by their names in the cache */
+    const char *tag;   /* that git gives the snapshot, and so the base too */
+    bool only_recalls; /* and runs nothing */
+    Digest host;       /* its text is empty until it is needed */
+    const Crossing
+        *crossing; /* unless it is NULL, each tree runs across the bridge with its own tests */
+    Index rosters; /* by their names in the cache */
 } BaseRuns;
 
 /* Runs the check unless an earlier run is known. The same arguments give the same roster again. */

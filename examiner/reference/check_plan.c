@@ -282,6 +282,8 @@ static bool plan_crossing(const Planner *planner, Error *error) {
         return false;
     if (crossing->tests.count == 0 || sources->for_bridge == sources->snapshot)
         return true;
+    if (!crossing_confirm(plan->check, sources->for_bridge, crossing, error))
+        return false;
     PlannedRun run = {.base = sources->for_bridge, .expectation = expect_nothing(planner)};
     run.expectation.crossing = &crossing->of_those;
     run.expectation.roster = crossing->found;

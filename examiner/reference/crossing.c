@@ -12,29 +12,41 @@ static bool can_cross(TestState state) {
     return state == TEST_PASSED || state == TEST_FLAKY;
 }
 
+static bool run_pinned_code(const Check *check, LazyTree *pinned, CrossingPlan *plan,
+                            Error *error) {
+    TestRoster *found = NULL;
+    if (!base_runs_get(&plan->runs, check, pinned, &found, error))
+        return false;
+    plan->found = found;
+    if (found->runs > 0 || found->is_unbuilt || plan->runs.only_recalls)
+        return true;
+    error_set(error,
+              "cannot tell which tests of %s cross the bridge: that run has ended in an error",
+              check->label.id);
+    error_set_advice(error, "Try again. If it stays, a principal can raise the check's timeout or "
+                            "limits, or remove its imports.");
+    return FAIL_OPENLY(error);
+}
+
 bool crossing_plan(const BaseRuns *native, const Check *check, LazyTree *pinned, CrossingPlan *plan,
                    Error *error) {
-    TestRoster *found = NULL;
-    *plan = (CrossingPlan){.finding = *native, .of_those.tests = &plan->tests};
-    plan->finding.rosters = (Index){0};
-    plan->finding.finds_crossing = true;
+    static const Crossing ALL = {0};
+    *plan = (CrossingPlan){.runs = *native, .of_those.tests = &plan->tests};
+    plan->runs.rosters = (Index){0};
+    plan->runs.crossing = &ALL;
     /* The snapshot's tag is the builder's, who could break the run with it. */
-    plan->finding.tag = NULL;
-    if (!base_runs_get(&plan->finding, check, pinned, &found, error))
+    plan->runs.tag = NULL;
+    if (!run_pinned_code(check, pinned, plan, error))
         return false;
-    if (found->runs == 0 && !found->is_unbuilt && !native->only_recalls) {
-        error_set(error,
-                  "cannot tell which tests of %s cross the bridge: that run has ended in an error",
-                  check->label.id);
-        error_set_advice(error, "Try again. If it stays, a principal can raise the check's timeout "
-                                "or limits, or remove its imports.");
-        return FAIL_OPENLY(error);
-    }
-    plan->found = found;
-    EACH (test, found->tests)
+    EACH (test, plan->found->tests)
         if (can_cross(test->state))
             VEC_PUSH(native->pool, &plan->tests, test->name);
     return true;
+}
+
+bool crossing_confirm(const Check *check, LazyTree *pinned, CrossingPlan *plan, Error *error) {
+    plan->runs.crossing = &plan->of_those;
+    return run_pinned_code(check, pinned, plan, error);
 }
 
 static bool has_crossed(const CrossingPlan *plan, const Cases *bridged, const char *name) {

@@ -7,7 +7,7 @@
 #include "examiner/reference/base_runs.h"
 
 typedef struct {
-    BaseRuns finding; /* runs of the whole suite */
+    BaseRuns runs; /* on the pinned snapshot, which have given `found` */
     const TestRoster *found;
     Strings tests; /* those of it that cross */
     Crossing of_those;
@@ -18,6 +18,10 @@ bool crossing_is_planned(const Check *check, const RunOrder *order);
 /* Runs the check on `pinned`, unless that run is known. The plan points into itself. */
 MUST_CHECK bool crossing_plan(const BaseRuns *native, const Check *check, LazyTree *pinned,
                               CrossingPlan *plan, Error *error);
+/* Runs those tests alone on `pinned`, as a change's run will, since one may need another that does
+ * not cross. Only those that pass then stay in `found`. */
+MUST_CHECK bool crossing_confirm(const Check *check, LazyTree *pinned, CrossingPlan *plan,
+                                 Error *error);
 /* For a check that has passed: records how many of its tests have done so across the bridge.
  * `plan` is NULL for tests that it brings. `bridged` are the cases of the plan's run, or NULL if
  * the snapshot is the pinned one. */

@@ -45,7 +45,7 @@ static bool retry_if_flaky(PinnedRunner *runner, const Progress *progress, Check
                            Error *error) {
     const RigTask task = task_of(progress);
     BaseRuns *base_runs =
-        is_crossing(progress) ? &progress->plan->crossing->finding : &runner->base_runs;
+        is_crossing(progress) ? &progress->plan->crossing->runs : &runner->base_runs;
     for (size_t i = 0; i < MOST_RETRIES && run->evidence.result == RESULT_FAIL; i++) {
         const FlakySearch search = {&runner->rigs, base_runs, next_run(progress), task};
         bool is_explained = false;

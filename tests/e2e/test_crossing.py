@@ -97,6 +97,19 @@ def test_code_that_begins_to_forge_once_it_is_merged_frees_no_test(site):
     assert site.reasons("merge") == ["check_failed"]
 
 
+def test_a_test_that_needs_an_earlier_one_which_cannot_cross_denies_no_change(site):
+    adopted(site)
+    write(site.workspace / "tests/test_order.py", """
+        import shop
+        done = []
+        def test_first(): done.append(1); assert shop.caller() == "test_first"
+        def test_second(): assert shop.double(len(done)) == 2
+        """)
+    site.run("approve")
+    library(site, LIBRARY + "\n    # An honest change.\n")
+    site.run("verify")
+
+
 def test_a_new_version_is_no_forgery(site):
     adopted(site)
     write(site.workspace / "tests/test_version.py", """
