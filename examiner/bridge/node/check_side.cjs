@@ -180,16 +180,19 @@ class CheckSide extends Peer {
         return value;
     }
 
-    /** How a handle's property could mislead an assertion. @type {(key: PropertyKey, value: any) => string} */
+    // How a handle's property could mislead an assertion, if at all.
+    /** @type {(key: PropertyKey, value: any) => string} */
     deceitOf(key, value) {
         // jest and vitest compare what says that it is a Set by its own methods, or by its keys. With
         // no items, it would equal any other.
-        const isOwnTag = key === Symbol.toStringTag && !(typeof value === "string" && value in globalThis);
+        const isOwnTag =
+            key === Symbol.toStringTag && !(typeof value === "string" && value in globalThis);
         if (value && isClaim(key) && !isOwnTag) return "a handle claims to be of a standard class";
         if (!isTrustedMethod(key) || typeof value !== "function" || key === "then") return "";
         // A call of a test's function does not cross, so `beforeCall` would not see it.
-        const isMethod = this.shadows.has(value) || this.standard.names.get(value)?.includes(".prototype.");
-        return isMethod ? "" : "a handle has a test's function for its method";
+        const isStandardMethod = this.standard.names.get(value)?.includes(".prototype.");
+        if (isStandardMethod || this.shadows.has(value)) return "";
+        return "a handle has a test's function for its method";
     }
 }
 

@@ -37,7 +37,8 @@ function isTrustedMethod(key) {
 // Whether only a handle may have this property, since each use of a handle is checked.
 /** @type {(key: PropertyKey, value: unknown) => boolean} */
 function needsHandle(key, value) {
-    return isClaim(key) || key === LISTENERS_KEY || (isTrustedMethod(key) && typeof value === "function");
+    if (isTrustedMethod(key)) return typeof value === "function";
+    return isClaim(key) || key === LISTENERS_KEY;
 }
 
 /** @type {(property: PropertyDescriptor) => number} */

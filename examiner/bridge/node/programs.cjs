@@ -6,6 +6,8 @@ const { syncBuiltinESMExports } = require("node:module");
 /** @type {((command: string) => void) | undefined} */
 let listener;
 
+const isText = (/** @type {unknown} */ value) => typeof value === "string";
+
 /** @type {(owner: any, name: string, wordsOf: (...args: any[]) => unknown[]) => void} */
 function watch(owner, name, wordsOf) {
     owner[name] = new Proxy(owner[name], {
@@ -22,7 +24,7 @@ exports.watchPrograms = function (next) {
     if (!listener) {
         watch(processes.ChildProcess.prototype, "spawn", options => options.args);
         for (const name of ["execSync", "execFileSync", "spawnSync"])
-            watch(processes, name, (program, args) => (Array.isArray(args) ? [program, ...args] : [program]));
+            watch(processes, name, (program, args) => [program, args].flat().filter(isText));
         syncBuiltinESMExports();
     }
     listener = next;

@@ -237,7 +237,7 @@ class Session extends CheckSide {
         return super.refuse(fault);
     }
 
-    // Why the tests may have passed on something else, such as an old build or a program that is missing.
+    // Why the tests may have passed on something else, such as an old build or a missing program.
     /** @type {(usesBefore: number) => Error[]} */
     doubts(usesBefore) {
         if (this.hasStartedProgram && (this.findsCrossing || this.uses === usesBefore))

@@ -17,7 +17,8 @@ const OBSTACLES = [
 const RELATIVE_IMPORTS = /\b(?:from|import|require)[\s(]*["'](\.[^"'\n]*)["']/g;
 const EXTENSIONS = [".js", ".cjs", ".mjs", ".jsx", ".ts", ".cts", ".mts", ".tsx"];
 
-/** The test side's scripts that it may mean. @type {(specifier: string, importer: string) => string[]} */
+// The test side's scripts that an import may mean.
+/** @type {(specifier: string, importer: string) => string[]} */
 function scriptsFor(specifier, importer) {
     const place = path.resolve(path.dirname(importer), specifier);
     // TypeScript imports "a.ts" as "a.js".
