@@ -265,8 +265,20 @@ bool javascript_place(Pool *pool, RunnerOrder *order, RunnerPlan *plan, Error *e
     return paths.count > 0 || FAIL(error, "none of its files has a test in JavaScript");
 }
 
+/* Any other file of the test side was made by setup, and may be an old build of the library. */
+static void list_test_side(Pool *pool, const RunnerOrder *order, RunnerPlan *plan) {
+    Strings paths = {0};
+    EACH (file, order->tree->files)
+        VEC_PUSH(pool, &paths, file->path);
+    EACH (file, plan->suite.files)
+        VEC_PUSH(pool, &paths, pool_printf(pool, "%s%s", order->folder, file->path));
+    javascript_add_list(pool, "test_side", &paths, plan);
+}
+
 void javascript_call(Pool *pool, RunnerOrder *order, const char *script, RunnerPlan *plan) {
     const char *name = runner_fresh_name(pool, order);
+    if (order->imports.count > 0)
+        list_test_side(pool, order, plan);
     runner_add_file(pool, &plan->tools, "javascript_report.cjs", javascript_report);
     VEC_PUSH(pool, &plan->tripwires, name);
     plan->suite.script = pool_printf(pool, "%s%ssuite \"$@\"\n", javascript_script, script);

@@ -379,12 +379,13 @@ RUNNERS = ["node", *(pytest.param(runner, marks=[pytest.mark.slow, needs_modules
                      for runner in ("vitest", "jest"))]
 
 
-def approve(site, runner, files, tests, **keys):
+def approve(site, runner, files, tests, steps=(), **keys):
     """The hidden check H has these tests, by their files' names."""
     policy = {}
     if runner != "node":
         policy = with_modules()
         policy["setup"][0]["inputs"] = ["package.json"]
+    policy["setup"] = [*policy.get("setup", []), *steps]
     for name, content in files.items():
         write(site.workspace / name, content)
     for name, content in tests.items():
@@ -486,3 +487,21 @@ def test_a_vitest_project_that_would_lack_the_bridge_does_not_run(site):
     approve(site, "vitest", {"package.json": "{}", "vitest.config.mjs": settings},
             {"a.test.js": "test('alone', () => {});"})
     assert "extends: true" in site.results(status=1)["H"]["output"]
+
+
+@pytest.mark.parametrize("runner", RUNNERS)
+def test_a_build_of_the_reference_is_not_tested_in_the_place_of_the_change(site, runner):
+    files, start, extension = PROJECTS[runner]
+    load = 'const built = require("../dist/a.cjs");'
+    if runner != "jest":
+        load = 'import built from "../dist/a.cjs";'
+    approve(site, runner, {**files, "a.cjs": "exports.n = 1;"},
+            {f"a.test.{extension}": start + load + """
+            test("built", async () => {
+                equal(built.n, 2);
+                await load("./helper.cjs");
+                equal(globalThis.isHere, true);
+            });""", "helper.cjs": "globalThis.isHere = true;"},
+            steps=[{"run": "mkdir dist && cp a.cjs dist", "inputs": ["a.cjs"]}])
+    write(site.workspace / "a.cjs", "exports.n = 2;")
+    assert passes(site.results()["H"]) == ("split", 1)

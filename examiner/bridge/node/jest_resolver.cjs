@@ -2,7 +2,7 @@
 "use strict";
 const { createHash } = require("node:crypto");
 const { existsSync, mkdirSync, renameSync, writeFileSync } = require("node:fs");
-const { isAlwaysLibrarys, isTestsFile, requestFor } = require("./specifiers.cjs");
+const { isAlwaysLibrarys, isOldBuild, isTestsFile, requestFor } = require("./specifiers.cjs");
 const { SESSION_SOURCE, moduleSource } = require("./stubs.cjs");
 
 // jest does not transform what is in a folder of this name.
@@ -32,7 +32,8 @@ function resolve(name, options) {
     // Outside a test file, jest is looking for its own parts.
     if (!request || !session || session.isClosed) return resolveHere();
     try {
-        if (!isAlwaysLibrarys(name)) return resolveHere();
+        const found = !isAlwaysLibrarys(name) && resolveHere();
+        if (found && !isOldBuild(found)) return found;
     } catch {
         // The test side does not have it.
     }

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import Module from "node:module";
 import path from "node:path";
 import { MessageChannel } from "node:worker_threads";
-import { isAlwaysLibrarys, isTestsFile, pathOf, requestFor } from "./specifiers.cjs";
+import { isAlwaysLibrarys, isOldBuild, isTestsFile, pathOf, requestFor } from "./specifiers.cjs";
 
 /** @typedef {import("node:worker_threads").MessagePort} Port */
 
@@ -22,9 +22,10 @@ export function resolve(specifier, context, next) {
     if (!request || [...context.conditions].includes("require")) return next(specifier, context);
     const library = { url: SCHEME + encodeURIComponent(request), shortCircuit: true };
     if (isAlwaysLibrarys(specifier)) return library;
+    const choose = (/** @type {{url: string}} */ found) => (isOldBuild(found.url) ? library : found);
     try {
         const found = next(specifier, context);
-        return found instanceof Promise ? found.catch(() => library) : found;
+        return found instanceof Promise ? found.then(choose, () => library) : choose(found);
     } catch {
         return library;
     }

@@ -16,6 +16,9 @@ function readTool(name) {
 }
 
 const IMPORTS = (readTool("imports") ?? "").split("\n").filter(Boolean);
+const TEST_SIDE = new Set(
+    (readTool("test_side") ?? "").split("\0").map(file => path.resolve(WORKSPACE, file)),
+);
 
 /** @type {(place: string) => string} */
 const pathOf = place => (place.startsWith("file:") ? fileURLToPath(place) : place);
@@ -25,6 +28,12 @@ const pathOf = place => (place.startsWith("file:") ? fileURLToPath(place) : plac
 function isTestsFile(place) {
     const file = `${pathOf(place)}/`;
     return file.startsWith(`${WORKSPACE}/`) && !file.includes("/node_modules/");
+}
+
+// Whether setup has made it from the reference. A test that loaded it would run the old code.
+/** @param {string} place */
+function isOldBuild(place) {
+    return isTestsFile(place) && !TEST_SIDE.has(pathOf(place));
 }
 
 // Whether it is the library's even if the test side has it.
@@ -45,4 +54,4 @@ function requestFor(specifier, folder) {
     return isTestsFile(file) ? `./${path.relative(FOLDER, file)}` : undefined;
 }
 
-module.exports = { FOLDER, isAlwaysLibrarys, isTestsFile, pathOf, readTool, requestFor };
+module.exports = { FOLDER, isAlwaysLibrarys, isOldBuild, isTestsFile, pathOf, readTool, requestFor };

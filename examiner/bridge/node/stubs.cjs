@@ -2,7 +2,7 @@
 "use strict";
 const path = require("node:path");
 const { callerOf } = require("./origins.cjs");
-const { isAlwaysLibrarys, isTestsFile, requestFor } = require("./specifiers.cjs");
+const { isAlwaysLibrarys, isOldBuild, isTestsFile, requestFor } = require("./specifiers.cjs");
 
 /** Its parts for hooks have no types. @type {any} */
 const Module = require("node:module");
@@ -29,7 +29,7 @@ function hookRequire(session) {
     /** @type {(name: string, parent: any) => boolean} */
     const isPresent = (name, parent) => {
         try {
-            return Boolean(Module._resolveFilename(name, parent));
+            return !isOldBuild(Module._resolveFilename(name, parent));
         } catch {
             return false;
         }

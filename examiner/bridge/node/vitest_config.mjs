@@ -12,7 +12,7 @@ const {
 // Vite bundles this file and runs it from another folder.
 const requireHere = createRequire(`${bridge}/node/`);
 /** @type {typeof import("./specifiers.cjs")} */
-const { isAlwaysLibrarys, isTestsFile, requestFor } = requireHere("./specifiers.cjs");
+const { isAlwaysLibrarys, isOldBuild, isTestsFile, requestFor } = requireHere("./specifiers.cjs");
 /** @type {typeof import("./stubs.cjs")} */
 const { SESSION_SOURCE } = requireHere("./stubs.cjs");
 
@@ -36,7 +36,7 @@ const plugin = {
         const found = await this.resolve(name, importer, { ...options, skipSelf: true }).catch(
             () => null,
         );
-        return found ?? library;
+        return found && !isOldBuild(found.id.split("?")[0]) ? found : library;
     },
 
     /** @param {string} id */
