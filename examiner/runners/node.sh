@@ -41,7 +41,7 @@ turn_files_into_patterns() {
 # It comes after the project's own loaders, so that it gets only the imports that they cannot find.
 add_bridge() {
     is_bridged || return 0
-    drop_options '--test-coverage-.*' '--experimental-test-coverage' "${options[@]}"
+    drop_options '--test-coverage-.*|--(experimental-)?test-isolation' '--experimental-test-coverage' "${options[@]}"
     options+=(--import "$WARRANT_BRIDGE/node/node_setup.mjs")
 }
 
