@@ -388,6 +388,7 @@ def test_in_a_part_of_a_repository_it_has_no_git(site):
 
 
 @once
+@pytest.mark.unshared
 @pytest.mark.skipif(os.getuid() != 0, reason="only root can act for another user")
 def test_root_leaves_nothing_of_its_own_in_another_users_repository(site):
     with tempfile.TemporaryDirectory() as folder:

@@ -106,6 +106,7 @@ def test_a_cells_user_has_a_name_a_home_and_utf8(inside):
         touch ~/mine; ls -A ~""") == ["warrant", "warrant", "warrant", "UTF-8", "mine"]
 
 
+@pytest.mark.unshared
 @pytest.mark.skipif(os.getuid() != 0, reason="only root could lend root's rights to a cell")
 def test_a_cell_started_by_root_cannot_read_roots_files(site, inside):
     tools = site.top / "tools"

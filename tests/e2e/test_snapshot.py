@@ -110,6 +110,7 @@ def test_it_needs_no_project_and_makes_no_keys(site):
     assert "a tar" in site.refusal("snapshot", "--workspace", "shop/a", cwd=site.top)
 
 
+@pytest.mark.unshared
 @pytest.mark.skipif(os.geteuid() == 0, reason="root can read every file")
 @pytest.mark.parametrize("name", ["src", "src/b"])
 def test_what_cannot_be_read_is_an_error_and_leaves_no_partial_tar(site, name):
