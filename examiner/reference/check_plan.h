@@ -13,7 +13,7 @@ typedef struct {
 typedef struct {
     const Check *check;
     bool has_roster;
-    VEC(PlannedRun) runs; /* the snapshot as it ships comes first */
+    VEC(PlannedRun) runs;   /* the snapshot as it ships comes first */
     CrossingPlan *crossing; /* or NULL. Its run, if it has one, comes last */
 } CheckPlan;
 
