@@ -55,6 +55,7 @@ static bool review(Session *session, const LazyTree *snapshot, Pin *pin, PinRevi
         return true;
     if (!sources_find(call->pool, &session->project, &order, snapshot, &sources, error) ||
         !review_files(call->pool, &sources, made, error) ||
+        !review_test_side(call->pool, &sources, made, error) ||
         !review_tests(call->pool, &running, &sources, true, made, error))
         return false;
     pin->proven = sources.proven->digest;

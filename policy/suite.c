@@ -95,10 +95,15 @@ static bool check_imports(const Reader *reader, const Node *node, const Check *c
                       RUNNER_NAMES[check->runner]);
     if (check->imports.count == 0)
         return REFUSE(reader, imports, "imports names no package");
-    EACH (name, check->imports)
+    EACH (name, check->imports) {
         if (!suite_is_import(check->runner, *name))
             return REFUSE(reader, imports, "imports: %s is not the name of a top-level package",
                           *name);
+        /* Their assertions would be the builder's, and run in its cell. */
+        if (same(*name, "test") || same(*name, "tests") || same(*name, "conftest"))
+            return REFUSE(reader, imports,
+                          "imports names the code under test, and %s is part of the tests", *name);
+    }
     if (check->label.hidden && !has_own_tests(node, check))
         return REFUSE(reader, imports, "a hidden check with imports needs \"files\" of its own");
     return true;

@@ -23,11 +23,11 @@ static void print_diff(Out *out, const char *diff) {
     }
 }
 
-/* A new test can only demand more, and the names of a deleted file's tests are listed. Whatever
- * else a pin accepts is shown whole, since a line that is left out could be the one that matters.
- */
+/* A new test gives the builder no more power than its own code has, unless it will run beside the
+ * tests that cross the bridge. The names of a deleted file's tests are listed. Whatever else a pin
+ * accepts is shown whole, since a line that is left out could be the one that matters. */
 bool pin_shows_diff(const ReviewedFile *file) {
-    return file->kind != PINNED_TEST || file->change == FILE_CHANGED;
+    return file->kind != PINNED_TEST || file->change == FILE_CHANGED || file->joins_bridge;
 }
 
 static void print_files(Out *out, const char *heading, const ReviewedFiles *files) {

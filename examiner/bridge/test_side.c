@@ -11,6 +11,15 @@
 #define TRANSFORM_SETTINGS "tsconfig.json tsconfig.*.json jsconfig.json .swcrc"
 /* These are pinned in part, and the rest of them is the library. */
 #define SOURCES "*.py *.rs"
+#define PROGRAMS "*.py *.js *.cjs *.mjs *.jsx *.ts *.cts *.mts *.tsx"
+
+bool test_side_is_transform(const char *path) {
+    return name_among(path_name(path), TRANSFORM_SETTINGS);
+}
+
+bool test_side_can_run(const char *path) {
+    return name_among(path_name(path), PROGRAMS) || test_side_is_transform(path);
+}
 
 static bool is_for_tests(const PinnedPatterns *patterns, const IndirectPins *indirect,
                          const Index *led_to, const char *path) {
@@ -19,8 +28,7 @@ static bool is_for_tests(const PinnedPatterns *patterns, const IndirectPins *ind
         return !name_among(path_name(path), SOURCES);
     if (kind != PINNED_NOT || index_get(led_to, path))
         return true;
-    return indirect_kind_of_added(indirect, path) != PINNED_NOT ||
-           name_among(path_name(path), TRANSFORM_SETTINGS);
+    return indirect_kind_of_added(indirect, path) != PINNED_NOT || test_side_is_transform(path);
 }
 
 bool test_side_select(Pool *pool, const Baseline *baseline, const Tree *reference,

@@ -37,7 +37,8 @@ static bool make_diff(Pool *pool, const Tree *before, const Tree *after, const P
 
 static bool add_file(Pool *pool, const Tree *before, const Tree *after, const PinnedChange *change,
                      ReviewedFiles *files, Error *error) {
-    ReviewedFile file = {pool_printf(pool, "%s", change->path), change->kind, FILE_CHANGED, ""};
+    ReviewedFile file = {pool_printf(pool, "%s", change->path), change->kind, FILE_CHANGED, "",
+                         false};
     if (!change->before)
         file.change = FILE_ADDED;
     if (!change->after)
@@ -74,14 +75,14 @@ static bool add_others(Pool *pool, const Tree *base, const Tree *snapshot, PinRe
         if (!tree_same_file(base, before, snapshot, file, &is_same, error))
             return false;
         if (!is_same && !index_get(&pinned, file->path))
-            VEC_PUSH(
-                pool, &review->others,
-                (ReviewedFile){file->path, PINNED_NOT, before ? FILE_CHANGED : FILE_ADDED, ""});
+            VEC_PUSH(pool, &review->others,
+                     (ReviewedFile){file->path, PINNED_NOT, before ? FILE_CHANGED : FILE_ADDED, "",
+                                    false});
     }
     EACH (file, base->files)
         if (!tree_find(snapshot, file->path) && !index_get(&pinned, file->path))
             VEC_PUSH(pool, &review->others,
-                     (ReviewedFile){file->path, PINNED_NOT, FILE_DELETED, ""});
+                     (ReviewedFile){file->path, PINNED_NOT, FILE_DELETED, "", false});
     return true;
 }
 
@@ -106,6 +107,50 @@ bool review_files(Pool *pool, PinSources *sources, PinReview *review, Error *err
            dependency_changes(pool, sources->reference->tree, snapshot, &review->dependencies,
                               error) &&
            accepted_describe(pool, base, snapshot, &changes, &review->difference, error);
+}
+
+static bool uses_bridge(const Project *project) {
+    EACH (check, project->baseline.checks)
+        if (check->imports.count > 0)
+            return true;
+    return false;
+}
+
+static bool lists(const ReviewedFiles *files, const char *path) {
+    EACH (file, *files)
+        if (same(file->path, path))
+            return true;
+    return false;
+}
+
+static bool add_transforms(Pool *pool, const Tree *reference, const Tree *snapshot,
+                           PinReview *review, Error *error) {
+    EACH (file, snapshot->files) {
+        if (!test_side_is_transform(file->path) || lists(&review->files, file->path) ||
+            lists(&review->merged, file->path))
+            continue;
+        const PinnedChange change = {file->path, PINNED_MIXED, tree_find(reference, file->path),
+                                     file};
+        bool is_same = false;
+        if (!tree_same_file(reference, change.before, snapshot, file, &is_same, error))
+            return false;
+        if (!is_same && !add_file(pool, reference, snapshot, &change, &review->files, error))
+            return false;
+    }
+    return true;
+}
+
+static void mark_runnable(ReviewedFiles *files) {
+    EACH (file, *files)
+        file->joins_bridge = file->change != FILE_DELETED && test_side_can_run(file->path);
+}
+
+bool review_test_side(Pool *pool, const PinSources *sources, PinReview *review, Error *error) {
+    if (!uses_bridge(sources->project))
+        return true;
+    mark_runnable(&review->files);
+    mark_runnable(&review->merged);
+    return add_transforms(pool, sources->reference->tree, sources->snapshot->tree, review, error);
 }
 
 static ReviewedTests compare(Pool *pool, const TestRoster *before, const TestRoster *after) {

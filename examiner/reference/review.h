@@ -11,7 +11,8 @@ typedef struct {
     const char *path;
     PinnedKind kind;
     FileChange change;
-    const char *diff; /* its hunks, as the builder wrote them */
+    const char *diff;  /* its hunks, as the builder wrote them */
+    bool joins_bridge; /* once pinned, it can run beside the tests that cross */
 } ReviewedFile;
 
 typedef VEC(ReviewedFile) ReviewedFiles;
@@ -40,6 +41,9 @@ typedef struct {
 
 /* Compares the files, and runs nothing. */
 MUST_CHECK bool review_files(Pool *pool, PinSources *sources, PinReview *review, Error *error);
+/* Adds what a pin would let run in the check's cell, where it could forge every result. */
+MUST_CHECK bool review_test_side(Pool *pool, const PinSources *sources, PinReview *review,
+                                 Error *error);
 /* Adds the tests. Where no earlier run of a check is known, it is run in cells if `may_run`, and
  * else left out. */
 MUST_CHECK bool review_tests(Pool *pool, const RunOrder *order, PinSources *sources, bool may_run,

@@ -570,7 +570,8 @@ def test_a_library_that_does_not_load_does_not_build(site):
 
 @pytest.mark.parametrize("keys, said", [
     ({"tests": "go"}, "go cannot cross"), ({"files": []}, "needs \"files\""),
-    ({"imports": ["shop.prices"]}, "top-level"), ({"isolation": "shared"}, "split with")])
+    ({"imports": ["shop.prices"]}, "top-level"), ({"isolation": "shared"}, "split with"),
+    ({"imports": ["shop", "tests"]}, "tests is part of the tests")])
 def test_imports_are_refused_where_they_cannot_cross(site, keys, said):
     write(site.control / "checks/holdout/test_shop.py", "")
     site.hidden({"id": "H", "covers": "G1", "statement": "It works.", "tests": "pytest",

@@ -204,6 +204,20 @@ def test_a_pin_shows_the_tests_that_no_longer_cross(site):
     assert "shared   tests/test_shop.py::test_two" in shown and "may be forging" in shown
 
 
+def test_a_pin_shows_all_that_it_lets_run_in_the_checks_cell(site):
+    adopted(site)
+    site.run("approve")
+    write(site.workspace / "tests/test_merged.py", "import sys  # of an earlier change\n")
+    site.run("verify")
+    site.run("gate", "merge")
+    write(site.workspace / "tests/test_new.py", "import sys  # of this change\n")
+    write(site.workspace / "tests/nine.txt", "mere data\n")
+    write(site.workspace / "tsconfig.json", '{"compilerOptions": {"paths": {}}}\n')
+    shown = site.run("pin", "--dry-run").stdout
+    assert "of an earlier change" in shown and "of this change" in shown
+    assert "compilerOptions" in shown and "mere data" not in shown
+
+
 def promised(site, test):
     """As init leaves it, with a promise for that hidden test."""
     adopted(site)
