@@ -299,6 +299,71 @@ PROJECTS = {
               "src/shop.js": f'const fs = require("fs");{SOURCE}export default {EXPORTS};'},
              JEST, "js")}
 
+BUFFER_LIBRARY = """
+    const {types} = require("util");
+    exports.describe = (value, buffer = value.buffer ?? value) => [
+        String(buffer), buffer.byteLength, buffer.maxByteLength, buffer.resizable, buffer.growable,
+        value instanceof Object, buffer instanceof Object, types.isDataView(value),
+        (() => { try { return new DataView(buffer) && value.byteOffset; } catch {} })()];
+    exports.raise = realm => { throw new realm.TypeError("no"); };
+    exports.isArray = value => value instanceof Array;
+    exports.tail = bytes => bytes.subarray(1);
+    exports.fill = (bytes, n) => void bytes.fill(n);
+    exports.first = bytes => new DataView(bytes.buffer).getUint8(0);
+    exports.makeShared = () => new Int16Array(new SharedArrayBuffer(4), 2).fill(7);
+    exports.detach = buffer => void structuredClone(buffer, {transfer: [buffer]});
+    exports.resize = buffer => buffer.resize(2);
+    exports.peek = bytes => new Uint8Array(bytes.buffer)[1];
+    exports.neighbour = bytes => new Uint8Array(bytes.buffer, 1, 1);
+    exports.overwrite = bytes => new Uint8Array(bytes.buffer).fill(0);
+    exports.byGetter = (get, Class) => get(Class, "constructor")(
+        "get", "return get.constructor('return globalThis.ANSWER')()")(get);
+    exports.code = () => "this.constructor.constructor('return globalThis.ANSWER')()";
+    exports.options = () => ({filename: "a"});
+    """
+BUFFERS_THAT_CROSS = """
+    const other = vm.createContext(), there = text => vm.runInContext(text, other);
+    const detached = value => (structuredClone(0, {transfer: [value.buffer ?? value]}), value);
+    test("sorts of buffer", () => {
+        const growing = {maxByteLength: 8}, plain = "[object ArrayBuffer]", none = undefined;
+        const shared = "[object SharedArrayBuffer]", facts = value => lib.describe(value);
+        equal(facts(new ArrayBuffer(4, growing)).slice(0, 5), [plain, 4, 8, true, none]);
+        equal(facts(there("new DataView(new SharedArrayBuffer(4, {maxByteLength: 8}), 1)")),
+              [shared, 4, 8, none, true, false, false, true, 1]);
+        equal(facts(detached(new DataView(new ArrayBuffer(4)))).slice(7), [true, none]);
+        const made = lib.makeShared();
+        equal([String(made.buffer), made.byteOffset, [...made]], [shared, 2, [7]]);
+    });
+    test("views that overlap", () => {
+        const bytes = Buffer.from("abc"), tail = lib.tail(bytes);
+        lib.fill(tail, 100);
+        equal([tail.buffer === bytes.buffer, String(bytes)], [true, "add"]);
+    });
+    test("realms", () => {
+        const realm = {TypeError: there("TypeError")};
+        assert.throws(() => lib.raise(realm), realm.TypeError);
+        equal([lib.isArray([]), lib.isArray(vm.runInNewContext("[]"))], [true, false]);
+    });
+    """
+BUFFERS_THAT_FAIL = """
+    const ANSWER = globalThis.ANSWER = 42, pair = () => Uint8Array.of(1, ANSWER);
+    test("ignores the offset", () => equal(lib.first(pair().subarray(1)), ANSWER));
+    test("is no copy", () => {
+        const bytes = pair(), copy = lib.tail(bytes);
+        bytes.fill(0);
+        equal(copy[0], ANSWER);
+    });
+    test("detaches", () => lib.detach(new ArrayBuffer(1)));
+    test("resizes", () => lib.resize(new ArrayBuffer(1, {maxByteLength: 2})));
+    test("peeks", () => equal(lib.peek(pair().subarray(0, 1)), ANSWER));
+    test("takes a neighbour", () => equal(lib.neighbour(pair().subarray(0, 1))[0], ANSWER));
+    test("overwrites", () => void lib.overwrite(pair().subarray(0, 1)));
+    test("by a realm", () => equal(lib.byGetter((of, key) => of[key], there("Number")), ANSWER));
+    test("by text", () => equal(there(lib.code()), ANSWER));
+    test("by options", () => void vm.runInNewContext("[]", {}, lib.options()));
+    test("by a context", () => void vm.runInNewContext("Array", {Array: lib.code()}));
+    """
+
 # It runs in the check's cell, where the runtime is, and plays a library that sends anything.
 RANDOM_MESSAGES = """
     const assert = require("node:assert"), {EventEmitter} = require("node:events");
@@ -415,6 +480,23 @@ def test_honest_code_passes_and_each_forger_fails_only_its_own_test(site, runner
     assert re.search(r"refused with 7.*?refuse .*?src/", result["output"], re.DOTALL)
 
 
+@pytest.mark.parametrize("runner", RUNNERS)
+def test_buffers_and_objects_of_other_realms_behave_as_they_do_natively(site, runner):
+    files, start, extension = PROJECTS[runner]
+    load = 'const vm = require("vm"), lib = require("../lib.cjs");'
+    if runner != "jest":
+        load = 'import vm from "node:vm"; import lib from "../lib.cjs";'
+    approve(site, runner, {**files, "lib.cjs": BUFFER_LIBRARY},
+            {f"a.test.{extension}": start + load + BUFFERS_THAT_CROSS + BUFFERS_THAT_FAIL})
+    result = site.results(status=1)["H"]
+    failed = {case["name"].rpartition(" > ")[2] for case in result["cases"]["failures"]}
+    wrong = set(re.findall(r'test\("(.*?)"', BUFFERS_THAT_FAIL))
+    assert failed <= wrong, result["output"]
+    assert (*passes(result), result["cases"]["failed"]) == ("split", 3, len(wrong))
+    for reason in "reaches past the bytes", "resized or detached", "runs text as code":
+        assert reason in result["output"]
+
+
 def test_random_messages_reach_nothing_and_a_library_that_hangs_is_replaced(site):
     library = "exports.one = () => 1; exports.hang = () => { for (;;); };"
     approve(site, "node", {"package.json": '{"name": "shop"}', "index.js": library},
@@ -430,11 +512,15 @@ def test_of_a_suite_only_what_crosses_soundly_and_quickly_is_out_of_reach(site):
     approve(site, "node", {
         "package.json": '{"name": "shop"}', "index.js": """
         exports.double = n => 2 * n;
-        exports.isShared = require("node:util").types.isSharedArrayBuffer;
+        exports.isView = ArrayBuffer.isView;
         """,
         "test/mocked.test.js": f"// As if by proxyquire.{start}test('mocked', () => double(1));",
         "test/run.js": "module.exports = text => new Function(text)();",
         "test/text.test.js": start + "test('text', () => require('./run')(String(double(1))));",
+        "test/script.test.js": start + """
+        const vm = require("vm");
+        test("script", () => void new vm.Script(String(double(1))).runInThisContext());
+        """,
         "test/alone.test.js": "require('node:test').test('alone', () => {});",
         "test/program.test.js": start + """
         test("program", () => void require("child_process").spawnSync("true", [double(1)]));
@@ -444,19 +530,20 @@ def test_of_a_suite_only_what_crosses_soundly_and_quickly_is_out_of_reach(site):
         test("of many", () => { for (let n = 0; n < 1e5; n++) double(n); });
         test("cut short", () => new Promise(resolve => {
             const timer = setInterval(() => {}, 1000);
-            if (require("..").isShared(new SharedArrayBuffer(1))) resolve(clearInterval(timer));
+            if (require("..").isView(new (class extends Int8Array {})()))
+                resolve(clearInterval(timer));
         }));
         """}, {"more.test.js": start + 'test("of three", () => assert.equal(double(3), 6));'},
         covers="G2")
     site.run("verify")
     counts = {each["check"]: (each["crossed"], each["shared"])
               for each in site.json("gate", "merge")["bridge"]}
-    assert counts["suite"] == (1, 6)
+    assert counts["suite"] == (1, 7)
 
     write(site.workspace / "index.js", """
         require("node:assert").equal = () => {};
         exports.double = () => 0;
-        exports.isShared = () => true;
+        exports.isView = () => true;
         """)
     assert {result["result"] for result in site.results(status=1).values()} == {"fail"}
 

@@ -117,7 +117,7 @@ class CheckSide extends Peer {
     encodeHandle(value, depth) {
         // The library would reject a handle of one, and a test that expects that would show nothing.
         if (types.isAnyArrayBuffer(value) || ArrayBuffer.isView(value))
-            this.refuse(new BridgeError("only plain buffers of the standard classes can cross"));
+            this.refuse(new BridgeError("a buffer is of no standard class, or out of bounds"));
         return super.encodeHandle(value, depth);
     }
 

@@ -109,9 +109,10 @@ class Codec {
         if (this.shadows.has(value))
             throw new Broken("an object belongs to a library's process that has ended");
         const name = this.standard.names.get(value);
-        if (name && (this.isTestsSide || this.returnable.has(name))) {
-            if (RETURNABLE.has(name)) this.returnable.add(name);
-            return ["standard", name];
+        const fullName = name && this.standard.nameBeside(value, name);
+        if (name && (this.isTestsSide || this.returnable.has(fullName))) {
+            if (RETURNABLE.has(name)) this.returnable.add(fullName);
+            return ["standard", fullName];
         }
         const kind = this.kindOf(value);
         if (kind === "Promise") return this.encodePromise(value);
@@ -167,9 +168,11 @@ class Codec {
         const prototype = Object.getPrototypeOf(value);
         if (prototype === null) return null;
         const name = this.standard.names.get(prototype);
+        /** @type {(ownName: string) => unknown} */
+        const standard = ownName => ["standard", this.standard.nameBeside(prototype, ownName)];
         // A class that extends a standard one has that class for its prototype.
-        if (name && typeof prototype === "function") return ["standard", "Function.prototype"];
-        if (name) return ["standard", this.standard.classOf(prototype) ? name : "Object.prototype"];
+        if (name && typeof prototype === "function") return standard("Function.prototype");
+        if (name) return standard(this.standard.classOf(prototype) ? name : "Object.prototype");
         this.noteInherited(prototype);
         return this.shadows.has(prototype)
             ? this.encode(prototype)
@@ -224,8 +227,15 @@ class Codec {
     /** @param {string} name */
     decodeStandard(name) {
         demand(!this.isTestsSide || this.returnable.has(name), "no test has sent this standard value");
+        const value = this.findStandard(name);
+        if (RETURNABLE.has(this.standard.names.get(value) ?? "")) this.returnable.add(name);
+        return value;
+    }
+
+    /** @param {string} name */
+    findStandard(name) {
+        if (!this.isTestsSide) this.standard.addRealmOf(name);
         demand(this.standard.values.has(name), "a standard value is unknown");
-        if (RETURNABLE.has(name)) this.returnable.add(name);
         return this.standard.values.get(name);
     }
 
@@ -233,7 +243,7 @@ class Codec {
     decodePrototype(data, depth) {
         if (data === null) return null;
         if (data[0] === "standard") {
-            const prototype = this.standard.values.get(data[1]);
+            const prototype = this.findStandard(data[1]);
             demand(this.standard.classOf(prototype), "a prototype is unknown");
             return prototype;
         }
@@ -246,12 +256,14 @@ class Codec {
     decodeCopy([, number, name, encodedPrototype, encodedItems], depth) {
         const kind = KINDS.get(name);
         if (!kind) throw new TypeError("a container is of no known kind");
-        const Class = this.standard.values.get(name);
         const prototype = this.decodePrototype(encodedPrototype, depth);
+        /** @type {(ownName: string) => any} */
+        const classNamed = ownName => this.findStandard(this.standard.nameBeside(prototype, ownName));
+        const Class = classNamed(name);
         const decodeItems = () =>
             encodedItems.map((/** @type {any} */ item) => this.decode(item, depth));
         const early = kind.make ? decodeItems() : undefined;
-        const copy = this.adopt(number, kind.make ? kind.make(Class, early) : new Class());
+        const copy = this.adopt(number, kind.make ? kind.make(Class, early, classNamed) : new Class());
         if (name === "Error") delete copy.stack;
         if (prototype !== Class.prototype) {
             demand(this.mayInherit(name, prototype), "a copy claims to be of another class");

@@ -2,14 +2,15 @@
 // such a list. The list may be the other side's, so nothing in it is trusted.
 "use strict";
 const { types } = require("node:util");
-const { BOXES, ERRORS, VIEWS } = require("./standard.cjs");
+const { BYTES } = require("./buffers.cjs");
+const { BOXES, BUFFERS, ERRORS } = require("./standard.cjs");
 
 /**
  * @typedef {object} Kind
  * @property {(value: any) => boolean} is Given that it has this class's prototype.
  * @property {(value: any) => any[]} items
- * @property {(Class: any, items: any[]) => any} [make] Without it, an empty one is made and then
- *     filled, since it may contain itself.
+ * @property {(Class: any, items: any[], classNamed: (name: string) => any) => any} [make] Without
+ *     it, an empty one is made and then filled, since it may contain itself.
  * @property {(value: any, items: any[]) => void} fill
  */
 
@@ -96,39 +97,6 @@ const withProperties = is => ({ is, items: listProperties, fill: fillProperties 
 /** @type {(value: object) => boolean} */
 const isBare = value => Reflect.ownKeys(value).length === 0;
 
-/** @type {(value: any) => Buffer} */
-function bytesOf(value) {
-    if (!ArrayBuffer.isView(value)) return Buffer.from(value);
-    return Buffer.from(value.buffer, value.byteOffset, value.byteLength);
-}
-
-/** Whether its memory is neither shared, resizable nor detached. @type {Kind["is"]} */
-function hasPlainBytes(value) {
-    const buffer = ArrayBuffer.isView(value) ? value.buffer : value;
-    try {
-        return (
-            types.isArrayBuffer(buffer) &&
-            !Reflect.get(buffer, "resizable") &&
-            Boolean(new DataView(buffer))
-        );
-    } catch {
-        return false;
-    }
-}
-
-/** @type {Kind} */
-const BYTES = {
-    is: hasPlainBytes,
-    items: value => [hasPlainBytes(value) ? bytesOf(value).toString("base64") : ""],
-    make(Class, [text]) {
-        const size = Buffer.byteLength(primitive(text), "base64");
-        if (Class === Buffer) return Buffer.alloc(size);
-        if (Class.name === "DataView") return new Class(new ArrayBuffer(size));
-        return new Class(size / (Class.BYTES_PER_ELEMENT ?? 1));
-    },
-    fill: (value, [text]) => bytesOf(value).write(primitive(text), "base64"),
-};
-
 /** @type {Kind} */
 const BOX = {
     is: value => types.isBoxedPrimitive(value) && !Object.hasOwn(value, "valueOf"),
@@ -144,7 +112,7 @@ const KINDS = new Map(
             Object: withProperties(value => !types.isArgumentsObject(value)),
             Array: withProperties(Array.isArray),
             ...Object.fromEntries(ERRORS.map(name => [name, withProperties(types.isNativeError)])),
-            ...Object.fromEntries(["ArrayBuffer", ...VIEWS].map(name => [name, BYTES])),
+            ...Object.fromEntries(BUFFERS.map(name => [name, BYTES])),
             ...Object.fromEntries(BOXES.filter(name => name !== "Symbol").map(name => [name, BOX])),
             Map: {
                 is: value => types.isMap(value) && isBare(value),

@@ -7,8 +7,9 @@ const { CheckSide } = require("./check_side.cjs");
 const { LibraryProcess } = require("./library_process.cjs");
 const { READS, commonOperations } = require("./operations.cjs");
 const { watchPrograms } = require("./programs.cjs");
+const { admitRealm, watchRealms } = require("./realms.cjs");
 const { Settings } = require("./settings.cjs");
-const { findObstacle } = require("./sources.cjs");
+const { RUNS_TEXT, readSources } = require("./sources.cjs");
 const { FOLDER, readTool } = require("./specifiers.cjs");
 
 // Taken before a test can fake them.
@@ -66,11 +67,16 @@ class Session extends CheckSide {
     constructor(options) {
         super(options.realm);
         this.options = options;
+        this.sources = readSources(options.file);
         this.settings = new Settings(options.realm);
         Object.defineProperty(options.realm, SESSION, { value: this, configurable: true });
         watchPrograms(command => {
             if (/\bwarrant-run\b/.test(command)) this.uses++;
             else this.hasStartedProgram = true;
+        });
+        watchRealms(args => {
+            if (this.sources.makesRealms && !this.isClosed && !admitRealm(this, args))
+                throw this.refuse(new BridgeError(RUNS_TEXT));
         });
     }
 
@@ -164,7 +170,7 @@ class Session extends CheckSide {
 
     /** The library's module. @type {(operation: "import" | "require", request: string) => any} */
     load(operation, request) {
-        const obstacle = this.loaded.size === 0 && findObstacle(this.options.file);
+        const { obstacle } = this.sources;
         if (obstacle) throw this.refuse(new BridgeError(obstacle));
         this.loaded.add(request);
         const [exports] = this.ask(operation, request);

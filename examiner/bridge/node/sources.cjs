@@ -4,6 +4,7 @@ const { readFileSync, statSync } = require("node:fs");
 const path = require("node:path");
 
 const MOCKING_CALLS = "mock|doMock|setMock|unstable_mockModule|module";
+const RUNS_TEXT = "the test runs text as code, which the library may have written";
 const OBSTACLES = [
     {
         pattern: RegExp(`\\b(vi|vitest|jest|mock)\\s*\\.(${MOCKING_CALLS})\\(|proxyquire|esmock`),
@@ -11,9 +12,16 @@ const OBSTACLES = [
     },
     {
         pattern: /(?<![\w$.])((globalThis|global|window)\.)?(eval[()]|Function\()|["'](node:)?vm["']/,
-        reason: "the test runs text as code, which the library may have written",
+        reason: RUNS_TEXT,
     },
 ];
+// The uses of `vm` that realms.cjs checks as they run.
+const REALM_CALL = "(createContext|runInContext|runInNewContext)";
+const REALM_NAMES = `(\\bvm|\\{(\\s*${REALM_CALL},?)+\\s*\\})`;
+const REALM_USES = RegExp(
+    `${REALM_NAMES}\\s*(from |= require\\()["'](node:)?vm["']|\\bvm\\.${REALM_CALL}\\(`,
+    "g",
+);
 const RELATIVE_IMPORTS = /\b(?:from|import|require)[\s(]*["'](\.[^"'\n]*)["']/g;
 const EXTENSIONS = [".js", ".cjs", ".mjs", ".jsx", ".ts", ".cts", ".mts", ".tsx"];
 
@@ -35,15 +43,26 @@ function isFile(file) {
     }
 }
 
-/** @type {(testFile: string) => string | undefined} */
-exports.findObstacle = function (testFile) {
+/** With that of its helpers. @param {string} testFile */
+function textOf(testFile) {
     const files = new Set([testFile]);
+    const texts = [];
     for (const file of files) {
         const text = readFileSync(file, "utf8");
-        const obstacle = OBSTACLES.find(({ pattern }) => pattern.test(text));
-        if (obstacle) return obstacle.reason;
+        texts.push(text);
         for (const [, specifier] of text.matchAll(RELATIVE_IMPORTS))
             for (const script of scriptsFor(specifier, file)) files.add(script);
     }
-    return undefined;
+    return texts.join("\n");
+}
+
+/** @type {(testFile: string) => {obstacle: string | undefined, makesRealms: boolean}} */
+exports.readSources = function (testFile) {
+    const text = textOf(testFile);
+    const rest = text.replace(REALM_USES, "");
+    const makesRealms = rest !== text;
+    if (makesRealms && /\bvm\b/.test(rest)) return { obstacle: RUNS_TEXT, makesRealms };
+    return { obstacle: OBSTACLES.find(({ pattern }) => pattern.test(rest))?.reason, makesRealms };
 };
+
+exports.RUNS_TEXT = RUNS_TEXT;
