@@ -157,8 +157,7 @@ def test_the_checks_cell_has_the_references_tests_and_dependencies_and_no_librar
         def test_cell(three):
             assert three == 3 and open("deps/made").read() == "pinned"
             assert shop.files.read("deps/made") == shop.files.read("requirements.txt")
-            assert not {"shop", "built"} & set(os.listdir())
-            assert "test_new.py" not in os.listdir("tests")
+            assert not any(map(os.path.exists, ["shop", "built", "tests/test_new.py"]))
         """)
     site.run("approve")
     site.run("verify")
