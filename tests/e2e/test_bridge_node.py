@@ -439,6 +439,9 @@ RANDOM_MESSAGES = """
     });
     """
 
+# The folder in which another Node than the system's is installed, to run these tests with that one.
+OTHER_NODE = os.environ.get("WARRANT_TEST_NODE")
+
 needs_modules = pytest.mark.skipif(not os.path.exists(f"{MODULES}/jest"), reason="see .ci/run")
 RUNNERS = ["node", *(pytest.param(runner, marks=[pytest.mark.slow, needs_modules])
                      for runner in ("vitest", "jest"))]
@@ -450,6 +453,9 @@ def approve(site, runner, files, tests, steps=(), **keys):
     if runner != "node":
         policy = with_modules()
         policy["setup"][0]["inputs"] = ["package.json"]
+    if OTHER_NODE:
+        mounts = policy.get("sandbox", {}).get("mounts", [])
+        policy["sandbox"] = {"path": [f"{OTHER_NODE}/bin"], "mounts": [*mounts, OTHER_NODE]}
     policy["setup"] = [*policy.get("setup", []), *steps]
     for name, content in files.items():
         write(site.workspace / name, content)
