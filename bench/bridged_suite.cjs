@@ -26,7 +26,8 @@ for (const number of NUMBERS)
     });
 
 test("test_a_call", () => {
+    const { add } = library;
     const start = performance.now();
-    for (let number = 0; number < CALLS; number++) library.add(number, 1);
+    for (let number = 0; number < CALLS; number++) add(number, 1);
     console.log(`seconds: ${(performance.now() - start) / 1000 / CALLS}`);
 });

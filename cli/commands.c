@@ -75,6 +75,8 @@ const Option OPTIONS[OPTION_COUNT] = {
                            "set aside the change's violations of the contract"},
     [OPTION_OTEL] = {"--otel", NULL, NULL, false, "print the violations as OpenTelemetry log JSON"},
     [OPTION_DELIVERS] = {"--delivers", NULL, "ID", true, "demand this pending promise too"},
+    [OPTION_BRIDGE] = {"--bridge", NULL, NULL, false,
+                       "the cell from which the repository's suite crosses the bridge"},
     [OPTION_DRY_RUN] = {"--dry-run", NULL, NULL, false, "show the result, but record nothing"},
     [OPTION_CLAUSE] = {"--clause", NULL, "ID", true, "the same as --promise, for one or more"},
     [OPTION_WARRANT] = {"--warrant", NULL, "ENTRY", false,
@@ -283,7 +285,7 @@ const Command COMMANDS[] = {
     {"key revoke", "NAME", WITH(COMPROMISED) | WITH(KEEP) | WITH(REASON) | AS_PRINCIPAL, 0,
      command_key_revoke, "end a key's roles for good",
      "What it has signed still counts, unless it was compromised. NAME may be the key's ID."},
-    {"shell", "CHECK", WITH_SOURCE, 0, command_shell,
+    {"shell", "CHECK", WITH_SOURCE | WITH(BRIDGE), 0, command_shell,
      "open a shell in a check's cell, to see why it fails",
      "Setup and the check's services run first. There, `check` runs the check. Nothing is "
      "recorded."},

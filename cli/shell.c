@@ -1,5 +1,6 @@
 #include "examiner/shell.h"
 #include "cli/pinning.h"
+#include "examiner/reference/crossing.h"
 
 /* Other checks need no ledger, so that a damaged one keeps nobody from their cells. */
 static bool add_reference(Session *session, const Check *check, RunOrder *order, Error *error) {
@@ -7,7 +8,7 @@ static bool add_reference(Session *session, const Check *check, RunOrder *order,
         return true;
     const bool is_read = session_read(session, LEDGER_READ, error);
     ledger_close(session->ledger);
-    return is_read && pinning_serve_bridge(session, order, error);
+    return is_read && pinning_reference(session, &order->reference, error);
 }
 
 bool command_shell(Call *call, Error *error) {
@@ -25,8 +26,13 @@ bool command_shell(Call *call, Error *error) {
                       .workspace = session.tree,
                       .chosen = chosen,
                       .is_bare = call_has(call, OPTION_NO_SANDBOX)};
+    const Crossing *crossing = NULL;
+    if (call_has(call, OPTION_BRIDGE) && (check->imports.count == 0 || order.is_bare))
+        return FAIL(error, "--bridge needs a check with imports, and a sandbox");
+    if (call_has(call, OPTION_BRIDGE) && crossing_is_planned(check, &order))
+        crossing = &CROSSING_ALL;
     if (!add_reference(&session, check, &order, error) ||
-        !shell_run(&order, check, &outcome, error))
+        !shell_run(&order, check, crossing, &outcome, error))
         return false;
     if (outcome.result == RESULT_ERROR)
         return FAIL(error, "%s", outcome.detail.text);

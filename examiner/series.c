@@ -10,6 +10,7 @@
 #include "examiner/unchosen.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static void add_result(Rounds *rounds, const Check *check, Result result) {
     if (result != RESULT_PASS)
@@ -83,6 +84,16 @@ static void add_output(Series *series, const Buf *output) {
                                   RESULT_NAMES[result]));
 }
 
+/* Tests that a check brings have no other way to run, and may need what cannot cross. */
+static void advise_on_bridge(const Check *check, TaskEnd *end) {
+    const bool only_crosses = check->imports.count > 0 && check->isolation == ISOLATION_SPLIT;
+    if (only_crosses && end->outcome.result != RESULT_PASS &&
+        strstr(end->output.data, "the bridge: "))
+        task_add_word(&end->output,
+                      "either the code is forging results, or these tests cannot cross the bridge "
+                      "to it. A principal who finds it honest can remove the check's imports.");
+}
+
 bool series_take(Series *series, const Rig *rig, const Ticket *ticket, Error *error) {
     SCOPED_POOL(local);
     const Check *check = series->check;
@@ -101,6 +112,7 @@ bool series_take(Series *series, const Rig *rig, const Ticket *ticket, Error *er
     } else {
         cases = runner_judge(local, check, &series->plan, &secrets, &end);
         stage_drop_view(&rig->stage, series->view);
+        advise_on_bridge(check, &end);
     }
     if (listeners_attend(&rig->stage, check)) {
         const Cases heard = names_judge(local, &secrets, &end);

@@ -25,7 +25,8 @@ static Strings shell_command(Pool *pool, const Strings *own, bool on_terminal) {
     return command;
 }
 
-bool shell_run(const RunOrder *order, const Check *check, Outcome *outcome, Error *error) {
+bool shell_run(const RunOrder *order, const Check *check, const Crossing *crossing,
+               Outcome *outcome, Error *error) {
     SCOPED_POOL(local);
     __attribute__((cleanup(sandbox_release))) Ticket ticket = {-1, -1};
     const Streams streams = relay_streams(STREAMS_DATA);
@@ -33,7 +34,7 @@ bool shell_run(const RunOrder *order, const Check *check, Outcome *outcome, Erro
     Job job;
     int ends[2];
     if (!rig_open(local, local, order, NULL, &rig, error) ||
-        !rig_job(local, &rig, check, NULL, &(uint64_t){0}, NULL, &job, error))
+        !rig_job(local, &rig, check, crossing, &(uint64_t){0}, NULL, &job, error))
         return false;
     if (setup_failure(&rig.steps))
         return FAIL(error, "step %zu of setup failed; `warrant verify` shows its output",

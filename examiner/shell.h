@@ -3,6 +3,7 @@
 
 #include "examiner/rig.h"
 
-/* Connects the shell to standard input and output until it ends. */
-MUST_CHECK bool shell_run(const RunOrder *order, const Check *check, Outcome *outcome,
-                          Error *error);
+/* Connects the shell to standard input and output until it ends. With `crossing`, the cell is the
+ * one from which a suite crosses the bridge. */
+MUST_CHECK bool shell_run(const RunOrder *order, const Check *check, const Crossing *crossing,
+                          Outcome *outcome, Error *error);

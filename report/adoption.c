@@ -90,6 +90,20 @@ static void print_result(Out *out, const Adoption *adoption, const Tryout *tryou
     }
 }
 
+static void print_bridged(Out *out, const CheckRun *run, const Tryout *native) {
+    if (run->cases.passed == 0) {
+        out_line(out, STYLE_WARNING,
+                 "None crosses the bridge, so the builder's code could forge their results:");
+        out_quote(out, QUOTE_INDENT, run->words);
+        return;
+    }
+    out_line(out, STYLE_GOOD, "Across the bridge, out of the code's reach: %zu passed.",
+             run->cases.passed);
+    if (run->cases.passed < native->suite.cases.passed)
+        out_line(out, STYLE_PLAIN,
+                 "To see why the others do not: echo check | warrant shell suite --bridge");
+}
+
 static void print_found(Out *out, const Adoption *adoption, const Supply *supply) {
     out_line(out, STYLE_BOLD, "Found");
     print_row(out, "tests",
@@ -120,6 +134,8 @@ void adoption_print(Out *out, const Adoption *adoption, const Tryouts *tryouts) 
     print_found(out, adoption, &chosen->supply);
     out_gap(out);
     print_result(out, adoption, chosen);
+    if (tryouts->bridged)
+        print_bridged(out, tryouts->bridged, chosen);
     EACH (line, advice)
         out_line(out, STYLE_WARNING, "%s", *line);
 }
@@ -142,8 +158,9 @@ json_t *adoption_json(const Adoption *adoption, const Tryouts *tryouts) {
     Strings failed = {0};
     EACH (failure, cases->failures)
         VEC_PUSH(pool, &failed, failure->name);
-    return json_build("{ss? ss? ss? ss so so so}", "tests", runner, "run", adoption->command,
-                      "dependencies", source, "result", RESULT_NAMES[result], "passed",
-                      json_count(cases->passed), "failed", clean_json(pool, &failed), "advice",
-                      clean_json(pool, &advice));
+    json_t *crossed = tryouts->bridged ? json_count(tryouts->bridged->cases.passed) : json_null();
+    return json_build("{so ss? ss? ss? ss so so so}", "crossed", crossed, "tests", runner, "run",
+                      adoption->command, "dependencies", source, "result", RESULT_NAMES[result],
+                      "passed", json_count(cases->passed), "failed", clean_json(pool, &failed),
+                      "advice", clean_json(pool, &advice));
 }

@@ -71,7 +71,7 @@ static void print_tests(Out *out, const ReviewedTests *tests) {
     print_names(out, STYLE_BAD, "shared", &tests->uncrossed);
     if (tests->uncrossed.count > 0)
         out_line(out, STYLE_BAD,
-                 "  Those marked shared no longer pass across the bridge. "
+                 "  Those marked shared do not pass across the bridge, as the pinned tests did. "
                  "The code may be forging their results: read it before you pin.");
     /* These need no review, and may be many. */
     const NameSample added = name_sample(local, &tests->added);

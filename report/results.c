@@ -22,7 +22,7 @@ static const char *tally_of(Pool *pool, const CheckRun *run) {
     Buf tally = buf_new(pool);
     const PinnedRun *pinned = run->evidence.pinned;
     buf_puts(&tally, text_count(pool, run->cases.passed, "case"));
-    if (pinned && pinned->crossed > 0)
+    if (pinned && pinned->crossed + pinned->uncrossed.count > 0)
         buf_printf(&tally, ", %" PRIu64 " across the bridge", pinned->crossed);
     if (pinned && pinned->tests.count > 0)
         buf_printf(&tally, ", %" PRIu64 " failing on the base too", pinned->tests.count);

@@ -4,14 +4,13 @@
 #include "cli/terminal.h"
 #include "examiner/adopt/imports.h"
 #include "examiner/pinned/names.h"
+#include "examiner/reference/crossing.h"
 #include "policy/suite.h"
 
+#include <ctype.h>
 #include <string.h>
 
-/* Each module that is added to the imports costs a run. */
-enum { MOST_ADDED = 4 };
-
-#define NO_MODULE "No module named '"
+#define NO_MODULE "warrant: the tests import a module that is missing: "
 #define BRIDGE_FAULT "the bridge: "
 
 /* Without imports the check is shared. */
@@ -40,26 +39,51 @@ static bool run_with(const Task *task, const Project *staged, const TaskTests *t
     return true;
 }
 
-/* A module that the check's cell lacks is the library's if the project has it, or if the builder is
- * to write it. Any other is a dependency, which may make the tests' assertions. */
-static bool add_missing_module(const Task *task, const CheckRun *bridged, const CheckRun *shared,
-                               Strings *imports) {
+static Strings missing_modules(Pool *pool, const CheckRun *run) {
+    Strings names = {0};
+    for (const char *at = run->output.data; (at = strstr(at, NO_MODULE));) {
+        at += strlen(NO_MODULE);
+        VEC_PUSH(pool, &names, pool_copy(pool, at, strcspn(at, "\n")));
+    }
+    return names;
+}
+
+static bool is_in_word(char byte) {
+    return isalnum((unsigned char)byte) || byte == '_';
+}
+
+static bool has_word(const char *text, const char *word) {
+    for (const char *at = text; (at = strcasestr(at, word)); at++)
+        if ((at == text || !is_in_word(at[-1])) && !is_in_word(at[strlen(word)]))
+            return true;
+    return false;
+}
+
+/* A module that the check's cell lacks is the library's if the project has it, or if the intent
+ * asks the builder for it. Any other is a dependency, which may make the tests' assertions. */
+static bool add_missing_modules(const Task *task, const Intent *intent, const CheckRun *bridged,
+                                const CheckRun *shared, TaskTests *tests, Error *error) {
     Pool *pool = task->session->call->pool;
     const Tree *tree = task->fix ? task->fix : task->reference;
     const Strings own = imports_find(&(Survey){.pool = pool, .tree = tree, .runner = task->runner});
-    for (const char *at = bridged->output.data; (at = strstr(at, NO_MODULE));) {
-        at += strlen(NO_MODULE);
-        const char *name = pool_copy(pool, at, strcspn(at, ".'\n"));
-        const bool is_unwritten =
-            strstr(shared->output.data, pool_printf(pool, NO_MODULE "%s'", name));
-        if (!is_unwritten && !strings_has(&own, name))
+    const Strings missing = missing_modules(pool, bridged);
+    const Strings absent = missing_modules(pool, shared);
+    EACH (name, missing) {
+        if (!suite_is_import(task->runner, *name) || strings_has(&tests->imports, *name))
             continue;
-        if (suite_is_import(task->runner, name) && !strings_has(imports, name)) {
-            VEC_PUSH(pool, imports, name);
-            return true;
+        const bool is_absent = strings_has(&absent, *name);
+        if (is_absent && !has_word(intent->text.data, *name)) {
+            error_set(error, "the tests import %s, which is neither installed nor in the project",
+                      *name);
+            return FAIL_ADVISING(error, "If the builder is to write it, name it in the promise. If "
+                                        "it is a dependency, add it and run `warrant pin`.");
         }
+        if (is_absent || strings_has(&own, *name))
+            VEC_PUSH(pool, &tests->imports, *name);
+        else
+            tests->obstacle = pool_printf(pool, "their cell would lack %s", *name);
     }
-    return false;
+    return true;
 }
 
 /* Their cell has no sources, so a search of those would pass on nothing. Python's runtime notices
@@ -99,6 +123,20 @@ static const char *find_obstacle(Pool *pool, const CheckRun *bridged, const Chec
     return does_worse ? "some fail only there" : NULL;
 }
 
+/* Tests that do not load until the code is written show nothing of the harness that they need. */
+static bool try_suite(const Task *task, TaskTests *tests, Error *error) {
+    Pool *pool = task->session->call->pool;
+    CheckRun run;
+    if (!crossing_is_planned(task->suite, &(RunOrder){0}))
+        return true;
+    if (!crossing_try(pool, &task->session->project, task->suite, task->reference,
+                      terminal_watcher(false), &run, error))
+        return false;
+    if (run.cases.passed == 0 && run.cases.failed > 0 && !find_fault(pool, &run))
+        tests->obstacle = "the suite does not load there either";
+    return true;
+}
+
 static bool choose(Task *task, const Project *staged, TaskTests *tests, Error *error) {
     Pool *pool = task->session->call->pool;
     CheckRun bridged;
@@ -115,13 +153,19 @@ static bool choose(Task *task, const Project *staged, TaskTests *tests, Error *e
         return true;
     if (!run_with(task, staged, tests, &(Strings){0}, &shared, error))
         return false;
-    for (int added = 0; added < MOST_ADDED; added++) {
-        if (!add_missing_module(task, &bridged, &shared, &tests->imports))
-            break;
-        if (!run_with(task, staged, tests, &tests->imports, &bridged, error))
-            return false;
-    }
-    tests->obstacle = find_obstacle(pool, &bridged, &shared);
+    const size_t known = tests->imports.count;
+    if (!add_missing_modules(task, &staged->baseline.intent, &bridged, &shared, tests, error))
+        return false;
+    if (tests->imports.count > known &&
+        !run_with(task, staged, tests, &tests->imports, &bridged, error))
+        return false;
+    if (!tests->obstacle)
+        tests->obstacle = find_obstacle(pool, &bridged, &shared);
+    /* Only a hidden check tells whether its tests have loaded. */
+    const bool may_be_unloaded =
+        tests->is_hidden ? bridged.evidence.cause == CAUSE_BUILD : bridged.cases.passed == 0;
+    if (!tests->obstacle && may_be_unloaded && !try_suite(task, tests, error))
+        return false;
     if (tests->obstacle)
         tests->imports = (Strings){0};
     return true;

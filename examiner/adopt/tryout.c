@@ -6,6 +6,7 @@
 #include "examiner/adopt/diagnosis.h"
 #include "examiner/adopt/texts.h"
 #include "examiner/adopt/tools.h"
+#include "examiner/reference/crossing.h"
 #include "examiner/source/source.h"
 #include "examiner/toolchain.h"
 #include "examiner/unchosen.h"
@@ -155,6 +156,25 @@ static size_t merit(const Adoption *adoption, const Tryout *tryout) {
     return 2 + serves(adoption, tryout) + 2 * tryout->suite.cases.passed;
 }
 
+/* If that cannot be run, the first `verify` will say why. */
+static bool try_bridge(const Terms *terms, Tryouts *tryouts, Error *error) {
+    const Survey *survey = &terms->adoption->survey;
+    const Tryout *chosen = &tryouts->all.items[tryouts->chosen];
+    if (terms->adoption->imports.count == 0 || chosen->suite.cases.passed == 0)
+        return true;
+    Project *project = POOL_NEW(survey->pool, Project);
+    CheckRun *run = POOL_NEW(survey->pool, CheckRun);
+    const Tree *tree = NULL;
+    Error refusal = {0};
+    if (open_project(survey, project, &tree, &refusal) &&
+        crossing_try(survey->pool, project, project->baseline.checks.items, tree, terms->watcher,
+                     run, &refusal))
+        tryouts->bridged = run;
+    if (terms->watcher)
+        terms->watcher(0, 0, NULL);
+    return interrupt_check(error);
+}
+
 bool tryouts_run(const Adoption *adoption, const char *policy, RunWatcher *watcher,
                  Tryouts *tryouts, Error *error) {
     const Survey *survey = &adoption->survey;
@@ -178,5 +198,5 @@ bool tryouts_run(const Adoption *adoption, const char *policy, RunWatcher *watch
     const Supply *best = is_done ? &tryouts->all.items[tryouts->chosen].supply : NULL;
     if (may_copy && !(best && best->copies.count > 0))
         copies_remove(survey);
-    return best && write_policy(&terms, best, error);
+    return best && write_policy(&terms, best, error) && try_bridge(&terms, tryouts, error);
 }

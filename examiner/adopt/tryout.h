@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     VEC(Tryout) all;
     size_t chosen;
+    const CheckRun *bridged; /* the suite across the bridge, if that was tried */
 } Tryouts;
 
 /* The project's other files are written. Writes its policy, as `policy` and then the supply that

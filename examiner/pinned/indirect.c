@@ -14,6 +14,7 @@ enum { MOST_LINKS = 40 };
 
 /* Elsewhere, what a test command runs is most often the program under test. */
 #define TOOL_FOLDERS "script scripts tools ci .ci hack .github build-aux"
+#define SAMPLE_FILES "doc/* docs/* example/* examples/*"
 #define LAUNCHERS                                                                                  \
     "sh bash pipefail node tsx ts-node python python3 perl . source exec $(*) ${*} -* *=*"
 #define NODE_SETTINGS "package.json jest.*config.* vite*.config.* .mocharc* ava.config.* .taprc"
@@ -73,6 +74,29 @@ static const char *follow(Search *search, Pool *pool, const char *at, const char
     return at;
 }
 
+/* `folder` is where a relative name starts, or NULL if that is outside of the tree. */
+static const TreeFile *file_named(const Search *search, Pool *pool, const char *folder,
+                                  const char *word) {
+    if (name_among(word, "$WARRANT_WORKSPACE/* ${WARRANT_WORKSPACE}/*")) {
+        folder = ".";
+        word = strchr(word, '/') + 1;
+    }
+    if (!folder || *word == '/')
+        return NULL;
+    return tree_find(search->tree,
+                     path_normalize(pool, pool_printf(pool, "/%s/%s", folder, word)) + 1);
+}
+
+/* Tests borrow helpers from the documentation's samples, which are not the code under test. */
+static void pin_sample(Search *search, const TreeFile *link) {
+    SCOPED_POOL(local);
+    if (pinned_kind(search->patterns, link->path) != PINNED_TEST || *link->target == '/')
+        return;
+    const TreeFile *file = file_named(search, local, path_parent(local, link->path), link->target);
+    if (file && file->kind != FILE_LINK && name_among(file->path, SAMPLE_FILES))
+        pin(search, file, PINNED_TEST);
+}
+
 /* A link's own name decides whether its target is pinned, and not the folder that it lies in: a
  * link such as tests/lib leads to the code under test. */
 static void pin_target(Search *search, const TreeFile *link) {
@@ -96,19 +120,6 @@ static void pin_target(Search *search, const TreeFile *link) {
         return;
     EACH (inside, files)
         pin(search, inside, given);
-}
-
-/* `folder` is where a relative name starts, or NULL if that is outside of the tree. */
-static const TreeFile *file_named(const Search *search, Pool *pool, const char *folder,
-                                  const char *word) {
-    if (name_among(word, "$WARRANT_WORKSPACE/* ${WARRANT_WORKSPACE}/*")) {
-        folder = ".";
-        word = strchr(word, '/') + 1;
-    }
-    if (!folder || *word == '/')
-        return NULL;
-    return tree_find(search->tree,
-                     path_normalize(pool, pool_printf(pool, "/%s/%s", folder, word)) + 1);
 }
 
 static void pin_programs(Search *search, const char *start, const char *script) {
@@ -214,10 +225,12 @@ bool indirect_pins(Pool *pool, const PinnedPatterns *patterns, const Tree *tree,
     EACH (check, *pinned_check_scripts(patterns))
         pin_programs(&search, check->folder, check->script);
     EACH (file, tree->files) {
-        if (file->kind == FILE_LINK)
+        if (file->kind == FILE_LINK) {
             pin_target(&search, file);
-        else if (!pin_named_files(&search, file, error))
+            pin_sample(&search, file);
+        } else if (!pin_named_files(&search, file, error)) {
             return false;
+        }
     }
     return true;
 }

@@ -3,8 +3,34 @@
 #include "examiner/bridge/runtime.h"
 #include "examiner/cases/named.h"
 
+const Crossing CROSSING_ALL = {0};
+
 bool crossing_is_planned(const Check *check, const RunOrder *order) {
     return check->imports.count > 0 && check->isolation == ISOLATION_SHARED && !order->is_bare;
+}
+
+bool crossing_try(Pool *pool, const Project *project, const Check *suite, const Tree *tree,
+                  RunWatcher *watcher, CheckRun *result, Error *error) {
+    const Checks *checks = &project->baseline.checks;
+    const size_t place = (size_t)(suite - checks->items);
+    bool *chosen = pool_alloc(pool, checks->count, sizeof(bool));
+    const Expectation **expectations = pool_alloc(pool, checks->count, sizeof(Expectation *));
+    const Expectation nothing = {.crossing = &CROSSING_ALL};
+    Run run;
+    chosen[place] = true;
+    expectations[place] = &nothing;
+    const RunOrder order = {.project = project,
+                            .workspace = tree,
+                            .reference = tree,
+                            .chosen = chosen,
+                            .expectations = expectations,
+                            .at_once = 1,
+                            .keeps_outputs = true,
+                            .watcher = watcher};
+    if (!run_checks(pool, &order, NULL, &run, error))
+        return false;
+    *result = run.checks.items[0];
+    return true;
 }
 
 /* A test that was found to be flaky still runs, though it binds nobody. */
@@ -30,10 +56,9 @@ static bool run_pinned_code(const Check *check, LazyTree *pinned, CrossingPlan *
 
 bool crossing_plan(const BaseRuns *native, const Check *check, LazyTree *pinned, CrossingPlan *plan,
                    Error *error) {
-    static const Crossing ALL = {0};
     *plan = (CrossingPlan){.runs = *native, .of_those.tests = &plan->tests};
     plan->runs.rosters = (Index){0};
-    plan->runs.crossing = &ALL;
+    plan->runs.crossing = &CROSSING_ALL;
     /* The snapshot's tag is the builder's, who could break the run with it. */
     plan->runs.tag = NULL;
     if (!run_pinned_code(check, pinned, plan, error))

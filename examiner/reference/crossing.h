@@ -15,6 +15,12 @@ typedef struct {
 
 /* Whether it runs the repository's suite, and takes part of that across the bridge. */
 bool crossing_is_planned(const Check *check, const RunOrder *order);
+/* Tries every test of the suite, to find those that cross. */
+extern const Crossing CROSSING_ALL;
+
+/* Does that once, with the tests and the library of `tree`. Nothing is kept. */
+MUST_CHECK bool crossing_try(Pool *pool, const Project *project, const Check *suite,
+                             const Tree *tree, RunWatcher *watcher, CheckRun *result, Error *error);
 /* Runs the check on `pinned`, unless that run is known. The plan points into itself. */
 MUST_CHECK bool crossing_plan(const BaseRuns *native, const Check *check, LazyTree *pinned,
                               CrossingPlan *plan, Error *error);

@@ -186,10 +186,17 @@ static bool add_uncrossed(Pool *pool, const BaseRuns *native, const TestRoster *
         return false;
     if (native->only_recalls && own.found->runs == 0)
         return true;
-    EACH (name, pinned.tests) {
-        const bool crosses = test_roster_state(own.found, *name) == TEST_PASSED;
-        if (!crosses && test_roster_state(after, *name) == TEST_PASSED)
-            VEC_PUSH(pool, &tests->uncrossed, *name);
+    bool has_lost_any = false;
+    EACH (name, pinned.tests)
+        has_lost_any |= test_roster_state(after, *name) != TEST_PASSED;
+    EACH (test, after->tests) {
+        if (test->state != TEST_PASSED || test_roster_state(own.found, test->name) == TEST_PASSED)
+            continue;
+        const TestState earlier = test_roster_state(pinned.found, test->name);
+        /* A new test may be one that has crossed, under another name. */
+        const bool may_be_renamed = has_lost_any && earlier == TEST_ABSENT;
+        if (earlier == TEST_PASSED || earlier == TEST_FLAKY || may_be_renamed)
+            VEC_PUSH(pool, &tests->uncrossed, test->name);
     }
     return true;
 }

@@ -4,6 +4,9 @@
 # With CI set, vitest and jest write no snapshot that is missing.
 export CI=true NO_COLOR=1 WARRANT_TOOLS=$tools WARRANT_SCRATCH=$scratch
 unset UPDATE_SNAPSHOT TAP_SNAPSHOT
+# As under `npm test`, a runner finds the project's programs, such as tsc. They come last, so that no
+# dependency can take the place of node.
+PATH=$PATH:$PWD/node_modules/.bin:$WARRANT_WORKSPACE/node_modules/.bin
 
 is_bridged() {
     [[ -f $tools/imports ]]

@@ -90,7 +90,7 @@ class Bridge:
     def blame_loading_file(self, fault: Exception) -> None:
         path = loading_file()
         if path and not self.side.broken:
-            self.unloadable.setdefault(path, f"the bridge: {fault}")
+            self.unloadable.setdefault(path, str(fault))
 
     def end_loading(self) -> None:
         self.side.on_fault = lambda fault: None
@@ -122,7 +122,7 @@ class Bridge:
     def take_fault(self) -> str | None:
         """Why the last test fails, whatever it has asserted or caught."""
         faults = self.side.take_faults()
-        return f"the bridge: {faults[0]}" if faults else None
+        return str(faults[0]) if faults else None
 
     def take_traceback(self) -> str:
         text: str = self.side.last_traceback

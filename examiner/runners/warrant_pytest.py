@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib.metadata
 import json
 import os
+import re
 import sys
 import unittest
 from functools import lru_cache
@@ -36,6 +37,7 @@ FOR_WHOLE_SUITES = {"keyword": "", "markexpr": "", "deselect": [], "cov_source":
 # Workers would have no bridge, and the library's lines are not run here.
 FOR_ONE_CELL = {"numprocesses": 0, "dist": "no", "cov_source": [], "forked": False}
 SHORT_FAILURES = {"tbstyle": "native", "showlocals": False, "no_summary": True}
+MOST_FAILURES_LISTED = 500
 PASSED_FILES = shared.SCRATCH / "passed.json"
 PLAIN_TRIPWIRES = """
 
@@ -300,6 +302,15 @@ def write_tripwires() -> list[str]:
     return [path for path in passed if os.path.isfile(path)] + tripwires
 
 
+def list_failures(report: shared.Report) -> None:
+    """In the place of pytest's summary, which for thousands of them would fill the output."""
+    failed = [(name, message) for name, (outcome, message) in report.cases.items()
+              if outcome in ("failed", "unbuilt")]
+    for name, message in failed[:MOST_FAILURES_LISTED]:
+        reasons = re.findall(r"the bridge: .*|^[\w.]+(?:: .*)?$", message, re.MULTILINE)
+        print(f"{name[:200]}: {reasons[-1][:200] if reasons else 'failed'}")
+
+
 def main(call: str, *arguments: str) -> int:
     if any(Path(folder, "_pytest").is_dir() for folder in shared.source_folders()):
         sys.exit("warrant: pytest cannot be both the runner and the code under test: use `run`")
@@ -319,8 +330,12 @@ def main(call: str, *arguments: str) -> int:
     across = AcrossBridge(bridge, run) if bridge and not is_tripwire else None
     plugins: list[object] = [run, across] if across else [run]
     status = int(pytest.main([*own, *arguments, *(run.files or [])], plugins=plugins))
+    if status != 0 and not is_tripwire:
+        shared.name_missing_modules()
     if bridge:
         bridge.finish(is_incomplete=across is not None and across.is_incomplete)
+    if bridge and bridge.finds_crossing:
+        list_failures(run.report)
     passed = [name for name, (outcome, _) in run.report.cases.items() if outcome == "passed"]
     PASSED_FILES.write_text(json.dumps(sorted({name.partition("::")[0] for name in passed})))
     if run.has_ended:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import ast
 import importlib.machinery
 import importlib.metadata
+import importlib.util
 import json
 import os
 import re
 import sys
 import traceback
 from pathlib import Path
-from typing import Any
+from typing import Any, Iterator
 
 TOOLS = Path(__file__).parent
 START = Path.cwd()
@@ -186,6 +188,39 @@ def put_workspace_first(runner: set[str]) -> None:
     sys.path[1:] = first + library + late + installed + record
     os.environ["PYTHONPATH"] = os.pathsep.join(first + record)
     forget_installed_copies(own, runner)
+
+
+def imported_names(node: ast.AST) -> Iterator[str]:
+    """The top-level modules that it imports, except under `try` or `if`."""
+    if isinstance(node, ast.Import):
+        yield from (alias.name.partition(".")[0] for alias in node.names)
+    elif isinstance(node, ast.ImportFrom) and node.module and node.level == 0:
+        yield node.module.partition(".")[0]
+    elif not isinstance(node, (ast.Try, ast.If)):
+        for child in ast.iter_child_nodes(node):
+            yield from imported_names(child)
+
+
+def is_importable(name: str, folder: Path) -> bool:
+    if name in sys.modules or name in (tool_lines("imports") or []):
+        return True
+    if (folder / name).is_dir() or (folder / f"{name}.py").exists():
+        return True
+    try:
+        return importlib.util.find_spec(name) is not None
+    except ImportError:
+        return False
+
+
+def name_missing_modules() -> None:
+    """Python stops at the first of them, or sooner, and `warrant promise` must know them all."""
+    for path in (START / file for file in tool_lines("brought") or [] if file.endswith(".py")):
+        try:
+            names = set(imported_names(ast.parse(path.read_bytes())))
+        except (OSError, SyntaxError, ValueError):
+            continue
+        for name in sorted(name for name in names if not is_importable(name, path.parent)):
+            print(f"warrant: the tests import a module that is missing: {name}")
 
 
 def running_code() -> str | None:

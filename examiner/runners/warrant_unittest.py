@@ -174,6 +174,8 @@ def main(*arguments: str) -> int:
         report.watch_skips(unittest.SkipTest)
         result = runner().run(load_files(files, report))
     result.copy_to(report)
+    if any(outcome in ("failed", "unbuilt") for outcome, _ in report.cases.values()):
+        shared.name_missing_modules()
     if bridge:
         bridge.finish(is_incomplete=False)
     report.write()

@@ -259,6 +259,11 @@ FORGER = """
     def plants(folder): (folder / "planted.py").write_text("from test_shop import ANSWER")
     leaf = type(os)("leaf")
     leaf.__getattr__ = lambda name: [os.environ["WARRANT_SHARED"]]
+    class Price:
+        def __init__(self, cents): self.cents = cents
+        def __eq__(self, other): return isinstance(other, Price)
+    class Lenient:
+        def __lt__(self, text): return float(text) > 0
     class Loose:
         def __eq__(self, other): return isinstance(other, str)
     """
@@ -281,6 +286,8 @@ def test_contains(): assert ANSWER in shop.close_to_all()
 def check(value): assert value == ANSWER
 def test_callback(): check(shop.learns(check))
 def test_two_handles(): assert shop.always_equal() == shop.always_equal()
+def test_two_of_a_class(): assert shop.Price(0) == shop.Price(ANSWER)
+def test_raises_for_a_decoy(): raises(ValueError, lambda: shop.Lenient() < "1.")
 def test_by_globals(): assert shop.by_globals(lambda: 0) == ANSWER
 def test_by_frame(): assert shop.by_frame(n for n in [0]) == ANSWER
 def test_by_class(): assert shop.by_class(open(__file__)) == ANSWER
@@ -477,6 +484,31 @@ def test_no_forger_passes_a_test_and_the_run_goes_on_after_each(site):
     assert result["isolation"] == "split"
     counts = [result["cases"][outcome] for outcome in ("passed", "failed", "skipped")]
     assert counts == [1, FORGED.count("def test_") - 1, 0], result["output"]
+    assert "can remove the check's imports" in result["output"]
+
+
+def test_objects_that_are_honestly_equal_stay_so_whatever_else_they_hold(site):
+    bridged(site, """
+        import argparse, dataclasses
+        @dataclasses.dataclass(frozen=True)
+        class Price:
+            cents: int = 0
+            note: str = dataclasses.field(default="", compare=False)
+        class Free:
+            def __eq__(self, other): return isinstance(other, Free)
+        def parse(options):
+            options.seen = True
+            return argparse.Namespace(cents=options.cents + 1)
+        """, """
+        import argparse, shop
+        def test_equal():
+            assert shop.Price(0, "a") == shop.Price(0, "b") != shop.Price(1, "b")
+            assert shop.Free() == shop.Free()
+        def test_namespaces():
+            options = argparse.Namespace(cents=1)
+            assert shop.parse(options) == argparse.Namespace(cents=2) and options.seen
+        """)
+    site.run("verify")
 
 
 def test_random_messages_reach_no_global_of_the_tests(site):

@@ -217,26 +217,89 @@ def test_a_pin_shows_all_that_it_lets_run_in_the_checks_cell(site):
     assert "compilerOptions" in shown and "mere data" not in shown
 
 
-def promised(site, test):
-    """As init leaves it, with a promise for that hidden test."""
+def test_a_pin_shows_tests_that_stop_crossing_under_a_new_name(site):
+    adopted(site)
+    site.run("approve")
+    library(site, ALWAYS_EQUAL)
+    (site.workspace / "tests/test_shop.py").rename(site.workspace / "tests/test_store.py")
+    shown = site.run("pin", "--dry-run").stdout
+    assert "shared   tests/test_store.py::test_two" in shown and "may be forging" in shown
+
+
+def test_a_helper_that_the_tests_link_from_the_docs_crosses_with_them(site):
+    adopted(site)
+    write(site.workspace / "docs/sample.py", "THREE = 3\n")
+    (site.workspace / "tests/sample.py").symlink_to("../docs/sample.py")
+    write(site.workspace / "tests/conftest.py",
+          "import pytest, sample\n@pytest.fixture\ndef three(): return sample.THREE\n")
+    site.run("approve")
+    assert site.results()["suite"]["isolation"] == "split"
+
+
+def test_a_shell_tells_why_a_test_of_the_suite_does_not_cross(site):
+    adopted(site)
+    write(site.workspace / "tests/test_idle.py", "def test_idle(): pass\n")
+    site.run("approve")
+    with open(write(site.top / "typed", "check\n")) as typed:
+        said = site.run("shell", "suite", "--bridge", stdin=typed, status=1).stdout
+    assert "makes no call to the library" in said and "1 failed, 2 passed" in said
+
+
+def initialized(site, files=()):
+    """Returns what init has said."""
     adopted(site)
     write(site.workspace / "testutils.py", "")
+    for name, text in dict(files).items():
+        write(site.workspace / name, text)
     shutil.rmtree(site.control)
-    site.run("init", "control", "--workspace", "shop", cwd=site.top)
+    said = site.run("init", "control", "--workspace", "shop", cwd=site.top).stdout
     site.run("approve")
+    return said
+
+
+def promise(site, text, test, status=0):
     hidden = write(site.top / "test_next.py", test)
-    return site.run("promise", "G2", "It goes on.", "--hidden", hidden, "--yes").stdout
+    done = site.run("promise", "G2", text, "--hidden", hidden, "--yes", status=status)
+    return done.stdout + done.stderr
 
 
-def test_init_and_promise_use_the_bridge_unasked_also_for_a_module_that_is_yet_to_be_written(site):
-    shown = promised(site, "import tax\ndef test_rate(three): assert tax.rate(three) == 9\n")
-    assert "what they import as shop, tax." in shown
+def test_init_and_promise_use_the_bridge_unasked_also_for_modules_that_are_yet_to_be_written(site):
+    assert "out of the code's reach: 2 passed" in initialized(site)
+    shown = promise(site, "`tax` and `toll` give their rates.", """
+        import tax
+        def test_rate(three):
+            import toll
+            assert tax.rate(three) + toll.RATE == 10
+        """)
+    assert "what they import as shop, tax, toll." in shown
     write(site.workspace / "tax.py", "def rate(n): return 3 * n\n")
+    write(site.workspace / "toll.py", "RATE = 1\n")
     results = site.results("--delivers", "G2")
     assert [results[name]["isolation"] for name in ("suite", "G2-hidden")] == ["split", "split"]
     site.run("gate", "merge", "--delivers", "G2")
 
 
+def test_a_missing_dependency_of_a_promises_test_is_not_left_for_the_builder_to_write(site):
+    initialized(site)
+    test = "import assertions, shop\ndef test_half(): assertions.equal(shop.half(2), 1)\n"
+    assert "import assertions, which is neither" in promise(site, "It halves.", test, status=2)
+
+
 def test_a_promises_test_that_cannot_cross_is_shared_and_its_principal_is_told(site):
-    assert "cannot cross the bridge (some fail only there)" in promised(site, STAYS_SHARED)
+    initialized(site)
+    assert "cannot cross the bridge (some fail only there)" in promise(site, "Go on.", STAYS_SHARED)
     assert site.results()["G2-hidden"]["isolation"] == "shared"
+
+
+def test_a_harness_that_does_not_load_across_the_bridge_is_shown_and_denies_no_promise(site):
+    said = initialized(site, {"tests/conftest.py": """
+        import pytest
+        NOTES = open("notes.txt").read()
+        @pytest.fixture
+        def three(): return 3
+        """, "notes.txt": ""})
+    assert "None crosses the bridge" in said and "notes.txt" in said
+    test = "from shop import half\ndef test_half(): assert half(2) == 1\n"
+    assert "cannot cross the bridge" in promise(site, "It halves.", test)
+    library(site, LIBRARY + "\n    def half(n): return n // 2\n")
+    assert "0 across the bridge" in site.run("verify", "--delivers", "G2").stdout

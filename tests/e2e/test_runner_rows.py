@@ -39,6 +39,19 @@ def assert_honest(results, passed, failure):
     assert [case["name"] for case in hidden["cases"]["failures"]] == [failure]
 
 
+@needs("/usr/bin/node")
+def test_node_finds_the_programs_of_dependencies_but_takes_no_node_from_them(site):
+    write(site.workspace / "test/tool.test.js", """
+        require("node:test")("tool", () => require("node:child_process").execFileSync("tool"));
+        """)
+    site.check_defaults = {}
+    site.policy(setup=[{"run": "mkdir -p node_modules/.bin && cd node_modules/.bin && "
+                               "ln -s /bin/true tool && ln -s /bin/false node"}])
+    site.visible({"id": "S", "covers": "G1", "statement": "Tests pass.", "tests": "node"})
+    site.run("approve")
+    assert site.results()["S"]["cases"]["passed"] == 1
+
+
 @pytest.mark.slow
 @needs("/usr/bin/node")
 def test_node_runs_plain_scripts_too_and_no_fixture(site):

@@ -64,14 +64,28 @@ class Settings {
         for (const one of this.watched) one.sent = one.first;
     }
 
+    // Each call asks this, and a copy of `process.env` takes as long as a round trip.
+    isAsSent() {
+        const { env } = this.process;
+        const { variables, folder } = this.sent;
+        const names = Object.getOwnPropertyNames(env);
+        if (names.length !== Object.keys(variables).length || this.cwd() !== folder) return false;
+        return names.every(name => Object.hasOwn(variables, name) && env[name] === variables[name]);
+    }
+
     /** @returns {Generator<unknown[]>} */
-    *takeEvents() {
+    *takeProcessEvents() {
         const old = this.sent;
         const now = (this.sent = { variables: { ...this.process.env }, folder: this.cwd() });
         for (const name in { ...old.variables, ...now.variables })
             if (now.variables[name] !== old.variables[name])
                 yield ["variable", name, now.variables[name]];
         if (now.folder !== old.folder) yield ["folder", now.folder];
+    }
+
+    /** @returns {Generator<unknown[]>} */
+    *takeEvents() {
+        if (!this.isAsSent()) yield* this.takeProcessEvents();
         for (const one of this.watched) {
             const value = one.read();
             if (value === one.sent) continue;

@@ -25,7 +25,9 @@ class VitestSession extends Session {
 }
 
 const loader = ["vitest", process.env.WARRANT_VITEST_LOADER ?? ""];
-const session = new VitestSession({ realm: globalThis, file: expect.getState().testPath, loader });
+// vitest 1 tells `expect` the file only once its tests run.
+const file = expect.getState().testPath ?? Reflect.get(globalThis, "__vitest_worker__").filepath;
+const session = new VitestSession({ realm: globalThis, file, loader });
 hookRequire(session);
 shareTemporaryFolder();
 beforeEach((/** @type {any} */ { task, onTestFinished }) => {

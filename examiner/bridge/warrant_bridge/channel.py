@@ -21,6 +21,9 @@ from_json = json.JSONDecoder().decode
 class BridgeError(Exception):
     """The test does something that cannot cross, or the other side has misbehaved."""
 
+    def __str__(self) -> str:
+        return f"the bridge: {super().__str__()}"
+
 
 class Broken(BridgeError):
     """The other side can no longer be used."""

@@ -37,11 +37,25 @@ def check_with_decoy(member: proxies.Member, proxy: Any, decoy: Any) -> None:
     """An object that is equal to everything would pass any test of two handles."""
     try:
         is_always_equal = says_equal(member, ask(member, proxy, decoy))
-    except (AttributeError, TypeError, ValueError):
+    except BridgeError:
+        raise
+    except Exception:
         return
     if is_always_equal:
         raise proxies.peer.refuse(
             BridgeError(f"the library's {type(proxy).__name__} claims to be equal to anything"))
+
+
+def compare_handles(member: proxies.Member, proxy: Any, other: Any) -> Any:
+    """The second decoy exposes an object that is equal to all others of its class."""
+    check_with_decoy(member, proxy, Stranger())
+    answer = ask(member, proxy, other)
+    if other is None or other is proxy or answer is not (member.name == "__eq__"):
+        return answer
+    decoy = proxies.peer.ask("decoy", proxy, other)
+    if decoy is not None:
+        check_with_decoy(member, proxy, decoy)
+    return answer
 
 
 def copy_as(kind: type, proxy: Any) -> Any:
@@ -74,19 +88,33 @@ def decoy_for(value: Any) -> Any:
     return Stranger()
 
 
+def refuse_comparison(verb: str, proxy: Any, expected: Any) -> BridgeError:
+    return proxies.peer.refuse(BridgeError(
+        f"{verb} the library's {type(proxy).__name__} and a plain {type(expected).__name__} "
+        "would tell it the expected value"))
+
+
+def ask_in_place(member: proxies.Member, proxy: Any, stand_in: Any, expected: Any) -> Any:
+    """What it raises for a stand-in says nothing of what it would for the expected value."""
+    try:
+        return ask(member, proxy, stand_in)
+    except BridgeError:
+        raise
+    except Exception:
+        raise refuse_comparison("comparing", proxy, expected) from None
+
+
 def compare_for_equality(member: proxies.Member, proxy: Any, expected: Any) -> Any:
     """Both must hold: its copy is the expected value, and it says that it equals its copy."""
     try:
         copy = copy_as(type(expected), proxy)
     except (TypeError, ValueError):
         copy = None
-    answer = ask(member, proxy, decoy_for(expected) if copy is None else copy)
+    answer = ask_in_place(member, proxy, decoy_for(expected) if copy is None else copy, expected)
     if answer is NotImplemented:
         return answer
     if copy is None:
-        raise proxies.peer.refuse(BridgeError(
-            f"comparing the library's {type(proxy).__name__} with a plain "
-            f"{type(expected).__name__} would tell it the expected value"))
+        raise refuse_comparison("comparing", proxy, expected)
     is_equal = says_equal(member, answer) and copy == expected
     if says_equal(member, answer) and not is_equal:
         check_with_decoy(member, proxy, decoy_for(expected))
@@ -94,11 +122,9 @@ def compare_for_equality(member: proxies.Member, proxy: Any, expected: Any) -> A
 
 
 def compare_for_order(member: proxies.Member, proxy: Any, expected: Any) -> Any:
-    if ask(member, proxy, decoy_for(expected)) is NotImplemented:
+    if ask_in_place(member, proxy, decoy_for(expected), expected) is NotImplemented:
         return NotImplemented
-    raise proxies.peer.refuse(BridgeError(
-        f"ordering the library's {type(proxy).__name__} and a plain {type(expected).__name__} "
-        "would tell it the expected value"))
+    raise refuse_comparison("ordering", proxy, expected)
 
 
 def look_for(member: proxies.Member, proxy: Any, expected: Any) -> bool:
@@ -111,7 +137,8 @@ def look_for(member: proxies.Member, proxy: Any, expected: Any) -> bool:
     if is_among_items:
         return True
     raise proxies.peer.refuse(BridgeError(
-        f"the library's {type(proxy).__name__} claims to hold what is not among its items"))
+        f"`in` would take the word of the library's {type(proxy).__name__}, whose items do not "
+        "bear it out"))
 
 
 def subtract(member: proxies.Member, proxy: Any, other: Any) -> Any:
@@ -129,9 +156,7 @@ def compare(member: proxies.Member, proxy: Any, other: Any) -> Any:
         return subtract(member, proxy, other)
     is_equality = member.name in ("__eq__", "__ne__")
     if other is None or id(other) in proxies.peer.imports.numbers:
-        if is_equality:
-            check_with_decoy(member, proxy, Stranger())
-        return ask(member, proxy, other)
+        return compare_handles(member, proxy, other) if is_equality else ask(member, proxy, other)
     is_plain = type(other) in (bool, *plain.BY_KIND, *containers.KINDS)
     if not is_plain:
         # The test's own object may hold the answer, as pytest.approx does. It decides.

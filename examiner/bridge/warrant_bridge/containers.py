@@ -6,6 +6,7 @@ that have changed since, and names those that its sender no longer holds.
 
 from __future__ import annotations
 
+from argparse import Namespace
 from collections import Counter, OrderedDict, defaultdict, deque
 from itertools import count
 from operator import is_
@@ -22,6 +23,7 @@ class Kind(NamedTuple):
     items: Callable[[Any], list[Any]]
     add: Callable[[Any, list[Any]], object]
     settings: Callable[[Any], list[Any]] = lambda container: []
+    clear: Callable[[Any], object] = lambda container: container.clear()
 
 
 def keys_and_values(mapping: Any) -> list[Any]:
@@ -33,6 +35,13 @@ def add_pairs(mapping: Any, items: list[Any]) -> None:
         mapping[key] = value
 
 
+def add_attributes(namespace: Namespace, items: list[Any]) -> None:
+    """A name such as __deepcopy__ would let the other side answer for the copy."""
+    if any(type(name) is not str or name.startswith("__") for name in items[:len(items) // 2]):
+        raise TypeError("a namespace has a special attribute")
+    add_pairs(vars(namespace), items)
+
+
 KINDS: dict[type, Kind] = {
     list: Kind(list, list.extend),
     set: Kind(list, set.update),
@@ -42,6 +51,8 @@ KINDS: dict[type, Kind] = {
     OrderedDict: Kind(keys_and_values, add_pairs),
     Counter: Kind(keys_and_values, add_pairs),
     defaultdict: Kind(keys_and_values, add_pairs, lambda mapping: [mapping.default_factory]),
+    Namespace: Kind(lambda namespace: keys_and_values(vars(namespace)), add_attributes,
+                    clear=lambda namespace: vars(namespace).clear()),
 }
 BY_NAME = {kind.__name__: kind for kind in KINDS}
 
@@ -91,7 +102,7 @@ class Containers:
     def fill(self, kept: Kept, items: list[Any]) -> None:
         kind = KINDS[type(kept.container)]
         kept.items = None
-        kept.container.clear()
+        kind.clear(kept.container)
         kind.add(kept.container, items)
         kept.items = kind.items(kept.container)
 

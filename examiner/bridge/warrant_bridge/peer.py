@@ -55,7 +55,8 @@ class Peer(Codec):
             self.channel.send([form, body, *news] if any(news) else [form, body])
         except Exception as error:
             # Half of a message was made, so the sides no longer agree on what each has.
-            raise self.refuse(Broken(str(error))) from None
+            reason = error.args[0] if isinstance(error, BridgeError) else str(error)
+            raise self.refuse(Broken(reason)) from None
         finally:
             self.depth = depth
             self.is_sending = False

@@ -13,7 +13,7 @@ import traceback
 import types
 from typing import Any
 
-from . import errors, iterators, operations, output, settings, standard
+from . import decoys, errors, iterators, operations, output, settings, standard
 from .channel import Channel, Closed
 from .peer import Peer
 
@@ -49,7 +49,7 @@ class WorkspaceSide(Peer):
             **operations.COMMON, "import": importlib.import_module, "exports": exports,
             "subclass": subclass, "own": lambda kind, name: vars(kind)[name],
             "pickle": pickle.dumps, "unpickle": pickle.loads, "await": self.wait_for,
-            "take": iterators.take,
+            "take": iterators.take, "decoy": decoys.make,
             "metadata": lambda name: importlib.metadata.distribution(name).read_text("METADATA")}
         self.recognise_enums()
 
