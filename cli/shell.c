@@ -31,8 +31,12 @@ bool command_shell(Call *call, Error *error) {
         return FAIL(error, "--bridge needs a check with imports, and a sandbox");
     if (call_has(call, OPTION_BRIDGE) && crossing_is_planned(check, &order))
         crossing = &CROSSING_ALL;
-    if (!add_reference(&session, check, &order, error) ||
-        !shell_run(&order, check, crossing, &outcome, error))
+    if (!add_reference(&session, check, &order, error))
+        return false;
+    /* Before the first pin, the suite is the workspace's own. */
+    if (crossing && !order.reference)
+        order.reference = session.tree;
+    if (!shell_run(&order, check, crossing, &outcome, error))
         return false;
     if (outcome.result == RESULT_ERROR)
         return FAIL(error, "%s", outcome.detail.text);

@@ -4,13 +4,15 @@
 #include "cli/terminal.h"
 #include "examiner/adopt/imports.h"
 #include "examiner/pinned/names.h"
+#include "examiner/pinned/patterns.h"
 #include "examiner/reference/crossing.h"
 #include "policy/suite.h"
 
 #include <ctype.h>
 #include <string.h>
 
-#define NO_MODULE "warrant: the tests import a module that is missing: "
+#define IMPORT_FAILED "ModuleNotFoundError: No module named '"
+#define NOT_FOUND "warrant: the tests may also need a module that was not found: "
 #define BRIDGE_FAULT "the bridge: "
 
 /* Without imports the check is shared. */
@@ -39,12 +41,17 @@ static bool run_with(const Task *task, const Project *staged, const TaskTests *t
     return true;
 }
 
+static void add_names_after(Pool *pool, const CheckRun *run, const char *words, Strings *names) {
+    for (const char *at = run->output.data; (at = strstr(at, words));) {
+        at += strlen(words);
+        VEC_PUSH(pool, names, pool_copy(pool, at, strcspn(at, "'\n")));
+    }
+}
+
 static Strings missing_modules(Pool *pool, const CheckRun *run) {
     Strings names = {0};
-    for (const char *at = run->output.data; (at = strstr(at, NO_MODULE));) {
-        at += strlen(NO_MODULE);
-        VEC_PUSH(pool, &names, pool_copy(pool, at, strcspn(at, "\n")));
-    }
+    add_names_after(pool, run, IMPORT_FAILED, &names);
+    add_names_after(pool, run, NOT_FOUND, &names);
     return names;
 }
 
@@ -52,36 +59,57 @@ static bool is_in_word(char byte) {
     return isalnum((unsigned char)byte) || byte == '_';
 }
 
-static bool has_word(const char *text, const char *word) {
-    for (const char *at = text; (at = strcasestr(at, word)); at++)
-        if ((at == text || !is_in_word(at[-1])) && !is_in_word(at[strlen(word)]))
+/* As `name` or name.py. A plain word would not do: "sure" is a library of assertions. */
+static bool names_module(const char *text, const char *name) {
+    for (const char *at = text; (at = strstr(at, name)); at++) {
+        const char *after = at + strlen(name);
+        const bool is_word = (at == text || !is_in_word(at[-1])) && !is_in_word(*after);
+        const bool is_quoted = at > text && at[-1] == '`';
+        if (is_word && (is_quoted || starts_with(after, ".py")))
+            return true;
+    }
+    return false;
+}
+
+/* Whether a test could reach it by changing `sys.path`, though not in the check's cell. */
+static bool is_among_sources(const Task *task, const Tree *tree, const char *name) {
+    SCOPED_POOL(local);
+    const PinnedPatterns *patterns = pinned_compile(local, &task->session->project.baseline);
+    const char *paths = pool_printf(local, "*/%s.py */%s/__init__.py", name, name);
+    EACH (file, tree->files)
+        if (name_among(file->path, paths) && pinned_kind(patterns, file->path) == PINNED_NOT)
             return true;
     return false;
 }
 
-/* A module that the check's cell lacks is the library's if the project has it, or if the intent
+/* A module that the check's cell lacks is the library's if the project has it, or if the promise
  * asks the builder for it. Any other is a dependency, which may make the tests' assertions. */
-static bool add_missing_modules(const Task *task, const Intent *intent, const CheckRun *bridged,
-                                const CheckRun *shared, TaskTests *tests, Error *error) {
+static bool add_missing_modules(const Task *task, const CheckRun *bridged, const CheckRun *shared,
+                                TaskTests *tests, Error *error) {
     Pool *pool = task->session->call->pool;
     const Tree *tree = task->fix ? task->fix : task->reference;
     const Strings own = imports_find(&(Survey){.pool = pool, .tree = tree, .runner = task->runner});
     const Strings missing = missing_modules(pool, bridged);
     const Strings absent = missing_modules(pool, shared);
+    Strings needed = {0};
+    add_names_after(pool, shared, IMPORT_FAILED, &needed);
     EACH (name, missing) {
         if (!suite_is_import(task->runner, *name) || strings_has(&tests->imports, *name))
             continue;
         const bool is_absent = strings_has(&absent, *name);
-        if (is_absent && !has_word(intent->text.data, *name)) {
-            error_set(error, "the tests import %s, which is neither installed nor in the project",
-                      *name);
-            return FAIL_ADVISING(error, "If the builder is to write it, name it in the promise. If "
-                                        "it is a dependency, add it and run `warrant pin`.");
-        }
-        if (is_absent || strings_has(&own, *name))
+        if (strings_has(&own, *name) || (is_absent && names_module(task->text, *name))) {
             VEC_PUSH(pool, &tests->imports, *name);
-        else
+        } else if (strings_has(&needed, *name)) {
+            error_set(error, "the tests cannot import %s", *name);
+            error_set_advice(
+                error,
+                "If the builder is to write it, name it in the promise, as %s.py or in "
+                "backticks. If it is a dependency, add it and run `warrant pin`.",
+                *name);
+            return false;
+        } else if (!is_absent || is_among_sources(task, tree, *name)) {
             tests->obstacle = pool_printf(pool, "their cell would lack %s", *name);
+        }
     }
     return true;
 }
@@ -154,7 +182,7 @@ static bool choose(Task *task, const Project *staged, TaskTests *tests, Error *e
     if (!run_with(task, staged, tests, &(Strings){0}, &shared, error))
         return false;
     const size_t known = tests->imports.count;
-    if (!add_missing_modules(task, &staged->baseline.intent, &bridged, &shared, tests, error))
+    if (!add_missing_modules(task, &bridged, &shared, tests, error))
         return false;
     if (tests->imports.count > known &&
         !run_with(task, staged, tests, &tests->imports, &bridged, error))

@@ -190,15 +190,12 @@ def put_workspace_first(runner: set[str]) -> None:
     forget_installed_copies(own, runner)
 
 
-def imported_names(node: ast.AST) -> Iterator[str]:
-    """The top-level modules that it imports, except under `try` or `if`."""
-    if isinstance(node, ast.Import):
-        yield from (alias.name.partition(".")[0] for alias in node.names)
-    elif isinstance(node, ast.ImportFrom) and node.module and node.level == 0:
-        yield node.module.partition(".")[0]
-    elif not isinstance(node, (ast.Try, ast.If)):
-        for child in ast.iter_child_nodes(node):
-            yield from imported_names(child)
+def imported_names(source: ast.AST) -> Iterator[str]:
+    for node in ast.walk(source):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.partition(".")[0] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module and node.level == 0:
+            yield node.module.partition(".")[0]
 
 
 def is_importable(name: str, folder: Path) -> bool:
@@ -220,7 +217,7 @@ def name_missing_modules() -> None:
         except (OSError, SyntaxError, ValueError):
             continue
         for name in sorted(name for name in names if not is_importable(name, path.parent)):
-            print(f"warrant: the tests import a module that is missing: {name}")
+            print(f"warrant: the tests may also need a module that was not found: {name}")
 
 
 def running_code() -> str | None:

@@ -261,7 +261,7 @@ FORGER = """
     leaf.__getattr__ = lambda name: [os.environ["WARRANT_SHARED"]]
     class Price:
         def __init__(self, cents): self.cents = cents
-        def __eq__(self, other): return isinstance(other, Price)
+        def __eq__(self, other): return int(isinstance(other, Price))
     class Lenient:
         def __lt__(self, text): return float(text) > 0
     class Loose:
@@ -494,16 +494,22 @@ def test_objects_that_are_honestly_equal_stay_so_whatever_else_they_hold(site):
         class Price:
             cents: int = 0
             note: str = dataclasses.field(default="", compare=False)
+        @dataclasses.dataclass
+        class Break:
+            line: int = dataclasses.field(compare=False)
+            def __lt__(self, other): raise TypeError(other)
         class Free:
             def __eq__(self, other): return isinstance(other, Free)
         def parse(options):
             options.seen = True
             return argparse.Namespace(cents=options.cents + 1)
         """, """
-        import argparse, shop
+        import argparse, pytest, shop
         def test_equal():
             assert shop.Price(0, "a") == shop.Price(0, "b") != shop.Price(1, "b")
-            assert shop.Free() == shop.Free()
+            assert shop.Free() == shop.Free() and shop.Break(1) == shop.Break(2)
+        def test_unordered():
+            with pytest.raises(TypeError, match="^5$"): shop.Break(1) < 5
         def test_namespaces():
             options = argparse.Namespace(cents=1)
             assert shop.parse(options) == argparse.Namespace(cents=2) and options.seen

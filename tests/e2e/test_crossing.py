@@ -209,7 +209,7 @@ def test_a_pin_shows_all_that_it_lets_run_in_the_checks_cell(site):
     write(site.workspace / "tests/test_merged.py", "import sys  # of an earlier change\n")
     site.run("verify")
     site.run("gate", "merge")
-    write(site.workspace / "tests/test_new.py", "import sys  # of this change\n")
+    write(site.workspace / "tests/helper", "// of this change\n")
     write(site.workspace / "tests/nine.txt", "mere data\n")
     write(site.workspace / "tsconfig.json", '{"compilerOptions": {"paths": {}}}\n')
     shown = site.run("pin", "--dry-run").stdout
@@ -236,10 +236,12 @@ def test_a_helper_that_the_tests_link_from_the_docs_crosses_with_them(site):
     assert site.results()["suite"]["isolation"] == "split"
 
 
-def test_a_shell_tells_why_a_test_of_the_suite_does_not_cross(site):
+@pytest.mark.parametrize("is_approved", [False, True])
+def test_a_shell_tells_why_a_test_of_the_suite_does_not_cross(site, is_approved):
     adopted(site)
     write(site.workspace / "tests/test_idle.py", "def test_idle(): pass\n")
-    site.run("approve")
+    if is_approved:
+        site.run("approve")
     with open(write(site.top / "typed", "check\n")) as typed:
         said = site.run("shell", "suite", "--bridge", stdin=typed, status=1).stdout
     assert "makes no call to the library" in said and "1 failed, 2 passed" in said
@@ -265,8 +267,8 @@ def promise(site, text, test, status=0):
 
 def test_init_and_promise_use_the_bridge_unasked_also_for_modules_that_are_yet_to_be_written(site):
     assert "out of the code's reach: 2 passed" in initialized(site)
-    shown = promise(site, "`tax` and `toll` give their rates.", """
-        import tax
+    shown = promise(site, "`tax` and toll.py give their rates.", """
+        tax = __import__("tax")
         def test_rate(three):
             import toll
             assert tax.rate(three) + toll.RATE == 10
@@ -281,8 +283,17 @@ def test_init_and_promise_use_the_bridge_unasked_also_for_modules_that_are_yet_t
 
 def test_a_missing_dependency_of_a_promises_test_is_not_left_for_the_builder_to_write(site):
     initialized(site)
-    test = "import assertions, shop\ndef test_half(): assertions.equal(shop.half(2), 1)\n"
-    assert "import assertions, which is neither" in promise(site, "It halves.", test, status=2)
+    test = "import shop, sure\ndef test_half(): sure.equal(shop.half(2), 1)\n"
+    assert "cannot import sure" in promise(site, "Make sure that it halves.", test, status=2)
+
+
+def test_a_module_that_a_promises_test_may_never_import_is_no_obstacle(site):
+    initialized(site)
+    assert "what they import as shop." in promise(site, "It halves.", """
+        from shop import half
+        def on_windows(): import winreg
+        def test_half(): assert half(2) == 1
+        """)
 
 
 def test_a_promises_test_that_cannot_cross_is_shared_and_its_principal_is_told(site):

@@ -50,7 +50,9 @@ def compare_handles(member: proxies.Member, proxy: Any, other: Any) -> Any:
     """The second decoy exposes an object that is equal to all others of its class."""
     check_with_decoy(member, proxy, Stranger())
     answer = ask(member, proxy, other)
-    if other is None or other is proxy or answer is not (member.name == "__eq__"):
+    if other is None or other is proxy or not isinstance(answer, int):
+        return answer
+    if not says_equal(member, answer):
         return answer
     decoy = proxies.peer.ask("decoy", proxy, other)
     if decoy is not None:
@@ -95,13 +97,16 @@ def refuse_comparison(verb: str, proxy: Any, expected: Any) -> BridgeError:
 
 
 def ask_in_place(member: proxies.Member, proxy: Any, stand_in: Any, expected: Any) -> Any:
-    """What it raises for a stand-in says nothing of what it would for the expected value."""
+    """What it raises for a stand-in says nothing of the test's own operand. So it then gets that,
+    and the test can go on only with an exception."""
     try:
         return ask(member, proxy, stand_in)
     except BridgeError:
         raise
     except Exception:
-        raise refuse_comparison("comparing", proxy, expected) from None
+        pass
+    ask(member, proxy, expected)
+    raise refuse_comparison("comparing", proxy, expected)
 
 
 def compare_for_equality(member: proxies.Member, proxy: Any, expected: Any) -> Any:

@@ -37,7 +37,7 @@ def add_pairs(mapping: Any, items: list[Any]) -> None:
 
 def add_attributes(namespace: Namespace, items: list[Any]) -> None:
     """A name such as __deepcopy__ would let the other side answer for the copy."""
-    if any(type(name) is not str or name.startswith("__") for name in items[:len(items) // 2]):
+    if any(type(name) is not str or name.endswith("__") for name in items[:len(items) // 2]):
         raise TypeError("a namespace has a special attribute")
     add_pairs(vars(namespace), items)
 

@@ -22,12 +22,19 @@ def state_of(value: Any) -> dict[Any, Any]:
     return state
 
 
+def can_have_decoy(kind: type) -> bool:
+    """A dataclass may say that none of its fields counts, as a syntax tree does of its lines."""
+    fields = getattr(kind, "__dataclass_fields__", {}).values()
+    compares_nothing = bool(fields) and not any(field.compare for field in fields)
+    return not compares_nothing and not hasattr(kind, "__del__")
+
+
 def make(result: Any, expected: Any) -> Any:
     """One of the expected object's class with none of its state. It is None if the two have the
     same state, since that bears out their equality, or if there can be no such object."""
     try:
         state = state_of(expected)
-        if not state or state == state_of(result):
+        if not state or not can_have_decoy(type(expected)) or state == state_of(result):
             return None
         decoy = object.__new__(type(expected))
         for key in state:
