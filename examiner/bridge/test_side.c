@@ -11,16 +11,16 @@
 #define TRANSFORM_SETTINGS "tsconfig.json tsconfig.*.json jsconfig.json .swcrc"
 /* These are pinned in part, and the rest of them is the library. */
 #define SOURCES "*.py *.rs"
-/* Node runs a file of any other name that is asked for, also one without an extension. */
-#define DATA "*.txt *.csv *.tsv *.md *.json *.xml *.html *.png *.jpg *.gif"
+/* Node may load any other file for a test's `require("./helper")`: one without an extension, or
+ * helper.json in the place of helper/index.js. */
+#define DATA "*.txt *.csv *.tsv *.md *.xml *.html *.png *.jpg *.gif"
 
 bool test_side_is_transform(const char *path) {
     return name_among(path_name(path), TRANSFORM_SETTINGS);
 }
 
 bool test_side_can_run(const char *path) {
-    const char *name = path_name(path);
-    return !name_among(name, DATA) || same(name, "package.json") || test_side_is_transform(path);
+    return !name_among(path_name(path), DATA);
 }
 
 static bool is_for_tests(const PinnedPatterns *patterns, const IndirectPins *indirect,

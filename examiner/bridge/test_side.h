@@ -16,10 +16,9 @@ typedef struct {
     const Strings *tests; /* NULL tries them all, to find those that can cross */
 } Crossing;
 
-/* Whether it says how tests are compiled. The check's cell gets such files, though none is pinned.
- */
+/* Whether it says how tests are compiled. The check's cell gets it, though it is not pinned. */
 bool test_side_is_transform(const char *path);
-/* Whether a runner in the check's cell could run it, or run something that it names. */
+/* Whether a runner in the check's cell could load it as a module. */
 bool test_side_can_run(const char *path);
 /* The part of a reference that the check's cell gets. It borrows from `reference`. */
 MUST_CHECK bool test_side_select(Pool *pool, const Baseline *baseline, const Tree *reference,

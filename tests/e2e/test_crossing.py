@@ -210,11 +210,12 @@ def test_a_pin_shows_all_that_it_lets_run_in_the_checks_cell(site):
     site.run("verify")
     site.run("gate", "merge")
     write(site.workspace / "tests/helper", "// of this change\n")
+    write(site.workspace / "tests/cases.json", '["no case at all"]\n')
     write(site.workspace / "tests/nine.txt", "mere data\n")
     write(site.workspace / "tsconfig.json", '{"compilerOptions": {"paths": {}}}\n')
     shown = site.run("pin", "--dry-run").stdout
     assert "of an earlier change" in shown and "of this change" in shown
-    assert "compilerOptions" in shown and "mere data" not in shown
+    assert "compilerOptions" in shown and "no case at all" in shown and "mere data" not in shown
 
 
 def test_a_pin_shows_tests_that_stop_crossing_under_a_new_name(site):
