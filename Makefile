@@ -7,7 +7,7 @@ CFLAGS ?= -O2 -g
 # For example SANITIZE=address,undefined, with a BUILD folder of its own.
 SANITIZE ?=
 
-FOLDERS := base policy ledger examiner gatekeeper auditor records report builder cli
+FOLDERS := base policy ledger examiner gatekeeper auditor report builder cli extras
 LIBRARIES := libcrypto libseccomp libcap libzstd libarchive yaml-0.1 jansson libcmark expat
 TEST_LIBRARIES := check
 
@@ -56,15 +56,15 @@ $(BUILD)/objects/%.o: %.c Makefile | libraries
 	$(COMPILE) $(SANITIZERS) -c -o $@ $<
 
 # The stand-in is a static program that warrant carries inside itself. Sanitizers need a dynamic one.
-$(BUILD)/objects/examiner/sandbox/standin_image.o: $(BUILD)/standin
+$(BUILD)/objects/examiner/sandbox/split/standin_image.o: $(BUILD)/standin
 
-$(BUILD)/objects/examiner/view/wrappers.o: $(wildcard examiner/view/*.sh)
+$(BUILD)/objects/examiner/prepare/tool_wrappers.o: $(wildcard examiner/prepare/*.sh)
 
 $(filter $(BUILD)/objects/examiner/runners/%,$(OBJECTS)): \
 	$(filter-out %.c %.h %/__pycache__,$(wildcard examiner/runners/*))
 
-$(BUILD)/objects/examiner/names/listeners.o: \
-	$(filter-out %.c %.h %/__pycache__,$(wildcard examiner/names/* examiner/runners/*))
+$(BUILD)/objects/examiner/test_names/listeners.o: \
+	$(filter-out %.c %.h %/__pycache__,$(wildcard examiner/test_names/* examiner/runners/*))
 
 $(BUILD)/objects/examiner/bridge/runtime.o: $(BUILD)/bridge
 
@@ -74,7 +74,7 @@ $(BUILD)/bridge: $(BRIDGE_FILES) Makefile
 	for file in $(BRIDGE_FILES); do \
 		printf '%s\0' "$${file#examiner/*/}" && cat "$$file" && printf '\0' || exit; done >$@
 
-$(BUILD)/objects/report/page/html.o: report/page/page.css
+$(BUILD)/objects/extras/page/program/html.o: extras/page/program/page.css
 
 $(BUILD)/standin: $(STANDIN_OBJECTS)
 	$(CC) $(CFLAGS) -static-pie $(LINK_HARDENING) -Wl,--gc-sections -s -o $@ $^

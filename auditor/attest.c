@@ -10,8 +10,8 @@
 
 static const char PREDICATE_TYPE[] = "https://slsa.dev/verification_summary/v1";
 
-bool attest_check_standing(const Ledger *ledger, const Case *warrant, const Baseline *current,
-                           Error *error) {
+bool attest_check_standing(const Ledger *ledger, const DecisionCase *warrant,
+                           const Baseline *current, Error *error) {
     SCOPED_POOL(local);
     Request request = warrant->decision.request;
     request.now = ledger_now(ledger);
@@ -39,7 +39,7 @@ bool attest_check_standing(const Ledger *ledger, const Case *warrant, const Base
     return true;
 }
 
-Buf attest_seal(Pool *pool, const Ledger *ledger, const Case *warrant, const Key *key) {
+Buf attest_seal(Pool *pool, const Ledger *ledger, const DecisionCase *warrant, const Key *key) {
     SCOPED_POOL(local);
     const char *verifier = pool_printf(local, "urn:warrant:%s", digest_hex(&ledger->state.first));
     json_t *inputs = json_build("[]");

@@ -1,10 +1,10 @@
 /* A warrant as a SLSA Verification Summary Attestation, for tools that know nothing of ledgers. */
 #pragma once
 
-#include "auditor/case.h"
+#include "auditor/decision_case.h"
 
 /* Fails, as a plain no, unless the warrant stands: it was not withdrawn, and under `current`, the
  * baseline as it is now, the gate would grant again. Those tools do not read the verdict. */
-MUST_CHECK bool attest_check_standing(const Ledger *ledger, const Case *warrant,
+MUST_CHECK bool attest_check_standing(const Ledger *ledger, const DecisionCase *warrant,
                                       const Baseline *current, Error *error);
-Buf attest_seal(Pool *pool, const Ledger *ledger, const Case *warrant, const Key *key);
+Buf attest_seal(Pool *pool, const Ledger *ledger, const DecisionCase *warrant, const Key *key);

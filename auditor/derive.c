@@ -7,8 +7,8 @@
 const char *derive_reason_codes(Pool *pool, const Decision *decision) {
     Strings codes = {0};
     EACH (reason, decision->reasons)
-        if (!strings_has(&codes, REMARK_NAMES[reason->code]))
-            VEC_PUSH(pool, &codes, REMARK_NAMES[reason->code]);
+        if (!strings_has(&codes, REASON_NAMES[reason->code]))
+            VEC_PUSH(pool, &codes, REASON_NAMES[reason->code]);
     return codes.count > 0 ? strings_join(pool, &codes, ", ") : "no reason to deny";
 }
 
@@ -53,12 +53,12 @@ static const char *compare_editions(Pool *pool, const Baseline *baseline, const 
                        derive_reason_codes(local, &decision));
 }
 
-bool derive_check_edition(const Roster *roster, const Entry *entry, Error *error) {
+bool derive_check_edition(const KeyRegistry *registry, const Entry *entry, Error *error) {
     uint64_t edition = 0;
     if (!json_get_count(entry->data, "edition", &edition) || edition <= EDITION_NEWEST)
         return true;
     /* Else a stolen key could stop every audit for good. */
-    if (roster_is_compromised(roster, &entry->key, UINT64_MAX))
+    if (key_registry_is_compromised(registry, &entry->key, UINT64_MAX))
         return true;
     return FAIL(error, "a newer warrant decided it, under edition %" PRIu64 " of the rules",
                 edition);
@@ -82,14 +82,14 @@ Derivation derive_decision(Pool *pool, const Entry *entry, const Baseline *basel
     return (Derivation){decision, falsehood};
 }
 
-const Member *derive_compromised(const Roster *roster, const Entry *entry, const Decision *decision,
-                                 const Facts *facts) {
+const RegisteredKey *derive_compromised(const KeyRegistry *registry, const Entry *entry,
+                                        const Decision *decision, const Facts *facts) {
     SCOPED_POOL(local);
     Digests keys = gate_relied_on(local, decision, facts);
-    const Member *first = NULL;
+    const RegisteredKey *first = NULL;
     digests_add(local, &keys, &entry->key);
     EACH (key, keys) {
-        const Member *member = roster_member(roster, key);
+        const RegisteredKey *member = key_registry_member(registry, key);
         if (!member || member->compromised == 0)
             continue;
         if (!first || member->compromised < first->compromised)

@@ -9,13 +9,13 @@ typedef struct {
 } Derivation;
 
 /* Fails for a decision that this release cannot derive, and so must not call false. */
-MUST_CHECK bool derive_check_edition(const Roster *roster, const Entry *entry, Error *error);
+MUST_CHECK bool derive_check_edition(const KeyRegistry *registry, const Entry *entry, Error *error);
 /* `baseline` is the one that the entry names, and `facts` are those before it. */
 Derivation derive_decision(Pool *pool, const Entry *entry, const Baseline *baseline,
                            const Facts *facts);
 /* Of the keys that the decision rests on, the first to be declared compromised; or NULL. */
-const Member *derive_compromised(const Roster *roster, const Entry *entry, const Decision *decision,
-                                 const Facts *facts);
+const RegisteredKey *derive_compromised(const KeyRegistry *registry, const Entry *entry,
+                                        const Decision *decision, const Facts *facts);
 /* Whether a warrant for `gate` rests on `action`: that is the gate, or one that it comes after. */
 bool derive_rests_on(const Policy *policy, const Gate *gate, const char *action);
 /* "no_evidence, flaky". */

@@ -1,12 +1,12 @@
 #include "auditor/pack.h"
 
-#include "auditor/inventory.h"
+#include "auditor/object_list.h"
 #include "base/clock.h"
 #include "examiner/snapshot/tar.h"
-#include "ledger/chunks.h"
 #include "ledger/envelope.h"
 #include "ledger/evidence.h"
 #include "ledger/pins.h"
+#include "ledger/snapshot_chunks.h"
 
 #include <string.h>
 
@@ -19,7 +19,7 @@ static const PinnedRun *pinned_run_of(const Ground *ground, bool with_hidden) {
     return with_hidden || !ground->check->label.hidden ? ground->pass->pinned : NULL;
 }
 
-Digests pack_pinned(Pool *pool, const Case *warrant, bool with_hidden) {
+Digests pack_pinned(Pool *pool, const DecisionCase *warrant, bool with_hidden) {
     SCOPED_POOL(local);
     Digests needed = {0};
     Digests others = {0};
@@ -33,7 +33,7 @@ Digests pack_pinned(Pool *pool, const Case *warrant, bool with_hidden) {
 }
 
 typedef struct {
-    Inventory *inventory;
+    ObjectList *inventory;
     Digests references;
     uint64_t last_pin;
     bool has_begun;
@@ -53,12 +53,12 @@ static bool add_difference(void *context, const Ledger *ledger, const Line *line
         return true;
     search->has_begun |= digests_has(&search->references, &pin.snapshot);
     if (search->has_begun && pin.difference.text[0] != '\0')
-        inventory_add(search->inventory, &pin.difference);
+        object_list_add(search->inventory, &pin.difference);
     return true;
 }
 
-static bool add_differences(Inventory *inventory, const Ledger *ledger, const Case *warrant,
-                            bool with_hidden, Error *error) {
+static bool add_differences(ObjectList *inventory, const Ledger *ledger,
+                            const DecisionCase *warrant, bool with_hidden, Error *error) {
     SCOPED_POOL(local);
     PinSearch search = {.inventory = inventory};
     EACH (ground, warrant->decision.grounds) {
@@ -73,22 +73,22 @@ static bool add_differences(Inventory *inventory, const Ledger *ledger, const Ca
            ledger_revisit(ledger, (LedgerVisitor){add_difference, &search}, error);
 }
 
-bool pack_objects(Pool *pool, const Ledger *ledger, const Case *warrant, bool with_hidden,
+bool pack_objects(Pool *pool, const Ledger *ledger, const DecisionCase *warrant, bool with_hidden,
                   Digests *objects, Error *error) {
-    Inventory inventory = {.pool = pool, .store = &ledger->store};
-    if (!inventory_add_baseline(&inventory, &warrant->baseline.digest, false, error))
+    ObjectList inventory = {.pool = pool, .store = &ledger->store};
+    if (!object_list_add_baseline(&inventory, &warrant->baseline.digest, false, error))
         return false;
     EACH (ground, warrant->decision.grounds) {
         const Check *check = ground->check;
         const bool is_shown = with_hidden || !check->label.hidden;
         Digest output;
         if (!evidence_open(ledger, ground->pass, &warrant->snapshot, &output, error) ||
-            (is_shown && !inventory_add_check(&inventory, &check->label.digest, error)))
+            (is_shown && !object_list_add_check(&inventory, &check->label.digest, error)))
             return false;
-        inventory_add(&inventory, &ground->pass->evidence);
+        object_list_add(&inventory, &ground->pass->evidence);
         /* Blotting out a secret misses one that was printed in another form. */
         if (is_shown && (with_hidden || check->secrets.count == 0))
-            inventory_add(&inventory, &output);
+            object_list_add(&inventory, &output);
     }
     if (!add_differences(&inventory, ledger, warrant, with_hidden, error))
         return false;
@@ -140,16 +140,17 @@ static bool add_object(const Store *store, const Digest *object, Sink sink, Erro
 }
 
 /* It is signed so that nobody on the way can cut a revocation off the ledger's end. */
-static bool add_manifest(const PackOrder *order, Sink sink, Error *error) {
+static bool add_manifest(const PackOptions *options, Sink sink, Error *error) {
     SCOPED_POOL(local);
-    const Memory *state = &order->ledger->state;
-    const Buf envelope = envelope_seal(
-        local, PACK_TYPE,
-        json_build("{si so so ss ss sb}", "version", 1, "warrant",
-                   json_count(order->warrant->entry.seq), "entries", json_count(state->count),
-                   "head", state->head.text, "time", clock_format(local, ledger_now(order->ledger)),
-                   "with_hidden", order->with_hidden),
-        order->key);
+    const KnownHeadFile *state = &options->ledger->state;
+    const Buf envelope =
+        envelope_seal(local, PACK_TYPE,
+                      json_build("{si so so ss ss sb}", "version", 1, "warrant",
+                                 json_count(options->warrant->entry.seq), "entries",
+                                 json_count(state->count), "head", state->head.text, "time",
+                                 clock_format(local, ledger_now(options->ledger)), "with_hidden",
+                                 options->with_hidden),
+                      options->key);
     return begin_member(sink, PACK_MANIFEST, envelope.size, error) &&
            send_buf(sink, &envelope, error) && end_member(sink, envelope.size, error);
 }
@@ -170,15 +171,15 @@ typedef struct {
 typedef VEC(PackedSnapshot) PackedSnapshots;
 
 /* Each is read once before anything is written, so that a lost one leaves no half of a pack. */
-static bool measure_snapshots(Pool *pool, const PackOrder *order, PackedSnapshots *snapshots,
+static bool measure_snapshots(Pool *pool, const PackOptions *options, PackedSnapshots *snapshots,
                               Error *error) {
-    const Digests pinned = pack_pinned(pool, order->warrant, order->with_hidden);
+    const Digests pinned = pack_pinned(pool, options->warrant, options->with_hidden);
     EACH (digest, pinned)
         VEC_PUSH(pool, snapshots,
                  (PackedSnapshot){pool_printf(pool, PACK_PINNED, digest_hex(digest)), *digest, 0});
-    VEC_PUSH(pool, snapshots, (PackedSnapshot){PACK_SNAPSHOT, order->warrant->snapshot, 0});
+    VEC_PUSH(pool, snapshots, (PackedSnapshot){PACK_SNAPSHOT, options->warrant->snapshot, 0});
     EACH (snapshot, *snapshots)
-        if (!chunks_read(&order->ledger->store, &snapshot->digest,
+        if (!chunks_read(&options->ledger->store, &snapshot->digest,
                          (Sink){count_bytes, &snapshot->size}, error))
             return false;
     return true;
@@ -191,20 +192,21 @@ static bool add_snapshot(const Store *store, const PackedSnapshot *snapshot, Sin
            end_member(sink, snapshot->size, error);
 }
 
-bool pack_write(const PackOrder *order, Sink sink, Error *error) {
+bool pack_write(const PackOptions *options, Sink sink, Error *error) {
     SCOPED_POOL(local);
-    const Store *store = &order->ledger->store;
+    const Store *store = &options->ledger->store;
     Buf end = buf_new(local);
     PackedSnapshots snapshots = {0};
     Digests objects;
-    if (!pack_objects(local, order->ledger, order->warrant, order->with_hidden, &objects, error) ||
-        !measure_snapshots(local, order, &snapshots, error) ||
-        !add_ledger(order->ledger, sink, error))
+    if (!pack_objects(local, options->ledger, options->warrant, options->with_hidden, &objects,
+                      error) ||
+        !measure_snapshots(local, options, &snapshots, error) ||
+        !add_ledger(options->ledger, sink, error))
         return false;
     EACH (object, objects)
         if (!add_object(store, object, sink, error))
             return false;
-    if (!add_manifest(order, sink, error))
+    if (!add_manifest(options, sink, error))
         return false;
     EACH (snapshot, snapshots)
         if (!add_snapshot(store, snapshot, sink, error))

@@ -1,8 +1,8 @@
 /* A pack: one tar with all that a stranger needs to check one warrant. SPEC.md defines it, and
- * auditor/inspect.h reads it. */
+ * auditor/pack_audit.h reads it. */
 #pragma once
 
-#include "auditor/case.h"
+#include "auditor/decision_case.h"
 
 #define PACK_MANIFEST "pack.json"
 #define PACK_LEDGER "ledger.jsonl"
@@ -11,17 +11,17 @@
 #define PACK_TYPE "application/vnd.warrant.pack+json"
 
 /* The objects that belong in it, sorted. Reading the envelopes among them checks those. */
-MUST_CHECK bool pack_objects(Pool *pool, const Ledger *ledger, const Case *warrant,
+MUST_CHECK bool pack_objects(Pool *pool, const Ledger *ledger, const DecisionCase *warrant,
                              bool with_hidden, Digests *objects, Error *error);
 /* The snapshots that its checks took their tests from, sorted. The warrant's own is not among them.
  */
-Digests pack_pinned(Pool *pool, const Case *warrant, bool with_hidden);
+Digests pack_pinned(Pool *pool, const DecisionCase *warrant, bool with_hidden);
 
 typedef struct {
     const Ledger *ledger; /* open */
-    const Case *warrant;
+    const DecisionCase *warrant;
     const Key *key;
     bool with_hidden;
-} PackOrder;
+} PackOptions;
 
-MUST_CHECK bool pack_write(const PackOrder *order, Sink sink, Error *error);
+MUST_CHECK bool pack_write(const PackOptions *options, Sink sink, Error *error);

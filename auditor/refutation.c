@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-static bool is_against(const Incident *incident, const Case *warrant) {
+static bool is_against(const Incident *incident, const DecisionCase *warrant) {
     const Target *target = &incident->against;
     if (target->warrant == 0 || !digest_equal(&target->snapshot, &warrant->snapshot))
         return false;
@@ -12,7 +12,7 @@ static bool is_against(const Incident *incident, const Case *warrant) {
 
 /* Asking the gate again is no answer to an incident. A principal must have closed it, or the new
  * warrant must rest on a check that guards against it. */
-static bool was_answered(const Incident *incident, const Case *warrant) {
+static bool was_answered(const Incident *incident, const DecisionCase *warrant) {
     if (incident->stamp.seq > warrant->entry.seq)
         return false;
     if (incident->closing.stamp.seq > 0)
@@ -23,7 +23,7 @@ static bool was_answered(const Incident *incident, const Case *warrant) {
     return false;
 }
 
-const char *refutation_find(Pool *pool, const Case *warrant) {
+const char *refutation_find(Pool *pool, const DecisionCase *warrant) {
     EACH (ground, warrant->decision.grounds) {
         const Finding *failure = standing_of(&warrant->now, ground->check).failure;
         if (failure)

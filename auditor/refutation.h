@@ -1,8 +1,8 @@
 /* A warrant can follow from its evidence and still have proved wrong in use. */
 #pragma once
 
-#include "auditor/case.h"
+#include "auditor/decision_case.h"
 
 /* What the ledger holds against the warrant: a later failure of a check that it rests on, a refuted
  * outcome, or an incident. NULL if nothing. */
-const char *refutation_find(Pool *pool, const Case *warrant);
+const char *refutation_find(Pool *pool, const DecisionCase *warrant);

@@ -1,25 +1,25 @@
 #include "auditor/replay.h"
 
-#include "auditor/restore.h"
+#include "auditor/baseline_restore.h"
 
 #include "examiner/reference/pinned_run.h"
-#include "examiner/source/packed.h"
+#include "examiner/source/archive.h"
 #include "ledger/line_scan.h"
 #include "policy/separation.h"
 
 #include <inttypes.h>
 
-void replay_plan_case(Pool *pool, const Case *opened, Replay *replay) {
+void replay_plan_case(Pool *pool, const DecisionCase *opened, Replay *replay) {
     *replay = (Replay){.snapshot = opened->snapshot, .baseline = opened->baseline};
     EACH (check, opened->decision.binding)
         VEC_PUSH(pool, &replay->checks,
-                 (Replayed){.check = *check, .recorded = case_finding(opened, *check)});
+                 (Replayed){.check = *check, .recorded = decision_case_finding(opened, *check)});
 }
 
 bool replay_plan_verification(Pool *pool, const Store *store, const Entry *entry, Replay *replay,
                               Error *error) {
     Verification verification;
-    Index findings = {0};
+    Map findings = {0};
     *replay = (Replay){0};
     if (!verification_read(pool, entry, &verification))
         return FAIL(error, "entry %" PRIu64 ": its data is malformed", entry->seq);
@@ -27,9 +27,9 @@ bool replay_plan_verification(Pool *pool, const Store *store, const Entry *entry
         return FAIL_WITHIN(error, "entry %" PRIu64 ": its baseline", entry->seq);
     replay->snapshot = verification.snapshot;
     EACH (finding, verification.findings)
-        index_put(pool, &findings, finding->check_digest.text, finding);
+        map_put(pool, &findings, finding->check_digest.text, finding);
     EACH (check, replay->baseline.checks) {
-        const Finding *finding = index_get(&findings, check->label.digest.text);
+        const Finding *finding = map_get(&findings, check->label.digest.text);
         if (finding && restore_has_check(store, check) &&
             !restore_check(pool, store, &replay->baseline, check, error))
             return false;
@@ -64,8 +64,8 @@ static bool read_line(void *context, const Ledger *ledger, const Line *line, Err
     note_upgrade(reading->replay, line);
     if (line->type != ENTRY_PIN && line->type != ENTRY_APPROVE)
         return true;
-    reading->facts.principals = roster_principals(&ledger->roster, line->seq);
-    event_of_line(&event, scratch, line, &ledger->roster, error);
+    reading->facts.principals = key_registry_principals(&ledger->registry, line->seq);
+    event_of_line(&event, scratch, line, &ledger->registry, error);
     if (facts_follow(reading->pool, &reading->facts, &event) || !event.is_damaged)
         return true;
     return ledger_damaged(ledger, line->seq, error);
@@ -109,30 +109,30 @@ static bool check_needs(const SandboxPolicy *sandbox, Error *error) {
                 strings_join(local, &needs, ", "));
 }
 
-static const char *reason_to_skip(const ReplayOrder *order, const Replayed *replayed) {
+static const char *reason_to_skip(const ReplayOptions *options, const Replayed *replayed) {
     const Check *check = replayed->check;
     if (!replayed->recorded)
         return "it had no result";
     if (!check->statement)
         return "it is hidden, and not in the pack";
-    if (!order->allows_host && (check->label.network || check->secrets.count > 0))
+    if (!options->allows_host && (check->label.network || check->secrets.count > 0))
         return "it asks for the network or for secrets, which --allow-host gives";
     return NULL;
 }
 
-static bool list_snapshot(Pool *pool, const ReplayOrder *order, const Digest *snapshot,
+static bool list_snapshot(Pool *pool, const ReplayOptions *options, const Digest *snapshot,
                           const Tree **tree, Error *error) {
-    const char *cache = order->project->cache.real;
-    return order->tar
-               ? packed_list(pool, order->tar, cache, TREE_MOST_BYTES, tree, error)
-               : packed_list_stored(pool, &order->ledger->store, snapshot, cache, tree, error);
+    const char *cache = options->project->cache.real;
+    return options->tar
+               ? archive_list(pool, options->tar, cache, TREE_MOST_BYTES, tree, error)
+               : archive_list_stored(pool, &options->ledger->store, snapshot, cache, tree, error);
 }
 
-static bool choose(const ReplayOrder *order, Replay *replay, bool *chosen, Error *error) {
+static bool choose(const ReplayOptions *options, Replay *replay, bool *chosen, Error *error) {
     EACH (replayed, replay->checks) {
-        if (!order->tar && !replayed->check->statement)
+        if (!options->tar && !replayed->check->statement)
             return FAIL(error, "the stored check %s is missing", replayed->check->label.id);
-        replayed->skipped = reason_to_skip(order, replayed);
+        replayed->skipped = reason_to_skip(options, replayed);
         chosen[replayed->check - replay->baseline.checks.items] = !replayed->skipped;
         replay->ran += !replayed->skipped;
     }
@@ -198,20 +198,20 @@ bool replay_differs(const Replayed *replayed) {
                              replayed->run->evidence.cause != replayed->recorded->cause);
 }
 
-static bool run_batch(Pool *pool, RunOrder order, const Store *store, const Tree *stored,
+static bool run_batch(Pool *pool, RunOptions options, const Store *store, const Tree *stored,
                       const Batch *batch, Replay *replay, Error *error) {
     Tree *tagged = POOL_NEW(pool, Tree);
     Run run;
     *tagged = *stored;
     tagged->tag = batch->tag;
-    order.workspace = tagged;
-    order.chosen = batch->chosen;
-    order.is_first_edition = batch->edition == EXAMINER_FIRST_EDITION;
-    const PinOrder pins = {.pinning = batch->pinning,
-                           .pins = replay->pins,
-                           .landed = batch->reference,
-                           .store = store};
-    if (!run_pinned(pool, &order, &pins, NULL, &run, error))
+    options.workspace = tagged;
+    options.chosen = batch->chosen;
+    options.is_first_edition = batch->edition == EXAMINER_FIRST_EDITION;
+    const PinOptions pins = {.pinning = batch->pinning,
+                             .pins = replay->pins,
+                             .landed = batch->reference,
+                             .store = store};
+    if (!run_pinned(pool, &options, &pins, NULL, &run, error))
         return false;
     if (!digest_equal(&run.snapshot.digest, &replay->snapshot))
         return FAIL(error, "the stored tar is not a snapshot as warrant makes one");
@@ -226,30 +226,30 @@ static bool run_batch(Pool *pool, RunOrder order, const Store *store, const Tree
     return true;
 }
 
-bool replay_run(Pool *pool, const ReplayOrder *order, Replay *replay, Error *error) {
+bool replay_run(Pool *pool, const ReplayOptions *options, Replay *replay, Error *error) {
     Baseline *baseline = &replay->baseline;
     bool *chosen = pool_alloc(pool, baseline->checks.count, sizeof(bool));
     Project *project = POOL_NEW(pool, Project);
     Trials *earlier = pool_alloc(pool, baseline->checks.count, sizeof(Trials));
-    RunOrder running = {.project = project,
-                        .earlier = earlier,
-                        .at_once = order->at_once,
-                        .is_bare = order->is_bare,
-                        .watcher = order->watcher};
+    RunOptions running = {.project = project,
+                          .earlier = earlier,
+                          .at_once = options->at_once,
+                          .is_bare = options->is_bare,
+                          .watcher = options->watcher};
     Batches batches = {0};
     const Tree *stored = NULL;
-    if ((!order->allows_host && !check_needs(&baseline->policy.sandbox, error)) ||
-        !choose(order, replay, chosen, error) ||
-        !recall_inputs(pool, order->ledger, replay, earlier, &batches, error) ||
-        !restore_files(pool, &order->ledger->store, order->project->cache.real, &baseline->checks,
-                       chosen, error) ||
-        !project_adopt(pool, order->project, baseline, project, error) ||
+    if ((!options->allows_host && !check_needs(&baseline->policy.sandbox, error)) ||
+        !choose(options, replay, chosen, error) ||
+        !recall_inputs(pool, options->ledger, replay, earlier, &batches, error) ||
+        !restore_files(pool, &options->ledger->store, options->project->cache.real,
+                       &baseline->checks, chosen, error) ||
+        !project_adopt(pool, options->project, baseline, project, error) ||
         !separation_check_layout(project, error) ||
         (project->workspace.real && !separation_check(project, project->workspace.real, error)) ||
-        !list_snapshot(pool, order, &replay->snapshot, &stored, error))
+        !list_snapshot(pool, options, &replay->snapshot, &stored, error))
         return false;
     EACH (batch, batches)
-        if (!run_batch(pool, running, &order->ledger->store, stored, batch, replay, error))
+        if (!run_batch(pool, running, &options->ledger->store, stored, batch, replay, error))
             return false;
     return true;
 }

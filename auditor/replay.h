@@ -2,8 +2,8 @@
  * is recorded. */
 #pragma once
 
-#include "auditor/case.h"
-#include "examiner/run.h"
+#include "auditor/decision_case.h"
+#include "examiner/run/run.h"
 
 typedef struct {
     const Check *check;
@@ -31,14 +31,14 @@ typedef struct {
     bool is_bare;
     size_t at_once;
     RunWatcher *watcher;
-} ReplayOrder;
+} ReplayOptions;
 
 /* These say what is to be replayed. */
-void replay_plan_case(Pool *pool, const Case *opened, Replay *replay);
+void replay_plan_case(Pool *pool, const DecisionCase *opened, Replay *replay);
 MUST_CHECK bool replay_plan_verification(Pool *pool, const Store *store, const Entry *entry,
                                          Replay *replay, Error *error);
 /* Comes next, while the ledger is open. */
 MUST_CHECK bool replay_read_ledger(Pool *pool, const Ledger *ledger, Replay *replay, Error *error);
 /* Fails if no check can be run. */
-MUST_CHECK bool replay_run(Pool *pool, const ReplayOrder *order, Replay *replay, Error *error);
+MUST_CHECK bool replay_run(Pool *pool, const ReplayOptions *options, Replay *replay, Error *error);
 bool replay_differs(const Replayed *replayed);

@@ -1,6 +1,6 @@
 #include "base/diff.h"
 
-#include "base/index.h"
+#include "base/map.h"
 
 #include <string.h>
 
@@ -16,19 +16,18 @@ typedef struct {
 
 typedef VEC(Item) Items;
 
-static Index index_of(Pool *pool, const Strings *list) {
-    Index index = {0};
+static Map index_of(Pool *pool, const Strings *list) {
+    Map index = {0};
     EACH (item, *list)
-        index_put(pool, &index, *item, item);
+        map_put(pool, &index, *item, item);
     return index;
 }
 
-static Items shared_items(Pool *pool, const Strings *list, const Index *before,
-                          const Index *after) {
+static Items shared_items(Pool *pool, const Strings *list, const Map *before, const Map *after) {
     Items items = {0};
     for (size_t i = 0; i < list->count; i++) {
-        const void *identity = index_get(before, list->items[i]);
-        if (identity && index_get(after, list->items[i]))
+        const void *identity = map_get(before, list->items[i]);
+        if (identity && map_get(after, list->items[i]))
             VEC_PUSH(pool, &items, (Item){identity, i});
     }
     return items;
@@ -84,8 +83,8 @@ static void match_shortest(const Items *before, const Items *after, size_t *matc
 size_t *diff_match(Pool *pool, const Strings *before, const Strings *after) {
     SCOPED_POOL(local);
     size_t *matches = pool_alloc(pool, before->count + 1, sizeof *matches);
-    const Index in_before = index_of(local, before);
-    const Index in_after = index_of(local, after);
+    const Map in_before = index_of(local, before);
+    const Map in_after = index_of(local, after);
     Items old = shared_items(local, before, &in_before, &in_after);
     Items new = shared_items(local, after, &in_before, &in_after);
     for (size_t i = 0; i < before->count; i++)

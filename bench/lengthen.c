@@ -3,14 +3,14 @@
  * Round after round it stores a new small snapshot, records a pass of every approved check on it,
  * and then each gate's true decision. Unlike warrant it runs no check, syncs nothing, and does not
  * read the ledger again for each entry. */
-#include "auditor/restore.h"
+#include "auditor/baseline_restore.h"
 #include "base/clock.h"
 #include "base/path.h"
 #include "examiner/read_facts.h"
 #include "examiner/snapshot/tar.h"
 #include "gatekeeper/gate.h"
-#include "ledger/chunks.h"
 #include "ledger/evidence.h"
+#include "ledger/snapshot_chunks.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -41,7 +41,7 @@ static bool place_files(const Store *store, Error *error) {
 
 static bool append(Writer *writer, EntryType type, json_t *data, Error *error) {
     SCOPED_POOL(local);
-    Memory *state = &writer->ledger->state;
+    KnownHeadFile *state = &writer->ledger->state;
     const Entry entry = {
         ++state->count, clock_now(),          type, "machine", *key_id(writer->key),
         state->head,    json_own(local, data)};

@@ -2,9 +2,9 @@
 
 #include "base/interrupt.h"
 #include "base/text.h"
-#include "builder/round.h"
-#include "builder/terms.h"
-#include "report/notes.h"
+#include "builder/build_run.h"
+#include "builder/run_limits.h"
+#include "report/reasons.h"
 
 #include <signal.h>
 
@@ -41,10 +41,10 @@ static size_t count_idle_runs(const Build *build) {
     return idle;
 }
 
-static const char *reason_to_stop(Pool *pool, const BuildOrder *order, const Build *build,
+static const char *reason_to_stop(Pool *pool, const BuildOptions *options, const Build *build,
                                   const json_t *reasons) {
     const AgentRun *last = &build->runs.items[build->runs.count - 1];
-    const char *budget = terms_spent(order->project->baseline.contract, &build->used);
+    const char *budget = run_limits_spent(options->project->baseline.contract, &build->used);
     if (last->end.outcome.signal == SIGINT || last->end.outcome.exit_status == 128 + SIGINT)
         return "it was interrupted";
     if (lacks_only_a_score(reasons))
@@ -58,10 +58,10 @@ static const char *reason_to_stop(Pool *pool, const BuildOrder *order, const Bui
         return pool_printf(pool, "the budget %s is spent", budget);
     if (count_idle_runs(build) > 1)
         return "its last run changed nothing, even after a warning";
-    return build->runs.count < order->most_runs
+    return build->runs.count < options->most_runs
                ? NULL
                : pool_printf(pool, "it has had %s, the limit of --max-runs",
-                             text_count(pool, order->most_runs, "run"));
+                             text_count(pool, options->most_runs, "run"));
 }
 
 static const char *verdict_text(Pool *pool, const char *gate, const json_t *verdict) {
@@ -80,10 +80,11 @@ static const char *verdict_text(Pool *pool, const char *gate, const json_t *verd
     return text.data;
 }
 
-static bool get_verdict(Pool *pool, const BuildOrder *order, const json_t **verdict, Error *error) {
+static bool get_verdict(Pool *pool, const BuildOptions *options, const json_t **verdict,
+                        Error *error) {
     Reply decision;
-    if (!round_ask(pool, order, pool_printf(pool, "gate %s --json", order->until), &decision,
-                   error))
+    if (!build_run_ask(pool, options, pool_printf(pool, "gate %s --json", options->until),
+                       &decision, error))
         return false;
     *verdict = json_own(pool, json_loads(decision.out.data, 0, NULL));
     return true;
@@ -91,27 +92,27 @@ static bool get_verdict(Pool *pool, const BuildOrder *order, const json_t **verd
 
 /* All that the next run is told has passed through a builder's views. Mutation is slow, so it waits
  * until nothing else is lacking. */
-static bool ask_gate(Pool *pool, const BuildOrder *order, Build *build, RoundOrder *next,
+static bool ask_gate(Pool *pool, const BuildOptions *options, Build *build, BuildRunOptions *next,
                      Error *error) {
     const Strings mutate = strings_split(pool, "mutate", ' ');
     const json_t *verdict = NULL;
     Reply report;
-    if (!get_verdict(pool, order, &verdict, error))
+    if (!get_verdict(pool, options, &verdict, error))
         return false;
     if (lacks_only_a_score(json_object_get(verdict, "reasons")) &&
-        !(desk_call(pool, &(Desk){.workspace = order->workspace}, &mutate, NULL, &(Reply){0},
-                    error) &&
-          interrupt_check(error) && get_verdict(pool, order, &verdict, error)))
+        !(rpc_call(pool, &(RpcClient){.workspace = options->workspace}, &mutate, NULL, &(Reply){0},
+                   error) &&
+          interrupt_check(error) && get_verdict(pool, options, &verdict, error)))
         return false;
     if (!json_get_strings(pool, verdict, "unmet", &next->unmet))
         return FAIL(error, "the gate gave no answer");
     build->is_granted = json_is_true(json_object_get(verdict, "granted"));
-    build->verdict = verdict_text(pool, order->until, verdict);
+    build->verdict = verdict_text(pool, options->until, verdict);
     if (build->is_granted)
         return true;
-    if (!round_ask(pool, order, "report", &report, error))
+    if (!build_run_ask(pool, options, "report", &report, error))
         return false;
-    build->stopped = reason_to_stop(pool, order, build, json_object_get(verdict, "reasons"));
+    build->stopped = reason_to_stop(pool, options, build, json_object_get(verdict, "reasons"));
     next->news = pool_printf(pool, "\n## Your last run\n\n%s%s\n%s",
                              count_idle_runs(build) > 0 ? IDLE_WARNING : "", build->verdict,
                              report.out.data);
@@ -126,20 +127,20 @@ bool build_is_false_start(const AgentRun *run) {
     return run->lacks_file && outcome->exit_status > 0 && digest_equal(&run->start, &run->snapshot);
 }
 
-bool build_run(Pool *pool, const BuildOrder *order, Build *build, Error *error) {
-    RoundOrder round = {.news = "", .examines = order->until != NULL};
+bool build_run(Pool *pool, const BuildOptions *options, Build *build, Error *error) {
+    BuildRunOptions round = {.news = "", .examines = options->until != NULL};
     *build = (Build){0};
     do {
-        const bool has_run = round_run(pool, order, &round, build, error);
+        const bool has_run = build_run_run(pool, options, &round, build, error);
         const AgentRun *run = &build->runs.items[build->runs.count - 1];
-        if (run->finish > 0 && order->on_run)
-            order->on_run(order, run);
+        if (run->finish > 0 && options->on_run)
+            options->on_run(options, run);
         if (!has_run)
             return false;
-        if (order->until && build_is_false_start(run))
+        if (options->until && build_is_false_start(run))
             build->stopped = "the agent could not be started, so no check or gate was run";
-        else if (order->until && !ask_gate(pool, order, build, &round, error))
+        else if (options->until && !ask_gate(pool, options, build, &round, error))
             return false;
-    } while (order->until && !build->is_granted && !build->stopped);
+    } while (options->until && !build->is_granted && !build->stopped);
     return true;
 }

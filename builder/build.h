@@ -1,12 +1,12 @@
 /* `warrant build`: runs of an agent, each held to the contract and put on the ledger. */
 #pragma once
 
-#include "builder/agent.h"
+#include "builder/cell/agent.h"
 #include "examiner/read_facts.h"
 
 typedef struct AgentRun AgentRun;
 
-typedef struct BuildOrder {
+typedef struct BuildOptions {
     const Project *project;
     Ledger *ledger;
     const char *workspace;
@@ -21,10 +21,11 @@ typedef struct BuildOrder {
     Strings delivers;
     uint64_t most_runs;
     int out;
-    Vet *vet;
-    void (*on_run)(const struct BuildOrder *order, const AgentRun *run); /* as each ends, or NULL */
-    void (*warn)(const char *sentence);                                  /* before the first run */
-} BuildOrder;
+    RequestCheck *check_request;
+    void (*on_run)(const struct BuildOptions *options,
+                   const AgentRun *run); /* as each ends, or NULL */
+    void (*warn)(const char *sentence);  /* before the first run */
+} BuildOptions;
 
 struct AgentRun {
     uint64_t entry;  /* of its start */
@@ -52,4 +53,4 @@ typedef struct {
 /* Whether the agent never got to its work, so that there is nothing to examine or to judge. */
 bool build_is_false_start(const AgentRun *run);
 /* If it fails, `build` still has the runs that were made. */
-MUST_CHECK bool build_run(Pool *pool, const BuildOrder *order, Build *build, Error *error);
+MUST_CHECK bool build_run(Pool *pool, const BuildOptions *options, Build *build, Error *error);

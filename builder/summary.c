@@ -24,10 +24,10 @@ static void print_git(Out *out, const AgentEnd *end) {
         out_line(out, STYLE_WARNING, "  %s", *note);
 }
 
-void summary_print_run(Out *out, const BuildOrder *order, const AgentRun *run) {
+void summary_print_run(Out *out, const BuildOptions *options, const AgentRun *run) {
     SCOPED_POOL(local);
     out_part(out, run->end.outcome.result == RESULT_PASS ? STYLE_GOOD : STYLE_BAD, "%s %s",
-             order->name, ending_of(local, run));
+             options->name, ending_of(local, run));
     out_line(out, STYLE_PLAIN, " (%.1f s; entries %" PRIu64 " to %" PRIu64 ").",
              (double)run->end.outcome.milliseconds / 1000, run->entry, run->finish);
     print_git(out, &run->end);
@@ -86,13 +86,13 @@ static json_t *run_json(const AgentRun *run) {
         json_strings(&run->end.git_notes));
 }
 
-json_t *summary_json(const BuildOrder *order, const Build *build) {
+json_t *summary_json(const BuildOptions *options, const Build *build) {
     json_t *runs = json_build("[]");
     EACH (run, build->runs)
         json_push(runs, run_json(run));
-    return json_build("{ss ss so so ss? s{so so}}", "builder", order->name, "change", order->change,
-                      "runs", runs, "granted",
-                      order->until ? json_boolean(build->is_granted) : json_null(), "stopped",
+    return json_build("{ss ss so so ss? s{so so}}", "builder", options->name, "change",
+                      options->change, "runs", runs, "granted",
+                      options->until ? json_boolean(build->is_granted) : json_null(), "stopped",
                       build->stopped, "reported", "tokens", json_count(build->used.tokens),
                       "microdollars", json_count(build->used.cost));
 }

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "builder/build.h"
-#include "report/out.h"
+#include "report/output.h"
 
-void summary_print_run(Out *out, const BuildOrder *order, const AgentRun *run);
+void summary_print_run(Out *out, const BuildOptions *options, const AgentRun *run);
 /* What follows the last run. */
 void summary_print(Out *out, const Build *build);
-json_t *summary_json(const BuildOrder *order, const Build *build);
+json_t *summary_json(const BuildOptions *options, const Build *build);

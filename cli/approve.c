@@ -1,12 +1,12 @@
+#include "report/approve.h"
 #include "base/path.h"
-#include "cli/pinning.h"
+#include "cli/shared/pinning.h"
 #include "cli/terminal.h"
-#include "examiner/adopt/choice.h"
-#include "examiner/archive.h"
-#include "examiner/guard.h"
-#include "report/approval.h"
+#include "examiner/adopt/toolchain_choice.h"
+#include "examiner/record/baseline_store.h"
+#include "examiner/record/guarded_files.h"
+#include "report/check.h"
 #include "report/keys.h"
-#include "report/overview.h"
 #include "report/pin.h"
 
 #include <inttypes.h>
@@ -40,8 +40,8 @@ static Review review(const Session *session) {
         made.repeated = approvals->settled;
     Error lost;
     if (made.since.stamp.seq > 0 &&
-        !changes_since(session->call->pool, &session->ledger->store, &made.since.baseline, baseline,
-                       &made.changes, &lost))
+        !baseline_diff_since(session->call->pool, &session->ledger->store, &made.since.baseline,
+                             baseline, &made.changes, &lost))
         made.problem = text_clean(session->call->pool, lost.text);
     return made;
 }
@@ -50,7 +50,7 @@ static Review review(const Session *session) {
  * the workspace is not at hand, gates deny until something else names a base. */
 static bool take_first_base(Session *session, Guard *guard, Error *error) {
     const Baseline *baseline = &session->project.baseline;
-    Sighting sighting = {.project = &session->project, .workspace = session->workspace};
+    GuardScan sighting = {.project = &session->project, .workspace = session->workspace};
     Error absent;
     if (!guard_is_needed(baseline) || session->facts.guarded.bases.count > 0)
         return true;
@@ -69,13 +69,13 @@ static bool record(Session *session, Entry *entry, Error *error) {
                                .note = call_option(session->call, OPTION_NOTE, ""),
                                .quorums = approval_quorums(pool, &baseline->policy)};
     Guard guard = {0};
-    if (!archive_baseline(store, baseline, error) || !archive_checks(store, baseline, error) ||
-        !take_first_base(session, &guard, error))
+    if (!baseline_store_baseline(store, baseline, error) ||
+        !baseline_store_checks(store, baseline, error) || !take_first_base(session, &guard, error))
         return false;
     *entry = (Entry){.type = ENTRY_APPROVE, .data = guard_put(approval_json(&approval), &guard)};
     if (!session_record(session, ROLE_PRINCIPAL, entry, error))
         return false;
-    session->facts.principals = roster_principals(&session->ledger->roster, entry->seq);
+    session->facts.principals = key_registry_principals(&session->ledger->registry, entry->seq);
     return facts_add(pool, &session->facts, entry) || FAIL(error, "the approval is malformed");
 }
 
@@ -193,7 +193,7 @@ static void print(const Session *session, const Review *review, const Entry *ent
         session_confirm(session, entry,
                         pool_printf(call->pool, "Approved baseline %s with the key %s: %s.",
                                     digest_short(call->pool, &baseline->digest),
-                                    keys_name(&session->ledger->roster, &entry->key), size));
+                                    keys_name(&session->ledger->registry, &entry->key), size));
     } else {
         out_line(&call->out, STYLE_PLAIN,
                  "A dry run: nothing was recorded. To sign these %s:", size);
@@ -201,7 +201,7 @@ static void print(const Session *session, const Review *review, const Entry *ent
     }
     print_pin(session, first);
     overview_print_warnings(&call->out, &overview);
-    keys_advise(&call->out, &session->ledger->roster);
+    keys_advise(&call->out, &session->ledger->registry);
 }
 
 static bool approve(Call *call, const ToolchainChoice *choice, Error *error) {

@@ -1,4 +1,4 @@
-#include "cli/session.h"
+#include "cli/shared/session.h"
 
 #include <string.h>
 

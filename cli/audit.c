@@ -1,14 +1,14 @@
+#include "report/audit.h"
 #include "base/interrupt.h"
 #include "base/path.h"
-#include "base/scratch.h"
-#include "cli/session.h"
+#include "base/temp_folder.h"
+#include "cli/shared/session.h"
 #include "cli/terminal.h"
-#include "report/inspection.h"
 
 #include <stdlib.h>
 
 static void discard(void *folder) {
-    scratch_discard(folder);
+    temp_folder_discard(folder);
 }
 
 /* An auditor may have no home to write in, and is left with nothing of the pack afterwards. */
@@ -32,29 +32,29 @@ bool command_audit(Call *call, Error *error) {
     const char *checkpoint = call_option(call, OPTION_CHECKPOINT, NULL);
     Project project;
     SignedNotes note;
-    ReplayOrder replay = {.project = &project,
-                          .allows_host = call_has(call, OPTION_ALLOW_HOST),
-                          .watcher = terminal_watcher(false)};
-    InspectionOrder order = {.path = call->operands.items[0],
-                             .project = &project,
-                             .artifact = call_option(call, OPTION_ARTIFACT, NULL),
-                             .checkpoint = checkpoint ? &note : NULL,
-                             .replay = call_has(call, OPTION_REPLAY) ? &replay : NULL};
-    if (replay.allows_host && !order.replay)
+    ReplayOptions replay = {.project = &project,
+                            .allows_host = call_has(call, OPTION_ALLOW_HOST),
+                            .watcher = terminal_watcher(false)};
+    PackAuditOptions options = {.path = call->operands.items[0],
+                                .project = &project,
+                                .artifact = call_option(call, OPTION_ARTIFACT, NULL),
+                                .checkpoint = checkpoint ? &note : NULL,
+                                .replay = call_has(call, OPTION_REPLAY) ? &replay : NULL};
+    if (replay.allows_host && !options.replay)
         return FAIL(error, "--allow-host goes with --replay");
     if (!call_jobs(call, &replay.at_once, error) ||
-        !keyring_read_public(call->pool, call_option(call, OPTION_TRUST, ""), &order.trusted,
+        !keyring_read_public(call->pool, call_option(call, OPTION_TRUST, ""), &options.trusted,
                              error) ||
         (checkpoint && !checkpoint_load(call->pool, checkpoint, &note, error)) ||
         !open_without_project(call->pool, &project, error))
         return false;
-    const Inspection inspection = inspect_pack(call->pool, &order);
+    const PackAudit inspection = pack_audit_pack(call->pool, &options);
     if (!interrupt_check(error))
         return false;
     if (call->wants_json)
-        out_json(&call->out, inspection_json(&inspection, order.trusted));
+        out_json(&call->out, inspection_json(&inspection, options.trusted));
     else
-        inspection_print(&call->out, &inspection, order.trusted);
+        inspection_print(&call->out, &inspection, options.trusted);
     call->says_yes = inspection.errors.count == 0;
     return true;
 }

@@ -1,5 +1,5 @@
 #include "report/brief.h"
-#include "cli/destination.h"
+#include "cli/shared/output_file.h"
 
 #include <string.h>
 
@@ -18,5 +18,5 @@ bool command_brief(Call *call, Error *error) {
     else
         out_inert(&call->out, text, strlen(text), SPELL_TEXT);
     call->says_yes = true;
-    return destination_redirect(&session, error);
+    return output_file_redirect(&session, error);
 }

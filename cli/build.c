@@ -1,9 +1,9 @@
 #include "base/path.h"
 #include "builder/summary.h"
-#include "cli/desk.h"
-#include "cli/session.h"
+#include "cli/shared/rpc.h"
+#include "cli/shared/session.h"
 #include "cli/terminal.h"
-#include "gatekeeper/standing.h"
+#include "gatekeeper/check_standing.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,26 +11,27 @@
 
 enum { USUAL_RUNS = 10, MOST_RUNS = 1000 };
 
-static bool read_names(const Call *call, BuildOrder *order, Error *error) {
+static bool read_names(const Call *call, BuildOptions *options, Error *error) {
     const char *program = path_name(call->operands.items[0]);
-    order->name = call_option(call, OPTION_RUN_AS, is_identifier(program) ? program : "agent");
-    order->harness = call_option(call, OPTION_HARNESS, NULL);
-    return (is_identifier(order->name) || FAIL(error, "--as takes a name (" IDENTIFIER_RULE ")")) &&
-           (!order->harness || session_check_text("--harness", order->harness, error));
+    options->name = call_option(call, OPTION_RUN_AS, is_identifier(program) ? program : "agent");
+    options->harness = call_option(call, OPTION_HARNESS, NULL);
+    return (is_identifier(options->name) ||
+            FAIL(error, "--as takes a name (" IDENTIFIER_RULE ")")) &&
+           (!options->harness || session_check_text("--harness", options->harness, error));
 }
 
-static bool read_runs(const Call *call, BuildOrder *order, Error *error) {
+static bool read_runs(const Call *call, BuildOptions *options, Error *error) {
     const char *rest = call_option(call, OPTION_MAX_RUNS, NULL);
-    order->most_runs = USUAL_RUNS;
-    if (rest && !order->until)
+    options->most_runs = USUAL_RUNS;
+    if (rest && !options->until)
         return FAIL(error, "--max-runs goes with --until");
     return !rest ||
-           (text_number(rest, MOST_RUNS, &order->most_runs, &rest) && *rest == '\0' &&
-            order->most_runs > 0) ||
+           (text_number(rest, MOST_RUNS, &options->most_runs, &rest) && *rest == '\0' &&
+            options->most_runs > 0) ||
            FAIL(error, "--max-runs must be a number from 1 to %d", MOST_RUNS);
 }
 
-static bool read_input(const Call *call, BuildOrder *order, Error *error) {
+static bool read_input(const Call *call, BuildOptions *options, Error *error) {
     const char *path = call_option(call, OPTION_INPUT, NULL);
     Buf *text = POOL_NEW(call->pool, Buf);
     json_error_t problem;
@@ -40,11 +41,11 @@ static bool read_input(const Call *call, BuildOrder *order, Error *error) {
         return false;
     const size_t mark = starts_with(text->data, "\ufeff") ? strlen("\ufeff") : 0;
     *text = (Buf){.data = text->data + mark, .size = text->size - mark};
-    order->input = text;
-    order->input_value =
+    options->input = text;
+    options->input_value =
         json_own(call->pool, json_loadb(text->data, text->size,
                                         JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &problem));
-    return order->input_value || FAIL(error, "%s:%d: %s", path, problem.line, problem.text);
+    return options->input_value || FAIL(error, "%s:%d: %s", path, problem.line, problem.text);
 }
 
 static bool check_workspace(const Session *session, Error *error) {
@@ -92,10 +93,10 @@ static void warn_of(const char *sentence) {
     terminal_tell(&out.text);
 }
 
-static void tell_of_run(const BuildOrder *order, const AgentRun *run) {
+static void tell_of_run(const BuildOptions *options, const AgentRun *run) {
     SCOPED_POOL(local);
     Out out = {buf_new(local), terminal_has_colour(STDERR_FILENO)};
-    summary_print_run(&out, order, run);
+    summary_print_run(&out, options, run);
     terminal_tell(&out.text);
 }
 
@@ -103,35 +104,35 @@ static void tell_of_run(const BuildOrder *order, const AgentRun *run) {
 bool command_build(Call *call, Error *error) {
     Session session;
     Build build;
-    BuildOrder order = {.project = &session.project,
-                        .given_change = call_option(call, OPTION_CHANGE, NULL),
-                        .command = call->operands,
-                        .until = call_option(call, OPTION_UNTIL_GATE, NULL),
-                        .delivers = call->options[OPTION_DELIVERS],
-                        .out = call->wants_json ? STDERR_FILENO : STDOUT_FILENO,
-                        .vet = desk_vet,
-                        .warn = warn_of,
-                        .on_run = call->wants_json ? NULL : tell_of_run};
-    if (!read_names(call, &order, error) || !read_runs(call, &order, error) ||
-        !read_input(call, &order, error) || !session_open(call, LOAD_ALL, &session, error) ||
-        !session_check_promises(&session, &order.delivers, error) ||
-        !check_workspace(&session, error) || !check_approval(&session, order.until, error))
+    BuildOptions options = {.project = &session.project,
+                            .given_change = call_option(call, OPTION_CHANGE, NULL),
+                            .command = call->operands,
+                            .until = call_option(call, OPTION_UNTIL_GATE, NULL),
+                            .delivers = call->options[OPTION_DELIVERS],
+                            .out = call->wants_json ? STDERR_FILENO : STDOUT_FILENO,
+                            .check_request = rpc_check_request,
+                            .warn = warn_of,
+                            .on_run = call->wants_json ? NULL : tell_of_run};
+    if (!read_names(call, &options, error) || !read_runs(call, &options, error) ||
+        !read_input(call, &options, error) || !session_open(call, LOAD_ALL, &session, error) ||
+        !session_check_promises(&session, &options.delivers, error) ||
+        !check_workspace(&session, error) || !check_approval(&session, options.until, error))
         return false;
     warn_of_unset(call->pool, &session.project.baseline.policy.builder);
-    order.ledger = session.ledger;
-    order.workspace = session.workspace;
-    order.change = session.change;
-    const bool has_run = build_run(call->pool, &order, &build, error);
+    options.ledger = session.ledger;
+    options.workspace = session.workspace;
+    options.change = session.change;
+    const bool has_run = build_run(call->pool, &options, &build, error);
     Out summary = {buf_new(call->pool), terminal_has_colour(STDERR_FILENO)};
     if (has_run && call->wants_json)
-        out_json(&call->out, summary_json(&order, &build));
+        out_json(&call->out, summary_json(&options, &build));
     else
         summary_print(&summary, &build);
     terminal_tell(&summary.text);
     if (!has_run)
         return false;
     const AgentRun *last = &build.runs.items[build.runs.count - 1];
-    call->says_yes = order.until ? build.is_granted : last->end.outcome.result == RESULT_PASS;
+    call->says_yes = options.until ? build.is_granted : last->end.outcome.result == RESULT_PASS;
     return last->end.outcome.cause != CAUSE_SANDBOX ||
            FAIL(error, "the agent got no cell; `warrant doctor` may tell why");
 }

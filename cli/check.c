@@ -1,8 +1,8 @@
-#include "cli/pinning.h"
+#include "report/check.h"
+#include "cli/shared/pinning.h"
 #include "cli/terminal.h"
-#include "examiner/archive.h"
+#include "examiner/record/baseline_store.h"
 #include "report/controls.h"
-#include "report/overview.h"
 
 #include <inttypes.h>
 
@@ -12,29 +12,29 @@ static bool run_controls(Session *session, ControlResults *results, Error *error
     const bool *promises = pending_promises(pool, baseline, &session->facts, &(Strings){0});
     bool *chosen = pool_alloc(pool, baseline->checks.count, sizeof(bool));
     bool *pending = pool_alloc(pool, baseline->checks.count, sizeof(bool));
-    RunOrder order = {
+    RunOptions options = {
         .project = &session->project, .chosen = chosen, .watcher = terminal_watcher(false)};
     for (size_t i = 0; i < baseline->checks.count; i++) {
         chosen[i] = true;
         pending[i] = check_is_pending(&baseline->checks.items[i], promises);
     }
-    if (!call_jobs(session->call, &order.at_once, error) ||
+    if (!call_jobs(session->call, &options.at_once, error) ||
         (session->workspace && file_exists(session->workspace) && !session_list(session, error)))
         return false;
-    order.workspace = session->tree;
-    if (!pinning_serve_bridge(session, &order, error))
+    options.workspace = session->tree;
+    if (!pinning_serve_bridge(session, &options, error))
         return false;
     const Tree *reference = NULL;
     if (baseline->policy.controls.count > 0 && !pinning_reference(session, &reference, error))
         return false;
-    return controls_run(pool, &order, pending, reference, results, error);
+    return controls_run(pool, &options, pending, reference, results, error);
 }
 
 static bool record(Session *session, json_t *details, ControlRun *run, Error *error) {
     const Buf bytes = json_canonical(session->call->pool, json_incref(details));
     Store *store = &session->ledger->store;
     return store_put(store, bytes.data, bytes.size, &run->details, error) &&
-           archive_baseline(store, &session->project.baseline, error) &&
+           baseline_store_baseline(store, &session->project.baseline, error) &&
            ledger_note(session->ledger, ENTRY_CONTROLS, control_run_json(run), &run->stamp.seq,
                        error);
 }

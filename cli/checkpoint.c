@@ -1,5 +1,5 @@
 #include "ledger/checkpoint.h"
-#include "cli/destination.h"
+#include "cli/shared/output_file.h"
 
 #include <inttypes.h>
 
@@ -45,6 +45,6 @@ bool command_checkpoint(Call *call, Error *error) {
         !checkpoint_make(call->pool, session.ledger, key, proved, &checkpoint, error))
         return false;
     call->says_yes = true;
-    return destination_publish(&session, checkpoint.text, checkpoint_json(&checkpoint, proved),
+    return output_file_publish(&session, checkpoint.text, checkpoint_json(&checkpoint, proved),
                                error);
 }

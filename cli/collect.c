@@ -1,10 +1,10 @@
-#include "examiner/collect.h"
-#include "cli/examination.h"
-#include "cli/mutation.h"
-#include "cli/named_base.h"
-#include "cli/pinning.h"
+#include "examiner/record/collect.h"
+#include "cli/shared/examination.h"
+#include "cli/shared/named_base.h"
+#include "cli/shared/pinning.h"
 #include "cli/terminal.h"
-#include "gatekeeper/standing.h"
+#include "extras/mutation/program/record.h"
+#include "gatekeeper/check_standing.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -61,11 +61,11 @@ static bool collect_checks(Session *session, const Bundles *bundles, const Strin
     Examination examination;
     if (!session_list(session, error) || !pinning_trace_if_needed(session, error))
         return false;
-    Occasion occasion = examination_occasion(session);
-    if (!named_base_for_contract(session, &occasion.base, error) ||
+    RunContext run_context = examination_context(session);
+    if (!named_base_for_contract(session, &run_context.base, error) ||
         !collect_bundles(
-            call->pool, &(RunOrder){.project = &session->project, .workspace = session->tree},
-            occasion, bundles->items, bundles->count, session->ledger, &examination, error))
+            call->pool, &(RunOptions){.project = &session->project, .workspace = session->tree},
+            run_context, bundles->items, bundles->count, session->ledger, &examination, error))
         return false;
     examination_show(session, &examination);
     if (missing->count == 0 || !has_gaps(&session->project.baseline, &examination))

@@ -1,7 +1,7 @@
 /* The table of commands and options, from which arguments are parsed and help is written. */
 #pragma once
 
-#include "report/out.h"
+#include "report/output.h"
 
 typedef enum {
     OPTION_NAME,

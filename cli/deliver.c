@@ -1,4 +1,4 @@
-#include "cli/session.h"
+#include "cli/shared/session.h"
 
 bool command_deliver(Call *call, Error *error) {
     const char *promise = call->operands.items[0];

@@ -1,4 +1,4 @@
-#include "examiner/doctor.h"
+#include "examiner/diagnose/doctor.h"
 #include "cli/commands.h"
 
 static const char *const HEALTH_NAMES[] = {

@@ -1,9 +1,9 @@
 #include "gatekeeper/gate.h"
-#include "cli/pinning.h"
-#include "cli/release.h"
-#include "cli/request.h"
-#include "examiner/archive.h"
-#include "report/verdict.h"
+#include "cli/shared/gate_request.h"
+#include "cli/shared/pinning.h"
+#include "cli/shared/release.h"
+#include "examiner/record/baseline_store.h"
+#include "report/gate.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -20,11 +20,11 @@ static bool keep_snapshot(const Session *session, Error *error) {
 
 /* So does its base, which only a shard may have had, or which `gc` has removed since the run. */
 static bool keep_base(const Session *session, Error *error) {
-    const RunOrder running = {.project = &session->project,
-                              .is_bare = call_has(session->call, OPTION_NO_SANDBOX)};
-    PinOrder order;
-    return pins_order(session->call->pool, &running, pinning_origin(session), &session->facts,
-                      &session->ledger->store, &order, error);
+    const RunOptions running = {.project = &session->project,
+                                .is_bare = call_has(session->call, OPTION_NO_SANDBOX)};
+    PinOptions options;
+    return pin_options_make(session->call->pool, &running, pinning_origin(session), &session->facts,
+                            &session->ledger->store, &options, error);
 }
 
 /* The next change is measured against it, also on machines that lack the snapshot. */
@@ -38,7 +38,7 @@ static bool record(Session *session, const Decision *decision, uint64_t *seq, Er
     Digest listing = {""};
     if ((decision->verdict == VERDICT_GRANTED && session->listing &&
          !keep_listing(session, &listing, error)) ||
-        !archive_baseline(&session->ledger->store, &session->project.baseline, error))
+        !baseline_store_baseline(&session->ledger->store, &session->project.baseline, error))
         return FAIL_OPENLY(error);
     const bool is_let_through = decision->verdict != VERDICT_DENIED;
     if (is_let_through && (!keep_snapshot(session, error) || !keep_base(session, error)))
@@ -56,8 +56,8 @@ static bool record(Session *session, const Decision *decision, uint64_t *seq, Er
     return true;
 }
 
-static bool ship(const Session *session, const Ruling *ruling, uint64_t entry, Destination *export,
-                 json_t *value, Error *error) {
+static bool ship(const Session *session, const GateResult *gate_result, uint64_t entry,
+                 OutputFile *export, json_t *value, Error *error) {
     Call *call = session->call;
     Out *out = &call->out;
     Deployment deployment;
@@ -69,11 +69,11 @@ static bool ship(const Session *session, const Ruling *ruling, uint64_t entry, D
     if (!call_has(call, OPTION_EXEC))
         return true;
     call->says_yes = false;
-    if (!ruling->may_deploy && !call->wants_json)
+    if (!gate_result->may_deploy && !call->wants_json)
         out_line(
             out, STYLE_BAD,
             "The command was not run, since that takes a warrant. --export gives the snapshot.");
-    if (!ruling->may_deploy)
+    if (!gate_result->may_deploy)
         return true;
     if (!fd_write(STDOUT_FILENO, out->text.data, out->text.size))
         return FAIL_ERRNO(error, "cannot write to standard output");
@@ -97,7 +97,7 @@ bool command_gate(Call *call, Error *error) {
     Request request;
     Session session;
     const Baseline *baseline = &session.project.baseline;
-    Destination *export = NULL;
+    OutputFile *export = NULL;
     if (call_has(call, OPTION_RUN) && !is_dry)
         return FAIL(error, "--run goes with --dry-run");
     /* The ledger stays locked from the reading of the facts to the recording of the decision. */
@@ -110,25 +110,26 @@ bool command_gate(Call *call, Error *error) {
         !session_check_evidence(&session, NULL, error) ||
         !request_make(&session, gate, &request, NULL, error))
         return false;
-    Ruling ruling;
+    GateResult gate_result;
     uint64_t seq = 0;
-    gate_rule(call->pool, baseline, &session.facts, &request, call->is_for_builder, &ruling);
+    gate_rule(call->pool, baseline, &session.facts, &request, call->is_for_builder, &gate_result);
     /* A bond under a wrong date would free the credit that others still hold. */
-    if (ruling.lets_through && ruling.decision.holds_bond &&
+    if (gate_result.lets_through && gate_result.decision.holds_bond &&
         !ledger_check_clock(session.ledger, error))
         return false;
     /* Record first: what has shipped must never be missing from the ledger. */
-    if (!is_dry && ruling.is_recorded && !record(&session, &ruling.decision, &seq, error))
+    if (!is_dry && gate_result.is_recorded && !record(&session, &gate_result.decision, &seq, error))
         return false;
 
-    OpenVerdict open = verdict_open(call->pool, baseline, &ruling.known, &ruling.told, seq);
+    OpenVerdict open =
+        verdict_open(call->pool, baseline, &gate_result.known, &gate_result.told, seq);
     open.is_dry_run = is_dry;
-    const Decision *private = call->is_for_builder ? NULL : &ruling.decision;
+    const Decision *private = call->is_for_builder ? NULL : &gate_result.decision;
     json_t *value = json_own(call->pool, verdict_json(&open, private));
     if (!call->wants_json)
         verdict_print(&call->out, &open, private);
-    call->says_yes = ruling.lets_through;
-    if (ruling.lets_through && !ship(&session, &ruling, seq, export, value, error))
+    call->says_yes = gate_result.lets_through;
+    if (gate_result.lets_through && !ship(&session, &gate_result, seq, export, value, error))
         return false;
     if (call->wants_json)
         out_json(&call->out, json_incref(value));

@@ -1,6 +1,6 @@
 #include "base/clock.h"
-#include "cli/session.h"
-#include "examiner/cache.h"
+#include "cli/shared/session.h"
+#include "examiner/prepare/cache.h"
 #include "ledger/prune.h"
 
 #include <inttypes.h>

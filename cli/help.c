@@ -1,5 +1,5 @@
 #include "cli/arguments.h"
-#include "cli/desk.h"
+#include "cli/shared/rpc.h"
 
 #include <string.h>
 
@@ -66,7 +66,7 @@ static void print_group(Call *call, const HelpGroup *group) {
     const Commands commands = help_commands(call->pool, group);
     bool has_title = false;
     EACH (command, commands) {
-        if (!desk_offers(*command))
+        if (!rpc_offers(*command))
             continue;
         if (!has_title) {
             out_gap(&call->out);

@@ -1,8 +1,8 @@
 /* Claude Code's hooks. Only the status 2 blocks there, so that is the status of every failure too.
  */
-#include "builder/permit.h"
-#include "cli/desk.h"
-#include "cli/session.h"
+#include "builder/tool_policy.h"
+#include "cli/shared/rpc.h"
+#include "cli/shared/session.h"
 #include "cli/terminal.h"
 #include "ledger/line_scan.h"
 
@@ -79,7 +79,7 @@ static bool judge(const Session *session, const ToolCall *tool, Error *error) {
     uint64_t seq = 0;
     if (!ledger_open(session->ledger, LEDGER_WRITE, (LedgerVisitor){count_call, &tally}, error))
         return false;
-    Breach breach = permit_judge(call->pool, baseline, session->workspace, run != NULL, tool);
+    Breach breach = tool_policy_judge(call->pool, baseline, session->workspace, run != NULL, tool);
     if (!breach.clause)
         breach = judge_budgets(call->pool, baseline->contract, &tally.used, tool);
     if (breach.clause)
@@ -88,7 +88,7 @@ static bool judge(const Session *session, const ToolCall *tool, Error *error) {
                            json_build("{ss ss ss ss ss ss}", "change", session->change, "series",
                                       series, "tool", tool->tool, "effect",
                                       EFFECT_NAMES[tool->effect], "object",
-                                      permit_summary(call->pool, tool, session->workspace),
+                                      tool_policy_summary(call->pool, tool, session->workspace),
                                       "digest", tool->digest.text),
                            &seq, error);
 }
@@ -99,27 +99,27 @@ bool command_hook_pre_tool_use(Call *call, Error *error) {
     ToolCall tool;
     Buf input;
     call->is_for_builder = true;
-    if (!desk_read_input(call->pool, &input, error))
+    if (!rpc_read_input(call->pool, &input, error))
         return FAIL_OPENLY(error);
     if (!session_open(call, LOAD_ALL, &session, error) ||
-        !facts_focus(call->pool, session.ledger, LEDGER_READ, (Focus){.skips_bonds = true},
+        !facts_focus(call->pool, session.ledger, LEDGER_READ, (FactScope){.skips_bonds = true},
                      &session.facts, error) ||
         !session_check_contract(&session, error))
         return false;
     ledger_close(session.ledger);
     call->says_yes = (session.workspace || FAIL(error, "no workspace is named")) &&
-                     permit_read(call->pool, &input, session.workspace, &tool, error);
+                     tool_policy_read(call->pool, &input, session.workspace, &tool, error);
     for (unsigned tries = 0; call->says_yes && !judge(&session, &tool, error);)
         call->says_yes = ledger_try_again(&tries, error);
     return call->says_yes || FAIL_OPENLY(error);
 }
 
-static bool ask_desk(Call *call, const char *words, Reply *reply, Error *error) {
+static bool ask_rpc_client(Call *call, const char *words, Reply *reply, Error *error) {
     const Strings list = strings_split(call->pool, words, ' ');
-    Desk desk;
-    return call_desk(call, &desk, error) &&
-           desk_call(call->pool, &desk, &list, NULL, reply, error) &&
-           (reply->status <= 1 || desk_complain(reply, error));
+    RpcClient client;
+    return call_rpc_client(call, &client, error) &&
+           rpc_call(call->pool, &client, &list, NULL, reply, error) &&
+           (reply->status <= 1 || rpc_client_complain(reply, error));
 }
 
 /* An agent is let go where sending it back cannot help: it has no attempt left, or it was sent back
@@ -128,12 +128,12 @@ bool command_hook_stop(Call *call, Error *error) {
     Reply results;
     Reply report;
     Buf input;
-    if (!desk_read_input(call->pool, &input, error))
+    if (!rpc_read_input(call->pool, &input, error))
         return false;
     const json_t *request = json_own(call->pool, json_loadb(input.data, input.size, 0, NULL));
     if (!json_is_object(request))
         return FAIL(error, "standard input is not a hook's JSON");
-    if (!ask_desk(call, "verify --json", &results, error))
+    if (!ask_rpc_client(call, "verify --json", &results, error))
         return false;
     const json_t *found = json_own(call->pool, json_loads(results.out.data, 0, NULL));
     const bool is_met = results.status == 0 &&
@@ -145,7 +145,7 @@ bool command_hook_stop(Call *call, Error *error) {
          json_is_true(json_object_get(found, "unchanged")));
     if (call->says_yes)
         return true;
-    if (!ask_desk(call, "report", &report, error))
+    if (!ask_rpc_client(call, "report", &report, error))
         return false;
     terminal_tell(&report.out);
     return FAIL(

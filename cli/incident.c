@@ -1,5 +1,5 @@
-#include "auditor/case.h"
-#include "cli/session.h"
+#include "auditor/decision_case.h"
+#include "cli/shared/session.h"
 #include "examiner/read_facts.h"
 #include "report/incidents.h"
 
@@ -31,7 +31,7 @@ static bool find_target(const Session *session, Target *target, Error *error) {
         return true;
     const bool is_found =
         call_entry(call_option(call, OPTION_WARRANT, ""), &choice.seq, error) &&
-        case_find(call->pool, session->ledger, LEDGER_READ, choice, &entry, error);
+        decision_case_find(call->pool, session->ledger, LEDGER_READ, choice, &entry, error);
     ledger_close(session->ledger);
     return is_found &&
            (warrant_target(&entry, target) ||

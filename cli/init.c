@@ -1,11 +1,11 @@
+#include "report/init.h"
 #include "base/interrupt.h"
 #include "base/path.h"
-#include "cli/session.h"
+#include "cli/shared/session.h"
 #include "cli/terminal.h"
-#include "examiner/adopt/texts.h"
+#include "examiner/adopt/templates.h"
 #include "examiner/source/source.h"
 #include "policy/salt.h"
-#include "report/adoption.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -163,9 +163,9 @@ static void add_exclusions(const Start *start, Buf *policy) {
     /* These come first, so that the user's own can take one back. */
     EACH (pattern, start->adoption.products)
         if (!strings_has(&start->ignored, *pattern))
-            buf_printf(&patterns, "    - %s\n", texts_quote(pool, *pattern));
+            buf_printf(&patterns, "    - %s\n", templates_quote(pool, *pattern));
     EACH (pattern, start->ignored)
-        buf_printf(&patterns, "    - %s\n", texts_quote(pool, *pattern));
+        buf_printf(&patterns, "    - %s\n", templates_quote(pool, *pattern));
     if (patterns.size == 0) {
         buf_puts(policy, NO_EXCLUSIONS);
         return;
@@ -180,10 +180,10 @@ static void add_exclusions(const Start *start, Buf *policy) {
 static const char *policy_text(const Start *start) {
     Pool *pool = start->call->pool;
     Buf policy = buf_new(pool);
-    buf_printf(&policy, "version: 1\n\nproject:\n  name: %s\n", texts_quote(pool, start->name));
+    buf_printf(&policy, "version: 1\n\nproject:\n  name: %s\n", templates_quote(pool, start->name));
     if (start->workspace)
         buf_printf(&policy, "  workspace: %s\n",
-                   texts_quote(pool, path_relative(pool, start->root, start->workspace)));
+                   templates_quote(pool, path_relative(pool, start->root, start->workspace)));
     else
         buf_puts(&policy, "  # The folder in which the builder works. It must not hold this one.\n"
                           "  # workspace: ../app\n");
@@ -200,7 +200,8 @@ static bool start_afresh(Pool *pool, const Place *root, Error *error) {
     Project none;
     if (file_exists(ledger))
         return true;
-    return project_open_none(pool, &none, error) && memory_free_path(none.home.real, ledger, error);
+    return project_open_none(pool, &none, error) &&
+           known_head_free_path(none.home.real, ledger, error);
 }
 
 static bool write_files(Start *start, const Place *root, Error *error) {
@@ -212,10 +213,10 @@ static bool write_files(Start *start, const Place *root, Error *error) {
     const char *policy = policy_text(start);
     const char *salt = NULL;
     if (start->is_adopted) {
-        intent = texts_intent(adoption);
-        visible = texts_checks(adoption);
+        intent = templates_intent(adoption);
+        visible = templates_checks(adoption);
         hidden = NO_HIDDEN;
-        policy = pool_printf(pool, "%s%s", policy, texts_supply(pool, adoption->supplies.items));
+        policy = pool_printf(pool, "%s%s", policy, templates_supply(pool, adoption->recipes.items));
     }
     if (!salt_draw(pool, &salt, error))
         return false;
@@ -258,10 +259,10 @@ static bool try_suite(Start *start, Error *error) {
 /* Forgetting the old ledger here would be off the record. */
 static void warn_of_earlier_ledger(Call *call, const char *root) {
     Project project;
-    Memory memory;
+    KnownHeadFile memory;
     Error unknown;
     if (project_open(call->pool, root, &project, &unknown) && !file_exists(project.ledger.real) &&
-        memory_recall(project.home.real, project.ledger.real, &memory, &unknown) &&
+        known_head_recall(project.home.real, project.ledger.real, &memory, &unknown) &&
         memory.count > 0)
         out_line(&call->out, STYLE_WARNING,
                  "This machine remembers another ledger here. To start afresh, first run: warrant "

@@ -1,5 +1,5 @@
 #include "base/path.h"
-#include "cli/destination.h"
+#include "cli/shared/output_file.h"
 #include "ledger/passphrase.h"
 #include "report/keys.h"
 
@@ -9,12 +9,13 @@ static bool check_name(const char *name, Error *error) {
     return is_identifier(name) || FAIL(error, "\"%s\" is not a name (" IDENTIFIER_RULE ")", name);
 }
 
-static bool open_roster(const Session *session, LedgerMode mode, Roster *roster, Error *error) {
-    *roster = (Roster){0};
+static bool open_roster(const Session *session, LedgerMode mode, KeyRegistry *registry,
+                        Error *error) {
+    *registry = (KeyRegistry){0};
     if (session->ledger && !ledger_open(session->ledger, mode, (LedgerVisitor){0}, error))
         return false;
     if (session->ledger)
-        *roster = session->ledger->roster;
+        *registry = session->ledger->registry;
     return true;
 }
 
@@ -54,20 +55,20 @@ bool command_key_new(Call *call, Error *error) {
 
 bool command_key_list(Call *call, Error *error) {
     Session session;
-    Roster roster;
+    KeyRegistry registry;
     if (!session_open_or_none(call, &session, error) ||
-        !open_roster(&session, LEDGER_INSPECT, &roster, error))
+        !open_roster(&session, LEDGER_INSPECT, &registry, error))
         return false;
     const Keyring keyring = session_keyring(&session);
     const KeptKeys kept = keyring_list(call->pool, &keyring);
-    const KeyRows rows = keys_view(call->pool, &roster, &kept);
+    const KeyRows rows = keys_view(call->pool, &registry, &kept);
     call->says_yes = true;
     if (call->wants_json) {
         out_json(&call->out, keys_json(&rows));
         return true;
     }
     keys_print(&call->out, &rows);
-    keys_advise(&call->out, &roster);
+    keys_advise(&call->out, &registry);
     return true;
 }
 
@@ -81,16 +82,16 @@ static bool no_such_key(const Keyring *keyring, const char *name, Error *error) 
 static bool find_public(const Session *session, const char *name, const Key **key, Error *error) {
     Pool *pool = session->call->pool;
     const Keyring keyring = session_keyring(session);
-    Roster roster;
+    KeyRegistry registry;
     KeptKey kept;
     if (keyring_has(&keyring, name)) {
         const bool is_usable = keyring_look(pool, &keyring, name, &kept, error);
         *key = kept.key;
         return is_usable;
     }
-    if (!open_roster(session, LEDGER_READ, &roster, error))
+    if (!open_roster(session, LEDGER_READ, &registry, error))
         return false;
-    const Member *member = roster_named(&roster, name);
+    const RegisteredKey *member = key_registry_named(&registry, name);
     *key = member ? member->key : NULL;
     return member || (same(name, KEY_PRINCIPAL) || same(name, KEY_MACHINE)
                           ? keyring_load_or_make(pool, &keyring, name, key, error)
@@ -105,7 +106,7 @@ bool command_key_export(Call *call, Error *error) {
         !find_public(&session, name, &key, error))
         return false;
     call->says_yes = true;
-    return destination_publish(&session, key_public_pem(call->pool, key).data,
+    return output_file_publish(&session, key_public_pem(call->pool, key).data,
                                key_json(call->pool, name, key), error);
 }
 
@@ -117,7 +118,7 @@ static bool read_roles(const Call *call, unsigned *roles, Error *error) {
 }
 
 /* A file alone gives the key its own name, less the ending. */
-static bool read_member(const Session *session, Member *member, Error *error) {
+static bool read_member(const Session *session, RegisteredKey *member, Error *error) {
     const Call *call = session->call;
     const Keyring keyring = session_keyring(session);
     const char *name = call->operands.items[0];
@@ -140,12 +141,12 @@ static bool read_member(const Session *session, Member *member, Error *error) {
 }
 
 bool command_key_add(Call *call, Error *error) {
-    Member member = {0};
+    RegisteredKey member = {0};
     Session session;
     if (!read_roles(call, &member.roles, error) ||
         !session_open(call, LOAD_POLICY, &session, error) ||
         !read_member(&session, &member, error) || !session_read_as_principal(&session, error) ||
-        !roster_may_add(&session.ledger->roster, &member, error))
+        !key_registry_may_add(&session.ledger->registry, &member, error))
         return false;
     Entry entry = {.type = ENTRY_ADD_KEY, .data = member_json(&member)};
     if (!session_record(&session, ROLE_PRINCIPAL, &entry, error))

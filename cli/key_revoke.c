@@ -1,4 +1,4 @@
-#include "cli/session.h"
+#include "cli/shared/session.h"
 #include "report/keys.h"
 
 #include <string.h>
@@ -6,19 +6,19 @@
 /* Places in the roster. */
 typedef VEC(size_t) Places;
 
-static const Member *find_member(const Roster *roster, const char *given) {
+static const RegisteredKey *find_member(const KeyRegistry *registry, const char *given) {
     const char *digits = given + (starts_with(given, "sha256:") ? DIGEST_PREFIX_LENGTH : 0);
-    const Member *member = roster_named(roster, given);
-    EACH (other, *roster)
+    const RegisteredKey *member = key_registry_named(registry, given);
+    EACH (other, *registry)
         if (!member && strlen(digits) >= DIGEST_SHORT &&
             starts_with(digest_hex(key_id(other->key)), digits))
             member = other;
     return member;
 }
 
-static bool require_member(const Roster *roster, const char *given, const Member **member,
-                           Error *error) {
-    *member = find_member(roster, given);
+static bool require_member(const KeyRegistry *registry, const char *given,
+                           const RegisteredKey **member, Error *error) {
+    *member = find_member(registry, given);
     return *member ||
            FAIL(error, "the ledger names no key %s; `warrant key list` shows them", given);
 }
@@ -26,18 +26,18 @@ static bool require_member(const Roster *roster, const char *given, const Member
 /* The founding keys, those that were made on this machine, and those that --keep names. */
 static bool find_known_keys(const Session *session, Digests *known, Error *error) {
     Pool *pool = session->call->pool;
-    const Roster *roster = &session->ledger->roster;
+    const KeyRegistry *registry = &session->ledger->registry;
     const KeptKeys own = keyring_list(pool, &session->ledger->keyring);
-    EACH (member, *roster)
+    EACH (member, *registry)
         if (member->added == 1)
             digests_add(pool, known, key_id(member->key));
     EACH (kept, own)
         digests_add(pool, known, key_id(kept->key));
     EACH (name, session->call->options[OPTION_KEEP]) {
-        const Member *member = NULL;
-        if (same(*name, "none") && !roster_named(roster, *name))
+        const RegisteredKey *member = NULL;
+        if (same(*name, "none") && !key_registry_named(registry, *name))
             continue;
-        if (!require_member(roster, *name, &member, error))
+        if (!require_member(registry, *name, &member, error))
             return false;
         digests_add(pool, known, key_id(member->key));
     }
@@ -54,13 +54,13 @@ typedef struct {
 static bool find_added_keys(const Session *session, const Digest *stolen, AddedKeys *added,
                             Error *error) {
     Pool *pool = session->call->pool;
-    const Roster *roster = &session->ledger->roster;
+    const KeyRegistry *registry = &session->ledger->registry;
     Digests known = {0};
     Digests thieves = {0};
     if (!find_known_keys(session, &known, error))
         return false;
     digests_add(pool, &thieves, stolen);
-    EACH (member, *roster) {
+    EACH (member, *registry) {
         const Digest *id = key_id(member->key);
         if (!digests_has(&thieves, &member->added_by) || digest_equal(id, stolen))
             continue;
@@ -71,7 +71,7 @@ static bool find_added_keys(const Session *session, const Digest *stolen, AddedK
             continue;
         VEC_PUSH(pool, is_known ? &added->kept_names : &added->unknown_names, member->name);
         if (!is_known)
-            VEC_PUSH(pool, &added->unknown, (size_t)(member - roster->items));
+            VEC_PUSH(pool, &added->unknown, (size_t)(member - registry->items));
     }
     return true;
 }
@@ -87,11 +87,11 @@ static bool require_choice(const Call *call, const AddedKeys *added, Error *erro
                          "each that you know, or --keep none. The others are void too.");
 }
 
-static bool revoke(Session *session, const Member *member, bool is_compromised, Entry *entry,
+static bool revoke(Session *session, const RegisteredKey *member, bool is_compromised, Entry *entry,
                    Error *error) {
     const KeyRevocation revocation = {*key_id(member->key), member->name, is_compromised,
                                       call_option(session->call, OPTION_REASON, "")};
-    if (!roster_may_revoke(&session->ledger->roster, &revocation, error))
+    if (!key_registry_may_revoke(&session->ledger->registry, &revocation, error))
         return false;
     *entry = (Entry){.type = ENTRY_REVOKE_KEY, .data = key_revocation_json(&revocation)};
     return session_record(session, ROLE_PRINCIPAL, entry, error);
@@ -120,12 +120,12 @@ static void confirm(const Session *session, const Entry *entry, const char *name
     if (added->kept_names.count > 0)
         out_line(&call->out, STYLE_WARNING, "It has added these keys, which still count: %s.",
                  strings_join(call->pool, &added->kept_names, ", "));
-    keys_advise(&call->out, &session->ledger->roster);
+    keys_advise(&call->out, &session->ledger->registry);
 }
 
 bool command_key_revoke(Call *call, Error *error) {
     const bool is_compromised = call_has(call, OPTION_COMPROMISED);
-    const Member *found = NULL;
+    const RegisteredKey *found = NULL;
     AddedKeys added = {0};
     Session session;
     Entry entry;
@@ -134,17 +134,17 @@ bool command_key_revoke(Call *call, Error *error) {
     if (!session_open(call, LOAD_POLICY, &session, error) || !session_unlock(&session, error) ||
         !open_ledger(&session, error))
         return false;
-    const Roster *roster = &session.ledger->roster;
-    if (!require_member(roster, call->operands.items[0], &found, error))
+    const KeyRegistry *registry = &session.ledger->registry;
+    if (!require_member(registry, call->operands.items[0], &found, error))
         return false;
-    const Member member = *found;
+    const RegisteredKey member = *found;
     if (is_compromised && !find_added_keys(&session, key_id(member.key), &added, error))
         return false;
     if (!require_choice(call, &added, error))
         return false;
     /* The named key comes last, so that a command which is cut short can be given again. */
     EACH (place, added.unknown)
-        if (!revoke(&session, &roster->items[*place], true, &entry, error) ||
+        if (!revoke(&session, &registry->items[*place], true, &entry, error) ||
             !open_ledger(&session, error))
             return false;
     if (!revoke(&session, &member, is_compromised, &entry, error))

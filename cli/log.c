@@ -1,6 +1,6 @@
-#include "auditor/audit.h"
-#include "cli/filter.h"
-#include "cli/session.h"
+#include "auditor/ledger_audit.h"
+#include "cli/shared/log_filter.h"
+#include "cli/shared/session.h"
 #include "ledger/checkpoint.h"
 #include "report/otel.h"
 
@@ -19,7 +19,7 @@ static void print_caveats(Out *out, const Ledger *ledger) {
 
 typedef struct {
     Call *call;
-    JournalFilter filter;
+    LogFilter filter;
     size_t shown;
 } Listing;
 
@@ -32,12 +32,12 @@ static bool print_entry(void *context, const Ledger *ledger, const Line *line, E
         return true;
     if (!json_read_canonical(local, line->bytes, line->size, &entry, error))
         return ledger_damaged(ledger, line->seq, error);
-    if (!journal_wants(&listing->filter, entry))
+    if (!log_wants(&listing->filter, entry))
         return true;
     if (call->wants_json)
         out_json_part(&call->out, listing->shown > 0 ? "," : "", json_incref(entry));
     else
-        journal_print_entry(&call->out, entry);
+        log_print_entry(&call->out, entry);
     listing->shown++;
     return true;
 }
@@ -47,7 +47,7 @@ static bool list(Call *call, Ledger *ledger, Error *error) {
     Listing listing = {.call = call};
     if (call->wants_json)
         buf_puts(&call->out.text, "{\"entries\":[");
-    if (!filter_read(call, &listing.filter, error) ||
+    if (!log_filter_read(call, &listing.filter, error) ||
         !ledger_open(ledger, LEDGER_INSPECT, (LedgerVisitor){print_entry, &listing}, error))
         return false;
     call->says_yes = true;
@@ -63,7 +63,7 @@ static bool list(Call *call, Ledger *ledger, Error *error) {
 }
 
 typedef struct {
-    JournalFilter filter;
+    LogFilter filter;
     json_t *records;
 } Export;
 
@@ -78,7 +78,7 @@ static bool export_violation(void *context, const Ledger *ledger, const Line *li
     if (!ledger_read_entry(local, ledger, line, &entry, error) ||
         !json_read_canonical(local, line->bytes, line->size, &value, error))
         return false;
-    if (journal_wants(&export->filter, value) && violation_read(&entry, &violation))
+    if (log_wants(&export->filter, value) && violation_read(&entry, &violation))
         json_push(export->records, otel_record(&violation));
     return true;
 }
@@ -86,7 +86,7 @@ static bool export_violation(void *context, const Ledger *ledger, const Line *li
 static bool export_violations(const Session *session, Error *error) {
     Call *call = session->call;
     Export export = {.records = json_own(call->pool, json_build("[]"))};
-    call->says_yes = filter_read(call, &export.filter, error) &&
+    call->says_yes = log_filter_read(call, &export.filter, error) &&
                      ledger_open(session->ledger, LEDGER_READ,
                                  (LedgerVisitor){export_violation, &export}, error);
     if (call->says_yes)
@@ -154,10 +154,10 @@ static bool accept(Session *session, Error *error) {
         return FAIL_ADVISING(error, "It has %" PRIu64 " entries, and its head is %s",
                              ledger->state.count, ledger->state.head.text);
     }
-    Entry entry = {
-        .type = ENTRY_ACCEPT,
-        .data = json_build("{ss so}", "head", ledger->state.head.text, "remembered",
-                           ledger->memory.count > 0 ? memory_json(&ledger->memory) : json_null())};
+    Entry entry = {.type = ENTRY_ACCEPT,
+                   .data = json_build("{ss so}", "head", ledger->state.head.text, "remembered",
+                                      ledger->memory.count > 0 ? known_head_json(&ledger->memory)
+                                                               : json_null())};
     if (!session_record(session, ROLE_PRINCIPAL, &entry, error))
         return false;
     session_confirm(session, &entry, "This machine now trusts the ledger as it is.");
@@ -168,7 +168,7 @@ bool command_log(Call *call, Error *error) {
     Session session;
     if (call_has(call, OPTION_ACCEPT) && call_has(call, OPTION_VERIFY))
         return FAIL(error, "give --accept or --verify, not both");
-    if ((filter_is_given(call) || call_has(call, OPTION_OTEL)) &&
+    if ((log_filter_is_given(call) || call_has(call, OPTION_OTEL)) &&
         (call_has(call, OPTION_ACCEPT) || call_has(call, OPTION_VERIFY)))
         return FAIL(error, "--verify and --accept are about the whole ledger, and take no filter");
     if ((call_has(call, OPTION_BY) || call_has(call, OPTION_KEY)) && !call_has(call, OPTION_ACCEPT))

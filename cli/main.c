@@ -1,7 +1,7 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "cli/arguments.h"
-#include "cli/desk.h"
+#include "cli/shared/rpc.h"
 #include "cli/terminal.h"
 #include "examiner/sandbox/sandbox.h"
 #include "examiner/source/unarchiver_process.h"
@@ -36,7 +36,7 @@ static bool run(Call *call, Error *error) {
     call->pool = pool;
     call->says_yes = false;
     const bool could_tell =
-        desk_is_needed(call) ? desk_forward(call, error) : call->command->run(call, error);
+        rpc_is_needed(call) ? rpc_forward(call, error) : call->command->run(call, error);
     call->pool = call->out.text.pool;
     return could_tell;
 }

@@ -1,20 +1,20 @@
-#include "builder/mcp/relay.h"
+#include "builder/mcp/proxy.h"
 #include "builder/mcp/serve.h"
-#include "cli/desk.h"
+#include "cli/shared/rpc.h"
 
 static bool run(Call *call, Error *error) {
     const bool is_proxy = call_has(call, OPTION_PROXY);
-    Desk desk;
+    RpcClient client;
     if (is_proxy && call->operands.count == 0)
         return FAIL(error, "--proxy needs a server: warrant mcp --proxy -- SERVER...");
     if (!is_proxy && call->operands.count > 0)
         return FAIL(error, "unexpected argument \"%s\"; a server goes with --proxy",
                     call->operands.items[0]);
-    if (!call_desk(call, &desk, error))
+    if (!call_rpc_client(call, &client, error))
         return false;
     if (is_proxy)
-        return mcp_relay(&desk, &call->operands, &call->says_yes, error);
-    call->says_yes = mcp_serve(&desk, error);
+        return mcp_relay(&client, &call->operands, &call->says_yes, error);
+    call->says_yes = mcp_serve(&client, error);
     return call->says_yes;
 }
 

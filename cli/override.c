@@ -1,5 +1,5 @@
 #include "base/clock.h"
-#include "cli/session.h"
+#include "cli/shared/session.h"
 
 bool command_override(Call *call, Error *error) {
     const Gate *gate = NULL;

@@ -1,13 +1,13 @@
 #include "auditor/pack.h"
 #include "auditor/refutation.h"
-#include "cli/choice.h"
-#include "cli/rebuild.h"
+#include "cli/shared/snapshot_rebuild.h"
+#include "cli/shared/warrant_choice.h"
 
 #include <inttypes.h>
 
 /* A withdrawn or refuted warrant is packed only on purpose, to show what happened. No audit
  * accepts it. */
-static bool check_wanted(const Call *call, const Case *warrant, Error *error) {
+static bool check_wanted(const Call *call, const DecisionCase *warrant, Error *error) {
     const char *flaw = warrant->withdrawal;
     if (!flaw)
         flaw = refutation_find(call->pool, warrant);
@@ -20,20 +20,20 @@ static bool check_wanted(const Call *call, const Case *warrant, Error *error) {
 }
 
 bool command_pack(Call *call, Error *error) {
-    Destination *destination = NULL;
+    OutputFile *destination = NULL;
     Session session;
-    Case warrant;
+    DecisionCase warrant;
     if (!session_open(call, LOAD_POLICY, &session, error) ||
         !choice_open(&session, &warrant, error) || !check_wanted(call, &warrant, error) ||
         !rebuild_snapshots(&session, &warrant.entry, error))
         return false;
-    PackOrder order = {session.ledger, &warrant, NULL, call_has(call, OPTION_WITH_HIDDEN)};
-    if (!ledger_key(session.ledger, ROLE_ANY, &order.key, error) ||
-        !destination_open_private(&session, order.with_hidden, &destination, error) ||
-        !pack_write(&order, destination_sink(destination), error) ||
-        !destination_finish(destination, error))
+    PackOptions options = {session.ledger, &warrant, NULL, call_has(call, OPTION_WITH_HIDDEN)};
+    if (!ledger_key(session.ledger, ROLE_ANY, &options.key, error) ||
+        !output_file_open_private(&session, options.with_hidden, &destination, error) ||
+        !pack_write(&options, output_file_sink(destination), error) ||
+        !output_file_finish(destination, error))
         return false;
     choice_confirm(&session, &warrant, destination,
-                   order.with_hidden ? "a pack, with the hidden checks," : "a pack", order.key);
+                   options.with_hidden ? "a pack, with the hidden checks," : "a pack", options.key);
     return true;
 }

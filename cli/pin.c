@@ -1,8 +1,8 @@
 #include "report/pin.h"
 #include "base/text.h"
-#include "cli/pinning.h"
+#include "cli/shared/pinning.h"
 #include "cli/terminal.h"
-#include "examiner/source/packed.h"
+#include "examiner/source/archive.h"
 
 #include <inttypes.h>
 
@@ -25,35 +25,35 @@ static bool open_stored(Session *session, LazyTree *snapshot, Error *error) {
     Store *store = &session->ledger->store;
     *snapshot = (LazyTree){.digest = session->snapshot.digest};
     return store_commit(store, error) &&
-           packed_list_stored(session->call->pool, store, &snapshot->digest,
-                              session->project.cache.real, &snapshot->tree, error);
+           archive_list_stored(session->call->pool, store, &snapshot->digest,
+                               session->project.cache.real, &snapshot->tree, error);
 }
 
 /* Pinning is also the way out when earlier snapshots are lost. It then starts afresh. */
-static bool has_earlier_trees(const Session *session, const PinOrder *order) {
-    const Pins *pins = &order->pins;
+static bool has_earlier_trees(const Session *session, const PinOptions *options) {
+    const Pins *pins = &options->pins;
     if (pins->count == 0)
         return false;
     const Store *store = &session->ledger->store;
     return chunks_has(store, &pins->items[pins->count - 1].snapshot) &&
-           (order->base || chunks_has(store, &order->pinning.base));
+           (options->base || chunks_has(store, &options->pinning.base));
 }
 
 static bool review(Session *session, const LazyTree *snapshot, Pin *pin, PinReview *made,
                    Error *error) {
     Call *call = session->call;
-    const RunOrder running = {.project = &session->project,
-                              .workspace = session->tree,
-                              .is_bare = call_has(call, OPTION_NO_SANDBOX),
-                              .watcher = terminal_watcher(false)};
-    PinOrder order;
+    const RunOptions running = {.project = &session->project,
+                                .workspace = session->tree,
+                                .is_bare = call_has(call, OPTION_NO_SANDBOX),
+                                .watcher = terminal_watcher(false)};
+    PinOptions options;
     PinSources sources;
-    if (!pins_order(call->pool, &running, pinning_origin(session), &session->facts,
-                    &session->ledger->store, &order, error))
+    if (!pin_options_make(call->pool, &running, pinning_origin(session), &session->facts,
+                          &session->ledger->store, &options, error))
         return false;
-    if (!has_earlier_trees(session, &order))
+    if (!has_earlier_trees(session, &options))
         return true;
-    if (!sources_find(call->pool, &session->project, &order, snapshot, &sources, error) ||
+    if (!sources_find(call->pool, &session->project, &options, snapshot, &sources, error) ||
         !review_files(call->pool, &sources, made, error) ||
         !review_test_side(call->pool, &sources, made, error) ||
         !review_tests(call->pool, &running, &sources, true, made, error))

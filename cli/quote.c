@@ -1,6 +1,6 @@
-#include "cli/request.h"
+#include "cli/shared/gate_request.h"
 #include "gatekeeper/gate.h"
-#include "report/stakes.h"
+#include "report/risk.h"
 
 bool command_quote(Call *call, Error *error) {
     Session session;
@@ -16,12 +16,12 @@ bool command_quote(Call *call, Error *error) {
         !session_snapshot(&session, error) || !session_read(&session, LEDGER_READ, error) ||
         !request_make(&session, gate, &request, &paths, error))
         return false;
-    Ruling ruling;
-    gate_rule(call->pool, baseline, &session.facts, &request, call->is_for_builder, &ruling);
+    GateResult gate_result;
+    gate_rule(call->pool, baseline, &session.facts, &request, call->is_for_builder, &gate_result);
     if (call->wants_json)
-        out_json(&call->out, quote_json(&ruling.told, &paths, call->is_for_builder));
+        out_json(&call->out, quote_json(&gate_result.told, &paths, call->is_for_builder));
     else
-        quote_print(&call->out, &ruling.told, &paths, call->is_for_builder);
+        quote_print(&call->out, &gate_result.told, &paths, call->is_for_builder);
     call->says_yes = true;
     return true;
 }

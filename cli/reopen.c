@@ -1,7 +1,7 @@
-#include "auditor/case.h"
-#include "cli/session.h"
-#include "examiner/guard.h"
-#include "gatekeeper/standing.h"
+#include "auditor/decision_case.h"
+#include "cli/shared/session.h"
+#include "examiner/record/guarded_files.h"
+#include "gatekeeper/check_standing.h"
 
 #include <inttypes.h>
 
@@ -56,8 +56,8 @@ static bool reinstate_entry(Session *session, uint64_t seq, Error *error) {
     const char *action = NULL;
     Digest snapshot;
     Entry entry;
-    if (!case_find(session->call->pool, session->ledger, LEDGER_READ, (EntryChoice){.seq = seq},
-                   &entry, error))
+    if (!decision_case_find(session->call->pool, session->ledger, LEDGER_READ,
+                            (EntryChoice){.seq = seq}, &entry, error))
         return false;
     if ((entry.type != ENTRY_WARRANT && entry.type != ENTRY_REVOKE) ||
         !json_get_text(entry.data, "action", &action) ||
@@ -71,12 +71,12 @@ static bool accept_files(Session *session, Guard *guard, Error *error) {
     const Baseline *baseline = &session->project.baseline;
     if (!session_snapshot(session, error))
         return false;
-    Sighting sighting = {&session->project,
-                         session->workspace,
-                         session->change,
-                         session->snapshot.digest,
-                         session->tree->commit != NULL,
-                         NULL};
+    GuardScan sighting = {&session->project,
+                          session->workspace,
+                          session->change,
+                          session->snapshot.digest,
+                          session->tree->commit != NULL,
+                          NULL};
     if (baseline->contract)
         *guard = (Guard){.contract = baseline->contract->digest, .files = FILES_KEPT};
     return !guard_is_needed(baseline) ||

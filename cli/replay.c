@@ -1,15 +1,15 @@
 #include "report/replay.h"
-#include "cli/rebuild.h"
+#include "cli/shared/snapshot_rebuild.h"
 #include "cli/terminal.h"
 
 #include <inttypes.h>
 
 static bool plan(const Session *session, const Entry *entry, Replay *replay, Error *error) {
     Pool *pool = session->call->pool;
-    Case *opened = POOL_NEW(pool, Case);
+    DecisionCase *opened = POOL_NEW(pool, DecisionCase);
     if (entry->type == ENTRY_VERIFY)
         return replay_plan_verification(pool, &session->ledger->store, entry, replay, error);
-    if (!case_open(pool, session->ledger, LEDGER_READ, entry, opened, error))
+    if (!decision_case_open(pool, session->ledger, LEDGER_READ, entry, opened, error))
         return false;
     if (opened->falsehood) {
         error_set(error, "entry %" PRIu64 " is false: %s", entry->seq, opened->falsehood);
@@ -23,7 +23,7 @@ static bool plan(const Session *session, const Entry *entry, Replay *replay, Err
  * decide what runs here, and what it is given of this machine. */
 static bool check_approved(const Session *session, const Replay *replay, Error *error) {
     bool is_approved = false;
-    if (!case_was_approved(session->ledger, &replay->baseline.digest, &is_approved, error))
+    if (!decision_case_was_approved(session->ledger, &replay->baseline.digest, &is_approved, error))
         return false;
     return is_approved || FAIL(error, "no sound key has approved the baseline of that entry, so "
                                       "its checks are not run");
@@ -34,22 +34,22 @@ bool command_replay(Call *call, Error *error) {
     Session session;
     Replay replay;
     Entry entry;
-    ReplayOrder order = {.project = &session.project,
-                         .allows_host = true,
-                         .is_bare = call_has(call, OPTION_NO_SANDBOX),
-                         .watcher = terminal_watcher(false)};
+    ReplayOptions options = {.project = &session.project,
+                             .allows_host = true,
+                             .is_bare = call_has(call, OPTION_NO_SANDBOX),
+                             .watcher = terminal_watcher(false)};
     if (!call_entry(call->operands.items[0], &choice.seq, error) ||
-        !call_jobs(call, &order.at_once, error) ||
+        !call_jobs(call, &options.at_once, error) ||
         !session_open(call, LOAD_POLICY, &session, error) ||
-        !case_find(call->pool, session.ledger, LEDGER_READ, choice, &entry, error) ||
+        !decision_case_find(call->pool, session.ledger, LEDGER_READ, choice, &entry, error) ||
         !plan(&session, &entry, &replay, error) || !check_approved(&session, &replay, error) ||
         !rebuild_snapshots(&session, &entry, error))
         return false;
     if (!replay_read_ledger(call->pool, session.ledger, &replay, error))
         return false;
     ledger_close(session.ledger);
-    order.ledger = session.ledger;
-    if (!replay_run(call->pool, &order, &replay, error))
+    options.ledger = session.ledger;
+    if (!replay_run(call->pool, &options, &replay, error))
         return false;
     call->says_yes = replay.differing == 0;
     if (!call->wants_json) {

@@ -1,9 +1,9 @@
 #include "base/clock.h"
 #include "base/text.h"
-#include "cli/destination.h"
-#include "cli/pinning.h"
-#include "cli/request.h"
-#include "report/page/what_changed.h"
+#include "cli/shared/gate_request.h"
+#include "cli/shared/output_file.h"
+#include "cli/shared/pinning.h"
+#include "extras/page/program/what_changed.h"
 
 typedef enum { FORMAT_TEXT, FORMAT_MARKDOWN, FORMAT_HTML, FORMAT_JSON, FORMAT_JUNIT } Format;
 
@@ -28,8 +28,8 @@ static bool add_past(const Session *session, Page *page, Error *error) {
         return false;
     page_add_timeline(pool, page, &session->project.baseline, &timeline);
     EACH (entry, timeline.warrants) {
-        Case *warrant = POOL_NEW(pool, Case);
-        if (!case_open(pool, session->ledger, LEDGER_READ, entry, warrant, error))
+        DecisionCase *warrant = POOL_NEW(pool, DecisionCase);
+        if (!decision_case_open(pool, session->ledger, LEDGER_READ, entry, warrant, error))
             return false;
         page_add_warrant(pool, page, warrant);
     }
@@ -49,15 +49,15 @@ static bool add_tracks(const Session *session, Page *page, Error *error) {
 
 static bool review(const Session *session, PinReview *made, Error *error) {
     Pool *pool = session->call->pool;
-    const RunOrder running = {.project = &session->project,
-                              .workspace = session->tree,
-                              .is_bare = call_has(session->call, OPTION_NO_SANDBOX)};
+    const RunOptions running = {.project = &session->project,
+                                .workspace = session->tree,
+                                .is_bare = call_has(session->call, OPTION_NO_SANDBOX)};
     const LazyTree snapshot = {session->snapshot.digest, session->tree};
-    PinOrder order;
+    PinOptions options;
     PinSources sources;
-    if (!pins_order(pool, &running, pinning_origin(session), &session->facts,
-                    &session->ledger->store, &order, error) ||
-        !sources_find(pool, &session->project, &order, &snapshot, &sources, error) ||
+    if (!pin_options_make(pool, &running, pinning_origin(session), &session->facts,
+                          &session->ledger->store, &options, error) ||
+        !sources_find(pool, &session->project, &options, &snapshot, &sources, error) ||
         !review_files(pool, &sources, made, error))
         return false;
     /* That is no part of this change. `pin` shows it. */
@@ -94,8 +94,8 @@ static WhatChanged review_changes(const Session *session) {
 
 static WhatChanged find_changes(const Session *session, const Decision *decisions) {
     const Call *call = session->call;
-    const NeedsOrder needs = {decisions, session->project.baseline.policy.gates.count,
-                              source_options(call), call->is_for_builder};
+    const NeedsOptions needs = {decisions, session->project.baseline.policy.gates.count,
+                                source_options(call), call->is_for_builder};
     WhatChanged changes = review_changes(session);
     what_changed_add_needs(call->pool, &needs, &changes);
     return changes;
@@ -153,5 +153,5 @@ bool command_report(Call *call, Error *error) {
     const StatusSource source = {session.project.name, baseline, &session.facts, words, decisions,
                                  session.change};
     call->says_yes = print(&session, format, &source, error);
-    return call->says_yes && destination_redirect(&session, error);
+    return call->says_yes && output_file_redirect(&session, error);
 }

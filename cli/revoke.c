@@ -1,5 +1,5 @@
-#include "auditor/case.h"
-#include "cli/session.h"
+#include "auditor/decision_case.h"
+#include "cli/shared/session.h"
 
 #include <inttypes.h>
 
@@ -10,8 +10,8 @@ bool command_revoke(Call *call, Error *error) {
     Entry warrant;
     if (!call_entry(call->operands.items[0], &revocation.warrant, error) ||
         !session_open(call, LOAD_POLICY, &session, error) ||
-        !case_find(call->pool, session.ledger, LEDGER_READ,
-                   (EntryChoice){.seq = revocation.warrant}, &warrant, error))
+        !decision_case_find(call->pool, session.ledger, LEDGER_READ,
+                            (EntryChoice){.seq = revocation.warrant}, &warrant, error))
         return false;
     if (warrant.type != ENTRY_WARRANT ||
         !json_get_text(warrant.data, "action", &revocation.action) ||

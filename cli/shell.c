@@ -1,14 +1,14 @@
-#include "examiner/shell.h"
-#include "cli/pinning.h"
-#include "examiner/reference/crossing.h"
+#include "cli/shared/pinning.h"
+#include "examiner/reference/bridged_tests.h"
+#include "examiner/run/interactive_shell.h"
 
 /* Other checks need no ledger, so that a damaged one keeps nobody from their cells. */
-static bool add_reference(Session *session, const Check *check, RunOrder *order, Error *error) {
+static bool add_reference(Session *session, const Check *check, RunOptions *options, Error *error) {
     if (check->imports.count == 0)
         return true;
     const bool is_read = session_read(session, LEDGER_READ, error);
     ledger_close(session->ledger);
-    return is_read && pinning_reference(session, &order->reference, error);
+    return is_read && pinning_reference(session, &options->reference, error);
 }
 
 bool command_shell(Call *call, Error *error) {
@@ -22,21 +22,21 @@ bool command_shell(Call *call, Error *error) {
     const Checks *checks = &session.project.baseline.checks;
     bool *chosen = pool_alloc(call->pool, checks->count, sizeof(bool));
     chosen[check - checks->items] = true;
-    RunOrder order = {.project = &session.project,
-                      .workspace = session.tree,
-                      .chosen = chosen,
-                      .is_bare = call_has(call, OPTION_NO_SANDBOX)};
+    RunOptions options = {.project = &session.project,
+                          .workspace = session.tree,
+                          .chosen = chosen,
+                          .is_bare = call_has(call, OPTION_NO_SANDBOX)};
     const Crossing *crossing = NULL;
-    if (call_has(call, OPTION_BRIDGE) && (check->imports.count == 0 || order.is_bare))
+    if (call_has(call, OPTION_BRIDGE) && (check->imports.count == 0 || options.is_bare))
         return FAIL(error, "--bridge needs a check with imports, and a sandbox");
-    if (call_has(call, OPTION_BRIDGE) && crossing_is_planned(check, &order))
+    if (call_has(call, OPTION_BRIDGE) && crossing_is_planned(check, &options))
         crossing = &CROSSING_ALL;
-    if (!add_reference(&session, check, &order, error))
+    if (!add_reference(&session, check, &options, error))
         return false;
     /* Before the first pin, the suite is the workspace's own. */
-    if (crossing && !order.reference)
-        order.reference = session.tree;
-    if (!shell_run(&order, check, crossing, &outcome, error))
+    if (crossing && !options.reference)
+        options.reference = session.tree;
+    if (!shell_run(&options, check, crossing, &outcome, error))
         return false;
     if (outcome.result == RESULT_ERROR)
         return FAIL(error, "%s", outcome.detail.text);

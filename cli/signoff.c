@@ -1,4 +1,4 @@
-#include "cli/session.h"
+#include "cli/shared/session.h"
 
 bool command_signoff(Call *call, Error *error) {
     const char *typed = call_option(call, OPTION_EXPECT, NULL);

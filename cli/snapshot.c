@@ -1,18 +1,18 @@
-#include "cli/destination.h"
+#include "cli/shared/output_file.h"
 
 bool command_snapshot(Call *call, Error *error) {
     Session session;
-    Destination *destination = NULL;
+    OutputFile *destination = NULL;
     Snapshot snapshot;
     if (!session_open_or_none(call, &session, error) || !session_list(&session, error) ||
-        (call_has(call, OPTION_OUT) && !destination_open(&session, &destination, error)))
+        (call_has(call, OPTION_OUT) && !output_file_open(&session, &destination, error)))
         return false;
-    const SnapshotCopies copies = {.tar = destination ? destination_sink(destination) : (Sink){0}};
+    const SnapshotCopies copies = {.tar = destination ? output_file_sink(destination) : (Sink){0}};
     if (!snapshot_take(session.tree, copies, &snapshot, error) ||
-        (destination && !destination_finish(destination, error)))
+        (destination && !output_file_finish(destination, error)))
         return false;
     call->says_yes = true;
-    if (destination && destination_is_stdout(destination))
+    if (destination && output_file_is_stdout(destination))
         return true; /* one more line would change the tar */
     if (!call->wants_json) {
         out_line(&call->out, STYLE_PLAIN, "%s", snapshot.digest.text);

@@ -1,5 +1,5 @@
-#include "cli/session.h"
-#include "ledger/unrecorded.h"
+#include "cli/shared/session.h"
+#include "ledger/unrecorded_failures.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 /* What is done only for a person at a terminal: colour, and a line of progress. */
 #pragma once
 
-#include "examiner/run.h"
+#include "examiner/run/run.h"
 
 bool terminal_has_colour(int fd);
 /* Writes to standard error. If that fails there is nowhere left to say so. */

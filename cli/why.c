@@ -1,12 +1,12 @@
 #include "report/why.h"
-#include "cli/session.h"
+#include "cli/shared/session.h"
 #include "ledger/evidence.h"
 
 static bool find_loss(Pool *pool, const Ledger *ledger, Trace *trace, Error *error) {
-    const Case *traced = trace->traced;
+    const DecisionCase *traced = trace->traced;
     Digest output;
     EACH (check, traced->decision.binding) {
-        const Finding *finding = case_finding(traced, *check);
+        const Finding *finding = decision_case_finding(traced, *check);
         if (finding && !evidence_check(ledger, finding, &traced->snapshot, &output, error)) {
             trace->loss = text_clean(pool, error->text);
             return error->damage;
@@ -19,13 +19,13 @@ bool command_why(Call *call, Error *error) {
     EntryChoice choice = {0};
     Session session;
     Entry entry;
-    Case traced;
+    DecisionCase traced;
     if ((call->operands.count > 0 && !call_entry(call->operands.items[0], &choice.seq, error)) ||
         !session_open(call, LOAD_POLICY, &session, error) ||
-        !case_find(call->pool, session.ledger, LEDGER_READ, choice, &entry, error) ||
-        !case_open(call->pool, session.ledger, LEDGER_READ, &entry, &traced, error))
+        !decision_case_find(call->pool, session.ledger, LEDGER_READ, choice, &entry, error) ||
+        !decision_case_open(call->pool, session.ledger, LEDGER_READ, &entry, &traced, error))
         return false;
-    Trace trace = {&traced, &session.ledger->roster, NULL, ledger_now(session.ledger)};
+    Trace trace = {&traced, &session.ledger->registry, NULL, ledger_now(session.ledger)};
     if (!find_loss(call->pool, session.ledger, &trace, error))
         return false;
     if (call->wants_json)

@@ -1,7 +1,7 @@
 /* The examiner: runs checks on a snapshot, signs what it saw, and puts that on the ledger. */
 #pragma once
 
-#include "examiner/run_plan.h"
+#include "examiner/run/run_plan.h"
 
 typedef struct {
     Run run;
@@ -19,5 +19,5 @@ typedef struct {
 
 /* One entry has all the results, unless the run is broken off or is a shard's. Its failures are
  * recorded in any case. */
-MUST_CHECK bool examine(Pool *pool, const RunOrder *order, Occasion occasion, Ledger *ledger,
-                        Examination *examination, Error *error);
+MUST_CHECK bool examine(Pool *pool, const RunOptions *options, RunContext run_context,
+                        Ledger *ledger, Examination *examination, Error *error);

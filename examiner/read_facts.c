@@ -1,6 +1,6 @@
 #include "examiner/read_facts.h"
 
-#include "gatekeeper/vouching.h"
+#include "gatekeeper/base_trust.h"
 
 typedef struct {
     uint64_t seq;
@@ -18,14 +18,15 @@ typedef struct {
 static bool take_line(void *context, const Ledger *ledger, const Line *line, Error *error) {
     SCOPED_POOL(scratch);
     Reading *reading = context;
-    const Roster *roster = &ledger->roster;
+    const KeyRegistry *registry = &ledger->registry;
     Event event;
     if (line->seq >= reading->before || !facts_want(reading->facts, line->type))
         return true;
-    if (reading->skips_compromised && roster_is_compromised(roster, &line->key, reading->before))
+    if (reading->skips_compromised &&
+        key_registry_is_compromised(registry, &line->key, reading->before))
         return true;
-    reading->facts->principals = roster_principals(roster, line->seq);
-    event_of_line(&event, scratch, line, roster, error);
+    reading->facts->principals = key_registry_principals(registry, line->seq);
+    event_of_line(&event, scratch, line, registry, error);
     if (facts_follow(reading->pool, reading->facts, &event))
         return true;
     if (event.is_damaged)
@@ -37,34 +38,34 @@ static bool take_line(void *context, const Ledger *ledger, const Line *line, Err
 /* A compromised key's entries are excused, or a stolen key could stop every gate for good. */
 static bool check_malformed(const Reading *reading, const Ledger *ledger, Error *error) {
     EACH (entry, reading->malformed)
-        if (!roster_is_compromised(&ledger->roster, &entry->key, UINT64_MAX)) {
+        if (!key_registry_is_compromised(&ledger->registry, &entry->key, UINT64_MAX)) {
             error_set(error, "its data is malformed");
             return ledger_damaged(ledger, entry->seq, error);
         }
     return true;
 }
 
-static Facts facts_before_any_entry(const Focus *focus) {
-    Facts facts = {.change = focus->change, .snapshot = DIGEST_ZERO};
-    if (focus->snapshot)
-        facts.snapshot = *focus->snapshot;
+static Facts facts_before_any_entry(const FactScope *scope) {
+    Facts facts = {.change = scope->change, .snapshot = DIGEST_ZERO};
+    if (scope->snapshot)
+        facts.snapshot = *scope->snapshot;
     else
         facts.skipped |= TOPIC_SNAPSHOT;
-    if (focus->snapshot && focus->lineage)
-        facts.lineage = focus->lineage;
+    if (scope->snapshot && scope->lineage)
+        facts.lineage = scope->lineage;
     else
         facts.skipped |= TOPIC_LINEAGE;
-    if (!focus->change)
+    if (!scope->change)
         facts.skipped |= TOPIC_CHANGES;
-    if (!focus->change || !focus->wants_questions)
+    if (!scope->change || !scope->wants_questions)
         facts.skipped |= TOPIC_QUESTIONS;
-    if (focus->skips_bonds)
+    if (scope->skips_bonds)
         facts.skipped |= TOPIC_BONDS;
     return facts;
 }
 
-static bool has_compromised_key(const Roster *roster, uint64_t before) {
-    EACH (member, *roster)
+static bool has_compromised_key(const KeyRegistry *registry, uint64_t before) {
+    EACH (member, *registry)
         if (member->compromised > 0 && member->compromised < before)
             return true;
     return false;
@@ -83,23 +84,23 @@ static bool choose_pinning(const Ledger *ledger, Facts *facts, Error *error) {
     return !choice.warrant || ledger_read_entry(local, ledger, choice.warrant, &warrant, error);
 }
 
-static bool read_all(Pool *pool, Ledger *ledger, LedgerMode mode, const Focus *focus, Facts *facts,
-                     Error *error) {
-    const uint64_t before = focus->before > 0 ? focus->before : UINT64_MAX;
+static bool read_all(Pool *pool, Ledger *ledger, LedgerMode mode, const FactScope *scope,
+                     Facts *facts, Error *error) {
+    const uint64_t before = scope->before > 0 ? scope->before : UINT64_MAX;
     Reading reading = {.pool = pool, .facts = facts, .before = before};
-    *facts = facts_before_any_entry(focus);
+    *facts = facts_before_any_entry(scope);
     if (!ledger_open(ledger, mode, (LedgerVisitor){take_line, &reading}, error) ||
         !check_malformed(&reading, ledger, error))
         return false;
-    facts->principals = roster_principals(&ledger->roster, before);
+    facts->principals = key_registry_principals(&ledger->registry, before);
     if (facts->lineage && !choose_pinning(ledger, facts, error))
         return false;
     facts->landed = landings_promises(pool, facts);
-    if (!has_compromised_key(&ledger->roster, before))
+    if (!has_compromised_key(&ledger->registry, before))
         return true;
 
     facts->sound = POOL_NEW(pool, Facts);
-    *facts->sound = facts_before_any_entry(focus);
+    *facts->sound = facts_before_any_entry(scope);
     reading.facts = facts->sound;
     reading.skips_compromised = true;
     if (!ledger_revisit(ledger, (LedgerVisitor){take_line, &reading}, error))
@@ -109,26 +110,26 @@ static bool read_all(Pool *pool, Ledger *ledger, LedgerMode mode, const Focus *f
     return true;
 }
 
-bool facts_focus(Pool *pool, Ledger *ledger, LedgerMode mode, Focus focus, Facts *facts,
+bool facts_focus(Pool *pool, Ledger *ledger, LedgerMode mode, FactScope scope, Facts *facts,
                  Error *error) {
     Facts read;
     /* These errors name entries by their numbers, and quote nothing of them. */
-    if (!read_all(pool, ledger, mode, &focus, &read, error))
+    if (!read_all(pool, ledger, mode, &scope, &read, error))
         return FAIL_OPENLY(error);
-    if (focus.is_during_run)
-        runs_suppose_end(&read, focus.change);
+    if (scope.is_during_run)
+        runs_suppose_end(&read, scope.change);
     *facts = read;
     return true;
 }
 
 bool facts_read(Pool *pool, Ledger *ledger, LedgerMode mode, const Digest *snapshot, Facts *facts,
                 Error *error) {
-    return facts_focus(pool, ledger, mode, (Focus){.snapshot = snapshot}, facts, error);
+    return facts_focus(pool, ledger, mode, (FactScope){.snapshot = snapshot}, facts, error);
 }
 
 static bool search_line(void *search, const Ledger *ledger, const Line *line, Error *error) {
     (void)error;
-    latest_warrants_follow(search, line, &ledger->roster);
+    latest_warrants_follow(search, line, &ledger->registry);
     return true;
 }
 
@@ -151,19 +152,19 @@ bool latest_warrants_read(Pool *pool, const Ledger *ledger, const char *action,
            read_found(pool, ledger, found.same_snapshot, &latest->same_snapshot, error);
 }
 
-static bool vouch_line(void *vouching, const Ledger *ledger, const Line *line, Error *error) {
+static bool vouch_line(void *base_trust, const Ledger *ledger, const Line *line, Error *error) {
     SCOPED_POOL(scratch);
     Event event;
-    event_of_line(&event, scratch, line, &ledger->roster, error);
-    vouching_follow(vouching, &event);
+    event_of_line(&event, scratch, line, &ledger->registry, error);
+    base_trust_follow(base_trust, &event);
     return !event.is_damaged || ledger_damaged(ledger, line->seq, error);
 }
 
 bool vouching_read(const Ledger *ledger, const Digest *snapshot, const char *action,
                    bool *is_vouched, Error *error) {
-    Vouching vouching = {.snapshot = *snapshot, .action = action};
-    if (!ledger_revisit(ledger, (LedgerVisitor){vouch_line, &vouching}, error))
+    BaseTrust base_trust = {.snapshot = *snapshot, .action = action};
+    if (!ledger_revisit(ledger, (LedgerVisitor){vouch_line, &base_trust}, error))
         return FAIL_OPENLY(error);
-    *is_vouched = vouching_stands(&vouching);
+    *is_vouched = base_trust_stands(&base_trust);
     return true;
 }

@@ -14,11 +14,11 @@ typedef struct {
     bool wants_questions;
     bool skips_bonds;
     bool is_during_run; /* see runs_suppose_end */
-} Focus;
+} FactScope;
 
 /* These open the ledger, and leave it open. */
-MUST_CHECK bool facts_focus(Pool *pool, Ledger *ledger, LedgerMode mode, Focus focus, Facts *facts,
-                            Error *error);
+MUST_CHECK bool facts_focus(Pool *pool, Ledger *ledger, LedgerMode mode, FactScope scope,
+                            Facts *facts, Error *error);
 MUST_CHECK bool facts_read(Pool *pool, Ledger *ledger, LedgerMode mode, const Digest *snapshot,
                            Facts *facts, Error *error);
 
@@ -26,6 +26,6 @@ MUST_CHECK bool facts_read(Pool *pool, Ledger *ledger, LedgerMode mode, const Di
 MUST_CHECK bool latest_warrants_read(Pool *pool, const Ledger *ledger, const char *action,
                                      const Digest *snapshot, LatestWarrants *latest, Error *error);
 /* Whether a snapshot was warranted, or accepted by a principal, and that still stands. `action` is
- * as in gatekeeper/vouching.h. */
+ * as in gatekeeper/base_trust.h. */
 MUST_CHECK bool vouching_read(const Ledger *ledger, const Digest *snapshot, const char *action,
                               bool *is_vouched, Error *error);

@@ -1,7 +1,7 @@
 /* Who has approved the latest baseline, and how many must. */
 #pragma once
 
-#include "ledger/record.h"
+#include "ledger/entry_data.h"
 
 typedef struct {
     Approval approval;

@@ -39,7 +39,7 @@ void attempt_settle(Pool *pool, AttemptCount *count, uint64_t seq, const Digest 
         begin_counting(pool, count, seq, snapshot)->has_failed = true;
         return;
     }
-    Attempt *attempt = index_get(&count->snapshots, snapshot->text);
+    Attempt *attempt = map_get(&count->snapshots, snapshot->text);
     if (!attempt || !counts(attempt) || attempt->has_failed)
         return;
     /* A run in which no check could start says nothing of an earlier one that was broken off. */
@@ -54,6 +54,6 @@ void attempt_settle(Pool *pool, AttemptCount *count, uint64_t seq, const Digest 
 }
 
 Attempt attempt_of(const AttemptCount *count, const Digest *snapshot) {
-    const Attempt *attempt = index_get(&count->snapshots, snapshot->text);
+    const Attempt *attempt = map_get(&count->snapshots, snapshot->text);
     return attempt ? *attempt : (Attempt){0};
 }

@@ -1,8 +1,8 @@
 /* A count of the snapshots that have failed hidden checks, or may have. */
 #pragma once
 
-#include "base/index.h"
-#include "ledger/record.h"
+#include "base/map.h"
+#include "ledger/entry_data.h"
 
 typedef struct {
     bool has_failed;
@@ -11,12 +11,12 @@ typedef struct {
     /* How often it was announced, as a whole and for each shard; and how many runs that makes after
      * the first. */
     size_t announcements;
-    Index shards;
+    Map shards;
     size_t repeats;
 } Attempt;
 
 typedef struct {
-    Index snapshots;
+    Map snapshots;
     uint64_t reset; /* the entry from which `count` counts, or 0 */
     size_t count;
     size_t total;

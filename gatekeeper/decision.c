@@ -2,7 +2,7 @@
 
 const char *const VERDICT_NAMES[] = {"denied", "overridden", "granted", NULL};
 
-const char *const REMARK_NAMES[] = {
+const char *const REASON_NAMES[] = {
     [REASON_NOT_APPROVED] = "not_approved",
     [REASON_BASELINE_CHANGED] = "baseline_changed",
     [REASON_NO_CHECKS] = "no_checks",
@@ -57,7 +57,7 @@ const char *const REMARK_NAMES[] = {
 };
 
 /* A new code tells nothing until someone has thought about it. */
-Telling remark_telling(RemarkCode code, Cause cause) {
+Disclosure reason_disclosure(ReasonCode code, Cause cause) {
     switch (code) {
     case REASON_NOT_APPROVED:
     case REASON_BASELINE_CHANGED:
@@ -78,18 +78,19 @@ Telling remark_telling(RemarkCode code, Cause cause) {
     case REBUTTAL_CONTRACT_WARNING:
     case REBUTTAL_PENDING:
     case REBUTTAL_LEFT_OUT:
-        return TELL_ALL;
+        return DISCLOSE_ALL;
     case REASON_NO_EVIDENCE:
     case REASON_STALE_EVIDENCE:
     case REASON_VOID_EVIDENCE:
-        return TELL_UNVERIFIED;
+        return DISCLOSE_UNVERIFIED;
     case REASON_CHECK_ERROR:
-        return cause == CAUSE_SANDBOX || cause == CAUSE_SETUP ? TELL_UNVERIFIED : TELL_UNMET;
+        return cause == CAUSE_SANDBOX || cause == CAUSE_SETUP ? DISCLOSE_UNVERIFIED
+                                                              : DISCLOSE_UNMET;
     case REASON_CHECK_FAILED:
     case REASON_FLAKY:
-        return TELL_UNMET;
+        return DISCLOSE_UNMET;
     default:
-        return TELL_NOTHING;
+        return DISCLOSE_NOTHING;
     }
 }
 
@@ -100,50 +101,50 @@ EntryType decision_entry_type(const Decision *decision) {
     return TYPES[decision->verdict];
 }
 
-static json_t *remark_json(const Remark *remark) {
+static json_t *reason_json(const Reason *reason) {
     SCOPED_POOL(local);
     json_t *value =
-        json_build("{ss ss* ss* ss*}", "code", REMARK_NAMES[remark->code], "gate",
-                   remark->gate ? remark->gate->name : NULL, "check",
-                   remark->check ? remark->check->label.id : NULL, "incident", remark->incident);
-    if (remark->promises.count > 0)
-        json_put(value, "promises", json_strings(&remark->promises));
-    if (remark->finding) {
-        json_put(value, "entry", json_count(remark->finding->seq));
-        json_put(value, "evidence", json_string(remark->finding->evidence.text));
+        json_build("{ss ss* ss* ss*}", "code", REASON_NAMES[reason->code], "gate",
+                   reason->gate ? reason->gate->name : NULL, "check",
+                   reason->check ? reason->check->label.id : NULL, "incident", reason->incident);
+    if (reason->promises.count > 0)
+        json_put(value, "promises", json_strings(&reason->promises));
+    if (reason->finding) {
+        json_put(value, "entry", json_count(reason->finding->seq));
+        json_put(value, "evidence", json_string(reason->finding->evidence.text));
     }
-    if (remark->finding && remark->finding->cause != CAUSE_NONE)
-        json_put(value, "cause", cause_json(remark->finding->cause));
-    if (remark->revocation)
-        json_put(value, "entry", json_count(remark->revocation->stamp.seq));
-    if (remark->violation)
-        json_put(value, "entry", json_count(remark->violation->stamp.seq));
-    if (remark->controls || remark->mutation)
+    if (reason->finding && reason->finding->cause != CAUSE_NONE)
+        json_put(value, "cause", cause_json(reason->finding->cause));
+    if (reason->revocation)
+        json_put(value, "entry", json_count(reason->revocation->stamp.seq));
+    if (reason->violation)
+        json_put(value, "entry", json_count(reason->violation->stamp.seq));
+    if (reason->controls || reason->mutation)
         json_put(value, "entry",
-                 json_count(remark->controls ? remark->controls->stamp.seq
-                                             : remark->mutation->stamp.seq));
-    if (remark->attempts + remark->attempts_in_all > 0) {
-        json_put(value, "attempts", json_count(remark->attempts));
-        json_put(value, "attempts_in_all", json_count(remark->attempts_in_all));
+                 json_count(reason->controls ? reason->controls->stamp.seq
+                                             : reason->mutation->stamp.seq));
+    if (reason->attempts + reason->attempts_in_all > 0) {
+        json_put(value, "attempts", json_count(reason->attempts));
+        json_put(value, "attempts_in_all", json_count(reason->attempts_in_all));
     }
-    if (remark->required > 0) {
-        json_put(value, "approvals", json_count(remark->approvals));
-        json_put(value, "required", json_count(remark->required));
+    if (reason->required > 0) {
+        json_put(value, "approvals", json_count(reason->approvals));
+        json_put(value, "required", json_count(reason->required));
     }
-    if (remark->count > 0) {
+    if (reason->count > 0) {
         Strings paths = {0};
-        EACH (path, remark->paths)
+        EACH (path, reason->paths)
             VEC_PUSH(local, &paths, text_percent_encode(local, *path));
         json_put(value, "paths", json_strings(&paths));
-        json_put(value, "count", json_count(remark->count));
+        json_put(value, "count", json_count(reason->count));
     }
     return value;
 }
 
-static json_t *remarks_json(const Remarks *remarks) {
+static json_t *reasons_json(const Reasons *reasons) {
     json_t *list = json_build("[]");
-    EACH (remark, *remarks)
-        json_push(list, remark_json(remark));
+    EACH (reason, *reasons)
+        json_push(list, reason_json(reason));
     return list;
 }
 
@@ -167,17 +168,17 @@ static json_t *stakes_put(json_t *data, const Decision *decision) {
         json_put(data, "builder", json_string(request->builder));
     if (request->harness)
         json_put(data, "harness", json_string(request->harness));
-    if (decision->stakes.classes.count == 0)
+    if (decision->demands.classes.count == 0)
         return data;
     json_put(data, "risk",
-             json_build("{so so ss? so*}", "classes", json_strings(&decision->stakes.classes),
+             json_build("{so so ss? so*}", "classes", json_strings(&decision->demands.classes),
                         "changed", json_count(request->risk.changed), "base",
                         base->text[0] != '\0' ? base->text : NULL, "spent",
                         request->risk.spent > 0 ? json_count(request->risk.spent) : NULL));
     json_put(data, "signoff",
              decision->signoff ? json_count(decision->signoff->stamp.seq) : json_null());
     json_put(data, "bond",
-             decision->holds_bond ? bond_terms_json(&decision->stakes.bond) : json_null());
+             decision->holds_bond ? bond_terms_json(&decision->demands.bond) : json_null());
     return data;
 }
 
@@ -212,7 +213,7 @@ json_t *decision_json(const Decision *decision) {
         json_strings(&decision->request.delivers), "claim", claim, "grounds", grounds, "rule",
         policy_gate_json(gate), "backing", backing_json(decision->backing), "qualifier",
         decision->grounds.count > 0 ? STRENGTH_NAMES[decision->qualifier] : NULL, "rebuttals",
-        remarks_json(&decision->rebuttals), "reasons", remarks_json(&decision->reasons), "override",
+        reasons_json(&decision->rebuttals), "reasons", reasons_json(&decision->reasons), "override",
         decision->override ? json_count(decision->override->stamp.seq) : json_null(), "gatekeeper",
         "warrant " WARRANT_VERSION, "commit", decision->request.commit, "into",
         decision->request.into, "change", decision->request.change, "controls",

@@ -1,8 +1,8 @@
 /* A decision, laid out as an argument, and the form in which the ledger keeps it. */
 #pragma once
 
-#include "gatekeeper/stakes.h"
-#include "gatekeeper/standing.h"
+#include "gatekeeper/check_standing.h"
+#include "gatekeeper/risk_demands.h"
 
 /* The rules as one release had them. A decision records the edition that made it, and an audit
  * derives it again under that one. */
@@ -67,23 +67,23 @@ typedef enum {
     REBUTTAL_UNPINNED_TESTS,
     REBUTTAL_BUILDERS_TESTS,
     REBUTTAL_SHARED_TESTS,
-} RemarkCode;
+} ReasonCode;
 
-extern const char *const REMARK_NAMES[];
+extern const char *const REASON_NAMES[];
 
-/* What a builder may learn from a remark that is not about a visible check. */
+/* What a builder may learn from a reason that is not about a visible check. */
 typedef enum {
-    TELL_NOTHING,    /* at most that a principal is needed */
-    TELL_ALL,        /* unless it names a hidden check */
-    TELL_UNVERIFIED, /* that the checks must be run */
-    TELL_UNMET,      /* that the check's promises are unmet */
-} Telling;
+    DISCLOSE_NOTHING,    /* at most that a principal is needed */
+    DISCLOSE_ALL,        /* unless it names a hidden check */
+    DISCLOSE_UNVERIFIED, /* that the checks must be run */
+    DISCLOSE_UNMET,      /* that the check's promises are unmet */
+} Disclosure;
 
-Telling remark_telling(RemarkCode code, Cause cause);
+Disclosure reason_disclosure(ReasonCode code, Cause cause);
 
 /* A reason or a rebuttal. Members that its code has no use for are zero. */
 typedef struct {
-    RemarkCode code;
+    ReasonCode code;
     const Gate *gate; /* whose rule it concerns */
     const Check *check;
     const Finding *finding;
@@ -100,11 +100,11 @@ typedef struct {
     uint64_t most_attempts;
     const ControlRun *controls;
     const MutationRun *mutation;
-    const Stakes *stakes;
+    const RiskDemands *demands;
     bool has_other_pinning;
-} Remark;
+} Reason;
 
-typedef VEC(Remark) Remarks;
+typedef VEC(Reason) Reasons;
 
 struct Request {
     Edition edition;
@@ -146,12 +146,12 @@ struct Decision {
     VEC(const Check *) binding;
     VEC(Ground) grounds;
     Strength qualifier; /* the weakest of the grounds, if there are any */
-    Remarks reasons;
-    Remarks rebuttals;
+    Reasons reasons;
+    Reasons rebuttals;
     const Override *override;
     const ControlRun *controls; /* each NULL unless a gate demands it */
     const MutationRun *mutation;
-    Stakes stakes;
+    RiskDemands demands;
     const Signoff *signoff; /* that it relies on, or NULL */
     bool is_base;           /* later snapshots may be held to its tests */
     bool holds_bond;        /* that of its stakes */

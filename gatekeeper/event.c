@@ -1,6 +1,6 @@
 #include "gatekeeper/event.h"
 
-void event_of_line(Event *event, Pool *scratch, const Line *line, const Roster *roster,
+void event_of_line(Event *event, Pool *scratch, const Line *line, const KeyRegistry *roster,
                    Error *error) {
     event->type = line->type;
     event->seq = line->seq;

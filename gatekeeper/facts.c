@@ -58,11 +58,11 @@ bool facts_follow_change(const Facts *facts, const char *change) {
     return change[0] != '\0' && (!facts->change || same(facts->change, change));
 }
 
-void *facts_slot(Pool *pool, Index *index, const char *key, size_t size) {
-    void *value = index_get(index, key);
+void *facts_slot(Pool *pool, Map *index, const char *key, size_t size) {
+    void *value = map_get(index, key);
     if (!value) {
         value = pool_alloc(pool, 1, size);
-        index_put(pool, index, pool_printf(pool, "%s", key), value);
+        map_put(pool, index, pool_printf(pool, "%s", key), value);
     }
     return value;
 }

@@ -8,16 +8,16 @@
 #include "gatekeeper/rules/bases.h"
 #include "gatekeeper/rules/bonds.h"
 #include "gatekeeper/rules/controls.h"
+#include "gatekeeper/rules/delivered_promises.h"
 #include "gatekeeper/rules/evidence.h"
 #include "gatekeeper/rules/guarded_files.h"
 #include "gatekeeper/rules/incidents.h"
-#include "gatekeeper/rules/landings.h"
 #include "gatekeeper/rules/mutation.h"
 #include "gatekeeper/rules/overrides.h"
 #include "gatekeeper/rules/pins.h"
 #include "gatekeeper/rules/questions.h"
 #include "gatekeeper/rules/revocations.h"
-#include "gatekeeper/rules/runs.h"
+#include "gatekeeper/rules/unfinished_runs.h"
 #include "gatekeeper/rules/violations.h"
 
 /* What a row's facts are about. Readers leave out the topics that they have no use for. */
@@ -52,7 +52,7 @@ struct Facts {
     AttemptFacts attempts;
     VEC(Violation) violations;
     GuardedFiles guarded;
-    Index runs; /* ChangeRuns, by change */
+    Map runs; /* ChangeRuns, by change */
 
     /* Of this snapshot alone. */
     Digest snapshot;
@@ -61,9 +61,9 @@ struct Facts {
     Pinning pinning;         /* under which its results are read */
     Digest landed_reference; /* that the warrant before it was earned under, if any */
     Inheritances inheritances;
-    Strings landed;  /* the promises of those */
-    Index histories; /* History, by check digest */
-    Strings paid;    /* the promises that it was examined as delivering */
+    Strings landed; /* the promises of those */
+    Map histories;  /* History, by check digest */
+    Strings paid;   /* the promises that it was examined as delivering */
     VEC(Override) overrides;
     VEC(Signoff) signoffs;
     VEC(Revocation) revocations;
@@ -86,4 +86,4 @@ Facts facts_join(const Facts *common, const Facts *own, bool has_change);
 /* Whether entries of this change are followed in full. An entry may name none. */
 bool facts_follow_change(const Facts *facts, const char *change);
 /* The value at `key`, which is made and zeroed if need be. */
-void *facts_slot(Pool *pool, Index *index, const char *key, size_t size);
+void *facts_slot(Pool *pool, Map *index, const char *key, size_t size);

@@ -23,7 +23,7 @@ static size_t place_of_gate(const GateContext *context, const Gate *gate) {
 }
 
 /* Gates share checks and prior gates, and each fault of those is told once. */
-static bool is_news(const GateContext *context, const Remark *reason) {
+static bool is_news(const GateContext *context, const Reason *reason) {
     bool is_new = true;
     if (reason->check) {
         uint64_t *said = &context->progress->said[place_of_check(context, reason->check)];
@@ -38,7 +38,7 @@ static bool is_news(const GateContext *context, const Remark *reason) {
     return is_new;
 }
 
-void gate_deny(GateContext *context, Remark reason) {
+void gate_deny(GateContext *context, Reason reason) {
     context->progress->objections++;
     if (reason.check)
         reason.promises = reason.check->label.covers;
@@ -121,7 +121,8 @@ Decision gate_decide(Pool *pool, const Baseline *baseline, const Facts *recorded
                          .request = *request,
                          .snapshot = facts->snapshot,
                          .baseline = baseline->digest,
-                         .stakes = stakes_find(pool, &baseline->policy, facts, request->gate,
+                         .demands =
+                             risk_demands_find(pool, &baseline->policy, facts, request->gate,
                                                &request->risk, request->builder, request->now)};
     if (request->edition == EDITION_UNSTATED)
         decision.request.edition = EDITION_NEWEST;
@@ -146,7 +147,7 @@ Decision gate_decide(Pool *pool, const Baseline *baseline, const Facts *recorded
     if (grants && decision.backing && decision.grounds.count > 0) {
         decision.verdict = VERDICT_GRANTED;
         decision.is_base = holds_to_all_tests(&context);
-        decision.holds_bond = stakes_hold_bond(&decision.stakes);
+        decision.holds_bond = risk_demands_hold_bond(&decision.demands);
         return decision;
     }
     decision.override = override_in_force(facts, &decision);
@@ -164,40 +165,42 @@ Digests gate_relied_on(Pool *pool, const Decision *decision, const Facts *facts)
     return keys;
 }
 
-static bool has_reason(const Decision *decision, RemarkCode code) {
+static bool has_reason(const Decision *decision, ReasonCode code) {
     EACH (reason, decision->reasons)
         if (reason->code == code)
             return true;
     return false;
 }
 
-static bool binds_withheld_check(const Ruling *ruling, const Facts *facts) {
-    EACH (check, ruling->decision.binding) {
+static bool binds_withheld_check(const GateResult *gate_result, const Facts *facts) {
+    EACH (check, gate_result->decision.binding) {
         const Digest *digest = &(*check)->label.digest;
-        if (facts_history(facts, digest) && !facts_history(&ruling->known, digest))
+        if (facts_history(facts, digest) && !facts_history(&gate_result->known, digest))
             return true;
     }
     return false;
 }
 
 void gate_rule(Pool *pool, const Baseline *baseline, const Facts *facts, const Request *request,
-               bool is_for_builder, Ruling *ruling) {
-    *ruling = (Ruling){.decision = gate_decide(pool, baseline, facts, request), .known = *facts};
-    ruling->told = ruling->decision;
-    ruling->is_recorded = true;
+               bool is_for_builder, GateResult *gate_result) {
+    *gate_result =
+        (GateResult){.decision = gate_decide(pool, baseline, facts, request), .known = *facts};
+    gate_result->told = gate_result->decision;
+    gate_result->is_recorded = true;
     if (is_for_builder) {
-        ruling->known =
+        gate_result->known =
             standing_for_builder(pool, baseline, facts, request->change, &request->delivers);
-        ruling->told = gate_decide(pool, baseline, &ruling->known, request);
+        gate_result->told = gate_decide(pool, baseline, &gate_result->known, request);
     }
-    const bool is_told_no = ruling->told.verdict == VERDICT_DENIED;
-    const bool is_let_through = ruling->decision.verdict != VERDICT_DENIED;
+    const bool is_told_no = gate_result->told.verdict == VERDICT_DENIED;
+    const bool is_let_through = gate_result->decision.verdict != VERDICT_DENIED;
     /* A warrant on the ledger would show the builder the results that are withheld from it. So
      * nothing is recorded where they could decide, whichever way they do. */
-    if (is_told_no && binds_withheld_check(ruling, facts))
-        ruling->is_recorded = has_reason(&ruling->told, REASON_TOO_MANY_ATTEMPTS);
-    ruling->lets_through = !is_told_no && is_let_through;
+    if (is_told_no && binds_withheld_check(gate_result, facts))
+        gate_result->is_recorded = has_reason(&gate_result->told, REASON_TOO_MANY_ATTEMPTS);
+    gate_result->lets_through = !is_told_no && is_let_through;
     /* An override lets the files out, for a rollback. Only a warrant runs a deployment. */
-    ruling->may_deploy = ruling->lets_through && ruling->told.verdict == VERDICT_GRANTED &&
-                         ruling->decision.verdict == VERDICT_GRANTED;
+    gate_result->may_deploy = gate_result->lets_through &&
+                              gate_result->told.verdict == VERDICT_GRANTED &&
+                              gate_result->decision.verdict == VERDICT_GRANTED;
 }

@@ -17,9 +17,9 @@ typedef struct {
     bool is_recorded;
     bool lets_through; /* to a merge or an export; it is then recorded */
     bool may_deploy;
-} Ruling;
+} GateResult;
 
-/* Every command that can let code through acts on this alone. A Ruling points into itself, and
+/* Every command that can let code through acts on this alone. A GateResult points into itself, and
  * must not be copied. */
 void gate_rule(Pool *pool, const Baseline *baseline, const Facts *facts, const Request *request,
-               bool is_for_builder, Ruling *ruling);
+               bool is_for_builder, GateResult *gate_result);

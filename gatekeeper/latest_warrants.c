@@ -15,7 +15,7 @@ struct WarrantSearch {
     Pool *pool;
     const char *action;
     const Digest *snapshot;
-    Index firsts; /* the first warrant's entry, by snapshot */
+    Map firsts; /* the first warrant's entry, by snapshot */
     Hindrance hindrance;
     KeptLine latest;
     KeptLine own;
@@ -92,11 +92,11 @@ static void follow_aftermath(WarrantSearch *search, EntryType type, const LineSc
         search->hindrance = scan->is_unstarted ? HINDRANCE_UNSTARTED : HINDRANCE_NONE;
 }
 
-void latest_warrants_follow(WarrantSearch *search, const Line *line, const Roster *roster) {
+void latest_warrants_follow(WarrantSearch *search, const Line *line, const KeyRegistry *roster) {
     const EntryType type = line->type;
     LineScan scan;
     /* A warrant can rest on a key in many ways, and on other warrants that do. */
-    if (type == ENTRY_REVOKE_KEY && roster_declares_compromise(roster, line->seq))
+    if (type == ENTRY_REVOKE_KEY && key_registry_declares_compromise(roster, line->seq))
         doubt_since(search, 0);
     const bool is_aftermath =
         type == ENTRY_REVOKE || type == ENTRY_OVERRIDDEN || type == ENTRY_DEPLOY;
@@ -107,7 +107,7 @@ void latest_warrants_follow(WarrantSearch *search, const Line *line, const Roste
         follow_warrant(search, line, &scan);
     else if (search->latest.line.bytes)
         follow_aftermath(search, type, &scan);
-    const uint64_t *first = index_get(&search->firsts, scan.snapshot.text);
+    const uint64_t *first = map_get(&search->firsts, scan.snapshot.text);
     if (type == ENTRY_REVOKE && first)
         doubt_since(search, *first);
 }

@@ -4,7 +4,7 @@
  * lines that are found need then be parsed, and have their signatures checked. */
 #pragma once
 
-#include "ledger/record.h"
+#include "ledger/entry_data.h"
 
 /* Why the world need not show the latest warrant. */
 typedef enum {
@@ -37,7 +37,7 @@ typedef struct WarrantSearch WarrantSearch;
 
 /* `snapshot` may be NULL. */
 WarrantSearch *latest_warrants_start(Pool *pool, const char *action, const Digest *snapshot);
-void latest_warrants_follow(WarrantSearch *search, const Line *line, const Roster *roster);
+void latest_warrants_follow(WarrantSearch *search, const Line *line, const KeyRegistry *roster);
 WarrantLines latest_warrants_finish(const WarrantSearch *search);
 
 /* What an incident says of the warrant that it is against. False if the entry is no warrant. */

@@ -30,7 +30,7 @@ static Support *support_of_promises(Pool *pool, const Baseline *baseline, const 
     return supports;
 }
 
-static bool applies(RemarkCode code, const Support *support, bool is_pending) {
+static bool applies(ReasonCode code, const Support *support, bool is_pending) {
     if (is_pending || !support->is_covered)
         return code == (is_pending ? REBUTTAL_PENDING : REBUTTAL_UNCHECKED);
     return (code == REBUTTAL_VISIBLE_ONLY && !support->has_hidden) ||
@@ -39,9 +39,9 @@ static bool applies(RemarkCode code, const Support *support, bool is_pending) {
 }
 
 static void add_for_promises(Pool *pool, const Intent *intent, const Support *supports,
-                             const bool *pending, Remarks *rebuttals) {
-    for (RemarkCode code = REBUTTAL_UNCHECKED; code <= REBUTTAL_SHARED_ONLY; code++) {
-        Remark rebuttal = {.code = code};
+                             const bool *pending, Reasons *rebuttals) {
+    for (ReasonCode code = REBUTTAL_UNCHECKED; code <= REBUTTAL_SHARED_ONLY; code++) {
+        Reason rebuttal = {.code = code};
         for (size_t i = 0; i < intent->promises.count; i++)
             if (applies(code, &supports[i], pending[i]))
                 VEC_PUSH(pool, &rebuttal.promises, intent->promises.items[i].id);
@@ -51,12 +51,12 @@ static void add_for_promises(Pool *pool, const Intent *intent, const Support *su
 }
 
 static void add_for_ground(Pool *pool, const Facts *facts, const Ground *ground,
-                           Remarks *rebuttals) {
+                           Reasons *rebuttals) {
     const Check *check = ground->check;
     const Standing standing = standing_of(facts, check);
     const PinnedRun *pinned = ground->pass->pinned;
     const struct {
-        RemarkCode code;
+        ReasonCode code;
         bool holds;
         const Finding *finding;
     } cases[] = {{REBUTTAL_UNSANDBOXED, ground->pass->isolation == ISOLATION_NONE, ground->pass},
@@ -71,7 +71,7 @@ static void add_for_ground(Pool *pool, const Facts *facts, const Ground *ground,
     for (size_t i = 0; i < LENGTH(cases); i++)
         if (cases[i].holds)
             VEC_PUSH(pool, rebuttals,
-                     (Remark){.code = cases[i].code,
+                     (Reason){.code = cases[i].code,
                               .check = check,
                               .finding = cases[i].finding,
                               .promises = check->label.covers});
@@ -88,9 +88,9 @@ static bool is_accounted_for(const Decision *decision, const Incident *incident)
 }
 
 static void add_for_change(Pool *pool, const Baseline *baseline, const Facts *facts,
-                           const Request *request, Remarks *rebuttals) {
+                           const Request *request, Reasons *rebuttals) {
     const AttemptTotals totals = attempts_stated(baseline, facts, request);
-    const Remark attempts = {
+    const Reason attempts = {
         .code = REBUTTAL_ATTEMPTS, .attempts = totals.own, .attempts_in_all = totals.in_all};
     const Digest *held_to = &runs_of(facts, request->change)->held_to;
     if (attempts.attempts + attempts.attempts_in_all > 0)
@@ -99,42 +99,42 @@ static void add_for_change(Pool *pool, const Baseline *baseline, const Facts *fa
         if (!violation->is_blocking &&
             violation_applies(violation, request->change, &facts->snapshot, request->commit))
             VEC_PUSH(pool, rebuttals,
-                     (Remark){.code = REBUTTAL_CONTRACT_WARNING, .violation = violation});
+                     (Reason){.code = REBUTTAL_CONTRACT_WARNING, .violation = violation});
     if (baseline->contract && !digest_equal(held_to, &baseline->contract->digest))
-        VEC_PUSH(pool, rebuttals, (Remark){.code = REBUTTAL_NO_RUN});
+        VEC_PUSH(pool, rebuttals, (Reason){.code = REBUTTAL_NO_RUN});
     if (baseline->contract && guarded_files_of(facts, request->change)->is_assumed)
-        VEC_PUSH(pool, rebuttals, (Remark){.code = REBUTTAL_ASSUMED_BASE});
+        VEC_PUSH(pool, rebuttals, (Reason){.code = REBUTTAL_ASSUMED_BASE});
 }
 
-Remarks rebuttals_find(Pool *pool, const Baseline *baseline, const Facts *facts,
+Reasons rebuttals_find(Pool *pool, const Baseline *baseline, const Facts *facts,
                        const Decision *decision, const bool *pending) {
-    Remarks rebuttals = {0};
+    Reasons rebuttals = {0};
     add_for_promises(pool, &baseline->intent, support_of_promises(pool, baseline, facts, decision),
                      pending, &rebuttals);
     bool setup_has_network = false;
     EACH (step, baseline->policy.sandbox.setup)
         setup_has_network |= step->network;
     if (baseline->policy.sandbox.setup.count > 0)
-        VEC_PUSH(pool, &rebuttals, (Remark){.code = REBUTTAL_SETUP});
+        VEC_PUSH(pool, &rebuttals, (Reason){.code = REBUTTAL_SETUP});
     if (setup_has_network)
-        VEC_PUSH(pool, &rebuttals, (Remark){.code = REBUTTAL_NETWORK});
+        VEC_PUSH(pool, &rebuttals, (Reason){.code = REBUTTAL_NETWORK});
     EACH (ground, decision->grounds)
         add_for_ground(pool, facts, ground, &rebuttals);
     EACH (incident, facts->incidents)
         if (!is_accounted_for(decision, incident))
             VEC_PUSH(pool, &rebuttals,
-                     (Remark){.code = REBUTTAL_INCIDENT_UNGUARDED,
+                     (Reason){.code = REBUTTAL_INCIDENT_UNGUARDED,
                               .incident = incident->id,
                               .promises = incident->promises});
     const Revocation *revocation = facts_revocation(facts, decision->request.gate->name);
     if (revocation && revocation->reinstated.seq > 0)
-        VEC_PUSH(pool, &rebuttals, (Remark){.code = REBUTTAL_REINSTATED, .revocation = revocation});
+        VEC_PUSH(pool, &rebuttals, (Reason){.code = REBUTTAL_REINSTATED, .revocation = revocation});
     add_for_change(pool, baseline, facts, &decision->request, &rebuttals);
     const MutationRun *mutation = decision->mutation;
     if (mutation && mutation->killed < mutation->possible)
-        VEC_PUSH(pool, &rebuttals, (Remark){.code = REBUTTAL_MUTANTS, .mutation = mutation});
+        VEC_PUSH(pool, &rebuttals, (Reason){.code = REBUTTAL_MUTANTS, .mutation = mutation});
     const Strings *left_out = &decision->request.left_out;
-    Remark paths = {.code = REBUTTAL_LEFT_OUT,
+    Reason paths = {.code = REBUTTAL_LEFT_OUT,
                     .count = left_out->count + decision->request.more_left_out};
     for (size_t i = 0; i < left_out->count && i < MOST_PATHS_NAMED; i++)
         VEC_PUSH(pool, &paths.paths, left_out->items[i]);

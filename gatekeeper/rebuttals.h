@@ -3,5 +3,5 @@
 
 #include "gatekeeper/decision.h"
 
-Remarks rebuttals_find(Pool *pool, const Baseline *baseline, const Facts *facts,
+Reasons rebuttals_find(Pool *pool, const Baseline *baseline, const Facts *facts,
                        const Decision *decision, const bool *pending);

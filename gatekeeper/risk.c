@@ -1,6 +1,6 @@
 #include "gatekeeper/risk.h"
 
-#include "policy/stakes.h"
+#include "policy/risk_keys.h"
 
 /* A snapshot keeps the classes in which it has earned the gate, or asking twice would shed them.
  * False if the policy no longer has one of them. */

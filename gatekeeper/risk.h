@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gatekeeper/latest_warrants.h"
-#include "gatekeeper/stakes.h"
+#include "gatekeeper/risk_demands.h"
 
 typedef enum {
     MEASURED_ON_NAMED_BASE,

@@ -56,7 +56,7 @@ extern const Rule RULE_APPROVAL, RULE_PRIOR_GATES, RULE_QUORUM, RULE_REVOCATIONS
 extern const Rule *const RULES[];
 
 /* For rows. */
-void gate_deny(GateContext *context, Remark reason);
+void gate_deny(GateContext *context, Reason reason);
 void gate_bind(GateContext *context, const Check *check);
 /* Asks the rows about a gate, unless that has been done. Tells whether none had a reason. */
 bool gate_grants(GateContext *context, const Gate *gate);

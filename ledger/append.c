@@ -74,7 +74,7 @@ bool ledger_try_again(unsigned *tries, Error *error) {
 
 static bool write_entry(Ledger *ledger, const Key *key, Entry *entry, Error *error) {
     SCOPED_POOL(local);
-    Memory *state = &ledger->state;
+    KnownHeadFile *state = &ledger->state;
     entry->seq = state->count + 1;
     entry->prev = state->head;
     entry->key = *key_id(key);
@@ -86,7 +86,7 @@ static bool write_entry(Ledger *ledger, const Key *key, Entry *entry, Error *err
     Entry parsed;
     if (!entry_skim(line.data, line.size, &skimmed, error) ||
         !entry_parse(local, &skimmed, &parsed, error) ||
-        !entry_enrol(ledger->pool, &skimmed, &ledger->roster, error))
+        !entry_enrol(ledger->pool, &skimmed, &ledger->registry, error))
         return FAIL_WITHIN(error, "cannot record \"%s\"", entry_type_name(entry->type));
 
     const Digest head = digest_of(line.data, line.size);
@@ -94,7 +94,7 @@ static bool write_entry(Ledger *ledger, const Key *key, Entry *entry, Error *err
     if ((ledger->remote && !push(ledger, &line, error)) ||
         !write_line(ledger, &line, entry->type == ENTRY_RECOVER, error))
         return false;
-    *state = (Memory){entry->seq, entry->seq == 1 ? head : state->first, head};
+    *state = (KnownHeadFile){entry->seq, entry->seq == 1 ? head : state->first, head};
     if (entry->seq == IDENTITY_ENTRY)
         ledger->identity = (LedgerIdentity){.first = state->first, .digest = head};
     ledger->head_time = entry->time;
@@ -120,11 +120,11 @@ static bool found(Ledger *ledger, int64_t time, Error *error) {
         ledger->fd = open(ledger->file, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (ledger->fd < 0)
         return FAIL_ERRNO(error, "cannot write %s", ledger->file);
-    Entry genesis = {
-        .type = ENTRY_GENESIS,
-        .time = time,
-        .actor = "principal",
-        .data = json_own(local, roster_json(chosen ? chosen : KEY_PRINCIPAL, principal, machine))};
+    Entry genesis = {.type = ENTRY_GENESIS,
+                     .time = time,
+                     .actor = "principal",
+                     .data = json_own(local, key_registry_json(chosen ? chosen : KEY_PRINCIPAL,
+                                                               principal, machine))};
     json_put(genesis.data, "nonce", json_string(pool_printf(local, "%016" PRIx64, nonce)));
     return write_entry(ledger, principal, &genesis, error) &&
            file_sync(ledger->store.path, error) &&
@@ -176,8 +176,8 @@ bool ledger_append(Ledger *ledger, const Key *key, Entry *entry, Error *error) {
 bool ledger_remember(const Ledger *ledger, Error *error) {
     if (ledger->state.count < IDENTITY_ENTRY)
         return true;
-    return memory_keep(ledger->keyring.home, &ledger->identity.digest, &ledger->paths,
-                       &ledger->state, error);
+    return known_head_keep(ledger->keyring.home, &ledger->identity.digest, &ledger->paths,
+                           &ledger->state, error);
 }
 
 bool ledger_add_note(Ledger *ledger, EntryType type, json_t *data, uint64_t *seq, Error *error) {

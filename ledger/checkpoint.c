@@ -181,8 +181,8 @@ static bool has_signed(const Key *key, const SignedNote *note) {
 }
 
 static bool is_signed(const Ledger *ledger, const SignedNote *note) {
-    EACH (member, ledger->roster)
-        if (roster_find(&ledger->roster, key_id(member->key), ROLE_ANY, note->size + 1) &&
+    EACH (member, ledger->registry)
+        if (key_registry_find(&ledger->registry, key_id(member->key), ROLE_ANY, note->size + 1) &&
             has_signed(member->key, note))
             return true;
     return false;

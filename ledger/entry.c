@@ -1,7 +1,7 @@
 #include "ledger/entry.h"
 
 #include "base/clock.h"
-#include "base/terms.h"
+#include "base/common_types.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -152,9 +152,9 @@ bool entry_parse(Pool *pool, const Line *line, Entry *entry, Error *error) {
 }
 
 /* A canonical line less one member is the canonical form of the rest. */
-bool entry_check_signature(const Line *line, const Roster *roster, Error *error) {
+bool entry_check_signature(const Line *line, const KeyRegistry *registry, Error *error) {
     SCOPED_POOL(local);
-    const Key *key = roster_find(roster, &line->key, TYPES[line->type].signers, line->seq);
+    const Key *key = key_registry_find(registry, &line->key, TYPES[line->type].signers, line->seq);
     if (!key)
         return FAIL(error, "its key has no role that may sign \"%s\", or was revoked",
                     TYPES[line->type].name);
@@ -168,11 +168,12 @@ bool entry_check_signature(const Line *line, const Roster *roster, Error *error)
            FAIL(error, "it was altered: its signature does not match");
 }
 
-bool entry_read(Pool *pool, const Line *line, const Roster *roster, Entry *entry, Error *error) {
-    return entry_check_signature(line, roster, error) && entry_parse(pool, line, entry, error);
+bool entry_read(Pool *pool, const Line *line, const KeyRegistry *registry, Entry *entry,
+                Error *error) {
+    return entry_check_signature(line, registry, error) && entry_parse(pool, line, entry, error);
 }
 
-bool entry_enrol(Pool *pool, const Line *line, Roster *roster, Error *error) {
+bool entry_enrol(Pool *pool, const Line *line, KeyRegistry *registry, Error *error) {
     SCOPED_POOL(local);
     Entry entry = {0};
     if ((line->seq == 1) != (line->type == ENTRY_GENESIS))
@@ -184,16 +185,17 @@ bool entry_enrol(Pool *pool, const Line *line, Roster *roster, Error *error) {
         return false;
     const json_t *founders = line->seq == 1 ? json_object_get(entry.data, "keys") : NULL;
     for (size_t i = 0; i < json_array_size(founders); i++)
-        if (!roster_add(pool, roster, json_array_get(founders, i), 1, &line->key, error))
+        if (!key_registry_add(pool, registry, json_array_get(founders, i), 1, &line->key, error))
             return false;
-    if (!entry_check_signature(line, roster, error))
+    if (!entry_check_signature(line, registry, error))
         return false;
-    EACH (member, *roster)
+    EACH (member, *registry)
         member->has_signed |=
             member->roles == ROLE_PRINCIPAL && digest_equal(key_id(member->key), &line->key);
     if (line->type == ENTRY_ADD_KEY)
-        return roster_add(pool, roster, entry.data, line->seq, &line->key, error);
-    return line->type != ENTRY_REVOKE_KEY || roster_revoke(roster, entry.data, line->seq, error);
+        return key_registry_add(pool, registry, entry.data, line->seq, &line->key, error);
+    return line->type != ENTRY_REVOKE_KEY ||
+           key_registry_revoke(registry, entry.data, line->seq, error);
 }
 
 bool line_mentions(const Line *line, const Digest *digest) {

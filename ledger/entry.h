@@ -1,7 +1,7 @@
 /* One line of the ledger, and who may sign each type of line. */
 #pragma once
 
-#include "ledger/roster.h"
+#include "ledger/key_registry.h"
 
 #define ENTRY_LONGEST (64 * MIB)
 
@@ -71,14 +71,14 @@ Buf entry_format(Pool *pool, const Entry *entry, const Key *key);
  * walk of the whole ledger near the speed of the hash. */
 MUST_CHECK bool entry_skim(const char *bytes, size_t size, Line *line, Error *error);
 /* Parses a line, and checks its signature and the signer's role. */
-MUST_CHECK bool entry_read(Pool *pool, const Line *line, const Roster *roster, Entry *entry,
+MUST_CHECK bool entry_read(Pool *pool, const Line *line, const KeyRegistry *registry, Entry *entry,
                            Error *error);
 
 /* Parses a line that the chain vouches for. Nothing may be granted on it. */
 MUST_CHECK bool entry_parse(Pool *pool, const Line *line, Entry *entry, Error *error);
-MUST_CHECK bool entry_check_signature(const Line *line, const Roster *roster, Error *error);
+MUST_CHECK bool entry_check_signature(const Line *line, const KeyRegistry *registry, Error *error);
 /* Checks that too, and applies the line to the roster if it concerns keys. */
-MUST_CHECK bool entry_enrol(Pool *pool, const Line *line, Roster *roster, Error *error);
+MUST_CHECK bool entry_enrol(Pool *pool, const Line *line, KeyRegistry *registry, Error *error);
 bool entry_concerns_keys(EntryType type);
 /* Whether a line could be about what has this digest. A signed entry is canonical, so it can spell
  * a digest in one way only. */

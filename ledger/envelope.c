@@ -52,7 +52,7 @@ bool envelope_open(Pool *pool, const Buf *bytes, const char *type, Signers signe
     if (!take_apart(local, bytes, members) || !same(members[TYPE], type) ||
         !digest_parse(members[KEY_ID], signer) || !base64_decode(local, members[PAYLOAD], &decoded))
         return FAIL(error, "it is not an envelope");
-    const Key *key = roster_find(signers.roster, signer, signers.roles, signers.seq);
+    const Key *key = key_registry_find(signers.registry, signer, signers.roles, signers.seq);
     const Buf message = signed_message(local, type, &decoded);
     if (!key || !key_verifies(key, &message, members[SIGNATURE]))
         return FAIL(error, "it is not signed by %s",

@@ -1,7 +1,7 @@
 /* DSSE envelopes with one signature, in canonical JSON, and the in-toto Statements in them. */
 #pragma once
 
-#include "ledger/roster.h"
+#include "ledger/key_registry.h"
 
 #define ENVELOPE_IN_TOTO "application/vnd.in-toto+json"
 #define STATEMENT_TYPE "https://in-toto.io/Statement/v1"
@@ -11,7 +11,7 @@ Buf envelope_seal(Pool *pool, const char *type, json_t *payload, const Key *key)
 
 /* Whose signature will do: a key that may sign entry `seq` in one of `roles`. */
 typedef struct {
-    const Roster *roster;
+    const KeyRegistry *registry;
     unsigned roles;
     uint64_t seq;
 } Signers;

@@ -173,7 +173,7 @@ static bool check_statement(Pool *pool, json_t *statement, const Finding *findin
 static bool check_stored(Pool *pool, const Ledger *ledger, const Finding *finding,
                          const Digest *snapshot, Evidence *evidence, Error *error) {
     SCOPED_POOL(local);
-    const Signers examiners = {&ledger->roster, ROLE_EXAMINER, finding->seq};
+    const Signers examiners = {&ledger->registry, ROLE_EXAMINER, finding->seq};
     json_t *statement = NULL;
     Digest signer;
     Buf envelope;

@@ -1,8 +1,8 @@
 /* Evidence: an in-toto Statement about one run of one check, signed in a DSSE envelope. */
 #pragma once
 
+#include "ledger/entry_data.h"
 #include "ledger/ledger.h"
-#include "ledger/record.h"
 
 /* How the examiner made its cells and judged what ran in them. A replay follows the edition of its
  * evidence, since another could give the same inputs another result. */

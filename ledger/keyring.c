@@ -1,8 +1,8 @@
 #include "ledger/keyring.h"
 
+#include "base/common_types.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "base/terms.h"
 #include "ledger/passphrase.h"
 
 #include <fcntl.h>

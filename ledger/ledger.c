@@ -77,7 +77,7 @@ bool ledger_damaged(const Ledger *ledger, uint64_t seq, Error *error) {
 
 bool ledger_read_entry(Pool *pool, const Ledger *ledger, const Line *line, Entry *entry,
                        Error *error) {
-    return entry_read(pool, line, &ledger->roster, entry, error) ||
+    return entry_read(pool, line, &ledger->registry, entry, error) ||
            ledger_damaged(ledger, line->seq, error);
 }
 
@@ -106,7 +106,7 @@ static bool lock_copies(Ledger *ledger, Error *error) {
     const char *path = NULL;
     if (!ledger->keyring.home || ledger->identity.digest.text[0] == '\0')
         return true;
-    if (!memory_lock_path(local, ledger->keyring.home, &ledger->identity.digest, &path, error))
+    if (!known_head_lock_path(local, ledger->keyring.home, &ledger->identity.digest, &path, error))
         return false;
     ledger->copies_lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (ledger->copies_lock < 0)
@@ -165,10 +165,10 @@ static bool broken_link(const Walk *walk, const Line *line, Error *error) {
 }
 
 /* By her first signature a principal vouches for all before it, the other keys included. */
-static bool bears_on_roster(const Roster *roster, const Line *line) {
+static bool bears_on_roster(const KeyRegistry *registry, const Line *line) {
     if (line->seq == 1 || entry_concerns_keys(line->type))
         return true;
-    EACH (member, *roster)
+    EACH (member, *registry)
         if (member->roles == ROLE_PRINCIPAL && !member->has_signed &&
             digest_equal(key_id(member->key), &line->key))
             return true;
@@ -177,7 +177,7 @@ static bool bears_on_roster(const Roster *roster, const Line *line) {
 
 static bool follow_line(Walk *walk, const char *bytes, size_t size, Error *error) {
     Ledger *ledger = walk->ledger;
-    Memory *state = &ledger->state;
+    KnownHeadFile *state = &ledger->state;
     Line line;
     if (size > 0 && bytes[size - 1] == '\r')
         return line_endings_refuse(ledger->store.path, state->count + 1, error);
@@ -185,8 +185,8 @@ static bool follow_line(Walk *walk, const char *bytes, size_t size, Error *error
         return ledger_damaged(ledger, state->count + 1, error);
     if (line.seq != state->count + 1 || !digest_equal(&line.prev, &state->head))
         return broken_link(walk, &line, error);
-    if (!walk->is_repeat && bears_on_roster(&ledger->roster, &line) &&
-        !entry_enrol(ledger->pool, &line, &ledger->roster, error))
+    if (!walk->is_repeat && bears_on_roster(&ledger->registry, &line) &&
+        !entry_enrol(ledger->pool, &line, &ledger->registry, error))
         return ledger_damaged(ledger, line.seq, error);
 
     hasher_add(walk->hasher, bytes, size);
@@ -345,9 +345,9 @@ bool ledger_open(Ledger *ledger, LedgerMode mode, LedgerVisitor visitor, Error *
     const bool writing = mode == LEDGER_WRITE || mode == LEDGER_ACCEPT;
     Walk walk = {.ledger = ledger, .visitor = visitor, .hasher = hasher_new(local)};
     ledger_close(ledger);
-    ledger->state = (Memory){0, DIGEST_ZERO, DIGEST_ZERO};
-    ledger->memory = (Memory){0};
-    ledger->roster = (Roster){0};
+    ledger->state = (KnownHeadFile){0, DIGEST_ZERO, DIGEST_ZERO};
+    ledger->memory = (KnownHeadFile){0};
+    ledger->registry = (KeyRegistry){0};
     ledger->head_time = 0;
     ledger->size = 0;
     ledger->torn = buf_new(ledger->pool);
@@ -367,7 +367,7 @@ bool ledger_revisit(const Ledger *ledger, LedgerVisitor visitor, Error *error) {
     Ledger again = *ledger;
     Walk walk = {
         .ledger = &again, .visitor = visitor, .hasher = hasher_new(local), .is_repeat = true};
-    again.state = (Memory){0, DIGEST_ZERO, DIGEST_ZERO};
+    again.state = (KnownHeadFile){0, DIGEST_ZERO, DIGEST_ZERO};
     again.size = 0;
     again.torn = buf_new(local);
     if (ledger->state.count == 0)

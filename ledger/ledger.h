@@ -6,11 +6,11 @@
 #pragma once
 
 #include "ledger/entry.h"
+#include "ledger/git_remote.h"
 #include "ledger/identity.h"
 #include "ledger/keyring.h"
-#include "ledger/memory.h"
-#include "ledger/remote.h"
-#include "ledger/store.h"
+#include "ledger/known_head.h"
+#include "ledger/object_store.h"
 
 typedef enum {
     LEDGER_INSPECT, /* read, even a ledger that this machine has no reason to trust */
@@ -40,12 +40,12 @@ typedef struct {
     int fd;
     bool is_writable;
     bool is_insistent; /* set by a caller whose wait for the lock no interrupt may end */
-    Roster roster;
+    KeyRegistry registry;
     const Key *principal; /* once it is loaded, since that may take a passphrase */
     LedgerIdentity identity;
     int64_t head_time;
-    Memory state;  /* of the chain as it is */
-    Memory memory; /* of the chain as this machine last wrote it */
+    KnownHeadFile state;  /* of the chain as it is */
+    KnownHeadFile memory; /* of the chain as this machine last wrote it */
     bool is_trusted;
     uint64_t size; /* of the whole lines */
     Buf torn;      /* what follows the last newline */

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/json_scan.h"
-#include "ledger/record.h"
+#include "ledger/entry_data.h"
 
 enum { NAME_ROOM = 65, CHANGE_ROOM = 4096 };
 

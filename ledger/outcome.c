@@ -3,7 +3,7 @@
 const char *const MATCH_NAMES[] = {"inconclusive", "match", "mismatch", NULL};
 const char *const OUTCOME_NAMES[] = {"unverifiable", "warranted", "refuted", NULL};
 
-OutcomeVerdict outcome_derive(const Sightings *results) {
+OutcomeVerdict outcome_derive(const ProbeResults *results) {
     size_t matches = 0;
     size_t independent = 0;
     EACH (result, *results) {
@@ -41,8 +41,8 @@ bool outcome_read(Pool *pool, const Entry *entry, WorldOutcome *outcome) {
         const json_t *value = json_array_get(results, i);
         const int match =
             term_find(MATCH_NAMES, json_string_value(json_object_get(value, "match")));
-        Sighted result = {.is_independent = json_is_true(json_object_get(value, "independent")),
-                          .match = (Match)match};
+        ProbeResult result = {.is_independent = json_is_true(json_object_get(value, "independent")),
+                              .match = (Match)match};
         if (match < 0 || !json_get_text(value, "probe", &result.probe) ||
             !json_get_digest(value, "output", &result.output))
             return false;

@@ -1,7 +1,7 @@
 /* What probes found in the world after a warrant was acted on. */
 #pragma once
 
-#include "ledger/record.h"
+#include "ledger/entry_data.h"
 
 typedef enum { MATCH_INCONCLUSIVE, MATCH_YES, MATCH_NO } Match;
 extern const char *const MATCH_NAMES[];
@@ -16,9 +16,9 @@ typedef struct {
     Match match;
     Digest output;
     const char *words; /* that output, cleaned; NULL unless it has just been run */
-} Sighted;
+} ProbeResult;
 
-typedef VEC(Sighted) Sightings;
+typedef VEC(ProbeResult) ProbeResults;
 
 typedef struct {
     Stamp stamp;
@@ -30,13 +30,13 @@ typedef struct {
     const char *builder;
     const char *harness; /* or NULL */
     const char *domain;
-    Sightings results;
+    ProbeResults results;
     OutcomeVerdict verdict;
     Digest claim;         /* its text is empty if there is none */
     const char *incident; /* that it has opened, or NULL */
 } WorldOutcome;
 
-OutcomeVerdict outcome_derive(const Sightings *results);
+OutcomeVerdict outcome_derive(const ProbeResults *results);
 json_t *outcome_json(const WorldOutcome *outcome);
 /* False too if its verdict is not the one that its results give. */
 MUST_CHECK bool outcome_read(Pool *pool, const Entry *entry, WorldOutcome *outcome);

@@ -2,7 +2,7 @@
  * a decision was held to. Each `_read` is false if the data has another form. */
 #pragma once
 
-#include "ledger/record.h"
+#include "ledger/entry_data.h"
 
 /* Where a snapshot was taken, by which later snapshots know it for their ancestor. */
 typedef struct {

@@ -2,18 +2,18 @@
 
 #include "base/interrupt.h"
 #include "base/path.h"
-#include "ledger/carried.h"
+#include "ledger/carried_snapshots.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 static Holding *holding_of(Pool *pool, Holdings *holdings, const Digest *snapshot) {
-    Holding *holding = index_get(&holdings->by_digest, snapshot->text);
+    Holding *holding = map_get(&holdings->by_digest, snapshot->text);
     if (!holding) {
         holding = POOL_NEW(pool, Holding);
         holding->snapshot = *snapshot;
-        index_put(pool, &holdings->by_digest, holding->snapshot.text, holding);
+        map_put(pool, &holdings->by_digest, holding->snapshot.text, holding);
         VEC_PUSH(pool, &holdings->list, holding);
     }
     return holding;
@@ -34,7 +34,7 @@ void holdings_add(Pool *pool, Holdings *holdings, const Entry *entry) {
     Digest snapshot;
     for (size_t i = 0; entry->type == ENTRY_PRUNE && i < json_array_size(pruned); i++) {
         const char *text = json_string_value(json_array_get(pruned, i));
-        Holding *holding = text ? index_get(&holdings->by_digest, text) : NULL;
+        Holding *holding = text ? map_get(&holdings->by_digest, text) : NULL;
         /* No entry excuses the loss of what a warrant relies on. */
         if (holding && !holding->is_relied_on)
             holding->seq = 0;
@@ -102,7 +102,7 @@ static bool list_folder(Pool *pool, const char *path, Strings *names, Error *err
 }
 
 /* Removes each file under `kind` whose name is not among the `wanted` digits. */
-static bool sweep(const Store *store, const char *kind, const Index *wanted, uint64_t *freed,
+static bool sweep(const Store *store, const char *kind, const Map *wanted, uint64_t *freed,
                   Error *error) {
     SCOPED_POOL(local);
     const char *top = path_join(local, store->path, kind);
@@ -118,7 +118,7 @@ static bool sweep(const Store *store, const char *kind, const Index *wanted, uin
         EACH (name, names) {
             const char *path = path_join(passing, folder, *name);
             struct stat status;
-            if (index_get(wanted, *name))
+            if (map_get(wanted, *name))
                 continue;
             if (lstat(path, &status) != 0 || unlink(path) != 0)
                 return FAIL_ERRNO(error, "cannot remove %s", path);
@@ -131,17 +131,17 @@ static bool sweep(const Store *store, const char *kind, const Index *wanted, uin
 /* The lists go first, so that none is ever left without its chunks. */
 bool prune_files(const Store *store, const Pruning *pruning, uint64_t *freed, Error *error) {
     SCOPED_POOL(local);
-    Index snapshots = {0};
-    Index chunks = {0};
+    Map snapshots = {0};
+    Map chunks = {0};
     EACH (snapshot, pruning->others) {
         SCOPED_POOL(passing);
         Digests list;
         if (!chunks_list(passing, store, snapshot, &list, error))
             return FAIL_ADVISING(
                 error, "Nothing was removed, since that list says which chunks are needed.");
-        (void)index_add(local, &snapshots, digest_hex(snapshot));
+        (void)map_add(local, &snapshots, digest_hex(snapshot));
         EACH (chunk, list)
-            (void)index_add(local, &chunks, digest_hex(chunk));
+            (void)map_add(local, &chunks, digest_hex(chunk));
     }
     return sweep(store, "snapshots", &snapshots, freed, error) &&
            sweep(store, "chunks", &chunks, freed, error);

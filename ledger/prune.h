@@ -1,8 +1,8 @@
 /* Giving up stored snapshots that nothing relies on. Evidence is never removed. */
 #pragma once
 
-#include "ledger/chunks.h"
 #include "ledger/ledger.h"
+#include "ledger/snapshot_chunks.h"
 
 typedef struct {
     Digests snapshots; /* stored, not relied on, and last heard of no later than a given
@@ -29,7 +29,7 @@ typedef struct {
 
 typedef struct {
     VEC(Holding *) list;
-    Index by_digest;
+    Map by_digest;
 } Holdings;
 
 void holdings_add(Pool *pool, Holdings *holdings, const Entry *entry);

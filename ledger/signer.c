@@ -11,13 +11,14 @@ static const char *role_text(Pool *pool, unsigned roles) {
 }
 
 static bool may_sign(const Ledger *ledger, const Key *key, unsigned roles) {
-    return roster_find(&ledger->roster, key_id(key), roles, ledger->state.count + 1) != NULL;
+    return key_registry_find(&ledger->registry, key_id(key), roles, ledger->state.count + 1) !=
+           NULL;
 }
 
 static bool refuse(const Ledger *ledger, const char *name, const Key *key, unsigned roles,
                    Error *error) {
     SCOPED_POOL(local);
-    const Member *member = roster_member(&ledger->roster, key_id(key));
+    const RegisteredKey *member = key_registry_member(&ledger->registry, key_id(key));
     const char *path = keyring_path(local, &ledger->keyring, name);
     if (member && member->revoked > 0)
         error_set(error, "entry %" PRIu64 " has revoked the key %s", member->revoked, path);

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-static void add_head(Pool *pool, Trust *trust, const Memory *memory, const char *elsewhere) {
+static void add_head(Pool *pool, Trust *trust, const KnownHeadFile *memory, const char *elsewhere) {
     if (memory->count == 0)
         return;
     VEC_PUSH(pool, &trust->heads, (KnownHead){.memory = *memory, .elsewhere = elsewhere});
@@ -23,7 +23,7 @@ static bool recall_copies(Pool *pool, Trust *trust, const Ledger *ledger, Error 
     const char *home = ledger->keyring.home;
     LedgerCopy latest = {0};
     LedgerCopies copies;
-    if (!memory_of_identity(pool, home, &ledger->identity.digest, &latest, error))
+    if (!known_head_of_identity(pool, home, &ledger->identity.digest, &latest, error))
         return false;
     if (latest.memory.count > 0) {
         const bool is_here = same(latest.folder, ledger->store.path);
@@ -31,7 +31,7 @@ static bool recall_copies(Pool *pool, Trust *trust, const Ledger *ledger, Error 
         return true;
     }
     /* Earlier releases remembered by path alone. Their heads bind until one is kept by identity. */
-    if (!memory_of_all_paths(pool, home, &copies, error))
+    if (!known_head_of_all_paths(pool, home, &copies, error))
         return false;
     EACH (copy, copies)
         if (is_copy_of(copy, &ledger->identity))
@@ -44,8 +44,8 @@ bool trust_recall(Pool *pool, Trust *trust, const Ledger *ledger, Error *error) 
     if (!ledger->keyring.home)
         return true;
     EACH (path, ledger->paths) {
-        Memory memory;
-        if (!memory_recall(ledger->keyring.home, *path, &memory, error))
+        KnownHeadFile memory;
+        if (!known_head_recall(ledger->keyring.home, *path, &memory, error))
             return false;
         add_head(pool, trust, &memory, NULL);
     }
@@ -53,7 +53,7 @@ bool trust_recall(Pool *pool, Trust *trust, const Ledger *ledger, Error *error) 
 }
 
 void trust_follow(Trust *trust, const Ledger *ledger) {
-    const Memory *state = &ledger->state;
+    const KnownHeadFile *state = &ledger->state;
     EACH (known, trust->heads)
         if (known->memory.count == state->count)
             known->was_met = digest_equal(&known->memory.head, &state->head);
@@ -65,7 +65,7 @@ static bool knows_a_principal(const Ledger *ledger) {
     const KeptKeys keys =
         ledger->keyring.home ? keyring_list(local, &ledger->keyring) : (KeptKeys){0};
     EACH (kept, keys)
-        if (!member_doubt(roster_member(&ledger->roster, key_id(kept->key))))
+        if (!member_doubt(key_registry_member(&ledger->registry, key_id(kept->key))))
             return true;
     return false;
 }
@@ -75,7 +75,7 @@ static bool holds_listed_principal(const Ledger *ledger) {
     const KeptKeys keys = keyring_list(local, &ledger->keyring);
     EACH (kept, keys)
         if (kept->has_private &&
-            roster_find(&ledger->roster, key_id(kept->key), ROLE_PRINCIPAL, UINT64_MAX))
+            key_registry_find(&ledger->registry, key_id(kept->key), ROLE_PRINCIPAL, UINT64_MAX))
             return true;
     return false;
 }
@@ -114,8 +114,8 @@ static bool refuse_copy(const Ledger *ledger, const KnownHead *known, Error *err
 
 static bool check_head(const Trust *trust, const Ledger *ledger, const KnownHead *known,
                        Error *error) {
-    const Memory *state = &ledger->state;
-    const Memory *memory = &known->memory;
+    const KnownHeadFile *state = &ledger->state;
+    const KnownHeadFile *memory = &known->memory;
     if (known->was_met)
         return true;
     if (known->elsewhere)
@@ -148,7 +148,7 @@ static bool may_found(const Ledger *ledger) {
 }
 
 static bool check_pin(const Trust *trust, const Ledger *ledger, Error *error) {
-    const char *doubt = member_doubt(roster_member(&ledger->roster, ledger->pin));
+    const char *doubt = member_doubt(key_registry_member(&ledger->registry, ledger->pin));
     if (trust->has_pinned_entry || !doubt || (ledger->state.count == 0 && may_found(ledger)))
         return true;
     if (ledger->state.count == 0)

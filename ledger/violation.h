@@ -1,7 +1,7 @@
 /* A violation of the contract. */
 #pragma once
 
-#include "ledger/record.h"
+#include "ledger/entry_data.h"
 
 typedef enum {
     SCOPE_SNAPSHOT, /* it is in the files */

@@ -2,8 +2,8 @@
  *
  *   describe man FOLDER   warrant.1, and a page for each command
  *   describe bash|zsh     the function _warrant_table, which completion.bash or .zsh then calls */
+#include "base/common_types.h"
 #include "base/file.h"
-#include "base/terms.h"
 #include "base/text.h"
 #include "cli/arguments.h"
 

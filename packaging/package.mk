@@ -2,7 +2,7 @@
 
 MAINTAINER ?= Warrant project <maintainers@warrant.example>
 
-VERSION := $(shell sed -n 's/.*define WARRANT_VERSION "\(.*\)"/\1/p' base/terms.h)
+VERSION := $(shell sed -n 's/.*define WARRANT_VERSION "\(.*\)"/\1/p' base/common_types.h)
 INTO = $(DESTDIR)$(PREFIX)
 DESCRIBED = $(BUILD)/described
 

@@ -1,8 +1,8 @@
 #include "policy/baseline.h"
 
-#include "policy/schema.h"
 #include "policy/selector.h"
 #include "policy/variables.h"
+#include "policy/yaml_schema.h"
 
 static bool check_references(const Reader *reader, const Baseline *baseline) {
     const Policy *policy = &baseline->policy;

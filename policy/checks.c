@@ -2,10 +2,10 @@
 
 #include "base/path.h"
 #include "policy/cwd.h"
+#include "policy/runner_keys.h"
 #include "policy/salt.h"
-#include "policy/script/files.h"
-#include "policy/script/script.h"
-#include "policy/suite.h"
+#include "policy/script/lint.h"
+#include "policy/script/lint_files.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -17,12 +17,12 @@ typedef struct {
     const Policy *policy;
     const Intent *intent;
     Folder *folder;
-    Index own_folders;  /* Folder, by the name that checks give under `folder` */
+    Map own_folders;    /* Folder, by the name that checks give under `folder` */
     const Digest *salt; /* or NULL */
     const Node *defaults;
     Check template;
-    Index ids;
-    Index scripts; /* the files that have been checked as such */
+    Map ids;
+    Map scripts; /* the files that have been checked as such */
 } Manifest;
 
 static bool read_services(const Reader *reader, const char *key, const Node *node, void *slot) {
@@ -233,7 +233,7 @@ static bool check_scripts(Manifest *manifest, const Node *node, const Check *che
            script_check_each(reader, services, "ready", SCRIPT_DECIDES);
 }
 
-static void seal_check(const Manifest *manifest, Check *check) {
+static void outcome_signature_check(const Manifest *manifest, Check *check) {
     const SandboxPolicy *sandbox = &manifest->policy->sandbox;
     check->label.digest = json_digest(check_definition_json(check, sandbox));
     if (!manifest->salt)
@@ -245,7 +245,7 @@ static void seal_check(const Manifest *manifest, Check *check) {
 static bool find_view(const Manifest *manifest, const Node *node, Check *check) {
     const Reader *reader = &manifest->reader;
     const Node *own = yaml_member(node, "folder");
-    Folder *folder = own ? index_get(&manifest->own_folders, own->text) : manifest->folder;
+    Folder *folder = own ? map_get(&manifest->own_folders, own->text) : manifest->folder;
     const bool sees_all = own ? check->files.count == 0 : !check->lists_files;
     if (folder_view(reader->pool, folder, sees_all ? NULL : &check->files, &check->view,
                     reader->error))
@@ -278,11 +278,11 @@ static bool detach_folder(Manifest *manifest, const Node *node) {
         return REFUSE(reader, name, "folder needs a runner, such as \"tests: pytest\"");
     if (name->kind != NODE_TEXT || !path_is_plain(name->text))
         return REFUSE(reader, name, "folder must name one beside this file, as in \"folder: G2\"");
-    if (index_get(&manifest->own_folders, name->text))
+    if (map_get(&manifest->own_folders, name->text))
         return true;
     if (!folder_detach(reader->pool, manifest->folder, name->text, &folder, reader->error))
         return FAIL_WITHIN(reader->error, "%s:%zu: folder", reader->file, name->line);
-    index_put(reader->pool, &manifest->own_folders, name->text, folder);
+    map_put(reader->pool, &manifest->own_folders, name->text, folder);
     return true;
 }
 
@@ -293,9 +293,9 @@ static bool add_checks(Manifest *manifest, const Node *node, Checks *checks) {
     if (!read_check(manifest, node, &written) || !suite_divide(reader, node, &written, checks))
         return false;
     for (Check *check = checks->items + first; check < checks->items + checks->count; check++) {
-        if (!index_add(reader->pool, &manifest->ids, check->label.id))
+        if (!map_add(reader->pool, &manifest->ids, check->label.id))
             return REFUSE(reader, node, "another check already has the ID %s", check->label.id);
-        seal_check(manifest, check);
+        outcome_signature_check(manifest, check);
     }
     return true;
 }
@@ -369,7 +369,7 @@ bool checks_load(Pool *pool, const char *path, bool hidden, const Policy *policy
     };
     manifest.template.limits.timeout = DEFAULT_TIMEOUT;
     EACH (earlier, *checks)
-        (void)index_add(pool, &manifest.ids, earlier->label.id);
+        (void)map_add(pool, &manifest.ids, earlier->label.id);
     if (hidden && !salt_load(pool, path, &manifest.salt, error))
         return false;
     const Node *root = NULL;

@@ -1,10 +1,10 @@
 /* checks.yaml: the checks of one folder, each with the digest that approvals and evidence name. */
 #pragma once
 
-#include "policy/folder.h"
-#include "policy/intent.h"
+#include "policy/check_folder.h"
+#include "policy/intent/intent.h"
 #include "policy/policy.h"
-#include "policy/schema.h"
+#include "policy/yaml_schema.h"
 
 enum { CHECKS_MOST = 10000, CHECK_MOST_TRIALS = 1000 };
 /* `min_tests: any`: one case is enough, however many are skipped. */

@@ -1,11 +1,11 @@
 #include "policy/policy.h"
 
 #include "base/text.h"
-#include "policy/builder.h"
+#include "policy/builder_keys.h"
+#include "policy/check_quality_keys.h"
 #include "policy/cwd.h"
-#include "policy/rigour.h"
-#include "policy/schema.h"
-#include "policy/stakes.h"
+#include "policy/risk_keys.h"
+#include "policy/yaml_schema.h"
 
 enum { STEP_TIMEOUT = 600, USUAL_ATTEMPTS = 25 };
 
@@ -128,17 +128,17 @@ static bool read_gates(const Reader *reader, const char *key, const Node *node, 
     return true;
 }
 
-typedef enum { VISIT_NOT_YET, VISIT_UNDER_WAY, VISIT_DONE } Visit;
+typedef enum { VISIT_NOT_YET, VISIT_UNDER_WAY, VISIT_DONE } Connection;
 
 static bool check_order(const Reader *reader, const Policy *policy, const Gate *gate,
-                        Visit *visits) {
+                        Connection *visits) {
     visits[gate - policy->gates.items] = VISIT_UNDER_WAY;
     EACH (name, gate->after) {
         const Node *place = yaml_member(gate->source, "after");
         const Gate *earlier = NULL;
         if (!policy_require_gate(policy, *name, &earlier, reader->error))
             return FAIL_WITHIN(reader->error, "%s:%zu", reader->file, place->line);
-        const Visit visit = visits[earlier - policy->gates.items];
+        const Connection visit = visits[earlier - policy->gates.items];
         if (visit == VISIT_UNDER_WAY)
             return REFUSE(reader, place, "after: the gate %s would have to come after itself",
                           earlier->name);
@@ -185,7 +185,7 @@ bool policy_read(Pool *pool, const char *file, const Node *root, Policy *policy,
         return REFUSE(&reader, root, "the key \"version\" is missing; write \"version: 1\"");
     if (read.gates.count == 0)
         return REFUSE(&reader, root, "the key \"gates\" is missing; write \"gates: {merge: {}}\"");
-    Visit visits[POLICY_MOST_GATES] = {VISIT_NOT_YET};
+    Connection visits[POLICY_MOST_GATES] = {VISIT_NOT_YET};
     EACH (gate, read.gates)
         if (!check_order(&reader, &read, gate, visits))
             return false;

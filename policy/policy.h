@@ -1,8 +1,8 @@
 /* warrant.yaml: where things are, what a cell holds, and what each gate demands. */
 #pragma once
 
+#include "base/common_types.h"
 #include "base/json.h"
-#include "base/terms.h"
 #include "policy/yaml.h"
 
 #define POLICY_FILE "warrant.yaml"

@@ -2,8 +2,8 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "policy/manifests.h"
-#include "policy/script/script.h"
+#include "policy/script/lint.h"
+#include "policy/stray_checks.h"
 
 #include <pwd.h>
 #include <stdlib.h>
@@ -207,7 +207,7 @@ static bool check_policy_scripts(Pool *pool, const Policy *policy, Error *error)
 bool project_load(Pool *pool, Project *project, Error *error) {
     if (!check_policy_scripts(pool, &project->baseline.policy, error))
         return false;
-    if (!manifests_refuse_unread(project, error))
+    if (!stray_checks_refuse_unread(project, error))
         return false;
     return project_load_intent(pool, project, error) && load_contract(pool, project, error) &&
            (load_folder(pool, project, &project->public_folder, false, error) ||

@@ -9,14 +9,14 @@ bool selector_is_valid(const char *selector) {
 }
 
 /* Marks `selector` as matched, and tells whether it was asked for. */
-static bool answers_to(const Index *wanted, const char *selector) {
-    bool *matched = index_get(wanted, selector);
+static bool answers_to(const Map *wanted, const char *selector) {
+    bool *matched = map_get(wanted, selector);
     if (matched)
         *matched = true;
     return matched != NULL;
 }
 
-static bool is_chosen(const Index *wanted, const CheckLabel *label, SelectScope scope) {
+static bool is_chosen(const Map *wanted, const CheckLabel *label, SelectScope scope) {
     SCOPED_POOL(local);
     bool chosen = answers_to(wanted, "all");
     chosen |= answers_to(wanted, visibility_name(label->hidden));
@@ -31,15 +31,15 @@ static bool is_chosen(const Index *wanted, const CheckLabel *label, SelectScope 
 Selection selector_apply(Pool *pool, const Strings *selectors, const Checks *checks,
                          SelectScope scope) {
     SCOPED_POOL(local);
-    Index wanted = {0};
+    Map wanted = {0};
     EACH (selector, *selectors)
-        index_put(local, &wanted, *selector, POOL_NEW(local, bool));
+        map_put(local, &wanted, *selector, POOL_NEW(local, bool));
 
     Selection selection = {.chosen = pool_alloc(pool, checks->count, sizeof(bool))};
     for (size_t i = 0; i < checks->count; i++)
         selection.chosen[i] = is_chosen(&wanted, &checks->items[i].label, scope);
     EACH (selector, *selectors)
-        if (!selection.unmatched && !*(const bool *)index_get(&wanted, *selector))
+        if (!selection.unmatched && !*(const bool *)map_get(&wanted, *selector))
             selection.unmatched = *selector;
     return selection;
 }

@@ -1,7 +1,7 @@
 /* Selectors name sets of checks, in a gate and after --select. */
 #pragma once
 
-#include "base/index.h"
+#include "base/map.h"
 #include "policy/checks.h"
 
 #define SELECTOR_FORMS "all, public, holdout, tag:NAME or id:ID"

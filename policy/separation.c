@@ -12,12 +12,12 @@ typedef struct {
     const char *what;
     const Place *place;
     MemberKind kind;
-} Member;
+} RegisteredKey;
 
-typedef VEC(Member) Members;
+typedef VEC(RegisteredKey) Members;
 
 static Members members_of(Pool *pool, const Project *project) {
-    const Member all[] = {
+    const RegisteredKey all[] = {
         {"the policy", &project->policy, MEMBER_FILE},
         /* It may be a folder, whose files the builder is shown. */
         {"the intent", &project->intent, MEMBER_FOLDER},

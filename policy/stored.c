@@ -1,7 +1,7 @@
 #include "policy/stored.h"
 
 #include "policy/cwd.h"
-#include "policy/decode.h"
+#include "policy/json_decode.h"
 
 /* Spans of time are added to times, so they need some bound. */
 #define MOST_SECONDS ((uint64_t)UINT32_MAX)
@@ -232,7 +232,7 @@ static bool read_intent(Pool *pool, const json_t *summary, const Buf *text, Inte
         VEC_PUSH(pool, &intent->promises, promise ? *promise : (Promise){*id, "", "", 0});
     }
     EACH (promise, intent->promises)
-        index_put(pool, &intent->by_id, promise->id, promise);
+        map_put(pool, &intent->by_id, promise->id, promise);
     return intent->by_id.count == ids.count;
 }
 

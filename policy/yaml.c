@@ -1,8 +1,8 @@
 #include "policy/yaml.h"
 
 #include "base/file.h"
-#include "base/index.h"
-#include "policy/spaces.h"
+#include "base/map.h"
+#include "policy/unicode_spaces.h"
 #include "policy/yaml_source.h"
 
 #include <string.h>
@@ -28,7 +28,7 @@ typedef struct {
     yaml_parser_t parser;
     yaml_event_t event;
     YamlSource source;
-    Index anchors;
+    Map anchors;
     Extent extent;
 } Parse;
 
@@ -165,14 +165,14 @@ static bool parse_list(Parse *parse, size_t depth, Node *list) {
 }
 
 /* A map's own keys win over merged ones, and an earlier merge over a later. */
-static bool merge(Parse *parse, const Node *source, Pool *local, Index *seen, Node *map) {
+static bool merge(Parse *parse, const Node *source, Pool *local, Map *seen, Node *map) {
     const bool is_list = source->kind == NODE_LIST;
     for (size_t i = 0; i < (is_list ? source->children.count : 1); i++) {
         const Node *other = is_list ? source->children.items[i].value : source;
         if (other->kind != NODE_MAP)
             return refuse(parse, map->line, "\"<<\" must be followed by a mapping or its alias");
         EACH (item, other->children)
-            if (index_add(local, seen, item->key->text))
+            if (map_add(local, seen, item->key->text))
                 VEC_PUSH(parse->pool, &map->children, *item);
     }
     return true;
@@ -180,7 +180,7 @@ static bool merge(Parse *parse, const Node *source, Pool *local, Index *seen, No
 
 static bool parse_map(Parse *parse, size_t depth, Node *map) {
     SCOPED_POOL(local);
-    Index seen = {0};
+    Map seen = {0};
     const Node *merged = NULL;
     map->kind = NODE_MAP;
     while (advance(parse)) {
@@ -191,7 +191,7 @@ static bool parse_map(Parse *parse, size_t depth, Node *map) {
             return false;
         if (!item.key->text)
             return refuse(parse, item.key->line, "a key must be a plain word");
-        if (!index_add(local, &seen, item.key->text))
+        if (!map_add(local, &seen, item.key->text))
             return refuse(parse, item.key->line,
                           pool_printf(local, "the key \"%s\" is repeated", item.key->text));
         if (!advance(parse) || !parse_node(parse, depth + 1, &item.value))
@@ -206,7 +206,7 @@ static bool parse_map(Parse *parse, size_t depth, Node *map) {
 
 static bool follow_alias(Parse *parse, const Node **result) {
     const char *name = (const char *)parse->event.data.alias.anchor;
-    const Anchor *anchor = index_get(&parse->anchors, name);
+    const Anchor *anchor = map_get(&parse->anchors, name);
     if (!anchor)
         return refuse(parse, line_of(parse),
                       pool_printf(parse->pool,
@@ -249,7 +249,7 @@ static bool parse_node(Parse *parse, size_t depth, const Node **result) {
         Anchor *anchor = POOL_NEW(parse->pool, Anchor);
         *anchor = (Anchor){
             node, {parse->extent.values - before.values, parse->extent.bytes - before.bytes}};
-        index_put(parse->pool, &parse->anchors, name, anchor);
+        map_put(parse->pool, &parse->anchors, name, anchor);
     }
     *result = node;
     return true;

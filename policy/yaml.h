@@ -1,7 +1,8 @@
 /* One YAML document as a tree of nodes that remember their lines.
  *
  * Anchors, aliases and "<<" merges are resolved. Scalars stay text: what one means is decided by
- * the key it stands under (schema.h), so that "no" or "1.10" never changes type by accident. */
+ * the key it stands under (yaml_schema.h), so that "no" or "1.10" never changes type by accident.
+ */
 #pragma once
 
 #include "base/buf.h"

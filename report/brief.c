@@ -49,8 +49,8 @@ static bool add_file(Pool *pool, const CheckFile *file, const char *name, uint64
 }
 
 typedef struct {
-    Index files;
-    Index paths;
+    Map files;
+    Map paths;
 } Seen;
 
 /* Checks with folders of their own may have different files at one path. */
@@ -58,10 +58,10 @@ static const char *name_if_unseen(Pool *pool, Seen *seen, const Check *check,
                                   const CheckFile *file) {
     SCOPED_POOL(local);
     const char *path = file->file->path;
-    if (index_get(&seen->files, path_join(local, file->tree->path, path)))
+    if (map_get(&seen->files, path_join(local, file->tree->path, path)))
         return NULL;
-    (void)index_add(pool, &seen->files, path_join(pool, file->tree->path, path));
-    if (index_add(pool, &seen->paths, path))
+    (void)map_add(pool, &seen->files, path_join(pool, file->tree->path, path));
+    if (map_add(pool, &seen->paths, path))
         return path;
     return pool_printf(pool, "%s, as %s has it", path, check->label.id);
 }

@@ -1,7 +1,7 @@
 /* The builder's instructions, in Markdown. A Brief has nothing of the hidden checks. */
 #pragma once
 
-#include "report/rows.h"
+#include "report/shared_rows.h"
 
 typedef struct {
     const char *name;

@@ -1,7 +1,7 @@
 /* The principal's view of incidents. */
 #pragma once
 
-#include "report/rows.h"
+#include "report/shared_rows.h"
 
 typedef enum { INCIDENT_OPEN, INCIDENT_GUARDED, INCIDENT_CLOSED } IncidentState;
 

@@ -3,13 +3,13 @@
 #include <inttypes.h>
 #include <string.h>
 
-KeyRows keys_view(Pool *pool, const Roster *roster, const KeptKeys *kept) {
+KeyRows keys_view(Pool *pool, const KeyRegistry *registry, const KeptKeys *kept) {
     KeyRows rows = {0};
-    EACH (member, *roster)
+    EACH (member, *registry)
         VEC_PUSH(pool, &rows, (KeyRow){member, NULL});
     EACH (key, *kept) {
-        const Member *member = roster_member(roster, key_id(key->key));
-        KeyRow *row = member && rows.items ? &rows.items[member - roster->items] : NULL;
+        const RegisteredKey *member = key_registry_member(registry, key_id(key->key));
+        KeyRow *row = member && rows.items ? &rows.items[member - registry->items] : NULL;
         if (!row)
             VEC_PUSH(pool, &rows, (KeyRow){NULL, key});
         else if (!row->kept || !row->kept->has_private)
@@ -30,7 +30,7 @@ static const Digest *id_of(const KeyRow *row) {
     return row->kept ? key_id(row->kept->key) : &DIGEST_ZERO;
 }
 
-static const char *state_of(const Member *member) {
+static const char *state_of(const RegisteredKey *member) {
     if (!member)
         return "unlisted";
     return member->compromised > 0 ? "compromised" : member->revoked > 0 ? "revoked" : "active";
@@ -38,7 +38,7 @@ static const char *state_of(const Member *member) {
 
 static void print_row(Out *out, int width, const KeyRow *row) {
     SCOPED_POOL(local);
-    const Member *member = row->member;
+    const RegisteredKey *member = row->member;
     const Strings roles = roles_names(local, member ? member->roles : 0);
     Strings notes = {0};
     if (member && member->revoked > 0)
@@ -79,7 +79,7 @@ json_t *keys_json(const KeyRows *rows) {
     SCOPED_POOL(local);
     json_t *list = json_build("[]");
     EACH (row, *rows) {
-        const Member member = row->member ? *row->member : (Member){0};
+        const RegisteredKey member = row->member ? *row->member : (RegisteredKey){0};
         const Strings roles = roles_names(local, member.roles);
         const bool is_held = row->kept && row->kept->has_private;
         json_push(list, json_build("{ss ss so ss so so ss? sb}", "name", name_of(row), "id",
@@ -92,8 +92,8 @@ json_t *keys_json(const KeyRows *rows) {
     return json_build("{so}", "keys", list);
 }
 
-void keys_advise(Out *out, const Roster *roster) {
-    if (roster_principals(roster, UINT64_MAX) != 1)
+void keys_advise(Out *out, const KeyRegistry *registry) {
+    if (key_registry_principals(registry, UINT64_MAX) != 1)
         return;
     out_line(
         out, STYLE_WARNING,
@@ -103,7 +103,7 @@ void keys_advise(Out *out, const Roster *roster) {
              "warrant key add NAME --role principal");
 }
 
-const char *keys_name(const Roster *roster, const Digest *id) {
-    const Member *member = roster_member(roster, id);
+const char *keys_name(const KeyRegistry *registry, const Digest *id) {
+    const RegisteredKey *member = key_registry_member(registry, id);
     return member ? member->name : id->text;
 }

@@ -1,8 +1,8 @@
 /* What a pin accepts, for the principal who signs it. */
 #pragma once
 
-#include "examiner/reference/review.h"
-#include "report/out.h"
+#include "examiner/reference/pin_review.h"
+#include "report/output.h"
 
 extern const char *const PINNED_KIND_NAMES[];
 

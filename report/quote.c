@@ -1,13 +1,13 @@
-#include "report/stakes.h"
+#include "report/risk.h"
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "report/rows.h"
+#include "report/shared_rows.h"
 
 #include <inttypes.h>
 
-static const char *class_of(const Stakes *stakes) {
-    return stakes->classes.count > 0 ? stakes->classes.items[stakes->classes.count - 1] : NULL;
+static const char *class_of(const RiskDemands *demands) {
+    return demands->classes.count > 0 ? demands->classes.items[demands->classes.count - 1] : NULL;
 }
 
 static Strings checks_of(Pool *pool, const Decision *decision, bool is_for_builder) {
@@ -18,15 +18,15 @@ static Strings checks_of(Pool *pool, const Decision *decision, bool is_for_build
     return ids;
 }
 
-static const char *bond_text(Pool *pool, const Stakes *stakes) {
-    if (stakes->bond.amount == 0)
+static const char *bond_text(Pool *pool, const RiskDemands *demands) {
+    if (demands->bond.amount == 0)
         return "none";
-    if (stakes->covering)
+    if (demands->covering)
         return pool_printf(pool, "%" PRIu64 ", which entry %" PRIu64 " holds already",
-                           stakes->bond.amount, stakes->covering->warrant);
-    return pool_printf(pool, "%" PRIu64 "; %s has %" PRId64 "%s", stakes->bond.amount,
-                       stakes->bond.builder, stakes->available,
-                       stakes_lack_credit(stakes) ? ", so a sign-off takes its place" : "");
+                           demands->bond.amount, demands->covering->warrant);
+    return pool_printf(pool, "%" PRIu64 "; %s has %" PRId64 "%s", demands->bond.amount,
+                       demands->bond.builder, demands->available,
+                       risk_demands_lack_credit(demands) ? ", so a sign-off takes its place" : "");
 }
 
 static const char *unvouched_text(Pool *pool, const Risk *risk) {
@@ -37,19 +37,19 @@ static const char *unvouched_text(Pool *pool, const Risk *risk) {
 }
 
 const char *stakes_text(Pool *pool, const Decision *decision) {
-    const Stakes *stakes = &decision->stakes;
+    const RiskDemands *demands = &decision->demands;
     Buf text = buf_new(pool);
-    if (!class_of(stakes))
+    if (!class_of(demands))
         return NULL;
-    buf_printf(&text, "%s, with %s changed", class_of(stakes),
+    buf_printf(&text, "%s, with %s changed", class_of(demands),
                text_count(pool, decision->request.risk.changed, "path"));
     if (decision->signoff)
         buf_printf(&text, "; signed off in entry %" PRIu64, decision->signoff->stamp.seq);
     if (decision->holds_bond)
-        buf_printf(&text, "; holds %" PRIu64 " of %s's credit until %s", stakes->bond.amount,
-                   stakes->bond.builder, clock_format(pool, stakes->bond.until));
-    else if (stakes->covering)
-        buf_printf(&text, "; under the bond of entry %" PRIu64, stakes->covering->warrant);
+        buf_printf(&text, "; holds %" PRIu64 " of %s's credit until %s", demands->bond.amount,
+                   demands->bond.builder, clock_format(pool, demands->bond.until));
+    else if (demands->covering)
+        buf_printf(&text, "; under the bond of entry %" PRIu64, demands->covering->warrant);
     if (decision->request.risk.unvouched)
         buf_printf(&text, "; %s", unvouched_text(pool, &decision->request.risk));
     return text.data;
@@ -58,21 +58,21 @@ const char *stakes_text(Pool *pool, const Decision *decision) {
 void quote_print(Out *out, const Decision *decision, const Strings *paths, bool is_for_builder) {
     SCOPED_POOL(local);
     const Request *request = &decision->request;
-    const Stakes *stakes = &decision->stakes;
+    const RiskDemands *demands = &decision->demands;
     const Strings checks = checks_of(local, decision, is_for_builder);
     out_line(out, STYLE_PLAIN, "What %s demands of snapshot %s", request->gate->name,
              snapshot_text(local, &decision->snapshot, request->commit, request->into));
     out_gap(out);
     out_label(out, "risk");
     out_line(out, STYLE_BOLD, "%s",
-             class_of(stakes) ? class_of(stakes) : "the policy has no classes");
-    if (stakes->classes.count > 1) {
+             class_of(demands) ? class_of(demands) : "the policy has no classes");
+    if (demands->classes.count > 1) {
         out_label(out, "also in");
         out_line(out, STYLE_PLAIN, "%s",
-                 out_list(local, &(Strings){.items = stakes->classes.items,
-                                            .count = stakes->classes.count - 1}));
+                 out_list(local, &(Strings){.items = demands->classes.items,
+                                            .count = demands->classes.count - 1}));
     }
-    if (class_of(stakes)) {
+    if (class_of(demands)) {
         out_label(out, "changed");
         out_line(out, STYLE_PLAIN, "%s, %s%s",
                  paths->count > 0 ? out_list(local, paths) : "nothing",
@@ -88,18 +88,18 @@ void quote_print(Out *out, const Decision *decision, const Strings *paths, bool 
              is_for_builder ? ", besides any hidden ones" : "");
     out_label(out, "sign-off");
     out_line(out, STYLE_PLAIN, "%s",
-             !stakes->demands_signoff && !stakes_lack_credit(stakes) ? "not needed"
-             : stakes->signoff
-                 ? pool_printf(local, "given, in entry %" PRIu64, stakes->signoff->stamp.seq)
+             !demands->demands_signoff && !risk_demands_lack_credit(demands) ? "not needed"
+             : demands->signoff
+                 ? pool_printf(local, "given, in entry %" PRIu64, demands->signoff->stamp.seq)
                  : pool_printf(local, "needed: a principal runs `warrant signoff %s --expect %s`",
                                request->gate->name, digest_hex(&decision->snapshot)));
     out_label(out, "bond");
-    out_line(out, STYLE_PLAIN, "%s", bond_text(local, stakes));
+    out_line(out, STYLE_PLAIN, "%s", bond_text(local, demands));
 }
 
 json_t *quote_json(const Decision *decision, const Strings *paths, bool is_for_builder) {
     SCOPED_POOL(local);
-    const Stakes *stakes = &decision->stakes;
+    const RiskDemands *demands = &decision->demands;
     const Digest *base = &decision->request.risk.base;
     const Strings checks = checks_of(local, decision, is_for_builder);
     json_t *names = json_build("[]");
@@ -107,12 +107,12 @@ json_t *quote_json(const Decision *decision, const Strings *paths, bool is_for_b
         json_push(names, json_string(text_percent_encode(local, *path)));
     return json_build("{ss ss ss? ss? so so s{so sb} so so ss so}", "action",
                       decision->request.gate->name, "snapshot", decision->snapshot.text, "base",
-                      base->text[0] ? base->text : NULL, "risk", class_of(stakes), "classes",
-                      json_strings(&stakes->classes), "paths", names, "requires", "checks",
+                      base->text[0] ? base->text : NULL, "risk", class_of(demands), "classes",
+                      json_strings(&demands->classes), "paths", names, "requires", "checks",
                       json_strings(&checks), "signoff",
-                      stakes->demands_signoff || stakes_lack_credit(stakes), "bond",
-                      json_count(stakes->bond.amount), "signoff",
-                      stakes->signoff ? json_count(stakes->signoff->stamp.seq) : json_null(),
-                      "builder", stakes->bond.builder, "available",
-                      stakes->bond.amount > 0 ? json_integer(stakes->available) : json_null());
+                      demands->demands_signoff || risk_demands_lack_credit(demands), "bond",
+                      json_count(demands->bond.amount), "signoff",
+                      demands->signoff ? json_count(demands->signoff->stamp.seq) : json_null(),
+                      "builder", demands->bond.builder, "available",
+                      demands->bond.amount > 0 ? json_integer(demands->available) : json_null());
 }

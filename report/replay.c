@@ -1,6 +1,6 @@
 #include "report/replay.h"
 
-#include "report/rows.h"
+#include "report/shared_rows.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "auditor/replay.h"
-#include "report/out.h"
+#include "report/output.h"
 
 void replay_print(Out *out, const Replay *replay);
 json_t *replay_json(const Replay *replay);

@@ -135,7 +135,7 @@ static Notes reasons_of(Pool *pool, const OpenStatus *open, const PrivateStatus 
 
 /* A check that breaks several promises is quoted under the first. */
 static void print_promise(Out *out, Pool *pool, const PromiseRow *row, bool is_private,
-                          Index *quoted) {
+                          Map *quoted) {
     bool is_unsandboxed = false;
     Strings judges = {0};
     EACH (result, row->results) {
@@ -152,7 +152,7 @@ static void print_promise(Out *out, Pool *pool, const PromiseRow *row, bool is_p
              is_unsandboxed ? " (checked without a sandbox)" : "");
     EACH (result, row->results) {
         Row shown = *result;
-        if (!index_add(pool, quoted, shown.id))
+        if (!map_add(pool, quoted, shown.id))
             shown.words = NULL;
         if (shown.result != RESULT_PASS)
             row_print(out, DETAIL_INDENT, 0, &shown);
@@ -170,7 +170,7 @@ static void print_promises(Out *out, const PromiseRows *rows, bool is_private) {
     SCOPED_POOL(local);
     size_t counts[PROMISE_BROKEN + 1] = {0};
     size_t undisclosed = 0;
-    Index quoted = {0};
+    Map quoted = {0};
     EACH (row, *rows)
         ++*(row->is_undisclosed ? &undisclosed : &counts[row->state]);
     out_part(out, STYLE_PLAIN, "Promises: %zu kept, %zu broken, %zu unchecked",
@@ -229,7 +229,7 @@ static json_t *questions_json(const Questions *questions) {
     return list;
 }
 
-static void print_rigour(Out *out, const PrivateStatus *private) {
+static void print_check_quality(Out *out, const PrivateStatus *private) {
     SCOPED_POOL(local);
     if (!private || (!private->controls && !private->mutation))
         return;
@@ -267,7 +267,7 @@ void status_print(Out *out, const OpenStatus *open, const PrivateStatus *private
     print_promises(out, private ? &private->promises : &open->promises, private != NULL);
     if (!private)
         hidden_counts_print(out, open->hidden);
-    print_rigour(out, private);
+    print_check_quality(out, private);
     out_gap(out);
     what_changed_print(out, changes);
     out_line(out, STYLE_BOLD, "Gates");

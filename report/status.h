@@ -1,8 +1,8 @@
 /* The view of `warrant report`: each promise, each gate and the open incidents. */
 #pragma once
 
+#include "report/gate.h"
 #include "report/incidents.h"
-#include "report/verdict.h"
 #include "report/what_changed.h"
 
 /* What the report is made from. */

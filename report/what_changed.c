@@ -10,10 +10,11 @@ static const char *why_to_pin(const PinReview *review) {
     return "The change fails pinned tests. If they are meant to change, accept that.";
 }
 
-static Need need_of(Pool *pool, const NeedsOrder *order, const PinReview *review,
-                    const Decision *decision, const Remark *reason) {
+static Need need_of(Pool *pool, const NeedsOptions *options, const PinReview *review,
+                    const Decision *decision, const Reason *reason) {
     const PinnedRun *pinned = reason->finding ? reason->finding->pinned : NULL;
-    const char *exact = pool_printf(pool, "%s --expect %s", order->source, decision->snapshot.text);
+    const char *exact =
+        pool_printf(pool, "%s --expect %s", options->source, decision->snapshot.text);
     switch (reason->code) {
     case REASON_NOT_APPROVED:
     case REASON_BASELINE_CHANGED:
@@ -30,7 +31,7 @@ static Need need_of(Pool *pool, const NeedsOrder *order, const PinReview *review
             return (Need){0};
         return (Need){pool_printf(pool, "%s has both failed and passed.", reason->check->label.id),
                       pool_printf(pool, "warrant reopen %s%s --reason TEXT",
-                                  reason->check->label.id, order->source)};
+                                  reason->check->label.id, options->source)};
     case REASON_TOO_MANY_ATTEMPTS:
         return (Need){"The change has used up its attempts.",
                       pool_printf(pool, "warrant reopen --attempts --change %s --reason TEXT",
@@ -44,15 +45,16 @@ static Need need_of(Pool *pool, const NeedsOrder *order, const PinReview *review
     }
 }
 
-void what_changed_add_needs(Pool *pool, const NeedsOrder *order, WhatChanged *changes) {
+void what_changed_add_needs(Pool *pool, const NeedsOptions *options, WhatChanged *changes) {
     SCOPED_POOL(local);
-    Index seen = {0};
-    for (size_t i = 0; i < order->count; i++)
-        EACH (reason, order->decisions[i].reasons) {
-            if (order->is_for_builder && reason->check && reason->check->label.hidden)
+    Map seen = {0};
+    for (size_t i = 0; i < options->count; i++)
+        EACH (reason, options->decisions[i].reasons) {
+            if (options->is_for_builder && reason->check && reason->check->label.hidden)
                 continue;
-            const Need need = need_of(pool, order, changes->review, &order->decisions[i], reason);
-            if (need.command && index_add(local, &seen, need.command))
+            const Need need =
+                need_of(pool, options, changes->review, &options->decisions[i], reason);
+            if (need.command && map_add(local, &seen, need.command))
                 VEC_PUSH(pool, &changes->needs, need);
         }
 }

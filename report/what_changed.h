@@ -1,9 +1,9 @@
 /* What a snapshot changes against its base, and what of it waits for a principal. */
 #pragma once
 
-#include "examiner/reference/review.h"
+#include "examiner/reference/pin_review.h"
 #include "gatekeeper/decision.h"
-#include "report/out.h"
+#include "report/output.h"
 
 typedef struct {
     const char *cause;
@@ -21,9 +21,9 @@ typedef struct {
     size_t count;
     const char *source; /* the options that name the snapshot again, each after a space */
     bool is_for_builder;
-} NeedsOrder;
+} NeedsOptions;
 
-void what_changed_add_needs(Pool *pool, const NeedsOrder *order, WhatChanged *changes);
+void what_changed_add_needs(Pool *pool, const NeedsOptions *options, WhatChanged *changes);
 void what_changed_print(Out *out, const WhatChanged *changes);
 /* Adds `changes` and `needs` to an object. */
 void what_changed_put(json_t *object, const WhatChanged *changes);

@@ -1,9 +1,9 @@
 #include "report/why.h"
 
 #include "base/clock.h"
+#include "report/gate.h"
 #include "report/keys.h"
-#include "report/stakes.h"
-#include "report/verdict.h"
+#include "report/risk.h"
 
 #include <inttypes.h>
 
@@ -13,7 +13,7 @@ typedef struct {
     Strings checks;
 } PromiseTrace;
 
-static PromiseTrace *trace_promises(Pool *pool, const Case *traced) {
+static PromiseTrace *trace_promises(Pool *pool, const DecisionCase *traced) {
     const Intent *intent = &traced->baseline.intent;
     PromiseTrace *promises = pool_alloc(pool, intent->promises.count, sizeof(PromiseTrace));
     Baseline bound = traced->baseline;
@@ -49,9 +49,9 @@ static void print_rules(Out *out, const Trace *trace) {
     EACH (gate, policy->gates)
         if (derive_rests_on(policy, decision->request.gate, gate->name))
             out_line(out, STYLE_PLAIN, "  %s: %s", gate->name, verdict_rule_text(local, gate));
-    const char *stakes = stakes_text(local, decision);
-    if (stakes)
-        out_line(out, STYLE_PLAIN, "  risk: %s", stakes);
+    const char *demands = stakes_text(local, decision);
+    if (demands)
+        out_line(out, STYLE_PLAIN, "  risk: %s", demands);
     if (decision->request.delivers.count > 0)
         out_line(out, STYLE_PLAIN, "  asked to deliver %s",
                  out_list(local, &decision->request.delivers));
@@ -71,7 +71,7 @@ static void print_rules(Out *out, const Trace *trace) {
 
 static void print_evidence(Out *out, const Trace *trace, const Check *check) {
     SCOPED_POOL(local);
-    const Finding *finding = case_finding(trace->traced, check);
+    const Finding *finding = decision_case_finding(trace->traced, check);
     const Standing standing = standing_of(&trace->traced->before, check);
     out_part(out, finding && finding->result == RESULT_PASS ? STYLE_GOOD : STYLE_BAD, "  %-5s",
              finding ? RESULT_NAMES[finding->result] : "none");
@@ -91,7 +91,7 @@ static void print_evidence(Out *out, const Trace *trace, const Check *check) {
                      standing.reopening->reason);
 }
 
-static void print_promises(Out *out, const Case *traced) {
+static void print_promises(Out *out, const DecisionCase *traced) {
 
     SCOPED_POOL(local);
     const PromiseTrace *promises = trace_promises(local, traced);
@@ -106,9 +106,9 @@ static void print_promises(Out *out, const Case *traced) {
     }
 }
 
-static void print_remarks(Out *out, const char *heading, const Remarks *remarks) {
+static void print_reasons(Out *out, const char *heading, const Reasons *reasons) {
     SCOPED_POOL(local);
-    const Notes notes = notes_for_principal(local, remarks);
+    const Notes notes = notes_for_principal(local, reasons);
     if (notes.count > 0)
         print_heading(out, heading);
     notes_print(out, 2, &notes);
@@ -120,8 +120,8 @@ static Verdict recorded_verdict(const Entry *entry) {
                                              : VERDICT_DENIED;
 }
 
-static const Bond *bond_of(const Case *traced) {
-    const Bond *covering = traced->decision.stakes.covering;
+static const Bond *bond_of(const DecisionCase *traced) {
+    const Bond *covering = traced->decision.demands.covering;
     EACH (bond, traced->now.bonds.bonds)
         if (traced->entry.type == ENTRY_WARRANT &&
             bond->warrant == (covering ? covering->warrant : traced->entry.seq))
@@ -129,13 +129,13 @@ static const Bond *bond_of(const Case *traced) {
     return NULL;
 }
 
-static bool is_against(const Incident *incident, const Case *traced) {
+static bool is_against(const Incident *incident, const DecisionCase *traced) {
     const Target *target = &incident->against;
     return target->warrant > 0 && same(target->action, traced->action) &&
            digest_equal(&target->snapshot, &traced->snapshot);
 }
 
-static void print_sequel(Out *out, const Case *traced, int64_t now) {
+static void print_sequel(Out *out, const DecisionCase *traced, int64_t now) {
     SCOPED_POOL(local);
     const Bond *bond = bond_of(traced);
     EACH (incident, traced->now.incidents)
@@ -148,7 +148,7 @@ static void print_sequel(Out *out, const Case *traced, int64_t now) {
 
 void why_print(Out *out, const Trace *trace) {
     SCOPED_POOL(local);
-    const Case *traced = trace->traced;
+    const DecisionCase *traced = trace->traced;
     const Entry *entry = &traced->entry;
     const Verdict verdict = recorded_verdict(entry);
     out_part(out, STYLE_BOLD, "Entry %" PRIu64 ": %s of snapshot %s was ", entry->seq,
@@ -167,13 +167,13 @@ void why_print(Out *out, const Trace *trace) {
     if (trace->loss)
         out_line(out, STYLE_BAD, "  Not all of its evidence is there: %s", trace->loss);
     print_sequel(out, traced, trace->now);
-    print_remarks(out, "Reasons", &traced->decision.reasons);
+    print_reasons(out, "Reasons", &traced->decision.reasons);
     print_rules(out, trace);
     print_heading(out, "Evidence");
     EACH (check, traced->decision.binding)
         print_evidence(out, trace, *check);
     print_promises(out, traced);
-    print_remarks(out, "Rebuttals", &traced->decision.rebuttals);
+    print_reasons(out, "Rebuttals", &traced->decision.rebuttals);
 }
 
 static json_t *signed_json(const Trace *trace, const Stamp *stamp, const char *words) {
@@ -185,7 +185,7 @@ static json_t *signed_json(const Trace *trace, const Stamp *stamp, const char *w
 
 static json_t *evidence_json(const Trace *trace, const Check *check) {
     SCOPED_POOL(local);
-    const Finding *finding = case_finding(trace->traced, check);
+    const Finding *finding = decision_case_finding(trace->traced, check);
     const CheckLabel *label = &check->label;
     json_t *result =
         finding ? json_build("{ss so ss so ss ss ss}", "result", RESULT_NAMES[finding->result],
@@ -201,7 +201,7 @@ static json_t *evidence_json(const Trace *trace, const Check *check) {
                       "finding", result);
 }
 
-static json_t *promises_traced_json(const Case *traced) {
+static json_t *promises_traced_json(const DecisionCase *traced) {
     SCOPED_POOL(local);
     const PromiseTrace *promises = trace_promises(local, traced);
     json_t *list = json_build("[]");
@@ -214,14 +214,14 @@ static json_t *promises_traced_json(const Case *traced) {
 }
 
 static json_t *with_stakes(json_t *value, const Trace *trace) {
-    const Case *traced = trace->traced;
+    const DecisionCase *traced = trace->traced;
     const Signoff *signoff = traced->decision.signoff;
     const Bond *bond = bond_of(traced);
     json_t *incidents = json_build("[]");
     EACH (incident, traced->now.incidents)
         if (is_against(incident, traced))
             json_push(incidents, json_string(incident->id));
-    json_put(value, "classes", json_strings(&traced->decision.stakes.classes));
+    json_put(value, "classes", json_strings(&traced->decision.demands.classes));
     json_put(value, "signoff", signoff ? json_count(signoff->stamp.seq) : json_null());
     json_put(value, "bond", bond ? bond_json(bond, trace->now) : json_null());
     json_put(value, "incidents", incidents);
@@ -230,7 +230,7 @@ static json_t *with_stakes(json_t *value, const Trace *trace) {
 
 json_t *why_json(const Trace *trace) {
     SCOPED_POOL(local);
-    const Case *traced = trace->traced;
+    const DecisionCase *traced = trace->traced;
     const Entry *entry = &traced->entry;
     const Decision *decision = &traced->decision;
     const Override *override = decision->override;

@@ -2,12 +2,12 @@
  * principal, or whoever holds a pack. */
 #pragma once
 
-#include "auditor/case.h"
-#include "report/out.h"
+#include "auditor/decision_case.h"
+#include "report/output.h"
 
 typedef struct {
-    const Case *traced;
-    const Roster *roster;
+    const DecisionCase *traced;
+    const KeyRegistry *roster;
     const char *loss; /* evidence that is missing or altered, or NULL */
     int64_t now;
 } Trace;

@@ -1,6 +1,6 @@
 #include "builder/git/branch.h"
 
-#include "builder/git/notes.h"
+#include "builder/git/messages.h"
 
 #include <string.h>
 #include <unistd.h>

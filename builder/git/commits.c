@@ -1,7 +1,7 @@
 #include "builder/git/commits.h"
 
 #include "builder/git/branch.h"
-#include "builder/git/notes.h"
+#include "builder/git/messages.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 
 #include "base/interrupt.h"
 #include "base/path.h"
-#include "builder/git/private.h"
+#include "builder/git/private_repo.h"
 
 #include <string.h>
 #include <sys/socket.h>
@@ -49,14 +49,14 @@ static bool start_sandbox(Pool *pool, const AgentGit *git, const Stage *stage, S
                           .private_paths = stage->plan.private_paths};
     VEC_PUSH(pool, &plan->live, (LiveMount){git->stand_in, false});
     VEC_PUSH(pool, &plan->live, (LiveMount){git->objects, false});
-    VEC_PUSH(pool, &plan->showings, pool_printf(pool, "%c.", SHOW_READ_ONLY));
+    VEC_PUSH(pool, &plan->mount_plan, pool_printf(pool, "%c.", SHOW_READ_ONLY));
     return sandbox_start(pool, plan, sandbox, error);
 }
 
 static bool run_script(const AgentGit *git, const Stage *stage, int file, Error *error) {
     SCOPED_POOL(local);
     Sandbox *sandbox = NULL;
-    __attribute__((cleanup(sandbox_release))) Ticket ticket = {-1, -1};
+    __attribute__((cleanup(sandbox_release))) JobHandle job_handle = {-1, -1};
     const char *words[] = {"/bin/sh", "-c", SCRIPT};
     Buf said = buf_new(local);
     Outcome outcome;
@@ -74,13 +74,13 @@ static bool run_script(const AgentGit *git, const Stage *stage, int file, Error 
                .stream = far_end};
     job.terms.limits.timeout = PATIENCE_SECONDS;
     if (!start_sandbox(local, git, stage, &sandbox, error) ||
-        !sandbox_submit(sandbox, &job, &ticket, error))
+        !sandbox_submit(sandbox, &job, &job_handle, error))
         return false;
     fd_close(&far_end);
-    if (!receive(stream, file, error) || !sandbox_await(&ticket, error) ||
-        !sandbox_read_output(&ticket, &said, error))
+    if (!receive(stream, file, error) || !sandbox_await(&job_handle, error) ||
+        !sandbox_read_output(&job_handle, &said, error))
         return false;
-    sandbox_collect(&ticket, &outcome);
+    sandbox_collect(&job_handle, &outcome);
     return outcome.result == RESULT_PASS ||
            FAIL(error, "%s", outcome.result == RESULT_ERROR ? outcome.detail.text : said.data);
 }

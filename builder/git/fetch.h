@@ -4,7 +4,7 @@
 #pragma once
 
 #include "builder/git/plumbing.h"
-#include "examiner/stage.h"
+#include "examiner/prepare/staging_folder.h"
 
 #define TIP_STASH "stash"
 

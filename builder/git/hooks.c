@@ -26,8 +26,8 @@ void hooks_freeze_path(Stage *stage, const char *workspace, const char *path) {
         return;
     const char *showing =
         pool_printf(stage->pool, "%c%s", SHOW_FROZEN, path_below(path, workspace));
-    if (!strings_has(&stage->plan.showings, showing))
-        VEC_PUSH(stage->pool, &stage->plan.showings, showing);
+    if (!strings_has(&stage->plan.mount_plan, showing))
+        VEC_PUSH(stage->pool, &stage->plan.mount_plan, showing);
 }
 
 static bool is_within_reach(const Way *way) {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "builder/git/plumbing.h"
-#include "examiner/stage.h"
+#include "examiner/prepare/staging_folder.h"
 
 /* Makes them read-only in the stage's plan, or fails where no mount could. */
 MUST_CHECK bool hooks_freeze(Stage *stage, const char *workspace, const AgentGit *git,

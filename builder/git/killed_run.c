@@ -3,7 +3,7 @@
 #include "base/digest.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "builder/git/notes.h"
+#include "builder/git/messages.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -13,7 +13,8 @@ static const char *note_path(Pool *pool, const char *home, const char *workspace
     return pool_printf(pool, "%s/builds/%s", home, digest_hex(&name));
 }
 
-bool killed_run_check(const char *home, const char *workspace, const Plants *plants, Error *error) {
+bool killed_run_check(const char *home, const char *workspace, const NestedRepos *nested_repos,
+                      Error *error) {
     SCOPED_POOL(local);
     const char *path = note_path(local, home, workspace);
     Strings unknown = {0};
@@ -23,9 +24,9 @@ bool killed_run_check(const char *home, const char *workspace, const Plants *pla
     if (!file_read(local, path, GIB, &text, error))
         return false;
     const Strings known = strings_split(local, text.data, '\n');
-    EACH (plant, *plants)
-        if (!strings_has(&known, text_percent_encode(local, plant->path)))
-            VEC_PUSH(local, &unknown, plant->path);
+    EACH (nested_repo, *nested_repos)
+        if (!strings_has(&known, text_percent_encode(local, nested_repo->path)))
+            VEC_PUSH(local, &unknown, nested_repo->path);
     if (unknown.count == 0)
         return true;
     error_set(error,
@@ -38,12 +39,13 @@ bool killed_run_check(const char *home, const char *workspace, const Plants *pla
                          path);
 }
 
-bool killed_run_note(const char *home, const char *workspace, const Plants *plants, Error *error) {
+bool killed_run_note(const char *home, const char *workspace, const NestedRepos *nested_repos,
+                     Error *error) {
     SCOPED_POOL(local);
     const char *path = note_path(local, home, workspace);
     Buf text = buf_new(local);
-    EACH (plant, *plants)
-        buf_printf(&text, "%s\n", text_percent_encode(local, plant->path));
+    EACH (nested_repo, *nested_repos)
+        buf_printf(&text, "%s\n", text_percent_encode(local, nested_repo->path));
     if (!folder_make(path_parent(local, path), 0700, error))
         return false;
     return file_save(path, &text, 0600, DRAFT_REPLACE, error);

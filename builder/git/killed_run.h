@@ -3,12 +3,12 @@
  * long as an agent runs. */
 #pragma once
 
-#include "builder/git/plants.h"
+#include "builder/git/nested_repos.h"
 
 /* Fails if an earlier run has left its note, and `plants` has any that the note lacks. */
-MUST_CHECK bool killed_run_check(const char *home, const char *workspace, const Plants *plants,
-                                 Error *error);
-MUST_CHECK bool killed_run_note(const char *home, const char *workspace, const Plants *plants,
-                                Error *error);
+MUST_CHECK bool killed_run_check(const char *home, const char *workspace,
+                                 const NestedRepos *nested_repos, Error *error);
+MUST_CHECK bool killed_run_note(const char *home, const char *workspace,
+                                const NestedRepos *nested_repos, Error *error);
 /* Once all that the agent made is disarmed. */
 void killed_run_forget(const char *home, const char *workspace);

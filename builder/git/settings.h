@@ -3,7 +3,7 @@
 #pragma once
 
 #include "builder/git/plumbing.h"
-#include "examiner/stage.h"
+#include "examiner/prepare/staging_folder.h"
 
 /* Appends to the text of a `config` file. */
 MUST_CHECK bool settings_add_content(const AgentGit *git, Buf *config, Error *error);

@@ -1,6 +1,6 @@
 #include "builder/mcp/server.h"
 
-#include "base/terms.h"
+#include "base/common_types.h"
 #include "builder/mcp/message.h"
 #include "builder/mcp/tools.h"
 

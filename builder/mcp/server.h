@@ -1,9 +1,9 @@
 /* The server's side of MCP, with no I/O. Lines go in and answers come out; calls of tools wait in
- * a queue, for the caller to take them to the desk one at a time. */
+ * a queue, for the caller to take them to the RPC client one at a time. */
 #pragma once
 
-#include "builder/desk.h"
 #include "builder/mcp/stream.h"
+#include "builder/rpc/client.h"
 
 enum { SERVER_MOST_CALLS = 16 };
 

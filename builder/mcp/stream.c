@@ -70,14 +70,14 @@ bool outflow_write(Outflow *out, int fd) {
 }
 
 bool stream_await(struct pollfd *watched, size_t count, int milliseconds, Error *error) {
-    const struct timespec patience = {milliseconds / 1000, milliseconds % 1000 * 1000000L};
+    const struct timespec deadline = {milliseconds / 1000, milliseconds % 1000 * 1000000L};
     sigset_t all;
     sigset_t usual;
     /* Signals are held between the question and the wait, where one would go unnoticed. */
     if (sigfillset(&all) != 0 || sigprocmask(SIG_BLOCK, &all, &usual) != 0)
         die("cannot handle signals");
     const bool waited = interrupt_check(error) &&
-                        (ppoll(watched, count, milliseconds < 0 ? NULL : &patience, &usual) >= 0 ||
+                        (ppoll(watched, count, milliseconds < 0 ? NULL : &deadline, &usual) >= 0 ||
                          errno == EINTR || FAIL_ERRNO(error, "cannot wait for input"));
     if (sigprocmask(SIG_SETMASK, &usual, NULL) != 0)
         die("cannot handle signals");

@@ -1,8 +1,9 @@
-/* The four tools: how they are listed, the words that a call puts to the desk, and its result. */
+/* The four tools: how they are listed, the words that a call puts to the RPC client, and its
+ * result. */
 #pragma once
 
-#include "builder/desk.h"
 #include "builder/mcp/revision.h"
+#include "builder/rpc/client.h"
 
 typedef struct Tool Tool;
 

@@ -29,7 +29,7 @@ static void free_found(void *found) {
 }
 
 /* getaddrinfo has no time limit, and only cancelling its thread interrupts it. */
-bool dial_look_up(Pool *pool, Resolver *resolver, const Url *url, Patience patience,
+bool dial_look_up(Pool *pool, Resolver *resolver, const Url *url, Deadline deadline,
                   const struct addrinfo **found, Error *error) {
     SCOPED_FD int done = eventfd(0, EFD_CLOEXEC);
     Lookup lookup = {resolver, url->host, pool_printf(pool, "%d", url->port),
@@ -37,7 +37,7 @@ bool dial_look_up(Pool *pool, Resolver *resolver, const Url *url, Patience patie
     pthread_t thread;
     if (done < 0 || pthread_create(&thread, NULL, resolve, &lookup) != 0)
         return FAIL(error, "cannot start to look up its name");
-    const bool is_in_time = wait_for(done, POLLIN, patience);
+    const bool is_in_time = wait_for(done, POLLIN, deadline);
     if (!is_in_time)
         (void)pthread_cancel(thread); /* It fails only if the thread has just ended. */
     wait_for_thread(thread);
@@ -61,12 +61,12 @@ Addresses dial_choose(Pool *pool, const struct addrinfo *found, Grant grant) {
 }
 
 /* The cause is in errno. */
-static bool reach(int fd, const struct addrinfo *address, Patience patience) {
+static bool reach(int fd, const struct addrinfo *address, Deadline deadline) {
     int failure = 0;
     socklen_t size = sizeof failure;
     if (connect(fd, address->ai_addr, address->ai_addrlen) != 0 && errno != EINPROGRESS)
         return false;
-    if (!wait_for(fd, POLLOUT, patience) ||
+    if (!wait_for(fd, POLLOUT, deadline) ||
         getsockopt(fd, SOL_SOCKET, SO_ERROR, &failure, &size) != 0)
         return false;
     errno = failure;
@@ -74,20 +74,20 @@ static bool reach(int fd, const struct addrinfo *address, Patience patience) {
 }
 
 /* An address that never answers must leave time for the others. */
-static Patience share_of(Patience patience, size_t sharers) {
+static Deadline share_of(Deadline deadline, size_t sharers) {
     const uint64_t now = clock_ticks();
-    if (now < patience.deadline)
-        patience.deadline = now + (patience.deadline - now) / sharers;
-    return patience;
+    if (now < deadline.deadline)
+        deadline.deadline = now + (deadline.deadline - now) / sharers;
+    return deadline;
 }
 
-bool dial_connect(const Addresses *addresses, Patience patience, int *fd, Error *error) {
+bool dial_connect(const Addresses *addresses, Deadline deadline, int *fd, Error *error) {
     int cause = EHOSTUNREACH;
     for (size_t at = 0; at < addresses->count && cause != ECANCELED; at++) {
         const struct addrinfo *address = addresses->items[at];
         SCOPED_FD int attempt =
             socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-        if (attempt >= 0 && reach(attempt, address, share_of(patience, addresses->count - at))) {
+        if (attempt >= 0 && reach(attempt, address, share_of(deadline, addresses->count - at))) {
             *fd = fd_take(&attempt);
             return true;
         }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/buf.h"
-#include "policy/hosts.h"
+#include "policy/url_patterns.h"
 
 enum { REQUEST_LONGEST_HEAD = 32768 };
 

@@ -6,14 +6,14 @@
 #include <limits.h>
 #include <sys/eventfd.h>
 
-Patience wait_at_most(int stop, uint64_t milliseconds) {
-    return (Patience){stop, clock_ticks() + milliseconds};
+Deadline wait_at_most(int stop, uint64_t milliseconds) {
+    return (Deadline){stop, clock_ticks() + milliseconds};
 }
 
-bool wait_for_either(struct pollfd pair[2], Patience patience) {
-    for (uint64_t now = clock_ticks(); now < patience.deadline; now = clock_ticks()) {
-        struct pollfd all[] = {pair[0], pair[1], {.fd = patience.stop, .events = POLLIN}};
-        const uint64_t left = patience.deadline - now;
+bool wait_for_either(struct pollfd pair[2], Deadline deadline) {
+    for (uint64_t now = clock_ticks(); now < deadline.deadline; now = clock_ticks()) {
+        struct pollfd all[] = {pair[0], pair[1], {.fd = deadline.stop, .events = POLLIN}};
+        const uint64_t left = deadline.deadline - now;
         const int ready = poll(all, LENGTH(all), left < INT_MAX ? (int)left : INT_MAX);
         if (ready < 0 && errno != EINTR)
             return false;
@@ -31,13 +31,13 @@ bool wait_for_either(struct pollfd pair[2], Patience patience) {
     return false;
 }
 
-bool wait_for(int fd, short events, Patience patience) {
+bool wait_for(int fd, short events, Deadline deadline) {
     struct pollfd pair[] = {{.fd = fd, .events = events}, {.fd = -1}};
-    return wait_for_either(pair, patience);
+    return wait_for_either(pair, deadline);
 }
 
-bool wait_out(Patience patience) {
-    return !wait_for(-1, 0, patience) && errno == ETIMEDOUT;
+bool wait_out(Deadline deadline) {
+    return !wait_for(-1, 0, deadline) && errno == ETIMEDOUT;
 }
 
 bool wait_would_help(void) {

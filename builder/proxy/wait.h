@@ -11,15 +11,15 @@
 typedef struct {
     int stop;          /* an eventfd, readable for good once the proxy ends */
     uint64_t deadline; /* on the clock of clock_ticks */
-} Patience;
+} Deadline;
 
-Patience wait_at_most(int stop, uint64_t milliseconds);
+Deadline wait_at_most(int stop, uint64_t milliseconds);
 /* Fills in `revents`. False, with ETIMEDOUT or ECANCELED in errno, once patience has run out, even
  * if there is something to read: a peer that never pauses must not hold a thread. */
-MUST_CHECK bool wait_for_either(struct pollfd pair[2], Patience patience);
-MUST_CHECK bool wait_for(int fd, short events, Patience patience);
+MUST_CHECK bool wait_for_either(struct pollfd pair[2], Deadline deadline);
+MUST_CHECK bool wait_for(int fd, short events, Deadline deadline);
 /* True if the deadline came before the proxy's end. */
-MUST_CHECK bool wait_out(Patience patience);
+MUST_CHECK bool wait_out(Deadline deadline);
 /* Whether a call on a socket that has just failed is worth making again. */
 bool wait_would_help(void);
 

@@ -3,10 +3,10 @@
 #include "cli/promise/task.h"
 #include "cli/terminal.h"
 #include "examiner/adopt/imports.h"
-#include "examiner/pinned/names.h"
+#include "examiner/pinned/name_list.h"
 #include "examiner/pinned/patterns.h"
-#include "examiner/reference/crossing.h"
-#include "policy/suite.h"
+#include "examiner/reference/bridged_tests.h"
+#include "policy/runner_keys.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -28,14 +28,14 @@ static bool run_with(const Task *task, const Project *staged, const TaskTests *t
     *project = *staged;
     project->baseline.checks = (Checks){0};
     VEC_PUSH(pool, &project->baseline.checks, check);
-    const RunOrder order = {.project = project,
-                            .workspace = task->fix ? task->fix : task->reference,
-                            .reference = task->reference,
-                            .chosen = &is_chosen,
-                            .at_once = 1,
-                            .keeps_outputs = true,
-                            .watcher = terminal_watcher(false)};
-    if (!run_checks(pool, &order, NULL, &run, error))
+    const RunOptions options = {.project = project,
+                                .workspace = task->fix ? task->fix : task->reference,
+                                .reference = task->reference,
+                                .chosen = &is_chosen,
+                                .at_once = 1,
+                                .keeps_outputs = true,
+                                .watcher = terminal_watcher(false)};
+    if (!run_checks(pool, &options, NULL, &run, error))
         return false;
     *result = run.checks.items[0];
     return true;
@@ -155,7 +155,7 @@ static const char *find_obstacle(Pool *pool, const CheckRun *bridged, const Chec
 static bool try_suite(const Task *task, TaskTests *tests, Error *error) {
     Pool *pool = task->session->call->pool;
     CheckRun run;
-    if (!crossing_is_planned(task->suite, &(RunOrder){0}))
+    if (!crossing_is_planned(task->suite, &(RunOptions){0}))
         return true;
     if (!crossing_try(pool, &task->session->project, task->suite, task->reference,
                       terminal_watcher(false), &run, error))

@@ -3,7 +3,7 @@
 #include "cli/terminal.h"
 #include "examiner/reference/check_plan.h"
 #include "examiner/reference/pinned_run.h"
-#include "gatekeeper/standing.h"
+#include "gatekeeper/check_standing.h"
 
 static NameSample tests_at_fault(const CheckRun *run) {
     return run->evidence.pinned ? run->evidence.pinned->tests : (NameSample){0};
@@ -16,10 +16,10 @@ bool task_find_conflicts(Task *task, Error *error) {
     const Baseline *baseline = &session->project.baseline;
     const Pins *pins = &session->facts.pins.accepted;
     const Pin *latest = &pins->items[pins->count - 1];
-    const PinOrder held_to = {.pinning = {.pin = latest->stamp.seq, .base = latest->snapshot},
-                              .pins = *pins,
-                              .store = &session->ledger->store,
-                              .base = task->reference};
+    const PinOptions held_to = {.pinning = {.pin = latest->stamp.seq, .base = latest->snapshot},
+                                .pins = *pins,
+                                .store = &session->ledger->store,
+                                .base = task->reference};
     Strings delivers = {0};
     VEC_PUSH(pool, &delivers, task->id);
     const bool *pending = pending_promises(pool, baseline, &session->facts, &delivers);
@@ -32,14 +32,14 @@ bool task_find_conflicts(Task *task, Error *error) {
     }
     if (!has_any)
         return true;
-    RunOrder order = {.project = &session->project,
-                      .workspace = task->fix,
-                      .chosen = chosen,
-                      .watcher = terminal_watcher(false)};
+    RunOptions options = {.project = &session->project,
+                          .workspace = task->fix,
+                          .chosen = chosen,
+                          .watcher = terminal_watcher(false)};
     Run run;
-    if (!call_jobs(session->call, &order.at_once, error))
+    if (!call_jobs(session->call, &options.at_once, error))
         return false;
-    if (!run_pinned(pool, &order, &held_to, NULL, &run, error))
+    if (!run_pinned(pool, &options, &held_to, NULL, &run, error))
         return FAIL_WITHIN(error, "trying the pinned tests on the fix");
     EACH (done, run.checks)
         if (done->evidence.result != RESULT_PASS)

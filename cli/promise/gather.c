@@ -2,7 +2,7 @@
 #include "base/path.h"
 #include "cli/promise/task.h"
 #include "examiner/pinned/difference.h"
-#include "examiner/source/exposure.h"
+#include "examiner/source/leak_scan.h"
 #include "examiner/source/source.h"
 
 #include <fnmatch.h>
@@ -215,13 +215,13 @@ static bool choose_suite(Task *task, Error *error) {
 static bool settle_paths(const Task *task, TaskTests *tests, Error *error) {
     SCOPED_POOL(local);
     const char *subfolder = task->suite ? task->suite->subfolder : NULL;
-    Index seen = {0};
+    Map seen = {0};
     EACH (file, tests->files) {
         if (subfolder && path_within(file->path, subfolder))
             file->path = path_below(file->path, subfolder);
         if (!same(text_clean(local, file->path), file->path))
             return FAIL(error, "%s: give the file a name of printable UTF-8", file->path);
-        if (!index_add(local, &seen, file->path))
+        if (!map_add(local, &seen, file->path))
             return FAIL(error, "two of the files would be %s", file->path);
     }
     return true;
@@ -242,7 +242,8 @@ static bool check_hidden(const Task *task, Error *error) {
     }
     const size_t count = workspaces[1] && !same(workspaces[0], workspaces[1]) ? 2 : 1;
     for (size_t i = 0; i < count; i++)
-        if (!exposure_refuse(project, workspaces[i], sources.count > 0 ? &sources : &others, error))
+        if (!leak_scan_refuse(project, workspaces[i], sources.count > 0 ? &sources : &others,
+                              error))
             return FAIL_ADVISING(
                 error, "Give it with --visible, or write a test that the builder has never had.");
     return true;
@@ -260,11 +261,11 @@ bool task_adds(const Task *task, const Check *check) {
 
 static bool check_unshown_by(const Check *hidden, const Check *visible, Error *error) {
     SCOPED_POOL(local);
-    Index shown = {0};
+    Map shown = {0};
     EACH_FILE (file, visible->view)
-        (void)index_add(local, &shown, (*file)->digest.text);
+        (void)map_add(local, &shown, (*file)->digest.text);
     EACH_FILE (file, hidden->view)
-        if (may_be_test(hidden, (*file)->file) && index_get(&shown, (*file)->digest.text))
+        if (may_be_test(hidden, (*file)->file) && map_get(&shown, (*file)->digest.text))
             return FAIL(error, "%s of %s cannot be hidden: %s shows it to the builder",
                         (*file)->file->path, hidden->label.id, visible->label.id);
     return true;

@@ -1,10 +1,10 @@
 /* What `warrant promise` works out before it changes anything. */
 #pragma once
 
-#include "cli/session.h"
-#include "examiner/run.h"
+#include "cli/shared/session.h"
+#include "examiner/run/run.h"
 #include "examiner/runners/runner.h"
-#include "policy/edit/edits.h"
+#include "policy/edit/file_edits.h"
 
 /* The tests of one visibility, and the check that runs them. */
 typedef struct {

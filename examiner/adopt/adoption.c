@@ -1,16 +1,16 @@
 #include "examiner/adopt/adoption.h"
 
 #include "base/path.h"
+#include "examiner/adopt/host_tools.h"
 #include "examiner/adopt/imports.h"
-#include "examiner/adopt/tools.h"
 #include "examiner/runners/runner.h"
 
 #include <string.h>
 
-static void compiler_supplies(const Survey *survey, Supplies *supplies) {
-    Supply supply = {0};
-    tools_add(survey, &supply, survey->runner == RUNNER_CTEST ? "cmake" : "make");
-    VEC_PUSH(survey->pool, supplies, supply);
+static void compiler_supplies(const Survey *survey, Recipes *recipes) {
+    Recipe recipe = {0};
+    tools_add(survey, &recipe, survey->runner == RUNNER_CTEST ? "cmake" : "make");
+    VEC_PUSH(survey->pool, recipes, recipe);
 }
 
 typedef struct {
@@ -95,12 +95,12 @@ bool adoption_find(Survey survey, Adoption *adoption) {
             return false;
     }
     adoption->survey = survey;
-    ecosystem->propose(&survey, &adoption->supplies);
+    ecosystem->propose(&survey, &adoption->recipes);
     adoption->script = test_script_read(&survey);
     if (adoption->script.needs_build)
-        EACH (supply, adoption->supplies)
-            VEC_PUSH(survey.pool, &supply->steps,
-                     (SupplyStep){.run = "npm run build", .is_optional = true});
+        EACH (recipe, adoption->recipes)
+            VEC_PUSH(survey.pool, &recipe->steps,
+                     (RecipeStep){.run = "npm run build", .is_optional = true});
     adoption->imports = imports_find(&survey);
     adoption->products = strings_split(survey.pool, ecosystem->products, ' ');
     add_marked_folders(&survey, &adoption->products);

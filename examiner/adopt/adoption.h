@@ -1,7 +1,7 @@
 /* What init finds in a workspace: its test suite, and the ways to supply that. */
 #pragma once
 
-#include "examiner/adopt/supply.h"
+#include "examiner/adopt/setup_recipe.h"
 #include "examiner/adopt/test_script.h"
 
 typedef struct {
@@ -9,9 +9,9 @@ typedef struct {
     const char *command; /* such as "make test"; NULL if the suite has a runner */
     bool is_empty;       /* the runner was named, and has no tests here yet */
     TestScript script;
-    Supplies supplies; /* at least one */
-    Strings imports;   /* for the bridge */
-    Strings products;  /* patterns for snapshot.exclude */
+    Recipes recipes;  /* at least one */
+    Strings imports;  /* for the bridge */
+    Strings products; /* patterns for snapshot.exclude */
 } Adoption;
 
 /* False if there is no suite. The survey's runner, if it has one, is the user's choice. */

@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "examiner/adopt/texts.h"
+#include "examiner/adopt/templates.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -114,7 +114,7 @@ static void advise_on_left_out(Pool *pool, const Tryout *tryout, const char *wor
             pool_printf(pool,
                         "It misses %s, which the snapshot leaves out. Add a step that makes it "
                         "under setup, or `- %s` at the end of snapshot.exclude," IN_POLICY ".",
-                        *path, texts_quote(pool, pool_printf(pool, "!/%s", *path))));
+                        *path, templates_quote(pool, pool_printf(pool, "!/%s", *path))));
     }
 }
 

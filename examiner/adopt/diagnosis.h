@@ -1,7 +1,7 @@
 /* Why a suite that may pass outside fails in a cell, as far as its output tells. */
 #pragma once
 
-#include "examiner/adopt/tryout.h"
+#include "examiner/adopt/trial_run.h"
 
 bool diagnosis_misses_dependency(const Tryout *tryout);
 /* The last line of the output that says so, or NULL. */

@@ -2,9 +2,9 @@
 
 #include "base/path.h"
 #include "examiner/pinned/defaults.h"
-#include "examiner/pinned/names.h"
+#include "examiner/pinned/name_list.h"
 #include "examiner/pinned/patterns.h"
-#include "policy/suite.h"
+#include "policy/runner_keys.h"
 
 #include <ctype.h>
 #include <string.h>

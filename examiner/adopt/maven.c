@@ -1,9 +1,9 @@
 /* Maven's artifacts through the user's mirrors and proxies, or else from the local repository. */
 #include "base/path.h"
 #include "base/text.h"
+#include "examiner/adopt/host_tools.h"
 #include "examiner/adopt/registry.h"
-#include "examiner/adopt/settings.h"
-#include "examiner/adopt/tools.h"
+#include "examiner/adopt/user_settings.h"
 
 #include <expat.h>
 #include <string.h>
@@ -34,7 +34,7 @@ static const char CARRIED[] =
 
 typedef struct {
     const Survey *survey;
-    Supply *supply;
+    Recipe *recipe;
     Strings carried;
     Strings open; /* the elements around the present one */
     Buf text;
@@ -73,20 +73,20 @@ static void end_element(void *context, const char *name) {
         reading->repository = user_path(reading->survey->pool, NULL, strchr(text, '/') + 1);
     else if (same(path, "localRepository") && *text == '/')
         reading->repository = text;
-    reading->supply->lost_credential |= same(name, "password");
+    reading->recipe->lost_credential |= same(name, "password");
     if (strings_has(&reading->carried, path)) {
-        const char *value = registry_value(reading->survey, reading->supply, text);
+        const char *value = registry_value(reading->survey, reading->recipe, text);
         buf_printf(&reading->copy, "%s</%s>", value ? value : "", name);
     }
     buf_set_size(&reading->text, 0);
     reading->open.count--;
 }
 
-static Reading read_settings(const Survey *survey, Supply *supply) {
+static Reading read_settings(const Survey *survey, Recipe *recipe) {
     Pool *pool = survey->pool;
     const char *text = settings_text(pool, user_path(pool, NULL, ".m2/settings.xml"));
     Reading reading = {.survey = survey,
-                       .supply = supply,
+                       .recipe = recipe,
                        .carried = strings_split(pool, CARRIED, ' '),
                        .text = buf_new(pool),
                        .copy = buf_new(pool),
@@ -103,35 +103,35 @@ static Reading read_settings(const Survey *survey, Supply *supply) {
     return reading;
 }
 
-static Supply bare_supply(const Survey *survey) {
-    Supply supply = {0};
+static Recipe bare_supply(const Survey *survey) {
+    Recipe recipe = {0};
     const char *java = user_variable("JAVA_HOME");
-    tools_add(survey, &supply, "mvn");
-    tools_add(survey, &supply, "java");
+    tools_add(survey, &recipe, "mvn");
+    tools_add(survey, &recipe, "java");
     if (java) {
-        supply_mount(survey, &supply, java);
-        supply_set(survey->pool, &supply.env, "JAVA_HOME", java);
+        recipe_mount(survey, &recipe, java);
+        recipe_set(survey->pool, &recipe.env, "JAVA_HOME", java);
     }
-    return supply;
+    return recipe;
 }
 
-static void add_installed(const Survey *survey, const char *repository, Supplies *supplies) {
+static void add_installed(const Survey *survey, const char *repository, Recipes *recipes) {
     Pool *pool = survey->pool;
-    Supply supply = bare_supply(survey);
+    Recipe recipe = bare_supply(survey);
     if (!file_exists(repository))
         return;
-    supply_mount(survey, &supply, repository);
-    supply_set(pool, &supply.env, "MAVEN_OPTS",
+    recipe_mount(survey, &recipe, repository);
+    recipe_set(pool, &recipe.env, "MAVEN_OPTS",
                pool_printf(pool, "-Dmaven.repo.local=%s " ANY_ORIGIN, repository));
-    supply.source = user_path_as_written(pool, repository);
-    VEC_PUSH(pool, supplies, supply);
+    recipe.source = user_path_as_written(pool, repository);
+    VEC_PUSH(pool, recipes, recipe);
 }
 
-void maven_supplies(const Survey *survey, Supplies *supplies) {
+void maven_supplies(const Survey *survey, Recipes *recipes) {
     Pool *pool = survey->pool;
-    Supply supply = bare_supply(survey);
-    SupplyStep step = registry_step(survey, &supply);
-    const Reading settings = read_settings(survey, &supply);
+    Recipe recipe = bare_supply(survey);
+    RecipeStep step = registry_step(survey, &recipe);
+    const Reading settings = read_settings(survey, &recipe);
     step.run = FETCH;
     if (settings.copy.size > 0) {
         const char *whole = pool_printf(pool, "<settings>%s</settings>", settings.copy.data);
@@ -140,12 +140,12 @@ void maven_supplies(const Survey *survey, Supplies *supplies) {
     }
     step.inputs = survey_present(survey, ".mvn/maven.config .mvn/jvm.config .mvn/extensions.xml");
     survey_add_named(survey, "pom.xml", &step.inputs);
-    supply_add_fetch(survey, &supply, "pom.xml", step);
-    supply_set(pool, &supply.env, "MAVEN_OPTS",
+    recipe_add_fetch(survey, &recipe, "pom.xml", step);
+    recipe_set(pool, &recipe.env, "MAVEN_OPTS",
                "-Dmaven.repo.local=" DEPENDENCIES_IN_CELL "/maven");
-    supply.source = "a download by Maven";
-    VEC_PUSH(pool, supplies, supply);
-    add_installed(survey, settings.repository, supplies);
-    add_installed(survey, SYSTEM_REPOSITORY, supplies);
-    VEC_PUSH(pool, supplies, bare_supply(survey));
+    recipe.source = "a download by Maven";
+    VEC_PUSH(pool, recipes, recipe);
+    add_installed(survey, settings.repository, recipes);
+    add_installed(survey, SYSTEM_REPOSITORY, recipes);
+    VEC_PUSH(pool, recipes, bare_supply(survey));
 }

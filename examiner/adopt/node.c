@@ -1,10 +1,10 @@
 /* Dependencies by npm, pnpm or yarn, or else from the workspace's own node_modules. */
 #include "base/path.h"
 #include "base/text.h"
-#include "examiner/adopt/copies.h"
+#include "examiner/adopt/dependency_copies.h"
+#include "examiner/adopt/host_tools.h"
 #include "examiner/adopt/registry.h"
-#include "examiner/adopt/settings.h"
-#include "examiner/adopt/tools.h"
+#include "examiner/adopt/user_settings.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -62,9 +62,9 @@ static Settings npm_settings(const Survey *survey) {
     return settings_read_all(pool, paths, LENGTH(paths));
 }
 
-static void add_npm_line(const Survey *survey, Supply *supply, const char *key, const char *given,
+static void add_npm_line(const Survey *survey, Recipe *recipe, const char *key, const char *given,
                          Buf *script) {
-    const char *value = registry_value(survey, supply, given);
+    const char *value = registry_value(survey, recipe, given);
     if (!value)
         return;
     const char *line = pool_printf(survey->pool, "%s=%s", key, value);
@@ -72,30 +72,30 @@ static void add_npm_line(const Survey *survey, Supply *supply, const char *key, 
 }
 
 /* In a file, since a scope's registry cannot be given in a variable. */
-static void add_npm_settings(const Survey *survey, Supply *supply, const Settings *settings,
+static void add_npm_settings(const Survey *survey, Recipe *recipe, const Settings *settings,
                              Buf *script) {
     for (size_t i = 0; i < LENGTH(NPM_KEYS); i++)
-        add_npm_line(survey, supply, NPM_KEYS[i], npm_setting(survey->pool, settings, NPM_KEYS[i]),
+        add_npm_line(survey, recipe, NPM_KEYS[i], npm_setting(survey->pool, settings, NPM_KEYS[i]),
                      script);
     EACH (setting, *settings) {
         if (*setting->key == '@' && strstr(setting->key, ":registry"))
-            add_npm_line(survey, supply, setting->key, setting->value, script);
-        supply->lost_credential |=
+            add_npm_line(survey, recipe, setting->key, setting->value, script);
+        recipe->lost_credential |=
             strstr(setting->key, "_auth") || strstr(setting->key, "_password");
     }
 }
 
 /* Yarn 2 and later read no .npmrc, and would by default make no node_modules. */
-static void add_yarn_settings(const Survey *survey, Supply *supply, const Settings *npm,
+static void add_yarn_settings(const Survey *survey, Recipe *recipe, const Settings *npm,
                               Strings *env) {
     Pool *pool = survey->pool;
     const Settings own = settings_read(pool, user_path(pool, NULL, ".yarnrc.yml"));
     const char *registry = settings_get(&own, "", "npmRegistryServer");
     if (!registry)
         registry = npm_setting(pool, npm, "registry");
-    registry_set(survey, supply, env, "YARN_NPM_REGISTRY_SERVER", registry);
-    registry_set(survey, supply, env, "YARN_HTTPS_PROXY", settings_get(&own, "", "httpsProxy"));
-    supply_set(pool, env, "YARN_NODE_LINKER", "node-modules");
+    registry_set(survey, recipe, env, "YARN_NPM_REGISTRY_SERVER", registry);
+    registry_set(survey, recipe, env, "YARN_HTTPS_PROXY", settings_get(&own, "", "httpsProxy"));
+    recipe_set(pool, env, "YARN_NODE_LINKER", "node-modules");
 }
 
 /* A newer pnpm refuses an older lock. NULL for a lock of today's form, or another manager's. */
@@ -125,69 +125,69 @@ static const char *package_to_fetch(const Survey *survey, const Manager *manager
     return pool_printf(survey->pool, "%.*s@%.*s", name_length, manager->package, length, version);
 }
 
-static void add_install(const Survey *survey, Supply *supply, const Manager *manager, Buf *script) {
+static void add_install(const Survey *survey, Recipe *recipe, const Manager *manager, Buf *script) {
     const bool is_yarn_2 = manager->lock && same(manager->lock, ".yarnrc.yml");
     const bool is_at_hand =
         !is_yarn_2 && !older_pnpm(survey) && tools_folder(survey, manager->program);
     if (is_at_hand || !manager->package) {
-        tools_add(survey, supply, manager->program);
+        tools_add(survey, recipe, manager->program);
         buf_printf(script, "%s %s", manager->program, manager->arguments);
         return;
     }
-    tools_add(survey, supply, "npx");
+    tools_add(survey, recipe, "npx");
     buf_printf(script, "npx --yes --ignore-scripts --package %s -- %s %s",
                package_to_fetch(survey, manager), manager->program, manager->arguments);
 }
 
-static Supply bare_supply(const Survey *survey) {
-    Supply supply = {0};
-    tools_add(survey, &supply, "node");
-    tools_add(survey, &supply, "npm");
-    return supply;
+static Recipe bare_supply(const Survey *survey) {
+    Recipe recipe = {0};
+    tools_add(survey, &recipe, "node");
+    tools_add(survey, &recipe, "npm");
+    return recipe;
 }
 
-static Supply from_registry(const Survey *survey) {
+static Recipe from_registry(const Survey *survey) {
     Pool *pool = survey->pool;
     const Manager *manager = find_manager(survey);
     const Settings settings = npm_settings(survey);
-    Supply supply = bare_supply(survey);
-    SupplyStep step = registry_step(survey, &supply);
+    Recipe recipe = bare_supply(survey);
+    RecipeStep step = registry_step(survey, &recipe);
     Buf script = buf_new(pool);
     /* Only a step's last lines are shown, and npm's news of its releases would be those. */
-    supply_set(pool, &step.env, "NPM_CONFIG_UPDATE_NOTIFIER", "false");
-    registry_set(survey, &supply, &step.env, "NODE_EXTRA_CA_CERTS", NULL);
+    recipe_set(pool, &step.env, "NPM_CONFIG_UPDATE_NOTIFIER", "false");
+    registry_set(survey, &recipe, &step.env, "NODE_EXTRA_CA_CERTS", NULL);
     if (manager->package)
-        registry_set(survey, &supply, &step.env, "COREPACK_NPM_REGISTRY", NULL);
+        registry_set(survey, &recipe, &step.env, "COREPACK_NPM_REGISTRY", NULL);
     if (survey_has(survey, ".yarnrc.yml"))
-        add_yarn_settings(survey, &supply, &settings, &step.env);
-    add_npm_settings(survey, &supply, &settings, &script);
-    add_install(survey, &supply, manager, &script);
+        add_yarn_settings(survey, &recipe, &settings, &step.env);
+    add_npm_settings(survey, &recipe, &settings, &script);
+    add_install(survey, &recipe, manager, &script);
     step.run = script.data;
     step.inputs = strings_split(pool, pool_printf(pool, ".npmrc %s", manager->inputs), ' ');
     survey_add_named(survey, "package.json", &step.inputs);
-    supply_add_fetch(survey, &supply, "package.json", step);
-    supply.source = pool_printf(pool, "%s, without install scripts", manager->program);
-    return supply;
+    recipe_add_fetch(survey, &recipe, "package.json", step);
+    recipe.source = pool_printf(pool, "%s, without install scripts", manager->program);
+    return recipe;
 }
 
-static Supply from_workspace(const Survey *survey) {
+static Recipe from_workspace(const Survey *survey) {
     Pool *pool = survey->pool;
-    Supply supply = bare_supply(survey);
+    Recipe recipe = bare_supply(survey);
     EACH (path, survey->tree->left_out)
         if (same(path_name(*path), "node_modules"))
-            VEC_PUSH(pool, &supply.copies, *path);
+            VEC_PUSH(pool, &recipe.copies, *path);
     const char *copies = copies_path(survey);
     const char *run = pool_printf(pool, "cp -a %s/. .", text_shell_quote(pool, copies));
-    VEC_PUSH(pool, &supply.mounts, copies);
-    VEC_PUSH(pool, &supply.steps, (SupplyStep){.run = run, .has_inputs = true});
-    supply.source = "a copy of the workspace's node_modules";
-    return supply;
+    VEC_PUSH(pool, &recipe.mounts, copies);
+    VEC_PUSH(pool, &recipe.steps, (RecipeStep){.run = run, .has_inputs = true});
+    recipe.source = "a copy of the workspace's node_modules";
+    return recipe;
 }
 
-void node_supplies(const Survey *survey, Supplies *supplies) {
-    const Supply copied = from_workspace(survey);
-    VEC_PUSH(survey->pool, supplies, from_registry(survey));
+void node_supplies(const Survey *survey, Recipes *recipes) {
+    const Recipe copied = from_workspace(survey);
+    VEC_PUSH(survey->pool, recipes, from_registry(survey));
     if (copied.copies.count > 0)
-        VEC_PUSH(survey->pool, supplies, copied);
-    VEC_PUSH(survey->pool, supplies, bare_supply(survey));
+        VEC_PUSH(survey->pool, recipes, copied);
+    VEC_PUSH(survey->pool, recipes, bare_supply(survey));
 }

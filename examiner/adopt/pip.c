@@ -1,9 +1,9 @@
 #include "examiner/adopt/pip.h"
 
 #include "base/path.h"
+#include "examiner/adopt/host_tools.h"
 #include "examiner/adopt/registry.h"
-#include "examiner/adopt/settings.h"
-#include "examiner/adopt/tools.h"
+#include "examiner/adopt/user_settings.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -82,31 +82,31 @@ static const char *pip_setting(Pool *pool, const Settings *settings, const char 
 }
 
 /* As "PIP_INDEX_URL" stands for "index-url". */
-static void carry(const Survey *survey, Supply *supply, Strings *env, const Settings *settings,
+static void carry(const Survey *survey, Recipe *recipe, Strings *env, const Settings *settings,
                   const char *prefix, const char *keys) {
     const Strings list = strings_split(survey->pool, keys, ' ');
     EACH (key, list) {
         char *name = pool_printf(survey->pool, "%s_%s", prefix, *key);
         for (char *at = name; *at; at++)
             *at = (char)(*at == '-' ? '_' : toupper((unsigned char)*at));
-        registry_set(survey, supply, env, name, pip_setting(survey->pool, settings, *key));
+        registry_set(survey, recipe, env, name, pip_setting(survey->pool, settings, *key));
     }
 }
 
-static void carry_pip(const Survey *survey, Supply *supply, Strings *env) {
+static void carry_pip(const Survey *survey, Recipe *recipe, Strings *env) {
     Pool *pool = survey->pool;
     const char *const paths[] = {
         "/etc/xdg/pip/pip.conf", "/etc/pip.conf", user_path(pool, NULL, ".pip/pip.conf"),
         path_join(pool, user_path(pool, "XDG_CONFIG_HOME", ".config"), "pip/pip.conf"),
         user_path(pool, "PIP_CONFIG_FILE", ".config/pip/none")};
     const Settings settings = settings_read_all(pool, paths, LENGTH(paths));
-    carry(survey, supply, env, &settings, "PIP",
+    carry(survey, recipe, env, &settings, "PIP",
           "index-url extra-index-url find-links no-index trusted-host proxy cert");
-    registry_set(survey, supply, env, "REQUESTS_CA_BUNDLE", NULL);
+    registry_set(survey, recipe, env, "REQUESTS_CA_BUNDLE", NULL);
 }
 
 /* Each [[index]] has its url, and at most one of them is the default. */
-static void carry_uv_indexes(const Survey *survey, Supply *supply, const Settings *settings,
+static void carry_uv_indexes(const Survey *survey, Recipe *recipe, const Settings *settings,
                              Strings *env) {
     const char *main = NULL;
     Strings others = {0};
@@ -123,20 +123,20 @@ static void carry_uv_indexes(const Survey *survey, Supply *supply, const Setting
         else
             VEC_PUSH(survey->pool, &others, setting->value);
     }
-    registry_set(survey, supply, env, "UV_DEFAULT_INDEX", main);
-    registry_set(survey, supply, env, "UV_INDEX", strings_join(survey->pool, &others, " "));
+    registry_set(survey, recipe, env, "UV_DEFAULT_INDEX", main);
+    registry_set(survey, recipe, env, "UV_INDEX", strings_join(survey->pool, &others, " "));
 }
 
 /* Gives the options for settings that have no variable. */
-static const char *carry_uv(const Survey *survey, Supply *supply, Strings *env) {
+static const char *carry_uv(const Survey *survey, Recipe *recipe, Strings *env) {
     Pool *pool = survey->pool;
     const char *const paths[] = {
         "/etc/uv/uv.toml",
         path_join(pool, user_path(pool, "XDG_CONFIG_HOME", ".config"), "uv/uv.toml"),
         user_path(pool, "UV_CONFIG_FILE", ".config/uv/none")};
     const Settings settings = settings_read_all(pool, paths, LENGTH(paths));
-    carry(survey, supply, env, &settings, "UV", "index-url extra-index-url find-links native-tls");
-    carry_uv_indexes(survey, supply, &settings, env);
+    carry(survey, recipe, env, &settings, "UV", "index-url extra-index-url find-links native-tls");
+    carry_uv_indexes(survey, recipe, &settings, env);
     const char *has_no_index = settings_get(&settings, NULL, "no-index");
     return has_no_index && same(has_no_index, "true") ? " --no-index" : "";
 }
@@ -175,27 +175,27 @@ static const char *install_script(const Survey *survey, bool uses_uv, const char
     return script.data;
 }
 
-void pip_add_steps(const Survey *survey, bool uses_uv, Supply *supply) {
+void pip_add_steps(const Survey *survey, bool uses_uv, Recipe *recipe) {
     Pool *pool = survey->pool;
     const char *install = ENVIRONMENT "/bin/pip install --retries 2 --disable-pip-version-check";
-    SupplyStep step = registry_step(survey, supply);
+    RecipeStep step = registry_step(survey, recipe);
     if (uses_uv) {
-        tools_add(survey, supply, "uv");
+        tools_add(survey, recipe, "uv");
         install = pool_printf(pool, "uv pip install --link-mode copy --python " ENVIRONMENT "%s",
-                              carry_uv(survey, supply, &step.env));
+                              carry_uv(survey, recipe, &step.env));
     } else {
-        carry_pip(survey, supply, &step.env);
+        carry_pip(survey, recipe, &step.env);
     }
     step.run = install_script(survey, uses_uv, install);
     step.has_inputs = !needs_sources(survey);
     step.inputs = strings_split(
         pool, "pyproject.toml uv.lock uv.toml *requirements* *constraints* tests/requirements.txt",
         ' ');
-    VEC_PUSH(pool, &supply->steps, step);
+    VEC_PUSH(pool, &recipe->steps, step);
     if (step.has_inputs && is_package(survey)) {
         const char *run = pool_printf(pool, "%s --no-deps --no-build-isolation -e .", install);
-        VEC_PUSH(pool, &supply->steps, (SupplyStep){.run = run, .is_optional = true});
+        VEC_PUSH(pool, &recipe->steps, (RecipeStep){.run = run, .is_optional = true});
     }
-    supply_set(pool, &supply->env, "VIRTUAL_ENV", "$WARRANT_WORKSPACE/" ENVIRONMENT);
-    supply->source = uses_uv ? "uv, into a new environment" : "pip, into a new environment";
+    recipe_set(pool, &recipe->env, "VIRTUAL_ENV", "$WARRANT_WORKSPACE/" ENVIRONMENT);
+    recipe->source = uses_uv ? "uv, into a new environment" : "pip, into a new environment";
 }

@@ -1,9 +1,9 @@
 /* Which Python runs a suite: an active environment, a new one that pip or uv fills, a copy of the
  * workspace's own, or one on the user's PATH with what it has. */
 #include "base/path.h"
-#include "examiner/adopt/copies.h"
+#include "examiner/adopt/dependency_copies.h"
+#include "examiner/adopt/host_tools.h"
 #include "examiner/adopt/pip.h"
-#include "examiner/adopt/tools.h"
 #include "examiner/runners/runner.h"
 
 /* A path below the workspace, or NULL. */
@@ -27,35 +27,35 @@ static const char *base_of(const Survey *survey, const char *name) {
     return tools_base_python(survey, path_join(survey->pool, survey->tree->path, name));
 }
 
-static Supply from_copy(const Survey *survey, const char *name) {
+static Recipe from_copy(const Survey *survey, const char *name) {
     Pool *pool = survey->pool;
     const char *copy = path_join(pool, copies_path(survey), name);
-    Supply supply = {.source = pool_printf(pool, "a copy of the workspace's %s", name)};
-    VEC_PUSH(pool, &supply.copies, name);
-    VEC_PUSH(pool, &supply.mounts, copy);
-    VEC_PUSH(pool, &supply.path, path_join(pool, copy, "bin"));
-    tools_mount(survey, &supply, path_parent(pool, base_of(survey, name)));
-    return supply;
+    Recipe recipe = {.source = pool_printf(pool, "a copy of the workspace's %s", name)};
+    VEC_PUSH(pool, &recipe.copies, name);
+    VEC_PUSH(pool, &recipe.mounts, copy);
+    VEC_PUSH(pool, &recipe.path, path_join(pool, copy, "bin"));
+    tools_mount(survey, &recipe, path_parent(pool, base_of(survey, name)));
+    return recipe;
 }
 
-static Supply as_installed(const Survey *survey, const char *folder, bool is_first) {
+static Recipe as_installed(const Survey *survey, const char *folder, bool is_first) {
     Pool *pool = survey->pool;
     const char *python = user_path_as_written(pool, path_join(pool, folder, "python3"));
-    Supply supply = {.source = pool_printf(pool, "what %s has installed", python)};
+    Recipe recipe = {.source = pool_printf(pool, "what %s has installed", python)};
     if (is_first)
-        tools_add(survey, &supply, "python3");
+        tools_add(survey, &recipe, "python3");
     else
-        tools_add_from(survey, &supply, folder, "python3");
+        tools_add_from(survey, &recipe, folder, "python3");
     /* What `pip install --user` has put there. */
     const Strings own = user_glob(pool, user_path(pool, NULL, ".local/lib"), "python3*");
     if (!file_exists(path_join(pool, folder, "../pyvenv.cfg")))
         EACH (packages, own)
-            supply_mount(survey, &supply, *packages);
-    return supply;
+            recipe_mount(survey, &recipe, *packages);
+    return recipe;
 }
 
 /* The first Python may lack pytest, and then the user's `pytest` is another's. */
-static void add_others(const Survey *survey, const char *first, Supplies *supplies) {
+static void add_others(const Survey *survey, const char *first, Recipes *recipes) {
     Pool *pool = survey->pool;
     const Strings with_pytest = tools_folders(survey, "pytest");
     Strings folders = {0};
@@ -72,23 +72,23 @@ static void add_others(const Survey *survey, const char *first, Supplies *suppli
         const bool is_new = !strings_has(&tried, *folder) && !same(path_name(*folder), "shims");
         const bool is_builders = path_crosses(*folder, survey->tree->path);
         if (is_new && !is_builders && file_exists(path_join(pool, *folder, "python3")))
-            VEC_PUSH(pool, supplies, as_installed(survey, *folder, false));
+            VEC_PUSH(pool, recipes, as_installed(survey, *folder, false));
         VEC_PUSH(pool, &tried, *folder);
     }
 }
 
-static void add_fresh(const Survey *survey, const char *own, Supplies *supplies) {
+static void add_fresh(const Survey *survey, const char *own, Recipes *recipes) {
     const bool has_uv = tools_folder(survey, "uv") != NULL;
     const bool prefers_uv = has_uv && survey_has(survey, "uv.lock");
-    const bool order[] = {prefers_uv, !prefers_uv};
-    for (size_t i = 0; i < (has_uv ? LENGTH(order) : 1); i++) {
-        Supply supply = {0};
+    const bool options[] = {prefers_uv, !prefers_uv};
+    for (size_t i = 0; i < (has_uv ? LENGTH(options) : 1); i++) {
+        Recipe recipe = {0};
         if (own)
-            tools_add_from(survey, &supply, base_of(survey, own), "python3");
+            tools_add_from(survey, &recipe, base_of(survey, own), "python3");
         else
-            tools_add(survey, &supply, "python3");
-        pip_add_steps(survey, order[i], &supply);
-        VEC_PUSH(survey->pool, supplies, supply);
+            tools_add(survey, &recipe, "python3");
+        pip_add_steps(survey, options[i], &recipe);
+        VEC_PUSH(survey->pool, recipes, recipe);
     }
 }
 
@@ -98,7 +98,7 @@ static bool is_activated(Pool *pool, const char *folder) {
     return is_conda || file_exists(path_join(pool, folder, "../pyvenv.cfg"));
 }
 
-void python_supplies(const Survey *survey, Supplies *supplies) {
+void python_supplies(const Survey *survey, Recipes *recipes) {
     Pool *pool = survey->pool;
     const char *own = own_environment(survey);
     const char *first = tools_folder(survey, "python3");
@@ -107,14 +107,14 @@ void python_supplies(const Survey *survey, Supplies *supplies) {
         pip_is_declared(survey) || !runner_detects(survey->runner, survey->tree, "");
     const bool is_chosen = first && is_activated(pool, first);
     if (is_chosen)
-        VEC_PUSH(pool, supplies, as_installed(survey, first, true));
+        VEC_PUSH(pool, recipes, as_installed(survey, first, true));
     if (is_declared)
-        add_fresh(survey, own, supplies);
+        add_fresh(survey, own, recipes);
     if (own)
-        VEC_PUSH(pool, supplies, from_copy(survey, own));
+        VEC_PUSH(pool, recipes, from_copy(survey, own));
     if (first && !is_chosen)
-        VEC_PUSH(pool, supplies, as_installed(survey, first, true));
-    add_others(survey, first, supplies);
+        VEC_PUSH(pool, recipes, as_installed(survey, first, true));
+    add_others(survey, first, recipes);
     if (!is_declared)
-        add_fresh(survey, own, supplies);
+        add_fresh(survey, own, recipes);
 }

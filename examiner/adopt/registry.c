@@ -1,6 +1,6 @@
 #include "examiner/adopt/registry.h"
 
-#include "examiner/adopt/settings.h"
+#include "examiner/adopt/user_settings.h"
 
 #include <string.h>
 
@@ -38,28 +38,28 @@ static bool has_bad_port(const char *host) {
     return after_digits != '\0' && !strchr("/,", after_digits);
 }
 
-static const char *take_local(const Survey *survey, Supply *supply, const char *word,
+static const char *take_local(const Survey *survey, Recipe *recipe, const char *word,
                               const char *path) {
     if (strstr(settings_text(survey->pool, path), "PRIVATE KEY-----")) {
-        supply->lost_credential = true;
+        recipe->lost_credential = true;
         return "";
     }
-    supply_mount(survey, supply, path);
+    recipe_mount(survey, recipe, path);
     return word;
 }
 
-static const char *take_word(const Survey *survey, Supply *supply, const char *word) {
+static const char *take_word(const Survey *survey, Recipe *recipe, const char *word) {
     if (starts_with(word, "~/"))
         word = user_path(survey->pool, NULL, word + 2);
     /* A cell would fill in a variable of its own, if any. */
     if (strchr(word, '$')) {
-        supply->lost_credential = true;
+        recipe->lost_credential = true;
         return "";
     }
     if (*word == '/')
-        return take_local(survey, supply, word, word);
+        return take_local(survey, recipe, word, word);
     if (starts_with(word, "file:/"))
-        return take_local(survey, supply, word, word + strlen("file:"));
+        return take_local(survey, recipe, word, word + strlen("file:"));
 
     const char *scheme_end = strstr(word, "://");
     const char *authority = scheme_end ? scheme_end + strlen("://") : word;
@@ -70,7 +70,7 @@ static const char *take_word(const Survey *survey, Supply *supply, const char *w
     const bool has_password = scheme_end && has_bad_port(host);
     const bool is_secret =
         has_password || strchr(host, '?') || has_token(host + strcspn(host, "/"));
-    supply->lost_credential |= is_secret || host != authority;
+    recipe->lost_credential |= is_secret || host != authority;
     if (is_secret)
         return "";
     return pool_printf(survey->pool, "%.*s%s", (int)(authority - word), word, host);
@@ -89,12 +89,12 @@ static size_t word_length(const char *text) {
     return whole;
 }
 
-const char *registry_value(const Survey *survey, Supply *supply, const char *value) {
+const char *registry_value(const Survey *survey, Recipe *recipe, const char *value) {
     Buf kept = buf_new(survey->pool);
     char separator = ' ';
     for (const char *at = value; at && *at;) {
         const size_t length = word_length(at);
-        const char *word = take_word(survey, supply, pool_copy(survey->pool, at, length));
+        const char *word = take_word(survey, recipe, pool_copy(survey->pool, at, length));
         if (*word && kept.size > 0)
             buf_add(&kept, &separator, 1);
         buf_puts(&kept, word);
@@ -105,21 +105,21 @@ const char *registry_value(const Survey *survey, Supply *supply, const char *val
     return kept.size > 0 ? kept.data : NULL;
 }
 
-void registry_set(const Survey *survey, Supply *supply, Strings *env, const char *name,
+void registry_set(const Survey *survey, Recipe *recipe, Strings *env, const char *name,
                   const char *configured) {
     const char *own = user_variable(name);
-    const char *value = registry_value(survey, supply, own ? own : configured);
+    const char *value = registry_value(survey, recipe, own ? own : configured);
     if (value)
-        supply_set(survey->pool, env, name, value);
+        recipe_set(survey->pool, env, name, value);
 }
 
-SupplyStep registry_step(const Survey *survey, Supply *supply) {
+RecipeStep registry_step(const Survey *survey, Recipe *recipe) {
     static const char *const COMMON[] = {"http_proxy",   "https_proxy",   "all_proxy",
                                          "no_proxy",     "HTTP_PROXY",    "HTTPS_PROXY",
                                          "ALL_PROXY",    "NO_PROXY",      "SSL_CERT_FILE",
                                          "SSL_CERT_DIR", "GIT_SSL_CAINFO"};
-    SupplyStep step = {.network = true};
+    RecipeStep step = {.network = true};
     for (size_t i = 0; i < LENGTH(COMMON); i++)
-        registry_set(survey, supply, &step.env, COMMON[i], NULL);
+        registry_set(survey, recipe, &step.env, COMMON[i], NULL);
     return step;
 }

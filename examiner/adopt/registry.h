@@ -2,13 +2,13 @@
  * step's inputs are the builder's, and can make any package manager run code or call a server. */
 #pragma once
 
-#include "examiner/adopt/supply.h"
+#include "examiner/adopt/setup_recipe.h"
 
 /* The value of a setting without its credentials, or NULL if nothing is left or it is NULL. The
  * files and folders that it names are mounted. */
-const char *registry_value(const Survey *survey, Supply *supply, const char *value);
+const char *registry_value(const Survey *survey, Recipe *recipe, const char *value);
 /* Sets a variable to the user's own of that name, or else to `configured`, which may be NULL. */
-void registry_set(const Survey *survey, Supply *supply, Strings *env, const char *name,
+void registry_set(const Survey *survey, Recipe *recipe, Strings *env, const char *name,
                   const char *configured);
 /* A step with the network, and the user's variables for proxies and certificates. */
-SupplyStep registry_step(const Survey *survey, Supply *supply);
+RecipeStep registry_step(const Survey *survey, Recipe *recipe);

@@ -2,8 +2,8 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "examiner/adopt/supply.h"
-#include "examiner/sandbox/shell_syntax.h"
+#include "examiner/adopt/setup_recipe.h"
+#include "examiner/sandbox/split/shell_syntax.h"
 
 #include <string.h>
 
@@ -64,7 +64,7 @@ static void take_variables(Pool *pool, const Strings *words, TestScript *script)
         const bool is_name = *name && name[strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_")] == '\0';
         const bool is_the_cells = same(name, "PATH") || starts_with(name, "WARRANT_");
         if (is_name && !is_the_cells && *value && !strpbrk(value, "$`"))
-            supply_set(pool, &script->env, name, value + 1);
+            recipe_set(pool, &script->env, name, value + 1);
     }
 }
 
@@ -74,7 +74,7 @@ static void take_command(const Survey *survey, const ShellCommand *command, Test
     take_variables(pool, &command->variables, script);
     take_variables(pool, words, script);
     if (survey->runner == RUNNER_JEST && strings_has(words, "--experimental-vm-modules"))
-        supply_set(pool, &script->env, "NODE_OPTIONS", "--experimental-vm-modules");
+        recipe_set(pool, &script->env, "NODE_OPTIONS", "--experimental-vm-modules");
     for (size_t i = 0; i < words->count; i++) {
         const char *word = words->items[i];
         const char *option = pool_copy(pool, word, strcspn(word, "="));

@@ -2,7 +2,7 @@
  * the runner itself, so these are copied once, for a principal to approve. */
 #pragma once
 
-#include "examiner/adopt/survey.h"
+#include "examiner/adopt/workspace_survey.h"
 
 typedef struct {
     Strings args;

@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "examiner/runners/plan.h"
-#include "examiner/sandbox/layout.h"
+#include "examiner/sandbox/paths.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
  * Its runtimes are the other files of this folder, which warrant carries and both cells get. */
 #pragma once
 
-#include "examiner/stage.h"
+#include "examiner/prepare/staging_folder.h"
 
 /* Adds the runtimes to the plan of a stage, if a check has `imports`. */
 MUST_CHECK bool bridge_add(Stage *stage, Error *error);

@@ -1,9 +1,9 @@
 #include "examiner/bridge/test_side.h"
 
 #include "base/path.h"
-#include "examiner/pinned/indirect.h"
-#include "examiner/pinned/names.h"
-#include "examiner/rig.h"
+#include "examiner/pinned/indirect_pins.h"
+#include "examiner/pinned/name_list.h"
+#include "examiner/prepare/run_env.h"
 #include "examiner/sandbox/copy.h"
 #include "examiner/sandbox/layers.h"
 
@@ -24,11 +24,11 @@ bool test_side_can_run(const char *path) {
 }
 
 static bool is_for_tests(const PinnedPatterns *patterns, const IndirectPins *indirect,
-                         const Index *led_to, const char *path) {
+                         const Map *led_to, const char *path) {
     const PinnedKind kind = pinned_kind(patterns, path);
     if (kind == PINNED_MIXED)
         return !name_among(path_name(path), SOURCES);
-    if (kind != PINNED_NOT || index_get(led_to, path))
+    if (kind != PINNED_NOT || map_get(led_to, path))
         return true;
     return indirect_kind_of_added(indirect, path) != PINNED_NOT || test_side_is_transform(path);
 }
@@ -38,11 +38,11 @@ bool test_side_select(Pool *pool, const Baseline *baseline, const Tree *referenc
     SCOPED_POOL(local);
     const PinnedPatterns *patterns = pinned_compile(local, baseline);
     IndirectPins indirect = {0};
-    Index led_to = {0};
+    Map led_to = {0};
     if (!indirect_pins(local, patterns, reference, &indirect, error))
         return false;
     EACH (pin, indirect.files)
-        (void)index_add(local, &led_to, pin->path);
+        (void)map_add(local, &led_to, pin->path);
     Tree *selected = POOL_NEW(pool, Tree);
     *selected = *reference;
     selected->files = (TreeFiles){0};
@@ -88,21 +88,21 @@ static bool add_dependencies(const Stage *stage, const Tree *reference, const St
     SCOPED_POOL(local);
     Project project = *stage->project;
     Tree untagged = *reference;
-    Rig rig;
+    RunEnv run_env;
     project.baseline.policy.sandbox.setup = *steps;
     project.baseline.checks = (Checks){0};
     untagged.repository = NULL;
-    const RunOrder order = {.project = &project, .workspace = &untagged};
-    if (!rig_open(local, local, &order, NULL, &rig, error))
+    const RunOptions options = {.project = &project, .workspace = &untagged};
+    if (!run_env_open(local, local, &options, NULL, &run_env, error))
         return false;
     /* Without the network it would fail again, as in a new project. The tests then do without. */
-    const StepRun *failed = setup_failure(&rig.steps);
+    const StepRun *failed = setup_failure(&run_env.steps);
     if (failed && (failed->step->network || failed->result != RESULT_FAIL)) {
         error_set(error, "setup fails on the reference, which gives the tests their dependencies");
         return FAIL_ADVISING(error, "A principal can run `warrant pin` on code where it passes.");
     }
-    const char *folder = layers_view(local, stage->plan.folder, &(JobTerms){.view = view});
-    EACH (run, rig.steps)
+    const char *folder = layers_view(local, stage->plan.folder, &(JobSettings){.view = view});
+    EACH (run, run_env.steps)
         if (run != failed && !copy_tree(run->kept, folder, stage->owner, UINT64_MAX, error))
             return false;
     return true;

@@ -4,7 +4,7 @@
  * So nothing of the builder's is there, and no source of the library on which a test could pass. */
 #pragma once
 
-#include "examiner/setup.h"
+#include "examiner/prepare/setup.h"
 
 typedef struct {
     const Tree *tree; /* without the dependencies */

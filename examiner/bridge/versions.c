@@ -1,7 +1,7 @@
 #include "examiner/bridge/versions.h"
 
 #include "base/path.h"
-#include "examiner/pinned/names.h"
+#include "examiner/pinned/name_list.h"
 #include "examiner/runners/plan.h"
 
 #include <string.h>
@@ -21,15 +21,15 @@ static const char *find_version(const char *text) {
     return NULL;
 }
 
-bool versions_alter(Pool *pool, const RunnerOrder *order, RunnerFiles *files, Error *error) {
-    EACH (path, order->paths) {
+bool versions_alter(Pool *pool, const RunnerOptions *options, RunnerFiles *files, Error *error) {
+    EACH (path, options->paths) {
         SCOPED_POOL(local);
         Buf text;
         /* A manifest among the tests is their data. */
         if (!name_among(path_name(*path), "package.json pyproject.toml setup.cfg") ||
             name_among(*path, "*test*/* *fixture*/*"))
             continue;
-        if (!runner_load(local, order, *path, &text, error))
+        if (!runner_load(local, options, *path, &text, error))
             return false;
         const char *version = find_version(text.data);
         if (version)

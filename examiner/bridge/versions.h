@@ -5,5 +5,5 @@
 
 #include "examiner/runners/runner.h"
 
-MUST_CHECK bool versions_alter(Pool *pool, const RunnerOrder *order, RunnerFiles *files,
+MUST_CHECK bool versions_alter(Pool *pool, const RunnerOptions *options, RunnerFiles *files,
                                Error *error);

@@ -1,4 +1,4 @@
-/* The names that each ecosystem gives to its tests and runners, as lists for names.h.
+/* The names that each ecosystem gives to its tests and runners, as lists for name_list.h.
  * docs/pinned-files.md says the same to users. */
 #pragma once
 

@@ -3,11 +3,11 @@
 #include "examiner/pinned/defaults.h"
 #include "examiner/pinned/dependency_list.h"
 #include "examiner/pinned/difference.h"
-#include "examiner/pinned/names.h"
-#include "examiner/pinned/plan.h"
+#include "examiner/pinned/name_list.h"
+#include "examiner/pinned/view_plan.h"
 
 static const char *versions_of(const DependencyList *listing, const char *name) {
-    Strings *versions = index_get(&listing->versions, name);
+    Strings *versions = map_get(&listing->versions, name);
     Strings distinct = {0};
     if (!versions)
         return NULL;
@@ -34,7 +34,7 @@ static void add_differences(Pool *pool, const char *path, const DependencyList *
                                  *is ? is : "any", path));
     }
     EACH (name, before->names)
-        if (!index_get(&after->versions, *name))
+        if (!map_get(&after->versions, *name))
             VEC_PUSH(pool, lines, pool_printf(pool, "removed %s (%s)", *name, path));
 }
 

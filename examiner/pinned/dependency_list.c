@@ -3,15 +3,15 @@
 #include "examiner/pinned/formats/lines.h"
 #include "examiner/pinned/formats/xml.h"
 #include "examiner/pinned/merges/node.h"
-#include "examiner/pinned/names.h"
+#include "examiner/pinned/name_list.h"
 
 #include <string.h>
 
 static void add(DependencyList *listing, const char *name, const char *version) {
-    Strings *versions = index_get(&listing->versions, name);
+    Strings *versions = map_get(&listing->versions, name);
     if (!versions) {
         versions = POOL_NEW(listing->pool, Strings);
-        index_put(listing->pool, &listing->versions, name, versions);
+        map_put(listing->pool, &listing->versions, name, versions);
         VEC_PUSH(listing->pool, &listing->names, name);
     }
     VEC_PUSH(listing->pool, versions, version);

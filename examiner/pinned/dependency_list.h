@@ -2,13 +2,13 @@
 #pragma once
 
 #include "base/buf.h"
-#include "base/index.h"
+#include "base/map.h"
 #include "base/vec.h"
 
 typedef struct {
     Pool *pool;
     Strings names;
-    Index versions; /* from each name to the Strings of its versions */
+    Map versions; /* from each name to the Strings of its versions */
 } DependencyList;
 
 /* `name` is the file's, without its folder. False if the text cannot be read. */

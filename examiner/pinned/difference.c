@@ -1,10 +1,10 @@
 #include "examiner/pinned/difference.h"
 
 #include "examiner/pinned/formats/rust.h"
-#include "examiner/pinned/indirect.h"
-#include "examiner/pinned/names.h"
-#include "examiner/pinned/plan.h"
-#include "examiner/pinned/shadows.h"
+#include "examiner/pinned/indirect_pins.h"
+#include "examiner/pinned/name_list.h"
+#include "examiner/pinned/shadowing.h"
+#include "examiner/pinned/view_plan.h"
 
 #include <string.h>
 
@@ -59,7 +59,7 @@ bool pinned_changes(Pool *pool, const PinnedPatterns *patterns, const Tree *befo
     PinnedChanges candidates = {0};
     IndirectPins old_pins;
     IndirectPins new_pins;
-    Index indirect = {0};
+    Map indirect = {0};
     bool has_tests = false;
     *changes = (PinnedChanges){0};
     if (!pinned_has_tests(patterns, before, &has_tests, error) ||
@@ -69,11 +69,11 @@ bool pinned_changes(Pool *pool, const PinnedPatterns *patterns, const Tree *befo
     const Shadowing trees = {before, after, !has_tests};
     /* A script that only the new Makefile runs becomes harness too, so a principal must see it. */
     EACH (pin, new_pins.files)
-        index_put(local, &indirect, pin->path, pin);
+        map_put(local, &indirect, pin->path, pin);
     EACH (pin, old_pins.files)
-        index_put(local, &indirect, pin->path, pin);
+        map_put(local, &indirect, pin->path, pin);
     EACH (file, before->files) {
-        const IndirectPin *pin = index_get(&indirect, file->path);
+        const IndirectPin *pin = map_get(&indirect, file->path);
         const PinnedKind kind = pin ? pin->kind : pinned_kind(patterns, file->path);
         if (kind != PINNED_NOT)
             VEC_PUSH(local, &candidates,
@@ -82,7 +82,7 @@ bool pinned_changes(Pool *pool, const PinnedPatterns *patterns, const Tree *befo
     EACH (file, after->files) {
         if (tree_find(before, file->path))
             continue;
-        const IndirectPin *pin = index_get(&indirect, file->path);
+        const IndirectPin *pin = map_get(&indirect, file->path);
         const PinnedKind kind = pin ? pin->kind : kind_of_added(patterns, &trees, file);
         if (kind != PINNED_NOT)
             VEC_PUSH(local, &candidates, (PinnedChange){file->path, kind, NULL, file});

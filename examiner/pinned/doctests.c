@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "examiner/pinned/formats/lines.h"
-#include "examiner/pinned/names.h"
+#include "examiner/pinned/name_list.h"
 
 #include <string.h>
 
@@ -72,41 +72,41 @@ bool doctests_in(Pool *pool, const Tree *tree, const TreeFile *file, Strings *ex
     return true;
 }
 
-static bool has_lost_example(const ViewOrder *order, const TreeFile *file, bool *has_lost,
+static bool has_lost_example(const ViewOptions *options, const TreeFile *file, bool *has_lost,
                              Error *error) {
     SCOPED_POOL(local);
-    const TreeFile *own = tree_find(order->code, file->path);
+    const TreeFile *own = tree_find(options->code, file->path);
     Strings before = {0};
     Strings after = {0};
-    Index kept = {0};
+    Map kept = {0};
     bool is_same = false;
-    if (!tree_same_file(order->tests, file, order->code, own, &is_same, error))
+    if (!tree_same_file(options->tests, file, options->code, own, &is_same, error))
         return false;
     if (is_same)
         return true;
-    if (!doctests_in(local, order->tests, file, &before, error) ||
-        !doctests_in(local, order->code, own, &after, error))
+    if (!doctests_in(local, options->tests, file, &before, error) ||
+        !doctests_in(local, options->code, own, &after, error))
         return false;
     EACH (example, after)
-        (void)index_add(local, &kept, *example);
+        (void)map_add(local, &kept, *example);
     EACH (example, before)
-        *has_lost |= !index_get(&kept, *example);
+        *has_lost |= !map_get(&kept, *example);
     return true;
 }
 
 bool doctests_find_changed(ViewPlan *plan, Error *error) {
-    const ViewOrder *order = plan->order;
-    EACH (file, order->tests->files) {
-        const Choice *choice = index_get(&plan->choices, file->path);
+    const ViewOptions *options = plan->options;
+    EACH (file, options->tests->files) {
+        const Choice *choice = map_get(&plan->choices, file->path);
         const bool is_put_back_whole = choice && !choice->text;
         bool has_lost = false;
         if (is_put_back_whole || !name_among(path_name(file->path), "*.py *.rs") ||
-            pinned_is_taken_back(order->patterns, file->path))
+            pinned_is_taken_back(options->patterns, file->path))
             continue;
-        if (!has_lost_example(order, file, &has_lost, error))
+        if (!has_lost_example(options, file, &has_lost, error))
             return false;
         if (has_lost)
-            (void)index_add(plan->pool, &plan->unpinned, file->path);
+            (void)map_add(plan->pool, &plan->unpinned, file->path);
     }
     return true;
 }

@@ -2,7 +2,7 @@
  * marks the place that they belong in. */
 #pragma once
 
-#include "examiner/pinned/plan.h"
+#include "examiner/pinned/view_plan.h"
 
 /* `file` may be NULL, or of any language. */
 MUST_CHECK bool doctests_in(Pool *pool, const Tree *tree, const TreeFile *file, Strings *examples,

@@ -2,8 +2,8 @@
 
 #include "base/path.h"
 #include "examiner/pinned/defaults.h"
-#include "examiner/pinned/names.h"
-#include "examiner/pinned/plan.h"
+#include "examiner/pinned/name_list.h"
+#include "examiner/pinned/view_plan.h"
 
 #include <limits.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Which files are pinned, by their names alone: the defaults, then the policy's `pinned`. */
 #pragma once
 
-#include "base/tree.h"
+#include "base/file_tree.h"
 #include "policy/baseline.h"
 
 typedef enum {

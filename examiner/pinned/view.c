@@ -4,11 +4,11 @@
 #include "examiner/pinned/defaults.h"
 #include "examiner/pinned/doctests.h"
 #include "examiner/pinned/formats/lines.h"
-#include "examiner/pinned/indirect.h"
-#include "examiner/pinned/mixed.h"
-#include "examiner/pinned/names.h"
-#include "examiner/pinned/plan.h"
-#include "examiner/pinned/shadows.h"
+#include "examiner/pinned/indirect_pins.h"
+#include "examiner/pinned/mixed_files.h"
+#include "examiner/pinned/name_list.h"
+#include "examiner/pinned/shadowing.h"
+#include "examiner/pinned/view_plan.h"
 
 /* What the order's two pinned trees lead to. */
 typedef struct {
@@ -22,21 +22,21 @@ static void put_back_all(ViewPlan *plan, const Tree *tree, const IndirectPins *p
         if (pin->kind == kind)
             plan_take(plan, pin->path, tree);
     EACH (file, tree->files)
-        if (pinned_kind(plan->order->patterns, file->path) == kind)
+        if (pinned_kind(plan->options->patterns, file->path) == kind)
             plan_take(plan, file->path, tree);
 }
 
 /* The first tests of a project bring their runner with them. */
 static bool may_add_runners(const ViewPlan *plan, bool *may_add, Error *error) {
-    const ViewOrder *order = plan->order;
+    const ViewOptions *options = plan->options;
     *may_add = !plan->harness_has_tests;
-    EACH (file, order->harness->files) {
+    EACH (file, options->harness->files) {
         SCOPED_POOL(local);
         Buf text;
         if (!*may_add || !name_among(path_name(file->path), MANIFESTS) ||
             file->size > PLAN_LARGEST_TEXT)
             continue;
-        if (!tree_load(local, order->harness, file, &text, error))
+        if (!tree_load(local, options->harness, file, &text, error))
             return false;
         const Strings words = line_words(local, text.data, " \t\r\n\"'<>=~!:,[]");
         EACH (word, words)
@@ -57,47 +57,47 @@ static PinnedKind kind_of_added(const PinnedPatterns *patterns, const Indirect *
 }
 
 static bool is_left_out(const ViewPlan *plan, const Indirect *indirect, const TreeFile *file) {
-    const ViewOrder *order = plan->order;
-    const Shadowing runner = {order->harness, order->code, plan->may_add_runners};
+    const ViewOptions *options = plan->options;
+    const Shadowing runner = {options->harness, options->code, plan->may_add_runners};
     /* A build file is harness, so one that was merged since may not shadow it either. */
-    const Tree *built = plan->harness_has_tests ? order->harness : order->tests;
-    const Shadowing build = {built, order->code, plan->is_new_project};
-    const PinnedKind kind = kind_of_added(order->patterns, indirect, file->path);
+    const Tree *built = plan->harness_has_tests ? options->harness : options->tests;
+    const Shadowing build = {built, options->code, plan->is_new_project};
+    const PinnedKind kind = kind_of_added(options->patterns, indirect, file->path);
     if (kind == PINNED_HARNESS)
         return true;
     /* A package.json decides how the tests beside it find their modules. */
     const bool is_added_package = same(path_name(file->path), "package.json") &&
-                                  !tree_find(order->tests, file->path) &&
-                                  pinned_is_among_tests(order->patterns, file->path);
+                                  !tree_find(options->tests, file->path) &&
+                                  pinned_is_among_tests(options->patterns, file->path);
     const bool is_test = kind == PINNED_TEST || is_added_package;
-    if (is_test && !plan->is_new_project && pinned_is_loaded_unasked(order->patterns, file))
+    if (is_test && !plan->is_new_project && pinned_is_loaded_unasked(options->patterns, file))
         return true;
     const bool shadows = shadows_runner(&runner, file) || shadows_build(&build, file) ||
-                         (!order->has_roster && shadows_part_of_build(&build, file));
-    return shadows && !pinned_is_taken_back(order->patterns, file->path);
+                         (!options->has_roster && shadows_part_of_build(&build, file));
+    return shadows && !pinned_is_taken_back(options->patterns, file->path);
 }
 
-bool pinned_view(Pool *pool, const ViewOrder *order, PinnedView *view, Error *error) {
+bool pinned_view(Pool *pool, const ViewOptions *options, PinnedView *view, Error *error) {
     SCOPED_POOL(local);
-    ViewPlan plan = {.pool = local, .order = order};
+    ViewPlan plan = {.pool = local, .options = options};
     Indirect indirect;
     bool has_tests = false;
-    if (order->code == order->tests && order->code == order->harness) {
-        *view = (PinnedView){.tree = order->code};
+    if (options->code == options->tests && options->code == options->harness) {
+        *view = (PinnedView){.tree = options->code};
         return true;
     }
-    if (!pinned_has_tests(order->patterns, order->tests, &has_tests, error) ||
-        !pinned_has_tests(order->patterns, order->harness, &plan.harness_has_tests, error))
+    if (!pinned_has_tests(options->patterns, options->tests, &has_tests, error) ||
+        !pinned_has_tests(options->patterns, options->harness, &plan.harness_has_tests, error))
         return false;
     plan.is_new_project = !has_tests;
     if (!may_add_runners(&plan, &plan.may_add_runners, error) ||
-        !indirect_pins(local, order->patterns, order->tests, &indirect.of_tests, error) ||
-        !indirect_pins(local, order->patterns, order->harness, &indirect.of_harness, error))
+        !indirect_pins(local, options->patterns, options->tests, &indirect.of_tests, error) ||
+        !indirect_pins(local, options->patterns, options->harness, &indirect.of_harness, error))
         return false;
-    put_back_all(&plan, order->tests, &indirect.of_tests, PINNED_TEST);
-    put_back_all(&plan, order->harness, &indirect.of_harness, PINNED_HARNESS);
-    EACH (file, order->code->files)
-        if (!index_get(&plan.choices, file->path) && is_left_out(&plan, &indirect, file))
+    put_back_all(&plan, options->tests, &indirect.of_tests, PINNED_TEST);
+    put_back_all(&plan, options->harness, &indirect.of_harness, PINNED_HARNESS);
+    EACH (file, options->code->files)
+        if (!map_get(&plan.choices, file->path) && is_left_out(&plan, &indirect, file))
             plan_leave_out(&plan, file->path);
     if (!mixed_plan(&plan, error) || !doctests_find_changed(&plan, error))
         return false;

@@ -12,7 +12,7 @@ typedef struct {
     const Tree *harness; /* gives settings, hooks, runners and their plug-ins */
     bool has_roster;     /* else build files are put back whole, and nothing may shadow them */
     const char *cache;   /* for a spool */
-} ViewOrder;
+} ViewOptions;
 
 typedef struct {
     /* `code` itself if nothing differs. Else it reads from the order's trees, which must last. */
@@ -24,4 +24,4 @@ typedef struct {
     Digest patch;     /* of exactly what was put back and left out; an empty text if nothing was */
 } PinnedView;
 
-MUST_CHECK bool pinned_view(Pool *pool, const ViewOrder *order, PinnedView *view, Error *error);
+MUST_CHECK bool pinned_view(Pool *pool, const ViewOptions *options, PinnedView *view, Error *error);

@@ -2,13 +2,13 @@
 
 #include "base/path.h"
 #include "examiner/bridge/runtime.h"
-#include "examiner/host_state.h"
+#include "examiner/prepare/host_state.h"
 
 #define LARGEST_ROSTER (256 * MIB)
 
 /* A replay trusts nothing that this machine remembers, and leaves nothing behind. */
 static bool uses_cache(const BaseRuns *runs) {
-    return !runs->order->earlier;
+    return !runs->options->earlier;
 }
 
 static Digest name_crossing(const Crossing *crossing) {
@@ -19,32 +19,32 @@ static Digest name_crossing(const Crossing *crossing) {
 
 static bool name_in_cache(BaseRuns *runs, const Check *check, const Digest *tree, Digest *name,
                           Error *error) {
-    if (runs->host.text[0] == '\0' && !host_state(runs->order->project, &runs->host, error))
+    if (runs->host.text[0] == '\0' && !host_state(runs->options->project, &runs->host, error))
         return FAIL_OPENLY(error);
     const Digest bridge = runs->crossing ? name_crossing(runs->crossing) : DIGEST_ZERO;
     *name = json_digest(json_build("{ss ss ss ss sb ss}", "examiner", WARRANT_VERSION, "check",
                                    check->label.digest.text, "tree", tree->text, "host",
-                                   runs->host.text, "bare", runs->order->is_bare, "bridge",
+                                   runs->host.text, "bare", runs->options->is_bare, "bridge",
                                    bridge.text));
     return true;
 }
 
 static const char *path_in_cache(Pool *pool, const BaseRuns *runs, const Digest *name) {
-    return pool_printf(pool, "%s/" ROSTER_CACHE "/%s/roster.json", runs->order->project->cache.real,
-                       digest_hex(name));
+    return pool_printf(pool, "%s/" ROSTER_CACHE "/%s/roster.json",
+                       runs->options->project->cache.real, digest_hex(name));
 }
 
 /* One that cannot be read is taken again. */
 static TestRoster *recall(BaseRuns *runs, const Digest *name) {
     SCOPED_POOL(local);
-    TestRoster *roster = index_get(&runs->rosters, name->text);
+    TestRoster *roster = map_get(&runs->rosters, name->text);
     json_t *value = NULL;
     Error absent;
     Buf bytes;
     if (roster)
         return roster;
     roster = POOL_NEW(runs->pool, TestRoster);
-    index_put(runs->pool, &runs->rosters, pool_printf(runs->pool, "%s", name->text), roster);
+    map_put(runs->pool, &runs->rosters, pool_printf(runs->pool, "%s", name->text), roster);
     const bool is_read =
         uses_cache(runs) &&
         file_read(local, path_in_cache(local, runs, name), LARGEST_ROSTER, &bytes, &absent) &&
@@ -74,7 +74,7 @@ static bool add_run(BaseRuns *runs, const CheckRun *run, const Digest *name, Err
 
 bool base_runs_repeat(BaseRuns *runs, const Check *check, LazyTree *tree, Error *error) {
     SCOPED_POOL(local);
-    const Checks *checks = &runs->order->project->baseline.checks;
+    const Checks *checks = &runs->options->project->baseline.checks;
     bool *chosen = pool_alloc(local, checks->count, sizeof(bool));
     Digest name;
     Run run;
@@ -88,16 +88,16 @@ bool base_runs_repeat(BaseRuns *runs, const Check *check, LazyTree *tree, Error 
     const Expectation nothing = {.crossing = runs->crossing};
     const Expectation **expectations = pool_alloc(local, checks->count, sizeof(Expectation *));
     expectations[check - checks->items] = &nothing;
-    const RunOrder order = {.project = runs->order->project,
-                            .reference = runs->crossing ? tree->tree : NULL,
-                            .expectations = expectations,
-                            .workspace = &tagged,
-                            .chosen = chosen,
-                            .earlier = runs->order->earlier,
-                            .at_once = 1,
-                            .is_bare = runs->order->is_bare,
-                            .watcher = runs->order->watcher};
-    if (!run_checks(local, &order, NULL, &run, error))
+    const RunOptions options = {.project = runs->options->project,
+                                .reference = runs->crossing ? tree->tree : NULL,
+                                .expectations = expectations,
+                                .workspace = &tagged,
+                                .chosen = chosen,
+                                .earlier = runs->options->earlier,
+                                .at_once = 1,
+                                .is_bare = runs->options->is_bare,
+                                .watcher = runs->options->watcher};
+    if (!run_checks(local, &options, NULL, &run, error))
         return false;
     const StepRun *failed = setup_failure(&run.steps);
     recall(runs, &name)->is_unbuilt =
@@ -110,7 +110,7 @@ bool base_runs_get(BaseRuns *runs, const Check *check, LazyTree *tree, TestRoste
     Digest name;
     if (!name_in_cache(runs, check, &tree->digest, &name, error))
         return false;
-    const bool was_tried = index_get(&runs->rosters, name.text) != NULL;
+    const bool was_tried = map_get(&runs->rosters, name.text) != NULL;
     *roster = recall(runs, &name);
     /* One run that broke off by chance would otherwise leave the roster short for good. */
     const bool is_known = (*roster)->has_finished || (*roster)->runs > 1;

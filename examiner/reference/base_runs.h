@@ -2,21 +2,21 @@
  * snapshot's own runs for the day when it is a base. Nothing of them goes on the ledger. */
 #pragma once
 
-#include "examiner/reference/sources.h"
-#include "examiner/run.h"
+#include "examiner/reference/pin_sources.h"
+#include "examiner/run/run.h"
 
 #define ROSTER_CACHE "rosters"
 
 typedef struct {
     Pool *pool;
-    const RunOrder *order;
+    const RunOptions *options;
     const PinSources *sources;
     const char *tag;   /* that git gives the snapshot, and so the base too */
     bool only_recalls; /* and runs nothing */
     Digest host;       /* its text is empty until it is needed */
     const Crossing
         *crossing; /* unless it is NULL, each tree runs across the bridge with its own tests */
-    Index rosters; /* by their names in the cache */
+    Map rosters;   /* by their names in the cache */
 } BaseRuns;
 
 /* Runs the check unless an earlier run is known. The same arguments give the same roster again. */

@@ -275,7 +275,7 @@ static bool plan_crossing(const Planner *planner, Error *error) {
     Pool *pool = planner->views->pool;
     CheckPlan *plan = planner->plan;
     const PinSources *sources = planner->views->sources;
-    if (!crossing_is_planned(plan->check, planner->base_runs->order))
+    if (!crossing_is_planned(plan->check, planner->base_runs->options))
         return true;
     CrossingPlan *crossing = plan->crossing = POOL_NEW(pool, CrossingPlan);
     if (!crossing_plan(planner->base_runs, plan->check, sources->for_bridge, crossing, error))
@@ -301,7 +301,7 @@ bool check_plan_make(Views *views, BaseRuns *base_runs, const Check *check, Chec
                        .base_runs = base_runs,
                        .plan = plan,
                        .keeps_build = may_keep_build(check),
-                       .pinned = {.pinning = sources->order->pinning,
+                       .pinned = {.pinning = sources->options->pinning,
                                   .reference = sources->reference->digest,
                                   .proven = sources->proven->digest}};
     if (check->imports.count > 0 && sources->for_bridge != sources->reference)
@@ -309,7 +309,7 @@ bool check_plan_make(Views *views, BaseRuns *base_runs, const Check *check, Chec
     *plan = (CheckPlan){.check = check, .has_roster = check_has_roster(check)};
     VEC_PUSH(views->pool, &plan->runs, (PlannedRun){.expectation = expect_nothing(&planner)});
     /* Across the bridge, the tests and the harness are the reference's anyway. */
-    if (check->isolation == ISOLATION_SPLIT && !base_runs->order->is_bare)
+    if (check->isolation == ISOLATION_SPLIT && !base_runs->options->is_bare)
         return true;
     if (is_given_by_principal(check))
         return plan_given(&planner, error);

@@ -1,7 +1,7 @@
 /* On which trees one check must pass, and what is expected of it on each. */
 #pragma once
 
-#include "examiner/reference/crossing.h"
+#include "examiner/reference/bridged_tests.h"
 #include "examiner/reference/views.h"
 
 typedef struct {

@@ -1,9 +1,9 @@
 #include "examiner/reference/expectation.h"
 
-#include "base/index.h"
+#include "base/map.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "examiner/cases/named.h"
+#include "examiner/test_report/case_names.h"
 
 #include <string.h>
 
@@ -16,7 +16,7 @@ static const char LOST_ACROSS_BRIDGE[] = "these tests pass across the bridge wit
 
 static void tell(Buf *output, const char *sentence, const Strings *names) {
     SCOPED_POOL(local);
-    task_add_word(output, sentence);
+    job_io_add_word(output, sentence);
     for (size_t i = 0; i < names->count && i < SAMPLE_MOST_NAMES; i++)
         buf_printf(output, "  %s\n", text_clean(local, names->items[i]));
     if (names->count > SAMPLE_MOST_NAMES)
@@ -37,13 +37,13 @@ static bool may_fail(const Expectation *expectation, const char *name) {
            test_roster_state(expectation->proven, name) == TEST_FAILED;
 }
 
-static bool has_passed(const Cases *cases, const char *name) {
+static bool has_passed(const TestReport *cases, const char *name) {
     const NamedCase *reported = named_find(cases, name);
     return reported && reported->outcome == CASE_PASSED;
 }
 
 static Strings find_lost(Pool *pool, const Expectation *expectation, const TestRoster *roster,
-                         const Cases *cases) {
+                         const TestReport *cases) {
     Strings lost = {0};
     if (!roster)
         return lost;
@@ -59,7 +59,7 @@ static Strings find_lost(Pool *pool, const Expectation *expectation, const TestR
 }
 
 /* Deleting a test while the code is right would otherwise free the next change from it. */
-static Strings find_removed(Pool *pool, const Expectation *expectation, const Cases *cases) {
+static Strings find_removed(Pool *pool, const Expectation *expectation, const TestReport *cases) {
     const Strings lost = find_lost(pool, expectation, expectation->floor, cases);
     size_t added = 0;
     EACH (reported, cases->named)
@@ -68,7 +68,7 @@ static Strings find_removed(Pool *pool, const Expectation *expectation, const Ca
     return lost.count > added ? lost : (Strings){0};
 }
 
-static Strings find_broken(Pool *pool, const Expectation *expectation, const Cases *cases) {
+static Strings find_broken(Pool *pool, const Expectation *expectation, const TestReport *cases) {
     Strings broken = {0};
     EACH (reported, cases->named) {
         const bool passed_before =
@@ -80,7 +80,7 @@ static Strings find_broken(Pool *pool, const Expectation *expectation, const Cas
     return broken;
 }
 
-static Strings find_skipped(Pool *pool, const Expectation *expectation, const Cases *cases) {
+static Strings find_skipped(Pool *pool, const Expectation *expectation, const TestReport *cases) {
     Strings skipped = {0};
     if (!expectation->skips)
         return skipped;
@@ -96,7 +96,8 @@ typedef struct {
     Strings unexcused;
 } FailedTests;
 
-static FailedTests sort_failures(Pool *pool, const Expectation *expectation, const Cases *cases) {
+static FailedTests sort_failures(Pool *pool, const Expectation *expectation,
+                                 const TestReport *cases) {
     FailedTests failed = {0};
     EACH (reported, cases->named) {
         if (reported->outcome != CASE_FAILED)
@@ -117,12 +118,12 @@ static const char *describe_view(Pool *pool, const Expectation *expectation) {
 
 /* As in Go's TestParse/empty. Many of one test's would crowd out the names of the others. */
 static Strings without_subtests(Pool *pool, const Strings *tests) {
-    Index all = {0};
+    Map all = {0};
     Strings kept = {0};
     EACH (name, *tests)
-        (void)index_add(pool, &all, *name);
+        (void)map_add(pool, &all, *name);
     EACH (name, *tests)
-        if (!strchr(*name, '/') || !index_get(&all, path_parent(pool, *name)))
+        if (!strchr(*name, '/') || !map_get(&all, path_parent(pool, *name)))
             VEC_PUSH(pool, &kept, *name);
     return kept;
 }
@@ -135,7 +136,7 @@ static NameSample sample_of_tests(Pool *pool, const Strings *tests) {
 
 /* For a run that fails only because of what is pinned. */
 static void blame_pins(Pool *pool, const Expectation *expectation, const char *sentence,
-                       const Strings *tests, PinnedRun *pinned, TaskEnd *end) {
+                       const Strings *tests, PinnedRun *pinned, JobEnd *end) {
     SCOPED_POOL(local);
     const Strings named = without_subtests(local, tests);
     if (end->outcome.result == RESULT_PASS)
@@ -145,14 +146,14 @@ static void blame_pins(Pool *pool, const Expectation *expectation, const char *s
     pinned->files = (NameSample){0};
     if (expectation->put_back) {
         pinned->files = name_sample(pool, expectation->put_back);
-        task_add_word(&end->output, describe_view(local, expectation));
+        job_io_add_word(&end->output, describe_view(local, expectation));
     }
     if (named.count > 0)
         tell(&end->output, sentence, &named);
-    task_add_word(&end->output, ASK);
+    job_io_add_word(&end->output, ASK);
 }
 
-static bool is_excused(const Expectation *expectation, const Cases *cases,
+static bool is_excused(const Expectation *expectation, const TestReport *cases,
                        const FailedTests *failed) {
     if (expectation->needs_only_roster)
         return true;
@@ -160,7 +161,7 @@ static bool is_excused(const Expectation *expectation, const Cases *cases,
 }
 
 RosterResult expectation_judge(Pool *pool, const Expectation *expectation, bool is_hidden,
-                               const Cases *cases, TaskEnd *end) {
+                               const TestReport *cases, JobEnd *end) {
     PinnedRun *pinned = POOL_NEW(pool, PinnedRun);
     Result *result = &end->outcome.result;
     RosterResult against_base = {.pinned = pinned, .has_passed_whole = *result == RESULT_PASS};

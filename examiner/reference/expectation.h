@@ -2,8 +2,8 @@
 #pragma once
 
 #include "examiner/bridge/test_side.h"
-#include "examiner/reference/roster.h"
-#include "examiner/task.h"
+#include "examiner/prepare/job_io.h"
+#include "examiner/reference/test_roster.h"
 #include "ledger/pins.h"
 
 typedef struct {
@@ -34,4 +34,4 @@ typedef struct {
 bool expectation_is_flaky(const Expectation *expectation, const char *name);
 /* Changes the result of `end` as the expectation demands, and says why in its output. */
 RosterResult expectation_judge(Pool *pool, const Expectation *expectation, bool is_hidden,
-                               const Cases *cases, TaskEnd *end);
+                               const TestReport *cases, JobEnd *end);

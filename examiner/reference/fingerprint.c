@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "examiner/pinned/doctests.h"
-#include "examiner/pinned/indirect.h"
+#include "examiner/pinned/indirect_pins.h"
 
 #include <string.h>
 
@@ -22,11 +22,11 @@ bool fingerprint_of(const PinnedPatterns *patterns, const Tree *tree, Digest *fi
     SCOPED_POOL(local);
     Hasher *hasher = hasher_new(local);
     IndirectPins pins;
-    Index indirect = {0};
+    Map indirect = {0};
     if (!indirect_pins(local, patterns, tree, &pins, error))
         return false;
     EACH (pin, pins.files)
-        (void)index_add(local, &indirect, pin->path);
+        (void)map_add(local, &indirect, pin->path);
     EACH (file, tree->files) {
         const unsigned char kind = (unsigned char)file->kind;
         hasher_add(hasher, file->path, strlen(file->path) + 1);
@@ -34,7 +34,7 @@ bool fingerprint_of(const PinnedPatterns *patterns, const Tree *tree, Digest *fi
         if (file->kind == FILE_LINK) {
             hasher_add(hasher, file->target, strlen(file->target) + 1);
         } else if (pinned_kind(patterns, file->path) != PINNED_NOT ||
-                   index_get(&indirect, file->path)) {
+                   map_get(&indirect, file->path)) {
             hasher_add(hasher, &file->size, sizeof file->size);
             if (!tree_read(tree, file, hasher_sink(hasher), error))
                 return false;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "examiner/pinned/patterns.h"
-#include "examiner/reference/sources.h"
+#include "examiner/reference/pin_sources.h"
 
 #define FINGERPRINT_CACHE "pinned"
 

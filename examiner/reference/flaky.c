@@ -1,7 +1,7 @@
 #include "examiner/reference/flaky.h"
 
-#include "base/index.h"
-#include "examiner/cases/named.h"
+#include "base/map.h"
+#include "examiner/test_report/case_names.h"
 
 /* More tests than this do not fail together by chance. */
 enum { MOST_SUSPECTS = 10 };
@@ -48,18 +48,18 @@ static bool can_pass(const FlakySearch *search, const TestRoster *roster, const 
                      bool *has_passed, Error *error) {
     SCOPED_POOL(local);
     const uint64_t wanted = runs_within(SNAPSHOT_AGAIN, roster->milliseconds);
-    RigTask task = search->task;
-    Index passed = {0};
+    RunEnvTask task = search->task;
+    Map passed = {0};
     task.is_off_record = true;
     task.earlier = NULL;
     for (uint64_t runs = 0; runs < wanted && passed.count < suspects->count; runs++) {
         CheckRun again;
-        if (!rigs_run_one(search->rigs, search->run->view, task, &again, error))
+        if (!run_envs_run_one(search->run_envs, search->run->view, task, &again, error))
             return false;
         EACH (name, *suspects) {
             const NamedCase *reported = named_find(&again.cases, *name);
             if (reported && reported->outcome == CASE_PASSED)
-                (void)index_add(local, &passed, *name);
+                (void)map_add(local, &passed, *name);
         }
     }
     *has_passed = passed.count == suspects->count;

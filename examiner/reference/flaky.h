@@ -4,13 +4,13 @@
 #pragma once
 
 #include "examiner/reference/check_plan.h"
-#include "examiner/reference/rigs.h"
+#include "examiner/reference/run_envs.h"
 
 typedef struct {
-    Rigs *rigs;
+    RunEnvs *run_envs;
     BaseRuns *base_runs;
     const PlannedRun *run; /* that has failed */
-    RigTask task;          /* likewise */
+    RunEnvTask task;       /* likewise */
 } FlakySearch;
 
 /* `is_explained` tells whether all of them are, which the run's roster then knows. */

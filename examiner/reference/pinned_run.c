@@ -1,7 +1,7 @@
 #include "examiner/reference/pinned_run.h"
 
 #include "examiner/reference/flaky.h"
-#include "examiner/reference/rigs.h"
+#include "examiner/reference/run_envs.h"
 
 /* How often a check runs again after tests that it failed for were found to be flaky. */
 enum { MOST_RETRIES = 3 };
@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     Pool *pool;
-    Rigs rigs;
+    RunEnvs run_envs;
     BaseRuns base_runs;
     VEC(Progress) checks;
 } PinnedRunner;
@@ -31,8 +31,8 @@ static bool is_crossing(const Progress *progress) {
     return next_run(progress)->expectation.crossing != NULL;
 }
 
-static RigTask task_of(const Progress *progress) {
-    RigTask task = {.check = progress->result->check};
+static RunEnvTask task_of(const Progress *progress) {
+    RunEnvTask task = {.check = progress->result->check};
     if (progress->plan)
         task.expectation = &next_run(progress)->expectation;
     /* With the same seeds, a replay needs only those of the evidence. */
@@ -43,17 +43,17 @@ static RigTask task_of(const Progress *progress) {
 
 static bool retry_if_flaky(PinnedRunner *runner, const Progress *progress, CheckRun *run,
                            Error *error) {
-    const RigTask task = task_of(progress);
+    const RunEnvTask task = task_of(progress);
     BaseRuns *base_runs =
         is_crossing(progress) ? &progress->plan->crossing->runs : &runner->base_runs;
     for (size_t i = 0; i < MOST_RETRIES && run->evidence.result == RESULT_FAIL; i++) {
-        const FlakySearch search = {&runner->rigs, base_runs, next_run(progress), task};
+        const FlakySearch search = {&runner->run_envs, base_runs, next_run(progress), task};
         bool is_explained = false;
         if (!flaky_explain(&search, &run->against_base.suspects, &is_explained, error))
             return false;
         if (!is_explained)
             return true;
-        if (!rigs_run_one(&runner->rigs, next_view(progress), task, run, error))
+        if (!run_envs_run_one(&runner->run_envs, next_view(progress), task, run, error))
             return false;
     }
     return true;
@@ -73,19 +73,19 @@ static void take_result(Progress *progress, const CheckRun *run) {
 
 static bool follow_run(PinnedRunner *runner, Progress *progress, CheckRun *run, Error *error) {
     if (progress->plan && progress->plan->has_roster) {
-        const Digest *tree = rigs_digest(&runner->rigs, next_view(progress));
+        const Digest *tree = run_envs_digest(&runner->run_envs, next_view(progress));
         if (!retry_if_flaky(runner, progress, run, error))
             return false;
         if (!is_crossing(progress) && !base_runs_remember(&runner->base_runs, run, tree, error))
             return false;
     }
-    const Cases *bridged = progress->plan && is_crossing(progress) ? &run->cases : NULL;
+    const TestReport *bridged = progress->plan && is_crossing(progress) ? &run->cases : NULL;
     take_result(progress, run);
     CheckRun *result = progress->result;
     const bool has_passed = result->is_done && result->evidence.result == RESULT_PASS;
     if (has_passed && progress->plan && result->check->imports.count > 0 &&
-        !runner->rigs.order->is_bare)
-        crossing_conclude(runner->rigs.pool, progress->plan->crossing, bridged, result);
+        !runner->run_envs.options->is_bare)
+        crossing_conclude(runner->run_envs.pool, progress->plan->crossing, bridged, result);
     return true;
 }
 
@@ -97,7 +97,7 @@ static bool is_due(const Progress *progress, bool is_hidden) {
 static bool run_view(PinnedRunner *runner, const SnapshotView *view, bool is_hidden, Error *error) {
     SCOPED_POOL(local);
     VEC(Progress *) due = {0};
-    RigTasks tasks = {0};
+    RunEnvTasks tasks = {0};
     Run run;
     EACH (progress, runner->checks) {
         if (!is_due(progress, is_hidden) || next_view(progress) != view)
@@ -105,7 +105,7 @@ static bool run_view(PinnedRunner *runner, const SnapshotView *view, bool is_hid
         VEC_PUSH(local, &due, progress);
         VEC_PUSH(local, &tasks, task_of(progress));
     }
-    const bool has_run = rigs_run(&runner->rigs, view, &tasks, &run, error);
+    const bool has_run = run_envs_run(&runner->run_envs, view, &tasks, &run, error);
     for (size_t i = 0; i < run.checks.count && i < due.count; i++) {
         CheckRun *check = &run.checks.items[i];
         if (!has_run && check->is_done)
@@ -131,7 +131,8 @@ static bool prepare_hidden(PinnedRunner *runner, Error *error) {
         bool is_set_up = true;
         if (!is_due(progress, true) || !progress->plan || progress->plan->runs.count == 1)
             continue;
-        if (!rigs_prepare(&runner->rigs, progress->plan->runs.items[1].view, &is_set_up, error))
+        if (!run_envs_prepare(&runner->run_envs, progress->plan->runs.items[1].view, &is_set_up,
+                              error))
             return false;
         if (!is_set_up)
             progress->next = 1;
@@ -152,39 +153,46 @@ static bool plan_all(PinnedRunner *runner, Views *views, Run *run, Error *error)
     return true;
 }
 
-static bool has_pinned_check(const RunOrder *order) {
-    const Checks *checks = &order->project->baseline.checks;
+static bool has_pinned_check(const RunOptions *options) {
+    const Checks *checks = &options->project->baseline.checks;
     for (size_t i = 0; i < checks->count; i++)
-        if (order->chosen[i] && check_is_pinned(&checks->items[i]))
+        if (options->chosen[i] && check_is_pinned(&checks->items[i]))
             return true;
     return false;
 }
 
 /* Only now is it known which snapshot is the reference. */
-static bool stage_tests(const PinSources *sources, Rig *rig, Error *error) {
-    if (!rig->tests.tree)
+static bool stage_tests(const PinSources *sources, RunEnv *run_env, Error *error) {
+    if (!run_env->tests.tree)
         return true;
     return sources_open(sources, sources->for_bridge, error) &&
-           test_side_stage(&rig->stage, &rig->steps, sources->for_bridge->tree, &rig->tests, error);
+           test_side_stage(&run_env->stage, &run_env->steps, sources->for_bridge->tree,
+                           &run_env->tests, error);
 }
 
-static bool run_with_views(Pool *running, Pool *pool, const RunOrder *order, const PinOrder *pins,
-                           Rig *rig, Store *store, Run *run, Error *error) {
-    const Checks *checks = &order->project->baseline.checks;
+static bool run_with_views(Pool *running, Pool *pool, const RunOptions *options,
+                           const PinOptions *pins, RunEnv *run_env, Store *store, Run *run,
+                           Error *error) {
+    const Checks *checks = &options->project->baseline.checks;
     /* Views are made from the bytes that were hashed, not from the workspace as it is now. */
-    const LazyTree snapshot = {rig->snapshot.digest, rig->stage.unpacked};
+    const LazyTree snapshot = {run_env->snapshot.digest, run_env->stage.unpacked};
     PinSources *sources = POOL_NEW(running, PinSources);
     Views *views = POOL_NEW(running, Views);
     PinnedRunner runner = {
         .pool = running,
-        .rigs = {.running = running, .pool = pool, .order = order, .shipped = rig, .store = store},
-        .base_runs = {.pool = running, .order = order, .sources = sources, .tag = rig->stage.tag}};
-    *run = (Run){.snapshot = rig->snapshot, .steps = rig->steps};
+        .run_envs = {.running = running,
+                     .pool = pool,
+                     .options = options,
+                     .shipped = run_env,
+                     .store = store},
+        .base_runs = {
+            .pool = running, .options = options, .sources = sources, .tag = run_env->stage.tag}};
+    *run = (Run){.snapshot = run_env->snapshot, .steps = run_env->steps};
     for (size_t i = 0; i < checks->count; i++)
-        if (order->chosen[i])
+        if (options->chosen[i])
             VEC_PUSH(pool, &run->checks, (CheckRun){.check = &checks->items[i]});
-    if (!sources_find(running, order->project, pins, &snapshot, sources, error) ||
-        !stage_tests(sources, rig, error))
+    if (!sources_find(running, options->project, pins, &snapshot, sources, error) ||
+        !stage_tests(sources, run_env, error))
         return false;
     if (!views_start(running, sources, views, error) || !plan_all(&runner, views, run, error))
         return false;
@@ -192,22 +200,23 @@ static bool run_with_views(Pool *running, Pool *pool, const RunOrder *order, con
     if (!run_all(&runner, false, error) || !prepare_hidden(&runner, error))
         return false;
     const bool has_run = run_all(&runner, true, error);
-    run->hidden_began = runner.rigs.hidden_began;
+    run->hidden_began = runner.run_envs.hidden_began;
     return has_run;
 }
 
-bool run_pinned(Pool *pool, const RunOrder *order, const PinOrder *pins, Store *store, Run *run,
-                Error *error) {
+bool run_pinned(Pool *pool, const RunOptions *options, const PinOptions *pins, Store *store,
+                Run *run, Error *error) {
     /* Its end waits for the sandboxes, then removes the stages. */
     SCOPED_POOL(local);
-    Rig rig;
+    RunEnv run_env;
     *run = (Run){0};
-    bool has_run = rig_open(local, pool, order, store, &rig, error);
-    if (has_run && pins->pinning.pin > 0 && has_pinned_check(order) && !setup_failure(&rig.steps))
-        has_run = run_with_views(local, pool, order, pins, &rig, store, run, error);
+    bool has_run = run_env_open(local, pool, options, store, &run_env, error);
+    if (has_run && pins->pinning.pin > 0 && has_pinned_check(options) &&
+        !setup_failure(&run_env.steps))
+        has_run = run_with_views(local, pool, options, pins, &run_env, store, run, error);
     else if (has_run)
-        has_run = run_on_rig(pool, order, &rig, store, run, error);
-    if (order->watcher)
-        order->watcher(0, 0, NULL);
+        has_run = run_on_run_env(pool, options, &run_env, store, run, error);
+    if (options->watcher)
+        options->watcher(0, 0, NULL);
     return has_run;
 }

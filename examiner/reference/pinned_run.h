@@ -2,9 +2,9 @@
  * result: that of the first run that does not pass, or else that of the snapshot as it ships. */
 #pragma once
 
-#include "examiner/reference/sources.h"
-#include "examiner/run.h"
+#include "examiner/reference/pin_sources.h"
+#include "examiner/run/run.h"
 
 /* As run_checks. `pins` need not be filled in before the order's `on_snapshot` has returned. */
-MUST_CHECK bool run_pinned(Pool *pool, const RunOrder *order, const PinOrder *pins, Store *store,
-                           Run *run, Error *error);
+MUST_CHECK bool run_pinned(Pool *pool, const RunOptions *options, const PinOptions *pins,
+                           Store *store, Run *run, Error *error);

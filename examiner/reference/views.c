@@ -1,7 +1,7 @@
 #include "examiner/reference/views.h"
 
-#include "examiner/pinned/helpers.h"
-#include "examiner/reference/accepted.h"
+#include "examiner/pinned/test_helpers.h"
+#include "examiner/reference/accepted_change.h"
 #include "examiner/reference/fingerprint.h"
 #include "examiner/snapshot/snapshot.h"
 
@@ -19,13 +19,13 @@ bool views_start(Pool *pool, PinSources *sources, Views *views, Error *error) {
     return true;
 }
 
-static bool put_back_helpers(const Views *views, ViewOrder *order, Error *error) {
+static bool put_back_helpers(const Views *views, ViewOptions *options, Error *error) {
     SCOPED_POOL(local);
-    const Tree *reference = order->harness;
+    const Tree *reference = options->harness;
     Strings paths;
-    if (!helpers_to_put_back(local, views->patterns, reference, order->tests, &paths, error))
+    if (!helpers_to_put_back(local, views->patterns, reference, options->tests, &paths, error))
         return FAIL_OPENLY(error);
-    order->tests = accepted_apply(views->pool, order->tests, reference, &paths);
+    options->tests = accepted_apply(views->pool, options->tests, reference, &paths);
     return true;
 }
 
@@ -34,16 +34,16 @@ static bool make(const Views *views, const Tree *code, ViewKind kind, bool keeps
     const PinSources *sources = views->sources;
     LazyTree *tests = kind == VIEW_OF_REFERENCE ? sources->reference : sources->base;
     LazyTree *harness = kind == VIEW_OF_BASE ? sources->base : sources->reference;
-    ViewOrder order = {.patterns = views->patterns,
-                       .code = code,
-                       .has_roster = keeps_build,
-                       .cache = sources->project->cache.real};
-    if (!sources_open_accepted(sources, tests, &order.tests, error) ||
-        !sources_open_accepted(sources, harness, &order.harness, error))
+    ViewOptions options = {.patterns = views->patterns,
+                           .code = code,
+                           .has_roster = keeps_build,
+                           .cache = sources->project->cache.real};
+    if (!sources_open_accepted(sources, tests, &options.tests, error) ||
+        !sources_open_accepted(sources, harness, &options.harness, error))
         return false;
-    if (kind == VIEW_OF_HELPERS && tests != harness && !put_back_helpers(views, &order, error))
+    if (kind == VIEW_OF_HELPERS && tests != harness && !put_back_helpers(views, &options, error))
         return false;
-    return pinned_view(views->pool, &order, view, error) || FAIL_OPENLY(error);
+    return pinned_view(views->pool, &options, view, error) || FAIL_OPENLY(error);
 }
 
 bool views_of_snapshot(Views *views, ViewKind kind, bool keeps_build, const SnapshotView **view,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "examiner/pinned/view.h"
-#include "examiner/reference/sources.h"
+#include "examiner/reference/pin_sources.h"
 
 typedef enum {
     VIEW_OF_BASE,      /* the base's tests and harness */

@@ -2,7 +2,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "examiner/runners/cargo_report.h"
-#include "examiner/runners/logged.h"
+#include "examiner/runners/logged_report.h"
 #include "examiner/runners/plan.h"
 #include "examiner/runners/rows.h"
 #include "examiner/runners/source_tokens.h"
@@ -15,8 +15,8 @@ RUNNER_EMBED(cargo_script, "examiner/runners/cargo.sh");
 RUNNER_EMBED(cargo_assert_script, "examiner/runners/cargo_assert.sh");
 RUNNER_EMBED(cargo_binary_script, "examiner/runners/cargo_binary.sh");
 
-static bool detect(const RunnerOrder *order) {
-    return runner_has(order, MANIFEST);
+static bool detect(const RunnerOptions *options) {
+    return runner_has(options, MANIFEST);
 }
 
 /* What the attributes before an item say. */
@@ -97,17 +97,17 @@ static size_t count_uses(const Tokens *tokens, const char *crate) {
 }
 
 /* The folder of the package that the file uses most; the topmost if there is no other sign. */
-static bool choose_package(Pool *pool, const RunnerOrder *order, const RunnerFile *file,
+static bool choose_package(Pool *pool, const RunnerOptions *options, const RunnerFile *file,
                            const char **package, Error *error) {
     SCOPED_POOL(local);
     const Tokens tokens = source_tokens(local, "rs", &file->text);
     const char *best = NULL;
     size_t most = 0;
-    EACH (path, order->paths) {
+    EACH (path, options->paths) {
         Buf manifest;
         if (!same(path_name(*path), MANIFEST) || strstr(*path, "vendor/"))
             continue;
-        if (!runner_load(local, order, *path, &manifest, error))
+        if (!runner_load(local, options, *path, &manifest, error))
             return false;
         const char *crate = crate_name(local, &manifest);
         const size_t uses = crate ? count_uses(&tokens, crate) : 0;
@@ -121,13 +121,13 @@ static bool choose_package(Pool *pool, const RunnerOrder *order, const RunnerFil
 }
 
 /* The folder of the nearest package that has the path in its `tests` or `src`, or NULL. */
-static const char *package_of(Pool *pool, const RunnerOrder *order, const char *path) {
+static const char *package_of(Pool *pool, const RunnerOptions *options, const char *path) {
     const char *package = NULL;
     for (const char *at = path; at; at = strchr(at, '/') ? strchr(at, '/') + 1 : NULL) {
         const char *folder = pool_copy(pool, path, (size_t)(at - path));
         const bool is_inside = starts_with(at, "tests/") || starts_with(at, "src/");
         if (is_inside &&
-            runner_mentions(order, pool_printf(pool, "%s" MANIFEST, folder), "[package]"))
+            runner_mentions(options, pool_printf(pool, "%s" MANIFEST, folder), "[package]"))
             package = folder;
     }
     return package;
@@ -144,12 +144,12 @@ static const char *target_of(Pool *pool, const char *path) {
 }
 
 /* A manifest may turn off the search for tests, or have another test by this name. */
-static bool declare(Pool *pool, const RunnerOrder *order, const char *package, const char *path,
+static bool declare(Pool *pool, const RunnerOptions *options, const char *package, const char *path,
                     Buf *script, Error *error) {
     const char *manifest_path = pool_printf(pool, "%s" MANIFEST, package);
     const char *target = target_of(pool, path);
     Buf manifest;
-    if (!runner_load(pool, order, manifest_path, &manifest, error))
+    if (!runner_load(pool, options, manifest_path, &manifest, error))
         return false;
     logged_add_word(script, "targets", pool_printf(pool, "--test=%s", target));
     const char *declared = strstr(manifest.data, "[[test]]");
@@ -163,9 +163,9 @@ static bool declare(Pool *pool, const RunnerOrder *order, const char *package, c
 }
 
 /* A file keeps its path if that is in a package. Any other goes under `tests`, in `home`. */
-static const char *path_for(Pool *pool, const RunnerOrder *order, const char *path,
+static const char *path_for(Pool *pool, const RunnerOptions *options, const char *path,
                             const char *home) {
-    if (package_of(pool, order, path))
+    if (package_of(pool, options, path))
         return path;
     return pool_printf(pool, "%s%s%s", home, starts_with(path, "tests/") ? "" : "tests/", path);
 }
@@ -174,16 +174,16 @@ static bool has_tests(const RunnerFile *file) {
     return source_has_extension(file->path, "rs") && strstr(file->text.data, "test");
 }
 
-static bool place(Pool *pool, RunnerOrder *order, RunnerPlan *plan, Error *error) {
+static bool place(Pool *pool, RunnerOptions *options, RunnerPlan *plan, Error *error) {
     Buf script = buf_new(pool);
     const char *home = NULL;
     bool has_module = false;
-    EACH (file, order->given)
-        if (!home && has_tests(file) && !choose_package(pool, order, file, &home, error))
+    EACH (file, options->given)
+        if (!home && has_tests(file) && !choose_package(pool, options, file, &home, error))
             return false;
-    EACH (file, order->given) {
-        const char *path = path_for(pool, order, file->path, home ? home : "");
-        const char *package = package_of(pool, order, path);
+    EACH (file, options->given) {
+        const char *path = path_for(pool, options, file->path, home ? home : "");
+        const char *package = package_of(pool, options, path);
         const ListedTests tests =
             has_tests(file) ? list_tests(pool, &file->text) : (ListedTests){0};
         const char *inner = path + strlen(package ? package : "");
@@ -195,7 +195,7 @@ static bool place(Pool *pool, RunnerOrder *order, RunnerPlan *plan, Error *error
             has_module |= tests.count > 0;
             continue;
         }
-        if (!declare(pool, order, package, inner, &script, error))
+        if (!declare(pool, options, package, inner, &script, error))
             return false;
         /* Macros make all of its tests, or it has a harness of its own. */
         if (tests.count == 0)
@@ -214,21 +214,21 @@ static bool place(Pool *pool, RunnerOrder *order, RunnerPlan *plan, Error *error
 }
 
 /* Cargo trusts what it finds there, so a folder that came with the snapshot is not used. */
-static bool ships_products(const RunnerOrder *order) {
-    EACH (file, order->tree->files)
+static bool ships_products(const RunnerOptions *options) {
+    EACH (file, options->tree->files)
         if (strstr(file->path, "/.fingerprint/"))
             return true;
     return false;
 }
 
-static bool call(Pool *pool, RunnerOrder *order, RunnerPlan *plan, Error *error) {
+static bool call(Pool *pool, RunnerOptions *options, RunnerPlan *plan, Error *error) {
     (void)error;
-    const char *name = runner_fresh_name(pool, order);
+    const char *name = runner_fresh_name(pool, options);
     const char *placing = plan->suite.script ? plan->suite.script : "";
     const char *start =
         pool_printf(pool, "%s%s%s%s%s", logged_script(), cargo_assert_script, cargo_script,
-                    order->given.count > 0 ? "is_given=yes\n" : "",
-                    ships_products(order) ? "export CARGO_TARGET_DIR=$scratch/target\n" : "");
+                    options->given.count > 0 ? "is_given=yes\n" : "",
+                    ships_products(options) ? "export CARGO_TARGET_DIR=$scratch/target\n" : "");
     runner_add_file(pool, &plan->tools, "cargo_binary.sh", cargo_binary_script);
     VEC_PUSH(pool, &plan->tripwires, pool_printf(pool, "%s_a", name));
     VEC_PUSH(pool, &plan->tripwires, pool_printf(pool, "%s_b", name));

@@ -1,9 +1,9 @@
 #include "examiner/runners/cargo_report.h"
 
-#include "base/index.h"
+#include "base/map.h"
 #include "base/text.h"
-#include "examiner/cases/tally.h"
-#include "examiner/runners/logged.h"
+#include "examiner/runners/logged_report.h"
+#include "examiner/test_report/tally.h"
 
 #include <string.h>
 
@@ -30,7 +30,7 @@ typedef struct {
     bool is_in_failures; /* the part of a batch that quotes its failed tests */
     uint64_t announced;
     VEC(Test *) tests;
-    Index by_title;
+    Map by_title;
     Test *quoted;
 } Reader;
 
@@ -59,7 +59,7 @@ static void read_test(Reader *reader, const char *line) {
     cut_ending(title, " - should panic");
     cut_ending(title, " - compile fail");
     cut_ending(title, " - compile");
-    if (index_get(&reader->by_title, title))
+    if (map_get(&reader->by_title, title))
         return;
     Test *test = POOL_NEW(reader->pool, Test);
     test->said = buf_new(reader->pool);
@@ -76,7 +76,7 @@ static void read_test(Reader *reader, const char *line) {
     if (!number || !text_number(number + strlen(" (line "), UINT32_MAX, &test->line, &rest))
         number = title + strlen(title);
     test->name = pool_printf(reader->pool, "%s%.*s", reader->prefix, (int)(number - title), title);
-    index_put(reader->pool, &reader->by_title, title, test);
+    map_put(reader->pool, &reader->by_title, title, test);
     VEC_PUSH(reader->pool, &reader->tests, test);
 }
 
@@ -85,13 +85,13 @@ static void read_failure(Reader *reader, const char *line) {
     SCOPED_POOL(local);
     const char *heading = logged_after(line, "---- ");
     const char *listed = logged_after(line, "    ");
-    Test *failed = listed ? index_get(&reader->by_title, listed) : NULL;
+    Test *failed = listed ? map_get(&reader->by_title, listed) : NULL;
     if (failed) {
         failed->outcome = CASE_FAILED;
     } else if (heading) {
         char *title = pool_printf(local, "%s", heading);
         cut_ending(title, " stdout ----");
-        reader->quoted = index_get(&reader->by_title, title);
+        reader->quoted = map_get(&reader->by_title, title);
     } else if (same(line, "failures:")) {
         reader->quoted = NULL;
     } else if (reader->quoted) {
@@ -123,7 +123,7 @@ static void end_batch(Reader *reader, const char *objection) {
     if (objection)
         add_case(reader, CASE_FAILED, reader->crate, objection);
     reader->tests.count = 0;
-    reader->by_title = (Index){0};
+    reader->by_title = (Map){0};
     reader->quoted = NULL;
     reader->is_in_batch = reader->is_in_failures = false;
 }

@@ -1,7 +1,7 @@
 /* The row of ctest. Its work in the cell is done by ctest.sh. */
 #include "base/path.h"
 #include "examiner/runners/ctest_report.h"
-#include "examiner/runners/logged.h"
+#include "examiner/runners/logged_report.h"
 #include "examiner/runners/plan.h"
 #include "examiner/runners/rows.h"
 #include "examiner/runners/source_tokens.h"
@@ -17,16 +17,16 @@ RUNNER_EMBED(ctest_assert_script, "examiner/runners/c_assert.sh");
 RUNNER_EMBED(ctest_module, "examiner/runners/ctest.cmake");
 RUNNER_EMBED(ctest_exit_source, "examiner/runners/ctest_exit.c.in");
 
-static bool detect(const RunnerOrder *order) {
+static bool detect(const RunnerOptions *options) {
     static const char *const SIGNS[] = {"enable_testing", "add_test", "include(ctest",
                                         "discover_tests"};
-    if (!runner_has(order, LISTS))
+    if (!runner_has(options, LISTS))
         return false;
-    EACH (path, order->paths) {
+    EACH (path, options->paths) {
         SCOPED_POOL(local);
         Buf text;
         Error unread;
-        if (!same(path_name(*path), LISTS) || !runner_load(local, order, *path, &text, &unread))
+        if (!same(path_name(*path), LISTS) || !runner_load(local, options, *path, &text, &unread))
             continue;
         for (size_t i = 0; i < LENGTH(SIGNS); i++)
             if (strcasestr(text.data, SIGNS[i]))
@@ -72,35 +72,35 @@ static Source read_source(const RunnerFile *file) {
 }
 
 /* Beside the test that it replaces, or else with most of the project's tests. */
-static const char *folder_for(Pool *pool, const RunnerOrder *order, const char *name) {
+static const char *folder_for(Pool *pool, const RunnerOptions *options, const char *name) {
     Strings tests = {0};
-    EACH (path, order->paths) {
+    EACH (path, options->paths) {
         if (!source_has_extension(*path, SOURCES) || !strcasestr(*path, "test"))
             continue;
         if (same(path_name(*path), name))
             return runner_folder_of(pool, *path);
         const char *lists = pool_printf(pool, "%s" LISTS, runner_folder_of(pool, *path));
         const bool is_shallow = strchr(*path, '/') == strrchr(*path, '/');
-        if (is_shallow || runner_has(order, lists))
+        if (is_shallow || runner_has(options, lists))
             VEC_PUSH(pool, &tests, *path);
     }
     return runner_commonest_folder(pool, &tests, "tests/");
 }
 
 /* Each source with tests becomes one program, and one case. */
-static bool place(Pool *pool, RunnerOrder *order, RunnerPlan *plan, Error *error) {
+static bool place(Pool *pool, RunnerOptions *options, RunnerPlan *plan, Error *error) {
     Buf script = buf_new(pool);
     const char *home = "";
     bool may_exit_with_zero = false;
-    EACH (file, order->given) {
+    EACH (file, options->given) {
         const Source source = read_source(file);
         if (source.lacks_caller)
             return FAIL(error, "%s has no main() to call its tests", file->path);
         may_exit_with_zero |= source.may_exit_with_zero;
         if (source.is_test && !strchr(file->path, '/'))
-            home = folder_for(pool, order, file->path);
+            home = folder_for(pool, options, file->path);
     }
-    EACH (file, order->given) {
+    EACH (file, options->given) {
         const char *path = pool_printf(pool, "%s%s", home, file->path);
         VEC_PUSH(pool, &plan->suite.files, (RunnerFile){path, file->text, file->kind});
         if (!read_source(file).is_test)
@@ -114,9 +114,9 @@ static bool place(Pool *pool, RunnerOrder *order, RunnerPlan *plan, Error *error
     return plan->listed.count > 0 || FAIL(error, "none of its files has a test in C or C++");
 }
 
-static bool call(Pool *pool, RunnerOrder *order, RunnerPlan *plan, Error *error) {
+static bool call(Pool *pool, RunnerOptions *options, RunnerPlan *plan, Error *error) {
     (void)error;
-    const char *name = runner_fresh_name(pool, order);
+    const char *name = runner_fresh_name(pool, options);
     const char *placing = plan->suite.script ? plan->suite.script : "";
     const char *start =
         pool_printf(pool, "%s%s%s%s", logged_script(), ctest_assert_script, ctest_script, placing);

@@ -1,8 +1,8 @@
 #include "examiner/runners/ctest_report.h"
 
 #include "base/text.h"
-#include "examiner/cases/tally.h"
-#include "examiner/runners/logged.h"
+#include "examiner/runners/logged_report.h"
+#include "examiner/test_report/tally.h"
 
 #include <string.h>
 

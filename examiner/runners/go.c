@@ -58,11 +58,11 @@ static const char *module_name(Pool *pool, const Buf *manifest) {
     return "";
 }
 
-bool go_import_path(Pool *pool, const RunnerOrder *order, const char *folder, const char **path,
+bool go_import_path(Pool *pool, const RunnerOptions *options, const char *folder, const char **path,
                     Error *error) {
     SCOPED_POOL(local);
-    const RunnerOrder top = {.tree = order->tree, .folder = ""};
-    const char *whole = pool_printf(local, "/%s%s", order->folder, folder);
+    const RunnerOptions top = {.tree = options->tree, .folder = ""};
+    const char *whole = pool_printf(local, "/%s%s", options->folder, folder);
     for (size_t length = strlen(whole); length > 0; length--) {
         if (whole[length - 1] != '/')
             continue;
@@ -81,27 +81,27 @@ bool go_import_path(Pool *pool, const RunnerOrder *order, const char *folder, co
     return true;
 }
 
-static bool detect(const RunnerOrder *order) {
-    if (!runner_has(order, "go.mod") && !runner_has(order, "go.work"))
+static bool detect(const RunnerOptions *options) {
+    if (!runner_has(options, "go.mod") && !runner_has(options, "go.work"))
         return false;
-    EACH (path, order->paths)
+    EACH (path, options->paths)
         if (go_is_test_file(*path))
             return true;
     return false;
 }
 
-static void add_test_file(Pool *pool, Index *by_folder, TestedPackages *packages, const char *path,
+static void add_test_file(Pool *pool, Map *by_folder, TestedPackages *packages, const char *path,
                           const Buf *text) {
     SCOPED_POOL(local);
     const char *folder = runner_folder_of(pool, path);
     const char *name = go_tested_package(pool, text);
     if (!*name || strstr(text->data, "//go:build ignore"))
         return;
-    TestedPackage *package = index_get(by_folder, folder);
+    TestedPackage *package = map_get(by_folder, folder);
     if (!package) {
         package = POOL_NEW(pool, TestedPackage);
         *package = (TestedPackage){.folder = folder, .package = name};
-        index_put(pool, by_folder, folder, package);
+        map_put(pool, by_folder, folder, package);
         VEC_PUSH(pool, packages, package);
     }
     /* A file that is not built may import what is not there. */
@@ -113,20 +113,20 @@ static void add_test_file(Pool *pool, Index *by_folder, TestedPackages *packages
     }
 }
 
-static bool find_packages(Pool *pool, const RunnerOrder *order, const RunnerPlan *plan,
+static bool find_packages(Pool *pool, const RunnerOptions *options, const RunnerPlan *plan,
                           TestedPackages *packages, Error *error) {
-    Index by_folder = {0};
+    Map by_folder = {0};
     EACH (file, plan->suite.files)
         if (go_is_test_file(file->path))
             add_test_file(pool, &by_folder, packages, file->path, &file->text);
-    if (order->given.count > 0)
+    if (options->given.count > 0)
         return true;
-    EACH (path, order->paths) {
+    EACH (path, options->paths) {
         SCOPED_POOL(local);
         Buf text;
         if (!go_is_test_file(*path))
             continue;
-        if (!runner_load(local, order, *path, &text, error))
+        if (!runner_load(local, options, *path, &text, error))
             return false;
         add_test_file(pool, &by_folder, packages, *path, &text);
     }
@@ -165,35 +165,36 @@ static const char *listed_pattern(Pool *pool, const ListedTests *tests) {
 }
 
 /* One tripwire for each package, since each has a TestMain of its own. */
-static bool call(Pool *pool, RunnerOrder *order, RunnerPlan *plan, Error *error) {
+static bool call(Pool *pool, RunnerOptions *options, RunnerPlan *plan, Error *error) {
     TestedPackages packages = {0};
     Buf folders = buf_new(pool);
-    char *test = pool_printf(pool, "Test%s", runner_fresh_name(pool, order));
+    char *test = pool_printf(pool, "Test%s", runner_fresh_name(pool, options));
     test[strlen("Test")] = (char)toupper((unsigned char)test[strlen("Test")]);
-    if (!find_packages(pool, order, plan, &packages, error))
+    if (!find_packages(pool, options, plan, &packages, error))
         return false;
     EACH (package, packages) {
         const char *folder = (*package)->folder;
         const char *file =
-            pool_printf(pool, "%s%s_test.go", folder, runner_fresh_name(pool, order));
+            pool_printf(pool, "%s%s_test.go", folder, runner_fresh_name(pool, options));
         const char *import_path = NULL;
-        if (!go_import_path(pool, order, folder, &import_path, error))
+        if (!go_import_path(pool, options, folder, &import_path, error))
             return false;
         runner_add_file(pool, &plan->tripwire.files, file, tripwire_text(pool, *package, test));
         VEC_PUSH(pool, &plan->tripwires, pool_printf(pool, "%s.%s", import_path, test));
-        if (order->given.count > 0)
+        if (options->given.count > 0)
             buf_printf(&folders, " %s", text_shell_quote(pool, pool_printf(pool, "./%s", folder)));
     }
     const char *only_listed = flags_to_run(pool, listed_pattern(pool, &plan->listed));
     const char *only_tripwires = flags_to_run(pool, pool_printf(pool, "^%s", test));
-    plan->suite.script = script_for(pool, folders.data, order->given.count > 0 ? only_listed : "");
+    plan->suite.script =
+        script_for(pool, folders.data, options->given.count > 0 ? only_listed : "");
     plan->tripwire.script = script_for(pool, folders.data, only_tripwires);
     return true;
 }
 
 /* Not where no test has passed: a TestMain may honestly leave its tests out, as for want of a
  * database. */
-static bool is_due(const RunnerPlan *plan, size_t tripwire, const Cases *suite) {
+static bool is_due(const RunnerPlan *plan, size_t tripwire, const TestReport *suite) {
     static const char *const KINDS[] = {"Test", "Example", "Fuzz"};
     const char *name = plan->tripwires.items[tripwire];
     const size_t length = (size_t)(strrchr(name, '.') + 1 - name);

@@ -22,9 +22,9 @@ typedef VEC(GoFile *) GoFiles;
 typedef struct {
     Pool *pool; /* for the work; the plan has its own */
     GoFiles files;
-    Index declared;  /* by the check's files, as "package name" */
-    Index providers; /* for a name, the GoFiles of the workspace's tests that declare it */
-    GoFiles unread;  /* kept, but what they need has not been looked up yet */
+    Map declared;   /* by the check's files, as "package name" */
+    Map providers;  /* for a name, the GoFiles of the workspace's tests that declare it */
+    GoFiles unread; /* kept, but what they need has not been looked up yet */
 } Package;
 
 static bool is_declaration(const GoName *name) {
@@ -55,17 +55,17 @@ static bool is_source_in(const char *path, const char *folder) {
     return is_inside && ending && same(ending, ".go");
 }
 
-static bool load_package(const RunnerOrder *order, const RunnerPlan *plan, const char *folder,
+static bool load_package(const RunnerOptions *options, const RunnerPlan *plan, const char *folder,
                          Package *package, Error *error) {
-    Index replaced = {0};
+    Map replaced = {0};
     EACH (file, plan->suite.files)
-        if (is_source_in(file->path, folder) && index_add(package->pool, &replaced, file->path))
+        if (is_source_in(file->path, folder) && map_add(package->pool, &replaced, file->path))
             add_file(package, file->path, file->text, file);
-    EACH (path, order->paths) {
+    EACH (path, options->paths) {
         Buf text;
-        if (!is_source_in(*path, folder) || !index_add(package->pool, &replaced, *path))
+        if (!is_source_in(*path, folder) || !map_add(package->pool, &replaced, *path))
             continue;
-        if (!runner_load(package->pool, order, *path, &text, error))
+        if (!runner_load(package->pool, options, *path, &text, error))
             return false;
         add_file(package, *path, text, NULL);
     }
@@ -73,10 +73,10 @@ static bool load_package(const RunnerOrder *order, const RunnerPlan *plan, const
 }
 
 static void add_provider(Package *package, const char *name, GoFile *file) {
-    GoFiles *providers = index_get(&package->providers, name);
+    GoFiles *providers = map_get(&package->providers, name);
     if (!providers) {
         providers = POOL_NEW(package->pool, GoFiles);
-        index_put(package->pool, &package->providers, name, providers);
+        map_put(package->pool, &package->providers, name, providers);
     }
     VEC_PUSH(package->pool, providers, file);
 }
@@ -84,8 +84,8 @@ static void add_provider(Package *package, const char *name, GoFile *file) {
 static void index_names(Package *package, GoFile *file) {
     EACH (name, file->source.names) {
         if (file->given && is_declaration(name))
-            index_put(package->pool, &package->declared, key_of(package->pool, file, name->text),
-                      file);
+            map_put(package->pool, &package->declared, key_of(package->pool, file, name->text),
+                    file);
         const bool provides = is_declaration(name) || name->role == GO_METHOD;
         if (!file->given && provides && go_is_test_file(file->path))
             add_provider(package, name->text, file);
@@ -100,11 +100,11 @@ static void keep(Package *package, GoFile *file) {
 
 static void keep_providers(Package *package, const GoFile *user) {
     EACH (name, user->source.names) {
-        GoFiles *providers = index_get(&package->providers, name->text);
+        GoFiles *providers = map_get(&package->providers, name->text);
         if (!providers || providers->count == 0 || is_declaration(name))
             continue;
         const bool is_the_checks =
-            index_get(&package->declared, key_of(package->pool, user, name->text));
+            map_get(&package->declared, key_of(package->pool, user, name->text));
         if (is_the_checks && name->role != GO_MEMBER)
             continue;
         while (providers->count > 0)
@@ -136,8 +136,8 @@ static void keep_needed(Package *package) {
 }
 
 /* Those of the names that the check's files in one package declare, which others declare too. */
-static Index find_clashes(const Package *package, const char *name_of_package) {
-    Index clashes = {0};
+static Map find_clashes(const Package *package, const char *name_of_package) {
+    Map clashes = {0};
     EACH (item, package->files) {
         const GoFile *file = *item;
         if (file->given || !file->is_kept || !same(file->source.package, name_of_package))
@@ -145,8 +145,8 @@ static Index find_clashes(const Package *package, const char *name_of_package) {
         EACH (name, file->source.names) {
             if (!is_declaration(name) || same(name->text, "TestMain"))
                 continue;
-            if (index_get(&package->declared, key_of(package->pool, file, name->text)))
-                index_put(package->pool, &clashes, name->text, *item);
+            if (map_get(&package->declared, key_of(package->pool, file, name->text)))
+                map_put(package->pool, &clashes, name->text, *item);
         }
     }
     return clashes;
@@ -176,13 +176,13 @@ static bool may_skip(const GoFile *file, const GoName *test) {
 
 static void settle_given(Pool *pool, const Package *package, const GoFile *file,
                          const char *import_path, const char *suffix, RunnerPlan *plan) {
-    const Index clashes = find_clashes(package, file->source.package);
+    const Map clashes = find_clashes(package, file->source.package);
     file->given->text = go_source_rename(pool, &file->text, &clashes, suffix);
     EACH (name, file->source.names) {
         if (!go_is_test_file(file->path) || !is_test(name))
             continue;
         const char *reported = pool_printf(pool, "%s.%s%s", import_path, name->text,
-                                           index_get(&clashes, name->text) ? suffix : "");
+                                           map_get(&clashes, name->text) ? suffix : "");
         VEC_PUSH(pool, &plan->listed,
                  (ListedTest){pool_printf(pool, "%s", name->text), runner_literal(pool, reported),
                               may_skip(file, name)});
@@ -204,15 +204,15 @@ static RunnerFile without_main(Pool *pool, const GoFile *file, const char *suffi
     return changed;
 }
 
-static bool settle_package(Pool *pool, RunnerOrder *order, const char *folder, RunnerPlan *plan,
+static bool settle_package(Pool *pool, RunnerOptions *options, const char *folder, RunnerPlan *plan,
                            Error *error) {
     SCOPED_POOL(local);
     Package package = {.pool = local};
-    const char *suffix = pool_printf(local, "_%s", runner_fresh_name(local, order));
+    const char *suffix = pool_printf(local, "_%s", runner_fresh_name(local, options));
     const char *import_path = NULL;
-    if (!go_import_path(local, order, folder, &import_path, error))
+    if (!go_import_path(local, options, folder, &import_path, error))
         return false;
-    if (!load_package(order, plan, folder, &package, error))
+    if (!load_package(options, plan, folder, &package, error))
         return false;
     EACH (file, package.files)
         index_names(&package, *file);
@@ -231,18 +231,18 @@ static bool settle_package(Pool *pool, RunnerOrder *order, const char *folder, R
 }
 
 /* Of several packages with one name, the one that the test imports, or else one that has tests. */
-static bool rank_folder(const RunnerOrder *order, const RunnerFile *test, const char *path,
+static bool rank_folder(const RunnerOptions *options, const RunnerFile *test, const char *path,
                         size_t *rank, Error *error) {
     enum { NAMED = 1000, HAS_TESTS = 2000, IMPORTED = 4000 };
     SCOPED_POOL(local);
     const char *import_path = NULL;
     Buf text;
     *rank = 0;
-    if (!runner_load(local, order, path, &text, error))
+    if (!runner_load(local, options, path, &text, error))
         return false;
     if (!same(go_tested_package(local, &text), go_tested_package(local, &test->text)))
         return true;
-    if (!go_import_path(local, order, runner_folder_of(local, path), &import_path, error))
+    if (!go_import_path(local, options, runner_folder_of(local, path), &import_path, error))
         return false;
     *rank = NAMED;
     for (const char *at = path; *at && *rank > 1; at++)
@@ -255,14 +255,14 @@ static bool rank_folder(const RunnerOrder *order, const RunnerFile *test, const 
 }
 
 /* If no package has the name yet, the test gets a folder of that name. */
-static bool find_folder(Pool *pool, const RunnerOrder *order, const RunnerFile *test,
+static bool find_folder(Pool *pool, const RunnerOptions *options, const RunnerFile *test,
                         const char **folder, Error *error) {
     size_t best = 0;
     const char *name = go_tested_package(pool, &test->text);
     *folder = pool_printf(pool, "%s%s", name, *name ? "/" : "");
-    EACH (path, order->paths) {
+    EACH (path, options->paths) {
         size_t rank = 0;
-        if (go_is_built(*path) && !rank_folder(order, test, *path, &rank, error))
+        if (go_is_built(*path) && !rank_folder(options, test, *path, &rank, error))
             return false;
         if (rank > best) {
             best = rank;
@@ -273,20 +273,20 @@ static bool find_folder(Pool *pool, const RunnerOrder *order, const RunnerFile *
 }
 
 /* A Go file with no folder goes to the package that it names, and data goes with the first. */
-static bool put_files(Pool *pool, const RunnerOrder *order, RunnerPlan *plan, Error *error) {
+static bool put_files(Pool *pool, const RunnerOptions *options, RunnerPlan *plan, Error *error) {
     const char *for_data = NULL;
-    EACH (file, order->given) {
+    EACH (file, options->given) {
         const char *folder = "";
         if (!go_is_built(file->path))
             continue;
-        if (!strchr(file->path, '/') && !find_folder(pool, order, file, &folder, error))
+        if (!strchr(file->path, '/') && !find_folder(pool, options, file, &folder, error))
             return false;
         if (!for_data && !strchr(file->path, '/'))
             for_data = folder;
         const char *path = pool_printf(pool, "%s%s", folder, file->path);
         VEC_PUSH(pool, &plan->suite.files, (RunnerFile){path, file->text, file->kind});
     }
-    EACH (file, order->given) {
+    EACH (file, options->given) {
         const char *path = pool_printf(pool, "%s%s", for_data ? for_data : "", file->path);
         if (!go_is_built(file->path))
             VEC_PUSH(pool, &plan->suite.files, (RunnerFile){path, file->text, file->kind});
@@ -294,9 +294,9 @@ static bool put_files(Pool *pool, const RunnerOrder *order, RunnerPlan *plan, Er
     return true;
 }
 
-bool go_place(Pool *pool, RunnerOrder *order, RunnerPlan *plan, Error *error) {
+bool go_place(Pool *pool, RunnerOptions *options, RunnerPlan *plan, Error *error) {
     Strings folders = {0};
-    if (!put_files(pool, order, plan, error))
+    if (!put_files(pool, options, plan, error))
         return false;
     EACH (file, plan->suite.files) {
         const char *folder = runner_folder_of(pool, file->path);
@@ -304,7 +304,7 @@ bool go_place(Pool *pool, RunnerOrder *order, RunnerPlan *plan, Error *error) {
             VEC_PUSH(pool, &folders, folder);
     }
     EACH (folder, folders)
-        if (!settle_package(pool, order, *folder, plan, error))
+        if (!settle_package(pool, options, *folder, plan, error))
             return false;
     return true;
 }

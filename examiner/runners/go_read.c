@@ -1,9 +1,9 @@
 /* The events of `go test -json`. Before Go 1.24, a package that does not build has a plain line. */
-#include "base/index.h"
+#include "base/map.h"
 #include "base/text.h"
-#include "examiner/cases/colours.h"
-#include "examiner/cases/tally.h"
 #include "examiner/runners/go.h"
+#include "examiner/test_report/colours.h"
+#include "examiner/test_report/tally.h"
 
 #include <string.h>
 
@@ -24,12 +24,12 @@ typedef struct {
     Pool *pool;
     Tally tally;
     RunnerReport *report;
-    Index by_name;
+    Map by_name;
     VEC(Subject *) subjects;
 } Events;
 
 static Subject *subject_for(Events *events, const char *name, bool is_package) {
-    Subject *subject = index_get(&events->by_name, name);
+    Subject *subject = map_get(&events->by_name, name);
     if (subject)
         return subject;
     subject = POOL_NEW(events->pool, Subject);
@@ -37,7 +37,7 @@ static Subject *subject_for(Events *events, const char *name, bool is_package) {
                          .output = buf_new(events->pool),
                          .is_package = is_package,
                          .outcome_without_event = CASE_FAILED};
-    index_put(events->pool, &events->by_name, subject->name, subject);
+    map_put(events->pool, &events->by_name, subject->name, subject);
     VEC_PUSH(events->pool, &events->subjects, subject);
     return subject;
 }
@@ -83,7 +83,7 @@ static void note_printed_result(Events *events, const char *path, const char *ou
             continue;
         test += strlen(MARKS[outcome]);
         const char *name = pool_printf(local, "%s.%.*s", path, (int)strcspn(test, " "), test);
-        Subject *subject = index_get(&events->by_name, name);
+        Subject *subject = map_get(&events->by_name, name);
         if (subject)
             subject->outcome_without_event = (CaseOutcome)outcome;
     }

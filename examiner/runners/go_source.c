@@ -1,6 +1,6 @@
 #include "examiner/runners/go_source.h"
 
-#include "examiner/cases/tally.h"
+#include "examiner/test_report/tally.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -127,14 +127,14 @@ GoSource go_source_read(Pool *pool, const Buf *text) {
     return source;
 }
 
-Buf go_source_rename(Pool *pool, const Buf *text, const Index *names, const char *suffix) {
+Buf go_source_rename(Pool *pool, const Buf *text, const Map *names, const char *suffix) {
     SCOPED_POOL(local);
     const GoSource source = go_source_read(local, text);
     Buf renamed = buf_new(pool);
     size_t done = 0;
     EACH (name, source.names) {
         const bool is_method_name = name->role == GO_METHOD && text->data[name->end] == '(';
-        if (name->role == GO_MEMBER || is_method_name || !index_get(names, name->text))
+        if (name->role == GO_MEMBER || is_method_name || !map_get(names, name->text))
             continue;
         buf_add(&renamed, text->data + done, name->end - done);
         buf_puts(&renamed, suffix);

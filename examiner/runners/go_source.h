@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buf.h"
-#include "base/index.h"
+#include "base/map.h"
 #include "base/vec.h"
 
 typedef enum {
@@ -28,4 +28,4 @@ GoSource go_source_read(Pool *pool, const Buf *text);
 /* Reads no further than the package clause. */
 const char *go_source_package(Pool *pool, const Buf *text);
 /* The text with `suffix` after each of the `names`, but not after a member of that name. */
-Buf go_source_rename(Pool *pool, const Buf *text, const Index *names, const char *suffix);
+Buf go_source_rename(Pool *pool, const Buf *text, const Map *names, const char *suffix);

@@ -1,10 +1,10 @@
 #include "examiner/runners/javascript.h"
 
-#include "base/index.h"
 #include "base/json.h"
+#include "base/map.h"
 #include "base/path.h"
 #include "examiner/runners/javascript_tests.h"
-#include "examiner/runners/lines.h"
+#include "examiner/runners/json_lines_report.h"
 #include "examiner/runners/plan.h"
 #include "examiner/runners/source_tokens.h"
 
@@ -42,11 +42,11 @@ bool javascript_is_test_file(const char *path) {
     return false;
 }
 
-static bool manifest_asks_for(const RunnerOrder *order, const char *runner) {
+static bool manifest_asks_for(const RunnerOptions *options, const char *runner) {
     SCOPED_POOL(local);
     Buf text;
     Error unread;
-    if (!runner_load(local, order, "package.json", &text, &unread))
+    if (!runner_load(local, options, "package.json", &text, &unread))
         return false;
     const size_t mark = starts_with(text.data, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
     json_t *manifest = json_loadb(text.data + mark, text.size - mark, 0, NULL);
@@ -63,40 +63,40 @@ static bool manifest_asks_for(const RunnerOrder *order, const char *runner) {
            json_object_get(json_object_get(manifest, "dependencies"), runner);
 }
 
-bool javascript_uses(const RunnerOrder *order, const char *runner) {
+bool javascript_uses(const RunnerOptions *options, const char *runner) {
     SCOPED_POOL(local);
     const char *settings = pool_printf(local, "%s.config.", runner);
-    EACH (path, order->paths)
+    EACH (path, options->paths)
         if (starts_with(*path, settings))
             return true;
-    return manifest_asks_for(order, runner);
+    return manifest_asks_for(options, runner);
 }
 
 /* What the tree has, for choosing a test file's folder. */
 typedef struct {
-    Index files;   /* with and without their extensions */
-    Index folders; /* without the last slash */
+    Map files;   /* with and without their extensions */
+    Map folders; /* without the last slash */
     Strings tests;
     Strings test_folders; /* the commonest first */
 } Layout;
 
-static Layout layout_of(Pool *pool, const RunnerOrder *order) {
+static Layout layout_of(Pool *pool, const RunnerOptions *options) {
     Layout layout = {0};
-    Index seen = {0};
-    (void)index_add(pool, &layout.folders, "");
-    EACH (path, order->paths) {
+    Map seen = {0};
+    (void)map_add(pool, &layout.folders, "");
+    EACH (path, options->paths) {
         const char *folder = runner_folder_of(pool, *path);
-        (void)index_add(pool, &layout.files, *path);
-        (void)index_add(pool, &layout.files,
-                        pool_printf(pool, "%s%s", folder, source_stem(pool, *path)));
+        (void)map_add(pool, &layout.files, *path);
+        (void)map_add(pool, &layout.files,
+                      pool_printf(pool, "%s%s", folder, source_stem(pool, *path)));
         for (const char *slash = strchr(*path, '/'); slash; slash = strchr(slash + 1, '/'))
-            (void)index_add(pool, &layout.folders, pool_copy(pool, *path, (size_t)(slash - *path)));
+            (void)map_add(pool, &layout.folders, pool_copy(pool, *path, (size_t)(slash - *path)));
         if (javascript_is_test_file(*path))
             VEC_PUSH(pool, &layout.tests, *path);
     }
     VEC_PUSH(pool, &layout.test_folders, runner_commonest_folder(pool, &layout.tests, "test/"));
     EACH (path, layout.tests)
-        if (index_add(pool, &seen, runner_folder_of(pool, *path)))
+        if (map_add(pool, &seen, runner_folder_of(pool, *path)))
             VEC_PUSH(pool, &layout.test_folders, runner_folder_of(pool, *path));
     VEC_PUSH(pool, &layout.test_folders, "test/");
     VEC_PUSH(pool, &layout.test_folders, "src/");
@@ -118,10 +118,10 @@ static size_t score_imports(const Layout *layout, const char *folder, const Stri
         const char *parent = runner_folder_of(local, path);
         /* TypeScript imports "a.ts" as "a.js". */
         const char *bare = pool_printf(local, "%s%s", parent, source_stem(local, path));
-        if (index_get(&layout->files, path) || index_get(&layout->files, bare) ||
-            index_get(&layout->folders, path))
+        if (map_get(&layout->files, path) || map_get(&layout->files, bare) ||
+            map_get(&layout->folders, path))
             score += 2;
-        else if (index_get(&layout->folders, pool_copy(local, parent, strlen(parent) - !!*parent)))
+        else if (map_get(&layout->folders, pool_copy(local, parent, strlen(parent) - !!*parent)))
             score += 1;
     }
     return score;
@@ -132,7 +132,7 @@ static const char *choose_folder(Pool *pool, const Layout *layout, const RunnerF
     const Strings imports = javascript_list_imports(pool, &file->text);
     const char *own = runner_folder_of(pool, file->path);
     Strings folders = {0};
-    if (*own && index_get(&layout->folders, pool_copy(pool, own, strcspn(own, "/"))))
+    if (*own && map_get(&layout->folders, pool_copy(pool, own, strcspn(own, "/"))))
         VEC_PUSH(pool, &folders, own);
     EACH (test, layout->tests)
         if (same(path_name(*test), path_name(file->path)))
@@ -202,27 +202,27 @@ void javascript_add_list(Pool *pool, const char *name, const Strings *paths, Run
     VEC_PUSH(pool, &plan->tools, list);
 }
 
-static void add_file(Pool *pool, const RunnerFile *file, const char *path, Index *placed,
+static void add_file(Pool *pool, const RunnerFile *file, const char *path, Map *placed,
                      RunnerPlan *plan) {
-    if (index_add(pool, placed, path))
+    if (map_add(pool, placed, path))
         VEC_PUSH(pool, &plan->suite.files, (RunnerFile){path, file->text, file->kind});
 }
 
-static bool is_given_test(const RunnerOrder *order, const RunnerFile *file) {
+static bool is_given_test(const RunnerOptions *options, const RunnerFile *file) {
     SCOPED_POOL(local);
     if (!source_has_extension(file->path, EXTENSIONS))
         return false;
-    if (marker_of(file->path) || order->given.count == 1)
+    if (marker_of(file->path) || options->given.count == 1)
         return true;
     return !strstr(file->path, "fixture") && javascript_list_tests(local, &file->text).count > 0;
 }
 
 /* Helpers, fixtures and snapshots keep their places beside a test file. */
-static void place_others(Pool *pool, const RunnerOrder *order, const char *from, const char *to,
-                         Index *placed, RunnerPlan *plan) {
-    EACH (file, order->given) {
+static void place_others(Pool *pool, const RunnerOptions *options, const char *from, const char *to,
+                         Map *placed, RunnerPlan *plan) {
+    EACH (file, options->given) {
         const char *path = file->path;
-        if (is_given_test(order, file))
+        if (is_given_test(options, file))
             continue;
         if (starts_with(path, from))
             path = pool_printf(pool, "%s%s", to, path + strlen(from));
@@ -238,47 +238,47 @@ static ListedTests reported_tests(Pool *pool, const RunnerFile *file) {
     return javascript_list_tests(pool, &file->text);
 }
 
-bool javascript_place(Pool *pool, RunnerOrder *order, RunnerPlan *plan, Error *error) {
+bool javascript_place(Pool *pool, RunnerOptions *options, RunnerPlan *plan, Error *error) {
     SCOPED_POOL(local);
-    const Layout layout = layout_of(local, order);
-    Index placed = {0};
-    Index moves = {0};
+    const Layout layout = layout_of(local, options);
+    Map placed = {0};
+    Map moves = {0};
     Strings paths = {0};
-    EACH (file, order->given) {
-        if (!is_given_test(order, file))
+    EACH (file, options->given) {
+        if (!is_given_test(options, file))
             continue;
         const char *from = runner_folder_of(local, file->path);
         const char *to = choose_folder(local, &layout, file);
         const char *name = choose_name(local, &layout, to, path_name(file->path));
         const char *path = pool_printf(pool, "%s%s", to, name);
         /* Two of the check's files may have one name. */
-        if (index_get(&placed, path))
+        if (map_get(&placed, path))
             path = pool_printf(pool, "%s%zu-%s", to, paths.count, name);
         const ListedTests tests = reported_tests(pool, file);
         list_tests(pool, path, &tests, plan);
         add_file(pool, file, path, &placed, plan);
         VEC_PUSH(local, &paths, path);
-        if (index_add(local, &moves, pool_printf(local, "%s/%s", from, to)))
-            place_others(pool, order, from, to, &placed, plan);
+        if (map_add(local, &moves, pool_printf(local, "%s/%s", from, to)))
+            place_others(pool, options, from, to, &placed, plan);
     }
     javascript_add_list(pool, "given", &paths, plan);
     return paths.count > 0 || FAIL(error, "none of its files has a test in JavaScript");
 }
 
 /* Any other file of the test side was made by setup, and may be an old build of the library. */
-static void list_test_side(Pool *pool, const RunnerOrder *order, RunnerPlan *plan) {
+static void list_test_side(Pool *pool, const RunnerOptions *options, RunnerPlan *plan) {
     Strings paths = {0};
-    EACH (file, order->tree->files)
+    EACH (file, options->tree->files)
         VEC_PUSH(pool, &paths, file->path);
     EACH (file, plan->suite.files)
-        VEC_PUSH(pool, &paths, pool_printf(pool, "%s%s", order->folder, file->path));
+        VEC_PUSH(pool, &paths, pool_printf(pool, "%s%s", options->folder, file->path));
     javascript_add_list(pool, "test_side", &paths, plan);
 }
 
-void javascript_call(Pool *pool, RunnerOrder *order, const char *script, RunnerPlan *plan) {
-    const char *name = runner_fresh_name(pool, order);
-    if (order->imports.count > 0)
-        list_test_side(pool, order, plan);
+void javascript_call(Pool *pool, RunnerOptions *options, const char *script, RunnerPlan *plan) {
+    const char *name = runner_fresh_name(pool, options);
+    if (options->imports.count > 0)
+        list_test_side(pool, options, plan);
     runner_add_file(pool, &plan->tools, "javascript_report.cjs", javascript_report);
     VEC_PUSH(pool, &plan->tripwires, name);
     plan->suite.script = pool_printf(pool, "%s%ssuite \"$@\"\n", javascript_script, script);

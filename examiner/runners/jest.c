@@ -6,14 +6,14 @@
 RUNNER_EMBED(jest_script, "examiner/runners/jest.sh");
 RUNNER_EMBED(jest_reporter, "examiner/runners/jest_reporter.cjs");
 
-static bool detect(const RunnerOrder *order) {
-    return javascript_uses(order, "jest");
+static bool detect(const RunnerOptions *options) {
+    return javascript_uses(options, "jest");
 }
 
-static bool call(Pool *pool, RunnerOrder *order, RunnerPlan *plan, Error *error) {
+static bool call(Pool *pool, RunnerOptions *options, RunnerPlan *plan, Error *error) {
     (void)error;
     runner_add_file(pool, &plan->tools, "jest_reporter.cjs", jest_reporter);
-    javascript_call(pool, order, jest_script, plan);
+    javascript_call(pool, options, jest_script, plan);
     return true;
 }
 

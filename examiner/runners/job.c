@@ -4,7 +4,7 @@
 #include "examiner/bridge/versions.h"
 #include "examiner/runners/plan.h"
 #include "examiner/runners/selection.h"
-#include "examiner/sandbox/layout.h"
+#include "examiner/sandbox/paths.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -30,11 +30,11 @@ static int compare_files(const void *left, const void *right) {
 
 static bool load_given(Pool *pool, const View *view, RunnerFiles *given, Error *error) {
     SCOPED_POOL(local);
-    Index done = {0};
+    Map done = {0};
     EACH_FILE (file, view) {
         const TreeFile *listed = (*file)->file;
         RunnerFile loaded = {listed->path, buf_new(pool), listed->kind};
-        if (!index_add(local, &done, listed->path))
+        if (!map_add(local, &done, listed->path))
             continue;
         if (listed->kind == FILE_LINK)
             buf_puts(&loaded.text, listed->target);
@@ -54,32 +54,34 @@ static bool draw_secret(Digest *secret, Error *error) {
     return true;
 }
 
-static void add_bridge_lists(Pool *pool, const RunnerOrder *order, RunnerPlan *plan) {
-    if (order->imports.count > 0)
-        runner_add_file(pool, &plan->tools, "imports", strings_join(pool, &order->imports, "\n"));
-    if (order->crossing.count > 0)
-        runner_add_file(pool, &plan->tools, "crossing", strings_join(pool, &order->crossing, "\n"));
-    if (order->finds_crossing)
+static void add_bridge_lists(Pool *pool, const RunnerOptions *options, RunnerPlan *plan) {
+    if (options->imports.count > 0)
+        runner_add_file(pool, &plan->tools, "imports", strings_join(pool, &options->imports, "\n"));
+    if (options->crossing.count > 0)
+        runner_add_file(pool, &plan->tools, "crossing",
+                        strings_join(pool, &options->crossing, "\n"));
+    if (options->finds_crossing)
         runner_add_file(pool, &plan->tools, "finds_crossing", "");
 }
 
-static bool make_plan(Pool *pool, const Check *check, RunnerOrder *order, RunnerPlan *plan,
+static bool make_plan(Pool *pool, const Check *check, RunnerOptions *options, RunnerPlan *plan,
                       Error *error) {
     const RunnerRow *row = runner_row(check->runner);
     *plan = (RunnerPlan){0};
     if (!row)
         return FAIL(error, "this warrant cannot run %s", RUNNER_NAMES[check->runner]);
-    order->args = check->args;
-    if (!draw_secret(&order->secret, error) || !load_given(pool, check->view, &order->given, error))
+    options->args = check->args;
+    if (!draw_secret(&options->secret, error) ||
+        !load_given(pool, check->view, &options->given, error))
         return false;
-    if (order->given.count > 0) {
-        if (!row->place(pool, order, plan, error) || !selection_narrow(pool, check, plan, error))
+    if (options->given.count > 0) {
+        if (!row->place(pool, options, plan, error) || !selection_narrow(pool, check, plan, error))
             return FAIL_WITHIN(error, "the check %s", check->label.id);
     }
-    add_bridge_lists(pool, order, plan);
-    if (!row->call(pool, order, plan, error))
+    add_bridge_lists(pool, options, plan);
+    if (!row->call(pool, options, plan, error))
         return false;
-    return !order->finds_crossing || versions_alter(pool, order, &plan->suite.files, error);
+    return !options->finds_crossing || versions_alter(pool, options, &plan->suite.files, error);
 }
 
 static bool write_file(Unpacker *view, const char *path, const RunnerFile *file, Error *error) {
@@ -136,12 +138,12 @@ static bool write_view(Stage *stage, const RunnerFiles *given, const RunnerPlan 
 }
 
 static void cross_bridge(Pool *pool, const Check *check, const RunnerBridge *bridge,
-                         RunnerOrder *order, Job *job) {
+                         RunnerOptions *options, Job *job) {
     const Crossing *crossing = bridge->crossing;
-    order->imports = check->imports;
-    order->finds_crossing = crossing && !crossing->tests;
+    options->imports = check->imports;
+    options->finds_crossing = crossing && !crossing->tests;
     if (crossing && crossing->tests)
-        order->crossing = *crossing->tests;
+        options->crossing = *crossing->tests;
     job->terms.isolation = ISOLATION_SPLIT;
     job->terms.tests = bridge->tests->layers;
     VEC_PUSH(pool, &job->env, "WARRANT_BRIDGE=" CELL_BRIDGE);
@@ -152,12 +154,13 @@ bool runner_job(Pool *pool, Stage *stage, const Check *check, const RunnerBridge
     static const char *const START[] = {"bash", "-c", ". \"$WARRANT_CHECK_DIR/" OWN "calls.sh\"",
                                         "tests"};
     const char *folder = check->subfolder ? pool_printf(pool, "%s/", check->subfolder) : "";
-    RunnerOrder order = runner_order(pool, bridge ? bridge->tests->tree : stage->unpacked, folder);
+    RunnerOptions options =
+        runner_order(pool, bridge ? bridge->tests->tree : stage->unpacked, folder);
     RunnerPlan unjudged;
     RunnerPlan *made = plan ? plan : &unjudged;
     if (bridge)
-        cross_bridge(pool, check, bridge, &order, job);
-    if (!make_plan(pool, check, &order, made, error))
+        cross_bridge(pool, check, bridge, &options, job);
+    if (!make_plan(pool, check, &options, made, error))
         return false;
     job->terms.has_report = true;
     job->command = (Strings){0};
@@ -165,5 +168,5 @@ bool runner_job(Pool *pool, Stage *stage, const Check *check, const RunnerBridge
         VEC_PUSH(pool, &job->command, START[i]);
     EACH (argument, check->args)
         VEC_PUSH(pool, &job->command, *argument);
-    return write_view(stage, &order.given, made, plan != NULL, &job->terms.view, error);
+    return write_view(stage, &options.given, made, plan != NULL, &job->terms.view, error);
 }

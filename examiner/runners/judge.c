@@ -1,9 +1,9 @@
 #include "examiner/runners/judge.h"
 
-#include "examiner/cases/colours.h"
-#include "examiner/cases/judge.h"
-#include "examiner/cases/named.h"
 #include "examiner/runners/selection.h"
+#include "examiner/test_report/case_names.h"
+#include "examiner/test_report/colours.h"
+#include "examiner/test_report/judge.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -39,7 +39,7 @@ static bool split_reports(Pool *pool, const Buf *joined, Reports *reports) {
     return true;
 }
 
-static bool has_fired(const Cases *cases, const char *word) {
+static bool has_fired(const TestReport *cases, const char *word) {
     bool has_failed = false;
     EACH (named, cases->named) {
         if (!strstr(named->name, word))
@@ -52,7 +52,7 @@ static bool has_fired(const Cases *cases, const char *word) {
 }
 
 static bool all_have_fired(const RunnerRow *row, const RunnerPlan *plan, const Reports *reports,
-                           const Cases *suite) {
+                           const TestReport *suite) {
     SCOPED_POOL(local);
     const Buf no_output = buf_new(local);
     const RunnerEnd end = {&reports->tripwire, &no_output, reports->tripwire_status};
@@ -75,7 +75,7 @@ static bool all_have_fired(const RunnerRow *row, const RunnerPlan *plan, const R
 }
 
 /* A test that skips itself has not passed, unless its own source provides for that. */
-static const char *find_unpassed(Pool *pool, const RunnerPlan *plan, const Cases *cases) {
+static const char *find_unpassed(Pool *pool, const RunnerPlan *plan, const TestReport *cases) {
     bool any_may_skip = false;
     EACH (test, plan->listed) {
         bool is_reported = false;
@@ -98,7 +98,7 @@ static const char *find_unpassed(Pool *pool, const RunnerPlan *plan, const Cases
     return NULL;
 }
 
-static const char *too_few(Pool *pool, const Check *check, const Cases *cases) {
+static const char *too_few(Pool *pool, const Check *check, const TestReport *cases) {
     const size_t ran = cases->passed + cases->failed;
     const bool has_least = check->min_tests > 1 && check->min_tests != CHECK_ANY_TESTS;
     if (has_least && ran < check->min_tests)
@@ -110,10 +110,10 @@ static const char *too_few(Pool *pool, const Check *check, const Cases *cases) {
     return NULL;
 }
 
-static const char *tell_tripwire(const Reports *reports, const Strings *secrets, TaskEnd *end) {
+static const char *tell_tripwire(const Reports *reports, const Strings *secrets, JobEnd *end) {
     Buf output = reports->tripwire_output;
-    task_blot_out(&output, false, secrets);
-    task_add_word(&end->output, "the tripwire's run ended with:");
+    job_io_blot_out(&output, false, secrets);
+    job_io_add_word(&end->output, "the tripwire's run ended with:");
     buf_add(&end->output, output.data, output.size);
     return "a test that was added to fail was not reported as failed: something in the workspace "
            "hides failures, or turns assertions off";
@@ -121,10 +121,10 @@ static const char *tell_tripwire(const Reports *reports, const Strings *secrets,
 
 /* NULL if the check passes. */
 static const char *objection(Pool *pool, const Check *check, const RunnerPlan *plan,
-                             const Strings *secrets, TaskEnd *end, RunnerReport *report) {
+                             const Strings *secrets, JobEnd *end, RunnerReport *report) {
     const RunnerRow *row = runner_row(check->runner);
     const int status = end->outcome.exit_status;
-    Cases *cases = &report->cases;
+    TestReport *cases = &report->cases;
     Reports reports;
     Error cause;
     if (!split_reports(pool, &end->report, &reports))
@@ -151,8 +151,8 @@ static const char *objection(Pool *pool, const Check *check, const RunnerPlan *p
     return lack;
 }
 
-Cases runner_judge(Pool *pool, const Check *check, const RunnerPlan *plan, const Strings *secrets,
-                   TaskEnd *end) {
+TestReport runner_judge(Pool *pool, const Check *check, const RunnerPlan *plan,
+                        const Strings *secrets, JobEnd *end) {
     RunnerReport report = {0};
     if (end->outcome.result == RESULT_ERROR)
         return report.cases;

@@ -1,7 +1,7 @@
 /* The row of Maven, with Surefire. Its work in the cell is done by maven.sh. */
-#include "base/index.h"
+#include "base/map.h"
 #include "base/path.h"
-#include "examiner/runners/logged.h"
+#include "examiner/runners/logged_report.h"
 #include "examiner/runners/plan.h"
 #include "examiner/runners/rows.h"
 #include "examiner/runners/source_tokens.h"
@@ -13,8 +13,8 @@
 
 RUNNER_EMBED(maven_script, "examiner/runners/maven.sh");
 
-static bool detect(const RunnerOrder *order) {
-    return runner_has(order, "pom.xml");
+static bool detect(const RunnerOptions *options) {
+    return runner_has(options, "pom.xml");
 }
 
 /* The names that follow `keyword`, as a path: "a/b/C". */
@@ -102,26 +102,26 @@ static size_t suitability(const char *inner, const char *package, const Strings 
     return (same(folder, package) ? 2 : 0) + (size_t)strings_has(imports, class);
 }
 
-static const char *choose_module(Pool *pool, const RunnerOrder *order, const Tokens *tokens) {
+static const char *choose_module(Pool *pool, const RunnerOptions *options, const Tokens *tokens) {
     SCOPED_POOL(local);
     const char *package = package_of(local, tokens);
     Strings imports = {0};
-    Index names = {0};
+    Map names = {0};
     EACH (token, *tokens) {
-        (void)index_add(local, &names, source_text(local, token));
+        (void)map_add(local, &names, source_text(local, token));
         if (token_is(token, "import"))
             VEC_PUSH(local, &imports, read_dotted(local, token));
     }
     const char *best = NULL;
     size_t most = 0;
-    EACH (path, order->paths) {
+    EACH (path, options->paths) {
         const char *test = strstr(*path, TESTS);
         const char *sources = test ? test : strstr(*path, "src/main/java/");
         if (!sources)
             continue;
         size_t score = 2 * suitability(sources + strlen(TESTS), package, &imports);
         /* Modules may share a package. */
-        score += score > 0 && index_get(&names, source_stem(local, *path));
+        score += score > 0 && map_get(&names, source_stem(local, *path));
         if (!best || score > most) {
             best = pool_copy(local, *path, (size_t)(sources - *path));
             most = score;
@@ -131,13 +131,13 @@ static const char *choose_module(Pool *pool, const RunnerOrder *order, const Tok
 }
 
 /* The tree's class of that name may be one that its other tests need. */
-static bool must_keep(const RunnerOrder *order, const char *path) {
+static bool must_keep(const RunnerOptions *options, const char *path) {
     SCOPED_POOL(local);
     const char *class = source_stem(local, path);
-    if (!runner_has(order, path))
+    if (!runner_has(options, path))
         return false;
-    EACH (other, order->paths)
-        if (strstr(*other, TESTS) && !same(*other, path) && runner_mentions(order, *other, class))
+    EACH (other, options->paths)
+        if (strstr(*other, TESTS) && !same(*other, path) && runner_mentions(options, *other, class))
             return true;
     return false;
 }
@@ -157,7 +157,7 @@ static Buf rename_class(Pool *pool, const Buf *text, const Tokens *tokens, const
     return renamed;
 }
 
-static void place_class(Pool *pool, const RunnerOrder *order, const RunnerFile *file,
+static void place_class(Pool *pool, const RunnerOptions *options, const RunnerFile *file,
                         const char *module, Buf *script, RunnerPlan *plan) {
     SCOPED_POOL(local);
     const Tokens tokens = source_tokens(local, "java", &file->text);
@@ -169,7 +169,7 @@ static void place_class(Pool *pool, const RunnerOrder *order, const RunnerFile *
         placed.path = pool_printf(pool, "%s" TESTS "%s%s.java", module, package, class);
     const bool is_abstract =
         strstr(file->text.data, pool_printf(local, "abstract class %s", class));
-    if (tests.count > 0 && !is_abstract && must_keep(order, placed.path)) {
+    if (tests.count > 0 && !is_abstract && must_keep(options, placed.path)) {
         const char *renamed = pool_printf(local, "Given%s", class);
         placed.text = rename_class(pool, &file->text, &tokens, class, renamed);
         placed.path = pool_printf(pool, "%s%s.java", runner_folder_of(local, placed.path), renamed);
@@ -183,21 +183,21 @@ static void place_class(Pool *pool, const RunnerOrder *order, const RunnerFile *
     logged_add_word(script, "classes", pool_printf(local, "%s%s$*.java", package, class));
 }
 
-static bool place(Pool *pool, RunnerOrder *order, RunnerPlan *plan, Error *error) {
+static bool place(Pool *pool, RunnerOptions *options, RunnerPlan *plan, Error *error) {
     Buf script = buf_new(pool);
     const char *module = NULL;
-    EACH (file, order->given) {
+    EACH (file, options->given) {
         SCOPED_POOL(local);
         if (!source_has_extension(file->path, "java"))
             continue;
         const Tokens tokens = source_tokens(local, "java", &file->text);
         if (!module || list_tests(local, &tokens, &file->text).count > 0)
-            module = choose_module(pool, order, &tokens);
+            module = choose_module(pool, options, &tokens);
     }
-    EACH (file, order->given) {
+    EACH (file, options->given) {
         RunnerFile resource = *file;
         if (source_has_extension(file->path, "java")) {
-            place_class(pool, order, file, module, &script, plan);
+            place_class(pool, options, file, module, &script, plan);
             continue;
         }
         if (!strstr(file->path, "src/test/"))
@@ -209,9 +209,9 @@ static bool place(Pool *pool, RunnerOrder *order, RunnerPlan *plan, Error *error
     return plan->listed.count > 0 || FAIL(error, "none of its files has a test in Java");
 }
 
-static bool call(Pool *pool, RunnerOrder *order, RunnerPlan *plan, Error *error) {
+static bool call(Pool *pool, RunnerOptions *options, RunnerPlan *plan, Error *error) {
     (void)error;
-    const char *name = runner_fresh_name(pool, order);
+    const char *name = runner_fresh_name(pool, options);
     const char *placing = plan->suite.script ? plan->suite.script : "";
     VEC_PUSH(pool, &plan->tripwires, name);
     plan->suite.script = pool_printf(pool, "%s%ssuite \"$@\"\n", maven_script, placing);

@@ -1,7 +1,7 @@
 /* The row of Node's own test runner. Its work in the cell is done by node.sh. */
 #include "examiner/runners/javascript.h"
 #include "examiner/runners/javascript_tests.h"
-#include "examiner/runners/lines.h"
+#include "examiner/runners/json_lines_report.h"
 #include "examiner/runners/plan.h"
 #include "examiner/runners/rows.h"
 #include "examiner/runners/source_tokens.h"
@@ -37,13 +37,13 @@ static bool shows_tests(const Buf *text) {
 }
 
 /* Which files Node would take by itself depends on its version, and fixtures are among them. */
-static bool find_tests(Pool *pool, const RunnerOrder *order, Strings *paths, Error *error) {
-    EACH (path, order->paths) {
+static bool find_tests(Pool *pool, const RunnerOptions *options, Strings *paths, Error *error) {
+    EACH (path, options->paths) {
         SCOPED_POOL(local);
         Buf text;
         if (!javascript_is_test_file(*path) || source_has_extension(*path, "jsx tsx"))
             continue;
-        if (!runner_load(local, order, *path, &text, error))
+        if (!runner_load(local, options, *path, &text, error))
             return false;
         const bool is_named = strstr(*path, ".test.") && source_has_extension(*path, "js cjs mjs");
         if (is_named || shows_tests(&text))
@@ -52,14 +52,14 @@ static bool find_tests(Pool *pool, const RunnerOrder *order, Strings *paths, Err
     return true;
 }
 
-static bool detect(const RunnerOrder *order) {
-    if (runner_mentions(order, "package.json", "node --test"))
+static bool detect(const RunnerOptions *options) {
+    if (runner_mentions(options, "package.json", "node --test"))
         return true;
-    EACH (path, order->paths) {
+    EACH (path, options->paths) {
         SCOPED_POOL(local);
         Buf text;
         Error unread;
-        if (!javascript_is_test_file(*path) || !runner_load(local, order, *path, &text, &unread))
+        if (!javascript_is_test_file(*path) || !runner_load(local, options, *path, &text, &unread))
             continue;
         if (imports_framework(&text))
             return true;
@@ -67,15 +67,15 @@ static bool detect(const RunnerOrder *order) {
     return false;
 }
 
-static bool call(Pool *pool, RunnerOrder *order, RunnerPlan *plan, Error *error) {
+static bool call(Pool *pool, RunnerOptions *options, RunnerPlan *plan, Error *error) {
     Strings found = {0};
-    if (order->given.count == 0 && !find_tests(pool, order, &found, error))
+    if (options->given.count == 0 && !find_tests(pool, options, &found, error))
         return false;
     javascript_add_list(pool, "found", &found, plan);
     runner_add_file(pool, &plan->tools, "node_reporter.cjs", node_reporter);
     runner_add_file(pool, &plan->tools, "node_endings.cjs", node_endings);
     runner_add_file(pool, &plan->tools, "node_tap.cjs", node_tap);
-    javascript_call(pool, order, node_script, plan);
+    javascript_call(pool, options, node_script, plan);
     return true;
 }
 

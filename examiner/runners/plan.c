@@ -1,50 +1,51 @@
 #include "examiner/runners/plan.h"
 
-#include "base/index.h"
+#include "base/map.h"
 #include "base/path.h"
 
 #include <string.h>
 
 enum { LARGEST_SOURCE = 16 * MIB, NAME_LETTERS = 12 };
 
-RunnerOrder runner_order(Pool *pool, const Tree *tree, const char *folder) {
-    RunnerOrder order = {.tree = tree, .folder = folder};
+RunnerOptions runner_order(Pool *pool, const Tree *tree, const char *folder) {
+    RunnerOptions options = {.tree = tree, .folder = folder};
     EACH (file, tree->files)
         if (starts_with(file->path, folder))
-            VEC_PUSH(pool, &order.paths, file->path + strlen(folder));
-    return order;
+            VEC_PUSH(pool, &options.paths, file->path + strlen(folder));
+    return options;
 }
 
-static const TreeFile *find(const RunnerOrder *order, const char *path) {
+static const TreeFile *find(const RunnerOptions *options, const char *path) {
     SCOPED_POOL(local);
-    return tree_find(order->tree, pool_printf(local, "%s%s", order->folder, path));
+    return tree_find(options->tree, pool_printf(local, "%s%s", options->folder, path));
 }
 
-bool runner_has(const RunnerOrder *order, const char *path) {
-    return find(order, path) != NULL;
+bool runner_has(const RunnerOptions *options, const char *path) {
+    return find(options, path) != NULL;
 }
 
-bool runner_load(Pool *pool, const RunnerOrder *order, const char *path, Buf *text, Error *error) {
-    const TreeFile *file = find(order, path);
+bool runner_load(Pool *pool, const RunnerOptions *options, const char *path, Buf *text,
+                 Error *error) {
+    const TreeFile *file = find(options, path);
     if (file && file->kind != FILE_LINK && file->size <= LARGEST_SOURCE)
-        return tree_load(pool, order->tree, file, text, error);
+        return tree_load(pool, options->tree, file, text, error);
     *text = buf_new(pool);
     return true;
 }
 
-bool runner_mentions(const RunnerOrder *order, const char *path, const char *word) {
+bool runner_mentions(const RunnerOptions *options, const char *path, const char *word) {
     SCOPED_POOL(local);
     Buf text;
     Error unread;
-    return runner_load(local, order, path, &text, &unread) && strstr(text.data, word);
+    return runner_load(local, options, path, &text, &unread) && strstr(text.data, word);
 }
 
-const char *runner_fresh_name(Pool *pool, RunnerOrder *order) {
+const char *runner_fresh_name(Pool *pool, RunnerOptions *options) {
     SCOPED_POOL(local);
     Hasher *hasher = hasher_new(local);
-    hasher_add(hasher, order->secret.text, strlen(order->secret.text));
-    hasher_add(hasher, &order->names_drawn, sizeof order->names_drawn);
-    order->names_drawn++;
+    hasher_add(hasher, options->secret.text, strlen(options->secret.text));
+    hasher_add(hasher, &options->names_drawn, sizeof options->names_drawn);
+    options->names_drawn++;
     const RawDigest drawn = hasher_finish_raw(hasher);
     char *name = pool_alloc(pool, NAME_LETTERS + 1, 1);
     for (size_t i = 0; i < NAME_LETTERS; i++)
@@ -74,15 +75,15 @@ const char *runner_folder_of(Pool *pool, const char *path) {
 
 const char *runner_commonest_folder(Pool *pool, const Strings *paths, const char *otherwise) {
     SCOPED_POOL(local);
-    Index counts = {0};
+    Map counts = {0};
     const char *commonest = otherwise;
     size_t most = 0;
     EACH (path, *paths) {
         const char *folder = runner_folder_of(local, *path);
-        size_t *count = index_get(&counts, folder);
+        size_t *count = map_get(&counts, folder);
         if (!count) {
             count = POOL_NEW(local, size_t);
-            index_put(local, &counts, folder, count);
+            map_put(local, &counts, folder, count);
         }
         if (++*count > most) {
             most = *count;

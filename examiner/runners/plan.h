@@ -9,16 +9,16 @@
     extern const char(name)[] __attribute__((visibility("hidden")))
 
 /* With no arguments, given files or secret. */
-RunnerOrder runner_order(Pool *pool, const Tree *tree, const char *folder);
-bool runner_has(const RunnerOrder *order, const char *path);
+RunnerOptions runner_order(Pool *pool, const Tree *tree, const char *folder);
+bool runner_has(const RunnerOptions *options, const char *path);
 /* Empty for a file that is absent, a link, or too large to be source code. */
-MUST_CHECK bool runner_load(Pool *pool, const RunnerOrder *order, const char *path, Buf *text,
+MUST_CHECK bool runner_load(Pool *pool, const RunnerOptions *options, const char *path, Buf *text,
                             Error *error);
 /* For `detect`: whether the file can be read, and has `word` in it. */
-bool runner_mentions(const RunnerOrder *order, const char *path, const char *word);
+bool runner_mentions(const RunnerOptions *options, const char *path, const char *word);
 
 /* Twelve lowercase letters that nobody in a cell can foresee. */
-const char *runner_fresh_name(Pool *pool, RunnerOrder *order);
+const char *runner_fresh_name(Pool *pool, RunnerOptions *options);
 void runner_add_file(Pool *pool, RunnerFiles *files, const char *path, const char *text);
 /* The pattern of fnmatch that matches only `text`. */
 const char *runner_literal(Pool *pool, const char *text);

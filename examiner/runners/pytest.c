@@ -1,6 +1,6 @@
 /* The row of pytest. Its work in the cell is done by warrant_pytest.py. */
 #include "base/path.h"
-#include "examiner/runners/lines.h"
+#include "examiner/runners/json_lines_report.h"
 #include "examiner/runners/plan.h"
 #include "examiner/runners/python.h"
 #include "examiner/runners/rows.h"
@@ -11,42 +11,42 @@ enum { MOST_FILES_READ = 200 };
 
 RUNNER_EMBED(pytest_module, "examiner/runners/warrant_pytest.py");
 
-static bool asks_for_pytest(const RunnerOrder *order, const char *path) {
+static bool asks_for_pytest(const RunnerOptions *options, const char *path) {
     static const char *const SETTINGS[] = {"pyproject.toml", "setup.cfg", "tox.ini",
                                            "*requirements*.txt"};
     if (same(path, "pytest.ini") || same(path_name(path), "conftest.py"))
         return true;
     for (size_t i = 0; i < LENGTH(SETTINGS); i++)
         if (fnmatch(SETTINGS[i], path, 0) == 0)
-            return runner_mentions(order, path, "pytest");
+            return runner_mentions(options, path, "pytest");
     return false;
 }
 
-static bool detect(const RunnerOrder *order) {
+static bool detect(const RunnerOptions *options) {
     size_t read = 0;
     bool has_tests = false;
     bool is_asked_for = false;
-    EACH (path, order->paths) {
-        is_asked_for = is_asked_for || asks_for_pytest(order, *path);
+    EACH (path, options->paths) {
+        is_asked_for = is_asked_for || asks_for_pytest(options, *path);
         if (!python_is_test_file(*path))
             continue;
         has_tests = true;
         if (!is_asked_for && read++ < MOST_FILES_READ)
-            is_asked_for = runner_mentions(order, *path, "import pytest") ||
-                           runner_mentions(order, *path, "\ndef test");
+            is_asked_for = runner_mentions(options, *path, "import pytest") ||
+                           runner_mentions(options, *path, "\ndef test");
     }
     return has_tests && is_asked_for;
 }
 
-static bool place(Pool *pool, RunnerOrder *order, RunnerPlan *plan, Error *error) {
+static bool place(Pool *pool, RunnerOptions *options, RunnerPlan *plan, Error *error) {
     (void)error;
-    python_place(pool, order, true, plan);
+    python_place(pool, options, true, plan);
     return true;
 }
 
-static bool call(Pool *pool, RunnerOrder *order, RunnerPlan *plan, Error *error) {
+static bool call(Pool *pool, RunnerOptions *options, RunnerPlan *plan, Error *error) {
     (void)error;
-    const char *start = python_prepare(pool, order, plan);
+    const char *start = python_prepare(pool, options, plan);
     runner_add_file(pool, &plan->tools, "warrant_pytest.py", pytest_module);
     plan->suite.script = pool_printf(pool, "%sstart warrant_pytest.py suite \"$@\"\n", start);
     plan->tripwire.script = pool_printf(pool, "%sstart warrant_pytest.py tripwire \"$@\"\n", start);

@@ -39,12 +39,12 @@ static bool is_to_run(const RunnerFiles *files, const char *path) {
 }
 
 /* The usual names come first, so that new tests elsewhere do not move the folder. */
-static const char *tests_folder(Pool *pool, const RunnerOrder *order) {
+static const char *tests_folder(Pool *pool, const RunnerOptions *options) {
     static const char *const USUAL[] = {"tests/", "test/", "testing/", ""};
     SCOPED_POOL(local);
     for (size_t i = 0; i < LENGTH(USUAL); i++) {
         Strings below = {0};
-        EACH (path, order->paths) {
+        EACH (path, options->paths) {
             if (!starts_with(*path, USUAL[i]) || !python_is_test_file(*path))
                 continue;
             if (*USUAL[i] && !strchr(*path + strlen(USUAL[i]), '/'))
@@ -57,10 +57,10 @@ static const char *tests_folder(Pool *pool, const RunnerOrder *order) {
     return "";
 }
 
-static bool would_replace_helper(const RunnerOrder *order, const char *folder) {
+static bool would_replace_helper(const RunnerOptions *options, const char *folder) {
     SCOPED_POOL(local);
-    EACH (file, order->given) {
-        const bool is_taken = runner_has(order, pool_printf(local, "%s%s", folder, file->path));
+    EACH (file, options->given) {
+        const bool is_taken = runner_has(options, pool_printf(local, "%s%s", folder, file->path));
         if (is_taken && !python_is_test_file(file->path))
             return true;
     }
@@ -68,28 +68,28 @@ static bool would_replace_helper(const RunnerOrder *order, const char *folder) {
 }
 
 /* If a test has no folder, the others move with it, so that it still finds its data. */
-static const char *choose_folder(Pool *pool, RunnerOrder *order, RunnerFiles *placed) {
+static const char *choose_folder(Pool *pool, RunnerOptions *options, RunnerFiles *placed) {
     bool has_bare_test = false;
-    EACH (file, order->given)
-        has_bare_test |= !strchr(file->path, '/') && is_to_run(&order->given, file->path);
+    EACH (file, options->given)
+        has_bare_test |= !strchr(file->path, '/') && is_to_run(&options->given, file->path);
     if (!has_bare_test)
         return "";
-    const char *folder = tests_folder(pool, order);
-    if (!would_replace_helper(order, folder))
+    const char *folder = tests_folder(pool, options);
+    if (!would_replace_helper(options, folder))
         return folder;
-    const char *own = pool_printf(pool, "%s%s/", folder, runner_fresh_name(pool, order));
-    if (runner_has(order, pool_printf(pool, "%s__init__.py", folder)))
+    const char *own = pool_printf(pool, "%s%s/", folder, runner_fresh_name(pool, options));
+    if (runner_has(options, pool_printf(pool, "%s__init__.py", folder)))
         runner_add_file(pool, placed, pool_printf(pool, "%s__init__.py", own), "");
     return own;
 }
 
-void python_place(Pool *pool, RunnerOrder *order, bool is_pytest, RunnerPlan *plan) {
-    const char *folder = choose_folder(pool, order, &plan->suite.files);
-    EACH (file, order->given) {
+void python_place(Pool *pool, RunnerOptions *options, bool is_pytest, RunnerPlan *plan) {
+    const char *folder = choose_folder(pool, options, &plan->suite.files);
+    EACH (file, options->given) {
         RunnerFile placed = *file;
         placed.path = pool_printf(pool, "%s%s", folder, file->path);
         VEC_PUSH(pool, &plan->suite.files, placed);
-        if (is_to_run(&order->given, file->path))
+        if (is_to_run(&options->given, file->path))
             python_list(pool, &placed, is_pytest, &plan->listed);
     }
 }
@@ -99,9 +99,9 @@ static void add_list(Pool *pool, RunnerPlan *plan, const char *name, const Strin
 }
 
 /* Python would take a cached file in the place of a test's source, if it had the same time. */
-static void remove_caches(Pool *pool, const RunnerOrder *order, RunnerPlan *plan) {
+static void remove_caches(Pool *pool, const RunnerOptions *options, RunnerPlan *plan) {
     Strings *removed = &plan->suite.removed;
-    EACH (path, order->paths) {
+    EACH (path, options->paths) {
         if (!is_named(*path, "*.pyc") || !strstr(*path, "__pycache__/"))
             continue;
         const char *folder = runner_folder_of(pool, *path);
@@ -110,7 +110,7 @@ static void remove_caches(Pool *pool, const RunnerOrder *order, RunnerPlan *plan
     }
 }
 
-const char *python_prepare(Pool *pool, RunnerOrder *order, RunnerPlan *plan) {
+const char *python_prepare(Pool *pool, RunnerOptions *options, RunnerPlan *plan) {
     Strings files = {0};
     Strings brought = {0};
     Strings dropped = {0};
@@ -122,15 +122,15 @@ const char *python_prepare(Pool *pool, RunnerOrder *order, RunnerPlan *plan) {
     add_list(pool, plan, "brought", &brought);
     EACH (test, plan->dropped)
         VEC_PUSH(pool, &dropped, test->reported);
-    if (order->given.count > 0)
+    if (options->given.count > 0)
         add_list(pool, plan, "files", &files);
     add_list(pool, plan, "dropped", &dropped);
-    VEC_PUSH(pool, &plan->tripwires, runner_fresh_name(pool, order));
+    VEC_PUSH(pool, &plan->tripwires, runner_fresh_name(pool, options));
     add_list(pool, plan, "name", &plan->tripwires);
     runner_add_file(pool, &plan->tools, "warrant_python.py", python_shared_module);
     runner_add_file(pool, &plan->tools, "warrant_bridged.py", python_bridged_module);
-    remove_caches(pool, order, plan);
-    if (order->imports.count > 0)
+    remove_caches(pool, options, plan);
+    if (options->imports.count > 0)
         return START ACTIVATE SAME_HASHES;
     return START ACTIVATE;
 }

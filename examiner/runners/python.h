@@ -6,6 +6,6 @@
 bool python_is_test_file(const char *path);
 /* Appends the tests that pytest, or else unittest, is sure to find in the text. */
 void python_list(Pool *pool, const RunnerFile *file, bool is_pytest, ListedTests *tests);
-void python_place(Pool *pool, RunnerOrder *order, bool is_pytest, RunnerPlan *plan);
+void python_place(Pool *pool, RunnerOptions *options, bool is_pytest, RunnerPlan *plan);
 /* Adds the tools that both need, and gives the start of a script that has `start` for Python. */
-const char *python_prepare(Pool *pool, RunnerOrder *order, RunnerPlan *plan);
+const char *python_prepare(Pool *pool, RunnerOptions *options, RunnerPlan *plan);

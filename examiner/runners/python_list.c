@@ -1,9 +1,9 @@
 /* Lists the tests of a Python file from its statements and their indentation. What only a run can
  * tell, such as a test under an `if` or one that is inherited, is left out. */
-#include "base/index.h"
-#include "examiner/cases/tally.h"
+#include "base/map.h"
 #include "examiner/runners/plan.h"
 #include "examiner/runners/python.h"
+#include "examiner/test_report/tally.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -21,7 +21,7 @@ typedef struct {
     const char *path;
     bool is_pytest;
     Statements statements;
-    Index test_cases; /* the classes that derive from unittest's */
+    Map test_cases; /* the classes that derive from unittest's */
     bool all_may_skip;
     ListedTests *tests;
 } Listing;
@@ -160,7 +160,7 @@ static bool derives_from_test_case(const Listing *listing, const char *head) {
     for (const char *at = strchrnul(head, '('); *at && *at != ')';) {
         const size_t length = name_length(at);
         const char *base = pool_copy(local, at, length);
-        if (strstr(base, "TestCase") || index_get(&listing->test_cases, base))
+        if (strstr(base, "TestCase") || map_get(&listing->test_cases, base))
             return true;
         at += length > 0 ? length : 1;
     }
@@ -171,7 +171,7 @@ static bool is_run(Listing *listing, Block class, const char *name) {
     const bool is_test_case =
         derives_from_test_case(listing, listing->statements.items[class.head].text);
     if (is_test_case)
-        index_put(listing->pool, &listing->test_cases, name, listing);
+        map_put(listing->pool, &listing->test_cases, name, listing);
     if (any_has(listing, class.head, class.end, "__test__"))
         return false;
     return is_test_case || (listing->is_pytest && starts_with(name, "Test"));

@@ -7,9 +7,9 @@
  * Outside the cell a row plans both calls, and later reads what each has reported. */
 #pragma once
 
-#include "base/terms.h"
-#include "base/tree.h"
-#include "examiner/cases/cases.h"
+#include "base/common_types.h"
+#include "base/file_tree.h"
+#include "examiner/test_report/test_report.h"
 
 /* Every path here is relative to the folder in which the check runs. */
 typedef struct {
@@ -43,7 +43,7 @@ typedef struct {
     RunnerFiles given;   /* the files that the check brings, by their paths in its folder */
     Digest secret;       /* from which fresh names are drawn */
     size_t names_drawn;
-} RunnerOrder;
+} RunnerOptions;
 
 typedef struct {
     Strings removed;   /* from the workspace, before the call */
@@ -75,7 +75,7 @@ typedef struct {
 } RunnerEnd;
 
 typedef struct {
-    Cases cases;          /* a file or package that does not load or build is a failed case */
+    TestReport cases;     /* a file or package that does not load or build is a failed case */
     bool did_not_build;   /* there is such a case */
     bool has_other_fault; /* the status has a cause beside the failed cases: a crash, a limit */
 } RunnerReport;
@@ -84,16 +84,16 @@ typedef struct {
     const char *program; /* that must be on the cell's PATH */
     const char *command; /* about the same for a person to type, for the brief: "go test ./..." */
     /* Whether the tree has a suite of this runner's. A file that cannot be read shows nothing. */
-    bool (*detect)(const RunnerOrder *order);
+    bool (*detect)(const RunnerOptions *options);
     /* Only for a check that brings files: adds them to `plan->suite`, and lists their tests. It
      * must not fail for anything in the tree but an error in reading it. */
-    bool (*place)(Pool *pool, RunnerOrder *order, RunnerPlan *plan, Error *error);
+    bool (*place)(Pool *pool, RunnerOptions *options, RunnerPlan *plan, Error *error);
     /* Writes the rest of the plan. If the check brings files, the suite is only those. */
-    bool (*call)(Pool *pool, RunnerOrder *order, RunnerPlan *plan, Error *error);
+    bool (*call)(Pool *pool, RunnerOptions *options, RunnerPlan *plan, Error *error);
     /* Fails as a CasesReader does. The names need not be sorted or distinct yet. */
     bool (*read)(Pool *pool, const RunnerEnd *end, RunnerReport *report, Error *error);
     /* Whether a tripwire must have fired, given the suite's cases. NULL if all must. */
-    bool (*is_due)(const RunnerPlan *plan, size_t tripwire, const Cases *suite);
+    bool (*is_due)(const RunnerPlan *plan, size_t tripwire, const TestReport *suite);
 } RunnerRow;
 
 /* NULL for RUNNER_NONE. */

@@ -81,7 +81,7 @@ static bool is_dropped(const Check *check, const RunnerPlan *plan, const char *n
     return is_among(&plan->dropped, name) && !is_among(&plan->listed, name);
 }
 
-size_t selection_filter(const Check *check, const RunnerPlan *plan, Cases *cases) {
+size_t selection_filter(const Check *check, const RunnerPlan *plan, TestReport *cases) {
     if (check->other_cases.count == 0)
         return 0;
     const size_t failed_before = cases->failed;

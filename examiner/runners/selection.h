@@ -11,4 +11,4 @@ bool selection_is_case_of(const ListedTest *test, const char *name);
  * its files do not have. */
 MUST_CHECK bool selection_narrow(Pool *pool, const Check *check, RunnerPlan *plan, Error *error);
 /* Takes the cases of other promises away, and tells how many of them had failed. */
-size_t selection_filter(const Check *check, const RunnerPlan *plan, Cases *cases);
+size_t selection_filter(const Check *check, const RunnerPlan *plan, TestReport *cases);

@@ -1,7 +1,7 @@
 /* For listing the tests of a source file in JavaScript, Rust, Java or C. */
 #pragma once
 
-#include "examiner/mutation/tokens.h"
+#include "examiner/tokens/tokens.h"
 
 /* `extension` names the language: "ts", "rs", "java", "c". The tokens point into `text`. */
 Tokens source_tokens(Pool *pool, const char *extension, const Buf *text);

@@ -23,9 +23,9 @@ const RunnerRow *runner_row(TestRunner runner) {
 
 bool runner_detects(TestRunner runner, const Tree *tree, const char *folder) {
     SCOPED_POOL(local);
-    const RunnerOrder order = runner_order(local, tree, folder);
+    const RunnerOptions options = runner_order(local, tree, folder);
     const RunnerRow *row = runner_row(runner);
-    return row && row->detect(&order);
+    return row && row->detect(&options);
 }
 
 TestRunner runner_detect(const Tree *tree, const char *folder) {

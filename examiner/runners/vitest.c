@@ -6,14 +6,14 @@
 RUNNER_EMBED(vitest_script, "examiner/runners/vitest.sh");
 RUNNER_EMBED(vitest_reporter, "examiner/runners/vitest_reporter.mjs");
 
-static bool detect(const RunnerOrder *order) {
-    return javascript_uses(order, "vitest");
+static bool detect(const RunnerOptions *options) {
+    return javascript_uses(options, "vitest");
 }
 
-static bool call(Pool *pool, RunnerOrder *order, RunnerPlan *plan, Error *error) {
+static bool call(Pool *pool, RunnerOptions *options, RunnerPlan *plan, Error *error) {
     (void)error;
     runner_add_file(pool, &plan->tools, "vitest_reporter.mjs", vitest_reporter);
-    javascript_call(pool, order, vitest_script, plan);
+    javascript_call(pool, options, vitest_script, plan);
     return true;
 }
 

@@ -1,13 +1,13 @@
 #include "examiner/sandbox/cell.h"
 
-#include "examiner/sandbox/bare.h"
 #include "examiner/sandbox/cgroup.h"
 #include "examiner/sandbox/command.h"
-#include "examiner/sandbox/door.h"
-#include "examiner/sandbox/identity.h"
 #include "examiner/sandbox/launcher.h"
-#include "examiner/sandbox/layout.h"
+#include "examiner/sandbox/no_sandbox.h"
+#include "examiner/sandbox/paths.h"
 #include "examiner/sandbox/rootfs.h"
+#include "examiner/sandbox/split/exec_server.h"
+#include "examiner/sandbox/user_ids.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -65,15 +65,15 @@ static bool set_limits(const Limits *limits, Error *error) {
            FAIL_ERRNO(error, "cannot set the cell's limits and name");
 }
 
-/* Last, since a change of credentials clears it. If the warden is gone already, the report that
+/* Last, since a change of credentials clears it. If the supervisor is gone already, the report that
  * follows cannot be sent, which ends the cell as well. */
-static bool die_with_warden(Error *error) {
+static bool die_with_supervisor(Error *error) {
     return prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 || FAIL_ERRNO(error, "cannot watch the warden");
 }
 
 static bool confine(const CellPlan *plan, const Job *job, uid_t user, gid_t group,
                     int watched[static READY_FDS], Error *error) {
-    if (!identity_map_cell(user, group, error) || !rootfs_build(plan, &job->secrets, error))
+    if (!user_ids_map_cell(user, group, error) || !rootfs_build(plan, &job->secrets, error))
         return false;
     watched[READY_PROC] = open("/proc", O_PATH | O_CLOEXEC);
     watched[READY_DISK] = open("/", O_PATH | O_CLOEXEC);
@@ -81,8 +81,8 @@ static bool confine(const CellPlan *plan, const Job *job, uid_t user, gid_t grou
     if (watched[READY_PROC] < 0 || watched[READY_DISK] < 0)
         return FAIL_ERRNO(error, "cannot open the cell's root");
     return (!plan->has_own_network || cell_raise_loopback(error)) &&
-           set_limits(&plan->terms->limits, error) && identity_drop_privileges(error) &&
-           die_with_warden(error) && filter_load(&plan->site->filter, error);
+           set_limits(&plan->terms->limits, error) && user_ids_drop_privileges(error) &&
+           die_with_supervisor(error) && syscall_filter_load(&plan->site->filter, error);
 }
 
 static bool read_script(Pool *pool, const CellPlan *plan, Job *job, Error *error) {
@@ -108,15 +108,15 @@ static _Noreturn void cell_main(const CellPlan *plan, uid_t user, gid_t group, i
     Job job = {0};
     int watched[READY_FDS] = {-1, -1, -1};
     if (keep_only(plan, channel, plan->work, error) && read_script(pool, plan, &job, error) &&
-        (plan->kind == CELL_BARE ? bare_prepare(plan, error) && die_with_warden(error)
+        (plan->kind == CELL_BARE ? bare_prepare(plan, error) && die_with_supervisor(error)
                                  : confine(plan, &job, user, group, watched, error))) {
         announce_ready(channel, watched);
         if (plan->kind == CELL_WORKSPACE_SIDE)
-            door_serve(plan->work, &report);
+            exec_server_serve(plan->work, &report);
         else if (!plan->terms->is_held || channel_receive(channel, &(char){0}, 1, NULL, 0))
             command_run(plan, &job, channel, &report);
     }
-    /* The warden takes a last look, and then kills PID 1, and with it all that is left. */
+    /* The supervisor takes a last look, and then kills PID 1, and with it all that is left. */
     if (channel_send(channel, &report, sizeof report, NULL, 0))
         (void)poll(&(struct pollfd){channel, POLLIN, 0}, 1, -1);
     _exit(1);
@@ -132,7 +132,7 @@ bool cell_start(const CellPlan *plan, Cell *cell, Error *error) {
     SCOPED_FD int far_end = -1;
     if (!channel_open(&near_end, &far_end))
         return FAIL_ERRNO(error, "cannot open a channel");
-    /* With no stack given, clone returns twice as fork does. The warden has no threads. */
+    /* With no stack given, clone returns twice as fork does. The supervisor has no threads. */
     const long pid = plan->kind == CELL_BARE ? fork()
                      : plan->cgroup >= 0
                          ? cgroup_clone(plan->cgroup, namespaces)

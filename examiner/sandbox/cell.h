@@ -1,14 +1,14 @@
 /* One cell, from its first process to its last report. */
 #pragma once
 
-#include "examiner/sandbox/filter.h"
 #include "examiner/sandbox/sandbox.h"
+#include "examiner/sandbox/seccomp.h"
 
 /* What the launcher has prepared for all cells. */
 typedef struct {
     SandboxPlan plan;
-    Filter filter;
-    Means means;
+    SyscallFilter filter;
+    HostFeatures host_features;
     int cgroups; /* the delegated one, if the means include it */
 } Site;
 
@@ -21,11 +21,11 @@ typedef enum {
 
 typedef struct {
     const Site *site;
-    const JobTerms *terms;
+    const JobSettings *terms;
     CellKind kind;
-    bool has_own_network; /* else it keeps the warden's */
-    const char *folder;   /* a bare job's, which the warden makes and removes */
-    int work;             /* the job's script; for the workspace side, the door's socket */
+    bool has_own_network; /* else it keeps the supervisor's */
+    const char *folder;   /* a bare job's, which the supervisor makes and removes */
+    int work;             /* the job's script; for the workspace side, the exec server's socket */
     int output;           /* -1 for the workspace side */
     int stream;           /* -1 unless the terms ask for one */
     int cgroup;           /* -1 if there is none */
@@ -35,7 +35,7 @@ typedef struct {
  * never looks like a failed check. */
 typedef enum {
     REPORT_READY, /* with READY_FDS; the builder's code can run from here on */
-    REPORT_WATCH, /* with the listener of a process that is about to start: see watch.h */
+    REPORT_WATCH, /* with the listener of a process that is about to start: see syscall_watch.h */
     REPORT_SERVICES_UP,
     REPORT_ENDED,
     REPORT_ERROR,

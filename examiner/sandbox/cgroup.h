@@ -2,8 +2,8 @@
  * a new cgroup under that one; no other is ever written to. */
 #pragma once
 
+#include "base/common_types.h"
 #include "base/error.h"
-#include "base/terms.h"
 
 typedef struct {
     int parent;

@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#define LARGEST_PARCEL GIB
+#define LARGEST_PAYLOAD GIB
 
 typedef union {
     struct cmsghdr header;
@@ -73,45 +73,45 @@ bool channel_receive(int channel, void *message, size_t size, int *fds, size_t f
 }
 
 /* Each item is "+", its text and a NUL; a "." ends the list. */
-void parcel_add(Buf *parcel, const Strings *list) {
+void payload_add(Buf *payload, const Strings *list) {
     EACH (item, *list) {
-        buf_puts(parcel, "+");
-        buf_add(parcel, *item, strlen(*item) + 1);
+        buf_puts(payload, "+");
+        buf_add(payload, *item, strlen(*item) + 1);
     }
-    buf_puts(parcel, ".");
+    buf_puts(payload, ".");
 }
 
-void parcel_add_text(Buf *parcel, const char *text) {
-    parcel_add(parcel, &(Strings){.items = &text, .count = 1});
+void payload_add_text(Buf *payload, const char *text) {
+    payload_add(payload, &(Strings){.items = &text, .count = 1});
 }
 
-int parcel_seal(const Buf *parcel) {
+int payload_seal(const Buf *payload) {
     SCOPED_FD int fd = memfd_create("parcel", MFD_CLOEXEC);
-    if (fd < 0 || !fd_write(fd, parcel->data, parcel->size) || lseek(fd, 0, SEEK_SET) != 0)
+    if (fd < 0 || !fd_write(fd, payload->data, payload->size) || lseek(fd, 0, SEEK_SET) != 0)
         return -1;
     return fd_take(&fd);
 }
 
-bool parcel_open(Pool *pool, int fd, Parcel *parcel) {
-    *parcel = (Parcel){buf_new(pool), 0};
-    return fd_read(fd, LARGEST_PARCEL, &parcel->bytes);
+bool payload_open(Pool *pool, int fd, Payload *payload) {
+    *payload = (Payload){buf_new(pool), 0};
+    return fd_read(fd, LARGEST_PAYLOAD, &payload->bytes);
 }
 
-bool parcel_take(Parcel *parcel, Strings *list) {
-    const Buf *bytes = &parcel->bytes;
+bool payload_take(Payload *payload, Strings *list) {
+    const Buf *bytes = &payload->bytes;
     *list = (Strings){0};
-    while (parcel->at < bytes->size && bytes->data[parcel->at] == '+') {
-        const char *item = bytes->data + parcel->at + 1;
+    while (payload->at < bytes->size && bytes->data[payload->at] == '+') {
+        const char *item = bytes->data + payload->at + 1;
         VEC_PUSH(bytes->pool, list, item);
-        parcel->at += strlen(item) + 2;
+        payload->at += strlen(item) + 2;
     }
     errno = EBADMSG;
-    return parcel->at < bytes->size && bytes->data[parcel->at++] == '.';
+    return payload->at < bytes->size && bytes->data[payload->at++] == '.';
 }
 
-bool parcel_take_text(Parcel *parcel, const char **text) {
+bool payload_take_text(Payload *payload, const char **text) {
     Strings list;
-    if (!parcel_take(parcel, &list) || list.count != 1)
+    if (!payload_take(payload, &list) || list.count != 1)
         return false;
     *text = list.items[0];
     return true;

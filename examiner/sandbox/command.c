@@ -4,9 +4,9 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "examiner/sandbox/channel.h"
-#include "examiner/sandbox/layout.h"
 #include "examiner/sandbox/mounts.h"
-#include "examiner/sandbox/watch.h"
+#include "examiner/sandbox/paths.h"
+#include "examiner/sandbox/split/syscall_watch.h"
 #include "policy/variables.h"
 
 #include <errno.h>
@@ -121,7 +121,7 @@ static bool arrange_streams(Start how) {
 /* On whose behalf a process is started. */
 typedef struct {
     const CellPlan *plan;
-    int channel;    /* to the warden */
+    int channel;    /* to the supervisor */
     size_t service; /* from 1; 0 for the job's own command */
 } Origin;
 
@@ -137,8 +137,8 @@ static bool is_watched(const Origin *origin) {
     return has_stand_ins || origin->service > 0;
 }
 
-/* The warden can read only a process that is dumpable. So can the rest of the cell, which must not
- * find the channel in it. */
+/* The supervisor can read only a process that is dumpable. So can the rest of the cell, which must
+ * not find the channel in it. */
 static bool submit_to_watch(const Origin *origin) {
     const CellReport news = {.kind = REPORT_WATCH, .service = origin->service};
     SCOPED_FD int listener = watch_begin(&origin->plan->site->filter.watched);
@@ -238,13 +238,14 @@ static bool listen_at(int family, const void *address, socklen_t size, int *fd) 
 
 /* An agent's only ways out are served from outside, on sockets that are made in its cell. */
 static bool hand_out_agents_fds(const CellPlan *plan, Error *error) {
-    const struct sockaddr_un desk = {.sun_family = AF_UNIX, .sun_path = AGENT_SOCKET};
+    const struct sockaddr_un client = {.sun_family = AF_UNIX, .sun_path = AGENT_SOCKET};
     const struct sockaddr_in proxy = {.sin_family = AF_INET,
                                       .sin_port = htons(AGENT_PROXY_PORT),
                                       .sin_addr = {htonl(INADDR_LOOPBACK)}};
     int fds[AGENT_FDS] = {-1, open(AGENT_OWN, O_PATH | O_CLOEXEC), -1};
     const bool is_sent =
-        (fds[AGENT_FOLDER] >= 0 && listen_at(AF_UNIX, &desk, sizeof desk, &fds[AGENT_DESK]) &&
+        (fds[AGENT_FOLDER] >= 0 &&
+         listen_at(AF_UNIX, &client, sizeof client, &fds[AGENT_RPC_CLIENT]) &&
          (plan->terms->network || listen_at(AF_INET, &proxy, sizeof proxy, &fds[AGENT_PROXY])) &&
          channel_send(STDIN_FILENO, "", 1, fds, plan->terms->network ? AGENT_PROXY : AGENT_FDS)) ||
         FAIL_ERRNO(error, "cannot make the agent's sockets");
@@ -254,7 +255,7 @@ static bool hand_out_agents_fds(const CellPlan *plan, Error *error) {
 }
 
 static bool prepare(Pool *pool, const CellPlan *plan, const Job *job, Error *error) {
-    const JobTerms *terms = plan->terms;
+    const JobSettings *terms = plan->terms;
     const char *folder = terms->kind == JOB_TOOL ? place(pool, plan, "/tmp")
                          : terms->in_workspace   ? workspace_of(pool, plan)
                                                  : place(pool, plan, CELL_CHECK);

@@ -1,7 +1,7 @@
 #include "examiner/sandbox/copy.h"
 
 #include "base/path.h"
-#include "base/scratch.h"
+#include "base/temp_folder.h"
 #include "examiner/snapshot/unpack.h"
 
 #include <errno.h>
@@ -47,7 +47,7 @@ static bool copy_link(int from, int to, const char *name) {
 static bool make_way(const Copy *copy, int to, const char *path, bool is_folder) {
     SCOPED_POOL(local);
     return unlinkat(to, path_name(path), 0) == 0 || errno == ENOENT ||
-           (errno == EISDIR && (is_folder || scratch_remove(path_join(local, copy->to, path))));
+           (errno == EISDIR && (is_folder || temp_folder_remove(path_join(local, copy->to, path))));
 }
 
 static bool copy_entry(Copy *copy, int from, int to, const char *path) {

@@ -1,9 +1,9 @@
 #include "examiner/sandbox/launcher.h"
 
 #include "examiner/sandbox/cgroup.h"
-#include "examiner/sandbox/identity.h"
-#include "examiner/sandbox/warden.h"
-#include "examiner/sandbox/yard.h"
+#include "examiner/sandbox/staging_root.h"
+#include "examiner/sandbox/supervisor.h"
+#include "examiner/sandbox/user_ids.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 static void report(bool worked, const Site *site, const Error *error) {
-    const Progress progress = {worked, site->means, *error};
+    const Progress progress = {worked, site->host_features, *error};
     if (!channel_send(LAUNCHER_CHANNEL, &progress, sizeof progress, NULL, 0) || !worked)
         _exit(2);
 }
@@ -31,33 +31,35 @@ static bool detach(bool is_bare, Error *error) {
 
 static bool prepare(Pool *pool, Site *site, Error *error) {
     int fds[PLAN_FDS];
-    if (!channel_receive(LAUNCHER_CHANNEL, &site->plan.terms, sizeof(PlanTerms), fds, PLAN_FDS) ||
-        !plan_unpack(pool, fds[PLAN_PARCEL], &site->plan))
+    if (!channel_receive(LAUNCHER_CHANNEL, &site->plan.terms, sizeof(PlanSettings), fds,
+                         PLAN_FDS) ||
+        !plan_unpack(pool, fds[PLAN_PAYLOAD], &site->plan))
         return FAIL_ERRNO(error, "cannot read the sandbox's plan");
-    fd_close(&fds[PLAN_PARCEL]);
+    fd_close(&fds[PLAN_PAYLOAD]);
     if (site->plan.terms.is_bare)
         return true;
-    if (!filter_compile(pool, site->plan.live.count > 0, &site->filter, error) ||
-        !yard_build(&site->plan, &site->means.overlays, error) || !identity_leave_root(error))
+    if (!syscall_filter_compile(pool, site->plan.live.count > 0, &site->filter, error) ||
+        !staging_root_build(&site->plan, &site->host_features.overlays, error) ||
+        !user_ids_leave_root(error))
         return false;
     site->cgroups = fds[PLAN_CGROUP];
-    site->means.cgroups = site->cgroups >= 0 && cgroup_is_usable(site->cgroups);
+    site->host_features.cgroups = site->cgroups >= 0 && cgroup_is_usable(site->cgroups);
     return true;
 }
 
 static void serve(const Site *site) {
-    JobTerms terms;
+    JobSettings terms;
     int fds[JOB_FDS];
     while (channel_receive(LAUNCHER_CHANNEL, &terms, sizeof terms, fds, JOB_FDS)) {
-        const pid_t warden = fork();
-        if (warden == 0) {
+        const pid_t supervisor = fork();
+        if (supervisor == 0) {
             fd_close(&(int){LAUNCHER_CHANNEL});
-            warden_main(site, &terms, fds);
+            supervisor_main(site, &terms, fds);
         }
-        if (warden < 0) {
+        if (supervisor < 0) {
             Error error;
             error_set_errno(&error, "cannot start a process");
-            warden_refuse(fds[JOB_REPLY], &error);
+            supervisor_refuse(fds[JOB_REPLY], &error);
         }
         for (size_t i = 0; i < JOB_FDS; i++)
             fd_close(&fds[i]);
@@ -68,7 +70,7 @@ _Noreturn void launcher_main(void) {
     SCOPED_POOL(pool);
     Site site = {0};
     Error error = {0};
-    if (!channel_receive(LAUNCHER_CHANNEL, &site.plan.terms, sizeof(PlanTerms), NULL, 0))
+    if (!channel_receive(LAUNCHER_CHANNEL, &site.plan.terms, sizeof(PlanSettings), NULL, 0))
         die(SANDBOX_LAUNCHER " is started only by warrant itself");
     report(detach(site.plan.terms.is_bare, &error), &site, &error);
     report(prepare(pool, &site, &error), &site, &error);

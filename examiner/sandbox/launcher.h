@@ -1,13 +1,13 @@
 /* What passes between warrant and its launcher.
  *
  *   warrant                              launcher
- *   PlanTerms                       -->
+ *   PlanSettings                       -->
  *                                   <--  Progress: it has a user namespace
  *   writes the namespace's ID maps
- *   PlanTerms and PLAN_FDS          -->
+ *   PlanSettings and PLAN_FDS          -->
  *   under root, each live mount     -->
- *                                   <--  Progress: the yard is built
- *   JobTerms and JOB_FDS, each job  -->  forks a warden, which sends an Outcome on JOB_REPLY
+ *                                   <--  Progress: the staging root is built
+ *   JobSettings and JOB_FDS, each job  -->  forks a supervisor, which sends an Outcome on JOB_REPLY
  *
  * The last descriptor of each set may be absent. */
 #pragma once
@@ -16,12 +16,12 @@
 #include "examiner/sandbox/sandbox.h"
 
 enum { LAUNCHER_CHANNEL = 3 };
-enum { PLAN_PARCEL, PLAN_CGROUP, PLAN_FDS };
+enum { PLAN_PAYLOAD, PLAN_CGROUP, PLAN_FDS };
 enum { JOB_REPLY, JOB_SCRIPT, JOB_OUTPUT, JOB_STREAM, JOB_FDS };
 
 typedef struct {
     bool worked;
-    Means means;
+    HostFeatures host_features;
     Error error;
 } Progress;
 

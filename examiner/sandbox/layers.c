@@ -1,9 +1,9 @@
 #include "examiner/sandbox/layers.h"
 
 #include "base/path.h"
-#include "base/scratch.h"
+#include "base/temp_folder.h"
 #include "examiner/sandbox/copy.h"
-#include "examiner/sandbox/layout.h"
+#include "examiner/sandbox/paths.h"
 #include "examiner/snapshot/tar.h"
 #include "examiner/snapshot/unpack.h"
 
@@ -12,21 +12,21 @@
 #include <unistd.h>
 
 const char *layer_disk(Pool *pool, const char *root, size_t lane, size_t step) {
-    return pool_printf(pool, "%s" YARD_LAYERS "/%zu-%zu", root, lane, step);
+    return pool_printf(pool, "%s" STAGING_ROOT_LAYERS "/%zu-%zu", root, lane, step);
 }
 
 static const char *upper_of(Pool *pool, const char *root, const Variant *variant, size_t step) {
     return path_join(pool, layer_disk(pool, root, variant->lane, step), "upper");
 }
 
-static const char *result_of(Pool *pool, const char *root, const PlanTerms *setup,
+static const char *result_of(Pool *pool, const char *root, const PlanSettings *setup,
                              const Variant *variant, size_t step) {
     return setup->has_inputs[step] && !(variant->redone >> step & 1)
                ? pool_printf(pool, "%s" SANDBOX_RESULTS "/%zu", root, step)
                : upper_of(pool, root, variant, step);
 }
 
-const char *layer_result(Pool *pool, const char *root, const PlanTerms *setup, size_t step) {
+const char *layer_result(Pool *pool, const char *root, const PlanSettings *setup, size_t step) {
     return result_of(pool, root, setup, &(Variant){0}, step);
 }
 
@@ -34,16 +34,16 @@ static const char *view_at(Pool *pool, const char *root, uint64_t view) {
     return pool_printf(pool, "%s" SANDBOX_VIEWS "/%" PRIu64, root, view);
 }
 
-const char *layers_view(Pool *pool, const char *root, const JobTerms *job) {
+const char *layers_view(Pool *pool, const char *root, const JobSettings *job) {
     return view_at(pool, root, job->view);
 }
 
-bool layers_is_apart(const PlanTerms *setup, const JobTerms *job) {
+bool layers_is_apart(const PlanSettings *setup, const JobSettings *job) {
     return job->kind == JOB_STEP && setup->has_inputs[job->step];
 }
 
-const char *layers_stack(Pool *pool, const char *root, const PlanTerms *setup,
-                         const JobTerms *job) {
+const char *layers_stack(Pool *pool, const char *root, const PlanSettings *setup,
+                         const JobSettings *job) {
     Buf stack = buf_new(pool);
     for (size_t step = job->step; step-- > 0;)
         buf_printf(&stack, "%s:", result_of(pool, root, setup, &job->variant, step));
@@ -53,7 +53,8 @@ const char *layers_stack(Pool *pool, const char *root, const PlanTerms *setup,
     return stack.data;
 }
 
-Strings layers_of_tests(Pool *pool, const char *root, const PlanTerms *setup, const JobTerms *job) {
+Strings layers_of_tests(Pool *pool, const char *root, const PlanSettings *setup,
+                        const JobSettings *job) {
     Strings layers = {0};
     for (size_t step = setup->steps; step-- > 0;)
         if (job->tests.steps >> step & 1)
@@ -62,13 +63,13 @@ Strings layers_of_tests(Pool *pool, const char *root, const PlanTerms *setup, co
     return layers;
 }
 
-bool layers_clear(const JobTerms *job, Error *error) {
+bool layers_clear(const JobSettings *job, Error *error) {
     static const char *const NAMES[] = {"upper", "work"};
     SCOPED_POOL(local);
     for (size_t i = 0; i < LENGTH(NAMES); i++) {
         const char *path =
             path_join(local, layer_disk(local, "", job->variant.lane, job->step), NAMES[i]);
-        if (file_exists(path) && !scratch_remove(path))
+        if (file_exists(path) && !temp_folder_remove(path))
             return FAIL_ERRNO(error, "cannot remove %s", path);
     }
     return true;
@@ -82,8 +83,8 @@ static bool copy_patched(const char *from, const char *root, const Variant *vari
             copy_tree(view_at(local, root, variant->patch), to, UNPACK_OWN, UINT64_MAX, error));
 }
 
-bool layers_copy(const char *root, const PlanTerms *setup, const JobTerms *job, const char *to,
-                 Error *error) {
+bool layers_copy(const char *root, const PlanSettings *setup, const JobSettings *job,
+                 const char *to, Error *error) {
     SCOPED_POOL(local);
     const Variant *variant = &job->variant;
     if (layers_is_apart(setup, job))
@@ -125,7 +126,8 @@ static bool drop_untouched(const char *inputs, const char *made, Error *error) {
 }
 
 /* Sparse files and hard links take little of the step's disk, so the copy has a limit too. */
-bool layers_keep(const char *root, const PlanTerms *setup, const JobTerms *job, Error *error) {
+bool layers_keep(const char *root, const PlanSettings *setup, const JobSettings *job,
+                 Error *error) {
     SCOPED_POOL(local);
     const char *made = upper_of(local, root, &job->variant, job->step);
     const char *kept = result_of(local, root, setup, &job->variant, job->step);

@@ -1,5 +1,5 @@
-/* The few kinds of mount from which the yard and the cells are built. Each makes its own mount
- * point, and any folders above it. */
+/* The few kinds of mount from which the staging root and the cells are built. Each makes its own
+ * mount point, and any folders above it. */
 #pragma once
 
 #include "base/error.h"

@@ -3,9 +3,9 @@
 #include "base/path.h"
 #include "examiner/sandbox/copy.h"
 #include "examiner/sandbox/layers.h"
-#include "examiner/sandbox/layout.h"
-#include "examiner/sandbox/live.h"
+#include "examiner/sandbox/live_mounts.h"
 #include "examiner/sandbox/mounts.h"
+#include "examiner/sandbox/paths.h"
 #include "examiner/sandbox/sysfs.h"
 #include "examiner/snapshot/unpack.h"
 
@@ -16,9 +16,9 @@
 #include <errno.h>
 #include <unistd.h>
 
-/* Where the yard, and the cell's disk in it, are while the root is built. */
-#define YARD "/.yard"
-#define DISK YARD YARD_CELL
+/* Where the staging root, and the cell's disk in it, are while the root is built. */
+#define STAGING_ROOT "/.yard"
+#define DISK STAGING_ROOT STAGING_ROOT_CELL
 
 /* A folder of the cell's disk, shown at `target`. */
 static bool add_writable(const char *name, const char *target, Error *error) {
@@ -29,12 +29,13 @@ static bool add_writable(const char *name, const char *target, Error *error) {
 
 static bool add_system(Error *error) {
     SCOPED_POOL(local);
-    SCOPED_FD int system = open(YARD YARD_SYSTEM, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    SCOPED_FD int system =
+        open(STAGING_ROOT STAGING_ROOT_SYSTEM, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     Strings names = {0};
     if (system < 0 || !folder_list(local, system, SIZE_MAX, &names))
         return FAIL_ERRNO(error, "cannot list the system folders");
     EACH (name, names) {
-        const char *source = path_join(local, YARD YARD_SYSTEM, *name);
+        const char *source = path_join(local, STAGING_ROOT STAGING_ROOT_SYSTEM, *name);
         const char *target = path_join(local, "/", *name);
         char *link = pool_alloc(local, TREE_LONGEST_PATH + 1, 1);
         if (!(readlink(source, link, TREE_LONGEST_PATH) > 0 ? mount_symlink(link, target, error)
@@ -72,7 +73,8 @@ static bool add_mounts(const SandboxPlan *plan, bool has_listeners, Error *error
         const SandboxMount *mount = &plan->mounts.items[i];
         if (!has_listeners && path_within(mount->source, listeners))
             continue;
-        if (!mount_bind(pool_printf(local, YARD YARD_MOUNTS "/%zu", i), mount->target, 0, error) ||
+        if (!mount_bind(pool_printf(local, STAGING_ROOT STAGING_ROOT_MOUNTS "/%zu", i),
+                        mount->target, 0, error) ||
             !add_alias(mount, error))
             return false;
     }
@@ -83,14 +85,14 @@ static bool add_agents_folders(const SandboxPlan *plan, Error *error) {
     EACH (live, plan->live)
         if (!add_alias(&live->mount, error))
             return false;
-    return live_add_to_cell(plan, YARD, error) && add_writable("run", AGENT_OWN, error);
+    return live_add_to_cell(plan, STAGING_ROOT, error) && add_writable("run", AGENT_OWN, error);
 }
 
 /* A throwaway, writable view of the check's files. */
 static bool add_check(const CellPlan *plan, Error *error) {
     SCOPED_POOL(local);
-    const char *view = layers_view(local, YARD, plan->terms);
-    if (plan->site->means.overlays)
+    const char *view = layers_view(local, STAGING_ROOT, plan->terms);
+    if (plan->site->host_features.overlays)
         return mount_overlay(view, DISK "/check", CELL_CHECK, error);
     return copy_tree(view, DISK "/check", UNPACK_OWN, UINT64_MAX, error) &&
            mount_bind(DISK "/check", CELL_CHECK, 0, error);
@@ -98,7 +100,7 @@ static bool add_check(const CellPlan *plan, Error *error) {
 
 static bool add_repository(Error *error) {
     return add_writable("git", CELL_GIT, error) &&
-           mount_bind(YARD SANDBOX_SNAPSHOT, CELL_SNAPSHOT, 0, error);
+           mount_bind(STAGING_ROOT SANDBOX_SNAPSHOT, CELL_SNAPSHOT, 0, error);
 }
 
 /* A throwaway view of the workspace too, except that what a step writes goes to a disk that
@@ -106,16 +108,18 @@ static bool add_repository(Error *error) {
  */
 static bool add_workspace(const CellPlan *plan, Error *error) {
     SCOPED_POOL(local);
-    const PlanTerms *setup = &plan->site->plan.terms;
-    const JobTerms *job = plan->terms;
-    const char *disk = job->kind == JOB_STEP ? layer_disk(local, YARD, job->variant.lane, job->step)
-                                             : DISK "/workspace";
+    const PlanSettings *setup = &plan->site->plan.terms;
+    const JobSettings *job = plan->terms;
+    const char *disk = job->kind == JOB_STEP
+                           ? layer_disk(local, STAGING_ROOT, job->variant.lane, job->step)
+                           : DISK "/workspace";
     const char *copy = path_join(local, disk, "upper");
     if (!layers_is_apart(setup, job) && !add_repository(error))
         return false;
-    if (plan->site->means.overlays && !layers_is_apart(setup, job))
-        return mount_overlay(layers_stack(local, YARD, setup, job), disk, CELL_WORKSPACE, error);
-    if (!folder_make(disk, 0755, error) || !layers_copy(YARD, setup, job, copy, error))
+    if (plan->site->host_features.overlays && !layers_is_apart(setup, job))
+        return mount_overlay(layers_stack(local, STAGING_ROOT, setup, job), disk, CELL_WORKSPACE,
+                             error);
+    if (!folder_make(disk, 0755, error) || !layers_copy(STAGING_ROOT, setup, job, copy, error))
         return errno == ENOSPC &&
                FAIL_WITHIN(error, "a real copy of the workspace needs a higher limits.disk");
     return mount_bind(copy, CELL_WORKSPACE, 0, error);
@@ -125,9 +129,10 @@ static bool add_workspace(const CellPlan *plan, Error *error) {
 static bool add_stand_ins_or_tests(const CellPlan *plan, Error *error) {
     SCOPED_POOL(local);
     if (!plan->terms->tests.is_used)
-        return mount_bind(YARD YARD_STANDINS, CELL_WORKSPACE, MOUNT_SEALED, error);
-    const Strings layers = layers_of_tests(local, YARD, &plan->site->plan.terms, plan->terms);
-    if (plan->site->means.overlays)
+        return mount_bind(STAGING_ROOT STAGING_ROOT_STANDINS, CELL_WORKSPACE, MOUNT_SEALED, error);
+    const Strings layers =
+        layers_of_tests(local, STAGING_ROOT, &plan->site->plan.terms, plan->terms);
+    if (plan->site->host_features.overlays)
         return mount_overlay(strings_join(local, &layers, ":"), DISK "/tests", CELL_WORKSPACE,
                              error);
     for (size_t i = layers.count; i-- > 0;)
@@ -156,27 +161,27 @@ static bool add_folders(const CellPlan *plan, const Strings *secrets, Error *err
     if (plan->kind == CELL_TOGETHER)
         return add_workspace(plan, error) && add_check(plan, error) &&
                add_writable("shared", CELL_SHARED, error) &&
-               mount_bind(YARD YARD_SHARED_BIN, CELL_BIN, 0, error);
+               mount_bind(STAGING_ROOT STAGING_ROOT_SHARED_BIN, CELL_BIN, 0, error);
     /* What one side puts there, the other can neither run nor be led astray by. */
-    if (!mount_bind(YARD JOB_SHARED, CELL_SHARED, MOUNT_NO_EXEC | MOUNT_NO_LINKS, error))
+    if (!mount_bind(STAGING_ROOT JOB_SHARED, CELL_SHARED, MOUNT_NO_EXEC | MOUNT_NO_LINKS, error))
         return false;
     if (plan->kind == CELL_WORKSPACE_SIDE)
         return add_workspace(plan, error);
     return add_check(plan, error) && add_secret_names(secrets, error) &&
            add_stand_ins_or_tests(plan, error) &&
-           mount_bind(YARD YARD_SPLIT_BIN, CELL_BIN, MOUNT_SEALED, error) &&
-           mount_bind(YARD JOB_DOOR, CELL_DOOR, 0, error);
+           mount_bind(STAGING_ROOT STAGING_ROOT_SPLIT_BIN, CELL_BIN, MOUNT_SEALED, error) &&
+           mount_bind(STAGING_ROOT JOB_EXEC_SERVER, CELL_EXEC_SERVER, 0, error);
 }
 
 /* The root is changed first, so that links on the way to a mount point lead where they will for
- * the check. What comes from the yard is read-only already. */
+ * the check. What comes from the staging root is read-only already. */
 bool rootfs_build(const CellPlan *plan, const Strings *secrets, Error *error) {
-    return mount_disk(YARD_CELL, plan->terms->limits.disk, error) &&
-           folder_make(YARD_CELL "/root", 0755, error) &&
-           mount_bind(YARD_CELL "/root", YARD_CELL "/root", 0, error) &&
-           mount_pivot(YARD_CELL "/root", YARD, error) && add_system(error) && add_proc(error) &&
-           sysfs_show_limits(&plan->terms->limits, plan->cgroup >= 0, error) &&
+    return mount_disk(STAGING_ROOT_CELL, plan->terms->limits.disk, error) &&
+           folder_make(STAGING_ROOT_CELL "/root", 0755, error) &&
+           mount_bind(STAGING_ROOT_CELL "/root", STAGING_ROOT_CELL "/root", 0, error) &&
+           mount_pivot(STAGING_ROOT_CELL "/root", STAGING_ROOT, error) && add_system(error) &&
+           add_proc(error) && sysfs_show_limits(&plan->terms->limits, plan->cgroup >= 0, error) &&
            add_mounts(&plan->site->plan, plan->terms->has_listeners, error) &&
-           add_folders(plan, secrets, error) && mount_detach(YARD, error) &&
+           add_folders(plan, secrets, error) && mount_detach(STAGING_ROOT, error) &&
            mount_restrict("/", MOUNT_SEALED, error);
 }

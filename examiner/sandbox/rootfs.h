@@ -1,8 +1,10 @@
-/* A cell's root: the parts of the yard that it may see, and one disk in memory for all it writes.
+/* A cell's root: the parts of the staging root that it may see, and one disk in memory for all it
+ * writes.
  */
 #pragma once
 
 #include "examiner/sandbox/cell.h"
 
-/* Call as the cell's first process, with its IDs mapped. On success the yard is out of reach. */
+/* Call as the cell's first process, with its IDs mapped. On success the staging root is out of
+ * reach. */
 MUST_CHECK bool rootfs_build(const CellPlan *plan, const Strings *secrets, Error *error);

@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "examiner/sandbox/layout.h"
-#include "examiner/sandbox/test_runners.h"
+#include "examiner/sandbox/paths.h"
+#include "examiner/sandbox/split/test_commands.h"
 
 static const char START[] =
     "#!/bin/sh\n"
@@ -61,7 +61,7 @@ static const char END[] = "  cd \"${WARRANT_WORKSPACE:-" CELL_WORKSPACE "}\" || 
                           "esac\n"
                           "exec \"$@\"\n";
 
-bool runner_script_write(const PlanTerms *terms, const char *folder, Error *error) {
+bool runner_script_write(const PlanSettings *terms, const char *folder, Error *error) {
     SCOPED_POOL(local);
     Buf text = buf_new(local);
     buf_puts(&text, START);

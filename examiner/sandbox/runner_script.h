@@ -3,4 +3,4 @@
 
 #include "examiner/sandbox/sandbox.h"
 
-MUST_CHECK bool runner_script_write(const PlanTerms *terms, const char *folder, Error *error);
+MUST_CHECK bool runner_script_write(const PlanSettings *terms, const char *folder, Error *error);

@@ -4,10 +4,10 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "examiner/sandbox/cgroup.h"
-#include "examiner/sandbox/identity.h"
 #include "examiner/sandbox/launcher.h"
-#include "examiner/sandbox/layout.h"
-#include "examiner/sandbox/live.h"
+#include "examiner/sandbox/live_mounts.h"
+#include "examiner/sandbox/paths.h"
+#include "examiner/sandbox/user_ids.h"
 #include "examiner/snapshot/unpack.h"
 
 #include <errno.h>
@@ -22,7 +22,7 @@
 struct Sandbox {
     pid_t launcher;
     int channel;
-    Means means;
+    HostFeatures host_features;
 };
 
 uid_t sandbox_tree_owner(bool is_bare) {
@@ -77,37 +77,37 @@ static bool exchange(Sandbox *sandbox, const SandboxPlan *plan, const int *fds, 
         return FAIL_ERRNO(error, "the launcher does not answer");
     if (!progress.worked)
         *error = progress.error;
-    sandbox->means = progress.means;
+    sandbox->host_features = progress.host_features;
     return progress.worked;
 }
 
-Means sandbox_means(const Sandbox *sandbox) {
-    return sandbox->means;
+HostFeatures sandbox_means(const Sandbox *sandbox) {
+    return sandbox->host_features;
 }
 
 bool sandbox_start(Pool *pool, const SandboxPlan *plan, Sandbox **sandbox, Error *error) {
     SCOPED_POOL(local);
     Sandbox *started = POOL_NEW(pool, Sandbox);
     const Buf packed = plan_pack(local, plan);
-    SCOPED_FD int parcel = parcel_seal(&packed);
+    SCOPED_FD int payload = payload_seal(&packed);
     started->channel = -1;
     pool_defer(pool, stop, started);
-    if (parcel < 0)
+    if (payload < 0)
         return FAIL_ERRNO(error, "cannot make a file in memory");
     SCOPED_FD int cgroup = plan->terms.is_bare ? -1 : cgroup_open_delegated();
-    const int fds[PLAN_FDS] = {[PLAN_PARCEL] = parcel, [PLAN_CGROUP] = cgroup};
+    const int fds[PLAN_FDS] = {[PLAN_PAYLOAD] = payload, [PLAN_CGROUP] = cgroup};
     if (!spawn_launcher(started, error) || !exchange(started, plan, NULL, 0, error) ||
-        (!plan->terms.is_bare && !identity_map_launcher(started->launcher, error)) ||
+        (!plan->terms.is_bare && !user_ids_map_launcher(started->launcher, error)) ||
         !exchange(started, plan, fds, cgroup < 0 ? PLAN_CGROUP : PLAN_FDS, error))
         return false;
     *sandbox = started;
     return true;
 }
 
-bool sandbox_submit(const Sandbox *sandbox, const Job *job, Ticket *ticket, Error *error) {
+bool sandbox_submit(const Sandbox *sandbox, const Job *job, JobHandle *job_handle, Error *error) {
     SCOPED_POOL(local);
     const Buf packed = script_pack(local, job);
-    SCOPED_FD int script = parcel_seal(&packed);
+    SCOPED_FD int script = payload_seal(&packed);
     SCOPED_FD int output = memfd_create("output", MFD_CLOEXEC);
     SCOPED_FD int channel = -1;
     SCOPED_FD int reply = -1;
@@ -120,18 +120,18 @@ bool sandbox_submit(const Sandbox *sandbox, const Job *job, Ticket *ticket, Erro
     if (!channel_send(sandbox->channel, &job->terms, sizeof job->terms, fds,
                       job->terms.streams == STREAMS_RECORDED ? JOB_STREAM : JOB_FDS))
         return FAIL_ERRNO(error, "the launcher does not answer");
-    *ticket = (Ticket){fd_take(&channel), fd_take(&output)};
+    *job_handle = (JobHandle){fd_take(&channel), fd_take(&output)};
     return true;
 }
 
-bool sandbox_let_go(const Ticket *ticket, Error *error) {
+bool sandbox_let_go(const JobHandle *job_handle, Error *error) {
     /* A job that got no cell has ended already, and its outcome says so. */
-    return channel_send(ticket->channel, "", 1, NULL, 0) || errno == EPIPE || errno == ECONNRESET ||
-           FAIL_ERRNO(error, "cannot start a check");
+    return channel_send(job_handle->channel, "", 1, NULL, 0) || errno == EPIPE ||
+           errno == ECONNRESET || FAIL_ERRNO(error, "cannot start a check");
 }
 
-bool sandbox_await(const Ticket *ticket, Error *error) {
-    struct pollfd event = {ticket->channel, POLLIN, 0};
+bool sandbox_await(const JobHandle *job_handle, Error *error) {
+    struct pollfd event = {job_handle->channel, POLLIN, 0};
     while (interrupt_check(error)) {
         const int ready = poll(&event, 1, 100);
         if (ready > 0 || (ready < 0 && errno != EINTR))
@@ -140,14 +140,14 @@ bool sandbox_await(const Ticket *ticket, Error *error) {
     return false;
 }
 
-bool sandbox_read_output(const Ticket *ticket, Buf *output, Error *error) {
-    return (lseek(ticket->output, 0, SEEK_SET) == 0 &&
-            fd_read(ticket->output, GIB + 2 * SANDBOX_LARGEST_REPORT, output)) ||
+bool sandbox_read_output(const JobHandle *job_handle, Buf *output, Error *error) {
+    return (lseek(job_handle->output, 0, SEEK_SET) == 0 &&
+            fd_read(job_handle->output, GIB + 2 * SANDBOX_LARGEST_REPORT, output)) ||
            FAIL_ERRNO(error, "cannot read a cell's output");
 }
 
-void sandbox_collect(const Ticket *ticket, Outcome *outcome) {
-    if (channel_receive(ticket->channel, outcome, sizeof *outcome, NULL, 0))
+void sandbox_collect(const JobHandle *job_handle, Outcome *outcome) {
+    if (channel_receive(job_handle->channel, outcome, sizeof *outcome, NULL, 0))
         return;
     /* The builder's code may have run, and may be why. */
     *outcome = (Outcome){
@@ -155,7 +155,7 @@ void sandbox_collect(const Ticket *ticket, Outcome *outcome) {
     error_set(&outcome->detail, "the check was killed from outside");
 }
 
-void sandbox_release(Ticket *ticket) {
-    fd_close(&ticket->channel);
-    fd_close(&ticket->output);
+void sandbox_release(JobHandle *job_handle) {
+    fd_close(&job_handle->channel);
+    fd_close(&job_handle->output);
 }

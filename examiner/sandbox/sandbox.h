@@ -2,9 +2,10 @@
  *
  *   warrant                 holds the keys and the hidden checks; enters no namespace
  *   `- launcher             this program executed afresh, so that its memory and command line hold
- *      |                    neither. Gathers all that cells may see into its own root, the yard
- *      `- warden            one for each check: starts its cells, collects the output, enforces the
- *         |                 limits and reports the outcome
+ *      |                    neither. Gathers all that cells may see into its own root, the staging
+ * root
+ *      `- supervisor            one for each check: starts its cells, collects the output, enforces
+ * the |                 limits and reports the outcome
  *         |- check cell     PID 1, which builds the root, drops privileges and runs the command
  *         `- workspace cell under split only: PID 1 runs what the check's stand-ins ask for
  *
@@ -14,8 +15,8 @@
 #pragma once
 
 #include "base/buf.h"
+#include "base/common_types.h"
 #include "base/error.h"
-#include "base/terms.h"
 
 #include <limits.h>
 #include <sys/types.h>
@@ -23,7 +24,7 @@
 #define SANDBOX_LAUNCHER "warrant-cell"
 #define SANDBOX_LARGEST_REPORT (64 * MIB)
 enum { SANDBOX_NO_TIMEOUT = 365 * 24 * 3600 };
-/* In the plan's folder, and under the same names in the yard. */
+/* In the plan's folder, and under the same names in the staging root. */
 #define SANDBOX_SNAPSHOT "/snapshot" /* a link to the unpacked snapshot */
 #define SANDBOX_VIEWS "/views"       /* by number: a check's files, or a step's inputs */
 #define SANDBOX_RESULTS "/results"   /* by step: what one with inputs made, or is to make */
@@ -50,7 +51,7 @@ typedef enum {
     SHOW_LINK = 'l',    /* a copy of a link, in such a folder */
     SHOW_COVERED = 'x', /* there, if it is, but with nothing to read */
     SHOW_FROZEN = 'f',  /* read-only, if it is there */
-} Showing;
+} MountMode;
 
 typedef struct {
     bool is_bare; /* no cells at all */
@@ -62,18 +63,18 @@ typedef struct {
     size_t steps;
     bool has_inputs[SETUP_MOST_STEPS + 2]; /* a control adds a step, and so does JOB_RESTORE */
     size_t lanes;
-} PlanTerms;
+} PlanSettings;
 
 /* What all the cells of one run have in common. None of it is hidden from the builder's code. */
 typedef struct {
-    PlanTerms terms;
+    PlanSettings terms;
     const char *folder;
     VEC(SandboxMount) mounts; /* parents before their children */
     Strings path;
     Strings env;
     Strings private_paths; /* covered wherever a mount would show them */
     VEC(LiveMount) live;   /* the workspace first */
-    Strings showings;      /* of that; the first is of its top, "." */
+    Strings mount_plan;    /* of that; the first is of its top, "." */
 } SandboxPlan;
 
 typedef enum {
@@ -94,7 +95,7 @@ typedef enum {
 
 /* What an agent's cell sends over `stream` before that, unless its streams are data. The proxy's
  * listener is absent where the cell has the host's network. */
-enum { AGENT_DESK, AGENT_FOLDER, AGENT_PROXY, AGENT_FDS };
+enum { AGENT_RPC_CLIENT, AGENT_FOLDER, AGENT_PROXY, AGENT_FDS };
 
 /* A workspace that differs from the snapshot. Its setup writes to a lane, in the place of whatever
  * the one before it there has made. A zeroed one is the snapshot itself. */
@@ -128,10 +129,10 @@ typedef struct {
     TestLayers tests;
     bool has_report;
     bool has_listeners; /* see names/listeners.h */
-} JobTerms;
+} JobSettings;
 
 typedef struct {
-    JobTerms terms;
+    JobSettings terms;
     const char *id;
     const char *subfolder; /* of the workspace, in which it starts; or NULL */
     Strings command;
@@ -167,7 +168,7 @@ typedef struct {
 typedef struct {
     int channel;
     int output;
-} Ticket;
+} JobHandle;
 
 typedef struct Sandbox Sandbox;
 
@@ -179,19 +180,19 @@ MUST_CHECK bool sandbox_start(Pool *pool, const SandboxPlan *plan, Sandbox **san
 typedef struct {
     bool overlays;
     bool cgroups;
-} Means;
+} HostFeatures;
 
-Means sandbox_means(const Sandbox *sandbox);
-MUST_CHECK bool sandbox_submit(const Sandbox *sandbox, const Job *job, Ticket *ticket,
+HostFeatures sandbox_means(const Sandbox *sandbox);
+MUST_CHECK bool sandbox_submit(const Sandbox *sandbox, const Job *job, JobHandle *job_handle,
                                Error *error);
-MUST_CHECK bool sandbox_let_go(const Ticket *ticket, Error *error);
+MUST_CHECK bool sandbox_let_go(const JobHandle *job_handle, Error *error);
 /* Waits until the job has ended, or the user interrupts. */
-MUST_CHECK bool sandbox_await(const Ticket *ticket, Error *error);
+MUST_CHECK bool sandbox_await(const JobHandle *job_handle, Error *error);
 /* For a job that has ended. */
-void sandbox_collect(const Ticket *ticket, Outcome *outcome);
-MUST_CHECK bool sandbox_read_output(const Ticket *ticket, Buf *output, Error *error);
+void sandbox_collect(const JobHandle *job_handle, Outcome *outcome);
+MUST_CHECK bool sandbox_read_output(const JobHandle *job_handle, Buf *output, Error *error);
 /* Cancels the job if it is still running. */
-void sandbox_release(Ticket *ticket);
+void sandbox_release(JobHandle *job_handle);
 
 /* What main does if it was started under the name SANDBOX_LAUNCHER. */
 _Noreturn void launcher_main(void);

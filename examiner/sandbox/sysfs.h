@@ -2,8 +2,8 @@
  * the form in which runtimes look for a container's. */
 #pragma once
 
+#include "base/common_types.h"
 #include "base/error.h"
-#include "base/terms.h"
 
 #define SYSFS_PROCESSORS "/sys/devices/system/cpu"
 #define SYSFS_CGROUP "/sys/fs/cgroup"

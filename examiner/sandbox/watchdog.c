@@ -1,7 +1,7 @@
 #include "examiner/sandbox/watchdog.h"
 
 #include "base/file.h"
-#include "base/index.h"
+#include "base/map.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -41,7 +41,7 @@ static uint64_t proportional_bytes(const char *rollup) {
 }
 
 /* Memory that no process needs to have mapped: files made by memfd_create. */
-static uint64_t memory_file_bytes(Pool *pool, int proc, const char *process, Index *seen) {
+static uint64_t memory_file_bytes(Pool *pool, int proc, const char *process, Map *seen) {
     SCOPED_POOL(local);
     SCOPED_FD int folder = openat(proc, pool_printf(local, "%s/fd", process), O_RDONLY | O_CLOEXEC);
     Strings fds = {0};
@@ -53,7 +53,7 @@ static uint64_t memory_file_bytes(Pool *pool, int proc, const char *process, Ind
         struct stat status;
         if (readlinkat(folder, *fd, name, sizeof name - 1) > 0 && same(name, "/memfd:") &&
             fstatat(folder, *fd, &status, 0) == 0 &&
-            index_add(pool, seen, pool_printf(local, "%ju", (uintmax_t)status.st_ino)))
+            map_add(pool, seen, pool_printf(local, "%ju", (uintmax_t)status.st_ino)))
             total += (uint64_t)status.st_blocks * S_BLKSIZE;
     }
     return total;
@@ -109,7 +109,7 @@ static bool measure(const Cell *cell, bool exactly, Use *use) {
     SCOPED_POOL(local);
     const int proc = cell->watched[READY_PROC];
     Strings processes = {0};
-    Index memory_files = {0};
+    Map memory_files = {0};
     if (!list_processes(local, cell, &processes))
         return false;
     EACH (name, processes) {

@@ -1,6 +1,6 @@
 #include "examiner/script/job.h"
 
-#include "examiner/programs.h"
+#include "examiner/diagnose/named_programs.h"
 #include "examiner/script/rewrite.h"
 
 #include <string.h>
@@ -20,17 +20,16 @@ static bool add_file(Unpacker *view, const CheckFile *file, const char *rewritte
 }
 
 /* `rewritten` has the new texts, by path. */
-static bool make_view(Stage *stage, const View *files, const Index *rewritten, uint64_t *number,
+static bool make_view(Stage *stage, const View *files, const Map *rewritten, uint64_t *number,
                       Error *error) {
     SCOPED_POOL(local);
     Unpacker *view = NULL;
-    Index done = {0};
+    Map done = {0};
     if (!stage_new_view(local, stage, number, &view, error))
         return false;
     EACH_FILE (file, files) {
         const char *path = (*file)->file->path;
-        if (index_add(local, &done, path) &&
-            !add_file(view, *file, index_get(rewritten, path), error))
+        if (map_add(local, &done, path) && !add_file(view, *file, map_get(rewritten, path), error))
             return false;
     }
     return true;
@@ -39,7 +38,7 @@ static bool make_view(Stage *stage, const View *files, const Index *rewritten, u
 bool rewrite_job(Pool *pool, Stage *stage, const Check *check, Job *job, Error *error) {
     SCOPED_POOL(local);
     const Programs programs = programs_of(local, &check->command, check->view, check->in_workspace);
-    Index rewritten = {0};
+    Map rewritten = {0};
     Buf key = buf_new(local);
     job->command = rewrite_command(pool, &check->command);
     buf_puts(&key, check->view->digest.text);
@@ -47,17 +46,17 @@ bool rewrite_job(Pool *pool, Stage *stage, const Check *check, Job *job, Error *
         const char *text = rewrite_script(local, script->text);
         if (text == script->text)
             continue;
-        index_put(local, &rewritten, script->path, pool_copy(local, text, strlen(text)));
+        map_put(local, &rewritten, script->path, pool_copy(local, text, strlen(text)));
         buf_printf(&key, "//%s", script->path);
     }
     if (rewritten.count == 0)
         return true;
-    uint64_t *number = index_get(&stage->views, key.data);
+    uint64_t *number = map_get(&stage->views, key.data);
     if (!number) {
         number = POOL_NEW(stage->pool, uint64_t);
         if (!make_view(stage, check->view, &rewritten, number, error))
             return false;
-        index_put(stage->pool, &stage->views, pool_copy(stage->pool, key.data, key.size), number);
+        map_put(stage->pool, &stage->views, pool_copy(stage->pool, key.data, key.size), number);
     }
     job->terms.view = *number;
     return true;

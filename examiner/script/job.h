@@ -2,6 +2,6 @@
  * runs. The check itself, and so its digest, stays as it was approved. */
 #pragma once
 
-#include "examiner/stage.h"
+#include "examiner/prepare/staging_folder.h"
 
 MUST_CHECK bool rewrite_job(Pool *pool, Stage *stage, const Check *check, Job *job, Error *error);

@@ -1,11 +1,11 @@
 #include "examiner/script/rewrite.h"
 
 #include "base/text.h"
-#include "examiner/sandbox/shell_syntax.h"
-#include "examiner/script/answers.h"
-#include "examiner/script/searches.h"
+#include "examiner/sandbox/split/shell_syntax.h"
+#include "examiner/script/masked_errors.h"
+#include "examiner/script/search_programs.h"
 #include "policy/script/commands.h"
-#include "policy/script/status.h"
+#include "policy/script/exit_status.h"
 
 #include <string.h>
 

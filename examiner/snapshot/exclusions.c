@@ -2,10 +2,10 @@
  * ship, so they give way to whatever git tracks. The principal's do so only if the policy says. */
 #include "examiner/snapshot/snapshot.h"
 
-#include "base/index.h"
+#include "base/map.h"
 #include "base/path.h"
-#include "examiner/source/tracked.h"
-#include "examiner/view/products.h"
+#include "examiner/prepare/build_products.h"
+#include "examiner/source/git_index.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,27 +15,27 @@ enum { MOST_LISTINGS = 8 };
 
 typedef struct {
     Ignore all;
-    Ignore firm;   /* these leave out tracked files too */
-    Index kept;    /* in spite of the others */
-    Index built;   /* compiled files and build folders, left out like the defaults */
-    Index partial; /* folders of which nothing else is kept */
+    Ignore firm; /* these leave out tracked files too */
+    Map kept;    /* in spite of the others */
+    Map built;   /* compiled files and build folders, left out like the defaults */
+    Map partial; /* folders of which nothing else is kept */
 } Exclusions;
 
 static bool leaves_out(const void *context, const char *path, bool is_folder) {
     SCOPED_POOL(local);
     const Exclusions *exclusions = context;
-    if (index_get(&exclusions->kept, path))
+    if (map_get(&exclusions->kept, path))
         return ignore_matches(&exclusions->firm, path, is_folder);
-    return index_get(&exclusions->built, path) ||
-           index_get(&exclusions->partial, path_parent(local, path)) ||
+    return map_get(&exclusions->built, path) ||
+           map_get(&exclusions->partial, path_parent(local, path)) ||
            ignore_matches(&exclusions->all, path, is_folder);
 }
 
 /* With the folders on the way to it, up to the one of `places` that was left out. */
-static void keep(Pool *pool, Exclusions *exclusions, const Index *places, const char *path) {
-    while (index_add(pool, &exclusions->kept, path) && !index_get(places, path)) {
+static void keep(Pool *pool, Exclusions *exclusions, const Map *places, const char *path) {
+    while (map_add(pool, &exclusions->kept, path) && !map_get(places, path)) {
         path = path_parent(pool, path);
-        (void)index_add(pool, &exclusions->partial, path);
+        (void)map_add(pool, &exclusions->partial, path);
     }
 }
 
@@ -48,17 +48,17 @@ static bool is_python_package(const Tree *tree, const char *path) {
 
 static bool find_kept(Pool *pool, const Tree *tree, Exclusions *exclusions, Error *error) {
     Strings places = {0};
-    Index is_place = {0};
+    Map is_place = {0};
     Strings tracked = {0};
     EACH (path, tree->left_out) {
         if (ignore_selects(&exclusions->firm, *path))
             continue;
         if (is_python_package(tree, *path)) {
-            (void)index_add(pool, &exclusions->kept, *path);
+            (void)map_add(pool, &exclusions->kept, *path);
             continue;
         }
         VEC_PUSH(pool, &places, *path);
-        (void)index_add(pool, &is_place, *path);
+        (void)map_add(pool, &is_place, *path);
     }
     if (!tracked_find(pool, tree->path, &places, &tracked, error))
         return false;
@@ -88,7 +88,7 @@ static const char *marked_path(Pool *pool, const Tree *tree, const char *mark) {
 
 /* A check would run an old build if nothing made it again. Only at the top of a git work tree is
  * it known that an untracked one does not ship. A pattern with "!" takes one back. */
-static void find_built(Pool *pool, const Tree *tree, const Policy *policy, Index *built) {
+static void find_built(Pool *pool, const Tree *tree, const Policy *policy, Map *built) {
     SCOPED_POOL(local);
     Strings patterns = {0};
     if (!file_exists(path_join(local, tree->path, ".git")))
@@ -104,7 +104,7 @@ static void find_built(Pool *pool, const Tree *tree, const Policy *policy, Index
         else if (is_compiled(tree, file))
             path = file->path;
         if (path && !same(path, ".") && ignore_selects(&not_taken_back, file->path))
-            (void)index_add(pool, built, path);
+            (void)map_add(pool, built, path);
     }
 }
 

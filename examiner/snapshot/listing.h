@@ -1,8 +1,8 @@
 /* Each file of a tree by its path, with a text that differs whenever the file does. */
 #pragma once
 
+#include "base/file_tree.h"
 #include "base/json.h"
-#include "base/tree.h"
 
 /* `content` is ignored for a link. */
 void listing_add(json_t *listing, const TreeFile *file, const Digest *content);

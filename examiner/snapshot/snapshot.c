@@ -19,13 +19,13 @@ typedef struct {
     Pool pool;
     ChunkWriter *writer;
     Compressor *compressor;
-    Mirror *mirror;
+    UnpackCache *unpack_cache;
     Unpacker *unpacker;
 } Copier;
 
 typedef struct {
     const Tree *tree;
-    Conveyor *conveyor;
+    ChunkQueue *chunk_queue;
     Chunk *chunk;
     json_t *listing; /* or NULL */
     Hasher *hasher;
@@ -44,21 +44,21 @@ static bool copy_chunk(void *context, const Chunk *chunk, Error *error) {
     const Digest digest = digest_of(chunk->bytes.data, chunk->bytes.size);
     return (!copier->writer || chunks_put(copier->writer, copier->compressor, chunk->place,
                                           &chunk->bytes, &digest, error)) &&
-           (!copier->mirror ||
-            mirror_update(copier->mirror, copier->unpacker, chunk, &digest, error));
+           (!copier->unpack_cache ||
+            unpack_cache_update(copier->unpack_cache, copier->unpacker, chunk, &digest, error));
 }
 
 static bool cut(Reader *reader, Error *error) {
     if (reader->chunk->bytes.size == 0)
         return true;
-    conveyor_send(reader->conveyor);
-    return conveyor_next(reader->conveyor, &reader->chunk, error);
+    chunk_queue_send(reader->chunk_queue);
+    return chunk_queue_next(reader->chunk_queue, &reader->chunk, error);
 }
 
 static bool add_file(Reader *reader, const TreeFile *file, Error *error) {
     SCOPED_FD int fd = -1;
     const bool is_large = file->size >= LARGE_FILE;
-    const bool starts_chunk = is_large || index_hash(file->path) % FILES_PER_CUT == 0 ||
+    const bool starts_chunk = is_large || map_hash(file->path) % FILES_PER_CUT == 0 ||
                               reader->chunk->bytes.size >= FULL_CHUNK;
     if ((starts_chunk && !cut(reader, error)) || !tree_open_file(reader->tree, file, &fd, error))
         return false;
@@ -85,19 +85,19 @@ static bool add_file(Reader *reader, const TreeFile *file, Error *error) {
     return !is_large || cut(reader, error);
 }
 
-static bool read_all(const Tree *tree, json_t *listing, const Hand *hands, size_t count,
+static bool read_all(const Tree *tree, json_t *listing, const ChunkWorker *hands, size_t count,
                      Error *error) {
     SCOPED_POOL(local);
     Reader reader = {.tree = tree, .listing = listing, .hasher = hasher_new(local)};
-    if (!conveyor_start(local, hands, count, &reader.conveyor, error) ||
-        !conveyor_next(reader.conveyor, &reader.chunk, error))
+    if (!chunk_queue_start(local, hands, count, &reader.chunk_queue, error) ||
+        !chunk_queue_next(reader.chunk_queue, &reader.chunk, error))
         return false;
     EACH (file, tree->files)
         if (!add_file(&reader, file, error))
             return false;
     tar_add_end(&reader.chunk->bytes);
-    conveyor_send(reader.conveyor);
-    return conveyor_finish(reader.conveyor, error);
+    chunk_queue_send(reader.chunk_queue);
+    return chunk_queue_finish(reader.chunk_queue, error);
 }
 
 static void release_copier(void *copier) {
@@ -108,27 +108,27 @@ static bool take(const Tree *tree, SnapshotCopies copies, Snapshot *snapshot, Er
     SCOPED_POOL(local);
     Whole whole = {hasher_new(local), copies.tar, 0};
     ChunkWriter *writer = copies.store ? chunks_start(local, copies.store) : NULL;
-    Hand hands[CONVEYOR_MOST_HANDS] = {{hash_chunk, &whole}};
+    ChunkWorker hands[CHUNK_QUEUE_MOST_HANDS] = {{hash_chunk, &whole}};
     size_t count = 1;
-    if (copies.mirror && !mirror_prepare(copies.mirror, tree, error))
+    if (copies.unpack_cache && !unpack_cache_prepare(copies.unpack_cache, tree, error))
         return false;
-    for (; (writer || copies.mirror) && count <= processor_count() && count < LENGTH(hands);
+    for (; (writer || copies.unpack_cache) && count <= processor_count() && count < LENGTH(hands);
          count++) {
         Copier *copier = POOL_NEW(local, Copier);
         pool_defer(local, release_copier, copier);
         copier->writer = writer;
         copier->compressor = chunks_compressor(&copier->pool);
-        copier->mirror = copies.mirror;
-        if (copies.mirror &&
-            !mirror_unpacker(&copier->pool, copies.mirror, &copier->unpacker, error))
+        copier->unpack_cache = copies.unpack_cache;
+        if (copies.unpack_cache &&
+            !unpack_cache_unpacker(&copier->pool, copies.unpack_cache, &copier->unpacker, error))
             return false;
-        hands[count] = (Hand){copy_chunk, copier};
+        hands[count] = (ChunkWorker){copy_chunk, copier};
     }
     if (!read_all(tree, copies.listing, hands, count, error))
         return false;
     *snapshot = (Snapshot){hasher_finish(whole.hasher), tree, whole.size};
     return (!writer || chunks_finish(writer, &snapshot->digest, error)) &&
-           (!copies.mirror || mirror_finish(copies.mirror, error));
+           (!copies.unpack_cache || unpack_cache_finish(copies.unpack_cache, error));
 }
 
 bool snapshot_take(const Tree *tree, SnapshotCopies copies, Snapshot *snapshot, Error *error) {

@@ -5,15 +5,15 @@
 #pragma once
 
 #include "examiner/snapshot/listing.h"
-#include "examiner/snapshot/mirror.h"
-#include "ledger/chunks.h"
+#include "examiner/snapshot/unpack_cache.h"
+#include "ledger/snapshot_chunks.h"
 #include "policy/policy.h"
 
 /* Each may be left zero. */
 typedef struct {
     Sink tar;
     Store *store;
-    Mirror *mirror;
+    UnpackCache *unpack_cache;
     json_t *listing;
 } SnapshotCopies;
 

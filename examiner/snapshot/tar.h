@@ -4,7 +4,7 @@
  * they must not change with a library's version or with the locale. */
 #pragma once
 
-#include "base/tree.h"
+#include "base/file_tree.h"
 
 #define TAR_TIME 946684800 /* 2000-01-01T00:00:00Z */
 

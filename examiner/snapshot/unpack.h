@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "base/tree.h"
+#include "base/file_tree.h"
 
 /* An owner that leaves files to whoever makes them. */
 #define UNPACK_OWN ((uid_t)-1)

@@ -1,6 +1,6 @@
 #include "examiner/source/ancestry.h"
 
-#include "base/index.h"
+#include "base/map.h"
 
 #include <string.h>
 
@@ -17,7 +17,7 @@ static bool read_commit(Git *git, const char *id, Buf *bytes) {
     return git_read(git, &commit, sink_into(bytes), &unknown);
 }
 
-static bool add_parents(Pool *pool, Git *git, const char *id, Index *seen, Strings *commits) {
+static bool add_parents(Pool *pool, Git *git, const char *id, Map *seen, Strings *commits) {
     SCOPED_POOL(local);
     Buf bytes = buf_new(local);
     if (!read_commit(git, id, &bytes))
@@ -29,7 +29,7 @@ static bool add_parents(Pool *pool, Git *git, const char *id, Index *seen, Strin
         const char *parent = pool_copy(pool, start, strspn(start, "0123456789abcdef"));
         if (strlen(parent) != strlen(id))
             return false;
-        if (index_add(pool, seen, parent))
+        if (map_add(pool, seen, parent))
             VEC_PUSH(pool, commits, parent);
     }
     return true;
@@ -38,10 +38,10 @@ static bool add_parents(Pool *pool, Git *git, const char *id, Index *seen, Strin
 bool ancestry_is_near(Git *git, const char *ancestor, const char *commit) {
     SCOPED_POOL(local);
     Strings commits = {0};
-    Index seen = {0};
+    Map seen = {0};
     VEC_PUSH(local, &commits, commit);
-    (void)index_add(local, &seen, commit);
-    for (size_t i = 0; !index_get(&seen, ancestor); i++)
+    (void)map_add(local, &seen, commit);
+    for (size_t i = 0; !map_get(&seen, ancestor); i++)
         if (i == commits.count || i == MOST_ANCESTORS ||
             !add_parents(local, git, commits.items[i], &seen, &commits))
             return false;

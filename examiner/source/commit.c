@@ -24,7 +24,7 @@ typedef struct {
     const char *id;
     FileKind kind;
     Module *module;
-} Member;
+} RegisteredKey;
 
 typedef struct {
     Pool *pool;
@@ -35,8 +35,8 @@ typedef struct {
     bool has_subfolder;
     Git *git;
     Spool spool;
-    VEC(Member) folders; /* these two are still to be read */
-    VEC(Member) files;
+    VEC(RegisteredKey) folders; /* these two are still to be read */
+    VEC(RegisteredKey) files;
     VEC(Module *) modules;
     /* Counted as they are met, since a few trees can name each other without end. */
     TreeTally names;
@@ -113,7 +113,7 @@ static void add_module(Walk *walk, const char *path, const char *commit) {
 }
 
 /* Outside the workspace's folder, only the way to it counts, with the attributes on that way. */
-static bool add_member(Walk *walk, unsigned long mode, Member member, Error *error) {
+static bool add_member(Walk *walk, unsigned long mode, RegisteredKey member, Error *error) {
     const Tree *tree = walk->spool.tree;
     const char *inside = below(member.path, walk->subfolder);
     const bool is_folder = S_ISDIR(mode) || mode == MODE_SUBMODULE;
@@ -137,7 +137,7 @@ static bool add_member(Walk *walk, unsigned long mode, Member member, Error *err
 }
 
 /* Each entry is an octal mode, a space, a name, a NUL and the raw ID. */
-static bool read_folder(Walk *walk, Member folder, Error *error) {
+static bool read_folder(Walk *walk, RegisteredKey folder, Error *error) {
     SCOPED_POOL(local);
     const size_t id_size = strlen(folder.id) / 2;
     GitObject object;
@@ -154,7 +154,7 @@ static bool read_folder(Walk *walk, Member folder, Error *error) {
             !strcasecmp(name, ".git"))
             return FAIL(error, "%s: the tree %s has an entry that git would not check out",
                         walk->spool.tree->path, folder.id);
-        const Member member = {
+        const RegisteredKey member = {
             .path = pool_printf(walk->pool, "%s%s%s", folder.path, *folder.path ? "/" : "", name),
             .id = digest_spell(walk->pool, (const unsigned char *)bytes.data + id_at, id_size),
             .module = folder.module};
@@ -178,8 +178,8 @@ static bool copy_bytes(void *context, const void *bytes, size_t size, Error *err
     return copy->spool.write(copy->spool.context, bytes, size, error);
 }
 
-static bool copy_file(Walk *walk, const Member *member, const GitObject *object, TreeFile file,
-                      Error *error) {
+static bool copy_file(Walk *walk, const RegisteredKey *member, const GitObject *object,
+                      TreeFile file, Error *error) {
     SCOPED_POOL(local);
     Module *module = member->module;
     Copy copy = {spool_sink(&walk->spool), buf_new(local)};
@@ -191,7 +191,8 @@ static bool copy_file(Walk *walk, const Member *member, const GitObject *object,
     return true;
 }
 
-static bool note_attributes(Walk *walk, const Member *member, const Buf *bytes, Error *error) {
+static bool note_attributes(Walk *walk, const RegisteredKey *member, const Buf *bytes,
+                            Error *error) {
     Module *module = member->module;
     walk->attribute_bytes += bytes->size;
     if (walk->attribute_bytes > LARGEST_PARSED)
@@ -201,7 +202,7 @@ static bool note_attributes(Walk *walk, const Member *member, const Buf *bytes, 
     return true;
 }
 
-static bool receive_file(Walk *walk, const Member *member, Error *error) {
+static bool receive_file(Walk *walk, const RegisteredKey *member, Error *error) {
     SCOPED_POOL(local);
     const Sink sink = spool_sink(&walk->spool);
     GitObject object;
@@ -248,15 +249,15 @@ static bool read_members(Walk *walk, Error *error) {
     return true;
 }
 
-static Modules find_modules(Pool *pool, const Walk *walk) {
+static Submodules find_modules(Pool *pool, const Walk *walk) {
     Strings paths = {0};
     for (size_t i = 1; i < walk->modules.count; i++)
         VEC_PUSH(pool, &paths, walk->modules.items[i]->path);
-    return modules_find(pool, &walk->repository, &paths);
+    return submodules_find(pool, &walk->repository, &paths);
 }
 
 static bool enter_submodule(Walk *walk, Module *module, Error *error) {
-    Member top = {.path = module->path, .module = module};
+    RegisteredKey top = {.path = module->path, .module = module};
     GitObject commit;
     if (!git_ask(walk->git, module->commit, error))
         return false;
@@ -276,7 +277,7 @@ static bool enter_submodule(Walk *walk, Module *module, Error *error) {
 /* Those from `first` on. Any that they have in turn join the list. */
 static bool read_submodules(Walk *walk, size_t first, Error *error) {
     SCOPED_POOL(local);
-    const Modules modules = find_modules(local, walk);
+    const Submodules modules = find_modules(local, walk);
     if (!git_start_with(local, walk->project, walk->source, &modules, &walk->git, error))
         return false;
     for (size_t i = first; i < walk->modules.count; i++)
@@ -288,7 +289,7 @@ static bool read_submodules(Walk *walk, size_t first, Error *error) {
 static bool read_all(Walk *walk, const char *top, Error *error) {
     add_module(walk, "", walk->spool.tree->commit);
     VEC_PUSH(walk->pool, &walk->folders,
-             (Member){.path = "", .id = top, .module = walk->modules.items[0]});
+             (RegisteredKey){.path = "", .id = top, .module = walk->modules.items[0]});
     if (!read_members(walk, error))
         return false;
     for (size_t done = 1, depth = 0; done < walk->modules.count; depth++) {
@@ -300,7 +301,7 @@ static bool read_all(Walk *walk, const char *top, Error *error) {
         if (!read_submodules(walk, first, error))
             return false;
     }
-    const Modules modules = find_modules(walk->pool, walk);
+    const Submodules modules = find_modules(walk->pool, walk);
     EACH (module, walk->modules)
         if (!lfs_fill(walk->project, walk->source, &modules.folders, &(*module)->lfs, &walk->spool,
                       error))

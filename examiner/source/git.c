@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/path.h"
+#include "examiner/prepare/staging_folder.h"
 #include "examiner/sandbox/copy.h"
 #include "examiner/source/repository.h"
-#include "examiner/stage.h"
 
 #include <ftw.h>
 #include <inttypes.h>
@@ -96,13 +96,13 @@ static const char READING_OBJECTS[] = "exec git cat-file --batch";
 typedef struct {
     const char *command;
     GitMerge merge;
-    Modules modules;
+    Submodules modules;
 } GitTask;
 
 struct Git {
     const char *workspace;
     bool is_merging; /* and so may be silent for long */
-    Ticket ticket;
+    JobHandle job_handle;
     int stream;
     Buf received;
     size_t used;
@@ -111,7 +111,7 @@ struct Git {
 static void stop(void *thing) {
     Git *git = thing;
     fd_close(&git->stream);
-    sandbox_release(&git->ticket);
+    sandbox_release(&git->job_handle);
 }
 
 static int is_private(const char *path, const struct stat *status, int kind, struct FTW *place) {
@@ -214,7 +214,7 @@ static bool start(Pool *pool, const Project *project, Source source, GitTask tas
                      .env = {.items = variables, .count = LENGTH(variables)},
                      .stream = far_end};
     *git = started;
-    return sandbox_submit(sandbox, &job, &started->ticket, error);
+    return sandbox_submit(sandbox, &job, &started->job_handle, error);
 }
 
 bool git_start(Pool *pool, const Project *project, Source source, GitMerge merge, Git **git,
@@ -223,7 +223,7 @@ bool git_start(Pool *pool, const Project *project, Source source, GitMerge merge
                  error);
 }
 
-bool git_start_with(Pool *pool, const Project *project, Source source, const Modules *modules,
+bool git_start_with(Pool *pool, const Project *project, Source source, const Submodules *modules,
                     Git **git, Error *error) {
     return start(pool, project, source, (GitTask){.command = READING_OBJECTS, .modules = *modules},
                  git, error);
@@ -234,14 +234,14 @@ static bool ended(const Git *git, Error *error) {
     SCOPED_POOL(local);
     Outcome outcome;
     Buf words = buf_new(local);
-    if (shutdown(git->stream, SHUT_RDWR) != 0 || !sandbox_await(&git->ticket, error))
+    if (shutdown(git->stream, SHUT_RDWR) != 0 || !sandbox_await(&git->job_handle, error))
         return FAIL(error, "lost git, reading %s", git->workspace);
-    sandbox_collect(&git->ticket, &outcome);
+    sandbox_collect(&git->job_handle, &outcome);
     if (outcome.cause == CAUSE_SANDBOX) {
         *error = outcome.detail;
         return stage_no_sandbox(error);
     }
-    if (!sandbox_read_output(&git->ticket, &words, error))
+    if (!sandbox_read_output(&git->job_handle, &words, error))
         return false;
     const Strings lines = strings_split(local, words.data, '\n');
     return FAIL(error, "git cannot %s %s: %s", git->is_merging ? "merge in" : "read",
@@ -304,11 +304,13 @@ bool git_run(Pool *pool, const Project *project, Source source, const char *comm
 
 bool git_run_lines(Pool *pool, const Project *project, Source source, const char *command,
                    const Buf *input, Strings *lines, Error *error) {
-    return git_run_lines_with(pool, project, source, &(Modules){0}, command, input, lines, error);
+    return git_run_lines_with(pool, project, source, &(Submodules){0}, command, input, lines,
+                              error);
 }
 
-bool git_run_lines_with(Pool *pool, const Project *project, Source source, const Modules *modules,
-                        const char *command, const Buf *input, Strings *lines, Error *error) {
+bool git_run_lines_with(Pool *pool, const Project *project, Source source,
+                        const Submodules *modules, const char *command, const Buf *input,
+                        Strings *lines, Error *error) {
     SCOPED_POOL(local);
     const GitTask task = {.command = command, .modules = *modules};
     Git *git = NULL;

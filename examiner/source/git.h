@@ -6,8 +6,8 @@
 #pragma once
 
 #include "base/file.h"
-#include "examiner/source/modules.h"
 #include "examiner/source/source.h"
+#include "examiner/source/submodules.h"
 
 typedef struct Git Git;
 
@@ -33,7 +33,7 @@ MUST_CHECK bool git_start(Pool *pool, const Project *project, Source source, Git
 
 /* The same with no merge, for a git that knows the objects of these submodules too. */
 MUST_CHECK bool git_start_with(Pool *pool, const Project *project, Source source,
-                               const Modules *modules, Git **git, Error *error);
+                               const Submodules *modules, Git **git, Error *error);
 
 /* Runs a line of shell in such a repository, in the place of cat-file, and gives the first line
  * that it prints. */
@@ -45,7 +45,7 @@ MUST_CHECK bool git_run_lines(Pool *pool, const Project *project, Source source,
                               const char *command, const Buf *input, Strings *lines, Error *error);
 /* The same with the objects of these submodules, and without $8. */
 MUST_CHECK bool git_run_lines_with(Pool *pool, const Project *project, Source source,
-                                   const Modules *modules, const char *command, const Buf *input,
+                                   const Submodules *modules, const char *command, const Buf *input,
                                    Strings *lines, Error *error);
 
 /* For each object: ask, then git_receive, then git_read. Up to GIT_MOST_ASKED may be asked ahead.

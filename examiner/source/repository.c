@@ -1,7 +1,7 @@
 #include "examiner/source/repository.h"
 
 #include "base/path.h"
-#include "examiner/source/tracked.h"
+#include "examiner/source/git_index.h"
 #include "policy/separation.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 
 #include "base/interrupt.h"
 #include "base/path.h"
-#include "base/scratch.h"
+#include "base/temp_folder.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -15,7 +15,7 @@ static void close_spool(void *tree) {
 bool spool_start(Pool *pool, const char *cache, const char *name, Spool *spool, Error *error) {
     SCOPED_POOL(local);
     const char *folder = NULL;
-    if (!scratch_make(local, cache, &folder, error))
+    if (!temp_folder_make(local, cache, &folder, error))
         return false;
     /* The folder goes when this returns, and the open file stays without a name. */
     Tree *tree = POOL_NEW(pool, Tree);

@@ -5,7 +5,7 @@
  * spool_start; spool_add, then the bytes through spool_sink, for each file; spool_finish. */
 #pragma once
 
-#include "base/tree.h"
+#include "base/file_tree.h"
 
 typedef struct {
     Pool *pool;

@@ -1,7 +1,7 @@
 /* The tag that a snapshot's commit has in cells, so that `git describe` gives a version. */
 #pragma once
 
-#include "base/tree.h"
+#include "base/file_tree.h"
 #include "policy/project.h"
 
 /* The name of the nearest tag at or below the tree's commit, or a folder's HEAD. NULL if there is

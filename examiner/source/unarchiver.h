@@ -1,5 +1,5 @@
 /* Turns an archive into records, with libarchive. The archive is anyone's, so this runs in a
- * process of its own: see unarchiver_process.h. It judges no path and no size, since packed.c,
+ * process of its own: see unarchiver_process.h. It judges no path and no size, since archive.c,
  * which reads the records, trusts nothing in them. */
 #pragma once
 

@@ -1,6 +1,6 @@
 #include "examiner/source/unarchiver_process.h"
 
-#include "examiner/sandbox/filter.h"
+#include "examiner/sandbox/seccomp.h"
 #include "examiner/source/unarchiver.h"
 
 #include <errno.h>
@@ -63,7 +63,7 @@ static bool confine(Error *error) {
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0)
         return FAIL_ERRNO(error, "cannot arrange to end with warrant");
     closefrom(STDERR_FILENO);
-    return filter_keep_to_descriptors(error);
+    return syscall_filter_keep_to_descriptors(error);
 }
 
 _Noreturn void unarchiver_main(void) {

@@ -18,10 +18,10 @@ static void judge(GateContext *context, const Gate *gate) {
     (void)gate;
     switch (approval_state(context->baseline, context->facts)) {
     case APPROVAL_NONE:
-        gate_deny(context, (Remark){.code = REASON_NOT_APPROVED});
+        gate_deny(context, (Reason){.code = REASON_NOT_APPROVED});
         break;
     case APPROVAL_STALE:
-        gate_deny(context, (Remark){.code = REASON_BASELINE_CHANGED});
+        gate_deny(context, (Reason){.code = REASON_BASELINE_CHANGED});
         break;
     case APPROVAL_CURRENT:
         context->decision->backing = &context->facts->approvals;

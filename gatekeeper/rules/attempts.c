@@ -14,14 +14,14 @@ typedef struct {
 
     /* Since the last reset, as they are held against the limit. */
     VEC(Streak) streaks;
-    Index passes;   /* the place of the streak that it has ended, by snapshot */
-    Index promises; /* AttemptCount, by the promise that was claimed */
-    Index checks;   /* the set of snapshots that have failed it, by a check's ID */
+    Map passes;   /* the place of the streak that it has ended, by snapshot */
+    Map promises; /* AttemptCount, by the promise that was claimed */
+    Map checks;   /* the set of snapshots that have failed it, by a check's ID */
 } ChangeAttempts;
 
 static const ChangeAttempts *attempts_of(const Facts *facts, const char *change) {
     static const ChangeAttempts NONE;
-    const ChangeAttempts *record = change ? index_get(&facts->attempts.changes, change) : NULL;
+    const ChangeAttempts *record = change ? map_get(&facts->attempts.changes, change) : NULL;
     return record ? record : &NONE;
 }
 
@@ -56,7 +56,7 @@ static void follow_binding(Pool *pool, ChangeAttempts *record, Event *event) {
         VEC_PUSH(pool, &record->streaks, (Streak){0});
     count_event(pool, &record->binding, event, outcome);
     count_event(pool, &record->streaks.items[record->streaks.count - 1].attempts, event, outcome);
-    const size_t *ended = index_get(&record->passes, scan->snapshot.text);
+    const size_t *ended = map_get(&record->passes, scan->snapshot.text);
     if (outcome == HIDDEN_FAILED && ended)
         record->streaks.items[*ended].has_passed = false;
     if (outcome == HIDDEN_PASSED && !scan->is_incomplete)
@@ -76,8 +76,8 @@ static void follow_run(Pool *pool, ChangeAttempts *record, Event *event) {
         return;
     const Strings failures = line_scan_failures(event->scratch, scan);
     EACH (id, failures)
-        (void)index_add(pool, facts_slot(pool, &record->checks, *id, sizeof(Index)),
-                        scan->snapshot.text);
+        (void)map_add(pool, facts_slot(pool, &record->checks, *id, sizeof(Map)),
+                      scan->snapshot.text);
 }
 
 static bool follow_reset(Pool *pool, Facts *facts, Event *event) {
@@ -101,11 +101,11 @@ static bool follow(Pool *pool, Facts *facts, Event *event) {
         return follow_reset(pool, facts, event);
     const LineScan *scan = event_scan(event);
     if (scan->hidden == HIDDEN_FAILED)
-        (void)index_add(pool, &attempts->failed_binding, scan->snapshot.text);
+        (void)map_add(pool, &attempts->failed_binding, scan->snapshot.text);
     if (scan->hidden == HIDDEN_FAILED || scan->hidden == HIDDEN_PENDING)
-        (void)index_add(pool, &attempts->failed_any, scan->snapshot.text);
+        (void)map_add(pool, &attempts->failed_any, scan->snapshot.text);
     if (scan->hidden == HIDDEN_FAILED || (scan->hidden == HIDDEN_PENDING && scan->delivers.start))
-        (void)index_add(pool, &attempts->failed_claimed, scan->snapshot.text);
+        (void)map_add(pool, &attempts->failed_claimed, scan->snapshot.text);
     const bool is_hidden_run = event->type == ENTRY_ATTEMPT || scan->hidden != HIDDEN_UNRUN;
     if (is_hidden_run && facts_follow_change(facts, scan->change))
         follow_run(pool, facts_slot(pool, &attempts->changes, scan->change, sizeof(ChangeAttempts)),
@@ -115,7 +115,7 @@ static bool follow(Pool *pool, Facts *facts, Event *event) {
 
 /* The streaks need no mending here, since they are counted in the sound facts too. */
 static void void_key(Pool *pool, Facts *facts, const Digest *key) {
-    const Index *changes = &facts->attempts.changes;
+    const Map *changes = &facts->attempts.changes;
     (void)pool;
     for (size_t i = 0; i < changes->capacity; i++) {
         ChangeAttempts *record = changes->slots[i].value;
@@ -138,7 +138,7 @@ typedef struct {
     const Strings *delivers;
     uint64_t limit;        /* 0 for none */
     const Digest *running; /* a snapshot whose latest run does not count yet, or NULL */
-} CountOrder;
+} CountOptions;
 
 /* Each run of a snapshot counts, since code that reads the clock can ask a new question each time.
  */
@@ -147,12 +147,12 @@ static size_t count_of(const AttemptCount *count, const Digest *running) {
     return count->count + count->repeats - is_running;
 }
 
-static size_t count_streaks(const ChangeAttempts *record, const CountOrder *order) {
+static size_t count_streaks(const ChangeAttempts *record, const CountOptions *options) {
     size_t count = 0;
     EACH (streak, record->streaks) {
-        count += count_of(&streak->attempts, streak->has_passed ? NULL : order->running);
+        count += count_of(&streak->attempts, streak->has_passed ? NULL : options->running);
         /* A pass that comes too late starts nothing again. */
-        const bool is_in_time = order->limit == 0 || count <= order->limit;
+        const bool is_in_time = options->limit == 0 || count <= options->limit;
         if (streak->has_passed && is_in_time)
             count = 0;
     }
@@ -161,48 +161,49 @@ static size_t count_streaks(const ChangeAttempts *record, const CountOrder *orde
 
 /* A promise's count ends only with its delivery. Else passing the checks that bind, which the code
  * before the change does too, would buy new attempts. */
-static size_t count_promises(const Facts *facts, const CountOrder *order) {
-    const ChangeAttempts *record = attempts_of(facts, order->change);
+static size_t count_promises(const Facts *facts, const CountOptions *options) {
+    const ChangeAttempts *record = attempts_of(facts, options->change);
     size_t most = 0;
-    EACH (promise, *order->delivers) {
-        const AttemptCount *count = index_get(&record->promises, *promise);
-        const bool is_pending = strings_has(&order->policy->pending, *promise) &&
+    EACH (promise, *options->delivers) {
+        const AttemptCount *count = map_get(&record->promises, *promise);
+        const bool is_pending = strings_has(&options->policy->pending, *promise) &&
                                 !strings_has(&facts->delivered, *promise) &&
                                 !strings_has(&facts->landed, *promise);
         if (count && is_pending)
-            most = larger(most, count_of(count, order->running));
+            most = larger(most, count_of(count, options->running));
     }
     return most;
 }
 
-static size_t count_attempts(const Facts *facts, const CountOrder *order) {
-    const size_t most = larger(count_streaks(attempts_of(facts, order->change), order),
-                               count_promises(facts, order));
-    return facts->sound ? larger(most, count_attempts(facts->sound, order)) : most;
+static size_t count_attempts(const Facts *facts, const CountOptions *options) {
+    const size_t most = larger(count_streaks(attempts_of(facts, options->change), options),
+                               count_promises(facts, options));
+    return facts->sound ? larger(most, count_attempts(facts->sound, options)) : most;
 }
 
-static CountOrder order_of(const Baseline *baseline, const char *change, const Strings *delivers) {
+static CountOptions order_of(const Baseline *baseline, const char *change,
+                             const Strings *delivers) {
     const Policy *policy = &baseline->policy;
-    return (CountOrder){policy, change, delivers, policy_max_attempts(policy), NULL};
+    return (CountOptions){policy, change, delivers, policy_max_attempts(policy), NULL};
 }
 
 size_t attempts_count(const Baseline *baseline, const Facts *facts, const char *change,
                       const Strings *delivers) {
-    const CountOrder order = order_of(baseline, change, delivers);
-    return count_attempts(facts, &order);
+    const CountOptions options = order_of(baseline, change, delivers);
+    return count_attempts(facts, &options);
 }
 
 bool attempts_are_spent(const Baseline *baseline, const Facts *facts, const char *change,
                         const Strings *delivers) {
-    const CountOrder order = order_of(baseline, change, delivers);
-    return order.limit > 0 && count_attempts(facts, &order) > order.limit;
+    const CountOptions options = order_of(baseline, change, delivers);
+    return options.limit > 0 && count_attempts(facts, &options) > options.limit;
 }
 
 bool attempts_may_run(const Baseline *baseline, const Facts *facts, const char *change,
                       const Strings *delivers) {
-    CountOrder order = order_of(baseline, change, delivers);
-    order.running = &facts->snapshot;
-    return order.limit == 0 || count_attempts(facts, &order) <= order.limit;
+    CountOptions options = order_of(baseline, change, delivers);
+    options.running = &facts->snapshot;
+    return options.limit == 0 || count_attempts(facts, &options) <= options.limit;
 }
 
 AttemptTotals attempts_totals(const Facts *facts, const char *change, bool counts_pending) {
@@ -219,16 +220,16 @@ AttemptTotals attempts_stated(const Baseline *baseline, const Facts *facts,
         return attempts_totals(facts, request->change, claims);
     /* A builder reads these, so they leave out what a principal's own run has found of a promise.
      */
-    const CountOrder order = order_of(baseline, request->change, &request->delivers);
+    const CountOptions options = order_of(baseline, request->change, &request->delivers);
     const size_t binding = attempts_of(facts, request->change)->binding.count;
-    return (AttemptTotals){larger(binding, count_promises(facts, &order)),
+    return (AttemptTotals){larger(binding, count_promises(facts, &options)),
                            facts->attempts.failed_claimed.count};
 }
 
 size_t attempts_failures_of(const Facts *facts, const char *change, const Check *check) {
     const ChangeAttempts *record = attempts_of(facts, change);
-    const Index *failed = index_get(&record->checks, check->label.id);
-    const Index *all = &record->any.snapshots;
+    const Map *failed = map_get(&record->checks, check->label.id);
+    const Map *all = &record->any.snapshots;
     size_t count = failed ? failed->count : 0;
     for (size_t i = 0; i < all->capacity; i++) {
         const Attempt *attempt = all->slots[i].value;
@@ -252,12 +253,12 @@ static void judge(GateContext *context, const Gate *gate) {
     uint64_t limit = gate->max_attempts;
     size_t attempts = totals.own;
     if (request->edition >= EDITION_2) {
-        CountOrder order = order_of(context->baseline, request->change, &request->delivers);
-        limit = order.limit = policy_gate_attempts(order.policy, gate);
-        attempts = count_attempts(context->facts, &order);
+        CountOptions options = order_of(context->baseline, request->change, &request->delivers);
+        limit = options.limit = policy_gate_attempts(options.policy, gate);
+        attempts = count_attempts(context->facts, &options);
     }
     if (limit > 0 && attempts > limit)
-        gate_deny(context, (Remark){.code = REASON_TOO_MANY_ATTEMPTS,
+        gate_deny(context, (Reason){.code = REASON_TOO_MANY_ATTEMPTS,
                                     .gate = gate,
                                     .attempts = attempts,
                                     .attempts_in_all = totals.in_all,

@@ -8,12 +8,12 @@ typedef struct Facts Facts;
 typedef struct Request Request;
 
 typedef struct {
-    Index changes;
+    Map changes;
     /* The snapshots that have failed for any change: checks that bind; those or the checks of a
      * promise that was claimed; any hidden check. */
-    Index failed_binding;
-    Index failed_claimed;
-    Index failed_any;
+    Map failed_binding;
+    Map failed_claimed;
+    Map failed_any;
 } AttemptFacts;
 
 /* Wherever there is a list `delivers`, it holds the pending promises that a request claims. */

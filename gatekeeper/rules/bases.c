@@ -47,9 +47,9 @@ static bool is_in_folder(const Lineage *lineage, const Checkout *earlier) {
 bool lineage_has_ancestor(const Lineage *lineage, const Checkout *earlier) {
     if (!earlier->head || !lineage->checkout.head)
         return is_in_folder(lineage, earlier);
-    if (!index_get(&lineage->history, earlier->head))
+    if (!map_get(&lineage->history, earlier->head))
         return false;
-    if (earlier->into && !index_get(&lineage->history, earlier->into))
+    if (earlier->into && !map_get(&lineage->history, earlier->into))
         return false;
     const bool are_edits_of_this =
         lineage->checkout.is_committed && same(earlier->head, lineage->checkout.head);
@@ -120,7 +120,7 @@ static void follow_warrant(Pool *pool, Facts *facts, Event *event) {
 
 static void drop_since(BaseWarrants *warrants, uint64_t entry) {
     for (; latest_of(warrants) && latest_of(warrants)->first >= entry; warrants->top--) {
-        uint64_t *first = index_get(&warrants->firsts, latest_of(warrants)->snapshot.text);
+        uint64_t *first = map_get(&warrants->firsts, latest_of(warrants)->snapshot.text);
         *first = 0;
     }
 }
@@ -131,7 +131,7 @@ static void drop_from(BaseSearch *search, const Digest *snapshot) {
     BaseWarrants *const all[] = {&search->own, &search->of_target, &search->of_ancestors,
                                  &search->in_folder};
     for (size_t i = 0; i < LENGTH(all); i++) {
-        const uint64_t *first = snapshot ? index_get(&all[i]->firsts, snapshot->text) : NULL;
+        const uint64_t *first = snapshot ? map_get(&all[i]->firsts, snapshot->text) : NULL;
         if (!snapshot)
             drop_since(all[i], 0);
         else if (first && *first > 0)

@@ -4,7 +4,7 @@
  * warranted or pinned ancestor; else the reference. This row gives no reason for a denial. */
 #pragma once
 
-#include "base/index.h"
+#include "base/map.h"
 #include "ledger/pins.h"
 
 typedef struct Facts Facts;
@@ -12,7 +12,7 @@ typedef struct Facts Facts;
 /* What the workspace and the caller say of where a snapshot comes from. */
 typedef struct {
     Checkout checkout;
-    Index history; /* the IDs of its commit and that one's ancestors */
+    Map history;   /* the IDs of its commit and that one's ancestors */
     Digest target; /* the snapshot that it is merged into; its text is empty if there is none */
     const char *target_commit;
     bool is_target_id; /* named by a whole commit ID, and not by a ref that the builder can move */
@@ -40,7 +40,7 @@ typedef struct {
     BaseWarrant kept[BASE_WARRANTS_KEPT]; /* a ring, which ends before `top` */
     size_t bottom;
     size_t top;
-    Index firsts; /* the first entry that was kept, by snapshot */
+    Map firsts; /* the first entry that was kept, by snapshot */
 } BaseWarrants;
 
 typedef struct {

@@ -135,18 +135,19 @@ static void void_key(Pool *pool, Facts *facts, const Digest *key) {
 
 /* Where a sign-off is demanded anyway, that is the reason given. */
 static void judge(GateContext *context, const Gate *gate) {
-    const Stakes *stakes = &context->decision->stakes;
-    if (context->request->is_review || stakes->demands_signoff || !stakes_lack_credit(stakes))
+    const RiskDemands *demands = &context->decision->demands;
+    if (context->request->is_review || demands->demands_signoff ||
+        !risk_demands_lack_credit(demands))
         return;
-    context->decision->signoff = stakes->signoff;
-    if (!stakes->signoff)
-        gate_deny(context, (Remark){.code = REASON_OUT_OF_CREDIT,
+    context->decision->signoff = demands->signoff;
+    if (!demands->signoff)
+        gate_deny(context, (Reason){.code = REASON_OUT_OF_CREDIT,
                                     .gate = gate,
-                                    .stakes = stakes_keep(context->pool, stakes)});
+                                    .demands = risk_demands_keep(context->pool, demands)});
 }
 
 static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, Digests *keys) {
-    const Bond *bond = &decision->stakes.bond;
+    const Bond *bond = &decision->demands.bond;
     if (bond->amount == 0)
         return;
     EACH (credit, facts->bonds.credits)

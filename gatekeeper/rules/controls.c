@@ -30,9 +30,9 @@ static void judge(GateContext *context, const Gate *gate) {
     const ControlRun *run = standing_controls(context->facts, &context->baseline->digest);
     context->decision->controls = run;
     if (!run)
-        gate_deny(context, (Remark){.code = REASON_NO_CONTROLS, .gate = gate});
+        gate_deny(context, (Reason){.code = REASON_NO_CONTROLS, .gate = gate});
     else if (!run->is_sound)
-        gate_deny(context, (Remark){.code = REASON_CONTROLS_FAILED, .gate = gate, .controls = run});
+        gate_deny(context, (Reason){.code = REASON_CONTROLS_FAILED, .gate = gate, .controls = run});
 }
 
 static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, Digests *keys) {

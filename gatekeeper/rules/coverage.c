@@ -20,7 +20,7 @@ static void judge(GateContext *context, const Gate *gate) {
                 lacking[*place] = false;
     const Strings promises = marked_promises(context->pool, &baseline->intent, lacking);
     if (promises.count > 0)
-        gate_deny(context, (Remark){.code = REASON_UNCOVERED, .gate = gate, .promises = promises});
+        gate_deny(context, (Reason){.code = REASON_UNCOVERED, .gate = gate, .promises = promises});
 }
 
 const Rule RULE_COVERAGE = {.since = EDITION_1, .judges_prior_gates = true, .judge = judge};

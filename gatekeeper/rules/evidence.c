@@ -4,7 +4,7 @@
 enum { CLOCK_SKEW = 300 };
 
 const History *facts_history(const Facts *facts, const Digest *check) {
-    return index_get(&facts->histories, check->text);
+    return map_get(&facts->histories, check->text);
 }
 
 static History *history_of(Pool *pool, Facts *facts, const Digest *check) {
@@ -123,7 +123,7 @@ static Isolation least_isolation(const Gate *gate, const Check *check) {
 static void judge_result(GateContext *context, const Gate *gate, const Check *check) {
     const Standing standing = standing_of(context->facts, check);
     const Isolation least = least_isolation(gate, check);
-    Remark reason = {.gate = gate, .check = check, .finding = standing_finding(&standing)};
+    Reason reason = {.gate = gate, .check = check, .finding = standing_finding(&standing)};
     const bool is_best_stale =
         standing.state == CHECK_PASSED && !is_fresh(context->request, gate, standing.pass);
     if (is_best_stale && standing.latest_pass->isolation >= least) {
@@ -161,7 +161,7 @@ static void judge(GateContext *context, const Gate *gate) {
         judge_result(context, gate, check);
         if (check->label.strength < gate->min_strength)
             gate_deny(context,
-                      (Remark){.code = REASON_WEAK_STRENGTH, .gate = gate, .check = check});
+                      (Reason){.code = REASON_WEAK_STRENGTH, .gate = gate, .check = check});
     }
 }
 

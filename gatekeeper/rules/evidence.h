@@ -2,7 +2,7 @@
  * be as strong, as isolated and as fresh as the gate demands. */
 #pragma once
 
-#include "ledger/record.h"
+#include "ledger/entry_data.h"
 
 typedef struct Facts Facts;
 

@@ -2,13 +2,13 @@
 
 const ChangeFiles *guarded_files_of(const Facts *facts, const char *change) {
     static const ChangeFiles NONE;
-    const ChangeFiles *files = change ? index_get(&facts->guarded.changes, change) : NULL;
+    const ChangeFiles *files = change ? map_get(&facts->guarded.changes, change) : NULL;
     return files ? files : &NONE;
 }
 
 const Comparison *guarded_comparison(const Facts *facts, const char *change,
                                      const Digest *snapshot) {
-    return index_get(&guarded_files_of(facts, change)->comparisons, snapshot->text);
+    return map_get(&guarded_files_of(facts, change)->comparisons, snapshot->text);
 }
 
 static const KnownBase *latest_base(const ChangeFiles *files) {
@@ -46,7 +46,7 @@ BaseChoice guarded_choose_base(const Facts *facts, const char *change, bool is_c
 static void add_base(Pool *pool, GuardedFiles *guarded, ChangeFiles *files, Event *event) {
     const Base *base = &event_scan(event)->guard.base;
     const char *value = pool_printf(pool, "%s %s", base->folder.text, base->commit.text);
-    const KnownBase *twin = index_get(&guarded->by_value, value);
+    const KnownBase *twin = map_get(&guarded->by_value, value);
     KnownBase *known = POOL_NEW(pool, KnownBase);
     *known = (KnownBase){.base = *base, .key = event->key};
     if (event->type == ENTRY_BUILD) {
@@ -59,7 +59,7 @@ static void add_base(Pool *pool, GuardedFiles *guarded, ChangeFiles *files, Even
         /* An entry does not say whether its base was borrowed, so it may have been. */
         known->source = twin;
     }
-    index_put(pool, &guarded->by_value, value, known);
+    map_put(pool, &guarded->by_value, value, known);
     VEC_PUSH(pool, &guarded->bases, known);
     VEC_PUSH(pool, &files->bases, known);
     files->is_assumed = base->is_assumed;
@@ -113,7 +113,7 @@ static void void_change(ChangeFiles *files, const Digest *key) {
     const bool was_accepted = digest_equal(&files->accepted_by, key);
     if (was_accepted) {
         files->is_assumed = files->was_assumed;
-        files->comparisons = (Index){0};
+        files->comparisons = (Map){0};
         files->accepted_by = (Digest){""};
     }
     /* So that the next run does not take the files as they are for a new base. */
@@ -122,7 +122,7 @@ static void void_change(ChangeFiles *files, const Digest *key) {
 }
 
 static void void_key(Pool *pool, Facts *facts, const Digest *key) {
-    const Index *changes = &facts->guarded.changes;
+    const Map *changes = &facts->guarded.changes;
     (void)pool;
     EACH (item, facts->guarded.bases) {
         KnownBase *known = *item;
@@ -152,7 +152,7 @@ static void judge(GateContext *context, const Gate *gate) {
     const bool is_kept = comparison && comparison->files == FILES_KEPT &&
                          digest_equal(&comparison->contract, &contract->digest);
     if (!is_kept)
-        gate_deny(context, (Remark){.code = REASON_CONTRACT_UNCHECKED});
+        gate_deny(context, (Reason){.code = REASON_CONTRACT_UNCHECKED});
 }
 
 static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, Digests *keys) {

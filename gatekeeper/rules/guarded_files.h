@@ -2,8 +2,8 @@
  * they were in the base of this same change. */
 #pragma once
 
-#include "base/index.h"
-#include "ledger/record.h"
+#include "base/map.h"
+#include "ledger/entry_data.h"
 
 typedef struct Facts Facts;
 
@@ -28,7 +28,7 @@ typedef struct {
 
 typedef struct {
     VEC(KnownBase *) bases;  /* oldest first */
-    Index comparisons;       /* by snapshot */
+    Map comparisons;         /* by snapshot */
     Digest examiner;         /* of the latest of those */
     bool folder_has_strayed; /* when one was last compared */
     bool commit_has_strayed;
@@ -38,9 +38,9 @@ typedef struct {
 } ChangeFiles;
 
 typedef struct {
-    Index changes;
+    Map changes;
     VEC(KnownBase *) bases; /* of every change, oldest first */
-    Index by_value;         /* the latest of those with the same lists of files */
+    Map by_value;           /* the latest of those with the same lists of files */
 } GuardedFiles;
 
 /* A zeroed one if nothing is recorded of it, or `change` is NULL. */

@@ -52,7 +52,7 @@ static void judge(GateContext *context, const Gate *gate) {
                 is_guarded = true;
             }
         if (!is_guarded)
-            gate_deny(context, (Remark){.code = REASON_INCIDENT_OPEN,
+            gate_deny(context, (Reason){.code = REASON_INCIDENT_OPEN,
                                         .gate = gate,
                                         .incident = incident->id,
                                         .promises = incident->promises});

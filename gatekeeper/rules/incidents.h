@@ -1,7 +1,7 @@
 /* An open incident that concerns a gate needs a regression check, which that gate then binds. */
 #pragma once
 
-#include "ledger/record.h"
+#include "ledger/entry_data.h"
 
 typedef struct Facts Facts;
 

@@ -41,10 +41,10 @@ static void judge(GateContext *context, const Gate *gate) {
     const MutationRun *run = standing_mutation(context->facts, &context->baseline->digest);
     context->decision->mutation = run;
     if (!run)
-        gate_deny(context, (Remark){.code = REASON_NO_MUTATION_SCORE, .gate = gate});
+        gate_deny(context, (Reason){.code = REASON_NO_MUTATION_SCORE, .gate = gate});
     else if (run->mutants == 0 || mutation_score(run) < gate->min_mutation_score.value)
         gate_deny(context,
-                  (Remark){.code = REASON_LOW_MUTATION_SCORE, .gate = gate, .mutation = run});
+                  (Reason){.code = REASON_LOW_MUTATION_SCORE, .gate = gate, .mutation = run});
 }
 
 static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, Digests *keys) {

@@ -1,7 +1,7 @@
 /* With `min_mutation_score`, the checks must kill that share of this snapshot's mutants. */
 #pragma once
 
-#include "ledger/rigour.h"
+#include "ledger/check_quality.h"
 
 typedef struct Facts Facts;
 

@@ -1,7 +1,7 @@
 /* An override lets a snapshot through a gate that denies it. It is no warrant. */
 #pragma once
 
-#include "ledger/record.h"
+#include "ledger/entry_data.h"
 
 typedef struct Facts Facts;
 

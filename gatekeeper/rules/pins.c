@@ -73,7 +73,7 @@ static void judge(GateContext *context, const Gate *gate) {
         if (context->binds[i] && lacks_reference(context, &checks->items[i]))
             gate_deny(
                 context,
-                (Remark){.code = REASON_NOT_PINNED, .gate = gate, .check = &checks->items[i]});
+                (Reason){.code = REASON_NOT_PINNED, .gate = gate, .check = &checks->items[i]});
 }
 
 static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, Digests *keys) {

@@ -7,7 +7,7 @@ static void judge(GateContext *context, const Gate *gate) {
         if (!earlier)
             die("a gate comes after one that does not exist");
         if (!gate_grants(context, earlier))
-            gate_deny(context, (Remark){.code = REASON_PRIOR_GATE, .gate = earlier});
+            gate_deny(context, (Reason){.code = REASON_PRIOR_GATE, .gate = earlier});
     }
 }
 

@@ -1,7 +1,7 @@
 /* What builders have asked. It decides nothing, and is shown in reports. */
 #pragma once
 
-#include "ledger/record.h"
+#include "ledger/entry_data.h"
 
 typedef struct {
     Stamp stamp;

@@ -8,7 +8,7 @@ static void judge(GateContext *context, const Gate *gate) {
         approvals_needed(&facts->approvals, gate->name, gate->approvals, facts->principals);
     /* Where there is no approval at all, that is the reason given. */
     if (context->decision->backing && given < required)
-        gate_deny(context, (Remark){.code = REASON_TOO_FEW_APPROVALS,
+        gate_deny(context, (Reason){.code = REASON_TOO_FEW_APPROVALS,
                                     .gate = gate,
                                     .approvals = given,
                                     .required = required});

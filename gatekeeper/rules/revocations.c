@@ -36,7 +36,7 @@ static void judge(GateContext *context, const Gate *gate) {
     const Revocation *revocation = facts_revocation(context->facts, gate->name);
     if (revocation && revocation->reinstated.seq == 0)
         gate_deny(context,
-                  (Remark){.code = REASON_REVOKED, .gate = gate, .revocation = revocation});
+                  (Reason){.code = REASON_REVOKED, .gate = gate, .revocation = revocation});
 }
 
 static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, Digests *keys) {

@@ -1,7 +1,7 @@
 /* A snapshot whose warrant was revoked earns no new one until a principal reinstates it. */
 #pragma once
 
-#include "ledger/record.h"
+#include "ledger/entry_data.h"
 
 typedef struct Facts Facts;
 

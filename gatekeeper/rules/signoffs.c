@@ -19,14 +19,14 @@ static void void_key(Pool *pool, Facts *facts, const Digest *key) {
 }
 
 static void judge(GateContext *context, const Gate *gate) {
-    const Stakes *stakes = &context->decision->stakes;
-    if (context->request->is_review || !stakes->demands_signoff)
+    const RiskDemands *demands = &context->decision->demands;
+    if (context->request->is_review || !demands->demands_signoff)
         return;
-    context->decision->signoff = stakes->signoff;
-    if (!stakes->signoff)
-        gate_deny(context, (Remark){.code = REASON_NO_SIGNOFF,
+    context->decision->signoff = demands->signoff;
+    if (!demands->signoff)
+        gate_deny(context, (Reason){.code = REASON_NO_SIGNOFF,
                                     .gate = gate,
-                                    .stakes = stakes_keep(context->pool, stakes)});
+                                    .demands = risk_demands_keep(context->pool, demands)});
 }
 
 static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, Digests *keys) {

@@ -102,7 +102,7 @@ static void judge(GateContext *context, const Gate *gate) {
     EACH (violation, facts->violations)
         if (violation->is_blocking &&
             violation_applies(violation, request->change, &facts->snapshot, request->commit))
-            gate_deny(context, (Remark){.code = REASON_VIOLATION, .violation = violation});
+            gate_deny(context, (Reason){.code = REASON_VIOLATION, .violation = violation});
 }
 
 static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, Digests *keys) {

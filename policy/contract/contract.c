@@ -2,8 +2,8 @@
 #include "base/text.h"
 #include "policy/contract/conditions.h"
 #include "policy/contract/glob.h"
-#include "policy/contract/shape.h"
-#include "policy/hosts.h"
+#include "policy/contract/json_schema.h"
+#include "policy/url_patterns.h"
 
 #include <string.h>
 
@@ -122,7 +122,7 @@ static bool read_budget(Load *load, const Setting *setting) {
 }
 
 static bool read_schema(Load *load, const Setting *setting) {
-    return shape_read(&load->loader, setting->path, setting->node, slot_of(load, setting));
+    return json_schema_read(&load->loader, setting->path, setting->node, slot_of(load, setting));
 }
 
 static bool check_choice(Load *load, const Setting *setting, const char *first, const char *second,

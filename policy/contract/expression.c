@@ -1,7 +1,7 @@
 /* Parsing, by descent. From the loosest: or, and, not, a comparison, an operand. */
 #include "policy/contract/expression.h"
 
-#include "base/terms.h"
+#include "base/common_types.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,13 +1,13 @@
 /* Holding a run's input and output to the schemas and conditions. */
 #include "policy/contract/conditions.h"
-#include "policy/contract/shape.h"
+#include "policy/contract/json_schema.h"
 
 static Breaches judge_schema(Pool *pool, json_t *schema, const char *name, json_t *value) {
     const char *clause = pool_printf(pool, "%ss.schema", name);
     Breaches breaches = {0};
     Strings faults = {0};
     if (schema && value)
-        faults = shape_faults(pool, schema, name, value);
+        faults = json_schema_faults(pool, schema, name, value);
     else if (schema)
         VEC_PUSH(pool, &faults, pool_printf(pool, "there is no %s", name));
     EACH (fault, faults)

@@ -1,7 +1,7 @@
 /* Adding a promise to a file of the intent, in the form that its others have. */
 #pragma once
 
-#include "policy/intent.h"
+#include "policy/intent/intent.h"
 
 /* Whether a promise can be written with this ID. */
 bool intent_is_new_id(const char *id);

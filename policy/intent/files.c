@@ -1,9 +1,9 @@
 #include "policy/intent/files.h"
 
-#include "base/index.h"
+#include "base/file_tree.h"
+#include "base/map.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "base/tree.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -50,31 +50,31 @@ static bool is_plan(const char *path) {
 
 /* The folders in which a tool keeps plans, tasks and notes beside a spec. A plan alone makes none,
  * since people's own folders have those too, beside files with promises. */
-static Index tool_folders(Pool *pool, const Tree *tree) {
-    Index with_plans = {0};
-    Index folders = {0};
+static Map tool_folders(Pool *pool, const Tree *tree) {
+    Map with_plans = {0};
+    Map folders = {0};
     EACH (file, tree->files)
         if (is_plan(file->path))
-            (void)index_add(pool, &with_plans, folder_of(pool, file->path));
+            (void)map_add(pool, &with_plans, folder_of(pool, file->path));
     EACH (file, tree->files) {
         const char *folder = folder_of(pool, file->path);
         const bool is_planned =
-            intent_files_is_named_by_folder(file->path) && index_get(&with_plans, folder);
+            intent_files_is_named_by_folder(file->path) && map_get(&with_plans, folder);
         if (is_planned || has_name(file->path, "@(spec|proposal).md"))
-            (void)index_add(pool, &folders, folder);
+            (void)map_add(pool, &folders, folder);
     }
     return folders;
 }
 
-static bool is_in_any(const Index *folders, const char *path) {
+static bool is_in_any(const Map *folders, const char *path) {
     SCOPED_POOL(local);
     for (const char *end = path; end; end = strchr(end, '/') ? strchr(end, '/') + 1 : NULL)
-        if (index_get(folders, pool_copy(local, path, (size_t)(end - path))))
+        if (map_get(folders, pool_copy(local, path, (size_t)(end - path))))
             return true;
     return false;
 }
 
-static bool is_spec(const Index *folders_of_tools, const char *path) {
+static bool is_spec(const Map *folders_of_tools, const char *path) {
     SCOPED_POOL(local);
     const char *rooted = pool_printf(local, "/%s", path);
     /* spec-kit's review of a spec, which has the name of Kiro's spec. */
@@ -127,7 +127,7 @@ static bool join_folder(Pool *pool, const char *folder, Buf *joined, Error *erro
     Tree *tree = NULL;
     if (!tree_list_filtered(local, folder, (TreeFilter){is_left_out, folder}, &tree, error))
         return false;
-    const Index folders_of_tools = tool_folders(local, tree);
+    const Map folders_of_tools = tool_folders(local, tree);
     *joined = buf_new(pool);
     EACH (file, tree->files) {
         const char *real = path_join(local, folder, file->path);

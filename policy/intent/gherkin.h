@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buf.h"
-#include "policy/intent/found.h"
+#include "policy/intent/found_promises.h"
 
 /* Appends to `found`, also what it has read before it fails. `file` names the text in errors. */
 MUST_CHECK bool gherkin_read(Pool *pool, const char *file, const Buf *text, Founds *found,

@@ -37,7 +37,7 @@ static Label read_id(Pool *pool, const char *start, size_t length) {
     return label.form == LABEL_COLON && strlen(label.id) == length ? label : (Label){0};
 }
 
-/* `end` follows the ID. A remark may come before the bracket closes: "(G2, must):". */
+/* `end` follows the ID. A reason may come before the bracket closes: "(G2, must):". */
 static bool is_before_colon(const char *end, bool is_bracketed) {
     if (is_bracketed && *end == ',')
         end += strcspn(end, ")]");

@@ -1,9 +1,9 @@
 #include "policy/intent/label.h"
 
-#include "base/terms.h"
+#include "base/common_types.h"
 #include "base/text.h"
 #include "policy/intent/markdown.h"
-#include "policy/spaces.h"
+#include "policy/unicode_spaces.h"
 
 #include <ctype.h>
 #include <fnmatch.h>

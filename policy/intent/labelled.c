@@ -1,6 +1,6 @@
 #include "policy/intent/labelled.h"
 
-#include "base/index.h"
+#include "base/map.h"
 #include "base/text.h"
 #include "policy/intent/mentions.h"
 
@@ -21,8 +21,8 @@ typedef enum {
 
 typedef struct {
     Mentions mentions;
-    Index families; /* of the IDs that need no other to be taken for one */
-    Index makers;   /* by ID, the mention that makes each promise */
+    Map families; /* of the IDs that need no other to be taken for one */
+    Map makers;   /* by ID, the mention that makes each promise */
 } Reading;
 
 static bool is_item(const Mention *mention) {
@@ -87,7 +87,7 @@ static bool is_doubtful_within_line(const Mention *mention, bool has_family) {
 /* "S3 buckets are private" is prose among the G's, and a slip where "S1:" is a promise. */
 static Meaning meaning_of(const Reading *reading, const Mention *mention) {
     const Label *label = &mention->label;
-    const bool has_family = index_get(&reading->families, label->family) != NULL;
+    const bool has_family = map_get(&reading->families, label->family) != NULL;
     const bool only_names = mention->text[0] == '\0' && label->form != LABEL_COLON;
     if (only_names || (!has_family && label_is_subscript(label->look_alike)))
         return MEANING_PROSE;
@@ -118,13 +118,13 @@ static Reading read_mentions(Pool *pool, const Buf *text, const bool *skipped) {
         const bool can_promise = mention->place < PLACE_WRAPPED && mention->text[0] != '\0' &&
                                  mention->label.form > LABEL_SUBJECT && !is_misspelt(mention);
         if (can_promise && is_id_by_itself(mention))
-            index_put(pool, &reading.families, mention->label.family, mention);
+            map_put(pool, &reading.families, mention->label.family, mention);
     }
     EACH (mention, reading.mentions) {
         const Meaning meaning = meaning_of(&reading, mention);
-        const Mention *earlier = index_get(&reading.makers, mention->label.id);
+        const Mention *earlier = map_get(&reading.makers, mention->label.id);
         if (meaning >= MEANING_WEAK && (!earlier || meaning > meaning_of(&reading, earlier)))
-            index_put(pool, &reading.makers, mention->label.id, mention);
+            map_put(pool, &reading.makers, mention->label.id, mention);
     }
     return reading;
 }
@@ -203,7 +203,7 @@ static bool check_mention(const Reading *reading, const Mention *mention, const 
     SCOPED_POOL(local);
     const char *id = mention->label.id;
     const Meaning meaning = meaning_of(reading, mention);
-    const Mention *maker = is_misspelt(mention) ? NULL : index_get(&reading->makers, id);
+    const Mention *maker = is_misspelt(mention) ? NULL : map_get(&reading->makers, id);
     if (meaning == MEANING_PROSE || makes_criterion(mention))
         return true;
     if (mention == maker)
@@ -245,7 +245,7 @@ bool labelled_read(Pool *pool, const char *file, const Buf *text, const bool *sk
     const Reading reading = read_mentions(pool, text, skipped);
     *labelled = (Labelled){0};
     EACH (mention, reading.mentions) {
-        if (index_get(&reading.makers, mention->label.id) != mention && !makes_criterion(mention))
+        if (map_get(&reading.makers, mention->label.id) != mention && !makes_criterion(mention))
             continue;
         VEC_PUSH(pool, &labelled->found, promise_of(pool, mention));
         labelled->has_plain_item |= is_plain_item(mention);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buf.h"
-#include "policy/intent/found.h"
+#include "policy/intent/found_promises.h"
 
 typedef struct {
     Founds found;

@@ -1,7 +1,7 @@
 #include "policy/intent/sections.h"
 
 #include "policy/intent/markdown.h"
-#include "policy/spaces.h"
+#include "policy/unicode_spaces.h"
 
 #include <ctype.h>
 #include <string.h>

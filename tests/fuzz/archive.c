@@ -1,8 +1,8 @@
 /* A workspace that is a tar or a zip. What is accepted can be unpacked without leaving its root or
  * writing any path twice, and its snapshot, read as an archive, is the same snapshot. */
+#include "examiner/source/archive.h"
 #include "base/path.h"
 #include "examiner/snapshot/tar.h"
-#include "examiner/source/packed.h"
 #include "tests/fuzz/support/fuzz.h"
 
 #include <string.h>
@@ -19,7 +19,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned
 static bool list(Pool *pool, const Buf *archive, const Tree **tree) {
     Error error;
     const char *cache = path_join(pool, fuzz_folder(), "cache");
-    return packed_list(pool, fuzz_file(pool, "archive", archive), cache, MOST_BYTES, tree, &error);
+    return archive_list(pool, fuzz_file(pool, "archive", archive), cache, MOST_BYTES, tree, &error);
 }
 
 static void check_path(Pool *pool, const Tree *tree, const char *path) {

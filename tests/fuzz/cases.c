@@ -1,7 +1,7 @@
 /* Reports of test cases: what is kept of them is bounded text, whatever ends their lines. */
-#include "examiner/cases/cases.h"
 #include "base/text.h"
-#include "examiner/cases/summary.h"
+#include "examiner/test_report/printed_counts.h"
+#include "examiner/test_report/test_report.h"
 #include "tests/fuzz/support/fuzz.h"
 
 #include <string.h>
@@ -13,8 +13,8 @@ static bool is_text(const char *text, size_t longest) {
 static void check_reader(__typeof__(cases_read_tap) *reader, const Buf *bytes) {
     SCOPED_POOL(pool);
     const Buf crlf = fuzz_with_crlf(pool, bytes);
-    Cases cases;
-    Cases twin;
+    TestReport cases;
+    TestReport twin;
     Error error;
     const bool is_whole = reader(pool, bytes, &cases, &error);
     INVARIANT(is_whole || (error.text[0] && is_text(error.text, ERROR_TEXT_SIZE)));

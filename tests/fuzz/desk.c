@@ -1,9 +1,9 @@
 /* An agent's request, as the counter reads and vets it; what follows its words, as a hook's input.
  * Nothing gets through but the builder's own commands, and vetting again changes nothing. */
-#include "cli/desk.h"
+#include "cli/shared/rpc.h"
 
-#include "builder/permit.h"
-#include "builder/wire.h"
+#include "builder/rpc/wire.h"
+#include "builder/tool_policy.h"
 #include "tests/fuzz/support/fuzz.h"
 
 #include "base/text.h"
@@ -13,24 +13,24 @@
 static void check_words(Pool *pool, const Strings *words) {
     const Strings commands =
         strings_split(pool, "brief verify report gate quote bond ask hook", ' ');
-    Strings vetted;
+    Strings checked;
     Strings again;
     Error error;
     bool is_dry = false;
-    if (!desk_vet(pool, words, &vetted, &error))
+    if (!rpc_check_request(pool, words, &checked, &error))
         return;
-    INVARIANT(strings_has(&commands, vetted.items[0]));
-    for (size_t i = 1; !same(vetted.items[i], "--"); i++) {
-        const char *word = vetted.items[i];
+    INVARIANT(strings_has(&commands, checked.items[0]));
+    for (size_t i = 1; !same(checked.items[i], "--"); i++) {
+        const char *word = checked.items[i];
         is_dry |= same(word, "--dry-run");
         INVARIANT(same(word, "--json") || same(word, "--dry-run") || same(word, "pre-tool-use") ||
                   same(word, "list") || starts_with(word, "--select") ||
                   starts_with(word, "--delivers") || starts_with(word, "--promise") ||
                   starts_with(word, "--format"));
     }
-    INVARIANT(is_dry == same(vetted.items[0], "gate"));
-    INVARIANT(desk_vet(pool, &vetted, &again, &error));
-    const Buf first = wire_request(pool, &vetted, NULL);
+    INVARIANT(is_dry == same(checked.items[0], "gate"));
+    INVARIANT(rpc_check_request(pool, &checked, &again, &error));
+    const Buf first = wire_request(pool, &checked, NULL);
     const Buf second = wire_request(pool, &again, NULL);
     INVARIANT(fuzz_same(&first, &second));
 }
@@ -42,10 +42,10 @@ static void check_hook(Pool *pool, const Buf *input) {
     const Baseline baseline = {.contract = &contract};
     ToolCall call;
     Error error;
-    if (!permit_read(pool, input, fuzz_folder(), &call, &error))
+    if (!tool_policy_read(pool, input, fuzz_folder(), &call, &error))
         return;
-    const Breach breach = permit_judge(pool, &baseline, fuzz_folder(), false, &call);
-    const char *summary = permit_summary(pool, &call, fuzz_folder());
+    const Breach breach = tool_policy_judge(pool, &baseline, fuzz_folder(), false, &call);
+    const char *summary = tool_policy_summary(pool, &call, fuzz_folder());
     const char *text = breach.clause ? breach.message : summary;
     INVARIANT(text_valid_length(text, strlen(text)) == strlen(text) && strlen(text) < 4 * KIB);
     INVARIANT(breach.clause || (call.effect != EFFECT_TOOL && call.effect != EFFECT_FETCH));

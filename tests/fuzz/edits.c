@@ -1,6 +1,6 @@
 /* A source file, after its name on a line. Edits are in order, lie within a line, change the text
  * and differ from each other. */
-#include "examiner/mutation/edits.h"
+#include "extras/mutation/program/edits.h"
 #include "tests/fuzz/support/fuzz.h"
 
 #include <string.h>

@@ -9,10 +9,10 @@
 #include <string.h>
 #include <unistd.h>
 
-static bool opens(Pool *pool, const Roster *roster, const Buf *envelope, json_t **payload) {
+static bool opens(Pool *pool, const KeyRegistry *registry, const Buf *envelope, json_t **payload) {
     Digest signer;
     Error error;
-    return envelope_open(pool, envelope, ENVELOPE_IN_TOTO, (Signers){roster, ROLE_EXAMINER, 2},
+    return envelope_open(pool, envelope, ENVELOPE_IN_TOTO, (Signers){registry, ROLE_EXAMINER, 2},
                          payload, &signer, &error);
 }
 
@@ -25,7 +25,7 @@ static Digest digest_after(Pool *pool, const Buf *text, const char *before) {
                : DIGEST_ZERO;
 }
 
-static void try_as_evidence(Pool *pool, const Roster *roster, const Buf *statement,
+static void try_as_evidence(Pool *pool, const KeyRegistry *registry, const Buf *statement,
                             const Buf *envelope) {
     Ledger *ledger = ledger_new(pool, fuzz_folder(), fuzz_folder(), NULL);
     const Digest snapshot =
@@ -36,11 +36,11 @@ static void try_as_evidence(Pool *pool, const Roster *roster, const Buf *stateme
                              .result = RESULT_PASS,
                              .isolation = ISOLATION_SHARED,
                              .evidence = digest_of(envelope->data, envelope->size),
-                             .key = *key_id(roster->items[0].key)};
+                             .key = *key_id(registry->items[0].key)};
     const char *path = store_path(pool, &ledger->store, "objects", &finding.evidence);
     Digest output;
     Error error;
-    ledger->roster = *roster;
+    ledger->registry = *registry;
     INVARIANT(folder_make(path_parent(pool, path), 0700, &error) &&
               file_create(path, envelope->data, envelope->size, 0600, &error));
     if (evidence_open(ledger, &finding, &snapshot, &output, &error))
@@ -54,25 +54,26 @@ static void try_as_evidence(Pool *pool, const Roster *roster, const Buf *stateme
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static Pool lasting;
-    static Roster roster;
+    static KeyRegistry registry;
     SCOPED_POOL(pool);
     const Buf input = fuzz_buf(pool, data, size);
     json_t *value = NULL;
     json_t *opened = NULL;
     Error error;
-    if (roster.count == 0)
-        VEC_PUSH(&lasting, &roster,
-                 (Member){.key = key_generate(&lasting), .roles = ROLE_EXAMINER, .added = 1});
-    INVARIANT(!opens(pool, &roster, &input, &opened));
+    if (registry.count == 0)
+        VEC_PUSH(
+            &lasting, &registry,
+            (RegisteredKey){.key = key_generate(&lasting), .roles = ROLE_EXAMINER, .added = 1});
+    INVARIANT(!opens(pool, &registry, &input, &opened));
     if (!json_read_canonical(pool, input.data, input.size, &value, &error))
         return 0;
     const Buf envelope =
-        envelope_seal(pool, ENVELOPE_IN_TOTO, json_incref(value), roster.items[0].key);
-    INVARIANT(opens(pool, &roster, &envelope, &opened) && json_equal(value, opened));
-    try_as_evidence(pool, &roster, &input, &envelope);
-    const uint64_t choice = index_hash(input.data);
+        envelope_seal(pool, ENVELOPE_IN_TOTO, json_incref(value), registry.items[0].key);
+    INVARIANT(opens(pool, &registry, &envelope, &opened) && json_equal(value, opened));
+    try_as_evidence(pool, &registry, &input, &envelope);
+    const uint64_t choice = map_hash(input.data);
     ((unsigned char *)envelope.data)[choice % envelope.size] ^=
         (unsigned char)(1U << (choice >> 61));
-    INVARIANT(!opens(pool, &roster, &envelope, &opened));
+    INVARIANT(!opens(pool, &registry, &envelope, &opened));
     return 0;
 }

@@ -1,6 +1,6 @@
 /* intent.md: its promises are well formed, and do not depend on the editor that saved it. */
-#include "policy/intent.h"
-#include "base/terms.h"
+#include "policy/intent/intent.h"
+#include "base/common_types.h"
 #include "tests/fuzz/support/fuzz.h"
 
 #include <string.h>

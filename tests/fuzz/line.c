@@ -49,20 +49,22 @@ static void decide(Pool *pool, const Entry *entry, Baseline *baseline, const Fac
                   digest_equal(&ground->pass->check_digest, &ground->check->label.digest));
 }
 
-static void change_roster(Pool *pool, const Entry *entry, Roster *roster) {
-    const size_t principals = roster_principals(roster, UINT64_MAX);
+static void change_roster(Pool *pool, const Entry *entry, KeyRegistry *roster) {
+    const size_t principals = key_registry_principals(roster, UINT64_MAX);
     Error error;
     if ((entry->type == ENTRY_ADD_KEY &&
-         roster_add(pool, roster, entry->data, entry->seq, &entry->key, &error)) ||
-        (entry->type == ENTRY_REVOKE_KEY && roster_revoke(roster, entry->data, entry->seq, &error)))
-        INVARIANT(principals == 0 || entry->seq == 0 || roster_principals(roster, UINT64_MAX) > 0);
+         key_registry_add(pool, roster, entry->data, entry->seq, &entry->key, &error)) ||
+        (entry->type == ENTRY_REVOKE_KEY &&
+         key_registry_revoke(roster, entry->data, entry->seq, &error)))
+        INVARIANT(principals == 0 || entry->seq == 0 ||
+                  key_registry_principals(roster, UINT64_MAX) > 0);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     SCOPED_POOL(pool);
     const Strings lines = strings_split(pool, fuzz_buf(pool, data, size).data, '\n');
     Facts facts = {0};
-    Roster roster = {0};
+    KeyRegistry roster = {0};
     Baseline baseline;
     const bool has_baseline = read_baseline(pool, &lines, &baseline);
     EACH (text, lines) {
@@ -75,13 +77,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         if (!entry_skim(bytes, strlen(*text), &line, &error))
             continue;
         if (line.seq == 1 && roster.count == 0 && !entry_enrol(pool, &line, &roster, &error))
-            roster = (Roster){0};
+            roster = (KeyRegistry){0};
         if (!read_json(pool, *text, &value) || !entry_parse(pool, &line, &entry, &error))
             continue;
         INVARIANT(digest_equal(&entry.key, &line.key) && digest_equal(&entry.prev, &line.prev) &&
                   json_integer_value(json_object_get(value, "seq")) == (json_int_t)line.seq);
         change_roster(pool, &entry, &roster);
-        facts.principals = roster_principals(&roster, entry.seq);
+        facts.principals = key_registry_principals(&roster, entry.seq);
         if (entry.type == ENTRY_VERIFY && !json_get_digest(entry.data, "snapshot", &facts.snapshot))
             break;
         if (has_baseline && entry_is_decision(entry.type))

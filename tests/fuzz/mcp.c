@@ -1,7 +1,7 @@
 /* A client's lines, to the server and to the proxy. Both write nothing but JSON-RPC, no argument
  * becomes an option, and the calls that the proxy forwards are exactly those that were allowed. */
 #include "builder/mcp/message.h"
-#include "builder/mcp/screen.h"
+#include "builder/mcp/request_filter.h"
 #include "builder/mcp/server.h"
 #include "tests/fuzz/support/fuzz.h"
 
@@ -48,7 +48,7 @@ static void check_words(const Strings *words) {
                   starts_with(words->items[i], is_ask ? "--promise=" : "--select="));
 }
 
-/* The desk's replies are bytes of the input too. */
+/* The RPC client's replies are bytes of the input too. */
 static void finish_calls(Server *server, const Buf *bytes) {
     for (const Strings *words; (words = server_next(server));) {
         check_words(words);
@@ -90,7 +90,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Buf forwarded = buf_new(pool);
     json_t *allowed = json_own(pool, json_build("[]"));
     Server *server = server_new(pool, &answers);
-    const Screen screen = {allow_some, allowed, "session", &forwarded, &answers};
+    const RequestFilter screen = {allow_some, allowed, "session", &forwarded, &answers};
     Buf last = buf_new(pool);
     for (size_t done = 0; !in.has_ended;) {
         const size_t part = size - done < BYTES_AT_ONCE ? size - done : BYTES_AT_ONCE;
@@ -101,7 +101,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         done += part;
         while (inflow_next(&in, &line)) {
             server_take(server, line);
-            screen_take(&screen, line);
+            request_filter_take(&screen, line);
             /* Only at a blank line, so that calls can pile up and be cancelled. */
             if (line.size == 0)
                 finish_calls(server, &last);

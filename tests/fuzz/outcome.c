@@ -1,7 +1,7 @@
 /* An outcome file. Its canonical form reads back as itself, and none is accepted without a key. */
-#include "records/outcome/canonical.h"
-#include "records/outcome/file.h"
-#include "records/syntax.h"
+#include "extras/outcomes/program/canonical.h"
+#include "extras/outcomes/program/outcome_read.h"
+#include "extras/records/program/syntax.h"
 #include "tests/fuzz/support/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -1,7 +1,7 @@
 /* A pack, audited with the first key that it names. It passes only with the seeds' one snapshot, a
  * failure says why, and nothing of it is left on the disk. */
 #include "base/path.h"
-#include "report/inspection.h"
+#include "report/audit.h"
 #include "tests/fuzz/support/fuzz.h"
 
 #include <string.h>
@@ -26,13 +26,13 @@ static const Key *first_key(Pool *pool, const Buf *pack) {
 static void audit(const Buf *pack, const char *cache) {
     SCOPED_POOL(pool);
     const Project project = {.cache = {cache, cache}};
-    const InspectionOrder order = {.path = fuzz_file(pool, "pack", pack),
-                                   .trusted = first_key(pool, pack),
-                                   .project = &project};
-    const Inspection found = inspect_pack(pool, &order);
+    const PackAuditOptions options = {.path = fuzz_file(pool, "pack", pack),
+                                      .trusted = first_key(pool, pack),
+                                      .project = &project};
+    const PackAudit found = pack_audit_pack(pool, &options);
     Out out = {buf_new(pool), false};
-    inspection_print(&out, &found, order.trusted);
-    out_json(&out, inspection_json(&found, order.trusted));
+    inspection_print(&out, &found, options.trusted);
+    out_json(&out, inspection_json(&found, options.trusted));
     INVARIANT(!strchr(out.text.data, '\033'));
     if (found.errors.count == 0)
         INVARIANT(found.warrant && same(found.warrant->snapshot.text, WARRANTED));

@@ -1,5 +1,5 @@
 /* A portable record. What cannot be loaded is an error, and every finding is one clean line. */
-#include "records/record.h"
+#include "extras/records/program/record.h"
 #include "base/text.h"
 #include "tests/fuzz/support/fuzz.h"
 

@@ -1,33 +1,34 @@
-/* A stand-in's request, sent over a channel and read as the door reads it. No program is started.
- * A request has one spelling: what is accepted packs to the same bytes, and the other way round. */
+/* A stand-in's request, sent over a channel and read as the exec server reads it. No program is
+ * started. A request has one spelling: what is accepted packs to the same bytes, and the other way
+ * round. */
 #include "examiner/sandbox/channel.h"
-#include "examiner/sandbox/door.h"
+#include "examiner/sandbox/split/exec_server.h"
 #include "tests/fuzz/support/fuzz.h"
 
 #include <string.h>
 
-static bool call(Pool *pool, const Buf *parcel, DoorRequest *request) {
+static bool call(Pool *pool, const Buf *payload, ExecServerRequest *request) {
     SCOPED_FD int standin = -1;
-    SCOPED_FD int door = -1;
-    SCOPED_FD int sealed = parcel_seal(parcel);
+    SCOPED_FD int exec_server = -1;
+    SCOPED_FD int sealed = payload_seal(payload);
     int fds[CALL_FDS] = {sealed, sealed, sealed, sealed};
     int number = 0;
-    INVARIANT(sealed >= 0 && channel_open(&standin, &door));
+    INVARIANT(sealed >= 0 && channel_open(&standin, &exec_server));
     INVARIANT(channel_send(standin, &number, sizeof number, fds, CALL_FDS));
-    INVARIANT(channel_receive(door, &number, sizeof number, fds, CALL_FDS));
-    const bool accepted = door_read_request(pool, fds[CALL_REQUEST], request);
+    INVARIANT(channel_receive(exec_server, &number, sizeof number, fds, CALL_FDS));
+    const bool accepted = exec_server_read_request(pool, fds[CALL_REQUEST], request);
     for (size_t i = 0; i < CALL_FDS; i++)
         fd_close(&fds[i]);
     return accepted;
 }
 
-static Buf pack(Pool *pool, const DoorRequest *request) {
-    Buf parcel = buf_new(pool);
-    parcel_add_text(&parcel, request->program);
-    parcel_add_text(&parcel, request->folder);
-    parcel_add(&parcel, &request->arguments);
-    parcel_add(&parcel, &request->variables);
-    return parcel;
+static Buf pack(Pool *pool, const ExecServerRequest *request) {
+    Buf payload = buf_new(pool);
+    payload_add_text(&payload, request->program);
+    payload_add_text(&payload, request->folder);
+    payload_add(&payload, &request->arguments);
+    payload_add(&payload, &request->variables);
+    return payload;
 }
 
 static bool same_strings(const Strings *left, const Strings *right) {
@@ -39,12 +40,12 @@ static bool same_strings(const Strings *left, const Strings *right) {
 
 /* Takes the input as the words of a command: none may turn into another part of the request. */
 static void check_words_arrive(Pool *pool, const Buf *input) {
-    DoorRequest sent = {.program = input->data, .folder = "/"};
-    DoorRequest heard;
+    ExecServerRequest sent = {.program = input->data, .folder = "/"};
+    ExecServerRequest heard;
     for (size_t at = 0; at < input->size; at += strlen(input->data + at) + 1)
         VEC_PUSH(pool, at % 2 == 0 ? &sent.arguments : &sent.variables, input->data + at);
-    const Buf parcel = pack(pool, &sent);
-    INVARIANT(call(pool, &parcel, &heard));
+    const Buf payload = pack(pool, &sent);
+    INVARIANT(call(pool, &payload, &heard));
     INVARIANT(same(heard.program, sent.program) && same(heard.folder, sent.folder));
     INVARIANT(same_strings(&heard.arguments, &sent.arguments));
     INVARIANT(same_strings(&heard.variables, &sent.variables));
@@ -53,7 +54,7 @@ static void check_words_arrive(Pool *pool, const Buf *input) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     SCOPED_POOL(pool);
     const Buf input = fuzz_buf(pool, data, size);
-    DoorRequest request;
+    ExecServerRequest request;
     if (call(pool, &input, &request)) {
         const Buf again = pack(pool, &request);
         INVARIANT(fuzz_same(&input, &again));

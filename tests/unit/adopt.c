@@ -1,8 +1,8 @@
 #include "base/path.h"
 #include "examiner/adopt/diagnosis.h"
+#include "examiner/adopt/host_tools.h"
 #include "examiner/adopt/registry.h"
-#include "examiner/adopt/texts.h"
-#include "examiner/adopt/tools.h"
+#include "examiner/adopt/templates.h"
 #include "tests/unit/support.h"
 
 #include <stdlib.h>
@@ -43,11 +43,11 @@ static const char *proposed(TestRunner runner) {
     Adoption adoption;
     Buf all = buf_new(pool);
     ck_assert(adoption_find(survey_of(runner), &adoption));
-    EACH (supply, adoption.supplies) {
-        const char *text = texts_supply(pool, supply);
+    EACH (recipe, adoption.recipes) {
+        const char *text = templates_supply(pool, recipe);
         Baseline baseline;
         put_project(pool_printf(pool, "version: 1\ngates: {merge: {}}\n%s", text),
-                    texts_checks(&adoption), NULL);
+                    templates_checks(&adoption), NULL);
         ASSERT_OK(load_project(&baseline));
         buf_puts(&all, text);
     }
@@ -233,22 +233,22 @@ TEST_EACH(an_address_loses_its_credential, ADDRESSES) {
     start_user();
     put_file("home/client.pem", "-----BEGIN PRIVATE KEY-----\n");
     const Survey survey = survey_of(RUNNER_NONE);
-    Supply supply = {0};
+    Recipe recipe = {0};
     const Example *example = &ADDRESSES[row];
-    ck_assert_pstr_eq(registry_value(&survey, &supply, example->given), example->expected);
-    ck_assert(supply.lost_credential ==
+    ck_assert_pstr_eq(registry_value(&survey, &recipe, example->given), example->expected);
+    ck_assert(recipe.lost_credential ==
               !(example->expected && same(example->given, example->expected)));
-    ck_assert_uint_eq(supply.mounts.count, 0);
+    ck_assert_uint_eq(recipe.mounts.count, 0);
 }
 
 TEST(neither_the_home_nor_the_workspace_is_mounted) {
     start_user();
     const Survey survey = survey_of(RUNNER_NONE);
-    Supply supply = {0};
-    supply_mount(&survey, &supply, here("home"));
-    supply_mount(&survey, &supply, here("."));
-    supply_mount(&survey, &supply, here("app/README"));
-    ck_assert_uint_eq(supply.mounts.count, 0);
+    Recipe recipe = {0};
+    recipe_mount(&survey, &recipe, here("home"));
+    recipe_mount(&survey, &recipe, here("."));
+    recipe_mount(&survey, &recipe, here("app/README"));
+    ck_assert_uint_eq(recipe.mounts.count, 0);
 }
 
 #define PYENV                                                                                      \
@@ -283,9 +283,9 @@ TEST_EACH(the_toolchain_is_the_first_on_the_users_path, TOOLCHAINS) {
     put_files("home", TOOLCHAINS[row].home);
     set("PATH", pool_printf(pool, "%s:%s/%s", here("app/bin"), here("home"), TOOLCHAINS[row].path));
     const Survey survey = survey_of(RUNNER_NONE);
-    Supply supply = {0};
-    tools_add(&survey, &supply, TOOLCHAINS[row].program);
-    ASSERT_HAS(texts_supply(pool, &supply), TOOLCHAINS[row].expected);
+    Recipe recipe = {0};
+    tools_add(&survey, &recipe, TOOLCHAINS[row].program);
+    ASSERT_HAS(templates_supply(pool, &recipe), TOOLCHAINS[row].expected);
 }
 
 TEST(a_workspaces_environment_can_name_only_a_real_python) {
@@ -315,8 +315,8 @@ TEST_EACH(a_python_that_the_workspace_names_comes_without_its_private_parts, PRI
     Adoption adoption;
     size_t libraries = 0;
     ck_assert(adoption_find(survey_of(RUNNER_PYTEST), &adoption));
-    EACH (supply, adoption.supplies)
-        EACH (mount, supply->mounts) {
+    EACH (recipe, adoption.recipes)
+        EACH (mount, recipe->mounts) {
             ck_assert_msg(!path_within(private, *mount), "%s is mounted", *mount);
             libraries += same(*mount, here(path_join(pool, top, "lib")));
         }

@@ -1,8 +1,8 @@
 /* Whatever happens, and however wrong the clocks are, credit adds up and none is spent twice. */
 #include "tests/unit/support.h"
 
-#include "gatekeeper/stakes.h"
-#include "policy/stakes.h"
+#include "gatekeeper/risk_demands.h"
+#include "policy/risk_keys.h"
 
 enum { SEEDS = 40, STEPS = 200, EXPIRY = 50 };
 
@@ -19,9 +19,10 @@ static void take_step(const Policy *policy, Facts *facts, Stamp stamp, uint64_t 
         granted[who] += credit.amount;
     } else if (one_in(2)) {
         const Risk risk = {.classes = words(one_in(2) ? "low" : "high")};
-        Stakes stakes = stakes_find(pool, policy, facts, &gate, &risk, BUILDERS[who], stamp.time);
-        if (!stakes.covering && !stakes_lack_credit(&stakes))
-            bonds_hold(pool, &facts->bonds, &stakes.bond, stamp.time);
+        RiskDemands demands =
+            risk_demands_find(pool, policy, facts, &gate, &risk, BUILDERS[who], stamp.time);
+        if (!demands.covering && !risk_demands_lack_credit(&demands))
+            bonds_hold(pool, &facts->bonds, &demands.bond, stamp.time);
     } else if (one_in(4)) {
         bonds_follow_incident(
             &facts->bonds, &(Incident){.stamp = stamp, .against = {1, gate.name, facts->snapshot}});

@@ -1,4 +1,4 @@
-#include "examiner/cases/cases.h"
+#include "examiner/test_report/test_report.h"
 #include "tests/unit/support.h"
 
 #define SUITE(cases) "<testsuite name='s'>" cases "</testsuite>"
@@ -15,7 +15,7 @@ typedef __typeof__(cases_read_tap) CasesReader;
 
 /* "PASSED FAILED SKIPPED", then " [NAME|MESSAGE]" for each failure. */
 static const char *account(CasesReader *reader, Buf bytes) {
-    Cases cases;
+    TestReport cases;
     ASSERT_OK(reader(pool, &bytes, &cases, why));
     Buf text = buf_new(pool);
     buf_printf(&text, "%zu %zu %zu", cases.passed, cases.failed, cases.skipped);
@@ -24,9 +24,9 @@ static const char *account(CasesReader *reader, Buf bytes) {
     return text.data;
 }
 
-static Cases refused(CasesReader *reader, const char *report, const char *cause) {
+static TestReport refused(CasesReader *reader, const char *report, const char *cause) {
     const Buf bytes = buf_of(report);
-    Cases cases;
+    TestReport cases;
     ASSERT_REFUSED(reader(pool, &bytes, &cases, why), cause);
     return cases;
 }
@@ -201,7 +201,7 @@ TEST(no_beginning_of_a_report_is_whole) {
 }
 
 TEST(a_broken_report_still_names_its_failures) {
-    Cases cases = refused(cases_read_tap, "1..9\nnot ok 1 a\nBail out!\n", "Bail out!");
+    TestReport cases = refused(cases_read_tap, "1..9\nnot ok 1 a\nBail out!\n", "Bail out!");
     ck_assert_str_eq(cases.failures.items[0].name, "a");
     cases = refused(cases_read_junit, "<testsuite>" CASE("<error/>"), "it ends before");
     ck_assert_str_eq(cases.failures.items[0].name, "a");
@@ -227,7 +227,7 @@ TEST(a_nul_hides_nothing) {
 }
 
 TEST(only_the_first_failures_are_named) {
-    const Cases cases = refused(cases_read_tap, repeated("not ok\n", 500), "no plan");
+    const TestReport cases = refused(cases_read_tap, repeated("not ok\n", 500), "no plan");
     ck_assert_uint_eq(cases.failed, 500);
     ck_assert_uint_eq(cases.failures.count, CASES_MOST_NAMED);
 }

@@ -109,7 +109,7 @@ static json_t *outcome_data(const Digest *snapshot) {
                             .builder = UNNAMED_BUILDER,
                             .domain = "code"};
     VEC_PUSH(pool, &outcome.results,
-             (Sighted){"probe", true, one_in(3) ? MATCH_NO : MATCH_YES, DIGEST_ZERO, NULL});
+             (ProbeResult){"probe", true, one_in(3) ? MATCH_NO : MATCH_YES, DIGEST_ZERO, NULL});
     outcome.verdict = outcome_derive(&outcome.results);
     return outcome_json(&outcome);
 }

@@ -1,10 +1,10 @@
 /* Agent contracts: what loads, what is allowed, what holds, and what fits. */
 #include "tests/unit/support.h"
 
-#include "policy/contract/compat.h"
+#include "extras/contracts/program/compat.h"
+#include "extras/contracts/program/infer.h"
 #include "policy/contract/glob.h"
-#include "policy/contract/infer.h"
-#include "policy/contract/pattern.h"
+#include "policy/contract/regex.h"
 
 #include <fnmatch.h>
 #include <regex.h>
@@ -299,11 +299,11 @@ TEST_TIMES(patterns_agree_with_the_c_library, 5) {
     for (int i = 0; i < 1000; i++) {
         const char *source = pool_printf(pool, one_in(2) ? "^(%s)$" : "%s", RANDOM_TEXT(PIECES));
         const char *text = RANDOM_TEXT(TEXT_PIECES);
-        Pattern pattern;
+        Regex pattern;
         regex_t theirs;
-        ck_assert(pattern_compile(pool, source, &pattern));
+        ck_assert(regex_compile(pool, source, &pattern));
         ck_assert_int_eq(regcomp(&theirs, source, REG_EXTENDED | REG_NOSUB), 0);
-        ck_assert_msg(pattern_search(&pattern, text, strlen(text)) ==
+        ck_assert_msg(regex_search(&pattern, text, strlen(text)) ==
                           !regexec(&theirs, text, 0, NULL, 0),
                       "%s on %s", source, text);
         regfree(&theirs);
@@ -311,10 +311,10 @@ TEST_TIMES(patterns_agree_with_the_c_library, 5) {
 }
 
 TEST(a_pattern_does_not_blow_up) {
-    Pattern pattern;
-    ck_assert(!pattern_compile(pool, "((a{999}){999}){999}", &pattern));
-    ck_assert(pattern_compile(pool, "^(a+)+b", &pattern));
-    ck_assert(!pattern_search(&pattern, repeated("a", 50000), 50000));
+    Regex pattern;
+    ck_assert(!regex_compile(pool, "((a{999}){999}){999}", &pattern));
+    ck_assert(regex_compile(pool, "^(a+)+b", &pattern));
+    ck_assert(!regex_search(&pattern, repeated("a", 50000), 50000));
 }
 
 static const struct {

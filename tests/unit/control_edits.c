@@ -1,5 +1,5 @@
 /* Adding to the user's files, and checks that bring a folder of their own. */
-#include "policy/edit/edits.h"
+#include "policy/edit/file_edits.h"
 #include "policy/edit/intent_edit.h"
 #include "policy/edit/yaml_edit.h"
 #include "tests/unit/support.h"

@@ -1,7 +1,7 @@
 /* How much the time of a builder's answer can tell. */
 #include "tests/unit/support.h"
 
-#include "examiner/delay.h"
+#include "examiner/record/answer_delay.h"
 
 static const uint64_t ROUNDED[][2] = {{0, 250},    {250, 250},   {251, 500},
                                       {999, 1000}, {1001, 2000}, {600000, 1024000}};

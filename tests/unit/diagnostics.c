@@ -1,5 +1,5 @@
 /* What compilers say of a mutant, and what tests say of one that runs. */
-#include "examiner/mutation/diagnostics.h"
+#include "extras/mutation/program/diagnostics.h"
 #include "tests/unit/support.h"
 
 typedef struct {

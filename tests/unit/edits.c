@@ -1,4 +1,4 @@
-#include "examiner/mutation/edits.h"
+#include "extras/mutation/program/edits.h"
 #include "tests/unit/support.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* Listing, reading and removing folders whose contents are someone else's. */
 #include "tests/unit/support.h"
 
-#include "base/scratch.h"
+#include "base/temp_folder.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -122,7 +122,7 @@ TEST(a_file_swapped_for_a_fifo_is_not_waited_for) {
 TEST(removal_reaches_any_depth_with_few_descriptors) {
     put_deep_folders("junk", 600);
     ck_assert_int_eq(setrlimit(RLIMIT_NOFILE, &(struct rlimit){64, 64}), 0);
-    ck_assert(scratch_remove("junk"));
+    ck_assert(temp_folder_remove("junk"));
     ck_assert(!file_exists("junk"));
 }
 
@@ -135,7 +135,7 @@ TEST_EACH(removal_works_whatever_the_modes, CLOSED) {
     put_file("junk/a/b/file", "");
     ck_assert_int_eq(chmod(CLOSED[row].folder, CLOSED[row].mode), 0);
     obey_file_modes();
-    ck_assert(scratch_remove("junk"));
+    ck_assert(temp_folder_remove("junk"));
     ck_assert(!file_exists("junk"));
 }
 
@@ -143,8 +143,8 @@ TEST(removal_follows_no_link) {
     put_file("outside/file", "kept");
     put("junk/a/link", FILE_LINK, "../../outside");
     put("link", FILE_LINK, "outside");
-    ck_assert(scratch_remove("junk"));
-    ck_assert(!scratch_remove("link"));
+    ck_assert(temp_folder_remove("junk"));
+    ck_assert(!temp_folder_remove("link"));
     ck_assert_str_eq(content_of("outside/file"), "kept");
 }
 
@@ -152,10 +152,10 @@ TEST(a_new_scratch_folder_sweeps_only_abandoned_ones_and_ends_with_its_pool) {
     Pool brief = {0};
     const char *living = NULL;
     const char *made = NULL;
-    ASSERT_OK(scratch_make(pool, here("tmp"), &living, why));
+    ASSERT_OK(temp_folder_make(pool, here("tmp"), &living, why));
     put_file("tmp/run-killed/file", "");
     put_file("tmp/other/file", "");
-    ASSERT_OK(scratch_make(&brief, here("tmp"), &made, why));
+    ASSERT_OK(temp_folder_make(&brief, here("tmp"), &made, why));
     made = buf_of(made).data;
     ck_assert(file_exists(made) && !file_exists("tmp/run-killed"));
     pool_release(&brief);

@@ -2,7 +2,7 @@
 #include "tests/unit/support.h"
 
 #include "gatekeeper/gate.h"
-#include "report/notes.h"
+#include "report/reasons.h"
 
 enum { NOW = 1000 };
 
@@ -121,14 +121,14 @@ typedef struct {
     Setup setup;
     const char *story;
     const char *expected;
-} Case;
+} DecisionCase;
 
-static void play(const Case *played) {
+static void play(const DecisionCase *played) {
     approve(played->setup);
     record(played->story);
 }
 
-static const Case DENIED[] = {
+static const DecisionCase DENIED[] = {
     {{0}, "", "no_evidence(V) no_evidence(H) no_evidence(N)"},
     {{0}, "V H N:elsewhere", "no_evidence(N)"},
     {{0}, "V:fail H:timeout N:no-cell", "check_failed(V) check_error(H) check_error(N)"},
@@ -167,7 +167,7 @@ TEST_EACH(a_denial_lists_each_of_its_reasons_once, DENIED) {
     ck_assert_int_eq(decision_entry_type(&decision), ENTRY_DENIAL);
 }
 
-static const Case GRANTED[] = {
+static const DecisionCase GRANTED[] = {
     {{0}, "V H N", ""},
     {{0}, "V H N N:fail:elsewhere", ""},
     {{0}, "V H N N:bare", ""},
@@ -197,7 +197,7 @@ TEST_EACH(a_warrant_names_its_limits, GRANTED) {
 }
 
 TEST(a_warrant_rests_on_the_approval_and_is_as_strong_as_its_weakest_ground) {
-    play(&(Case){{.v = "strength: proved", .n = "strength: proved"}, "V H N", ""});
+    play(&(DecisionCase){{.v = "strength: proved", .n = "strength: proved"}, "V H N", ""});
     ck_assert_int_eq(decide(), VERDICT_GRANTED);
     ck_assert_mem_eq(decision.backing, &facts.approvals, sizeof facts.approvals);
     ck_assert_uint_eq(decision.grounds.count, 3);
@@ -221,7 +221,7 @@ TEST(a_changed_check_needs_new_evidence_and_the_others_do_not) {
 }
 
 TEST(delivering_binds_a_pending_promises_checks) {
-    play(&(Case){{.policy = "pending: G3"}, "V H", ""});
+    play(&(DecisionCase){{.policy = "pending: G3"}, "V H", ""});
     ck_assert_int_eq(decide(), VERDICT_GRANTED);
     request.delivers = words("G3");
     ck_assert_str_eq(reasons(), "no_evidence(N)");
@@ -230,7 +230,7 @@ TEST(delivering_binds_a_pending_promises_checks) {
 }
 
 TEST(a_promise_cannot_be_delivered_through_a_gate_that_does_not_check_it) {
-    play(&(Case){{.gate = "checks: public", .policy = "pending: G3"}, "V H N", ""});
+    play(&(DecisionCase){{.gate = "checks: public", .policy = "pending: G3"}, "V H N", ""});
     request.delivers = words("G3");
     ck_assert_str_eq(reasons(), "uncovered(G3)");
 }
@@ -264,7 +264,7 @@ static const struct {
                {NOW + 60, VERDICT_DENIED}};
 
 TEST_EACH(an_override_holds_for_its_while_and_hides_no_reason, MOMENTS) {
-    play(&(Case){{0}, "V H N:fail", ""});
+    play(&(DecisionCase){{0}, "V H N:fail", ""});
     override("merge", facts.snapshot, NOW + 60);
     request.now = MOMENTS[row].now;
     ck_assert_str_eq(reasons(), "check_failed(N)");
@@ -273,7 +273,8 @@ TEST_EACH(an_override_holds_for_its_while_and_hides_no_reason, MOMENTS) {
 }
 
 TEST(an_override_reaches_no_other_snapshot_and_no_later_gate) {
-    play(&(Case){{.gate = "checks: public, after: a", .more_gates = "a: {}"}, "V H N:fail", ""});
+    play(&(DecisionCase){
+        {.gate = "checks: public, after: a", .more_gates = "a: {}"}, "V H N:fail", ""});
     override("merge", DIGEST_ZERO, NOW + 60);
     override("a", facts.snapshot, NOW + 60);
     ck_assert_int_eq(decide(), VERDICT_DENIED);
@@ -293,7 +294,7 @@ TEST(an_earned_warrant_needs_no_override) {
     ck_assert(decide() == VERDICT_GRANTED && !decision.override);
 }
 
-static const Case TOLD[] = {
+static const DecisionCase TOLD[] = {
     {{0}, "V:fail H:fail N", "check_failed(V) promises_unmet(G1,G2)"},
     {{0}, "V H:timeout N:fail N", "promises_unmet(G1,G2,G3)"},
     {{0}, "V", "no_evidence()"},
@@ -308,7 +309,7 @@ TEST_EACH(a_builder_learns_of_hidden_checks_only_which_promises_are_unmet, TOLD)
 }
 
 TEST(a_builder_is_not_told_that_a_check_which_got_no_cell_found_a_promise_unmet) {
-    play(&(Case){{0}, "V H N:no-cell", ""});
+    play(&(DecisionCase){{0}, "V H N:no-cell", ""});
     ck_assert_int_eq(decide(), VERDICT_DENIED);
     ck_assert_int_eq(standing_of_promises(pool, &baseline, &facts)[2].state, PROMISE_UNCHECKED);
     const char *told = summary(notes_for_builder(pool, &baseline.intent, &decision.reasons));
@@ -316,7 +317,7 @@ TEST(a_builder_is_not_told_that_a_check_which_got_no_cell_found_a_promise_unmet)
 }
 
 TEST(a_promise_is_kept_only_if_all_its_checks_passed) {
-    play(&(Case){{0}, "H N:fail N", ""});
+    play(&(DecisionCase){{0}, "H N:fail N", ""});
     const PromiseStanding *promises = standing_of_promises(pool, &baseline, &facts);
     ck_assert_int_eq(promises[0].state, PROMISE_UNCHECKED);
     ck_assert_int_eq(promises[1].state, PROMISE_KEPT);

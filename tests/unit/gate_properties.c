@@ -2,7 +2,7 @@
 #include "tests/unit/support.h"
 
 #include "gatekeeper/gate.h"
-#include "report/notes.h"
+#include "report/reasons.h"
 
 enum { SEEDS = 4, WORLDS = 250, MOST_CHECKS = 5, GATES = 3 };
 
@@ -207,11 +207,11 @@ static bool tells_a_secret(Notes notes) {
 }
 
 PROPERTY(only_the_principals_notes_name_a_hidden_check) {
-    const Remarks *const lists[] = {&decision->reasons, &decision->rebuttals};
+    const Reasons *const lists[] = {&decision->reasons, &decision->rebuttals};
     for (size_t i = 0; i < LENGTH(lists); i++) {
         bool concerns_hidden = false;
-        EACH (remark, *lists[i])
-            concerns_hidden |= remark->check && remark->check->label.hidden;
+        EACH (reason, *lists[i])
+            concerns_hidden |= reason->check && reason->check->label.hidden;
         ck_assert_int_eq(tells_a_secret(notes_for_principal(pool, lists[i])), concerns_hidden);
         ck_assert(!tells_a_secret(notes_for_builder(pool, &world->baseline.intent, lists[i])));
     }

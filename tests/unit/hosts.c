@@ -1,4 +1,4 @@
-#include "policy/hosts.h"
+#include "policy/url_patterns.h"
 #include "tests/unit/support.h"
 
 static bool allows(const char *patterns, const char *url) {

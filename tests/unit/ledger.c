@@ -10,7 +10,7 @@
 static const Keyring KEYRING = {.home = "home"};
 static const Key *principal;
 static const Key *machine;
-static Roster roster;
+static KeyRegistry registry;
 
 /* The key whose 32 secret bytes are all its name's first letter. */
 static const Key *fixed_key(const char *name) {
@@ -40,12 +40,12 @@ static Entry entry_of(EntryType type, json_t *data) {
 static void make_roster(void) {
     principal = fixed_key(KEY_PRINCIPAL);
     machine = fixed_key(KEY_MACHINE);
-    Entry first = entry_of(ENTRY_GENESIS, roster_json(KEY_PRINCIPAL, principal, machine));
+    Entry first = entry_of(ENTRY_GENESIS, key_registry_json(KEY_PRINCIPAL, principal, machine));
     first.seq = 1;
     const Buf bytes = entry_format(pool, &first, principal);
     Line line;
     ASSERT_OK(entry_skim(bytes.data, bytes.size, &line, why));
-    ASSERT_OK(entry_enrol(pool, &line, &roster, why));
+    ASSERT_OK(entry_enrol(pool, &line, &registry, why));
 }
 
 static Buf line_of(EntryType type, const Key *key) {
@@ -58,7 +58,7 @@ static bool reads(Buf bytes, Entry *entry) {
     Line line;
     return entry_skim(memcpy(pool_alloc(pool, bytes.size, 1), bytes.data, bytes.size), bytes.size,
                       &line, why) &&
-           entry_read(pool, &line, &roster, entry, why);
+           entry_read(pool, &line, &registry, entry, why);
 }
 
 /* The line was put together and signed apart from this program, with `openssl pkeyutl`. */
@@ -82,7 +82,7 @@ TEST(an_entry_reads_back_even_if_its_data_imitates_the_chain) {
     ck_assert_ptr_null(strchr(bytes.data, '\n'));
     ASSERT_OK(entry_skim(bytes.data, bytes.size, &line, why));
     ck_assert(digest_equal(&line.prev, &entry.prev) && digest_equal(&line.key, key_id(principal)));
-    ASSERT_OK(entry_read(pool, &line, &roster, &read, why));
+    ASSERT_OK(entry_read(pool, &line, &registry, &read, why));
     ck_assert(read.seq == entry.seq && read.time == entry.time && read.type == entry.type);
     ck_assert_str_eq(read.actor, entry.actor);
     ck_assert(digest_equal(&read.prev, &entry.prev) && digest_equal(&read.key, key_id(principal)));
@@ -186,7 +186,7 @@ static Sealed sealed_by(const char *signer) {
                      .snapshot = digest_of("tar", 3),
                      .finding = {7, "H1", label.digest, RESULT_ERROR, CAUSE_TIMEOUT,
                                  ISOLATION_SHARED, .key = *key_id(machine)}};
-    sealed.ledger->roster = roster;
+    sealed.ledger->registry = registry;
     ASSERT_OK(store_put(&sealed.ledger->store, "its words", 9, &sealed.output, why));
     const Evidence evidence = {.check = &label,
                                .result = RESULT_ERROR,

@@ -1,4 +1,4 @@
-#include "examiner/sandbox/left_secrets.h"
+#include "examiner/sandbox/secret_scan.h"
 #include "ledger/base64.h"
 #include "tests/unit/support.h"
 
@@ -6,7 +6,7 @@
 
 static bool is_clean(const char *secrets) {
     const Strings list = words(secrets);
-    return left_secrets_refuse("made", &list, why);
+    return secret_scan_refuse("made", &list, why);
 }
 
 TEST(a_secret_is_found_in_bytes_paths_and_targets) {

@@ -3,7 +3,7 @@
 #include "tests/unit/support.h"
 
 #include "base/path.h"
-#include "base/scratch.h"
+#include "base/temp_folder.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -17,7 +17,7 @@ Pool *const pool = &test_pool;
 Error *const why = &test_error;
 
 static Pool run_pool;
-static Index suites;
+static Map suites;
 static SRunner *runner;
 static char *run_folder;
 
@@ -33,12 +33,12 @@ static void leave_test(void) {
 }
 
 static Suite *suite_for(const char *file) {
-    Suite *suite = index_get(&suites, file);
+    Suite *suite = map_get(&suites, file);
     if (suite)
         return suite;
     const char *name = path_name(file);
     suite = suite_create(pool_copy(&run_pool, name, strcspn(name, ".")));
-    index_put(&run_pool, &suites, file, suite);
+    map_put(&run_pool, &suites, file, suite);
     if (!runner)
         runner = srunner_create(NULL);
     srunner_add_suite(runner, suite);
@@ -62,7 +62,7 @@ int main(void) {
     srunner_run_all(runner, CK_ENV);
     const bool passed = srunner_ntests_run(runner) > 0 && srunner_ntests_failed(runner) == 0;
     srunner_free(runner);
-    if (!scratch_remove(run_folder))
+    if (!temp_folder_remove(run_folder))
         die("cannot remove the temporary folder");
     pool_release(&run_pool);
     return passed ? EXIT_SUCCESS : EXIT_FAILURE;

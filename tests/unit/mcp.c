@@ -1,8 +1,9 @@
-/* MCP without processes: lines, the words put to the desk, and what the proxy lets through. */
+/* MCP without processes: lines, the words put to the RPC client, and what the proxy lets through.
+ */
 #include "tests/unit/support.h"
 
-#include "builder/mcp/errand.h"
-#include "builder/mcp/screen.h"
+#include "builder/mcp/async_call.h"
+#include "builder/mcp/request_filter.h"
 #include "builder/mcp/server.h"
 
 /* In this file's JSON an apostrophe stands for a quotation mark. */
@@ -54,12 +55,12 @@ TEST(an_endless_line_is_not_kept) {
 }
 
 TEST(calls_are_held_back_after_a_burst_until_there_is_a_pause) {
-    Errand *errand = errand_new(pool, &(Desk){0});
-    for (int i = 0; i < ERRAND_BURST; i++)
-        ck_assert_uint_eq(errand_pace(errand, 5000), 0);
-    ck_assert_uint_eq(errand_pace(errand, 5000), ERRAND_INTERVAL_MILLISECONDS);
-    ck_assert_uint_eq(errand_pace(errand, 5100), ERRAND_INTERVAL_MILLISECONDS);
-    ck_assert_uint_eq(errand_pace(errand, 60000), 0);
+    AsyncCall *async_call = async_call_new(pool, &(RpcClient){0});
+    for (int i = 0; i < ASYNC_CALL_BURST; i++)
+        ck_assert_uint_eq(async_call_pace(async_call, 5000), 0);
+    ck_assert_uint_eq(async_call_pace(async_call, 5000), ASYNC_CALL_INTERVAL_MILLISECONDS);
+    ck_assert_uint_eq(async_call_pace(async_call, 5100), ASYNC_CALL_INTERVAL_MILLISECONDS);
+    ck_assert_uint_eq(async_call_pace(async_call, 60000), 0);
 }
 
 static Server *server_asked(const char *call, Buf *answers) {
@@ -124,8 +125,9 @@ static Reply allow_only_good(void *context, Pool *local, const Buf *input) {
 
 static Screened screened(const char *line) {
     Screened all = {buf_new(pool), buf_new(pool), buf_new(pool)};
-    screen_take(&(Screen){allow_only_good, &all.judged, "S", &all.to_server, &all.to_client},
-                line_of(line));
+    request_filter_take(
+        &(RequestFilter){allow_only_good, &all.judged, "S", &all.to_server, &all.to_client},
+        line_of(line));
     return all;
 }
 

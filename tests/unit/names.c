@@ -1,6 +1,6 @@
 /* The names of passed tests, from the listeners' log and from reports. */
-#include "examiner/cases/named.h"
-#include "examiner/names/log.h"
+#include "examiner/test_names/log.h"
+#include "examiner/test_report/case_names.h"
 #include "tests/unit/support.h"
 
 #define CARGO(line) "7 text " line "\n"
@@ -8,7 +8,7 @@
     "7 start cargo\n" CARGO("warrant-mark: start --test a/a") CARGO("running 2 tests")
 #define CARGO_END CARGO("warrant-mark: status 0") CARGO("warrant-mark: done") "7 end\n"
 
-static const char *passed_names(Cases *cases) {
+static const char *passed_names(TestReport *cases) {
     Strings names = {0};
     named_settle(pool, cases);
     EACH (named, cases->named)
@@ -32,7 +32,7 @@ static const Example WHOLE[] = {
 
 TEST_EACH(the_runs_of_a_log_add_up, WHOLE) {
     const Buf log = buf_of(WHOLE[row].given);
-    Cases cases;
+    TestReport cases;
     ck_assert_pstr_eq(names_read_log(pool, &log, &cases), NULL);
     ck_assert_str_eq(passed_names(&cases), WHOLE[row].expected);
 }
@@ -46,7 +46,7 @@ static const Example OBJECTING[] = {
 
 TEST_EACH(a_run_must_end_and_show_its_failures, OBJECTING) {
     const Buf log = buf_of(OBJECTING[row].given);
-    Cases cases;
+    TestReport cases;
     const char *objection = names_read_log(pool, &log, &cases);
     ck_assert_ptr_nonnull(objection);
     ASSERT_HAS(objection, OBJECTING[row].expected);
@@ -57,7 +57,7 @@ TEST(junit_names_the_cases_that_passed) {
                               "<testcase classname='A' name='s'><skipped/></testcase>"
                               "<testcase classname='A' name='f'><failure/></testcase>"
                               "<testcase classname='B' name='s'/><testcase name='n'/></testsuite>");
-    Cases cases;
+    TestReport cases;
     ASSERT_OK(cases_read_junit(pool, &report, &cases, why));
     ck_assert_str_eq(passed_names(&cases), "A.x & y|B.s|n");
 }
@@ -65,7 +65,7 @@ TEST(junit_names_the_cases_that_passed) {
 TEST(junit_cuts_a_long_name_between_characters) {
     const Buf report = buf_of(
         pool_printf(pool, "<testsuite><testcase name='a%s'/></testsuite>", repeated("é", 200)));
-    Cases cases;
+    TestReport cases;
     ASSERT_OK(cases_read_junit(pool, &report, &cases, why));
     ck_assert_str_eq(passed_names(&cases), pool_printf(pool, "a%s", repeated("é", 127)));
 }
@@ -74,7 +74,7 @@ TEST(tap_names_the_cases_that_passed_with_their_groups) {
     const Buf report = buf_of("TAP version 14\n# Subtest: g\n    ok 1 - a # time=2ms\n"
                               "    ok 2 - s # SKIP\n    1..2\nok 1 - g\nok 2 - b \\# c\n"
                               "ok 3 - t # TODO\nnot ok 4 - f\n1..4\n");
-    Cases cases;
+    TestReport cases;
     ASSERT_OK(cases_read_tap(pool, &report, &cases, why));
     ck_assert_str_eq(passed_names(&cases), "b # c|g > a");
 }

@@ -1,7 +1,7 @@
 /* Which helpers a principal's tests get from the reference, and which from the base. */
 #include "tests/unit/pinned_support.h"
 
-#include "examiner/pinned/helpers.h"
+#include "examiner/pinned/test_helpers.h"
 
 #define PY_CHECK "@cache\ndef check(a, b):\n    assert lib._old(a) == b\n"
 #define PY "from lib import one\n" PY_CHECK

@@ -9,7 +9,7 @@ typedef struct {
     const char *pinned; /* NULL if the builder adds the file */
     const char *own;
     const char *expected;
-} Case;
+} DecisionCase;
 
 /* To spare the tables their backslashes, a JSON file is written with single quotes. */
 static const char *spelled(const char *path, const char *text) {
@@ -33,7 +33,8 @@ static const char *tree_with(const char *others, const char *path, const char *t
     return pool_printf(pool, "%s|%s=%s", others, path, spelled(path, text));
 }
 
-static void check_among(const Case *merge, const char *pinned_others, const char *own_others) {
+static void check_among(const DecisionCase *merge, const char *pinned_others,
+                        const char *own_others) {
     const PinnedView view = view_of(tree_with(pinned_others, merge->path, merge->pinned),
                                     tree_with(own_others, merge->path, merge->own), true);
     const char *text = text_in(view.tree, merge->path);
@@ -47,7 +48,7 @@ static void check_among(const Case *merge, const char *pinned_others, const char
     }
 }
 
-static void check(const Case *merge) {
+static void check(const DecisionCase *merge) {
     check_among(merge, "tests/a.txt", "tests/a.txt");
 }
 
@@ -55,7 +56,7 @@ static void check(const Case *merge) {
 #define WITH_B "[project] dependencies = [a, b] [tool.pytest.ini_options] addopts = -q"
 #define NEEDS_B "project.dependencies = ['a', 'b']\n"
 
-static const Case PYTHON[] = {
+static const DecisionCase PYTHON[] = {
     {"pyproject.toml", PYPROJECT,
      "\xef\xbb\xbf" NEEDS_B "tool.pytest.ini_options.addopts = \"-q\" # same\r\n", KEPT},
     {"pyproject.toml", PYPROJECT, NEEDS_B, WITH_B},
@@ -105,7 +106,7 @@ TEST_EACH(python_files_are_merged, PYTHON) {
 }
 
 TEST(a_lock_that_cannot_be_merged_takes_its_manifest_back_too) {
-    const Case manifest = {"pyproject.toml", PYPROJECT, NEEDS_B, WHOLE};
+    const DecisionCase manifest = {"pyproject.toml", PYPROJECT, NEEDS_B, WHOLE};
     check_among(&manifest, "tests/a.txt|poetry.lock=[[package]]\nname = 'pytest'\nversion = '8'",
                 "tests/a.txt|poetry.lock=[[package]]\nname = 'pytest'\nversion = '9'");
 }
@@ -117,7 +118,7 @@ TEST(a_lock_that_cannot_be_merged_takes_its_manifest_back_too) {
     "snapshots: {" snapshots "}}"
 #define YARN_MOCHA "mocha@^1:\n  version \"1\"\n  dependencies:\n    ms \"^1\"\n"
 
-static const Case NODE[] = {
+static const DecisionCase NODE[] = {
     {"package.json", "{'scripts': {'test': 'mocha', 'build': 'a'}}",
      "{'scripts': {'test': 'mocha', 'build': 'b', 'new': 'c'}, 'dependencies': {'b': '1'}}", KEPT},
     {"package.json", "{'scripts': {'test': 'npm run a && run-s b:*', 'a': '1', 'b:c': '2'}}",
@@ -173,21 +174,21 @@ TEST(an_override_of_what_a_runner_needs_is_put_back) {
     const char *others =
         spelled(".json",
                 "tests/a.txt|package-lock.json=" NPM_LOCK("", MOCHA_1 "'node_modules/ms': {}") "}");
-    const Case manifest = {"package.json", "{}", "{'overrides': {'ms': 'x', 'b': '1'}}",
-                           "{overrides: {b: 1}}"};
+    const DecisionCase manifest = {"package.json", "{}", "{'overrides': {'ms': 'x', 'b': '1'}}",
+                                   "{overrides: {b: 1}}"};
     check_among(&manifest, others, others);
 }
 
 TEST(the_first_tests_of_a_project_bring_their_runner) {
-    const Case manifest = {"package.json", "{}",
-                           "{'scripts': {'test': 'vitest'}, 'devDependencies': {'vitest': '1'}}",
-                           KEPT};
+    const DecisionCase manifest = {
+        "package.json", "{}", "{'scripts': {'test': 'vitest'}, 'devDependencies': {'vitest': '1'}}",
+        KEPT};
     check_among(&manifest, "README", "a.test.js");
 }
 
 #define VITE "export default {test: {include: ['a']}, base: 1}"
 
-static const Case VITE_CONFIGS[] = {
+static const DecisionCase VITE_CONFIGS[] = {
     {"vite.config.ts", VITE, "export default {test: {include: ['}']}, base: 2}",
      "export default {test: {include: [a]}, base: 2}"},
     {"vite.config.ts", VITE, "export default {test: {include: ['a']}, 'test': {}}", WHOLE},
@@ -205,7 +206,7 @@ TEST_EACH(vite_keeps_all_but_its_tests, VITE_CONFIGS) {
 #define SUREFIRE "<plugin><artifactId>maven-surefire-plugin</artifactId>"
 #define BUILD(plugins) "<build><plugins>" plugins "</plugins></build>"
 
-static const Case OTHERS[] = {
+static const DecisionCase OTHERS[] = {
     {"go.mod", "module m\n", "module m\nrequire (\n\tgithub.com/stretchr/testify v1\n)\n", KEPT},
     {"go.mod", "module m\n",
      "module m\nreplace (\n\t\"github.com/stretchr/testify\" => ./x\n\tb => ./b\n)\n",
@@ -255,7 +256,7 @@ TEST_EACH(other_files_are_merged, OTHERS) {
 
 #define CTEST "enable_testing()\nadd_executable(t tests/t.c a.c)\nadd_test(NAME t COMMAND t)\n"
 
-static const Case CMAKE[] = {
+static const DecisionCase CMAKE[] = {
     {"CMakeLists.txt", "add_library(a a.c)\n" CTEST,
      "add_library(a a.c b.c) # latest\nif(A)\n  set(B #[[ ) ]] \"(\")\nendif()\n" CTEST, KEPT},
     {"CMakeLists.txt", CTEST,
@@ -281,7 +282,7 @@ TEST_EACH(cmake_builds_new_sources_and_the_pinned_tests, CMAKE) {
 /* A damaged file must neither crash a merger nor stop the view. */
 TEST_TIMES(any_text_gives_a_view, 20) {
     static const struct {
-        const Case *cases;
+        const DecisionCase *cases;
         size_t count;
     } TABLES[] = {{PYTHON, LENGTH(PYTHON)},
                   {NODE, LENGTH(NODE)},
@@ -293,7 +294,7 @@ TEST_TIMES(any_text_gives_a_view, 20) {
     random_seed(row);
     for (int i = 0; i < 40; i++) {
         const size_t table = random_below(LENGTH(TABLES));
-        const Case *merge = &TABLES[table].cases[random_below(TABLES[table].count)];
+        const DecisionCase *merge = &TABLES[table].cases[random_below(TABLES[table].count)];
         const char *text = spelled(merge->path, merge->own);
         const size_t cut = random_below(strlen(text) + 1);
         const size_t resumed = cut + random_below(strlen(text) - cut + 1);

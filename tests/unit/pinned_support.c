@@ -25,9 +25,10 @@ const PinnedPatterns *patterns_of(const char *text) {
 
 PinnedView view_of(const char *reference, const char *code, bool has_roster) {
     const Tree *pinned = tree_of(reference);
-    const ViewOrder order = {patterns_of(""), tree_of(code), pinned, pinned, has_roster, here(".")};
+    const ViewOptions options = {patterns_of(""), tree_of(code), pinned,
+                                 pinned,          has_roster,    here(".")};
     PinnedView view;
-    ASSERT_OK(pinned_view(pool, &order, &view, why));
+    ASSERT_OK(pinned_view(pool, &options, &view, why));
     return view;
 }
 

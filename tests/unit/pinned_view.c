@@ -141,7 +141,7 @@ TEST_EACH(a_view_puts_back_and_leaves_out, VIEWS) {
 }
 
 TEST(tests_come_from_the_base_and_the_harness_from_the_reference) {
-    const ViewOrder order = {
+    const ViewOptions options = {
         .patterns = patterns_of(""),
         .code = tree_of("a.py=code|test_a.py=code|conftest.py=code|Makefile=code|a.mk=code"),
         .tests = tree_of("a.py=base|test_a.py=base|conftest.py=base|Makefile=base|a.mk=base"),
@@ -149,7 +149,7 @@ TEST(tests_come_from_the_base_and_the_harness_from_the_reference) {
         .cache = here(".")};
     PinnedView view;
     Strings texts = {0};
-    ASSERT_OK(pinned_view(pool, &order, &view, why));
+    ASSERT_OK(pinned_view(pool, &options, &view, why));
     EACH (file, view.tree->files)
         VEC_PUSH(pool, &texts,
                  pool_printf(pool, "%s=%s", file->path, text_in(view.tree, file->path)));
@@ -160,13 +160,13 @@ TEST(tests_come_from_the_base_and_the_harness_from_the_reference) {
     PROJECT "Makefile|GNUmakefile|setup.cfg=[tool:pytest]\na=b|new/setup.cfg=[tool:pytest]\na=b"
 
 TEST(only_a_new_package_keeps_the_test_settings_that_were_merged_since_the_reference) {
-    const ViewOrder order = {.patterns = patterns_of(""),
-                             .code = tree_of(MERGED),
-                             .tests = tree_of(MERGED),
-                             .harness = tree_of(PROJECT "Makefile"),
-                             .cache = here(".")};
+    const ViewOptions options = {.patterns = patterns_of(""),
+                                 .code = tree_of(MERGED),
+                                 .tests = tree_of(MERGED),
+                                 .harness = tree_of(PROJECT "Makefile"),
+                                 .cache = here(".")};
     PinnedView view;
-    ASSERT_OK(pinned_view(pool, &order, &view, why));
+    ASSERT_OK(pinned_view(pool, &options, &view, why));
     ASSERT_LIST(view.left_out, "GNUmakefile");
     ASSERT_LIST(view.put_back, "setup.cfg");
     ck_assert(!strstr(text_in(view.tree, "setup.cfg"), "pytest"));

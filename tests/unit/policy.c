@@ -167,12 +167,12 @@ TEST_EACH(digests_change_with_meaning_and_not_with_spelling, CHANGES) {
     ck_assert_int_eq(digest_equal(&whole, &baseline.digest), CHANGES[row].reach == NOTHING);
 }
 
-static bool digest_is_new(Index *seen) {
-    return index_add(pool, seen, first_check()->label.digest.text);
+static bool digest_is_new(Map *seen) {
+    return map_add(pool, seen, first_check()->label.digest.text);
 }
 
 TEST(a_check_that_lists_no_files_is_digested_with_its_folder_but_not_its_caches) {
-    Index seen = {0};
+    Map seen = {0};
     put_small_project();
     apply((Edit){VISIBLE, "files: [a.sh]", ""});
     ck_assert(digest_is_new(&seen));

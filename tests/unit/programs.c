@@ -1,7 +1,7 @@
 /* Reading scripts for the programs that they name. */
 #include "tests/unit/support.h"
 
-#include "examiner/programs.h"
+#include "examiner/diagnose/named_programs.h"
 
 #include <string.h>
 

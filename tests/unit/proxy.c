@@ -1,6 +1,6 @@
 /* A running proxy is only ever asked for a port of 127.0.0.1 that the test holds. Any other host or
  * address goes only to functions that do no I/O. */
-#include "builder/proxy.h"
+#include "builder/proxy/proxy.h"
 #include "base/threads.h"
 #include "builder/proxy/address.h"
 #include "builder/proxy/dial.h"
@@ -22,7 +22,7 @@ typedef struct {
     const char *name;
 } Port;
 
-static Port door, server, other;
+static Port exec_server, server, other;
 static Pool proxy_pool;
 static pthread_mutex_t told_lock = PTHREAD_MUTEX_INITIALIZER;
 static Pool told_pool;
@@ -70,14 +70,14 @@ static void release(void *which) {
 }
 
 static void start_within(const char *patterns, const ProxyLimits *limits) {
-    door = listening_port();
+    exec_server = listening_port();
     server = listening_port();
     other = listening_port();
     told = buf_new(&told_pool);
     pool_defer(pool, release, &told_pool);
     pool_defer(pool, release, &proxy_pool);
-    const ProxyOrder order = {door.fd, words(filled(patterns)), note, &told};
-    ASSERT_OK(proxy_start_within(&proxy_pool, &order, limits, why));
+    const ProxyOptions options = {exec_server.fd, words(filled(patterns)), note, &told};
+    ASSERT_OK(proxy_start_within(&proxy_pool, &options, limits, why));
 }
 
 static void start(const char *patterns) {
@@ -90,7 +90,8 @@ static void say(int fd, const char *text) {
 
 static int ask(const char *request) {
     const int fd = socket(AF_INET, SOCK_STREAM, 0);
-    ck_assert_int_eq(connect(fd, (struct sockaddr *)&door.address, sizeof door.address), 0);
+    ck_assert_int_eq(
+        connect(fd, (struct sockaddr *)&exec_server.address, sizeof exec_server.address), 0);
     say(fd, filled(request));
     return fd;
 }
@@ -274,10 +275,10 @@ TEST(no_descriptor_is_inherited_or_outlasts_the_pool) {
 }
 
 TEST(a_bad_pattern_starts_nothing) {
-    const ProxyOrder order = {.listener = listening_port().fd, .patterns = words("a.test*")};
-    ASSERT_REFUSED(proxy_start(&proxy_pool, &order, why), "no network pattern");
+    const ProxyOptions options = {.listener = listening_port().fd, .patterns = words("a.test*")};
+    ASSERT_REFUSED(proxy_start(&proxy_pool, &options, why), "no network pattern");
     pool_release(&proxy_pool);
-    ck_assert_int_eq(fcntl(order.listener, F_GETFD), -1);
+    ck_assert_int_eq(fcntl(options.listener, F_GETFD), -1);
 }
 
 static int never_resolve(const char *host, const char *port, const struct addrinfo *hints,
@@ -287,7 +288,7 @@ static int never_resolve(const char *host, const char *port, const struct addrin
 }
 
 TEST(a_lookup_that_hangs_ends_with_the_proxy) {
-    const Patience stopped = {eventfd(1, EFD_CLOEXEC), WAIT_FOREVER};
+    const Deadline stopped = {eventfd(1, EFD_CLOEXEC), WAIT_FOREVER};
     const Url url = {.host = "127.0.0.1", .port = 1};
     const struct addrinfo *found = NULL;
     ASSERT_REFUSED(dial_look_up(pool, never_resolve, &url, stopped, &found, why), "gave up");

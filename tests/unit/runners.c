@@ -1,9 +1,9 @@
-#include "examiner/cases/named.h"
 #include "examiner/runners/go.h"
 #include "examiner/runners/go_source.h"
 #include "examiner/runners/judge.h"
 #include "examiner/runners/plan.h"
 #include "examiner/runners/python.h"
+#include "examiner/test_report/case_names.h"
 #include "tests/unit/support.h"
 
 #include <fnmatch.h>
@@ -11,7 +11,7 @@
 #define POLICY "version: 1\ngates: {merge: {}}\n"
 #define SUITE(keys) "checks:\n- {id: S, covers: [G1, G2], statement: It holds., " keys "}\n"
 
-static const char *named_text(Cases *cases) {
+static const char *named_text(TestReport *cases) {
     static const char SIGNS[] = {[CASE_PASSED] = '+', [CASE_SKIPPED] = '~', [CASE_FAILED] = '-'};
     Strings all = {0};
     named_settle(pool, cases);
@@ -112,12 +112,12 @@ TEST_EACH(a_run_is_judged_by_its_status_and_both_reports, ENDINGS) {
     const Ending *ending = &ENDINGS[row];
     const Checks checks = loaded(SUITE("tests: pytest, cases: {G2: test_b}"), NULL);
     const RunnerPlan plan = {.tripwires = words("word")};
-    TaskEnd end = {.output = buf_new(pool), .report = buf_new(pool)};
+    JobEnd end = {.output = buf_new(pool), .report = buf_new(pool)};
     end.outcome.result = ending->status == 0 ? RESULT_PASS : RESULT_FAIL;
     end.outcome.exit_status = ending->status;
     buf_printf(&end.report, "1 %zu %zu\n%s%s", strlen(ending->suite), strlen(ending->tripwire),
                ending->suite, ending->tripwire);
-    Cases cases = runner_judge(pool, checks_find(&checks, "S.G1"), &plan, &(Strings){0}, &end);
+    TestReport cases = runner_judge(pool, checks_find(&checks, "S.G1"), &plan, &(Strings){0}, &end);
     ck_assert_str_eq(pool_printf(pool, "%s%s: %s", RESULT_NAMES[end.outcome.result],
                                  cases.are_sole_fault ? " sole" : "", named_text(&cases)),
                      ending->expected);
@@ -128,11 +128,11 @@ TEST(a_failure_past_the_last_name_that_is_kept_cannot_be_excused) {
     const RunnerPlan plan = {.tripwires = words("word")};
     const char *passes = repeated(LINE("a", "passed"), CASES_MOST_LISTED);
     const char *suite = pool_printf(pool, "%s" LINE("b", "failed") END, passes);
-    TaskEnd end = {.output = buf_new(pool), .report = buf_new(pool)};
+    JobEnd end = {.output = buf_new(pool), .report = buf_new(pool)};
     end.outcome.result = RESULT_FAIL;
     end.outcome.exit_status = 1;
     buf_printf(&end.report, "1 %zu %zu\n%s" FIRED, strlen(suite), strlen(FIRED), suite);
-    const Cases cases = runner_judge(pool, &checks.items[0], &plan, &(Strings){0}, &end);
+    const TestReport cases = runner_judge(pool, &checks.items[0], &plan, &(Strings){0}, &end);
     ck_assert_uint_eq(cases.failed, 1);
     ck_assert(!cases.are_sole_fault);
 }
@@ -146,7 +146,7 @@ static const Example TAP_NAMES[] = {
 
 TEST_EACH(every_case_has_a_name_of_its_own, TAP_NAMES) {
     const Buf report = buf_of(TAP_NAMES[row].given);
-    Cases cases;
+    TestReport cases;
     ASSERT_OK(cases_read_tap(pool, &report, &cases, why));
     ck_assert_str_eq(named_text(&cases), TAP_NAMES[row].expected);
 }
@@ -245,11 +245,11 @@ static const Placing PLACINGS[] = {
 
 TEST_EACH(a_given_file_goes_where_its_runner_wants_it, PLACINGS) {
     const Placing *placing = &PLACINGS[row];
-    RunnerOrder order = runner_order(pool, tree_of(placing->workspace), "");
+    RunnerOptions options = runner_order(pool, tree_of(placing->workspace), "");
     RunnerPlan plan = {0};
     Strings done = {0};
-    order.given = files_of(placing->given);
-    ASSERT_OK(runner_row(placing->runner)->place(pool, &order, &plan, why));
+    options.given = files_of(placing->given);
+    ASSERT_OK(runner_row(placing->runner)->place(pool, &options, &plan, why));
     EACH (path, plan.suite.removed)
         VEC_PUSH(pool, &done, pool_printf(pool, "-%s", *path));
     EACH (file, plan.suite.files)
@@ -261,8 +261,8 @@ TEST_EACH(a_given_file_goes_where_its_runner_wants_it, PLACINGS) {
 TEST(a_go_name_is_changed_but_no_member_or_text_of_that_name) {
     const Buf text =
         buf_of("package a\nvar x = T{x: y.x, z: x} // x\nfunc (T) x() { f(`x`, x...) }");
-    Index names = {0};
-    index_put(pool, &names, "x", &names);
+    Map names = {0};
+    map_put(pool, &names, "x", &names);
     ck_assert_str_eq(
         go_source_rename(pool, &text, &names, "_2").data,
         "package a\nvar x_2 = T{x: y.x, z: x_2} // x\nfunc (T) x() { f(`x`, x_2...) }");
@@ -305,5 +305,5 @@ TEST_TIMES(any_source_can_be_read, 20) {
     python_list(pool, &(RunnerFile){.path = "a.py", .text = text}, true, &tests);
     EACH (test, tests)
         ASSERT_HAS(test->name, "test_a");
-    ck_assert_str_eq(go_source_rename(pool, &text, &(Index){0}, "_2").data, text.data);
+    ck_assert_str_eq(go_source_rename(pool, &text, &(Map){0}, "_2").data, text.data);
 }

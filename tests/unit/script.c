@@ -1,5 +1,5 @@
 /* Which scripts lose a failure, and which are honest. bash itself is the judge of both tables. */
-#include "policy/script/script.h"
+#include "policy/script/lint.h"
 #include "tests/unit/support.h"
 
 #include <sys/wait.h>

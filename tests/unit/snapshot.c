@@ -143,13 +143,13 @@ TEST_TIMES(order_times_and_others_permissions_do_not_change_the_digest, SEEDS) {
     ck_assert_str_eq(hex_of(put_samples("work", samples)), hex_of("other"));
 }
 
-static void assert_is_new(Index *seen) {
-    ck_assert(index_add(pool, seen, hex_of("work")));
+static void assert_is_new(Map *seen) {
+    ck_assert(map_add(pool, seen, hex_of("work")));
 }
 
 TEST_TIMES(any_change_of_content_target_kind_or_name_changes_the_digest, SEEDS) {
     Sample *samples = random_samples(row);
-    Index seen = {0};
+    Map seen = {0};
     put_samples("work", samples);
     assert_is_new(&seen);
     for (Sample *sample = samples; sample < samples + FILES; sample++) {
@@ -223,10 +223,10 @@ static Unpacker *unpacker_into(const char *folder) {
 
 TEST_TIMES(an_unpacked_snapshot_and_its_copy_have_the_same_digest, SEEDS) {
     put_samples("work", random_samples(row));
-    Mirror *mirror = NULL;
-    ASSERT_OK(mirror_open(pool, "cache", "project", UNPACK_OWN, "../git", &mirror, why));
-    const Digest taken = take("work", (SnapshotCopies){.mirror = mirror});
-    ck_assert_int_eq(symlink(mirror_path(mirror), "unpacked"), 0);
+    UnpackCache *mirror = NULL;
+    ASSERT_OK(unpack_cache_open(pool, "cache", "project", UNPACK_OWN, "../git", &mirror, why));
+    const Digest taken = take("work", (SnapshotCopies){.unpack_cache = mirror});
+    ck_assert_int_eq(symlink(unpack_cache_path(mirror), "unpacked"), 0);
     ck_assert_str_eq(hex_of("unpacked"), digest_hex(&taken));
     ASSERT_OK(copy_tree("unpacked", "copy", UNPACK_OWN, UINT64_MAX, why));
     ck_assert_str_eq(hex_of("copy"), digest_hex(&taken));

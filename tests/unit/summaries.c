@@ -1,5 +1,5 @@
 /* The lines are as the runners print them. */
-#include "examiner/cases/summary.h"
+#include "examiner/test_report/printed_counts.h"
 #include "tests/unit/support.h"
 
 #define CARGO(target, passed, ignored)                                                             \

@@ -1,8 +1,8 @@
 /* What several runs of one tree say of each test. */
 #include "tests/unit/support.h"
 
-#include "examiner/cases/named.h"
-#include "examiner/reference/roster.h"
+#include "examiner/reference/test_roster.h"
+#include "examiner/test_report/case_names.h"
 
 /* One letter for each run, in which the test has passed, failed, was not there, or was not reached
  * before a crash. */
@@ -16,7 +16,7 @@ static const struct {
 TEST_EACH(a_run_that_broke_off_makes_no_test_flaky, HISTORIES) {
     TestRoster roster = {0};
     for (const char *run = HISTORIES[row].runs; *run; run++) {
-        Cases cases = {.are_sole_fault = *run == 'f'};
+        TestReport cases = {.are_sole_fault = *run == 'f'};
         if (*run == 'p' || *run == 'f')
             named_add(pool, &cases, *run == 'p' ? CASE_PASSED : CASE_FAILED, "a");
         test_roster_add_run(pool, &roster, &cases, *run == 'p' || *run == 'n');

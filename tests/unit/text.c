@@ -2,7 +2,7 @@
 #include "tests/unit/support.h"
 
 #include "base/clock.h"
-#include "report/out.h"
+#include "report/output.h"
 
 #include <errno.h>
 

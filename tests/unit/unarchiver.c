@@ -1,7 +1,7 @@
 /* What libarchive's process could do if an archive took it over. */
 #include "examiner/source/unarchiver.h"
-#include "examiner/sandbox/filter.h"
-#include "examiner/source/packed.h"
+#include "examiner/sandbox/seccomp.h"
+#include "examiner/source/archive.h"
 #include "tests/unit/support.h"
 
 #include <fcntl.h>
@@ -30,7 +30,7 @@ static Buf records_of(const Sent *sent) {
 static bool read_records(const Buf *records, const Tree **tree) {
     FILE *stream = fmemopen(records->data, records->size, "r");
     ck_assert(stream);
-    const bool is_read = packed_read(pool, stream, "a.tar", here("cache"), MIB, tree, why);
+    const bool is_read = archive_read(pool, stream, "a.tar", here("cache"), MIB, tree, why);
     ck_assert(fclose(stream) == 0);
     return is_read;
 }
@@ -92,7 +92,7 @@ TEST(a_confined_process_keeps_its_descriptors_and_reaches_nothing_else) {
     int status = -1;
     if (child == 0) {
         char byte = 0;
-        const bool is_confined = filter_keep_to_descriptors(why);
+        const bool is_confined = syscall_filter_keep_to_descriptors(why);
         const bool reads = read(given, &byte, 1) == 1;
         const bool opens = open("key", O_RDONLY | O_CLOEXEC) >= 0;
         const bool removes = unlink("key") == 0;

@@ -1,7 +1,7 @@
 #include "examiner/pinned/formats/cmake.h"
 
 #include "examiner/pinned/formats/lines.h"
-#include "examiner/pinned/names.h"
+#include "examiner/pinned/name_list.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "examiner/pinned/formats/rust.h"
 
-#include "examiner/pinned/names.h"
+#include "examiner/pinned/name_list.h"
 
 #include <ctype.h>
 #include <string.h>

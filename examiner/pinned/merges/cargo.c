@@ -2,7 +2,7 @@
  * and not the version. */
 #include "examiner/pinned/defaults.h"
 #include "examiner/pinned/merges/settings.h"
-#include "examiner/pinned/names.h"
+#include "examiner/pinned/name_list.h"
 
 #include <string.h>
 

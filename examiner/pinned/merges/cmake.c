@@ -6,7 +6,7 @@
 #include "base/diff.h"
 #include "examiner/pinned/formats/lines.h"
 #include "examiner/pinned/merges/merge.h"
-#include "examiner/pinned/names.h"
+#include "examiner/pinned/name_list.h"
 
 #include <string.h>
 
@@ -28,8 +28,8 @@ enum { MOST_ROUNDS = 8 };
 
 typedef struct {
     Merge *merge;
-    Index test_names; /* of the variables and targets that hold tests */
-    Index targets;    /* that the pinned file defines */
+    Map test_names; /* of the variables and targets that hold tests */
+    Map targets;    /* that the pinned file defines */
     bool is_in_removed_block;
 } Lists;
 
@@ -55,12 +55,12 @@ static bool is_test_argument(const Lists *lists, const char *text) {
     SCOPED_POOL(local);
     const ViewPlan *plan = lists->merge->plan;
     const char *path = file_named(lists, text);
-    if (path && tree_find(plan->order->code, path))
-        return pinned_kind(plan->order->patterns, path) == PINNED_TEST || mentions_tests(text);
+    if (path && tree_find(plan->options->code, path))
+        return pinned_kind(plan->options->patterns, path) == PINNED_TEST || mentions_tests(text);
     const Strings words = line_words(local, text, SEPARATORS);
     EACH (word, words)
         if (mentions_tests(*word) || name_among(*word, RISKY_WORDS) ||
-            index_get(&lists->test_names, *word))
+            map_get(&lists->test_names, *word))
             return true;
     return false;
 }
@@ -99,14 +99,14 @@ static void note_names(Lists *lists, const CmakeCommands *commands, bool is_pinn
         const char *name = argument(command, name_among(command->name, "list file"));
         const bool is_target = name_among(command->name, "add_executable add_library");
         if (is_target && is_pinned)
-            (void)index_add(pool, &lists->targets, name);
+            (void)map_add(pool, &lists->targets, name);
         /* A library or a setting of CMake's own stays the builder's, whatever it is given. */
         const bool is_shared = starts_with(name, "CMAKE_") || (same(command->name, "add_library") &&
-                                                               index_get(&lists->targets, name));
+                                                               map_get(&lists->targets, name));
         const bool defines =
             is_target || name_among(command->name, "set list foreach file add_custom_target");
         if (defines && !is_shared && is_about_tests(lists, command))
-            (void)index_add(pool, &lists->test_names, name);
+            (void)map_add(pool, &lists->test_names, name);
         note_names(lists, &command->body, is_pinned);
     }
 }
@@ -150,31 +150,31 @@ static void add_text(const Lists *lists, const char *text) {
     buf_puts(out, text);
 }
 
-static Index set_of(Pool *pool, const Strings *list) {
-    Index set = {0};
+static Map set_of(Pool *pool, const Strings *list) {
+    Map set = {0};
     EACH (text, *list)
-        (void)index_add(pool, &set, *text);
+        (void)map_add(pool, &set, *text);
     return set;
 }
 
 static void write_test_command(const Lists *lists, const CmakeCommand *own,
                                const CmakeCommand *pinned) {
     SCOPED_POOL(local);
-    const Index in_own = set_of(local, &own->arguments);
-    const Index in_pinned = set_of(local, &pinned->arguments);
+    const Map in_own = set_of(local, &own->arguments);
+    const Map in_pinned = set_of(local, &pinned->arguments);
     Strings merged = {0};
     Strings trailing = {0};
     EACH (text, pinned->arguments) {
         const bool is_trailing = trailing.count > 0 || name_among(*text, "CACHE PARENT_SCOPE");
         const bool is_gone =
-            !index_get(&in_own, *text) &&
+            !map_get(&in_own, *text) &&
             (is_deleted_source(lists, *text) ||
              (name_among(own->name, LINKING_COMMANDS) && is_build_input(lists, own, *text)));
         if (!is_gone)
             VEC_PUSH(local, is_trailing ? &trailing : &merged, *text);
     }
     EACH (text, own->arguments)
-        if (!index_get(&in_pinned, *text) && is_build_input(lists, own, *text))
+        if (!map_get(&in_pinned, *text) && is_build_input(lists, own, *text))
             VEC_PUSH(local, &merged, *text);
     EACH (text, trailing)
         VEC_PUSH(local, &merged, *text);
@@ -198,7 +198,7 @@ static bool serves_pinned_tests(const Lists *lists, const CmakeCommand *command)
     if (!name_among(command->name, "target_sources " LINKING_COMMANDS))
         return false;
     const char *target = argument(command, 0);
-    if (is_for_target && !index_get(&lists->targets, target))
+    if (is_for_target && !map_get(&lists->targets, target))
         return false;
     for (size_t i = is_for_target; i < command->arguments.count; i++) {
         const char *text = command->arguments.items[i];
@@ -298,7 +298,7 @@ bool merge_cmake(Merge *merge) {
         note_names(&lists, &pinned, true);
         note_names(&lists, &own, false);
     }
-    const bool is_among_tests = pinned_is_among_tests(merge->plan->order->patterns, merge->path);
+    const bool is_among_tests = pinned_is_among_tests(merge->plan->options->patterns, merge->path);
     write_merged(&lists, &own, &pinned, is_among_tests);
     buf_puts(&merge->out, rest);
     if (same(merge->out.data, without_byte_order_mark(merge->own.data)))

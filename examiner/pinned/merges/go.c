@@ -3,7 +3,7 @@
 #include "examiner/pinned/defaults.h"
 #include "examiner/pinned/formats/lines.h"
 #include "examiner/pinned/merges/merge.h"
-#include "examiner/pinned/names.h"
+#include "examiner/pinned/name_list.h"
 
 #include <string.h>
 

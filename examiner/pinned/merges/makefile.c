@@ -6,7 +6,7 @@
 #include "examiner/pinned/defaults.h"
 #include "examiner/pinned/formats/lines.h"
 #include "examiner/pinned/merges/merge.h"
-#include "examiner/pinned/names.h"
+#include "examiner/pinned/name_list.h"
 
 #include <string.h>
 
@@ -96,29 +96,29 @@ static bool is_for_tests(const Entry *entry) {
 }
 
 /* The variables that stand at the start of a command for tests. */
-static Index program_variables(Pool *pool, const Entries *entries) {
-    Index variables = {0};
+static Map program_variables(Pool *pool, const Entries *entries) {
+    Map variables = {0};
     EACH (entry, *entries) {
         if (!is_for_tests(entry))
             continue;
         EACH (command, entry->recipe) {
             const char *start = *command + strspn(*command, "@-+ ");
             if (starts_with(start, "$(") || starts_with(start, "${"))
-                (void)index_add(pool, &variables,
-                                pool_copy(pool, start + 2, strcspn(start + 2, ")}")));
+                (void)map_add(pool, &variables,
+                              pool_copy(pool, start + 2, strcspn(start + 2, ")}")));
         }
     }
     return variables;
 }
 
-static bool is_setting(const Entry *entry, const Index *programs) {
+static bool is_setting(const Entry *entry, const Map *programs) {
     EACH (name, entry->names)
-        if (name_among(*name, SPECIAL_NAMES " $(eval $(shell") || index_get(programs, *name))
+        if (name_among(*name, SPECIAL_NAMES " $(eval $(shell") || map_get(programs, *name))
             return true;
     return is_for_tests(entry);
 }
 
-static Statements statements_of(Pool *pool, const Entries *entries, const Index *programs) {
+static Statements statements_of(Pool *pool, const Entries *entries, const Map *programs) {
     Statements statements = {0};
     EACH (entry, *entries) {
         const char *key = strings_join(pool, &entry->names, " ");
@@ -137,7 +137,7 @@ bool merge_makefile(Merge *merge) {
     if (!read_entries(merge->pool, &merge->own, &own) ||
         !read_entries(merge->pool, &merge->pinned, &pinned))
         return false;
-    const Index programs = program_variables(merge->pool, &pinned);
+    const Map programs = program_variables(merge->pool, &pinned);
     const Statements own_statements = statements_of(merge->pool, &own, &programs);
     const Statements pinned_statements = statements_of(merge->pool, &pinned, &programs);
     return merge_statements(merge, &own_statements, &pinned_statements);

@@ -46,20 +46,20 @@ typedef struct {
 
 bool merge_statements(Merge *merge, const Statements *own, const Statements *pinned) {
     SCOPED_POOL(local);
-    Index queues = {0};
+    Map queues = {0};
     bool is_changed = false;
     EACH (statement, *pinned) {
         if (!statement->setting)
             continue;
-        Queue *queue = index_get(&queues, statement->setting);
+        Queue *queue = map_get(&queues, statement->setting);
         if (!queue) {
             queue = POOL_NEW(local, Queue);
-            index_put(local, &queues, statement->setting, queue);
+            map_put(local, &queues, statement->setting, queue);
         }
         VEC_PUSH(local, &queue->statements, statement);
     }
     EACH (statement, *own) {
-        Queue *queue = statement->setting ? index_get(&queues, statement->setting) : NULL;
+        Queue *queue = statement->setting ? map_get(&queues, statement->setting) : NULL;
         const char *text = statement->setting ? "" : statement->text;
         if (queue && queue->placed < queue->statements.count)
             text = queue->statements.items[queue->placed++]->text;
@@ -67,7 +67,7 @@ bool merge_statements(Merge *merge, const Statements *own, const Statements *pin
         is_changed |= !same(text, statement->text);
     }
     EACH (statement, *pinned) {
-        Queue *queue = statement->setting ? index_get(&queues, statement->setting) : NULL;
+        Queue *queue = statement->setting ? map_get(&queues, statement->setting) : NULL;
         if (!queue || queue->placed == queue->statements.count ||
             queue->statements.items[queue->placed] != statement)
             continue;

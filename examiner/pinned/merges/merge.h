@@ -4,7 +4,7 @@
  * certain of the result; the file is then put back whole. */
 #pragma once
 
-#include "examiner/pinned/plan.h"
+#include "examiner/pinned/view_plan.h"
 
 typedef struct {
     Pool *pool;
@@ -14,7 +14,7 @@ typedef struct {
     Buf pinned; /* empty if the builder added the file */
     bool is_added;
     /* For Node: the names of the runners' packages and of all that they depend on. */
-    const Index *runner_packages;
+    const Map *runner_packages;
     Buf out;
     bool has_unpinned_tests; /* a merger sets this if tests differ and cannot be put back */
 } Merge;

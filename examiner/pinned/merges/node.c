@@ -3,7 +3,7 @@
 
 #include "examiner/pinned/defaults.h"
 #include "examiner/pinned/formats/lines.h"
-#include "examiner/pinned/names.h"
+#include "examiner/pinned/name_list.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -41,7 +41,7 @@ static bool selects_runner(const Merge *merge, const char *selector) {
         if (*part == '@' && i + 1 < parts.count)
             part = pool_printf(local, "%s/%s", part, parts.items[++i]);
         const char *name = node_package_name(local, part);
-        if (node_is_runner(merge, name) || index_get(merge->runner_packages, name))
+        if (node_is_runner(merge, name) || map_get(merge->runner_packages, name))
             return true;
     }
     return false;
@@ -121,7 +121,7 @@ static json_t *merged_scripts(const Merge *merge, const char *key, json_t *own, 
     if (!json_is_object(own))
         return setting_pinned(merge, key, own, pinned);
     const Strings all = keys_of_both(pool, own, pinned);
-    if (!merge->plan->order->has_roster && json_object_size(pinned) <= MOST_SCRIPTS) {
+    if (!merge->plan->options->has_roster && json_object_size(pinned) <= MOST_SCRIPTS) {
         EACH (name, all)
             if (json_object_get(pinned, *name) && !name_among(*name, BUILDING_SCRIPTS))
                 add_script(pool, &names, *name);

@@ -15,9 +15,9 @@ json_t *node_override(const Merge *merge, const char *selector, json_t *own, jso
 Strings node_test_scripts(Pool *pool, json_t *manifest);
 
 /* Each adds the names of the runners in the pinned lock, and of all that they depend on. */
-void npm_lock_runners(const Merge *merge, Pool *pool, Index *names);
-void pnpm_lock_runners(const Merge *merge, Pool *pool, Index *names);
-void yarn_lock_runners(const Merge *merge, Pool *pool, Index *names);
+void npm_lock_runners(const Merge *merge, Pool *pool, Map *names);
+void pnpm_lock_runners(const Merge *merge, Pool *pool, Map *names);
+void yarn_lock_runners(const Merge *merge, Pool *pool, Map *names);
 
 #define NODE_DEPENDENCY_KEYS "dependencies devDependencies optionalDependencies peerDependencies"
 #define NODE_INSTALL_SCRIPTS                                                                       \

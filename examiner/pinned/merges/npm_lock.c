@@ -4,7 +4,7 @@
 #include "base/path.h"
 #include "examiner/pinned/defaults.h"
 #include "examiner/pinned/merges/node.h"
-#include "examiner/pinned/names.h"
+#include "examiner/pinned/name_list.h"
 
 #include <string.h>
 
@@ -21,7 +21,7 @@ typedef struct {
     json_t *own;
     json_t *pinned;
     VEC(Placed) placed;
-    Index taken; /* the folders of `placed` in the view */
+    Map taken; /* the folders of `placed` in the view */
 } Placing;
 
 static const char *package_in(const char *folder) {
@@ -61,7 +61,7 @@ static bool is_same_package(json_t *left, json_t *right) {
 
 static void place(Placing *placing, const char *from, const char *to) {
     json_t *package = json_object_get(placing->pinned, from);
-    if (!index_add(placing->merge->pool, &placing->taken, to))
+    if (!map_add(placing->merge->pool, &placing->taken, to))
         return;
     if (!is_same_package(json_object_get(placing->own, to), package))
         member_copy(placing->own, to, package);
@@ -120,7 +120,7 @@ static bool has_runner_command(Pool *pool, json_t *package) {
 static bool is_added_runner(const Placing *placing, const char *folder) {
     SCOPED_POOL(pool);
     const char *name = package_in(folder);
-    if (!name || !node_is_runner(placing->merge, name) || index_get(&placing->taken, folder))
+    if (!name || !node_is_runner(placing->merge, name) || map_get(&placing->taken, folder))
         return false;
     /* One that an ordinary package needs, and that is no command, is loaded by that alone. */
     const Strings folders = keys_of_both(pool, placing->own, NULL);
@@ -138,13 +138,13 @@ static bool is_added_runner(const Placing *placing, const char *folder) {
     return true;
 }
 
-static void remove_under(Pool *pool, Placing *placing, const Index *removed) {
+static void remove_under(Pool *pool, Placing *placing, const Map *removed) {
     const Strings folders = keys_of_both(pool, placing->own, NULL);
     EACH (folder, folders) {
         const char *above = *folder;
-        while (strchr(above, '/') && !same(above, "/") && !index_get(removed, above))
+        while (strchr(above, '/') && !same(above, "/") && !map_get(removed, above))
             above = path_parent(pool, above);
-        if (index_get(removed, above) && !index_get(&placing->taken, *folder))
+        if (map_get(removed, above) && !map_get(&placing->taken, *folder))
             member_copy(placing->own, *folder, NULL);
     }
 }
@@ -153,13 +153,13 @@ static void remove_under(Pool *pool, Placing *placing, const Index *removed) {
 static void remove_changed_runners(Placing *placing) {
     Pool *pool = placing->merge->pool;
     const Strings folders = keys_of_both(pool, placing->own, NULL);
-    Index removed = {0};
+    Map removed = {0};
     EACH (folder, folders) {
         const char *name = package_in(*folder);
         json_t *earlier = json_object_get(placing->pinned, *folder);
         if (name && earlier && node_is_runner(placing->merge, name) &&
             !is_same_package(json_object_get(placing->own, *folder), earlier))
-            (void)index_add(pool, &removed, *folder);
+            (void)map_add(pool, &removed, *folder);
     }
     remove_under(pool, placing, &removed);
 }
@@ -169,7 +169,7 @@ static bool merge_packages(const Merge *merge, json_t *own, json_t *pinned) {
     static const Setting COMMANDS[] = {{setting_pinned, {"bin", NODE_RUNNER_COMMANDS}}, {0}};
     Pool *pool = merge->pool;
     Placing placing = {.merge = merge, .own = own, .pinned = pinned};
-    Index removed = {0};
+    Map removed = {0};
     size_t runners = 0;
     remove_changed_runners(&placing);
     if (!place_runners(&placing))
@@ -181,14 +181,14 @@ static bool merge_packages(const Merge *merge, json_t *own, json_t *pinned) {
         if (!json_is_object(package))
             return false;
         /* Each of these is searched for in the whole lock. */
-        runners += name && node_is_runner(merge, name) && !index_get(&placing.taken, *folder);
+        runners += name && node_is_runner(merge, name) && !map_get(&placing.taken, *folder);
         if (runners > MOST_ADDED_RUNNERS)
             return false;
         if (!name)
             settings_apply(merge, MANIFEST, package, json_object_get(pinned, *folder));
         if (is_added_runner(&placing, *folder))
-            (void)index_add(pool, &removed, *folder);
-        else if (!merge->plan->may_add_runners && !index_get(&placing.taken, *folder))
+            (void)map_add(pool, &removed, *folder);
+        else if (!merge->plan->may_add_runners && !map_get(&placing.taken, *folder))
             settings_apply(merge, COMMANDS, package, json_object_get(pinned, *folder));
     }
     remove_under(pool, &placing, &removed);
@@ -254,11 +254,11 @@ bool merge_npm_lock(Merge *merge) {
     return documents_write(merge, &documents);
 }
 
-void npm_lock_runners(const Merge *merge, Pool *pool, Index *names) {
+void npm_lock_runners(const Merge *merge, Pool *pool, Map *names) {
     json_t *lock = FORMAT_JSON.parse(merge->pool, &merge->pinned);
     json_t *packages = packages_of(merge->pool, lock);
     Placing placing = {.merge = merge, .own = packages, .pinned = packages};
     (void)place_runners(&placing);
     EACH (placed, placing.placed)
-        (void)index_add(pool, names, package_in(placed->from));
+        (void)map_add(pool, names, package_in(placed->from));
 }

@@ -8,7 +8,7 @@ typedef struct {
     Pool *pool;
     json_t *edges; /* "snapshots"; before version 9, "packages" */
     Strings keys;  /* of that */
-    Index seen;
+    Map seen;
 } Closure;
 
 static void reach(Closure *closure, const char *name, const char *version) {
@@ -19,7 +19,7 @@ static void reach(Closure *closure, const char *name, const char *version) {
                                      pool_printf(pool, "/%s/%s", name, version), version};
     for (size_t i = 0; i < LENGTH(spellings); i++)
         if (json_object_get(closure->edges, spellings[i]) &&
-            index_add(pool, &closure->seen, spellings[i]))
+            map_add(pool, &closure->seen, spellings[i]))
             VEC_PUSH(pool, &closure->keys, spellings[i]);
 }
 
@@ -90,8 +90,8 @@ bool merge_pnpm_lock(Merge *merge) {
     return documents_write(merge, &documents);
 }
 
-void pnpm_lock_runners(const Merge *merge, Pool *pool, Index *names) {
+void pnpm_lock_runners(const Merge *merge, Pool *pool, Map *names) {
     const Strings keys = runner_keys(merge, FORMAT_YAML.parse(merge->pool, &merge->pinned));
     EACH (key, keys)
-        (void)index_add(pool, names, node_package_name(merge->pool, *key + (**key == '/')));
+        (void)map_add(pool, names, node_package_name(merge->pool, *key + (**key == '/')));
 }

@@ -2,7 +2,7 @@
 #include "examiner/pinned/defaults.h"
 #include "examiner/pinned/formats/xml.h"
 #include "examiner/pinned/merges/merge.h"
-#include "examiner/pinned/names.h"
+#include "examiner/pinned/name_list.h"
 
 #include <string.h>
 
@@ -16,7 +16,7 @@
 
 typedef struct {
     Merge *merge;
-    Index used_properties; /* by the pinned settings */
+    Map used_properties; /* by the pinned settings */
 } Poms;
 
 static bool has_parent(const XmlElement *element, const char *names) {
@@ -36,7 +36,7 @@ static bool is_setting(const Poms *poms, const XmlElement *element) {
     const char *name = element->name;
     if (has_parent(element, "properties"))
         return mentions_tests(name) || name_among(name, TEST_PROPERTIES) ||
-               index_get(&poms->used_properties, name);
+               map_get(&poms->used_properties, name);
     if (same(name, "plugin"))
         return name_among(xml_child_text(local, element, "artifactId"), TEST_PLUGINS);
     if (same(name, "dependency")) {
@@ -69,8 +69,7 @@ static void note_properties(Poms *poms, const XmlElement *element, bool is_in_se
     is_in_setting |= is_setting(poms, element);
     for (const char *at = strstr(element->text.data, "${"); at && is_in_setting;
          at = strstr(at + 1, "${"))
-        (void)index_add(pool, &poms->used_properties,
-                        pool_copy(pool, at + 2, strcspn(at + 2, "$}")));
+        (void)map_add(pool, &poms->used_properties, pool_copy(pool, at + 2, strcspn(at + 2, "$}")));
     EACH (child, element->children)
         note_properties(poms, *child, is_in_setting);
 }
@@ -106,16 +105,16 @@ static void write_merged(const Poms *poms, const XmlElement *own, const XmlEleme
     SCOPED_POOL(local);
     static const XmlElement NONE = {0};
     Buf *out = &poms->merge->out;
-    Index waiting = {0};
+    Map waiting = {0};
     pinned = pinned ? pinned : &NONE;
     for (size_t i = pinned->children.count; i-- > 0;)
-        index_put(local, &waiting, key_of(local, pinned->children.items[i]),
-                  pinned->children.items[i]);
+        map_put(local, &waiting, key_of(local, pinned->children.items[i]),
+                pinned->children.items[i]);
     const char *copied = own->start;
     EACH (child, own->children) {
         const char *key = key_of(local, *child);
-        const XmlElement *match = index_get(&waiting, key);
-        index_put(local, &waiting, key, NULL);
+        const XmlElement *match = map_get(&waiting, key);
+        map_put(local, &waiting, key, NULL);
         add_bytes(out, copied, (*child)->start);
         copied = (*child)->end;
         /* Whether a profile is on decides whether its settings hold. */
@@ -134,7 +133,7 @@ static void write_merged(const Poms *poms, const XmlElement *own, const XmlEleme
     const size_t before = out->size;
     buf_puts(out, is_empty ? ">" : "");
     EACH (child, pinned->children)
-        if (index_get(&waiting, key_of(local, *child)) == *child && holds_setting(poms, *child))
+        if (map_get(&waiting, key_of(local, *child)) == *child && holds_setting(poms, *child))
             write_lost(poms, *child);
     if (is_empty && out->size > before + 1) {
         buf_printf(out, "</%s>", own->name);

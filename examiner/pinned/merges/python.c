@@ -2,7 +2,7 @@
 #include "examiner/pinned/formats/lines.h"
 #include "examiner/pinned/merges/requirements.h"
 #include "examiner/pinned/merges/settings.h"
-#include "examiner/pinned/names.h"
+#include "examiner/pinned/name_list.h"
 
 #include <string.h>
 

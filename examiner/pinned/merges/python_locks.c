@@ -41,16 +41,16 @@ static Strings runner_names(const Merge *merge, json_t *own, json_t *pinned) {
     Pool *pool = merge->pool;
     const Strings all = keys_of_both(pool, own, pinned);
     Strings names = {0};
-    Index seen = {0};
+    Map seen = {0};
     EACH (name, all)
         if (requirement_is_setting(merge, *name) && !is_member(json_object_get(pinned, *name)) &&
-            index_add(pool, &seen, *name))
+            map_add(pool, &seen, *name))
             VEC_PUSH(pool, &names, *name);
     for (size_t i = 0; i < names.count; i++) {
         const Strings needed = dependencies_of(pool, json_object_get(pinned, names.items[i]));
         EACH (name, needed) {
             const json_t *packages = json_object_get(pinned, *name);
-            if (packages && !is_member(packages) && index_add(pool, &seen, *name))
+            if (packages && !is_member(packages) && map_add(pool, &seen, *name))
                 VEC_PUSH(pool, &names, *name);
         }
     }

@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "examiner/pinned/defaults.h"
 #include "examiner/pinned/formats/lines.h"
-#include "examiner/pinned/names.h"
+#include "examiner/pinned/name_list.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -48,7 +48,7 @@ static bool option_is_setting(const Merge *merge, const char *line) {
     /* Another file is harmless if it is merged in its turn. */
     const char *path = merge_path_of(merge, pool_copy(local, value, strcspn(value, " \t")));
     return !path || !name_among(path, "*.txt") || strstr(value, "://") ||
-           pinned_kind(merge->plan->order->patterns, path) != PINNED_MIXED;
+           pinned_kind(merge->plan->options->patterns, path) != PINNED_MIXED;
 }
 
 bool requirement_is_setting(const Merge *merge, const char *requirement) {

@@ -38,11 +38,11 @@ static void splice(Sources *sources, size_t start, size_t end, const char *text)
 }
 
 /* Items can share a name under different conditions, so each is numbered. */
-static const char *numbered(Pool *pool, Index *counts, const char *path) {
-    size_t *count = index_get(counts, path);
+static const char *numbered(Pool *pool, Map *counts, const char *path) {
+    size_t *count = map_get(counts, path);
     if (!count) {
         count = POOL_NEW(pool, size_t);
-        index_put(pool, counts, path, count);
+        map_put(pool, counts, path, count);
     }
     return pool_printf(pool, "%s %zu", path, (*count)++);
 }
@@ -58,21 +58,21 @@ static bool is_added_test(const Merge *merge, const RustItem *item) {
     return strstr(text, "test]") || strstr(text, "#[test") || strstr(text, "::test(");
 }
 
-static void replace_tests(Sources *sources, Index *waiting, Index *modules) {
+static void replace_tests(Sources *sources, Map *waiting, Map *modules) {
     const Merge *merge = sources->merge;
     Pool *pool = merge->pool;
-    Index counts = {0};
+    Map counts = {0};
     size_t replaced_to = 0;
     EACH (item, sources->own.items) {
         if (item->start < replaced_to)
             continue;
         const char *key = numbered(pool, &counts, item->path);
-        const RustItem *pinned = index_get(waiting, key);
+        const RustItem *pinned = map_get(waiting, key);
         /* A helper that was only for tests may have become part of the code. */
         const bool is_promoted = pinned && !item->is_test && !mentions_tests(item->path) &&
                                  !strstr(text_of(pool, &merge->pinned, pinned), "test]");
         if (pinned)
-            index_put(pool, waiting, key, NULL);
+            map_put(pool, waiting, key, NULL);
         if (pinned && !is_promoted) {
             const char *text = text_of(pool, &merge->pinned, pinned);
             const char *own = text_of(pool, &merge->own, item);
@@ -83,7 +83,7 @@ static void replace_tests(Sources *sources, Index *waiting, Index *modules) {
         } else if (is_added_test(merge, item)) {
             splice(sources, item->start, item->end, "");
         } else if (item->last_item_end > 0) {
-            index_put(pool, modules, item->path, item);
+            map_put(pool, modules, item->path, item);
         }
     }
 }
@@ -91,23 +91,23 @@ static void replace_tests(Sources *sources, Index *waiting, Index *modules) {
 static void put_back_tests(Sources *sources) {
     Merge *merge = sources->merge;
     Pool *pool = merge->pool;
-    Index counts = {0};
-    Index waiting = {0};
-    Index modules = {0};
+    Map counts = {0};
+    Map waiting = {0};
+    Map modules = {0};
     Strings keys = {0};
     EACH (item, sources->pinned.items) {
         const char *key = numbered(pool, &counts, item->path);
         if (!item->is_test)
             continue;
-        index_put(pool, &waiting, key, item);
+        map_put(pool, &waiting, key, item);
         VEC_PUSH(pool, &keys, key);
     }
     replace_tests(sources, &waiting, &modules);
     EACH (key, keys) {
-        const RustItem *item = index_get(&waiting, *key);
+        const RustItem *item = map_get(&waiting, *key);
         if (!item)
             continue;
-        const RustItem *module = index_get(&modules, item->parent);
+        const RustItem *module = map_get(&modules, item->parent);
         const size_t place = module ? module->last_item_end : sources->own.last_item_end;
         const char *text = text_of(pool, &merge->pinned, item);
         if (!module && *item->parent)

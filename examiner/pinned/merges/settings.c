@@ -1,6 +1,6 @@
 #include "examiner/pinned/merges/settings.h"
 
-#include "examiner/pinned/names.h"
+#include "examiner/pinned/name_list.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* vite.config.* is a program whose member `test` configures Vitest. That member is put back as long
  * as the rest has gained no other way to set it, and no plug-in written in the project itself. */
 #include "examiner/pinned/merges/merge.h"
-#include "examiner/pinned/names.h"
+#include "examiner/pinned/name_list.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -87,7 +87,7 @@ bool merge_vite_config(Merge *merge) {
     Config own = {0};
     Config pinned = {0};
     /* Where Vitest is not used, the file is only the build's. */
-    if (!index_get(merge->runner_packages, "vitest"))
+    if (!map_get(merge->runner_packages, "vitest"))
         return merge_keep(merge);
     if (!read_config(pool, &merge->own, &own) || !read_config(pool, &merge->pinned, &pinned))
         return false;

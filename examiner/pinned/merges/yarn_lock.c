@@ -29,16 +29,16 @@ static Strings runner_specifiers(const Merge *merge, json_t *lock) {
     Pool *pool = merge->pool;
     const Strings all = keys_of_both(pool, lock, NULL);
     Strings found = {0};
-    Index seen = {0};
+    Map seen = {0};
     EACH (specifier, all)
         if (node_is_runner(merge, node_package_name(pool, *specifier)) &&
-            !strstr(*specifier, "@workspace:") && index_add(pool, &seen, *specifier))
+            !strstr(*specifier, "@workspace:") && map_add(pool, &seen, *specifier))
             VEC_PUSH(pool, &found, *specifier);
     for (size_t i = 0; i < found.count; i++) {
         const Strings needed = dependencies_of(pool, member_text(lock, found.items[i]));
         EACH (specifier, needed) {
             const char *prefix = pool_printf(pool, "%s@", node_package_name(pool, *specifier));
-            if (!index_add(pool, &seen, *specifier))
+            if (!map_add(pool, &seen, *specifier))
                 continue;
             if (json_object_get(lock, *specifier)) {
                 VEC_PUSH(pool, &found, *specifier);
@@ -46,7 +46,7 @@ static Strings runner_specifiers(const Merge *merge, json_t *lock) {
             }
             /* A resolution has sent it elsewhere. */
             EACH (other, all)
-                if (starts_with(*other, prefix) && index_add(pool, &seen, *other))
+                if (starts_with(*other, prefix) && map_add(pool, &seen, *other))
                     VEC_PUSH(pool, &found, *other);
         }
     }
@@ -76,8 +76,8 @@ bool merge_yarn_lock(Merge *merge) {
     return documents_write(merge, &documents);
 }
 
-void yarn_lock_runners(const Merge *merge, Pool *pool, Index *names) {
+void yarn_lock_runners(const Merge *merge, Pool *pool, Map *names) {
     const Strings found = runner_specifiers(merge, FORMAT_YARN.parse(merge->pool, &merge->pinned));
     EACH (specifier, found)
-        (void)index_add(pool, names, node_package_name(merge->pool, *specifier));
+        (void)map_add(pool, names, node_package_name(merge->pool, *specifier));
 }

@@ -6,8 +6,8 @@
  * check sets for the builder's program, such as LD_PRELOAD, acts on it. */
 #include "base/path.h"
 #include "examiner/sandbox/channel.h"
-#include "examiner/sandbox/door.h"
-#include "examiner/sandbox/layout.h"
+#include "examiner/sandbox/paths.h"
+#include "examiner/sandbox/split/exec_server.h"
 #include "examiner/sandbox/standin/relay.h"
 
 #include <errno.h>
@@ -31,7 +31,7 @@ static const char *const WITHHELD[] = {
     "WARRANT_CHECK_", "WARRANT_SEED=", "WARRANT_REPORT=", "PYTEST_CURRENT_TEST=",
     "BATS_",          "PWD=",          "OLDPWD=",         "_="};
 
-static int door = -1;
+static int exec_server = -1;
 
 static _Noreturn void give_up(const char *what) {
     (void)dprintf(STDERR_FILENO, RUNNER ": %s: %s\n", what, strerror(errno));
@@ -89,16 +89,16 @@ static int make_request(Pool *pool, char **words) {
             VEC_PUSH(pool, &variables, *variable);
 
     Buf request = buf_new(pool);
-    parcel_add_text(&request, is_runner ? *words : self);
-    parcel_add_text(&request, folder);
-    parcel_add(&request, &arguments);
-    parcel_add(&request, &variables);
-    return parcel_seal(&request);
+    payload_add_text(&request, is_runner ? *words : self);
+    payload_add_text(&request, folder);
+    payload_add(&request, &arguments);
+    payload_add(&request, &variables);
+    return payload_seal(&request);
 }
 
 static void pass_on(int number) {
     const int saved = errno;
-    (void)send(door, &number, sizeof number, MSG_NOSIGNAL); /* the program may have ended */
+    (void)send(exec_server, &number, sizeof number, MSG_NOSIGNAL); /* the program may have ended */
     errno = saved;
 }
 
@@ -116,13 +116,14 @@ static bool handle_signals(void (*handler)(int)) {
 
 static bool call(Relay *relay, char **words) {
     SCOPED_POOL(local);
-    const struct sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = CELL_DOOR};
+    const struct sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = CELL_EXEC_SERVER};
     const int start = 0;
     int fds[CALL_FDS] = {-1, -1, -1, make_request(local, words)};
-    door = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-    const bool called = fds[CALL_REQUEST] >= 0 && door >= 0 && relay_open(relay, fds) &&
-                        connect(door, (const struct sockaddr *)&address, sizeof address) == 0 &&
-                        channel_send(door, &start, sizeof start, fds, CALL_FDS);
+    exec_server = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    const bool called =
+        fds[CALL_REQUEST] >= 0 && exec_server >= 0 && relay_open(relay, fds) &&
+        connect(exec_server, (const struct sockaddr *)&address, sizeof address) == 0 &&
+        channel_send(exec_server, &start, sizeof start, fds, CALL_FDS);
     for (size_t i = 0; i < CALL_FDS; i++)
         fd_close(&fds[i]);
     return called;
@@ -144,9 +145,9 @@ int main(int count, char **words) {
     (void)count;
     if (!fd_reserve_standard() || signal(SIGPIPE, SIG_IGN) == SIG_ERR || !call(&relay, words))
         give_up("cannot reach the workspace's cell");
-    if (!handle_signals(pass_on) || !relay_run(&relay, door) ||
-        !channel_receive(door, &status, sizeof status, NULL, 0) || !handle_signals(SIG_DFL) ||
-        !relay_finish(&relay))
+    if (!handle_signals(pass_on) || !relay_run(&relay, exec_server) ||
+        !channel_receive(exec_server, &status, sizeof status, NULL, 0) ||
+        !handle_signals(SIG_DFL) || !relay_finish(&relay))
         give_up("lost the workspace's cell");
     end_as(status);
 }

@@ -97,18 +97,18 @@ static size_t pass_output(Relay *relay, int stream) {
     return 0;
 }
 
-bool relay_run(Relay *relay, int door) {
-    enum { OUTPUT, ERRORS, INPUT, DOOR };
-    while (door >= 0 || relay->outputs[0] >= 0 || relay->outputs[1] >= 0) {
+bool relay_run(Relay *relay, int exec_server) {
+    enum { OUTPUT, ERRORS, INPUT, EXEC_SERVER };
+    while (exec_server >= 0 || relay->outputs[0] >= 0 || relay->outputs[1] >= 0) {
         const bool is_offering = relay->input < 0 || relay->offered > 0;
         struct pollfd events[] = {[OUTPUT] = {relay->outputs[0], POLLIN, 0},
                                   [ERRORS] = {relay->outputs[1], POLLIN, 0},
                                   [INPUT] = {is_offering ? relay->input : STDIN_FILENO,
                                              is_offering ? POLLOUT : POLLIN, 0},
-                                  [DOOR] = {door, POLLIN, 0}};
+                                  [EXEC_SERVER] = {exec_server, POLLIN, 0}};
         if (TEMP_FAILURE_RETRY(poll(events, LENGTH(events), -1)) < 0)
             return false;
-        if (events[DOOR].revents)
+        if (events[EXEC_SERVER].revents)
             return true;
         for (int stream = OUTPUT; stream <= ERRORS; stream++)
             if (events[stream].revents)

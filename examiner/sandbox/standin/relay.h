@@ -17,8 +17,8 @@ typedef struct {
 
 /* `far_ends` are the program's standard input, output and error, for the caller to close. */
 MUST_CHECK bool relay_open(Relay *relay, int far_ends[static 3]);
-/* Relays until `door` is readable. */
-MUST_CHECK bool relay_run(Relay *relay, int door);
+/* Relays until `exec server` is readable. */
+MUST_CHECK bool relay_run(Relay *relay, int exec_server);
 /* Call when the program has ended. Passes on what it wrote. If it has left processes that may
  * write more, a child goes on relaying for them. */
 MUST_CHECK bool relay_finish(Relay *relay);

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "base/scratch.h"
+#include "base/temp_folder.h"
 #include "base/text.h"
 #include "examiner/source/unarchiver.h"
 
@@ -79,8 +79,8 @@ const char *fuzz_folder(void) {
     Error error;
     /* Never released: the next fuzzer sweeps it away. */
     if (!folder)
-        INVARIANT(scratch_make(&lasting, path_join(&lasting, parent ? parent : "/tmp", "fuzzers"),
-                               &folder, &error));
+        INVARIANT(temp_folder_make(
+            &lasting, path_join(&lasting, parent ? parent : "/tmp", "fuzzers"), &folder, &error));
     return folder;
 }
 

@@ -1,0 +1,31 @@
+/* The full check of a ledger: every signature and role, every stored file that an entry names, and
+ * every decision, derived again from the entries before it. Other commands check the chain, and
+ * only what they rely on. */
+#pragma once
+
+#include "auditor/fact_history.h"
+
+/* Sees each entry in order, and with a decision its retrial. What it saw counts only if the audit
+ * then succeeds. */
+typedef struct {
+    bool (*see)(void *context, const Entry *entry, const Retrial *retrial, Error *error);
+    void *context;
+} AuditWatcher;
+
+typedef struct {
+    size_t decisions;
+    /* The false ones that a principal has answered, by revoking the warrant or by declaring the key
+     * compromised. They stay in the ledger for good, so they are told of but fail nothing. The same
+     * goes for what is malformed or lost of a compromised key's entries. */
+    Strings answered;
+} AuditResult;
+
+/* Opens the ledger. If it fails with `error->damage`, the ledger is not intact. */
+MUST_CHECK bool audit_ledger(Pool *pool, Ledger *ledger, AuditResult *result, Error *error);
+/* The same for a trusted ledger, but of its files only the baselines are checked. */
+MUST_CHECK bool audit_decisions(Ledger *ledger, AuditWatcher watcher, Error *error);
+/* As that, but it passes over the decisions whose baselines are not there, as in a pack. */
+MUST_CHECK bool audit_honesty(Ledger *ledger, LedgerMode mode, AuditWatcher watcher, Error *error);
+/* Checks the stored baseline that entry `seq` approves, with its intent and policy. */
+MUST_CHECK bool audit_baseline(const Store *store, uint64_t seq, const Digest *baseline,
+                               Error *error);

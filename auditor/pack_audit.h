@@ -1,0 +1,56 @@
+/* The audit of a pack, by someone who trusts one principal's key and nothing else. */
+#pragma once
+
+#include "auditor/replay.h"
+#include "ledger/checkpoint.h"
+
+/* Their names are stable: programs act on them. */
+typedef enum {
+    FAULT_PACK,
+    FAULT_LEDGER,
+    FAULT_TRUST,
+    FAULT_DECISION,
+    FAULT_EVIDENCE,
+    FAULT_SNAPSHOT,
+    FAULT_WITHDRAWN,
+    FAULT_REFUTED,
+    FAULT_CHECKPOINT,
+    FAULT_ARTIFACT,
+    FAULT_REPLAY,
+    FAULT_SUPERSEDED, /* only ever a warning */
+} FaultCode;
+
+extern const char *const FAULT_NAMES[];
+
+typedef struct {
+    FaultCode code;
+    const char *message;
+} Fault;
+
+typedef VEC(Fault) Faults;
+
+typedef struct {
+    const char *path;
+    const Key *trusted;
+    const Project *project; /* of no control side; its cache gets the temporary files */
+    const char *artifact;   /* these three may be NULL */
+    const SignedNotes *checkpoint;
+    const ReplayOptions *replay; /* but for its ledger and tar */
+} PackAuditOptions;
+
+/* A pointer is NULL unless the audit got that far. */
+typedef struct {
+    Faults errors;
+    Faults warnings;
+    const Ledger *ledger; /* once it is known to be the trusted one */
+    uint64_t vouched;     /* the last entry that the trusted key has signed */
+    int64_t packed;       /* when */
+    const char *packer;
+    bool with_hidden;
+    const DecisionCase *warrant;
+    const Digest *artifact;
+    const Replay *replay;
+} PackAudit;
+
+/* Whatever goes wrong is among the errors. */
+PackAudit pack_audit_pack(Pool *pool, const PackAuditOptions *options);

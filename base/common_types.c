@@ -1,0 +1,42 @@
+#include "base/common_types.h"
+
+#include "base/buf.h"
+
+#include <ctype.h>
+#include <string.h>
+
+enum { LONGEST_IDENTIFIER = 64 };
+
+const char *const STRENGTH_NAMES[] = {"judged", "tested", "proved", NULL};
+const char *const ISOLATION_NAMES[] = {"none", "shared", "split", NULL};
+const char *const RUNNER_NAMES[] = {"none", "pytest", "unittest", "node",  "vitest", "jest",
+                                    "go",   "cargo",  "ctest",    "maven", NULL};
+const char *const CASES_FORMAT_NAMES[] = {"none", "junit", "tap", NULL};
+const char *const RESULT_NAMES[] = {"error", "fail", "pass", NULL};
+const char *const CAUSE_NAMES[] = {"none",      "sandbox", "start",  "timeout", "memory",
+                                   "processes", "disk",    "output", "lost",    "setup",
+                                   "service",   "split",   "build",  NULL};
+
+int term_find(const char *const *names, const char *name) {
+    for (int i = 0; name && names[i]; i++)
+        if (same(names[i], name))
+            return i;
+    return -1;
+}
+
+bool result_stands(Result result, Cause cause) {
+    return result == RESULT_FAIL ||
+           (result == RESULT_ERROR && cause != CAUSE_SANDBOX && cause != CAUSE_START &&
+            cause != CAUSE_SETUP && cause != CAUSE_SERVICE);
+}
+
+const char *visibility_name(bool hidden) {
+    return hidden ? "holdout" : "public";
+}
+
+bool is_identifier(const char *text) {
+    for (const char *at = text; *at; at++)
+        if (!isalnum((unsigned char)*at) && (at == text || !strchr("._-", *at)))
+            return false;
+    return text[0] != '\0' && strlen(text) <= LONGEST_IDENTIFIER;
+}

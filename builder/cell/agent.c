@@ -1,0 +1,175 @@
+#include "builder/cell/agent.h"
+
+#include "base/interrupt.h"
+#include "builder/cell/agent_files.h"
+#include "builder/cell/command_files.h"
+#include "builder/cell/mount_plan.h"
+#include "builder/git/find_repos.h"
+#include "builder/git/killed_run.h"
+#include "builder/git/messages.h"
+#include "builder/git/uncommitted_work.h"
+#include "builder/proxy/proxy.h"
+#include "examiner/run/stdio_relay.h"
+#include "examiner/sandbox/channel.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define LARGEST_RESULT (4 * MIB)
+
+struct Agent {
+    Stage stage;
+    Sandbox *sandbox;
+    Survey survey;
+    Unsaved unsaved;
+    Strings command; /* as it is run in the cell */
+};
+
+static bool plan_workspace(Agent *agent, const AgentOptions *options, Error *error) {
+    Stage *stage = &agent->stage;
+    const Contract *contract = options->project->baseline.contract;
+    bool hides = false;
+    return mount_plan_plan(stage->pool, contract, options->workspace, &stage->plan.mount_plan,
+                           &hides, error) &&
+           survey_plan(stage, options->workspace, options->name, hides ? &contract->read : NULL,
+                       &agent->survey, error);
+}
+
+bool agent_prepare(Pool *pool, const AgentOptions *options, Agent **agent, Error *error) {
+    Agent *made = POOL_NEW(pool, Agent);
+    *agent = made;
+    if (!stage_open(pool, options->project, false, &made->stage, error) ||
+        !stage_for_agent(&made->stage, options->workspace, error) ||
+        !plan_workspace(made, options, error) ||
+        !agent_files_add(&made->stage, options->brief, options->input, error))
+        return false;
+    made->command = options->command;
+    if (!command_files_show_program(&made->stage, options->workspace, &made->command, error))
+        return false;
+    if (sandbox_start(pool, &made->stage.plan, &made->sandbox, error))
+        return true;
+    error_add_context(error, "no sandbox");
+    return error->advice[0] == '\0' &&
+           FAIL_ADVISING(error, "`warrant doctor` tells how to fix that.");
+}
+
+Strings agent_lacking_files(Pool *pool, const Agent *agent, const AgentOptions *options) {
+    return command_files_lacking(pool, &agent->stage, options->workspace, &options->command);
+}
+
+static Strings allowed_hosts(Pool *pool, const Baseline *baseline) {
+    Strings hosts = {0};
+    EACH (pattern, baseline->policy.builder.hosts)
+        VEC_PUSH(pool, &hosts, *pattern);
+    for (size_t i = 0; baseline->contract && i < baseline->contract->network.count; i++)
+        VEC_PUSH(pool, &hosts, baseline->contract->network.items[i]);
+    return hosts;
+}
+
+static Job job_for(Pool *pool, const Agent *agent, const AgentOptions *options,
+                   const Strings *hosts, int stream) {
+    const BuilderPolicy *policy = &options->project->baseline.policy.builder;
+    Job job = {.terms = {.kind = JOB_AGENT,
+                         .streams = relay_streams(STREAMS_PIPES),
+                         .network = policy->has_network,
+                         .in_workspace = true,
+                         .limits = policy->limits},
+               .id = "",
+               .command = agent->command,
+               .env = agent_files_variables(pool, policy, hosts, options->input != NULL),
+               .stream = stream};
+    job.terms.limits.timeout = options->timeout;
+    VEC_PUSH(pool, &job.env, relay_term(pool, job.terms.streams));
+    EACH (variable, options->env)
+        VEC_PUSH(pool, &job.env, *variable);
+    return job;
+}
+
+/* Nothing of the agent runs any more. A file that is no plain one of a fair size reads as empty. */
+static Buf read_result(Pool *pool, int folder, const char *name) {
+    SCOPED_FD int fd = fd_open_beneath(folder, name, O_RDONLY | O_NONBLOCK);
+    Buf bytes = buf_new(pool);
+    if (fd < 0 && (folder < 0 || errno == ENOENT))
+        return (Buf){0};
+    if (fd < 0 || !fd_read(fd, LARGEST_RESULT, &bytes))
+        buf_set_size(&bytes, 0);
+    return bytes;
+}
+
+/* Ending the job, unlike releasing it, lets its outcome say when every process is gone. */
+static void stop(const JobHandle *job_handle, Outcome *outcome) {
+    (void)shutdown(job_handle->channel, SHUT_WR); /* it may have ended already */
+    (void)TEMP_FAILURE_RETRY(poll(&(struct pollfd){job_handle->channel, POLLIN, 0}, 1, -1));
+    sandbox_collect(job_handle, outcome);
+}
+
+static bool attend(Pool *pool, const Agent *agent, const AgentOptions *options, AgentEnd *end,
+                   Error *error) {
+    SCOPED_POOL(serving);
+    __attribute__((cleanup(sandbox_release))) JobHandle job_handle = {-1, -1};
+    const Strings hosts = allowed_hosts(serving, &options->project->baseline);
+    SCOPED_FD int stream = -1;
+    SCOPED_FD int far_end = -1;
+    int fds[AGENT_FDS] = {-1, -1, -1};
+    if (!channel_open(&stream, &far_end))
+        return FAIL_ERRNO(error, "cannot open a channel");
+    const Job job = job_for(serving, agent, options, &hosts, far_end);
+    if (!sandbox_submit(agent->sandbox, &job, &job_handle, error))
+        return false;
+    fd_close(&far_end);
+    /* If nothing comes there was no cell, and the outcome says why. */
+    const bool has_cell = channel_receive(stream, &(char){0}, 1, fds, AGENT_FDS);
+    SCOPED_FD int folder = fds[AGENT_FOLDER];
+    const ProxyOptions proxy = {fds[AGENT_PROXY], hosts, options->tell, options->context};
+    const bool has_ended =
+        (!has_cell || ((proxy.listener < 0 || proxy_start(serving, &proxy, error)) &&
+                       rpc_server_open(serving, fds[AGENT_RPC_CLIENT], &options->client,
+                                       options->check_request, error) &&
+                       relay_join(job.terms.streams, stream, options->out, error))) &&
+        sandbox_await(&job_handle, error);
+    stop(&job_handle, &end->outcome);
+    end->output = read_result(pool, folder, AGENT_FILES_OUTPUT);
+    end->usage = read_result(pool, folder, AGENT_FILES_USAGE);
+    return has_ended;
+}
+
+/* The disarming comes first, since git can be made to take long. */
+static bool take_back(Pool *pool, const Agent *agent, const AgentOptions *options, AgentEnd *end,
+                      Error *error) {
+    SCOPED_POOL(local);
+    const AgentGit *git = agent->survey.git;
+    Error problem;
+    Fetched fetched;
+    interrupt_postpone(local);
+    EACH (note, agent->survey.notes)
+        notes_add(pool, &end->git_notes, "%s", *note);
+    const bool is_safe = nested_repos_disarm(pool, options->workspace, &agent->survey.nested_repos,
+                                             &end->disarmed, &end->git_notes, error);
+    if (is_safe)
+        killed_run_forget(options->project->home.real, options->workspace);
+    const Landing landing = {git, options->project->baseline.contract, options->side_ref,
+                             &end->git_notes};
+    if (git && !(fetch_commits(local, git, &agent->stage, &fetched, &problem) &&
+                 commits_take(pool, &landing, &fetched, &end->commits, &problem))) {
+        end->git_problem = text_clean(pool, problem.text);
+        notes_add(pool, &end->git_notes, "Not all of its commits and stashes could be taken: %s",
+                  problem.text);
+    }
+    unsaved_settle(pool, git, &agent->unsaved, &end->git_notes);
+    return is_safe;
+}
+
+bool agent_run(Pool *pool, Agent *agent, const AgentOptions *options, AgentEnd *end, Error *error) {
+    *end = (AgentEnd){.outcome = {.cause = CAUSE_SANDBOX, .exit_status = -1}};
+    const AgentGit *git = agent->survey.git;
+    if (git && !unsaved_keep(pool, git, options->side_ref, &agent->unsaved, error))
+        return false;
+    if (!killed_run_note(options->project->home.real, options->workspace,
+                         &agent->survey.nested_repos, error))
+        return false;
+    const bool has_ended = attend(pool, agent, options, end, error);
+    return take_back(pool, agent, options, end, error) && has_ended;
+}

@@ -1,0 +1,17 @@
+/* Before an agent starts: every repository that it could touch, and what it gets in its place. */
+#pragma once
+
+#include "builder/git/nested_repos.h"
+#include "builder/git/plumbing.h"
+#include "examiner/prepare/staging_folder.h"
+
+typedef struct {
+    const AgentGit *git; /* the workspace's own; NULL if there is none, or it is withheld */
+    NestedRepos nested_repos;
+    Strings notes;
+} Survey;
+
+/* Adds to the stage's plan. `readable` has the contract's patterns if it hides any file, or is
+ * NULL. */
+MUST_CHECK bool survey_plan(Stage *stage, const char *workspace, const char *author,
+                            const Strings *readable, Survey *survey, Error *error);

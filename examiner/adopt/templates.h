@@ -1,0 +1,13 @@
+/* The text of what init writes for an adopted suite. */
+#pragma once
+
+#include "examiner/adopt/adoption.h"
+
+enum { ADOPTED_TIMEOUT = 1200 };
+
+/* As a string of YAML. */
+const char *templates_quote(Pool *pool, const char *text);
+const char *templates_intent(const Adoption *adoption);
+const char *templates_checks(const Adoption *adoption);
+/* The policy's keys `sandbox` and `setup`. */
+const char *templates_supply(Pool *pool, const Recipe *recipe);

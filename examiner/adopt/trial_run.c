@@ -1,0 +1,202 @@
+#include "examiner/adopt/trial_run.h"
+
+#include "base/interrupt.h"
+#include "base/path.h"
+#include "examiner/adopt/dependency_copies.h"
+#include "examiner/adopt/diagnosis.h"
+#include "examiner/adopt/host_tools.h"
+#include "examiner/adopt/templates.h"
+#include "examiner/diagnose/missing_programs.h"
+#include "examiner/diagnose/unchosen_toolchains.h"
+#include "examiner/reference/bridged_tests.h"
+#include "examiner/source/source.h"
+#include "policy/separation.h"
+
+enum { MOST_REPAIRS = 4 };
+
+typedef struct {
+    const Adoption *adoption;
+    const char *policy;
+    RunWatcher *watcher;
+} Terms;
+
+bool tryout_ran_suite(const Tryout *tryout) {
+    return !tryout->refusal && !tryout->setup_words;
+}
+
+bool tryout_has_passed(const Tryout *tryout) {
+    return tryout_ran_suite(tryout) && tryout->suite.evidence.result == RESULT_PASS;
+}
+
+bool tryout_will_pass(const Tryout *tryout) {
+    const TestReport *cases = &tryout->suite.cases;
+    return tryout_has_passed(tryout) || (cases->are_sole_fault && cases->passed > 0);
+}
+
+static bool write_policy(const Terms *terms, const Recipe *recipe, Error *error) {
+    SCOPED_POOL(local);
+    Buf text = buf_new(local);
+    buf_printf(&text, "%s%s", terms->policy, templates_supply(local, recipe));
+    const char *path = path_join(local, terms->adoption->survey.control, POLICY_FILE);
+    return file_save(path, &text, 0666, DRAFT_REPLACE, error);
+}
+
+static bool open_project(const Survey *survey, Project *project, const Tree **tree, Error *error) {
+    Pool *pool = survey->pool;
+    if (!project_open(pool, survey->control, project, error) ||
+        !separation_check_layout(project, error) ||
+        !separation_check(project, project->workspace.real, error))
+        return false;
+    return project_load(pool, project, error) &&
+           source_list(pool, project, (Source){.workspace = project->workspace.real}, tree, error);
+}
+
+static bool run_suite(const Terms *terms, Tryout *tryout, Error *error) {
+    SCOPED_POOL(running);
+    Pool *pool = terms->adoption->survey.pool;
+    Project *project = POOL_NEW(pool, Project);
+    const bool chosen = true;
+    RunOptions options = {.project = project,
+                          .chosen = &chosen,
+                          .at_once = 1,
+                          .keeps_outputs = true,
+                          .watcher = terms->watcher};
+    RunEnv run_env;
+    Run run;
+    if (!open_project(&terms->adoption->survey, project, &options.workspace, error))
+        return false;
+    if (project->baseline.checks.count != 1)
+        return FAIL(error, "the folders of checks hold more than init has written");
+    if (!run_env_open(running, pool, &options, NULL, &run_env, error) ||
+        !run_on_run_env(pool, &options, &run_env, NULL, &run, error))
+        return false;
+    const Strings started = unchosen_started(&run_env.stage);
+    EACH (program, started)
+        VEC_PUSH(pool, &tryout->unchosen, pool_printf(pool, "%s", *program));
+    const StepRun *failed = setup_failure(&run.steps);
+    if (failed) {
+        tryout->setup_words = failed->words;
+        tryout->failed_step = run.steps.count - 1;
+    }
+    tryout->suite = run.checks.items[0];
+    tryout->left_out = options.workspace->left_out;
+    return true;
+}
+
+/* That nothing can run, as on a machine without a sandbox, is the tryout's result. */
+static bool try_supply(const Terms *terms, const Recipe *recipe, Tryout *tryout, Error *error) {
+    Pool *pool = terms->adoption->survey.pool;
+    Error refusal = {0};
+    *tryout = (Tryout){.recipe = *recipe};
+    if (!write_policy(terms, recipe, error))
+        return false;
+    if (!run_suite(terms, tryout, &refusal))
+        tryout->refusal = pool_printf(pool, "%s\n%s", refusal.text, refusal.advice);
+    if (terms->watcher)
+        terms->watcher(0, 0, NULL);
+    return interrupt_check(error);
+}
+
+/* Only a run shows which toolchains a Makefile or a test starts. */
+static bool add_toolchains(const Survey *survey, const Tryout *tryout, Recipe *recipe) {
+    const size_t before = recipe->path.count;
+    const Strings common = toolchain_common(survey->pool);
+    EACH (program, common) {
+        const bool is_missed =
+            !tryout_has_passed(tryout) && diagnosis_misses_program(tryout, *program);
+        if (is_missed || strings_has(&tryout->unchosen, *program))
+            tools_add(survey, recipe, *program);
+    }
+    return recipe->path.count > before;
+}
+
+static bool repair(const Survey *survey, const Tryout *tryout, Recipe *recipe) {
+    if (tryout->refusal)
+        return false;
+    if (add_toolchains(survey, tryout, recipe))
+        return true;
+    if (!tryout->setup_words || !recipe->steps.items[tryout->failed_step].is_optional)
+        return false;
+    recipe->steps.count = tryout->failed_step;
+    return true;
+}
+
+static bool try_with_repairs(const Terms *terms, Recipe recipe, Tryout *tryout, Error *error) {
+    const Survey *survey = &terms->adoption->survey;
+    Error uncopied = {0};
+    if (recipe.copies.count > 0 && !copies_make(survey, &recipe.copies, &uncopied)) {
+        *tryout = (Tryout){recipe, .refusal = pool_printf(survey->pool, "%s", uncopied.text)};
+        return true;
+    }
+    for (int repairs = 0;; repairs++) {
+        if (!try_supply(terms, &recipe, tryout, error))
+            return false;
+        if (repairs == MOST_REPAIRS || !repair(survey, tryout, &recipe))
+            return true;
+    }
+}
+
+/* Another supply would not mend tests that fail for reasons of their own. */
+static bool serves(const Adoption *adoption, const Tryout *tryout) {
+    if (!tryout_ran_suite(tryout))
+        return false;
+    if (tryout_has_passed(tryout))
+        return true;
+    if (diagnosis_misses_dependency(tryout))
+        return false;
+    return adoption->is_empty || adoption->command || tryout->suite.cases.passed > 0;
+}
+
+/* A step that fails would make every check an error, so nearly anything is better than that. */
+static size_t merit(const Adoption *adoption, const Tryout *tryout) {
+    if (tryout->setup_words || (tryout->refusal && tryout->recipe.copies.count > 0))
+        return 0;
+    if (tryout->refusal)
+        return 1;
+    return 2 + serves(adoption, tryout) + 2 * tryout->suite.cases.passed;
+}
+
+/* If that cannot be run, the first `verify` will say why. */
+static bool try_bridge(const Terms *terms, Tryouts *tryouts, Error *error) {
+    const Survey *survey = &terms->adoption->survey;
+    const Tryout *chosen = &tryouts->all.items[tryouts->chosen];
+    if (terms->adoption->imports.count == 0 || chosen->suite.cases.passed == 0)
+        return true;
+    Project *project = POOL_NEW(survey->pool, Project);
+    CheckRun *run = POOL_NEW(survey->pool, CheckRun);
+    const Tree *tree = NULL;
+    Error refusal = {0};
+    if (open_project(survey, project, &tree, &refusal) &&
+        crossing_try(survey->pool, project, project->baseline.checks.items, tree, terms->watcher,
+                     run, &refusal))
+        tryouts->bridged = run;
+    if (terms->watcher)
+        terms->watcher(0, 0, NULL);
+    return interrupt_check(error);
+}
+
+bool tryouts_run(const Adoption *adoption, const char *policy, RunWatcher *watcher,
+                 Tryouts *tryouts, Error *error) {
+    const Survey *survey = &adoption->survey;
+    const Terms terms = {adoption, policy, watcher};
+    const bool may_copy = !file_exists(path_join(survey->pool, survey->control, COPIES_FOLDER));
+    bool is_done = true;
+    *tryouts = (Tryouts){0};
+    EACH (recipe, adoption->recipes) {
+        Tryout tryout;
+        if (recipe->copies.count > 0 && !may_copy)
+            continue;
+        is_done = try_with_repairs(&terms, *recipe, &tryout, error);
+        if (!is_done)
+            break;
+        VEC_PUSH(survey->pool, &tryouts->all, tryout);
+        if (merit(adoption, &tryout) > merit(adoption, &tryouts->all.items[tryouts->chosen]))
+            tryouts->chosen = tryouts->all.count - 1;
+        if (serves(adoption, &tryout))
+            break;
+    }
+    const Recipe *best = is_done ? &tryouts->all.items[tryouts->chosen].recipe : NULL;
+    if (may_copy && !(best && best->copies.count > 0))
+        copies_remove(survey);
+    return best && write_policy(&terms, best, error) && try_bridge(&terms, tryouts, error);
+}

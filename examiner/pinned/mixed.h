@@ -1,7 +1,0 @@
-/* Files that mix the build with the tests: only their test settings are put back. */
-#pragma once
-
-#include "examiner/pinned/plan.h"
-
-/* Chooses for each of them. Call it once the other files are chosen. */
-MUST_CHECK bool mixed_plan(ViewPlan *plan, Error *error);

@@ -1,0 +1,186 @@
+#include "examiner/prepare/run_env.h"
+
+#include "examiner/bridge/runtime.h"
+#include "examiner/diagnose/missing_programs.h"
+#include "examiner/diagnose/named_programs.h"
+#include "examiner/diagnose/unchosen_toolchains.h"
+#include "examiner/runners/job.h"
+#include "examiner/script/job.h"
+#include "examiner/test_names/listeners.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+/* Before any work, so that a missing one costs no run. */
+static bool fetch_secrets(Pool *pool, const RunOptions *options, Strings *secrets, Error *error) {
+    const Baseline *baseline = &options->project->baseline;
+    EACH (step, baseline->policy.sandbox.setup)
+        if (!job_io_fetch_secrets(pool, &step->secrets, secrets, error))
+            return FAIL_OPENLY(error);
+    for (size_t i = 0; i < baseline->checks.count; i++)
+        if (options->chosen[i] &&
+            !job_io_fetch_secrets(pool, &baseline->checks.items[i].secrets, &(Strings){0}, error))
+            return false;
+    return true;
+}
+
+static Programs programs_in(Pool *pool, const Check *check, const Strings *command) {
+    return programs_of(pool, command, check->view, check->in_workspace);
+}
+
+static bool check_toolchain(const Project *project, const Check *check, const Strings *command,
+                            Error *error) {
+    SCOPED_POOL(local);
+    const Programs programs = programs_in(local, check, command);
+    if (toolchain_check(project, &programs.named, error))
+        return true;
+    return check->label.hidden ? false : FAIL_OPENLY(error);
+}
+
+/* Likewise. A replay has its policy from the ledger, and could not follow the advice. */
+static bool check_toolchains(const RunOptions *options, Error *error) {
+    SCOPED_POOL(local);
+    const Project *project = options->project;
+    if (options->earlier)
+        return true;
+    EACH (step, project->baseline.policy.sandbox.setup) {
+        const Programs programs = programs_of(local, &step->command, NULL, true);
+        if (!toolchain_check(project, &programs.named, error))
+            return FAIL_OPENLY(error);
+    }
+    EACH (check, project->baseline.checks) {
+        if (!options->chosen[check - project->baseline.checks.items])
+            continue;
+        const Strings command = runner_command(local, check);
+        if (!check_toolchain(project, check, &command, error))
+            return false;
+        EACH (service, check->services)
+            if (!check_toolchain(project, check, &service->run, error))
+                return false;
+    }
+    return true;
+}
+
+static bool has_imports(const Check *check) {
+    return check->imports.count > 0;
+}
+
+static bool needs_standins(const Check *check) {
+    return check->isolation == ISOLATION_SPLIT || has_imports(check);
+}
+
+static bool is_any_in_cells(const RunOptions *options, bool (*is_such)(const Check *)) {
+    const Checks *checks = &options->project->baseline.checks;
+    for (size_t i = 0; i < checks->count; i++)
+        if (options->chosen[i] && is_such(&checks->items[i]))
+            return !options->is_bare;
+    return false;
+}
+
+static bool make_standins(const RunEnv *run_env, Error *error) {
+    __attribute__((cleanup(sandbox_release))) JobHandle job_handle = {-1, -1};
+    const Job job = {.terms.kind = JOB_STANDINS, .id = ""};
+    Outcome outcome;
+    if (!sandbox_submit(run_env->sandbox, &job, &job_handle, error) ||
+        !sandbox_await(&job_handle, error))
+        return false;
+    sandbox_collect(&job_handle, &outcome);
+    return outcome.result == RESULT_PASS ||
+           FAIL(error, "cannot make the stand-ins: %s", outcome.detail.text);
+}
+
+bool run_env_open(Pool *running, Pool *pool, const RunOptions *options, Store *store,
+                  RunEnv *run_env, Error *error) {
+    *run_env = (RunEnv){0};
+    if (!check_toolchains(options, error))
+        return false;
+    if (!fetch_secrets(running, options, &run_env->secrets, error) ||
+        !stage_open(running, options->project, options->is_bare, &run_env->stage, error))
+        return false;
+    run_env->stage.plan.terms.is_first_edition = options->is_first_edition;
+    if (!stage_snapshot(&run_env->stage, options->workspace, store, &run_env->snapshot, error) ||
+        (options->on_snapshot && !options->on_snapshot(options->context, &run_env->snapshot.digest,
+                                                       run_env->stage.unpacked, error)) ||
+        !setup_plan(pool, &run_env->stage, options->lanes, &run_env->steps, error) ||
+        (!options->earlier && !unchosen_add(&run_env->stage, error)) ||
+        !listeners_add(&run_env->stage, error) || !bridge_add(&run_env->stage, error) ||
+        !stage_start(&run_env->stage, &run_env->sandbox, error))
+        return false;
+    if (options->watcher && run_env->steps.count > 0)
+        options->watcher(0, 0, "setup");
+    if (!setup_run(pool, &run_env->stage, run_env->sandbox, &run_env->secrets, store,
+                   &run_env->steps, error))
+        return false;
+    if (setup_failure(&run_env->steps))
+        return true;
+    if (is_any_in_cells(options, needs_standins) && !make_standins(run_env, error))
+        return FAIL_OPENLY(error);
+    return !is_any_in_cells(options, has_imports) ||
+           test_side_stage(&run_env->stage, &run_env->steps, options->reference, &run_env->tests,
+                           error);
+}
+
+/* Of 31 bits, since many generators take no more. */
+static bool draw_seed(uint64_t *seed, Error *error) {
+    while (*seed == 0) {
+        if (getentropy(seed, sizeof *seed) != 0)
+            return FAIL_ERRNO(error, "cannot draw a seed");
+        *seed &= INT32_MAX;
+    }
+    return true;
+}
+
+static void add_needs(Pool *pool, const Check *check, Job *job) {
+    const Strings command = runner_command(pool, check);
+    const Programs own = programs_in(pool, check, &command);
+    VEC_PUSH(pool, &job->needs, own.needed);
+    EACH (service, check->services) {
+        Programs programs = programs_in(pool, check, &service->run);
+        const Programs of_probe = programs_in(pool, check, &service->ready);
+        EACH (program, of_probe.needed)
+            VEC_PUSH(pool, &programs.needed, *program);
+        VEC_PUSH(pool, &job->needs, programs.needed);
+    }
+}
+
+bool run_env_job(Pool *pool, RunEnv *run_env, const Check *check, const Crossing *crossing,
+                 uint64_t *seed, RunnerPlan *plan, Job *job, Error *error) {
+    if (!draw_seed(seed, error))
+        return false;
+    *job = (Job){.terms = {.kind = JOB_CHECK,
+                           .isolation = check->isolation,
+                           .network = check->label.network,
+                           .in_workspace = check->in_workspace,
+                           .limits = check->limits,
+                           .step = run_env->stage.plan.terms.steps,
+                           .has_report = check->report != CASES_NONE},
+                 .id = check->label.id,
+                 .subfolder = check->subfolder,
+                 .command = check->command,
+                 .services = check->services};
+    if (!run_env->stage.plan.terms.is_first_edition)
+        add_needs(pool, check, job);
+    EACH (variable, check->env)
+        VEC_PUSH(pool, &job->env, *variable);
+    VEC_PUSH(pool, &job->env, pool_printf(pool, "WARRANT_SEED=%" PRIu64, *seed));
+    if (run_env->stage.plan.terms.is_bare) {
+        job->terms.isolation = ISOLATION_NONE;
+        job->terms.limits =
+            (Limits){.timeout = check->limits.timeout, .output = check->limits.output};
+    }
+    EACH (service, check->services)
+        job->terms.lead += service->timeout;
+    if (!job_io_fetch_secrets(pool, &check->secrets, &job->secrets, error))
+        return false;
+    if (listeners_attend(&run_env->stage, check))
+        listeners_add_to_job(pool, job);
+    const bool crosses = crossing || check->isolation == ISOLATION_SPLIT;
+    const RunnerBridge bridge = {&run_env->tests, crossing};
+    if (check->runner != RUNNER_NONE)
+        return runner_job(pool, &run_env->stage, check,
+                          crosses && run_env->tests.tree ? &bridge : NULL, plan, job, error);
+    if (!stage_view(&run_env->stage, check->view, &job->terms.view, error))
+        return false;
+    return run_env->stage.plan.terms.is_first_edition ||
+           rewrite_job(pool, &run_env->stage, check, job, error);
+}

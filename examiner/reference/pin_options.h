@@ -1,0 +1,17 @@
+/* From the ledger's facts to what a run is held to. */
+#pragma once
+
+#include "examiner/prepare/run_env.h"
+#include "examiner/reference/pin_sources.h"
+#include "gatekeeper/facts.h"
+
+/* Where a base that this machine has not stored can be found. */
+typedef struct {
+    const char *workspace;
+    const Tree *target; /* of the facts' lineage, or NULL */
+} BaseOrigin;
+
+/* The base is staged in the store if it is not there, since a replay needs it. */
+MUST_CHECK bool pin_options_make(Pool *pool, const RunOptions *run, BaseOrigin origin,
+                                 const Facts *facts, Store *store, PinOptions *options,
+                                 Error *error);

@@ -1,0 +1,226 @@
+#include "examiner/reference/pin_review.h"
+
+#include "base/diff.h"
+#include "examiner/reference/accepted_change.h"
+#include "examiner/reference/check_plan.h"
+#include "examiner/source/tag.h"
+
+const char *const FILE_CHANGE_NAMES[] = {"added", "changed", "deleted", NULL};
+
+enum { CONTEXT_LINES = 3 };
+#define LARGEST_SHOWN MIB
+
+static bool load(Pool *pool, const Tree *tree, const TreeFile *file, Buf *text, Error *error) {
+    *text = buf_new(pool);
+    if (!file)
+        return true;
+    if (file->kind != FILE_LINK)
+        return tree_load(pool, tree, file, text, error);
+    buf_printf(text, "a link to %s\n", file->target);
+    return true;
+}
+
+static bool make_diff(Pool *pool, const Tree *before, const Tree *after, const PinnedChange *change,
+                      const char **diff, Error *error) {
+    SCOPED_POOL(local);
+    Buf texts[2];
+    *diff = "too large to show\n";
+    if ((change->before && change->before->size > LARGEST_SHOWN) ||
+        (change->after && change->after->size > LARGEST_SHOWN))
+        return true;
+    if (!load(local, before, change->before, &texts[0], error) ||
+        !load(local, after, change->after, &texts[1], error))
+        return false;
+    *diff = diff_unified(pool, &texts[0], &texts[1], CONTEXT_LINES).data;
+    return true;
+}
+
+static bool add_file(Pool *pool, const Tree *before, const Tree *after, const PinnedChange *change,
+                     ReviewedFiles *files, Error *error) {
+    ReviewedFile file = {pool_printf(pool, "%s", change->path), change->kind, FILE_CHANGED, "",
+                         false};
+    if (!change->before)
+        file.change = FILE_ADDED;
+    if (!change->after)
+        file.change = FILE_DELETED;
+    if (!make_diff(pool, before, after, change, &file.diff, error))
+        return false;
+    VEC_PUSH(pool, files, file);
+    return true;
+}
+
+static bool add_merged(Pool *pool, const PinSources *sources, const PinnedPatterns *patterns,
+                       PinReview *review, Error *error) {
+    SCOPED_POOL(local);
+    const Tree *reference = sources->reference->tree;
+    const Tree *base = sources->base->tree;
+    PinnedChanges changes = {0};
+    if (!pinned_changes(local, patterns, reference, base, &changes, error))
+        return false;
+    EACH (change, changes)
+        if (!add_file(pool, reference, base, change, &review->merged, error))
+            return false;
+    return true;
+}
+
+static bool add_others(Pool *pool, const Tree *base, const Tree *snapshot, PinReview *review,
+                       Error *error) {
+    SCOPED_POOL(local);
+    Map pinned = {0};
+    EACH (file, review->files)
+        (void)map_add(local, &pinned, file->path);
+    EACH (file, snapshot->files) {
+        const TreeFile *before = tree_find(base, file->path);
+        bool is_same = false;
+        if (!tree_same_file(base, before, snapshot, file, &is_same, error))
+            return false;
+        if (!is_same && !map_get(&pinned, file->path))
+            VEC_PUSH(pool, &review->others,
+                     (ReviewedFile){file->path, PINNED_NOT, before ? FILE_CHANGED : FILE_ADDED, "",
+                                    false});
+    }
+    EACH (file, base->files)
+        if (!tree_find(snapshot, file->path) && !map_get(&pinned, file->path))
+            VEC_PUSH(pool, &review->others,
+                     (ReviewedFile){file->path, PINNED_NOT, FILE_DELETED, "", false});
+    return true;
+}
+
+bool review_files(Pool *pool, PinSources *sources, PinReview *review, Error *error) {
+    SCOPED_POOL(local);
+    const PinnedPatterns *patterns = pinned_compile(local, &sources->project->baseline);
+    const Tree *snapshot = sources->snapshot->tree;
+    PinnedChanges changes = {0};
+    *review = (PinReview){.base = sources->base->digest};
+    if (!sources_open(sources, sources->base, error) ||
+        !sources_open(sources, sources->reference, error))
+        return false;
+    const Tree *base = sources->base->tree;
+    if (!pinned_changes(local, patterns, base, snapshot, &changes, error))
+        return false;
+    EACH (change, changes)
+        if (!add_file(pool, base, snapshot, change, &review->files, error))
+            return false;
+    if (base != snapshot && !add_others(pool, base, snapshot, review, error))
+        return false;
+    return add_merged(pool, sources, patterns, review, error) &&
+           dependency_changes(pool, sources->reference->tree, snapshot, &review->dependencies,
+                              error) &&
+           accepted_describe(pool, base, snapshot, &changes, &review->difference, error);
+}
+
+static bool uses_bridge(const Project *project) {
+    EACH (check, project->baseline.checks)
+        if (check->imports.count > 0)
+            return true;
+    return false;
+}
+
+static bool lists(const ReviewedFiles *files, const char *path) {
+    EACH (file, *files)
+        if (same(file->path, path))
+            return true;
+    return false;
+}
+
+static bool add_transforms(Pool *pool, const Tree *reference, const Tree *snapshot,
+                           PinReview *review, Error *error) {
+    EACH (file, snapshot->files) {
+        if (!test_side_is_transform(file->path) || lists(&review->files, file->path) ||
+            lists(&review->merged, file->path))
+            continue;
+        const PinnedChange change = {file->path, PINNED_MIXED, tree_find(reference, file->path),
+                                     file};
+        bool is_same = false;
+        if (!tree_same_file(reference, change.before, snapshot, file, &is_same, error))
+            return false;
+        if (!is_same && !add_file(pool, reference, snapshot, &change, &review->files, error))
+            return false;
+    }
+    return true;
+}
+
+static void mark_runnable(ReviewedFiles *files) {
+    EACH (file, *files)
+        file->joins_bridge = file->change != FILE_DELETED && test_side_can_run(file->path);
+}
+
+bool review_test_side(Pool *pool, const PinSources *sources, PinReview *review, Error *error) {
+    if (!uses_bridge(sources->project))
+        return true;
+    mark_runnable(&review->files);
+    mark_runnable(&review->merged);
+    return add_transforms(pool, sources->reference->tree, sources->snapshot->tree, review, error);
+}
+
+static ReviewedTests compare(Pool *pool, const TestRoster *before, const TestRoster *after) {
+    ReviewedTests tests = {.is_known = before->runs > 0 && after->runs > 0,
+                           .passing = test_roster_count(after, TEST_PASSED)};
+    if (!tests.is_known)
+        return tests;
+    EACH (test, before->tests)
+        if (test_roster_state(after, test->name) == TEST_ABSENT)
+            VEC_PUSH(pool, &tests.removed, test->name);
+    EACH (test, after->tests) {
+        const TestState earlier = test_roster_state(before, test->name);
+        if (test->state == TEST_FAILED)
+            VEC_PUSH(pool, &tests.failing, test->name);
+        else if (test->state == TEST_SKIPPED && (earlier == TEST_PASSED || earlier == TEST_ABSENT))
+            VEC_PUSH(pool, &tests.skipped, test->name);
+        else if (earlier == TEST_ABSENT)
+            VEC_PUSH(pool, &tests.added, test->name);
+    }
+    return tests;
+}
+
+/* A pin lets such tests run shared from then on, though the code may be forging their results. */
+static bool add_uncrossed(Pool *pool, const BaseRuns *native, const TestRoster *after,
+                          ReviewedTests *tests, Error *error) {
+    const PinSources *sources = native->sources;
+    CrossingPlan pinned;
+    CrossingPlan own;
+    if (!crossing_is_planned(tests->check, native->options))
+        return true;
+    if (!crossing_plan(native, tests->check, sources->for_bridge, &pinned, error) ||
+        !crossing_plan(native, tests->check, sources->snapshot, &own, error))
+        return false;
+    if (native->only_recalls && own.found->runs == 0)
+        return true;
+    bool has_lost_any = false;
+    EACH (name, pinned.tests)
+        has_lost_any |= test_roster_state(after, *name) != TEST_PASSED;
+    EACH (test, after->tests) {
+        if (test->state != TEST_PASSED || test_roster_state(own.found, test->name) == TEST_PASSED)
+            continue;
+        const TestState earlier = test_roster_state(pinned.found, test->name);
+        /* A new test may be one that has crossed, under another name. */
+        const bool may_be_renamed = has_lost_any && earlier == TEST_ABSENT;
+        if (earlier == TEST_PASSED || earlier == TEST_FLAKY || may_be_renamed)
+            VEC_PUSH(pool, &tests->uncrossed, test->name);
+    }
+    return true;
+}
+
+bool review_tests(Pool *pool, const RunOptions *options, PinSources *sources, bool may_run,
+                  PinReview *review, Error *error) {
+    BaseRuns runs = {
+        .pool = pool, .options = options, .sources = sources, .only_recalls = !may_run};
+    if (may_run)
+        runs.tag = tag_find(pool, options->project, options->workspace, options->is_bare);
+    EACH (check, options->project->baseline.checks) {
+        TestRoster *before = NULL;
+        TestRoster *after = NULL;
+        if (!check_has_roster(check))
+            continue;
+        if (!base_runs_get(&runs, check, sources->base, &before, error) ||
+            !base_runs_get(&runs, check, sources->snapshot, &after, error))
+            return false;
+        ReviewedTests tests = compare(pool, before, after);
+        tests.check = check;
+        if (!add_uncrossed(pool, &runs, after, &tests, error))
+            return false;
+        if (tests.is_known ? before->tests.count + after->tests.count > 0 : may_run)
+            VEC_PUSH(pool, &review->tests, tests);
+    }
+    return true;
+}

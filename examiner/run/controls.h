@@ -1,0 +1,35 @@
+/* `warrant check --controls`: the checks, tried on workspaces whose right results are known. */
+#pragma once
+
+#include "examiner/run/run.h"
+
+typedef enum {
+    FLAW_VACUOUS,       /* a check passes on the empty and on the hollow workspace */
+    FLAW_FAILS_GOOD,    /* a check does not pass on a good one */
+    FLAW_MISSES_BROKEN, /* no check of a promise fails on one that breaks it */
+    FLAW_CANNOT_START,  /* a control was not examined, since its setup failed */
+} FlawKind;
+
+/* Members that its kind has no use for are NULL. */
+typedef struct {
+    FlawKind kind;
+    const Check *check;
+    const Control *control;
+    const char *promise;
+    const char *words;
+} Flaw;
+
+typedef struct {
+    Run empty;
+    Run hollow; /* the files of a real one, emptied, with programs that do nothing and succeed */
+    VEC(Run) known; /* one for each of the policy's controls */
+    VEC(Flaw) flaws;
+} ControlResults;
+
+/* The order's workspace is the model for the hollow one, unless there is a good control; it may be
+ * NULL. `pending` is for each check. Tests that fail on `reference`, unless that is NULL, may fail
+ * on the controls. Records nothing. */
+MUST_CHECK bool controls_run(Pool *pool, const RunOptions *options, const bool *pending,
+                             const Tree *reference, ControlResults *results, Error *error);
+/* What is stored of them: no output. */
+json_t *control_results_json(const Controls *controls, const ControlResults *results);

@@ -1,0 +1,167 @@
+#include "examiner/run/trial_series.h"
+
+#include "examiner/diagnose/unchosen_toolchains.h"
+#include "examiner/runners/job.h"
+#include "examiner/runners/judge.h"
+#include "examiner/test_names/listeners.h"
+#include "examiner/test_names/log.h"
+#include "examiner/test_report/case_names.h"
+#include "examiner/test_report/empty_workspace.h"
+#include "examiner/test_report/judge.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static void add_result(Rounds *rounds, const Check *check, Result result) {
+    if (result != RESULT_PASS)
+        rounds->failures++;
+    else if (++rounds->passes >= check->pass_at_least)
+        *rounds = (Rounds){.passed = rounds->passed + 1};
+}
+
+Rounds rounds_of(const Check *check, const Trials *trials) {
+    Rounds rounds = {0};
+    EACH (trial, *trials)
+        add_result(&rounds, check, trial->result);
+    return rounds;
+}
+
+Series series_start(Pool *pool, Pool *passing, const Check *check, const Trials *earlier) {
+    Series series = {.pool = pool, .check = check, .earlier = earlier, .output = buf_new(passing)};
+    if (earlier && earlier->count > 0) {
+        const Trials before_last = {.items = earlier->items, .count = earlier->count - 1};
+        series.confirmations = rounds_of(check, &before_last).passed;
+    }
+    return series;
+}
+
+bool series_job(Pool *pool, RunEnv *run_env, Series *series, Job *job, Error *error) {
+    const Trials *earlier = series->earlier;
+    series->seed = earlier && series->trials.count < earlier->count
+                       ? earlier->items[series->trials.count].seed
+                       : 0;
+    /* The plan must last until the trial is judged. */
+    Pool *lasting = series->check->runner == RUNNER_NONE ? pool : series->output.pool;
+    const Crossing *crossing = series->expectation ? series->expectation->crossing : NULL;
+    if (!run_env_job(lasting, run_env, series->check, crossing, &series->seed, &series->plan, job,
+                     error))
+        return false;
+    series->view = job->terms.view;
+    return true;
+}
+
+static Strings all_commands(Pool *pool, const Check *check) {
+    Strings words = {0};
+    const Strings command = runner_command(pool, check);
+    VEC_PUSH(pool, &words, strings_join(pool, &command, " "));
+    EACH (service, check->services) {
+        VEC_PUSH(pool, &words, strings_join(pool, &service->run, " "));
+        VEC_PUSH(pool, &words, strings_join(pool, &service->ready, " "));
+    }
+    return words;
+}
+
+/* For a trial that is not counted yet. */
+static void add_output(Series *series, const Buf *output) {
+    SCOPED_POOL(local);
+    const Check *check = series->check;
+    const Rounds *rounds = &series->rounds;
+    const Result result = series->outcome.result;
+    if (series->output.size + output->size > check->limits.output)
+        buf_set_size(&series->output, 0);
+    buf_add(&series->output, output->data, output->size);
+    if (check->trials > 1)
+        job_io_add_word(&series->output,
+                        pool_printf(local,
+                                    "trial %zu of %" PRIu64 ", with seed %" PRIu64
+                                    ": %s; %zu passed, and %" PRIu64 " must",
+                                    rounds->passes + rounds->failures + 1, check->trials,
+                                    series->seed, RESULT_NAMES[result],
+                                    rounds->passes + (result == RESULT_PASS),
+                                    check->pass_at_least));
+    if (rounds->passed > 0)
+        job_io_add_word(&series->output,
+                        pool_printf(local, "confirming run %zu of %zu, with seed %" PRIu64 ": %s",
+                                    rounds->passed, series->confirmations, series->seed,
+                                    RESULT_NAMES[result]));
+}
+
+/* Tests that a check brings have no other way to run, and may need what cannot cross. */
+static void advise_on_bridge(const Check *check, JobEnd *end) {
+    const bool only_crosses = check->imports.count > 0 && check->isolation == ISOLATION_SPLIT;
+    if (only_crosses && end->outcome.result != RESULT_PASS &&
+        strstr(end->output.data, "the bridge: "))
+        job_io_add_word(
+            &end->output,
+            "either the code is forging results, or these tests cannot cross the bridge "
+            "to it. A principal who finds it honest can remove the check's imports.");
+}
+
+bool series_take(Series *series, const RunEnv *run_env, const JobHandle *job_handle, Error *error) {
+    SCOPED_POOL(local);
+    const Check *check = series->check;
+    const Strings commands = all_commands(local, check);
+    Strings secrets = {0};
+    JobEnd end;
+    EACH (secret, run_env->secrets)
+        VEC_PUSH(local, &secrets, *secret);
+    if (!job_io_fetch_secrets(local, &check->secrets, &secrets, error) ||
+        !job_io_collect(local, job_handle, &commands, &secrets, &end, error))
+        return false;
+    const bool is_first_edition = run_env->stage.plan.terms.is_first_edition;
+    TestReport cases;
+    if (check->runner == RUNNER_NONE) {
+        cases = cases_judge(local, check, is_first_edition, &secrets, &end);
+    } else {
+        cases = runner_judge(local, check, &series->plan, &secrets, &end);
+        stage_drop_view(&run_env->stage, series->view);
+        advise_on_bridge(check, &end);
+    }
+    if (listeners_attend(&run_env->stage, check)) {
+        const TestReport heard = names_judge(local, &secrets, &end);
+        if (check->report == CASES_NONE)
+            cases = heard;
+    }
+    if (!is_first_edition)
+        empty_judge(run_env, check, &end);
+    if (series->expectation)
+        series->against_base =
+            expectation_judge(series->pool, series->expectation, check->label.hidden, &cases, &end);
+    unchosen_judge(&run_env->stage, &end);
+    if (series->trials.count > 0)
+        end.outcome.started = series->outcome.started;
+    end.outcome.milliseconds += series->outcome.milliseconds;
+    series->outcome = end.outcome;
+    VEC_PUSH(series->pool, &series->trials, (Trial){series->seed, end.outcome.result});
+    add_output(series, &end.output);
+    add_result(&series->rounds, check, end.outcome.result);
+    if (series_is_decided(series))
+        series->cases = cases_copy(series->pool, &cases);
+    return true;
+}
+
+/* A limit that is hit costs a trial. An error of the machinery ends them all. */
+bool series_is_decided(const Series *series) {
+    const Check *check = series->check;
+    const Outcome *last = &series->outcome;
+    if (series->trials.count == 0)
+        return false;
+    const bool has_passed = series->rounds.passed > series->confirmations;
+    const bool has_failed = series->rounds.failures > check->trials - check->pass_at_least;
+    const bool is_blocked =
+        last->result == RESULT_ERROR && !result_stands(last->result, last->cause);
+    return has_passed || has_failed || is_blocked;
+}
+
+void series_describe(const Series *series, Evidence *evidence) {
+    const Outcome *outcome = &series->outcome;
+    evidence->result = outcome->result;
+    evidence->cause = outcome->cause;
+    evidence->exit_status = outcome->exit_status;
+    evidence->signal = outcome->signal;
+    evidence->started = outcome->started;
+    evidence->milliseconds = outcome->milliseconds;
+    evidence->had_cgroup = outcome->had_cgroup;
+    evidence->trials = series->trials;
+    evidence->pinned = series->against_base.pinned;
+}

@@ -1,9 +1,0 @@
-/* A shell in a check's cell, in the place of its command. Nothing is stored or recorded. */
-#pragma once
-
-#include "examiner/rig.h"
-
-/* Connects the shell to standard input and output until it ends. With `crossing`, the cell is the
- * one from which a suite crosses the bridge. */
-MUST_CHECK bool shell_run(const RunOrder *order, const Check *check, const Crossing *crossing,
-                          Outcome *outcome, Error *error);

@@ -1,0 +1,46 @@
+/* What tells one language from another, as far as finding faults goes. */
+#pragma once
+
+#include "extras/mutation/program/edits.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+typedef enum { FAMILY_C, FAMILY_PYTHON, FAMILY_SHELL } Family;
+
+typedef enum {
+    HAS_DIRECTIVES = 1 << 0,
+    HAS_SPLICES = 1 << 1, /* a backslash continues even a comment */
+    HAS_NESTED_COMMENTS = 1 << 2,
+    HAS_GENERICS = 1 << 3,
+    HAS_POINTERS = 1 << 4,
+    HAS_LIFETIMES = 1 << 5,
+    HAS_DIGIT_QUOTES = 1 << 6, /* 1'000 */
+    HAS_REGEXES = 1 << 7,
+    HAS_MARKUP = 1 << 8,
+    HAS_BARE_LINES = 1 << 9,     /* a statement needs no semicolon */
+    HAS_TOP_STATEMENTS = 1 << 10 /* nor a function around it */
+} Trait;
+
+/* How a raw string chooses its own end. */
+typedef enum { FENCE_NONE, FENCE_NAME, FENCE_HASHES, FENCE_QUOTES } Fence;
+
+typedef struct {
+    const char *open;
+    const char *close;
+    const char *hole; /* opens code inside the string */
+    bool is_raw;
+    bool is_long; /* may hold line ends */
+    Fence fence;
+} Quote;
+
+/* Each list is of words with spaces between. */
+struct Language {
+    const char *extensions;
+    const char *interpreters;
+    Family family;
+    unsigned traits;
+    const Quote *quotes;  /* the first that fits is taken; ends with an empty row */
+    const char *keywords; /* those that are no operand, and start no statement that we drop */
+};
+
+bool word_among(const char *word, size_t length, const char *list);

@@ -1,0 +1,352 @@
+/* Faults in shell scripts. What a word means depends on its place in a command, and commands nest
+ * in words, so this is one pass with a stack of what is open. */
+#include "extras/mutation/program/finder.h"
+
+#include <string.h>
+
+/* The first three are all one word to us. */
+typedef enum { IN_QUOTES, IN_BRACES, IN_LIST, IN_ARITHMETIC, IN_COMMANDS } Context;
+
+typedef enum {
+    AT_COMMAND,
+    AT_ARGUMENT,
+    AT_DECLARED,
+    AT_STATUS,
+    AT_TEST,
+    AT_CONDITION,
+    AT_FUNCTION,
+    AT_SUBJECT,
+    AT_PATTERN,
+} Place;
+
+typedef struct {
+    Context context;
+    bool is_quoted;
+    Place place;
+    const char *word; /* the start of the one being read */
+    const char *end;  /* of the last word; NULL after an operator */
+    bool is_target;   /* the word follows a redirection */
+    bool is_operand;  /* it follows a test's operator; in arithmetic, an operand came last */
+    bool may_drop;    /* `edit` is reserved for the statement */
+    size_t edit;      /* in arithmetic, the first edit inside */
+    size_t parentheses;
+} Frame;
+
+typedef struct {
+    const char *end;
+    bool is_indented;
+} Document;
+
+typedef struct {
+    Pool *pool;
+    Finder *finder;
+    VEC(Frame) frames;
+    VEC(Document) documents; /* those that start on the next line */
+} Shell;
+
+static const struct {
+    const char *words;
+    Place next;
+    bool is_action;
+} COMMANDS[] = {
+    {"if then elif else while until do { ! time coproc", AT_COMMAND, false},
+    {"fi done esac } for select : . source set shopt alias true false", AT_ARGUMENT, false},
+    {"local declare typeset readonly export", AT_DECLARED, false},
+    {"case", AT_SUBJECT, false},
+    {"function", AT_FUNCTION, false},
+    {"[[", AT_CONDITION, true},
+    {"[ test", AT_TEST, true},
+    {"exit return", AT_STATUS, true},
+};
+
+/* Moves the frames: a pointer to one is of no use afterwards. */
+static void enter(Shell *shell, const Frame *outer, Context context) {
+    const Frame frame = {.context = context,
+                         .is_quoted = outer->is_quoted || context == IN_QUOTES,
+                         .edit = shell->finder->edits.count};
+    VEC_PUSH(shell->pool, &shell->frames, frame);
+}
+
+static void skip_until(Finder *finder, const char *close, bool escapes) {
+    while (finder->at < finder->end && !finder_take(finder, close))
+        finder_skip(finder, escapes && *finder->at == '\\' ? 2 : 1);
+}
+
+/* One part of a word: a byte, an escape, a quotation or the opening of an expansion. */
+static void read_part(Shell *shell, const Frame *frame) {
+    Finder *finder = shell->finder;
+    const bool has_quotes = frame->context != IN_QUOTES &&
+                            !(frame->context == IN_BRACES && frame[-1].context == IN_QUOTES);
+    if (finder_take(finder, "$(("))
+        enter(shell, frame, IN_ARITHMETIC);
+    else if (finder_take(finder, "$("))
+        enter(shell, frame, IN_COMMANDS);
+    else if (finder_take(finder, "${"))
+        enter(shell, frame, IN_BRACES);
+    else if (finder_take(finder, "\""))
+        enter(shell, frame, IN_QUOTES);
+    else if (finder_take(finder, "`"))
+        skip_until(finder, "`", true);
+    else if (has_quotes && finder_take(finder, "$'"))
+        skip_until(finder, "'", true);
+    else if (has_quotes && finder_take(finder, "'"))
+        skip_until(finder, "'", false);
+    else if (!finder_take(finder, "$$") && !finder_take(finder, "$#"))
+        finder_skip(finder, *finder->at == '\\' ? 2 : 1);
+}
+
+static void read_enclosed(Shell *shell, const Frame *frame) {
+    static const char *const ENDS[] = {[IN_QUOTES] = "\"", [IN_BRACES] = "}", [IN_LIST] = ")"};
+    Finder *finder = shell->finder;
+    const bool is_list = frame->context == IN_LIST;
+    if (finder_take(finder, ENDS[frame->context]))
+        shell->frames.count--;
+    else if (is_list && finder_take(finder, "("))
+        enter(shell, frame, IN_LIST);
+    else if (is_list && *finder->at == '#' && byte_among(finder->at[-1], " \t\n("))
+        skip_until(finder, "\n", false);
+    else
+        read_part(shell, frame);
+}
+
+static void read_arithmetic(Shell *shell, Frame *frame) {
+    Finder *finder = shell->finder;
+    const char *start = finder->at;
+    const bool follows_operand = frame->is_operand;
+    if (byte_among(*start, " \t\r\n")) {
+        finder->at++;
+    } else if (*start == ')' && frame->parentheses == 0) {
+        finder->at++;
+        if (finder_take(finder, ")")) {
+            shell->frames.count--;
+            return;
+        }
+        /* It was a subshell that began with another. */
+        finder->edits.count = frame->edit;
+        *frame = (Frame){IN_COMMANDS, frame->is_quoted, .place = AT_ARGUMENT};
+    } else if (byte_in_name(*start)) {
+        while (byte_in_name(*finder->at) || *finder->at == '#')
+            finder->at++;
+        frame->is_operand = true;
+        if (!frame->is_quoted && start[-1] != '$')
+            fault_number(finder, start, (size_t)(finder->at - start));
+    } else if (byte_among(*start, "$\"'`\\") || (start[-1] == '$' && *start != ')')) {
+        frame->is_operand = true;
+        read_part(shell, frame);
+    } else {
+        finder->at += sign_length(start);
+        frame->parentheses = frame->parentheses + (*start == '(') - (*start == ')');
+        frame->is_operand = byte_among(*start, ")]");
+        if (follows_operand && !frame->is_quoted)
+            fault_swap(finder, SWAP_BINARY, start, (size_t)(finder->at - start));
+    }
+}
+
+static void find_in_assignment(Finder *finder, const char *word) {
+    const char *value = word;
+    while (byte_in_name(*value))
+        value++;
+    if (value == word || *value++ != '=')
+        return;
+    fault_number(finder, value, (size_t)(finder->at - value));
+    fault_swap(finder, SWAP_LITERAL, value, (size_t)(finder->at - value));
+}
+
+static void find_in_word(Finder *finder, const Frame *frame, size_t length) {
+    const char *word = frame->word;
+    const bool is_test = frame->place == AT_TEST || frame->place == AT_CONDITION;
+    if (frame->place == AT_STATUS || (is_test && frame->is_operand))
+        fault_number(finder, word, length);
+    else if ((is_test || frame->place == AT_COMMAND) && word_among(word, length, "!"))
+        fault_add(finder, EDIT_BOOLEAN, word, length, "");
+    else if (is_test || frame->place == AT_COMMAND)
+        fault_swap(finder, is_test ? SWAP_TEST : SWAP_LITERAL, word, length);
+    if (frame->place == AT_COMMAND || frame->place == AT_DECLARED)
+        find_in_assignment(finder, word);
+}
+
+static Place place_after(Frame *frame, size_t length) {
+    switch (frame->place) {
+    case AT_COMMAND:
+        for (size_t i = 0; i < LENGTH(COMMANDS); i++)
+            if (word_among(frame->word, length, COMMANDS[i].words)) {
+                frame->may_drop &= COMMANDS[i].is_action;
+                return COMMANDS[i].next;
+            }
+        return AT_ARGUMENT;
+    case AT_FUNCTION:
+        return AT_COMMAND;
+    case AT_SUBJECT:
+        return word_among(frame->word, length, "in") ? AT_PATTERN : AT_SUBJECT;
+    case AT_PATTERN:
+        return word_among(frame->word, length, "esac") ? AT_ARGUMENT : AT_PATTERN;
+    case AT_CONDITION:
+        return word_among(frame->word, length, "]]") ? AT_ARGUMENT : AT_CONDITION;
+    default:
+        return frame->place;
+    }
+}
+
+static void start_word(Finder *finder, Frame *frame) {
+    const char *margin = frame->word = finder->at;
+    while (margin > finder->text && byte_among(margin[-1], " \t"))
+        margin--;
+    if (frame->place == AT_COMMAND && !frame->is_quoted && !frame->may_drop && !frame->is_target &&
+        (margin == finder->text || margin[-1] == '\n')) {
+        frame->may_drop = true;
+        frame->edit = fault_reserve(finder, finder->at);
+    }
+}
+
+static void end_word(Finder *finder, Frame *frame) {
+    if (!frame->word)
+        return;
+    const size_t length = (size_t)(finder->at - frame->word);
+    const bool is_descriptor =
+        byte_among(*finder->at, "<>") && strspn(frame->word, "0123456789") == length;
+    if (!frame->is_target && !is_descriptor) {
+        if (!frame->is_quoted)
+            find_in_word(finder, frame, length);
+        frame->place = place_after(frame, length);
+        frame->is_operand = word_among(frame->word, length, "= == != =~ -eq -ne -lt -le -gt -ge");
+    }
+    frame->word = NULL;
+    frame->end = finder->at;
+    frame->is_target = false;
+}
+
+static void end_statement(Shell *shell, Frame *frame, Place next) {
+    if (frame->may_drop && frame->end && frame->place != AT_CONDITION && !shell->documents.count)
+        fault_fill(shell->finder, frame->edit, frame->end, ":");
+    *frame = (Frame){IN_COMMANDS, frame->is_quoted, .place = next};
+}
+
+static void expect_document(Shell *shell) {
+    Finder *finder = shell->finder;
+    const bool is_indented = finder_take(finder, "-");
+    Buf end = buf_new(shell->pool);
+    finder->at += strspn(finder->at, " \t");
+    for (char quote = 0; *finder->at && (quote || !byte_among(*finder->at, " \t\r\n;&|<>()"));
+         finder->at++) {
+        if (quote ? *finder->at == quote : byte_among(*finder->at, "\"'"))
+            quote = (char)(quote ? 0 : *finder->at);
+        else if (quote || *finder->at != '\\')
+            buf_add(&end, finder->at, 1);
+    }
+    VEC_PUSH(shell->pool, &shell->documents, (Document){end.data, is_indented});
+}
+
+static void skip_documents(Shell *shell) {
+    Finder *finder = shell->finder;
+    EACH (document, shell->documents)
+        for (bool is_end = false; !is_end && finder->at < finder->end;) {
+            finder->at += document->is_indented ? strspn(finder->at, "\t") : 0;
+            const size_t length = strcspn(finder->at, "\r\n");
+            is_end = strncmp(finder->at, document->end, length) == 0 && !document->end[length];
+            skip_until(finder, "\n", false);
+        }
+    shell->documents.count = 0;
+}
+
+static void read_parenthesis(Shell *shell, Frame *frame) {
+    Finder *finder = shell->finder;
+    const char *after = finder->at + strspn(finder->at, " \t");
+    frame->may_drop = false;
+    if (frame->place == AT_PATTERN || frame->place == AT_CONDITION)
+        return;
+    frame->place = *after == ')' ? AT_COMMAND : AT_ARGUMENT;
+    if (*after == ')') /* a function's definition */
+        finder->at = after + 1;
+    else
+        enter(shell, frame, finder_take(finder, "(") ? IN_ARITHMETIC : IN_COMMANDS);
+}
+
+static void read_operator(Shell *shell, Frame *frame) {
+    Finder *finder = shell->finder;
+    const char *start = finder->at;
+    const bool in_command = frame->place < AT_CONDITION;
+    if (finder_take(finder, "&&") || finder_take(finder, "||")) {
+        if (!frame->is_quoted)
+            fault_swap(finder, SWAP_BINARY, start, 2);
+        frame->place = in_command ? AT_COMMAND : frame->place;
+        frame->end = NULL;
+    } else if (finder_take(finder, "|&") || finder_take(finder, "|")) {
+        frame->place = in_command ? AT_COMMAND : frame->place;
+        frame->end = NULL;
+    } else if (starts_with(start, "<<") && start[2] != '<') {
+        finder->at += 2;
+        expect_document(shell);
+    } else if (byte_among(*start, "<>") || starts_with(start, "&>")) {
+        finder->at += 1 + strspn(start + 1, "<>&|");
+        frame->is_target = true;
+    } else if (finder_take(finder, ";;&") || finder_take(finder, ";;") ||
+               finder_take(finder, ";&")) {
+        end_statement(shell, frame, AT_PATTERN);
+    } else if (finder_take(finder, "(")) {
+        read_parenthesis(shell, frame);
+    } else if (finder_take(finder, ")")) {
+        if (frame->place == AT_PATTERN)
+            frame->place = AT_COMMAND;
+        else if (frame->place != AT_CONDITION && shell->frames.count > 1)
+            shell->frames.count--;
+    } else {
+        finder->at++;
+        end_statement(shell, frame, in_command ? AT_COMMAND : frame->place);
+        if (*start == '\n')
+            skip_documents(shell);
+    }
+}
+
+/* An array, an extended pattern or a regular expression: its parentheses are part of a word. */
+static bool opens_list(const Finder *finder, const Frame *frame) {
+    return *finder->at == '(' &&
+           ((frame->place == AT_CONDITION && (frame->word || frame->is_operand)) ||
+            (frame->word && byte_among(finder->at[-1], "=?*+@!")));
+}
+
+static void read_commands(Shell *shell, Frame *frame) {
+    Finder *finder = shell->finder;
+    const char byte = *finder->at;
+    const bool is_list = opens_list(finder, frame);
+    const bool is_process = byte_among(byte, "<>") && finder->at[1] == '(';
+    const bool in_regex = frame->place == AT_CONDITION && frame->is_operand && byte == '|';
+    if (finder_take(finder, "\\\n") || finder_take(finder, "\\\r\n"))
+        return;
+    if (byte == '#' && !frame->word) {
+        while (finder->at < finder->end && *finder->at != '\n')
+            finder->at++;
+    } else if (is_list || is_process || in_regex || !byte_among(byte, " \t\r\n;&|<>()")) {
+        if (!frame->word)
+            start_word(finder, frame);
+        finder->at += is_process ? 2 : is_list;
+        if (is_list || is_process)
+            enter(shell, frame, is_list ? IN_LIST : IN_COMMANDS);
+        else
+            read_part(shell, frame);
+    } else {
+        end_word(finder, frame);
+        if (byte_among(byte, " \t\r"))
+            finder->at++;
+        else
+            read_operator(shell, frame);
+    }
+}
+
+void find_in_shell(Finder *finder) {
+    SCOPED_POOL(local);
+    Shell shell = {.pool = local, .finder = finder};
+    enter(&shell, &(Frame){0}, IN_COMMANDS);
+    while (finder->at < finder->end) {
+        Frame *frame = &shell.frames.items[shell.frames.count - 1];
+        if (frame->context == IN_COMMANDS)
+            read_commands(&shell, frame);
+        else if (frame->context == IN_ARITHMETIC)
+            read_arithmetic(&shell, frame);
+        else
+            read_enclosed(&shell, frame);
+    }
+    if (shell.frames.count == 1) {
+        end_word(finder, shell.frames.items);
+        end_statement(&shell, shell.frames.items, AT_COMMAND);
+    }
+}

@@ -1,0 +1,92 @@
+#include "extras/outcomes/program/outcome_read.h"
+
+#include "extras/outcomes/program/outcome_schema.h"
+#include "extras/outcomes/program/outcome_signature.h"
+#include "extras/records/program/syntax.h"
+
+#include <string.h>
+
+static const char *inner(const json_t *document, const char *object, const char *key) {
+    return syntax_member(json_object_get(document, object), key);
+}
+
+/* The format's rule, which is not outcome_derive: here one match outweighs any inconclusive. */
+static OutcomeVerdict derive(const json_t *document) {
+    const json_t *verification = json_object_get(document, "verification");
+    const json_t *evidence = json_object_get(verification, "evidence");
+    OutcomeVerdict verdict = OUTCOME_UNVERIFIABLE;
+    if (same(syntax_member(verification, "method"), "none"))
+        return verdict;
+    for (size_t i = 0; i < json_array_size(evidence); i++) {
+        const json_t *item = json_array_get(evidence, i);
+        const char *match = syntax_member(item, "match");
+        if (!json_is_true(json_object_get(item, "independent")))
+            continue;
+        if (same(match, "mismatch") || same(match, "absent"))
+            return OUTCOME_REFUTED;
+        if (same(match, "match"))
+            verdict = OUTCOME_WARRANTED;
+    }
+    return verdict;
+}
+
+static bool check_sense(const json_t *document, Error *error) {
+    const char *stated = inner(document, "verdict", "value");
+    const char *derived = OUTCOME_NAMES[derive(document)];
+    if (same(inner(document, "issuer", "id"), inner(document, "subject", "id")))
+        return FAIL(error, "its issuer is its own subject");
+    return same(stated, derived) ||
+           FAIL(error, "it says %s, but its evidence gives %s", stated, derived);
+}
+
+static bool refuse(const char *path, Error *error) {
+    error_add_context(error, "%s", path);
+    return FAIL_AS_NO(error);
+}
+
+static bool load(Pool *pool, const char *path, json_t **document, Error *error) {
+    SCOPED_POOL(local);
+    Buf bytes;
+    if (!file_read(local, path, OUTCOME_FILE_LARGEST, &bytes, error))
+        return false;
+    return (syntax_parse(pool, bytes.data, bytes.size, document, error) &&
+            outcome_schema_check(*document, error) && check_sense(*document, error)) ||
+           refuse(path, error);
+}
+
+static const char *builder_of(const json_t *document) {
+    const char *id = inner(document, "subject", "id");
+    const char *name = inner(document, "subject", "name");
+    return starts_with(id, OUTCOME_FILE_BUILDER) && *name != '\0' ? name : id;
+}
+
+static const char *keep(Pool *pool, const char *text) {
+    return pool_copy(pool, text, strlen(text));
+}
+
+bool outcome_file_read(Pool *pool, const char *path, const Key *const *keys, size_t key_count,
+                       OutcomeFile *file, Error *error) {
+    SCOPED_POOL(local);
+    json_t *document = NULL;
+    Digest signer;
+    if (!load(local, path, &document, error))
+        return false;
+    if (!outcome_signature_check(document, keys, key_count, &signer, error))
+        return refuse(path, error);
+    const char *harness = inner(document, "subject", "harness");
+    *file = (OutcomeFile){.id = keep(pool, syntax_member(document, "warrant_id")),
+                          .issuer = keep(pool, inner(document, "issuer", "id")),
+                          .builder = keep(pool, builder_of(document)),
+                          .harness = *harness != '\0' ? keep(pool, harness) : NULL,
+                          .domain = keep(pool, inner(document, "task_context", "domain")),
+                          .verdict = derive(document),
+                          .key = signer};
+    return true;
+}
+
+bool outcome_file_inspect(const char *path, Error *error) {
+    SCOPED_POOL(local);
+    json_t *document = NULL;
+    return load(local, path, &document, error) &&
+           (outcome_signature_check_form(document, error) || refuse(path, error));
+}

@@ -1,0 +1,219 @@
+#include "extras/page/program/topics.h"
+
+#include "base/clock.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+enum { MOST_LINES = 40, LEVELS = 3 };
+
+const char *topics_time(Pool *pool, int64_t time) {
+    const char *text = clock_format(pool, time);
+    return pool_printf(pool, "%.10s %.5s UTC", text, text + sizeof "2026-01-31");
+}
+
+static const char *say_when(Pool *pool, const Stamp *stamp) {
+    return pool_printf(pool, "on %s (entry %" PRIu64 ")", topics_time(pool, stamp->time),
+                       stamp->seq);
+}
+
+static const char *say_who(Pool *pool, const char *deed, const Stamp *stamp, const char *words) {
+    return pool_printf(pool, "%s by %s %s%s%s", deed, stamp->by, say_when(pool, stamp),
+                       *words ? ": " : ".", out_flatten(pool, words));
+}
+
+static void begin(Pool *pool, Topics *topics, const char *label, const char *gloss) {
+    VEC_PUSH(pool, topics, (Topic){.label = label, .gloss = gloss});
+}
+
+/* Adds a line to the topic that was begun last. */
+PRINTF_LIKE(3, 4) static void say(Pool *pool, Topics *topics, const char *format, ...) {
+    Buf line = buf_new(pool);
+    va_list arguments;
+    va_start(arguments, format);
+    buf_vprintf(&line, format, arguments);
+    va_end(arguments);
+    VEC_PUSH(pool, &topics->items[topics->count - 1].lines, line.data);
+}
+
+static const char *const STRENGTH_MEANINGS[LEVELS] = {
+    [STRENGTH_JUDGED] = "an opinion, such as a model's",
+    [STRENGTH_TESTED] = "the code was tried on examples",
+    [STRENGTH_PROVED] = "shown to hold in every case"};
+static const char *const ISOLATION_MEANINGS[LEVELS] = {
+    [ISOLATION_NONE] = "no sandbox stood between the code and the machine",
+    [ISOLATION_SHARED] = "the code could read the check, or tamper with it",
+    [ISOLATION_SPLIT] = "the code could neither read the check nor alter it"};
+
+/* Strength and isolation each have three levels. The best comes first. */
+static void say_levels(Pool *pool, Topics *topics, Strings *checks, const char *const *names,
+                       const char *const *meanings) {
+    size_t count = 0;
+    for (size_t level = LEVELS; level-- > 0; count += checks[level].count) {
+        strings_sort(&checks[level]);
+        if (checks[level].count > 0)
+            say(pool, topics, "%zu %s: %s (%s).", checks[level].count, names[level],
+                meanings[level], out_list(pool, &checks[level]));
+    }
+    if (count == 0)
+        say(pool, topics, "None has run on this snapshot.");
+}
+
+static void say_measures(Pool *pool, Topics *topics, const PrivateStatus *private) {
+    begin(pool, topics, "Controls", "Do the checks know good code from bad?");
+    if (private->controls)
+        say(pool, topics, "%s their controls %s.",
+            private->controls->is_sound ? "Yes. They passed" : "No. They did not pass",
+            say_when(pool, &private->controls->stamp));
+    else
+        say(pool, topics, "Not measured for these checks. `warrant check --controls` does that.");
+    begin(pool, topics, "Mutation score", "How many planted faults do they catch?");
+    if (private->mutation)
+        say(pool, topics, "The score is %s, %s.", score_text(pool, private->mutation),
+            say_when(pool, &private->mutation->stamp));
+    else
+        say(pool, topics, "Not measured for this snapshot. `warrant mutate` does that.");
+}
+
+Topics topics_of_check_quality(Pool *pool, const OpenStatus *open, const PrivateStatus *private) {
+    const PromiseRows *rows = private ? &private->promises : &open->promises;
+    Strings by_strength[LEVELS] = {0};
+    Strings by_isolation[LEVELS] = {0};
+    Map seen = {0};
+    Topics topics = {0};
+    EACH (row, *rows)
+        EACH (result, row->results)
+            if (map_add(pool, &seen, result->id)) {
+                VEC_PUSH(pool, &by_strength[result->strength], result->id);
+                VEC_PUSH(pool, &by_isolation[result->isolation], result->id);
+            }
+    begin(pool, &topics, "Strength",
+          private ? "What kind of checks ran?" : "What kind of visible checks ran?");
+    say_levels(pool, &topics, by_strength, STRENGTH_NAMES, STRENGTH_MEANINGS);
+    begin(pool, &topics, "Isolation", "Could the code cheat them?");
+    say_levels(pool, &topics, by_isolation, ISOLATION_NAMES, ISOLATION_MEANINGS);
+    if (private) {
+        say_measures(pool, &topics, private);
+    } else if (open->hidden.passed + open->hidden.failed > 0) {
+        begin(pool, &topics, "Hidden checks", "A builder is told only how many");
+        say(pool, &topics, "%zu passed, %zu failed.", open->hidden.passed, open->hidden.failed);
+    }
+    return topics;
+}
+
+Topics topics_of_incidents(Pool *pool, const OpenStatus *open, const PrivateStatus *private) {
+    Topics topics = {0};
+    for (size_t i = 0; i < open->incidents.count; i++) {
+        const OpenIncident *known = &open->incidents.items[i];
+        const Incident *incident = private ? private->incidents.items[i].incident : NULL;
+        begin(pool, &topics, known->id,
+              known->promises.count == 0
+                  ? "Open"
+                  : pool_printf(pool, "Open; concerns %s", out_list(pool, &known->promises)));
+        if (incident)
+            say(pool, &topics, "%s", out_flatten(pool, incident->description));
+        say(pool, &topics, "%s%sNo check guards against it yet.",
+            incident ? say_who(pool, "Recorded", &incident->stamp, "") : "", incident ? " " : "");
+    }
+    for (size_t i = 0; private && i < private->settled.count; i++) {
+        const IncidentRow *row = &private->settled.items[i];
+        const Closing *closing = &row->incident->closing;
+        begin(pool, &topics, row->incident->id,
+              row->state == INCIDENT_CLOSED ? "Closed" : "Guarded");
+        say(pool, &topics, "%s", out_flatten(pool, row->incident->description));
+        if (row->state == INCIDENT_CLOSED)
+            say(pool, &topics, "%s", say_who(pool, "Closed", &closing->stamp, closing->reason));
+        else
+            say(pool, &topics, "Guarded against by %s.", out_list(pool, &row->guards));
+    }
+    return topics;
+}
+
+Topics topics_of_questions(Pool *pool, const Questions *questions) {
+    Topics topics = {0};
+    EACH (question, *questions) {
+        begin(pool, &topics,
+              question->promise ? pool_printf(pool, "On %s", question->promise) : "In general",
+              pool_printf(pool, "From %s", question->change));
+        say(pool, &topics, "%s", out_flatten(pool, question->text));
+        say(pool, &topics, "Asked %s.", say_when(pool, &question->stamp));
+    }
+    return topics;
+}
+
+/* A check's ID keeps its case. */
+static const char *sentence_of(Pool *pool, const Note *note) {
+    const char *text = note_text(pool, note);
+    const size_t length = strlen(text);
+    char *sentence = pool_printf(pool, "%s%s", text, text[length - 1] == '.' ? "" : ".");
+    if (!note->check)
+        sentence[0] = (char)toupper((unsigned char)sentence[0]);
+    return sentence;
+}
+
+static Strings lines_of(Pool *pool, Notes notes) {
+    Strings lines = {0};
+    for (size_t i = 0; i < notes.count && i < MOST_LINES; i++)
+        VEC_PUSH(pool, &lines, sentence_of(pool, &notes.items[i]));
+    if (notes.count > MOST_LINES)
+        VEC_PUSH(pool, &lines, pool_printf(pool, "And %zu more.", notes.count - MOST_LINES));
+    return lines;
+}
+
+static void say_claim(Pool *pool, Topics *topics, const char *action, const Strings *delivers) {
+    begin(pool, topics, "Claim", "What is to be shown");
+    say(pool, topics, "The snapshot keeps the promises that %s demands%s%s.", action,
+        delivers->count > 0 ? ", and delivers " : "", out_list(pool, delivers));
+}
+
+static void say_rebuttals(Pool *pool, Topics *topics, Notes rebuttals) {
+    if (rebuttals.count > 0)
+        VEC_PUSH(pool, topics,
+                 (Topic){"Rebuttals", "What this does not show", lines_of(pool, rebuttals), NULL});
+}
+
+static void say_grounds(Pool *pool, Topics *topics, const Decision *decision) {
+    Strings ids = {0};
+    EACH (ground, decision->grounds)
+        VEC_PUSH(pool, &ids,
+                 pool_printf(pool, "%s%s", ground->check->label.id,
+                             ground->check->label.strength == STRENGTH_JUDGED ? " (judged)" : ""));
+    begin(pool, topics, "Grounds", "The evidence");
+    say(pool, topics, "%zu of %s passed%s%s.", ids.count,
+        text_count(pool, decision->binding.count, "check"), ids.count > 0 ? ": " : "",
+        out_list(pool, &ids));
+}
+
+void topics_argue(Pool *pool, const Decision *decision, Argument *argument) {
+    Topics *topics = &argument->topics;
+    const Override *override = decision->override;
+    argument->reasons = lines_of(pool, notes_for_principal(pool, &decision->reasons));
+    say_claim(pool, topics, argument->action, &decision->request.delivers);
+    say_grounds(pool, topics, decision);
+    begin(pool, topics, "Rule", "The gate's policy");
+    say(pool, topics, "It demands: %s.", verdict_rule_text(pool, decision->request.gate));
+    begin(pool, topics, "Backing", "Who made that binding");
+    if (!decision->backing)
+        say(pool, topics, "No approval stands.");
+    else
+        EACH (signer, decision->backing->signers)
+            say(pool, topics, "%s", say_who(pool, "Approved", &signer->stamp, signer->note));
+    begin(pool, topics, "Qualifier", "The weakest evidence used");
+    if (decision->grounds.count == 0)
+        say(pool, topics, "There is no evidence.");
+    else
+        say(pool, topics, "It is %s: %s.", STRENGTH_NAMES[decision->qualifier],
+            STRENGTH_MEANINGS[decision->qualifier]);
+    say_rebuttals(pool, topics, notes_for_principal(pool, &decision->rebuttals));
+    if (override) {
+        begin(pool, topics, "Override", "Who set the rule aside");
+        say(pool, topics, "%s", say_who(pool, "Overridden", &override->stamp, override->reason));
+    }
+}
+
+void topics_argue_openly(Pool *pool, const OpenVerdict *verdict, Argument *argument) {
+    argument->reasons = lines_of(pool, verdict->reasons);
+    say_claim(pool, &argument->topics, argument->action, &verdict->delivers);
+    say_rebuttals(pool, &argument->topics, verdict->rebuttals);
+}

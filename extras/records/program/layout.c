@@ -1,0 +1,97 @@
+#include "extras/records/program/layout.h"
+
+#include "base/path.h"
+#include "extras/records/program/syntax.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+
+const char *layout_stem(Pool *pool, const char *name) {
+    const char *dot = strrchr(name, '.');
+    return dot && same(dot, LAYOUT_SUFFIX) ? pool_copy(pool, name, (size_t)(dot - name)) : NULL;
+}
+
+static bool has(int folder, const char *name) {
+    struct stat status;
+    return fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+/* A project may well have a folder of that name for ends of its own. */
+static bool holds_records(int folder) {
+    SCOPED_POOL(local);
+    SCOPED_FD int records = fd_open_beneath(folder, LAYOUT_RECORDS, O_RDONLY | O_DIRECTORY);
+    Strings names = {0};
+    if (records < 0)
+        return false;
+    if (!folder_list(local, records, LAYOUT_MOST_RECORDS, &names))
+        return true;
+    EACH (name, names) {
+        const char *stem = layout_stem(local, *name);
+        if (stem && syntax_is_hash(stem))
+            return true;
+    }
+    return false;
+}
+
+static bool is_store_or_empty(int folder) {
+    SCOPED_POOL(local);
+    Strings names = {0};
+    return (has(folder, LAYOUT_RECORDS) && has(folder, LAYOUT_BLOBS)) || holds_records(folder) ||
+           folder_list(local, folder, 0, &names);
+}
+
+bool layout_is_nested(const char *folder, LayoutUse use, bool *is_nested, Error *error) {
+    SCOPED_POOL(local);
+    SCOPED_FD int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    const char *real = NULL;
+    *is_nested = false;
+    if (fd < 0)
+        return (use == LAYOUT_TO_WRITE && errno == ENOENT) ||
+               FAIL_ERRNO(error, "cannot open %s", folder);
+    if (!path_resolve(local, folder, &real, error))
+        return false;
+    if (same(path_name(real), LAYOUT_STORE))
+        return true;
+    if (!has(fd, LAYOUT_STORE)) {
+        *is_nested = use == LAYOUT_TO_WRITE && !is_store_or_empty(fd);
+        return true;
+    }
+    /* Else an empty store, put inside a forged one, would vouch for it. */
+    if (holds_records(fd))
+        return FAIL(error, "%s is a store, and holds another in " LAYOUT_STORE, folder);
+    *is_nested = true;
+    return true;
+}
+
+int layout_open(int folder, const char *name, uint64_t *size) {
+    struct stat status;
+    SCOPED_FD int fd = -1;
+    /* Looked at first, since to open a device can already be to use it. */
+    if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        return -1;
+    if (S_ISREG(status.st_mode)) {
+        fd = fd_open_beneath(folder, name, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+        if (fd < 0 || fstat(fd, &status) != 0)
+            return -1;
+    }
+    if (!S_ISREG(status.st_mode)) {
+        errno = S_ISLNK(status.st_mode) ? ELOOP : EINVAL;
+        return -1;
+    }
+    *size = (uint64_t)status.st_size;
+    return fd_take(&fd);
+}
+
+bool layout_read(Pool *pool, int folder, const char *name, uint64_t limit, Buf *bytes,
+                 Error *error) {
+    uint64_t size = 0;
+    SCOPED_FD int fd = layout_open(folder, name, &size);
+    if (fd < 0 && (errno == ELOOP || errno == EINVAL))
+        return FAIL(error, "it is not a regular file");
+    if (size > limit)
+        return FAIL(error, "it is larger than the limit of %" PRIu64 " MiB", limit / MIB);
+    *bytes = buf_new(pool);
+    return (fd >= 0 && fd_read(fd, size, bytes)) || FAIL_ERRNO(error, "it cannot be read");
+}

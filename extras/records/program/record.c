@@ -1,0 +1,155 @@
+#include "extras/records/program/record.h"
+
+#include "extras/records/program/body.h"
+#include "extras/records/program/signature.h"
+#include "extras/records/program/syntax.h"
+
+/* The format fixes these words. */
+static const char LEGACY[] =
+    "signature does not verify (excluded): LEGACY pre-v1 signature construction (signed the bare "
+    "32-byte WarrantID; SPEC 5 requires \"warrant-sig-v1:\" || WarrantID). Re-sign with: warrant "
+    "resign --key <keyfile>";
+
+bool record_load(Pool *pool, const char *bytes, size_t size, json_t **envelope, Error *error) {
+    return syntax_parse(pool, bytes, size, envelope, error) &&
+           (json_is_object(json_object_get(*envelope, "body")) || FAIL(error, "it has no body"));
+}
+
+int64_t record_time(const json_t *envelope) {
+    const json_t *time = json_object_get(json_object_get(envelope, "body"), "ts");
+    return json_is_integer(time) ? json_integer_value(time) : INT64_MIN;
+}
+
+/* Anyone can append a signature, so a bad one is passed over and spoils nothing. */
+static bool check_signature(const char *id, const json_t *entry, Problems *problems) {
+    const SignatureState state = signature_judge(id, entry);
+    const char *actor = syntax_member(entry, "actor");
+    if (state == SIGNATURE_VALID)
+        problems_add(problems, LEVEL_WARNING,
+                     "binding unverified: nothing shows that the key %s belongs to \"%.100s\"",
+                     syntax_member(entry, "key"), actor);
+    else if (state == SIGNATURE_LEGACY)
+        problems_add(problems, LEVEL_WARNING, "%s", LEGACY);
+    else
+        problems_add(problems, LEVEL_WARNING,
+                     "a signature in the name of \"%.100s\" is invalid, and does not count", actor);
+    return state == SIGNATURE_VALID;
+}
+
+static void check_signatures(const char *id, const json_t *body, const json_t *signatures,
+                             Problems *problems) {
+    const json_t *actor = json_object_get(json_object_get(body, "actor"), "id");
+    bool is_signed = false;
+    for (size_t i = 0; i < json_array_size(signatures) && !problems_are_full(problems); i++) {
+        const json_t *entry = json_array_get(signatures, i);
+        if (check_signature(id, entry, problems) && json_is_string(actor) &&
+            json_equal(actor, json_object_get(entry, "actor")))
+            is_signed = true;
+    }
+    if (!is_signed)
+        problems_add(problems, LEVEL_ERROR, "it has no valid signature by its actor");
+}
+
+static bool find_record(const Surroundings *around, const char *id, int64_t *time) {
+    return around && around->record(around->context, id, time);
+}
+
+static void check_priors(const json_t *envelope, const Surroundings *around, Problems *problems) {
+    const json_t *priors = json_object_get(json_object_get(envelope, "body"), "prior");
+    const int64_t time = record_time(envelope);
+    for (size_t i = 0; i < json_array_size(priors); i++) {
+        const char *id = syntax_word(json_array_get(priors, i));
+        int64_t earlier = INT64_MIN;
+        if (!json_is_string(json_array_get(priors, i)))
+            continue;
+        if (!find_record(around, id, &earlier))
+            problems_add(problems, LEVEL_ERROR, "its prior %.64s is not in the store", id);
+        else if (time != INT64_MIN && earlier > time)
+            problems_add(problems, LEVEL_WARNING, "it is dated before its prior %s", id);
+    }
+}
+
+/* A blob that is absent may be kept elsewhere. One with other bytes is a lie. */
+static void check_blob(const json_t *name, bool may_be_absent, const Surroundings *around,
+                       Problems *problems) {
+    if (!json_is_string(name))
+        return;
+    const char *hash = syntax_word(name);
+    const BlobState state = around ? around->blob(around->context, hash) : BLOB_ABSENT;
+    if (state == BLOB_ABSENT && !may_be_absent)
+        problems_add(problems, LEVEL_WARNING, "the blob %.64s is not in the store", hash);
+    else if (state == BLOB_ALTERED)
+        problems_add(problems, LEVEL_ERROR, "the blob %s was altered", hash);
+    else if (state == BLOB_UNCHECKED)
+        problems_add(problems, LEVEL_ERROR, "the blob %s is a link, unreadable, or past a limit",
+                     hash);
+}
+
+static void check_blobs(const json_t *names, const Surroundings *around, Problems *problems) {
+    for (size_t i = 0; i < json_array_size(names); i++)
+        check_blob(json_array_get(names, i), false, around, problems);
+}
+
+/* An accept may adopt a record, and a supersede must name one. */
+static void check_subject(const json_t *body, const Surroundings *around, Problems *problems) {
+    const json_t *hash = json_object_get(json_object_get(body, "subject"), "hash");
+    const bool supersedes = same(syntax_member(body, "decision"), "supersede");
+    const bool accepts = same(syntax_member(body, "decision"), "accept");
+    int64_t time = 0;
+    const bool is_record = find_record(around, syntax_word(hash), &time);
+    check_blob(hash, is_record && (supersedes || accepts), around, problems);
+    if (supersedes && json_is_string(hash) && !is_record)
+        problems_add(problems, LEVEL_ERROR, "what it supersedes is no record of the store");
+}
+
+static void check_reasons(const json_t *body, const Surroundings *around, Problems *problems) {
+    const json_t *reasons = json_object_get(body, "because");
+    size_t prose = 0;
+    for (size_t i = 0; i < json_array_size(reasons); i++) {
+        const json_t *reason = json_array_get(reasons, i);
+        prose += same(syntax_member(reason, "kind"), "prose");
+        if (!same(syntax_member(reason, "kind"), "check"))
+            continue;
+        check_blob(json_object_get(reason, "check"), false, around, problems);
+        check_blob(json_object_get(reason, "transcript"), false, around, problems);
+        if (same(syntax_member(reason, "runtime"), "ski@v1"))
+            problems_add(problems, LEVEL_WARNING, "ski@v1 unverified: this verifier runs no check");
+    }
+    if (prose > 0 && prose == json_array_size(reasons) &&
+        same(syntax_member(body, "decision"), "reject"))
+        problems_add(problems, LEVEL_WARNING, "unverifiable: it rejects, and cites no check");
+}
+
+/* False if nothing more is worth saying of the record. */
+static bool check_form(const json_t *envelope, const char *filed_as, Digest *id, Problems *problems,
+                       Error *error) {
+    json_t *body = json_object_get(envelope, "body");
+    if (json_object_size(envelope) != 2 || !json_object_get(envelope, "sigs"))
+        return FAIL(error, "it must have a body and sigs, and nothing more");
+    body_validate(body, problems);
+    if (!body_identify(body, id, error))
+        return FAIL_WITHIN(error, "its body has no ID");
+    if (filed_as && !same(filed_as, digest_hex(id)))
+        return FAIL(error, "it was altered: its body has the ID %s", digest_hex(id));
+    return json_is_array(json_object_get(envelope, "sigs")) || FAIL(error, "sigs must be a list");
+}
+
+void record_check(const char *bytes, size_t size, const char *id, const Surroundings *surroundings,
+                  Problems *problems) {
+    SCOPED_POOL(local);
+    json_t *envelope = NULL;
+    Digest found;
+    Error error;
+    if (!record_load(local, bytes, size, &envelope, &error) ||
+        !check_form(envelope, id, &found, problems, &error)) {
+        problems_add(problems, LEVEL_ERROR, "%s", error.text);
+        return;
+    }
+    const json_t *body = json_object_get(envelope, "body");
+    check_signatures(digest_hex(&found), body, json_object_get(envelope, "sigs"), problems);
+    check_priors(envelope, surroundings, problems);
+    check_subject(body, surroundings, problems);
+    check_blobs(json_object_get(body, "under"), surroundings, problems);
+    check_blobs(json_object_get(body, "evidence"), surroundings, problems);
+    check_reasons(body, surroundings, problems);
+}

@@ -1,0 +1,59 @@
+#include "policy/check_quality_keys.h"
+
+#include "base/text.h"
+
+enum { MOST_CONTROLS = 100 };
+
+bool read_controls(const Reader *reader, const char *key, const Node *node, void *controls) {
+    static const Field FIELDS[] = {{"workspace", read_text, offsetof(Control, workspace)},
+                                   {"breaks", read_identifiers, offsetof(Control, breaks)},
+                                   {0}};
+    if (schema_item_count(node) > MOST_CONTROLS)
+        return REFUSE(reader, node, "%s is past the limit of %d", key, MOST_CONTROLS);
+    for (size_t i = 0; i < schema_item_count(node); i++) {
+        const Node *item = schema_item(node, i);
+        Control control = {.source = item};
+        if (!schema_read(reader, "a control", item, FIELDS, &control))
+            return false;
+        if (!control.workspace)
+            return REFUSE(reader, item, "this control lacks the key \"workspace\"");
+        if (yaml_member(item, "breaks") && control.breaks.count == 0)
+            return REFUSE(reader, item,
+                          "breaks names no promise; leave it out for a good workspace");
+        VEC_PUSH(reader->pool, (Controls *)controls, control);
+    }
+    return true;
+}
+
+bool read_mutation(const Reader *reader, const char *key, const Node *node, void *mutation) {
+    static const Field FIELDS[] = {{"paths", read_texts, offsetof(MutationPolicy, paths)},
+                                   {"max", read_count, offsetof(MutationPolicy, max)},
+                                   {0}};
+    return schema_read(reader, key, node, FIELDS, mutation);
+}
+
+bool read_percentage(const Reader *reader, const char *key, const Node *node, void *slot) {
+    Percentage *percentage = slot;
+    const char *rest = "";
+    percentage->is_given = node->kind == NODE_TEXT &&
+                           text_number(node->text, 100, &percentage->value, &rest) &&
+                           (same(rest, "") || same(rest, "%"));
+    return percentage->is_given ||
+           REFUSE(reader, node, "%s must be a whole number from 0 to 100", key);
+}
+
+json_t *controls_json(const Controls *controls) {
+    json_t *list = controls->count > 0 ? json_build("[]") : NULL;
+    EACH (control, *controls)
+        json_push(list,
+                  json_build("{ss so*}", "workspace", control->workspace, "breaks",
+                             control->breaks.count > 0 ? json_strings(&control->breaks) : NULL));
+    return list;
+}
+
+json_t *mutation_policy_json(const MutationPolicy *mutation) {
+    if (mutation->paths.count == 0 && mutation->max == 0)
+        return NULL;
+    return json_build("{so so*}", "paths", json_strings(&mutation->paths), "max",
+                      mutation->max > 0 ? json_count(mutation->max) : NULL);
+}

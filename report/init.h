@@ -1,0 +1,8 @@
+/* What init has found in a workspace, and how its suite did in a cell. */
+#pragma once
+
+#include "examiner/adopt/trial_run.h"
+#include "report/output.h"
+
+void adoption_print(Out *out, const Adoption *adoption, const Tryouts *tryouts);
+json_t *adoption_json(const Adoption *adoption, const Tryouts *tryouts);

@@ -1,0 +1,163 @@
+#include "report/output.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+#include <string.h>
+
+enum { FIRST_LINES = 8, LAST_LINES = 24, LONGEST_LINE = 400, MOST_LISTED = 12, LABEL_WIDTH = 11 };
+
+/* Whether `text` ends in `mark`, which is then cut off. GitHub's runner compares by the rules of a
+ * language, in which many characters count for nothing, so all beyond ASCII are passed over. */
+static bool cut_mark(const char *text, size_t *size, char mark) {
+    while (*size > 0 && !isascii(text[*size - 1]))
+        --*size;
+    return *size > 0 && text[--*size] == mark;
+}
+
+/* The runner takes "##[" anywhere in a line, and "::" after nothing but white space. */
+static bool would_open_command(const Buf *text, char next) {
+    size_t size = text->size;
+    if ((next != '[' && next != ':') || !cut_mark(text->data, &size, next == '[' ? '#' : ':'))
+        return false;
+    if (next == '[')
+        return cut_mark(text->data, &size, '#');
+    while (size > 0 &&
+           (isblank((unsigned char)text->data[size - 1]) || !isascii(text->data[size - 1])))
+        size--;
+    return size == 0 || text->data[size - 1] == '\n';
+}
+
+void out_inert(Out *out, const char *bytes, size_t size, Spelling spelling) {
+    static const char *const ESCAPES[][2] = {[SPELL_TEXT] = {"\\x3a", "\\x5b"},
+                                             [SPELL_JSON] = {"\\u003a", "\\u005b"},
+                                             [SPELL_XML] = {"&#58;", "&#91;"}};
+    size_t added = 0;
+    for (size_t at = 0; at < size; at++) {
+        if (bytes[at] != ':' && bytes[at] != '[')
+            continue;
+        buf_add(&out->text, bytes + added, at - added);
+        added = at;
+        if (would_open_command(&out->text, bytes[at]))
+            buf_puts(&out->text, ESCAPES[spelling][bytes[added++] == '[']);
+    }
+    buf_add(&out->text, bytes + added, size - added);
+}
+
+static void add_clean(Out *out, const char *bytes, size_t size, TextShape shape) {
+    SCOPED_POOL(local);
+    Buf clean = buf_new(local);
+    text_add_clean(&clean, bytes, size, shape);
+    out_inert(out, clean.data, clean.size, SPELL_TEXT);
+}
+
+static void add_styled(Out *out, Style style, const char *text, size_t size, TextShape shape) {
+    static const char *const CODES[] = {[STYLE_BOLD] = "1",
+                                        [STYLE_FAINT] = "2",
+                                        [STYLE_GOOD] = "1;32",
+                                        [STYLE_BAD] = "1;31",
+                                        [STYLE_WARNING] = "1;33"};
+    const bool is_styled = out->has_colour && style != STYLE_PLAIN;
+    if (is_styled)
+        buf_printf(&out->text, "\033[%sm", CODES[style]);
+    add_clean(out, text, size, shape);
+    if (is_styled)
+        buf_puts(&out->text, "\033[0m");
+}
+
+PRINTF_LIKE(3, 0)
+static void add_formatted(Out *out, Style style, const char *format, va_list arguments) {
+    SCOPED_POOL(local);
+    Buf text = buf_new(local);
+    buf_vprintf(&text, format, arguments);
+    add_styled(out, style, text.data, text.size, TEXT_ONE_LINE);
+}
+
+void out_part(Out *out, Style style, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    add_formatted(out, style, format, arguments);
+    va_end(arguments);
+}
+
+void out_line(Out *out, Style style, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    add_formatted(out, style, format, arguments);
+    va_end(arguments);
+    out_gap(out);
+}
+
+void out_gap(Out *out) {
+    buf_puts(&out->text, "\n");
+}
+
+void out_label(Out *out, const char *label) {
+    out_part(out, STYLE_FAINT, "  %-*s ", LABEL_WIDTH, label);
+}
+
+Strings out_clip(Pool *pool, const char *words) {
+    const Strings lines = strings_split(pool, words, '\n');
+    Strings kept = {0};
+    for (size_t i = 0; i < lines.count; i++) {
+        if (i == FIRST_LINES && lines.count > FIRST_LINES + LAST_LINES + 1) {
+            VEC_PUSH(pool, &kept,
+                     pool_printf(pool, "[... %zu more lines ...]",
+                                 lines.count - FIRST_LINES - LAST_LINES));
+            i = lines.count - LAST_LINES;
+        }
+        const char *line = lines.items[i];
+        if (strlen(line) > LONGEST_LINE)
+            line =
+                pool_printf(pool, "%.*s [...]", (int)text_valid_length(line, LONGEST_LINE), line);
+        VEC_PUSH(pool, &kept, line);
+    }
+    return kept;
+}
+
+void out_code(Out *out, int indent, Style style, const char *line) {
+    out_part(out, STYLE_FAINT, "%*s| ", indent, "");
+    add_styled(out, style, line, strcspn(line, "\n"), TEXT_LINES);
+    out_gap(out);
+}
+
+void out_quote(Out *out, int indent, const char *words) {
+    SCOPED_POOL(local);
+    const Strings lines = out_clip(local, words);
+    EACH (line, lines)
+        out_code(out, indent, STYLE_PLAIN, *line);
+}
+
+static int add_dumped(const char *bytes, size_t size, void *out) {
+    out_inert(out, bytes, size, SPELL_JSON);
+    return 0;
+}
+
+void out_json(Out *out, json_t *value) {
+    out_json_part(out, "", value);
+    out_gap(out);
+}
+
+void out_json_part(Out *out, const char *before, json_t *value) {
+    buf_puts(&out->text, before);
+    if (json_dump_callback(value, add_dumped, out, JSON_ENSURE_ASCII | JSON_COMPACT) != 0)
+        die("cannot write a JSON value");
+    json_decref(value);
+}
+
+const char *out_list(Pool *pool, const Strings *items) {
+    if (items->count <= MOST_LISTED + 1)
+        return strings_join(pool, items, ", ");
+    const Strings first = {.items = items->items, .count = MOST_LISTED};
+    return pool_printf(pool, "%s and %zu more", strings_join(pool, &first, ", "),
+                       items->count - MOST_LISTED);
+}
+
+const char *out_flatten(Pool *pool, const char *text) {
+    char *spaced = pool_printf(pool, "%s", text);
+    for (char *at = spaced; *at; at++)
+        if (isspace((unsigned char)*at))
+            *at = ' ';
+    const Strings words = strings_split(pool, spaced, ' ');
+    return strings_join(pool, &words, " ");
+}

@@ -1,0 +1,166 @@
+#include "report/shared_rows.h"
+
+#include "base/clock.h"
+#include "policy/yaml_schema.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+Row row_for(Pool *pool, const Check *check) {
+    return (Row){.id = check->label.id,
+                 .statement = out_flatten(pool, check->statement),
+                 .covers = check->label.covers,
+                 .is_hidden = check->label.hidden,
+                 .strength = check->label.strength,
+                 .has_secrets = check->secrets.count > 0,
+                 .isolation = check->isolation};
+}
+
+void row_withhold_secrets(Row *row) {
+    if (row->has_secrets && row->words)
+        row->words = WITHHELD_WORDS;
+}
+
+void row_print(Out *out, int indent, int id_width, const Row *row) {
+    SCOPED_POOL(local);
+    static const Style STYLES[] = {
+        [RESULT_ERROR] = STYLE_WARNING, [RESULT_FAIL] = STYLE_BAD, [RESULT_PASS] = STYLE_GOOD};
+    Strings notes = {0};
+    VEC_PUSH(local, &notes, out_list(local, &row->covers));
+    if (row->strength != STRENGTH_TESTED)
+        VEC_PUSH(local, &notes, STRENGTH_NAMES[row->strength]);
+    if (row->tally)
+        VEC_PUSH(local, &notes, row->tally);
+    if (row->isolation == ISOLATION_NONE)
+        VEC_PUSH(local, &notes, "no sandbox");
+    if (row->is_pending)
+        VEC_PUSH(local, &notes, "pending");
+    if (row->is_flaky)
+        VEC_PUSH(local, &notes, "flaky");
+    out_part(out, STYLES[row->result], "%*s%-5s", indent, "", RESULT_NAMES[row->result]);
+    out_part(out, STYLE_BOLD, "  %-*s", id_width, row->id);
+    out_part(out, STYLE_PLAIN, "  %s", row->statement);
+    out_line(out, STYLE_FAINT, " (%s)", strings_join(local, &notes, "; "));
+    if (!row->words || row->result == RESULT_PASS)
+        return;
+    indent += (int)strlen("error  ");
+    out_quote(out, indent, row->words[0] ? row->words : "(it printed nothing)");
+}
+
+json_t *row_json(const Row *row) {
+    return json_build("{ss ss so ss so ss ss ss sb sb ss?}", "check", row->id, "result",
+                      RESULT_NAMES[row->result], "cause", cause_json(row->cause), "isolation",
+                      ISOLATION_NAMES[row->isolation], "covers", json_strings(&row->covers),
+                      "statement", row->statement, "visibility", visibility_name(row->is_hidden),
+                      "strength", STRENGTH_NAMES[row->strength], "pending", row->is_pending,
+                      "flaky", row->is_flaky, "output", row->words);
+}
+
+Promises promises_marked(Pool *pool, const Intent *intent, const bool *marks) {
+    Promises promises = {0};
+    for (size_t i = 0; i < intent->promises.count; i++)
+        if (marks[i])
+            VEC_PUSH(pool, &promises, &intent->promises.items[i]);
+    return promises;
+}
+
+Strings promises_ids(Pool *pool, const Promises *promises) {
+    Strings ids = {0};
+    EACH (promise, *promises)
+        VEC_PUSH(pool, &ids, (*promise)->id);
+    return ids;
+}
+
+json_t *promises_json(const Promises *promises) {
+    SCOPED_POOL(local);
+    const Strings ids = promises_ids(local, promises);
+    return json_strings(&ids);
+}
+
+void promises_print(Out *out, Style style, const char *heading, const Promises *promises) {
+    if (promises->count == 0)
+        return;
+    out_gap(out);
+    out_line(out, style, "%s", heading);
+    EACH (promise, *promises) {
+        out_part(out, STYLE_BOLD, "  %s", (*promise)->id);
+        out_line(out, STYLE_PLAIN, "  %s", (*promise)->text);
+    }
+}
+
+json_t *hidden_counts_json(HiddenCounts counts) {
+    return json_build("{so so}", "passed", json_count(counts.passed), "failed",
+                      json_count(counts.failed));
+}
+
+void hidden_counts_print(Out *out, HiddenCounts counts) {
+    if (counts.passed + counts.failed == 0)
+        return;
+    out_gap(out);
+    out_part(out, STYLE_BOLD, "Hidden checks:");
+    out_line(out, STYLE_PLAIN, " %zu passed, %zu failed", counts.passed, counts.failed);
+}
+
+void approval_warn(Out *out, ApprovalState state) {
+    if (state == APPROVAL_CURRENT)
+        return;
+    out_line(out, STYLE_WARNING,
+             "The intent, checks and policy %s: every gate denies until a "
+             "principal runs `warrant approve`.",
+             state == APPROVAL_NONE ? "are not approved" : "have changed since they were approved");
+}
+
+const char *snapshot_text(Pool *pool, const Digest *snapshot, const char *commit,
+                          const char *into) {
+    const char *digits = digest_short(pool, snapshot);
+    if (commit && into)
+        return pool_printf(pool, "%s (commit %.*s merged into %.*s)", digits, DIGEST_SHORT, commit,
+                           DIGEST_SHORT, into);
+    return commit ? pool_printf(pool, "%s (commit %.*s)", digits, DIGEST_SHORT, commit) : digits;
+}
+
+const char *result_text(Pool *pool, Result result, Cause cause) {
+    return cause == CAUSE_NONE
+               ? RESULT_NAMES[result]
+               : pool_printf(pool, "%s (%s)", RESULT_NAMES[result], CAUSE_NAMES[cause]);
+}
+
+const char *command_text(Pool *pool, const Strings *command) {
+    const char *script = command_script(command);
+    Strings words = {0};
+    EACH (word, *command)
+        VEC_PUSH(pool, &words, text_shell_quote(pool, *word));
+    return script ? script : strings_join(pool, &words, " ");
+}
+
+const char *stamp_text(Pool *pool, const Stamp *stamp) {
+    return pool_printf(pool, "by %s at %s (entry %" PRIu64 ")", stamp->by,
+                       clock_format(pool, stamp->time), stamp->seq);
+}
+
+json_t *stamp_json(const Stamp *stamp) {
+    SCOPED_POOL(local);
+    return json_build("{so ss ss}", "entry", json_count(stamp->seq), "time",
+                      clock_format(local, stamp->time), "by", stamp->by);
+}
+
+const char *score_text(Pool *pool, const MutationRun *run) {
+    if (run->mutants == 0)
+        return "none, since there was no mutant that builds";
+    return pool_printf(pool, "%" PRIu64 "%%, with %" PRIu64 " of %s killed", mutation_score(run),
+                       run->killed, text_count(pool, run->mutants, "mutant"));
+}
+
+json_t *score_json(const MutationRun *run) {
+    return json_build("{so so so so so}", "entry", json_count(run->stamp.seq), "score",
+                      run->mutants > 0 ? json_count(mutation_score(run)) : json_null(), "killed",
+                      json_count(run->killed), "survived", json_count(run->mutants - run->killed),
+                      "possible", json_count(run->possible));
+}
+
+Style promise_style(PromiseState state) {
+    static const Style STYLES[] = {[PROMISE_UNCHECKED] = STYLE_WARNING,
+                                   [PROMISE_KEPT] = STYLE_GOOD,
+                                   [PROMISE_BROKEN] = STYLE_BAD};
+    return STYLES[state];
+}
