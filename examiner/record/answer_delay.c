@@ -14,7 +14,7 @@ uint64_t delay_round_up(uint64_t milliseconds) {
     return rounded;
 }
 
-/* In short sleeps, since the kernel may overrun a long one by a share of its length. */
+/* Sleeps in short steps, since the kernel may overrun a long sleep by a share of its length. */
 bool delay_answer(uint64_t began, Error *error) {
     const uint64_t end = began + delay_round_up(clock_ticks() - began);
     for (uint64_t now = clock_ticks(); now < end; now = clock_ticks()) {

@@ -1,12 +1,14 @@
-/* Holds a builder's answer back, since its code could spell a hidden input in how long it runs. */
+/* Delays the answer to a builder. Without the delay, the builder's code could leak a hidden check's
+ * input by choosing how long it runs. */
 #pragma once
 
 #include "base/error.h"
 
 #include <stdint.h>
 
-/* How long hidden checks that took that long seem to take: a quarter of a second, doubled as often
- * as is needed. */
+/* The duration that a builder is allowed to see: a quarter of a second, doubled until it is at
+ * least `milliseconds`. */
 uint64_t delay_round_up(uint64_t milliseconds);
-/* Waits until so long has passed since `began`, in clock_ticks. Only an interrupt fails it. */
+/* Waits until the time since `began` (in clock_ticks) reaches the next rounded duration. Fails only
+ * on an interrupt. */
 MUST_CHECK bool delay_answer(uint64_t began, Error *error);

@@ -22,29 +22,44 @@ bool baseline_store_baseline(Store *store, const Baseline *baseline, Error *erro
     const Buf *intent = &baseline->intent.text;
     Digest digest;
     const Buf *contract = baseline->contract ? &baseline->contract->text : NULL;
-    return store_put(store, intent->data, intent->size, &digest, error) &&
-           (!contract || store_put(store, contract->data, contract->size, &digest, error)) &&
-           put_json(store, policy_json(&baseline->policy), error) &&
-           put_json(store, baseline_json(baseline), error);
+    if (!store_put(store, intent->data, intent->size, &digest, error))
+        return false;
+    if (contract && !store_put(store, contract->data, contract->size, &digest, error))
+        return false;
+    if (!put_json(store, policy_json(&baseline->policy), error))
+        return false;
+    return put_json(store, baseline_json(baseline), error);
 }
 
 static bool write_object(void *fd, const void *bytes, size_t size, Error *error) {
-    return fd_write(*(const int *)fd, bytes, size) || FAIL_ERRNO(error, "cannot store a file");
+    if (!fd_write(*(const int *)fd, bytes, size))
+        return FAIL_ERRNO(error, "cannot store a file");
+    return true;
 }
 
 static bool put_file(Store *store, const CheckFile *file, Error *error) {
     SCOPED_FD int fd = -1;
-    return store_put_stream(store, &file->digest, &fd, error) &&
-           (fd < 0 || folder_read(file, (Sink){write_object, &fd}, error));
+    if (!store_put_stream(store, &file->digest, &fd, error))
+        return false;
+    const bool is_stored_already = fd < 0;
+    if (is_stored_already)
+        return true;
+    return folder_read(file, (Sink){write_object, &fd}, error);
 }
 
+/* Checks share parts, and parts share files. `done` holds those that have been stored so far. */
 static bool put_part(Store *store, const Part *part, Pool *pool, Map *done, Error *error) {
-    if (!map_add(pool, done, pool_printf(pool, "part %s", part->digest.text)))
+    const bool is_new_part = map_add(pool, done, pool_printf(pool, "part %s", part->digest.text));
+    if (!is_new_part)
         return true;
-    EACH (file, part->files)
-        if ((*file)->file->kind != FILE_LINK && map_add(pool, done, (*file)->digest.text) &&
-            !put_file(store, *file, error))
+
+    EACH (file, part->files) {
+        if ((*file)->file->kind == FILE_LINK)
+            continue;
+        const bool is_new_file = map_add(pool, done, (*file)->digest.text);
+        if (is_new_file && !put_file(store, *file, error))
             return false;
+    }
     return put_json(store, folder_part_json(part), error);
 }
 
@@ -54,8 +69,9 @@ bool baseline_store_checks(Store *store, const Baseline *baseline, Error *error)
     SCOPED_POOL(local);
     Map done = {0};
     EACH (check, baseline->checks) {
-        if (!put_json(store, check_definition_json(check, &baseline->policy.sandbox), error) ||
-            !put_json(store, folder_view_json(check->view), error))
+        if (!put_json(store, check_definition_json(check, &baseline->policy.sandbox), error))
+            return false;
+        if (!put_json(store, folder_view_json(check->view), error))
             return false;
         EACH (part, check->view->parts)
             if (!put_part(store, *part, local, &done, error))

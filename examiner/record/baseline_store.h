@@ -4,7 +4,7 @@
 #include "ledger/object_store.h"
 #include "policy/baseline.h"
 
-/* The baseline itself, with its intent and policy. */
+/* Stores the baseline itself, with its intent and policy. */
 MUST_CHECK bool baseline_store_baseline(Store *store, const Baseline *baseline, Error *error);
-/* Each check's definition and files, as an approval needs. */
+/* Stores each check's definition and files, which an approval needs. */
 MUST_CHECK bool baseline_store_checks(Store *store, const Baseline *baseline, Error *error);

@@ -12,11 +12,14 @@ static bool take_snapshot(VerifyContext *context, const Bundle *bundles, size_t 
                           Snapshot *snapshot, Error *error) {
     SCOPED_POOL(local);
     Stage stage;
-    if (!store_hold(&context->ledger->store, HOLD_TO_ADD, error) ||
-        !stage_open(local, context->options.project, false, &stage, error) ||
-        !stage_snapshot(&stage, context->options.workspace, &context->ledger->store, snapshot,
+    if (!store_hold(&context->ledger->store, HOLD_TO_ADD, error))
+        return false;
+    if (!stage_open(local, context->options.project, false, &stage, error))
+        return false;
+    if (!stage_snapshot(&stage, context->options.workspace, &context->ledger->store, snapshot,
                         error))
         return false;
+
     for (size_t i = 0; i < count; i++)
         if (!bundle_check_snapshot(&bundles[i], &snapshot->digest, error))
             return false;
@@ -24,22 +27,35 @@ static bool take_snapshot(VerifyContext *context, const Bundle *bundles, size_t 
 }
 
 /* A shard that was told of this change has confirmed its passes as the ledger then demanded. */
-static bool check_confirmed(const VerifyContext *context, const Bundle *bundle, const Run *run,
-                            Error *error) {
+static bool has_confirmed_passes(const VerifyContext *context, const Run *run) {
     const Checks *checks = &context->options.project->baseline.checks;
     const RunPlan *plan = &context->examination->plan;
-    uint64_t recorded = 0;
-    bool is_confirmed = true;
+    EACH (check, run->checks) {
+        if (check->evidence.result != RESULT_PASS)
+            continue;
+        const Rounds rounds = rounds_of(check->check, &check->evidence.trials);
+        if (rounds.passed <= plan->confirmations[check->check - checks->items])
+            return false;
+    }
+    return true;
+}
+
+/* After a change has failed a hidden check, a pass must be confirmed by further rounds. Refuses a
+ * bundle that avoided those rounds by running under the name of another change. */
+static bool check_confirmed(const VerifyContext *context, const Bundle *bundle, const Run *run,
+                            Error *error) {
+    /* A shard that was given this change has run as many rounds as the ledger then demanded. */
     if (bundle->change && same(bundle->change, context->run_context.change))
         return true;
-    EACH (check, run->checks)
-        if (check->evidence.result == RESULT_PASS)
-            is_confirmed &= rounds_of(check->check, &check->evidence.trials).passed >
-                            plan->confirmations[check->check - checks->items];
-    if (!is_confirmed && !bundle_find(context->ledger, bundle, &recorded, error))
-        return false;
-    if (is_confirmed || recorded > 0)
+    if (has_confirmed_passes(context, run))
         return true;
+
+    uint64_t recorded_in = 0;
+    if (!bundle_find(context->ledger, bundle, &recorded_in, error))
+        return false;
+    if (recorded_in > 0)
+        return true;
+
     error_set(error,
               "this change has failed hidden checks, so their passes must be confirmed, and the "
               "bundle %s was run for another change",
@@ -47,9 +63,9 @@ static bool check_confirmed(const VerifyContext *context, const Bundle *bundle, 
     return FAIL_ADVISING(error, "Give the shards the same --change.");
 }
 
-/* A shard that ran for a principal has results that a builder may not learn. Were they recorded all
- * the same, the count of attempts would tell them. */
-static void keep_due(const VerifyContext *context, Run *run) {
+/* A shard that ran for a principal can have results that a builder may not learn. If we recorded
+ * them, the builder could infer them from the count of attempts. */
+static void drop_checks_not_due(const VerifyContext *context, Run *run) {
     const Checks *checks = &context->options.project->baseline.checks;
     size_t kept = 0;
     EACH (check, run->checks)
@@ -65,16 +81,32 @@ static bool read_runs(const VerifyContext *context, const Bundle *bundles, size_
         const Bundle *bundle = &bundles[i];
         Digest stored;
         if (!bundle_read_run(context->pool, bundle, &context->options.project->baseline, store,
-                             &runs[i], error) ||
-            !store_put(store, bundle->bytes.data, bundle->bytes.size, &stored, error))
+                             &runs[i], error))
             return false;
-        keep_due(context, &runs[i]);
+        if (!store_put(store, bundle->bytes.data, bundle->bytes.size, &stored, error))
+            return false;
+        drop_checks_not_due(context, &runs[i]);
         if (!check_confirmed(context, bundle, &runs[i], error))
             return false;
     }
     return true;
 }
 
+/* Records one bundle's run, and adds its results to `all`. */
+static bool record_run(VerifyContext *context, const Bundle *bundle, Run *run, Run *all,
+                       Error *error) {
+    run->snapshot = all->snapshot;
+    context->bundle = bundle;
+    context->examination->run = *run;
+    if (!verify_record(context, error))
+        return false;
+
+    if (!setup_failure(&all->steps))
+        all->steps = run->steps;
+    EACH (check, run->checks)
+        VEC_PUSH(context->pool, &all->checks, *check);
+    return true;
+}
 bool collect_bundles(Pool *pool, const RunOptions *options, RunContext run_context,
                      const Bundle *bundles, size_t count, Ledger *ledger, Examination *examination,
                      Error *error) {
@@ -86,28 +118,35 @@ bool collect_bundles(Pool *pool, const RunOptions *options, RunContext run_conte
     Run *runs = pool_alloc(pool, count, sizeof(Run));
     Run all = {0};
     *examination = (Examination){.change = run_context.change, .delivers = run_context.delivers};
-    if (!take_snapshot(&context, bundles, count, &all.snapshot, error) ||
-        !unrecorded_flush(ledger, error) || !verify_plan(&context, &all.snapshot.digest, error) ||
-        !bundles_check_announced(ledger, bundles, count, error) ||
-        !read_runs(&context, bundles, count, runs, error))
+
+    if (!take_snapshot(&context, bundles, count, &all.snapshot, error))
+        return FAIL_OPENLY(error);
+    if (!unrecorded_flush(ledger, error))
+        return FAIL_OPENLY(error);
+    if (!verify_plan(&context, &all.snapshot.digest, error))
+        return FAIL_OPENLY(error);
+    if (!bundles_check_announced(ledger, bundles, count, error))
+        return FAIL_OPENLY(error);
+    if (!read_runs(&context, bundles, count, runs, error))
         return FAIL_OPENLY(error);
     EACH (promise, run_context.delivers)
         context.is_new_delivery |= !strings_has(&examination->facts.paid, *promise);
-    /* Failures first, so that no gate ever sees a retry's pass without them. */
-    for (size_t turn = 0; turn < 2 * count; turn++) {
-        Run *run = &runs[turn % count];
-        if (run_has_failure(run) != (turn < count))
+
+    /* Record the runs that failed first, so that no gate ever sees a retry's pass without the
+     * failure before it. */
+    for (size_t i = 0; i < count; i++) {
+        if (!run_has_failure(&runs[i]))
             continue;
-        run->snapshot = all.snapshot;
-        context.bundle = &bundles[turn % count];
-        examination->run = *run;
-        if (!verify_record(&context, error))
+        if (!record_run(&context, &bundles[i], &runs[i], &all, error))
             return false;
-        if (!setup_failure(&all.steps))
-            all.steps = run->steps;
-        EACH (check, run->checks)
-            VEC_PUSH(pool, &all.checks, *check);
     }
+    for (size_t i = 0; i < count; i++) {
+        if (run_has_failure(&runs[i]))
+            continue;
+        if (!record_run(&context, &bundles[i], &runs[i], &all, error))
+            return false;
+    }
+
     VEC_SORT(&all.checks, compare_checks);
     ledger_close(ledger);
     examination->run = all;

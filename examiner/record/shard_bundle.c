@@ -28,25 +28,37 @@ Buf bundle_seal(Pool *pool, const Bundle *bundle, json_t *work, const Key *key) 
     return envelope_seal(pool, BUNDLE_TYPE, payload, key);
 }
 
+static bool read_shard(const json_t *payload, Shard *shard) {
+    if (!json_get_count(payload, "shard", &shard->index))
+        return false;
+    if (!json_get_count(payload, "shards", &shard->count))
+        return false;
+    return shard->index > 0 && shard->index <= shard->count && shard->count <= SHARD_MOST;
+}
 static bool read_payload(const json_t *payload, Bundle *bundle) {
     const char *kind = NULL;
     const char *time = NULL;
-    Shard *shard = &bundle->shard;
     bundle->work = json_object_get(payload, "work");
-    if (json_integer_value(json_object_get(payload, "version")) != 1 ||
-        !json_get_text(payload, "kind", &kind))
+    if (json_integer_value(json_object_get(payload, "version")) != 1)
+        return false;
+    if (!json_get_text(payload, "kind", &kind))
         return false;
     bundle->is_mutation = same(kind, "mutation");
     bundle->change = json_string_value(json_object_get(payload, "change"));
     if (!json_get_digest(payload, "announcement", &bundle->announcement))
         bundle->announcement = DIGEST_ZERO;
-    return (bundle->is_mutation || same(kind, "verify")) &&
-           json_get_digest(payload, "snapshot", &bundle->snapshot) &&
-           json_get_digest(payload, "baseline", &bundle->baseline) &&
-           json_get_count(payload, "shard", &shard->index) &&
-           json_get_count(payload, "shards", &shard->count) && shard->index > 0 &&
-           shard->index <= shard->count && shard->count <= SHARD_MOST &&
-           json_get_text(payload, "time", &time) && clock_parse(time, &bundle->origin.time);
+    if (!bundle->is_mutation && !same(kind, "verify"))
+        return false;
+
+    if (!json_get_digest(payload, "snapshot", &bundle->snapshot))
+        return false;
+    if (!json_get_digest(payload, "baseline", &bundle->baseline))
+        return false;
+    if (!read_shard(payload, &bundle->shard))
+        return false;
+    if (!json_get_text(payload, "time", &time))
+        return false;
+    return clock_parse(time, &bundle->origin.time);
 }
 
 bool bundle_open(Pool *pool, const char *file, const Ledger *ledger, Bundle *bundle, Error *error) {
@@ -56,11 +68,15 @@ bool bundle_open(Pool *pool, const char *file, const Ledger *ledger, Bundle *bun
     if (!file_read(pool, file, LARGEST_BUNDLE, &bundle->bytes, error))
         return false;
     bundle->origin.bundle = digest_of(bundle->bytes.data, bundle->bytes.size);
-    return (envelope_open(pool, &bundle->bytes, BUNDLE_TYPE, examiners, &payload,
-                          &bundle->origin.runner, error) &&
-            (read_payload(payload, bundle) ||
-             FAIL(error, "it is malformed, or from a newer warrant"))) ||
-           FAIL_WITHIN(error, "the bundle %s", file);
+
+    if (!envelope_open(pool, &bundle->bytes, BUNDLE_TYPE, examiners, &payload,
+                       &bundle->origin.runner, error))
+        return FAIL_WITHIN(error, "the bundle %s", file);
+    if (!read_payload(payload, bundle)) {
+        error_set(error, "it is malformed, or from a newer warrant");
+        return FAIL_WITHIN(error, "the bundle %s", file);
+    }
+    return true;
 }
 
 typedef struct {
@@ -69,7 +85,7 @@ typedef struct {
     Map digests;
 } Announcements;
 
-static bool gather(void *context, const Ledger *ledger, const Line *line, Error *error) {
+static bool note_announcement(void *context, const Ledger *ledger, const Line *line, Error *error) {
     Announcements *found = context;
     (void)ledger;
     (void)error;
@@ -84,7 +100,7 @@ bool bundles_check_announced(const Ledger *ledger, const Bundle *bundles, size_t
                              Error *error) {
     SCOPED_POOL(local);
     Announcements found = {.pool = local, .snapshot = &bundles->snapshot};
-    if (!ledger_revisit(ledger, (LedgerVisitor){gather, &found}, error))
+    if (!ledger_revisit(ledger, (LedgerVisitor){note_announcement, &found}, error))
         return false;
     for (size_t i = 0; i < count; i++) {
         if (map_get(&found.digests, bundles[i].announcement.text))
@@ -110,7 +126,7 @@ bool bundle_check_snapshot(const Bundle *bundle, const Digest *snapshot, Error *
 typedef struct {
     const Digest *digest;
     uint64_t seq;
-} Search;
+} BundleSearch;
 
 static bool records_bundle(const Line *line, const Digest *digest) {
     if (line->type == ENTRY_VERIFY)
@@ -126,8 +142,9 @@ static bool records_bundle(const Line *line, const Digest *digest) {
     return false;
 }
 
-static bool look(void *context, const Ledger *ledger, const Line *line, Error *error) {
-    Search *search = context;
+static bool note_recording_entry(void *context, const Ledger *ledger, const Line *line,
+                                 Error *error) {
+    BundleSearch *search = context;
     (void)ledger;
     (void)error;
     if (records_bundle(line, search->digest))
@@ -136,8 +153,9 @@ static bool look(void *context, const Ledger *ledger, const Line *line, Error *e
 }
 
 bool bundle_find(const Ledger *ledger, const Bundle *bundle, uint64_t *seq, Error *error) {
-    Search search = {&bundle->origin.bundle, 0};
-    const bool has_looked = ledger_revisit(ledger, (LedgerVisitor){look, &search}, error);
+    BundleSearch search = {.digest = &bundle->origin.bundle};
+    const bool has_looked =
+        ledger_revisit(ledger, (LedgerVisitor){note_recording_entry, &search}, error);
     *seq = search.seq;
     return has_looked;
 }
@@ -168,9 +186,11 @@ static bool read_step(const json_t *value, StepRun *step) {
     step->result = (Result)result;
     step->cause = (Cause)cause;
     step->is_cached = json_is_true(json_object_get(value, "cached"));
-    return result >= 0 && cause >= 0 &&
-           json_get_count(value, "milliseconds", &step->milliseconds) &&
-           json_get_text(value, "output", &step->words);
+    if (result < 0 || cause < 0)
+        return false;
+    if (!json_get_count(value, "milliseconds", &step->milliseconds))
+        return false;
+    return json_get_text(value, "output", &step->words);
 }
 
 static bool read_check(Pool *pool, const json_t *value, const Map *checks, CheckRun *run) {
@@ -178,11 +198,15 @@ static bool read_check(Pool *pool, const json_t *value, const Map *checks, Check
     const char *digest = NULL;
     const char *output = NULL;
     run->output = buf_new(pool);
-    if (!json_get_text(json_object_get(evidence, "check"), "digest", &digest) ||
-        !evidence_read(pool, evidence, &run->evidence) ||
-        !json_get_text(value, "output", &output) ||
-        (*output && !base64_decode(pool, output, &run->output)) ||
-        !cases_from_json(pool, json_object_get(value, "cases"), &run->cases))
+    if (!json_get_text(json_object_get(evidence, "check"), "digest", &digest))
+        return false;
+    if (!evidence_read(pool, evidence, &run->evidence))
+        return false;
+    if (!json_get_text(value, "output", &output))
+        return false;
+    if (*output && !base64_decode(pool, output, &run->output))
+        return false;
+    if (!cases_from_json(pool, json_object_get(value, "cases"), &run->cases))
         return false;
     run->check = map_get(checks, digest);
     run->evidence.check = run->check ? &run->check->label : NULL;
@@ -201,6 +225,7 @@ bool bundle_read_run(Pool *pool, const Bundle *bundle, const Baseline *baseline,
     *run = (Run){0};
     EACH (check, baseline->checks)
         map_put(local, &checks, check->label.digest.text, check);
+
     for (size_t i = 0; i < json_array_size(steps) && i < setup->count; i++) {
         StepRun step = {.step = &setup->items[i]};
         if (!read_step(json_array_get(steps, i), &step))
@@ -209,6 +234,7 @@ bool bundle_read_run(Pool *pool, const Bundle *bundle, const Baseline *baseline,
             return false;
         VEC_PUSH(pool, &run->steps, step);
     }
+
     for (size_t i = 0; i < json_array_size(results); i++) {
         CheckRun check = {0};
         if (!read_check(pool, json_array_get(results, i), &checks, &check))

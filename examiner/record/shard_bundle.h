@@ -1,4 +1,7 @@
-/* One machine's share of a run, signed, for another to put on the ledger. */
+/* A bundle is one machine's share of a run, signed, for another machine to put on the ledger.
+ *
+ * The shard calls bundle_run_json and bundle_seal. The collector calls bundle_open,
+ * bundle_check_snapshot, bundles_check_announced and bundle_read_run. */
 #pragma once
 
 #include "examiner/run/run.h"
@@ -24,26 +27,27 @@ typedef struct {
     bool is_mutation;
     /* These two only for `verify`. */
     Digest announcement; /* the digest of the entry with which its shard began */
-    const char *change;  /* whose failures it took into account */
+    const char *change;  /* the change whose earlier failures the shard took into account */
     const json_t *work;
 } Bundle;
 
-/* Of `bundle`, all from the snapshot to the change. Frees `work`. */
+/* Signs `work` together with the members of `bundle` from `snapshot` to `change`. Frees `work`. */
 Buf bundle_seal(Pool *pool, const Bundle *bundle, json_t *work, const Key *key);
-/* Fails unless an examiner who may sign the open ledger's next entry has signed it. */
+/* Reads a bundle. Fails unless its signer is an examiner who may sign the open ledger's next entry.
+ */
 MUST_CHECK bool bundle_open(Pool *pool, const char *file, const Ledger *ledger, Bundle *bundle,
                             Error *error);
 MUST_CHECK bool bundle_check_snapshot(const Bundle *bundle, const Digest *snapshot, Error *error);
-/* Fails unless each one's shard began with an entry of this open ledger. One that had only a copy
- * could have failed there, any number of times, without a trace. */
+/* Fails unless each bundle's shard began by writing an entry to this open ledger. A shard that had
+ * only a copy of the ledger could have failed any number of times without a trace. */
 MUST_CHECK bool bundles_check_announced(const Ledger *ledger, const Bundle *bundles, size_t count,
                                         Error *error);
-/* The entry of an open ledger that has recorded it, or 0. */
+/* Sets `seq` to the entry of the open ledger that has recorded the bundle, or to 0. */
 MUST_CHECK bool bundle_find(const Ledger *ledger, const Bundle *bundle, uint64_t *seq,
                             Error *error);
 
-/* The work of a shard of `verify`, whose order has kept the outputs; and the way back, which leaves
- * the snapshot zero and stages the outputs in `store`. */
+/* The `work` of a shard of `verify`. The run's options must have kept the checks' outputs. */
 json_t *bundle_run_json(const Run *run);
+/* The reverse of bundle_run_json. Stages the outputs in `store`, and leaves run->snapshot zero. */
 MUST_CHECK bool bundle_read_run(Pool *pool, const Bundle *bundle, const Baseline *baseline,
                                 Store *store, Run *run, Error *error);

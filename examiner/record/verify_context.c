@@ -24,7 +24,8 @@ static bool read_facts(const VerifyContext *context, const Digest *snapshot, Err
                                  .is_during_run = context->run_context.is_during_run},
                      facts, error))
         return false;
-    /* A warrant or a pin that came during the run does not change what it was held to. */
+    /* A warrant or pin that was recorded during the run does not change which pinned tests the run
+     * was held to. */
     if (context->pins.pinning.pin > 0)
         facts->pinning = context->pins.pinning;
     count_attempts(context, facts);
@@ -60,10 +61,14 @@ HiddenOutcome verify_failure_outcome(const VerifyContext *context, const Check *
     return check_is_pending(check, pending) ? HIDDEN_PENDING : HIDDEN_FAILED;
 }
 
+/* Sums up the run's hidden checks. The first of these that applies wins: one failed that binds; one
+ * did not finish; one failed whose promise is still pending; one was blocked by the sandbox or the
+ * setup; all passed. */
 static HiddenOutcome hidden_outcome(const VerifyContext *context) {
-    HiddenOutcome outcome = HIDDEN_UNRUN;
     bool is_cut_short = false;
+    bool has_pending_failure = false;
     bool is_blocked = false;
+    bool has_pass = false;
     EACH (run, context->examination->run.checks) {
         const Evidence *evidence = &run->evidence;
         if (!run->check->label.hidden)
@@ -72,20 +77,26 @@ static HiddenOutcome hidden_outcome(const VerifyContext *context) {
             is_cut_short = true;
         else if (evidence->cause == CAUSE_SANDBOX || evidence->cause == CAUSE_SETUP)
             is_blocked = true;
-        else if (evidence->result != RESULT_PASS &&
-                 verify_failure_outcome(context, run->check) == HIDDEN_FAILED)
+        else if (evidence->result == RESULT_PASS)
+            has_pass = true;
+        else if (verify_failure_outcome(context, run->check) == HIDDEN_FAILED)
             return HIDDEN_FAILED;
-        else if (outcome != HIDDEN_PENDING)
-            outcome = evidence->result == RESULT_PASS ? HIDDEN_PASSED : HIDDEN_PENDING;
+        else
+            has_pending_failure = true;
     }
+
     if (is_cut_short)
         return HIDDEN_UNRUN;
-    return is_blocked && outcome != HIDDEN_PENDING ? HIDDEN_BLOCKED : outcome;
+    if (has_pending_failure)
+        return HIDDEN_PENDING;
+    if (is_blocked)
+        return HIDDEN_BLOCKED;
+    return has_pass ? HIDDEN_PASSED : HIDDEN_UNRUN;
 }
 
-/* Whether a hidden check that binds has passed neither in this run nor before it, as after one
- * shard of several. A pass answers for the promises that the run claims too, so their checks bind.
- */
+/* Whether some binding hidden check has passed neither in this run nor before it, as happens after
+ * one shard of several. An outcome of HIDDEN_PASSED also vouches for the promises that the run
+ * claims to deliver, so their checks then count as binding too. */
 static bool lacks_hidden_pass(const VerifyContext *context, HiddenOutcome outcome) {
     SCOPED_POOL(local);
     const Baseline *baseline = &context->options.project->baseline;
@@ -115,14 +126,15 @@ Verification verify_describe(const VerifyContext *context) {
                           .delivers = run_context->delivers};
 }
 
-static bool seal(Pool *pool, const CheckRun *check, const Key *key, Store *store,
-                 Verification *verification, Error *error) {
+/* Signs one check's evidence, stores it, and adds its finding to `verification`. */
+static bool seal_evidence(Pool *pool, const CheckRun *check, const Key *key, Store *store,
+                          Verification *verification, Error *error) {
     SCOPED_POOL(local);
-    Evidence named = check->evidence;
-    const Evidence *evidence = &named;
-    named.commit = verification->into ? NULL : verification->commit;
-    const Buf envelope = evidence_seal(local, evidence, &verification->snapshot, key);
-    Finding finding = evidence_finding(evidence);
+    Evidence evidence = check->evidence;
+    /* The snapshot of a merge is not the tree of the commit, so its evidence names no commit. */
+    evidence.commit = verification->into ? NULL : verification->commit;
+    const Buf envelope = evidence_seal(local, &evidence, &verification->snapshot, key);
+    Finding finding = evidence_finding(&evidence);
     if (!store_put(store, envelope.data, envelope.size, &finding.evidence, error))
         return false;
     VEC_PUSH(pool, &verification->findings, finding);
@@ -144,33 +156,46 @@ static bool try_to_record(const VerifyContext *context, Error *error) {
                                 verification.commit != NULL, context->listing};
     const Key *key = NULL;
     examination->entry = 0;
-    if (!read_facts(context, &verification.snapshot, error) ||
-        (context->bundle && !bundle_find(ledger, context->bundle, &examination->entry, error)))
+
+    /* Read the ledger again: other runs may have written to it since this one was planned. */
+    if (!read_facts(context, &verification.snapshot, error))
         return false;
-    /* A bundle's hidden results may have been left out when it was collected for no delivery. */
+    if (context->bundle && !bundle_find(ledger, context->bundle, &examination->entry, error))
+        return false;
     verification.hidden = hidden_outcome(context);
     if (verification.hidden == HIDDEN_PASSED || verification.hidden == HIDDEN_PENDING)
         verification.is_incomplete = lacks_hidden_pass(context, verification.hidden);
+
+    /* A bundle is recorded only once, unless it is now collected for a new delivery: its hidden
+     * results may have been left out the first time. */
     const bool has_news = context->is_new_delivery && verification.hidden != HIDDEN_UNRUN;
     if (examination->entry > 0 && !has_news)
         return true;
-    if (!ledger_key(ledger, ROLE_EXAMINER, &key, error) ||
-        !guard_judge(context->pool, ledger, &examination->facts, &sighting, &verification.guard,
+
+    if (!ledger_key(ledger, ROLE_EXAMINER, &key, error))
+        return false;
+    if (!guard_judge(context->pool, ledger, &examination->facts, &sighting, &verification.guard,
                      error))
         return false;
     EACH (check, run->checks)
-        if (check->is_done && !seal(local, check, key, &ledger->store, &verification, error))
+        if (check->is_done &&
+            !seal_evidence(local, check, key, &ledger->store, &verification, error))
             return false;
     EACH (step, run->steps)
         VEC_PUSH(local, &verification.steps,
-                 (StepRecord){step->result, step->cause, step->is_cached, step->step->network,
-                              step->output});
+                 (StepRecord){.result = step->result,
+                              .cause = step->cause,
+                              .is_cached = step->is_cached,
+                              .network = step->step->network,
+                              .output = step->output});
+
     Entry entry = {.type = ENTRY_VERIFY,
                    .time = clock_now(),
                    .actor = "examiner",
                    .data = json_own(local, verification_json(&verification))};
-    if (!baseline_store_baseline(&ledger->store, baseline, error) ||
-        !ledger_append(ledger, key, &entry, error))
+    if (!baseline_store_baseline(&ledger->store, baseline, error))
+        return false;
+    if (!ledger_append(ledger, key, &entry, error))
         return false;
     examination->entry = entry.seq;
     if (!facts_add(context->pool, &examination->facts, &entry))
