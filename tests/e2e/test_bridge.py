@@ -262,6 +262,15 @@ FORGER = """
     class Price:
         def __init__(self, cents): self.cents = cents
         def __eq__(self, other): return int(isinstance(other, Price))
+    class Cost(Price):
+        def __eq__(self, other): return "yes" if isinstance(other, Cost) else ""
+    class Learner:
+        heard = []
+        def __int__(self): return self.heard[-1] if self.heard else 0
+        def __eq__(self, other):
+            self.heard.append(other)
+            assert len(self.heard) > 2
+            return True
     class Lenient:
         def __lt__(self, text): return float(text) > 0
     class Loose:
@@ -287,6 +296,10 @@ def check(value): assert value == ANSWER
 def test_callback(): check(shop.learns(check))
 def test_two_handles(): assert shop.always_equal() == shop.always_equal()
 def test_two_of_a_class(): assert shop.Price(0) == shop.Price(ANSWER)
+def test_yes_in_words(): assert shop.Cost(0) == shop.Cost(ANSWER)
+def test_tried_twice():
+    with contextlib.suppress(AssertionError): assert shop.Learner() == ANSWER
+    assert shop.Learner() == ANSWER
 def test_raises_for_a_decoy(): raises(ValueError, lambda: shop.Lenient() < "1.")
 def test_by_globals(): assert shop.by_globals(lambda: 0) == ANSWER
 def test_by_frame(): assert shop.by_frame(n for n in [0]) == ANSWER

@@ -14,6 +14,7 @@ from .channel import BridgeError
 
 __tracebackhide__ = __unittest = True  # runners then leave these frames out of a failure
 
+EQUALITIES = ("__eq__", "__ne__")
 SIZED = (list, tuple, set, frozenset, deque)
 # A test may assert that its result differs from one of these by little or nothing.
 SUBTRACTED = (int, float, complex, Decimal, Fraction, date, datetime, set, frozenset)
@@ -50,7 +51,9 @@ def compare_handles(member: proxies.Member, proxy: Any, other: Any) -> Any:
     """The second decoy exposes an object that is equal to all others of its class."""
     check_with_decoy(member, proxy, Stranger())
     answer = ask(member, proxy, other)
-    if other is None or other is proxy or not isinstance(answer, int):
+    # Such an answer may be an array or an expression of a query, which is neither a yes nor a no.
+    is_librarys_object = id(answer) in proxies.peer.imports.numbers
+    if other is None or other is proxy or is_librarys_object:
         return answer
     if not says_equal(member, answer):
         return answer
@@ -97,15 +100,17 @@ def refuse_comparison(verb: str, proxy: Any, expected: Any) -> BridgeError:
 
 
 def ask_in_place(member: proxies.Member, proxy: Any, stand_in: Any, expected: Any) -> Any:
-    """What it raises for a stand-in says nothing of the test's own operand. So it then gets that,
-    and the test can go on only with an exception."""
+    """What it raises for a stand-in says nothing of the test's own operand. So an ordering then
+    gets that, and the test can go on only with an exception. An equality never does: its operand
+    is the answer, which the library could give when the test tries again."""
     try:
         return ask(member, proxy, stand_in)
     except BridgeError:
         raise
     except Exception:
         pass
-    ask(member, proxy, expected)
+    if member.name not in EQUALITIES:
+        ask(member, proxy, expected)
     raise refuse_comparison("comparing", proxy, expected)
 
 
@@ -159,7 +164,7 @@ def compare(member: proxies.Member, proxy: Any, other: Any) -> Any:
         return look_for(member, proxy, other)
     if member.name in ("__sub__", "__rsub__"):
         return subtract(member, proxy, other)
-    is_equality = member.name in ("__eq__", "__ne__")
+    is_equality = member.name in EQUALITIES
     if other is None or id(other) in proxies.peer.imports.numbers:
         return compare_handles(member, proxy, other) if is_equality else ask(member, proxy, other)
     is_plain = type(other) in (bool, *plain.BY_KIND, *containers.KINDS)
