@@ -53,6 +53,27 @@ bool test_side_select(Pool *pool, const Baseline *baseline, const Tree *referenc
     return true;
 }
 
+static bool find_outdated(const Stage *stage, const Tree *reference, TestSide *side, Error *error) {
+    SCOPED_POOL(local);
+    const PinnedPatterns *patterns = pinned_compile(local, &stage->project->baseline);
+    const Tree *snapshot = stage->unpacked;
+    IndirectPins indirect = {0};
+    if (!indirect_pins(local, patterns, reference, &indirect, error))
+        return false;
+    EACH (pin, indirect.files) {
+        const TreeFile *copy = tree_find(side->tree, pin->path);
+        const TreeFile *current = tree_find(snapshot, pin->path);
+        bool is_same = false;
+        if (!copy)
+            continue;
+        if (!tree_same_file(side->tree, copy, snapshot, current, &is_same, error))
+            return false;
+        if (!is_same)
+            VEC_PUSH(stage->pool, &side->outdated, copy->path);
+    }
+    return true;
+}
+
 static bool write_tests(Unpacker *view, const Tree *tests, Error *error) {
     EACH (file, tests->files) {
         if (!unpack_begin(view, file, 0, error))
@@ -121,6 +142,8 @@ bool test_side_stage(Stage *stage, const StepRuns *steps, const Tree *reference,
         return true;
     if (!test_side_select(stage->pool, &stage->project->baseline, reference, &side->tree, error) ||
         !write_tests(view, side->tree, error))
+        return FAIL_OPENLY(error);
+    if (!find_outdated(stage, reference, side, error))
         return FAIL_OPENLY(error);
     if (!sort_steps(local, steps, reference, &side->layers.steps, &differing, error))
         return FAIL_OPENLY(error);

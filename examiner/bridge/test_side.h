@@ -9,6 +9,9 @@
 typedef struct {
     const Tree *tree; /* without the dependencies */
     TestLayers layers;
+    /* Its files that are pinned only because another leads to them, and that the snapshot has
+     * changed or deleted. They may be code under test, so a pass on these copies shows nothing. */
+    Strings outdated;
 } TestSide;
 
 /* Which of the repository's own tests a run takes across the bridge. */

@@ -13,6 +13,8 @@ static const char ASK[] =
 static const char LOST[] = "these tests pass on the base, and were not reported as passed:";
 static const char LOST_ACROSS_BRIDGE[] = "these tests pass across the bridge with the pinned code, "
                                          "but here only in the code's own process:";
+static const char OUTDATED[] = "these files have changed, and may be code under test, but across "
+                               "the bridge the tests have only their pinned copies:";
 
 static void tell(Buf *output, const char *sentence, const Strings *names) {
     SCOPED_POOL(local);
@@ -151,6 +153,28 @@ static void blame_pins(Pool *pool, const Expectation *expectation, const char *s
     if (named.count > 0)
         tell(&end->output, sentence, &named);
     job_io_add_word(&end->output, ASK);
+}
+
+void expectation_refuse_outdated(Pool *pool, const Strings *files, bool is_hidden,
+                                 RosterResult *against_base, JobEnd *end) {
+    Outcome *outcome = &end->outcome;
+    if (outcome->result == RESULT_ERROR && !result_stands(outcome->result, outcome->cause))
+        return;
+    /* The verdict is the same however the tests did, so it tells nothing of hidden ones. */
+    outcome->result = RESULT_FAIL;
+    outcome->cause = CAUSE_NONE;
+    against_base->has_passed_whole = false;
+    against_base->suspects = (Strings){0};
+    if (against_base->pinned) {
+        PinnedRun *pinned = POOL_NEW(pool, PinnedRun);
+        *pinned = *against_base->pinned;
+        pinned->has_failed_pinned = true;
+        pinned->tests = (NameSample){0};
+        pinned->files = is_hidden ? (NameSample){0} : name_sample(pool, files);
+        against_base->pinned = pinned;
+    }
+    tell(&end->output, OUTDATED, files);
+    job_io_add_word(&end->output, "A principal can accept the change with `warrant pin`");
 }
 
 static bool is_excused(const Expectation *expectation, const TestReport *cases,

@@ -35,3 +35,6 @@ bool expectation_is_flaky(const Expectation *expectation, const char *name);
 /* Changes the result of `end` as the expectation demands, and says why in its output. */
 RosterResult expectation_judge(Pool *pool, const Expectation *expectation, bool is_hidden,
                                const TestReport *cases, JobEnd *end);
+/* Fails a run across the bridge whose tests had outdated copies of `files`. */
+void expectation_refuse_outdated(Pool *pool, const Strings *files, bool is_hidden,
+                                 RosterResult *against_base, JobEnd *end);

@@ -97,6 +97,13 @@ static void advise_on_bridge(const Check *check, JobEnd *end) {
             "to it. A principal who finds it honest can remove the check's imports.");
 }
 
+static bool crosses_bridge(const Series *series) {
+    const Check *check = series->check;
+    const bool suite_crosses = series->expectation && series->expectation->crossing;
+    const bool always_crosses = check->imports.count > 0 && check->isolation == ISOLATION_SPLIT;
+    return suite_crosses || always_crosses;
+}
+
 bool series_take(Series *series, const RunEnv *run_env, const JobHandle *job_handle, Error *error) {
     SCOPED_POOL(local);
     const Check *check = series->check;
@@ -127,6 +134,9 @@ bool series_take(Series *series, const RunEnv *run_env, const JobHandle *job_han
     if (series->expectation)
         series->against_base =
             expectation_judge(series->pool, series->expectation, check->label.hidden, &cases, &end);
+    if (crosses_bridge(series) && run_env->tests.outdated.count > 0)
+        expectation_refuse_outdated(series->pool, &run_env->tests.outdated, check->label.hidden,
+                                    &series->against_base, &end);
     unchosen_judge(&run_env->stage, &end);
     if (series->trials.count > 0)
         end.outcome.started = series->outcome.started;

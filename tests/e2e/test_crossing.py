@@ -237,6 +237,33 @@ def test_a_helper_that_the_tests_link_from_the_docs_crosses_with_them(site):
     assert site.results()["suite"]["isolation"] == "split"
 
 
+@pytest.mark.parametrize("path, link", [
+    ("docs/sample.py", "tests/sample.py"),
+    ("tools/sample.py", "tests/test_sample.py"),
+    ("testing/sample.py", None)])
+def test_no_test_passes_on_the_old_copy_of_a_file_that_may_be_code_under_test(site, path, link):
+    adopted(site)
+    write(site.workspace / path, "THREE = 3\n")
+    write(site.workspace / "testing/test_more.py", "import shop\ndef test_0(): shop.double(0)\n")
+    if link:
+        (site.workspace / link).symlink_to(f"../{path}")
+    hide(site, f"""
+        import runpy, shop
+        def test_secret(): assert shop.double(runpy.run_path("{path}")["THREE"]) == 6
+        """)
+    site.run("approve")
+    write(site.workspace / path, "THREE = 4\n")
+    for result in site.results(status=1).values():
+        assert result["result"] == "fail"
+        assert path in result["output"] and "`warrant pin`" in result["output"]
+    assert "check_failed" in site.reasons("merge")
+
+    write(site.workspace / path, "THREE = 1 + 2\n")
+    site.run("pin")
+    site.run("verify")
+    site.run("gate", "merge")
+
+
 @pytest.mark.parametrize("is_approved", [False, True])
 def test_a_shell_tells_why_a_test_of_the_suite_does_not_cross(site, is_approved):
     adopted(site)
