@@ -364,6 +364,60 @@ BUFFERS_THAT_FAIL = """
     test("by a context", () => void vm.runInNewContext("Array", {Array: lib.code()}));
     """
 
+VARIABLES_LIBRARY = """
+    exports.read = name => process.env[name];
+    exports.hour = () => new Date(0).getHours();
+    exports.wrap = text => `(${text})`;
+    """
+# Each change comes between two calls, with no pause in which the bridge could catch up.
+VARIABLES = """
+    const {read, hour, wrap} = lib;
+    const around = (change, name = "A") => { read(name); change(); return read(name); };
+    """
+CHANGES = """
+    test("written", () => {
+        equal(around(() => { process.env.A = 1; }), "1");
+        equal(around(() => Object.assign(process.env, {A: "2"})), "2");
+        const property = {value: "3", writable: true, enumerable: true, configurable: true};
+        equal(around(() => Object.defineProperty(process.env, "A", property)), "3");
+        equal(around(() => { env.A = "4"; }), "4");
+        equal(around(() => delete process.env.A), undefined);
+    });
+    test("replaced", () => {
+        const old = process.env;
+        equal(around(() => { process.env = {...old, A: "1"}; }), "1");
+        equal(around(() => { process.env.A = "2"; }), "2");
+        equal(around(() => { process.env = old; }), undefined);
+    });
+    test("a time zone", () => {
+        for (const [zone, expected] of [["Asia/Tokyo", 9], ["UTC", 0]]) {
+            process.env.TZ = zone;
+            equal(hour(), expected);
+        }
+    });
+    test("messages of about a pipe's size", () => {
+        const sizes = [0, 21800, 21850, 300000, ...Array.from({length: 60}, (_, n) => 65480 + n)];
+        for (const text of sizes.flatMap(size => ["a".repeat(size), "€".repeat(size)]))
+            assert.ok(wrap(text) === `(${text})`);
+    });
+    """
+STUBBED = """
+    test("stubbed", () => {
+        equal(around(() => tool.stubEnv("A", "1")), "1");
+        equal(around(() => tool.unstubAllEnvs()), undefined);
+        equal(around(() => { import.meta.env.A = "2"; }), "2");
+        equal(around(() => tool.stubEnv("A", undefined)), undefined);
+    });
+    """
+NATIVELY = """
+    test("cloned", () => equal(structuredClone(process.env).PATH, read("PATH")));
+    test("loaded", () => {
+        const path = `${fs.mkdtempSync(`${os.tmpdir()}/a`)}/b`;
+        fs.writeFileSync(path, "B=1");
+        equal(around(() => process.loadEnvFile(path), "B"), "1");
+    });
+    """
+
 # It runs in the check's cell, where the runtime is, and plays a library that sends anything.
 RANDOM_MESSAGES = """
     const assert = require("node:assert"), {EventEmitter} = require("node:events");
@@ -501,6 +555,36 @@ def test_buffers_and_objects_of_other_realms_behave_as_they_do_natively(site, ru
     assert (*passes(result), result["cases"]["failed"]) == ("split", 3, len(wrong))
     for reason in "reaches past the bytes", "resized or detached", "runs text as code":
         assert reason in result["output"]
+
+
+@pytest.mark.parametrize("runner", RUNNERS)
+def test_each_call_has_the_variables_as_the_test_has_left_them(site, runner):
+    files, start, extension = PROJECTS[runner]
+    load = 'const {env} = process, lib = require("../lib.cjs");'
+    if runner != "jest":
+        load = 'import {env} from "node:process"; import lib from "../lib.cjs";'
+    bodies = {"a": CHANGES + (STUBBED if runner == "vitest" else "")}
+    if runner != "jest":  # whose variables are a plain copy
+        bodies["b"] = NATIVELY
+    approve(site, runner, {**files, "lib.cjs": VARIABLES_LIBRARY},
+            {f"{name}.test.{extension}": start + load + VARIABLES + body
+             for name, body in bodies.items()})
+    count = "".join(bodies.values()).count('test("')
+    assert passes(site.results()["H"]) == ("split", count)
+
+
+def test_a_variable_that_a_preloaded_hook_writes_reaches_the_library(site):
+    approve(site, "node", {
+        "package.json": '{"name": "shop"}', "index.js": VARIABLES_LIBRARY,
+        "test/hook.cjs": "const {env} = process; globalThis.setA = value => { env.A = value; };",
+        "test/a.test.js": 'const lib = require("..");' + VARIABLES + """
+        require("node:test").test("hooked", () =>
+            require("node:assert").equal(around(() => setA("1")), "1"));
+        """}, {"b.test.js": 'require("shop");'},
+        args=["--require", "./test/hook.cjs", "test/a.test.js"])
+    site.run("verify")
+    counts = {each["check"]: each["crossed"] for each in site.json("gate", "merge")["bridge"]}
+    assert counts["suite"] == 1
 
 
 def test_random_messages_reach_nothing_and_a_library_that_hangs_is_replaced(site):

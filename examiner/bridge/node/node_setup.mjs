@@ -5,6 +5,8 @@ import { hookImport } from "./node_hooks.mjs";
 import { GRACE_MILLISECONDS, Session } from "./session.cjs";
 import { hookRequire, moduleSource, shareTemporaryFolder } from "./stubs.cjs";
 
+const PRELOADS = /(^|[\s"])(-r|--require|--import)\b/;
+
 // The library's node needs the same loaders and conditions, but not ours.
 /** @type {(options: string[]) => string[]} */
 function libraryFlags(options) {
@@ -22,13 +24,16 @@ function libraryFlags(options) {
 }
 
 if (isMainThread && String(process.ppid) === process.env.WARRANT_NODE_PID) {
+    const flags = libraryFlags(process.execArgv);
     const session = new Session({
         realm: globalThis,
         file: process.argv[1],
         loader: ["node"],
-        flags: libraryFlags(process.execArgv),
+        flags,
         catchesStrays: true,
     });
+    // A hook of the project's has run already, and may have kept `process.env`.
+    if (!PRELOADS.test([...flags, process.env.NODE_OPTIONS].join(" "))) session.noticeVariables([], []);
     hookRequire(session);
     hookImport(request => moduleSource(session, request));
     shareTemporaryFolder();

@@ -53,20 +53,26 @@ exports.scriptOf = function (method) {
     return script;
 };
 
-// The script that has called `running`, past built-in functions.
-/** @type {(running: Function) => string} */
-exports.callerOf = function (running) {
+/** @type {(error: Error, frames: NodeJS.CallSite[]) => unknown} */
+const keepFrames = (_, frames) => frames;
+
+/** @type {(running: Function, depth: number) => string | undefined} */
+function firstScriptBelow(running, depth) {
     const { prepareStackTrace, stackTraceLimit } = Error;
-    const holder = { stack: /** @type {NodeJS.CallSite[]} */ ([]) };
-    Object.assign(Error, {
-        stackTraceLimit: 3,
-        prepareStackTrace: (/** @type {unknown[]} */ ...both) => both[1],
-    });
+    const holder = /** @type {{stack: NodeJS.CallSite[]}} */ ({});
+    Error.stackTraceLimit = depth;
+    Error.prepareStackTrace = keepFrames;
     Error.captureStackTrace(holder, running);
     const frames = holder.stack;
-    Object.assign(Error, { stackTraceLimit, prepareStackTrace });
-    return frames.map(frame => frame.getFileName()).find(Boolean) ?? "";
-};
+    Error.stackTraceLimit = stackTraceLimit;
+    Error.prepareStackTrace = prepareStackTrace;
+    return frames.map(frame => frame.getFileName() ?? "").find(Boolean);
+}
+
+// The script that has called `running`, past built-in functions. Each frame takes microseconds, and
+// the first nearly always tells.
+/** @type {(running: Function) => string} */
+exports.callerOf = running => firstScriptBelow(running, 1) ?? firstScriptBelow(running, 3) ?? "";
 
 /** @type {(stack: unknown) => string[]} */
 const linesOf = stack =>

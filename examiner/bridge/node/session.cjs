@@ -80,10 +80,16 @@ class Session extends CheckSide {
         });
     }
 
+    /** @type {(holders: [any, string][], setupFiles: string[]) => void} */
+    noticeVariables(holders, setupFiles) {
+        const all = [this.sources, ...setupFiles.map(readSources)];
+        if (!all.some(one => one.needsNodesVariables)) this.settings.variables.noticeWrites(holders);
+    }
+
     start() {
         const { flags = [], loader } = this.options;
         const command = ["node", ...flags, `${__dirname}/serve.cjs`, ...loader];
-        const env = { ...this.settings.first.variables, NODE_TEST_CONTEXT: undefined };
+        const env = { ...this.settings.variables.first, NODE_TEST_CONTEXT: undefined };
         this.forgetAll();
         this.settings.forgetSent();
         this.broken = undefined;
@@ -128,7 +134,7 @@ class Session extends CheckSide {
         try {
             if (!this.library && this.mayRestart) this.start();
             this.containers.dropOldest();
-            if (!READS.includes(operation)) this.events.push(...this.settings.takeEvents());
+            if (!READS.includes(operation)) this.settings.addChanges(this.events);
             this.library?.beginCall(this.seconds);
             return super.exchange(operation, args);
         } finally {
@@ -228,6 +234,8 @@ class Session extends CheckSide {
                     : new BridgeError("nothing has caught what the library threw"),
             );
         }
+        // While the test waits, another thread may write variables, and no proxy would see that.
+        this.settings.variables.mayHaveChanged = true;
         this.timer = setTimeout(() => this.giveTurn(), isBusy ? BUSY_MILLISECONDS : IDLE_MILLISECONDS);
         if (!isBusy) this.timer.unref();
     }

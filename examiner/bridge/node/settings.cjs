@@ -2,6 +2,7 @@
 // goes over as an event, with the next call.
 "use strict";
 const { types } = require("node:util");
+const { Variables } = require("./variables.cjs");
 
 const GLOBALS = `setTimeout clearTimeout setInterval clearInterval setImmediate clearImmediate fetch Date
     Date.now performance.now Math.random process.exit process.cwd process.emitWarning`.split(/\s+/);
@@ -34,10 +35,9 @@ class Settings {
 
     /** @param {any} realm */
     constructor(realm) {
-        this.process = /** @type {NodeJS.Process} */ (realm.process);
+        this.variables = new Variables(realm.process);
         this.cwd = process.cwd;
-        this.first = { variables: { ...this.process.env }, folder: this.cwd() };
-        this.sent = this.first;
+        this.firstFolder = this.sentFolder = this.cwd();
         for (const name of PATCHABLE) {
             const [key, ownerName] = name.split(".").reverse();
             const owner = () => (ownerName ? realm[ownerName] : realm);
@@ -60,37 +60,22 @@ class Settings {
 
     /** For a new process of the library's. */
     forgetSent() {
-        this.sent = this.first;
+        this.variables.forgetSent();
+        this.sentFolder = this.firstFolder;
         for (const one of this.watched) one.sent = one.first;
     }
 
-    // Each call asks this, and a copy of `process.env` takes as long as a round trip.
-    isAsSent() {
-        const { env } = this.process;
-        const { variables, folder } = this.sent;
-        const names = Object.getOwnPropertyNames(env);
-        if (names.length !== Object.keys(variables).length || this.cwd() !== folder) return false;
-        return names.every(name => Object.hasOwn(variables, name) && env[name] === variables[name]);
-    }
-
-    /** @returns {Generator<unknown[]>} */
-    *takeProcessEvents() {
-        const old = this.sent;
-        const now = (this.sent = { variables: { ...this.process.env }, folder: this.cwd() });
-        for (const name in { ...old.variables, ...now.variables })
-            if (now.variables[name] !== old.variables[name])
-                yield ["variable", name, now.variables[name]];
-        if (now.folder !== old.folder) yield ["folder", now.folder];
-    }
-
-    /** @returns {Generator<unknown[]>} */
-    *takeEvents() {
-        if (!this.isAsSent()) yield* this.takeProcessEvents();
+    /** @param {unknown[][]} events */
+    addChanges(events) {
+        this.variables.addChanges(events);
+        const folder = this.cwd();
+        if (folder !== this.sentFolder) events.push(["folder", (this.sentFolder = folder)]);
         for (const one of this.watched) {
             const value = one.read();
             if (value === one.sent) continue;
             one.sent = value;
-            yield ["patch", one.owner, one.key, value === one.first ? undefined : one.wrap(value)];
+            const patch = value === one.first ? undefined : one.wrap(value);
+            events.push(["patch", one.owner, one.key, patch]);
         }
     }
 }

@@ -22,6 +22,8 @@ const REALM_USES = RegExp(
     `${REALM_NAMES}\\s*(from |= require\\()["'](node:)?vm["']|\\bvm\\.${REALM_CALL}\\(`,
     "g",
 );
+// These cannot copy a proxy of `process.env`, or write variables past it.
+const PAST_A_PROXY = /structuredClone|serialize\(|postMessage|worker_threads|loadEnvFile/;
 const RELATIVE_IMPORTS = /\b(?:from|import|require)[\s(]*["'](\.[^"'\n]*)["']/g;
 const EXTENSIONS = [".js", ".cjs", ".mjs", ".jsx", ".ts", ".cts", ".mts", ".tsx"];
 
@@ -56,13 +58,16 @@ function textOf(testFile) {
     return texts.join("\n");
 }
 
-/** @type {(testFile: string) => {obstacle: string | undefined, makesRealms: boolean}} */
+/** @param {string} testFile */
 exports.readSources = function (testFile) {
     const text = textOf(testFile);
     const rest = text.replace(REALM_USES, "");
     const makesRealms = rest !== text;
-    if (makesRealms && /\bvm\b/.test(rest)) return { obstacle: RUNS_TEXT, makesRealms };
-    return { obstacle: OBSTACLES.find(({ pattern }) => pattern.test(rest))?.reason, makesRealms };
+    const obstacle =
+        makesRealms && /\bvm\b/.test(rest)
+            ? RUNS_TEXT
+            : OBSTACLES.find(({ pattern }) => pattern.test(rest))?.reason;
+    return { obstacle, makesRealms, needsNodesVariables: PAST_A_PROXY.test(text) };
 };
 
 exports.RUNS_TEXT = RUNS_TEXT;

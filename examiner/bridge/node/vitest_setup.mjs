@@ -25,9 +25,15 @@ class VitestSession extends Session {
 }
 
 const loader = ["vitest", process.env.WARRANT_VITEST_LOADER ?? ""];
+const worker = Reflect.get(globalThis, "__vitest_worker__");
 // vitest 1 tells `expect` the file only once its tests run.
-const file = expect.getState().testPath ?? Reflect.get(globalThis, "__vitest_worker__").filepath;
+const file = expect.getState().testPath ?? worker.filepath;
 const session = new VitestSession({ realm: globalThis, file, loader });
+// `vi.stubEnv` and `import.meta.env` write through this. An older vitest keeps it out of reach.
+if (worker?.metaEnv) {
+    const isProjects = (/** @type {string} */ setup) => !setup.endsWith("/vitest_setup.mjs");
+    session.noticeVariables([[worker, "metaEnv"]], worker.config.setupFiles.filter(isProjects));
+}
 hookRequire(session);
 shareTemporaryFolder();
 beforeEach((/** @type {any} */ { task, onTestFinished }) => {
