@@ -1,4 +1,5 @@
-/* A child process that `poll` can wait for, and that does not outlive this one. */
+/* A child process that `poll` can wait for. Get one from child_fork or child_watch, and call
+ * child_reap at the end. */
 #pragma once
 
 #include "base/error.h"
@@ -7,13 +8,15 @@
 
 typedef struct {
     pid_t pid; /* 0 for none, and in the child itself */
-    int ended; /* readable once it has ended */
+    int ended; /* readable once the child has ended */
 } Child;
 
 /* Returns in both processes. Only for a process without threads. The child has a session of its
- * own, and must leave by `exec` or `_exit`. */
+ * own, dies with its parent, and must leave by `_exit`. */
 MUST_CHECK bool child_fork(Child *child, Error *error);
-/* Asks it and its group to end, and waits a while for it to. */
-void child_dismiss(const Child *child, int milliseconds);
-/* Kills what is left of it and its group. True if it had ended with status 0. */
+/* Takes over a process that we have just started. On failure the process is killed. */
+MUST_CHECK bool child_watch(Child *child, pid_t pid, Error *error);
+/* Sends SIGTERM to the child's process group, and waits a while for the child to end. */
+void child_terminate(const Child *child, int milliseconds);
+/* Kills what is left of the child and its group. True if the child had ended with status 0. */
 bool child_reap(Child *child);

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "base/process.h"
 #include "examiner/sandbox/cgroup.h"
 #include "examiner/sandbox/launcher.h"
 #include "examiner/sandbox/live_mounts.h"
@@ -14,7 +15,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -42,27 +42,30 @@ static bool spawn_launcher(Sandbox *sandbox, Error *error) {
     char *const arguments[] = {name, NULL};
     char *const no_variables[] = {NULL};
     SCOPED_FD int far_end = -1;
-    posix_spawn_file_actions_t files;
-    posix_spawnattr_t options;
-    sigset_t all;
-    sigset_t none;
     if (!channel_open(&sandbox->channel, &far_end))
         return FAIL_ERRNO(error, "cannot open a channel");
-    if (sigfillset(&all) || sigemptyset(&none) || posix_spawn_file_actions_init(&files) ||
-        posix_spawn_file_actions_adddup2(&files, far_end, LAUNCHER_CHANNEL) ||
-        posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDWR, 0) ||
-        posix_spawn_file_actions_adddup2(&files, STDIN_FILENO, STDOUT_FILENO) ||
-        posix_spawnattr_init(&options) || posix_spawnattr_setsigdefault(&options, &all) ||
-        posix_spawnattr_setsigmask(&options, &none) ||
-        posix_spawnattr_setflags(&options, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF |
-                                               POSIX_SPAWN_SETSIGMASK))
-        die("out of memory");
-    const int failure = posix_spawn(&sandbox->launcher, "/proc/self/exe", &files, &options,
-                                    arguments, no_variables);
-    (void)posix_spawn_file_actions_destroy(&files);
-    (void)posix_spawnattr_destroy(&options);
-    errno = failure;
-    return failure == 0 || FAIL_ERRNO(error, "cannot start /proc/self/exe");
+    SCOPED_FD int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (null < 0)
+        return FAIL_ERRNO(error, "cannot start /proc/self/exe");
+
+    /* The channel comes last, because `null` may have the number that the channel is to get. */
+    const Redirection redirections[] = {
+        {.from = null, .to = STDIN_FILENO},
+        {.from = null, .to = STDOUT_FILENO},
+        {.from = far_end, .to = LAUNCHER_CHANNEL},
+    };
+    const ProcessSetup setup = {
+        .program = "/proc/self/exe",
+        .words = arguments,
+        .variables = no_variables,
+        .redirections = redirections,
+        .redirection_count = LENGTH(redirections),
+        .signals = SIGNALS_RESET,
+        .has_own_session = true,
+    };
+    if (!process_start(&setup, &sandbox->launcher))
+        return FAIL_ERRNO(error, "cannot start /proc/self/exe");
+    return true;
 }
 
 /* Starts the launcher's next step, and waits for it. The plan goes with descriptors. */

@@ -1,12 +1,12 @@
 #include "examiner/source/unarchiver_process.h"
 
+#include "base/process.h"
 #include "examiner/sandbox/seccomp.h"
 #include "examiner/source/unarchiver.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -29,15 +29,20 @@ static bool spawn(int archive, int records, pid_t *pid, Error *error) {
     char name[] = UNARCHIVER_NAME;
     char *const arguments[] = {name, NULL};
     char *const no_variables[] = {NULL};
-    posix_spawn_file_actions_t files;
-    if (posix_spawn_file_actions_init(&files) ||
-        posix_spawn_file_actions_adddup2(&files, archive, STDIN_FILENO) ||
-        posix_spawn_file_actions_adddup2(&files, records, STDOUT_FILENO))
-        die("out of memory");
-    const int failure = posix_spawn(pid, "/proc/self/exe", &files, NULL, arguments, no_variables);
-    (void)posix_spawn_file_actions_destroy(&files);
-    errno = failure;
-    return failure == 0 || FAIL_ERRNO(error, "cannot start /proc/self/exe to read an archive");
+    const Redirection streams[] = {
+        {.from = archive, .to = STDIN_FILENO},
+        {.from = records, .to = STDOUT_FILENO},
+    };
+    const ProcessSetup setup = {
+        .program = "/proc/self/exe",
+        .words = arguments,
+        .variables = no_variables,
+        .redirections = streams,
+        .redirection_count = LENGTH(streams),
+    };
+    if (!process_start(&setup, pid))
+        return FAIL_ERRNO(error, "cannot start /proc/self/exe to read an archive");
+    return true;
 }
 
 bool unarchiver_start(Pool *pool, int archive, FILE **records, Error *error) {

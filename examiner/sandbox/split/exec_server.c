@@ -1,12 +1,12 @@
 #include "examiner/sandbox/split/exec_server.h"
 
+#include "base/process.h"
 #include "examiner/sandbox/channel.h"
 #include "examiner/sandbox/paths.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/signalfd.h>
@@ -48,29 +48,32 @@ bool exec_server_read_request(Pool *pool, int fd, ExecServerRequest *request) {
            payload_take(&payload, &request->variables) && payload.at == payload.bytes.size;
 }
 
-/* Returns an errno value. posix_spawn, unlike fork, does not pay for the size of this process. */
+/* Returns an errno value, or 0. */
 static int spawn(const ExecServerRequest *request, const int fds[static CALL_FDS], pid_t *program) {
     SCOPED_POOL(local);
-    posix_spawn_file_actions_t files;
-    posix_spawnattr_t options;
-    sigset_t none;
-    if (sigemptyset(&none) || posix_spawn_file_actions_init(&files) ||
-        posix_spawn_file_actions_adddup2(&files, fds[CALL_STDIN], STDIN_FILENO) ||
-        posix_spawn_file_actions_adddup2(&files, fds[CALL_STDOUT], STDOUT_FILENO) ||
-        posix_spawn_file_actions_adddup2(&files, fds[CALL_STDERR], STDERR_FILENO) ||
-        posix_spawn_file_actions_addchdir_np(&files, request->folder) ||
-        posix_spawnattr_init(&options) || posix_spawnattr_setsigmask(&options, &none) ||
-        posix_spawnattr_setflags(&options, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK))
-        die("out of memory");
-    /* The program is looked for in the caller's PATH. */
-    char **const own = environ;
-    environ = strings_terminated(local, &request->variables);
-    const int failure = posix_spawnp(program, request->program, &files, &options,
-                                     strings_terminated(local, &request->arguments), environ);
-    environ = own;
-    (void)posix_spawn_file_actions_destroy(&files);
-    (void)posix_spawnattr_destroy(&options);
-    return failure;
+    char **const variables = strings_terminated(local, &request->variables);
+    const Redirection streams[] = {
+        {.from = fds[CALL_STDIN], .to = STDIN_FILENO},
+        {.from = fds[CALL_STDOUT], .to = STDOUT_FILENO},
+        {.from = fds[CALL_STDERR], .to = STDERR_FILENO},
+    };
+    const ProcessSetup setup = {
+        .program = request->program,
+        .words = strings_terminated(local, &request->arguments),
+        .variables = variables,
+        .redirections = streams,
+        .redirection_count = LENGTH(streams),
+        .folder = request->folder,
+        .signals = SIGNALS_UNBLOCKED,
+        .has_own_session = true,
+    };
+
+    /* process_start searches the PATH of `environ`, and the request's PATH is the one to search. */
+    char **const own_variables = environ;
+    environ = variables;
+    const bool is_started = process_start(&setup, program);
+    environ = own_variables;
+    return is_started ? 0 : errno;
 }
 
 static bool answer(Call *call, int status) {
