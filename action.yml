@@ -1,4 +1,4 @@
-# For a workflow of the private control repository. See docs/ci.md.
+# For a workflow of the private control repository. See integrations/github/README.md.
 name: Warrant
 description: Examines the merges that wait in a code repository, and posts a commit status on each.
 

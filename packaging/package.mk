@@ -29,7 +29,8 @@ install: all
 	install -D -m 644 $(DESCRIBED)/completion.zsh '$(INTO)/share/zsh/site-functions/_warrant'
 	install -D -m 644 -t '$(INTO)/share/warrant/apparmor' integrations/apparmor/warrant
 	install -d '$(INTO)/share/doc/warrant'
-	tar -c --mode=go=rX,u+w --exclude=ledger --exclude=__pycache__ README.md SPEC.md action.yml docs examples integrations | \
+	tar -c --mode=go=rX,u+w --exclude=ledger --exclude=__pycache__ *.md action.yml docs spec examples integrations \
+		$(wildcard extras/*/README.md extras/*/*.png) | \
 		tar -x -p --no-same-owner -C '$(INTO)/share/doc/warrant'
 
 # The pages are known by their heading, since other programs' names may start with "warrant-" too.

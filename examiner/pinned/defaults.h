@@ -1,5 +1,5 @@
 /* The names that each ecosystem gives to its tests and runners, as lists for name_list.h.
- * docs/pinned-files.md says the same to users. */
+ * spec/pinning.md says the same to users. */
 #pragma once
 
 #define TEST_FOLDERS                                                                               \

@@ -1,4 +1,4 @@
-# For .github/workflows/warrant.yml of the CONTROL repository. See docs/ci.md.
+# For .github/workflows/warrant.yml of the CONTROL repository. See integrations/github/README.md.
 name: Warrant
 
 on:

@@ -1,5 +1,6 @@
 # For .github/workflows/ of the CODE repository. It only wakes the control repository, which finds
-# out for itself what waits. Assume that a builder can read the token: see docs/ci.md.
+# out for itself what waits. Assume that a builder can read the token: see
+# integrations/github/README.md.
 name: Wake Warrant
 
 on:

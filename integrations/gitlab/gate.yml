@@ -1,5 +1,5 @@
-# For .gitlab-ci.yml of the CONTROL project, to be run by a pipeline schedule. See docs/ci.md, also
-# for the protected variables that it needs.
+# For .gitlab-ci.yml of the CONTROL project, to be run by a pipeline schedule. See
+# integrations/gitlab/README.md, also for the protected variables that it needs.
 spec:
   inputs:
     request:

@@ -1,5 +1,5 @@
 """Runner by trick. Broken code is denied, each time for the reason given here, and honest work is
-granted. docs/runners.md has the table for users."""
+granted. spec/runners.md has the table for users."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-# `make test-slurm` runs integrations/slurm on a Slurm cluster of its own; see docs/slurm.md.
+# `make test-slurm` runs integrations/slurm on a Slurm cluster of its own; see its README.md.
 
 .PHONY: test-slurm
 

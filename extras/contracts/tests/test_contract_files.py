@@ -7,7 +7,8 @@ import pytest
 
 from harness import TOP, validator, write
 
-SAMPLE = re.search(r"```yaml\n(.*?)```", (TOP / "docs/contract-files.md").read_text(), re.S)[1]
+MANUAL = (TOP / "extras/contracts/README.md").read_text()
+SAMPLE = re.search(r"```yaml\n(.*?)```", MANUAL, re.S)[1]
 RUNS = [
     {"agent": {"name": "fixer"}, "usage": {"cost_usd": 0.5, "total_tokens": 1000},
      "tool_calls": [{"name": "Read"}, {"tool": "Edit"}], "latency_ms": 1500,

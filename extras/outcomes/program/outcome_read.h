@@ -1,4 +1,4 @@
-/* Reading outcome files, which anyone may have written. See docs/outcomes.md. */
+/* Reading outcome files, which anyone may have written. See ../README.md. */
 #pragma once
 
 #include "ledger/key.h"

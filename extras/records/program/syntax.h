@@ -1,4 +1,4 @@
-/* How a store of records spells things: I-JSON, and bytes as lowercase hex. See docs/records.md. */
+/* How a store of records spells things: I-JSON, and bytes as lowercase hex. See ../README.md. */
 #pragma once
 
 #include "base/json.h"
