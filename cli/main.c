@@ -3,7 +3,7 @@
 #include "cli/arguments.h"
 #include "cli/shared/rpc.h"
 #include "cli/terminal.h"
-#include "examiner/sandbox/sandbox.h"
+#include "examiner/sandbox/launcher.h"
 #include "examiner/source/unarchiver_process.h"
 #include "ledger/ledger.h"
 

@@ -87,7 +87,7 @@ static bool try_cells(Connection *visit, const Project *project, Error *error) {
         !stage_snapshot(&stage, &empty, NULL, &snapshot, error) ||
         !stage_view(&stage, &nothing, &terms.view, error) || !stage_start(&stage, &sandbox, error))
         return false;
-    const HostFeatures host_features = sandbox_means(sandbox);
+    const HostFeatures host_features = sandbox_host_features(sandbox);
     try_job(visit, sandbox, "shared", terms, "echo 'a check ran in a cell'", NULL);
     try_job(visit, sandbox, "split", (JobSettings){.kind = JOB_STANDINS}, "", NULL);
     terms.isolation = ISOLATION_SPLIT;

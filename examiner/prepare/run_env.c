@@ -5,7 +5,7 @@
 #include "examiner/diagnose/named_programs.h"
 #include "examiner/diagnose/unchosen_toolchains.h"
 #include "examiner/runners/job.h"
-#include "examiner/script/job.h"
+#include "examiner/script/rewrite_job.h"
 #include "examiner/test_names/listeners.h"
 
 #include <inttypes.h>

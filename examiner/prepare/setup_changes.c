@@ -3,10 +3,10 @@
 #include "base/file_tree.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "examiner/sandbox/launcher.h"
 #include "examiner/sandbox/layers.h"
 #include "examiner/sandbox/mounts.h"
 #include "examiner/sandbox/paths.h"
+#include "examiner/sandbox/serialize.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -191,18 +191,18 @@ static bool restore_names(Restoration *restoration, const char *folder, Error *e
 }
 
 /* Starts the new layer as a step's cell would. */
-static bool open_layer(const Site *site, const JobSettings *terms, Restoration *restoration,
-                       Error *error) {
+static bool open_layer(const SandboxContext *context, const JobSettings *terms,
+                       Restoration *restoration, Error *error) {
     Pool *pool = restoration->pool;
-    const PlanSettings *setup = &site->plan.terms;
-    const char *root = setup->is_bare ? site->plan.folder : "";
+    const PlanSettings *setup = &context->plan.terms;
+    const char *root = setup->is_bare ? context->plan.folder : "";
     const char *disk = layer_disk(pool, root, terms->variant.lane, terms->step);
     restoration->snapshot = pool_printf(pool, "%s" SANDBOX_SNAPSHOT, root);
     if (terms->variant.lane > 0)
         restoration->patch = layers_view(pool, root, &(JobSettings){.view = terms->variant.patch});
     if (!setup->is_bare && !layers_clear(terms, error))
         return false;
-    if (!site->host_features.overlays) {
+    if (!context->host_features.overlays) {
         restoration->built = path_join(pool, disk, "upper");
         return folder_make(disk, 0755, error) &&
                layers_copy(root, setup, terms, restoration->built, error);
@@ -239,18 +239,19 @@ static bool restore_all(Restoration *restoration, Error *error) {
     return restoration->changed.count == 0 || refuse_changes(restoration, error);
 }
 
-bool setup_changes_snapshot(const Site *site, const JobSettings *terms, int script, Error *error) {
+bool setup_changes_snapshot(const SandboxContext *context, const JobSettings *terms, int script,
+                            Error *error) {
     SCOPED_POOL(local);
     Restoration restoration = {.pool = local};
     Job job = {0};
     if (!script_unpack(local, script, &job))
         return FAIL_ERRNO(error, "cannot read the job");
     restoration.generated = ignore_compile_typed(local, &job.command);
-    if (!open_layer(site, terms, &restoration, error))
+    if (!open_layer(context, terms, &restoration, error))
         return false;
     const bool is_restored = restore_all(&restoration, error);
     /* The next job mounts this layer, which must not still be an overlay's upper one. */
-    if (site->host_features.overlays && umount2(MERGED, 0) != 0)
+    if (context->host_features.overlays && umount2(MERGED, 0) != 0)
         return FAIL_ERRNO(error, "cannot unmount the workspace");
     return is_restored;
 }

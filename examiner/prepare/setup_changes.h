@@ -7,9 +7,9 @@
  * changed: the workspace's .git, and permissions that setup took away. */
 #pragma once
 
-#include "examiner/sandbox/cell.h"
+#include "examiner/sandbox/cell_plan.h"
 
 /* For a supervisor. It makes the layer of the step `terms->step`. The command in the job's `script`
  * is the patterns of the generated files. */
-MUST_CHECK bool setup_changes_snapshot(const Site *site, const JobSettings *terms, int script,
-                                       Error *error);
+MUST_CHECK bool setup_changes_snapshot(const SandboxContext *context, const JobSettings *terms,
+                                       int script, Error *error);

@@ -99,7 +99,7 @@ static bool give_turns(Runner *runner, Error *error) {
             break;
         if (slot->run->check->label.hidden && runner->run->hidden_began == 0)
             runner->run->hidden_began = clock_ticks();
-        if (!slot->is_running && !sandbox_let_go(&slot->job_handle, error))
+        if (!slot->is_running && !sandbox_start_held(&slot->job_handle, error))
             return false;
         slot->is_running = true;
     }

@@ -8,6 +8,7 @@
 
 #define LARGEST_PAYLOAD GIB
 
+/* Room for an SCM_RIGHTS control message, aligned as its header must be. */
 typedef union {
     struct cmsghdr header;
     char room[CMSG_SPACE(CHANNEL_MOST_FDS * sizeof(int))];
@@ -43,6 +44,20 @@ bool channel_send(int channel, const void *message, size_t size, const int *fds,
     return TEMP_FAILURE_RETRY(sendmsg(channel, &packet, MSG_NOSIGNAL)) == (ssize_t)size;
 }
 
+/* Hands over the first `wanted` descriptors of a whole message, and closes all the others. */
+static void take_descriptors(const Rights *rights, size_t sent, bool is_whole, int *fds,
+                             size_t wanted) {
+    for (size_t i = 0; i < CHANNEL_MOST_FDS; i++) {
+        int fd = -1;
+        if (i < sent)
+            memcpy(&fd, rights->room + CMSG_LEN(0) + i * sizeof(int), sizeof fd);
+        if (!is_whole || i >= wanted)
+            fd_close(&fd);
+        if (i < wanted)
+            fds[i] = fd;
+    }
+}
+
 bool channel_receive(int channel, void *message, size_t size, int *fds, size_t fd_count) {
     Rights rights = {.room = {0}};
     struct iovec part = {message, size};
@@ -58,15 +73,8 @@ bool channel_receive(int channel, void *message, size_t size, int *fds, size_t f
     const bool has_rights = received >= 0 && packet.msg_controllen >= CMSG_LEN(0) &&
                             rights.header.cmsg_type == SCM_RIGHTS;
     const size_t sent = has_rights ? (rights.header.cmsg_len - CMSG_LEN(0)) / sizeof(int) : 0;
-    for (size_t i = 0; i < CHANNEL_MOST_FDS; i++) {
-        int fd = -1;
-        if (i < sent)
-            memcpy(&fd, rights.room + CMSG_LEN(0) + i * sizeof(int), sizeof fd);
-        if (!is_whole || i >= fd_count)
-            fd_close(&fd);
-        if (i < fd_count)
-            fds[i] = fd;
-    }
+    take_descriptors(&rights, sent, is_whole, fds, fd_count);
+
     if (!is_whole && received >= 0)
         errno = received == 0 ? EPIPE : EBADMSG;
     return is_whole;
@@ -87,13 +95,15 @@ void payload_add_text(Buf *payload, const char *text) {
 
 int payload_seal(const Buf *payload) {
     SCOPED_FD int fd = memfd_create("parcel", MFD_CLOEXEC);
-    if (fd < 0 || !fd_write(fd, payload->data, payload->size) || lseek(fd, 0, SEEK_SET) != 0)
+    if (fd < 0 || !fd_write(fd, payload->data, payload->size))
+        return -1;
+    if (lseek(fd, 0, SEEK_SET) != 0)
         return -1;
     return fd_take(&fd);
 }
 
 bool payload_open(Pool *pool, int fd, Payload *payload) {
-    *payload = (Payload){buf_new(pool), 0};
+    *payload = (Payload){.bytes = buf_new(pool)};
     return fd_read(fd, LARGEST_PAYLOAD, &payload->bytes);
 }
 
@@ -105,8 +115,14 @@ bool payload_take(Payload *payload, Strings *list) {
         VEC_PUSH(bytes->pool, list, item);
         payload->at += strlen(item) + 2;
     }
+
+    /* Set even on success: a caller that finds the list unfit fails with this cause. */
     errno = EBADMSG;
-    return payload->at < bytes->size && bytes->data[payload->at++] == '.';
+    if (payload->at >= bytes->size)
+        return false;
+    const char mark = bytes->data[payload->at];
+    payload->at++;
+    return mark == '.';
 }
 
 bool payload_take_text(Payload *payload, const char **text) {

@@ -1,8 +1,11 @@
 #include "examiner/sandbox/kernel_features.h"
 
-#include "examiner/sandbox/cell.h"
-#include "examiner/sandbox/launcher.h"
+#include "examiner/sandbox/channel.h"
+#include "examiner/sandbox/launcher_protocol.h"
+#include "examiner/sandbox/loopback.h"
 #include "examiner/sandbox/mounts.h"
+#include "examiner/sandbox/privileges.h"
+#include "examiner/sandbox/seccomp.h"
 #include "examiner/sandbox/user_ids.h"
 
 #include <errno.h>
@@ -24,7 +27,8 @@ static const long NAMESPACES[TRIAL_COUNT] = {
     [TRIAL_LOOPBACK] = CLONE_NEWNET,
 };
 
-/* A mount namespace that a new user namespace owns passes no mount back to the host. */
+/* The trial's mounts cannot reach the host: the kernel propagates none out of a mount namespace
+ * that belongs to a new user namespace. */
 static bool attempt(Trial trial, uid_t user, gid_t group, Error *error) {
     SCOPED_POOL(local);
     SyscallFilter filter;
@@ -32,15 +36,19 @@ static bool attempt(Trial trial, uid_t user, gid_t group, Error *error) {
     case TRIAL_USER_NAMESPACES:
         return user_ids_map_cell(user, group, error);
     case TRIAL_MOUNTS:
-        return mount_disk("/dev", MIB, error) &&
-               mount_restrict("/dev", MOUNT_SEALED | MOUNT_NO_LINKS, error);
+        if (!mount_disk("/dev", MIB, error))
+            return false;
+        return mount_restrict("/dev", MOUNT_SEALED | MOUNT_NO_LINKS, error);
     case TRIAL_PROC:
         return mount_fresh("proc", "/proc", MS_NODEV | MS_NOEXEC, NULL, error);
     case TRIAL_LOOPBACK:
-        return cell_raise_loopback(error);
+        return loopback_bring_up(error);
     case TRIAL_FILTER:
-        return syscall_filter_compile(local, false, &filter, error) &&
-               user_ids_drop_privileges(error) && syscall_filter_load(&filter, error);
+        if (!syscall_filter_compile(local, false, &filter, error))
+            return false;
+        if (!privileges_drop(error))
+            return false;
+        return syscall_filter_load(&filter, error);
     default:
         return true;
     }
@@ -60,7 +68,8 @@ bool trial_run(Trial trial, Error *error) {
         return FAIL_ERRNO(error, "cannot create the namespaces");
     if (child == 0) {
         progress.worked = attempt(trial, user, group, &progress.error);
-        _exit(channel_send(far_end, &progress, sizeof progress, NULL, 0) ? 0 : 1);
+        const bool is_sent = channel_send(far_end, &progress, sizeof progress, NULL, 0);
+        _exit(is_sent ? 0 : 1);
     }
     fd_close(&far_end);
     const bool answered = channel_receive(near_end, &progress, sizeof progress, NULL, 0);

@@ -1,4 +1,5 @@
-/* Each kernel feature that cells need, tried by itself in a process that then ends. */
+/* Tries each kernel feature that cells need, by itself and in a process that then ends, so that
+ * `warrant doctor` can tell which one the host lacks. */
 #pragma once
 
 #include "base/error.h"

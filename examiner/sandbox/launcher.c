@@ -1,6 +1,8 @@
 #include "examiner/sandbox/launcher.h"
 
 #include "examiner/sandbox/cgroup.h"
+#include "examiner/sandbox/channel.h"
+#include "examiner/sandbox/serialize.h"
 #include "examiner/sandbox/staging_root.h"
 #include "examiner/sandbox/supervisor.h"
 #include "examiner/sandbox/user_ids.h"
@@ -12,49 +14,77 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static void report(bool worked, const Site *site, const Error *error) {
-    const Progress progress = {worked, site->host_features, *error};
-    if (!channel_send(LAUNCHER_CHANNEL, &progress, sizeof progress, NULL, 0) || !worked)
+/* Ends the launcher if the stage has failed, or if warrant has gone. */
+static void report_progress(bool worked, const SandboxContext *context, const Error *error) {
+    const Progress progress = {
+        .worked = worked, .host_features = context->host_features, .error = *error};
+    const bool is_sent = channel_send(LAUNCHER_CHANNEL, &progress, sizeof progress, NULL, 0);
+    if (!is_sent || !worked)
         _exit(2);
 }
 
-static bool detach(bool is_bare, Error *error) {
+static bool enter_namespaces(bool is_bare, Error *error) {
     (void)umask(022);
     if (close_range(LAUNCHER_CHANNEL + 1, ~0U, 0) != 0)
         return FAIL_ERRNO(error, "cannot close inherited descriptors");
-    /* The kernel reaps the wardens, and a final wait lasts until the last has ended. */
+
+    /* With SIGCHLD ignored, the kernel reaps the supervisors, and wait() blocks until the last one
+     * has ended. */
     if (signal(SIGCHLD, SIG_IGN) == SIG_ERR)
         return FAIL_ERRNO(error, "cannot handle signals");
-    return is_bare || unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0 ||
-           FAIL_ERRNO(error, "cannot create a user namespace");
-}
 
-static bool prepare(Pool *pool, Site *site, Error *error) {
-    int fds[PLAN_FDS];
-    if (!channel_receive(LAUNCHER_CHANNEL, &site->plan.terms, sizeof(PlanSettings), fds,
-                         PLAN_FDS) ||
-        !plan_unpack(pool, fds[PLAN_PAYLOAD], &site->plan))
-        return FAIL_ERRNO(error, "cannot read the sandbox's plan");
-    fd_close(&fds[PLAN_PAYLOAD]);
-    if (site->plan.terms.is_bare)
+    if (is_bare)
         return true;
-    if (!syscall_filter_compile(pool, site->plan.live.count > 0, &site->filter, error) ||
-        !staging_root_build(&site->plan, &site->host_features.overlays, error) ||
-        !user_ids_leave_root(error))
-        return false;
-    site->cgroups = fds[PLAN_CGROUP];
-    site->host_features.cgroups = site->cgroups >= 0 && cgroup_is_usable(site->cgroups);
+    if (unshare(CLONE_NEWUSER | CLONE_NEWNS) != 0)
+        return FAIL_ERRNO(error, "cannot create a user namespace");
     return true;
 }
 
-static void serve(const Site *site) {
-    JobSettings terms;
+/* Warrant sends the plan once it has written the ID maps of the launcher's namespace. */
+static bool receive_plan(Pool *pool, SandboxPlan *plan, int *cgroup, Error *error) {
+    int fds[PLAN_FDS];
+    if (!channel_receive(LAUNCHER_CHANNEL, &plan->terms, sizeof plan->terms, fds, PLAN_FDS))
+        return FAIL_ERRNO(error, "cannot read the sandbox's plan");
+    if (!plan_unpack(pool, fds[PLAN_PAYLOAD], plan))
+        return FAIL_ERRNO(error, "cannot read the sandbox's plan");
+    fd_close(&fds[PLAN_PAYLOAD]);
+    *cgroup = fds[PLAN_CGROUP];
+    return true;
+}
+
+static bool prepare_for_cells(Pool *pool, SandboxContext *context, Error *error) {
+    int cgroup = -1;
+    if (!receive_plan(pool, &context->plan, &cgroup, error))
+        return false;
+    if (context->plan.terms.is_bare)
+        return true;
+
+    const bool writes_on_host = context->plan.live.count > 0;
+    if (!syscall_filter_compile(pool, writes_on_host, &context->filter, error))
+        return false;
+    if (!staging_root_build(&context->plan, &context->host_features.overlays, error))
+        return false;
+
+    /* Only now, because the staging root may show folders that only root can reach. */
+    if (!user_ids_leave_root(error))
+        return false;
+
+    /* Try the cgroup as the user that the supervisors will be. */
+    context->parent_cgroup = cgroup;
+    if (cgroup >= 0)
+        context->host_features.cgroups = cgroup_is_usable(cgroup);
+    return true;
+}
+
+/* Returns when warrant closes the channel. */
+static void serve_jobs(const SandboxContext *context) {
+    JobSettings settings;
     int fds[JOB_FDS];
-    while (channel_receive(LAUNCHER_CHANNEL, &terms, sizeof terms, fds, JOB_FDS)) {
+    while (channel_receive(LAUNCHER_CHANNEL, &settings, sizeof settings, fds, JOB_FDS)) {
         const pid_t supervisor = fork();
         if (supervisor == 0) {
             fd_close(&(int){LAUNCHER_CHANNEL});
-            supervisor_main(site, &terms, fds);
+            supervisor_main(context, &settings, fds);
         }
         if (supervisor < 0) {
             Error error;
@@ -68,13 +98,18 @@ static void serve(const Site *site) {
 
 _Noreturn void launcher_main(void) {
     SCOPED_POOL(pool);
-    Site site = {0};
+    SandboxContext context = {0};
     Error error = {0};
-    if (!channel_receive(LAUNCHER_CHANNEL, &site.plan.terms, sizeof(PlanSettings), NULL, 0))
+    if (!channel_receive(LAUNCHER_CHANNEL, &context.plan.terms, sizeof(PlanSettings), NULL, 0))
         die(SANDBOX_LAUNCHER " is started only by warrant itself");
-    report(detach(site.plan.terms.is_bare, &error), &site, &error);
-    report(prepare(pool, &site, &error), &site, &error);
-    serve(&site);
+
+    const bool has_entered = enter_namespaces(context.plan.terms.is_bare, &error);
+    report_progress(has_entered, &context, &error);
+
+    const bool is_prepared = prepare_for_cells(pool, &context, &error);
+    report_progress(is_prepared, &context, &error);
+
+    serve_jobs(&context);
     while (wait(NULL) >= 0 || errno == EINTR)
         continue;
     _exit(0);

@@ -21,9 +21,10 @@ static const char *upper_of(Pool *pool, const char *root, const Variant *variant
 
 static const char *result_of(Pool *pool, const char *root, const PlanSettings *setup,
                              const Variant *variant, size_t step) {
-    return setup->has_inputs[step] && !(variant->redone >> step & 1)
-               ? pool_printf(pool, "%s" SANDBOX_RESULTS "/%zu", root, step)
-               : upper_of(pool, root, variant, step);
+    const bool is_redone = variant->redone >> step & 1;
+    if (setup->has_inputs[step] && !is_redone)
+        return pool_printf(pool, "%s" SANDBOX_RESULTS "/%zu", root, step);
+    return upper_of(pool, root, variant, step);
 }
 
 const char *layer_result(Pool *pool, const char *root, const PlanSettings *setup, size_t step) {
@@ -78,9 +79,11 @@ bool layers_clear(const JobSettings *job, Error *error) {
 static bool copy_patched(const char *from, const char *root, const Variant *variant, const char *to,
                          Error *error) {
     SCOPED_POOL(local);
-    return copy_tree(from, to, UNPACK_OWN, UINT64_MAX, error) &&
-           (variant->lane == 0 ||
-            copy_tree(view_at(local, root, variant->patch), to, UNPACK_OWN, UINT64_MAX, error));
+    if (!copy_tree(from, to, UNPACK_OWN, UINT64_MAX, error))
+        return false;
+    if (variant->lane == 0)
+        return true;
+    return copy_tree(view_at(local, root, variant->patch), to, UNPACK_OWN, UINT64_MAX, error);
 }
 
 bool layers_copy(const char *root, const PlanSettings *setup, const JobSettings *job,
@@ -89,48 +92,68 @@ bool layers_copy(const char *root, const PlanSettings *setup, const JobSettings 
     const Variant *variant = &job->variant;
     if (layers_is_apart(setup, job))
         return copy_patched(layers_view(local, root, job), root, variant, to, error);
-    /* The latest step without inputs holds all that lies below it. */
+
+    /* The latest step without inputs has a whole copy of the workspace, so start from that. If
+     * there is no such step, start from the snapshot. */
     size_t first = job->step;
     while (first > 0 && setup->has_inputs[first - 1])
         first--;
-    if (first == 0 &&
-        !copy_patched(pool_printf(local, "%s" SANDBOX_SNAPSHOT, root), root, variant, to, error))
+    if (first > 0)
+        first--;
+    else if (!copy_patched(pool_printf(local, "%s" SANDBOX_SNAPSHOT, root), root, variant, to,
+                           error))
         return false;
-    for (size_t step = first > 0 ? first - 1 : 0; step < job->step; step++)
-        if (!copy_tree(result_of(local, root, setup, variant, step), to, UNPACK_OWN, UINT64_MAX,
-                       error))
+
+    for (size_t step = first; step < job->step; step++) {
+        const char *layer = result_of(local, root, setup, variant, step);
+        if (!copy_tree(layer, to, UNPACK_OWN, UINT64_MAX, error))
             return false;
+    }
     return true;
 }
 
-/* An input that the step left alone must not hide what an earlier step made of it. */
-static bool drop_untouched(const char *inputs, const char *made, Error *error) {
+/* Inputs are unpacked with the time TAR_TIME, which a write would have changed. */
+static bool is_untouched(int folder, const TreeFile *input) {
+    struct stat status;
+    if (fstatat(folder, path_name(input->path), &status, AT_SYMLINK_NOFOLLOW) != 0)
+        return false;
+    if (!S_ISREG(status.st_mode))
+        return false;
+
+    const bool is_executable = (status.st_mode & S_IXUSR) != 0;
+    const bool has_same_mode = is_executable == (input->kind == FILE_EXECUTABLE);
+    return status.st_mtime == TAR_TIME && (uint64_t)status.st_size == input->size && has_same_mode;
+}
+
+/* Removes from a step's layer the inputs that the step left alone. In the stack of layers, they
+ * would hide what an earlier step made of the same files. */
+static bool drop_untouched(const char *inputs, const char *layer, Error *error) {
     SCOPED_POOL(local);
-    SCOPED_FD int top = open(made, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    SCOPED_FD int top = open(layer, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (top < 0)
+        return FAIL_ERRNO(error, "cannot open %s", layer);
     Tree *given = NULL;
-    if (top < 0 || !tree_list(local, inputs, NULL, &given, error))
-        return top < 0 && FAIL_ERRNO(error, "cannot open %s", made);
+    if (!tree_list(local, inputs, NULL, &given, error))
+        return false;
+
     EACH (file, given->files) {
         SCOPED_FD int folder =
             fd_open_beneath(top, path_parent(local, file->path), O_PATH | O_DIRECTORY);
-        const char *name = path_name(file->path);
-        struct stat status;
-        if (folder >= 0 && fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-            S_ISREG(status.st_mode) && status.st_mtime == TAR_TIME &&
-            (uint64_t)status.st_size == file->size &&
-            ((status.st_mode & S_IXUSR) != 0) == (file->kind == FILE_EXECUTABLE) &&
-            unlinkat(folder, name, 0) != 0)
+        if (folder < 0 || !is_untouched(folder, file))
+            continue;
+        if (unlinkat(folder, path_name(file->path), 0) != 0)
             return FAIL_ERRNO(error, "cannot remove %s", file->path);
     }
     return true;
 }
 
-/* Sparse files and hard links take little of the step's disk, so the copy has a limit too. */
 bool layers_keep(const char *root, const PlanSettings *setup, const JobSettings *job,
                  Error *error) {
     SCOPED_POOL(local);
     const char *made = upper_of(local, root, &job->variant, job->step);
     const char *kept = result_of(local, root, setup, &job->variant, job->step);
-    return (same(made, kept) || copy_tree(made, kept, UNPACK_OWN, setup->disk, error)) &&
-           drop_untouched(layers_view(local, root, job), kept, error);
+    /* Sparse files and hard links take little of the step's disk, so the copy has a limit too. */
+    if (!same(made, kept) && !copy_tree(made, kept, UNPACK_OWN, setup->disk, error))
+        return false;
+    return drop_untouched(layers_view(local, root, job), kept, error);
 }

@@ -18,6 +18,7 @@ typedef enum {
 MUST_CHECK bool mount_bind(const char *source, const char *target, unsigned rules, Error *error);
 /* Adds rules to the one mount at `target`. */
 MUST_CHECK bool mount_restrict(const char *target, unsigned rules, Error *error);
+/* Mounts a new file system of this type, always with MS_NOSUID. */
 MUST_CHECK bool mount_fresh(const char *type, const char *target, unsigned long flags,
                             const char *options, Error *error);
 /* A disk in memory, which counts as full only once more than `size` bytes are on it. */

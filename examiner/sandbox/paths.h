@@ -1,7 +1,7 @@
 /* Where things are, in the staging root and in a cell. */
 #pragma once
 
-/* A cell's user, inside it; and outside, when root started it. */
+/* A cell's user is CELL_USER inside. If root started the cell, it is UNPRIVILEGED_USER outside. */
 enum { CELL_USER = 1000, UNPRIVILEGED_USER = 65534 };
 #define CELL_NAME "warrant"
 
@@ -15,9 +15,9 @@ enum { CELL_USER = 1000, UNPRIVILEGED_USER = 65534 };
 #define CELL_LISTENERS CELL_OWN "/listeners"
 #define CELL_BRIDGE CELL_OWN "/bridge"
 #define CELL_GIT CELL_OWN "/git"           /* where the workspace's .git leads */
-#define CELL_SNAPSHOT CELL_OWN "/snapshot" /* read-only; that repository is made from it */
+#define CELL_SNAPSHOT CELL_OWN "/snapshot" /* read-only; CELL_GIT is made from it */
 #define REPORT_FILE "cases"
-#define LOG_FILE "names" /* beside it: see names/log.h */
+#define LOG_FILE "names" /* in CELL_REPORT, like REPORT_FILE: see test_names/log.h */
 #define CELL_EXEC_SERVER CELL_OWN "/door"
 #define CELL_SECRETS CELL_OWN "/secrets" /* the names of the variables that stand-ins withhold */
 #define RUNNER "warrant-run"

@@ -9,22 +9,33 @@
 #include "examiner/sandbox/sysfs.h"
 #include "examiner/snapshot/unpack.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mount.h>
-
-#include <errno.h>
 #include <unistd.h>
 
 /* Where the staging root, and the cell's disk in it, are while the root is built. */
 #define STAGING_ROOT "/.yard"
 #define DISK STAGING_ROOT STAGING_ROOT_CELL
 
-/* A folder of the cell's disk, shown at `target`. */
+/* Makes the folder `name` on the cell's disk, and shows it at `target`. */
 static bool add_writable(const char *name, const char *target, Error *error) {
     SCOPED_POOL(local);
     const char *source = path_join(local, DISK, name);
-    return folder_make(source, 0755, error) && mount_bind(source, target, 0, error);
+    if (!folder_make(source, 0755, error))
+        return false;
+    return mount_bind(source, target, 0, error);
+}
+
+static bool add_system_entry(const char *name, Error *error) {
+    SCOPED_POOL(local);
+    const char *source = path_join(local, STAGING_ROOT STAGING_ROOT_SYSTEM, name);
+    const char *target = path_join(local, "/", name);
+    char *link = pool_alloc(local, TREE_LONGEST_PATH + 1, 1);
+    if (readlink(source, link, TREE_LONGEST_PATH) > 0)
+        return mount_symlink(link, target, error);
+    return mount_bind(source, target, 0, error);
 }
 
 static bool add_system(Error *error) {
@@ -34,36 +45,46 @@ static bool add_system(Error *error) {
     Strings names = {0};
     if (system < 0 || !folder_list(local, system, SIZE_MAX, &names))
         return FAIL_ERRNO(error, "cannot list the system folders");
-    EACH (name, names) {
-        const char *source = path_join(local, STAGING_ROOT STAGING_ROOT_SYSTEM, *name);
-        const char *target = path_join(local, "/", *name);
-        char *link = pool_alloc(local, TREE_LONGEST_PATH + 1, 1);
-        if (!(readlink(source, link, TREE_LONGEST_PATH) > 0 ? mount_symlink(link, target, error)
-                                                            : mount_bind(source, target, 0, error)))
+    EACH (name, names)
+        if (!add_system_entry(*name, error))
             return false;
-    }
-    return mount_fresh("devpts", "/dev/pts", MS_NOEXEC, "ptmxmode=666,mode=620,max=256", error) &&
-           add_writable("shm", "/dev/shm", error) && add_writable("tmp", "/tmp", error) &&
-           mount_symlink("/tmp", "/var/tmp", error) && add_writable("home", CELL_HOME, error);
+
+    /* A new devpts has none of the host's terminals. */
+    return mount_fresh("devpts", "/dev/pts", MS_NOEXEC, "ptmxmode=666,mode=620,max=256", error);
 }
 
+static bool add_temporary_folders(Error *error) {
+    if (!add_writable("shm", "/dev/shm", error))
+        return false;
+    if (!add_writable("tmp", "/tmp", error))
+        return false;
+    if (!mount_symlink("/tmp", "/var/tmp", error))
+        return false;
+    return add_writable("home", CELL_HOME, error);
+}
+
+/* A new /proc shows only the cell's processes. Its parts that change the kernel are read-only. */
 static bool add_proc(Error *error) {
-    static const char *const SETTINGS[] = {"/proc/sys", "/proc/sysrq-trigger", "/proc/irq",
-                                           "/proc/bus"};
+    static const char *const KERNEL_SETTINGS[] = {"/proc/sys", "/proc/sysrq-trigger", "/proc/irq",
+                                                  "/proc/bus"};
     if (!mount_fresh("proc", "/proc", MS_NODEV | MS_NOEXEC, NULL, error))
         return false;
-    for (size_t i = 0; i < LENGTH(SETTINGS); i++)
-        if (file_exists(SETTINGS[i]) && !mount_bind(SETTINGS[i], SETTINGS[i], MOUNT_SEALED, error))
+    for (size_t i = 0; i < LENGTH(KERNEL_SETTINGS); i++)
+        if (file_exists(KERNEL_SETTINGS[i]) &&
+            !mount_bind(KERNEL_SETTINGS[i], KERNEL_SETTINGS[i], MOUNT_SEALED, error))
             return false;
     return true;
 }
 
-/* Tools look for themselves under $HOME, so what was mounted from the user's home is linked from
- * the cell's. A mount inside another is there already. */
-static bool add_alias(const SandboxMount *mount, Error *error) {
+/* Tools look for their files under $HOME, so what was mounted from the user's home gets a link from
+ * the cell's home. */
+static bool add_home_link(const SandboxMount *mount, Error *error) {
     SCOPED_POOL(local);
-    const char *alias = path_join(local, CELL_HOME, mount->in_home);
-    return file_exists(alias) || mount_symlink(mount->target, alias, error);
+    const char *link = path_join(local, CELL_HOME, mount->in_home);
+    /* It exists if `in_home` is empty, or if this mount lies inside one that has a link. */
+    if (file_exists(link))
+        return true;
+    return mount_symlink(mount->target, link, error);
 }
 
 static bool add_mounts(const SandboxPlan *plan, bool has_listeners, Error *error) {
@@ -73,9 +94,10 @@ static bool add_mounts(const SandboxPlan *plan, bool has_listeners, Error *error
         const SandboxMount *mount = &plan->mounts.items[i];
         if (!has_listeners && path_within(mount->source, listeners))
             continue;
-        if (!mount_bind(pool_printf(local, STAGING_ROOT STAGING_ROOT_MOUNTS "/%zu", i),
-                        mount->target, 0, error) ||
-            !add_alias(mount, error))
+        const char *source = pool_printf(local, STAGING_ROOT STAGING_ROOT_MOUNTS "/%zu", i);
+        if (!mount_bind(source, mount->target, 0, error))
+            return false;
+        if (!add_home_link(mount, error))
             return false;
     }
     return true;
@@ -83,56 +105,72 @@ static bool add_mounts(const SandboxPlan *plan, bool has_listeners, Error *error
 
 static bool add_agents_folders(const SandboxPlan *plan, Error *error) {
     EACH (live, plan->live)
-        if (!add_alias(&live->mount, error))
+        if (!add_home_link(&live->mount, error))
             return false;
-    return live_add_to_cell(plan, STAGING_ROOT, error) && add_writable("run", AGENT_OWN, error);
+    if (!live_mounts_add_to_cell(plan, STAGING_ROOT, error))
+        return false;
+    return add_writable("run", AGENT_OWN, error);
 }
 
 /* A throwaway, writable view of the check's files. */
 static bool add_check(const CellPlan *plan, Error *error) {
     SCOPED_POOL(local);
-    const char *view = layers_view(local, STAGING_ROOT, plan->terms);
-    if (plan->site->host_features.overlays)
+    const char *view = layers_view(local, STAGING_ROOT, plan->settings);
+    if (plan->context->host_features.overlays)
         return mount_overlay(view, DISK "/check", CELL_CHECK, error);
-    return copy_tree(view, DISK "/check", UNPACK_OWN, UINT64_MAX, error) &&
-           mount_bind(DISK "/check", CELL_CHECK, 0, error);
+    if (!copy_tree(view, DISK "/check", UNPACK_OWN, UINT64_MAX, error))
+        return false;
+    return mount_bind(DISK "/check", CELL_CHECK, 0, error);
 }
 
 static bool add_repository(Error *error) {
-    return add_writable("git", CELL_GIT, error) &&
-           mount_bind(STAGING_ROOT SANDBOX_SNAPSHOT, CELL_SNAPSHOT, 0, error);
+    if (!add_writable("git", CELL_GIT, error))
+        return false;
+    return mount_bind(STAGING_ROOT SANDBOX_SNAPSHOT, CELL_SNAPSHOT, 0, error);
 }
 
-/* A throwaway view of the workspace too, except that what a step writes goes to a disk that
- * outlasts its cell.
- */
+static bool copy_workspace(const CellPlan *plan, const char *disk, const char *copy, Error *error) {
+    if (!folder_make(disk, 0755, error))
+        return false;
+    return layers_copy(STAGING_ROOT, &plan->context->plan.terms, plan->settings, copy, error);
+}
+
+/* A writable view of the workspace. What a step of setup writes goes to a disk that outlasts its
+ * cell. What any other job writes is thrown away. */
 static bool add_workspace(const CellPlan *plan, Error *error) {
     SCOPED_POOL(local);
-    const PlanSettings *setup = &plan->site->plan.terms;
-    const JobSettings *job = plan->terms;
-    const char *disk = job->kind == JOB_STEP
-                           ? layer_disk(local, STAGING_ROOT, job->variant.lane, job->step)
-                           : DISK "/workspace";
+    const PlanSettings *setup = &plan->context->plan.terms;
+    const JobSettings *job = plan->settings;
+    const char *disk = DISK "/workspace";
+    if (job->kind == JOB_STEP)
+        disk = layer_disk(local, STAGING_ROOT, job->variant.lane, job->step);
+
+    /* A step with inputs sees only those, so it gets neither the snapshot nor an overlay on it. */
+    if (!layers_is_apart(setup, job)) {
+        if (!add_repository(error))
+            return false;
+        if (plan->context->host_features.overlays)
+            return mount_overlay(layers_stack(local, STAGING_ROOT, setup, job), disk,
+                                 CELL_WORKSPACE, error);
+    }
+
     const char *copy = path_join(local, disk, "upper");
-    if (!layers_is_apart(setup, job) && !add_repository(error))
+    if (!copy_workspace(plan, disk, copy, error)) {
+        if (errno == ENOSPC)
+            error_add_context(error, "a real copy of the workspace needs a higher limits.disk");
         return false;
-    if (plan->site->host_features.overlays && !layers_is_apart(setup, job))
-        return mount_overlay(layers_stack(local, STAGING_ROOT, setup, job), disk, CELL_WORKSPACE,
-                             error);
-    if (!folder_make(disk, 0755, error) || !layers_copy(STAGING_ROOT, setup, job, copy, error))
-        return errno == ENOSPC &&
-               FAIL_WITHIN(error, "a real copy of the workspace needs a higher limits.disk");
+    }
     return mount_bind(copy, CELL_WORKSPACE, 0, error);
 }
 
-/* What the check's side of a split job has where the other has the workspace. */
+/* Fills CELL_WORKSPACE in the check's cell of a split job, which never has the builder's files. */
 static bool add_stand_ins_or_tests(const CellPlan *plan, Error *error) {
     SCOPED_POOL(local);
-    if (!plan->terms->tests.is_used)
+    if (!plan->settings->tests.is_used)
         return mount_bind(STAGING_ROOT STAGING_ROOT_STANDINS, CELL_WORKSPACE, MOUNT_SEALED, error);
     const Strings layers =
-        layers_of_tests(local, STAGING_ROOT, &plan->site->plan.terms, plan->terms);
-    if (plan->site->host_features.overlays)
+        layers_of_tests(local, STAGING_ROOT, &plan->context->plan.terms, plan->settings);
+    if (plan->context->host_features.overlays)
         return mount_overlay(strings_join(local, &layers, ":"), DISK "/tests", CELL_WORKSPACE,
                              error);
     for (size_t i = layers.count; i-- > 0;)
@@ -141,47 +179,107 @@ static bool add_stand_ins_or_tests(const CellPlan *plan, Error *error) {
     return mount_bind(DISK "/tests", CELL_WORKSPACE, 0, error);
 }
 
+/* Tells the stand-ins which variables to keep from the workspace's cell. */
 static bool add_secret_names(const Strings *secrets, Error *error) {
     SCOPED_POOL(local);
     Buf names = buf_new(local);
     EACH (secret, *secrets)
         buf_printf(&names, "%.*s=\n", (int)strcspn(*secret, "="), *secret);
-    return names.size == 0 || file_create(CELL_SECRETS, names.data, names.size, 0444, error);
+    if (names.size == 0)
+        return true;
+    return file_create(CELL_SECRETS, names.data, names.size, 0444, error);
 }
 
-static bool add_folders(const CellPlan *plan, const Strings *secrets, Error *error) {
-    if (plan->terms->kind == JOB_AGENT)
-        return add_agents_folders(&plan->site->plan, error);
-    if (plan->terms->kind != JOB_CHECK)
-        return plan->terms->kind == JOB_TOOL || add_workspace(plan, error);
-    const bool leaves_files = plan->terms->has_report || plan->terms->has_listeners;
-    if (leaves_files && plan->kind != CELL_WORKSPACE_SIDE &&
-        !add_writable("report", CELL_REPORT, error))
+static bool add_shared_job_folders(const CellPlan *plan, Error *error) {
+    if (!add_workspace(plan, error))
         return false;
-    if (plan->kind == CELL_TOGETHER)
-        return add_workspace(plan, error) && add_check(plan, error) &&
-               add_writable("shared", CELL_SHARED, error) &&
-               mount_bind(STAGING_ROOT STAGING_ROOT_SHARED_BIN, CELL_BIN, 0, error);
-    /* What one side puts there, the other can neither run nor be led astray by. */
+    if (!add_check(plan, error))
+        return false;
+    if (!add_writable("shared", CELL_SHARED, error))
+        return false;
+    return mount_bind(STAGING_ROOT STAGING_ROOT_SHARED_BIN, CELL_BIN, 0, error);
+}
+
+static bool add_split_job_folders(const CellPlan *plan, const Strings *secrets, Error *error) {
+    /* Both cells write to this folder. Neither may run a program or follow a link that the other
+     * has put there. */
     if (!mount_bind(STAGING_ROOT JOB_SHARED, CELL_SHARED, MOUNT_NO_EXEC | MOUNT_NO_LINKS, error))
         return false;
+
+    /* The builder's code gets the workspace, and nothing of the check. */
     if (plan->kind == CELL_WORKSPACE_SIDE)
         return add_workspace(plan, error);
-    return add_check(plan, error) && add_secret_names(secrets, error) &&
-           add_stand_ins_or_tests(plan, error) &&
-           mount_bind(STAGING_ROOT STAGING_ROOT_SPLIT_BIN, CELL_BIN, MOUNT_SEALED, error) &&
-           mount_bind(STAGING_ROOT JOB_EXEC_SERVER, CELL_EXEC_SERVER, 0, error);
+
+    if (!add_check(plan, error))
+        return false;
+    if (!add_secret_names(secrets, error))
+        return false;
+    if (!add_stand_ins_or_tests(plan, error))
+        return false;
+    if (!mount_bind(STAGING_ROOT STAGING_ROOT_SPLIT_BIN, CELL_BIN, MOUNT_SEALED, error))
+        return false;
+    return mount_bind(STAGING_ROOT JOB_EXEC_SERVER, CELL_EXEC_SERVER, 0, error);
 }
 
-/* The root is changed first, so that links on the way to a mount point lead where they will for
- * the check. What comes from the staging root is read-only already. */
+static bool add_job_folders(const CellPlan *plan, const Strings *secrets, Error *error) {
+    const JobSettings *job = plan->settings;
+    if (job->kind == JOB_AGENT)
+        return add_agents_folders(&plan->context->plan, error);
+    if (job->kind == JOB_TOOL)
+        return true;
+    if (job->kind != JOB_CHECK)
+        return add_workspace(plan, error);
+
+    const bool leaves_files = job->has_report || job->has_listeners;
+    const bool runs_the_check = plan->kind != CELL_WORKSPACE_SIDE;
+    if (leaves_files && runs_the_check && !add_writable("report", CELL_REPORT, error))
+        return false;
+    if (plan->kind == CELL_TOGETHER)
+        return add_shared_job_folders(plan, error);
+    return add_split_job_folders(plan, secrets, error);
+}
+
+static bool enter_empty_root(uint64_t disk_size, Error *error) {
+    const char *root = STAGING_ROOT_CELL "/root";
+    if (!mount_disk(STAGING_ROOT_CELL, disk_size, error))
+        return false;
+    if (!folder_make(root, 0755, error))
+        return false;
+
+    /* pivot_root takes only a mount point. */
+    if (!mount_bind(root, root, 0, error))
+        return false;
+    return mount_pivot(root, STAGING_ROOT, error);
+}
+
+/* Most mounts in this file add no rules: a bind mount keeps those that its source has in the
+ * staging root. */
 bool rootfs_build(const CellPlan *plan, const Strings *secrets, Error *error) {
-    return mount_disk(STAGING_ROOT_CELL, plan->terms->limits.disk, error) &&
-           folder_make(STAGING_ROOT_CELL "/root", 0755, error) &&
-           mount_bind(STAGING_ROOT_CELL "/root", STAGING_ROOT_CELL "/root", 0, error) &&
-           mount_pivot(STAGING_ROOT_CELL "/root", STAGING_ROOT, error) && add_system(error) &&
-           add_proc(error) && sysfs_show_limits(&plan->terms->limits, plan->cgroup >= 0, error) &&
-           add_mounts(&plan->site->plan, plan->terms->has_listeners, error) &&
-           add_folders(plan, secrets, error) && mount_detach(STAGING_ROOT, error) &&
-           mount_restrict("/", MOUNT_SEALED, error);
+    const JobSettings *job = plan->settings;
+
+    /* First, so that a link on the way to a mount point leads where it will lead for the job. */
+    if (!enter_empty_root(job->limits.disk, error))
+        return false;
+
+    if (!add_system(error))
+        return false;
+    if (!add_temporary_folders(error))
+        return false;
+
+    /* The kernel allows a new /proc only while the staging root's whole one is still mounted. */
+    if (!add_proc(error))
+        return false;
+    if (!sysfs_show_limits(&job->limits, plan->cgroup >= 0, error))
+        return false;
+    if (!add_mounts(&plan->context->plan, job->has_listeners, error))
+        return false;
+    if (!add_job_folders(plan, secrets, error))
+        return false;
+
+    /* The staging root has the files of every check, so the cell must not keep it. */
+    if (!mount_detach(STAGING_ROOT, error))
+        return false;
+
+    /* Last, because the steps above make and remove mount points in the root. */
+    return mount_restrict("/", MOUNT_SEALED, error);
 }

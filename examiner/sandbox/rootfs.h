@@ -1,9 +1,8 @@
-/* A cell's root: the parts of the staging root that it may see, and one disk in memory for all it
- * writes.
- */
+/* Builds a cell's root, from the parts of the staging root that the cell may see and one disk in
+ * memory for all that it writes. */
 #pragma once
 
-#include "examiner/sandbox/cell.h"
+#include "examiner/sandbox/cell_plan.h"
 
 /* Call as the cell's first process, with its IDs mapped. On success the staging root is out of
  * reach. */

@@ -13,8 +13,9 @@ static const char START[] =
     "\"$WARRANT_WORKSPACE\"/* | \"$WARRANT_SHARED\"/*) ;;\n"
     "*)\n";
 
-/* As under split, the name of a file of the check's must not come to mean the builder's. That ends
- * the check's own process group, since a mere status could be taken for the program's. */
+/* The command starts in the workspace, where the name of one of the check's files would mean the
+ * builder's file. The script then kills the check's process group, because the check could take a
+ * mere exit status for the program's own. */
 static const char REFUSE_OWN_FILES[] =
     "  for word; do\n"
     "    case $word in /*) continue ;; esac\n"
@@ -24,8 +25,8 @@ static const char REFUSE_OWN_FILES[] =
     "    kill 0; exit 125\n"
     "  done\n";
 
-/* Nor must a test runner take the builder's tests for the check's. The script's variables stay in a
- * subshell, since the caller may have exported the same names. */
+/* A test runner must not run the builder's tests where the check means its own. This part runs in a
+ * subshell, because the caller may have exported variables with the same names. */
 static const char FIND_RUNNER[] =
     "  (\n"
     "    runner=\"${1##*/} $2\" previous= patterns=\n"
@@ -43,7 +44,7 @@ static const char FIND_RUNNER[] =
     "    done\n"
     "    case $runner in\n";
 
-/* A test that the check has copied to the workspace is found there. */
+/* A test that the check has copied to the workspace is not refused: the runner finds it there. */
 static const char REFUSE_OWN_TESTS[] =
     "    esac\n"
     "    set -f\n"
@@ -61,14 +62,14 @@ static const char END[] = "  cd \"${WARRANT_WORKSPACE:-" CELL_WORKSPACE "}\" || 
                           "esac\n"
                           "exec \"$@\"\n";
 
-bool runner_script_write(const PlanSettings *terms, const char *folder, Error *error) {
+bool runner_script_write(const PlanSettings *settings, const char *folder, Error *error) {
     SCOPED_POOL(local);
     Buf text = buf_new(local);
     buf_puts(&text, START);
-    if (!terms->is_first_edition) {
+    if (!settings->is_first_edition) {
         buf_puts(&text, REFUSE_OWN_FILES);
         buf_puts(&text, FIND_RUNNER);
-        test_runners_add_cases(&text);
+        test_commands_add_cases(&text);
         buf_puts(&text, REFUSE_OWN_TESTS);
     }
     buf_puts(&text, END);

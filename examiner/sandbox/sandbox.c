@@ -1,20 +1,21 @@
-/* Warrant's own end of the sandbox. */
+/* The part of the sandbox that runs in warrant's own process. */
 #include "examiner/sandbox/sandbox.h"
 
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/process.h"
 #include "examiner/sandbox/cgroup.h"
-#include "examiner/sandbox/launcher.h"
+#include "examiner/sandbox/channel.h"
+#include "examiner/sandbox/launcher_protocol.h"
 #include "examiner/sandbox/live_mounts.h"
 #include "examiner/sandbox/paths.h"
+#include "examiner/sandbox/serialize.h"
 #include "examiner/sandbox/user_ids.h"
 #include "examiner/snapshot/unpack.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -29,14 +30,16 @@ uid_t sandbox_tree_owner(bool is_bare) {
     return !is_bare && geteuid() == 0 ? UNPRIVILEGED_USER : UNPACK_OWN;
 }
 
-static void stop(void *thing) {
+/* The launcher ends when its channel closes, once it has waited for its supervisors. */
+static void stop_launcher(void *thing) {
     Sandbox *sandbox = thing;
     fd_close(&sandbox->channel);
     if (sandbox->launcher > 0)
         (void)TEMP_FAILURE_RETRY(waitpid(sandbox->launcher, NULL, 0));
 }
 
-/* In a session of its own, so that Ctrl-C reaches only warrant, which then ends it in order. */
+/* The launcher gets a session of its own, so that Ctrl-C reaches only warrant, which then ends the
+ * sandbox in order. */
 static bool spawn_launcher(Sandbox *sandbox, Error *error) {
     char name[] = SANDBOX_LAUNCHER;
     char *const arguments[] = {name, NULL};
@@ -68,23 +71,43 @@ static bool spawn_launcher(Sandbox *sandbox, Error *error) {
     return true;
 }
 
-/* Starts the launcher's next step, and waits for it. The plan goes with descriptors. */
-static bool exchange(Sandbox *sandbox, const SandboxPlan *plan, const int *fds, size_t count,
-                     Error *error) {
+static bool await_progress(Sandbox *sandbox, Error *error) {
     Progress progress;
-    if (!channel_send(sandbox->channel, &plan->terms, sizeof plan->terms, fds, count))
-        return FAIL_ERRNO(error, "the launcher does not answer");
-    if (count > 0 && !live_send(plan, sandbox->channel, error))
-        return false;
     if (!channel_receive(sandbox->channel, &progress, sizeof progress, NULL, 0))
         return FAIL_ERRNO(error, "the launcher does not answer");
-    if (!progress.worked)
-        *error = progress.error;
     sandbox->host_features = progress.host_features;
-    return progress.worked;
+    if (!progress.worked) {
+        *error = progress.error;
+        return false;
+    }
+    return true;
 }
 
-HostFeatures sandbox_means(const Sandbox *sandbox) {
+static bool make_namespaces(Sandbox *sandbox, const PlanSettings *settings, Error *error) {
+    if (!channel_send(sandbox->channel, settings, sizeof *settings, NULL, 0))
+        return FAIL_ERRNO(error, "the launcher does not answer");
+    if (!await_progress(sandbox, error))
+        return false;
+    if (settings->is_bare)
+        return true;
+
+    /* The launcher could map only its own IDs. Root's full map must be written from outside. */
+    return user_ids_map_launcher(sandbox->launcher, error);
+}
+
+/* `cgroup` is -1 if there is none. */
+static bool send_plan(Sandbox *sandbox, const SandboxPlan *plan, int payload, int cgroup,
+                      Error *error) {
+    const int fds[PLAN_FDS] = {[PLAN_PAYLOAD] = payload, [PLAN_CGROUP] = cgroup};
+    const size_t count = cgroup < 0 ? PLAN_CGROUP : PLAN_FDS;
+    if (!channel_send(sandbox->channel, &plan->terms, sizeof plan->terms, fds, count))
+        return FAIL_ERRNO(error, "the launcher does not answer");
+    if (!live_mounts_send(plan, sandbox->channel, error))
+        return false;
+    return await_progress(sandbox, error);
+}
+
+HostFeatures sandbox_host_features(const Sandbox *sandbox) {
     return sandbox->host_features;
 }
 
@@ -94,14 +117,15 @@ bool sandbox_start(Pool *pool, const SandboxPlan *plan, Sandbox **sandbox, Error
     const Buf packed = plan_pack(local, plan);
     SCOPED_FD int payload = payload_seal(&packed);
     started->channel = -1;
-    pool_defer(pool, stop, started);
+    pool_defer(pool, stop_launcher, started);
     if (payload < 0)
         return FAIL_ERRNO(error, "cannot make a file in memory");
     SCOPED_FD int cgroup = plan->terms.is_bare ? -1 : cgroup_open_delegated();
-    const int fds[PLAN_FDS] = {[PLAN_PAYLOAD] = payload, [PLAN_CGROUP] = cgroup};
-    if (!spawn_launcher(started, error) || !exchange(started, plan, NULL, 0, error) ||
-        (!plan->terms.is_bare && !user_ids_map_launcher(started->launcher, error)) ||
-        !exchange(started, plan, fds, cgroup < 0 ? PLAN_CGROUP : PLAN_FDS, error))
+    if (!spawn_launcher(started, error))
+        return false;
+    if (!make_namespaces(started, &plan->terms, error))
+        return false;
+    if (!send_plan(started, plan, payload, cgroup, error))
         return false;
     *sandbox = started;
     return true;
@@ -120,39 +144,50 @@ bool sandbox_submit(const Sandbox *sandbox, const Job *job, JobHandle *job_handl
                               [JOB_SCRIPT] = script,
                               [JOB_OUTPUT] = output,
                               [JOB_STREAM] = job->stream};
-    if (!channel_send(sandbox->channel, &job->terms, sizeof job->terms, fds,
-                      job->terms.streams == STREAMS_RECORDED ? JOB_STREAM : JOB_FDS))
+    const size_t count = job->terms.streams == STREAMS_RECORDED ? JOB_STREAM : JOB_FDS;
+    if (!channel_send(sandbox->channel, &job->terms, sizeof job->terms, fds, count))
         return FAIL_ERRNO(error, "the launcher does not answer");
-    *job_handle = (JobHandle){fd_take(&channel), fd_take(&output)};
+    *job_handle = (JobHandle){.channel = fd_take(&channel), .output = fd_take(&output)};
     return true;
 }
 
-bool sandbox_let_go(const JobHandle *job_handle, Error *error) {
+bool sandbox_start_held(const JobHandle *job_handle, Error *error) {
+    if (channel_send(job_handle->channel, "", 1, NULL, 0))
+        return true;
+
     /* A job that got no cell has ended already, and its outcome says so. */
-    return channel_send(job_handle->channel, "", 1, NULL, 0) || errno == EPIPE ||
-           errno == ECONNRESET || FAIL_ERRNO(error, "cannot start a check");
+    if (errno == EPIPE || errno == ECONNRESET)
+        return true;
+    return FAIL_ERRNO(error, "cannot start a check");
 }
 
 bool sandbox_await(const JobHandle *job_handle, Error *error) {
     struct pollfd event = {job_handle->channel, POLLIN, 0};
     while (interrupt_check(error)) {
         const int ready = poll(&event, 1, 100);
-        if (ready > 0 || (ready < 0 && errno != EINTR))
-            return ready > 0 || FAIL_ERRNO(error, "cannot wait for a cell");
+        if (ready > 0)
+            return true;
+        if (ready < 0 && errno != EINTR)
+            return FAIL_ERRNO(error, "cannot wait for a cell");
     }
     return false;
 }
 
 bool sandbox_read_output(const JobHandle *job_handle, Buf *output, Error *error) {
-    return (lseek(job_handle->output, 0, SEEK_SET) == 0 &&
-            fd_read(job_handle->output, GIB + 2 * SANDBOX_LARGEST_REPORT, output)) ||
-           FAIL_ERRNO(error, "cannot read a cell's output");
+    if (lseek(job_handle->output, 0, SEEK_SET) != 0)
+        return FAIL_ERRNO(error, "cannot read a cell's output");
+
+    /* The report and the log follow the command's own output. */
+    if (!fd_read(job_handle->output, GIB + 2 * SANDBOX_LARGEST_REPORT, output))
+        return FAIL_ERRNO(error, "cannot read a cell's output");
+    return true;
 }
 
 void sandbox_collect(const JobHandle *job_handle, Outcome *outcome) {
     if (channel_receive(job_handle->channel, outcome, sizeof *outcome, NULL, 0))
         return;
-    /* The builder's code may have run, and may be why. */
+
+    /* The cause is not CAUSE_SANDBOX: the builder's code may have run, and may have caused this. */
     *outcome = (Outcome){
         .result = RESULT_ERROR, .cause = CAUSE_LOST, .exit_status = -1, .started = clock_now()};
     error_set(&outcome->detail, "the check was killed from outside");

@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 enum { BINARY_TREE = 2 }; /* libseccomp's level of optimization */
+/* The kernel ignores the high half of a 32-bit argument, so a comparison must ignore it too. */
 #define LOW_BITS 0xffffffffU
 
 /* Calls that reach only the cell's own files, processes and namespaces. Any other gets ENOSYS, on
@@ -67,7 +68,7 @@ static const char *const ALLOWED[] = {
     "mq_notify mq_getsetattr",
 };
 
-/* Not allowed either, but known: these get EPERM, which tells a reader more. */
+/* These calls are refused on purpose, so they get EPERM, which tells a reader more than ENOSYS. */
 static const char FORBIDDEN[] = "mount umount2 pivot_root chroot setns add_key request_key keyctl "
                                 "bpf perf_event_open userfaultfd";
 
@@ -86,109 +87,179 @@ static bool add_named(scmp_filter_ctx rules, uint32_t action, const char *names)
     return true;
 }
 
-static bool add_allowlist(scmp_filter_ctx rules) {
+static bool allow_sockets(scmp_filter_ctx rules) {
     /* Other families, vsock among them, are not confined by a network namespace. */
     static const unsigned FAMILIES[] = {AF_UNIX, AF_INET, AF_INET6};
-    bool added = true;
-    for (size_t i = 0; i < LENGTH(ALLOWED); i++)
-        added &= add_named(rules, SCMP_ACT_ALLOW, ALLOWED[i]);
     for (size_t i = 0; i < LENGTH(FAMILIES); i++)
-        added &= seccomp_rule_add(rules, SCMP_ACT_ALLOW, SCMP_SYS(socket), 1,
-                                  SCMP_A0(SCMP_CMP_EQ, FAMILIES[i], 0)) == 0;
-    return added && add_named(rules, SCMP_ACT_ERRNO(EPERM), FORBIDDEN) &&
-           seccomp_rule_add(rules, SCMP_ACT_ALLOW, SCMP_SYS(socket), 2,
-                            SCMP_A0(SCMP_CMP_EQ, AF_NETLINK, 0),
-                            SCMP_A2(SCMP_CMP_EQ, NETLINK_ROUTE, 0)) == 0 &&
-           seccomp_rule_add(rules, SCMP_ACT_ALLOW, SCMP_SYS(socketpair), 1,
+        if (seccomp_rule_add(rules, SCMP_ACT_ALLOW, SCMP_SYS(socket), 1,
+                             SCMP_A0(SCMP_CMP_EQ, FAMILIES[i], 0)) != 0)
+            return false;
+
+    /* The C library lists network interfaces through NETLINK_ROUTE. */
+    if (seccomp_rule_add(rules, SCMP_ACT_ALLOW, SCMP_SYS(socket), 2,
+                         SCMP_A0(SCMP_CMP_EQ, AF_NETLINK, 0),
+                         SCMP_A2(SCMP_CMP_EQ, NETLINK_ROUTE, 0)) != 0)
+        return false;
+    return seccomp_rule_add(rules, SCMP_ACT_ALLOW, SCMP_SYS(socketpair), 1,
                             SCMP_A0(SCMP_CMP_EQ, AF_UNIX, 0)) == 0;
 }
 
+static bool add_allowlist(scmp_filter_ctx rules) {
+    for (size_t i = 0; i < LENGTH(ALLOWED); i++)
+        if (!add_named(rules, SCMP_ACT_ALLOW, ALLOWED[i]))
+            return false;
+    if (!allow_sockets(rules))
+        return false;
+    return add_named(rules, SCMP_ACT_ERRNO(EPERM), FORBIDDEN);
+}
+
+/* Refuses the call if its argument with that number, masked with `mask`, equals `value`. */
 static bool refuse_if(scmp_filter_ctx rules, int call, unsigned argument, uint64_t mask,
                       uint64_t value) {
     return seccomp_rule_add(rules, SCMP_ACT_ERRNO(EPERM), call, 1,
                             SCMP_CMP(argument, SCMP_CMP_MASKED_EQ, mask, value)) == 0;
 }
 
-/* The kernel ignores the high bits of these arguments, so the comparison must too. */
 static bool add_refusals(scmp_filter_ctx rules) {
-    bool added = true;
-    for (size_t i = 0; i < LENGTH(NAMESPACES); i++)
-        added &= refuse_if(rules, SCMP_SYS(clone), 0, NAMESPACES[i], NAMESPACES[i]) &&
-                 refuse_if(rules, SCMP_SYS(unshare), 0, NAMESPACES[i], NAMESPACES[i]);
-    /* The same user could otherwise lower the limits of PID 1, which reports on it. */
-    return added && refuse_if(rules, SCMP_SYS(prlimit64), 0, LOW_BITS, 1) &&
-           refuse_if(rules, SCMP_SYS(ioctl), 1, LOW_BITS, TIOCSTI) &&
-           refuse_if(rules, SCMP_SYS(ioctl), 1, LOW_BITS, TIOCLINUX);
+    /* A new user namespace would give a process all capabilities again. */
+    for (size_t i = 0; i < LENGTH(NAMESPACES); i++) {
+        if (!refuse_if(rules, SCMP_SYS(clone), 0, NAMESPACES[i], NAMESPACES[i]))
+            return false;
+        if (!refuse_if(rules, SCMP_SYS(unshare), 0, NAMESPACES[i], NAMESPACES[i]))
+            return false;
+    }
+
+    /* A program could lower the limits of PID 1, which has the same user and reports on it. */
+    if (!refuse_if(rules, SCMP_SYS(prlimit64), 0, LOW_BITS, 1))
+        return false;
+
+    /* These two push input into a terminal, as if its user had typed it. */
+    if (!refuse_if(rules, SCMP_SYS(ioctl), 1, LOW_BITS, TIOCSTI))
+        return false;
+    return refuse_if(rules, SCMP_SYS(ioctl), 1, LOW_BITS, TIOCLINUX);
+}
+
+/* A call that sets a file's mode, and which of its arguments are the mode and the flags of open. */
+typedef struct {
+    const char *name;
+    unsigned mode;
+    unsigned flags; /* 0 if it has none */
+} ModeCall;
+
+static const ModeCall MODE_CALLS[] = {
+    {"chmod", .mode = 1},
+    {"fchmod", .mode = 1},
+    {"fchmodat", .mode = 2},
+    {"fchmodat2", .mode = 2},
+    {"creat", .mode = 1},
+    {"mknod", .mode = 1},
+    {"mknodat", .mode = 2},
+    {"open", .mode = 2, .flags = 1},
+    {"openat", .mode = 3, .flags = 2},
+};
+
+static bool refuse_mode_in(scmp_filter_ctx rules, const ModeCall *call, uint64_t bit) {
+    const int number = seccomp_syscall_resolve_name(call->name);
+    if (number < 0)
+        return true;
+    if (call->flags == 0)
+        return refuse_if(rules, number, call->mode, bit, bit);
+
+    /* open reads its mode only with one of these flags. Without, the argument may hold anything. */
+    static const uint64_t CREATES[] = {O_CREAT, O_TMPFILE & ~O_DIRECTORY};
+    for (size_t i = 0; i < LENGTH(CREATES); i++) {
+        const struct scmp_arg_cmp has_bit = SCMP_CMP(call->mode, SCMP_CMP_MASKED_EQ, bit, bit);
+        const struct scmp_arg_cmp creates =
+            SCMP_CMP(call->flags, SCMP_CMP_MASKED_EQ, CREATES[i], CREATES[i]);
+        if (seccomp_rule_add(rules, SCMP_ACT_ERRNO(EPERM), number, 2, has_bit, creates) != 0)
+            return false;
+    }
+    return true;
 }
 
 static bool refuse_mode(scmp_filter_ctx rules, uint64_t bit) {
-    /* The place of the mode; and of the flags, without one of which it is not read. */
-    static const struct {
-        const char *name;
-        unsigned mode;
-        unsigned flags;
-    } CALLS[] = {{"chmod", 1, 0},     {"fchmod", 1, 0}, {"fchmodat", 2, 0},
-                 {"fchmodat2", 2, 0}, {"creat", 1, 0},  {"mknod", 1, 0},
-                 {"mknodat", 2, 0},   {"open", 2, 1},   {"openat", 3, 2}};
-    static const uint64_t CREATES[] = {O_CREAT, O_TMPFILE & ~O_DIRECTORY};
-    bool added = true;
-    for (size_t i = 0; i < LENGTH(CALLS); i++) {
-        const int call = seccomp_syscall_resolve_name(CALLS[i].name);
-        if (call >= 0 && CALLS[i].flags == 0)
-            added &= refuse_if(rules, call, CALLS[i].mode, bit, bit);
-        for (size_t j = 0; call >= 0 && CALLS[i].flags > 0 && j < LENGTH(CREATES); j++)
-            added &= seccomp_rule_add(
-                         rules, SCMP_ACT_ERRNO(EPERM), call, 2,
-                         SCMP_CMP(CALLS[i].mode, SCMP_CMP_MASKED_EQ, bit, bit),
-                         SCMP_CMP(CALLS[i].flags, SCMP_CMP_MASKED_EQ, CREATES[j], CREATES[j])) == 0;
-    }
-    return added;
+    for (size_t i = 0; i < LENGTH(MODE_CALLS); i++)
+        if (!refuse_mode_in(rules, &MODE_CALLS[i], bit))
+            return false;
+    return true;
 }
 
-/* No filter can read the mode that openat2 is given. */
+/* An agent writes to the host's folders as their owner, so it may leave no setuid program. */
 static bool add_agents_refusals(scmp_filter_ctx rules) {
-    return add_refusals(rules) && refuse_mode(rules, S_ISUID) && refuse_mode(rules, S_ISGID) &&
-           add_named(rules, SCMP_ACT_ERRNO(ENOSYS), "openat2");
+    if (!add_refusals(rules))
+        return false;
+    if (!refuse_mode(rules, S_ISUID))
+        return false;
+    if (!refuse_mode(rules, S_ISGID))
+        return false;
+
+    /* openat2 takes its mode in a structure, which no filter can read. */
+    return add_named(rules, SCMP_ACT_ERRNO(ENOSYS), "openat2");
 }
 
 static void free_rules(void *rules) {
     seccomp_release(rules);
 }
 
-/* libseccomp checks the architecture first, and takes x32 for a foreign one. */
-static bool compile(Pool *pool, uint32_t otherwise, bool (*add)(scmp_filter_ctx), Buf *program) {
-    SCOPED_POOL(local);
+/* libseccomp writes a program only to a descriptor. */
+static bool export_program(scmp_filter_ctx rules, Buf *program) {
     SCOPED_FD int file = memfd_create("filter", MFD_CLOEXEC);
-    scmp_filter_ctx rules = seccomp_init(otherwise);
-    pool_defer(local, free_rules, rules);
+    if (file < 0)
+        return false;
+    if (seccomp_export_bpf(rules, file) != 0)
+        return false;
+    if (lseek(file, 0, SEEK_SET) != 0)
+        return false;
+    return fd_read(file, BPF_MAXINSNS * sizeof(struct sock_filter), program);
+}
+
+static bool compile(Pool *pool, uint32_t default_action, bool (*add_rules)(scmp_filter_ctx),
+                    Buf *program) {
+    SCOPED_POOL(local);
     *program = buf_new(pool);
-    return file >= 0 && rules &&
-           seccomp_attr_set(rules, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS)) == 0 &&
-           seccomp_attr_set(rules, SCMP_FLTATR_CTL_OPTIMIZE, BINARY_TREE) == 0 && add(rules) &&
-           seccomp_export_bpf(rules, file) == 0 && lseek(file, 0, SEEK_SET) == 0 &&
-           fd_read(file, BPF_MAXINSNS * sizeof(struct sock_filter), program);
+    scmp_filter_ctx rules = seccomp_init(default_action);
+    if (!rules)
+        return false;
+    pool_defer(local, free_rules, rules);
+
+    /* Calls of another architecture have other numbers, so they are all refused. libseccomp checks
+     * the architecture first, and counts x32 as another one. */
+    if (seccomp_attr_set(rules, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS)) != 0)
+        return false;
+    if (seccomp_attr_set(rules, SCMP_FLTATR_CTL_OPTIMIZE, BINARY_TREE) != 0)
+        return false;
+    if (!add_rules(rules))
+        return false;
+    return export_program(rules, program);
 }
 
 bool syscall_filter_compile(Pool *pool, bool writes_on_host, SyscallFilter *filter, Error *error) {
-    return (compile(pool, SCMP_ACT_ALLOW, writes_on_host ? add_agents_refusals : add_refusals,
-                    &filter->refusals) &&
-            compile(pool, SCMP_ACT_ERRNO(ENOSYS), add_allowlist, &filter->allowlist) &&
-            compile(pool, SCMP_ACT_ALLOW, watch_add_rules, &filter->watched)) ||
-           FAIL(error, "libseccomp cannot compile the system-call filter");
+    if (!compile(pool, SCMP_ACT_ALLOW, writes_on_host ? add_agents_refusals : add_refusals,
+                 &filter->refusals))
+        return FAIL(error, "libseccomp cannot compile the system-call filter");
+    if (!compile(pool, SCMP_ACT_ERRNO(ENOSYS), add_allowlist, &filter->allowlist))
+        return FAIL(error, "libseccomp cannot compile the system-call filter");
+    if (!compile(pool, SCMP_ACT_ALLOW, syscall_watch_add_rules, &filter->watched))
+        return FAIL(error, "libseccomp cannot compile the system-call filter");
+    return true;
 }
 
 static bool load(const Buf *bytes) {
-    const struct sock_fprog program = {(unsigned short)(bytes->size / sizeof(struct sock_filter)),
-                                       (struct sock_filter *)(void *)bytes->data};
+    const struct sock_fprog program = {
+        .len = (unsigned short)(bytes->size / sizeof(struct sock_filter)),
+        .filter = (struct sock_filter *)(void *)bytes->data};
     return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0;
 }
 
 bool syscall_filter_load(const SyscallFilter *filter, Error *error) {
-    return (load(&filter->refusals) && load(&filter->allowlist)) ||
-           FAIL_ERRNO(error, "cannot load the system-call filter");
+    if (!load(&filter->refusals))
+        return FAIL_ERRNO(error, "cannot load the system-call filter");
+    if (!load(&filter->allowlist))
+        return FAIL_ERRNO(error, "cannot load the system-call filter");
+    return true;
 }
 
-/* The sanitizers need the last three. */
+/* Only the sanitizers need madvise, sigaltstack and futex. */
 static bool add_descriptors_only(scmp_filter_ctx rules) {
     return add_named(rules, SCMP_ACT_ALLOW,
                      "read pread64 lseek write brk mmap munmap mremap exit_group "
@@ -200,7 +271,11 @@ bool syscall_filter_keep_to_descriptors(Error *error) {
     Buf program;
     if (!compile(local, SCMP_ACT_ERRNO(ENOSYS), add_descriptors_only, &program))
         return FAIL(error, "libseccomp cannot compile the system-call filter");
-    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 || !load(&program))
+
+    /* The kernel takes a filter from an unprivileged process only after this. */
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
+        return FAIL_ERRNO(error, "cannot load the system-call filter");
+    if (!load(&program))
         return FAIL_ERRNO(error, "cannot load the system-call filter");
     return true;
 }

@@ -1,4 +1,5 @@
-/* The system calls that a cell may make. Compiled once for a run, loaded by each cell. */
+/* The system calls that a cell may make. The launcher calls syscall_filter_compile once for a run,
+ * and each cell calls syscall_filter_load as the last step of confining itself. */
 #pragma once
 
 #include "base/buf.h"
@@ -9,7 +10,7 @@
 typedef struct {
     Buf refusals;
     Buf allowlist;
-    Buf watched; /* a third, for the processes that syscall_watch.h is used on */
+    Buf watched; /* a third program, loaded only by split/syscall_watch.h */
 } SyscallFilter;
 
 /* With `writes_on_host`, no file can be made setuid or setgid. */

@@ -40,8 +40,9 @@ static void add_secret(Pool *pool, Search *search, const char *secret) {
     if (size < SHORTEST_SECRET)
         return;
     add_spelling(pool, search, (Spelling){name, value, size});
-    /* npm, git and Docker keep "user:password" in base64, where the value may start anywhere in a
-     * group of bytes. Only its whole groups are spelled alike whatever stands around it. */
+    /* npm, git and Docker keep "user:password" in base64, so the value may start at any of the
+     * three bytes of a group. Only the groups that lie wholly inside the value have a known
+     * spelling. */
     for (size_t skipped = 0; skipped < BASE64_BYTES; skipped++) {
         const size_t groups = (size - skipped) / BASE64_BYTES;
         const char *encoded = base64_encode(pool, value + skipped, groups * BASE64_BYTES);

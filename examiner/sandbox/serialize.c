@@ -1,7 +1,7 @@
-/* The plan and a job's script, as payloads. */
-#include "examiner/sandbox/launcher.h"
+#include "examiner/sandbox/serialize.h"
 
 #include "base/text.h"
+#include "examiner/sandbox/channel.h"
 
 #include <inttypes.h>
 
@@ -13,8 +13,10 @@ static void add_mount(Pool *pool, Strings *list, const SandboxMount *mount) {
     VEC_PUSH(pool, list, mount->in_home);
 }
 
-static SandboxMount mount_at(const Strings *list, size_t place) {
-    return (SandboxMount){list->items[place], list->items[place + 1], list->items[place + 2]};
+static SandboxMount mount_at(const Strings *list, size_t first) {
+    return (SandboxMount){.source = list->items[first],
+                          .target = list->items[first + 1],
+                          .in_home = list->items[first + 2]};
 }
 
 Buf plan_pack(Pool *pool, const SandboxPlan *plan) {
@@ -37,21 +39,44 @@ Buf plan_pack(Pool *pool, const SandboxPlan *plan) {
     return payload;
 }
 
+static bool take_mounts(Pool *pool, Payload *payload, SandboxPlan *plan) {
+    Strings parts;
+    if (!payload_take(payload, &parts))
+        return false;
+    for (size_t i = 0; i + MOUNT_PARTS <= parts.count; i += MOUNT_PARTS)
+        VEC_PUSH(pool, &plan->mounts, mount_at(&parts, i));
+    return true;
+}
+
+/* A live mount has one more part, which is empty unless the mount is writable. */
+static bool take_live_mounts(Pool *pool, Payload *payload, SandboxPlan *plan) {
+    Strings parts;
+    if (!payload_take(payload, &parts))
+        return false;
+    for (size_t i = 0; i + MOUNT_PARTS < parts.count; i += MOUNT_PARTS + 1) {
+        const bool is_writable = *parts.items[i + MOUNT_PARTS] != '\0';
+        VEC_PUSH(pool, &plan->live, (LiveMount){mount_at(&parts, i), is_writable});
+    }
+    return true;
+}
+
 bool plan_unpack(Pool *pool, int fd, SandboxPlan *plan) {
     Payload payload;
-    Strings mounts;
-    Strings live;
-    if (!payload_open(pool, fd, &payload) || !payload_take_text(&payload, &plan->folder) ||
-        !payload_take(&payload, &mounts) || !payload_take(&payload, &live))
+    if (!payload_open(pool, fd, &payload))
         return false;
-    for (size_t i = 0; i + MOUNT_PARTS <= mounts.count; i += MOUNT_PARTS)
-        VEC_PUSH(pool, &plan->mounts, mount_at(&mounts, i));
-    for (size_t i = 0; i + MOUNT_PARTS < live.count; i += MOUNT_PARTS + 1)
-        VEC_PUSH(pool, &plan->live,
-                 (LiveMount){mount_at(&live, i), *live.items[i + MOUNT_PARTS] != '\0'});
-    return payload_take(&payload, &plan->path) && payload_take(&payload, &plan->env) &&
-           payload_take(&payload, &plan->private_paths) &&
-           payload_take(&payload, &plan->mount_plan);
+    if (!payload_take_text(&payload, &plan->folder))
+        return false;
+    if (!take_mounts(pool, &payload, plan))
+        return false;
+    if (!take_live_mounts(pool, &payload, plan))
+        return false;
+    if (!payload_take(&payload, &plan->path))
+        return false;
+    if (!payload_take(&payload, &plan->env))
+        return false;
+    if (!payload_take(&payload, &plan->private_paths))
+        return false;
+    return payload_take(&payload, &plan->mount_plan);
 }
 
 Buf script_pack(Pool *pool, const Job *job) {
@@ -72,10 +97,16 @@ Buf script_pack(Pool *pool, const Job *job) {
     return payload;
 }
 
-static bool take_needs(Pool *pool, Payload *payload, Job *job) {
+static bool take_number(Payload *payload, uint64_t *number) {
     const char *text = NULL;
+    if (!payload_take_text(payload, &text))
+        return false;
+    return text_number(text, UINT32_MAX, number, &text);
+}
+
+static bool take_needs(Pool *pool, Payload *payload, Job *job) {
     uint64_t count = 0;
-    if (!payload_take_text(payload, &text) || !text_number(text, UINT32_MAX, &count, &text))
+    if (!take_number(payload, &count))
         return false;
     while (job->needs.count < count) {
         Strings programs;
@@ -86,21 +117,36 @@ static bool take_needs(Pool *pool, Payload *payload, Job *job) {
     return true;
 }
 
-bool script_unpack(Pool *pool, int fd, Job *job) {
-    Payload payload;
-    if (!payload_open(pool, fd, &payload) || !payload_take_text(&payload, &job->id) ||
-        !payload_take_text(&payload, &job->subfolder) || !payload_take(&payload, &job->command) ||
-        !payload_take(&payload, &job->env) || !payload_take(&payload, &job->secrets) ||
-        !take_needs(pool, &payload, job))
-        return false;
-    while (payload.at < payload.bytes.size) {
+/* The services take up the rest of the payload. */
+static bool take_services(Pool *pool, Payload *payload, Job *job) {
+    while (payload->at < payload->bytes.size) {
         Service service;
-        const char *timeout = NULL;
-        if (!payload_take(&payload, &service.run) || !payload_take(&payload, &service.ready) ||
-            !payload_take_text(&payload, &timeout) ||
-            !text_number(timeout, UINT32_MAX, &service.timeout, &timeout))
+        if (!payload_take(payload, &service.run))
+            return false;
+        if (!payload_take(payload, &service.ready))
+            return false;
+        if (!take_number(payload, &service.timeout))
             return false;
         VEC_PUSH(pool, &job->services, service);
     }
     return true;
+}
+
+bool script_unpack(Pool *pool, int fd, Job *job) {
+    Payload payload;
+    if (!payload_open(pool, fd, &payload))
+        return false;
+    if (!payload_take_text(&payload, &job->id))
+        return false;
+    if (!payload_take_text(&payload, &job->subfolder))
+        return false;
+    if (!payload_take(&payload, &job->command))
+        return false;
+    if (!payload_take(&payload, &job->env))
+        return false;
+    if (!payload_take(&payload, &job->secrets))
+        return false;
+    if (!take_needs(pool, &payload, job))
+        return false;
+    return take_services(pool, &payload, job);
 }

@@ -5,14 +5,14 @@
 
 #include <sys/types.h>
 
-/* In warrant: gives the launcher's namespace the IDs that warrant's own user commands. */
+/* Call in warrant. Maps IDs to themselves in the launcher's namespace: an ordinary user's own, or
+ * all IDs under root. */
 MUST_CHECK bool user_ids_map_launcher(pid_t launcher, Error *error);
-/* In the launcher: leaves root for an unprivileged user, keeping the namespace's capabilities. A
- * user that maps to the host's root would own root's files even without any capability. */
+/* Call in the launcher. Changes from root to an unprivileged user, and keeps the namespace's
+ * capabilities. A user that maps to the host's root owns root's files even without capabilities. */
 MUST_CHECK bool user_ids_leave_root(Error *error);
-/* In a new cell: becomes CELL_USER, the only ID there. `user` and `group` are those outside. */
+/* Call in a new cell. Maps the outer `user` and `group` to CELL_USER, the only ID in the cell. */
 MUST_CHECK bool user_ids_map_cell(uid_t user, gid_t group, Error *error);
-/* In a cell: gives up every capability, and any way to gain one. */
-MUST_CHECK bool user_ids_drop_privileges(Error *error);
-/* For root: a user namespace that maps this user and group to the unprivileged ones. */
+/* For root: opens a user namespace that maps `user` and `group` to the unprivileged ones. It serves
+ * to make an ID-mapped mount. */
 MUST_CHECK bool user_ids_lend(uid_t user, gid_t group, int *users, Error *error);

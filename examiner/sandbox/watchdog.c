@@ -12,21 +12,28 @@
 #include <unistd.h>
 
 /* The text of one of a process's files; empty if the process has ended meanwhile. */
-static const char *read_about(Pool *pool, int proc, const char *process, const char *name) {
+static const char *read_process_file(Pool *pool, int proc, const char *process, const char *name) {
     SCOPED_FD int fd =
         openat(proc, pool_printf(pool, "%s/%s", process, name), O_RDONLY | O_CLOEXEC);
     Buf text = buf_new(pool);
-    return fd >= 0 && fd_read(fd, MIB, &text) ? text.data : "";
+    if (fd < 0 || !fd_read(fd, MIB, &text))
+        return "";
+    return text.data;
 }
 
-/* A process names itself, but the kernel escapes newlines in the name, so it forges no line. */
+/* The number that follows `label`, or 0. A process chooses its own name, but cannot forge a line
+ * with it: the kernel escapes newlines in the name. */
 static uint64_t number_after(const char *text, const char *label) {
     const char *line = strstr(text, label);
-    uint64_t number = 0;
     if (!line)
         return 0;
     line += strlen(label);
-    return text_number(line + strspn(line, " \t"), INT64_MAX / KIB, &number, &line) ? number : 0;
+    line += strspn(line, " \t");
+
+    uint64_t number = 0;
+    if (!text_number(line, INT64_MAX / KIB, &number, &line))
+        return 0;
+    return number;
 }
 
 static uint64_t resident_bytes(const char *status) {
@@ -40,31 +47,46 @@ static uint64_t proportional_bytes(const char *rollup) {
                   number_after(rollup, "\nSwapPss:"));
 }
 
-/* Memory that no process needs to have mapped: files made by memfd_create. */
+static bool is_memory_file(int fd_folder, const char *fd) {
+    char start[sizeof "/memfd:"] = {0};
+    if (readlinkat(fd_folder, fd, start, sizeof start - 1) <= 0)
+        return false;
+    return same(start, "/memfd:");
+}
+
+/* Files made by memfd_create take memory even if no process has them mapped. `seen` has the inodes
+ * that were counted already. */
 static uint64_t memory_file_bytes(Pool *pool, int proc, const char *process, Map *seen) {
     SCOPED_POOL(local);
     SCOPED_FD int folder = openat(proc, pool_printf(local, "%s/fd", process), O_RDONLY | O_CLOEXEC);
     Strings fds = {0};
-    uint64_t total = 0;
     if (folder < 0 || !folder_list(local, folder, SIZE_MAX, &fds))
         return 0;
+
+    uint64_t total = 0;
     EACH (fd, fds) {
-        char name[sizeof "/memfd:"] = {0};
         struct stat status;
-        if (readlinkat(folder, *fd, name, sizeof name - 1) > 0 && same(name, "/memfd:") &&
-            fstatat(folder, *fd, &status, 0) == 0 &&
-            map_add(pool, seen, pool_printf(local, "%ju", (uintmax_t)status.st_ino)))
+        if (!is_memory_file(folder, *fd))
+            continue;
+        if (fstatat(folder, *fd, &status, 0) != 0)
+            continue;
+        const bool is_new =
+            map_add(pool, seen, pool_printf(local, "%ju", (uintmax_t)status.st_ino));
+        if (is_new)
             total += (uint64_t)status.st_blocks * S_BLKSIZE;
     }
     return total;
 }
 
-/* Likewise System V segments. The last two columns are a segment's bytes in memory and in swap. */
+/* System V segments also take memory without being mapped. The last two columns of their table are
+ * a segment's bytes in memory and in swap. */
 static uint64_t segment_bytes(int table) {
     SCOPED_POOL(local);
     Buf text = buf_new(local);
     uint64_t total = 0;
-    if (table < 0 || lseek(table, 0, SEEK_SET) != 0 || !fd_read(table, GIB, &text))
+    if (table < 0 || lseek(table, 0, SEEK_SET) != 0)
+        return 0;
+    if (!fd_read(table, GIB, &text))
         return 0;
     const Strings lines = strings_split(local, text.data, '\n');
     EACH (line, lines) {
@@ -77,15 +99,20 @@ static uint64_t segment_bytes(int table) {
 
 bool watchdog_disk_is_full(int fd) {
     struct statfs disk;
-    return fd >= 0 && (fstatfs(fd, &disk) != 0 || disk.f_bfree == 0 || disk.f_ffree == 0);
+    if (fd < 0)
+        return false;
+    if (fstatfs(fd, &disk) != 0)
+        return true;
+    return disk.f_bfree == 0 || disk.f_ffree == 0;
 }
 
 typedef struct {
     uint64_t threads;
-    uint64_t mapped;   /* counted roughly, or else exactly */
-    uint64_t unmapped; /* may be mapped too, so it is not added to that */
-} Use;
+    uint64_t mapped;   /* bytes that processes have mapped */
+    uint64_t unmapped; /* bytes in memory files and segments; these may overlap with `mapped` */
+} Usage;
 
+/* Lists the cell's processes other than PID 1. */
 static bool list_processes(Pool *pool, const Cell *cell, Strings *processes) {
     Strings names = {0};
     if (cell->watched[READY_PROC] < 0)
@@ -102,10 +129,12 @@ static bool list_processes(Pool *pool, const Cell *cell, Strings *processes) {
 bool watchdog_is_empty(const Cell *cell) {
     SCOPED_POOL(local);
     Strings processes = {0};
-    return list_processes(local, cell, &processes) && processes.count == 0;
+    if (!list_processes(local, cell, &processes))
+        return false;
+    return processes.count == 0;
 }
 
-static bool measure(const Cell *cell, bool exactly, Use *use) {
+static bool measure(const Cell *cell, bool exactly, Usage *usage) {
     SCOPED_POOL(local);
     const int proc = cell->watched[READY_PROC];
     Strings processes = {0};
@@ -113,26 +142,36 @@ static bool measure(const Cell *cell, bool exactly, Use *use) {
     if (!list_processes(local, cell, &processes))
         return false;
     EACH (name, processes) {
-        SCOPED_POOL(passing);
-        const char *status = read_about(passing, proc, *name, "status");
-        const char *rollup = exactly ? read_about(passing, proc, *name, "smaps_rollup") : "";
-        use->threads += number_after(status, "\nThreads:");
-        use->mapped += rollup[0] != '\0' ? proportional_bytes(rollup) : resident_bytes(status);
-        use->unmapped += memory_file_bytes(local, proc, *name, &memory_files);
+        SCOPED_POOL(scratch);
+        const char *status = read_process_file(scratch, proc, *name, "status");
+        const char *rollup = exactly ? read_process_file(scratch, proc, *name, "smaps_rollup") : "";
+        usage->threads += number_after(status, "\nThreads:");
+        usage->mapped += rollup[0] != '\0' ? proportional_bytes(rollup) : resident_bytes(status);
+        usage->unmapped += memory_file_bytes(local, proc, *name, &memory_files);
     }
-    use->unmapped += segment_bytes(cell->watched[READY_SEGMENTS]);
+    usage->unmapped += segment_bytes(cell->watched[READY_SEGMENTS]);
     return true;
 }
 
+static bool measure_both(const Cell *one, const Cell *other, bool exactly, Usage *usage) {
+    if (!measure(one, exactly, usage))
+        return false;
+    return measure(other, exactly, usage);
+}
+
 Cause watchdog_look(const Cell *one, const Cell *other, const Limits *limits) {
-    Use rough = {0};
-    Use exact = {0};
-    if (!measure(one, false, &rough) || !measure(other, false, &rough) ||
-        (rough.mapped > limits->memory &&
-         !(measure(one, true, &exact) && measure(other, true, &exact))))
+    Usage rough = {0};
+    if (!measure_both(one, other, false, &rough))
         return CAUSE_LOST;
+
+    /* The rough count errs upwards, so the slow, exact one is needed only above the limit. */
+    Usage exact = {0};
+    if (rough.mapped > limits->memory && !measure_both(one, other, true, &exact))
+        return CAUSE_LOST;
+
     if (rough.threads > limits->processes)
         return CAUSE_PROCESSES;
-    return exact.mapped > limits->memory || rough.unmapped > limits->memory ? CAUSE_MEMORY
-                                                                            : CAUSE_NONE;
+    if (exact.mapped > limits->memory || rough.unmapped > limits->memory)
+        return CAUSE_MEMORY;
+    return CAUSE_NONE;
 }

@@ -11,21 +11,22 @@ enum { DEEPEST = 1000 };
 typedef struct {
     Pool *pool;
     const BashScript *script;
-    Answers answers;
-    Map added;     /* by place in the script */
-    Map functions; /* their bodies, by name */
-    Map followed;  /* by name, and by name and what was wanted of the call */
-    Strings defined;
-    Outputs outputs;
+    MaskedErrors found;
+    Map added;       /* the commands in `found`, by their place in the script */
+    Map functions;   /* the body of each function, by its name */
+    Map followed;    /* the calls that were followed: by name, and by name and Want */
+    Strings defined; /* the names of the functions, in order */
+    Substitutions substitutions;
     size_t depth;
 } Walk;
 
 static void visit(Walk *walk, const BashCommand *command, Want want);
 
-static void add(Walk *walk, AnswerKind kind, const BashCommand *command, Want want) {
-    const char *key = pool_printf(walk->pool, "%zu %d", command->start, kind == ANSWER_SCRIPT);
+static void add(Walk *walk, MaskedKind kind, const BashCommand *command, Want want) {
+    const char *key = pool_printf(walk->pool, "%zu %d", command->start, kind == MASKED_SCRIPT);
     if (map_add(walk->pool, &walk->added, key))
-        VEC_PUSH(walk->pool, &walk->answers, (Answer){kind, command, want});
+        VEC_PUSH(walk->pool, &walk->found,
+                 (MaskedError){.kind = kind, .command = command, .want = want});
 }
 
 static const BashCommand *body_of(const Walk *walk, const char *function) {
@@ -39,19 +40,26 @@ static Want opposite(Want want) {
     return want == WANT_SUCCESS ? WANT_FAILURE : WANT_SUCCESS;
 }
 
-/* What a branch does about the answer that leads to it. Later ones are surer. */
-typedef enum { REACTION_NONE, REACTION_NOTES, REACTION_FAILS } Reaction;
+/* How clearly a branch treats the way to it as a failure, from least to most. */
+typedef enum {
+    REACTION_NONE,
+    REACTION_NOTES, /* it sets or counts something, as in `bad=1` */
+    REACTION_FAILS,
+} Reaction;
 
 static Reaction reaction_of_simple(const BashCommand *command) {
     const char *name = bash_name(command);
     const char *argument = command->words.count > 1 ? command->words.items[1].text : "0";
     if (bash_is_among(name, "exit return"))
         return same(argument, "0") ? REACTION_NONE : REACTION_FAILS;
-    /* The last four are usual names of functions, which may come from another file. */
+
+    /* fail, die, fatal and abort are usual names of functions, which may come from another file. */
     if (bash_is_among(name, "false fail die fatal abort") || starts_with(argument, "not ok"))
         return REACTION_FAILS;
     const bool only_assigns = command->kind == BASH_SIMPLE && command->words.count == 0;
-    return only_assigns || bash_is_among(name, "(( let") ? REACTION_NOTES : REACTION_NONE;
+    if (only_assigns || bash_is_among(name, "(( let"))
+        return REACTION_NOTES;
+    return REACTION_NONE;
 }
 
 static Reaction reaction_of(const Walk *walk, const BashCommand *command, bool follows_calls) {
@@ -68,21 +76,30 @@ static Reaction reaction_of(const Walk *walk, const BashCommand *command, bool f
         if (own > reaction)
             reaction = own;
     }
+
     /* `ready=1; break` ends a wait, in which the file may not be there yet. */
     const bool ends_wait = same(bash_name(bash_last(command)), "break");
-    return reaction == REACTION_NOTES && ends_wait ? REACTION_NONE : reaction;
+    if (reaction == REACTION_NOTES && ends_wait)
+        return REACTION_NONE;
+    return reaction;
 }
 
+/* Whether the branch ends with `exit 0`. */
 static bool passes_at_once(const BashCommand *branch) {
-    const BashCommand *last = branch ? bash_last(branch) : NULL;
-    return last && same(bash_name(last), "exit") && last->words.count == 2 &&
-           same(last->words.items[1].text, "0");
+    if (!branch)
+        return false;
+    const BashCommand *last = bash_last(branch);
+    if (!same(bash_name(last), "exit") || last->words.count != 2)
+        return false;
+    return same(last->words.items[1].text, "0");
 }
 
 static bool mentions_failure(const Walk *walk, const BashCommand *branch) {
     static const char *const WORDS[] = {"fail", "FAIL", "err", "ERR",    "found", "FOUND",
                                         "bad",  "BAD",  "rc=", "status", "ret"};
-    for (size_t i = 0; branch && i < LENGTH(WORDS); i++)
+    if (!branch)
+        return false;
+    for (size_t i = 0; i < LENGTH(WORDS); i++)
         if (bash_holds(walk->script, branch, WORDS[i]))
             return true;
     return false;
@@ -115,13 +132,20 @@ static Want want_of(const Walk *walk, const BashCommand *condition, const BashCo
         return WANT_EITHER;
     if (passes_at_once(on_success))
         return WANT_SUCCESS;
-    return passes_at_once(on_failure) ? WANT_FAILURE : WANT_EITHER;
+    if (passes_at_once(on_failure))
+        return WANT_FAILURE;
+    return WANT_EITHER;
 }
 
 static void visit_call(Walk *walk, const char *name, Want want) {
     const BashCommand *body = body_of(walk, name);
-    if (!body ||
-        !map_add(walk->pool, &walk->followed, pool_printf(walk->pool, "%s %d", name, want)))
+    if (!body)
+        return;
+
+    /* A body is visited once for each Want, which also ends the walk of a recursive function. */
+    const bool is_new =
+        map_add(walk->pool, &walk->followed, pool_printf(walk->pool, "%s %d", name, want));
+    if (!is_new)
         return;
     (void)map_add(walk->pool, &walk->followed, name);
     visit(walk, body, want);
@@ -132,16 +156,18 @@ static void visit_simple(Walk *walk, const BashCommand *command, Want want) {
     const Strings words = bash_arguments(walk->pool, command);
     visit_call(walk, name, want);
     if (bash_find_script(&words, &(BashOptions){0}) > 0 && !bash_only_prints(command))
-        add(walk, ANSWER_SCRIPT, command, want);
+        add(walk, MASKED_SCRIPT, command, want);
     if (want == WANT_EITHER)
         return;
     if (want == WANT_FAILURE && words.count > 0)
-        add(walk, ANSWER_FAILURE, command, want);
-    if (bash_kept_substitution(command))
-        visit(walk, bash_kept_substitution(command), want);
+        add(walk, MASKED_FAILURE, command, want);
+    const BashCommand *kept = bash_kept_substitution(command);
+    if (kept)
+        visit(walk, kept, want);
 }
 
-/* As in `make test | grep -q PASSED`. A writer that may never end by itself is meant to be left. */
+/* Whether the pipeline ends in a search that stops reading at its first match, as in
+ * `make test | grep -q PASSED`. It does not count if a writer may never end by itself. */
 static bool is_left_early(const BashCommand *pipeline) {
     const BashCommand *last = bash_last_part(pipeline);
     EACH (part, pipeline->parts) {
@@ -163,14 +189,14 @@ static void visit_pipeline(Walk *walk, const BashCommand *pipeline, Want want) {
     const bool is_search = want == WANT_FAILURE && search_kind(parts[decider]) != SEARCH_NONE;
     for (size_t i = 0; i < pipeline->parts.count; i++) {
         if (is_search && i != decider) {
-            add(walk, ANSWER_FEEDER, parts[i], want);
-            outputs_visit(&walk->outputs, parts[i], want);
+            add(walk, MASKED_FEEDER, parts[i], want);
+            substitutions_visit(&walk->substitutions, parts[i], want);
         } else {
             visit(walk, parts[i], want);
         }
     }
     if (want != WANT_FAILURE && is_left_early(pipeline))
-        add(walk, ANSWER_EARLY, bash_last_part(pipeline), want);
+        add(walk, MASKED_EARLY, bash_last_part(pipeline), want);
 }
 
 static void visit_chain(Walk *walk, const BashCommand *chain, Want want) {
@@ -179,8 +205,11 @@ static void visit_chain(Walk *walk, const BashCommand *chain, Want want) {
     for (size_t i = chain->parts.count; i-- > 0;) {
         const BashCommand *part = chain->parts.items[i];
         Want own = want_of(walk, part, on_success, on_failure);
-        /* Its failure is the chain's, or the chain fails only if all of its parts do. */
-        if (own == WANT_EITHER && (!on_failure || (want == WANT_FAILURE && !on_success)))
+        /* A part that no "||" follows gives its failure to the chain. And a chain of only "||"
+         * fails only if every part does. In both cases the part must do what the chain must. */
+        const bool fails_the_chain = !on_failure;
+        const bool must_fail_too = want == WANT_FAILURE && !on_success;
+        if (own == WANT_EITHER && (fails_the_chain || must_fail_too))
             own = want;
         visit(walk, part, own);
         if (part->follows_and)
@@ -206,8 +235,11 @@ static void visit_list(Walk *walk, const BashCommand *list, Want want) {
     EACH (part, list->parts) {
         const bool is_last = *part == bash_last_part(list);
         visit(walk, *part, is_last ? want : WANT_SUCCESS);
-        if (!is_last && (*part)->words.count == 0 && !bash_holds(walk->script, part[1], "$?"))
-            outputs_note_assignment(&walk->outputs, *part);
+        if (is_last || (*part)->words.count > 0)
+            continue;
+        const bool is_status_read_next = bash_holds(walk->script, part[1], "$?");
+        if (!is_status_read_next)
+            substitutions_note_assignment(&walk->substitutions, *part);
     }
 }
 
@@ -240,7 +272,7 @@ static void visit_kind(Walk *walk, const BashCommand *command, Want want) {
         visit_branches(walk, command, want);
         break;
     case BASH_LOOP:
-        /* Its condition only asks: `while ! grep -q ready log` may start before the log does. */
+        /* A condition only asks: `while ! grep -q ready log` may start before the log does. */
         EACH (condition, command->conditions)
             visit(walk, *condition, WANT_EITHER);
         visit(walk, bash_last_part(command), WANT_SUCCESS);
@@ -256,26 +288,28 @@ static void visit_kind(Walk *walk, const BashCommand *command, Want want) {
 static void visit(Walk *walk, const BashCommand *command, Want want) {
     if (walk->depth >= DEEPEST)
         return;
-    const bool was_asking = walk->outputs.is_asking;
+    const bool was_asking = walk->substitutions.is_asking;
     const bool waits = command->kind == BASH_LOOP && bash_holds(walk->script, command, "sleep");
-    outputs_visit(&walk->outputs, command, want);
-    walk->outputs.is_asking |= want == WANT_EITHER || waits;
+    substitutions_visit(&walk->substitutions, command, want);
+    walk->substitutions.is_asking |= want == WANT_EITHER || waits;
     walk->depth++;
     visit_kind(walk, command, want);
     walk->depth--;
-    walk->outputs.is_asking = was_asking;
+    walk->substitutions.is_asking = was_asking;
 }
 
-Answers answers_find(Pool *pool, const BashScript *script, Want want) {
+MaskedErrors masked_errors_find(Pool *pool, const BashScript *script, Want want) {
     Walk walk = {.pool = pool, .script = script};
-    walk.outputs = (Outputs){.pool = pool, .script = script, .functions = &walk.functions};
+    walk.substitutions =
+        (Substitutions){.pool = pool, .script = script, .functions = &walk.functions};
     visit(&walk, script->root, want);
-    /* A call through a variable, or from another file, cannot be seen. */
+    /* A function that seems never to be called may be called through a variable or from another
+     * file. */
     for (size_t i = 0; i < walk.defined.count; i++)
         if (!map_get(&walk.followed, walk.defined.items[i]))
             visit_call(&walk, walk.defined.items[i], WANT_SUCCESS);
-    const Answers of_outputs = outputs_answers(&walk.outputs);
-    EACH (answer, of_outputs)
-        add(&walk, answer->kind, answer->command, answer->want);
-    return walk.answers;
+    const MaskedErrors in_substitutions = substitutions_masked_errors(&walk.substitutions);
+    EACH (masked, in_substitutions)
+        add(&walk, masked->kind, masked->command, masked->want);
+    return walk.found;
 }

@@ -8,7 +8,7 @@
 
 #include "base/vec.h"
 
-/* The variable that the added commands test. They are no assertions of the check's. */
+/* The variable that the added commands test. It tells them from the check's own assertions. */
 #define REWRITE_STATUS "$warrant_status"
 
 /* Gives `text` itself if it needs no change, or cannot be parsed. */

@@ -26,24 +26,41 @@ static bool takes_next_word(const char *option) {
     return letter && letter[1] == '\0';
 }
 
-/* The place of the command that xargs or find runs on many files at a time; else 0. */
-static size_t batched_place(const Strings *words) {
-    size_t at = same(words->items[0], RUNNER) && words->count > 1;
-    const char *name = path_name(words->items[at++]);
-    if (same(name, "xargs")) {
-        while (at < words->count && words->items[at][0] == '-')
-            at += takes_next_word(words->items[at]) ? 2 : 1;
-        return at < words->count ? at : 0;
+static size_t place_after_xargs_options(const Strings *words, size_t at) {
+    while (at < words->count && words->items[at][0] == '-') {
+        if (takes_next_word(words->items[at]))
+            at++;
+        at++;
     }
-    if (!same(name, "find") || !same(words->items[words->count - 1], "+"))
-        return 0;
-    for (at = words->count - 1; at > 0; at--)
-        if (bash_is_among(words->items[at - 1], "-exec -execdir"))
-            break;
-    return at;
+    return at < words->count ? at : 0;
 }
 
-/* Those of the program, or of the last command of the script that it is given. */
+/* For `find ... -exec COMMAND {} +`. */
+static size_t place_after_last_exec(const Strings *words) {
+    if (!same(words->items[words->count - 1], "+"))
+        return 0;
+    for (size_t at = words->count - 1; at > 0; at--)
+        if (bash_is_among(words->items[at - 1], "-exec -execdir"))
+            return at;
+    return 0;
+}
+
+/* The place of the command that xargs or find runs on many files at a time; else 0. */
+static size_t batched_place(const Strings *words) {
+    size_t program = 0;
+    if (same(words->items[0], RUNNER) && words->count > 1)
+        program = 1;
+
+    const char *name = path_name(words->items[program]);
+    if (same(name, "xargs"))
+        return place_after_xargs_options(words, program + 1);
+    if (same(name, "find"))
+        return place_after_last_exec(words);
+    return 0;
+}
+
+/* The words of the command that gives the status: the program itself, or for `sh -c SCRIPT` the
+ * last command of the script. */
 static Strings deciding_words(Pool *pool, const Strings *command) {
     const Strings words = shell_unwrap(pool, command, &(Strings){0});
     const char *text = shell_inline_script(&words);
@@ -62,15 +79,23 @@ const BashWord *search_in_batch(const BashCommand *command) {
         return NULL;
     const Strings words = bash_arguments(local, command);
     const size_t place = batched_place(&words);
+    if (place == 0)
+        return NULL;
+
     const Strings rest = {.items = words.items + place, .count = words.count - place};
     const Strings search = deciding_words(local, &rest);
-    return place > 0 && is_search(&search) ? &command->words.items[place] : NULL;
+    return is_search(&search) ? &command->words.items[place] : NULL;
 }
 
 const BashWord *search_grep_word(const BashCommand *command) {
-    EACH (word, command->words)
-        if (bash_is_among(path_name(word->text), GREPS " git rg"))
-            return bash_is_among(path_name(word->text), GREPS) ? word : NULL;
+    EACH (word, command->words) {
+        const char *name = path_name(word->text);
+        if (bash_is_among(name, GREPS))
+            return word;
+        /* In `git grep` and `rg grep`, the word is not the program grep. */
+        if (bash_is_among(name, "git rg"))
+            return NULL;
+    }
     return NULL;
 }
 

@@ -1,4 +1,5 @@
-/* Programs that answer "yes" with status 0 and "no" with 1, so that any other is an error. */
+/* Recognizes searches: programs that answer "yes" with status 0 and "no" with status 1, so that any
+ * other status is an error. */
 #pragma once
 
 #include "policy/script/syntax.h"

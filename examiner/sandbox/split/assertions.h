@@ -6,7 +6,8 @@
 typedef enum {
     ASSERTS_NOTHING,
     ASSERTS,
-    /* It also starts the builder's code, which can read the answer from its command line. */
+    /* The script holds an expected answer and also starts the builder's code, which could read the
+     * answer from the shell's command line. */
     ASSERTS_AN_ANSWER,
 } Assertions;
 

@@ -1,4 +1,3 @@
-/* Telling a test that crosses to the workspace's cell from input that does. */
 #include "examiner/sandbox/split/call_check.h"
 
 #include "base/file.h"
@@ -18,8 +17,9 @@
     "sh bash bats py js mjs cjs jsx ts mts tsx pl t rb php lua tcl R jl java kt scala groovy c "   \
     "cc cpp cxx go rs cs swift hs ml ex exs erl zig"
 
+/* Where and how one command of a call runs. */
 typedef struct {
-    Handover *handover;
+    CallCheck *calls;
     const char *folder; /* in which the program starts */
     const char *input;  /* NULL if it gets none from the check */
 } Context;
@@ -29,31 +29,31 @@ static bool is_source_name(const char *path) {
     return dot && bash_is_among(dot + 1, SOURCE_ENDINGS);
 }
 
-static void note_crossing(Handover *handover, const char *what) {
-    if (!handover->shared)
-        handover->shared = pool_printf(handover->pool,
-                                       "the check's own code (%.200s) went to the workspace's "
-                                       "cell, where the builder's code can read and alter it",
-                                       what);
+static void count_as_shared(CallCheck *calls, const char *what) {
+    if (!calls->shared)
+        calls->shared = pool_printf(calls->pool,
+                                    "the check's own code (%.200s) went to the workspace's "
+                                    "cell, where the builder's code can read and alter it",
+                                    what);
 }
 
-/* For code that a call takes across. */
-static void count_as_shared(Handover *handover, const char *what) {
-    handover->has_sent_code = true;
-    note_crossing(handover, what);
+/* For code that a call takes across, as opposed to a file that is only put in the shared folder. */
+static void note_sent_code(CallCheck *calls, const char *what) {
+    calls->has_sent_code = true;
+    count_as_shared(calls, what);
 }
 
-void handover_note_file(Handover *handover, const char *path) {
+void call_check_note_file(CallCheck *calls, const char *path) {
     SCOPED_POOL(local);
     if (!path_within(path, CELL_SHARED))
         return;
     if (test_is_named(path) && is_source_name(path))
-        note_crossing(handover, path);
-    (void)map_add(handover->pool, &handover->given, path);
+        count_as_shared(calls, path);
+    (void)map_add(calls->pool, &calls->given, path);
     if (!is_source_name(path))
         return;
     for (; path_within(path, CELL_SHARED); path = path_parent(local, path))
-        (void)map_add(handover->pool, &handover->with_code, path);
+        (void)map_add(calls->pool, &calls->with_code, path);
 }
 
 /* A script that runs in the workspace's cell may spell the shared folder by its variable. */
@@ -65,16 +65,18 @@ static const char *path_of(Pool *pool, const Context *context, const char *word)
     return path_normalize(pool, path_join(pool, context->folder, word));
 }
 
-static bool has_shebang(const Handover *handover, const char *path) {
-    SCOPED_FD int fd = watch_open(handover->check_root, path, O_RDONLY | O_NONBLOCK);
+static bool has_shebang(const CallCheck *calls, const char *path) {
+    SCOPED_FD int fd = syscall_watch_open(calls->check_root, path, O_RDONLY | O_NONBLOCK);
     char start[2];
-    return fd >= 0 && pread(fd, start, sizeof start, 0) == sizeof start &&
-           memcmp(start, "#!", sizeof start) == 0;
+    if (fd < 0 || pread(fd, start, sizeof start, 0) != sizeof start)
+        return false;
+    return memcmp(start, "#!", sizeof start) == 0;
 }
 
+/* Whether the word names a file that the check has written to the shared folder. */
 static bool is_given(const Context *context, const char *word) {
     SCOPED_POOL(local);
-    return map_get(&context->handover->given, path_of(local, context, word)) != NULL;
+    return map_get(&context->calls->given, path_of(local, context, word)) != NULL;
 }
 
 static bool is_given_code(const Context *context, const char *word) {
@@ -83,8 +85,9 @@ static bool is_given_code(const Context *context, const char *word) {
     /* A pattern stands for whatever its folder holds. */
     if (strchr(path_name(path), '*'))
         path = path_parent(local, path);
-    return map_get(&context->handover->with_code, path) ||
-           (is_given(context, word) && has_shebang(context->handover, path));
+    if (map_get(&context->calls->with_code, path))
+        return true;
+    return is_given(context, word) && has_shebang(context->calls, path);
 }
 
 static bool is_standard_input(const char *word) {
@@ -94,31 +97,36 @@ static bool is_standard_input(const char *word) {
 /* For a program that is not the builder's, such as cp, a compiler or a test runner, source code is
  * no input: it is on its way to being run. */
 static void note_tool(const Context *context, const ShellCommand *command, const Strings *words) {
-    Handover *handover = context->handover;
+    CallCheck *calls = context->calls;
     if (is_given_code(context, "."))
-        count_as_shared(handover, context->folder);
+        note_sent_code(calls, context->folder);
     EACH (word, *words)
         if (is_given_code(context, *word))
-            count_as_shared(handover, *word);
+            note_sent_code(calls, *word);
     if (!context->input)
         return;
     if (is_source_name(context->input))
-        count_as_shared(handover, context->input);
+        note_sent_code(calls, context->input);
     if (!program_is_among(words->items[0], "cat tee"))
         return;
     const Strings *targets = program_is_among(words->items[0], "tee") ? words : &command->outputs;
     EACH (target, *targets)
         if (is_source_name(*target))
-            count_as_shared(handover, *target);
+            note_sent_code(calls, *target);
 }
 
-/* A few lines that call the code and print its answer leave the judging to the check. */
+static bool may_load_given_code(const Context *context, const char *code) {
+    if (context->calls->with_code.count == 0)
+        return false;
+    const bool names_shared_folder = strstr(code, CELL_SHARED) || strstr(code, "WARRANT_SHARED");
+    return names_shared_folder || is_given_code(context, ".");
+}
+
+/* For code such as that of `python -c`. A few lines that only call the builder's code and print its
+ * answer are no test: they leave the judging to the check. */
 static void note_inline_code(const Context *context, const char *code) {
-    const bool reads_given_code = context->handover->with_code.count > 0 &&
-                                  (strstr(code, CELL_SHARED) || strstr(code, "WARRANT_SHARED") ||
-                                   is_given_code(context, "."));
-    if (assertions_in_code(code) || reads_given_code)
-        count_as_shared(context->handover, "the code in an argument");
+    if (assertions_in_code(code) || may_load_given_code(context, code))
+        note_sent_code(context->calls, "the code in an argument");
 }
 
 static void note_module(const Context *context, const ShellCommand *command, const Strings *words,
@@ -128,7 +136,8 @@ static void note_module(const Context *context, const ShellCommand *command, con
         note_tool(context, command, words);
 }
 
-/* What follows the builder's own script is that script's input. */
+/* Looks for where an interpreter gets its code: an argument, a module, a file or standard input.
+ * The words after that are the code's own input, and are not examined. */
 static void note_interpreter(const Context *context, const ShellCommand *command,
                              const Strings *words) {
     const bool is_shell = bash_is_shell(words->items[0]);
@@ -148,35 +157,37 @@ static void note_interpreter(const Context *context, const ShellCommand *command
             return;
         }
         if (is_given(context, word) || is_given_code(context, word))
-            count_as_shared(context->handover, word);
+            note_sent_code(context->calls, word);
         const bool has_value = bash_is_among(word, "-o -eo -euo -W -X -I -cp -classpath");
         if (has_value && is_given_code(context, next))
-            count_as_shared(context->handover, next);
-        i += has_value && !is_given(context, next);
+            note_sent_code(context->calls, next);
+        if (has_value && !is_given(context, next))
+            i++;
+        /* The first operand is the script, except for the "run" of `deno run SCRIPT`. */
         if (*word != '-' && !same(word, "run"))
             return;
     }
     if (context->input)
-        count_as_shared(context->handover, "the script on standard input");
+        note_sent_code(context->calls, "the script on standard input");
 }
 
 static void note_test_run(const Context *context, const ShellCommand *command, const Strings *words,
                           const TestRun *run) {
-    Handover *handover = context->handover;
+    CallCheck *calls = context->calls;
     note_tool(context, command, words);
-    if (!handover->shared)
-        handover->shared = pool_printf(handover->pool,
-                                       "%.200s ran tests in the workspace's cell, where the "
-                                       "builder's code holds the assertions",
-                                       run->name);
+    if (!calls->shared)
+        calls->shared = pool_printf(calls->pool,
+                                    "%.200s ran tests in the workspace's cell, where the "
+                                    "builder's code holds the assertions",
+                                    run->name);
 }
 
-static void note_assertions(Handover *handover, const char *script) {
+static void note_assertions(CallCheck *calls, const char *script) {
     const Assertions assertions = assertions_in_shell(script);
     if (assertions == ASSERTS_AN_ANSWER)
-        handover->would_tell_answer = true;
+        calls->would_tell_answer = true;
     else if (assertions == ASSERTS)
-        note_crossing(handover, "the script in an argument");
+        count_as_shared(calls, "the script in an argument");
 }
 
 static void note_variables(const Context *context, const Strings *variables) {
@@ -186,7 +197,7 @@ static void note_variables(const Context *context, const Strings *variables) {
         const Strings folders = strings_split(local, value ? value + strlen("PATH=") : "", ':');
         EACH (folder, folders)
             if (is_given_code(context, *folder))
-                count_as_shared(context->handover, *variable);
+                note_sent_code(context->calls, *variable);
     }
 }
 
@@ -196,9 +207,11 @@ static void note_script(const Context *outer, const char *text) { // NOLINT(misc
     SCOPED_POOL(local);
     const ShellScript script = shell_parse(local, text);
     const char *folder = outer->folder;
-    note_assertions(outer->handover, text);
+    note_assertions(outer->calls, text);
     EACH (command, script.commands) {
-        Context context = {outer->handover, folder, command->follows_a_pipe ? NULL : outer->input};
+        Context context = {.calls = outer->calls, .folder = folder};
+        if (!command->follows_a_pipe)
+            context.input = outer->input;
         EACH (input, command->inputs)
             context.input = is_given(&context, *input) ? *input : NULL;
         if (command->words.count == 2 && same(command->words.items[0], "cd"))
@@ -218,6 +231,8 @@ static void note_command(const Context *context, // NOLINT(misc-no-recursion)
     note_variables(context, &variables);
     if (command->words.count == 0)
         return;
+
+    /* The wrappers hide which program runs, so assume one that runs its arguments. */
     if (words.count == 0) {
         note_tool(context, command, &command->words);
         return;
@@ -225,9 +240,10 @@ static void note_command(const Context *context, // NOLINT(misc-no-recursion)
     const char *program = words.items[0];
     const bool is_builders =
         strchr(program, '/') && !starts_with(program, "/usr/") && !starts_with(program, "/bin/");
+    const char *script = shell_inline_script(&words);
     TestRun run;
-    if (shell_inline_script(&words))
-        note_script(context, shell_inline_script(&words));
+    if (script)
+        note_script(context, script);
     else if (test_run_of(&words, &run))
         note_test_run(context, command, &words, &run);
     else if (program_is_interpreter(program))
@@ -236,14 +252,15 @@ static void note_command(const Context *context, // NOLINT(misc-no-recursion)
         note_tool(context, command, &words);
 }
 
-bool handover_take_call(Handover *handover, const HandoverCall *call, Error *error) {
+bool call_check_take_call(CallCheck *calls, const StandinCall *call, Error *error) {
     const bool is_common =
         path_within(call->folder, CELL_WORKSPACE) || path_within(call->folder, CELL_SHARED);
     const bool has_input = *call->input != '\0' && !starts_with(call->input, "/dev/");
-    const Context context = {handover, is_common ? call->folder : CELL_WORKSPACE,
-                             has_input ? call->input : NULL};
+    const Context context = {.calls = calls,
+                             .folder = is_common ? call->folder : CELL_WORKSPACE,
+                             .input = has_input ? call->input : NULL};
     note_command(&context, &(ShellCommand){.variables = call->variables, .words = call->words});
-    if (!handover->would_tell_answer)
+    if (!calls->would_tell_answer)
         return true;
     return FAIL(error,
                 "the check gave a shell in the workspace's cell a script that runs the builder's "

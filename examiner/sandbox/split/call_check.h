@@ -1,8 +1,8 @@
-/* What a split check hands to the workspace's cell when it starts a program there.
+/* Examines what a split check hands to the workspace's cell when it starts a program there.
  *
- * Two mistakes would make a pass mean less than it says. The check names a file of its own, which
- * that cell lacks or has the builder's version of. Or it sends the test itself across, where the
- * builder's code can read and alter it. Input for the builder's program is neither. */
+ * If the check sends the test itself across, the builder's code can read and alter the test. Such a
+ * run counts as shared. Input for the builder's program may cross freely, so the work here is to
+ * tell tests from input. own_paths.h looks for another mistake in the same calls. */
 #pragma once
 
 #include "base/error.h"
@@ -14,11 +14,11 @@ typedef struct {
     int check_root;
     int workspace_root;
     Map given;          /* what the check has written to the shared folder */
-    Map with_code;      /* the source files among that, and the folders above them */
+    Map with_code;      /* the source files in `given`, and the folders above them */
     const char *shared; /* why the run counts as shared; NULL while it does not */
-    bool has_sent_code; /* by a call, so that a later one may find it in the workspace */
-    bool would_tell_answer;
-} Handover;
+    bool has_sent_code; /* a call took code across, so later calls may find it in the workspace */
+    bool would_tell_answer; /* a call has an expected answer in its command line */
+} CallCheck;
 
 /* A program that a stand-in is about to start. */
 typedef struct {
@@ -26,13 +26,10 @@ typedef struct {
     Strings variables;
     const char *folder; /* the caller's */
     const char *input;  /* what its standard input is, as /proc names it */
-} HandoverCall;
+} StandinCall;
 
 /* For each file that the check writes. */
-void handover_note_file(Handover *handover, const char *path);
-/* Fails if the call names a file of the check's cell, or starts a runner that means its tests. */
-MUST_CHECK bool handover_check_paths(const Handover *handover, const HandoverCall *call,
-                                     Error *error);
+void call_check_note_file(CallCheck *calls, const char *path);
 /* Sets `shared` if the call would run the check's own code, or a test runner. Fails if it would
  * show the builder's code an expected answer. */
-MUST_CHECK bool handover_take_call(Handover *handover, const HandoverCall *call, Error *error);
+MUST_CHECK bool call_check_take_call(CallCheck *calls, const StandinCall *call, Error *error);

@@ -10,7 +10,7 @@
  * away first, the program is killed. */
 #pragma once
 
-#include "examiner/sandbox/cell.h"
+#include "examiner/sandbox/cell_plan.h"
 
 enum { CALL_STDIN, CALL_STDOUT, CALL_STDERR, CALL_REQUEST, CALL_FDS };
 

@@ -10,22 +10,25 @@
 /* A pipe does not tell who has read from it, but bash tries to seek before each `read`. */
 void loop_input_note_seek(Pool *pool, LoopInput *input, const FileUse *use) {
     SCOPED_POOL(local);
-    if (same(path_name(watch_link(local, use, "exe")), "bash"))
-        (void)map_add(pool, &input->pipes, watch_link(local, use, "fd/0"));
+    if (same(path_name(syscall_watch_link(local, use, "exe")), "bash"))
+        (void)map_add(pool, &input->pipes, syscall_watch_link(local, use, "fd/0"));
 }
 
 static bool is_partly_read(const LoopInput *input, const FileUse *use) {
     SCOPED_POOL(local);
-    const char *name = watch_link(local, use, "fd/0");
+    const char *name = syscall_watch_link(local, use, "fd/0");
     if (starts_with(name, "pipe:"))
         return map_get(&input->pipes, name) != NULL;
     if (*name != '/' || same(name, "/dev/null"))
         return false;
-    Buf about;
-    Error gone;
-    return file_read(local, pool_printf(local, "/proc/%d/fdinfo/0", use->process), MIB, &about,
-                     &gone) &&
-           !starts_with(about.data, "pos:\t0\n");
+
+    /* A file has been read from if its offset is not 0. */
+    const char *path = pool_printf(local, "/proc/%d/fdinfo/0", use->process);
+    Buf fdinfo;
+    Error ignored;
+    if (!file_read(local, path, MIB, &fdinfo, &ignored))
+        return false;
+    return !starts_with(fdinfo.data, "pos:\t0\n");
 }
 
 static bool make_substitute(LoopInput *input) {
@@ -42,13 +45,16 @@ bool loop_input_withhold(LoopInput *input, int listener, const FileUse *use, Err
         return true;
     if (input->substitute < 0 && !make_substitute(input))
         return FAIL_ERRNO(error, "cannot make a pipe");
-    return watch_replace_input(listener, use, input->substitute) ||
-           FAIL_ERRNO(error, "cannot keep the check's input from the program");
+    if (!syscall_watch_replace_input(listener, use, input->substitute))
+        return FAIL_ERRNO(error, "cannot keep the check's input from the program");
+    return true;
 }
 
 bool loop_input_check(const LoopInput *input, Error *error) {
-    int left = 0;
-    if (input->substitute < 0 || (ioctl(input->substitute, FIONREAD, &left) == 0 && left > 0))
+    if (input->substitute < 0)
+        return true;
+    int unread = 0;
+    if (ioctl(input->substitute, FIONREAD, &unread) == 0 && unread > 0)
         return true;
     return FAIL(error,
                 "a program in the workspace's cell tried to read a standard input that the "

@@ -1,14 +1,16 @@
-/* In `while read input expected; do program "$input"; done <cases`, the builder's program inherits
- * the list of cases. It could read the answers there, or use up the list so that the loop ends
- * early and passes. So a program gets no input that the check has begun to read itself. It gets one
- * newline in its place, and the check is an error if it reads that. */
+/* Keeps a loop's input from the builder's program.
+ *
+ * In `while read input expected; do program "$input"; done <cases`, the program inherits the list
+ * of cases. It could read the answers there, or use up the list so that the loop ends early and
+ * passes. So a program never gets an input that the check has begun to read itself. It gets a pipe
+ * with one newline instead, and the check ends as an error if the program reads that newline. */
 #pragma once
 
 #include "base/map.h"
 #include "examiner/sandbox/split/syscall_watch.h"
 
 typedef struct {
-    Map pipes;      /* those that a shell of the check's reads */
+    Map pipes;      /* the pipes that one of the check's shells has read from */
     int substitute; /* a pipe with the newline; -1 until one is needed */
 } LoopInput;
 

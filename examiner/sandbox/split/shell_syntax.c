@@ -99,7 +99,8 @@ static bool is_wrapper(const char *word) {
                                           "stdbuf xargs warrant-run");
 }
 
-/* Any other option may take a value, which would be mistaken for the program. */
+/* Whether the word is certainly an option or a number that belongs to a wrapper. Any other option
+ * may take a value, which would be mistaken for the program. */
 static bool is_wrappers_own(const char *word) {
     const bool has_its_value = starts_with(word, "--") && strchr(word, '=');
     return has_its_value || isdigit((unsigned char)*word) ||
@@ -110,9 +111,13 @@ Strings shell_unwrap(Pool *pool, const Strings *words, Strings *variables) {
     size_t first = 0;
     for (; first < words->count; first++) {
         const char *word = words->items[first];
-        if (first > 0 && is_assignment(word))
+        const bool follows_wrapper = first > 0;
+        if (follows_wrapper && is_assignment(word)) {
             VEC_PUSH(pool, variables, word);
-        else if (!is_wrapper(word) && !(first > 0 && is_wrappers_own(word)))
+            continue;
+        }
+        const bool is_skipped = is_wrapper(word) || (follows_wrapper && is_wrappers_own(word));
+        if (!is_skipped)
             break;
     }
     if (first == words->count || *words->items[first] == '-')

@@ -9,7 +9,7 @@ typedef struct {
     Strings words;
     Strings inputs;       /* the files after "<" */
     Strings outputs;      /* the files after ">" and ">>" */
-    const char *function; /* the outermost that it is in, or NULL */
+    const char *function; /* the outermost function that it is in, or NULL */
     bool is_in_branch;    /* of an if or a case */
     bool is_fallback;     /* it follows "||" */
     bool may_fail;        /* "|| true" follows it */

@@ -9,7 +9,7 @@
 #define INTERPRETERS                                                                               \
     "sh bash dash ash ksh zsh . source python pypy node nodejs deno bun tsx ts-node perl ruby "    \
     "php lua luajit tclsh Rscript julia java groovy elixir escript runghc ocaml pwsh"
-/* They start the program that follows, some after a word of their own. */
+/* These start the program that follows them, some after one of LAUNCHING_WORDS. */
 #define LAUNCHERS "npx bunx uv uvx pipx poetry pipenv pdm hatch bundle coverage npm pnpm yarn"
 #define LAUNCHING_WORDS "run exec dlx x"
 
@@ -21,7 +21,7 @@
 
 typedef struct {
     const char *programs;
-    const char *commands; /* of which one must be among its arguments; or NULL */
+    const char *commands; /* subcommands, of which one must be among the arguments; or NULL */
     const char *patterns;
     bool runs_a_recipe;
 } Runner;
@@ -47,7 +47,7 @@ static const Runner RUNNERS[] = {
     {"make gmake ninja meson rake just", "test tests check", ALL_TESTS, true},
 };
 
-/* python3.12 is python. */
+/* A version at the end of the name is ignored, so python3.12 counts as python. */
 bool program_is_among(const char *program, const char *list) {
     SCOPED_POOL(local);
     const char *name = path_name(program);
@@ -82,8 +82,9 @@ static Strings words_after(const Strings *words, size_t place) {
     return (Strings){.items = words->items + place + 1, .count = words->count - place - 1};
 }
 
-/* Its own options end at its first operand: in `node app.js --test` and `go run . test`, the word
- * belongs to the builder's program. A build tool takes several goals, as in `make all test`. */
+/* Finds the runner's subcommand, and leaves in `arguments` the words after it. The search ends at
+ * the first operand: in `node app.js --test` and `go run . test`, the last word belongs to the
+ * builder's program. Only a build tool takes several goals, as in `make all test`. */
 static bool find_command(const Runner *runner, Strings *arguments) {
     const bool takes_goals = bash_is_among("check", runner->commands);
     for (size_t i = 0; i < arguments->count; i++) {
@@ -106,7 +107,10 @@ static bool is_runner(const char *program, Strings arguments, TestRun *run) {
             continue;
         if (runner->commands && !find_command(runner, &arguments))
             return false;
-        *run = (TestRun){path_name(program), runner->patterns, runner->runs_a_recipe, arguments};
+        *run = (TestRun){.name = path_name(program),
+                         .patterns = runner->patterns,
+                         .runs_a_recipe = runner->runs_a_recipe,
+                         .arguments = arguments};
         return true;
     }
     return false;
@@ -118,21 +122,24 @@ bool test_run_of(const Strings *words, TestRun *run) {
     for (size_t i = 0; i < words->count; i++) {
         const char *word = words->items[i];
         const bool is_joined_module = i > 0 && starts_with(word, "-m");
-        if (is_runner(is_joined_module ? word + strlen("-m") : word, words_after(words, i), run))
+        const char *program = is_joined_module ? word + strlen("-m") : word;
+        if (is_runner(program, words_after(words, i), run))
             return true;
         if (program_is_interpreter(word) || program_is_among(word, LAUNCHERS))
             continue;
         /* Anything else is the program itself, or its code, and the rest is its input. */
         const bool is_option = *word == '-' && !bash_is_among(word, "- -c -e -p --eval --print");
-        if (i == 0 || !(is_option || bash_is_among(word, LAUNCHING_WORDS)))
+        const bool leads_to_program = is_option || bash_is_among(word, LAUNCHING_WORDS);
+        if (i == 0 || !leads_to_program)
             return false;
+        /* These options take a value. */
         if (bash_is_among(word, "-W -X --with --import --require"))
             i++;
     }
     return false;
 }
 
-void test_runners_add_cases(Buf *script) {
+void test_commands_add_cases(Buf *script) {
     SCOPED_POOL(local);
     for (const Runner *runner = RUNNERS; runner < RUNNERS + LENGTH(RUNNERS); runner++) {
         const Strings programs = strings_split(local, runner->programs, ' ');

@@ -1,4 +1,4 @@
-/* Telling by its words that a command runs tests, and which files it would take for them. */
+/* Tells from a command's words whether it runs tests, and which files it would take for tests. */
 #pragma once
 
 #include "base/buf.h"
@@ -11,13 +11,15 @@ typedef struct {
     Strings arguments;
 } TestRun;
 
-/* `words` are unwrapped. False if they start no known runner, or only ask for its version. */
+/* `words` come from shell_unwrap. False if they start no known test runner, or only ask one for its
+ * version or its help. */
 bool test_run_of(const Strings *words, TestRun *run);
 /* Whether the file is named as any runner's tests are. */
 bool test_is_named(const char *path);
+/* Whether the file is named as this runner's tests are. */
 bool test_run_takes(const TestRun *run, const char *path);
 /* The arms of a shell's `case "PROGRAM FIRST_ARGUMENT"`. Each sets $patterns for one runner. */
-void test_runners_add_cases(Buf *script);
+void test_commands_add_cases(Buf *script);
 /* Whether a program is one of the space-separated `list`, whatever its folder and its version. */
 bool program_is_among(const char *program, const char *list);
 bool program_is_interpreter(const char *program);

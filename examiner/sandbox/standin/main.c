@@ -1,6 +1,6 @@
 /* The stand-in: what a split check really runs when it starts one of the builder's programs, or
- * warrant-run. It has the workspace's cell run the real thing (door.h), relays the streams and
- * signals, and ends as that program did.
+ * warrant-run. It has the workspace's cell run the real thing (split/exec_server.h), relays the
+ * streams and signals, and ends as that program did.
  *
  * It is a small static program of its own, so that a call costs little and no variable that the
  * check sets for the builder's program, such as LD_PRELOAD, acts on it. */
@@ -39,7 +39,7 @@ static _Noreturn void give_up(const char *what) {
 }
 
 static Strings secret_names(Pool *pool) {
-    /* Most checks have none. Unlike open, readlink tells so without waking the observer. */
+    /* Most checks have none. readlink, unlike open, finds that out without the supervisor. */
     if (readlink(CELL_SECRETS, &(char){0}, 1) < 0 && errno == ENOENT)
         return (Strings){0};
     SCOPED_FD int file = open(CELL_SECRETS, O_RDONLY | O_CLOEXEC);
@@ -67,17 +67,28 @@ static const char *working_folder(Pool *pool) {
     return is_common ? here : CELL_WORKSPACE;
 }
 
+/* Skips the name of warrant-run itself, and a "--" after it. */
+static char **command_after_runner(char **words) {
+    if (!words[0])
+        return words;
+    if (words[1] && same(words[1], "--"))
+        return words + 2;
+    return words + 1;
+}
+
+/* Every stand-in is a hard link to one file, and its own path says which program it stands for. */
 static int make_request(Pool *pool, char **words) {
     char *self = pool_alloc(pool, PATH_MAX + 1, 1);
     if (readlink("/proc/self/exe", self, PATH_MAX) < 0)
         give_up("cannot tell which program to run");
     const bool is_runner = same(self, CELL_BIN "/" RUNNER);
-    if (is_runner && *words)
-        words += words[1] && same(words[1], "--") ? 2 : 1;
+    if (is_runner)
+        words = command_after_runner(words);
     if (!*words) {
         (void)dprintf(STDERR_FILENO, "usage: " RUNNER " COMMAND [ARGUMENT]...\n");
         _exit(EXIT_OWN_FAULT);
     }
+
     const char *folder = working_folder(pool);
     const Strings secrets = secret_names(pool);
     Strings arguments = {0};
@@ -107,28 +118,58 @@ static bool handle_signals(void (*handler)(int)) {
     const struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
     for (size_t i = 0; i < LENGTH(PASSED_ON); i++) {
         struct sigaction old;
-        if (sigaction(PASSED_ON[i], NULL, &old) != 0 ||
-            (old.sa_handler != SIG_IGN && sigaction(PASSED_ON[i], &action, NULL) != 0))
+        if (sigaction(PASSED_ON[i], NULL, &old) != 0)
+            return false;
+        if (old.sa_handler == SIG_IGN)
+            continue;
+        if (sigaction(PASSED_ON[i], &action, NULL) != 0)
             return false;
     }
     return true;
 }
 
-static bool call(Relay *relay, char **words) {
-    SCOPED_POOL(local);
+static bool connect_and_send(Relay *relay, int fds[static CALL_FDS]) {
     const struct sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = CELL_EXEC_SERVER};
     const int start = 0;
-    int fds[CALL_FDS] = {-1, -1, -1, make_request(local, words)};
     exec_server = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-    const bool called =
-        fds[CALL_REQUEST] >= 0 && exec_server >= 0 && relay_open(relay, fds) &&
-        connect(exec_server, (const struct sockaddr *)&address, sizeof address) == 0 &&
-        channel_send(exec_server, &start, sizeof start, fds, CALL_FDS);
-    for (size_t i = 0; i < CALL_FDS; i++)
-        fd_close(&fds[i]);
-    return called;
+    if (fds[CALL_REQUEST] < 0 || exec_server < 0)
+        return false;
+    if (!relay_open(relay, fds))
+        return false;
+    if (connect(exec_server, (const struct sockaddr *)&address, sizeof address) != 0)
+        return false;
+    return channel_send(exec_server, &start, sizeof start, fds, CALL_FDS);
 }
 
+static bool start_program(Relay *relay, char **words) {
+    SCOPED_POOL(local);
+    if (!fd_reserve_standard())
+        return false;
+    if (signal(SIGPIPE, SIG_IGN) == SIG_ERR)
+        return false;
+
+    int fds[CALL_FDS] = {-1, -1, -1, [CALL_REQUEST] = make_request(local, words)};
+    const bool is_sent = connect_and_send(relay, fds);
+    for (size_t i = 0; i < CALL_FDS; i++)
+        fd_close(&fds[i]);
+    return is_sent;
+}
+
+static bool await_program(Relay *relay, int *status) {
+    if (!handle_signals(pass_on))
+        return false;
+    if (!relay_run(relay, exec_server))
+        return false;
+    if (!channel_receive(exec_server, status, sizeof *status, NULL, 0))
+        return false;
+
+    /* The program has ended, so from here on a signal acts on the stand-in itself. */
+    if (!handle_signals(SIG_DFL))
+        return false;
+    return relay_finish(relay);
+}
+
+/* Ends with the program's exit status, or by the signal that killed the program. */
 static _Noreturn void end_as(int status) {
     sigset_t none;
     if (WIFSIGNALED(status) && sigemptyset(&none) == 0) {
@@ -143,11 +184,9 @@ int main(int count, char **words) {
     Relay relay;
     int status = 0;
     (void)count;
-    if (!fd_reserve_standard() || signal(SIGPIPE, SIG_IGN) == SIG_ERR || !call(&relay, words))
+    if (!start_program(&relay, words))
         give_up("cannot reach the workspace's cell");
-    if (!handle_signals(pass_on) || !relay_run(&relay, exec_server) ||
-        !channel_receive(exec_server, &status, sizeof status, NULL, 0) ||
-        !handle_signals(SIG_DFL) || !relay_finish(&relay))
+    if (!await_program(&relay, &status))
         give_up("lost the workspace's cell");
     end_as(status);
 }

@@ -1,4 +1,4 @@
-#include "examiner/script/job.h"
+#include "examiner/script/rewrite_job.h"
 
 #include "examiner/diagnose/named_programs.h"
 #include "examiner/script/rewrite.h"
@@ -19,7 +19,7 @@ static bool add_file(Unpacker *view, const CheckFile *file, const char *rewritte
     return unpack_end(view, error);
 }
 
-/* `rewritten` has the new texts, by path. */
+/* Unpacks the check's files into a new view. `rewritten` has the new texts, by path. */
 static bool make_view(Stage *stage, const View *files, const Map *rewritten, uint64_t *number,
                       Error *error) {
     SCOPED_POOL(local);
@@ -29,7 +29,8 @@ static bool make_view(Stage *stage, const View *files, const Map *rewritten, uin
         return false;
     EACH_FILE (file, files) {
         const char *path = (*file)->file->path;
-        if (map_add(local, &done, path) && !add_file(view, *file, map_get(rewritten, path), error))
+        const bool is_new = map_add(local, &done, path);
+        if (is_new && !add_file(view, *file, map_get(rewritten, path), error))
             return false;
     }
     return true;
@@ -51,6 +52,8 @@ bool rewrite_job(Pool *pool, Stage *stage, const Check *check, Job *job, Error *
     }
     if (rewritten.count == 0)
         return true;
+
+    /* Checks with the same files and the same rewritten scripts share one view. */
     uint64_t *number = map_get(&stage->views, key.data);
     if (!number) {
         number = POOL_NEW(stage->pool, uint64_t);
