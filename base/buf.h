@@ -22,8 +22,9 @@ char *buf_reserve(Buf *buf, size_t size);
 void buf_set_size(Buf *buf, size_t size);
 
 PRINTF_LIKE(2, 3) char *pool_printf(Pool *pool, const char *format, ...);
-/* A copy with a NUL after it. */
+/* A copy of the bytes, with a NUL after them. */
 char *pool_copy(Pool *pool, const void *bytes, size_t size);
 
+/* Whether two strings are equal. */
 bool same(const char *left, const char *right);
 bool starts_with(const char *text, const char *prefix);

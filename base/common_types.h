@@ -1,4 +1,5 @@
-/* The words that the policy and the ledger share, each with the one name by which it is stored. */
+/* Types that both the policy and the ledger use, and the names under which their values are stored.
+ */
 #pragma once
 
 #include "base/digest.h"
@@ -9,13 +10,13 @@
 /* Strength and Isolation ascend, and are compared as numbers. */
 typedef enum { STRENGTH_JUDGED, STRENGTH_TESTED, STRENGTH_PROVED } Strength;
 typedef enum { ISOLATION_NONE, ISOLATION_SHARED, ISOLATION_SPLIT } Isolation;
-/* Zero is never a pass. */
+/* A Result that was never set is an error, not a pass. */
 typedef enum { RESULT_ERROR, RESULT_FAIL, RESULT_PASS } Result;
 
 /* How a check reports its test cases. */
 typedef enum { CASES_NONE, CASES_JUNIT, CASES_TAP } CasesFormat;
 
-/* What `tests:` names. A check with `run` has none. */
+/* The test runner of a check that has `tests:`. A check that has `run:` has RUNNER_NONE. */
 typedef enum {
     RUNNER_NONE,
     RUNNER_PYTEST,
@@ -29,20 +30,20 @@ typedef enum {
     RUNNER_MAVEN,
 } TestRunner;
 
-/* Why a result is an error. */
+/* Why a check's result is an error. */
 typedef enum {
     CAUSE_NONE,
-    CAUSE_SANDBOX, /* its cell could not be made */
-    CAUSE_START,   /* its command could not be started */
+    CAUSE_SANDBOX, /* the cell could not be made */
+    CAUSE_START,   /* the command could not be started */
     CAUSE_TIMEOUT,
     CAUSE_MEMORY,
     CAUSE_PROCESSES,
     CAUSE_DISK,
     CAUSE_OUTPUT,
-    CAUSE_LOST, /* its cell ended without a report, after the builder's code could run */
+    CAUSE_LOST, /* the cell ended without a report, after the builder's code could run */
     CAUSE_SETUP,
     CAUSE_SERVICE, /* a service of the principal's never got ready */
-    CAUSE_SPLIT,   /* it took the files of one of its two cells for the other's */
+    CAUSE_SPLIT,   /* a split check mistook the files of one of its cells for the other's */
     CAUSE_BUILD,   /* the code does not build or load with the hidden tests that it brings */
     CAUSE_COUNT,
 } Cause;
@@ -58,8 +59,8 @@ extern const char *const RUNNER_NAMES[];
 /* The position of `name` among `names`, or -1. */
 int term_find(const char *const *names, const char *name);
 
-/* Whether a result counts against the snapshot for good: any that the builder's code could have
- * brought about. */
+/* Whether a result counts against the snapshot permanently. That is so for a failure, and for any
+ * error that the builder's code could have caused. */
 bool result_stands(Result result, Cause cause);
 
 /* Of one grant of credit, or one bond. */
@@ -85,7 +86,8 @@ typedef struct {
 
 typedef VEC(Service) Services;
 
-/* All of a check that may be signed. What is signed cannot be redacted later. */
+/* The parts of a check that may go into signed records. Nothing secret belongs here, because what
+ * is signed cannot be redacted later. */
 typedef struct {
     const char *id;
     Digest digest;
@@ -98,7 +100,8 @@ typedef struct {
 
 const char *visibility_name(bool hidden);
 
-/* A name for a check, tag, gate or incident: safe in a selector, a path and a command line. */
+/* Whether `text` can name a check, tag, gate or incident. Such a name is safe in a selector, a path
+ * and a command line. */
 bool is_identifier(const char *text);
 #define IDENTIFIER_RULE                                                                            \
     "up to 64 letters, digits, '.', '_' and '-', starting with a letter or digit"

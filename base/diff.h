@@ -4,13 +4,16 @@
 
 #include "base/digest.h"
 
-/* For each item of `before`, the place of its match in `after`, or DIFF_UNMATCHED. Places ascend.
- */
 #define DIFF_UNMATCHED SIZE_MAX
+
+/* Returns, for each item of `before`, the index of its match in `after`, or DIFF_UNMATCHED. The
+ * indexes ascend. */
 size_t *diff_match(Pool *pool, const Strings *before, const Strings *after);
 
-/* Hunks only, with no names of files; or one line that says that the texts are binary or too
- * large. Empty if they are equal. NULL stands for an empty text. */
+/* Returns the hunks of a unified diff, without file names, or one line that says that the texts are
+ * binary or too large. The result is empty if the texts are equal. NULL stands for an empty text.
+ */
 Buf diff_unified(Pool *pool, const Buf *before, const Buf *after, size_t context);
-/* Of the hunks with their context, without line numbers: the same after a clean rebase. */
+/* A digest of the hunks and their context. It leaves out line numbers, so that a change has the
+ * same digest after a clean rebase. */
 Digest diff_identity(const Buf *before, const Buf *after);

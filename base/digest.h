@@ -28,17 +28,18 @@ Digest hasher_finish(Hasher *hasher);
 RawDigest hasher_finish_raw(Hasher *hasher);
 
 Digest digest_of(const void *bytes, size_t size);
-/* Of a regular file. Its bytes go to `sink` too, unless that is zero. */
+/* The digest of a regular file. Its bytes also go to `sink`, unless `sink` is zeroed. */
 MUST_CHECK bool digest_of_file(const char *path, Sink sink, Digest *digest, Error *error);
 MUST_CHECK bool digest_parse(const char *text, Digest *digest);
-/* As people give one: the prefix is optional, and capitals will do. */
+/* Parses a digest that a person typed: the prefix is optional, and capitals are accepted. */
 MUST_CHECK bool digest_parse_typed(const char *text, Digest *digest);
 bool digest_equal(const Digest *left, const Digest *right);
 bool digests_has(const Digests *list, const Digest *digest);
-/* Unless it is there. */
+/* Adds the digest unless the list has it already. */
 void digests_add(Pool *pool, Digests *list, const Digest *digest);
+/* The digits, without the prefix. */
 const char *digest_hex(const Digest *digest);
-/* Any hash's bytes as lowercase digits. */
+/* The bytes of any hash as lowercase hex digits. */
 const char *digest_spell(Pool *pool, const unsigned char *raw, size_t size);
 /* The first digits, for people. */
 const char *digest_short(Pool *pool, const Digest *digest);

@@ -28,20 +28,21 @@ typedef VEC(TreeFile) TreeFiles;
 typedef struct {
     const char *path;
     int root;               /* the folder, or a spool */
-    bool is_spool;          /* one file that holds the bytes of all: see examiner/source/spool.h */
-    const char *commit;     /* the ID of the commit that it is, or NULL */
-    const char *into;       /* if it is rather that commit merged into this one; or NULL */
-    const char *repository; /* the workspace that may have tags for it, or NULL */
-    const char *tag;        /* without one: the tag that it had when it was first examined */
-    int64_t changed;  /* the latest change of status among its files and folders, in nanoseconds */
+    bool is_spool;          /* `root` is one file with all the bytes: see examiner/source/spool.h */
+    const char *commit;     /* the ID of the commit that the files come from, or NULL */
+    const char *into;       /* the commit into which `commit` was merged to get them, or NULL */
+    const char *repository; /* the workspace that may have tags for the commit, or NULL */
+    const char *tag;        /* without `repository`: the commit's tag when it was first examined */
+    int64_t changed;        /* the latest ctime among the files and folders, in nanoseconds */
     TreeFiles files;  /* sorted by the bytes of their paths */
     Strings left_out; /* sorted: what was ignored, and FIFOs, sockets and devices */
-    Map holders;      /* by path: the other Tree that has the bytes of a file borrowed from it */
+    Map holders;      /* from a borrowed file's path to the Tree that has its bytes */
 } Tree;
 
 /* `ignore` may be NULL, to leave nothing out. */
 MUST_CHECK bool tree_list(Pool *pool, const char *path, const Ignore *ignore, Tree **tree,
                           Error *error);
+
 /* Tells whether to leave a path out. Several threads call it at once. */
 typedef struct {
     bool (*leaves_out)(const void *context, const char *path, bool is_folder);
@@ -54,29 +55,32 @@ MUST_CHECK bool tree_list_filtered(Pool *pool, const char *path, TreeFilter filt
 MUST_CHECK bool tree_read(const Tree *tree, const TreeFile *file, Sink sink, Error *error);
 MUST_CHECK bool tree_load(Pool *pool, const Tree *tree, const TreeFile *file, Buf *bytes,
                           Error *error);
-/* The same in parts, for a reader with buffers of its own. The caller closes `fd`. */
+/* These two read a file in parts, for a reader with buffers of its own. The caller closes `fd`,
+ * which is -1 for a link and for a file in a spool. */
 MUST_CHECK bool tree_open_file(const Tree *tree, const TreeFile *file, int *fd, Error *error);
 MUST_CHECK bool tree_read_part(const Tree *tree, const TreeFile *file, int fd, uint64_t offset,
                                void *bytes, size_t size, Error *error);
 
-/* Adds a file of another tree, which must last, without copying its bytes. Sort afterwards. */
+/* Adds a file of the tree `from` without copying its bytes, so `from` must last as long as `tree`.
+ * Call tree_sort afterwards. */
 void tree_borrow(Pool *pool, Tree *tree, const Tree *from, const TreeFile *file);
-/* By kind and bytes. Either file may be NULL. */
+/* Compares two files by kind and content. NULL stands for an absent file. */
 MUST_CHECK bool tree_same_file(const Tree *left_tree, const TreeFile *left, const Tree *right_tree,
                                const TreeFile *right, bool *is_same, Error *error);
 
-/* Counts a file or folder against the limits above. */
+/* What has been counted against the limits above. */
 typedef struct {
     size_t names;
     uint64_t bytes;
     uint64_t path_bytes;
 } TreeTally;
 
+/* Counts one file or folder, and fails if that passes a limit. */
 MUST_CHECK bool tree_tally(TreeTally *tally, const Tree *tree, const TreeFile *file, Error *error);
 void tree_sort(Tree *tree);
 /* NULL if there is no such file. */
 const TreeFile *tree_find(const Tree *tree, const char *path);
-/* A part of the tree's own list, to which nothing may be added. */
+/* The result points into the tree's own list, so nothing may be pushed onto it. */
 TreeFiles tree_files_under(const Tree *tree, const char *folder);
 /* Whether any file lies under the path. */
 bool tree_has_folder(const Tree *tree, const char *path);

@@ -10,7 +10,8 @@ void interrupt_catch(void);
 MUST_CHECK bool interrupt_check(Error *error);
 /* Stops catching. If a signal came, ends the process by it, as a calling shell expects. */
 void interrupt_deliver(void);
-/* For cleaning up that must be done all the same: until the pool ends, only a new signal counts. */
+/* Sets aside a signal that has come, until the pool ends, so that clean-up can run. A new signal
+ * still interrupts the clean-up. */
 void interrupt_postpone(Pool *pool);
-/* For a command whose status must not show that it was stopped. */
+/* Drops a signal that has come, for a command whose status must not show that it was stopped. */
 void interrupt_forget(void);

@@ -17,7 +17,8 @@ typedef struct {
  * quotes. */
 bool json_scan_member(JsonSpan *object, JsonSpan *key, JsonSpan *value);
 bool json_scan_item(JsonSpan *array, JsonSpan *value);
-/* The member `key` and all that follows it, or an empty span. The member itself is not walked. */
+/* Returns a span from the value of the member `key` to the end of `object`, or an empty span if
+ * there is no such member. The value is not walked, so its size costs nothing. */
 JsonSpan json_scan_find(JsonSpan object, const char *key);
 
 bool json_span_is(JsonSpan span, const char *text);

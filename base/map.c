@@ -11,39 +11,39 @@ uint64_t map_hash(const char *key) {
     return hash ^ (hash >> 32);
 }
 
-static MapSlot *find_slot(const Map *index, const char *key) {
-    size_t at = map_hash(key) & (index->capacity - 1);
-    while (index->slots[at].key && !same(index->slots[at].key, key))
-        at = (at + 1) & (index->capacity - 1);
-    return &index->slots[at];
+static MapSlot *find_slot(const Map *map, const char *key) {
+    size_t at = map_hash(key) & (map->capacity - 1);
+    while (map->slots[at].key && !same(map->slots[at].key, key))
+        at = (at + 1) & (map->capacity - 1);
+    return &map->slots[at];
 }
 
-void *map_get(const Map *index, const char *key) {
-    return index->slots ? find_slot(index, key)->value : NULL;
+void *map_get(const Map *map, const char *key) {
+    return map->slots ? find_slot(map, key)->value : NULL;
 }
 
-static void grow(Pool *pool, Map *index) {
-    const Map old = *index;
-    index->capacity = old.slots ? 2 * old.capacity : 16;
-    index->slots = pool_alloc(pool, index->capacity, sizeof(MapSlot));
+static void grow(Pool *pool, Map *map) {
+    const Map old = *map;
+    map->capacity = old.slots ? 2 * old.capacity : 16;
+    map->slots = pool_alloc(pool, map->capacity, sizeof(MapSlot));
     for (size_t i = 0; old.slots && i < old.capacity; i++)
         if (old.slots[i].key)
-            *find_slot(index, old.slots[i].key) = old.slots[i];
+            *find_slot(map, old.slots[i].key) = old.slots[i];
 }
 
-void map_put(Pool *pool, Map *index, const char *key, void *value) {
-    if (!index->slots || 2 * index->count >= index->capacity)
-        grow(pool, index);
-    MapSlot *slot = find_slot(index, key);
+void map_put(Pool *pool, Map *map, const char *key, void *value) {
+    if (!map->slots || 2 * map->count >= map->capacity)
+        grow(pool, map);
+    MapSlot *slot = find_slot(map, key);
     if (!slot->key)
-        index->count++;
+        map->count++;
     *slot = (MapSlot){key, value};
 }
 
-bool map_add(Pool *pool, Map *index, const char *key) {
-    if (map_get(index, key))
+bool map_add(Pool *pool, Map *map, const char *key) {
+    if (map_get(map, key))
         return false;
     char *copy = pool_copy(pool, key, strlen(key));
-    map_put(pool, index, copy, copy);
+    map_put(pool, map, copy, copy);
     return true;
 }

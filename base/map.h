@@ -15,10 +15,10 @@ typedef struct {
 } Map;
 
 /* NULL if the key is absent. */
-void *map_get(const Map *index, const char *key);
-void map_put(Pool *pool, Map *index, const char *key, void *value);
-/* For an Map used as a set: adds a copy of the key, and tells whether it was new. */
-bool map_add(Pool *pool, Map *index, const char *key);
+void *map_get(const Map *map, const char *key);
+void map_put(Pool *pool, Map *map, const char *key, void *value);
+/* For a Map used as a set: adds a copy of the key, and tells whether it was new. */
+bool map_add(Pool *pool, Map *map, const char *key);
 
-/* FNV-1a. It spreads well, and proves nothing. */
+/* FNV-1a, which is not a cryptographic hash. */
 uint64_t map_hash(const char *key);

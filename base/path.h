@@ -14,7 +14,7 @@ bool path_within(const char *path, const char *folder);
 /* What follows `folder/` in a path that is within it. */
 const char *path_below(const char *path, const char *folder);
 
-/* The way from one normalized folder to another path. */
+/* The relative path that leads from the folder `from` to `to`. Both are normalized. */
 const char *path_relative(Pool *pool, const char *from, const char *to);
 /* Whether a relative path stays below its folder: it has no empty name, and no "." or "..". */
 bool path_is_plain(const char *path);

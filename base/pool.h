@@ -33,7 +33,7 @@ __attribute__((returns_nonnull)) void *pool_alloc(Pool *pool, size_t count, size
 /* Grows `old`, which is NULL or from this pool. The added room is not zeroed. */
 __attribute__((returns_nonnull)) void *pool_resize(Pool *pool, void *old, size_t count,
                                                    size_t size);
-/* Calls `release(thing)` when the pool ends, newest first. */
+/* Calls `release(thing)` when the pool ends. Such calls are made newest first. */
 void pool_defer(Pool *pool, void (*release)(void *), void *thing);
 void pool_release(Pool *pool);
 

@@ -16,15 +16,6 @@
 
 enum { STATUS_NOT_STARTED = 127, STATUS_AFTER_SIGNAL = 128, INTERRUPT_CHECK_MILLISECONDS = 50 };
 
-bool fd_open_pipe(int *reader, int *writer) {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return false;
-    *reader = ends[0];
-    *writer = ends[1];
-    return true;
-}
-
 /* For the calls that prepare a start. With valid arguments they fail only for want of memory. */
 static void must_succeed(int result) {
     if (result != 0)

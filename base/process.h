@@ -37,7 +37,6 @@ typedef struct {
     const Account *account; /* for root: who runs it; or NULL */
 } ProcessSetup;
 
-MUST_CHECK bool fd_open_pipe(int *reader, int *writer);
 /* On failure the cause is in errno, `pid` is left as it was, and there is no child to wait for. */
 MUST_CHECK bool process_start(const ProcessSetup *setup, pid_t *pid);
 /* For a child after fork: has the kernel kill it when the thread that forked it ends. False if

@@ -1,7 +1,7 @@
 /* Private folders that last as long as a pool.
  *
- * Each is locked while its owner lives, so that the next one made beside it can sweep away what a
- * killed process left. */
+ * The process that makes such a folder keeps it locked. temp_folder_make removes any unlocked ones
+ * in the same parent, since a killed process must have left them. */
 #pragma once
 
 #include "base/error.h"

@@ -17,13 +17,13 @@ void lock_give(pthread_mutex_t *lock) {
     require(pthread_mutex_unlock(lock));
 }
 
-void lock_await(pthread_cond_t *news, pthread_mutex_t *lock) {
+void lock_await(pthread_cond_t *condition, pthread_mutex_t *lock) {
     require(pthread_cond_wait(
-        news, lock)); /* NOLINT(bugprone-spuriously-wake-up-functions): callers loop */
+        condition, lock)); /* NOLINT(bugprone-spuriously-wake-up-functions): callers loop */
 }
 
-void lock_announce(pthread_cond_t *news) {
-    require(pthread_cond_broadcast(news));
+void lock_announce(pthread_cond_t *condition) {
+    require(pthread_cond_broadcast(condition));
 }
 
 size_t processor_count(void) {
