@@ -13,7 +13,7 @@ TEST_LIBRARIES := check
 
 STANDIN_SOURCES := $(wildcard examiner/sandbox/standin/*.c)
 SOURCES := $(filter-out $(STANDIN_SOURCES),$(sort $(shell find $(FOLDERS) -name '*.c')))
-STANDIN_SOURCES += examiner/sandbox/channel.c $(addprefix base/,buf.c error.c file.c path.c pool.c vec.c)
+STANDIN_SOURCES += examiner/sandbox/channel.c $(addprefix base/,buf.c error.c file.c flow.c path.c pool.c vec.c)
 BRIDGE_FILES := examiner/runners/warrant_python.py $(sort $(shell find examiner/bridge \
 	-name __pycache__ -prune -o -type f ! -name '*.[ch]' -print))
 UNIT_SOURCES := $(wildcard tests/unit/*.c)

@@ -44,7 +44,7 @@ static bool read_head(const Connection *visit, Buf *bytes, size_t *size, const c
         if (!wait_for(visit->client, POLLIN, deadline))
             return FAIL_WITH(status, TOO_SLOW, FAIL(error, "the head did not come in time"));
         const ssize_t got = recv(visit->client, buf_reserve(bytes, room), room, 0);
-        if (got < 0 && wait_would_help())
+        if (got < 0 && flow_should_retry())
             continue;
         if (got <= 0)
             return FAIL(error, "the head is cut short");
@@ -100,13 +100,21 @@ static bool serve(const Connection *visit, const char **status, Error *error) {
         !open_server(visit, &request.url, &server, status, error))
         return false;
     Relay relay = {
-        .up = {visit->client, server, request.head, .allowance = request.body_size},
-        .down = {server, visit->client, buf_new(local), .allowance = UINT64_MAX},
+        .up = {.from = visit->client,
+               .to = server,
+               .is_to_socket = true,
+               .held = request.head,
+               .allowance = request.body_size},
+        .down = {.from = server,
+                 .to = visit->client,
+                 .is_to_socket = true,
+                 .held = buf_new(local),
+                 .allowance = FLOW_UNLIMITED},
         .ends_with_answer = !request.is_tunnel,
         .stop = visit->stop,
         .idle_time = visit->limits->idle_time,
     };
-    relay_hold(&relay.up, bytes.data + size, bytes.size - size);
+    flow_hold(&relay.up, bytes.data + size, bytes.size - size);
     if (request.is_tunnel)
         buf_puts(&relay.down.held, "HTTP/1.1 200 Connection established\r\n\r\n");
     relay_run(&relay);

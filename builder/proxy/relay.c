@@ -6,74 +6,50 @@
 #include <netinet/tcp.h>
 #include <sys/socket.h>
 
-enum { PORTION = 65536 };
-
-void relay_hold(Flow *flow, const char *bytes, size_t size) {
-    const size_t taken = size < flow->allowance ? size : (size_t)flow->allowance;
-    buf_add(&flow->held, bytes, taken);
-    flow->allowance -= taken;
+/* Advances a flow, and passes the end of its input on to the receiver. */
+static FlowState advance(Flow *flow) {
+    const FlowState state = flow_advance(flow);
+    if (state == FLOW_ENDED)
+        (void)shutdown(flow->to, SHUT_WR); /* if that peer is gone, the other flow finds out */
+    return state;
 }
 
-/* These two are false if their socket is broken. */
-static bool fill(Flow *flow) {
-    char bytes[PORTION];
-    const ssize_t size = recv(flow->from, bytes, sizeof bytes, 0);
-    if (size < 0)
-        return wait_would_help();
-    relay_hold(flow, bytes, (size_t)size);
-    flow->is_over = flow->held.size == 0;
-    if (flow->is_over)
-        (void)shutdown(flow->to, SHUT_WR); /* If that peer is gone, the other flow finds out. */
-    return true;
-}
-
-static bool drain(Flow *flow) {
-    const ssize_t size = send(flow->to, flow->held.data + flow->written,
-                              flow->held.size - flow->written, MSG_NOSIGNAL);
-    if (size < 0)
-        return wait_would_help();
-    flow->written += (size_t)size;
-    if (flow->written == flow->held.size) {
-        flow->written = 0;
-        buf_set_size(&flow->held, 0);
-    }
-    return true;
-}
-
-/* A flow that is over names no socket, since poll reports a hang-up whether asked or not. */
-static struct pollfd need_of(const Flow *flow) {
-    if (flow->is_over)
-        return (struct pollfd){.fd = -1};
-    return flow->held.size > 0 ? (struct pollfd){.fd = flow->to, .events = POLLOUT}
-                               : (struct pollfd){.fd = flow->from, .events = POLLIN};
-}
-
-/* A server may answer and hang up before it has read all: its answer must still get through. */
+/* False if the relay must stop. A failed write does not stop it: a server may answer and hang up
+ * before it has read the whole request, and its answer must still get through. */
 static bool advance_up(Flow *up) {
-    if (up->held.size == 0)
-        return fill(up);
-    up->is_over = !drain(up);
-    return true;
+    return advance(up) != FLOW_READ_FAILED;
 }
 
+/* False if the relay must stop. */
 static bool advance_down(Flow *down) {
-    return down->held.size == 0 ? fill(down) : drain(down);
+    const FlowState state = advance(down);
+    return state == FLOW_OPEN || state == FLOW_ENDED;
 }
 
-/* The peers have chosen their packets already. If this fails, they are only slower. */
-static void send_at_once(int fd) {
+/* The peers have already chosen how to split their data, so Nagle's algorithm would only add delay.
+ * If this fails, the connection is just slower. */
+static void send_without_delay(int fd) {
     const int yes = 1;
     (void)setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &yes, sizeof yes);
 }
 
+static bool is_finished(const Relay *relay) {
+    return relay->down.is_over && (relay->up.is_over || relay->ends_with_answer);
+}
+
 void relay_run(Relay *relay) {
-    send_at_once(relay->up.to);
-    send_at_once(relay->down.to);
-    while (!relay->down.is_over || !(relay->up.is_over || relay->ends_with_answer)) {
-        struct pollfd needs[] = {need_of(&relay->up), need_of(&relay->down)};
-        if (!wait_for_either(needs, wait_at_most(relay->stop, relay->idle_time)) ||
-            (needs[0].revents && !advance_up(&relay->up)) ||
-            (needs[1].revents && !advance_down(&relay->down)))
+    enum { UP, DOWN };
+    send_without_delay(relay->up.to);
+    send_without_delay(relay->down.to);
+
+    while (!is_finished(relay)) {
+        struct pollfd events[] = {
+            [UP] = flow_wanted(&relay->up), [DOWN] = flow_wanted(&relay->down)};
+        if (!wait_for_either(events, wait_at_most(relay->stop, relay->idle_time)))
+            return;
+        if (events[UP].revents && !advance_up(&relay->up))
+            return;
+        if (events[DOWN].revents && !advance_down(&relay->down))
             return;
     }
 }

@@ -40,10 +40,6 @@ bool wait_out(Deadline deadline) {
     return !wait_for(-1, 0, deadline) && errno == ETIMEDOUT;
 }
 
-bool wait_would_help(void) {
-    return errno == EAGAIN || errno == EINTR;
-}
-
 void wait_announce(int event) {
     if (eventfd_write(event, 1) != 0)
         die("an event was misused");

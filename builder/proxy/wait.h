@@ -20,8 +20,6 @@ MUST_CHECK bool wait_for_either(struct pollfd pair[2], Deadline deadline);
 MUST_CHECK bool wait_for(int fd, short events, Deadline deadline);
 /* True if the deadline came before the proxy's end. */
 MUST_CHECK bool wait_out(Deadline deadline);
-/* Whether a call on a socket that has just failed is worth making again. */
-bool wait_would_help(void);
 
 /* Makes an eventfd readable. */
 void wait_announce(int event);

@@ -1,131 +1,137 @@
 #include "examiner/run/stdio_relay.h"
 
+#include "base/flow.h"
 #include "base/interrupt.h"
 #include "examiner/sandbox/channel.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <termios.h>
 #include <unistd.h>
 
-enum { BLOCK_SIZE = 16 * 1024, LOOK_MILLISECONDS = 100 };
-enum { INPUT, OUTPUT, ERRORS, ENDS };
+/* How often we look for an interrupt and for a new window size while nothing else happens. */
+enum { CHECK_MILLISECONDS = 100 };
+enum { INPUT, OUTPUT, ERRORS, STREAM_COUNT };
 
 typedef struct {
-    int ends[ENDS]; /* the command's, each -1 once it is over */
-    int out;
-    bool is_typing; /* our own input has not ended */
-    char typed[BLOCK_SIZE];
-    ssize_t held;
-    ssize_t sent;
+    int ends[STREAM_COUNT]; /* our ends of the command's streams, each -1 once it is over */
+    int out;                /* where the command's standard output goes */
+    Flow input;             /* from our standard input to ends[INPUT] */
 } Relay;
 
 Streams relay_streams(Streams otherwise) {
-    return isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) ? STREAMS_TERMINAL : otherwise;
+    if (isatty(STDIN_FILENO) && isatty(STDOUT_FILENO))
+        return STREAMS_TERMINAL;
+    return otherwise;
 }
 
 const char *relay_term(Pool *pool, Streams streams) {
     const char *kind = getenv("TERM");
-    return pool_printf(pool, "TERM=%s", streams == STREAMS_TERMINAL && kind ? kind : "dumb");
+    if (streams != STREAMS_TERMINAL || !kind)
+        kind = "dumb";
+    return pool_printf(pool, "TERM=%s", kind);
 }
 
 static void restore_terminal(void *modes) {
-    (void)tcsetattr(STDIN_FILENO, TCSADRAIN, modes); /* it may have hung up */
+    (void)tcsetattr(STDIN_FILENO, TCSADRAIN, modes); /* the terminal may have hung up */
 }
 
-static bool make_raw(Pool *pool, Error *error) {
+/* Until the pool ends, every key goes to the command's terminal as it is typed, Ctrl-C included. */
+static bool make_terminal_raw(Pool *pool, Error *error) {
     struct termios *modes = POOL_NEW(pool, struct termios);
     if (tcgetattr(STDIN_FILENO, modes) != 0)
         return FAIL_ERRNO(error, "cannot use the terminal");
+    pool_defer(pool, restore_terminal, modes);
+
     struct termios raw = *modes;
     cfmakeraw(&raw);
-    pool_defer(pool, restore_terminal, modes);
-    return tcsetattr(STDIN_FILENO, TCSADRAIN, &raw) == 0 ||
-           FAIL_ERRNO(error, "cannot use the terminal");
+    if (tcsetattr(STDIN_FILENO, TCSADRAIN, &raw) != 0)
+        return FAIL_ERRNO(error, "cannot use the terminal");
+    return true;
 }
 
-/* The kernel tells the command only if the size has changed. */
+/* This can be called often: the kernel sends SIGWINCH only if the size has changed. */
 static void pass_window_size(int terminal) {
     struct winsize size;
     if (ioctl(STDIN_FILENO, TIOCGWINSZ, &size) == 0)
         (void)ioctl(terminal, TIOCSWINSZ, &size);
 }
 
-static void end_input(Relay *relay) {
-    (void)shutdown(relay->ends[INPUT], SHUT_WR); /* only a socket needs it */
-    fd_close(&relay->ends[INPUT]);
-    relay->is_typing = false;
-    relay->held = relay->sent = 0;
-}
-
 static void pass_input(Relay *relay) {
-    if (relay->sent < relay->held) {
-        const ssize_t size = write(relay->ends[INPUT], relay->typed + relay->sent,
-                                   (size_t)(relay->held - relay->sent));
-        relay->sent += size > 0 ? size : 0;
-        if (size < 0 && errno != EAGAIN && errno != EINTR)
-            end_input(relay);
+    if (flow_advance(&relay->input) == FLOW_OPEN)
         return;
-    }
-    relay->sent = 0;
-    relay->held = read(STDIN_FILENO, relay->typed, sizeof relay->typed);
-    if (relay->held == 0 || (relay->held < 0 && errno != EAGAIN && errno != EINTR))
-        end_input(relay);
+    /* A socket stays open through ends[OUTPUT], so closing alone would not end the input. */
+    (void)shutdown(relay->ends[INPUT], SHUT_WR);
+    fd_close(&relay->ends[INPUT]);
 }
 
-static bool pass_output(Relay *relay, int end, Error *error) {
-    char shown[BLOCK_SIZE];
-    const ssize_t size = read(relay->ends[end], shown, sizeof shown);
-    if (size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR))
-        fd_close(&relay->ends[end]);
-    return size <= 0 || fd_write(end == OUTPUT ? relay->out : STDERR_FILENO, shown, (size_t)size) ||
-           FAIL_ERRNO(error, "cannot write to standard %s", end == OUTPUT ? "output" : "error");
+static bool pass_output(int *from, int to, const char *stream_name, Error *error) {
+    size_t copied = 0;
+    const FlowState state = flow_copy(*from, to, &copied);
+    if (state == FLOW_WRITE_FAILED)
+        return FAIL_ERRNO(error, "cannot write to standard %s", stream_name);
+    /* A failed read is an end too: a terminal gives EIO once its other side is closed. */
+    if (state != FLOW_OPEN)
+        fd_close(from);
+    return true;
 }
 
-static bool pass_all(Relay *relay, Error *error) {
-    while (relay->ends[OUTPUT] >= 0 || relay->ends[ERRORS] >= 0) {
-        const bool is_holding = relay->sent < relay->held;
-        struct pollfd events[] = {[INPUT] = {is_holding         ? relay->ends[INPUT]
-                                             : relay->is_typing ? STDIN_FILENO
-                                                                : -1,
-                                             is_holding ? POLLOUT : POLLIN, 0},
-                                  [OUTPUT] = {relay->ends[OUTPUT], POLLIN, 0},
-                                  [ERRORS] = {relay->ends[ERRORS], POLLIN, 0}};
+static bool pass_until_output_ends(Relay *relay, Error *error) {
+    int *const ends = relay->ends;
+    while (ends[OUTPUT] >= 0 || ends[ERRORS] >= 0) {
+        struct pollfd events[] = {
+            [INPUT] = flow_wanted(&relay->input),
+            [OUTPUT] = {.fd = ends[OUTPUT], .events = POLLIN},
+            [ERRORS] = {.fd = ends[ERRORS], .events = POLLIN},
+        };
         if (!interrupt_check(error))
             return false;
-        pass_window_size(relay->ends[OUTPUT]);
-        if (poll(events, LENGTH(events), LOOK_MILLISECONDS) <= 0)
+        pass_window_size(ends[OUTPUT]);
+        if (poll(events, LENGTH(events), CHECK_MILLISECONDS) <= 0)
             continue;
-        for (int end = OUTPUT; end <= ERRORS; end++)
-            if (events[end].revents && !pass_output(relay, end, error))
-                return false;
+
+        if (events[OUTPUT].revents && !pass_output(&ends[OUTPUT], relay->out, "output", error))
+            return false;
+        if (events[ERRORS].revents && !pass_output(&ends[ERRORS], STDERR_FILENO, "error", error))
+            return false;
         if (events[INPUT].revents)
             pass_input(relay);
     }
     return true;
 }
 
-static void close_ends(void *relay) {
-    for (size_t i = 0; i < ENDS; i++)
-        fd_close(&((Relay *)relay)->ends[i]);
+static void close_ends(void *thing) {
+    Relay *relay = thing;
+    for (size_t i = 0; i < STREAM_COUNT; i++)
+        fd_close(&relay->ends[i]);
 }
 
 bool relay_join(Streams streams, int stream, int out, Error *error) {
     SCOPED_POOL(local);
     Relay *relay = POOL_NEW(local, Relay);
-    *relay = (Relay){.ends = {-1, -1, -1}, .out = out, .is_typing = true};
+    *relay = (Relay){.ends = {-1, -1, -1}, .out = out};
     pool_defer(local, close_ends, relay);
+
+    /* The socket either carries the data itself, or brings a terminal or three pipes. */
     if (streams == STREAMS_DATA)
         relay->ends[INPUT] = fcntl(stream, F_DUPFD_CLOEXEC, 0);
-    else if (!channel_receive(stream, &(char){0}, 1, relay->ends, ENDS))
+    else if (!channel_receive(stream, &(char){0}, 1, relay->ends, STREAM_COUNT))
         return true; /* the command never started, and its outcome says why */
+    /* A socket or a terminal serves for both directions. */
     if (streams != STREAMS_PIPES)
         relay->ends[OUTPUT] = fcntl(relay->ends[INPUT], F_DUPFD_CLOEXEC, 0);
     if (relay->ends[OUTPUT] < 0 || fcntl(relay->ends[INPUT], F_SETFL, O_NONBLOCK) != 0)
         return FAIL_ERRNO(error, "cannot reach the cell");
-    return (streams != STREAMS_TERMINAL || make_raw(local, error)) && pass_all(relay, error);
+
+    relay->input = (Flow){
+        .from = STDIN_FILENO,
+        .to = relay->ends[INPUT],
+        .held = buf_new(local),
+        .allowance = FLOW_UNLIMITED,
+    };
+    if (streams == STREAMS_TERMINAL && !make_terminal_raw(local, error))
+        return false;
+    return pass_until_output_ends(relay, error);
 }
