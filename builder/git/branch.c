@@ -77,7 +77,7 @@ static bool check_unfiltered(const AgentGit *git, const char *index, const Strin
     const GitCall call = {.words = "check-attr --cached -z --stdin filter",
                           .input = &asked,
                           .index = index,
-                          .as_caller = true};
+                          .as_user = true};
     Strings filtered = {0};
     Buf out;
     EACH (path, *paths)

@@ -89,9 +89,8 @@ static bool freeze_hooks(Stage *stage, const char *workspace, const AgentGit *gi
     SCOPED_POOL(local);
     Strings names = {0};
     Buf out;
-    if (!plumbing_run(local, git,
-                      (GitCall){.words = "rev-parse --git-path hooks", .as_caller = true}, &out,
-                      error))
+    if (!plumbing_run(local, git, (GitCall){.words = "rev-parse --git-path hooks", .as_user = true},
+                      &out, error))
         return false;
     const char *folder =
         path_join(local, git->work_tree, pool_copy(local, out.data, out.size - (out.size > 0)));
@@ -110,8 +109,8 @@ static bool freeze_settings(Stage *stage, const char *workspace, const AgentGit 
     SCOPED_POOL(local);
     const GitCall call = {
         .words = "config -z --show-origin --type=path --get-regexp ^include(if\\..*)?\\.path$",
-        .as_caller = true,
-        .may_lack = true};
+        .as_user = true,
+        .may_find_none = true};
     Buf out;
     if (!plumbing_run(local, git, call, &out, error))
         return false;

@@ -2,80 +2,86 @@
 
 #include "base/path.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-static bool can_enter(const Account *account, const char *folder) {
+/* The permission bit that decides whether the account may enter a folder. */
+static mode_t search_bit(const Account *account, const struct stat *folder) {
+    if (folder->st_uid == account->user)
+        return S_IXUSR;
+    if (folder->st_gid == account->group)
+        return S_IXGRP;
+    return S_IXOTH;
+}
+
+static bool can_reach(const Account *account, const char *folder) {
     SCOPED_POOL(local);
     struct stat status;
-    return stat(folder, &status) == 0 &&
-           (status.st_mode & (status.st_uid == account->user    ? S_IXUSR
-                              : status.st_gid == account->group ? S_IXGRP
-                                                                : S_IXOTH)) &&
-           (same(folder, "/") || can_enter(account, path_parent(local, folder)));
+    if (stat(folder, &status) != 0)
+        return false;
+    if (!(status.st_mode & search_bit(account, &status)))
+        return false;
+    return same(folder, "/") || can_reach(account, path_parent(local, folder));
 }
 
-/* What root wrote in another user's repository, that user's git could not replace. */
-static const Account *owner_of(Pool *pool, const AgentGit *git) {
-    Account *owner = POOL_NEW(pool, Account);
+/* The account to run git as, or NULL for our own. Root runs git as the repository's owner, because
+ * the owner's git could not replace files that root had written. */
+static const Account *account_for(Pool *pool, const AgentGit *git) {
     struct stat status;
-    if (geteuid() != 0 || stat(git->real.common, &status) != 0 || status.st_uid == 0)
+    if (geteuid() != 0)
         return NULL;
-    *owner = (Account){status.st_uid, status.st_gid};
-    return can_enter(owner, git->work_tree) && can_enter(owner, git->real.common) ? owner : NULL;
+    if (stat(git->real.common, &status) != 0 || status.st_uid == 0)
+        return NULL;
+
+    Account *owner = POOL_NEW(pool, Account);
+    *owner = (Account){.user = status.st_uid, .group = status.st_gid};
+    if (!can_reach(owner, git->work_tree) || !can_reach(owner, git->real.common))
+        return NULL;
+    return owner;
 }
 
-static char **variables_for(Pool *pool, const GitCall *call) {
-    static const char *const FIXED[] = {"GIT_ALLOW_PROTOCOL=", "GIT_NO_LAZY_FETCH=1",
-                                        "GIT_NO_REPLACE_OBJECTS=1", "GIT_COMMITTER_NAME=warrant",
-                                        "GIT_COMMITTER_EMAIL=warrant@invalid"};
+static Strings variables_for(Pool *pool, const GitCall *call) {
     Strings variables = {0};
-    for (size_t i = 0; i < LENGTH(FIXED); i++)
-        VEC_PUSH(pool, &variables, FIXED[i]);
+    VEC_PUSH(pool, &variables, "GIT_COMMITTER_NAME=warrant");
+    VEC_PUSH(pool, &variables, "GIT_COMMITTER_EMAIL=warrant@invalid");
     if (call->index)
         VEC_PUSH(pool, &variables, pool_printf(pool, "GIT_INDEX_FILE=%s", call->index));
     EACH (variable, call->variables)
         VEC_PUSH(pool, &variables, *variable);
-    if (!call->as_caller)
-        VEC_PUSH(pool, &variables, "GIT_CONFIG_NOSYSTEM=1");
-    for (char **ours = environ; *ours; ours++)
-        if (starts_with(*ours, "PATH=") ||
-            (call->as_caller && (!starts_with(*ours, "GIT_") || starts_with(*ours, "GIT_CONFIG_"))))
-            VEC_PUSH(pool, &variables, *ours);
-    return strings_terminated(pool, &variables);
+    return variables;
 }
 
 bool plumbing_run(Pool *pool, const AgentGit *git, GitCall call, Buf *out, Error *error) {
-    const char *const fixed[] = {"git", "-C", git->work_tree, "--git-dir", git->real.own};
-    const Strings given =
-        strings_split(pool,
-                      pool_printf(pool, "-c core.fsmonitor=false %s %s",
-                                  call.as_caller ? "" : "-c core.hooksPath=/dev/null", call.words),
-                      ' ');
-    Launch launch = {.program = "git",
-                     .variables = variables_for(pool, &call),
-                     .input = call.input,
-                     .input_fd = call.input_fd,
-                     .account = call.as_caller ? NULL : owner_of(pool, git)};
+    SCOPED_POOL(local);
+    HostGitCall host_call = {
+        .mode = HOST_GIT_AS_USER,
+        .folder = git->work_tree,
+        .git_dir = git->real.own,
+        .words = strings_split(local, call.words, ' '),
+        .variables = variables_for(local, &call),
+        .input = call.input,
+        .input_fd = call.input_fd,
+    };
+    if (!call.as_user) {
+        host_call.mode = HOST_GIT_ISOLATED;
+        host_call.account = account_for(local, git);
+    }
+
     Exit exit;
-    for (size_t i = 0; i < LENGTH(fixed); i++)
-        VEC_PUSH(pool, &launch.words, fixed[i]);
-    EACH (word, given)
-        VEC_PUSH(pool, &launch.words, *word);
-    if (!process_run(pool, &launch, &exit, error))
+    if (!host_git_run(pool, &host_call, &exit, error))
         return false;
     if (out)
         *out = exit.out;
-    return exit.status == 0 || (exit.status == 1 && call.may_lack) ||
-           FAIL(error, "git ended with %d in %s: %.*s", exit.status, git->work_tree,
-                (int)strcspn(exit.err.data, "\n"), exit.err.data);
+    if (exit.status == 0 || (exit.status == 1 && call.may_find_none))
+        return true;
+    return FAIL(error, "git ended with %d in %s: %s", exit.status, git->work_tree,
+                host_git_first_line(local, &exit.err));
 }
 
 bool plumbing_ask(Pool *pool, const AgentGit *git, const char *words, const char **answer,
                   Error *error) {
     Buf out;
-    if (!plumbing_run(pool, git, (GitCall){.words = words, .may_lack = true}, &out, error))
+    if (!plumbing_run(pool, git, (GitCall){.words = words, .may_find_none = true}, &out, error))
         return false;
     if (out.size > 0 && out.data[out.size - 1] == '\n')
         buf_set_size(&out, out.size - 1);
@@ -90,46 +96,67 @@ Strings plumbing_fields(Pool *pool, const Buf *out) {
     return fields;
 }
 
+const char *plumbing_temporary_index(Pool *pool, const AgentGit *git) {
+    return pool_printf(pool, "%s/warrant-index-%d", git->real.own, getpid());
+}
+
 bool plumbing_read_head(Pool *pool, AgentGit *git, Error *error) {
     if (!plumbing_ask(pool, git, "symbolic-ref -q HEAD", &git->branch, error))
         return false;
-    git->branch = *git->branch ? git->branch : "HEAD";
+    if (*git->branch == '\0')
+        git->branch = "HEAD";
     return plumbing_ask(pool, git, "rev-parse -q --verify HEAD^{commit}", &git->head, error);
 }
 
-/* Another project's ledger may have given the same number, and what is there must stay. */
+/* `id` is "" if there is no such ref. */
+static bool resolve_ref(Pool *pool, const AgentGit *git, const char *ref, const char **id,
+                        Error *error) {
+    return plumbing_ask(pool, git, pool_printf(pool, "rev-parse -q --verify %s", ref), id, error);
+}
+
 bool plumbing_add_ref(Pool *pool, const AgentGit *git, const char *id, const char **ref,
                       Error *error) {
     SCOPED_POOL(local);
-    Buf creation = buf_new(local);
-    const char *taken = NULL;
-    if (!plumbing_ask(local, git, pool_printf(local, "rev-parse -q --verify %s", *ref), &taken,
-                      error))
+    const char *existing = NULL;
+    if (!resolve_ref(local, git, *ref, &existing, error))
         return false;
-    *ref = *taken ? pool_printf(pool, "%s-%s", *ref, id) : pool_printf(pool, "%s", *ref);
-    buf_printf(&creation, "update %s %s\n", *ref, id);
-    return plumbing_run(local, git, (GitCall){.words = "update-ref --stdin", .input = &creation},
-                        NULL, error);
+    /* Our refs are named after an entry's number in the ledger. Another project's ledger may have
+     * given the same number, and its ref must stay. */
+    if (*existing)
+        *ref = pool_printf(pool, "%s-%s", *ref, id);
+    else
+        *ref = pool_printf(pool, "%s", *ref);
+
+    Buf command = buf_new(local);
+    buf_printf(&command, "update %s %s\n", *ref, id);
+    const GitCall update = {.words = "update-ref --stdin", .input = &command};
+    return plumbing_run(local, git, update, NULL, error);
 }
 
-bool plumbing_find_unfinished(const AgentGit *git, const char **work, Error *error) {
+bool plumbing_find_unfinished(const AgentGit *git, const char **operation, Error *error) {
     static const struct {
-        const char *name;
-        const char *work;
-        bool is_ref; /* and so no file, where refs are kept in a reftable */
-    } SIGNS[] = {{"rebase-merge", "rebase", false}, {"rebase-apply", "rebase", false},
-                 {"MERGE_HEAD", "merge", false},    {"CHERRY_PICK_HEAD", "cherry-pick", true},
-                 {"REVERT_HEAD", "revert", true},   {"sequencer", "cherry-pick or revert", false},
-                 {"BISECT_LOG", "bisect", false}};
+        const char *name; /* in the git folder */
+        const char *operation;
+        bool is_ref; /* so there is no such file if the repository keeps its refs in a reftable */
+    } MARKERS[] = {
+        {.name = "rebase-merge", .operation = "rebase"},
+        {.name = "rebase-apply", .operation = "rebase"},
+        {.name = "MERGE_HEAD", .operation = "merge"},
+        {.name = "CHERRY_PICK_HEAD", .operation = "cherry-pick", .is_ref = true},
+        {.name = "REVERT_HEAD", .operation = "revert", .is_ref = true},
+        {.name = "sequencer", .operation = "cherry-pick or revert"},
+        {.name = "BISECT_LOG", .operation = "bisect"},
+    };
     SCOPED_POOL(local);
-    *work = NULL;
-    for (size_t i = 0; i < LENGTH(SIGNS) && !*work; i++) {
-        const char *question = pool_printf(local, "rev-parse -q --verify %s", SIGNS[i].name);
+    *operation = NULL;
+    for (size_t i = 0; i < LENGTH(MARKERS); i++) {
         const char *id = "";
-        if (SIGNS[i].is_ref && !plumbing_ask(local, git, question, &id, error))
+        if (MARKERS[i].is_ref && !resolve_ref(local, git, MARKERS[i].name, &id, error))
             return false;
-        if (*id || file_exists(path_join(local, git->real.own, SIGNS[i].name)))
-            *work = SIGNS[i].work;
+        if (*id || file_exists(path_join(local, git->real.own, MARKERS[i].name))) {
+            *operation = MARKERS[i].operation;
+            break;
+        }
     }
     return true;
 }

@@ -19,8 +19,8 @@ static const char CLEAN[] =
 bool settings_add_content(const AgentGit *git, Buf *config, Error *error) {
     SCOPED_POOL(local);
     const GitCall call = {.words = "config -z --get-regexp " CARRIED "|" FILTERS,
-                          .as_caller = true,
-                          .may_lack = true};
+                          .as_user = true,
+                          .may_find_none = true};
     Buf out;
     if (!plumbing_run(local, git, call, &out, error))
         return false;
@@ -66,7 +66,7 @@ static const char *usual_ignore_file(Pool *pool) {
 bool settings_add_ignored(const Stage *stage, const AgentGit *git, Buf *patterns, Error *error) {
     SCOPED_POOL(local);
     const GitCall call = {
-        .words = "config -z --type=path core.excludesFile", .as_caller = true, .may_lack = true};
+        .words = "config -z --type=path core.excludesFile", .as_user = true, .may_find_none = true};
     Buf named;
     Buf text;
     Error ignored; /* as git does without one that it cannot read */

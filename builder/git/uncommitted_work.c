@@ -11,7 +11,7 @@
 static bool turn_filters_off(Pool *pool, const AgentGit *git, Strings *variables, Error *error) {
     const GitCall listing = {
         .words = "config -z --name-only --get-regexp ^filter\\..*\\.(clean|process|required)$",
-        .may_lack = true};
+        .may_find_none = true};
     Buf out;
     if (!plumbing_run(pool, git, listing, &out, error))
         return false;
@@ -38,7 +38,7 @@ static bool list(Pool *pool, const AgentGit *git, GitCall call, Strings *paths, 
 static bool list_uncommitted(Pool *pool, const AgentGit *git, const Strings *no_filters,
                              Strings *paths, Error *error) {
     const GitCall changed = {.words = "ls-files -z --modified", .variables = *no_filters};
-    const GitCall new = {.words = "ls-files -z --others --exclude-standard", .as_caller = true};
+    const GitCall new = {.words = "ls-files -z --others --exclude-standard", .as_user = true};
     GitCall staged = {.words = "ls-files -z"};
     if (*git->head)
         staged.words = pool_printf(pool, "diff-index -z --cached --name-only %s --", git->head);

@@ -1,8 +1,8 @@
 #include "cli/shared/push_history.h"
 
+#include "base/host_git.h"
 #include "base/map.h"
 #include "base/path.h"
-#include "base/process.h"
 #include "builder/git/plumbing.h"
 #include "examiner/source/repository.h"
 
@@ -12,31 +12,33 @@
 #define BRANCHES "refs/heads/"
 #define DIFF "diff-tree -r -z --name-only --no-renames --ignore-submodules=none"
 
-/* With the hook's variables, by which git finds the objects of the push. Status 1 means "no". */
+/* The words are separated by spaces. The status 1, by which git says "no", is not a failure. */
 static bool git(Pool *pool, const char *path, const char *words, const Buf *input, Exit *exit,
                 Error *error) {
-    Launch launch = {.program = "git",
-                     .words = strings_split(pool, "git --no-replace-objects -C", ' '),
-                     .input = input};
-    const Strings given = strings_split(pool, words, ' ');
-    VEC_PUSH(pool, &launch.words, path);
-    EACH (word, given)
-        VEC_PUSH(pool, &launch.words, *word);
-    if (!process_run(pool, &launch, exit, error))
+    const HostGitCall call = {
+        .mode = HOST_GIT_IN_HOOK,
+        .folder = path,
+        .words = strings_split(pool, words, ' '),
+        .input = input,
+    };
+    if (!host_git_run(pool, &call, exit, error))
         return false;
-    return exit->status <= 1 || FAIL(error, "git %s fails in the repository: %.*s", given.items[0],
-                                     (int)strcspn(exit->err.data, "\n"), exit->err.data);
+    if (exit->status > 1)
+        return FAIL(error, "git %s fails in the repository: %s", call.words.items[0],
+                    host_git_first_line(pool, &exit->err));
+    return true;
 }
 
-/* `line` is NULL for "no". */
+/* `line` is the first line of the answer, or NULL if git says "no". */
 static bool ask(Pool *pool, const char *path, const char *words, const char **line, Error *error) {
     Exit exit;
     if (!git(pool, path, words, NULL, &exit, error))
         return false;
-    *line = exit.status == 0 ? pool_copy(pool, exit.out.data, strcspn(exit.out.data, "\n")) : NULL;
+    *line = exit.status == 0 ? host_git_first_line(pool, &exit.out) : NULL;
     return true;
 }
 
+/* Without --protect, the protected branches are main, master and the default branch. */
 static Strings patterns_for(Pool *pool, const Strings *given, const char *default_branch) {
     Strings names = *given;
     Strings patterns = {0};
@@ -45,9 +47,10 @@ static Strings patterns_for(Pool *pool, const Strings *given, const char *defaul
         if (default_branch)
             VEC_PUSH(pool, &names, default_branch);
     }
-    EACH (name, names)
-        VEC_PUSH(pool, &patterns,
-                 pool_printf(pool, "%s%s", starts_with(*name, "refs/") ? "" : BRANCHES, *name));
+    EACH (name, names) {
+        const char *prefix = starts_with(*name, "refs/") ? "" : BRANCHES;
+        VEC_PUSH(pool, &patterns, pool_printf(pool, "%s%s", prefix, *name));
+    }
     return patterns;
 }
 
@@ -81,15 +84,19 @@ bool push_history_open(Pool *pool, const char *workspace, const Strings *names,
     const char *path = repository_nearest_top(pool, workspace);
     if (!path)
         return FAIL(error, "%s is in no repository", workspace);
-    if (!ask(pool, path, "symbolic-ref -q HEAD", &branch, error) ||
-        !ask(pool, path, "rev-parse -q --verify HEAD", &head, error))
+    if (!ask(pool, path, "symbolic-ref -q HEAD", &branch, error))
         return false;
+    if (!ask(pool, path, "rev-parse -q --verify HEAD", &head, error))
+        return false;
+
     *repository = (PushedRepository){
         .workspace = workspace, .path = path, .patterns = patterns_for(pool, names, branch)};
     if (!find_tips(pool, repository, error))
         return false;
-    /* Where anyone can push to the default branch, a change could be put there first, and would
-     * then be no part of the difference. Given by name, it counts only if it has a warrant. */
+
+    /* An unprotected default branch is a poor base: anyone could push a change there first, and the
+     * change would then be missing from the difference. So we use it only as a last resort, and by
+     * the name HEAD, under which it counts only if it has a warrant. */
     const bool is_head_examined = head && branch && push_history_protects(repository, branch);
     if (is_head_examined)
         repository->new_base = head;
@@ -119,12 +126,12 @@ bool push_history_find_ancestor(const PushedRepository *repository, const String
         const char *commit = commits->items[i - 1];
         const char *question = pool_printf(local, "rev-parse -q --verify %s^{commit}", commit);
         const char *found = NULL;
-        bool is_below = false;
+        bool is_ancestor = false;
         if (!ask(local, repository->path, question, &found, error))
             return false;
-        if (found && !push_history_is_forward(repository, found, new, &is_below, error))
+        if (found && !push_history_is_forward(repository, found, new, &is_ancestor, error))
             return false;
-        if (is_below)
+        if (is_ancestor)
             *ancestor = commit;
     }
     return true;

@@ -8,10 +8,10 @@
 
 typedef struct {
     const char *workspace; /* the repository, or a folder in its commits */
-    const char *path;
+    const char *path;      /* the top of the repository */
     Strings patterns; /* of the protected refs */
     Strings tips;     /* their commits before the push, from the newest */
-    /* The revision from which a new protected ref is a change, or NULL in an empty repository. */
+    /* The revision with which a new protected ref is compared, or NULL in an empty repository. */
     const char *new_base;
 } PushedRepository;
 
@@ -20,6 +20,7 @@ MUST_CHECK bool push_history_open(Pool *pool, const char *workspace, const Strin
                                   PushedRepository *repository, Error *error);
 bool push_history_protects(const PushedRepository *repository, const char *ref);
 
+/* Whether moving a ref from `old` to `new` is a fast-forward. */
 MUST_CHECK bool push_history_is_forward(const PushedRepository *repository, const char *old,
                                         const char *new, bool *is_forward, Error *error);
 /* The last of `commits` that is in the history of `new`; NULL if none is. */
