@@ -13,7 +13,7 @@ Buf buf_new(Pool *pool) {
 char *buf_reserve(Buf *buf, size_t size) {
     if (size >= SIZE_MAX / 2 - buf->size)
         die("out of memory");
-    const size_t needed = buf->size + size + 1;
+    const size_t needed = buf->size + size + 1; /* with the NUL */
     if (needed > buf->capacity) {
         buf->capacity = needed > 2 * buf->capacity ? needed : 2 * buf->capacity;
         buf->data = pool_resize(buf->pool, buf->data, buf->capacity, 1);
@@ -38,6 +38,7 @@ void buf_puts(Buf *buf, const char *text) {
 }
 
 void buf_vprintf(Buf *buf, const char *format, va_list arguments) {
+    /* Most texts fit the room that is there. If not, the first try tells how much is needed. */
     va_list again;
     va_copy(again, arguments);
     const size_t room = buf->capacity - buf->size;

@@ -24,10 +24,15 @@ int term_find(const char *const *names, const char *name) {
     return -1;
 }
 
+static bool is_beyond_builder(Cause cause) {
+    return cause == CAUSE_SANDBOX || cause == CAUSE_START || cause == CAUSE_SETUP ||
+           cause == CAUSE_SERVICE;
+}
+
 bool result_stands(Result result, Cause cause) {
-    return result == RESULT_FAIL ||
-           (result == RESULT_ERROR && cause != CAUSE_SANDBOX && cause != CAUSE_START &&
-            cause != CAUSE_SETUP && cause != CAUSE_SERVICE);
+    if (result == RESULT_ERROR)
+        return !is_beyond_builder(cause);
+    return result == RESULT_FAIL;
 }
 
 const char *visibility_name(bool hidden) {
@@ -35,8 +40,10 @@ const char *visibility_name(bool hidden) {
 }
 
 bool is_identifier(const char *text) {
+    if (!isalnum((unsigned char)text[0]))
+        return false;
     for (const char *at = text; *at; at++)
-        if (!isalnum((unsigned char)*at) && (at == text || !strchr("._-", *at)))
+        if (!isalnum((unsigned char)*at) && !strchr("._-", *at))
             return false;
-    return text[0] != '\0' && strlen(text) <= LONGEST_IDENTIFIER;
+    return strlen(text) <= LONGEST_IDENTIFIER;
 }

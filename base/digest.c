@@ -29,7 +29,8 @@ Hasher *hasher_new(Pool *pool) {
     Hasher *hasher = POOL_NEW(pool, Hasher);
     hasher->context = EVP_MD_CTX_new();
     pool_defer(pool, free_context, hasher->context);
-    require(hasher->context && EVP_DigestInit_ex2(hasher->context, EVP_sha256(), NULL) == 1);
+    require(hasher->context != NULL);
+    require(EVP_DigestInit_ex2(hasher->context, EVP_sha256(), NULL) == 1);
     return hasher;
 }
 
@@ -44,10 +45,10 @@ static bool add_to_hash(void *hasher, const void *bytes, size_t size, Error *err
 }
 
 Sink hasher_sink(Hasher *hasher) {
-    return (Sink){add_to_hash, hasher};
+    return (Sink){.write = add_to_hash, .context = hasher};
 }
 
-static char *spell(char *digits, const unsigned char *raw, size_t size) {
+static char *write_hex(char *digits, const unsigned char *raw, size_t size) {
     for (size_t i = 0; i < size; i++) {
         digits[2 * i] = HEX[raw[i] >> 4];
         digits[2 * i + 1] = HEX[raw[i] & 0xf];
@@ -56,20 +57,20 @@ static char *spell(char *digits, const unsigned char *raw, size_t size) {
 }
 
 const char *digest_spell(Pool *pool, const unsigned char *raw, size_t size) {
-    return spell(pool_alloc(pool, 2 * size + 1, 1), raw, size);
+    return write_hex(pool_alloc(pool, 2 * size + 1, 1), raw, size);
 }
 
 RawDigest hasher_finish_raw(Hasher *hasher) {
     RawDigest raw = {0};
-    require(EVP_DigestFinal_ex(hasher->context, raw.bytes, NULL) == 1 &&
-            EVP_DigestInit_ex2(hasher->context, NULL, NULL) == 1);
+    require(EVP_DigestFinal_ex(hasher->context, raw.bytes, NULL) == 1);
+    require(EVP_DigestInit_ex2(hasher->context, NULL, NULL) == 1);
     return raw;
 }
 
 Digest hasher_finish(Hasher *hasher) {
     const RawDigest raw = hasher_finish_raw(hasher);
     Digest digest = DIGEST_ZERO;
-    spell(digest.text + DIGEST_PREFIX_LENGTH, raw.bytes, sizeof raw.bytes);
+    write_hex(digest.text + DIGEST_PREFIX_LENGTH, raw.bytes, sizeof raw.bytes);
     return digest;
 }
 
@@ -87,7 +88,11 @@ bool digest_of_file(const char *path, Sink sink, Digest *digest, Error *error) {
     char block[64 * KIB];
     if (!file_open(path, &fd, error))
         return false;
-    for (ssize_t size; (size = read(fd, block, sizeof block)) != 0;) {
+
+    for (;;) {
+        const ssize_t size = read(fd, block, sizeof block);
+        if (size == 0)
+            break;
         if (size < 0)
             return FAIL_ERRNO(error, "cannot read %s", path);
         hasher_add(hasher, block, (size_t)size);
@@ -99,8 +104,9 @@ bool digest_of_file(const char *path, Sink sink, Digest *digest, Error *error) {
 }
 
 bool digest_parse(const char *text, Digest *digest) {
-    if (strlen(text) != DIGEST_LENGTH || !starts_with(text, "sha256:") ||
-        strspn(text + DIGEST_PREFIX_LENGTH, HEX) != DIGEST_LENGTH - DIGEST_PREFIX_LENGTH)
+    if (strlen(text) != DIGEST_LENGTH || !starts_with(text, "sha256:"))
+        return false;
+    if (strspn(text + DIGEST_PREFIX_LENGTH, HEX) != DIGEST_LENGTH - DIGEST_PREFIX_LENGTH)
         return false;
     memcpy(digest->text, text, sizeof digest->text);
     return true;

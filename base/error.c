@@ -5,8 +5,9 @@
 #include <errno.h>
 #include <string.h>
 
-/* A long text loses its middle: the place stands at its start and the cause at its end. */
-static void keep(char slot[static ERROR_TEXT_SIZE], const Buf *text) {
+/* A text that is too long loses its middle, because its start says where the error happened and its
+ * end says why. */
+static void store_text(char slot[static ERROR_TEXT_SIZE], const Buf *text) {
     static const char gap[] = " [...] ";
     const size_t half = (ERROR_TEXT_SIZE - sizeof gap) / 2;
     if (text->size < ERROR_TEXT_SIZE) {
@@ -18,6 +19,7 @@ static void keep(char slot[static ERROR_TEXT_SIZE], const Buf *text) {
     memcpy(next, text->data + text->size - half, half + 1);
 }
 
+/* The text is built aside, since `cause` or an argument may be the old content of `slot`. */
 PRINTF_LIKE(3, 0)
 static void compose(char slot[static ERROR_TEXT_SIZE], const char *cause, const char *format,
                     va_list arguments) {
@@ -27,12 +29,12 @@ static void compose(char slot[static ERROR_TEXT_SIZE], const char *cause, const 
     buf_vprintf(&text, format, arguments);
     if (cause[0] != '\0')
         buf_printf(&text, ": %s", cause);
-    keep(slot, &text);
+    store_text(slot, &text);
     pool_release(&pool);
     errno = saved;
 }
 
-static void start_afresh(Error *error) {
+static void clear_details(Error *error) {
     error->advice[0] = '\0';
     error->damage = false;
     error->is_no = false;
@@ -45,7 +47,7 @@ void error_set(Error *error, const char *format, ...) {
     va_start(arguments, format);
     compose(error->text, "", format, arguments);
     va_end(arguments);
-    start_afresh(error);
+    clear_details(error);
 }
 
 void error_set_errno(Error *error, const char *format, ...) {
@@ -53,7 +55,7 @@ void error_set_errno(Error *error, const char *format, ...) {
     va_start(arguments, format);
     compose(error->text, strerror(errno), format, arguments);
     va_end(arguments);
-    start_afresh(error);
+    clear_details(error);
 }
 
 void error_add_context(Error *error, const char *format, ...) {

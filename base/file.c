@@ -42,9 +42,12 @@ bool fd_open_pipe(int *reader, int *writer) {
 }
 
 bool fd_reserve_standard(void) {
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) != fd)
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        const bool is_open = fcntl(fd, F_GETFD) >= 0;
+        /* open takes the lowest free number, and all below `fd` are in use by now. */
+        if (!is_open && open("/dev/null", O_RDONLY) != fd)
             return false;
+    }
     return true;
 }
 
@@ -66,9 +69,11 @@ bool fd_read(int fd, uint64_t limit, Buf *into) {
         const ssize_t size = read(fd, buf_reserve(into, READ_SIZE), READ_SIZE);
         if (size < 0 && errno == EINTR)
             continue;
-        buf_set_size(into, into->size + (size > 0 ? (size_t)size : 0));
-        if (size <= 0)
+        if (size <= 0) {
+            buf_set_size(into, into->size); /* which puts the NUL in place */
             return size == 0;
+        }
+        buf_set_size(into, into->size + (size_t)size);
         total += (uint64_t)size;
     }
     errno = EFBIG;
@@ -91,10 +96,13 @@ bool file_pin(Pool *pool, const char *real, const char **pinned, Error *error) {
     *fd = (int)syscall(SYS_openat2, AT_FDCWD, real, &how, sizeof how);
     pool_defer(pool, unpin, fd);
     *pinned = pool_printf(pool, "/proc/self/fd/%d", *fd);
-    return *fd >= 0 || FAIL_ERRNO(error, "cannot open %s", real);
+    if (*fd < 0)
+        return FAIL_ERRNO(error, "cannot open %s", real);
+    return true;
 }
 
 bool file_open(const char *path, int *fd, Error *error) {
+    /* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
     SCOPED_FD int opened = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     struct stat status;
     if (opened < 0 || fstat(opened, &status) != 0)
@@ -110,10 +118,11 @@ bool file_read(Pool *pool, const char *path, uint64_t limit, Buf *content, Error
     Buf bytes = buf_new(pool);
     if (!file_open(path, &fd, error))
         return false;
-    if (!fd_read(fd, limit, &bytes))
-        return errno == EFBIG ? FAIL(error, "%s is larger than the limit of %" PRIu64 " MiB", path,
-                                     limit / MIB)
-                              : FAIL_ERRNO(error, "cannot read %s", path);
+    if (!fd_read(fd, limit, &bytes)) {
+        if (errno == EFBIG)
+            return FAIL(error, "%s is larger than the limit of %" PRIu64 " MiB", path, limit / MIB);
+        return FAIL_ERRNO(error, "cannot read %s", path);
+    }
     *content = bytes;
     return true;
 }
@@ -129,12 +138,16 @@ int64_t file_change_time(const struct stat *status) {
 
 bool file_create(const char *path, const void *bytes, size_t size, mode_t mode, Error *error) {
     SCOPED_FD int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    return (fd >= 0 && fd_write(fd, bytes, size)) || FAIL_ERRNO(error, "cannot write %s", path);
+    if (fd < 0 || !fd_write(fd, bytes, size))
+        return FAIL_ERRNO(error, "cannot write %s", path);
+    return true;
 }
 
 bool file_sync(const char *path, Error *error) {
     SCOPED_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
-    return (fd >= 0 && fsync(fd) == 0) || FAIL_ERRNO(error, "cannot sync %s", path);
+    if (fd < 0 || fsync(fd) != 0)
+        return FAIL_ERRNO(error, "cannot sync %s", path);
+    return true;
 }
 
 bool folder_make(const char *path, mode_t mode, Error *error) {
@@ -151,21 +164,31 @@ bool folder_make(const char *path, mode_t mode, Error *error) {
     return FAIL_ERRNO(error, "cannot make the folder %s", path);
 }
 
+/* `block` is what getdents64 has filled. */
+static void add_entry_names(Pool *pool, const char *block, size_t size, Strings *names) {
+    for (size_t at = 0; at < size;) {
+        const struct dirent64 *entry = (const void *)(block + at);
+        if (!same(entry->d_name, ".") && !same(entry->d_name, ".."))
+            VEC_PUSH(pool, names, pool_copy(pool, entry->d_name, strlen(entry->d_name)));
+        at += entry->d_reclen;
+    }
+}
+
 bool folder_list(Pool *pool, int folder, size_t most, Strings *names) {
     _Alignas(struct dirent64) char block[READ_SIZE];
     Strings found = {0};
-    ssize_t size = 0;
-    while (found.count <= most && (size = getdents64(folder, block, sizeof block)) > 0)
-        for (ssize_t at = 0; at < size;) {
-            const struct dirent64 *entry = (const void *)(block + at);
-            if (!same(entry->d_name, ".") && !same(entry->d_name, ".."))
-                VEC_PUSH(pool, &found, pool_copy(pool, entry->d_name, strlen(entry->d_name)));
-            at += entry->d_reclen;
+    for (;;) {
+        const ssize_t size = getdents64(folder, block, sizeof block);
+        if (size < 0)
+            return false;
+        if (size == 0)
+            break;
+        add_entry_names(pool, block, (size_t)size, &found);
+        if (found.count > most) {
+            errno = E2BIG;
+            return false;
         }
-    if (found.count > most)
-        errno = E2BIG;
-    if (size < 0 || found.count > most)
-        return false;
+    }
     *names = found;
     return true;
 }
@@ -181,6 +204,9 @@ bool draft_start(Pool *pool, const char *path, mode_t mode, Draft **draft, Error
     uint64_t nonce = 0;
     if (getrandom(&nonce, sizeof nonce, 0) != sizeof nonce)
         return FAIL_ERRNO(error, "cannot get random bytes");
+
+    /* The draft lies beside its final path, since rename and link work only within a file system.
+     */
     Draft *started = POOL_NEW(pool, Draft);
     started->path = path;
     started->temporary = pool_printf(pool, "%s/.warrant-%" PRIx64, path_parent(pool, path), nonce);
@@ -192,12 +218,19 @@ bool draft_start(Pool *pool, const char *path, mode_t mode, Draft **draft, Error
     return true;
 }
 
+static bool put_in_place(const Draft *draft, DraftMode mode) {
+    if (mode == DRAFT_REPLACE)
+        return rename(draft->temporary, draft->path) == 0;
+    /* Unlike rename, link never replaces a file. */
+    return link(draft->temporary, draft->path) == 0 || errno == EEXIST;
+}
+
 bool draft_finish(Draft *draft, DraftMode mode, Error *error) {
     SCOPED_POOL(local);
+    /* The bytes reach the disk before the name does, so that a crash leaves no partial file. */
     if (fsync(draft->fd) != 0)
         return FAIL_ERRNO(error, "cannot write %s", draft->path);
-    if (mode == DRAFT_REPLACE ? rename(draft->temporary, draft->path) != 0
-                              : link(draft->temporary, draft->path) != 0 && errno != EEXIST)
+    if (!put_in_place(draft, mode))
         return FAIL_ERRNO(error, "cannot write %s", draft->path);
     return file_sync(path_parent(local, draft->path), error);
 }
@@ -220,5 +253,5 @@ static bool add_bytes(void *buf, const void *bytes, size_t size, Error *error) {
 }
 
 Sink sink_into(Buf *bytes) {
-    return (Sink){add_bytes, bytes};
+    return (Sink){.write = add_bytes, .context = bytes};
 }

@@ -34,9 +34,9 @@ typedef struct {
     const char *repository; /* the workspace that may have tags for the commit, or NULL */
     const char *tag;        /* without `repository`: the commit's tag when it was first examined */
     int64_t changed;        /* the latest ctime among the files and folders, in nanoseconds */
-    TreeFiles files;  /* sorted by the bytes of their paths */
-    Strings left_out; /* sorted: what was ignored, and FIFOs, sockets and devices */
-    Map holders;      /* from a borrowed file's path to the Tree that has its bytes */
+    TreeFiles files;        /* sorted by the bytes of their paths */
+    Strings left_out;       /* sorted: what was ignored, and FIFOs, sockets and devices */
+    Map holders;            /* from a borrowed file's path to the Tree that has its bytes */
 } Tree;
 
 /* `ignore` may be NULL, to leave nothing out. */

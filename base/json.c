@@ -75,7 +75,9 @@ bool json_get_count(const json_t *object, const char *key, uint64_t *count) {
 
 bool json_get_digest(const json_t *object, const char *key, Digest *digest) {
     const char *text = NULL;
-    return json_get_text(object, key, &text) && digest_parse(text, digest);
+    if (!json_get_text(object, key, &text))
+        return false;
+    return digest_parse(text, digest);
 }
 
 bool json_get_strings(Pool *pool, const json_t *object, const char *key, Strings *list) {

@@ -4,19 +4,23 @@
 
 enum { MOST_DIGITS = 16 };
 
-/* These take the first byte of a value, and give the byte after it or NULL. */
+/* `start` is the opening quote. Returns the byte after the closing quote, or NULL. */
 static const char *skip_string(const char *start, const char *end) {
     const char *quote = start;
-    while ((quote = memchr(quote + 1, '"', (size_t)(end - quote - 1)))) {
-        const char *escapes = quote;
-        while (escapes[-1] == '\\')
-            escapes--;
-        if ((quote - escapes) % 2 == 0)
+    for (;;) {
+        quote = memchr(quote + 1, '"', (size_t)(end - quote - 1));
+        if (!quote)
+            return NULL;
+        /* A quote is escaped if an odd number of backslashes precedes it. */
+        const char *backslashes = quote;
+        while (backslashes[-1] == '\\')
+            backslashes--;
+        if ((quote - backslashes) % 2 == 0)
             return quote + 1;
     }
-    return NULL;
 }
 
+/* Returns the comma or closing bracket that follows the value at `at`, or NULL. */
 static const char *skip_value(const char *at, const char *end) {
     size_t depth = 0;
     while (at && at < end) {
@@ -45,7 +49,9 @@ static bool take_separator(JsonSpan *rest, char bracket) {
 }
 
 static bool take_key(JsonSpan *rest, JsonSpan *key) {
-    if (!take_separator(rest, '{') || rest->start == rest->end || *rest->start != '"')
+    if (!take_separator(rest, '{'))
+        return false;
+    if (rest->start == rest->end || *rest->start != '"')
         return false;
     const char *colon = skip_string(rest->start, rest->end);
     if (!colon || colon == rest->end || *colon != ':')
@@ -65,11 +71,15 @@ static bool take_value(JsonSpan *rest, JsonSpan *value) {
 }
 
 bool json_scan_member(JsonSpan *object, JsonSpan *key, JsonSpan *value) {
-    return take_key(object, key) && take_value(object, value);
+    if (!take_key(object, key))
+        return false;
+    return take_value(object, value);
 }
 
 bool json_scan_item(JsonSpan *array, JsonSpan *value) {
-    return take_separator(array, '[') && take_value(array, value);
+    if (!take_separator(array, '['))
+        return false;
+    return take_value(array, value);
 }
 
 JsonSpan json_scan_find(JsonSpan object, const char *key) {
@@ -78,8 +88,10 @@ JsonSpan json_scan_find(JsonSpan object, const char *key) {
     while (take_key(&object, &name)) {
         if (json_span_is(name, key))
             return object;
-        /* Keys ascend, so the search ends early. */
-        if ((unsigned char)*name.start > (unsigned char)*key || !take_value(&object, &skipped))
+        /* Canonical JSON has its keys in order, so the search can end early. */
+        if ((unsigned char)*name.start > (unsigned char)*key)
+            break;
+        if (!take_value(&object, &skipped))
             break;
     }
     return (JsonSpan){0};
@@ -109,10 +121,10 @@ bool json_span_text(JsonSpan value, char *text, size_t room) {
 
 bool json_span_digest(JsonSpan value, Digest *digest) {
     char text[sizeof(Digest)];
-    if (json_span_text(value, text, sizeof text) && digest_parse(text, digest))
-        return true;
     digest->text[0] = '\0';
-    return false;
+    if (!json_span_text(value, text, sizeof text))
+        return false;
+    return digest_parse(text, digest);
 }
 
 bool json_span_count(JsonSpan value, uint64_t *count) {

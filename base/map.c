@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+enum { FIRST_CAPACITY = 16 };
+
 uint64_t map_hash(const char *key) {
     uint64_t hash = 0xcbf29ce484222325;
     for (; *key; key++)
@@ -11,6 +13,8 @@ uint64_t map_hash(const char *key) {
     return hash ^ (hash >> 32);
 }
 
+/* The slot that has the key, or else the empty one where it belongs. The capacity is a power of
+ * two, and the map is never more than half full. */
 static MapSlot *find_slot(const Map *map, const char *key) {
     size_t at = map_hash(key) & (map->capacity - 1);
     while (map->slots[at].key && !same(map->slots[at].key, key))
@@ -24,7 +28,7 @@ void *map_get(const Map *map, const char *key) {
 
 static void grow(Pool *pool, Map *map) {
     const Map old = *map;
-    map->capacity = old.slots ? 2 * old.capacity : 16;
+    map->capacity = old.slots ? 2 * old.capacity : FIRST_CAPACITY;
     map->slots = pool_alloc(pool, map->capacity, sizeof(MapSlot));
     for (size_t i = 0; old.slots && i < old.capacity; i++)
         if (old.slots[i].key)
@@ -37,7 +41,7 @@ void map_put(Pool *pool, Map *map, const char *key, void *value) {
     MapSlot *slot = find_slot(map, key);
     if (!slot->key)
         map->count++;
-    *slot = (MapSlot){key, value};
+    *slot = (MapSlot){.key = key, .value = value};
 }
 
 bool map_add(Pool *pool, Map *map, const char *key) {

@@ -14,10 +14,12 @@ enum { MOST_LINKS = 40 }; /* as many as the kernel follows */
 const char *path_join(Pool *pool, const char *folder, const char *path) {
     if (path[0] == '/')
         return path;
-    /* Without printf, since listing a tree does this for every file. */
+    /* pool_printf would be too slow: listing a tree calls this for every file. */
     const size_t length = same(folder, "/") ? 0 : strlen(folder);
     char *joined = pool_alloc(pool, length + 1 + strlen(path) + 1, 1);
-    memcpy(mempcpy(mempcpy(joined, folder, length), "/", 1), path, strlen(path) + 1);
+    char *next = mempcpy(joined, folder, length);
+    *next = '/';
+    memcpy(next + 1, path, strlen(path) + 1);
     return joined;
 }
 
@@ -33,24 +35,28 @@ const char *path_name(const char *path) {
     return slash ? slash + 1 : path;
 }
 
-static const char *step(Pool *pool, const char *folder, const char *name) {
+/* Where one name of a path leads from `folder`, by its spelling alone. */
+static const char *follow_name(Pool *pool, const char *folder, const char *name) {
     if (same(name, ".") || name[0] == '\0')
         return folder;
-    return same(name, "..") ? path_parent(pool, folder) : path_join(pool, folder, name);
+    if (same(name, ".."))
+        return path_parent(pool, folder);
+    return path_join(pool, folder, name);
 }
 
 const char *path_normalize(Pool *pool, const char *path) {
     const Strings names = strings_split(pool, path, '/');
     const char *normal = "/";
     EACH (name, names)
-        normal = step(pool, normal, *name);
+        normal = follow_name(pool, normal, *name);
     return normal;
 }
 
 bool path_within(const char *path, const char *folder) {
     const size_t length = strlen(folder);
-    return same(folder, "/") ||
-           (starts_with(path, folder) && (path[length] == '/' || path[length] == '\0'));
+    if (same(folder, "/"))
+        return true;
+    return starts_with(path, folder) && (path[length] == '/' || path[length] == '\0');
 }
 
 const char *path_below(const char *path, const char *folder) {
@@ -69,7 +75,8 @@ const char *path_relative(Pool *pool, const char *from, const char *to) {
 bool path_is_plain(const char *path) {
     for (const char *name = path;; name += strcspn(name, "/") + 1) {
         const size_t length = strcspn(name, "/");
-        if (length <= 2 && strspn(name, ".") == length)
+        const bool is_empty_or_dots = length <= 2 && strspn(name, ".") == length;
+        if (is_empty_or_dots)
             return false;
         if (name[length] == '\0')
             return true;
@@ -88,7 +95,7 @@ bool path_resolve(Pool *pool, const char *path, const char **real, Error *error)
         return FAIL_ERRNO(error, "cannot follow the path %s", path);
     if (!path_resolve(pool, parent, &parent, error))
         return FAIL_ERRNO(error, "cannot follow the path %s", path);
-    *real = step(pool, parent, path_name(path));
+    *real = follow_name(pool, parent, path_name(path));
     return true;
 }
 
@@ -101,11 +108,18 @@ static bool walk_crosses(Pool *pool, const char **at, const char *path, const ch
     EACH (name, names) {
         if (path_within(*at, folder) && !same(*name, ".") && !same(*name, ".."))
             return true;
-        const char *next = step(pool, *at, *name);
+        const char *next = follow_name(pool, *at, *name);
         char *target = pool_alloc(pool, PATH_MAX + 1, 1);
-        if (readlink(next, target, PATH_MAX) < 0)
+        const bool is_link = readlink(next, target, PATH_MAX) >= 0;
+        if (!is_link) {
             *at = next;
-        else if (++*links > MOST_LINKS || walk_crosses(pool, at, target, folder, links))
+            continue;
+        }
+
+        (*links)++;
+        if (*links > MOST_LINKS)
+            return true; /* the safe answer for a path that cannot be followed */
+        if (walk_crosses(pool, at, target, folder, links))
             return true;
     }
     return false;
@@ -115,5 +129,7 @@ bool path_crosses(const char *path, const char *folder) {
     SCOPED_POOL(local);
     const char *at = "/";
     int links = 0;
-    return walk_crosses(local, &at, path, folder, &links) || path_within(at, folder);
+    if (walk_crosses(local, &at, path, folder, &links))
+        return true;
+    return path_within(at, folder);
 }

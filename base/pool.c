@@ -21,8 +21,9 @@ _Noreturn void die(const char *why) {
 
 static size_t block_size(size_t count, size_t size) {
     size_t total = 0;
-    if (__builtin_mul_overflow(count, size, &total) ||
-        __builtin_add_overflow(total, sizeof(PoolBlock), &total))
+    if (__builtin_mul_overflow(count, size, &total))
+        die("out of memory");
+    if (__builtin_add_overflow(total, sizeof(PoolBlock), &total))
         die("out of memory");
     return total;
 }
@@ -48,6 +49,8 @@ void *pool_resize(Pool *pool, void *old, size_t count, size_t size) {
     PoolBlock *block = realloc((PoolBlock *)old - 1, block_size(count, size));
     if (!block)
         die("out of memory");
+
+    /* The block may have moved, so its neighbours must point to it anew. */
     if (block->older)
         block->older->newer = block;
     if (block->newer)

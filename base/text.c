@@ -10,7 +10,8 @@ enum { EXCERPT_HEAD = 8 * 1024, EXCERPT_TAIL = 24 * 1024, LONGEST_COMPARED = 64 
 size_t text_decode(const char *bytes, size_t size, uint32_t *character) {
     unsigned long value = 0;
     const int length = UTF8_getc((const unsigned char *)bytes, size < 4 ? (int)size : 4, &value);
-    if (length <= 0 || value > 0x10ffff || (value >= 0xd800 && value <= 0xdfff))
+    const bool is_surrogate = value >= 0xd800 && value <= 0xdfff;
+    if (length <= 0 || value > 0x10ffff || is_surrogate)
         return 0;
     *character = (uint32_t)value;
     return (size_t)length;
@@ -29,9 +30,16 @@ size_t text_valid_length(const char *bytes, size_t size) {
 }
 
 static bool is_control(uint32_t character) {
-    static const uint32_t RANGES[][2] = {{0, 0x1f},        {0x7f, 0x9f},     {0x61c, 0x61c},
-                                         {0x200e, 0x200f}, {0x2028, 0x202e}, {0x2066, 0x2069},
-                                         {0xfffe, 0xffff}};
+    /* First and last, in ascending order. */
+    static const uint32_t RANGES[][2] = {
+        {0, 0x1f},        /* C0 controls */
+        {0x7f, 0x9f},     /* DEL and C1 controls */
+        {0x61c, 0x61c},   /* Arabic letter mark */
+        {0x200e, 0x200f}, /* direction marks */
+        {0x2028, 0x202e}, /* line and paragraph separators, direction embeddings and overrides */
+        {0x2066, 0x2069}, /* direction isolates */
+        {0xfffe, 0xffff}, /* not characters */
+    };
     for (size_t i = 0; i < LENGTH(RANGES) && character >= RANGES[i][0]; i++)
         if (character <= RANGES[i][1])
             return true;
@@ -40,8 +48,10 @@ static bool is_control(uint32_t character) {
 
 void text_add_clean(Buf *out, const char *bytes, size_t size, TextShape shape) {
     for (size_t at = 0; at < size;) {
-        if (shape == TEXT_LINES && bytes[at] == '\r' && at + 1 < size && bytes[at + 1] == '\n')
+        const bool is_crlf = bytes[at] == '\r' && at + 1 < size && bytes[at + 1] == '\n';
+        if (shape == TEXT_LINES && is_crlf)
             at++;
+
         uint32_t character = 0;
         const size_t length = text_decode(bytes + at, size - at, &character);
         const bool is_layout = shape == TEXT_LINES && (character == '\n' || character == '\t');
@@ -97,22 +107,24 @@ const char *text_percent_decode(Pool *pool, const char *encoded) {
 }
 
 const char *text_shell_quote(Pool *pool, const char *word) {
-    bool plain = *word != '\0';
+    bool is_plain = *word != '\0';
     Buf quoted = buf_new(pool);
     for (const char *at = word; *at; at++) {
-        plain = plain && (isalnum((unsigned char)*at) || strchr("_-+./:,@%=", *at));
+        if (!isalnum((unsigned char)*at) && !strchr("_-+./:,@%=", *at))
+            is_plain = false;
         if (*at == '\'')
             buf_puts(&quoted, "'\\''");
         else
             buf_add(&quoted, at, 1);
     }
-    return plain ? word : pool_printf(pool, "'%s'", quoted.data);
+    return is_plain ? word : pool_printf(pool, "'%s'", quoted.data);
 }
 
 static size_t smaller(size_t left, size_t right) {
     return left < right ? left : right;
 }
 
+/* Levenshtein's distance, ignoring case. Only one row of the table is kept. */
 static size_t edit_distance(const char *left, const char *right) {
     const size_t rows = strnlen(left, LONGEST_COMPARED);
     const size_t columns = strnlen(right, LONGEST_COMPARED);
@@ -120,7 +132,8 @@ static size_t edit_distance(const char *left, const char *right) {
     for (size_t j = 0; j <= columns; j++)
         row[j] = j;
     for (size_t i = 0; i < rows; i++) {
-        size_t diagonal = row[0]++;
+        size_t diagonal = row[0];
+        row[0]++;
         for (size_t j = 0; j < columns; j++) {
             const bool differ = tolower((unsigned char)left[i]) != tolower((unsigned char)right[j]);
             const size_t best = smaller(diagonal + differ, smaller(row[j], row[j + 1]) + 1);
@@ -151,10 +164,14 @@ const char *text_count(Pool *pool, size_t count, const char *noun) {
 bool text_number(const char *text, uint64_t most, uint64_t *number, const char **rest) {
     uint64_t value = 0;
     const char *at = text;
-    for (; isdigit((unsigned char)*at); at++)
-        if (__builtin_mul_overflow(value, 10, &value) ||
-            __builtin_add_overflow(value, *at - '0', &value) || value > most)
+    for (; isdigit((unsigned char)*at); at++) {
+        if (__builtin_mul_overflow(value, 10, &value))
             return false;
+        if (__builtin_add_overflow(value, *at - '0', &value))
+            return false;
+        if (value > most)
+            return false;
+    }
     if (at == text)
         return false;
     *number = value;

@@ -4,6 +4,8 @@
 
 #include <sched.h>
 
+enum { MOST_THREADS = 64 };
+
 static void require(int failure) {
     if (failure != 0)
         die("a lock was misused");
@@ -18,8 +20,8 @@ void lock_give(pthread_mutex_t *lock) {
 }
 
 void lock_await(pthread_cond_t *condition, pthread_mutex_t *lock) {
-    require(pthread_cond_wait(
-        condition, lock)); /* NOLINT(bugprone-spuriously-wake-up-functions): callers loop */
+    /* NOLINTNEXTLINE(bugprone-spuriously-wake-up-functions): callers loop */
+    require(pthread_cond_wait(condition, lock));
 }
 
 void lock_announce(pthread_cond_t *condition) {
@@ -28,20 +30,26 @@ void lock_announce(pthread_cond_t *condition) {
 
 size_t processor_count(void) {
     cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return 1;
+    return (size_t)CPU_COUNT(&allowed);
 }
 
 void threads_share(size_t most, void *(*work)(void *), void *context) {
-    threads_run(most < processor_count() ? most : processor_count(), work, context);
+    const size_t processors = processor_count();
+    threads_run(most < processors ? most : processors, work, context);
 }
 
 void threads_run(size_t wanted, void *(*work)(void *), void *context) {
-    pthread_t helpers[63];
+    pthread_t helpers[MOST_THREADS - 1]; /* this thread works too */
     size_t count = 0;
-    while (count < LENGTH(helpers) && count + 1 < wanted &&
-           pthread_create(&helpers[count], NULL, work, context) == 0)
+    while (count < LENGTH(helpers) && count + 1 < wanted) {
+        if (pthread_create(&helpers[count], NULL, work, context) != 0)
+            break;
         count++;
+    }
+
     (void)work(context);
-    while (count > 0)
-        require(pthread_join(helpers[--count], NULL));
+    for (; count > 0; count--)
+        require(pthread_join(helpers[count - 1], NULL));
 }

@@ -9,8 +9,8 @@
 typedef struct {
     const char *workspace; /* the repository, or a folder in its commits */
     const char *path;      /* the top of the repository */
-    Strings patterns; /* of the protected refs */
-    Strings tips;     /* their commits before the push, from the newest */
+    Strings patterns;      /* of the protected refs */
+    Strings tips;          /* their commits before the push, from the newest */
     /* The revision with which a new protected ref is compared, or NULL in an empty repository. */
     const char *new_base;
 } PushedRepository;
