@@ -7,55 +7,69 @@
 
 #define DIFF "diff-tree -r -z --no-renames --ignore-submodules=none"
 
-static bool diff(Pool *pool, const AgentGit *git, const char *form, const char *id, Buf *out,
-                 Error *error) {
+/* Compares the user's head with the commit `id`. `format` is an option of diff-tree. */
+static bool diff_from_head(Pool *pool, const AgentGit *git, const char *format, const char *id,
+                           Buf *out, Error *error) {
     const char *old = git->head;
-    return (*old || plumbing_ask(pool, git, "hash-object -t tree --stdin", &old, error)) &&
-           plumbing_run(pool, git,
-                        (GitCall){.words = pool_printf(pool, DIFF " %s %s %s", form, old, id)}, out,
-                        error);
+    /* A branch without commits is compared as the empty tree. */
+    if (*old == '\0' && !plumbing_ask(pool, git, "hash-object -t tree --stdin", &old, error))
+        return false;
+    const GitCall call = {.words = pool_printf(pool, DIFF " %s %s %s", format, old, id)};
+    return plumbing_run(pool, git, call, out, error);
 }
 
-static bool check_forward(const AgentGit *git, const char *id, Error *why) {
+/* Checks that the user has left the branch alone, and that `id` descends from it. */
+static bool check_fast_forward(const AgentGit *git, const char *id, Error *why) {
     SCOPED_POOL(local);
-    AgentGit now = *git;
     const char *unfinished = NULL;
-    const char *base = "";
     if (!plumbing_find_unfinished(git, &unfinished, why))
         return false;
     if (unfinished)
         return FAIL(why, "you are in the middle of a %s", unfinished);
+
+    AgentGit now = *git;
     if (!plumbing_read_head(local, &now, why))
         return false;
     if (!same(now.branch, git->branch) || !same(now.head, git->head))
         return FAIL(why, "you have moved or left it meanwhile");
-    if (*git->head &&
-        !plumbing_ask(local, git, pool_printf(local, "merge-base %s %s", git->head, id), &base,
-                      why))
+    if (*git->head == '\0')
+        return true;
+
+    const char *question = pool_printf(local, "merge-base %s %s", git->head, id);
+    const char *base = NULL;
+    if (!plumbing_ask(local, git, question, &base, why))
         return false;
-    return same(base, git->head) ||
-           FAIL(why, "the agent rewrote its history, as an amend, rebase or reset does");
+    if (!same(base, git->head))
+        return FAIL(why, "the agent rewrote its history, as an amend, rebase or reset does");
+    return true;
 }
 
-/* Each once. What one commit adds and the next removes is still in the history. */
+/* Lists, once each, the paths that any of the new commits changes. Comparing only the two ends
+ * would miss a file that one commit adds and the next removes, which still stays in the history. */
 static bool find_touched(Pool *pool, const AgentGit *git, const char *id, Strings *paths,
                          Error *error) {
     const GitCall listing = {.words = pool_printf(pool, "rev-list %s --not %s", id, git->head)};
     Buf commits;
-    const GitCall each = {.words = DIFF " --name-only --stdin --root -c --no-commit-id",
-                          .input = &commits};
-    Buf touched;
-    Buf in_all;
-    if (!plumbing_run(pool, git, listing, &commits, error) ||
-        !plumbing_run(pool, git, each, &touched, error) ||
-        !diff(pool, git, "--name-only", id, &in_all, error))
+    if (!plumbing_run(pool, git, listing, &commits, error))
         return false;
-    buf_add(&touched, in_all.data, in_all.size);
+
+    const GitCall diff_each = {.words = DIFF " --name-only --stdin --root -c --no-commit-id",
+                               .input = &commits};
+    Buf touched;
+    Buf between_ends;
+    if (!plumbing_run(pool, git, diff_each, &touched, error))
+        return false;
+    if (!diff_from_head(pool, git, "--name-only", id, &between_ends, error))
+        return false;
+    buf_add(&touched, between_ends.data, between_ends.size);
+
     Strings all = plumbing_fields(pool, &touched);
     strings_sort(&all);
-    EACH (path, all)
-        if (**path && (path == all.items || !same(*path, path[-1])))
+    EACH (path, all) {
+        const bool is_repeat = path != all.items && same(*path, path[-1]);
+        if (**path && !is_repeat)
             VEC_PUSH(pool, paths, *path);
+    }
     return true;
 }
 
@@ -69,74 +83,98 @@ static bool check_contract(const Contract *contract, const Strings *paths, Error
                                         notes_list(local, &forbidden));
 }
 
-/* By the attributes in `index`, or in the real one. */
+/* Fails if any of the paths has a filter, by the attributes in `index`, or in the real index if
+ * that is NULL. The agent's git runs none of the user's filters, so it has stored such files raw.
+ */
 static bool check_unfiltered(const AgentGit *git, const char *index, const Strings *paths,
                              Error *why) {
     SCOPED_POOL(local);
     Buf asked = buf_new(local);
+    EACH (path, *paths)
+        buf_add(&asked, *path, strlen(*path) + 1);
     const GitCall call = {.words = "check-attr --cached -z --stdin filter",
                           .input = &asked,
                           .index = index,
                           .as_user = true};
-    Strings filtered = {0};
     Buf out;
-    EACH (path, *paths)
-        buf_add(&asked, *path, strlen(*path) + 1);
     if (!plumbing_run(local, git, call, &out, why))
         return false;
-    /* Each is a path, the attribute's name and its value. */
+
+    /* The fields come in threes: a path, the attribute's name and its value. */
     const Strings fields = plumbing_fields(local, &out);
-    for (size_t i = 0; i + 2 < fields.count; i += 3)
-        if (!same(fields.items[i + 2], "unspecified") && !same(fields.items[i + 2], "unset"))
+    Strings filtered = {0};
+    for (size_t i = 0; i + 2 < fields.count; i += 3) {
+        const char *value = fields.items[i + 2];
+        if (!same(value, "unspecified") && !same(value, "unset"))
             VEC_PUSH(local, &filtered, fields.items[i]);
-    return filtered.count == 0 ||
-           FAIL(
-               why,
-               "its commits hold files raw that your git would filter, as for git-crypt or LFS: %s",
-               notes_list(local, &filtered));
+    }
+    if (filtered.count == 0)
+        return true;
+    return FAIL(
+        why, "its commits hold files raw that your git would filter, as for git-crypt or LFS: %s",
+        notes_list(local, &filtered));
 }
 
-/* The agent may have taken an attribute away, or given one. */
+/* The agent may have removed or added an attribute, so both the old and the new ones count. */
+static bool check_both_indexes(const AgentGit *git, const char *id, const char *temporary_index,
+                               const Strings *paths, Error *why) {
+    SCOPED_POOL(local);
+    const GitCall reading = {.words =
+                                 pool_printf(local, "-c core.splitIndex=false read-tree %s", id),
+                             .index = temporary_index};
+    if (!check_unfiltered(git, NULL, paths, why))
+        return false;
+    if (!plumbing_run(local, git, reading, NULL, why))
+        return false;
+    return check_unfiltered(git, temporary_index, paths, why);
+}
+
 static bool check_filters(const AgentGit *git, const char *id, const Strings *paths, Error *why) {
     SCOPED_POOL(local);
-    const char *index = pool_printf(local, "%s/warrant-index-%d", git->real.own, getpid());
-    const GitCall reading = {
-        .words = pool_printf(local, "-c core.splitIndex=false read-tree %s", id), .index = index};
-    const bool is_clear = check_unfiltered(git, NULL, paths, why) &&
-                          plumbing_run(local, git, reading, NULL, why) &&
-                          check_unfiltered(git, index, paths, why);
+    const char *index = plumbing_temporary_index(local, git);
+    const bool is_clear = check_both_indexes(git, id, index, paths, why);
     (void)unlink(index); /* it may not have been made */
     return is_clear;
 }
 
 bool branch_advance(const AgentGit *git, const Contract *contract, const char *id, Error *why) {
     SCOPED_POOL(local);
-    Buf update = buf_new(local);
     Strings paths = {0};
-    /* An empty old value means that there must be none. */
-    buf_printf(&update, "update %s %s %s\n", git->branch, id, git->head);
-    return find_touched(local, git, id, &paths, why) && check_contract(contract, &paths, why) &&
-           check_filters(git, id, &paths, why) && check_forward(git, id, why) &&
-           plumbing_run(local, git,
-                        (GitCall){.words = "update-ref -m warrant --stdin", .input = &update}, NULL,
-                        why);
+    if (!find_touched(local, git, id, &paths, why))
+        return false;
+    if (!check_contract(contract, &paths, why))
+        return false;
+    if (!check_filters(git, id, &paths, why))
+        return false;
+    if (!check_fast_forward(git, id, why))
+        return false;
+
+    /* Git moves the ref only if it still has the old value. An empty one means that the ref must
+     * not exist yet. */
+    Buf command = buf_new(local);
+    buf_printf(&command, "update %s %s %s\n", git->branch, id, git->head);
+    const GitCall update = {.words = "update-ref -m warrant --stdin", .input = &command};
+    return plumbing_run(local, git, update, NULL, why);
 }
 
 bool branch_update_index(const AgentGit *git, const char *id, Error *error) {
     SCOPED_POOL(local);
     Buf entries = buf_new(local);
     Buf out;
-    if (!diff(local, git, "--raw", id, &out, error))
+    if (!diff_from_head(local, git, "--raw", id, &out, error))
         return false;
-    /* Each is ":MODE MODE ID ID STATUS", old before new, and then a path. The mode 0 removes it. */
+
+    /* The fields come in pairs: ":OLD-MODE NEW-MODE OLD-ID NEW-ID STATUS" and a path. A deleted
+     * file has the new mode 0, which makes update-index remove it. */
     const Strings fields = plumbing_fields(local, &out);
     for (size_t i = 0; i + 1 < fields.count; i += 2) {
         const Strings words = strings_split(local, fields.items[i], ' ');
         if (words.count < 4)
             return FAIL(error, "git's list of changes is malformed");
-        buf_printf(&entries, "%s %s\t%s%c", words.items[1], words.items[3], fields.items[i + 1], 0);
+        const char *new_mode = words.items[1];
+        const char *new_id = words.items[3];
+        buf_printf(&entries, "%s %s\t%s%c", new_mode, new_id, fields.items[i + 1], 0);
     }
-    return plumbing_run(local, git,
-                        (GitCall){.words = "update-index -z --index-info", .input = &entries}, NULL,
-                        error);
+    const GitCall update = {.words = "update-index -z --index-info", .input = &entries};
+    return plumbing_run(local, git, update, NULL, error);
 }

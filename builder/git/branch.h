@@ -1,11 +1,13 @@
-/* The user's branch, or detached HEAD: whether it may follow the agent's, and moving it. */
+/* Moving the user's branch, or detached HEAD, to an agent's commits, if that is safe. Call
+ * branch_advance, and if it succeeds, branch_update_index. */
 #pragma once
 
 #include "builder/git/plumbing.h"
 #include "policy/project.h"
 
-/* Moves it to the commit `id`, or says why not. `contract` may be NULL. */
+/* Moves the branch to the commit `id`, or says why not. `contract` may be NULL. */
 MUST_CHECK bool branch_advance(const AgentGit *git, const Contract *contract, const char *id,
                                Error *why);
-/* Then the index follows, on the paths that have changed. What else is staged stays so. */
+/* Updates the index on the paths that the commits have changed. Anything else that the user has
+ * staged stays staged. */
 MUST_CHECK bool branch_update_index(const AgentGit *git, const char *id, Error *error);

@@ -12,22 +12,25 @@ static const char *short_name(const char *ref) {
     return starts_with(ref, BRANCHES) ? ref + strlen(BRANCHES) : ref;
 }
 
-static const char *describe(Pool *pool, const char *ref) {
-    return same(ref, "HEAD") ? "a detached HEAD"
-                             : pool_printf(pool, "the branch %s", short_name(ref));
+static const char *describe_branch(Pool *pool, const char *ref) {
+    if (same(ref, "HEAD"))
+        return "a detached HEAD";
+    return pool_printf(pool, "the branch %s", short_name(ref));
 }
 
 static bool check_commit(const AgentGit *git, const Tip *tip, Error *error) {
     SCOPED_POOL(local);
+    const char *question = pool_printf(local, "rev-parse -q --verify %s^{commit}", tip->id);
     const char *found = NULL;
-    return plumbing_ask(local, git,
-                        pool_printf(local, "rev-parse -q --verify %s^{commit}", tip->id), &found,
-                        error) &&
-           (same(found, tip->id) || FAIL(error, "its %s is no commit", tip->name));
+    if (!plumbing_ask(local, git, question, &found, error))
+        return false;
+    if (!same(found, tip->id))
+        return FAIL(error, "its %s is no commit", tip->name);
+    return true;
 }
 
-static bool take_own(Pool *pool, const Landing *landing, const Tip *tip, const char **ref,
-                     Error *error) {
+static bool take_user_branch(Pool *pool, const Landing *landing, const Tip *tip, const char **ref,
+                             Error *error) {
     const AgentGit *git = landing->git;
     Error why;
     if (branch_advance(git, landing->contract, tip->id, &why)) {
@@ -37,6 +40,7 @@ static bool take_own(Pool *pool, const Landing *landing, const Tip *tip, const c
                       "Your index is behind its commits (%s); `git reset` mends that.", why.text);
         return true;
     }
+
     *ref = landing->side_ref;
     if (!plumbing_add_ref(pool, git, tip->id, ref, error))
         return false;
@@ -49,8 +53,8 @@ static bool take_own(Pool *pool, const Landing *landing, const Tip *tip, const c
     return true;
 }
 
-static bool take_other(Pool *pool, const Landing *landing, const Tip *tip, const char **ref,
-                       Error *error) {
+static bool take_other_tip(Pool *pool, const Landing *landing, const Tip *tip, const char **ref,
+                           Error *error) {
     if (!plumbing_add_ref(pool, landing->git, tip->id, ref, error))
         return false;
     if (same(tip->name, TIP_STASH))
@@ -58,60 +62,75 @@ static bool take_other(Pool *pool, const Landing *landing, const Tip *tip, const
                   "It stashed changes, which may be yours; `git stash apply %s` brings them back.",
                   *ref);
     else
-        notes_add(pool, landing->notes, "What it left on %s is at %s.", describe(pool, tip->name),
-                  *ref);
+        notes_add(pool, landing->notes, "What it left on %s is at %s.",
+                  describe_branch(pool, tip->name), *ref);
     return true;
 }
 
-/* The tip that stands for the run, if any does. */
-static const Tip *find_main(const AgentGit *git, const Fetched *fetched) {
-    const Tip *last = NULL;
+/* The tip that is the run's result: that of the user's branch, or else that of the branch which the
+ * agent left checked out. NULL if the agent committed to neither. */
+static const Tip *find_main_tip(const AgentGit *git, const Fetched *fetched) {
+    const Tip *checked_out = NULL;
     EACH (tip, fetched->tips) {
         if (same(tip->name, git->branch))
             return tip;
         if (same(tip->name, fetched->branch) && !same(tip->id, git->head))
-            last = tip;
+            checked_out = tip;
     }
-    return last;
+    return checked_out;
 }
 
-static const char *ref_for(Pool *pool, const char *side_ref, const Tip *tip, size_t place) {
+static const char *other_ref_name(Pool *pool, const char *side_ref, const Tip *tip, size_t index) {
     if (same(tip->name, TIP_STASH))
-        return pool_printf(pool, "%s-stash-%zu", side_ref, place);
-    return same(tip->name, "HEAD")
-               ? pool_printf(pool, "%s-head", side_ref)
-               : pool_printf(pool, "%s-branch/%s", side_ref, short_name(tip->name));
+        return pool_printf(pool, "%s-stash-%zu", side_ref, index);
+    if (same(tip->name, "HEAD"))
+        return pool_printf(pool, "%s-head", side_ref);
+    return pool_printf(pool, "%s-branch/%s", side_ref, short_name(tip->name));
+}
+
+/* `ref` is the name to give the tip, and becomes the name that it got. */
+static bool take_tip(Pool *pool, const Landing *landing, const Tip *tip, bool is_main,
+                     const char **ref, Error *error) {
+    if (!check_commit(landing->git, tip, error))
+        return false;
+    if (is_main && same(tip->name, landing->git->branch))
+        return take_user_branch(pool, landing, tip, ref, error);
+    return take_other_tip(pool, landing, tip, ref, error);
 }
 
 bool commits_take(Pool *pool, const Landing *landing, const Fetched *fetched, Commits *commits,
                   Error *error) {
     SCOPED_POOL(local);
     const AgentGit *git = landing->git;
-    const GitCall indexing = {.words = "index-pack --stdin --strict", .input_fd = &fetched->pack};
-    const Tip *main_tip = find_main(git, fetched);
-    bool has_all = fetched->tips.count <= MOST_TIPS ||
-                   FAIL(error, "it left over %d branches and stashes", MOST_TIPS);
+    bool has_all = true;
     *commits = (Commits){0};
+    if (fetched->tips.count > MOST_TIPS)
+        has_all = FAIL(error, "it left over %d branches and stashes", MOST_TIPS);
     if (!same(fetched->branch, git->branch))
         notes_add(pool, landing->notes,
                   "It left the files as on %s, but you are still on %s, so `git status` shows any "
                   "difference as changes.",
-                  describe(local, fetched->branch), describe(local, git->branch));
+                  describe_branch(local, fetched->branch), describe_branch(local, git->branch));
+
+    /* --strict refuses a pack with malformed objects or broken links. */
+    const GitCall indexing = {.words = "index-pack --stdin --strict", .input_fd = &fetched->pack};
     if (fetched->tips.count > 0 && !plumbing_run(local, git, indexing, NULL, error))
         return false;
-    EACH (tip, fetched->tips) {
-        const size_t place = (size_t)(tip - fetched->tips.items);
+
+    const Tip *main_tip = find_main_tip(git, fetched);
+    for (size_t i = 0; i < fetched->tips.count; i++) {
+        const Tip *tip = &fetched->tips.items[i];
         const bool is_main = tip == main_tip;
-        const bool is_own = is_main && same(tip->name, git->branch);
-        const char *ref =
-            is_main ? landing->side_ref : ref_for(local, landing->side_ref, tip, place);
-        if (place >= MOST_TIPS && !is_main)
+        if (i >= MOST_TIPS && !is_main)
             continue;
-        if (!check_commit(git, tip, error) ||
-            !(is_own ? take_own : take_other)(pool, landing, tip, &ref, error))
+
+        const char *ref = landing->side_ref;
+        if (!is_main)
+            ref = other_ref_name(local, landing->side_ref, tip, i);
+        if (!take_tip(pool, landing, tip, is_main, &ref, error))
             has_all = false;
         else if (is_main)
-            *commits = (Commits){pool_printf(pool, "%s", tip->id), ref};
+            *commits = (Commits){.head = pool_printf(pool, "%s", tip->id), .ref = ref};
     }
     return has_all;
 }

@@ -1,21 +1,22 @@
-/* An agent's commits cross into the real repository, where their pack is checked. Only those on the
- * user's own branch can move that; all others, and its stashes, get refs beside it. */
+/* Takes an agent's commits into the real repository, where git checks their pack. Only commits on
+ * the user's own branch can move that branch. The agent's other branches and its stashes get refs
+ * of their own. */
 #pragma once
 
 #include "builder/git/fetch.h"
 
 typedef struct {
-    const char *head; /* its last commit on the user's branch, or else where it ended; or NULL */
-    const char *ref;  /* where that is now; NULL with it */
+    const char *head; /* the last commit on the user's branch, else on the agent's; or NULL */
+    const char *ref;  /* the ref that now points to `head`, or NULL */
 } Commits;
 
 typedef struct {
     const AgentGit *git;
     const Contract *contract; /* or NULL */
-    const char *side_ref;     /* also the start of the other refs' names */
+    const char *side_ref; /* for `head` if the user's branch stays; also the prefix of other refs */
     Strings *notes;
 } Landing;
 
-/* If one cannot be kept, the others still are. */
+/* Fails if any tip cannot be kept, but only after it has kept the others. */
 MUST_CHECK bool commits_take(Pool *pool, const Landing *landing, const Fetched *fetched,
                              Commits *commits, Error *error);

@@ -1,6 +1,6 @@
-/* What an agent has left in its own repository: the names of its commits, and a pack of them. That
- * repository can make git do anything, so git runs there only in a cell. Nothing here is trusted.
- */
+/* Fetches what an agent has left in its private repository: the names of its commits, and a pack of
+ * them. That repository's settings can make git run anything, so git runs there only in a cell, and
+ * nothing in the result is trusted. */
 #pragma once
 
 #include "builder/git/plumbing.h"
@@ -14,9 +14,9 @@ typedef struct {
 } Tip;
 
 typedef struct {
-    const char *branch; /* that it has left checked out, or "HEAD" */
+    const char *branch; /* that the agent left checked out, or "HEAD" */
     VEC(Tip) tips;      /* only those that are new or have moved; stashes first, from the newest */
-    int pack;           /* open where the pack starts, until the pool ends */
+    int pack;           /* a file at the pack's start, open until the pool ends */
 } Fetched;
 
 MUST_CHECK bool fetch_commits(Pool *pool, const AgentGit *git, const Stage *stage, Fetched *fetched,

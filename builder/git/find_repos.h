@@ -1,4 +1,6 @@
-/* Before an agent starts: every repository that it could touch, and what it gets in its place. */
+/* Before an agent starts, finds every git repository that it could touch: the workspace's own,
+ * those that enclose the workspace, and those inside it. Plans the mounts that protect or replace
+ * each. */
 #pragma once
 
 #include "builder/git/nested_repos.h"

@@ -23,12 +23,14 @@ bool killed_run_check(const char *home, const char *workspace, const NestedRepos
         return true;
     if (!file_read(local, path, GIB, &text, error))
         return false;
+
     const Strings known = strings_split(local, text.data, '\n');
-    EACH (nested_repo, *nested_repos)
-        if (!strings_has(&known, text_percent_encode(local, nested_repo->path)))
-            VEC_PUSH(local, &unknown, nested_repo->path);
+    EACH (repo, *nested_repos)
+        if (!strings_has(&known, text_percent_encode(local, repo->path)))
+            VEC_PUSH(local, &unknown, repo->path);
     if (unknown.count == 0)
         return true;
+
     error_set(error,
               "an earlier run in %s did not end properly, and its agent may have made these git "
               "repositories: %s",
@@ -44,8 +46,8 @@ bool killed_run_note(const char *home, const char *workspace, const NestedRepos 
     SCOPED_POOL(local);
     const char *path = note_path(local, home, workspace);
     Buf text = buf_new(local);
-    EACH (nested_repo, *nested_repos)
-        buf_printf(&text, "%s\n", text_percent_encode(local, nested_repo->path));
+    EACH (repo, *nested_repos)
+        buf_printf(&text, "%s\n", text_percent_encode(local, repo->path));
     if (!folder_make(path_parent(local, path), 0700, error))
         return false;
     return file_save(path, &text, 0600, DRAFT_REPLACE, error);
@@ -53,5 +55,6 @@ bool killed_run_note(const char *home, const char *workspace, const NestedRepos 
 
 void killed_run_forget(const char *home, const char *workspace) {
     SCOPED_POOL(local);
-    (void)unlink(note_path(local, home, workspace)); /* if it stays, the next run only asks */
+    /* If the note stays, the worst that follows is that the next run stops to ask the user. */
+    (void)unlink(note_path(local, home, workspace));
 }

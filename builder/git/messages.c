@@ -15,9 +15,9 @@ void notes_add(Pool *pool, Strings *notes, const char *format, ...) {
 }
 
 const char *notes_list(Pool *pool, const Strings *names) {
+    if (names->count <= MOST_LISTED)
+        return strings_join(pool, names, ", ");
     const Strings first = {.items = names->items, .count = MOST_LISTED};
-    return names->count <= MOST_LISTED
-               ? strings_join(pool, names, ", ")
-               : pool_printf(pool, "%s and %zu more", strings_join(pool, &first, ", "),
-                             names->count - MOST_LISTED);
+    return pool_printf(pool, "%s and %zu more", strings_join(pool, &first, ", "),
+                       names->count - MOST_LISTED);
 }

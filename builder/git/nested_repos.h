@@ -1,6 +1,8 @@
-/* Git repositories inside a workspace. Git runs what their settings and hooks name as soon as the
- * principal steps into one, and for a submodule even from above. So those that are there are
- * read-only to an agent, and those that it makes are disarmed afterwards. */
+/* Git repositories inside a workspace. Git runs the programs that a repository's settings and hooks
+ * name as soon as the principal uses git in it, or for a submodule, even above it. So existing
+ * repositories are read-only to an agent, and any that the agent makes are disarmed afterwards.
+ *
+ * Call nested_repos_find before the agent starts, and nested_repos_disarm after it has ended. */
 #pragma once
 
 #include "base/file.h"
@@ -16,7 +18,7 @@ typedef VEC(NestedRepo) NestedRepos;
 /* Parents come first. What lies inside a repository's own folder is left out. */
 MUST_CHECK bool nested_repos_find(Pool *pool, const char *workspace, NestedRepos *nested_repos,
                                   Error *error);
-/* Renames each that is not `known`, so that git takes it for no repository, and lists those. If it
- * fails, it has done all that it could, and the notes name the rest. */
+/* Renames each repository that is not `known`, so that git no longer recognises it, and lists it in
+ * `disarmed`. If this fails, it has done all that it could, and the notes name the rest. */
 MUST_CHECK bool nested_repos_disarm(Pool *pool, const char *workspace, const NestedRepos *known,
                                     Strings *disarmed, Strings *notes, Error *error);

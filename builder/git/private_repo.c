@@ -19,82 +19,143 @@ static bool put_text(Unpacker *unpacker, const char *path, Error *error, const c
     return unpack_file(unpacker, path, FILE_PLAIN, &text, error);
 }
 
-/* A file that is not there adds nothing. */
-static bool add_file(const char *folder, const char *path, Buf *content, Error *error) {
+/* Appends nothing if the file cannot be opened, as when it is absent or a link. */
+static bool append_file(const char *folder, const char *path, Buf *content, Error *error) {
     SCOPED_FD int top = open(folder, O_PATH | O_CLOEXEC);
     SCOPED_FD int fd = fd_open_beneath(top, path, O_RDONLY | O_NONBLOCK);
-    return fd < 0 || fd_read(fd, GIB, content) ||
-           FAIL_ERRNO(error, "cannot read %s/%s", folder, path);
+    if (fd < 0)
+        return true;
+    if (!fd_read(fd, GIB, content))
+        return FAIL_ERRNO(error, "cannot read %s/%s", folder, path);
+    return true;
 }
 
 static bool copy_file(Unpacker *files, const char *folder, const char *path, Error *error) {
     SCOPED_POOL(local);
     Buf content = buf_new(local);
-    return add_file(folder, path, &content, error) &&
-           (content.size == 0 || unpack_file(files, path, FILE_PLAIN, &content, error));
+    if (!append_file(folder, path, &content, error))
+        return false;
+    if (content.size == 0)
+        return true;
+    return unpack_file(files, path, FILE_PLAIN, &content, error);
 }
 
-static bool put_settings(Unpacker *files, const Stage *stage, const AgentGit *git,
-                         const char *author, Error *error) {
+static bool put_config(Unpacker *files, const AgentGit *git, const char *author, Error *error) {
     SCOPED_POOL(local);
-    Buf config = buf_new(local);
-    Buf ignored = buf_new(local);
     const char *format = NULL;
     if (!plumbing_ask(local, git, "rev-parse --show-object-format", &format, error))
         return false;
+
+    Buf config = buf_new(local);
     buf_puts(&config, "[core]\nrepositoryformatversion = 1\n[gc]\nauto = 0\n");
     buf_printf(&config, "[extensions]\nobjectformat = %s\n", format);
     if (author)
         buf_printf(&config, "[user]\nname = %s\nemail = %s@warrant.invalid\n", author, author);
-    return settings_add_content(git, &config, error) &&
-           unpack_file(files, "config", FILE_PLAIN, &config, error) &&
-           settings_add_ignored(stage, git, &ignored, error) &&
-           add_file(git->real.common, "info/exclude", &ignored, error) &&
-           unpack_file(files, "info/exclude", FILE_PLAIN, &ignored, error) &&
-           copy_file(files, git->real.common, "info/attributes", error) &&
-           copy_file(files, git->real.own, "info/sparse-checkout", error);
+    if (!settings_add_content(git, &config, error))
+        return false;
+    return unpack_file(files, "config", FILE_PLAIN, &config, error);
 }
 
-static bool put_state(Unpacker *files, const AgentGit *git, Error *error) {
+static bool put_excludes(Unpacker *files, const Stage *stage, const AgentGit *git, Error *error) {
+    SCOPED_POOL(local);
+    Buf patterns = buf_new(local);
+    /* The last pattern that matches decides, and git ranks info/exclude above the global file. */
+    if (!settings_add_ignored(stage, git, &patterns, error))
+        return false;
+    if (!append_file(git->real.common, "info/exclude", &patterns, error))
+        return false;
+    return unpack_file(files, "info/exclude", FILE_PLAIN, &patterns, error);
+}
+
+static bool put_settings(Unpacker *files, const Stage *stage, const AgentGit *git,
+                         const char *author, Error *error) {
+    if (!put_config(files, git, author, error))
+        return false;
+    if (!put_excludes(files, stage, git, error))
+        return false;
+    if (!copy_file(files, git->real.common, "info/attributes", error))
+        return false;
+    return copy_file(files, git->real.own, "info/sparse-checkout", error);
+}
+
+static bool put_head(Unpacker *files, const AgentGit *git, Error *error) {
+    if (same(git->branch, "HEAD"))
+        return put_text(files, "HEAD", error, "%s\n", git->head);
+    return put_text(files, "HEAD", error, "ref: %s\n", git->branch);
+}
+
+static bool put_start_ids(Unpacker *files, const AgentGit *git, Error *error) {
     SCOPED_POOL(local);
     const Strings refs =
         strings_split(local, pool_printf(local, "%s\n%s", git->head, git->refs), '\n');
-    const bool is_detached = same(git->branch, "HEAD");
-    const char *shared_index = NULL;
     Buf ids = buf_new(local);
     EACH (ref, refs)
         buf_printf(&ids, "%.*s\n", (int)strcspn(*ref, " "), *ref);
-    return put_text(files, "HEAD", error, "%s%s\n",
-                    is_detached ? "" : "ref: ", is_detached ? git->head : git->branch) &&
-           put_text(files, "packed-refs", error, "%s%s", git->refs, *git->refs ? "\n" : "") &&
-           put_text(files, "refs/.keep", error, "%s", "") &&
-           unpack_file(files, PRIVATE_START, FILE_PLAIN, &ids, error) &&
-           copy_file(files, git->real.own, "index", error) &&
-           plumbing_ask(local, git, "rev-parse --shared-index-path", &shared_index, error) &&
-           (!*shared_index || copy_file(files, git->real.own, path_name(shared_index), error)) &&
-           copy_file(files, git->real.common, "shallow", error);
+    return unpack_file(files, PRIVATE_START, FILE_PLAIN, &ids, error);
 }
 
-/* A `.git` that is a file can be covered only by a file. */
-static bool add_mounts(Stage *stage, const AgentGit *git, bool is_writable, Error *error) {
-    Pool *pool = stage->pool;
-    const char *dot_git = path_join(pool, git->work_tree, ".git");
-    const bool is_folder = same(git->real.own, dot_git);
-    const char *folder = git->stand_in.source;
-    const char *place = is_folder ? dot_git : git->stand_in.target;
-    const char *pointer = pool_printf(pool, "%s.file", folder);
-    const char *text = pool_printf(pool, "gitdir: %s\n", place);
-    VEC_PUSH(pool, &stage->plan.live, (LiveMount){git->objects, false});
-    VEC_PUSH(pool, &stage->plan.live, (LiveMount){{folder, place, ""}, is_writable});
-    if (is_folder)
+static bool put_index(Unpacker *files, const AgentGit *git, Error *error) {
+    SCOPED_POOL(local);
+    const char *shared_index = NULL;
+    if (!copy_file(files, git->real.own, "index", error))
+        return false;
+    /* A split index keeps most of its entries in a second file. */
+    if (!plumbing_ask(local, git, "rev-parse --shared-index-path", &shared_index, error))
+        return false;
+    if (*shared_index == '\0')
         return true;
-    VEC_PUSH(pool, &stage->plan.live, (LiveMount){{pointer, dot_git, ""}, false});
-    return file_create(pointer, text, strlen(text), 0644, error) &&
-           (stage->owner == UNPACK_OWN || chown(pointer, stage->owner, stage->owner) == 0 ||
-            FAIL_ERRNO(error, "cannot hand over %s", pointer));
+    return copy_file(files, git->real.own, path_name(shared_index), error);
 }
 
-/* The lender could be any repository, the control side's too. */
+static bool put_state(Unpacker *files, const AgentGit *git, Error *error) {
+    if (!put_head(files, git, error))
+        return false;
+    if (!put_text(files, "packed-refs", error, "%s%s", git->refs, *git->refs ? "\n" : ""))
+        return false;
+    /* Git recognises a repository only if it has the folder refs. */
+    if (!put_text(files, "refs/.keep", error, "%s", ""))
+        return false;
+    if (!put_start_ids(files, git, error))
+        return false;
+    if (!put_index(files, git, error))
+        return false;
+    return copy_file(files, git->real.common, "shallow", error);
+}
+
+static void add_mount(Stage *stage, const char *source, const char *target, bool is_writable) {
+    const LiveMount live = {.mount = {.source = source, .target = target, .in_home = ""},
+                            .is_writable = is_writable};
+    VEC_PUSH(stage->pool, &stage->plan.live, live);
+}
+
+/* Covers `dot_git` with a file that points to the private repository. */
+static bool add_pointer_file(Stage *stage, const AgentGit *git, const char *dot_git, Error *error) {
+    const char *pointer = pool_printf(stage->pool, "%s.file", git->stand_in.source);
+    const char *text = pool_printf(stage->pool, "gitdir: %s\n", git->stand_in.target);
+    add_mount(stage, pointer, dot_git, false);
+    if (!file_create(pointer, text, strlen(text), 0644, error))
+        return false;
+    if (stage->owner != UNPACK_OWN && chown(pointer, stage->owner, stage->owner) != 0)
+        return FAIL_ERRNO(error, "cannot hand over %s", pointer);
+    return true;
+}
+
+static bool add_mounts(Stage *stage, const AgentGit *git, bool is_writable, Error *error) {
+    const char *dot_git = path_join(stage->pool, git->work_tree, ".git");
+    const bool is_folder = same(git->real.own, dot_git);
+    add_mount(stage, git->objects.source, git->objects.target, false);
+    if (is_folder) {
+        add_mount(stage, git->stand_in.source, dot_git, is_writable);
+        return true;
+    }
+
+    /* The kernel mounts only a file over a file, so the private repository goes elsewhere. */
+    add_mount(stage, git->stand_in.source, git->stand_in.target, is_writable);
+    return add_pointer_file(stage, git, dot_git, error);
+}
+
+/* To show the agent borrowed objects we would have to mount the repository that lends them, and
+ * that could be any repository, even the control side's. */
 static bool check_not_borrowing(const AgentGit *git, Error *error) {
     SCOPED_POOL(local);
     const char *list = path_join(local, git->objects.source, "info/alternates");
@@ -109,18 +170,33 @@ static bool check_not_borrowing(const AgentGit *git, Error *error) {
 bool private_git_prepare(Stage *stage, AgentGit *git, const char *author, Error *error) {
     SCOPED_POOL(local);
     Pool *pool = stage->pool;
+    /* There may be several read-only repositories, so each gets a number. */
     const char *suffix = author ? "" : pool_printf(local, "-%zu", stage->plan.live.count);
+    git->stand_in =
+        (SandboxMount){.source = pool_printf(pool, "%s/git%s", stage->plan.folder, suffix),
+                       .target = pool_printf(pool, CELL_OWN "/git%s", suffix),
+                       .in_home = ""};
+    git->objects = (SandboxMount){.source = path_join(pool, git->real.common, "objects"),
+                                  .target = pool_printf(pool, CELL_OWN "/objects%s", suffix),
+                                  .in_home = ""};
+
     const char *listing =
         "for-each-ref --format=%(objectname)%20%(refname) refs/heads refs/tags refs/remotes";
+    if (!check_not_borrowing(git, error))
+        return false;
+    if (!plumbing_read_head(pool, git, error))
+        return false;
+    if (!plumbing_ask(pool, git, listing, &git->refs, error))
+        return false;
+
     Unpacker *files = NULL;
-    git->stand_in = (SandboxMount){pool_printf(pool, "%s/git%s", stage->plan.folder, suffix),
-                                   pool_printf(pool, CELL_OWN "/git%s", suffix), ""};
-    git->objects = (SandboxMount){path_join(pool, git->real.common, "objects"),
-                                  pool_printf(pool, CELL_OWN "/objects%s", suffix), ""};
-    return check_not_borrowing(git, error) && plumbing_read_head(pool, git, error) &&
-           plumbing_ask(pool, git, listing, &git->refs, error) &&
-           unpack_start(local, git->stand_in.source, stage->owner, 0755, &files, error) &&
-           put_text(files, "objects/info/alternates", error, "%s\n", git->objects.target) &&
-           put_settings(files, stage, git, author, error) && put_state(files, git, error) &&
-           add_mounts(stage, git, author != NULL, error);
+    if (!unpack_start(local, git->stand_in.source, stage->owner, 0755, &files, error))
+        return false;
+    if (!put_text(files, "objects/info/alternates", error, "%s\n", git->objects.target))
+        return false;
+    if (!put_settings(files, stage, git, author, error))
+        return false;
+    if (!put_state(files, git, error))
+        return false;
+    return add_mounts(stage, git, author != NULL, error);
 }

@@ -1,5 +1,5 @@
-/* What an agent's repository takes over of the user's settings: only how files become content.
- * The rest may hold credentials, or name programs. */
+/* The user's git settings that an agent's repository takes over: those that say how files are
+ * stored and which are ignored. The others may hold credentials, or name programs. */
 #pragma once
 
 #include "builder/git/plumbing.h"

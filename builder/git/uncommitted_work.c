@@ -24,7 +24,8 @@ static bool turn_filters_off(Pool *pool, const AgentGit *git, Strings *variables
     return true;
 }
 
-static bool list(Pool *pool, const AgentGit *git, GitCall call, Strings *paths, Error *error) {
+static bool add_listed(Pool *pool, const AgentGit *git, GitCall call, Strings *paths,
+                       Error *error) {
     Buf out;
     if (!plumbing_run(pool, git, call, &out, error))
         return false;
@@ -34,7 +35,7 @@ static bool list(Pool *pool, const AgentGit *git, GitCall call, Strings *paths, 
     return true;
 }
 
-/* What is changed, new or staged. The user's own settings say what is ignored. */
+/* Lists the paths that are changed, new or staged. The user's own settings say what is ignored. */
 static bool list_uncommitted(Pool *pool, const AgentGit *git, const Strings *no_filters,
                              Strings *paths, Error *error) {
     const GitCall changed = {.words = "ls-files -z --modified", .variables = *no_filters};
@@ -42,16 +43,23 @@ static bool list_uncommitted(Pool *pool, const AgentGit *git, const Strings *no_
     GitCall staged = {.words = "ls-files -z"};
     if (*git->head)
         staged.words = pool_printf(pool, "diff-index -z --cached --name-only %s --", git->head);
-    return list(pool, git, changed, paths, error) && list(pool, git, new, paths, error) &&
-           list(pool, git, staged, paths, error);
+
+    if (!add_listed(pool, git, changed, paths, error))
+        return false;
+    if (!add_listed(pool, git, new, paths, error))
+        return false;
+    return add_listed(pool, git, staged, paths, error);
 }
 
 static int64_t change_time(const char *path) {
     struct stat status;
-    return lstat(path, &status) == 0 ? file_change_time(&status) : 0;
+    if (lstat(path, &status) != 0)
+        return 0;
+    return file_change_time(&status);
 }
 
-/* A folder here is another repository. Nor can an agent stash what its user cannot read. */
+/* A deletion, a link or a readable file can be saved. A folder that git lists is another
+ * repository. An unreadable file needs no saving, because the agent cannot stash it either. */
 static bool can_keep(const char *path) {
     struct stat status;
     if (lstat(path, &status) != 0 || S_ISLNK(status.st_mode))
@@ -59,13 +67,17 @@ static bool can_keep(const char *path) {
     return S_ISREG(status.st_mode) && access(path, R_OK) == 0;
 }
 
+/* `call` brings the temporary index and the variables that turn filters off. */
 static bool write_tree(Pool *pool, const AgentGit *git, GitCall call, const Unsaved *unsaved,
                        const char **tree, Error *error) {
     Buf deleted = buf_new(pool);
     Buf present = buf_new(pool);
     Buf out;
-    EACH (file, unsaved->files)
-        buf_add(file->changed == 0 ? &deleted : &present, file->path, strlen(file->path) + 1);
+    EACH (file, unsaved->files) {
+        Buf *list = file->changed == 0 ? &deleted : &present;
+        buf_add(list, file->path, strlen(file->path) + 1);
+    }
+
     const struct {
         const char *words;
         const Buf *input;
@@ -80,38 +92,40 @@ static bool write_tree(Pool *pool, const AgentGit *git, GitCall call, const Unsa
         if (!plumbing_run(pool, git, call, &out, error))
             return false;
     }
-    *tree = pool_copy(pool, out.data, strcspn(out.data, "\n"));
+    *tree = host_git_first_line(pool, &out);
     return true;
 }
 
-static bool commit(Pool *pool, const AgentGit *git, const char *tree, const char **id,
-                   Error *error) {
+static bool commit_tree(Pool *pool, const AgentGit *git, const char *tree, const char **id,
+                        Error *error) {
     Buf message = buf_new(pool);
     buf_puts(&message, "Uncommitted work from before an agent's run\n");
-    GitCall call = {.words = pool_printf(pool, "commit-tree --no-gpg-sign %s %s %s", tree,
-                                         *git->head ? "-p" : "", git->head),
+    const char *parent = *git->head ? pool_printf(pool, "-p %s", git->head) : "";
+    GitCall call = {.words = pool_printf(pool, "commit-tree --no-gpg-sign %s %s", tree, parent),
                     .input = &message};
     VEC_PUSH(pool, &call.variables, "GIT_AUTHOR_NAME=warrant");
     VEC_PUSH(pool, &call.variables, "GIT_AUTHOR_EMAIL=warrant@invalid");
     Buf out;
     if (!plumbing_run(pool, git, call, &out, error))
         return false;
-    *id = pool_copy(pool, out.data, strcspn(out.data, "\n"));
+    *id = host_git_first_line(pool, &out);
     return true;
 }
 
-static bool keep(Pool *pool, const AgentGit *git, const char *side_ref, Unsaved *unsaved,
-                 Error *error) {
+static bool save_work(Pool *pool, const AgentGit *git, const char *side_ref, Unsaved *unsaved,
+                      Error *error) {
     SCOPED_POOL(local);
-    GitCall call = {.index = pool_printf(local, "%s/warrant-index-%d", git->real.own, getpid())};
+    GitCall call = {.index = plumbing_temporary_index(local, git)};
     Strings paths = {0};
-    if (!turn_filters_off(local, git, &call.variables, error) ||
-        !list_uncommitted(pool, git, &call.variables, &paths, error))
+    if (!turn_filters_off(local, git, &call.variables, error))
+        return false;
+    if (!list_uncommitted(pool, git, &call.variables, &paths, error))
         return false;
     EACH (path, paths) {
         const char *file = path_join(local, git->work_tree, *path);
         if (can_keep(file))
-            VEC_PUSH(pool, &unsaved->files, (UnsavedFile){*path, change_time(file)});
+            VEC_PUSH(pool, &unsaved->files,
+                     (UnsavedFile){.path = *path, .changed = change_time(file)});
     }
     if (unsaved->files.count == 0)
         return true;
@@ -120,7 +134,9 @@ static bool keep(Pool *pool, const AgentGit *git, const char *side_ref, Unsaved 
     const char *id = NULL;
     const bool is_written = write_tree(local, git, call, unsaved, &tree, error);
     (void)unlink(call.index); /* it may not have been made */
-    if (!is_written || !commit(local, git, tree, &id, error))
+    if (!is_written)
+        return false;
+    if (!commit_tree(local, git, tree, &id, error))
         return false;
     unsaved->ref = pool_printf(pool, "%s-before", side_ref);
     return plumbing_add_ref(pool, git, id, &unsaved->ref, error);
@@ -129,8 +145,9 @@ static bool keep(Pool *pool, const AgentGit *git, const char *side_ref, Unsaved 
 bool unsaved_keep(Pool *pool, const AgentGit *git, const char *side_ref, Unsaved *unsaved,
                   Error *error) {
     *unsaved = (Unsaved){0};
-    return keep(pool, git, side_ref, unsaved, error) ||
-           FAIL_WITHIN(error, "cannot save your uncommitted work before the agent starts");
+    if (!save_work(pool, git, side_ref, unsaved, error))
+        return FAIL_WITHIN(error, "cannot save your uncommitted work before the agent starts");
+    return true;
 }
 
 static bool was_touched(const AgentGit *git, const Unsaved *unsaved) {
@@ -143,12 +160,15 @@ static bool was_touched(const AgentGit *git, const Unsaved *unsaved) {
 
 void unsaved_settle(Pool *pool, const AgentGit *git, const Unsaved *unsaved, Strings *notes) {
     SCOPED_POOL(local);
-    Error failure;
     if (!unsaved->ref)
         return;
-    const GitCall deletion = {.words = pool_printf(local, "update-ref -d %s", unsaved->ref)};
-    if (!was_touched(git, unsaved) && plumbing_run(local, git, deletion, NULL, &failure))
-        return;
+
+    if (!was_touched(git, unsaved)) {
+        const GitCall deletion = {.words = pool_printf(local, "update-ref -d %s", unsaved->ref)};
+        Error ignored;
+        if (plumbing_run(local, git, deletion, NULL, &ignored))
+            return;
+    }
     notes_add(pool, notes,
               "What was not committed before it started is kept; `git restore --source %s PATH` "
               "brings a file back.",
