@@ -1,5 +1,6 @@
 #include "builder/mcp/message.h"
 
+#include "base/common_types.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -8,24 +9,30 @@ static bool is_id(const json_t *id) {
     return json_is_string(id) || json_is_integer(id);
 }
 
-/* Only a request's: a response's id is from the other side's series. */
+/* The id under which to answer, or NULL. A response's id must not be used, since it comes from the
+ * other side's series of ids. */
 static json_t *id_to_answer(const json_t *value) {
     json_t *id = json_object_get(value, "id");
     return json_object_get(value, "method") && is_id(id) ? id : NULL;
 }
 
-/* From a line that only a lenient reader takes, so that its sender is not left waiting. */
+static bool is_safe_count(double number) {
+    return number >= 0 && number <= (double)JSON_MAX_INTEGER && number == (double)(uint64_t)number;
+}
+
+/* Reads the id from a line that only a lenient parser accepts, so that the sender can be told of
+ * the refusal and is not left waiting. */
 static json_t *salvage_id(Pool *pool, InflowLine line) {
     json_t *value = json_own(
         pool, json_loadb(line.bytes, line.size, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, NULL));
     const json_t *id = json_object_get(value, "id");
-    const double number = json_real_value(id);
-    if (json_is_string(id) && strlen(json_string_value(id)) != json_string_length(id))
+    const bool has_nul =
+        json_is_string(id) && strlen(json_string_value(id)) != json_string_length(id);
+    if (has_nul)
         return NULL;
-    if (json_is_real(id) && number >= 0 && number <= (double)JSON_MAX_INTEGER &&
-        number == (double)(uint64_t)number)
-        json_put(value, "id", json_count((uint64_t)number));
-
+    /* The lenient parser has read every integer as a real. */
+    if (json_is_real(id) && is_safe_count(json_real_value(id)))
+        json_put(value, "id", json_count((uint64_t)json_real_value(id)));
     return id_to_answer(value);
 }
 
@@ -55,16 +62,20 @@ static json_t *refuse(Buf *answers, json_t *id, RpcCode code, const char *text) 
     return NULL;
 }
 
+static json_t *parse_strictly(InflowLine line) {
+    /* jansson silently skips a NUL byte that follows a number or a word. */
+    if (memchr(line.bytes, '\0', line.size))
+        return NULL;
+    return json_loadb(line.bytes, line.size, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, NULL);
+}
+
 json_t *message_parse(Pool *pool, InflowLine line, Buf *answers) {
     if (!line.bytes)
         return refuse(answers, NULL, RPC_BAD_REQUEST, "the line is past the limit of 1 MiB");
     if (is_blank(line))
         return NULL;
-    /* jansson takes a NUL byte after a number or a word for nothing at all. */
-    json_t *value =
-        memchr(line.bytes, '\0', line.size)
-            ? NULL
-            : json_loadb(line.bytes, line.size, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, NULL);
+
+    json_t *value = parse_strictly(line);
     if (!value)
         return refuse(answers, salvage_id(pool, line), RPC_NOT_JSON,
                       "the line is not JSON, or has a key twice, a NUL or a number past 64 bits");
@@ -80,23 +91,25 @@ json_t *message_parse(Pool *pool, InflowLine line, Buf *answers) {
 
 const char *message_stray_key(json_t *object, const char *const *names) {
     for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
-        const char *const *name = names;
-        while (*name && !same(*name, json_object_iter_key(at)))
-            name++;
-        if (!*name)
-            return json_object_iter_key(at);
+        const char *key = json_object_iter_key(at);
+        if (term_find(names, key) < 0)
+            return key;
     }
     return NULL;
 }
 
-/* Other members are refused, since some decoders would take "Method" for the method. */
-static const char *flaw_of(json_t *value, const Message *message) {
+/* Says what is wrong with a message, or returns NULL. Unknown members are refused, since some
+ * decoders ignore case and would take "Method" for the method. */
+static const char *find_flaw(json_t *value, const Message *message) {
     static const char *const OF_REQUEST[] = {"jsonrpc", "id", "method", "params", NULL};
     static const char *const OF_RESULT[] = {"jsonrpc", "id", "result", NULL};
     static const char *const OF_ERROR[] = {"jsonrpc", "id", "error", NULL};
-    const char *const *members = json_object_get(value, "result")  ? OF_RESULT
-                                 : json_object_get(value, "error") ? OF_ERROR
-                                                                   : OF_REQUEST;
+    const char *const *members = OF_REQUEST;
+    if (json_object_get(value, "result"))
+        members = OF_RESULT;
+    else if (json_object_get(value, "error"))
+        members = OF_ERROR;
+
     const char *version = NULL;
     if (!json_get_text(value, "jsonrpc", &version) || !same(version, "2.0"))
         return "a message is an object with \"jsonrpc\": \"2.0\"";
@@ -108,16 +121,22 @@ static const char *flaw_of(json_t *value, const Message *message) {
         return "the method must be a string";
     if (message->id && !is_id(message->id))
         return "the id must be a string or an integer";
-    return message->params && !json_is_object(message->params) ? "params must be an object" : NULL;
+    if (message->params && !json_is_object(message->params))
+        return "params must be an object";
+    return NULL;
 }
 
 json_t *message_read(json_t *value, Message *message) {
     json_t *params = json_object_get(value, "params");
-    *message =
-        (Message){json_object_get(value, "id"), json_string_value(json_object_get(value, "method")),
-                  json_is_null(params) ? NULL : params};
-    const char *flaw = flaw_of(value, message);
-    return flaw ? message_error(id_to_answer(value), RPC_BAD_REQUEST, flaw) : NULL;
+    *message = (Message){
+        .id = json_object_get(value, "id"),
+        .method = json_string_value(json_object_get(value, "method")),
+        .params = json_is_null(params) ? NULL : params,
+    };
+    const char *flaw = find_flaw(value, message);
+    if (flaw)
+        return message_error(id_to_answer(value), RPC_BAD_REQUEST, flaw);
+    return NULL;
 }
 
 json_t *message_meta(const Message *message, const char *key) {
@@ -145,6 +164,12 @@ json_t *message_tool_result(const char *text, size_t size, bool is_error) {
     json_t *result = json_build("{s[] sb}", "content", "isError", is_error);
     message_add_text(result, text, size);
     return result;
+}
+
+json_t *message_tool_failure(const Buf *complaint, const char *fallback) {
+    if (complaint->size == 0)
+        return message_tool_result(fallback, strlen(fallback), true);
+    return message_tool_result(complaint->data, complaint->size, true);
 }
 
 static int add_bytes(const char *bytes, size_t size, void *out) {

@@ -27,11 +27,12 @@ typedef struct {
 /* The line's value, which may be a batch. NULL for a blank line, and for one that is refused: the
  * error has then been added to `answers`. */
 json_t *message_parse(Pool *pool, InflowLine line, Buf *answers);
-/* NULL if `value` is one message, else the error that answers it. */
+/* Fills in `message`. Returns NULL if `value` is one valid message, else the error that answers it.
+ */
 json_t *message_read(json_t *value, Message *message);
 /* A member of the request's _meta, or NULL. */
 json_t *message_meta(const Message *message, const char *key);
-/* The first key of `object` that `names`, a list ended by NULL, lacks; or NULL. */
+/* The first key of `object` that is not among `names`, or NULL. `names` ends with NULL. */
 const char *message_stray_key(json_t *object, const char *const *names);
 
 /* `id` is borrowed, and may be NULL if it could not be read. */
@@ -40,6 +41,9 @@ json_t *message_result(json_t *id, json_t *result);
 /* The result of a tool, with one block of text. These two take any bytes. */
 json_t *message_tool_result(const char *text, size_t size, bool is_error);
 void message_add_text(json_t *tool_result, const char *text, size_t size);
+/* A failed result of a tool that says `complaint`, or `fallback` if the complaint is empty. */
+json_t *message_tool_failure(const Buf *complaint, const char *fallback);
 
-/* Adds the value as one line of ASCII, in which no reader can find another line end. Frees it. */
+/* Adds the value as one line of ASCII, so that no reader can find another line end in it. Frees
+ * the value. */
 void message_write(Buf *out, json_t *value);

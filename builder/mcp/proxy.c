@@ -10,28 +10,30 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-/* How long a server may be silent once its input has ended. */
-enum { PATIENCE_MILLISECONDS = 5000, LONGEST_FROM_SERVER = 64 * 1024 * 1024 };
+enum {
+    SILENCE_MILLISECONDS = 5000, /* how long a server may be silent once its input has ended */
+    LONGEST_FROM_SERVER = 64 * 1024 * 1024,
+};
 
 typedef struct {
     Upstream server;
-    RequestFilter screen;
+    RequestFilter filter;
     Inflow from_client;
     Inflow from_server;
     Outflow to_client;
     Outflow to_server;
-    size_t own_bytes; /* of our own answers, since `to_client` was last empty */
+    size_t unsent_refusal_bytes; /* of our own answers, since `to_client` was last empty */
     bool server_has_exited;
-    bool is_dismissed; /* the client has gone, or has been done for a while */
+    bool must_stop; /* the client has gone, or the server has been silent too long */
 } Relay;
 
-static Reply judge_at_rpc_client(void *context, Pool *pool, const Buf *input) {
+static Reply judge_by_hook(void *context, Pool *pool, const Buf *input) {
     AsyncCall *async_call = context;
     const Strings words = strings_split(pool, "hook pre-tool-use", ' ');
     Error error = {0};
     if (!async_call_start(async_call, &words, input, &error))
         return async_call_failure(pool, &error);
-    struct pollfd watched = {async_call->child.ended, POLLIN, 0};
+    struct pollfd watched = {.fd = async_call->child.ended, .events = POLLIN};
     while (!watched.revents) {
         if (!stream_await(&watched, 1, STREAM_FOREVER, &error)) {
             child_reap(&async_call->child);
@@ -43,10 +45,11 @@ static Reply judge_at_rpc_client(void *context, Pool *pool, const Buf *input) {
 
 static bool wants_client(const Relay *relay) {
     return relay->server.input >= 0 && outflow_is_empty(&relay->to_server) &&
-           relay->own_bytes < MIB;
+           relay->unsent_refusal_bytes < MIB;
 }
 
-/* One line only, so that a call goes on its way before the next is judged. False if none came. */
+/* Takes only one line, so that a call is sent on before the next is judged. False if it took none.
+ */
 static bool take_from_client(Relay *relay) {
     const size_t before = relay->to_client.bytes.size;
     InflowLine line;
@@ -57,12 +60,12 @@ static bool take_from_client(Relay *relay) {
             fd_close(&relay->server.input);
         return false;
     }
-    request_filter_take(&relay->screen, line);
-    relay->own_bytes += relay->to_client.bytes.size - before;
+    request_filter_take(&relay->filter, line);
+    relay->unsent_refusal_bytes += relay->to_client.bytes.size - before;
     return true;
 }
 
-/* Whole lines, so that our own answers never land inside one. */
+/* Passes on only whole lines, so that our own answers never land in the middle of the server's. */
 static void take_from_server(Relay *relay) {
     Buf *out = &relay->to_client.bytes;
     InflowLine line;
@@ -77,27 +80,35 @@ static void take_from_server(Relay *relay) {
     }
 }
 
-/* What a server left in its pipe is there already; its children may hold that open for ever. */
-static int patience_with_server(const Relay *relay) {
+static int timeout_for_server(const Relay *relay) {
     if (!outflow_is_empty(&relay->to_client))
         return STREAM_FOREVER;
+    /* All that the server wrote is in the pipe already, and its children may keep the pipe open for
+     * ever. */
     if (relay->server_has_exited)
         return 0;
-    return relay->server.input < 0 ? PATIENCE_MILLISECONDS : STREAM_FOREVER;
+    return relay->server.input < 0 ? SILENCE_MILLISECONDS : STREAM_FOREVER;
 }
 
 enum { CLIENT_IN, CLIENT_OUT, SERVER_IN, SERVER_OUT, SERVER_END, WATCHED };
 
-static void move(Relay *relay, const struct pollfd watched[static WATCHED]) {
+static void handle_client(Relay *relay, const struct pollfd watched[static WATCHED]) {
     if (watched[CLIENT_IN].revents)
         inflow_read(&relay->from_client, STDIN_FILENO);
-    if (watched[CLIENT_OUT].revents)
-        relay->is_dismissed = watched[CLIENT_OUT].revents != POLLOUT ||
-                              !outflow_write(&relay->to_client, STDOUT_FILENO);
+
+    if (watched[CLIENT_OUT].revents == POLLOUT)
+        relay->must_stop = !outflow_write(&relay->to_client, STDOUT_FILENO);
+    else if (watched[CLIENT_OUT].revents)
+        relay->must_stop = true;
     if (outflow_is_empty(&relay->to_client))
-        relay->own_bytes = 0;
+        relay->unsent_refusal_bytes = 0;
+}
+
+static void handle_server(Relay *relay, const struct pollfd watched[static WATCHED]) {
     if (watched[SERVER_IN].revents && !outflow_write(&relay->to_server, relay->server.input))
         fd_close(&relay->server.input);
+
+    /* An empty pipe counts as the end only if the server had exited before this poll. */
     if (watched[SERVER_OUT].revents)
         inflow_read(&relay->from_server, relay->server.output);
     else if (watched[SERVER_OUT].fd >= 0 && relay->server_has_exited)
@@ -106,56 +117,80 @@ static void move(Relay *relay, const struct pollfd watched[static WATCHED]) {
         relay->server_has_exited = true;
         fd_close(&relay->server.input);
     }
+
     /* A server that can no longer answer is given no more calls. */
     if (relay->from_server.has_ended)
         fd_close(&relay->server.input);
     take_from_server(relay);
 }
 
-static bool turn(Relay *relay, Error *error) {
-    const bool took = take_from_client(relay);
-    const bool is_drained = outflow_is_empty(&relay->to_client);
-    const int deadline = took ? 0 : patience_with_server(relay);
+/* An entry for `poll`, which ignores it unless it is wanted. */
+static struct pollfd watch_if(bool is_wanted, int fd, short events) {
+    return (struct pollfd){.fd = is_wanted ? fd : -1, .events = events};
+}
+
+static bool relay_once(Relay *relay, Error *error) {
     const Upstream *server = &relay->server;
+    const bool took_line = take_from_client(relay);
+    const bool is_drained = outflow_is_empty(&relay->to_client);
+    /* After one line there may be another that has been read already, so we must not wait. */
+    const int timeout = took_line ? 0 : timeout_for_server(relay);
     struct pollfd watched[WATCHED] = {
-        [CLIENT_IN] = {!took && wants_client(relay) ? STDIN_FILENO : -1, POLLIN, 0},
-        [CLIENT_OUT] = {STDOUT_FILENO, is_drained ? 0 : POLLOUT, 0},
-        [SERVER_IN] = {outflow_is_empty(&relay->to_server) ? -1 : server->input, POLLOUT, 0},
-        [SERVER_OUT] = {is_drained && !relay->from_server.has_ended ? server->output : -1, POLLIN,
-                        0},
-        [SERVER_END] = {relay->server_has_exited ? -1 : server->child.ended, POLLIN, 0},
+        [CLIENT_IN] = watch_if(!took_line && wants_client(relay), STDIN_FILENO, POLLIN),
+        /* With no events asked for, poll still reports that the client has gone. */
+        [CLIENT_OUT] = {.fd = STDOUT_FILENO, .events = is_drained ? 0 : POLLOUT},
+        [SERVER_IN] = watch_if(!outflow_is_empty(&relay->to_server), server->input, POLLOUT),
+        [SERVER_OUT] =
+            watch_if(is_drained && !relay->from_server.has_ended, server->output, POLLIN),
+        [SERVER_END] = watch_if(!relay->server_has_exited, server->child.ended, POLLIN),
     };
-    if (!stream_await(watched, WATCHED, deadline, error))
+    if (!stream_await(watched, WATCHED, timeout, error))
         return false;
-    move(relay, watched);
-    if (deadline > 0 && !watched[SERVER_OUT].revents && !watched[SERVER_END].revents)
-        relay->is_dismissed = true;
+
+    handle_client(relay, watched);
+    handle_server(relay, watched);
+    const bool was_silent = !watched[SERVER_OUT].revents && !watched[SERVER_END].revents;
+    if (timeout > 0 && was_silent)
+        relay->must_stop = true;
     return true;
 }
 
 static bool is_over(const Relay *relay) {
-    return relay->is_dismissed || (relay->server_has_exited && relay->from_server.has_ended &&
-                                   outflow_is_empty(&relay->to_client));
+    const bool is_server_done = relay->server_has_exited && relay->from_server.has_ended;
+    return relay->must_stop || (is_server_done && outflow_is_empty(&relay->to_client));
+}
+
+static bool relay_until_over(Relay *relay, Error *error) {
+    while (!is_over(relay))
+        if (!relay_once(relay, error))
+            return false;
+    return true;
 }
 
 bool mcp_relay(const RpcClient *client, const Strings *server, bool *ended_well, Error *error) {
     SCOPED_POOL(local);
     unsigned char nonce[16];
+    if (getrandom(nonce, sizeof nonce, 0) != sizeof nonce)
+        return FAIL_ERRNO(error, "cannot get random bytes");
+
     Relay relay = {.from_client = inflow_new(local, MESSAGE_LONGEST),
                    .from_server = inflow_new(local, LONGEST_FROM_SERVER),
                    .to_client = {.bytes = buf_new(local)},
                    .to_server = {.bytes = buf_new(local)}};
-    if (getrandom(nonce, sizeof nonce, 0) != sizeof nonce)
-        return FAIL_ERRNO(error, "cannot get random bytes");
-    relay.screen = (RequestFilter){judge_at_rpc_client, async_call_new(local, client),
-                                   digest_spell(local, nonce, sizeof nonce), &relay.to_server.bytes,
-                                   &relay.to_client.bytes};
+    relay.filter = (RequestFilter){
+        .judge = judge_by_hook,
+        .context = async_call_new(local, client),
+        .session = digest_spell(local, nonce, sizeof nonce),
+        .to_server = &relay.to_server.bytes,
+        .to_client = &relay.to_client.bytes,
+    };
     if (!upstream_start(server, &relay.server, error))
         return false;
-    bool goes_on = true;
-    while (goes_on && !is_over(&relay))
-        goes_on = turn(&relay, error);
-    *ended_well =
-        upstream_stop(&relay.server) || (!relay.server_has_exited && !relay.from_server.has_ended);
-    return goes_on;
+    const bool is_relayed = relay_until_over(&relay, error);
+
+    /* A server that we stop while it is still at work has not failed, whatever its status. */
+    const bool was_at_work = !relay.server_has_exited && !relay.from_server.has_ended;
+    const bool exited_cleanly = upstream_stop(&relay.server);
+    *ended_well = exited_cleanly || was_at_work;
+    return is_relayed;
 }

@@ -1,5 +1,5 @@
-/* `warrant mcp --proxy`: another server behind standard input and output, with each call of a tool
- * put to `warrant hook pre-tool-use` first. */
+/* `warrant mcp --proxy`: relays between the client on our standard streams and another MCP server.
+ * Each call of a tool must first pass `warrant hook pre-tool-use`. */
 #pragma once
 
 #include "builder/rpc/client.h"

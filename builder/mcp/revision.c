@@ -2,10 +2,10 @@
 
 /* Newest first. */
 static const Revision REVISIONS[] = {
-    {"2026-07-28", .has_annotations = true, .has_structure = true, .is_stateless = true},
-    {"2025-11-25", .has_annotations = true, .has_structure = true},
-    {"2025-06-18", .has_annotations = true, .has_structure = true},
-    {"2025-03-26", .has_annotations = true, .has_batches = true},
+    {.name = "2026-07-28", .has_annotations = true, .has_structure = true, .is_stateless = true},
+    {.name = "2025-11-25", .has_annotations = true, .has_structure = true},
+    {.name = "2025-06-18", .has_annotations = true, .has_structure = true},
+    {.name = "2025-03-26", .has_annotations = true, .has_batches = true},
     {.name = "2024-11-05"},
 };
 
@@ -19,6 +19,7 @@ const Revision *revision_find(const char *name) {
 const Revision *revision_agree(const char *name) {
     const Revision *asked = revision_find(name);
     const Revision *revision = asked ? asked : REVISIONS;
+    /* A stateless revision has no `initialize`, so the next older one is offered. */
     while (revision->is_stateless)
         revision++;
     return revision;

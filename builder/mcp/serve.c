@@ -11,65 +11,75 @@ typedef struct {
     Outflow out;
     Server *server;
     AsyncCall *async_call;
-    bool is_heard;
-} Serving;
+    bool has_reader;
+} ServerLoop;
 
-/* Past this, a client that does not read is not read either. */
-static bool has_room(const Serving *serving) {
-    return serving->out.bytes.size < MIB;
+/* We stop reading from a client that leaves too many answers unread, which bounds our memory. */
+static bool has_room(const ServerLoop *loop) {
+    return loop->out.bytes.size < MIB;
 }
 
-static void start_next_call(Serving *serving) {
-    while (!async_call_is_out(serving->async_call)) {
+static void start_next_call(ServerLoop *loop) {
+    while (!async_call_is_running(loop->async_call)) {
         SCOPED_POOL(local);
         Error error = {0};
-        const Strings *words = server_next(serving->server);
-        if (!words || async_call_start(serving->async_call, words, NULL, &error))
+        const Strings *words = server_next(loop->server);
+        if (!words)
+            return;
+        if (async_call_start(loop->async_call, words, NULL, &error))
             return;
         const Reply reply = async_call_failure(local, &error);
-        server_finish(serving->server, &reply);
+        server_finish(loop->server, &reply);
     }
 }
 
-static bool await_and_move(Serving *serving, Error *error) {
+static bool wait_and_handle(ServerLoop *loop, Error *error) {
     SCOPED_POOL(local);
     enum { INPUT, OUTPUT, ASYNC_CALL };
-    /* The output is watched even when idle, for the news that its reader has gone. */
+    const bool wants_input = has_room(loop) && !loop->in.has_ended;
+    /* The output is polled even with nothing to write, since poll then still reports that its
+     * reader has gone. */
     struct pollfd watched[] = {
-        [INPUT] = {has_room(serving) && !serving->in.has_ended ? STDIN_FILENO : -1, POLLIN, 0},
-        [OUTPUT] = {STDOUT_FILENO, outflow_is_empty(&serving->out) ? 0 : POLLOUT, 0},
-        [ASYNC_CALL] = {serving->async_call->child.ended, POLLIN, 0},
+        [INPUT] = {.fd = wants_input ? STDIN_FILENO : -1, .events = POLLIN},
+        [OUTPUT] = {.fd = STDOUT_FILENO, .events = outflow_is_empty(&loop->out) ? 0 : POLLOUT},
+        [ASYNC_CALL] = {.fd = loop->async_call->child.ended, .events = POLLIN},
     };
     if (!stream_await(watched, LENGTH(watched), STREAM_FOREVER, error))
         return false;
+
     if (watched[INPUT].revents)
-        inflow_read(&serving->in, STDIN_FILENO);
-    if (watched[OUTPUT].revents)
-        serving->is_heard =
-            watched[OUTPUT].revents == POLLOUT && outflow_write(&serving->out, STDOUT_FILENO);
+        inflow_read(&loop->in, STDIN_FILENO);
+    if (watched[OUTPUT].revents == POLLOUT)
+        loop->has_reader = outflow_write(&loop->out, STDOUT_FILENO);
+    else if (watched[OUTPUT].revents)
+        loop->has_reader = false;
     if (watched[ASYNC_CALL].revents) {
-        const Reply reply = async_call_finish(local, serving->async_call);
-        server_finish(serving->server, &reply);
+        const Reply reply = async_call_finish(local, loop->async_call);
+        server_finish(loop->server, &reply);
     }
     return true;
 }
 
+static bool has_answered_all(const ServerLoop *loop) {
+    return loop->in.has_ended && outflow_is_empty(&loop->out) &&
+           !async_call_is_running(loop->async_call);
+}
+
 bool mcp_serve(const RpcClient *client, Error *error) {
     SCOPED_POOL(local);
-    Serving serving = {.in = inflow_new(local, MESSAGE_LONGEST),
+    ServerLoop loop = {.in = inflow_new(local, MESSAGE_LONGEST),
                        .out = {.bytes = buf_new(local)},
                        .async_call = async_call_new(local, client),
-                       .is_heard = true};
-    serving.server = server_new(local, &serving.out.bytes);
-    while (serving.is_heard) {
+                       .has_reader = true};
+    loop.server = server_new(local, &loop.out.bytes);
+    while (loop.has_reader) {
         InflowLine line;
-        while (has_room(&serving) && inflow_next(&serving.in, &line))
-            server_take(serving.server, line);
-        start_next_call(&serving);
-        if (serving.in.has_ended && outflow_is_empty(&serving.out) &&
-            !async_call_is_out(serving.async_call))
+        while (has_room(&loop) && inflow_next(&loop.in, &line))
+            server_take(loop.server, line);
+        start_next_call(&loop);
+        if (has_answered_all(&loop))
             break;
-        if (!await_and_move(&serving, error))
+        if (!wait_and_handle(&loop, error))
             return false;
     }
     return true;

@@ -15,17 +15,17 @@ enum { CACHE_MILLISECONDS = 60 * 60 * 1000 };
 typedef struct {
     Pool pool;
     json_t *id;
-    json_t *batch; /* the answers so far of the batch that it came in, or NULL */
+    json_t *batch; /* the answers so far to the batch that the call came in, or NULL */
     const Revision *revision;
     const Tool *tool;
     Strings words;
     bool is_cancelled;
-} Queued;
+} QueuedCall;
 
 struct Server {
     Buf *answers;
     const Revision *agreed; /* by initialize, or NULL */
-    Queued calls[SERVER_MOST_CALLS];
+    QueuedCall calls[SERVER_MOST_CALLS];
     size_t count;
 };
 
@@ -34,7 +34,7 @@ typedef struct {
     Message message;
     json_t *batch;
     const Revision *revision;
-} Asked;
+} Request;
 
 static void release_calls(void *thing) {
     Server *server = thing;
@@ -49,164 +49,176 @@ Server *server_new(Pool *pool, Buf *answers) {
     return server;
 }
 
-static json_t *identity(void) {
+static json_t *server_info(void) {
     return json_build("{ss ss}", "name", "warrant", "version", WARRANT_VERSION);
 }
 
 static json_t *succeed(json_t *id, const Revision *revision, json_t *result) {
     if (revision->is_stateless) {
         json_put(result, "resultType", json_string("complete"));
-        json_put(result, "_meta", json_build("{so}", MESSAGE_META "serverInfo", identity()));
+        json_put(result, "_meta", json_build("{so}", MESSAGE_META "serverInfo", server_info()));
     }
     return message_result(id, result);
 }
 
-/* For what depends on no project. */
-static json_t *succeed_lastingly(const Asked *asked, json_t *result) {
-    if (asked->revision->is_stateless) {
+/* For a result that is the same in every project, so that any client may cache it. */
+static json_t *succeed_cacheably(const Request *request, json_t *result) {
+    if (request->revision->is_stateless) {
         json_put(result, "ttlMs", json_count(CACHE_MILLISECONDS));
         json_put(result, "cacheScope", json_string("public"));
     }
-    return succeed(asked->message.id, asked->revision, result);
+    return succeed(request->message.id, request->revision, result);
 }
 
-static json_t *refuse(const Asked *asked, RpcCode code, const char *text) {
-    return message_error(asked->message.id, code, text);
+static json_t *refuse(const Request *request, RpcCode code, const char *text) {
+    return message_error(request->message.id, code, text);
 }
 
-static json_t *refuse_call(const Asked *asked, const char *text) {
-    return succeed(asked->message.id, asked->revision,
+static json_t *refuse_call(const Request *request, const char *text) {
+    return succeed(request->message.id, request->revision,
                    message_tool_result(text, strlen(text), true));
 }
 
-static json_t *initialize(const Asked *asked) {
+static json_t *initialize(const Request *request) {
     const char *name = NULL;
-    if (asked->batch)
-        return refuse(asked, RPC_BAD_REQUEST, "initialize cannot be part of a batch");
-    if (!json_get_text(asked->message.params, "protocolVersion", &name))
-        return refuse(asked, RPC_BAD_PARAMS, "initialize needs a protocolVersion");
-    asked->server->agreed = revision_agree(name);
-    return message_result(asked->message.id,
+    if (request->batch)
+        return refuse(request, RPC_BAD_REQUEST, "initialize cannot be part of a batch");
+    if (!json_get_text(request->message.params, "protocolVersion", &name))
+        return refuse(request, RPC_BAD_PARAMS, "initialize needs a protocolVersion");
+    request->server->agreed = revision_agree(name);
+    return message_result(request->message.id,
                           json_build("{ss s{s{}} so ss}", "protocolVersion",
-                                     asked->server->agreed->name, "capabilities", "tools",
-                                     "serverInfo", identity(), "instructions", INSTRUCTIONS));
+                                     request->server->agreed->name, "capabilities", "tools",
+                                     "serverInfo", server_info(), "instructions", INSTRUCTIONS));
 }
 
-static json_t *discover(const Asked *asked) {
-    return succeed_lastingly(asked,
+static json_t *discover(const Request *request) {
+    return succeed_cacheably(request,
                              json_build("{so s{s{}} ss}", "supportedVersions", revision_names(),
                                         "capabilities", "tools", "instructions", INSTRUCTIONS));
 }
 
-/* NULL once the call is in the queue. */
-static json_t *enqueue(const Asked *asked, const Tool *tool, json_t *arguments) {
-    Server *server = asked->server;
+/* Returns NULL if the call is now in the queue, else the answer that refuses it. */
+static json_t *enqueue(const Request *request, const Tool *tool, json_t *arguments) {
+    Server *server = request->server;
     Error error = {0};
     if (server->count == SERVER_MOST_CALLS)
-        return refuse_call(asked, "too many calls are waiting; let them finish first");
-    Queued *call = &server->calls[server->count];
-    *call = (Queued){.revision = asked->revision, .tool = tool};
-    if (!tool_words(&call->pool, tool, asked->revision, arguments, &call->words, &error)) {
+        return refuse_call(request, "too many calls are waiting; let them finish first");
+    QueuedCall *call = &server->calls[server->count];
+    *call = (QueuedCall){.revision = request->revision, .tool = tool};
+    if (!tool_words(&call->pool, tool, request->revision, arguments, &call->words, &error)) {
         pool_release(&call->pool);
-        return refuse_call(asked, error.text);
+        return refuse_call(request, error.text);
     }
-    call->id = json_own(&call->pool, json_incref(asked->message.id));
-    call->batch = json_own(&call->pool, json_incref(asked->batch));
+    call->id = json_own(&call->pool, json_incref(request->message.id));
+    call->batch = json_own(&call->pool, json_incref(request->batch));
     server->count++;
     return NULL;
 }
 
-static json_t *call_tool(const Asked *asked) {
-    json_t *arguments = json_object_get(asked->message.params, "arguments");
+static json_t *call_tool(const Request *request) {
+    json_t *arguments = json_object_get(request->message.params, "arguments");
     const char *name = NULL;
-    const Tool *tool = json_get_text(asked->message.params, "name", &name) ? tool_find(name) : NULL;
+    const Tool *tool = NULL;
+    if (json_get_text(request->message.params, "name", &name))
+        tool = tool_find(name);
     if (!tool)
-        return refuse(asked, RPC_BAD_PARAMS, "there is no such tool; tools/list names them");
+        return refuse(request, RPC_BAD_PARAMS, "there is no such tool; tools/list names them");
     if (arguments && !json_is_object(arguments) && !json_is_null(arguments))
-        return refuse(asked, RPC_BAD_PARAMS, "arguments must be an object");
-    return enqueue(asked, tool, arguments);
+        return refuse(request, RPC_BAD_PARAMS, "arguments must be an object");
+    return enqueue(request, tool, arguments);
 }
 
-/* The request's own, else the agreed one, which may be NULL. Gives NULL, or else the error. */
-static json_t *choose_revision(Asked *asked) {
-    json_t *named = message_meta(&asked->message, MESSAGE_META "protocolVersion");
-    asked->revision = asked->server->agreed;
+/* Sets the request's revision: the one that it names, or else the agreed one, which may be NULL.
+ * Returns NULL, or the error that answers the request. */
+static json_t *choose_revision(Request *request) {
+    json_t *named = message_meta(&request->message, MESSAGE_META "protocolVersion");
+    request->revision = request->server->agreed;
     if (!named)
         return NULL;
     if (!json_is_string(named))
-        return refuse(asked, RPC_BAD_PARAMS, "the protocolVersion in _meta must be a string");
-    asked->revision = revision_find(json_string_value(named));
-    if (!asked->revision) {
-        json_t *refusal = refuse(asked, RPC_NO_REVISION, "that revision of MCP is not spoken here");
+        return refuse(request, RPC_BAD_PARAMS, "the protocolVersion in _meta must be a string");
+    request->revision = revision_find(json_string_value(named));
+    if (!request->revision) {
+        json_t *refusal =
+            refuse(request, RPC_NO_REVISION, "that revision of MCP is not spoken here");
         json_put(json_object_get(refusal, "error"), "data",
                  json_build("{so sO}", "supported", revision_names(), "requested", named));
         return refusal;
     }
-    if (asked->revision->is_stateless &&
-        !json_is_object(message_meta(&asked->message, MESSAGE_META "clientCapabilities")))
-        return refuse(asked, RPC_BAD_PARAMS, "_meta needs " MESSAGE_META "clientCapabilities");
+
+    const json_t *capabilities = message_meta(&request->message, MESSAGE_META "clientCapabilities");
+    if (request->revision->is_stateless && !json_is_object(capabilities))
+        return refuse(request, RPC_BAD_PARAMS, "_meta needs " MESSAGE_META "clientCapabilities");
     return NULL;
 }
 
-static json_t *answer_request(Asked *asked) {
-    const char *method = asked->message.method;
+static json_t *answer_request(Request *request) {
+    const char *method = request->message.method;
     if (same(method, "initialize"))
-        return initialize(asked);
-    json_t *refusal = choose_revision(asked);
+        return initialize(request);
+    json_t *refusal = choose_revision(request);
     if (refusal)
         return refusal;
-    const bool is_stateless = asked->revision && asked->revision->is_stateless;
+
+    const bool is_stateless = request->revision && request->revision->is_stateless;
     if (same(method, "ping") && !is_stateless)
-        return message_result(asked->message.id, json_build("{}"));
-    if (!asked->revision)
-        return refuse(asked, RPC_BAD_PARAMS,
+        return message_result(request->message.id, json_build("{}"));
+    if (!request->revision)
+        return refuse(request, RPC_BAD_PARAMS,
                       "send initialize first, or " MESSAGE_META "protocolVersion in _meta");
     if (same(method, "server/discover") && is_stateless)
-        return discover(asked);
+        return discover(request);
     if (same(method, "tools/list"))
-        return succeed_lastingly(asked, json_build("{so}", "tools", tools_list(asked->revision)));
+        return succeed_cacheably(request,
+                                 json_build("{so}", "tools", tools_list(request->revision)));
     if (same(method, "tools/call"))
-        return call_tool(asked);
-    return refuse(asked, RPC_NO_METHOD, "there is no such method");
+        return call_tool(request);
+    return refuse(request, RPC_NO_METHOD, "there is no such method");
 }
 
-static Queued *find_call(Server *server, const json_t *id) {
+static QueuedCall *find_call(Server *server, const json_t *id) {
     for (size_t i = 0; i < server->count; i++)
         if (!server->calls[i].is_cancelled && json_equal(server->calls[i].id, id))
             return &server->calls[i];
     return NULL;
 }
 
-/* A call that has begun runs on unheard: its attempt counts, and cancelling must not be a way to
- * have many run at once. */
-static void notice(Server *server, const Message *message) {
-    Queued *call = find_call(server, json_object_get(message->params, "requestId"));
+/* A cancelled call that has begun still runs to its end, and only its answer is dropped. Its
+ * attempt must count, and cancelling must not be a way to have many calls run at once. */
+static void take_notification(Server *server, const Message *message) {
+    QueuedCall *call = find_call(server, json_object_get(message->params, "requestId"));
     if (call && same(message->method, "notifications/cancelled"))
         call->is_cancelled = true;
 }
 
-/* NULL if nothing is to be said, now or ever. */
+/* Returns NULL if the message needs no answer, or is a call that will be answered later. */
 static json_t *answer(Server *server, json_t *value, json_t *batch) {
-    Asked asked = {.server = server, .batch = batch};
-    json_t *refusal = message_read(value, &asked.message);
-    if (refusal || !asked.message.method)
+    Request request = {.server = server, .batch = batch};
+    json_t *refusal = message_read(value, &request.message);
+    if (refusal)
         return refusal;
-    if (!asked.message.id) {
-        notice(server, &asked.message);
+    if (!request.message.method)
+        return NULL; /* a response, though we send no requests */
+    if (!request.message.id) {
+        take_notification(server, &request.message);
         return NULL;
     }
-    if (find_call(server, asked.message.id))
-        return refuse(&asked, RPC_BAD_REQUEST, "a call with this id has not been answered yet");
-    return answer_request(&asked);
+    if (find_call(server, request.message.id))
+        return refuse(&request, RPC_BAD_REQUEST, "a call with this id has not been answered yet");
+    return answer_request(&request);
 }
 
-static void deliver(Server *server, json_t *said, json_t *batch) {
-    if (said && batch)
-        json_push(batch, said);
-    else if (said)
-        message_write(server->answers, said);
+static void deliver(Server *server, json_t *response, json_t *batch) {
+    if (!response)
+        return;
+    if (batch)
+        json_push(batch, response);
+    else
+        message_write(server->answers, response);
 }
 
+/* A batch is answered in one line, once none of its calls is left in the queue. */
 static void close_batch_if_done(Server *server, json_t *batch) {
     for (size_t i = 0; i < server->count; i++)
         if (server->calls[i].batch == batch)
@@ -237,7 +249,7 @@ void server_take(Server *server, InflowLine line) {
 }
 
 static void dequeue(Server *server) {
-    Queued first = server->calls[0];
+    QueuedCall first = server->calls[0];
     server->count--;
     memmove(server->calls, server->calls + 1, server->count * sizeof first);
     close_batch_if_done(server, first.batch);
@@ -251,10 +263,10 @@ const Strings *server_next(Server *server) {
 }
 
 void server_finish(Server *server, const Reply *reply) {
-    const Queued *call = &server->calls[0];
-    if (!call->is_cancelled)
-        deliver(server,
-                succeed(call->id, call->revision, tool_result(call->tool, call->revision, reply)),
-                call->batch);
+    const QueuedCall *call = &server->calls[0];
+    if (!call->is_cancelled) {
+        json_t *result = tool_result(call->tool, call->revision, reply);
+        deliver(server, succeed(call->id, call->revision, result), call->batch);
+    }
     dequeue(server);
 }

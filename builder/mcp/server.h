@@ -1,5 +1,8 @@
 /* The server's side of MCP, with no I/O. Lines go in and answers come out; calls of tools wait in
- * a queue, for the caller to take them to the RPC client one at a time. */
+ * a queue, for the caller to take them to the RPC client one at a time.
+ *
+ * Give each line to server_take. Run the command that server_next gives, and pass its reply to
+ * server_finish. */
 #pragma once
 
 #include "builder/mcp/stream.h"

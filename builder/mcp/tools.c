@@ -16,7 +16,7 @@ typedef struct {
 } Parameter;
 
 struct Tool {
-    const char *name; /* the command's too, but for the underscore */
+    const char *name; /* also the command, with a space for the underscore */
     const char *description;
     bool only_reads;
     bool has_json;
@@ -32,11 +32,19 @@ static const Tool TOOLS[] = {
      "shown in full; of hidden ones you learn how many failed and which promises are unmet. "
      "Attempts may be limited, so call it when you believe that the promises are kept.",
      .has_json = true,
-     .parameters = {{"select", "--select", true, LONGEST_NAME,
-                     "Run only these checks. Each item is " SELECTOR_FORMS "."},
-                    {"delivers", "--delivers", true, LONGEST_NAME,
-                     "The IDs of pending promises that your work now keeps. Their hidden checks "
-                     "run only then."}}},
+     .parameters =
+         {{.name = "select",
+           .option = "--select",
+           .is_list = true,
+           .longest = LONGEST_NAME,
+           .description = "Run only these checks. Each item is " SELECTOR_FORMS "."},
+          {.name = "delivers",
+           .option = "--delivers",
+           .is_list = true,
+           .longest = LONGEST_NAME,
+           .description =
+               "The IDs of pending promises that your work now keeps. Their hidden checks "
+               "run only then."}}},
     {"report",
      "Show how each promise and gate stands for the workspace as it is now, and the questions "
      "that were asked. It runs no check.",
@@ -44,14 +52,20 @@ static const Tool TOOLS[] = {
     {"ask",
      "Put a question about an unclear promise to the principal. It is recorded for them to read; "
      "this call does not wait for an answer.",
-     .parameters = {{"promise", "--promise", false, LONGEST_NAME,
-                     "The ID of the promise, as the brief gives it."},
-                    {"question", NULL, false, LONGEST_QUESTION, "What is unclear."}}},
+     .parameters = {{.name = "promise",
+                     .option = "--promise",
+                     .longest = LONGEST_NAME,
+                     .description = "The ID of the promise, as the brief gives it."},
+                    {.name = "question",
+                     .longest = LONGEST_QUESTION,
+                     .description = "What is unclear."}}},
     {"quote",
      "Show the risk of your change as it is now, and the checks, sign-off and bond that a gate "
      "will demand for it.",
      .only_reads = true, .has_json = true,
-     .parameters = {{"action", NULL, false, LONGEST_NAME, "The gate's name, such as merge."}}},
+     .parameters = {{.name = "action",
+                     .longest = LONGEST_NAME,
+                     .description = "The gate's name, such as merge."}}},
     {"bond_list", "Show your credit, and the bonds that your warrants hold or have settled.",
      .only_reads = true, .has_json = true},
 };
@@ -65,7 +79,7 @@ static json_t *schema_of(const Parameter *parameter) {
     return schema;
 }
 
-static json_t *describe(const Tool *tool, const Revision *revision) {
+static json_t *describe_tool(const Tool *tool, const Revision *revision) {
     json_t *properties = json_build("{}");
     json_t *schema = json_build("{ss so sb}", "type", "object", "properties", properties,
                                 "additionalProperties", false);
@@ -86,7 +100,7 @@ static json_t *describe(const Tool *tool, const Revision *revision) {
 json_t *tools_list(const Revision *revision) {
     json_t *list = json_build("[]");
     for (size_t i = 0; i < LENGTH(TOOLS); i++)
-        json_push(list, describe(&TOOLS[i], revision));
+        json_push(list, describe_tool(&TOOLS[i], revision));
     return list;
 }
 
@@ -140,6 +154,7 @@ bool tool_words(Pool *pool, const Tool *tool, const Revision *revision, json_t *
     const char *stray = message_stray_key(arguments, names);
     if (stray)
         return FAIL(error, "%s has no argument \"%.64s\"", tool->name, stray);
+
     *words = strings_split(pool, tool->name, '_');
     if (uses_json(tool, revision))
         VEC_PUSH(pool, words, "--json");
@@ -150,14 +165,12 @@ bool tool_words(Pool *pool, const Tool *tool, const Revision *revision, json_t *
     return true;
 }
 
-static json_t *failure(const Reply *reply) {
-    static const char SILENT[] = "warrant: the command ended without a result";
-    return reply->err.size > 0 ? message_tool_result(reply->err.data, reply->err.size, true)
-                               : message_tool_result(SILENT, strlen(SILENT), true);
+static json_t *failed_result(const Reply *reply) {
+    return message_tool_failure(&reply->err, "warrant: the command ended without a result");
 }
 
 /* The JSON is given as text too, since many clients show a model nothing else. */
-static json_t *structured(const Reply *reply) {
+static json_t *structured_result(const Reply *reply) {
     SCOPED_POOL(local);
     json_t *value = json_own(local, json_loadb(reply->out.data, reply->out.size, 0, NULL));
     Strings unmet;
@@ -176,13 +189,17 @@ static json_t *structured(const Reply *reply) {
 
 json_t *tool_result(const Tool *tool, const Revision *revision, const Reply *reply) {
     /* Status 1 with something to show is a failed check, which is what the caller came to learn. */
-    if (reply->status != 0 && (reply->status != 1 || reply->out.size == 0))
-        return failure(reply);
-    json_t *result = uses_json(tool, revision)
-                         ? structured(reply)
-                         : message_tool_result(reply->out.data, reply->out.size, false);
+    const bool is_failed_check = reply->status == 1 && reply->out.size > 0;
+    if (reply->status != 0 && !is_failed_check)
+        return failed_result(reply);
+
+    json_t *result = NULL;
+    if (uses_json(tool, revision))
+        result = structured_result(reply);
+    else
+        result = message_tool_result(reply->out.data, reply->out.size, false);
     if (!result)
-        return failure(reply);
+        return failed_result(reply);
     if (reply->err.size > 0)
         message_add_text(result, reply->err.data, reply->err.size);
     return result;

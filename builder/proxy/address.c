@@ -12,7 +12,7 @@ typedef struct {
     unsigned bits;
 } Range;
 
-/* After IANA's registries of special-purpose addresses. */
+/* These follow IANA's registries of special-purpose addresses. */
 static const Range SPECIAL_IPV4[] = {
     {{0}, 8},                 /* this host */
     {{10}, 8},                /* private */
@@ -45,34 +45,39 @@ static const Range IPV4_INSIDE[] = {
     {{0x00, 0x64, 0xff, 0x9b}, 96}, /* NAT64 */
 };
 
-static bool is_in(const unsigned char *bytes, const Range *range) {
-    const unsigned whole = range->bits / 8;
-    const unsigned rest = range->bits % 8;
-    return memcmp(bytes, range->bytes, whole) == 0 &&
-           (rest == 0 || (bytes[whole] ^ range->bytes[whole]) >> (8 - rest) == 0);
+static bool is_in_range(const unsigned char *bytes, const Range *range) {
+    const unsigned whole_bytes = range->bits / 8;
+    const unsigned last_bits = range->bits % 8;
+    if (memcmp(bytes, range->bytes, whole_bytes) != 0)
+        return false;
+    if (last_bits == 0)
+        return true;
+    const unsigned difference = bytes[whole_bytes] ^ range->bytes[whole_bytes];
+    return difference >> (8 - last_bits) == 0;
 }
 
-static bool is_among(const unsigned char *bytes, const Range *ranges, size_t count) {
+static bool is_in_any(const unsigned char *bytes, const Range *ranges, size_t count) {
     for (size_t at = 0; at < count; at++)
-        if (is_in(bytes, &ranges[at]))
+        if (is_in_range(bytes, &ranges[at]))
             return true;
     return false;
 }
 
 static bool is_public_ipv4(const unsigned char *bytes) {
-    return !is_among(bytes, SPECIAL_IPV4, LENGTH(SPECIAL_IPV4));
+    return !is_in_any(bytes, SPECIAL_IPV4, LENGTH(SPECIAL_IPV4));
 }
 
 static bool is_public_ipv6(const unsigned char *bytes) {
-    if (is_among(bytes, IPV4_INSIDE, LENGTH(IPV4_INSIDE)))
+    if (is_in_any(bytes, IPV4_INSIDE, LENGTH(IPV4_INSIDE)))
         return is_public_ipv4(bytes + IPV4_INSIDE_AT);
-    return is_among(bytes, GLOBAL_IPV6, LENGTH(GLOBAL_IPV6)) &&
-           !is_among(bytes, SPECIAL_IPV6, LENGTH(SPECIAL_IPV6));
+    return is_in_any(bytes, GLOBAL_IPV6, LENGTH(GLOBAL_IPV6)) &&
+           !is_in_any(bytes, SPECIAL_IPV6, LENGTH(SPECIAL_IPV6));
 }
 
 bool address_is_public(const struct sockaddr *address) {
     if (address->sa_family == AF_INET)
         return is_public_ipv4((const void *)&((const struct sockaddr_in *)address)->sin_addr);
-    return address->sa_family == AF_INET6 &&
-           is_public_ipv6(((const struct sockaddr_in6 *)address)->sin6_addr.s6_addr);
+    if (address->sa_family == AF_INET6)
+        return is_public_ipv6(((const struct sockaddr_in6 *)address)->sin6_addr.s6_addr);
+    return false;
 }

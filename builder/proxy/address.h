@@ -4,6 +4,6 @@
 #include <stdbool.h>
 #include <sys/socket.h>
 
-/* Whether it is one of the Internet at large. An IPv4 address inside an IPv6 one is judged as
- * itself. */
+/* Whether the address is on the public Internet. An IPv4 address inside an IPv6 one is judged as
+ * the IPv4 address. */
 bool address_is_public(const struct sockaddr *address);

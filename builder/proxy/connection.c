@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { PARTING_TIME = 2000, PORTION = 4096 };
+enum { LINGER_MILLISECONDS = 2000, DISCARD_SIZE = 4096 };
 
 #define BAD_REQUEST "400 Bad Request"
 #define FORBIDDEN "403 Forbidden"
@@ -16,10 +16,8 @@ enum { PARTING_TIME = 2000, PORTION = 4096 };
 #define BAD_GATEWAY "502 Bad Gateway"
 #define FULL "503 Service Unavailable"
 
-/* The status to answer with, beside an Error that has the line. */
-#define FAIL_WITH(status, which, failure) (*(status) = (which), failure)
-
-/* It is the first thing sent, and short, so the socket has room unless the agent has left. */
+/* A refusal is short and is the first thing sent, so the socket has room for it. The send can fail
+ * only if the agent has left. */
 static void refuse(int client, const char *status, const char *reason) {
     SCOPED_POOL(local);
     const char *line = pool_printf(local, "warrant: %s\n", reason);
@@ -34,106 +32,126 @@ void connection_turn_away(int client) {
     refuse(client, FULL, "too many connections are open");
 }
 
-/* Whatever came after the head is in `bytes` too. */
-static bool read_head(const Connection *visit, Buf *bytes, size_t *size, const char **status,
-                      Error *error) {
-    const Deadline deadline = wait_at_most(visit->stop, visit->limits->head_time);
+/* In the functions below, `status` is the HTTP status with which a failure is answered. It starts
+ * as BAD_REQUEST. */
+
+/* `bytes` also gets whatever has come after the head. */
+static bool read_head(const Connection *connection, Buf *bytes, size_t *head_size,
+                      const char **status, Error *error) {
+    const Deadline deadline = wait_at_most(connection->stop, connection->limits->head_time);
     while (bytes->size < REQUEST_LONGEST_HEAD) {
+        if (!wait_for(connection->client, POLLIN, deadline)) {
+            *status = TOO_SLOW;
+            return FAIL(error, "the head did not come in time");
+        }
+
         const size_t seen = bytes->size;
         const size_t room = REQUEST_LONGEST_HEAD - seen;
-        if (!wait_for(visit->client, POLLIN, deadline))
-            return FAIL_WITH(status, TOO_SLOW, FAIL(error, "the head did not come in time"));
-        const ssize_t got = recv(visit->client, buf_reserve(bytes, room), room, 0);
+        const ssize_t got = recv(connection->client, buf_reserve(bytes, room), room, 0);
         if (got < 0 && flow_should_retry())
             continue;
         if (got <= 0)
             return FAIL(error, "the head is cut short");
         buf_set_size(bytes, seen + (size_t)got);
-        *size = request_head_size(bytes, seen);
-        if (*size > 0)
+
+        *head_size = request_head_size(bytes, seen);
+        if (*head_size > 0)
             return true;
     }
-    return FAIL_WITH(status, TOO_LONG,
-                     FAIL(error, "the head is over %d bytes", REQUEST_LONGEST_HEAD));
+    *status = TOO_LONG;
+    return FAIL(error, "the head is over %d bytes", REQUEST_LONGEST_HEAD);
 }
 
-/* A name that no pattern allows is not looked up: the lookup itself would carry it outside. */
-static bool find_addresses(Pool *pool, const Connection *visit, const Url *url,
+static bool find_addresses(Pool *pool, const Connection *connection, const Url *url,
                            Addresses *addresses, bool *is_allowed, Error *error) {
-    const Grant grant = hosts_grant(&visit->options->patterns, url);
-    const struct addrinfo *found = NULL;
+    const Grant grant = hosts_grant(&connection->options->patterns, url);
+    /* A name that no pattern allows is not even looked up, since a DNS query could carry data out.
+     */
     *is_allowed = grant != GRANT_NONE;
     if (!*is_allowed)
         return FAIL(error, "no network pattern allows this request");
-    if (!dial_look_up(pool, getaddrinfo, url, wait_at_most(visit->stop, visit->limits->dial_time),
-                      &found, error))
+
+    const Deadline deadline = wait_at_most(connection->stop, connection->limits->dial_time);
+    const struct addrinfo *found = NULL;
+    if (!dial_look_up(pool, getaddrinfo, url, deadline, &found, error))
         return false;
     *addresses = dial_choose(pool, found, grant);
     *is_allowed = addresses->count > 0;
-    return *is_allowed || FAIL(error, "a wildcard does not allow an address that is not public");
+    if (!*is_allowed)
+        return FAIL(error, "a wildcard does not allow an address that is not public");
+    return true;
 }
 
-static bool open_server(const Connection *visit, const Url *url, int *server, const char **status,
-                        Error *error) {
+static bool open_server(const Connection *connection, const Url *url, int *server,
+                        const char **status, Error *error) {
     SCOPED_POOL(local);
     const char *origin = hosts_origin(local, url);
     Addresses addresses = {0};
     bool is_allowed = false;
-    const bool is_found = find_addresses(local, visit, url, &addresses, &is_allowed, error);
-    if (visit->options->tell)
-        visit->options->tell(visit->options->context, origin, is_allowed);
-    const Deadline deadline = wait_at_most(visit->stop, visit->limits->dial_time);
+    const bool is_found = find_addresses(local, connection, url, &addresses, &is_allowed, error);
+    if (connection->options->tell)
+        connection->options->tell(connection->options->context, origin, is_allowed);
+
+    const Deadline deadline = wait_at_most(connection->stop, connection->limits->dial_time);
     if (is_found && dial_connect(&addresses, deadline, server, error))
         return true;
     *status = is_allowed ? BAD_GATEWAY : FORBIDDEN;
     return FAIL_WITHIN(error, "%s", origin);
 }
 
-static bool serve(const Connection *visit, const char **status, Error *error) {
+static bool serve(const Connection *connection, const char **status, Error *error) {
     SCOPED_POOL(local);
     SCOPED_FD int server = -1;
     Buf bytes = buf_new(local);
-    size_t size = 0;
+    size_t head_size = 0;
     ProxyRequest request;
-    if (!read_head(visit, &bytes, &size, status, error) ||
-        !request_parse(local, bytes.data, size, &request, error) ||
-        !open_server(visit, &request.url, &server, status, error))
+    if (!read_head(connection, &bytes, &head_size, status, error))
         return false;
+    if (!request_parse(local, bytes.data, head_size, &request, error))
+        return false;
+    if (!open_server(connection, &request.url, &server, status, error))
+        return false;
+
+    /* Nothing beyond the declared body goes up, so the agent cannot append a second, unjudged
+     * request. */
     Relay relay = {
-        .up = {.from = visit->client,
+        .up = {.from = connection->client,
                .to = server,
                .is_to_socket = true,
                .held = request.head,
                .allowance = request.body_size},
         .down = {.from = server,
-                 .to = visit->client,
+                 .to = connection->client,
                  .is_to_socket = true,
                  .held = buf_new(local),
                  .allowance = FLOW_UNLIMITED},
         .ends_with_answer = !request.is_tunnel,
-        .stop = visit->stop,
-        .idle_time = visit->limits->idle_time,
+        .stop = connection->stop,
+        .idle_time = connection->limits->idle_time,
     };
-    flow_hold(&relay.up, bytes.data + size, bytes.size - size);
+    flow_hold(&relay.up, bytes.data + head_size, bytes.size - head_size);
     if (request.is_tunnel)
         buf_puts(&relay.down.held, "HTTP/1.1 200 Connection established\r\n\r\n");
     relay_run(&relay);
     return true;
 }
 
-/* Closing a socket with bytes unread resets it, and the agent could lose its answer. */
-static void part(const Connection *visit) {
-    const Deadline deadline = wait_at_most(visit->stop, PARTING_TIME);
-    char unwanted[PORTION];
-    bool is_open = shutdown(visit->client, SHUT_WR) == 0;
-    while (is_open && wait_for(visit->client, POLLIN, deadline))
-        is_open = recv(visit->client, unwanted, sizeof unwanted, 0) > 0;
+/* Discards what the agent still sends, for a short while. Closing a socket with unread bytes resets
+ * the connection, and the agent could then lose its answer. */
+static void linger(const Connection *connection) {
+    const Deadline deadline = wait_at_most(connection->stop, LINGER_MILLISECONDS);
+    char unwanted[DISCARD_SIZE];
+    if (shutdown(connection->client, SHUT_WR) != 0)
+        return;
+    while (wait_for(connection->client, POLLIN, deadline))
+        if (recv(connection->client, unwanted, sizeof unwanted, 0) <= 0)
+            return;
 }
 
-void connection_serve(const Connection *visit) {
+void connection_serve(const Connection *connection) {
     const char *status = BAD_REQUEST;
     Error error = {0};
-    if (!serve(visit, &status, &error))
-        refuse(visit->client, status, error.text);
-    part(visit);
+    if (!serve(connection, &status, &error))
+        refuse(connection->client, status, error.text);
+    linger(connection);
 }

@@ -11,7 +11,7 @@ typedef struct {
     Resolver *resolver;
     const char *host;
     const char *port;
-    int done;
+    int done; /* an eventfd, readable once the answer is there */
     int status;
     struct addrinfo *found;
 } Lookup;
@@ -28,21 +28,29 @@ static void free_found(void *found) {
     freeaddrinfo(found);
 }
 
-/* getaddrinfo has no time limit, and only cancelling its thread interrupts it. */
+/* getaddrinfo runs on a thread of its own, because it has no time limit and only cancelling its
+ * thread interrupts it. */
 bool dial_look_up(Pool *pool, Resolver *resolver, const Url *url, Deadline deadline,
                   const struct addrinfo **found, Error *error) {
     SCOPED_FD int done = eventfd(0, EFD_CLOEXEC);
-    Lookup lookup = {resolver, url->host, pool_printf(pool, "%d", url->port),
-                     done,     EAI_AGAIN, NULL};
+    Lookup lookup = {
+        .resolver = resolver,
+        .host = url->host,
+        .port = pool_printf(pool, "%d", url->port),
+        .done = done,
+        .status = EAI_AGAIN,
+    };
     pthread_t thread;
     if (done < 0 || pthread_create(&thread, NULL, resolve, &lookup) != 0)
         return FAIL(error, "cannot start to look up its name");
+
     const bool is_in_time = wait_for(done, POLLIN, deadline);
     if (!is_in_time)
-        (void)pthread_cancel(thread); /* It fails only if the thread has just ended. */
+        (void)pthread_cancel(thread); /* fails only if the thread has just ended */
     wait_for_thread(thread);
     if (lookup.status == 0)
         pool_defer(pool, free_found, lookup.found);
+
     if (!is_in_time)
         return FAIL(error, "gave up looking up its name");
     if (lookup.status != 0)
@@ -51,33 +59,40 @@ bool dial_look_up(Pool *pool, Resolver *resolver, const Url *url, Deadline deadl
     return true;
 }
 
+static bool is_granted(const struct addrinfo *address, Grant grant) {
+    if (grant == GRANT_BY_WILDCARD)
+        return address_is_public(address->ai_addr);
+    return grant == GRANT_BY_NAME;
+}
+
 Addresses dial_choose(Pool *pool, const struct addrinfo *found, Grant grant) {
     Addresses chosen = {0};
     for (; found; found = found->ai_next)
-        if (grant == GRANT_BY_NAME ||
-            (grant == GRANT_BY_WILDCARD && address_is_public(found->ai_addr)))
+        if (is_granted(found, grant))
             VEC_PUSH(pool, &chosen, found);
     return chosen;
 }
 
-/* The cause is in errno. */
-static bool reach(int fd, const struct addrinfo *address, Deadline deadline) {
+/* On failure the cause is in errno. */
+static bool connect_in_time(int fd, const struct addrinfo *address, Deadline deadline) {
     int failure = 0;
     socklen_t size = sizeof failure;
     if (connect(fd, address->ai_addr, address->ai_addrlen) != 0 && errno != EINPROGRESS)
         return false;
-    if (!wait_for(fd, POLLOUT, deadline) ||
-        getsockopt(fd, SOL_SOCKET, SO_ERROR, &failure, &size) != 0)
+    /* The socket becomes writable when the attempt ends, and SO_ERROR then says how it ended. */
+    if (!wait_for(fd, POLLOUT, deadline))
+        return false;
+    if (getsockopt(fd, SOL_SOCKET, SO_ERROR, &failure, &size) != 0)
         return false;
     errno = failure;
     return failure == 0;
 }
 
 /* An address that never answers must leave time for the others. */
-static Deadline share_of(Deadline deadline, size_t sharers) {
+static Deadline share_of_time(Deadline deadline, size_t attempts_left) {
     const uint64_t now = clock_ticks();
-    if (now < deadline.deadline)
-        deadline.deadline = now + (deadline.deadline - now) / sharers;
+    if (now < deadline.time)
+        deadline.time = now + (deadline.time - now) / attempts_left;
     return deadline;
 }
 
@@ -85,9 +100,10 @@ bool dial_connect(const Addresses *addresses, Deadline deadline, int *fd, Error 
     int cause = EHOSTUNREACH;
     for (size_t at = 0; at < addresses->count && cause != ECANCELED; at++) {
         const struct addrinfo *address = addresses->items[at];
+        const Deadline share = share_of_time(deadline, addresses->count - at);
         SCOPED_FD int attempt =
             socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-        if (attempt >= 0 && reach(attempt, address, share_of(deadline, addresses->count - at))) {
+        if (attempt >= 0 && connect_in_time(attempt, address, share)) {
             *fd = fd_take(&attempt);
             return true;
         }

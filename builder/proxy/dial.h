@@ -1,5 +1,6 @@
-/* From a URL to a connected socket. A name is looked up once, so that the addresses that are judged
- * are the ones that are connected to. */
+/* From a URL to a connected socket: call dial_look_up, dial_choose and dial_connect. A name is
+ * looked up only once, so that a second answer from DNS cannot swap in an address that was never
+ * judged. */
 #pragma once
 
 #include "builder/proxy/wait.h"
@@ -12,7 +13,7 @@ typedef __typeof__(getaddrinfo) Resolver;
 
 MUST_CHECK bool dial_look_up(Pool *pool, Resolver *resolver, const Url *url, Deadline deadline,
                              const struct addrinfo **found, Error *error);
-/* Those that the grant allows. Does no I/O. */
+/* The addresses that the grant allows. Does no I/O. */
 Addresses dial_choose(Pool *pool, const struct addrinfo *found, Grant grant);
-/* To the first that answers. The socket does not block. */
+/* Connects to the first address that answers. The socket is non-blocking. */
 MUST_CHECK bool dial_connect(const Addresses *addresses, Deadline deadline, int *fd, Error *error);

@@ -7,19 +7,21 @@
 #include <sys/eventfd.h>
 
 Deadline wait_at_most(int stop, uint64_t milliseconds) {
-    return (Deadline){stop, clock_ticks() + milliseconds};
+    return (Deadline){.stop = stop, .time = clock_ticks() + milliseconds};
 }
 
 bool wait_for_either(struct pollfd pair[2], Deadline deadline) {
-    for (uint64_t now = clock_ticks(); now < deadline.deadline; now = clock_ticks()) {
+    for (uint64_t now = clock_ticks(); now < deadline.time; now = clock_ticks()) {
         struct pollfd all[] = {pair[0], pair[1], {.fd = deadline.stop, .events = POLLIN}};
-        const uint64_t left = deadline.deadline - now;
+        const uint64_t left = deadline.time - now;
         const int ready = poll(all, LENGTH(all), left < INT_MAX ? (int)left : INT_MAX);
         if (ready < 0 && errno != EINTR)
             return false;
         if (ready <= 0)
             continue;
-        if (all[2].revents) {
+
+        const bool is_stopped = all[2].revents != 0;
+        if (is_stopped) {
             errno = ECANCELED;
             return false;
         }
@@ -37,7 +39,9 @@ bool wait_for(int fd, short events, Deadline deadline) {
 }
 
 bool wait_out(Deadline deadline) {
-    return !wait_for(-1, 0, deadline) && errno == ETIMEDOUT;
+    if (wait_for(-1, 0, deadline))
+        return false;
+    return errno == ETIMEDOUT;
 }
 
 void wait_announce(int event) {

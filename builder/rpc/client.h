@@ -1,26 +1,21 @@
-/* Where a builder's requests go: over the socket inside `warrant build`, else to this program
- * itself. Either way they are answered for the builder audience. */
+/* Sends a builder's requests. Inside `warrant build` they go over the agent's socket. Elsewhere
+ * this program runs itself to answer them. Either way the answer shows only what a builder may see.
+ */
 #pragma once
 
-#include "base/buf.h"
 #include "base/error.h"
 #include "base/vec.h"
+#include "builder/rpc/reply.h"
 
 typedef struct {
     const char *socket; /* or NULL */
     Strings delivers;   /* the pending promises that each verify, gate and quote demands */
-    /* Without one, what the principal has fixed. Each may be NULL. */
+    /* Options that the principal has fixed, used only without a socket. Each may be NULL. */
     const char *workspace;
     const char *change;
     const char *builder;
     const char *run; /* the entry of a `warrant build` */
 } RpcClient;
-
-typedef struct {
-    int status;
-    Buf out;
-    Buf err;
-} Reply;
 
 /* `words` are a command and its options, without --audience. `input` may be NULL. Fails only if
  * there is no reply at all. Any thread may call it. */

@@ -5,7 +5,6 @@
 
 #include <string.h>
 
-/* Bytes that are no text follow the payload as they are. */
 Buf wire_request(Pool *pool, const Strings *words, const Buf *input) {
     Buf request = buf_new(pool);
     payload_add(&request, words);
@@ -16,9 +15,12 @@ Buf wire_request(Pool *pool, const Strings *words, const Buf *input) {
 
 bool wire_read_request(const Buf *bytes, Strings *words, Buf *input) {
     enum { MOST_BYTES_OF_WORDS = 64 * 1024 };
-    Payload payload = {*bytes, 0};
-    payload.bytes.size = bytes->size < MOST_BYTES_OF_WORDS ? bytes->size : MOST_BYTES_OF_WORDS;
-    if (!payload_take(&payload, words) || words->count > WIRE_MOST_WORDS)
+    Payload payload = {.bytes = *bytes};
+    if (payload.bytes.size > MOST_BYTES_OF_WORDS)
+        payload.bytes.size = MOST_BYTES_OF_WORDS;
+    if (!payload_take(&payload, words))
+        return false;
+    if (words->count > WIRE_MOST_WORDS)
         return false;
     *input = (Buf){.data = bytes->data + payload.at, .size = bytes->size - payload.at};
     return true;
@@ -33,14 +35,19 @@ Buf wire_reply(Pool *pool, const Reply *reply) {
 }
 
 bool wire_read_reply(const Buf *bytes, Reply *reply) {
-    Payload payload = {*bytes, 0};
+    Payload payload = {.bytes = *bytes};
     const char *status = NULL;
     const char *complaint = NULL;
     uint64_t number = 0;
-    if (!payload_take_text(&payload, &status) || !payload_take_text(&payload, &complaint) ||
-        !text_number(status, UINT8_MAX, &number, &status))
+    if (!payload_take_text(&payload, &status))
         return false;
-    *reply = (Reply){(int)number, buf_new(bytes->pool), buf_new(bytes->pool)};
+    if (!payload_take_text(&payload, &complaint))
+        return false;
+    if (!text_number(status, UINT8_MAX, &number, &status))
+        return false;
+
+    *reply =
+        (Reply){.status = (int)number, .out = buf_new(bytes->pool), .err = buf_new(bytes->pool)};
     buf_puts(&reply->err, complaint);
     buf_add(&reply->out, bytes->data + payload.at, bytes->size - payload.at);
     return true;
