@@ -1,5 +1,5 @@
-/* Types that both the policy and the ledger use, and the names under which their values are stored.
- */
+/* Types that both the policy and the ledger use, and the names under which their values
+ * are stored. */
 #pragma once
 
 #include "base/digest.h"

@@ -11,8 +11,8 @@
 size_t *diff_match(Pool *pool, const Strings *before, const Strings *after);
 
 /* Returns the hunks of a unified diff, without file names, or one line that says that the texts are
- * binary or too large. The result is empty if the texts are equal. NULL stands for an empty text.
- */
+ * binary or too large. The result is empty if the texts are equal. NULL stands for an
+ * empty text. */
 Buf diff_unified(Pool *pool, const Buf *before, const Buf *after, size_t context);
 /* A digest of the hunks and their context. It leaves out line numbers, so that a change has the
  * same digest after a clean rebase. */

@@ -205,8 +205,8 @@ bool draft_start(Pool *pool, const char *path, mode_t mode, Draft **draft, Error
     if (getrandom(&nonce, sizeof nonce, 0) != sizeof nonce)
         return FAIL_ERRNO(error, "cannot get random bytes");
 
-    /* The draft lies beside its final path, since rename and link work only within a file system.
-     */
+    /* The draft lies beside its final path, since rename and link work only within a
+     * file system. */
     Draft *started = POOL_NEW(pool, Draft);
     started->path = path;
     started->temporary = pool_printf(pool, "%s/.warrant-%" PRIx64, path_parent(pool, path), nonce);

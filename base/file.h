@@ -62,8 +62,8 @@ MUST_CHECK bool folder_make(const char *path, mode_t mode, Error *error);
 MUST_CHECK bool folder_list(Pool *pool, int folder, size_t most, Strings *names);
 
 /* A file that appears whole or not at all. Call draft_start, write to `fd`, then call draft_finish.
- * The pool removes a draft that was not finished. A link at the path is replaced, never followed.
- */
+ * The pool removes a draft that was not finished. A link at the path is replaced,
+ * never followed. */
 typedef struct {
     int fd;
     const char *path;

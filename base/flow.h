@@ -28,8 +28,8 @@ typedef enum { FLOW_OPEN, FLOW_ENDED, FLOW_READ_FAILED, FLOW_WRITE_FAILED } Flow
 void flow_hold(Flow *flow, const char *bytes, size_t size);
 /* What the flow waits for. Once it is over, this is an entry that `poll` ignores. */
 struct pollfd flow_wanted(const Flow *flow);
-/* Writes once if bytes are held, and otherwise reads once. Any result but FLOW_OPEN ends the flow.
- */
+/* Writes once if bytes are held, and otherwise reads once. Any result but FLOW_OPEN ends
+ * the flow. */
 MUST_CHECK FlowState flow_advance(Flow *flow);
 
 /* Reads once and writes all that it read, however long that takes. `copied` gets the count. */

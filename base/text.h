@@ -26,6 +26,6 @@ const char *text_shell_quote(Pool *pool, const char *word);
 const char *text_nearest(const char *word, const Strings *choices);
 /* "1 check", "2 checks". */
 const char *text_count(Pool *pool, size_t count, const char *noun);
-/* Reads a decimal number of at most `most` from the very start of `text`. `rest` gets what follows.
- */
+/* Reads a decimal number of at most `most` from the very start of `text`. `rest` gets
+ * what follows. */
 MUST_CHECK bool text_number(const char *text, uint64_t most, uint64_t *number, const char **rest);

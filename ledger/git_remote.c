@@ -250,8 +250,8 @@ typedef struct {
     bool (*keep)(void *download, const void *bytes, size_t size, Error *error);
 } RemoteFolder;
 
-/* A snapshot's list of chunks comes after the chunks, so that a crash leaves no list without them.
- */
+/* A snapshot's list of chunks comes after the chunks, so that a crash leaves no list
+ * without them. */
 static const RemoteFolder FOLDERS[] = {
     {"objects/", READ_AT_ONCE, keep_object},
     {"chunks/", CHUNKS_AT_ONCE, keep_chunk},
@@ -279,8 +279,8 @@ static bool take_folder(const Remote *remote, Store *store, const Strings *paths
     return true;
 }
 
-/* The stored files that the tip has gained since the commit `since`, or all of them if that is "".
- */
+/* The stored files that the tip has gained since the commit `since`, or all of them if that
+ * is "". */
 static bool list_stored_files(Pool *pool, const Remote *remote, const char *since, Strings *paths,
                               Error *error) {
     GitCommand listing = {0};

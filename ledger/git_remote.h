@@ -21,8 +21,8 @@ typedef struct {
 } Remote;
 
 MUST_CHECK bool remote_fetch(Remote *remote, Error *error);
-/* Gives `sink` the entries after the first `held`, as the lines of a ledger. They are not checked.
- */
+/* Gives `sink` the entries after the first `held`, as the lines of a ledger. They are
+ * not checked. */
 MUST_CHECK bool remote_read(const Remote *remote, uint64_t held, Sink sink, Error *error);
 /* Stores the objects and snapshots that have come since the last call, or with `all`, every one
  * that the store lacks. */

@@ -84,8 +84,8 @@ static bool check_contract(const Contract *contract, const Strings *paths, Error
 }
 
 /* Fails if any of the paths has a filter, by the attributes in `index`, or in the real index if
- * that is NULL. The agent's git runs none of the user's filters, so it has stored such files raw.
- */
+ * that is NULL. The agent's git runs none of the user's filters, so it has stored such
+ * files raw. */
 static bool check_unfiltered(const AgentGit *git, const char *index, const Strings *paths,
                              Error *why) {
     SCOPED_POOL(local);

@@ -178,8 +178,8 @@ bool nested_repos_disarm(Pool *pool, const char *workspace, const NestedRepos *k
     Search search = {.pool = local, .root = root, .known = known};
     search_all(&search);
 
-    /* The deepest go first, because renaming a repository changes the paths of all that lies in it.
-     */
+    /* The deepest go first, because renaming a repository changes the paths of all that lies
+     * in it. */
     for (size_t i = search.found.count; i > 0; i--) {
         const NestedRepo *repo = &search.found.items[i - 1];
         if (!disarm(&search, repo))

@@ -27,8 +27,8 @@ typedef struct {
 /* The line's value, which may be a batch. NULL for a blank line, and for one that is refused: the
  * error has then been added to `answers`. */
 json_t *message_parse(Pool *pool, InflowLine line, Buf *answers);
-/* Fills in `message`. Returns NULL if `value` is one valid message, else the error that answers it.
- */
+/* Fills in `message`. Returns NULL if `value` is one valid message, else the error that
+ * answers it. */
 json_t *message_read(json_t *value, Message *message);
 /* A member of the request's _meta, or NULL. */
 json_t *message_meta(const Message *message, const char *key);

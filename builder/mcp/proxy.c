@@ -48,8 +48,8 @@ static bool wants_client(const Relay *relay) {
            relay->unsent_refusal_bytes < MIB;
 }
 
-/* Takes only one line, so that a call is sent on before the next is judged. False if it took none.
- */
+/* Takes only one line, so that a call is sent on before the next is judged. False if it
+ * took none. */
 static bool take_from_client(Relay *relay) {
     const size_t before = relay->to_client.bytes.size;
     InflowLine line;

@@ -7,8 +7,8 @@
 
 #define CALL "tools/call"
 
-/* Besides the capitals, four letters outside ASCII can match an ASCII letter when case is ignored.
- */
+/* Besides the capitals, four letters outside ASCII can match an ASCII letter when case
+ * is ignored. */
 static uint32_t fold_letter(uint32_t letter) {
     enum { DOTTED_CAPITAL_I = 0x130, DOTLESS_I = 0x131, LONG_S = 0x17f, KELVIN_SIGN = 0x212a };
     if (letter == LONG_S)

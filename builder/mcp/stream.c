@@ -47,8 +47,8 @@ bool inflow_next(Inflow *in, InflowLine *line) {
         if (may_grow && !was_skipping && !is_too_long)
             return false;
 
-        /* A line that is too long is reported once, at once, and its rest is dropped as it comes.
-         */
+        /* A line that is too long is reported once, at once, and its rest is dropped as
+         * it comes. */
         in->start = in->searched;
         in->is_skipping = !end;
         if (was_skipping)

@@ -65,8 +65,8 @@ static bool read_head(const Connection *connection, Buf *bytes, size_t *head_siz
 static bool find_addresses(Pool *pool, const Connection *connection, const Url *url,
                            Addresses *addresses, bool *is_allowed, Error *error) {
     const Grant grant = hosts_grant(&connection->options->patterns, url);
-    /* A name that no pattern allows is not even looked up, since a DNS query could carry data out.
-     */
+    /* A name that no pattern allows is not even looked up, since a DNS query could carry
+     * data out. */
     *is_allowed = grant != GRANT_NONE;
     if (!*is_allowed)
         return FAIL(error, "no network pattern allows this request");

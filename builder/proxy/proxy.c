@@ -180,8 +180,8 @@ bool proxy_start_within(Pool *pool, const ProxyOptions *options, const ProxyLimi
     proxy->slots = pool_alloc(pool, limits->connections, sizeof(Slot));
     const bool is_copied = copy_patterns(pool, &options->patterns, &proxy->options.patterns, error);
     /* This follows every allocation: a pool releases its newest things first, and the threads must
-     * stop before their memory is freed. It precedes any return, since it also closes the listener.
-     */
+     * stop before their memory is freed. It precedes any return, since it also closes
+     * the listener. */
     pool_defer(pool, stop_proxy, proxy);
     if (!is_copied)
         return false;

@@ -1,5 +1,5 @@
-/* Carries bytes both ways between the agent's socket and a server's. Each direction ends by itself.
- */
+/* Carries bytes both ways between the agent's socket and a server's. Each direction ends
+ * by itself. */
 #pragma once
 
 #include "base/flow.h"

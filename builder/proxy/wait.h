@@ -1,5 +1,5 @@
-/* Every wait in the proxy goes through this module, so that each ends as soon as the proxy stops.
- */
+/* Every wait in the proxy goes through this module, so that each ends as soon as the
+ * proxy stops. */
 #pragma once
 
 #include "base/pool.h"

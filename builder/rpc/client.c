@@ -58,8 +58,8 @@ static bool call_own_program(Pool *pool, const RpcClient *client, const Strings 
     const char *command = words->count > 0 ? words->items[0] : "";
     Launch launch = {.program = "/proc/self/exe", .input = input};
     VEC_PUSH(pool, &launch.words, "warrant");
-    /* Our options come first, so that a "--" among the builder's words cannot make them operands.
-     */
+    /* Our options come first, so that a "--" among the builder's words cannot make
+     * them operands. */
     add_fixed_options(pool, client, command, &launch.words);
     EACH (word, *words)
         VEC_PUSH(pool, &launch.words, *word);

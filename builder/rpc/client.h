@@ -1,6 +1,6 @@
 /* Sends a builder's requests. Inside `warrant build` they go over the agent's socket. Elsewhere
- * this program runs itself to answer them. Either way the answer shows only what a builder may see.
- */
+ * this program runs itself to answer them. Either way the answer shows only what a builder
+ * may see. */
 #pragma once
 
 #include "base/error.h"

@@ -69,8 +69,8 @@ static bool answer(Pool *pool, RpcServer *server, int connection, Reply *reply, 
         return false;
 
     /* Commands run one at a time, except for hooks. Even `ask` must wait: if it ran during a
-     * `verify`, the number of its ledger entry would tell the agent when a hidden check had failed.
-     */
+     * `verify`, the number of its ledger entry would tell the agent when a hidden check
+     * had failed. */
     const bool must_wait = !same(checked.items[0], "hook");
     bool is_answered = false;
     if (must_wait)

@@ -117,8 +117,8 @@ static bool consume_input(Relay *relay) {
     if (relay->kind == INPUT_OTHER)
         return true; /* peek_at_input has consumed the bytes already */
 
-    /* Another reader of the same input may have taken the bytes meanwhile, so a read could block.
-     */
+    /* Another reader of the same input may have taken the bytes meanwhile, so a read
+     * could block. */
     struct pollfd ours = {.fd = STDIN_FILENO, .events = POLLIN};
     if (poll(&ours, 1, 0) <= 0)
         return true;
