@@ -1,9 +1,9 @@
 """The manual is true: its commands run, its samples load, and its links lead somewhere.
 
-In the README and docs/, a `sh` or `console` block is typed into a shell, unless `<!-- not run -->`
-stands above it. A command must end with 0, or as its comment `# status N` says. In a `console`
-block it must print what is shown, where `[...]` stands for any lines. A `yaml` block that starts
-with `# Add to warrant.yaml` is appended to that file.
+In the README, the tutorial and the guides, a `sh` or `console` block is typed into a shell, unless
+`<!-- not run -->` stands above it. A command must end with 0, or as its comment `# status N` says.
+In a `console` block it must print what is shown, where `[...]` stands for any lines. A `yaml`
+block that starts with `# Add to warrant.yaml` is appended to that file.
 """
 
 import functools
