@@ -35,7 +35,7 @@ bool cache_clear(const char *cache, size_t *removed, Error *error) {
     size_t notes = 0; /* too small to be worth a count */
     *removed = 0;
     return temp_folder_make(local, cache, &bin, error) &&
-           clear_kind(path_join(local, cache, MIRROR_FOLDER), bin, removed, error) &&
+           clear_kind(path_join(local, cache, UNPACK_CACHE), bin, removed, error) &&
            clear_kind(path_join(local, cache, SETUP_CACHE), bin, removed, error) &&
            temp_folder_make(local, cache, &bin, error) &&
            clear_kind(path_join(local, cache, ROSTER_CACHE), bin, &notes, error) &&

@@ -1,7 +1,8 @@
-/* Carries a tar, a chunk at a time, from the thread that reads the files to threads that work on
- * it, so that the hash never waits for the disk. Its memory does not grow with the tar.
+/* Carries a tar, a chunk at a time, from the thread that reads the files to worker threads, so that
+ * hashing overlaps with reading. Its memory does not grow with the tar.
  *
- * chunk_queue_start; chunk_queue_next and chunk_queue_send for each chunk; chunk_queue_finish. */
+ * Call chunk_queue_start; then chunk_queue_next and chunk_queue_send for each chunk; then
+ * chunk_queue_finish. */
 #pragma once
 
 #include "base/file_tree.h"
@@ -25,16 +26,18 @@ typedef struct {
     void *context;
 } ChunkWorker;
 
-enum { CHUNK_QUEUE_MOST_HANDS = 5 };
+enum { CHUNK_QUEUE_MOST_WORKERS = 5 };
 
 typedef struct ChunkQueue ChunkQueue;
 
-/* Each hand gets a thread. The first sees every chunk, in order; the others, if any, share the
- * chunks out among themselves. */
-MUST_CHECK bool chunk_queue_start(Pool *pool, const ChunkWorker *hands, size_t count,
-                                  ChunkQueue **chunk_queue, Error *error);
-/* An empty chunk to fill; its lists grow in its `bytes.pool`. Fails if a hand has. */
-MUST_CHECK bool chunk_queue_next(ChunkQueue *chunk_queue, Chunk **chunk, Error *error);
-void chunk_queue_send(ChunkQueue *chunk_queue);
-/* Waits for the hands. The pool does so too, if this is never reached. */
-MUST_CHECK bool chunk_queue_finish(ChunkQueue *chunk_queue, Error *error);
+/* Starts a thread for each worker. The first worker sees every chunk, in order. Each chunk also
+ * goes to exactly one of the others, if there are any. */
+MUST_CHECK bool chunk_queue_start(Pool *pool, const ChunkWorker *workers, size_t count,
+                                  ChunkQueue **queue, Error *error);
+/* Waits for an empty chunk to fill, whose lists must grow in its `bytes.pool`. Fails if a worker
+ * has failed. */
+MUST_CHECK bool chunk_queue_next(ChunkQueue *queue, Chunk **chunk, Error *error);
+void chunk_queue_send(ChunkQueue *queue);
+/* Waits for the workers to finish. If this is never called, the pool waits for them when it ends.
+ */
+MUST_CHECK bool chunk_queue_finish(ChunkQueue *queue, Error *error);

@@ -1,5 +1,6 @@
-/* Which files of a folder its snapshot holds. The default patterns are guesses at what does not
- * ship, so they give way to whatever git tracks. The principal's do so only if the policy says. */
+/* Decides which files of a folder its snapshot holds. The default patterns are only guesses at what
+ * does not ship, so a file that git tracks is kept in spite of them. The principal's own patterns
+ * leave out tracked files too, unless the policy says to keep those. */
 #include "examiner/snapshot/snapshot.h"
 
 #include "base/map.h"
@@ -14,11 +15,11 @@
 enum { MOST_LISTINGS = 8 };
 
 typedef struct {
-    Ignore all;
-    Ignore firm; /* these leave out tracked files too */
-    Map kept;    /* in spite of the others */
-    Map built;   /* compiled files and build folders, left out like the defaults */
-    Map partial; /* folders of which nothing else is kept */
+    Ignore all;  /* the default patterns and the principal's */
+    Ignore firm; /* the patterns that leave out tracked files too */
+    Map kept;    /* paths that are kept unless `firm` matches them */
+    Map built;   /* compiled files and build folders, which are left out like the defaults */
+    Map partial; /* excluded folders that are entered only for their kept paths */
 } Exclusions;
 
 static bool leaves_out(const void *context, const char *path, bool is_folder) {
@@ -31,21 +32,25 @@ static bool leaves_out(const void *context, const char *path, bool is_folder) {
            ignore_matches(&exclusions->all, path, is_folder);
 }
 
-/* With the folders on the way to it, up to the one of `places` that was left out. */
-static void keep(Pool *pool, Exclusions *exclusions, const Map *places, const char *path) {
-    while (map_add(pool, &exclusions->kept, path) && !map_get(places, path)) {
+/* Keeps `path` and the folders above it, up to the excluded one among `places` in which it lies. */
+static void keep_tracked(Pool *pool, Exclusions *exclusions, const Map *places, const char *path) {
+    for (;;) {
+        const bool is_new = map_add(pool, &exclusions->kept, path);
+        if (!is_new || map_get(places, path))
+            return;
         path = path_parent(pool, path);
         (void)map_add(pool, &exclusions->partial, path);
     }
 }
 
-/* No virtual environment has this file at its top. */
+/* A folder called venv that has an __init__.py is source code, not a virtual environment. */
 static bool is_python_package(const Tree *tree, const char *path) {
     SCOPED_POOL(local);
     return same(path_name(path), "venv") &&
            file_exists(pool_printf(local, "%s/%s/__init__.py", tree->path, path));
 }
 
+/* Finds what the listing left out but must be kept after all. */
 static bool find_kept(Pool *pool, const Tree *tree, Exclusions *exclusions, Error *error) {
     Strings places = {0};
     Map is_place = {0};
@@ -60,13 +65,14 @@ static bool find_kept(Pool *pool, const Tree *tree, Exclusions *exclusions, Erro
         VEC_PUSH(pool, &places, *path);
         (void)map_add(pool, &is_place, *path);
     }
+
     if (!tracked_find(pool, tree->path, &places, &tracked, error))
         return false;
-    /* Only what is there, so that made-up names cost no memory. */
+    /* Keep only paths that exist, so that made-up names in the index cost no memory. */
     EACH (path, tracked) {
         SCOPED_FD int file = fd_open_beneath(tree->root, *path, O_PATH | O_NOFOLLOW);
         if (file >= 0 || errno == EACCES)
-            keep(pool, exclusions, &is_place, *path);
+            keep_tracked(pool, exclusions, &is_place, *path);
     }
     return true;
 }
@@ -76,18 +82,22 @@ static bool is_compiled(const Tree *tree, const TreeFile *file) {
     if (!product_may_be_compiled(file))
         return false;
     SCOPED_FD int fd = fd_open_beneath(tree->root, file->path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
-    const ssize_t size = fd < 0 ? -1 : read(fd, start, sizeof start);
+    if (fd < 0)
+        return false;
+    const ssize_t size = read(fd, start, sizeof start);
     return size > 0 && product_is_compiled(start, (size_t)size);
 }
 
-/* A build among its sources leaves its mark there, and new sources are untracked too. */
+/* What to leave out for a file that marks a build folder: normally the whole folder. If CMake has
+ * built in a folder of sources, only the mark goes, since new sources there are untracked too. */
 static const char *marked_path(Pool *pool, const Tree *tree, const char *mark) {
     const char *folder = path_parent(pool, mark);
     return tree_find(tree, path_join(pool, folder, "CMakeLists.txt")) ? mark : folder;
 }
 
-/* A check would run an old build if nothing made it again. Only at the top of a git work tree is
- * it known that an untracked one does not ship. A pattern with "!" takes one back. */
+/* Finds compiled files and build folders, since a check would run an old build if nothing rebuilt
+ * it. This applies only at the top of a git work tree, where we know that an untracked file does
+ * not ship. A pattern of the policy that starts with "!" takes a file back. */
 static void find_built(Pool *pool, const Tree *tree, const Policy *policy, Map *built) {
     SCOPED_POOL(local);
     Strings patterns = {0};
@@ -97,6 +107,7 @@ static void find_built(Pool *pool, const Tree *tree, const Policy *policy, Map *
     EACH (pattern, policy->exclude)
         VEC_PUSH(local, &patterns, *pattern);
     const Ignore not_taken_back = ignore_compile_bare(local, &patterns);
+
     EACH (file, tree->files) {
         const char *path = NULL;
         if (product_marks_folder(path_name(file->path)))
@@ -112,22 +123,24 @@ static void release_pool(void *pool) {
     pool_release(pool);
 }
 
-/* What is taken back can have something left out of it in turn, as a submodule can. Nearly every
- * folder needs only one listing. */
-static bool list(Pool *pool, const char *workspace, const Policy *policy, Tree **tree,
-                 Error *error) {
+/* Lists the folder again for as long as a listing finds more to keep: a kept folder, such as a
+ * submodule, can contain excluded paths in turn. Nearly every workspace needs only one listing. */
+static bool list_until_stable(Pool *pool, const char *workspace, const Policy *policy, Tree **tree,
+                              Error *error) {
     SCOPED_POOL(local);
     Exclusions exclusions = {.all = ignore_compile(local, &policy->exclude)};
     if (!policy->keeps_tracked)
         exclusions.firm = ignore_compile_bare(local, &policy->exclude);
     Pool *latest = POOL_NEW(pool, Pool);
     pool_defer(pool, release_pool, latest);
+
     for (int listings = 0; listings < MOST_LISTINGS; listings++) {
         const size_t kept = exclusions.kept.count;
         pool_release(latest);
         if (!tree_list_filtered(latest, workspace, (TreeFilter){leaves_out, &exclusions}, tree,
-                                error) ||
-            !find_kept(local, *tree, &exclusions, error))
+                                error))
+            return false;
+        if (!find_kept(local, *tree, &exclusions, error))
             return false;
         if (listings == 0)
             find_built(local, *tree, policy, &exclusions.built);
@@ -142,7 +155,7 @@ static bool list(Pool *pool, const char *workspace, const Policy *policy, Tree *
 bool snapshot_list(Pool *pool, const char *workspace, const Policy *policy, const Tree **tree,
                    Error *error) {
     Tree *listed = NULL;
-    if (!list(pool, workspace, policy, &listed, error))
+    if (!list_until_stable(pool, workspace, policy, &listed, error))
         return FAIL_OPENLY(error);
     listed->repository = workspace;
     *tree = listed;

@@ -4,10 +4,13 @@
 
 void listing_add(json_t *listing, const TreeFile *file, const Digest *content) {
     SCOPED_POOL(local);
-    const char *text =
-        file->kind == FILE_LINK
-            ? pool_printf(local, "-> %s", text_percent_encode(local, file->target))
-            : pool_printf(local, "%s%s", content->text, file->kind == FILE_EXECUTABLE ? " x" : "");
+    const char *text = NULL;
+    if (file->kind == FILE_LINK)
+        text = pool_printf(local, "-> %s", text_percent_encode(local, file->target));
+    else if (file->kind == FILE_EXECUTABLE)
+        text = pool_printf(local, "%s x", content->text);
+    else
+        text = content->text;
     json_put(listing, text_percent_encode(local, file->path), json_string(text));
 }
 

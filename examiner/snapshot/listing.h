@@ -1,4 +1,5 @@
-/* Each file of a tree by its path, with a text that differs whenever the file does. */
+/* A listing is a JSON object that maps each path of a tree to a text which changes whenever the
+ * file does. */
 #pragma once
 
 #include "base/file_tree.h"
@@ -6,5 +7,6 @@
 
 /* `content` is ignored for a link. */
 void listing_add(json_t *listing, const TreeFile *file, const Digest *content);
-/* The paths, as they are encoded, at which two differ; sorted. Either may be NULL. */
+/* The sorted paths at which two listings differ, still percent-encoded. Either listing may be NULL.
+ */
 Strings listing_differences(Pool *pool, json_t *old, json_t *new);

@@ -9,7 +9,7 @@
 #include "ledger/snapshot_chunks.h"
 #include "policy/policy.h"
 
-/* Each may be left zero. */
+/* Where the snapshot's bytes go besides the hash. Each member may be left zero. */
 typedef struct {
     Sink tar;
     Store *store;

@@ -20,13 +20,17 @@ typedef struct {
 
 _Static_assert(sizeof(Header) == BLOCK, "a header is one block");
 
+enum { TYPE_FILE = '0', TYPE_LINK = '2', TYPE_LONG_TARGET = 'K', TYPE_LONG_NAME = 'L' };
+
 static const char ZEROS[2 * BLOCK];
 
 /* Zero-padded digits, then a NUL. */
 static void put_octal(char *field, size_t width, uint64_t value) {
     field[width - 1] = '\0';
-    for (size_t i = width - 1; i-- > 0; value /= 8)
-        field[i] = (char)('0' + value % 8);
+    for (size_t i = width - 1; i > 0; i--) {
+        field[i - 1] = (char)('0' + value % 8);
+        value /= 8;
+    }
 }
 
 static void add_block(Buf *out, char type, const char *name, const char *target, unsigned mode,
@@ -39,6 +43,8 @@ static void add_block(Buf *out, char type, const char *name, const char *target,
     put_octal(header.group, sizeof header.group, 0);
     put_octal(header.size, sizeof header.size, size);
     put_octal(header.time, sizeof header.time, time);
+
+    /* The checksum is the sum of the header's bytes, with its own field counted as spaces. */
     memset(header.checksum, ' ', sizeof header.checksum);
     unsigned sum = 0;
     for (size_t i = 0; i < sizeof header; i++)
@@ -47,7 +53,8 @@ static void add_block(Buf *out, char type, const char *name, const char *target,
     buf_add(out, &header, sizeof header);
 }
 
-/* GNU's way with long names. Unlike pax, it takes them as bytes in no particular encoding. */
+/* A long name goes in an entry of its own, as in GNU tar. Unlike pax, this format takes names as
+ * bytes in no particular encoding. */
 static void add_if_long(Buf *out, char type, const char *text) {
     const size_t size = strlen(text) + 1;
     if (size - 1 <= NAME_SIZE)
@@ -60,10 +67,11 @@ static void add_if_long(Buf *out, char type, const char *text) {
 void tar_add_header(Buf *out, const TreeFile *file) {
     const bool is_link = file->kind == FILE_LINK;
     const char *target = is_link ? file->target : "";
-    add_if_long(out, 'K', target);
-    add_if_long(out, 'L', file->path);
-    add_block(out, is_link ? '2' : '0', file->path, target, file->kind == FILE_PLAIN ? 0644 : 0755,
-              file->size, TAR_TIME);
+    const char type = is_link ? TYPE_LINK : TYPE_FILE;
+    const unsigned mode = file->kind == FILE_PLAIN ? 0644 : 0755;
+    add_if_long(out, TYPE_LONG_TARGET, target);
+    add_if_long(out, TYPE_LONG_NAME, file->path);
+    add_block(out, type, file->path, target, mode, file->size, TAR_TIME);
 }
 
 void tar_add_padding(Buf *out, uint64_t size) {

@@ -15,7 +15,7 @@ struct Unpacker {
     uid_t owner;
     mode_t folder_mode;
     int root;
-    int folder; /* the latest one, since files come sorted */
+    int folder; /* the latest file's folder, kept open because files come sorted */
     Buf folder_path;
     int file;
     const char *file_path;
@@ -26,20 +26,23 @@ static bool cannot_write(const Unpacker *unpacker, const char *path, Error *erro
     return FAIL_ERRNO(error, "cannot write %s/%s", unpacker->path, path);
 }
 
-static bool give_away(const Unpacker *unpacker, int folder, const char *name) {
-    return unpacker->owner == UNPACK_OWN ||
-           fchownat(folder, name, unpacker->owner, unpacker->owner, AT_SYMLINK_NOFOLLOW) == 0;
+static bool set_owner(const Unpacker *unpacker, int folder, const char *name) {
+    if (unpacker->owner == UNPACK_OWN)
+        return true;
+    return fchownat(folder, name, unpacker->owner, unpacker->owner, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-/* The mode is set apart from mkdir, so that the umask has no say. */
+/* The mode is set in a separate step, so that the umask does not affect it. */
 static bool make_folder(const Unpacker *unpacker, int parent, const char *name) {
-    return mkdirat(parent, name, 0700) == 0 &&
-           fchmodat(parent, name, unpacker->folder_mode, 0) == 0 &&
-           give_away(unpacker, parent, name);
+    if (mkdirat(parent, name, 0700) != 0)
+        return false;
+    if (fchmodat(parent, name, unpacker->folder_mode, 0) != 0)
+        return false;
+    return set_owner(unpacker, parent, name);
 }
 
-static void close_all(void *thing) {
-    Unpacker *unpacker = thing;
+static void close_all(void *opaque) {
+    Unpacker *unpacker = opaque;
     fd_close(&unpacker->file);
     fd_close(&unpacker->folder);
     fd_close(&unpacker->root);
@@ -47,9 +50,20 @@ static void close_all(void *thing) {
 
 bool unpack_start(Pool *pool, const char *path, uid_t owner, mode_t folder_mode,
                   Unpacker **unpacker, Error *error) {
+    /* The umask can be read only by setting it. */
+    const mode_t mask = umask(022);
+    (void)umask(mask);
+
     Unpacker *started = POOL_NEW(pool, Unpacker);
-    *started = (Unpacker){path, owner, folder_mode, -1, -1, buf_new(pool), -1, "", umask(022)};
-    (void)umask(started->umask);
+    *started = (Unpacker){.path = path,
+                          .owner = owner,
+                          .folder_mode = folder_mode,
+                          .root = -1,
+                          .folder = -1,
+                          .folder_path = buf_new(pool),
+                          .file = -1,
+                          .file_path = "",
+                          .umask = mask};
     pool_defer(pool, close_all, started);
     if (make_folder(started, AT_FDCWD, path) || errno == EEXIST)
         started->root = open(path, OPEN_FOLDER);
@@ -59,19 +73,29 @@ bool unpack_start(Pool *pool, const char *path, uid_t owner, mode_t folder_mode,
     return true;
 }
 
+static int open_or_make_folder(const Unpacker *unpacker, int parent, const char *name) {
+    const int folder = fd_open_beneath(parent, name, OPEN_FOLDER);
+    if (folder >= 0 || errno != ENOENT)
+        return folder;
+    /* EEXIST is fine: another thread's unpacker has just made the folder. */
+    if (!make_folder(unpacker, parent, name) && errno != EEXIST)
+        return -1;
+    return fd_open_beneath(parent, name, OPEN_FOLDER);
+}
 /* Opens the folder that is to hold `path`, making what is missing of it. */
 static bool enter_parent(Unpacker *unpacker, const char *path) {
     SCOPED_POOL(local);
     const char *parent = path_parent(local, path);
     if (unpacker->folder >= 0 && same(parent, unpacker->folder_path.data))
         return true;
+
     fd_close(&unpacker->folder);
     const Strings names = strings_split(local, parent, '/');
     SCOPED_FD int at = fcntl(unpacker->root, F_DUPFD_CLOEXEC, 0);
     EACH (name, names) {
-        int next = at < 0 ? -1 : fd_open_beneath(at, *name, OPEN_FOLDER);
-        if (next < 0 && errno == ENOENT && (make_folder(unpacker, at, *name) || errno == EEXIST))
-            next = fd_open_beneath(at, *name, OPEN_FOLDER);
+        if (at < 0)
+            break;
+        const int next = open_or_make_folder(unpacker, at, *name);
         fd_close(&at);
         at = next;
     }
@@ -81,39 +105,63 @@ static bool enter_parent(Unpacker *unpacker, const char *path) {
     return unpacker->folder >= 0;
 }
 
+static bool set_up_new_file(const Unpacker *unpacker, mode_t mode) {
+    const bool umask_removed_bits = (mode & unpacker->umask) != 0;
+    if (umask_removed_bits && fchmod(unpacker->file, mode) != 0)
+        return false;
+    if (unpacker->owner == UNPACK_OWN)
+        return true;
+    return fchown(unpacker->file, unpacker->owner, unpacker->owner) == 0;
+}
+
 static bool open_file(Unpacker *unpacker, const TreeFile *file, const char *name) {
     const int flags = O_WRONLY | O_NOFOLLOW | O_CLOEXEC;
     const mode_t mode = file->kind == FILE_EXECUTABLE ? 0755 : 0644;
     unpacker->file = openat(unpacker->folder, name, flags | O_CREAT | O_EXCL, mode);
     if (unpacker->file >= 0)
-        return ((mode & unpacker->umask) == 0 || fchmod(unpacker->file, mode) == 0) &&
-               (unpacker->owner == UNPACK_OWN ||
-                fchown(unpacker->file, unpacker->owner, unpacker->owner) == 0);
-    if (errno == EEXIST)
-        unpacker->file = openat(unpacker->folder, name, flags);
-    return unpacker->file >= 0 && ftruncate(unpacker->file, (off_t)file->size) == 0 &&
-           fchmod(unpacker->file, mode) == 0;
+        return set_up_new_file(unpacker, mode);
+    if (errno != EEXIST)
+        return false;
+
+    /* No O_TRUNC: the file's other parts may be up to date, or being written by other threads. */
+    unpacker->file = openat(unpacker->folder, name, flags);
+    if (unpacker->file < 0)
+        return false;
+    if (ftruncate(unpacker->file, (off_t)file->size) != 0)
+        return false;
+    return fchmod(unpacker->file, mode) == 0;
 }
 
 static bool make_link(Unpacker *unpacker, const TreeFile *file, const char *name) {
-    return (unlinkat(unpacker->folder, name, 0) == 0 || errno == ENOENT) &&
-           symlinkat(file->target, unpacker->folder, name) == 0 &&
-           give_away(unpacker, unpacker->folder, name);
+    if (unlinkat(unpacker->folder, name, 0) != 0 && errno != ENOENT)
+        return false;
+    if (symlinkat(file->target, unpacker->folder, name) != 0)
+        return false;
+    return set_owner(unpacker, unpacker->folder, name);
+}
+
+static bool create_entry(Unpacker *unpacker, const TreeFile *file) {
+    if (!enter_parent(unpacker, file->path))
+        return false;
+    if (file->kind == FILE_LINK)
+        return make_link(unpacker, file, path_name(file->path));
+    return open_file(unpacker, file, path_name(file->path));
 }
 
 bool unpack_begin(Unpacker *unpacker, const TreeFile *file, uint64_t offset, Error *error) {
-    const char *name = path_name(file->path);
     unpacker->file_path = file->path;
-    return (enter_parent(unpacker, file->path) &&
-            (file->kind == FILE_LINK ? make_link : open_file)(unpacker, file, name) &&
-            (offset == 0 || lseek(unpacker->file, (off_t)offset, SEEK_SET) >= 0)) ||
-           cannot_write(unpacker, file->path, error);
+    if (!create_entry(unpacker, file))
+        return cannot_write(unpacker, file->path, error);
+    if (offset > 0 && lseek(unpacker->file, (off_t)offset, SEEK_SET) < 0)
+        return cannot_write(unpacker, file->path, error);
+    return true;
 }
 
 static bool write_content(void *context, const void *bytes, size_t size, Error *error) {
     const Unpacker *unpacker = context;
-    return fd_write(unpacker->file, bytes, size) ||
-           cannot_write(unpacker, unpacker->file_path, error);
+    if (!fd_write(unpacker->file, bytes, size))
+        return cannot_write(unpacker, unpacker->file_path, error);
+    return true;
 }
 
 Sink unpack_sink(Unpacker *unpacker) {
@@ -127,25 +175,35 @@ bool unpack_end(Unpacker *unpacker, Error *error) {
 bool unpack_end_at(Unpacker *unpacker, time_t time, Error *error) {
     const struct timespec times[] = {{.tv_sec = time}, {.tv_sec = time}};
     SCOPED_FD int file = fd_take(&unpacker->file);
-    return file < 0 || futimens(file, times) == 0 ||
-           cannot_write(unpacker, unpacker->file_path, error);
+    const bool is_link = file < 0;
+    if (!is_link && futimens(file, times) != 0)
+        return cannot_write(unpacker, unpacker->file_path, error);
+    return true;
 }
 
 bool unpack_hard_link(Unpacker *unpacker, const char *source, const char *path, Error *error) {
-    return (enter_parent(unpacker, path) &&
-            linkat(AT_FDCWD, source, unpacker->folder, path_name(path), 0) == 0) ||
-           cannot_write(unpacker, path, error);
+    if (!enter_parent(unpacker, path))
+        return cannot_write(unpacker, path, error);
+    if (linkat(AT_FDCWD, source, unpacker->folder, path_name(path), 0) != 0)
+        return cannot_write(unpacker, path, error);
+    return true;
 }
 
 bool unpack_remove(Unpacker *unpacker, const char *path, Error *error) {
     SCOPED_POOL(local);
+    /* The folder that is kept open may be about to go. */
     fd_close(&unpacker->folder);
-    for (const char *doomed = path; !same(doomed, "."); doomed = path_parent(local, doomed)) {
+    for (const char *current = path; !same(current, "."); current = path_parent(local, current)) {
         SCOPED_FD int parent =
-            fd_open_beneath(unpacker->root, path_parent(local, doomed), OPEN_FOLDER);
-        if (parent < 0 ||
-            unlinkat(parent, path_name(doomed), doomed == path ? 0 : AT_REMOVEDIR) != 0)
-            return errno == ENOTEMPTY || cannot_write(unpacker, doomed, error);
+            fd_open_beneath(unpacker->root, path_parent(local, current), OPEN_FOLDER);
+        if (parent < 0)
+            return cannot_write(unpacker, current, error);
+        const int flags = current == path ? 0 : AT_REMOVEDIR;
+        if (unlinkat(parent, path_name(current), flags) == 0)
+            continue;
+        if (errno == ENOTEMPTY)
+            return true;
+        return cannot_write(unpacker, current, error);
     }
     return true;
 }
@@ -155,7 +213,9 @@ bool unpack_file(Unpacker *unpacker, const char *path, FileKind kind, const Buf 
     const TreeFile file = {
         .path = path, .target = content->data, .size = content->size, .kind = kind};
     const Sink sink = unpack_sink(unpacker);
-    return unpack_begin(unpacker, &file, 0, error) &&
-           sink.write(sink.context, content->data, content->size, error) &&
-           unpack_end(unpacker, error);
+    if (!unpack_begin(unpacker, &file, 0, error))
+        return false;
+    if (!sink.write(sink.context, content->data, content->size, error))
+        return false;
+    return unpack_end(unpacker, error);
 }

@@ -10,7 +10,9 @@ enum { MOST_ANCESTORS = 500 };
 static bool read_commit(Git *git, const char *id, Buf *bytes) {
     GitObject commit;
     Error unknown;
-    if (!git_ask(git, id, &unknown) || !git_receive(bytes->pool, git, id, &commit, &unknown))
+    if (!git_ask(git, id, &unknown))
+        return false;
+    if (!git_receive(bytes->pool, git, id, &commit, &unknown))
         return false;
     if (!same(commit.id, id) || !same(commit.type, "commit") || commit.size > MIB)
         return false;
@@ -22,7 +24,7 @@ static bool add_parents(Pool *pool, Git *git, const char *id, Map *seen, Strings
     Buf bytes = buf_new(local);
     if (!read_commit(git, id, &bytes))
         return false;
-    /* They follow the line of the tree. */
+    /* A commit's first line names its tree, and the lines of its parents come next. */
     for (const char *at = strchr(bytes.data, '\n'); at && starts_with(at, PARENT);
          at = strchr(at + 1, '\n')) {
         const char *start = at + strlen(PARENT);
@@ -41,9 +43,13 @@ bool ancestry_is_near(Git *git, const char *ancestor, const char *commit) {
     Map seen = {0};
     VEC_PUSH(local, &commits, commit);
     (void)map_add(local, &seen, commit);
-    for (size_t i = 0; !map_get(&seen, ancestor); i++)
-        if (i == commits.count || i == MOST_ANCESTORS ||
-            !add_parents(local, git, commits.items[i], &seen, &commits))
+
+    /* A breadth-first search, in which `commits` is the queue. */
+    for (size_t i = 0; !map_get(&seen, ancestor); i++) {
+        if (i == commits.count || i == MOST_ANCESTORS)
             return false;
+        if (!add_parents(local, git, commits.items[i], &seen, &commits))
+            return false;
+    }
     return true;
 }

@@ -1,8 +1,8 @@
-/* Telling a fast-forward by commits that are known to be right. */
+/* Recognises a fast-forward, using only commits whose hashes have been checked. */
 #pragma once
 
 #include "examiner/source/git.h"
 
-/* Whether `ancestor` is the commit, or among its nearest few hundred ancestors. False also if that
- * cannot be told, and the git may then be of no more use. */
+/* Whether `ancestor` is `commit` itself, or one of its nearest few hundred ancestors. Also false if
+ * a commit cannot be read; `git` may then be unusable. */
 bool ancestry_is_near(Git *git, const char *ancestor, const char *commit);

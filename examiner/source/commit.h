@@ -1,8 +1,10 @@
-/* A workspace that is a commit. Its trees are parsed here, from objects that are known to be right,
- * so the commit's ID vouches for every byte, those of submodules and LFS files too. */
+/* Lists the files of a workspace that is a commit. Its trees are parsed here, from objects whose
+ * hashes have been checked, so the commit's ID vouches for every byte, including those of
+ * submodules and Git LFS files. */
 #pragma once
 
-#include "examiner/source/source.h"
+#include "examiner/source/source_spec.h"
+#include "policy/project.h"
 
 MUST_CHECK bool commit_list(Pool *pool, const Project *project, Source source, const Tree **tree,
                             Error *error);

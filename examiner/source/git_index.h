@@ -1,10 +1,10 @@
-/* Which files of a folder git tracks, and would ship. The index is read here, since a gate takes
- * snapshots on machines that have neither git nor cells. */
+/* Finds which files of a folder git tracks, and so would ship. We parse the index ourselves, since
+ * a gate takes snapshots on machines that have neither git nor cells. */
 #pragma once
 
 #include "base/file.h"
 
-/* Gives the tracked files and submodules at or below each of `places`. All are relative to the
- * folder `top`. A place that lies in no repository has none. */
+/* Lists the tracked files and submodules at or below each of `places`. Both `places` and `files`
+ * are relative to the folder `top`. A place that lies in no repository has no tracked files. */
 MUST_CHECK bool tracked_find(Pool *pool, const char *top, const Strings *places, Strings *files,
                              Error *error);

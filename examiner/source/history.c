@@ -10,10 +10,12 @@ bool history_list(Pool *pool, const Project *project, const char *workspace, con
     Error none;
     struct stat status;
     *commits = (Strings){0};
-    if (stat(workspace, &status) == 0 && S_ISREG(status.st_mode))
+    const bool is_archive = stat(workspace, &status) == 0 && S_ISREG(status.st_mode);
+    if (is_archive)
         return true;
     if (!repository_find_around(local, project, workspace, &repository, &none))
         return true;
+
     const Source source = {.workspace = workspace, .rev = rev, .is_bare = is_bare};
     const char *command =
         pool_printf(local,

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "examiner/source/git.h"
 #include "examiner/source/repository.h"
+#include "examiner/source/source.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -20,6 +21,7 @@ static Buf with_line_ends(Pool *pool, const Buf *text, const char *line_end) {
     return changed;
 }
 
+/* Each secret as it is, with LF line endings, and with CRLF. */
 static Secrets all_spellings(Pool *pool, const Secrets *secrets) {
     Secrets all = {0};
     EACH (secret, *secrets) {
@@ -32,10 +34,11 @@ static Secrets all_spellings(Pool *pool, const Secrets *secrets) {
 
 typedef struct {
     const char *workspace;
-    size_t largest; /* of the secrets */
+    size_t largest; /* the size of the largest secret */
 } Search;
 
-/* Ignored folders are searched too, and may hold more than a snapshot can, or be another user's. */
+/* Ignored folders are searched too. They may hold more bytes than a snapshot can, or belong to
+ * another user, so we skip files that are too large to be a secret and whatever we may not read. */
 static bool need_not_search(const void *context, const char *path, bool is_folder) {
     SCOPED_POOL(local);
     const Search *search = context;
@@ -45,7 +48,9 @@ static bool need_not_search(const void *context, const char *path, bool is_folde
         return true;
     if (access(whole, is_folder ? R_OK | X_OK : R_OK) != 0 && errno == EACCES)
         return true;
-    return !is_folder && lstat(whole, &status) == 0 && (size_t)status.st_size > search->largest;
+    if (is_folder || lstat(whole, &status) != 0)
+        return false;
+    return (size_t)status.st_size > search->largest;
 }
 
 static bool refuse_file(const Tree *tree, const TreeFile *file, const Secrets *secrets,
@@ -73,6 +78,7 @@ static bool refuse_files(const Project *project, const char *workspace, bool is_
     EACH (secret, *secrets)
         if (secret->text.size > search.largest)
             search.largest = secret->text.size;
+
     if (is_archive) {
         if (!source_list(local, project, (Source){.workspace = workspace}, &tree, error))
             return false;
@@ -110,6 +116,7 @@ static bool refuse_objects(const Project *project, const char *workspace, const 
     EACH (secret, *secrets)
         for (size_t i = 0; i < LENGTH(hashes); i++)
             buf_printf(&ids, "%s\n", blob_id(local, hashes[i], &secret->text));
+
     const size_t count = secrets->count * LENGTH(hashes);
     const char *command =
         pool_printf(local, "head -n %zu >ids; git cat-file --batch-check <ids; echo", count);
@@ -120,6 +127,7 @@ static bool refuse_objects(const Project *project, const char *workspace, const 
     if (!git_run_lines_with(local, project, (Source){.workspace = workspace}, &modules, command,
                             &ids, &answers, error))
         return false;
+
     if (answers.count != count)
         return FAIL(error, "%s: git does not tell which objects it has", workspace);
     for (size_t i = 0; i < count; i++)
@@ -138,7 +146,9 @@ bool leak_scan_refuse(const Project *project, const char *workspace, const Secre
     struct stat status;
     if (secrets->count == 0)
         return true;
-    /* Below a bare repository, a workspace is no folder on the disk. */
+
+    /* A workspace inside a bare repository names a folder of its commits, and does not exist on
+     * disk. */
     const bool exists = stat(workspace, &status) == 0;
     const bool is_archive = exists && S_ISREG(status.st_mode);
     if (exists && !refuse_files(project, workspace, is_archive, &spellings, error))

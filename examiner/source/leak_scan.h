@@ -10,7 +10,7 @@ typedef struct {
 
 typedef VEC(Secret) Secrets;
 
-/* Fails if one is among the workspace's files, ignored ones too, or among the objects of its
- * repository, whether or not a branch leads to them. Line ends do not count. */
+/* Fails if a secret is among the workspace's files, even the ignored ones, or among the objects of
+ * its repository, even the unreachable ones. A copy with other line endings counts too. */
 MUST_CHECK bool leak_scan_refuse(const Project *project, const char *workspace,
                                  const Secrets *secrets, Error *error);

@@ -10,15 +10,17 @@
 #define OPENING "version https://git-lfs.github.com/spec/v1\noid "
 enum { BLOCK_SIZE = 128 * 1024 };
 
-/* Only the form that git-lfs writes. */
-static bool parse(const Buf *bytes, LfsPointer *pointer) {
+/* Accepts only the exact form that git-lfs writes. */
+static bool parse_pointer(const Buf *bytes, LfsPointer *pointer) {
     SCOPED_POOL(local);
     const size_t digest_end = strlen(OPENING) + DIGEST_LENGTH;
     if (!starts_with(bytes->data, OPENING) || bytes->size < digest_end)
         return false;
     const char *digest = pool_copy(local, bytes->data + strlen(OPENING), DIGEST_LENGTH);
     const char *rest = bytes->data + digest_end;
-    if (!digest_parse(digest, &pointer->digest) || !starts_with(rest, "\nsize "))
+    if (!digest_parse(digest, &pointer->digest))
+        return false;
+    if (!starts_with(rest, "\nsize "))
         return false;
     if (!text_number(rest + strlen("\nsize "), TREE_LARGEST_FILE, &pointer->size, &rest))
         return false;
@@ -30,11 +32,12 @@ void lfs_note_file(Pool *pool, LfsNotes *notes, const char *path, size_t place, 
     LfsPointer pointer = {.path = path, .place = place};
     if (!memmem(start->data, start->size, MARK, strlen(MARK)))
         return;
-    pointer.is_well_formed = parse(start, &pointer);
+    pointer.is_well_formed = parse_pointer(start, &pointer);
     VEC_PUSH(pool, &notes->pointers, pointer);
 }
 
-static void add_file(Buf *stream, const char *path, const char *bytes, size_t size) {
+/* Appends a file to a stream for git-fast-import(1). Each byte of its path is escaped in octal. */
+static void add_to_import(Buf *stream, const char *path, const char *bytes, size_t size) {
     buf_puts(stream, "M 100644 inline \"");
     for (const char *at = path; *at; at++)
         buf_printf(stream, "\\%03o", (unsigned char)*at);
@@ -46,11 +49,11 @@ static void add_file(Buf *stream, const char *path, const char *bytes, size_t si
 void lfs_note_attributes(Pool *pool, LfsNotes *notes, const char *path, const Buf *bytes) {
     if (!notes->attributes.data)
         notes->attributes = buf_new(pool);
-    add_file(&notes->attributes, path, bytes->data, bytes->size);
+    add_to_import(&notes->attributes, path, bytes->data, bytes->size);
 }
 
-/* Git's own reading of the attributes is the one that ships, so git is asked. It gets them in a new
- * repository, as bytes that are known to be right. */
+/* What ships depends on how git reads the attributes, so we ask git. We import the bytes that we
+ * have verified into a new repository, and ask there. */
 static const char LIST_FILTERS[] =
     "cd \"$TMPDIR\"; unset GIT_DIR GIT_ALTERNATE_OBJECT_DIRECTORIES\n"
     "git init -q --template= asked; cd asked; git fast-import --quiet --done\n"
@@ -63,7 +66,7 @@ static int compare_pointers(const void *left, const void *right) {
     return strcmp(((const LfsPointer *)left)->path, ((const LfsPointer *)right)->path);
 }
 
-/* Gives "=" and the filter of each pointer, and sorts those as git does. */
+/* Sorts the pointers in git's order, and gives a line for each: "=" followed by its filter. */
 static bool ask_filters(Pool *pool, const Project *project, Source source, LfsNotes *notes,
                         Strings *filters, Error *error) {
     Buf stream = buf_new(pool);
@@ -71,14 +74,16 @@ static bool ask_filters(Pool *pool, const Project *project, Source source, LfsNo
     buf_puts(&stream, "commit refs/heads/asked\ncommitter w <w> 0 +0000\ndata 0\n");
     buf_add(&stream, notes->attributes.data, notes->attributes.size);
     EACH (pointer, notes->pointers)
-        add_file(&stream, pointer->path, "", 0);
+        add_to_import(&stream, pointer->path, "", 0);
     buf_puts(&stream, "done\n");
     if (!git_run_lines(pool, project, source, LIST_FILTERS, &stream, filters, error))
         return false;
-    return filters->count == notes->pointers.count ||
-           FAIL(error, "%s: git cannot tell which files belong to Git LFS", source.workspace);
+    if (filters->count != notes->pointers.count)
+        return FAIL(error, "%s: git cannot tell which files belong to Git LFS", source.workspace);
+    return true;
 }
 
+/* Follows no link, and does not wait on a FIFO: the builder controls these folders. */
 static int open_content(const Strings *folders, const LfsPointer *pointer) {
     SCOPED_POOL(local);
     SCOPED_FD int root = open("/", O_PATH | O_CLOEXEC);
@@ -94,7 +99,7 @@ static int open_content(const Strings *folders, const LfsPointer *pointer) {
     return -1;
 }
 
-/* The sink has had the bytes by the time that they are known to be right. */
+/* The hash is checked only after the sink has had the bytes. */
 static bool copy_content(const Strings *folders, const LfsPointer *pointer, Sink sink,
                          Error *error) {
     SCOPED_POOL(local);
@@ -106,6 +111,7 @@ static bool copy_content(const Strings *folders, const LfsPointer *pointer, Sink
         return FAIL_ADVISING(
             error, "Run `git lfs fetch REMOTE COMMIT` in the repository that has the file.");
     }
+
     uint64_t left = pointer->size;
     while (left > 0) {
         const ssize_t size = read(file, block, left < BLOCK_SIZE ? left : BLOCK_SIZE);
@@ -118,6 +124,7 @@ static bool copy_content(const Strings *folders, const LfsPointer *pointer, Sink
             return false;
         left -= (uint64_t)size;
     }
+
     const Digest found = hasher_finish(hasher);
     if (left == 0 && digest_equal(&found, &pointer->digest))
         return true;
@@ -125,13 +132,15 @@ static bool copy_content(const Strings *folders, const LfsPointer *pointer, Sink
     return FAIL_ADVISING(error, "Run `git lfs fsck`, and fetch it again.");
 }
 
-static bool fill(const Strings *folders, const LfsPointer *pointer, Spool *spool, Error *error) {
+static bool replace_pointer(const Strings *folders, const LfsPointer *pointer, Spool *spool,
+                            Error *error) {
     if (!pointer->is_well_formed) {
         error_set(error, "its Git LFS pointer is malformed, or uses an extension");
         return FAIL_ADVISING(error, "Run `git add --renormalize .` and commit.");
     }
-    return spool_replace(spool, pointer->place, pointer->size, error) &&
-           copy_content(folders, pointer, spool_sink(spool), error);
+    if (!spool_replace(spool, pointer->place, pointer->size, error))
+        return false;
+    return copy_content(folders, pointer, spool_sink(spool), error);
 }
 
 bool lfs_fill(const Project *project, Source source, const Strings *folders, LfsNotes *notes,
@@ -145,7 +154,9 @@ bool lfs_fill(const Project *project, Source source, const Strings *folders, Lfs
     for (size_t i = 0; i < filters.count; i++) {
         const LfsPointer *pointer = &notes->pointers.items[i];
         const Tree *tree = spool->tree;
-        if (same(filters.items[i], "=lfs") && !fill(folders, pointer, spool, error))
+        if (!same(filters.items[i], "=lfs"))
+            continue;
+        if (!replace_pointer(folders, pointer, spool, error))
             return FAIL_WITHIN(error, "%s: %s", tree->path, tree->files.items[pointer->place].path);
     }
     return true;

@@ -1,11 +1,13 @@
-/* Git LFS: a commit holds a pointer, and a checkout the content that it names by SHA-256.
+/* Resolves Git LFS files. A commit holds only a pointer, which names the content by its SHA-256; a
+ * checkout, and so a snapshot, holds the content.
  *
- * For each repository, lfs_note_attributes and lfs_note_file as its files are read; then lfs_fill.
- */
+ * For each repository, call lfs_note_attributes and lfs_note_file as its files are read, and then
+ * lfs_fill. */
 #pragma once
 
-#include "examiner/source/source.h"
+#include "examiner/source/source_spec.h"
 #include "examiner/source/spool.h"
+#include "policy/project.h"
 
 #define ATTRIBUTES_FILE ".gitattributes"
 enum { LFS_LARGEST_POINTER = 1024 };
@@ -22,14 +24,15 @@ typedef struct {
 /* Zeroed at first. Paths start at the top of their own repository. */
 typedef struct {
     VEC(LfsPointer) pointers;
-    Buf attributes; /* those files, as git-fast-import(1) takes them */
+    Buf attributes; /* the .gitattributes files, in the format of git-fast-import(1) */
 } LfsNotes;
 
 void lfs_note_attributes(Pool *pool, LfsNotes *notes, const char *path, const Buf *bytes);
 /* `start` is the file's first LFS_LARGEST_POINTER bytes. */
 void lfs_note_file(Pool *pool, LfsNotes *notes, const char *path, size_t place, const Buf *start);
 
-/* Puts the content in the place of each pointer that the attributes give to git-lfs, from the store
- * of one of these git folders. Any other pointer ships as the text that it is, and so it stays. */
+/* Replaces each pointer that has the attribute filter=lfs with its content, taken from the LFS
+ * store of one of the git folders `folders`. Any other pointer would ship as plain text, so it is
+ * left as it is. */
 MUST_CHECK bool lfs_fill(const Project *project, Source source, const Strings *folders,
                          LfsNotes *notes, Spool *spool, Error *error);

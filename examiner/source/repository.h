@@ -1,5 +1,5 @@
-/* Where a workspace's git data lies. The builder writes the files that say so, and must not be able
- * to point them at someone else's repository. */
+/* Finds a workspace's git data. The builder writes the files that say where that is, and must not
+ * be able to point them at someone else's repository. */
 #pragma once
 
 #include "policy/project.h"
@@ -10,11 +10,11 @@ typedef struct {
     const char *top;    /* of the work tree; or the bare repository */
 } Repository;
 
-/* The repository whose top the workspace is. */
+/* Finds the repository whose top folder is `workspace`. */
 MUST_CHECK bool repository_find(Pool *pool, const Project *project, const char *workspace,
                                 Repository *repository, Error *error);
-/* The same, or else the nearest one above it. Below a bare repository the workspace is no folder on
- * the disk, but names one in its commits. */
+/* Like repository_find, but falls back on the nearest repository above `workspace`. Inside a bare
+ * repository, `workspace` names a folder of its commits and does not exist on disk. */
 MUST_CHECK bool repository_find_around(Pool *pool, const Project *project, const char *workspace,
                                        Repository *repository, Error *error);
 /* The nearest folder from the real path upward that looks like a repository's top, or NULL. */

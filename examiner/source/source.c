@@ -4,14 +4,22 @@
 #include "examiner/source/archive.h"
 #include "examiner/source/commit.h"
 
-bool source_list(Pool *pool, const Project *project, Source source, const Tree **tree,
-                 Error *error) {
+static bool list_files(Pool *pool, const Project *project, Source source, const Tree **tree,
+                       Error *error) {
+    if (source.rev || source.into)
+        return commit_list(pool, project, source, tree, error);
+
     struct stat status;
     const bool is_file = stat(source.workspace, &status) == 0 && S_ISREG(status.st_mode);
-    const bool listed =
-        source.rev || source.into ? commit_list(pool, project, source, tree, error)
-        : is_file ? archive_list(pool, source.workspace, project->cache.real, TREE_MOST_BYTES, tree,
-                                 error)
-                  : snapshot_list(pool, source.workspace, &project->baseline.policy, tree, error);
-    return listed || FAIL_OPENLY(error);
+    if (is_file)
+        return archive_list(pool, source.workspace, project->cache.real, TREE_MOST_BYTES, tree,
+                            error);
+    return snapshot_list(pool, source.workspace, &project->baseline.policy, tree, error);
+}
+
+bool source_list(Pool *pool, const Project *project, Source source, const Tree **tree,
+                 Error *error) {
+    if (!list_files(pool, project, source, tree, error))
+        return FAIL_OPENLY(error);
+    return true;
 }

@@ -1,8 +1,9 @@
-/* A tree whose files come as a stream, in any order: from an archive or from git. Their bytes wait
- * in one temporary file. Nothing is left out of it, since all of it would ship, so whatever a
- * snapshot cannot hold is refused.
+/* Builds a tree from files that arrive as a stream, in any order, from an archive or from git.
+ * Their bytes are kept in one temporary file, the spool. All of them would ship, so none is left
+ * out: whatever a snapshot cannot hold is refused.
  *
- * spool_start; spool_add, then the bytes through spool_sink, for each file; spool_finish. */
+ * Call spool_start; for each file, call spool_add and write its bytes to spool_sink; then call
+ * spool_finish. */
 #pragma once
 
 #include "base/file_tree.h"
@@ -20,9 +21,11 @@ MUST_CHECK bool spool_start(Pool *pool, const char *cache, const char *name, Spo
                             Error *error);
 /* Checks a folder's path, and counts it against the limits. */
 MUST_CHECK bool spool_add_folder(Spool *spool, const char *path, Error *error);
-/* Its bytes are the next `file.size`, unless it shares those of the earlier file `same_as`. */
+/* Adds a file whose bytes are the next `file.size` written to the sink. If `same_as` is not NULL,
+ * the file shares the bytes of that earlier file instead. */
 MUST_CHECK bool spool_add(Spool *spool, TreeFile file, const TreeFile *same_as, Error *error);
-/* Gives the file that was added as number `place`, from 0, the next `size` bytes instead. */
+/* Replaces the content of file number `place`, counted from 0, with the next `size` bytes. */
 MUST_CHECK bool spool_replace(Spool *spool, size_t place, uint64_t size, Error *error);
 Sink spool_sink(Spool *spool);
+/* Sorts the files, and refuses paths that clash. */
 MUST_CHECK bool spool_finish(const Spool *spool, const Tree **tree, Error *error);

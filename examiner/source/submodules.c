@@ -39,15 +39,21 @@ Submodules submodules_find(Pool *pool, const Repository *repository, const Strin
         VEC_PUSH(pool, &places, dot_git);
         VEC_PUSH(pool, &modules.embedded, dot_git);
     }
+    /* A linked work tree keeps its submodules in its own git folder. */
     if (!same(repository->own, repository->common))
         add_children(pool, path_join(pool, repository->own, "modules"), &places);
-    /* A submodule's name can have slashes, and it can have submodules of its own. */
+
+    /* A submodule's name can contain slashes, so we descend through plain folders until we reach a
+     * repository. That can have submodules of its own. */
     for (size_t i = 0; i < places.count; i++) {
         const char *place = places.items[i];
         const bool is_repository = i == 0 || is_git_folder(place);
-        if (is_repository)
+        if (is_repository) {
             VEC_PUSH(pool, &modules.folders, place);
-        add_children(pool, is_repository ? path_join(pool, place, "modules") : place, &places);
+            add_children(pool, path_join(pool, place, "modules"), &places);
+        } else {
+            add_children(pool, place, &places);
+        }
     }
     return modules;
 }

@@ -1,14 +1,15 @@
-/* Where the repositories of submodules lie. Whatever is read from them is checked against its ID,
- * so it does not matter which one holds what, and the builder's .gitmodules is not read. */
+/* Finds the repositories of submodules. Every object that is read from them is checked against its
+ * ID, so it does not matter which repository holds it, and we never read the builder's .gitmodules.
+ */
 #pragma once
 
 #include "examiner/source/repository.h"
 
 typedef struct {
     Strings folders;  /* the repository's own git folder, and then those of all its submodules */
-    Strings embedded; /* those of them that lie in the work tree, and in no other */
+    Strings embedded; /* those folders that lie in the work tree, outside any other git folder */
 } Submodules;
 
-/* Finds what git keeps under `modules`, and any .git folder at `paths`, which are relative to the
- * repository's top. No link is followed. */
+/* Finds the repositories that git keeps under `modules`, and any .git folder at `paths`, which are
+ * relative to the repository's top. No link is followed. */
 Submodules submodules_find(Pool *pool, const Repository *repository, const Strings *paths);

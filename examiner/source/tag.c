@@ -13,11 +13,13 @@ static bool has_entries(const char *path) {
     SCOPED_POOL(local);
     SCOPED_FD int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     Strings names = {0};
-    /* Listing fails as soon as there are more than none. */
-    return folder >= 0 && !folder_list(local, folder, 0, &names);
+    if (folder < 0)
+        return false;
+    /* With a limit of no names, the listing fails unless the folder is empty. */
+    return !folder_list(local, folder, 0, &names);
 }
 
-/* Asking git takes a cell, which a repository without tags is spared. */
+/* A quick look that spares a repository without tags the cost of starting a cell for git. */
 static bool may_have_tags(const Project *project, const char *workspace) {
     SCOPED_POOL(local);
     Repository repository;
@@ -34,8 +36,8 @@ static bool may_have_tags(const Project *project, const char *workspace) {
     return strstr(packed.data, " refs/tags/") != NULL;
 }
 
-/* It goes into signed evidence, and from a pack into a cell. */
-static bool is_plain(const char *tag) {
+/* The tag goes into signed evidence, and from a pack into a cell, so only plain names are taken. */
+static bool is_plain_tag(const char *tag) {
     static const char PLAIN[] =
         "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._+/@-";
     const size_t length = strlen(tag);
@@ -53,5 +55,7 @@ const char *tag_find(Pool *pool, const Project *project, const Tree *tree, bool 
         if (!git_run(local, project, source, command, &tag, &none))
             return NULL;
     }
-    return tag && is_plain(tag) ? pool_printf(pool, "%s", tag) : NULL;
+    if (!tag || !is_plain_tag(tag))
+        return NULL;
+    return pool_printf(pool, "%s", tag);
 }

@@ -4,7 +4,7 @@
 #include "base/file_tree.h"
 #include "policy/project.h"
 
-/* The name of the nearest tag at or below the tree's commit, or a folder's HEAD. NULL if there is
- * none, or git cannot tell. The builder can name tags, so it is no more to be trusted than a file.
- */
+/* The nearest tag at or before the tree's commit, or before HEAD if the tree is a folder. NULL if
+ * there is none, or if git cannot tell. The builder can make tags, so trust the name no more than
+ * any of the builder's files. */
 const char *tag_find(Pool *pool, const Project *project, const Tree *tree, bool is_bare);

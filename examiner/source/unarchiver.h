@@ -1,6 +1,6 @@
-/* Turns an archive into records, with libarchive. The archive is anyone's, so this runs in a
- * process of its own: see unarchiver_process.h. It judges no path and no size, since archive.c,
- * which reads the records, trusts nothing in them. */
+/* Turns an archive into a stream of records, with libarchive. The archive is untrusted, so this
+ * runs in a confined process: see unarchiver_process.h. Paths and sizes are not checked here but in
+ * archive.c, which reads the records and trusts nothing in them. */
 #pragma once
 
 #include "base/file.h"
@@ -19,7 +19,7 @@ typedef enum {
     RECORD_FAILURE, /* why, and any advice */
 } RecordKind;
 
-/* Its two parts follow it, and hold what the comments above say. */
+/* Each record is this header followed by two parts, which hold what RecordKind's comments list. */
 typedef struct {
     uint64_t kind;
     uint64_t file_size;
@@ -28,9 +28,10 @@ typedef struct {
     uint64_t second_size;
 } RecordHeader;
 
-/* The last record is RECORD_END or RECORD_FAILURE, unless `records` fails. Only then is it false.
- */
+/* Writes records, of which the last is RECORD_END or RECORD_FAILURE. A bad archive gives the
+ * latter: this function itself fails only if `records` does. */
 MUST_CHECK bool unarchiver_convert(int archive, Sink records, Error *error);
 MUST_CHECK bool unarchiver_send_failure(Sink records, const Error *failure, Error *error);
-/* Loads the locale that this archive needs, while files can still be opened. The pool undoes it. */
+/* Loads the locale that the archive needs. Call it before the process is confined, while files can
+ * still be opened. The pool restores the locale. */
 void unarchiver_choose_locale(Pool *pool, int archive);
