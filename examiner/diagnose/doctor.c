@@ -13,69 +13,109 @@ typedef struct {
     Pool *pool;
     Diagnoses list;
     bool is_broken;
-} Connection;
+} Report;
 
-static void note(Connection *visit, const char *name, Health health, const char *detail,
-                 const char *fix) {
-    visit->is_broken |= health == HEALTH_BROKEN;
-    VEC_PUSH(visit->pool, &visit->list,
-             (Diagnosis){name, health, text_clean(visit->pool, detail),
-                         health == HEALTH_GOOD ? NULL : fix});
+static void add_diagnosis(Report *report, const char *name, Health health, const char *detail,
+                          const char *fix) {
+    report->is_broken |= health == HEALTH_BROKEN;
+    VEC_PUSH(report->pool, &report->list,
+             (Diagnosis){.name = name,
+                         .health = health,
+                         .detail = text_clean(report->pool, detail),
+                         .fix = health == HEALTH_GOOD ? NULL : fix});
 }
 
-static void try_kernel(Connection *visit) {
+static bool parse_release(const char *release, uint64_t *major, uint64_t *minor) {
+    const char *rest = NULL;
+    if (!text_number(release, UINT16_MAX, major, &rest))
+        return false;
+    if (*rest != '.')
+        return false;
+    return text_number(rest + 1, UINT16_MAX, minor, &rest);
+}
+static void try_kernel(Report *report) {
     struct utsname system = {.release = "unknown"};
     uint64_t major = 0;
     uint64_t minor = 0;
-    const char *rest = NULL;
-    const bool is_known = uname(&system) == 0 &&
-                          text_number(system.release, UINT16_MAX, &major, &rest) && *rest == '.' &&
-                          text_number(rest + 1, UINT16_MAX, &minor, &rest);
-    const bool is_new =
+    const bool is_known = uname(&system) == 0 && parse_release(system.release, &major, &minor);
+    const bool is_new_enough =
         is_known && (major > OLDEST_MAJOR || (major == OLDEST_MAJOR && minor >= OLDEST_MINOR));
-    note(visit, "kernel", is_new ? HEALTH_GOOD : HEALTH_BROKEN,
-         pool_printf(visit->pool, "Linux %s", system.release), "Use Linux 5.14 or newer.");
+    add_diagnosis(report, "kernel", is_new_enough ? HEALTH_GOOD : HEALTH_BROKEN,
+                  pool_printf(report->pool, "Linux %s", system.release),
+                  "Use Linux 5.14 or newer.");
 }
 
-static void try_features(Connection *visit) {
+static void try_features(Report *report) {
     for (Trial trial = 0; trial < TRIAL_COUNT; trial++) {
         Error error;
         if (trial_run(trial, &error)) {
-            note(visit, TRIAL_NAMES[trial], HEALTH_GOOD, "works", NULL);
+            add_diagnosis(report, TRIAL_NAMES[trial], HEALTH_GOOD, "works", NULL);
             continue;
         }
-        note(visit, TRIAL_NAMES[trial], HEALTH_BROKEN, error.text, remedy_for(visit->pool, trial));
+        add_diagnosis(report, TRIAL_NAMES[trial], HEALTH_BROKEN, error.text,
+                      remedy_for(report->pool, trial));
         if (trial == TRIAL_USER_NAMESPACES) /* the others are tried inside one */
             return;
     }
 }
 
-static void try_job(Connection *visit, const Sandbox *sandbox, const char *name, JobSettings terms,
-                    const char *script, const char *fix) {
+static bool run_job(Pool *pool, const Sandbox *sandbox, const Job *job, JobEnd *end, Error *error) {
     __attribute__((cleanup(sandbox_release))) JobHandle job_handle = {-1, -1};
+    if (!sandbox_submit(sandbox, job, &job_handle, error))
+        return false;
+    if (!sandbox_await(&job_handle, error))
+        return false;
+    return job_io_collect(pool, &job_handle, &job->command, &job->secrets, end, error);
+}
+static void try_job(Report *report, const Sandbox *sandbox, const char *name, JobSettings terms,
+                    const char *script, const char *fix) {
     const char *words[] = {"bash", "-c", script};
     Job job = {.terms = terms, .id = "doctor", .command = {.items = words, .count = LENGTH(words)}};
     JobEnd end;
     Error error;
-    job.terms.limits = (Limits){TRIAL_SECONDS, GIB, 64, 16 * MIB, MIB};
-    if (!sandbox_submit(sandbox, &job, &job_handle, &error) ||
-        !sandbox_await(&job_handle, &error) ||
-        !job_io_collect(visit->pool, &job_handle, &job.command, &job.secrets, &end, &error)) {
-        note(visit, name, HEALTH_BROKEN, error.text, fix);
+    job.terms.limits = (Limits){
+        .timeout = TRIAL_SECONDS, .memory = GIB, .processes = 64, .disk = 16 * MIB, .output = MIB};
+    if (!run_job(report->pool, sandbox, &job, &end, &error)) {
+        add_diagnosis(report, name, HEALTH_BROKEN, error.text, fix);
         return;
     }
+
     const bool passed = end.outcome.result == RESULT_PASS;
+    /* Making the stand-ins only prepares the split job, so it is reported only if it fails. */
+    if (passed && terms.kind == JOB_STANDINS)
+        return;
+    Health health = HEALTH_GOOD;
+    if (!passed)
+        health = terms.kind == JOB_TOOL ? HEALTH_REDUCED : HEALTH_BROKEN;
     end.output.data[strcspn(end.output.data, "\n")] = '\0';
-    if (!passed || terms.kind != JOB_STANDINS)
-        note(visit, name,
-             passed                   ? HEALTH_GOOD
-             : terms.kind == JOB_TOOL ? HEALTH_REDUCED
-                                      : HEALTH_BROKEN,
-             end.output.data, fix);
+    add_diagnosis(report, name, health, end.output.data, fix);
 }
 
-/* The real thing, on an empty workspace. */
-static bool try_cells(Connection *visit, const Project *project, Error *error) {
+static void report_host_features(Report *report, HostFeatures features) {
+    if (features.overlays)
+        add_diagnosis(report, "overlays", HEALTH_GOOD, "each check gets an overlay", NULL);
+    else
+        add_diagnosis(
+            report, "overlays", HEALTH_REDUCED,
+            "each check gets a plain copy: as isolated, but slower, and it counts against "
+            "limits.disk",
+            "Overlays need Linux 6.6 or newer with overlayfs, and a cache on a local file system.");
+
+    if (features.cgroups)
+        add_diagnosis(report, "cgroup", HEALTH_GOOD, "a delegated cgroup v2 enforces the limits",
+                      NULL);
+    else
+        add_diagnosis(
+            report, "cgroup", HEALTH_REDUCED,
+            "none is delegated, so rlimits and a watchdog enforce the limits",
+            "For exact limits, name in WARRANT_CGROUP an empty cgroup v2 that is delegated to "
+            "you, as by\n"
+            "`systemd-run --user --scope -p Delegate=yes`, and has memory and pids in its\n"
+            "cgroup.subtree_control. Warrant must itself start in a cgroup below that one.");
+}
+
+/* Starts real cells, on an empty workspace. */
+static bool try_cells(Report *report, const Project *project, Error *error) {
     SCOPED_POOL(local);
     const Tree empty = {.path = "", .root = -1, .is_spool = true};
     const View nothing = {.digest = DIGEST_ZERO};
@@ -83,41 +123,33 @@ static bool try_cells(Connection *visit, const Project *project, Error *error) {
     Sandbox *sandbox = NULL;
     Snapshot snapshot;
     Stage stage;
-    if (!stage_open(local, project, false, &stage, error) ||
-        !stage_snapshot(&stage, &empty, NULL, &snapshot, error) ||
-        !stage_view(&stage, &nothing, &terms.view, error) || !stage_start(&stage, &sandbox, error))
+    if (!stage_open(local, project, false, &stage, error))
+        return false;
+    if (!stage_snapshot(&stage, &empty, NULL, &snapshot, error))
+        return false;
+    if (!stage_view(&stage, &nothing, &terms.view, error))
+        return false;
+    if (!stage_start(&stage, &sandbox, error))
         return false;
     const HostFeatures host_features = sandbox_host_features(sandbox);
-    try_job(visit, sandbox, "shared", terms, "echo 'a check ran in a cell'", NULL);
-    try_job(visit, sandbox, "split", (JobSettings){.kind = JOB_STANDINS}, "", NULL);
+    try_job(report, sandbox, "shared", terms, "echo 'a check ran in a cell'", NULL);
+    try_job(report, sandbox, "split", (JobSettings){.kind = JOB_STANDINS}, "", NULL);
     terms.isolation = ISOLATION_SPLIT;
-    try_job(visit, sandbox, "split", terms,
+    try_job(report, sandbox, "split", terms,
             "warrant-run echo 'a check ran a program in a second cell'", NULL);
-    try_job(visit, sandbox, "git", (JobSettings){.kind = JOB_TOOL}, "git --version",
+    try_job(report, sandbox, "git", (JobSettings){.kind = JOB_TOOL}, "git --version",
             "Only --rev needs it. Install git.");
-    note(visit, "overlays", host_features.overlays ? HEALTH_GOOD : HEALTH_REDUCED,
-         host_features.overlays
-             ? "each check gets an overlay"
-             : "each check gets a plain copy: as isolated, but slower, and it counts "
-               "against limits.disk",
-         "Overlays need Linux 6.6 or newer with overlayfs, and a cache on a local file system.");
-    note(visit, "cgroup", host_features.cgroups ? HEALTH_GOOD : HEALTH_REDUCED,
-         host_features.cgroups ? "a delegated cgroup v2 enforces the limits"
-                               : "none is delegated, so rlimits and a watchdog enforce the limits",
-         "For exact limits, name in WARRANT_CGROUP an empty cgroup v2 that is delegated to you, as "
-         "by\n"
-         "`systemd-run --user --scope -p Delegate=yes`, and has memory and pids in its\n"
-         "cgroup.subtree_control. Warrant must itself start in a cgroup below that one.");
+    report_host_features(report, host_features);
     return true;
 }
 
 Diagnoses doctor_examine(Pool *pool, const Project *project) {
-    Connection visit = {.pool = pool};
+    Report report = {.pool = pool};
     Error error;
-    try_kernel(&visit);
-    try_features(&visit);
-    if (!visit.is_broken && !try_cells(&visit, project, &error))
-        note(&visit, "cells", HEALTH_BROKEN, error.text,
-             "If the cache is at fault, set WARRANT_HOME to a folder that you can write.");
-    return visit.list;
+    try_kernel(&report);
+    try_features(&report);
+    if (!report.is_broken && !try_cells(&report, project, &error))
+        add_diagnosis(&report, "cells", HEALTH_BROKEN, error.text,
+                      "If the cache is at fault, set WARRANT_HOME to a folder that you can write.");
+    return report.list;
 }

@@ -14,5 +14,5 @@ typedef struct {
 
 typedef VEC(Diagnosis) Diagnoses;
 
-/* `project` need have only Warrant's own folders. */
+/* `project` needs no policy, only the paths of Warrant's own folders. */
 Diagnoses doctor_examine(Pool *pool, const Project *project);

@@ -10,11 +10,13 @@ static bool setting_is(const char *name, const char *value) {
     SCOPED_POOL(local);
     Error absent;
     Buf text;
-    return file_read(local, path_join(local, "/proc/sys", name), KIB, &text, &absent) &&
-           same(text.data, value);
+    if (!file_read(local, path_join(local, "/proc/sys", name), KIB, &text, &absent))
+        return false;
+    return same(text.data, value);
 }
 
-/* The same as integrations/apparmor/warrant, but for wherever this program is. */
+/* The profile is that of integrations/apparmor/warrant, but with this program's own path. A path
+ * that would need quoting is not put in a command for the user to paste. */
 static const char *apparmor_remedy(Pool *pool) {
     const char *program = "/usr/local/bin/warrant";
     Error unknown;
@@ -33,7 +35,7 @@ const char *remedy_for(Pool *pool, Trial trial) {
     static const char *const KINDS[] = {"user", "mnt", "pid", "net", "ipc", "uts", "cgroup"};
     if (trial == TRIAL_FILTER)
         return "Use a kernel with CONFIG_SECCOMP_FILTER.";
-    /* These come first, since no way of starting a container lifts them. */
+    /* Check the limits first, since no way of starting a container lifts them. */
     for (size_t i = 0; i < LENGTH(KINDS); i++)
         if (setting_is(pool_printf(pool, "user/max_%s_namespaces", KINDS[i]), "0\n"))
             return pool_printf(pool,
@@ -60,7 +62,7 @@ const char *remedy_for(Pool *pool, Trial trial) {
 }
 
 const char *remedy_for_output(const char *output) {
-    /* As the C library and Go, Node, and Rust put it. */
+    /* How the C library and Go, Node, and Rust report EXDEV. */
     if (!strcasestr(output, "cross-device link") && !strstr(output, "EXDEV") &&
         !strstr(output, "CrossesDevices"))
         return NULL;

@@ -3,7 +3,8 @@
 
 #include "examiner/sandbox/kernel_features.h"
 
-/* One or more lines, chosen by the machine's settings. */
+/* One or more lines of advice on a feature whose trial has failed, chosen by the machine's
+ * settings. */
 const char *remedy_for(Pool *pool, Trial trial);
-/* For a command that failed: the remedy for a complaint that cells are known to cause, or NULL. */
+/* Advice for a failed command whose output has an error that cells are known to cause, or NULL. */
 const char *remedy_for_output(const char *output);

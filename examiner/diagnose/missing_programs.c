@@ -10,20 +10,33 @@
 
 enum { MOST_WORDS = 256 };
 
-/* As we, bash, env and dash put it. */
-static bool is_said_missing(Pool *pool, const char *output, const char *word) {
-    return strstr(output, pool_printf(pool, "cannot start %s: No such file", word)) ||
-           strstr(output, pool_printf(pool, "cannot run %s: No such file", word)) ||
-           strstr(output, pool_printf(pool, ": %s: No such file", word)) ||
-           strstr(output, pool_printf(pool, ": \u2018%s\u2019: No such file", word)) ||
-           strstr(output, pool_printf(pool, ": %s: command not found", word)) ||
-           strstr(output, pool_printf(pool, ": %s: not found", word));
+/* Whether `output` says that `word` was not found, in the words of Warrant, bash, env or dash. */
+static bool is_reported_missing(Pool *pool, const char *output, const char *word) {
+    static const struct {
+        const char *before;
+        const char *after;
+    } MESSAGES[] = {
+        {"cannot start ", ": No such file"},
+        {"cannot run ", ": No such file"},
+        {": ", ": No such file"},
+        {": \u2018", "\u2019: No such file"},
+        {": ", ": command not found"},
+        {": ", ": not found"},
+    };
+    for (size_t i = 0; i < LENGTH(MESSAGES); i++)
+        if (strstr(output,
+                   pool_printf(pool, "%s%s%s", MESSAGES[i].before, word, MESSAGES[i].after)))
+            return true;
+    return false;
 }
 
 static const char *folder_on_host(Pool *pool, const char *program) {
     const char *path = getenv("PATH");
-    if (strchr(program, '/'))
-        return program[0] == '/' && access(program, X_OK) == 0 ? path_parent(pool, program) : NULL;
+    if (strchr(program, '/')) {
+        if (program[0] != '/' || access(program, X_OK) != 0)
+            return NULL;
+        return path_parent(pool, program);
+    }
     const Strings folders = strings_split(pool, path ? path : "", ':');
     EACH (folder, folders)
         if (**folder == '/' && access(path_join(pool, *folder, program), X_OK) == 0)
@@ -31,66 +44,80 @@ static const char *folder_on_host(Pool *pool, const char *program) {
     return NULL;
 }
 
-/* These hold credentials as well as programs. */
+/* Whether a folder is too wide to propose as a mount. The root, .local and any folder that contains
+ * the home hold credentials as well as programs. */
 static bool is_too_wide(Pool *pool, const char *folder) {
     const char *home = getenv("HOME");
     const char *real = NULL;
     Error unresolved;
-    return same(folder, "/") || same(path_name(folder), ".local") ||
-           (home && home[0] == '/' && path_resolve(pool, home, &real, &unresolved) &&
-            (path_within(real, folder) || path_within(path_normalize(pool, home), folder)));
+    if (same(folder, "/") || same(path_name(folder), ".local"))
+        return true;
+    if (!home || home[0] != '/')
+        return false;
+    if (!path_resolve(pool, home, &real, &unresolved))
+        return false;
+    return path_within(real, folder) || path_within(path_normalize(pool, home), folder);
 }
 
-/* The parent of cargo's folder holds credentials too, and is never proposed. */
+/* Whether a folder looks like the prefix under which a toolchain was installed, and may be mounted.
+ */
+static bool is_toolchain_prefix(Pool *pool, const char *folder) {
+    if (is_too_wide(pool, folder) || path_within(folder, "/usr"))
+        return false;
+    return file_exists(path_join(pool, folder, "lib"));
+}
 const char *toolchain_around(Pool *pool, const char *folder, const char *program) {
     const char *parent = path_parent(pool, folder);
     const char *real = NULL;
     Error unresolved;
+    /* Never propose .cargo, which holds credentials. Rust's toolchains are in .rustup. */
     if (same(path_name(parent), ".cargo"))
         return path_join(pool, path_parent(pool, parent), ".rustup");
     if (same(path_name(folder), "shims") && !is_too_wide(pool, parent))
         return parent;
+
     if (!path_resolve(pool, path_join(pool, folder, path_name(program)), &real, &unresolved))
         return NULL;
-    const char *beside = path_parent(pool, real);
-    const char *homes[] = {parent, path_parent(pool, beside)};
-    for (size_t i = 0; i < LENGTH(homes); i++)
-        if (!is_too_wide(pool, homes[i]) && !path_within(homes[i], "/usr") &&
-            file_exists(path_join(pool, homes[i], "lib")))
-            return homes[i];
-    if (same(beside, folder) || path_within(real, "/usr"))
+    const char *real_folder = path_parent(pool, real);
+    const char *prefixes[] = {parent, path_parent(pool, real_folder)};
+    for (size_t i = 0; i < LENGTH(prefixes); i++)
+        if (is_toolchain_prefix(pool, prefixes[i]))
+            return prefixes[i];
+    if (same(real_folder, folder) || path_within(real, "/usr"))
         return NULL;
-    return is_too_wide(pool, beside) ? real : beside;
+    return is_too_wide(pool, real_folder) ? real : real_folder;
 }
 
-static const char *as_written(Pool *pool, const char *path) {
+static const char *quote_for_policy(Pool *pool, const char *path) {
     const char *home = getenv("HOME");
     const bool is_in_home = home && home[0] == '/' && home[1] != '\0' && path_within(path, home);
-    return pool_printf(pool, "\"%s%s\"", is_in_home ? "~/" : "",
-                       is_in_home ? path_below(path, home) : path);
+    if (is_in_home)
+        return pool_printf(pool, "\"~/%s\"", path_below(path, home));
+    return pool_printf(pool, "\"%s\"", path);
 }
 
 static const char *policy_line(Pool *pool, const char *folder, const char *around) {
     const char *mounts = "";
     if (around && file_exists(around))
-        mounts = pool_printf(pool, ", mounts: [%s]", as_written(pool, around));
-    return pool_printf(pool, "sandbox: {path: [%s]%s}", as_written(pool, folder), mounts);
+        mounts = pool_printf(pool, ", mounts: [%s]", quote_for_policy(pool, around));
+    return pool_printf(pool, "sandbox: {path: [%s]%s}", quote_for_policy(pool, folder), mounts);
 }
 
-static const char *advise(Pool *pool, const char *program) {
+static const char *advise_mounting(Pool *pool, const char *program) {
     const char *folder = folder_on_host(pool, program);
     if (!folder)
         return NULL;
     const char *around = toolchain_around(pool, folder, program);
-    if (!around &&
-        (same(folder, "/usr/bin") || same(folder, "/usr/local/bin") || same(folder, "/bin")))
+    const bool is_system_folder =
+        same(folder, "/usr/bin") || same(folder, "/usr/local/bin") || same(folder, "/bin");
+    if (!around && is_system_folder)
         return NULL;
     return pool_printf(pool, "%s is on the host, but not in the cell. Add to warrant.yaml:\n%s",
                        program, policy_line(pool, folder, around));
 }
 
 const char *toolchain_remedy(Pool *pool, const char *program) {
-    const char *advice = advise(pool, program);
+    const char *advice = advise_mounting(pool, program);
     if (advice)
         return advice;
     return pool_printf(pool,
@@ -104,7 +131,11 @@ static const char *program_in(Pool *pool, const char *folder, const char *progra
     const char *path = path_join(pool, folder, program);
     const char *real = NULL;
     Error unresolved;
-    return access(path, X_OK) == 0 && path_resolve(pool, path, &real, &unresolved) ? real : NULL;
+    if (access(path, X_OK) != 0)
+        return NULL;
+    if (!path_resolve(pool, path, &real, &unresolved))
+        return NULL;
+    return real;
 }
 
 Strings toolchain_common(Pool *pool) {
@@ -123,7 +154,8 @@ const char *toolchain_system_folder(Pool *pool, const char *program) {
     return NULL;
 }
 
-/* NULL if the policy has chosen the program, or if cells have none. */
+/* The system folder from which a cell takes the program. NULL if the policy has chosen a folder for
+ * it, or if cells lack it. */
 static const char *default_folder(Pool *pool, const Project *project, const char *program) {
     EACH (mount, project->mounts)
         if (mount->on_path && program_in(pool, mount->place.real, program))
@@ -133,16 +165,27 @@ static const char *default_folder(Pool *pool, const Project *project, const char
 
 static bool check_program(const Project *project, const char *program, Error *error) {
     SCOPED_POOL(local);
-    const char *in_cell = strchr(program, '/') ? NULL : default_folder(local, project, program);
-    const char *on_host = in_cell ? folder_on_host(local, program) : NULL;
-    const char *users = on_host ? program_in(local, on_host, program) : NULL;
-    const char *cells = users ? program_in(local, in_cell, program) : NULL;
-    /* ccache passes the call on to the same compiler. */
-    if (!cells || same(users, cells) || same(path_name(users), "ccache"))
+    if (strchr(program, '/'))
         return true;
-    /* Such as an activated venv: that is the builder's, and no cell may mount it. */
+    const char *in_cell = default_folder(local, project, program);
+    if (!in_cell)
+        return true;
+    const char *on_host = folder_on_host(local, program);
+    if (!on_host)
+        return true;
+
+    const char *users_file = program_in(local, on_host, program);
+    const char *cells_file = program_in(local, in_cell, program);
+    if (!users_file || !cells_file || same(users_file, cells_file))
+        return true;
+    /* ccache passes the call on to the same compiler. */
+    if (same(path_name(users_file), "ccache"))
+        return true;
+    /* A program in the workspace, as in an activated venv, is the builder's. No cell may mount it,
+     * so there is nothing to choose. */
     if (project->workspace.named && path_crosses(on_host, project->workspace.real))
         return true;
+
     error_set(error, "%s is %s on your PATH, but a cell would run %s", program,
               path_join(local, on_host, program), path_join(local, in_cell, program));
     error_set_advice(
@@ -173,18 +216,20 @@ bool toolchain_check(const Project *project, const Strings *programs, Error *err
     return true;
 }
 
-/* Only the command's own words are looked up: the output is the builder's, who could otherwise ask
- * what else the host has. */
+/* Looks up only the words of the command. The builder controls the output, and could otherwise use
+ * it to ask which programs the host has. */
 const char *toolchain_advise(Pool *pool, const Strings *command, const char *output) {
     if (!strstr(output, "not found") && !strstr(output, "No such file"))
         return NULL;
     char *text = pool_printf(pool, "%s", strings_join(pool, command, " "));
-    for (char *at = text; (at = strpbrk(at, "\t\n;|&()<>`'\"")); at++)
-        *at = ' ';
+    for (char *at = text; *at; at++)
+        if (strchr("\t\n;|&()<>`'\"", *at))
+            *at = ' ';
     const Strings words = strings_split(pool, text, ' ');
     for (size_t i = 0; i < words.count && i < MOST_WORDS; i++) {
-        const char *advice =
-            is_said_missing(pool, output, words.items[i]) ? advise(pool, words.items[i]) : NULL;
+        if (!is_reported_missing(pool, output, words.items[i]))
+            continue;
+        const char *advice = advise_mounting(pool, words.items[i]);
         if (advice)
             return advice;
     }

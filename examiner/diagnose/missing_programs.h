@@ -1,4 +1,5 @@
-/* The commonest stumbles: a program that the host has and a cell does not, or has another of. */
+/* Advises on the two commonest mistakes: a program that the host has and a cell lacks, and a
+ * program that is a different one in a cell than on the user's PATH. */
 #pragma once
 
 #include "policy/project.h"
@@ -7,16 +8,17 @@
 Strings toolchain_common(Pool *pool);
 /* Where a cell finds the program if the policy says nothing, or NULL. */
 const char *toolchain_system_folder(Pool *pool, const char *program);
-/* Where the rest of a toolchain is, given its programs' folder; NULL if that is enough. */
+/* The folder that must be mounted as well for a program in `folder` to work, or NULL if `folder` is
+ * enough. */
 const char *toolchain_around(Pool *pool, const char *folder, const char *program);
 
-/* Whether toolchain_check would fail for it. */
+/* Whether toolchain_check would fail for this program. */
 bool toolchain_is_unchosen(const Project *project, const char *program);
-/* The common ones for which it would. */
+/* Those programs of toolchain_common for which toolchain_check would fail. */
 Strings toolchain_unchosen(Pool *pool, const Project *project);
-/* Fails, with the line to add, if one of `programs` is another file in a cell than on the user's
- * PATH, and the policy has not chosen it. Cells never follow PATH by themselves: it
- * is not approved, and whoever starts warrant sets it. */
+/* Fails if one of `programs` is a different file in a cell than on the user's PATH, and the policy
+ * has chosen neither. The advice has the line to add. Cells never follow the user's PATH by
+ * themselves, since nobody has approved it and whoever starts warrant can set it. */
 MUST_CHECK bool toolchain_check(const Project *project, const Strings *programs, Error *error);
 /* What to do about a program that a cell lacks. */
 const char *toolchain_remedy(Pool *pool, const char *program);

@@ -27,7 +27,7 @@ typedef struct {
     const Map *optional; /* the names that its script defines or tests for */
     bool is_needed;
     bool in_check_folder;
-    bool has_own_lookup; /* so its names may mean anything */
+    bool has_own_lookup; /* it sets PATH or the like, so its names may mean anything */
     size_t depth;
 } Scope;
 
@@ -37,22 +37,27 @@ static bool is_optional(const Scope *scope, const char *name) {
     return scope->optional && map_get(scope->optional, name);
 }
 
-/* A relative path, and one in a folder that a run writes to, may be made before it is used. */
+/* Whether a word names a program that must be installed beforehand. A relative path does not, and
+ * nor does a path in a folder that a run can write to: the run may create those. */
 static bool is_installed_name(const char *word) {
     if (*word == '\0' || word[strspn(word, PLAIN_CHARACTERS)] != '\0')
         return false;
     if (*word != '/')
         return !strchr(word, '/') && !shell_is_builtin(word);
-    return !starts_with(word, CELL_OWN "/") && !strstr(word, "/tmp/") &&
-           !starts_with(word, "/dev/") && !starts_with(word, "/proc/");
+    const bool is_writable = starts_with(word, CELL_OWN "/") || strstr(word, "/tmp/");
+    const bool is_kernel_file = starts_with(word, "/dev/") || starts_with(word, "/proc/");
+    return !is_writable && !is_kernel_file;
 }
 
 static void add_program(Search *search, const Scope *scope, const char *word) {
     if (scope->has_own_lookup || !is_installed_name(word) || is_optional(scope, word))
         return;
+
     if (map_add(search->pool, &search->named, word))
         VEC_PUSH(search->pool, &search->found.named, word);
-    if (scope->is_needed && map_add(search->pool, &search->needed, word))
+    if (!scope->is_needed)
+        return;
+    if (map_add(search->pool, &search->needed, word))
         VEC_PUSH(search->pool, &search->found.needed, word);
 }
 
@@ -64,29 +69,35 @@ static bool sets_path(const Strings *words) {
 }
 
 static bool changes_lookup(const ShellCommand *command) {
-    return sets_path(&command->variables) || sets_path(&command->words) ||
-           (command->words.count > 0 &&
-            bash_is_among(command->words.items[0], ". source eval alias enable"));
+    if (sets_path(&command->variables) || sets_path(&command->words))
+        return true;
+    return command->words.count > 0 &&
+           bash_is_among(command->words.items[0], ". source eval alias enable");
 }
 
 static bool tests_for_programs(const Strings *words) {
     if (words->count < 2)
         return false;
-    return bash_is_among(words->items[0], "which type hash") ||
-           (same(words->items[0], "command") && *words->items[1] == '-') ||
-           (bash_is_among(words->items[0], "test [") && strings_has(words, "-x"));
+    const char *program = words->items[0];
+    if (same(program, "command"))
+        return *words->items[1] == '-';
+    if (bash_is_among(program, "test ["))
+        return strings_has(words, "-x");
+    return bash_is_among(program, "which type hash");
 }
 
-/* As in `sha256sum f || shasum f`, and not as in `jq . f || exit 1`. */
+/* Whether `command` is another program to try if the one before it fails, as in `sha256sum f ||
+ * shasum f` but not in `jq . f || exit 1`. It may point just past the script's last command. */
 static bool is_alternative(const ShellScript *script, const ShellCommand *command) {
-    if (command == script->commands.items + script->commands.count || !command->is_fallback ||
-        command->words.count == 0)
+    const bool is_past_end = command == script->commands.items + script->commands.count;
+    if (is_past_end || !command->is_fallback || command->words.count == 0)
         return false;
     const char *program = command->words.items[0];
     return !shell_is_builtin(program) && !strings_has(&script->functions, program);
 }
 
-/* As in `ccache -s || true`. Where its output is kept, the script would go on with none. */
+/* Whether the script can do without the command, as in `ccache -s || true`. It cannot if the output
+ * is kept, since it would then go on with empty output. */
 static bool is_dispensable(const ShellCommand *command) {
     EACH (output, command->outputs)
         if (!starts_with(*output, "/dev/") && !bash_is_among(*output, "1 2"))
@@ -94,18 +105,19 @@ static bool is_dispensable(const ShellCommand *command) {
     return command->may_fail && !command->is_substituted;
 }
 
-/* `called` has the first words of the commands that are known to be reached. */
+/* Whether the command runs on every path through the script. `called` has the first words of the
+ * commands that are known to do so. */
 static bool is_reached(const ShellScript *script, const ShellCommand *command, const Map *called) {
     if (command->is_in_branch || command->is_fallback || is_alternative(script, command + 1))
         return false;
     return !command->function || map_get(called, command->function);
 }
 
-/* From the end, since a function is mostly defined before those that call it. */
+/* Goes backwards, since a function is usually defined before the commands that call it. */
 static Map find_called(Pool *pool, const ShellScript *script) {
     Map called = {0};
-    for (size_t i = script->commands.count; i-- > 0;) {
-        const ShellCommand *command = &script->commands.items[i];
+    for (size_t left = script->commands.count; left > 0; left--) {
+        const ShellCommand *command = &script->commands.items[left - 1];
         if (command->words.count > 0 && is_reached(script, command, &called))
             (void)map_add(pool, &called, command->words.items[0]);
     }
@@ -118,6 +130,8 @@ static void add_script(Search *search, Scope scope, const char *text) { // NOLIN
     Map optional = {0};
     EACH (function, script.functions)
         (void)map_add(search->pool, &optional, *function);
+
+    /* What any command does to PATH or the working folder is taken to hold for the whole script. */
     EACH (command, script.commands) {
         scope.has_own_lookup |= changes_lookup(command);
         if (command->words.count > 0 && bash_is_among(command->words.items[0], "cd pushd"))
@@ -127,28 +141,40 @@ static void add_script(Search *search, Scope scope, const char *text) { // NOLIN
         EACH (word, command->words)
             (void)map_add(search->pool, &optional, *word);
     }
+
     EACH (command, script.commands) {
         const bool is_needed =
             scope.is_needed && !is_dispensable(command) && is_reached(&script, command, &called);
-        const Scope own = {&optional, is_needed, scope.in_check_folder, scope.has_own_lookup,
-                           scope.depth + 1};
+        const Scope own = {.optional = &optional,
+                           .is_needed = is_needed,
+                           .in_check_folder = scope.in_check_folder,
+                           .has_own_lookup = scope.has_own_lookup,
+                           .depth = scope.depth + 1};
         add_command(search, own, &command->words);
     }
 }
 
-/* The check's file that a word names. False if it names none, or one that was read before. */
+/* Reads the file of the check that `word` names. False if it names none, or one that was read
+ * before. */
 static bool read_own_file(Search *search, const Scope *scope, const char *word, OwnScript *script) {
     const char *path = script_own_path(search->pool, word, scope->in_check_folder);
-    if (!path || !search->files || !map_add(search->pool, &search->scripts, path))
+    if (!path || !search->files)
+        return false;
+    const bool is_new = map_add(search->pool, &search->scripts, path);
+    if (!is_new)
         return false;
     EACH_FILE (file, search->files) {
         if (!same((*file)->file->path, path))
             continue;
         Buf text = buf_new(search->pool);
         Error changed; /* staging the file reports that */
-        if (!script_can_read((*file)->file) || !folder_read(*file, sink_into(&text), &changed))
+        if (!script_can_read((*file)->file))
             return false;
-        *script = (OwnScript){path, text.data, (*file)->file->kind == FILE_EXECUTABLE};
+        if (!folder_read(*file, sink_into(&text), &changed))
+            return false;
+        *script = (OwnScript){.path = path,
+                              .text = text.data,
+                              .is_executable = (*file)->file->kind == FILE_EXECUTABLE};
         return strlen(text.data) == text.size;
     }
     return false;
@@ -160,11 +186,12 @@ static void add_own_script(Search *search, Scope scope, // NOLINT(misc-no-recurs
     add_script(search, scope, script.text);
 }
 
-/* Text that names no interpreter goes to a shell. */
+/* Adds a file of the check that is run directly. A file with no #! line is run by a shell. */
 static void add_executable(Search *search, Scope scope, // NOLINT(misc-no-recursion)
                            OwnScript script) {
     const char *text = script.text;
-    /* It may be no script at all, and then the error of starting it says more. */
+    /* A file that is not executable may be no script at all. The error from starting it then says
+     * more than a missing program would. */
     scope.is_needed &= script.is_executable;
     if (starts_with(text, "#!")) {
         const char *line = pool_copy(search->pool, text + 2, strcspn(text + 2, "\r\n"));
@@ -179,7 +206,7 @@ static void add_executable(Search *search, Scope scope, // NOLINT(misc-no-recurs
     add_own_script(search, scope, script);
 }
 
-/* The file that a shell runs or reads in; else "". */
+/* The file that the command has a shell run or source, or "". */
 static const char *file_for_shell(const Strings *words) {
     size_t place = 0;
     if (bash_is_among(words->items[0], ". source"))

@@ -52,13 +52,15 @@ bool unchosen_add(Stage *stage, Error *error) {
         error_set_errno(error, "cannot watch %s", path);
         return FAIL_OPENLY(error);
     }
+
     stage->unchosen = unchosen;
     if (stage->plan.terms.is_bare) {
         VEC_PUSH(pool, &stage->plan.path, path);
         return true;
     }
     VEC_PUSH(pool, &stage->plan.path, CELL_UNCHOSEN);
-    VEC_PUSH(pool, &stage->plan.mounts, (SandboxMount){path, CELL_UNCHOSEN, ""});
+    VEC_PUSH(pool, &stage->plan.mounts,
+             (SandboxMount){.source = path, .target = CELL_UNCHOSEN, .in_home = ""});
     return true;
 }
 
@@ -77,7 +79,10 @@ Strings unchosen_started(const Stage *stage) {
     if (!unchosen)
         return (Strings){0};
     _Alignas(struct inotify_event) char block[4096];
-    for (ssize_t size = 0; (size = read(unchosen->events, block, sizeof block)) > 0;) {
+    for (;;) {
+        const ssize_t size = read(unchosen->events, block, sizeof block);
+        if (size <= 0)
+            break;
         for (size_t at = 0; at < (size_t)size;) {
             const struct inotify_event *event = (const void *)(block + at);
             take_event(stage->pool, unchosen, event);

@@ -1,23 +1,27 @@
 #!/bin/bash -p
-# Stands before make or ninja in a cell.
+# Wraps make or ninja in a cell.
 #
-# A snapshot has no times, so these would take an old product in it for up to date. This asks the
-# real program which files it has a rule for, and makes those that came with the snapshot older
-# than their sources. What was built since then keeps its time, and is not built again.
-# If text then comes out otherwise than it ships, the check would test the wrong text, and ends.
+# A snapshot has no file times, so these programs would take an old build product in it for up to
+# date. The wrapper asks the real program which files it has a rule for, and backdates those that
+# came with the snapshot, so that they are older than their sources. A file that was built in this
+# cell or by setup keeps its time, and is not built again.
 #
-# wrappers.c puts the settings after the first line.
+# If a rebuilt text file differs from the one that ships, the check would test the wrong text, so
+# the wrapper ends the check.
+#
+# tool_wrappers.c puts the settings after the first line.
 : "${program:?}" "${real:?}" "${workspace?}" "${snapshot_time:?}" "${product_time:?}"
 : "${snapshot:?}" "${may_differ?}"
 
-# From make's database, each file that this call needs, and that has both a recipe and a source.
-# The files of autotools count only if the version that made them is installed: a release is meant
-# to build without it.
+# Reads make's database (make -p). Prints each file that this call needs and that has both a recipe
+# and a source. Files that autotools generate count only if the version that made them is
+# installed, since a release is meant to build without it.
 #
-# Also each target that is named like a test, after a word. "run": it has a recipe of its own that
-# is to run though a file has its name. "step": likewise, but a file may be its product.
-# "implicit": the call names it, and a pattern gives its recipe. "unknown": the call names it, and it
-# has no rule.
+# Also prints each target that is named like a test, after one of these words:
+#   run       its own recipe must run even if a file has its name
+#   step      likewise, but a plain file of that name may be its product
+#   implicit  the call names it, and a pattern rule gives its recipe
+#   unknown   the call names it, and it has no rule
 # shellcheck disable=SC2016 # the program is for awk
 read_database='
     /^warrant-folder / { folder = substr($0, 16) }
@@ -57,8 +61,8 @@ read_database='
             print (target ~ /^\// ? "" : folder "/") target
     }'
 
-# Reading a makefile runs its $(shell ...), which the real call then runs again. So that a second
-# mkdir or ln does not fail there, the first does nothing.
+# Reading a makefile runs its $(shell ...), which the real call then runs again. A second mkdir or
+# ln would fail, so while we query make, those two are replaced by programs that do nothing.
 make_inert_programs() {
     local draft
     [[ ! -d $inert ]] || return 0
@@ -140,7 +144,7 @@ is_folder_of_tests() {
     return 1
 }
 
-# Makes older those of the targets that came with the snapshot, and prints their files.
+# Backdates the targets that came with the snapshot, and prints their files.
 make_older() {
     local target files=() folders=() links=() shipped=()
     local touch="-writable -exec touch -d @$product_time {} +"
@@ -162,7 +166,7 @@ make_older() {
         "${shipped[@]}" || return
     find_among "-maxdepth 0 $touch" "${folders[@]}" || return
     find_among "-type f" "${folders[@]}" || return
-    # Like a link to nothing, one to these is about to be made again, and is in the way of `ln -s`.
+    # A link to a backdated file is about to be made again, and would be in the way of `ln -s`.
     [[ $program == make ]] || return 0
     find_options=-L find_among \
         "-maxdepth 0 -type f ! -newermt @$product_time -writable -exec rm {} +" "${links[@]}"
@@ -208,7 +212,7 @@ is_elf() {
     [[ $(command -p od -An -N4 -tx1 "$1") == " 7f 45 4c 46" ]]
 }
 
-# As a compiler writes for make. Source code in D and DTrace has the same ending.
+# Whether a .d file lists dependencies for make. Source code in D and DTrace has the same ending.
 is_dependency_list() {
     # shellcheck disable=SC2016 # the program is for awk
     command -p awk '
@@ -231,7 +235,8 @@ the principal can name it under snapshot.exclude or snapshot.generated."
     done
 }
 
-# A file that is still old was not built, and may be why. A compiled one is never to be kept.
+# Advises on a failed build. A product that is still backdated was not rebuilt, which may be the
+# cause. We never suggest keeping a compiled file as it ships.
 explain_failure() {
     local path
     for path; do
@@ -263,7 +268,7 @@ found=$(command -p xargs -d '\n' /usr/bin/env PATH=/usr/bin:/bin realpath \
 (exec -a "$0" "$real" "$@")
 status=$?
 mapfile -t targets < <(command -p sed '\|^\.\./|d' <<<"$found")
-# Only a step of setup lacks the shared folder, and restore.c compares what that leaves.
+# Only a step of setup lacks the shared folder, and setup_changes.c checks what setup leaves.
 if [[ -d $workspace/../shared ]]; then
     compare_with_snapshot "${targets[@]}"
 fi

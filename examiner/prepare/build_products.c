@@ -15,14 +15,16 @@ static const char *const PRODUCT_ENDINGS[] = {
 static const char *const BOOKKEEPING_FOLDERS[] = {
     ".fingerprint", "CMakeFiles", ".deps", "autom4te.cache", "maven-status", "__pycache__", NULL};
 
-/* As gitignore patterns, with the folders above. setuptools_scm writes the commit's ID in the last,
- * so no snapshot's can be what a cell makes. */
+/* More files that build tools keep for themselves, as gitignore patterns. _version.py is here
+ * because setuptools_scm writes the commit's ID into it, so a cell can never reproduce the
+ * snapshot's copy. */
 static const char BOOKKEEPING[] =
     "Makefile Makefile.in configure config.status aclocal.m4 libtool stamp-h1 *.h.in *.la *.lo "
     "CMakeCache.txt *.cmake build.ninja .ninja_log .ninja_deps .*.cmd *.log *.tsbuildinfo "
     "*.egg-info/ Cargo.lock package-lock.json yarn.lock poetry.lock uv.lock composer.lock "
     "_version.py";
 
+/* A folder that holds one of these files belongs to a build tool as a whole. */
 static const char *const FOLDER_MARKS[] = {"CACHEDIR.TAG", "CMakeCache.txt", NULL};
 
 /* ELF, archives of objects, Java's classes, WebAssembly and Rust's metadata. */
@@ -59,10 +61,11 @@ static bool has_ending(const char *const *endings, const char *path) {
 
 time_t product_time(const TreeFile *file) {
     const char *name = path_name(file->path);
-    /* An old configure script would make a release's archive call for autoconf. */
+    /* A backdated configure script would make a release's archive need autoconf. */
     const bool is_program =
         file->kind == FILE_EXECUTABLE && !strchr(name, '.') && !same(name, "configure");
-    /* The signs add up, so that dist/app.js is older than src/app.js. */
+
+    /* The two adjustments add up, so that dist/app.js is older than src/app.js. */
     time_t days = 0;
     if (is_program || has_ending(PRODUCT_ENDINGS, name))
         days += 1;
@@ -76,7 +79,7 @@ Ignore product_bookkeeping(Pool *pool) {
     for (const char *const *folder = BOOKKEEPING_FOLDERS; *folder; folder++)
         VEC_PUSH(pool, &patterns, pool_printf(pool, "%s/", *folder));
     Ignore rules = ignore_compile_bare(pool, &patterns);
-    /* A folder such as tools.cmake is no file of a build tool's. */
+    /* Otherwise "*.cmake" would also select everything in a folder such as tools.cmake. */
     EACH (rule, rules)
         rule->files_only = !rule->folders_only;
     return rules;

@@ -1,15 +1,15 @@
-/* Signs that a build made a file. They are guesses, and the builder can forge them. */
+/* Recognises files that a build has made. These are only guesses, which the builder can defeat. */
 #pragma once
 
 #include "examiner/snapshot/tar.h"
 
 /* Far enough apart for tools that allow for coarse clocks. */
 enum { PRODUCT_DAY = 24 * 3600 };
-/* Older than any that product_time gives. */
+/* Older than any time that product_time gives. */
 #define PRODUCT_OLDEST_TIME (TAR_TIME - 4 * PRODUCT_DAY)
 
-/* The time that a file of the snapshot has in cells. What looks like a product is older than the
- * rest, so that a tool which compares times builds it again. */
+/* The modification time that a file of the snapshot has in cells. A file that looks like a build
+ * product is made older than the rest, so that a tool which compares times builds it again. */
 time_t product_time(const TreeFile *file);
 /* Selects the files that a build tool keeps for its own use, and that no check runs. */
 Ignore product_bookkeeping(Pool *pool);

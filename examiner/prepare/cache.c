@@ -10,34 +10,46 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-/* A folder is moved before it is emptied, so that no run ever finds half of one. */
-static bool clear_kind(const char *path, const char *bin, size_t *removed, Error *error) {
+/* Moves each entry of `path` that no run is using into the temporary folder `trash`. A rename is
+ * atomic, so no run ever finds an entry half deleted. */
+static bool clear_folder(const char *path, const char *trash, size_t *removed, Error *error) {
     SCOPED_POOL(local);
     SCOPED_FD int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     Strings names = {0};
-    if (folder < 0 || !folder_list(local, folder, SIZE_MAX, &names))
-        return errno == ENOENT || FAIL_ERRNO(error, "cannot list %s", path);
+    const bool is_listed = folder >= 0 && folder_list(local, folder, SIZE_MAX, &names);
+    if (!is_listed && errno == ENOENT)
+        return true;
+    if (!is_listed)
+        return FAIL_ERRNO(error, "cannot list %s", path);
     EACH (name, names) {
         SCOPED_POOL(claim);
         const char *cached = path_join(local, path, *name);
         if (!temp_folder_claim(claim, cached, CLAIM_ALONE))
             continue;
-        if (rename(cached, pool_printf(local, "%s/%zu", bin, *removed)) != 0)
+        if (rename(cached, pool_printf(local, "%s/%zu", trash, *removed)) != 0)
             return FAIL_ERRNO(error, "cannot remove %s", cached);
-        ++*removed;
+        *removed += 1;
     }
     return true;
 }
 
 bool cache_clear(const char *cache, size_t *removed, Error *error) {
     SCOPED_POOL(local);
-    const char *bin = NULL;
-    size_t notes = 0; /* too small to be worth a count */
+    const char *trash = NULL;
     *removed = 0;
-    return temp_folder_make(local, cache, &bin, error) &&
-           clear_kind(path_join(local, cache, UNPACK_CACHE), bin, removed, error) &&
-           clear_kind(path_join(local, cache, SETUP_CACHE), bin, removed, error) &&
-           temp_folder_make(local, cache, &bin, error) &&
-           clear_kind(path_join(local, cache, ROSTER_CACHE), bin, &notes, error) &&
-           clear_kind(path_join(local, cache, FINGERPRINT_CACHE), bin, &notes, error);
+    if (!temp_folder_make(local, cache, &trash, error))
+        return false;
+    if (!clear_folder(path_join(local, cache, UNPACK_CACHE), trash, removed, error))
+        return false;
+    if (!clear_folder(path_join(local, cache, SETUP_CACHE), trash, removed, error))
+        return false;
+
+    /* The other entries are too small to report. Entries in the trash are named by the count, so a
+     * second count needs a second trash folder. */
+    size_t unreported = 0;
+    if (!temp_folder_make(local, cache, &trash, error))
+        return false;
+    if (!clear_folder(path_join(local, cache, ROSTER_CACHE), trash, &unreported, error))
+        return false;
+    return clear_folder(path_join(local, cache, FINGERPRINT_CACHE), trash, &unreported, error);
 }

@@ -1,4 +1,4 @@
-/* Emptying the cache of unpacked trees and of what setup has made. */
+/* Empties the cache of unpacked snapshots and of setup's results. */
 #pragma once
 
 #include "base/error.h"

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
-# wrappers.c puts this before git.sh and build.sh.
+# tool_wrappers.c puts this before git.sh and build.sh.
 
-# A status can be lost, as in `git ls-files | xargs grep`, so this ends the whole command.
+# An exit status can be lost, as in `git ls-files | xargs grep`, so this kills the whole command.
 stop() {
     local status session
     echo "warrant: $1" >&2

@@ -1,13 +1,13 @@
 #!/bin/bash -p
-# Stands before git in a cell.
+# Wraps git in a cell.
 #
 # The workspace's .git leads to a folder of the cell's own, which starts empty. The first call
 # fills it with one commit of the snapshot. So a check that never asks git pays nothing, and no step
 # of setup can change what git tells a check.
 #
-# wrappers.c puts the settings after the first line.
+# tool_wrappers.c puts the settings after the first line.
 : "${real:?}" "${workspace?}" "${snapshot:?}" "${snapshot_time:?}" "${tag?}" "${has_own_git?}"
-: "${door:?}" "${runner:?}"
+: "${exec_server:?}" "${runner:?}"
 
 repository=$workspace/../git
 
@@ -71,7 +71,7 @@ if [[ -z $workspace || $command == --version || $command == version ]]; then
     exec -a "$0" "$real" "$@"
 fi
 
-if [[ -e $door ]]; then
+if [[ -e $exec_server ]]; then
     # Under split the files are in the other cell, so git runs there.
     if lies_in "$workspace"; then
         [[ $PWD/ == "$workspace"/* ]] || cd "$workspace" || exit

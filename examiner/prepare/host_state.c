@@ -8,12 +8,13 @@
 #include <string.h>
 
 typedef enum {
-    DEPTH_ENTRIES, /* what lies directly in it */
-    DEPTH_FOLDERS, /* every folder below it: an installer replaces files, which changes those */
+    DEPTH_ENTRIES, /* the path and its direct children */
+    DEPTH_FOLDERS, /* every folder below the path: an installer replaces files, which changes their
+                      folders */
     DEPTH_ALL,
 } Depth;
 
-/* Package managers keep their records in the first few, which so stand for all of /usr. */
+/* The first rows are package managers' databases, which stand in for all of /usr. */
 static const struct {
     const char *path;
     Depth depth;
@@ -42,8 +43,8 @@ static void add_entry(Hasher *hasher, const char *path) {
     hasher_add(hasher, facts, sizeof facts);
 }
 
-/* What cannot be read here, no cell can read. Cells have no private path either, and those change
- * with each run. */
+/* Skips what we cannot read, since no cell can read it either. Also skips private paths, which
+ * cells never see and which change with each run. */
 static bool add_tree(Hasher *hasher, const char *path, Depth depth, const Strings *private_paths,
                      Error *error) {
     SCOPED_POOL(local);
@@ -52,11 +53,13 @@ static bool add_tree(Hasher *hasher, const char *path, Depth depth, const String
     if (!walk)
         return FAIL_ERRNO(error, "cannot list %s", path);
     pool_defer(local, close_walk, walk);
-    for (FTSENT *entry = NULL; (entry = fts_read(walk));) {
+
+    for (FTSENT *entry = fts_read(walk); entry; entry = fts_read(walk)) {
         const bool is_folder = entry->fts_info == FTS_D;
         const bool is_private = strings_has(private_paths, entry->fts_path);
         const bool is_too_deep = depth == DEPTH_ENTRIES && entry->fts_level > 0;
-        if (is_folder && (is_private || is_too_deep) && fts_set(walk, entry, FTS_SKIP) != 0)
+        const bool skips_children = is_folder && (is_private || is_too_deep);
+        if (skips_children && fts_set(walk, entry, FTS_SKIP) != 0)
             return FAIL_ERRNO(error, "cannot list %s", path);
         if (is_folder && !interrupt_check(error))
             return false;
@@ -72,6 +75,7 @@ bool host_state(const Project *project, Digest *state, Error *error) {
     Strings private_paths = separation_private_paths(local, project);
     if (project->workspace.real)
         VEC_PUSH(local, &private_paths, project->workspace.real);
+
     for (size_t i = 0; i < LENGTH(SYSTEM); i++)
         if (!add_tree(hasher, SYSTEM[i].path, SYSTEM[i].depth, &private_paths, error))
             return false;

@@ -4,6 +4,7 @@
 #include "base/digest.h"
 #include "policy/project.h"
 
-/* It differs after a package was installed, upgraded or removed, and after a change under
- * /usr/local or in one of the policy's mounts. It goes by times of change, which nobody can set. */
+/* Gives a digest that changes when a package is installed, upgraded or removed, and when something
+ * changes under /usr/local or in one of the policy's mounts. It is made from the files' status
+ * change times, which no user can set. */
 MUST_CHECK bool host_state(const Project *project, Digest *state, Error *error);

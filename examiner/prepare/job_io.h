@@ -1,5 +1,5 @@
-/* What steps of setup and checks have in common: their secrets, and the record of what they
- * printed. */
+/* What setup steps and checks have in common: fetching their secrets, and collecting their output
+ * with the secrets removed. */
 #pragma once
 
 #include "examiner/prepare/staging_folder.h"
@@ -10,17 +10,19 @@ MUST_CHECK bool job_io_fetch_secrets(Pool *pool, const Strings *names, Strings *
 
 typedef struct {
     Outcome outcome;
-    Buf output; /* with no secret in it, and with a last word from us if it was stopped */
+    Buf output; /* with secrets removed, and with our own notes appended */
     Buf report;
     Buf log; /* of the listeners */
 } JobEnd;
 
-/* For a job that has ended. `secrets` are its own and all the steps', since a step can leave one in
- * the workspace. No other check's are among them: a blot would confirm a guess. */
+/* Collects a job that has ended. `secrets` must be the job's own and those of all setup steps,
+ * since a step can leave a secret in the workspace. They must not include another check's: the
+ * builder's code could print guesses, and see which one is blotted out. */
 MUST_CHECK bool job_io_collect(Pool *pool, const JobHandle *job_handle, const Strings *command,
                                const Strings *secrets, JobEnd *end, Error *error);
-/* `is_cut` says that the text may end in the middle of a secret. */
+/* Replaces each secret's value with "***". `is_cut` means that the output was truncated, and so may
+ * end in the middle of a secret. */
 void job_io_blot_out(Buf *output, bool is_cut, const Strings *secrets);
-/* Our own words go with the output, and into nothing that is signed, since they may name the
- * command. */
+/* Appends the line "warrant: TEXT". Such notes go only into the output, never into what is signed,
+ * since they may name the command. */
 void job_io_add_word(Buf *output, const char *text);

@@ -14,8 +14,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* All that can bear on what a step makes, short of the network. No other
- * file of the workspace does, so no branch can taint another's. */
+/* The key covers all that can affect a step's result, except the network. The step sees no file of
+ * the workspace but its inputs, so one branch cannot poison the cache for another. */
 static Digest cache_key(const Stage *stage, const Step *step, const View *inputs,
                         const Digest *host) {
     SCOPED_POOL(local);
@@ -29,16 +29,19 @@ static Digest cache_key(const Stage *stage, const Step *step, const View *inputs
 }
 
 static bool link_result(const char *kept, const char *result, Error *error) {
-    return symlink(kept, result) == 0 || FAIL_ERRNO(error, "cannot make the link %s", result);
+    if (symlink(kept, result) != 0)
+        return FAIL_ERRNO(error, "cannot make the link %s", result);
+    return true;
 }
 
-static bool plan_cached(Pool *pool, Stage *stage, size_t place, const Digest *host, StepRun *run,
+static bool plan_cached(Pool *pool, Stage *stage, size_t index, const Digest *host, StepRun *run,
                         Error *error) {
     SCOPED_POOL(local);
-    const char *result = layer_result(local, stage->plan.folder, &stage->plan.terms, place);
+    const char *result = layer_result(local, stage->plan.folder, &stage->plan.terms, index);
     Unpacker *empty = NULL;
-    if (!folder_select(stage->pool, stage->unpacked, &run->step->inputs, &run->inputs, error) ||
-        !folder_make(path_parent(local, result), 0755, error))
+    if (!folder_select(stage->pool, stage->unpacked, &run->step->inputs, &run->inputs, error))
+        return false;
+    if (!folder_make(path_parent(local, result), 0755, error))
         return false;
     const Digest key = cache_key(stage, run->step, &run->inputs, host);
     run->kept =
@@ -66,6 +69,7 @@ bool setup_plan(Pool *pool, Stage *stage, size_t lanes, StepRuns *steps, Error *
         return FAIL_OPENLY(error);
     if (has_inputs(setup) && !host_state(stage->project, &host, error))
         return FAIL_OPENLY(error);
+
     EACH (step, *setup) {
         StepRun run = {.step = step, .words = ""};
         terms->has_inputs[terms->steps] = step->has_inputs;
@@ -74,42 +78,50 @@ bool setup_plan(Pool *pool, Stage *stage, size_t lanes, StepRuns *steps, Error *
         terms->steps++;
         VEC_PUSH(pool, steps, run);
     }
-    /* One more job compares what they left with the snapshot, in a layer of its own. */
+
+    /* The final job, which compares the workspace with the snapshot, needs a layer of its own. */
     if (setup->count > 0 && !terms->is_first_edition)
         terms->steps++;
     return true;
 }
 
-/* Synced first, since the cache is trusted after a crash. If another run was quicker, its result
- * stays. */
-static bool keep(const Stage *stage, size_t place, const StepRun *run, Error *error) {
+/* Moves a step's result into the cache. If another run was quicker, that run's result stays. */
+static bool save_in_cache(const Stage *stage, size_t index, const StepRun *run, Error *error) {
     SCOPED_POOL(local);
-    const char *result = layer_result(local, stage->plan.folder, &stage->plan.terms, place);
+    const char *result = layer_result(local, stage->plan.folder, &stage->plan.terms, index);
     SCOPED_FD int folder = open(result, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (!folder_make(path_parent(local, run->kept), 0700, error))
         return false;
-    if (folder < 0 || syncfs(folder) != 0 || !temp_folder_claim(stage->pool, result, CLAIM_SHARED))
+
+    /* Sync before the rename, since the cache is trusted even after a crash. */
+    if (folder < 0 || syncfs(folder) != 0)
         return FAIL_ERRNO(error, "cannot sync %s", result);
+    /* Lock before the rename too, so that clearing the cache cannot remove what this run uses. */
+    if (!temp_folder_claim(stage->pool, result, CLAIM_SHARED))
+        return FAIL_ERRNO(error, "cannot sync %s", result);
+
     if (renameat2(AT_FDCWD, result, AT_FDCWD, run->kept, RENAME_NOREPLACE) == 0)
         return link_result(run->kept, result, error);
-    return errno == EEXIST || FAIL_ERRNO(error, "cannot write %s", run->kept);
+    if (errno != EEXIST)
+        return FAIL_ERRNO(error, "cannot write %s", run->kept);
+    return true;
 }
 
-bool setup_job(Pool *pool, Stage *stage, const StepRuns *steps, size_t place, Job *job,
+bool setup_job(Pool *pool, Stage *stage, const StepRuns *steps, size_t index, Job *job,
                Error *error) {
-    if (place == steps->count) {
-        *job = (Job){.terms = {.kind = JOB_RESTORE, .step = place},
+    if (index == steps->count) {
+        *job = (Job){.terms = {.kind = JOB_RESTORE, .step = index},
                      .id = "",
                      .command = stage->project->baseline.policy.sandbox.generated};
         return true;
     }
-    const StepRun *run = &steps->items[place];
+    const StepRun *run = &steps->items[index];
     const Step *step = run->step;
     *job = (Job){.terms = {.kind = JOB_STEP,
                            .network = step->network,
                            .in_workspace = true,
                            .limits = stage->project->baseline.policy.sandbox.limits,
-                           .step = place},
+                           .step = index},
                  .id = "",
                  .subfolder = step->subfolder,
                  .command = step->command,
@@ -117,38 +129,47 @@ bool setup_job(Pool *pool, Stage *stage, const StepRuns *steps, size_t place, Jo
     job->terms.limits.timeout = step->timeout;
     if (!stage->plan.terms.is_first_edition)
         job->command = rewrite_command(pool, &step->command);
-    return (!step->has_inputs || stage_view(stage, &run->inputs, &job->terms.view, error)) &&
-           job_io_fetch_secrets(pool, &step->secrets, &job->secrets, error);
+    if (step->has_inputs && !stage_view(stage, &run->inputs, &job->terms.view, error))
+        return false;
+    return job_io_fetch_secrets(pool, &step->secrets, &job->secrets, error);
 }
 
 static bool run_step(Pool *pool, Stage *stage, const Sandbox *sandbox, const Strings *secrets,
-                     const StepRuns *steps, size_t place, JobEnd *end, Error *error) {
-    const StepRun *run = &steps->items[place];
+                     const StepRuns *steps, size_t index, JobEnd *end, Error *error) {
+    const StepRun *run = &steps->items[index];
     const Step *step = run->step;
     __attribute__((cleanup(sandbox_release))) JobHandle job_handle = {-1, -1};
     Job job;
-    if (!setup_job(pool, stage, steps, place, &job, error) ||
-        !sandbox_submit(sandbox, &job, &job_handle, error) || !sandbox_await(&job_handle, error) ||
-        !job_io_collect(pool, &job_handle, &step->command, secrets, end, error))
+    if (!setup_job(pool, stage, steps, index, &job, error))
+        return false;
+    if (!sandbox_submit(sandbox, &job, &job_handle, error))
+        return false;
+    if (!sandbox_await(&job_handle, error))
+        return false;
+    if (!job_io_collect(pool, &job_handle, &step->command, secrets, end, error))
         return false;
     if (end->outcome.cause == CAUSE_SANDBOX) {
         *error = end->outcome.detail;
         return stage_no_sandbox(error);
     }
     unchosen_judge(stage, end);
-    return end->outcome.result != RESULT_PASS || !step->has_inputs ||
-           keep(stage, place, run, error);
+    if (end->outcome.result == RESULT_PASS && step->has_inputs)
+        return save_in_cache(stage, index, run, error);
+    return true;
 }
 
-/* If that fails, so has the last step. */
-static bool restore(Stage *stage, const Sandbox *sandbox, const StepRuns *steps, JobEnd *last,
-                    Error *error) {
+/* Runs the final job. If setup has changed the snapshot's files, its last step counts as failed. */
+static bool compare_with_snapshot(Stage *stage, const Sandbox *sandbox, const StepRuns *steps,
+                                  JobEnd *last, Error *error) {
     SCOPED_POOL(local);
     __attribute__((cleanup(sandbox_release))) JobHandle job_handle = {-1, -1};
     Outcome outcome;
     Job job;
-    if (!setup_job(local, stage, steps, steps->count, &job, error) ||
-        !sandbox_submit(sandbox, &job, &job_handle, error) || !sandbox_await(&job_handle, error))
+    if (!setup_job(local, stage, steps, steps->count, &job, error))
+        return false;
+    if (!sandbox_submit(sandbox, &job, &job_handle, error))
+        return false;
+    if (!sandbox_await(&job_handle, error))
         return false;
     sandbox_collect(&job_handle, &outcome);
     if (outcome.result != RESULT_PASS) {
@@ -166,10 +187,12 @@ bool setup_run(Pool *pool, Stage *stage, const Sandbox *sandbox, const Strings *
         JobEnd end = {.outcome.result = RESULT_PASS, .output = buf_new(local)};
         if (!run->is_cached && !run_step(local, stage, sandbox, secrets, steps, i, &end, error))
             return FAIL_OPENLY(error);
+
         const bool is_complete = i + 1 == steps->count && end.outcome.result == RESULT_PASS;
-        const bool restores = is_complete && !stage->plan.terms.is_first_edition;
-        if (restores && !restore(stage, sandbox, steps, &end, error))
+        const bool must_compare = is_complete && !stage->plan.terms.is_first_edition;
+        if (must_compare && !compare_with_snapshot(stage, sandbox, steps, &end, error))
             return FAIL_OPENLY(error);
+
         if (store && !store_put(store, end.output.data, end.output.size, &run->output, error))
             return FAIL_OPENLY(error);
         run->result = end.outcome.result;
@@ -183,6 +206,8 @@ bool setup_run(Pool *pool, Stage *stage, const Sandbox *sandbox, const Strings *
 }
 
 const StepRun *setup_failure(const StepRuns *steps) {
-    const StepRun *last = steps->count > 0 ? &steps->items[steps->count - 1] : NULL;
-    return last && last->result != RESULT_PASS ? last : NULL;
+    if (steps->count == 0)
+        return NULL;
+    const StepRun *last = &steps->items[steps->count - 1];
+    return last->result == RESULT_PASS ? NULL : last;
 }

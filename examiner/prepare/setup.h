@@ -1,6 +1,6 @@
-/* The steps of setup: run once for each verify, in cells with no check in them.
+/* Runs the policy's setup steps, once for each verify, in cells that hold no check.
  *
- * setup_plan before the sandbox starts; setup_run before the first check. */
+ * Call setup_plan before the sandbox starts, and setup_run before the first check. */
 #pragma once
 
 #include "examiner/prepare/job_io.h"
@@ -16,23 +16,23 @@ typedef struct {
     Digest output;
     const char *words; /* an excerpt of its output, safe to show a principal */
 
-    View inputs;      /* it lasts as long as the stage */
-    const char *kept; /* where the cache has, or is to have, what it makes */
+    View inputs;      /* lasts as long as the stage */
+    const char *kept; /* the folder in the cache that has, or will have, the step's result */
 } StepRun;
 
 /* The steps so far. Only the last can have failed. */
 typedef VEC(StepRun) StepRuns;
 
-/* Looks each step with inputs up in the cache, and adds the steps and the wrappers to the stage's
- * plan. */
+/* Adds the steps and the tool wrappers to the stage's plan. A step that declares its inputs is
+ * looked up in the cache. */
 MUST_CHECK bool setup_plan(Pool *pool, Stage *stage, size_t lanes, StepRuns *steps, Error *error);
-/* A step that fails is no error here: it ends the list. `store` may be NULL. */
+/* Runs the steps. A step that fails is not an error here: the list is cut off after it. `store` may
+ * be NULL. */
 MUST_CHECK bool setup_run(Pool *pool, Stage *stage, const Sandbox *sandbox, const Strings *secrets,
                           Store *store, StepRuns *steps, Error *error);
-/* The job that runs the step at `place`; or, after the last, that compares their work with the
- * snapshot.
- */
-MUST_CHECK bool setup_job(Pool *pool, Stage *stage, const StepRuns *steps, size_t place, Job *job,
+/* Makes the job that runs step number `index`. If `index` is steps->count, makes the final job,
+ * which compares the workspace with the snapshot (see setup_changes.h). */
+MUST_CHECK bool setup_job(Pool *pool, Stage *stage, const StepRuns *steps, size_t index, Job *job,
                           Error *error);
 /* The step that failed, or NULL. */
 const StepRun *setup_failure(const StepRuns *steps);

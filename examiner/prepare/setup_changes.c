@@ -36,17 +36,17 @@ typedef struct {
     Strings layers;    /* what the steps wrote; none if `built` is a copy */
     Ignore generated;
     Strings changed;
-    Strings folders; /* a work list */
+    Strings folders; /* the queue of folders to compare */
 } Restoration;
 
-/* One file or link of the snapshot, and what is in its place. */
+/* One path of the snapshot: the file as it ships, and whatever setup has left in its place. */
 typedef struct {
     const char *path;
-    const char *own;
+    const char *shipped;
     const char *built;
-    struct stat own_status;
+    struct stat shipped_status;
     struct stat built_status;
-} Pair;
+} FilePair;
 
 static int remove_one(const char *path, const struct stat *status, int kind, struct FTW *place) {
     (void)status;
@@ -55,11 +55,14 @@ static int remove_one(const char *path, const struct stat *status, int kind, str
     return remove(path);
 }
 
-/* Not temp_folder_remove, which renames folders: an overlay refuses that. */
+/* We cannot use temp_folder_remove, because it renames folders, which an overlay refuses. */
 static bool remove_all(const char *path) {
-    return !file_exists(path) || nftw(path, remove_one, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) == 0;
+    if (!file_exists(path))
+        return true;
+    return nftw(path, remove_one, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) == 0;
 }
 
+/* A path that is in no step's layer cannot have changed. Without overlays, any path may have. */
 static bool is_in_a_layer(const Restoration *restoration, const char *path) {
     SCOPED_POOL(local);
     EACH (layer, restoration->layers)
@@ -69,19 +72,20 @@ static bool is_in_a_layer(const Restoration *restoration, const char *path) {
 }
 
 /* What cannot be read counts as different. */
-static bool has_same_bytes(const Pair *pair) {
-    SCOPED_FD int own = open(pair->own, OPEN_FILE | O_NOFOLLOW | O_CLOEXEC);
+static bool has_same_bytes(const FilePair *pair) {
+    SCOPED_FD int shipped = open(pair->shipped, OPEN_FILE | O_NOFOLLOW | O_CLOEXEC);
     SCOPED_FD int built = open(pair->built, OPEN_FILE | O_NOFOLLOW | O_CLOEXEC);
-    char own_block[COMPARED_SIZE];
+    char shipped_block[COMPARED_SIZE];
     char built_block[COMPARED_SIZE];
-    if (own < 0 || built < 0 || pair->own_status.st_size != pair->built_status.st_size)
+    if (shipped < 0 || built < 0 || pair->shipped_status.st_size != pair->built_status.st_size)
         return false;
     for (;;) {
-        const ssize_t size = read(own, own_block, sizeof own_block);
+        const ssize_t size = read(shipped, shipped_block, sizeof shipped_block);
         if (size <= 0)
             return size == 0;
-        if (read(built, built_block, (size_t)size) != size ||
-            memcmp(own_block, built_block, (size_t)size) != 0)
+        if (read(built, built_block, (size_t)size) != size)
+            return false;
+        if (memcmp(shipped_block, built_block, (size_t)size) != 0)
             return false;
     }
 }
@@ -96,12 +100,16 @@ static bool cannot_put_back(const char *path, Error *error) {
     return FAIL_ERRNO(error, "cannot put %s back as the snapshot has it", path);
 }
 
-/* A search passes over what it may not read. Permissions that setup added stay. */
-static bool keep_permissions(const Pair *pair, Error *error) {
-    const mode_t needed = pair->own_status.st_mode & (S_IRUSR | S_IXUSR);
+/* Gives back the read and execute permissions that setup took away, since a check that searches the
+ * workspace would skip a file that it may not read. Permissions that setup added stay. */
+static bool keep_permissions(const FilePair *pair, Error *error) {
+    const mode_t needed = pair->shipped_status.st_mode & (S_IRUSR | S_IXUSR);
     const mode_t mode = pair->built_status.st_mode & ALLPERMS;
-    return (mode & needed) == needed || chmod(pair->built, mode | needed) == 0 ||
-           cannot_put_back(pair->path, error);
+    if ((mode & needed) == needed)
+        return true;
+    if (chmod(pair->built, mode | needed) != 0)
+        return cannot_put_back(pair->path, error);
+    return true;
 }
 
 static void note_change(Restoration *restoration, const char *path) {
@@ -110,22 +118,25 @@ static void note_change(Restoration *restoration, const char *path) {
                  pool_printf(restoration->pool, "%s", path));
 }
 
-static bool restore_link(Restoration *restoration, const Pair *pair, Error *error) {
+static bool restore_link(Restoration *restoration, const FilePair *pair, Error *error) {
     SCOPED_POOL(local);
-    const char *target = link_target(local, pair->own);
+    const char *target = link_target(local, pair->shipped);
     if (same(target, link_target(local, pair->built)))
         return true;
     if (!same(pair->path, ".git")) {
         note_change(restoration, pair->path);
         return true;
     }
-    if (!remove_all(pair->built) || symlink(target, pair->built) != 0)
+
+    if (!remove_all(pair->built))
+        return cannot_put_back(pair->path, error);
+    if (symlink(target, pair->built) != 0)
         return cannot_put_back(pair->path, error);
     return true;
 }
 
-static bool restore_file(Restoration *restoration, const Pair *pair, Error *error) {
-    if (S_ISLNK(pair->own_status.st_mode))
+static bool restore_file(Restoration *restoration, const FilePair *pair, Error *error) {
+    if (S_ISLNK(pair->shipped_status.st_mode))
         return restore_link(restoration, pair, error);
     const bool is_a_file = S_ISREG(pair->built_status.st_mode);
     if (is_a_file && !keep_permissions(pair, error))
@@ -135,16 +146,17 @@ static bool restore_file(Restoration *restoration, const Pair *pair, Error *erro
     return true;
 }
 
-static bool restore_folder(Restoration *restoration, const Pair *pair, Error *error) {
+static bool restore_folder(Restoration *restoration, const FilePair *pair, Error *error) {
     const char *path = pool_printf(restoration->pool, "%s", pair->path);
     if (S_ISDIR(pair->built_status.st_mode)) {
         VEC_PUSH(restoration->pool, &restoration->folders, path);
         return keep_permissions(pair, error);
     }
-    /* It is gone, which is in order if all its files are generated. */
+
+    /* The folder is gone, which is acceptable only if all its files are generated. */
     SCOPED_POOL(local);
     Tree *tree = NULL;
-    if (!tree_list(local, pair->own, NULL, &tree, error))
+    if (!tree_list(local, pair->shipped, NULL, &tree, error))
         return false;
     EACH (file, tree->files)
         note_change(restoration, path_join(local, path, file->path));
@@ -155,32 +167,37 @@ static bool restore_name(Restoration *restoration, const char *folder, const cha
                          Error *error) {
     SCOPED_POOL(local);
     const char *path = same(folder, ".") ? name : path_join(local, folder, name);
-    Pair pair = {.path = path,
-                 .own = path_join(local, restoration->snapshot, path),
-                 .built = path_join(local, restoration->built, path)};
+    FilePair pair = {.path = path,
+                     .shipped = path_join(local, restoration->snapshot, path),
+                     .built = path_join(local, restoration->built, path)};
     const bool is_there = lstat(pair.built, &pair.built_status) == 0;
     if (!is_there && errno != ENOENT)
         return cannot_put_back(path, error);
     if (is_there && !is_in_a_layer(restoration, path))
         return true;
-    if (lstat(pair.own, &pair.own_status) != 0)
+
+    if (lstat(pair.shipped, &pair.shipped_status) != 0)
         return cannot_put_back(path, error);
-    if (S_ISDIR(pair.own_status.st_mode))
+    if (S_ISDIR(pair.shipped_status.st_mode))
         return restore_folder(restoration, &pair, error);
+
+    /* A variant of the workspace is compared with its own version of the file. */
     const char *patched = restoration->patch ? path_join(local, restoration->patch, path) : NULL;
-    if (patched && lstat(patched, &pair.own_status) == 0)
-        pair.own = patched;
+    if (patched && lstat(patched, &pair.shipped_status) == 0)
+        pair.shipped = patched;
     return restore_file(restoration, &pair, error);
 }
 
 static bool restore_names(Restoration *restoration, const char *folder, Error *error) {
     SCOPED_POOL(local);
-    SCOPED_FD int own =
+    SCOPED_FD int shipped =
         open(path_join(local, restoration->snapshot, folder), OPEN_FOLDER | O_CLOEXEC);
     Strings names = {0};
-    if (own < 0 || !folder_list(local, own, SIZE_MAX, &names))
+    if (shipped < 0 || !folder_list(local, shipped, SIZE_MAX, &names))
         return cannot_put_back(folder, error);
-    /* A repository that setup put among the snapshot's files would answer for them. */
+
+    /* Remove any repository that setup has made among the snapshot's files. Git would consult it
+     * about them, instead of the snapshot's own. */
     const char *repository = pool_printf(local, "%s/%s/.git", restoration->built, folder);
     if (!strings_has(&names, ".git") && !remove_all(repository))
         return cannot_put_back(folder, error);
@@ -190,9 +207,9 @@ static bool restore_names(Restoration *restoration, const char *folder, Error *e
     return true;
 }
 
-/* Starts the new layer as a step's cell would. */
-static bool open_layer(const SandboxContext *context, const JobSettings *terms,
-                       Restoration *restoration, Error *error) {
+/* Makes the new layer and the workspace below it, as the cell of a step would. */
+static bool open_layer(const SandboxContext *context, const JobSettings *terms, Restoration *restoration,
+                       Error *error) {
     Pool *pool = restoration->pool;
     const PlanSettings *setup = &context->plan.terms;
     const char *root = setup->is_bare ? context->plan.folder : "";
@@ -202,10 +219,12 @@ static bool open_layer(const SandboxContext *context, const JobSettings *terms,
         restoration->patch = layers_view(pool, root, &(JobSettings){.view = terms->variant.patch});
     if (!setup->is_bare && !layers_clear(terms, error))
         return false;
+
     if (!context->host_features.overlays) {
         restoration->built = path_join(pool, disk, "upper");
-        return folder_make(disk, 0755, error) &&
-               layers_copy(root, setup, terms, restoration->built, error);
+        if (!folder_make(disk, 0755, error))
+            return false;
+        return layers_copy(root, setup, terms, restoration->built, error);
     }
     const char *stack = layers_stack(pool, root, setup, terms);
     restoration->layers = strings_split(pool, stack, ':');
@@ -213,7 +232,9 @@ static bool open_layer(const SandboxContext *context, const JobSettings *terms,
     restoration->built = MERGED;
     if (unshare(CLONE_NEWNS) != 0)
         return FAIL_ERRNO(error, "cannot create a mount namespace");
-    return mount_disk(STAGING_ROOT_JOB, MIB, error) && mount_overlay(stack, disk, MERGED, error);
+    if (!mount_disk(STAGING_ROOT_JOB, MIB, error))
+        return false;
+    return mount_overlay(stack, disk, MERGED, error);
 }
 
 static bool refuse_changes(Restoration *restoration, Error *error) {
@@ -236,7 +257,9 @@ static bool restore_all(Restoration *restoration, Error *error) {
     for (size_t i = 0; i < restoration->folders.count; i++)
         if (!restore_names(restoration, restoration->folders.items[i], error))
             return false;
-    return restoration->changed.count == 0 || refuse_changes(restoration, error);
+    if (restoration->changed.count > 0)
+        return refuse_changes(restoration, error);
+    return true;
 }
 
 bool setup_changes_snapshot(const SandboxContext *context, const JobSettings *terms, int script,

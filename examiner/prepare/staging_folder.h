@@ -1,6 +1,9 @@
-/* The folder from which one run's cells are made: the way to the unpacked snapshot, each check's
- * view of its folder, and the plan that tells the sandbox about them. It is removed with its pool.
- */
+/* A stage is the temporary folder from which one run's cells are made. It holds a link to the
+ * unpacked snapshot and each check's view of its own files, and it has the plan that describes them
+ * to the sandbox. Its pool removes it.
+ *
+ * Call stage_open; then stage_snapshot or stage_for_agent; then stage_start. Views can be added at
+ * any time after stage_snapshot. */
 #pragma once
 
 #include "examiner/sandbox/sandbox.h"
@@ -12,10 +15,10 @@ typedef struct {
     const Project *project;
     SandboxPlan plan;
     uid_t owner;
-    const Tree *workspace; /* that the snapshot was taken of */
+    const Tree *workspace; /* the files of which the snapshot was taken */
     const Tree *unpacked;  /* the snapshot, as cells will find it */
     const char *tag;       /* of the commit that cells find, or NULL */
-    Unpacker *files;       /* each distinct file of the views once; views are hard links to these */
+    Unpacker *files;       /* holds each file of the views once; views are hard links to these */
     Map staged_files;
     Map views;
     uint64_t view_count;
@@ -32,13 +35,13 @@ MUST_CHECK bool stage_for_agent(Stage *stage, const char *workspace, Error *erro
 /* Takes the snapshot, unpacks it, and stages it in `store` unless that is NULL. */
 MUST_CHECK bool stage_snapshot(Stage *stage, const Tree *workspace, Store *store,
                                Snapshot *snapshot, Error *error);
-/* Gives the number under which cells find the view. */
+/* Stages a view unless it is staged already, and gives the number under which cells find it. */
 MUST_CHECK bool stage_view(Stage *stage, const View *view, uint64_t *number, Error *error);
-/* Likewise for a new view, which the caller fills. */
+/* Makes an empty view, which the caller fills through `files`. */
 MUST_CHECK bool stage_new_view(Pool *pool, Stage *stage, uint64_t *number, Unpacker **files,
                                Error *error);
 void stage_drop_view(const Stage *stage, uint64_t number);
 /* Starts the sandbox, once the plan is whole. The stage's pool stops it. */
 MUST_CHECK bool stage_start(Stage *stage, Sandbox **sandbox, Error *error);
-/* Says that `error` is why there is no sandbox, and what to do. Always false. */
+/* Rewords `error` as the reason why there is no sandbox, and adds advice. Always returns false. */
 bool stage_no_sandbox(Error *error);

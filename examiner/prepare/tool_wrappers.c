@@ -27,7 +27,7 @@ extern const char build_script[] __attribute__((visibility("hidden")));
 
 typedef struct {
     const char *name;
-    const char *program; /* that goes by this name */
+    const char *program; /* which program that is: gmake is make */
     const char *script;
 } Wrapper;
 
@@ -35,11 +35,6 @@ static const Wrapper WRAPPERS[] = {{"git", "git", git_script},
                                    {"make", "make", build_script},
                                    {"gmake", "make", build_script},
                                    {"ninja", "ninja", build_script}};
-
-const char *wrappers_git_folder(bool is_bare) {
-    /* A bare job has the folders of a cell side by side, under its own. */
-    return is_bare ? "../git" : CELL_GIT;
-}
 
 static bool has_own_git(const Tree *tree) {
     EACH (file, tree->files) {
@@ -55,22 +50,26 @@ static void add_setting(Buf *text, const char *name, const char *value) {
     buf_printf(text, "%s=%s\n", name, text_shell_quote(local, value));
 }
 
+/* Translates one segment of a gitignore pattern into an extended glob of bash. */
 static void add_segment(Buf *pattern, const char *segment) {
     for (const char *at = segment; *at; at++) {
-        if (*at == '*')
+        if (*at == '*') {
             buf_puts(pattern, "*([!/])");
-        else if (*at == '?')
+        } else if (*at == '?') {
             buf_puts(pattern, "[!/]");
-        else if (*at == '\\' && at[1])
-            buf_printf(pattern, "\\%c", *++at);
-        else if (strchr("()|", *at))
+        } else if (*at == '\\' && at[1]) {
+            at++;
             buf_printf(pattern, "\\%c", *at);
-        else
+        } else if (strchr("()|", *at)) {
+            buf_printf(pattern, "\\%c", *at);
+        } else {
             buf_add(pattern, at, 1);
+        }
     }
 }
 
-/* A line for each rule: + or -, and a pattern of bash for the paths that it selects. */
+/* Writes a line for each rule: + or -, and then a bash pattern for the paths that the rule selects.
+ */
 static void add_rules(Buf *lines, const Ignore *rules) {
     EACH (rule, *rules) {
         buf_puts(lines, rule->takes_back ? "-" : "+");
@@ -94,8 +93,8 @@ static void add_rules(Buf *lines, const Ignore *rules) {
     }
 }
 
-/* What a check's own build may make otherwise than the snapshot has it. Compiled code is among
- * that, since no two machines build the same. */
+/* The patterns of the files that may differ from the snapshot after a check has rebuilt them. They
+ * include compiled code, since no two machines compile alike. */
 static const char *may_differ(Pool *pool, const SandboxPolicy *policy) {
     const Strings names = strings_split(pool, "*.a *.rlib *.class *.jar *.wasm", ' ');
     Ignore compiled = ignore_compile_bare(pool, &names);
@@ -110,6 +109,7 @@ static const char *may_differ(Pool *pool, const SandboxPolicy *policy) {
     return lines.data;
 }
 
+/* Assignments to the shell variables that the scripts expect. */
 static const char *common_settings(Pool *pool, const Stage *stage) {
     Buf text = buf_new(pool);
     if (stage->plan.terms.is_bare) {
@@ -124,11 +124,12 @@ static const char *common_settings(Pool *pool, const Stage *stage) {
     add_setting(&text, "may_differ", may_differ(pool, policy));
     add_setting(&text, "tag", stage->tag ? stage->tag : "");
     add_setting(&text, "has_own_git", has_own_git(stage->unpacked) ? "yes" : "");
-    add_setting(&text, "door", CELL_EXEC_SERVER);
+    add_setting(&text, "exec_server", CELL_EXEC_SERVER);
     add_setting(&text, "runner", CELL_BIN "/" RUNNER);
     return text.data;
 }
 
+/* A wrapper is its script's #! line, the settings, common.sh, and the rest of its script. */
 static bool write_script(Unpacker *folder, const Wrapper *wrapper, const char *settings,
                          const char *real, Error *error) {
     SCOPED_POOL(local);
@@ -144,12 +145,14 @@ static bool write_script(Unpacker *folder, const Wrapper *wrapper, const char *s
 }
 
 static void add_mount(Stage *stage, const char *source, const char *target) {
-    VEC_PUSH(stage->pool, &stage->plan.mounts, (SandboxMount){source, target, ""});
+    VEC_PUSH(stage->pool, &stage->plan.mounts,
+             (SandboxMount){.source = source, .target = target, .in_home = ""});
 }
 
-/* Mounted over the system's own, so that neither a full path nor another PATH goes past them. A
- * link, as gmake often is, leads to one of those. */
-static bool cover_system(Stage *stage, const char *settings, Error *error) {
+/* Mounts the wrappers over the programs in SYSTEM_BIN, so that neither a full path nor another PATH
+ * bypasses them. A link, as gmake often is, needs no wrapper, since it leads to a wrapped program.
+ */
+static bool mount_over_system(Stage *stage, const char *settings, Error *error) {
     SCOPED_POOL(local);
     const char *path = path_join(local, stage->plan.folder, "covers");
     const char *system = NULL;
@@ -171,19 +174,23 @@ static bool cover_system(Stage *stage, const char *settings, Error *error) {
     return true;
 }
 
-/* The program that a cell's PATH leads to, unless that is a covered one. */
-static const char *find_uncovered(Pool *pool, const Stage *stage, const char *name) {
+/* The program that a cell's PATH leads to. NULL if there is none, or if mount_over_system wraps it.
+ */
+static const char *find_outside_system(Pool *pool, const Stage *stage, const char *name) {
     const Strings system = strings_split(pool, "/usr/local/bin:" SYSTEM_BIN ":/bin", ':');
     Strings folders = {0};
     EACH (folder, stage->plan.path)
         VEC_PUSH(pool, &folders, *folder);
     EACH (folder, system)
         VEC_PUSH(pool, &folders, *folder);
+
     EACH (folder, folders) {
         const char *path = path_join(pool, *folder, name);
         const char *real = NULL;
         Error unresolved;
-        if (access(path, X_OK) != 0 || !path_resolve(pool, path, &real, &unresolved))
+        if (access(path, X_OK) != 0)
+            continue;
+        if (!path_resolve(pool, path, &real, &unresolved))
             continue;
         const bool is_covered = !stage->plan.terms.is_bare && path_within(real, SYSTEM_BIN);
         return is_covered ? NULL : path;
@@ -191,12 +198,13 @@ static const char *find_uncovered(Pool *pool, const Stage *stage, const char *na
     return NULL;
 }
 
+/* Wraps the programs that no mount has wrapped, by putting a folder of wrappers first on PATH. */
 static bool put_on_path(Stage *stage, const char *settings, Error *error) {
     SCOPED_POOL(local);
     const char *path = path_join(stage->pool, stage->plan.folder, "wrappers");
     Unpacker *folder = NULL;
     for (const Wrapper *wrapper = WRAPPERS; wrapper < WRAPPERS + LENGTH(WRAPPERS); wrapper++) {
-        const char *real = find_uncovered(local, stage, wrapper->name);
+        const char *real = find_outside_system(local, stage, wrapper->name);
         if (!real)
             continue;
         if (!folder && !unpack_start(local, path, stage->owner, 0755, &folder, error))
@@ -206,6 +214,7 @@ static bool put_on_path(Stage *stage, const char *settings, Error *error) {
     }
     if (!folder)
         return true;
+
     Strings folders = {0};
     VEC_PUSH(stage->pool, &folders, stage->plan.terms.is_bare ? path : CELL_WRAPPERS);
     EACH (other, stage->plan.path)
@@ -219,7 +228,7 @@ static bool put_on_path(Stage *stage, const char *settings, Error *error) {
 bool wrappers_add(Stage *stage, Error *error) {
     SCOPED_POOL(local);
     const char *settings = common_settings(local, stage);
-    if (!stage->plan.terms.is_bare && !cover_system(stage, settings, error))
+    if (!stage->plan.terms.is_bare && !mount_over_system(stage, settings, error))
         return false;
     return put_on_path(stage, settings, error);
 }

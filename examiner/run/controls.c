@@ -7,8 +7,9 @@
 
 #include <string.h>
 
-/* The line that it writes is a whole program, which succeeds, to a shell, to Python and to Node.
- * Its arguments are programs that the checks name, and that may not have been written yet. */
+/* Empties every file of the workspace. An executable keeps the single line "#!/bin/sh", which a
+ * shell, Python and Node all run as a program that succeeds. The script's arguments are programs
+ * that the checks name: they may not have been written yet, so they are created first. */
 static const char HOLLOWING[] =
     "set -e; find . ! -type l ! -perm -u+w -exec chmod u+w {} +\n"
     "for named; do [ -e \"$named\" ] || install -D /dev/null \"$named\" || :; done\n"
@@ -17,6 +18,7 @@ static const char HOLLOWING[] =
 
 enum { HOLLOWING_SECONDS = 600 };
 
+/* Adds each path that follows $WARRANT_WORKSPACE in the check's command, as "./PATH". */
 static void add_named_programs(Pool *pool, const Check *check, Strings *words) {
     static const char VARIABLE[] = "WARRANT_WORKSPACE";
     static const char PLAIN[] =
@@ -25,8 +27,9 @@ static void add_named_programs(Pool *pool, const Check *check, Strings *words) {
     for (const char *at = strstr(text, VARIABLE); at; at = strstr(at, VARIABLE)) {
         at += strlen(VARIABLE);
         at += strspn(at, "}\"");
-        const char *path =
-            *at == '/' ? pool_printf(pool, ".%.*s", (int)strspn(at, PLAIN), at) : "./";
+        if (*at != '/')
+            continue;
+        const char *path = pool_printf(pool, ".%.*s", (int)strspn(at, PLAIN), at);
         if (path_is_plain(path + 2) && !strings_has(words, path))
             VEC_PUSH(pool, words, path);
     }
@@ -41,9 +44,10 @@ static Step hollowing_step(Pool *pool, const Checks *checks) {
     return step;
 }
 
-/* A check that got no cell has shown nothing. */
-static bool run_with(Pool *pool, RunOptions options, const Tree *tree, const Steps *setup, Run *run,
-                     Error *error) {
+/* Runs the checks on `tree`, after these setup steps. A check that got no cell has shown nothing,
+ * so that is an error. */
+static bool run_on_tree(Pool *pool, RunOptions options, const Tree *tree, const Steps *setup,
+                        Run *run, Error *error) {
     Project *project = POOL_NEW(pool, Project);
     *project = *options.project;
     project->baseline.policy.sandbox.setup = *setup;
@@ -58,7 +62,8 @@ static bool run_with(Pool *pool, RunOptions options, const Tree *tree, const Ste
     return true;
 }
 
-/* Setup comes first, since the programs may be ones that it builds. */
+/* Hollowing is the last step of setup, since the programs to empty may be ones that setup builds.
+ */
 static bool run_hollow(Pool *pool, const RunOptions *options, const Tree *model, Run *run,
                        Error *error) {
     const Baseline *baseline = &options->project->baseline;
@@ -66,21 +71,30 @@ static bool run_hollow(Pool *pool, const RunOptions *options, const Tree *model,
     EACH (step, baseline->policy.sandbox.setup)
         VEC_PUSH(pool, &steps, *step);
     VEC_PUSH(pool, &steps, hollowing_step(pool, &baseline->checks));
-    const Steps last = {&steps.items[steps.count - 1], 1, 1};
+    const Steps only_hollowing = {
+        .items = &steps.items[steps.count - 1], .count = 1, .capacity = 1};
     Project *project = POOL_NEW(pool, Project);
     *project = *options->project;
-    /* Or the files that the last step has emptied would be put back. */
+    /* Call every file generated, or setup would fail for having changed the snapshot's files. */
     project->baseline.policy.sandbox.generated = strings_split(pool, "*", ' ');
     RunOptions hollow = *options;
     hollow.project = project;
-    if (!run_with(pool, hollow, model, &steps, run, error) ||
-        (setup_failure(&run->steps) && !run_with(pool, hollow, model, &last, run, error)))
+
+    if (!run_on_tree(pool, hollow, model, &steps, run, error))
         return false;
-    return !setup_failure(&run->steps) ||
-           FAIL(error, "cannot make a hollow workspace: %s", setup_failure(&run->steps)->words);
+    if (!setup_failure(&run->steps))
+        return true;
+
+    /* Setup fails on the model, so hollow the model's own files without it. */
+    if (!run_on_tree(pool, hollow, model, &only_hollowing, run, error))
+        return false;
+    const StepRun *failed = setup_failure(&run->steps);
+    if (failed)
+        return FAIL(error, "cannot make a hollow workspace: %s", failed->words);
+    return true;
 }
 
-static bool catches(const Run *run, const char *promise) {
+static bool some_check_fails_for(const Run *run, const char *promise) {
     EACH (check, run->checks)
         if (strings_has(&check->check->label.covers, promise) &&
             result_stands(check->evidence.result, check->evidence.cause))
@@ -88,42 +102,54 @@ static bool catches(const Run *run, const char *promise) {
     return false;
 }
 
-static void judge_known(Pool *pool, const Control *control, const Run *run, const bool *pending,
-                        ControlResults *results) {
+static void judge_control(Pool *pool, const Control *control, const Run *run, const bool *pending,
+                          ControlResults *results) {
     const StepRun *failed = setup_failure(&run->steps);
     if (failed) {
         VEC_PUSH(pool, &results->flaws,
                  (Flaw){.kind = FLAW_CANNOT_START, .control = control, .words = failed->words});
         return;
     }
+
     EACH (promise, control->breaks)
-        if (!catches(run, *promise))
+        if (!some_check_fails_for(run, *promise))
             VEC_PUSH(pool, &results->flaws,
                      (Flaw){.kind = FLAW_MISSES_BROKEN, .control = control, .promise = *promise});
-    for (size_t i = 0; control->breaks.count == 0 && i < run->checks.count; i++) {
+    const bool is_good_control = control->breaks.count == 0;
+    if (!is_good_control)
+        return;
+
+    for (size_t i = 0; i < run->checks.count; i++) {
         const CheckRun *check = &run->checks.items[i];
         if (!pending[i] && check->evidence.result != RESULT_PASS)
             VEC_PUSH(pool, &results->flaws,
-                     (Flaw){FLAW_FAILS_GOOD, check->check, control, NULL, check->words});
+                     (Flaw){.kind = FLAW_FAILS_GOOD,
+                            .check = check->check,
+                            .control = control,
+                            .words = check->words});
     }
 }
 
-static bool list_control(Pool *pool, const Project *project, size_t place, const Tree **tree,
+static bool list_control(Pool *pool, const Project *project, size_t index, const Tree **tree,
                          Error *error) {
-    const Policy *policy = &project->baseline.policy;
-    const Control *control = &policy->controls.items[place];
-    const Place *where = &project->controls.items[place];
-    const bool is_the_builders =
+    const Control *control = &project->baseline.policy.controls.items[index];
+    const Place *where = &project->controls.items[index];
+    const bool is_broken_control = control->breaks.count > 0;
+    const bool builder_can_write =
         project->workspace.real && path_crosses(where->named, project->workspace.real);
-    return ((control->breaks.count == 0 || !is_the_builders ||
-             FAIL(error, "%s lies in the workspace, where the builder can write",
-                  control->workspace)) &&
-            source_list(pool, project, (Source){.workspace = where->real}, tree, error) &&
-            ((*tree)->files.count > 0 || FAIL(error, "%s is empty", control->workspace))) ||
-           FAIL_WITHIN(error, "%s:%zu: a control", policy->file, control->source->line);
+    if (is_broken_control && builder_can_write)
+        return FAIL(error, "%s lies in the workspace, where the builder can write",
+                    control->workspace);
+
+    if (!source_list(pool, project, (Source){.workspace = where->real}, tree, error))
+        return false;
+    if ((*tree)->files.count == 0)
+        return FAIL(error, "%s is empty", control->workspace);
+    return true;
 }
 
-/* A test that fails on the reference would spoil a good control, and catch any broken one. */
+/* Excuses the tests that already fail on the reference. Such a test would make a good control fail,
+ * and would seem to catch every broken one. */
 static bool excuse_failing_tests(Pool *pool, const Tree *reference, RunOptions *options,
                                  Error *error) {
     const Baseline *baseline = &options->project->baseline;
@@ -139,46 +165,69 @@ static bool excuse_failing_tests(Pool *pool, const Tree *reference, RunOptions *
     }
     if (!reference || !has_suite)
         return true;
-    if (!run_with(pool, suites, reference, &baseline->policy.sandbox.setup, &run, error))
+
+    if (!run_on_tree(pool, suites, reference, &baseline->policy.sandbox.setup, &run, error))
         return false;
     options->expectations = known_failures_from(pool, &baseline->checks, &run);
     return true;
 }
 
+/* Finds the checks that pass on both an empty workspace and a hollow copy of `model`, which may be
+ * NULL. */
+static bool find_vacuous_checks(Pool *pool, const RunOptions *options, const Tree *model,
+                                ControlResults *results, Error *error) {
+    const char *folder = NULL;
+    Tree *empty = NULL;
+    if (!temp_folder_make(pool, options->project->cache.real, &folder, error))
+        return false;
+    if (!tree_list(pool, folder, NULL, &empty, error))
+        return false;
+    if (!run_on_tree(pool, *options, empty, &(Steps){0}, &results->empty, error))
+        return false;
+    if (!run_hollow(pool, options, model ? model : empty, &results->hollow, error))
+        return false;
+
+    for (size_t i = 0; i < results->empty.checks.count; i++) {
+        const CheckRun *on_empty = &results->empty.checks.items[i];
+        const CheckRun *on_hollow = &results->hollow.checks.items[i];
+        const bool passes_on_both =
+            on_empty->evidence.result == RESULT_PASS && on_hollow->evidence.result == RESULT_PASS;
+        if (passes_on_both && !on_empty->check->passes_on_empty)
+            VEC_PUSH(pool, &results->flaws, (Flaw){.kind = FLAW_VACUOUS, .check = on_empty->check});
+    }
+    return true;
+}
 bool controls_run(Pool *pool, const RunOptions *options, const bool *pending, const Tree *reference,
                   ControlResults *results, Error *error) {
     const Project *project = options->project;
     const Controls *controls = &project->baseline.policy.controls;
     const Tree **trees = pool_alloc(pool, controls->count, sizeof(const Tree *));
     const Tree *model = options->workspace;
-    const char *folder = NULL;
-    Tree *empty = NULL;
     *results = (ControlResults){0};
-    for (size_t i = controls->count; i-- > 0;) {
+
+    /* Backwards, so that the first good control ends up as the model. */
+    for (size_t left = controls->count; left > 0; left--) {
+        const size_t i = left - 1;
+        const Control *control = &controls->items[i];
         if (!list_control(pool, project, i, &trees[i], error))
-            return false;
-        model = controls->items[i].breaks.count == 0 ? trees[i] : model;
+            return FAIL_WITHIN(error, "%s:%zu: a control", project->baseline.policy.file,
+                               control->source->line);
+        if (control->breaks.count == 0)
+            model = trees[i];
     }
-    if (!temp_folder_make(pool, project->cache.real, &folder, error) ||
-        !tree_list(pool, folder, NULL, &empty, error) ||
-        !run_with(pool, *options, empty, &(Steps){0}, &results->empty, error) ||
-        !run_hollow(pool, options, model ? model : empty, &results->hollow, error))
+    if (!find_vacuous_checks(pool, options, model, results, error))
         return false;
-    for (size_t i = 0; i < results->empty.checks.count; i++) {
-        const CheckRun *run = &results->empty.checks.items[i];
-        if (!run->check->passes_on_empty && run->evidence.result == RESULT_PASS &&
-            results->hollow.checks.items[i].evidence.result == RESULT_PASS)
-            VEC_PUSH(pool, &results->flaws, (Flaw){.kind = FLAW_VACUOUS, .check = run->check});
-    }
+
     RunOptions known = *options;
     if (!excuse_failing_tests(pool, reference, &known, error))
         return false;
     for (size_t i = 0; i < controls->count; i++) {
         Run run;
-        if (!run_with(pool, known, trees[i], &project->baseline.policy.sandbox.setup, &run, error))
+        if (!run_on_tree(pool, known, trees[i], &project->baseline.policy.sandbox.setup, &run,
+                         error))
             return false;
         VEC_PUSH(pool, &results->known, run);
-        judge_known(pool, &controls->items[i], &run, pending, results);
+        judge_control(pool, &controls->items[i], &run, pending, results);
     }
     return true;
 }

@@ -21,15 +21,18 @@ typedef struct {
 
 typedef struct {
     Run empty;
-    Run hollow; /* the files of a real one, emptied, with programs that do nothing and succeed */
+    Run hollow;     /* a real workspace's files, emptied; its programs do nothing and succeed */
     VEC(Run) known; /* one for each of the policy's controls */
     VEC(Flaw) flaws;
 } ControlResults;
 
-/* The order's workspace is the model for the hollow one, unless there is a good control; it may be
- * NULL. `pending` is for each check. Tests that fail on `reference`, unless that is NULL, may fail
- * on the controls. Records nothing. */
+/* Runs the checks on an empty workspace, on a hollow one and on each of the policy's controls, and
+ * records nothing.
+ *
+ * The hollow workspace is modelled on the first good control, or else on options->workspace, which
+ * may be NULL. `pending` has an item for each check. Tests that fail on `reference`, unless it is
+ * NULL, are allowed to fail on the controls. */
 MUST_CHECK bool controls_run(Pool *pool, const RunOptions *options, const bool *pending,
                              const Tree *reference, ControlResults *results, Error *error);
-/* What is stored of them: no output. */
+/* The results as they are stored, without any output. */
 json_t *control_results_json(const Controls *controls, const ControlResults *results);

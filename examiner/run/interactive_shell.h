@@ -1,4 +1,5 @@
-/* A shell in a check's cell, in the place of its command. Nothing is stored or recorded. */
+/* Opens a shell in a check's cell, in the place of the check's command. Nothing is stored or
+ * recorded. */
 #pragma once
 
 #include "examiner/prepare/run_env.h"

@@ -10,13 +10,14 @@
 
 enum { WATCHER_MILLISECONDS = 100, PREPARED_AHEAD = 2 };
 
+/* A check that has been started and is not yet decided. */
 typedef struct {
     JobHandle job_handle;
     CheckRun *run;
     Series series;
-    Pool *passing;        /* of its output */
+    Pool *output_pool;
     bool shared_its_code; /* in any of its trials */
-    bool is_running;      /* else its cells are being made, or wait for their turn */
+    bool is_running;      /* false while its cells are being made, or wait for their turn */
 } Slot;
 
 typedef struct {
@@ -26,46 +27,47 @@ typedef struct {
     Run *run;
     RunEnv *run_env;
     VEC(Slot) slots; /* in the order of their checks */
-    size_t started;
+    size_t started;  /* these three count checks */
     size_t done;
     size_t without_cell;
-    Error no_cell; /* why the latest of those had none */
-} Runner;
+    Error cell_error; /* why the latest check that got no cell got none */
+} Scheduler;
 
 static void release_slot(Slot *slot) {
     sandbox_release(&slot->job_handle);
-    pool_release(slot->passing);
+    pool_release(slot->output_pool);
 }
 
-static void release_slots(void *thing) {
-    Runner *runner = thing;
-    EACH (slot, runner->slots)
+static void release_slots(void *opaque) {
+    Scheduler *scheduler = opaque;
+    EACH (slot, scheduler->slots)
         release_slot(slot);
 }
 
-static bool prepare(Pool *pool, const Runner *runner, Series *series, CheckRun *run, Job *job,
-                    Error *error) {
-    if (!series_job(pool, runner->run_env, series, job, error))
+static bool prepare_trial(Pool *pool, const Scheduler *scheduler, Series *series, CheckRun *run,
+                          Job *job, Error *error) {
+    if (!series_job(pool, scheduler->run_env, series, job, error))
         return false;
     const uint64_t edition =
-        runner->options->is_first_edition ? EXAMINER_FIRST_EDITION : EXAMINER_NEWEST_EDITION;
+        scheduler->options->is_first_edition ? EXAMINER_FIRST_EDITION : EXAMINER_NEWEST_EDITION;
     run->evidence = (Evidence){.check = &run->check->label,
                                .edition = edition,
                                .isolation = job->terms.isolation,
                                .limits = job->terms.limits,
-                               .tag = runner->run_env->stage.tag};
+                               .tag = scheduler->run_env->stage.tag};
     return true;
 }
 
-static bool submit(const Runner *runner, Slot *slot, Error *error) {
+/* Has the cells of the next trial made ahead of time. Its command waits for release_held_jobs. */
+static bool submit_trial(const Scheduler *scheduler, Slot *slot, Error *error) {
     SCOPED_POOL(local);
     Job job;
     sandbox_release(&slot->job_handle);
     slot->is_running = false;
-    if (!prepare(local, runner, &slot->series, slot->run, &job, error))
+    if (!prepare_trial(local, scheduler, &slot->series, slot->run, &job, error))
         return false;
     job.terms.is_held = true;
-    return sandbox_submit(runner->run_env->sandbox, &job, &slot->job_handle, error);
+    return sandbox_submit(scheduler->run_env->sandbox, &job, &slot->job_handle, error);
 }
 
 static const Expectation *expectation_of(const RunOptions *options, const Check *check) {
@@ -74,31 +76,36 @@ static const Expectation *expectation_of(const RunOptions *options, const Check 
     return options->expectations[check - options->project->baseline.checks.items];
 }
 
-static bool start_next(Runner *runner, Error *error) {
-    const RunOptions *options = runner->options;
+static bool start_next(Scheduler *scheduler, Error *error) {
+    const RunOptions *options = scheduler->options;
     Slot slot = {.job_handle = {-1, -1},
-                 .run = &runner->run->checks.items[runner->started++],
-                 .passing = POOL_NEW(runner->pool, Pool)};
+                 .run = &scheduler->run->checks.items[scheduler->started],
+                 .output_pool = POOL_NEW(scheduler->pool, Pool)};
+    scheduler->started++;
     const Check *check = slot.run->check;
-    const ptrdiff_t place = check - options->project->baseline.checks.items;
-    slot.series = series_start(runner->pool, slot.passing, check,
-                               options->earlier ? &options->earlier[place] : NULL);
+    const ptrdiff_t index = check - options->project->baseline.checks.items;
+    slot.series = series_start(scheduler->pool, slot.output_pool, check,
+                               options->earlier ? &options->earlier[index] : NULL);
     slot.series.expectation = expectation_of(options, check);
     if (options->confirmations)
-        slot.series.confirmations = options->confirmations[place];
-    VEC_PUSH(runner->pool, &runner->slots, slot);
-    return submit(runner, &runner->slots.items[runner->slots.count - 1], error);
+        slot.series.confirmations = options->confirmations[index];
+
+    VEC_PUSH(scheduler->pool, &scheduler->slots, slot);
+    return submit_trial(scheduler, &scheduler->slots.items[scheduler->slots.count - 1], error);
 }
 
-/* No hidden check runs beside a visible one. Cells share the system's files, and through a lock on
- * one, the builder's code could signal a hidden input to a check whose output the builder reads. */
-static bool give_turns(Runner *runner, Error *error) {
-    for (size_t i = 0; i < runner->slots.count && i < runner->options->at_once; i++) {
-        Slot *slot = &runner->slots.items[i];
-        if (slot->run->check->label.hidden != runner->slots.items[0].run->check->label.hidden)
+/* Lets the first `at_once` slots run, but never a hidden check beside a visible one. Cells share
+ * the system's files. By locking one of those, the builder's code could signal a hidden input to a
+ * check whose output the builder reads. */
+static bool release_held_jobs(Scheduler *scheduler, Error *error) {
+    for (size_t i = 0; i < scheduler->slots.count && i < scheduler->options->at_once; i++) {
+        Slot *slot = &scheduler->slots.items[i];
+        const bool is_hidden = slot->run->check->label.hidden;
+        const bool first_is_hidden = scheduler->slots.items[0].run->check->label.hidden;
+        if (is_hidden != first_is_hidden)
             break;
-        if (slot->run->check->label.hidden && runner->run->hidden_began == 0)
-            runner->run->hidden_began = clock_ticks();
+        if (is_hidden && scheduler->run->hidden_began == 0)
+            scheduler->run->hidden_began = clock_ticks();
         if (!slot->is_running && !sandbox_start_held(&slot->job_handle, error))
             return false;
         slot->is_running = true;
@@ -106,39 +113,42 @@ static bool give_turns(Runner *runner, Error *error) {
     return true;
 }
 
-static bool conclude(Runner *runner, CheckRun *run, const Series *series, Error *error) {
+static bool finish_check(Scheduler *scheduler, CheckRun *run, const Series *series, Error *error) {
     const Outcome *outcome = &series->outcome;
     const Buf *output = &series->output;
     Evidence *evidence = &run->evidence;
-    if (runner->store &&
-        !output_put(runner->store, &run->check->label, output, &evidence->output, error))
+    if (scheduler->store &&
+        !output_put(scheduler->store, &run->check->label, output, &evidence->output, error))
         return false;
+
     series_describe(series, evidence);
     run->cases = series->cases;
     run->against_base = series->against_base;
-    if (runner->options->keeps_outputs) {
-        run->output = buf_new(runner->pool);
+    if (scheduler->options->keeps_outputs) {
+        run->output = buf_new(scheduler->pool);
         buf_add(&run->output, output->data, output->size);
         evidence->output = digest_of(output->data, output->size);
     }
-    run->words = text_excerpt(runner->pool, output->data, output->size);
+    run->words = text_excerpt(scheduler->pool, output->data, output->size);
+
     run->is_done = true;
-    runner->done++;
+    scheduler->done++;
     if (outcome->cause == CAUSE_SANDBOX) {
-        runner->without_cell++;
-        runner->no_cell = outcome->detail;
+        scheduler->without_cell++;
+        scheduler->cell_error = outcome->detail;
     }
     return true;
 }
 
-/* A builder may read a visible check's output, so a step with secrets is not quoted in it. */
-static bool blame_setup(Runner *runner, const StepRun *failed, Error *error) {
+/* Gives every check an error that names the failed step of setup. A builder may read a visible
+ * check's output, so the output of a step with secrets is not quoted there. */
+static bool fail_all_for_setup(Scheduler *scheduler, const StepRun *failed, Error *error) {
     static const char ON_VIEW[] =
         " on the pinned view. If the tests must change with the code, ask "
         "a principal to run `warrant pin`";
-    EACH (run, runner->run->checks) {
+    EACH (run, scheduler->run->checks) {
         SCOPED_POOL(local);
-        const Expectation *expectation = expectation_of(runner->options, run->check);
+        const Expectation *expectation = expectation_of(scheduler->options, run->check);
         Series series = {.check = run->check,
                          .outcome = {.result = RESULT_ERROR,
                                      .cause = CAUSE_SETUP,
@@ -146,97 +156,127 @@ static bool blame_setup(Runner *runner, const StepRun *failed, Error *error) {
                                      .started = clock_now()},
                          .output = buf_new(local)};
         Job job;
+        const bool is_on_pinned_view = expectation && expectation->put_back;
+        const bool has_secrets = failed->step->secrets.count > 0;
         buf_printf(&series.output, "warrant: step %zu of setup failed%s\n%s",
-                   runner->run_env->steps.count,
-                   expectation && expectation->put_back ? ON_VIEW : "",
-                   failed->step->secrets.count > 0 ? "" : failed->words);
+                   scheduler->run_env->steps.count, is_on_pinned_view ? ON_VIEW : "",
+                   has_secrets ? "" : failed->words);
         if (expectation)
-            series.against_base.pinned = pinned_run_copy(runner->pool, &expectation->pinned);
-        if (!prepare(local, runner, &series, run, &job, error) ||
-            !conclude(runner, run, &series, error))
+            series.against_base.pinned = pinned_run_copy(scheduler->pool, &expectation->pinned);
+        if (!prepare_trial(local, scheduler, &series, run, &job, error))
+            return false;
+        if (!finish_check(scheduler, run, &series, error))
             return false;
     }
     return true;
 }
 
-static bool finish_ended(Runner *runner, Error *error) {
+static void remove_slot(Scheduler *scheduler, size_t index) {
+    Slot *slot = &scheduler->slots.items[index];
+    release_slot(slot);
+    scheduler->slots.count--;
+    memmove(slot, slot + 1, (scheduler->slots.count - index) * sizeof *slot);
+}
+
+/* Judges a trial that has ended. Then either submits the check's next trial or finishes the check.
+ */
+static bool finish_trial(Scheduler *scheduler, size_t index, Error *error) {
+    const RunOptions *options = scheduler->options;
+    Slot *slot = &scheduler->slots.items[index];
+    if (!series_take(&slot->series, scheduler->run_env, &slot->job_handle, error))
+        return false;
+
+    /* If any trial ran the check's own code in the workspace's cell, the evidence must not claim
+     * that the two were split. */
+    slot->shared_its_code |= slot->series.outcome.shared_its_code;
+    if (slot->shared_its_code)
+        slot->run->evidence.isolation = ISOLATION_SHARED;
+    if (options->on_trial &&
+        !options->on_trial(options->context, &slot->run->evidence, &slot->series, error))
+        return false;
+
+    if (!series_is_decided(&slot->series))
+        return submit_trial(scheduler, slot, error);
+    if (!finish_check(scheduler, slot->run, &slot->series, error))
+        return false;
+    remove_slot(scheduler, index);
+    return true;
+}
+
+/* Waits briefly, and finishes every trial that has ended. */
+static bool finish_ended(Scheduler *scheduler, Error *error) {
     SCOPED_POOL(local);
-    const size_t count = runner->slots.count;
+    const size_t count = scheduler->slots.count;
     struct pollfd *events = pool_alloc(local, count, sizeof(struct pollfd));
     for (size_t i = 0; i < count; i++)
-        events[i] = (struct pollfd){runner->slots.items[i].job_handle.channel, POLLIN, 0};
-    if (poll(events, count, WATCHER_MILLISECONDS) < 0)
-        return errno == EINTR || FAIL_ERRNO(error, "cannot wait for the checks");
-    for (size_t i = count; i-- > 0;) {
-        Slot *slot = &runner->slots.items[i];
-        if (!events[i].revents)
-            continue;
-        if (!series_take(&slot->series, runner->run_env, &slot->job_handle, error))
+        events[i] =
+            (struct pollfd){.fd = scheduler->slots.items[i].job_handle.channel, .events = POLLIN};
+    if (poll(events, count, WATCHER_MILLISECONDS) < 0) {
+        if (errno == EINTR)
+            return true;
+        return FAIL_ERRNO(error, "cannot wait for the checks");
+    }
+
+    /* Backwards, since removing a slot moves those after it. */
+    for (size_t left = count; left > 0; left--) {
+        const size_t index = left - 1;
+        if (events[index].revents && !finish_trial(scheduler, index, error))
             return false;
-        slot->shared_its_code |= slot->series.outcome.shared_its_code;
-        if (slot->shared_its_code)
-            slot->run->evidence.isolation = ISOLATION_SHARED;
-        const RunOptions *options = runner->options;
-        if (options->on_trial &&
-            !options->on_trial(options->context, &slot->run->evidence, &slot->series, error))
-            return false;
-        const bool is_decided = series_is_decided(&slot->series);
-        if (!(is_decided ? conclude(runner, slot->run, &slot->series, error)
-                         : submit(runner, slot, error)))
-            return false;
-        if (!is_decided)
-            continue;
-        release_slot(slot);
-        memmove(slot, slot + 1, (--runner->slots.count - i) * sizeof *slot);
     }
     return true;
 }
 
-static bool run_all(Runner *runner, Error *error) {
-    const size_t total = runner->run->checks.count;
-    while (runner->done < total) {
+static bool run_all(Scheduler *scheduler, Error *error) {
+    const size_t total = scheduler->run->checks.count;
+    while (scheduler->done < total) {
         if (!interrupt_check(error))
             return false;
-        while (runner->started < total &&
-               runner->slots.count < runner->options->at_once + PREPARED_AHEAD)
-            if (!start_next(runner, error))
+        while (scheduler->started < total &&
+               scheduler->slots.count < scheduler->options->at_once + PREPARED_AHEAD)
+            if (!start_next(scheduler, error))
                 return false;
-        if (!give_turns(runner, error))
+        if (!release_held_jobs(scheduler, error))
             return false;
-        if (runner->options->watcher && runner->slots.count > 0)
-            runner->options->watcher(runner->done, total,
-                                     runner->slots.items[0].run->check->label.id);
-        if (!finish_ended(runner, error))
+        if (scheduler->options->watcher && scheduler->slots.count > 0)
+            scheduler->options->watcher(scheduler->done, total,
+                                        scheduler->slots.items[0].run->check->label.id);
+        if (!finish_ended(scheduler, error))
             return false;
     }
-    if (total == 0 || runner->without_cell < total)
+
+    /* If not one check got a cell, the fault is the machine's, and so the run as a whole fails. */
+    if (total == 0 || scheduler->without_cell < total)
         return true;
-    error_set(error, "%s", runner->no_cell.text);
+    error_set(error, "%s", scheduler->cell_error.text);
     return stage_no_sandbox(error);
 }
 
 bool run_on_run_env(Pool *pool, const RunOptions *options, RunEnv *run_env, Store *store, Run *run,
                     Error *error) {
     const Checks *checks = &options->project->baseline.checks;
-    Runner runner = {
+    Scheduler scheduler = {
         .pool = pool, .options = options, .store = store, .run = run, .run_env = run_env};
     SCOPED_POOL(local);
     *run = (Run){.snapshot = run_env->snapshot, .steps = run_env->steps};
     for (size_t i = 0; i < checks->count; i++)
         if (options->chosen[i])
             VEC_PUSH(pool, &run->checks, (CheckRun){.check = &checks->items[i]});
-    pool_defer(local, release_slots, &runner);
-    return setup_failure(&run->steps) ? blame_setup(&runner, setup_failure(&run->steps), error)
-                                      : run_all(&runner, error);
+    pool_defer(local, release_slots, &scheduler);
+
+    const StepRun *failed = setup_failure(&run->steps);
+    if (failed)
+        return fail_all_for_setup(&scheduler, failed, error);
+    return run_all(&scheduler, error);
 }
 
 bool run_checks(Pool *pool, const RunOptions *options, Store *store, Run *run, Error *error) {
-    /* Its end waits for the sandbox, then removes the stage. */
+    /* When this pool ends, it waits for the sandbox's processes and then removes the stage. */
     SCOPED_POOL(local);
     RunEnv run_env;
     *run = (Run){0};
-    const bool ran = run_env_open(local, pool, options, store, &run_env, error) &&
-                     run_on_run_env(pool, options, &run_env, store, run, error);
+    bool ran = false;
+    if (run_env_open(local, pool, options, store, &run_env, error))
+        ran = run_on_run_env(pool, options, &run_env, store, run, error);
     if (options->watcher)
         options->watcher(0, 0, NULL);
     return ran;

@@ -1,4 +1,4 @@
-/* Running checks on a snapshot, several at a time. Nothing here touches the ledger's entries. */
+/* Runs checks on a snapshot, several at a time. Nothing here writes an entry to the ledger. */
 #pragma once
 
 #include "examiner/run/trial_series.h"
@@ -10,7 +10,7 @@ typedef struct {
     const char *words; /* an excerpt of its output, safe to show */
     TestReport cases;
     RosterResult against_base;
-    Buf output; /* all of it, only if the order keeps it */
+    Buf output; /* the whole output, only with RunOptions.keeps_outputs */
 } CheckRun;
 
 typedef struct {
@@ -20,12 +20,12 @@ typedef struct {
     uint64_t hidden_began; /* in clock_ticks; 0 if no hidden check has started */
 } Run;
 
-/* Stages the snapshot and the outputs in `store`, unless that is NULL. If it fails, `run` still
- * holds the checks that were done. Either way no process and no temporary tree is left when it
- * returns. */
+/* Takes a snapshot and runs the chosen checks on it. The snapshot and the outputs are staged in
+ * `store`, unless it is NULL. After a failure, `run` still holds the checks that had finished.
+ * Either way, no process and no temporary folder is left on return. */
 MUST_CHECK bool run_checks(Pool *pool, const RunOptions *options, Store *store, Run *run,
                            Error *error);
-/* The same with a run environment that is open, and stays so. */
+/* Like run_checks, in a run environment that the caller has opened and that stays open. */
 MUST_CHECK bool run_on_run_env(Pool *pool, const RunOptions *options, RunEnv *run_env, Store *store,
                                Run *run, Error *error);
 /* Whether any check that is done has a result that stands against the snapshot. */

@@ -1,5 +1,5 @@
-/* Which checks a run takes, and how often, by what the ledger says of its snapshot and its change.
- */
+/* Decides which checks a run includes, and how often each must pass, from what the ledger says
+ * about the snapshot and the change. */
 #pragma once
 
 #include "examiner/read_facts.h"
@@ -7,22 +7,23 @@
 
 /* What the ledger allows a run, and demands of it. Each list has an item for each check. */
 typedef struct {
-    bool *is_due;          /* it is selected, and this audience may learn how it fares */
-    bool *is_recalled;     /* it is due, but is told from the record and not run again */
+    bool *is_due;      /* selected, and whoever asked for the run may learn its result */
+    bool *is_recalled; /* due, but its result is taken from the ledger and it is not run again */
     size_t *confirmations; /* how many more runs a pass needs */
 } RunPlan;
 
+/* On whose behalf, and for which change, a run is made. */
 typedef struct {
     const char *workspace;
     const char *change;
-    const Tree *base;       /* the commit at which that began, or NULL */
+    const Tree *base;       /* the commit at which the change began, or NULL */
     const Lineage *lineage; /* NULL if no check is shared */
-    const Tree *target;     /* that it names, or NULL */
+    const Tree *target;     /* the target that the change names, or NULL */
     Strings delivers;       /* sorted */
     bool is_for_builder;
     bool is_during_run;
     Shard shard;
-    bool leaves_change_open; /* a shard's: its results count for the change that collects them */
+    bool leaves_change_open; /* for a shard: its results count for the change that collects them */
 } RunContext;
 
 /* `selected` has an item for each check. NULL is all of them. */

@@ -13,9 +13,12 @@
 #include <string.h>
 
 static void add_result(Rounds *rounds, const Check *check, Result result) {
-    if (result != RESULT_PASS)
+    if (result != RESULT_PASS) {
         rounds->failures++;
-    else if (++rounds->passes >= check->pass_at_least)
+        return;
+    }
+    rounds->passes++;
+    if (rounds->passes >= check->pass_at_least)
         *rounds = (Rounds){.passed = rounds->passed + 1};
 }
 
@@ -26,8 +29,9 @@ Rounds rounds_of(const Check *check, const Trials *trials) {
     return rounds;
 }
 
-Series series_start(Pool *pool, Pool *passing, const Check *check, const Trials *earlier) {
-    Series series = {.pool = pool, .check = check, .earlier = earlier, .output = buf_new(passing)};
+Series series_start(Pool *pool, Pool *output_pool, const Check *check, const Trials *earlier) {
+    Series series = {
+        .pool = pool, .check = check, .earlier = earlier, .output = buf_new(output_pool)};
     if (earlier && earlier->count > 0) {
         const Trials before_last = {.items = earlier->items, .count = earlier->count - 1};
         series.confirmations = rounds_of(check, &before_last).passed;
@@ -37,10 +41,11 @@ Series series_start(Pool *pool, Pool *passing, const Check *check, const Trials 
 
 bool series_job(Pool *pool, RunEnv *run_env, Series *series, Job *job, Error *error) {
     const Trials *earlier = series->earlier;
-    series->seed = earlier && series->trials.count < earlier->count
-                       ? earlier->items[series->trials.count].seed
-                       : 0;
-    /* The plan must last until the trial is judged. */
+    const size_t trial = series->trials.count;
+    series->seed = 0; /* run_env_job then draws a new one */
+    if (earlier && trial < earlier->count)
+        series->seed = earlier->items[trial].seed;
+    /* A runner's plan must last until the trial is judged. */
     Pool *lasting = series->check->runner == RUNNER_NONE ? pool : series->output.pool;
     const Crossing *crossing = series->expectation ? series->expectation->crossing : NULL;
     if (!run_env_job(lasting, run_env, series->check, crossing, &series->seed, &series->plan, job,
@@ -61,7 +66,7 @@ static Strings all_commands(Pool *pool, const Check *check) {
     return words;
 }
 
-/* For a trial that is not counted yet. */
+/* Appends a trial's output. Call it before add_result counts that trial. */
 static void add_output(Series *series, const Buf *output) {
     SCOPED_POOL(local);
     const Check *check = series->check;
@@ -86,7 +91,8 @@ static void add_output(Series *series, const Buf *output) {
                                     RESULT_NAMES[result]));
 }
 
-/* Tests that a check brings have no other way to run, and may need what cannot cross. */
+/* A check with imports can run its tests only across the bridge, and they may need something that
+ * cannot cross it. */
 static void advise_on_bridge(const Check *check, JobEnd *end) {
     const bool only_crosses = check->imports.count > 0 && check->isolation == ISOLATION_SPLIT;
     if (only_crosses && end->outcome.result != RESULT_PASS &&
@@ -104,6 +110,38 @@ static bool crosses_bridge(const Series *series) {
     return suite_crosses || always_crosses;
 }
 
+/* Applies each judge in turn to a trial's end. A judge may change the outcome and add to the
+ * output. */
+static TestReport judge_trial(Pool *pool, Series *series, const RunEnv *run_env,
+                              const Strings *secrets, JobEnd *end) {
+    const Check *check = series->check;
+    const bool is_first_edition = run_env->stage.plan.terms.is_first_edition;
+    TestReport cases;
+    if (check->runner == RUNNER_NONE) {
+        cases = cases_judge(pool, check, is_first_edition, secrets, end);
+    } else {
+        cases = runner_judge(pool, check, &series->plan, secrets, end);
+        stage_drop_view(&run_env->stage, series->view);
+        advise_on_bridge(check, end);
+    }
+
+    if (listeners_attend(&run_env->stage, check)) {
+        const TestReport heard = names_judge(pool, secrets, end);
+        if (check->report == CASES_NONE)
+            cases = heard;
+    }
+    if (!is_first_edition)
+        empty_judge(run_env, check, end);
+    if (series->expectation)
+        series->against_base =
+            expectation_judge(series->pool, series->expectation, check->label.hidden, &cases, end);
+    if (crosses_bridge(series) && run_env->tests.outdated.count > 0)
+        expectation_refuse_outdated(series->pool, &run_env->tests.outdated, check->label.hidden,
+                                    &series->against_base, end);
+    unchosen_judge(&run_env->stage, end);
+    return cases;
+}
+
 bool series_take(Series *series, const RunEnv *run_env, const JobHandle *job_handle, Error *error) {
     SCOPED_POOL(local);
     const Check *check = series->check;
@@ -112,36 +150,18 @@ bool series_take(Series *series, const RunEnv *run_env, const JobHandle *job_han
     JobEnd end;
     EACH (secret, run_env->secrets)
         VEC_PUSH(local, &secrets, *secret);
-    if (!job_io_fetch_secrets(local, &check->secrets, &secrets, error) ||
-        !job_io_collect(local, job_handle, &commands, &secrets, &end, error))
+    if (!job_io_fetch_secrets(local, &check->secrets, &secrets, error))
         return false;
-    const bool is_first_edition = run_env->stage.plan.terms.is_first_edition;
-    TestReport cases;
-    if (check->runner == RUNNER_NONE) {
-        cases = cases_judge(local, check, is_first_edition, &secrets, &end);
-    } else {
-        cases = runner_judge(local, check, &series->plan, &secrets, &end);
-        stage_drop_view(&run_env->stage, series->view);
-        advise_on_bridge(check, &end);
-    }
-    if (listeners_attend(&run_env->stage, check)) {
-        const TestReport heard = names_judge(local, &secrets, &end);
-        if (check->report == CASES_NONE)
-            cases = heard;
-    }
-    if (!is_first_edition)
-        empty_judge(run_env, check, &end);
-    if (series->expectation)
-        series->against_base =
-            expectation_judge(series->pool, series->expectation, check->label.hidden, &cases, &end);
-    if (crosses_bridge(series) && run_env->tests.outdated.count > 0)
-        expectation_refuse_outdated(series->pool, &run_env->tests.outdated, check->label.hidden,
-                                    &series->against_base, &end);
-    unchosen_judge(&run_env->stage, &end);
+    if (!job_io_collect(local, job_handle, &commands, &secrets, &end, error))
+        return false;
+    const TestReport cases = judge_trial(local, series, run_env, &secrets, &end);
+
+    /* The series keeps the first trial's start, and the total time of all its trials. */
     if (series->trials.count > 0)
         end.outcome.started = series->outcome.started;
     end.outcome.milliseconds += series->outcome.milliseconds;
     series->outcome = end.outcome;
+
     VEC_PUSH(series->pool, &series->trials, (Trial){series->seed, end.outcome.result});
     add_output(series, &end.output);
     add_result(&series->rounds, check, end.outcome.result);
@@ -150,7 +170,8 @@ bool series_take(Series *series, const RunEnv *run_env, const JobHandle *job_han
     return true;
 }
 
-/* A limit that is hit costs a trial. An error of the machinery ends them all. */
+/* A trial that hits a limit counts as one failed trial. An error that is not the code's fault ends
+ * the series at once. */
 bool series_is_decided(const Series *series) {
     const Check *check = series->check;
     const Outcome *last = &series->outcome;
