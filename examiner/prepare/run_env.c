@@ -11,16 +11,21 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-/* Before any work, so that a missing one costs no run. */
+/* Fetches the secrets of setup, and tests that those of the chosen checks are set. This comes
+ * before any work, so that a missing secret wastes no run. */
 static bool fetch_secrets(Pool *pool, const RunOptions *options, Strings *secrets, Error *error) {
     const Baseline *baseline = &options->project->baseline;
     EACH (step, baseline->policy.sandbox.setup)
         if (!job_io_fetch_secrets(pool, &step->secrets, secrets, error))
             return FAIL_OPENLY(error);
-    for (size_t i = 0; i < baseline->checks.count; i++)
-        if (options->chosen[i] &&
-            !job_io_fetch_secrets(pool, &baseline->checks.items[i].secrets, &(Strings){0}, error))
+
+    for (size_t i = 0; i < baseline->checks.count; i++) {
+        if (!options->chosen[i])
+            continue;
+        /* Not FAIL_OPENLY: the error could name a hidden check's secret. */
+        if (!job_io_fetch_secrets(pool, &baseline->checks.items[i].secrets, &(Strings){0}, error))
             return false;
+    }
     return true;
 }
 
@@ -34,13 +39,17 @@ static bool check_toolchain(const Project *project, const Check *check, const St
     const Programs programs = programs_in(local, check, command);
     if (toolchain_check(project, &programs.named, error))
         return true;
-    return check->label.hidden ? false : FAIL_OPENLY(error);
+    /* The error names a program, which a builder must not learn of a hidden check. */
+    if (check->label.hidden)
+        return false;
+    return FAIL_OPENLY(error);
 }
 
-/* Likewise. A replay has its policy from the ledger, and could not follow the advice. */
+/* Fails before any work if a command names a toolchain that the policy must choose first. */
 static bool check_toolchains(const RunOptions *options, Error *error) {
     SCOPED_POOL(local);
     const Project *project = options->project;
+    /* A replay takes its policy from the ledger, so its user could not follow the advice. */
     if (options->earlier)
         return true;
     EACH (step, project->baseline.policy.sandbox.setup) {
@@ -69,10 +78,10 @@ static bool needs_standins(const Check *check) {
     return check->isolation == ISOLATION_SPLIT || has_imports(check);
 }
 
-static bool is_any_in_cells(const RunOptions *options, bool (*is_such)(const Check *)) {
+static bool any_sandboxed_check(const RunOptions *options, bool (*matches)(const Check *)) {
     const Checks *checks = &options->project->baseline.checks;
     for (size_t i = 0; i < checks->count; i++)
-        if (options->chosen[i] && is_such(&checks->items[i]))
+        if (options->chosen[i] && matches(&checks->items[i]))
             return !options->is_bare;
     return false;
 }
@@ -81,46 +90,67 @@ static bool make_standins(const RunEnv *run_env, Error *error) {
     __attribute__((cleanup(sandbox_release))) JobHandle job_handle = {-1, -1};
     const Job job = {.terms.kind = JOB_STANDINS, .id = ""};
     Outcome outcome;
-    if (!sandbox_submit(run_env->sandbox, &job, &job_handle, error) ||
-        !sandbox_await(&job_handle, error))
+    if (!sandbox_submit(run_env->sandbox, &job, &job_handle, error))
+        return false;
+    if (!sandbox_await(&job_handle, error))
         return false;
     sandbox_collect(&job_handle, &outcome);
-    return outcome.result == RESULT_PASS ||
-           FAIL(error, "cannot make the stand-ins: %s", outcome.detail.text);
+    if (outcome.result != RESULT_PASS)
+        return FAIL(error, "cannot make the stand-ins: %s", outcome.detail.text);
+    return true;
 }
 
-bool run_env_open(Pool *running, Pool *pool, const RunOptions *options, Store *store,
+/* Adds to the stage's plan all that cells need besides the snapshot. */
+static bool complete_plan(Pool *pool, const RunOptions *options, RunEnv *run_env, Error *error) {
+    Stage *stage = &run_env->stage;
+    if (!setup_plan(pool, stage, options->lanes, &run_env->steps, error))
+        return false;
+    const bool is_replay = options->earlier != NULL;
+    if (!is_replay && !unchosen_add(stage, error))
+        return false;
+    if (!listeners_add(stage, error))
+        return false;
+    return bridge_add(stage, error);
+}
+bool run_env_open(Pool *running_pool, Pool *pool, const RunOptions *options, Store *store,
                   RunEnv *run_env, Error *error) {
     *run_env = (RunEnv){0};
     if (!check_toolchains(options, error))
         return false;
-    if (!fetch_secrets(running, options, &run_env->secrets, error) ||
-        !stage_open(running, options->project, options->is_bare, &run_env->stage, error))
+    if (!fetch_secrets(running_pool, options, &run_env->secrets, error))
         return false;
-    run_env->stage.plan.terms.is_first_edition = options->is_first_edition;
-    if (!stage_snapshot(&run_env->stage, options->workspace, store, &run_env->snapshot, error) ||
-        (options->on_snapshot && !options->on_snapshot(options->context, &run_env->snapshot.digest,
-                                                       run_env->stage.unpacked, error)) ||
-        !setup_plan(pool, &run_env->stage, options->lanes, &run_env->steps, error) ||
-        (!options->earlier && !unchosen_add(&run_env->stage, error)) ||
-        !listeners_add(&run_env->stage, error) || !bridge_add(&run_env->stage, error) ||
-        !stage_start(&run_env->stage, &run_env->sandbox, error))
+
+    Stage *stage = &run_env->stage;
+    if (!stage_open(running_pool, options->project, options->is_bare, stage, error))
+        return false;
+    stage->plan.terms.is_first_edition = options->is_first_edition;
+    if (!stage_snapshot(stage, options->workspace, store, &run_env->snapshot, error))
+        return false;
+    /* The caller records the attempt here, before any of the builder's code can run. */
+    if (options->on_snapshot &&
+        !options->on_snapshot(options->context, &run_env->snapshot.digest, stage->unpacked, error))
+        return false;
+
+    if (!complete_plan(pool, options, run_env, error))
+        return false;
+    if (!stage_start(stage, &run_env->sandbox, error))
         return false;
     if (options->watcher && run_env->steps.count > 0)
         options->watcher(0, 0, "setup");
-    if (!setup_run(pool, &run_env->stage, run_env->sandbox, &run_env->secrets, store,
-                   &run_env->steps, error))
+    if (!setup_run(pool, stage, run_env->sandbox, &run_env->secrets, store, &run_env->steps, error))
         return false;
     if (setup_failure(&run_env->steps))
         return true;
-    if (is_any_in_cells(options, needs_standins) && !make_standins(run_env, error))
+
+    /* The stand-ins come after setup, since they stand for programs that setup may have built. */
+    if (any_sandboxed_check(options, needs_standins) && !make_standins(run_env, error))
         return FAIL_OPENLY(error);
-    return !is_any_in_cells(options, has_imports) ||
-           test_side_stage(&run_env->stage, &run_env->steps, options->reference, &run_env->tests,
-                           error);
+    if (!any_sandboxed_check(options, has_imports))
+        return true;
+    return test_side_stage(stage, &run_env->steps, options->reference, &run_env->tests, error);
 }
 
-/* Of 31 bits, since many generators take no more. */
+/* Draws a seed unless there is one already. It has 31 bits, since many generators take no more. */
 static bool draw_seed(uint64_t *seed, Error *error) {
     while (*seed == 0) {
         if (getentropy(seed, sizeof *seed) != 0)
@@ -130,6 +160,7 @@ static bool draw_seed(uint64_t *seed, Error *error) {
     return true;
 }
 
+/* Lists the programs that must exist for the check's command, and then for each of its services. */
 static void add_needs(Pool *pool, const Check *check, Job *job) {
     const Strings command = runner_command(pool, check);
     const Programs own = programs_in(pool, check, &command);
@@ -163,6 +194,7 @@ bool run_env_job(Pool *pool, RunEnv *run_env, const Check *check, const Crossing
     EACH (variable, check->env)
         VEC_PUSH(pool, &job->env, *variable);
     VEC_PUSH(pool, &job->env, pool_printf(pool, "WARRANT_SEED=%" PRIu64, *seed));
+
     if (run_env->stage.plan.terms.is_bare) {
         job->terms.isolation = ISOLATION_NONE;
         job->terms.limits =
@@ -174,13 +206,17 @@ bool run_env_job(Pool *pool, RunEnv *run_env, const Check *check, const Crossing
         return false;
     if (listeners_attend(&run_env->stage, check))
         listeners_add_to_job(pool, job);
-    const bool crosses = crossing || check->isolation == ISOLATION_SPLIT;
-    const RunnerBridge bridge = {&run_env->tests, crossing};
-    if (check->runner != RUNNER_NONE)
-        return runner_job(pool, &run_env->stage, check,
-                          crosses && run_env->tests.tree ? &bridge : NULL, plan, job, error);
+
+    if (check->runner != RUNNER_NONE) {
+        const bool crosses = crossing || check->isolation == ISOLATION_SPLIT;
+        const bool uses_bridge = crosses && run_env->tests.tree;
+        const RunnerBridge bridge = {&run_env->tests, crossing};
+        return runner_job(pool, &run_env->stage, check, uses_bridge ? &bridge : NULL, plan, job,
+                          error);
+    }
     if (!stage_view(&run_env->stage, check->view, &job->terms.view, error))
         return false;
-    return run_env->stage.plan.terms.is_first_edition ||
-           rewrite_job(pool, &run_env->stage, check, job, error);
+    if (run_env->stage.plan.terms.is_first_edition)
+        return true;
+    return rewrite_job(pool, &run_env->stage, check, job, error);
 }

@@ -1,5 +1,7 @@
-/* All that must stand before a check can start: the snapshot unpacked, the sandbox running, setup
- * done and the stand-ins made. */
+/* A run environment is all that must be ready before a check can start: the snapshot unpacked, the
+ * sandbox running, setup done and the stand-ins made.
+ *
+ * Call run_env_open, and then run_env_job for each trial of a check. */
 #pragma once
 
 #include "examiner/prepare/setup.h"
@@ -16,14 +18,15 @@ struct Series;
 typedef struct {
     const Project *project;
     const Tree *workspace;
-    const Tree *reference; /* that gives bridged checks their test side; or NULL */
+    const Tree *reference; /* the source of bridged checks' test side, or NULL */
     const bool *chosen;    /* for each check */
     const Trials *earlier; /* for each check: trials whose seeds are used again; or NULL */
     size_t lanes;          /* for variants of the workspace */
     size_t at_once;
     bool is_bare;
-    /* Only for a replay of that edition's evidence: checks get the workspace as setup left it, with
-     * no repository and one time for all files, and nothing watches them. */
+    /* Set only to replay evidence of the examiner's first edition. Checks then get the workspace as
+     * setup left it, with no repository and the same time on all files, and nothing watches them.
+     */
     bool is_first_edition;
     bool keeps_outputs;
     RunWatcher *watcher; /* or NULL */
@@ -34,26 +37,27 @@ typedef struct {
     bool (*on_trial)(void *context, const Evidence *begun, const struct Series *series,
                      Error *error);
     void *context;
-    const Expectation *const *expectations; /* for each check: of the base, or NULL; or NULL */
+    /* For each check: what the base leads us to expect of it, or NULL. The list may be NULL too. */
+    const Expectation *const *expectations;
     const size_t *confirmations; /* for each check: how often a pass must be repeated; or NULL */
 } RunOptions;
 
 typedef struct {
     Stage stage;
     Sandbox *sandbox;
-    Strings secrets; /* of the steps */
+    Strings secrets; /* of the setup steps */
     Snapshot snapshot;
     StepRuns steps;
     TestSide tests; /* only if a chosen check has imports */
 } RunEnv;
 
-/* The processes and files last as long as `running`; the snapshot and the steps' results as long as
- * `pool`. A failed step is no error here. `store` may be NULL. */
-MUST_CHECK bool run_env_open(Pool *running, Pool *pool, const RunOptions *options, Store *store,
-                             RunEnv *run_env, Error *error);
-/* The job that runs a check once. A seed of 0 is replaced by one that nobody can predict.
- * `plan` is as runner_job takes it. The repository's suite crosses the bridge only if it has a
- * `crossing`; tests that a check with imports brings always do. */
+/* The processes and files last as long as `running_pool`; the snapshot and the steps' results last
+ * as long as `pool`. A failed step of setup is not an error here. `store` may be NULL. */
+MUST_CHECK bool run_env_open(Pool *running_pool, Pool *pool, const RunOptions *options,
+                             Store *store, RunEnv *run_env, Error *error);
+/* Makes the job that runs a check once. A `seed` of 0 is replaced by one that nobody can predict.
+ * `plan` is passed to runner_job. The repository's own suite crosses the bridge only if `crossing`
+ * is given; the tests of a check with imports always do. */
 MUST_CHECK bool run_env_job(Pool *pool, RunEnv *run_env, const Check *check,
                             const Crossing *crossing, uint64_t *seed, RunnerPlan *plan, Job *job,
                             Error *error);

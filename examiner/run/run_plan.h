@@ -18,7 +18,7 @@ typedef struct {
     const char *change;
     const Tree *base;       /* the commit at which the change began, or NULL */
     const Lineage *lineage; /* NULL if no check is shared */
-    const Tree *target;     /* the target that the change names, or NULL */
+    const Tree *target;     /* the files of --merge-into, if there is a lineage; or NULL */
     Strings delivers;       /* sorted */
     bool is_for_builder;
     bool is_during_run;

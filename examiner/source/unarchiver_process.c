@@ -16,8 +16,8 @@ typedef struct {
     FILE *records;
 } Unarchiver;
 
-static void stop(void *thing) {
-    const Unarchiver *unarchiver = thing;
+static void stop_unarchiver(void *opaque) {
+    const Unarchiver *unarchiver = opaque;
     if (unarchiver->pid > 0) {
         (void)kill(unarchiver->pid, SIGKILL); /* our own child, not yet waited for */
         (void)TEMP_FAILURE_RETRY(waitpid(unarchiver->pid, NULL, 0));
@@ -25,7 +25,7 @@ static void stop(void *thing) {
     (void)fclose(unarchiver->records);
 }
 
-static bool spawn(int archive, int records, pid_t *pid, Error *error) {
+static bool start_process(int archive, int records, pid_t *pid, Error *error) {
     char name[] = UNARCHIVER_NAME;
     char *const arguments[] = {name, NULL};
     char *const no_variables[] = {NULL};
@@ -54,19 +54,22 @@ bool unarchiver_start(Pool *pool, int archive, FILE **records, Error *error) {
     unarchiver->records = fdopen(ends[0], "r");
     if (!unarchiver->records)
         die("out of memory");
-    pool_defer(pool, stop, unarchiver);
+    pool_defer(pool, stop_unarchiver, unarchiver);
     *records = unarchiver->records;
-    return spawn(archive, writing_end, &unarchiver->pid, error);
+    return start_process(archive, writing_end, &unarchiver->pid, error);
 }
 
 static bool write_records(void *unused, const void *bytes, size_t size, Error *error) {
     (void)unused;
-    return fwrite(bytes, 1, size, stdout) == size || FAIL_ERRNO(error, "cannot write to the pipe");
+    if (fwrite(bytes, 1, size, stdout) != size)
+        return FAIL_ERRNO(error, "cannot write to the pipe");
+    return true;
 }
 
 static bool confine(Error *error) {
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0)
         return FAIL_ERRNO(error, "cannot arrange to end with warrant");
+    /* Leave only the archive on standard input and the pipe on standard output. */
     closefrom(STDERR_FILENO);
     return syscall_filter_keep_to_descriptors(error);
 }
@@ -77,10 +80,15 @@ _Noreturn void unarchiver_main(void) {
     Error failure;
     Error error;
     bool is_sent = false;
+
+    /* The locale comes first, since no file can be opened once the process is confined. */
     unarchiver_choose_locale(pool, STDIN_FILENO);
     if (confine(&failure))
         is_sent = unarchiver_convert(STDIN_FILENO, records, &error);
     else
         is_sent = unarchiver_send_failure(records, &failure, &error);
-    _exit(is_sent && fflush(stdout) == 0 ? 0 : 1);
+
+    if (!is_sent || fflush(stdout) != 0)
+        _exit(1);
+    _exit(0);
 }
