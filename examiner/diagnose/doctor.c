@@ -33,6 +33,7 @@ static bool parse_release(const char *release, uint64_t *major, uint64_t *minor)
         return false;
     return text_number(rest + 1, UINT16_MAX, minor, &rest);
 }
+
 static void try_kernel(Report *report) {
     struct utsname system = {.release = "unknown"};
     uint64_t major = 0;
@@ -53,7 +54,7 @@ static void try_features(Report *report) {
             continue;
         }
         add_diagnosis(report, TRIAL_NAMES[trial], HEALTH_BROKEN, error.text,
-                      remedy_for(report->pool, trial));
+                      kernel_advice_for_trial(report->pool, trial));
         if (trial == TRIAL_USER_NAMESPACES) /* the others are tried inside one */
             return;
     }
@@ -67,6 +68,7 @@ static bool run_job(Pool *pool, const Sandbox *sandbox, const Job *job, JobEnd *
         return false;
     return job_io_collect(pool, &job_handle, &job->command, &job->secrets, end, error);
 }
+
 static void try_job(Report *report, const Sandbox *sandbox, const char *name, JobSettings terms,
                     const char *script, const char *fix) {
     const char *words[] = {"bash", "-c", script};
@@ -131,6 +133,7 @@ static bool try_cells(Report *report, const Project *project, Error *error) {
         return false;
     if (!stage_start(&stage, &sandbox, error))
         return false;
+
     const HostFeatures host_features = sandbox_host_features(sandbox);
     try_job(report, sandbox, "shared", terms, "echo 'a check ran in a cell'", NULL);
     try_job(report, sandbox, "split", (JobSettings){.kind = JOB_STANDINS}, "", NULL);

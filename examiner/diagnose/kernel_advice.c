@@ -31,7 +31,7 @@ static const char *apparmor_remedy(Pool *pool) {
                        program);
 }
 
-const char *remedy_for(Pool *pool, Trial trial) {
+const char *kernel_advice_for_trial(Pool *pool, Trial trial) {
     static const char *const KINDS[] = {"user", "mnt", "pid", "net", "ipc", "uts", "cgroup"};
     if (trial == TRIAL_FILTER)
         return "Use a kernel with CONFIG_SECCOMP_FILTER.";
@@ -61,7 +61,7 @@ const char *remedy_for(Pool *pool, Trial trial) {
            "outside it.";
 }
 
-const char *remedy_for_output(const char *output) {
+const char *kernel_advice_for_output(const char *output) {
     /* How the C library and Go, Node, and Rust report EXDEV. */
     if (!strcasestr(output, "cross-device link") && !strstr(output, "EXDEV") &&
         !strstr(output, "CrossesDevices"))

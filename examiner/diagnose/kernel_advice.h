@@ -5,6 +5,6 @@
 
 /* One or more lines of advice on a feature whose trial has failed, chosen by the machine's
  * settings. */
-const char *remedy_for(Pool *pool, Trial trial);
+const char *kernel_advice_for_trial(Pool *pool, Trial trial);
 /* Advice for a failed command whose output has an error that cells are known to cause, or NULL. */
-const char *remedy_for_output(const char *output);
+const char *kernel_advice_for_output(const char *output);

@@ -66,6 +66,7 @@ static bool is_toolchain_prefix(Pool *pool, const char *folder) {
         return false;
     return file_exists(path_join(pool, folder, "lib"));
 }
+
 const char *toolchain_around(Pool *pool, const char *folder, const char *program) {
     const char *parent = path_parent(pool, folder);
     const char *real = NULL;

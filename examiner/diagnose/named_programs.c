@@ -44,6 +44,7 @@ static bool is_installed_name(const char *word) {
         return false;
     if (*word != '/')
         return !strchr(word, '/') && !shell_is_builtin(word);
+
     const bool is_writable = starts_with(word, CELL_OWN "/") || strstr(word, "/tmp/");
     const bool is_kernel_file = starts_with(word, "/dev/") || starts_with(word, "/proc/");
     return !is_writable && !is_kernel_file;
@@ -86,8 +87,9 @@ static bool tests_for_programs(const Strings *words) {
     return bash_is_among(program, "which type hash");
 }
 
-/* Whether `command` is another program to try if the one before it fails, as in `sha256sum f ||
- * shasum f` but not in `jq . f || exit 1`. It may point just past the script's last command. */
+/* Whether `command` is another program to try if the one before it fails. That is so in
+ * `sha256sum f || shasum f`, but not in `jq . f || exit 1`. `command` may point just past the
+ * script's last command. */
 static bool is_alternative(const ShellScript *script, const ShellCommand *command) {
     const bool is_past_end = command == script->commands.items + script->commands.count;
     if (is_past_end || !command->is_fallback || command->words.count == 0)

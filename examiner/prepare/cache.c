@@ -21,6 +21,7 @@ static bool clear_folder(const char *path, const char *trash, size_t *removed, E
         return true;
     if (!is_listed)
         return FAIL_ERRNO(error, "cannot list %s", path);
+
     EACH (name, names) {
         SCOPED_POOL(claim);
         const char *cached = path_join(local, path, *name);

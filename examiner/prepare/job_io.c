@@ -85,10 +85,11 @@ static void add_notes(Pool *pool, const Strings *command, const Strings *secrets
     else if (outcome->result != RESULT_PASS)
         advice = toolchain_advise(pool, command, end->output.data);
     if (!advice && outcome->result != RESULT_PASS)
-        advice = remedy_for_output(end->output.data);
+        advice = kernel_advice_for_output(end->output.data);
     if (advice)
         job_io_add_word(&end->output, advice);
 }
+
 bool job_io_collect(Pool *pool, const JobHandle *job_handle, const Strings *command,
                     const Strings *secrets, JobEnd *end, Error *error) {
     const Outcome *outcome = &end->outcome;

@@ -39,7 +39,8 @@ static bool check_toolchain(const Project *project, const Check *check, const St
     const Programs programs = programs_in(local, check, command);
     if (toolchain_check(project, &programs.named, error))
         return true;
-    /* The error names a program, which a builder must not learn of a hidden check. */
+    /* The error names one of the check's programs, so a builder may not see it for a hidden check.
+     */
     if (check->label.hidden)
         return false;
     return FAIL_OPENLY(error);
@@ -94,6 +95,7 @@ static bool make_standins(const RunEnv *run_env, Error *error) {
         return false;
     if (!sandbox_await(&job_handle, error))
         return false;
+
     sandbox_collect(&job_handle, &outcome);
     if (outcome.result != RESULT_PASS)
         return FAIL(error, "cannot make the stand-ins: %s", outcome.detail.text);
@@ -112,6 +114,7 @@ static bool complete_plan(Pool *pool, const RunOptions *options, RunEnv *run_env
         return false;
     return bridge_add(stage, error);
 }
+
 bool run_env_open(Pool *running_pool, Pool *pool, const RunOptions *options, Store *store,
                   RunEnv *run_env, Error *error) {
     *run_env = (RunEnv){0};

@@ -43,6 +43,7 @@ static bool plan_cached(Pool *pool, Stage *stage, size_t index, const Digest *ho
         return false;
     if (!folder_make(path_parent(local, result), 0755, error))
         return false;
+
     const Digest key = cache_key(stage, run->step, &run->inputs, host);
     run->kept =
         pool_printf(pool, "%s/" SETUP_CACHE "/%s", stage->project->cache.real, digest_hex(&key));
@@ -171,6 +172,7 @@ static bool compare_with_snapshot(Stage *stage, const Sandbox *sandbox, const St
         return false;
     if (!sandbox_await(&job_handle, error))
         return false;
+
     sandbox_collect(&job_handle, &outcome);
     if (outcome.result != RESULT_PASS) {
         last->outcome.result = RESULT_FAIL;

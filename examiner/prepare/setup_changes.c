@@ -208,8 +208,8 @@ static bool restore_names(Restoration *restoration, const char *folder, Error *e
 }
 
 /* Makes the new layer and the workspace below it, as the cell of a step would. */
-static bool open_layer(const SandboxContext *context, const JobSettings *terms, Restoration *restoration,
-                       Error *error) {
+static bool open_layer(const SandboxContext *context, const JobSettings *terms,
+                       Restoration *restoration, Error *error) {
     Pool *pool = restoration->pool;
     const PlanSettings *setup = &context->plan.terms;
     const char *root = setup->is_bare ? context->plan.folder : "";

@@ -13,5 +13,5 @@
 
 /* Runs in a supervisor, and makes the layer of step number `terms->step`. The job in `script`
  * carries the patterns of the generated files in the place of a command. */
-MUST_CHECK bool setup_changes_snapshot(const SandboxContext *context, const JobSettings *terms, int script,
-                                       Error *error);
+MUST_CHECK bool setup_changes_snapshot(const SandboxContext *context, const JobSettings *terms,
+                                       int script, Error *error);

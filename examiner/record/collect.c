@@ -107,6 +107,7 @@ static bool record_run(VerifyContext *context, const Bundle *bundle, Run *run, R
         VEC_PUSH(context->pool, &all->checks, *check);
     return true;
 }
+
 bool collect_bundles(Pool *pool, const RunOptions *options, RunContext run_context,
                      const Bundle *bundles, size_t count, Ledger *ledger, Examination *examination,
                      Error *error) {
@@ -129,6 +130,7 @@ bool collect_bundles(Pool *pool, const RunOptions *options, RunContext run_conte
         return FAIL_OPENLY(error);
     if (!read_runs(&context, bundles, count, runs, error))
         return FAIL_OPENLY(error);
+
     EACH (promise, run_context.delivers)
         context.is_new_delivery |= !strings_has(&examination->facts.paid, *promise);
 

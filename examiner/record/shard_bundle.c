@@ -35,6 +35,7 @@ static bool read_shard(const json_t *payload, Shard *shard) {
         return false;
     return shard->index > 0 && shard->index <= shard->count && shard->count <= SHARD_MOST;
 }
+
 static bool read_payload(const json_t *payload, Bundle *bundle) {
     const char *kind = NULL;
     const char *time = NULL;
@@ -43,6 +44,7 @@ static bool read_payload(const json_t *payload, Bundle *bundle) {
         return false;
     if (!json_get_text(payload, "kind", &kind))
         return false;
+
     bundle->is_mutation = same(kind, "mutation");
     bundle->change = json_string_value(json_object_get(payload, "change"));
     if (!json_get_digest(payload, "announcement", &bundle->announcement))
@@ -133,6 +135,7 @@ static bool records_bundle(const Line *line, const Digest *digest) {
         return line_has_text(line, "bundle", digest->text);
     if (line->type != ENTRY_MUTATION)
         return false;
+
     JsonSpan bundles = json_scan_find(line_data(line), "bundles");
     JsonSpan item;
     Digest found;
@@ -208,6 +211,7 @@ static bool read_check(Pool *pool, const json_t *value, const Map *checks, Check
         return false;
     if (!cases_from_json(pool, json_object_get(value, "cases"), &run->cases))
         return false;
+
     run->check = map_get(checks, digest);
     run->evidence.check = run->check ? &run->check->label : NULL;
     run->words = text_excerpt(pool, run->output.data, run->output.size);

@@ -197,6 +197,7 @@ static bool find_vacuous_checks(Pool *pool, const RunOptions *options, const Tre
     }
     return true;
 }
+
 bool controls_run(Pool *pool, const RunOptions *options, const bool *pending, const Tree *reference,
                   ControlResults *results, Error *error) {
     const Project *project = options->project;

@@ -12,6 +12,7 @@ static const char INTERACTIVE_SHELL[] =
     DEFINE_CHECK "echo 'Type check to run this check, and exit to leave. Nothing here is kept.'; "
                  "PS1='$WARRANT_CHECK_ID:\\w\\$ ' exec bash --norc -i";
 static const char PIPED_SHELL[] = DEFINE_CHECK "exec bash 2>&1";
+
 static Strings shell_command(Pool *pool, const Strings *own, bool on_terminal) {
     Strings words = {0};
     Strings command = {0};
@@ -39,6 +40,7 @@ static void turn_into_shell(Pool *pool, Streams streams, Job *job) {
     EACH (variable, own)
         VEC_PUSH(pool, &job->env, *variable);
 }
+
 bool shell_run(const RunOptions *options, const Check *check, const Crossing *crossing,
                Outcome *outcome, Error *error) {
     SCOPED_POOL(local);
@@ -70,6 +72,7 @@ bool shell_run(const RunOptions *options, const Check *check, const Crossing *cr
         return false;
     if (!sandbox_await(&job_handle, error))
         return false;
+
     sandbox_collect(&job_handle, outcome);
     return true;
 }

@@ -199,6 +199,7 @@ static bool finish_trial(Scheduler *scheduler, size_t index, Error *error) {
         return submit_trial(scheduler, slot, error);
     if (!finish_check(scheduler, slot->run, &slot->series, error))
         return false;
+
     remove_slot(scheduler, index);
     return true;
 }

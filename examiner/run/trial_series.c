@@ -154,6 +154,7 @@ bool series_take(Series *series, const RunEnv *run_env, const JobHandle *job_han
         return false;
     if (!job_io_collect(local, job_handle, &commands, &secrets, &end, error))
         return false;
+
     const TestReport cases = judge_trial(local, series, run_env, &secrets, &end);
 
     /* The series keeps the first trial's start, and the total time of all its trials. */

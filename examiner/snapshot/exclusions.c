@@ -66,7 +66,7 @@ static bool find_kept(Pool *pool, const Tree *tree, Exclusions *exclusions, Erro
         (void)map_add(pool, &is_place, *path);
     }
 
-    if (!tracked_find(pool, tree->path, &places, &tracked, error))
+    if (!git_index_find_tracked(pool, tree->path, &places, &tracked, error))
         return false;
     /* Keep only paths that exist, so that made-up names in the index cost no memory. */
     EACH (path, tracked) {

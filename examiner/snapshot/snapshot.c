@@ -118,6 +118,7 @@ static bool read_tree(const Tree *tree, json_t *listing, const ChunkWorker *work
         return false;
     if (!chunk_queue_next(reader.queue, &reader.chunk, error))
         return false;
+
     EACH (file, tree->files)
         if (!add_file(&reader, file, error))
             return false;

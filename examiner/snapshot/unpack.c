@@ -69,6 +69,7 @@ bool unpack_start(Pool *pool, const char *path, uid_t owner, mode_t folder_mode,
         started->root = open(path, OPEN_FOLDER);
     if (started->root < 0)
         return FAIL_ERRNO(error, "cannot make the folder %s", path);
+
     *unpacker = started;
     return true;
 }
@@ -82,6 +83,7 @@ static int open_or_make_folder(const Unpacker *unpacker, int parent, const char 
         return -1;
     return fd_open_beneath(parent, name, OPEN_FOLDER);
 }
+
 /* Opens the folder that is to hold `path`, making what is missing of it. */
 static bool enter_parent(Unpacker *unpacker, const char *path) {
     SCOPED_POOL(local);

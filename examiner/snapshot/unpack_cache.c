@@ -13,8 +13,7 @@
 
 #define BOOT_ID "/proc/sys/kernel/random/boot_id"
 enum { MOST_COPIES = 1024 };
-/* Raise LAYOUT whenever the same tar would be unpacked differently, for example with other times.
- */
+/* Raise this whenever the same tar would be unpacked differently, as with other file times. */
 enum { LAYOUT = 2 };
 enum { FIRST_LAYOUT = 1 };
 
@@ -136,6 +135,7 @@ static bool remove_stale_files(Unpacker *unpacker, const Tree *old, const Tree *
     }
     return true;
 }
+
 bool unpack_cache_prepare(UnpackCache *cache, const Tree *tree, Error *error) {
     SCOPED_POOL(local);
     const Tree *old = load_previous(local, cache);

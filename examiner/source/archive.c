@@ -49,6 +49,7 @@ static bool read_record(RecordReader *reader, Error *error) {
         return fail_unarchiver_broke(reader, error);
     if (header->kind != RECORD_FAILURE)
         return true;
+
     error_set(error, "%s: %s", reader->spool.tree->path, reader->first);
     return FAIL_ADVISING(error, "%s", reader->second);
 }

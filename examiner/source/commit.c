@@ -223,6 +223,7 @@ static bool copy_file(Walk *walk, const TreeMember *member, const GitObject *obj
         return false;
     if (!git_read(walk->git, object, (Sink){copy_bytes, &copy}, error))
         return false;
+
     lfs_note_file(walk->pool, &module->lfs, relative_to(member->path, module->path), place,
                   &copy.start);
     return true;
@@ -256,6 +257,7 @@ static bool receive_file(Walk *walk, const TreeMember *member, Error *error) {
         return false;
     if (is_attributes(member->path) && !note_attributes(walk, member, &bytes, error))
         return false;
+
     const bool is_outside_workspace = file.path == NULL;
     if (is_outside_workspace)
         return true;
@@ -412,6 +414,7 @@ bool commit_list(Pool *pool, const Project *project, Source source, const Tree *
         return false;
     if (!read_leading_id(&walk, &commit, "tree ", &top, error))
         return false;
+
     walk.spool.tree->repository = source.workspace;
     walk.spool.tree->commit = pool_printf(pool, "%s", commit.id);
 

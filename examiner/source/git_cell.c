@@ -189,6 +189,7 @@ bool git_cell_start(Pool *pool, const Project *project, Source source, GitTask t
         return false;
     if (!mount_git_folder(pool, stage, repository.common, error))
         return false;
+
     EACH (folder, task.modules.embedded)
         if (!mount_git_folder(pool, stage, *folder, error))
             return false;

@@ -215,6 +215,7 @@ static const char *git_folder_of(Pool *pool, const char *folder) {
         return NULL;
     if (!starts_with(text.data, PREFIX))
         return NULL;
+
     const char *named = text.data + strlen(PREFIX);
     return path_join(pool, folder, pool_copy(pool, named, strcspn(named, "\r\n")));
 }
@@ -252,8 +253,9 @@ static void add_place(Pool *pool, WorkTree *tree, const char *place) {
             return;
     }
 }
-bool tracked_find(Pool *pool, const char *top, const Strings *places, Strings *files,
-                  Error *error) {
+
+bool git_index_find_tracked(Pool *pool, const char *top, const Strings *places, Strings *files,
+                            Error *error) {
     SCOPED_POOL(local);
     WorkTrees known = {.pool = local};
     Search search = {.pool = pool};

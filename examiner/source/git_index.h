@@ -6,5 +6,5 @@
 
 /* Lists the tracked files and submodules at or below each of `places`. Both `places` and `files`
  * are relative to the folder `top`. A place that lies in no repository has no tracked files. */
-MUST_CHECK bool tracked_find(Pool *pool, const char *top, const Strings *places, Strings *files,
-                             Error *error);
+MUST_CHECK bool git_index_find_tracked(Pool *pool, const char *top, const Strings *places,
+                                       Strings *files, Error *error);

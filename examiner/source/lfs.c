@@ -151,6 +151,7 @@ bool lfs_fill(const Project *project, Source source, const Strings *folders, Lfs
         return true;
     if (!ask_filters(local, project, source, notes, &filters, error))
         return false;
+
     for (size_t i = 0; i < filters.count; i++) {
         const LfsPointer *pointer = &notes->pointers.items[i];
         const Tree *tree = spool->tree;

@@ -15,6 +15,7 @@ static bool follow_path_file(Pool *pool, const char *file, const char *prefix, c
         return false;
     if (!starts_with(text.data, prefix))
         return FAIL(error, "%s does not name a repository", file);
+
     const char *start = text.data + strlen(prefix);
     const char *named = pool_copy(pool, start, strcspn(start, "\r\n"));
     return path_resolve(pool, path_join(pool, path_parent(pool, file), named), real, error);
@@ -114,7 +115,7 @@ static bool refuse_nested_repository(const Project *project, const char *workspa
 
     bool has_tracked_files = false;
     VEC_PUSH(local, &places, path_name(workspace));
-    if (!tracked_find(local, parent, &places, &tracked, error))
+    if (!git_index_find_tracked(local, parent, &places, &tracked, error))
         return false;
     /* A submodule is fine: the outer repository tracks the folder itself, and no file in it. */
     EACH (path, tracked)

@@ -30,6 +30,7 @@ static bool may_have_tags(const Project *project, const char *workspace) {
     if (has_entries(path_join(local, repository.common, "refs/tags")) ||
         has_entries(path_join(local, repository.common, "reftable")))
         return true;
+
     const char *path = path_join(local, repository.common, "packed-refs");
     if (!file_read(local, path, 16 * MIB, &packed, &none))
         return file_exists(path);

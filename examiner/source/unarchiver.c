@@ -185,6 +185,7 @@ void unarchiver_choose_locale(Pool *pool, int archive) {
         return;
     if (memcmp(magic, "PK", sizeof magic) != 0)
         return;
+
     locale_t locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
     if (locale && uselocale(locale))
         pool_defer(pool, restore_locale, locale);
