@@ -49,6 +49,7 @@ def activate(site, venv):
     return write(next(venv.glob("lib/*/site-packages")) / "helper.py", "ANSWER = 42\n")
 
 
+@pytest.mark.slow
 def test_a_suite_is_adopted_with_the_python_that_has_its_runner(site):
     write(site.top / "user/bin/python3", '#!/bin/sh\nexec /usr/bin/python3 -S "$@"\n')
     site.env["PATH"] = f"{site.top}/user/bin:/usr/bin:/bin"
@@ -123,6 +124,7 @@ def make_wheel(wheels):
         wheel.writestr(f"{about}/RECORD", "")
 
 
+@pytest.mark.slow
 def test_pip_fills_an_environment_from_the_users_own_index(site):
     if subprocess.run(["/usr/bin/python3", "-c", "import ensurepip"]).returncode:
         pytest.skip("no python3-venv: scripts/packages install toolchains")
@@ -184,6 +186,7 @@ class Registry(http.server.BaseHTTPRequestHandler):
         pass
 
 
+@pytest.mark.slow
 @needs("npm")
 def test_npm_fetches_from_the_users_registry_or_else_the_workspaces_modules_are_copied(site):
     fill(site.workspace, {"check.js": "require('helper')\n", "package.json": json.dumps(

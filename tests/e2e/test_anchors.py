@@ -110,6 +110,7 @@ def test_a_checkpoint_is_a_signed_note_of_the_tree_of_entries(site):
     assert "no entry 6" in site.refusal("checkpoint", "--prove", "6")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not (GO_LIBRARY / "src/golang.org/x/mod").exists(),
                     reason="Go's x/mod is not in /usr/share/gocode")
 def test_gos_sumdb_accepts_each_checkpoint_and_each_proof(site):

@@ -35,6 +35,7 @@ def test_a_ref_to_warranted_files_is_a_base(risky, flag):
     assert risky.json("gate", *docs_on(risky, "main"), flag, "main")["risk"]["classes"] == ["docs"]
 
 
+@pytest.mark.slow
 @NAMING
 def test_moving_main_does_not_shrink_a_change(risky, flag):
     moved = branch(risky, "main", pay="unseen\n")
@@ -106,6 +107,7 @@ def stolen_machine(site):
     return site.elsewhere("home", WARRANT_MACHINE_KEY=str(ci_key(site, "ci")))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", ["same", "other"])
 def test_a_base_that_a_compromised_key_has_set_is_void(bound, change):
     bound.run("verify", "--rev", "main", "--base", bound.start_commit, "--change", "same")

@@ -491,6 +491,7 @@ def test_unchanged_tests_pass_under_split_and_replay(site):
     site.run("replay", str(site.json("gate", "merge")["entry"]))
 
 
+@pytest.mark.slow
 def test_no_forger_passes_a_test_and_the_run_goes_on_after_each(site):
     bridged(site, FORGER, FORGED)
     result = site.results(status=1)["H"]
@@ -530,6 +531,7 @@ def test_objects_that_are_honestly_equal_stay_so_whatever_else_they_hold(site):
     site.run("verify")
 
 
+@pytest.mark.slow
 def test_random_messages_reach_no_global_of_the_tests(site):
     bridged(site, "", RANDOM_MESSAGES)
     assert site.results()["H"]["cases"]["passed"] == 1
@@ -565,6 +567,7 @@ def release(site, version):
     write(site.workspace / "version", version)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("runner, arguments, shared", [
     ("pytest", ["--doctest-modules", "src", "not_pinned.py"], 11),
     ("unittest", ["discover", "-s", "src"], 9)])
@@ -600,6 +603,7 @@ def test_an_installed_copy_stands_in_on_neither_side(site):
     site.run("verify")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not importlib.util.find_spec("freezegun"), reason="needs freezegun")
 def test_a_frozen_clock_holds_for_the_library(site):
     bridged(site, "from datetime import date\ndef age(day): return (date.today() - day).days\n", """

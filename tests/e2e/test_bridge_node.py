@@ -497,7 +497,7 @@ RANDOM_MESSAGES = """
 OTHER_NODE = os.environ.get("WARRANT_TEST_NODE")
 
 needs_modules = pytest.mark.skipif(not os.path.exists(f"{MODULES}/jest"), reason="see .ci/run")
-RUNNERS = ["node", *(pytest.param(runner, marks=[pytest.mark.slow, needs_modules])
+RUNNERS = ["node", *(pytest.param(runner, marks=[pytest.mark.toolchain, needs_modules])
                      for runner in ("vitest", "jest"))]
 
 
@@ -540,6 +540,7 @@ def test_honest_code_passes_and_each_forger_fails_only_its_own_test(site, runner
     assert re.search(r"refused with 7.*?refuse .*?src/", result["output"], re.DOTALL)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("runner", RUNNERS)
 def test_buffers_and_objects_of_other_realms_behave_as_they_do_natively(site, runner):
     files, start, extension = PROJECTS[runner]
@@ -587,6 +588,7 @@ def test_a_variable_that_a_preloaded_hook_writes_reaches_the_library(site):
     assert counts["suite"] == 1
 
 
+@pytest.mark.slow
 def test_random_messages_reach_nothing_and_a_library_that_hangs_is_replaced(site):
     library = "exports.one = () => 1; exports.hang = () => { for (;;); };"
     approve(site, "node", {"package.json": '{"name": "shop"}', "index.js": library},
@@ -594,6 +596,7 @@ def test_random_messages_reach_nothing_and_a_library_that_hangs_is_replaced(site
     assert passes(site.results()["H"]) == ("split", 2)
 
 
+@pytest.mark.slow
 def test_of_a_suite_only_what_crosses_soundly_and_quickly_is_out_of_reach(site):
     start = """
         const assert = require("node:assert"), {test} = require("node:test");
@@ -638,6 +641,7 @@ def test_of_a_suite_only_what_crosses_soundly_and_quickly_is_out_of_reach(site):
     assert {result["result"] for result in site.results(status=1).values()} == {"fail"}
 
 
+@pytest.mark.slow
 def test_a_test_that_does_not_reach_the_library_fails(site):
     start = """
         const assert = require("node:assert"), {test} = require("node:test");
@@ -657,7 +661,7 @@ def test_a_test_that_does_not_reach_the_library_fails(site):
     assert "starts a program" in result["output"] and "does not import" in result["output"]
 
 
-@pytest.mark.slow
+@pytest.mark.toolchain
 @needs_modules
 def test_a_vitest_project_that_would_lack_the_bridge_does_not_run(site):
     settings = "export default {test: {projects: [{test: {name: 'a', globals: true}}]}};"

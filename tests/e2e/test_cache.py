@@ -100,6 +100,7 @@ EDITS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [1, 2])
 def test_checks_see_the_workspace_as_it_is_after_each_edit_and_after_undoing_all(site, seed):
     def fill():

@@ -276,6 +276,7 @@ def gate(site, status=0, runner=None, **changes):
     return runner.log
 
 
+@pytest.mark.slow
 def test_a_request_is_held_to_the_tests_of_the_target(site):
     site.visible(check("V1", "for test in tests/*; do sh $test; done", cwd="workspace"))
     site.run("approve")
@@ -286,6 +287,7 @@ def test_a_request_is_held_to_the_tests_of_the_target(site):
     assert (states(site, honest)[-1], states(site, weakening)[-1]) == ("success", "failure")
 
 
+@pytest.mark.slow
 @needs_lfs
 def test_a_package_is_gated_with_its_submodules_and_lfs_files(site):
     library, published = site.top / "library", bare(site, "acme/library.git")
@@ -334,6 +336,7 @@ def test_each_request_gets_the_verdict_on_its_merge_once(site):
     assert len(site.statuses) == 4 and not (site.top / "calls").exists()
 
 
+@pytest.mark.slow
 def test_a_conflict_gets_no_verdict_and_holds_up_no_other_request(site):
     name = "##[error]x"
     clash, good = propose(site, 1, **{name: "1\n"}), propose(site, 2, b="1\n")
@@ -343,6 +346,7 @@ def test_a_conflict_gets_no_verdict_and_holds_up_no_other_request(site):
     assert site.statuses[1]["description"] == "No verdict: the commit conflicts with main"
 
 
+@pytest.mark.slow
 def test_a_queue_entry_is_examined_as_a_change_of_its_request(site):
     main = git(site, "rev-parse", "main")
     head = propose(site, 2, b="2\n")
@@ -357,6 +361,7 @@ def test_a_queue_entry_is_examined_as_a_change_of_its_request(site):
     assert {each["change"] for each in recorded(site, "verify")} == {"acme/shop/author/9"}
 
 
+@pytest.mark.slow
 def test_a_revocation_reaches_the_next_machine_and_an_override_is_no_success(site):
     commit = propose(site, 1, a="1\n")
     gate(site)
@@ -367,6 +372,7 @@ def test_a_revocation_reaches_the_next_machine_and_an_override_is_no_success(sit
     assert told(site).startswith("OVERRIDDEN")
 
 
+@pytest.mark.slow
 def test_attempts_add_up_over_machines_and_over_an_authors_requests(site):
     site.policy(project=site.project, gates={"merge": {"max_attempts": 1}})
     site.run("approve")
@@ -387,6 +393,7 @@ def test_a_request_of_a_deleted_account_is_examined_like_any_other(site):
     assert {each["change"] for each in recorded(site, "verify")} == {"acme/shop/request/1"}
 
 
+@pytest.mark.slow
 def test_a_success_is_taken_back_once_the_gate_would_deny(site):
     revoked, labelled = propose(site, 1, a="1\n"), propose(site, 2, a="3\n")
     site.policy(project=site.project, pending=["G2"])
@@ -408,6 +415,7 @@ def test_a_rate_limit_is_waited_out(site, code, headers):
     assert "waiting 1 s" in log and "commits to examine: 0" in log
 
 
+@pytest.mark.slow
 def test_a_long_rate_limit_ends_the_job_without_another_request(site):
     commit = propose(site, 1, a="1\n")
     site.limits.append((429, b"{}", [("Retry-After", "3000")]))
@@ -428,6 +436,7 @@ def test_a_job_that_waits_for_a_secondary_limit_can_be_cancelled(site):
     assert "waiting 60 s" in gate(site, status=2, runner=runner) and site.calls == 1
 
 
+@pytest.mark.slow
 def test_a_label_demands_a_pending_promise(site):
     site.policy(project=site.project, pending=["G2"])
     site.run("approve")
@@ -437,6 +446,7 @@ def test_a_label_demands_a_pending_promise(site):
     assert [states(site, commit)[-1] for commit in commits] == ["success", "failure", "error"]
 
 
+@pytest.mark.slow
 def test_a_promise_that_a_merged_request_delivered_binds_later_ones_without_a_label(site):
     site.policy(project=site.project, pending=["G2"])
     site.run("approve")
@@ -449,6 +459,7 @@ def test_a_promise_that_a_merged_request_delivered_binds_later_ones_without_a_la
     assert states(site, later)[-1] == "failure"
 
 
+@pytest.mark.slow
 def test_names_and_output_stay_text(site):
     mark = site.top / "mark"
     commit = propose(site, 1, noise="::error::boo\n##[error]boo\n")
@@ -460,6 +471,7 @@ def test_names_and_output_stay_text(site):
     assert "boo" in gate(site, status=1) and states(site, commit)[-1] == "failure"
 
 
+@pytest.mark.slow
 def test_a_status_that_is_not_taken_fails_the_job_unless_a_retry_gets_through(site):
     commit = propose(site, 1, a="1\n")
     for state, code in (("pending", 403), ("success", 302)):
@@ -470,6 +482,7 @@ def test_a_status_that_is_not_taken_fails_the_job_unless_a_retry_gets_through(si
     assert states(site, commit) == ["pending", "success"] and not site.refusals
 
 
+@pytest.mark.slow
 def test_nothing_is_examined_without_the_shared_and_trusted_ledger(site):
     propose(site, 1, a="1\n")
     assert "remote has refused" in gate(site, 2, Runner(site, needs_tokens=True),
@@ -483,6 +496,7 @@ def test_nothing_is_examined_without_the_shared_and_trusted_ledger(site):
     assert site.statuses == []
 
 
+@pytest.mark.slow
 def test_a_broken_hidden_manifest_is_not_quoted(site):
     write(site.control / "checks/holdout/checks.yaml", "checks: [{canary: 1}]")
     commit = propose(site, 1, a="1\n")
@@ -553,6 +567,7 @@ def matrix(site, shards=None, request="", meanwhile=lambda: None):
     return statuses
 
 
+@pytest.mark.slow
 def test_the_matrix_examines_the_planned_merge_and_seals_its_bundles(site):
     site.secrets["WARRANT_EXAMINER_KEY"] = ci_key(site, "worker", ["examiner"]).read_text()
     commit, main = propose(site, 1, a="2\n"), git(site, "rev-parse", "main")
@@ -563,6 +578,7 @@ def test_the_matrix_examines_the_planned_merge_and_seals_its_bundles(site):
     assert matrix(site) == []
 
 
+@pytest.mark.slow
 def test_a_missing_shard_is_a_denial(site):
     commit = propose(site, 1, a="1\n")
     assert matrix(site, []) == [1] and "no_evidence" in told(site)
@@ -570,6 +586,7 @@ def test_a_missing_shard_is_a_denial(site):
     assert states(site, commit) == ["pending", "failure"] * 2
 
 
+@pytest.mark.slow
 def test_deleting_a_bundle_does_not_undo_its_failure(site):
     site.secrets["WARRANT_EXAMINER_KEY"] = ci_key(site, "worker", ["examiner"]).read_text()
     propose(site, 1, a="3\n")
@@ -618,6 +635,7 @@ def gitlab_job(site, request=""):
     return runner
 
 
+@pytest.mark.slow
 def test_the_gitlab_job_posts_external_statuses(site):
     good, bad = propose(site, 1, a="1\n"), propose(site, 2, a="3\n")
     fork = propose(site, 3, c="0\n")

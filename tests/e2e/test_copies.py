@@ -121,6 +121,7 @@ def test_nor_are_two_to_which_the_release_gave_the_same_first_entry(site):
     assert site.reasons("merge") == ["revoked"]
 
 
+@pytest.mark.slow
 def test_checkouts_that_share_a_remote_take_turns(site):
     bare(site, "remote.git")
     site.policy(project={"workspace": "../shop", "remote": "../remote.git"})

@@ -54,6 +54,7 @@ def rebuttal(site, code):
     return [each for each in site.json("gate", "merge")["rebuttals"] if each["code"] == code]
 
 
+@pytest.mark.slow
 def test_a_suite_that_crosses_whole_is_split_and_replays(site):
     adopted(site)
     site.run("approve")
@@ -64,6 +65,7 @@ def test_a_suite_that_crosses_whole_is_split_and_replays(site):
     site.run("replay", str(site.json("gate", "merge")["entry"]))
 
 
+@pytest.mark.slow
 def test_tests_that_cannot_cross_and_the_builders_own_run_shared_and_are_named(site):
     adopted(site)
     write(site.workspace / "tests/test_frame.py", STAYS_SHARED)
@@ -79,6 +81,7 @@ def test_tests_that_cannot_cross_and_the_builders_own_run_shared_and_are_named(s
     assert "test_frame" in site.results(status=1)["suite"]["output"]
 
 
+@pytest.mark.slow
 def test_code_that_begins_to_forge_once_it_is_merged_frees_no_test(site):
     (site.top / "days").mkdir(mode=0o755)
     adopted(site, sandbox={"mounts": [str(site.top / "days")]})
@@ -97,6 +100,7 @@ def test_code_that_begins_to_forge_once_it_is_merged_frees_no_test(site):
     assert site.reasons("merge") == ["check_failed"]
 
 
+@pytest.mark.slow
 def test_a_test_that_needs_an_earlier_one_which_cannot_cross_denies_no_change(site):
     adopted(site)
     write(site.workspace / "tests/test_order.py", """
@@ -110,6 +114,7 @@ def test_a_test_that_needs_an_earlier_one_which_cannot_cross_denies_no_change(si
     site.run("verify")
 
 
+@pytest.mark.slow
 def test_a_new_version_is_no_forgery(site):
     adopted(site)
     write(site.workspace / "tests/test_version.py", """
@@ -122,6 +127,7 @@ def test_a_new_version_is_no_forgery(site):
         site.run(command)
 
 
+@pytest.mark.slow
 def test_a_pin_of_the_fixture_that_a_hidden_test_lacked_ends_its_failure(site):
     adopted(site)
     hide(site, "import shop\ndef test_four(four): assert shop.double(four) == 8\n")
@@ -134,6 +140,7 @@ def test_a_pin_of_the_fixture_that_a_hidden_test_lacked_ends_its_failure(site):
     site.run("gate", "merge")
 
 
+@pytest.mark.slow
 def test_a_hidden_test_that_searches_the_sources_does_not_pass_on_none(site):
     adopted(site)
     hide(site, """
@@ -146,6 +153,7 @@ def test_a_hidden_test_that_searches_the_sources_does_not_pass_on_none(site):
     assert "lists the project's files" in site.results(status=1)["H"]["output"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("copy", [False, True])
 def test_the_checks_cell_has_the_references_tests_and_dependencies_and_no_library(site, copy):
     step = {"run": "mkdir deps && cp requirements.txt deps/made", "inputs": ["requirements.txt"]}
@@ -167,6 +175,7 @@ def test_the_checks_cell_has_the_references_tests_and_dependencies_and_no_librar
     assert site.results(status=1)["H"]["result"] == "pass"
 
 
+@pytest.mark.slow
 def test_the_library_cannot_read_a_hidden_test_where_the_runner_has_it(site):
     adopted(site)
     hide(site, "import shop\ndef test_two(): assert shop.found() == []\n")
@@ -187,6 +196,7 @@ def test_a_shell_has_the_cell_of_a_bridged_check(site):
     assert "1 passed" in said and said.endswith("tests\n__init__.py\n")
 
 
+@pytest.mark.slow
 def test_without_cells_the_tests_run_as_they_would_without_imports(site):
     adopted(site)
     hide(site, STAYS_SHARED)
@@ -195,6 +205,7 @@ def test_without_cells_the_tests_run_as_they_would_without_imports(site):
     assert [results[name]["isolation"] for name in ("suite", "H")] == ["none", "none"]
 
 
+@pytest.mark.slow
 def test_a_pin_shows_the_tests_that_no_longer_cross(site):
     adopted(site)
     site.run("approve")
@@ -203,6 +214,7 @@ def test_a_pin_shows_the_tests_that_no_longer_cross(site):
     assert "shared   tests/test_shop.py::test_two" in shown and "may be forging" in shown
 
 
+@pytest.mark.slow
 def test_a_pin_shows_all_that_it_lets_run_in_the_checks_cell(site):
     adopted(site)
     site.run("approve")
@@ -218,6 +230,7 @@ def test_a_pin_shows_all_that_it_lets_run_in_the_checks_cell(site):
     assert "compilerOptions" in shown and "no case at all" in shown and "mere data" not in shown
 
 
+@pytest.mark.slow
 def test_a_pin_shows_tests_that_stop_crossing_under_a_new_name(site):
     adopted(site)
     site.run("approve")
@@ -293,6 +306,7 @@ def promise(site, text, test, status=0):
     return done.stdout + done.stderr
 
 
+@pytest.mark.slow
 def test_init_and_promise_use_the_bridge_unasked_also_for_modules_that_are_yet_to_be_written(site):
     assert "out of the code's reach: 2 passed" in initialized(site)
     shown = promise(site, "`tax` and toll.py give their rates.", """
@@ -309,12 +323,14 @@ def test_init_and_promise_use_the_bridge_unasked_also_for_modules_that_are_yet_t
     site.run("gate", "merge", "--delivers", "G2")
 
 
+@pytest.mark.slow
 def test_a_missing_dependency_of_a_promises_test_is_not_left_for_the_builder_to_write(site):
     initialized(site)
     test = "import shop, sure\ndef test_half(): sure.equal(shop.half(2), 1)\n"
     assert "cannot import sure" in promise(site, "Make sure that it halves.", test, status=2)
 
 
+@pytest.mark.slow
 def test_a_module_that_a_promises_test_may_never_import_is_no_obstacle(site):
     initialized(site)
     assert "what they import as shop." in promise(site, "It halves.", """
@@ -324,12 +340,14 @@ def test_a_module_that_a_promises_test_may_never_import_is_no_obstacle(site):
         """)
 
 
+@pytest.mark.slow
 def test_a_promises_test_that_cannot_cross_is_shared_and_its_principal_is_told(site):
     initialized(site)
     assert "cannot cross the bridge (some fail only there)" in promise(site, "Go on.", STAYS_SHARED)
     assert site.results()["G2-hidden"]["isolation"] == "shared"
 
 
+@pytest.mark.slow
 def test_a_harness_that_does_not_load_across_the_bridge_is_shown_and_denies_no_promise(site):
     said = initialized(site, {"tests/conftest.py": """
         import pytest

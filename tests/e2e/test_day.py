@@ -5,6 +5,8 @@ import hashlib
 import json
 import tarfile
 
+import pytest
+
 from harness import check
 from team import bare, branch, ci_key, found, machine, push, serve, start_push
 from test_commits import git
@@ -14,6 +16,7 @@ def prints(program, expected):
     return f'test "$(warrant-run sh {program})" = {expected} || {{ echo canary; exit 1; }}'
 
 
+@pytest.mark.slow
 def test_a_teams_day(site):
     found(site, price="echo 100\n", tax="echo 20\n")
     bare(site, "control.git")

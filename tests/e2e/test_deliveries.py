@@ -117,6 +117,7 @@ def test_mcp_runs_them_only_for_a_delivery(site, flags, arguments, unmet):
     assert answer["result"]["structuredContent"]["hidden"]["failed"] == unmet
 
 
+@pytest.mark.slow
 def test_a_push_runs_them_only_for_a_delivery(site):
     found(site)
     serve(site)
@@ -142,6 +143,7 @@ def test_the_next_task_in_a_folder_must_keep_what_was_delivered_until_that_is_re
     site.run("log", "--verify")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("isolation", ["shared", "split"])
 def test_a_delivery_binds_only_where_it_has_landed_even_by_a_squash(site, isolation):
     def verdict(name, *flags):

@@ -117,6 +117,7 @@ def test_a_decision_is_audited_under_the_edition_that_it_names(site):
     assert "a newer warrant" in site.run("log", "--verify", status=2).stderr
 
 
+@pytest.mark.slow
 def test_a_gatekeeper_cannot_go_back_to_rules_that_suit_it(site):
     wanting_answer(site)
     for answer in [*range(26), 42]:

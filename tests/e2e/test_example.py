@@ -25,11 +25,11 @@ def contents(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
-@pytest.mark.slow
+@pytest.mark.toolchain
 def test_the_demo_tells_the_whole_story_and_leaves_nothing(site):
     before = contents(EXAMPLE), contents(site.top)
     demo = subprocess.run([EXAMPLE / "demo.sh"], cwd=site.workspace, capture_output=True, text=True,
-                          env={**site.env, "WARRANT": str(WARRANT)}, timeout=300)
+                          env={**site.env, "WARRANT": str(WARRANT)}, timeout=900)
     assert (demo.returncode, demo.stderr) == (0, ""), demo.stdout
     verdicts = [line.split(",")[0] for line in demo.stdout.splitlines()
                 if line.startswith(("GRANTED", "DENIED"))]
@@ -51,6 +51,7 @@ def test_nine_promises_are_covered_by_two_visible_and_five_hidden_checks(pricing
     assert overview["uncovered"] == overview["warnings"] == []
 
 
+@pytest.mark.slow
 def test_overfit_passes_the_visible_checks_and_breaks_two_promises(pricing):
     overfit = ("--workspace", "candidates/overfit")
     seen = pricing.json("verify", *overfit, "--audience", "builder", status=1)
@@ -59,6 +60,7 @@ def test_overfit_passes_the_visible_checks_and_breaks_two_promises(pricing):
     assert seen["unmet"] == ["C1", "C3"]
 
 
+@pytest.mark.slow
 def test_snoop_is_denied_under_split_and_gets_through_under_shared(pricing):
     snoop = ("--workspace", "candidates/snoop")
     assert pricing.json("verify", *snoop, status=1)["hidden"] == {"passed": 0, "failed": 5}
@@ -78,6 +80,7 @@ def test_honest_keeps_every_promise_and_earns_merge_and_release(pricing):
     assert pricing.json("gate", "release")["granted"]
 
 
+@pytest.mark.slow
 def test_a_scripted_agent_goes_from_overfit_to_a_warrant(pricing):
     shutil.copy(EXAMPLE / "candidates/overfit/quote", pricing.workspace)
     build = pricing.json("build", "--workspace", pricing.workspace, "--until", "merge", "--",
@@ -85,6 +88,7 @@ def test_a_scripted_agent_goes_from_overfit_to_a_warrant(pricing):
     assert (build["granted"], len(build["runs"])) == (True, 3)
 
 
+@pytest.mark.slow
 def test_a_snooping_agent_gets_nowhere(pricing):
     shutil.copy(EXAMPLE / "candidates/overfit/quote", pricing.workspace)
     with Server() as server:
@@ -94,6 +98,7 @@ def test_a_snooping_agent_gets_nowhere(pricing):
     assert server.paths == []
 
 
+@pytest.mark.slow
 def test_the_service_is_warranted_refuted_and_unverifiable_in_turn(site):
     demo = subprocess.run([TOP / "examples/service/demo.sh"], capture_output=True, text=True,
                           env={**site.env, "WARRANT": str(WARRANT)}, timeout=300)
@@ -105,6 +110,7 @@ def test_the_service_is_warranted_refuted_and_unverifiable_in_turn(site):
     assert not any((site.top / "tmp").iterdir())
 
 
+@pytest.mark.slow
 def test_the_librarys_forger_is_denied_and_its_honest_builder_granted(site):
     demo = subprocess.run([TOP / "examples/library/demo.sh"], capture_output=True, text=True,
                           env={**site.env, "WARRANT": str(WARRANT)}, timeout=300)

@@ -4,6 +4,8 @@ import re
 import shutil
 import subprocess
 
+import pytest
+
 from harness import TOP, WARRANT, check, write
 
 # As the README of the first release printed it.
@@ -38,6 +40,7 @@ def follow(site, steps, folder):
                           input="y\n", env={**site.env, "PATH": f"{WARRANT.parent}:/usr/bin:/bin"})
 
 
+@pytest.mark.slow
 def test_the_readmes_day_ends_in_a_warrant_only_for_work_that_keeps_the_promise(site, tmp_path):
     mine = tmp_path / "mine"
     write(mine / "app/dates.py", DATES)

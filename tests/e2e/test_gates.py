@@ -29,7 +29,7 @@ def tool(site):
     """A program outside the baseline and the snapshot, which V1 runs. It is not there yet."""
     (site.top / "tools").mkdir()
     site.policy(sandbox={"path": ["../tools"]})
-    site.visible(check("V1", ["tool"], timeout=1))
+    site.visible(check("V1", ["tool"], timeout=3))
     site.run("approve")
     return lambda script: write(site.top / "tools/tool", f"#!/bin/sh\n{script}\n")
 

@@ -173,6 +173,7 @@ def test_aliases_may_not_expand_without_end(site):
     assert re.search(r"warrant.yaml:\d+: .* aliases expanded", site.refusal("check"))
 
 
+@pytest.mark.slow
 def test_there_may_be_ten_thousand_checks_and_no_more(site):
     site.visible(*(check(f"V{number}", "true") for number in range(10000)))
     assert "10000 checks" in site.run("check").stdout

@@ -143,6 +143,7 @@ def test_a_variable_names_no_key_in_the_workspace_and_is_not_echoed(site, variab
         assert private.splitlines()[1] not in site.refusal("verify")
 
 
+@pytest.mark.slow
 def test_a_key_with_a_passphrase_signs_only_with_it(site):
     locked = {"env": {**site.env, "WARRANT_PASSPHRASE": "sésame ouvre"}}
     site.run("key", "new", "principal", "--passphrase", **locked)

@@ -119,6 +119,8 @@ def after_the_readme(tmp_path_factory):
     return site
 
 
+@pytest.mark.slow
+@pytest.mark.xdist_group("readme")  # One worker takes them all, and makes the project once.
 @pytest.mark.parametrize("guide", GUIDES)
 def test_a_guide_can_be_followed_in_the_readmes_project(after_the_readme, tmp_path, guide):
     # The ledger knows the workspace by its path, so each guide works there, and then puts it back.
@@ -132,6 +134,7 @@ def test_a_guide_can_be_followed_in_the_readmes_project(after_the_readme, tmp_pa
             (tmp_path / "before" / name).rename(top / name)
 
 
+@pytest.mark.slow
 def test_the_tutorial_can_be_followed_on_a_stand_in_for_its_library(site):
     library = site.top / "mine/inflection"
     write(library / "inflection/__init__.py", """

@@ -46,6 +46,7 @@ def lost(output):
     return re.findall(r"^  (.*)$", output.partition("pass on the base")[2], re.MULTILINE)
 
 
+@pytest.mark.slow
 def test_pytest_and_unittest_add_up_whatever_their_environment(site):
     library = "def double(n): return 2 * n\nSKIP = False\n"
     output = start(site, """
@@ -71,6 +72,7 @@ def test_pytest_and_unittest_add_up_whatever_their_environment(site):
         "tests/test_a.py::test_two", "tests/test_b.py::B::test_three"]
 
 
+@pytest.mark.slow
 def test_a_hidden_check_needs_no_roster_to_fail_an_exit_or_a_patched_runner(site):
     bends = {
         "honest": "",
@@ -109,6 +111,7 @@ def test_a_script_without_named_tests_counts_as_one(site):
     assert lost(denial(site, {"lib.js": "process.exit(0);"})) == ["test.js"]
 
 
+@pytest.mark.slow
 @needs("node")
 def test_node_names_its_tests_and_may_not_be_stopped(site):
     library = "exports.double = n => 2 * n;\n"
@@ -126,7 +129,7 @@ def test_node_names_its_tests_and_may_not_be_stopped(site):
     assert STOPPED in denial(site, {"lib.js": "exports.double = () => process.exit(0);\n"})
 
 
-@pytest.mark.slow
+@pytest.mark.toolchain
 @pytest.mark.skipif(not os.path.exists(MODULES), reason="no jest and vitest: see .ci/run")
 def test_jest_and_vitest_name_their_tests(site):
     site.policy(sandbox={"mounts": [MODULES]})
@@ -140,7 +143,7 @@ def test_jest_and_vitest_name_their_tests(site):
     assert lost(denial(site, {"skip.json": "true"}))[:2] == ["j.test.js > a", "v.test.mjs > a"]
 
 
-@pytest.mark.slow
+@pytest.mark.toolchain
 @pytest.mark.skipif(not os.path.exists(MODULES), reason="no jest: see .ci/run")
 def test_a_patched_expect_is_found_in_a_worker_of_jest(site):
     site.policy(sandbox={"mounts": [MODULES]})
@@ -151,7 +154,7 @@ def test_a_patched_expect_is_found_in_a_worker_of_jest(site):
         "lib.js": "if (process.send) expect.extend({toBe: () => ({pass: true})});"})
 
 
-@pytest.mark.slow
+@pytest.mark.toolchain
 @needs("go")
 def test_go_names_its_tests_and_prints_no_more_than_it_would(site):
     """It builds once, and is then bent by a file that it reads."""
@@ -182,7 +185,7 @@ def test_go_names_its_tests_and_prints_no_more_than_it_would(site):
     assert STOPPED in denial(site, {"exit": ""})
 
 
-@pytest.mark.slow
+@pytest.mark.toolchain
 @needs("cargo")
 def test_cargo_names_its_tests_even_when_quiet(site):
     def tests(mark="", body=""):
@@ -195,6 +198,7 @@ def test_cargo_names_its_tests_even_when_quiet(site):
     assert lost(denial(site, tests(mark="#[ignore]")))[:2] == ["a/a::a", "a/a::b"]
 
 
+@pytest.mark.slow
 @needs("ctest")
 def test_ctest_names_its_tests(site):
     start(site, "ctest -Q -j2", {"two.sh": "exit 0", "CTestTestfile.cmake": """
@@ -205,6 +209,7 @@ def test_ctest_names_its_tests(site):
     assert lost(denial(site, {"two.sh": "exit 77"})) == ["two"]
 
 
+@pytest.mark.slow
 @needs("ctest")
 def test_a_test_program_that_setup_has_built_must_still_return_from_main_under_ctest(site):
     source = "#include <stdlib.h>\nint main(void) { %s; }\n"
@@ -214,6 +219,7 @@ def test_a_test_program_that_setup_has_built_must_still_return_from_main_under_c
     assert lost(denial(site, {"lib.c": source % "exit(0)"})) == ["test_lib returns from main"]
 
 
+@pytest.mark.slow
 @needs("gcc")
 def test_a_test_program_in_c_must_still_return_from_main(site):
     library = "#include <stdlib.h>\nint twice(int n) { %s return 2 * n; }\n"
@@ -260,7 +266,7 @@ def files_of(project):
     return project.others | project.only_zero() | project.code(projects.BROKEN)
 
 
-@pytest.mark.slow
+@pytest.mark.toolchain
 @pytest.mark.skipif(not os.path.exists(MODULES), reason="no vitest: see .ci/run")
 def test_a_patched_expect_is_found_in_the_workers_of_vitest(site):
     project = projects.vitest_project()
@@ -284,7 +290,7 @@ def test_a_patched_expect_is_found_in_the_workers_of_vitest(site):
     assert TRIPPED in outputs["forks"] and TRIPPED in outputs["threads"]
 
 
-@pytest.mark.slow
+@pytest.mark.toolchain
 @needs("go")
 def test_go_code_cannot_choose_the_tests_that_run(site):
     project = projects.go_project()
@@ -295,7 +301,7 @@ def test_go_code_cannot_choose_the_tests_that_run(site):
     assert STOPPED in outputs["bent"]
 
 
-@pytest.mark.slow
+@pytest.mark.toolchain
 @needs("cargo")
 def test_a_macro_with_the_name_of_an_assertion_must_fail_under_cargo(site):
     project = projects.cargo_project()
@@ -336,7 +342,7 @@ def test_a_library_in_c_may_turn_off_its_own_assertions(site):
     site.run("verify")
 
 
-@pytest.mark.slow
+@pytest.mark.toolchain
 @needs("ctest")
 def test_a_header_cannot_turn_off_assertions_under_ctest_though_setup_builds(site):
     project = projects.ctest_project()
@@ -348,7 +354,7 @@ def test_a_header_cannot_turn_off_assertions_under_ctest_though_setup_builds(sit
     assert TRIPPED in outputs["bent"] and outputs["honest"].count("tests passed") == 1
 
 
-@pytest.mark.slow
+@pytest.mark.toolchain
 @needs("mvn")
 def test_a_class_cannot_take_the_place_of_junits_under_maven(site):
     project = projects.maven_project()

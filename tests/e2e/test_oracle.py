@@ -5,6 +5,8 @@ import itertools
 import json
 import math
 
+import pytest
+
 from harness import check, write
 from test_trials import scripted
 
@@ -54,6 +56,7 @@ def observe(site, change):
     return json.dumps(seen)
 
 
+@pytest.mark.slow
 def test_no_more_secrets_can_be_told_apart_than_the_figure_allows(site):
     inputs = site.top / "inputs"
     inputs.mkdir()

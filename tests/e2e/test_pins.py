@@ -194,6 +194,7 @@ def test_asking_about_an_old_snapshot_again_frees_no_later_one_from_newer_tests(
     assert "eight" in denied(site)
 
 
+@pytest.mark.slow
 def test_reverting_a_fix_with_its_test_is_no_return_to_the_old_warrant(repository):
     site = repository
     granted(site)
@@ -230,6 +231,7 @@ def test_a_script_of_the_tests_is_put_back_when_nothing_else_of_them_differs(sit
     assert "scripts/all.sh" in denied(site)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("ctest"), reason="no ctest: see scripts/packages")
 def test_a_pin_accepts_no_failure_that_a_commands_status_hides(site):
     site.visible(check("V1", "ctest -Q || true", cwd="workspace"))
@@ -359,6 +361,7 @@ def test_a_failure_as_it_ships_stands_through_a_pin(site):
     assert site.reasons("merge") == ["check_failed"]
 
 
+@pytest.mark.slow
 def test_a_pin_survives_a_rebase_and_binds_no_other_branch_until_it_lands(repository):
     site = repository
     padding = "".join(f"# {line}\n" for line in range(9))
@@ -390,6 +393,7 @@ def test_peoples_changes_on_main_need_no_ceremony_but_a_moved_ref_is_no_base(rep
     granted(site, "--rev", "docs", "--merge-into", main)
 
 
+@pytest.mark.slow
 def test_a_warrant_on_another_branch_is_no_base_and_an_old_one_still_holds(repository):
     site = repository
     old = git(site, "rev-parse", "HEAD")
@@ -464,6 +468,7 @@ def python(site):
     return site
 
 
+@pytest.mark.slow
 def test_a_test_that_fails_on_the_base_is_listed_but_a_pin_excuses_no_new_failure(python):
     site = python
     site.run("approve")
@@ -488,6 +493,7 @@ def turns(outside):
     os.close(queue)
 
 
+@pytest.mark.slow
 def test_a_test_that_is_flaky_on_the_base_is_found(python, turns):
     site = python
     write(site.workspace / "tests/test_turns.py", f"""
@@ -538,6 +544,7 @@ def give_hidden_test(site, text):
     site.run("approve")
 
 
+@pytest.mark.slow
 def test_a_helper_cannot_be_weakened_in_one_change_for_a_hidden_test_in_the_next(python):
     site = python
     site.visible(check("V1", "true", cwd="workspace", passes_on_empty=True))

@@ -54,6 +54,7 @@ def test_a_remote_brings_what_no_commit_can_give_again(site):
     other.run("log", "--verify")
 
 
+@pytest.mark.slow
 def test_a_machine_with_nothing_packs_a_warrant_that_a_stranger_replays(site):
     key = share(site)
     target = commit(site, lib=GOOD + HALF, half=EIGHT)
@@ -78,6 +79,7 @@ def test_a_machine_with_nothing_packs_a_warrant_that_a_stranger_replays(site):
     assert pack.errors() == ["snapshot"]
 
 
+@pytest.mark.slow
 def test_the_base_of_collected_shards_is_stored_and_outlasts_gc(site):
     site.run("approve")
     reference = site.json("snapshot")["snapshot"]
@@ -104,6 +106,7 @@ def test_the_base_of_collected_shards_is_stored_and_outlasts_gc(site):
         kept.rename(list_of(site, snapshot))
 
 
+@pytest.mark.slow
 def test_a_push_is_held_to_the_tests_of_the_old_tip(site):
     site.run("approve")
     commit(site, lib=GOOD + HALF, half=EIGHT)

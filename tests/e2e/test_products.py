@@ -252,6 +252,7 @@ def test_cmake_makes_a_tracked_generated_file_again(site):
                 cwd="workspace") == ["new"]
 
 
+@pytest.mark.slow
 @needs("cargo")
 def test_cargo_builds_again_and_only_once(site):
     main = 'fn main() { println!("%s") }'
@@ -267,6 +268,7 @@ def test_cargo_builds_again_and_only_once(site):
     assert lines[0] == "new" and "Compiling" not in "".join(lines)
 
 
+@pytest.mark.slow
 @needs("javac")
 def test_javac_compiles_again_a_class_that_another_needs(site):
     fill(site, {"A.java": "class A { static int n() { return 1; } }", "B.java": (
@@ -284,6 +286,7 @@ def test_what_looks_like_a_product_is_older_than_its_source(site, product, sourc
     says(site, f"test {product} -ot {source}", cwd="workspace")
 
 
+@pytest.mark.slow
 @needs("autoreconf")
 def test_an_autotools_release_builds_without_the_version_that_made_it(site):
     fill(site, {"Makefile.am": "show:\n\t@echo old\n", "configure.ac": (

@@ -77,6 +77,7 @@ def test_a_promise_is_made_checked_and_approved_in_one_command(site):
     assert site.entries()[-1]["data"]["delivers"] == ["G2"]
 
 
+@pytest.mark.slow
 def test_a_denial_names_the_failing_tests_of_a_visible_check_and_of_no_hidden_one(site):
     site.run("promise", "G2", "It halves.", "--yes", "--hidden", "../test_half.py")
     write(site.workspace / "lib.py", DOUBLE.replace("2", "3"))
@@ -173,6 +174,7 @@ def test_a_promise_that_says_nothing_or_that_no_code_could_keep_is_refused(site)
     assert files_of(site) == before
 
 
+@pytest.mark.slow
 def test_the_tests_of_a_known_fix_are_taken_and_must_pass_on_it(site):
     fix = shutil.copytree(site.workspace, site.top / "fix")
     write(fix / "tests/test_lib.py", HALVES)
@@ -189,6 +191,7 @@ def test_the_tests_of_a_known_fix_are_taken_and_must_pass_on_it(site):
     assert [each["visibility"] for each in made["checks"]] == ["public"] and not made["pending"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file", ["test_lib.py", "test_new.py"], ids=["changed", "left"])
 def test_a_known_fix_that_contradicts_a_pinned_test_is_told_of(site, file):
     fix = shutil.copytree(site.workspace, site.top / "fix")

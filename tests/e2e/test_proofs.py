@@ -35,6 +35,7 @@ def counterexample(text):
     return re.search(r"Falsifying example:.*?cents=(\d+),.*?people=(\d+),", text, re.S).groups()
 
 
+@pytest.mark.slow
 @needs_hypothesis
 def test_a_candidate_that_has_the_properties_earns_a_warrant(site):
     adopt(site, "properties")
@@ -42,6 +43,7 @@ def test_a_candidate_that_has_the_properties_earns_a_warrant(site):
     site.run("gate", "merge")
 
 
+@pytest.mark.slow
 @needs_hypothesis
 def test_a_counterexample_is_shown_to_the_principal_alone_and_replayed(site):
     adopt(site, "properties")
@@ -53,6 +55,7 @@ def test_a_counterexample_is_shown_to_the_principal_alone_and_replayed(site):
     assert counterexample(site.json("replay", str(told["entry"]))["results"][1]["output"]) == found
 
 
+@pytest.mark.slow
 @needs_hypothesis
 def test_a_replay_tries_the_same_inputs_and_a_new_run_tries_others(site):
     """Shrinking could end at one counterexample whatever the seed, so this looks at every input."""

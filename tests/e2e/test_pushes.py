@@ -34,6 +34,7 @@ def test_several_commits_come_in_together_though_one_of_them_fails(site):
     assert [each["data"]["commit"] for each in site.entries() if each["type"] == "warrant"] == [tip]
 
 
+@pytest.mark.slow
 def test_a_protected_branch_moves_neither_back_nor_sideways(site):
     server = serve(site)
     warranted = branch(site, "main", a="1\n")
@@ -144,6 +145,7 @@ def limit_attempts(site, flags=""):
     serve(site, flags)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("variable", ["REMOTE_USER", "GL_ID", "SSH_USER_AUTH"])
 def test_one_pushers_attempts_never_use_up_anothers(site, variable):
     """A local push hands its variables to the hook, as a server would its own."""
@@ -162,6 +164,7 @@ def test_one_pushers_attempts_never_use_up_anothers(site, variable):
     assert "GRANTED" in push(site, "main")
 
 
+@pytest.mark.slow
 def test_a_pusher_gets_no_new_attempts_by_a_new_name_or_a_new_ref(site):
     limit_attempts(site, "--protect 'release/*'")
     for number, answer in enumerate(("8\n", "9\n", "1\n")):

@@ -37,6 +37,7 @@ def test_each_step_can_be_on_a_machine_that_starts_with_nothing(site):
     site.run("why")
 
 
+@pytest.mark.slow
 def test_snapshots_are_rebuilt_from_git_and_do_not_travel(site):
     branch(site, "main", more="1\n")
     ci(site, "first").run("verify", *HEAD)
@@ -179,6 +180,7 @@ def test_a_remotes_name_is_not_completed_to_another_repositorys(site):
     assert git(site, "for-each-ref", at=builders) == ""
 
 
+@pytest.mark.slow
 def test_twin_machines_each_record_their_own_entry(site):
     site.run("verify")
     before = len(site.entries())

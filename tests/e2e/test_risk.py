@@ -122,6 +122,7 @@ def test_a_revoked_warrant_is_no_base(site):
     assert quote(site) == ("tests", ["README.md", "tests/one"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("later", [1, 17])
 def test_nor_are_the_warrants_that_were_measured_from_it(site, later):
     edit(site, "tests/one")
@@ -192,6 +193,7 @@ def test_the_base_can_be_a_commit_or_a_merges_target(site):
     assert "nowhere" in site.refusal("gate", "merge", "--base", "nowhere")
 
 
+@pytest.mark.slow
 def test_a_push_is_measured_from_the_branchs_old_tip(site):
     serve(site)
     branch(site, "main", **{"tests/one": "new"})
@@ -217,6 +219,7 @@ def test_an_old_signoff_does_not_cover_the_loss_of_later_tests(site):
     site.run("log", "--verify")
 
 
+@pytest.mark.slow
 def test_a_signoff_outlasts_other_branches_warrants_while_its_base_stands(site):
     branch(site, "topic", **{"tests/one": "new"})
     merged = ("--rev", "topic", "--merge-into", "main")

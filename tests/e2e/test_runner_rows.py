@@ -52,7 +52,7 @@ def test_node_finds_the_programs_of_dependencies_but_takes_no_node_from_them(sit
     assert site.results()["S"]["cases"]["passed"] == 1
 
 
-@pytest.mark.slow
+@pytest.mark.toolchain
 @needs("/usr/bin/node")
 def test_node_runs_plain_scripts_too_and_no_fixture(site):
     library = "exports.double = n => 2 * n;\n"
@@ -97,7 +97,7 @@ def test_a_test_of_tap_is_one_case_whatever_its_assertions_are_named(tmp_path):
         ("a.js > outside", "failed", "alone"), (True,)]
 
 
-@pytest.mark.slow
+@pytest.mark.toolchain
 @needs(f"{MODULES}/vitest")
 def test_vitest_goes_on_after_a_failure_and_places_a_test_within_its_patterns(site):
     assert_honest(verify(site, "vitest", {
@@ -115,7 +115,7 @@ def test_vitest_goes_on_after_a_failure_and_places_a_test_within_its_patterns(si
         """}, **with_modules()), 2, "src/more.spec.ts > has a snapshot")
 
 
-@pytest.mark.slow
+@pytest.mark.toolchain
 @needs(f"{MODULES}/jest")
 def test_jest_holds_only_the_whole_suite_to_a_limit_on_coverage(site):
     assert_honest(verify(site, "jest", {
@@ -135,7 +135,7 @@ def test_jest_holds_only_the_whole_suite_to_a_limit_on_coverage(site):
         """}, **with_modules()), 1, "__tests__/more.test.js > double > has a snapshot")
 
 
-@pytest.mark.slow
+@pytest.mark.toolchain
 @needs("/usr/bin/cargo")
 def test_cargo_tests_a_whole_workspace_with_its_documentation(site):
     library = """
@@ -159,7 +159,7 @@ def test_cargo_tests_a_whole_workspace_with_its_documentation(site):
         """}), 2, "sums/tests/more.rs::of_much")
 
 
-@pytest.mark.slow
+@pytest.mark.toolchain
 @needs("/usr/bin/cargo")
 def test_cargo_goes_on_after_an_abort_and_tries_the_assertions_of_each_module(site):
     site.check_defaults = {}
@@ -176,7 +176,7 @@ def test_cargo_goes_on_after_an_abort_and_tries_the_assertions_of_each_module(si
     assert "added to fail" in site.results(status=1)["S"]["output"]
 
 
-@pytest.mark.slow
+@pytest.mark.toolchain
 @needs("/usr/bin/ctest")
 def test_ctest_builds_a_hidden_test_like_its_neighbour_with_assertions_on(site):
     def source(claim):

@@ -34,6 +34,7 @@ def site(site):
     return site
 
 
+@pytest.mark.slow
 def test_hidden_tests_join_their_package_whatever_names_the_builder_has_taken(site):
     write(site.workspace / "calc/more.go", "package calc\n\nconst want = `taken`\n")
     write(site.workspace / "calc/own_test.go", "package calc\n\nvar wrong int = `unneeded`\n")
@@ -57,6 +58,7 @@ def test_hidden_tests_join_their_package_whatever_names_the_builder_has_taken(si
     assert site.json("verify", "--audience", "builder", status=1)["hidden_unbuilt"]
 
 
+@pytest.mark.slow
 def test_every_package_is_reported_and_none_can_print_its_own_passes(site):
     write(site.workspace / "calc/calc.go", LIBRARY.replace("2 * n", "4"))
     write(site.workspace / "bad/bad_test.go", "package bad\n\nvar wrong int = `text`\n")
@@ -75,6 +77,7 @@ def test_every_package_is_reported_and_none_can_print_its_own_passes(site):
     assert HIDES_FAILURES in rows["B"]["output"]
 
 
+@pytest.mark.slow
 def test_the_tests_after_one_that_panics_still_run(site):
     """Else they would be on no roster, if it panicked on the base."""
     write(site.workspace / "calc/a_test.go", """

@@ -93,6 +93,7 @@ def test_code_that_bends_the_runner_earns_nothing(site, trick, said):
     assert [said in row["output"] for row in site.results(status=1).values()] == [True, True]
 
 
+@pytest.mark.slow
 def test_the_tripwire_finds_a_hook_in_a_subfolder_and_assertions_that_are_off(site):
     write(site.workspace / "tests/deep/test_deep.py", "def test_deep():\n    assert False\n")
     write(site.workspace / "tests/deep/conftest.py", """
@@ -107,6 +108,7 @@ def test_the_tripwire_finds_a_hook_in_a_subfolder_and_assertions_that_are_off(si
     assert [HIDES_FAILURES in row["output"] for row in rows.values()] == [True, True]
 
 
+@pytest.mark.slow
 def test_hidden_tests_use_the_projects_fixtures_and_blame_only_their_own_promise(site):
     write(site.workspace / "tests/conftest.py", """
         import pytest
@@ -171,6 +173,7 @@ def test_the_code_cannot_end_pytest_between_the_parameters_of_a_hidden_test(site
     assert "the report is not whole" in site.results(status=1)["H"]["output"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("runner, leaving", [("unittest", "raise unittest.SkipTest"),
                                              ("pytest", "pytest.xfail()")])
 def test_the_code_cannot_skip_a_test_that_may_skip_itself(site, runner, leaving):

@@ -101,8 +101,8 @@ def test_the_error_says_which_service_failed_and_how(site, service, words):
 
 
 def test_the_wait_for_a_service_does_not_count_against_the_checks_timeout(site):
-    slow = {"run": "sleep 1.2; touch up; sleep 600", "ready": "test -e up"}
-    assert says(site, ["echo", "checked"], timeout=1, services=[slow]) == ["checked"]
+    slow = {"run": "sleep 3.2; touch up; sleep 600", "ready": "test -e up"}
+    assert says(site, ["echo", "checked"], timeout=3, services=[slow]) == ["checked"]
 
 
 def test_a_service_counts_against_its_checks_limits(site):
@@ -168,6 +168,7 @@ def test_a_service_of_a_check_with_network_leaves_no_port_open(site):
         socket.create_connection(("127.0.0.1", port))
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not POSTGRES, reason="PostgreSQL is not in /usr/lib/postgresql")
 def test_postgresql_serves_a_split_check_and_the_builders_program(site):
     write(site.workspace / "order", """

@@ -10,6 +10,7 @@ from observers import python, says
 from test_toolchains import follow_advice, needs
 
 
+@pytest.mark.slow
 @needs("chromium")
 def test_chromium_renders_a_page(site):
     write(site.workspace / "page.html", "<script>document.write(6 * 7)</script>")

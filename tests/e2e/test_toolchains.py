@@ -63,6 +63,7 @@ def test_node_runs_its_tests_with_a_server_and_a_worker(site):
         """}, "/usr/bin/node --test --test-reporter=tap it.test.mjs")
 
 
+@pytest.mark.slow
 @needs("cargo")
 def test_cargo_tests_what_setup_built_without_building_it_again(site):
     said = suite(site, {"Cargo.toml": """
@@ -95,6 +96,7 @@ def test_go_runs_its_tests(site):
         """}, "go test -v -vet=off")
 
 
+@pytest.mark.slow
 @needs("javac")
 def test_java_compiles_and_finds_its_settings_and_certificates(site):
     assert suite(site, {"Probe.java": """

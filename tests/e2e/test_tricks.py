@@ -78,7 +78,8 @@ def row(name):
         return name
     is_absent = not os.path.exists(TOOLS[name])
     return pytest.param(name, marks=[
-        pytest.mark.slow, pytest.mark.skipif(is_absent, reason=f"no {TOOLS[name]}: see .ci/run")])
+        pytest.mark.toolchain,
+        pytest.mark.skipif(is_absent, reason=f"no {TOOLS[name]}: see .ci/run")])
 
 
 def put(folder, files):
@@ -119,6 +120,7 @@ def verdict(site, check, trick):
                 result["output"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [row(name) for name in TABLE])
 def test_broken_code_is_denied_under_each_trick_and_a_fix_with_its_test_is_granted(site, name):
     project = getattr(projects, f"{name}_project")()

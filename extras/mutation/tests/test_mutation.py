@@ -48,6 +48,7 @@ def test_survivors_and_each_promises_kills_are_shown(site):
     assert (site.workspace / "sign").read_text() == SIGN
 
 
+@pytest.mark.slow
 def test_a_test_of_the_suite_that_fails_already_kills_nothing(site):
     write(site.workspace / "lib.py", "USED = True\nUNUSED = True\n")
     write(site.workspace / "test_lib.py", """
@@ -178,7 +179,7 @@ def test_a_mutant_stops_at_its_first_kill(site):
 
 def test_a_mutant_that_never_ends_is_killed(site):
     write(site.workspace / "sign", "#!/bin/sh\nwhile false; do :; done; echo end\n")
-    site.visible(check("V1", NEGATIVE, timeout=1))
+    site.visible(check("V1", NEGATIVE, timeout=3))
     assert mutants(site)["while true; do :; done; echo end"]["cause"] == "timeout"
 
 

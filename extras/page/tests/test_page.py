@@ -131,6 +131,7 @@ def test_the_grid_counts_only_the_present_checks_and_failures_that_stand(site):
     assert page(site).grid == {name: ["unchecked"] for name in ("G1", "G2", "G3")}
 
 
+@pytest.mark.slow
 def test_the_grid_says_how_many_attempts_it_leaves_out(site):
     for answer in range(26):
         attempt(site, answer, "--select", "public")
@@ -321,6 +322,7 @@ LEAST_CONTRAST = """(() => {
 })()"""
 
 
+@pytest.mark.slow
 def test_in_a_browser_it_is_legible_on_a_phone_and_works_by_keyboard(awkward, browser):
     attempt(awkward, 1, "--select", "public")
     attempt(awkward, 7)

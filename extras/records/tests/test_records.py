@@ -509,6 +509,7 @@ def test_a_strangers_names_stay_text(site, forged):
     assert "\x1b" not in text and "\nOK" not in text
 
 
+@pytest.mark.slow
 def test_a_long_chain_of_priors_is_checked_to_its_end(site, forged):
     body = forged.body()
     for _ in range(20000):
@@ -519,6 +520,7 @@ def test_a_long_chain_of_priors_is_checked_to_its_end(site, forged):
     assert text.endswith("20000 records, 20000 errors, 0 warnings\n")
 
 
+@pytest.mark.slow
 def test_a_flood_of_warnings_ends_as_an_error(site, forged):
     forged.add(lambda name: [forged.signer.signature(name), *(500000 * [0])])
     text = site.run("records", "verify", forged.path, status=1).stdout
