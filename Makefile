@@ -97,11 +97,29 @@ $(BUILD)/tools/%: tests/tools/%.c Makefile
 
 test-programs: all $(BUILD)/unit-tests $(TEST_TOOLS)
 
-test:
+.PHONY: check-quick test-all test-sanitized run-unit-tests run-e2e-tests lint-sources lint-build
+
+# These differ in their end-to-end tests, as tests/e2e/conftest.py says.
+check-quick: EXTENT = quick
+test: EXTENT = usual
+test-all: EXTENT = all
+check-quick test test-all:
 	@scripts/packages install build demo test
 	@$(SUBMAKE) -s test-programs
-	$(BUILD)/unit-tests
-	WARRANT_TEST_SANITIZED='$(SANITIZE)' tests/run-e2e '$(BUILD)'
+	@$(SUBMAKE) -s -k EXTENT=$(EXTENT) run-unit-tests run-e2e-tests
+
+# The two kinds run side by side, so this one's output is held back until it is whole.
+run-unit-tests:
+	output=$$($(BUILD)/unit-tests 2>&1); status=$$?; printf '\n%s\n' "$$output"; exit $$status
+
+run-e2e-tests:
+	WARRANT_TEST_EXTENT=$(EXTENT) WARRANT_TEST_SANITIZED='$(SANITIZE)' tests/run-e2e '$(BUILD)'
+
+# Short runs are mostly start-up, which is cheaper with nothing to relocate and one runtime for both
+# sanitizers. -O1 compiles in half the time, and optimises fewer faults away.
+test-sanitized:
+	@$(SUBMAKE) test-all BUILD='$(BUILD)/sanitized' SANITIZE=address,undefined CC=gcc \
+		CFLAGS='-O1 -g1' LDFLAGS='-no-pie -static-libasan -static-libubsan'
 
 dogfood:
 	@scripts/packages install build demo test
@@ -121,11 +139,19 @@ bench:
 	@$(SUBMAKE) -s all $(BUILD)/lengthen
 	bench/run '$(BUILD)' $(PARTS)
 
-lint:
+lint: lint-sources lint-build
+
+lint-sources:
 	@scripts/packages install build demo test lint
 	scripts/lint $(LANGUAGE)
-	@$(SUBMAKE) -s BUILD='$(BUILD)/strict' CFLAGS='$(CFLAGS) -Werror' test-programs $(BUILD)/strict/lengthen
-	@$(SUBMAKE) -s BUILD='$(BUILD)/analyzed' CC=gcc CFLAGS='$(CFLAGS) -Werror -fanalyzer' all
+
+# One build serves for the warnings and the analyzer, which sees the product but not its tests.
+# Neither changes the code that is made, so .ci/run goes on to test this build.
+STRICT = BUILD='$(BUILD)/strict' CC=gcc
+lint-build:
+	@scripts/packages install build test
+	@$(SUBMAKE) -s $(STRICT) CFLAGS='$(CFLAGS) -Werror -fanalyzer' all
+	@$(SUBMAKE) -s $(STRICT) CFLAGS='$(CFLAGS) -Werror' test-programs $(BUILD)/strict/lengthen
 
 format:
 	clang-format -i $$(find $(FOLDERS) tests bench packaging -name fixtures -prune -o -name '*.[ch]' -print)
