@@ -7,20 +7,28 @@ CFLAGS ?= -O2 -g
 # For example SANITIZE=address,undefined, with a BUILD folder of its own.
 SANITIZE ?=
 
-FOLDERS := base policy ledger examiner gatekeeper auditor report builder cli extras
+FOLDERS := base policy ledger examiner gatekeeper auditor report builder cli
+# Each folder of extras/ is optional; see base/extra.h.
+EXTRAS ?= $(patsubst extras/%/lib,%,$(wildcard extras/*/lib))
 LIBRARIES := libcrypto libseccomp libcap libzstd libarchive yaml-0.1 jansson libcmark expat
 TEST_LIBRARIES := check
 
 STANDIN_SOURCES := $(wildcard examiner/sandbox/standin/*.c)
-SOURCES := $(filter-out $(STANDIN_SOURCES),$(sort $(shell find $(FOLDERS) -name '*.c')))
+CORE_SOURCES := $(filter-out $(STANDIN_SOURCES) cli/main.c,$(sort $(shell find $(FOLDERS) -name '*.c')))
 STANDIN_SOURCES += examiner/sandbox/channel.c $(addprefix base/,buf.c error.c file.c flow.c path.c pool.c vec.c)
 BRIDGE_FILES := examiner/runners/warrant_python.py $(sort $(shell find examiner/bridge \
 	-name __pycache__ -prune -o -type f ! -name '*.[ch]' -print))
-UNIT_SOURCES := $(wildcard tests/unit/*.c)
 
-OBJECTS := $(SOURCES:%.c=$(BUILD)/objects/%.o)
+objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard $(1)))
+CORE_OBJECTS := $(call objects,$(CORE_SOURCES))
+MAIN_OBJECT := $(call objects,cli/main.c)
+# What every program is linked from.
+OBJECTS := $(CORE_OBJECTS) $(call objects,$(EXTRAS:%=extras/%/lib/*.c))
+# What tests are linked from: also the extras' programs, but for their `main`.
+TESTED_OBJECTS := $(OBJECTS) $(filter-out %/main.o,$(call objects,$(EXTRAS:%=extras/%/program/*.c)))
+EXTRA_PROGRAMS := $(EXTRAS:%=$(BUILD)/libexec/warrant/%)
 STANDIN_OBJECTS := $(STANDIN_SOURCES:%.c=$(BUILD)/standin-objects/%.o)
-UNIT_OBJECTS := $(UNIT_SOURCES:%.c=$(BUILD)/objects/%.o)
+UNIT_OBJECTS := $(call objects,tests/unit/*.c $(EXTRAS:%=extras/%/tests/unit/*.c))
 TEST_TOOLS := $(patsubst tests/tools/%.c,$(BUILD)/tools/%,$(wildcard tests/tools/*.c))
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wcast-qual -Wstrict-prototypes \
@@ -40,15 +48,40 @@ LINK = $(CC) $(CFLAGS) $(SANITIZERS) -pie -pthread $(LINK_HARDENING) $(LDFLAGS)
 # The targets that first install packages build with every processor.
 SUBMAKE = $(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: all libraries demo dogfood test test-programs stress bench lint format clean
+.PHONY: FORCE all libraries demo dogfood test test-programs stress bench lint format clean
 .DELETE_ON_ERROR:
 
-all: $(BUILD)/warrant
+all: $(BUILD)/warrant $(EXTRA_PROGRAMS)
+
+# An extra's makefile may name libraries that only its program needs, as NAME_LIBRARIES.
+-include $(EXTRAS:%=extras/%/extra.mk)
+TESTED_LIBRARIES := $(LIBRARIES) $(foreach extra,$(EXTRAS),$($(extra)_LIBRARIES))
 
 libraries:
 	@scripts/packages require build
 
-$(BUILD)/warrant: $(OBJECTS)
+# The build folder is laid out as an installation is, since warrant finds its extras that way.
+$(BUILD)/warrant: $(BUILD)/bin/warrant
+	ln -sf bin/warrant $@
+
+$(BUILD)/bin/warrant: $(MAIN_OBJECT) $(OBJECTS)
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(LIBRARIES))
+
+.SECONDEXPANSION:
+$(EXTRA_PROGRAMS): $(BUILD)/libexec/warrant/%: $$(call objects,extras/$$*/program/*.c) $(OBJECTS)
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(LIBRARIES) $($*_LIBRARIES))
+
+# This file changes with the list of extras, so that deleting one links everything again.
+$(BUILD)/objects/base/extra.o: $(BUILD)/extras.list
+$(BUILD)/extras.list: FORCE
+	@mkdir -p $(@D)
+	@echo '$(EXTRAS)' | cmp -s - $@ || echo '$(EXTRAS)' >$@
+
+# For the tests of a build without any extra.
+$(BUILD)/tools/warrant-core: $(MAIN_OBJECT) $(CORE_OBJECTS)
+	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(LIBRARIES))
 
 $(BUILD)/objects/%.o: %.c Makefile | libraries
@@ -74,8 +107,6 @@ $(BUILD)/bridge: $(BRIDGE_FILES) Makefile
 	for file in $(BRIDGE_FILES); do \
 		printf '%s\0' "$${file#examiner/*/}" && cat "$$file" && printf '\0' || exit; done >$@
 
-$(BUILD)/objects/extras/page/program/html.o: extras/page/program/page.css
-
 $(BUILD)/standin: $(STANDIN_OBJECTS)
 	$(CC) $(CFLAGS) -static-pie $(LINK_HARDENING) -Wl,--gc-sections -s -o $@ $^
 
@@ -88,14 +119,14 @@ demo:
 	@$(SUBMAKE) -s all
 	@WARRANT='$(abspath $(BUILD))/warrant' examples/pricing/demo.sh
 
-$(BUILD)/unit-tests: $(UNIT_OBJECTS) $(filter-out %/cli/main.o,$(OBJECTS))
-	$(LINK) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(LIBRARIES) $(TEST_LIBRARIES))
+$(BUILD)/unit-tests: $(UNIT_OBJECTS) $(TESTED_OBJECTS)
+	$(LINK) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(TESTED_LIBRARIES) $(TEST_LIBRARIES))
 
 $(BUILD)/tools/%: tests/tools/%.c Makefile
 	@mkdir -p $(@D)
 	$(COMPILE) -o $@ $<
 
-test-programs: all $(BUILD)/unit-tests $(TEST_TOOLS)
+test-programs: all $(BUILD)/unit-tests $(TEST_TOOLS) $(BUILD)/tools/warrant-core
 
 .PHONY: check-quick test-all test-sanitized run-unit-tests run-e2e-tests lint-sources lint-build
 
@@ -131,7 +162,7 @@ stress:
 	@$(SUBMAKE) -s test-programs
 	tests/stress/run '$(BUILD)' $(PARTS)
 
-$(BUILD)/lengthen: $(BUILD)/objects/bench/lengthen.o $(filter-out %/cli/main.o,$(OBJECTS))
+$(BUILD)/lengthen: $(BUILD)/objects/bench/lengthen.o $(OBJECTS)
 	$(LINK) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(LIBRARIES))
 
 bench:
@@ -154,7 +185,7 @@ lint-build:
 	@$(SUBMAKE) -s $(STRICT) CFLAGS='$(CFLAGS) -Werror' test-programs $(BUILD)/strict/lengthen
 
 format:
-	clang-format -i $$(find $(FOLDERS) tests bench packaging -name fixtures -prune -o -name '*.[ch]' -print)
+	clang-format -i $$(find $(FOLDERS) $(wildcard extras) tests bench packaging -name fixtures -prune -o -name '*.[ch]' -print)
 
 clean:
 	rm -rf '$(BUILD)'
@@ -162,4 +193,5 @@ clean:
 include packaging/package.mk
 include tests/fuzz/fuzz.mk
 include tests/slurm/slurm.mk
--include $(OBJECTS:.o=.d) $(STANDIN_OBJECTS:.o=.d) $(UNIT_OBJECTS:.o=.d)
+-include $(patsubst %.o,%.d,$(MAIN_OBJECT) $(TESTED_OBJECTS) $(STANDIN_OBJECTS) $(UNIT_OBJECTS) \
+	$(call objects,$(EXTRAS:%=extras/%/program/main.c)))

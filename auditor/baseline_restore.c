@@ -35,7 +35,7 @@ bool restore_baseline(Pool *pool, const Store *store, const Digest *digest, Base
         return false;
     if (stored_baseline(pool, summary, policy, &intent, baseline, error))
         return true;
-    error->damage = true;
+    error->damage = !error->lacks_extra;
     return false;
 }
 

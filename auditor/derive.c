@@ -7,8 +7,8 @@
 const char *derive_reason_codes(Pool *pool, const Decision *decision) {
     Strings codes = {0};
     EACH (reason, decision->reasons)
-        if (!strings_has(&codes, REASON_NAMES[reason->code]))
-            VEC_PUSH(pool, &codes, REASON_NAMES[reason->code]);
+        if (!strings_has(&codes, reason->kind->code))
+            VEC_PUSH(pool, &codes, reason->kind->code);
     return codes.count > 0 ? strings_join(pool, &codes, ", ") : "no reason to deny";
 }
 

@@ -85,7 +85,7 @@ static void release_subject(void *subject) {
 
 static void add_view(FactHistory *fact_history, uint64_t before) {
     VEC_PUSH(fact_history->pool, &fact_history->views,
-             (LedgerView){before, {.skipped = TOPIC_SNAPSHOT | TOPIC_QUESTIONS}});
+             (LedgerView){before, {.skipped = TOPIC_SNAPSHOT | TOPIC_QUESTIONS | TOPIC_LINEAGE}});
 }
 
 FactHistory *fact_history_new(Pool *pool, const Ledger *ledger) {
@@ -199,20 +199,11 @@ static bool find_baseline(FactHistory *fact_history, const Digest *digest,
     return false;
 }
 
-/* Few decisions do, and the others are spared a scan. */
-static bool adds_facts(const FactHistory *fact_history, const Entry *decision) {
-    uint64_t edition = 0;
-    if (json_is_object(json_object_get(decision->data, "bond")))
-        return true;
-    return json_get_count(decision->data, "edition", &edition) &&
-           edition > fact_history->views.items[0].common.edition;
-}
-
 bool fact_history_derive(FactHistory *fact_history, const Entry *entry, Retrial *retrial,
                          Error *error) {
     Digest baseline;
     end_retrial(fact_history);
-    if (adds_facts(fact_history, entry))
+    if (facts_learn_from(&fact_history->views.items[0].common, entry->type, entry->data))
         fact_history->pending =
             (Entry){.seq = entry->seq,
                     .time = entry->time,

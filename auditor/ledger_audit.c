@@ -3,6 +3,7 @@
 #include "auditor/object_list.h"
 #include "auditor/signature_scan.h"
 #include "base/threads.h"
+#include "gatekeeper/rule.h"
 #include "ledger/evidence.h"
 #include "ledger/prune.h"
 
@@ -50,6 +51,8 @@ bool audit_baseline(const Store *store, uint64_t seq, const Digest *baseline, Er
 
 static bool blame(const Entry *entry, Error *error) {
     error_add_context(error, "entry %" PRIu64, entry->seq);
+    if (error->lacks_extra)
+        return false;
     return FAIL_ADVISING(error, "Restore it from a backup.");
 }
 
@@ -59,15 +62,16 @@ static bool check_named(const Store *store, const json_t *parent, const char *ke
                                                  : malformed(error);
 }
 
-static bool check_outcome(const Store *store, const Entry *entry, Error *error) {
+static bool check_files_of_extra(const Store *store, const Entry *entry, Error *error) {
     SCOPED_POOL(local);
-    WorldOutcome outcome;
-    if (!outcome_read(local, entry, &outcome))
+    const Rule *rule = extra_get(entry_type_extra(entry->type))->rule;
+    Digests files = {0};
+    if (rule && rule->list_files && !rule->list_files(local, entry, &files))
         return malformed(error);
-    EACH (result, outcome.results)
-        if (!store_check(store, &result->output, error))
+    EACH (file, files)
+        if (!store_check(store, file, error))
             return false;
-    return outcome.claim.text[0] == '\0' || store_check(store, &outcome.claim, error);
+    return true;
 }
 
 /* The files that are one entry's alone. */
@@ -83,10 +87,10 @@ static bool check_own_files(const Ledger *ledger, const Entry *entry, Error *err
         if (json_object_get(entry->data, OPTIONAL[i]) &&
             !check_named(&ledger->store, entry->data, OPTIONAL[i], error))
             return blame(entry, error);
-    if (entry->type == ENTRY_CONTROLS || entry->type == ENTRY_MUTATION)
+    if (entry->type == ENTRY_CONTROLS)
         return check_named(&ledger->store, entry->data, "details", error) || blame(entry, error);
-    if (entry->type == ENTRY_OUTCOME)
-        return check_outcome(&ledger->store, entry, error) || blame(entry, error);
+    if (entry_type_extra(entry->type) != EXTRA_NONE)
+        return check_files_of_extra(&ledger->store, entry, error) || blame(entry, error);
     if (entry->type != ENTRY_VERIFY)
         return true;
     if (!verification_read(local, entry, &verification))
@@ -191,9 +195,8 @@ static bool follow(void *context, const Line *line, const Entry *entry, const Er
 
 static bool foresee(void *fact_history, const Ledger *ledger, const Line *line, Error *error) {
     (void)ledger;
-    (void)error;
     fact_history_foresee(fact_history, line);
-    return true;
+    return entry_require_extra(line->type, error);
 }
 
 typedef struct {

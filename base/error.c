@@ -38,6 +38,7 @@ static void clear_details(Error *error) {
     error->advice[0] = '\0';
     error->damage = false;
     error->is_no = false;
+    error->lacks_extra = false;
     error->lost_race = false;
     error->for_builder = false;
 }

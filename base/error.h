@@ -1,7 +1,7 @@
 /* The one way to fail: return false, and say why in the caller's Error.
  *
  * The macros below are all false, so that a function can `return FAIL(...)`. A function reports its
- * error or returns it, never both; only cli/main.c reports. */
+ * error or returns it, never both; only cli/dispatch.c reports. */
 #pragma once
 
 #include "base/pool.h"
@@ -13,8 +13,9 @@ typedef struct {
     char advice[ERROR_TEXT_SIZE]; /* what the user can do about it, or empty */
     bool damage;                  /* stored records were found altered or missing */
     bool is_no;                   /* the answer is a plain no, so the exit status is 1 */
-    bool lost_race;               /* another writer came first: read again, and decide again */
-    bool for_builder;             /* a builder may see the text: see FAIL_OPENLY */
+    bool lacks_extra; /* nothing is wrong but that this build was made without an extra */
+    bool lost_race;   /* another writer came first: read again, and decide again */
+    bool for_builder; /* a builder may see the text: see FAIL_OPENLY */
 } Error;
 
 #define FAIL(error, ...) (error_set(error, __VA_ARGS__), false)

@@ -1,8 +1,6 @@
-/* The canonical form of JSON: writing it, and reading it and no other spelling. */
-#include "base/json.h"
+#include "base/json_canonical.h"
 
 #include <ctype.h>
-
 #include <string.h>
 
 static const char SPECIAL[] = "\"\\\b\f\n\r\t";
@@ -44,7 +42,7 @@ static int compare_keys(const void *left_item, const void *right_item) {
     return utf16_rank(*left) - utf16_rank(*right);
 }
 
-static bool write_object(Buf *out, json_t *object, Error *error) {
+static bool write_object(Buf *out, json_t *object, JsonNumberWriter *write_number, Error *error) {
     SCOPED_POOL(local);
     Strings keys = {0};
     for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
@@ -55,38 +53,34 @@ static bool write_object(Buf *out, json_t *object, Error *error) {
         buf_puts(out, key == keys.items ? "" : ",");
         write_string(out, *key, strlen(*key));
         buf_puts(out, ":");
-        if (!json_write_canonical(out, json_object_get(object, *key), error))
+        if (!json_write_canonical_with(out, json_object_get(object, *key), write_number, error))
             return false;
     }
     buf_puts(out, "}");
     return true;
 }
 
-static bool write_array(Buf *out, const json_t *array, Error *error) {
+static bool write_array(Buf *out, const json_t *array, JsonNumberWriter *write_number,
+                        Error *error) {
     buf_puts(out, "[");
     for (size_t i = 0; i < json_array_size(array); i++) {
         buf_puts(out, i == 0 ? "" : ",");
-        if (!json_write_canonical(out, json_array_get(array, i), error))
+        if (!json_write_canonical_with(out, json_array_get(array, i), write_number, error))
             return false;
     }
     buf_puts(out, "]");
     return true;
 }
 
-bool json_write_canonical(Buf *out, json_t *value, Error *error) {
-    const json_int_t integer = json_integer_value(value);
+bool json_write_canonical_with(Buf *out, json_t *value, JsonNumberWriter *write_number,
+                               Error *error) {
     switch (json_typeof(value)) {
     case JSON_OBJECT:
-        return write_object(out, value, error);
+        return write_object(out, value, write_number, error);
     case JSON_ARRAY:
-        return write_array(out, value, error);
+        return write_array(out, value, write_number, error);
     case JSON_STRING:
         write_string(out, json_string_value(value), json_string_length(value));
-        return true;
-    case JSON_INTEGER:
-        if (integer > (json_int_t)JSON_MAX_INTEGER || integer < -(json_int_t)JSON_MAX_INTEGER)
-            return FAIL(error, "it holds an integer beyond 2^53");
-        buf_printf(out, "%lld", integer);
         return true;
     case JSON_TRUE:
     case JSON_FALSE:
@@ -95,10 +89,26 @@ bool json_write_canonical(Buf *out, json_t *value, Error *error) {
     case JSON_NULL:
         buf_puts(out, "null");
         return true;
+    case JSON_INTEGER:
     case JSON_REAL:
         break;
     }
-    return FAIL(error, "it holds a number that is no integer");
+    return write_number(out, value, error);
+}
+
+/* Readers that hold numbers as doubles would round a larger integer, and get another digest. */
+static bool write_safe_integer(Buf *out, const json_t *number, Error *error) {
+    const json_int_t integer = json_integer_value(number);
+    if (!json_is_integer(number))
+        return FAIL(error, "it holds a number that is no integer");
+    if (integer > (json_int_t)JSON_MAX_INTEGER || integer < -(json_int_t)JSON_MAX_INTEGER)
+        return FAIL(error, "it holds an integer beyond 2^53");
+    buf_printf(out, "%lld", integer);
+    return true;
+}
+
+bool json_write_canonical(Buf *out, json_t *value, Error *error) {
+    return json_write_canonical_with(out, value, write_safe_integer, error);
 }
 
 /* Reading with jansson and writing again to compare would accept the same texts, but would take a

@@ -178,3 +178,21 @@ bool text_number(const char *text, uint64_t most, uint64_t *number, const char *
     *rest = at;
     return true;
 }
+
+const char *text_list(Pool *pool, const Strings *items) {
+    enum { MOST_LISTED = 12 };
+    if (items->count <= MOST_LISTED + 1)
+        return strings_join(pool, items, ", ");
+    const Strings first = {.items = items->items, .count = MOST_LISTED};
+    return pool_printf(pool, "%s and %zu more", strings_join(pool, &first, ", "),
+                       items->count - MOST_LISTED);
+}
+
+const char *text_flatten(Pool *pool, const char *text) {
+    char *spaced = pool_printf(pool, "%s", text);
+    for (char *at = spaced; *at; at++)
+        if (isspace((unsigned char)*at))
+            *at = ' ';
+    const Strings words = strings_split(pool, spaced, ' ');
+    return strings_join(pool, &words, " ");
+}

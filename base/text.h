@@ -24,6 +24,10 @@ const char *text_shell_quote(Pool *pool, const char *word);
 
 /* The choice with the fewest edits from `word`, or NULL if there are no choices. */
 const char *text_nearest(const char *word, const Strings *choices);
+/* "a, b, c and 12 more". */
+const char *text_list(Pool *pool, const Strings *items);
+/* A text that may have several lines, on one. */
+const char *text_flatten(Pool *pool, const char *text);
 /* "1 check", "2 checks". */
 const char *text_count(Pool *pool, size_t count, const char *noun);
 /* Reads a decimal number of at most `most` from the very start of `text`. `rest` gets

@@ -32,7 +32,7 @@ void summary_print_run(Out *out, const BuildOptions *options, const AgentRun *ru
              (double)run->end.outcome.milliseconds / 1000, run->entry, run->finish);
     print_git(out, &run->end);
     if (run->refused.count > 0)
-        out_line(out, STYLE_WARNING, "  The proxy refused: %s", out_list(local, &run->refused));
+        out_line(out, STYLE_WARNING, "  The proxy refused: %s", text_list(local, &run->refused));
     if (run->problem)
         out_line(out, STYLE_WARNING, "  What it left could not be examined: %s", run->problem);
     EACH (violation, run->violations)

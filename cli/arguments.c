@@ -1,6 +1,7 @@
 #include "cli/arguments.h"
 
 #include "base/text.h"
+#include "cli/help.h"
 
 #include <string.h>
 
@@ -63,7 +64,9 @@ static bool find_command(Call *call, Error *error) {
         pool_printf(call->pool, "%s %s", first, words->count > 1 ? words->items[1] : "");
     Strings names = {0};
     Strings family = {0};
-    for (const Command *command = COMMANDS; command->name; command++) {
+    const Commands commands = commands_all(call->pool);
+    EACH (row, commands) {
+        const Command *command = *row;
         if (same(command->name, two) || (same(command->name, first) && !call->command))
             call->command = command;
         VEC_PUSH(call->pool, &names, command->name);
@@ -78,9 +81,12 @@ static bool find_command(Call *call, Error *error) {
     if (family.count > 0)
         return call_has(call, OPTION_HELP) ||
                FAIL(error, "say which: %s", strings_join(call->pool, &family, ", "));
+    if (!extra_require(extra_of_command(first), pool_printf(call->pool, "`warrant %s`", first),
+                       error))
+        return false;
     error_set(error, "unknown command \"%s\"; the nearest is \"%s\"", first,
               text_nearest(first, &names));
-    return FAIL_ADVISING(error, "`warrant --help` lists them all.");
+    return FAIL_ADVISING(error, "`warrant --help --all` lists them.");
 }
 
 /* Two options may share a name, as long as no command has both. */

@@ -1,15 +1,14 @@
-#include "examiner/record/collect.h"
+#include "cli/collect.h"
+
 #include "cli/shared/examination.h"
 #include "cli/shared/named_base.h"
 #include "cli/shared/pinning.h"
 #include "cli/terminal.h"
-#include "extras/mutation/program/record.h"
+#include "examiner/record/collect.h"
 #include "gatekeeper/check_standing.h"
 
 #include <inttypes.h>
 #include <unistd.h>
-
-typedef VEC(Bundle) Bundles;
 
 static bool open_bundles(const Session *session, Bundles *bundles, Error *error) {
     Call *call = session->call;
@@ -73,32 +72,36 @@ static bool collect_checks(Session *session, const Bundles *bundles, const Strin
     Out out = {buf_new(call->pool), terminal_has_colour(STDERR_FILENO)};
     out_line(&out, STYLE_BAD,
              "Some checks have not passed, so a gate that binds them denies. Missing shards: %s.",
-             out_list(call->pool, missing));
+             text_list(call->pool, missing));
     terminal_tell(&out.text);
     call->says_yes = false;
     return true;
 }
 
-bool command_collect(Call *call, Error *error) {
-    Session session;
-    Bundles bundles = {0};
-    if (!session_open(call, LOAD_ALL, &session, error))
+bool collection_open(Call *call, Collection *collection, Error *error) {
+    Session *session = &collection->session;
+    collection->bundles = (Bundles){0};
+    if (!session_open(call, LOAD_ALL, session, error))
         return false;
-    if (!session_check_promises(&session, &call->options[OPTION_DELIVERS], error) ||
-        !session_prepare_to_examine(&session, error) || !open_bundles(&session, &bundles, error))
+    if (!session_check_promises(session, &call->options[OPTION_DELIVERS], error))
         return FAIL_OPENLY(error);
-    if (bundles.count == 0)
+    if (!session_prepare_to_examine(session, error))
+        return FAIL_OPENLY(error);
+    if (!open_bundles(session, &collection->bundles, error))
+        return FAIL_OPENLY(error);
+    if (collection->bundles.count == 0)
         return FAIL(error, "there is no bundle");
-    const Strings missing = missing_shards(call->pool, &bundles);
-    if (!bundles.items[0].is_mutation)
-        return collect_checks(&session, &bundles, &missing, error);
-    if (call->is_for_builder)
-        error_set(error, "mutants are no builder's to see");
-    else if (missing.count > 0)
-        error_set(error, "a score needs every shard, and these are missing: %s",
-                  out_list(call->pool, &missing));
-    else
-        return mutation_collect(&session, bundles.items, bundles.count, error);
-    error->is_no = !call->is_for_builder;
-    return FAIL_OPENLY(error);
+    collection->missing = missing_shards(call->pool, &collection->bundles);
+    return true;
+}
+
+bool command_collect(Call *call, Error *error) {
+    Collection collection;
+    if (!collection_open(call, &collection, error))
+        return false;
+    if (collection.bundles.items[0].is_mutation) {
+        call->hands_over_to = EXTRA_MUTATION;
+        return true;
+    }
+    return collect_checks(&collection.session, &collection.bundles, &collection.missing, error);
 }

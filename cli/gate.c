@@ -113,8 +113,9 @@ bool command_gate(Call *call, Error *error) {
     GateResult gate_result;
     uint64_t seq = 0;
     gate_rule(call->pool, baseline, &session.facts, &request, call->is_for_builder, &gate_result);
-    /* A bond under a wrong date would free the credit that others still hold. */
-    if (gate_result.lets_through && gate_result.decision.holds_bond &&
+    const bool is_granted =
+        gate_result.lets_through && gate_result.decision.verdict == VERDICT_GRANTED;
+    if (is_granted && gate_result.decision.needs_true_date &&
         !ledger_check_clock(session.ledger, error))
         return false;
     /* Record first: what has shipped must never be missing from the ledger. */

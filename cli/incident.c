@@ -1,6 +1,7 @@
 #include "auditor/decision_case.h"
 #include "cli/shared/session.h"
 #include "examiner/read_facts.h"
+#include "report/extra_views.h"
 #include "report/incidents.h"
 
 #include <inttypes.h>
@@ -8,17 +9,16 @@
 static void print_consequences(const Session *session, const Incident *incident) {
     Call *call = session->call;
     Strings gates = {0};
-    EACH (bond, session->facts.bonds.bonds)
-        if (bond->settled == incident->stamp.seq)
-            out_line(&call->out, STYLE_BAD, "%s's bond of %" PRIu64 " is slashed.", bond->builder,
-                     bond->amount);
+    EACH_EXTRA (extra)
+        if (extra_views(extra)->print_incident)
+            extra_views(extra)->print_incident(&call->out, &session->facts, incident->stamp.seq);
     EACH (gate, session->project.baseline.policy.gates)
         if (gate->require_regressions)
             VEC_PUSH(call->pool, &gates, gate->name);
     if (gates.count > 0)
         out_line(&call->out, STYLE_PLAIN,
                  "It stops %s until an approved check with \"regression_for: [%s]\" passes.",
-                 out_list(call->pool, &gates), incident->id);
+                 text_list(call->pool, &gates), incident->id);
     else
         out_line(&call->out, STYLE_WARNING, "It stops nothing: no gate has require_regressions.");
 }
@@ -65,7 +65,8 @@ bool command_incident_add(Call *call, Error *error) {
     session_confirm(&session, &entry,
                     pool_printf(call->pool, "The incident %s is open.", incident.id));
     incident.stamp = stamp_of(&entry);
-    bonds_follow_incident(&session.facts.bonds, &incident);
+    if (!facts_add(call->pool, &session.facts, &entry))
+        die("an entry that was just written is malformed");
     if (!call->wants_json)
         print_consequences(&session, &incident);
     return true;

@@ -1,6 +1,6 @@
+#include "report/quote.h"
 #include "cli/shared/gate_request.h"
 #include "gatekeeper/gate.h"
-#include "report/risk.h"
 
 bool command_quote(Call *call, Error *error) {
     Session session;

@@ -1,13 +1,11 @@
-#include "base/clock.h"
+#include "cli/report.h"
+
 #include "base/text.h"
 #include "cli/shared/gate_request.h"
 #include "cli/shared/output_file.h"
 #include "cli/shared/pinning.h"
-#include "extras/page/program/what_changed.h"
 
-typedef enum { FORMAT_TEXT, FORMAT_MARKDOWN, FORMAT_HTML, FORMAT_JSON, FORMAT_JUNIT } Format;
-
-static bool choose_format(Call *call, Format *format, Error *error) {
+bool report_choose_format(Call *call, Format *format, Error *error) {
     static const char *const NAMES[] = {"text", "markdown", "html", "json", "junit", NULL};
     const char *name = call_option(call, OPTION_FORMAT, call->wants_json ? "json" : "text");
     const int found = term_find(NAMES, name);
@@ -17,33 +15,6 @@ static bool choose_format(Call *call, Format *format, Error *error) {
         return FAIL(error, "--json contradicts --format %s", name);
     *format = (Format)found;
     call->wants_json = *format == FORMAT_JSON;
-    return true;
-}
-
-static bool add_past(const Session *session, Page *page, Error *error) {
-    Pool *pool = session->call->pool;
-    Timeline timeline;
-    if (!timeline_read(pool, session->ledger, session->change, &session->facts.snapshot, &timeline,
-                       error))
-        return false;
-    page_add_timeline(pool, page, &session->project.baseline, &timeline);
-    EACH (entry, timeline.warrants) {
-        DecisionCase *warrant = POOL_NEW(pool, DecisionCase);
-        if (!decision_case_open(pool, session->ledger, LEDGER_READ, entry, warrant, error))
-            return false;
-        page_add_warrant(pool, page, warrant);
-    }
-    return true;
-}
-
-static bool add_tracks(const Session *session, Page *page, Error *error) {
-    Pool *pool = session->call->pool;
-    Tracks tracks = {0};
-    if (!track_add_ledger(pool, &tracks, session->ledger, &session->facts.bonds,
-                          policy_domain(&session->project.baseline.policy), error))
-        return false;
-    const TrackRows rows = track_rows(pool, &tracks, false, clock_now());
-    page_add_tracks(pool, page, &rows);
     return true;
 }
 
@@ -101,57 +72,67 @@ static WhatChanged find_changes(const Session *session, const Decision *decision
     return changes;
 }
 
-static bool print(const Session *session, Format format, const StatusSource *source, Error *error) {
-    static void (*const PRINTERS[])(Out *, const Page *) = {[FORMAT_MARKDOWN] = page_print_markdown,
-                                                            [FORMAT_HTML] = page_print_html,
-                                                            [FORMAT_JUNIT] = page_print_junit};
+static bool read_facts(Session *session, Error *error) {
     Call *call = session->call;
-    const OpenStatus open = status_open(call->pool, source);
-    const PrivateStatus *private = call->is_for_builder ? NULL : status_private(call->pool, source);
-    const WhatChanged changes = find_changes(session, source->decisions);
-    call->out.has_colour &= format == FORMAT_TEXT && !call_has(call, OPTION_OUT);
-    if (format == FORMAT_TEXT) {
-        status_print(&call->out, &open, private, &changes);
-    } else if (format == FORMAT_JSON) {
-        json_t *value = status_json(&open, private);
-        what_changed_put(value, &changes);
-        out_json(&call->out, value);
-    } else {
-        Page page = page_of(call->pool, &open, private);
-        page_add_changes(call->pool, &page, &changes);
-        if (format == FORMAT_HTML && private &&
-            !(add_tracks(session, &page, error) && add_past(session, &page, error)))
-            return false;
-        PRINTERS[format](&call->out, &page);
-    }
+    const Strings *delivers = &call->options[OPTION_DELIVERS];
+    if (!session_check_promises(session, delivers, error))
+        return false;
+    session->wants_questions = true;
+    if (!session_snapshot(session, error))
+        return false;
+    if (!pinning_trace(session, error))
+        return false;
+    if (!session_read(session, LEDGER_READ, error))
+        return false;
+    /* Results that a builder may not know are dropped before anything is made from the facts. */
+    if (call->is_for_builder)
+        session->facts = standing_for_builder(call->pool, &session->project.baseline,
+                                              &session->facts, session->change, delivers);
+    return true;
+}
+
+bool report_gather(Call *call, Report *report, Error *error) {
+    Session *session = &report->session;
+    const Baseline *baseline = &session->project.baseline;
+    if (!session_open(call, LOAD_ALL, session, error))
+        return false;
+    if (!read_facts(session, error))
+        return false;
+    const char **words = pool_alloc(call->pool, baseline->checks.count, sizeof(const char *));
+    if (!session_check_evidence(session, words, error))
+        return false;
+    const Decision *decisions = NULL;
+    if (!request_decide_all(session, &decisions, error))
+        return false;
+
+    const StatusSource source = {session->project.name, baseline, &session->facts, words, decisions,
+                                 session->change};
+    report->open = status_open(call->pool, &source);
+    report->private = call->is_for_builder ? NULL : status_private(call->pool, &source);
+    report->changes = find_changes(session, decisions);
     return true;
 }
 
 bool command_report(Call *call, Error *error) {
-    Session session;
     Format format = FORMAT_TEXT;
-    const Baseline *baseline = &session.project.baseline;
-    if (!choose_format(call, &format, error))
+    if (!report_choose_format(call, &format, error))
         return FAIL_OPENLY(error);
-    if (!session_open(call, LOAD_ALL, &session, error))
-        return false;
-    if (!session_check_promises(&session, &call->options[OPTION_DELIVERS], error))
-        return false;
-    session.wants_questions = true;
-    if (!session_snapshot(&session, error) || !pinning_trace(&session, error) ||
-        !session_read(&session, LEDGER_READ, error))
-        return false;
-    if (call->is_for_builder)
-        session.facts = standing_for_builder(call->pool, baseline, &session.facts, session.change,
-                                             &call->options[OPTION_DELIVERS]);
-    const char **words = pool_alloc(call->pool, baseline->checks.count, sizeof(const char *));
-    const Decision *decisions = NULL;
-    if (!session_check_evidence(&session, words, error) ||
-        !request_decide_all(&session, &decisions, error))
-        return false;
+    if (format != FORMAT_TEXT && format != FORMAT_JSON) {
+        call->hands_over_to = EXTRA_PAGE;
+        return true;
+    }
 
-    const StatusSource source = {session.project.name, baseline, &session.facts, words, decisions,
-                                 session.change};
-    call->says_yes = print(&session, format, &source, error);
-    return call->says_yes && output_file_redirect(&session, error);
+    Report report;
+    if (!report_gather(call, &report, error))
+        return false;
+    if (format == FORMAT_JSON) {
+        json_t *value = status_json(&report.open, report.private);
+        what_changed_put(value, &report.changes);
+        out_json(&call->out, value);
+    } else {
+        call->out.has_colour &= !call_has(call, OPTION_OUT);
+        status_print(&call->out, &report.open, report.private, &report.changes);
+    }
+    call->says_yes = true;
+    return output_file_redirect(&report.session, error);
 }

@@ -55,7 +55,7 @@ bool command_verify(Call *call, Error *error) {
     ShardOutput output;
     if (!session_open(call, LOAD_ALL, &session, error))
         return false;
-    session.skips_bonds = true;
+    session.skips_costly = true;
     RunOptions options = {.project = &session.project,
                           .is_bare = call_has(call, OPTION_NO_SANDBOX),
                           .watcher = terminal_watcher(call->is_for_builder)};

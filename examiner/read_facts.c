@@ -20,6 +20,8 @@ static bool take_line(void *context, const Ledger *ledger, const Line *line, Err
     Reading *reading = context;
     const KeyRegistry *registry = &ledger->registry;
     Event event;
+    if (!entry_require_extra(line->type, error))
+        return false;
     if (line->seq >= reading->before || !facts_want(reading->facts, line->type))
         return true;
     if (reading->skips_compromised &&
@@ -59,8 +61,8 @@ static Facts facts_before_any_entry(const FactScope *scope) {
         facts.skipped |= TOPIC_CHANGES;
     if (!scope->change || !scope->wants_questions)
         facts.skipped |= TOPIC_QUESTIONS;
-    if (scope->skips_bonds)
-        facts.skipped |= TOPIC_BONDS;
+    if (scope->skips_costly)
+        facts.skipped |= TOPIC_COSTLY;
     return facts;
 }
 

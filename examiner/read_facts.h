@@ -12,7 +12,7 @@ typedef struct {
     const Lineage *lineage; /* of that snapshot, by which the facts get their pinning; or NULL */
     uint64_t before;        /* an entry; 0 for the end */
     bool wants_questions;
-    bool skips_bonds;
+    bool skips_costly;
     bool is_during_run; /* see runs_suppose_end */
 } FactScope;
 

@@ -1,151 +1,14 @@
 #include "gatekeeper/decision.h"
 
+#include "gatekeeper/rule.h"
+
 const char *const VERDICT_NAMES[] = {"denied", "overridden", "granted", NULL};
-
-const char *const REASON_NAMES[] = {
-    [REASON_NOT_APPROVED] = "not_approved",
-    [REASON_BASELINE_CHANGED] = "baseline_changed",
-    [REASON_NO_CHECKS] = "no_checks",
-    [REASON_NO_EVIDENCE] = "no_evidence",
-    [REASON_CHECK_FAILED] = "check_failed",
-    [REASON_CHECK_ERROR] = "check_error",
-    [REASON_FLAKY] = "flaky",
-    [REASON_WEAK_STRENGTH] = "weak_strength",
-    [REASON_WEAK_ISOLATION] = "weak_isolation",
-    [REASON_UNCOVERED] = "uncovered",
-    [REASON_INCIDENT_OPEN] = "incident_open",
-    [REASON_PRIOR_GATE] = "prior_gate",
-    [REASON_TOO_FEW_APPROVALS] = "too_few_approvals",
-    [REASON_STALE_EVIDENCE] = "stale_evidence",
-    [REASON_VOID_EVIDENCE] = "void_evidence",
-    [REASON_REVOKED] = "revoked",
-    [REASON_TOO_MANY_ATTEMPTS] = "too_many_attempts",
-    [REASON_VIOLATION] = "violation",
-    [REASON_CONTRACT_UNCHECKED] = "contract_unchecked",
-    [REASON_RUN_UNFINISHED] = "run_unfinished",
-    [REASON_NO_CONTROLS] = "no_controls",
-    [REASON_CONTROLS_FAILED] = "controls_failed",
-    [REASON_NO_MUTATION_SCORE] = "no_mutation_score",
-    [REASON_LOW_MUTATION_SCORE] = "low_mutation_score",
-    [REASON_NO_SIGNOFF] = "no_signoff",
-    [REASON_OUT_OF_CREDIT] = "out_of_credit",
-    [REASON_NOT_PINNED] = "not_pinned",
-    [REBUTTAL_UNCHECKED] = "unchecked",
-    [REBUTTAL_PENDING] = "pending",
-    [REBUTTAL_VISIBLE_ONLY] = "visible_only",
-    [REBUTTAL_JUDGED_ONLY] = "judged_only",
-    [REBUTTAL_SHARED_ONLY] = "shared_only",
-    [REBUTTAL_UNSANDBOXED] = "unsandboxed",
-    [REBUTTAL_NETWORK] = "network",
-    [REBUTTAL_SETUP] = "setup",
-    [REBUTTAL_EARLIER_ERROR] = "earlier_error",
-    [REBUTTAL_REOPENED] = "reopened",
-    [REBUTTAL_INCIDENT_UNGUARDED] = "incident_unguarded",
-    [REBUTTAL_LEFT_OUT] = "left_out",
-    [REBUTTAL_REINSTATED] = "reinstated",
-    [REBUTTAL_ATTEMPTS] = "attempts",
-    [REBUTTAL_CONTRACT_WARNING] = "contract_warning",
-    [REBUTTAL_NO_RUN] = "no_run",
-    [REBUTTAL_ASSUMED_BASE] = "assumed_base",
-    [REBUTTAL_TRIALS] = "trials",
-    [REBUTTAL_MUTANTS] = "mutants",
-    [REBUTTAL_FAILING_TESTS] = "failing_tests",
-    [REBUTTAL_UNPINNED_TESTS] = "unpinned_tests",
-    [REBUTTAL_BUILDERS_TESTS] = "builders_tests",
-    [REBUTTAL_SHARED_TESTS] = "shared_tests",
-    NULL,
-};
-
-/* A new code tells nothing until someone has thought about it. */
-Disclosure reason_disclosure(ReasonCode code, Cause cause) {
-    switch (code) {
-    case REASON_NOT_APPROVED:
-    case REASON_BASELINE_CHANGED:
-    case REASON_NO_CHECKS:
-    case REASON_INCIDENT_OPEN:
-    case REASON_PRIOR_GATE:
-    case REASON_TOO_FEW_APPROVALS:
-    case REASON_REVOKED:
-    case REASON_TOO_MANY_ATTEMPTS:
-    case REASON_VIOLATION:
-    case REASON_CONTRACT_UNCHECKED:
-    case REASON_RUN_UNFINISHED:
-    case REASON_NO_CONTROLS:
-    case REASON_NO_MUTATION_SCORE:
-    case REASON_NO_SIGNOFF:
-    case REASON_OUT_OF_CREDIT:
-    case REBUTTAL_ATTEMPTS:
-    case REBUTTAL_CONTRACT_WARNING:
-    case REBUTTAL_PENDING:
-    case REBUTTAL_LEFT_OUT:
-        return DISCLOSE_ALL;
-    case REASON_NO_EVIDENCE:
-    case REASON_STALE_EVIDENCE:
-    case REASON_VOID_EVIDENCE:
-        return DISCLOSE_UNVERIFIED;
-    case REASON_CHECK_ERROR:
-        return cause == CAUSE_SANDBOX || cause == CAUSE_SETUP ? DISCLOSE_UNVERIFIED
-                                                              : DISCLOSE_UNMET;
-    case REASON_CHECK_FAILED:
-    case REASON_FLAKY:
-        return DISCLOSE_UNMET;
-    default:
-        return DISCLOSE_NOTHING;
-    }
-}
 
 EntryType decision_entry_type(const Decision *decision) {
     static const EntryType TYPES[] = {[VERDICT_DENIED] = ENTRY_DENIAL,
                                       [VERDICT_OVERRIDDEN] = ENTRY_OVERRIDDEN,
                                       [VERDICT_GRANTED] = ENTRY_WARRANT};
     return TYPES[decision->verdict];
-}
-
-static json_t *reason_json(const Reason *reason) {
-    SCOPED_POOL(local);
-    json_t *value =
-        json_build("{ss ss* ss* ss*}", "code", REASON_NAMES[reason->code], "gate",
-                   reason->gate ? reason->gate->name : NULL, "check",
-                   reason->check ? reason->check->label.id : NULL, "incident", reason->incident);
-    if (reason->promises.count > 0)
-        json_put(value, "promises", json_strings(&reason->promises));
-    if (reason->finding) {
-        json_put(value, "entry", json_count(reason->finding->seq));
-        json_put(value, "evidence", json_string(reason->finding->evidence.text));
-    }
-    if (reason->finding && reason->finding->cause != CAUSE_NONE)
-        json_put(value, "cause", cause_json(reason->finding->cause));
-    if (reason->revocation)
-        json_put(value, "entry", json_count(reason->revocation->stamp.seq));
-    if (reason->violation)
-        json_put(value, "entry", json_count(reason->violation->stamp.seq));
-    if (reason->controls || reason->mutation)
-        json_put(value, "entry",
-                 json_count(reason->controls ? reason->controls->stamp.seq
-                                             : reason->mutation->stamp.seq));
-    if (reason->attempts + reason->attempts_in_all > 0) {
-        json_put(value, "attempts", json_count(reason->attempts));
-        json_put(value, "attempts_in_all", json_count(reason->attempts_in_all));
-    }
-    if (reason->required > 0) {
-        json_put(value, "approvals", json_count(reason->approvals));
-        json_put(value, "required", json_count(reason->required));
-    }
-    if (reason->count > 0) {
-        Strings paths = {0};
-        EACH (path, reason->paths)
-            VEC_PUSH(local, &paths, text_percent_encode(local, *path));
-        json_put(value, "paths", json_strings(&paths));
-        json_put(value, "count", json_count(reason->count));
-    }
-    return value;
-}
-
-static json_t *reasons_json(const Reasons *reasons) {
-    json_t *list = json_build("[]");
-    EACH (reason, *reasons)
-        json_push(list, reason_json(reason));
-    return list;
 }
 
 static json_t *backing_json(const Approvals *approvals) {
@@ -161,7 +24,7 @@ static json_t *backing_json(const Approvals *approvals) {
                       latest->stamp.by, "baseline", latest->baseline.text, "others", others);
 }
 
-static json_t *stakes_put(json_t *data, const Decision *decision) {
+static json_t *risk_put(json_t *data, const Decision *decision) {
     const Request *request = &decision->request;
     const Digest *base = &request->risk.base;
     if (request->builder)
@@ -177,8 +40,8 @@ static json_t *stakes_put(json_t *data, const Decision *decision) {
                         request->risk.spent > 0 ? json_count(request->risk.spent) : NULL));
     json_put(data, "signoff",
              decision->signoff ? json_count(decision->signoff->stamp.seq) : json_null());
-    json_put(data, "bond",
-             decision->holds_bond ? bond_terms_json(&decision->demands.bond) : json_null());
+    /* The format has this member even in a build whose rules never fill it in. */
+    json_put(data, "bond", json_null());
     return data;
 }
 
@@ -208,7 +71,7 @@ json_t *decision_json(const Decision *decision) {
     const char *claim = pool_printf(local, "%s keeps the promises that the gate %s demands",
                                     decision->snapshot.text, gate->name);
     json_t *data = json_build(
-        "{ss ss ss so ss so so so ss? so so so ss ss* ss* ss* so* so*}", "action", gate->name,
+        "{ss ss ss so ss so so so ss? so so so ss ss* ss* ss* so*}", "action", gate->name,
         "snapshot", decision->snapshot.text, "baseline", decision->baseline.text, "delivers",
         json_strings(&decision->request.delivers), "claim", claim, "grounds", grounds, "rule",
         policy_gate_json(gate), "backing", backing_json(decision->backing), "qualifier",
@@ -217,15 +80,19 @@ json_t *decision_json(const Decision *decision) {
         decision->override ? json_count(decision->override->stamp.seq) : json_null(), "gatekeeper",
         "warrant " WARRANT_VERSION, "commit", decision->request.commit, "into",
         decision->request.into, "change", decision->request.change, "controls",
-        decision->controls ? json_count(decision->controls->stamp.seq) : NULL, "mutation",
-        decision->mutation ? json_count(decision->mutation->stamp.seq) : NULL);
+        decision->controls ? json_count(decision->controls->stamp.seq) : NULL);
     if (decision->request.edition > EDITION_1)
         json_put(data, "edition", json_count(decision->request.edition));
     if (decision->request.lag > 0)
         json_put(data, "lag", json_count((uint64_t)decision->request.lag));
     if (decision->request.landing.checkout.folder)
         json_put(data, "landing", landing_json(&decision->request.landing));
-    return stakes_put(pinning_put_all(data, decision), decision);
+    pinning_put_all(data, decision);
+    risk_put(data, decision);
+    for (const Rule *const *rule = RULES; *rule; rule++)
+        if ((*rule)->record)
+            (*rule)->record(data, decision);
+    return data;
 }
 
 /* What a snapshot left out is the gatekeeper's word: the ledger holds nothing to derive it from. */

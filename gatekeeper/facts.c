@@ -13,6 +13,17 @@ bool facts_want(const Facts *facts, EntryType type) {
     return false;
 }
 
+bool facts_learn_from(const Facts *facts, EntryType type, const json_t *decision) {
+    for (const Rule *const *row = RULES; *row; row++) {
+        const Rule *rule = *row;
+        if (!reads(rule, facts, type))
+            continue;
+        if (!rule->learns_from || rule->learns_from(facts, decision))
+            return true;
+    }
+    return false;
+}
+
 bool facts_follow(Pool *pool, Facts *facts, Event *event) {
     for (const Rule *const *rule = RULES; *rule; rule++)
         if (reads(*rule, facts, event->type) && !(*rule)->follow(pool, facts, event))
@@ -42,7 +53,6 @@ Facts facts_join(const Facts *common, const Facts *own, bool has_change) {
     facts.incidents = common->incidents;
     facts.delivered = common->delivered;
     facts.controls = common->controls;
-    facts.bonds = common->bonds;
     facts.pins = common->pins;
     facts.edition = common->edition;
     if (has_change) {
@@ -50,6 +60,11 @@ Facts facts_join(const Facts *common, const Facts *own, bool has_change) {
         facts.violations = common->violations;
         facts.guarded = common->guarded;
         facts.runs = common->runs;
+    }
+    for (size_t place = 0; RULES[place]; place++) {
+        const FactTopic topic = RULES[place]->topic;
+        if (topic != TOPIC_SNAPSHOT && (topic != TOPIC_CHANGES || has_change))
+            facts.own[place] = common->own[place];
     }
     return facts;
 }

@@ -6,13 +6,11 @@
 #include "gatekeeper/event.h"
 #include "gatekeeper/rules/attempts.h"
 #include "gatekeeper/rules/bases.h"
-#include "gatekeeper/rules/bonds.h"
 #include "gatekeeper/rules/controls.h"
 #include "gatekeeper/rules/delivered_promises.h"
 #include "gatekeeper/rules/evidence.h"
 #include "gatekeeper/rules/guarded_files.h"
 #include "gatekeeper/rules/incidents.h"
-#include "gatekeeper/rules/mutation.h"
 #include "gatekeeper/rules/overrides.h"
 #include "gatekeeper/rules/pins.h"
 #include "gatekeeper/rules/questions.h"
@@ -20,12 +18,14 @@
 #include "gatekeeper/rules/unfinished_runs.h"
 #include "gatekeeper/rules/violations.h"
 
+enum { MOST_RULES = 32 };
+
 /* What a row's facts are about. Readers leave out the topics that they have no use for. */
 typedef enum {
     TOPIC_LEDGER = 1 << 0,
     TOPIC_SNAPSHOT = 1 << 1,
     TOPIC_CHANGES = 1 << 2,
-    TOPIC_BONDS = 1 << 3, /* they cost a signature for each release */
+    TOPIC_COSTLY = 1 << 3, /* of the whole ledger, but they cost a signature for each release */
     TOPIC_QUESTIONS = 1 << 4,
     TOPIC_LINEAGE = 1 << 5,
 } FactTopic;
@@ -43,7 +43,6 @@ struct Facts {
     Incidents incidents;
     Strings delivered;
     VEC(ControlRun) controls;
-    Bonds bonds;
     VEC(Question) questions;
     PinFacts pins;
     uint64_t edition; /* the highest that a decision has named, or 0 */
@@ -67,11 +66,14 @@ struct Facts {
     VEC(Override) overrides;
     VEC(Signoff) signoffs;
     VEC(Revocation) revocations;
-    VEC(MutationRun) mutations;
+
+    void *own[MOST_RULES]; /* see rule_facts in rule.h; a copy of the facts shares them */
 };
 
 /* Whether a row of a topic that is not skipped reads such entries. */
 bool facts_want(const Facts *facts, EntryType type);
+/* Whether following a recorded decision, given by its data, could change the facts. */
+bool facts_learn_from(const Facts *facts, EntryType type, const json_t *decision);
 /* Takes the entries in the ledger's order, and leaves `sound` alone. False if one is malformed, or
  * if the event says that it is damaged. */
 MUST_CHECK bool facts_follow(Pool *pool, Facts *facts, Event *event);

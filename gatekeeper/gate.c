@@ -8,11 +8,9 @@ typedef enum { GATE_UNJUDGED, GATE_DENIES, GATE_GRANTS } GateState;
 typedef struct GateProgress {
     GateState *gates;
     bool *is_named; /* for each gate: as a prior gate that denies */
-    uint64_t *said; /* for each check: the reasons given */
+    Strings *said;  /* for each check: the codes of the reasons given */
     size_t objections;
 } GateProgress;
-
-_Static_assert(REBUTTAL_UNCHECKED <= 64, "each reason needs a bit");
 
 static size_t place_of_check(const GateContext *context, const Check *check) {
     return (size_t)(check - context->baseline->checks.items);
@@ -26,11 +24,11 @@ static size_t place_of_gate(const GateContext *context, const Gate *gate) {
 static bool is_news(const GateContext *context, const Reason *reason) {
     bool is_new = true;
     if (reason->check) {
-        uint64_t *said = &context->progress->said[place_of_check(context, reason->check)];
-        const uint64_t bit = (uint64_t)1 << reason->code;
-        is_new = !(*said & bit);
-        *said |= bit;
-    } else if (reason->code == REASON_PRIOR_GATE) {
+        Strings *said = &context->progress->said[place_of_check(context, reason->check)];
+        is_new = !strings_has(said, reason->kind->code);
+        if (is_new)
+            VEC_PUSH(context->pool, said, reason->kind->code);
+    } else if (reason->kind == &REASON_PRIOR_GATE) {
         bool *is_named = &context->progress->is_named[place_of_gate(context, reason->gate)];
         is_new = !*is_named;
         *is_named = true;
@@ -121,15 +119,14 @@ Decision gate_decide(Pool *pool, const Baseline *baseline, const Facts *recorded
                          .request = *request,
                          .snapshot = facts->snapshot,
                          .baseline = baseline->digest,
-                         .demands =
-                             risk_demands_find(pool, &baseline->policy, facts, request->gate,
-                                               &request->risk, request->builder, request->now)};
+                         .demands = risk_demands_find(pool, &baseline->policy, facts, request->gate,
+                                                      &request->risk)};
     if (request->edition == EDITION_UNSTATED)
         decision.request.edition = EDITION_NEWEST;
     GateProgress progress = {
         .gates = pool_alloc(pool, baseline->policy.gates.count, sizeof(GateState)),
         .is_named = pool_alloc(pool, baseline->policy.gates.count, sizeof(bool)),
-        .said = pool_alloc(pool, checks, sizeof(uint64_t))};
+        .said = pool_alloc(pool, checks, sizeof(Strings))};
     GateContext context = {.pool = pool,
                            .baseline = baseline,
                            .facts = facts,
@@ -147,7 +144,6 @@ Decision gate_decide(Pool *pool, const Baseline *baseline, const Facts *recorded
     if (grants && decision.backing && decision.grounds.count > 0) {
         decision.verdict = VERDICT_GRANTED;
         decision.is_base = holds_to_all_tests(&context);
-        decision.holds_bond = risk_demands_hold_bond(&decision.demands);
         return decision;
     }
     decision.override = override_in_force(facts, &decision);
@@ -165,9 +161,9 @@ Digests gate_relied_on(Pool *pool, const Decision *decision, const Facts *facts)
     return keys;
 }
 
-static bool has_reason(const Decision *decision, ReasonCode code) {
+static bool has_reason(const Decision *decision, const ReasonKind *kind) {
     EACH (reason, decision->reasons)
-        if (reason->code == code)
+        if (reason->kind == kind)
             return true;
     return false;
 }
@@ -197,7 +193,7 @@ void gate_rule(Pool *pool, const Baseline *baseline, const Facts *facts, const R
     /* A warrant on the ledger would show the builder the results that are withheld from it. So
      * nothing is recorded where they could decide, whichever way they do. */
     if (is_told_no && binds_withheld_check(gate_result, facts))
-        gate_result->is_recorded = has_reason(&gate_result->told, REASON_TOO_MANY_ATTEMPTS);
+        gate_result->is_recorded = has_reason(&gate_result->told, &REASON_TOO_MANY_ATTEMPTS);
     gate_result->lets_through = !is_told_no && is_let_through;
     /* An override lets the files out, for a rollback. Only a warrant runs a deployment. */
     gate_result->may_deploy = gate_result->lets_through &&

@@ -1,5 +1,9 @@
 #include "gatekeeper/rebuttals.h"
 
+#include "gatekeeper/rule.h"
+
+#include <inttypes.h>
+
 enum { MOST_PATHS_NAMED = 20 };
 
 /* What the checks that bind a promise have among them. */
@@ -30,25 +34,145 @@ static Support *support_of_promises(Pool *pool, const Baseline *baseline, const 
     return supports;
 }
 
-static bool applies(ReasonCode code, const Support *support, bool is_pending) {
-    if (is_pending || !support->is_covered)
-        return code == (is_pending ? REBUTTAL_PENDING : REBUTTAL_UNCHECKED);
-    return (code == REBUTTAL_VISIBLE_ONLY && !support->has_hidden) ||
-           (code == REBUTTAL_JUDGED_ONLY && support->strength == STRENGTH_JUDGED) ||
-           (code == REBUTTAL_SHARED_ONLY && support->isolation == ISOLATION_SHARED);
+static const char *describe_unchecked(Pool *pool, const Reason *reason) {
+    return pool_printf(pool, "no check of this gate covers %s", text_list(pool, &reason->promises));
+}
+
+static const ReasonKind REBUTTAL_UNCHECKED = {
+    .code = "unchecked", .is_rebuttal = true, .describe = describe_unchecked};
+
+static const char *describe_pending(Pool *pool, const Reason *reason) {
+    return pool_printf(pool, "pending, and so not demanded: %s",
+                       text_list(pool, &reason->promises));
+}
+
+static const ReasonKind REBUTTAL_PENDING = {.code = "pending",
+                                            .is_rebuttal = true,
+                                            .disclosure = DISCLOSE_ALL,
+                                            .describe = describe_pending};
+
+static const char *describe_visible_only(Pool *pool, const Reason *reason) {
+    return pool_printf(pool, "only checks that the builder can see cover %s",
+                       text_list(pool, &reason->promises));
+}
+
+static const ReasonKind REBUTTAL_VISIBLE_ONLY = {
+    .code = "visible_only", .is_rebuttal = true, .describe = describe_visible_only};
+
+static const char *describe_judged_only(Pool *pool, const Reason *reason) {
+    return pool_printf(pool, "only judged checks cover %s", text_list(pool, &reason->promises));
+}
+
+static const ReasonKind REBUTTAL_JUDGED_ONLY = {
+    .code = "judged_only", .is_rebuttal = true, .describe = describe_judged_only};
+
+static const char *describe_shared_only(Pool *pool, const Reason *reason) {
+    return pool_printf(pool, "only checks that share a cell with the builder's code cover %s",
+                       text_list(pool, &reason->promises));
+}
+
+static const ReasonKind REBUTTAL_SHARED_ONLY = {
+    .code = "shared_only", .is_rebuttal = true, .describe = describe_shared_only};
+
+static bool applies(const ReasonKind *kind, const Support *support, bool is_pending) {
+    if (is_pending)
+        return kind == &REBUTTAL_PENDING;
+    if (!support->is_covered)
+        return kind == &REBUTTAL_UNCHECKED;
+    if (kind == &REBUTTAL_VISIBLE_ONLY)
+        return !support->has_hidden;
+    if (kind == &REBUTTAL_JUDGED_ONLY)
+        return support->strength == STRENGTH_JUDGED;
+    return kind == &REBUTTAL_SHARED_ONLY && support->isolation == ISOLATION_SHARED;
 }
 
 static void add_for_promises(Pool *pool, const Intent *intent, const Support *supports,
                              const bool *pending, Reasons *rebuttals) {
-    for (ReasonCode code = REBUTTAL_UNCHECKED; code <= REBUTTAL_SHARED_ONLY; code++) {
-        Reason rebuttal = {.code = code};
+    static const ReasonKind *const KINDS[] = {&REBUTTAL_UNCHECKED, &REBUTTAL_PENDING,
+                                              &REBUTTAL_VISIBLE_ONLY, &REBUTTAL_JUDGED_ONLY,
+                                              &REBUTTAL_SHARED_ONLY};
+    for (size_t place = 0; place < LENGTH(KINDS); place++) {
+        Reason rebuttal = {.kind = KINDS[place]};
         for (size_t i = 0; i < intent->promises.count; i++)
-            if (applies(code, &supports[i], pending[i]))
+            if (applies(rebuttal.kind, &supports[i], pending[i]))
                 VEC_PUSH(pool, &rebuttal.promises, intent->promises.items[i].id);
         if (rebuttal.promises.count > 0)
             VEC_PUSH(pool, rebuttals, rebuttal);
     }
 }
+
+static const ReasonKind REBUTTAL_SETUP = {
+    .code = "setup",
+    .is_rebuttal = true,
+    .words = "the checks may have run what setup built, which does not ship with the snapshot"};
+
+static const ReasonKind REBUTTAL_SETUP_NETWORK = {
+    .code = "network", .is_rebuttal = true, .words = "a step of setup could use the network"};
+
+static void add_for_setup(Pool *pool, const Steps *setup, Reasons *rebuttals) {
+    bool has_network = false;
+    EACH (step, *setup)
+        has_network |= step->network;
+    if (setup->count > 0)
+        VEC_PUSH(pool, rebuttals, (Reason){.kind = &REBUTTAL_SETUP});
+    if (has_network)
+        VEC_PUSH(pool, rebuttals, (Reason){.kind = &REBUTTAL_SETUP_NETWORK});
+}
+
+static const ReasonKind REBUTTAL_UNSANDBOXED = {
+    .code = "unsandboxed", .is_rebuttal = true, .words = "ran without a sandbox"};
+
+static const ReasonKind REBUTTAL_NETWORK = {
+    .code = "network", .is_rebuttal = true, .words = "could use the network"};
+
+static const ReasonKind REBUTTAL_EARLIER_ERROR = {
+    .code = "earlier_error",
+    .is_rebuttal = true,
+    .words = "passed, but the machinery failed on another run of it"};
+
+static const ReasonKind REBUTTAL_REOPENED = {
+    .code = "reopened",
+    .is_rebuttal = true,
+    .words = "failed on this snapshot, and a principal set that failure aside"};
+
+static const char *describe_trials(Pool *pool, const Reason *reason) {
+    return pool_printf(pool, "had to pass only %" PRIu64 " of %" PRIu64 " trials",
+                       reason->check->pass_at_least, reason->check->trials);
+}
+
+static const ReasonKind REBUTTAL_TRIALS = {
+    .code = "trials", .is_rebuttal = true, .describe = describe_trials};
+
+static const char *describe_failing_tests(Pool *pool, const Reason *reason) {
+    return pool_printf(pool, "has tests that fail or are flaky on the base, and so bind nobody: %s",
+                       name_sample_text(pool, &reason->finding->pinned->tests));
+}
+
+static const ReasonKind REBUTTAL_FAILING_TESTS = {
+    .code = "failing_tests", .is_rebuttal = true, .describe = describe_failing_tests};
+
+static const char *describe_unpinned_tests(Pool *pool, const Reason *reason) {
+    return pool_printf(pool, "ran changed tests inside source files, which are not pinned: %s",
+                       name_sample_text(pool, &reason->finding->pinned->files));
+}
+
+static const ReasonKind REBUTTAL_UNPINNED_TESTS = {
+    .code = "unpinned_tests", .is_rebuttal = true, .describe = describe_unpinned_tests};
+
+static const ReasonKind REBUTTAL_BUILDERS_TESTS = {.code = "builders_tests",
+                                                   .is_rebuttal = true,
+                                                   .words =
+                                                       "ran only tests that the builder wrote"};
+
+static const char *describe_shared_tests(Pool *pool, const Reason *reason) {
+    return pool_printf(pool,
+                       "has tests that did not cross the bridge, so the code could have forged "
+                       "their results: %s",
+                       name_sample_text(pool, &reason->finding->pinned->uncrossed));
+}
+
+static const ReasonKind REBUTTAL_SHARED_TESTS = {
+    .code = "shared_tests", .is_rebuttal = true, .describe = describe_shared_tests};
 
 static void add_for_ground(Pool *pool, const Facts *facts, const Ground *ground,
                            Reasons *rebuttals) {
@@ -56,22 +180,22 @@ static void add_for_ground(Pool *pool, const Facts *facts, const Ground *ground,
     const Standing standing = standing_of(facts, check);
     const PinnedRun *pinned = ground->pass->pinned;
     const struct {
-        ReasonCode code;
+        const ReasonKind *kind;
         bool holds;
         const Finding *finding;
-    } cases[] = {{REBUTTAL_UNSANDBOXED, ground->pass->isolation == ISOLATION_NONE, ground->pass},
-                 {REBUTTAL_NETWORK, check->label.network, NULL},
-                 {REBUTTAL_EARLIER_ERROR, standing.error != NULL, standing.error},
-                 {REBUTTAL_REOPENED, standing.reopening != NULL, NULL},
-                 {REBUTTAL_TRIALS, check->pass_at_least < check->trials, NULL},
-                 {REBUTTAL_FAILING_TESTS, pinned && pinned->tests.count > 0, ground->pass},
-                 {REBUTTAL_UNPINNED_TESTS, pinned && pinned->files.count > 0, ground->pass},
-                 {REBUTTAL_BUILDERS_TESTS, pinned && pinned->has_no_pinned_test, ground->pass},
-                 {REBUTTAL_SHARED_TESTS, pinned && pinned->uncrossed.count > 0, ground->pass}};
+    } cases[] = {{&REBUTTAL_UNSANDBOXED, ground->pass->isolation == ISOLATION_NONE, ground->pass},
+                 {&REBUTTAL_NETWORK, check->label.network, NULL},
+                 {&REBUTTAL_EARLIER_ERROR, standing.error != NULL, standing.error},
+                 {&REBUTTAL_REOPENED, standing.reopening != NULL, NULL},
+                 {&REBUTTAL_TRIALS, check->pass_at_least < check->trials, NULL},
+                 {&REBUTTAL_FAILING_TESTS, pinned && pinned->tests.count > 0, ground->pass},
+                 {&REBUTTAL_UNPINNED_TESTS, pinned && pinned->files.count > 0, ground->pass},
+                 {&REBUTTAL_BUILDERS_TESTS, pinned && pinned->has_no_pinned_test, ground->pass},
+                 {&REBUTTAL_SHARED_TESTS, pinned && pinned->uncrossed.count > 0, ground->pass}};
     for (size_t i = 0; i < LENGTH(cases); i++)
         if (cases[i].holds)
             VEC_PUSH(pool, rebuttals,
-                     (Reason){.code = cases[i].code,
+                     (Reason){.kind = cases[i].kind,
                               .check = check,
                               .finding = cases[i].finding,
                               .promises = check->label.covers});
@@ -87,58 +211,94 @@ static bool is_accounted_for(const Decision *decision, const Incident *incident)
     return incident->closing.stamp.seq != 0;
 }
 
-static void add_for_change(Pool *pool, const Baseline *baseline, const Facts *facts,
-                           const Request *request, Reasons *rebuttals) {
-    const AttemptTotals totals = attempts_stated(baseline, facts, request);
-    const Reason attempts = {
-        .code = REBUTTAL_ATTEMPTS, .attempts = totals.own, .attempts_in_all = totals.in_all};
-    const Digest *held_to = &runs_of(facts, request->change)->held_to;
-    if (attempts.attempts + attempts.attempts_in_all > 0)
-        VEC_PUSH(pool, rebuttals, attempts);
-    EACH (violation, facts->violations)
-        if (!violation->is_blocking &&
-            violation_applies(violation, request->change, &facts->snapshot, request->commit))
-            VEC_PUSH(pool, rebuttals,
-                     (Reason){.code = REBUTTAL_CONTRACT_WARNING, .violation = violation});
-    if (baseline->contract && !digest_equal(held_to, &baseline->contract->digest))
-        VEC_PUSH(pool, rebuttals, (Reason){.code = REBUTTAL_NO_RUN});
-    if (baseline->contract && guarded_files_of(facts, request->change)->is_assumed)
-        VEC_PUSH(pool, rebuttals, (Reason){.code = REBUTTAL_ASSUMED_BASE});
+static const char *describe_incident_unguarded(Pool *pool, const Reason *reason) {
+    return pool_printf(pool, "no check of this gate guards against the incident %s",
+                       reason->incident);
 }
 
-Reasons rebuttals_find(Pool *pool, const Baseline *baseline, const Facts *facts,
-                       const Decision *decision, const bool *pending) {
-    Reasons rebuttals = {0};
-    add_for_promises(pool, &baseline->intent, support_of_promises(pool, baseline, facts, decision),
-                     pending, &rebuttals);
-    bool setup_has_network = false;
-    EACH (step, baseline->policy.sandbox.setup)
-        setup_has_network |= step->network;
-    if (baseline->policy.sandbox.setup.count > 0)
-        VEC_PUSH(pool, &rebuttals, (Reason){.code = REBUTTAL_SETUP});
-    if (setup_has_network)
-        VEC_PUSH(pool, &rebuttals, (Reason){.code = REBUTTAL_NETWORK});
-    EACH (ground, decision->grounds)
-        add_for_ground(pool, facts, ground, &rebuttals);
+static const ReasonKind REBUTTAL_INCIDENT_UNGUARDED = {
+    .code = "incident_unguarded", .is_rebuttal = true, .describe = describe_incident_unguarded};
+
+static void add_for_incidents(Pool *pool, const Facts *facts, const Decision *decision,
+                              Reasons *rebuttals) {
     EACH (incident, facts->incidents)
         if (!is_accounted_for(decision, incident))
-            VEC_PUSH(pool, &rebuttals,
-                     (Reason){.code = REBUTTAL_INCIDENT_UNGUARDED,
+            VEC_PUSH(pool, rebuttals,
+                     (Reason){.kind = &REBUTTAL_INCIDENT_UNGUARDED,
                               .incident = incident->id,
                               .promises = incident->promises});
-    const Revocation *revocation = facts_revocation(facts, decision->request.gate->name);
+}
+
+static const char *describe_reinstated(Pool *pool, const Reason *reason) {
+    return pool_printf(pool,
+                       "entry %" PRIu64
+                       " revoked a warrant of this snapshot, and a principal has reopened it",
+                       reason->entry);
+}
+
+static const ReasonKind REBUTTAL_REINSTATED = {
+    .code = "reinstated", .is_rebuttal = true, .describe = describe_reinstated};
+
+static void add_for_revocation(Pool *pool, const Facts *facts, const Gate *gate,
+                               Reasons *rebuttals) {
+    const Revocation *revocation = facts_revocation(facts, gate->name);
     if (revocation && revocation->reinstated.seq > 0)
-        VEC_PUSH(pool, &rebuttals, (Reason){.code = REBUTTAL_REINSTATED, .revocation = revocation});
-    add_for_change(pool, baseline, facts, &decision->request, &rebuttals);
-    const MutationRun *mutation = decision->mutation;
-    if (mutation && mutation->killed < mutation->possible)
-        VEC_PUSH(pool, &rebuttals, (Reason){.code = REBUTTAL_MUTANTS, .mutation = mutation});
-    const Strings *left_out = &decision->request.left_out;
-    Reason paths = {.code = REBUTTAL_LEFT_OUT,
-                    .count = left_out->count + decision->request.more_left_out};
+        VEC_PUSH(pool, rebuttals,
+                 (Reason){.kind = &REBUTTAL_REINSTATED, .entry = revocation->stamp.seq});
+}
+
+static void record_left_out(json_t *value, const Reason *reason) {
+    SCOPED_POOL(local);
+    const NameSample *paths = reason->detail;
+    Strings encoded = {0};
+    EACH (path, paths->first)
+        VEC_PUSH(local, &encoded, text_percent_encode(local, *path));
+    json_put(value, "paths", json_strings(&encoded));
+    json_put(value, "count", json_count(paths->count));
+}
+
+static const char *describe_left_out(Pool *pool, const Reason *reason) {
+    const NameSample *paths = reason->detail;
+    return pool_printf(
+        pool, "%s left out of the snapshot: %s%s", text_count(pool, paths->count, "path"),
+        strings_join(pool, &paths->first, ", "), paths->count > paths->first.count ? ", ..." : "");
+}
+
+static const ReasonKind REBUTTAL_LEFT_OUT = {.code = "left_out",
+                                             .is_rebuttal = true,
+                                             .disclosure = DISCLOSE_ALL,
+                                             .describe = describe_left_out,
+                                             .record = record_left_out};
+
+static void add_for_left_out(Pool *pool, const Request *request, Reasons *rebuttals) {
+    const Strings *left_out = &request->left_out;
+    NameSample *paths = POOL_NEW(pool, NameSample);
+    paths->count = left_out->count + request->more_left_out;
     for (size_t i = 0; i < left_out->count && i < MOST_PATHS_NAMED; i++)
-        VEC_PUSH(pool, &paths.paths, left_out->items[i]);
-    if (paths.count > 0)
-        VEC_PUSH(pool, &rebuttals, paths);
+        VEC_PUSH(pool, &paths->first, left_out->items[i]);
+    if (paths->count > 0)
+        VEC_PUSH(pool, rebuttals, (Reason){.kind = &REBUTTAL_LEFT_OUT, .detail = paths});
+}
+
+/* The ledger keeps rebuttals in this order, and an audit compares it. */
+Reasons rebuttals_find(Pool *pool, const Baseline *baseline, const Facts *facts,
+                       const Decision *decision, const bool *pending) {
+    const Request *request = &decision->request;
+    const Support *supports = support_of_promises(pool, baseline, facts, decision);
+    Reasons rebuttals = {0};
+    add_for_promises(pool, &baseline->intent, supports, pending, &rebuttals);
+    add_for_setup(pool, &baseline->policy.sandbox.setup, &rebuttals);
+    EACH (ground, decision->grounds)
+        add_for_ground(pool, facts, ground, &rebuttals);
+    add_for_incidents(pool, facts, decision, &rebuttals);
+    add_for_revocation(pool, facts, request->gate, &rebuttals);
+    attempts_rebut(pool, baseline, facts, request, &rebuttals);
+    violations_rebut(pool, baseline, facts, request, &rebuttals);
+    EACH_EXTRA (extra) {
+        const Rule *rule = extra_get(extra)->rule;
+        if (rule && rule->rebut)
+            rule->rebut(pool, baseline, facts, decision, &rebuttals);
+    }
+    add_for_left_out(pool, request, &rebuttals);
     return rebuttals;
 }

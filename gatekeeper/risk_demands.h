@@ -18,17 +18,10 @@ typedef struct {
     Strings classes; /* empty if the policy has none */
     Strings selectors;
     bool demands_signoff;
-    const Signoff *signoff; /* or NULL */
-    Bond bond;              /* its amount is 0 if none is demanded */
-    const Bond *covering;   /* an earlier warrant's, that will do; or NULL */
-    int64_t available;
+    bool falls_back_on_signoff; /* an extra's demand is unmet, and a sign-off may take its place */
+    const Signoff *signoff;     /* or NULL */
 } RiskDemands;
 
 /* The demands of all the classes hold, so that touching a higher one is no way round a lower. */
 RiskDemands risk_demands_find(Pool *pool, const Policy *policy, const Facts *facts,
-                              const Gate *gate, const Risk *risk, const char *builder, int64_t now);
-bool risk_demands_lack_credit(const RiskDemands *demands);
-/* Whether a warrant would hold a new bond. */
-bool risk_demands_hold_bond(const RiskDemands *demands);
-/* A copy that lasts as long as the pool. */
-const RiskDemands *risk_demands_keep(Pool *pool, const RiskDemands *demands);
+                              const Gate *gate, const Risk *risk);

@@ -16,43 +16,56 @@ enum { ENTRY_FIELDS = 9 };
 static const struct {
     const char *name;
     unsigned signers;
+    ExtraId extra;
 } TYPES[ENTRY_TYPE_COUNT] = {
-    [ENTRY_GENESIS] = {"genesis", ROLE_PRINCIPAL},
-    [ENTRY_APPROVE] = {"approve", ROLE_PRINCIPAL},
-    [ENTRY_VERIFY] = {"verify", ROLE_EXAMINER},
-    [ENTRY_WARRANT] = {"warrant", ROLE_GATEKEEPER},
-    [ENTRY_DENIAL] = {"denial", ROLE_GATEKEEPER},
-    [ENTRY_OVERRIDDEN] = {"overridden", ROLE_GATEKEEPER},
-    [ENTRY_OVERRIDE] = {"override", ROLE_PRINCIPAL},
-    [ENTRY_REOPEN] = {"reopen", ROLE_PRINCIPAL},
-    [ENTRY_DELIVER] = {"deliver", ROLE_PRINCIPAL | ROLE_GATEKEEPER},
-    [ENTRY_INCIDENT] = {"incident", ROLE_PRINCIPAL | ROLE_GATEKEEPER},
-    [ENTRY_CLOSE] = {"close", ROLE_PRINCIPAL},
-    [ENTRY_RECOVER] = {"recover", ROLE_ANY},
-    [ENTRY_ACCEPT] = {"accept", ROLE_PRINCIPAL},
-    [ENTRY_PRUNE] = {"prune", ROLE_PRINCIPAL | ROLE_GATEKEEPER},
-    [ENTRY_ADD_KEY] = {"add_key", ROLE_PRINCIPAL},
-    [ENTRY_REVOKE_KEY] = {"revoke_key", ROLE_PRINCIPAL},
-    [ENTRY_REVOKE] = {"revoke", ROLE_PRINCIPAL},
-    [ENTRY_REINSTATE] = {"reinstate", ROLE_PRINCIPAL},
-    [ENTRY_ATTEMPT] = {"attempt", ROLE_EXAMINER},
-    [ENTRY_RESET] = {"reset", ROLE_PRINCIPAL},
-    [ENTRY_BUILD] = {"build", ROLE_EXAMINER},
-    [ENTRY_FINISH] = {"finish", ROLE_EXAMINER},
-    [ENTRY_CALL] = {"call", ROLE_EXAMINER},
-    [ENTRY_VIOLATION] = {"violation", ROLE_EXAMINER},
-    [ENTRY_QUESTION] = {"question", ROLE_EXAMINER},
-    [ENTRY_CONTROLS] = {"controls", ROLE_EXAMINER},
-    [ENTRY_MUTATION] = {"mutation", ROLE_EXAMINER},
-    [ENTRY_DEPLOY] = {"deploy", ROLE_GATEKEEPER},
-    [ENTRY_SIGNOFF] = {"signoff", ROLE_PRINCIPAL},
-    [ENTRY_CREDIT] = {"credit", ROLE_PRINCIPAL},
-    [ENTRY_OUTCOME] = {"outcome", ROLE_GATEKEEPER},
-    [ENTRY_PIN] = {"pin", ROLE_PRINCIPAL},
+    [ENTRY_GENESIS] = {"genesis", ROLE_PRINCIPAL, EXTRA_NONE},
+    [ENTRY_APPROVE] = {"approve", ROLE_PRINCIPAL, EXTRA_NONE},
+    [ENTRY_VERIFY] = {"verify", ROLE_EXAMINER, EXTRA_NONE},
+    [ENTRY_WARRANT] = {"warrant", ROLE_GATEKEEPER, EXTRA_NONE},
+    [ENTRY_DENIAL] = {"denial", ROLE_GATEKEEPER, EXTRA_NONE},
+    [ENTRY_OVERRIDDEN] = {"overridden", ROLE_GATEKEEPER, EXTRA_NONE},
+    [ENTRY_OVERRIDE] = {"override", ROLE_PRINCIPAL, EXTRA_NONE},
+    [ENTRY_REOPEN] = {"reopen", ROLE_PRINCIPAL, EXTRA_NONE},
+    [ENTRY_DELIVER] = {"deliver", ROLE_PRINCIPAL | ROLE_GATEKEEPER, EXTRA_NONE},
+    [ENTRY_INCIDENT] = {"incident", ROLE_PRINCIPAL | ROLE_GATEKEEPER, EXTRA_NONE},
+    [ENTRY_CLOSE] = {"close", ROLE_PRINCIPAL, EXTRA_NONE},
+    [ENTRY_RECOVER] = {"recover", ROLE_ANY, EXTRA_NONE},
+    [ENTRY_ACCEPT] = {"accept", ROLE_PRINCIPAL, EXTRA_NONE},
+    [ENTRY_PRUNE] = {"prune", ROLE_PRINCIPAL | ROLE_GATEKEEPER, EXTRA_NONE},
+    [ENTRY_ADD_KEY] = {"add_key", ROLE_PRINCIPAL, EXTRA_NONE},
+    [ENTRY_REVOKE_KEY] = {"revoke_key", ROLE_PRINCIPAL, EXTRA_NONE},
+    [ENTRY_REVOKE] = {"revoke", ROLE_PRINCIPAL, EXTRA_NONE},
+    [ENTRY_REINSTATE] = {"reinstate", ROLE_PRINCIPAL, EXTRA_NONE},
+    [ENTRY_ATTEMPT] = {"attempt", ROLE_EXAMINER, EXTRA_NONE},
+    [ENTRY_RESET] = {"reset", ROLE_PRINCIPAL, EXTRA_NONE},
+    [ENTRY_BUILD] = {"build", ROLE_EXAMINER, EXTRA_NONE},
+    [ENTRY_FINISH] = {"finish", ROLE_EXAMINER, EXTRA_NONE},
+    [ENTRY_CALL] = {"call", ROLE_EXAMINER, EXTRA_NONE},
+    [ENTRY_VIOLATION] = {"violation", ROLE_EXAMINER, EXTRA_CONTRACTS},
+    [ENTRY_QUESTION] = {"question", ROLE_EXAMINER, EXTRA_NONE},
+    [ENTRY_CONTROLS] = {"controls", ROLE_EXAMINER, EXTRA_NONE},
+    [ENTRY_MUTATION] = {"mutation", ROLE_EXAMINER, EXTRA_MUTATION},
+    [ENTRY_DEPLOY] = {"deploy", ROLE_GATEKEEPER, EXTRA_NONE},
+    [ENTRY_SIGNOFF] = {"signoff", ROLE_PRINCIPAL, EXTRA_NONE},
+    [ENTRY_CREDIT] = {"credit", ROLE_PRINCIPAL, EXTRA_OUTCOMES},
+    [ENTRY_OUTCOME] = {"outcome", ROLE_GATEKEEPER, EXTRA_OUTCOMES},
+    [ENTRY_PIN] = {"pin", ROLE_PRINCIPAL, EXTRA_NONE},
 };
 
 const char *entry_type_name(EntryType type) {
     return TYPES[type].name;
+}
+
+ExtraId entry_type_extra(EntryType type) {
+    return TYPES[type].extra;
+}
+
+bool entry_require_extra(EntryType type, Error *error) {
+    if (extra_is_built(TYPES[type].extra))
+        return true;
+    SCOPED_POOL(local);
+    const char *user = pool_printf(local, "the ledger's entry of the type %s", TYPES[type].name);
+    return extra_require(TYPES[type].extra, user, error);
 }
 
 bool entry_is_decision(EntryType type) {

@@ -1,6 +1,7 @@
 /* One line of the ledger, and who may sign each type of line. */
 #pragma once
 
+#include "base/extra.h"
 #include "ledger/key_registry.h"
 
 #define ENTRY_LONGEST (64 * MIB)
@@ -42,6 +43,10 @@ typedef enum {
 } EntryType;
 
 const char *entry_type_name(EntryType type);
+/* The extra that understands such entries, or EXTRA_NONE. */
+ExtraId entry_type_extra(EntryType type);
+/* Fails if that extra was left out of this build: to pass over the entry could weaken a gate. */
+MUST_CHECK bool entry_require_extra(EntryType type, Error *error);
 bool entry_is_decision(EntryType type);
 
 typedef struct {

@@ -6,6 +6,9 @@
 #include "base/common_types.h"
 #include "ledger/entry.h"
 
+/* Who answers for work that no run and no --as has put a name to. */
+#define UNNAMED_BUILDER "unnamed"
+
 /* Who put something on the record, and when. `seq` is 0 if nobody did. */
 typedef struct {
     uint64_t seq;

@@ -5,7 +5,7 @@
 #include "base/common_types.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/arguments.h"
+#include "cli/help.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -18,7 +18,10 @@ typedef VEC(const Option *) Options;
 static Options options_of(Pool *pool, const Command *command) {
     Options options = {0};
     for (OptionId id = 0; id < OPTION_COUNT; id++)
-        if ((EVERY_COMMAND | (command ? command->options & ~UNLISTED : WITH(VERSION))) >> id & 1)
+        if ((EVERY_COMMAND |
+             (command ? command->options & ~UNLISTED : WITH(ALL) | WITH(VERSION))) >>
+                id &
+            1)
             VEC_PUSH(pool, &options, &OPTIONS[id]);
     return options;
 }
@@ -95,10 +98,10 @@ static Buf main_page(Pool *pool) {
     buf_puts(&page, "You state promises.\nAn examiner runs visible and hidden checks on an exact "
                     "snapshot of the code, in a sandbox.\nA gate grants or denies merge and "
                     "release.\nAll of it goes into a signed ledger.\n.SH COMMANDS\n");
-    for (const HelpGroup *group = HELP_GROUPS; group->title; group++) {
-        const Commands commands = help_commands(pool, group);
+    const HelpGroups groups = help_groups(pool);
+    EACH (group, groups) {
         buf_printf(&page, ".SS %s\n", group->title);
-        EACH (command, commands)
+        EACH (command, group->commands)
             buf_printf(&page, ".TP\n.BR %s (1)\n%s\n", roff(pool, page_name(pool, *command)),
                        roff(pool, (*command)->summary));
     }
@@ -115,8 +118,9 @@ static bool save_page(const char *folder, const char *name, Buf page, Error *err
 }
 
 static bool save_pages(Pool *pool, const char *folder, Error *error) {
-    for (const Command *command = COMMANDS; command->name; command++)
-        if (!save_page(folder, page_name(pool, command), command_page(pool, command), error))
+    const Commands commands = commands_all(pool);
+    EACH (command, commands)
+        if (!save_page(folder, page_name(pool, *command), command_page(pool, *command), error))
             return false;
     return save_page(folder, "warrant", main_page(pool), error);
 }
@@ -153,7 +157,9 @@ static void add_row(Buf *table, bool for_zsh, const char *words, const Command *
     const Options options = options_of(pool, command);
     Strings seen = {0};
     buf_printf(table, "    '%s')\n        choices=(", words);
-    for (const Command *other = COMMANDS; other->name; other++) {
+    const Commands commands = commands_all(pool);
+    EACH (row, commands) {
+        const Command *other = *row;
         if (!starts_with(other->name, prefix))
             continue;
         const char *rest = other->name + strlen(prefix);
@@ -179,7 +185,9 @@ static bool print_table(Pool *pool, bool for_zsh, Error *error) {
     buf_printf(&table, "%s_warrant_table() {\n    case $1 in\n",
                for_zsh ? "#compdef warrant\n\n" : "");
     add_row(&table, for_zsh, "", NULL);
-    for (const Command *command = COMMANDS; command->name; command++) {
+    const Commands commands = commands_all(pool);
+    EACH (row, commands) {
+        const Command *command = *row;
         const char *family = first_word(pool, command->name);
         if (!same(family, command->name) && !strings_has(&families, family)) {
             VEC_PUSH(pool, &families, family);

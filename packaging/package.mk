@@ -11,7 +11,7 @@ DESCRIBED = $(BUILD)/described
 # So that `sudo make install` after `make` leaves no file of root's in the build folder.
 all: $(DESCRIBED)/man $(DESCRIBED)/completion.bash $(DESCRIBED)/completion.zsh
 
-$(BUILD)/describe: $(BUILD)/objects/packaging/describe.o $(filter-out %/cli/main.o,$(OBJECTS))
+$(BUILD)/describe: $(BUILD)/objects/packaging/describe.o $(OBJECTS)
 	$(LINK) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(LIBRARIES))
 
 $(DESCRIBED)/man: $(BUILD)/describe
@@ -23,7 +23,9 @@ $(DESCRIBED)/completion.%: packaging/completion.% $(BUILD)/describe
 	{ $(BUILD)/describe $* && cat $<; } >$@
 
 install: all
-	install -D -m 755 -t '$(INTO)/bin' $(BUILD)/warrant integrations/warrant-cli/warrant-migrate
+	install -D -m 755 -t '$(INTO)/bin' $(BUILD)/bin/warrant integrations/warrant-cli/warrant-migrate
+	rm -rf '$(INTO)/libexec/warrant'
+	$(if $(EXTRAS),install -D -m 755 -t '$(INTO)/libexec/warrant' $(EXTRA_PROGRAMS))
 	install -D -m 644 -t '$(INTO)/share/man/man1' $(DESCRIBED)/man/*.1 packaging/warrant-migrate.1
 	install -D -m 644 $(DESCRIBED)/completion.bash '$(INTO)/share/bash-completion/completions/warrant'
 	install -D -m 644 $(DESCRIBED)/completion.zsh '$(INTO)/share/zsh/site-functions/_warrant'
@@ -38,7 +40,7 @@ uninstall:
 	grep -lsZ '^\.TH .* "Warrant manual"$$' '$(INTO)'/share/man/man1/warrant*.1 | xargs -0 rm -f
 	rm -f '$(INTO)/bin/warrant' '$(INTO)/bin/warrant-migrate' \
 		'$(INTO)/share/bash-completion/completions/warrant' '$(INTO)/share/zsh/site-functions/_warrant'
-	rm -rf '$(INTO)/share/warrant' '$(INTO)/share/doc/warrant'
+	rm -rf '$(INTO)/libexec/warrant' '$(INTO)/share/warrant' '$(INTO)/share/doc/warrant'
 
 deb:
 	@scripts/packages install build deb

@@ -1,5 +1,6 @@
 #include "policy/baseline.h"
 
+#include "policy/extra_keys.h"
 #include "policy/selector.h"
 #include "policy/variables.h"
 #include "policy/yaml_schema.h"
@@ -15,11 +16,8 @@ static bool check_references(const Reader *reader, const Baseline *baseline) {
             if (!intent_find(&baseline->intent, *id))
                 return REFUSE(reader, control->source, "breaks: %s",
                               intent_explain_unknown(reader->pool, &baseline->intent, *id));
-    EACH (probe, policy->probes)
-        EACH (id, probe->covers)
-            if (!intent_find(&baseline->intent, *id))
-                return REFUSE(reader, probe->source, "covers: %s",
-                              intent_explain_unknown(reader->pool, &baseline->intent, *id));
+    if (!extra_keys_check(reader, baseline))
+        return false;
     EACH (class, policy->risk) {
         const char *unmatched =
             selector_apply(reader->pool, &class->selectors, &baseline->checks, SELECT_AMONG_ALL)

@@ -25,13 +25,6 @@ bool read_controls(const Reader *reader, const char *key, const Node *node, void
     return true;
 }
 
-bool read_mutation(const Reader *reader, const char *key, const Node *node, void *mutation) {
-    static const Field FIELDS[] = {{"paths", read_texts, offsetof(MutationPolicy, paths)},
-                                   {"max", read_count, offsetof(MutationPolicy, max)},
-                                   {0}};
-    return schema_read(reader, key, node, FIELDS, mutation);
-}
-
 bool read_percentage(const Reader *reader, const char *key, const Node *node, void *slot) {
     Percentage *percentage = slot;
     const char *rest = "";
@@ -49,11 +42,4 @@ json_t *controls_json(const Controls *controls) {
                   json_build("{ss so*}", "workspace", control->workspace, "breaks",
                              control->breaks.count > 0 ? json_strings(&control->breaks) : NULL));
     return list;
-}
-
-json_t *mutation_policy_json(const MutationPolicy *mutation) {
-    if (mutation->paths.count == 0 && mutation->max == 0)
-        return NULL;
-    return json_build("{so so*}", "paths", json_strings(&mutation->paths), "max",
-                      mutation->max > 0 ? json_count(mutation->max) : NULL);
 }

@@ -22,6 +22,11 @@ struct StoredMember {
     const char *const *names;    /* of an enum's values; or the word that stands for no bound */
 };
 
+/* Spans of time are added to times, so they need some bound. */
+#define MOST_SECONDS ((uint64_t)UINT32_MAX)
+#define AT(type, member) .offset = offsetof(type, member)
+#define LIST_OF(type, table) .members = (table), .size = sizeof(type)
+
 /* Members that are absent or null leave `target` as it was. Those that the table lacks are passed
  * over: the caller finds them by the digest. */
 MUST_CHECK bool decode_members(Pool *pool, json_t *object, const StoredMember *members,

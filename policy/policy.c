@@ -4,6 +4,7 @@
 #include "policy/builder_keys.h"
 #include "policy/check_quality_keys.h"
 #include "policy/cwd.h"
+#include "policy/extra_keys.h"
 #include "policy/risk_keys.h"
 #include "policy/yaml_schema.h"
 
@@ -128,17 +129,17 @@ static bool read_gates(const Reader *reader, const char *key, const Node *node, 
     return true;
 }
 
-typedef enum { VISIT_NOT_YET, VISIT_UNDER_WAY, VISIT_DONE } Connection;
+typedef enum { VISIT_NOT_YET, VISIT_UNDER_WAY, VISIT_DONE } Visit;
 
 static bool check_order(const Reader *reader, const Policy *policy, const Gate *gate,
-                        Connection *visits) {
+                        Visit *visits) {
     visits[gate - policy->gates.items] = VISIT_UNDER_WAY;
     EACH (name, gate->after) {
         const Node *place = yaml_member(gate->source, "after");
         const Gate *earlier = NULL;
         if (!policy_require_gate(policy, *name, &earlier, reader->error))
             return FAIL_WITHIN(reader->error, "%s:%zu", reader->file, place->line);
-        const Connection visit = visits[earlier - policy->gates.items];
+        const Visit visit = visits[earlier - policy->gates.items];
         if (visit == VISIT_UNDER_WAY)
             return REFUSE(reader, place, "after: the gate %s would have to come after itself",
                           earlier->name);
@@ -159,9 +160,9 @@ bool policy_read(Pool *pool, const char *file, const Node *root, Policy *policy,
                                    {"setup", read_setup, offsetof(Policy, sandbox.setup)},
                                    {"builder", read_builder, offsetof(Policy, builder)},
                                    {"controls", read_controls, offsetof(Policy, controls)},
-                                   {"mutation", read_mutation, offsetof(Policy, mutation)},
+                                   {"mutation", read_extra_key, 0},
                                    {"risk", read_risk, offsetof(Policy, risk)},
-                                   {"probes", read_probes, offsetof(Policy, probes)},
+                                   {"probes", read_extra_key, 0},
                                    {"pending", read_identifiers, offsetof(Policy, pending)},
                                    {"gates", read_gates, offsetof(Policy, gates)},
                                    {0}};
@@ -185,15 +186,12 @@ bool policy_read(Pool *pool, const char *file, const Node *root, Policy *policy,
         return REFUSE(&reader, root, "the key \"version\" is missing; write \"version: 1\"");
     if (read.gates.count == 0)
         return REFUSE(&reader, root, "the key \"gates\" is missing; write \"gates: {merge: {}}\"");
-    Connection visits[POLICY_MOST_GATES] = {VISIT_NOT_YET};
+    Visit visits[POLICY_MOST_GATES] = {VISIT_NOT_YET};
     EACH (gate, read.gates)
         if (!check_order(&reader, &read, gate, visits))
             return false;
-    EACH (probe, read.probes) {
-        const Gate *gate = NULL;
-        if (!policy_require_gate(&read, probe->gate, &gate, error))
-            return FAIL_WITHIN(error, "%s:%zu", file, probe->source->line);
-    }
+    if (!extra_keys_require(&read, error))
+        return false;
     *policy = read;
     return true;
 }
@@ -302,17 +300,17 @@ json_t *policy_json(const Policy *policy) {
     EACH (gate, policy->gates)
         json_put(gates, gate->name, policy_gate_json(gate));
     json_t *json = json_build(
-        "{si s{ss* ss? ss ss? ss ss*} s{ss ss} s{so so* so*} so so so so so* so* so* so* so*}",
-        "version", 1, "project", "domain", policy->domain, "name", policy->name, "intent",
-        policy->intent, "workspace", policy->workspace, "ledger", policy->ledger, "remote",
-        policy->remote, "checks", "public", policy->public_folder, "holdout",
-        policy->holdout_folder, "snapshot", "exclude", json_strings(&policy->exclude),
-        "keep_tracked", policy->keeps_tracked ? json_true() : NULL, "generated",
-        generated_json(&policy->sandbox), "sandbox", settings_json(&policy->sandbox), "setup",
+        "{si s{ss* ss? ss ss? ss ss*} s{ss ss} s{so so* so*} so so so so so* so* so*}", "version",
+        1, "project", "domain", policy->domain, "name", policy->name, "intent", policy->intent,
+        "workspace", policy->workspace, "ledger", policy->ledger, "remote", policy->remote,
+        "checks", "public", policy->public_folder, "holdout", policy->holdout_folder, "snapshot",
+        "exclude", json_strings(&policy->exclude), "keep_tracked",
+        policy->keeps_tracked ? json_true() : NULL, "generated", generated_json(&policy->sandbox),
+        "sandbox", settings_json(&policy->sandbox), "setup",
         policy_setup_json(&policy->sandbox.setup), "pending", json_strings(&policy->pending),
         "gates", gates, "builder", builder_json(&policy->builder), "controls",
-        controls_json(&policy->controls), "mutation", mutation_policy_json(&policy->mutation),
-        "risk", risk_json(&policy->risk), "probes", probes_json(&policy->probes));
+        controls_json(&policy->controls), "risk", risk_json(&policy->risk));
+    extra_keys_put(json, policy);
     if (policy->pinned.count > 0)
         json_put(json, "pinned", json_strings(&policy->pinned));
     return json;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/common_types.h"
+#include "base/extra.h"
 #include "base/json.h"
 #include "policy/yaml.h"
 
@@ -78,12 +79,6 @@ typedef struct {
 
 typedef VEC(Control) Controls;
 
-/* The least that a run of `warrant mutate` must try in order to count. */
-typedef struct {
-    Strings paths;
-    uint64_t max; /* 0 if not given */
-} MutationPolicy;
-
 typedef struct {
     const char *name;
     Strings paths;
@@ -95,22 +90,6 @@ typedef struct {
 } RiskClass;
 
 typedef VEC(RiskClass) RiskClasses;
-
-typedef struct {
-    const char *id;
-    const char *gate;
-    Strings covers;
-    const char *statement;
-    const char *looks_at; /* its key "source" */
-    Strings command;
-    bool network;
-    Strings secrets;
-    uint64_t timeout;
-    bool is_independent;
-    const Node *source;
-} Probe;
-
-typedef VEC(Probe) Probes;
 
 /* Paths are as written: relative to the policy's folder, or starting with "/" or "~/". */
 typedef struct {
@@ -130,11 +109,10 @@ typedef struct {
     SandboxPolicy sandbox;
     BuilderPolicy builder;
     Controls controls;
-    MutationPolicy mutation;
     RiskClasses risk; /* from the lowest up */
-    Probes probes;
     Strings pending;
     Gates gates;
+    const void *extra_values[EXTRA_COUNT]; /* see extra_keys.h */
 } Policy;
 
 MUST_CHECK bool policy_read(Pool *pool, const char *file, const Node *root, Policy *policy,

@@ -199,9 +199,7 @@ static bool load_contract(Pool *pool, Project *project, Error *error) {
 static bool check_policy_scripts(Pool *pool, const Policy *policy, Error *error) {
     const Reader reader = {.pool = pool, .file = policy->file, .error = error};
     const Node *steps = yaml_member(policy->source, "setup");
-    const Node *probes = yaml_member(policy->source, "probes");
-    return script_check_each(&reader, steps, "run", SCRIPT_DECIDES) &&
-           script_check_each(&reader, probes, "run", SCRIPT_DECIDES);
+    return script_check_each(&reader, steps, "run", SCRIPT_DECIDES);
 }
 
 bool project_load(Pool *pool, Project *project, Error *error) {

@@ -1,12 +1,8 @@
 #include "policy/stored.h"
 
 #include "policy/cwd.h"
+#include "policy/extra_keys.h"
 #include "policy/json_decode.h"
-
-/* Spans of time are added to times, so they need some bound. */
-#define MOST_SECONDS ((uint64_t)UINT32_MAX)
-#define AT(type, member) .offset = offsetof(type, member)
-#define LIST_OF(type, table) .members = (table), .size = sizeof(type)
 
 static const StoredMember LIMITS[] = {{"memory", decode_count, AT(Limits, memory)},
                                       {"processes", decode_count, AT(Limits, processes)},
@@ -69,10 +65,6 @@ static const StoredMember CONTROL[] = {{"workspace", decode_text, AT(Control, wo
                                        {"breaks", decode_texts, AT(Control, breaks)},
                                        {0}};
 
-static const StoredMember MUTATION[] = {{"paths", decode_texts, AT(MutationPolicy, paths)},
-                                        {"max", decode_count, AT(MutationPolicy, max)},
-                                        {0}};
-
 static const StoredMember RISK_CLASS[] = {
     {"name", decode_name, AT(RiskClass, name)},
     {"paths", decode_texts, AT(RiskClass, paths)},
@@ -80,19 +72,6 @@ static const StoredMember RISK_CLASS[] = {
     {"signoff", decode_flag, AT(RiskClass, signoff)},
     {"bond", decode_count, AT(RiskClass, bond), .most = MOST_AMOUNT},
     {"expiry", decode_count, AT(RiskClass, expiry), .most = MOST_SECONDS},
-    {0}};
-
-static const StoredMember PROBE[] = {
-    {"id", decode_name, AT(Probe, id)},
-    {"gate", decode_name, AT(Probe, gate)},
-    {"covers", decode_texts, AT(Probe, covers)},
-    {"statement", decode_text, AT(Probe, statement)},
-    {"source", decode_text, AT(Probe, looks_at)},
-    {"run", decode_texts, AT(Probe, command)},
-    {"network", decode_flag, AT(Probe, network)},
-    {"secrets", decode_texts, AT(Probe, secrets)},
-    {"timeout", decode_count, AT(Probe, timeout), .most = MOST_SECONDS},
-    {"independent", decode_flag, AT(Probe, is_independent)},
     {0}};
 
 static bool decode_percentage(Pool *pool, const StoredMember *member, json_t *value, void *slot) {
@@ -158,9 +137,7 @@ static const StoredMember POLICY[] = {
      .most = SETUP_MOST_STEPS},
     {"builder", decode_builder, AT(Policy, builder)},
     {"controls", decode_list, AT(Policy, controls), LIST_OF(Control, CONTROL)},
-    {"mutation", decode_object, AT(Policy, mutation), .members = MUTATION},
     {"risk", decode_list, AT(Policy, risk), LIST_OF(RiskClass, RISK_CLASS)},
-    {"probes", decode_list, AT(Policy, probes), LIST_OF(Probe, PROBE)},
     {"pending", decode_texts, AT(Policy, pending)},
     {"gates", decode_gates, AT(Policy, gates)},
     {0}};
@@ -244,7 +221,7 @@ static bool are_promises(const Intent *intent, const Strings *ids) {
 }
 
 /* Whether it has all that its users take for granted, and each name in it leads somewhere. */
-static bool is_whole_policy(const Policy *policy, const Intent *intent) {
+static bool is_whole_policy(const Policy *policy) {
     bool is_whole = policy->intent && policy->ledger;
     is_whole &= policy->public_folder && policy->holdout_folder;
     EACH (step, policy->sandbox.setup)
@@ -253,10 +230,6 @@ static bool is_whole_policy(const Policy *policy, const Intent *intent) {
         is_whole &= control->workspace != NULL;
     EACH (class, policy->risk)
         is_whole &= class->name != NULL;
-    EACH (probe, policy->probes) {
-        is_whole &= probe->id && probe->gate && probe->statement && probe->looks_at;
-        is_whole &= are_promises(intent, &probe->covers);
-    }
     EACH (gate, policy->gates)
         EACH (name, gate->after)
             is_whole &= policy_gate(policy, *name) != NULL;
@@ -300,8 +273,15 @@ bool stored_baseline(Pool *pool, json_t *summary, json_t *policy, const Buf *int
     if (!read_intent(pool, summary, intent, &baseline->intent) ||
         !decode_checks(pool, json_object_get(summary, "checks"), baseline))
         return is_unknown("baseline", error);
-    if (!decode_members(pool, policy, POLICY, &baseline->policy) ||
-        !is_whole_policy(&baseline->policy, &baseline->intent))
+    if (!decode_members(pool, policy, POLICY, &baseline->policy))
+        return is_unknown("policy", error);
+    if (!extra_keys_require_stored(policy, error))
+        return false;
+    if (!extra_keys_require(&baseline->policy, error))
+        return false;
+    if (baseline->contract && !extra_require(EXTRA_CONTRACTS, "a stored contract", error))
+        return false;
+    if (!extra_keys_decode(pool, policy, baseline) || !is_whole_policy(&baseline->policy))
         return is_unknown("policy", error);
     baseline->digest = json_digest(baseline_json(baseline));
     return digest_equal(&baseline->digest, &digest) || is_unknown("baseline", error);

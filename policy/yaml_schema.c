@@ -48,6 +48,16 @@ bool schema_read(const Reader *reader, const char *key, const Node *map, const F
     return true;
 }
 
+bool schema_require_keys(const Reader *reader, const char *what, const Node *item,
+                         const char *keys) {
+    SCOPED_POOL(local);
+    const Strings required = strings_split(local, keys, ' ');
+    EACH (key, required)
+        if (!yaml_member(item, *key))
+            return REFUSE(reader, item, "this %s lacks the key \"%s\"", what, *key);
+    return true;
+}
+
 size_t schema_item_count(const Node *list) {
     return list->kind == NODE_LIST ? list->children.count : list->kind != NODE_NULL;
 }

@@ -29,6 +29,9 @@ void schema_refuse(const Reader *reader, const Node *node, const char *format, .
 /* Keys that are absent leave `target` as it was. An unknown key is an error. */
 MUST_CHECK bool schema_read(const Reader *reader, const char *key, const Node *map,
                             const Field *fields, void *target);
+/* `keys` has spaces between them, and `what` names the item in the error. */
+MUST_CHECK bool schema_require_keys(const Reader *reader, const char *what, const Node *item,
+                                    const char *keys);
 
 /* The items of a list, where one value counts as a list of one and no value as an empty list. */
 size_t schema_item_count(const Node *list);

@@ -147,7 +147,7 @@ static void add_checks(Buf *text, const Brief *brief) {
     EACH (check, brief->visible) {
         buf_printf(text, "\n### %s, for %s\n\n%s It runs in %s:\n", check->label.id,
                    strings_join(pool, &check->label.covers, ", "),
-                   text_clean(pool, out_flatten(pool, check->statement)), place_of(pool, check));
+                   text_clean(pool, text_flatten(pool, check->statement)), place_of(pool, check));
         const Strings command = runner_command(pool, check);
         add_fenced(text, "sh", command_text(pool, &command));
         if (check->runner != RUNNER_NONE)

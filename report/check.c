@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "gatekeeper/gate.h"
+#include "report/extra_views.h"
 #include "report/gate.h"
 
 #include <fcntl.h>
@@ -24,13 +25,10 @@ static void warn_of_shut_gates(Pool *pool, Overview *overview) {
                            .result = RESULT_PASS,
                            .isolation = check->isolation});
     facts_add_verification(pool, &best, &all_pass);
-    VEC_PUSH(pool, &best.controls, (ControlRun){.baseline = baseline->digest, .is_sound = true});
-    VEC_PUSH(
-        pool, &best.mutations,
-        (MutationRun){.baseline = baseline->digest, .killed = 1, .mutants = 1, .is_whole = true});
     EACH (gate, baseline->policy.gates) {
         const Decision decision =
-            gate_decide(pool, baseline, &best, &(Request){.gate = gate, .is_review = true});
+            gate_decide(pool, baseline, &best,
+                        &(Request){.gate = gate, .is_review = true, .is_hypothetical = true});
         const Notes reasons = notes_for_principal(pool, &decision.reasons);
         EACH (reason, reasons)
             if (reason->gate && same(reason->gate, gate->name))
@@ -161,7 +159,7 @@ static void warn_of_shared_answers(Pool *pool, Overview *overview) {
                          pool_printf(
                              pool,
                              "%s is shared, and shows the builder's code files of split checks: %s",
-                             check->label.id, text_clean(pool, out_list(pool, &both))));
+                             check->label.id, text_clean(pool, text_list(pool, &both))));
         }
 }
 
@@ -230,16 +228,16 @@ static void print_coverage(Out *out, const Overview *overview) {
         const Strings hidden = covering(local, &overview->promises[i], true);
         out_part(out, STYLE_BOLD, "  %-*s  ", (int)width, intent->promises.items[i].id);
         if (visible.count > 0)
-            out_part(out, STYLE_PLAIN, "visible %s%s", out_list(local, &visible),
+            out_part(out, STYLE_PLAIN, "visible %s%s", text_list(local, &visible),
                      hidden.count > 0 ? "; " : " only");
         if (hidden.count > 0)
-            out_part(out, STYLE_PLAIN, "hidden %s", out_list(local, &hidden));
+            out_part(out, STYLE_PLAIN, "hidden %s", text_list(local, &hidden));
         if (visible.count + hidden.count == 0)
             out_part(out, STYLE_WARNING, "not covered by any check (%s)",
                      intent_place(local, intent, &intent->promises.items[i]));
         const Strings judges = judges_of(local, &overview->promises[i]);
         if (judges.count > 0)
-            out_part(out, STYLE_FAINT, " (judged by %s)", out_list(local, &judges));
+            out_part(out, STYLE_FAINT, " (judged by %s)", text_list(local, &judges));
         out_line(out, STYLE_FAINT, "%s", overview->pending[i] ? " (pending)" : "");
         /* The ID of one of Kiro's criteria says nothing, and is not in the file. */
         if (intent->by_position.count > 0)
@@ -247,7 +245,7 @@ static void print_coverage(Out *out, const Overview *overview) {
     }
 }
 
-static void print_stakes(Out *out, const Policy *policy) {
+static void print_risk(Out *out, const Policy *policy) {
     SCOPED_POOL(local);
     EACH (class, policy->risk) {
         if (class == policy->risk.items) {
@@ -255,25 +253,19 @@ static void print_stakes(Out *out, const Policy *policy) {
             out_line(out, STYLE_BOLD, "Risk, from the lowest up");
         }
         out_part(out, STYLE_BOLD, "  %-7s", class->name);
-        out_part(out, STYLE_PLAIN, "  %s", out_list(local, &class->paths));
+        out_part(out, STYLE_PLAIN, "  %s", text_list(local, &class->paths));
         if (class == &policy->risk.items[policy->risk.count - 1])
             out_part(out, STYLE_PLAIN, "%spaths in no class",
                      class->paths.count > 0 ? ", and " : "");
         if (class->selectors.count > 0)
-            out_part(out, STYLE_PLAIN, "; checks %s", out_list(local, &class->selectors));
+            out_part(out, STYLE_PLAIN, "; checks %s", text_list(local, &class->selectors));
         if (class->bond > 0)
             out_part(out, STYLE_PLAIN, "; a bond of %" PRIu64, class->bond);
         out_line(out, STYLE_PLAIN, "%s", class->signoff ? "; a sign-off" : "");
     }
-    EACH (probe, policy->probes) {
-        if (probe == policy->probes.items) {
-            out_gap(out);
-            out_line(out, STYLE_BOLD, "Probes");
-        }
-        out_part(out, STYLE_BOLD, "  %-7s", probe->id);
-        out_line(out, STYLE_PLAIN, "  after %s, for %s%s", probe->gate,
-                 out_list(local, &probe->covers), probe->is_independent ? "" : "; not independent");
-    }
+    EACH_EXTRA (extra)
+        if (extra_views(extra)->print_policy)
+            extra_views(extra)->print_policy(out, policy);
 }
 
 void overview_print_warnings(Out *out, const Overview *overview) {
@@ -297,7 +289,7 @@ void overview_print(Out *out, const Overview *overview) {
         out_part(out, STYLE_BOLD, "  %-7s", gate->name);
         out_line(out, STYLE_PLAIN, "  %s", verdict_rule_text(local, gate));
     }
-    print_stakes(out, &baseline->policy);
+    print_risk(out, &baseline->policy);
     out_gap(out);
     out_part(out, STYLE_BOLD, "Separation:");
     if (overview->workspace)

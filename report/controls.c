@@ -67,7 +67,7 @@ void controls_print(Out *out, const Baseline *baseline, const ControlResults *re
     for (size_t i = 0; i < controls->count; i++)
         out_line(out, STYLE_FAINT, "  %zu: %s, known to %s%s", i + 1, controls->items[i].workspace,
                  controls->items[i].breaks.count > 0 ? "break " : "be good",
-                 out_list(local, &controls->items[i].breaks));
+                 text_list(local, &controls->items[i].breaks));
     out_gap(out);
     EACH (flaw, results->flaws)
         print_flaw(out, flaw);
@@ -78,7 +78,7 @@ void controls_print(Out *out, const Baseline *baseline, const ControlResults *re
             VEC_PUSH(local, &lenient, baseline->checks.items[i].label.id);
     if (lenient.count > 0)
         out_line(out, STYLE_WARNING, "  Warning: code that does nothing passes %s.",
-                 out_list(local, &lenient));
+                 text_list(local, &lenient));
     out_part(out, results->flaws.count == 0 ? STYLE_GOOD : STYLE_BAD,
              "The checks %s their controls.", results->flaws.count == 0 ? "pass" : "do not pass");
     out_line(out, STYLE_PLAIN, " Recorded as entry %" PRIu64 ".", entry);

@@ -1,7 +1,7 @@
 #include "report/gate.h"
 
 #include "base/clock.h"
-#include "report/risk.h"
+#include "report/quote.h"
 
 #include <inttypes.h>
 
@@ -44,7 +44,7 @@ Style verdict_style(Verdict verdict) {
 const char *verdict_rule_text(Pool *pool, const Gate *gate) {
     Buf text = buf_new(pool);
     buf_printf(&text, "checks %s; at least %s; isolation at least %s",
-               out_list(pool, &gate->selectors), STRENGTH_NAMES[gate->min_strength],
+               text_list(pool, &gate->selectors), STRENGTH_NAMES[gate->min_strength],
                ISOLATION_NAMES[gate->min_isolation]);
     if (gate->cover_all_intent)
         buf_puts(&text, "; every promise covered");
@@ -64,7 +64,7 @@ const char *verdict_rule_text(Pool *pool, const Gate *gate) {
     if (gate->max_age > 0)
         buf_printf(&text, "; evidence at most %s old", clock_format_span(pool, gate->max_age));
     if (gate->after.count > 0)
-        buf_printf(&text, "; after %s", out_list(pool, &gate->after));
+        buf_printf(&text, "; after %s", text_list(pool, &gate->after));
     return text.data;
 }
 
@@ -88,7 +88,7 @@ static void print_bridged(Out *out, const Decision *decision) {
                                 text_count(local, run->crossed + run->uncrossed.count, "test"));
         out_label(out, heading);
         out_line(out, STYLE_PLAIN, "%s (%s): %s out of the code's reach", label->id,
-                 out_list(local, &label->covers), share);
+                 text_list(local, &label->covers), share);
         heading = "";
     }
 }
@@ -120,15 +120,15 @@ static void print_argument(Out *out, const Decision *decision) {
     out_label(out, "claim");
     out_line(out, STYLE_PLAIN, "this snapshot keeps the promises that %s demands%s%s",
              decision->request.gate->name, delivers->count > 0 ? ", and delivers " : "",
-             out_list(local, delivers));
+             text_list(local, delivers));
     out_label(out, "grounds");
     out_line(out, STYLE_PLAIN, "%zu of %s passed%s%s", grounds.count,
              text_count(local, decision->binding.count, "check"), grounds.count > 0 ? ": " : "",
-             out_list(local, &grounds));
+             text_list(local, &grounds));
     print_bridged(out, decision);
     out_label(out, "rule");
     out_line(out, STYLE_PLAIN, "%s", verdict_rule_text(local, decision->request.gate));
-    const char *demands = stakes_text(local, decision);
+    const char *demands = risk_text(local, decision);
     if (demands) {
         out_label(out, "risk");
         out_line(out, STYLE_PLAIN, "%s", demands);
@@ -148,7 +148,7 @@ static void print_argument(Out *out, const Decision *decision) {
     if (decision->override) {
         out_label(out, "override");
         out_line(out, STYLE_PLAIN, "%s: %s", stamp_text(local, &decision->override->stamp),
-                 out_flatten(local, decision->override->reason));
+                 text_flatten(local, decision->override->reason));
     }
 }
 

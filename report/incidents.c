@@ -22,17 +22,17 @@ void incident_row_print(Out *out, const IncidentRow *row) {
     const Incident *incident = row->incident;
     out_part(out, STYLES[row->state], "  %-7s", STATE_NAMES[row->state]);
     out_part(out, STYLE_BOLD, "  %s", incident->id);
-    out_line(out, STYLE_PLAIN, "  %s", out_flatten(local, incident->description));
+    out_line(out, STYLE_PLAIN, "  %s", text_flatten(local, incident->description));
     out_line(out, STYLE_FAINT, "%*srecorded %s%s%s", INDENT, "",
              stamp_text(local, &incident->stamp), incident->promises.count > 0 ? "; concerns " : "",
-             out_list(local, &incident->promises));
+             text_list(local, &incident->promises));
     if (row->state == INCIDENT_CLOSED)
         out_line(out, STYLE_FAINT, "%*sclosed %s: %s", INDENT, "",
                  stamp_text(local, &incident->closing.stamp),
-                 out_flatten(local, incident->closing.reason));
+                 text_flatten(local, incident->closing.reason));
     else if (row->state == INCIDENT_GUARDED)
         out_line(out, STYLE_FAINT, "%*sguarded against by %s", INDENT, "",
-                 out_list(local, &row->guards));
+                 text_list(local, &row->guards));
 }
 
 json_t *incident_row_json(const IncidentRow *row) {

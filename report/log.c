@@ -23,10 +23,10 @@ static const char *say_results(Pool *pool, const json_t *data) {
             VEC_PUSH(pool, &others, text_at(json_array_get(results, i), "check"));
     if (json_is_true(json_object_get(data, "partial")))
         return pool_printf(pool, "%s did not pass, in a run that was under way",
-                           out_list(pool, &others));
+                           text_list(pool, &others));
     return pool_printf(pool, "%zu of %zu passed%s%s", json_array_size(results) - others.count,
                        json_array_size(results), others.count > 0 ? ", not " : "",
-                       out_list(pool, &others));
+                       text_list(pool, &others));
 }
 
 static const char *say_reasons(Pool *pool, const json_t *data) {
@@ -37,7 +37,7 @@ static const char *say_reasons(Pool *pool, const json_t *data) {
         if (!strings_has(&codes, code))
             VEC_PUSH(pool, &codes, code);
     }
-    return out_list(pool, &codes);
+    return text_list(pool, &codes);
 }
 
 /* The members that say most of an entry, in the order in which they read well. */
@@ -85,7 +85,7 @@ static const char *summarize(Pool *pool, const char *type, const json_t *data) {
 
     for (size_t i = 0; i < LENGTH(REASONS); i++)
         if (json_get_text(data, REASONS[i], &text))
-            reason = out_flatten(pool, text);
+            reason = text_flatten(pool, text);
     if (same(type, "finish") || same(type, "deploy"))
         reason = json_is_integer(json_object_get(data, "exit_status"))
                      ? pool_printf(pool, "exited with %lld",

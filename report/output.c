@@ -5,7 +5,7 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { FIRST_LINES = 8, LAST_LINES = 24, LONGEST_LINE = 400, MOST_LISTED = 12, LABEL_WIDTH = 11 };
+enum { FIRST_LINES = 8, LAST_LINES = 24, LONGEST_LINE = 400, LABEL_WIDTH = 11 };
 
 /* Whether `text` ends in `mark`, which is then cut off. GitHub's runner compares by the rules of a
  * language, in which many characters count for nothing, so all beyond ASCII are passed over. */
@@ -143,21 +143,4 @@ void out_json_part(Out *out, const char *before, json_t *value) {
     if (json_dump_callback(value, add_dumped, out, JSON_ENSURE_ASCII | JSON_COMPACT) != 0)
         die("cannot write a JSON value");
     json_decref(value);
-}
-
-const char *out_list(Pool *pool, const Strings *items) {
-    if (items->count <= MOST_LISTED + 1)
-        return strings_join(pool, items, ", ");
-    const Strings first = {.items = items->items, .count = MOST_LISTED};
-    return pool_printf(pool, "%s and %zu more", strings_join(pool, &first, ", "),
-                       items->count - MOST_LISTED);
-}
-
-const char *out_flatten(Pool *pool, const char *text) {
-    char *spaced = pool_printf(pool, "%s", text);
-    for (char *at = spaced; *at; at++)
-        if (isspace((unsigned char)*at))
-            *at = ' ';
-    const Strings words = strings_split(pool, spaced, ' ');
-    return strings_join(pool, &words, " ");
 }

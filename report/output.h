@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "base/text.h"
 
 typedef enum { STYLE_PLAIN, STYLE_BOLD, STYLE_FAINT, STYLE_GOOD, STYLE_BAD, STYLE_WARNING } Style;
 
@@ -34,7 +35,3 @@ void out_inert(Out *out, const char *bytes, size_t size, Spelling spelling);
 
 /* The first and last lines of someone else's words, each cut to a length that can be read. */
 Strings out_clip(Pool *pool, const char *words);
-/* "a, b, c and 12 more". */
-const char *out_list(Pool *pool, const Strings *items);
-/* A text that may have several lines, on one. */
-const char *out_flatten(Pool *pool, const char *text);

@@ -1,13 +1,17 @@
-#include "report/risk.h"
+#include "report/quote.h"
 
-#include "base/clock.h"
 #include "base/text.h"
+#include "report/extra_views.h"
 #include "report/shared_rows.h"
 
 #include <inttypes.h>
 
 static const char *class_of(const RiskDemands *demands) {
     return demands->classes.count > 0 ? demands->classes.items[demands->classes.count - 1] : NULL;
+}
+
+static bool needs_signoff(const RiskDemands *demands) {
+    return demands->demands_signoff || demands->falls_back_on_signoff;
 }
 
 static Strings checks_of(Pool *pool, const Decision *decision, bool is_for_builder) {
@@ -18,17 +22,6 @@ static Strings checks_of(Pool *pool, const Decision *decision, bool is_for_build
     return ids;
 }
 
-static const char *bond_text(Pool *pool, const RiskDemands *demands) {
-    if (demands->bond.amount == 0)
-        return "none";
-    if (demands->covering)
-        return pool_printf(pool, "%" PRIu64 ", which entry %" PRIu64 " holds already",
-                           demands->bond.amount, demands->covering->warrant);
-    return pool_printf(pool, "%" PRIu64 "; %s has %" PRId64 "%s", demands->bond.amount,
-                       demands->bond.builder, demands->available,
-                       risk_demands_lack_credit(demands) ? ", so a sign-off takes its place" : "");
-}
-
 static const char *unvouched_text(Pool *pool, const Risk *risk) {
     return pool_printf(pool,
                        "%s is no base, since its files have no warrant and the builder can move "
@@ -36,7 +29,7 @@ static const char *unvouched_text(Pool *pool, const Risk *risk) {
                        text_clean(pool, risk->unvouched));
 }
 
-const char *stakes_text(Pool *pool, const Decision *decision) {
+const char *risk_text(Pool *pool, const Decision *decision) {
     const RiskDemands *demands = &decision->demands;
     Buf text = buf_new(pool);
     if (!class_of(demands))
@@ -45,11 +38,9 @@ const char *stakes_text(Pool *pool, const Decision *decision) {
                text_count(pool, decision->request.risk.changed, "path"));
     if (decision->signoff)
         buf_printf(&text, "; signed off in entry %" PRIu64, decision->signoff->stamp.seq);
-    if (decision->holds_bond)
-        buf_printf(&text, "; holds %" PRIu64 " of %s's credit until %s", demands->bond.amount,
-                   demands->bond.builder, clock_format(pool, demands->bond.until));
-    else if (demands->covering)
-        buf_printf(&text, "; under the bond of entry %" PRIu64, demands->covering->warrant);
+    EACH_EXTRA (extra)
+        if (extra_views(extra)->add_to_risk_line)
+            extra_views(extra)->add_to_risk_line(&text, decision);
     if (decision->request.risk.unvouched)
         buf_printf(&text, "; %s", unvouched_text(pool, &decision->request.risk));
     return text.data;
@@ -69,13 +60,13 @@ void quote_print(Out *out, const Decision *decision, const Strings *paths, bool 
     if (demands->classes.count > 1) {
         out_label(out, "also in");
         out_line(out, STYLE_PLAIN, "%s",
-                 out_list(local, &(Strings){.items = demands->classes.items,
-                                            .count = demands->classes.count - 1}));
+                 text_list(local, &(Strings){.items = demands->classes.items,
+                                             .count = demands->classes.count - 1}));
     }
     if (class_of(demands)) {
         out_label(out, "changed");
         out_line(out, STYLE_PLAIN, "%s, %s%s",
-                 paths->count > 0 ? out_list(local, paths) : "nothing",
+                 paths->count > 0 ? text_list(local, paths) : "nothing",
                  request->risk.base.text[0] ? "since snapshot " : "with no snapshot to compare",
                  request->risk.base.text[0] ? digest_short(local, &request->risk.base) : "");
     }
@@ -84,17 +75,18 @@ void quote_print(Out *out, const Decision *decision, const Strings *paths, bool 
         out_line(out, STYLE_WARNING, "%s", unvouched_text(local, &request->risk));
     }
     out_label(out, "checks");
-    out_line(out, STYLE_PLAIN, "%s%s", checks.count > 0 ? out_list(local, &checks) : "none",
+    out_line(out, STYLE_PLAIN, "%s%s", checks.count > 0 ? text_list(local, &checks) : "none",
              is_for_builder ? ", besides any hidden ones" : "");
     out_label(out, "sign-off");
     out_line(out, STYLE_PLAIN, "%s",
-             !demands->demands_signoff && !risk_demands_lack_credit(demands) ? "not needed"
+             !needs_signoff(demands) ? "not needed"
              : demands->signoff
                  ? pool_printf(local, "given, in entry %" PRIu64, demands->signoff->stamp.seq)
                  : pool_printf(local, "needed: a principal runs `warrant signoff %s --expect %s`",
                                request->gate->name, digest_hex(&decision->snapshot)));
-    out_label(out, "bond");
-    out_line(out, STYLE_PLAIN, "%s", bond_text(local, demands));
+    EACH_EXTRA (extra)
+        if (extra_views(extra)->print_quote)
+            extra_views(extra)->print_quote(out, decision);
 }
 
 json_t *quote_json(const Decision *decision, const Strings *paths, bool is_for_builder) {
@@ -105,14 +97,16 @@ json_t *quote_json(const Decision *decision, const Strings *paths, bool is_for_b
     json_t *names = json_build("[]");
     EACH (path, *paths)
         json_push(names, json_string(text_percent_encode(local, *path)));
-    return json_build("{ss ss ss? ss? so so s{so sb} so so ss so}", "action",
-                      decision->request.gate->name, "snapshot", decision->snapshot.text, "base",
-                      base->text[0] ? base->text : NULL, "risk", class_of(demands), "classes",
-                      json_strings(&demands->classes), "paths", names, "requires", "checks",
-                      json_strings(&checks), "signoff",
-                      demands->demands_signoff || risk_demands_lack_credit(demands), "bond",
-                      json_count(demands->bond.amount), "signoff",
-                      demands->signoff ? json_count(demands->signoff->stamp.seq) : json_null(),
-                      "builder", demands->bond.builder, "available",
-                      demands->bond.amount > 0 ? json_integer(demands->available) : json_null());
+    const char *builder = decision->request.builder;
+    json_t *value = json_build(
+        "{ss ss ss? ss? so so s{so sb} so ss}", "action", decision->request.gate->name, "snapshot",
+        decision->snapshot.text, "base", base->text[0] ? base->text : NULL, "risk",
+        class_of(demands), "classes", json_strings(&demands->classes), "paths", names, "requires",
+        "checks", json_strings(&checks), "signoff", needs_signoff(demands), "signoff",
+        demands->signoff ? json_count(demands->signoff->stamp.seq) : json_null(), "builder",
+        builder ? builder : UNNAMED_BUILDER);
+    EACH_EXTRA (extra)
+        if (extra_views(extra)->put_quote)
+            extra_views(extra)->put_quote(value, decision);
+    return value;
 }

@@ -25,7 +25,7 @@ static void print_check(Out *out, int width, const Replayed *replayed) {
              result_text(local, replayed->recorded->result, replayed->recorded->cause));
     if (differs)
         out_part(out, STYLE_PLAIN, " then, %s now", result_text(local, now->result, now->cause));
-    out_line(out, STYLE_FAINT, " (%s%s)", out_list(local, &replayed->check->label.covers),
+    out_line(out, STYLE_FAINT, " (%s%s)", text_list(local, &replayed->check->label.covers),
              replayed->check->label.strength == STRENGTH_JUDGED ? "; judged" : "");
     if (differs)
         out_quote(out, (int)strlen("  differs  "), replayed->run->words);

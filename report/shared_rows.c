@@ -8,7 +8,7 @@
 
 Row row_for(Pool *pool, const Check *check) {
     return (Row){.id = check->label.id,
-                 .statement = out_flatten(pool, check->statement),
+                 .statement = text_flatten(pool, check->statement),
                  .covers = check->label.covers,
                  .is_hidden = check->label.hidden,
                  .strength = check->label.strength,
@@ -26,7 +26,7 @@ void row_print(Out *out, int indent, int id_width, const Row *row) {
     static const Style STYLES[] = {
         [RESULT_ERROR] = STYLE_WARNING, [RESULT_FAIL] = STYLE_BAD, [RESULT_PASS] = STYLE_GOOD};
     Strings notes = {0};
-    VEC_PUSH(local, &notes, out_list(local, &row->covers));
+    VEC_PUSH(local, &notes, text_list(local, &row->covers));
     if (row->strength != STRENGTH_TESTED)
         VEC_PUSH(local, &notes, STRENGTH_NAMES[row->strength]);
     if (row->tally)
@@ -142,20 +142,6 @@ json_t *stamp_json(const Stamp *stamp) {
     SCOPED_POOL(local);
     return json_build("{so ss ss}", "entry", json_count(stamp->seq), "time",
                       clock_format(local, stamp->time), "by", stamp->by);
-}
-
-const char *score_text(Pool *pool, const MutationRun *run) {
-    if (run->mutants == 0)
-        return "none, since there was no mutant that builds";
-    return pool_printf(pool, "%" PRIu64 "%%, with %" PRIu64 " of %s killed", mutation_score(run),
-                       run->killed, text_count(pool, run->mutants, "mutant"));
-}
-
-json_t *score_json(const MutationRun *run) {
-    return json_build("{so so so so so}", "entry", json_count(run->stamp.seq), "score",
-                      run->mutants > 0 ? json_count(mutation_score(run)) : json_null(), "killed",
-                      json_count(run->killed), "survived", json_count(run->mutants - run->killed),
-                      "possible", json_count(run->possible));
 }
 
 Style promise_style(PromiseState state) {

@@ -62,7 +62,4 @@ const char *command_text(Pool *pool, const Strings *command);
 const char *stamp_text(Pool *pool, const Stamp *stamp);
 /* The members "entry", "time" and "by". */
 json_t *stamp_json(const Stamp *stamp);
-/* "80%, with 8 of 10 mutants killed". */
-const char *score_text(Pool *pool, const MutationRun *run);
-json_t *score_json(const MutationRun *run);
 Style promise_style(PromiseState state);

@@ -116,7 +116,11 @@ const PrivateStatus *status_private(Pool *pool, const StatusSource *source) {
                                {0},
                                questions_of(pool, source->facts, NULL),
                                standing_controls(source->facts, &source->baseline->digest),
-                               standing_mutation(source->facts, &source->baseline->digest)};
+                               {0}};
+    EACH_EXTRA (extra)
+        if (extra_views(extra)->score)
+            VEC_PUSH(pool, &private->scores,
+                     extra_views(extra)->score(pool, source->baseline, source->facts));
     const IncidentRows all = incidents_view(pool, &source->baseline->checks, source->facts);
     EACH (row, all)
         VEC_PUSH(pool, row->state == INCIDENT_OPEN ? &private->incidents : &private->settled, *row);
@@ -148,7 +152,7 @@ static void print_promise(Out *out, Pool *pool, const PromiseRow *row, bool is_p
     out_part(out, STYLE_BOLD, "  %s", row->promise->id);
     out_part(out, STYLE_PLAIN, "  %s", row->promise->text);
     out_line(out, STYLE_FAINT, "%s%s%s", row->is_pending ? " (pending)" : "",
-             judges.count > 0 ? pool_printf(pool, " (judged by %s)", out_list(pool, &judges)) : "",
+             judges.count > 0 ? pool_printf(pool, " (judged by %s)", text_list(pool, &judges)) : "",
              is_unsandboxed ? " (checked without a sandbox)" : "");
     EACH (result, row->results) {
         Row shown = *result;
@@ -161,7 +165,7 @@ static void print_promise(Out *out, Pool *pool, const PromiseRow *row, bool is_p
         return;
     if (row->unrun.count > 0)
         out_line(out, STYLE_FAINT, "%*snot run on this snapshot: %s", DETAIL_INDENT, "",
-                 out_list(pool, &row->unrun));
+                 text_list(pool, &row->unrun));
     else if (row->results.count == 0)
         out_line(out, STYLE_FAINT, "%*sno check covers it", DETAIL_INDENT, "");
 }
@@ -202,7 +206,7 @@ static void print_incidents(Out *out, const OpenStatus *open, const PrivateStatu
     EACH (incident, open->incidents)
         out_line(out, STYLE_PLAIN, "  %s%s%s", incident->id,
                  incident->promises.count > 0 ? ", which concerns " : "",
-                 out_list(local, &incident->promises));
+                 text_list(local, &incident->promises));
 }
 
 static void print_questions(Out *out, const Questions *questions) {
@@ -229,9 +233,15 @@ static json_t *questions_json(const Questions *questions) {
     return list;
 }
 
+static bool has_measures(const PrivateStatus *private) {
+    EACH (score, private->scores)
+        if (score->text)
+            return true;
+    return private->controls != NULL;
+}
+
 static void print_check_quality(Out *out, const PrivateStatus *private) {
-    SCOPED_POOL(local);
-    if (!private || (!private->controls && !private->mutation))
+    if (!private || !has_measures(private))
         return;
     out_gap(out);
     out_line(out, STYLE_BOLD, "The checks themselves");
@@ -240,9 +250,10 @@ static void print_check_quality(Out *out, const PrivateStatus *private) {
                  "  They %s their controls (entry %" PRIu64 ").",
                  private->controls->is_sound ? "pass" : "do not pass",
                  private->controls->stamp.seq);
-    if (private->mutation)
-        out_line(out, STYLE_PLAIN, "  Mutation score: %s (entry %" PRIu64 ").",
-                 score_text(local, private->mutation), private->mutation->stamp.seq);
+    EACH (score, private->scores)
+        if (score->text)
+            out_line(out, STYLE_PLAIN, "  %s: %s (entry %" PRIu64 ").", score->title, score->text,
+                     score->stamp.seq);
 }
 
 /* Else "would grant" could be taken for the answer to the task at hand. */
@@ -254,7 +265,7 @@ static void print_undelivered(Out *out, const PromiseRows *rows) {
             VEC_PUSH(local, &broken, row->promise->id);
     if (broken.count > 0)
         out_line(out, STYLE_WARNING, "  These verdicts leave out what is pending and not kept: %s.",
-                 out_list(local, &broken));
+                 text_list(local, &broken));
 }
 
 void status_print(Out *out, const OpenStatus *open, const PrivateStatus *private,
@@ -325,7 +336,9 @@ json_t *status_json(const OpenStatus *open, const PrivateStatus *private) {
         json_put(value, "controls",
                  json_build("{so sb}", "entry", json_count(private->controls->stamp.seq), "sound",
                             private->controls->is_sound));
-    if (private && private->mutation)
-        json_put(value, "mutation", score_json(private->mutation));
+    if (private)
+        EACH (score, private->scores)
+            if (score->value)
+                json_put(value, score->key, json_incref(score->value));
     return value;
 }

@@ -1,6 +1,7 @@
 /* The view of `warrant report`: each promise, each gate and the open incidents. */
 #pragma once
 
+#include "report/extra_views.h"
 #include "report/gate.h"
 #include "report/incidents.h"
 #include "report/what_changed.h"
@@ -53,8 +54,8 @@ typedef struct {
     IncidentRows incidents; /* the open ones */
     IncidentRows settled;   /* the others */
     Questions questions;
-    const ControlRun *controls; /* each NULL if there is none that counts */
-    const MutationRun *mutation;
+    const ControlRun *controls; /* NULL if there is none that counts */
+    Scores scores;
 } PrivateStatus;
 
 OpenStatus status_open(Pool *pool, const StatusSource *source);

@@ -80,10 +80,10 @@ static StepRows steps_of(Pool *pool, const StepRuns *runs, bool with_secrets) {
         const Step *step = run->step;
         const char *command = command_text(pool, &step->command);
         VEC_PUSH(pool, &rows,
-                 (StepRow){out_flatten(pool, command), run->result, run->cause, run->is_cached,
+                 (StepRow){text_flatten(pool, command), run->result, run->cause, run->is_cached,
                            step->network, run->milliseconds,
                            step->secrets.count > 0 && !with_secrets ? WITHHELD_WORDS : run->words,
-                           out_flatten(pool, step_title(pool, command))});
+                           text_flatten(pool, step_title(pool, command))});
     }
     return rows;
 }

@@ -15,34 +15,27 @@ static Need need_of(Pool *pool, const NeedsOptions *options, const PinReview *re
     const PinnedRun *pinned = reason->finding ? reason->finding->pinned : NULL;
     const char *exact =
         pool_printf(pool, "%s --expect %s", options->source, decision->snapshot.text);
-    switch (reason->code) {
-    case REASON_NOT_APPROVED:
-    case REASON_BASELINE_CHANGED:
-    case REASON_TOO_FEW_APPROVALS:
+    const ReasonKind *kind = reason->kind;
+    if (kind == &REASON_NOT_APPROVED || kind == &REASON_BASELINE_CHANGED ||
+        kind == &REASON_TOO_FEW_APPROVALS)
         return (Need){"The intent, checks and policy await approval.", "warrant approve"};
-    case REASON_NOT_PINNED:
+    if (kind == &REASON_NOT_PINNED)
         return (Need){"No tests are pinned.", pool_printf(pool, "warrant pin%s", exact)};
-    case REASON_CHECK_FAILED:
-        if (!pinned || !pinned->has_failed_pinned)
-            return (Need){0};
+    if (kind == &REASON_CHECK_FAILED && pinned && pinned->has_failed_pinned)
         return (Need){why_to_pin(review), pool_printf(pool, "warrant pin%s", exact)};
-    case REASON_FLAKY:
-        if (!reason->check)
-            return (Need){0};
+    if (kind == &REASON_FLAKY && reason->check)
         return (Need){pool_printf(pool, "%s has both failed and passed.", reason->check->label.id),
                       pool_printf(pool, "warrant reopen %s%s --reason TEXT",
                                   reason->check->label.id, options->source)};
-    case REASON_TOO_MANY_ATTEMPTS:
+    if (kind == &REASON_TOO_MANY_ATTEMPTS)
         return (Need){"The change has used up its attempts.",
                       pool_printf(pool, "warrant reopen --attempts --change %s --reason TEXT",
                                   text_shell_quote(
                                       pool, text_percent_decode(pool, decision->request.change)))};
-    case REASON_NO_SIGNOFF:
+    if (kind == &REASON_NO_SIGNOFF)
         return (Need){"The risk of the change needs a sign-off.",
                       pool_printf(pool, "warrant signoff %s%s", reason->gate->name, exact)};
-    default:
-        return (Need){0};
-    }
+    return (Need){0};
 }
 
 void what_changed_add_needs(Pool *pool, const NeedsOptions *options, WhatChanged *changes) {

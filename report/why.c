@@ -1,9 +1,10 @@
 #include "report/why.h"
 
 #include "base/clock.h"
+#include "report/extra_views.h"
 #include "report/gate.h"
 #include "report/keys.h"
-#include "report/risk.h"
+#include "report/quote.h"
 
 #include <inttypes.h>
 
@@ -38,7 +39,7 @@ static void print_signed(Out *out, const Trace *trace, const char *what, const S
                          const char *words) {
     SCOPED_POOL(local);
     out_line(out, STYLE_PLAIN, "  %s %s, with the key %s%s%s", what, stamp_text(local, stamp),
-             keys_name(trace->roster, &stamp->key), *words ? ": " : "", out_flatten(local, words));
+             keys_name(trace->roster, &stamp->key), *words ? ": " : "", text_flatten(local, words));
 }
 
 static void print_rules(Out *out, const Trace *trace) {
@@ -49,12 +50,12 @@ static void print_rules(Out *out, const Trace *trace) {
     EACH (gate, policy->gates)
         if (derive_rests_on(policy, decision->request.gate, gate->name))
             out_line(out, STYLE_PLAIN, "  %s: %s", gate->name, verdict_rule_text(local, gate));
-    const char *demands = stakes_text(local, decision);
+    const char *demands = risk_text(local, decision);
     if (demands)
         out_line(out, STYLE_PLAIN, "  risk: %s", demands);
     if (decision->request.delivers.count > 0)
         out_line(out, STYLE_PLAIN, "  asked to deliver %s",
-                 out_list(local, &decision->request.delivers));
+                 text_list(local, &decision->request.delivers));
     print_heading(out, pool_printf(local, "Approval of baseline %s",
                                    digest_short(local, &decision->baseline)));
     if (!decision->backing)
@@ -77,8 +78,8 @@ static void print_evidence(Out *out, const Trace *trace, const Check *check) {
              finding ? RESULT_NAMES[finding->result] : "none");
     out_part(out, STYLE_BOLD, "  %s", check->label.id);
     if (check->statement)
-        out_part(out, STYLE_PLAIN, "  %s", out_flatten(local, check->statement));
-    out_line(out, STYLE_FAINT, " (%s)", out_list(local, &check->label.covers));
+        out_part(out, STYLE_PLAIN, "  %s", text_flatten(local, check->statement));
+    out_line(out, STYLE_FAINT, " (%s)", text_list(local, &check->label.covers));
     if (finding)
         out_line(out, STYLE_FAINT,
                  "         %s, %s, %s; evidence %s by the key %s at %s (entry %" PRIu64 ")",
@@ -102,7 +103,7 @@ static void print_promises(Out *out, const DecisionCase *traced) {
         out_part(out, STYLE_BOLD, "  %s", row->promise->id);
         out_part(out, STYLE_PLAIN, "  %s", row->promise->text);
         out_line(out, STYLE_FAINT, " (%s)",
-                 row->checks.count > 0 ? out_list(local, &row->checks) : "no check of this gate");
+                 row->checks.count > 0 ? text_list(local, &row->checks) : "no check of this gate");
     }
 }
 
@@ -120,15 +121,6 @@ static Verdict recorded_verdict(const Entry *entry) {
                                              : VERDICT_DENIED;
 }
 
-static const Bond *bond_of(const DecisionCase *traced) {
-    const Bond *covering = traced->decision.demands.covering;
-    EACH (bond, traced->now.bonds.bonds)
-        if (traced->entry.type == ENTRY_WARRANT &&
-            bond->warrant == (covering ? covering->warrant : traced->entry.seq))
-            return bond;
-    return NULL;
-}
-
 static bool is_against(const Incident *incident, const DecisionCase *traced) {
     const Target *target = &incident->against;
     return target->warrant > 0 && same(target->action, traced->action) &&
@@ -137,13 +129,13 @@ static bool is_against(const Incident *incident, const DecisionCase *traced) {
 
 static void print_sequel(Out *out, const DecisionCase *traced, int64_t now) {
     SCOPED_POOL(local);
-    const Bond *bond = bond_of(traced);
     EACH (incident, traced->now.incidents)
         if (is_against(incident, traced))
             out_line(out, STYLE_BAD, "  The incident %s is against it: %s", incident->id,
-                     out_flatten(local, incident->description));
-    if (bond)
-        out_line(out, STYLE_PLAIN, "  Its bond is %s.", BOND_NAMES[bond_state(bond, now)]);
+                     text_flatten(local, incident->description));
+    EACH_EXTRA (extra)
+        if (extra_views(extra)->print_why)
+            extra_views(extra)->print_why(out, traced, now);
 }
 
 void why_print(Out *out, const Trace *trace) {
@@ -163,7 +155,7 @@ void why_print(Out *out, const Trace *trace) {
                  traced->falsehood);
     if (traced->withdrawal)
         out_line(out, STYLE_BAD, "  It no longer counts: %s",
-                 out_flatten(local, traced->withdrawal));
+                 text_flatten(local, traced->withdrawal));
     if (trace->loss)
         out_line(out, STYLE_BAD, "  Not all of its evidence is there: %s", trace->loss);
     print_sequel(out, traced, trace->now);
@@ -213,17 +205,18 @@ static json_t *promises_traced_json(const DecisionCase *traced) {
     return list;
 }
 
-static json_t *with_stakes(json_t *value, const Trace *trace) {
+static json_t *with_risk(json_t *value, const Trace *trace) {
     const DecisionCase *traced = trace->traced;
     const Signoff *signoff = traced->decision.signoff;
-    const Bond *bond = bond_of(traced);
     json_t *incidents = json_build("[]");
     EACH (incident, traced->now.incidents)
         if (is_against(incident, traced))
             json_push(incidents, json_string(incident->id));
     json_put(value, "classes", json_strings(&traced->decision.demands.classes));
     json_put(value, "signoff", signoff ? json_count(signoff->stamp.seq) : json_null());
-    json_put(value, "bond", bond ? bond_json(bond, trace->now) : json_null());
+    EACH_EXTRA (extra)
+        if (extra_views(extra)->put_why)
+            extra_views(extra)->put_why(value, traced, trace->now);
     json_put(value, "incidents", incidents);
     return value;
 }
@@ -255,5 +248,5 @@ json_t *why_json(const Trace *trace) {
         override ? signed_json(trace, &override->stamp, override->reason) : json_null(), "evidence",
         evidence, "promises", promises_traced_json(traced), "reasons", notes_json(&reasons),
         "rebuttals", notes_json(&rebuttals));
-    return with_stakes(value, trace);
+    return with_risk(value, trace);
 }

@@ -179,7 +179,7 @@ static bool gather_from_fix(Task *task, Error *error) {
     if (task->left.count == 0)
         return FAIL(error, "the fix has no test that differs from the pinned ones");
     error_set(error, "the fix has no test file to take. Not taken: %s",
-              out_list(call->pool, &task->left));
+              text_list(call->pool, &task->left));
     error_set_advice(error,
                      "Copy its tests into a file of their own, and give that with --hidden.");
     return false;

@@ -23,7 +23,7 @@ static void print_tests(Out *out, const Task *task, const TaskTests *tests) {
         out_line(out, STYLE_PLAIN, "  %s", file->path);
     if (tests->imports.count > 0)
         out_line(out, STYLE_PLAIN, "  The builder's code is what they import as %s.",
-                 out_list(out->text.pool, &tests->imports));
+                 text_list(out->text.pool, &tests->imports));
     if (!has_passed)
         out_quote(out, OUTPUT_INDENT, run->words);
     if (tests->obstacle)

@@ -50,7 +50,8 @@ bool request_make(const Session *session, const Gate *gate, Request *request, St
         return FAIL_OPENLY(error);
     if (record->builder && same(record->builder, request->builder))
         request->harness = record->harness;
-    if (policy->risk.count + policy->probes.count == 0)
+    /* Only classes of risk and track records ask who has built the code. */
+    if (policy->risk.count == 0 && !policy->extra_values[EXTRA_OUTCOMES])
         return true;
     if (!latest_warrants_read(call->pool, session->ledger, gate->name, &session->snapshot.digest,
                               &earned, error))

@@ -85,8 +85,12 @@ bool rpc_check_request(Pool *pool, const Strings *words, Strings *checked, Error
            rebuild(&call, checked, error);
 }
 
+bool rpc_is_in_cell(void) {
+    return socket_path() != NULL;
+}
+
 bool rpc_is_needed(const Call *call) {
-    return socket_path() && call->command->run != command_mcp &&
+    return rpc_is_in_cell() && call->command->run != command_mcp &&
            call->command->run != command_hook_stop;
 }
 

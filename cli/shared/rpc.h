@@ -6,6 +6,7 @@
 
 /* The RPC client that a command's options and the environment name. It touches no file. */
 MUST_CHECK bool call_rpc_client(const Call *call, RpcClient *client, Error *error);
+bool rpc_is_in_cell(void);
 /* Whether this program runs in an agent's cell, and the command is to be answered outside. */
 bool rpc_is_needed(const Call *call);
 /* Has that done, and takes the answer for the call's own. */

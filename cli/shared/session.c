@@ -161,7 +161,7 @@ bool session_read(Session *session, LedgerMode mode, Error *error) {
                              .change = session->change,
                              .lineage = session->lineage,
                              .wants_questions = session->wants_questions,
-                             .skips_bonds = session->skips_bonds,
+                             .skips_costly = session->skips_costly,
                              .is_during_run = call_has(session->call, OPTION_RUN)};
     /* No snapshot may be judged while a failure that this machine has found is off the record. */
     if (snapshot && !unrecorded_flush(session->ledger, error))

@@ -16,7 +16,7 @@ typedef struct {
     const char *workspace; /* its real path; NULL if none is named */
     const char *change;    /* as it is recorded */
     bool wants_questions;
-    bool skips_bonds;
+    bool skips_costly;
     Ledger *ledger;
     const Tree *tree;
     Snapshot snapshot;

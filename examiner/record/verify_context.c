@@ -20,7 +20,7 @@ static bool read_facts(const VerifyContext *context, const Digest *snapshot, Err
                      (FactScope){.snapshot = snapshot,
                                  .change = context->run_context.change,
                                  .lineage = context->run_context.lineage,
-                                 .skips_bonds = true,
+                                 .skips_costly = true,
                                  .is_during_run = context->run_context.is_during_run},
                      facts, error))
         return false;

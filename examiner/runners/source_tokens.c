@@ -6,9 +6,8 @@
 
 Tokens source_tokens(Pool *pool, const char *extension, const Buf *text) {
     const Language *language = language_of(pool_printf(pool, "a.%s", extension), text);
-    Finder finder = {pool, language, text->data, text->data, text->data + text->size, {0}};
-    finder_take(&finder, BYTE_ORDER_MARK);
-    return tokens_read(pool, &finder);
+    SourceCursor cursor = cursor_start(language, text);
+    return tokens_read(pool, &cursor);
 }
 
 const char *source_text(Pool *pool, const Token *token) {

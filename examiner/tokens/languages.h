@@ -1,7 +1,8 @@
-/* What tells one language from another, as far as finding faults goes. */
+/* What tells one language from another, as far as reading its tokens goes. */
 #pragma once
 
-#include "extras/mutation/program/edits.h"
+#include "base/buf.h"
+#include "base/vec.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -34,13 +35,18 @@ typedef struct {
 } Quote;
 
 /* Each list is of words with spaces between. */
-struct Language {
+typedef struct {
     const char *extensions;
     const char *interpreters;
     Family family;
     unsigned traits;
     const Quote *quotes;  /* the first that fits is taken; ends with an empty row */
     const char *keywords; /* those that are no operand, and start no statement that we drop */
-};
+} Language;
 
+/* By the file's extension; without one, by the "#!" line in `head`, its first bytes. NULL if it is
+ * in no language that we know. */
+const Language *language_of(const char *path, const Buf *head);
+/* A whole line, with its end, that changes nothing where it is added at the end of a file. */
+const char *language_comment(const Language *language);
 bool word_among(const char *word, size_t length, const char *list);

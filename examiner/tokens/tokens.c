@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     Pool *pool;
-    Finder *finder;
+    SourceCursor *cursor;
     unsigned traits;
     bool is_python;
     bool is_first;
@@ -45,91 +45,91 @@ static Nest innermost(const Lexer *lexer) {
 
 static void emit(Lexer *lexer, TokenKind kind, const char *start) {
     const Token token = {
-        start, (size_t)(lexer->finder->at - start), kind, innermost(lexer).bracket, lexer->is_first,
+        start, (size_t)(lexer->cursor->at - start), kind, innermost(lexer).bracket, lexer->is_first,
         false};
     VEC_PUSH(lexer->pool, &lexer->tokens, token);
     lexer->is_first = false;
 }
 
-static bool in_line(const Finder *finder) {
-    return finder->at < finder->end && !byte_among(*finder->at, "\r\n");
+static bool in_line(const SourceCursor *cursor) {
+    return cursor->at < cursor->end && !byte_among(*cursor->at, "\r\n");
 }
 
 /* One byte, or a backslash with what it escapes. */
-static void step(Finder *finder, bool escapes) {
-    if (!escapes || !finder_take(finder, "\\\r\n"))
-        finder_skip(finder, escapes && *finder->at == '\\' ? 2 : 1);
+static void step(SourceCursor *cursor, bool escapes) {
+    if (!escapes || !cursor_take(cursor, "\\\r\n"))
+        cursor_skip(cursor, escapes && *cursor->at == '\\' ? 2 : 1);
 }
 
 static bool skip_comment(Lexer *lexer) {
-    Finder *finder = lexer->finder;
-    if (finder_take(finder, lexer->is_python ? "#" : "//") ||
-        (finder->at - finder->text <= 3 && lexer->traits & HAS_TOP_STATEMENTS &&
-         finder_take(finder, "#!"))) {
-        while (in_line(finder))
-            step(finder, lexer->traits & HAS_SPLICES && byte_among(finder->at[1], "\r\n"));
+    SourceCursor *cursor = lexer->cursor;
+    if (cursor_take(cursor, lexer->is_python ? "#" : "//") ||
+        (cursor->at - cursor->text <= 3 && lexer->traits & HAS_TOP_STATEMENTS &&
+         cursor_take(cursor, "#!"))) {
+        while (in_line(cursor))
+            step(cursor, lexer->traits & HAS_SPLICES && byte_among(cursor->at[1], "\r\n"));
         return true;
     }
-    if (lexer->is_python || !finder_take(finder, "/*"))
+    if (lexer->is_python || !cursor_take(cursor, "/*"))
         return false;
-    for (size_t depth = 1; depth && finder->at < finder->end;) {
-        if (finder_take(finder, "*/"))
+    for (size_t depth = 1; depth && cursor->at < cursor->end;) {
+        if (cursor_take(cursor, "*/"))
             depth--;
-        else if (lexer->traits & HAS_NESTED_COMMENTS && finder_take(finder, "/*"))
+        else if (lexer->traits & HAS_NESTED_COMMENTS && cursor_take(cursor, "/*"))
             depth++;
         else
-            finder->at++;
+            cursor->at++;
     }
     return true;
 }
 
 static void skip_directive(Lexer *lexer) {
-    Finder *finder = lexer->finder;
-    for (char quote = 0; in_line(finder);) {
-        if (quote ? *finder->at == quote : byte_among(*finder->at, "\"'"))
-            quote = (char)(quote ? 0 : *finder->at);
+    SourceCursor *cursor = lexer->cursor;
+    for (char quote = 0; in_line(cursor);) {
+        if (quote ? *cursor->at == quote : byte_among(*cursor->at, "\"'"))
+            quote = (char)(quote ? 0 : *cursor->at);
         if (quote || !skip_comment(lexer))
-            step(finder, true);
+            step(cursor, true);
     }
 }
 
 /* Goes on with the last token, a string, up to its end or its next hole. */
 static void read_string(Lexer *lexer, Quote quote) {
-    Finder *finder = lexer->finder;
+    SourceCursor *cursor = lexer->cursor;
     const bool has_braces = quote.hole && same(quote.hole, "{");
     const bool doubles_quotes = strchr(quote.open, '@');
-    while (quote.is_long ? finder->at < finder->end : in_line(finder)) {
-        if ((has_braces && finder_take(finder, "{{")) ||
-            (doubles_quotes && finder_take(finder, "\"\"")))
+    while (quote.is_long ? cursor->at < cursor->end : in_line(cursor)) {
+        if ((has_braces && cursor_take(cursor, "{{")) ||
+            (doubles_quotes && cursor_take(cursor, "\"\"")))
             continue;
-        if (finder_take(finder, quote.close)) {
-            while (quote.fence == FENCE_QUOTES && *finder->at == '"')
-                finder->at++;
+        if (cursor_take(cursor, quote.close)) {
+            while (quote.fence == FENCE_QUOTES && *cursor->at == '"')
+                cursor->at++;
             break;
         }
-        if (quote.hole && finder_take(finder, quote.hole)) {
+        if (quote.hole && cursor_take(cursor, quote.hole)) {
             VEC_PUSH(lexer->pool, &lexer->nests,
                      (Nest){'{', false, lexer->tokens.count - 1, quote});
-            emit(lexer, TOKEN_EDGE, finder->at);
+            emit(lexer, TOKEN_EDGE, cursor->at);
             return;
         }
-        step(finder, !quote.is_raw && !(has_braces && finder->at[1] == '{'));
+        step(cursor, !quote.is_raw && !(has_braces && cursor->at[1] == '{'));
     }
-    last(lexer)->length = (size_t)(finder->at - last(lexer)->at);
+    last(lexer)->length = (size_t)(cursor->at - last(lexer)->at);
 }
 
 /* Reads what follows the opening of a raw string, and works out its end. */
 static bool take_fence(Lexer *lexer, Quote *quote) {
-    Finder *finder = lexer->finder;
-    const char *fence = finder->at;
+    SourceCursor *cursor = lexer->cursor;
+    const char *fence = cursor->at;
     const bool is_named = quote->fence == FENCE_NAME;
     const char mark = quote->fence == FENCE_HASHES ? '#' : '"';
     int size = 0;
     while (size < LONGEST_FENCE &&
            (is_named ? fence[size] > ' ' && fence[size] != '(' : fence[size] == mark))
         size++;
-    finder->at += size;
-    if (quote->fence != FENCE_QUOTES && !finder_take(finder, is_named ? "(" : "\""))
+    cursor->at += size;
+    if (quote->fence != FENCE_QUOTES && !cursor_take(cursor, is_named ? "(" : "\""))
         return false;
     /* Kotlin's, which have holes, always end with three. */
     if (!quote->hole)
@@ -140,12 +140,12 @@ static bool take_fence(Lexer *lexer, Quote *quote) {
 
 /* A string whose first `prefix` bytes, such as the "u8" or "rb", come before its row's opening. */
 static bool take_string(Lexer *lexer, size_t prefix) {
-    Finder *finder = lexer->finder;
-    const char *start = finder->at;
-    for (const Quote *row = finder->language->quotes; row->open; row++) {
+    SourceCursor *cursor = lexer->cursor;
+    const char *start = cursor->at;
+    for (const Quote *row = cursor->language->quotes; row->open; row++) {
         Quote quote = *row;
-        finder->at = start + prefix;
-        if (!finder_take(finder, quote.open) || (quote.fence && !take_fence(lexer, &quote)))
+        cursor->at = start + prefix;
+        if (!cursor_take(cursor, quote.open) || (quote.fence && !take_fence(lexer, &quote)))
             continue;
         if (lexer->is_python && strcspn(start, "fFtT\"'") < prefix)
             quote.hole = "{";
@@ -153,12 +153,12 @@ static bool take_string(Lexer *lexer, size_t prefix) {
         read_string(lexer, quote);
         return true;
     }
-    finder->at = start;
+    cursor->at = start;
     return false;
 }
 
 static size_t string_prefix(const Lexer *lexer) {
-    const char *at = lexer->finder->at;
+    const char *at = lexer->cursor->at;
     const char *letters = lexer->is_python                ? "rRbBuUfFtT"
                           : lexer->traits & HAS_LIFETIMES ? "bc"
                           : lexer->traits & HAS_SPLICES   ? "LuU8"
@@ -167,52 +167,52 @@ static size_t string_prefix(const Lexer *lexer) {
 }
 
 static bool at_lifetime(const Lexer *lexer) {
-    const char *at = lexer->finder->at;
+    const char *at = lexer->cursor->at;
     uint32_t character = 0;
     return lexer->traits & HAS_LIFETIMES && *at == '\'' && byte_in_name(at[1]) &&
-           at[1 + text_decode(at + 1, (size_t)(lexer->finder->end - at - 1), &character)] != '\'';
+           at[1 + text_decode(at + 1, (size_t)(lexer->cursor->end - at - 1), &character)] != '\'';
 }
 
 static void read_name(Lexer *lexer) {
-    Finder *finder = lexer->finder;
-    const char *start = finder->at++;
-    while (byte_in_name(*finder->at) || (*finder->at == '$' && lexer->traits & HAS_REGEXES))
-        finder->at++;
+    SourceCursor *cursor = lexer->cursor;
+    const char *start = cursor->at++;
+    while (byte_in_name(*cursor->at) || (*cursor->at == '$' && lexer->traits & HAS_REGEXES))
+        cursor->at++;
     const bool is_keyword =
-        word_among(start, (size_t)(finder->at - start), finder->language->keywords) &&
+        word_among(start, (size_t)(cursor->at - start), cursor->language->keywords) &&
         (lexer->is_python || !token_is(last(lexer), ". ?."));
     emit(lexer, is_keyword ? TOKEN_KEYWORD : TOKEN_NAME, start);
 }
 
 static void read_number(Lexer *lexer) {
-    const char *start = lexer->finder->at;
+    const char *start = lexer->cursor->at;
     const char *exponent = byte_among(start[1], "xX") ? "pP" : "eE";
     const char *at = start + 1;
     while (byte_in_name(*at) || (*at == '.' && at[1] != '.') ||
            (byte_among(*at, "+-") && byte_among(at[-1], exponent) && at[-2] != 'z' /* usize */) ||
            (*at == '\'' && lexer->traits & HAS_DIGIT_QUOTES && byte_in_name(at[1])))
         at++;
-    lexer->finder->at = at;
+    lexer->cursor->at = at;
     emit(lexer, TOKEN_NUMBER, start);
 }
 
 static void read_regex(Lexer *lexer) {
-    Finder *finder = lexer->finder;
-    const char *start = finder->at++;
-    for (bool in_class = false; in_line(finder) && (in_class || !finder_take(finder, "/"));) {
-        in_class = *finder->at == '[' || (in_class && *finder->at != ']');
-        step(finder, true);
+    SourceCursor *cursor = lexer->cursor;
+    const char *start = cursor->at++;
+    for (bool in_class = false; in_line(cursor) && (in_class || !cursor_take(cursor, "/"));) {
+        in_class = *cursor->at == '[' || (in_class && *cursor->at != ']');
+        step(cursor, true);
     }
     emit(lexer, TOKEN_STRING, start);
 }
 
 static void read_sign(Lexer *lexer) {
-    Finder *finder = lexer->finder;
-    const char *start = finder->at;
+    SourceCursor *cursor = lexer->cursor;
+    const char *start = cursor->at;
     const Nest nest = innermost(lexer);
     /* After a colon comes a format, which is text again. */
     if (nest.quote.hole && (*start == '}' || (*start == ':' && same(nest.quote.hole, "{")))) {
-        finder->at++;
+        cursor->at++;
         lexer->nests.count--;
         lexer->tokens.count = nest.token + 1;
         lexer->is_first = false;
@@ -224,7 +224,7 @@ static void read_sign(Lexer *lexer) {
                            (token_is(before, "if for while foreach with") ||
                             (token_is(before, "await") && token_is(before - 1, "for")));
     const bool closes = nest.bracket && *start == strchr("()[]{}", nest.bracket)[1];
-    finder->at += sign_length(start);
+    cursor->at += sign_length(start);
     lexer->nests.count -= closes;
     emit(lexer, TOKEN_SIGN, start);
     last(lexer)->ends_header = closes && nest.is_header;
@@ -234,21 +234,21 @@ static void read_sign(Lexer *lexer) {
 }
 
 static bool skip_space(Lexer *lexer) {
-    Finder *finder = lexer->finder;
-    if (*finder->at == '\\') {
-        step(finder, byte_among(finder->at[1], "\r\n"));
+    SourceCursor *cursor = lexer->cursor;
+    if (*cursor->at == '\\') {
+        step(cursor, byte_among(cursor->at[1], "\r\n"));
         return true;
     }
-    if (!byte_among(*finder->at, " \t\f\v\r\n"))
+    if (!byte_among(*cursor->at, " \t\f\v\r\n"))
         return skip_comment(lexer);
-    lexer->is_first |= !in_line(finder) && !(lexer->is_python && lexer->nests.count);
-    finder->at++;
+    lexer->is_first |= !in_line(cursor) && !(lexer->is_python && lexer->nests.count);
+    cursor->at++;
     return true;
 }
 
 static void read_token(Lexer *lexer) {
-    Finder *finder = lexer->finder;
-    const char byte = *finder->at;
+    SourceCursor *cursor = lexer->cursor;
+    const char byte = *cursor->at;
     const bool wants_operand = byte_among(byte, "/<") && !token_ends_operand(last(lexer));
     if (byte == '#' && lexer->is_first && lexer->traits & HAS_DIRECTIVES)
         skip_directive(lexer);
@@ -264,19 +264,19 @@ static void read_token(Lexer *lexer) {
         read_regex(lexer);
     else if (wants_operand && byte == '<' && lexer->traits & HAS_MARKUP &&
              !token_is(last(lexer), "}"))
-        finder->at = finder->end; /* JSX, whose text we cannot tell from code */
+        cursor->at = cursor->end; /* JSX, whose text we cannot tell from code */
     else
         read_sign(lexer);
 }
 
-Tokens tokens_read(Pool *pool, Finder *finder) {
+Tokens tokens_read(Pool *pool, SourceCursor *cursor) {
     Lexer lexer = {.pool = pool,
-                   .finder = finder,
-                   .traits = finder->language->traits,
-                   .is_python = finder->language->family == FAMILY_PYTHON};
-    emit(&lexer, TOKEN_EDGE, finder->at);
+                   .cursor = cursor,
+                   .traits = cursor->language->traits,
+                   .is_python = cursor->language->family == FAMILY_PYTHON};
+    emit(&lexer, TOKEN_EDGE, cursor->at);
     lexer.is_first = true;
-    while (finder->at < finder->end)
+    while (cursor->at < cursor->end)
         if (!skip_space(&lexer))
             read_token(&lexer);
     /* A hole that never closes makes a string of all the rest. */
@@ -284,6 +284,6 @@ Tokens tokens_read(Pool *pool, Finder *finder) {
         if (nest->quote.hole && nest->token < lexer.tokens.count)
             lexer.tokens.count = nest->token;
     lexer.is_first = true;
-    emit(&lexer, TOKEN_EDGE, finder->at);
+    emit(&lexer, TOKEN_EDGE, cursor->at);
     return lexer.tokens;
 }

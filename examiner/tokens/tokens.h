@@ -2,7 +2,7 @@
  * token with all the code in its holes. */
 #pragma once
 
-#include "extras/mutation/program/finder.h"
+#include "examiner/tokens/cursor.h"
 
 typedef enum {
     TOKEN_EDGE,
@@ -25,6 +25,6 @@ typedef struct {
 typedef VEC(Token) Tokens;
 
 /* The first and the last are edges, so that each of the others has two neighbours. */
-Tokens tokens_read(Pool *pool, Finder *finder);
+Tokens tokens_read(Pool *pool, SourceCursor *cursor);
 bool token_is(const Token *token, const char *list);
 bool token_ends_operand(const Token *token);

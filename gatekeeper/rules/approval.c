@@ -14,14 +14,25 @@ static void void_key(Pool *pool, Facts *facts, const Digest *key) {
     approvals_void(pool, &facts->approvals, key);
 }
 
+const ReasonKind REASON_NOT_APPROVED = {
+    .code = "not_approved",
+    .disclosure = DISCLOSE_ALL,
+    .words = "no principal's approval of the intent, checks and policy stands: `warrant approve`"};
+
+const ReasonKind REASON_BASELINE_CHANGED = {
+    .code = "baseline_changed",
+    .disclosure = DISCLOSE_ALL,
+    .words = "the intent, checks or policy have changed since they were approved: `warrant "
+             "approve`"};
+
 static void judge(GateContext *context, const Gate *gate) {
     (void)gate;
     switch (approval_state(context->baseline, context->facts)) {
     case APPROVAL_NONE:
-        gate_deny(context, (Reason){.code = REASON_NOT_APPROVED});
+        gate_deny(context, (Reason){.kind = &REASON_NOT_APPROVED});
         break;
     case APPROVAL_STALE:
-        gate_deny(context, (Reason){.code = REASON_BASELINE_CHANGED});
+        gate_deny(context, (Reason){.kind = &REASON_BASELINE_CHANGED});
         break;
     case APPROVAL_CURRENT:
         context->decision->backing = &context->facts->approvals;

@@ -1,5 +1,7 @@
 #include "gatekeeper/rule.h"
 
+#include <inttypes.h>
+
 /* The attempts up to a snapshot that has passed, or up to now. */
 typedef struct {
     AttemptCount attempts;
@@ -246,6 +248,55 @@ size_t attempts_unanswered(const Facts *facts, const char *change) {
     return attempt.has_failed ? 0 : attempt.open;
 }
 
+typedef struct {
+    AttemptTotals totals;
+    uint64_t limit;
+} AttemptDetail;
+
+static void record_attempts(json_t *value, const Reason *reason) {
+    const AttemptDetail *detail = reason->detail;
+    json_put(value, "attempts", json_count(detail->totals.own));
+    json_put(value, "attempts_in_all", json_count(detail->totals.in_all));
+}
+
+static const char *describe_too_many_attempts(Pool *pool, const Reason *reason) {
+    const AttemptDetail *detail = reason->detail;
+    return pool_printf(pool,
+                       "%s of this change failed hidden checks, and the gate %s allows %" PRIu64
+                       ", until a principal runs `warrant reopen --attempts`",
+                       text_count(pool, detail->totals.own, "snapshot"), reason->gate->name,
+                       detail->limit);
+}
+
+const ReasonKind REASON_TOO_MANY_ATTEMPTS = {.code = "too_many_attempts",
+                                             .disclosure = DISCLOSE_ALL,
+                                             .describe = describe_too_many_attempts,
+                                             .record = record_attempts};
+
+static const char *describe_attempts(Pool *pool, const Reason *reason) {
+    const AttemptDetail *detail = reason->detail;
+    return pool_printf(pool,
+                       "%s failed hidden checks for this change, and %zu in all; each verdict "
+                       "told a little of them",
+                       text_count(pool, detail->totals.own, "snapshot"), detail->totals.in_all);
+}
+
+static const ReasonKind REBUTTAL_ATTEMPTS = {.code = "attempts",
+                                             .is_rebuttal = true,
+                                             .disclosure = DISCLOSE_ALL,
+                                             .describe = describe_attempts,
+                                             .record = record_attempts};
+
+void attempts_rebut(Pool *pool, const Baseline *baseline, const Facts *facts,
+                    const Request *request, Reasons *rebuttals) {
+    const AttemptTotals totals = attempts_stated(baseline, facts, request);
+    if (totals.own + totals.in_all == 0)
+        return;
+    AttemptDetail *detail = POOL_NEW(pool, AttemptDetail);
+    detail->totals = totals;
+    VEC_PUSH(pool, rebuttals, (Reason){.kind = &REBUTTAL_ATTEMPTS, .detail = detail});
+}
+
 static void judge(GateContext *context, const Gate *gate) {
     const Request *request = context->request;
     const AttemptTotals totals = attempts_stated(context->baseline, context->facts, request);
@@ -257,12 +308,11 @@ static void judge(GateContext *context, const Gate *gate) {
         limit = options.limit = policy_gate_attempts(options.policy, gate);
         attempts = count_attempts(context->facts, &options);
     }
-    if (limit > 0 && attempts > limit)
-        gate_deny(context, (Reason){.code = REASON_TOO_MANY_ATTEMPTS,
-                                    .gate = gate,
-                                    .attempts = attempts,
-                                    .attempts_in_all = totals.in_all,
-                                    .most_attempts = limit});
+    if (limit == 0 || attempts <= limit)
+        return;
+    AttemptDetail *detail = POOL_NEW(context->pool, AttemptDetail);
+    *detail = (AttemptDetail){.totals = {.own = attempts, .in_all = totals.in_all}, .limit = limit};
+    gate_deny(context, (Reason){.kind = &REASON_TOO_MANY_ATTEMPTS, .gate = gate, .detail = detail});
 }
 
 static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, Digests *keys) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gatekeeper/attempt_count.h"
+#include "gatekeeper/reason.h"
 #include "policy/baseline.h"
 
 typedef struct Facts Facts;
@@ -40,6 +41,9 @@ typedef struct {
 AttemptTotals attempts_totals(const Facts *facts, const char *change, bool counts_pending);
 /* Those that a decision states. */
 AttemptTotals attempts_stated(const Baseline *baseline, const Facts *facts, const Request *request);
+/* Adds the rebuttal that tells of them, if there are any. */
+void attempts_rebut(Pool *pool, const Baseline *baseline, const Facts *facts,
+                    const Request *request, Reasons *rebuttals);
 
 /* The snapshots that have failed this check since the last reset, and the others than the facts'
  * own whose runs have never ended. */

@@ -11,6 +11,14 @@ static bool follow(Pool *pool, Facts *facts, Event *event) {
     return true;
 }
 
+static const char *describe_no_checks(Pool *pool, const Reason *reason) {
+    return pool_printf(pool, "every check that the gate %s selects is pending, so none binds",
+                       reason->gate->name);
+}
+
+static const ReasonKind REASON_NO_CHECKS = {
+    .code = "no_checks", .disclosure = DISCLOSE_ALL, .describe = describe_no_checks};
+
 static void judge(GateContext *context, const Gate *gate) {
     SCOPED_POOL(local);
     const Checks *checks = &context->baseline->checks;
@@ -28,7 +36,7 @@ static void judge(GateContext *context, const Gate *gate) {
             binds_any = true;
         }
     if (!binds_any)
-        gate_deny(context, (Reason){.code = REASON_NO_CHECKS, .gate = gate});
+        gate_deny(context, (Reason){.kind = &REASON_NO_CHECKS, .gate = gate});
 }
 
 const Rule RULE_SELECTION = {.since = EDITION_1,

@@ -1,5 +1,7 @@
 #include "gatekeeper/rule.h"
 
+#include <inttypes.h>
+
 /* Whether a check is found vacuous depends on the workspace at hand, so that finding stands. */
 const ControlRun *standing_controls(const Facts *facts, const Digest *baseline) {
     const ControlRun *latest = NULL;
@@ -24,15 +26,36 @@ static void void_key(Pool *pool, Facts *facts, const Digest *key) {
         run->is_void |= digest_equal(&run->stamp.key, key);
 }
 
+static const char *describe_no_controls(Pool *pool, const Reason *reason) {
+    return pool_printf(pool,
+                       "the gate %s demands that a principal or CI has run `warrant check "
+                       "--controls` on the present checks",
+                       reason->gate->name);
+}
+
+static const ReasonKind REASON_NO_CONTROLS = {
+    .code = "no_controls", .disclosure = DISCLOSE_ALL, .describe = describe_no_controls};
+
+static const char *describe_controls_failed(Pool *pool, const Reason *reason) {
+    return pool_printf(pool,
+                       "the checks did not pass their controls (entry %" PRIu64
+                       "), which the gate %s demands; `warrant check --controls` tells why",
+                       reason->entry, reason->gate->name);
+}
+
+static const ReasonKind REASON_CONTROLS_FAILED = {.code = "controls_failed",
+                                                  .describe = describe_controls_failed};
+
 static void judge(GateContext *context, const Gate *gate) {
-    if (!gate->require_controls)
+    if (!gate->require_controls || context->request->is_hypothetical)
         return;
     const ControlRun *run = standing_controls(context->facts, &context->baseline->digest);
     context->decision->controls = run;
     if (!run)
-        gate_deny(context, (Reason){.code = REASON_NO_CONTROLS, .gate = gate});
+        gate_deny(context, (Reason){.kind = &REASON_NO_CONTROLS, .gate = gate});
     else if (!run->is_sound)
-        gate_deny(context, (Reason){.code = REASON_CONTROLS_FAILED, .gate = gate, .controls = run});
+        gate_deny(context,
+                  (Reason){.kind = &REASON_CONTROLS_FAILED, .gate = gate, .entry = run->stamp.seq});
 }
 
 static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, Digests *keys) {

@@ -1,7 +1,7 @@
 /* With `require_controls`, the checks of this baseline must have passed their controls. */
 #pragma once
 
-#include "ledger/check_quality.h"
+#include "ledger/control_run.h"
 
 typedef struct Facts Facts;
 

@@ -2,6 +2,13 @@
  * promise that is being delivered needs a check in any case, of this gate or of an earlier one. */
 #include "gatekeeper/rule.h"
 
+static const char *describe_uncovered(Pool *pool, const Reason *reason) {
+    return pool_printf(pool, "no check of the gate %s covers %s", reason->gate->name,
+                       text_list(pool, &reason->promises));
+}
+
+static const ReasonKind REASON_UNCOVERED = {.code = "uncovered", .describe = describe_uncovered};
+
 static void judge(GateContext *context, const Gate *gate) {
     SCOPED_POOL(local);
     const Baseline *baseline = context->baseline;
@@ -20,7 +27,7 @@ static void judge(GateContext *context, const Gate *gate) {
                 lacking[*place] = false;
     const Strings promises = marked_promises(context->pool, &baseline->intent, lacking);
     if (promises.count > 0)
-        gate_deny(context, (Reason){.code = REASON_UNCOVERED, .gate = gate, .promises = promises});
+        gate_deny(context, (Reason){.kind = &REASON_UNCOVERED, .gate = gate, .promises = promises});
 }
 
 const Rule RULE_COVERAGE = {.since = EDITION_1, .judges_prior_gates = true, .judge = judge};

@@ -9,7 +9,13 @@ static bool follow(Pool *pool, Facts *facts, Event *event) {
     return true;
 }
 
+static bool learns_from(const Facts *facts, const json_t *decision) {
+    uint64_t edition = 0;
+    return json_get_count(decision, "edition", &edition) && edition > facts->edition;
+}
+
 const Rule RULE_EDITIONS = {.since = EDITION_2,
                             .reads = TYPE(WARRANT) | TYPE(DENIAL) | TYPE(OVERRIDDEN),
                             .topic = TOPIC_LEDGER,
-                            .follow = follow};
+                            .follow = follow,
+                            .learns_from = learns_from};

@@ -1,3 +1,4 @@
+#include "base/clock.h"
 #include "gatekeeper/rule.h"
 
 /* Seconds by which an examiner's clock may be ahead of the gatekeeper's. */
@@ -102,6 +103,119 @@ static void void_key(Pool *pool, Facts *facts, const Digest *key) {
             void_history(facts->histories.slots[i].value, key);
 }
 
+static const char *const STOPPED_BY[CAUSE_COUNT] = {
+    [CAUSE_SETUP] = "was not run, since setup failed",
+    [CAUSE_SERVICE] = "was not run, since a service of it never got ready",
+    [CAUSE_SPLIT] = "used a file that split keeps in the other cell",
+    [CAUSE_BUILD] = "brings tests with which the code does not build",
+    [CAUSE_NONE] = "ended in an error",
+    [CAUSE_SANDBOX] = "got no cell to run in; verify again",
+    [CAUSE_START] = "could not be started",
+    [CAUSE_TIMEOUT] = "was stopped by its timeout",
+    [CAUSE_MEMORY] = "was stopped by its limit on memory",
+    [CAUSE_PROCESSES] = "was stopped by its limit on processes",
+    [CAUSE_DISK] = "was stopped by its limit on disk",
+    [CAUSE_OUTPUT] = "was stopped by its limit on output",
+    [CAUSE_LOST] = "was killed before it could report",
+};
+
+static const char *describe_pinned_failure(Pool *pool, const Check *check,
+                                           const PinnedRun *pinned) {
+    const char *cure =
+        "Mend the code; or, if the tests must change, ask a principal to run `warrant pin`";
+    if (check->label.hidden)
+        return "failed with the pinned tests and harness in the place of this snapshot's";
+    if (pinned->tests.count > 0)
+        return pool_printf(pool, "no longer passes pinned tests: %s. %s",
+                           name_sample_text(pool, &pinned->tests), cure);
+    return pool_printf(pool, "fails with the pinned files put back: %s. %s",
+                       name_sample_text(pool, &pinned->files), cure);
+}
+
+static const char *describe_failure(Pool *pool, const Check *check, const Finding *finding) {
+    const PinnedRun *pinned = finding->pinned;
+    if (pinned && pinned->has_failed_pinned)
+        return describe_pinned_failure(pool, check, pinned);
+    Buf text = buf_new(pool);
+    buf_puts(&text, "failed");
+    if (check->statement)
+        buf_printf(&text, ": %s", text_flatten(pool, check->statement));
+    if (pinned && pinned->tests.count > 0)
+        buf_printf(&text, " (failing: %s)", name_sample_text(pool, &pinned->tests));
+    return text.data;
+}
+
+static const char *describe_check_failed(Pool *pool, const Reason *reason) {
+    return describe_failure(pool, reason->check, reason->finding);
+}
+
+const ReasonKind REASON_CHECK_FAILED = {
+    .code = "check_failed", .disclosure = DISCLOSE_UNMET, .describe = describe_check_failed};
+
+static const char *describe_check_error(Pool *pool, const Reason *reason) {
+    (void)pool;
+    return STOPPED_BY[reason->finding->cause];
+}
+
+static const ReasonKind REASON_CHECK_ERROR = {
+    .code = "check_error", .disclosure = DISCLOSE_UNMET, .describe = describe_check_error};
+
+/* The check itself never started, so a builder is not told that its promises are unmet. */
+static const ReasonKind REASON_CHECK_NOT_STARTED = {
+    .code = "check_error", .disclosure = DISCLOSE_UNVERIFIED, .describe = describe_check_error};
+
+const ReasonKind REASON_NO_EVIDENCE = {.code = "no_evidence",
+                                       .disclosure = DISCLOSE_UNVERIFIED,
+                                       .words =
+                                           "has no result for this snapshot; run `warrant verify`"};
+
+static const ReasonKind REASON_OTHER_PINNING = {
+    .code = "no_evidence",
+    .disclosure = DISCLOSE_UNVERIFIED,
+    .words = "has no result against the present reference and base; run `warrant verify`, "
+             "with the same --merge-into if any"};
+
+static const ReasonKind REASON_VOID_EVIDENCE = {
+    .code = "void_evidence",
+    .disclosure = DISCLOSE_UNVERIFIED,
+    .words = "passed only by the word of a key that was compromised; run `warrant verify`"};
+
+static const char *describe_stale_evidence(Pool *pool, const Reason *reason) {
+    return pool_printf(
+        pool, "passed at %s, and the gate %s demands a pass in the last %s; run `warrant verify`",
+        clock_format(pool, reason->finding->time), reason->gate->name,
+        clock_format_span(pool, reason->gate->max_age));
+}
+
+static const ReasonKind REASON_STALE_EVIDENCE = {.code = "stale_evidence",
+                                                 .disclosure = DISCLOSE_UNVERIFIED,
+                                                 .describe = describe_stale_evidence};
+
+const ReasonKind REASON_FLAKY = {
+    .code = "flaky",
+    .disclosure = DISCLOSE_UNMET,
+    .words = "is flaky: it has both failed and passed on this snapshot, and the failure stands "
+             "until a principal runs `warrant reopen`"};
+
+static const char *describe_weak_strength(Pool *pool, const Reason *reason) {
+    return pool_printf(pool, "is %s, and the gate %s demands %s",
+                       STRENGTH_NAMES[reason->check->label.strength], reason->gate->name,
+                       STRENGTH_NAMES[reason->gate->min_strength]);
+}
+
+static const ReasonKind REASON_WEAK_STRENGTH = {.code = "weak_strength",
+                                                .describe = describe_weak_strength};
+
+static const char *describe_weak_isolation(Pool *pool, const Reason *reason) {
+    if (reason->finding->isolation == ISOLATION_NONE)
+        return pool_printf(pool, "ran without a sandbox, which the gate %s does not accept",
+                           reason->gate->name);
+    return pool_printf(pool, "is shared, and the gate %s demands split", reason->gate->name);
+}
+
+static const ReasonKind REASON_WEAK_ISOLATION = {.code = "weak_isolation",
+                                                 .describe = describe_weak_isolation};
+
 static bool is_fresh(const Request *request, const Gate *gate, const Finding *pass) {
     const int64_t most = (int64_t)gate->max_age;
     const int64_t age_by_clock = request->now - request->lag - pass->time;
@@ -131,21 +245,22 @@ static void judge_result(GateContext *context, const Gate *gate, const Check *ch
         context->fresher[check - context->baseline->checks.items] = standing.latest_pass;
     }
     if (!reason.finding && standing.voided) {
-        reason.code = REASON_VOID_EVIDENCE;
+        reason.kind = &REASON_VOID_EVIDENCE;
         reason.finding = standing.voided;
     } else if (!reason.finding) {
-        reason.code = REASON_NO_EVIDENCE;
-        reason.has_other_pinning = standing.has_other_pinning;
+        reason.kind = standing.has_other_pinning ? &REASON_OTHER_PINNING : &REASON_NO_EVIDENCE;
     } else if (standing.state == CHECK_FLAKY) {
-        reason.code = REASON_FLAKY;
+        reason.kind = &REASON_FLAKY;
     } else if (reason.finding->result == RESULT_FAIL) {
-        reason.code = REASON_CHECK_FAILED;
+        reason.kind = &REASON_CHECK_FAILED;
     } else if (reason.finding->result != RESULT_PASS) {
-        reason.code = REASON_CHECK_ERROR;
+        const Cause cause = reason.finding->cause;
+        const bool never_started = cause == CAUSE_SANDBOX || cause == CAUSE_SETUP;
+        reason.kind = never_started ? &REASON_CHECK_NOT_STARTED : &REASON_CHECK_ERROR;
     } else if (reason.finding->isolation < least) {
-        reason.code = REASON_WEAK_ISOLATION;
+        reason.kind = &REASON_WEAK_ISOLATION;
     } else if (!is_fresh(context->request, gate, reason.finding)) {
-        reason.code = REASON_STALE_EVIDENCE;
+        reason.kind = &REASON_STALE_EVIDENCE;
     } else {
         return;
     }
@@ -161,7 +276,7 @@ static void judge(GateContext *context, const Gate *gate) {
         judge_result(context, gate, check);
         if (check->label.strength < gate->min_strength)
             gate_deny(context,
-                      (Reason){.code = REASON_WEAK_STRENGTH, .gate = gate, .check = check});
+                      (Reason){.kind = &REASON_WEAK_STRENGTH, .gate = gate, .check = check});
     }
 }
 

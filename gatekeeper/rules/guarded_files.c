@@ -137,10 +137,17 @@ static void void_key(Pool *pool, Facts *facts, const Digest *key) {
 
 static bool has_strayed_files_as_reason(const Decision *decision) {
     EACH (reason, decision->reasons)
-        if (reason->violation && reason->violation->scope == SCOPE_SNAPSHOT)
+        if (violation_of_reason(reason) && violation_of_reason(reason)->scope == SCOPE_SNAPSHOT)
             return true;
     return false;
 }
+
+const ReasonKind REASON_CONTRACT_UNCHECKED = {
+    .code = "contract_unchecked",
+    .disclosure = DISCLOSE_ALL,
+    .words = "this snapshot has not been examined under the contract for this change; run "
+             "`warrant verify`, with the same --change. If that does not help, the change has no "
+             "base: a principal gives --base, or runs `warrant reopen --violations`"};
 
 static void judge(GateContext *context, const Gate *gate) {
     const Contract *contract = context->baseline->contract;
@@ -152,7 +159,7 @@ static void judge(GateContext *context, const Gate *gate) {
     const bool is_kept = comparison && comparison->files == FILES_KEPT &&
                          digest_equal(&comparison->contract, &contract->digest);
     if (!is_kept)
-        gate_deny(context, (Reason){.code = REASON_CONTRACT_UNCHECKED});
+        gate_deny(context, (Reason){.kind = &REASON_CONTRACT_UNCHECKED});
 }
 
 static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, Digests *keys) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "gatekeeper/reason.h"
 #include "ledger/entry_data.h"
 
 typedef struct Facts Facts;
@@ -59,3 +60,5 @@ typedef enum {
 
 /* What the next snapshot of a change is compared with. */
 BaseChoice guarded_choose_base(const Facts *facts, const char *change, bool is_commit, Base *base);
+
+extern const ReasonKind REASON_CONTRACT_UNCHECKED;

@@ -41,6 +41,14 @@ static bool concerns(const Incident *incident, const Gate *gate) {
     return gate->require_regressions || refutes_it;
 }
 
+static const char *describe_incident_open(Pool *pool, const Reason *reason) {
+    return pool_printf(pool, "the incident %s is open: no check has \"regression_for: [%s]\"",
+                       reason->incident, reason->incident);
+}
+
+static const ReasonKind REASON_INCIDENT_OPEN = {
+    .code = "incident_open", .disclosure = DISCLOSE_ALL, .describe = describe_incident_open};
+
 static void judge(GateContext *context, const Gate *gate) {
     EACH (incident, context->facts->incidents) {
         if (!concerns(incident, gate))
@@ -52,7 +60,7 @@ static void judge(GateContext *context, const Gate *gate) {
                 is_guarded = true;
             }
         if (!is_guarded)
-            gate_deny(context, (Reason){.code = REASON_INCIDENT_OPEN,
+            gate_deny(context, (Reason){.kind = &REASON_INCIDENT_OPEN,
                                         .gate = gate,
                                         .incident = incident->id,
                                         .promises = incident->promises});

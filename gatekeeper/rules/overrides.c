@@ -12,7 +12,7 @@ const Override *override_in_force(const Facts *facts, const Decision *decision) 
         return NULL;
     /* So does a revocation. */
     EACH (reason, decision->reasons)
-        if (reason->revocation && reason->revocation->stamp.seq > latest->stamp.seq)
+        if (reason->kind == &REASON_REVOKED && reason->entry > latest->stamp.seq)
             return NULL;
     return latest;
 }

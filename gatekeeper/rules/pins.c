@@ -67,13 +67,17 @@ static bool lacks_reference(const GateContext *context, const Check *check) {
     return ignores_pins || strings_has(&request->in_workspace, check->label.id);
 }
 
+const ReasonKind REASON_NOT_PINNED = {
+    .code = "not_pinned",
+    .words = "runs tests that no principal has pinned; a principal must run `warrant pin`"};
+
 static void judge(GateContext *context, const Gate *gate) {
     const Checks *checks = &context->baseline->checks;
     for (size_t i = 0; i < checks->count; i++)
         if (context->binds[i] && lacks_reference(context, &checks->items[i]))
             gate_deny(
                 context,
-                (Reason){.code = REASON_NOT_PINNED, .gate = gate, .check = &checks->items[i]});
+                (Reason){.kind = &REASON_NOT_PINNED, .gate = gate, .check = &checks->items[i]});
 }
 
 static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, Digests *keys) {

@@ -1,5 +1,7 @@
 #include "gatekeeper/rule.h"
 
+#include <inttypes.h>
+
 const Revocation *facts_revocation(const Facts *facts, const char *action) {
     const Revocation *latest = NULL;
     EACH (revocation, facts->revocations)
@@ -32,11 +34,21 @@ static void void_key(Pool *pool, Facts *facts, const Digest *key) {
             revocation->reinstated = (Stamp){0};
 }
 
+static const char *describe_revoked(Pool *pool, const Reason *reason) {
+    return pool_printf(pool,
+                       "entry %" PRIu64 " has revoked this snapshot's warrant for %s, until a "
+                       "principal runs `warrant reopen %s`",
+                       reason->entry, reason->gate->name, reason->gate->name);
+}
+
+const ReasonKind REASON_REVOKED = {
+    .code = "revoked", .disclosure = DISCLOSE_ALL, .describe = describe_revoked};
+
 static void judge(GateContext *context, const Gate *gate) {
     const Revocation *revocation = facts_revocation(context->facts, gate->name);
     if (revocation && revocation->reinstated.seq == 0)
         gate_deny(context,
-                  (Reason){.code = REASON_REVOKED, .gate = gate, .revocation = revocation});
+                  (Reason){.kind = &REASON_REVOKED, .gate = gate, .entry = revocation->stamp.seq});
 }
 
 static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, Digests *keys) {

@@ -18,15 +18,28 @@ static void void_key(Pool *pool, Facts *facts, const Digest *key) {
         signoff->is_void |= digest_equal(&signoff->stamp.key, key);
 }
 
+static const char *describe_no_signoff(Pool *pool, const Reason *reason) {
+    const Strings *classes = reason->detail;
+    return pool_printf(pool,
+                       "the risk of this change (%s) demands that a principal runs `warrant "
+                       "signoff %s` for this snapshot",
+                       text_list(pool, classes), reason->gate->name);
+}
+
+const ReasonKind REASON_NO_SIGNOFF = {
+    .code = "no_signoff", .disclosure = DISCLOSE_ALL, .describe = describe_no_signoff};
+
 static void judge(GateContext *context, const Gate *gate) {
     const RiskDemands *demands = &context->decision->demands;
     if (context->request->is_review || !demands->demands_signoff)
         return;
     context->decision->signoff = demands->signoff;
-    if (!demands->signoff)
-        gate_deny(context, (Reason){.code = REASON_NO_SIGNOFF,
-                                    .gate = gate,
-                                    .demands = risk_demands_keep(context->pool, demands)});
+    if (demands->signoff)
+        return;
+    /* A decision is passed by value, so a reason cannot point into it. */
+    Strings *classes = POOL_NEW(context->pool, Strings);
+    *classes = demands->classes;
+    gate_deny(context, (Reason){.kind = &REASON_NO_SIGNOFF, .gate = gate, .detail = classes});
 }
 
 static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, Digests *keys) {

@@ -11,7 +11,7 @@ static void judge(GateContext *context, const Gate *gate) {
     const KnownBase *base = base_of(context->facts, context->request);
     (void)gate;
     if (context->baseline->contract && base && base->is_void)
-        gate_deny(context, (Reason){.code = REASON_CONTRACT_UNCHECKED});
+        gate_deny(context, (Reason){.kind = &REASON_CONTRACT_UNCHECKED});
 }
 
 static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, Digests *keys) {

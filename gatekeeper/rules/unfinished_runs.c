@@ -48,11 +48,17 @@ static bool follow(Pool *pool, Facts *facts, Event *event) {
     return true;
 }
 
+static const ReasonKind REASON_RUN_UNFINISHED = {
+    .code = "run_unfinished",
+    .disclosure = DISCLOSE_ALL,
+    .words = "this change's last run has not ended, so it was not held to the contract; if it "
+             "was killed, build again"};
+
 static void judge(GateContext *context, const Gate *gate) {
     const ChangeRuns *runs = runs_of(context->facts, context->request->change);
     (void)gate;
     if (context->baseline->contract && runs->open_run > 0)
-        gate_deny(context, (Reason){.code = REASON_RUN_UNFINISHED});
+        gate_deny(context, (Reason){.kind = &REASON_RUN_UNFINISHED});
 }
 
 static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, Digests *keys) {

@@ -1,5 +1,7 @@
 #include "gatekeeper/rule.h"
 
+#include <inttypes.h>
+
 static bool stands(const Violation *violation) {
     return !violation->is_superseded && violation->reset.seq == 0;
 }
@@ -95,6 +97,64 @@ static void void_key(Pool *pool, Facts *facts, const Digest *key) {
             violation->reset = (Stamp){0};
 }
 
+static const char *describe_violation(Pool *pool, const Reason *reason) {
+    static const char *const WAYS_OUT[] = {[SCOPE_SNAPSHOT] = "if that is not the agent's doing,",
+                                           [SCOPE_RUN] =
+                                               "that stands until a later run keeps it, or",
+                                           [SCOPE_CHANGE] = "that stands until"};
+    const Violation *violation = reason->detail;
+    const char *what = pool_printf(pool, "(%s, entry %" PRIu64 "): %s", violation->clause,
+                                   violation->stamp.seq, violation->message);
+    if (!violation->is_blocking)
+        return pool_printf(pool, "the contract warns %s", what);
+    return pool_printf(pool,
+                       "the contract was violated %s; %s a principal runs `warrant reopen "
+                       "--violations --change %s`",
+                       what, WAYS_OUT[violation->scope],
+                       text_shell_quote(pool, text_percent_decode(pool, violation->change)));
+}
+
+static const ReasonKind REASON_VIOLATION = {
+    .code = "violation", .disclosure = DISCLOSE_ALL, .describe = describe_violation};
+
+static const ReasonKind REBUTTAL_CONTRACT_WARNING = {.code = "contract_warning",
+                                                     .is_rebuttal = true,
+                                                     .disclosure = DISCLOSE_ALL,
+                                                     .describe = describe_violation};
+
+static const ReasonKind REBUTTAL_NO_RUN = {
+    .code = "no_run",
+    .is_rebuttal = true,
+    .words = "no run of `warrant build` for this change was held to the contract's conditions, "
+             "budgets and network"};
+
+static const ReasonKind REBUTTAL_ASSUMED_BASE = {
+    .code = "assumed_base",
+    .is_rebuttal = true,
+    .words = "files that may not be written were compared only with a snapshot that happened to "
+             "be examined first; `verify --base` names a better one"};
+
+const Violation *violation_of_reason(const Reason *reason) {
+    return reason->kind == &REASON_VIOLATION ? reason->detail : NULL;
+}
+
+static Reason reason_for(const ReasonKind *kind, const Violation *violation) {
+    return (Reason){.kind = kind, .entry = violation->stamp.seq, .detail = violation};
+}
+
+void violations_rebut(Pool *pool, const Baseline *baseline, const Facts *facts,
+                      const Request *request, Reasons *rebuttals) {
+    const Digest *held_to = &runs_of(facts, request->change)->held_to;
+    EACH (violation, facts->violations)
+        if (!violation->is_blocking &&
+            violation_applies(violation, request->change, &facts->snapshot, request->commit))
+            VEC_PUSH(pool, rebuttals, reason_for(&REBUTTAL_CONTRACT_WARNING, violation));
+    if (baseline->contract && !digest_equal(held_to, &baseline->contract->digest))
+        VEC_PUSH(pool, rebuttals, (Reason){.kind = &REBUTTAL_NO_RUN});
+    if (baseline->contract && guarded_files_of(facts, request->change)->is_assumed)
+        VEC_PUSH(pool, rebuttals, (Reason){.kind = &REBUTTAL_ASSUMED_BASE});
+}
+
 static void judge(GateContext *context, const Gate *gate) {
     const Request *request = context->request;
     const Facts *facts = context->facts;
@@ -102,7 +162,7 @@ static void judge(GateContext *context, const Gate *gate) {
     EACH (violation, facts->violations)
         if (violation->is_blocking &&
             violation_applies(violation, request->change, &facts->snapshot, request->commit))
-            gate_deny(context, (Reason){.code = REASON_VIOLATION, .violation = violation});
+            gate_deny(context, reason_for(&REASON_VIOLATION, violation));
 }
 
 static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, Digests *keys) {

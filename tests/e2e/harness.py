@@ -9,12 +9,23 @@ import textwrap
 from pathlib import Path
 
 import jsonschema
+import pytest
 
 TOP = Path(__file__).resolve().parents[2]
 WARRANT = TOP / "build" / "warrant"
 TOOLS = TOP / "build" / "tools"
 SCHEMAS = TOP / "docs" / "schemas"
 FAMILIES = ("incident", "key", "records", "contract", "hook", "bond")
+
+
+def has_extra(name):
+    return (TOP / "build" / "libexec" / "warrant" / name).exists()
+
+
+def needs_extra(*names):
+    """Marks a test of the core that also uses these extras."""
+    missing = [name for name in names if not has_extra(name)]
+    return pytest.mark.skipif(bool(missing), reason=f"this build lacks {', '.join(missing)}")
 
 
 def write(path, content, executable=False):

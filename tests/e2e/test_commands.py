@@ -10,16 +10,21 @@ import shutil
 import jsonschema
 import pytest
 
-from harness import SCHEMAS, check, validator, write
+from harness import SCHEMAS, check, has_extra, validator, write
 
-COMMANDS = ["init", "check", "approve", "brief", "verify", "gate", "report", "mutate", "arena",
+COMMANDS = ["init", "check", "approve", "brief", "verify", "gate", "report", "pin",
             "collect", "sync", "snapshot", "incident add", "incident list", "incident close",
             "deliver", "reopen", "override", "revoke", "log", "why", "replay", "pack", "audit",
             "attest", "checkpoint", "key new", "key list", "key export", "key add", "key revoke",
             "shell", "build", "ask", "hook pre-tool-use", "hook stop", "hook pre-receive", "mcp",
-            "contract validate", "contract compat", "contract infer", "records export",
-            "records verify", "records probe", "doctor", "gc", "promise",
-            "quote", "signoff", "outcome", "outcome verify", "bond grant", "bond list", "rep"]
+            "doctor", "gc", "promise", "quote", "signoff"]
+COMMANDS_OF_EXTRAS = {
+    "contracts": ["contract validate", "contract compat", "contract infer"],
+    "mutation": ["mutate", "arena"],
+    "outcomes": ["outcome", "outcome verify", "bond grant", "bond list", "rep"],
+    "records": ["records export", "records verify", "records probe"]}
+COMMANDS += [name for extra, names in COMMANDS_OF_EXTRAS.items() if has_extra(extra)
+             for name in names]
 
 
 @pytest.fixture
@@ -41,10 +46,20 @@ def on_terminal(site, *arguments, stream="stdout", status=0, **variables):
     return shown.decode().replace("\r\n", "\n")
 
 
-def test_help_lists_every_command_and_each_has_a_schema(site):
-    listed = re.findall(r"^  ([a-z]+(?: [a-z-]+)?)  ", site.run("--help").stdout, re.MULTILINE)
+def listed_in(text):
+    return re.findall(r"^  ([a-z]+(?: [a-z-]+)?)  ", text, re.MULTILINE)
+
+
+def test_help_lists_the_commands_of_daily_use_and_tells_of_the_others(site):
+    text = site.run("--help").stdout
+    assert listed_in(text) == ["init", "approve", "promise", "brief", "build", "verify", "gate",
+                               "pin", "report", "why", "doctor"]
+    assert "warrant --help --all" in text
+
+
+def test_the_whole_help_lists_every_command_and_each_has_a_schema(site):
+    listed = listed_in(site.run("--help", "--all").stdout)
     assert sorted(listed) == sorted(COMMANDS)
-    assert listed[:5] == ["init", "approve", "promise", "brief", "verify"]
     names = [command.replace(" ", "-") for command in listed]
     assert {file.stem for file in SCHEMAS.iterdir()} >= {*names, "log-verify", "log-accept"}
 
@@ -70,8 +85,8 @@ def test_each_command_explains_itself_without_a_project(site, command):
 
 
 def test_a_familys_help_lists_its_commands_alone(site):
-    text = site.run("bond", "--help").stdout
-    assert re.findall(r"^  (\w+ \w+)  ", text, re.MULTILINE) == ["bond grant", "bond list"]
+    text = site.run("incident", "--help").stdout
+    assert listed_in(text) == ["incident add", "incident list", "incident close"]
 
 
 def test_the_version_is_one_line(site):

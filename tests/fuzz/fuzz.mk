@@ -1,7 +1,9 @@
-# `make fuzz` runs each tests/fuzz/*.c under libFuzzer, one after the other. A new target is one such
+# `make fuzz` runs each tests/fuzz/*.c, here and in extras/, under libFuzzer. A new target is one such
 # file, and a function of the same name in tests/fuzz/seeds.
 
-TARGETS ?= $(sort $(basename $(notdir $(wildcard tests/fuzz/*.c))))
+FUZZ_SOURCES := $(wildcard tests/fuzz/*.c $(EXTRAS:%=extras/%/tests/fuzz/*.c))
+FUZZ_NAMES := $(sort $(basename $(notdir $(FUZZ_SOURCES))))
+TARGETS ?= $(FUZZ_NAMES)
 SECONDS ?= 600
 
 FUZZ_BUILD = $(BUILD)/fuzz
@@ -15,12 +17,10 @@ fuzz:
 		all $(TARGETS:%=$(FUZZ_BUILD)/fuzzers/%)
 	@tests/fuzz/run '$(FUZZ_BUILD)' '$(SECONDS)' $(TARGETS)
 
-FUZZERS := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzzers/%,$(wildcard tests/fuzz/*.c))
-
-$(FUZZERS): $(BUILD)/fuzzers/%: $(BUILD)/objects/tests/fuzz/%.o $(FUZZ_SUPPORT) \
-		$(filter-out %/cli/main.o,$(OBJECTS))
+$(FUZZ_NAMES:%=$(BUILD)/fuzzers/%): $(BUILD)/fuzzers/%: \
+		$$(call objects,tests/fuzz/$$*.c extras/*/tests/fuzz/$$*.c) $(FUZZ_SUPPORT) $(TESTED_OBJECTS)
 	@mkdir -p $(@D)
 	$(LINK) -fsanitize=fuzzer -Wl,--wrap=die,--wrap=unarchiver_start \
-		-o $@ $^ $(shell $(PKG_CONFIG) --libs $(LIBRARIES))
+		-o $@ $^ $(shell $(PKG_CONFIG) --libs $(TESTED_LIBRARIES))
 
--include $(wildcard $(BUILD)/objects/tests/fuzz/*.d) $(FUZZ_SUPPORT:.o=.d)
+-include $(FUZZ_SOURCES:%.c=$(BUILD)/objects/%.d) $(FUZZ_SUPPORT:.o=.d)

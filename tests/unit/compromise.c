@@ -1,6 +1,7 @@
 /* No entry of a compromised key helps a snapshot through a gate, whatever its type. */
 #include "tests/unit/support.h"
 
+#include "base/clock.h"
 #include "gatekeeper/gate.h"
 #include "gatekeeper/rule.h"
 
@@ -92,26 +93,30 @@ static json_t *change_data(EntryType type, const Digest *snapshot, uint64_t run)
     return data;
 }
 
+/* The entries of extras are spelled out as SPEC.md has them, since the core has no code for them.
+ */
 static json_t *warrant_data(const Digest *snapshot) {
-    const Bond bond = {.builder = UNNAMED_BUILDER,
-                       .amount = 10,
-                       .probes = json_digest(json_build("[]")),
-                       .until = START + DAY};
-    return json_build("{ss ss so}", "action", "merge", "snapshot", snapshot->text, "bond",
-                      bond_terms_json(&bond));
+    return json_build("{ss ss s{ss si ss ss}}", "action", "merge", "snapshot", snapshot->text,
+                      "bond", "builder", UNNAMED_BUILDER, "amount", 10, "probes", named("[]").text,
+                      "until", clock_format(pool, START + DAY));
+}
+
+static json_t *mutation_data(const Digest *snapshot) {
+    const int mutants = 4 + (int)random_below(2);
+    return json_build("{ss ss si si si si sb ss}", "snapshot", snapshot->text, "baseline",
+                      baseline.digest.text, "seed", 0, "possible", 0, "mutants", mutants, "killed",
+                      (int)random_below(5), "whole", true, "details", DIGEST_ZERO.text);
 }
 
 static json_t *outcome_data(const Digest *snapshot) {
-    WorldOutcome outcome = {.action = "merge",
-                            .snapshot = *snapshot,
-                            .baseline = baseline.digest,
-                            .probes = json_digest(json_build("[]")),
-                            .builder = UNNAMED_BUILDER,
-                            .domain = "code"};
-    VEC_PUSH(pool, &outcome.results,
-             (ProbeResult){"probe", true, one_in(3) ? MATCH_NO : MATCH_YES, DIGEST_ZERO, NULL});
-    outcome.verdict = outcome_derive(&outcome.results);
-    return outcome_json(&outcome);
+    const bool is_refuted = one_in(3);
+    json_t *results = json_build("[{ss sb ss ss}]", "probe", "probe", "independent", true, "match",
+                                 is_refuted ? "mismatch" : "match", "output", DIGEST_ZERO.text);
+    return json_build("{si ss ss ss ss ss sn ss so ss sn sn}", "warrant", 0, "action", "merge",
+                      "snapshot", snapshot->text, "baseline", baseline.digest.text, "probes",
+                      named("[]").text, "builder", UNNAMED_BUILDER, "harness", "domain", "code",
+                      "results", results, "verdict", is_refuted ? "refuted" : "warranted", "claim",
+                      "incident");
 }
 
 /* Data that could matter to the gate; NULL for a type that no row reads. */
@@ -142,18 +147,13 @@ static json_t *random_data(EntryType type, uint64_t run) {
         return control_run_json(&(ControlRun){
             .baseline = baseline.digest, .is_sound = !one_in(3), .details = DIGEST_ZERO});
     case ENTRY_MUTATION:
-        return mutation_run_json(&(MutationRun){.snapshot = snapshot,
-                                                .baseline = baseline.digest,
-                                                .mutants = 4 + random_below(2),
-                                                .killed = random_below(5),
-                                                .is_whole = true,
-                                                .details = DIGEST_ZERO});
+        return mutation_data(&snapshot);
     case ENTRY_SIGNOFF:
         return signoff_json(&(Signoff){.snapshot = snapshot, .action = "merge"});
     case ENTRY_PIN:
         return pin_json(&(Pin){.snapshot = snapshot, .checkout.folder = "app"});
     case ENTRY_CREDIT:
-        return credit_json(&(Credit){.builder = UNNAMED_BUILDER, .amount = 10});
+        return json_build("{ss si}", "builder", UNNAMED_BUILDER, "amount", 10);
     case ENTRY_WARRANT:
     case ENTRY_DENIAL:
     case ENTRY_OVERRIDDEN:

@@ -241,7 +241,8 @@ TEST(paths_left_out_are_counted_and_the_first_are_named) {
     ck_assert_int_eq(decide(), VERDICT_GRANTED);
     const char *recorded = json_canonical(pool, decision_json(&decision)).data;
     ASSERT_HAS(recorded, "{\"code\":\"left_out\",\"count\":25,\"paths\":[\"caf%E9\",");
-    ck_assert_uint_eq(decision.rebuttals.items[0].paths.count, 20);
+    const json_t *rebuttal = json_array_get(json_own(pool, reasons_json(&decision.rebuttals)), 0);
+    ck_assert_uint_eq(json_array_size(json_object_get(rebuttal, "paths")), 20);
 }
 
 static void override(const char *action, Digest snapshot, int64_t until) {

@@ -1,5 +1,6 @@
 /* Checking contract files. These commands read only their operands, so they look for no project. */
 #include "cli/commands.h"
+#include "extras/contracts/program/commands.h"
 #include "extras/contracts/program/contract_view.h"
 #include "policy/yaml.h"
 

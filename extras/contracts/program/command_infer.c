@@ -1,5 +1,6 @@
 #include "auditor/decision_case.h"
 #include "cli/shared/output_file.h"
+#include "extras/contracts/program/commands.h"
 #include "extras/contracts/program/infer.h"
 #include "extras/contracts/program/observe.h"
 

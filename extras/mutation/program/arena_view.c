@@ -1,6 +1,7 @@
 #include "extras/mutation/program/arena_view.h"
 
 #include "base/path.h"
+#include "extras/mutation/lib/rule.h"
 #include "report/gate.h"
 
 #include <inttypes.h>

@@ -1,6 +1,7 @@
 /* Faults in C-like languages and Python. A token's neighbours tell what it is; in doubt it stays.
  */
 #include "examiner/tokens/tokens.h"
+#include "extras/mutation/program/finder.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -163,8 +164,11 @@ static void find_statement(const Code *code, const Token *first) {
 
 void find_in_code(Finder *finder) {
     SCOPED_POOL(local);
-    const Tokens tokens = tokens_read(local, finder);
-    Code code = {finder, finder->language->traits, finder->language->family == FAMILY_PYTHON, {0}};
+    const Tokens tokens = tokens_read(local, &finder->cursor);
+    Code code = {finder,
+                 finder->cursor.language->traits,
+                 finder->cursor.language->family == FAMILY_PYTHON,
+                 {0}};
     bool in_nonlocal = false;
     EACH (token, tokens) {
         in_nonlocal = token_is(token, "nonlocal") || (in_nonlocal && !token->is_first);

@@ -2,6 +2,7 @@
 #include "cli/shared/gate_request.h"
 #include "cli/terminal.h"
 #include "extras/mutation/program/arena_view.h"
+#include "extras/mutation/program/commands.h"
 
 enum { MOST_CANDIDATES = 32 };
 

@@ -2,6 +2,7 @@
 #include "cli/shared/pinning.h"
 #include "cli/shared/shard.h"
 #include "cli/terminal.h"
+#include "extras/mutation/program/commands.h"
 #include "extras/mutation/program/record.h"
 #include "extras/mutation/program/shard_result.h"
 
@@ -57,7 +58,7 @@ static bool refuse_failing(const Run *run, Error *error) {
         if (check->evidence.result != RESULT_PASS)
             VEC_PUSH(local, &failing, check->check->label.id);
     error_set(error, "only a passing snapshot can be mutated, and this one does not pass %s",
-              setup_failure(&run->steps) ? "setup" : out_list(local, &failing));
+              setup_failure(&run->steps) ? "setup" : text_list(local, &failing));
     error_set_advice(error, "`warrant verify` shows why. Nothing was recorded.");
     return FAIL_AS_NO(error);
 }

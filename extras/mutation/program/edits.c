@@ -31,44 +31,15 @@ static const Swaps SWAPS[] = {
 };
 /* clang-format on */
 
-bool byte_among(char byte, const char *set) {
-    return byte && strchr(set, byte);
-}
-
-bool byte_in_name(char byte) {
-    return (unsigned char)byte >= 0x80 || isalnum((unsigned char)byte) || byte == '_';
-}
-
-void finder_skip(Finder *finder, size_t count) {
-    finder->at = count < (size_t)(finder->end - finder->at) ? finder->at + count : finder->end;
-}
-
-bool finder_take(Finder *finder, const char *text) {
-    if (*finder->at != *text || !starts_with(finder->at, text))
-        return false;
-    finder->at += strlen(text);
-    return true;
-}
-
-size_t sign_length(const char *at) {
-    static const char SIGNS[] = "== != <= >= && || ++ -- += -= *= /= %= &= |= ^= << >> ** // -> => "
-                                "<- :: := .. ?. ?? <> === !== <=> <<= >>= >>> **= //= &&= ||= "
-                                "?\?= ... ..= ->* >>>=";
-    size_t length = 1;
-    while (byte_among(at[length], "=&|+-<>*/:.?") && word_among(at, length + 1, SIGNS))
-        length++;
-    return length;
-}
-
 size_t fault_reserve(Finder *finder, const char *at) {
-    const Edit edit = {.offset = (size_t)(at - finder->text), .kind = EDIT_STATEMENT};
+    const Edit edit = {.offset = (size_t)(at - finder->cursor.text), .kind = EDIT_STATEMENT};
     VEC_PUSH(finder->pool, &finder->edits, edit);
     return finder->edits.count - 1;
 }
 
 void fault_fill(Finder *finder, size_t place, const char *end, const char *with) {
     Edit *edit = &finder->edits.items[place];
-    const char *start = finder->text + edit->offset;
+    const char *start = finder->cursor.text + edit->offset;
     for (const char *at = start; at < end; at++)
         if (*at == '\n' || *at == '\r')
             return;
@@ -125,7 +96,7 @@ void fault_number(Finder *finder, const char *at, size_t length) {
                  {"", "0123456789_'", 0, '9'}};
     /* Python takes 00, but not 01. */
     if (!byte_among(*at, "0123456789") ||
-        (finder->language->family == FAMILY_PYTHON && *at == '0' && byte_among(at[1], "0_")))
+        (finder->cursor.language->family == FAMILY_PYTHON && *at == '0' && byte_among(at[1], "0_")))
         return;
     size_t base = 0;
     while (BASES[base].prefix &&
@@ -151,8 +122,7 @@ void fault_number(Finder *finder, const char *at, size_t length) {
 Edits edits_find(Pool *pool, const Language *language, const Buf *text) {
     if (text->size == 0)
         return (Edits){0};
-    Finder finder = {pool, language, text->data, text->data, text->data + text->size, {0}};
-    finder_take(&finder, BYTE_ORDER_MARK);
+    Finder finder = {.pool = pool, .cursor = cursor_start(language, text)};
     if (language->family == FAMILY_SHELL)
         find_in_shell(&finder);
     else

@@ -2,8 +2,7 @@
  * lie in a comment or a string. The text is the builder's. */
 #pragma once
 
-#include "base/buf.h"
-#include "base/vec.h"
+#include "examiner/tokens/languages.h"
 
 typedef enum {
     EDIT_COMPARISON,
@@ -25,12 +24,5 @@ typedef struct {
 
 typedef VEC(Edit) Edits;
 
-typedef struct Language Language;
-
-/* By the file's extension; without one, by the "#!" line in `head`, its first bytes. NULL if it is
- * in no language that we know. */
-const Language *language_of(const char *path, const Buf *head);
-/* A whole line, with its end, that changes nothing where it is added at the end of a file. */
-const char *language_comment(const Language *language);
 /* In the order of their offsets. No two give the same text, and none gives the text itself. */
 Edits edits_find(Pool *pool, const Language *language, const Buf *text);

@@ -1,29 +1,15 @@
 /* What the finders of all families share: a place in the text, and the faults themselves. A finder
- * says where an operator, a number or a statement is; edits.c says what becomes of it.
- *
- * The text ends with a NUL, so looking ahead is safe as far as the first byte that does not fit. */
+ * says where an operator, a number or a statement is; edits.c says what becomes of it. */
 #pragma once
 
-#include "examiner/tokens/languages.h"
+#include "examiner/tokens/cursor.h"
+#include "extras/mutation/program/edits.h"
 
 typedef struct {
     Pool *pool;
-    const Language *language;
-    const char *text;
-    const char *at;
-    const char *end;
+    SourceCursor cursor;
     Edits edits;
 } Finder;
-
-/* Never true of a NUL. */
-bool byte_among(char byte, const char *set);
-bool byte_in_name(char byte);
-/* Moves on, but not past the end. */
-void finder_skip(Finder *finder, size_t count);
-/* Moves past `text` if that is next. */
-bool finder_take(Finder *finder, const char *text);
-/* The length of the operator or other sign that starts here. */
-size_t sign_length(const char *at);
 
 typedef enum { SWAP_BINARY, SWAP_LITERAL, SWAP_TEST } SwapPlace;
 

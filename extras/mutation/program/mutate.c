@@ -2,6 +2,7 @@
 
 #include "base/interrupt.h"
 #include "examiner/reference/known_failures.h"
+#include "extras/mutation/lib/policy_key.h"
 #include "extras/mutation/program/diagnostics.h"
 
 #include <errno.h>
@@ -287,8 +288,8 @@ static bool conduct(Pool *running, Campaign *campaign, const MutationOptions *op
     *record =
         (MutationRun){.snapshot = campaign->run_env.snapshot.digest, .baseline = baseline->digest};
     record->seed = options->has_seed ? options->seed : seed_of(record);
-    const SampleOptions drawing = {&options->paths, &baseline->policy.mutation.paths, record->seed,
-                                   campaign->most * DRAWN_FOR_EACH};
+    const SampleOptions drawing = {&options->paths, &mutation_policy_of(&baseline->policy)->paths,
+                                   record->seed, campaign->most * DRAWN_FOR_EACH};
     if (!sample_draw(campaign->pool, campaign->run_env.stage.unpacked, &drawing, &campaign->sample,
                      error))
         return false;
@@ -325,7 +326,7 @@ static bool has_network(const RunOptions *options) {
 
 bool mutate(Pool *pool, const MutationOptions *options, Mutation *mutation, Error *error) {
     SCOPED_POOL(local);
-    const uint64_t demanded = options->running.project->baseline.policy.mutation.max;
+    const uint64_t demanded = mutation_policy_of(&options->running.project->baseline.policy)->max;
     RunOptions running = options->running;
     running.lanes = has_network(&running) ? 1 : running.at_once;
     running.expectations = known_failures_for_all(pool, &running.project->baseline.checks);

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "examiner/record/shard_bundle.h"
+#include "extras/mutation/lib/rule.h"
 #include "extras/mutation/program/mutant_run.h"
-#include "ledger/check_quality.h"
+#include "ledger/control_run.h"
 
 typedef struct {
     RunOptions running;

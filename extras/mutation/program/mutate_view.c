@@ -72,11 +72,11 @@ static void print_caveats(Out *out, const Mutation *mutation) {
         out_line(out, STYLE_PLAIN, "Of the kills, %zu came from a timeout or another error.",
                  stopped);
     if (judges.count > 0)
-        out_line(out, STYLE_PLAIN, "Some kills were judged, by %s.", out_list(local, &judges));
+        out_line(out, STYLE_PLAIN, "Some kills were judged, by %s.", text_list(local, &judges));
     if (mutation->touchy.count > 0)
         out_line(out, STYLE_WARNING,
                  "Left out, since they failed once a mere comment was added: %s.",
-                 out_list(local, &mutation->touchy));
+                 text_list(local, &mutation->touchy));
 }
 
 static void print_gates(Out *out, const Policy *policy, const MutationRun *run,

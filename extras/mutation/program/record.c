@@ -17,7 +17,7 @@ static bool store_details(Session *session, Mutation *mutation, Error *error) {
 }
 
 static const MutationRun *collected_before(const Facts *facts, const MutationRun *run) {
-    EACH (earlier, facts->mutations) {
+    EACH (earlier, *mutation_runs(facts)) {
         size_t shared = 0;
         EACH (bundle, run->bundles)
             shared += digests_has(&earlier->bundles, bundle);
@@ -38,7 +38,8 @@ static bool append(Session *session, MutationRun *run, Error *error) {
     if (!session_record(session, ROLE_EXAMINER, &entry, error))
         return false;
     run->stamp = stamp_of(&entry);
-    VEC_PUSH(session->call->pool, &session->facts.mutations, *run);
+    if (!facts_add(session->call->pool, &session->facts, &entry))
+        die("an entry that was just written is malformed");
     return true;
 }
 

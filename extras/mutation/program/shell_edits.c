@@ -68,8 +68,8 @@ static void enter(Shell *shell, const Frame *outer, Context context) {
 }
 
 static void skip_until(Finder *finder, const char *close, bool escapes) {
-    while (finder->at < finder->end && !finder_take(finder, close))
-        finder_skip(finder, escapes && *finder->at == '\\' ? 2 : 1);
+    while (finder->cursor.at < finder->cursor.end && !cursor_take(&finder->cursor, close))
+        cursor_skip(&finder->cursor, escapes && *finder->cursor.at == '\\' ? 2 : 1);
 }
 
 /* One part of a word: a byte, an escape, a quotation or the opening of an expansion. */
@@ -77,33 +77,33 @@ static void read_part(Shell *shell, const Frame *frame) {
     Finder *finder = shell->finder;
     const bool has_quotes = frame->context != IN_QUOTES &&
                             !(frame->context == IN_BRACES && frame[-1].context == IN_QUOTES);
-    if (finder_take(finder, "$(("))
+    if (cursor_take(&finder->cursor, "$(("))
         enter(shell, frame, IN_ARITHMETIC);
-    else if (finder_take(finder, "$("))
+    else if (cursor_take(&finder->cursor, "$("))
         enter(shell, frame, IN_COMMANDS);
-    else if (finder_take(finder, "${"))
+    else if (cursor_take(&finder->cursor, "${"))
         enter(shell, frame, IN_BRACES);
-    else if (finder_take(finder, "\""))
+    else if (cursor_take(&finder->cursor, "\""))
         enter(shell, frame, IN_QUOTES);
-    else if (finder_take(finder, "`"))
+    else if (cursor_take(&finder->cursor, "`"))
         skip_until(finder, "`", true);
-    else if (has_quotes && finder_take(finder, "$'"))
+    else if (has_quotes && cursor_take(&finder->cursor, "$'"))
         skip_until(finder, "'", true);
-    else if (has_quotes && finder_take(finder, "'"))
+    else if (has_quotes && cursor_take(&finder->cursor, "'"))
         skip_until(finder, "'", false);
-    else if (!finder_take(finder, "$$") && !finder_take(finder, "$#"))
-        finder_skip(finder, *finder->at == '\\' ? 2 : 1);
+    else if (!cursor_take(&finder->cursor, "$$") && !cursor_take(&finder->cursor, "$#"))
+        cursor_skip(&finder->cursor, *finder->cursor.at == '\\' ? 2 : 1);
 }
 
 static void read_enclosed(Shell *shell, const Frame *frame) {
     static const char *const ENDS[] = {[IN_QUOTES] = "\"", [IN_BRACES] = "}", [IN_LIST] = ")"};
     Finder *finder = shell->finder;
     const bool is_list = frame->context == IN_LIST;
-    if (finder_take(finder, ENDS[frame->context]))
+    if (cursor_take(&finder->cursor, ENDS[frame->context]))
         shell->frames.count--;
-    else if (is_list && finder_take(finder, "("))
+    else if (is_list && cursor_take(&finder->cursor, "("))
         enter(shell, frame, IN_LIST);
-    else if (is_list && *finder->at == '#' && byte_among(finder->at[-1], " \t\n("))
+    else if (is_list && *finder->cursor.at == '#' && byte_among(finder->cursor.at[-1], " \t\n("))
         skip_until(finder, "\n", false);
     else
         read_part(shell, frame);
@@ -111,13 +111,13 @@ static void read_enclosed(Shell *shell, const Frame *frame) {
 
 static void read_arithmetic(Shell *shell, Frame *frame) {
     Finder *finder = shell->finder;
-    const char *start = finder->at;
+    const char *start = finder->cursor.at;
     const bool follows_operand = frame->is_operand;
     if (byte_among(*start, " \t\r\n")) {
-        finder->at++;
+        finder->cursor.at++;
     } else if (*start == ')' && frame->parentheses == 0) {
-        finder->at++;
-        if (finder_take(finder, ")")) {
+        finder->cursor.at++;
+        if (cursor_take(&finder->cursor, ")")) {
             shell->frames.count--;
             return;
         }
@@ -125,20 +125,20 @@ static void read_arithmetic(Shell *shell, Frame *frame) {
         finder->edits.count = frame->edit;
         *frame = (Frame){IN_COMMANDS, frame->is_quoted, .place = AT_ARGUMENT};
     } else if (byte_in_name(*start)) {
-        while (byte_in_name(*finder->at) || *finder->at == '#')
-            finder->at++;
+        while (byte_in_name(*finder->cursor.at) || *finder->cursor.at == '#')
+            finder->cursor.at++;
         frame->is_operand = true;
         if (!frame->is_quoted && start[-1] != '$')
-            fault_number(finder, start, (size_t)(finder->at - start));
+            fault_number(finder, start, (size_t)(finder->cursor.at - start));
     } else if (byte_among(*start, "$\"'`\\") || (start[-1] == '$' && *start != ')')) {
         frame->is_operand = true;
         read_part(shell, frame);
     } else {
-        finder->at += sign_length(start);
+        finder->cursor.at += sign_length(start);
         frame->parentheses = frame->parentheses + (*start == '(') - (*start == ')');
         frame->is_operand = byte_among(*start, ")]");
         if (follows_operand && !frame->is_quoted)
-            fault_swap(finder, SWAP_BINARY, start, (size_t)(finder->at - start));
+            fault_swap(finder, SWAP_BINARY, start, (size_t)(finder->cursor.at - start));
     }
 }
 
@@ -148,8 +148,8 @@ static void find_in_assignment(Finder *finder, const char *word) {
         value++;
     if (value == word || *value++ != '=')
         return;
-    fault_number(finder, value, (size_t)(finder->at - value));
-    fault_swap(finder, SWAP_LITERAL, value, (size_t)(finder->at - value));
+    fault_number(finder, value, (size_t)(finder->cursor.at - value));
+    fault_swap(finder, SWAP_LITERAL, value, (size_t)(finder->cursor.at - value));
 }
 
 static void find_in_word(Finder *finder, const Frame *frame, size_t length) {
@@ -188,22 +188,22 @@ static Place place_after(Frame *frame, size_t length) {
 }
 
 static void start_word(Finder *finder, Frame *frame) {
-    const char *margin = frame->word = finder->at;
-    while (margin > finder->text && byte_among(margin[-1], " \t"))
+    const char *margin = frame->word = finder->cursor.at;
+    while (margin > finder->cursor.text && byte_among(margin[-1], " \t"))
         margin--;
     if (frame->place == AT_COMMAND && !frame->is_quoted && !frame->may_drop && !frame->is_target &&
-        (margin == finder->text || margin[-1] == '\n')) {
+        (margin == finder->cursor.text || margin[-1] == '\n')) {
         frame->may_drop = true;
-        frame->edit = fault_reserve(finder, finder->at);
+        frame->edit = fault_reserve(finder, finder->cursor.at);
     }
 }
 
 static void end_word(Finder *finder, Frame *frame) {
     if (!frame->word)
         return;
-    const size_t length = (size_t)(finder->at - frame->word);
+    const size_t length = (size_t)(finder->cursor.at - frame->word);
     const bool is_descriptor =
-        byte_among(*finder->at, "<>") && strspn(frame->word, "0123456789") == length;
+        byte_among(*finder->cursor.at, "<>") && strspn(frame->word, "0123456789") == length;
     if (!frame->is_target && !is_descriptor) {
         if (!frame->is_quoted)
             find_in_word(finder, frame, length);
@@ -211,7 +211,7 @@ static void end_word(Finder *finder, Frame *frame) {
         frame->is_operand = word_among(frame->word, length, "= == != =~ -eq -ne -lt -le -gt -ge");
     }
     frame->word = NULL;
-    frame->end = finder->at;
+    frame->end = finder->cursor.at;
     frame->is_target = false;
 }
 
@@ -223,15 +223,16 @@ static void end_statement(Shell *shell, Frame *frame, Place next) {
 
 static void expect_document(Shell *shell) {
     Finder *finder = shell->finder;
-    const bool is_indented = finder_take(finder, "-");
+    const bool is_indented = cursor_take(&finder->cursor, "-");
     Buf end = buf_new(shell->pool);
-    finder->at += strspn(finder->at, " \t");
-    for (char quote = 0; *finder->at && (quote || !byte_among(*finder->at, " \t\r\n;&|<>()"));
-         finder->at++) {
-        if (quote ? *finder->at == quote : byte_among(*finder->at, "\"'"))
-            quote = (char)(quote ? 0 : *finder->at);
-        else if (quote || *finder->at != '\\')
-            buf_add(&end, finder->at, 1);
+    finder->cursor.at += strspn(finder->cursor.at, " \t");
+    for (char quote = 0;
+         *finder->cursor.at && (quote || !byte_among(*finder->cursor.at, " \t\r\n;&|<>()"));
+         finder->cursor.at++) {
+        if (quote ? *finder->cursor.at == quote : byte_among(*finder->cursor.at, "\"'"))
+            quote = (char)(quote ? 0 : *finder->cursor.at);
+        else if (quote || *finder->cursor.at != '\\')
+            buf_add(&end, finder->cursor.at, 1);
     }
     VEC_PUSH(shell->pool, &shell->documents, (Document){end.data, is_indented});
 }
@@ -239,10 +240,11 @@ static void expect_document(Shell *shell) {
 static void skip_documents(Shell *shell) {
     Finder *finder = shell->finder;
     EACH (document, shell->documents)
-        for (bool is_end = false; !is_end && finder->at < finder->end;) {
-            finder->at += document->is_indented ? strspn(finder->at, "\t") : 0;
-            const size_t length = strcspn(finder->at, "\r\n");
-            is_end = strncmp(finder->at, document->end, length) == 0 && !document->end[length];
+        for (bool is_end = false; !is_end && finder->cursor.at < finder->cursor.end;) {
+            finder->cursor.at += document->is_indented ? strspn(finder->cursor.at, "\t") : 0;
+            const size_t length = strcspn(finder->cursor.at, "\r\n");
+            is_end =
+                strncmp(finder->cursor.at, document->end, length) == 0 && !document->end[length];
             skip_until(finder, "\n", false);
         }
     shell->documents.count = 0;
@@ -250,47 +252,47 @@ static void skip_documents(Shell *shell) {
 
 static void read_parenthesis(Shell *shell, Frame *frame) {
     Finder *finder = shell->finder;
-    const char *after = finder->at + strspn(finder->at, " \t");
+    const char *after = finder->cursor.at + strspn(finder->cursor.at, " \t");
     frame->may_drop = false;
     if (frame->place == AT_PATTERN || frame->place == AT_CONDITION)
         return;
     frame->place = *after == ')' ? AT_COMMAND : AT_ARGUMENT;
     if (*after == ')') /* a function's definition */
-        finder->at = after + 1;
+        finder->cursor.at = after + 1;
     else
-        enter(shell, frame, finder_take(finder, "(") ? IN_ARITHMETIC : IN_COMMANDS);
+        enter(shell, frame, cursor_take(&finder->cursor, "(") ? IN_ARITHMETIC : IN_COMMANDS);
 }
 
 static void read_operator(Shell *shell, Frame *frame) {
     Finder *finder = shell->finder;
-    const char *start = finder->at;
+    const char *start = finder->cursor.at;
     const bool in_command = frame->place < AT_CONDITION;
-    if (finder_take(finder, "&&") || finder_take(finder, "||")) {
+    if (cursor_take(&finder->cursor, "&&") || cursor_take(&finder->cursor, "||")) {
         if (!frame->is_quoted)
             fault_swap(finder, SWAP_BINARY, start, 2);
         frame->place = in_command ? AT_COMMAND : frame->place;
         frame->end = NULL;
-    } else if (finder_take(finder, "|&") || finder_take(finder, "|")) {
+    } else if (cursor_take(&finder->cursor, "|&") || cursor_take(&finder->cursor, "|")) {
         frame->place = in_command ? AT_COMMAND : frame->place;
         frame->end = NULL;
     } else if (starts_with(start, "<<") && start[2] != '<') {
-        finder->at += 2;
+        finder->cursor.at += 2;
         expect_document(shell);
     } else if (byte_among(*start, "<>") || starts_with(start, "&>")) {
-        finder->at += 1 + strspn(start + 1, "<>&|");
+        finder->cursor.at += 1 + strspn(start + 1, "<>&|");
         frame->is_target = true;
-    } else if (finder_take(finder, ";;&") || finder_take(finder, ";;") ||
-               finder_take(finder, ";&")) {
+    } else if (cursor_take(&finder->cursor, ";;&") || cursor_take(&finder->cursor, ";;") ||
+               cursor_take(&finder->cursor, ";&")) {
         end_statement(shell, frame, AT_PATTERN);
-    } else if (finder_take(finder, "(")) {
+    } else if (cursor_take(&finder->cursor, "(")) {
         read_parenthesis(shell, frame);
-    } else if (finder_take(finder, ")")) {
+    } else if (cursor_take(&finder->cursor, ")")) {
         if (frame->place == AT_PATTERN)
             frame->place = AT_COMMAND;
         else if (frame->place != AT_CONDITION && shell->frames.count > 1)
             shell->frames.count--;
     } else {
-        finder->at++;
+        finder->cursor.at++;
         end_statement(shell, frame, in_command ? AT_COMMAND : frame->place);
         if (*start == '\n')
             skip_documents(shell);
@@ -299,26 +301,26 @@ static void read_operator(Shell *shell, Frame *frame) {
 
 /* An array, an extended pattern or a regular expression: its parentheses are part of a word. */
 static bool opens_list(const Finder *finder, const Frame *frame) {
-    return *finder->at == '(' &&
+    return *finder->cursor.at == '(' &&
            ((frame->place == AT_CONDITION && (frame->word || frame->is_operand)) ||
-            (frame->word && byte_among(finder->at[-1], "=?*+@!")));
+            (frame->word && byte_among(finder->cursor.at[-1], "=?*+@!")));
 }
 
 static void read_commands(Shell *shell, Frame *frame) {
     Finder *finder = shell->finder;
-    const char byte = *finder->at;
+    const char byte = *finder->cursor.at;
     const bool is_list = opens_list(finder, frame);
-    const bool is_process = byte_among(byte, "<>") && finder->at[1] == '(';
+    const bool is_process = byte_among(byte, "<>") && finder->cursor.at[1] == '(';
     const bool in_regex = frame->place == AT_CONDITION && frame->is_operand && byte == '|';
-    if (finder_take(finder, "\\\n") || finder_take(finder, "\\\r\n"))
+    if (cursor_take(&finder->cursor, "\\\n") || cursor_take(&finder->cursor, "\\\r\n"))
         return;
     if (byte == '#' && !frame->word) {
-        while (finder->at < finder->end && *finder->at != '\n')
-            finder->at++;
+        while (finder->cursor.at < finder->cursor.end && *finder->cursor.at != '\n')
+            finder->cursor.at++;
     } else if (is_list || is_process || in_regex || !byte_among(byte, " \t\r\n;&|<>()")) {
         if (!frame->word)
             start_word(finder, frame);
-        finder->at += is_process ? 2 : is_list;
+        finder->cursor.at += is_process ? 2 : is_list;
         if (is_list || is_process)
             enter(shell, frame, is_list ? IN_LIST : IN_COMMANDS);
         else
@@ -326,7 +328,7 @@ static void read_commands(Shell *shell, Frame *frame) {
     } else {
         end_word(finder, frame);
         if (byte_among(byte, " \t\r"))
-            finder->at++;
+            finder->cursor.at++;
         else
             read_operator(shell, frame);
     }
@@ -336,7 +338,7 @@ void find_in_shell(Finder *finder) {
     SCOPED_POOL(local);
     Shell shell = {.pool = local, .finder = finder};
     enter(&shell, &(Frame){0}, IN_COMMANDS);
-    while (finder->at < finder->end) {
+    while (finder->cursor.at < finder->cursor.end) {
         Frame *frame = &shell.frames.items[shell.frames.count - 1];
         if (frame->context == IN_COMMANDS)
             read_commands(&shell, frame);

@@ -1,6 +1,8 @@
 #include "base/text.h"
 #include "cli/shared/gate_request.h"
-#include "report/risk.h"
+#include "extras/outcomes/lib/bond_view.h"
+#include "extras/outcomes/lib/rule.h"
+#include "extras/outcomes/program/commands.h"
 
 #include <inttypes.h>
 
@@ -17,7 +19,7 @@ bool command_bond_grant(Call *call, Error *error) {
         !session_read_as_principal(&session, error))
         return false;
     const Balance before =
-        bonds_balance(&session.facts.bonds, credit.builder, ledger_now(session.ledger));
+        bonds_balance(bonds_of(&session.facts), credit.builder, ledger_now(session.ledger));
     Entry entry = {.type = ENTRY_CREDIT, .data = credit_json(&credit)};
     json_put(entry.data, "note", json_string(call_option(call, OPTION_NOTE, "")));
     if (!session_record(&session, ROLE_PRINCIPAL, &entry, error))
@@ -40,9 +42,10 @@ bool command_bond_list(Call *call, Error *error) {
     if (call->is_for_builder && !builder)
         builder = UNNAMED_BUILDER;
     if (call->wants_json)
-        out_json(&call->out, bonds_json(&session.facts.bonds, builder, ledger_now(session.ledger)));
+        out_json(&call->out,
+                 bonds_json(bonds_of(&session.facts), builder, ledger_now(session.ledger)));
     else
-        bonds_print(&call->out, &session.facts.bonds, builder, ledger_now(session.ledger));
+        bonds_print(&call->out, bonds_of(&session.facts), builder, ledger_now(session.ledger));
     call->says_yes = true;
     return true;
 }

@@ -1,10 +1,11 @@
 #include "cli/shared/output_file.h"
 #include "examiner/read_facts.h"
+#include "extras/outcomes/lib/rule.h"
+#include "extras/outcomes/program/commands.h"
+#include "extras/outcomes/program/outcome_view.h"
 #include "extras/outcomes/program/outcome_write.h"
 #include "extras/outcomes/program/probe.h"
 #include "gatekeeper/check_standing.h"
-#include "policy/risk_keys.h"
-#include "report/risk.h"
 
 #include <inttypes.h>
 
@@ -95,7 +96,7 @@ static Incident incident_for(Pool *pool, const Probes *probes, const WorldOutcom
 static bool open_incident(Session *session, const Target *target, WorldOutcome *outcome,
                           Error *error) {
     Pool *pool = session->call->pool;
-    Incident incident = incident_for(pool, &session->project.baseline.policy.probes, outcome);
+    Incident incident = incident_for(pool, probes_of(&session->project.baseline.policy), outcome);
     EACH (open, session->facts.incidents)
         if (open->is_refutation && open->against.warrant == target->warrant &&
             open->closing.stamp.seq == 0 &&
@@ -122,7 +123,9 @@ static bool record(Session *session, const Target *target, WorldOutcome *outcome
     if (!session_record(session, ROLE_GATEKEEPER, &entry, error))
         return false;
     outcome->stamp = stamp_of(&entry);
-    bonds_follow_outcome(&session->facts.bonds, outcome);
+    bonds_follow_outcome(
+        rule_facts_to_change(session->call->pool, &session->facts, &RULE_BONDS, sizeof(Bonds)),
+        outcome);
     return true;
 }
 
@@ -161,7 +164,7 @@ bool command_outcome(Call *call, Error *error) {
                             .action = gate->name,
                             .snapshot = target.snapshot,
                             .baseline = session.project.baseline.digest,
-                            .probes = probes_digest(&policy->probes, gate->name),
+                            .probes = probes_digest(probes_of(policy), gate->name),
                             .builder = target.builder,
                             .harness = target.harness,
                             .domain = policy_domain(policy)};
@@ -173,7 +176,7 @@ bool command_outcome(Call *call, Error *error) {
         if (!ledger_try_again(&tries, error))
             return false;
     OutcomeIssue issue = {.outcome = &outcome,
-                          .probes = &policy->probes,
+                          .probes = probes_of(policy),
                           .claim = claim.data ? &claim : NULL,
                           .key = key};
     if (destination && !write_file(&session, &issue, destination, error))
@@ -183,8 +186,8 @@ bool command_outcome(Call *call, Error *error) {
     if (destination && output_file_is_stdout(destination))
         return true;
     if (call->wants_json)
-        out_json(&call->out, outcome_view_json(&outcome, &session.facts.bonds));
+        out_json(&call->out, outcome_view_json(&outcome, bonds_of(&session.facts)));
     else
-        outcome_print(&call->out, &policy->probes, &outcome, &session.facts.bonds);
+        outcome_print(&call->out, probes_of(policy), &outcome, bonds_of(&session.facts));
     return true;
 }

@@ -1,6 +1,7 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "cli/shared/session.h"
+#include "extras/outcomes/program/commands.h"
 #include "extras/outcomes/program/outcome_read.h"
 
 typedef VEC(const Key *) Signers;

@@ -1,8 +1,10 @@
 #include "base/clock.h"
 #include "base/path.h"
 #include "cli/shared/session.h"
+#include "extras/outcomes/lib/rule.h"
+#include "extras/outcomes/lib/track_view.h"
+#include "extras/outcomes/program/commands.h"
 #include "extras/outcomes/program/outcome_read.h"
-#include "extras/outcomes/program/track_view.h"
 
 #define LEDGER_NAME "ledger.jsonl"
 
@@ -145,7 +147,7 @@ static bool count_ledgers(Survey *survey, Error *error) {
         if (!open_ledger(survey, given, error) ||
             (has_several &&
              !ledger_revisit(given->ledger, (LedgerVisitor){meet_copy, survey}, error)) ||
-            !track_add_ledger(survey->pool, &survey->tracks, given->ledger, &given->facts.bonds,
+            !track_add_ledger(survey->pool, &survey->tracks, given->ledger, bonds_of(&given->facts),
                               given->domain, error))
             return false;
         ledger_close(given->ledger);

@@ -1,13 +1,13 @@
 #include "extras/outcomes/program/outcome_read.h"
 
+#include "base/ijson.h"
 #include "extras/outcomes/program/outcome_schema.h"
 #include "extras/outcomes/program/outcome_signature.h"
-#include "extras/records/program/syntax.h"
 
 #include <string.h>
 
 static const char *inner(const json_t *document, const char *object, const char *key) {
-    return syntax_member(json_object_get(document, object), key);
+    return ijson_member(json_object_get(document, object), key);
 }
 
 /* The format's rule, which is not outcome_derive: here one match outweighs any inconclusive. */
@@ -15,11 +15,11 @@ static OutcomeVerdict derive(const json_t *document) {
     const json_t *verification = json_object_get(document, "verification");
     const json_t *evidence = json_object_get(verification, "evidence");
     OutcomeVerdict verdict = OUTCOME_UNVERIFIABLE;
-    if (same(syntax_member(verification, "method"), "none"))
+    if (same(ijson_member(verification, "method"), "none"))
         return verdict;
     for (size_t i = 0; i < json_array_size(evidence); i++) {
         const json_t *item = json_array_get(evidence, i);
-        const char *match = syntax_member(item, "match");
+        const char *match = ijson_member(item, "match");
         if (!json_is_true(json_object_get(item, "independent")))
             continue;
         if (same(match, "mismatch") || same(match, "absent"))
@@ -49,7 +49,7 @@ static bool load(Pool *pool, const char *path, json_t **document, Error *error) 
     Buf bytes;
     if (!file_read(local, path, OUTCOME_FILE_LARGEST, &bytes, error))
         return false;
-    return (syntax_parse(pool, bytes.data, bytes.size, document, error) &&
+    return (ijson_parse(pool, bytes.data, bytes.size, document, error) &&
             outcome_schema_check(*document, error) && check_sense(*document, error)) ||
            refuse(path, error);
 }
@@ -74,7 +74,7 @@ bool outcome_file_read(Pool *pool, const char *path, const Key *const *keys, siz
     if (!outcome_signature_check(document, keys, key_count, &signer, error))
         return refuse(path, error);
     const char *harness = inner(document, "subject", "harness");
-    *file = (OutcomeFile){.id = keep(pool, syntax_member(document, "warrant_id")),
+    *file = (OutcomeFile){.id = keep(pool, ijson_member(document, "warrant_id")),
                           .issuer = keep(pool, inner(document, "issuer", "id")),
                           .builder = keep(pool, builder_of(document)),
                           .harness = *harness != '\0' ? keep(pool, harness) : NULL,

@@ -1,8 +1,8 @@
 /* Reading outcome files, which anyone may have written. See ../README.md. */
 #pragma once
 
+#include "extras/outcomes/lib/outcome_entry.h"
 #include "ledger/key.h"
-#include "ledger/outcome.h"
 
 #define OUTCOME_FILE_LARGEST (8 * MIB)
 #define OUTCOME_FILE_BUILDER "builder:"

@@ -1,8 +1,8 @@
 #include "extras/outcomes/program/outcome_schema.h"
 
 #include "base/common_types.h"
-#include "extras/records/program/syntax.h"
-#include "ledger/outcome.h"
+#include "base/ijson.h"
+#include "extras/outcomes/lib/outcome_entry.h"
 
 typedef enum {
     FORM_ANY,
@@ -131,11 +131,11 @@ static bool has_form(const json_t *value, const Field *field) {
     case FORM_TEXT:
         return json_is_string(value);
     case FORM_NAME:
-        return *syntax_word(value) != '\0';
+        return *ijson_word(value) != '\0';
     case FORM_LABEL:
-        return json_is_string(value) && (*syntax_word(value) || json_string_length(value) == 0);
+        return json_is_string(value) && (*ijson_word(value) || json_string_length(value) == 0);
     case FORM_CHOICE:
-        return term_find(field->choices, syntax_word(value)) >= 0;
+        return term_find(field->choices, ijson_word(value)) >= 0;
     case FORM_FLAG:
         return json_is_boolean(value);
     case FORM_FRACTION:

@@ -1,7 +1,7 @@
 #include "extras/outcomes/program/outcome_signature.h"
 
-#include "extras/outcomes/program/canonical.h"
-#include "extras/records/program/syntax.h"
+#include "base/ijson.h"
+#include "extras/outcomes/program/json_fractions.h"
 
 #include <string.h>
 
@@ -46,12 +46,12 @@ bool outcome_signature_check_form(const json_t *document, Error *error) {
     const json_t *signature = json_object_get(document, "signature");
     if (!signature)
         return FAIL(error, "it is not signed");
-    if (!same(syntax_member(signature, "alg"), ALGORITHM))
+    if (!same(ijson_member(signature, "alg"), ALGORITHM))
         return FAIL(error, "its signature is not %s", ALGORITHM);
     if (!json_equal(json_object_get(signature, "key_id"),
                     json_object_get(json_object_get(document, "issuer"), "key_id")))
         return FAIL(error, "its signature does not name its issuer's key");
-    return strlen(syntax_member(signature, "value")) == UNPADDED_LENGTH ||
+    return strlen(ijson_member(signature, "value")) == UNPADDED_LENGTH ||
            FAIL(error, "its signature is not %d bytes in base64url", KEY_SIGNATURE_SIZE);
 }
 
@@ -60,7 +60,7 @@ bool outcome_signature_check(json_t *document, const Key *const *keys, size_t ke
     SCOPED_POOL(local);
     if (!outcome_signature_check_form(document, error))
         return false;
-    const char *value = syntax_member(json_object_get(document, "signature"), "value");
+    const char *value = ijson_member(json_object_get(document, "signature"), "value");
     const char *signature = pool_printf(local, "%s==", swap_alphabet(local, value));
     const Buf message = signed_bytes(local, document);
     for (size_t i = 0; i < key_count; i++)

@@ -1,4 +1,4 @@
-#include "report/risk.h"
+#include "extras/outcomes/program/outcome_view.h"
 
 #include <inttypes.h>
 
@@ -9,7 +9,8 @@ static void print_probe(Out *out, const Probe *probe, const ProbeResult *result)
     SCOPED_POOL(local);
     out_part(out, STYLES[result->match], "  %-12s", MATCH_NAMES[result->match]);
     out_line(out, STYLE_PLAIN, "  %s  %s (%s; from %s%s)", probe->id,
-             out_flatten(local, probe->statement), out_list(local, &probe->covers), probe->looks_at,
+             text_flatten(local, probe->statement), text_list(local, &probe->covers),
+             probe->looks_at,
              probe->is_independent ? "" : "; not independent, so it does not count");
     if (result->match != MATCH_YES)
         out_quote(out, INDENT, result->words);

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "extras/outcomes/program/canonical.h"
+#include "extras/outcomes/program/json_fractions.h"
 #include "extras/outcomes/program/outcome_read.h"
 #include "extras/outcomes/program/outcome_signature.h"
 

@@ -1,8 +1,9 @@
 /* Writing a recorded outcome as a signed outcome file. */
 #pragma once
 
+#include "extras/outcomes/lib/outcome_entry.h"
+#include "extras/outcomes/lib/probes_key.h"
 #include "ledger/key.h"
-#include "ledger/outcome.h"
 #include "policy/policy.h"
 
 typedef struct {

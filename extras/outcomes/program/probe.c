@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "examiner/prepare/job_io.h"
 #include "examiner/script/rewrite.h"
+#include "extras/outcomes/lib/probes_key.h"
 
 static bool run_one(Pool *pool, const Project *project, const Probe *probe, const Strings *env,
                     JobEnd *end, Error *error) {
@@ -34,7 +35,7 @@ static Match match_of(const Outcome *outcome) {
 bool probes_run(Pool *pool, const Project *project, const char *gate, const Strings *env,
                 Store *store, ProbeResults *results, Error *error) {
     *results = (ProbeResults){0};
-    EACH (probe, project->baseline.policy.probes) {
+    EACH (probe, *probes_of(&project->baseline.policy)) {
         SCOPED_POOL(local);
         ProbeResult result = {.probe = probe->id, .is_independent = probe->is_independent};
         JobEnd end;

@@ -1,8 +1,8 @@
 /* Runs a gate's probes, each in a cell with no workspace. */
 #pragma once
 
+#include "extras/outcomes/lib/outcome_entry.h"
 #include "ledger/object_store.h"
-#include "ledger/outcome.h"
 #include "policy/project.h"
 
 /* `env` tells them of the warrant. Whatever keeps one from running makes it inconclusive. Their

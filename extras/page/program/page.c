@@ -1,6 +1,5 @@
 #include "extras/page/program/page.h"
 
-#include "extras/outcomes/program/track_view.h"
 #include "extras/page/program/topics.h"
 
 #include <inttypes.h>
@@ -54,9 +53,9 @@ static const char *explain(Pool *pool, const PromiseRow *row, bool is_for_builde
                    ? "A hidden check found it broken."
                    : pool_printf(pool, "%s found it broken.", text_count(pool, failed, noun));
     if (row->unrun.count > 0)
-        return pool_printf(pool, "Not run on this snapshot: %s.", out_list(pool, &row->unrun));
+        return pool_printf(pool, "Not run on this snapshot: %s.", text_list(pool, &row->unrun));
     if (errored.count > 0)
-        return pool_printf(pool, "No result could be had from %s.", out_list(pool, &errored));
+        return pool_printf(pool, "No result could be had from %s.", text_list(pool, &errored));
     return is_for_builder ? "Not all results of the hidden checks are known."
                           : "No check covers it.";
 }
@@ -72,7 +71,7 @@ static PagePromise promise_of(Pool *pool, const PromiseRow *row, bool is_for_bui
     }
     buf_puts(&reason, explain(pool, row, is_for_builder));
     if (judges.count > 0)
-        buf_printf(&reason, " Judged, which is an opinion, by %s.", out_list(pool, &judges));
+        buf_printf(&reason, " Judged, which is an opinion, by %s.", text_list(pool, &judges));
     if (is_unsandboxed)
         buf_puts(&reason, " Checked without a sandbox.");
     if (row->is_pending)
@@ -101,7 +100,7 @@ static const char *summarise(Pool *pool, const Page *page) {
 static const char *list_with(Pool *pool, Strings names, const char *word) {
     const char *last = names.items[--names.count];
     return names.count == 0 ? last
-                            : pool_printf(pool, "%s %s %s", out_list(pool, &names), word, last);
+                            : pool_printf(pool, "%s %s %s", text_list(pool, &names), word, last);
 }
 
 static void pronounce(Pool *pool, Page *page) {
@@ -213,19 +212,6 @@ void page_add_warrant(Pool *pool, Page *page, const DecisionCase *warrant) {
                                       warrant->decision.request.into))};
     topics_argue(pool, &warrant->decision, &argument);
     if (flaw)
-        VEC_PUSH(pool, &argument.reasons, out_flatten(pool, flaw));
+        VEC_PUSH(pool, &argument.reasons, text_flatten(pool, flaw));
     VEC_PUSH(pool, &page->warrants, argument);
-}
-
-void page_add_tracks(Pool *pool, Page *page, const TrackRows *rows) {
-    EACH (row, *rows) {
-        const TrackWords words = track_words(pool, row);
-        Topic topic = {.label = row->doer.builder, .gloss = words.where};
-        VEC_PUSH(pool, &topic.lines,
-                 pool_printf(pool, "Score: %s. Outcomes: %s.", words.score, words.outcomes));
-        VEC_PUSH(pool, &topic.lines,
-                 pool_printf(pool, "Warrants: %s. Incidents: %s. Bonds: %s.", words.warrants,
-                             words.incidents, words.bonds));
-        VEC_PUSH(pool, &page->tracks, topic);
-    }
 }

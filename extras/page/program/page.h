@@ -3,7 +3,6 @@
 #pragma once
 
 #include "auditor/decision_case.h"
-#include "extras/outcomes/program/track_record.h"
 #include "extras/page/program/timeline.h"
 #include "report/status.h"
 
@@ -15,16 +14,6 @@ typedef struct {
     Tone tone;
     const char *reason;
 } PagePromise;
-
-/* Some sentences under a label, which a few words explain. */
-typedef struct {
-    const char *label;
-    const char *gloss;
-    Strings lines;
-    const char *quotation; /* or NULL */
-} Topic;
-
-typedef VEC(Topic) Topics;
 
 /* What a gate would say now, or a warrant that it has recorded. */
 typedef struct {
@@ -75,7 +64,6 @@ typedef struct {
 Page page_of(Pool *pool, const OpenStatus *open, const PrivateStatus *private);
 void page_add_timeline(Pool *pool, Page *page, const Baseline *baseline, const Timeline *timeline);
 void page_add_warrant(Pool *pool, Page *page, const DecisionCase *warrant);
-void page_add_tracks(Pool *pool, Page *page, const TrackRows *rows);
 
 /* "H2 failed", and how it ran: "hidden, tested, split". */
 const char *page_check_outcome(Pool *pool, const Row *row);

@@ -20,7 +20,7 @@ static const char *say_when(Pool *pool, const Stamp *stamp) {
 
 static const char *say_who(Pool *pool, const char *deed, const Stamp *stamp, const char *words) {
     return pool_printf(pool, "%s by %s %s%s%s", deed, stamp->by, say_when(pool, stamp),
-                       *words ? ": " : ".", out_flatten(pool, words));
+                       *words ? ": " : ".", text_flatten(pool, words));
 }
 
 static void begin(Pool *pool, Topics *topics, const char *label, const char *gloss) {
@@ -54,7 +54,7 @@ static void say_levels(Pool *pool, Topics *topics, Strings *checks, const char *
         strings_sort(&checks[level]);
         if (checks[level].count > 0)
             say(pool, topics, "%zu %s: %s (%s).", checks[level].count, names[level],
-                meanings[level], out_list(pool, &checks[level]));
+                meanings[level], text_list(pool, &checks[level]));
     }
     if (count == 0)
         say(pool, topics, "None has run on this snapshot.");
@@ -68,12 +68,13 @@ static void say_measures(Pool *pool, Topics *topics, const PrivateStatus *privat
             say_when(pool, &private->controls->stamp));
     else
         say(pool, topics, "Not measured for these checks. `warrant check --controls` does that.");
-    begin(pool, topics, "Mutation score", "How many planted faults do they catch?");
-    if (private->mutation)
-        say(pool, topics, "The score is %s, %s.", score_text(pool, private->mutation),
-            say_when(pool, &private->mutation->stamp));
-    else
-        say(pool, topics, "Not measured for this snapshot. `warrant mutate` does that.");
+    EACH (score, private->scores) {
+        begin(pool, topics, score->title, score->question);
+        if (score->text)
+            say(pool, topics, "The score is %s, %s.", score->text, say_when(pool, &score->stamp));
+        else
+            say(pool, topics, "Not measured for this snapshot. `%s` does that.", score->command);
+    }
 }
 
 Topics topics_of_check_quality(Pool *pool, const OpenStatus *open, const PrivateStatus *private) {
@@ -110,9 +111,9 @@ Topics topics_of_incidents(Pool *pool, const OpenStatus *open, const PrivateStat
         begin(pool, &topics, known->id,
               known->promises.count == 0
                   ? "Open"
-                  : pool_printf(pool, "Open; concerns %s", out_list(pool, &known->promises)));
+                  : pool_printf(pool, "Open; concerns %s", text_list(pool, &known->promises)));
         if (incident)
-            say(pool, &topics, "%s", out_flatten(pool, incident->description));
+            say(pool, &topics, "%s", text_flatten(pool, incident->description));
         say(pool, &topics, "%s%sNo check guards against it yet.",
             incident ? say_who(pool, "Recorded", &incident->stamp, "") : "", incident ? " " : "");
     }
@@ -121,11 +122,11 @@ Topics topics_of_incidents(Pool *pool, const OpenStatus *open, const PrivateStat
         const Closing *closing = &row->incident->closing;
         begin(pool, &topics, row->incident->id,
               row->state == INCIDENT_CLOSED ? "Closed" : "Guarded");
-        say(pool, &topics, "%s", out_flatten(pool, row->incident->description));
+        say(pool, &topics, "%s", text_flatten(pool, row->incident->description));
         if (row->state == INCIDENT_CLOSED)
             say(pool, &topics, "%s", say_who(pool, "Closed", &closing->stamp, closing->reason));
         else
-            say(pool, &topics, "Guarded against by %s.", out_list(pool, &row->guards));
+            say(pool, &topics, "Guarded against by %s.", text_list(pool, &row->guards));
     }
     return topics;
 }
@@ -136,7 +137,7 @@ Topics topics_of_questions(Pool *pool, const Questions *questions) {
         begin(pool, &topics,
               question->promise ? pool_printf(pool, "On %s", question->promise) : "In general",
               pool_printf(pool, "From %s", question->change));
-        say(pool, &topics, "%s", out_flatten(pool, question->text));
+        say(pool, &topics, "%s", text_flatten(pool, question->text));
         say(pool, &topics, "Asked %s.", say_when(pool, &question->stamp));
     }
     return topics;
@@ -164,7 +165,7 @@ static Strings lines_of(Pool *pool, Notes notes) {
 static void say_claim(Pool *pool, Topics *topics, const char *action, const Strings *delivers) {
     begin(pool, topics, "Claim", "What is to be shown");
     say(pool, topics, "The snapshot keeps the promises that %s demands%s%s.", action,
-        delivers->count > 0 ? ", and delivers " : "", out_list(pool, delivers));
+        delivers->count > 0 ? ", and delivers " : "", text_list(pool, delivers));
 }
 
 static void say_rebuttals(Pool *pool, Topics *topics, Notes rebuttals) {
@@ -182,7 +183,7 @@ static void say_grounds(Pool *pool, Topics *topics, const Decision *decision) {
     begin(pool, topics, "Grounds", "The evidence");
     say(pool, topics, "%zu of %s passed%s%s.", ids.count,
         text_count(pool, decision->binding.count, "check"), ids.count > 0 ? ": " : "",
-        out_list(pool, &ids));
+        text_list(pool, &ids));
 }
 
 void topics_argue(Pool *pool, const Decision *decision, Argument *argument) {

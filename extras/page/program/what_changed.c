@@ -8,7 +8,7 @@ enum { MOST_PINNED_FILES = 20 };
 
 static void add_list(Pool *pool, Strings *lines, const char *label, const Strings *names) {
     if (names->count > 0)
-        VEC_PUSH(pool, lines, pool_printf(pool, "%s: %s", label, out_list(pool, names)));
+        VEC_PUSH(pool, lines, pool_printf(pool, "%s: %s", label, text_list(pool, names)));
 }
 
 static void add_files(Pool *pool, Page *page, const char *label, const ReviewedFile *files,

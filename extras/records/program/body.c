@@ -1,12 +1,12 @@
 #include "extras/records/program/body.h"
 
 #include "base/common_types.h"
-#include "extras/records/program/syntax.h"
+#include "base/ijson.h"
 
 enum { LONGEST_NOTE = 200 }; /* in code points */
 
 static bool is_among(const json_t *value, const char *const *words) {
-    return term_find(words, syntax_word(value)) >= 0;
+    return term_find(words, ijson_word(value)) >= 0;
 }
 
 static bool has_only(json_t *object, const char *const *keys) {
@@ -17,7 +17,7 @@ static bool has_only(json_t *object, const char *const *keys) {
 }
 
 static bool is_hash(json_t *value) {
-    return syntax_is_hash(syntax_word(value));
+    return ijson_is_hash(ijson_word(value));
 }
 
 static bool is_hashes(json_t *list) {
@@ -117,8 +117,8 @@ static void demand(bool holds, size_t place, const char *what, Problems *problem
 static void check_reason(json_t *reason, size_t place, bool admits_ski, Problems *problems) {
     static const char *const MEMBERS[] = {"kind",    "check",      "runtime",
                                           "verdict", "transcript", NULL};
-    const char *kind = syntax_member(reason, "kind");
-    const char *runtime = syntax_member(reason, "runtime");
+    const char *kind = ijson_member(reason, "kind");
+    const char *runtime = ijson_member(reason, "runtime");
     json_t *transcript = json_object_get(reason, "transcript");
     if (same(kind, "prose")) {
         demand(json_object_size(reason) == 2 && json_is_string(json_object_get(reason, "text")),
@@ -150,8 +150,8 @@ void body_validate(json_t *body, Problems *problems) {
         check_subject(json_object_get(body, "subject"), problems);
 
     const json_t *reasons = json_object_get(body, "because");
-    const char *decision = syntax_member(body, "decision");
-    const bool admits_ski = !same(syntax_member(body, "warrant"), "0.1");
+    const char *decision = ijson_member(body, "decision");
+    const bool admits_ski = !same(ijson_member(body, "warrant"), "0.1");
     for (size_t i = 0; i < json_array_size(reasons); i++)
         check_reason(json_array_get(reasons, i), i, admits_ski, problems);
     if (json_array_size(reasons) == 0 && (same(decision, "reject") || same(decision, "supersede")))

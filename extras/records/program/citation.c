@@ -1,7 +1,7 @@
 #include "extras/records/program/citation.h"
 
+#include "base/ijson.h"
 #include "base/text.h"
-#include "extras/records/program/syntax.h"
 #include "policy/cwd.h"
 
 json_t *citation_prose(const char *text) {
@@ -22,11 +22,11 @@ static json_t *retell(const OpenRun *run) {
 static Buf script_of(Pool *pool, const OpenRun *run, const json_t *definition,
                      const Strings *command) {
     const char *subfolder = NULL;
-    const bool in_workspace = cwd_parse(pool, syntax_member(definition, "cwd"), &subfolder);
+    const bool in_workspace = cwd_parse(pool, ijson_member(definition, "cwd"), &subfolder);
     Buf script = buf_new(pool);
     buf_printf(&script, "#!/bin/sh\n# Check %s, for %s: %s\n", run->id,
                strings_join(pool, &run->covers, ", "),
-               text_clean(pool, syntax_member(definition, "statement")));
+               text_clean(pool, ijson_member(definition, "statement")));
     buf_puts(&script,
              "# Its cell supplies the snapshot, after any setup, and the check's files and "
              "variables.\n");

@@ -2,6 +2,7 @@
 #include "base/interrupt.h"
 #include "base/path.h"
 #include "cli/shared/session.h"
+#include "extras/records/program/commands.h"
 #include "extras/records/program/export.h"
 #include "extras/records/program/layout.h"
 #include "extras/records/program/signature.h"

@@ -1,6 +1,7 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "extras/records/program/commands.h"
 #include "extras/records/program/conformance.h"
 #include "extras/records/program/verify.h"
 

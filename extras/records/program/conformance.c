@@ -1,9 +1,9 @@
 #include "extras/records/program/conformance.h"
 
 #include "base/common_types.h"
+#include "base/ijson.h"
 #include "extras/records/program/body.h"
 #include "extras/records/program/signature.h"
-#include "extras/records/program/syntax.h"
 #include "extras/records/program/verify.h"
 #include "ledger/base64.h"
 
@@ -50,26 +50,26 @@ static json_t *answer_blob_hash(Pool *pool, const Question *question) {
 
 static json_t *answer_sig_message(Pool *pool, const Question *question) {
     Buf message;
-    if (!signature_message(pool, syntax_word(question->operand), &message))
+    if (!signature_message(pool, ijson_word(question->operand), &message))
         return refusal("an ID is 64 lowercase hex digits");
     return json_build("{ss}", "message_hex", spell(pool, &message));
 }
 
 static json_t *answer_verify_sig(Pool *pool, const Question *question) {
     (void)pool;
-    const SignatureState state = signature_judge(syntax_word(question->operand), question->input);
+    const SignatureState state = signature_judge(ijson_word(question->operand), question->input);
     return json_build("{sb}", "valid", state == SIGNATURE_VALID);
 }
 
 static json_t *answer_parse(Pool *pool, const Question *question) {
     json_t *value = NULL;
     Error error;
-    const bool ok = syntax_parse(pool, question->bytes.data, question->bytes.size, &value, &error);
+    const bool ok = ijson_parse(pool, question->bytes.data, question->bytes.size, &value, &error);
     return json_build("{sb ss*}", "ok", ok, "error", ok ? NULL : error.text);
 }
 
 static json_t *answer_verify_store(Pool *pool, const Question *question) {
-    const StoreReport report = verify_store(pool, syntax_word(question->operand));
+    const StoreReport report = verify_store(pool, ijson_word(question->operand));
     if (!report.is_store)
         return refusal(report.problems.list.items[0].message);
     return json_build("{so so}", "errors", json_count(report.problems.errors), "warnings",
@@ -102,7 +102,7 @@ static json_t *capabilities(void) {
 
 /* NULL if the request is beyond the base grade. */
 static const Class *find_class(const char *name, const json_t *input) {
-    if (json_object_get(input, "grade") && !same(syntax_member(input, "grade"), "base"))
+    if (json_object_get(input, "grade") && !same(ijson_member(input, "grade"), "base"))
         return NULL;
     for (size_t i = 0; i < LENGTH(CLASSES); i++)
         if (same(name, CLASSES[i].name))
@@ -113,7 +113,7 @@ static const Class *find_class(const char *name, const json_t *input) {
 static bool read_bytes(Pool *pool, const json_t *text, Buf *bytes) {
     *bytes = buf_new(pool);
     return json_is_string(text) &&
-           (json_string_length(text) == 0 || base64_decode(pool, syntax_word(text), bytes));
+           (json_string_length(text) == 0 || base64_decode(pool, ijson_word(text), bytes));
 }
 
 static bool answer(const Class *class, json_t *input, json_t *response, Error *error) {
@@ -128,12 +128,12 @@ static bool answer(const Class *class, json_t *input, json_t *response, Error *e
 
 bool conformance_answer(Pool *pool, const Buf *request, json_t **response, Error *error) {
     json_t *asked = NULL;
-    if (!syntax_parse(pool, request->data, request->size, &asked, error))
+    if (!ijson_parse(pool, request->data, request->size, &asked, error))
         return FAIL_WITHIN(error, "the request");
     json_t *id = json_object_get(asked, "id");
     json_t *input = json_object_get(asked, "input");
-    const char *name = syntax_member(asked, "class");
-    if (!same(syntax_member(asked, PROTOCOL), "1") || !json_is_string(id) || *name == '\0' ||
+    const char *name = ijson_member(asked, "class");
+    if (!same(ijson_member(asked, PROTOCOL), "1") || !json_is_string(id) || *name == '\0' ||
         !json_is_object(input))
         return FAIL(error, "a request has \"" PROTOCOL "\": \"1\", an id, a class and an input");
 

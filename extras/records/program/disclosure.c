@@ -1,6 +1,6 @@
 #include "extras/records/program/disclosure.h"
 
-#include "extras/records/program/syntax.h"
+#include "base/ijson.h"
 #include "gatekeeper/decision.h"
 #include "ledger/base64.h"
 
@@ -25,8 +25,8 @@ static bool read_baseline(Sifting *sifting, const json_t *data, Error *error) {
     const json_t *checks = json_object_get(sifting->baseline, "checks");
     for (size_t i = 0; i < json_array_size(checks); i++) {
         json_t *check = json_array_get(checks, i);
-        if (same(syntax_member(check, "visibility"), visibility_name(false)))
-            map_put(sifting->pool, &sifting->visible, syntax_member(check, "id"), check);
+        if (same(ijson_member(check, "visibility"), visibility_name(false)))
+            map_put(sifting->pool, &sifting->visible, ijson_member(check, "id"), check);
     }
     return json_get_digest(sifting->baseline, "intent", &sifting->disclosure->intent) ||
            malformed(error);
@@ -34,7 +34,7 @@ static bool read_baseline(Sifting *sifting, const json_t *data, Error *error) {
 
 /* NULL unless the ground or reason is about a check that is known to be visible. */
 static const json_t *visible_check(const Sifting *sifting, const json_t *item) {
-    return map_get(&sifting->visible, syntax_member(item, "check"));
+    return map_get(&sifting->visible, ijson_member(item, "check"));
 }
 
 /* The signed decision names the envelope by its digest, which vouches for what is in it. */
@@ -45,13 +45,13 @@ static bool read_evidence(const Store *store, const Digest *digest, OpenRun *run
     Buf payload;
     if (!store_get_json(local, store, digest, &envelope, error))
         return false;
-    if (!base64_decode(local, syntax_member(envelope, "payload"), &payload) ||
+    if (!base64_decode(local, ijson_member(envelope, "payload"), &payload) ||
         !json_read_canonical(local, payload.data, payload.size, &statement, error))
         return malformed(error);
     const json_t *details = json_object_get(json_object_get(statement, "predicate"), "warrant");
-    const int result = term_find(RESULT_NAMES, syntax_member(details, "result"));
-    const int isolation = term_find(ISOLATION_NAMES, syntax_member(details, "isolation"));
-    const int cause = term_find(CAUSE_NAMES, syntax_member(details, "cause"));
+    const int result = term_find(RESULT_NAMES, ijson_member(details, "result"));
+    const int isolation = term_find(ISOLATION_NAMES, ijson_member(details, "isolation"));
+    const int cause = term_find(CAUSE_NAMES, ijson_member(details, "cause"));
     if (result < 0 || isolation < 0 || !json_get_digest(details, "output", &run->output))
         return malformed(error);
     run->result = (Result)result;
@@ -80,16 +80,36 @@ static bool add_run(Sifting *sifting, const json_t *item, size_t *hidden, Error 
     return true;
 }
 
-static Disclosure telling_of(const json_t *reason) {
-    const int code = term_find(REASON_NAMES, syntax_member(reason, "code"));
-    const int cause = term_find(CAUSE_NAMES, syntax_member(reason, "cause"));
-    return code < 0 ? DISCLOSE_NOTHING
-                    : reason_disclosure((ReasonCode)code, cause < 0 ? CAUSE_NONE : (Cause)cause);
+/* Every byte that is disclosed goes into a record's ID. So these lists are the export's own, and
+ * stay as they are if a later release tells builders more. */
+static Disclosure disclosure_of(const json_t *reason) {
+    static const char *const OPEN[] = {"not_approved",      "baseline_changed",
+                                       "no_checks",         "incident_open",
+                                       "prior_gate",        "too_few_approvals",
+                                       "revoked",           "too_many_attempts",
+                                       "violation",         "contract_unchecked",
+                                       "run_unfinished",    "no_controls",
+                                       "no_mutation_score", "no_signoff",
+                                       "out_of_credit",     "attempts",
+                                       "contract_warning",  "pending",
+                                       "left_out",          NULL};
+    static const char *const UNVERIFIED[] = {"no_evidence", "stale_evidence", "void_evidence",
+                                             NULL};
+    static const char *const UNMET[] = {"check_error", "check_failed", "flaky", NULL};
+    const char *code = ijson_member(reason, "code");
+    const char *cause = ijson_member(reason, "cause");
+    const bool never_started =
+        same(cause, CAUSE_NAMES[CAUSE_SANDBOX]) || same(cause, CAUSE_NAMES[CAUSE_SETUP]);
+    if (term_find(OPEN, code) >= 0)
+        return DISCLOSE_ALL;
+    if (term_find(UNVERIFIED, code) >= 0 || (same(code, "check_error") && never_started))
+        return DISCLOSE_UNVERIFIED;
+    return term_find(UNMET, code) >= 0 ? DISCLOSE_UNMET : DISCLOSE_NOTHING;
 }
 
 static bool is_failure(const json_t *reason) {
-    return telling_of(reason) == DISCLOSE_UNMET ||
-           same(syntax_member(reason, "code"), REASON_NAMES[REASON_CHECK_ERROR]);
+    return disclosure_of(reason) == DISCLOSE_UNMET ||
+           same(ijson_member(reason, "code"), "check_error");
 }
 
 static bool add_runs(Sifting *sifting, const json_t *grounds, const json_t *reasons, Error *error) {
@@ -107,7 +127,7 @@ static bool add_runs(Sifting *sifting, const json_t *grounds, const json_t *reas
 static bool is_open(const Sifting *sifting, const json_t *reason) {
     if (json_object_get(reason, "check"))
         return visible_check(sifting, reason) != NULL;
-    return telling_of(reason) == DISCLOSE_ALL;
+    return disclosure_of(reason) == DISCLOSE_ALL;
 }
 
 static Strings promises_of(Pool *pool, const json_t *parent) {
@@ -121,7 +141,7 @@ static OpenReasons open_reasons(const Sifting *sifting, const json_t *reasons) {
         const json_t *reason = json_array_get(reasons, i);
         if (is_open(sifting, reason))
             VEC_PUSH(sifting->pool, &open,
-                     (OpenReason){syntax_member(reason, "code"),
+                     (OpenReason){ijson_member(reason, "code"),
                                   json_string_value(json_object_get(reason, "gate")),
                                   json_string_value(json_object_get(reason, "check")),
                                   json_string_value(json_object_get(reason, "incident")),
@@ -152,7 +172,7 @@ static void add_withheld(const Sifting *sifting, const json_t *reasons) {
         const Strings promises = promises_of(local, reason);
         if (is_open(sifting, reason))
             continue;
-        if (telling_of(reason) == DISCLOSE_UNVERIFIED)
+        if (disclosure_of(reason) == DISCLOSE_UNVERIFIED)
             is_unverified = true;
         else if (!is_failure(reason))
             needs_principal = true;

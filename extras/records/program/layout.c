@@ -1,7 +1,7 @@
 #include "extras/records/program/layout.h"
 
+#include "base/ijson.h"
 #include "base/path.h"
-#include "extras/records/program/syntax.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -29,7 +29,7 @@ static bool holds_records(int folder) {
         return true;
     EACH (name, names) {
         const char *stem = layout_stem(local, *name);
-        if (stem && syntax_is_hash(stem))
+        if (stem && ijson_is_hash(stem))
             return true;
     }
     return false;

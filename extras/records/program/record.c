@@ -1,8 +1,8 @@
 #include "extras/records/program/record.h"
 
+#include "base/ijson.h"
 #include "extras/records/program/body.h"
 #include "extras/records/program/signature.h"
-#include "extras/records/program/syntax.h"
 
 /* The format fixes these words. */
 static const char LEGACY[] =
@@ -11,7 +11,7 @@ static const char LEGACY[] =
     "resign --key <keyfile>";
 
 bool record_load(Pool *pool, const char *bytes, size_t size, json_t **envelope, Error *error) {
-    return syntax_parse(pool, bytes, size, envelope, error) &&
+    return ijson_parse(pool, bytes, size, envelope, error) &&
            (json_is_object(json_object_get(*envelope, "body")) || FAIL(error, "it has no body"));
 }
 
@@ -23,11 +23,11 @@ int64_t record_time(const json_t *envelope) {
 /* Anyone can append a signature, so a bad one is passed over and spoils nothing. */
 static bool check_signature(const char *id, const json_t *entry, Problems *problems) {
     const SignatureState state = signature_judge(id, entry);
-    const char *actor = syntax_member(entry, "actor");
+    const char *actor = ijson_member(entry, "actor");
     if (state == SIGNATURE_VALID)
         problems_add(problems, LEVEL_WARNING,
                      "binding unverified: nothing shows that the key %s belongs to \"%.100s\"",
-                     syntax_member(entry, "key"), actor);
+                     ijson_member(entry, "key"), actor);
     else if (state == SIGNATURE_LEGACY)
         problems_add(problems, LEVEL_WARNING, "%s", LEGACY);
     else
@@ -58,7 +58,7 @@ static void check_priors(const json_t *envelope, const Surroundings *around, Pro
     const json_t *priors = json_object_get(json_object_get(envelope, "body"), "prior");
     const int64_t time = record_time(envelope);
     for (size_t i = 0; i < json_array_size(priors); i++) {
-        const char *id = syntax_word(json_array_get(priors, i));
+        const char *id = ijson_word(json_array_get(priors, i));
         int64_t earlier = INT64_MIN;
         if (!json_is_string(json_array_get(priors, i)))
             continue;
@@ -74,7 +74,7 @@ static void check_blob(const json_t *name, bool may_be_absent, const Surrounding
                        Problems *problems) {
     if (!json_is_string(name))
         return;
-    const char *hash = syntax_word(name);
+    const char *hash = ijson_word(name);
     const BlobState state = around ? around->blob(around->context, hash) : BLOB_ABSENT;
     if (state == BLOB_ABSENT && !may_be_absent)
         problems_add(problems, LEVEL_WARNING, "the blob %.64s is not in the store", hash);
@@ -93,10 +93,10 @@ static void check_blobs(const json_t *names, const Surroundings *around, Problem
 /* An accept may adopt a record, and a supersede must name one. */
 static void check_subject(const json_t *body, const Surroundings *around, Problems *problems) {
     const json_t *hash = json_object_get(json_object_get(body, "subject"), "hash");
-    const bool supersedes = same(syntax_member(body, "decision"), "supersede");
-    const bool accepts = same(syntax_member(body, "decision"), "accept");
+    const bool supersedes = same(ijson_member(body, "decision"), "supersede");
+    const bool accepts = same(ijson_member(body, "decision"), "accept");
     int64_t time = 0;
-    const bool is_record = find_record(around, syntax_word(hash), &time);
+    const bool is_record = find_record(around, ijson_word(hash), &time);
     check_blob(hash, is_record && (supersedes || accepts), around, problems);
     if (supersedes && json_is_string(hash) && !is_record)
         problems_add(problems, LEVEL_ERROR, "what it supersedes is no record of the store");
@@ -107,16 +107,16 @@ static void check_reasons(const json_t *body, const Surroundings *around, Proble
     size_t prose = 0;
     for (size_t i = 0; i < json_array_size(reasons); i++) {
         const json_t *reason = json_array_get(reasons, i);
-        prose += same(syntax_member(reason, "kind"), "prose");
-        if (!same(syntax_member(reason, "kind"), "check"))
+        prose += same(ijson_member(reason, "kind"), "prose");
+        if (!same(ijson_member(reason, "kind"), "check"))
             continue;
         check_blob(json_object_get(reason, "check"), false, around, problems);
         check_blob(json_object_get(reason, "transcript"), false, around, problems);
-        if (same(syntax_member(reason, "runtime"), "ski@v1"))
+        if (same(ijson_member(reason, "runtime"), "ski@v1"))
             problems_add(problems, LEVEL_WARNING, "ski@v1 unverified: this verifier runs no check");
     }
     if (prose > 0 && prose == json_array_size(reasons) &&
-        same(syntax_member(body, "decision"), "reject"))
+        same(ijson_member(body, "decision"), "reject"))
         problems_add(problems, LEVEL_WARNING, "unverifiable: it rejects, and cites no check");
 }
 

@@ -1,6 +1,6 @@
 #include "extras/records/program/signature.h"
 
-#include "extras/records/program/syntax.h"
+#include "base/ijson.h"
 #include "ledger/base64.h"
 
 #include <string.h>
@@ -31,7 +31,7 @@ static bool is_weak(const unsigned char key[KEY_SIZE]) {
 
 bool signature_message(Pool *pool, const char *id, Buf *message) {
     unsigned char raw[HASH_SIZE];
-    if (!syntax_unhex(id, raw, sizeof raw))
+    if (!ijson_unhex(id, raw, sizeof raw))
         return false;
     *message = buf_new(pool);
     buf_puts(message, SEPARATOR);
@@ -44,8 +44,8 @@ SignatureState signature_judge(const char *id, const json_t *entry) {
     unsigned char public[KEY_SIZE];
     unsigned char raw[SIGNATURE_SIZE];
     Buf message;
-    if (!syntax_unhex(syntax_member(entry, "key"), public, sizeof public) ||
-        !syntax_unhex(syntax_member(entry, "sig"), raw, sizeof raw) || is_weak(public) ||
+    if (!ijson_unhex(ijson_member(entry, "key"), public, sizeof public) ||
+        !ijson_unhex(ijson_member(entry, "sig"), raw, sizeof raw) || is_weak(public) ||
         !signature_message(local, id, &message))
         return SIGNATURE_INVALID;
     const Key *key = key_from_public_text(local, base64_encode(local, public, sizeof public));

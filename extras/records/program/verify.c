@@ -1,8 +1,8 @@
 #include "extras/records/program/verify.h"
 
+#include "base/ijson.h"
 #include "extras/records/program/layout.h"
 #include "extras/records/program/record.h"
-#include "extras/records/program/syntax.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -40,7 +40,7 @@ static int compare_items(const void *left, const void *right) {
 
 static Item *find(const Items *items, const char *name) {
     const Item wanted = {.name = name};
-    if (items->count == 0 || !syntax_is_hash(name))
+    if (items->count == 0 || !ijson_is_hash(name))
         return NULL;
     return bsearch(&wanted, items->items, items->count, sizeof wanted, compare_items);
 }
@@ -87,7 +87,7 @@ static bool find_record(void *context, const char *id, int64_t *time) {
 
 static bool read_record(Pool *pool, const Survey *survey, const Item *record, Buf *bytes,
                         Error *error) {
-    if (!syntax_is_hash(record->name))
+    if (!ijson_is_hash(record->name))
         return FAIL(error, LAYOUT_RECORDS "/%s" LAYOUT_SUFFIX " is not named by an ID",
                     record->name);
     return layout_read(pool, survey->records_fd,
@@ -137,7 +137,7 @@ static void check_records(Survey *survey, Problems *problems) {
         const Item *record = &survey->records.items[i];
         Error error;
         Buf bytes = {0};
-        problems->subject = syntax_is_hash(record->name) ? record->name : SUBJECT_STORE;
+        problems->subject = ijson_is_hash(record->name) ? record->name : SUBJECT_STORE;
         if (read_record(local, survey, record, &bytes, &error))
             record_check(bytes.data, bytes.size, record->name, &surroundings, problems);
         else

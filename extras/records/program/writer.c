@@ -1,12 +1,12 @@
 #include "extras/records/program/writer.h"
 
+#include "base/ijson.h"
 #include "base/map.h"
 #include "base/path.h"
 #include "extras/records/program/body.h"
 #include "extras/records/program/layout.h"
 #include "extras/records/program/record.h"
 #include "extras/records/program/signature.h"
-#include "extras/records/program/syntax.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -107,8 +107,8 @@ static json_t *valid_signatures(const json_t *signatures, const Digest *id) {
         json_t *actor = json_object_get(entry, "actor");
         if (json_is_string(actor) && signature_judge(digest_hex(id), entry) == SIGNATURE_VALID)
             json_push(valid,
-                      json_build("{sO ss ss}", "actor", actor, "key", syntax_member(entry, "key"),
-                                 "sig", syntax_member(entry, "sig")));
+                      json_build("{sO ss ss}", "actor", actor, "key", ijson_member(entry, "key"),
+                                 "sig", ijson_member(entry, "sig")));
     }
     return valid;
 }
@@ -118,7 +118,7 @@ bool writer_put_record(Writer *writer, json_t *body, const Key *key, Digest *id,
     if (!body_identify(body, id, error))
         return false;
     const char *name = pool_printf(local, "%s" LAYOUT_SUFFIX, digest_hex(id));
-    const char *actor = syntax_member(json_object_get(body, "actor"), "id");
+    const char *actor = ijson_member(json_object_get(body, "actor"), "id");
     /* Ed25519 signs the same message in the same way each time. */
     json_t *ours = json_own(local, signature_make(key, actor, id));
     const json_t *stored = stored_signatures(local, writer, name, body);

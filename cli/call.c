@@ -1,0 +1,29 @@
+#include "cli/call.h"
+
+#include "base/threads.h"
+
+const char *call_option(const Call *call, OptionId option, const char *otherwise) {
+    return call_has(call, option) ? call->options[option].items[0] : otherwise;
+}
+
+bool call_has(const Call *call, OptionId option) {
+    return call->options[option].count > 0;
+}
+
+bool call_jobs(const Call *call, size_t *jobs, Error *error) {
+    enum { MOST = 256 };
+    const char *rest = call_option(call, OPTION_JOBS, NULL);
+    uint64_t count = processor_count();
+    if (rest && (!text_number(rest, MOST, &count, &rest) || *rest != '\0' || count == 0))
+        return FAIL(error, "-j must be a number from 1 to %d", MOST);
+    *jobs = count < MOST ? count : MOST;
+    return true;
+}
+
+bool call_entry(const char *text, uint64_t *seq, Error *error) {
+    const char *rest = "";
+    if (text_number(text, JSON_MAX_INTEGER, seq, &rest) && *rest == '\0' && *seq > 0)
+        return true;
+    error_set(error, "\"%s\" is not the number of an entry", text);
+    return FAIL_ADVISING(error, "`warrant log` shows them.");
+}

@@ -1,0 +1,36 @@
+/* One run of the program: what was asked, and what it answers. */
+#pragma once
+
+#include "base/extra.h"
+#include "cli/options.h"
+#include "report/output.h"
+
+typedef struct Command Command;
+
+/* A command that returns false could not tell, and the status is 2. */
+typedef struct {
+    Pool *pool;
+    const Command *command;
+    const char *start; /* the folder before -C, or NULL if that is not known */
+    Strings operands;
+    Strings options[OPTION_COUNT];
+    bool wants_json;
+    bool is_for_builder;
+    Out out;
+    bool says_yes;       /* status 0; it starts as no */
+    bool is_unsure;      /* status 2, though there is a result to show */
+    bool has_complained; /* so a command that could not tell needs no more words */
+    /* A command sets this, before it has changed anything, to be run again in that extra's program.
+     */
+    ExtraId hands_over_to;
+} Call;
+
+typedef bool CommandFunction(Call *call, Error *error);
+
+/* An option's value, or `otherwise`. */
+const char *call_option(const Call *call, OptionId option, const char *otherwise);
+bool call_has(const Call *call, OptionId option);
+/* How many checks -j allows at a time. */
+MUST_CHECK bool call_jobs(const Call *call, size_t *jobs, Error *error);
+/* The number of an entry, as a user typed it. */
+MUST_CHECK bool call_entry(const char *text, uint64_t *seq, Error *error);

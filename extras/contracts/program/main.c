@@ -1,0 +1,10 @@
+#include "cli/dispatch.h"
+#include "extras/contracts/program/commands.h"
+
+int main(int count, char **words) {
+    static const Handler HANDLERS[] = {{"contract validate", command_contract_validate},
+                                       {"contract compat", command_contract_compat},
+                                       {"contract infer", command_contract_infer},
+                                       {0}};
+    return dispatch_main(count, words, HANDLERS);
+}

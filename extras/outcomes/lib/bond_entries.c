@@ -1,0 +1,36 @@
+#include "extras/outcomes/lib/bond_entries.h"
+
+#include "base/clock.h"
+
+const char *const BOND_NAMES[] = {"held", "honored", "slashed", "reclaimed", NULL};
+
+json_t *credit_json(const Credit *credit) {
+    return json_build("{ss so}", "builder", credit->builder, "amount", json_count(credit->amount));
+}
+
+json_t *bond_terms_json(const Bond *bond) {
+    SCOPED_POOL(local);
+    return json_build("{ss so ss ss}", "builder", bond->builder, "amount", json_count(bond->amount),
+                      "probes", bond->probes.text, "until", clock_format(local, bond->until));
+}
+
+static bool amount_read(const json_t *data, const char **builder, uint64_t *amount) {
+    return json_get_text(data, "builder", builder) && json_get_count(data, "amount", amount) &&
+           *amount <= MOST_AMOUNT;
+}
+
+bool credit_read(const Entry *entry, Credit *credit) {
+    *credit = (Credit){.stamp = stamp_of(entry)};
+    return amount_read(entry->data, &credit->builder, &credit->amount);
+}
+
+bool bond_read(const Entry *entry, Bond *bond) {
+    const json_t *terms = json_object_get(entry->data, "bond");
+    const char *until = NULL;
+    *bond = (Bond){.warrant = entry->seq};
+    return amount_read(terms, &bond->builder, &bond->amount) &&
+           json_get_digest(terms, "probes", &bond->probes) &&
+           json_get_text(terms, "until", &until) && clock_parse(until, &bond->until) &&
+           json_get_text(entry->data, "action", &bond->action) &&
+           json_get_digest(entry->data, "snapshot", &bond->snapshot);
+}

@@ -1,0 +1,1 @@
+$(BUILD)/objects/extras/page/program/html.o: extras/page/program/page.css

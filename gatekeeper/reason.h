@@ -1,0 +1,57 @@
+/* Why a gate denies, or what its warrant does not show.
+ *
+ * Each rule defines its own kinds of reason, with their codes and their words, in its file under
+ * rules/. The kinds of rebuttal are in rebuttals.c. */
+#pragma once
+
+#include "base/text.h"
+#include "ledger/entry_data.h"
+#include "policy/baseline.h"
+
+/* What a builder may learn from a reason, unless it is about a visible check: those are all shown.
+ */
+typedef enum {
+    DISCLOSE_NOTHING,    /* at most that a principal is needed */
+    DISCLOSE_ALL,        /* unless it names a hidden check */
+    DISCLOSE_UNVERIFIED, /* that the checks must be run */
+    DISCLOSE_UNMET,      /* that the check's promises are unmet */
+} Disclosure;
+
+typedef struct Reason Reason;
+
+typedef struct {
+    const char *code; /* programs act on it, so it never changes */
+    bool is_rebuttal;
+    Disclosure disclosure;
+    /* A kind has one of these two. The words of a reason about a check follow that check's name. */
+    const char *words;
+    const char *(*describe)(Pool *pool, const Reason *reason);
+    /* Adds the reason's detail to what the ledger keeps of it. May be NULL. */
+    void (*record)(json_t *value, const Reason *reason);
+} ReasonKind;
+
+/* Members that its kind has no use for are zero. */
+struct Reason {
+    const ReasonKind *kind;
+    const Gate *gate; /* whose demand it concerns */
+    const Check *check;
+    const Finding *finding;
+    Strings promises;
+    const char *incident;
+    uint64_t entry;     /* on which it rests, if that is no finding's */
+    const void *detail; /* only the file that defines its kind knows the type */
+};
+
+typedef VEC(Reason) Reasons;
+
+/* The kinds that other modules act on. */
+extern const ReasonKind REASON_NOT_APPROVED, REASON_BASELINE_CHANGED, REASON_TOO_FEW_APPROVALS,
+    REASON_PRIOR_GATE, REASON_REVOKED, REASON_TOO_MANY_ATTEMPTS, REASON_NOT_PINNED,
+    REASON_NO_EVIDENCE, REASON_CHECK_FAILED, REASON_FLAKY, REASON_NO_SIGNOFF;
+
+/* The whole sentence. It may hold any bytes, so clean it before it is shown. */
+const char *reason_text(Pool *pool, const Reason *reason);
+/* The list as the ledger keeps it: codes and facts, and no wording. */
+json_t *reasons_json(const Reasons *reasons);
+/* "a, b and 3 more". */
+const char *name_sample_text(Pool *pool, const NameSample *sample);
