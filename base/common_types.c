@@ -9,8 +9,6 @@ enum { LONGEST_IDENTIFIER = 64 };
 
 const char *const STRENGTH_NAMES[] = {"judged", "tested", "proved", NULL};
 const char *const ISOLATION_NAMES[] = {"none", "shared", "split", NULL};
-const char *const RUNNER_NAMES[] = {"none", "pytest", "unittest", "node",  "vitest", "jest",
-                                    "go",   "cargo",  "ctest",    "maven", NULL};
 const char *const CASES_FORMAT_NAMES[] = {"none", "junit", "tap", NULL};
 const char *const RESULT_NAMES[] = {"error", "fail", "pass", NULL};
 const char *const CAUSE_NAMES[] = {"none",      "sandbox", "start",  "timeout", "memory",

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/digest.h"
+#include "base/runner_list.h"
 #include "base/vec.h"
 
 #define WARRANT_VERSION "0.1.0"
@@ -15,20 +16,6 @@ typedef enum { RESULT_ERROR, RESULT_FAIL, RESULT_PASS } Result;
 
 /* How a check reports its test cases. */
 typedef enum { CASES_NONE, CASES_JUNIT, CASES_TAP } CasesFormat;
-
-/* The test runner of a check that has `tests:`. A check that has `run:` has RUNNER_NONE. */
-typedef enum {
-    RUNNER_NONE,
-    RUNNER_PYTEST,
-    RUNNER_UNITTEST,
-    RUNNER_NODE,
-    RUNNER_VITEST,
-    RUNNER_JEST,
-    RUNNER_GO,
-    RUNNER_CARGO,
-    RUNNER_CTEST,
-    RUNNER_MAVEN,
-} TestRunner;
 
 /* Why a check's result is an error. */
 typedef enum {
@@ -54,7 +41,6 @@ extern const char *const ISOLATION_NAMES[];
 extern const char *const RESULT_NAMES[];
 extern const char *const CAUSE_NAMES[];
 extern const char *const CASES_FORMAT_NAMES[];
-extern const char *const RUNNER_NAMES[];
 
 /* The position of `name` among `names`, or -1. */
 int term_find(const char *const *names, const char *name);

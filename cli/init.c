@@ -216,7 +216,7 @@ static bool write_files(Start *start, const Place *root, Error *error) {
         intent = templates_intent(adoption);
         visible = templates_checks(adoption);
         hidden = NO_HIDDEN;
-        policy = pool_printf(pool, "%s%s", policy, templates_supply(pool, adoption->recipes.items));
+        policy = pool_printf(pool, "%s%s", policy, templates_recipe(pool, adoption->recipes.items));
     }
     if (!salt_draw(pool, &salt, error))
         return false;

@@ -74,12 +74,11 @@ static Isolation isolation_of(const Node *node, const Check *check) {
 }
 
 bool suite_can_cross(TestRunner runner) {
-    return runner == RUNNER_PYTEST || runner == RUNNER_UNITTEST || runner == RUNNER_NODE ||
-           runner == RUNNER_VITEST || runner == RUNNER_JEST;
+    return runner_bridge_language(runner) != BRIDGE_NONE;
 }
 
 bool suite_is_import(TestRunner runner, const char *name) {
-    const bool is_python = runner == RUNNER_PYTEST || runner == RUNNER_UNITTEST;
+    const bool is_python = runner_bridge_language(runner) == BRIDGE_PYTHON;
     for (const char *at = name; *at; at++)
         if (!isalnum((unsigned char)*at) && !strchr(is_python ? "_" : "_-.@/", *at))
             return false;

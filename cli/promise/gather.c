@@ -2,6 +2,7 @@
 #include "base/path.h"
 #include "cli/promise/task.h"
 #include "examiner/pinned/difference.h"
+#include "examiner/runners/runner.h"
 #include "examiner/source/leak_scan.h"
 #include "examiner/source/source.h"
 
@@ -11,19 +12,8 @@
 #define LARGEST_FILE (256 * MIB)
 
 static bool is_source_for(TestRunner runner, const char *path) {
-    static const char *const SOURCES[][2] = {{"pytest|unittest", "*.py"},
-                                             {"node|vitest|jest", "*.?([cm])[jt]s?(x)"},
-                                             {"go", "*.go"},
-                                             {"cargo", "*.rs"},
-                                             {"ctest", "*.@(c|cc|cpp|cxx)"},
-                                             {"maven", "*.@(java|kt|groovy|scala)"}};
-    SCOPED_POOL(local);
-    for (size_t i = 0; runner != RUNNER_NONE && i < LENGTH(SOURCES); i++) {
-        const Strings runners = strings_split(local, SOURCES[i][0], '|');
-        if (strings_has(&runners, RUNNER_NAMES[runner]))
-            return fnmatch(SOURCES[i][1], path, FNM_EXTMATCH) == 0;
-    }
-    return false;
+    const RunnerRow *row = runner_row(runner);
+    return row && fnmatch(row->sources, path, FNM_EXTMATCH) == 0;
 }
 
 static bool add_named_file(Pool *pool, const char *real, RunnerFiles *files, Error *error) {

@@ -7,29 +7,38 @@
 
 #include <string.h>
 
-static void compiler_supplies(const Survey *survey, Recipes *recipes) {
+static const char *toolchain_program(TestRunner runner) {
+    const RunnerRow *row = runner_row(runner);
+    if (!row)
+        return "make";
+    return row->toolchain_program ? row->toolchain_program : row->program;
+}
+
+/* For a suite with no package manager: one recipe, which installs nothing. */
+static void toolchain_recipes(const Survey *survey, Recipes *recipes) {
     Recipe recipe = {0};
-    tools_add(survey, &recipe, survey->runner == RUNNER_CTEST ? "cmake" : "make");
+    tools_add(survey, &recipe, toolchain_program(survey->runner));
     VEC_PUSH(survey->pool, recipes, recipe);
 }
 
 typedef struct {
-    SupplyProposer *propose;
-    const char *products; /* with spaces between them */
+    RecipeProposer *propose;
+    const char *products; /* patterns for what its builds leave behind, separated by spaces */
 } Ecosystem;
 
-static const Ecosystem PYTHON = {python_supplies, "*.egg-info/ /.tox/ /.nox/ /.warrant-deps/"};
-static const Ecosystem NODE = {node_supplies, ""};
-static const Ecosystem GO = {go_supplies, "/.warrant-deps/"};
-static const Ecosystem CARGO = {cargo_supplies, "/target/ /.warrant-deps/"};
-static const Ecosystem MAVEN = {maven_supplies, "/target/ /.warrant-deps/"};
-static const Ecosystem COMPILED = {compiler_supplies, ""};
+static const Ecosystem ECOSYSTEMS[] = {
+    [ECOSYSTEM_NONE] = {toolchain_recipes, ""},
+    [ECOSYSTEM_PYTHON] = {python_recipes, "*.egg-info/ /.tox/ /.nox/ /.warrant-deps/"},
+    [ECOSYSTEM_NODE] = {node_recipes, ""},
+    [ECOSYSTEM_GO] = {go_recipes, "/.warrant-deps/"},
+    [ECOSYSTEM_CARGO] = {cargo_recipes, "/target/ /.warrant-deps/"},
+    [ECOSYSTEM_MAVEN] = {maven_recipes, "/target/ /.warrant-deps/"},
+};
 
-static const Ecosystem *const ECOSYSTEMS[] = {
-    [RUNNER_NONE] = &COMPILED, [RUNNER_PYTEST] = &PYTHON, [RUNNER_UNITTEST] = &PYTHON,
-    [RUNNER_NODE] = &NODE,     [RUNNER_VITEST] = &NODE,   [RUNNER_JEST] = &NODE,
-    [RUNNER_GO] = &GO,         [RUNNER_CARGO] = &CARGO,   [RUNNER_CTEST] = &COMPILED,
-    [RUNNER_MAVEN] = &MAVEN};
+static RunnerEcosystem ecosystem_of(TestRunner runner) {
+    const RunnerRow *row = runner_row(runner);
+    return row ? row->ecosystem : ECOSYSTEM_NONE;
+}
 
 /* As in "test: all", "test check::", and not "test := 1" or ".PHONY: test". */
 static bool is_rule_for(Pool *pool, const char *line, const char *target) {
@@ -74,7 +83,7 @@ static void add_marked_folders(const Survey *survey, Strings *products) {
 static TestRunner find_runner(const Survey *survey) {
     const TestRunner detected = runner_detect(survey->tree, "");
     const TestRunner started = test_script_runner(survey);
-    if (ECOSYSTEMS[detected] == &NODE && started != RUNNER_NONE)
+    if (ecosystem_of(detected) == ECOSYSTEM_NODE && started != RUNNER_NONE)
         return started;
     return detected;
 }
@@ -85,10 +94,10 @@ bool adoption_find(Survey survey, Adoption *adoption) {
         survey.runner = find_runner(&survey);
     else
         adoption->is_empty = !runner_detects(survey.runner, survey.tree, "");
-    const Ecosystem *ecosystem = ECOSYSTEMS[survey.runner];
+    const Ecosystem *ecosystem = &ECOSYSTEMS[ecosystem_of(survey.runner)];
     if (survey.runner == RUNNER_NONE && test_script_text(&survey)) {
         adoption->command = "npm test";
-        ecosystem = &NODE;
+        ecosystem = &ECOSYSTEMS[ECOSYSTEM_NODE];
     } else if (survey.runner == RUNNER_NONE) {
         adoption->command = make_command(&survey);
         if (!adoption->command)

@@ -21,15 +21,15 @@ static const char FETCH[] = "cp -r . \"$TMPDIR/crates\"\n"
                             "done\n"
                             "cargo fetch";
 
-static Recipe bare_supply(const Survey *survey) {
+static Recipe bare_recipe(const Survey *survey) {
     Recipe recipe = {0};
     tools_add(survey, &recipe, "cargo");
     tools_add(survey, &recipe, "rustc");
     return recipe;
 }
 
-static Recipe own_home_supply(const Survey *survey) {
-    Recipe recipe = bare_supply(survey);
+static Recipe own_home_recipe(const Survey *survey) {
+    Recipe recipe = bare_recipe(survey);
     recipe_set(survey->pool, &recipe.env, "CARGO_HOME", DEPENDENCIES_IN_CELL "/cargo");
     return recipe;
 }
@@ -75,7 +75,7 @@ static const char *write_settings(Pool *pool, const Strings *lines) {
 
 static Recipe from_registry(const Survey *survey, const Settings *settings) {
     Pool *pool = survey->pool;
-    Recipe recipe = own_home_supply(survey);
+    Recipe recipe = own_home_recipe(survey);
     RecipeStep step = registry_step(survey, &recipe);
     const Strings lines = source_lines(survey, &recipe, settings);
     registry_set(survey, &recipe, &step.env, "CARGO_HTTP_PROXY",
@@ -94,7 +94,7 @@ static Recipe from_registry(const Survey *survey, const Settings *settings) {
 /* Never cargo's whole folder, which holds credentials. */
 static Recipe from_cache(const Survey *survey, const char *home, const Settings *settings) {
     Pool *pool = survey->pool;
-    Recipe recipe = own_home_supply(survey);
+    Recipe recipe = own_home_recipe(survey);
     const Strings lines = source_lines(survey, &recipe, settings);
     const char *index = path_join(pool, home, "registry/index");
     const char *cache = path_join(pool, home, "registry/cache");
@@ -110,7 +110,7 @@ static Recipe from_cache(const Survey *survey, const char *home, const Settings 
 
 static Recipe from_system(const Survey *survey) {
     Pool *pool = survey->pool;
-    Recipe recipe = own_home_supply(survey);
+    Recipe recipe = own_home_recipe(survey);
     Strings lines = {0};
     VEC_PUSH(pool, &lines, "source.crates-io.replace-with = \"system\"");
     VEC_PUSH(pool, &lines, "source.system.directory = \"" SYSTEM_CRATES "\"");
@@ -120,7 +120,7 @@ static Recipe from_system(const Survey *survey) {
     return recipe;
 }
 
-void cargo_supplies(const Survey *survey, Recipes *recipes) {
+void cargo_recipes(const Survey *survey, Recipes *recipes) {
     Pool *pool = survey->pool;
     const char *home = user_path(pool, "CARGO_HOME", ".cargo");
     Settings settings = settings_read(pool, path_join(pool, home, "config"));
@@ -131,5 +131,5 @@ void cargo_supplies(const Survey *survey, Recipes *recipes) {
         VEC_PUSH(pool, recipes, from_cache(survey, home, &settings));
     if (file_exists(SYSTEM_CRATES))
         VEC_PUSH(pool, recipes, from_system(survey));
-    VEC_PUSH(pool, recipes, bare_supply(survey));
+    VEC_PUSH(pool, recipes, bare_recipe(survey));
 }

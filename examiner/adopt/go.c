@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-static Recipe bare_supply(const Survey *survey) {
+static Recipe bare_recipe(const Survey *survey) {
     Recipe recipe = {0};
     tools_add(survey, &recipe, "go");
     return recipe;
@@ -16,7 +16,7 @@ static Recipe from_proxy(const Survey *survey, const Settings *settings) {
     static const char *const NAMES[] = {"GOPROXY",   "GOSUMDB",   "GONOSUMDB",
                                         "GOPRIVATE", "GONOPROXY", "GOINSECURE"};
     Pool *pool = survey->pool;
-    Recipe recipe = bare_supply(survey);
+    Recipe recipe = bare_recipe(survey);
     RecipeStep step = registry_step(survey, &recipe);
     for (size_t i = 0; i < LENGTH(NAMES); i++)
         registry_set(survey, &recipe, &step.env, NAMES[i], settings_get(settings, "", NAMES[i]));
@@ -45,7 +45,7 @@ static const char *module_cache(Pool *pool, const Settings *settings) {
     return path_join(pool, pool_copy(pool, path, strcspn(path, ":")), "pkg/mod");
 }
 
-void go_supplies(const Survey *survey, Recipes *recipes) {
+void go_recipes(const Survey *survey, Recipes *recipes) {
     Pool *pool = survey->pool;
     const char *folder = user_path(pool, "XDG_CONFIG_HOME", ".config");
     const char *named = user_variable("GOENV");
@@ -57,12 +57,12 @@ void go_supplies(const Survey *survey, Recipes *recipes) {
     /* This part of the cache has the layout of a proxy. go.sum vouches for what comes from it. */
     const char *downloads = path_join(pool, module_cache(pool, &settings), "cache/download");
     if (recipes->count > 0 && file_exists(downloads)) {
-        Recipe cached = bare_supply(survey);
+        Recipe cached = bare_recipe(survey);
         cached.source = "your module cache";
         recipe_mount(survey, &cached, downloads);
         recipe_set(pool, &cached.env, "GOPROXY", pool_printf(pool, "file://%s", downloads));
         recipe_set(pool, &cached.env, "GOSUMDB", "off");
         VEC_PUSH(pool, recipes, cached);
     }
-    VEC_PUSH(pool, recipes, bare_supply(survey));
+    VEC_PUSH(pool, recipes, bare_recipe(survey));
 }

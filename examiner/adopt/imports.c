@@ -61,8 +61,13 @@ static Strings node_imports(const Survey *survey) {
 }
 
 Strings imports_find(const Survey *survey) {
-    if (!suite_can_cross(survey->runner))
-        return (Strings){0};
-    const bool is_python = survey->runner == RUNNER_PYTEST || survey->runner == RUNNER_UNITTEST;
-    return is_python ? python_imports(survey) : node_imports(survey);
+    switch (runner_bridge_language(survey->runner)) {
+    case BRIDGE_PYTHON:
+        return python_imports(survey);
+    case BRIDGE_JAVASCRIPT:
+        return node_imports(survey);
+    case BRIDGE_NONE:
+        break;
+    }
+    return (Strings){0};
 }

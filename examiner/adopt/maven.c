@@ -103,7 +103,7 @@ static Reading read_settings(const Survey *survey, Recipe *recipe) {
     return reading;
 }
 
-static Recipe bare_supply(const Survey *survey) {
+static Recipe bare_recipe(const Survey *survey) {
     Recipe recipe = {0};
     const char *java = user_variable("JAVA_HOME");
     tools_add(survey, &recipe, "mvn");
@@ -117,7 +117,7 @@ static Recipe bare_supply(const Survey *survey) {
 
 static void add_installed(const Survey *survey, const char *repository, Recipes *recipes) {
     Pool *pool = survey->pool;
-    Recipe recipe = bare_supply(survey);
+    Recipe recipe = bare_recipe(survey);
     if (!file_exists(repository))
         return;
     recipe_mount(survey, &recipe, repository);
@@ -127,9 +127,9 @@ static void add_installed(const Survey *survey, const char *repository, Recipes 
     VEC_PUSH(pool, recipes, recipe);
 }
 
-void maven_supplies(const Survey *survey, Recipes *recipes) {
+void maven_recipes(const Survey *survey, Recipes *recipes) {
     Pool *pool = survey->pool;
-    Recipe recipe = bare_supply(survey);
+    Recipe recipe = bare_recipe(survey);
     RecipeStep step = registry_step(survey, &recipe);
     const Reading settings = read_settings(survey, &recipe);
     step.run = FETCH;
@@ -147,5 +147,5 @@ void maven_supplies(const Survey *survey, Recipes *recipes) {
     VEC_PUSH(pool, recipes, recipe);
     add_installed(survey, settings.repository, recipes);
     add_installed(survey, SYSTEM_REPOSITORY, recipes);
-    VEC_PUSH(pool, recipes, bare_supply(survey));
+    VEC_PUSH(pool, recipes, bare_recipe(survey));
 }

@@ -139,7 +139,7 @@ static void add_install(const Survey *survey, Recipe *recipe, const Manager *man
                package_to_fetch(survey, manager), manager->program, manager->arguments);
 }
 
-static Recipe bare_supply(const Survey *survey) {
+static Recipe bare_recipe(const Survey *survey) {
     Recipe recipe = {0};
     tools_add(survey, &recipe, "node");
     tools_add(survey, &recipe, "npm");
@@ -150,7 +150,7 @@ static Recipe from_registry(const Survey *survey) {
     Pool *pool = survey->pool;
     const Manager *manager = find_manager(survey);
     const Settings settings = npm_settings(survey);
-    Recipe recipe = bare_supply(survey);
+    Recipe recipe = bare_recipe(survey);
     RecipeStep step = registry_step(survey, &recipe);
     Buf script = buf_new(pool);
     /* Only a step's last lines are shown, and npm's news of its releases would be those. */
@@ -172,7 +172,7 @@ static Recipe from_registry(const Survey *survey) {
 
 static Recipe from_workspace(const Survey *survey) {
     Pool *pool = survey->pool;
-    Recipe recipe = bare_supply(survey);
+    Recipe recipe = bare_recipe(survey);
     EACH (path, survey->tree->left_out)
         if (same(path_name(*path), "node_modules"))
             VEC_PUSH(pool, &recipe.copies, *path);
@@ -184,10 +184,10 @@ static Recipe from_workspace(const Survey *survey) {
     return recipe;
 }
 
-void node_supplies(const Survey *survey, Recipes *recipes) {
+void node_recipes(const Survey *survey, Recipes *recipes) {
     const Recipe copied = from_workspace(survey);
     VEC_PUSH(survey->pool, recipes, from_registry(survey));
     if (copied.copies.count > 0)
         VEC_PUSH(survey->pool, recipes, copied);
-    VEC_PUSH(survey->pool, recipes, bare_supply(survey));
+    VEC_PUSH(survey->pool, recipes, bare_recipe(survey));
 }

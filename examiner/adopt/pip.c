@@ -4,6 +4,7 @@
 #include "examiner/adopt/host_tools.h"
 #include "examiner/adopt/registry.h"
 #include "examiner/adopt/user_settings.h"
+#include "examiner/runners/runner.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -155,9 +156,13 @@ static void add_environment(const Survey *survey, bool uses_uv, Buf *script) {
 static const char *install_script(const Survey *survey, bool uses_uv, const char *install) {
     const Strings files = requirement_files(survey);
     const bool is_empty = !pip_is_declared(survey);
+    const RunnerRow *row = runner_row(survey->runner);
     Buf script = buf_new(survey->pool);
-    buf_printf(&script, "echo %s>\"$TMPDIR/needs.txt\"\n",
-               survey->runner == RUNNER_PYTEST ? "pytest " : "");
+
+    buf_puts(&script, "echo ");
+    if (row && row->pip_package)
+        buf_printf(&script, "%s ", row->pip_package);
+    buf_puts(&script, ">\"$TMPDIR/needs.txt\"\n");
     if (is_empty || survey_has(survey, "pyproject.toml"))
         buf_puts(&script, LIST_PYPROJECT);
     if (is_empty)

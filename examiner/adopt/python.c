@@ -98,7 +98,7 @@ static bool is_activated(Pool *pool, const char *folder) {
     return is_conda || file_exists(path_join(pool, folder, "../pyvenv.cfg"));
 }
 
-void python_supplies(const Survey *survey, Recipes *recipes) {
+void python_recipes(const Survey *survey, Recipes *recipes) {
     Pool *pool = survey->pool;
     const char *own = own_environment(survey);
     const char *first = tools_folder(survey, "python3");

@@ -29,12 +29,12 @@ typedef struct {
 
 typedef VEC(Recipe) Recipes;
 
-typedef void SupplyProposer(const Survey *survey, Recipes *recipes);
-SupplyProposer python_supplies;
-SupplyProposer node_supplies;
-SupplyProposer go_supplies;
-SupplyProposer cargo_supplies;
-SupplyProposer maven_supplies;
+typedef void RecipeProposer(const Survey *survey, Recipes *recipes);
+RecipeProposer python_recipes;
+RecipeProposer node_recipes;
+RecipeProposer go_recipes;
+RecipeProposer cargo_recipes;
+RecipeProposer maven_recipes;
 
 /* Sets a variable, in the place of any earlier value. */
 void recipe_set(Pool *pool, Strings *env, const char *name, const char *value);

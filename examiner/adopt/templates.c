@@ -75,7 +75,7 @@ static void add_step(Buf *text, const RecipeStep *step, const char *source) {
     add_env(text, "    ", &step->env);
 }
 
-const char *templates_supply(Pool *pool, const Recipe *recipe) {
+const char *templates_recipe(Pool *pool, const Recipe *recipe) {
     Buf text = buf_new(pool);
     if (recipe->path.count + recipe->mounts.count + recipe->env.count > 0)
         buf_puts(&text, "\nsandbox:\n");

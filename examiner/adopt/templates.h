@@ -10,4 +10,4 @@ const char *templates_quote(Pool *pool, const char *text);
 const char *templates_intent(const Adoption *adoption);
 const char *templates_checks(const Adoption *adoption);
 /* The policy's keys `sandbox` and `setup`. */
-const char *templates_supply(Pool *pool, const Recipe *recipe);
+const char *templates_recipe(Pool *pool, const Recipe *recipe);

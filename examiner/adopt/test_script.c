@@ -3,23 +3,12 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "examiner/adopt/setup_recipe.h"
+#include "examiner/runners/runner.h"
 #include "examiner/sandbox/split/shell_syntax.h"
 
 #include <string.h>
 
 enum { MOST_SCRIPTS = 32, LONGEST_SCRIPT = 16 * 1024 };
-
-/* Those that change which tests there are, or how they load. */
-static const struct {
-    const char *alone;
-    const char *with_value;
-} OPTIONS_KEPT[] = {
-    [RUNNER_NODE] = {"--experimental-strip-types --experimental-transform-types "
-                     "--experimental-test-module-mocks --experimental-vm-modules --expose-gc",
-                     "--import --require -r --loader --experimental-loader --conditions"},
-    [RUNNER_VITEST] = {"--typecheck --globals --dom", "--config -c --dir --environment --project"},
-    [RUNNER_JEST] = {"--runInBand -i --forceExit", "--config -c --env --rootDir --testTimeout"},
-};
 
 static const json_t *scripts_of(const Survey *survey) {
     return json_object_get(survey_json(survey, "package.json"), "scripts");
@@ -38,21 +27,35 @@ const char *test_script_text(const Survey *survey) {
     return *script && !strstr(script, "no test specified") ? script : NULL;
 }
 
+/* `words` are separated by spaces, and may be NULL. */
 static bool is_among(Pool *pool, const char *word, const char *words) {
+    if (!words)
+        return false;
     const Strings list = strings_split(pool, words, ' ');
     return strings_has(&list, word);
 }
 
+/* NULL for a runner that no package.json starts. */
+static const NpmScriptSyntax *syntax_of(TestRunner runner) {
+    const RunnerRow *row = runner_row(runner);
+    return row ? row->npm_script : NULL;
+}
+
+static bool word_starts_runner(const char *word, TestRunner runner) {
+    SCOPED_POOL(local);
+    const NpmScriptSyntax *syntax = syntax_of(runner);
+    if (!syntax)
+        return false;
+    if (syntax->flag && same(word, syntax->flag))
+        return true;
+    return is_among(local, path_name(word), syntax->programs);
+}
+
 static TestRunner runner_started(const Strings *words) {
-    EACH (word, *words) {
-        const char *name = path_name(*word);
-        if (same(name, "vitest") || same(name, "vitest.mjs"))
-            return RUNNER_VITEST;
-        if (same(name, "jest") || same(name, "jest.js"))
-            return RUNNER_JEST;
-        if (same(*word, "--test"))
-            return RUNNER_NODE;
-    }
+    EACH (word, *words)
+        for (TestRunner runner = RUNNER_NONE + 1; RUNNER_NAMES[runner]; runner++)
+            if (word_starts_runner(*word, runner))
+                return runner;
     return RUNNER_NONE;
 }
 
@@ -68,21 +71,29 @@ static void take_variables(Pool *pool, const Strings *words, TestScript *script)
     }
 }
 
+/* Copies the variables and options of the command that starts the survey's runner. */
 static void take_command(const Survey *survey, const ShellCommand *command, TestScript *script) {
     Pool *pool = survey->pool;
+    const NpmScriptSyntax *syntax = runner_row(survey->runner)->npm_script;
     const Strings *words = &command->words;
+
     take_variables(pool, &command->variables, script);
     take_variables(pool, words, script);
-    if (survey->runner == RUNNER_JEST && strings_has(words, "--experimental-vm-modules"))
-        recipe_set(pool, &script->env, "NODE_OPTIONS", "--experimental-vm-modules");
+    if (syntax->node_option && strings_has(words, syntax->node_option))
+        recipe_set(pool, &script->env, "NODE_OPTIONS", syntax->node_option);
+
     for (size_t i = 0; i < words->count; i++) {
         const char *word = words->items[i];
         const char *option = pool_copy(pool, word, strcspn(word, "="));
-        const bool has_value = is_among(pool, option, OPTIONS_KEPT[survey->runner].with_value);
-        if (has_value || is_among(pool, word, OPTIONS_KEPT[survey->runner].alone))
+        const bool has_value = is_among(pool, option, syntax->options_with_value);
+        if (has_value || is_among(pool, word, syntax->options))
             VEC_PUSH(pool, &script->args, word);
-        if (has_value && same(option, word) && i + 1 < words->count)
-            VEC_PUSH(pool, &script->args, words->items[++i]);
+
+        const bool is_value_next = has_value && same(option, word) && i + 1 < words->count;
+        if (is_value_next) {
+            i++;
+            VEC_PUSH(pool, &script->args, words->items[i]);
+        }
     }
 }
 
@@ -172,7 +183,7 @@ TestRunner test_script_runner(const Survey *survey) {
 TestScript test_script_read(const Survey *survey) {
     Search search = {.survey = *survey, .scripts = scripts_of(survey)};
     const char *text = test_script_text(survey);
-    if (!text || survey->runner >= LENGTH(OPTIONS_KEPT) || !OPTIONS_KEPT[survey->runner].alone)
+    if (!text || !syntax_of(survey->runner))
         return search.script;
     search.script.needs_build =
         calls_build(text) || calls_build(script_named(search.scripts, "pretest"));

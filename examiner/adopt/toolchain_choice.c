@@ -53,7 +53,7 @@ static bool write_policy(const Chooser *chooser, const Recipe *recipe, Error *er
     const char *line_end = strstr(edit->before.data, "\r\n") ? "\r\n" : "\n";
     edit->after = buf_new(pool);
     buf_add(&edit->after, edit->before.data, edit->before.size);
-    const char *added = pool_printf(pool, "%s%s", COMMENT, templates_supply(pool, recipe));
+    const char *added = pool_printf(pool, "%s%s", COMMENT, templates_recipe(pool, recipe));
     for (const char *at = added; *at; at++)
         buf_add(&edit->after, *at == '\n' ? line_end : at, *at == '\n' ? strlen(line_end) : 1);
     return edits_write(pool, edits, error);
@@ -102,7 +102,7 @@ static bool run_checks_once(const Chooser *chooser, Fitness *fitness, Error *err
 }
 
 /* What keeps the checks from running is for `verify` to say. */
-static bool try_supply(const Chooser *chooser, const Recipe *recipe, Fitness *fitness,
+static bool try_recipe(const Chooser *chooser, const Recipe *recipe, Fitness *fitness,
                        Error *error) {
     Error refusal;
     *fitness = (Fitness){0};
@@ -120,7 +120,7 @@ static bool try_the_users(const Chooser *chooser, Strings wanted, Recipe *recipe
             VEC_PUSH(chooser->survey->pool, &chooser->choice->programs, *program);
             tools_add(chooser->survey, recipe, *program);
         }
-        if (!try_supply(chooser, recipe, fitness, error))
+        if (!try_recipe(chooser, recipe, fitness, error))
             return false;
         wanted = fitness->unchosen;
         if (wanted.count == 0)
@@ -129,7 +129,7 @@ static bool try_the_users(const Chooser *chooser, Strings wanted, Recipe *recipe
     return true;
 }
 
-static Recipe system_supply(Pool *pool, const Strings *programs) {
+static Recipe system_recipe(Pool *pool, const Strings *programs) {
     Recipe recipe = {0};
     EACH (program, *programs) {
         const char *folder = toolchain_system_folder(pool, *program);
@@ -149,9 +149,9 @@ static bool find_best(const Chooser *chooser, Strings named, Recipe *best, Error
         return false;
     if (choice->programs.count == 0 || !with_users.has_run)
         return true;
-    const Recipe systems = system_supply(chooser->survey->pool, &choice->programs);
+    const Recipe systems = system_recipe(chooser->survey->pool, &choice->programs);
     /* Code that is wrong under the user's toolchain must not pass for being right under another. */
-    if (with_users.misses_dependency && !try_supply(chooser, &systems, &with_systems, error))
+    if (with_users.misses_dependency && !try_recipe(chooser, &systems, &with_systems, error))
         return false;
     choice->are_the_systems = with_systems.has_run && !with_systems.misses_dependency;
     *best = choice->are_the_systems ? systems : users;

@@ -36,7 +36,7 @@ bool tryout_will_pass(const Tryout *tryout) {
 static bool write_policy(const Terms *terms, const Recipe *recipe, Error *error) {
     SCOPED_POOL(local);
     Buf text = buf_new(local);
-    buf_printf(&text, "%s%s", terms->policy, templates_supply(local, recipe));
+    buf_printf(&text, "%s%s", terms->policy, templates_recipe(local, recipe));
     const char *path = path_join(local, terms->adoption->survey.control, POLICY_FILE);
     return file_save(path, &text, 0666, DRAFT_REPLACE, error);
 }
@@ -84,7 +84,7 @@ static bool run_suite(const Terms *terms, Tryout *tryout, Error *error) {
 }
 
 /* That nothing can run, as on a machine without a sandbox, is the tryout's result. */
-static bool try_supply(const Terms *terms, const Recipe *recipe, Tryout *tryout, Error *error) {
+static bool try_recipe(const Terms *terms, const Recipe *recipe, Tryout *tryout, Error *error) {
     Pool *pool = terms->adoption->survey.pool;
     Error refusal = {0};
     *tryout = (Tryout){.recipe = *recipe};
@@ -129,7 +129,7 @@ static bool try_with_repairs(const Terms *terms, Recipe recipe, Tryout *tryout, 
         return true;
     }
     for (int repairs = 0;; repairs++) {
-        if (!try_supply(terms, &recipe, tryout, error))
+        if (!try_recipe(terms, &recipe, tryout, error))
             return false;
         if (repairs == MOST_REPAIRS || !repair(survey, tryout, &recipe))
             return true;

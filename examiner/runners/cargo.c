@@ -4,7 +4,6 @@
 #include "examiner/runners/cargo_report.h"
 #include "examiner/runners/logged_report.h"
 #include "examiner/runners/plan.h"
-#include "examiner/runners/rows.h"
 #include "examiner/runners/source_tokens.h"
 
 #include <string.h>
@@ -237,9 +236,13 @@ static bool call(Pool *pool, RunnerOptions *options, RunnerPlan *plan, Error *er
     return true;
 }
 
-const RunnerRow CARGO_ROW = {.program = "cargo",
-                             .command = "cargo test",
-                             .detect = detect,
-                             .place = place,
-                             .call = call,
-                             .read = cargo_read_report};
+const RunnerRow CARGO_ROW = {
+    .program = "cargo",
+    .command = "cargo test",
+    .sources = "*.rs",
+    .detect = detect,
+    .place = place,
+    .call = call,
+    .read = cargo_read_report,
+    .ecosystem = ECOSYSTEM_CARGO,
+};

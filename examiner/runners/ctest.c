@@ -3,7 +3,6 @@
 #include "examiner/runners/ctest_report.h"
 #include "examiner/runners/logged_report.h"
 #include "examiner/runners/plan.h"
-#include "examiner/runners/rows.h"
 #include "examiner/runners/source_tokens.h"
 
 #include <string.h>
@@ -128,9 +127,13 @@ static bool call(Pool *pool, RunnerOptions *options, RunnerPlan *plan, Error *er
     return true;
 }
 
-const RunnerRow CTEST_ROW = {.program = "ctest",
-                             .command = "ctest",
-                             .detect = detect,
-                             .place = place,
-                             .call = call,
-                             .read = ctest_read_report};
+const RunnerRow CTEST_ROW = {
+    .program = "ctest",
+    .command = "ctest",
+    .sources = "*.@(c|cc|cpp|cxx)",
+    .detect = detect,
+    .place = place,
+    .call = call,
+    .read = ctest_read_report,
+    .toolchain_program = "cmake",
+};

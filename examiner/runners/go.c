@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "examiner/runners/go_source.h"
 #include "examiner/runners/plan.h"
-#include "examiner/runners/rows.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
@@ -208,10 +207,14 @@ static bool is_due(const RunnerPlan *plan, size_t tripwire, const TestReport *su
     return false;
 }
 
-const RunnerRow GO_ROW = {.program = "go",
-                          .command = "go test ./...",
-                          .detect = detect,
-                          .place = go_place,
-                          .call = call,
-                          .read = go_read,
-                          .is_due = is_due};
+const RunnerRow GO_ROW = {
+    .program = "go",
+    .command = "go test ./...",
+    .sources = "*.go",
+    .detect = detect,
+    .place = go_place,
+    .call = call,
+    .read = go_read,
+    .is_due = is_due,
+    .ecosystem = ECOSYSTEM_GO,
+};

@@ -3,6 +3,8 @@
 
 #include "examiner/runners/runner.h"
 
+#define JAVASCRIPT_SOURCES "*.?([cm])[jt]s?(x)"
+
 /* Whether it is JavaScript or TypeScript that its name or its folder marks as a test. */
 bool javascript_is_test_file(const char *path);
 /* Whether the project has the runner's settings, or its package.json asks for the runner. */

@@ -1,7 +1,6 @@
 /* The row of jest. Its work in the cell is done by jest.sh. */
 #include "examiner/runners/javascript.h"
 #include "examiner/runners/plan.h"
-#include "examiner/runners/rows.h"
 
 RUNNER_EMBED(jest_script, "examiner/runners/jest.sh");
 RUNNER_EMBED(jest_reporter, "examiner/runners/jest_reporter.cjs");
@@ -17,9 +16,21 @@ static bool call(Pool *pool, RunnerOptions *options, RunnerPlan *plan, Error *er
     return true;
 }
 
-const RunnerRow JEST_ROW = {.program = "node",
-                            .command = "npx jest",
-                            .detect = detect,
-                            .place = javascript_place,
-                            .call = call,
-                            .read = javascript_read};
+static const NpmScriptSyntax NPM_SCRIPT = {
+    .programs = "jest jest.js",
+    .options = "--runInBand -i --forceExit",
+    .options_with_value = "--config -c --env --rootDir --testTimeout",
+    .node_option = "--experimental-vm-modules",
+};
+
+const RunnerRow JEST_ROW = {
+    .program = "node",
+    .command = "npx jest",
+    .sources = JAVASCRIPT_SOURCES,
+    .detect = detect,
+    .place = javascript_place,
+    .call = call,
+    .read = javascript_read,
+    .ecosystem = ECOSYSTEM_NODE,
+    .npm_script = &NPM_SCRIPT,
+};

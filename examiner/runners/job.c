@@ -155,7 +155,7 @@ bool runner_job(Pool *pool, Stage *stage, const Check *check, const RunnerBridge
                                         "tests"};
     const char *folder = check->subfolder ? pool_printf(pool, "%s/", check->subfolder) : "";
     RunnerOptions options =
-        runner_order(pool, bridge ? bridge->tests->tree : stage->unpacked, folder);
+        runner_options_new(pool, bridge ? bridge->tests->tree : stage->unpacked, folder);
     RunnerPlan unjudged;
     RunnerPlan *made = plan ? plan : &unjudged;
     if (bridge)

@@ -3,7 +3,6 @@
 #include "base/path.h"
 #include "examiner/runners/logged_report.h"
 #include "examiner/runners/plan.h"
-#include "examiner/runners/rows.h"
 #include "examiner/runners/source_tokens.h"
 
 #include <string.h>
@@ -230,9 +229,13 @@ static bool read_report(Pool *pool, const RunnerEnd *end, RunnerReport *report, 
     return true;
 }
 
-const RunnerRow MAVEN_ROW = {.program = "mvn",
-                             .command = "mvn test",
-                             .detect = detect,
-                             .place = place,
-                             .call = call,
-                             .read = read_report};
+const RunnerRow MAVEN_ROW = {
+    .program = "mvn",
+    .command = "mvn test",
+    .sources = "*.@(java|kt|groovy|scala)",
+    .detect = detect,
+    .place = place,
+    .call = call,
+    .read = read_report,
+    .ecosystem = ECOSYSTEM_MAVEN,
+};

@@ -3,7 +3,6 @@
 #include "examiner/runners/javascript_tests.h"
 #include "examiner/runners/json_lines_report.h"
 #include "examiner/runners/plan.h"
-#include "examiner/runners/rows.h"
 #include "examiner/runners/source_tokens.h"
 
 #include <string.h>
@@ -79,9 +78,21 @@ static bool call(Pool *pool, RunnerOptions *options, RunnerPlan *plan, Error *er
     return true;
 }
 
-const RunnerRow NODE_ROW = {.program = "node",
-                            .command = "node --test",
-                            .detect = detect,
-                            .place = javascript_place,
-                            .call = call,
-                            .read = runner_read_lines};
+static const NpmScriptSyntax NPM_SCRIPT = {
+    .flag = "--test",
+    .options = "--experimental-strip-types --experimental-transform-types "
+               "--experimental-test-module-mocks --experimental-vm-modules --expose-gc",
+    .options_with_value = "--import --require -r --loader --experimental-loader --conditions",
+};
+
+const RunnerRow NODE_ROW = {
+    .program = "node",
+    .command = "node --test",
+    .sources = JAVASCRIPT_SOURCES,
+    .detect = detect,
+    .place = javascript_place,
+    .call = call,
+    .read = runner_read_lines,
+    .ecosystem = ECOSYSTEM_NODE,
+    .npm_script = &NPM_SCRIPT,
+};

@@ -7,7 +7,7 @@
 
 enum { LARGEST_SOURCE = 16 * MIB, NAME_LETTERS = 12 };
 
-RunnerOptions runner_order(Pool *pool, const Tree *tree, const char *folder) {
+RunnerOptions runner_options_new(Pool *pool, const Tree *tree, const char *folder) {
     RunnerOptions options = {.tree = tree, .folder = folder};
     EACH (file, tree->files)
         if (starts_with(file->path, folder))

@@ -9,7 +9,7 @@
     extern const char(name)[] __attribute__((visibility("hidden")))
 
 /* With no arguments, given files or secret. */
-RunnerOptions runner_order(Pool *pool, const Tree *tree, const char *folder);
+RunnerOptions runner_options_new(Pool *pool, const Tree *tree, const char *folder);
 bool runner_has(const RunnerOptions *options, const char *path);
 /* Empty for a file that is absent, a link, or too large to be source code. */
 MUST_CHECK bool runner_load(Pool *pool, const RunnerOptions *options, const char *path, Buf *text,

@@ -3,7 +3,6 @@
 #include "examiner/runners/json_lines_report.h"
 #include "examiner/runners/plan.h"
 #include "examiner/runners/python.h"
-#include "examiner/runners/rows.h"
 
 #include <fnmatch.h>
 
@@ -53,9 +52,14 @@ static bool call(Pool *pool, RunnerOptions *options, RunnerPlan *plan, Error *er
     return true;
 }
 
-const RunnerRow PYTEST_ROW = {.program = "python3",
-                              .command = "python3 -m pytest",
-                              .detect = detect,
-                              .place = place,
-                              .call = call,
-                              .read = runner_read_lines};
+const RunnerRow PYTEST_ROW = {
+    .program = "python3",
+    .command = "python3 -m pytest",
+    .sources = "*.py",
+    .detect = detect,
+    .place = place,
+    .call = call,
+    .read = runner_read_lines,
+    .ecosystem = ECOSYSTEM_PYTHON,
+    .pip_package = "pytest",
+};

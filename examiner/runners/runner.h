@@ -1,10 +1,16 @@
-/* The test runners that `tests:` can name. Each is one row of a table, in a file of its own.
+/* The test runners that `tests:` can name. Each is described by a RunnerRow, in a file of its own.
+ *
+ * To add a runner, say rspec:
+ * 1. Write examiner/runners/rspec.c, which defines `const RunnerRow RSPEC_ROW`. The Makefile finds
+ *    the file. ctest.c is a complete example, and plan.h has the helpers.
+ * 2. Add the line X(RSPEC, "rspec", BRIDGE_NONE, 100) to base/runner_list.h.
  *
  * A run makes two calls in one cell. The first runs the suite, and gives the check its output and
  * its status. The second runs only the tripwires: tests with fresh names that must be reported as
- * failed. Apart, they can neither stop the suite nor hide its status.
+ * failed. In a call of their own, they can neither stop the suite nor hide its status.
  *
- * Outside the cell a row plans both calls, and later reads what each has reported. */
+ * A row's functions all run outside the cell. job.c calls `place` and then `call` to plan the run.
+ * After the run, judge.c calls `read` on the report of each call. */
 #pragma once
 
 #include "base/common_types.h"
@@ -26,7 +32,7 @@ typedef struct {
     /* A pattern of fnmatch for the name of its case. Cases whose names go on from there with "[",
      * "(" or "/" are its parts. */
     const char *reported;
-    bool may_skip; /* its own source says so */
+    bool may_skip; /* the test's own source provides for skipping it */
 } ListedTest;
 
 typedef VEC(ListedTest) ListedTests;
@@ -37,9 +43,9 @@ typedef struct {
     const char *folder; /* of the tree, in which the check runs: "" or "sub/" */
     Strings paths;      /* of the tree's files in that folder and below it, sorted */
     Strings args;       /* the check's */
-    Strings imports;  /* likewise, if the run crosses the bridge. The tree is then the test side */
-    Strings crossing; /* the only tests of the suite that need to run there; or none */
-    bool finds_crossing; /* all of the suite is tried there, and a test that is too slow fails */
+    Strings imports;  /* the check's, if the run crosses the bridge; `tree` is then the test side */
+    Strings crossing; /* if not empty, only these tests of the suite need to cross the bridge */
+    bool finds_crossing; /* every test is tried across the bridge, and one that is too slow fails */
     RunnerFiles given;   /* the files that the check brings, by their paths in its folder */
     Digest secret;       /* from which fresh names are drawn */
     size_t names_drawn;
@@ -61,13 +67,12 @@ typedef struct {
     RunnerCall tripwire;
     Strings tripwires;  /* a word that is in the name of each, and in no file's name */
     ListedTests listed; /* the tests of the given files; `place` fills it */
-    /* The check may want only some of the listed tests. The others are then taken off the list
-     * before `call`, and their results are ignored, but it is better not to run them. */
-    bool is_narrowed;
+    /* A check's `cases:` may want only some of the listed tests. The others are moved here before
+     * `call`. Their results are ignored, but it is better not to run them. */
     ListedTests dropped;
 } RunnerPlan;
 
-/* How one call ended. All of it may be the builder's. */
+/* How one call ended. The builder's code may have written any of this. */
 typedef struct {
     const Buf *report;
     const Buf *output; /* empty for the tripwire's call */
@@ -76,13 +81,36 @@ typedef struct {
 
 typedef struct {
     TestReport cases;     /* a file or package that does not load or build is a failed case */
-    bool did_not_build;   /* there is such a case */
+    bool did_not_build;   /* some file or package did not load or build */
     bool has_other_fault; /* the status has a cause beside the failed cases: a crash, a limit */
 } RunnerReport;
 
+/* The package manager with which `warrant init` sets up a suite's dependencies. */
+typedef enum {
+    ECOSYSTEM_NONE, /* init only gives cells the runner's toolchain */
+    ECOSYSTEM_PYTHON,
+    ECOSYSTEM_NODE,
+    ECOSYSTEM_GO,
+    ECOSYSTEM_CARGO,
+    ECOSYSTEM_MAVEN,
+} RunnerEcosystem;
+
+/* How the `test` script of a package.json starts a runner. Any member may be NULL. The lists are
+ * words separated by spaces. */
 typedef struct {
-    const char *program; /* that must be on the cell's PATH */
-    const char *command; /* about the same for a person to type, for the brief: "go test ./..." */
+    const char *programs; /* a command starts the runner if it names one of these files */
+    const char *flag;     /* or if it has this word */
+    /* The options that init copies to the check: those that change which tests there are, or how
+     * they load. */
+    const char *options;
+    const char *options_with_value;
+    const char *node_option; /* an option of Node itself, which init copies to NODE_OPTIONS */
+} NpmScriptSyntax;
+
+typedef struct {
+    const char *program; /* must be on the cell's PATH */
+    const char *command; /* what a person would type, shown in the brief: "go test ./..." */
+    const char *sources; /* a pattern (FNM_EXTMATCH) for files in the language of the tests */
     /* Whether the tree has a suite of this runner's. A file that cannot be read shows nothing. */
     bool (*detect)(const RunnerOptions *options);
     /* Only for a check that brings files: adds them to `plan->suite`, and lists their tests. It
@@ -92,12 +120,23 @@ typedef struct {
     bool (*call)(Pool *pool, RunnerOptions *options, RunnerPlan *plan, Error *error);
     /* Fails as a CasesReader does. The names need not be sorted or distinct yet. */
     bool (*read)(Pool *pool, const RunnerEnd *end, RunnerReport *report, Error *error);
-    /* Whether a tripwire must have fired, given the suite's cases. NULL if all must. */
+    /* The members from here on may be left out. */
+
+    /* Whether a tripwire must have fired, given the suite's cases. By default all must. */
     bool (*is_due)(const RunnerPlan *plan, size_t tripwire, const TestReport *suite);
+    RunnerEcosystem ecosystem;
+    /* With ECOSYSTEM_NONE, the program whose toolchain init looks for. By default `program`. */
+    const char *toolchain_program;
+    const char *pip_package; /* with ECOSYSTEM_PYTHON, a package that init always installs */
+    const NpmScriptSyntax *npm_script;
 } RunnerRow;
+
+#define AS_DECLARATION(id, name, bridge, rank) extern const RunnerRow id##_ROW;
+RUNNER_LIST(AS_DECLARATION)
+#undef AS_DECLARATION
 
 /* NULL for RUNNER_NONE. */
 const RunnerRow *runner_row(TestRunner runner);
-/* The first runner that detects a suite in `folder` ("" or "sub/"), or RUNNER_NONE. */
+/* The lowest-ranked runner that detects a suite in `folder` ("" or "sub/"), or RUNNER_NONE. */
 TestRunner runner_detect(const Tree *tree, const char *folder);
 bool runner_detects(TestRunner runner, const Tree *tree, const char *folder);

@@ -64,7 +64,6 @@ bool selection_narrow(Pool *pool, const Check *check, RunnerPlan *plan, Error *e
         ListedTests *into = is_for_others(check, test->name) ? &plan->dropped : &plan->listed;
         VEC_PUSH(pool, into, *test);
     }
-    plan->is_narrowed = plan->dropped.count > 0;
     return true;
 }
 

@@ -1,36 +1,49 @@
+/* The table of runners, which is made from the list in base/runner_list.h. */
 #include "examiner/runners/plan.h"
-#include "examiner/runners/rows.h"
+
+#include <limits.h>
 
 typedef struct {
-    TestRunner runner;
     const RunnerRow *row;
+    int detection_rank;
 } Entry;
 
-/* In the order of detection: a repository's main language often has scripts in another beside it.
- */
-static const Entry TABLE[] = {
-    {RUNNER_CARGO, &CARGO_ROW},       {RUNNER_GO, &GO_ROW},       {RUNNER_MAVEN, &MAVEN_ROW},
-    {RUNNER_VITEST, &VITEST_ROW},     {RUNNER_JEST, &JEST_ROW},   {RUNNER_PYTEST, &PYTEST_ROW},
-    {RUNNER_UNITTEST, &UNITTEST_ROW}, {RUNNER_CTEST, &CTEST_ROW}, {RUNNER_NODE, &NODE_ROW},
-};
+#define AS_ENTRY(id, name, bridge, rank) [RUNNER_##id] = {&id##_ROW, rank},
+static const Entry TABLE[] = {RUNNER_LIST(AS_ENTRY)};
 
 const RunnerRow *runner_row(TestRunner runner) {
-    for (size_t i = 0; i < LENGTH(TABLE); i++)
-        if (TABLE[i].runner == runner)
-            return TABLE[i].row;
-    return NULL;
+    if (runner >= LENGTH(TABLE))
+        return NULL;
+    return TABLE[runner].row;
 }
 
 bool runner_detects(TestRunner runner, const Tree *tree, const char *folder) {
     SCOPED_POOL(local);
-    const RunnerOptions options = runner_order(local, tree, folder);
+    const RunnerOptions options = runner_options_new(local, tree, folder);
     const RunnerRow *row = runner_row(runner);
     return row && row->detect(&options);
 }
 
+/* The runner with the lowest rank of those not yet tried, or RUNNER_NONE if all have been. */
+static TestRunner next_to_try(const bool *is_tried) {
+    TestRunner next = RUNNER_NONE;
+    int lowest = INT_MAX;
+    for (TestRunner runner = RUNNER_NONE + 1; runner < LENGTH(TABLE); runner++) {
+        if (!is_tried[runner] && TABLE[runner].detection_rank < lowest) {
+            next = runner;
+            lowest = TABLE[runner].detection_rank;
+        }
+    }
+    return next;
+}
+
+/* Detection reads files, so the runners are tried by rank and only until one succeeds. */
 TestRunner runner_detect(const Tree *tree, const char *folder) {
-    for (size_t i = 0; i < LENGTH(TABLE); i++)
-        if (runner_detects(TABLE[i].runner, tree, folder))
-            return TABLE[i].runner;
-    return RUNNER_NONE;
+    bool is_tried[LENGTH(TABLE)] = {false};
+    for (;;) {
+        const TestRunner runner = next_to_try(is_tried);
+        if (runner == RUNNER_NONE || runner_detects(runner, tree, folder))
+            return runner;
+        is_tried[runner] = true;
+    }
 }

@@ -2,7 +2,6 @@
 #include "examiner/runners/json_lines_report.h"
 #include "examiner/runners/plan.h"
 #include "examiner/runners/python.h"
-#include "examiner/runners/rows.h"
 
 RUNNER_EMBED(unittest_module, "examiner/runners/warrant_unittest.py");
 
@@ -29,9 +28,13 @@ static bool call(Pool *pool, RunnerOptions *options, RunnerPlan *plan, Error *er
     return true;
 }
 
-const RunnerRow UNITTEST_ROW = {.program = "python3",
-                                .command = "python3 -m unittest",
-                                .detect = detect,
-                                .place = place,
-                                .call = call,
-                                .read = runner_read_lines};
+const RunnerRow UNITTEST_ROW = {
+    .program = "python3",
+    .command = "python3 -m unittest",
+    .sources = "*.py",
+    .detect = detect,
+    .place = place,
+    .call = call,
+    .read = runner_read_lines,
+    .ecosystem = ECOSYSTEM_PYTHON,
+};

@@ -1,7 +1,6 @@
 /* The row of vitest. Its work in the cell is done by vitest.sh. */
 #include "examiner/runners/javascript.h"
 #include "examiner/runners/plan.h"
-#include "examiner/runners/rows.h"
 
 RUNNER_EMBED(vitest_script, "examiner/runners/vitest.sh");
 RUNNER_EMBED(vitest_reporter, "examiner/runners/vitest_reporter.mjs");
@@ -17,9 +16,20 @@ static bool call(Pool *pool, RunnerOptions *options, RunnerPlan *plan, Error *er
     return true;
 }
 
-const RunnerRow VITEST_ROW = {.program = "node",
-                              .command = "npx vitest run",
-                              .detect = detect,
-                              .place = javascript_place,
-                              .call = call,
-                              .read = javascript_read};
+static const NpmScriptSyntax NPM_SCRIPT = {
+    .programs = "vitest vitest.mjs",
+    .options = "--typecheck --globals --dom",
+    .options_with_value = "--config -c --dir --environment --project",
+};
+
+const RunnerRow VITEST_ROW = {
+    .program = "node",
+    .command = "npx vitest run",
+    .sources = JAVASCRIPT_SOURCES,
+    .detect = detect,
+    .place = javascript_place,
+    .call = call,
+    .read = javascript_read,
+    .ecosystem = ECOSYSTEM_NODE,
+    .npm_script = &NPM_SCRIPT,
+};

@@ -75,7 +75,7 @@ static const char *objection(Pool *pool, const Check *check, bool is_first_editi
 static void judge_output(Pool *pool, const Check *check, JobEnd *end) {
     if (end->outcome.result != RESULT_PASS || check->passes_on_empty)
         return;
-    const char *runner = summary_idle_runner(&end->output);
+    const char *runner = printed_counts_idle_runner(&end->output);
     if (!runner)
         return;
     end->outcome.result = RESULT_FAIL;

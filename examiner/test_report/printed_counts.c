@@ -227,7 +227,7 @@ static void read_line(Reading *reading, const char *line) {
     }
 }
 
-const char *summary_idle_runner(const Buf *output) {
+const char *printed_counts_idle_runner(const Buf *output) {
     const char *const end = output->data + output->size;
     Reading reading = {0};
     for (const char *line = output->data; line < end && !reading.has_pass;) {

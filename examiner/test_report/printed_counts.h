@@ -6,4 +6,4 @@
 
 /* The name of a runner that says that it ran no test, unless any line shows that some test passed:
  * one package without tests is no fault. NULL otherwise. */
-const char *summary_idle_runner(const Buf *output);
+const char *printed_counts_idle_runner(const Buf *output);

@@ -34,7 +34,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const Buf bytes = fuzz_buf(pool, data, size);
     check_reader(cases_read_junit, &bytes);
     check_reader(cases_read_tap, &bytes);
-    const char *runner = summary_idle_runner(&bytes);
+    const char *runner = printed_counts_idle_runner(&bytes);
     INVARIANT(!runner || *runner);
     return 0;
 }

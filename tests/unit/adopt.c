@@ -44,7 +44,7 @@ static const char *proposed(TestRunner runner) {
     Buf all = buf_new(pool);
     ck_assert(adoption_find(survey_of(runner), &adoption));
     EACH (recipe, adoption.recipes) {
-        const char *text = templates_supply(pool, recipe);
+        const char *text = templates_recipe(pool, recipe);
         Baseline baseline;
         put_project(pool_printf(pool, "version: 1\ngates: {merge: {}}\n%s", text),
                     templates_checks(&adoption), NULL);
@@ -285,7 +285,7 @@ TEST_EACH(the_toolchain_is_the_first_on_the_users_path, TOOLCHAINS) {
     const Survey survey = survey_of(RUNNER_NONE);
     Recipe recipe = {0};
     tools_add(&survey, &recipe, TOOLCHAINS[row].program);
-    ASSERT_HAS(templates_supply(pool, &recipe), TOOLCHAINS[row].expected);
+    ASSERT_HAS(templates_recipe(pool, &recipe), TOOLCHAINS[row].expected);
 }
 
 TEST(a_workspaces_environment_can_name_only_a_real_python) {

@@ -45,7 +45,7 @@ TEST_EACH(a_project_shows_its_runner, PROJECTS) {
 }
 
 static RunnerPlan placed(TestRunner runner, const char *files, const char *name, const char *text) {
-    RunnerOptions options = runner_order(pool, tree_of(files), "");
+    RunnerOptions options = runner_options_new(pool, tree_of(files), "");
     RunnerPlan plan = {0};
     runner_add_file(pool, &options.given, name, text);
     ASSERT_OK(runner_row(runner)->place(pool, &options, &plan, why));
@@ -138,7 +138,7 @@ TEST_EACH(a_source_that_is_cut_short_anywhere_can_be_listed, SOURCES) {
     const Tree *tree = tree_of(PACKAGE("", "top"));
     const char *text = SOURCES[row].text;
     for (size_t size = 0; size < strlen(text); size++) {
-        RunnerOptions options = runner_order(pool, tree, "");
+        RunnerOptions options = runner_options_new(pool, tree, "");
         RunnerPlan plan = {0};
         runner_add_file(pool, &options.given, SOURCES[row].name, pool_copy(pool, text, size));
         const bool is_placed = runner_row(SOURCES[row].runner)->place(pool, &options, &plan, why);
@@ -147,7 +147,7 @@ TEST_EACH(a_source_that_is_cut_short_anywhere_can_be_listed, SOURCES) {
 }
 
 TEST(a_file_of_tests_in_c_that_nothing_would_call_is_refused) {
-    RunnerOptions options = runner_order(pool, tree_of("test/all.c=int main() {}"), "");
+    RunnerOptions options = runner_options_new(pool, tree_of("test/all.c=int main() {}"), "");
     RunnerPlan plan = {0};
     runner_add_file(pool, &options.given, "z.c", "TEST_GROUP(sums); TEST(sums, a) {}");
     ASSERT_REFUSED(runner_row(RUNNER_CTEST)->place(pool, &options, &plan, why), "has no main");
@@ -155,7 +155,7 @@ TEST(a_file_of_tests_in_c_that_nothing_would_call_is_refused) {
 
 TEST(node_is_given_each_file_that_has_tests_whatever_it_imports) {
     const Tree *tree = tree_of("test/a.js=require('./kit').test; test('a', f)|test/data.js=[1]");
-    RunnerOptions options = runner_order(pool, tree, "");
+    RunnerOptions options = runner_options_new(pool, tree, "");
     RunnerPlan plan = {0};
     ASSERT_OK(runner_row(RUNNER_NODE)->call(pool, &options, &plan, why));
     const RunnerFile *found = plan.tools.items;

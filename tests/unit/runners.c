@@ -245,7 +245,7 @@ static const Placing PLACINGS[] = {
 
 TEST_EACH(a_given_file_goes_where_its_runner_wants_it, PLACINGS) {
     const Placing *placing = &PLACINGS[row];
-    RunnerOptions options = runner_order(pool, tree_of(placing->workspace), "");
+    RunnerOptions options = runner_options_new(pool, tree_of(placing->workspace), "");
     RunnerPlan plan = {0};
     Strings done = {0};
     options.given = files_of(placing->given);

@@ -54,7 +54,7 @@ static const Example IDLE[] = {
 
 TEST_EACH(a_runner_that_ran_no_test_is_named, IDLE) {
     const Buf output = buf_of(IDLE[row].given);
-    ck_assert_pstr_eq(summary_idle_runner(&output), IDLE[row].expected);
+    ck_assert_pstr_eq(printed_counts_idle_runner(&output), IDLE[row].expected);
 }
 
 /* Each follows the word of a runner that had nothing to do. */
@@ -84,7 +84,7 @@ static const char *const BUSY[] = {
 
 TEST_EACH(one_test_that_passed_anywhere_is_enough, BUSY) {
     const Buf output = buf_of(pool_printf(pool, NO_GO_TESTS "%s" NO_GO_TESTS, BUSY[row]));
-    ck_assert_pstr_eq(summary_idle_runner(&output), NULL);
+    ck_assert_pstr_eq(printed_counts_idle_runner(&output), NULL);
 }
 
 static const char *const OTHERS[] = {
@@ -102,5 +102,5 @@ static const char *const OTHERS[] = {
 
 TEST_EACH(what_no_runner_said_is_left_alone, OTHERS) {
     const Buf output = buf_of(OTHERS[row]);
-    ck_assert_pstr_eq(summary_idle_runner(&output), NULL);
+    ck_assert_pstr_eq(printed_counts_idle_runner(&output), NULL);
 }
