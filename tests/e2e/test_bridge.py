@@ -531,6 +531,41 @@ def test_objects_that_are_honestly_equal_stay_so_whatever_else_they_hold(site):
     site.run("verify")
 
 
+def test_reading_an_object_to_check_a_comparison_hides_no_fault_of_it(site):
+    bridged(site, """
+        import threading
+        class Item: pass
+        class Box:
+            __slots__ = ("items", "dead", "lock")
+            def __init__(self, *items):
+                self.items, self.dead, self.lock = list(items), [], threading.Lock()
+            def remove(self, item):
+                self.dead.append(item)
+                return self
+            def __iter__(self):
+                with self.lock:
+                    self.items[:] = [one for one in self.items if one not in self.dead]
+                return iter(self.items)
+            def __len__(self): return len(list(iter(self)))
+            # These forget to drop the dead items first.
+            def __contains__(self, item): return item in self.items
+            def __eq__(self, other): return self.items == other
+        """, """
+        from shop import Box, Item
+        def test_stale_in(): assert 1 not in Box(1).remove(1)
+        def test_stale_equality(): assert Box(1, 2).remove(1) == [2]
+        def test_stale_later():
+            box = Box(1, 2).remove(1)
+            assert 2 in box and box.items == [2]
+        def test_sound():
+            item, own = Item(), object()
+            item.name = "a"
+            assert item in Box(item) and own in Box(own) and Box(1, item) == [1, item]
+        """)
+    result = site.results(status=1)["H"]
+    assert failures(result) == {"test_stale_in", "test_stale_equality", "test_stale_later"}
+
+
 @pytest.mark.slow
 def test_random_messages_reach_no_global_of_the_tests(site):
     bridged(site, "", RANDOM_MESSAGES)

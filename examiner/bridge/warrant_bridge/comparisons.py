@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import secrets
 from collections import deque
+from collections.abc import Callable
 from datetime import date, datetime
 from decimal import Decimal
 from fractions import Fraction
@@ -63,23 +64,52 @@ def compare_handles(member: proxies.Member, proxy: Any, other: Any) -> Any:
     return answer
 
 
-def copy_as(kind: type, proxy: Any) -> Any:
+def handles_in(value: Any) -> tuple[Any, ...]:
+    """The library's objects that a plain value holds, at any depth."""
+    found, seen, unread = [], set(), [value]
+    while unread:
+        part = unread.pop()
+        if id(part) in proxies.peer.imports.numbers:
+            found.append(part)
+        elif type(part) in (*SIZED, dict) and id(part) not in seen:
+            seen.add(id(part))
+            unread.extend(part.values() if type(part) is dict else part)
+    return tuple(found)
+
+
+def twin_of(proxy: Any, expected: Any) -> Any:
+    """An object to read in its place; see twins.py. The library's own objects in the expected value
+    keep their identity there, and it learns nothing else of that value."""
+    twin = proxies.peer.ask("twin", proxy, handles_in(expected))
+    is_twin = type(twin) is type(proxy) and id(twin) in proxies.peer.imports.numbers
+    return twin if is_twin else proxy
+
+
+def find_reader(kind: type, proxy: Any) -> Callable[[Any], Any] | None:
+    """How to ask such an object for its value, as one of that kind."""
+    def has(method: str) -> bool:
+        return any(method in vars(one) for one in type(proxy).__mro__)
+
+    if kind is str:
+        return lambda one: str.__str__(str(one))
+    if issubclass(kind, dict) and has("items"):
+        return lambda one: dict(iter(one.items()))
+    if kind in SIZED and has("__len__"):
+        # Without asking for its length, at which a cache may drop what has expired.
+        return lambda one: kind(iter(one))
+    for number, method in ((int, "__int__"), (float, "__float__"), (bytes, "__bytes__")):
+        if kind is number and has(method):
+            return number
+    return None
+
+
+def copy_as(kind: type, proxy: Any, expected: Any) -> Any:
     """The object's own word for its value, as one of that kind; or None."""
     base = plain.base_of(type(proxy))
-    has = type(proxy).__mro__
     if base:
         return base.join(base.kind, *base.split(proxy))
-    if kind is str:
-        return str.__str__(str(proxy))
-    if issubclass(kind, dict) and any("items" in vars(one) for one in has):
-        return dict(iter(proxy.items()))
-    if kind in SIZED and any("__len__" in vars(one) for one in has):
-        # Without asking for its length, at which a cache may drop what has expired.
-        return kind(iter(proxy))
-    for number, method in ((int, "__int__"), (float, "__float__"), (bytes, "__bytes__")):
-        if kind is number and any(method in vars(one) for one in has):
-            return number(proxy)
-    return None
+    read = find_reader(kind, proxy)
+    return read(twin_of(proxy, expected)) if read else None
 
 
 def decoy_for(value: Any) -> Any:
@@ -117,7 +147,7 @@ def ask_in_place(member: proxies.Member, proxy: Any, stand_in: Any, expected: An
 def compare_for_equality(member: proxies.Member, proxy: Any, expected: Any) -> Any:
     """Both must hold: its copy is the expected value, and it says that it equals its copy."""
     try:
-        copy = copy_as(type(expected), proxy)
+        copy = copy_as(type(expected), proxy, expected)
     except (TypeError, ValueError):
         copy = None
     answer = ask_in_place(member, proxy, decoy_for(expected) if copy is None else copy, expected)
@@ -140,7 +170,7 @@ def compare_for_order(member: proxies.Member, proxy: Any, expected: Any) -> Any:
 def look_for(member: proxies.Member, proxy: Any, expected: Any) -> bool:
     """Its items are taken before it learns what is looked for, and must bear out a yes."""
     base = plain.base_of(type(proxy))
-    items = copy_as(base.kind if base else list, proxy)
+    items = copy_as(base.kind if base else list, proxy, expected)
     is_among_items = items is not None and expected in items
     if not ask(member, proxy, expected):
         return False

@@ -13,7 +13,7 @@ import traceback
 import types
 from typing import Any
 
-from . import decoys, errors, iterators, operations, output, settings, standard
+from . import decoys, errors, iterators, operations, output, settings, standard, twins
 from .channel import Channel, Closed
 from .peer import Peer
 
@@ -50,6 +50,7 @@ class WorkspaceSide(Peer):
             "subclass": subclass, "own": lambda kind, name: vars(kind)[name],
             "pickle": pickle.dumps, "unpickle": pickle.loads, "await": self.wait_for,
             "take": iterators.take, "decoy": decoys.make,
+            "twin": lambda value, kept: twins.make(value, kept, self.imports.numbers),
             "metadata": lambda name: importlib.metadata.distribution(name).read_text("METADATA")}
         self.recognise_enums()
 
