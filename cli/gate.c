@@ -1,3 +1,5 @@
+/* `warrant gate`: decides whether a snapshot may pass a gate, records the decision, and only then
+ * exports or deploys the snapshot. */
 #include "gatekeeper/gate.h"
 #include "cli/shared/gate_request.h"
 #include "cli/shared/pinning.h"
@@ -8,41 +10,63 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-/* What is let through stays stored, though `gc` had removed it or it was never verified. */
-static bool keep_snapshot(const Session *session, Error *error) {
+/* A snapshot that is let through must be in the store. It is missing if `gc` has removed it, or if
+ * it was never verified. */
+static bool store_snapshot(const Session *session, Error *error) {
     Store *store = &session->ledger->store;
-    Snapshot again;
-    return chunks_has(store, &session->snapshot.digest) ||
-           (snapshot_take(session->tree, (SnapshotCopies){.store = store}, &again, error) &&
-            (digest_equal(&again.digest, &session->snapshot.digest) ||
-             FAIL(error, "%s changed while it was being read", session->tree->path)));
+    if (chunks_has(store, &session->snapshot.digest))
+        return true;
+
+    Snapshot stored;
+    if (!snapshot_take(session->tree, (SnapshotCopies){.store = store}, &stored, error))
+        return false;
+    /* The workspace has been read a second time, and the builder may have changed it since. */
+    if (!digest_equal(&stored.digest, &session->snapshot.digest))
+        return FAIL(error, "%s changed while it was being read", session->tree->path);
+    return true;
 }
 
-/* So does its base, which only a shard may have had, or which `gc` has removed since the run. */
-static bool keep_base(const Session *session, Error *error) {
-    const RunOptions running = {.project = &session->project,
-                                .is_bare = call_has(session->call, OPTION_NO_SANDBOX)};
+/* The base of the pinned tests must be in the store too. It is missing if only a shard had it, or
+ * if `gc` has removed it. pin_options_make stores the base; its result is not needed here. */
+static bool store_base(const Session *session, Error *error) {
+    const RunOptions run_options = {.project = &session->project,
+                                    .is_bare = call_has(session->call, OPTION_NO_SANDBOX)};
     PinOptions options;
-    return pin_options_make(session->call->pool, &running, pinning_origin(session), &session->facts,
-                            &session->ledger->store, &options, error);
+    return pin_options_make(session->call->pool, &run_options, pinning_origin(session),
+                            &session->facts, &session->ledger->store, &options, error);
 }
 
-/* The next change is measured against it, also on machines that lack the snapshot. */
-static bool keep_listing(const Session *session, Digest *digest, Error *error) {
+/* Stores the list of the snapshot's files. The risk of the next change is measured against this
+ * listing, also on machines that lack the snapshot. */
+static bool store_listing(const Session *session, Digest *digest, Error *error) {
     SCOPED_POOL(local);
     const Buf bytes = json_canonical(local, json_incref(session->listing));
     return store_put(&session->ledger->store, bytes.data, bytes.size, digest, error);
 }
 
-static bool record(Session *session, const Decision *decision, uint64_t *seq, Error *error) {
+/* Stores all that the decision's entry refers to. `listing` stays empty if none is stored. */
+static bool store_objects(const Session *session, Verdict verdict, Digest *listing, Error *error) {
+    const bool needs_listing = verdict == VERDICT_GRANTED && session->listing;
+    if (needs_listing && !store_listing(session, listing, error))
+        return false;
+    if (!baseline_store_baseline(&session->ledger->store, &session->project.baseline, error))
+        return false;
+    if (verdict == VERDICT_DENIED)
+        return true;
+
+    if (!store_snapshot(session, error))
+        return false;
+    return store_base(session, error);
+}
+
+/* Appends the decision to the ledger, and closes the ledger. */
+static bool record_decision(Session *session, const Decision *decision, uint64_t *seq,
+                            Error *error) {
+    /* Objects come first, so that no entry refers to something that is not stored. */
     Digest listing = {""};
-    if ((decision->verdict == VERDICT_GRANTED && session->listing &&
-         !keep_listing(session, &listing, error)) ||
-        !baseline_store_baseline(&session->ledger->store, &session->project.baseline, error))
+    if (!store_objects(session, decision->verdict, &listing, error))
         return FAIL_OPENLY(error);
-    const bool is_let_through = decision->verdict != VERDICT_DENIED;
-    if (is_let_through && (!keep_snapshot(session, error) || !keep_base(session, error)))
-        return FAIL_OPENLY(error);
+
     Entry entry = {.type = decision_entry_type(decision),
                    .time = decision->request.now,
                    .data = decision_json(decision)};
@@ -56,32 +80,40 @@ static bool record(Session *session, const Decision *decision, uint64_t *seq, Er
     return true;
 }
 
-static bool ship(const Session *session, const GateResult *gate_result, uint64_t entry,
-                 OutputFile *export, json_t *value, Error *error) {
+static bool export_snapshot(const Session *session, OutputFile *export, Error *error) {
+    Call *call = session->call;
+    if (!release_export(session, export, error))
+        return false;
+    if (!call->wants_json)
+        out_line(&call->out, STYLE_PLAIN, "Wrote the snapshot to %s.",
+                 call_option(call, OPTION_EXPORT, ""));
+    return true;
+}
+
+/* Runs the command of --exec. The answer is yes only if that command runs and ends with 0. */
+static bool deploy_snapshot(const Session *session, const GateResult *result, uint64_t warrant_seq,
+                            json_t *json, Error *error) {
     Call *call = session->call;
     Out *out = &call->out;
-    Deployment deployment;
-    if (export && !release_export(session, export, error))
-        return false;
-    if (export && !call->wants_json)
-        out_line(out, STYLE_PLAIN, "Wrote the snapshot to %s.",
-                 call_option(call, OPTION_EXPORT, ""));
-    if (!call_has(call, OPTION_EXEC))
-        return true;
     call->says_yes = false;
-    if (!gate_result->may_deploy && !call->wants_json)
-        out_line(
-            out, STYLE_BAD,
-            "The command was not run, since that takes a warrant. --export gives the snapshot.");
-    if (!gate_result->may_deploy)
+    if (!result->may_deploy) {
+        if (!call->wants_json)
+            out_line(out, STYLE_BAD,
+                     "The command was not run, since that takes a warrant. --export gives the "
+                     "snapshot.");
         return true;
+    }
+
+    /* The verdict is still in our buffer, and must appear before the command's own output. */
     if (!fd_write(STDOUT_FILENO, out->text.data, out->text.size))
         return FAIL_ERRNO(error, "cannot write to standard output");
     buf_set_size(&out->text, 0);
-    if (!release_deploy(session, entry, &deployment, error))
+
+    Deployment deployment;
+    if (!release_deploy(session, warrant_seq, &deployment, error))
         return false;
     call->says_yes = deployment.status == 0;
-    json_put(value, "deployment",
+    json_put(json, "deployment",
              json_build("{so si}", "entry", json_count(deployment.entry), "exit_status",
                         deployment.status));
     if (!call->wants_json)
@@ -91,48 +123,85 @@ static bool ship(const Session *session, const GateResult *gate_result, uint64_t
     return true;
 }
 
-bool command_gate(Call *call, Error *error) {
-    const bool is_dry = call_has(call, OPTION_DRY_RUN);
+/* Gathers all that the decision rests on. `export` gets the file of --export, or NULL. */
+static bool prepare_decision(Call *call, Session *session, Request *request, OutputFile **export,
+                             Error *error) {
+    const bool is_dry_run = call_has(call, OPTION_DRY_RUN);
     const Gate *gate = NULL;
-    Request request;
-    Session session;
-    const Baseline *baseline = &session.project.baseline;
-    OutputFile *export = NULL;
-    if (call_has(call, OPTION_RUN) && !is_dry)
-        return FAIL(error, "--run goes with --dry-run");
-    /* The ledger stays locked from the reading of the facts to the recording of the decision. */
-    if (!session_open(call, LOAD_ALL, &session, error) ||
-        !policy_require_gate(&baseline->policy, call->operands.items[0], &gate, error) ||
-        !session_check_promises(&session, &call->options[OPTION_DELIVERS], error) ||
-        !session_snapshot(&session, error) || !release_prepare(&session, &export, error) ||
-        (!is_dry && !store_hold(&session.ledger->store, HOLD_TO_ADD, error)) ||
-        !session_read(&session, is_dry ? LEDGER_READ : LEDGER_WRITE, error) ||
-        !session_check_evidence(&session, NULL, error) ||
-        !request_make(&session, gate, &request, NULL, error))
+    if (!session_open(call, LOAD_ALL, session, error))
         return false;
-    GateResult gate_result;
-    uint64_t seq = 0;
-    gate_rule(call->pool, baseline, &session.facts, &request, call->is_for_builder, &gate_result);
-    const bool is_granted =
-        gate_result.lets_through && gate_result.decision.verdict == VERDICT_GRANTED;
-    if (is_granted && gate_result.decision.needs_true_date &&
-        !ledger_check_clock(session.ledger, error))
+    if (!policy_require_gate(&session->project.baseline.policy, call->operands.items[0], &gate,
+                             error))
         return false;
-    /* Record first: what has shipped must never be missing from the ledger. */
-    if (!is_dry && gate_result.is_recorded && !record(&session, &gate_result.decision, &seq, error))
+    if (!session_check_promises(session, &call->options[OPTION_DELIVERS], error))
+        return false;
+    if (!session_snapshot(session, error))
+        return false;
+    /* A mistake in --export or --exec must show before a decision is recorded. */
+    if (!release_prepare(session, export, error))
         return false;
 
+    /* The hold keeps `gc` from removing an object that the decision is about to rely on. */
+    if (!is_dry_run && !store_hold(&session->ledger->store, HOLD_TO_ADD, error))
+        return false;
+    /* The ledger stays locked from this reading of the facts to the recording of the decision. */
+    if (!session_read(session, is_dry_run ? LEDGER_READ : LEDGER_WRITE, error))
+        return false;
+    if (!session_check_evidence(session, NULL, error))
+        return false;
+    return gate_request_make(session, gate, request, NULL, error);
+}
+
+/* Prints the verdict unless JSON is wanted, and returns it as JSON in either case. */
+static json_t *show_verdict(const Session *session, const GateResult *result, uint64_t seq) {
+    Call *call = session->call;
     OpenVerdict open =
-        verdict_open(call->pool, baseline, &gate_result.known, &gate_result.told, seq);
-    open.is_dry_run = is_dry;
-    const Decision *private = call->is_for_builder ? NULL : &gate_result.decision;
-    json_t *value = json_own(call->pool, verdict_json(&open, private));
+        verdict_open(call->pool, &session->project.baseline, &result->known, &result->told, seq);
+    open.is_dry_run = call_has(call, OPTION_DRY_RUN);
+    /* The whole decision names hidden checks, so a builder's view is made without it. */
+    const Decision *private = call->is_for_builder ? NULL : &result->decision;
+    json_t *json = json_own(call->pool, verdict_json(&open, private));
     if (!call->wants_json)
         verdict_print(&call->out, &open, private);
-    call->says_yes = gate_result.lets_through;
-    if (gate_result.lets_through && !ship(&session, &gate_result, seq, export, value, error))
+    return json;
+}
+
+bool command_gate(Call *call, Error *error) {
+    const bool is_dry_run = call_has(call, OPTION_DRY_RUN);
+    if (call_has(call, OPTION_RUN) && !is_dry_run)
+        return FAIL(error, "--run goes with --dry-run");
+
+    Session session;
+    Request request;
+    OutputFile *export = NULL;
+    if (!prepare_decision(call, &session, &request, &export, error))
         return false;
+
+    GateResult result;
+    gate_rule(call->pool, &session.project.baseline, &session.facts, &request, call->is_for_builder,
+              &result);
+    /* A warrant that depends on the date is not granted while this clock is behind the ledger. */
+    const bool is_granted = result.lets_through && result.decision.verdict == VERDICT_GRANTED;
+    const bool needs_clock = is_granted && result.decision.needs_true_date;
+    if (needs_clock && !ledger_check_clock(session.ledger, error))
+        return false;
+
+    /* Record first: code that has shipped must never be missing from the ledger. */
+    uint64_t seq = 0;
+    const bool must_record = !is_dry_run && result.is_recorded;
+    if (must_record && !record_decision(&session, &result.decision, &seq, error))
+        return false;
+
+    json_t *json = show_verdict(&session, &result, seq);
+    call->says_yes = result.lets_through;
+    const bool must_export = result.lets_through && export;
+    if (must_export && !export_snapshot(&session, export, error))
+        return false;
+    const bool wants_deployment = result.lets_through && call_has(call, OPTION_EXEC);
+    if (wants_deployment && !deploy_snapshot(&session, &result, seq, json, error))
+        return false;
+
     if (call->wants_json)
-        out_json(&call->out, json_incref(value));
+        out_json(&call->out, json_incref(json));
     return true;
 }

@@ -14,7 +14,7 @@ bool command_quote(Call *call, Error *error) {
     if (!policy_require_gate(&baseline->policy, call->operands.items[0], &gate, error) ||
         !session_check_promises(&session, &call->options[OPTION_DELIVERS], error) ||
         !session_snapshot(&session, error) || !session_read(&session, LEDGER_READ, error) ||
-        !request_make(&session, gate, &request, &paths, error))
+        !gate_request_make(&session, gate, &request, &paths, error))
         return false;
     GateResult gate_result;
     gate_rule(call->pool, baseline, &session.facts, &request, call->is_for_builder, &gate_result);

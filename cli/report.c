@@ -102,7 +102,7 @@ bool report_gather(Call *call, Report *report, Error *error) {
     if (!session_check_evidence(session, words, error))
         return false;
     const Decision *decisions = NULL;
-    if (!request_decide_all(session, &decisions, error))
+    if (!gate_request_decide_all(session, &decisions, error))
         return false;
 
     const StatusSource source = {session->project.name, baseline, &session->facts, words, decisions,

@@ -5,14 +5,19 @@
 #include "cli/shared/risk.h"
 #include "gatekeeper/gate.h"
 
-bool request_builder(const Session *session, const char **builder, Error *error) {
-    *builder =
-        call_option(session->call, OPTION_AS, runs_of(&session->facts, session->change)->builder);
-    return !call_has(session->call, OPTION_AS) || is_identifier(*builder) ||
-           FAIL(error, "--as takes a name (" IDENTIFIER_RULE ")");
+bool gate_request_builder(const Session *session, const char **builder, Error *error) {
+    *builder = runs_of(&session->facts, session->change)->builder;
+    if (!call_has(session->call, OPTION_AS))
+        return true;
+
+    *builder = call_option(session->call, OPTION_AS, NULL);
+    if (!is_identifier(*builder))
+        return FAIL(error, "--as takes a name (" IDENTIFIER_RULE ")");
+    return true;
 }
 
-/* A decision that has no pending promise to pass on records no landing. */
+/* Adds the landing: which pending promises the snapshot's ancestors have delivered. It is left out
+ * if they have delivered none and this change delivers none either. */
 static void add_landing(const Session *session, Request *request) {
     Pool *pool = session->call->pool;
     Strings pending = {0};
@@ -22,6 +27,7 @@ static void add_landing(const Session *session, Request *request) {
             VEC_PUSH(pool, &pending, *promise);
             delivers_any |= strings_has(&request->delivers, *promise);
         }
+
     if (!session->facts.lineage)
         return;
     const PromiseLanding landing = landings_find(pool, &session->facts, &pending);
@@ -29,13 +35,24 @@ static void add_landing(const Session *session, Request *request) {
         request->landing = landing;
 }
 
-bool request_make(const Session *session, const Gate *gate, Request *request, Strings *paths,
-                  Error *error) {
+/* The builder that has earned a warrant with a snapshot answers for the snapshot at later gates
+ * too, unless this call names a builder itself, by --as or from within a run. */
+static void inherit_builder(const Call *call, const LatestWarrants *warrants, Request *request) {
+    const Entry *earlier = warrants->own.seq > 0 ? &warrants->own : &warrants->same_snapshot;
+    const char *earlier_builder = json_string_value(json_object_get(earlier->data, "builder"));
+    const bool is_named_by_call =
+        request->builder && (call_has(call, OPTION_AS) || call_has(call, OPTION_RUN));
+    if (!earlier_builder || is_named_by_call)
+        return;
+    request->builder = earlier_builder;
+    request->harness = json_string_value(json_object_get(earlier->data, "harness"));
+}
+
+bool gate_request_make(const Session *session, const Gate *gate, Request *request, Strings *paths,
+                       Error *error) {
     const Call *call = session->call;
     const Policy *policy = &session->project.baseline.policy;
-    const ChangeRuns *record = runs_of(&session->facts, session->change);
-    Strings unwanted = {0};
-    LatestWarrants earned;
+
     *request = (Request){.gate = gate,
                          .delivers = call->options[OPTION_DELIVERS],
                          .left_out = session->tree->left_out,
@@ -46,35 +63,36 @@ bool request_make(const Session *session, const Gate *gate, Request *request, St
                          .lag = ledger_clock_lag(session->ledger)};
     pinning_request(session, request);
     add_landing(session, request);
-    if (!request_builder(session, &request->builder, error))
+
+    if (!gate_request_builder(session, &request->builder, error))
         return FAIL_OPENLY(error);
-    if (record->builder && same(record->builder, request->builder))
-        request->harness = record->harness;
-    /* Only classes of risk and track records ask who has built the code. */
+    const ChangeRuns *runs = runs_of(&session->facts, session->change);
+    if (runs->builder && same(runs->builder, request->builder))
+        request->harness = runs->harness;
+
+    /* Only classes of risk and track records need the earlier warrants. */
     if (policy->risk.count == 0 && !policy->extra_values[EXTRA_OUTCOMES])
         return true;
+    LatestWarrants warrants;
     if (!latest_warrants_read(call->pool, session->ledger, gate->name, &session->snapshot.digest,
-                              &earned, error))
+                              &warrants, error))
         return FAIL_OPENLY(error);
-    /* Whoever has earned a gate with a snapshot answers for it, wherever it is asked for next. */
-    const json_t *earlier = earned.own.seq > 0 ? earned.own.data : earned.same_snapshot.data;
-    const char *named = json_string_value(json_object_get(earlier, "builder"));
-    if (named && !(request->builder && (call_has(call, OPTION_AS) || call_has(call, OPTION_RUN)))) {
-        request->builder = named;
-        request->harness = json_string_value(json_object_get(earlier, "harness"));
-    }
-    return policy->risk.count == 0 ||
-           risk_assess(session, gate, &earned, &request->risk, paths ? paths : &unwanted, error);
+    inherit_builder(call, &warrants, request);
+
+    if (policy->risk.count == 0)
+        return true;
+    Strings unwanted = {0};
+    return risk_assess(session, gate, &warrants, &request->risk, paths ? paths : &unwanted, error);
 }
 
-bool request_decide_all(const Session *session, const Decision **decisions, Error *error) {
+bool gate_request_decide_all(const Session *session, const Decision **decisions, Error *error) {
     Pool *pool = session->call->pool;
     const Baseline *baseline = &session->project.baseline;
     const Gates *gates = &baseline->policy.gates;
     Decision *made = pool_alloc(pool, gates->count, sizeof(Decision));
     for (size_t i = 0; i < gates->count; i++) {
         Request request;
-        if (!request_make(session, &gates->items[i], &request, NULL, error))
+        if (!gate_request_make(session, &gates->items[i], &request, NULL, error))
             return false;
         made[i] = gate_decide(pool, baseline, &session->facts, &request);
     }

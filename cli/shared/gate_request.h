@@ -1,14 +1,14 @@
-/* What is put to a gate: the snapshot's origin, its builder, and the risk of the change. */
+/* Makes the Request that a gate decides on: the snapshot's origin, its builder, and the risk of the
+ * change. The session has its snapshot, and its ledger is open. */
 #pragma once
 
 #include "cli/shared/session.h"
 
-/* For a session that has its snapshot, and whose ledger is open. `paths` may be NULL; else it gets
- * those that have changed, if the policy has classes of risk. */
-MUST_CHECK bool request_make(const Session *session, const Gate *gate, Request *request,
-                             Strings *paths, Error *error);
+/* Unless `paths` is NULL it gets the paths that have changed, if the policy has classes of risk. */
+MUST_CHECK bool gate_request_make(const Session *session, const Gate *gate, Request *request,
+                                  Strings *paths, Error *error);
 /* What each gate would say now. */
-MUST_CHECK bool request_decide_all(const Session *session, const Decision **decisions,
-                                   Error *error);
-/* By --as, else by the change's latest run; or NULL. */
-MUST_CHECK bool request_builder(const Session *session, const char **builder, Error *error);
+MUST_CHECK bool gate_request_decide_all(const Session *session, const Decision **decisions,
+                                        Error *error);
+/* The builder's name: that of --as, else that of the change's latest run, else NULL. */
+MUST_CHECK bool gate_request_builder(const Session *session, const char **builder, Error *error);

@@ -13,9 +13,10 @@ static bool trace_history(const Session *session, Lineage *lineage, Error *error
     Pool *pool = session->call->pool;
     const Tree *tree = session->tree;
     const bool is_bare = call_has(session->call, OPTION_NO_SANDBOX);
-    /* What a merge gives has the ancestors of both sides. */
+    /* The result of a merge has the ancestors of both sides. */
     const char *const tips[] = {tree->commit, tree->into};
-    for (size_t i = 0; i < (tree->into ? 2 : 1); i++) {
+    const size_t tip_count = tree->into ? 2 : 1;
+    for (size_t i = 0; i < tip_count; i++) {
         Strings commits = {0};
         if (!history_list(pool, &session->project, session->workspace, tips[i], is_bare,
                           MOST_ANCESTORS, &commits, error))
@@ -35,6 +36,7 @@ static bool trace_target(Session *session, Lineage *lineage, Error *error) {
         return false;
     if (!target.name)
         return true;
+
     if (!snapshot_take(target.tree, (SnapshotCopies){0}, &snapshot, error))
         return false;
     session->target = target.tree;
@@ -44,30 +46,38 @@ static bool trace_target(Session *session, Lineage *lineage, Error *error) {
     return true;
 }
 
-static bool trace(Session *session, bool skips_pins, Error *error) {
+static bool trace_lineage(Session *session, bool skips_pins, Error *error) {
     Pool *pool = session->call->pool;
-    if (session->lineage && (skips_pins || !session->lineage->skips_pins))
+    /* A lineage that was traced without regard to pins does not serve a caller that needs them. */
+    const bool is_traced = session->lineage && (skips_pins || !session->lineage->skips_pins);
+    if (is_traced)
         return true;
+
     Lineage *lineage = POOL_NEW(pool, Lineage);
     lineage->skips_pins = skips_pins;
     lineage->checkout.folder = change_name(pool, session->workspace);
     lineage->checkout.into = session->tree->into;
     lineage->checkout.is_committed = session->tree->commit != NULL;
-    if (!trace_history(session, lineage, error) || !trace_target(session, lineage, error))
+    if (!trace_history(session, lineage, error))
+        return false;
+    if (!trace_target(session, lineage, error))
         return false;
     session->lineage = lineage;
     return true;
 }
 
 bool pinning_trace(Session *session, Error *error) {
-    return trace(session, false, error);
+    return trace_lineage(session, false, error);
 }
 
 bool pinning_trace_if_needed(Session *session, Error *error) {
     EACH (check, session->project.baseline.checks)
         if (check_is_pinned(check))
             return pinning_trace(session, error);
-    return session->project.baseline.policy.pending.count == 0 || trace(session, true, error);
+    /* The lineage also tells whether a change that delivered a pending promise has landed. */
+    if (session->project.baseline.policy.pending.count == 0)
+        return true;
+    return trace_lineage(session, true, error);
 }
 
 void pinning_request(const Session *session, Request *request) {
@@ -86,9 +96,9 @@ bool pinning_reference(Session *session, const Tree **tree, Error *error) {
     *tree = NULL;
     if (pins->count == 0)
         return true;
-    return archive_list_stored(session->call->pool, &session->ledger->store,
-                               &pins->items[pins->count - 1].snapshot, session->project.cache.real,
-                               tree, error);
+    const Pin *latest = &pins->items[pins->count - 1];
+    return archive_list_stored(session->call->pool, &session->ledger->store, &latest->snapshot,
+                               session->project.cache.real, tree, error);
 }
 
 bool pinning_serve_bridge(Session *session, RunOptions *options, Error *error) {
@@ -98,7 +108,8 @@ bool pinning_serve_bridge(Session *session, RunOptions *options, Error *error) {
     return true;
 }
 
-/* If it cannot be told, the pin is an ancestor only in its own folder. */
+/* Whether the workspace's pinned files equal those of its commit. If that cannot be told the answer
+ * is no, and the pin then counts as an ancestor only in its own folder. */
 static bool has_committed_tests(const Session *session) {
     SCOPED_POOL(local);
     const Source source = {.workspace = session->workspace,
@@ -107,18 +118,23 @@ static bool has_committed_tests(const Session *session) {
     const PinnedPatterns *patterns = pinned_compile(local, &session->project.baseline);
     const Tree *commit = NULL;
     PinnedChanges changes = {0};
-    Error unknown;
-    if (!source.rev || !source_list(local, &session->project, source, &commit, &unknown))
+    Error ignored;
+    if (!source.rev)
         return false;
-    return pinned_changes(local, patterns, commit, session->tree, &changes, &unknown) &&
-           changes.count == 0;
+    if (!source_list(local, &session->project, source, &commit, &ignored))
+        return false;
+    if (!pinned_changes(local, patterns, commit, session->tree, &changes, &ignored))
+        return false;
+    return changes.count == 0;
 }
 
 bool pinning_take(Session *session, Pin *pin, Error *error) {
     const SnapshotCopies copies = {.store = &session->ledger->store};
-    if (!pinning_trace(session, error) ||
-        !snapshot_take(session->tree, copies, &session->snapshot, error))
+    if (!pinning_trace(session, error))
         return false;
+    if (!snapshot_take(session->tree, copies, &session->snapshot, error))
+        return false;
+
     *pin = (Pin){.snapshot = session->snapshot.digest, .checkout = session->lineage->checkout};
     if (!pin->checkout.is_committed)
         pin->checkout.is_committed = has_committed_tests(session);
@@ -130,10 +146,11 @@ bool pinning_record(Session *session, const Pin *pin, Entry *entry, Error *error
     json_put(entry->data, "note", json_string(call_option(session->call, OPTION_NOTE, "")));
     if (!session_record(session, ROLE_PRINCIPAL, entry, error))
         return false;
-    return facts_add(session->call->pool, &session->facts, entry) ||
-           FAIL(error, "the pin is malformed");
+    if (!facts_add(session->call->pool, &session->facts, entry))
+        return FAIL(error, "the pin is malformed");
+    return true;
 }
 
 BaseOrigin pinning_origin(const Session *session) {
-    return (BaseOrigin){session->workspace, session->target};
+    return (BaseOrigin){.workspace = session->workspace, .target = session->target};
 }

@@ -1,16 +1,18 @@
-/* gate --export and --exec. What ships comes from the store, and is checked against its digest. */
+/* `gate --export` and `gate --exec`. The files that ship come from the store, not from the
+ * workspace, and are checked against the snapshot's digest.
+ *
+ * Call release_prepare before the decision, and the other two after it has been recorded. */
 #pragma once
 
 #include "cli/shared/output_file.h"
 
-/* Finds out before the decision that these options cannot be followed. `file` is NULL without
- * --export. */
+/* Fails if these options cannot be followed. `file` gets the file of --export, or NULL. */
 MUST_CHECK bool release_prepare(const Session *session, OutputFile **file, Error *error);
 MUST_CHECK bool release_export(const Session *session, OutputFile *file, Error *error);
 
 typedef struct {
-    uint64_t entry;
-    int status; /* as a shell gives it */
+    uint64_t entry; /* the number of the `deploy` entry */
+    int status;     /* as a shell gives it */
 } Deployment;
 
 /* Runs the call's command without the control side and the keys, and records how it ended. The

@@ -18,6 +18,16 @@
 
 enum { LONGEST_TEXT = 64 * 1024 };
 
+/* `given` is the real path of --workspace, or NULL. */
+static bool check_separation(const Project *project, const char *given, Error *error) {
+    /* The builder can still write in the policy's workspace while another one is examined. */
+    if (project->workspace.real && !separation_check(project, project->workspace.real, error))
+        return false;
+    if (!given)
+        return true;
+    return separation_check(project, given, error);
+}
+
 static bool find_workspace(Session *session, Error *error) {
     const Project *project = &session->project;
     const char *given = call_option(session->call, OPTION_WORKSPACE, NULL);
@@ -30,18 +40,21 @@ static bool find_workspace(Session *session, Error *error) {
         error_set(error, "the workspace %s does not exist", given);
         return FAIL_OPENLY(error);
     }
+
     session->workspace = place.real;
-    session->change = change_name(session->call->pool, call_option(session->call, OPTION_CHANGE,
-                                                                   place.real ? place.real : "-"));
-    /* The builder can still write in the policy's workspace when another is examined. */
-    if ((!project->workspace.real || separation_check(project, project->workspace.real, error)) &&
-        (!given || separation_check(project, place.real, error)))
+    const char *default_change = place.real ? place.real : "-";
+    session->change =
+        change_name(session->call->pool, call_option(session->call, OPTION_CHANGE, default_change));
+
+    if (check_separation(project, given ? place.real : NULL, error))
         return true;
+    /* The full error names paths of the control side, which a builder must not learn. */
     if (session->call->is_for_builder)
         error_set(error, "the workspace and the control side overlap; ask a principal");
     return FAIL_OPENLY(error);
 }
 
+/* The values of these options go into the ledger. */
 static bool check_recorded_options(const Call *call, Error *error) {
     static const OptionId RECORDED[] = {OPTION_BY, OPTION_REASON, OPTION_NOTE};
     for (size_t i = 0; i < LENGTH(RECORDED); i++) {
@@ -53,28 +66,41 @@ static bool check_recorded_options(const Call *call, Error *error) {
 }
 
 Keyring session_keyring(const Session *session) {
-    return (Keyring){session->project.home.real, call_option(session->call, OPTION_KEY, NULL),
-                     session->project.machine_key.real};
+    return (Keyring){.home = session->project.home.real,
+                     .chosen = call_option(session->call, OPTION_KEY, NULL),
+                     .machine_file = session->project.machine_key.real};
+}
+
+/* A command that only shows the ledger reads this machine's copy. One that a principal signs with,
+ * or that has a dry run, fetches from the remote first. `log --accept` is the exception. */
+static bool needs_fresh_ledger(const Command *command) {
+    const bool acts_on_ledger = command->options & (WITH(KEY) | WITH(DRY_RUN));
+    const bool can_accept = command->options & WITH(ACCEPT);
+    return acts_on_ledger && !can_accept;
+}
+
+static const char *remote_address(Pool *pool, const Project *project) {
+    if (!project->remote.real)
+        return project->baseline.policy.remote;
+    /* Given the folder NAME, git would also try NAME.git, which builders may be able to write.
+     * Given "NAME/.", it does not. */
+    return path_join(pool, project->remote.real, ".");
 }
 
 static bool find_ledger(Session *session, Error *error) {
     const Project *project = &session->project;
     Pool *pool = session->call->pool;
-    const Key *trusted = NULL;
     Ledger *ledger = ledger_new(pool, project->ledger.real, project->ledger.named, NULL);
     session->ledger = ledger;
     ledger->keyring = session_keyring(session);
-    /* Views show this machine's copy. What a principal or a dry run acts on is fetched. */
-    ledger->must_be_fresh = (session->call->command->options & (WITH(KEY) | WITH(DRY_RUN))) &&
-                            !(session->call->command->options & WITH(ACCEPT));
-    /* With the dot, git cannot take NAME.git for NAME, which nothing keeps from builders. */
-    ledger_set_remote(ledger, project->remote.real ? path_join(pool, project->remote.real, ".")
-                                                   : project->baseline.policy.remote);
-
+    ledger->must_be_fresh = needs_fresh_ledger(session->call->command);
+    ledger_set_remote(ledger, remote_address(pool, project));
     if (ledger->remote)
         ledger->remote->is_discreet = session->call->is_for_builder;
     if (ledger->keyring.chosen && !is_identifier(ledger->keyring.chosen))
         return FAIL(error, "--key takes a key's name; `warrant key list` shows them");
+
+    const Key *trusted = NULL;
     if (project->trusted_key.real &&
         !keyring_read_public(pool, project->trusted_key.real, &trusted, error)) {
         error_add_context(error, "WARRANT_TRUST");
@@ -88,19 +114,30 @@ bool session_open(Call *call, LoadDepth depth, Session *session, Error *error) {
     Project *project = &session->project;
     const char *root = NULL;
     *session = (Session){.call = call};
-    if (!check_recorded_options(call, error) || !project_find(call->pool, &root, error))
+    if (!check_recorded_options(call, error))
+        return FAIL_OPENLY(error);
+    if (!project_find(call->pool, &root, error))
         return FAIL_OPENLY(error);
     if (!root) {
         error_set(error, "there is no " POLICY_FILE " in this folder or above it");
         error_set_advice(error, "Name the project with -C DIR, or start one with `warrant init`.");
         return FAIL_OPENLY(error);
     }
-    if (!project_open(call->pool, root, project, error) ||
-        !separation_check_layout(project, error) || !find_workspace(session, error) ||
-        !find_ledger(session, error))
+
+    if (!project_open(call->pool, root, project, error))
         return false;
-    return depth == LOAD_POLICY ||
-           (depth == LOAD_ALL ? project_load : project_load_intent)(call->pool, project, error);
+    if (!separation_check_layout(project, error))
+        return false;
+    if (!find_workspace(session, error))
+        return false;
+    if (!find_ledger(session, error))
+        return false;
+
+    if (depth == LOAD_POLICY)
+        return true;
+    if (depth == LOAD_INTENT)
+        return project_load_intent(call->pool, project, error);
+    return project_load(call->pool, project, error);
 }
 
 bool session_open_or_none(Call *call, Session *session, Error *error) {
@@ -110,20 +147,25 @@ bool session_open_or_none(Call *call, Session *session, Error *error) {
     if (root)
         return session_open(call, LOAD_POLICY, session, error);
     *session = (Session){.call = call};
-    return project_open_none(call->pool, &session->project, error) &&
-           path_resolve(call->pool, call_option(call, OPTION_WORKSPACE, "."), &session->workspace,
+    if (!project_open_none(call->pool, &session->project, error))
+        return false;
+    return path_resolve(call->pool, call_option(call, OPTION_WORKSPACE, "."), &session->workspace,
                         error);
 }
 
 bool session_find_check(const Session *session, const char *id, const Check **check, Error *error) {
     *check = checks_find(&session->project.baseline.checks, id);
-    return *check || FAIL(error, "there is no check %s; `warrant check` shows them", id);
+    if (!*check)
+        return FAIL(error, "there is no check %s; `warrant check` shows them", id);
+    return true;
 }
 
 /* Unsandboxed, the builder's code could print the hidden checks in a visible one's output. */
-static bool check_may_go_bare(const Session *session, Error *error) {
+static bool check_may_skip_sandbox(const Session *session, Error *error) {
+    if (!session->call->is_for_builder)
+        return true;
     EACH (gate, session->project.baseline.policy.gates)
-        if (session->call->is_for_builder && gate->min_isolation != ISOLATION_NONE) {
+        if (gate->min_isolation != ISOLATION_NONE) {
             error_set(
                 error,
                 "--no-sandbox is refused to a builder unless every gate has min_isolation: none");
@@ -138,20 +180,25 @@ bool session_list(Session *session, Error *error) {
                            .rev = call_option(call, OPTION_REV, NULL),
                            .is_bare = call_has(call, OPTION_NO_SANDBOX),
                            .into = call_option(call, OPTION_MERGE_INTO, NULL)};
-    if (source.is_bare && !check_may_go_bare(session, error))
+    if (source.is_bare && !check_may_skip_sandbox(session, error))
         return false;
-    if (session->workspace)
-        return source_list(call->pool, &session->project, source, &session->tree, error);
-    error_set(error, "no workspace is named");
-    error_set_advice(error, "Give --workspace DIR, or set project.workspace in " POLICY_FILE ".");
-    return FAIL_OPENLY(error);
+    if (!session->workspace) {
+        error_set(error, "no workspace is named");
+        error_set_advice(error,
+                         "Give --workspace DIR, or set project.workspace in " POLICY_FILE ".");
+        return FAIL_OPENLY(error);
+    }
+    return source_list(call->pool, &session->project, source, &session->tree, error);
 }
 
 bool session_snapshot(Session *session, Error *error) {
     if (session->project.baseline.policy.risk.count > 0)
         session->listing = json_own(session->call->pool, json_build("{}"));
-    return session_list(session, error) && pinning_trace_if_needed(session, error) &&
-           snapshot_take(session->tree, (SnapshotCopies){.listing = session->listing},
+    if (!session_list(session, error))
+        return false;
+    if (!pinning_trace_if_needed(session, error))
+        return false;
+    return snapshot_take(session->tree, (SnapshotCopies){.listing = session->listing},
                          &session->snapshot, error);
 }
 
@@ -169,13 +216,19 @@ bool session_read(Session *session, LedgerMode mode, Error *error) {
     return facts_focus(session->call->pool, session->ledger, mode, scope, &session->facts, error);
 }
 
-bool session_prepare_to_examine(Session *session, Error *error) {
-    Ledger *ledger = session->ledger;
+static bool check_may_examine(Ledger *ledger, Error *error) {
+    /* An empty ledger gets its keys with its first entry. */
+    if (ledger->state.count == 0)
+        return true;
     const Key *key = NULL;
-    const bool is_usable =
-        session_read(session, LEDGER_WRITE, error) &&
-        (ledger->state.count == 0 || ledger_key(ledger, ROLE_EXAMINER, &key, error));
-    ledger_close(ledger);
+    return ledger_key(ledger, ROLE_EXAMINER, &key, error);
+}
+
+bool session_prepare_to_examine(Session *session, Error *error) {
+    bool is_usable = session_read(session, LEDGER_WRITE, error);
+    if (is_usable)
+        is_usable = check_may_examine(session->ledger, error);
+    ledger_close(session->ledger);
     return is_usable;
 }
 
@@ -184,17 +237,23 @@ bool session_unlock(Session *session, Error *error) {
     const Key *key = NULL;
     if (!keyring_any_locked(&ledger->keyring))
         return true;
-    const bool is_open =
-        ledger_open(ledger, call_has(session->call, OPTION_ACCEPT) ? LEDGER_ACCEPT : LEDGER_READ,
-                    (LedgerVisitor){0}, error);
+
+    /* The ledger tells which key is the principal's. It is closed again before she is asked. */
+    const LedgerMode mode = call_has(session->call, OPTION_ACCEPT) ? LEDGER_ACCEPT : LEDGER_READ;
+    const bool is_open = ledger_open(ledger, mode, (LedgerVisitor){0}, error);
     ledger_close(ledger);
-    return is_open && ledger_key(ledger, ROLE_PRINCIPAL, &key, error);
+    if (!is_open)
+        return false;
+    return ledger_key(ledger, ROLE_PRINCIPAL, &key, error);
 }
 
 bool session_read_as_principal(Session *session, Error *error) {
-    return session_unlock(session, error) && session_read(session, LEDGER_WRITE, error);
+    if (!session_unlock(session, error))
+        return false;
+    return session_read(session, LEDGER_WRITE, error);
 }
 
+/* Always fails. For a builder it replaces the error, which may name a hidden check. */
 static bool conceal_damage(const Session *session, uint64_t seq, Error *error) {
     if (!session->call->is_for_builder)
         return false;
@@ -205,14 +264,17 @@ static bool conceal_damage(const Session *session, uint64_t seq, Error *error) {
 
 static bool check_finding(const Session *session, const Finding *finding, const char **words,
                           Error *error) {
-    SCOPED_POOL(local);
     Digest output;
-    Buf bytes;
-    if (!evidence_check(session->ledger, finding, &session->facts.snapshot, &output, error) ||
-        (words && !output_get(local, &session->ledger->store, &output, &bytes, error)))
+    if (!evidence_check(session->ledger, finding, &session->facts.snapshot, &output, error))
         return conceal_damage(session, finding->seq, error);
-    if (words)
-        *words = text_excerpt(session->call->pool, bytes.data, bytes.size);
+    if (!words)
+        return true;
+
+    SCOPED_POOL(local);
+    Buf bytes;
+    if (!output_get(local, &session->ledger->store, &output, &bytes, error))
+        return conceal_damage(session, finding->seq, error);
+    *words = text_excerpt(session->call->pool, bytes.data, bytes.size);
     return true;
 }
 
@@ -222,14 +284,17 @@ bool session_check_evidence(const Session *session, const char **words, Error *e
     if (approval->stamp.seq > 0 &&
         !audit_baseline(&session->ledger->store, approval->stamp.seq, &approval->baseline, error))
         return conceal_damage(session, approval->stamp.seq, error);
+
     for (size_t i = 0; i < checks->count; i++) {
         const Standing standing = standing_of(&session->facts, &checks->items[i]);
         const Finding *finding = standing_finding(&standing);
-        if (finding && !check_finding(session, finding,
-                                      words && finding != standing.pass ? &words[i] : NULL, error))
+        const bool wants_words = words && finding != standing.pass;
+        if (finding && !check_finding(session, finding, wants_words ? &words[i] : NULL, error))
             return false;
-        if (standing.state == CHECK_PASSED && standing.latest_pass != standing.pass &&
-            !check_finding(session, standing.latest_pass, NULL, error))
+
+        const bool has_later_pass =
+            standing.state == CHECK_PASSED && standing.latest_pass != standing.pass;
+        if (has_later_pass && !check_finding(session, standing.latest_pass, NULL, error))
             return false;
     }
     return true;
@@ -255,22 +320,30 @@ bool session_check_contract(const Session *session, Error *error) {
 }
 
 static const char *actor_name(const Call *call, Role role) {
+    if (role == ROLE_EXAMINER)
+        return "examiner";
     if (role != ROLE_PRINCIPAL)
-        return role == ROLE_EXAMINER ? "examiner" : "gatekeeper";
-    const struct passwd *user = call_has(call, OPTION_BY) ? NULL : getpwuid(getuid());
-    return call_option(call, OPTION_BY, user ? text_clean(call->pool, user->pw_name) : "principal");
+        return "gatekeeper";
+    if (call_has(call, OPTION_BY))
+        return call_option(call, OPTION_BY, NULL);
+    const struct passwd *user = getpwuid(getuid());
+    return user ? text_clean(call->pool, user->pw_name) : "principal";
 }
 
 bool session_record(Session *session, Role role, Entry *entry, Error *error) {
-    const Key *key = NULL;
     json_own(session->call->pool, entry->data);
     entry->actor = actor_name(session->call, role);
     if (entry->time == 0)
         entry->time = clock_now();
-    const bool recorded = ledger_key(session->ledger, role, &key, error) &&
-                          ledger_append(session->ledger, key, entry, error);
+
+    const Key *key = NULL;
+    bool is_recorded = ledger_key(session->ledger, role, &key, error);
+    if (is_recorded)
+        is_recorded = ledger_append(session->ledger, key, entry, error);
     ledger_close(session->ledger);
-    return recorded || FAIL_OPENLY(error);
+    if (!is_recorded)
+        return FAIL_OPENLY(error);
+    return true;
 }
 
 void session_confirm(const Session *session, const Entry *entry, const char *sentence) {
@@ -291,7 +364,9 @@ bool session_check_text(const char *what, const char *text, Error *error) {
         return FAIL(error, "%s is empty", what);
     if (length > LONGEST_TEXT)
         return FAIL(error, "%s is past the limit of 64 KiB", what);
-    return text_valid_length(text, length) == length || FAIL(error, "%s is not UTF-8 text", what);
+    if (text_valid_length(text, length) != length)
+        return FAIL(error, "%s is not UTF-8 text", what);
+    return true;
 }
 
 bool session_check_promises(const Session *session, const Strings *ids, Error *error) {

@@ -1,5 +1,10 @@
-/* The steps that commands share: finding the project and the workspace, checking that they are
- * apart, reading the ledger, and adding to it. */
+/* The steps that commands share. A command takes those that it needs, in this order:
+ *
+ *   session_open      finds the project, the workspace and the ledger
+ *   session_snapshot  lists and hashes the workspace (session_list only lists it)
+ *   session_read      opens the ledger and reads the facts
+ *   session_record    appends an entry and closes the ledger
+ *   session_confirm   tells the user of the entry */
 #pragma once
 
 #include "cli/commands.h"
@@ -8,43 +13,47 @@
 #include "gatekeeper/decision.h"
 #include "policy/project.h"
 
+/* How much of the project is read: the policy, the intent too, or the checks as well. */
 typedef enum { LOAD_POLICY, LOAD_INTENT, LOAD_ALL } LoadDepth;
 
 typedef struct {
     Call *call;
     Project project;
     const char *workspace; /* its real path; NULL if none is named */
-    const char *change;    /* as it is recorded */
-    bool wants_questions;
-    bool skips_costly;
+    const char *change;    /* the name under which the ledger counts attempts */
+    bool wants_questions;  /* for session_read: see FactScope */
+    bool skips_costly;     /* likewise */
     Ledger *ledger;
     const Tree *tree;
     Snapshot snapshot;
-    json_t *listing;        /* of its very bytes, if the policy has classes of risk */
-    const Lineage *lineage; /* see pinning.h; or NULL */
-    const Tree *target;     /* of --merge-into, with a lineage */
+    json_t *listing;        /* the snapshot's files, if the policy has classes of risk */
+    const Lineage *lineage; /* where the snapshot comes from in git, or NULL */
+    const Tree *target;     /* the files of --merge-into, once the lineage is known */
     Facts facts;
 } Session;
 
 MUST_CHECK bool session_open(Call *call, LoadDepth depth, Session *session, Error *error);
-/* As far as the policy, or with no project and no ledger where there is none. The workspace is then
- * the current folder, unless one is given. */
+/* Like session_open with LOAD_POLICY. Outside a project it succeeds too: the session then has no
+ * ledger, and its workspace is the current folder unless --workspace names one. */
 MUST_CHECK bool session_open_or_none(Call *call, Session *session, Error *error);
 Keyring session_keyring(const Session *session);
 MUST_CHECK bool session_find_check(const Session *session, const char *id, const Check **check,
                                    Error *error);
+
 /* Lists the workspace, which must be named. */
 MUST_CHECK bool session_list(Session *session, Error *error);
-/* Lists and hashes it. */
+/* Lists and hashes the workspace. */
 MUST_CHECK bool session_snapshot(Session *session, Error *error);
+
 /* Opens the ledger and reads the facts, about the snapshot too if one was taken. */
 MUST_CHECK bool session_read(Session *session, LedgerMode mode, Error *error);
-/* Reads the facts and lets go of the ledger. Fails now if an examiner's entry could not follow. */
+/* Reads the facts and closes the ledger. Fails if this machine cannot sign as an examiner, so that
+ * no checks are run whose results could not be recorded. */
 MUST_CHECK bool session_prepare_to_examine(Session *session, Error *error);
-/* For a principal's command, before it locks the ledger: asks for her passphrase, if she has one.
- */
+/* Asks for the principal's passphrase, if her key has one. Call it before the ledger is locked, so
+ * that nobody else waits while she types. */
 MUST_CHECK bool session_unlock(Session *session, Error *error);
-/* That, and session_read for writing. */
+/* session_unlock, then session_read for writing. */
 MUST_CHECK bool session_read_as_principal(Session *session, Error *error);
 /* Checks the stored evidence and approval that a decision would rest on. If `words` is not NULL it
  * gets, for each check that has not passed, the output that decides it. */
@@ -54,7 +63,8 @@ MUST_CHECK bool session_check_evidence(const Session *session, const char **word
  * judged under the other. The facts have been read. */
 MUST_CHECK bool session_check_contract(const Session *session, Error *error);
 
-/* Signs an entry in a role, appends it and closes the ledger. The data goes to the pool. */
+/* Signs an entry in a role, appends it and closes the ledger. The call's pool takes the entry's
+ * data. */
 MUST_CHECK bool session_record(Session *session, Role role, Entry *entry, Error *error);
 /* Says that `entry` was recorded: as JSON its data and its number, else `sentence`. */
 void session_confirm(const Session *session, const Entry *entry, const char *sentence);

@@ -58,7 +58,7 @@ static bool enter(Session *session, Candidate *candidate, Error *error) {
     if (!read_facts(session, error) || !fill_gaps(session, error) ||
         !session_read(session, LEDGER_READ, error) ||
         !session_check_evidence(session, NULL, error) ||
-        !request_decide_all(session, &candidate->decisions, error))
+        !gate_request_decide_all(session, &candidate->decisions, error))
         return false;
     ledger_close(session->ledger);
     candidate->facts = &session->facts;

@@ -37,7 +37,7 @@ bool command_bond_list(Call *call, Error *error) {
         !session_read(&session, LEDGER_READ, error))
         return false;
     if ((call->is_for_builder || call_has(call, OPTION_AS)) &&
-        !request_builder(&session, &builder, error))
+        !gate_request_builder(&session, &builder, error))
         return FAIL_OPENLY(error);
     if (call->is_for_builder && !builder)
         builder = UNNAMED_BUILDER;
