@@ -113,10 +113,10 @@ bool decision_case_open(Pool *pool, Ledger *ledger, LedgerMode mode, const Entry
         return FAIL_WITHIN(error, "entry %" PRIu64, entry->seq);
     FactScope scope = {.snapshot = &opened->snapshot,
                        .change = json_string_value(json_object_get(entry->data, "change"))};
-    if (!facts_focus(pool, ledger, mode, scope, &opened->now, error))
+    if (!facts_read_scope(pool, ledger, mode, scope, &opened->now, error))
         return false;
     scope.before = entry->seq;
-    if (!facts_focus(pool, ledger, mode, scope, &opened->before, error))
+    if (!facts_read_scope(pool, ledger, mode, scope, &opened->before, error))
         return false;
     if (!restore_baseline(pool, &ledger->store, &baseline, &opened->baseline, error))
         return FAIL_WITHIN(error, "entry %" PRIu64 ": its baseline", entry->seq);

@@ -31,7 +31,7 @@ struct FactHistory {
     size_t current; /* the view of the present entry; those between the first and it are done */
     KeptBaseline baselines[KEPT_BASELINES];
     size_t restored;
-    Pool passing;   /* of the latest retrial */
+    Pool passing;   /* of the latest rederived */
     Entry pending;  /* its decision, which is yet to be followed; its data is ours, or NULL */
     Subject *spent; /* which that was the last of */
 };
@@ -55,7 +55,7 @@ static bool follow_in_common(FactHistory *fact_history, Event *event) {
     return is_sound;
 }
 
-/* A decision is followed only now, so that its retrial has seen the facts before it. */
+/* A decision is followed only now, so that its rederived has seen the facts before it. */
 static void end_retrial(FactHistory *fact_history) {
     if (fact_history->pending.data) {
         Event event;
@@ -199,7 +199,7 @@ static bool find_baseline(FactHistory *fact_history, const Digest *digest,
     return false;
 }
 
-bool fact_history_derive(FactHistory *fact_history, const Entry *entry, Retrial *retrial,
+bool fact_history_derive(FactHistory *fact_history, const Entry *entry, Rederivation *rederived,
                          Error *error) {
     Digest baseline;
     end_retrial(fact_history);
@@ -211,17 +211,18 @@ bool fact_history_derive(FactHistory *fact_history, const Entry *entry, Retrial 
                     .key = entry->key,
                     .data = json_own(&fact_history->passing, json_incref(entry->data))};
     Subject *subject = subject_of(fact_history, entry);
-    *retrial = (Retrial){.derivation.falsehood = "its data is malformed"};
+    *rederived = (Rederivation){.derivation.falsehood = "its data is malformed"};
     if (!subject || !json_get_digest(entry->data, "baseline", &baseline))
         return true;
     if (subject->last_decision == entry->seq)
         fact_history->spent = subject;
-    if (!find_baseline(fact_history, &baseline, &retrial->baseline, error))
+    if (!find_baseline(fact_history, &baseline, &rederived->baseline, error))
         return false;
     Facts *facts = facts_in_view(fact_history, subject, entry, 0);
     if (fact_history->current > 0)
         facts->sound = facts_in_view(fact_history, subject, entry, fact_history->current);
-    retrial->facts = facts;
-    retrial->derivation = derive_decision(&fact_history->passing, entry, retrial->baseline, facts);
+    rederived->facts = facts;
+    rederived->derivation =
+        derive_decision(&fact_history->passing, entry, rederived->baseline, facts);
     return true;
 }

@@ -21,8 +21,8 @@ typedef struct {
     const Baseline *baseline;
     const Facts *facts;
     Derivation derivation;
-} Retrial;
+} Rederivation;
 
 /* Fails if the decision's baseline cannot be read. */
-MUST_CHECK bool fact_history_derive(FactHistory *fact_history, const Entry *entry, Retrial *retrial,
-                                    Error *error);
+MUST_CHECK bool fact_history_derive(FactHistory *fact_history, const Entry *entry,
+                                    Rederivation *rederived, Error *error);

@@ -157,21 +157,22 @@ static void note_revocation(const Audit *audit, const Entry *entry) {
         lie->is_revoked |= subject && lie->subject && same(subject, lie->subject);
 }
 
-static bool tell_watcher(const Audit *audit, const Entry *entry, const Retrial *retrial,
+static bool tell_watcher(const Audit *audit, const Entry *entry, const Rederivation *rederived,
                          Error *error) {
-    return !audit->watcher.see || audit->watcher.see(audit->watcher.context, entry, retrial, error);
+    return !audit->watcher.see ||
+           audit->watcher.see(audit->watcher.context, entry, rederived, error);
 }
 
 static bool follow_decision(Audit *audit, const Entry *entry, Error *error) {
-    Retrial retrial;
+    Rederivation rederived;
     if (!derive_check_edition(&audit->ledger->registry, entry, error))
         return FAIL_WITHIN(error, "entry %" PRIu64, entry->seq);
-    if (!fact_history_derive(audit->fact_history, entry, &retrial, error))
+    if (!fact_history_derive(audit->fact_history, entry, &rederived, error))
         return blame(entry, error) || note_fault(audit, entry, error, error);
     audit->decisions++;
-    if (retrial.derivation.falsehood)
-        note_lie(audit, entry, retrial.derivation.falsehood);
-    return tell_watcher(audit, entry, &retrial, error);
+    if (rederived.derivation.falsehood)
+        note_lie(audit, entry, rederived.derivation.falsehood);
+    return tell_watcher(audit, entry, &rederived, error);
 }
 
 static bool follow(void *context, const Line *line, const Entry *entry, const Error *fault,

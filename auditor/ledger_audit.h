@@ -5,10 +5,10 @@
 
 #include "auditor/fact_history.h"
 
-/* Sees each entry in order, and with a decision its retrial. What it saw counts only if the audit
+/* Sees each entry in order, and with a decision its rederived. What it saw counts only if the audit
  * then succeeds. */
 typedef struct {
-    bool (*see)(void *context, const Entry *entry, const Retrial *retrial, Error *error);
+    bool (*see)(void *context, const Entry *entry, const Rederivation *rederived, Error *error);
     void *context;
 } AuditWatcher;
 

@@ -142,7 +142,7 @@ static bool add_object(const Store *store, const Digest *object, Sink sink, Erro
 /* It is signed so that nobody on the way can cut a revocation off the ledger's end. */
 static bool add_manifest(const PackOptions *options, Sink sink, Error *error) {
     SCOPED_POOL(local);
-    const KnownHeadFile *state = &options->ledger->state;
+    const ChainHead *state = &options->ledger->state;
     const Buf envelope =
         envelope_seal(local, PACK_TYPE,
                       json_build("{si so so ss ss sb}", "version", 1, "warrant",

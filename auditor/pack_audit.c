@@ -42,8 +42,8 @@ static void warn(Inspector *inspector, FaultCode code, const char *message) {
 
 static bool unpack(Inspector *inspector, Error *error) {
     const PackAuditOptions *options = inspector->options;
-    return pack_extract_pack(inspector->pool, options->path, options->project->cache.real,
-                             &inspector->pack, error);
+    return pack_extract(inspector->pool, options->path, options->project->cache.real,
+                        &inspector->pack, error);
 }
 
 static bool follow_chain(Inspector *inspector, Error *error) {
@@ -69,9 +69,10 @@ static bool check_trust(Inspector *inspector, Error *error) {
     return true;
 }
 
-static bool note_vouching(void *context, const Entry *entry, const Retrial *retrial, Error *error) {
+static bool note_vouching(void *context, const Entry *entry, const Rederivation *rederived,
+                          Error *error) {
     Inspector *inspector = context;
-    (void)retrial;
+    (void)rederived;
     (void)error;
     if (digest_equal(&entry->key, key_id(inspector->options->trusted)))
         inspector->found.vouched = entry->seq;
@@ -237,7 +238,7 @@ static bool check_replay(Inspector *inspector, Error *error) {
                                           text_count(pool, replay->differing, "check"));
 }
 
-PackAudit pack_audit_pack(Pool *pool, const PackAuditOptions *options) {
+PackAudit pack_audit_run(Pool *pool, const PackAuditOptions *options) {
     static const struct {
         bool (*check)(Inspector *inspector, Error *error);
         FaultCode code;

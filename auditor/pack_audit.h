@@ -53,4 +53,4 @@ typedef struct {
 } PackAudit;
 
 /* Whatever goes wrong is among the errors. */
-PackAudit pack_audit_pack(Pool *pool, const PackAuditOptions *options);
+PackAudit pack_audit_run(Pool *pool, const PackAuditOptions *options);

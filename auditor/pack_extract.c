@@ -96,8 +96,8 @@ static bool check_names(const Tree *tree, Error *error) {
     return true;
 }
 
-bool pack_extract_pack(Pool *pool, const char *path, const char *cache, Extracted *extracted,
-                       Error *error) {
+bool pack_extract(Pool *pool, const char *path, const char *cache, Extracted *extracted,
+                  Error *error) {
     SCOPED_POOL(local);
     const Tree *tree = NULL;
     struct stat status;

@@ -13,5 +13,5 @@ typedef struct {
 } Extracted;
 
 /* The folder lies in `cache`, and goes with the pool. */
-MUST_CHECK bool pack_extract_pack(Pool *pool, const char *path, const char *cache,
-                                  Extracted *extracted, Error *error);
+MUST_CHECK bool pack_extract(Pool *pool, const char *path, const char *cache, Extracted *extracted,
+                             Error *error);

@@ -41,7 +41,7 @@ static bool place_files(const Store *store, Error *error) {
 
 static bool append(Writer *writer, EntryType type, json_t *data, Error *error) {
     SCOPED_POOL(local);
-    KnownHeadFile *state = &writer->ledger->state;
+    ChainHead *state = &writer->ledger->state;
     const Entry entry = {
         ++state->count, clock_now(),          type, "machine", *key_id(writer->key),
         state->head,    json_own(local, data)};

@@ -104,8 +104,8 @@ static bool find_base(const Round *round, const GuardScan *sighting, Base *base,
     SCOPED_POOL(local);
     Ledger *ledger = round->options->ledger;
     Facts facts;
-    const bool is_read = facts_focus(local, ledger, LEDGER_READ,
-                                     (FactScope){.change = sighting->change}, &facts, error);
+    const bool is_read = facts_read_scope(local, ledger, LEDGER_READ,
+                                          (FactScope){.change = sighting->change}, &facts, error);
     ledger_close(ledger);
     if (!is_read)
         return false;
@@ -177,7 +177,7 @@ static bool judge_files(const Round *round, const GuardScan *sighting, Guard *gu
     unsigned tries = 0;
     bool is_judged = false;
     do
-        is_judged = facts_focus(local, ledger, LEDGER_WRITE, scope, &facts, error) &&
+        is_judged = facts_read_scope(local, ledger, LEDGER_WRITE, scope, &facts, error) &&
                     guard_judge(local, ledger, &facts, sighting, guard, error);
     while (!is_judged && ledger_try_again(&tries, error));
     ledger_close(ledger);
@@ -189,8 +189,8 @@ static bool gather_violations(const Round *round, Error *error) {
     const BuildOptions *options = round->options;
     AgentRun *run = round->run;
     Facts facts;
-    const bool is_read = facts_focus(round->pool, options->ledger, LEDGER_READ,
-                                     (FactScope){.change = options->change}, &facts, error);
+    const bool is_read = facts_read_scope(round->pool, options->ledger, LEDGER_READ,
+                                          (FactScope){.change = options->change}, &facts, error);
     ledger_close(options->ledger);
     for (size_t i = 0; is_read && i < facts.violations.count; i++) {
         const Violation *violation = &facts.violations.items[i];

@@ -48,7 +48,7 @@ bool command_audit(Call *call, Error *error) {
         (checkpoint && !checkpoint_load(call->pool, checkpoint, &note, error)) ||
         !open_without_project(call->pool, &project, error))
         return false;
-    const PackAudit inspection = pack_audit_pack(call->pool, &options);
+    const PackAudit inspection = pack_audit_run(call->pool, &options);
     if (!interrupt_check(error))
         return false;
     if (call->wants_json)

@@ -102,8 +102,8 @@ bool command_hook_pre_tool_use(Call *call, Error *error) {
     if (!rpc_read_input(call->pool, &input, error))
         return FAIL_OPENLY(error);
     if (!session_open(call, LOAD_ALL, &session, error) ||
-        !facts_focus(call->pool, session.ledger, LEDGER_READ, (FactScope){.skips_costly = true},
-                     &session.facts, error) ||
+        !facts_read_scope(call->pool, session.ledger, LEDGER_READ,
+                          (FactScope){.skips_costly = true}, &session.facts, error) ||
         !session_check_contract(&session, error))
         return false;
     ledger_close(session.ledger);

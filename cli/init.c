@@ -259,7 +259,7 @@ static bool try_suite(Start *start, Error *error) {
 /* Forgetting the old ledger here would be off the record. */
 static void warn_of_earlier_ledger(Call *call, const char *root) {
     Project project;
-    KnownHeadFile memory;
+    ChainHead memory;
     Error unknown;
     if (project_open(call->pool, root, &project, &unknown) && !file_exists(project.ledger.real) &&
         known_head_recall(project.home.real, project.ledger.real, &memory, &unknown) &&

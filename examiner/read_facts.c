@@ -112,8 +112,8 @@ static bool read_all(Pool *pool, Ledger *ledger, LedgerMode mode, const FactScop
     return true;
 }
 
-bool facts_focus(Pool *pool, Ledger *ledger, LedgerMode mode, FactScope scope, Facts *facts,
-                 Error *error) {
+bool facts_read_scope(Pool *pool, Ledger *ledger, LedgerMode mode, FactScope scope, Facts *facts,
+                      Error *error) {
     Facts read;
     /* These errors name entries by their numbers, and quote nothing of them. */
     if (!read_all(pool, ledger, mode, &scope, &read, error))
@@ -126,7 +126,7 @@ bool facts_focus(Pool *pool, Ledger *ledger, LedgerMode mode, FactScope scope, F
 
 bool facts_read(Pool *pool, Ledger *ledger, LedgerMode mode, const Digest *snapshot, Facts *facts,
                 Error *error) {
-    return facts_focus(pool, ledger, mode, (FactScope){.snapshot = snapshot}, facts, error);
+    return facts_read_scope(pool, ledger, mode, (FactScope){.snapshot = snapshot}, facts, error);
 }
 
 static bool search_line(void *search, const Ledger *ledger, const Line *line, Error *error) {
@@ -162,8 +162,8 @@ static bool vouch_line(void *base_trust, const Ledger *ledger, const Line *line,
     return !event.is_damaged || ledger_damaged(ledger, line->seq, error);
 }
 
-bool vouching_read(const Ledger *ledger, const Digest *snapshot, const char *action,
-                   bool *is_vouched, Error *error) {
+bool base_trust_read(const Ledger *ledger, const Digest *snapshot, const char *action,
+                     bool *is_vouched, Error *error) {
     BaseTrust base_trust = {.snapshot = *snapshot, .action = action};
     if (!ledger_revisit(ledger, (LedgerVisitor){vouch_line, &base_trust}, error))
         return FAIL_OPENLY(error);

@@ -17,8 +17,8 @@ typedef struct {
 } FactScope;
 
 /* These open the ledger, and leave it open. */
-MUST_CHECK bool facts_focus(Pool *pool, Ledger *ledger, LedgerMode mode, FactScope scope,
-                            Facts *facts, Error *error);
+MUST_CHECK bool facts_read_scope(Pool *pool, Ledger *ledger, LedgerMode mode, FactScope scope,
+                                 Facts *facts, Error *error);
 MUST_CHECK bool facts_read(Pool *pool, Ledger *ledger, LedgerMode mode, const Digest *snapshot,
                            Facts *facts, Error *error);
 
@@ -27,5 +27,5 @@ MUST_CHECK bool latest_warrants_read(Pool *pool, const Ledger *ledger, const cha
                                      const Digest *snapshot, LatestWarrants *latest, Error *error);
 /* Whether a snapshot was warranted, or accepted by a principal, and that still stands. `action` is
  * as in gatekeeper/base_trust.h. */
-MUST_CHECK bool vouching_read(const Ledger *ledger, const Digest *snapshot, const char *action,
-                              bool *is_vouched, Error *error);
+MUST_CHECK bool base_trust_read(const Ledger *ledger, const Digest *snapshot, const char *action,
+                                bool *is_vouched, Error *error);

@@ -74,7 +74,7 @@ bool ledger_try_again(unsigned *tries, Error *error) {
 
 static bool write_entry(Ledger *ledger, const Key *key, Entry *entry, Error *error) {
     SCOPED_POOL(local);
-    KnownHeadFile *state = &ledger->state;
+    ChainHead *state = &ledger->state;
     entry->seq = state->count + 1;
     entry->prev = state->head;
     entry->key = *key_id(key);
@@ -94,7 +94,7 @@ static bool write_entry(Ledger *ledger, const Key *key, Entry *entry, Error *err
     if ((ledger->remote && !push(ledger, &line, error)) ||
         !write_line(ledger, &line, entry->type == ENTRY_RECOVER, error))
         return false;
-    *state = (KnownHeadFile){entry->seq, entry->seq == 1 ? head : state->first, head};
+    *state = (ChainHead){entry->seq, entry->seq == 1 ? head : state->first, head};
     if (entry->seq == IDENTITY_ENTRY)
         ledger->identity = (LedgerIdentity){.first = state->first, .digest = head};
     ledger->head_time = entry->time;

@@ -85,7 +85,7 @@ bool key_registry_may_add(const KeyRegistry *registry, const RegisteredKey *memb
                   member->name);
         return FAIL_ADVISING(error, "Give this one another: warrant key add NAME FILE");
     }
-    return registry->count < ROSTER_MOST_KEYS || FAIL(error, "past the limit of 1,000 keys");
+    return registry->count < REGISTRY_MOST_KEYS || FAIL(error, "past the limit of 1,000 keys");
 }
 
 bool key_registry_may_revoke(const KeyRegistry *registry, const KeyRevocation *revocation,

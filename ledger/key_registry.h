@@ -4,7 +4,7 @@
 #include "base/json.h"
 #include "ledger/key.h"
 
-enum { ROSTER_MOST_KEYS = 1000 };
+enum { REGISTRY_MOST_KEYS = 1000 };
 
 typedef enum {
     ROLE_PRINCIPAL = 1 << 0,

@@ -23,7 +23,7 @@ static const char *file_for_path(Pool *pool, const char *home, const char *folde
     return file_for(pool, home, &name, BY_PATH);
 }
 
-static bool parse(Pool *pool, const json_t *value, KnownHeadFile *memory, const char **folder) {
+static bool parse(Pool *pool, const json_t *value, ChainHead *memory, const char **folder) {
     const char *encoded = NULL;
     if (!json_get_digest(value, "first", &memory->first) ||
         !json_get_digest(value, "head", &memory->head) ||
@@ -34,12 +34,12 @@ static bool parse(Pool *pool, const json_t *value, KnownHeadFile *memory, const 
     return memory->count > 0;
 }
 
-static bool recall(Pool *pool, const char *path, KnownHeadFile *memory, const char **folder,
+static bool recall(Pool *pool, const char *path, ChainHead *memory, const char **folder,
                    Error *error) {
     SCOPED_POOL(local);
     Buf text;
     json_t *value = NULL;
-    KnownHeadFile read = {0};
+    ChainHead read = {0};
     *memory = read;
     if (!file_exists(path))
         return true;
@@ -54,7 +54,7 @@ static bool recall(Pool *pool, const char *path, KnownHeadFile *memory, const ch
     return true;
 }
 
-bool known_head_recall(const char *home, const char *folder, KnownHeadFile *memory, Error *error) {
+bool known_head_recall(const char *home, const char *folder, ChainHead *memory, Error *error) {
     SCOPED_POOL(local);
     const char *written_in = NULL;
     return recall(local, file_for_path(local, home, folder), memory, &written_in, error);
@@ -85,12 +85,12 @@ bool known_head_of_all_paths(Pool *pool, const char *home, LedgerCopies *copies,
     return true;
 }
 
-json_t *known_head_json(const KnownHeadFile *memory) {
+json_t *known_head_json(const ChainHead *memory) {
     return json_build("{so ss ss}", "entries", json_count(memory->count), "first",
                       memory->first.text, "head", memory->head.text);
 }
 
-static bool save(const char *path, const char *folder, const KnownHeadFile *memory, Error *error) {
+static bool save(const char *path, const char *folder, const ChainHead *memory, Error *error) {
     SCOPED_POOL(local);
     json_t *value = known_head_json(memory);
     json_put(value, "ledger", json_string(text_percent_encode(local, folder)));
@@ -99,7 +99,7 @@ static bool save(const char *path, const char *folder, const KnownHeadFile *memo
 }
 
 bool known_head_keep(const char *home, const Digest *identity, const Strings *folders,
-                     const KnownHeadFile *memory, Error *error) {
+                     const ChainHead *memory, Error *error) {
     SCOPED_POOL(local);
     if (!folder_make(path_join(local, home, FOLDER), 0700, error))
         return false;
@@ -119,7 +119,7 @@ bool known_head_lock_path(Pool *pool, const char *home, const Digest *identity, 
 
 bool known_head_free_path(const char *home, const char *folder, Error *error) {
     SCOPED_POOL(local);
-    KnownHeadFile memory;
+    ChainHead memory;
     if (!known_head_recall(home, folder, &memory, error))
         return false;
     if (memory.count == 0)

@@ -177,7 +177,7 @@ static bool bears_on_roster(const KeyRegistry *registry, const Line *line) {
 
 static bool follow_line(Walk *walk, const char *bytes, size_t size, Error *error) {
     Ledger *ledger = walk->ledger;
-    KnownHeadFile *state = &ledger->state;
+    ChainHead *state = &ledger->state;
     Line line;
     if (size > 0 && bytes[size - 1] == '\r')
         return line_endings_refuse(ledger->store.path, state->count + 1, error);
@@ -345,8 +345,8 @@ bool ledger_open(Ledger *ledger, LedgerMode mode, LedgerVisitor visitor, Error *
     const bool writing = mode == LEDGER_WRITE || mode == LEDGER_ACCEPT;
     Walk walk = {.ledger = ledger, .visitor = visitor, .hasher = hasher_new(local)};
     ledger_close(ledger);
-    ledger->state = (KnownHeadFile){0, DIGEST_ZERO, DIGEST_ZERO};
-    ledger->memory = (KnownHeadFile){0};
+    ledger->state = (ChainHead){0, DIGEST_ZERO, DIGEST_ZERO};
+    ledger->memory = (ChainHead){0};
     ledger->registry = (KeyRegistry){0};
     ledger->head_time = 0;
     ledger->size = 0;
@@ -367,7 +367,7 @@ bool ledger_revisit(const Ledger *ledger, LedgerVisitor visitor, Error *error) {
     Ledger again = *ledger;
     Walk walk = {
         .ledger = &again, .visitor = visitor, .hasher = hasher_new(local), .is_repeat = true};
-    again.state = (KnownHeadFile){0, DIGEST_ZERO, DIGEST_ZERO};
+    again.state = (ChainHead){0, DIGEST_ZERO, DIGEST_ZERO};
     again.size = 0;
     again.torn = buf_new(local);
     if (ledger->state.count == 0)

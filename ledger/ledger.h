@@ -44,8 +44,8 @@ typedef struct {
     const Key *principal; /* once it is loaded, since that may take a passphrase */
     LedgerIdentity identity;
     int64_t head_time;
-    KnownHeadFile state;  /* of the chain as it is */
-    KnownHeadFile memory; /* of the chain as this machine last wrote it */
+    ChainHead state;  /* of the chain as it is */
+    ChainHead memory; /* of the chain as this machine last wrote it */
     bool is_trusted;
     uint64_t size; /* of the whole lines */
     Buf torn;      /* what follows the last newline */

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-static void add_head(Pool *pool, Trust *trust, const KnownHeadFile *memory, const char *elsewhere) {
+static void add_head(Pool *pool, Trust *trust, const ChainHead *memory, const char *elsewhere) {
     if (memory->count == 0)
         return;
     VEC_PUSH(pool, &trust->heads, (KnownHead){.memory = *memory, .elsewhere = elsewhere});
@@ -44,7 +44,7 @@ bool trust_recall(Pool *pool, Trust *trust, const Ledger *ledger, Error *error) 
     if (!ledger->keyring.home)
         return true;
     EACH (path, ledger->paths) {
-        KnownHeadFile memory;
+        ChainHead memory;
         if (!known_head_recall(ledger->keyring.home, *path, &memory, error))
             return false;
         add_head(pool, trust, &memory, NULL);
@@ -53,7 +53,7 @@ bool trust_recall(Pool *pool, Trust *trust, const Ledger *ledger, Error *error) 
 }
 
 void trust_follow(Trust *trust, const Ledger *ledger) {
-    const KnownHeadFile *state = &ledger->state;
+    const ChainHead *state = &ledger->state;
     EACH (known, trust->heads)
         if (known->memory.count == state->count)
             known->was_met = digest_equal(&known->memory.head, &state->head);
@@ -114,8 +114,8 @@ static bool refuse_copy(const Ledger *ledger, const KnownHead *known, Error *err
 
 static bool check_head(const Trust *trust, const Ledger *ledger, const KnownHead *known,
                        Error *error) {
-    const KnownHeadFile *state = &ledger->state;
-    const KnownHeadFile *memory = &known->memory;
+    const ChainHead *state = &ledger->state;
+    const ChainHead *memory = &known->memory;
     if (known->was_met)
         return true;
     if (known->elsewhere)

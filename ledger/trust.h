@@ -7,7 +7,7 @@
 #include "ledger/ledger.h"
 
 typedef struct {
-    KnownHeadFile memory;
+    ChainHead memory;
     const char *elsewhere; /* the other folder in which that head was written, or NULL */
     bool was_met;          /* whether that head is in the chain */
 } KnownHead;

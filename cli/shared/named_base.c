@@ -51,12 +51,12 @@ static bool read_standing(const Session *session, const Tree *tree, BaseStanding
     Facts facts;
     Base other;
     if (!snapshot_take(tree, (SnapshotCopies){0}, &snapshot, error) ||
-        !facts_focus(local, session->ledger, LEDGER_WRITE, scope, &facts, error))
+        !facts_read_scope(local, session->ledger, LEDGER_WRITE, scope, &facts, error))
         return false;
     const BaseChoice choice =
         guarded_choose_base(&facts, session->change, session->tree->commit != NULL, &other);
     standing->has_other = choice != BASE_NONE;
-    return vouching_read(session->ledger, &snapshot.digest, NULL, &standing->is_vouched, error);
+    return base_trust_read(session->ledger, &snapshot.digest, NULL, &standing->is_vouched, error);
 }
 
 bool named_base_for_contract(const Session *session, const Tree **tree, Error *error) {

@@ -78,7 +78,7 @@ static bool compare_with_named(const Session *session, const Gate *gate, Map *se
         return FAIL_OPENLY(error);
     add_differences(session, before, seen, paths);
     *counts = base.is_id;
-    if (!base.is_id && !vouching_read(session->ledger, &digest, gate->name, counts, error))
+    if (!base.is_id && !base_trust_read(session->ledger, &digest, gate->name, counts, error))
         return false;
     if (*counts)
         risk->base = digest;

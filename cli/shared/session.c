@@ -213,7 +213,8 @@ bool session_read(Session *session, LedgerMode mode, Error *error) {
     /* No snapshot may be judged while a failure that this machine has found is off the record. */
     if (snapshot && !unrecorded_flush(session->ledger, error))
         return FAIL_OPENLY(error);
-    return facts_focus(session->call->pool, session->ledger, mode, scope, &session->facts, error);
+    return facts_read_scope(session->call->pool, session->ledger, mode, scope, &session->facts,
+                            error);
 }
 
 static bool check_may_examine(Ledger *ledger, Error *error) {

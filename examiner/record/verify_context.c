@@ -16,13 +16,13 @@ static void count_attempts(const VerifyContext *context, const Facts *facts) {
 
 static bool read_facts(const VerifyContext *context, const Digest *snapshot, Error *error) {
     Facts *facts = &context->examination->facts;
-    if (!facts_focus(context->pool, context->ledger, LEDGER_WRITE,
-                     (FactScope){.snapshot = snapshot,
-                                 .change = context->run_context.change,
-                                 .lineage = context->run_context.lineage,
-                                 .skips_costly = true,
-                                 .is_during_run = context->run_context.is_during_run},
-                     facts, error))
+    if (!facts_read_scope(context->pool, context->ledger, LEDGER_WRITE,
+                          (FactScope){.snapshot = snapshot,
+                                      .change = context->run_context.change,
+                                      .lineage = context->run_context.lineage,
+                                      .skips_costly = true,
+                                      .is_during_run = context->run_context.is_during_run},
+                          facts, error))
         return false;
     /* A warrant or pin that was recorded during the run does not change which pinned tests the run
      * was held to. */

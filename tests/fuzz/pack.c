@@ -29,7 +29,7 @@ static void audit(const Buf *pack, const char *cache) {
     const PackAuditOptions options = {.path = fuzz_file(pool, "pack", pack),
                                       .trusted = first_key(pool, pack),
                                       .project = &project};
-    const PackAudit found = pack_audit_pack(pool, &options);
+    const PackAudit found = pack_audit_run(pool, &options);
     Out out = {buf_new(pool), false};
     inspection_print(&out, &found, options.trusted);
     out_json(&out, inspection_json(&found, options.trusted));

@@ -108,7 +108,7 @@ static bool open_ledger(const Survey *survey, Given *given, Error *error) {
 static bool meet_copy(void *context, const Ledger *ledger, const Line *line, Error *error) {
     const Survey *survey = context;
     EACH (given, survey->ledgers) {
-        const KnownHeadFile *copy = &given->ledger->state;
+        const ChainHead *copy = &given->ledger->state;
         if (copy->count == line->seq && digest_equal(&copy->first, &ledger->state.first) &&
             !digest_equal(&copy->head, &ledger->state.head))
             return FAIL(error, "%s and %s begin alike, but neither continues the other",
@@ -121,8 +121,8 @@ static bool meet_copy(void *context, const Ledger *ledger, const Line *line, Err
 static void mark_copies(Survey *survey) {
     EACH (given, survey->ledgers)
         EACH (other, survey->ledgers) {
-            const KnownHeadFile *own = &given->ledger->state;
-            const KnownHeadFile *theirs = &other->ledger->state;
+            const ChainHead *own = &given->ledger->state;
+            const ChainHead *theirs = &other->ledger->state;
             if (!digest_equal(&own->first, &theirs->first))
                 continue;
             given->is_copy |=

@@ -28,12 +28,12 @@ typedef struct {
     VEC(Waiting) entries;
 } Queue;
 
-static void describe_warrant(const Queue *queue, const Entry *entry, const Retrial *retrial,
+static void describe_warrant(const Queue *queue, const Entry *entry, const Rederivation *rederived,
                              Waiting *waiting) {
-    const Decision *decision = &retrial->derivation.decision;
-    const Policy *policy = &retrial->baseline->policy;
+    const Decision *decision = &rederived->derivation.decision;
+    const Policy *policy = &rederived->baseline->policy;
     const RegisteredKey *member =
-        derive_compromised(&queue->ledger->registry, entry, decision, retrial->facts);
+        derive_compromised(&queue->ledger->registry, entry, decision, rederived->facts);
     waiting->snapshot = decision->snapshot;
     waiting->voided = member ? member->compromised : 0;
     EACH (gate, policy->gates)
@@ -42,17 +42,18 @@ static void describe_warrant(const Queue *queue, const Entry *entry, const Retri
 }
 
 /* A false decision that a principal has answered was never a decision, and is left out. */
-static bool enqueue(void *context, const Entry *entry, const Retrial *retrial, Error *error) {
+static bool enqueue(void *context, const Entry *entry, const Rederivation *rederived,
+                    Error *error) {
     Queue *queue = context;
     (void)error;
-    if (retrial ? retrial->derivation.falsehood != NULL
-                : entry->type != ENTRY_REVOKE && entry->type != ENTRY_REVOKE_KEY)
+    if (rederived ? rederived->derivation.falsehood != NULL
+                  : entry->type != ENTRY_REVOKE && entry->type != ENTRY_REVOKE_KEY)
         return true;
     Waiting waiting = {
         .entry = {.seq = entry->seq, .time = entry->time, .type = entry->type, .key = entry->key},
         .data = json_canonical(queue->pool, json_incref(entry->data))};
-    if (retrial && entry->type == ENTRY_WARRANT)
-        describe_warrant(queue, entry, retrial, &waiting);
+    if (rederived && entry->type == ENTRY_WARRANT)
+        describe_warrant(queue, entry, rederived, &waiting);
     VEC_PUSH(queue->pool, &queue->entries, waiting);
     return true;
 }
