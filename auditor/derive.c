@@ -1,5 +1,6 @@
 #include "auditor/derive.h"
 
+#include "gatekeeper/decision_entry.h"
 #include "gatekeeper/gate.h"
 
 #include <inttypes.h>

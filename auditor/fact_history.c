@@ -1,6 +1,7 @@
 #include "auditor/fact_history.h"
 
 #include "auditor/baseline_restore.h"
+#include "gatekeeper/fact_gathering.h"
 
 enum { KEPT_BASELINES = 4 };
 
@@ -220,7 +221,7 @@ bool fact_history_derive(FactHistory *fact_history, const Entry *entry, Rederiva
         return false;
     Facts *facts = facts_in_view(fact_history, subject, entry, 0);
     if (fact_history->current > 0)
-        facts->sound = facts_in_view(fact_history, subject, entry, fact_history->current);
+        facts->uncompromised = facts_in_view(fact_history, subject, entry, fact_history->current);
     rederived->facts = facts;
     rederived->derivation =
         derive_decision(&fact_history->passing, entry, rederived->baseline, facts);

@@ -4,6 +4,7 @@
 
 #include "examiner/reference/pinned_run.h"
 #include "examiner/source/archive.h"
+#include "gatekeeper/fact_gathering.h"
 #include "ledger/line_scan.h"
 #include "policy/separation.h"
 

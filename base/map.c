@@ -51,3 +51,12 @@ bool map_add(Pool *pool, Map *map, const char *key) {
     map_put(pool, map, copy, copy);
     return true;
 }
+
+void *map_slot(Pool *pool, Map *map, const char *key, size_t size) {
+    void *value = map_get(map, key);
+    if (!value) {
+        value = pool_alloc(pool, 1, size);
+        map_put(pool, map, pool_printf(pool, "%s", key), value);
+    }
+    return value;
+}

@@ -17,6 +17,8 @@ typedef struct {
 /* NULL if the key is absent. */
 void *map_get(const Map *map, const char *key);
 void map_put(Pool *pool, Map *map, const char *key, void *value);
+/* The value at `key`. If there is none, adds `size` zeroed bytes under a copy of the key. */
+void *map_slot(Pool *pool, Map *map, const char *key, size_t size);
 /* For a Map used as a set: adds a copy of the key, and tells whether it was new. */
 bool map_add(Pool *pool, Map *map, const char *key);
 

@@ -8,6 +8,7 @@
 #include "base/path.h"
 #include "examiner/read_facts.h"
 #include "examiner/snapshot/tar.h"
+#include "gatekeeper/decision_entry.h"
 #include "gatekeeper/gate.h"
 #include "ledger/evidence.h"
 #include "ledger/snapshot_chunks.h"

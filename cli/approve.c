@@ -5,6 +5,7 @@
 #include "examiner/adopt/toolchain_choice.h"
 #include "examiner/record/baseline_store.h"
 #include "examiner/record/guarded_files.h"
+#include "gatekeeper/fact_gathering.h"
 #include "report/check.h"
 #include "report/keys.h"
 #include "report/pin.h"

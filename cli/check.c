@@ -48,7 +48,7 @@ static bool add_controls(Session *session, json_t *value, Error *error) {
     json_t *details =
         json_own(call->pool, control_results_json(&baseline->policy.controls, &results));
     ControlRun run = {.baseline = baseline->digest, .is_sound = results.flaws.count == 0};
-    const ControlRun *earlier = standing_controls(&session->facts, &baseline->digest);
+    const ControlRun *earlier = controls_in_force(&session->facts, &baseline->digest);
     const bool is_barred = earlier && earlier->has_vacuous;
     EACH (flaw, results.flaws)
         run.has_vacuous |= flaw->kind == FLAW_VACUOUS;

@@ -5,6 +5,7 @@
 #include "cli/shared/pinning.h"
 #include "cli/shared/release.h"
 #include "examiner/record/baseline_store.h"
+#include "gatekeeper/decision_entry.h"
 #include "report/gate.h"
 
 #include <inttypes.h>
@@ -178,8 +179,8 @@ bool command_gate(Call *call, Error *error) {
         return false;
 
     GateResult result;
-    gate_rule(call->pool, &session.project.baseline, &session.facts, &request, call->is_for_builder,
-              &result);
+    gate_answer(call->pool, &session.project.baseline, &session.facts, &request,
+                call->is_for_builder, &result);
     /* A warrant that depends on the date is not granted while this clock is behind the ledger. */
     const bool is_granted = result.lets_through && result.decision.verdict == VERDICT_GRANTED;
     const bool needs_clock = is_granted && result.decision.needs_true_date;

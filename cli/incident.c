@@ -1,6 +1,7 @@
 #include "auditor/decision_case.h"
 #include "cli/shared/session.h"
 #include "examiner/read_facts.h"
+#include "gatekeeper/fact_gathering.h"
 #include "report/extra_views.h"
 #include "report/incidents.h"
 

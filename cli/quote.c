@@ -16,12 +16,12 @@ bool command_quote(Call *call, Error *error) {
         !session_snapshot(&session, error) || !session_read(&session, LEDGER_READ, error) ||
         !gate_request_make(&session, gate, &request, &paths, error))
         return false;
-    GateResult gate_result;
-    gate_rule(call->pool, baseline, &session.facts, &request, call->is_for_builder, &gate_result);
+    GateResult result;
+    gate_answer(call->pool, baseline, &session.facts, &request, call->is_for_builder, &result);
     if (call->wants_json)
-        out_json(&call->out, quote_json(&gate_result.told, &paths, call->is_for_builder));
+        out_json(&call->out, quote_json(&result.told, &paths, call->is_for_builder));
     else
-        quote_print(&call->out, &gate_result.told, &paths, call->is_for_builder);
+        quote_print(&call->out, &result.told, &paths, call->is_for_builder);
     call->says_yes = true;
     return true;
 }

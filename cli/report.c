@@ -86,8 +86,8 @@ static bool read_facts(Session *session, Error *error) {
         return false;
     /* Results that a builder may not know are dropped before anything is made from the facts. */
     if (call->is_for_builder)
-        session->facts = standing_for_builder(call->pool, &session->project.baseline,
-                                              &session->facts, session->change, delivers);
+        session->facts = facts_for_builder(call->pool, &session->project.baseline, &session->facts,
+                                           session->change, delivers);
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "examiner/read_facts.h"
 
 #include "gatekeeper/base_trust.h"
+#include "gatekeeper/fact_gathering.h"
 
 typedef struct {
     uint64_t seq;
@@ -97,18 +98,18 @@ static bool read_all(Pool *pool, Ledger *ledger, LedgerMode mode, const FactScop
     facts->principals = key_registry_principals(&ledger->registry, before);
     if (facts->lineage && !choose_pinning(ledger, facts, error))
         return false;
-    facts->landed = landings_promises(pool, facts);
+    facts->landed = delivered_promises_in_snapshot(pool, facts);
     if (!has_compromised_key(&ledger->registry, before))
         return true;
 
-    facts->sound = POOL_NEW(pool, Facts);
-    *facts->sound = facts_before_any_entry(scope);
-    reading.facts = facts->sound;
+    facts->uncompromised = POOL_NEW(pool, Facts);
+    *facts->uncompromised = facts_before_any_entry(scope);
+    reading.facts = facts->uncompromised;
     reading.skips_compromised = true;
     if (!ledger_revisit(ledger, (LedgerVisitor){take_line, &reading}, error))
         return false;
-    facts->sound->principals = facts->principals;
-    facts->sound->landed = facts->landed;
+    facts->uncompromised->principals = facts->principals;
+    facts->uncompromised->landed = facts->landed;
     return true;
 }
 
@@ -147,7 +148,7 @@ bool latest_warrants_read(Pool *pool, const Ledger *ledger, const char *action,
     if (!ledger_revisit(ledger, (LedgerVisitor){search_line, search}, error))
         return false;
     const WarrantLines found = latest_warrants_finish(search);
-    *latest = (LatestWarrants){.hindrance = found.hindrance};
+    *latest = (LatestWarrants){.caveat = found.caveat};
     return read_found(pool, ledger, found.latest, &latest->latest, error) &&
            read_found(pool, ledger, found.base, &latest->base, error) &&
            read_found(pool, ledger, found.own, &latest->own, error) &&

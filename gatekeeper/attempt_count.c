@@ -1,14 +1,12 @@
 #include "gatekeeper/attempt_count.h"
 
-#include "gatekeeper/facts.h"
-
 static bool counts(const Attempt *attempt) {
     return attempt->has_failed || attempt->open > 0;
 }
 
 static Attempt *begin_counting(Pool *pool, AttemptCount *count, uint64_t seq,
                                const Digest *snapshot) {
-    Attempt *attempt = facts_slot(pool, &count->snapshots, snapshot->text, sizeof(Attempt));
+    Attempt *attempt = map_slot(pool, &count->snapshots, snapshot->text, sizeof(Attempt));
     if (!counts(attempt)) {
         attempt->since = seq;
         count->count++;
@@ -23,8 +21,8 @@ void attempt_announce(Pool *pool, AttemptCount *count, uint64_t seq, const Diges
     Attempt *attempt = begin_counting(pool, count, seq, snapshot);
     size_t *earlier = &attempt->announcements;
     if (shard > 0)
-        earlier = facts_slot(pool, &attempt->shards, pool_printf(local, "%zu", (size_t)shard),
-                             sizeof *earlier);
+        earlier = map_slot(pool, &attempt->shards, pool_printf(local, "%zu", (size_t)shard),
+                           sizeof *earlier);
     if (*earlier > attempt->repeats) {
         attempt->repeats++;
         count->repeats++;

@@ -12,7 +12,7 @@ static bool is_sound_word_on(const BaseTrust *base_trust, Event *event) {
     if (!event_is_about(event, &base_trust->snapshot) || !serves_purpose(base_trust, event))
         return false;
     return event_entry(event) &&
-           !key_registry_is_compromised(event->roster, &event->key, UINT64_MAX);
+           !key_registry_is_compromised(event->registry, &event->key, UINT64_MAX);
 }
 
 /* A warrant that came after the revoked one may still hold what that let through. */
@@ -44,7 +44,7 @@ void base_trust_follow(BaseTrust *base_trust, Event *event) {
         break;
     /* A warrant can rest on a key in many ways, and on other warrants that do. */
     case ENTRY_REVOKE_KEY:
-        if (key_registry_declares_compromise(event->roster, event->seq))
+        if (key_registry_declares_compromise(event->registry, event->seq))
             base_trust->warranted = 0;
         break;
     default:

@@ -15,6 +15,6 @@ typedef struct {
     uint64_t accepted;
 } BaseTrust;
 
-/* Takes every line of a ledger in turn, with the roster of the whole. */
+/* Takes every line of a ledger in turn, with the registry of the whole. */
 void base_trust_follow(BaseTrust *base_trust, Event *event);
 bool base_trust_stands(const BaseTrust *base_trust);

@@ -172,20 +172,21 @@ static Facts without_checks(Pool *pool, const Checks *checks, const Facts *facts
         if (history && !is_withheld[i])
             map_put(pool, &known.histories, digest, history);
     }
-    if (facts->sound) {
-        known.sound = POOL_NEW(pool, Facts);
-        *known.sound = without_checks(pool, checks, facts->sound, is_withheld);
+    if (facts->uncompromised) {
+        known.uncompromised = POOL_NEW(pool, Facts);
+        *known.uncompromised = without_checks(pool, checks, facts->uncompromised, is_withheld);
     }
     return known;
 }
 
-Facts standing_for_builder(Pool *pool, const Baseline *baseline, const Facts *facts,
-                           const char *change, const Strings *delivers) {
+Facts facts_for_builder(Pool *pool, const Baseline *baseline, const Facts *facts,
+                        const char *change, const Strings *delivers) {
     SCOPED_POOL(local);
     const Checks *checks = &baseline->checks;
     const bool is_spent = attempts_are_spent(baseline, facts, change, delivers);
-    const bool are_paid_spent = attempts_are_spent(baseline, facts, change, &facts->paid);
-    const Strings paid = are_paid_spent ? (Strings){0} : facts->paid;
+    const bool are_paid_spent =
+        attempts_are_spent(baseline, facts, change, &facts->attempted_promises);
+    const Strings paid = are_paid_spent ? (Strings){0} : facts->attempted_promises;
     const bool *unpaid = pending_promises(local, baseline, facts, &paid);
     bool *is_withheld = pool_alloc(local, checks->count, sizeof(bool));
     for (size_t i = 0; i < checks->count; i++) {

@@ -60,5 +60,5 @@ Quorums approval_quorums(Pool *pool, const Policy *policy);
 /* The facts as a builder may know them. They lack the results of the hidden checks of pending
  * promises that no attempt was counted for, and of all hidden checks once its attempts are spent.
  */
-Facts standing_for_builder(Pool *pool, const Baseline *baseline, const Facts *facts,
-                           const char *change, const Strings *delivers);
+Facts facts_for_builder(Pool *pool, const Baseline *baseline, const Facts *facts,
+                        const char *change, const Strings *delivers);

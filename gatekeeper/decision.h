@@ -66,9 +66,3 @@ struct Decision {
     bool needs_true_date;   /* a warrant starts something that runs out by the ledger's clock */
     const void *own[MOST_RULES]; /* see rule_note in rule.h */
 };
-
-EntryType decision_entry_type(const Decision *decision);
-json_t *decision_json(const Decision *decision);
-/* The request behind a recorded decision, but for its gate, which is the one named `action`. False
- * if the data is malformed. Its edition may be newer than this program knows. */
-MUST_CHECK bool request_read(Pool *pool, const Entry *entry, const char **action, Request *request);

@@ -1,13 +1,13 @@
 #include "gatekeeper/event.h"
 
-void event_of_line(Event *event, Pool *scratch, const Line *line, const KeyRegistry *roster,
+void event_of_line(Event *event, Pool *scratch, const Line *line, const KeyRegistry *registry,
                    Error *error) {
     event->type = line->type;
     event->seq = line->seq;
     event->key = line->key;
     event->scratch = scratch;
     event->line = line;
-    event->roster = roster;
+    event->registry = registry;
     event->error = error;
     event->is_damaged = event->is_read = event->is_scanned = false;
 }
@@ -42,7 +42,7 @@ const Entry *event_entry(Event *event) {
     if (event->is_read)
         return &event->entry;
     event->is_read =
-        entry_read(event->scratch, event->line, event->roster, &event->entry, event->error);
+        entry_read(event->scratch, event->line, event->registry, &event->entry, event->error);
     event->is_damaged = !event->is_read;
     return event->is_read ? &event->entry : NULL;
 }

@@ -11,7 +11,7 @@ typedef struct {
 
     Pool *scratch;
     const Line *line; /* or NULL */
-    const KeyRegistry *roster;
+    const KeyRegistry *registry;
     Error *error;
     bool is_damaged; /* its signature or its fields are wrong, as `error` tells */
     bool is_read;
@@ -21,7 +21,7 @@ typedef struct {
 } Event;
 
 /* What is parsed goes to `scratch`. */
-void event_of_line(Event *event, Pool *scratch, const Line *line, const KeyRegistry *roster,
+void event_of_line(Event *event, Pool *scratch, const Line *line, const KeyRegistry *registry,
                    Error *error);
 /* For an entry whose signature is known to be good. `line` may be NULL. */
 void event_of_entry(Event *event, Pool *scratch, const Entry *entry, const Line *line);

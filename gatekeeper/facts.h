@@ -36,7 +36,7 @@ struct Facts {
     const char *change; /* the only one that is followed in full, or NULL */
     /* The facts that the ledger would give without the entries of compromised keys; NULL if there
      * is no such key. */
-    Facts *sound;
+    Facts *uncompromised;
 
     Approvals approvals;
     size_t principals; /* how many have a key that may sign */
@@ -60,9 +60,9 @@ struct Facts {
     Pinning pinning;         /* under which its results are read */
     Digest landed_reference; /* that the warrant before it was earned under, if any */
     Inheritances inheritances;
-    Strings landed; /* the promises of those */
-    Map histories;  /* History, by check digest */
-    Strings paid;   /* the promises that it was examined as delivering */
+    Strings landed;             /* the promises of those */
+    Map histories;              /* History, by check digest */
+    Strings attempted_promises; /* the promises that it was examined as delivering */
     VEC(Override) overrides;
     VEC(Signoff) signoffs;
     VEC(Revocation) revocations;
@@ -70,22 +70,6 @@ struct Facts {
     void *own[MOST_RULES]; /* see rule_facts in rule.h; a copy of the facts shares them */
 };
 
-/* Whether a row of a topic that is not skipped reads such entries. */
-bool facts_want(const Facts *facts, EntryType type);
-/* Whether following a recorded decision, given by its data, could change the facts. */
-bool facts_learn_from(const Facts *facts, EntryType type, const json_t *decision);
-/* Takes the entries in the ledger's order, and leaves `sound` alone. False if one is malformed, or
- * if the event says that it is damaged. */
-MUST_CHECK bool facts_follow(Pool *pool, Facts *facts, Event *event);
-/* Takes an entry that its writer has just appended, into `sound` too. */
-MUST_CHECK bool facts_add(Pool *pool, Facts *facts, const Entry *entry);
-/* Takes back all that a compromised key has allowed. */
-void facts_void(Pool *pool, Facts *facts, const Digest *key);
-
-/* The facts of a snapshot from `own`, and all others from `common`. Those of changes are left out
- * unless `has_change`. It shares their memory. */
-Facts facts_join(const Facts *common, const Facts *own, bool has_change);
-/* Whether entries of this change are followed in full. An entry may name none. */
+/* Whether the entries of this change are followed in full. `change` is empty for an entry that
+ * names none. */
 bool facts_follow_change(const Facts *facts, const char *change);
-/* The value at `key`, which is made and zeroed if need be. */
-void *facts_slot(Pool *pool, Map *index, const char *key, size_t size);

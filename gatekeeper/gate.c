@@ -168,35 +168,34 @@ static bool has_reason(const Decision *decision, const ReasonKind *kind) {
     return false;
 }
 
-static bool binds_withheld_check(const GateResult *gate_result, const Facts *facts) {
-    EACH (check, gate_result->decision.binding) {
+static bool binds_withheld_check(const GateResult *result, const Facts *facts) {
+    EACH (check, result->decision.binding) {
         const Digest *digest = &(*check)->label.digest;
-        if (facts_history(facts, digest) && !facts_history(&gate_result->known, digest))
+        if (facts_history(facts, digest) && !facts_history(&result->known, digest))
             return true;
     }
     return false;
 }
 
-void gate_rule(Pool *pool, const Baseline *baseline, const Facts *facts, const Request *request,
-               bool is_for_builder, GateResult *gate_result) {
-    *gate_result =
+void gate_answer(Pool *pool, const Baseline *baseline, const Facts *facts, const Request *request,
+                 bool is_for_builder, GateResult *result) {
+    *result =
         (GateResult){.decision = gate_decide(pool, baseline, facts, request), .known = *facts};
-    gate_result->told = gate_result->decision;
-    gate_result->is_recorded = true;
+    result->told = result->decision;
+    result->is_recorded = true;
     if (is_for_builder) {
-        gate_result->known =
-            standing_for_builder(pool, baseline, facts, request->change, &request->delivers);
-        gate_result->told = gate_decide(pool, baseline, &gate_result->known, request);
+        result->known =
+            facts_for_builder(pool, baseline, facts, request->change, &request->delivers);
+        result->told = gate_decide(pool, baseline, &result->known, request);
     }
-    const bool is_told_no = gate_result->told.verdict == VERDICT_DENIED;
-    const bool is_let_through = gate_result->decision.verdict != VERDICT_DENIED;
+    const bool is_told_no = result->told.verdict == VERDICT_DENIED;
+    const bool is_let_through = result->decision.verdict != VERDICT_DENIED;
     /* A warrant on the ledger would show the builder the results that are withheld from it. So
      * nothing is recorded where they could decide, whichever way they do. */
-    if (is_told_no && binds_withheld_check(gate_result, facts))
-        gate_result->is_recorded = has_reason(&gate_result->told, &REASON_TOO_MANY_ATTEMPTS);
-    gate_result->lets_through = !is_told_no && is_let_through;
+    if (is_told_no && binds_withheld_check(result, facts))
+        result->is_recorded = has_reason(&result->told, &REASON_TOO_MANY_ATTEMPTS);
+    result->lets_through = !is_told_no && is_let_through;
     /* An override lets the files out, for a rollback. Only a warrant runs a deployment. */
-    gate_result->may_deploy = gate_result->lets_through &&
-                              gate_result->told.verdict == VERDICT_GRANTED &&
-                              gate_result->decision.verdict == VERDICT_GRANTED;
+    result->may_deploy = result->lets_through && result->told.verdict == VERDICT_GRANTED &&
+                         result->decision.verdict == VERDICT_GRANTED;
 }

@@ -21,5 +21,5 @@ typedef struct {
 
 /* Every command that can let code through acts on this alone. A GateResult points into itself, and
  * must not be copied. */
-void gate_rule(Pool *pool, const Baseline *baseline, const Facts *facts, const Request *request,
-               bool is_for_builder, GateResult *gate_result);
+void gate_answer(Pool *pool, const Baseline *baseline, const Facts *facts, const Request *request,
+                 bool is_for_builder, GateResult *result);

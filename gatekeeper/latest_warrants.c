@@ -1,6 +1,7 @@
 #include "gatekeeper/latest_warrants.h"
 
-#include "gatekeeper/facts.h"
+#include "base/map.h"
+#include "ledger/line_scan.h"
 
 /* If the warrants of so many snapshots in a row are in doubt, there is no base. */
 enum { KEPT_WARRANTS = 16 };
@@ -16,7 +17,7 @@ struct WarrantSearch {
     const char *action;
     const Digest *snapshot;
     Map firsts; /* the first warrant's entry, by snapshot */
-    Hindrance hindrance;
+    WarrantCaveat caveat;
     KeptLine latest;
     KeptLine own;
     KeptLine same_snapshot;
@@ -66,12 +67,12 @@ static void follow_warrant(WarrantSearch *search, const Line *line, const LineSc
         return;
     if (is_same)
         keep(search->pool, &search->own, line, scan);
-    uint64_t *first = facts_slot(search->pool, &search->firsts, scan->snapshot.text, sizeof *first);
+    uint64_t *first = map_slot(search->pool, &search->firsts, scan->snapshot.text, sizeof *first);
     if (*first == 0)
         *first = line->seq;
     keep(search->pool, &search->latest, line, scan);
     push_sound(search, line, scan);
-    search->hindrance = scan->deploys ? HINDRANCE_DEPLOYING : HINDRANCE_NONE;
+    search->caveat = scan->deploys ? CAVEAT_DEPLOYING : CAVEAT_NONE;
 }
 
 /* Each later warrant was measured against that one, and may still hold what it let through. */
@@ -83,20 +84,20 @@ static void doubt_since(WarrantSearch *search, uint64_t seq) {
 static void follow_aftermath(WarrantSearch *search, EntryType type, const LineScan *scan) {
     const bool is_same_snapshot = digest_equal(&scan->snapshot, &search->latest.snapshot);
     const bool is_same_gate = same(scan->action, search->action);
-    const bool is_deploying = search->hindrance == HINDRANCE_DEPLOYING;
+    const bool is_deploying = search->caveat == CAVEAT_DEPLOYING;
     if (type == ENTRY_REVOKE && is_same_snapshot)
-        search->hindrance = HINDRANCE_REVOKED;
+        search->caveat = CAVEAT_REVOKED;
     else if (type == ENTRY_OVERRIDDEN && is_same_gate && !is_same_snapshot)
-        search->hindrance = HINDRANCE_OVERRIDDEN;
+        search->caveat = CAVEAT_OVERRIDDEN;
     else if (type == ENTRY_DEPLOY && is_same_gate && is_same_snapshot && is_deploying)
-        search->hindrance = scan->is_unstarted ? HINDRANCE_UNSTARTED : HINDRANCE_NONE;
+        search->caveat = scan->is_unstarted ? CAVEAT_UNSTARTED : CAVEAT_NONE;
 }
 
-void latest_warrants_follow(WarrantSearch *search, const Line *line, const KeyRegistry *roster) {
+void latest_warrants_follow(WarrantSearch *search, const Line *line, const KeyRegistry *registry) {
     const EntryType type = line->type;
     LineScan scan;
     /* A warrant can rest on a key in many ways, and on other warrants that do. */
-    if (type == ENTRY_REVOKE_KEY && key_registry_declares_compromise(roster, line->seq))
+    if (type == ENTRY_REVOKE_KEY && key_registry_declares_compromise(registry, line->seq))
         doubt_since(search, 0);
     const bool is_aftermath =
         type == ENTRY_REVOKE || type == ENTRY_OVERRIDDEN || type == ENTRY_DEPLOY;
@@ -121,7 +122,7 @@ WarrantLines latest_warrants_finish(const WarrantSearch *search) {
                           .base = line_of(latest_sound(search)),
                           .own = line_of(&search->own),
                           .same_snapshot = line_of(&search->same_snapshot),
-                          .hindrance = search->hindrance};
+                          .caveat = search->caveat};
 }
 
 bool warrant_target(const Entry *entry, Target *target) {

@@ -8,12 +8,12 @@
 
 /* Why the world need not show the latest warrant. */
 typedef enum {
-    HINDRANCE_NONE,
-    HINDRANCE_DEPLOYING,  /* the end of its deployment is not recorded */
-    HINDRANCE_UNSTARTED,  /* its deployment could not start */
-    HINDRANCE_OVERRIDDEN, /* another snapshot has since been let through */
-    HINDRANCE_REVOKED,
-} Hindrance;
+    CAVEAT_NONE,
+    CAVEAT_DEPLOYING,  /* the end of its deployment is not recorded */
+    CAVEAT_UNSTARTED,  /* its deployment could not start */
+    CAVEAT_OVERRIDDEN, /* another snapshot has since been let through */
+    CAVEAT_REVOKED,
+} WarrantCaveat;
 
 /* An entry's seq is 0 if there is none. */
 typedef struct {
@@ -21,7 +21,7 @@ typedef struct {
     Entry base;          /* the latest that no revocation or compromised key has put in doubt */
     Entry own;           /* the latest for the given snapshot */
     Entry same_snapshot; /* the latest of any gate for it */
-    Hindrance hindrance;
+    WarrantCaveat caveat;
 } LatestWarrants;
 
 /* The lines of those, each NULL if there is none. */
@@ -30,14 +30,14 @@ typedef struct {
     const Line *base;
     const Line *own;
     const Line *same_snapshot;
-    Hindrance hindrance;
+    WarrantCaveat caveat;
 } WarrantLines;
 
 typedef struct WarrantSearch WarrantSearch;
 
 /* `snapshot` may be NULL. */
 WarrantSearch *latest_warrants_start(Pool *pool, const char *action, const Digest *snapshot);
-void latest_warrants_follow(WarrantSearch *search, const Line *line, const KeyRegistry *roster);
+void latest_warrants_follow(WarrantSearch *search, const Line *line, const KeyRegistry *registry);
 WarrantLines latest_warrants_finish(const WarrantSearch *search);
 
 /* What an incident says of the warrant that it is against. False if the entry is no warrant. */

@@ -11,7 +11,7 @@ typedef struct {
     Digest base;      /* the snapshot that it differs from; its text is empty if there is none */
     uint64_t spent;   /* sign-offs before this entry do not count; or 0 */
     /* The name of a base that was given and does not count, or NULL. It is not recorded. */
-    const char *unvouched;
+    const char *untrusted_base;
 } Risk;
 
 typedef struct {

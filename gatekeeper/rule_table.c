@@ -54,7 +54,7 @@ __attribute__((constructor)) static void fill_table(void) {
 
     /* These gather facts, and give no reason. */
     ROW(RULE_BASES);
-    ROW(RULE_LANDINGS);
+    ROW(RULE_DELIVERED_PROMISES);
     ROW(RULE_OVERRIDES);
     ROW(RULE_QUESTIONS);
     ROW(RULE_EDITIONS);

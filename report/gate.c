@@ -1,6 +1,7 @@
 #include "report/gate.h"
 
 #include "base/clock.h"
+#include "gatekeeper/decision_entry.h"
 #include "report/quote.h"
 
 #include <inttypes.h>

@@ -26,7 +26,7 @@ static const char *unvouched_text(Pool *pool, const Risk *risk) {
     return pool_printf(pool,
                        "%s is no base, since its files have no warrant and the builder can move "
                        "it; a whole commit ID would be one",
-                       text_clean(pool, risk->unvouched));
+                       text_clean(pool, risk->untrusted_base));
 }
 
 const char *risk_text(Pool *pool, const Decision *decision) {
@@ -41,7 +41,7 @@ const char *risk_text(Pool *pool, const Decision *decision) {
     EACH_EXTRA (extra)
         if (extra_views(extra)->add_to_risk_line)
             extra_views(extra)->add_to_risk_line(&text, decision);
-    if (decision->request.risk.unvouched)
+    if (decision->request.risk.untrusted_base)
         buf_printf(&text, "; %s", unvouched_text(pool, &decision->request.risk));
     return text.data;
 }
@@ -70,7 +70,7 @@ void quote_print(Out *out, const Decision *decision, const Strings *paths, bool 
                  request->risk.base.text[0] ? "since snapshot " : "with no snapshot to compare",
                  request->risk.base.text[0] ? digest_short(local, &request->risk.base) : "");
     }
-    if (request->risk.unvouched) {
+    if (request->risk.untrusted_base) {
         out_label(out, "base");
         out_line(out, STYLE_WARNING, "%s", unvouched_text(local, &request->risk));
     }

@@ -115,7 +115,7 @@ const PrivateStatus *status_private(Pool *pool, const StatusSource *source) {
                                {0},
                                {0},
                                questions_of(pool, source->facts, NULL),
-                               standing_controls(source->facts, &source->baseline->digest),
+                               controls_in_force(source->facts, &source->baseline->digest),
                                {0}};
     EACH_EXTRA (extra)
         if (extra_views(extra)->score)

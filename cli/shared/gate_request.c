@@ -30,7 +30,7 @@ static void add_landing(const Session *session, Request *request) {
 
     if (!session->facts.lineage)
         return;
-    const PromiseLanding landing = landings_find(pool, &session->facts, &pending);
+    const PromiseLanding landing = delivered_promises_landing(pool, &session->facts, &pending);
     if (delivers_any || landing.promises.count > 0)
         request->landing = landing;
 }

@@ -5,6 +5,7 @@
 #include "examiner/source/archive.h"
 #include "examiner/source/history.h"
 #include "examiner/source/source.h"
+#include "gatekeeper/fact_gathering.h"
 
 /* A warrant further back than this is not found as an ancestor. */
 enum { MOST_ANCESTORS = 10000 };

@@ -83,7 +83,7 @@ static bool compare_with_named(const Session *session, const Gate *gate, Map *se
     if (*counts)
         risk->base = digest;
     else
-        risk->unvouched = base.name;
+        risk->untrusted_base = base.name;
     return true;
 }
 

@@ -132,7 +132,7 @@ bool collect_bundles(Pool *pool, const RunOptions *options, RunContext run_conte
         return FAIL_OPENLY(error);
 
     EACH (promise, run_context.delivers)
-        context.is_new_delivery |= !strings_has(&examination->facts.paid, *promise);
+        context.is_new_delivery |= !strings_has(&examination->facts.attempted_promises, *promise);
 
     /* Record the runs that failed first, so that no gate ever sees a retry's pass without the
      * failure before it. */

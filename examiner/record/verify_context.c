@@ -4,6 +4,7 @@
 #include "examiner/record/baseline_store.h"
 #include "examiner/record/guarded_files.h"
 #include "gatekeeper/check_standing.h"
+#include "gatekeeper/fact_gathering.h"
 
 static void count_attempts(const VerifyContext *context, const Facts *facts) {
     const Baseline *baseline = &context->options.project->baseline;

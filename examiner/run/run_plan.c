@@ -70,8 +70,8 @@ RunPlan run_plan(Pool *pool, const Baseline *baseline, const Facts *facts,
     }
 
     if (run_context->is_for_builder) {
-        const Facts known = standing_for_builder(pool, baseline, facts, run_context->change,
-                                                 &run_context->delivers);
+        const Facts known =
+            facts_for_builder(pool, baseline, facts, run_context->change, &run_context->delivers);
         recall_results(baseline, &known, &plan);
     }
     return plan;

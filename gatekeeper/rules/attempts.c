@@ -44,7 +44,7 @@ static void end_streak(Pool *pool, ChangeAttempts *record, const Digest *snapsho
         attempt_of(&record->binding, snapshot).has_failed)
         return;
     record->streaks.items[last].has_passed = true;
-    *(size_t *)facts_slot(pool, &record->passes, snapshot->text, sizeof last) = last;
+    *(size_t *)map_slot(pool, &record->passes, snapshot->text, sizeof last) = last;
     VEC_PUSH(pool, &record->streaks, (Streak){0});
 }
 
@@ -72,14 +72,13 @@ static void follow_run(Pool *pool, ChangeAttempts *record, Event *event) {
     follow_binding(pool, record, event);
     count_event(pool, &record->any, event, outcome);
     EACH (promise, delivers)
-        count_event(pool, facts_slot(pool, &record->promises, *promise, sizeof(AttemptCount)),
-                    event, outcome);
+        count_event(pool, map_slot(pool, &record->promises, *promise, sizeof(AttemptCount)), event,
+                    outcome);
     if (outcome != HIDDEN_FAILED)
         return;
     const Strings failures = line_scan_failures(event->scratch, scan);
     EACH (id, failures)
-        (void)map_add(pool, facts_slot(pool, &record->checks, *id, sizeof(Map)),
-                      scan->snapshot.text);
+        (void)map_add(pool, map_slot(pool, &record->checks, *id, sizeof(Map)), scan->snapshot.text);
 }
 
 static bool follow_reset(Pool *pool, Facts *facts, Event *event) {
@@ -90,7 +89,7 @@ static bool follow_reset(Pool *pool, Facts *facts, Event *event) {
     if (!json_is_true(json_object_get(entry->data, "attempts")))
         return true;
     ChangeAttempts *record =
-        facts_slot(pool, &facts->attempts.changes, change, sizeof(ChangeAttempts));
+        map_slot(pool, &facts->attempts.changes, change, sizeof(ChangeAttempts));
     *record = (ChangeAttempts){record->binding, record->any, .reset_key = entry->key};
     record->binding.count = record->any.count = 0;
     record->binding.reset = record->any.reset = entry->seq;
@@ -110,7 +109,7 @@ static bool follow(Pool *pool, Facts *facts, Event *event) {
         (void)map_add(pool, &attempts->failed_claimed, scan->snapshot.text);
     const bool is_hidden_run = event->type == ENTRY_ATTEMPT || scan->hidden != HIDDEN_UNRUN;
     if (is_hidden_run && facts_follow_change(facts, scan->change))
-        follow_run(pool, facts_slot(pool, &attempts->changes, scan->change, sizeof(ChangeAttempts)),
+        follow_run(pool, map_slot(pool, &attempts->changes, scan->change, sizeof(ChangeAttempts)),
                    event);
     return true;
 }
@@ -180,7 +179,8 @@ static size_t count_promises(const Facts *facts, const CountOptions *options) {
 static size_t count_attempts(const Facts *facts, const CountOptions *options) {
     const size_t most = larger(count_streaks(attempts_of(facts, options->change), options),
                                count_promises(facts, options));
-    return facts->sound ? larger(most, count_attempts(facts->sound, options)) : most;
+    return facts->uncompromised ? larger(most, count_attempts(facts->uncompromised, options))
+                                : most;
 }
 
 static CountOptions order_of(const Baseline *baseline, const char *change,

@@ -66,7 +66,7 @@ static void push(Pool *pool, BaseWarrants *warrants, Event *event, const Pinning
                  const Digest *reference) {
     const Digest *snapshot = &event_scan(event)->snapshot;
     const BaseWarrant *latest = latest_of(warrants);
-    uint64_t *first = facts_slot(pool, &warrants->firsts, snapshot->text, sizeof *first);
+    uint64_t *first = map_slot(pool, &warrants->firsts, snapshot->text, sizeof *first);
     if (latest && digest_equal(&latest->snapshot, snapshot))
         warrants->top--;
     /* Else asking a gate about an old snapshot again would free later ones from newer tests. */

@@ -3,6 +3,7 @@
  * Each row voids what such a key has plainly allowed. But almost any entry can help in some way: a
  * delivery gives a gate a check to bind, and an incident can make a bond expire. So a gate that
  * would grant must also grant on the ledger as it would be without that key's entries. */
+#include "gatekeeper/fact_gathering.h"
 #include "gatekeeper/gate.h"
 #include "gatekeeper/rule.h"
 
@@ -17,7 +18,7 @@ static bool follow(Pool *pool, Facts *facts, Event *event) {
 }
 
 static void judge(GateContext *context, const Gate *gate) {
-    const Facts *sound = context->facts->sound;
+    const Facts *sound = context->facts->uncompromised;
     (void)gate;
     if (!sound || context->decision->reasons.count > 0)
         return;

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 /* Whether a check is found vacuous depends on the workspace at hand, so that finding stands. */
-const ControlRun *standing_controls(const Facts *facts, const Digest *baseline) {
+const ControlRun *controls_in_force(const Facts *facts, const Digest *baseline) {
     const ControlRun *latest = NULL;
     EACH (run, facts->controls)
         if (digest_equal(&run->baseline, baseline) && !(latest && latest->has_vacuous))
@@ -49,7 +49,7 @@ static const ReasonKind REASON_CONTROLS_FAILED = {.code = "controls_failed",
 static void judge(GateContext *context, const Gate *gate) {
     if (!gate->require_controls || context->request->is_hypothetical)
         return;
-    const ControlRun *run = standing_controls(context->facts, &context->baseline->digest);
+    const ControlRun *run = controls_in_force(context->facts, &context->baseline->digest);
     context->decision->controls = run;
     if (!run)
         gate_deny(context, (Reason){.kind = &REASON_NO_CONTROLS, .gate = gate});

@@ -6,4 +6,4 @@
 typedef struct Facts Facts;
 
 /* The run that counts for this baseline, or NULL. */
-const ControlRun *standing_controls(const Facts *facts, const Digest *baseline);
+const ControlRun *controls_in_force(const Facts *facts, const Digest *baseline);

@@ -83,7 +83,7 @@ static Strings gather(Pool *pool, const Facts *facts, const Digest *warranted) {
     return promises;
 }
 
-Strings landings_promises(Pool *pool, const Facts *facts) {
+Strings delivered_promises_in_snapshot(Pool *pool, const Facts *facts) {
     return gather(pool, facts, NULL);
 }
 
@@ -95,7 +95,7 @@ static Strings among(Pool *pool, const Strings *promises, const Strings *pending
     return kept;
 }
 
-PromiseLanding landings_find(Pool *pool, const Facts *facts, const Strings *pending) {
+PromiseLanding delivered_promises_landing(Pool *pool, const Facts *facts, const Strings *pending) {
     const Lineage *lineage = facts->lineage;
     PromiseLanding landing = {.checkout = lineage->checkout,
                               .promises = among(pool, &facts->landed, pending)};
@@ -108,7 +108,7 @@ PromiseLanding landings_find(Pool *pool, const Facts *facts, const Strings *pend
     return landing;
 }
 
-const Rule RULE_LANDINGS = {.since = EDITION_2,
-                            .reads = TYPE(WARRANT) | TYPE(DENIAL) | TYPE(REVOKE),
-                            .topic = TOPIC_LINEAGE,
-                            .follow = follow};
+const Rule RULE_DELIVERED_PROMISES = {.since = EDITION_2,
+                                      .reads = TYPE(WARRANT) | TYPE(DENIAL) | TYPE(REVOKE),
+                                      .topic = TOPIC_LINEAGE,
+                                      .follow = follow};

@@ -24,9 +24,9 @@ typedef struct {
 typedef VEC(Inheritance) Inheritances;
 
 /* For facts that were read with a lineage. It has only promises that are among `pending`. */
-PromiseLanding landings_find(Pool *pool, const Facts *facts, const Strings *pending);
+PromiseLanding delivered_promises_landing(Pool *pool, const Facts *facts, const Strings *pending);
 /* Every promise that has landed in the snapshot. */
-Strings landings_promises(Pool *pool, const Facts *facts);
+Strings delivered_promises_in_snapshot(Pool *pool, const Facts *facts);
 
 json_t *landing_json(const PromiseLanding *landing);
 /* Its texts point into `object`. */

@@ -9,7 +9,7 @@ const History *facts_history(const Facts *facts, const Digest *check) {
 }
 
 static History *history_of(Pool *pool, Facts *facts, const Digest *check) {
-    return facts_slot(pool, &facts->histories, check->text, sizeof(History));
+    return map_slot(pool, &facts->histories, check->text, sizeof(History));
 }
 
 static bool is_pinned_alike(const PinnedRun *one, const PinnedRun *other) {
@@ -68,8 +68,8 @@ static bool follow_verification(Pool *pool, Facts *facts, Event *event) {
         return true;
     const Strings delivers = line_scan_delivers(event->scratch, event_scan(event));
     EACH (promise, delivers)
-        if (!strings_has(&facts->paid, *promise))
-            VEC_PUSH(pool, &facts->paid, pool_printf(pool, "%s", *promise));
+        if (!strings_has(&facts->attempted_promises, *promise))
+            VEC_PUSH(pool, &facts->attempted_promises, pool_printf(pool, "%s", *promise));
     return true;
 }
 

@@ -68,7 +68,7 @@ static void add_base(Pool *pool, GuardedFiles *guarded, ChangeFiles *files, Even
 static void add_comparison(Pool *pool, ChangeFiles *files, Event *event) {
     const LineScan *scan = event_scan(event);
     Comparison *comparison =
-        facts_slot(pool, &files->comparisons, scan->snapshot.text, sizeof(Comparison));
+        map_slot(pool, &files->comparisons, scan->snapshot.text, sizeof(Comparison));
     *comparison =
         (Comparison){scan->guard.contract, scan->guard.files, event->key, latest_base(files)};
     files->examiner = event->key;
@@ -95,8 +95,7 @@ static bool follow(Pool *pool, Facts *facts, Event *event) {
     const bool has_contract = scan->guard.contract.text[0] != '\0';
     if (!has_contract && event->type != ENTRY_FINISH && event->type != ENTRY_RESET)
         return true;
-    ChangeFiles *files =
-        facts_slot(pool, &facts->guarded.changes, scan->change, sizeof(ChangeFiles));
+    ChangeFiles *files = map_slot(pool, &facts->guarded.changes, scan->change, sizeof(ChangeFiles));
     if (event->type == ENTRY_RESET && !follow_reset(files, event))
         return false;
     if (base_is_set(&scan->guard.base))

@@ -13,8 +13,8 @@ void runs_suppose_end(Facts *facts, const char *change) {
     EACH (violation, facts->violations)
         if (violation->scope == SCOPE_RUN && same(violation->change, change))
             violation->is_superseded = true;
-    if (facts->sound)
-        runs_suppose_end(facts->sound, change);
+    if (facts->uncompromised)
+        runs_suppose_end(facts->uncompromised, change);
 }
 
 static const char *copy_name(Pool *pool, const Entry *entry, const char *key) {
@@ -26,7 +26,7 @@ static bool follow(Pool *pool, Facts *facts, Event *event) {
     const LineScan *scan = event_scan(event);
     if (!facts_follow_change(facts, scan->change))
         return true;
-    ChangeRuns *runs = facts_slot(pool, &facts->runs, scan->change, sizeof(ChangeRuns));
+    ChangeRuns *runs = map_slot(pool, &facts->runs, scan->change, sizeof(ChangeRuns));
     if (event->type == ENTRY_FINISH) {
         runs->held_to = scan->guard.contract;
         runs->ended_by = event->key;

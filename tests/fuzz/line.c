@@ -3,6 +3,7 @@
  * it and it is canonical, and no warrant is derived without an approval and a pass of each check.
  */
 #include "auditor/derive.h"
+#include "gatekeeper/fact_gathering.h"
 #include "policy/stored.h"
 #include "tests/fuzz/support/fuzz.h"
 

@@ -2,6 +2,7 @@
 #include "tests/unit/support.h"
 
 #include "base/clock.h"
+#include "gatekeeper/fact_gathering.h"
 #include "gatekeeper/gate.h"
 #include "gatekeeper/rule.h"
 
@@ -233,8 +234,8 @@ static int count_leniencies(EntryType type, Edition edition) {
         vary_policy();
         const Entries story = random_story(type);
         Facts *facts = gather(&story, true);
-        facts->sound = gather(&story, false);
-        const Verdict without = decide(facts->sound, edition);
+        facts->uncompromised = gather(&story, false);
+        const Verdict without = decide(facts->uncompromised, edition);
         lenient += decide(facts, edition) > without;
         granted += without == VERDICT_GRANTED;
     }

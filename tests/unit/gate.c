@@ -1,6 +1,8 @@
 /* The gate, case by case: every reason, every rebuttal, and what a principal can do about them. */
 #include "tests/unit/support.h"
 
+#include "gatekeeper/decision_entry.h"
+#include "gatekeeper/fact_gathering.h"
 #include "gatekeeper/gate.h"
 #include "report/reasons.h"
 

@@ -1,6 +1,7 @@
 /* What holds of the gate for any baseline and any history. */
 #include "tests/unit/support.h"
 
+#include "gatekeeper/decision_entry.h"
 #include "gatekeeper/gate.h"
 #include "report/reasons.h"
 

@@ -3,6 +3,7 @@
 #include "examiner/record/baseline_store.h"
 #include "extras/mutation/program/mutate_view.h"
 #include "extras/mutation/program/shard_result.h"
+#include "gatekeeper/fact_gathering.h"
 
 static bool store_details(Session *session, Mutation *mutation, Error *error) {
     json_t *mutants = json_build("[]");

@@ -316,11 +316,10 @@ static TrackRow *row_of(Pool *pool, TrackRows *rows, BuilderTrack doer, bool by_
 /* The verdict that counts, or -1. */
 static int verdict_of(const Tracks *tracks, const TrackedWarrant *deed) {
     int greatest = -1;
-    EACH (gate_result, deed->rulings)
-        if ((int)gate_result->verdict > greatest &&
-            !(gate_result->verdict == OUTCOME_WARRANTED &&
-              digests_has(&tracks->compromised, &gate_result->key)))
-            greatest = (int)gate_result->verdict;
+    EACH (ruling, deed->rulings)
+        if ((int)ruling->verdict > greatest && !(ruling->verdict == OUTCOME_WARRANTED &&
+                                                 digests_has(&tracks->compromised, &ruling->key)))
+            greatest = (int)ruling->verdict;
     return greatest;
 }
 

@@ -11,17 +11,17 @@
 
 /* Whatever the probes found would then be none of the builder's doing. */
 static bool check_acted_on(const LatestWarrants *earned, const char *action, Error *error) {
-    static const char *const CAUSES[] = {[HINDRANCE_DEPLOYING] = "its deployment has not ended",
-                                         [HINDRANCE_UNSTARTED] = "its deployment could not start",
-                                         [HINDRANCE_OVERRIDDEN] =
+    static const char *const CAUSES[] = {[CAVEAT_DEPLOYING] = "its deployment has not ended",
+                                         [CAVEAT_UNSTARTED] = "its deployment could not start",
+                                         [CAVEAT_OVERRIDDEN] =
                                              "an override has since let another snapshot through",
-                                         [HINDRANCE_REVOKED] = "it was revoked"};
+                                         [CAVEAT_REVOKED] = "it was revoked"};
     if (earned->latest.seq == 0)
         return FAIL(error, "no warrant for %s is recorded, so there is nothing to probe", action);
-    if (earned->hindrance == HINDRANCE_NONE)
+    if (earned->caveat == CAVEAT_NONE)
         return true;
     error_set(error, "the warrant in entry %" PRIu64 " gets no outcome: %s", earned->latest.seq,
-              CAUSES[earned->hindrance]);
+              CAUSES[earned->caveat]);
     return FAIL_ADVISING(
         error, "To probe a snapshot that is in use, run `warrant gate %s` on it first.", action);
 }

@@ -1,5 +1,7 @@
 #include "extras/page/program/timeline.h"
 
+#include "gatekeeper/fact_gathering.h"
+
 #include <unistd.h>
 
 /* Where a line lies. Lines are not kept, since few of them will be wanted. */
