@@ -174,8 +174,8 @@ def help_of(*words):
 @functools.cache
 def commands():
     """Each command, with its options."""
-    listing = help_of("--help") + help_of("--help", "--all")
-    names = {"pin", *re.findall(r"^  ([a-z]+(?: [a-z-]+)?)  ", listing, re.MULTILINE)}
+    listing = help_of("--help", "--all")
+    names = re.findall(r"^  ([a-z]+(?: [a-z-]+)?)  ", listing, re.MULTILINE)
     return {name: set(re.findall(r"^  (-[\w-]+)", help_of(*name.split(), "--help"), re.MULTILINE))
             for name in names}
 
