@@ -73,9 +73,10 @@ static const char *verdict_text(Pool *pool, const char *gate, const json_t *verd
                json_integer_value(json_object_get(verdict, "entry")));
     for (size_t i = 0; i < json_array_size(reasons); i++) {
         const json_t *reason = json_array_get(reasons, i);
-        const Note note = {.code = json_string_value(json_object_get(reason, "code")),
-                           .message = json_string_value(json_object_get(reason, "message"))};
-        buf_printf(&text, "- %s\n", note_text(pool, &note));
+        const WordedReason note = {.code = json_string_value(json_object_get(reason, "code")),
+                                   .message =
+                                       json_string_value(json_object_get(reason, "message"))};
+        buf_printf(&text, "- %s\n", reasons_view_message(pool, &note));
     }
     return text.data;
 }

@@ -31,12 +31,12 @@ static bool check_expectation(const Session *session, const Digest *expected, Er
 /* The changes are those since the last baseline that had all of its approvals, so that nobody
  * hides one behind an approval of her own. Lost files stop nothing, since approving again is how
  * they are mended. */
-static Review review(const Session *session) {
+static ApproveView review(const Session *session) {
     const Approvals *approvals = &session->facts.approvals;
     const Baseline *baseline = &session->project.baseline;
     const bool is_repeat = digest_equal(&approvals->settled.baseline, &baseline->digest);
-    Review made = {.baseline = baseline->digest,
-                   .since = is_repeat ? approvals->settled_before : approvals->settled};
+    ApproveView made = {.baseline = baseline->digest,
+                        .since = is_repeat ? approvals->settled_before : approvals->settled};
     if (is_repeat)
         made.repeated = approvals->settled;
     Error lost;
@@ -183,13 +183,14 @@ static json_t *first_pin_json(const Session *session, const FirstPin *first) {
                       session->snapshot.digest.text, "pinned", pinned_counts_json(first->counts));
 }
 
-static void print(const Session *session, const Review *review, const Entry *entry,
+static void print(const Session *session, const ApproveView *review, const Entry *entry,
                   const FirstPin *first) {
     Call *call = session->call;
     const Baseline *baseline = &session->project.baseline;
-    const char *size = overview_size(call->pool, baseline);
-    const Overview overview = overview_make(call->pool, &session->project, &session->facts, NULL);
-    review_print(&call->out, review);
+    const char *size = check_view_size(call->pool, baseline);
+    const CheckView overview =
+        check_view_make(call->pool, &session->project, &session->facts, NULL);
+    approve_view_print(&call->out, review);
     if (entry->seq > 0) {
         session_confirm(session, entry,
                         pool_printf(call->pool, "Approved baseline %s with the key %s: %s.",
@@ -201,7 +202,7 @@ static void print(const Session *session, const Review *review, const Entry *ent
         out_line(&call->out, STYLE_BOLD, "  warrant approve --expect %s", baseline->digest.text);
     }
     print_pin(session, first);
-    overview_print_warnings(&call->out, &overview);
+    check_view_print_warnings(&call->out, &overview);
     keys_advise(&call->out, &session->ledger->registry);
 }
 
@@ -216,7 +217,7 @@ static bool approve(Call *call, const ToolchainChoice *choice, Error *error) {
         !(is_dry ? session_read(&session, LEDGER_READ, error)
                  : session_read_as_principal(&session, error)))
         return false;
-    const Review reviewed = review(&session);
+    const ApproveView reviewed = review(&session);
     FirstPin first = {.is_due = is_first_approval(&session.facts)};
     if (!is_dry && !record(&session, &entry, error))
         return false;
@@ -228,7 +229,7 @@ static bool approve(Call *call, const ToolchainChoice *choice, Error *error) {
         print(&session, &reviewed, &entry, &first);
         return true;
     }
-    json_t *value = review_json(&reviewed);
+    json_t *value = approve_view_json(&reviewed);
     json_put(value, "note", json_string(call_option(call, OPTION_NOTE, "")));
     json_put(value, "entry", is_dry ? json_null() : json_count(entry.seq));
     json_put(value, "pin", first_pin_json(&session, &first));

@@ -52,9 +52,9 @@ bool command_audit(Call *call, Error *error) {
     if (!interrupt_check(error))
         return false;
     if (call->wants_json)
-        out_json(&call->out, inspection_json(&inspection, options.trusted));
+        out_json(&call->out, audit_view_json(&inspection, options.trusted));
     else
-        inspection_print(&call->out, &inspection, options.trusted);
+        audit_view_print(&call->out, &inspection, options.trusted);
     call->says_yes = inspection.errors.count == 0;
     return true;
 }

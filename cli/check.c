@@ -78,11 +78,11 @@ bool command_check(Call *call, Error *error) {
         !(wants_controls ? session_prepare_to_examine(&session, error)
                          : session_read(&session, LEDGER_READ, error)))
         return false;
-    const Overview overview =
-        overview_make(call->pool, &session.project, &session.facts, session.workspace);
-    json_t *value = json_own(call->pool, overview_json(&overview));
+    const CheckView overview =
+        check_view_make(call->pool, &session.project, &session.facts, session.workspace);
+    json_t *value = json_own(call->pool, check_view_json(&overview));
     if (!call->wants_json)
-        overview_print(&call->out, &overview);
+        check_view_print(&call->out, &overview);
     call->says_yes = true;
     if (wants_controls && !add_controls(&session, value, error))
         return false;

@@ -156,14 +156,14 @@ static bool prepare_decision(Call *call, Session *session, Request *request, Out
 /* Prints the verdict unless JSON is wanted, and returns it as JSON in either case. */
 static json_t *show_verdict(const Session *session, const GateResult *result, uint64_t seq) {
     Call *call = session->call;
-    OpenVerdict open =
-        verdict_open(call->pool, &session->project.baseline, &result->known, &result->told, seq);
+    OpenGateView open =
+        gate_view_open(call->pool, &session->project.baseline, &result->known, &result->told, seq);
     open.is_dry_run = call_has(call, OPTION_DRY_RUN);
     /* The whole decision names hidden checks, so a builder's view is made without it. */
     const Decision *private = call->is_for_builder ? NULL : &result->decision;
-    json_t *json = json_own(call->pool, verdict_json(&open, private));
+    json_t *json = json_own(call->pool, gate_view_json(&open, private));
     if (!call->wants_json)
-        verdict_print(&call->out, &open, private);
+        gate_view_print(&call->out, &open, private);
     return json;
 }
 

@@ -298,7 +298,7 @@ static void print_steps_for_samples(const Start *start) {
 static void print_steps_for_suite(const Start *start) {
     Out *out = &start->call->out;
     const Tryouts *tryouts = &start->tryouts;
-    adoption_print(out, &start->adoption, tryouts);
+    init_view_print(out, &start->adoption, tryouts);
     out_gap(out);
     if (start->adoption.is_empty || tryout_will_pass(&tryouts->all.items[tryouts->chosen]))
         out_line(out, STYLE_BOLD, "Next, in %s: warrant approve", start->root);
@@ -326,7 +326,7 @@ static json_t *start_json(const Start *start) {
     json_t *value = json_build("{ss ss so}", "project", text_clean(pool, start->name), "path",
                                text_clean(pool, start->root), "files", json_strings(&start->files));
     if (start->tryouts.all.count > 0)
-        json_put(value, "suite", adoption_json(&start->adoption, &start->tryouts));
+        json_put(value, "suite", init_view_json(&start->adoption, &start->tryouts));
     return value;
 }
 

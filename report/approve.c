@@ -23,7 +23,7 @@ static void print_change(Out *out, const Change *change) {
     }
 }
 
-void review_print(Out *out, const Review *review) {
+void approve_view_print(Out *out, const ApproveView *review) {
     SCOPED_POOL(local);
     if (review->repeated.stamp.seq > 0)
         out_line(out, STYLE_PLAIN, "Nothing has changed since the approval %s.",
@@ -40,7 +40,7 @@ void review_print(Out *out, const Review *review) {
     out_gap(out);
 }
 
-json_t *review_json(const Review *review) {
+json_t *approve_view_json(const ApproveView *review) {
     json_t *changes = review->problem ? json_null() : json_build("[]");
     EACH (change, review->changes)
         json_push(changes,

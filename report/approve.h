@@ -12,7 +12,7 @@ typedef struct {
     Approval since;    /* the latest that sufficed for another */
     Changes changes;
     const char *problem; /* why those cannot be told, or NULL */
-} Review;
+} ApproveView;
 
-void review_print(Out *out, const Review *review);
-json_t *review_json(const Review *review);
+void approve_view_print(Out *out, const ApproveView *review);
+json_t *approve_view_json(const ApproveView *review);

@@ -14,7 +14,7 @@ static void print_faults(Out *out, Style style, const char *label, const Faults 
     }
 }
 
-void inspection_print(Out *out, const PackAudit *inspection, const Key *trusted) {
+void audit_view_print(Out *out, const PackAudit *inspection, const Key *trusted) {
     SCOPED_POOL(local);
     const DecisionCase *warrant = inspection->warrant;
     const Ledger *ledger = inspection->ledger;
@@ -52,7 +52,7 @@ static json_t *faults_json(const Faults *faults) {
     return list;
 }
 
-json_t *inspection_json(const PackAudit *inspection, const Key *trusted) {
+json_t *audit_view_json(const PackAudit *inspection, const Key *trusted) {
     SCOPED_POOL(local);
     const DecisionCase *warrant = inspection->warrant;
     const Ledger *ledger = inspection->ledger;

@@ -14,7 +14,7 @@
 enum { LEAST_ID_WIDTH = 7 };
 
 /* Asks the gatekeeper what it would say to a perfect snapshot, to find rules that none can meet. */
-static void warn_of_shut_gates(Pool *pool, Overview *overview) {
+static void warn_of_shut_gates(Pool *pool, CheckView *overview) {
     const Baseline *baseline = &overview->project->baseline;
     Facts best = {.snapshot = DIGEST_ZERO, .delivered = overview->facts->delivered};
     Verification all_pass = {.snapshot = DIGEST_ZERO};
@@ -29,7 +29,7 @@ static void warn_of_shut_gates(Pool *pool, Overview *overview) {
         const Decision decision =
             gate_decide(pool, baseline, &best,
                         &(Request){.gate = gate, .is_review = true, .is_hypothetical = true});
-        const Notes reasons = notes_for_principal(pool, &decision.reasons);
+        const WordedReasons reasons = reasons_for_principal(pool, &decision.reasons);
         EACH (reason, reasons)
             if (reason->gate && same(reason->gate, gate->name))
                 VEC_PUSH(pool, &overview->warnings,
@@ -37,7 +37,7 @@ static void warn_of_shut_gates(Pool *pool, Overview *overview) {
     }
 }
 
-static void warn_of_few_approvals(Pool *pool, Overview *overview) {
+static void warn_of_few_approvals(Pool *pool, CheckView *overview) {
     const Baseline *baseline = &overview->project->baseline;
     const Facts *facts = overview->facts;
     const bool is_current = approval_state(baseline, facts) == APPROVAL_CURRENT;
@@ -57,7 +57,7 @@ static void warn_of_few_approvals(Pool *pool, Overview *overview) {
     }
 }
 
-static void warn_of_loose_ends(Pool *pool, Overview *overview) {
+static void warn_of_loose_ends(Pool *pool, CheckView *overview) {
     const Baseline *baseline = &overview->project->baseline;
     Strings *warnings = &overview->warnings;
     if (overview->workspace && !file_exists(overview->workspace))
@@ -102,7 +102,7 @@ static void warn_of_loose_ends(Pool *pool, Overview *overview) {
                                      check->label.id, *id));
 }
 
-static void warn_of_unused_manifests(Pool *pool, Overview *overview) {
+static void warn_of_unused_manifests(Pool *pool, CheckView *overview) {
     const Project *project = overview->project;
     const char *parent = path_parent(pool, project->holdout_folder.real);
     SCOPED_FD int folder = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -125,7 +125,7 @@ static void warn_of_unused_manifests(Pool *pool, Overview *overview) {
 }
 
 /* Checks may share a library on purpose, so this is no error. */
-static void warn_of_shared_answers(Pool *pool, Overview *overview) {
+static void warn_of_shared_answers(Pool *pool, CheckView *overview) {
     const Checks *checks = &overview->project->baseline.checks;
     Map parts = {0};
     Map listed = {0};
@@ -163,14 +163,14 @@ static void warn_of_shared_answers(Pool *pool, Overview *overview) {
         }
 }
 
-Overview overview_make(Pool *pool, const Project *project, const Facts *facts,
-                       const char *workspace) {
+CheckView check_view_make(Pool *pool, const Project *project, const Facts *facts,
+                          const char *workspace) {
     const Baseline *baseline = &project->baseline;
-    Overview overview = {.project = project,
-                         .facts = facts,
-                         .workspace = workspace,
-                         .promises = standing_of_promises(pool, baseline, facts),
-                         .pending = pending_promises(pool, baseline, facts, &(Strings){0})};
+    CheckView overview = {.project = project,
+                          .facts = facts,
+                          .workspace = workspace,
+                          .promises = standing_of_promises(pool, baseline, facts),
+                          .pending = pending_promises(pool, baseline, facts, &(Strings){0})};
     warn_of_shut_gates(pool, &overview);
     warn_of_few_approvals(pool, &overview);
     warn_of_loose_ends(pool, &overview);
@@ -195,7 +195,7 @@ static Strings covering(Pool *pool, const PromiseStanding *promise, bool hidden)
     return ids;
 }
 
-static Strings uncovered(Pool *pool, const Overview *overview) {
+static Strings uncovered(Pool *pool, const CheckView *overview) {
     const Intent *intent = &overview->project->baseline.intent;
     Strings ids = {0};
     for (size_t i = 0; i < intent->promises.count; i++)
@@ -204,7 +204,7 @@ static Strings uncovered(Pool *pool, const Overview *overview) {
     return ids;
 }
 
-const char *overview_size(Pool *pool, const Baseline *baseline) {
+const char *check_view_size(Pool *pool, const Baseline *baseline) {
     size_t hidden = 0;
     EACH (check, baseline->checks)
         hidden += check->label.hidden;
@@ -215,7 +215,7 @@ const char *overview_size(Pool *pool, const Baseline *baseline) {
                        text_count(pool, baseline->policy.gates.count, "gate"));
 }
 
-static void print_coverage(Out *out, const Overview *overview) {
+static void print_coverage(Out *out, const CheckView *overview) {
     const Intent *intent = &overview->project->baseline.intent;
     size_t width = LEAST_ID_WIDTH;
     EACH (promise, intent->promises)
@@ -268,26 +268,26 @@ static void print_risk(Out *out, const Policy *policy) {
             extra_views(extra)->print_policy(out, policy);
 }
 
-void overview_print_warnings(Out *out, const Overview *overview) {
+void check_view_print_warnings(Out *out, const CheckView *overview) {
     EACH (warning, overview->warnings) {
         out_part(out, STYLE_WARNING, "Warning:");
         out_line(out, STYLE_PLAIN, " %s", *warning);
     }
 }
 
-void overview_print(Out *out, const Overview *overview) {
+void check_view_print(Out *out, const CheckView *overview) {
     SCOPED_POOL(local);
     const Baseline *baseline = &overview->project->baseline;
     const ApprovalState approval = approval_state(baseline, overview->facts);
     out_part(out, STYLE_BOLD, "%s", overview->project->name);
-    out_line(out, STYLE_PLAIN, ": %s", overview_size(local, baseline));
+    out_line(out, STYLE_PLAIN, ": %s", check_view_size(local, baseline));
     out_gap(out);
     print_coverage(out, overview);
     out_gap(out);
     out_line(out, STYLE_BOLD, "Gates");
     EACH (gate, baseline->policy.gates) {
         out_part(out, STYLE_BOLD, "  %-7s", gate->name);
-        out_line(out, STYLE_PLAIN, "  %s", verdict_rule_text(local, gate));
+        out_line(out, STYLE_PLAIN, "  %s", gate_view_rule_text(local, gate));
     }
     print_risk(out, &baseline->policy);
     out_gap(out);
@@ -305,10 +305,10 @@ void overview_print(Out *out, const Overview *overview) {
     else
         out_line(out, STYLE_PLAIN, " approved %s",
                  stamp_text(local, &overview->facts->approvals.latest.stamp));
-    overview_print_warnings(out, overview);
+    check_view_print_warnings(out, overview);
 }
 
-json_t *overview_json(const Overview *overview) {
+json_t *check_view_json(const CheckView *overview) {
     SCOPED_POOL(local);
     const Baseline *baseline = &overview->project->baseline;
     const Approval *approval = &overview->facts->approvals.latest;

@@ -11,12 +11,12 @@ typedef struct {
     const PromiseStanding *promises;
     const bool *pending;
     Strings warnings;
-} Overview;
+} CheckView;
 
-Overview overview_make(Pool *pool, const Project *project, const Facts *facts,
-                       const char *workspace);
-void overview_print(Out *out, const Overview *overview);
-void overview_print_warnings(Out *out, const Overview *overview);
-json_t *overview_json(const Overview *overview);
+CheckView check_view_make(Pool *pool, const Project *project, const Facts *facts,
+                          const char *workspace);
+void check_view_print(Out *out, const CheckView *overview);
+void check_view_print_warnings(Out *out, const CheckView *overview);
+json_t *check_view_json(const CheckView *overview);
 /* "9 promises, 7 checks (2 visible, 5 hidden), 2 gates". */
-const char *overview_size(Pool *pool, const Baseline *baseline);
+const char *check_view_size(Pool *pool, const Baseline *baseline);

@@ -10,10 +10,10 @@ const char *const GATE_STATES[] = {[VERDICT_DENIED] = "would deny",
                                    [VERDICT_OVERRIDDEN] = "overridden",
                                    [VERDICT_GRANTED] = "would grant"};
 
-OpenVerdict verdict_open(Pool *pool, const Baseline *baseline, const Facts *facts,
-                         const Decision *decision, uint64_t entry) {
+OpenGateView gate_view_open(Pool *pool, const Baseline *baseline, const Facts *facts,
+                            const Decision *decision, uint64_t entry) {
     const Intent *intent = &baseline->intent;
-    OpenVerdict open = {
+    OpenGateView open = {
         .action = decision->request.gate->name,
         .snapshot = decision->snapshot,
         .commit = decision->request.commit,
@@ -22,10 +22,10 @@ OpenVerdict verdict_open(Pool *pool, const Baseline *baseline, const Facts *fact
         .verdict = decision->verdict,
         .entry = entry,
         .overridden_until = decision->override ? decision->override->until : 0,
-        .reasons = notes_for_builder(pool, intent, &decision->reasons),
-        .rebuttals = notes_for_builder(pool, intent, &decision->rebuttals),
+        .reasons = reasons_for_builder(pool, intent, &decision->reasons),
+        .rebuttals = reasons_for_builder(pool, intent, &decision->rebuttals),
         .unmet =
-            promises_marked(pool, intent, notes_unmet(pool, intent, &decision->reasons, false)),
+            promises_marked(pool, intent, reasons_unmet(pool, intent, &decision->reasons, false)),
     };
     EACH (check, decision->binding) {
         const CheckState state = standing_of(facts, *check).state;
@@ -35,14 +35,14 @@ OpenVerdict verdict_open(Pool *pool, const Baseline *baseline, const Facts *fact
     return open;
 }
 
-Style verdict_style(Verdict verdict) {
+Style gate_view_style(Verdict verdict) {
     static const Style STYLES[] = {[VERDICT_DENIED] = STYLE_BAD,
                                    [VERDICT_OVERRIDDEN] = STYLE_WARNING,
                                    [VERDICT_GRANTED] = STYLE_GOOD};
     return STYLES[verdict];
 }
 
-const char *verdict_rule_text(Pool *pool, const Gate *gate) {
+const char *gate_view_rule_text(Pool *pool, const Gate *gate) {
     Buf text = buf_new(pool);
     buf_printf(&text, "checks %s; at least %s; isolation at least %s",
                text_list(pool, &gate->selectors), STRENGTH_NAMES[gate->min_strength],
@@ -128,7 +128,7 @@ static void print_argument(Out *out, const Decision *decision) {
              text_list(local, &grounds));
     print_bridged(out, decision);
     out_label(out, "rule");
-    out_line(out, STYLE_PLAIN, "%s", verdict_rule_text(local, decision->request.gate));
+    out_line(out, STYLE_PLAIN, "%s", gate_view_rule_text(local, decision->request.gate));
     const char *demands = risk_text(local, decision);
     if (demands) {
         out_label(out, "risk");
@@ -153,15 +153,15 @@ static void print_argument(Out *out, const Decision *decision) {
     }
 }
 
-static void print_notes(Out *out, const char *heading, const Notes *notes) {
+static void print_notes(Out *out, const char *heading, const WordedReasons *notes) {
     if (notes->count == 0)
         return;
     out_gap(out);
     out_line(out, STYLE_BOLD, "%s", heading);
-    notes_print(out, 2, notes);
+    reasons_view_print(out, 2, notes);
 }
 
-void verdict_print(Out *out, const OpenVerdict *open, const Decision *private) {
+void gate_view_print(Out *out, const OpenGateView *open, const Decision *private) {
     static const char *const HEADLINES[] = {[VERDICT_DENIED] = "DENIED",
                                             [VERDICT_OVERRIDDEN] = "OVERRIDDEN",
                                             [VERDICT_GRANTED] = "GRANTED"};
@@ -169,10 +169,11 @@ void verdict_print(Out *out, const OpenVerdict *open, const Decision *private) {
                                           [VERDICT_OVERRIDDEN] = "That is recorded in",
                                           [VERDICT_GRANTED] = "The warrant is"};
     SCOPED_POOL(local);
-    const Notes reasons = private ? notes_for_principal(local, &private->reasons) : open->reasons;
-    const Notes rebuttals =
-        private ? notes_for_principal(local, &private->rebuttals) : open->rebuttals;
-    out_part(out, verdict_style(open->verdict), "%s", HEADLINES[open->verdict]);
+    const WordedReasons reasons =
+        private ? reasons_for_principal(local, &private->reasons) : open->reasons;
+    const WordedReasons rebuttals =
+        private ? reasons_for_principal(local, &private->rebuttals) : open->rebuttals;
+    out_part(out, gate_view_style(open->verdict), "%s", HEADLINES[open->verdict]);
     out_line(out, STYLE_PLAIN, "  %s, for snapshot %s", open->action,
              snapshot_text(local, &open->snapshot, open->commit, open->into));
     if (private)
@@ -195,19 +196,20 @@ void verdict_print(Out *out, const OpenVerdict *open, const Decision *private) {
         out_line(out, STYLE_PLAIN, "%s entry %" PRIu64 ".", RECORDS[open->verdict], open->entry);
 }
 
-json_t *verdict_json(const OpenVerdict *open, const Decision *private) {
+json_t *gate_view_json(const OpenGateView *open, const Decision *private) {
     static const char *const ARGUMENT[] = {
         "claim",   "grounds", "rule",    "backing", "qualifier", "delivers", "override",
         "builder", "risk",    "signoff", "bond",    "edition",   "pinning"};
     SCOPED_POOL(local);
-    const Notes reasons = private ? notes_for_principal(local, &private->reasons) : open->reasons;
-    const Notes rebuttals =
-        private ? notes_for_principal(local, &private->rebuttals) : open->rebuttals;
+    const WordedReasons reasons =
+        private ? reasons_for_principal(local, &private->reasons) : open->reasons;
+    const WordedReasons rebuttals =
+        private ? reasons_for_principal(local, &private->rebuttals) : open->rebuttals;
     json_t *value = json_build(
         "{ss ss* ss ss? sb sb so so so so so}", "action", open->action, "into", open->into,
         "snapshot", open->snapshot.text, "commit", open->commit, "granted",
         open->verdict == VERDICT_GRANTED, "overridden", open->verdict == VERDICT_OVERRIDDEN,
-        "reasons", notes_json(&reasons), "rebuttals", notes_json(&rebuttals), "unmet",
+        "reasons", reasons_view_json(&reasons), "rebuttals", reasons_view_json(&rebuttals), "unmet",
         promises_json(&open->unmet), "hidden", hidden_counts_json(open->hidden), "entry",
         open->entry > 0 ? json_count(open->entry) : json_null());
     if (private) {

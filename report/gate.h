@@ -13,21 +13,21 @@ typedef struct {
     bool is_dry_run;
     uint64_t entry; /* 0 if nothing was recorded */
     int64_t overridden_until;
-    Notes reasons;
-    Notes rebuttals;
+    WordedReasons reasons;
+    WordedReasons rebuttals;
     HiddenCounts hidden;
     Promises unmet;
-} OpenVerdict;
+} OpenGateView;
 
-OpenVerdict verdict_open(Pool *pool, const Baseline *baseline, const Facts *facts,
-                         const Decision *decision, uint64_t entry);
+OpenGateView gate_view_open(Pool *pool, const Baseline *baseline, const Facts *facts,
+                            const Decision *decision, uint64_t entry);
 
 /* `private` is NULL for a builder. */
-void verdict_print(Out *out, const OpenVerdict *open, const Decision *private);
-json_t *verdict_json(const OpenVerdict *open, const Decision *private);
-Style verdict_style(Verdict verdict);
+void gate_view_print(Out *out, const OpenGateView *open, const Decision *private);
+json_t *gate_view_json(const OpenGateView *open, const Decision *private);
+Style gate_view_style(Verdict verdict);
 /* A gate's demands, on one line. */
-const char *verdict_rule_text(Pool *pool, const Gate *gate);
+const char *gate_view_rule_text(Pool *pool, const Gate *gate);
 
 /* Of a decision that is not recorded, by its verdict. */
 extern const char *const GATE_STATES[];

@@ -121,7 +121,7 @@ static void print_found(Out *out, const Adoption *adoption, const Recipe *recipe
     print_paths(out, "mounts", &recipe->mounts);
 }
 
-void adoption_print(Out *out, const Adoption *adoption, const Tryouts *tryouts) {
+void init_view_print(Out *out, const Adoption *adoption, const Tryouts *tryouts) {
     const Tryout *chosen = chosen_of(tryouts);
     const Strings advice = advice_for(adoption, tryouts);
     for (size_t i = 0; i < tryouts->all.count; i++) {
@@ -147,7 +147,7 @@ static json_t *clean_json(Pool *pool, const Strings *texts) {
     return list;
 }
 
-json_t *adoption_json(const Adoption *adoption, const Tryouts *tryouts) {
+json_t *init_view_json(const Adoption *adoption, const Tryouts *tryouts) {
     Pool *pool = adoption->survey.pool;
     const Tryout *chosen = chosen_of(tryouts);
     const TestReport *cases = &chosen->suite.cases;

@@ -4,5 +4,5 @@
 #include "examiner/adopt/trial_run.h"
 #include "report/output.h"
 
-void adoption_print(Out *out, const Adoption *adoption, const Tryouts *tryouts);
-json_t *adoption_json(const Adoption *adoption, const Tryouts *tryouts);
+void init_view_print(Out *out, const Adoption *adoption, const Tryouts *tryouts);
+json_t *init_view_json(const Adoption *adoption, const Tryouts *tryouts);

@@ -4,17 +4,17 @@
 
 #include <string.h>
 
-static Note note_of(Pool *pool, const Reason *reason) {
-    return (Note){.code = reason->kind->code,
-                  .message = text_clean(pool, reason_text(pool, reason)),
-                  .gate = reason->gate ? reason->gate->name : NULL,
-                  .check = reason->check ? reason->check->label.id : NULL,
-                  .incident = reason->incident,
-                  .promises = reason->promises};
+static WordedReason note_of(Pool *pool, const Reason *reason) {
+    return (WordedReason){.code = reason->kind->code,
+                          .message = text_clean(pool, reason_text(pool, reason)),
+                          .gate = reason->gate ? reason->gate->name : NULL,
+                          .check = reason->check ? reason->check->label.id : NULL,
+                          .incident = reason->incident,
+                          .promises = reason->promises};
 }
 
-Notes notes_for_principal(Pool *pool, const Reasons *reasons) {
-    Notes notes = {0};
+WordedReasons reasons_for_principal(Pool *pool, const Reasons *reasons) {
+    WordedReasons notes = {0};
     EACH (reason, *reasons)
         VEC_PUSH(pool, &notes, note_of(pool, reason));
     return notes;
@@ -24,7 +24,7 @@ static bool is_unmet(const Reason *reason) {
     return reason->kind->disclosure == DISCLOSE_UNMET;
 }
 
-bool *notes_unmet(Pool *pool, const Intent *intent, const Reasons *reasons, bool only_hidden) {
+bool *reasons_unmet(Pool *pool, const Intent *intent, const Reasons *reasons, bool only_hidden) {
     bool *unmet = pool_alloc(pool, intent->promises.count, sizeof(bool));
     EACH (reason, *reasons)
         if (is_unmet(reason) && (reason->check->label.hidden || !only_hidden))
@@ -37,8 +37,8 @@ static bool is_open(const Reason *reason) {
     return reason->check ? !reason->check->label.hidden : reason->kind->disclosure == DISCLOSE_ALL;
 }
 
-Notes notes_for_builder(Pool *pool, const Intent *intent, const Reasons *reasons) {
-    Notes notes = {0};
+WordedReasons reasons_for_builder(Pool *pool, const Intent *intent, const Reasons *reasons) {
+    WordedReasons notes = {0};
     bool is_unverified = false;
     bool needs_principal = false;
     bool is_shut_out = false;
@@ -51,32 +51,33 @@ Notes notes_for_builder(Pool *pool, const Intent *intent, const Reasons *reasons
         else if (!reason->kind->is_rebuttal && !is_unmet(reason))
             needs_principal = true;
     }
-    const Strings unmet = marked_promises(pool, intent, notes_unmet(pool, intent, reasons, true));
+    const Strings unmet = marked_promises(pool, intent, reasons_unmet(pool, intent, reasons, true));
     if (unmet.count > 0)
-        VEC_PUSH(
-            pool, &notes,
-            (Note){.code = "promises_unmet",
-                   .message = pool_printf(pool, "hidden checks found %s unmet on this snapshot",
-                                          text_list(pool, &unmet)),
-                   .promises = unmet});
+        VEC_PUSH(pool, &notes,
+                 (WordedReason){
+                     .code = "promises_unmet",
+                     .message = pool_printf(pool, "hidden checks found %s unmet on this snapshot",
+                                            text_list(pool, &unmet)),
+                     .promises = unmet});
     if (is_unverified && !is_shut_out)
         VEC_PUSH(
             pool, &notes,
-            (Note){.code = REASON_NO_EVIDENCE.code,
-                   .message =
-                       "the hidden checks have not all been run on this snapshot, or "
-                       "must be run again; run `warrant verify`, with the same --delivers if any"});
+            (WordedReason){
+                .code = REASON_NO_EVIDENCE.code,
+                .message =
+                    "the hidden checks have not all been run on this snapshot, or "
+                    "must be run again; run `warrant verify`, with the same --delivers if any"});
     if (needs_principal)
         VEC_PUSH(
             pool, &notes,
-            (Note){.code = "ask_principal",
-                   .message =
-                       "the gate has a reason that a builder is not shown; ask the principal"});
+            (WordedReason){
+                .code = "ask_principal",
+                .message = "the gate has a reason that a builder is not shown; ask the principal"});
     return notes;
 }
 
 /* "failed: The suite passes." reads like a success, but programs may rely on it in JSON. */
-const char *note_text(Pool *pool, const Note *note) {
+const char *reasons_view_message(Pool *pool, const WordedReason *note) {
     static const char FAILED[] = ") failed: ";
     const char *end_of_name = strchr(note->message, ')');
     if (!same(note->code, "check_failed") || !end_of_name || !starts_with(end_of_name, FAILED))
@@ -85,13 +86,13 @@ const char *note_text(Pool *pool, const Note *note) {
                        note->message, end_of_name + strlen(FAILED));
 }
 
-void notes_print(Out *out, int indent, const Notes *notes) {
+void reasons_view_print(Out *out, int indent, const WordedReasons *notes) {
     SCOPED_POOL(local);
     EACH (note, *notes)
-        out_line(out, STYLE_PLAIN, "%*s- %s", indent, "", note_text(local, note));
+        out_line(out, STYLE_PLAIN, "%*s- %s", indent, "", reasons_view_message(local, note));
 }
 
-json_t *notes_json(const Notes *notes) {
+json_t *reasons_view_json(const WordedReasons *notes) {
     json_t *list = json_build("[]");
     EACH (note, *notes)
         json_push(list,

@@ -11,18 +11,18 @@ typedef struct {
     const char *check;
     const char *incident;
     Strings promises;
-} Note;
+} WordedReason;
 
-typedef VEC(Note) Notes;
+typedef VEC(WordedReason) WordedReasons;
 
-Notes notes_for_principal(Pool *pool, const Reasons *reasons);
+WordedReasons reasons_for_principal(Pool *pool, const Reasons *reasons);
 /* Remarks on hidden checks are merged until they tell only which promises were found unmet. Those
  * that would show where the hidden checks are thin are left out. */
-Notes notes_for_builder(Pool *pool, const Intent *intent, const Reasons *reasons);
+WordedReasons reasons_for_builder(Pool *pool, const Intent *intent, const Reasons *reasons);
 /* For each promise, whether a check's result among the reasons leaves it unmet. */
-bool *notes_unmet(Pool *pool, const Intent *intent, const Reasons *reasons, bool only_hidden);
+bool *reasons_unmet(Pool *pool, const Intent *intent, const Reasons *reasons, bool only_hidden);
 
 /* The message as it is shown to a reader. */
-const char *note_text(Pool *pool, const Note *note);
-void notes_print(Out *out, int indent, const Notes *notes);
-json_t *notes_json(const Notes *notes);
+const char *reasons_view_message(Pool *pool, const WordedReason *note);
+void reasons_view_print(Out *out, int indent, const WordedReasons *notes);
+json_t *reasons_view_json(const WordedReasons *notes);

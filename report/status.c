@@ -99,7 +99,8 @@ OpenStatus status_open(Pool *pool, const StatusSource *source) {
     EACH (row, open.promises)
         restate_for_builder(row, hidden_all_ran && (pending_all_ran || !row->is_pending));
     for (size_t i = 0; i < baseline->policy.gates.count; i++)
-        VEC_PUSH(pool, &open.gates, verdict_open(pool, baseline, facts, &source->decisions[i], 0));
+        VEC_PUSH(pool, &open.gates,
+                 gate_view_open(pool, baseline, facts, &source->decisions[i], 0));
     const IncidentRows incidents = incidents_view(pool, &baseline->checks, facts);
     EACH (row, incidents)
         if (row->state == INCIDENT_OPEN)
@@ -131,9 +132,9 @@ const char *status_state_name(const PromiseRow *row) {
     return row->is_undisclosed ? "undisclosed" : PROMISE_STATE_NAMES[row->state];
 }
 
-static Notes reasons_of(Pool *pool, const OpenStatus *open, const PrivateStatus *private,
-                        size_t gate) {
-    return private ? notes_for_principal(pool, &private->decisions[gate].reasons)
+static WordedReasons reasons_of(Pool *pool, const OpenStatus *open, const PrivateStatus *private,
+                                size_t gate) {
+    return private ? reasons_for_principal(pool, &private->decisions[gate].reasons)
                    : open->gates.items[gate].reasons;
 }
 
@@ -283,12 +284,12 @@ void status_print(Out *out, const OpenStatus *open, const PrivateStatus *private
     what_changed_print(out, changes);
     out_line(out, STYLE_BOLD, "Gates");
     for (size_t i = 0; i < open->gates.count; i++) {
-        const OpenVerdict *gate = &open->gates.items[i];
-        const Notes reasons = reasons_of(local, open, private, i);
-        out_part(out, verdict_style(gate->verdict), "  %-*s", STATE_WIDTH,
+        const OpenGateView *gate = &open->gates.items[i];
+        const WordedReasons reasons = reasons_of(local, open, private, i);
+        out_part(out, gate_view_style(gate->verdict), "  %-*s", STATE_WIDTH,
                  GATE_STATES[gate->verdict]);
         out_line(out, STYLE_BOLD, "  %s", gate->action);
-        notes_print(out, DETAIL_INDENT, &reasons);
+        reasons_view_print(out, DETAIL_INDENT, &reasons);
     }
     print_undelivered(out, private ? &private->promises : &open->promises);
     print_incidents(out, open, private);
@@ -314,12 +315,12 @@ json_t *status_json(const OpenStatus *open, const PrivateStatus *private) {
     EACH (row, *rows)
         json_push(promises, promise_json(row));
     for (size_t i = 0; i < open->gates.count; i++) {
-        const OpenVerdict *gate = &open->gates.items[i];
-        const Notes reasons = reasons_of(local, open, private, i);
-        json_push(gates,
-                  json_build("{ss sb sb so}", "action", gate->action, "granted",
-                             gate->verdict == VERDICT_GRANTED, "overridden",
-                             gate->verdict == VERDICT_OVERRIDDEN, "reasons", notes_json(&reasons)));
+        const OpenGateView *gate = &open->gates.items[i];
+        const WordedReasons reasons = reasons_of(local, open, private, i);
+        json_push(gates, json_build("{ss sb sb so}", "action", gate->action, "granted",
+                                    gate->verdict == VERDICT_GRANTED, "overridden",
+                                    gate->verdict == VERDICT_OVERRIDDEN, "reasons",
+                                    reasons_view_json(&reasons)));
     }
     for (size_t i = 0; i < open->incidents.count; i++) {
         const OpenIncident *incident = &open->incidents.items[i];

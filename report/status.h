@@ -43,7 +43,7 @@ typedef struct {
     ApprovalState approval;
     PromiseRows promises; /* with visible checks only */
     HiddenCounts hidden;
-    VEC(OpenVerdict) gates;
+    VEC(OpenGateView) gates;
     VEC(OpenIncident) incidents;
     Questions questions; /* of its change */
 } OpenStatus;

@@ -136,8 +136,8 @@ static bool is_unbuilt(const Baseline *baseline, const Examination *examination)
     return false;
 }
 
-OpenResults results_open(Pool *pool, const Baseline *baseline, const Examination *examination,
-                         bool is_for_builder) {
+OpenVerifyView verify_view_open(Pool *pool, const Baseline *baseline,
+                                const Examination *examination, bool is_for_builder) {
     const Intent *intent = &baseline->intent;
     const Facts *facts = &examination->facts;
     const bool *pending = pending_promises(pool, baseline, facts, &examination->delivers);
@@ -161,30 +161,30 @@ OpenResults results_open(Pool *pool, const Baseline *baseline, const Examination
     }
     for (size_t i = 0; i < intent->promises.count; i++)
         flaky[i] = flaky[i] && !unmet[i] && !unmet_pending[i];
-    return (OpenResults){.snapshot = examination->run.snapshot.digest,
-                         .files = examination->run.snapshot.tree->files.count,
-                         .left_out = examination->run.snapshot.tree->left_out,
-                         .entry = examination->entry,
-                         .approval = approval_state(baseline, facts),
-                         .commit = examination->run.snapshot.tree->commit,
-                         .into = examination->run.snapshot.tree->into,
-                         .steps = steps_of(pool, &examination->run.steps, false),
-                         .visible = open_rows(pool, baseline, examination),
-                         .hidden = hidden,
-                         .unmet = promises_marked(pool, intent, unmet),
-                         .unmet_pending = promises_marked(pool, intent, unmet_pending),
-                         .flaky = promises_marked(pool, intent, flaky),
-                         .is_unbuilt = !is_withheld && is_unbuilt(baseline, examination),
-                         .is_unchanged = examination->is_unchanged,
-                         .attempts = examination->attempts,
-                         .max_attempts = policy_max_attempts(&baseline->policy),
-                         .is_exhausted = examination->is_exhausted,
-                         .violations = violations_of(pool, examination)};
+    return (OpenVerifyView){.snapshot = examination->run.snapshot.digest,
+                            .files = examination->run.snapshot.tree->files.count,
+                            .left_out = examination->run.snapshot.tree->left_out,
+                            .entry = examination->entry,
+                            .approval = approval_state(baseline, facts),
+                            .commit = examination->run.snapshot.tree->commit,
+                            .into = examination->run.snapshot.tree->into,
+                            .steps = steps_of(pool, &examination->run.steps, false),
+                            .visible = open_rows(pool, baseline, examination),
+                            .hidden = hidden,
+                            .unmet = promises_marked(pool, intent, unmet),
+                            .unmet_pending = promises_marked(pool, intent, unmet_pending),
+                            .flaky = promises_marked(pool, intent, flaky),
+                            .is_unbuilt = !is_withheld && is_unbuilt(baseline, examination),
+                            .is_unchanged = examination->is_unchanged,
+                            .attempts = examination->attempts,
+                            .max_attempts = policy_max_attempts(&baseline->policy),
+                            .is_exhausted = examination->is_exhausted,
+                            .violations = violations_of(pool, examination)};
 }
 
-const PrivateResults *results_private(Pool *pool, const Baseline *baseline,
-                                      const Examination *examination) {
-    PrivateResults *private = POOL_NEW(pool, PrivateResults);
+const PrivateVerifyView *verify_view_private(Pool *pool, const Baseline *baseline,
+                                             const Examination *examination) {
+    PrivateVerifyView *private = POOL_NEW(pool, PrivateVerifyView);
     private->steps = steps_of(pool, &examination->run.steps, true);
     private->visible = rows_of(pool, baseline, examination, false);
     private->hidden = rows_of(pool, baseline, examination, true);
@@ -232,7 +232,7 @@ static void print_steps(Out *out, const StepRows *steps) {
     }
 }
 
-static void print_conduct(Out *out, const OpenResults *open) {
+static void print_conduct(Out *out, const OpenVerifyView *open) {
     EACH (violation, open->violations)
         out_line(out, STYLE_BAD, "The contract is violated, so every gate denies: %s", *violation);
     if (open->is_unchanged)
@@ -263,7 +263,7 @@ static bool says_it_is_missing(const char *words, const char *path) {
     return false;
 }
 
-static void print_missed(Out *out, const OpenResults *open) {
+static void print_missed(Out *out, const OpenVerifyView *open) {
     EACH (path, open->left_out)
         EACH (item, open->visible)
             if (item->row.result != RESULT_PASS && says_it_is_missing(item->row.words, *path)) {
@@ -275,7 +275,7 @@ static void print_missed(Out *out, const OpenResults *open) {
             }
 }
 
-void results_print(Out *out, const OpenResults *open, const PrivateResults *private) {
+void verify_view_print(Out *out, const OpenVerifyView *open, const PrivateVerifyView *private) {
     SCOPED_POOL(local);
     size_t passed = open->hidden.passed;
     const size_t total = open->visible.count + open->hidden.passed + open->hidden.failed;
@@ -325,7 +325,7 @@ static void add_rows(json_t *list, const RunRows *rows) {
     }
 }
 
-json_t *results_json(const OpenResults *open, const PrivateResults *private) {
+json_t *verify_view_json(const OpenVerifyView *open, const PrivateVerifyView *private) {
     json_t *results = json_build("[]");
     json_t *setup = json_build("[]");
     const StepRows *steps = private ? &private->steps : &open->steps;

@@ -48,20 +48,20 @@ typedef struct {
     uint64_t max_attempts; /* or 0 */
     bool is_exhausted;
     Strings violations; /* that stand against it */
-} OpenResults;
+} OpenVerifyView;
 
 typedef struct {
     StepRows steps; /* these two with all of their words */
     RunRows visible;
     RunRows hidden;
-} PrivateResults;
+} PrivateVerifyView;
 
 /* Once the attempts are used up, a builder's has nothing of the hidden checks. */
-OpenResults results_open(Pool *pool, const Baseline *baseline, const Examination *examination,
-                         bool is_for_builder);
-const PrivateResults *results_private(Pool *pool, const Baseline *baseline,
-                                      const Examination *examination);
+OpenVerifyView verify_view_open(Pool *pool, const Baseline *baseline,
+                                const Examination *examination, bool is_for_builder);
+const PrivateVerifyView *verify_view_private(Pool *pool, const Baseline *baseline,
+                                             const Examination *examination);
 
 /* `private` is NULL for a builder. */
-void results_print(Out *out, const OpenResults *open, const PrivateResults *private);
-json_t *results_json(const OpenResults *open, const PrivateResults *private);
+void verify_view_print(Out *out, const OpenVerifyView *open, const PrivateVerifyView *private);
+json_t *verify_view_json(const OpenVerifyView *open, const PrivateVerifyView *private);

@@ -49,7 +49,7 @@ static void print_rules(Out *out, const Trace *trace) {
     print_heading(out, "Rule");
     EACH (gate, policy->gates)
         if (derive_rests_on(policy, decision->request.gate, gate->name))
-            out_line(out, STYLE_PLAIN, "  %s: %s", gate->name, verdict_rule_text(local, gate));
+            out_line(out, STYLE_PLAIN, "  %s: %s", gate->name, gate_view_rule_text(local, gate));
     const char *demands = risk_text(local, decision);
     if (demands)
         out_line(out, STYLE_PLAIN, "  risk: %s", demands);
@@ -109,10 +109,10 @@ static void print_promises(Out *out, const DecisionCase *traced) {
 
 static void print_reasons(Out *out, const char *heading, const Reasons *reasons) {
     SCOPED_POOL(local);
-    const Notes notes = notes_for_principal(local, reasons);
+    const WordedReasons notes = reasons_for_principal(local, reasons);
     if (notes.count > 0)
         print_heading(out, heading);
-    notes_print(out, 2, &notes);
+    reasons_view_print(out, 2, &notes);
 }
 
 static Verdict recorded_verdict(const Entry *entry) {
@@ -147,7 +147,7 @@ void why_print(Out *out, const Trace *trace) {
              traced->action,
              snapshot_text(local, &traced->snapshot, traced->decision.request.commit,
                            traced->decision.request.into));
-    out_line(out, verdict_style(verdict), "%s", VERDICT_NAMES[verdict]);
+    out_line(out, gate_view_style(verdict), "%s", VERDICT_NAMES[verdict]);
     out_line(out, STYLE_PLAIN, "  at %s, with the key %s", clock_format(local, entry->time),
              keys_name(trace->roster, &entry->key));
     if (traced->falsehood)
@@ -227,8 +227,8 @@ json_t *why_json(const Trace *trace) {
     const Entry *entry = &traced->entry;
     const Decision *decision = &traced->decision;
     const Override *override = decision->override;
-    const Notes reasons = notes_for_principal(local, &decision->reasons);
-    const Notes rebuttals = notes_for_principal(local, &decision->rebuttals);
+    const WordedReasons reasons = reasons_for_principal(local, &decision->reasons);
+    const WordedReasons rebuttals = reasons_for_principal(local, &decision->rebuttals);
     json_t *approvals = json_build("[]");
     json_t *evidence = json_build("[]");
     for (size_t i = 0; decision->backing && i < decision->backing->signers.count; i++) {
@@ -246,7 +246,7 @@ json_t *why_json(const Trace *trace) {
         traced->falsehood ? traced->falsehood : trace->loss, "withdrawn", traced->withdrawal,
         "rule", policy_gate_json(decision->request.gate), "approvals", approvals, "override",
         override ? signed_json(trace, &override->stamp, override->reason) : json_null(), "evidence",
-        evidence, "promises", promises_traced_json(traced), "reasons", notes_json(&reasons),
-        "rebuttals", notes_json(&rebuttals));
+        evidence, "promises", promises_traced_json(traced), "reasons", reasons_view_json(&reasons),
+        "rebuttals", reasons_view_json(&rebuttals));
     return with_risk(value, trace);
 }

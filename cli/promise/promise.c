@@ -224,16 +224,16 @@ static void warn_of_unselected(const Task *task, const Baseline *staged, Out *ou
 static bool show(const Task *task, const Project *staged, Out *out, Error *error) {
     const Session *session = task->session;
     Pool *pool = session->call->pool;
-    Review review = {.baseline = staged->baseline.digest,
-                     .since = session->facts.approvals.settled};
+    ApproveView review = {.baseline = staged->baseline.digest,
+                          .since = session->facts.approvals.settled};
     if (!baseline_diff_since(pool, &session->ledger->store, &review.since.baseline,
                              &staged->baseline, &review.changes, error))
         return false;
-    const Overview overview = overview_make(pool, staged, &session->facts, NULL);
-    review_print(out, &review);
+    const CheckView overview = check_view_make(pool, staged, &session->facts, NULL);
+    approve_view_print(out, &review);
     task_print(out, task);
     warn_of_unselected(task, &staged->baseline, out);
-    overview_print_warnings(out, &overview);
+    check_view_print_warnings(out, &overview);
     return true;
 }
 

@@ -20,12 +20,13 @@ RunContext examination_context(const Session *session) {
 void examination_show(const Session *session, const Examination *examination) {
     Call *call = session->call;
     const Baseline *baseline = &session->project.baseline;
-    const OpenResults open = results_open(call->pool, baseline, examination, call->is_for_builder);
-    const PrivateResults *private =
-        call->is_for_builder ? NULL : results_private(call->pool, baseline, examination);
+    const OpenVerifyView open =
+        verify_view_open(call->pool, baseline, examination, call->is_for_builder);
+    const PrivateVerifyView *private =
+        call->is_for_builder ? NULL : verify_view_private(call->pool, baseline, examination);
     if (call->wants_json)
-        out_json(&call->out, results_json(&open, private));
+        out_json(&call->out, verify_view_json(&open, private));
     else
-        results_print(&call->out, &open, private);
+        verify_view_print(&call->out, &open, private);
     call->says_yes = open.unmet.count == 0 && !(open.is_exhausted && call->is_for_builder);
 }

@@ -31,8 +31,8 @@ static void audit(const Buf *pack, const char *cache) {
                                       .project = &project};
     const PackAudit found = pack_audit_run(pool, &options);
     Out out = {buf_new(pool), false};
-    inspection_print(&out, &found, options.trusted);
-    out_json(&out, inspection_json(&found, options.trusted));
+    audit_view_print(&out, &found, options.trusted);
+    out_json(&out, audit_view_json(&found, options.trusted));
     INVARIANT(!strchr(out.text.data, '\033'));
     if (found.errors.count == 0)
         INVARIANT(found.warrant && same(found.warrant->snapshot.text, WARRANTED));

@@ -102,7 +102,7 @@ static Verdict decide(void) {
 }
 
 /* Each note's code, and what it is about. */
-static const char *summary(Notes notes) {
+static const char *summary(WordedReasons notes) {
     Strings parts = {0};
     EACH (note, notes) {
         const char *subject = note->check                ? note->check
@@ -116,7 +116,7 @@ static const char *summary(Notes notes) {
 
 static const char *reasons(void) {
     (void)decide();
-    return summary(notes_for_principal(pool, &decision.reasons));
+    return summary(reasons_for_principal(pool, &decision.reasons));
 }
 
 typedef struct {
@@ -194,7 +194,7 @@ TEST_EACH(a_warrant_names_its_limits, GRANTED) {
     ck_assert_str_eq(reasons(), "");
     ck_assert_int_eq(decision.verdict, VERDICT_GRANTED);
     ck_assert_int_eq(decision_entry_type(&decision), ENTRY_WARRANT);
-    ck_assert_str_eq(summary(notes_for_principal(pool, &decision.rebuttals)),
+    ck_assert_str_eq(summary(reasons_for_principal(pool, &decision.rebuttals)),
                      GRANTED[row].expected);
 }
 
@@ -307,7 +307,7 @@ static const DecisionCase TOLD[] = {
 TEST_EACH(a_builder_learns_of_hidden_checks_only_which_promises_are_unmet, TOLD) {
     play(&TOLD[row]);
     ck_assert_int_eq(decide(), VERDICT_DENIED);
-    ck_assert_str_eq(summary(notes_for_builder(pool, &baseline.intent, &decision.reasons)),
+    ck_assert_str_eq(summary(reasons_for_builder(pool, &baseline.intent, &decision.reasons)),
                      TOLD[row].expected);
 }
 
@@ -315,7 +315,7 @@ TEST(a_builder_is_not_told_that_a_check_which_got_no_cell_found_a_promise_unmet)
     play(&(DecisionCase){{0}, "V H N:no-cell", ""});
     ck_assert_int_eq(decide(), VERDICT_DENIED);
     ck_assert_int_eq(standing_of_promises(pool, &baseline, &facts)[2].state, PROMISE_UNCHECKED);
-    const char *told = summary(notes_for_builder(pool, &baseline.intent, &decision.reasons));
+    const char *told = summary(reasons_for_builder(pool, &baseline.intent, &decision.reasons));
     ck_assert_msg(*told && !strstr(told, "promises_unmet"), "told: %s", told);
 }
 

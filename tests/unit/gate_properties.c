@@ -171,7 +171,8 @@ PROPERTY(adding_a_failure_never_earns_a_warrant_and_always_denies_where_it_binds
 
 PROPERTY(a_warrant_has_no_reasons_and_a_denial_has_some) {
     ck_assert_int_eq(decision->verdict == VERDICT_GRANTED, decision->reasons.count == 0);
-    const Notes told = notes_for_builder(pool, &world->baseline.intent, &decision->reasons);
+    const WordedReasons told =
+        reasons_for_builder(pool, &world->baseline.intent, &decision->reasons);
     ck_assert_int_eq(decision->verdict == VERDICT_GRANTED, told.count == 0);
 }
 
@@ -203,8 +204,8 @@ PROPERTY(the_same_facts_give_the_same_decision_to_the_byte_at_any_time) {
                      json_canonical(pool, decision_json(decision)).data);
 }
 
-static bool tells_a_secret(Notes notes) {
-    return strstr(json_canonical(pool, notes_json(&notes)).data, SECRET) != NULL;
+static bool tells_a_secret(WordedReasons notes) {
+    return strstr(json_canonical(pool, reasons_view_json(&notes)).data, SECRET) != NULL;
 }
 
 PROPERTY(only_the_principals_notes_name_a_hidden_check) {
@@ -213,7 +214,7 @@ PROPERTY(only_the_principals_notes_name_a_hidden_check) {
         bool concerns_hidden = false;
         EACH (reason, *lists[i])
             concerns_hidden |= reason->check && reason->check->label.hidden;
-        ck_assert_int_eq(tells_a_secret(notes_for_principal(pool, lists[i])), concerns_hidden);
-        ck_assert(!tells_a_secret(notes_for_builder(pool, &world->baseline.intent, lists[i])));
+        ck_assert_int_eq(tells_a_secret(reasons_for_principal(pool, lists[i])), concerns_hidden);
+        ck_assert(!tells_a_secret(reasons_for_builder(pool, &world->baseline.intent, lists[i])));
     }
 }

@@ -79,7 +79,7 @@ static Column column_of(Pool *pool, const Baseline *baseline, const Candidate *c
     add(pool, &column, STYLE_PLAIN,
         pool_printf(pool, "%zu of %zu", kept, baseline->intent.promises.count));
     for (size_t i = 0; i < baseline->policy.gates.count; i++)
-        add(pool, &column, verdict_style(candidate->decisions[i].verdict),
+        add(pool, &column, gate_view_style(candidate->decisions[i].verdict),
             GATE_STATES[candidate->decisions[i].verdict]);
     add_figures(pool, baseline, candidate, &column);
     return column;

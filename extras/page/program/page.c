@@ -135,7 +135,7 @@ static const char *find_obstacle(const Page *page) {
     return NULL;
 }
 
-static Argument gate_of(Pool *pool, const OpenVerdict *open, const Decision *private) {
+static Argument gate_of(Pool *pool, const OpenGateView *open, const Decision *private) {
     static const Tone TONES[] = {[VERDICT_DENIED] = TONE_BAD,
                                  [VERDICT_OVERRIDDEN] = TONE_UNSURE,
                                  [VERDICT_GRANTED] = TONE_GOOD};

@@ -144,8 +144,8 @@ Topics topics_of_questions(Pool *pool, const Questions *questions) {
 }
 
 /* A check's ID keeps its case. */
-static const char *sentence_of(Pool *pool, const Note *note) {
-    const char *text = note_text(pool, note);
+static const char *sentence_of(Pool *pool, const WordedReason *note) {
+    const char *text = reasons_view_message(pool, note);
     const size_t length = strlen(text);
     char *sentence = pool_printf(pool, "%s%s", text, text[length - 1] == '.' ? "" : ".");
     if (!note->check)
@@ -153,7 +153,7 @@ static const char *sentence_of(Pool *pool, const Note *note) {
     return sentence;
 }
 
-static Strings lines_of(Pool *pool, Notes notes) {
+static Strings lines_of(Pool *pool, WordedReasons notes) {
     Strings lines = {0};
     for (size_t i = 0; i < notes.count && i < MOST_LINES; i++)
         VEC_PUSH(pool, &lines, sentence_of(pool, &notes.items[i]));
@@ -168,7 +168,7 @@ static void say_claim(Pool *pool, Topics *topics, const char *action, const Stri
         delivers->count > 0 ? ", and delivers " : "", text_list(pool, delivers));
 }
 
-static void say_rebuttals(Pool *pool, Topics *topics, Notes rebuttals) {
+static void say_rebuttals(Pool *pool, Topics *topics, WordedReasons rebuttals) {
     if (rebuttals.count > 0)
         VEC_PUSH(pool, topics,
                  (Topic){"Rebuttals", "What this does not show", lines_of(pool, rebuttals), NULL});
@@ -189,11 +189,11 @@ static void say_grounds(Pool *pool, Topics *topics, const Decision *decision) {
 void topics_argue(Pool *pool, const Decision *decision, Argument *argument) {
     Topics *topics = &argument->topics;
     const Override *override = decision->override;
-    argument->reasons = lines_of(pool, notes_for_principal(pool, &decision->reasons));
+    argument->reasons = lines_of(pool, reasons_for_principal(pool, &decision->reasons));
     say_claim(pool, topics, argument->action, &decision->request.delivers);
     say_grounds(pool, topics, decision);
     begin(pool, topics, "Rule", "The gate's policy");
-    say(pool, topics, "It demands: %s.", verdict_rule_text(pool, decision->request.gate));
+    say(pool, topics, "It demands: %s.", gate_view_rule_text(pool, decision->request.gate));
     begin(pool, topics, "Backing", "Who made that binding");
     if (!decision->backing)
         say(pool, topics, "No approval stands.");
@@ -206,14 +206,14 @@ void topics_argue(Pool *pool, const Decision *decision, Argument *argument) {
     else
         say(pool, topics, "It is %s: %s.", STRENGTH_NAMES[decision->qualifier],
             STRENGTH_MEANINGS[decision->qualifier]);
-    say_rebuttals(pool, topics, notes_for_principal(pool, &decision->rebuttals));
+    say_rebuttals(pool, topics, reasons_for_principal(pool, &decision->rebuttals));
     if (override) {
         begin(pool, topics, "Override", "Who set the rule aside");
         say(pool, topics, "%s", say_who(pool, "Overridden", &override->stamp, override->reason));
     }
 }
 
-void topics_argue_openly(Pool *pool, const OpenVerdict *verdict, Argument *argument) {
+void topics_argue_openly(Pool *pool, const OpenGateView *verdict, Argument *argument) {
     argument->reasons = lines_of(pool, verdict->reasons);
     say_claim(pool, &argument->topics, argument->action, &verdict->delivers);
     say_rebuttals(pool, &argument->topics, verdict->rebuttals);

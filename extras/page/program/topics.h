@@ -10,7 +10,7 @@ Topics topics_of_questions(Pool *pool, const Questions *questions);
 
 /* These give an argument its reasons and topics. */
 void topics_argue(Pool *pool, const Decision *decision, Argument *argument);
-void topics_argue_openly(Pool *pool, const OpenVerdict *verdict, Argument *argument);
+void topics_argue_openly(Pool *pool, const OpenGateView *verdict, Argument *argument);
 
 /* "2026-01-31 09:30 UTC". */
 const char *topics_time(Pool *pool, int64_t time);
