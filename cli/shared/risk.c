@@ -3,7 +3,6 @@
 #include "base/gitignore.h"
 #include "base/text.h"
 #include "cli/shared/named_base.h"
-#include "examiner/source/archive.h"
 #include "gatekeeper/risk.h"
 
 #include <string.h>
@@ -18,18 +17,15 @@ static bool list_tree(Pool *pool, const Tree *tree, json_t **listing, Digest *di
     return true;
 }
 
-/* A warrant from before there were classes has no listing, but this machine may have its files. */
+/* A warrant has a listing only if the policy had classes of risk when it was granted. */
 static bool list_earned(Pool *pool, const Session *session, const Entry *warrant, json_t **listing,
                         Digest *digest, Error *error) {
-    const Store *store = &session->ledger->store;
-    const Tree *tree = NULL;
     Digest stored;
     if (!json_get_digest(warrant->data, "snapshot", digest))
         return FAIL(error, "its data is malformed");
-    if (json_get_digest(warrant->data, "listing", &stored))
-        return store_get_json(pool, store, &stored, listing, error);
-    return archive_list_stored(pool, store, digest, session->project.cache.real, &tree, error) &&
-           list_tree(pool, tree, listing, &stored, error);
+    if (!json_get_digest(warrant->data, "listing", &stored))
+        return FAIL(error, "it has no listing");
+    return store_get_json(pool, &session->ledger->store, &stored, listing, error);
 }
 
 /* Whether it is a path that was left out, or lies in such a folder. */
