@@ -1,3 +1,4 @@
+/* `warrant brief`: prints the builder's instructions. */
 #include "report/brief.h"
 #include "cli/shared/output_file.h"
 
@@ -7,11 +8,14 @@ bool command_brief(Call *call, Error *error) {
     Session session;
     Brief brief;
     call->is_for_builder = true;
-    if (!session_open(call, LOAD_ALL, &session, error) ||
-        !session_read(&session, LEDGER_READ, error) ||
-        !brief_make(call->pool, session.project.name, &session.project.baseline, &session.facts,
+    if (!session_open(call, LOAD_ALL, &session, error))
+        return false;
+    if (!session_read(&session, LEDGER_READ, error))
+        return false;
+    if (!brief_make(call->pool, session.project.name, &session.project.baseline, &session.facts,
                     &brief, error))
         return false;
+
     const char *text = brief_text(call->pool, &brief);
     if (call->wants_json)
         out_json(&call->out, brief_json(&brief));

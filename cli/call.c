@@ -10,19 +10,26 @@ bool call_has(const Call *call, OptionId option) {
     return call->options[option].count > 0;
 }
 
+/* The whole text must be a number from 1 to `most`. */
+static bool parse_positive(const char *text, uint64_t most, uint64_t *number) {
+    const char *rest = NULL;
+    if (!text_number(text, most, number, &rest))
+        return false;
+    return *rest == '\0' && *number > 0;
+}
+
 bool call_jobs(const Call *call, size_t *jobs, Error *error) {
     enum { MOST = 256 };
-    const char *rest = call_option(call, OPTION_JOBS, NULL);
+    const char *given = call_option(call, OPTION_JOBS, NULL);
     uint64_t count = processor_count();
-    if (rest && (!text_number(rest, MOST, &count, &rest) || *rest != '\0' || count == 0))
+    if (given && !parse_positive(given, MOST, &count))
         return FAIL(error, "-j must be a number from 1 to %d", MOST);
     *jobs = count < MOST ? count : MOST;
     return true;
 }
 
 bool call_entry(const char *text, uint64_t *seq, Error *error) {
-    const char *rest = "";
-    if (text_number(text, JSON_MAX_INTEGER, seq, &rest) && *rest == '\0' && *seq > 0)
+    if (parse_positive(text, JSON_MAX_INTEGER, seq))
         return true;
     error_set(error, "\"%s\" is not the number of an entry", text);
     return FAIL_ADVISING(error, "`warrant log` shows them.");

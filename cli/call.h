@@ -7,7 +7,6 @@
 
 typedef struct Command Command;
 
-/* A command that returns false could not tell, and the status is 2. */
 typedef struct {
     Pool *pool;
     const Command *command;
@@ -19,12 +18,13 @@ typedef struct {
     Out out;
     bool says_yes;       /* status 0; it starts as no */
     bool is_unsure;      /* status 2, though there is a result to show */
-    bool has_complained; /* so a command that could not tell needs no more words */
-    /* A command sets this, before it has changed anything, to be run again in that extra's program.
-     */
+    bool has_complained; /* the error has been printed already */
+    /* A command sets this to be run again by that extra's program. It must not have changed
+     * anything yet. */
     ExtraId hands_over_to;
 } Call;
 
+/* A command that returns false has an error, and the status is 2 unless the error is a plain no. */
 typedef bool CommandFunction(Call *call, Error *error);
 
 /* An option's value, or `otherwise`. */

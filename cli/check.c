@@ -1,3 +1,5 @@
+/* `warrant check`: validates the project and shows an overview. With --controls it also tests the
+ * checks themselves. */
 #include "report/check.h"
 #include "cli/shared/pinning.h"
 #include "cli/terminal.h"
@@ -18,8 +20,11 @@ static bool run_controls(Session *session, ControlResults *results, Error *error
         chosen[i] = true;
         pending[i] = check_is_pending(&baseline->checks.items[i], promises);
     }
-    if (!call_jobs(session->call, &options.at_once, error) ||
-        (session->workspace && file_exists(session->workspace) && !session_list(session, error)))
+
+    if (!call_jobs(session->call, &options.at_once, error))
+        return false;
+    const bool has_workspace = session->workspace && file_exists(session->workspace);
+    if (has_workspace && !session_list(session, error))
         return false;
     options.workspace = session->tree;
     if (!pinning_serve_bridge(session, &options, error))
@@ -30,12 +35,14 @@ static bool run_controls(Session *session, ControlResults *results, Error *error
     return controls_run(pool, &options, pending, reference, results, error);
 }
 
-static bool record(Session *session, json_t *details, ControlRun *run, Error *error) {
+static bool record_controls(Session *session, json_t *details, ControlRun *run, Error *error) {
     const Buf bytes = json_canonical(session->call->pool, json_incref(details));
     Store *store = &session->ledger->store;
-    return store_put(store, bytes.data, bytes.size, &run->details, error) &&
-           baseline_store_baseline(store, &session->project.baseline, error) &&
-           ledger_note(session->ledger, ENTRY_CONTROLS, control_run_json(run), &run->stamp.seq,
+    if (!store_put(store, bytes.data, bytes.size, &run->details, error))
+        return false;
+    if (!baseline_store_baseline(store, &session->project.baseline, error))
+        return false;
+    return ledger_note(session->ledger, ENTRY_CONTROLS, control_run_json(run), &run->stamp.seq,
                        error);
 }
 
@@ -45,6 +52,7 @@ static bool add_controls(Session *session, json_t *value, Error *error) {
     ControlResults results;
     if (!run_controls(session, &results, error))
         return false;
+
     json_t *details =
         json_own(call->pool, control_results_json(&baseline->policy.controls, &results));
     ControlRun run = {.baseline = baseline->digest, .is_sound = results.flaws.count == 0};
@@ -52,8 +60,9 @@ static bool add_controls(Session *session, json_t *value, Error *error) {
     const bool is_barred = earlier && earlier->has_vacuous;
     EACH (flaw, results.flaws)
         run.has_vacuous |= flaw->kind == FLAW_VACUOUS;
-    if (!record(session, details, &run, error))
+    if (!record_controls(session, details, &run, error))
         return false;
+
     json_put(details, "sound", json_boolean(run.is_sound));
     json_put(details, "entry", json_count(run.stamp.seq));
     json_put(value, "controls", json_incref(details));
@@ -73,10 +82,13 @@ bool command_check(Call *call, Error *error) {
     Session session;
     if (!wants_controls && (call_has(call, OPTION_JOBS) || call_has(call, OPTION_REV)))
         return FAIL(error, "-j and --rev go with --controls");
-    if (!session_open(call, LOAD_ALL, &session, error) ||
-        !stage_check_mounts(&session.project, error) ||
-        !(wants_controls ? session_prepare_to_examine(&session, error)
-                         : session_read(&session, LEDGER_READ, error)))
+    if (!session_open(call, LOAD_ALL, &session, error))
+        return false;
+    if (!stage_check_mounts(&session.project, error))
+        return false;
+    if (wants_controls && !session_prepare_to_examine(&session, error))
+        return false;
+    if (!wants_controls && !session_read(&session, LEDGER_READ, error))
         return false;
     const CheckView overview =
         check_view_make(call->pool, &session.project, &session.facts, session.workspace);

@@ -1,3 +1,4 @@
+/* `warrant collect`: records the evidence in the bundles that shards have written. */
 #include "cli/collect.h"
 
 #include "cli/shared/examination.h"
@@ -30,7 +31,7 @@ static bool open_bundles(const Session *session, Bundles *bundles, Error *error)
     return true;
 }
 
-/* Of the first bundle's number of shards. */
+/* The shards that have no bundle, as "2/4". The first bundle tells how many shards there are. */
 static Strings missing_shards(Pool *pool, const Bundles *bundles) {
     const uint64_t count = bundles->items[0].shard.count;
     bool *is_there = pool_alloc(pool, count + 1, sizeof(bool));
@@ -44,7 +45,7 @@ static Strings missing_shards(Pool *pool, const Bundles *bundles) {
     return missing;
 }
 
-static bool has_gaps(const Baseline *baseline, const Examination *examination) {
+static bool has_unpassed_checks(const Baseline *baseline, const Examination *examination) {
     for (size_t i = 0; i < baseline->checks.count; i++) {
         const CheckState state = standing_of(&examination->facts, &baseline->checks.items[i]).state;
         if (examination->plan.is_due[i] && (state == CHECK_UNRUN || state == CHECK_FAILED))
@@ -53,23 +54,28 @@ static bool has_gaps(const Baseline *baseline, const Examination *examination) {
     return false;
 }
 
-/* A missing shard's results may have been collected before. */
 static bool collect_checks(Session *session, const Bundles *bundles, const Strings *missing,
                            Error *error) {
     Call *call = session->call;
     Examination examination;
-    if (!session_list(session, error) || !pinning_trace_if_needed(session, error))
+    if (!session_list(session, error))
         return false;
+    if (!pinning_trace_if_needed(session, error))
+        return false;
+
     RunContext run_context = examination_context(session);
-    if (!named_base_for_contract(session, &run_context.base, error) ||
-        !collect_bundles(
+    if (!named_base_for_contract(session, &run_context.base, error))
+        return false;
+    if (!collect_bundles(
             call->pool, &(RunOptions){.project = &session->project, .workspace = session->tree},
             run_context, bundles->items, bundles->count, session->ledger, &examination, error))
         return false;
     examination_show(session, &examination);
-    if (missing->count == 0 || !has_gaps(&session->project.baseline, &examination))
+
+    /* A missing shard is no fault in itself: its results may have been collected before. */
+    if (missing->count == 0 || !has_unpassed_checks(&session->project.baseline, &examination))
         return true;
-    Out out = {buf_new(call->pool), terminal_has_colour(STDERR_FILENO)};
+    Out out = {.text = buf_new(call->pool), .has_colour = terminal_has_colour(STDERR_FILENO)};
     out_line(&out, STYLE_BAD,
              "Some checks have not passed, so a gate that binds them denies. Missing shards: %s.",
              text_list(call->pool, missing));

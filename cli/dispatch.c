@@ -17,8 +17,8 @@
 
 typedef enum { STATUS_YES, STATUS_NO, STATUS_UNSURE } Status;
 
-static void complain(Pool *pool, const Error *error, bool is_for_builder) {
-    Out out = {buf_new(pool), terminal_has_colour(STDERR_FILENO)};
+static void print_error(Pool *pool, const Error *error, bool is_for_builder) {
+    Out out = {.text = buf_new(pool), .has_colour = terminal_has_colour(STDERR_FILENO)};
     out_part(&out, STYLE_BAD, "warrant:");
     if (is_for_builder && !error->for_builder) {
         out_line(&out, STYLE_PLAIN,
@@ -52,9 +52,9 @@ static bool run_once(Call *call, const Handler *handlers, Error *error) {
     }
     call->pool = pool;
     call->says_yes = false;
-    const bool could_tell = run(call, error);
+    const bool has_answer = run(call, error);
     call->pool = call->out.text.pool;
-    return could_tell;
+    return has_answer;
 }
 
 /* A command that loses a race for the ledger is simply run again. Those that must not be, since
@@ -119,11 +119,11 @@ static bool prepare_process(void) {
 }
 
 static Status finish_with_failure(Call *call, const Error *error) {
-    /* Half of a JSON value is of no use. The error is told whether or not the rest can be. */
+    /* Half of a JSON value is of no use. The error is printed even if this write fails. */
     if (!call->wants_json)
         (void)!fd_write(STDOUT_FILENO, call->out.text.data, call->out.text.size);
     if (!call->has_complained)
-        complain(call->pool, error, call->is_for_builder);
+        print_error(call->pool, error, call->is_for_builder);
     return error->is_no ? STATUS_NO : STATUS_UNSURE;
 }
 
@@ -133,13 +133,13 @@ static Status finish_with_answer(Call *call) {
         Error error = {0};
         error_set_errno(&error, "cannot write to standard output");
         error.for_builder = true;
-        complain(call->pool, &error, call->is_for_builder);
+        print_error(call->pool, &error, call->is_for_builder);
     }
     if (call->is_unsure)
         return STATUS_UNSURE;
     if (!call->says_yes)
         return STATUS_NO;
-    /* A yes that nobody could read is none. */
+    /* A yes that could not be printed does not count. */
     return was_shown ? STATUS_YES : STATUS_UNSURE;
 }
 
@@ -155,10 +155,11 @@ int dispatch_main(int count, char **words, const Handler *handlers) {
         return STATUS_UNSURE;
 
     SCOPED_POOL(pool);
-    Call call = {.pool = pool, .out = {buf_new(pool), terminal_has_colour(STDOUT_FILENO)}};
+    Call call = {.pool = pool,
+                 .out = {.text = buf_new(pool), .has_colour = terminal_has_colour(STDOUT_FILENO)}};
     Error error = {0};
     interrupt_catch();
-    const bool could_tell = dispatch(&call, words, handlers, &error);
+    const bool has_answer = dispatch(&call, words, handlers, &error);
     interrupt_deliver();
-    return (int)(could_tell ? finish_with_answer(&call) : finish_with_failure(&call, &error));
+    return (int)(has_answer ? finish_with_answer(&call) : finish_with_failure(&call, &error));
 }

@@ -1,10 +1,12 @@
+/* `warrant doctor`: tries what cells need of this machine, and tells how to mend what is missing.
+ */
 #include "examiner/diagnose/doctor.h"
 #include "cli/commands.h"
 
 static const char *const HEALTH_NAMES[] = {
     [HEALTH_BROKEN] = "broken", [HEALTH_REDUCED] = "reduced", [HEALTH_GOOD] = "ok"};
 
-static void print(Call *call, const Diagnoses *diagnoses) {
+static void print_diagnoses(Call *call, const Diagnoses *diagnoses) {
     static const Style STYLES[] = {
         [HEALTH_BROKEN] = STYLE_BAD, [HEALTH_REDUCED] = STYLE_WARNING, [HEALTH_GOOD] = STYLE_GOOD};
     EACH (diagnosis, *diagnoses) {
@@ -29,8 +31,9 @@ bool command_doctor(Call *call, Error *error) {
     call->says_yes = true;
     EACH (diagnosis, diagnoses)
         call->says_yes &= diagnosis->health != HEALTH_BROKEN;
+
     if (!call->wants_json) {
-        print(call, &diagnoses);
+        print_diagnoses(call, &diagnoses);
         return true;
     }
     json_t *features = json_build("[]");

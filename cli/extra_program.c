@@ -55,7 +55,9 @@ void extra_program_exec(const Call *call, char *const *words, bool is_extra, Err
     const ExtraId extra = call->hands_over_to;
     const char *user = pool_printf(call->pool, "this use of `warrant %s`", call->command->name);
     const char *program = NULL;
-    if (!extra_require(extra, user, error) || !return_to_start(call, error))
+    if (!extra_require(extra, user, error))
+        return;
+    if (!return_to_start(call, error))
         return;
     if (find_program(call->pool, extra, is_extra, &program, error)) {
         /* The other program would not know of a Ctrl-C that was caught here. */

@@ -1,3 +1,4 @@
+/* `warrant gc`: removes cached trees, and old snapshots that no gate has let through. */
 #include "base/clock.h"
 #include "cli/shared/session.h"
 #include "examiner/prepare/cache.h"
@@ -5,8 +6,9 @@
 
 #include <inttypes.h>
 
-/* On the record first: an audit must be able to tell a snapshot that was given up from one that
- * was lost. The store stays held, so no run can come to rely on a chunk meanwhile. */
+/* Records the pruning before it removes anything: an audit must be able to tell a snapshot that was
+ * given up from one that was lost. The store stays held, so no run can come to rely on a chunk
+ * meanwhile. */
 static bool prune(Session *session, int64_t before, Pruning *pruning, Entry *entry, uint64_t *freed,
                   Error *error) {
     if (!prune_plan(session->call->pool, session->ledger, before, pruning, error))
@@ -27,13 +29,19 @@ bool command_gc(Call *call, Error *error) {
     uint64_t seconds = 0;
     uint64_t freed = 0;
     size_t trees = 0;
-    if (!same(age, "0") && !same(age, "0s") && !clock_parse_span(age, &seconds))
+    const bool is_zero = same(age, "0") || same(age, "0s");
+    if (!is_zero && !clock_parse_span(age, &seconds))
         return FAIL(error, "--older-than must be from 0 to a year: 0, 12h or 30d");
-    if (!session_open_or_none(call, &session, error) ||
-        (session.ledger && file_exists(session.ledger->file) &&
-         !prune(&session, clock_now() - (int64_t)seconds, &pruning, &entry, &freed, error)) ||
-        !cache_clear(session.project.cache.real, &trees, error))
+
+    if (!session_open_or_none(call, &session, error))
         return false;
+    const bool has_ledger = session.ledger && file_exists(session.ledger->file);
+    if (has_ledger &&
+        !prune(&session, clock_now() - (int64_t)seconds, &pruning, &entry, &freed, error))
+        return false;
+    if (!cache_clear(session.project.cache.real, &trees, error))
+        return false;
+
     call->says_yes = true;
     if (call->wants_json)
         out_json(&call->out,

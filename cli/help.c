@@ -4,31 +4,40 @@
 
 #include <string.h>
 
-static const char *spell(Pool *pool, const Option *option) {
+static const char *spell_option(Pool *pool, const Option *option) {
     return option->value ? pool_printf(pool, "%s %s", option->name, option->value) : option->name;
 }
 
+/* The part of the operands that is another program's command line, or NULL. It comes last. */
+static const char *find_program_operand(const char *operands) {
+    if (strstr(operands, "AGENT...") || strstr(operands, "SERVER..."))
+        return operands;
+    return strstr(operands, "[COMMAND...]");
+}
+
 const char *help_usage(Pool *pool, const Command *command) {
+    const char *operands = command->operands;
+    const char *program = find_program_operand(operands);
     Buf usage = buf_new(pool);
-    const char *program = strstr(command->operands, "[COMMAND...]");
-    if (strstr(command->operands, "AGENT...") || strstr(command->operands, "SERVER..."))
-        program = command->operands;
     buf_printf(&usage, "warrant %s", command->name);
-    if (*command->operands && program != command->operands)
-        buf_printf(
-            &usage, " %.*s",
-            (int)(program ? (size_t)(program - command->operands) - 1 : strlen(command->operands)),
-            command->operands);
+    if (!program && *operands)
+        buf_printf(&usage, " %s", operands);
+    else if (program && program != operands)
+        buf_printf(&usage, " %.*s", (int)(program - operands) - 1, operands);
+
     for (OptionId id = 0; id < OPTION_COUNT; id++) {
         const OptionSet bit = (OptionSet)1 << id;
         if (command->required & bit)
-            buf_printf(&usage, " %s", spell(pool, &OPTIONS[id]));
+            buf_printf(&usage, " %s", spell_option(pool, &OPTIONS[id]));
         else if (command->options & ~UNLISTED & bit)
-            buf_printf(&usage, " [%s]%s", spell(pool, &OPTIONS[id]),
+            buf_printf(&usage, " [%s]%s", spell_option(pool, &OPTIONS[id]),
                        OPTIONS[id].repeats ? "..." : "");
     }
-    if (program)
-        buf_printf(&usage, *program == '[' ? " [-- %s" : " -- %s", program + (*program == '['));
+
+    if (program && *program == '[')
+        buf_printf(&usage, " [-- %s", program + 1);
+    else if (program)
+        buf_printf(&usage, " -- %s", program);
     return usage.data;
 }
 
@@ -36,7 +45,7 @@ static void print_options(Call *call, OptionSet options) {
     out_gap(&call->out);
     for (OptionId id = 0; id < OPTION_COUNT; id++)
         if (options & ~UNLISTED & ((OptionSet)1 << id)) {
-            out_part(&call->out, STYLE_BOLD, "  %-17s", spell(call->pool, &OPTIONS[id]));
+            out_part(&call->out, STYLE_BOLD, "  %-17s", spell_option(call->pool, &OPTIONS[id]));
             out_line(&call->out, STYLE_PLAIN, " %s", OPTIONS[id].help);
         }
 }

@@ -1,3 +1,4 @@
+/* `warrant key new`, `key list`, `key export` and `key add`. */
 #include "base/path.h"
 #include "cli/shared/output_file.h"
 #include "ledger/passphrase.h"
@@ -6,16 +7,19 @@
 #include <string.h>
 
 static bool check_name(const char *name, Error *error) {
-    return is_identifier(name) || FAIL(error, "\"%s\" is not a name (" IDENTIFIER_RULE ")", name);
+    if (!is_identifier(name))
+        return FAIL(error, "\"%s\" is not a name (" IDENTIFIER_RULE ")", name);
+    return true;
 }
 
-static bool open_roster(const Session *session, LedgerMode mode, KeyRegistry *registry,
-                        Error *error) {
+static bool read_registry(const Session *session, LedgerMode mode, KeyRegistry *registry,
+                          Error *error) {
     *registry = (KeyRegistry){0};
-    if (session->ledger && !ledger_open(session->ledger, mode, (LedgerVisitor){0}, error))
+    if (!session->ledger)
+        return true;
+    if (!ledger_open(session->ledger, mode, (LedgerVisitor){0}, error))
         return false;
-    if (session->ledger)
-        *registry = session->ledger->registry;
+    *registry = session->ledger->registry;
     return true;
 }
 
@@ -29,14 +33,17 @@ bool command_key_new(Call *call, Error *error) {
     const char *passphrase = NULL;
     const Key *key = NULL;
     Session session;
-    if (!check_name(name, error) || !session_open_or_none(call, &session, error))
+    if (!check_name(name, error))
+        return false;
+    if (!session_open_or_none(call, &session, error))
         return false;
     const Keyring keyring = session_keyring(&session);
     if (call_has(call, OPTION_PASSPHRASE) && same(name, KEY_MACHINE))
         return FAIL(error, "a machine signs with nobody there, so its key has no passphrase");
-    if ((call_has(call, OPTION_PASSPHRASE) && !keyring_has(&keyring, name) &&
-         !passphrase_ask(call->pool, name, PASSPHRASE_NEW, &passphrase, error)) ||
-        !keyring_make(call->pool, &keyring, name, passphrase, &key, error))
+    const bool must_ask = call_has(call, OPTION_PASSPHRASE) && !keyring_has(&keyring, name);
+    if (must_ask && !passphrase_ask(call->pool, name, PASSPHRASE_NEW, &passphrase, error))
+        return false;
+    if (!keyring_make(call->pool, &keyring, name, passphrase, &key, error))
         return false;
     call->says_yes = true;
     if (call->wants_json) {
@@ -56,8 +63,9 @@ bool command_key_new(Call *call, Error *error) {
 bool command_key_list(Call *call, Error *error) {
     Session session;
     KeyRegistry registry;
-    if (!session_open_or_none(call, &session, error) ||
-        !open_roster(&session, LEDGER_INSPECT, &registry, error))
+    if (!session_open_or_none(call, &session, error))
+        return false;
+    if (!read_registry(&session, LEDGER_INSPECT, &registry, error))
         return false;
     const Keyring keyring = session_keyring(&session);
     const KeptKeys kept = keyring_list(call->pool, &keyring);
@@ -78,7 +86,7 @@ static bool no_such_key(const Keyring *keyring, const char *name, Error *error) 
                          "`warrant key list` shows the keys, and `warrant key new` makes one.");
 }
 
-/* The two usual keys are made on first use, and this may be it. */
+/* Looks among this machine's keys, and then among the ledger's. */
 static bool find_public(const Session *session, const char *name, const Key **key, Error *error) {
     Pool *pool = session->call->pool;
     const Keyring keyring = session_keyring(session);
@@ -89,21 +97,30 @@ static bool find_public(const Session *session, const char *name, const Key **ke
         *key = kept.key;
         return is_usable;
     }
-    if (!open_roster(session, LEDGER_READ, &registry, error))
+
+    if (!read_registry(session, LEDGER_READ, &registry, error))
         return false;
-    const RegisteredKey *member = key_registry_named(&registry, name);
-    *key = member ? member->key : NULL;
-    return member || (same(name, KEY_PRINCIPAL) || same(name, KEY_MACHINE)
-                          ? keyring_load_or_make(pool, &keyring, name, key, error)
-                          : no_such_key(&keyring, name, error));
+    const RegisteredKey *registered = key_registry_named(&registry, name);
+    if (registered) {
+        *key = registered->key;
+        return true;
+    }
+
+    /* The two default keys are made on first use, and this may be their first use. */
+    if (same(name, KEY_PRINCIPAL) || same(name, KEY_MACHINE))
+        return keyring_load_or_make(pool, &keyring, name, key, error);
+    return no_such_key(&keyring, name, error);
 }
 
 bool command_key_export(Call *call, Error *error) {
     const char *name = call->operands.items[0];
     const Key *key = NULL;
     Session session;
-    if (!check_name(name, error) || !session_open_or_none(call, &session, error) ||
-        !find_public(&session, name, &key, error))
+    if (!check_name(name, error))
+        return false;
+    if (!session_open_or_none(call, &session, error))
+        return false;
+    if (!find_public(&session, name, &key, error))
         return false;
     call->says_yes = true;
     return output_file_publish(&session, key_public_pem(call->pool, key).data,
@@ -113,48 +130,62 @@ bool command_key_export(Call *call, Error *error) {
 static bool read_roles(const Call *call, unsigned *roles, Error *error) {
     const Strings *given = &call->options[OPTION_ROLE];
     const Strings names = strings_split(call->pool, strings_join(call->pool, given, ","), ',');
-    return roles_parse(&names, roles) ||
-           FAIL(error, "--role must be principal, examiner or gatekeeper");
+    if (!roles_parse(&names, roles))
+        return FAIL(error, "--role must be principal, examiner or gatekeeper");
+    return true;
 }
 
-/* A file alone gives the key its own name, less the ending. */
-static bool read_member(const Session *session, RegisteredKey *member, Error *error) {
+/* The operands are NAME FILE, the NAME of one of this machine's keys, or a FILE alone. The key is
+ * then named after the file, without its ending. */
+static bool read_key_to_add(const Session *session, RegisteredKey *registered, Error *error) {
     const Call *call = session->call;
     const Keyring keyring = session_keyring(session);
     const char *name = call->operands.items[0];
     const char *file = call->operands.count > 1 ? call->operands.items[1] : NULL;
     KeptKey kept;
-    if (!file && !(is_identifier(name) && keyring_has(&keyring, name)) && file_exists(name)) {
+    const bool is_own_key = !file && is_identifier(name) && keyring_has(&keyring, name);
+    if (!file && !is_own_key && file_exists(name)) {
         file = name;
         name = pool_copy(call->pool, path_name(file), strcspn(path_name(file), "."));
     }
-    member->name = name;
-    if (file)
-        return check_name(name, error) &&
-               keyring_read_public(call->pool, file, &member->key, error);
-    if (!is_identifier(name) || !keyring_has(&keyring, name))
+    registered->name = name;
+    if (file) {
+        if (!check_name(name, error))
+            return false;
+        return keyring_read_public(call->pool, file, &registered->key, error);
+    }
+
+    if (!is_own_key)
         return no_such_key(&keyring, name, error);
-    const bool is_usable = keyring_look(call->pool, &keyring, name, &kept, error);
-    member->key = kept.key;
-    return is_usable && (!kept.is_locked || member->roles == ROLE_PRINCIPAL ||
-                         FAIL(error, "%s has a passphrase, which a machine's key cannot", name));
+    if (!keyring_look(call->pool, &keyring, name, &kept, error))
+        return false;
+    registered->key = kept.key;
+    if (kept.is_locked && registered->roles != ROLE_PRINCIPAL)
+        return FAIL(error, "%s has a passphrase, which a machine's key cannot", name);
+    return true;
 }
 
 bool command_key_add(Call *call, Error *error) {
-    RegisteredKey member = {0};
+    RegisteredKey registered = {0};
     Session session;
-    if (!read_roles(call, &member.roles, error) ||
-        !session_open(call, LOAD_POLICY, &session, error) ||
-        !read_member(&session, &member, error) || !session_read_as_principal(&session, error) ||
-        !key_registry_may_add(&session.ledger->registry, &member, error))
+    if (!read_roles(call, &registered.roles, error))
         return false;
-    Entry entry = {.type = ENTRY_ADD_KEY, .data = member_json(&member)};
+    if (!session_open(call, LOAD_POLICY, &session, error))
+        return false;
+    if (!read_key_to_add(&session, &registered, error))
+        return false;
+    if (!session_read_as_principal(&session, error))
+        return false;
+    if (!key_registry_may_add(&session.ledger->registry, &registered, error))
+        return false;
+
+    Entry entry = {.type = ENTRY_ADD_KEY, .data = member_json(&registered)};
     if (!session_record(&session, ROLE_PRINCIPAL, &entry, error))
         return false;
-    const Strings roles = roles_names(call->pool, member.roles);
+    const Strings roles = roles_names(call->pool, registered.roles);
     session_confirm(&session, &entry,
-                    pool_printf(call->pool, "The key %s (%s) now signs as %s.", member.name,
-                                digest_short(call->pool, key_id(member.key)),
+                    pool_printf(call->pool, "The key %s (%s) now signs as %s.", registered.name,
+                                digest_short(call->pool, key_id(registered.key)),
                                 strings_join(call->pool, &roles, " and ")));
     return true;
 }

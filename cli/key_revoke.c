@@ -1,26 +1,33 @@
+/* `warrant key revoke`: retires a key. With --compromised it also voids what the key has signed,
+ * and the unknown keys that it has added. */
 #include "cli/shared/session.h"
 #include "report/keys.h"
 
 #include <string.h>
 
-/* Places in the roster. */
-typedef VEC(size_t) Places;
+typedef VEC(size_t) RegistryIndexes;
 
-static const RegisteredKey *find_member(const KeyRegistry *registry, const char *given) {
-    const char *digits = given + (starts_with(given, "sha256:") ? DIGEST_PREFIX_LENGTH : 0);
-    const RegisteredKey *member = key_registry_named(registry, given);
-    EACH (other, *registry)
-        if (!member && strlen(digits) >= DIGEST_SHORT &&
-            starts_with(digest_hex(key_id(other->key)), digits))
-            member = other;
-    return member;
+/* `given` is a key's name, or the first digits of its ID. */
+static const RegisteredKey *find_key(const KeyRegistry *registry, const char *given) {
+    const RegisteredKey *named = key_registry_named(registry, given);
+    if (named)
+        return named;
+
+    const char *digits = starts_with(given, "sha256:") ? given + DIGEST_PREFIX_LENGTH : given;
+    if (strlen(digits) < DIGEST_SHORT)
+        return NULL;
+    EACH (registered, *registry)
+        if (starts_with(digest_hex(key_id(registered->key)), digits))
+            return registered;
+    return NULL;
 }
 
-static bool require_member(const KeyRegistry *registry, const char *given,
-                           const RegisteredKey **member, Error *error) {
-    *member = find_member(registry, given);
-    return *member ||
-           FAIL(error, "the ledger names no key %s; `warrant key list` shows them", given);
+static bool require_key(const KeyRegistry *registry, const char *given,
+                        const RegisteredKey **registered, Error *error) {
+    *registered = find_key(registry, given);
+    if (!*registered)
+        return FAIL(error, "the ledger names no key %s; `warrant key list` shows them", given);
+    return true;
 }
 
 /* The founding keys, those that were made on this machine, and those that --keep names. */
@@ -28,25 +35,25 @@ static bool find_known_keys(const Session *session, Digests *known, Error *error
     Pool *pool = session->call->pool;
     const KeyRegistry *registry = &session->ledger->registry;
     const KeptKeys own = keyring_list(pool, &session->ledger->keyring);
-    EACH (member, *registry)
-        if (member->added == 1)
-            digests_add(pool, known, key_id(member->key));
+    EACH (registered, *registry)
+        if (registered->added == 1)
+            digests_add(pool, known, key_id(registered->key));
     EACH (kept, own)
         digests_add(pool, known, key_id(kept->key));
     EACH (name, session->call->options[OPTION_KEEP]) {
-        const RegisteredKey *member = NULL;
+        const RegisteredKey *registered = NULL;
         if (same(*name, "none") && !key_registry_named(registry, *name))
             continue;
-        if (!require_member(registry, *name, &member, error))
+        if (!require_key(registry, *name, &registered, error))
             return false;
-        digests_add(pool, known, key_id(member->key));
+        digests_add(pool, known, key_id(registered->key));
     }
     return true;
 }
 
-/* What a stolen key has added, directly or through other keys that nobody knows. */
+/* The keys that a stolen key has added, directly or through other keys that nobody knows. */
 typedef struct {
-    Places unknown;
+    RegistryIndexes unknown;
     Strings unknown_names;
     Strings kept_names;
 } AddedKeys;
@@ -56,22 +63,24 @@ static bool find_added_keys(const Session *session, const Digest *stolen, AddedK
     Pool *pool = session->call->pool;
     const KeyRegistry *registry = &session->ledger->registry;
     Digests known = {0};
-    Digests thieves = {0};
+    Digests suspects = {0};
     if (!find_known_keys(session, &known, error))
         return false;
-    digests_add(pool, &thieves, stolen);
-    EACH (member, *registry) {
-        const Digest *id = key_id(member->key);
-        if (!digests_has(&thieves, &member->added_by) || digest_equal(id, stolen))
+    digests_add(pool, &suspects, stolen);
+    EACH (registered, *registry) {
+        const Digest *id = key_id(registered->key);
+        if (!digests_has(&suspects, &registered->added_by) || digest_equal(id, stolen))
             continue;
         const bool is_known = digests_has(&known, id);
-        if (!is_known || member->compromised > 0)
-            digests_add(pool, &thieves, id);
-        if (member->compromised > 0)
+        /* The keys that this one has added in turn are suspect too, unless it is known and sound.
+         */
+        if (!is_known || registered->compromised > 0)
+            digests_add(pool, &suspects, id);
+        if (registered->compromised > 0)
             continue;
-        VEC_PUSH(pool, is_known ? &added->kept_names : &added->unknown_names, member->name);
+        VEC_PUSH(pool, is_known ? &added->kept_names : &added->unknown_names, registered->name);
         if (!is_known)
-            VEC_PUSH(pool, &added->unknown, (size_t)(member - registry->items));
+            VEC_PUSH(pool, &added->unknown, (size_t)(registered - registry->items));
     }
     return true;
 }
@@ -87,17 +96,19 @@ static bool require_choice(const Call *call, const AddedKeys *added, Error *erro
                          "each that you know, or --keep none. The others are void too.");
 }
 
-static bool revoke(Session *session, const RegisteredKey *member, bool is_compromised, Entry *entry,
-                   Error *error) {
-    const KeyRevocation revocation = {*key_id(member->key), member->name, is_compromised,
-                                      call_option(session->call, OPTION_REASON, "")};
+static bool record_revocation(Session *session, const RegisteredKey *registered,
+                              bool is_compromised, Entry *entry, Error *error) {
+    const KeyRevocation revocation = {.id = *key_id(registered->key),
+                                      .name = registered->name,
+                                      .is_compromised = is_compromised,
+                                      .reason = call_option(session->call, OPTION_REASON, "")};
     if (!key_registry_may_revoke(&session->ledger->registry, &revocation, error))
         return false;
     *entry = (Entry){.type = ENTRY_REVOKE_KEY, .data = key_revocation_json(&revocation)};
     return session_record(session, ROLE_PRINCIPAL, entry, error);
 }
 
-/* It reads no facts: the key that is to be revoked may have spoiled them. */
+/* This reads no facts: the key that is to be revoked may have spoiled them. */
 static bool open_ledger(Session *session, Error *error) {
     return ledger_open(session->ledger, LEDGER_WRITE, (LedgerVisitor){0}, error);
 }
@@ -131,24 +142,32 @@ bool command_key_revoke(Call *call, Error *error) {
     Entry entry;
     if (call_has(call, OPTION_KEEP) && !is_compromised)
         return FAIL(error, "--keep goes with --compromised");
-    if (!session_open(call, LOAD_POLICY, &session, error) || !session_unlock(&session, error) ||
-        !open_ledger(&session, error))
+    if (!session_open(call, LOAD_POLICY, &session, error))
         return false;
+    if (!session_unlock(&session, error))
+        return false;
+    if (!open_ledger(&session, error))
+        return false;
+
     const KeyRegistry *registry = &session.ledger->registry;
-    if (!require_member(registry, call->operands.items[0], &found, error))
+    if (!require_key(registry, call->operands.items[0], &found, error))
         return false;
-    const RegisteredKey member = *found;
-    if (is_compromised && !find_added_keys(&session, key_id(member.key), &added, error))
+    const RegisteredKey registered = *found;
+    if (is_compromised && !find_added_keys(&session, key_id(registered.key), &added, error))
         return false;
     if (!require_choice(call, &added, error))
         return false;
+
     /* The named key comes last, so that a command which is cut short can be given again. */
-    EACH (place, added.unknown)
-        if (!revoke(&session, &registry->items[*place], true, &entry, error) ||
-            !open_ledger(&session, error))
+    EACH (index, added.unknown) {
+        if (!record_revocation(&session, &registry->items[*index], true, &entry, error))
             return false;
-    if (!revoke(&session, &member, is_compromised, &entry, error))
+        /* Recording has closed the ledger. */
+        if (!open_ledger(&session, error))
+            return false;
+    }
+    if (!record_revocation(&session, &registered, is_compromised, &entry, error))
         return false;
-    confirm(&session, &entry, member.name, &added);
+    confirm(&session, &entry, registered.name, &added);
     return true;
 }

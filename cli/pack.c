@@ -1,3 +1,4 @@
+/* `warrant pack`: writes a warrant with all that an auditor needs to check it. */
 #include "auditor/pack.h"
 #include "auditor/refutation.h"
 #include "cli/shared/snapshot_rebuild.h"
@@ -23,17 +24,28 @@ bool command_pack(Call *call, Error *error) {
     OutputFile *destination = NULL;
     Session session;
     DecisionCase warrant;
-    if (!session_open(call, LOAD_POLICY, &session, error) ||
-        !choice_open(&session, &warrant, error) || !check_wanted(call, &warrant, error) ||
-        !rebuild_snapshots(&session, &warrant.entry, error))
+    if (!session_open(call, LOAD_POLICY, &session, error))
         return false;
-    PackOptions options = {session.ledger, &warrant, NULL, call_has(call, OPTION_WITH_HIDDEN)};
-    if (!ledger_key(session.ledger, ROLE_ANY, &options.key, error) ||
-        !output_file_open_private(&session, options.with_hidden, &destination, error) ||
-        !pack_write(&options, output_file_sink(destination), error) ||
-        !output_file_finish(destination, error))
+    if (!warrant_choice_open(&session, &warrant, error))
         return false;
-    choice_confirm(&session, &warrant, destination,
-                   options.with_hidden ? "a pack, with the hidden checks," : "a pack", options.key);
+    if (!check_wanted(call, &warrant, error))
+        return false;
+    if (!rebuild_snapshots(&session, &warrant.entry, error))
+        return false;
+
+    PackOptions options = {.ledger = session.ledger,
+                           .warrant = &warrant,
+                           .with_hidden = call_has(call, OPTION_WITH_HIDDEN)};
+    if (!ledger_key(session.ledger, ROLE_ANY, &options.key, error))
+        return false;
+    if (!output_file_open_private(&session, options.with_hidden, &destination, error))
+        return false;
+    if (!pack_write(&options, output_file_sink(destination), error))
+        return false;
+    if (!output_file_finish(destination, error))
+        return false;
+    warrant_choice_confirm(&session, &warrant, destination,
+                           options.with_hidden ? "a pack, with the hidden checks," : "a pack",
+                           options.key);
     return true;
 }

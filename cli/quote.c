@@ -1,3 +1,4 @@
+/* `warrant quote`: tells what a gate would demand of a change, without recording anything. */
 #include "report/quote.h"
 #include "cli/shared/gate_request.h"
 #include "gatekeeper/gate.h"
@@ -11,10 +12,15 @@ bool command_quote(Call *call, Error *error) {
     if (!session_open(call, LOAD_ALL, &session, error))
         return false;
     session.ledger->must_be_fresh = true;
-    if (!policy_require_gate(&baseline->policy, call->operands.items[0], &gate, error) ||
-        !session_check_promises(&session, &call->options[OPTION_DELIVERS], error) ||
-        !session_snapshot(&session, error) || !session_read(&session, LEDGER_READ, error) ||
-        !gate_request_make(&session, gate, &request, &paths, error))
+    if (!policy_require_gate(&baseline->policy, call->operands.items[0], &gate, error))
+        return false;
+    if (!session_check_promises(&session, &call->options[OPTION_DELIVERS], error))
+        return false;
+    if (!session_snapshot(&session, error))
+        return false;
+    if (!session_read(&session, LEDGER_READ, error))
+        return false;
+    if (!gate_request_make(&session, gate, &request, &paths, error))
         return false;
     GateResult result;
     gate_answer(call->pool, baseline, &session.facts, &request, call->is_for_builder, &result);

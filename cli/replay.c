@@ -1,10 +1,12 @@
+/* `warrant replay`: runs an entry's checks again, and compares the results with the recorded ones.
+ */
 #include "report/replay.h"
 #include "cli/shared/snapshot_rebuild.h"
 #include "cli/terminal.h"
 
 #include <inttypes.h>
 
-static bool plan(const Session *session, const Entry *entry, Replay *replay, Error *error) {
+static bool plan_replay(const Session *session, const Entry *entry, Replay *replay, Error *error) {
     Pool *pool = session->call->pool;
     DecisionCase *opened = POOL_NEW(pool, DecisionCase);
     if (entry->type == ENTRY_VERIFY)
@@ -25,8 +27,10 @@ static bool check_approved(const Session *session, const Replay *replay, Error *
     bool is_approved = false;
     if (!decision_case_was_approved(session->ledger, &replay->baseline.digest, &is_approved, error))
         return false;
-    return is_approved || FAIL(error, "no sound key has approved the baseline of that entry, so "
-                                      "its checks are not run");
+    if (!is_approved)
+        return FAIL(error, "no sound key has approved the baseline of that entry, so "
+                           "its checks are not run");
+    return true;
 }
 
 bool command_replay(Call *call, Error *error) {
@@ -38,19 +42,29 @@ bool command_replay(Call *call, Error *error) {
                              .allows_host = true,
                              .is_bare = call_has(call, OPTION_NO_SANDBOX),
                              .watcher = terminal_watcher(false)};
-    if (!call_entry(call->operands.items[0], &choice.seq, error) ||
-        !call_jobs(call, &options.at_once, error) ||
-        !session_open(call, LOAD_POLICY, &session, error) ||
-        !decision_case_find(call->pool, session.ledger, LEDGER_READ, choice, &entry, error) ||
-        !plan(&session, &entry, &replay, error) || !check_approved(&session, &replay, error) ||
-        !rebuild_snapshots(&session, &entry, error))
+    if (!call_entry(call->operands.items[0], &choice.seq, error))
         return false;
+    if (!call_jobs(call, &options.at_once, error))
+        return false;
+    if (!session_open(call, LOAD_POLICY, &session, error))
+        return false;
+
+    if (!decision_case_find(call->pool, session.ledger, LEDGER_READ, choice, &entry, error))
+        return false;
+    if (!plan_replay(&session, &entry, &replay, error))
+        return false;
+    if (!check_approved(&session, &replay, error))
+        return false;
+    if (!rebuild_snapshots(&session, &entry, error))
+        return false;
+
     if (!replay_read_ledger(call->pool, session.ledger, &replay, error))
         return false;
     ledger_close(session.ledger);
     options.ledger = session.ledger;
     if (!replay_run(call->pool, &options, &replay, error))
         return false;
+
     call->says_yes = replay.differing == 0;
     if (!call->wants_json) {
         replay_print(&call->out, &replay);

@@ -1,3 +1,4 @@
+/* `warrant report`: shows how the promises and the gates stand. */
 #include "cli/report.h"
 
 #include "base/text.h"
@@ -18,22 +19,24 @@ bool report_choose_format(Call *call, Format *format, Error *error) {
     return true;
 }
 
-static bool review(const Session *session, PinReview *made, Error *error) {
+static bool review_pinned_files(const Session *session, PinReview *made, Error *error) {
     Pool *pool = session->call->pool;
-    const RunOptions running = {.project = &session->project,
-                                .workspace = session->tree,
-                                .is_bare = call_has(session->call, OPTION_NO_SANDBOX)};
-    const LazyTree snapshot = {session->snapshot.digest, session->tree};
+    const RunOptions run_options = {.project = &session->project,
+                                    .workspace = session->tree,
+                                    .is_bare = call_has(session->call, OPTION_NO_SANDBOX)};
+    const LazyTree snapshot = {.digest = session->snapshot.digest, .tree = session->tree};
     PinOptions options;
     PinSources sources;
-    if (!pin_options_make(pool, &running, pinning_origin(session), &session->facts,
-                          &session->ledger->store, &options, error) ||
-        !sources_find(pool, &session->project, &options, &snapshot, &sources, error) ||
-        !review_files(pool, &sources, made, error))
+    if (!pin_options_make(pool, &run_options, pinning_origin(session), &session->facts,
+                          &session->ledger->store, &options, error))
         return false;
-    /* That is no part of this change. `pin` shows it. */
+    if (!sources_find(pool, &session->project, &options, &snapshot, &sources, error))
+        return false;
+    if (!review_files(pool, &sources, made, error))
+        return false;
+    /* What was merged since the pin is no part of this change. `pin` shows it. */
     made->merged = (ReviewedFiles){0};
-    return review_tests(pool, &running, &sources, false, made, error);
+    return review_tests(pool, &run_options, &sources, false, made, error);
 }
 
 static const char *source_options(const Call *call) {
@@ -54,7 +57,7 @@ static WhatChanged review_changes(const Session *session) {
     Error problem;
     if (session->facts.pinning.pin == 0)
         return changes;
-    if (review(session, made, &problem))
+    if (review_pinned_files(session, made, &problem))
         changes.review = made;
     else if (call->is_for_builder)
         changes.problem = "ask a principal";
@@ -65,8 +68,10 @@ static WhatChanged review_changes(const Session *session) {
 
 static WhatChanged find_changes(const Session *session, const Decision *decisions) {
     const Call *call = session->call;
-    const NeedsOptions needs = {decisions, session->project.baseline.policy.gates.count,
-                                source_options(call), call->is_for_builder};
+    const NeedsOptions needs = {.decisions = decisions,
+                                .count = session->project.baseline.policy.gates.count,
+                                .source = source_options(call),
+                                .is_for_builder = call->is_for_builder};
     WhatChanged changes = review_changes(session);
     what_changed_add_needs(call->pool, &needs, &changes);
     return changes;
@@ -98,15 +103,19 @@ bool report_gather(Call *call, Report *report, Error *error) {
         return false;
     if (!read_facts(session, error))
         return false;
-    const char **words = pool_alloc(call->pool, baseline->checks.count, sizeof(const char *));
-    if (!session_check_evidence(session, words, error))
+    const char **outputs = pool_alloc(call->pool, baseline->checks.count, sizeof(const char *));
+    if (!session_check_evidence(session, outputs, error))
         return false;
     const Decision *decisions = NULL;
     if (!gate_request_decide_all(session, &decisions, error))
         return false;
 
-    const StatusSource source = {session->project.name, baseline, &session->facts, words, decisions,
-                                 session->change};
+    const StatusSource source = {.name = session->project.name,
+                                 .baseline = baseline,
+                                 .facts = &session->facts,
+                                 .words = outputs,
+                                 .decisions = decisions,
+                                 .change = session->change};
     report->open = status_open(call->pool, &source);
     report->private = call->is_for_builder ? NULL : status_private(call->pool, &source);
     report->changes = find_changes(session, decisions);

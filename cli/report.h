@@ -7,7 +7,7 @@
 
 typedef enum { FORMAT_TEXT, FORMAT_MARKDOWN, FORMAT_HTML, FORMAT_JSON, FORMAT_JUNIT } Format;
 
-/* It points into itself, and must not be copied. */
+/* A Report points into itself, and must not be copied. */
 typedef struct {
     Session session; /* its ledger is open */
     OpenStatus open;

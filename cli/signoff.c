@@ -1,3 +1,4 @@
+/* `warrant signoff`: records a principal's consent to one snapshot at one gate. */
 #include "cli/shared/session.h"
 
 bool command_signoff(Call *call, Error *error) {
@@ -5,14 +6,16 @@ bool command_signoff(Call *call, Error *error) {
     const Gate *gate = NULL;
     Session session;
     Digest expected;
-    /* All of the digits: a builder could make two snapshots with the same first few. */
+    /* The whole digest is needed: a builder could make two snapshots with the same first digits. */
     if (typed && !digest_parse_typed(typed, &expected))
         return FAIL(error, "--expect needs all 64 digits that `warrant quote` prints");
 
-    if (!session_open(call, LOAD_ALL, &session, error) ||
-        !policy_require_gate(&session.project.baseline.policy, call->operands.items[0], &gate,
-                             error) ||
-        !session_snapshot(&session, error))
+    if (!session_open(call, LOAD_ALL, &session, error))
+        return false;
+    if (!policy_require_gate(&session.project.baseline.policy, call->operands.items[0], &gate,
+                             error))
+        return false;
+    if (!session_snapshot(&session, error))
         return false;
     const Signoff signoff = {.snapshot = session.snapshot.digest, .action = gate->name};
     const char *name = digest_short(call->pool, &signoff.snapshot);
@@ -22,6 +25,7 @@ bool command_signoff(Call *call, Error *error) {
                   name);
         return FAIL_AS_NO(error);
     }
+
     if (!session_read_as_principal(&session, error))
         return false;
     Entry entry = {.type = ENTRY_SIGNOFF, .data = signoff_json(&signoff)};

@@ -1,16 +1,23 @@
+/* `warrant snapshot`: prints the digest of the workspace, and with --out writes it as a tar. */
 #include "cli/shared/output_file.h"
 
 bool command_snapshot(Call *call, Error *error) {
     Session session;
     OutputFile *destination = NULL;
     Snapshot snapshot;
-    if (!session_open_or_none(call, &session, error) || !session_list(&session, error) ||
-        (call_has(call, OPTION_OUT) && !output_file_open(&session, &destination, error)))
+    if (!session_open_or_none(call, &session, error))
         return false;
+    if (!session_list(&session, error))
+        return false;
+    if (call_has(call, OPTION_OUT) && !output_file_open(&session, &destination, error))
+        return false;
+
     const SnapshotCopies copies = {.tar = destination ? output_file_sink(destination) : (Sink){0}};
-    if (!snapshot_take(session.tree, copies, &snapshot, error) ||
-        (destination && !output_file_finish(destination, error)))
+    if (!snapshot_take(session.tree, copies, &snapshot, error))
         return false;
+    if (destination && !output_file_finish(destination, error))
+        return false;
+
     call->says_yes = true;
     if (destination && output_file_is_stdout(destination))
         return true; /* one more line would change the tar */

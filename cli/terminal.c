@@ -31,7 +31,8 @@ static void show_progress(size_t done, size_t total, const char *running) {
     terminal_tell(&line);
 }
 
-/* Written once, since even the moments at which it is redrawn would time the hidden checks. */
+/* For a builder. The line is written once, since the moments at which it was redrawn would tell how
+ * long each hidden check takes. */
 static void show_only_that_it_runs(size_t done, size_t total, const char *running) {
     static bool is_shown;
     SCOPED_POOL(local);

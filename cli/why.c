@@ -1,7 +1,10 @@
+/* `warrant why`: traces a decision back to the evidence and the approvals that it rests on. */
 #include "report/why.h"
 #include "cli/shared/session.h"
 #include "ledger/evidence.h"
 
+/* Notes in the trace the first piece of evidence that is missing or altered. Such damage is an
+ * answer. Any other error is a failure. */
 static bool find_loss(Pool *pool, const Ledger *ledger, Trace *trace, Error *error) {
     const DecisionCase *traced = trace->traced;
     Digest output;
@@ -20,12 +23,17 @@ bool command_why(Call *call, Error *error) {
     Session session;
     Entry entry;
     DecisionCase traced;
-    if ((call->operands.count > 0 && !call_entry(call->operands.items[0], &choice.seq, error)) ||
-        !session_open(call, LOAD_POLICY, &session, error) ||
-        !decision_case_find(call->pool, session.ledger, LEDGER_READ, choice, &entry, error) ||
-        !decision_case_open(call->pool, session.ledger, LEDGER_READ, &entry, &traced, error))
+    if (call->operands.count > 0 && !call_entry(call->operands.items[0], &choice.seq, error))
         return false;
-    Trace trace = {&traced, &session.ledger->registry, NULL, ledger_now(session.ledger)};
+    if (!session_open(call, LOAD_POLICY, &session, error))
+        return false;
+    if (!decision_case_find(call->pool, session.ledger, LEDGER_READ, choice, &entry, error))
+        return false;
+    if (!decision_case_open(call->pool, session.ledger, LEDGER_READ, &entry, &traced, error))
+        return false;
+
+    Trace trace = {
+        .traced = &traced, .roster = &session.ledger->registry, .now = ledger_now(session.ledger)};
     if (!find_loss(call->pool, session.ledger, &trace, error))
         return false;
     if (call->wants_json)

@@ -15,9 +15,9 @@
 #define NOT_FOUND "warrant: the tests may also need a module that was not found: "
 #define BRIDGE_FAULT "the bridge: "
 
-/* Without imports the check is shared. */
-static bool run_with(const Task *task, const Project *staged, const TaskTests *tests,
-                     const Strings *imports, CheckRun *result, Error *error) {
+/* Runs the tests' check alone: across the bridge with `imports`, or shared if there are none. */
+static bool run_with_imports(const Task *task, const Project *staged, const TaskTests *tests,
+                             const Strings *imports, CheckRun *result, Error *error) {
     Pool *pool = task->session->call->pool;
     Project *project = POOL_NEW(pool, Project);
     Check check = *checks_find(&staged->baseline.checks, tests->check);
@@ -28,6 +28,7 @@ static bool run_with(const Task *task, const Project *staged, const TaskTests *t
     *project = *staged;
     project->baseline.checks = (Checks){0};
     VEC_PUSH(pool, &project->baseline.checks, check);
+
     const RunOptions options = {.project = project,
                                 .workspace = task->fix ? task->fix : task->reference,
                                 .reference = task->reference,
@@ -42,7 +43,7 @@ static bool run_with(const Task *task, const Project *staged, const TaskTests *t
 }
 
 static void add_names_after(Pool *pool, const CheckRun *run, const char *words, Strings *names) {
-    for (const char *at = run->output.data; (at = strstr(at, words));) {
+    for (const char *at = strstr(run->output.data, words); at; at = strstr(at, words)) {
         at += strlen(words);
         VEC_PUSH(pool, names, pool_copy(pool, at, strcspn(at, "'\n")));
     }
@@ -59,9 +60,10 @@ static bool is_in_word(char byte) {
     return isalnum((unsigned char)byte) || byte == '_';
 }
 
-/* As `name` or name.py. A plain word would not do: "sure" is a library of assertions. */
+/* Whether the text names the module as `name` or as name.py. A plain word would not do: "sure" is a
+ * library of assertions. */
 static bool names_module(const char *text, const char *name) {
-    for (const char *at = text; (at = strstr(at, name)); at++) {
+    for (const char *at = strstr(text, name); at; at = strstr(at + 1, name)) {
         const char *after = at + strlen(name);
         const bool is_word = (at == text || !is_in_word(at[-1])) && !is_in_word(*after);
         const bool is_quoted = at > text && at[-1] == '`';
@@ -71,7 +73,7 @@ static bool names_module(const char *text, const char *name) {
     return false;
 }
 
-/* Whether a test could reach it by changing `sys.path`, though not in the check's cell. */
+/* Whether a test could reach the module by changing `sys.path`, though not in the check's cell. */
 static bool is_among_sources(const Task *task, const Tree *tree, const char *name) {
     SCOPED_POOL(local);
     const PinnedPatterns *patterns = pinned_compile(local, &task->session->project.baseline);
@@ -114,8 +116,8 @@ static bool add_missing_modules(const Task *task, const CheckRun *bridged, const
     return true;
 }
 
-/* Their cell has no sources, so a search of those would pass on nothing. Python's runtime notices
- * that by itself. */
+/* Across the bridge the tests' cell has no sources, so a test that searches the sources would pass
+ * on nothing. Python's runtime notices that by itself. */
 static bool may_list_files(const TaskTests *tests) {
     static const char *const SIGNS[] = {"readdir", "opendir", "glob(", "globSync",
                                         "glob\"",  "glob'",   "globby"};
@@ -151,7 +153,8 @@ static const char *find_obstacle(Pool *pool, const CheckRun *bridged, const Chec
     return does_worse ? "some fail only there" : NULL;
 }
 
-/* Tests that do not load until the code is written show nothing of the harness that they need. */
+/* Tests that cannot load until the code is written do not show whether their harness works across
+ * the bridge. So the existing suite is tried in their place. */
 static bool try_suite(const Task *task, TaskTests *tests, Error *error) {
     Pool *pool = task->session->call->pool;
     CheckRun run;
@@ -160,12 +163,13 @@ static bool try_suite(const Task *task, TaskTests *tests, Error *error) {
     if (!crossing_try(pool, &task->session->project, task->suite, task->reference,
                       terminal_watcher(false), &run, error))
         return false;
-    if (run.cases.passed == 0 && run.cases.failed > 0 && !find_fault(pool, &run))
+    const bool has_only_failures = run.cases.passed == 0 && run.cases.failed > 0;
+    if (has_only_failures && !find_fault(pool, &run))
         tests->obstacle = "the suite does not load there either";
     return true;
 }
 
-static bool choose(Task *task, const Project *staged, TaskTests *tests, Error *error) {
+static bool choose_for_tests(Task *task, const Project *staged, TaskTests *tests, Error *error) {
     Pool *pool = task->session->call->pool;
     CheckRun bridged;
     CheckRun shared;
@@ -173,20 +177,23 @@ static bool choose(Task *task, const Project *staged, TaskTests *tests, Error *e
         tests->obstacle = "they list files, and their cell would have no sources";
         return true;
     }
+
     EACH (name, task->suite->imports)
         VEC_PUSH(pool, &tests->imports, *name);
-    if (!run_with(task, staged, tests, &tests->imports, &bridged, error))
+    if (!run_with_imports(task, staged, tests, &tests->imports, &bridged, error))
         return false;
     if (bridged.evidence.result == RESULT_PASS)
         return true;
-    if (!run_with(task, staged, tests, &(Strings){0}, &shared, error))
+
+    if (!run_with_imports(task, staged, tests, &(Strings){0}, &shared, error))
         return false;
     const size_t known = tests->imports.count;
     if (!add_missing_modules(task, &bridged, &shared, tests, error))
         return false;
     if (tests->imports.count > known &&
-        !run_with(task, staged, tests, &tests->imports, &bridged, error))
+        !run_with_imports(task, staged, tests, &tests->imports, &bridged, error))
         return false;
+
     if (!tests->obstacle)
         tests->obstacle = find_obstacle(pool, &bridged, &shared);
     /* Only a hidden check tells whether its tests have loaded. */
@@ -204,8 +211,10 @@ bool task_choose_bridge(Task *task, Project *staged, Error *error) {
     if (!suite || suite->imports.count == 0 || !suite_can_cross(task->runner))
         return true;
     for (size_t kind = 0; kind < TASK_KINDS; kind++)
-        if (task->tests[kind].check && !choose(task, staged, &task->tests[kind], error))
+        if (task->tests[kind].check && !choose_for_tests(task, staged, &task->tests[kind], error))
             return false;
     task->edits = (Edits){0};
-    return task_write(task, error) && task_stage(task, staged, error);
+    if (!task_write(task, error))
+        return false;
+    return task_stage(task, staged, error);
 }

@@ -20,6 +20,7 @@ bool task_find_conflicts(Task *task, Error *error) {
                                 .pins = *pins,
                                 .store = &session->ledger->store,
                                 .base = task->reference};
+
     Strings delivers = {0};
     VEC_PUSH(pool, &delivers, task->id);
     const bool *pending = pending_promises(pool, baseline, &session->facts, &delivers);
@@ -32,6 +33,7 @@ bool task_find_conflicts(Task *task, Error *error) {
     }
     if (!has_any)
         return true;
+
     RunOptions options = {.project = &session->project,
                           .workspace = task->fix,
                           .chosen = chosen,
@@ -44,6 +46,6 @@ bool task_find_conflicts(Task *task, Error *error) {
     EACH (done, run.checks)
         if (done->evidence.result != RESULT_PASS)
             VEC_PUSH(pool, &task->conflicts,
-                     (TaskConflict){done->check->label.id, tests_at_fault(done)});
+                     (TaskConflict){.check = done->check->label.id, .tests = tests_at_fault(done)});
     return true;
 }

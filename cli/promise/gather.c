@@ -46,7 +46,9 @@ static bool add_named(Pool *pool, const char *name, RunnerFiles *files, Error *e
     EACH (file, tree->files)
         if (!add_named_file(pool, path_join(pool, place.real, file->path), files, error))
             return false;
-    return tree->files.count > 0 || FAIL(error, "%s holds no file", name);
+    if (tree->files.count == 0)
+        return FAIL(error, "%s holds no file", name);
+    return true;
 }
 
 static bool check_unmounted(const Project *project, const char *real, Error *error) {
@@ -67,8 +69,9 @@ static bool has_folder(const Tree *tree, const char *folder) {
     return false;
 }
 
-/* Files keep their places beside each other. If their folder ends as one of the reference does, as
- * with "../fix/pkg/parse", they belong there. Else the runner places them. */
+/* Turns the files' absolute paths into paths in the workspace, and keeps their layout. If the end
+ * of their common folder is a folder of the reference, as "pkg/parse" may be in "../fix/pkg/parse",
+ * they go there. Otherwise they get no folder, and the runner places them. */
 static void place_named(Pool *pool, const Tree *reference, RunnerFiles *files) {
     if (files->count == 0)
         return;
@@ -76,10 +79,12 @@ static void place_named(Pool *pool, const Tree *reference, RunnerFiles *files) {
     EACH (file, *files)
         while (!path_within(file->path, common))
             common = path_parent(pool, common);
+
     const char *ending = common + 1;
     while (*ending && !has_folder(reference, ending)) {
         ending += strcspn(ending, "/");
-        ending += *ending == '/';
+        if (*ending == '/')
+            ending++;
     }
     EACH (file, *files)
         file->path =
@@ -129,22 +134,35 @@ static bool is_in_workspace(const Task *task, const RunnerFile *file) {
     return own.size == file->text.size && memcmp(own.data, file->text.data, own.size) == 0;
 }
 
+static void leave_out(Task *task, const char *path, const char *reason) {
+    Pool *pool = task->session->call->pool;
+    VEC_PUSH(pool, &task->left, pool_printf(pool, "%s: %s", path, reason));
+}
+
+/* Why a file that the fix changes cannot be one of the promise's tests, or NULL if it can. */
+static const char *reason_to_leave_out(const PinnedChange *change) {
+    if (change->kind == PINNED_MIXED)
+        return "it may hold the fix too";
+    if (change->kind != PINNED_TEST && !same(path_name(change->path), "conftest.py"))
+        return "it is a part of the harness";
+    if (change->after->kind == FILE_LINK)
+        return "it is a link";
+    return NULL;
+}
+
 static bool take_change(Task *task, const PinnedChange *change, TaskTests *tests, Error *error) {
     Pool *pool = task->session->call->pool;
-    RunnerFile file = {change->path, buf_new(pool), change->after->kind};
-    const char *why_not = NULL;
-    if (change->kind == PINNED_MIXED)
-        why_not = "it may hold the fix too";
-    else if (change->kind != PINNED_TEST && !same(path_name(file.path), "conftest.py"))
-        why_not = "it is a part of the harness";
-    else if (file.kind == FILE_LINK)
-        why_not = "it is a link";
-    else if (!tree_load(pool, task->fix, change->after, &file.text, error))
+    const char *reason = reason_to_leave_out(change);
+    if (reason) {
+        leave_out(task, change->path, reason);
+        return true;
+    }
+
+    RunnerFile file = {.path = change->path, .text = buf_new(pool), .kind = change->after->kind};
+    if (!tree_load(pool, task->fix, change->after, &file.text, error))
         return false;
-    else if (tests->is_hidden && is_in_workspace(task, &file))
-        why_not = "it is in the workspace already";
-    if (why_not)
-        VEC_PUSH(pool, &task->left, pool_printf(pool, "%s: %s", file.path, why_not));
+    if (tests->is_hidden && is_in_workspace(task, &file))
+        leave_out(task, file.path, "it is in the workspace already");
     else
         VEC_PUSH(pool, &tests->files, file);
     return true;
@@ -164,6 +182,7 @@ static bool gather_from_fix(Task *task, Error *error) {
     EACH (change, changes)
         if (change->after && !take_change(task, change, tests, error))
             return false;
+
     if (tests->files.count > named)
         return true;
     if (task->left.count == 0)
@@ -175,15 +194,24 @@ static bool gather_from_fix(Task *task, Error *error) {
     return false;
 }
 
-/* How well a suite suits the files: by their language, and then by their folder. */
-static size_t fit_of(const Task *task, const Check *suite) {
-    size_t best = 1;
+/* A suite in a deeper folder fits better, provided that the file lies in that folder. */
+static size_t folder_fit(const Check *suite, const char *path) {
+    if (!suite->subfolder)
+        return 1;
+    if (!path_within(path, suite->subfolder))
+        return 0;
+    return 1 + strlen(suite->subfolder);
+}
+
+/* How well a suite fits the files: first by their language, and then by their folder. */
+static size_t suite_fit(const Task *task, const Check *suite) {
+    enum { OTHER_LANGUAGE = 1, SAME_LANGUAGE = 2 };
+    size_t best = OTHER_LANGUAGE;
     for (size_t kind = 0; kind < TASK_KINDS; kind++)
         EACH (file, task->tests[kind].files) {
-            const bool is_below = suite->subfolder && path_within(file->path, suite->subfolder);
-            const size_t by_folder = is_below ? 1 + strlen(suite->subfolder) : !suite->subfolder;
-            if (is_source_for(suite->runner, file->path) && 2 + by_folder > best)
-                best = 2 + by_folder;
+            const size_t fit = SAME_LANGUAGE + folder_fit(suite, file->path);
+            if (is_source_for(suite->runner, file->path) && fit > best)
+                best = fit;
         }
     return best;
 }
@@ -193,16 +221,18 @@ static bool choose_suite(Task *task, Error *error) {
     EACH (check, task->session->project.baseline.checks) {
         const bool is_suite =
             check->runner != RUNNER_NONE && !check->label.hidden && !check_brings_tests(check);
-        if (is_suite && fit_of(task, check) > best) {
-            best = fit_of(task, check);
+        if (is_suite && suite_fit(task, check) > best) {
+            best = suite_fit(task, check);
             task->suite = check;
         }
     }
     task->runner = task->suite ? task->suite->runner : runner_detect(task->reference, "");
-    return task->runner != RUNNER_NONE || task_guess_runner(task, error);
+    if (task->runner != RUNNER_NONE)
+        return true;
+    return task_guess_runner(task, error);
 }
 
-static bool settle_paths(const Task *task, TaskTests *tests, Error *error) {
+static bool make_paths_relative_to_suite(const Task *task, TaskTests *tests, Error *error) {
     SCOPED_POOL(local);
     const char *subfolder = task->suite ? task->suite->subfolder : NULL;
     Map seen = {0};
@@ -217,7 +247,8 @@ static bool settle_paths(const Task *task, TaskTests *tests, Error *error) {
     return true;
 }
 
-/* A test's data may well equal some file by chance, and so may an empty __init__.py. */
+/* Fails if a workspace has a copy of a hidden test. Only source files are looked for, if there are
+ * any, and never blank ones: data or an empty __init__.py may equal some file by chance. */
 static bool check_hidden(const Task *task, Error *error) {
     SCOPED_POOL(local);
     const Project *project = &task->session->project;
@@ -230,7 +261,9 @@ static bool check_hidden(const Task *task, Error *error) {
         if (!is_blank)
             VEC_PUSH(local, kind, (Secret){file->path, file->text});
     }
-    const size_t count = workspaces[1] && !same(workspaces[0], workspaces[1]) ? 2 : 1;
+
+    const bool has_two = workspaces[1] && !same(workspaces[0], workspaces[1]);
+    const size_t count = has_two ? 2 : 1;
     for (size_t i = 0; i < count; i++)
         if (!leak_scan_refuse(project, workspaces[i], sources.count > 0 ? &sources : &others,
                               error))
@@ -266,11 +299,11 @@ bool task_check_unshown(const Task *task, const Checks *staged, Error *error) {
         if (!task_adds(task, added))
             continue;
         EACH (other, *staged) {
-            if (added->label.hidden && !other->label.hidden &&
-                !check_unshown_by(added, other, error))
-                return false;
-            if (!added->label.hidden && other->label.hidden &&
-                !check_unshown_by(other, added, error))
+            if (added->label.hidden == other->label.hidden)
+                continue;
+            const Check *hidden = added->label.hidden ? added : other;
+            const Check *visible = added->label.hidden ? other : added;
+            if (!check_unshown_by(hidden, visible, error))
                 return false;
         }
     }
@@ -291,9 +324,12 @@ bool task_gather(Task *task, Error *error) {
         return false;
     if (visible->files.count + hidden->files.count == 0)
         return true;
+
     if (!choose_suite(task, error))
         return false;
-    if (!settle_paths(task, visible, error) || !settle_paths(task, hidden, error))
+    if (!make_paths_relative_to_suite(task, visible, error))
+        return false;
+    if (!make_paths_relative_to_suite(task, hidden, error))
         return false;
     return check_hidden(task, error);
 }

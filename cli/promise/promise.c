@@ -1,3 +1,5 @@
+/* `warrant promise`: adds a promise with its tests, tries them, and has the principal approve the
+ * result. */
 #include "base/interrupt.h"
 #include "base/path.h"
 #include "cli/promise/task.h"
@@ -40,17 +42,20 @@ static bool read_promise(Task *task, Error *error) {
     const Call *call = task->session->call;
     const char *text = call->operands.count > 1 ? call->operands.items[1] : NULL;
     task->id = call->operands.items[0];
-    if (text && !session_check_text("the promise's text", text, error))
-        return false;
-    if (text)
+    if (text) {
+        if (!session_check_text("the promise's text", text, error))
+            return false;
         text = markdown_plain(call->pool, text);
-    if (text && !same(text_clean(call->pool, text), text))
-        return FAIL(error, "the promise's text holds a control character");
+        if (!same(text_clean(call->pool, text), text))
+            return FAIL(error, "the promise's text holds a control character");
+    }
+
     const Promise *known = intent_find(&task->session->project.baseline.intent, task->id);
     if (!known)
         return read_new_promise(task, text, error);
     task->text = known->text;
-    if ((!text || same(text, known->text)) && names_tests(call))
+    const bool keeps_text = !text || same(text, known->text);
+    if (keeps_text && names_tests(call))
         return true;
     error_set(error, "%s is a promise already: %s", task->id, known->text);
     return FAIL_ADVISING(error,
@@ -74,7 +79,9 @@ static bool check_approved(const Session *session, Error *error) {
 
 static bool find_reference(Task *task, Error *error) {
     Session *session = task->session;
-    if (!session_list(session, error) || !pinning_reference(session, &task->reference, error))
+    if (!session_list(session, error))
+        return false;
+    if (!pinning_reference(session, &task->reference, error))
         return false;
     if (!task->reference) {
         error_set(error, "no snapshot is pinned, so there is none to try the tests on");
@@ -107,6 +114,39 @@ static bool lacks_pytest(const CheckRun *run) {
            strstr(run->words, "No module named 'pytest'");
 }
 
+/* New tests may fail on the pinned code, which need not keep the promise yet. They must be able to
+ * pass, though, and must pass on the fix. `where` names the code in messages. */
+static bool check_outcome(const Task *task, const CheckRun *run, bool is_on_fix, const char *where,
+                          Error *error) {
+    Call *call = task->session->call;
+    const Evidence *evidence = &run->evidence;
+    const char *id = run->check->label.id;
+    if (has_no_test(run))
+        return FAIL(error, "%s finds no test in the files of %s, so no code could pass it",
+                    RUNNER_NAMES[task->runner], id);
+    if (lacks_pytest(run)) {
+        error_set(error, "the tests need pytest, which a cell of this project lacks");
+        return FAIL_ADVISING(error, "Install it in a step of setup, or write them for unittest.");
+    }
+    if (evidence->result == RESULT_PASS)
+        return true;
+
+    const char *unparsed = task_unparsed_file(run);
+    const bool is_expected_failure =
+        !unparsed && !is_on_fix && result_stands(evidence->result, evidence->cause);
+    if (is_expected_failure)
+        return true;
+
+    if (!call->wants_json)
+        out_quote(&call->out, 0, run->words);
+    if (unparsed)
+        return FAIL(error, "%s has a syntax error, so no code could pass it", path_name(unparsed));
+    if (is_on_fix)
+        return FAIL(error, "the tests of %s do not pass on the fix, so they would deny honest work",
+                    id);
+    return FAIL(error, "the tests of %s could not be run on %s", id, where);
+}
+
 /* Nothing is recorded: these runs are no evidence, and cost no attempt. */
 static bool run_new_checks(const Task *task, const Project *staged, const Tree *tree,
                            const char *where, Run *run, Error *error) {
@@ -120,40 +160,19 @@ static bool run_new_checks(const Task *task, const Project *staged, const Tree *
                           .watcher = terminal_watcher(false)};
     for (size_t i = 0; i < checks->count; i++)
         chosen[i] = task_adds(task, &checks->items[i]);
-    if (!call_jobs(call, &options.at_once, error) ||
-        !run_checks(call->pool, &options, NULL, run, error))
+    if (!call_jobs(call, &options.at_once, error))
+        return false;
+    if (!run_checks(call->pool, &options, NULL, run, error))
         return false;
     if (!check_setup(run, where, error))
         return false;
-    EACH (done, run->checks) {
-        const Evidence *evidence = &done->evidence;
-        if (has_no_test(done))
-            return FAIL(error, "%s finds no test in the files of %s, so no code could pass it",
-                        RUNNER_NAMES[task->runner], done->check->label.id);
-        if (lacks_pytest(done)) {
-            error_set(error, "the tests need pytest, which a cell of this project lacks");
-            return FAIL_ADVISING(error,
-                                 "Install it in a step of setup, or write them for unittest.");
-        }
-        const char *unparsed = task_unparsed_file(done);
-        const bool is_wrong =
-            unparsed || tree == task->fix || !result_stands(evidence->result, evidence->cause);
-        if (evidence->result == RESULT_PASS || !is_wrong)
-            continue;
-        if (!call->wants_json)
-            out_quote(&call->out, 0, done->words);
-        if (unparsed)
-            return FAIL(error, "%s has a syntax error, so no code could pass it",
-                        path_name(unparsed));
-        if (tree == task->fix)
-            return FAIL(error,
-                        "the tests of %s do not pass on the fix, so they would deny honest work",
-                        done->check->label.id);
-        return FAIL(error, "the tests of %s could not be run on %s", done->check->label.id, where);
-    }
+    EACH (done, run->checks)
+        if (!check_outcome(task, done, tree == task->fix, where, error))
+            return false;
     return true;
 }
 
+/* `is_kept` tells whether there are new tests and the pinned code passes them all. */
 static bool try_checks(Task *task, const Project *staged, bool *is_kept, Error *error) {
     Run run = {0};
     Run on_fix = {0};
@@ -180,7 +199,8 @@ static bool is_covered(const Baseline *baseline, const char *id) {
     return false;
 }
 
-/* Making a promise pending must not release the checks that it has. */
+/* Makes the promise pending if the pinned code does not keep it. That is refused for a promise that
+ * binds already, since its present checks would then stop binding. */
 static bool settle_pending(Task *task, bool is_kept, Project *staged, Error *error) {
     const Baseline *baseline = &task->session->project.baseline;
     const bool is_listed = strings_has(&baseline->policy.pending, task->id);
@@ -221,7 +241,7 @@ static void warn_of_unselected(const Task *task, const Baseline *staged, Out *ou
                      gate->name, checks->items[i].label.id, checks->items[i].label.id);
 }
 
-static bool show(const Task *task, const Project *staged, Out *out, Error *error) {
+static bool show_proposal(const Task *task, const Project *staged, Out *out, Error *error) {
     const Session *session = task->session;
     Pool *pool = session->call->pool;
     ApproveView review = {.baseline = staged->baseline.digest,
@@ -237,9 +257,21 @@ static bool show(const Task *task, const Project *staged, Out *out, Error *error
     return true;
 }
 
-static bool ask(Call *call, Out *shown, Error *error) {
-    Buf answer = buf_new(call->pool);
-    char byte = '\0';
+/* Reads a line from standard input. `last` gets the last byte that was read, if any was. */
+static Buf read_answer(Pool *pool, char *last) {
+    Buf answer = buf_new(pool);
+    while (answer.size < LONGEST_ANSWER) {
+        if (read(STDIN_FILENO, last, 1) != 1)
+            break;
+        if (*last == '\n')
+            break;
+        buf_add(&answer, last, 1);
+    }
+    return answer;
+}
+
+static bool ask_for_approval(Call *call, Out *shown, Error *error) {
+
     out_part(shown, STYLE_BOLD, "Approve this? [y/N] ");
     if (!fd_write(call->wants_json ? STDERR_FILENO : STDOUT_FILENO, shown->text.data,
                   shown->text.size))
@@ -247,22 +279,24 @@ static bool ask(Call *call, Out *shown, Error *error) {
     buf_set_size(&shown->text, 0);
     if (!interrupt_check(error))
         return false;
-    while (answer.size < LONGEST_ANSWER && read(STDIN_FILENO, &byte, 1) == 1 && byte != '\n')
-        buf_add(&answer, &byte, 1);
+
+    char last_byte = '\0';
+    const Buf answer = read_answer(call->pool, &last_byte);
     if (!interrupt_check(error))
         return false;
     if (!isatty(STDIN_FILENO) && !call->wants_json)
         out_line(&call->out, STYLE_PLAIN, "%s", answer.data);
+
     const char *word = markdown_plain(call->pool, answer.data);
     if (strcasecmp(word, "y") == 0 || strcasecmp(word, "yes") == 0)
         return true;
     error_set(error, "not approved, so nothing was changed");
-    if (byte == '\0')
+    if (last_byte == '\0')
         error_set_advice(error, "In a script, give --yes.");
     return FAIL_AS_NO(error);
 }
 
-/* As `warrant approve --expect` does, so that only what was shown is signed. */
+/* Runs `warrant approve --expect`, so that only what was shown is signed. */
 static bool approve(const Call *call, const Digest *expected, json_t **approval, Error *error) {
     SCOPED_POOL(local);
     Call inner = {
@@ -277,15 +311,20 @@ static bool approve(const Call *call, const Digest *expected, json_t **approval,
     return true;
 }
 
-static bool commit(Task *task, const Digest *expected, json_t **approval, Error *error) {
+static bool write_and_approve(Task *task, const Digest *expected, json_t **approval, Error *error) {
     Call *call = task->session->call;
-    Error stuck;
-    if (edits_write(call->pool, &task->edits, error) && approve(call, expected, approval, error))
+    Error undo_error;
+    bool is_done = edits_write(call->pool, &task->edits, error);
+    if (is_done)
+        is_done = approve(call, expected, approval, error);
+    if (is_done)
         return true;
+
+    /* The files are put back even after Ctrl-C: edits that are not approved void the approval. */
     interrupt_postpone(call->pool);
-    if (edits_undo(&task->edits, &stuck))
+    if (edits_undo(&task->edits, &undo_error))
         return false;
-    return FAIL_ADVISING(error, "Not all of the files could be put back: %s", stuck.text);
+    return FAIL_ADVISING(error, "Not all of the files could be put back: %s", undo_error.text);
 }
 
 static void confirm(const Task *task, const Baseline *baseline, json_t *approval) {
@@ -317,34 +356,49 @@ static bool open_approved(Call *call, Session *session, Error *error) {
         return false;
     const bool is_read = session_read(session, LEDGER_READ, error);
     ledger_close(session->ledger);
-    return is_read && check_approved(session, error);
+    if (!is_read)
+        return false;
+    return check_approved(session, error);
 }
 
 bool command_promise(Call *call, Error *error) {
     Session session;
     Task task = {.session = &session};
     Project staged;
-    Out aside = {buf_new(call->pool), terminal_has_colour(STDERR_FILENO)};
-    Out *shown = call->wants_json ? &aside : &call->out;
+    Out on_stderr = {.text = buf_new(call->pool), .has_colour = terminal_has_colour(STDERR_FILENO)};
+    Out *shown = call->wants_json ? &on_stderr : &call->out;
     json_t *approval = NULL;
     bool is_kept = false;
-    if (!open_approved(call, &session, error) || !read_promise(&task, error))
+
+    if (!open_approved(call, &session, error))
         return false;
-    if (names_tests(call) && (!find_reference(&task, error) || !task_gather(&task, error)))
+    if (!read_promise(&task, error))
         return false;
-    if (!task_write(&task, error) || !task_stage(&task, &staged, error))
+    if (names_tests(call)) {
+        if (!find_reference(&task, error))
+            return false;
+        if (!task_gather(&task, error))
+            return false;
+    }
+
+    if (!task_write(&task, error))
         return false;
-    if (!task_check_unshown(&task, &staged.baseline.checks, error) ||
-        !task_choose_bridge(&task, &staged, error))
+    if (!task_stage(&task, &staged, error))
         return false;
-    if (!try_checks(&task, &staged, &is_kept, error) ||
-        !settle_pending(&task, is_kept, &staged, error))
+    if (!task_check_unshown(&task, &staged.baseline.checks, error))
         return false;
-    if (!show(&task, &staged, shown, error))
+    if (!task_choose_bridge(&task, &staged, error))
         return false;
-    if (!call_has(call, OPTION_YES) && !ask(call, shown, error))
+    if (!try_checks(&task, &staged, &is_kept, error))
         return false;
-    if (!commit(&task, &staged.baseline.digest, &approval, error))
+    if (!settle_pending(&task, is_kept, &staged, error))
+        return false;
+
+    if (!show_proposal(&task, &staged, shown, error))
+        return false;
+    if (!call_has(call, OPTION_YES) && !ask_for_approval(call, shown, error))
+        return false;
+    if (!write_and_approve(&task, &staged.baseline.digest, &approval, error))
         return false;
     confirm(&task, &staged.baseline, approval);
     call->says_yes = true;

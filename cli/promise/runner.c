@@ -12,7 +12,9 @@ static Strings test_script(Pool *pool, const Tree *tree) {
     const TreeFile *file = tree_find(tree, "package.json");
     Buf text;
     Error unread;
-    if (!file || !tree_load(pool, tree, file, &text, &unread))
+    if (!file)
+        return (Strings){0};
+    if (!tree_load(pool, tree, file, &text, &unread))
         return (Strings){0};
     json_t *package = json_loadb(text.data, text.size, 0, NULL);
     if (!package)
@@ -22,7 +24,8 @@ static Strings test_script(Pool *pool, const Tree *tree) {
     return strings_split(pool, script ? script : "", ' ');
 }
 
-/* Tests that are written for one of these run only under its own program. NULL if there is none. */
+/* The test framework that the script names, if its tests run only under its own program; else NULL.
+ */
 static const char *own_program(const Strings *script) {
     static const char *const PROGRAMS[] = {"mocha", "_mocha", "ava", "jasmine",    "karma",
                                            "qunit", "lab",    "bun", "playwright", NULL};
@@ -39,7 +42,7 @@ static Strings preloads(Pool *pool, const Strings *script) {
         const char *word = script->items[i];
         if (!same(word, "-r") && !same(word, "--require") && !same(word, "--import"))
             continue;
-        /* Others have a -r too. */
+        /* rm and cp have an option -r too. */
         if (i > 0 && (same(script->items[i - 1], "rm") || same(script->items[i - 1], "cp")))
             continue;
         VEC_PUSH(pool, &args, word);
@@ -69,9 +72,10 @@ static bool advise_by_hand(const Task *task, const Strings *script, Error *error
     const Place *folder = is_hidden ? &project->holdout_folder : &project->public_folder;
     const char *name = path_name(file->path);
     const char *program = own_program(script);
-    const char *run = pool_printf(pool, "cp \"$WARRANT_CHECK_DIR\"/%s . && %s%s %s",
-                                  text_shell_quote(pool, name), program ? "npx " : "",
-                                  program ? program : "COMMAND", text_shell_quote(pool, name));
+    const char *command = program ? pool_printf(pool, "npx %s", program) : "COMMAND";
+    const char *quoted = text_shell_quote(pool, name);
+    const char *run =
+        pool_printf(pool, "cp \"$WARRANT_CHECK_DIR\"/%s . && %s %s", quoted, command, quoted);
     error_set(error, "none of the test runners that Warrant knows can run %s", name);
     return FAIL_ADVISING(error,
                          "Make the promise with no tests, copy the file to %s, add this to the "
@@ -93,5 +97,7 @@ bool task_guess_runner(Task *task, Error *error) {
         }
     if (task->runner == RUNNER_NODE)
         task->args = preloads(pool, &script);
-    return task->runner != RUNNER_NONE || advise_by_hand(task, &script, error);
+    if (task->runner == RUNNER_NONE)
+        return advise_by_hand(task, &script, error);
+    return true;
 }

@@ -12,8 +12,8 @@ static bool is_syntax_error(const char *line) {
            starts_with(start, "TabError: ");
 }
 
-/* As Python and Node say where the error is, before they say what it is. */
-static bool is_place(const char *line) {
+/* Python and Node give the location of an error on a line before the error itself. */
+static bool is_location(const char *line) {
     const char *start = line + strspn(line, "E \t");
     const bool is_path = line[0] == '/' || starts_with(line, "file://");
     return is_path || starts_with(start, "File \"");
@@ -27,14 +27,14 @@ static bool names_file(Pool *pool, const char *line, const char *file) {
 static bool tells_of_syntax_error(const char *text, const char *file) {
     SCOPED_POOL(local);
     const Strings lines = strings_split(local, text, '\n');
-    const char *place = "";
+    const char *location = "";
     EACH (line, lines) {
-        /* jest gives the place in the error's own line. */
-        const bool is_in_file = names_file(local, place, file) || names_file(local, *line, file);
+        /* jest gives the location in the error's own line. */
+        const bool is_in_file = names_file(local, location, file) || names_file(local, *line, file);
         if (is_in_file && is_syntax_error(*line))
             return true;
-        if (is_place(*line))
-            place = *line;
+        if (is_location(*line))
+            location = *line;
     }
     return false;
 }

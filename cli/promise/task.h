@@ -1,4 +1,9 @@
-/* What `warrant promise` works out before it changes anything. */
+/* What `warrant promise` works out before it changes anything. A Task is the promise with its
+ * tests.
+ *
+ * promise.c calls task_gather to find the tests, task_write to plan the edits of the control side,
+ * task_stage to load a copy that has those edits, and task_choose_bridge. It then tries the tests,
+ * shows the outcome with task_print, and writes the edits only once the principal agrees. */
 #pragma once
 
 #include "cli/shared/session.h"
@@ -49,14 +54,16 @@ MUST_CHECK bool task_guess_runner(Task *task, Error *error);
 const char *task_unparsed_file(const CheckRun *run);
 /* Whether a check of the staged project is one of the task's. */
 bool task_adds(const Task *task, const Check *check);
-/* Fails if a new check and another have one test, which one of them hides and the other shows. */
+/* Fails if a hidden check and a visible one, of which at least one is new, have the same test file.
+ */
 MUST_CHECK bool task_check_unshown(const Task *task, const Checks *staged, Error *error);
 /* Runs the repository's suite on the fix, with the pinned tests put back. */
 MUST_CHECK bool task_find_conflicts(Task *task, Error *error);
 /* Adds the edits that make the promise and its checks. */
 MUST_CHECK bool task_write(Task *task, Error *error);
 MUST_CHECK bool task_write_pending(Task *task, Error *error);
-/* Tries the staged tests across the bridge, and writes and stages them again as they do best. */
+/* Tries the staged tests across the bridge, chooses whether they cross it, and then plans the edits
+ * and stages them again. */
 MUST_CHECK bool task_choose_bridge(Task *task, Project *staged, Error *error);
 /* The project as it would be with the edits, loaded from a copy. */
 MUST_CHECK bool task_stage(const Task *task, Project *staged, Error *error);

@@ -111,13 +111,16 @@ bool task_stage(const Task *task, Project *staged, Error *error) {
         return false;
     if (!unpack_start(copy.pool, copy.root, UNPACK_OWN, S_IRWXU, &copy.unpacker, error))
         return false;
-    if (!stage_policy(&copy, staged, error) ||
-        !stage_place(&copy, &staged->intent, "intent", error))
+
+    if (!stage_policy(&copy, staged, error))
+        return false;
+    if (!stage_place(&copy, &staged->intent, "intent", error))
         return false;
     if (!stage_place(&copy, &staged->public_folder, "visible", error))
         return false;
     if (!stage_place(&copy, &staged->holdout_folder, "hidden", error))
         return false;
+
     staged->root = copy.root;
     if (!project_load(copy.pool, staged, error))
         return false;

@@ -19,17 +19,33 @@ static bool write_intent(Task *task, Error *error) {
     return intent_append(pool, path, &edit->before, task->id, task->text, &edit->after, error);
 }
 
-/* It names the check and its folder. */
-static const char *free_name(const Task *task, const TaskTests *tests, const char *folder) {
+/* A name for the new check and for its folder that neither a check nor a file has yet. */
+static const char *unused_name(const Task *task, const TaskTests *tests, const char *folder) {
     Pool *pool = task->session->call->pool;
     const Checks *checks = &task->session->project.baseline.checks;
     const char *stem =
         pool_printf(pool, "%.48s-%s", task->id, tests->is_hidden ? "hidden" : "visible");
     const char *name = stem;
-    for (size_t number = 2; checks_find(checks, name) || file_exists(path_join(pool, folder, name));
-         number++)
+    size_t number = 1;
+    while (checks_find(checks, name) || file_exists(path_join(pool, folder, name))) {
+        number++;
         name = pool_printf(pool, "%s-%zu", stem, number);
+    }
     return name;
+}
+
+/* The item of a manifest that defines `check`, or NULL. */
+static const Node *find_check_node(const Node *manifest, const Check *check) {
+    const Node *list = yaml_member(manifest, "checks");
+    const Node *found = NULL;
+    for (size_t i = 0; list && i < schema_item_count(list); i++) {
+        const Node *item = schema_item(list, i);
+        const Node *id = yaml_member(item, "id");
+        const bool is_named = id && id->text && starts_with(check->label.id, id->text);
+        if (is_named && item->line == check->line)
+            found = item;
+    }
+    return found;
 }
 
 /* What the suite needs in order to run, the new tests need too. */
@@ -38,30 +54,25 @@ static bool add_settings(const Task *task, Strings *lines, Error *error) {
                                        "network", "limits", "timeout", "tags"};
     Pool *pool = task->session->call->pool;
     const Node *root = NULL;
-    const Node *suite = NULL;
+
     if (!task->suite)
         return true;
     if (!yaml_load(pool, task->suite->manifest, &root, error))
         return false;
-    const Node *list = yaml_member(root, "checks");
-    for (size_t i = 0; list && i < schema_item_count(list); i++) {
-        const Node *item = schema_item(list, i);
-        const Node *id = yaml_member(item, "id");
-        const bool is_named = id && id->text && starts_with(task->suite->label.id, id->text);
-        if (is_named && item->line == task->suite->line)
-            suite = item;
-    }
+    const Node *suite = find_check_node(root, task->suite);
+
     for (size_t i = 0; i < LENGTH(KEYS); i++) {
         const Node *value = yaml_member(suite, KEYS[i]);
-        const Node *usual = yaml_member(yaml_member(root, "defaults"), KEYS[i]);
+        const Node *default_value = yaml_member(yaml_member(root, "defaults"), KEYS[i]);
         if (same(KEYS[i], "cwd") && !task->suite->subfolder)
             continue;
-        if (value && usual && value->kind == NODE_MAP && usual->kind == NODE_MAP)
-            value = yaml_overlay(pool, usual, value);
-        if (value || usual)
-            VEC_PUSH(
-                pool, lines,
-                pool_printf(pool, "%s: %s", KEYS[i], yaml_spell_node(pool, value ? value : usual)));
+        if (!value)
+            value = default_value;
+        else if (default_value && value->kind == NODE_MAP && default_value->kind == NODE_MAP)
+            value = yaml_overlay(pool, default_value, value);
+        if (value)
+            VEC_PUSH(pool, lines,
+                     pool_printf(pool, "%s: %s", KEYS[i], yaml_spell_node(pool, value)));
     }
     return true;
 }
@@ -74,6 +85,7 @@ static bool make_item(const Task *task, const TaskTests *tests, const Node *defa
     Strings paths = {0};
     EACH (file, tests->files)
         VEC_PUSH(pool, &paths, file->path);
+
     const char *const own[][2] = {{"id", yaml_spell(pool, tests->check)},
                                   {"covers", pool_printf(pool, "[%s]", yaml_spell(pool, task->id))},
                                   {"statement", yaml_spell(pool, task->text)},
@@ -82,6 +94,7 @@ static bool make_item(const Task *task, const TaskTests *tests, const Node *defa
                                   {"files", yaml_spell_list(pool, &paths)}};
     for (size_t i = 0; i < LENGTH(own); i++)
         VEC_PUSH(pool, &lines, pool_printf(pool, "%s: %s", own[i][0], own[i][1]));
+
     if (yaml_member(defaults, "strength"))
         VEC_PUSH(pool, &lines, pool_printf(pool, "strength: %s", STRENGTH_NAMES[STRENGTH_TESTED]));
     if (tests->imports.count > 0)
@@ -91,7 +104,8 @@ static bool make_item(const Task *task, const TaskTests *tests, const Node *defa
         VEC_PUSH(pool, &lines, pool_printf(pool, "args: %s", yaml_spell_list(pool, &task->args)));
     if (!add_settings(task, &lines, error))
         return false;
-    *item = (YamlItem){pool_printf(pool, "{%s}", strings_join(pool, &lines, ", ")), lines};
+    *item = (YamlItem){.flow = pool_printf(pool, "{%s}", strings_join(pool, &lines, ", ")),
+                       .lines = lines};
     return true;
 }
 
@@ -106,8 +120,9 @@ static bool write_salt(Task *task, const char *folder, Error *error) {
             return true;
     if (file_exists(path))
         return true;
-    if (!salt_draw(pool, &salt, error) ||
-        !edits_open(pool, &task->edits, path, PRIVATE_MODE, &edit, error))
+    if (!salt_draw(pool, &salt, error))
+        return false;
+    if (!edits_open(pool, &task->edits, path, PRIVATE_MODE, &edit, error))
         return false;
     edit->after = buf_new(pool);
     buf_puts(&edit->after, salt);
@@ -125,6 +140,7 @@ static bool write_manifest(Task *task, const TaskTests *tests, const char *folde
         return false;
     if (!edits_open(pool, &task->edits, manifest.real, mode, &edit, error))
         return false;
+
     Buf empty = buf_new(pool);
     buf_puts(&empty, "checks: []\n");
     const Buf *before = edit->is_new ? &empty : &edit->before;
@@ -141,7 +157,7 @@ static bool write_check(Task *task, TaskTests *tests, Error *error) {
     const char *folder =
         tests->is_hidden ? project->holdout_folder.real : project->public_folder.real;
     const mode_t mode = tests->is_hidden ? PRIVATE_MODE : OPEN_MODE;
-    tests->check = free_name(task, tests, folder);
+    tests->check = unused_name(task, tests, folder);
     EACH (file, tests->files) {
         const char *path = pool_printf(pool, "%s/%s/%s", folder, tests->check, file->path);
         const mode_t own_mode = file->kind == FILE_EXECUTABLE ? mode | S_IXUSR : mode;

@@ -47,7 +47,7 @@ static bool copy_ssh_settings(const char *scratch, Error *error) {
     return true;
 }
 
-/* Leaves nothing of `path` but the way to `folder`. */
+/* Hides all that is below `path`, except `folder` and the empty folders that lead to it. */
 static bool cover_around(const char *path, const char *folder, Error *error) {
     SCOPED_FD int tree = -1;
     if (!mount_copy(folder, -1, 0, &tree))
@@ -59,6 +59,7 @@ static bool cover_around(const char *path, const char *folder, Error *error) {
     return mount_restrict(path, MOUNT_SEALED, error);
 }
 
+/* `path` points into `paths`. Of two equal paths, the later lies within the earlier. */
 static bool lies_within_another(const Strings *paths, const char *const *path) {
     EACH (other, *paths) {
         const bool is_repeat = same(*other, *path);
@@ -82,15 +83,21 @@ static bool cover_all(const Confinement *confinement, Error *error) {
 }
 
 /* In the child. Only a process outside the new namespace may map all of root's IDs into it. */
-static bool enter(const Confinement *confinement, int channel, Error *error) {
+static bool enter_namespaces(const Confinement *confinement, int channel, Error *error) {
     if (unshare(CLONE_NEWUSER | CLONE_NEWNS) != 0)
         return FAIL_ERRNO(error, "cannot create a user namespace");
-    const Error none = {0};
-    if (!channel_send(channel, &none, sizeof none, NULL, 0) ||
-        !channel_receive(channel, &(char){0}, 1, NULL, 0))
+    const Error no_error = {0};
+    char reply = 0;
+    if (!channel_send(channel, &no_error, sizeof no_error, NULL, 0))
         return FAIL(error, "its IDs were not mapped");
-    if (!copy_ssh_settings(confinement->scratch, error) || !cover_all(confinement, error))
+    if (!channel_receive(channel, &reply, 1, NULL, 0))
+        return FAIL(error, "its IDs were not mapped");
+
+    if (!copy_ssh_settings(confinement->scratch, error))
         return false;
+    if (!cover_all(confinement, error))
+        return false;
+
     /* Root keeps its capabilities in the command, and with this one could unmount the covers. */
     if (prctl(PR_CAPBSET_DROP, CAP_SYS_ADMIN) != 0)
         return FAIL_ERRNO(error, "cannot drop privileges");
@@ -101,21 +108,23 @@ static bool enter(const Confinement *confinement, int channel, Error *error) {
 }
 
 /* In the child. Returns only if the command cannot be started. */
-static void become(const Confinement *confinement, int channel, Error *error) {
+static void exec_command(const Confinement *confinement, int channel, Error *error) {
     SCOPED_POOL(local);
     const char *program = confinement->words.items[0];
-    if (!confinement->is_bare && !enter(confinement, channel, error)) {
+    if (!confinement->is_bare && !enter_namespaces(confinement, channel, error)) {
         error_add_context(error, "cannot hide the keys and hidden checks from %s", program);
         error_set_advice(error, "`warrant doctor` tells how to allow user namespaces. "
                                 "--no-sandbox runs the command where it can read them.");
         return;
     }
+
+    /* A signal that Warrant ignores would stay ignored in the command. */
     for (int number = 1; number < NSIG; number++)
         (void)signal(number, SIG_DFL); /* some have no action to set */
-    const bool is_placed =
-        chdir(confinement->folder) == 0 &&
-        (!confinement->prints_to_errors || dup2(STDERR_FILENO, STDOUT_FILENO) >= 0);
-    if (is_placed)
+    bool is_ready = chdir(confinement->folder) == 0;
+    if (is_ready && confinement->prints_to_errors)
+        is_ready = dup2(STDERR_FILENO, STDOUT_FILENO) >= 0;
+    if (is_ready)
         (void)execvpe(program, strings_terminated(local, &confinement->words),
                       confinement->variables);
     error_set_errno(error, "cannot start %s", program);
@@ -124,10 +133,10 @@ static void become(const Confinement *confinement, int channel, Error *error) {
 /* The child sends an empty Error to ask for its IDs, and a filled one if it fails. Its end of the
  * channel closes when the command starts. */
 static bool await_start(pid_t child, int channel, Error *error) {
-    Error said;
-    while (channel_receive(channel, &said, sizeof said, NULL, 0)) {
-        if (said.text[0] != '\0') {
-            *error = said;
+    Error message;
+    while (channel_receive(channel, &message, sizeof message, NULL, 0)) {
+        if (message.text[0] != '\0') {
+            *error = message;
             return false;
         }
         if (!user_ids_map_launcher(child, error))
@@ -135,26 +144,30 @@ static bool await_start(pid_t child, int channel, Error *error) {
         if (!channel_send(channel, "", 1, NULL, 0))
             break;
     }
-    return errno == EPIPE || FAIL_ERRNO(error, "lost the command before it started");
+    if (errno != EPIPE)
+        return FAIL_ERRNO(error, "lost the command before it started");
+    return true;
 }
 
 bool confine_start(const Confinement *confinement, pid_t *pid, Error *error) {
     SCOPED_FD int channel = -1;
-    SCOPED_FD int far_end = -1;
-    if (!channel_open(&channel, &far_end))
+    SCOPED_FD int child_end = -1;
+    if (!channel_open(&channel, &child_end))
         return FAIL_ERRNO(error, "cannot open a channel");
     const pid_t child = fork();
     if (child < 0)
         return FAIL_ERRNO(error, "cannot start %s", confinement->words.items[0]);
+
     if (child == 0) {
         Error failure = {0};
         fd_close(&channel);
-        become(confinement, far_end, &failure);
-        const bool is_told = channel_send(far_end, &failure, sizeof failure, NULL, 0);
+        exec_command(confinement, child_end, &failure);
+        const bool is_told = channel_send(child_end, &failure, sizeof failure, NULL, 0);
         (void)is_told; /* if not, the status tells */
         _exit(NOT_STARTED);
     }
-    fd_close(&far_end);
+
+    fd_close(&child_end);
     if (await_start(child, channel, error)) {
         *pid = child;
         return true;

@@ -12,14 +12,15 @@
 #include <sys/types.h>
 
 typedef struct {
-    Strings words;
+    Strings words; /* the program and its arguments */
     char **variables;
-    const char *folder; /* where it starts; it stays visible, even below a hidden path */
-    bool prints_to_errors;
-    bool is_bare;        /* nothing is hidden, and no namespace is made */
-    Strings hidden;      /* real paths */
-    const char *scratch; /* a folder of ours, for files that it needs only to start */
+    const char *folder;    /* where it starts; it stays visible, even below a hidden path */
+    bool prints_to_errors; /* its standard output goes to our standard error */
+    bool is_bare;          /* nothing is hidden, and no namespace is made */
+    Strings hidden;        /* real paths */
+    const char *scratch;   /* a folder of ours, for files that it needs only to start */
 } Confinement;
 
-/* It has our terminal, so that it can ask, and Ctrl-C reaches it. The caller waits for it. */
+/* The command has our terminal, so that it can ask, and Ctrl-C reaches it. The caller waits for it.
+ */
 MUST_CHECK bool confine_start(const Confinement *confinement, pid_t *pid, Error *error);

@@ -28,5 +28,8 @@ void examination_show(const Session *session, const Examination *examination) {
         out_json(&call->out, verify_view_json(&open, private));
     else
         verify_view_print(&call->out, &open, private);
-    call->says_yes = open.unmet.count == 0 && !(open.is_exhausted && call->is_for_builder);
+
+    /* A builder that has used up its attempts is never told yes. */
+    const bool is_exhausted = open.is_exhausted && call->is_for_builder;
+    call->says_yes = open.unmet.count == 0 && !is_exhausted;
 }

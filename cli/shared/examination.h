@@ -4,7 +4,7 @@
 #include "cli/shared/session.h"
 #include "examiner/examine.h"
 
-/* With no base. */
+/* The context of a run, from the options. The caller sets its base. */
 RunContext examination_context(const Session *session);
-/* Prints it, and sets the status. */
+/* Prints the results for the call's audience, and sets the exit status. */
 void examination_show(const Session *session, const Examination *examination);

@@ -16,8 +16,8 @@ bool gate_request_builder(const Session *session, const char **builder, Error *e
     return true;
 }
 
-/* Adds the landing: which pending promises the snapshot's ancestors have delivered. It is left out
- * if they have delivered none and this change delivers none either. */
+/* Adds the landing: the pending promises that were delivered by warrants on which the snapshot
+ * builds. It is left out if there are none and this change delivers none either. */
 static void add_landing(const Session *session, Request *request) {
     Pool *pool = session->call->pool;
     Strings pending = {0};

@@ -21,7 +21,8 @@ static bool read_types(const Call *call, uint64_t *types, Error *error) {
     *types = call_has(call, OPTION_TYPE) ? 0 : UINT64_MAX;
     for (EntryType type = 0; type < ENTRY_TYPE_COUNT; type++) {
         VEC_PUSH(pool, &names, entry_type_name(type));
-        *types |= (uint64_t)strings_has(&given, entry_type_name(type)) << type;
+        if (strings_has(&given, entry_type_name(type)))
+            *types |= (uint64_t)1 << type;
     }
     EACH (name, given)
         if (!strings_has(&names, *name)) {
@@ -35,22 +36,29 @@ static bool read_types(const Call *call, uint64_t *types, Error *error) {
 static bool parse_with_offset(const char *text, int64_t *time) {
     struct tm parts = {0};
     const char *rest = strptime(text, "%Y-%m-%dT%H:%M:%S%z", &parts);
+    if (!rest || *rest != '\0')
+        return false;
+    /* timegm overwrites the offset. */
     const long offset = parts.tm_gmtoff;
-    if (rest && *rest == '\0')
-        *time = timegm(&parts) - offset;
-    return rest && *rest == '\0';
+    *time = timegm(&parts) - offset;
+    return true;
 }
 
 /* `within_day` is the time that a date alone stands for. */
 static bool read_time(const Call *call, OptionId option, const char *within_day, int64_t *time,
                       Error *error) {
     const char *text = call_option(call, option, NULL);
-    uint64_t ago = 0;
-    if (!text || parse_with_offset(text, time) ||
-        clock_parse(pool_printf(call->pool, "%sT%sZ", text, within_day), time))
+    if (!text)
         return true;
-    /* A number alone could be a year, or seconds since 1970. */
-    if (text[strspn(text, "0123456789")] == '\0' || !clock_parse_span(text, &ago))
+    if (parse_with_offset(text, time))
+        return true;
+    if (clock_parse(pool_printf(call->pool, "%sT%sZ", text, within_day), time))
+        return true;
+
+    /* A number alone is refused: it could be a year, or seconds since 1970. */
+    const bool is_number = text[strspn(text, "0123456789")] == '\0';
+    uint64_t ago = 0;
+    if (is_number || !clock_parse_span(text, &ago))
         return FAIL(error,
                     "%s takes a time in UTC (2026-01-31, 2026-01-31T09:30:00Z) or an age (7d, 12h)",
                     OPTIONS[option].name);
@@ -58,15 +66,23 @@ static bool read_time(const Call *call, OptionId option, const char *within_day,
     return true;
 }
 
+static bool is_hex_prefix(const char *digits) {
+    return strlen(digits) >= FEWEST_DIGITS && digits[strspn(digits, "0123456789abcdef")] == '\0';
+}
+
 bool log_filter_read(const Call *call, LogFilter *filter, Error *error) {
     const char *digits = call_option(call, OPTION_SNAPSHOT, NULL);
-    digits = digits && starts_with(digits, "sha256:") ? digits + DIGEST_PREFIX_LENGTH : digits;
+    if (digits && starts_with(digits, "sha256:"))
+        digits += DIGEST_PREFIX_LENGTH;
     *filter = (LogFilter){.since = INT64_MIN, .until = INT64_MAX, .digits = digits};
-    if (digits && (strlen(digits) < FEWEST_DIGITS || digits[strspn(digits, "0123456789abcdef")]))
+    if (digits && !is_hex_prefix(digits))
         return FAIL(error,
                     "--snapshot takes a digest or a commit's ID, or at least %d first digits",
                     FEWEST_DIGITS);
-    return read_types(call, &filter->types, error) &&
-           read_time(call, OPTION_SINCE, "00:00:00", &filter->since, error) &&
-           read_time(call, OPTION_UNTIL, "23:59:59", &filter->until, error);
+
+    if (!read_types(call, &filter->types, error))
+        return false;
+    if (!read_time(call, OPTION_SINCE, "00:00:00", &filter->since, error))
+        return false;
+    return read_time(call, OPTION_UNTIL, "23:59:59", &filter->until, error);
 }

@@ -1,4 +1,6 @@
-/* The file that --out names. It appears whole or not at all, and never inside the control side. */
+/* The file that --out names. It appears whole or not at all, and never inside the control side.
+ *
+ * Open it, write to its sink, then call output_file_finish. The last two functions do all three. */
 #pragma once
 
 #include "cli/shared/session.h"

@@ -8,7 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Where a server has both, the number: users can change their names. */
+/* The variables in which servers name the pusher. Where a server gives both a name and a number,
+ * the number is taken, since users can change their names. */
 static const char *const VARIABLES[] = {
     "REMOTE_USER",     /* git-http-backend, or a line of authorized_keys */
     "GL_ID",           /* GitLab */

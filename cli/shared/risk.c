@@ -18,8 +18,8 @@ static bool list_tree(Pool *pool, const Tree *tree, json_t **listing, Digest *di
 }
 
 /* A warrant has a listing only if the policy had classes of risk when it was granted. */
-static bool list_earned(Pool *pool, const Session *session, const Entry *warrant, json_t **listing,
-                        Digest *digest, Error *error) {
+static bool read_listing(Pool *pool, const Session *session, const Entry *warrant, json_t **listing,
+                         Digest *digest, Error *error) {
     Digest stored;
     if (!json_get_digest(warrant->data, "snapshot", digest))
         return FAIL(error, "its data is malformed");
@@ -28,7 +28,7 @@ static bool list_earned(Pool *pool, const Session *session, const Entry *warrant
     return store_get_json(pool, &session->ledger->store, &stored, listing, error);
 }
 
-/* Whether it is a path that was left out, or lies in such a folder. */
+/* Whether `path`, or a folder above it, was left out of the snapshot. */
 static bool is_left_out(const Map *left_out, const char *path) {
     SCOPED_POOL(local);
     char *part = pool_printf(local, "%s", path);
@@ -40,7 +40,8 @@ static bool is_left_out(const Map *left_out, const char *path) {
     return map_get(left_out, part) != NULL;
 }
 
-/* What a commit has and a folder's snapshot excludes has not been deleted. */
+/* Adds to `paths` each path in which the snapshot differs from the listing `before`, unless `seen`
+ * has it. A file that the snapshot leaves out by the policy's patterns has not been deleted. */
 static void add_differences(const Session *session, json_t *before, Map *seen, Strings *paths) {
     SCOPED_POOL(local);
     Pool *pool = session->call->pool;
@@ -49,6 +50,7 @@ static void add_differences(const Session *session, json_t *before, Map *seen, S
     Map left_out = {0};
     EACH (path, session->tree->left_out)
         (void)map_add(local, &left_out, *path);
+
     EACH (each, differences) {
         const char *path = text_percent_decode(pool, *each);
         const bool is_excluded = is_left_out(&left_out, path) && ignore_selects(&excluded, path);
@@ -57,67 +59,89 @@ static void add_differences(const Session *session, json_t *before, Map *seen, S
     }
 }
 
-/* What differs from the named base has changed in any case. Only if that base counts is all else
- * known to be as it was. */
+/* Compares the snapshot with the base of --base or --merge-into. A path that differs has changed in
+ * any case. The other paths are known to be unchanged only if the base is trusted: it is named by
+ * a whole commit ID, or the ledger vouches for its files. */
 static bool compare_with_named(const Session *session, const Gate *gate, Map *seen, Strings *paths,
-                               Risk *risk, bool *counts, Error *error) {
+                               Risk *risk, bool *is_trusted, Error *error) {
     SCOPED_POOL(local);
     NamedBase base;
     json_t *before = NULL;
     Digest digest;
-    *counts = false;
+    *is_trusted = false;
     if (!named_base_list(local, session, &base, error))
         return false;
     if (!base.name)
         return true;
+
     if (!list_tree(local, base.tree, &before, &digest, error))
         return FAIL_OPENLY(error);
     add_differences(session, before, seen, paths);
-    *counts = base.is_id;
-    if (!base.is_id && !base_trust_read(session->ledger, &digest, gate->name, counts, error))
+
+    *is_trusted = base.is_id;
+    if (!base.is_id && !base_trust_read(session->ledger, &digest, gate->name, is_trusted, error))
         return false;
-    if (*counts)
+    if (*is_trusted)
         risk->base = digest;
     else
         risk->untrusted_base = base.name;
     return true;
 }
 
-/* With the latest too, or falling back to an older base would hide what undoes the work since.
- * False if it cannot be told what was deleted. */
-static bool compare_with_warrants(const Session *session, const LatestWarrants *earned, Risk *risk,
-                                  Map *seen, Strings *paths) {
-    SCOPED_POOL(local);
-    json_t *base = NULL;
-    json_t *latest = NULL;
-    Digest digests[2];
-    Error lost;
-    const bool is_known =
-        earned->base.seq > 0 &&
-        list_earned(local, session, &earned->base, &base, &digests[0], &lost) &&
-        (earned->latest.seq == earned->base.seq ||
-         list_earned(local, session, &earned->latest, &latest, &digests[1], &lost));
-    add_differences(session, is_known ? base : NULL, seen, paths);
-    if (is_known && latest)
-        add_differences(session, latest, seen, paths);
-    if (is_known)
-        risk->base = digests[0];
-    strings_sort(paths);
-    return is_known || earned->latest.seq == 0;
+typedef struct {
+    json_t *base;
+    json_t *latest; /* NULL if the latest warrant is the base */
+    Digest base_snapshot;
+} Listings;
+
+/* False if no warrant can be the base, or if a listing is missing. */
+static bool read_listings(Pool *pool, const Session *session, const LatestWarrants *warrants,
+                          Listings *listings) {
+    Error ignored;
+    Digest latest_snapshot;
+    if (warrants->base.seq == 0)
+        return false;
+    if (!read_listing(pool, session, &warrants->base, &listings->base, &listings->base_snapshot,
+                      &ignored))
+        return false;
+    if (warrants->latest.seq == warrants->base.seq)
+        return true;
+    return read_listing(pool, session, &warrants->latest, &listings->latest, &latest_snapshot,
+                        &ignored);
 }
 
-bool risk_assess(const Session *session, const Gate *gate, const LatestWarrants *earned, Risk *risk,
-                 Strings *paths, Error *error) {
+/* Compares the snapshot with the base: the latest warrant that is not in doubt. */
+static Measure compare_with_warrants(const Session *session, const LatestWarrants *warrants,
+                                     Risk *risk, Map *seen, Strings *paths) {
+    SCOPED_POOL(local);
+    Listings listings = {0};
+    if (!read_listings(local, session, warrants, &listings)) {
+        /* Every file counts as new. If there has been a warrant, files may also have been deleted
+         * since, and MEASURED_IN_PART puts the change in every class. */
+        add_differences(session, NULL, seen, paths);
+        return warrants->latest.seq == 0 ? MEASURED_ON_WARRANTS : MEASURED_IN_PART;
+    }
+
+    add_differences(session, listings.base, seen, paths);
+    /* Measured against an older base alone, undoing the work since would look like no change. */
+    if (listings.latest)
+        add_differences(session, listings.latest, seen, paths);
+    risk->base = listings.base_snapshot;
+    return MEASURED_ON_WARRANTS;
+}
+
+bool risk_assess(const Session *session, const Gate *gate, const LatestWarrants *warrants,
+                 Risk *risk, Strings *paths, Error *error) {
     Measure measure = MEASURED_ON_NAMED_BASE;
     Map seen = {0};
     bool has_named_base = false;
     if (!compare_with_named(session, gate, &seen, paths, risk, &has_named_base, error))
         return false;
     if (!has_named_base) {
-        const bool is_whole = compare_with_warrants(session, earned, risk, &seen, paths);
-        measure = is_whole ? MEASURED_ON_WARRANTS : MEASURED_IN_PART;
+        measure = compare_with_warrants(session, warrants, risk, &seen, paths);
+        strings_sort(paths);
     }
-    risk_judge(session->call->pool, &session->project.baseline.policy.risk, earned, paths, measure,
-               risk);
+    risk_judge(session->call->pool, &session->project.baseline.policy.risk, warrants, paths,
+               measure, risk);
     return true;
 }

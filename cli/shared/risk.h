@@ -5,6 +5,7 @@
 #include "examiner/read_facts.h"
 #include "gatekeeper/risk_demands.h"
 
-/* The session has a snapshot, and an open ledger. */
-MUST_CHECK bool risk_assess(const Session *session, const Gate *gate, const LatestWarrants *earned,
-                            Risk *risk, Strings *paths, Error *error);
+/* The session has a snapshot and an open ledger. `paths` gets the paths that have changed. */
+MUST_CHECK bool risk_assess(const Session *session, const Gate *gate,
+                            const LatestWarrants *warrants, Risk *risk, Strings *paths,
+                            Error *error);

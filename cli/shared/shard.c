@@ -4,24 +4,32 @@
 
 #include <inttypes.h>
 
-static bool read_shard(const char *text, Shard *shard, Error *error) {
-    return (text_number(text, SHARD_MOST, &shard->index, &text) && *text++ == '/' &&
-            text_number(text, SHARD_MOST, &shard->count, &text) && *text == '\0' &&
-            shard->index > 0 && shard->index <= shard->count) ||
-           FAIL(error, "--shard must be I/N, such as 2/4, with I from 1 to N and N at most %d",
-                SHARD_MOST);
+/* Parses "I/N". */
+static bool parse_shard(const char *text, Shard *shard) {
+    const char *rest = NULL;
+    if (!text_number(text, SHARD_MOST, &shard->index, &rest))
+        return false;
+    if (*rest != '/')
+        return false;
+    if (!text_number(rest + 1, SHARD_MOST, &shard->count, &rest))
+        return false;
+    return *rest == '\0' && shard->index > 0 && shard->index <= shard->count;
 }
 
 bool shard_open(const Session *session, ShardOutput *output, Error *error) {
     Call *call = session->call;
     const Keyring keyring = session_keyring(session);
     *output = (ShardOutput){0};
+    if (call_has(call, OPTION_SHARD) && !call_has(call, OPTION_BUNDLE))
+        return FAIL(error, "--shard needs --bundle FILE");
     if (!call_has(call, OPTION_BUNDLE))
-        return !call_has(call, OPTION_SHARD) || FAIL(error, "--shard needs --bundle FILE");
+        return true;
     if (call_has(call, OPTION_BASE))
         return FAIL(error, "a shard judges no files; give --base to `warrant collect`");
-    if (!read_shard(call_option(call, OPTION_SHARD, "1/1"), &output->shard, error))
-        return false;
+    if (!parse_shard(call_option(call, OPTION_SHARD, "1/1"), &output->shard))
+        return FAIL(error, "--shard must be I/N, such as 2/4, with I from 1 to N and N at most %d",
+                    SHARD_MOST);
+
     if (!keyring_load(call->pool, &keyring, KEY_MACHINE, &output->key, error))
         return FAIL_ADVISING(error, "Set WARRANT_MACHINE_KEY to the file of an examiner's key.");
     call->options[OPTION_OUT] = call->options[OPTION_BUNDLE];
@@ -37,9 +45,11 @@ bool shard_finish(const Session *session, const ShardOutput *output, Bundle bund
     const Buf bytes = bundle_seal(call->pool, &bundle, work, output->key);
     const Digest digest = digest_of(bytes.data, bytes.size);
     const Sink sink = output_file_sink(output->destination);
-    if (!sink.write(sink.context, bytes.data, bytes.size, error) ||
-        !output_file_finish(output->destination, error))
+    if (!sink.write(sink.context, bytes.data, bytes.size, error))
         return false;
+    if (!output_file_finish(output->destination, error))
+        return false;
+
     call->says_yes = true;
     if (output_file_is_stdout(output->destination))
         return true;

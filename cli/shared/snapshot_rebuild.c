@@ -6,7 +6,8 @@
 
 #include <inttypes.h>
 
-/* `what` names the snapshot in messages. */
+/* Stores the snapshot of a commit, which must have the digest `wanted`. `what` names the snapshot
+ * in messages. */
 static bool rebuild(const Session *session, Source source, const Digest *wanted, const char *what,
                     Error *error) {
     SCOPED_POOL(local);
@@ -20,6 +21,7 @@ static bool rebuild(const Session *session, Source source, const Digest *wanted,
                     "%s is not stored on this machine; name a repository with its commit, "
                     "with --workspace",
                     what);
+
     if (!source_list(local, &session->project, source, &tree, error))
         return FAIL_WITHIN(error, "%s", what);
     if (!snapshot_take(tree, (SnapshotCopies){.store = store}, &snapshot, error))
@@ -35,22 +37,27 @@ static bool rebuild_own(const Session *session, const Entry *entry, Error *error
                            .into = json_string_value(json_object_get(entry->data, "into"))};
     const char *what = pool_printf(local, "the snapshot of entry %" PRIu64, entry->seq);
     Digest wanted;
-    if (!json_get_digest(entry->data, "snapshot", &wanted) ||
-        !ledger_lacks_snapshot(session->ledger, &wanted))
+    if (!json_get_digest(entry->data, "snapshot", &wanted))
+        return true;
+    if (!ledger_lacks_snapshot(session->ledger, &wanted))
         return true;
     if (!source.rev)
         return FAIL(error, "%s is stored on another machine; verify the same folder here", what);
     return rebuild(session, source, &wanted, what, error);
 }
 
-/* A base without a commit is a pin's or a warrant's, which every machine has. */
 static bool rebuild_base(const Session *session, const Entry *entry, const json_t *held_to,
                          Error *error) {
     SCOPED_POOL(local);
     Pinning pinning;
-    if (!pinning_read(held_to, &pinning) || *pinning.commit == '\0' ||
-        chunks_has(&session->ledger->store, &pinning.base))
+    if (!pinning_read(held_to, &pinning))
         return true;
+    /* A base without a commit is the snapshot of a pin or a warrant, which every machine has. */
+    if (*pinning.commit == '\0')
+        return true;
+    if (chunks_has(&session->ledger->store, &pinning.base))
+        return true;
+
     const Source source = {
         .rev = pinning.commit, .into = *pinning.into ? pinning.into : NULL, .may_be_new = true};
     return rebuild(session, source, &pinning.base,

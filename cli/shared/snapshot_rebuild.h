@@ -3,6 +3,6 @@
 
 #include "cli/shared/session.h"
 
-/* The entry's own if another machine has taken it, and the base of its pinned tests if this one
- * lacks it. The ledger is open. */
+/* Rebuilds the entry's snapshot if another machine has taken it, and each base of its pinned tests
+ * that this machine lacks. The ledger is open. */
 MUST_CHECK bool rebuild_snapshots(const Session *session, const Entry *entry, Error *error);

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-bool choice_open(Session *session, DecisionCase *warrant, Error *error) {
+bool warrant_choice_open(Session *session, DecisionCase *warrant, Error *error) {
     Call *call = session->call;
     const bool has_source = call_has(call, OPTION_WORKSPACE) || call_has(call, OPTION_REV) ||
                             call_has(call, OPTION_MERGE_INTO);
@@ -17,19 +17,27 @@ bool choice_open(Session *session, DecisionCase *warrant, Error *error) {
     if (!unrecorded_flush(session->ledger, error))
         return false;
     session->ledger->must_be_fresh = true;
-    /* An entry may be of a gate that the policy no longer has. */
-    return (call_has(call, OPTION_ENTRY)
-                ? call_entry(call_option(call, OPTION_ENTRY, ""), &choice.seq, error)
-                : policy_require_gate(&session->project.baseline.policy, choice.action, &gate,
-                                      error)) &&
-           (!has_source || session_snapshot(session, error)) &&
-           decision_case_find(call->pool, session->ledger, LEDGER_READ, choice, &entry, error) &&
-           decision_case_open(call->pool, session->ledger, LEDGER_READ, &entry, warrant, error) &&
-           decision_case_require_warrant(warrant, error);
+
+    if (call_has(call, OPTION_ENTRY)) {
+        /* The gate is not looked up: an entry may be of a gate that the policy no longer has. */
+        if (!call_entry(call_option(call, OPTION_ENTRY, ""), &choice.seq, error))
+            return false;
+    } else if (!policy_require_gate(&session->project.baseline.policy, choice.action, &gate,
+                                    error)) {
+        return false;
+    }
+    if (has_source && !session_snapshot(session, error))
+        return false;
+
+    if (!decision_case_find(call->pool, session->ledger, LEDGER_READ, choice, &entry, error))
+        return false;
+    if (!decision_case_open(call->pool, session->ledger, LEDGER_READ, &entry, warrant, error))
+        return false;
+    return decision_case_require_warrant(warrant, error);
 }
 
-void choice_confirm(const Session *session, const DecisionCase *warrant,
-                    const OutputFile *destination, const char *what, const Key *key) {
+void warrant_choice_confirm(const Session *session, const DecisionCase *warrant,
+                            const OutputFile *destination, const char *what, const Key *key) {
     Call *call = session->call;
     const char *commit = warrant->decision.request.commit;
     const char *signer = keys_name(&session->ledger->registry, key_id(key));
