@@ -1,7 +1,7 @@
 #include "cli/arguments.h"
 
 #include "base/text.h"
-#include "cli/help.h"
+#include "cli/usage.h"
 
 #include <string.h>
 
@@ -192,6 +192,6 @@ bool arguments_parse(Call *call, char *const *words, Error *error) {
     if (call_has(call, OPTION_HELP))
         return true;
     if (!check_against_command(call, error))
-        return FAIL_ADVISING(error, "Usage: %s", help_usage(call->pool, call->command));
+        return FAIL_ADVISING(error, "Usage: %s", usage_of_command(call->pool, call->command));
     return true;
 }

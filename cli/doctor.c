@@ -1,5 +1,4 @@
-/* `warrant doctor`: tries what cells need of this machine, and tells how to mend what is missing.
- */
+/* `warrant doctor`: tries what cells need of this machine, and tells how to fix it. */
 #include "examiner/diagnose/doctor.h"
 #include "cli/commands.h"
 

@@ -181,8 +181,8 @@ bool command_gate(Call *call, Error *error) {
     GateResult result;
     gate_answer(call->pool, &session.project.baseline, &session.facts, &request,
                 call->is_for_builder, &result);
-    /* A warrant that starts a term, which runs out by the ledger's clock, is refused while this
-     * machine's clock is behind the ledger. */
+    /* Some warrants start a period that runs out by the ledger's clock. Such a warrant is refused
+     * while this machine's clock is behind the ledger. */
     const bool is_granted = result.lets_through && result.decision.verdict == VERDICT_GRANTED;
     const bool needs_clock = is_granted && result.decision.needs_true_date;
     if (needs_clock && !ledger_check_clock(session.ledger, error))

@@ -1,51 +1,15 @@
 #include "cli/help.h"
 
 #include "cli/shared/rpc.h"
+#include "cli/usage.h"
 
 #include <string.h>
-
-static const char *spell_option(Pool *pool, const Option *option) {
-    return option->value ? pool_printf(pool, "%s %s", option->name, option->value) : option->name;
-}
-
-/* The part of the operands that is another program's command line, or NULL. It comes last. */
-static const char *find_program_operand(const char *operands) {
-    if (strstr(operands, "AGENT...") || strstr(operands, "SERVER..."))
-        return operands;
-    return strstr(operands, "[COMMAND...]");
-}
-
-const char *help_usage(Pool *pool, const Command *command) {
-    const char *operands = command->operands;
-    const char *program = find_program_operand(operands);
-    Buf usage = buf_new(pool);
-    buf_printf(&usage, "warrant %s", command->name);
-    if (!program && *operands)
-        buf_printf(&usage, " %s", operands);
-    else if (program && program != operands)
-        buf_printf(&usage, " %.*s", (int)(program - operands) - 1, operands);
-
-    for (OptionId id = 0; id < OPTION_COUNT; id++) {
-        const OptionSet bit = (OptionSet)1 << id;
-        if (command->required & bit)
-            buf_printf(&usage, " %s", spell_option(pool, &OPTIONS[id]));
-        else if (command->options & ~UNLISTED & bit)
-            buf_printf(&usage, " [%s]%s", spell_option(pool, &OPTIONS[id]),
-                       OPTIONS[id].repeats ? "..." : "");
-    }
-
-    if (program && *program == '[')
-        buf_printf(&usage, " [-- %s", program + 1);
-    else if (program)
-        buf_printf(&usage, " -- %s", program);
-    return usage.data;
-}
 
 static void print_options(Call *call, OptionSet options) {
     out_gap(&call->out);
     for (OptionId id = 0; id < OPTION_COUNT; id++)
         if (options & ~UNLISTED & ((OptionSet)1 << id)) {
-            out_part(&call->out, STYLE_BOLD, "  %-17s", spell_option(call->pool, &OPTIONS[id]));
+            out_part(&call->out, STYLE_BOLD, "  %-17s", usage_of_option(call->pool, &OPTIONS[id]));
             out_line(&call->out, STYLE_PLAIN, " %s", OPTIONS[id].help);
         }
 }
@@ -109,7 +73,7 @@ static void print_group(Out *out, const HelpGroup *group) {
 static void print_command(Call *call) {
     const Command *command = call->command;
     Out *out = &call->out;
-    out_line(out, STYLE_PLAIN, "Usage: %s", help_usage(call->pool, command));
+    out_line(out, STYLE_PLAIN, "Usage: %s", usage_of_command(call->pool, command));
     out_gap(out);
     out_line(out, STYLE_PLAIN, "warrant %s: %s.", command->name, command->summary);
     out_line(out, STYLE_PLAIN, "%s", command->details);

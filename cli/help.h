@@ -14,5 +14,3 @@ typedef VEC(HelpGroup) HelpGroups;
 HelpGroups help_groups(Pool *pool);
 /* For the call's command, for its family, or for the program. */
 void help_print(Call *call);
-/* "warrant gate ACTION [--workspace W] ...". */
-const char *help_usage(Pool *pool, const Command *command);

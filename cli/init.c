@@ -206,9 +206,8 @@ static const char *policy_text(const NewProject *init) {
 }
 
 /* This machine remembers each ledger's head, to notice a ledger that is lost. A user who has
- * deleted a whole project to start again has lost nothing, so the path is freed for a new ledger.
- */
-static bool forget_deleted_ledger(Pool *pool, const Place *root, Error *error) {
+ * deleted a whole project to start again has lost nothing, so the path is freed. */
+static bool free_ledger_path(Pool *pool, const Place *root, Error *error) {
     const char *ledger = path_join(pool, root->real, "ledger");
     Project none;
     if (file_exists(ledger))
@@ -249,7 +248,7 @@ static bool write_files(NewProject *init, const Place *root, Error *error) {
             return FAIL(error, "%s is in the way; init overwrites nothing", path);
     }
 
-    if (!forget_deleted_ledger(pool, root, error))
+    if (!free_ledger_path(pool, root, error))
         return false;
     for (size_t i = 0; i < LENGTH(starters); i++) {
         const char *path = path_join(pool, init->root, starters[i].path);

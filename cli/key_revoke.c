@@ -72,8 +72,7 @@ static bool find_added_keys(const Session *session, const Digest *stolen, AddedK
         if (!digests_has(&suspects, &registered->added_by) || digest_equal(id, stolen))
             continue;
         const bool is_known = digests_has(&known, id);
-        /* The keys that this one has added in turn are suspect too, unless it is known and sound.
-         */
+        /* Unless this key is known and sound, the keys that it has added are suspect too. */
         if (!is_known || registered->compromised > 0)
             digests_add(pool, &suspects, id);
         if (registered->compromised > 0)

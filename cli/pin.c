@@ -8,8 +8,7 @@
 
 #include <inttypes.h>
 
-/* --expect needs the whole digest: a builder could make two snapshots with the same first digits.
- */
+/* The whole digest is needed: a builder could make two snapshots with the same first digits. */
 static bool check_expectation(const Call *call, const Digest *snapshot, Error *error) {
     Digest expected;
     if (!call_has(call, OPTION_EXPECT))

@@ -1,5 +1,4 @@
-/* `warrant replay`: runs an entry's checks again, and compares the results with the recorded ones.
- */
+/* `warrant replay`: runs an entry's checks again, and compares the results with its own. */
 #include "report/replay.h"
 #include "cli/shared/snapshot_rebuild.h"
 #include "cli/terminal.h"

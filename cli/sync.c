@@ -1,5 +1,4 @@
-/* `warrant sync`: fetches the ledger from its remote, and pushes the entries that the remote lacks.
- */
+/* `warrant sync`: fetches the ledger from its remote, and pushes what the remote lacks. */
 #include "cli/shared/session.h"
 #include "ledger/unrecorded_failures.h"
 

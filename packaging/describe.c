@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/help.h"
+#include "cli/usage.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -82,8 +83,8 @@ static void page_add_options(Buf *page, const Command *command) {
 }
 
 static Buf command_page(Pool *pool, const Command *command) {
-    Buf page =
-        page_start(pool, page_name(pool, command), command->summary, help_usage(pool, command));
+    Buf page = page_start(pool, page_name(pool, command), command->summary,
+                          usage_of_command(pool, command));
     buf_printf(&page, "%c%s.\n%s\n", toupper((unsigned char)command->summary[0]),
                roff(pool, command->summary + 1), roff(pool, command->details));
     page_add_options(&page, command);

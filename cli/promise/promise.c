@@ -271,7 +271,6 @@ static Buf read_answer(Pool *pool, char *last) {
 }
 
 static bool ask_for_approval(Call *call, Out *shown, Error *error) {
-
     out_part(shown, STYLE_BOLD, "Approve this? [y/N] ");
     if (!fd_write(call->wants_json ? STDERR_FILENO : STDOUT_FILENO, shown->text.data,
                   shown->text.size))

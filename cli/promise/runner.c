@@ -24,8 +24,7 @@ static Strings test_script(Pool *pool, const Tree *tree) {
     return strings_split(pool, script ? script : "", ' ');
 }
 
-/* The test framework that the script names, if its tests run only under its own program; else NULL.
- */
+/* The framework in the script whose tests run only under its own program, or NULL. */
 static const char *own_program(const Strings *script) {
     static const char *const PROGRAMS[] = {"mocha", "_mocha", "ava", "jasmine",    "karma",
                                            "qunit", "lab",    "bun", "playwright", NULL};

@@ -54,8 +54,7 @@ MUST_CHECK bool task_guess_runner(Task *task, Error *error);
 const char *task_unparsed_file(const CheckRun *run);
 /* Whether a check of the staged project is one of the task's. */
 bool task_adds(const Task *task, const Check *check);
-/* Fails if a hidden check and a visible one, of which at least one is new, have the same test file.
- */
+/* Fails if a new check shares a test file with a check of the other visibility. */
 MUST_CHECK bool task_check_unshown(const Task *task, const Checks *staged, Error *error);
 /* Runs the repository's suite on the fix, with the pinned tests put back. */
 MUST_CHECK bool task_find_conflicts(Task *task, Error *error);

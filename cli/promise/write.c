@@ -54,7 +54,6 @@ static bool add_settings(const Task *task, Strings *lines, Error *error) {
                                        "network", "limits", "timeout", "tags"};
     Pool *pool = task->session->call->pool;
     const Node *root = NULL;
-
     if (!task->suite)
         return true;
     if (!yaml_load(pool, task->suite->manifest, &root, error))

@@ -21,6 +21,5 @@ typedef struct {
     const char *scratch;   /* a folder of ours, for files that it needs only to start */
 } Confinement;
 
-/* The command has our terminal, so that it can ask, and Ctrl-C reaches it. The caller waits for it.
- */
+/* The command has our terminal, so it can ask, and Ctrl-C reaches it. The caller waits for it. */
 MUST_CHECK bool confine_start(const Confinement *confinement, pid_t *pid, Error *error);

@@ -1,7 +1,7 @@
 /* The base that a call names with --base or --merge-into. */
 #pragma once
 
-#include "cli/shared/session.h"
+#include "cli/shared/session_type.h"
 
 typedef struct {
     const char *name; /* as it was given; NULL if none was */

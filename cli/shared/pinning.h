@@ -1,19 +1,10 @@
-/* What commands need in order to hold a snapshot to the pinned tests: where the snapshot comes from
- * in git (its lineage), and the pin that applies.
- *
- * Call pinning_trace after session_list and before session_read, which finds the pin from the
- * lineage. */
+/* What commands need in order to hold a snapshot to the pinned tests, and to make a pin. */
 #pragma once
 
+#include "cli/shared/pinning_trace.h"
 #include "cli/shared/session.h"
 #include "examiner/reference/pin_options.h"
 
-/* Asks git for the lineage of the session's tree, unless that has been done. It sets the session's
- * lineage, and with --merge-into its target. */
-MUST_CHECK bool pinning_trace(Session *session, Error *error);
-/* The same, but only if the project has a check that is held to pinned tests, or a pending
- * promise. */
-MUST_CHECK bool pinning_trace_if_needed(Session *session, Error *error);
 /* Adds to a request the pin and the base that the snapshot is held to. The facts have been read. */
 void pinning_request(const Session *session, Request *request);
 /* The files of the latest pin, or NULL if there is none. The facts have been read. */

@@ -3,7 +3,7 @@
 #include "auditor/ledger_audit.h"
 #include "base/clock.h"
 #include "base/path.h"
-#include "cli/shared/pinning.h"
+#include "cli/shared/pinning_trace.h"
 #include "examiner/source/source.h"
 #include "gatekeeper/check_standing.h"
 #include "gatekeeper/gate.h"

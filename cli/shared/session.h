@@ -7,30 +7,10 @@
  *   session_confirm   tells the user of the entry */
 #pragma once
 
-#include "cli/commands.h"
-#include "examiner/read_facts.h"
-#include "examiner/snapshot/snapshot.h"
-#include "gatekeeper/decision.h"
-#include "policy/project.h"
+#include "cli/shared/session_type.h"
 
 /* How much of the project is read: the policy, the intent too, or the checks as well. */
 typedef enum { LOAD_POLICY, LOAD_INTENT, LOAD_ALL } LoadDepth;
-
-typedef struct {
-    Call *call;
-    Project project;
-    const char *workspace; /* its real path; NULL if none is named */
-    const char *change;    /* the name under which the ledger counts attempts */
-    bool wants_questions;  /* for session_read: see FactScope */
-    bool skips_costly;     /* likewise */
-    Ledger *ledger;
-    const Tree *tree;
-    Snapshot snapshot;
-    json_t *listing;        /* the snapshot's files, if the policy has classes of risk */
-    const Lineage *lineage; /* where the snapshot comes from in git, or NULL */
-    const Tree *target;     /* the files of --merge-into, once the lineage is known */
-    Facts facts;
-} Session;
 
 MUST_CHECK bool session_open(Call *call, LoadDepth depth, Session *session, Error *error);
 /* Like session_open with LOAD_POLICY. Outside a project it succeeds too: the session then has no
