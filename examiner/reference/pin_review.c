@@ -173,29 +173,47 @@ static ReviewedTests compare(Pool *pool, const TestRoster *before, const TestRos
     return tests;
 }
 
-/* A pin lets such tests run shared from then on, though the code may be forging their results. */
-static bool add_uncrossed(Pool *pool, const BaseRuns *native, const TestRoster *after,
+static bool has_lost_any(const Strings *tests, const TestRoster *after) {
+    EACH (name, *tests)
+        if (test_roster_state(after, *name) != TEST_PASSED)
+            return true;
+    return false;
+}
+
+/* Finds the tests that pass on the snapshot, but no longer across the bridge. A pin lets them run
+ * shared from then on, though the code may be forging their results. */
+static bool add_uncrossed(Pool *pool, BaseRuns *native, const TestRoster *after,
                           ReviewedTests *tests, Error *error) {
     const PinSources *sources = native->sources;
     CrossingPlan pinned;
     CrossingPlan own;
     if (!crossing_is_planned(tests->check, native->options))
         return true;
-    if (!crossing_plan(native, tests->check, sources->for_bridge, &pinned, error) ||
-        !crossing_plan(native, tests->check, sources->snapshot, &own, error))
+    if (!crossing_plan(native, tests->check, sources->for_bridge, &pinned, error))
+        return false;
+    if (!crossing_plan(native, tests->check, sources->snapshot, &own, error))
         return false;
     if (native->only_recalls && own.found->runs == 0)
         return true;
-    bool has_lost_any = false;
-    EACH (name, pinned.tests)
-        has_lost_any |= test_roster_state(after, *name) != TEST_PASSED;
+
+    /* If a test that crossed is gone, a new test may be the same one under another name. The run
+     * across the bridge cannot tell which names are new, since it does not report every test, such
+     * as a doctest. The pinned snapshot's ordinary run does. */
+    const bool has_lost_test = has_lost_any(&pinned.tests, after);
+    TestRoster *pinned_native = NULL;
+    if (has_lost_test) {
+        if (!base_runs_get(native, tests->check, sources->for_bridge, &pinned_native, error))
+            return false;
+    }
+
     EACH (test, after->tests) {
         if (test->state != TEST_PASSED || test_roster_state(own.found, test->name) == TEST_PASSED)
             continue;
-        const TestState earlier = test_roster_state(pinned.found, test->name);
-        /* A new test may be one that has crossed, under another name. */
-        const bool may_be_renamed = has_lost_any && earlier == TEST_ABSENT;
-        if (earlier == TEST_PASSED || earlier == TEST_FLAKY || may_be_renamed)
+        const TestState across = test_roster_state(pinned.found, test->name);
+        const bool crossed_before = across == TEST_PASSED || across == TEST_FLAKY;
+        const bool may_be_renamed = has_lost_test && across == TEST_ABSENT &&
+                                    test_roster_state(pinned_native, test->name) == TEST_ABSENT;
+        if (crossed_before || may_be_renamed)
             VEC_PUSH(pool, &tests->uncrossed, test->name);
     }
     return true;

@@ -240,6 +240,24 @@ def test_a_pin_shows_tests_that_stop_crossing_under_a_new_name(site):
     assert "shared   tests/test_store.py::test_two" in shown and "may be forging" in shown
 
 
+@pytest.mark.slow
+def test_a_pin_takes_no_test_that_never_crossed_for_a_renamed_one(site):
+    adopted(site)
+    documented = '\n    """\n    >>> double(2)\n    4\n    """'
+    library(site, documented + LIBRARY)
+    write(site.workspace / "pytest.ini", "[pytest]\naddopts = --doctest-modules\n")
+    site.run("approve")
+    write(site.workspace / "tests/test_shop.py", TESTS.replace("def test_data", "def unused"))
+    shown = site.run("pin", "--dry-run").stdout
+    assert "removed  tests/test_shop.py::test_data" in shown and "may be forging" not in shown
+
+    library(site, documented + ALWAYS_EQUAL)
+    write(site.workspace / "tests/test_shop.py", TESTS.replace("test_two", "test_twice"))
+    shown = site.run("pin", "--dry-run").stdout
+    assert "shared   tests/test_shop.py::test_twice" in shown and "may be forging" in shown
+    assert "shared   shop/__init__.py" not in shown
+
+
 def test_a_helper_that_the_tests_link_from_the_docs_crosses_with_them(site):
     adopted(site)
     write(site.workspace / "docs/sample.py", "THREE = 3\n")
