@@ -7,12 +7,12 @@
 #include "examiner/sandbox/copy.h"
 #include "examiner/sandbox/layers.h"
 
-/* They say how the tests' own source is compiled. */
+/* These files say how the tests' own source is compiled. */
 #define TRANSFORM_SETTINGS "tsconfig.json tsconfig.*.json jsconfig.json .swcrc"
-/* These are pinned in part, and the rest of them is the library. */
+/* Such sources are pinned only in part. The rest is the library, so the cell must not get them. */
 #define SOURCES "*.py *.rs"
-/* Node may load any other file for a test's `require("./helper")`: one without an extension, or
- * helper.json in the place of helper/index.js. */
+/* Only these count as mere data. Node may load any other file for a test's `require("./helper")`,
+ * such as one without an extension, or helper.json in the place of helper/index.js. */
 #define DATA "*.txt *.csv *.tsv *.md *.xml *.html *.png *.jpg *.gif"
 
 bool test_side_is_transform(const char *path) {
@@ -41,11 +41,13 @@ bool test_side_select(Pool *pool, const Baseline *baseline, const Tree *referenc
     Map led_to = {0};
     if (!indirect_pins(local, patterns, reference, &indirect, error))
         return false;
+
     EACH (pin, indirect.files)
         (void)map_add(local, &led_to, pin->path);
     Tree *selected = POOL_NEW(pool, Tree);
     *selected = *reference;
     selected->files = (TreeFiles){0};
+
     EACH (file, reference->files)
         if (is_for_tests(patterns, &indirect, &led_to, file->path))
             VEC_PUSH(pool, &selected->files, *file);
@@ -60,6 +62,7 @@ static bool find_outdated(const Stage *stage, const Tree *reference, TestSide *s
     IndirectPins indirect = {0};
     if (!indirect_pins(local, patterns, reference, &indirect, error))
         return false;
+
     EACH (pin, indirect.files) {
         const TreeFile *copy = tree_find(side->tree, pin->path);
         const TreeFile *current = tree_find(snapshot, pin->path);
@@ -78,17 +81,21 @@ static bool write_tests(Unpacker *view, const Tree *tests, Error *error) {
     EACH (file, tests->files) {
         if (!unpack_begin(view, file, 0, error))
             return false;
-        if (file->kind != FILE_LINK && !tree_read(tests, file, unpack_sink(view), error))
-            return false;
+        if (file->kind != FILE_LINK) {
+            if (!tree_read(tests, file, unpack_sink(view), error))
+                return false;
+        }
         if (!unpack_end(view, error))
             return false;
     }
     return true;
 }
 
-/* A step with inputs sees no other file, so with the reference's inputs it is the reference's. */
-static bool sort_steps(Pool *pool, const StepRuns *steps, const Tree *reference, uint64_t *alike,
-                       Steps *differing, Error *error) {
+/* Sorts the setup steps that declare inputs. Such a step sees no other file, so if its inputs equal
+ * the reference's, its output serves the tests too, and its bit is set in `alike`. The others go
+ * into `differing`, and must run again on the reference. */
+static bool classify_steps(Pool *pool, const StepRuns *steps, const Tree *reference,
+                           uint64_t *alike, Steps *differing, Error *error) {
     EACH (run, *steps) {
         View inputs;
         if (!run->step->has_inputs)
@@ -103,7 +110,8 @@ static bool sort_steps(Pool *pool, const StepRuns *steps, const Tree *reference,
     return true;
 }
 
-/* Runs the steps on the reference, unless the cache has what they make, and copies that. */
+/* Runs `steps` on the reference, unless the cache has their output, and copies the output into the
+ * test side. */
 static bool add_dependencies(const Stage *stage, const Tree *reference, const Steps *steps,
                              uint64_t view, Error *error) {
     SCOPED_POOL(local);
@@ -116,16 +124,22 @@ static bool add_dependencies(const Stage *stage, const Tree *reference, const St
     const RunOptions options = {.project = &project, .workspace = &untagged};
     if (!run_env_open(local, local, &options, NULL, &run_env, error))
         return false;
-    /* Without the network it would fail again, as in a new project. The tests then do without. */
+
+    /* A step that fails without using the network would always fail, as it does in a new project.
+     * The tests then do without its output. Any other failure is an error. */
     const StepRun *failed = setup_failure(&run_env.steps);
     if (failed && (failed->step->network || failed->result != RESULT_FAIL)) {
         error_set(error, "setup fails on the reference, which gives the tests their dependencies");
         return FAIL_ADVISING(error, "A principal can run `warrant pin` on code where it passes.");
     }
+
     const char *folder = layers_view(local, stage->plan.folder, &(JobSettings){.view = view});
-    EACH (run, run_env.steps)
-        if (run != failed && !copy_tree(run->kept, folder, stage->owner, UINT64_MAX, error))
+    EACH (run, run_env.steps) {
+        if (run == failed)
+            continue;
+        if (!copy_tree(run->kept, folder, stage->owner, UINT64_MAX, error))
             return false;
+    }
     return true;
 }
 
@@ -140,15 +154,17 @@ bool test_side_stage(Stage *stage, const StepRuns *steps, const Tree *reference,
         return FAIL_OPENLY(error);
     if (!reference)
         return true;
-    if (!test_side_select(stage->pool, &stage->project->baseline, reference, &side->tree, error) ||
-        !write_tests(view, side->tree, error))
+    if (!test_side_select(stage->pool, &stage->project->baseline, reference, &side->tree, error))
+        return FAIL_OPENLY(error);
+    if (!write_tests(view, side->tree, error))
         return FAIL_OPENLY(error);
     if (!find_outdated(stage, reference, side, error))
         return FAIL_OPENLY(error);
-    if (!sort_steps(local, steps, reference, &side->layers.steps, &differing, error))
+    if (!classify_steps(local, steps, reference, &side->layers.steps, &differing, error))
         return FAIL_OPENLY(error);
     if (differing.count == 0)
         return true;
-    return add_dependencies(stage, reference, &differing, side->layers.view, error) ||
-           FAIL_OPENLY(error);
+    if (!add_dependencies(stage, reference, &differing, side->layers.view, error))
+        return FAIL_OPENLY(error);
+    return true;
 }

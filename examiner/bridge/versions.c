@@ -11,7 +11,7 @@
 
 /* Where the number starts in `"version": "1.2"` or `version = 1.2`, or NULL. */
 static const char *find_version(const char *text) {
-    for (const char *at = text; (at = strstr(at, KEY)); at++) {
+    for (const char *at = strstr(text, KEY); at; at = strstr(at + 1, KEY)) {
         const bool starts_key = at == text || strchr("\"\n", at[-1]);
         const char *value = at + strlen(KEY);
         value += strspn(value, "\"' \t:=");
@@ -32,10 +32,14 @@ bool versions_alter(Pool *pool, const RunnerOptions *options, RunnerFiles *files
         if (!runner_load(local, options, *path, &text, error))
             return false;
         const char *version = find_version(text.data);
-        if (version)
-            runner_add_file(pool, files, *path,
-                            pool_printf(local, "%.*s98765%s", (int)(version - text.data), text.data,
-                                        version + strspn(version, DIGITS)));
+        if (!version)
+            continue;
+
+        /* Only the major number is replaced. */
+        const char *rest = version + strspn(version, DIGITS);
+        runner_add_file(
+            pool, files, *path,
+            pool_printf(local, "%.*s98765%s", (int)(version - text.data), text.data, rest));
     }
     return true;
 }

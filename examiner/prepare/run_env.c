@@ -1,6 +1,7 @@
 #include "examiner/prepare/run_env.h"
 
 #include "examiner/bridge/runtime.h"
+#include "examiner/bridge/test_side.h"
 #include "examiner/diagnose/missing_programs.h"
 #include "examiner/diagnose/named_programs.h"
 #include "examiner/diagnose/unchosen_toolchains.h"

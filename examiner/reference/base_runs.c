@@ -11,63 +11,77 @@ static bool uses_cache(const BaseRuns *runs) {
     return !runs->options->earlier;
 }
 
-static Digest name_crossing(const Crossing *crossing) {
+static Digest digest_crossing(const Crossing *crossing) {
     const Digest runtime = bridge_digest();
     json_t *tests = crossing->tests ? json_strings(crossing->tests) : NULL;
     return json_digest(json_build("{ss so*}", "runtime", runtime.text, "tests", tests));
 }
 
-static bool name_in_cache(BaseRuns *runs, const Check *check, const Digest *tree, Digest *name,
-                          Error *error) {
-    if (runs->host.text[0] == '\0' && !host_state(runs->options->project, &runs->host, error))
-        return FAIL_OPENLY(error);
-    const Digest bridge = runs->crossing ? name_crossing(runs->crossing) : DIGEST_ZERO;
-    *name = json_digest(json_build("{ss ss ss ss sb ss}", "examiner", WARRANT_VERSION, "check",
-                                   check->label.digest.text, "tree", tree->text, "host",
-                                   runs->host.text, "bare", runs->options->is_bare, "bridge",
-                                   bridge.text));
+static bool cache_key(BaseRuns *runs, const Check *check, const Digest *tree, Digest *key,
+                      Error *error) {
+    if (runs->host.text[0] == '\0') {
+        if (!host_state(runs->options->project, &runs->host, error))
+            return FAIL_OPENLY(error);
+    }
+    const Digest bridge = runs->crossing ? digest_crossing(runs->crossing) : DIGEST_ZERO;
+    *key = json_digest(json_build("{ss ss ss ss sb ss}", "examiner", WARRANT_VERSION, "check",
+                                  check->label.digest.text, "tree", tree->text, "host",
+                                  runs->host.text, "bare", runs->options->is_bare, "bridge",
+                                  bridge.text));
     return true;
 }
 
-static const char *path_in_cache(Pool *pool, const BaseRuns *runs, const Digest *name) {
+static const char *path_in_cache(Pool *pool, const BaseRuns *runs, const Digest *key) {
     return pool_printf(pool, "%s/" ROSTER_CACHE "/%s/roster.json",
-                       runs->options->project->cache.real, digest_hex(name));
+                       runs->options->project->cache.real, digest_hex(key));
 }
 
-/* One that cannot be read is taken again. */
-static TestRoster *recall(BaseRuns *runs, const Digest *name) {
+static bool read_cached(const BaseRuns *runs, const Digest *key, TestRoster *roster) {
     SCOPED_POOL(local);
-    TestRoster *roster = map_get(&runs->rosters, name->text);
     json_t *value = NULL;
-    Error absent;
+    Error ignored;
     Buf bytes;
+    if (!uses_cache(runs))
+        return false;
+    if (!file_read(local, path_in_cache(local, runs, key), LARGEST_ROSTER, &bytes, &ignored))
+        return false;
+    if (!json_read_canonical(runs->pool, bytes.data, bytes.size, &value, &ignored))
+        return false;
+    return test_roster_read(runs->pool, value, roster);
+}
+
+/* Returns the one roster in memory for `key`. It is empty if the cache has none that can be read,
+ * so that the check is run again. */
+static TestRoster *find_roster(BaseRuns *runs, const Digest *key) {
+    TestRoster *roster = map_get(&runs->rosters, key->text);
     if (roster)
         return roster;
+
     roster = POOL_NEW(runs->pool, TestRoster);
-    map_put(runs->pool, &runs->rosters, pool_printf(runs->pool, "%s", name->text), roster);
-    const bool is_read =
-        uses_cache(runs) &&
-        file_read(local, path_in_cache(local, runs, name), LARGEST_ROSTER, &bytes, &absent) &&
-        json_read_canonical(runs->pool, bytes.data, bytes.size, &value, &absent);
-    if (!is_read || !test_roster_read(runs->pool, value, roster))
+    map_put(runs->pool, &runs->rosters, pool_printf(runs->pool, "%s", key->text), roster);
+    if (!read_cached(runs, key, roster))
         *roster = (TestRoster){0};
     return roster;
 }
 
-/* An error says nothing of the tests, and may not come again. */
-static bool add_run(BaseRuns *runs, const CheckRun *run, const Digest *name, Error *error) {
+static bool add_run(BaseRuns *runs, const CheckRun *run, const Digest *key, Error *error) {
     SCOPED_POOL(local);
-    TestRoster *roster = recall(runs, name);
-    const char *path = path_in_cache(local, runs, name);
+    TestRoster *roster = find_roster(runs, key);
+    const char *path = path_in_cache(local, runs, key);
+
+    /* A run that ends in an error says nothing of the tests, and the error may not come again. */
     if (run->evidence.result == RESULT_ERROR)
         return true;
+
     test_roster_add_run(runs->pool, roster, &run->cases, run->against_base.has_passed_whole);
     roster->milliseconds = run->evidence.milliseconds;
     if (!uses_cache(runs))
         return true;
+
     const Buf bytes = json_canonical(local, test_roster_json(roster));
-    if (!folder_make(path_parent(local, path), 0700, error) ||
-        !file_save(path, &bytes, 0600, DRAFT_REPLACE, error))
+    if (!folder_make(path_parent(local, path), 0700, error))
+        return FAIL_OPENLY(error);
+    if (!file_save(path, &bytes, 0600, DRAFT_REPLACE, error))
         return FAIL_OPENLY(error);
     return true;
 }
@@ -76,11 +90,14 @@ bool base_runs_repeat(BaseRuns *runs, const Check *check, LazyTree *tree, Error 
     SCOPED_POOL(local);
     const Checks *checks = &runs->options->project->baseline.checks;
     bool *chosen = pool_alloc(local, checks->count, sizeof(bool));
-    Digest name;
+    Digest key;
     Run run;
-    if (!name_in_cache(runs, check, &tree->digest, &name, error) ||
-        !sources_open(runs->sources, tree, error))
+    if (!cache_key(runs, check, &tree->digest, &key, error))
         return false;
+    if (!sources_open(runs->sources, tree, error))
+        return false;
+
+    /* The run is given `runs->tag`, and no repository in which to look for another. */
     Tree tagged = *tree->tree;
     tagged.repository = NULL;
     tagged.tag = runs->tag;
@@ -99,20 +116,23 @@ bool base_runs_repeat(BaseRuns *runs, const Check *check, LazyTree *tree, Error 
                                 .watcher = runs->options->watcher};
     if (!run_checks(local, &options, NULL, &run, error))
         return false;
+
+    /* A step that uses the network may have failed by chance. Any other would fail again. */
     const StepRun *failed = setup_failure(&run.steps);
-    recall(runs, &name)->is_unbuilt =
+    find_roster(runs, &key)->is_unbuilt =
         failed && failed->result == RESULT_FAIL && !failed->step->network;
-    return add_run(runs, &run.checks.items[0], &name, error);
+    return add_run(runs, &run.checks.items[0], &key, error);
 }
 
 bool base_runs_get(BaseRuns *runs, const Check *check, LazyTree *tree, TestRoster **roster,
                    Error *error) {
-    Digest name;
-    if (!name_in_cache(runs, check, &tree->digest, &name, error))
+    Digest key;
+    if (!cache_key(runs, check, &tree->digest, &key, error))
         return false;
-    const bool was_tried = map_get(&runs->rosters, name.text) != NULL;
-    *roster = recall(runs, &name);
-    /* One run that broke off by chance would otherwise leave the roster short for good. */
+    /* Ask before find_roster, which makes the entry. */
+    const bool was_tried = map_get(&runs->rosters, key.text) != NULL;
+    *roster = find_roster(runs, &key);
+    /* A single run that broke off is repeated, or the roster would lack tests for good. */
     const bool is_known = (*roster)->has_finished || (*roster)->runs > 1;
     if (was_tried || runs->only_recalls || is_known)
         return true;
@@ -120,6 +140,8 @@ bool base_runs_get(BaseRuns *runs, const Check *check, LazyTree *tree, TestRoste
 }
 
 bool base_runs_remember(BaseRuns *runs, const CheckRun *run, const Digest *tree, Error *error) {
-    Digest name;
-    return name_in_cache(runs, run->check, tree, &name, error) && add_run(runs, run, &name, error);
+    Digest key;
+    if (!cache_key(runs, run->check, tree, &key, error))
+        return false;
+    return add_run(runs, run, &key, error);
 }

@@ -29,11 +29,12 @@ bool crossing_try(Pool *pool, const Project *project, const Check *suite, const 
                                 .watcher = watcher};
     if (!run_checks(pool, &options, NULL, &run, error))
         return false;
+
     *result = run.checks.items[0];
     return true;
 }
 
-/* A test that was found to be flaky still runs, though it binds nobody. */
+/* A flaky test is still taken across the bridge, though its failure there is excused. */
 static bool can_cross(TestState state) {
     return state == TEST_PASSED || state == TEST_FLAKY;
 }
@@ -43,9 +44,12 @@ static bool run_pinned_code(const Check *check, LazyTree *pinned, CrossingPlan *
     TestRoster *found = NULL;
     if (!base_runs_get(&plan->runs, check, pinned, &found, error))
         return false;
+
     plan->found = found;
+    /* Fail closed: an empty roster after an error would free every test from the bridge. */
     if (found->runs > 0 || found->is_unbuilt || plan->runs.only_recalls)
         return true;
+
     error_set(error,
               "cannot tell which tests of %s cross the bridge: that run has ended in an error",
               check->label.id);
@@ -56,10 +60,10 @@ static bool run_pinned_code(const Check *check, LazyTree *pinned, CrossingPlan *
 
 bool crossing_plan(const BaseRuns *native, const Check *check, LazyTree *pinned, CrossingPlan *plan,
                    Error *error) {
-    *plan = (CrossingPlan){.runs = *native, .of_those.tests = &plan->tests};
+    *plan = (CrossingPlan){.runs = *native, .selected.tests = &plan->tests};
     plan->runs.rosters = (Map){0};
     plan->runs.crossing = &CROSSING_ALL;
-    /* The snapshot's tag is the builder's, who could break the run with it. */
+    /* The builder chooses the snapshot's tag, and could choose one that breaks this run. */
     plan->runs.tag = NULL;
     if (!run_pinned_code(check, pinned, plan, error))
         return false;
@@ -70,7 +74,7 @@ bool crossing_plan(const BaseRuns *native, const Check *check, LazyTree *pinned,
 }
 
 bool crossing_confirm(const Check *check, LazyTree *pinned, CrossingPlan *plan, Error *error) {
-    plan->runs.crossing = &plan->of_those;
+    plan->runs.crossing = &plan->selected;
     return run_pinned_code(check, pinned, plan, error);
 }
 
@@ -82,6 +86,7 @@ static bool has_crossed(const CrossingPlan *plan, const TestReport *bridged, con
            across->outcome == CASE_PASSED;
 }
 
+/* The tests that have passed only in the same process as the code. */
 static Strings find_shared(Pool *pool, const CrossingPlan *plan, const TestReport *native,
                            const TestReport *bridged) {
     Strings shared = {0};
@@ -94,16 +99,22 @@ static Strings find_shared(Pool *pool, const CrossingPlan *plan, const TestRepor
 void crossing_conclude(Pool *pool, const CrossingPlan *plan, const TestReport *bridged,
                        CheckRun *result) {
     SCOPED_POOL(local);
+    /* The evidence holds a constant, so change a copy. */
     PinnedRun *pinned = POOL_NEW(pool, PinnedRun);
     *pinned = *result->evidence.pinned;
     result->evidence.pinned = pinned;
     pinned->bridge = bridge_digest();
+
+    /* The evidence gives neither the number nor the names of hidden tests. */
     if (result->check->label.hidden)
         return;
+
     EACH (test, result->cases.named)
-        pinned->crossed += test->outcome == CASE_PASSED;
+        if (test->outcome == CASE_PASSED)
+            pinned->crossed++;
     if (!plan)
         return;
+
     const Strings shared = find_shared(local, plan, &result->cases, bridged);
     pinned->uncrossed = name_sample(pool, &shared);
     pinned->crossed -= shared.count;

@@ -1,35 +1,39 @@
 /* Which tests of the repository's own suite must also pass across the bridge.
  *
- * They are those of a pinned snapshot that cross with its own library. So only a principal can
- * change them, and no builder's code runs while they are found. */
+ * They are the tests of a pinned snapshot that pass across the bridge with that snapshot's own
+ * library. So only a principal can change the set, and no builder's code runs while it is found.
+ *
+ * Call crossing_plan, then crossing_confirm, run the check, and end with crossing_conclude. */
 #pragma once
 
 #include "examiner/reference/base_runs.h"
 
 typedef struct {
-    BaseRuns runs; /* on the pinned snapshot, which have given `found` */
-    const TestRoster *found;
-    Strings tests; /* those of it that cross */
-    Crossing of_those;
+    BaseRuns runs;           /* across the bridge, on the pinned snapshot */
+    const TestRoster *found; /* the roster of the latest of `runs` */
+    Strings tests;           /* the tests that crossed when all were tried */
+    Crossing selected;       /* points to `tests` */
 } CrossingPlan;
 
-/* Whether it runs the repository's suite, and takes part of that across the bridge. */
+/* Whether `check` runs the repository's suite, and takes part of the suite across the bridge. */
 bool crossing_is_planned(const Check *check, const RunOptions *options);
 /* Tries every test of the suite, to find those that cross. */
 extern const Crossing CROSSING_ALL;
 
-/* Does that once, with the tests and the library of `tree`. Nothing is kept. */
+/* Tries every test across the bridge once, with the tests and the library of `tree`. Nothing is
+ * cached. */
 MUST_CHECK bool crossing_try(Pool *pool, const Project *project, const Check *suite,
                              const Tree *tree, RunWatcher *watcher, CheckRun *result, Error *error);
-/* Runs the check on `pinned`, unless that run is known. The plan points into itself. */
+/* Tries every test across the bridge on `pinned`, unless the cache knows that run. `plan` points
+ * into itself, so it must not be copied. */
 MUST_CHECK bool crossing_plan(const BaseRuns *native, const Check *check, LazyTree *pinned,
                               CrossingPlan *plan, Error *error);
-/* Runs those tests alone on `pinned`, as a change's run will, since one may need another that does
- * not cross. Only those that pass then stay in `found`. */
+/* Runs only `plan->tests` on `pinned`, as a change's run will, since a test may depend on another
+ * that does not cross. `plan->found` becomes the roster of this run. */
 MUST_CHECK bool crossing_confirm(const Check *check, LazyTree *pinned, CrossingPlan *plan,
                                  Error *error);
-/* For a check that has passed: records how many of its tests have done so across the bridge.
- * `plan` is NULL for tests that it brings. `bridged` are the cases of the plan's run, or NULL if
- * the snapshot is the pinned one. */
+/* For a check that has passed: records in its evidence how many tests passed across the bridge.
+ * `plan` is NULL if the check brings its own tests. `bridged` is the report of the run across the
+ * bridge, or NULL if there was none, as when the snapshot is itself the pinned one. */
 void crossing_conclude(Pool *pool, const CrossingPlan *plan, const TestReport *bridged,
                        CheckRun *result);

@@ -1,4 +1,5 @@
-/* On which trees one check must pass, and what is expected of it on each. */
+/* Plans the runs of one check: the trees on which it must pass, and what is expected on each.
+ * spec/pinning.md has the table of views that this implements. */
 #pragma once
 
 #include "examiner/reference/bridged_tests.h"
@@ -6,7 +7,7 @@
 
 typedef struct {
     const SnapshotView *view; /* NULL for the snapshot as it ships */
-    LazyTree *base;           /* on which its roster or its floor was taken; or NULL */
+    LazyTree *base;           /* where the roster or floor was taken, or NULL */
     Expectation expectation;
 } PlannedRun;
 
@@ -14,11 +15,11 @@ typedef struct {
     const Check *check;
     bool has_roster;
     VEC(PlannedRun) runs;   /* the snapshot as it ships comes first */
-    CrossingPlan *crossing; /* or NULL. Its run, if it has one, comes last */
+    CrossingPlan *crossing; /* or NULL. A run across the bridge comes last */
 } CheckPlan;
 
-/* Whether it runs the repository's own tests, and may tell their names. */
+/* Whether `check` runs the repository's own tests, and may report their names. */
 bool check_has_roster(const Check *check);
-/* It may run the check on the base. */
+/* To take rosters, this may run the check on the base and on the reference. */
 MUST_CHECK bool check_plan_make(Views *views, BaseRuns *base_runs, const Check *check,
                                 CheckPlan *plan, Error *error);

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-static const char ASK[] =
+static const char ADVICE[] =
     "Mend the code; or, if these tests must change, ask a principal to run `warrant pin`";
 
 static const char LOST[] = "these tests pass on the base, and were not reported as passed:";
@@ -16,7 +16,7 @@ static const char LOST_ACROSS_BRIDGE[] = "these tests pass across the bridge wit
 static const char OUTDATED[] = "these files have changed, and may be code under test, but across "
                                "the bridge the tests have only their pinned copies:";
 
-static void tell(Buf *output, const char *sentence, const Strings *names) {
+static void print_names(Buf *output, const char *sentence, const Strings *names) {
     SCOPED_POOL(local);
     job_io_add_word(output, sentence);
     for (size_t i = 0; i < names->count && i < SAMPLE_MOST_NAMES; i++)
@@ -44,6 +44,8 @@ static bool has_passed(const TestReport *cases, const char *name) {
     return reported && reported->outcome == CASE_PASSED;
 }
 
+/* The tests that pass in `roster`, and are not reported as passed in `cases`. Flaky and outdated
+ * tests are left out. */
 static Strings find_lost(Pool *pool, const Expectation *expectation, const TestRoster *roster,
                          const TestReport *cases) {
     Strings lost = {0};
@@ -60,16 +62,20 @@ static Strings find_lost(Pool *pool, const Expectation *expectation, const TestR
     return lost;
 }
 
-/* Deleting a test while the code is right would otherwise free the next change from it. */
+/* The base's passing tests that the snapshot lacks, unless it has as many new ones, as after a
+ * renaming. Otherwise deleting a test while the code is right would free the next change from that
+ * test. */
 static Strings find_removed(Pool *pool, const Expectation *expectation, const TestReport *cases) {
     const Strings lost = find_lost(pool, expectation, expectation->floor, cases);
     size_t added = 0;
     EACH (reported, cases->named)
-        if (reported->outcome == CASE_PASSED)
-            added += test_roster_state(expectation->floor, reported->name) == TEST_ABSENT;
+        if (reported->outcome == CASE_PASSED &&
+            test_roster_state(expectation->floor, reported->name) == TEST_ABSENT)
+            added++;
     return lost.count > added ? lost : (Strings){0};
 }
 
+/* The tests that fail now, and passed before the pin. */
 static Strings find_broken(Pool *pool, const Expectation *expectation, const TestReport *cases) {
     Strings broken = {0};
     EACH (reported, cases->named) {
@@ -82,6 +88,7 @@ static Strings find_broken(Pool *pool, const Expectation *expectation, const Tes
     return broken;
 }
 
+/* The tests that are skipped without leave from `expectation->skips`. */
 static Strings find_skipped(Pool *pool, const Expectation *expectation, const TestReport *cases) {
     Strings skipped = {0};
     if (!expectation->skips)
@@ -98,8 +105,8 @@ typedef struct {
     Strings unexcused;
 } FailedTests;
 
-static FailedTests sort_failures(Pool *pool, const Expectation *expectation,
-                                 const TestReport *cases) {
+static FailedTests classify_failures(Pool *pool, const Expectation *expectation,
+                                     const TestReport *cases) {
     FailedTests failed = {0};
     EACH (reported, cases->named) {
         if (reported->outcome != CASE_FAILED)
@@ -118,7 +125,8 @@ static const char *describe_view(Pool *pool, const Expectation *expectation) {
         files.count > files.first.count ? ", ..." : "");
 }
 
-/* As in Go's TestParse/empty. Many of one test's would crowd out the names of the others. */
+/* Leaves out a subtest, such as Go's TestParse/empty, if its parent is listed. The subtests of one
+ * test would crowd out the names of the others. */
 static Strings without_subtests(Pool *pool, const Strings *tests) {
     Map all = {0};
     Strings kept = {0};
@@ -136,9 +144,9 @@ static NameSample sample_of_tests(Pool *pool, const Strings *tests) {
     return name_sample(pool, &named);
 }
 
-/* For a run that fails only because of what is pinned. */
-static void blame_pins(Pool *pool, const Expectation *expectation, const char *sentence,
-                       const Strings *tests, PinnedRun *pinned, JobEnd *end) {
+/* Fails a run because of what is pinned, and says so in the evidence and in the output. */
+static void fail_for_pins(Pool *pool, const Expectation *expectation, const char *sentence,
+                          const Strings *tests, PinnedRun *pinned, JobEnd *end) {
     SCOPED_POOL(local);
     const Strings named = without_subtests(local, tests);
     if (end->outcome.result == RESULT_PASS)
@@ -150,17 +158,20 @@ static void blame_pins(Pool *pool, const Expectation *expectation, const char *s
         pinned->files = name_sample(pool, expectation->put_back);
         job_io_add_word(&end->output, describe_view(local, expectation));
     }
+
     if (named.count > 0)
-        tell(&end->output, sentence, &named);
-    job_io_add_word(&end->output, ASK);
+        print_names(&end->output, sentence, &named);
+    job_io_add_word(&end->output, ADVICE);
 }
 
 void expectation_refuse_outdated(Pool *pool, const Strings *files, bool is_hidden,
                                  RosterResult *against_base, JobEnd *end) {
     Outcome *outcome = &end->outcome;
+    /* An error that gives no verdict stays an error. */
     if (outcome->result == RESULT_ERROR && !result_stands(outcome->result, outcome->cause))
         return;
-    /* The verdict is the same however the tests did, so it tells nothing of hidden ones. */
+
+    /* The verdict is the same however the tests did, so it reveals nothing of hidden tests. */
     outcome->result = RESULT_FAIL;
     outcome->cause = CAUSE_NONE;
     against_base->has_passed_whole = false;
@@ -173,7 +184,7 @@ void expectation_refuse_outdated(Pool *pool, const Strings *files, bool is_hidde
         pinned->files = is_hidden ? (NameSample){0} : name_sample(pool, files);
         against_base->pinned = pinned;
     }
-    tell(&end->output, OUTDATED, files);
+    print_names(&end->output, OUTDATED, files);
     job_io_add_word(&end->output, "A principal can accept the change with `warrant pin`");
 }
 
@@ -189,8 +200,10 @@ RosterResult expectation_judge(Pool *pool, const Expectation *expectation, bool 
     PinnedRun *pinned = POOL_NEW(pool, PinnedRun);
     Result *result = &end->outcome.result;
     RosterResult against_base = {.pinned = pinned, .has_passed_whole = *result == RESULT_PASS};
-    const FailedTests failed = sort_failures(pool, expectation, cases);
+    const FailedTests failed = classify_failures(pool, expectation, cases);
     *pinned = *pinned_run_copy(pool, &expectation->pinned);
+
+    /* Excuse first. The rosters below can still fail the run. */
     if (*result == RESULT_FAIL && is_excused(expectation, cases, &failed))
         *result = RESULT_PASS;
 
@@ -203,31 +216,37 @@ RosterResult expectation_judge(Pool *pool, const Expectation *expectation, bool 
         if (cases->are_sole_fault)
             against_base.suspects = failed.unexcused;
         if (expectation->put_back && result_stands(*result, end->outcome.cause))
-            blame_pins(pool, expectation, "these pinned tests fail:", &failed.unexcused, pinned,
-                       end);
+            fail_for_pins(pool, expectation, "these pinned tests fail:", &failed.unexcused, pinned,
+                          end);
     } else if (broken.count > 0) {
         *result = RESULT_FAIL;
         pinned->tests = sample_of_tests(pool, &broken);
-        tell(&end->output, "these tests passed before the pin, which accepts no failure:", &broken);
+        print_names(&end->output,
+                    "these tests passed before the pin, which accepts no failure:", &broken);
     } else if (lost.count > 0) {
         against_base.suspects = lost;
-        blame_pins(pool, expectation, expectation->crossing ? LOST_ACROSS_BRIDGE : LOST, &lost,
-                   pinned, end);
+        fail_for_pins(pool, expectation, expectation->crossing ? LOST_ACROSS_BRIDGE : LOST, &lost,
+                      pinned, end);
     } else if (removed.count > 0) {
         against_base.suspects = removed;
-        blame_pins(pool, expectation,
-                   "these tests pass on the base, and not here, with fewer in their place:",
-                   &removed, pinned, end);
+        fail_for_pins(pool, expectation,
+                      "these tests pass on the base, and not here, with fewer in their place:",
+                      &removed, pinned, end);
     } else if (skipped.count > 0) {
-        blame_pins(pool, expectation,
-                   "the run on the base has ended in an error, so these tests may not be skipped:",
-                   &skipped, pinned, end);
+        fail_for_pins(
+            pool, expectation,
+            "the run on the base has ended in an error, so these tests may not be skipped:",
+            &skipped, pinned, end);
     } else if (!against_base.has_passed_whole && !expectation->needs_only_roster) {
         pinned->tests = name_sample(pool, &failed.excused);
-        tell(&end->output,
-             "these tests fail or are flaky on the base too, and bind nobody:", &failed.excused);
+        print_names(&end->output, "these tests fail or are flaky on the base too, and bind nobody:",
+                    &failed.excused);
     }
-    if (is_hidden)
-        pinned->tests = pinned->files = (NameSample){0};
+
+    /* Builders read the evidence, so it must name nothing of a hidden check. */
+    if (is_hidden) {
+        pinned->tests = (NameSample){0};
+        pinned->files = (NameSample){0};
+    }
     return against_base;
 }

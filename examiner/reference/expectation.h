@@ -1,7 +1,8 @@
-/* What the base demands of one run of a shared check, and what it excuses. */
+/* What the base demands of one run of a shared check, and which failures it excuses. check_plan.h
+ * makes an Expectation, and expectation_judge applies it once the run has ended. */
 #pragma once
 
-#include "examiner/bridge/test_side.h"
+#include "examiner/bridge/crossing.h"
 #include "examiner/prepare/job_io.h"
 #include "examiner/reference/test_roster.h"
 #include "ledger/pins.h"
@@ -11,17 +12,23 @@ typedef struct {
     const Strings *put_back;  /* the files by which a view differs; NULL for the snapshot itself */
     const Crossing *crossing; /* NULL unless the repository's suite runs across the bridge */
 
-    /* Each of these may be NULL. */
-    const TestRoster *roster;  /* its passing tests must pass */
-    const TestRoster *current; /* but only those that pass here too */
-    const TestRoster *floor; /* they may go only if as many others come, as when they are renamed */
-    const TestRoster *proven; /* its failing tests may fail, if the runner is known */
-    /* From before a pin. Its passing tests must not be reported as failed, whatever the status. */
-    const TestRoster *before_pin;
-    const TestRoster *skips; /* only the tests that it skips may be skipped */
+    /* Each of the rosters may be NULL. */
 
-    bool is_own_base;       /* so any test that fails, fails on the base */
-    bool needs_only_roster; /* the base itself does not pass this view whole */
+    /* The tests that pass in this roster must pass. */
+    const TestRoster *roster;
+    /* A test that does not pass in this roster is out of date, and need not pass. */
+    const TestRoster *current;
+    /* The tests that pass in this roster may go only if as many new ones pass. */
+    const TestRoster *floor;
+    /* The tests that fail in this roster may fail. It is set only under a known runner. */
+    const TestRoster *proven;
+    /* The tests that passed before a pin must not be reported as failed, whatever the status. */
+    const TestRoster *before_pin;
+    /* Only the tests that are skipped in this roster may be skipped. */
+    const TestRoster *skips;
+
+    bool is_own_base;       /* the tree is its own base, so any named test may fail */
+    bool needs_only_roster; /* the run may fail, as long as the tests of `roster` pass */
 } Expectation;
 
 typedef struct {
@@ -30,7 +37,8 @@ typedef struct {
     Strings suspects;      /* the tests that have failed the run, if nothing else has */
 } RosterResult;
 
-/* By its own rosters alone: a test that was made flaky must still pass in its earlier form. */
+/* Asks only this expectation's rosters. So a test that a builder has made flaky must still pass in
+ * a view that has its earlier form. */
 bool expectation_is_flaky(const Expectation *expectation, const char *name);
 /* Changes the result of `end` as the expectation demands, and says why in its output. */
 RosterResult expectation_judge(Pool *pool, const Expectation *expectation, bool is_hidden,

@@ -25,6 +25,7 @@ bool fingerprint_of(const PinnedPatterns *patterns, const Tree *tree, Digest *fi
     Map indirect = {0};
     if (!indirect_pins(local, patterns, tree, &pins, error))
         return false;
+
     EACH (pin, pins.files)
         (void)map_add(local, &indirect, pin->path);
     EACH (file, tree->files) {
@@ -46,7 +47,8 @@ bool fingerprint_of(const PinnedPatterns *patterns, const Tree *tree, Digest *fi
     return true;
 }
 
-/* Both the policy and the checks' commands say what is pinned. */
+/* The key includes the baseline, since both the policy and the checks' commands decide what is
+ * pinned. */
 static const char *path_in_cache(Pool *pool, const Project *project, const Digest *snapshot) {
     const Digest name =
         json_digest(json_build("{ss ss ss}", "examiner", WARRANT_VERSION, "snapshot",
@@ -55,19 +57,29 @@ static const char *path_in_cache(Pool *pool, const Project *project, const Diges
                        digest_hex(&name));
 }
 
+static bool read_cached(const char *path, Digest *fingerprint) {
+    SCOPED_POOL(local);
+    Error ignored;
+    Buf text;
+    if (!file_read(local, path, KIB, &text, &ignored))
+        return false;
+    return digest_parse(text.data, fingerprint);
+}
+
 bool fingerprint_get(const PinSources *sources, const PinnedPatterns *patterns, LazyTree *tree,
                      Digest *fingerprint, Error *error) {
     SCOPED_POOL(local);
     const char *path = path_in_cache(local, sources->project, &tree->digest);
-    Error absent;
-    Buf text;
-    if (file_read(local, path, KIB, &text, &absent) && digest_parse(text.data, fingerprint))
+    if (read_cached(path, fingerprint))
         return true;
-    if (!sources_open(sources, tree, error) ||
-        !fingerprint_of(patterns, tree->tree, fingerprint, error))
+    if (!sources_open(sources, tree, error))
         return false;
-    text = buf_new(local);
+    if (!fingerprint_of(patterns, tree->tree, fingerprint, error))
+        return false;
+
+    Buf text = buf_new(local);
     buf_puts(&text, fingerprint->text);
-    return folder_make(path_parent(local, path), 0700, error) &&
-           file_save(path, &text, 0600, DRAFT_REPLACE, error);
+    if (!folder_make(path_parent(local, path), 0700, error))
+        return false;
+    return file_save(path, &text, 0600, DRAFT_REPLACE, error);
 }

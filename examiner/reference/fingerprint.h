@@ -1,5 +1,6 @@
-/* Tells without unpacking a stored snapshot that no view can differ by it, which is the usual case
- * and would take long in a large tree. */
+/* A digest of the parts of a tree that views depend on. If the snapshot, the base and the reference
+ * have the same fingerprint, no view differs from the snapshot. That is the usual case, and it
+ * saves unpacking stored snapshots, which takes long for a large tree. */
 #pragma once
 
 #include "examiner/pinned/patterns.h"
@@ -11,6 +12,6 @@
  * name or indirectly, and the doctests of the others. */
 MUST_CHECK bool fingerprint_of(const PinnedPatterns *patterns, const Tree *tree,
                                Digest *fingerprint, Error *error);
-/* The same, from the cache if it is there. */
+/* Like fingerprint_of, but uses the cache, and opens `tree` only if the cache has no answer. */
 MUST_CHECK bool fingerprint_get(const PinSources *sources, const PinnedPatterns *patterns,
                                 LazyTree *tree, Digest *fingerprint, Error *error);

@@ -9,10 +9,11 @@
 typedef struct {
     RunEnvs *run_envs;
     BaseRuns *base_runs;
-    const PlannedRun *run; /* that has failed */
-    RunEnvTask task;       /* likewise */
+    const PlannedRun *run; /* the run that has failed */
+    RunEnvTask task;       /* how to repeat that run */
 } FlakySearch;
 
-/* `is_explained` tells whether all of them are, which the run's roster then knows. */
+/* Sets `is_explained` if all of `suspects` are flaky on the base. The run's roster then marks them
+ * as flaky, so that a repeated run excuses them. */
 MUST_CHECK bool flaky_explain(const FlakySearch *search, const Strings *suspects,
                               bool *is_explained, Error *error);

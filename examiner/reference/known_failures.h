@@ -1,11 +1,14 @@
-/* For runs that measure the checks, and earn no warrant. A test of the repository's suite that
- * fails on the tree that they start from tells nothing of another, so it may fail there too. As in
- * a pinned run, that takes a known runner. */
+/* Expectations for runs that measure the checks and earn no warrant.
+ *
+ * Such runs compare variants with an original tree. A test of the repository's suite that already
+ * fails on the original tells nothing about a variant, so it may fail there too. As in a pinned
+ * run, only a known runner's tests can be excused. Both functions return a value for
+ * RunOptions.expectations. */
 #pragma once
 
 #include "examiner/run/run.h"
 
-/* Each gives a run's `expectations`. These are for the tree that they start from. */
+/* For the run on the original tree: any named test may fail. */
 const Expectation *const *known_failures_for_all(Pool *pool, const Checks *checks);
-/* These are for the others, from a run on that tree. */
+/* For the runs on variants: the tests that failed in `run`, on the original, may fail. */
 const Expectation *const *known_failures_from(Pool *pool, const Checks *checks, const Run *run);

@@ -2,7 +2,8 @@
 
 #include "examiner/source/source.h"
 
-/* The base of a warrant that another machine has given may be only in git. */
+/* Looks in git for a base that is not stored, as when another machine gave its warrant. Returns
+ * NULL if it is not there. */
 static const Tree *find_base(Pool *pool, const RunOptions *run, BaseOrigin origin,
                              const Facts *facts) {
     const Source source = {.workspace = origin.workspace,
@@ -14,7 +15,9 @@ static const Tree *find_base(Pool *pool, const RunOptions *run, BaseOrigin origi
     Error absent;
     if (digest_equal(&facts->pinning.base, &facts->lineage->target))
         return origin.target;
-    if (*source.rev == '\0' || !source_list(pool, run->project, source, &tree, &absent))
+    if (*source.rev == '\0')
+        return NULL;
+    if (!source_list(pool, run->project, source, &tree, &absent))
         return NULL;
     return tree;
 }
@@ -27,14 +30,17 @@ bool pin_options_make(Pool *pool, const RunOptions *run, BaseOrigin origin, cons
                             .pins = facts->pins.accepted,
                             .landed = facts->landed_reference,
                             .store = store};
-    if (facts->pinning.pin == 0 || digest_equal(wanted, &facts->snapshot) ||
-        chunks_has(store, wanted))
+    const bool needs_base = facts->pinning.pin != 0 && !digest_equal(wanted, &facts->snapshot);
+    if (!needs_base || chunks_has(store, wanted))
         return true;
+
     const Tree *base = find_base(pool, run, origin, facts);
     if (!base)
         return true;
     if (!snapshot_take(base, (SnapshotCopies){.store = store}, &stored, error))
         return false;
+
+    /* Git's tree counts only if it is the very snapshot that the ledger names. */
     if (digest_equal(&stored.digest, wanted))
         options->base = base;
     return true;

@@ -1,4 +1,4 @@
-/* From the ledger's facts to what a run is held to. */
+/* Turns the ledger's facts into the PinOptions that say which tests a run is held to. */
 #pragma once
 
 #include "examiner/prepare/run_env.h"
@@ -11,7 +11,7 @@ typedef struct {
     const Tree *target; /* of the facts' lineage, or NULL */
 } BaseOrigin;
 
-/* The base is staged in the store if it is not there, since a replay needs it. */
+/* If `store` lacks the base and `origin` has it, stages the base there, since a replay needs it. */
 MUST_CHECK bool pin_options_make(Pool *pool, const RunOptions *run, BaseOrigin origin,
                                  const Facts *facts, Store *store, PinOptions *options,
                                  Error *error);

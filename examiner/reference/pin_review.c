@@ -1,6 +1,7 @@
 #include "examiner/reference/pin_review.h"
 
 #include "base/diff.h"
+#include "examiner/bridge/test_side.h"
 #include "examiner/reference/accepted_change.h"
 #include "examiner/reference/check_plan.h"
 #include "examiner/source/tag.h"
@@ -10,7 +11,8 @@ const char *const FILE_CHANGE_NAMES[] = {"added", "changed", "deleted", NULL};
 enum { CONTEXT_LINES = 3 };
 #define LARGEST_SHOWN MIB
 
-static bool load(Pool *pool, const Tree *tree, const TreeFile *file, Buf *text, Error *error) {
+static bool load_for_diff(Pool *pool, const Tree *tree, const TreeFile *file, Buf *text,
+                          Error *error) {
     *text = buf_new(pool);
     if (!file)
         return true;
@@ -20,25 +22,32 @@ static bool load(Pool *pool, const Tree *tree, const TreeFile *file, Buf *text, 
     return true;
 }
 
+static bool is_too_large(const TreeFile *file) {
+    return file && file->size > LARGEST_SHOWN;
+}
+
 static bool make_diff(Pool *pool, const Tree *before, const Tree *after, const PinnedChange *change,
                       const char **diff, Error *error) {
     SCOPED_POOL(local);
-    Buf texts[2];
+    Buf old_text;
+    Buf new_text;
     *diff = "too large to show\n";
-    if ((change->before && change->before->size > LARGEST_SHOWN) ||
-        (change->after && change->after->size > LARGEST_SHOWN))
+    if (is_too_large(change->before) || is_too_large(change->after))
         return true;
-    if (!load(local, before, change->before, &texts[0], error) ||
-        !load(local, after, change->after, &texts[1], error))
+    if (!load_for_diff(local, before, change->before, &old_text, error))
         return false;
-    *diff = diff_unified(pool, &texts[0], &texts[1], CONTEXT_LINES).data;
+    if (!load_for_diff(local, after, change->after, &new_text, error))
+        return false;
+    *diff = diff_unified(pool, &old_text, &new_text, CONTEXT_LINES).data;
     return true;
 }
 
 static bool add_file(Pool *pool, const Tree *before, const Tree *after, const PinnedChange *change,
                      ReviewedFiles *files, Error *error) {
-    ReviewedFile file = {pool_printf(pool, "%s", change->path), change->kind, FILE_CHANGED, "",
-                         false};
+    ReviewedFile file = {.path = pool_printf(pool, "%s", change->path),
+                         .kind = change->kind,
+                         .change = FILE_CHANGED,
+                         .diff = ""};
     if (!change->before)
         file.change = FILE_ADDED;
     if (!change->after)
@@ -63,12 +72,17 @@ static bool add_merged(Pool *pool, const PinSources *sources, const PinnedPatter
     return true;
 }
 
+static ReviewedFile unpinned_file(const char *path, FileChange change) {
+    return (ReviewedFile){.path = path, .kind = PINNED_NOT, .change = change, .diff = ""};
+}
+
 static bool add_others(Pool *pool, const Tree *base, const Tree *snapshot, PinReview *review,
                        Error *error) {
     SCOPED_POOL(local);
     Map pinned = {0};
     EACH (file, review->files)
         (void)map_add(local, &pinned, file->path);
+
     EACH (file, snapshot->files) {
         const TreeFile *before = tree_find(base, file->path);
         bool is_same = false;
@@ -76,13 +90,12 @@ static bool add_others(Pool *pool, const Tree *base, const Tree *snapshot, PinRe
             return false;
         if (!is_same && !map_get(&pinned, file->path))
             VEC_PUSH(pool, &review->others,
-                     (ReviewedFile){file->path, PINNED_NOT, before ? FILE_CHANGED : FILE_ADDED, "",
-                                    false});
+                     unpinned_file(file->path, before ? FILE_CHANGED : FILE_ADDED));
     }
+
     EACH (file, base->files)
         if (!tree_find(snapshot, file->path) && !map_get(&pinned, file->path))
-            VEC_PUSH(pool, &review->others,
-                     (ReviewedFile){file->path, PINNED_NOT, FILE_DELETED, "", false});
+            VEC_PUSH(pool, &review->others, unpinned_file(file->path, FILE_DELETED));
     return true;
 }
 
@@ -92,21 +105,28 @@ bool review_files(Pool *pool, PinSources *sources, PinReview *review, Error *err
     const Tree *snapshot = sources->snapshot->tree;
     PinnedChanges changes = {0};
     *review = (PinReview){.base = sources->base->digest};
-    if (!sources_open(sources, sources->base, error) ||
-        !sources_open(sources, sources->reference, error))
+    if (!sources_open(sources, sources->base, error))
         return false;
+    if (!sources_open(sources, sources->reference, error))
+        return false;
+
     const Tree *base = sources->base->tree;
     if (!pinned_changes(local, patterns, base, snapshot, &changes, error))
         return false;
+
     EACH (change, changes)
         if (!add_file(pool, base, snapshot, change, &review->files, error))
             return false;
-    if (base != snapshot && !add_others(pool, base, snapshot, review, error))
+    if (base != snapshot) {
+        if (!add_others(pool, base, snapshot, review, error))
+            return false;
+    }
+
+    if (!add_merged(pool, sources, patterns, review, error))
         return false;
-    return add_merged(pool, sources, patterns, review, error) &&
-           dependency_changes(pool, sources->reference->tree, snapshot, &review->dependencies,
-                              error) &&
-           accepted_describe(pool, base, snapshot, &changes, &review->difference, error);
+    if (!dependency_changes(pool, sources->reference->tree, snapshot, &review->dependencies, error))
+        return false;
+    return accepted_describe(pool, base, snapshot, &changes, &review->difference, error);
 }
 
 static bool uses_bridge(const Project *project) {
@@ -116,25 +136,31 @@ static bool uses_bridge(const Project *project) {
     return false;
 }
 
-static bool lists(const ReviewedFiles *files, const char *path) {
+static bool has_path(const ReviewedFiles *files, const char *path) {
     EACH (file, *files)
         if (same(file->path, path))
             return true;
     return false;
 }
 
+/* Adds the changed files, such as tsconfig.json, that say how the tests are compiled. They are not
+ * pinned, but the check's cell gets them from the pinned snapshot. */
 static bool add_transforms(Pool *pool, const Tree *reference, const Tree *snapshot,
                            PinReview *review, Error *error) {
     EACH (file, snapshot->files) {
-        if (!test_side_is_transform(file->path) || lists(&review->files, file->path) ||
-            lists(&review->merged, file->path))
+        if (!test_side_is_transform(file->path) || has_path(&review->files, file->path) ||
+            has_path(&review->merged, file->path))
             continue;
-        const PinnedChange change = {file->path, PINNED_MIXED, tree_find(reference, file->path),
-                                     file};
+        const PinnedChange change = {.path = file->path,
+                                     .kind = PINNED_MIXED,
+                                     .before = tree_find(reference, file->path),
+                                     .after = file};
         bool is_same = false;
         if (!tree_same_file(reference, change.before, snapshot, file, &is_same, error))
             return false;
-        if (!is_same && !add_file(pool, reference, snapshot, &change, &review->files, error))
+        if (is_same)
+            continue;
+        if (!add_file(pool, reference, snapshot, &change, &review->files, error))
             return false;
     }
     return true;
@@ -153,11 +179,13 @@ bool review_test_side(Pool *pool, const PinSources *sources, PinReview *review, 
     return add_transforms(pool, sources->reference->tree, sources->snapshot->tree, review, error);
 }
 
-static ReviewedTests compare(Pool *pool, const TestRoster *before, const TestRoster *after) {
+static ReviewedTests compare_rosters(Pool *pool, const TestRoster *before,
+                                     const TestRoster *after) {
     ReviewedTests tests = {.is_known = before->runs > 0 && after->runs > 0,
                            .passing = test_roster_count(after, TEST_PASSED)};
     if (!tests.is_known)
         return tests;
+
     EACH (test, before->tests)
         if (test_roster_state(after, test->name) == TEST_ABSENT)
             VEC_PUSH(pool, &tests.removed, test->name);
@@ -225,19 +253,24 @@ bool review_tests(Pool *pool, const RunOptions *options, PinSources *sources, bo
         .pool = pool, .options = options, .sources = sources, .only_recalls = !may_run};
     if (may_run)
         runs.tag = tag_find(pool, options->project, options->workspace, options->is_bare);
+
     EACH (check, options->project->baseline.checks) {
         TestRoster *before = NULL;
         TestRoster *after = NULL;
         if (!check_has_roster(check))
             continue;
-        if (!base_runs_get(&runs, check, sources->base, &before, error) ||
-            !base_runs_get(&runs, check, sources->snapshot, &after, error))
+        if (!base_runs_get(&runs, check, sources->base, &before, error))
             return false;
-        ReviewedTests tests = compare(pool, before, after);
+        if (!base_runs_get(&runs, check, sources->snapshot, &after, error))
+            return false;
+        ReviewedTests tests = compare_rosters(pool, before, after);
         tests.check = check;
         if (!add_uncrossed(pool, &runs, after, &tests, error))
             return false;
-        if (tests.is_known ? before->tests.count + after->tests.count > 0 : may_run)
+        const bool has_tests = before->tests.count + after->tests.count > 0;
+        /* A check that could not be run is listed too, unless no run was attempted. */
+        const bool is_listed = tests.is_known ? has_tests : may_run;
+        if (is_listed)
             VEC_PUSH(pool, &review->tests, tests);
     }
     return true;

@@ -1,4 +1,5 @@
-/* What a snapshot changes in the tests, as a principal sees it before pinning. */
+/* What a snapshot changes in the tests, as a principal sees it before pinning. Call review_files
+ * first; review_test_side and review_tests add to its result. */
 #pragma once
 
 #include "examiner/pinned/difference.h"
@@ -20,31 +21,32 @@ typedef VEC(ReviewedFile) ReviewedFiles;
 /* The named tests of one check, on the snapshot against the base. */
 typedef struct {
     const Check *check;
-    bool is_known; /* it could be run on both */
+    bool is_known; /* the check could be run on both trees */
     size_t passing;
     Strings added;
     Strings removed;
-    Strings skipped; /* and is new, or passed before */
+    Strings skipped; /* skipped now, and new or passing before */
     Strings failing;
-    Strings uncrossed; /* and passes, but no longer across the bridge */
+    Strings uncrossed; /* passing, but no longer across the bridge */
 } ReviewedTests;
 
 typedef struct {
     Digest base;
-    ReviewedFiles files;  /* that differ from the base */
-    ReviewedFiles merged; /* in which the base differs from the reference */
-    ReviewedFiles others; /* that differ from the base and are not pinned; they have no diff */
+    ReviewedFiles files;  /* pinned files that differ from the base */
+    ReviewedFiles merged; /* pinned files in which the base differs from the reference */
+    ReviewedFiles others; /* unpinned files that differ from the base; without diffs */
     Strings dependencies;
     VEC(ReviewedTests) tests;
-    Buf difference; /* the object that a pin of this names */
+    Buf difference; /* the object that a pin of this snapshot would name */
 } PinReview;
 
 /* Compares the files, and runs nothing. */
 MUST_CHECK bool review_files(Pool *pool, PinSources *sources, PinReview *review, Error *error);
-/* Adds what a pin would let run in the check's cell, where it could forge every result. */
+/* Marks and adds the files that a pin would let run beside the tests that cross the bridge, where
+ * they could forge every result. */
 MUST_CHECK bool review_test_side(Pool *pool, const PinSources *sources, PinReview *review,
                                  Error *error);
-/* Adds the tests. Where no earlier run of a check is known, it is run in cells if `may_run`, and
- * else left out. */
+/* Compares the named tests of each check. If the cache knows no run of a check, the check is run if
+ * `may_run`, and left out otherwise. */
 MUST_CHECK bool review_tests(Pool *pool, const RunOptions *options, PinSources *sources,
                              bool may_run, PinReview *review, Error *error);

@@ -3,12 +3,13 @@
 #include "examiner/reference/accepted_change.h"
 #include "examiner/source/archive.h"
 
-static LazyTree *lazy_tree(PinSources *sources, const Digest *digest, const Tree *tree) {
+/* There is one LazyTree for each digest, so two of them can be compared as pointers. */
+static LazyTree *intern_tree(PinSources *sources, const Digest *digest, const Tree *tree) {
     EACH (known, sources->all)
         if (digest_equal(&(*known)->digest, digest))
             return *known;
     LazyTree *lazy = POOL_NEW(sources->pool, LazyTree);
-    *lazy = (LazyTree){*digest, tree};
+    *lazy = (LazyTree){.digest = *digest, .tree = tree};
     VEC_PUSH(sources->pool, &sources->all, lazy);
     return lazy;
 }
@@ -18,14 +19,18 @@ bool sources_open(const PinSources *sources, LazyTree *lazy, Error *error) {
     const Store *store = sources->options->store;
     if (lazy->tree)
         return true;
-    if (chunks_has(store, &lazy->digest))
-        return archive_list_stored(sources->pool, store, &lazy->digest,
-                                   sources->project->cache.real, &lazy->tree, error) ||
-               FAIL_OPENLY(error);
-    error_set(error, "the pinned tests are in snapshot %s, which this machine does not have",
-              digest_short(local, &lazy->digest));
-    error_set_advice(error, "A principal can run `warrant pin` to take them from the workspace.");
-    return FAIL_OPENLY(error);
+    if (!chunks_has(store, &lazy->digest)) {
+        error_set(error, "the pinned tests are in snapshot %s, which this machine does not have",
+                  digest_short(local, &lazy->digest));
+        error_set_advice(error,
+                         "A principal can run `warrant pin` to take them from the workspace.");
+        return FAIL_OPENLY(error);
+    }
+
+    if (!archive_list_stored(sources->pool, store, &lazy->digest, sources->project->cache.real,
+                             &lazy->tree, error))
+        return FAIL_OPENLY(error);
+    return true;
 }
 
 bool sources_open_accepted(const PinSources *sources, LazyTree *lazy, const Tree **tree,
@@ -36,8 +41,8 @@ bool sources_open_accepted(const PinSources *sources, LazyTree *lazy, const Tree
     return true;
 }
 
-/* The latest that counts for this run, or NULL. */
-static const Pin *pin_of(const PinOptions *options, const Digest *snapshot) {
+/* The latest pin of `snapshot` that counts for this run, or NULL. */
+static const Pin *latest_pin_of(const PinOptions *options, const Digest *snapshot) {
     const Pin *found = NULL;
     EACH (pin, options->pins)
         if (pin->stamp.seq <= options->pinning.pin && digest_equal(&pin->snapshot, snapshot))
@@ -45,16 +50,17 @@ static const Pin *pin_of(const PinOptions *options, const Digest *snapshot) {
     return found;
 }
 
-/* Pinning accepts a snapshot's tests, and not that its code fails them. */
+/* A pin accepts a snapshot's tests, but not that its code fails them. So if the base is a pin, only
+ * the failures of that pin's own base are excused. */
 static void find_proven(PinSources *sources) {
-    const Pin *pin = pin_of(sources->options, &sources->base->digest);
+    const Pin *pin = latest_pin_of(sources->options, &sources->base->digest);
     sources->proven = sources->base;
     if (pin && pin->proven.text[0] != '\0')
-        sources->proven = lazy_tree(sources, &pin->proven, NULL);
+        sources->proven = intern_tree(sources, &pin->proven, NULL);
 }
 
-/* If the snapshot makes the pin's difference, its paths are accepted. If not, `is_in_base` tells
- * whether the base has it already. */
+/* If the snapshot makes the edits that `pin` accepts, adds their paths to `sources->accepted`.
+ * Otherwise `is_in_base` tells whether the base already contains the pin's change. */
 static bool follow_pin(PinSources *sources, const Pin *pin, bool *is_in_base, Error *error) {
     const Store *store = sources->options->store;
     const size_t accepted = sources->accepted.count;
@@ -62,44 +68,51 @@ static bool follow_pin(PinSources *sources, const Pin *pin, bool *is_in_base, Er
         pin->difference.text[0] == '\0' || digest_equal(&pin->snapshot, &sources->base->digest);
     if (*is_in_base)
         return true;
-    if (!sources_open(sources, sources->base, error) ||
-        !accepted_find(sources->pool, store, pin, sources->base->tree, sources->snapshot->tree,
+    if (!sources_open(sources, sources->base, error))
+        return false;
+    if (!accepted_find(sources->pool, store, pin, sources->base->tree, sources->snapshot->tree,
                        &sources->accepted, error))
         return false;
     if (sources->accepted.count > accepted)
         return true;
-    /* Else a change that took back one file of the pin would free the next from all of it. */
+
+    /* A pin that has once landed stays landed. Otherwise a change that reverted one of its files
+     * would free the next change from the whole pin. */
     *is_in_base = digest_equal(&pin->snapshot, &sources->options->landed);
-    return *is_in_base || accepted_has_landed(store, pin, sources->base->tree, is_in_base, error);
+    if (*is_in_base)
+        return true;
+    return accepted_has_landed(store, pin, sources->base->tree, is_in_base, error);
 }
 
-/* The reference is the latest pin that the base has. Later ones are of changes under way, and one
- * of them may be this change's. */
+/* The reference is the latest pin that the base contains, or else the first pin. Later pins belong
+ * to changes under way, and one of them may be this change's. */
 static bool find_reference(PinSources *sources, Error *error) {
     const PinOptions *options = sources->options;
-    for (size_t i = options->pins.count; i-- > 0;) {
-        const Pin *pin = &options->pins.items[i];
+    for (size_t left = options->pins.count; left > 0; left--) {
+        const Pin *pin = &options->pins.items[left - 1];
         bool is_in_base = false;
         if (pin->stamp.seq > options->pinning.pin)
             continue;
         if (!follow_pin(sources, pin, &is_in_base, error))
             return false;
-        const bool is_reference = is_in_base || i == 0;
-        if (!sources->for_bridge && (is_reference || sources->accepted.count > 0))
-            sources->for_bridge = lazy_tree(sources, &pin->snapshot, NULL);
+        const bool is_reference = is_in_base || left == 1;
+        const bool is_own_pin = sources->accepted.count > 0;
+        if (!sources->for_bridge && (is_reference || is_own_pin))
+            sources->for_bridge = intern_tree(sources, &pin->snapshot, NULL);
         if (is_reference) {
-            sources->reference = lazy_tree(sources, &pin->snapshot, NULL);
+            sources->reference = intern_tree(sources, &pin->snapshot, NULL);
             return true;
         }
     }
     return FAIL(error, "the ledger has no pin for this run");
 }
 
-/* A principal has seen all of a pinned snapshot, the tests inside its sources too. That holds until
- * the base moves on, by a merge or by a later pin. */
+/* Whether the snapshot is pinned and may serve as its own base. A principal has seen all of a
+ * pinned snapshot, including the tests inside its sources. That holds until the base moves on, by a
+ * merge or by a later pin. */
 static bool is_accepted_whole(const PinSources *sources) {
-    const Pin *own = pin_of(sources->options, &sources->snapshot->digest);
-    const Pin *of_base = pin_of(sources->options, &sources->base->digest);
+    const Pin *own = latest_pin_of(sources->options, &sources->snapshot->digest);
+    const Pin *of_base = latest_pin_of(sources->options, &sources->base->digest);
     if (!own || (of_base && of_base->stamp.seq > own->stamp.seq))
         return false;
     return digest_equal(&own->proven, &sources->proven->digest);
@@ -108,10 +121,13 @@ static bool is_accepted_whole(const PinSources *sources) {
 bool sources_find(Pool *pool, const Project *project, const PinOptions *options,
                   const LazyTree *snapshot, PinSources *sources, Error *error) {
     *sources = (PinSources){.pool = pool, .project = project, .options = options};
-    sources->snapshot = lazy_tree(sources, &snapshot->digest, snapshot->tree);
-    sources->base = lazy_tree(sources, &options->pinning.base, options->base);
+    sources->snapshot = intern_tree(sources, &snapshot->digest, snapshot->tree);
+    sources->base = intern_tree(sources, &options->pinning.base, options->base);
+    /* First, since is_accepted_whole compares the proven snapshot of the real base. */
     find_proven(sources);
     if (is_accepted_whole(sources))
         sources->base = sources->snapshot;
-    return find_reference(sources, error) || FAIL_OPENLY(error);
+    if (!find_reference(sources, error))
+        return FAIL_OPENLY(error);
+    return true;
 }

@@ -1,4 +1,5 @@
-/* The trees that one snapshot's tests and harness are taken from. */
+/* Finds the trees that one snapshot's tests and harness are taken from. spec/pinning.md defines
+ * them. Call sources_find first, then sources_open for each tree whose files are needed. */
 #pragma once
 
 #include "ledger/object_store.h"
@@ -8,8 +9,8 @@
 /* What the ledger and the caller say that a snapshot is held to. */
 typedef struct {
     Pinning pinning;
-    Pins pins;     /* those that count, oldest first */
-    Digest landed; /* a reference that the base's line is known to have had; or an empty text */
+    Pins pins;     /* the pins that count, oldest first */
+    Digest landed; /* a reference known to be in the base's history, or an empty text */
     const Store *store;
     const Tree *base; /* if the caller has it at hand; else it is in the store */
 } PinOptions;
@@ -24,19 +25,21 @@ typedef struct {
     Pool *pool;
     const Project *project;
     const PinOptions *options;
-    LazyTree *snapshot;
-    LazyTree *base;
-    LazyTree *reference;
-    LazyTree *proven; /* whose failing tests may fail: the base, or if that is a pin, its base */
-    LazyTree *for_bridge; /* the latest pin that is this change's, or else the reference */
-    Strings accepted;     /* paths that a pin lets the snapshot have as it has them */
-    VEC(LazyTree *) all;
+    LazyTree *snapshot;  /* the tree under examination */
+    LazyTree *base;      /* what the change started from */
+    LazyTree *reference; /* the latest pin that the base contains */
+    /* Tests that fail here may fail. It is the base or, if the base is a pin, that pin's base. */
+    LazyTree *proven;
+    /* Gives the tests that cross the bridge: this change's latest pin, or else the reference. */
+    LazyTree *for_bridge;
+    Strings accepted;    /* paths whose version in the snapshot a pin has accepted */
+    VEC(LazyTree *) all; /* one for each digest, so equal trees are equal pointers */
 } PinSources;
 
 MUST_CHECK bool sources_find(Pool *pool, const Project *project, const PinOptions *options,
                              const LazyTree *snapshot, PinSources *sources, Error *error);
-/* Gives `lazy` its tree. */
+/* Sets `lazy->tree`, from the store if need be. */
 MUST_CHECK bool sources_open(const PinSources *sources, LazyTree *lazy, Error *error);
-/* The same, and gives that tree with the accepted paths. */
+/* Opens `lazy`, and gives its tree with the accepted paths as the snapshot has them. */
 MUST_CHECK bool sources_open_accepted(const PinSources *sources, LazyTree *lazy, const Tree **tree,
                                       Error *error);

@@ -5,6 +5,6 @@
 #include "examiner/reference/pin_sources.h"
 #include "examiner/run/run.h"
 
-/* As run_checks. `pins` need not be filled in before the order's `on_snapshot` has returned. */
+/* Like run_checks. `pins` need not be filled in before `options->on_snapshot` has returned. */
 MUST_CHECK bool run_pinned(Pool *pool, const RunOptions *options, const PinOptions *pins,
                            Store *store, Run *run, Error *error);

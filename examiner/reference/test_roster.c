@@ -30,20 +30,24 @@ void test_roster_add_run(Pool *pool, TestRoster *roster, const TestReport *cases
     *roster = (TestRoster){.runs = earlier.runs + 1,
                            .has_passed = earlier.has_passed || has_passed,
                            .has_finished = earlier.has_finished || has_finished};
+
     EACH (test, earlier.tests) {
         const NamedCase *reported = named_find(cases, test->name);
-        const TestState now = reported || has_finished ? state_of(reported) : test->state;
+        const bool was_reached = reported || has_finished;
+        const TestState now = was_reached ? state_of(reported) : test->state;
         VEC_PUSH(pool, &roster->tests,
-                 (RosterTest){test->name, after_another_run(test->state, now)});
+                 (RosterTest){.name = test->name, .state = after_another_run(test->state, now)});
     }
+
     EACH (reported, cases->named) {
         TestState state = state_of(reported);
         if (test_roster_state(&earlier, reported->name) != TEST_ABSENT)
             continue;
+        /* A finished run did not report this test, so if it passes now, it is flaky. */
         if (earlier.has_finished)
             state = after_another_run(TEST_ABSENT, state);
         VEC_PUSH(pool, &roster->tests,
-                 (RosterTest){pool_printf(pool, "%s", reported->name), state});
+                 (RosterTest){.name = pool_printf(pool, "%s", reported->name), .state = state});
     }
     VEC_SORT(&roster->tests, compare_names);
 }
@@ -59,7 +63,8 @@ TestState test_roster_state(const TestRoster *roster, const char *name) {
 size_t test_roster_count(const TestRoster *roster, TestState state) {
     size_t count = 0;
     EACH (test, roster->tests)
-        count += test->state == state;
+        if (test->state == state)
+            count++;
     return count;
 }
 
@@ -80,9 +85,14 @@ bool test_roster_read(Pool *pool, json_t *value, TestRoster *roster) {
         const int state = term_find(STATE_NAMES, json_string_value(json_object_iter_value(at)));
         if (state < 0)
             return false;
-        VEC_PUSH(pool, &roster->tests, (RosterTest){json_object_iter_key(at), (TestState)state});
+        VEC_PUSH(pool, &roster->tests,
+                 (RosterTest){.name = json_object_iter_key(at), .state = (TestState)state});
     }
+
     VEC_SORT(&roster->tests, compare_names);
-    return json_is_object(tests) && json_get_count(value, "runs", &roster->runs) &&
-           json_get_count(value, "milliseconds", &roster->milliseconds);
+    if (!json_is_object(tests))
+        return false;
+    if (!json_get_count(value, "runs", &roster->runs))
+        return false;
+    return json_get_count(value, "milliseconds", &roster->milliseconds);
 }

@@ -1,5 +1,5 @@
-/* How one check's named tests have fared on one tree, over all of its runs there. Those that pass
- * on the base are the roster. */
+/* How one check's named tests have fared on one tree, over all of its runs there. A change must
+ * keep passing the tests that pass in its base's roster. */
 #pragma once
 
 #include "examiner/test_report/test_report.h"
@@ -11,12 +11,12 @@ typedef struct {
     TestState state;
 } RosterTest;
 
-/* A zeroed one is of a tree on which the check could not be run. */
+/* All zeros means that the check could not be run on the tree. */
 typedef struct {
     uint64_t runs;
-    uint64_t milliseconds; /* of the latest */
-    bool has_passed;       /* the check as a whole, in any of them */
-    bool has_finished;     /* any of them, with no fault but that of named tests */
+    uint64_t milliseconds; /* of the latest run */
+    bool has_passed;       /* the check as a whole has passed in some run */
+    bool has_finished;     /* some run had no fault but the failures of named tests */
     bool is_unbuilt;       /* setup fails, in a way that would come again. This is not stored */
     VEC(RosterTest) tests; /* sorted by name */
 } TestRoster;
@@ -29,5 +29,5 @@ TestState test_roster_state(const TestRoster *roster, const char *name);
 size_t test_roster_count(const TestRoster *roster, TestState state);
 
 json_t *test_roster_json(const TestRoster *roster);
-/* Its names point into the value. */
+/* The roster's names point into `value`, which must outlive it. */
 MUST_CHECK bool test_roster_read(Pool *pool, json_t *value, TestRoster *roster);

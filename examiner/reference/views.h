@@ -1,4 +1,5 @@
-/* The views of a snapshot and of its base, each made when it is first asked for. */
+/* The views of a snapshot and of its base. A view is a tree whose tests and harness are put back as
+ * another tree has them. Call views_start first; each view is made when it is first asked for. */
 #pragma once
 
 #include "examiner/pinned/view.h"
@@ -8,20 +9,20 @@ typedef enum {
     VIEW_OF_BASE,      /* the base's tests and harness */
     VIEW_PINNED,       /* the base's tests, the reference's harness */
     VIEW_OF_REFERENCE, /* the reference's tests and harness */
-    VIEW_OF_HELPERS,   /* as the pinned one, but with the helpers that helpers.h puts back */
+    VIEW_OF_HELPERS,   /* like VIEW_PINNED, with the helpers of pinned/test_helpers.h */
     VIEW_KINDS,
 } ViewKind;
 
 typedef struct {
     PinnedView view; /* of the snapshot */
-    Strings files;   /* all that it has put back or left out */
+    Strings files;   /* the paths that the view has put back or left out */
 } SnapshotView;
 
 typedef struct {
     Pool *pool;
     PinSources *sources;
     const PinnedPatterns *patterns;
-    bool are_all_same; /* no view differs from its tree, which need then not be unpacked */
+    bool are_all_same; /* the fingerprints are equal, so no view differs from its tree */
     /* By kind, then by whether build files are pinned only in their test settings. */
     SnapshotView *of_snapshot[VIEW_KINDS][2];
     LazyTree *of_base[VIEW_KINDS][2];

@@ -1,7 +1,8 @@
 /* The job that runs a `tests:` check. */
 #pragma once
 
-#include "examiner/bridge/test_side.h"
+#include "examiner/bridge/crossing.h"
+#include "examiner/prepare/setup.h"
 #include "examiner/runners/runner.h"
 
 typedef struct {
