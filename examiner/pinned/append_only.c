@@ -16,18 +16,18 @@
     "__* init TestMain setUp* setup_* pytest* run equals fail assertEqual* assertTrue "            \
     "assertRaises*"
 
-/* A word, or one sign. */
+/* A word, or one character of punctuation. */
 typedef struct {
     const char *text;
     bool is_name; /* a word that is no number, and in no string */
-} Part;
+} Token;
 
-typedef VEC(Part) Parts;
+typedef VEC(Token) Tokens;
 
 typedef struct {
     size_t indent;
     const char *text; /* trimmed */
-    Parts parts;      /* at least one */
+    Tokens tokens;    /* at least one */
 } SourceLine;
 
 typedef VEC(SourceLine) SourceLines;
@@ -55,22 +55,23 @@ void append_only_add_words(Pool *pool, const char *text, Map *words) {
     }
 }
 
-static Parts split_line(Pool *pool, const char *text) {
-    Parts parts = {0};
+static Tokens split_line(Pool *pool, const char *text) {
+    Tokens tokens = {0};
     char quote = '\0';
     while (*text) {
         const size_t word = word_length(text);
         const size_t length = word > 0 ? word : 1;
         const bool is_name = word > 0 && !quote && !isdigit((unsigned char)*text);
         if (quote || !isspace((unsigned char)*text))
-            VEC_PUSH(pool, &parts, (Part){pool_copy(pool, text, length), is_name});
+            VEC_PUSH(pool, &tokens,
+                     (Token){.text = pool_copy(pool, text, length), .is_name = is_name});
         if (*text == quote)
             quote = '\0';
         else if (!quote && strchr("\"'`", *text))
             quote = *text;
         text += length;
     }
-    return parts;
+    return tokens;
 }
 
 static bool is_comment(const char *text) {
@@ -79,139 +80,163 @@ static bool is_comment(const char *text) {
     return same(text, "#") || starts_with(text, "# ");
 }
 
-/* Without blank lines and comments. */
+/* The lines of `text`, without blank lines and comments. */
 static SourceLines read_lines(Pool *pool, const char *text) {
     const Strings all = strings_split(pool, text, '\n');
     SourceLines lines = {0};
     bool is_in_comment = false;
     EACH (whole, all) {
         const char *line = line_trimmed(pool, *whole);
-        /* Not as in a shell's pattern for a path. */
+        /* The test of the third character tells a comment from a shell's pattern for a path. */
         const bool opens = starts_with(line, "/*") && strchr(" *", line[2]);
         if (is_in_comment || opens) {
             const char *end = strstr(line, "*/");
             is_in_comment = end == NULL;
             line = end ? end + strlen("*/") : "";
         }
-        const Parts parts = split_line(pool, line);
-        if (parts.count > 0 && !is_comment(line))
-            VEC_PUSH(pool, &lines, (SourceLine){strspn(*whole, " \t"), line, parts});
+        const Tokens tokens = split_line(pool, line);
+        if (tokens.count > 0 && !is_comment(line))
+            VEC_PUSH(pool, &lines,
+                     (SourceLine){.indent = strspn(*whole, " \t"), .text = line, .tokens = tokens});
     }
     return lines;
 }
 
-/* Past the end, it is an empty one. */
-static Part part_at(const Parts *parts, size_t place) {
-    return place < parts->count ? parts->items[place] : (Part){"", false};
+/* Past the end, gives an empty token. */
+static Token token_at(const Tokens *tokens, size_t place) {
+    if (place >= tokens->count)
+        return (Token){.text = ""};
+    return tokens->items[place];
 }
 
-static bool part_is(const Parts *parts, size_t place, const char *text) {
-    return same(part_at(parts, place).text, text);
+static bool token_is(const Tokens *tokens, size_t place, const char *text) {
+    return same(token_at(tokens, place).text, text);
 }
 
-/* Their count if there is none. */
-static size_t find_part(const Parts *parts, size_t from, const char *text) {
-    while (from < parts->count && !part_is(parts, from, text))
+/* The place of the first such token at or after `from`, or a place past the end. */
+static size_t find_token(const Tokens *tokens, size_t from, const char *text) {
+    while (from < tokens->count && !token_is(tokens, from, text))
         from++;
     return from;
 }
 
-static bool is_new_name(const Comparison *comparison, Part part) {
-    return part.is_name && !map_get(&comparison->old_names, part.text) &&
-           !name_among(part.text, KEYWORDS " " HOOKS);
+static bool is_new_name(const Comparison *comparison, Token token) {
+    return token.is_name && !map_get(&comparison->old_names, token.text) &&
+           !name_among(token.text, KEYWORDS " " HOOKS);
 }
 
-static bool is_renamed(const CodeWords *code, Part before, Part after) {
+/* Whether the code under test has lost the word `before`, and now has the word `after`. */
+static bool is_renamed(const CodeWords *code, Token before, Token after) {
     const bool is_gone = map_get(&code->before, before.text) && !map_get(&code->after, before.text);
     return is_gone && map_get(&code->after, after.text) && !isdigit((unsigned char)*after.text);
 }
 
+/* Whether `after` is the line `before`, but for renamed words and new names in a list. */
 static bool keeps_line(const Comparison *comparison, const SourceLine *before,
                        const SourceLine *after) {
-    const Parts *parts = &after->parts;
+    const Tokens *tokens = &after->tokens;
     size_t kept = 0;
-    for (size_t i = 0; i < parts->count; i++) {
-        const Part old = part_at(&before->parts, kept);
-        const Part part = parts->items[i];
-        const bool is_listed = part_is(parts, i + 1, ",") || (i > 0 && part_is(parts, i - 1, ","));
-        if (same(old.text, part.text) || is_renamed(comparison->code, old, part))
+    for (size_t i = 0; i < tokens->count; i++) {
+        const Token old = token_at(&before->tokens, kept);
+        const Token token = tokens->items[i];
+        const bool is_listed =
+            token_is(tokens, i + 1, ",") || (i > 0 && token_is(tokens, i - 1, ","));
+        if (same(old.text, token.text) || is_renamed(comparison->code, old, token)) {
             kept++;
-        else if (!same(part.text, ",") && !(is_listed && is_new_name(comparison, part)))
+            continue;
+        }
+        const bool extends_list =
+            same(token.text, ",") || (is_listed && is_new_name(comparison, token));
+        if (!extends_list)
             return false;
     }
-    return kept == before->parts.count && before->indent == after->indent;
+    return kept == before->tokens.count && before->indent == after->indent;
 }
 
-/* Of a qualified name, only the last word is bound. */
-static bool binds_new_names(const Comparison *comparison, const Parts *parts, size_t from,
+/* Whether the tokens in the range bind at least one name, and only new names. Of a qualified name,
+ * only the last word is bound. */
+static bool binds_new_names(const Comparison *comparison, const Tokens *tokens, size_t from,
                             size_t to) {
     size_t names = 0;
     for (size_t i = from; i < to; i++) {
-        const Part part = part_at(parts, i);
-        const bool qualifies = part_is(parts, i + 1, ".") || part_is(parts, i + 1, ":");
-        if (!part.is_name || qualifies || name_among(part.text, "as type static"))
+        const Token token = token_at(tokens, i);
+        const bool qualifies = token_is(tokens, i + 1, ".") || token_is(tokens, i + 1, ":");
+        if (!token.is_name || qualifies || name_among(token.text, "as type static"))
             continue;
-        if (!is_new_name(comparison, part))
+        if (!is_new_name(comparison, token))
             return false;
         names++;
     }
     return names > 0;
 }
 
-/* As in C, Java, a shell script or a class of JavaScript's, where no keyword says so. */
+/* Recognises a function that no keyword introduces, as in C, Java, a shell script or a JavaScript
+ * class. */
 static bool is_new_function(const Comparison *comparison, const SourceLine *head, size_t first) {
-    const Parts *parts = &head->parts;
-    const size_t open = find_part(parts, first, "(");
-    if (open == first || open == parts->count)
+    const Tokens *tokens = &head->tokens;
+    const size_t open = find_token(tokens, first, "(");
+    if (open == first || open == tokens->count)
         return false;
+
     for (size_t i = first; i < open; i++) {
-        const Part part = parts->items[i];
-        if (part.is_name ? name_among(part.text, KEYWORDS) : !strchr("*&<>[],", *part.text))
+        const Token token = tokens->items[i];
+        if (token.is_name && name_among(token.text, KEYWORDS))
+            return false;
+        if (!token.is_name && !strchr("*&<>[],", *token.text))
             return false;
     }
+
     const bool has_type = open > first + 1;
-    const bool has_body = part_is(parts, find_part(parts, open, ")") + 1, "{");
-    return (has_type || (has_body && find_part(parts, open + 1, "(") == parts->count)) &&
-           is_new_name(comparison, parts->items[open - 1]);
+    const bool has_body = token_is(tokens, find_token(tokens, open, ")") + 1, "{");
+    const bool has_one_bracket = find_token(tokens, open + 1, "(") == tokens->count;
+    const bool is_definition = has_type || (has_body && has_one_bracket);
+    return is_definition && is_new_name(comparison, tokens->items[open - 1]);
 }
 
-/* `parts` are those of the head, and of all the lines that belong to it. */
+/* Whether a block only imports or defines new names. `head` is the block's first line, and `tokens`
+ * are those of the whole block. */
 static bool is_new_definition(const Comparison *comparison, const SourceLine *head,
-                              const Parts *parts) {
-    size_t first = part_is(parts, 0, "#");
-    while (name_among(part_at(parts, first).text, MODIFIERS))
+                              const Tokens *tokens) {
+    size_t first = token_is(tokens, 0, "#");
+    while (name_among(token_at(tokens, first).text, MODIFIERS))
         first++;
-    const char *word = part_at(parts, first).text;
+    const char *word = token_at(tokens, first).text;
     const size_t next = first + 1;
-    const size_t equals = find_part(parts, first, "=");
-    /* The second is a line among Go's imports. */
-    if (starts_with(head->text, "#include") ||
-        (name_among(head->text, "\"?*\"") && !name_among(head->text, "\"*\"*\"")))
+    const size_t equals = find_token(tokens, first, "=");
+
+    /* A line that is one quoted string is taken for a line among Go's imports. */
+    const bool is_go_import =
+        name_among(head->text, "\"?*\"") && !name_among(head->text, "\"*\"*\"");
+    if (starts_with(head->text, "#include") || is_go_import)
         return true;
     if (same(word, "from"))
-        return binds_new_names(comparison, parts, find_part(parts, next, "import") + 1,
-                               parts->count);
+        return binds_new_names(comparison, tokens, find_token(tokens, next, "import") + 1,
+                               tokens->count);
     if (name_among(word, "import use"))
-        return binds_new_names(comparison, parts, next, find_part(parts, next, "from"));
-    if (name_among(word, "const let var") && !part_at(parts, next).is_name)
-        return binds_new_names(comparison, parts, next, equals);
-    if (same(word, "func") && part_is(parts, next, "("))
-        return is_new_name(comparison, part_at(parts, find_part(parts, next, ")") + 1));
+        return binds_new_names(comparison, tokens, next, find_token(tokens, next, "from"));
+    if (name_among(word, "const let var") && !token_at(tokens, next).is_name)
+        return binds_new_names(comparison, tokens, next, equals);
+
+    /* A Go method's name follows its receiver. */
+    if (same(word, "func") && token_is(tokens, next, "("))
+        return is_new_name(comparison, token_at(tokens, find_token(tokens, next, ")") + 1));
     if (is_new_function(comparison, head, first))
         return true;
     if (name_among(word, DEFINERS " const let var"))
-        return is_new_name(comparison, part_at(parts, next));
+        return is_new_name(comparison, token_at(tokens, next));
     if (name_among(head->text, "exports.*=* module.exports.*=*"))
-        return is_new_name(comparison, part_at(parts, equals - 1));
-    const bool is_assigned = part_is(parts, next, "=") || part_is(parts, next, ":");
-    return head->indent == 0 && is_assigned && is_new_name(comparison, part_at(parts, first));
+        return is_new_name(comparison, token_at(tokens, equals - 1));
+
+    const bool is_assigned = token_is(tokens, next, "=") || token_is(tokens, next, ":");
+    return head->indent == 0 && is_assigned && is_new_name(comparison, token_at(tokens, first));
 }
 
 static bool is_decorator(const SourceLine *line) {
     return starts_with(line->text, "@") || starts_with(line->text, "#[");
 }
 
-/* The place after a line, all that is indented under it, and the brackets of that. */
+/* The place after the block that starts at `start`: that line, the lines indented under it, and the
+ * lines of their brackets. */
 static size_t end_of_block(const SourceLines *lines, size_t start) {
     const size_t indent = lines->items[start].indent;
     size_t end = start + 1;
@@ -224,45 +249,51 @@ static size_t end_of_block(const SourceLines *lines, size_t start) {
     return end;
 }
 
+/* Whether the line is a new name alone, as an item of a list. */
 static bool is_new_item(const Comparison *comparison, size_t place) {
-    const Parts *parts = &comparison->lines.items[place].parts;
+    const Tokens *tokens = &comparison->lines.items[place].tokens;
     const bool follows_comma =
         place > 0 && name_among(comparison->lines.items[place - 1].text, "*,");
-    const bool is_item =
-        (parts->count == 1 && follows_comma) || (parts->count == 2 && part_is(parts, 1, ","));
-    return is_item && is_new_name(comparison, parts->items[0]);
+    const bool is_last_item = tokens->count == 1 && follows_comma;
+    const bool is_inner_item = tokens->count == 2 && token_is(tokens, 1, ",");
+    return (is_last_item || is_inner_item) && is_new_name(comparison, tokens->items[0]);
 }
 
 /* The place after the addition that starts at `start`; `start` if there is none. */
 static size_t skip_addition(const Comparison *comparison, size_t start) {
     SCOPED_POOL(local);
     const SourceLines *lines = &comparison->lines;
-    Parts parts = {0};
+    Tokens tokens = {0};
     size_t head = start;
     if (is_new_item(comparison, start))
         return start + 1;
+
     while (head < lines->count && is_decorator(&lines->items[head]))
         head = end_of_block(lines, head);
     if (head == lines->count)
         return start;
+
     const size_t end = end_of_block(lines, head);
     for (size_t i = head; i < end; i++)
-        EACH (part, lines->items[i].parts)
-            VEC_PUSH(local, &parts, *part);
-    return is_new_definition(comparison, &lines->items[head], &parts) ? end : start;
+        EACH (token, lines->items[i].tokens)
+            VEC_PUSH(local, &tokens, *token);
+    return is_new_definition(comparison, &lines->items[head], &tokens) ? end : start;
 }
 
 bool append_only_is_all(const Buf *before, const Buf *after, const CodeWords *code) {
     SCOPED_POOL(local);
+    /* The comparison would not see what follows a zero byte. */
     if (strlen(before->data) < before->size || strlen(after->data) < after->size)
         return false;
+
     const SourceLines old = read_lines(local, before->data);
     Comparison comparison = {.lines = read_lines(local, after->data), .code = code};
     size_t kept = 0;
     EACH (line, old)
-        EACH (part, line->parts)
-            if (part->is_name)
-                (void)map_add(local, &comparison.old_names, part->text);
+        EACH (token, line->tokens)
+            if (token->is_name)
+                (void)map_add(local, &comparison.old_names, token->text);
+
     for (size_t place = 0; place < comparison.lines.count;) {
         const SourceLine *line = &comparison.lines.items[place];
         const bool is_kept = kept < old.count && keeps_line(&comparison, &old.items[kept], line);

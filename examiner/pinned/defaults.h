@@ -17,7 +17,7 @@
     "*.snapshot *.golden *.ambr *.approved.* *.expected"
 /* Only at the top of a tree: further down, these names often ship. */
 #define TOP_TEST_FILES "test.py test[!i]*.py test.c test.cc test.cpp"
-/* Without the ending, which is one of those that follow. */
+/* A test's name is one of the stems, a dot, and one of the endings listed after the stems. */
 #define SCRIPT_TEST_STEMS "test tests test-* test_* *.test *.test-d *.spec *-test *_test *_spec"
 #define SCRIPT_ENDINGS "js cjs mjs jsx ts cts mts tsx sh bash"
 #define C_TEST_STEMS "tests test_* test-* *_test *-test *_tests *_unittest *.test"

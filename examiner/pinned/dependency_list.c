@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-static void add(DependencyList *listing, const char *name, const char *version) {
+static void add_dependency(DependencyList *listing, const char *name, const char *version) {
     Strings *versions = map_get(&listing->versions, name);
     if (!versions) {
         versions = POOL_NEW(listing->pool, Strings);
@@ -17,20 +17,26 @@ static void add(DependencyList *listing, const char *name, const char *version) 
     VEC_PUSH(listing->pool, versions, version);
 }
 
+/* Any value as one line of text. */
 static const char *spelled(Pool *pool, json_t *value) {
     Strings parts = {0};
     const char *key = NULL;
     json_t *item = NULL;
     if (json_is_string(value))
         return json_string_value(value);
-    json_object_foreach (value, key, item)
-        VEC_PUSH(pool, &parts,
-                 same(key, "version") ? spelled(pool, item)
-                                      : pool_printf(pool, "%s=%s", key, spelled(pool, item)));
+    if (json_is_boolean(value))
+        return json_is_true(value) ? "true" : "false";
+
+    json_object_foreach (value, key, item) {
+        const char *part = spelled(pool, item);
+        if (!same(key, "version"))
+            part = pool_printf(pool, "%s=%s", key, part);
+        VEC_PUSH(pool, &parts, part);
+    }
+
     for (size_t i = 0; i < json_array_size(value); i++)
         VEC_PUSH(pool, &parts, spelled(pool, json_array_get(value, i)));
-    return json_is_boolean(value) ? (json_is_true(value) ? "true" : "false")
-                                  : strings_join(pool, &parts, " ");
+    return strings_join(pool, &parts, " ");
 }
 
 static void add_requirement(DependencyList *listing, const char *requirement) {
@@ -39,10 +45,11 @@ static void add_requirement(DependencyList *listing, const char *requirement) {
         line_trimmed(pool, pool_copy(pool, requirement, strcspn(requirement, "#\\")));
     const size_t length = strcspn(line, " \t@;<>=!~[(");
     if (*line && !starts_with(line, "--hash"))
-        add(listing, pool_copy(pool, line, length), line_trimmed(pool, line + length));
+        add_dependency(listing, pool_copy(pool, line, length), line_trimmed(pool, line + length));
 }
 
-/* A table from names to versions, or a list or lines of requirements. */
+/* `holder` is a table from names to versions, a list of requirements, or a text with a requirement
+ * on each line. */
 static void add_all(DependencyList *listing, const char *prefix, json_t *holder) {
     Pool *pool = listing->pool;
     const Strings lines =
@@ -50,7 +57,7 @@ static void add_all(DependencyList *listing, const char *prefix, json_t *holder)
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach (holder, name, value)
-        add(listing, pool_printf(pool, "%s%s", prefix, name), spelled(pool, value));
+        add_dependency(listing, pool_printf(pool, "%s%s", prefix, name), spelled(pool, value));
     for (size_t i = 0; i < json_array_size(holder); i++)
         add_requirement(listing, spelled(pool, json_array_get(holder, i)));
     EACH (line, lines)
@@ -59,8 +66,8 @@ static void add_all(DependencyList *listing, const char *prefix, json_t *holder)
 
 typedef struct {
     const char *file;
-    const char *prefix;
-    const char *keys[SETTING_DEEPEST + 1];
+    const char *prefix;                    /* goes before each name that is found there */
+    const char *keys[SETTING_DEEPEST + 1]; /* for each level, a list as in name_list.h */
 } Place;
 
 static const Place PLACES[] = {
@@ -101,8 +108,8 @@ static void list_install_scripts(DependencyList *listing, json_t *manifest) {
     json_t *script = NULL;
     json_object_foreach (json_object_get(manifest, "scripts"), name, script)
         if (name_among(name, NODE_INSTALL_SCRIPTS))
-            add(listing, pool_printf(listing->pool, "the install script %s:", name),
-                spelled(listing->pool, script));
+            add_dependency(listing, pool_printf(listing->pool, "the install script %s:", name),
+                           spelled(listing->pool, script));
 }
 
 /* The address is part of what a principal accepts: the same version can come from anywhere. */
@@ -115,8 +122,10 @@ static void list_npm_lock(DependencyList *listing, json_t *lock) {
     const char *folder = NULL;
     json_t *package = NULL;
     json_t *packages = json_object_get(lock, "packages");
-    json_object_foreach (packages ? packages : json_object_get(lock, "dependencies"), folder,
-                         package) {
+
+    /* The first version of the lock has only "dependencies", whose keys are names. */
+    json_t *entries = packages ? packages : json_object_get(lock, "dependencies");
+    json_object_foreach (entries, folder, package) {
         const char *name = folder;
         while (strstr(name, "node_modules/"))
             name = strstr(name, "node_modules/") + strlen("node_modules/");
@@ -125,7 +134,7 @@ static void list_npm_lock(DependencyList *listing, json_t *lock) {
         if (json_is_true(json_object_get(package, "hasInstallScript")))
             version = pool_printf(listing->pool, "%s with an install script", version);
         if (name != folder || !packages)
-            add(listing, name, version);
+            add_dependency(listing, name, version);
     }
 }
 
@@ -137,7 +146,7 @@ static void list_pnpm_lock(DependencyList *listing, json_t *lock) {
         const char *name = node_package_name(listing->pool, specifier);
         const char *version = specifier + strlen(name) + (specifier[strlen(name)] == '@');
         const char *origin = member_text(json_object_get(package, "resolution"), "tarball");
-        add(listing, name, with_origin(listing->pool, version, origin));
+        add_dependency(listing, name, with_origin(listing->pool, version, origin));
     }
 }
 
@@ -149,8 +158,8 @@ static void list_yarn_lock(DependencyList *listing, json_t *lock) {
         const Strings words = line_words(pool, json_string_value(entry), " \n\"");
         const bool has_address = words.count >= 4 && same(words.items[2], "resolved");
         if (words.count >= 2 && !same(specifier, "__metadata"))
-            add(listing, node_package_name(pool, specifier),
-                with_origin(pool, words.items[1], has_address ? words.items[3] : ""));
+            add_dependency(listing, node_package_name(pool, specifier),
+                           with_origin(pool, words.items[1], has_address ? words.items[3] : ""));
     }
 }
 
@@ -159,8 +168,8 @@ static void list_toml_lock(DependencyList *listing, json_t *lock) {
     size_t i = 0;
     json_array_foreach (json_object_get(lock, "package"), i, package) {
         const char *origin = spelled(listing->pool, json_object_get(package, "source"));
-        add(listing, member_text(package, "name"),
-            with_origin(listing->pool, member_text(package, "version"), origin));
+        add_dependency(listing, member_text(package, "name"),
+                       with_origin(listing->pool, member_text(package, "version"), origin));
     }
 }
 
@@ -169,34 +178,35 @@ static void list_go_mod(DependencyList *listing, const Buf *text) {
     const Strings lines = strings_split(pool, text->data, '\n');
     const char *block = NULL;
     EACH (line, lines) {
-        const char *comment = strstr(*line, "//");
-        const char *code = comment ? pool_copy(pool, *line, (size_t)(comment - *line)) : *line;
+        const char *code = line_before(pool, *line, "//");
         const Strings words = line_words(pool, code, " \t\r\"()");
         const size_t first = block ? 0 : 1;
-        if (strpbrk(code, "()"))
-            block = words.count > 0 && !strchr(code, ')') ? words.items[0] : NULL;
+        if (strchr(code, ')'))
+            block = NULL;
+        else if (strchr(code, '('))
+            block = words.count > 0 ? words.items[0] : NULL;
         if (words.count < first + 2)
             continue;
         const char *verb = block ? block : words.items[0];
-        const Strings rest = {words.items + first + 1, words.count - first - 1, 0};
+        const Strings rest = {.items = words.items + first + 1, .count = words.count - first - 1};
         const char *prefix = same(verb, "replace") ? "the override of " : "";
         if (name_among(verb, "require replace"))
-            add(listing, pool_printf(pool, "%s%s", prefix, words.items[first]),
-                strings_join(pool, &rest, " "));
+            add_dependency(listing, pool_printf(pool, "%s%s", prefix, words.items[first]),
+                           strings_join(pool, &rest, " "));
     }
 }
 
 static void list_pom(DependencyList *listing, const XmlElement *element) {
     Pool *pool = listing->pool;
     if (name_among(element->name, "dependency plugin parent"))
-        add(listing,
-            pool_printf(pool, "%s:%s", xml_child_text(pool, element, "groupId"),
-                        xml_child_text(pool, element, "artifactId")),
-            xml_child_text(pool, element, "version"));
+        add_dependency(listing,
+                       pool_printf(pool, "%s:%s", xml_child_text(pool, element, "groupId"),
+                                   xml_child_text(pool, element, "artifactId")),
+                       xml_child_text(pool, element, "version"));
     if (element->parent && same(element->parent->name, "properties") &&
         name_among(element->name, "*[vV]ersion*"))
-        add(listing, pool_printf(pool, "${%s}", element->name),
-            line_trimmed(pool, element->text.data));
+        add_dependency(listing, pool_printf(pool, "${%s}", element->name),
+                       line_trimmed(pool, element->text.data));
     EACH (child, element->children)
         list_pom(listing, *child);
 }
@@ -204,7 +214,8 @@ static void list_pom(DependencyList *listing, const XmlElement *element) {
 typedef struct {
     const char *names;
     const Format *format;
-    void (*list)(DependencyList *listing, json_t *root); /* beside what PLACES give */
+    /* Adds what PLACES cannot describe. It may be NULL. */
+    void (*list)(DependencyList *listing, json_t *root);
 } DependencyReader;
 
 static const DependencyReader READERS[] = {
@@ -230,6 +241,7 @@ bool dependency_list_read(DependencyList *listing, const char *name, const Buf *
             reader->list(listing, root);
         return root != NULL;
     }
+
     if (same(name, "go.mod")) {
         list_go_mod(listing, text);
     } else if (same(name, "pom.xml")) {

@@ -13,7 +13,8 @@ static void end_example(Pool *pool, Buf *example, Strings *examples) {
     *example = buf_new(pool);
 }
 
-/* Each is a prompt with what follows it, up to a blank line, a prompt or the end of the string. */
+/* An example is a prompt and the lines after it, up to a blank line, the next prompt or the end of
+ * the docstring. */
 static Strings python_examples(Pool *pool, const char *text) {
     Strings examples = {0};
     Buf example = buf_new(pool);
@@ -33,12 +34,14 @@ static Strings python_examples(Pool *pool, const char *text) {
     return examples;
 }
 
+/* An example is a fenced block of a doc comment that rustdoc compiles. */
 static Strings rust_examples(Pool *pool, const char *text) {
     const Strings lines = strings_split(pool, text, '\n');
     Strings examples = {0};
     Buf example = buf_new(pool);
     bool is_inside = false;
     bool is_run = false;
+
     EACH (whole, lines) {
         const char *line = line_trimmed(pool, *whole);
         if (!starts_with(line, "///") && !starts_with(line, "//!"))
@@ -52,7 +55,8 @@ static Strings rust_examples(Pool *pool, const char *text) {
             buf_printf(&example, "%s\n", line);
         if (is_fence && is_inside)
             end_example(pool, &example, &examples);
-        is_inside ^= is_fence;
+        if (is_fence)
+            is_inside = !is_inside;
     }
     return examples;
 }
@@ -61,7 +65,7 @@ bool doctests_in(Pool *pool, const Tree *tree, const TreeFile *file, Strings *ex
                  Error *error) {
     Buf text;
     *examples = (Strings){0};
-    if (!file || file->size > PLAN_LARGEST_TEXT || !name_among(file->path, "*.py *.rs"))
+    if (!file || file->size > PINNED_LARGEST_TEXT || !name_among(file->path, "*.py *.rs"))
         return true;
     if (!tree_load(pool, tree, file, &text, error))
         return false;
@@ -84,13 +88,16 @@ static bool has_lost_example(const ViewOptions *options, const TreeFile *file, b
         return false;
     if (is_same)
         return true;
-    if (!doctests_in(local, options->tests, file, &before, error) ||
-        !doctests_in(local, options->code, own, &after, error))
+    if (!doctests_in(local, options->tests, file, &before, error))
         return false;
+    if (!doctests_in(local, options->code, own, &after, error))
+        return false;
+
     EACH (example, after)
         (void)map_add(local, &kept, *example);
     EACH (example, before)
-        *has_lost |= !map_get(&kept, *example);
+        if (!map_get(&kept, *example))
+            *has_lost = true;
     return true;
 }
 

@@ -4,8 +4,8 @@
 
 #include "examiner/pinned/view_plan.h"
 
-/* `file` may be NULL, or of any language. */
+/* The examples in `file`, which may be NULL or of any language. */
 MUST_CHECK bool doctests_in(Pool *pool, const Tree *tree, const TreeFile *file, Strings *examples,
                             Error *error);
-/* Adds to the plan's `unpinned` each file that has lost or changed one. */
+/* Adds to the plan's `unpinned` each file in which an example was changed or removed. */
 MUST_CHECK bool doctests_find_changed(ViewPlan *plan, Error *error);

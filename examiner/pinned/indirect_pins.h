@@ -11,11 +11,11 @@ typedef struct {
 } IndirectPin;
 
 typedef struct {
-    VEC(IndirectPin) files; /* each once. Their paths belong to the tree */
-    Map folders;            /* the PinnedKind of each that is pinned whole */
+    VEC(IndirectPin) files; /* no path twice; the paths point into the tree */
+    Map folders;            /* PinnedKind, by the path of a folder that is pinned whole */
 } IndirectPins;
 
 MUST_CHECK bool indirect_pins(Pool *pool, const PinnedPatterns *patterns, const Tree *tree,
                               IndirectPins *pins, Error *error);
-/* What a file would be if it were added at `path`, by the pinned folders above it. */
+/* The kind that a file added at `path` would have from the pinned folders above it. */
 PinnedKind indirect_kind_of_added(const IndirectPins *pins, const char *path);

@@ -11,8 +11,8 @@
 typedef struct {
     const char *names;
     Merger merger;
-    bool needs_roster;
-    const char *manifests; /* of a lock: those that are put back whole with it */
+    bool needs_roster;     /* without a roster, the file is put back whole */
+    const char *manifests; /* for a lock: the manifests that are put back whole with it */
     void (*find_runners)(const Merge *merge, Pool *pool, Map *names);
 } Row;
 
@@ -25,21 +25,23 @@ static const Row ROWS[] = {
     {"package.json", .merger = merge_package_json},
     {"pnpm-workspace.yaml", .merger = merge_pnpm_workspace},
     {"vite.config.*", .merger = merge_vite_config},
-    {"package-lock.json npm-shrinkwrap.json", merge_npm_lock, false, NODE_MANIFESTS,
-     npm_lock_runners},
-    {"pnpm-lock.yaml", merge_pnpm_lock, false, NODE_MANIFESTS, pnpm_lock_runners},
-    {"yarn.lock", merge_yarn_lock, false, NODE_MANIFESTS, yarn_lock_runners},
+    {"package-lock.json npm-shrinkwrap.json", .merger = merge_npm_lock, .manifests = NODE_MANIFESTS,
+     .find_runners = npm_lock_runners},
+    {"pnpm-lock.yaml", .merger = merge_pnpm_lock, .manifests = NODE_MANIFESTS,
+     .find_runners = pnpm_lock_runners},
+    {"yarn.lock", .merger = merge_yarn_lock, .manifests = NODE_MANIFESTS,
+     .find_runners = yarn_lock_runners},
     {"pyproject.toml", .merger = merge_pyproject},
     {"setup.cfg", .merger = merge_setup_cfg},
     {"setup.py", .merger = merge_setup_py},
     {"tox.ini", .merger = merge_tox_ini},
-    {"uv.lock", merge_uv_lock, .manifests = "pyproject.toml"},
-    {"poetry.lock", merge_poetry_lock, .manifests = "pyproject.toml"},
+    {"uv.lock", .merger = merge_uv_lock, .manifests = "pyproject.toml"},
+    {"poetry.lock", .merger = merge_poetry_lock, .manifests = "pyproject.toml"},
     {"go.mod", .merger = merge_go_mod},
     {"Cargo.toml", .merger = merge_cargo_toml},
     {"pom.xml", .merger = merge_pom},
-    {CMAKE_FILES, merge_cmake, .needs_roster = true},
-    {MAKEFILES " *.mk Makefile.am", merge_makefile, .needs_roster = true},
+    {CMAKE_FILES, .merger = merge_cmake, .needs_roster = true},
+    {MAKEFILES " *.mk Makefile.am", .merger = merge_makefile, .needs_roster = true},
     {"*.txt", .merger = merge_requirements}};
 
 typedef struct {
@@ -61,13 +63,14 @@ static bool is_rust(const char *path) {
 }
 
 /* The tree that has the pinned version of the file, or lacks it if the file counts as added. */
-static const Tree *giver_of(const ViewPlan *plan, const char *path) {
+static const Tree *pinned_tree_for(const ViewPlan *plan, const char *path) {
     SCOPED_POOL(local);
     const ViewOptions *options = plan->options;
     if (is_rust(path))
         return options->tests;
     if (tree_find(options->harness, path))
         return options->harness;
+
     /* Settings that were merged into an old folder would govern its old tests. Only a new package
      * may bring its own. */
     const char *folder = path_parent(local, path);
@@ -79,23 +82,25 @@ static const Tree *giver_of(const ViewPlan *plan, const char *path) {
 }
 
 static bool is_text(const TreeFile *file) {
-    return !file || (file->kind != FILE_LINK && file->size <= PLAN_LARGEST_TEXT);
+    return !file || (file->kind != FILE_LINK && file->size <= PINNED_LARGEST_TEXT);
 }
 
-static bool load(Pool *pool, const Tree *tree, const TreeFile *file, Buf *text, Error *error) {
+static bool load_text(Pool *pool, const Tree *tree, const TreeFile *file, Buf *text, Error *error) {
     *text = buf_new(pool);
-    return !file || !is_text(file) || tree_load(pool, tree, file, text, error);
+    if (!file || !is_text(file))
+        return true;
+    return tree_load(pool, tree, file, text, error);
 }
 
 static bool note_runner_packages(Mixing *mixing, const char *path, Error *error) {
     SCOPED_POOL(local);
     ViewPlan *plan = mixing->plan;
     const Row *row = row_for(path);
-    const Tree *giver = giver_of(plan, path);
+    const Tree *pinned_tree = pinned_tree_for(plan, path);
     Merge merge = {.pool = local, .plan = plan, .path = path};
     if (!row || (!row->find_runners && row->merger != merge_package_json))
         return true;
-    if (!load(local, giver, tree_find(giver, path), &merge.pinned, error))
+    if (!load_text(local, pinned_tree, tree_find(pinned_tree, path), &merge.pinned, error))
         return false;
     if (row->find_runners)
         row->find_runners(&merge, plan->pool, &mixing->runner_packages);
@@ -104,7 +109,8 @@ static bool note_runner_packages(Mixing *mixing, const char *path, Error *error)
     return true;
 }
 
-/* Locks are large, so they are read only once a file of Node's has changed. */
+/* Locks are large, so they are read only once a Node manifest, pnpm's lock or Vite's settings have
+ * changed. */
 static bool find_runner_packages(Mixing *mixing, const char *path, Error *error) {
     if (mixing->has_runner_packages ||
         !name_among(path_name(path), NODE_MANIFESTS " pnpm-lock.yaml vite.config.*"))
@@ -116,48 +122,56 @@ static bool find_runner_packages(Mixing *mixing, const char *path, Error *error)
     return true;
 }
 
-/* A lock goes with its manifests. Those of new packages stay. */
+/* A lock must agree with its manifests, so they are put back with it. The manifests of new packages
+ * stay. */
 static void put_back_whole(const Mixing *mixing, const char *path) {
     SCOPED_POOL(local);
     ViewPlan *plan = mixing->plan;
     const Row *row = row_for(path);
-    const Tree *giver = giver_of(plan, path);
+    const Tree *pinned_tree = pinned_tree_for(plan, path);
     const char *folder = path_parent(local, path);
-    plan_take(plan, path, giver);
-    if (!row || !row->manifests || !tree_find(giver, path))
+    plan_take(plan, path, pinned_tree);
+    if (!row || !row->manifests || !tree_find(pinned_tree, path))
         return;
+
     EACH (other, mixing->paths) {
-        const Tree *other_giver = giver_of(plan, *other);
+        const Tree *other_tree = pinned_tree_for(plan, *other);
         const bool is_below = same(folder, ".") || path_within(*other, folder);
         if (is_below && name_among(path_name(*other), row->manifests) &&
-            tree_find(other_giver, *other))
-            plan_take(plan, *other, other_giver);
+            tree_find(other_tree, *other))
+            plan_take(plan, *other, other_tree);
     }
 }
 
 static bool merge_texts(Mixing *mixing, const Row *row, const char *path, Error *error) {
     SCOPED_POOL(local);
     ViewPlan *plan = mixing->plan;
-    const Tree *giver = giver_of(plan, path);
+    const Tree *pinned_tree = pinned_tree_for(plan, path);
     const TreeFile *own = tree_find(plan->options->code, path);
-    const TreeFile *pinned = tree_find(giver, path);
+    const TreeFile *pinned = tree_find(pinned_tree, path);
     Merge merge = {.pool = local,
                    .plan = plan,
                    .path = path,
                    .is_added = !pinned,
                    .runner_packages = &mixing->runner_packages,
                    .out = buf_new(local)};
-    if (!find_runner_packages(mixing, path, error) ||
-        !load(local, plan->options->code, own, &merge.own, error) ||
-        !load(local, giver, pinned, &merge.pinned, error))
+    if (!find_runner_packages(mixing, path, error))
         return false;
-    /* The old source is no stand-in for one that is gone. */
+    if (!load_text(local, plan->options->code, own, &merge.own, error))
+        return false;
+    if (!load_text(local, pinned_tree, pinned, &merge.pinned, error))
+        return false;
+
+    /* Putting a Rust source back whole would test the old code, so report it as unpinned. */
     if (is_rust(path) && (!own || !is_text(own) || !is_text(pinned))) {
         if (*rust_tests_text(local, &merge.pinned))
             (void)map_add(plan->pool, &plan->unpinned, path);
         return true;
     }
-    const bool is_merged = is_text(own) && is_text(pinned) && row->merger(&merge);
+
+    bool is_merged = false;
+    if (is_text(own) && is_text(pinned))
+        is_merged = row->merger(&merge);
     const bool is_kept = merge.out.size == merge.own.size &&
                          memcmp(merge.out.data, merge.own.data, merge.own.size) == 0;
     if (merge.has_unpinned_tests)
@@ -172,14 +186,14 @@ static bool merge_texts(Mixing *mixing, const Row *row, const char *path, Error 
 static bool choose_for(Mixing *mixing, const char *path, Error *error) {
     ViewPlan *plan = mixing->plan;
     const ViewOptions *options = plan->options;
-    const Tree *giver = giver_of(plan, path);
-    const TreeFile *pinned = tree_find(giver, path);
+    const Tree *pinned_tree = pinned_tree_for(plan, path);
+    const TreeFile *pinned = tree_find(pinned_tree, path);
     const Row *row = row_for(path);
     bool is_same = false;
     if (map_get(&plan->choices, path))
         return true;
-    if (!tree_same_file(options->code, tree_find(options->code, path), giver, pinned, &is_same,
-                        error))
+    if (!tree_same_file(options->code, tree_find(options->code, path), pinned_tree, pinned,
+                        &is_same, error))
         return false;
     if (is_same)
         return true;
@@ -195,10 +209,13 @@ bool mixed_plan(ViewPlan *plan, Error *error) {
     Mixing mixing = {.plan = plan};
     Map seen = {0};
     for (size_t i = 0; i < LENGTH(trees); i++)
-        EACH (file, trees[i]->files)
-            if (pinned_kind(plan->options->patterns, file->path) == PINNED_MIXED &&
-                map_add(plan->pool, &seen, file->path))
+        EACH (file, trees[i]->files) {
+            if (pinned_kind(plan->options->patterns, file->path) != PINNED_MIXED)
+                continue;
+            if (map_add(plan->pool, &seen, file->path))
                 VEC_PUSH(plan->pool, &mixing.paths, file->path);
+        }
+
     EACH (path, mixing.paths)
         if (!choose_for(&mixing, *path, error))
             return false;

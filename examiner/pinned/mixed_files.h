@@ -3,5 +3,5 @@
 
 #include "examiner/pinned/view_plan.h"
 
-/* Chooses for each of them. Call it once the other files are chosen. */
+/* Makes the plan's choice for each mixed file. Call it once the other files are chosen. */
 MUST_CHECK bool mixed_plan(ViewPlan *plan, Error *error);

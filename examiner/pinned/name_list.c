@@ -26,7 +26,8 @@ NameSet name_set(Pool *pool, const char *list) {
     NameSet set = {0};
     const Strings names = strings_split(pool, list, ' ');
     EACH (name, names) {
-        NamePattern pattern = {*name, strcspn(*name, WILDCARDS), 0, strlen(*name)};
+        NamePattern pattern = {
+            .pattern = *name, .head = strcspn(*name, WILDCARDS), .length = strlen(*name)};
         if (pattern.head == pattern.length) {
             (void)map_add(pool, &set.plain, *name);
             continue;
@@ -42,6 +43,7 @@ bool name_set_has(const NameSet *set, const char *name) {
     const size_t length = strlen(name);
     if (map_get(&set->plain, name))
         return true;
+
     EACH (entry, set->patterns) {
         /* The plain ends rule out nearly every name, far sooner than fnmatch would. */
         if (entry->head + entry->tail > length || memcmp(name, entry->pattern, entry->head) != 0)

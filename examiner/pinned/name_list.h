@@ -4,13 +4,13 @@
 #include "base/map.h"
 #include "base/vec.h"
 
-/* For a list that is asked now and then. */
+/* Whether `name` matches an entry of `list`. For frequent questions, a NameSet is faster. */
 bool name_among(const char *name, const char *list);
 
 typedef struct {
     const char *pattern;
     size_t head; /* how many plain bytes it starts with */
-    size_t tail; /* and ends with */
+    size_t tail; /* how many it ends with */
     size_t length;
 } NamePattern;
 

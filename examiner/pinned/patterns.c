@@ -3,7 +3,6 @@
 #include "base/path.h"
 #include "examiner/pinned/defaults.h"
 #include "examiner/pinned/name_list.h"
-#include "examiner/pinned/view_plan.h"
 
 #include <limits.h>
 #include <string.h>
@@ -20,9 +19,9 @@ struct PinnedPatterns {
     NameSet c_endings;
     NameSet script_stems;
     NameSet c_stems;
-    Ignore own;            /* the policy's */
-    Ignore not_taken_back; /* everything, then the policy's */
-    bool has_own;
+    Ignore own;            /* the policy's `pinned` */
+    Ignore not_taken_back; /* "*", then the policy's `pinned`: it selects all but what "!" unpins */
+    bool has_own;          /* the policy has such patterns */
     CheckScripts check_scripts;
 };
 
@@ -37,7 +36,7 @@ typedef struct {
     bool is_node_module;
 } Place;
 
-/* Builders are told which files were put back, so a hidden check must not have a say in that. */
+/* Builders are told which files were put back, so a hidden check's command must not pin any. */
 static CheckScripts find_check_scripts(Pool *pool, const Checks *checks) {
     CheckScripts scripts = {0};
     EACH (check, *checks) {
@@ -57,6 +56,7 @@ const PinnedPatterns *pinned_compile(Pool *pool, const Baseline *baseline) {
     PinnedPatterns *patterns = POOL_NEW(pool, PinnedPatterns);
     Strings after_all = {0};
     VEC_PUSH(pool, &after_all, "*");
+
     EACH (pattern, policy->pinned)
         VEC_PUSH(pool, &after_all, *pattern);
     *patterns = (PinnedPatterns){.test_folders = name_set(pool, TEST_FOLDERS),
@@ -119,6 +119,7 @@ static bool is_test_name(const PinnedPatterns *patterns, const char *path) {
     const char *name = path_name(path);
     const char *ending = ending_of(name);
     char stem[NAME_MAX + 1];
+
     /* A link or a script can have the name of a folder of tests. */
     if (*ending == '\0')
         return name_set_has(&patterns->test_folders, name);
@@ -126,6 +127,7 @@ static bool is_test_name(const PinnedPatterns *patterns, const char *path) {
         return true;
     if (name == path && name_among(name, TOP_TEST_FILES))
         return true;
+
     copy_name(stem, name, (size_t)(ending - 1 - name));
     if (name_set_has(&patterns->script_endings, ending))
         return name_set_has(&patterns->script_stems, stem);
@@ -144,7 +146,7 @@ PinnedKind pinned_kind_of_name(const PinnedPatterns *patterns, const char *path)
     return same(ending_of(name), "rs") ? PINNED_MIXED : PINNED_NOT;
 }
 
-/* `rest` starts with a package's name. */
+/* Whether `rest`, the part of a path after node_modules/, lies in a runner's package. */
 static bool is_node_runner(const char *rest) {
     char name[NAME_MAX + 1];
     size_t length = strcspn(rest, "/");
@@ -157,7 +159,8 @@ static bool is_node_runner(const char *rest) {
     return nested && is_node_runner(nested + strlen("/node_modules/"));
 }
 
-/* As in patches/@jest+core+29.0.0.patch, or patches/@jest__core@29.0.0.patch. */
+/* Whether `path` patches a runner, as patches/@jest+core+29.0.0.patch and
+ * patches/@jest__core@29.0.0.patch do. */
 static bool patches_runner(const char *path) {
     char name[NAME_MAX + 1];
     if (!same(ending_of(path), "patch") || !name_among(path, "patches/* */patches/*"))
@@ -167,7 +170,8 @@ static bool patches_runner(const char *path) {
     return name_among(name, NODE_RUNNERS " @jest @vitest @ava @tapjs");
 }
 
-/* A copy of a dependency stays whole, with its own tests and manifests. */
+/* A copy of a dependency is the builder's, with its own tests and manifests, unless the dependency
+ * is a runner or a runner would load the file. */
 static PinnedKind kind_of_copy(const PinnedPatterns *patterns, const Place *place,
                                const char *path) {
     if (place->is_node_module)
@@ -181,29 +185,38 @@ static PinnedKind kind_of_copy(const PinnedPatterns *patterns, const Place *plac
     return may_be_loaded ? pinned_kind_of_name(patterns, path) : PINNED_NOT;
 }
 
+/* A build file or manifest among the tests can list the sources that the tests are linked with, or
+ * share the project's lock, so it is pinned only in part. Among fixtures it is mere data. */
+static PinnedKind kind_among_tests(const PinnedPatterns *patterns, const Place *place,
+                                   const char *path) {
+    const char *name = path_name(path);
+    if (place->is_fixture)
+        return PINNED_TEST;
+    const bool is_package =
+        place->is_directly_in_tests &&
+        name_among(name, "package.json Cargo.toml " REQUIREMENT_FILES " " LOCK_FILES);
+    if (is_package || name_set_has(&patterns->build_files, name))
+        return PINNED_MIXED;
+    return PINNED_TEST;
+}
+
 static PinnedKind default_kind(const PinnedPatterns *patterns, const char *path) {
     const Place place = place_of(patterns, path);
     if (place.is_harness || patches_runner(path))
         return PINNED_HARNESS;
     if (place.copied)
         return kind_of_copy(patterns, &place, path);
+
     const PinnedKind kind = pinned_kind_of_name(patterns, path);
     if (kind == PINNED_HARNESS)
         return kind;
-    if (place.is_test) {
-        /* These can list the sources that the tests are linked with, or share the project's lock.
-         */
-        const bool is_package =
-            place.is_directly_in_tests &&
-            name_among(path_name(path),
-                       "package.json Cargo.toml " REQUIREMENT_FILES " " LOCK_FILES);
-        const bool builds_tests = name_set_has(&patterns->build_files, path_name(path));
-        return (builds_tests || is_package) && !place.is_fixture ? PINNED_MIXED : PINNED_TEST;
-    }
+    if (place.is_test)
+        return kind_among_tests(patterns, &place, path);
     if (place.is_shipped && kind == PINNED_TEST && name_among(path_name(path), "*.java *.kt"))
         return PINNED_NOT;
-    const bool lists_requirements = name_among(path, "requirements/*.txt");
-    return lists_requirements ? PINNED_MIXED : kind;
+    if (name_among(path, "requirements/*.txt"))
+        return PINNED_MIXED;
+    return kind;
 }
 
 bool pinned_is_among_tests(const PinnedPatterns *patterns, const char *path) {
@@ -220,10 +233,16 @@ static bool is_pinned_by_policy(const PinnedPatterns *patterns, const char *path
 
 PinnedKind pinned_kind(const PinnedPatterns *patterns, const char *path) {
     const PinnedKind kind = default_kind(patterns, path);
-    if (!is_pinned_by_policy(patterns, path))
-        return kind != PINNED_NOT && pinned_is_taken_back(patterns, path) ? PINNED_NOT : kind;
-    const bool is_setting = kind == PINNED_MIXED && !same(ending_of(path), "rs");
-    return kind == PINNED_HARNESS || is_setting ? PINNED_HARNESS : PINNED_TEST;
+    if (is_pinned_by_policy(patterns, path)) {
+        /* A file that the policy names is pinned whole. */
+        const bool is_setting = kind == PINNED_MIXED && !same(ending_of(path), "rs");
+        if (kind == PINNED_HARNESS || is_setting)
+            return PINNED_HARNESS;
+        return PINNED_TEST;
+    }
+    if (kind != PINNED_NOT && pinned_is_taken_back(patterns, path))
+        return PINNED_NOT;
+    return kind;
 }
 
 bool pinned_is_loaded_unasked(const PinnedPatterns *patterns, const TreeFile *file) {
@@ -231,7 +250,7 @@ bool pinned_is_loaded_unasked(const PinnedPatterns *patterns, const TreeFile *fi
     /* Nothing is known of what loads the files that a policy names. */
     if (file->kind != FILE_PLAIN || is_pinned_by_policy(patterns, file->path))
         return true;
-    /* Under src/, only a declaration loads a module. */
+    /* Under src/, Rust loads a module only if another file declares it. */
     if (same(ending_of(name), "rs"))
         return !name_among(file->path, "src/* */src/*");
     return !strchr(name, '.') || name_among(name, LOADED_FILES) ||
@@ -247,10 +266,11 @@ bool pinned_has_tests(const PinnedPatterns *patterns, const Tree *tree, bool *ha
         if (!is_placeholder && !is_about_tests && pinned_kind(patterns, file->path) == PINNED_TEST)
             return true;
     }
+
     EACH (file, tree->files) {
         SCOPED_POOL(local);
         Buf text;
-        if (!same(ending_of(file->path), "rs") || file->size > PLAN_LARGEST_TEXT)
+        if (!same(ending_of(file->path), "rs") || file->size > PINNED_LARGEST_TEXT)
             continue;
         if (!tree_load(local, tree, file, &text, error))
             return false;

@@ -23,7 +23,7 @@ static const char STANDARD_MODULES[] =
     "tokenize tomli tomllib trace traceback tracemalloc tty types typing urllib uuid venv "
     "warnings wave weakref webbrowser wsgiref xml xmlrpc zipapp zipfile zipimport zoneinfo";
 
-static const char *beside(Pool *pool, const char *folder, const char *name) {
+static const char *path_in(Pool *pool, const char *folder, const char *name) {
     return same(folder, ".") ? name : path_join(pool, folder, name);
 }
 
@@ -31,7 +31,7 @@ static bool has_any(const Tree *tree, const char *folder, const char *list) {
     SCOPED_POOL(local);
     const Strings names = strings_split(local, list, ' ');
     EACH (name, names)
-        if (tree_find(tree, beside(local, folder, *name)))
+        if (tree_find(tree, path_in(local, folder, *name)))
             return true;
     return false;
 }
@@ -51,12 +51,14 @@ static bool shadows_module(const Shadowing *shadowing, const TreeFile *file) {
     const bool may_be_package = file->kind == FILE_LINK && !strchr(path_name(path), '.');
     if (!may_be_package && !name_among(path_name(path), "*.py *.so"))
         return false;
-    /* A folder without this file gives way to an installed package of its name. */
+
+    /* Only __init__ makes a folder shadow an installed package of the same name. */
     if (starts_with(path_name(path), "__init__."))
         path = path_parent(local, path);
     const char *name = path_name(path);
     const char *module = pool_copy(local, name, strcspn(name, "."));
     const char *folder = path_parent(local, path);
+
     /* A module that has become a package, or the reverse, was the project's own before. */
     const char *forms = pool_printf(local, "%s.py %s/__init__.py", module, module);
     if (!is_import_root(shadowing->before, folder) || has_any(shadowing->before, folder, forms))
@@ -68,10 +70,15 @@ static bool shadows_module(const Shadowing *shadowing, const TreeFile *file) {
 /* The project's own classes come before those of its dependencies. */
 static bool shadows_class(const char *path) {
     SCOPED_POOL(local);
-    const char *below = strstr(path, "src/main/");
-    below = below ? strchr(below + strlen("src/main/"), '/') : NULL;
+    const char *sources = strstr(path, "src/main/");
+    if (!sources)
+        return false;
+
+    /* Skip the language's folder, such as java/. */
+    const char *below = strchr(sources + strlen("src/main/"), '/');
     if (!below)
         return false;
+
     char *name = pool_printf(local, "%s", below + 1);
     for (char *slash = strchr(name, '/'); slash; slash = strchr(slash, '/')) {
         *slash = '\0';
@@ -82,8 +89,8 @@ static bool shadows_class(const char *path) {
     return false;
 }
 
-/* Unless the project keeps its packages in the tree, a package there stands for one that setup
- * would install. */
+/* Unless the project already keeps its packages in the tree, a package there takes the place of one
+ * that setup would install. */
 static bool shadows_package(const Tree *before, const TreeFile *file) {
     SCOPED_POOL(local);
     const char *folder = strstr(file->path, "node_modules/");
@@ -129,12 +136,15 @@ bool shadows_build(const Shadowing *shadowing, const TreeFile *file) {
     const char *name = path_name(file->path);
     if (tree_find(before, file->path))
         return false;
+
     const char *folder = path_parent(local, file->path);
     if (name_among(name, MAKEFILES))
         return has_any(before, folder, MAKEFILES);
-    /* It would take the folder's tests out of the module above. */
+
+    /* A new go.mod would take the folder's tests out of the module above. */
     if (same(name, "go.mod"))
         return tree_has_folder(before, folder);
+
     /* A new package may well be called "check" or "lint". */
     const bool is_in_package =
         !same(folder, ".") && name_among(name, "*.c *.cc *.cpp *.h *.go *.py *.rs *.js *.ts");

@@ -22,8 +22,8 @@ typedef struct {
     const Tree *base;
     CodeWords code;
     bool has_code_words;
-    Map taken_names; /* of what the reference's helpers define, which no added file may have */
-    bool has_built_helper; /* among those that are put back */
+    Map taken_names;       /* the reference's names, which no added file may define */
+    bool has_built_helper; /* a helper in BUILT_TOGETHER is put back */
 } Search;
 
 static bool is_source(const TreeFile *file) {
@@ -56,8 +56,9 @@ static bool read_code_words(Search *search, Error *error) {
     if (search->has_code_words)
         return true;
     search->has_code_words = true;
-    return add_changed_words(search, search->reference, search->base, &code->before, error) &&
-           add_changed_words(search, search->base, search->reference, &code->after, error);
+    if (!add_changed_words(search, search->reference, search->base, &code->before, error))
+        return false;
+    return add_changed_words(search, search->base, search->reference, &code->after, error);
 }
 
 static bool is_extended(Search *search, const PinnedChange *change, bool *extended, Error *error) {
@@ -67,18 +68,21 @@ static bool is_extended(Search *search, const PinnedChange *change, bool *extend
     *extended = false;
     if (!is_source(change->before) || !is_source(change->after))
         return true;
-    if (!read_code_words(search, error) ||
-        !tree_load(local, search->reference, change->before, &before, error) ||
-        !tree_load(local, search->base, change->after, &after, error))
+    if (!read_code_words(search, error))
         return false;
+    if (!tree_load(local, search->reference, change->before, &before, error))
+        return false;
+    if (!tree_load(local, search->base, change->after, &after, error))
+        return false;
+
     *extended = append_only_is_all(&before, &after, &search->code);
     return true;
 }
 
-/* What other files find this one by: a module's path, or the functions that Go's package has from
- * it. */
-static bool names_given(Pool *pool, const Tree *tree, const TreeFile *file, Strings *names,
-                        Error *error) {
+/* The names by which other files find `file`: a module's path, or the functions that it gives its
+ * Go package. */
+static bool exported_names(Pool *pool, const Tree *tree, const TreeFile *file, Strings *names,
+                           Error *error) {
     const char *folder = path_parent(pool, file->path);
     const bool is_python = name_among(file->path, "*.py");
     Buf text;
@@ -89,10 +93,12 @@ static bool names_given(Pool *pool, const Tree *tree, const TreeFile *file, Stri
         const char *module = is_package ? folder : pool_copy(pool, file->path, stem);
         VEC_PUSH(pool, names, pool_printf(pool, "%s %s", is_python ? "py" : "js", module));
     }
+
     if (!is_source(file) || !name_among(file->path, "*.go"))
         return true;
     if (!tree_load(pool, tree, file, &text, error))
         return false;
+
     const Strings lines = strings_split(pool, text.data, '\n');
     EACH (line, lines)
         if (name_among(*line, "func?[!(]*") && !starts_with(*line, "func init("))
@@ -104,7 +110,7 @@ static bool names_given(Pool *pool, const Tree *tree, const TreeFile *file, Stri
 static bool take_names(Search *search, const TreeFile *file, Error *error) {
     SCOPED_POOL(local);
     Strings names;
-    if (!names_given(local, search->reference, file, &names, error))
+    if (!exported_names(local, search->reference, file, &names, error))
         return false;
     EACH (name, names)
         (void)map_add(search->pool, &search->taken_names, *name);
@@ -116,19 +122,22 @@ static bool has_taken_name(const Search *search, const TreeFile *file, bool *has
     SCOPED_POOL(local);
     Strings names;
     *has_one = false;
-    if (!names_given(local, search->base, file, &names, error))
+    if (!exported_names(local, search->base, file, &names, error))
         return false;
     EACH (name, names)
-        *has_one |= map_get(&search->taken_names, *name) != NULL;
+        if (map_get(&search->taken_names, *name))
+            *has_one = true;
     return true;
 }
 
-/* It helps no other test, but fails their build unless it fits both the code and the helpers. */
+/* Whether `path` is a test, not a helper, that is compiled with all the others. It helps no other
+ * test, but it breaks their build unless it fits both the code and the helpers. */
 static bool is_built_test(const Search *search, const char *path) {
     return name_among(path, BUILT_TOGETHER) && !name_among(path_name(path), HELPER_NAMES) &&
            pinned_kind_of_name(search->patterns, path) == PINNED_TEST;
 }
 
+/* Adds the helpers that the base has deleted, or changed by more than extending them. */
 static bool add_changed(Search *search, const PinnedChanges *changes, Pool *pool, Strings *paths,
                         Error *error) {
     EACH (change, *changes) {
@@ -141,7 +150,8 @@ static bool add_changed(Search *search, const PinnedChanges *changes, Pool *pool
             continue;
         if (!take_names(search, change->before, error))
             return false;
-        search->has_built_helper |= name_among(change->path, BUILT_TOGETHER);
+        if (name_among(change->path, BUILT_TOGETHER))
+            search->has_built_helper = true;
         VEC_PUSH(pool, paths, change->path);
     }
     return true;
@@ -153,20 +163,29 @@ bool helpers_to_put_back(Pool *pool, const PinnedPatterns *patterns, const Tree 
     Search search = {.pool = local, .patterns = patterns, .reference = reference, .base = base};
     PinnedChanges changes;
     *paths = (Strings){0};
-    if (!pinned_changes(local, patterns, reference, base, &changes, error) ||
-        !add_changed(&search, &changes, pool, paths, error))
+    if (!pinned_changes(local, patterns, reference, base, &changes, error))
         return false;
-    EACH (file, reference->files)
-        if (name_among(file->path, MODULES) && !take_names(&search, file, error))
+    if (!add_changed(&search, &changes, pool, paths, error))
+        return false;
+
+    EACH (file, reference->files) {
+        if (!name_among(file->path, MODULES))
+            continue;
+        if (!take_names(&search, file, error))
             return false;
+    }
+
+    /* This needs `has_built_helper` and `taken_names`, which are complete only now. */
     EACH (change, changes) {
         bool is_put_back = false;
         if (change->kind != PINNED_TEST)
             continue;
-        if (is_built_test(&search, change->path))
+        if (is_built_test(&search, change->path)) {
             is_put_back = search.has_built_helper;
-        else if (!change->before && !has_taken_name(&search, change->after, &is_put_back, error))
-            return false;
+        } else if (!change->before) {
+            if (!has_taken_name(&search, change->after, &is_put_back, error))
+                return false;
+        }
         if (is_put_back)
             VEC_PUSH(pool, paths, change->path);
     }

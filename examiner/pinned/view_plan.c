@@ -33,11 +33,13 @@ void plan_write(ViewPlan *plan, const TreeFile *like, const Buf *text) {
 
 bool plan_has(const ViewPlan *plan, const char *path) {
     const Choice *choice = map_get(&plan->choices, path);
-    return (choice ? choice->file : tree_find(plan->options->code, path)) != NULL;
+    if (choice)
+        return choice->file != NULL;
+    return tree_find(plan->options->code, path) != NULL;
 }
 
-/* The paths that chosen files take up. No other file may lie under one or stand for its folder:
- * a link there would lead the chosen file elsewhere. */
+/* The paths that chosen files take up. No other file may lie under a chosen file, or take the place
+ * of its folder: a link there would lead the chosen file's path elsewhere. */
 typedef struct {
     Map files;
     Map folders;
@@ -89,8 +91,10 @@ static bool digest_choice(const Choice *choice, Digest *digest, Error *error) {
     return true;
 }
 
-static void note(Assembly *assembly, Strings *list, const char *path, const char *outcome) {
+static void note_difference(Assembly *assembly, Strings *list, const char *path,
+                            const char *outcome) {
     VEC_PUSH(assembly->pool, list, pool_copy(assembly->pool, path, strlen(path)));
+    /* The length keeps a path with spaces or line ends from reading as another entry. */
     VEC_PUSH(assembly->local, &assembly->patch,
              pool_printf(assembly->local, "%zu %s %s", strlen(path), path, outcome));
 }
@@ -102,19 +106,24 @@ static bool take_choice(Assembly *assembly, const Choice *choice, Error *error) 
     Digest digest;
     if (!choice->file || is_in_the_way(&assembly->claims, choice->path)) {
         if (own)
-            note(assembly, &assembly->view->left_out, choice->path, "none");
+            note_difference(assembly, &assembly->view->left_out, choice->path, "none");
         return true;
     }
+
     claim(assembly->local, &assembly->claims, choice->path);
     VEC_PUSH(assembly->local, &assembly->taken, choice);
-    if (!choice->text && !tree_same_file(code, own, choice->tree, choice->file, &is_same, error))
-        return false;
+    if (!choice->text) {
+        if (!tree_same_file(code, own, choice->tree, choice->file, &is_same, error))
+            return false;
+    }
+
     if (is_same)
         return true;
     if (!digest_choice(choice, &digest, error))
         return false;
-    note(assembly, &assembly->view->put_back, choice->path,
-         pool_printf(assembly->local, "%d %s", (int)choice->file->kind, digest.text));
+
+    note_difference(assembly, &assembly->view->put_back, choice->path,
+                    pool_printf(assembly->local, "%d %s", (int)choice->file->kind, digest.text));
     return true;
 }
 
@@ -126,8 +135,9 @@ static bool add_taken(Spool *spool, const Choice *choice, Error *error) {
     const TreeFile written = {
         .path = choice->path, .size = choice->text->size, .kind = choice->file->kind};
     const Sink sink = spool_sink(spool);
-    return spool_add(spool, written, NULL, error) &&
-           sink.write(sink.context, choice->text->data, choice->text->size, error);
+    if (!spool_add(spool, written, NULL, error))
+        return false;
+    return sink.write(sink.context, choice->text->data, choice->text->size, error);
 }
 
 static bool build_tree(const Assembly *assembly, Error *error) {
@@ -136,6 +146,7 @@ static bool build_tree(const Assembly *assembly, Error *error) {
     Spool spool;
     if (!spool_start(assembly->pool, options->cache, code->path, &spool, error))
         return false;
+
     EACH (choice, assembly->taken)
         if (!add_taken(&spool, *choice, error))
             return false;
@@ -144,6 +155,7 @@ static bool build_tree(const Assembly *assembly, Error *error) {
         if (!is_chosen && !is_in_the_way(&assembly->claims, file->path))
             tree_borrow(assembly->pool, spool.tree, code, file);
     }
+
     spool.tree->commit = code->commit;
     spool.tree->into = code->into;
     spool.tree->repository = code->repository;
@@ -160,17 +172,19 @@ bool plan_assemble(Pool *pool, const ViewPlan *plan, PinnedView *view, Error *er
     EACH (file, plan->options->tests->files)
         if (map_get(&plan->unpinned, file->path))
             VEC_PUSH(pool, &view->unpinned, file->path);
+
     EACH (choice, plan->in_order)
         if (!take_choice(&assembly, *choice, error))
             return false;
     EACH (file, plan->options->code->files)
         if (!map_get(&plan->choices, file->path) && is_in_the_way(&assembly.claims, file->path))
-            note(&assembly, &view->left_out, file->path, "none");
+            note_difference(&assembly, &view->left_out, file->path, "none");
     strings_sort(&view->put_back);
     strings_sort(&view->left_out);
     strings_sort(&assembly.patch);
     if (assembly.patch.count == 0)
         return true;
+
     const char *patch = strings_join(local, &assembly.patch, "\n");
     view->patch = digest_of(patch, strlen(patch));
     return build_tree(&assembly, error);

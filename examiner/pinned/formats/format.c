@@ -11,7 +11,7 @@ static json_t *parse_json(Pool *pool, const Buf *text) {
     const size_t size = text->size - (size_t)(start - text->data);
     if (text->size == 0)
         return json_own(pool, json_build("{}"));
-    /* Of a repeated key the last counts, here as in every JavaScript program. */
+    /* If a key is repeated, the last value counts, as it does in JavaScript. */
     json_t *root = json_loadb(start, size, 0, NULL);
     if (root)
         json_own(pool, root);
@@ -24,8 +24,9 @@ static int add_bytes(const char *bytes, size_t size, void *out) {
 }
 
 static void write_json(Buf *out, json_t *root) {
-    if (json_dump_callback(root, add_bytes, out, JSON_INDENT(2)) != 0 &&
-        out->size <= FORMAT_MOST_WRITTEN)
+    const int status = json_dump_callback(root, add_bytes, out, JSON_INDENT(2));
+    /* Output past the limit is no fault here: the caller sees its size. */
+    if (status != 0 && out->size <= FORMAT_MOST_WRITTEN)
         die("cannot write JSON");
     buf_puts(out, "\n");
 }
@@ -45,11 +46,15 @@ static json_t *node_json(const Node *node) {
         return json_null();
     if (node->kind == NODE_TEXT)
         return scalar_json(node);
+
     json_t *holder = json_build(node->kind == NODE_LIST ? "[]" : "{}");
     EACH (child, node->children) {
         json_t *value = node_json(child->value);
-        const int status = child->key ? json_object_set_new(holder, child->key->text, value)
-                                      : json_array_append_new(holder, value);
+        int status = 0;
+        if (child->key)
+            status = json_object_set_new(holder, child->key->text, value);
+        else
+            status = json_array_append_new(holder, value);
         if (status != 0) {
             json_decref(holder);
             return NULL;
@@ -81,7 +86,9 @@ typedef struct {
 static bool end_value(Ini *ini) {
     const char *key = ini->key;
     ini->key = NULL;
-    return !key || json_object_set_new(ini->section, key, json_string(ini->value.data)) == 0;
+    if (!key)
+        return true;
+    return json_object_set_new(ini->section, key, json_string(ini->value.data)) == 0;
 }
 
 static bool start_section(Ini *ini, const char *line) {
@@ -102,20 +109,26 @@ static bool read_ini_line(Ini *ini, const char *line) {
     const char *content = line_trimmed(ini->pool, line);
     if (*content == '\0' || *content == '#' || *content == ';')
         return true;
-    /* Python takes other spaces for indentation too. */
-    if ((unsigned char)*line < ' ' ? *line != '\t' : (unsigned char)*line > '~')
+
+    /* Python takes other spaces for indentation too, so refuse a line that may start with one. */
+    const unsigned char first = (unsigned char)*line;
+    const bool is_control = first < ' ' && first != '\t';
+    if (is_control || first > '~')
         return false;
     if (*line == ' ' || *line == '\t') {
         buf_printf(&ini->value, "\n%s", content);
         return ini->key != NULL;
     }
+
     if (!end_value(ini))
         return false;
     if (*line == '[')
         return start_section(ini, content);
+
     const size_t length = strcspn(content, "=:");
     if (!ini->section || content[length] == '\0')
         return false;
+
     ini->key = line_trimmed(ini->pool, pool_copy(ini->pool, content, length));
     ini->value = buf_new(ini->pool);
     buf_puts(&ini->value, line_trimmed(ini->pool, content + length + 1));
@@ -124,14 +137,16 @@ static bool read_ini_line(Ini *ini, const char *line) {
 
 static json_t *parse_ini(Pool *pool, const Buf *text) {
     SCOPED_POOL(local);
-    Ini ini = {local, json_own(pool, json_build("{}")), .value = buf_new(local)};
+    Ini ini = {.pool = local, .root = json_own(pool, json_build("{}")), .value = buf_new(local)};
     Strings lines = {0};
     if (!lines_split(local, text, &lines))
         return NULL;
     EACH (line, lines)
         if (!read_ini_line(&ini, *line))
             return NULL;
-    return end_value(&ini) ? ini.root : NULL;
+    if (!end_value(&ini))
+        return NULL;
+    return ini.root;
 }
 
 static void write_ini(Buf *out, json_t *root) {
@@ -139,29 +154,38 @@ static void write_ini(Buf *out, json_t *root) {
     const char *key = NULL;
     json_t *section = NULL;
     json_t *value = NULL;
+
     json_object_foreach (root, name, section) {
         buf_printf(out, "[%s]\n", name);
         json_object_foreach (section, key, value) {
             const char *text = json_string_value(value);
-            buf_printf(out, *text && *text != '\n' ? "%s = " : "%s =", key);
+            buf_printf(out, "%s =", key);
+            if (*text && *text != '\n')
+                buf_puts(out, " ");
             for (; *text; text++) {
                 buf_add(out, text, 1);
-                buf_puts(out, *text == '\n' ? "    " : "");
+                if (*text == '\n')
+                    buf_puts(out, "    ");
             }
             buf_puts(out, "\n");
         }
     }
 }
 
+/* Gives each of `specifiers` the entry `body`. Fails if a specifier is repeated, or if `size`, the
+ * size that the lock would have when written, passes the limit. */
 static bool add_yarn_entry(json_t *root, const Strings *specifiers, const Buf *body, size_t *size) {
     *size += specifiers->count * body->size;
     if (*size > FORMAT_MOST_WRITTEN)
         return false;
+
     json_t *entry = json_string(body->data);
     bool is_added = true;
     EACH (specifier, *specifiers) {
-        is_added &= !json_object_get(root, *specifier);
-        is_added &= json_object_set(root, *specifier, entry) == 0;
+        if (json_object_get(root, *specifier))
+            is_added = false;
+        if (json_object_set(root, *specifier, entry) != 0)
+            is_added = false;
     }
     json_decref(entry);
     return is_added;
@@ -176,6 +200,7 @@ static json_t *parse_yarn(Pool *pool, const Buf *text) {
     Buf body = buf_new(local);
     if (!lines_split(local, text, &lines))
         return NULL;
+
     EACH (line, lines) {
         const size_t length = strlen(*line);
         if (length == 0 || **line == '#')
@@ -185,7 +210,10 @@ static json_t *parse_yarn(Pool *pool, const Buf *text) {
             continue;
         }
         const bool is_heading = (*line)[length - 1] == ':' && !strchr(*line, '\\');
-        if (!is_heading || !add_yarn_entry(root, &specifiers, &body, &size))
+        if (!is_heading)
+            return NULL;
+        /* A heading ends the entry before it. */
+        if (!add_yarn_entry(root, &specifiers, &body, &size))
             return NULL;
         const Strings parts = line_words(local, pool_copy(local, *line, length - 1), "\",");
         specifiers = (Strings){0};
@@ -194,7 +222,10 @@ static json_t *parse_yarn(Pool *pool, const Buf *text) {
             if (!same(*part, " "))
                 VEC_PUSH(local, &specifiers, line_trimmed(local, *part));
     }
-    return add_yarn_entry(root, &specifiers, &body, &size) ? root : NULL;
+
+    if (!add_yarn_entry(root, &specifiers, &body, &size))
+        return NULL;
+    return root;
 }
 
 static void write_yarn(Buf *out, json_t *root) {

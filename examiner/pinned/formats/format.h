@@ -2,9 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-
-/* A short text can stand for a vast one, so writing stops once it is past this size. */
-#define FORMAT_MOST_WRITTEN (128 * MIB)
+#include "examiner/pinned/formats/limits.h"
 
 typedef struct {
     /* An object that the pool owns, or NULL if a tool might read the text otherwise. An empty text
@@ -15,7 +13,7 @@ typedef struct {
 
 extern const Format FORMAT_JSON;
 extern const Format FORMAT_TOML;
-/* It is written as JSON, which every reader of YAML takes. */
+/* YAML is written as JSON, which every reader of YAML takes. */
 extern const Format FORMAT_YAML;
 /* Sections of keys. A value's lines are trimmed, and joined by line ends. */
 extern const Format FORMAT_INI;

@@ -5,7 +5,10 @@
 #define BLANKS " \t\r\n"
 
 const char *without_byte_order_mark(const char *text) {
-    return starts_with(text, "\xef\xbb\xbf") ? text + 3 : text;
+    static const char MARK[] = "\xef\xbb\xbf";
+    if (starts_with(text, MARK))
+        return text + strlen(MARK);
+    return text;
 }
 
 const char *line_trimmed(Pool *pool, const char *text) {
@@ -22,6 +25,7 @@ bool lines_split(Pool *pool, const Buf *text, Strings *lines) {
         "\r", "\v", "\f", "\x1c", "\x1d", "\x1e", "\xc2\x85", "\xe2\x80\xa8", "\xe2\x80\xa9"};
     if (strlen(text->data) != text->size)
         return false;
+
     for (const char *at = without_byte_order_mark(text->data); *at;) {
         const size_t length = strcspn(at, "\n");
         const bool has_return = length > 0 && at[length - 1] == '\r';
@@ -41,11 +45,20 @@ Strings lines_continued(Pool *pool, const Strings *lines) {
     for (size_t i = 0; i < lines->count; i++) {
         Buf line = buf_new(pool);
         buf_puts(&line, lines->items[i]);
-        while (i + 1 < lines->count && line.size > 0 && line.data[line.size - 1] == '\\')
-            buf_printf(&line, "\n%s", lines->items[++i]);
+        while (i + 1 < lines->count && line.size > 0 && line.data[line.size - 1] == '\\') {
+            i++;
+            buf_printf(&line, "\n%s", lines->items[i]);
+        }
         VEC_PUSH(pool, &joined, line.data);
     }
     return joined;
+}
+
+const char *line_before(Pool *pool, const char *line, const char *mark) {
+    const char *found = strstr(line, mark);
+    if (!found)
+        return line;
+    return pool_copy(pool, line, (size_t)(found - line));
 }
 
 Strings line_words(Pool *pool, const char *text, const char *separators) {

@@ -1,15 +1,17 @@
-/* Texts that their tools read line by line. */
+/* Helpers for files that their tools read line by line. */
 #pragma once
 
 #include "base/buf.h"
 #include "base/vec.h"
 
 const char *without_byte_order_mark(const char *text);
-/* Without spaces and line ends at either end. */
+/* `text` without spaces and line ends at either end. */
 const char *line_trimmed(Pool *pool, const char *text);
-/* Without their line ends. False if tools could disagree on where a line ends. */
+/* Gives the lines without their line ends. Fails if tools could disagree on where a line ends. */
 MUST_CHECK bool lines_split(Pool *pool, const Buf *text, Strings *lines);
-/* A line that ends in a backslash takes in the next, with the backslash and the line end. */
+/* Joins each line that ends in a backslash to the next, keeping the backslash and the line end. */
 Strings lines_continued(Pool *pool, const Strings *lines);
+/* The part of `line` before the first `mark`, or all of it. */
+const char *line_before(Pool *pool, const char *line, const char *mark);
 /* The runs of bytes between any of `separators`. */
 Strings line_words(Pool *pool, const char *text, const char *separators);

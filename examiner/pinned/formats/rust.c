@@ -1,5 +1,6 @@
 #include "examiner/pinned/formats/rust.h"
 
+#include "examiner/pinned/formats/lines.h"
 #include "examiner/pinned/name_list.h"
 
 #include <ctype.h>
@@ -22,16 +23,22 @@ static bool is_word_byte(char byte) {
     return isalnum((unsigned char)byte) || byte == '_' || (unsigned char)byte >= 0x80;
 }
 
-/* These give NULL for what is not closed. */
+/* Each after_ function returns the place after what it skips, or NULL if that is not closed. Rust's
+ * block comments nest. */
 static const char *after_comment(const char *at) {
     size_t depth = 0;
     do {
         if (*at == '\0')
             return NULL;
-        const bool opens = starts_with(at, "/*");
-        const bool closes = starts_with(at, "*/");
-        depth = depth + opens - closes;
-        at += opens || closes ? 2 : 1;
+        if (starts_with(at, "/*")) {
+            depth++;
+            at += 2;
+        } else if (starts_with(at, "*/")) {
+            depth--;
+            at += 2;
+        } else {
+            at++;
+        }
     } while (depth > 0);
     return at;
 }
@@ -50,10 +57,14 @@ static const char *after_blanks(const char *at) {
 }
 
 static const char *after_quoted(const char *at) {
-    const char quote = *at++;
-    while (*at && *at != quote)
-        at += *at == '\\' && at[1] ? 2 : 1;
-    return *at ? at + 1 : NULL;
+    const char quote = *at;
+    for (at++; *at; at++) {
+        if (*at == quote)
+            return at + 1;
+        if (*at == '\\' && at[1])
+            at++;
+    }
+    return NULL;
 }
 
 static const char *after_raw_string(const char *hashes) {
@@ -72,15 +83,18 @@ static const char *after_token(const char *at) {
         return after_quoted(at);
     if (*at == '\'' && at[1]) {
         const char *second = at + 2;
+        /* Skip the rest of a character in UTF-8. */
         while (((unsigned char)*second & 0xc0) == 0x80)
             second++;
-        /* Else it starts a lifetime. */
+        /* A quote that starts no character literal starts a lifetime. */
         if (at[1] == '\\' || *second == '\'')
             return after_quoted(at);
     }
+
     if (!is_word_byte(*at))
         return at + (*at != '\0');
-    at += starts_with(at, "r#") ? 2 : 0;
+    if (starts_with(at, "r#"))
+        at += 2;
     while (is_word_byte(*at))
         at++;
     return at;
@@ -92,7 +106,8 @@ static void advance(Scanner *scanner) {
     scanner->end = scanner->token ? after_token(scanner->token) : NULL;
     if (!scanner->end) {
         scanner->is_broken = true;
-        scanner->token = scanner->end = scanner->text + strlen(scanner->text);
+        scanner->end = scanner->text + strlen(scanner->text);
+        scanner->token = scanner->end;
     }
 }
 
@@ -101,8 +116,8 @@ static bool is_at(const Scanner *scanner, const char *word) {
            starts_with(scanner->token, word);
 }
 
-/* Moves past a bracket and all up to its partner, or else past one token. `spelling` may be NULL.
- */
+/* Moves past a whole bracketed group, or else past one token. Adds the tokens to `spelling`, unless
+ * that is NULL. */
 static void skip_group(Scanner *scanner, Buf *spelling) {
     size_t depth = 0;
     do {
@@ -111,19 +126,24 @@ static void skip_group(Scanner *scanner, Buf *spelling) {
             scanner->is_broken = true;
             return;
         }
-        depth = depth + (strchr("([{", first) != NULL) - (strchr(")]}", first) != NULL);
+        if (strchr("([{", first))
+            depth++;
+        else if (strchr(")]}", first))
+            depth--;
         if (spelling)
             buf_add(spelling, scanner->token, (size_t)(scanner->end - scanner->token));
         advance(scanner);
     } while (depth > 0);
 }
 
+/* `attribute` is spelled without spaces. In the patterns, `?` stands for its square brackets. */
 static bool marks_test(const char *attribute) {
     return name_among(attribute, "?test? ?*::test? ?*::test(*)? ?rstest* ?test_case(*)? "
                                  "?cfg(test)? ?cfg(all(test[,)]*? ?cfg(all(*,test))?");
 }
 
-/* Up to its name. Returns "mod", "fn" or NULL. */
+/* Reads an item's attributes and modifiers, up to its name. Returns "mod", "fn", or NULL for
+ * another kind of item. */
 static const char *read_head(Scanner *scanner, RustItem *item) {
     while (is_at(scanner, "#") && !scanner->is_broken) {
         SCOPED_POOL(local);
@@ -135,14 +155,18 @@ static const char *read_head(Scanner *scanner, RustItem *item) {
         skip_group(scanner, &attribute);
         if (is_inner) {
             item->start = (size_t)(scanner->previous_end - scanner->text);
-            scanner->file->is_all_tests |= !*item->parent && marks_test(attribute.data);
+            if (!*item->parent && marks_test(attribute.data))
+                scanner->file->is_all_tests = true;
+        } else if (marks_test(attribute.data)) {
+            item->is_test = true;
         }
-        item->is_test |= !is_inner && marks_test(attribute.data);
     }
+
     while (is_at(scanner, "pub") || is_at(scanner, "(") || is_at(scanner, "async") ||
            is_at(scanner, "unsafe")) {
         skip_group(scanner, NULL);
     }
+
     if (!is_at(scanner, "mod") && !is_at(scanner, "fn"))
         return NULL;
     const char *kind = is_at(scanner, "mod") ? "mod" : "fn";
@@ -151,10 +175,11 @@ static const char *read_head(Scanner *scanner, RustItem *item) {
 }
 
 static void skip_rest_of_item(Scanner *scanner) {
-    for (bool is_last = false; !is_last && *scanner->token && !is_at(scanner, "}");) {
-        is_last = is_at(scanner, ";") || is_at(scanner, "{");
+    while (*scanner->token && !is_at(scanner, "}")) {
+        const bool is_last = is_at(scanner, ";") || is_at(scanner, "{");
         skip_group(scanner, NULL);
-        is_last |= scanner->is_broken;
+        if (is_last || scanner->is_broken)
+            return;
     }
 }
 
@@ -164,7 +189,8 @@ static size_t place_reached(const Scanner *scanner) {
 
 static void read_items(Scanner *scanner, const char *parent, size_t depth) {
     RustFile *file = scanner->file;
-    scanner->is_broken |= depth > DEEPEST || strlen(parent) > LONGEST_MODULE_PATH;
+    if (depth > DEEPEST || strlen(parent) > LONGEST_MODULE_PATH)
+        scanner->is_broken = true;
     while (*scanner->token && !is_at(scanner, "}") && !scanner->is_broken) {
         RustItem item = {.parent = parent, .start = place_reached(scanner)};
         const char *kind = read_head(scanner, &item);
@@ -172,18 +198,22 @@ static void read_items(Scanner *scanner, const char *parent, size_t depth) {
             skip_rest_of_item(scanner);
             continue;
         }
-        const char *name = scanner->token + (starts_with(scanner->token, "r#") ? 2 : 0);
+        const char *name = scanner->token;
+        if (starts_with(name, "r#"))
+            name += 2;
         item.path = pool_printf(scanner->pool, "%s::%s %.*s", parent, kind,
                                 (int)(scanner->end - name), name);
         advance(scanner);
         item.is_declaration = is_at(scanner, ";");
+        /* Keep an index, not a pointer: reading the inner items may move the list. */
         const size_t place = file->items.count;
         VEC_PUSH(scanner->pool, &file->items, item);
         if (same(kind, "mod") && !item.is_test && is_at(scanner, "{")) {
             advance(scanner);
             read_items(scanner, item.path, depth + 1);
             file->items.items[place].last_item_end = place_reached(scanner);
-            scanner->is_broken |= !is_at(scanner, "}");
+            if (!is_at(scanner, "}"))
+                scanner->is_broken = true;
             advance(scanner);
         } else {
             skip_rest_of_item(scanner);
@@ -193,8 +223,8 @@ static void read_items(Scanner *scanner, const char *parent, size_t depth) {
 }
 
 bool rust_parse(Pool *pool, const Buf *text, RustFile *file) {
-    const size_t mark = starts_with(text->data, "\xef\xbb\xbf") ? 3 : 0;
-    Scanner scanner = {.pool = pool, .text = text->data, .end = text->data + mark, .file = file};
+    Scanner scanner = {
+        .pool = pool, .text = text->data, .end = without_byte_order_mark(text->data), .file = file};
     *file = (RustFile){0};
     advance(&scanner);
     read_items(&scanner, "", 0);
@@ -205,8 +235,11 @@ bool rust_parse(Pool *pool, const Buf *text, RustFile *file) {
 const char *rust_tests_text(Pool *pool, const Buf *text) {
     RustFile file;
     Buf tests = buf_new(pool);
-    if (!rust_parse(pool, text, &file) || file.is_all_tests)
+    if (!rust_parse(pool, text, &file))
         return text->data;
+    if (file.is_all_tests)
+        return text->data;
+
     EACH (item, file.items) {
         if (!item->is_test)
             continue;

@@ -1,4 +1,4 @@
-/* The tests inside a Rust source. */
+/* Finds the modules and functions of a Rust source, and tells which of them are tests. */
 #pragma once
 
 #include "base/buf.h"
@@ -7,7 +7,7 @@
 /* A module or a function. Places count bytes from the text's start. */
 typedef struct {
     const char *parent; /* the path of the inline modules around it, as in "::mod a::mod b" */
-    const char *path;   /* that, and its own name */
+    const char *path;   /* `parent`, and the item's own kind and name */
     size_t start;       /* where the item before it ends */
     size_t end;
     size_t last_item_end; /* in an inline module that is not for tests; else 0 */
@@ -16,12 +16,12 @@ typedef struct {
 } RustItem;
 
 typedef struct {
-    VEC(RustItem) items; /* by their starts; none from inside one that is a test */
+    VEC(RustItem) items; /* in the order of their starts; none from inside a test */
     size_t last_item_end;
     bool is_all_tests; /* it starts with #![cfg(test)] */
 } RustFile;
 
-/* False if its brackets, strings or comments are not closed. */
+/* Fails if a bracket, string or comment is not closed. */
 MUST_CHECK bool rust_parse(Pool *pool, const Buf *text, RustFile *file);
 /* The text of each item that is a test, with its path. The whole text if it cannot be parsed. */
 const char *rust_tests_text(Pool *pool, const Buf *text);

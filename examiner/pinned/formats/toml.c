@@ -1,6 +1,6 @@
 #include "examiner/pinned/formats/toml.h"
 
-#include "examiner/pinned/formats/format.h"
+#include "examiner/pinned/formats/limits.h"
 #include "examiner/pinned/formats/lines.h"
 
 #include <stdlib.h>
@@ -14,6 +14,7 @@ typedef struct {
     const char *at;
 } Parser;
 
+/* Moves past `text` if it comes next, and tells whether it did. */
 static bool take(Parser *parser, const char *text) {
     if (!starts_with(parser->at, text))
         return false;
@@ -25,7 +26,7 @@ static void skip_spaces(Parser *parser) {
     parser->at += strspn(parser->at, " \t");
 }
 
-/* With comments and line ends. */
+/* Skips spaces, comments and line ends. */
 static void skip_blanks(Parser *parser) {
     parser->at += strspn(parser->at, " \t\r\n");
     while (*parser->at == '#') {
@@ -40,11 +41,15 @@ static bool read_code_point(Parser *parser, size_t digits, Buf *text) {
     for (size_t i = 0; i < digits; i++) {
         if (!*parser->at || !strchr("0123456789abcdefABCDEF", *parser->at))
             return false;
-        spelled[i] = *parser->at++;
+        spelled[i] = *parser->at;
+        parser->at++;
     }
+
     const unsigned long point = strtoul(spelled, NULL, 16);
     if (point == 0 || point > 0x10ffff)
         return false;
+
+    /* Encode in UTF-8: a leading byte, and `more` bytes of six bits each. */
     const size_t more = (size_t)(point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
     unsigned char bytes[4] = {(unsigned char)(LEADS[more] | point >> 6 * more)};
     for (size_t i = 1; i <= more; i++)
@@ -61,16 +66,36 @@ static bool read_escape(Parser *parser, bool is_long, Buf *text) {
         parser->at += strspn(parser->at, " \t\r\n");
         return true;
     }
+
     if (take(parser, "x"))
         return read_code_point(parser, 2, text);
     if (take(parser, "u"))
         return read_code_point(parser, 4, text);
     if (take(parser, "U"))
         return read_code_point(parser, 8, text);
-    const char *letter = *parser->at ? strchr(LETTERS, *parser->at) : NULL;
+    if (*parser->at == '\0')
+        return false;
+
+    const char *letter = strchr(LETTERS, *parser->at);
     if (!letter)
         return false;
+
     buf_add(text, &MEANINGS[letter - LETTERS], 1);
+    parser->at++;
+    return true;
+}
+
+/* Adds the next character of a string to `text`, or what its escape means. */
+static bool read_character(Parser *parser, bool has_escapes, bool is_long, Buf *text) {
+    if (take(parser, "\r\n")) {
+        buf_puts(text, "\n");
+        return true;
+    }
+    if (has_escapes && *parser->at == '\\') {
+        parser->at++;
+        return read_escape(parser, is_long, text);
+    }
+    buf_add(text, parser->at, 1);
     parser->at++;
     return true;
 }
@@ -80,24 +105,27 @@ static const char *read_string(Parser *parser) {
     const char *quote = has_escapes ? "\"" : "'";
     const char *triple = has_escapes ? "\"\"\"" : "'''";
     const bool is_long = take(parser, triple);
+    const char *closer = is_long ? triple : quote;
     Buf text = buf_new(parser->pool);
+
+    /* A line end just after the opening of a long string is no part of it. */
     if (!is_long)
         parser->at++;
     else if (!take(parser, "\n"))
         (void)take(parser, "\r\n");
+
     for (;;) {
         /* Up to two quotes before the closing three belong to the text. */
         const bool has_extra_quote =
             is_long && starts_with(parser->at, triple) && parser->at[3] == *quote;
-        if (!has_extra_quote && take(parser, is_long ? triple : quote))
+        if (!has_extra_quote && starts_with(parser->at, closer)) {
+            parser->at += strlen(closer);
+            /* Refuse a string that would pass for a number or a date. */
             return starts_with(text.data, TOML_BARE) ? NULL : text.data;
+        }
         if (*parser->at == '\0' || (!is_long && *parser->at == '\n'))
             return NULL;
-        if (take(parser, "\r\n"))
-            buf_puts(&text, "\n");
-        else if (!has_escapes || !take(parser, "\\"))
-            buf_add(&text, parser->at++, 1);
-        else if (!read_escape(parser, is_long, &text))
+        if (!read_character(parser, has_escapes, is_long, &text))
             return NULL;
     }
 }
@@ -124,9 +152,12 @@ static bool read_keys(Parser *parser, Strings *keys) {
 static json_t *descend(json_t *table, const Strings *keys, size_t count) {
     for (size_t i = 0; i < count; i++) {
         const char *key = keys->items[i];
-        if (!json_object_get(table, key) && json_object_set_new(table, key, json_object()) != 0)
-            return NULL;
+        if (!json_object_get(table, key)) {
+            if (json_object_set_new(table, key, json_object()) != 0)
+                return NULL;
+        }
         table = json_object_get(table, key);
+        /* A list of tables stands for its last one. */
         if (json_is_array(table))
             table = json_array_get(table, json_array_size(table) - 1);
         if (!json_is_object(table))
@@ -139,7 +170,9 @@ static json_t *read_value(Parser *parser, size_t depth);
 
 static bool read_pair(Parser *parser, json_t *table, size_t depth) {
     Strings keys = {0};
-    if (!read_keys(parser, &keys) || !take(parser, "="))
+    if (!read_keys(parser, &keys))
+        return false;
+    if (!take(parser, "="))
         return false;
     const char *last = keys.items[keys.count - 1];
     table = descend(table, &keys, keys.count - 1);
@@ -149,16 +182,19 @@ static bool read_pair(Parser *parser, json_t *table, size_t depth) {
     return json_object_set_new(table, last, read_value(parser, depth + keys.count)) == 0;
 }
 
+static bool read_item(Parser *parser, json_t *holder, size_t depth) {
+    if (json_is_array(holder))
+        return json_array_append_new(holder, read_value(parser, depth + 1)) == 0;
+    return read_pair(parser, holder, depth);
+}
+
 static bool read_items(Parser *parser, json_t *holder, size_t depth) {
     const char *closer = json_is_array(holder) ? "]" : "}";
     do {
         skip_blanks(parser);
         if (starts_with(parser->at, closer))
             break;
-        const bool is_read = json_is_array(holder)
-                                 ? json_array_append_new(holder, read_value(parser, depth + 1)) == 0
-                                 : read_pair(parser, holder, depth);
-        if (!is_read)
+        if (!read_item(parser, holder, depth))
             return false;
         skip_blanks(parser);
     } while (take(parser, ","));
@@ -170,12 +206,14 @@ static json_t *read_bare(Parser *parser) {
         return json_true();
     if (take(parser, "false"))
         return json_false();
+
     /* A space may stand between a date and its time. */
     size_t length = strspn(parser->at, KEY_BYTES "+.: ");
     while (length > 0 && parser->at[length - 1] == ' ')
         length--;
     if (length == 0)
         return NULL;
+
     const char *spelling = pool_copy(parser->pool, parser->at, length);
     parser->at += length;
     return json_string(pool_printf(parser->pool, TOML_BARE "%s", spelling));
@@ -188,11 +226,14 @@ static json_t *read_value(Parser *parser, size_t depth) {
         const char *text = read_string(parser);
         return text ? json_string(text) : NULL;
     }
+
     if (*parser->at != '[' && *parser->at != '{')
         return read_bare(parser);
-    json_t *holder = json_build(*parser->at++ == '[' ? "[]" : "{}");
+    json_t *holder = json_build(*parser->at == '[' ? "[]" : "{}");
+    parser->at++;
     if (read_items(parser, holder, depth))
         return holder;
+
     json_decref(holder);
     return NULL;
 }
@@ -201,13 +242,17 @@ static json_t *read_value(Parser *parser, size_t depth) {
 static json_t *read_heading(Parser *parser, json_t *root) {
     const bool is_item = take(parser, "[");
     Strings keys = {0};
-    if (!read_keys(parser, &keys) || !take(parser, is_item ? "]]" : "]"))
+    if (!read_keys(parser, &keys))
+        return NULL;
+    if (!take(parser, is_item ? "]]" : "]"))
         return NULL;
     if (is_item) {
         json_t *parent = descend(root, &keys, keys.count - 1);
         const char *last = keys.items[keys.count - 1];
-        if (!json_object_get(parent, last) && json_object_set_new(parent, last, json_array()) != 0)
-            return NULL;
+        if (!json_object_get(parent, last)) {
+            if (json_object_set_new(parent, last, json_array()) != 0)
+                return NULL;
+        }
         if (json_array_append_new(json_object_get(parent, last), json_object()) != 0)
             return NULL;
     }
@@ -216,11 +261,12 @@ static json_t *read_heading(Parser *parser, json_t *root) {
 
 json_t *toml_parse(Pool *pool, const Buf *text) {
     SCOPED_POOL(local);
-    Parser parser = {local, without_byte_order_mark(text->data)};
+    Parser parser = {.pool = local, .at = without_byte_order_mark(text->data)};
     json_t *root = json_own(pool, json_build("{}"));
     json_t *table = root;
     if (strlen(text->data) != text->size)
         return NULL;
+
     for (skip_blanks(&parser); *parser.at; skip_blanks(&parser)) {
         if (take(&parser, "["))
             table = read_heading(&parser, root);
@@ -265,14 +311,17 @@ static void write_value(Buf *out, json_t *value) {
     } else if (json_is_array(value)) {
         buf_puts(out, "[");
         json_array_foreach (value, count, item) {
-            buf_puts(out, count > 0 ? ", " : "");
+            if (count > 0)
+                buf_puts(out, ", ");
             write_value(out, item);
         }
         buf_puts(out, "]");
     } else if (json_is_object(value)) {
         buf_puts(out, "{");
         json_object_foreach (value, key, item) {
-            buf_puts(out, count++ > 0 ? ", " : "");
+            if (count > 0)
+                buf_puts(out, ", ");
+            count++;
             write_key(out, key);
             buf_puts(out, " = ");
             write_value(out, item);
@@ -283,6 +332,7 @@ static void write_value(Buf *out, json_t *value) {
     }
 }
 
+/* Whether `value` is a table, or a list that has tables and nothing else. */
 static bool needs_heading(const json_t *value) {
     for (size_t i = 0; i < json_array_size(value); i++)
         if (!json_is_object(json_array_get(value, i)))
@@ -299,6 +349,7 @@ static bool has_only_headings(json_t *table) {
     return json_object_size(table) > 0;
 }
 
+/* Writes the plain values first: after a heading, they would belong to that heading's table. */
 static void write_table(Buf *out, json_t *table, const char *prefix) {
     const char *key = NULL;
     json_t *value = NULL;
@@ -310,6 +361,7 @@ static void write_table(Buf *out, json_t *table, const char *prefix) {
         write_value(out, value);
         buf_puts(out, "\n");
     }
+
     json_object_foreach (table, key, value) {
         SCOPED_POOL(local);
         if (!needs_heading(value) || out->size > FORMAT_MOST_WRITTEN)

@@ -5,7 +5,8 @@
 #include <expat.h>
 #include <string.h>
 
-/* Each element's siblings may be searched, so the time grows with the square of these. */
+/* Each element's siblings may be searched, so the time grows with the square of the number of
+ * elements. */
 enum { DEEPEST = 64, MOST_ELEMENTS = 20000, MOST_BYTES = 1 << 20 };
 
 typedef struct {
@@ -37,7 +38,9 @@ static void start_element(void *context, const char *name, const char **attribut
     else
         reading->root = element;
     reading->open = element;
-    if (++reading->depth > DEEPEST || ++reading->elements > MOST_ELEMENTS)
+    reading->depth++;
+    reading->elements++;
+    if (reading->depth > DEEPEST || reading->elements > MOST_ELEMENTS)
         (void)XML_StopParser(reading->parser, XML_FALSE);
 }
 
@@ -46,6 +49,7 @@ static void end_element(void *context, const char *name) {
     XmlElement *element = reading->open;
     const int length = XML_GetCurrentByteCount(reading->parser);
     (void)name;
+    /* An element such as <a/> has no end tag, so it ends where its start tag does. */
     element->end = length > 0 ? event_start(reading) + length : element->content;
     reading->open = element->parent;
     reading->depth--;
@@ -72,8 +76,10 @@ const XmlElement *xml_parse(Pool *pool, const Buf *text) {
 }
 
 const char *xml_child_text(Pool *pool, const XmlElement *element, const char *name) {
-    for (size_t i = element->children.count; i-- > 0;)
-        if (same(element->children.items[i]->name, name))
-            return line_trimmed(pool, element->children.items[i]->text.data);
+    for (size_t left = element->children.count; left > 0; left--) {
+        const XmlElement *child = element->children.items[left - 1];
+        if (same(child->name, name))
+            return line_trimmed(pool, child->text.data);
+    }
     return "";
 }

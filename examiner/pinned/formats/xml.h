@@ -1,4 +1,4 @@
-/* XML as a tree of elements that know their bytes. */
+/* XML as a tree of elements, each of which points to its bytes in the text. */
 #pragma once
 
 #include "base/buf.h"
@@ -7,7 +7,7 @@
 typedef struct XmlElement XmlElement;
 struct XmlElement {
     const char *name; /* without a prefix */
-    Buf text;         /* that stands directly in it */
+    Buf text;         /* the text directly inside the element */
     const char *start;
     const char *content; /* where its start tag ends */
     const char *end;

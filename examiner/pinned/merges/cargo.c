@@ -1,5 +1,5 @@
-/* Cargo.toml. The runner is the toolchain's, so of a library for tests only the source is pinned,
- * and not the version. */
+/* Merges Cargo.toml. The runner comes with the toolchain, so a testing library's version is the
+ * builder's choice. Only where the library comes from is pinned. */
 #include "examiner/pinned/defaults.h"
 #include "examiner/pinned/merges/settings.h"
 #include "examiner/pinned/name_list.h"
@@ -14,24 +14,31 @@ static bool is_from_elsewhere(const json_t *dependency) {
            json_object_get(dependency, "package") || json_object_get(dependency, "registry");
 }
 
-static json_t *test_crate(const Merge *merge, const char *name, json_t *own, json_t *pinned) {
+static json_t *keep_test_crate(const Merge *merge, const char *name, json_t *own, json_t *pinned) {
     const bool is_replaced = name_among(name, RUST_RUNNERS) && is_from_elsewhere(own);
     if (is_replaced || name_among(name, STANDARD_CRATES))
         return setting_pinned(merge, name, own, pinned);
     return json_incref(own);
 }
 
-static json_t *patch(const Merge *merge, const char *key, json_t *own, json_t *pinned) {
-    const char *renamed = member_text(own, "package");
-    const char *name = strchr(key, '#') ? strchr(key, '#') + 1 : key;
-    name = *renamed ? renamed : pool_copy(merge->pool, name, strcspn(name, ":@"));
-    return name_among(name, RUST_RUNNERS) ? setting_pinned(merge, key, own, pinned)
-                                          : json_incref(own);
+/* An entry of [patch] or [replace] must not put other code in the place of a testing library. */
+static json_t *keep_test_patch(const Merge *merge, const char *key, json_t *own, json_t *pinned) {
+    const char *crate = member_text(own, "package");
+    if (*crate == '\0') {
+        /* The key may be "name", "name:1.0" or "address#name@1.0". */
+        const char *hash = strchr(key, '#');
+        const char *start = hash ? hash + 1 : key;
+        crate = pool_copy(merge->pool, start, strcspn(start, ":@"));
+    }
+    if (name_among(crate, RUST_RUNNERS))
+        return setting_pinned(merge, key, own, pinned);
+    return json_incref(own);
 }
 
 static const Setting TARGET[] = {{setting_pinned, {"test doctest harness"}}, {0}};
 
-static json_t *programs(const Merge *merge, const char *key, json_t *own, json_t *pinned) {
+static json_t *keep_program_tests(const Merge *merge, const char *key, json_t *own,
+                                  json_t *pinned) {
     json_t *program = NULL;
     size_t i = 0;
     (void)key;
@@ -50,15 +57,16 @@ static json_t *programs(const Merge *merge, const char *key, json_t *own, json_t
 }
 
 static const Setting ANY_CRATE[] = {{setting_pinned, {"test"}},
-                                    {test_crate, {"*dependencies", "*"}},
-                                    {test_crate, {"workspace", "dependencies", "*"}},
-                                    {test_crate, {"target", "*", "*dependencies", "*"}},
-                                    {patch, {"patch", "*", "*"}},
-                                    {patch, {"replace", "*"}},
+                                    {keep_test_crate, {"*dependencies", "*"}},
+                                    {keep_test_crate, {"workspace", "dependencies", "*"}},
+                                    {keep_test_crate, {"target", "*", "*dependencies", "*"}},
+                                    {keep_test_patch, {"patch", "*", "*"}},
+                                    {keep_test_patch, {"replace", "*"}},
                                     {setting_pinned, {"lib", "harness"}},
-                                    {programs, {"bin"}},
+                                    {keep_program_tests, {"bin"}},
                                     {0}};
 
+/* These apply only to a manifest that the pinned tree has too. */
 static const Setting KNOWN_CRATE[] = {{setting_pinned, {"lib", "test doctest"}},
                                       {setting_pinned, {"package project", "autotests"}},
                                       {setting_pinned, {"profile", "test dev"}},

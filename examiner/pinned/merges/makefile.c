@@ -1,5 +1,6 @@
-/* Makefiles, where a roster guards the check. Put back are the rules for tests, the variables that
- * name tests or the programs of those rules, and what changes how make runs any rule. */
+/* Merges makefiles, for a check that has a roster. It puts back the rules for tests, the variables
+ * that name tests or the programs of those rules, and the settings that change how make runs any
+ * rule. */
 #include "examiner/pinned/merges/makefile.h"
 
 #include "base/path.h"
@@ -51,8 +52,12 @@ static size_t recipe_end(const Strings *lines, size_t start) {
         const bool is_outer = open_conditions == 0 && (closes || starts_with(word, "else"));
         if (!is_command && (!is_aside(line) || is_outer))
             break;
-        open_conditions = open_conditions + starts_with(word, "if") - closes;
-        has_command |= is_command;
+        if (starts_with(word, "if"))
+            open_conditions++;
+        if (closes)
+            open_conditions--;
+        if (is_command)
+            has_command = true;
         if (has_command && open_conditions == 0) {
             end = at + 1;
             has_command = false;
@@ -75,6 +80,7 @@ static bool read_entries(Pool *pool, const Buf *text, Entries *entries) {
     Strings split = {0};
     if (!lines_split(pool, text, &split))
         return false;
+
     const Strings lines = lines_continued(pool, &split);
     for (size_t at = 0; at < lines.count;) {
         Entry entry = entry_from(pool, is_aside(lines.items[at]) ? "" : lines.items[at]);
@@ -121,9 +127,10 @@ static bool is_setting(const Entry *entry, const Map *programs) {
 static Statements statements_of(Pool *pool, const Entries *entries, const Map *programs) {
     Statements statements = {0};
     EACH (entry, *entries) {
-        const char *key = strings_join(pool, &entry->names, " ");
-        VEC_PUSH(pool, &statements,
-                 (Statement){entry->text.data, is_setting(entry, programs) ? key : NULL});
+        Statement statement = {.text = entry->text.data};
+        if (is_setting(entry, programs))
+            statement.setting = strings_join(pool, &entry->names, " ");
+        VEC_PUSH(pool, &statements, statement);
     }
     return statements;
 }
@@ -134,9 +141,11 @@ bool merge_makefile(Merge *merge) {
     const bool is_for_new_folder = name_among(path_name(merge->path), MAKEFILES " Makefile.am");
     if (merge->is_added && (is_for_new_folder || merge->plan->is_new_project))
         return merge_keep(merge);
-    if (!read_entries(merge->pool, &merge->own, &own) ||
-        !read_entries(merge->pool, &merge->pinned, &pinned))
+    if (!read_entries(merge->pool, &merge->own, &own))
         return false;
+    if (!read_entries(merge->pool, &merge->pinned, &pinned))
+        return false;
+
     const Map programs = program_variables(merge->pool, &pinned);
     const Statements own_statements = statements_of(merge->pool, &own, &programs);
     const Statements pinned_statements = statements_of(merge->pool, &pinned, &programs);

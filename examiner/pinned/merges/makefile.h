@@ -4,5 +4,5 @@
 #include "base/buf.h"
 #include "base/vec.h"
 
-/* The lines of the recipes of its targets for tests. None if it cannot be read. */
+/* The commands in the recipes of the targets for tests. There are none if `text` cannot be read. */
 Strings makefile_test_commands(Pool *pool, const Buf *text);

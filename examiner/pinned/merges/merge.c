@@ -18,7 +18,9 @@ const char *merge_path_of(const Merge *merge, const char *name) {
     Pool *pool = merge->pool;
     const char *folder = pool_printf(pool, "%s%s", TOP, path_parent(pool, merge->path));
     const char *path = path_normalize(pool, path_join(pool, folder, name));
-    return starts_with(path, TOP) ? path + strlen(TOP) : NULL;
+    if (!starts_with(path, TOP))
+        return NULL;
+    return path + strlen(TOP);
 }
 
 bool mentions_tests(const char *name) {
@@ -44,36 +46,60 @@ typedef struct {
     size_t placed;
 } Queue;
 
-bool merge_statements(Merge *merge, const Statements *own, const Statements *pinned) {
-    SCOPED_POOL(local);
+/* A Queue for each setting among `statements`. */
+static Map queue_settings(Pool *pool, const Statements *statements) {
     Map queues = {0};
-    bool is_changed = false;
-    EACH (statement, *pinned) {
+    EACH (statement, *statements) {
         if (!statement->setting)
             continue;
         Queue *queue = map_get(&queues, statement->setting);
         if (!queue) {
-            queue = POOL_NEW(local, Queue);
-            map_put(local, &queues, statement->setting, queue);
+            queue = POOL_NEW(pool, Queue);
+            map_put(pool, &queues, statement->setting, queue);
         }
-        VEC_PUSH(local, &queue->statements, statement);
+        VEC_PUSH(pool, &queue->statements, statement);
     }
+    return queues;
+}
+
+/* The text that stands in the view for a statement of the builder's. A setting gives way to the
+ * next pinned statement of that setting, or to nothing. */
+static const char *take_replacement(const Map *queues, const Statement *own) {
+    if (!own->setting)
+        return own->text;
+    Queue *queue = map_get(queues, own->setting);
+    if (!queue || queue->placed == queue->statements.count)
+        return "";
+    const Statement *pinned = queue->statements.items[queue->placed];
+    queue->placed++;
+    return pinned->text;
+}
+
+bool merge_statements(Merge *merge, const Statements *own, const Statements *pinned) {
+    SCOPED_POOL(local);
+    const Map queues = queue_settings(local, pinned);
+    bool is_changed = false;
     EACH (statement, *own) {
-        Queue *queue = statement->setting ? map_get(&queues, statement->setting) : NULL;
-        const char *text = statement->setting ? "" : statement->text;
-        if (queue && queue->placed < queue->statements.count)
-            text = queue->statements.items[queue->placed++]->text;
+        const char *text = take_replacement(&queues, statement);
         buf_puts(&merge->out, text);
-        is_changed |= !same(text, statement->text);
+        if (!same(text, statement->text))
+            is_changed = true;
     }
+
+    /* The pinned settings that the builder has removed go at the end, in their order. */
     EACH (statement, *pinned) {
-        Queue *queue = statement->setting ? map_get(&queues, statement->setting) : NULL;
-        if (!queue || queue->placed == queue->statements.count ||
-            queue->statements.items[queue->placed] != statement)
+        if (!statement->setting)
+            continue;
+        Queue *queue = map_get(&queues, statement->setting);
+        const bool has_more = queue && queue->placed < queue->statements.count;
+        if (!has_more || queue->statements.items[queue->placed] != statement)
             continue;
         buf_puts(&merge->out, statement->text);
         queue->placed++;
         is_changed = true;
     }
-    return is_changed || merge_keep(merge);
+
+    if (!is_changed)
+        return merge_keep(merge);
+    return true;
 }

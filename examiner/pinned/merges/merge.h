@@ -10,7 +10,7 @@ typedef struct {
     Pool *pool;
     const ViewPlan *plan;
     const char *path;
-    Buf own;    /* the builder's; empty if it has none */
+    Buf own;    /* the builder's text; empty if the builder has no such file */
     Buf pinned; /* empty if the builder added the file */
     bool is_added;
     /* For Node: the names of the runners' packages and of all that they depend on. */
@@ -46,12 +46,13 @@ bool merge_pom(Merge *merge);
 
 /* Takes the builder's text as it is. Always true. */
 bool merge_keep(Merge *merge);
-/* The path that `name` has when the file names it; NULL if that is outside of the tree. */
+/* The path in the tree of `name`, which is relative to the merged file. NULL if it is outside of
+ * the tree. */
 const char *merge_path_of(const Merge *merge, const char *name);
 /* Whether a name has a word such as "test", "tests" or "testing" in it, unlike "latest". */
 bool mentions_tests(const char *name);
 
-/* A file as a row of statements. */
+/* One statement of a file that is merged statement by statement. */
 typedef struct {
     const char *text;    /* with its line end */
     const char *setting; /* which test setting it is, or NULL for none */
@@ -59,5 +60,6 @@ typedef struct {
 
 typedef VEC(Statement) Statements;
 
-/* The builder's statements, with the pinned settings in the places of its own. Always true. */
+/* Writes the builder's statements, with the pinned settings in the places of the builder's. Pinned
+ * settings that have no such place go at the end. Always true. */
 bool merge_statements(Merge *merge, const Statements *own, const Statements *pinned);

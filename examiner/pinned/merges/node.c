@@ -32,14 +32,17 @@ json_t *node_dependency(const Merge *merge, const char *name, json_t *own, json_
     return json_incref(own);
 }
 
-/* A selector is a path of packages: "a>b@1", or with slashes, which a scope has too. */
+/* Whether an override's selector names a runner or a package that one needs. A selector is a path
+ * of packages, as in "a>b@1" or "a/b". A scoped name, "@a/b", has a slash of its own. */
 static bool selects_runner(const Merge *merge, const char *selector) {
     SCOPED_POOL(local);
     const Strings parts = line_words(local, selector, ">/ ");
     for (size_t i = 0; i < parts.count; i++) {
         const char *part = parts.items[i];
-        if (*part == '@' && i + 1 < parts.count)
-            part = pool_printf(local, "%s/%s", part, parts.items[++i]);
+        if (*part == '@' && i + 1 < parts.count) {
+            i++;
+            part = pool_printf(local, "%s/%s", part, parts.items[i]);
+        }
         const char *name = node_package_name(local, part);
         if (node_is_runner(merge, name) || map_get(merge->runner_packages, name))
             return true;
@@ -78,6 +81,7 @@ static void add_script(Pool *pool, Strings *names, const char *name) {
         VEC_PUSH(pool, names, name);
 }
 
+/* Adds the scripts that those in `names` call, and their hooks. `names` grows while it is read. */
 static void add_called(Pool *pool, json_t *scripts, Strings *names) {
     const Strings all = keys_of_both(pool, scripts, NULL);
     for (size_t i = 0; i < names->count; i++) {
@@ -90,7 +94,9 @@ static void add_called(Pool *pool, json_t *scripts, Strings *names) {
                 add_script(pool, names, *name);
             /* Tools that run several scripts take "lint:*" and "npm:lint". */
             EACH (word, words) {
-                const char *called = starts_with(*word, "npm:") ? *word + 4 : *word;
+                const char *called = *word;
+                if (starts_with(called, "npm:"))
+                    called += strlen("npm:");
                 if (*called != '*' && fnmatch(called, *name, 0) == 0)
                     add_script(pool, names, *name);
             }
@@ -103,10 +109,12 @@ Strings node_test_scripts(Pool *pool, json_t *manifest) {
     const Strings all = keys_of_both(pool, scripts, NULL);
     Strings names = {0};
     size_t bytes = 0;
+
     EACH (name, all)
         bytes += strlen(*name) + strlen(member_text(scripts, *name));
     if (all.count > MOST_SCRIPTS || bytes > MOST_SCRIPT_BYTES)
         return all;
+
     EACH (name, all)
         if (is_test_script(scripts, *name))
             VEC_PUSH(pool, &names, *name);
@@ -120,12 +128,14 @@ static json_t *merged_scripts(const Merge *merge, const char *key, json_t *own, 
     Strings names = node_test_scripts(pool, manifest);
     if (!json_is_object(own))
         return setting_pinned(merge, key, own, pinned);
+
     const Strings all = keys_of_both(pool, own, pinned);
     if (!merge->plan->options->has_roster && json_object_size(pinned) <= MOST_SCRIPTS) {
         EACH (name, all)
             if (json_object_get(pinned, *name) && !name_among(*name, BUILDING_SCRIPTS))
                 add_script(pool, &names, *name);
     }
+
     EACH (name, names) {
         const char *before = pool_printf(pool, "pre%s", *name);
         const char *after = pool_printf(pool, "post%s", *name);
@@ -133,17 +143,20 @@ static json_t *merged_scripts(const Merge *merge, const char *key, json_t *own, 
         member_copy(own, before, json_object_get(pinned, before));
         member_copy(own, after, json_object_get(pinned, after));
     }
+
     /* What runs at installation can change the runner. Yarn and pnpm prefer a script to a command
      * of the same name. */
     EACH (name, all)
         if (name_among(*name, NODE_INSTALL_SCRIPTS " " NODE_RUNNER_COMMANDS))
             member_copy(own, *name, json_object_get(pinned, *name));
+
     /* A new package's tests are left out, and its runner would fail for want of them. */
     if (merge->is_added && !merge->plan->is_new_project && json_object_get(own, "test"))
         json_put(own, "test", json_build("s", "exit 0"));
     return json_incref(own);
 }
 
+/* A package with a runner's name would be run in the runner's place. */
 static json_t *no_runner_name(const Merge *merge, const char *key, json_t *own, json_t *pinned) {
     const char *name = json_string_value(own);
     if (name && name_among(name, NODE_RUNNER_COMMANDS))

@@ -7,11 +7,11 @@
 bool node_is_runner(const Merge *merge, const char *name);
 /* "@a/b" from "@a/b@^1.0". */
 const char *node_package_name(Pool *pool, const char *specifier);
-/* Rewrites: for a key of a table of dependencies; and of overrides or patches. */
+/* Two Rewrites: for an entry of a table of dependencies, and for an override or a patch. */
 json_t *node_dependency(const Merge *merge, const char *name, json_t *own, json_t *pinned);
 json_t *node_override(const Merge *merge, const char *selector, json_t *own, json_t *pinned);
 
-/* The scripts of a parsed package.json that test the project, and those that these call. */
+/* The scripts of a parsed package.json that test the project, and the scripts that they call. */
 Strings node_test_scripts(Pool *pool, json_t *manifest);
 
 /* Each adds the names of the runners in the pinned lock, and of all that they depend on. */

@@ -13,7 +13,7 @@ enum { LONGEST_FOLDER = 2000, MOST_PLACED = 100000, MOST_ADDED_RUNNERS = 500 };
 
 typedef struct {
     const char *from; /* a folder of the pinned lock */
-    const char *to;   /* and where that package is in the view */
+    const char *to;   /* the folder of the same package in the view */
 } Placed;
 
 typedef struct {
@@ -24,6 +24,7 @@ typedef struct {
     Map taken; /* the folders of `placed` in the view */
 } Placing;
 
+/* The name of the package in `folder`, or NULL if the folder is the project's own. */
 static const char *package_in(const char *folder) {
     const char *name = NULL;
     for (const char *at = strstr(folder, MODULES); at; at = strstr(at + 1, MODULES))
@@ -48,7 +49,8 @@ static const char *resolve(Pool *pool, json_t *packages, const char *folder, con
     }
 }
 
-/* npm works these out anew from the whole tree, or they say nothing of what is installed. */
+/* Ignores the keys that npm works out anew from the whole tree, or that say nothing of what is
+ * installed. */
 static bool is_same_package(json_t *left, json_t *right) {
     SCOPED_POOL(local);
     const Strings keys = keys_of_both(local, left, right);
@@ -65,26 +67,30 @@ static void place(Placing *placing, const char *from, const char *to) {
         return;
     if (!is_same_package(json_object_get(placing->own, to), package))
         member_copy(placing->own, to, package);
-    VEC_PUSH(placing->merge->pool, &placing->placed, (Placed){from, to});
+    VEC_PUSH(placing->merge->pool, &placing->placed, (Placed){.from = from, .to = to});
 }
 
+/* Makes sure that `parent` finds the pinned version of `name` in the view. */
 static void place_dependency(Placing *placing, Placed parent, const char *name, bool is_peer) {
     Pool *pool = placing->merge->pool;
     const char *from = resolve(pool, placing->pinned, parent.from, name);
     const char *found = resolve(pool, placing->own, parent.to, name);
+    if (!from)
+        return;
+
     /* A peer, such as the compiler, is the project's choice. So is a package of the workspace. */
-    if (!from ||
-        (found && (is_peer || json_object_get(json_object_get(placing->pinned, from), "link"))))
+    json_t *pinned = json_object_get(placing->pinned, from);
+    if (found && (is_peer || json_object_get(pinned, "link")))
         return;
     if (!found)
         place(placing, from, nested(pool, "", name));
-    else if (is_same_package(json_object_get(placing->own, found),
-                             json_object_get(placing->pinned, from)))
+    else if (is_same_package(json_object_get(placing->own, found), pinned))
         place(placing, from, found);
     else
         place(placing, from, nested(pool, parent.to, name));
 }
 
+/* Places the pinned runners, and then all that they depend on. Fails if that grows too large. */
 static bool place_runners(Placing *placing) {
     static const char *const NEEDS[] = {"dependencies", "optionalDependencies", "peerDependencies"};
     Pool *pool = placing->merge->pool;
@@ -95,6 +101,7 @@ static bool place_runners(Placing *placing) {
         if (is_outermost && node_is_runner(placing->merge, name))
             place(placing, *folder, *folder);
     }
+
     for (size_t i = 0; i < placing->placed.count; i++) {
         const Placed parent = placing->placed.items[i];
         if (strlen(parent.to) > LONGEST_FOLDER || i > MOST_PLACED)
@@ -122,11 +129,14 @@ static bool is_added_runner(const Placing *placing, const char *folder) {
     const char *name = package_in(folder);
     if (!name || !node_is_runner(placing->merge, name) || map_get(&placing->taken, folder))
         return false;
-    /* One that an ordinary package needs, and that is no command, is loaded by that alone. */
+
+    /* An added runner may stay if an ordinary package needs it, since only that package loads it.
+     * But an outermost one with a command could be run in the place of the real runner. */
     const Strings folders = keys_of_both(pool, placing->own, NULL);
     if (has_runner_command(pool, json_object_get(placing->own, folder)) &&
         strstr(folder, MODULES) + strlen(MODULES) == name)
         return true;
+
     EACH (other, folders) {
         json_t *package = json_object_get(placing->own, *other);
         const char *user = package_in(*other);
@@ -149,7 +159,7 @@ static void remove_under(Pool *pool, Placing *placing, const Map *removed) {
     }
 }
 
-/* The builder's other version of a runner goes, with all that is nested under it. */
+/* Removes each runner that the builder has in another version, with all that is nested under it. */
 static void remove_changed_runners(Placing *placing) {
     Pool *pool = placing->merge->pool;
     const Strings folders = keys_of_both(pool, placing->own, NULL);
@@ -174,14 +184,17 @@ static bool merge_packages(const Merge *merge, json_t *own, json_t *pinned) {
     remove_changed_runners(&placing);
     if (!place_runners(&placing))
         return false;
+
     const Strings folders = keys_of_both(pool, own, NULL);
     EACH (folder, folders) {
         json_t *package = json_object_get(own, *folder);
         const char *name = package_in(*folder);
         if (!json_is_object(package))
             return false;
-        /* Each of these is searched for in the whole lock. */
-        runners += name && node_is_runner(merge, name) && !map_get(&placing.taken, *folder);
+        /* is_added_runner searches the whole lock for each such runner, so their number is limited.
+         */
+        if (name && node_is_runner(merge, name) && !map_get(&placing.taken, *folder))
+            runners++;
         if (runners > MOST_ADDED_RUNNERS)
             return false;
         if (!name)
@@ -230,7 +243,9 @@ static bool has_plain_folders(json_t *packages) {
             return false;
         while (starts_with(inside, "../"))
             inside += strlen("../");
-        if (*folder && !same(inside, "..") && (!path_is_plain(inside) || strchr(folder, '\\')))
+        if (*folder == '\0' || same(inside, ".."))
+            continue;
+        if (!path_is_plain(inside) || strchr(folder, '\\'))
             return false;
     }
     return true;
@@ -240,15 +255,20 @@ bool merge_npm_lock(Merge *merge) {
     Documents documents;
     if (!documents_read(merge, &FORMAT_JSON, &documents))
         return false;
+
     json_t *own = packages_of(merge->pool, documents.own);
-    if (!has_plain_folders(own) ||
-        !merge_packages(merge, own, packages_of(merge->pool, documents.pinned)))
+    if (!has_plain_folders(own))
+        return false;
+    if (!merge_packages(merge, own, packages_of(merge->pool, documents.pinned)))
         return false;
     if (json_equal(own, packages_of(merge->pool, documents.original)))
         return merge_keep(merge);
+
+    /* An added lock, or one of the first version, cannot be rewritten. */
     if (merge->is_added || own != json_object_get(documents.own, "packages"))
         return false;
-    /* The second version repeats its packages in the form of the first. */
+
+    /* Version 2 of the lock repeats its packages under "dependencies". Version 3 does without. */
     member_copy(documents.own, "dependencies", NULL);
     json_put(documents.own, "lockfileVersion", json_count(3));
     return documents_write(merge, &documents);

@@ -1,5 +1,5 @@
-/* pnpm-lock.yaml keys its packages by name and version, so the pinned runners' can stand beside the
- * builder's. */
+/* Merges pnpm-lock.yaml. Its packages are keyed by name and version, so the pinned runners'
+ * packages can stand beside the builder's. */
 #include "examiner/pinned/merges/node.h"
 
 #include <string.h>
@@ -7,7 +7,7 @@
 typedef struct {
     Pool *pool;
     json_t *edges; /* "snapshots"; before version 9, "packages" */
-    Strings keys;  /* of that */
+    Strings keys;  /* the keys of `edges` that have been reached */
     Map seen;
 } Closure;
 
@@ -17,13 +17,16 @@ static void reach(Closure *closure, const char *name, const char *version) {
     const char *const spellings[] = {pool_printf(pool, "%s@%s", name, version),
                                      pool_printf(pool, "/%s@%s", name, version),
                                      pool_printf(pool, "/%s/%s", name, version), version};
-    for (size_t i = 0; i < LENGTH(spellings); i++)
-        if (json_object_get(closure->edges, spellings[i]) &&
-            map_add(pool, &closure->seen, spellings[i]))
+    for (size_t i = 0; i < LENGTH(spellings); i++) {
+        if (!json_object_get(closure->edges, spellings[i]))
+            continue;
+        if (map_add(pool, &closure->seen, spellings[i]))
             VEC_PUSH(pool, &closure->keys, spellings[i]);
+    }
 }
 
-/* Only the runners, unless `merge` is NULL. */
+/* Reaches the dependencies of `holder`: all of them if `merge` is NULL, and else only the runners.
+ */
 static void reach_from(Closure *closure, const Merge *merge, json_t *holder) {
     static const char *const NEEDS[] = {"dependencies", "devDependencies", "optionalDependencies"};
     const char *name = NULL;
@@ -37,10 +40,11 @@ static void reach_from(Closure *closure, const Merge *merge, json_t *holder) {
     }
 }
 
+/* The keys of the runners in `lock`, and of all that they depend on. */
 static Strings runner_keys(const Merge *merge, json_t *lock) {
     json_t *snapshots = json_object_get(lock, "snapshots");
-    Closure closure = {merge->pool, snapshots ? snapshots : json_object_get(lock, "packages"),
-                       .keys = {0}};
+    Closure closure = {.pool = merge->pool,
+                       .edges = snapshots ? snapshots : json_object_get(lock, "packages")};
     const char *folder = NULL;
     json_t *importer = NULL;
     reach_from(&closure, merge, lock);
@@ -73,14 +77,20 @@ bool merge_pnpm_lock(Merge *merge) {
     Documents documents;
     if (!documents_read(merge, &FORMAT_YAML, &documents))
         return false;
+
     const Strings keys = runner_keys(merge, documents.pinned);
     if (merge->plan->may_add_runners)
         return merge_keep(merge);
-    if (merge->is_added)
-        return runner_keys(merge, documents.own).count == 0 && merge_keep(merge);
+    if (merge->is_added) {
+        if (runner_keys(merge, documents.own).count > 0)
+            return false;
+        return merge_keep(merge);
+    }
+
     if (!same(member_text(documents.own, "lockfileVersion"),
               member_text(documents.pinned, "lockfileVersion")))
         return false;
+
     settings_apply(merge, PNPM_LOCK, documents.own, documents.pinned);
     EACH (key, keys) {
         copy_entry(&documents, "snapshots", *key);

@@ -26,7 +26,9 @@ static json_t *runner_by_key(const Merge *merge, const char *key, json_t *own, j
 
 /* A project with a runner's name is installed in the runner's place. */
 static json_t *no_runner_name(const Merge *merge, const char *key, json_t *own, json_t *pinned) {
-    return names_runner(merge, own) ? setting_pinned(merge, key, own, pinned) : json_incref(own);
+    if (names_runner(merge, own))
+        return setting_pinned(merge, key, own, pinned);
+    return json_incref(own);
 }
 
 static const Setting PYPROJECT[] = {
@@ -64,13 +66,16 @@ static json_t *runners_in_lines(const Merge *merge, const char *key, json_t *own
     const char *merged = requirements_merged(merge, own ? json_string_value(own) : "",
                                              pinned ? json_string_value(pinned) : "");
     (void)key;
-    return own || *merged ? json_build("s", merged) : NULL;
+    if (!own && *merged == '\0')
+        return NULL;
+    return json_build("s", merged);
 }
 
 /* setuptools reads these keys in any case, and takes "file: NAME" for the content of that file. */
 static json_t *no_plugin_key(const Merge *merge, const char *key, json_t *own, json_t *pinned) {
-    const bool is_setting = strcasestr(key, "pytest11") || strcasestr(key, "entry");
-    return is_setting ? setting_pinned(merge, key, own, pinned) : json_incref(own);
+    if (strcasestr(key, "pytest11") || strcasestr(key, "entry"))
+        return setting_pinned(merge, key, own, pinned);
+    return json_incref(own);
 }
 
 static const Setting SETUP_CFG[] = {
@@ -103,6 +108,7 @@ bool merge_tox_ini(Merge *merge) {
     return settings_merge(merge, &FORMAT_INI, TOX_INI);
 }
 
+/* The words of a setup.py that bear on pytest's plug-ins or on the test suite. */
 static const char *test_words(const Merge *merge, const Buf *text) {
     Strings found = {0};
     const Strings words = line_words(merge->pool, text->data, " \t\r\n\"',:[](){}");
@@ -113,7 +119,7 @@ static const char *test_words(const Merge *merge, const Buf *text) {
     return strings_join(merge->pool, &found, " ");
 }
 
-/* It is a program, so it can only be taken or left. */
+/* setup.py is a program, so it is either kept whole or put back whole. */
 bool merge_setup_py(Merge *merge) {
     if (strlen(merge->own.data) != merge->own.size)
         return false;

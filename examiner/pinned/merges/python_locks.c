@@ -16,7 +16,8 @@ static json_t *by_name(const Merge *merge, json_t *lock) {
     return names;
 }
 
-/* The project's own packages, which a plug-in's dependencies can lead back to. */
+/* Whether these are packages of the project itself, to which a plug-in's dependencies can lead
+ * back. */
 static bool is_member(const json_t *packages) {
     const json_t *source = json_object_get(json_array_get(packages, 0), "source");
     return json_object_get(source, "editable") || json_object_get(source, "virtual");
@@ -42,27 +43,46 @@ static Strings runner_names(const Merge *merge, json_t *own, json_t *pinned) {
     const Strings all = keys_of_both(pool, own, pinned);
     Strings names = {0};
     Map seen = {0};
-    EACH (name, all)
-        if (requirement_is_setting(merge, *name) && !is_member(json_object_get(pinned, *name)) &&
-            map_add(pool, &seen, *name))
+
+    EACH (name, all) {
+        if (!requirement_is_setting(merge, *name) || is_member(json_object_get(pinned, *name)))
+            continue;
+        if (map_add(pool, &seen, *name))
             VEC_PUSH(pool, &names, *name);
+    }
+
     for (size_t i = 0; i < names.count; i++) {
         const Strings needed = dependencies_of(pool, json_object_get(pinned, names.items[i]));
         EACH (name, needed) {
             const json_t *packages = json_object_get(pinned, *name);
-            if (packages && !is_member(packages) && map_add(pool, &seen, *name))
+            if (!packages || is_member(packages))
+                continue;
+            if (map_add(pool, &seen, *name))
                 VEC_PUSH(pool, &names, *name);
         }
     }
     return names;
 }
 
-/* Poetry's lock holds a digest of the manifest, so it cannot be merged. */
-bool merge_poetry_lock(Merge *merge) {
+static bool is_same_poetry_package(const json_t *own, const json_t *pinned) {
     static const char *const IDENTITY[] = {"version", "source", "files", "dependencies"};
+    for (size_t i = 0; i < LENGTH(IDENTITY); i++) {
+        const json_t *is = json_object_get(own, IDENTITY[i]);
+        const json_t *was = json_object_get(pinned, IDENTITY[i]);
+        /* json_equal is false for two absent values. */
+        if (is != was && !json_equal(is, was))
+            return false;
+    }
+    return true;
+}
+
+/* Poetry's lock holds a digest of the manifest, so it cannot be merged. It is kept only if its
+ * runners are the pinned ones. */
+bool merge_poetry_lock(Merge *merge) {
     Documents documents;
     if (!documents_read(merge, &FORMAT_TOML, &documents))
         return false;
+
     json_t *own = by_name(merge, documents.own);
     json_t *pinned = by_name(merge, documents.pinned);
     const Strings names = runner_names(merge, own, pinned);
@@ -71,13 +91,9 @@ bool merge_poetry_lock(Merge *merge) {
         const json_t *right = json_object_get(pinned, *name);
         if (json_array_size(left) != json_array_size(right))
             return false;
-        for (size_t i = 0; i < json_array_size(left) * LENGTH(IDENTITY); i++) {
-            const char *key = IDENTITY[i % LENGTH(IDENTITY)];
-            const json_t *is = json_object_get(json_array_get(left, i / LENGTH(IDENTITY)), key);
-            const json_t *was = json_object_get(json_array_get(right, i / LENGTH(IDENTITY)), key);
-            if (is != was && !json_equal(is, was))
+        for (size_t i = 0; i < json_array_size(left); i++)
+            if (!is_same_poetry_package(json_array_get(left, i), json_array_get(right, i)))
                 return false;
-        }
     }
     return merge_keep(merge);
 }
@@ -106,6 +122,7 @@ bool merge_uv_lock(Merge *merge) {
     Documents documents;
     if (!documents_read(merge, &FORMAT_TOML, &documents))
         return false;
+
     json_t *own = by_name(merge, documents.own);
     json_t *pinned = by_name(merge, documents.pinned);
     const Strings runners = runner_names(merge, own, pinned);
@@ -118,6 +135,7 @@ bool merge_uv_lock(Merge *merge) {
             return false;
         member_copy(own, *name, was);
     }
+
     json_t *packages = json_own(merge->pool, json_build("[]"));
     const char *name = NULL;
     json_t *versions = NULL;
@@ -132,9 +150,11 @@ bool merge_uv_lock(Merge *merge) {
             json_push(packages, json_incref(package));
         }
     }
+
     if (json_array_size(packages) > 0 || json_object_get(documents.own, "package"))
         json_put(documents.own, "package", json_incref(packages));
     settings_apply(merge, UV_MANIFEST, documents.own, documents.pinned);
+
     /* uv reads this as an older name for "package". */
     if (json_object_get(documents.own, "distribution"))
         return false;

@@ -24,7 +24,9 @@ const char *requirement_name(Pool *pool, const char *requirement) {
     const char *first = pool_copy(pool, text, strcspn(text, " \t@;<>=!~[("));
     const char *egg = strstr(text, "#egg=");
     Buf name = buf_new(pool);
-    for (const char *at = egg ? egg + strlen("#egg=") : path_name(first); *at; at++) {
+    const char *start = egg ? egg + strlen("#egg=") : path_name(first);
+
+    for (const char *at = start; *at; at++) {
         const bool is_separator = strchr("-_.", *at) != NULL;
         if (!is_separator && !isalnum((unsigned char)*at))
             break;
@@ -45,7 +47,7 @@ static bool option_is_setting(const Merge *merge, const char *line) {
         return *value == '-' || requirement_is_setting(merge, value);
     if (!name_among(option, "-r --requirement -c --constraint"))
         return true;
-    /* Another file is harmless if it is merged in its turn. */
+    /* Including another file is harmless only if that file is merged as requirements too. */
     const char *path = merge_path_of(merge, pool_copy(local, value, strcspn(value, " \t")));
     return !path || !name_among(path, "*.txt") || strstr(value, "://") ||
            pinned_kind(merge->plan->options->patterns, path) != PINNED_MIXED;
@@ -56,11 +58,13 @@ bool requirement_is_setting(const Merge *merge, const char *requirement) {
     const char *line = without_continuations(local, requirement);
     if (*line == '-')
         return option_is_setting(merge, line);
+
     /* pip skips such spaces, and reads the file in the encoding that a comment names. */
     if ((unsigned char)*line > '~' || (*line && (unsigned char)*line < ' '))
         return true;
     if (*line == '#')
         return name_among(line, "*coding[:=]*") || strchr(requirement, '\n');
+
     const char *name = requirement_name(local, line);
     if (merge->plan->may_add_runners && name_among(name, "pytest pluggy iniconfig coverage"))
         return false;
@@ -72,7 +76,7 @@ static Statements statements_of(const Merge *merge, const Strings *lines) {
     const Strings whole_lines = lines_continued(pool, lines);
     Statements statements = {0};
     EACH (line, whole_lines) {
-        Statement statement = {pool_printf(pool, "%s\n", *line), NULL};
+        Statement statement = {.text = pool_printf(pool, "%s\n", *line)};
         /* A backslash at the very end would take in a line that is put back after it. */
         if (requirement_is_setting(merge, *line) || name_among(*line, "*\\\\"))
             statement.setting = requirement_name(pool, *line);
@@ -98,8 +102,9 @@ const char *requirements_merged(const Merge *merge, const char *own, const char 
 bool merge_requirements(Merge *merge) {
     Strings own = {0};
     Strings pinned = {0};
-    if (!lines_split(merge->pool, &merge->own, &own) ||
-        !lines_split(merge->pool, &merge->pinned, &pinned))
+    if (!lines_split(merge->pool, &merge->own, &own))
+        return false;
+    if (!lines_split(merge->pool, &merge->pinned, &pinned))
         return false;
     const Statements own_statements = statements_of(merge, &own);
     const Statements pinned_statements = statements_of(merge, &pinned);

@@ -3,10 +3,10 @@
 
 #include "examiner/pinned/merges/merge.h"
 
-/* In the registry's own spelling: lowercase, with dashes. A file or an address gives its last part.
- */
+/* The package's name as the registry spells it: lowercase, with dashes. For a file or an address,
+ * the last part gives the name. */
 const char *requirement_name(Pool *pool, const char *requirement);
-/* Whether it names a runner or a plug-in, or says where packages come from. */
+/* Whether the line names a runner or a plug-in, or says where packages come from. */
 bool requirement_is_setting(const Merge *merge, const char *requirement);
 /* Merges two texts with a requirement on each line. */
 const char *requirements_merged(const Merge *merge, const char *own, const char *pinned);

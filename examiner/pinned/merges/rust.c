@@ -1,4 +1,5 @@
-/* Test modules and test functions inside Rust sources. */
+/* Merges a Rust source: puts back its test modules and test functions, and leaves out added ones.
+ */
 #include "examiner/pinned/formats/rust.h"
 
 #include "examiner/pinned/merges/merge.h"
@@ -9,7 +10,7 @@
 typedef struct {
     size_t start;
     size_t end;
-    size_t order;
+    size_t order; /* keeps splices at the same place in the order in which they were made */
     const char *text;
 } Splice;
 
@@ -18,23 +19,25 @@ typedef struct {
     RustFile own;
     RustFile pinned;
     VEC(Splice) splices;
-} Sources;
+} RustMerge;
 
 static int compare_splices(const void *left, const void *right) {
     const Splice *first = left;
     const Splice *second = right;
     if (first->start != second->start)
         return first->start < second->start ? -1 : 1;
-    return first->order < second->order ? -1 : first->order > second->order;
+    if (first->order != second->order)
+        return first->order < second->order ? -1 : 1;
+    return 0;
 }
 
 static const char *text_of(Pool *pool, const Buf *text, const RustItem *item) {
     return pool_copy(pool, text->data + item->start, item->end - item->start);
 }
 
-static void splice(Sources *sources, size_t start, size_t end, const char *text) {
-    const Splice added = {start, end, sources->splices.count, text};
-    VEC_PUSH(sources->merge->pool, &sources->splices, added);
+static void splice(RustMerge *rust, size_t start, size_t end, const char *text) {
+    const Splice added = {.start = start, .end = end, .order = rust->splices.count, .text = text};
+    VEC_PUSH(rust->merge->pool, &rust->splices, added);
 }
 
 /* Items can share a name under different conditions, so each is numbered. */
@@ -44,10 +47,13 @@ static const char *numbered(Pool *pool, Map *counts, const char *path) {
         count = POOL_NEW(pool, size_t);
         map_put(pool, counts, path, count);
     }
-    return pool_printf(pool, "%s %zu", path, (*count)++);
+    const char *key = pool_printf(pool, "%s %zu", path, *count);
+    (*count)++;
+    return key;
 }
 
-/* A helper for tests, such as a mock, stays: the builder's code may name it. */
+/* Whether an added item is a test, to be left out. An added helper for tests, such as a mock,
+ * stays, since the builder's code may name it. */
 static bool is_added_test(const Merge *merge, const RustItem *item) {
     const char *text = text_of(merge->pool, &merge->own, item);
     const char *name = strrchr(item->path, ' ') + 1;
@@ -58,12 +64,15 @@ static bool is_added_test(const Merge *merge, const RustItem *item) {
     return strstr(text, "test]") || strstr(text, "#[test") || strstr(text, "::test(");
 }
 
-static void replace_tests(Sources *sources, Map *waiting, Map *modules) {
-    const Merge *merge = sources->merge;
+/* Goes through the builder's items. One that matches a pinned test in `waiting` is replaced, and
+ * the test is taken off that map. The ordinary inline modules go into `modules`. */
+static void replace_tests(RustMerge *rust, Map *waiting, Map *modules) {
+    const Merge *merge = rust->merge;
     Pool *pool = merge->pool;
     Map counts = {0};
     size_t replaced_to = 0;
-    EACH (item, sources->own.items) {
+
+    EACH (item, rust->own.items) {
         if (item->start < replaced_to)
             continue;
         const char *key = numbered(pool, &counts, item->path);
@@ -77,66 +86,75 @@ static void replace_tests(Sources *sources, Map *waiting, Map *modules) {
             const char *text = text_of(pool, &merge->pinned, pinned);
             const char *own = text_of(pool, &merge->own, item);
             const int blanks = (int)strspn(own, " \t\r\n");
-            splice(sources, item->start, item->end,
+            splice(rust, item->start, item->end,
                    pool_printf(pool, "%.*s%s", blanks, own, text + strspn(text, " \t\r\n")));
             replaced_to = item->end;
         } else if (is_added_test(merge, item)) {
-            splice(sources, item->start, item->end, "");
+            splice(rust, item->start, item->end, "");
         } else if (item->last_item_end > 0) {
             map_put(pool, modules, item->path, item);
         }
     }
 }
 
-static void put_back_tests(Sources *sources) {
-    Merge *merge = sources->merge;
+static void put_back_tests(RustMerge *rust) {
+    Merge *merge = rust->merge;
     Pool *pool = merge->pool;
     Map counts = {0};
     Map waiting = {0};
     Map modules = {0};
     Strings keys = {0};
-    EACH (item, sources->pinned.items) {
+
+    EACH (item, rust->pinned.items) {
         const char *key = numbered(pool, &counts, item->path);
         if (!item->is_test)
             continue;
         map_put(pool, &waiting, key, item);
         VEC_PUSH(pool, &keys, key);
     }
-    replace_tests(sources, &waiting, &modules);
+
+    replace_tests(rust, &waiting, &modules);
+    /* The tests that the builder has removed go at the end of their modules. */
     EACH (key, keys) {
         const RustItem *item = map_get(&waiting, *key);
         if (!item)
             continue;
         const RustItem *module = map_get(&modules, item->parent);
-        const size_t place = module ? module->last_item_end : sources->own.last_item_end;
+        const size_t place = module ? module->last_item_end : rust->own.last_item_end;
         const char *text = text_of(pool, &merge->pinned, item);
         if (!module && *item->parent)
             merge->has_unpinned_tests = true;
         else if (place == 0)
-            splice(sources, merge->own.size, merge->own.size, pool_printf(pool, "\n%s\n", text));
+            splice(rust, merge->own.size, merge->own.size, pool_printf(pool, "\n%s\n", text));
         else
-            splice(sources, place, place, text);
+            splice(rust, place, place, text);
     }
 }
 
 bool merge_rust(Merge *merge) {
-    Sources sources = {.merge = merge};
-    const bool is_pinned_read = rust_parse(merge->pool, &merge->pinned, &sources.pinned);
-    if (is_pinned_read && sources.pinned.is_all_tests)
+    RustMerge rust = {.merge = merge};
+    const bool is_pinned_read = rust_parse(merge->pool, &merge->pinned, &rust.pinned);
+    if (is_pinned_read && rust.pinned.is_all_tests)
         return false;
+
     /* Putting the whole file back would test the old code in the place of the new. */
-    if (!is_pinned_read || !rust_parse(merge->pool, &merge->own, &sources.own)) {
+    bool are_both_read = false;
+    if (is_pinned_read)
+        are_both_read = rust_parse(merge->pool, &merge->own, &rust.own);
+    if (!are_both_read) {
         merge->has_unpinned_tests = *rust_tests_text(merge->pool, &merge->pinned) != '\0';
         return merge_keep(merge);
     }
-    put_back_tests(&sources);
-    VEC_SORT(&sources.splices, compare_splices);
+
+    put_back_tests(&rust);
+    VEC_SORT(&rust.splices, compare_splices);
     size_t copied = 0;
-    EACH (part, sources.splices) {
+    EACH (part, rust.splices) {
         if (part->start > copied)
             buf_add(&merge->out, merge->own.data + copied, part->start - copied);
         buf_puts(&merge->out, part->text);
-        copied = part->end > copied ? part->end : copied;
+        if (part->end > copied)
+            copied = part->end;
     }
     buf_puts(&merge->out, merge->own.data + copied);
     return true;

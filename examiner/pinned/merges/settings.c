@@ -56,6 +56,7 @@ json_t *setting_items(const Merge *merge, json_t *own, json_t *pinned,
     size_t i = 0;
     if (own && !json_is_array(own))
         return copy_of(pinned);
+
     json_array_foreach (own, i, item)
         json_push(is_setting(merge, item) ? own_settings : merged, json_incref(item));
     json_array_foreach (pinned, i, item)
@@ -63,13 +64,16 @@ json_t *setting_items(const Merge *merge, json_t *own, json_t *pinned,
             json_push(settings, json_incref(item));
     if (json_equal(own_settings, settings))
         return json_incref(own);
+
     json_array_foreach (settings, i, item)
         json_push(merged, copy_of(item));
     return json_incref(merged);
 }
 
-static void apply(const Merge *merge, const Setting *setting, size_t level, json_t *own,
-                  json_t *pinned) {
+/* Follows the setting's keys from `level` down, and rewrites the values that the last keys match.
+ */
+static void apply_setting(const Merge *merge, const Setting *setting, size_t level, json_t *own,
+                          json_t *pinned) {
     SCOPED_POOL(local);
     const Strings keys = keys_of_both(local, own, pinned);
     EACH (key, keys) {
@@ -84,7 +88,7 @@ static void apply(const Merge *merge, const Setting *setting, size_t level, json
         /* A table is made only to hold a setting. */
         json_t *table = json_is_object(own_value) ? own_value : json_own(local, json_build("{}"));
         const bool was_empty = json_object_size(table) == 0;
-        apply(merge, setting, level + 1, table, pinned_value);
+        apply_setting(merge, setting, level + 1, table, pinned_value);
         if (json_object_size(table) > 0)
             json_put(own, *key, json_incref(table));
         else if (!was_empty && !pinned_value)
@@ -94,12 +98,13 @@ static void apply(const Merge *merge, const Setting *setting, size_t level, json
 
 void settings_apply(const Merge *merge, const Setting *table, json_t *own, json_t *pinned) {
     for (const Setting *setting = table; setting->rewrite; setting++)
-        apply(merge, setting, 0, own, pinned);
+        apply_setting(merge, setting, 0, own, pinned);
 }
 
 bool documents_read(const Merge *merge, const Format *format, Documents *documents) {
-    *documents = (Documents){format, format->parse(merge->pool, &merge->own),
-                             format->parse(merge->pool, &merge->pinned), NULL};
+    *documents = (Documents){.format = format};
+    documents->own = format->parse(merge->pool, &merge->own);
+    documents->pinned = format->parse(merge->pool, &merge->pinned);
     if (!documents->own || !documents->pinned)
         return false;
     documents->original = json_own(merge->pool, copy_of(documents->own));

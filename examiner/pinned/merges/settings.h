@@ -12,12 +12,12 @@ enum { SETTING_DEEPEST = 6 };
 
 typedef struct {
     Rewrite rewrite;
-    const char *keys[SETTING_DEEPEST + 1]; /* for each level, a list as in names.h */
+    const char *keys[SETTING_DEEPEST + 1]; /* for each level, a list as in name_list.h */
 } Setting;
 
 /* The plainest Rewrite: the pinned value. */
 json_t *setting_pinned(const Merge *merge, const char *key, json_t *own, json_t *pinned);
-/* `table` ends with a zeroed row. Changes `own`. */
+/* Rewrites `own` by each row of `table`, which ends with a zeroed row. */
 void settings_apply(const Merge *merge, const Setting *table, json_t *own, json_t *pinned);
 
 /* The two versions of a file while they are merged. */
@@ -25,13 +25,13 @@ typedef struct {
     const Format *format;
     json_t *own;
     json_t *pinned;
-    json_t *original; /* of `own` */
+    json_t *original; /* a copy of `own` as it was read */
 } Documents;
 
 MUST_CHECK bool documents_read(const Merge *merge, const Format *format, Documents *documents);
-/* Keeps the builder's very bytes if nothing was changed. */
+/* If nothing was changed, keeps the builder's text byte for byte. */
 MUST_CHECK bool documents_write(Merge *merge, const Documents *documents);
-/* Reads, applies and writes. */
+/* Calls documents_read, settings_apply and documents_write. */
 MUST_CHECK bool settings_merge(Merge *merge, const Format *format, const Setting *table);
 
 /* A Rewrite's helper for lists: the builder's items that are no settings, then the pinned ones

@@ -25,15 +25,21 @@ static Strings dependencies_of(Pool *pool, const char *entry) {
     return specifiers;
 }
 
+/* The specifiers of the runners in `lock`, and of all that they depend on. */
 static Strings runner_specifiers(const Merge *merge, json_t *lock) {
     Pool *pool = merge->pool;
     const Strings all = keys_of_both(pool, lock, NULL);
     Strings found = {0};
     Map seen = {0};
-    EACH (specifier, all)
-        if (node_is_runner(merge, node_package_name(pool, *specifier)) &&
-            !strstr(*specifier, "@workspace:") && map_add(pool, &seen, *specifier))
+
+    EACH (specifier, all) {
+        const bool is_runner = node_is_runner(merge, node_package_name(pool, *specifier));
+        if (!is_runner || strstr(*specifier, "@workspace:"))
+            continue;
+        if (map_add(pool, &seen, *specifier))
             VEC_PUSH(pool, &found, *specifier);
+    }
+
     for (size_t i = 0; i < found.count; i++) {
         const Strings needed = dependencies_of(pool, member_text(lock, found.items[i]));
         EACH (specifier, needed) {
@@ -44,10 +50,13 @@ static Strings runner_specifiers(const Merge *merge, json_t *lock) {
                 VEC_PUSH(pool, &found, *specifier);
                 continue;
             }
-            /* A resolution has sent it elsewhere. */
-            EACH (other, all)
-                if (starts_with(*other, prefix) && map_add(pool, &seen, *other))
+            /* A resolution has replaced the specifier, so take every entry of its package. */
+            EACH (other, all) {
+                if (!starts_with(*other, prefix))
+                    continue;
+                if (map_add(pool, &seen, *other))
                     VEC_PUSH(pool, &found, *other);
+            }
         }
     }
     return found;
@@ -57,12 +66,16 @@ bool merge_yarn_lock(Merge *merge) {
     Documents documents;
     if (!documents_read(merge, &FORMAT_YARN, &documents))
         return false;
+
     const Strings pinned = runner_specifiers(merge, documents.pinned);
     const Strings own = keys_of_both(merge->pool, documents.own, NULL);
     bool has_added_runner = false;
-    EACH (specifier, own)
-        has_added_runner |= node_is_runner(merge, node_package_name(merge->pool, *specifier)) &&
-                            !json_object_get(documents.pinned, *specifier);
+    EACH (specifier, own) {
+        const bool is_runner = node_is_runner(merge, node_package_name(merge->pool, *specifier));
+        if (is_runner && !json_object_get(documents.pinned, *specifier))
+            has_added_runner = true;
+    }
+
     EACH (specifier, pinned)
         member_copy(documents.own, *specifier, json_object_get(documents.pinned, *specifier));
     /* Yarn 1 skips the entries that no manifest asks for. Later versions accept only the very text

@@ -1,11 +1,12 @@
-/* What a change does to a project's dependencies, as its manifests and locks tell it. */
+/* dependency_changes of difference.h: what a change does to a project's dependencies, as its
+ * manifests and locks tell it. */
 #include "base/path.h"
 #include "examiner/pinned/defaults.h"
 #include "examiner/pinned/dependency_list.h"
 #include "examiner/pinned/difference.h"
 #include "examiner/pinned/name_list.h"
-#include "examiner/pinned/view_plan.h"
 
+/* The distinct versions of `name`, sorted and joined, or NULL if it is not listed. */
 static const char *versions_of(const DependencyList *listing, const char *name) {
     Strings *versions = map_get(&listing->versions, name);
     Strings distinct = {0};
@@ -16,6 +17,10 @@ static const char *versions_of(const DependencyList *listing, const char *name) 
         if (version == versions->items || !same(*version, version[-1]))
             VEC_PUSH(listing->pool, &distinct, *version);
     return strings_join(listing->pool, &distinct, ", ");
+}
+
+static const char *or_any(const char *versions) {
+    return *versions ? versions : "any";
 }
 
 static void add_differences(Pool *pool, const char *path, const DependencyList *before,
@@ -30,27 +35,31 @@ static void add_differences(Pool *pool, const char *path, const DependencyList *
                      pool_printf(pool, "added %s%s%s (%s)", *name, *is ? " " : "", is, path));
         else if (!same(was, is))
             VEC_PUSH(pool, lines,
-                     pool_printf(pool, "changed %s %s to %s (%s)", *name, *was ? was : "any",
-                                 *is ? is : "any", path));
+                     pool_printf(pool, "changed %s %s to %s (%s)", *name, or_any(was), or_any(is),
+                                 path));
     }
+
     EACH (name, before->names)
         if (!map_get(&after->versions, *name))
             VEC_PUSH(pool, lines, pool_printf(pool, "removed %s (%s)", *name, path));
 }
 
+/* Clears `is_read` if the file exists and cannot be read as a list of dependencies. */
 static bool list_file(DependencyList *listing, const Tree *tree, const char *path, bool *is_read,
                       Error *error) {
     const TreeFile *file = tree_find(tree, path);
     Buf text;
     if (!file)
         return true;
-    if (file->kind == FILE_LINK || file->size > PLAN_LARGEST_TEXT) {
+    if (file->kind == FILE_LINK || file->size > PINNED_LARGEST_TEXT) {
         *is_read = false;
         return true;
     }
+
     if (!tree_load(listing->pool, tree, file, &text, error))
         return false;
-    *is_read &= dependency_list_read(listing, path_name(path), &text);
+    if (!dependency_list_read(listing, path_name(path), &text))
+        *is_read = false;
     return true;
 }
 
@@ -68,13 +77,18 @@ static bool compare_file(Pool *pool, const Tree *before, const Tree *after, cons
     if (is_same)
         return true;
     if (name_among(path_name(path), "setup.py build.rs binding.gyp")) {
-        const char *verb = was ? "changed" : "added";
-        VEC_PUSH(pool, lines,
-                 pool_printf(pool, "%s the install script %s", is ? verb : "removed", path));
+        const char *verb = "changed";
+        if (!is)
+            verb = "removed";
+        else if (!was)
+            verb = "added";
+        VEC_PUSH(pool, lines, pool_printf(pool, "%s the install script %s", verb, path));
         return true;
     }
-    if (!list_file(&old, before, path, &is_read, error) ||
-        !list_file(&new, after, path, &is_read, error))
+
+    if (!list_file(&old, before, path, &is_read, error))
+        return false;
+    if (!list_file(&new, after, path, &is_read, error))
         return false;
     if (is_read)
         add_differences(pool, path, &old, &new, lines);
@@ -95,13 +109,18 @@ static bool lists_dependencies(const char *path) {
 bool dependency_changes(Pool *pool, const Tree *before, const Tree *after, Strings *lines,
                         Error *error) {
     *lines = (Strings){0};
-    EACH (file, after->files)
-        if (lists_dependencies(file->path) &&
-            !compare_file(pool, before, after, file->path, lines, error))
+    EACH (file, after->files) {
+        if (!lists_dependencies(file->path))
+            continue;
+        if (!compare_file(pool, before, after, file->path, lines, error))
             return false;
-    EACH (file, before->files)
-        if (lists_dependencies(file->path) && !tree_find(after, file->path) &&
-            !compare_file(pool, before, after, file->path, lines, error))
+    }
+
+    EACH (file, before->files) {
+        if (!lists_dependencies(file->path) || tree_find(after, file->path))
+            continue;
+        if (!compare_file(pool, before, after, file->path, lines, error))
             return false;
+    }
     return true;
 }
