@@ -10,29 +10,40 @@
 
 static const char PREDICATE_TYPE[] = "https://slsa.dev/verification_summary/v1";
 
-bool attest_check_standing(const Ledger *ledger, const DecisionCase *warrant,
-                           const Baseline *current, Error *error) {
-    SCOPED_POOL(local);
+/* Why the warrant does not stand under the `current` baseline, or NULL if it does. */
+static const char *find_flaw(Pool *pool, const Ledger *ledger, const DecisionCase *warrant,
+                             const Baseline *current) {
     Request request = warrant->decision.request;
     request.now = ledger_now(ledger);
     request.edition = EDITION_NEWEST;
     request.lag = ledger_clock_lag(ledger);
     request.is_review = true;
-    const Decision today = gate_decide(local, &warrant->baseline, &warrant->now, &request);
-    const char *flaw = warrant->withdrawal;
-    Digest output;
-    if (!flaw)
-        flaw = refutation_find(local, warrant);
-    if (!flaw && !digest_equal(&current->digest, &warrant->baseline.digest))
-        flaw = "the intent, checks or policy have changed since";
-    if (!flaw && today.verdict != VERDICT_GRANTED)
-        flaw =
-            pool_printf(local, "the gate would now deny (%s)", derive_reason_codes(local, &today));
+    const Decision today = gate_decide(pool, &warrant->baseline, &warrant->now, &request);
+
+    if (warrant->withdrawal)
+        return warrant->withdrawal;
+    const char *refutation = refutation_find(pool, warrant);
+    if (refutation)
+        return refutation;
+    if (!digest_equal(&current->digest, &warrant->baseline.digest))
+        return "the intent, checks or policy have changed since";
+    if (today.verdict != VERDICT_GRANTED)
+        return pool_printf(pool, "the gate would now deny (%s)", derive_reason_codes(pool, &today));
+    return NULL;
+}
+
+bool attest_check_standing(const Ledger *ledger, const DecisionCase *warrant,
+                           const Baseline *current, Error *error) {
+    SCOPED_POOL(local);
+    const char *flaw = find_flaw(local, ledger, warrant, current);
+
     if (flaw) {
         error_set(error, "the warrant in entry %" PRIu64 " does not stand: %s", warrant->entry.seq,
                   flaw);
         return FAIL_AS_NO(error);
     }
+
+    Digest output;
     EACH (ground, warrant->decision.grounds)
         if (!evidence_check(ledger, ground->pass, &warrant->snapshot, &output, error))
             return false;
@@ -43,6 +54,7 @@ Buf attest_seal(Pool *pool, const Ledger *ledger, const DecisionCase *warrant, c
     SCOPED_POOL(local);
     const char *verifier = pool_printf(local, "urn:warrant:%s", digest_hex(&ledger->state.first));
     json_t *inputs = json_build("[]");
+
     EACH (ground, warrant->decision.grounds)
         json_push(inputs,
                   json_build("{s{ss}}", "digest", "sha256", digest_hex(&ground->pass->evidence)));
@@ -54,10 +66,10 @@ Buf attest_seal(Pool *pool, const Ledger *ledger, const DecisionCase *warrant, c
                       &warrant->baseline.digest),
         "inputAttestations", inputs, "verificationResult", "PASSED", "verifiedLevels",
         pool_printf(local, "WARRANT_%s", warrant->action));
-    return envelope_seal(
-        pool, ENVELOPE_IN_TOTO,
-        statement_json(&warrant->snapshot,
-                       warrant->decision.request.into ? NULL : warrant->decision.request.commit,
-                       PREDICATE_TYPE, predicate),
-        key);
+
+    /* The snapshot of a merge is not the commit's own, so the commit is then no subject. */
+    const Request *request = &warrant->decision.request;
+    const char *commit = request->into ? NULL : request->commit;
+    json_t *statement = statement_json(&warrant->snapshot, commit, PREDICATE_TYPE, predicate);
+    return envelope_seal(pool, ENVELOPE_IN_TOTO, statement, key);
 }

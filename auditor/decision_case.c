@@ -24,10 +24,11 @@ static bool is_wanted(const Search *search, const Line *line) {
     return !choice->snapshot || digest_equal(&scan.snapshot, choice->snapshot);
 }
 
-static bool look_at(void *context, const Ledger *ledger, const Line *line, Error *error) {
+static bool keep_if_wanted(void *context, const Ledger *ledger, const Line *line, Error *error) {
     Search *search = context;
     (void)ledger;
     (void)error;
+
     if (is_wanted(search, line)) {
         buf_set_size(&search->bytes, 0);
         buf_add(&search->bytes, line->bytes, line->size);
@@ -40,10 +41,34 @@ static bool look_at(void *context, const Ledger *ledger, const Line *line, Error
 static bool matches(const Entry *entry, const EntryChoice *choice) {
     const char *action = NULL;
     Digest snapshot;
-    return (!choice->action ||
-            (json_get_text(entry->data, "action", &action) && same(action, choice->action))) &&
-           (!choice->snapshot || (json_get_digest(entry->data, "snapshot", &snapshot) &&
-                                  digest_equal(&snapshot, choice->snapshot)));
+
+    if (choice->action) {
+        if (!json_get_text(entry->data, "action", &action))
+            return false;
+        if (!same(action, choice->action))
+            return false;
+    }
+    if (!choice->snapshot)
+        return true;
+    if (!json_get_digest(entry->data, "snapshot", &snapshot))
+        return false;
+    return digest_equal(&snapshot, choice->snapshot);
+}
+
+static bool fail_no_decision(const EntryChoice *choice, Error *error) {
+    SCOPED_POOL(local);
+    const char *on_action = "";
+    const char *for_snapshot = "";
+
+    if (choice->action)
+        on_action = pool_printf(local, " on %s", choice->action);
+    if (choice->snapshot)
+        for_snapshot =
+            pool_printf(local, " for snapshot %s", digest_short(local, choice->snapshot));
+    error_set(error, "no decision%s is recorded%s", on_action, for_snapshot);
+    error_set_advice(error, "`warrant gate %s` makes one.",
+                     choice->action ? choice->action : "ACTION");
+    return FAIL_AS_NO(error);
 }
 
 bool decision_case_find(Pool *pool, Ledger *ledger, LedgerMode mode, EntryChoice choice,
@@ -51,22 +76,22 @@ bool decision_case_find(Pool *pool, Ledger *ledger, LedgerMode mode, EntryChoice
     SCOPED_POOL(local);
     const char *action = choice.action ? choice.action : "";
     Search search = {.choice = choice, .bytes = buf_new(local)};
-    if (!ledger_open(ledger, mode, (LedgerVisitor){look_at, &search}, error))
+
+    if (!ledger_open(ledger, mode, (LedgerVisitor){keep_if_wanted, &search}, error))
         return false;
     if (!search.found.bytes && choice.seq > 0)
         return FAIL(error, "there is no entry %" PRIu64 ": the ledger has %" PRIu64, choice.seq,
                     ledger->state.count);
-    if (!search.found.bytes) {
-        error_set(error, "no decision%s%s is recorded%s%s", choice.action ? " on " : "", action,
-                  choice.snapshot ? " for snapshot " : "",
-                  choice.snapshot ? digest_short(local, choice.snapshot) : "");
-        error_set_advice(error, "`warrant gate %s` makes one.", choice.action ? action : "ACTION");
-        return FAIL_AS_NO(error);
-    }
-    return ledger_read_entry(pool, ledger, &search.found, entry, error) &&
-           (matches(entry, &choice) ||
-            FAIL(error, "entry %" PRIu64 " is no decision on %s%s", entry->seq, action,
-                 choice.snapshot ? " for this snapshot" : ""));
+    if (!search.found.bytes)
+        return fail_no_decision(&choice, error);
+
+    /* The search only scanned lines. Check the signature of the one found, and match it again. */
+    if (!ledger_read_entry(pool, ledger, &search.found, entry, error))
+        return false;
+    if (!matches(entry, &choice))
+        return FAIL(error, "entry %" PRIu64 " is no decision on %s%s", entry->seq, action,
+                    choice.snapshot ? " for this snapshot" : "");
+    return true;
 }
 
 static const char *find_withdrawal(Pool *pool, const Ledger *ledger, const DecisionCase *opened) {
@@ -78,22 +103,33 @@ static const char *find_withdrawal(Pool *pool, const Ledger *ledger, const Decis
                                revocation->stamp.seq, revocation->action, revocation->reason);
     const RegisteredKey *member =
         derive_compromised(&ledger->registry, &opened->entry, &opened->decision, &opened->before);
-    return member ? pool_printf(pool,
-                                "it rests on the key %s, which entry %" PRIu64
-                                " has declared compromised",
-                                member->name, member->compromised)
-                  : NULL;
+    if (!member)
+        return NULL;
+    return pool_printf(pool,
+                       "it rests on the key %s, which entry %" PRIu64 " has declared compromised",
+                       member->name, member->compromised);
 }
 
-/* Decisions point at checks, and restoring one leaves it in its place. */
+/* Restores the checks that bind. Each is completed in place, because the decision points at it. */
 static bool restore_binding(Pool *pool, const Store *store, DecisionCase *opened, Error *error) {
     Checks *checks = &opened->baseline.checks;
-    EACH (check, opened->decision.binding)
-        if (restore_has_check(store, *check) &&
-            !restore_check(pool, store, &opened->baseline, &checks->items[*check - checks->items],
-                           error))
+    EACH (check, opened->decision.binding) {
+        if (!restore_has_check(store, *check))
+            continue;
+        Check *writable = &checks->items[*check - checks->items];
+        if (!restore_check(pool, store, &opened->baseline, writable, error))
             return false;
+    }
     return true;
+}
+
+/* Reads what the decision was about: its action, snapshot and baseline. */
+static bool read_subject(const Entry *entry, DecisionCase *opened, Digest *baseline) {
+    if (!json_get_text(entry->data, "action", &opened->action))
+        return false;
+    if (!json_get_digest(entry->data, "snapshot", &opened->snapshot))
+        return false;
+    return json_get_digest(entry->data, "baseline", baseline);
 }
 
 bool decision_case_open(Pool *pool, Ledger *ledger, LedgerMode mode, const Entry *entry,
@@ -105,12 +141,13 @@ bool decision_case_open(Pool *pool, Ledger *ledger, LedgerMode mode, const Entry
                   entry_type_name(entry->type));
         return FAIL_ADVISING(error, "`warrant log --type warrant --type denial` lists them.");
     }
-    if (!json_get_text(entry->data, "action", &opened->action) ||
-        !json_get_digest(entry->data, "snapshot", &opened->snapshot) ||
-        !json_get_digest(entry->data, "baseline", &baseline))
+    if (!read_subject(entry, opened, &baseline))
         return FAIL(error, "entry %" PRIu64 ": its data is malformed", entry->seq);
     if (!derive_check_edition(&ledger->registry, entry, error))
         return FAIL_WITHIN(error, "entry %" PRIu64, entry->seq);
+
+    /* The ledger is read twice: to its end for what has happened since, and up to the entry for
+     * what the gatekeeper knew. */
     FactScope scope = {.snapshot = &opened->snapshot,
                        .change = json_string_value(json_object_get(entry->data, "change"))};
     if (!facts_read_scope(pool, ledger, mode, scope, &opened->now, error))
@@ -118,6 +155,7 @@ bool decision_case_open(Pool *pool, Ledger *ledger, LedgerMode mode, const Entry
     scope.before = entry->seq;
     if (!facts_read_scope(pool, ledger, mode, scope, &opened->before, error))
         return false;
+
     if (!restore_baseline(pool, &ledger->store, &baseline, &opened->baseline, error))
         return FAIL_WITHIN(error, "entry %" PRIu64 ": its baseline", entry->seq);
     const Derivation derived = derive_decision(pool, entry, &opened->baseline, &opened->before);
@@ -129,8 +167,9 @@ bool decision_case_open(Pool *pool, Ledger *ledger, LedgerMode mode, const Entry
     opened->falsehood = derived.falsehood;
     if (entry->type == ENTRY_WARRANT)
         opened->withdrawal = find_withdrawal(pool, ledger, opened);
-    return restore_binding(pool, &ledger->store, opened, error) ||
-           FAIL_WITHIN(error, "entry %" PRIu64 ": its checks", entry->seq);
+    if (!restore_binding(pool, &ledger->store, opened, error))
+        return FAIL_WITHIN(error, "entry %" PRIu64 ": its checks", entry->seq);
+    return true;
 }
 
 static int compare_grounds(const void *left, const void *right) {
@@ -141,27 +180,31 @@ static int compare_grounds(const void *left, const void *right) {
 
 const Finding *decision_case_finding(const DecisionCase *opened, const Check *check) {
     const Decision *decision = &opened->decision;
-    const Ground *ground = decision->grounds.count == 0
-                               ? NULL
-                               : bsearch(&(Ground){.check = check}, decision->grounds.items,
-                                         decision->grounds.count, sizeof(Ground), compare_grounds);
+    const Ground *ground = NULL;
+
+    if (decision->grounds.count > 0)
+        ground = bsearch(&(Ground){.check = check}, decision->grounds.items,
+                         decision->grounds.count, sizeof(Ground), compare_grounds);
+    if (ground)
+        return ground->pass;
     const Standing standing = standing_of(&opened->before, check);
-    return ground ? ground->pass : standing_finding(&standing);
+    return standing_finding(&standing);
 }
 
 bool decision_case_require_warrant(const DecisionCase *opened, Error *error) {
     const uint64_t seq = opened->entry.seq;
     if (opened->falsehood) {
         error_set(error, "entry %" PRIu64 " is false: %s", seq, opened->falsehood);
-    } else if (opened->entry.type != ENTRY_WARRANT) {
+        return FAIL_AS_NO(error);
+    }
+    if (opened->entry.type != ENTRY_WARRANT) {
         error_set(error, "entry %" PRIu64 ", the decision on %s, is no warrant: it says %s", seq,
                   opened->action, VERDICT_NAMES[opened->decision.verdict]);
         error_set_advice(error, "`warrant why %" PRIu64 "` tells why. --entry takes another one.",
                          seq);
-    } else {
-        return true;
+        return FAIL_AS_NO(error);
     }
-    return FAIL_AS_NO(error);
+    return true;
 }
 
 typedef struct {
@@ -174,19 +217,21 @@ static bool look_for_approval(void *context, const Ledger *ledger, const Line *l
     ApprovalSearch *search = context;
     Digest baseline;
     Entry entry;
+
     if (search->was_approved || line->type != ENTRY_APPROVE)
         return true;
     if (!ledger_read_entry(local, ledger, line, &entry, error))
         return false;
-    search->was_approved = json_get_digest(entry.data, "baseline", &baseline) &&
-                           digest_equal(&baseline, search->baseline) &&
+    if (!json_get_digest(entry.data, "baseline", &baseline))
+        return true;
+    search->was_approved = digest_equal(&baseline, search->baseline) &&
                            key_registry_member(&ledger->registry, &entry.key)->compromised == 0;
     return true;
 }
 
 bool decision_case_was_approved(const Ledger *ledger, const Digest *baseline, bool *was_approved,
                                 Error *error) {
-    ApprovalSearch search = {baseline, false};
+    ApprovalSearch search = {.baseline = baseline};
     const bool was_read =
         ledger_revisit(ledger, (LedgerVisitor){look_for_approval, &search}, error);
     *was_approved = search.was_approved;

@@ -13,12 +13,12 @@ const char *derive_reason_codes(Pool *pool, const Decision *decision) {
     return codes.count > 0 ? strings_join(pool, &codes, ", ") : "no reason to deny";
 }
 
-/* These are wording, which any release may change. */
+/* These members of a decision are only wording, which any release may change. */
 static bool is_wording(const char *key) {
     return same(key, "claim") || same(key, "gatekeeper");
 }
 
-static const char *compare(Pool *pool, const Entry *entry, const Decision *decision) {
+static const char *find_falsehood(Pool *pool, const Entry *entry, const Decision *decision) {
     SCOPED_POOL(local);
     if (decision_entry_type(decision) != entry->type)
         return pool_printf(pool, "it records \"%s\", but the entries before it give \"%s\" (%s)",
@@ -37,12 +37,14 @@ static const char *compare(Pool *pool, const Entry *entry, const Decision *decis
     return NULL;
 }
 
-/* A machine that was not upgraded may go on deciding, so long as its older rules change nothing. */
-static const char *compare_editions(Pool *pool, const Baseline *baseline, const Facts *facts,
-                                    Request request) {
+/* A machine that was not upgraded may go on granting warrants under its older rules, but only where
+ * the newest rules already used in the ledger would grant too. Gives the falsehood, or NULL. */
+static const char *check_under_adopted_edition(Pool *pool, const Baseline *baseline,
+                                               const Facts *facts, Request request) {
     SCOPED_POOL(local);
     const Edition adopted =
         facts->edition > EDITION_NEWEST ? EDITION_NEWEST : (Edition)facts->edition;
+
     if (request.edition >= adopted)
         return NULL;
     request.edition = adopted;
@@ -58,7 +60,9 @@ bool derive_check_edition(const KeyRegistry *registry, const Entry *entry, Error
     uint64_t edition = 0;
     if (!json_get_count(entry->data, "edition", &edition) || edition <= EDITION_NEWEST)
         return true;
-    /* Else a stolen key could stop every audit for good. */
+
+    /* A compromised key is not believed here. Otherwise a stolen key could stop every audit for
+     * good, by naming an edition that does not exist. */
     if (key_registry_is_compromised(registry, &entry->key, UINT64_MAX))
         return true;
     return FAIL(error, "a newer warrant decided it, under edition %" PRIu64 " of the rules",
@@ -69,6 +73,7 @@ Derivation derive_decision(Pool *pool, const Entry *entry, const Baseline *basel
                            const Facts *facts) {
     const char *action = NULL;
     Request request;
+
     if (!request_read(pool, entry, &action, &request))
         return (Derivation){.falsehood = "its data is malformed"};
     if (request.edition > EDITION_NEWEST)
@@ -77,10 +82,10 @@ Derivation derive_decision(Pool *pool, const Entry *entry, const Baseline *basel
     if (!request.gate)
         return (Derivation){.falsehood = "the policy that it names has no such gate"};
     const Decision decision = gate_decide(pool, baseline, facts, &request);
-    const char *falsehood = compare(pool, entry, &decision);
+    const char *falsehood = find_falsehood(pool, entry, &decision);
     if (!falsehood && entry->type == ENTRY_WARRANT)
-        falsehood = compare_editions(pool, baseline, facts, request);
-    return (Derivation){decision, falsehood};
+        falsehood = check_under_adopted_edition(pool, baseline, facts, request);
+    return (Derivation){.decision = decision, .falsehood = falsehood};
 }
 
 const RegisteredKey *derive_compromised(const KeyRegistry *registry, const Entry *entry,
@@ -88,6 +93,7 @@ const RegisteredKey *derive_compromised(const KeyRegistry *registry, const Entry
     SCOPED_POOL(local);
     Digests keys = gate_relied_on(local, decision, facts);
     const RegisteredKey *first = NULL;
+
     digests_add(local, &keys, &entry->key);
     EACH (key, keys) {
         const RegisteredKey *member = key_registry_member(registry, key);
@@ -99,19 +105,21 @@ const RegisteredKey *derive_compromised(const KeyRegistry *registry, const Entry
     return first;
 }
 
-static bool reaches(const Policy *policy, const Gate *gate, const char *action, bool *visited) {
+/* A depth-first search along the gates' `after` lists. `visited` has a flag for each gate. */
+static bool gate_rests_on(const Policy *policy, const Gate *gate, const char *action,
+                          bool *visited) {
     if (same(gate->name, action))
         return true;
     if (visited[gate - policy->gates.items])
         return false;
     visited[gate - policy->gates.items] = true;
     EACH (name, gate->after)
-        if (reaches(policy, policy_gate(policy, *name), action, visited))
+        if (gate_rests_on(policy, policy_gate(policy, *name), action, visited))
             return true;
     return false;
 }
 
 bool derive_rests_on(const Policy *policy, const Gate *gate, const char *action) {
     bool visited[POLICY_MOST_GATES] = {false};
-    return reaches(policy, gate, action, visited);
+    return gate_rests_on(policy, gate, action, visited);
 }

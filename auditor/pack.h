@@ -10,11 +10,10 @@
 #define PACK_PINNED "pinned/%s.tar"
 #define PACK_TYPE "application/vnd.warrant.pack+json"
 
-/* The objects that belong in it, sorted. Reading the envelopes among them checks those. */
+/* The objects that belong in the warrant's pack, sorted. This also checks its evidence. */
 MUST_CHECK bool pack_objects(Pool *pool, const Ledger *ledger, const DecisionCase *warrant,
                              bool with_hidden, Digests *objects, Error *error);
-/* The snapshots that its checks took their tests from, sorted. The warrant's own is not among them.
- */
+/* The snapshots that the warrant's checks took their tests from, sorted, without its own. */
 Digests pack_pinned(Pool *pool, const DecisionCase *warrant, bool with_hidden);
 
 typedef struct {

@@ -4,7 +4,7 @@
 #include "auditor/replay.h"
 #include "ledger/checkpoint.h"
 
-/* Their names are stable: programs act on them. */
+/* The names in FAULT_NAMES are stable, because programs act on them. */
 typedef enum {
     FAULT_PACK,
     FAULT_LEDGER,
@@ -32,10 +32,10 @@ typedef VEC(Fault) Faults;
 typedef struct {
     const char *path;
     const Key *trusted;
-    const Project *project; /* of no control side; its cache gets the temporary files */
+    const Project *project; /* one without a control folder; its cache gets the temporary files */
     const char *artifact;   /* these three may be NULL */
     const SignedNotes *checkpoint;
-    const ReplayOptions *replay; /* but for its ledger and tar */
+    const ReplayOptions *replay; /* the audit fills in its ledger and tar */
 } PackAuditOptions;
 
 /* A pointer is NULL unless the audit got that far. */
@@ -44,7 +44,7 @@ typedef struct {
     Faults warnings;
     const Ledger *ledger; /* once it is known to be the trusted one */
     uint64_t vouched;     /* the last entry that the trusted key has signed */
-    int64_t packed;       /* when */
+    int64_t packed;       /* the time of packing */
     const char *packer;
     bool with_hidden;
     const DecisionCase *warrant;
@@ -52,5 +52,5 @@ typedef struct {
     const Replay *replay;
 } PackAudit;
 
-/* Whatever goes wrong is among the errors. */
+/* Does not fail: whatever goes wrong is among the result's errors. */
 PackAudit pack_audit_run(Pool *pool, const PackAuditOptions *options);

@@ -9,7 +9,7 @@
 #include <fcntl.h>
 #include <string.h>
 
-/* A pack may have been compressed for the way, but a small file must not fill the disk. */
+/* A pack may have been compressed, but a small file must not unpack to fill the disk. */
 enum { MOST_GROWTH = 100 };
 #define ALWAYS_ALLOWED (64 * MIB)
 
@@ -21,13 +21,16 @@ typedef struct {
 static bool write_copy(void *context, const void *bytes, size_t size, Error *error) {
     const Copy *copy = context;
     hasher_add(copy->hasher, bytes, size);
-    return fd_write(copy->fd, bytes, size) || FAIL_ERRNO(error, "cannot unpack it under TMPDIR");
+    if (!fd_write(copy->fd, bytes, size))
+        return FAIL_ERRNO(error, "cannot unpack it under TMPDIR");
+    return true;
 }
 
 static bool copy_out(const Tree *tree, const TreeFile *file, const char *folder, Digest *digest,
                      Error *error) {
     SCOPED_POOL(local);
     const char *path = path_join(local, folder, file->path);
+
     if (!folder_make(path_parent(local, path), 0700, error))
         return false;
     SCOPED_FD int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
@@ -42,15 +45,18 @@ static bool copy_out(const Tree *tree, const TreeFile *file, const char *folder,
 
 static bool is_object(const char *path, Digest *digest) {
     SCOPED_POOL(local);
-    return digest_parse(pool_printf(local, "sha256:%s", path_name(path)), digest) &&
-           same(path, pool_printf(local, "objects/%.2s/%s", path_name(path), path_name(path)));
+    const char *hex = path_name(path);
+    if (!digest_parse(pool_printf(local, "sha256:%s", hex), digest))
+        return false;
+    return same(path, pool_printf(local, "objects/%.2s/%s", hex, hex));
 }
 
 static bool is_pinned(const char *path, Digest *digest) {
     SCOPED_POOL(local);
     const char *hex = pool_copy(local, path_name(path), strcspn(path_name(path), "."));
-    return digest_parse(pool_printf(local, "sha256:%s", hex), digest) &&
-           same(path, pool_printf(local, PACK_PINNED, hex));
+    if (!digest_parse(pool_printf(local, "sha256:%s", hex), digest))
+        return false;
+    return same(path, pool_printf(local, PACK_PINNED, hex));
 }
 
 static bool store_pinned(const Tree *tree, const TreeFile *file, const Digest *named,
@@ -62,6 +68,7 @@ static bool store_pinned(const Tree *tree, const TreeFile *file, const Digest *n
     Compressor *compressor = chunks_compressor(local);
     Hasher *whole = hasher_new(local);
     Buf chunk = buf_new(local);
+
     if (!tree_open_file(tree, file, &fd, error))
         return false;
     for (uint64_t at = 0; at < file->size; at += CHUNK_LARGEST) {
@@ -75,15 +82,20 @@ static bool store_pinned(const Tree *tree, const TreeFile *file, const Digest *n
         if (!chunks_put(writer, compressor, at / CHUNK_LARGEST, &chunk, &digest, error))
             return false;
     }
+
+    /* The chunks are only staged so far. Nothing is committed unless the whole has its name. */
     const Digest found = hasher_finish(whole);
     if (!digest_equal(&found, named))
         return FAIL(error, "%s was altered", file->path);
-    return chunks_finish(writer, named, error) && store_commit(&store, error);
+    if (!chunks_finish(writer, named, error))
+        return false;
+    return store_commit(&store, error);
 }
 
 static bool check_names(const Tree *tree, Error *error) {
     static const char *const FIXED[] = {PACK_MANIFEST, PACK_LEDGER, PACK_SNAPSHOT, NULL};
     Digest digest;
+
     for (const char *const *name = FIXED; *name; name++)
         if (!tree_find(tree, *name))
             return FAIL(error, "%s is no pack: it has no %s", tree->path, *name);
@@ -96,20 +108,28 @@ static bool check_names(const Tree *tree, Error *error) {
     return true;
 }
 
-bool pack_extract(Pool *pool, const char *path, const char *cache, Extracted *extracted,
+bool pack_extract(Pool *pool, const char *path, const char *cache, ExtractedPack *extracted,
                   Error *error) {
     SCOPED_POOL(local);
     const Tree *tree = NULL;
     struct stat status;
-    *extracted = (Extracted){0};
+
+    *extracted = (ExtractedPack){0};
     if (stat(path, &status) != 0)
         return FAIL_ERRNO(error, "cannot read %s", path);
     if (S_ISREG(status.st_mode) && status.st_size == 0)
         return FAIL(error, "%s is empty", path);
-    if (!archive_list(local, path, cache, ALWAYS_ALLOWED + MOST_GROWTH * (uint64_t)status.st_size,
-                      &tree, error) ||
-        !check_names(tree, error) || !temp_folder_make(pool, cache, &extracted->folder, error))
+
+    const uint64_t most_bytes = ALWAYS_ALLOWED + MOST_GROWTH * (uint64_t)status.st_size;
+    if (!archive_list(local, path, cache, most_bytes, &tree, error))
         return false;
+
+    /* All names are checked before any member is written, so none can lead out of the folder. */
+    if (!check_names(tree, error))
+        return false;
+    if (!temp_folder_make(pool, cache, &extracted->folder, error))
+        return false;
+
     EACH (file, tree->files) {
         Digest named;
         Digest found;

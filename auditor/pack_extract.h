@@ -1,5 +1,6 @@
-/* Laying a pack out as a ledger's folder. A pack is anyone's: nothing is written but regular files
- * with the names that a pack may have, and no object that has not its name's digest. */
+/* Unpacks a pack into the layout of a ledger's folder. A pack may come from anyone. So only regular
+ * files with the names that a pack may have are written, and unpacking fails if an object does not
+ * have the digest in its name. */
 #pragma once
 
 #include "base/digest.h"
@@ -10,8 +11,8 @@ typedef struct {
     Digests objects; /* sorted */
     Digests pinned;  /* sorted: the other snapshots, which are stored as a ledger stores them */
     Digest snapshot;
-} Extracted;
+} ExtractedPack;
 
-/* The folder lies in `cache`, and goes with the pool. */
-MUST_CHECK bool pack_extract(Pool *pool, const char *path, const char *cache, Extracted *extracted,
-                             Error *error);
+/* The folder is made in `cache`, and removed when the pool ends. */
+MUST_CHECK bool pack_extract(Pool *pool, const char *path, const char *cache,
+                             ExtractedPack *extracted, Error *error);

@@ -31,7 +31,8 @@ const char *refutation_find(Pool *pool, const DecisionCase *warrant) {
                                "in entry %" PRIu64 " the same snapshot has failed the check %s",
                                failure->seq, ground->check->label.id);
     }
-    /* Each refuted outcome has opened an incident, so these tell of both. */
+
+    /* Each refuted outcome has opened an incident, so the incidents cover outcomes too. */
     EACH (incident, warrant->now.incidents)
         if (is_against(incident, warrant) && !was_answered(incident, warrant))
             return pool_printf(pool, "entry %" PRIu64 " holds the incident %s against it: %s",

@@ -1,7 +1,6 @@
 #include "auditor/replay.h"
 
 #include "auditor/baseline_restore.h"
-
 #include "examiner/reference/pinned_run.h"
 #include "examiner/source/archive.h"
 #include "gatekeeper/fact_gathering.h"
@@ -21,6 +20,7 @@ bool replay_plan_verification(Pool *pool, const Store *store, const Entry *entry
                               Error *error) {
     Verification verification;
     Map findings = {0};
+
     *replay = (Replay){0};
     if (!verification_read(pool, entry, &verification))
         return FAIL(error, "entry %" PRIu64 ": its data is malformed", entry->seq);
@@ -31,15 +31,18 @@ bool replay_plan_verification(Pool *pool, const Store *store, const Entry *entry
         map_put(pool, &findings, finding->check_digest.text, finding);
     EACH (check, replay->baseline.checks) {
         const Finding *finding = map_get(&findings, check->label.digest.text);
-        if (finding && restore_has_check(store, check) &&
+        if (!finding)
+            continue;
+        if (restore_has_check(store, check) &&
             !restore_check(pool, store, &replay->baseline, check, error))
             return false;
-        if (finding)
-            VEC_PUSH(pool, &replay->checks, (Replayed){.check = check, .recorded = finding});
+        VEC_PUSH(pool, &replay->checks, (Replayed){.check = check, .recorded = finding});
     }
-    return replay->checks.count == verification.findings.count ||
-           FAIL(error, "entry %" PRIu64 " has results that are not of the baseline that it names",
-                entry->seq);
+    if (replay->checks.count != verification.findings.count)
+        return FAIL(error,
+                    "entry %" PRIu64 " has results that are not of the baseline that it names",
+                    entry->seq);
+    return true;
 }
 
 static void note_upgrade(Replay *replay, const Line *line) {
@@ -57,19 +60,22 @@ typedef struct {
     Facts facts;
 } LedgerReading;
 
-/* A pin that was voided later still says what an earlier run was held to. */
+/* Gathers the accepted pins. One that was voided later is kept, because it still says which tests
+ * an earlier run was held to. */
 static bool read_line(void *context, const Ledger *ledger, const Line *line, Error *error) {
     SCOPED_POOL(scratch);
     LedgerReading *reading = context;
     Event event;
+
     note_upgrade(reading->replay, line);
     if (line->type != ENTRY_PIN && line->type != ENTRY_APPROVE)
         return true;
     reading->facts.principals = key_registry_principals(&ledger->registry, line->seq);
     event_of_line(&event, scratch, line, &ledger->registry, error);
-    if (facts_follow(reading->pool, &reading->facts, &event) || !event.is_damaged)
-        return true;
-    return ledger_damaged(ledger, line->seq, error);
+    const bool is_well_formed = facts_follow(reading->pool, &reading->facts, &event);
+    if (!is_well_formed && event.is_damaged)
+        return ledger_damaged(ledger, line->seq, error);
+    return true;
 }
 
 bool replay_read_ledger(Pool *pool, const Ledger *ledger, Replay *replay, Error *error) {
@@ -80,7 +86,10 @@ bool replay_read_ledger(Pool *pool, const Ledger *ledger, Replay *replay, Error 
     return true;
 }
 
-/* Else whoever has an examiner's key could name the edition under which a false pass comes true. */
+/* A replay follows the edition of the examiner that the evidence names, with one exception: a pass
+ * that names the first edition, but was recorded after the ledger's upgrade, is replayed under the
+ * next. Otherwise whoever has an examiner's key could name the edition under which a false pass
+ * comes true. */
 static uint64_t edition_to_follow(const Replay *replay, const Finding *recorded, uint64_t named) {
     const bool is_after_upgrade = replay->upgraded > 0 && recorded->seq > replay->upgraded;
     const bool is_outdated = is_after_upgrade && named == EXAMINER_FIRST_EDITION;
@@ -91,9 +100,11 @@ static bool is_in_every_cell(const char *folder) {
     return same(folder, "/usr/bin") || same(folder, "/usr/local/bin") || same(folder, "/bin");
 }
 
-static bool check_needs(const SandboxPolicy *sandbox, Error *error) {
+/* A stored policy may be a stranger's. Fails if it asks for anything of this machine. */
+static bool check_needs_nothing_of_host(const SandboxPolicy *sandbox, Error *error) {
     SCOPED_POOL(local);
     Strings needs = {0};
+
     EACH (path, sandbox->mounts)
         VEC_PUSH(local, &needs, *path);
     EACH (path, sandbox->path)
@@ -105,9 +116,10 @@ static bool check_needs(const SandboxPolicy *sandbox, Error *error) {
         EACH (name, step->secrets)
             VEC_PUSH(local, &needs, pool_printf(local, "$%s", *name));
     }
-    return needs.count == 0 ||
-           FAIL(error, "its policy asks this machine for %s; --allow-host gives that",
-                strings_join(local, &needs, ", "));
+    if (needs.count > 0)
+        return FAIL(error, "its policy asks this machine for %s; --allow-host gives that",
+                    strings_join(local, &needs, ", "));
+    return true;
 }
 
 static const char *reason_to_skip(const ReplayOptions *options, const Replayed *replayed) {
@@ -124,12 +136,13 @@ static const char *reason_to_skip(const ReplayOptions *options, const Replayed *
 static bool list_snapshot(Pool *pool, const ReplayOptions *options, const Digest *snapshot,
                           const Tree **tree, Error *error) {
     const char *cache = options->project->cache.real;
-    return options->tar
-               ? archive_list(pool, options->tar, cache, TREE_MOST_BYTES, tree, error)
-               : archive_list_stored(pool, &options->ledger->store, snapshot, cache, tree, error);
+    if (options->tar)
+        return archive_list(pool, options->tar, cache, TREE_MOST_BYTES, tree, error);
+    return archive_list_stored(pool, &options->ledger->store, snapshot, cache, tree, error);
 }
 
-static bool choose(const ReplayOptions *options, Replay *replay, bool *chosen, Error *error) {
+static bool choose_checks(const ReplayOptions *options, Replay *replay, bool *chosen,
+                          Error *error) {
     EACH (replayed, replay->checks) {
         if (!options->tar && !replayed->check->statement)
             return FAIL(error, "the stored check %s is missing", replayed->check->label.id);
@@ -139,13 +152,14 @@ static bool choose(const ReplayOptions *options, Replay *replay, bool *chosen, E
     }
     if (replay->checks.count == 0)
         return FAIL(error, "there is no check to replay");
-    return replay->ran > 0 ||
-           FAIL(error, "no check can be replayed; of %s, for one, %s",
-                replay->checks.items[0].check->label.id, replay->checks.items[0].skipped);
+    if (replay->ran == 0)
+        return FAIL(error, "no check can be replayed; of %s, for one, %s",
+                    replay->checks.items[0].check->label.id, replay->checks.items[0].skipped);
+    return true;
 }
 
-/* The checks that one edition of the examiner ran under one pinning, and what else they depended on
- * besides the snapshot. */
+/* The checks that can be replayed in one run: they had the same edition of the examiner, the same
+ * pinning and the same reference. */
 typedef struct {
     uint64_t edition;
     Pinning pinning;
@@ -160,12 +174,16 @@ static Batch *batch_for(Pool *pool, Batches *batches, uint64_t edition, const Pi
                         size_t checks) {
     const Pinning pinning = pinned ? pinned->pinning : (Pinning){0};
     const Digest reference = pinned ? pinned->reference : (Digest){0};
+
     EACH (batch, *batches)
         if (batch->edition == edition && pinning_equal(&batch->pinning, &pinning) &&
             digest_equal(&batch->reference, &reference))
             return batch;
     VEC_PUSH(pool, batches,
-             (Batch){edition, pinning, reference, pool_alloc(pool, checks, sizeof(bool)), NULL});
+             (Batch){.edition = edition,
+                     .pinning = pinning,
+                     .reference = reference,
+                     .chosen = pool_alloc(pool, checks, sizeof(bool))});
     return &batches->items[batches->count - 1];
 }
 
@@ -203,6 +221,7 @@ static bool run_batch(Pool *pool, RunOptions options, const Store *store, const 
                       const Batch *batch, Replay *replay, Error *error) {
     Tree *tagged = POOL_NEW(pool, Tree);
     Run run;
+
     *tagged = *stored;
     tagged->tag = batch->tag;
     options.workspace = tagged;
@@ -216,6 +235,7 @@ static bool run_batch(Pool *pool, RunOptions options, const Store *store, const 
         return false;
     if (!digest_equal(&run.snapshot.digest, &replay->snapshot))
         return FAIL(error, "the stored tar is not a snapshot as warrant makes one");
+
     /* Both lists are in the baseline's order. */
     const CheckRun *next = run.checks.items;
     EACH (replayed, replay->checks) {
@@ -239,15 +259,26 @@ bool replay_run(Pool *pool, const ReplayOptions *options, Replay *replay, Error 
                           .watcher = options->watcher};
     Batches batches = {0};
     const Tree *stored = NULL;
-    if ((!options->allows_host && !check_needs(&baseline->policy.sandbox, error)) ||
-        !choose(options, replay, chosen, error) ||
-        !recall_inputs(pool, options->ledger, replay, earlier, &batches, error) ||
-        !restore_files(pool, &options->ledger->store, options->project->cache.real,
-                       &baseline->checks, chosen, error) ||
-        !project_adopt(pool, options->project, baseline, project, error) ||
-        !separation_check_layout(project, error) ||
-        (project->workspace.real && !separation_check(project, project->workspace.real, error)) ||
-        !list_snapshot(pool, options, &replay->snapshot, &stored, error))
+
+    if (!options->allows_host && !check_needs_nothing_of_host(&baseline->policy.sandbox, error))
+        return false;
+    if (!choose_checks(options, replay, chosen, error))
+        return false;
+    if (!recall_inputs(pool, options->ledger, replay, earlier, &batches, error))
+        return false;
+    if (!restore_files(pool, &options->ledger->store, options->project->cache.real,
+                       &baseline->checks, chosen, error))
+        return false;
+
+    /* The stored policy must pass the same checks of separation as a project's own. */
+    if (!project_adopt(pool, options->project, baseline, project, error))
+        return false;
+    if (!separation_check_layout(project, error))
+        return false;
+    if (project->workspace.real && !separation_check(project, project->workspace.real, error))
+        return false;
+
+    if (!list_snapshot(pool, options, &replay->snapshot, &stored, error))
         return false;
     EACH (batch, batches)
         if (!run_batch(pool, running, &options->ledger->store, stored, batch, replay, error))

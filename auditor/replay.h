@@ -1,5 +1,7 @@
-/* Running stored checks on a stored snapshot again, and comparing with what was recorded. Nothing
- * is recorded. */
+/* Running stored checks on a stored snapshot again, and comparing the results with the recorded
+ * ones. A replay records nothing.
+ *
+ * Call one of the replay_plan functions, then replay_read_ledger, then replay_run. */
 #pragma once
 
 #include "auditor/decision_case.h"
@@ -9,7 +11,7 @@ typedef struct {
     const Check *check;
     const Finding *recorded;
     const CheckRun *run; /* NULL if it was skipped */
-    const char *skipped; /* why */
+    const char *skipped; /* why it was skipped, or NULL */
 } Replayed;
 
 typedef struct {
@@ -37,7 +39,7 @@ typedef struct {
 void replay_plan_case(Pool *pool, const DecisionCase *opened, Replay *replay);
 MUST_CHECK bool replay_plan_verification(Pool *pool, const Store *store, const Entry *entry,
                                          Replay *replay, Error *error);
-/* Comes next, while the ledger is open. */
+/* The ledger must be open. */
 MUST_CHECK bool replay_read_ledger(Pool *pool, const Ledger *ledger, Replay *replay, Error *error);
 /* Fails if no check can be run. */
 MUST_CHECK bool replay_run(Pool *pool, const ReplayOptions *options, Replay *replay, Error *error);

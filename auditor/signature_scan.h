@@ -1,7 +1,7 @@
 /* A walk over an open ledger that checks every entry's signature and role on all processors.
  *
- * Lines are taken in batches. While the threads read one, one of them gives the entries of the
- * batch before to `follow`, in order. */
+ * Lines are taken in batches. While the other threads check one batch, one thread gives the entries
+ * of the batch before to `follow`, in order. */
 #pragma once
 
 #include "ledger/ledger.h"
@@ -15,4 +15,4 @@ typedef struct {
     void *context;
 } SignatureScanner;
 
-MUST_CHECK bool signature_scan_ledger(const Ledger *ledger, SignatureScanner sweeper, Error *error);
+MUST_CHECK bool signature_scan_ledger(const Ledger *ledger, SignatureScanner scanner, Error *error);

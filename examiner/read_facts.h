@@ -1,4 +1,4 @@
-/* Reads a ledger into the gatekeeper's facts, which does no reading of its own. */
+/* Reads a ledger into facts for the gatekeeper, which does no I/O of its own. */
 #pragma once
 
 #include "gatekeeper/facts.h"
@@ -9,8 +9,8 @@
 typedef struct {
     const Digest *snapshot; /* or NULL */
     const char *change;     /* without one, nothing is read of any change */
-    const Lineage *lineage; /* of that snapshot, by which the facts get their pinning; or NULL */
-    uint64_t before;        /* an entry; 0 for the end */
+    const Lineage *lineage; /* of the snapshot; it decides the facts' pinning. May be NULL */
+    uint64_t before;        /* only entries before this one are read; 0 for all */
     bool wants_questions;
     bool skips_costly;
     bool is_during_run; /* see runs_suppose_end */
@@ -28,4 +28,4 @@ MUST_CHECK bool latest_warrants_read(Pool *pool, const Ledger *ledger, const cha
 /* Whether a snapshot was warranted, or accepted by a principal, and that still stands. `action` is
  * as in gatekeeper/base_trust.h. */
 MUST_CHECK bool base_trust_read(const Ledger *ledger, const Digest *snapshot, const char *action,
-                                bool *is_vouched, Error *error);
+                                bool *is_trusted, Error *error);

@@ -23,6 +23,7 @@ bool base64_decode(Pool *pool, const char *text, Buf *bytes) {
     if (size < padding)
         return false;
     buf_set_size(&decoded, (size_t)(size - padding));
+    /* OpenSSL accepts several spellings of the same bytes. Only the one that we write will do. */
     if (!same(base64_encode(pool, decoded.data, decoded.size), text))
         return false;
     *bytes = decoded;

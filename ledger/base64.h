@@ -1,4 +1,4 @@
-/* Standard base64 with padding. Only the one spelling of any bytes is read. */
+/* Standard base64 with padding. Decoding accepts only the spelling that encoding gives. */
 #pragma once
 
 #include "base/buf.h"

@@ -4,9 +4,10 @@ typedef struct {
     Pool *pool;
     const Digest *snapshot;
     Map changes;
-    const Spending *maker; /* of that snapshot */
+    const Spending *maker; /* the change whose run last ended in `snapshot` */
 } Tally;
 
+/* Adds a member to `sum`, up to the largest integer of JSON. False if the member is absent. */
 static bool add_to(uint64_t *sum, const json_t *object, const char *key) {
     uint64_t amount = 0;
     const bool is_there = json_get_count(object, key, &amount);
@@ -14,19 +15,22 @@ static bool add_to(uint64_t *sum, const json_t *object, const char *key) {
     return is_there;
 }
 
-static bool see(void *context, const Ledger *ledger, const Line *line, Error *error) {
+static bool tally_line(void *context, const Ledger *ledger, const Line *line, Error *error) {
     SCOPED_POOL(local);
     Tally *tally = context;
     const char *change = NULL;
     const char *builder = NULL;
     Entry entry;
+
     if (line->type != ENTRY_FINISH)
         return true;
     if (!ledger_read_entry(local, ledger, line, &entry, error))
         return false;
-    if (!json_get_text(entry.data, "change", &change) ||
-        !json_get_text(entry.data, "builder", &builder))
+    if (!json_get_text(entry.data, "change", &change))
         return true;
+    if (!json_get_text(entry.data, "builder", &builder))
+        return true;
+
     Spending *spending = map_get(&tally->changes, change);
     if (!spending) {
         spending = POOL_NEW(tally->pool, Spending);
@@ -47,9 +51,16 @@ static bool see(void *context, const Ledger *ledger, const Line *line, Error *er
 bool spending_read(Pool *pool, Ledger *ledger, const char *usual, const Digest *snapshot,
                    Spending *spending, Error *error) {
     Tally tally = {.pool = pool, .snapshot = snapshot};
-    const bool is_read = ledger_open(ledger, LEDGER_READ, (LedgerVisitor){see, &tally}, error);
+    const bool is_read =
+        ledger_open(ledger, LEDGER_READ, (LedgerVisitor){tally_line, &tally}, error);
     const Spending *own = map_get(&tally.changes, usual);
+
     ledger_close(ledger);
-    *spending = own ? *own : tally.maker ? *tally.maker : (Spending){.change = usual};
+    if (own)
+        *spending = *own;
+    else if (tally.maker)
+        *spending = *tally.maker;
+    else
+        *spending = (Spending){.change = usual};
     return is_read;
 }

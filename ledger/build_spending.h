@@ -13,7 +13,7 @@ typedef struct {
     uint64_t microdollars;
 } Spending;
 
-/* Of the change `usual` if that has had a run, else of the one whose run last ended in `snapshot`.
- * Opens the ledger, and closes it again. */
+/* Gives the spending of the change `usual` if it has had a run, else that of the change whose run
+ * last ended in `snapshot`. Opens the ledger, and closes it again. */
 MUST_CHECK bool spending_read(Pool *pool, Ledger *ledger, const char *usual, const Digest *snapshot,
                               Spending *spending, Error *error);

@@ -19,12 +19,14 @@ void carried_snapshots(Pool *pool, const Entry *entry, Digests *snapshots) {
 }
 
 bool carried_by_lines(Pool *pool, const Buf *lines, Digests *snapshots, Error *error) {
-    for (const char *start = lines->data, *end; (end = strchr(start, '\n')); start = end + 1) {
+    const char *start = lines->data;
+    for (const char *end = strchr(start, '\n'); end; end = strchr(start, '\n')) {
         SCOPED_POOL(local);
         Line line;
         Entry entry;
         if (!entry_skim(start, (size_t)(end - start), &line, error))
             return false;
+        start = end + 1;
         if (line.type != ENTRY_PIN && line.type != ENTRY_WARRANT)
             continue;
         if (!entry_parse(local, &line, &entry, error))

@@ -1,5 +1,4 @@
-/* The snapshots that travel with a ledger's entries, since later runs take their tests from them.
- */
+/* The snapshots that go to a remote with the entries, because later runs take tests from them. */
 #pragma once
 
 #include "ledger/entry.h"

@@ -11,6 +11,7 @@ bool output_put(Store *store, const CheckLabel *check, const Buf *output, Digest
                 Error *error) {
     SCOPED_POOL(local);
     unsigned char salt[SALT_BYTES];
+
     if (!check->hidden)
         return store_put(store, output->data, output->size, digest, error);
     if (getentropy(salt, sizeof salt) != 0)

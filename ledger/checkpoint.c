@@ -35,7 +35,7 @@ static Buf typed_key(Pool *pool, const Key *key) {
     return typed;
 }
 
-/* Its first bytes tell which key a signature is of. */
+/* A note's signature begins with the first HINT_SIZE bytes of this, to say which key made it. */
 static RawDigest key_hint(const char *name, const Key *key) {
     SCOPED_POOL(local);
     Hasher *hasher = hasher_new(local);
@@ -52,6 +52,7 @@ static void add_note(Buf *out, const Checkpoint *checkpoint, const Key *key) {
     Buf body = buf_new(local);
     Buf hinted = buf_new(local);
     Buf signature;
+
     buf_printf(&body, "%s\n%" PRIu64 "\n%s\n", checkpoint->origin, checkpoint->size,
                checkpoint->root);
     if (!base64_decode(local, key_sign(local, key, &body), &signature))
@@ -70,6 +71,7 @@ bool checkpoint_make(Pool *pool, const Ledger *ledger, const Key *key, uint64_t 
     const Buf typed = typed_key(local, key);
     Buf text = buf_new(pool);
     Merkle tree = merkle_new(local);
+
     if (!ledger_revisit(ledger, (LedgerVisitor){add_leaf, &tree}, error))
         return false;
     *checkpoint =
@@ -97,7 +99,8 @@ bool checkpoint_make(Pool *pool, const Ledger *ledger, const Key *key, uint64_t 
 static Strings lines_of(Pool *pool, const Buf *bytes) {
     Strings lines = {0};
     for (const char *at = bytes->data; *at;) {
-        at += starts_with(at, "\ufeff") ? strlen("\ufeff") : 0;
+        if (starts_with(at, "\ufeff"))
+            at += strlen("\ufeff");
         const size_t length = strcspn(at, "\n");
         size_t kept = length;
         while (kept > 0 && strchr(" \t\r", at[kept - 1]))
@@ -108,8 +111,8 @@ static Strings lines_of(Pool *pool, const Buf *bytes) {
     return lines;
 }
 
-/* The lines up to a blank one, or those that are signatures; then any blank ones are passed over.
- */
+/* Takes a run of signature lines, or a run of other lines, up to a blank line. Then skips any blank
+ * lines. */
 static Strings take_lines(const Strings *lines, size_t *next, bool are_signatures) {
     Strings taken = {.items = lines->items + *next};
     while (*next < lines->count && lines->items[*next][0] != '\0' &&
@@ -125,14 +128,27 @@ static Strings take_lines(const Strings *lines, size_t *next, bool are_signature
 static bool take_note(Pool *pool, const Strings *lines, size_t *next, SignedNote *note) {
     Strings body = take_lines(lines, next, false);
     const char *rest = "";
-    while (*next < lines->count &&
-           (body.count == 0 ? !starts_with(lines->items[*next], SIGNATURE_MARK)
-                            : same(body.items[0], PROOF_HEADING)))
+
+    /* Skip blank lines, and the part of a proof that comes before its checkpoint. */
+    while (*next < lines->count) {
+        const bool is_blank = body.count == 0 && !starts_with(lines->items[*next], SIGNATURE_MARK);
+        const bool is_proof = body.count > 0 && same(body.items[0], PROOF_HEADING);
+        if (!is_blank && !is_proof)
+            break;
         body = take_lines(lines, next, false);
+    }
     *note = (SignedNote){.body = buf_new(pool), .signatures = take_lines(lines, next, true)};
-    if (body.count < 3 || note->signatures.count == 0 || note->signatures.count > MOST_SIGNATURES ||
-        !text_number(body.items[1], JSON_MAX_INTEGER, &note->size, &rest) || *rest != '\0')
+
+    /* The body is the origin, the size and the root, and perhaps more lines. */
+    if (body.count < 3)
         return false;
+    if (note->signatures.count == 0 || note->signatures.count > MOST_SIGNATURES)
+        return false;
+    if (!text_number(body.items[1], JSON_MAX_INTEGER, &note->size, &rest))
+        return false;
+    if (*rest != '\0')
+        return false;
+
     EACH (line, body)
         buf_printf(&note->body, "%s\n", *line);
     note->origin = body.items[0];
@@ -154,15 +170,17 @@ bool checkpoint_parse(Pool *pool, const char *file, const Buf *bytes, SignedNote
             return FAIL_ADVISING(error, "`warrant checkpoint`, without --json, prints one.");
         }
         VEC_PUSH(pool, &notes->list, note);
-        notes->largest = note.size > notes->largest ? note.size : notes->largest;
+        if (note.size > notes->largest)
+            notes->largest = note.size;
     }
     return true;
 }
 
 bool checkpoint_load(Pool *pool, const char *path, SignedNotes *notes, Error *error) {
     Buf bytes;
-    return file_read(pool, path, 4 * MIB, &bytes, error) &&
-           checkpoint_parse(pool, path, &bytes, notes, error);
+    if (!file_read(pool, path, 4 * MIB, &bytes, error))
+        return false;
+    return checkpoint_parse(pool, path, &bytes, notes, error);
 }
 
 static bool has_signed(const Key *key, const SignedNote *note) {
@@ -170,16 +188,24 @@ static bool has_signed(const Key *key, const SignedNote *note) {
     const char *start = pool_printf(local, SIGNATURE_MARK "%s ", note->origin);
     const RawDigest hint = key_hint(note->origin, key);
     Buf hinted;
-    EACH (line, note->signatures)
-        if (starts_with(*line, start) && base64_decode(local, *line + strlen(start), &hinted) &&
-            hinted.size == HINT_SIZE + KEY_SIGNATURE_SIZE &&
-            memcmp(hinted.data, hint.bytes, HINT_SIZE) == 0 &&
-            key_verifies(key, &note->body,
-                         base64_encode(local, hinted.data + HINT_SIZE, KEY_SIGNATURE_SIZE)))
+
+    EACH (line, note->signatures) {
+        if (!starts_with(*line, start))
+            continue;
+        if (!base64_decode(local, *line + strlen(start), &hinted))
+            continue;
+        const bool names_key = hinted.size == HINT_SIZE + KEY_SIGNATURE_SIZE &&
+                               memcmp(hinted.data, hint.bytes, HINT_SIZE) == 0;
+        if (!names_key)
+            continue;
+        const char *signature = base64_encode(local, hinted.data + HINT_SIZE, KEY_SIGNATURE_SIZE);
+        if (key_verifies(key, &note->body, signature))
             return true;
+    }
     return false;
 }
 
+/* The signer must be a key that could have signed the entry after the checkpoint's last one. */
 static bool is_signed(const Ledger *ledger, const SignedNote *note) {
     EACH (member, ledger->registry)
         if (key_registry_find(&ledger->registry, key_id(member->key), ROLE_ANY, note->size + 1) &&
@@ -192,6 +218,7 @@ static bool check_note(const Ledger *ledger, const Merkle *tree, const char *fil
                        const SignedNote *note, Error *error) {
     SCOPED_POOL(local);
     const uint64_t count = ledger->state.count;
+
     if (count > 0 && !same(note->origin, origin_of(local, ledger)))
         error_set(error, "the checkpoint %s is of another ledger: entry 1 differs", file);
     else if (note->size > count)

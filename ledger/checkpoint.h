@@ -7,10 +7,10 @@
 typedef struct {
     const char *origin;
     uint64_t size;
-    const char *root;     /* in base64, like the next */
-    Strings path;         /* of the entry that is proved */
-    const char *verifier; /* the signer's key, as verifiers of notes take it */
-    const char *text;     /* the note, or with a proof the whole of that */
+    const char *root;     /* in base64 */
+    Strings path;         /* the audit path of the entry that is proved, in base64 */
+    const char *verifier; /* the signer's key, in the form that verifiers of notes take */
+    const char *text;     /* the signed note, after the proof if there is one */
 } Checkpoint;
 
 /* Of an open ledger that has entries. `proved` is an entry's number, or 0 for no proof. */
@@ -35,5 +35,6 @@ typedef struct {
 MUST_CHECK bool checkpoint_parse(Pool *pool, const char *file, const Buf *bytes, SignedNotes *notes,
                                  Error *error);
 MUST_CHECK bool checkpoint_load(Pool *pool, const char *path, SignedNotes *notes, Error *error);
-/* Fails, as damage, unless keys of the open ledger have signed them, and it extends each. */
+/* Fails, as damage, unless each note was signed by a key of the open ledger, and the ledger begins
+ * with the entries that the note covers. */
 MUST_CHECK bool checkpoint_check(const Ledger *ledger, const SignedNotes *notes, Error *error);

@@ -9,6 +9,7 @@ bool control_run_read(const Entry *entry, ControlRun *run) {
     *run = (ControlRun){.stamp = stamp_of(entry),
                         .is_sound = json_is_true(json_object_get(entry->data, "sound")),
                         .has_vacuous = json_is_true(json_object_get(entry->data, "vacuous"))};
-    return json_get_digest(entry->data, "baseline", &run->baseline) &&
-           json_get_digest(entry->data, "details", &run->details);
+    if (!json_get_digest(entry->data, "baseline", &run->baseline))
+        return false;
+    return json_get_digest(entry->data, "details", &run->details);
 }

@@ -7,12 +7,13 @@
 #include <ctype.h>
 #include <string.h>
 
-/* No signature over an entry can pass for one over anything else, nor the reverse. */
+/* Signed before each entry, so that an entry's signature cannot pass for that of anything else. */
 static const char DOMAIN[] = "warrant-ledger-entry-v1\n";
 static const char SIG[] = ",\"sig\":\"";
 enum { ENTRY_FIELDS = 9 };
 
-/* A gatekeeper may sign what only tightens: a delivery, an incident. */
+/* Who may sign each type. A gatekeeper may sign a delivery or an incident, since those only make
+ * gates stricter. */
 static const struct {
     const char *name;
     unsigned signers;
@@ -82,6 +83,7 @@ Buf entry_format(Pool *pool, const Entry *entry, const Key *key) {
                                "time", clock_format(local, entry->time), "type",
                                TYPES[entry->type].name, "actor", entry->actor, "key",
                                key_id(key)->text, "prev", entry->prev.text, "data", entry->data);
+    /* The signature covers the canonical form of the entry without "sig". */
     const Buf body = json_canonical(local, json_incref(value));
     Buf message = buf_new(local);
     buf_puts(&message, DOMAIN);
@@ -95,7 +97,7 @@ typedef struct {
     const char *end;
 } Span;
 
-/* Takes `before`, then `width` characters, off the end of the span. */
+/* Takes `width` characters, and the text `before` that must precede them, off the span's end. */
 static bool take_last(Span *span, const char *before, size_t width) {
     const size_t length = strlen(before);
     if ((size_t)(span->end - span->start) < length + width)
@@ -106,8 +108,10 @@ static bool take_last(Span *span, const char *before, size_t width) {
 
 static bool take_type(Span *span, EntryType *type) {
     const char *quote = memrchr(span->start, '"', (size_t)(span->end - span->start));
-    const size_t length = quote ? (size_t)(span->end - quote) - 1 : 0;
-    for (size_t i = 0; quote && i < LENGTH(TYPES); i++)
+    if (!quote)
+        return false;
+    const size_t length = (size_t)(span->end - quote) - 1;
+    for (size_t i = 0; i < LENGTH(TYPES); i++)
         if (strlen(TYPES[i].name) == length && memcmp(TYPES[i].name, quote + 1, length) == 0) {
             *type = (EntryType)i;
             return take_last(span, "\",\"type\":\"", length);
@@ -120,8 +124,9 @@ static bool take_seq(Span *span, uint64_t *seq) {
     while (digits > span->start && isdigit((unsigned char)digits[-1]))
         digits--;
     const char *rest = NULL;
-    return text_number(digits, JSON_MAX_INTEGER, seq, &rest) &&
-           take_last(span, "\",\"seq\":", (size_t)(span->end - digits));
+    if (!text_number(digits, JSON_MAX_INTEGER, seq, &rest))
+        return false;
+    return take_last(span, "\",\"seq\":", (size_t)(span->end - digits));
 }
 
 static bool take_digest(Span *span, const char *before, Digest *digest) {
@@ -132,83 +137,122 @@ static bool take_digest(Span *span, const char *before, Digest *digest) {
     return true;
 }
 
+/* Reads the members that follow "data", from the last one backwards. A line ends like this:
+ *
+ *     ,"key":"...","prev":"...","seq":7,"sig":"...","time":"...","type":"verify","v":1} */
+static bool skim_end(Span span, Line *line) {
+    if (!take_last(&span, "\",\"v\":1}", 0))
+        return false;
+
+    /* An unknown type may tighten a gate, so it is refused rather than passed over. */
+    if (!take_type(&span, &line->type))
+        return false;
+    if (!take_last(&span, "\",\"time\":\"", CLOCK_TEXT_LENGTH))
+        return false;
+    if (!take_last(&span, SIG, KEY_SIGNATURE_LENGTH))
+        return false;
+    line->signature = (size_t)(span.end - span.start);
+    if (!take_seq(&span, &line->seq))
+        return false;
+    if (!take_digest(&span, "\",\"prev\":\"", &line->prev))
+        return false;
+    return take_digest(&span, ",\"key\":\"", &line->key);
+}
+
 bool entry_skim(const char *bytes, size_t size, Line *line, Error *error) {
-    Span span = {bytes, bytes + size};
     Line skimmed = {.bytes = bytes, .size = size};
-    /* An unknown type may tighten a gate, so it cannot be passed over. */
-    const bool has_end = take_last(&span, "\",\"v\":1}", 0) && take_type(&span, &skimmed.type) &&
-                         take_last(&span, "\",\"time\":\"", CLOCK_TEXT_LENGTH) &&
-                         take_last(&span, SIG, KEY_SIGNATURE_LENGTH);
-    skimmed.signature = (size_t)(span.end - bytes);
-    if (!has_end || !take_seq(&span, &skimmed.seq) ||
-        !take_digest(&span, "\",\"prev\":\"", &skimmed.prev) ||
-        !take_digest(&span, ",\"key\":\"", &skimmed.key))
+    if (!skim_end((Span){bytes, bytes + size}, &skimmed))
         return FAIL(error, "it was altered, or written by a newer warrant");
     *line = skimmed;
     return true;
 }
 
+static bool read_fields(const json_t *value, Entry *entry) {
+    const char *time = NULL;
+    entry->data = json_object_get(value, "data");
+    if (json_object_size(value) != ENTRY_FIELDS || !json_is_object(entry->data))
+        return false;
+    if (!json_get_text(value, "actor", &entry->actor))
+        return false;
+    if (!json_get_digest(value, "key", &entry->key))
+        return false;
+    if (!json_get_digest(value, "prev", &entry->prev))
+        return false;
+    if (!json_get_text(value, "time", &time))
+        return false;
+    return clock_parse(time, &entry->time);
+}
+
 bool entry_parse(Pool *pool, const Line *line, Entry *entry, Error *error) {
     Entry read = {.seq = line->seq, .type = line->type};
     json_t *value = NULL;
-    const char *time = NULL;
     if (!json_read_canonical(pool, line->bytes, line->size, &value, error))
         return false;
-    read.data = json_object_get(value, "data");
-    if (json_object_size(value) != ENTRY_FIELDS || !json_is_object(read.data) ||
-        !json_get_text(value, "actor", &read.actor) || !json_get_digest(value, "key", &read.key) ||
-        !json_get_digest(value, "prev", &read.prev) || !json_get_text(value, "time", &time) ||
-        !clock_parse(time, &read.time))
+    if (!read_fields(value, &read))
         return FAIL(error, "its fields are not those of an entry");
     *entry = read;
     return true;
 }
 
-/* A canonical line less one member is the canonical form of the rest. */
 bool entry_check_signature(const Line *line, const KeyRegistry *registry, Error *error) {
     SCOPED_POOL(local);
     const Key *key = key_registry_find(registry, &line->key, TYPES[line->type].signers, line->seq);
+
     if (!key)
         return FAIL(error, "its key has no role that may sign \"%s\", or was revoked",
                     TYPES[line->type].name);
+
+    /* A canonical line without its "sig" member is the canonical form of the other members. So the
+     * signed bytes can be cut out of the line, without parsing it. */
     const char *signature = line->bytes + line->signature + strlen(SIG);
     const char *rest = signature + KEY_SIGNATURE_LENGTH + 1;
     Buf message = buf_new(local);
     buf_puts(&message, DOMAIN);
     buf_add(&message, line->bytes, line->signature);
     buf_add(&message, rest, (size_t)(line->bytes + line->size - rest));
-    return key_verifies(key, &message, pool_copy(local, signature, KEY_SIGNATURE_LENGTH)) ||
-           FAIL(error, "it was altered: its signature does not match");
+    if (!key_verifies(key, &message, pool_copy(local, signature, KEY_SIGNATURE_LENGTH)))
+        return FAIL(error, "it was altered: its signature does not match");
+    return true;
 }
 
 bool entry_read(Pool *pool, const Line *line, const KeyRegistry *registry, Entry *entry,
                 Error *error) {
-    return entry_check_signature(line, registry, error) && entry_parse(pool, line, entry, error);
+    if (!entry_check_signature(line, registry, error))
+        return false;
+    return entry_parse(pool, line, entry, error);
 }
 
 bool entry_enrol(Pool *pool, const Line *line, KeyRegistry *registry, Error *error) {
     SCOPED_POOL(local);
     Entry entry = {0};
+
     if ((line->seq == 1) != (line->type == ENTRY_GENESIS))
         return FAIL(error, "a ledger is founded by its first entry, and by no other");
-    /* These are parsed before anything is known of who wrote them. */
-    if (entry_concerns_keys(line->type) &&
-        !((line->size <= MIB || FAIL(error, "it is longer than any entry about keys")) &&
-          entry_parse(local, line, &entry, error)))
-        return false;
+    if (entry_concerns_keys(line->type)) {
+        /* The size is limited because this parses a line before its signature is checked. */
+        if (line->size > MIB)
+            return FAIL(error, "it is longer than any entry about keys");
+        if (!entry_parse(local, line, &entry, error))
+            return false;
+    }
+
+    /* The first entry is signed by a key that it names itself, so its keys are added first. */
     const json_t *founders = line->seq == 1 ? json_object_get(entry.data, "keys") : NULL;
     for (size_t i = 0; i < json_array_size(founders); i++)
         if (!key_registry_add(pool, registry, json_array_get(founders, i), 1, &line->key, error))
             return false;
+
+    /* Any later entry is checked against the keys as they were before it, and only then applied. */
     if (!entry_check_signature(line, registry, error))
         return false;
     EACH (member, *registry)
-        member->has_signed |=
-            member->roles == ROLE_PRINCIPAL && digest_equal(key_id(member->key), &line->key);
+        if (member->roles == ROLE_PRINCIPAL && digest_equal(key_id(member->key), &line->key))
+            member->has_signed = true;
     if (line->type == ENTRY_ADD_KEY)
         return key_registry_add(pool, registry, entry.data, line->seq, &line->key, error);
-    return line->type != ENTRY_REVOKE_KEY ||
-           key_registry_revoke(registry, entry.data, line->seq, error);
+    if (line->type == ENTRY_REVOKE_KEY)
+        return key_registry_revoke(registry, entry.data, line->seq, error);
+    return true;
 }
 
 bool line_mentions(const Line *line, const Digest *digest) {

@@ -1,4 +1,7 @@
-/* One line of the ledger, and who may sign each type of line. */
+/* One line of the ledger, and who may sign each type of line.
+ *
+ * A reader calls entry_skim on every line, which is cheap, and entry_read on each line that it
+ * relies on. */
 #pragma once
 
 #include "base/extra.h"
@@ -67,7 +70,7 @@ typedef struct {
     EntryType type;
     Digest key;
     Digest prev;
-    size_t signature; /* where its member begins */
+    size_t signature; /* the offset of the member "sig", with the comma before it */
 } Line;
 
 /* The signed line, without a newline. */
@@ -79,14 +82,14 @@ MUST_CHECK bool entry_skim(const char *bytes, size_t size, Line *line, Error *er
 MUST_CHECK bool entry_read(Pool *pool, const Line *line, const KeyRegistry *registry, Entry *entry,
                            Error *error);
 
-/* Parses a line that the chain vouches for. Nothing may be granted on it. */
+/* Parses a line without checking its signature. Nothing may be granted on such an entry. */
 MUST_CHECK bool entry_parse(Pool *pool, const Line *line, Entry *entry, Error *error);
 MUST_CHECK bool entry_check_signature(const Line *line, const KeyRegistry *registry, Error *error);
-/* Checks that too, and applies the line to the roster if it concerns keys. */
+/* Checks the line's signature, and applies the line to the registry if it adds or revokes keys. */
 MUST_CHECK bool entry_enrol(Pool *pool, const Line *line, KeyRegistry *registry, Error *error);
 bool entry_concerns_keys(EntryType type);
 /* Whether a line could be about what has this digest. A signed entry is canonical, so it can spell
  * a digest in one way only. */
 bool line_mentions(const Line *line, const Digest *digest);
-/* A copy that outlasts the walk. */
+/* A copy of the line that is still valid after the walk has moved on. */
 Line line_keep(Pool *pool, const Line *line);

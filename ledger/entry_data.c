@@ -1,11 +1,6 @@
 #include "ledger/entry_data.h"
 
 #include "base/clock.h"
-#include "ledger/pins.h"
-
-Stamp stamp_of(const Entry *entry) {
-    return (Stamp){entry->seq, entry->time, entry->actor, entry->key};
-}
 
 json_t *approval_json(const Approval *approval) {
     json_t *quorums = approval->quorums.count > 0 ? json_build("{}") : NULL;
@@ -20,13 +15,15 @@ bool approval_read(Pool *pool, const Entry *entry, Approval *approval) {
     *approval = (Approval){.stamp = stamp_of(entry)};
     for (void *at = json_object_iter(quorums); at; at = json_object_iter_next(quorums, at)) {
         Quorum quorum = {.gate = json_object_iter_key(at)};
-        if (!json_get_count(quorums, quorum.gate, &quorum.keys) ||
-            approval->quorums.count == POLICY_MOST_GATES)
+        if (!json_get_count(quorums, quorum.gate, &quorum.keys))
+            return false;
+        if (approval->quorums.count == POLICY_MOST_GATES)
             return false;
         VEC_PUSH(pool, &approval->quorums, quorum);
     }
-    return json_get_digest(entry->data, "baseline", &approval->baseline) &&
-           json_get_text(entry->data, "note", &approval->note);
+    if (!json_get_digest(entry->data, "baseline", &approval->baseline))
+        return false;
+    return json_get_text(entry->data, "note", &approval->note);
 }
 
 json_t *cause_json(Cause cause) {
@@ -66,21 +63,28 @@ static json_t *origin_put(json_t *data, const Origin *origin) {
 static bool origin_read(const json_t *data, Origin *origin) {
     const char *time = NULL;
     const bool is_collected = json_object_get(data, "bundle") != NULL;
-    if (is_collected && !(json_get_digest(data, "bundle", &origin->bundle) &&
-                          json_get_digest(data, "runner", &origin->runner)))
-        return false;
-    if (!is_collected && !json_object_get(data, "ran"))
+
+    if (is_collected) {
+        if (!json_get_digest(data, "bundle", &origin->bundle))
+            return false;
+        if (!json_get_digest(data, "runner", &origin->runner))
+            return false;
+    } else if (!json_object_get(data, "ran")) {
         return true;
-    return json_get_text(data, "ran", &time) && clock_parse(time, &origin->time);
+    }
+    if (!json_get_text(data, "ran", &time))
+        return false;
+    return clock_parse(time, &origin->time);
 }
 
-/* Collecting it later, or recording it under a later date, makes it no fresher. */
 void finding_stamp(Finding *finding, const Entry *entry, const Origin *origin) {
     finding->seq = entry->seq;
     finding->key = entry->key;
     finding->runner = origin->runner;
     finding->recorded = entry->time;
-    finding->time = origin->time != 0 && origin->time < entry->time ? origin->time : entry->time;
+    /* Evidence ages from when it ran. Collecting or recording it later makes it no fresher. */
+    const bool ran_earlier = origin->time != 0 && origin->time < entry->time;
+    finding->time = ran_earlier ? origin->time : entry->time;
 }
 
 json_t *verification_json(const Verification *verification) {
@@ -119,15 +123,19 @@ static bool finding_read(Pool *pool, const json_t *value, Finding *finding) {
     const int result = term_at(value, "result", RESULT_NAMES);
     const int isolation = term_at(value, "isolation", ISOLATION_NAMES);
     const int cause = result == RESULT_ERROR ? term_at(value, "cause", CAUSE_NAMES) : CAUSE_NONE;
+
     if (result < 0 || isolation < 0 || cause < 0)
         return false;
     finding->result = (Result)result;
     finding->isolation = (Isolation)isolation;
     finding->cause = (Cause)cause;
-    return json_get_text(value, "check", &finding->check) &&
-           json_get_digest(value, "digest", &finding->check_digest) &&
-           json_get_digest(value, "evidence", &finding->evidence) &&
-           pinned_run_read(pool, json_object_get(value, "pinned"), &finding->pinned);
+    if (!json_get_text(value, "check", &finding->check))
+        return false;
+    if (!json_get_digest(value, "digest", &finding->check_digest))
+        return false;
+    if (!json_get_digest(value, "evidence", &finding->evidence))
+        return false;
+    return pinned_run_read(pool, json_object_get(value, "pinned"), &finding->pinned);
 }
 
 bool verification_read(Pool *pool, const Entry *entry, Verification *verification) {
@@ -142,10 +150,11 @@ bool verification_read(Pool *pool, const Entry *entry, Verification *verificatio
             return false;
         VEC_PUSH(pool, &verification->findings, finding);
     }
-    return json_is_array(results) &&
-
-           json_get_digest(entry->data, "snapshot", &verification->snapshot) &&
-           json_get_digest(entry->data, "baseline", &verification->baseline);
+    if (!json_is_array(results))
+        return false;
+    if (!json_get_digest(entry->data, "snapshot", &verification->snapshot))
+        return false;
+    return json_get_digest(entry->data, "baseline", &verification->baseline);
 }
 
 json_t *reopening_json(const Reopening *reopening) {
@@ -156,10 +165,13 @@ json_t *reopening_json(const Reopening *reopening) {
 
 bool reopening_read(const Entry *entry, Reopening *reopening) {
     *reopening = (Reopening){.stamp = stamp_of(entry)};
-    return json_get_digest(entry->data, "snapshot", &reopening->snapshot) &&
-           json_get_text(entry->data, "check", &reopening->check) &&
-           json_get_digest(entry->data, "digest", &reopening->check_digest) &&
-           json_get_text(entry->data, "reason", &reopening->reason);
+    if (!json_get_digest(entry->data, "snapshot", &reopening->snapshot))
+        return false;
+    if (!json_get_text(entry->data, "check", &reopening->check))
+        return false;
+    if (!json_get_digest(entry->data, "digest", &reopening->check_digest))
+        return false;
+    return json_get_text(entry->data, "reason", &reopening->reason);
 }
 
 json_t *override_json(const Override *override) {
@@ -172,10 +184,15 @@ json_t *override_json(const Override *override) {
 bool override_read(const Entry *entry, Override *override) {
     const char *until = NULL;
     *override = (Override){.stamp = stamp_of(entry)};
-    return json_get_digest(entry->data, "snapshot", &override->snapshot) &&
-           json_get_text(entry->data, "action", &override->action) &&
-           json_get_text(entry->data, "until", &until) && clock_parse(until, &override->until) &&
-           json_get_text(entry->data, "reason", &override->reason);
+    if (!json_get_digest(entry->data, "snapshot", &override->snapshot))
+        return false;
+    if (!json_get_text(entry->data, "action", &override->action))
+        return false;
+    if (!json_get_text(entry->data, "until", &until))
+        return false;
+    if (!clock_parse(until, &override->until))
+        return false;
+    return json_get_text(entry->data, "reason", &override->reason);
 }
 
 json_t *incident_json(const Incident *incident) {
@@ -193,18 +210,23 @@ json_t *incident_json(const Incident *incident) {
 bool incident_read(Pool *pool, const Entry *entry, Incident *incident) {
     const json_t *data = entry->data;
     Target *against = &incident->against;
+
     *incident = (Incident){.stamp = stamp_of(entry)};
     if (json_get_count(data, "warrant", &against->warrant) && against->warrant > 0) {
         against->harness = json_string_value(json_object_get(data, "harness"));
         incident->is_refutation = json_is_true(json_object_get(data, "refutation"));
-        if (!json_get_text(data, "action", &against->action) ||
-            !json_get_digest(data, "snapshot", &against->snapshot) ||
-            !json_get_text(data, "builder", &against->builder))
+        if (!json_get_text(data, "action", &against->action))
+            return false;
+        if (!json_get_digest(data, "snapshot", &against->snapshot))
+            return false;
+        if (!json_get_text(data, "builder", &against->builder))
             return false;
     }
-    return json_get_text(data, "incident", &incident->id) &&
-           json_get_text(data, "description", &incident->description) &&
-           json_get_strings(pool, data, "promises", &incident->promises);
+    if (!json_get_text(data, "incident", &incident->id))
+        return false;
+    if (!json_get_text(data, "description", &incident->description))
+        return false;
+    return json_get_strings(pool, data, "promises", &incident->promises);
 }
 
 json_t *signoff_json(const Signoff *signoff) {
@@ -213,8 +235,9 @@ json_t *signoff_json(const Signoff *signoff) {
 
 bool signoff_read(const Entry *entry, Signoff *signoff) {
     *signoff = (Signoff){.stamp = stamp_of(entry)};
-    return json_get_text(entry->data, "action", &signoff->action) &&
-           json_get_digest(entry->data, "snapshot", &signoff->snapshot);
+    if (!json_get_text(entry->data, "action", &signoff->action))
+        return false;
+    return json_get_digest(entry->data, "snapshot", &signoff->snapshot);
 }
 
 json_t *closing_json(const Closing *closing) {
@@ -223,8 +246,9 @@ json_t *closing_json(const Closing *closing) {
 
 bool closing_read(const Entry *entry, Closing *closing) {
     *closing = (Closing){.stamp = stamp_of(entry)};
-    return json_get_text(entry->data, "incident", &closing->incident) &&
-           json_get_text(entry->data, "reason", &closing->reason);
+    if (!json_get_text(entry->data, "incident", &closing->incident))
+        return false;
+    return json_get_text(entry->data, "reason", &closing->reason);
 }
 
 json_t *delivery_json(const char *promise) {
@@ -243,8 +267,11 @@ json_t *revocation_json(const Revocation *revocation) {
 
 bool revocation_read(const Entry *entry, Revocation *revocation) {
     *revocation = (Revocation){.stamp = stamp_of(entry)};
-    return json_get_count(entry->data, "warrant", &revocation->warrant) &&
-           json_get_digest(entry->data, "snapshot", &revocation->snapshot) &&
-           json_get_text(entry->data, "action", &revocation->action) &&
-           json_get_text(entry->data, "reason", &revocation->reason);
+    if (!json_get_count(entry->data, "warrant", &revocation->warrant))
+        return false;
+    if (!json_get_digest(entry->data, "snapshot", &revocation->snapshot))
+        return false;
+    if (!json_get_text(entry->data, "action", &revocation->action))
+        return false;
+    return json_get_text(entry->data, "reason", &revocation->reason);
 }

@@ -5,17 +5,11 @@
 
 #include "base/common_types.h"
 #include "ledger/entry.h"
+#include "ledger/pins.h"
+#include "ledger/stamp.h"
 
 /* Who answers for work that no run and no --as has put a name to. */
 #define UNNAMED_BUILDER "unnamed"
-
-/* Who put something on the record, and when. `seq` is 0 if nobody did. */
-typedef struct {
-    uint64_t seq;
-    int64_t time;
-    const char *by;
-    Digest key;
-} Stamp;
 
 /* How many principals' keys a gate demands, where that is more than one. */
 typedef struct {
@@ -31,35 +25,6 @@ typedef struct {
     const char *note;
     Quorums quorums;
 } Approval;
-
-/* The tests that a snapshot is held to. `pin` is 0 if there is no reference. */
-typedef struct {
-    uint64_t pin; /* the latest `pin` entry that counts */
-    Digest base;
-    char commit[sizeof(Digest)]; /* that may give the base again, or empty; it is only a hint */
-    char into[sizeof(Digest)];   /* what that must be merged into for it, or empty */
-} Pinning;
-
-typedef struct {
-    uint64_t count;
-    Strings first;
-} NameSample;
-
-/* How a shared check has fared against those tests. */
-typedef struct {
-    Pinning pinning;
-    Digest reference;
-    Digest own_pin; /* that gave the bridge its tests, if not the reference; else an empty text */
-    Digest proven;  /* the snapshot whose failing tests bind nobody */
-    bool has_failed_pinned; /* it has failed, and under another pinning it might not */
-    Digest bridge;          /* the runtime, for a pass with imports; else its text is empty */
-    /* The rest is zero for a hidden check. */
-    uint64_t crossed;        /* tests that have passed across the bridge */
-    NameSample uncrossed;    /* and the others that have passed */
-    bool has_no_pinned_test; /* the builder has written all that it ran */
-    NameSample tests;        /* that have failed it so; for a pass, that bind nobody */
-    NameSample files;        /* that were put back; for a pass, whose tests could not be */
-} PinnedRun;
 
 /* One check's result on one snapshot. */
 typedef struct {
@@ -123,7 +88,8 @@ typedef struct {
     int64_t time;
 } Origin;
 
-/* Those from `commit` on are not read back here: ledger/line_scan.h has what a decision needs. */
+/* verification_read leaves the members from `commit` on zero. What a decision needs of them is read
+ * by ledger/line_scan.h. */
 typedef struct {
     Digest snapshot;
     Digest baseline;
@@ -198,8 +164,7 @@ typedef struct {
     Stamp reinstated; /* from a later entry, whose data has the same form */
 } Revocation;
 
-Stamp stamp_of(const Entry *entry);
-/* Sets what a finding has from its entry. */
+/* Sets the members that a finding takes from its entry. */
 void finding_stamp(Finding *finding, const Entry *entry, const Origin *origin);
 
 json_t *approval_json(const Approval *approval);
@@ -223,7 +188,7 @@ MUST_CHECK bool delivery_read(const Entry *entry, const char **promise);
 MUST_CHECK bool revocation_read(const Entry *entry, Revocation *revocation);
 
 bool base_is_set(const Base *base);
-/* Adds its members to an entry's data, and gives that back. */
+/* Adds the guard's members to an entry's data, and returns `data`. */
 json_t *guard_put(json_t *data, const Guard *guard);
 /* The name of a cause as it is stored: null for none. */
 json_t *cause_json(Cause cause);

@@ -1,4 +1,4 @@
-/* The time on a ledger, which does not run backwards. */
+/* The ledger's time, which does not run backwards even if this machine's clock does. */
 #include "ledger/ledger.h"
 
 #include "base/clock.h"

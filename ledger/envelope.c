@@ -12,7 +12,7 @@ static Buf signed_message(Pool *pool, const char *type, const Buf *payload) {
     return message;
 }
 
-/* No member needs an escape, so the canonical form is these texts between fixed ones. */
+/* No member needs an escape, so a canonical envelope is these four texts between fixed ones. */
 enum { PAYLOAD, TYPE, KEY_ID, SIGNATURE, MEMBERS };
 static const char *const AROUND[MEMBERS + 1] = {"{\"payload\":\"", "\",\"payloadType\":\"",
                                                 "\",\"signatures\":[{\"keyid\":\"", "\",\"sig\":\"",
@@ -26,6 +26,7 @@ Buf envelope_seal(Pool *pool, const char *type, json_t *payload, const Key *key)
                                               key_id(key)->text, key_sign(local, key, &message),
                                               ""};
     Buf envelope = buf_new(pool);
+
     for (size_t i = 0; i <= MEMBERS; i++)
         buf_printf(&envelope, "%s%s", AROUND[i], members[i]);
     return envelope;
@@ -49,9 +50,17 @@ bool envelope_open(Pool *pool, const Buf *bytes, const char *type, Signers signe
     SCOPED_POOL(local);
     const char *members[MEMBERS];
     Buf decoded;
-    if (!take_apart(local, bytes, members) || !same(members[TYPE], type) ||
-        !digest_parse(members[KEY_ID], signer) || !base64_decode(local, members[PAYLOAD], &decoded))
+
+    if (!take_apart(local, bytes, members))
         return FAIL(error, "it is not an envelope");
+    if (!same(members[TYPE], type))
+        return FAIL(error, "it is not an envelope");
+    if (!digest_parse(members[KEY_ID], signer))
+        return FAIL(error, "it is not an envelope");
+    if (!base64_decode(local, members[PAYLOAD], &decoded))
+        return FAIL(error, "it is not an envelope");
+
+    /* The payload is parsed only after its signature has been checked. */
     const Key *key = key_registry_find(signers.registry, signer, signers.roles, signers.seq);
     const Buf message = signed_message(local, type, &decoded);
     if (!key || !key_verifies(key, &message, members[SIGNATURE]))

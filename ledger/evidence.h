@@ -34,7 +34,7 @@ typedef struct {
     const PinnedRun *pinned; /* or NULL */
 } Evidence;
 
-/* What an entry says of it, less the envelope's digest. */
+/* The finding that an entry records for this evidence, without the envelope's digest. */
 Finding evidence_finding(const Evidence *evidence);
 /* The envelope's payload. */
 json_t *evidence_statement(const Evidence *evidence, const Digest *snapshot);
@@ -44,16 +44,16 @@ Buf evidence_seal(Pool *pool, const Evidence *evidence, const Digest *snapshot, 
  * of this snapshot. Gives the digest of the output that it names. */
 MUST_CHECK bool evidence_open(const Ledger *ledger, const Finding *finding, const Digest *snapshot,
                               Digest *output, Error *error);
-/* The same, and gives all that it says. */
+/* Like evidence_open, but gives all that the envelope says. */
 MUST_CHECK bool evidence_recall(Pool *pool, const Ledger *ledger, const Finding *finding,
                                 const Digest *snapshot, Evidence *evidence, Error *error);
-/* evidence_open, and that the store holds that output. */
+/* Like evidence_open, and also checks that the store holds the output. */
 MUST_CHECK bool evidence_check(const Ledger *ledger, const Finding *finding, const Digest *snapshot,
                                Digest *output, Error *error);
 MUST_CHECK bool evidence_check_all(const Ledger *ledger, const Verification *verification,
                                    Error *error);
 json_t *trials_json(const Trials *trials);
-/* What an envelope says of its run, but for the commit; and the way back, which leaves `check`
- * zero. */
+/* What an envelope says of its run, except for the commit. */
 json_t *evidence_json(const Evidence *evidence);
+/* The reverse of evidence_json. It leaves `check` NULL. */
 MUST_CHECK bool evidence_read(Pool *pool, const json_t *details, Evidence *evidence);

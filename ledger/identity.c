@@ -27,6 +27,7 @@ LedgerIdentity identity_read(const char *folder) {
     LedgerIdentity identity = {0};
     Buf start = buf_new(local);
     Error absent;
+
     if (!file_open(path_join(local, folder, "ledger.jsonl"), &fd, &absent))
         return identity;
     while (identity.digest.text[0] == '\0' && start.size <= IDENTITY_ENTRY * (ENTRY_LONGEST + 1)) {

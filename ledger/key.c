@@ -42,9 +42,11 @@ static const Key *adopt(Pool *pool, EVP_PKEY *pair) {
     size_t size = KEY_PUBLIC_SIZE;
     key->pair = pair;
     pool_defer(pool, free_pair, pair);
-    if (!pair || !EVP_PKEY_is_a(pair, "ED25519") ||
-        EVP_PKEY_get_raw_public_key(pair, key->public, &size) != 1)
+    if (!pair || !EVP_PKEY_is_a(pair, "ED25519"))
         return NULL;
+    if (EVP_PKEY_get_raw_public_key(pair, key->public, &size) != 1)
+        return NULL;
+
     unsigned char der[sizeof DER_HEAD + KEY_PUBLIC_SIZE];
     memcpy(mempcpy(der, DER_HEAD, sizeof DER_HEAD), key->public, KEY_PUBLIC_SIZE);
     key->id = digest_of(der, sizeof der);
@@ -80,21 +82,29 @@ const Key *key_from_public_pem(Pool *pool, const Buf *pem) {
     return adopt(pool, PEM_read_bio_PUBKEY(bio, NULL, NULL, no_passphrase));
 }
 
+/* What was written to a memory BIO, as a terminated text that the BIO still owns. */
 static Buf written_to(BIO *bio) {
     BUF_MEM *written = NULL;
-    require(BIO_write(bio, "", 1) == 1 && BIO_get_mem_ptr(bio, &written) == 1 && written);
+    require(BIO_write(bio, "", 1) == 1);
+    require(BIO_get_mem_ptr(bio, &written) == 1);
+    require(written != NULL);
     return (Buf){.data = written->data, .size = written->length - 1};
 }
 
 Buf key_private_pem(Pool *pool, const Key *key, const char *passphrase) {
     BIO *bio = own_bio(pool, BIO_new(BIO_s_secmem()));
     PKCS8_PRIV_KEY_INFO *plain = EVP_PKEY2PKCS8(key->pair);
-    X509_SIG *locked = plain && passphrase ? PKCS8_encrypt(-1, EVP_aes_256_cbc(), passphrase, -1,
-                                                           NULL, 0, PASSPHRASE_ROUNDS, plain)
-                                           : NULL;
-    require(passphrase ? locked && PEM_write_bio_PKCS8(bio, locked) == 1
-                       : plain && PEM_write_bio_PKCS8_PRIV_KEY_INFO(bio, plain) == 1);
-    X509_SIG_free(locked);
+
+    require(plain != NULL);
+    if (passphrase) {
+        X509_SIG *locked =
+            PKCS8_encrypt(-1, EVP_aes_256_cbc(), passphrase, -1, NULL, 0, PASSPHRASE_ROUNDS, plain);
+        require(locked != NULL);
+        require(PEM_write_bio_PKCS8(bio, locked) == 1);
+        X509_SIG_free(locked);
+    } else {
+        require(PEM_write_bio_PKCS8_PRIV_KEY_INFO(bio, plain) == 1);
+    }
     PKCS8_PRIV_KEY_INFO_free(plain);
     return written_to(bio);
 }
@@ -137,8 +147,8 @@ const char *key_sign(Pool *pool, const Key *key, const Buf *message) {
     EVP_MD_CTX *context = new_context(local);
     unsigned char signature[KEY_SIGNATURE_SIZE];
     size_t size = sizeof signature;
-    require(EVP_DigestSignInit(context, NULL, NULL, NULL, key->pair) == 1 &&
-            EVP_DigestSign(context, signature, &size, (const unsigned char *)message->data,
+    require(EVP_DigestSignInit(context, NULL, NULL, NULL, key->pair) == 1);
+    require(EVP_DigestSign(context, signature, &size, (const unsigned char *)message->data,
                            message->size) == 1);
     return base64_encode(pool, signature, size);
 }
@@ -147,8 +157,11 @@ bool key_verifies(const Key *key, const Buf *message, const char *signature) {
     SCOPED_POOL(local);
     EVP_MD_CTX *context = new_context(local);
     Buf raw;
-    return base64_decode(local, signature, &raw) &&
-           EVP_DigestVerifyInit(context, NULL, NULL, NULL, key->pair) == 1 &&
-           EVP_DigestVerify(context, (const unsigned char *)raw.data, raw.size,
+
+    if (!base64_decode(local, signature, &raw))
+        return false;
+    if (EVP_DigestVerifyInit(context, NULL, NULL, NULL, key->pair) != 1)
+        return false;
+    return EVP_DigestVerify(context, (const unsigned char *)raw.data, raw.size,
                             (const unsigned char *)message->data, message->size) == 1;
 }

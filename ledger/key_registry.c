@@ -46,10 +46,20 @@ static bool member_read(Pool *pool, const json_t *value, RegisteredKey *member) 
     const char *name = NULL;
     Strings roles = {0};
     Digest id;
-    if (!json_get_text(value, "public", &public) || !json_get_digest(value, "id", &id) ||
-        !json_get_text(value, "name", &name) || !is_identifier(name) ||
-        !json_get_strings(local, value, "roles", &roles) || !roles_parse(&roles, &member->roles))
+
+    if (!json_get_text(value, "public", &public))
         return false;
+    if (!json_get_digest(value, "id", &id))
+        return false;
+    if (!json_get_text(value, "name", &name))
+        return false;
+    if (!is_identifier(name))
+        return false;
+    if (!json_get_strings(local, value, "roles", &roles))
+        return false;
+    if (!roles_parse(&roles, &member->roles))
+        return false;
+
     member->name = pool_printf(pool, "%s", name);
     member->key = key_from_public_text(pool, public);
     return member->key && digest_equal(key_id(member->key), &id);
@@ -63,14 +73,19 @@ json_t *key_revocation_json(const KeyRevocation *revocation) {
 bool key_revocation_read(const json_t *data, KeyRevocation *revocation) {
     const json_t *compromised = json_object_get(data, "compromised");
     revocation->is_compromised = json_is_true(compromised);
-    return json_is_boolean(compromised) && json_get_digest(data, "id", &revocation->id) &&
-           json_get_text(data, "name", &revocation->name) &&
-           json_get_text(data, "reason", &revocation->reason);
+    if (!json_is_boolean(compromised))
+        return false;
+    if (!json_get_digest(data, "id", &revocation->id))
+        return false;
+    if (!json_get_text(data, "name", &revocation->name))
+        return false;
+    return json_get_text(data, "reason", &revocation->reason);
 }
 
 bool key_registry_may_add(const KeyRegistry *registry, const RegisteredKey *member, Error *error) {
     const RegisteredKey *known = key_registry_member(registry, key_id(member->key));
     const RegisteredKey *namesake = key_registry_named(registry, member->name);
+
     if ((member->roles & ROLE_PRINCIPAL) && member->roles != ROLE_PRINCIPAL)
         return FAIL(error, "a principal's key has no other role, so that no machine can approve");
     if (known && known->revoked > 0)
@@ -85,7 +100,9 @@ bool key_registry_may_add(const KeyRegistry *registry, const RegisteredKey *memb
                   member->name);
         return FAIL_ADVISING(error, "Give this one another: warrant key add NAME FILE");
     }
-    return registry->count < REGISTRY_MOST_KEYS || FAIL(error, "past the limit of 1,000 keys");
+    if (registry->count >= REGISTRY_MOST_KEYS)
+        return FAIL(error, "past the limit of 1,000 keys");
+    return true;
 }
 
 bool key_registry_may_revoke(const KeyRegistry *registry, const KeyRevocation *revocation,
@@ -93,11 +110,14 @@ bool key_registry_may_revoke(const KeyRegistry *registry, const KeyRevocation *r
     const RegisteredKey *member = key_registry_member(registry, &revocation->id);
     if (!member)
         return FAIL(error, "the ledger names no such key");
+
+    /* A key that is revoked already may still be declared compromised, once. */
     if (member->compromised > 0 || (member->revoked > 0 && !revocation->is_compromised))
         return FAIL(error, "entry %" PRIu64 " has revoked the key %s already", member->revoked,
                     member->name);
-    if (member->roles != ROLE_PRINCIPAL || member->revoked > 0 ||
-        key_registry_principals(registry, UINT64_MAX) > 1)
+    /* One principal must remain, or nobody could ever add a key again. */
+    const bool is_active_principal = member->roles == ROLE_PRINCIPAL && member->revoked == 0;
+    if (!is_active_principal || key_registry_principals(registry, UINT64_MAX) > 1)
         return true;
     error_set(error, "%s is the last principal's key", member->name);
     return FAIL_ADVISING(error, "Add another first: warrant key new NAME, then warrant key add "
@@ -123,7 +143,8 @@ bool key_registry_revoke(KeyRegistry *registry, const json_t *data, uint64_t seq
         return false;
     EACH (member, *registry)
         if (digest_equal(key_id(member->key), &revocation.id)) {
-            member->revoked = member->revoked > 0 ? member->revoked : seq;
+            if (member->revoked == 0)
+                member->revoked = seq;
             member->compromised = revocation.is_compromised ? seq : 0;
         }
     return true;
@@ -156,8 +177,10 @@ const char *member_doubt(const RegisteredKey *member) {
 
 /* The first entry is signed by a key that it names, and a key may sign its own revocation. */
 static bool may_sign(const RegisteredKey *member, unsigned roles, uint64_t seq) {
-    return (member->roles & roles) != 0 && (member->added < seq || member->added == 1) &&
-           (member->revoked == 0 || seq <= member->revoked);
+    const bool has_role = (member->roles & roles) != 0;
+    const bool was_added = member->added < seq || member->added == 1;
+    const bool is_revoked = member->revoked > 0 && seq > member->revoked;
+    return has_role && was_added && !is_revoked;
 }
 
 const Key *key_registry_find(const KeyRegistry *registry, const Digest *id, unsigned roles,

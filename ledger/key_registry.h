@@ -38,13 +38,13 @@ typedef struct {
 MUST_CHECK bool roles_parse(const Strings *names, unsigned *roles);
 Strings roles_names(Pool *pool, unsigned roles);
 
-/* The data of the entries that make a roster. */
+/* The data of the entries that found a ledger, add a key and revoke one. */
 json_t *key_registry_json(const char *name, const Key *principal, const Key *machine);
 json_t *member_json(const RegisteredKey *member);
 json_t *key_revocation_json(const KeyRevocation *revocation);
 MUST_CHECK bool key_revocation_read(const json_t *data, KeyRevocation *revocation);
 
-/* These fail if the roster does not allow the change, which is why a writer asks them first. */
+/* These fail if the registry does not allow the change. A writer calls them before it appends. */
 MUST_CHECK bool key_registry_may_add(const KeyRegistry *registry, const RegisteredKey *member,
                                      Error *error);
 MUST_CHECK bool key_registry_may_revoke(const KeyRegistry *registry,
@@ -55,11 +55,11 @@ MUST_CHECK bool key_registry_add(Pool *pool, KeyRegistry *registry, const json_t
 MUST_CHECK bool key_registry_revoke(KeyRegistry *registry, const json_t *data, uint64_t seq,
                                     Error *error);
 
-/* NULL if there is none. Of several with a name, the latest. */
+/* These two give NULL if there is no such key. Of several keys with one name, the latest counts. */
 const RegisteredKey *key_registry_member(const KeyRegistry *registry, const Digest *id);
 const RegisteredKey *key_registry_named(const KeyRegistry *registry, const char *name);
-/* Why trust in this member's key is no reason to trust the ledger, or NULL if it is one. Anyone can
- * found a ledger that merely lists a key, so it must have signed there. `member` may be NULL. */
+/* NULL if whoever trusts this key may trust the ledger; else the reason why not. Anyone can found a
+ * ledger that merely lists a key, so the key must have signed an entry. `member` may be NULL. */
 const char *member_doubt(const RegisteredKey *member);
 /* The key with this ID, if it may sign entry `seq` in one of `roles`; else NULL. */
 const Key *key_registry_find(const KeyRegistry *registry, const Digest *id, unsigned roles,
@@ -68,5 +68,5 @@ const Key *key_registry_find(const KeyRegistry *registry, const Digest *id, unsi
 size_t key_registry_principals(const KeyRegistry *registry, uint64_t seq);
 /* Whether an entry before `before` has declared the key compromised. */
 bool key_registry_is_compromised(const KeyRegistry *registry, const Digest *id, uint64_t before);
-/* Whether entry `seq` declares that of some key. */
+/* Whether entry `seq` declares some key compromised. */
 bool key_registry_declares_compromise(const KeyRegistry *registry, uint64_t seq);

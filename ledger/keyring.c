@@ -51,6 +51,7 @@ static bool is_locked(const Buf *pem) {
 bool keyring_read_public(Pool *pool, const char *path, const Key **key, Error *error) {
     SCOPED_POOL(local);
     const Buf *pem = NULL;
+
     if (!read_pem(local, path, &pem, error))
         return false;
     if (strstr(pem->data, "PRIVATE KEY")) {
@@ -61,10 +62,12 @@ bool keyring_read_public(Pool *pool, const char *path, const Key **key, Error *e
     if (first && strstr(first + 1, "-----BEGIN"))
         return FAIL(error, "%s holds several keys; give one", path);
     *key = key_from_public_pem(pool, pem);
-    return *key || FAIL(error, "%s is not an Ed25519 public key in PEM", path);
+    if (!*key)
+        return FAIL(error, "%s is not an Ed25519 public key in PEM", path);
+    return true;
 }
 
-static bool not_a_key(const char *path, Error *error) {
+static bool fail_not_a_key(const char *path, Error *error) {
     return FAIL(error, "%s is not an Ed25519 private key in PEM", path);
 }
 
@@ -73,6 +76,7 @@ bool keyring_look(Pool *pool, const Keyring *keyring, const char *name, KeptKey 
     SCOPED_POOL(local);
     const char *path = keyring_path(local, keyring, name);
     const Buf *pem = NULL;
+
     *kept = (KeptKey){.name = name,
                       .has_private = is_from_variable(keyring, name) || file_exists(path)};
     if (kept->has_private && !read_pem(local, path, &pem, error))
@@ -80,7 +84,9 @@ bool keyring_look(Pool *pool, const Keyring *keyring, const char *name, KeptKey 
     kept->is_locked = pem && is_locked(pem);
     if (pem && !kept->is_locked) {
         kept->key = key_from_private_pem(pool, pem, "");
-        return kept->key || not_a_key(path, error);
+        if (!kept->key)
+            return fail_not_a_key(path, error);
+        return true;
     }
     if (is_from_variable(keyring, name))
         return FAIL(error, "%s has a passphrase, which a machine's key cannot", path);
@@ -92,6 +98,7 @@ static Strings names_in(Pool *pool, const Keyring *keyring) {
         open(path_join(pool, keyring->home, "keys"), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     Strings files = {0};
     Strings names = {0};
+
     if (keyring->machine_file)
         VEC_PUSH(pool, &names, KEY_MACHINE);
     if (folder < 0 || !folder_list(pool, folder, MOST_FILES, &files))
@@ -99,8 +106,8 @@ static Strings names_in(Pool *pool, const Keyring *keyring) {
     EACH (file, files) {
         const char *dot = strrchr(*file, '.');
         const char *name = dot ? pool_copy(pool, *file, (size_t)(dot - *file)) : "";
-        if (is_identifier(name) && (same(dot, ".pem") || same(dot, ".pub")) &&
-            !strings_has(&names, name))
+        const bool is_key_file = is_identifier(name) && (same(dot, ".pem") || same(dot, ".pub"));
+        if (is_key_file && !strings_has(&names, name))
             VEC_PUSH(pool, &names, name);
     }
     strings_sort(&names);
@@ -110,6 +117,7 @@ static Strings names_in(Pool *pool, const Keyring *keyring) {
 KeptKeys keyring_list(Pool *pool, const Keyring *keyring) {
     const Strings names = names_in(pool, keyring);
     KeptKeys keys = {0};
+
     EACH (name, names) {
         KeptKey kept;
         Error unusable;
@@ -122,21 +130,26 @@ KeptKeys keyring_list(Pool *pool, const Keyring *keyring) {
 bool keyring_any_locked(const Keyring *keyring) {
     SCOPED_POOL(local);
     const Strings names = names_in(local, keyring);
+
     EACH (name, names) {
         const Buf *pem = NULL;
         Error unusable;
-        if (read_pem(local, keyring_path(local, keyring, *name), &pem, &unusable) && is_locked(pem))
+        if (!read_pem(local, keyring_path(local, keyring, *name), &pem, &unusable))
+            continue;
+        if (is_locked(pem))
             return true;
     }
     return false;
 }
 
-/* A CI system sets the mode of the file that it hands over, often in a read-only mount. */
+/* Fails if other users have access to a private key. A key that WARRANT_MACHINE_KEY names is
+ * exempt: a CI system sets the mode of that file, often in a read-only mount. */
 static bool check_private(const Keyring *keyring, const char *name, const char *path,
                           Error *error) {
     struct stat status;
-    if (is_from_variable(keyring, name) ||
-        (stat(path, &status) == 0 && (status.st_mode & (S_IRWXG | S_IRWXO)) == 0))
+    if (is_from_variable(keyring, name))
+        return true;
+    if (stat(path, &status) == 0 && (status.st_mode & (S_IRWXG | S_IRWXO)) == 0)
         return true;
     error_set(error, "other users have access to the key %s", path);
     return FAIL_ADVISING(error, "If it is still secret: chmod 600 %s", path);
@@ -148,22 +161,34 @@ bool keyring_load(Pool *pool, const Keyring *keyring, const char *name, const Ke
     const char *path = keyring_path(local, keyring, name);
     const char *passphrase = "";
     const Buf *pem = NULL;
-    if (!read_pem(local, path, &pem, error) || !check_private(keyring, name, path, error) ||
-        (is_locked(pem) && !passphrase_ask(local, name, PASSPHRASE_KNOWN, &passphrase, error)))
+
+    if (!read_pem(local, path, &pem, error))
+        return false;
+    if (!check_private(keyring, name, path, error))
+        return false;
+    if (is_locked(pem) && !passphrase_ask(local, name, PASSPHRASE_KNOWN, &passphrase, error))
         return false;
     *key = key_from_private_pem(pool, pem, passphrase);
     if (*key)
         return true;
-    return is_locked(pem) ? FAIL(error, "that is not the passphrase of %s", path)
-                          : not_a_key(path, error);
+    if (is_locked(pem))
+        return FAIL(error, "that is not the passphrase of %s", path);
+    return fail_not_a_key(path, error);
 }
 
 static bool save_private(const Keyring *keyring, const char *name, const Buf *pem, Error *error) {
     SCOPED_POOL(local);
     const char *path = keyring_path(local, keyring, name);
-    return folder_make(path_parent(local, path), 0700, error) &&
-           file_save(path, pem, 0600, DRAFT_KEEP_EXISTING, error) &&
-           file_sync(keyring->home, error);
+
+    if (!folder_make(path_parent(local, path), 0700, error))
+        return false;
+
+    /* Never replace a private key: another process may have signed with it already. */
+    if (!file_save(path, pem, 0600, DRAFT_KEEP_EXISTING, error))
+        return false;
+
+    /* The folder "keys" may be new, and its name lasts only once its parent is synced. */
+    return file_sync(keyring->home, error);
 }
 
 static bool save_public(const Keyring *keyring, const char *name, const Key *key, Error *error) {
@@ -171,12 +196,13 @@ static bool save_public(const Keyring *keyring, const char *name, const Key *key
     const char *path = public_path(local, keyring, name);
     const Buf pem = key_public_pem(local, key);
     const Key *saved = NULL;
-    return (keyring_read_public(local, path, &saved, error) &&
-            digest_equal(key_id(saved), key_id(key))) ||
-           file_save(path, &pem, 0644, DRAFT_REPLACE, error);
+    const bool is_readable = keyring_read_public(local, path, &saved, error);
+    if (is_readable && digest_equal(key_id(saved), key_id(key)))
+        return true;
+    return file_save(path, &pem, 0644, DRAFT_REPLACE, error);
 }
 
-static bool is_taken(const Keyring *keyring, const char *name, Error *error) {
+static bool fail_name_taken(const Keyring *keyring, const char *name, Error *error) {
     return FAIL(error, "there is a key named %s already, in %s", name,
                 is_from_variable(keyring, name) ? keyring->machine_file : keyring->home);
 }
@@ -185,15 +211,19 @@ bool keyring_make(Pool *pool, const Keyring *keyring, const char *name, const ch
                   const Key **key, Error *error) {
     SCOPED_POOL(local);
     if (keyring_has(keyring, name))
-        return is_taken(keyring, name, error);
+        return fail_name_taken(keyring, name, error);
     *key = key_generate(pool);
     const Buf pem = key_private_pem(local, *key, passphrase);
     const Buf *saved = NULL;
-    /* Read back, since another process may have taken the name meanwhile. */
-    return save_private(keyring, name, &pem, error) &&
-           read_pem(local, keyring_path(local, keyring, name), &saved, error) &&
-           (same(saved->data, pem.data) || is_taken(keyring, name, error)) &&
-           save_public(keyring, name, *key, error);
+    if (!save_private(keyring, name, &pem, error))
+        return false;
+
+    /* Read the key back, since another process may have taken the name meanwhile. */
+    if (!read_pem(local, keyring_path(local, keyring, name), &saved, error))
+        return false;
+    if (!same(saved->data, pem.data))
+        return fail_name_taken(keyring, name, error);
+    return save_public(keyring, name, *key, error);
 }
 
 bool keyring_load_or_make(Pool *pool, const Keyring *keyring, const char *name, const Key **key,
@@ -201,6 +231,9 @@ bool keyring_load_or_make(Pool *pool, const Keyring *keyring, const char *name, 
     SCOPED_POOL(local);
     if (is_from_variable(keyring, name))
         return keyring_load(pool, keyring, name, key, error);
+
+    /* Look for the public half first. It is saved second, so if another process is making the key
+     * right now, this order cannot mistake it for a key whose private half is gone. */
     const bool had_public = file_exists(public_path(local, keyring, name));
     if (!file_exists(keyring_path(local, keyring, name))) {
         if (had_public)
@@ -209,6 +242,9 @@ bool keyring_load_or_make(Pool *pool, const Keyring *keyring, const char *name, 
         if (!save_private(keyring, name, &pem, error))
             return false;
     }
+
     /* Read back, since another process may have made its key first. */
-    return keyring_load(pool, keyring, name, key, error) && save_public(keyring, name, *key, error);
+    if (!keyring_load(pool, keyring, name, key, error))
+        return false;
+    return save_public(keyring, name, *key, error);
 }

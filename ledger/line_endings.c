@@ -22,8 +22,9 @@ bool line_endings_protect(const char *folder, Error *error) {
     return file_save(path, &text, 0644, DRAFT_REPLACE, error);
 }
 
-/* An entry never holds a CR, so sed can mend the ledger without git, and keeps entries that are not
- * committed. An object may hold one, so those come from git; they never change once written. */
+/* An entry never holds a CR, so the advice mends the ledger with sed, which keeps entries that are
+ * not committed yet. An object may hold a CR, so the advice takes objects from git again; they
+ * never change once written. */
 bool line_endings_refuse(const char *folder, uint64_t seq, Error *error) {
     SCOPED_POOL(local);
     error_set(error,
@@ -61,6 +62,7 @@ bool line_endings_explain(const char *path) {
     SCOPED_POOL(local);
     Buf content;
     Error unread;
+
     if (!file_read(local, path, LARGEST_EXPLAINED, &content, &unread))
         return false;
     const Buf with_lf = with_line_ending(local, &content, "\n");

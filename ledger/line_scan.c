@@ -25,7 +25,7 @@ typedef struct {
 
 #define SLOT(member) offsetof(LineScan, member), sizeof((LineScan *)NULL)->member
 
-/* In the order of their keys, as the members of a line are. */
+/* Sorted by key, like the members of a canonical line, so that one pass can match the two. */
 static const ScannedMember MEMBERS[] = {
     {"action", KIND_TEXT, SLOT(action)},
     {"assumed", KIND_IS_TRUE, SLOT(guard.base.is_assumed)},
@@ -53,7 +53,7 @@ static const ScannedMember MEMBERS[] = {
     {"written_count", KIND_COUNT, SLOT(written_count)},
 };
 
-/* The first of the names if it is none of them. */
+/* The place of the value among `names`, or 0 if it is none of them. */
 static int term_of(JsonSpan value, const char *const *names) {
     char word[NAME_ROOM];
     (void)json_span_text(value, word, sizeof word);
@@ -103,7 +103,8 @@ void line_scan_data(JsonSpan data, LineScan *scan) {
     const ScannedMember *first = MEMBERS;
     JsonSpan key;
     JsonSpan value;
-    /* The room for the change is most of a scan, and needs only its first byte cleared. */
+
+    /* `change` is the last member and by far the largest, so only its first byte is cleared. */
     memset(scan, 0, offsetof(LineScan, change) + 1);
     while (json_scan_member(&data, &key, &value)) {
         while (first < end && first->key[0] < *key.start)
@@ -147,6 +148,7 @@ Strings line_scan_failures(Pool *pool, const LineScan *scan) {
     Strings checks = {0};
     JsonSpan item;
     char id[NAME_ROOM];
+
     while (json_scan_item(&list, &item)) {
         const Result result = (Result)term_of(json_scan_find(item, "result"), RESULT_NAMES);
         const Cause cause = (Cause)term_of(json_scan_find(item, "cause"), CAUSE_NAMES);
@@ -160,8 +162,12 @@ Strings line_scan_failures(Pool *pool, const LineScan *scan) {
 
 const char *change_name(Pool *pool, const char *given) {
     Buf name = buf_new(pool);
-    for (const char *at = text_percent_encode(pool, given); *at; at++)
-        buf_printf(&name, *at == '"' || *at == '\\' ? "%%%02X" : "%c", *at);
+    for (const char *at = text_percent_encode(pool, given); *at; at++) {
+        if (*at == '"' || *at == '\\')
+            buf_printf(&name, "%%%02X", *at);
+        else
+            buf_add(&name, at, 1);
+    }
     if (name.size < CHANGE_ROOM)
         return name.data;
     const Digest digest = digest_of(given, strlen(given));

@@ -1,6 +1,6 @@
-/* The members of an entry's data by which entries are sorted and counted, read without parsing the
- * line or checking its signature. Every gate reads them of most lines; the chain vouches for them.
- */
+/* Reads the members by which entries are sorted and counted, without parsing the line or checking
+ * its signature. Every gate needs these members of most lines, so this must be fast. The signature
+ * on the last line covers them, through the chain. */
 #pragma once
 
 #include "base/json_scan.h"
@@ -38,8 +38,9 @@ JsonSpan line_data(const Line *line);
 void line_scan_data(JsonSpan data, LineScan *scan);
 void line_scan(const Line *line, LineScan *scan);
 
-/* Whether one member of a line's data is this text, which needs no escape; or is true. */
+/* Whether one member of a line's data is this text, which must need no escape in JSON. */
 bool line_has_text(const Line *line, const char *key, const char *text);
+/* Whether one member of a line's data is true. */
 bool line_has_flag(const Line *line, const char *key);
 
 Strings line_scan_delivers(Pool *pool, const LineScan *scan);

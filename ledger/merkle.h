@@ -1,5 +1,5 @@
-/* The Merkle tree of RFC 6962, section 2.1. Every full subtree is kept, so that the root of any
- * first part costs little. */
+/* The Merkle tree of RFC 6962, section 2.1. Every full subtree is kept, so that the root of the
+ * first N leaves is cheap for any N. */
 #pragma once
 
 #include "base/digest.h"

@@ -17,19 +17,23 @@ const char *store_path(Pool *pool, const Store *store, const char *kind, const D
                        digest_hex(digest));
 }
 
-static void let_go(void *lock) {
+static void release_lock(void *lock) {
     fd_close(lock);
 }
 
 bool store_hold(Store *store, Hold hold, Error *error) {
     const char *path = path_join(store->pool, store->path, "store.lock");
     int *lock = POOL_NEW(store->pool, int);
+
     if (!folder_make(store->path, 0700, error))
         return false;
     *lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    pool_defer(store->pool, let_go, lock);
-    return (*lock >= 0 && flock(*lock, hold == HOLD_TO_ADD ? LOCK_SH : LOCK_EX) == 0) ||
-           FAIL_ERRNO(error, "cannot lock %s", path);
+    pool_defer(store->pool, release_lock, lock);
+    if (*lock < 0)
+        return FAIL_ERRNO(error, "cannot lock %s", path);
+    if (flock(*lock, hold == HOLD_TO_ADD ? LOCK_SH : LOCK_EX) != 0)
+        return FAIL_ERRNO(error, "cannot lock %s", path);
+    return true;
 }
 
 static const char *waiting_path(Pool *pool, const Store *store, size_t place) {
@@ -54,6 +58,7 @@ bool store_stage(Store *store, const char *path, int *fd, Error *error) {
 bool store_fill(const Store *store, int fd, const void *bytes, size_t size, Error *error) {
     if (!fd_write(fd, bytes, size))
         return FAIL_ERRNO(error, "cannot write in %s", store->path);
+
     /* Only a hint: with the writing under way, the first sync of the commit covers nearly all. */
     (void)sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE);
     return true;
@@ -67,6 +72,8 @@ bool store_commit(Store *store, Error *error) {
     SCOPED_POOL(local);
     Map seen = {0};
     Strings folders = {0};
+
+    /* Sync the contents before any rename, or a crash could leave a name with only part of them. */
     for (size_t i = 0; i < store->waiting.count; i++)
         if (!file_sync(waiting_path(local, store, i), error))
             return false;
@@ -77,11 +84,18 @@ bool store_commit(Store *store, Error *error) {
             return false;
         if (rename(waiting_path(local, store, i), path) != 0)
             return FAIL_ERRNO(error, "cannot write %s", path);
-        for (; path_within(folder, store->path) && map_add(local, &seen, folder);
-             folder = path_parent(local, folder))
+
+        /* The file's folder may be new, and so may its parents up to the store's own. */
+        while (path_within(folder, store->path)) {
+            if (!map_add(local, &seen, folder))
+                break;
             VEC_PUSH(local, &folders, folder);
+            folder = path_parent(local, folder);
+        }
     }
     store->waiting.count = 0;
+
+    /* A new name survives a crash only once its folder is synced. */
     EACH (folder, folders)
         if (!file_sync(*folder, error))
             return false;
@@ -91,11 +105,17 @@ bool store_commit(Store *store, Error *error) {
 bool store_put_stream(Store *store, const Digest *digest, int *fd, Error *error) {
     SCOPED_POOL(local);
     const char *path = store_path(local, store, "objects", digest);
+
     *fd = -1;
     if (store->touched)
         VEC_PUSH(store->pool, store->touched, *digest);
-    return store_is_staged(store, path) || store_check(store, digest, error) ||
-           store_stage(store, path, fd, error);
+    if (store_is_staged(store, path))
+        return true;
+
+    /* An existing copy is hashed, not just found, so that a damaged one is replaced. */
+    if (store_check(store, digest, error))
+        return true;
+    return store_stage(store, path, fd, error);
 }
 
 bool store_put(Store *store, const void *bytes, size_t size, Digest *digest, Error *error) {
@@ -103,7 +123,9 @@ bool store_put(Store *store, const void *bytes, size_t size, Digest *digest, Err
     *digest = digest_of(bytes, size);
     if (!store_put_stream(store, digest, &fd, error))
         return false;
-    return fd < 0 || store_fill(store, fd, bytes, size, error);
+    if (fd < 0)
+        return true;
+    return store_fill(store, fd, bytes, size, error);
 }
 
 bool store_damaged(const char *path, Error *error) {
@@ -120,12 +142,20 @@ bool store_damaged(const char *path, Error *error) {
     return false;
 }
 
+bool store_unreadable(const char *path, Error *error) {
+    if (file_exists(path))
+        return false;
+    return store_damaged(path, error);
+}
+
 bool store_get(Pool *pool, const Store *store, const Digest *digest, Buf *bytes, Error *error) {
     const char *path = store_path(pool, store, "objects", digest);
     if (!file_read(pool, path, LARGEST_OBJECT, bytes, error))
-        return !file_exists(path) && store_damaged(path, error);
+        return store_unreadable(path, error);
     const Digest found = digest_of(bytes->data, bytes->size);
-    return digest_equal(&found, digest) || store_damaged(path, error);
+    if (!digest_equal(&found, digest))
+        return store_damaged(path, error);
+    return true;
 }
 
 bool store_get_json(Pool *pool, const Store *store, const Digest *digest, json_t **value,
@@ -159,8 +189,10 @@ bool store_read(const Store *store, const Digest *digest, Sink sink, Error *erro
     const char *path = store_path(local, store, "objects", digest);
     Digest found;
     if (!digest_of_file(path, sink, &found, error))
-        return !file_exists(path) && store_damaged(path, error);
-    return digest_equal(&found, digest) || store_damaged(path, error);
+        return store_unreadable(path, error);
+    if (!digest_equal(&found, digest))
+        return store_damaged(path, error);
+    return true;
 }
 
 bool store_list(Pool *pool, const Store *store, Digests *objects, Error *error) {
@@ -172,7 +204,9 @@ bool store_list(Pool *pool, const Store *store, Digests *objects, Error *error) 
         SCOPED_FD int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
         Strings names = {0};
         Digest digest;
-        if (folder < 0 ? errno != ENOENT : !folder_list(local, folder, SIZE_MAX, &names))
+        if (folder < 0 && errno == ENOENT)
+            continue;
+        if (folder < 0 || !folder_list(local, folder, SIZE_MAX, &names))
             return FAIL_ERRNO(error, "cannot list %s", path);
         EACH (name, names)
             if (digest_parse_typed(*name, &digest))

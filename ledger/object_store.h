@@ -1,7 +1,7 @@
 /* Files beside the ledger, each named by a digest.
  *
- * New ones wait in a scratch folder until store_commit has made them durable, so a name that
- * exists is whole, and a command that ends early leaves nothing. */
+ * New files wait in a scratch folder until store_commit has made them durable. So a file that has
+ * its final name is whole, and a command that ends early leaves nothing behind. */
 #pragma once
 
 #include "base/file.h"
@@ -19,9 +19,9 @@ typedef struct {
 
 typedef enum { HOLD_TO_ADD, HOLD_TO_REMOVE } Hold;
 
-/* A run relies on chunks that are there already, long before its entry names them. So all who add
- * a snapshot exclude whoever removes, until the store's pool ends. Take it before the ledger's
- * lock. */
+/* Locks the store until its pool ends: shared for all who add a snapshot, exclusive for one who
+ * removes files. A run relies on existing chunks long before its entry names them, and they must
+ * not be pruned meanwhile. Take this lock before the ledger's. */
 MUST_CHECK bool store_hold(Store *store, Hold hold, Error *error);
 
 /* Opens a file that store_commit will give the name `path`. */
@@ -54,3 +54,6 @@ MUST_CHECK bool store_size(const Store *store, const Digest *digest, uint64_t *s
 MUST_CHECK bool store_read(const Store *store, const Digest *digest, Sink sink, Error *error);
 /* Marks the error that a missing or altered `path` has caused. Always false. */
 bool store_damaged(const char *path, Error *error);
+/* Call after reading `path` has failed. A missing file is damage; any other error, such as a lack
+ * of permission, stays as it is. Always false. */
+bool store_unreadable(const char *path, Error *error);

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #define VARIABLE "WARRANT_PASSPHRASE"
-enum { LONGEST = 1000 }; /* OpenSSL reads a key with no longer one */
+enum { LONGEST = 1000 }; /* OpenSSL cannot read a key with a longer passphrase */
 
 static void wipe(void *typed) {
     explicit_bzero(typed, LONGEST + 1);
@@ -25,16 +25,21 @@ static bool ask_on_terminal(Pool *pool, const char *key, PassphraseKind kind,
     char *typed = pool_alloc(pool, LONGEST + 1, 1);
     pool_defer(pool, wipe, typed);
     *passphrase = typed;
-    return EVP_read_pw_string(typed, LONGEST, pool_printf(pool, "Passphrase of the key %s: ", key),
-                              kind == PASSPHRASE_NEW) == 0 ||
-           FAIL(error, "no passphrase was %s", kind == PASSPHRASE_NEW ? "typed twice" : "typed");
+
+    const bool is_new = kind == PASSPHRASE_NEW;
+    const char *prompt = pool_printf(pool, "Passphrase of the key %s: ", key);
+    if (EVP_read_pw_string(typed, LONGEST, prompt, is_new) != 0)
+        return FAIL(error, "no passphrase was %s", is_new ? "typed twice" : "typed");
+    return true;
 }
 
 bool passphrase_ask(Pool *pool, const char *key, PassphraseKind kind, const char **passphrase,
                     Error *error) {
     *passphrase = getenv(VARIABLE);
-    if ((!*passphrase || !**passphrase) && !ask_on_terminal(pool, key, kind, passphrase, error))
+    const bool is_given = *passphrase && **passphrase;
+    if (!is_given && !ask_on_terminal(pool, key, kind, passphrase, error))
         return false;
-    return (**passphrase && strlen(*passphrase) <= LONGEST) ||
-           FAIL(error, "a passphrase has from 1 to %d bytes", LONGEST);
+    if (!**passphrase || strlen(*passphrase) > LONGEST)
+        return FAIL(error, "a passphrase has from 1 to %d bytes", LONGEST);
+    return true;
 }

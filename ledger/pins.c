@@ -9,7 +9,9 @@ static const char *text_or_null(const Digest *digest) {
 }
 
 static bool read_optional_digest(const json_t *object, const char *key, Digest *digest) {
-    return !json_object_get(object, key) || json_get_digest(object, key, digest);
+    if (!json_object_get(object, key))
+        return true;
+    return json_get_digest(object, key, digest);
 }
 
 json_t *checkout_put(json_t *object, const Checkout *checkout) {
@@ -39,10 +41,13 @@ json_t *pin_json(const Pin *pin) {
 
 bool pin_read(const Entry *entry, Pin *pin) {
     *pin = (Pin){.stamp = stamp_of(entry)};
-    return json_get_digest(entry->data, "snapshot", &pin->snapshot) &&
-           read_optional_digest(entry->data, "proven", &pin->proven) &&
-           read_optional_digest(entry->data, "difference", &pin->difference) &&
-           checkout_read(entry->data, &pin->checkout);
+    if (!json_get_digest(entry->data, "snapshot", &pin->snapshot))
+        return false;
+    if (!read_optional_digest(entry->data, "proven", &pin->proven))
+        return false;
+    if (!read_optional_digest(entry->data, "difference", &pin->difference))
+        return false;
+    return checkout_read(entry->data, &pin->checkout);
 }
 
 json_t *pinning_put(json_t *object, const Pinning *pinning) {
@@ -74,7 +79,9 @@ bool pinning_read(const json_t *object, Pinning *pinning) {
         return false;
     pinning_set_base(pinning, &base, json_string_value(json_object_get(object, "base_commit")),
                      json_string_value(json_object_get(object, "base_into")));
-    return json_get_count(object, "pin", &pinning->pin) && pinning->pin > 0;
+    if (!json_get_count(object, "pin", &pinning->pin))
+        return false;
+    return pinning->pin > 0;
 }
 
 bool pinning_equal(const Pinning *left, const Pinning *right) {
@@ -102,8 +109,9 @@ static bool sample_read(Pool *pool, const json_t *value, NameSample *sample) {
     Strings names = {0};
     if (!value)
         return true;
-    if (!json_get_count(value, "count", &sample->count) ||
-        !json_get_strings(pool, value, "first", &names))
+    if (!json_get_count(value, "count", &sample->count))
+        return false;
+    if (!json_get_strings(pool, value, "first", &names))
         return false;
     EACH (name, names)
         VEC_PUSH(pool, &sample->first, text_percent_decode(pool, *name));
@@ -132,9 +140,11 @@ json_t *pinned_run_json(const PinnedRun *run) {
 static bool read_bridge(Pool *pool, const json_t *value, PinnedRun *run) {
     if (!value)
         return true;
-    return json_get_digest(value, "runtime", &run->bridge) &&
-           json_get_count(value, "crossed", &run->crossed) &&
-           sample_read(pool, json_object_get(value, "shared"), &run->uncrossed);
+    if (!json_get_digest(value, "runtime", &run->bridge))
+        return false;
+    if (!json_get_count(value, "crossed", &run->crossed))
+        return false;
+    return sample_read(pool, json_object_get(value, "shared"), &run->uncrossed);
 }
 
 bool pinned_run_read(Pool *pool, const json_t *value, const PinnedRun **run) {
@@ -145,14 +155,19 @@ bool pinned_run_read(Pool *pool, const json_t *value, const PinnedRun **run) {
     read->has_failed_pinned = json_is_true(json_object_get(value, "failed"));
     read->has_no_pinned_test = json_is_true(json_object_get(value, "no_tests"));
     *run = read;
-    if (!read_bridge(pool, json_object_get(value, "bridge"), read) ||
-        !read_optional_digest(value, "own_pin", &read->own_pin))
+    if (!read_bridge(pool, json_object_get(value, "bridge"), read))
         return false;
-    return pinning_read(value, &read->pinning) &&
-           json_get_digest(value, "reference", &read->reference) &&
-           json_get_digest(value, "proven", &read->proven) &&
-           sample_read(pool, json_object_get(value, "tests"), &read->tests) &&
-           sample_read(pool, json_object_get(value, "files"), &read->files);
+    if (!read_optional_digest(value, "own_pin", &read->own_pin))
+        return false;
+    if (!pinning_read(value, &read->pinning))
+        return false;
+    if (!json_get_digest(value, "reference", &read->reference))
+        return false;
+    if (!json_get_digest(value, "proven", &read->proven))
+        return false;
+    if (!sample_read(pool, json_object_get(value, "tests"), &read->tests))
+        return false;
+    return sample_read(pool, json_object_get(value, "files"), &read->files);
 }
 
 static Strings copy_names(Pool *pool, const Strings *names) {

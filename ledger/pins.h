@@ -2,13 +2,43 @@
  * a decision was held to. Each `_read` is false if the data has another form. */
 #pragma once
 
-#include "ledger/entry_data.h"
+#include "ledger/stamp.h"
 
-/* Where a snapshot was taken, by which later snapshots know it for their ancestor. */
+/* The tests that a snapshot is held to. `pin` is 0 if there is no reference. */
+typedef struct {
+    uint64_t pin; /* the latest `pin` entry that counts */
+    Digest base;
+    char commit[sizeof(Digest)]; /* a hint: the commit that may give the base again, or empty */
+    char into[sizeof(Digest)];   /* what `commit` must be merged into to give the base, or empty */
+} Pinning;
+
+/* How many names there are, and the first few of them. */
+typedef struct {
+    uint64_t count;
+    Strings first;
+} NameSample;
+
+/* How a shared check has fared against the pinned tests. */
+typedef struct {
+    Pinning pinning;
+    Digest reference;
+    Digest own_pin; /* the snapshot that gave the bridge its tests; empty if `reference` did */
+    Digest proven;  /* the snapshot whose failing tests bind nobody */
+    bool has_failed_pinned; /* the check has failed, and under another pinning it might not */
+    Digest bridge;          /* the runtime, for a pass with imports; else its text is empty */
+    /* The rest is zero for a hidden check. */
+    uint64_t crossed;        /* the tests that have passed across the bridge */
+    NameSample uncrossed;    /* the other tests that have passed */
+    bool has_no_pinned_test; /* the builder has written every test that the check ran */
+    NameSample tests;        /* pinned tests that failed; for a pass, those that bind nobody */
+    NameSample files; /* files that were put back; for a pass, those whose tests could not be */
+} PinnedRun;
+
+/* Where a snapshot was taken. Later snapshots recognise their ancestors by this. */
 typedef struct {
     const char *folder; /* the workspace's path, named as a change is */
     const char *head;   /* the commit that was checked out or asked for; NULL without git */
-    const char *into;   /* what that was merged into, if this changed any file; or NULL */
+    const char *into;   /* what `head` was merged into, if that changed any file; or NULL */
     bool is_committed;  /* that commit has the same pinned files */
 } Checkout;
 

@@ -1,13 +1,15 @@
-/* Giving up stored snapshots that nothing relies on. Evidence is never removed. */
+/* Removing the stored snapshots that nothing relies on. Evidence is never removed.
+ *
+ * Call prune_plan, record prune_json in an entry, then call prune_files. The entry comes first so
+ * that an audit never finds a snapshot missing without an entry that explains it. */
 #pragma once
 
 #include "ledger/ledger.h"
 #include "ledger/snapshot_chunks.h"
 
 typedef struct {
-    Digests snapshots; /* stored, not relied on, and last heard of no later than a given
-                          time */
-    Digests others;    /* every other that the ledger says is stored */
+    Digests snapshots; /* to remove: not relied on, and not mentioned after the given time */
+    Digests others;    /* to keep: every other snapshot that the ledger says is stored */
 } Pruning;
 
 /* Opens the ledger for writing, once no run is staging a snapshot. */
@@ -17,19 +19,3 @@ json_t *prune_json(const Pruning *pruning);
 /* Call once the entry is recorded, with the ledger still open. Counts the bytes freed. */
 MUST_CHECK bool prune_files(const Store *store, const Pruning *pruning, uint64_t *freed,
                             Error *error);
-
-/* Which snapshots the store should hold, by the entries seen so far. */
-typedef struct {
-    Digest snapshot;
-    uint64_t seq;      /* of the entry that stored it; 0 once it is pruned */
-    int64_t mentioned; /* last */
-    bool is_relied_on; /* it was let through or pinned, or is the base of what was let through */
-    bool is_carried;   /* a remote brings it to every machine */
-} Holding;
-
-typedef struct {
-    VEC(Holding *) list;
-    Map by_digest;
-} Holdings;
-
-void holdings_add(Pool *pool, Holdings *holdings, const Entry *entry);

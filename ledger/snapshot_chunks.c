@@ -34,7 +34,7 @@ static void free_context(void *context) {
 
 Compressor *chunks_compressor(Pool *pool) {
     Compressor *compressor = POOL_NEW(pool, Compressor);
-    *compressor = (Compressor){ZSTD_createCCtx(), buf_new(pool)};
+    *compressor = (Compressor){.context = ZSTD_createCCtx(), .packed = buf_new(pool)};
     if (!compressor->context)
         die("out of memory");
     pool_defer(pool, free_context, compressor->context);
@@ -46,16 +46,19 @@ static bool is_stored(const Store *store, const char *path) {
     return store_is_staged(store, path) || (stat(path, &status) == 0 && status.st_size > 0);
 }
 
-/* `fd` is -1 if the store has the chunk already. */
+/* Puts the chunk in the list, and stages a file for it. `fd` stays -1 if the store has the chunk
+ * already. The caller compresses outside the lock, so that threads do that side by side. */
 static bool claim(ChunkWriter *writer, size_t place, const Digest *digest, int *fd, Error *error) {
     SCOPED_POOL(local);
     const char *path = store_path(local, writer->store, "chunks", digest);
+
     lock_take(&writer->lock);
     while (writer->list.count <= place)
         VEC_PUSH(writer->pool, &writer->list, DIGEST_ZERO);
     writer->list.items[place] = *digest;
-    const bool claimed =
-        is_stored(writer->store, path) || store_stage(writer->store, path, fd, error);
+    bool claimed = true;
+    if (!is_stored(writer->store, path))
+        claimed = store_stage(writer->store, path, fd, error);
     lock_give(&writer->lock);
     return claimed;
 }
@@ -80,13 +83,15 @@ static bool stage_file(Store *store, const char *kind, const Digest *digest, con
                        size_t size, Error *error) {
     SCOPED_POOL(local);
     SCOPED_FD int fd = -1;
-    return store_stage(store, store_path(local, store, kind, digest), &fd, error) &&
-           store_fill(store, fd, bytes, size, error);
+    if (!store_stage(store, store_path(local, store, kind, digest), &fd, error))
+        return false;
+    return store_fill(store, fd, bytes, size, error);
 }
 
 bool chunks_finish(ChunkWriter *writer, const Digest *snapshot, Error *error) {
     SCOPED_POOL(local);
     Buf list = buf_new(local);
+
     if (chunks_has(writer->store, snapshot))
         return true;
     EACH (digest, writer->list)
@@ -96,7 +101,8 @@ bool chunks_finish(ChunkWriter *writer, const Digest *snapshot, Error *error) {
     return stage_file(writer->store, "snapshots", snapshot, list.data, list.size, error);
 }
 
-/* Grown from a byte, since zeroing it would cost more than reading a small snapshot. */
+/* The room is grown from one byte, since zeroing all of it would cost more than reading a small
+ * snapshot. */
 static char *room_for_chunk(Pool *pool) {
     return pool_resize(pool, pool_alloc(pool, 1, 1), CHUNK_LARGEST, 1);
 }
@@ -105,14 +111,15 @@ bool chunks_adopt_chunk(Store *store, const void *packed, size_t size, Error *er
     SCOPED_POOL(local);
     char *room = room_for_chunk(local);
     const size_t unpacked = ZSTD_decompress(room, CHUNK_LARGEST, packed, size);
-    /* Whoever needs it then finds it missing. */
+    /* A chunk that cannot be unpacked is dropped. Whoever needs it later finds it missing. */
     if (ZSTD_isError(unpacked))
         return true;
     const Digest digest = digest_of(room, unpacked);
     return stage_file(store, "chunks", &digest, packed, size, error);
 }
 
-/* The last line is the digest of the others: gc would take a shortened list at its word. */
+/* The last line of a list is the digest of the other lines. Without it, `warrant gc` would believe
+ * a list that was cut short, and remove chunks that are still needed. */
 static bool is_sealed(const char *list, size_t size) {
     if (size <= DIGEST_LENGTH)
         return false;
@@ -123,13 +130,16 @@ static bool is_sealed(const char *list, size_t size) {
 
 bool chunks_adopt_list(Store *store, const Digest *snapshot, const void *list, size_t size,
                        Error *error) {
-    return !is_sealed(list, size) || stage_file(store, "snapshots", snapshot, list, size, error);
+    if (!is_sealed(list, size))
+        return true;
+    return stage_file(store, "snapshots", snapshot, list, size, error);
 }
 
 bool chunks_has(const Store *store, const Digest *snapshot) {
     SCOPED_POOL(local);
     Digests chunks;
     Error absent;
+
     if (!chunks_list(local, store, snapshot, &chunks, &absent))
         return false;
     EACH (chunk, chunks)
@@ -143,9 +153,10 @@ bool chunks_list(Pool *pool, const Store *store, const Digest *snapshot, Digests
     SCOPED_POOL(local);
     const char *path = store_path(local, store, "snapshots", snapshot);
     Buf list;
+
     *chunks = (Digests){0};
     if (!file_read(local, path, LARGEST_LIST, &list, error))
-        return !file_exists(path) && store_damaged(path, error);
+        return store_unreadable(path, error);
     if (!is_sealed(list.data, list.size))
         return store_damaged(path, error);
     const size_t end = list.size - DIGEST_LENGTH - 1;
@@ -166,15 +177,19 @@ static bool read_chunk(const Store *store, const Digest *digest, char *room, Has
     SCOPED_POOL(local);
     const char *path = store_path(local, store, "chunks", digest);
     Buf packed;
+
     if (!file_read(local, path, ZSTD_compressBound(CHUNK_LARGEST), &packed, error))
-        return !file_exists(path) && store_damaged(path, error);
+        return store_unreadable(path, error);
     const size_t size = ZSTD_decompress(room, CHUNK_LARGEST, packed.data, packed.size);
     if (ZSTD_isError(size))
         return store_damaged(path, error);
     const Digest found = digest_of(room, size);
     hasher_add(whole, room, size);
-    return (digest_equal(&found, digest) || store_damaged(path, error)) &&
-           (!sink.write || sink.write(sink.context, room, size, error));
+    if (!digest_equal(&found, digest))
+        return store_damaged(path, error);
+    if (!sink.write)
+        return true;
+    return sink.write(sink.context, room, size, error);
 }
 
 bool chunks_read(const Store *store, const Digest *snapshot, Sink sink, Error *error) {
@@ -182,12 +197,19 @@ bool chunks_read(const Store *store, const Digest *snapshot, Sink sink, Error *e
     char *room = room_for_chunk(local);
     Hasher *whole = hasher_new(local);
     Digests chunks;
+
     if (!chunks_list(local, store, snapshot, &chunks, error))
         return false;
-    EACH (chunk, chunks)
-        if (!read_chunk(store, chunk, room, whole, sink, error) || !interrupt_check(error))
+    EACH (chunk, chunks) {
+        if (!read_chunk(store, chunk, room, whole, sink, error))
             return false;
+        if (!interrupt_check(error))
+            return false;
+    }
+
+    /* Each chunk matched its own name. Only this shows that the list names the right chunks. */
     const Digest found = hasher_finish(whole);
-    return digest_equal(&found, snapshot) ||
-           store_damaged(store_path(local, store, "snapshots", snapshot), error);
+    if (!digest_equal(&found, snapshot))
+        return store_damaged(store_path(local, store, "snapshots", snapshot), error);
+    return true;
 }

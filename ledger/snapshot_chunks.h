@@ -1,4 +1,6 @@
-/* Stored snapshots. A tar is kept as a list of compressed chunks, which snapshots share. */
+/* Stored snapshots. A tar is kept as a list of compressed chunks, which snapshots share.
+ *
+ * To store one: chunks_start, chunks_put for each chunk, chunks_finish, then store_commit. */
 #pragma once
 
 #include "ledger/object_store.h"
@@ -11,8 +13,8 @@ typedef struct Compressor Compressor;
 ChunkWriter *chunks_start(Pool *pool, Store *store);
 /* Each thread needs its own. */
 Compressor *chunks_compressor(Pool *pool);
-/* Stages the tar's chunk number `place`. Several threads may, in any order, while no other uses the
- * store. */
+/* Stages the tar's chunk number `place`. Several threads may call this, in any order, so long as
+ * nothing else uses the store meanwhile. */
 MUST_CHECK bool chunks_put(ChunkWriter *writer, Compressor *compressor, size_t place,
                            const Buf *chunk, const Digest *digest, Error *error);
 /* `snapshot` is the digest of the whole. */

@@ -1,13 +1,14 @@
-/* The reasons to take a sound chain for the right one: what this machine remembers of it, a pin,
- * or the signature of a principal whose key is here.
+/* Decides whether a sound chain is the right one. There are three reasons to think so: it holds the
+ * head that this machine remembers, it matches the pin in WARRANT_TRUST, or a principal whose key
+ * is on this machine has signed in it.
  *
- * trust_recall; trust_follow after each line; trust_judge. */
+ * Call trust_recall before the walk, trust_follow after each line, and trust_judge at the end. */
 #pragma once
 
-#include "ledger/ledger.h"
+#include "ledger/ledger_state.h"
 
 typedef struct {
-    ChainHead memory;
+    ChainHead chain;
     const char *elsewhere; /* the other folder in which that head was written, or NULL */
     bool was_met;          /* whether that head is in the chain */
 } KnownHead;

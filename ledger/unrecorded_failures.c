@@ -19,6 +19,7 @@ static json_t *failure_json(const Store *store, const Verification *about,
     SCOPED_POOL(local);
     Verification verification = *about;
     json_t *objects = json_build("[]");
+
     verification.is_partial = true;
     VEC_PUSH(local, &verification.findings, evidence_finding(evidence));
     if (store->touched)
@@ -36,14 +37,27 @@ bool unrecorded_keep(Pool *pool, Store *store, const Verification *about, const 
     const char *folder = folder_of(local, store);
     const char *path = path_join(pool, folder, digest_hex(&name));
     Draft *draft = NULL;
-    if (!store_commit(store, error) || !folder_make(folder, 0777, error) ||
-        !draft_start(local, path, 0666, &draft, error))
+
+    /* The objects come first, so that whoever records the failure finds the files that it names. */
+    if (!store_commit(store, error))
         return false;
-    if (flock(draft->fd, LOCK_EX) != 0 || !fd_write(draft->fd, bytes.data, bytes.size))
+    if (!folder_make(folder, 0777, error))
+        return false;
+    if (!draft_start(local, path, 0666, &draft, error))
+        return false;
+
+    /* Lock the file before it gets its name, so that no other process ever finds it unlocked. */
+    if (flock(draft->fd, LOCK_EX) != 0)
         return FAIL_ERRNO(error, "cannot write %s", path);
-    if (!draft_finish(draft, DRAFT_REPLACE, error) || !file_sync(store->path, error))
+    if (!fd_write(draft->fd, bytes.data, bytes.size))
+        return FAIL_ERRNO(error, "cannot write %s", path);
+    if (!draft_finish(draft, DRAFT_REPLACE, error))
         return false;
-    *failure = (Unrecorded){path, fd_take(&draft->fd)};
+
+    /* The folder "unrecorded" may be new, and its name lasts only once its parent is synced. */
+    if (!file_sync(store->path, error))
+        return false;
+    *failure = (Unrecorded){.path = path, .lock = fd_take(&draft->fd)};
     return true;
 }
 
@@ -53,22 +67,34 @@ void unrecorded_release(Unrecorded *failure) {
 }
 
 bool unrecorded_withdraw(Unrecorded *failure, Error *error) {
-    if (failure->path && unlink(failure->path) != 0 && errno != ENOENT)
+    if (!failure->path)
+        return true;
+
+    /* Remove the file before unlocking it, or another process could record it in between. */
+    if (unlink(failure->path) != 0 && errno != ENOENT)
         return FAIL_ERRNO(error, "cannot remove %s", failure->path);
     unrecorded_release(failure);
     failure->path = NULL;
     return true;
 }
 
-/* One that was withdrawn after it was opened has no name left. */
+/* A failure waits to be recorded if its file exists and its writer no longer holds the lock. */
 static bool is_waiting(int folder, const char *name, bool *waits, Error *error) {
     SCOPED_FD int fd = openat(folder, name, O_RDONLY | O_CLOEXEC);
     struct stat status;
+
     *waits = false;
+    if (fd < 0 && errno == ENOENT)
+        return true;
     if (fd < 0)
-        return errno == ENOENT || FAIL_ERRNO(error, "cannot open %s", name);
-    if (flock(fd, LOCK_SH | LOCK_NB) != 0)
-        return errno == EWOULDBLOCK || FAIL_ERRNO(error, "cannot lock %s", name);
+        return FAIL_ERRNO(error, "cannot open %s", name);
+    if (flock(fd, LOCK_SH | LOCK_NB) != 0) {
+        if (errno == EWOULDBLOCK)
+            return true;
+        return FAIL_ERRNO(error, "cannot lock %s", name);
+    }
+
+    /* The writer may have withdrawn the failure since the open. The file then has no name left. */
     if (fstat(fd, &status) != 0)
         return FAIL_ERRNO(error, "cannot read %s", name);
     *waits = status.st_nlink > 0;
@@ -79,6 +105,7 @@ static bool list_waiting(Pool *pool, const Store *store, Strings *paths, Error *
     const char *path = folder_of(pool, store);
     SCOPED_FD int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     Strings names = {0};
+
     *paths = (Strings){0};
     if (folder < 0 && errno == ENOENT)
         return true;
@@ -112,8 +139,10 @@ static bool tells_only_a_failure(json_t *data, const json_t *statement) {
     const json_t *results = json_object_get(data, "results");
     const char *verdict = "";
     LineScan scan;
-    if (json_array_size(results) != 1 ||
-        !json_get_text(json_object_get(statement, "predicate"), "result", &verdict))
+
+    if (json_array_size(results) != 1)
+        return false;
+    if (!json_get_text(json_object_get(statement, "predicate"), "result", &verdict))
         return false;
     const Buf bytes = json_canonical(local, json_incref(data));
     line_scan_data((JsonSpan){bytes.data, bytes.data + bytes.size}, &scan);
@@ -123,6 +152,11 @@ static bool tells_only_a_failure(json_t *data, const json_t *statement) {
     return is_failure && scan.is_partial && !answers_attempts && !has_guard;
 }
 
+static bool fail_not_ours(const char *path, Error *error) {
+    error_set(error, "%s is no failure that warrant has written", path);
+    return FAIL_ADVISING(error, "Find out who has put it there, and remove it.");
+}
+
 static bool record_one(Ledger *ledger, const char *path, Error *error) {
     SCOPED_POOL(local);
     const Key *key = NULL;
@@ -130,6 +164,7 @@ static bool record_one(Ledger *ledger, const char *path, Error *error) {
     Strings objects;
     Digest evidence;
     Buf bytes;
+
     if (!file_read(local, path, ENTRY_LONGEST, &bytes, error))
         return false;
     if (!json_read_canonical(local, bytes.data, bytes.size, &failure, error))
@@ -137,11 +172,10 @@ static bool record_one(Ledger *ledger, const char *path, Error *error) {
     json_t *data = json_object_get(failure, "data");
     json_t *statement = json_object_get(failure, "statement");
     json_t *result = json_array_get(json_object_get(data, "results"), 0);
-    if (!tells_only_a_failure(data, statement) ||
-        !json_get_strings(local, failure, "objects", &objects)) {
-        error_set(error, "%s is no failure that warrant has written", path);
-        return FAIL_ADVISING(error, "Find out who has put it there, and remove it.");
-    }
+    if (!tells_only_a_failure(data, statement))
+        return fail_not_ours(path, error);
+    if (!json_get_strings(local, failure, "objects", &objects))
+        return fail_not_ours(path, error);
     if (!ledger_key(ledger, ROLE_EXAMINER, &key, error))
         return false;
 
@@ -152,15 +186,22 @@ static bool record_one(Ledger *ledger, const char *path, Error *error) {
     touch_objects(&ledger->store, &objects);
     if (!ledger_add_note(ledger, ENTRY_VERIFY, json_incref(data), NULL, error))
         return false;
-    return unlink(path) == 0 || FAIL_ERRNO(error, "cannot remove %s", path);
+
+    /* Remove the file last: a crash may record a failure twice, but can never lose it. */
+    if (unlink(path) != 0)
+        return FAIL_ERRNO(error, "cannot remove %s", path);
+    return true;
 }
 
-/* They are listed under the lock, so that no two writers record the same one. */
+/* The failures are listed again under the ledger's lock, so that no two writers record the same
+ * one. */
 static bool record_all(Ledger *ledger, Error *error) {
     SCOPED_POOL(local);
     Strings paths;
-    if (!ledger_open(ledger, LEDGER_WRITE, (LedgerVisitor){0}, error) ||
-        !list_waiting(local, &ledger->store, &paths, error))
+
+    if (!ledger_open(ledger, LEDGER_WRITE, (LedgerVisitor){0}, error))
+        return false;
+    if (!list_waiting(local, &ledger->store, &paths, error))
         return false;
     EACH (path, paths)
         if (!record_one(ledger, *path, error))
@@ -171,6 +212,7 @@ static bool record_all(Ledger *ledger, Error *error) {
 bool unrecorded_flush(Ledger *ledger, Error *error) {
     SCOPED_POOL(local);
     Strings paths;
+
     if (!list_waiting(local, &ledger->store, &paths, error))
         return false;
     if (paths.count == 0)

@@ -11,14 +11,15 @@ typedef struct {
     int lock;         /* nobody records it while this is open */
 } Unrecorded;
 
-/* Commits the store, and keeps a `verify` entry that says what `about` does, with this one result.
- * It is locked at first. */
+/* Commits the store, and saves the data of a `verify` entry: `about`, with this one result. The
+ * file stays locked until it is released or withdrawn. */
 MUST_CHECK bool unrecorded_keep(Pool *pool, Store *store, const Verification *about,
                                 const Evidence *evidence, Unrecorded *failure, Error *error);
-/* From then on anyone records it, as they would if its writer died. */
+/* Unlocks the file. Any process may then record the failure, as if its writer had died. */
 void unrecorded_release(Unrecorded *failure);
-/* For one that is released, the caller has the ledger open for writing. */
+/* Removes the file. If it was released, the caller must have the ledger open for writing, so that
+ * no other process records it meanwhile. */
 MUST_CHECK bool unrecorded_withdraw(Unrecorded *failure, Error *error);
 
-/* Records all that are not locked. If there are any, it leaves the ledger closed. */
+/* Records every failure that is not locked. If there are any, this leaves the ledger closed. */
 MUST_CHECK bool unrecorded_flush(Ledger *ledger, Error *error);
