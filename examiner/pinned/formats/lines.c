@@ -61,6 +61,17 @@ const char *line_before(Pool *pool, const char *line, const char *mark) {
     return pool_copy(pool, line, (size_t)(found - line));
 }
 
+const char *after_quoted_string(const char *at) {
+    const char quote = *at;
+    for (at++; *at; at++) {
+        if (*at == quote)
+            return at + 1;
+        if (*at == '\\' && at[1])
+            at++;
+    }
+    return NULL;
+}
+
 Strings line_words(Pool *pool, const char *text, const char *separators) {
     Strings words = {0};
     for (text += strspn(text, separators); *text; text += strspn(text, separators)) {

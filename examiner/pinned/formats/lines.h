@@ -13,5 +13,8 @@ MUST_CHECK bool lines_split(Pool *pool, const Buf *text, Strings *lines);
 Strings lines_continued(Pool *pool, const Strings *lines);
 /* The part of `line` before the first `mark`, or all of it. */
 const char *line_before(Pool *pool, const char *line, const char *mark);
+/* The place after the string that the quote at `at` opens, or NULL if the string is not closed. A
+ * backslash escapes the next byte. */
+const char *after_quoted_string(const char *at);
 /* The runs of bytes between any of `separators`. */
 Strings line_words(Pool *pool, const char *text, const char *separators);

@@ -56,17 +56,6 @@ static const char *after_blanks(const char *at) {
     return at;
 }
 
-static const char *after_quoted(const char *at) {
-    const char quote = *at;
-    for (at++; *at; at++) {
-        if (*at == quote)
-            return at + 1;
-        if (*at == '\\' && at[1])
-            at++;
-    }
-    return NULL;
-}
-
 static const char *after_raw_string(const char *hashes) {
     const size_t count = strspn(hashes, "#");
     for (const char *at = strchr(hashes + count + 1, '"'); at; at = strchr(at + 1, '"'))
@@ -80,7 +69,7 @@ static const char *after_token(const char *at) {
     if (*raw == 'r' && raw[1 + strspn(raw + 1, "#")] == '"')
         return after_raw_string(raw + 1);
     if (*at == '"')
-        return after_quoted(at);
+        return after_quoted_string(at);
     if (*at == '\'' && at[1]) {
         const char *second = at + 2;
         /* Skip the rest of a character in UTF-8. */
@@ -88,7 +77,7 @@ static const char *after_token(const char *at) {
             second++;
         /* A quote that starts no character literal starts a lifetime. */
         if (at[1] == '\\' || *second == '\'')
-            return after_quoted(at);
+            return after_quoted_string(at);
     }
 
     if (!is_word_byte(*at))

@@ -1,5 +1,6 @@
 /* vite.config.* is a program whose member `test` configures Vitest. That member is put back as long
  * as the rest has gained no other way to set it, and no plug-in written in the project itself. */
+#include "examiner/pinned/formats/lines.h"
 #include "examiner/pinned/merges/merge.h"
 #include "examiner/pinned/name_list.h"
 
@@ -26,17 +27,8 @@ static const char *token_end(const char *at) {
         return close ? close + 2 : NULL;
     }
 
-    if (strchr("\"'`", *at)) {
-        const char quote = *at;
-        for (at++; *at; at++) {
-            if (*at == quote)
-                return at + 1;
-            if (*at == '\\' && at[1])
-                at++;
-        }
-        return NULL;
-    }
-
+    if (strchr("\"'`", *at))
+        return after_quoted_string(at);
     if (starts_with(at, "..."))
         return at + strlen("...");
     if (!is_word_byte(*at))
