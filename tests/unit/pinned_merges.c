@@ -242,6 +242,8 @@ static const DecisionCase OTHERS[] = {
      "<project><profile>" BUILD("<plugin><artifactId><![CDATA[maven-sure]]>&#102;ire-plugin"
                                 "</artifactId></plugin>") "</profile></project>",
      "<project><profile>" BUILD("") "</profile></project>"},
+    {"pom.xml", "<project>" BUILD(SUREFIRE "</plugin>") "</project>", "<project><b/></project>",
+     "<project><b/>" BUILD(SUREFIRE "</plugin>") "</project>"},
     {"pom.xml", "<project/>", "<!DOCTYPE project [<!ENTITY a 'b'>]><project/>", WHOLE},
     {"Makefile", "check:\nifdef A\n\ta\nendif\n\nifdef B\nC = c\nendif\n",
      "check:\n# c\n\ttrue\nifdef B\nC = d\nendif\n", "check: ifdef A a endif ifdef B C = d endif"},

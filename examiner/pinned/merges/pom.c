@@ -127,7 +127,9 @@ static void write_ending(const PomMerge *pom, const XmlElement *own, const XmlEl
         buf_printf(out, "</%s>", own->name);
         return;
     }
-    buf_set_size(out, before);
+    /* An empty element that has gained nothing stays as it was written. */
+    if (is_empty)
+        buf_set_size(out, before);
     add_bytes(out, closer, own->end);
 }
 
