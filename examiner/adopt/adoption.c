@@ -40,15 +40,17 @@ static RunnerEcosystem ecosystem_of(TestRunner runner) {
     return row ? row->ecosystem : ECOSYSTEM_NONE;
 }
 
-/* As in "test: all", "test check::", and not "test := 1" or ".PHONY: test". */
+/* Whether a line of a Makefile is a rule for `target`: "test: all" or "test check::", but not "test
+ * := 1" or ".PHONY: test". */
 static bool is_rule_for(Pool *pool, const char *line, const char *target) {
     const size_t length = strcspn(line, ":=#");
     const char *after = line + length + strspn(line + length, ":");
     if (*line == '\t' || line[length] != ':' || *after == '=')
         return false;
     char *names = pool_copy(pool, line, length);
-    for (char *at = names; (at = strchr(at, '\t'));)
-        *at = ' ';
+    for (char *at = names; *at; at++)
+        if (*at == '\t')
+            *at = ' ';
     const Strings targets = strings_split(pool, names, ' ');
     return strings_has(&targets, target);
 }
@@ -67,11 +69,14 @@ static const char *make_command(const Survey *survey) {
     return NULL;
 }
 
-/* A build folder or a virtual environment of any name, at the workspace's top. */
+/* Adds the build folders and virtual environments at the workspace's top, whatever their names. A
+ * file inside shows what they are. */
 static void add_marked_folders(const Survey *survey, Strings *products) {
     EACH (file, survey->tree->files) {
         const char *slash = strchr(file->path, '/');
-        if (!slash || !(same(slash, "/CMakeCache.txt") || same(slash, "/pyvenv.cfg")))
+        if (!slash)
+            continue;
+        if (!same(slash, "/CMakeCache.txt") && !same(slash, "/pyvenv.cfg"))
             continue;
         const char *folder = pool_copy(survey->pool, file->path, (size_t)(slash - file->path));
         if (!strpbrk(folder, "*?[\\"))
@@ -94,6 +99,7 @@ bool adoption_find(Survey survey, Adoption *adoption) {
         survey.runner = find_runner(&survey);
     else
         adoption->is_empty = !runner_detects(survey.runner, survey.tree, "");
+
     const Ecosystem *ecosystem = &ECOSYSTEMS[ecosystem_of(survey.runner)];
     if (survey.runner == RUNNER_NONE && test_script_text(&survey)) {
         adoption->command = "npm test";
@@ -103,6 +109,7 @@ bool adoption_find(Survey survey, Adoption *adoption) {
         if (!adoption->command)
             return false;
     }
+
     adoption->survey = survey;
     ecosystem->propose(&survey, &adoption->recipes);
     adoption->script = test_script_read(&survey);
@@ -110,6 +117,7 @@ bool adoption_find(Survey survey, Adoption *adoption) {
         EACH (recipe, adoption->recipes)
             VEC_PUSH(survey.pool, &recipe->steps,
                      (RecipeStep){.run = "npm run build", .is_optional = true});
+
     adoption->imports = imports_find(&survey);
     adoption->products = strings_split(survey.pool, ecosystem->products, ' ');
     add_marked_folders(&survey, &adoption->products);

@@ -1,4 +1,6 @@
-/* What init finds in a workspace: its test suite, and the ways to supply that. */
+/* What `warrant init` finds in a workspace: its test suite, and recipes for the suite's toolchain
+ * and dependencies. Init calls adoption_find, writes the project with templates.h, and then tries
+ * the recipes with trial_run.h. */
 #pragma once
 
 #include "examiner/adopt/setup_recipe.h"

@@ -1,4 +1,5 @@
-/* Crates from the user's registry or its replacement, or else from cargo's cache or the system. */
+/* Recipes for Rust's crates: from the user's registry or its replacement, or else from cargo's
+ * cache or the system. */
 #include "base/path.h"
 #include "base/text.h"
 #include "examiner/adopt/host_tools.h"
@@ -9,7 +10,9 @@
 
 #define SYSTEM_CRATES "/usr/share/cargo/registry"
 
-/* cargo reads no manifest whose targets are missing, and the step has only the manifests. */
+/* The step has only the manifests, and cargo refuses a manifest whose targets are missing. So the
+ * script works on a copy, in which the targets are disabled and each package has an empty library.
+ */
 static const char FETCH[] = "cp -r . \"$TMPDIR/crates\"\n"
                             "cd \"$TMPDIR/crates\"\n"
                             "find . -name Cargo.toml | while read -r manifest; do\n"
@@ -54,8 +57,9 @@ static Strings source_lines(const Survey *survey, Recipe *recipe, const Settings
     Strings lines = {0};
     EACH (setting, *settings) {
         recipe->lost_credential |= same(setting->key, "token");
-        const char *value =
-            names_source(setting) ? registry_value(survey, recipe, setting->value) : NULL;
+        if (!names_source(setting))
+            continue;
+        const char *value = registry_value(survey, recipe, setting->value);
         if (value)
             VEC_PUSH(pool, &lines,
                      pool_printf(pool, "%s.%s = \"%s\"", setting->section, setting->key, value));
@@ -63,7 +67,7 @@ static Strings source_lines(const Survey *survey, Recipe *recipe, const Settings
     return lines;
 }
 
-static const char *write_settings(Pool *pool, const Strings *lines) {
+static const char *script_for_settings(Pool *pool, const Strings *lines) {
     Buf script = buf_new(pool);
     if (lines->count > 0)
         buf_puts(&script, "mkdir -p \"$CARGO_HOME\"\n");
@@ -82,7 +86,7 @@ static Recipe from_registry(const Survey *survey, const Settings *settings) {
                  settings_get(settings, "http", "proxy"));
     registry_set(survey, &recipe, &step.env, "CARGO_HTTP_CAINFO",
                  settings_get(settings, "http", "cainfo"));
-    step.run = pool_printf(pool, "%s%s", write_settings(pool, &lines), FETCH);
+    step.run = pool_printf(pool, "%s%s", script_for_settings(pool, &lines), FETCH);
     step.inputs = survey_present(survey, "rust-toolchain rust-toolchain.toml .cargo/config.toml");
     VEC_PUSH(pool, &step.inputs, "Cargo.lock");
     survey_add_named(survey, "Cargo.toml", &step.inputs);
@@ -91,7 +95,8 @@ static Recipe from_registry(const Survey *survey, const Settings *settings) {
     return recipe;
 }
 
-/* Never cargo's whole folder, which holds credentials. */
+/* Only the registry's index and cache are mounted, because cargo's whole folder holds credentials.
+ */
 static Recipe from_cache(const Survey *survey, const char *home, const Settings *settings) {
     Pool *pool = survey->pool;
     Recipe recipe = own_home_recipe(survey);
@@ -102,7 +107,8 @@ static Recipe from_cache(const Survey *survey, const char *home, const Settings 
     recipe_mount(survey, &recipe, cache);
     const char *run = pool_printf(
         pool, "%smkdir -p \"$CARGO_HOME/registry\"\nln -s %s %s \"$CARGO_HOME/registry\"",
-        write_settings(pool, &lines), text_shell_quote(pool, index), text_shell_quote(pool, cache));
+        script_for_settings(pool, &lines), text_shell_quote(pool, index),
+        text_shell_quote(pool, cache));
     VEC_PUSH(pool, &recipe.steps, (RecipeStep){.run = run, .has_inputs = true});
     recipe.source = "the crates that cargo has cached";
     return recipe;
@@ -115,7 +121,7 @@ static Recipe from_system(const Survey *survey) {
     VEC_PUSH(pool, &lines, "source.crates-io.replace-with = \"system\"");
     VEC_PUSH(pool, &lines, "source.system.directory = \"" SYSTEM_CRATES "\"");
     VEC_PUSH(pool, &recipe.steps,
-             (RecipeStep){.run = write_settings(pool, &lines), .has_inputs = true});
+             (RecipeStep){.run = script_for_settings(pool, &lines), .has_inputs = true});
     recipe.source = "the crates in " SYSTEM_CRATES;
     return recipe;
 }

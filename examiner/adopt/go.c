@@ -1,4 +1,4 @@
-/* Go's modules from the user's proxy, or else from the user's module cache. */
+/* Recipes for Go's modules: from the user's proxy, or else from the user's module cache. */
 #include "base/path.h"
 #include "examiner/adopt/host_tools.h"
 #include "examiner/adopt/registry.h"

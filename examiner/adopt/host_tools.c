@@ -37,13 +37,15 @@ static const char *pyenv_version(const Survey *survey, const char *root) {
     return first_word(survey->pool, chosen);
 }
 
-/* Shims would let the builder's .python-version choose, and need every version in the cell. */
+/* Resolves pyenv's shims to one version, once. In a cell, shims would let the builder's
+ * .python-version choose the Python, and would need every version to be mounted. */
 static const char *behind_shims(const Survey *survey, const char *folder, const char *program) {
     Pool *pool = survey->pool;
     const char *root = path_parent(pool, folder);
     if (!same(path_name(folder), "shims") || !has_program(pool, root, "libexec/pyenv"))
         return folder;
     const char *version = pyenv_version(survey, root);
+    /* The builder may have written the version, so it must not lead out of pyenv's folder. */
     if (*version == '\0' || *version == '.' || strpbrk(version, "/*?[\\"))
         return folder;
     const char *exact = pool_printf(pool, "%s/versions/%s/bin", root, version);
@@ -52,7 +54,9 @@ static const char *behind_shims(const Survey *survey, const char *folder, const 
 
 const char *tools_folder(const Survey *survey, const char *program) {
     const Strings folders = tools_folders(survey, program);
-    return folders.count > 0 ? behind_shims(survey, folders.items[0], program) : NULL;
+    if (folders.count == 0)
+        return NULL;
+    return behind_shims(survey, folders.items[0], program);
 }
 
 const char *tools_base_python(const Survey *survey, const char *environment) {
@@ -63,25 +67,29 @@ const char *tools_base_python(const Survey *survey, const char *environment) {
         return NULL;
     /* The builder may have written the file, so the folder must really be a Python's. */
     home = path_normalize(pool, home);
-    const bool has_library = user_glob(pool, path_parent(pool, home), "lib*/python3*/os.py").count;
-    return has_library && same(path_name(home), "bin") ? home : NULL;
+    const Strings libraries = user_glob(pool, path_parent(pool, home), "lib*/python3*/os.py");
+    if (libraries.count == 0 || !same(path_name(home), "bin"))
+        return NULL;
+    return home;
 }
 
 void tools_mount(const Survey *survey, Recipe *recipe, const char *top) {
-    /* Conda keeps the addresses that it has fetched, an environment's variables, and other
-     * environments. */
+    /* These may hold credentials. Beside the settings files, Conda keeps the addresses that it has
+     * fetched from, an environment's variables, and other environments. */
     static const char *const SETTINGS[] = {"pip.conf", "etc/npmrc",     ".condarc",
                                            "condarc",  "pkgs/urls.txt", "conda-meta/state",
                                            "envs"};
     Pool *pool = survey->pool;
     Strings withheld = {0};
-    /* All of the user's programs keep their data beside a toolchain that is installed there. */
+    /* All of the user's programs keep their data in ~/.local, so only the parts that a toolchain
+     * needs are mounted. */
     if (same(path_name(top), ".local")) {
         recipe_mount(survey, recipe, path_join(pool, top, "bin"));
         recipe_mount(survey, recipe, path_join(pool, top, "lib"));
         recipe_mount(survey, recipe, path_join(pool, top, "include"));
         return;
     }
+
     for (size_t i = 0; i < LENGTH(SETTINGS); i++)
         if (access(path_join(pool, top, SETTINGS[i]), F_OK) == 0)
             VEC_PUSH(pool, &withheld, pool_copy(pool, SETTINGS[i], strcspn(SETTINGS[i], "/")));
@@ -108,11 +116,13 @@ static void add_rustup(const Survey *survey, Recipe *recipe) {
 static const char *real_program(Pool *pool, const char *folder, const char *program) {
     const char *real = "";
     Error unresolved;
-    return path_resolve(pool, path_join(pool, folder, program), &real, &unresolved) ? real : "";
+    if (!path_resolve(pool, path_join(pool, folder, program), &real, &unresolved))
+        return "";
+    return real;
 }
 
-static void add_surroundings(const Survey *survey, Recipe *recipe, const char *folder,
-                             const char *program) {
+static void mount_installation(const Survey *survey, Recipe *recipe, const char *folder,
+                               const char *program) {
     Pool *pool = survey->pool;
     const bool is_rust = same(program, "cargo") || same(program, "rustc");
     if (is_rust && has_program(pool, folder, "rustup")) {
@@ -131,7 +141,7 @@ void tools_add_from(const Survey *survey, Recipe *recipe, const char *folder, co
     if (!strings_has(&recipe->path, folder))
         VEC_PUSH(survey->pool, &recipe->path, folder);
     if (!same(folder, "/bin"))
-        add_surroundings(survey, recipe, folder, program);
+        mount_installation(survey, recipe, folder, program);
 }
 
 void tools_add(const Survey *survey, Recipe *recipe, const char *program) {
@@ -146,7 +156,7 @@ void tools_add(const Survey *survey, Recipe *recipe, const char *program) {
     /* A virtual environment's Python is a link to the system's, but has packages of its own. */
     const bool is_environment = file_exists(path_join(pool, folder, "../pyvenv.cfg"));
     if (system && !is_environment && same(real, real_program(pool, system, program)))
-        add_surroundings(survey, recipe, system, program);
+        mount_installation(survey, recipe, system, program);
     else
         tools_add_from(survey, recipe, folder, program);
 }

@@ -28,7 +28,9 @@ static const char *top_level_name(const Survey *survey, const char *root, const 
     const char *after = rest + strlen(name);
     /* Only under src/ is a folder without __init__.py surely a package. */
     const bool is_package = same(after, "/__init__.py") || (*after == '/' && same(root, "src/"));
-    return is_package || same(after, ".py") ? name : NULL;
+    if (is_package || same(after, ".py"))
+        return name;
+    return NULL;
 }
 
 static Strings python_imports(const Survey *survey) {
@@ -40,8 +42,8 @@ static Strings python_imports(const Survey *survey) {
             const char *name = top_level_name(survey, ROOTS[i], file->path);
             if (!name || !suite_is_import(survey->runner, name) || strings_has(&names, name))
                 continue;
-            /* The tests' own helpers stay with them, or the builder's would make their assertions.
-             */
+            /* A helper of the tests must not cross the bridge. If it did, the builder's copy of it
+             * would make the assertions. */
             if (pinned_kind(patterns, file->path) != PINNED_NOT)
                 continue;
             if (names.count == MOST_IMPORTS)
@@ -51,12 +53,14 @@ static Strings python_imports(const Survey *survey) {
     return names;
 }
 
-/* Imports by path cross whatever the name is. */
+/* The package's name, or a placeholder. Imports by path cross the bridge whatever the name is. */
 static Strings node_imports(const Survey *survey) {
     const json_t *manifest = survey_json(survey, "package.json");
     const char *name = json_string_value(json_object_get(manifest, "name"));
     Strings names = {0};
-    VEC_PUSH(survey->pool, &names, name && suite_is_import(survey->runner, name) ? name : "app");
+    if (!name || !suite_is_import(survey->runner, name))
+        name = "app";
+    VEC_PUSH(survey->pool, &names, name);
     return names;
 }
 

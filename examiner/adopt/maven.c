@@ -1,4 +1,5 @@
-/* Maven's artifacts through the user's mirrors and proxies, or else from the local repository. */
+/* Recipes for Maven's artifacts: through the user's mirrors and proxies, or else from a local
+ * repository. */
 #include "base/path.h"
 #include "base/text.h"
 #include "examiner/adopt/host_tools.h"
@@ -12,8 +13,8 @@
 /* Offline, Maven would refuse what came from a mirror that its settings no longer name. */
 #define ANY_ORIGIN "-Daether.enhancedLocalRepository.trackingFilename=_untracked"
 
-/* Only a run with a test fetches all that testing needs, and the step has only the poms. So
- * that test must run whatever the poms skip or select. */
+/* Maven fetches all that testing needs only when it runs a test, and the step has only the poms. So
+ * the script adds an empty test, and runs it whatever the poms skip or select. */
 static const char FETCH[] =
     "cp -r . \"$TMPDIR/poms\"\n"
     "cd \"$TMPDIR/poms\"\n"
@@ -37,70 +38,70 @@ typedef struct {
     Recipe *recipe;
     Strings carried;
     Strings open; /* the elements around the present one */
-    Buf text;
-    Buf copy;
+    Buf text;     /* of the current element */
+    Buf copy;     /* the elements that are carried over, as XML */
     const char *repository;
-} Reading;
+} SettingsReader;
 
-/* Below the top element. */
-static const char *present_path(const Reading *reading) {
-    const Strings below = {.items = reading->open.items + 1, .count = reading->open.count - 1};
-    return strings_join(reading->survey->pool, &below, "/");
+/* The path of the current element below the root, such as "mirrors/mirror". */
+static const char *current_path(const SettingsReader *reader) {
+    const Strings below = {.items = reader->open.items + 1, .count = reader->open.count - 1};
+    return strings_join(reader->survey->pool, &below, "/");
 }
 
 static void start_element(void *context, const char *name, const char **attributes) {
-    Reading *reading = context;
-    Pool *pool = reading->survey->pool;
+    SettingsReader *reader = context;
+    Pool *pool = reader->survey->pool;
     (void)attributes;
-    VEC_PUSH(pool, &reading->open, pool_printf(pool, "%s", name));
-    buf_set_size(&reading->text, 0);
-    if (strings_has(&reading->carried, present_path(reading)))
-        buf_printf(&reading->copy, "<%s>", name);
+    VEC_PUSH(pool, &reader->open, pool_printf(pool, "%s", name));
+    buf_set_size(&reader->text, 0);
+    if (strings_has(&reader->carried, current_path(reader)))
+        buf_printf(&reader->copy, "<%s>", name);
 }
 
 static void add_text(void *context, const char *text, int size) {
-    Reading *reading = context;
+    SettingsReader *reader = context;
     for (int i = 0; i < size; i++)
         if (!strchr(" \t\r\n<&", text[i]))
-            buf_add(&reading->text, text + i, 1);
+            buf_add(&reader->text, text + i, 1);
 }
 
 static void end_element(void *context, const char *name) {
-    Reading *reading = context;
-    const char *path = present_path(reading);
-    const char *text = pool_printf(reading->survey->pool, "%s", reading->text.data);
+    SettingsReader *reader = context;
+    const char *path = current_path(reader);
+    const char *text = pool_printf(reader->survey->pool, "%s", reader->text.data);
     if (same(path, "localRepository") && starts_with(text, "${user.home}/"))
-        reading->repository = user_path(reading->survey->pool, NULL, strchr(text, '/') + 1);
+        reader->repository = user_path(reader->survey->pool, NULL, strchr(text, '/') + 1);
     else if (same(path, "localRepository") && *text == '/')
-        reading->repository = text;
-    reading->recipe->lost_credential |= same(name, "password");
-    if (strings_has(&reading->carried, path)) {
-        const char *value = registry_value(reading->survey, reading->recipe, text);
-        buf_printf(&reading->copy, "%s</%s>", value ? value : "", name);
+        reader->repository = text;
+    reader->recipe->lost_credential |= same(name, "password");
+    if (strings_has(&reader->carried, path)) {
+        const char *value = registry_value(reader->survey, reader->recipe, text);
+        buf_printf(&reader->copy, "%s</%s>", value ? value : "", name);
     }
-    buf_set_size(&reading->text, 0);
-    reading->open.count--;
+    buf_set_size(&reader->text, 0);
+    reader->open.count--;
 }
 
-static Reading read_settings(const Survey *survey, Recipe *recipe) {
+static SettingsReader read_settings(const Survey *survey, Recipe *recipe) {
     Pool *pool = survey->pool;
     const char *text = settings_text(pool, user_path(pool, NULL, ".m2/settings.xml"));
-    Reading reading = {.survey = survey,
-                       .recipe = recipe,
-                       .carried = strings_split(pool, CARRIED, ' '),
-                       .text = buf_new(pool),
-                       .copy = buf_new(pool),
-                       .repository = user_path(pool, NULL, ".m2/repository")};
+    SettingsReader reader = {.survey = survey,
+                             .recipe = recipe,
+                             .carried = strings_split(pool, CARRIED, ' '),
+                             .text = buf_new(pool),
+                             .copy = buf_new(pool),
+                             .repository = user_path(pool, NULL, ".m2/repository")};
     XML_Parser parser = XML_ParserCreate(NULL);
     if (!parser)
         die("out of memory");
-    XML_SetUserData(parser, &reading);
+    XML_SetUserData(parser, &reader);
     XML_SetElementHandler(parser, start_element, end_element);
     XML_SetCharacterDataHandler(parser, add_text);
     if (XML_Parse(parser, text, (int)strlen(text), true) != XML_STATUS_OK)
-        buf_set_size(&reading.copy, 0);
+        buf_set_size(&reader.copy, 0);
     XML_ParserFree(parser);
-    return reading;
+    return reader;
 }
 
 static Recipe bare_recipe(const Survey *survey) {
@@ -131,7 +132,7 @@ void maven_recipes(const Survey *survey, Recipes *recipes) {
     Pool *pool = survey->pool;
     Recipe recipe = bare_recipe(survey);
     RecipeStep step = registry_step(survey, &recipe);
-    const Reading settings = read_settings(survey, &recipe);
+    const SettingsReader settings = read_settings(survey, &recipe);
     step.run = FETCH;
     if (settings.copy.size > 0) {
         const char *whole = pool_printf(pool, "<settings>%s</settings>", settings.copy.data);

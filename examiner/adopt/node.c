@@ -1,4 +1,5 @@
-/* Dependencies by npm, pnpm or yarn, or else from the workspace's own node_modules. */
+/* Recipes for Node's packages: by npm, pnpm or yarn, or else from the workspace's own node_modules.
+ */
 #include "base/path.h"
 #include "base/text.h"
 #include "examiner/adopt/dependency_copies.h"
@@ -10,9 +11,9 @@
 #include <string.h>
 
 typedef struct {
-    const char *lock; /* by which it is known; NULL for any project */
+    const char *lock; /* the file that shows that a project uses it; NULL in the last row */
     const char *program;
-    const char *package; /* that npx fetches if the user lacks the program */
+    const char *package; /* what npx fetches if the user lacks the program; NULL for npm */
     const char *arguments;
     const char *inputs;
 } Manager;
@@ -42,15 +43,17 @@ static const Manager *find_manager(const Survey *survey) {
 
 /* npm takes its variables in either case. */
 static const char *npm_setting(Pool *pool, const Settings *settings, const char *key) {
-    char *name = pool_printf(pool, "npm_config_%s", key);
-    for (char *at = name; (at = strchr(at, '-'));)
-        *at = '_';
+    char *name = pool_printf(pool, "npm_config_%s", settings_underscored(pool, key));
     const char *value = user_variable(name);
+    if (value)
+        return value;
+
     for (char *at = name; *at; at++)
         *at = (char)toupper((unsigned char)*at);
-    if (!value)
-        value = user_variable(name);
-    return value ? value : settings_get(settings, "", key);
+    value = user_variable(name);
+    if (value)
+        return value;
+    return settings_get(settings, "", key);
 }
 
 static Settings npm_settings(const Survey *survey) {
@@ -71,7 +74,7 @@ static void add_npm_line(const Survey *survey, Recipe *recipe, const char *key, 
     buf_printf(script, "echo %s >>~/.npmrc\n", text_shell_quote(survey->pool, line));
 }
 
-/* In a file, since a scope's registry cannot be given in a variable. */
+/* The settings go into ~/.npmrc, because a scope's registry cannot be given in a variable. */
 static void add_npm_settings(const Survey *survey, Recipe *recipe, const Settings *settings,
                              Buf *script) {
     for (size_t i = 0; i < LENGTH(NPM_KEYS); i++)
@@ -109,27 +112,33 @@ static const char *older_pnpm(const Survey *survey) {
     return starts_with(version, "6.") ? "pnpm@8" : NULL;
 }
 
-/* The version that the project asks for, as in "pnpm@9.1.0+sha512.abc". */
+/* The package manager for npx to fetch, in the version that the project needs. */
 static const char *package_to_fetch(const Survey *survey, const Manager *manager) {
+    const char *for_old_lock = older_pnpm(survey);
+    if (for_old_lock)
+        return for_old_lock;
+
+    /* package.json may ask for a version, as in "pnpm@9.1.0+sha512.abc". */
     const char *asked = NULL;
-    if (older_pnpm(survey))
-        return older_pnpm(survey);
-    if (!json_get_text(survey_json(survey, "package.json"), "packageManager", &asked) ||
-        !starts_with(asked, pool_printf(survey->pool, "%s@", manager->program)))
+    if (!json_get_text(survey_json(survey, "package.json"), "packageManager", &asked))
         return manager->package;
+    if (!starts_with(asked, pool_printf(survey->pool, "%s@", manager->program)))
+        return manager->package;
+
+    /* Only digits and dots are taken, because the builder's text goes into a script. */
     const char *version = strchr(asked, '@') + 1;
     const int length = (int)strspn(version, "0123456789.");
-    const int name_length = (int)(strrchr(manager->package, '@') - manager->package);
     if (length == 0)
         return manager->package;
+    const int name_length = (int)(strrchr(manager->package, '@') - manager->package);
     return pool_printf(survey->pool, "%.*s@%.*s", name_length, manager->package, length, version);
 }
 
 static void add_install(const Survey *survey, Recipe *recipe, const Manager *manager, Buf *script) {
     const bool is_yarn_2 = manager->lock && same(manager->lock, ".yarnrc.yml");
-    const bool is_at_hand =
+    const bool is_installed =
         !is_yarn_2 && !older_pnpm(survey) && tools_folder(survey, manager->program);
-    if (is_at_hand || !manager->package) {
+    if (is_installed || !manager->package) {
         tools_add(survey, recipe, manager->program);
         buf_printf(script, "%s %s", manager->program, manager->arguments);
         return;
@@ -153,13 +162,14 @@ static Recipe from_registry(const Survey *survey) {
     Recipe recipe = bare_recipe(survey);
     RecipeStep step = registry_step(survey, &recipe);
     Buf script = buf_new(pool);
-    /* Only a step's last lines are shown, and npm's news of its releases would be those. */
+    /* Only a step's last lines are shown, and npm's notice of a new release would fill them. */
     recipe_set(pool, &step.env, "NPM_CONFIG_UPDATE_NOTIFIER", "false");
     registry_set(survey, &recipe, &step.env, "NODE_EXTRA_CA_CERTS", NULL);
     if (manager->package)
         registry_set(survey, &recipe, &step.env, "COREPACK_NPM_REGISTRY", NULL);
     if (survey_has(survey, ".yarnrc.yml"))
         add_yarn_settings(survey, &recipe, &settings, &step.env);
+
     add_npm_settings(survey, &recipe, &settings, &script);
     add_install(survey, &recipe, manager, &script);
     step.run = script.data;

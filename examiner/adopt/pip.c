@@ -17,8 +17,8 @@
 #define FOR_DEVELOPERS                                                                             \
     "requirements-dev.txt requirements_dev.txt dev-requirements.txt requirements/dev.txt"
 
-/* Prints what pyproject.toml asks for. pip could tell only by building the project, and the step
- * lacks its sources, so that a change to those fetches nothing again. */
+/* Prints the requirements in pyproject.toml. pip could find them only by building the project. The
+ * step is given no sources, so that a change to the sources does not fetch everything again. */
 static const char LIST_PYPROJECT[] =
     "if [ -f pyproject.toml ]; then python3 -I - >>\"$TMPDIR/needs.txt\" <<'END'\n"
     "try: import tomllib\n"
@@ -62,7 +62,8 @@ bool pip_is_declared(const Survey *survey) {
            has_table(survey, "[dependency-groups]") || requirement_files(survey).count > 0;
 }
 
-/* Then only its own build can tell what it needs. */
+/* Whether the step needs the project's sources, because only a build of the project can tell its
+ * requirements. */
 static bool needs_sources(const Survey *survey) {
     const Strings files = requirement_files(survey);
     EACH (file, files) {
@@ -75,21 +76,22 @@ static bool needs_sources(const Survey *survey) {
 
 /* pip takes "index_url" for "index-url". */
 static const char *pip_setting(Pool *pool, const Settings *settings, const char *key) {
-    char *other = pool_printf(pool, "%s", key);
-    for (char *at = other; (at = strchr(at, '-'));)
-        *at = '_';
     const char *value = settings_get(settings, NULL, key);
-    return value ? value : settings_get(settings, NULL, other);
+    if (value)
+        return value;
+    return settings_get(settings, NULL, settings_underscored(pool, key));
 }
 
-/* As "PIP_INDEX_URL" stands for "index-url". */
-static void carry(const Survey *survey, Recipe *recipe, Strings *env, const Settings *settings,
-                  const char *prefix, const char *keys) {
+/* Carries the user's settings into a step as variables: "index-url" becomes PIP_INDEX_URL. Spaces
+ * separate the `keys`. */
+static void carry_settings(const Survey *survey, Recipe *recipe, Strings *env,
+                           const Settings *settings, const char *prefix, const char *keys) {
     const Strings list = strings_split(survey->pool, keys, ' ');
     EACH (key, list) {
-        char *name = pool_printf(survey->pool, "%s_%s", prefix, *key);
+        char *name =
+            pool_printf(survey->pool, "%s_%s", prefix, settings_underscored(survey->pool, *key));
         for (char *at = name; *at; at++)
-            *at = (char)(*at == '-' ? '_' : toupper((unsigned char)*at));
+            *at = (char)toupper((unsigned char)*at);
         registry_set(survey, recipe, env, name, pip_setting(survey->pool, settings, *key));
     }
 }
@@ -101,30 +103,31 @@ static void carry_pip(const Survey *survey, Recipe *recipe, Strings *env) {
         path_join(pool, user_path(pool, "XDG_CONFIG_HOME", ".config"), "pip/pip.conf"),
         user_path(pool, "PIP_CONFIG_FILE", ".config/pip/none")};
     const Settings settings = settings_read_all(pool, paths, LENGTH(paths));
-    carry(survey, recipe, env, &settings, "PIP",
-          "index-url extra-index-url find-links no-index trusted-host proxy cert");
+    carry_settings(survey, recipe, env, &settings, "PIP",
+                   "index-url extra-index-url find-links no-index trusted-host proxy cert");
     registry_set(survey, recipe, env, "REQUESTS_CA_BUNDLE", NULL);
 }
 
 /* Each [[index]] has its url, and at most one of them is the default. */
 static void carry_uv_indexes(const Survey *survey, Recipe *recipe, const Settings *settings,
                              Strings *env) {
-    const char *main = NULL;
+    const char *default_index = NULL;
     Strings others = {0};
     EACH (setting, *settings) {
         if (!same(setting->section, "index") || !same(setting->key, "url"))
             continue;
         bool is_default = false;
-        /* The settings of one table share the very same name. */
+        /* Every [[index]] has the same name, but only the settings of one table share the pointer
+         * to it. */
         EACH (other, *settings)
             if (other->section == setting->section && same(other->key, "default"))
                 is_default = same(other->value, "true");
         if (is_default)
-            main = setting->value;
+            default_index = setting->value;
         else
             VEC_PUSH(survey->pool, &others, setting->value);
     }
-    registry_set(survey, recipe, env, "UV_DEFAULT_INDEX", main);
+    registry_set(survey, recipe, env, "UV_DEFAULT_INDEX", default_index);
     registry_set(survey, recipe, env, "UV_INDEX", strings_join(survey->pool, &others, " "));
 }
 
@@ -136,10 +139,13 @@ static const char *carry_uv(const Survey *survey, Recipe *recipe, Strings *env) 
         path_join(pool, user_path(pool, "XDG_CONFIG_HOME", ".config"), "uv/uv.toml"),
         user_path(pool, "UV_CONFIG_FILE", ".config/uv/none")};
     const Settings settings = settings_read_all(pool, paths, LENGTH(paths));
-    carry(survey, recipe, env, &settings, "UV", "index-url extra-index-url find-links native-tls");
+    carry_settings(survey, recipe, env, &settings, "UV",
+                   "index-url extra-index-url find-links native-tls");
     carry_uv_indexes(survey, recipe, &settings, env);
-    const char *has_no_index = settings_get(&settings, NULL, "no-index");
-    return has_no_index && same(has_no_index, "true") ? " --no-index" : "";
+    const char *no_index = settings_get(&settings, NULL, "no-index");
+    if (no_index && same(no_index, "true"))
+        return " --no-index";
+    return "";
 }
 
 static void add_environment(const Survey *survey, bool uses_uv, Buf *script) {
@@ -169,6 +175,7 @@ static const char *install_script(const Survey *survey, bool uses_uv, const char
         buf_puts(&script, "if [ -f requirements.txt ]; then\n"
                           "  echo \"-r $PWD/requirements.txt\" >>\"$TMPDIR/needs.txt\"\n"
                           "fi\n");
+
     add_environment(survey, uses_uv, &script);
     buf_printf(&script, "%s -r \"$TMPDIR/needs.txt\"", install);
     if (uses_uv && survey_has(survey, "uv.lock"))
@@ -191,12 +198,15 @@ void pip_add_steps(const Survey *survey, bool uses_uv, Recipe *recipe) {
     } else {
         carry_pip(survey, recipe, &step.env);
     }
+
     step.run = install_script(survey, uses_uv, install);
     step.has_inputs = !needs_sources(survey);
     step.inputs = strings_split(
         pool, "pyproject.toml uv.lock uv.toml *requirements* *constraints* tests/requirements.txt",
         ' ');
     VEC_PUSH(pool, &recipe->steps, step);
+
+    /* The first step has no sources, so a second step installs the project itself. */
     if (step.has_inputs && is_package(survey)) {
         const char *run = pool_printf(pool, "%s --no-deps --no-build-isolation -e .", install);
         VEC_PUSH(pool, &recipe->steps, (RecipeStep){.run = run, .is_optional = true});

@@ -1,12 +1,12 @@
-/* Which Python runs a suite: an active environment, a new one that pip or uv fills, a copy of the
- * workspace's own, or one on the user's PATH with what it has. */
+/* Recipes for the Python that runs a suite: an active environment, a new one that pip or uv fills,
+ * a copy of the workspace's own, or a Python on the user's PATH with the packages that it has. */
 #include "base/path.h"
 #include "examiner/adopt/dependency_copies.h"
 #include "examiner/adopt/host_tools.h"
 #include "examiner/adopt/pip.h"
 #include "examiner/runners/runner.h"
 
-/* A path below the workspace, or NULL. */
+/* The workspace's own virtual environment, as a path below the workspace; or NULL. */
 static const char *own_environment(const Survey *survey) {
     Pool *pool = survey->pool;
     const char *workspace = survey->tree->path;
@@ -23,7 +23,7 @@ static const char *own_environment(const Survey *survey) {
     return NULL;
 }
 
-static const char *base_of(const Survey *survey, const char *name) {
+static const char *base_python_of(const Survey *survey, const char *name) {
     return tools_base_python(survey, path_join(survey->pool, survey->tree->path, name));
 }
 
@@ -34,7 +34,7 @@ static Recipe from_copy(const Survey *survey, const char *name) {
     VEC_PUSH(pool, &recipe.copies, name);
     VEC_PUSH(pool, &recipe.mounts, copy);
     VEC_PUSH(pool, &recipe.path, path_join(pool, copy, "bin"));
-    tools_mount(survey, &recipe, path_parent(pool, base_of(survey, name)));
+    tools_mount(survey, &recipe, path_parent(pool, base_python_of(survey, name)));
     return recipe;
 }
 
@@ -54,8 +54,9 @@ static Recipe as_installed(const Survey *survey, const char *folder, bool is_fir
     return recipe;
 }
 
-/* The first Python may lack pytest, and then the user's `pytest` is another's. */
-static void add_others(const Survey *survey, const char *first, Recipes *recipes) {
+/* The first Python on PATH may lack pytest. The user's `pytest` then belongs to another Python, so
+ * those are tried too, and the system's. */
+static void add_other_pythons(const Survey *survey, const char *first, Recipes *recipes) {
     Pool *pool = survey->pool;
     const Strings with_pytest = tools_folders(survey, "pytest");
     Strings folders = {0};
@@ -77,19 +78,23 @@ static void add_others(const Survey *survey, const char *first, Recipes *recipes
     }
 }
 
-static void add_fresh(const Survey *survey, const char *own, Recipes *recipes) {
+static Recipe from_new_environment(const Survey *survey, const char *own, bool uses_uv) {
+    Recipe recipe = {0};
+    if (own)
+        tools_add_from(survey, &recipe, base_python_of(survey, own), "python3");
+    else
+        tools_add(survey, &recipe, "python3");
+    pip_add_steps(survey, uses_uv, &recipe);
+    return recipe;
+}
+
+/* pip is always proposed. uv is too if the user has it, and comes first if the project uses it. */
+static void add_new_environments(const Survey *survey, const char *own, Recipes *recipes) {
     const bool has_uv = tools_folder(survey, "uv") != NULL;
     const bool prefers_uv = has_uv && survey_has(survey, "uv.lock");
-    const bool options[] = {prefers_uv, !prefers_uv};
-    for (size_t i = 0; i < (has_uv ? LENGTH(options) : 1); i++) {
-        Recipe recipe = {0};
-        if (own)
-            tools_add_from(survey, &recipe, base_of(survey, own), "python3");
-        else
-            tools_add(survey, &recipe, "python3");
-        pip_add_steps(survey, options[i], &recipe);
-        VEC_PUSH(survey->pool, recipes, recipe);
-    }
+    VEC_PUSH(survey->pool, recipes, from_new_environment(survey, own, prefers_uv));
+    if (has_uv)
+        VEC_PUSH(survey->pool, recipes, from_new_environment(survey, own, !prefers_uv));
 }
 
 static bool is_activated(Pool *pool, const char *folder) {
@@ -106,15 +111,16 @@ void python_recipes(const Survey *survey, Recipes *recipes) {
     const bool is_declared =
         pip_is_declared(survey) || !runner_detects(survey->runner, survey->tree, "");
     const bool is_chosen = first && is_activated(pool, first);
+
     if (is_chosen)
         VEC_PUSH(pool, recipes, as_installed(survey, first, true));
     if (is_declared)
-        add_fresh(survey, own, recipes);
+        add_new_environments(survey, own, recipes);
     if (own)
         VEC_PUSH(pool, recipes, from_copy(survey, own));
     if (first && !is_chosen)
         VEC_PUSH(pool, recipes, as_installed(survey, first, true));
-    add_others(survey, first, recipes);
+    add_other_pythons(survey, first, recipes);
     if (!is_declared)
-        add_fresh(survey, own, recipes);
+        add_new_environments(survey, own, recipes);
 }

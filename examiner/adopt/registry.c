@@ -27,7 +27,8 @@ static bool has_token(const char *path) {
     return false;
 }
 
-/* Then it is no host, but the start of a name and password that hold a blank or a slash. */
+/* Whether what follows a colon is not a port. Then `host` is really the start of a name and
+ * password that contain a blank or a slash. */
 static bool has_bad_port(const char *host) {
     if (*host == '[')
         host += strcspn(host, "]");
@@ -38,6 +39,8 @@ static bool has_bad_port(const char *host) {
     return after_digits != '\0' && !strchr("/,", after_digits);
 }
 
+/* Mounts the file or folder that a word names and gives the word, or "" if the file holds a private
+ * key. */
 static const char *take_local(const Survey *survey, Recipe *recipe, const char *word,
                               const char *path) {
     if (strstr(settings_text(survey->pool, path), "PRIVATE KEY-----")) {
@@ -48,10 +51,20 @@ static const char *take_local(const Survey *survey, Recipe *recipe, const char *
     return word;
 }
 
-static const char *take_word(const Survey *survey, Recipe *recipe, const char *word) {
+/* What follows the last "@" of an address. An "@" after a slash starts an npm scope instead. */
+static const char *after_user_and_password(const char *authority) {
+    const char *host = authority;
+    for (const char *at = strchr(authority, '@'); at; at = strchr(at + 1, '@'))
+        if (at == authority || at[-1] != '/')
+            host = at + 1;
+    return host;
+}
+
+/* One word of a setting without its user and password, or "" if the rest may be secret too. */
+static const char *without_credential(const Survey *survey, Recipe *recipe, const char *word) {
     if (starts_with(word, "~/"))
         word = user_path(survey->pool, NULL, word + 2);
-    /* A cell would fill in a variable of its own, if any. */
+    /* A reference to one of the user's variables would not have the user's value in a cell. */
     if (strchr(word, '$')) {
         recipe->lost_credential = true;
         return "";
@@ -63,10 +76,7 @@ static const char *take_word(const Survey *survey, Recipe *recipe, const char *w
 
     const char *scheme_end = strstr(word, "://");
     const char *authority = scheme_end ? scheme_end + strlen("://") : word;
-    const char *host = authority;
-    for (const char *at = authority; (at = strchr(at, '@')); at++)
-        if (at == authority || at[-1] != '/')
-            host = at + 1;
+    const char *host = after_user_and_password(authority);
     const bool has_password = scheme_end && has_bad_port(host);
     const bool is_secret =
         has_password || strchr(host, '?') || has_token(host + strcspn(host, "/"));
@@ -94,13 +104,15 @@ const char *registry_value(const Survey *survey, Recipe *recipe, const char *val
     char separator = ' ';
     for (const char *at = value; at && *at;) {
         const size_t length = word_length(at);
-        const char *word = take_word(survey, recipe, pool_copy(survey->pool, at, length));
+        const char *word = without_credential(survey, recipe, pool_copy(survey->pool, at, length));
         if (*word && kept.size > 0)
             buf_add(&kept, &separator, 1);
         buf_puts(&kept, word);
         at += length;
-        if (*at)
-            separator = *at++;
+        if (*at) {
+            separator = *at;
+            at++;
+        }
     }
     return kept.size > 0 ? kept.data : NULL;
 }

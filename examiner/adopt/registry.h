@@ -1,11 +1,12 @@
-/* Carrying the user's registry, proxy and certificates into a step, and never a credential: the
- * step's inputs are the builder's, and can make any package manager run code or call a server. */
+/* Carries the user's registry, proxy and certificates into a setup step, but never a credential.
+ * The builder writes the step's inputs, and through them can make any package manager run code or
+ * call a server. */
 #pragma once
 
 #include "examiner/adopt/setup_recipe.h"
 
-/* The value of a setting without its credentials, or NULL if nothing is left or it is NULL. The
- * files and folders that it names are mounted. */
+/* The value of a setting without its credentials. NULL if nothing is left, or if `value` is NULL.
+ * The files and folders that it names are added to the recipe's mounts. */
 const char *registry_value(const Survey *survey, Recipe *recipe, const char *value);
 /* Sets a variable to the user's own of that name, or else to `configured`, which may be NULL. */
 void registry_set(const Survey *survey, Recipe *recipe, Strings *env, const char *name,

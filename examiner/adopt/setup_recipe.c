@@ -1,6 +1,7 @@
 #include "examiner/adopt/setup_recipe.h"
 
 #include "base/path.h"
+#include "examiner/runners/plan.h"
 
 #include <glob.h>
 #include <stdlib.h>
@@ -23,14 +24,15 @@ static bool cells_have(const char *path) {
            path_within(path, "/etc/pki/tls/certs") || path_within(path, "/etc/pki/ca-trust");
 }
 
-/* A folder that holds the user's home holds credentials, and the builder can write in the
- * workspace. */
-static bool may_show(const Survey *survey, const char *path) {
+/* Cells must not get a folder that contains the user's home, which has credentials. Nor may they
+ * get a path through the workspace, where the builder can write. */
+static bool may_mount(const Survey *survey, const char *path) {
     const char *real = NULL;
     const char *home = NULL;
     Error unresolved;
-    if (!path_resolve(survey->pool, path, &real, &unresolved) ||
-        !path_resolve(survey->pool, user_path(survey->pool, NULL, "."), &home, &unresolved))
+    if (!path_resolve(survey->pool, path, &real, &unresolved))
+        return false;
+    if (!path_resolve(survey->pool, user_path(survey->pool, NULL, "."), &home, &unresolved))
         return false;
     return !path_within(home, real) && !path_crosses(path, survey->tree->path);
 }
@@ -39,7 +41,7 @@ void recipe_mount(const Survey *survey, Recipe *recipe, const char *path) {
     if (!path || *path != '/')
         return;
     path = path_normalize(survey->pool, path);
-    if (cells_have(path) || access(path, F_OK) != 0 || !may_show(survey, path))
+    if (cells_have(path) || access(path, F_OK) != 0 || !may_mount(survey, path))
         return;
     if (!strings_has(&recipe->mounts, path))
         VEC_PUSH(survey->pool, &recipe->mounts, path);
@@ -54,7 +56,9 @@ void recipe_add_fetch(const Survey *survey, Recipe *recipe, const char *manifest
 
 const char *user_variable(const char *name) {
     const char *value = getenv(name);
-    return value && *value ? value : NULL;
+    if (!value || *value == '\0')
+        return NULL;
+    return value;
 }
 
 const char *user_path(Pool *pool, const char *name, const char *in_home) {
@@ -76,9 +80,7 @@ Strings user_glob(Pool *pool, const char *folder, const char *pattern) {
     Buf whole = buf_new(pool);
     Strings paths = {0};
     glob_t found = {0};
-    for (const char *at = folder; *at; at++)
-        buf_printf(&whole, "%s%c", strchr("*?[\\", *at) ? "\\" : "", *at);
-    buf_printf(&whole, "/%s", pattern);
+    buf_printf(&whole, "%s/%s", runner_literal(pool, folder), pattern);
     if (glob(whole.data, 0, NULL, &found) == 0)
         for (size_t i = 0; i < found.gl_pathc; i++)
             VEC_PUSH(pool, &paths, pool_printf(pool, "%s", found.gl_pathv[i]));

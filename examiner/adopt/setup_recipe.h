@@ -24,11 +24,12 @@ typedef struct {
     Strings env;
     VEC(RecipeStep) steps;
     Strings copies;       /* folders of the workspace, see dependency_copies.h */
-    bool lost_credential; /* the user's settings for the registry have one */
+    bool lost_credential; /* a credential in the user's settings was left out */
 } Recipe;
 
 typedef VEC(Recipe) Recipes;
 
+/* Appends an ecosystem's recipes, the best first. */
 typedef void RecipeProposer(const Survey *survey, Recipes *recipes);
 RecipeProposer python_recipes;
 RecipeProposer node_recipes;
@@ -46,9 +47,10 @@ void recipe_add_fetch(const Survey *survey, Recipe *recipe, const char *manifest
 
 /* The value of one of the user's variables; NULL if it is empty. */
 const char *user_variable(const char *name);
-/* The path that a variable names, or else that one below the user's home. `name` may be NULL. */
+/* The absolute path in the user's variable `name`, or else `in_home` below the user's home. `name`
+ * may be NULL. */
 const char *user_path(Pool *pool, const char *name, const char *in_home);
-/* With "~/" for the user's home. */
+/* The path, with "~/" in the place of the user's home. */
 const char *user_path_as_written(Pool *pool, const char *path);
 /* The paths below `folder` that match a pattern. */
 Strings user_glob(Pool *pool, const char *folder, const char *pattern);

@@ -63,7 +63,7 @@ static void add_env(Buf *text, const char *indent, const Strings *env) {
 static void add_step(Buf *text, const RecipeStep *step, const char *source) {
     const Strings lines = strings_split(text->pool, step->run, '\n');
     buf_puts(text, "  - run: |\n");
-    /* verify shows this in the place of the whole script. */
+    /* `verify` shows this comment in the place of the whole script. */
     if (lines.count > 1 && source)
         buf_printf(text, "      # packages: %s\n", text_clean(text->pool, source));
     EACH (line, lines)

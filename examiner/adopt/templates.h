@@ -5,7 +5,7 @@
 
 enum { ADOPTED_TIMEOUT = 1200 };
 
-/* As a string of YAML. */
+/* The text as a quoted string of YAML. */
 const char *templates_quote(Pool *pool, const char *text);
 const char *templates_intent(const Adoption *adoption);
 const char *templates_checks(const Adoption *adoption);

@@ -24,7 +24,9 @@ static const char *script_named(const json_t *scripts, const char *name) {
 
 const char *test_script_text(const Survey *survey) {
     const char *script = script_named(scripts_of(survey), "test");
-    return *script && !strstr(script, "no test specified") ? script : NULL;
+    if (*script == '\0' || strstr(script, "no test specified"))
+        return NULL;
+    return script;
 }
 
 /* `words` are separated by spaces, and may be NULL. */
@@ -59,14 +61,14 @@ static TestRunner runner_started(const Strings *words) {
     return RUNNER_NONE;
 }
 
-/* Before the command, or after cross-env. */
+/* Copies the words of the form NAME=value. They stand before a command, or after cross-env. */
 static void take_variables(Pool *pool, const Strings *words, TestScript *script) {
     EACH (word, *words) {
         const char *name = pool_copy(pool, *word, strcspn(*word, "="));
         const char *value = *word + strlen(name);
         const bool is_name = *name && name[strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_")] == '\0';
-        const bool is_the_cells = same(name, "PATH") || starts_with(name, "WARRANT_");
-        if (is_name && !is_the_cells && *value && !strpbrk(value, "$`"))
+        const bool is_set_by_cell = same(name, "PATH") || starts_with(name, "WARRANT_");
+        if (is_name && !is_set_by_cell && *value && !strpbrk(value, "$`"))
             recipe_set(pool, &script->env, name, value + 1);
     }
 }
@@ -129,21 +131,27 @@ typedef struct {
 
 static bool search_text(Search *search, const char *text);
 
-static bool search_command(Search *search, const ShellCommand *command) {
+/* Takes the command if it starts the runner that is searched for. */
+static bool search_plain_command(Search *search, const ShellCommand *command) {
     Survey *survey = &search->survey;
-    Pool *pool = survey->pool;
+    const TestRunner started = runner_started(&command->words);
+    if (survey->runner == RUNNER_NONE)
+        survey->runner = started;
+    if (started == RUNNER_NONE || started != survey->runner)
+        return false;
+    take_command(survey, command, &search->script);
+    return true;
+}
+
+/* Whether the command starts the runner, itself or through another of the package's scripts. */
+static bool search_command(Search *search, const ShellCommand *command) {
+    Pool *pool = search->survey.pool;
     Strings arguments = {0};
-    const char *name = called_script(survey, &command->words, &arguments);
+    const char *name = called_script(&search->survey, &command->words, &arguments);
     const char *script = name ? script_named(search->scripts, name) : "";
-    if (!*script) {
-        const TestRunner started = runner_started(&command->words);
-        if (survey->runner == RUNNER_NONE)
-            survey->runner = started;
-        if (started == RUNNER_NONE || started != survey->runner)
-            return false;
-        take_command(survey, command, &search->script);
-        return true;
-    }
+    if (*script == '\0')
+        return search_plain_command(search, command);
+
     if (search->followed.count == MOST_SCRIPTS || strings_has(&search->followed, name))
         return false;
     VEC_PUSH(pool, &search->followed, name);
@@ -159,9 +167,12 @@ static bool search_text(Search *search, const char *text) {
     Pool *pool = search->survey.pool;
     const ShellScript parsed = shell_parse(pool, text);
     const ShellCommand *found = NULL;
-    EACH (command, parsed.commands)
-        if (!found && search_command(search, command))
+    EACH (command, parsed.commands) {
+        if (search_command(search, command)) {
             found = command;
+            break;
+        }
+    }
     if (!found)
         return false;
     search->script.needs_build |= calls_build(text);

@@ -1,5 +1,6 @@
-/* What the `test` script of a package.json tells of how its runner must be called. The check calls
- * the runner itself, so these are copied once, for a principal to approve. */
+/* Reads from the `test` script of a package.json how its runner must be called. The check calls the
+ * runner directly, so the script's options and variables are copied into the check once, for a
+ * principal to approve. */
 #pragma once
 
 #include "examiner/adopt/workspace_survey.h"
@@ -11,7 +12,7 @@ typedef struct {
     bool needs_build;
 } TestScript;
 
-/* NULL if there is none, or only the one that `npm init` writes. */
+/* The script's text. NULL if there is none, or only the one that `npm init` writes. */
 const char *test_script_text(const Survey *survey);
 /* The first runner that it starts, itself or through other scripts. */
 TestRunner test_script_runner(const Survey *survey);

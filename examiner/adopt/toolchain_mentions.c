@@ -48,12 +48,14 @@ static void search_text(Search *search, const char *text) {
     static const char BETWEEN[] = " \t\r\n;|&()<>{}`'\"=:,@";
     SCOPED_POOL(local);
     Buf word = buf_new(local);
-    while (*(text += strspn(text, BETWEEN)) != '\0' && !search->found.in_workspace) {
+    text += strspn(text, BETWEEN);
+    while (*text != '\0' && !search->found.in_workspace) {
         const size_t length = strcspn(text, BETWEEN);
         buf_set_size(&word, 0);
         buf_add(&word, text, length);
         search_word(search, word.data);
         text += length;
+        text += strspn(text, BETWEEN);
     }
 }
 
@@ -73,7 +75,9 @@ static void search_command(Search *search, const Check *check, const Strings *co
 }
 
 ToolchainMentions toolchain_mentions(const Survey *survey, const Project *project) {
-    Search search = {survey, project, .unchosen = toolchain_unchosen(survey->pool, project)};
+    Search search = {.survey = survey,
+                     .project = project,
+                     .unchosen = toolchain_unchosen(survey->pool, project)};
     EACH (step, project->baseline.policy.sandbox.setup)
         search_command(&search, NULL, &step->command);
     EACH (check, project->baseline.checks) {

@@ -9,5 +9,6 @@ typedef struct {
     bool in_workspace; /* a file that a command leads to, such as a Makefile, has the name of one */
 } ToolchainMentions;
 
-/* Only those that are other programs in a cell than on the user's PATH. */
+/* Counts only the toolchains for which a cell would start another program than the user's PATH
+ * does. */
 ToolchainMentions toolchain_mentions(const Survey *survey, const Project *project);

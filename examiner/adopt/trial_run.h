@@ -1,19 +1,9 @@
-/* Running an adopted suite in a cell, with one supply after another until one serves. Nothing of
- * the workspace runs outside a cell, and nothing enters the ledger. */
+/* Runs an adopted suite in a cell, with one recipe after another until one works. Nothing from the
+ * workspace runs outside a cell, and nothing enters the ledger. */
 #pragma once
 
 #include "examiner/adopt/adoption.h"
-#include "examiner/run/run.h"
-
-typedef struct {
-    Recipe recipe;
-    const char *refusal;     /* why nothing could run; or NULL */
-    const char *setup_words; /* the output of the step that failed; or NULL */
-    size_t failed_step;      /* its place */
-    CheckRun suite;          /* if neither is set */
-    Strings left_out;        /* of the snapshot */
-    Strings unchosen;        /* see unchosen.h */
-} Tryout;
+#include "examiner/adopt/tryout.h"
 
 typedef struct {
     VEC(Tryout) all;
@@ -21,8 +11,8 @@ typedef struct {
     const CheckRun *bridged; /* the suite across the bridge, if that was tried */
 } Tryouts;
 
-/* The project's other files are written. Writes its policy, as `policy` and then the supply that
- * did best. */
+/* Call it once the project's other files are written. Writes the policy file: the text `policy`,
+ * followed by the recipe that did best. */
 MUST_CHECK bool tryouts_run(const Adoption *adoption, const char *policy, RunWatcher *watcher,
                             Tryouts *tryouts, Error *error);
 

@@ -14,8 +14,9 @@ const char *settings_text(Pool *pool, const char *path) {
     return starts_with(text.data, "\xef\xbb\xbf") ? text.data + 3 : text.data;
 }
 
-/* Without a comment, quotes, a list's brackets and spare blanks. A quote within a word stays: it
- * may be in a password, and an address that is cut there would show the first half. */
+/* The words of a value, without its comment, its quotes, a list's brackets and spare blanks. A
+ * quote within a word stays. It may be part of a password, and an address that was cut there would
+ * reveal the password's first half. */
 static const char *plain_words(Pool *pool, const char *text) {
     char *copy = pool_printf(pool, "%s", text + strspn(text, BLANKS));
     const bool is_list = *copy == '[' || *copy == ']' || *copy == '"' || *copy == '\'';
@@ -24,10 +25,14 @@ static const char *plain_words(Pool *pool, const char *text) {
         const bool starts_word = at == copy || at[-1] == ' ';
         const bool opens = !open_quote && starts_word && strchr("\"'", *at);
         const bool is_quote = opens || *at == open_quote;
-        if (is_quote)
-            open_quote = (char)(opens ? *at : '\0');
+        if (opens)
+            open_quote = *at;
+        else if (is_quote)
+            open_quote = '\0';
+
         const bool is_quoted = open_quote != '\0';
-        if (!is_quoted && strchr("#;", *at) && at > copy && at[-1] == ' ') {
+        const bool starts_comment = strchr("#;", *at) && at > copy && starts_word;
+        if (starts_comment && !is_quoted) {
             *at = '\0';
             break;
         }
@@ -40,7 +45,7 @@ static const char *plain_words(Pool *pool, const char *text) {
 }
 
 /* pip and TOML continue a value on indented lines that have no key. */
-static bool continues(const char *line) {
+static bool continues_value(const char *line) {
     const char *start = line + strspn(line, BLANKS);
     const char *after_key = start + strcspn(start, BLANKS "=/\"'");
     return start > line && after_key[strspn(after_key, BLANKS)] != '=';
@@ -53,7 +58,9 @@ static Setting read_pair(Pool *pool, const char *section, const char *line) {
         value++;
     if (length > 0 && line[length - 1] == ':')
         length--;
-    return (Setting){section, pool_copy(pool, line, length), plain_words(pool, value)};
+    return (Setting){.section = section,
+                     .key = pool_copy(pool, line, length),
+                     .value = plain_words(pool, value)};
 }
 
 Settings settings_read(Pool *pool, const char *path) {
@@ -67,8 +74,10 @@ Settings settings_read(Pool *pool, const char *path) {
             continue;
         if (*start == '[') {
             section = plain_words(pool, start);
-        } else if (settings.count > 0 && continues(*line)) {
-            buf_printf(&value, "%s%s", value.size > 0 ? " " : "", plain_words(pool, start));
+        } else if (settings.count > 0 && continues_value(*line)) {
+            if (value.size > 0)
+                buf_puts(&value, " ");
+            buf_puts(&value, plain_words(pool, start));
             settings.items[settings.count - 1].value = value.data;
         } else {
             const Setting setting = read_pair(pool, section, start);
@@ -88,6 +97,14 @@ Settings settings_read_all(Pool *pool, const char *const *paths, size_t count) {
             VEC_PUSH(pool, &all, *setting);
     }
     return all;
+}
+
+char *settings_underscored(Pool *pool, const char *key) {
+    char *copy = pool_printf(pool, "%s", key);
+    for (char *at = copy; *at; at++)
+        if (*at == '-')
+            *at = '_';
+    return copy;
 }
 
 const char *settings_get(const Settings *settings, const char *section, const char *key) {

@@ -12,9 +12,11 @@ typedef struct {
 
 typedef VEC(Setting) Settings;
 
-/* Both are empty for a file that is absent or unreadable. */
+/* settings_text and settings_read give nothing for a file that is absent or unreadable. */
 const char *settings_text(Pool *pool, const char *path);
 Settings settings_read(Pool *pool, const char *path);
 Settings settings_read_all(Pool *pool, const char *const *paths, size_t count);
+/* The key with "_" for each "-", which is how variables and some files spell it. */
+char *settings_underscored(Pool *pool, const char *key);
 /* The last value, or NULL. A NULL section stands for any. */
 const char *settings_get(const Settings *settings, const char *section, const char *key);

@@ -28,15 +28,18 @@ const json_t *survey_json(const Survey *survey, const char *path) {
 
 static size_t depth_of(const char *path) {
     size_t depth = 0;
-    for (const char *at = path; (at = strchr(at, '/')); at++)
-        depth++;
+    for (const char *at = path; *at; at++)
+        if (*at == '/')
+            depth++;
     return depth;
 }
 
 void survey_add_named(const Survey *survey, const char *name, Strings *inputs) {
     size_t deepest = 0;
     EACH (file, survey->tree->files) {
-        const size_t depth = same(path_name(file->path), name) ? depth_of(file->path) : 0;
+        if (!same(path_name(file->path), name))
+            continue;
+        const size_t depth = depth_of(file->path);
         if (depth > deepest && depth <= DEEPEST_MANIFEST)
             deepest = depth;
     }

@@ -1,4 +1,4 @@
-/* What init reads of a workspace, all of which may be the builder's. */
+/* Reads the files of a workspace for `warrant init`. The builder may have written any of them. */
 #pragma once
 
 #include "base/common_types.h"
@@ -13,11 +13,12 @@ typedef struct {
 } Survey;
 
 bool survey_has(const Survey *survey, const char *path);
-/* Without a byte order mark. Empty if the file is absent, a link, huge or unreadable. */
+/* The file's text, without a byte order mark. Empty if the file is absent, a link, huge or
+ * unreadable. */
 const char *survey_text(const Survey *survey, const char *path);
-/* NULL likewise, or if it is not JSON. */
+/* NULL if survey_text gives nothing for the file, or the text is not JSON. */
 const json_t *survey_json(const Survey *survey, const char *path);
 /* Adds patterns for a step's `inputs`: the files of this name, as deep as the tree has any. */
 void survey_add_named(const Survey *survey, const char *name, Strings *inputs);
-/* Those of the paths, with spaces between them, that the tree has. */
+/* Those of the `paths`, which spaces separate, that the tree has. */
 Strings survey_present(const Survey *survey, const char *paths);

@@ -13,8 +13,8 @@ typedef struct {
     const char *name;
     uint64_t line; /* of a documentation test */
     CaseOutcome outcome;
-    bool is_unsure; /* its line has no result */
-    Buf said;
+    bool lacks_result; /* its line does not say "ok", "ignored" or "FAILED" */
+    Buf output;
 } Test;
 
 typedef struct {
@@ -22,16 +22,16 @@ typedef struct {
     Tally tally;
     RunnerReport *report;
     const char *crate;  /* whose tests are running, or NULL */
-    const char *prefix; /* of their names */
+    const char *prefix; /* of the names of the crate's tests */
     bool is_documentation;
-    bool has_failed; /* any of them */
+    bool has_failed; /* some test of the crate has failed */
     size_t batches;  /* a batch goes from "running N tests" to "test result:" */
     bool is_in_batch;
     bool is_in_failures; /* the part of a batch that quotes its failed tests */
-    uint64_t announced;
+    uint64_t announced;  /* the N of the batch's first line */
     VEC(Test *) tests;
     Map by_title;
-    Test *quoted;
+    Test *quoted; /* the failed test whose output is being read, or NULL */
 } Reader;
 
 static void cut_ending(char *text, const char *ending) {
@@ -47,14 +47,17 @@ static char *without_padding(Pool *pool, const char *title, size_t length) {
     return pool_printf(pool, "%s", strings_join(local, &words, " "));
 }
 
-/* A child process of a test may write in the middle of the line. Then the end of the batch tells
- * whether the test has failed. */
+/* Reads "test TITLE ... RESULT". A child process of a test may write in the middle of that line.
+ * The list of failures at the end of the batch then tells whether the test has failed. */
 static void read_test(Reader *reader, const char *line) {
     const char *start = strstr(line, "test ");
-    const char *dots = start ? strstr(start + strlen("test "), " ... ") : NULL;
-    if (!dots)
+    if (!start)
         return;
     start += strlen("test ");
+    const char *dots = strstr(start, " ... ");
+    if (!dots)
+        return;
+
     char *title = without_padding(reader->pool, start, (size_t)(dots - start));
     cut_ending(title, " - should panic");
     cut_ending(title, " - compile fail");
@@ -62,15 +65,16 @@ static void read_test(Reader *reader, const char *line) {
     if (map_get(&reader->by_title, title))
         return;
     Test *test = POOL_NEW(reader->pool, Test);
-    test->said = buf_new(reader->pool);
+    test->output = buf_new(reader->pool);
     const char *result = dots + strlen(" ... ");
     if (starts_with(result, "ignored"))
         test->outcome = CASE_SKIPPED;
     else if (starts_with(result, "FAILED"))
         test->outcome = CASE_FAILED;
     else if (!starts_with(result, "ok"))
-        test->is_unsure = true;
-    /* A line's number changes with every edit above it. */
+        test->lacks_result = true;
+    /* A documentation test's title ends in its line number. That is left out of the name, because
+     * it changes with every edit above the test. */
     const char *number = strstr(title, " (line ");
     const char *rest = NULL;
     if (!number || !text_number(number + strlen(" (line "), UINT32_MAX, &test->line, &rest))
@@ -95,7 +99,7 @@ static void read_failure(Reader *reader, const char *line) {
     } else if (same(line, "failures:")) {
         reader->quoted = NULL;
     } else if (reader->quoted) {
-        buf_printf(&reader->quoted->said, "%s\n", line);
+        buf_printf(&reader->quoted->output, "%s\n", line);
     }
 }
 
@@ -111,14 +115,14 @@ static void add_case(Reader *reader, CaseOutcome outcome, const char *name, cons
     reader->has_failed |= outcome == CASE_FAILED;
 }
 
-/* `objection` is NULL if the batch is whole. */
+/* Adds the batch's tests to the report. `objection` says why the batch is not whole, or is NULL. */
 static void end_batch(Reader *reader, const char *objection) {
     /* Examples of one item have one name, and are numbered in this order. */
     VEC_SORT(&reader->tests, compare_lines);
     EACH (item, reader->tests) {
         const Test *test = *item;
-        const bool is_unknown = objection && test->is_unsure;
-        add_case(reader, is_unknown ? CASE_FAILED : test->outcome, test->name, test->said.data);
+        const bool is_unknown = objection && test->lacks_result;
+        add_case(reader, is_unknown ? CASE_FAILED : test->outcome, test->name, test->output.data);
     }
     if (objection)
         add_case(reader, CASE_FAILED, reader->crate, objection);
@@ -128,25 +132,35 @@ static void end_batch(Reader *reader, const char *objection) {
     reader->is_in_batch = reader->is_in_failures = false;
 }
 
-/* "ok. 3 passed; 0 failed; 1 ignored; 0 measured; ..." */
+/* Moves `text` past its next number. */
+static bool take_count(const char **text, uint64_t *count) {
+    const char *digits = *text + strcspn(*text, "0123456789");
+    return text_number(digits, UINT32_MAX, count, text);
+}
+
+/* Reads "ok. 3 passed; 0 failed; 1 ignored; 0 measured; ...". */
 static void read_summary(Reader *reader, const char *text) {
-    uint64_t counts[3]; /* passed, failed, ignored */
-    for (size_t i = 0; i < LENGTH(counts); i++) {
-        text += strcspn(text, "0123456789");
-        if (!text_number(text, UINT32_MAX, &counts[i], &text))
-            return;
-    }
-    /* Else it is that of a program which a test has started. */
-    if (counts[0] + counts[1] + counts[2] != reader->announced)
-        return;
+    uint64_t passed = 0;
     uint64_t failed = 0;
-    uint64_t skipped = 0;
+    uint64_t ignored = 0;
+    if (!take_count(&text, &passed))
+        return;
+    if (!take_count(&text, &failed))
+        return;
+    if (!take_count(&text, &ignored))
+        return;
+    /* A summary with another total belongs to some program that a test has started. */
+    if (passed + failed + ignored != reader->announced)
+        return;
+
+    uint64_t named_failed = 0;
+    uint64_t named_ignored = 0;
     EACH (test, reader->tests) {
-        failed += (*test)->outcome == CASE_FAILED;
-        skipped += (*test)->outcome == CASE_SKIPPED;
+        named_failed += (*test)->outcome == CASE_FAILED;
+        named_ignored += (*test)->outcome == CASE_SKIPPED;
     }
-    const bool agrees =
-        reader->tests.count >= reader->announced && failed >= counts[1] && skipped >= counts[2];
+    const bool agrees = reader->tests.count >= reader->announced && named_failed >= failed &&
+                        named_ignored >= ignored;
     end_batch(reader, agrees ? NULL : "its summary counts tests that it has not named");
 }
 
@@ -165,7 +179,8 @@ static void start_crate(Reader *reader, const char *crate, bool is_documentation
     reader->has_failed = false;
 }
 
-/* A program with a harness of its own is one case. */
+/* Reads the exit status of a test program. A program that printed no batch has a harness of its
+ * own, and counts as one case. */
 static void read_status(Reader *reader, const char *text) {
     uint64_t status = 0;
     if (!text_number(text, UINT8_MAX, &status, &text))

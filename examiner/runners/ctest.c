@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-#define LISTS "CMakeLists.txt"
+#define CMAKE_LISTS "CMakeLists.txt"
 #define SOURCES "c cc cpp cxx"
 #define TEST_MACROS "TEST TEST_F TEST_P TEST_CASE SCENARIO BOOST_AUTO_TEST_CASE"
 
@@ -19,13 +19,15 @@ RUNNER_EMBED(ctest_exit_source, "examiner/runners/ctest_exit.c.in");
 static bool detect(const RunnerOptions *options) {
     static const char *const SIGNS[] = {"enable_testing", "add_test", "include(ctest",
                                         "discover_tests"};
-    if (!runner_has(options, LISTS))
+    if (!runner_has(options, CMAKE_LISTS))
         return false;
     EACH (path, options->paths) {
         SCOPED_POOL(local);
         Buf text;
         Error unread;
-        if (!same(path_name(*path), LISTS) || !runner_load(local, options, *path, &text, &unread))
+        if (!same(path_name(*path), CMAKE_LISTS))
+            continue;
+        if (!runner_load(local, options, *path, &text, &unread))
             continue;
         for (size_t i = 0; i < LENGTH(SIGNS); i++)
             if (strcasestr(text.data, SIGNS[i]))
@@ -42,7 +44,8 @@ typedef struct {
 
 /* Whether the argument that starts at `token` is a status that always fails, as 1 or -1. */
 static bool is_failing_status(const Token *token) {
-    token += token_is(token, "-");
+    if (token_is(token, "-"))
+        token++;
     const bool is_number = token->kind == TOKEN_NUMBER && *token->at != '0';
     return (is_number || token_is(token, "EXIT_FAILURE")) && token_is(token + 1, ")");
 }
@@ -52,8 +55,9 @@ static Source read_source(const RunnerFile *file) {
     const Tokens tokens = source_tokens(local, "c", &file->text);
     Source source = {0};
     bool has_tests = false;
-    /* In C++, and with Criterion's Test, tests register themselves. Others in C, such as Unity's,
-     * must be called by name, and the main() of the program beside them would pass without. */
+    /* Tests in C++, and Criterion's Test, register themselves. Other tests in C, such as Unity's,
+     * must be called by name. If their file has no main() that does so, a main() from another file
+     * would pass without running them. */
     bool has_caller = !source_has_extension(file->path, "c");
     EACH (token, tokens) {
         if (token->kind != TOKEN_NAME || !token_is(token + 1, "("))
@@ -70,7 +74,8 @@ static Source read_source(const RunnerFile *file) {
     return source;
 }
 
-/* Beside the test that it replaces, or else with most of the project's tests. */
+/* The folder for a given test: that of the project's test with the same name, or else the one with
+ * most of the project's tests. */
 static const char *folder_for(Pool *pool, const RunnerOptions *options, const char *name) {
     Strings tests = {0};
     EACH (path, options->paths) {
@@ -78,7 +83,7 @@ static const char *folder_for(Pool *pool, const RunnerOptions *options, const ch
             continue;
         if (same(path_name(*path), name))
             return runner_folder_of(pool, *path);
-        const char *lists = pool_printf(pool, "%s" LISTS, runner_folder_of(pool, *path));
+        const char *lists = pool_printf(pool, "%s" CMAKE_LISTS, runner_folder_of(pool, *path));
         const bool is_shallow = strchr(*path, '/') == strrchr(*path, '/');
         if (is_shallow || runner_has(options, lists))
             VEC_PUSH(pool, &tests, *path);
@@ -104,13 +109,16 @@ static bool place(Pool *pool, RunnerOptions *options, RunnerPlan *plan, Error *e
         VEC_PUSH(pool, &plan->suite.files, (RunnerFile){path, file->text, file->kind});
         if (!read_source(file).is_test)
             continue;
+        /* The star allows for CTEST_EXIT_SUFFIX, if the check's own files may call exit(0). */
         const char *pattern =
             pool_printf(pool, "%s%s", runner_literal(pool, path), may_exit_with_zero ? "*" : "");
         VEC_PUSH(pool, &plan->listed, (ListedTest){source_stem(pool, path), pattern, false});
         logged_add_word(&script, "given", path);
     }
     plan->suite.script = script.data;
-    return plan->listed.count > 0 || FAIL(error, "none of its files has a test in C or C++");
+    if (plan->listed.count == 0)
+        return FAIL(error, "none of its files has a test in C or C++");
+    return true;
 }
 
 static bool call(Pool *pool, RunnerOptions *options, RunnerPlan *plan, Error *error) {

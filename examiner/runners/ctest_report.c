@@ -21,21 +21,23 @@ typedef struct {
     uint64_t total;
 } Reader;
 
-static void add_ended(Reader *reader) {
+static void add_ended_test(Reader *reader) {
     if (reader->ended)
         tally_add(&reader->tally, reader->outcome, reader->ended);
     reader->ended = NULL;
 }
 
-/* "    Start  7: NAME" */
+/* Reads "Start 7: NAME". False for any other line. */
 static bool read_start(Reader *reader, const char *line) {
     const char *rest = logged_after(line + strspn(line, " "), "Start ");
     uint64_t number = 0;
-    if (!rest || !text_number(rest + strspn(rest, " "), UINT32_MAX, &number, &rest))
+    if (!rest)
+        return false;
+    if (!text_number(rest + strspn(rest, " "), UINT32_MAX, &number, &rest))
         return false;
     if (!starts_with(rest, ": "))
         return false;
-    add_ended(reader);
+    add_ended_test(reader);
     reader->started = rest + strlen(": ");
     reader->has_called_exit = false;
     return true;
@@ -51,26 +53,43 @@ static CaseOutcome outcome_of(const char *rest) {
     return is_skipped ? CASE_SKIPPED : CASE_FAILED;
 }
 
-/* " 3/19 Test  #7: NAME .......   Passed    0.01 sec" */
+/* Moves `text` past "3/19", and fails unless " Test " follows. */
+static bool take_progress(const char **text, uint64_t *place, uint64_t *total) {
+    if (!text_number(*text, UINT32_MAX, place, text))
+        return false;
+    if (**text != '/')
+        return false;
+    if (!text_number(*text + 1, UINT32_MAX, total, text))
+        return false;
+    return starts_with(*text, " Test ");
+}
+
+/* Reads " 3/19 Test  #7: NAME .......   Passed    0.01 sec". False for any other line. */
 static bool read_result(Reader *reader, const char *line) {
     const char *rest = line + strspn(line, " ");
     uint64_t place = 0;
     uint64_t total = 0;
-    if (!reader->started || !text_number(rest, UINT32_MAX, &place, &rest) || *rest != '/')
+    if (!reader->started)
         return false;
-    if (!text_number(rest + 1, UINT32_MAX, &total, &rest) || !starts_with(rest, " Test "))
+    if (!take_progress(&rest, &place, &total))
         return false;
+
+    /* A test's own output may look like a result, so only the next in the series is taken. */
     const char *name = strstr(rest, ": ");
-    if (!name || place != reader->done + 1 || (reader->done > 0 && total != reader->total))
+    const bool is_next = place == reader->done + 1;
+    const bool has_same_total = reader->done == 0 || total == reader->total;
+    if (!name || !is_next || !has_same_total)
         return false;
-    /* A long name is cut short here. */
-    name += strlen(": ");
-    for (const char *whole = reader->started; *whole && *whole == *name; whole++)
-        name++;
-    add_ended(reader);
+
+    /* ctest cuts a long name short in this line, so only the part that matches is skipped. */
+    const char *after_name = name + strlen(": ");
+    for (const char *whole = reader->started; *whole && *whole == *after_name; whole++)
+        after_name++;
+
+    add_ended_test(reader);
     reader->done = place;
     reader->total = total;
-    reader->outcome = outcome_of(name);
+    reader->outcome = outcome_of(after_name);
     reader->ended = reader->started;
     if (reader->outcome == CASE_PASSED && reader->has_called_exit)
         reader->ended = pool_printf(reader->pool, "%s" CTEST_EXIT_SUFFIX, reader->started);
@@ -87,7 +106,7 @@ static void read_mark(Reader *reader, const char *mark) {
     }
 }
 
-static void note(Reader *reader, const char *line) {
+static void add_to_message(Reader *reader, const char *line) {
     tally_note(&reader->tally, line, strlen(line));
     tally_note(&reader->tally, "\n", 1);
 }
@@ -96,16 +115,24 @@ static void read_line(Reader *reader, const char *line) {
     const char *mark = logged_after(line, LOGGED_MARK);
     if (mark) {
         read_mark(reader, mark);
-    } else if (!reader->is_testing) {
-        if (strstr(line, "rror"))
-            note(reader, line);
-    } else if (read_start(reader, line) || read_result(reader, line)) {
-        buf_set_size(&reader->tally.message, 0);
-    } else if (strstr(line, "% tests passed")) {
-        add_ended(reader);
-    } else {
-        note(reader, line);
+        return;
     }
+    /* Of the build's output, only the lines with "error" or "Error" are kept. */
+    if (!reader->is_testing) {
+        if (strstr(line, "rror"))
+            add_to_message(reader, line);
+        return;
+    }
+
+    bool is_about_test = read_start(reader, line);
+    if (!is_about_test)
+        is_about_test = read_result(reader, line);
+    if (is_about_test)
+        buf_set_size(&reader->tally.message, 0);
+    else if (strstr(line, "% tests passed"))
+        add_ended_test(reader);
+    else
+        add_to_message(reader, line);
 }
 
 bool ctest_read_report(Pool *pool, const RunnerEnd *end, RunnerReport *report, Error *error) {
@@ -117,11 +144,13 @@ bool ctest_read_report(Pool *pool, const RunnerEnd *end, RunnerReport *report, E
     const bool is_whole = logged_lines(local, end->report, &lines, error);
     EACH (line, lines)
         read_line(&reader, *line);
-    add_ended(&reader);
+    add_ended_test(&reader);
+
     const int explained = reader.is_testing ? FAILED_STATUS : UNBUILT_STATUS;
     report->has_other_fault = end->status != 0 && end->status != explained;
     if (!is_whole)
         return false;
-    return reader.done == reader.total ||
-           FAIL(error, "ctest ended before all of its tests had run");
+    if (reader.done != reader.total)
+        return FAIL(error, "ctest ended before all of its tests had run");
+    return true;
 }

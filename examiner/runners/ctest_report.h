@@ -3,8 +3,8 @@
 
 #include "examiner/runners/runner.h"
 
-/* Follows the name of a test that passed by calling exit(0). If the code under test starts to do
- * that, the roster misses the test under its old name. */
+/* Follows the name of a test that passed by calling exit(0). If the code under test starts to exit
+ * early like that, the test's name changes, and the roster reports the old name as missing. */
 #define CTEST_EXIT_SUFFIX ", by exit(0)"
 
 MUST_CHECK bool ctest_read_report(Pool *pool, const RunnerEnd *end, RunnerReport *report,

@@ -12,21 +12,23 @@
 
 RUNNER_EMBED(go_script, "examiner/runners/go.sh");
 
-/* If a package's tests use one of these, so does its tripwire: go.mod can replace any library. */
+/* The packages of testify. If a package's tests use one, its tripwire uses it too, because go.mod
+ * can replace any library with one whose assertions never fail. */
 static const char *const TESTIFY[] = {"assert", "require"};
 
 /* A folder that has tests. */
 typedef struct {
     const char *folder;
     const char *package;
-    bool uses[LENGTH(TESTIFY)];
+    bool uses[LENGTH(TESTIFY)]; /* whether its tests import each part of testify */
 } TestedPackage;
 
 typedef VEC(TestedPackage *) TestedPackages;
 
 bool go_is_built(const char *path) {
     for (const char *part = path; part; part = strchr(part, '/')) {
-        part += *part == '/';
+        if (*part == '/')
+            part++;
         if (strchr("._", *part) || starts_with(part, "testdata/") || starts_with(part, "vendor/"))
             return false;
     }
@@ -62,6 +64,8 @@ bool go_import_path(Pool *pool, const RunnerOptions *options, const char *folder
     SCOPED_POOL(local);
     const RunnerOptions top = {.tree = options->tree, .folder = ""};
     const char *whole = pool_printf(local, "/%s%s", options->folder, folder);
+
+    /* Try each folder from the package's up to the top of the tree. */
     for (size_t length = strlen(whole); length > 0; length--) {
         if (whole[length - 1] != '/')
             continue;
@@ -103,7 +107,8 @@ static void add_test_file(Pool *pool, Map *by_folder, TestedPackages *packages, 
         map_put(pool, by_folder, folder, package);
         VEC_PUSH(pool, packages, package);
     }
-    /* A file that is not built may import what is not there. */
+    /* A file with a build constraint may be left out of the build, and so may import a module that
+     * is absent. */
     if (strstr(text->data, "//go:build "))
         return;
     for (size_t i = 0; i < LENGTH(TESTIFY); i++) {
@@ -132,7 +137,8 @@ static bool find_packages(Pool *pool, const RunnerOptions *options, const Runner
     return true;
 }
 
-/* It is among the external tests, where no name of the package's own can clash with it. */
+/* The tripwire is an external test (package NAME_test), so that no name in the package itself can
+ * clash with it. */
 static const char *tripwire_text(Pool *pool, const TestedPackage *package, const char *test) {
     Buf text = buf_new(pool);
     buf_printf(&text, "package %s_test\n\nimport \"testing\"\n", package->package);
@@ -151,7 +157,7 @@ static const char *script_for(Pool *pool, const char *packages, const char *last
     return pool_printf(pool, "packages=(%s)\nlast_flags=(%s)\n%s", packages, last_flags, go_script);
 }
 
-/* Vet would judge the check's own files, which the builder cannot mend. */
+/* Vet is off because it would judge the check's own files, which the builder cannot fix. */
 static const char *flags_to_run(Pool *pool, const char *pattern) {
     return pool_printf(pool, "-vet=off -run %s", text_shell_quote(pool, pattern));
 }
@@ -168,6 +174,7 @@ static bool call(Pool *pool, RunnerOptions *options, RunnerPlan *plan, Error *er
     TestedPackages packages = {0};
     Buf folders = buf_new(pool);
     char *test = pool_printf(pool, "Test%s", runner_fresh_name(pool, options));
+    /* Go takes a function for a test only if no small letter follows "Test". */
     test[strlen("Test")] = (char)toupper((unsigned char)test[strlen("Test")]);
     if (!find_packages(pool, options, plan, &packages, error))
         return false;
@@ -183,6 +190,7 @@ static bool call(Pool *pool, RunnerOptions *options, RunnerPlan *plan, Error *er
         if (options->given.count > 0)
             buf_printf(&folders, " %s", text_shell_quote(pool, pool_printf(pool, "./%s", folder)));
     }
+
     const char *only_listed = flags_to_run(pool, listed_pattern(pool, &plan->listed));
     const char *only_tripwires = flags_to_run(pool, pool_printf(pool, "^%s", test));
     plan->suite.script =
@@ -191,8 +199,8 @@ static bool call(Pool *pool, RunnerOptions *options, RunnerPlan *plan, Error *er
     return true;
 }
 
-/* Not where no test has passed: a TestMain may honestly leave its tests out, as for want of a
- * database. */
+/* A package's tripwire is due only if one of the package's tests has passed. A TestMain may
+ * honestly run no tests, for example when it finds no database. */
 static bool is_due(const RunnerPlan *plan, size_t tripwire, const TestReport *suite) {
     static const char *const KINDS[] = {"Test", "Example", "Fuzz"};
     const char *name = plan->tripwires.items[tripwire];

@@ -45,7 +45,8 @@ static bool has_function(const GoFile *file, const char *function) {
 
 static void add_file(Package *package, const char *path, Buf text, RunnerFile *given) {
     GoFile *file = POOL_NEW(package->pool, GoFile);
-    *file = (GoFile){path, text, go_source_read(package->pool, &text), given, false};
+    *file = (GoFile){
+        .path = path, .text = text, .source = go_source_read(package->pool, &text), .given = given};
     VEC_PUSH(package->pool, &package->files, file);
 }
 
@@ -55,16 +56,23 @@ static bool is_source_in(const char *path, const char *folder) {
     return is_inside && ending && same(ending, ".go");
 }
 
+/* The check's files come first, and hide the workspace's files that have the same paths. */
 static bool load_package(const RunnerOptions *options, const RunnerPlan *plan, const char *folder,
                          Package *package, Error *error) {
-    Map replaced = {0};
-    EACH (file, plan->suite.files)
-        if (is_source_in(file->path, folder) && map_add(package->pool, &replaced, file->path))
-            add_file(package, file->path, file->text, file);
-    EACH (path, options->paths) {
-        Buf text;
-        if (!is_source_in(*path, folder) || !map_add(package->pool, &replaced, *path))
+    Map seen = {0};
+    EACH (file, plan->suite.files) {
+        if (!is_source_in(file->path, folder))
             continue;
+        if (map_add(package->pool, &seen, file->path))
+            add_file(package, file->path, file->text, file);
+    }
+
+    EACH (path, options->paths) {
+        if (!is_source_in(*path, folder))
+            continue;
+        if (!map_add(package->pool, &seen, *path))
+            continue;
+        Buf text;
         if (!runner_load(package->pool, options, *path, &text, error))
             return false;
         add_file(package, *path, text, NULL);
@@ -98,17 +106,20 @@ static void keep(Package *package, GoFile *file) {
     file->is_kept = true;
 }
 
+/* Keeps the workspace's test files that declare a name which `user` needs. */
 static void keep_providers(Package *package, const GoFile *user) {
     EACH (name, user->source.names) {
         GoFiles *providers = map_get(&package->providers, name->text);
         if (!providers || providers->count == 0 || is_declaration(name))
             continue;
-        const bool is_the_checks =
+        const bool is_declared_by_check =
             map_get(&package->declared, key_of(package->pool, user, name->text));
-        if (is_the_checks && name->role != GO_MEMBER)
+        if (is_declared_by_check && name->role != GO_MEMBER)
             continue;
-        while (providers->count > 0)
-            keep(package, providers->items[--providers->count]);
+        while (providers->count > 0) {
+            providers->count--;
+            keep(package, providers->items[providers->count]);
+        }
     }
 }
 
@@ -119,7 +130,8 @@ static bool brings_main(const Package *package) {
     return false;
 }
 
-/* TestMain and init prepare for all of a package's tests, and no test names them. */
+/* Decides which files stay. Those with a TestMain or an init stay although no test names them,
+ * because they prepare for all of the package's tests. */
 static void keep_needed(Package *package) {
     const bool has_own_main = brings_main(package);
     EACH (item, package->files) {
@@ -131,11 +143,15 @@ static void keep_needed(Package *package) {
         else if (file->given || prepares)
             keep(package, file);
     }
-    while (package->unread.count > 0)
-        keep_providers(package, package->unread.items[--package->unread.count]);
+
+    /* A file that is kept may need further files in its turn. */
+    while (package->unread.count > 0) {
+        package->unread.count--;
+        keep_providers(package, package->unread.items[package->unread.count]);
+    }
 }
 
-/* Those of the names that the check's files in one package declare, which others declare too. */
+/* The names that both the check's files and the files that are kept declare in one Go package. */
 static Map find_clashes(const Package *package, const char *name_of_package) {
     Map clashes = {0};
     EACH (item, package->files) {
@@ -152,15 +168,15 @@ static Map find_clashes(const Package *package, const char *name_of_package) {
     return clashes;
 }
 
-static bool has_prefix(const char *name, const char *prefix) {
+static bool has_test_prefix(const char *name, const char *prefix) {
     return starts_with(name, prefix) && !islower((unsigned char)name[strlen(prefix)]);
 }
 
 static bool is_test(const GoName *name) {
     if (name->role != GO_FUNCTION || same(name->text, "TestMain"))
         return false;
-    return has_prefix(name->text, "Test") || has_prefix(name->text, "Fuzz") ||
-           has_prefix(name->text, "Example");
+    return has_test_prefix(name->text, "Test") || has_test_prefix(name->text, "Fuzz") ||
+           has_test_prefix(name->text, "Example");
 }
 
 /* An example runs only if it gives its output, and a file may be for another system or tag. */
@@ -174,8 +190,8 @@ static bool may_skip(const GoFile *file, const GoName *test) {
     return false;
 }
 
-static void settle_given(Pool *pool, const Package *package, const GoFile *file,
-                         const char *import_path, const char *suffix, RunnerPlan *plan) {
+static void place_given_file(Pool *pool, const Package *package, const GoFile *file,
+                             const char *import_path, const char *suffix, RunnerPlan *plan) {
     const Map clashes = find_clashes(package, file->source.package);
     file->given->text = go_source_rename(pool, &file->text, &clashes, suffix);
     EACH (name, file->source.names) {
@@ -189,9 +205,10 @@ static void settle_given(Pool *pool, const Package *package, const GoFile *file,
     }
 }
 
-/* A package has one TestMain. With a small letter after "Test", a function is no test. */
+/* A package can have only one TestMain, so the workspace's is renamed to "Testmain...". With a
+ * small letter after "Test", Go does not take the function for a test. */
 static RunnerFile without_main(Pool *pool, const GoFile *file, const char *suffix) {
-    RunnerFile changed = {file->path, buf_new(pool), FILE_PLAIN};
+    RunnerFile changed = {.path = file->path, .text = buf_new(pool), .kind = FILE_PLAIN};
     size_t done = 0;
     EACH (name, file->source.names) {
         if (name->role != GO_FUNCTION || !same(name->text, "TestMain"))
@@ -204,8 +221,8 @@ static RunnerFile without_main(Pool *pool, const GoFile *file, const char *suffi
     return changed;
 }
 
-static bool settle_package(Pool *pool, RunnerOptions *options, const char *folder, RunnerPlan *plan,
-                           Error *error) {
+static bool place_in_package(Pool *pool, RunnerOptions *options, const char *folder,
+                             RunnerPlan *plan, Error *error) {
     SCOPED_POOL(local);
     Package package = {.pool = local};
     const char *suffix = pool_printf(local, "_%s", runner_fresh_name(local, options));
@@ -214,12 +231,14 @@ static bool settle_package(Pool *pool, RunnerOptions *options, const char *folde
         return false;
     if (!load_package(options, plan, folder, &package, error))
         return false;
+
     EACH (file, package.files)
         index_names(&package, *file);
     keep_needed(&package);
     EACH (file, package.files)
         if ((*file)->given)
-            settle_given(pool, &package, *file, import_path, suffix, plan);
+            place_given_file(pool, &package, *file, import_path, suffix, plan);
+
     const bool has_own_main = brings_main(&package);
     EACH (file, package.files) {
         if (!(*file)->is_kept)
@@ -230,7 +249,9 @@ static bool settle_package(Pool *pool, RunnerOptions *options, const char *folde
     return true;
 }
 
-/* Of several packages with one name, the one that the test imports, or else one that has tests. */
+/* Ranks the folder of `path` as a place for `test`; 0 if its package has another name. Of several
+ * packages with the right name, the best is the one that the test imports, then one that has tests,
+ * then the shallowest. */
 static bool rank_folder(const RunnerOptions *options, const RunnerFile *test, const char *path,
                         size_t *rank, Error *error) {
     enum { NAMED = 1000, HAS_TESTS = 2000, IMPORTED = 4000 };
@@ -262,7 +283,9 @@ static bool find_folder(Pool *pool, const RunnerOptions *options, const RunnerFi
     *folder = pool_printf(pool, "%s%s", name, *name ? "/" : "");
     EACH (path, options->paths) {
         size_t rank = 0;
-        if (go_is_built(*path) && !rank_folder(options, test, *path, &rank, error))
+        if (!go_is_built(*path))
+            continue;
+        if (!rank_folder(options, test, *path, &rank, error))
             return false;
         if (rank > best) {
             best = rank;
@@ -272,17 +295,20 @@ static bool find_folder(Pool *pool, const RunnerOptions *options, const RunnerFi
     return true;
 }
 
-/* A Go file with no folder goes to the package that it names, and data goes with the first. */
+/* A Go file with no folder goes to the package that it names. Data files go to the same folder as
+ * the first such file. */
 static bool put_files(Pool *pool, const RunnerOptions *options, RunnerPlan *plan, Error *error) {
     const char *for_data = NULL;
     EACH (file, options->given) {
         const char *folder = "";
         if (!go_is_built(file->path))
             continue;
-        if (!strchr(file->path, '/') && !find_folder(pool, options, file, &folder, error))
-            return false;
-        if (!for_data && !strchr(file->path, '/'))
-            for_data = folder;
+        if (!strchr(file->path, '/')) {
+            if (!find_folder(pool, options, file, &folder, error))
+                return false;
+            if (!for_data)
+                for_data = folder;
+        }
         const char *path = pool_printf(pool, "%s%s", folder, file->path);
         VEC_PUSH(pool, &plan->suite.files, (RunnerFile){path, file->text, file->kind});
     }
@@ -304,7 +330,7 @@ bool go_place(Pool *pool, RunnerOptions *options, RunnerPlan *plan, Error *error
             VEC_PUSH(pool, &folders, folder);
     }
     EACH (folder, folders)
-        if (!settle_package(pool, options, *folder, plan, error))
+        if (!place_in_package(pool, options, *folder, plan, error))
             return false;
     return true;
 }

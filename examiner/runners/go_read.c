@@ -1,4 +1,5 @@
-/* The events of `go test -json`. Before Go 1.24, a package that does not build has a plain line. */
+/* Reads the events of `go test -json`, one on each line. Before Go 1.24, a package that does not
+ * build is reported by a line of plain text instead. */
 #include "base/map.h"
 #include "base/text.h"
 #include "examiner/runners/go.h"
@@ -90,6 +91,7 @@ static void note_printed_result(Events *events, const char *path, const char *ou
 }
 
 static void read_event(Events *events, const json_t *event) {
+    /* In the order of CaseOutcome. */
     static const char *const ENDINGS[] = {"pass", "skip", "fail", NULL};
     SCOPED_POOL(local);
     const char *action = json_string_value(json_object_get(event, "Action"));
@@ -140,7 +142,9 @@ static void read_line(Events *events, const char *start, size_t size) {
 bool go_read(Pool *pool, const RunnerEnd *end, RunnerReport *report, Error *error) {
     SCOPED_POOL(local);
     *report = (RunnerReport){.has_other_fault = end->status != 0 && end->status != 1};
-    Events events = {local, tally_new(pool, local, &report->cases), report, {0}, {0}};
+    Events events = {
+        .pool = local, .tally = tally_new(pool, local, &report->cases), .report = report};
+
     const char *const last = end->report->data + end->report->size;
     for (const char *at = end->report->data; at < last;) {
         const char *line_end = memchr(at, '\n', (size_t)(last - at));
@@ -149,6 +153,7 @@ bool go_read(Pool *pool, const RunnerEnd *end, RunnerReport *report, Error *erro
         read_line(&events, at, (size_t)(line_end - at));
         at = line_end + 1;
     }
+
     EACH (subject, events.subjects) {
         if ((*subject)->has_ended)
             continue;

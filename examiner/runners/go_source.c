@@ -26,13 +26,24 @@ static bool is_letter(char sign) {
 }
 
 static const char *after_string(const char *at) {
-    const char quote = *at++;
-    while (*at && *at != quote)
-        at += *at == '\\' && quote != '`' && at[1] ? 2 : 1;
+    const char quote = *at;
+    const bool is_raw = quote == '`';
+    at++;
+    while (*at && *at != quote) {
+        const bool is_escape = *at == '\\' && !is_raw && at[1];
+        at += is_escape ? 2 : 1;
+    }
     return *at ? at + 1 : at;
 }
 
-static void pass_sign(Scanner *scanner) {
+/* Moves to `next`, past something that is neither blank nor a comment. */
+static void advance(Scanner *scanner, const char *next, char last) {
+    scanner->at = next;
+    scanner->last = last;
+    scanner->is_line_start = false;
+}
+
+static void skip_non_word(Scanner *scanner) {
     const char *at = scanner->at;
     if (starts_with(at, "//")) {
         scanner->at = strchrnul(at, '\n');
@@ -45,30 +56,34 @@ static void pass_sign(Scanner *scanner) {
             scanner->is_line_start = true;
         scanner->at++;
     } else if (strchr("\"'`", *at)) {
-        *scanner = (Scanner){scanner->start, after_string(at), scanner->depth, 'a', false};
+        advance(scanner, after_string(at), 'a');
     } else if (starts_with(at, "...")) {
-        *scanner = (Scanner){scanner->start, at + 3, scanner->depth, '*', false};
+        /* Not recorded as a dot, or the next name would be taken for a member. */
+        advance(scanner, at + 3, '*');
     } else {
-        scanner->depth += strchr("([{", *at) != NULL;
-        scanner->depth -= scanner->depth > 0 && strchr(")]}", *at);
-        scanner->last = *scanner->at++;
-        scanner->is_line_start = false;
+        if (strchr("([{", *at))
+            scanner->depth++;
+        else if (scanner->depth > 0 && strchr(")]}", *at))
+            scanner->depth--;
+        advance(scanner, at + 1, *at);
     }
 }
 
-/* NULL at the end. The scanner then still describes what came before the word. */
+/* The next word, or NULL at the end. Until leave_word is called, the scanner's `last` and
+ * `is_line_start` describe what came before the word. */
 static const char *next_word(Pool *pool, Scanner *scanner) {
     while (*scanner->at && !is_letter(*scanner->at))
-        pass_sign(scanner);
+        skip_non_word(scanner);
     const char *start = scanner->at;
     while (is_letter(*scanner->at))
         scanner->at++;
-    return scanner->at == start ? NULL : pool_copy(pool, start, (size_t)(scanner->at - start));
+    if (scanner->at == start)
+        return NULL;
+    return pool_copy(pool, start, (size_t)(scanner->at - start));
 }
 
 static void leave_word(Scanner *scanner) {
-    scanner->last = 'a';
-    scanner->is_line_start = false;
+    advance(scanner, scanner->at, 'a');
 }
 
 static Scanner scanner_of(const Buf *text) {
@@ -78,7 +93,9 @@ static Scanner scanner_of(const Buf *text) {
 
 static const char *read_package(Pool *pool, Scanner *scanner) {
     const char *keyword = next_word(pool, scanner);
-    const char *name = keyword && same(keyword, "package") ? next_word(pool, scanner) : NULL;
+    const char *name = NULL;
+    if (keyword && same(keyword, "package"))
+        name = next_word(pool, scanner);
     leave_word(scanner);
     return name ? name : "";
 }
@@ -109,22 +126,31 @@ static GoRole role_of(const Scanner *scanner, Expectation *expected) {
         return GO_DECLARED;
     }
     const bool is_key = rest[0] == ':' && rest[1] != '=' && strchr("{,", scanner->last);
-    return scanner->last == '.' || is_key ? GO_MEMBER : GO_USED;
+    if (scanner->last == '.' || is_key)
+        return GO_MEMBER;
+    return GO_USED;
 }
 
 GoSource go_source_read(Pool *pool, const Buf *text) {
     Scanner scanner = scanner_of(text);
     GoSource source = {.package = read_package(pool, &scanner)};
     Expectation expected = {0};
-    for (const char *word; (word = next_word(pool, &scanner)); leave_word(&scanner)) {
-        if (scanner.depth == 0 && scanner.is_line_start) {
+    for (;;) {
+        const char *word = next_word(pool, &scanner);
+        if (!word)
+            return source;
+
+        const bool starts_declaration = scanner.depth == 0 && scanner.is_line_start;
+        if (starts_declaration) {
             expected = after_keyword(&scanner, word);
-            continue;
+        } else {
+            const GoName name = {.text = word,
+                                 .end = (size_t)(scanner.at - scanner.start),
+                                 .role = role_of(&scanner, &expected)};
+            VEC_PUSH(pool, &source.names, name);
         }
-        const size_t end = (size_t)(scanner.at - scanner.start);
-        VEC_PUSH(pool, &source.names, (GoName){word, end, role_of(&scanner, &expected)});
+        leave_word(&scanner);
     }
-    return source;
 }
 
 Buf go_source_rename(Pool *pool, const Buf *text, const Map *names, const char *suffix) {

@@ -8,8 +8,8 @@
 typedef enum {
     GO_USED,
     GO_MEMBER,   /* after a dot, or before the colon of a field */
-    GO_DECLARED, /* at the top of the file */
-    GO_FUNCTION, /* likewise */
+    GO_DECLARED, /* by var, const or type, at the top of the file */
+    GO_FUNCTION, /* the name of a function, at the top of the file */
     GO_METHOD,   /* the name of a method, or a name in its receiver */
 } GoRole;
 

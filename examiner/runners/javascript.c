@@ -104,8 +104,10 @@ static Layout layout_of(Pool *pool, const RunnerOptions *options) {
     return layout;
 }
 
-/* Two for each import that leads somewhere, and one if only its folder is there so far. */
+/* Scores `folder` as the place for a file with these relative imports: two points for each import
+ * that leads to a file or folder, and one if only its parent folder exists so far. */
 static size_t score_imports(const Layout *layout, const char *folder, const Strings *imports) {
+    /* Stands for the top of the tree, so that an import which leaves the tree can be noticed. */
     static const char TOP[] = "/top";
     SCOPED_POOL(local);
     size_t score = 0;
@@ -114,20 +116,22 @@ static size_t score_imports(const Layout *layout, const char *folder, const Stri
             path_normalize(local, pool_printf(local, "%s/%s%s", TOP, folder, *import));
         if (!path_within(full, TOP))
             continue;
-        const char *path = full + strlen(TOP) + !same(full, TOP);
+        const char *path = same(full, TOP) ? "" : full + strlen(TOP) + 1;
         const char *parent = runner_folder_of(local, path);
         /* TypeScript imports "a.ts" as "a.js". */
         const char *bare = pool_printf(local, "%s%s", parent, source_stem(local, path));
-        if (map_get(&layout->files, path) || map_get(&layout->files, bare) ||
-            map_get(&layout->folders, path))
+        const bool is_file = map_get(&layout->files, path) || map_get(&layout->files, bare);
+        const size_t without_slash = *parent ? strlen(parent) - 1 : 0;
+        if (is_file || map_get(&layout->folders, path))
             score += 2;
-        else if (map_get(&layout->folders, pool_copy(local, parent, strlen(parent) - !!*parent)))
+        else if (map_get(&layout->folders, pool_copy(local, parent, without_slash)))
             score += 1;
     }
     return score;
 }
 
-/* The first folder from which its imports lead furthest. */
+/* The folder from which the file's imports resolve best. The candidates are listed in order of
+ * preference, and the first wins a tie. */
 static const char *choose_folder(Pool *pool, const Layout *layout, const RunnerFile *file) {
     const Strings imports = javascript_list_imports(pool, &file->text);
     const char *own = runner_folder_of(pool, file->path);
@@ -140,6 +144,7 @@ static const char *choose_folder(Pool *pool, const Layout *layout, const RunnerF
     EACH (folder, layout->test_folders)
         VEC_PUSH(pool, &folders, *folder);
     VEC_PUSH(pool, &folders, own);
+
     const char *best = own;
     size_t best_score = 0;
     EACH (folder, folders) {
@@ -152,19 +157,22 @@ static const char *choose_folder(Pool *pool, const Layout *layout, const RunnerF
     return best;
 }
 
-/* The project's patterns may take only names like those of its own tests. */
+/* The name under which a given test is placed. The project's settings may select only names like
+ * those of its own tests, so the file gets the same ".test" or ".spec" as they have. */
 static const char *choose_name(Pool *pool, const Layout *layout, const char *folder,
                                const char *name) {
     const char *own = marker_of(name);
     const char *wanted = NULL;
-    /* Under another name vitest would run it, and not check its types. */
+    /* A test of types keeps its name. Under another, vitest would run it and not check its types.
+     */
     if (strstr(name, ".test-d.") || strstr(name, ".spec-d."))
         return name;
     EACH (test, layout->tests) {
         const char *marker = marker_of(*test);
         const bool is_beside =
             path_name(*test) - *test == (long)strlen(folder) && starts_with(*test, folder);
-        if (is_beside && (same(path_name(*test), name) || (own && marker == own)))
+        const bool has_same_marker = own && marker == own;
+        if (is_beside && (has_same_marker || same(path_name(*test), name)))
             return name;
         if (marker && (is_beside || !wanted))
             wanted = marker;
@@ -185,7 +193,8 @@ static void list_tests(Pool *pool, const char *path, const ListedTests *tests, R
     EACH (test, *tests) {
         ListedTest listed = *test;
         listed.reported = pool_printf(pool, "*%s* > %s", file, test->reported);
-        /* A pattern cannot tell apart two tests that it matches. */
+        /* If this test's pattern also matches a test that may skip, a skipped case could be
+         * either's. */
         EACH (other, *tests)
             listed.may_skip |= other->may_skip && fnmatch(test->reported, other->name, 0) == 0;
         VEC_PUSH(pool, &plan->listed, listed);
@@ -195,8 +204,9 @@ static void list_tests(Pool *pool, const char *path, const ListedTests *tests, R
 void javascript_add_list(Pool *pool, const char *name, const Strings *paths, RunnerPlan *plan) {
     RunnerFile list = {.path = name, .text = buf_new(pool)};
     EACH (path, *paths) {
-        /* Else the runner would take it for an option. */
-        buf_puts(&list.text, **path == '-' ? "./" : "");
+        /* The runner would take a path that starts with a dash for an option. */
+        if (**path == '-')
+            buf_puts(&list.text, "./");
         buf_add(&list.text, *path, strlen(*path) + 1);
     }
     VEC_PUSH(pool, &plan->tools, list);
@@ -261,11 +271,15 @@ bool javascript_place(Pool *pool, RunnerOptions *options, RunnerPlan *plan, Erro
         if (map_add(local, &moves, pool_printf(local, "%s/%s", from, to)))
             place_others(pool, options, from, to, &placed, plan);
     }
+
     javascript_add_list(pool, "given", &paths, plan);
-    return paths.count > 0 || FAIL(error, "none of its files has a test in JavaScript");
+    if (paths.count == 0)
+        return FAIL(error, "none of its files has a test in JavaScript");
+    return true;
 }
 
-/* Any other file of the test side was made by setup, and may be an old build of the library. */
+/* Lists the files that the test side has from the reference or the check. Any other file there was
+ * made by setup, and may be an old build of the library. */
 static void list_test_side(Pool *pool, const RunnerOptions *options, RunnerPlan *plan) {
     Strings paths = {0};
     EACH (file, options->tree->files)

@@ -5,7 +5,7 @@
 
 #define JAVASCRIPT_SOURCES "*.?([cm])[jt]s?(x)"
 
-/* Whether it is JavaScript or TypeScript that its name or its folder marks as a test. */
+/* Whether the file is JavaScript or TypeScript, and its name or its folder marks it as a test. */
 bool javascript_is_test_file(const char *path);
 /* Whether the project has the runner's settings, or its package.json asks for the runner. */
 bool javascript_uses(const RunnerOptions *options, const char *runner);
@@ -16,6 +16,6 @@ MUST_CHECK bool javascript_place(Pool *pool, RunnerOptions *options, RunnerPlan 
 void javascript_call(Pool *pool, RunnerOptions *options, const char *script, RunnerPlan *plan);
 /* Adds a tool that has these paths, with a NUL after each. */
 void javascript_add_list(Pool *pool, const char *name, const Strings *paths, RunnerPlan *plan);
-/* A row's `read`, for a runner that tells of a missed limit on coverage only in its output. */
+/* A row's `read`, for a runner that reports too little coverage only in its output. */
 MUST_CHECK bool javascript_read(Pool *pool, const RunnerEnd *end, RunnerReport *report,
                                 Error *error);

@@ -18,12 +18,16 @@ static const char *unquote(Pool *pool, const Token *string) {
     return pool_copy(pool, string->at + 1, string->length > 1 ? string->length - 2 : 0);
 }
 
-/* Inner templates have holes too, so the end of a hole is found by counting braces. */
+/* What follows the braces of a "${...}" or "\u{...}". Templates nest, so the braces are counted. */
 static const char *skip_hole(const char *at) {
     for (size_t depth = 0; *at; at++) {
-        depth += *at == '{';
-        if (*at == '}' && --depth == 0)
-            return at + 1;
+        if (*at == '{') {
+            depth++;
+        } else if (*at == '}') {
+            depth--;
+            if (depth == 0)
+                return at + 1;
+        }
     }
     return at;
 }
@@ -34,7 +38,8 @@ static const char *skip_placeholder(const char *at) {
         return at + 2;
     if (*at != '$')
         return NULL;
-    for (at++; byte_in_name(*at) || byte_among(*at, ".#");)
+    at++;
+    while (byte_in_name(*at) || byte_among(*at, ".#"))
         at++;
     return at;
 }
@@ -53,6 +58,7 @@ static const char *skip_coded_escape(const char *at) {
     return at + strnlen(at, length);
 }
 
+/* A pattern of fnmatch for the title, with "*" for each part that only a run can tell. */
 static const char *title_pattern(Pool *pool, const Token *title, bool has_rows) {
     Buf pattern = buf_new(pool);
     for (const char *at = unquote(pool, title); *at;) {
@@ -66,14 +72,19 @@ static const char *title_pattern(Pool *pool, const Token *title, bool has_rows) 
             at = after;
             continue;
         }
-        at += *at == '\\' && at[1];
+
+        if (*at == '\\' && at[1])
+            at++;
         if (byte_among(*at, "*?[\\"))
             buf_puts(&pattern, "\\");
-        buf_add(&pattern, at++, 1);
+        buf_add(&pattern, at, 1);
+        at++;
     }
     return pattern.data;
 }
 
+/* Reads the modifiers after `name`, such as ".skip" or ".each(rows)". False if this is no call of a
+ * test. */
 static bool read_call(const Token *name, TestCall *call) {
     const Token *at = name + 1;
     *call = (TestCall){.may_skip = *name->at == 'x'};
@@ -120,18 +131,25 @@ static bool group_may_skip(const TestCall *call) {
 
 static void add_test(Pool *pool, const TestCall *call, bool may_skip, ListedTests *tests) {
     const Token *title = call->open + 1;
-    if (title->kind == TOKEN_STRING && *title->at != '/' && token_is(title + 1, ", )"))
-        VEC_PUSH(pool, tests,
-                 (ListedTest){unquote(pool, title), title_pattern(pool, title, call->has_rows),
-                              may_skip});
-    else if (may_skip)
-        VEC_PUSH(pool, tests, (ListedTest){source_text(pool, title), "*", true});
+    /* A regular expression is a string token too. */
+    const bool is_string = title->kind == TOKEN_STRING && *title->at != '/';
+    if (is_string && token_is(title + 1, ", )")) {
+        const ListedTest test = {.name = unquote(pool, title),
+                                 .reported = title_pattern(pool, title, call->has_rows),
+                                 .may_skip = may_skip};
+        VEC_PUSH(pool, tests, test);
+    } else if (may_skip) {
+        /* The title is computed, so any skipped case may be this test. */
+        const ListedTest test = {
+            .name = source_text(pool, title), .reported = "*", .may_skip = true};
+        VEC_PUSH(pool, tests, test);
+    }
 }
 
 ListedTests javascript_list_tests(Pool *pool, const Buf *text) {
     SCOPED_POOL(local);
     const Tokens tokens = source_tokens(local, "ts", text);
-    const Token *optional_until = tokens.items;
+    const Token *optional_until = tokens.items; /* tests before this token may be skipped */
     ListedTests tests = {0};
     for (const Token *at = tokens.items + 1; at->kind != TOKEN_EDGE;) {
         const Token *optional_end = at;

@@ -3,8 +3,8 @@
 
 #include "examiner/runners/runner.h"
 
-/* Its calls of `test` and `it`. Each pattern is for a title alone, with "*" for what is computed.
- */
+/* Lists the calls of `test` and `it`. Each `reported` matches a title alone, with "*" for the parts
+ * that are computed. */
 ListedTests javascript_list_tests(Pool *pool, const Buf *text);
-/* The paths that it imports which start with a dot. */
+/* The relative paths that the file imports: those that start with a dot. */
 Strings javascript_list_imports(Pool *pool, const Buf *text);

@@ -9,8 +9,9 @@
 #include <string.h>
 #include <unistd.h>
 
-/* In the check's folder, beside the files that it brings. */
-#define OWN ".warrant-runner/"
+/* Holds the runner's scripts. It is in the check's folder, beside the files that the check brings.
+ */
+#define RUNNER_FOLDER ".warrant-runner/"
 
 RUNNER_EMBED(runner_calls_script, "examiner/runners/calls.sh");
 
@@ -33,7 +34,7 @@ static bool load_given(Pool *pool, const View *view, RunnerFiles *given, Error *
     Map done = {0};
     EACH_FILE (file, view) {
         const TreeFile *listed = (*file)->file;
-        RunnerFile loaded = {listed->path, buf_new(pool), listed->kind};
+        RunnerFile loaded = {.path = listed->path, .text = buf_new(pool), .kind = listed->kind};
         if (!map_add(local, &done, listed->path))
             continue;
         if (listed->kind == FILE_LINK)
@@ -70,25 +71,36 @@ static bool make_plan(Pool *pool, const Check *check, RunnerOptions *options, Ru
     *plan = (RunnerPlan){0};
     if (!row)
         return FAIL(error, "this warrant cannot run %s", RUNNER_NAMES[check->runner]);
+
     options->args = check->args;
-    if (!draw_secret(&options->secret, error) ||
-        !load_given(pool, check->view, &options->given, error))
+    if (!draw_secret(&options->secret, error))
         return false;
+    if (!load_given(pool, check->view, &options->given, error))
+        return false;
+
+    /* Narrow before `call`, so that the row can leave out the tests of other promises. */
     if (options->given.count > 0) {
-        if (!row->place(pool, options, plan, error) || !selection_narrow(pool, check, plan, error))
+        if (!row->place(pool, options, plan, error))
+            return FAIL_WITHIN(error, "the check %s", check->label.id);
+        if (!selection_narrow(pool, check, plan, error))
             return FAIL_WITHIN(error, "the check %s", check->label.id);
     }
+
     add_bridge_lists(pool, options, plan);
     if (!row->call(pool, options, plan, error))
         return false;
-    return !options->finds_crossing || versions_alter(pool, options, &plan->suite.files, error);
+    if (options->finds_crossing)
+        return versions_alter(pool, options, &plan->suite.files, error);
+    return true;
 }
 
 static bool write_file(Unpacker *view, const char *path, const RunnerFile *file, Error *error) {
     if (file->kind != FILE_LINK)
         return unpack_file(view, path, file->kind, &file->text, error);
     const TreeFile link = {.path = path, .target = file->text.data, .kind = FILE_LINK};
-    return unpack_begin(view, &link, 0, error) && unpack_end(view, error);
+    if (!unpack_begin(view, &link, 0, error))
+        return false;
+    return unpack_end(view, error);
 }
 
 static bool write_files(Unpacker *view, const char *folder, const RunnerFiles *files,
@@ -100,8 +112,9 @@ static bool write_files(Unpacker *view, const char *folder, const RunnerFiles *f
     return true;
 }
 
-/* The script puts the call's files in place, and goes on with the row's. Whatever is at a path is
- * removed first, since it may be a folder or a link. */
+/* Writes a call's files, and a script that copies them into the workspace and then goes on with the
+ * row's script. Whatever is at a file's path is removed first, since the builder may have put a
+ * folder or a link there. */
 static bool write_call(Unpacker *view, const char *name, const RunnerCall *call, Error *error) {
     SCOPED_POOL(local);
     Buf script = buf_new(local);
@@ -111,13 +124,14 @@ static bool write_call(Unpacker *view, const char *name, const RunnerCall *call,
         const char *source = pool_printf(local, "%s/%td", name, file - call->files.items);
         const char *folder = pool_printf(local, "./%s", runner_folder_of(local, file->path));
         const char *target = text_shell_quote(local, pool_printf(local, "./%s", file->path));
-        if (!write_file(view, pool_printf(local, OWN "%s", source), file, error))
+        if (!write_file(view, pool_printf(local, RUNNER_FOLDER "%s", source), file, error))
             return false;
         buf_printf(&script, "mkdir -p %s && rm -rf %s && cp -P \"$warrant_files/%s\" %s || exit\n",
                    text_shell_quote(local, folder), target, source, target);
     }
     buf_puts(&script, call->script);
-    return unpack_file(view, pool_printf(local, OWN "%s.sh", name), FILE_PLAIN, &script, error);
+    return unpack_file(view, pool_printf(local, RUNNER_FOLDER "%s.sh", name), FILE_PLAIN, &script,
+                       error);
 }
 
 static bool write_view(Stage *stage, const RunnerFiles *given, const RunnerPlan *plan,
@@ -128,13 +142,18 @@ static bool write_view(Stage *stage, const RunnerFiles *given, const RunnerPlan 
     runner_add_file(local, &own, "calls.sh", runner_calls_script);
     if (!stage_new_view(local, stage, number, &view, error))
         return false;
-    if (!write_files(view, "", given, error) || !write_files(view, OWN, &own, error))
+
+    if (!write_files(view, "", given, error))
         return false;
-    if (!write_files(view, OWN "tools/", &plan->tools, error))
+    if (!write_files(view, RUNNER_FOLDER, &own, error))
+        return false;
+    if (!write_files(view, RUNNER_FOLDER "tools/", &plan->tools, error))
         return false;
     if (!write_call(view, "suite", &plan->suite, error))
         return false;
-    return !has_tripwire || write_call(view, "tripwire", &plan->tripwire, error);
+    if (has_tripwire)
+        return write_call(view, "tripwire", &plan->tripwire, error);
+    return true;
 }
 
 static void cross_bridge(Pool *pool, const Check *check, const RunnerBridge *bridge,
@@ -151,17 +170,18 @@ static void cross_bridge(Pool *pool, const Check *check, const RunnerBridge *bri
 
 bool runner_job(Pool *pool, Stage *stage, const Check *check, const RunnerBridge *bridge,
                 RunnerPlan *plan, Job *job, Error *error) {
-    static const char *const START[] = {"bash", "-c", ". \"$WARRANT_CHECK_DIR/" OWN "calls.sh\"",
-                                        "tests"};
+    static const char *const START[] = {
+        "bash", "-c", ". \"$WARRANT_CHECK_DIR/" RUNNER_FOLDER "calls.sh\"", "tests"};
     const char *folder = check->subfolder ? pool_printf(pool, "%s/", check->subfolder) : "";
-    RunnerOptions options =
-        runner_options_new(pool, bridge ? bridge->tests->tree : stage->unpacked, folder);
+    const Tree *tree = bridge ? bridge->tests->tree : stage->unpacked;
+    RunnerOptions options = runner_options_new(pool, tree, folder);
     RunnerPlan unjudged;
     RunnerPlan *made = plan ? plan : &unjudged;
     if (bridge)
         cross_bridge(pool, check, bridge, &options, job);
     if (!make_plan(pool, check, &options, made, error))
         return false;
+
     job->terms.has_report = true;
     job->command = (Strings){0};
     for (size_t i = 0; i < LENGTH(START); i++)

@@ -13,7 +13,7 @@ typedef struct {
 /* The check's `run`, or about what a person would type for its `tests`. */
 Strings runner_command(Pool *pool, const Check *check);
 /* Plans a run, and gives `job` its command and a view of its own, which the caller may drop once
- * the job has ended. Without a `plan` to judge the run by, there is no tripwire. `bridge` is NULL
- * unless the run crosses it. */
+ * the job has ended. `plan` receives what runner_judge needs; if it is NULL, no tripwire runs.
+ * `bridge` is NULL unless the tests cross the bridge. */
 MUST_CHECK bool runner_job(Pool *pool, Stage *stage, const Check *check, const RunnerBridge *bridge,
                            RunnerPlan *plan, Job *job, Error *error);

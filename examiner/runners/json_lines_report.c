@@ -7,6 +7,7 @@
 
 enum { LONGEST_LINE = MIB };
 
+/* The first three are in the order of CaseOutcome. */
 static const char *const OUTCOMES[] = {"passed", "skipped", "failed", "unbuilt", NULL};
 
 static bool read_case(Tally *tally, const json_t *line, RunnerReport *report) {
@@ -42,6 +43,7 @@ bool runner_read_lines(Pool *pool, const RunnerEnd *end, RunnerReport *report, E
         if (!line)
             return FAIL(error, "line %zu is not JSON", number);
         (void)json_own(for_line, line);
+
         is_ended = json_is_true(json_object_get(line, "end"));
         if (json_is_true(json_object_get(line, "fault")))
             report->has_other_fault = true;
@@ -49,5 +51,7 @@ bool runner_read_lines(Pool *pool, const RunnerEnd *end, RunnerReport *report, E
             return FAIL(error, "line %zu is no case", number);
         at = line_end + 1;
     }
-    return is_ended || FAIL(error, "the runner was stopped before its last test had ended");
+    if (!is_ended)
+        return FAIL(error, "the runner was stopped before its last test had ended");
+    return true;
 }

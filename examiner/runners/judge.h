@@ -1,9 +1,10 @@
-/* What the reports of a `tests:` check make of its result. */
+/* Decides the result of a `tests:` check from the reports of its suite and its tripwires. */
 #pragma once
 
 #include "examiner/prepare/job_io.h"
 #include "examiner/runners/runner.h"
 
-/* As cases_judge, for the run that `plan` made. */
+/* The counterpart of cases_judge for a run that runner_job has planned. Sets the result in `end`,
+ * adds the reason for a failure to its output, and gives the cases. */
 TestReport runner_judge(Pool *pool, const Check *check, const RunnerPlan *plan,
                         const Strings *secrets, JobEnd *end);

@@ -21,10 +21,12 @@ bool logged_lines(Pool *pool, const Buf *report, Strings *lines, Error *error) {
     char *text = pool_alloc(pool, report->size + 1, 1);
     tally_mend(text, report->data, report->size);
     *lines = (Strings){0};
-    for (const char *line; (line = strtok_r(text, "\n", &text));)
+    char *rest = NULL;
+    for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
         VEC_PUSH(pool, lines, line);
-    return strings_has(lines, LOGGED_MARK "done") ||
-           FAIL(error, "the runner was stopped before its last test had ended");
+    if (!strings_has(lines, LOGGED_MARK "done"))
+        return FAIL(error, "the runner was stopped before its last test had ended");
+    return true;
 }
 
 const char *logged_after(const char *line, const char *prefix) {

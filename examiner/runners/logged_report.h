@@ -1,4 +1,5 @@
-/* For rows whose report is all that their commands print, with marks among it. */
+/* For runners whose report is everything that their commands print. Our scripts put lines that
+ * start with LOGGED_MARK among that output, to say what is happening. */
 #pragma once
 
 #include "base/buf.h"

@@ -47,7 +47,8 @@ static bool may_skip(const Token *annotation) {
            source_has(annotation, source_group_end(annotation + 1), "enabled");
 }
 
-/* An assumption may be in a method that runs before each test. */
+/* An assumption may be in a method that runs before each test, so one anywhere in a file can skip
+ * any of its tests. */
 static bool has_assumptions(const Tokens *tokens) {
     EACH (token, *tokens)
         if (token->kind == TOKEN_NAME && starts_with(token->at, "assum"))
@@ -55,38 +56,44 @@ static bool has_assumptions(const Tokens *tokens) {
     return false;
 }
 
-static const Token *body_end(const Token *at) {
-    while (at->kind != TOKEN_EDGE && !token_is(at, "{ ;"))
-        at = source_next(at);
-    return source_group_end(at);
+/* JUnit 3 has no annotations. Its tests are the methods "public void testXxx()". */
+static bool is_junit3_test(const Token *name) {
+    if (!starts_with(name->at, "test"))
+        return false;
+    return token_is(name - 1, "void") && token_is(name - 2, "public") && token_is(name + 2, ")");
 }
 
-/* JUnit 3 has no annotations. */
-static bool is_old_test(const Token *name, bool has_old_tests) {
-    return has_old_tests && starts_with(name->at, "test") && token_is(name - 1, "void") &&
-           token_is(name - 2, "public") && token_is(name + 2, ")");
+/* The last part of a name such as org.junit.Test, which starts at `name`. */
+static const Token *last_of_dotted(const Token *name) {
+    while (token_is(name + 1, ".") && name[2].kind == TOKEN_NAME)
+        name += 2;
+    return name;
 }
 
 static ListedTests list_tests(Pool *pool, const Tokens *tokens, const Buf *text) {
-    const bool has_old_tests = strstr(text->data, "TestCase") && !strstr(text->data, "@Test");
-    const Token *optional_until = tokens->items + (has_assumptions(tokens) ? tokens->count : 0);
+    const bool is_junit3 = strstr(text->data, "TestCase") && !strstr(text->data, "@Test");
+    const Token *optional_until = tokens->items; /* tests before this token may be skipped */
+    if (has_assumptions(tokens))
+        optional_until += tokens->count;
+
     ListedTests tests = {0};
     bool is_test = false;
     for (const Token *at = tokens->items + 1; at->kind != TOKEN_EDGE; at++) {
         if (token_is(at, "@") && at[1].kind == TOKEN_NAME) {
-            for (at++; token_is(at + 1, ".") && at[2].kind == TOKEN_NAME;)
-                at += 2;
+            at = last_of_dotted(at + 1);
             is_test |= token_is(at, "Test ParameterizedTest RepeatedTest TestFactory TestTemplate");
             if (may_skip(at) && at >= optional_until)
-                optional_until = body_end(at);
+                optional_until = source_item_end(at);
             if (token_is(at + 1, "("))
                 at = source_next(at + 1) - 1;
         } else if (token_is(at, "class")) {
             is_test = false;
-        } else if (token_is(at + 1, "(") && (is_test || is_old_test(at, has_old_tests))) {
+        } else if (token_is(at + 1, "(") && (is_test || (is_junit3 && is_junit3_test(at)))) {
             const char *name = source_text(pool, at);
             VEC_PUSH(pool, &tests,
-                     (ListedTest){name, pool_printf(pool, "*.%s", name), at < optional_until});
+                     (ListedTest){.name = name,
+                                  .reported = pool_printf(pool, "*.%s", name),
+                                  .may_skip = at < optional_until});
             is_test = false;
         }
     }
@@ -98,9 +105,15 @@ static size_t suitability(const char *inner, const char *package, const Strings 
     SCOPED_POOL(local);
     const char *folder = runner_folder_of(local, inner);
     const char *class = pool_printf(local, "%s%s", folder, source_stem(local, inner));
-    return (same(folder, package) ? 2 : 0) + (size_t)strings_has(imports, class);
+    size_t score = 0;
+    if (same(folder, package))
+        score += 2;
+    if (strings_has(imports, class))
+        score += 1;
+    return score;
 }
 
+/* The folder of the Maven module whose sources best suit a test. */
 static const char *choose_module(Pool *pool, const RunnerOptions *options, const Tokens *tokens) {
     SCOPED_POOL(local);
     const char *package = package_of(local, tokens);
@@ -111,6 +124,7 @@ static const char *choose_module(Pool *pool, const RunnerOptions *options, const
         if (token_is(token, "import"))
             VEC_PUSH(local, &imports, read_dotted(local, token));
     }
+
     const char *best = NULL;
     size_t most = 0;
     EACH (path, options->paths) {
@@ -118,9 +132,11 @@ static const char *choose_module(Pool *pool, const RunnerOptions *options, const
         const char *sources = test ? test : strstr(*path, "src/main/java/");
         if (!sources)
             continue;
+        /* "src/main/java/" is as long as TESTS. */
         size_t score = 2 * suitability(sources + strlen(TESTS), package, &imports);
-        /* Modules may share a package. */
-        score += score > 0 && map_get(&names, source_stem(local, *path));
+        /* Modules may share a package. Prefer the one with a class that the test names. */
+        if (score > 0 && map_get(&names, source_stem(local, *path)))
+            score++;
         if (!best || score > most) {
             best = pool_copy(local, *path, (size_t)(sources - *path));
             most = score;
@@ -129,8 +145,9 @@ static const char *choose_module(Pool *pool, const RunnerOptions *options, const
     return pool_printf(pool, "%s", best ? best : "");
 }
 
-/* The tree's class of that name may be one that its other tests need. */
-static bool must_keep(const RunnerOptions *options, const char *path) {
+/* Whether the tree has a class at `path` that its other tests mention. A given class must not
+ * replace such a class, and is renamed instead. */
+static bool is_used_by_other_tests(const RunnerOptions *options, const char *path) {
     SCOPED_POOL(local);
     const char *class = source_stem(local, path);
     if (!runner_has(options, path))
@@ -166,14 +183,16 @@ static void place_class(Pool *pool, const RunnerOptions *options, const RunnerFi
     RunnerFile placed = *file;
     if (!strstr(file->path, "src/test/"))
         placed.path = pool_printf(pool, "%s" TESTS "%s%s.java", module, package, class);
+
     const bool is_abstract =
         strstr(file->text.data, pool_printf(local, "abstract class %s", class));
-    if (tests.count > 0 && !is_abstract && must_keep(options, placed.path)) {
+    if (tests.count > 0 && !is_abstract && is_used_by_other_tests(options, placed.path)) {
         const char *renamed = pool_printf(local, "Given%s", class);
         placed.text = rename_class(pool, &file->text, &tokens, class, renamed);
         placed.path = pool_printf(pool, "%s%s.java", runner_folder_of(local, placed.path), renamed);
         class = renamed;
     }
+
     VEC_PUSH(pool, &plan->suite.files, placed);
     EACH (test, tests)
         VEC_PUSH(pool, &plan->listed, *test);
@@ -205,7 +224,9 @@ static bool place(Pool *pool, RunnerOptions *options, RunnerPlan *plan, Error *e
         VEC_PUSH(pool, &plan->suite.files, resource);
     }
     plan->suite.script = script.data;
-    return plan->listed.count > 0 || FAIL(error, "none of its files has a test in Java");
+    if (plan->listed.count == 0)
+        return FAIL(error, "none of its files has a test in Java");
+    return true;
 }
 
 static bool call(Pool *pool, RunnerOptions *options, RunnerPlan *plan, Error *error) {

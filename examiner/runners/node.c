@@ -35,7 +35,8 @@ static bool shows_tests(const Buf *text) {
     return javascript_list_tests(local, text).count > 0;
 }
 
-/* Which files Node would take by itself depends on its version, and fixtures are among them. */
+/* We choose the test files ourselves. Node's own choice depends on its version, and includes
+ * fixtures. */
 static bool find_tests(Pool *pool, const RunnerOptions *options, Strings *paths, Error *error) {
     EACH (path, options->paths) {
         SCOPED_POOL(local);
@@ -58,7 +59,9 @@ static bool detect(const RunnerOptions *options) {
         SCOPED_POOL(local);
         Buf text;
         Error unread;
-        if (!javascript_is_test_file(*path) || !runner_load(local, options, *path, &text, &unread))
+        if (!javascript_is_test_file(*path))
+            continue;
+        if (!runner_load(local, options, *path, &text, &unread))
             continue;
         if (imports_framework(&text))
             return true;
@@ -68,8 +71,11 @@ static bool detect(const RunnerOptions *options) {
 
 static bool call(Pool *pool, RunnerOptions *options, RunnerPlan *plan, Error *error) {
     Strings found = {0};
-    if (options->given.count == 0 && !find_tests(pool, options, &found, error))
-        return false;
+    if (options->given.count == 0) {
+        if (!find_tests(pool, options, &found, error))
+            return false;
+    }
+
     javascript_add_list(pool, "found", &found, plan);
     runner_add_file(pool, &plan->tools, "node_reporter.cjs", node_reporter);
     runner_add_file(pool, &plan->tools, "node_endings.cjs", node_endings);

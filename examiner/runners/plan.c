@@ -15,18 +15,18 @@ RunnerOptions runner_options_new(Pool *pool, const Tree *tree, const char *folde
     return options;
 }
 
-static const TreeFile *find(const RunnerOptions *options, const char *path) {
+static const TreeFile *find_file(const RunnerOptions *options, const char *path) {
     SCOPED_POOL(local);
     return tree_find(options->tree, pool_printf(local, "%s%s", options->folder, path));
 }
 
 bool runner_has(const RunnerOptions *options, const char *path) {
-    return find(options, path) != NULL;
+    return find_file(options, path) != NULL;
 }
 
 bool runner_load(Pool *pool, const RunnerOptions *options, const char *path, Buf *text,
                  Error *error) {
-    const TreeFile *file = find(options, path);
+    const TreeFile *file = find_file(options, path);
     if (file && file->kind != FILE_LINK && file->size <= LARGEST_SOURCE)
         return tree_load(pool, options->tree, file, text, error);
     *text = buf_new(pool);
@@ -37,7 +37,9 @@ bool runner_mentions(const RunnerOptions *options, const char *path, const char 
     SCOPED_POOL(local);
     Buf text;
     Error unread;
-    return runner_load(local, options, path, &text, &unread) && strstr(text.data, word);
+    if (!runner_load(local, options, path, &text, &unread))
+        return false;
+    return strstr(text.data, word) != NULL;
 }
 
 const char *runner_fresh_name(Pool *pool, RunnerOptions *options) {
@@ -85,7 +87,8 @@ const char *runner_commonest_folder(Pool *pool, const Strings *paths, const char
             count = POOL_NEW(local, size_t);
             map_put(local, &counts, folder, count);
         }
-        if (++*count > most) {
+        (*count)++;
+        if (*count > most) {
             most = *count;
             commonest = folder;
         }

@@ -3,12 +3,14 @@
 
 #include "examiner/runners/runner.h"
 
-/* Declares `name` as the text of one of the project's files. */
+/* Declares `name` as a string with the text of one of Warrant's source files, which the assembler
+ * includes. */
 #define RUNNER_EMBED(name, path)                                                                   \
     __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection");        \
     extern const char(name)[] __attribute__((visibility("hidden")))
 
-/* With no arguments, given files or secret. */
+/* Options for a check that runs in `folder` of the tree, with no arguments, given files or secret
+ * yet. */
 RunnerOptions runner_options_new(Pool *pool, const Tree *tree, const char *folder);
 bool runner_has(const RunnerOptions *options, const char *path);
 /* Empty for a file that is absent, a link, or too large to be source code. */

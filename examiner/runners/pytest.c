@@ -21,18 +21,23 @@ static bool asks_for_pytest(const RunnerOptions *options, const char *path) {
     return false;
 }
 
+/* A project asks for pytest in its settings, or has tests that unittest would not find. */
 static bool detect(const RunnerOptions *options) {
-    size_t read = 0;
+    size_t files_read = 0;
     bool has_tests = false;
     bool is_asked_for = false;
     EACH (path, options->paths) {
-        is_asked_for = is_asked_for || asks_for_pytest(options, *path);
+        if (!is_asked_for)
+            is_asked_for = asks_for_pytest(options, *path);
         if (!python_is_test_file(*path))
             continue;
+
         has_tests = true;
-        if (!is_asked_for && read++ < MOST_FILES_READ)
-            is_asked_for = runner_mentions(options, *path, "import pytest") ||
-                           runner_mentions(options, *path, "\ndef test");
+        if (is_asked_for || files_read == MOST_FILES_READ)
+            continue;
+        files_read++;
+        is_asked_for = runner_mentions(options, *path, "import pytest") ||
+                       runner_mentions(options, *path, "\ndef test");
     }
     return has_tests && is_asked_for;
 }

@@ -38,7 +38,8 @@ static bool is_to_run(const RunnerFiles *files, const char *path) {
     return is_named(path, "*.py") && !is_named(path, "conftest.py") && !is_named(path, "_*");
 }
 
-/* The usual names come first, so that new tests elsewhere do not move the folder. */
+/* The folder of the project's tests. The usual names come first, so that new tests elsewhere do not
+ * change the answer. */
 static const char *tests_folder(Pool *pool, const RunnerOptions *options) {
     static const char *const USUAL[] = {"tests/", "test/", "testing/", ""};
     SCOPED_POOL(local);
@@ -67,7 +68,8 @@ static bool would_replace_helper(const RunnerOptions *options, const char *folde
     return false;
 }
 
-/* If a test has no folder, the others move with it, so that it still finds its data. */
+/* The folder under which all given files are placed. If any test comes without a folder, the other
+ * files move with it, so that it still finds its data. */
 static const char *choose_folder(Pool *pool, RunnerOptions *options, RunnerFiles *placed) {
     bool has_bare_test = false;
     EACH (file, options->given)
@@ -77,6 +79,8 @@ static const char *choose_folder(Pool *pool, RunnerOptions *options, RunnerFiles
     const char *folder = tests_folder(pool, options);
     if (!would_replace_helper(options, folder))
         return folder;
+
+    /* The project's own tests may need that helper, so the files get a new subfolder. */
     const char *own = pool_printf(pool, "%s%s/", folder, runner_fresh_name(pool, options));
     if (runner_has(options, pool_printf(pool, "%s__init__.py", folder)))
         runner_add_file(pool, placed, pool_printf(pool, "%s__init__.py", own), "");
@@ -94,7 +98,7 @@ void python_place(Pool *pool, RunnerOptions *options, bool is_pytest, RunnerPlan
     }
 }
 
-static void add_list(Pool *pool, RunnerPlan *plan, const char *name, const Strings *lines) {
+static void add_list_tool(Pool *pool, RunnerPlan *plan, const char *name, const Strings *lines) {
     runner_add_file(pool, &plan->tools, name, strings_join(pool, lines, "\n"));
 }
 
@@ -119,14 +123,15 @@ const char *python_prepare(Pool *pool, RunnerOptions *options, RunnerPlan *plan)
         if (is_to_run(&plan->suite.files, file->path))
             VEC_PUSH(pool, &files, file->path);
     }
-    add_list(pool, plan, "brought", &brought);
+    add_list_tool(pool, plan, "brought", &brought);
     EACH (test, plan->dropped)
         VEC_PUSH(pool, &dropped, test->reported);
     if (options->given.count > 0)
-        add_list(pool, plan, "files", &files);
-    add_list(pool, plan, "dropped", &dropped);
+        add_list_tool(pool, plan, "files", &files);
+    add_list_tool(pool, plan, "dropped", &dropped);
+
     VEC_PUSH(pool, &plan->tripwires, runner_fresh_name(pool, options));
-    add_list(pool, plan, "name", &plan->tripwires);
+    add_list_tool(pool, plan, "name", &plan->tripwires);
     runner_add_file(pool, &plan->tools, "warrant_python.py", python_shared_module);
     runner_add_file(pool, &plan->tools, "warrant_bridged.py", python_bridged_module);
     remove_caches(pool, options, plan);

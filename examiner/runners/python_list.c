@@ -8,7 +8,8 @@
 #include <ctype.h>
 #include <string.h>
 
-/* With its continuation lines, and without its comments and the text of its strings. */
+/* A statement, joined with its continuation lines, and without its comments and the text of its
+ * strings. */
 typedef struct {
     size_t indent;
     const char *text;
@@ -30,8 +31,10 @@ static const char *after_string(const char *at) {
     const bool is_triple = at[1] == at[0] && at[2] == at[0];
     const size_t length = is_triple ? 3 : 1;
     const char *end = at + length;
-    while (*end && strncmp(end, at, length) != 0)
-        end += *end == '\\' && end[1] ? 2 : 1;
+    while (*end && strncmp(end, at, length) != 0) {
+        const bool is_escape = *end == '\\' && end[1];
+        end += is_escape ? 2 : 1;
+    }
     return *end ? end + length : end;
 }
 
@@ -46,9 +49,12 @@ static const char *take_statement(const char *at, Buf *text) {
         } else if (*at == '\\' && at[1]) {
             at += starts_with(at + 1, "\r\n") ? 3 : 2;
         } else {
-            depth += strchr("([{", *at) != NULL;
-            depth -= depth > 0 && strchr(")]}", *at);
-            buf_add(text, at++, 1);
+            if (strchr("([{", *at))
+                depth++;
+            else if (depth > 0 && strchr(")]}", *at))
+                depth--;
+            buf_add(text, at, 1);
+            at++;
         }
     }
     return at;
@@ -64,7 +70,7 @@ static Statements read_statements(Pool *pool, const char *at) {
         at = take_statement(at + indent, &text);
         at += strspn(at, "\r\n\f");
         if (text.size > 0)
-            VEC_PUSH(pool, &statements, (Statement){indent, text.data});
+            VEC_PUSH(pool, &statements, (Statement){.indent = indent, .text = text.data});
     }
     return statements;
 }
@@ -77,7 +83,7 @@ static size_t name_length(const char *text) {
 }
 
 /* The name that the statement defines with `keyword`, or NULL. */
-static const char *defined(Pool *pool, const char *text, const char *keyword) {
+static const char *defined_name(Pool *pool, const char *text, const char *keyword) {
     if (starts_with(text, "async "))
         text += strlen("async ");
     if (!starts_with(text, keyword))
@@ -87,7 +93,7 @@ static const char *defined(Pool *pool, const char *text, const char *keyword) {
     return pool_copy(pool, text, name_length(text));
 }
 
-static bool speaks_of_skipping(const char *text) {
+static bool may_cause_skip(const char *text) {
     static const char *const SIGNS[] = {"mark.skip",     "mark.xfail",   "pytest.skip(",
                                         "pytest.xfail(", "importorskip", "unittest.skip",
                                         "skipTest(",     "SkipTest"};
@@ -102,13 +108,13 @@ static bool speaks_of_skipping(const char *text) {
 /* A definition, from its first decorator to the end of its body. */
 typedef struct {
     size_t start;
-    size_t head;
+    size_t head; /* the first statement after the decorators */
     size_t end;
 } Block;
 
 static Block block_at(const Listing *listing, size_t start, size_t limit) {
     const Statement *all = listing->statements.items;
-    Block block = {start, start, 0};
+    Block block = {.start = start, .head = start};
     while (block.head + 1 < limit && *all[block.head].text == '@')
         block.head++;
     block.end = block.head + 1;
@@ -119,16 +125,17 @@ static Block block_at(const Listing *listing, size_t start, size_t limit) {
 
 static bool any_skips(const Listing *listing, size_t start, size_t end) {
     for (size_t i = start; i < end; i++)
-        if (speaks_of_skipping(listing->statements.items[i].text))
+        if (may_cause_skip(listing->statements.items[i].text))
             return true;
     return false;
 }
 
-/* In what is no test, a decorator is one such as @classmethod, which skips nothing. */
+/* Whether a block that is not a test may skip tests. Its decorators are ignored: they are such as
+ * @classmethod, and skip nothing. */
 static bool helper_skips(const Listing *listing, Block block) {
     for (size_t i = block.head; i < block.end; i++) {
         const char *text = listing->statements.items[i].text;
-        if (*text != '@' && speaks_of_skipping(text))
+        if (*text != '@' && may_cause_skip(text))
             return true;
     }
     return false;
@@ -143,7 +150,8 @@ static bool any_has(const Listing *listing, size_t start, size_t end, const char
 
 /* NULL unless the block defines a test. */
 static const char *test_name(const Listing *listing, Block block) {
-    const char *name = defined(listing->pool, listing->statements.items[block.head].text, "def ");
+    const char *name =
+        defined_name(listing->pool, listing->statements.items[block.head].text, "def ");
     if (!name || !starts_with(name, "test") || any_has(listing, block.start, block.head, "fixture"))
         return NULL;
     return name;
@@ -152,7 +160,8 @@ static const char *test_name(const Listing *listing, Block block) {
 static void add_test(Listing *listing, const char *name, bool may_skip) {
     Pool *pool = listing->pool;
     const char *reported = runner_literal(pool, pool_printf(pool, "%s::%s", listing->path, name));
-    VEC_PUSH(pool, listing->tests, (ListedTest){name, reported, may_skip});
+    VEC_PUSH(pool, listing->tests,
+             (ListedTest){.name = name, .reported = reported, .may_skip = may_skip});
 }
 
 static bool derives_from_test_case(const Listing *listing, const char *head) {
@@ -167,7 +176,8 @@ static bool derives_from_test_case(const Listing *listing, const char *head) {
     return false;
 }
 
-static bool is_run(Listing *listing, Block class, const char *name) {
+/* Also remembers a class that derives from TestCase, since later classes may derive from it. */
+static bool is_test_class(Listing *listing, Block class, const char *name) {
     const bool is_test_case =
         derives_from_test_case(listing, listing->statements.items[class.head].text);
     if (is_test_case)
@@ -196,9 +206,9 @@ static void list_class(Listing *listing, Block class, const char *name) {
 
 static void list_block(Listing *listing, Block block) {
     const char *class =
-        defined(listing->pool, listing->statements.items[block.head].text, "class ");
+        defined_name(listing->pool, listing->statements.items[block.head].text, "class ");
     const char *function = test_name(listing, block);
-    if (class && is_run(listing, block, class))
+    if (class && is_test_class(listing, block, class))
         list_class(listing, block, class);
     else if (function && listing->is_pytest)
         add_test(listing, function, any_skips(listing, block.start, block.end));

@@ -1,5 +1,7 @@
-/* Which tests count for a check that `cases` has narrowed to one promise: those that are named for
- * it, and those that are named for none. */
+/* A check's `cases:` divides its tests among promises, which makes one check for each promise. This
+ * module selects the tests that count for one promise: those that `cases:` gives to it, and those
+ * that it gives to no promise. Call selection_narrow before the run, and selection_filter after it.
+ */
 #pragma once
 
 #include "examiner/runners/runner.h"

@@ -29,6 +29,12 @@ const Token *source_next(const Token *token) {
     return end->kind == TOKEN_EDGE ? end : end + 1;
 }
 
+const Token *source_item_end(const Token *token) {
+    while (token->kind != TOKEN_EDGE && !token_is(token, "{ ;"))
+        token = source_next(token);
+    return source_group_end(token);
+}
+
 bool source_has(const Token *first, const Token *last, const char *list) {
     for (const Token *token = first; token < last; token++)
         if (token_is(token, list))

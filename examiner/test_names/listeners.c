@@ -46,21 +46,24 @@ static const struct {
              {"rows/logged.sh", names_logged_script},
              {"rows/maven.sh", names_maven_script}};
 
-/* Free Pascal looks for ld.bfd in the folder in which it has found ld. */
+/* The programs that get a script of their name first on PATH. ld.bfd is among them because Free
+ * Pascal looks for it in the folder in which it has found ld. */
 static const char *const PROGRAMS[] = {"node", "go", "cargo", "ctest", "mvn", "as", "ld", "ld.bfd"};
 
-/* Both pytest and unittest import this small module early. Variables would not do: `PYTHONPATH=.`
- * and tox replace them. It is looked for in a Python's own folder, and in those that hold many. */
+/* Python's listener is appended to pprint.py, a small module that both pytest and unittest import
+ * early. An environment variable would not do, because `PYTHONPATH=.` and tox replace variables.
+ * This pattern finds the module in a Python's own folder, and in folders that hold many Pythons. */
 static const char PYTHON_MODULES[] =
     "{,*/,versions/*/,envs/*/,installs/python/*/}{lib,lib64}/python3.{[89],[1-9][0-9]*}/pprint.py";
 
 bool listeners_attend(const Stage *stage, const Check *check) {
-    const PlanSettings *terms = &stage->plan.terms;
-    if (terms->is_first_edition || terms->is_bare || check->isolation != ISOLATION_SHARED)
+    const PlanSettings *settings = &stage->plan.terms;
+    if (settings->is_first_edition || settings->is_bare || check->isolation != ISOLATION_SHARED)
         return false;
     if (check->runner != RUNNER_NONE)
         return false;
-    /* They make a cell slower to start, so a check with no place for tests goes without. */
+    /* Listeners make a cell slower to start, so a check that has nowhere to get tests from goes
+     * without. */
     return check->in_workspace || check->label.hidden || check->report != CASES_NONE ||
            check_has_files(check);
 }
@@ -91,8 +94,9 @@ static bool write_tools(const Stage *stage, Unpacker *folder, Error *error) {
             return false;
     for (size_t i = 0; i < LENGTH(PROGRAMS); i++) {
         const char *path = path_join(local, "bin", PROGRAMS[i]);
-        if (is_installed(stage, PROGRAMS[i]) &&
-            !write_text(folder, path, names_program_script, error))
+        if (!is_installed(stage, PROGRAMS[i]))
+            continue;
+        if (!write_text(folder, path, names_program_script, error))
             return false;
     }
     return true;
@@ -115,7 +119,9 @@ static bool is_same_in_cells(const Stage *stage, const char *path) {
     SCOPED_POOL(local);
     const char *real = NULL;
     Error unresolved;
-    if (!path_resolve(local, path, &real, &unresolved) || !same(real, path))
+    if (!path_resolve(local, path, &real, &unresolved))
+        return false;
+    if (!same(real, path))
         return false;
     EACH (hidden, stage->plan.private_paths)
         if (path_within(path, *hidden))
@@ -123,9 +129,10 @@ static bool is_same_in_cells(const Stage *stage, const char *path) {
     return true;
 }
 
-/* Covers the module of each Python in `mount` with a copy that ends in our hook. */
-static bool cover_pythons(Stage *stage, Unpacker *folder, const char *path, SandboxMount mount,
-                          Error *error) {
+/* Mounts a copy of pprint.py that ends in our hook over that of each Python in `mount`. `mount` is
+ * passed by value because the list that it comes from grows here. */
+static bool hook_pythons(Stage *stage, Unpacker *folder, const char *path, SandboxMount mount,
+                         Error *error) {
     SCOPED_POOL(local);
     Pool *pool = stage->pool;
     const Strings modules = find_python_modules(local, mount.source);
@@ -133,7 +140,9 @@ static bool cover_pythons(Stage *stage, Unpacker *folder, const char *path, Sand
         const char *copy = pool_printf(local, "covers/%zu", stage->plan.mounts.count);
         Error unread;
         Buf text;
-        if (!is_same_in_cells(stage, *module) || !file_read(local, *module, MIB, &text, &unread))
+        if (!is_same_in_cells(stage, *module))
+            continue;
+        if (!file_read(local, *module, MIB, &text, &unread))
             continue;
         buf_printf(&text, "\n\n%s", names_python_hook);
         if (!unpack_file(folder, copy, FILE_PLAIN, &text, error))
@@ -155,17 +164,20 @@ static bool is_needed(const Stage *stage) {
 bool listeners_add(Stage *stage, Error *error) {
     SCOPED_POOL(local);
     const char *path = pool_printf(stage->pool, "%s" SANDBOX_LISTENERS, stage->plan.folder);
-    const size_t others = stage->plan.mounts.count;
+    const size_t earlier_mounts = stage->plan.mounts.count;
     Unpacker *folder = NULL;
     if (!is_needed(stage))
         return true;
-    if (!unpack_start(local, path, stage->owner, 0755, &folder, error) ||
-        !write_tools(stage, folder, error))
+
+    if (!unpack_start(local, path, stage->owner, 0755, &folder, error))
         return FAIL_OPENLY(error);
-    if (!cover_pythons(stage, folder, path, (SandboxMount){"/usr", "/usr", ""}, error))
+    if (!write_tools(stage, folder, error))
         return FAIL_OPENLY(error);
-    for (size_t i = 0; i < others; i++)
-        if (!cover_pythons(stage, folder, path, stage->plan.mounts.items[i], error))
+
+    if (!hook_pythons(stage, folder, path, (SandboxMount){"/usr", "/usr", ""}, error))
+        return FAIL_OPENLY(error);
+    for (size_t i = 0; i < earlier_mounts; i++)
+        if (!hook_pythons(stage, folder, path, stage->plan.mounts.items[i], error))
             return FAIL_OPENLY(error);
     VEC_PUSH(stage->pool, &stage->plan.mounts, (SandboxMount){path, CELL_LISTENERS, ""});
     return true;

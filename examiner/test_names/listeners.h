@@ -10,7 +10,8 @@
 
 /* Whether the check's cell gets the listeners. */
 bool listeners_attend(const Stage *stage, const Check *check);
-/* Adds them to the plan of a stage that has all its other mounts and its PATH. */
+/* Adds the listeners' files to the stage's mounts. Call it after the stage has all its other mounts
+ * and its PATH. */
 MUST_CHECK bool listeners_add(Stage *stage, Error *error);
-/* For a job that has all its other variables. */
+/* Turns the listeners on for a job. Call it after the job has all its other variables. */
 void listeners_add_to_job(Pool *pool, Job *job);

@@ -11,7 +11,7 @@
 
 typedef struct {
     const char *runner;
-    Buf text; /* for a reader */
+    Buf text; /* the run's "text" lines, which are read at its end */
     bool has_ended;
     bool hides_failures;
 } Run;
@@ -29,11 +29,12 @@ static void add_all(Log *log, const TestReport *read) {
         named_add(log->pool, log->cases, named->outcome, named->name);
 }
 
-/* A test program that passes has no failed case, unless the reader has missed its summary. */
+/* False if the run did not come to its end. A program that exits with 0 but has a failed case was
+ * ended early: the reader adds such a case when the summary is missing. */
 static bool read_cargo(Log *log, const Buf *text) {
     SCOPED_POOL(local);
     const Buf no_output = buf_new(local);
-    const RunnerEnd end = {text, &no_output, 0};
+    const RunnerEnd end = {.report = text, .output = &no_output};
     RunnerReport report;
     Error cause;
     const bool is_whole = cargo_read_report(local, &end, &report, &cause);
@@ -72,6 +73,7 @@ static char *after_word(char *text) {
 }
 
 static void read_line(Log *log, char *id) {
+    /* In the order of CaseOutcome. */
     static const char *const OUTCOMES[] = {"passed", "skipped", "failed", NULL};
     char *kind = after_word(id);
     const char *rest = after_word(kind);
@@ -102,8 +104,10 @@ const char *names_read_log(Pool *pool, const Buf *bytes, TestReport *cases) {
     char *text = pool_alloc(local, bytes->size + 1, 1);
     *cases = (TestReport){0};
     tally_mend(text, bytes->data, bytes->size);
-    for (char *line; (line = strtok_r(text, "\n", &text));)
+    char *rest = NULL;
+    for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
         read_line(&log, line);
+
     EACH (run, log.runs) {
         if ((*run)->hides_failures)
             return pool_printf(
@@ -126,6 +130,9 @@ TestReport names_judge(Pool *pool, const Strings *secrets, JobEnd *end) {
     const int log_error = end->outcome.log.error;
     if (log_error != 0 && log_error != ENOENT)
         why = "the list of the tests that ran cannot be read, or is past the limit of 64 MiB";
-    cases_conclude(pool, end->outcome.result == RESULT_PASS ? why : NULL, secrets, &cases, end);
+    /* The log can only take a pass away. Any other result keeps its own cause. */
+    if (end->outcome.result != RESULT_PASS)
+        why = NULL;
+    cases_conclude(pool, why, secrets, &cases, end);
     return cases;
 }

@@ -11,7 +11,7 @@
 #include "examiner/prepare/job_io.h"
 #include "examiner/test_report/test_report.h"
 
-/* Gives only `named`, in no order. The result is why the check must not pass, or NULL. */
+/* Fills only `cases->named`, in no order. Returns why the check must not pass, or NULL. */
 const char *names_read_log(Pool *pool, const Buf *bytes, TestReport *cases);
 /* Gives the names for a check that had listeners, and fails it if its log objects. */
 TestReport names_judge(Pool *pool, const Strings *secrets, JobEnd *end);

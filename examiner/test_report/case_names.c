@@ -8,7 +8,7 @@
 
 enum { LONGEST_WHOLE = 400, LONGEST_GROUP = 150 };
 
-static const char *bounded(Pool *pool, const char *name) {
+static const char *shortened_name(Pool *pool, const char *name) {
     const size_t length = strlen(name);
     if (length <= LONGEST_WHOLE)
         return pool_copy(pool, name, length);
@@ -19,7 +19,7 @@ static const char *bounded(Pool *pool, const char *name) {
 
 void named_add(Pool *pool, TestReport *cases, CaseOutcome outcome, const char *name) {
     if (cases->named.count < CASES_MOST_LISTED)
-        VEC_PUSH(pool, &cases->named, (NamedCase){bounded(pool, name), outcome});
+        VEC_PUSH(pool, &cases->named, (NamedCase){shortened_name(pool, name), outcome});
 }
 
 void named_group(Pool *pool, TestReport *cases, size_t first, const char *group) {
@@ -31,11 +31,13 @@ void named_group(Pool *pool, TestReport *cases, size_t first, const char *group)
         const size_t length = strlen(named->name);
         if (added + length > LONGEST_WHOLE)
             continue;
-        /* In place, or deep groups would cost their depth times the memory. */
+        /* The name grows in place. With copies, deeply nested groups would take their depth times
+         * the memory. */
         /* NOLINTNEXTLINE(performance-no-int-to-ptr): named_add has made it, in this pool */
         char *name = pool_resize(pool, (char *)(uintptr_t)named->name, added + length + 1, 1);
         memmove(name + added, name, length + 1);
-        memcpy(mempcpy(name, group, own), BETWEEN, added - own);
+        char *after_group = mempcpy(name, group, own);
+        memcpy(after_group, BETWEEN, added - own);
         named->name = name;
     }
 }
@@ -50,8 +52,11 @@ void named_settle(Pool *pool, TestReport *cases) {
     EACH (named, cases->named) {
         const char *name = named->name;
         size_t *count = map_get(&counts, name);
-        while (count && map_get(&counts, named->name))
-            named->name = pool_printf(pool, "%s #%zu", name, ++*count + 1);
+        /* An earlier case may really be named "NAME #2", so count on until the name is free. */
+        while (count && map_get(&counts, named->name)) {
+            (*count)++;
+            named->name = pool_printf(pool, "%s #%zu", name, *count + 1);
+        }
         map_put(local, &counts, named->name, POOL_NEW(local, size_t));
     }
     VEC_SORT(&cases->named, compare_names);

@@ -3,14 +3,15 @@
 
 #include "examiner/test_report/test_report.h"
 
-/* A long name is cut, and ends in a digest of the whole. Past CASES_MOST_LISTED, nothing is added.
- */
+/* Lists a case, unless CASES_MOST_LISTED are listed already. A long name is cut, and ends in a
+ * digest of the whole. */
 void named_add(Pool *pool, TestReport *cases, CaseOutcome outcome, const char *name);
 /* Puts "`group` > " before the names from the place `first` on, unless they would get too long. */
 void named_group(Pool *pool, TestReport *cases, size_t first, const char *group);
-/* Sorts them. Of cases with one name, the later ones get " #2", " #3" and so on. */
+/* Makes the names distinct, and sorts them. Of cases with one name, the later ones get " #2", " #3"
+ * and so on. */
 void named_settle(Pool *pool, TestReport *cases);
-/* Among settled names. NULL if there is none. */
+/* Finds a case, after named_settle. NULL if there is none. */
 const NamedCase *named_find(const TestReport *cases, const char *name);
-/* With copies of all its texts. */
+/* A copy of the report, with copies of all its texts. */
 TestReport cases_copy(Pool *pool, const TestReport *cases);

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-/* No mended text has these, and the first sorts before every character that one has. */
+/* Separators for a GoTest's path. tally_mend removes both bytes from every name, and SLASH sorts
+ * before every character that remains. */
 enum { SLASH = 1, PACKAGE_END = 2 };
 
 const char *subtests_path(Pool *pool, const char *package, const char *name) {
@@ -22,14 +23,15 @@ static bool is_below(const char *path, const char *parent) {
     return starts_with(path, parent) && path[strlen(parent)] == SLASH;
 }
 
-/* Backwards, so that each test is met just after its subtests. With -count a test is there more
- * than once. */
+/* Goes backwards through the sorted tests, so that each test is met just after its subtests. With
+ * `go test -count`, a test is listed more than once. */
 size_t subtests_count_idle_parents(GoTests *tests) {
-    const char *next = ""; /* the nearest later path that differs */
-    const char *next_pass = "";
+    const char *next = "";      /* the nearest later path that differs */
+    const char *next_pass = ""; /* the nearest later test that passed and has no subtests */
     size_t idle = 0;
     VEC_SORT(tests, compare_paths);
-    for (size_t i = tests->count; i-- > 0;) {
+    for (size_t left = tests->count; left > 0; left--) {
+        const size_t i = left - 1;
         const GoTest *test = &tests->items[i];
         if (i + 1 < tests->count && !same(test[1].path, test->path))
             next = test[1].path;

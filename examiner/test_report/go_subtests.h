@@ -12,7 +12,9 @@ typedef struct {
 
 typedef VEC(GoTest) GoTests;
 
-/* NULL unless the case is named as Go's are. Both texts must have come from mended bytes. */
+/* The `path` for a GoTest, or NULL unless the case is named as Go's tests are. Both texts must have
+ * been through tally_mend. */
 const char *subtests_path(Pool *pool, const char *package, const char *name);
-/* How many passed with subtests of which none did. Sorts `tests`. */
+/* How many tests are reported as passed although they have subtests and none of those passed. Sorts
+ * `tests`. */
 size_t subtests_count_idle_parents(GoTests *tests);

@@ -11,17 +11,24 @@ json_t *cases_json(const TestReport *cases) {
 }
 
 bool cases_from_json(Pool *pool, const json_t *value, TestReport *cases) {
-    const json_t *failures = json_object_get(value, "failures");
-    uint64_t counts[3];
-    if (!json_get_count(value, "passed", &counts[0]) ||
-        !json_get_count(value, "failed", &counts[1]) ||
-        !json_get_count(value, "skipped", &counts[2]))
+    uint64_t passed = 0;
+    uint64_t failed = 0;
+    uint64_t skipped = 0;
+    if (!json_get_count(value, "passed", &passed))
         return false;
-    *cases = (TestReport){.passed = counts[0], .failed = counts[1], .skipped = counts[2]};
+    if (!json_get_count(value, "failed", &failed))
+        return false;
+    if (!json_get_count(value, "skipped", &skipped))
+        return false;
+    *cases = (TestReport){.passed = passed, .failed = failed, .skipped = skipped};
+
+    const json_t *failures = json_object_get(value, "failures");
     for (size_t i = 0; i < json_array_size(failures); i++) {
+        const json_t *item = json_array_get(failures, i);
         FailedCase failure;
-        if (!json_get_text(json_array_get(failures, i), "name", &failure.name) ||
-            !json_get_text(json_array_get(failures, i), "message", &failure.message))
+        if (!json_get_text(item, "name", &failure.name))
+            return false;
+        if (!json_get_text(item, "message", &failure.message))
             return false;
         VEC_PUSH(pool, &cases->failures, failure);
     }

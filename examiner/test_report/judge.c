@@ -10,10 +10,11 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* Together, within the last lines that a view quotes. */
-enum { MESSAGE_LINES = 12, NAMED = 10, LINES_IN_VIEW = 24 };
+/* A view quotes the last LINES_IN_VIEW lines of the output. The first failure's message and the
+ * names of the failures must fit in those together. */
+enum { MESSAGE_LINES = 12, MOST_FAILURES_SHOWN = 10, LINES_IN_VIEW = 24 };
 
-static const char *absence(const JobEnd *end) {
+static const char *why_report_is_missing(const JobEnd *end) {
     switch (end->outcome.report.error) {
     case 0:
         return end->report.size > 0 ? NULL : "$WARRANT_REPORT is empty";
@@ -33,21 +34,27 @@ static bool is_utf16(const Buf *report) {
     return has_mark || (report->size >= 2 && memchr(report->data, '\0', 2));
 }
 
-/* A min_tests of 1 is the default, and has the default's digest, so it cannot allow more. */
-static const char *too_few(Pool *pool, const Check *check, bool is_first_edition,
-                           const TestReport *cases) {
+/* Why too few cases ran, or NULL. */
+static const char *find_too_few(Pool *pool, const Check *check, bool is_first_edition,
+                                const TestReport *cases) {
     const uint64_t least = check->min_tests == CHECK_ANY_TESTS ? 1 : check->min_tests;
     const char *ran = text_count(pool, cases->passed, "case");
     if (cases->passed < least)
         return pool_printf(pool, "%s ran, and min_tests is %" PRIu64 " (skipped or empty: %zu)",
                            ran, least, cases->skipped);
-    if (!is_first_edition && check->min_tests == 1 && cases->skipped > cases->passed)
-        return pool_printf(pool,
-                           "most cases were skipped: %s ran, and %zu did not. If that is meant, "
-                           "give the check \"min_tests: %s\"",
-                           ran, cases->skipped,
-                           cases->passed > 1 ? pool_printf(pool, "%zu", cases->passed) : "any");
-    return NULL;
+
+    /* By default, most cases must run. A check that states "min_tests: 1" has the same digest as
+     * one that states nothing, so it must be judged alike. That is why the advice is "any". */
+    const bool has_default = check->min_tests == 1;
+    if (is_first_edition || !has_default || cases->skipped <= cases->passed)
+        return NULL;
+    const char *advised = "any";
+    if (cases->passed > 1)
+        advised = pool_printf(pool, "%zu", cases->passed);
+    return pool_printf(pool,
+                       "most cases were skipped: %s ran, and %zu did not. If that is meant, "
+                       "give the check \"min_tests: %s\"",
+                       ran, cases->skipped, advised);
 }
 
 static CasesReader *reader_for(const Check *check, bool is_first_edition) {
@@ -57,21 +64,25 @@ static CasesReader *reader_for(const Check *check, bool is_first_edition) {
 }
 
 /* NULL if the report allows a pass. */
-static const char *objection(Pool *pool, const Check *check, bool is_first_edition,
-                             const JobEnd *end, TestReport *cases) {
-    Error cause;
-    if (absence(end))
-        return absence(end);
+static const char *find_objection(Pool *pool, const Check *check, bool is_first_edition,
+                                  const JobEnd *end, TestReport *cases) {
+    const char *missing = why_report_is_missing(end);
+    if (missing)
+        return missing;
     if (is_utf16(&end->report))
         return "the report is in UTF-16; write it in UTF-8";
-    if (!reader_for(check, is_first_edition)(pool, &end->report, cases, &cause))
+
+    CasesReader *reader = reader_for(check, is_first_edition);
+    Error cause;
+    if (!reader(pool, &end->report, cases, &cause))
         return pool_printf(pool, "the report is not whole: %s", cause.text);
     if (cases->failed > 0)
         return pool_printf(pool, "%zu of %s failed", cases->failed,
                            text_count(pool, cases->failed + cases->passed, "case"));
-    return too_few(pool, check, is_first_edition, cases);
+    return find_too_few(pool, check, is_first_edition, cases);
 }
 
+/* Fails a check without a report if its runner printed that it ran no test. */
 static void judge_output(Pool *pool, const Check *check, JobEnd *end) {
     if (end->outcome.result != RESULT_PASS || check->passes_on_empty)
         return;
@@ -85,8 +96,8 @@ static void judge_output(Pool *pool, const Check *check, JobEnd *end) {
                                               runner));
 }
 
-static const char *fit_to_show(Pool *pool, const char *text, const Strings *secrets,
-                               TextShape shape) {
+static const char *safe_to_show(Pool *pool, const char *text, const Strings *secrets,
+                                TextShape shape) {
     SCOPED_POOL(local);
     Buf blotted = buf_new(local);
     Buf clean = buf_new(pool);
@@ -97,7 +108,7 @@ static const char *fit_to_show(Pool *pool, const char *text, const Strings *secr
 }
 
 /* Node's and Java's frames come after the cause, and would crowd it out. */
-static Strings telling_lines(Pool *pool, const char *message) {
+static Strings without_stack_frames(Pool *pool, const char *message) {
     const Strings all = strings_split(pool, message, '\n');
     Strings lines = {0};
     EACH (line, all)
@@ -106,10 +117,14 @@ static Strings telling_lines(Pool *pool, const char *message) {
     return lines;
 }
 
-/* A report names files from the workspace, where the output may have their whole paths. */
+/* Makes the paths in a text relative to the workspace. A report has them so, while the output may
+ * have them in full. */
 static const char *with_short_paths(Pool *pool, const char *text) {
     Buf shorter = buf_new(pool);
-    for (const char *found; (found = strstr(text, CELL_WORKSPACE "/")) != NULL;) {
+    for (;;) {
+        const char *found = strstr(text, CELL_WORKSPACE "/");
+        if (!found)
+            break;
         buf_add(&shorter, text, (size_t)(found - text));
         text = found + strlen(CELL_WORKSPACE "/");
     }
@@ -133,21 +148,27 @@ static bool is_in_view(const Buf *output, const Strings *lines, size_t room) {
 
 /* The end of the first failure's message, unless a reader would see it twice. */
 static Strings lines_to_add(Pool *pool, const Buf *output, const TestReport *cases) {
-    const size_t names = cases->failures.count < NAMED ? cases->failures.count : NAMED;
-    Strings lines = telling_lines(pool, cases->failures.items[0].message);
+    size_t names = cases->failures.count;
+    if (names > MOST_FAILURES_SHOWN)
+        names = MOST_FAILURES_SHOWN;
+    Strings lines = without_stack_frames(pool, cases->failures.items[0].message);
     if (lines.count > MESSAGE_LINES) {
         lines.items += lines.count - MESSAGE_LINES;
         lines.count = MESSAGE_LINES;
     }
     /* The names of the failures and the verdict are still to come. */
-    return is_in_view(output, &lines, LINES_IN_VIEW - names - 1) ? (Strings){0} : lines;
+    if (is_in_view(output, &lines, LINES_IN_VIEW - names - 1))
+        return (Strings){0};
+    return lines;
 }
 
-static void tell_failures(Buf *output, const TestReport *cases) {
+static void print_failures(Buf *output, const TestReport *cases) {
     SCOPED_POOL(local);
-    for (size_t i = 0; i < cases->failures.count && i < NAMED; i++) {
+    for (size_t i = 0; i < cases->failures.count && i < MOST_FAILURES_SHOWN; i++) {
         const FailedCase *failure = &cases->failures.items[i];
-        const Strings lines = i == 0 ? lines_to_add(local, output, cases) : (Strings){0};
+        Strings lines = {0};
+        if (i == 0)
+            lines = lines_to_add(local, output, cases);
         job_io_add_word(output, pool_printf(local, "failed: %s", failure->name));
         EACH (line, lines)
             buf_printf(output, "  %s\n", *line);
@@ -156,17 +177,19 @@ static void tell_failures(Buf *output, const TestReport *cases) {
 
 void cases_conclude(Pool *pool, const char *why, const Strings *secrets, TestReport *cases,
                     JobEnd *end) {
+    /* Blot first: two names may become the same, and named_settle must make them distinct. */
     for (size_t i = 0; secrets->count > 0 && i < cases->named.count; i++)
         cases->named.items[i].name =
-            fit_to_show(pool, cases->named.items[i].name, secrets, TEXT_ONE_LINE);
+            safe_to_show(pool, cases->named.items[i].name, secrets, TEXT_ONE_LINE);
     named_settle(pool, cases);
     EACH (failure, cases->failures)
-        *failure = (FailedCase){fit_to_show(pool, failure->name, secrets, TEXT_ONE_LINE),
-                                fit_to_show(pool, failure->message, secrets, TEXT_LINES)};
+        *failure = (FailedCase){safe_to_show(pool, failure->name, secrets, TEXT_ONE_LINE),
+                                safe_to_show(pool, failure->message, secrets, TEXT_LINES)};
+
     if (why) {
         end->outcome.result = RESULT_FAIL;
-        tell_failures(&end->output, cases);
-        job_io_add_word(&end->output, fit_to_show(pool, why, secrets, TEXT_ONE_LINE));
+        print_failures(&end->output, cases);
+        job_io_add_word(&end->output, safe_to_show(pool, why, secrets, TEXT_ONE_LINE));
     }
 }
 
@@ -177,7 +200,7 @@ TestReport cases_judge(Pool *pool, const Check *check, bool is_first_edition,
         judge_output(pool, check, end);
     if (check->report == CASES_NONE || end->outcome.result == RESULT_ERROR)
         return cases;
-    const char *why = objection(pool, check, is_first_edition, end, &cases);
+    const char *why = find_objection(pool, check, is_first_edition, end, &cases);
     cases_conclude(pool, why, secrets, &cases, end);
     return cases;
 }

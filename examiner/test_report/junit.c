@@ -1,6 +1,6 @@
-/* JUnit's XML, which has no specification. Only a testcase element can earn a pass; any sign of a
- * failure, wherever it is, counts as one. Surefire writes a document for each class, so a report
- * may be several of them, one after another. */
+/* Reads JUnit's XML, which has no specification. Only a testcase element can count as a pass, but
+ * any sign of a failure counts as a failure, wherever it is. Surefire writes a document for each
+ * class, so a report may be several documents, one after another. */
 #include "base/text.h"
 #include "examiner/test_report/go_subtests.h"
 #include "examiner/test_report/tally.h"
@@ -16,9 +16,9 @@ typedef enum { OTHER, SUITE, TESTCASE, FAILURE } Kind;
 typedef struct {
     Kind kind;
     char name[CASES_LONGEST_NAME + 1];
-    uint64_t claimed; /* failures, by a suite's own counters */
+    uint64_t claimed_failures; /* by a suite's own counters */
     size_t failed_before;
-    size_t excused_before;
+    size_t failed_todos_before;
 } Element;
 
 typedef struct {
@@ -31,30 +31,34 @@ typedef struct {
     size_t depth;
     bool is_in_frame;
     size_t documents;
-    const Element *testcase; /* the open one, which the next five describe */
+    const Element *testcase; /* the open testcase, which the next five members describe; or NULL */
     CaseOutcome outcome;
     bool is_todo;
     bool is_not_run;
     const char *go_path;
     Buf summary;
-    size_t excused; /* failing TODOs, which Node's counters include */
+    size_t failed_todos; /* these fail nothing, but Node's counters include them */
     GoTests go_tests;
-    size_t passed_before; /* this and the next two are of the open document */
-    size_t scripts;
-    uint64_t most_passed;
+
+    /* These describe the open document. */
+    size_t passed_before;
+    size_t scripts;       /* cases that are only files in which Node ran no test */
+    uint64_t most_passed; /* by Node's closing comment */
 } Junit;
 
 /* XML allows one root, so the documents are parsed inside an element of our own. */
 static const char FRAME_START[] = "<warrant-report>";
 static const char FRAME_END[] = "</warrant-report>";
 
-/* Expat keeps every name that it meets, at many times its size, and its allocator has no context.
- */
+/* The memory that expat has taken, which is limited because expat keeps every name that it meets,
+ * at many times its size. It is a global because expat's allocator gets no context. */
 static _Thread_local size_t parser_spent;
 
 static void *parser_resize(void *block, size_t size) {
     parser_spent += size + BLOCK_COST;
-    return parser_spent > PARSER_MEMORY ? NULL : realloc(block, size);
+    if (parser_spent > PARSER_MEMORY)
+        return NULL;
+    return realloc(block, size);
 }
 
 static void *parser_allocate(size_t size) {
@@ -80,11 +84,18 @@ static const char *attribute(const char **attributes, const char *name, const ch
     return otherwise;
 }
 
-/* What is no count cannot be taken for zero. */
-static uint64_t counter(const char **attributes, const char *name) {
+/* A counter that is absent is 0. One that is not a number is taken to be huge, so that it cannot
+ * hide a failure. */
+static uint64_t read_counter(const char **attributes, const char *name) {
     const char *rest = attribute(attributes, name, "");
     uint64_t count = 0;
-    return !*rest || (text_number(rest, UINT32_MAX, &count, &rest) && !*rest) ? count : UINT32_MAX;
+    if (*rest == '\0')
+        return 0;
+    if (!text_number(rest, UINT32_MAX, &count, &rest))
+        return UINT32_MAX;
+    if (*rest != '\0')
+        return UINT32_MAX;
+    return count;
 }
 
 static void worsen(Junit *junit, CaseOutcome outcome) {
@@ -92,12 +103,13 @@ static void worsen(Junit *junit, CaseOutcome outcome) {
         junit->outcome = outcome;
 }
 
-/* Googletest and CTest have "notrun", "disabled", "suppressed" and "skipped". */
 static CaseOutcome outcome_of(const char *status) {
     if (IS_AMONG(status, "fail", "failed", "failure", "error"))
         return CASE_FAILED;
-    return IS_AMONG(status, "", "run", "completed", "pass", "passed", "success") ? CASE_PASSED
-                                                                                 : CASE_SKIPPED;
+    if (IS_AMONG(status, "", "run", "completed", "pass", "passed", "success"))
+        return CASE_PASSED;
+    /* Such as the "notrun", "disabled", "suppressed" and "skipped" of Googletest and CTest. */
+    return CASE_SKIPPED;
 }
 
 static void open_testcase(Junit *junit, const Element *element, const char **attributes) {
@@ -137,6 +149,7 @@ static void open_document(Junit *junit) {
     junit->most_passed = UINT64_MAX;
 }
 
+/* Passes beyond Node's own count are empty suites, and count as skipped. See on_comment. */
 static void close_document(Junit *junit) {
     TestReport *cases = junit->tally.cases;
     const size_t passed = cases->passed - junit->passed_before;
@@ -150,11 +163,14 @@ static void close_document(Junit *junit) {
 static Kind kind_of(const char *tag) {
     if (IS_AMONG(tag, "failure", "error", "rerunFailure", "rerunError"))
         return FAILURE;
-    return IS_AMONG(tag, "testsuites", "testsuite") ? SUITE
-           : same(tag, "testcase")                  ? TESTCASE
-                                                    : OTHER;
+    if (IS_AMONG(tag, "testsuites", "testsuite"))
+        return SUITE;
+    if (same(tag, "testcase"))
+        return TESTCASE;
+    return OTHER;
 }
 
+/* The name is "CLASSNAME.NAME". Each part is cut at a whole character if it is too long. */
 static void name_element(Element *element, const char **attributes) {
     const char *group = attribute(attributes, "classname", "");
     char *end = stpncpy(element->name, group, CASES_LONGEST_NAME / 2);
@@ -163,7 +179,14 @@ static void name_element(Element *element, const char **attributes) {
         *end++ = '.';
     const char *name = attribute(attributes, "name", "");
     const size_t room = CASES_LONGEST_NAME - (size_t)(end - element->name);
-    *(char *)mempcpy(end, name, text_valid_length(name, strnlen(name, room))) = '\0';
+    end = mempcpy(end, name, text_valid_length(name, strnlen(name, room)));
+    *end = '\0';
+}
+
+/* Whether the open testcase is Node's entry for a file in which no test ran. */
+static bool is_node_script(const Junit *junit, const char **attributes) {
+    return junit->depth == 2 && same(attribute(attributes, "classname", ""), "test") &&
+           tally_names_script(attribute(attributes, "name", ""));
 }
 
 static void on_start(void *context, const char *tag, const char **attributes) {
@@ -181,18 +204,21 @@ static void on_start(void *context, const char *tag, const char **attributes) {
         refuse(junit, "its root is neither testsuites nor testsuite");
     if (junit->refusal)
         return;
+
     if (junit->depth == 0)
         open_document(junit);
-    Element *element = &junit->open[++junit->depth];
+    junit->depth++;
+    Element *element = &junit->open[junit->depth];
     *element = (Element){.kind = kind_of(tag),
-                         .claimed = counter(attributes, "failures") + counter(attributes, "errors"),
+                         .claimed_failures = read_counter(attributes, "failures") +
+                                             read_counter(attributes, "errors"),
                          .failed_before = junit->tally.cases->failed,
-                         .excused_before = junit->excused};
+                         .failed_todos_before = junit->failed_todos};
     name_element(element, attributes);
+
     if (element->kind == TESTCASE) {
         open_testcase(junit, element, attributes);
-        if (junit->depth == 2 && same(attribute(attributes, "classname", ""), "test") &&
-            tally_names_script(attribute(attributes, "name", ""))) {
+        if (is_node_script(junit, attributes)) {
             worsen(junit, CASE_SKIPPED);
             junit->scripts++;
         }
@@ -215,8 +241,10 @@ static void add_case(Junit *junit, CaseOutcome outcome, const char *name) {
 }
 
 static void close_suite(Junit *junit, const Element *suite) {
-    if (suite->claimed <= junit->excused - suite->excused_before ||
-        junit->tally.cases->failed > suite->failed_before)
+    const size_t failed_todos = junit->failed_todos - suite->failed_todos_before;
+    const bool claims_failure = suite->claimed_failures > failed_todos;
+    const bool shows_failure = junit->tally.cases->failed > suite->failed_before;
+    if (!claims_failure || shows_failure)
         return;
     buf_puts(&junit->summary, "the suite counts a failure that none of its cases shows");
     add_case(junit, CASE_FAILED, suite->name);
@@ -224,7 +252,8 @@ static void close_suite(Junit *junit, const Element *suite) {
 
 static void close_testcase(Junit *junit, const Element *testcase) {
     const CaseOutcome outcome = junit->is_todo ? CASE_SKIPPED : junit->outcome;
-    junit->excused += junit->is_todo && junit->outcome == CASE_FAILED;
+    if (junit->is_todo && junit->outcome == CASE_FAILED)
+        junit->failed_todos++;
     add_case(junit, outcome, testcase->name);
     if (junit->go_path)
         VEC_PUSH(junit->pool, &junit->go_tests, (GoTest){junit->go_path, outcome == CASE_PASSED});
@@ -235,7 +264,8 @@ static void on_end(void *context, __attribute__((unused)) const char *tag) {
     Junit *junit = context;
     if (junit->refusal || junit->depth == 0)
         return;
-    const Element *element = &junit->open[junit->depth--];
+    const Element *element = &junit->open[junit->depth];
+    junit->depth--;
     if (element->kind == TESTCASE) {
         close_testcase(junit, element);
     } else if (element->kind == FAILURE && !junit->testcase) {
@@ -266,40 +296,59 @@ static void on_text(void *context, const char *text, int size) {
         refuse(junit, "there is text outside of any testsuite");
 }
 
-/* Node writes an empty suite as a passed testcase, and nothing of a test that fails after its
- * subtests have passed. Only its closing comments tell, and they too can never add a pass. */
+/* Reads Node's closing comments, " pass N " and " fail N ". Node writes an empty suite as a passed
+ * testcase, and writes nothing for a test that fails after its subtests have passed. Only these
+ * counts reveal either. They can take passes away or add a failure, but never add a pass. */
 static void on_comment(void *context, const char *text) {
     Junit *junit = context;
     const bool is_pass = starts_with(text, " pass ");
-    uint64_t count = 0;
-    if (junit->depth != 1 || !(is_pass || starts_with(text, " fail ")) ||
-        !text_number(text + strlen(" pass "), UINT32_MAX, &count, &text) || !same(text, " "))
+    const bool is_fail = starts_with(text, " fail ");
+    if (junit->depth != 1 || (!is_pass && !is_fail))
         return;
+
+    uint64_t count = 0;
+    const char *rest = NULL;
+    /* Both words have the same length. */
+    if (!text_number(text + strlen(" pass "), UINT32_MAX, &count, &rest))
+        return;
+    if (!same(rest, " "))
+        return;
+
     if (is_pass)
         junit->most_passed = count > junit->scripts ? count - junit->scripts : 0;
-    else if (count > junit->open[1].claimed)
-        junit->open[1].claimed = count + junit->excused;
+    else if (count > junit->open[1].claimed_failures)
+        junit->open[1].claimed_failures = count + junit->failed_todos;
 }
 
-/* XML forbids the controls that colour a terminal, but Node copies them and bats writes "&#27;". */
-static void mend(char *mended, const Buf *bytes) {
+/* Copies the report with "?" for each character that XML forbids, and disables references to such
+ * characters. Node copies a terminal's colour codes into its reports, and bats writes "&#27;". */
+static void mend_xml(char *mended, const Buf *bytes) {
     tally_mend(mended, bytes->data, bytes->size);
     for (size_t at = 0; at < bytes->size; at++) {
         const char *text = bytes->data + at;
         if (text[0] != '&' || text[1] != '#')
             continue;
-        if (!tally_allows(text[2] == 'x' ? strtoull(text + 3, NULL, 16)
-                                         : strtoull(text + 2, NULL, 10)))
+        uint64_t character = 0;
+        if (text[2] == 'x')
+            character = strtoull(text + 3, NULL, 16);
+        else
+            character = strtoull(text + 2, NULL, 10);
+        if (!tally_allows(character))
             mended[at] = '?';
     }
 }
 
-/* Only the start of a file may have a declaration. Under another name it is ignored. */
+/* XML allows a declaration only at the very start, and ours are all inside the frame. Renamed to
+ * "<?_ml", a declaration is a processing instruction, which the parser ignores. */
 static void rename_declarations(char *text, size_t size) {
     static const char START[] = "<?xml ";
     const char *const end = text + size;
-    for (char *at = text; (at = memmem(at, (size_t)(end - at), START, strlen(START))); at++)
+    char *at = memmem(text, size, START, strlen(START));
+    while (at) {
         at[2] = '_';
+        at++;
+        at = memmem(at, (size_t)(end - at), START, strlen(START));
+    }
 }
 
 static const char *cause_of(const Junit *junit, const Buf *bytes) {
@@ -313,17 +362,22 @@ static const char *cause_of(const Junit *junit, const Buf *bytes) {
     return XML_ErrorString(XML_GetErrorCode(junit->parser));
 }
 
-/* All at once, since older expats read a long token again with every piece. */
+/* The report is parsed in one piece. Given several, older versions of expat read a long token again
+ * with every piece. */
 static bool parse(Junit *junit, const Buf *bytes, Error *error) {
     XML_Parser parser = junit->parser;
     const size_t size = strlen(FRAME_START) + bytes->size + strlen(FRAME_END);
-    char *framed = size < PARSER_MEMORY ? XML_GetBuffer(parser, (int)size) : NULL;
+    char *framed = NULL;
+    if (size < PARSER_MEMORY)
+        framed = XML_GetBuffer(parser, (int)size);
     if (!framed)
         return FAIL(error, "it is too large");
+
     char *content = mempcpy(framed, FRAME_START, strlen(FRAME_START));
-    mend(content, bytes);
+    mend_xml(content, bytes);
     memcpy(content + bytes->size, FRAME_END, sizeof FRAME_END - 1);
     rename_declarations(framed, size);
+
     XML_SetUserData(parser, junit);
     XML_SetElementHandler(parser, on_start, on_end);
     XML_SetCharacterDataHandler(parser, on_text);
@@ -331,7 +385,9 @@ static bool parse(Junit *junit, const Buf *bytes, Error *error) {
     if (XML_ParseBuffer(parser, (int)size, XML_TRUE) != XML_STATUS_OK)
         return FAIL(error, "line %lu: %s", (unsigned long)XML_GetCurrentLineNumber(parser),
                     cause_of(junit, bytes));
-    return junit->documents > 0 || FAIL(error, "it has no testsuite");
+    if (junit->documents == 0)
+        return FAIL(error, "it has no testsuite");
+    return true;
 }
 
 static bool read_report(Pool *pool, const Buf *bytes, bool is_first_edition, TestReport *cases,
@@ -350,6 +406,7 @@ static bool read_report(Pool *pool, const Buf *bytes, bool is_first_edition, Tes
         die("out of memory");
     const bool is_whole = parse(&junit, bytes, error);
     XML_ParserFree(junit.parser);
+
     const size_t idle = subtests_count_idle_parents(&junit.go_tests);
     cases->passed -= idle < cases->passed ? idle : cases->passed;
     return is_whole;

@@ -104,18 +104,21 @@ typedef struct {
 /* Gives what follows the number, or NULL if `text` starts with none. */
 static const char *after_number(const char *text, int64_t *number) {
     const char *at = text;
-    for (*number = 0; isdigit((unsigned char)*at) && at < text + MOST_DIGITS; at++)
+    *number = 0;
+    for (; isdigit((unsigned char)*at) && at < text + MOST_DIGITS; at++)
         *number = *number * 10 + (*at - '0');
     return at > text ? at : NULL;
 }
 
-/* What follows the text that one sign of a pattern stands for, or NULL. */
-static const char *after_sign(char sign, const char *text, Numbers *numbers) {
+/* Matches one character of a pattern, other than a star. Gives the rest of the text, or NULL. */
+static const char *match_one(char sign, const char *text, Numbers *numbers) {
     if (sign == '@')
         return after_number(text, &numbers->count);
     if (sign == '~')
         return after_number(text, &numbers->less);
-    return sign != '\0' && sign == *text ? text + 1 : NULL;
+    if (sign == '\0' || sign != *text)
+        return NULL;
+    return text + 1;
 }
 
 /* Only the latest star is ever tried again, so a hostile line cannot make this slow. */
@@ -125,16 +128,19 @@ static bool matches(const char *pattern, const char *text, Numbers *numbers) {
     *numbers = (Numbers){.count = 1};
     while (*pattern || *text) {
         if (*pattern == '*') {
-            after_star = ++pattern;
+            pattern++;
+            after_star = pattern;
             star_end = text;
             continue;
         }
-        text = after_sign(*pattern, text, numbers);
+        text = match_one(*pattern, text, numbers);
         if (text) {
             pattern++;
         } else if (after_star && *star_end) {
+            /* Let the star take one more byte, and try again from there. */
+            star_end++;
             pattern = after_star;
-            text = ++star_end;
+            text = star_end;
         } else {
             return false;
         }
@@ -174,13 +180,13 @@ static bool is_node_file(const char *line) {
     return tally_names_script(name);
 }
 
-/* Unittest prints a dot for each pass, and then a rule. Its counts alone do not tell, since a
- * skipped class adds to the skips and not to the tests. */
+/* Unittest prints a dot for each pass, and then a line of dashes. Its counts alone cannot show that
+ * a test passed, because a skipped class adds to the skips but not to the tests. */
 static bool is_unittest_progress(const char *line) {
     return line[strspn(line, ".sx")] == '\0' && strchr(line, '.');
 }
 
-/* So it says if a folder has the target's name, or the target has no recipe. */
+/* make prints one of these if a folder has the target's name, or if the target has no recipe. */
 static bool is_idle_make(const char *line) {
     static const char *const PATTERNS[] = {
         "make: Nothing to be done for 'test*'.", "make: Nothing to be done for 'check'.",
@@ -241,5 +247,7 @@ const char *printed_counts_idle_runner(const Buf *output) {
     }
     if (reading.ends_with_idle_make)
         reading.runner = "make";
-    return reading.has_pass || reading.total > 0 ? NULL : reading.runner;
+    if (reading.has_pass || reading.total > 0)
+        return NULL;
+    return reading.runner;
 }

@@ -1,5 +1,5 @@
-/* What test runners print of how many tests they ran. Many exit with 0 when they find none, and a
- * check without a report has nothing else to tell that by. */
+/* Reads the counts of tests that test runners print. Many runners exit with 0 when they find no
+ * test. For a check without a report, their output is the only way to notice that. */
 #pragma once
 
 #include "base/buf.h"

@@ -13,6 +13,7 @@ typedef enum {
     PROVE_FAILED,       /* "Result: FAIL" */
 } ProveLine;
 
+/* Whether the report has the totals and the result that prove ends with. */
 bool prove_wrote(const char *report);
 /* For a line with no blanks at its end. PROVE_TOTALS also gives the number of `tests`. */
 ProveLine prove_read_line(const char *line, uint64_t *tests);

@@ -16,32 +16,42 @@ void tally_note(Tally *tally, const char *text, size_t size) {
     const size_t dropped = size > kept ? size - kept : 0;
     Buf *message = &tally->message;
     buf_add(message, text + dropped, size - dropped);
+    /* The message may grow to twice what is kept, so that its end is moved only now and then. */
     if (message->size > 2 * kept) {
         memmove(message->data, message->data + message->size - kept, kept);
         buf_set_size(message, kept);
     }
 }
 
-/* The cause of a failure is usually at the end of what is said of it. */
-static void copy_end(char *room, const Buf *message) {
+static bool is_continuation_byte(char byte) {
+    return (byte & 0xc0) == 0x80;
+}
+
+/* Copies the end of the message, where the cause of a failure usually is. The copy has no blanks at
+ * either end, and starts at a whole character. */
+static void copy_end(char *copy, const Buf *message) {
+    const char *text = message->data;
     size_t end = message->size;
-    while (end > 0 && isspace((unsigned char)message->data[end - 1]))
+    while (end > 0 && isspace((unsigned char)text[end - 1]))
         end--;
     size_t start = end > CASES_LONGEST_MESSAGE ? end - CASES_LONGEST_MESSAGE : 0;
     while (start < end &&
-           (isspace((unsigned char)message->data[start]) || (message->data[start] & 0xc0) == 0x80))
+           (isspace((unsigned char)text[start]) || is_continuation_byte(text[start])))
         start++;
-    *(char *)mempcpy(room, message->data + start, end - start) = '\0';
+
+    memcpy(copy, text + start, end - start);
+    copy[end - start] = '\0';
 }
 
-static void name_failure(Tally *tally, const char *name) {
-    char **room = &tally->rooms[tally->cases->failures.count];
-    if (!*room)
-        *room = pool_alloc(tally->pool, CASES_LONGEST_NAME + CASES_LONGEST_MESSAGE + 2, 1);
-    char *end = mempcpy(*room, name, text_valid_length(name, strnlen(name, CASES_LONGEST_NAME)));
+static void add_failure(Tally *tally, const char *name) {
+    char **space = &tally->failure_texts[tally->cases->failures.count];
+    if (!*space)
+        *space = pool_alloc(tally->pool, CASES_LONGEST_NAME + CASES_LONGEST_MESSAGE + 2, 1);
+    char *end = mempcpy(*space, name, text_valid_length(name, strnlen(name, CASES_LONGEST_NAME)));
     *end = '\0';
     copy_end(end + 1, &tally->message);
-    VEC_PUSH(tally->pool, &tally->cases->failures, (FailedCase){*room, end + 1});
+    VEC_PUSH(tally->pool, &tally->cases->failures,
+             (FailedCase){.name = *space, .message = end + 1});
 }
 
 void tally_add(Tally *tally, CaseOutcome outcome, const char *name) {
@@ -53,7 +63,7 @@ void tally_add(Tally *tally, CaseOutcome outcome, const char *name) {
         name = "(no name)";
     named_add(tally->pool, cases, outcome, name);
     if (outcome == CASE_FAILED && cases->failures.count < CASES_MOST_NAMED)
-        name_failure(tally, name);
+        add_failure(tally, name);
     buf_set_size(&tally->message, 0);
 }
 
@@ -67,7 +77,9 @@ void tally_mend(char *mended, const char *bytes, size_t size) {
     memcpy(mended, bytes, size);
     for (size_t at = 0; at < size;) {
         uint32_t character = (unsigned char)bytes[at];
-        const size_t length = character < 0x80 ? 1 : text_decode(bytes + at, size - at, &character);
+        size_t length = 1;
+        if (character >= 0x80)
+            length = text_decode(bytes + at, size - at, &character);
         if (length > 0 && tally_allows(character))
             at += length;
         else

@@ -10,12 +10,13 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { DEEPEST = 64, STEP = 4 };
+enum { DEEPEST = 64, INDENT_STEP = 4 };
 
 typedef enum { PLAIN, SKIP, TODO } Directive;
 typedef enum { NO_PLAN, PLAN_FIRST, PLAN_LAST } PlanPlace;
 
-/* It is counted only once the lines after it have had their say. */
+/* A test point: a line that starts with "ok" or "not ok". It waits to be counted until the lines
+ * after it have been read, because they can change its outcome. */
 typedef struct {
     const char *name; /* NULL if no point waits */
     bool is_ok;
@@ -29,14 +30,15 @@ typedef struct {
 
 typedef VEC(uint32_t) Numbers;
 
+/* The top level of a stream, or the subtests of one point. */
 typedef struct {
     PlanPlace plan;
     uint64_t planned;
     uint64_t points;
     Numbers strays;    /* the numbers that came out of order */
-    Numbers due;       /* those that were due in their places */
+    Numbers due;       /* the numbers that were due in the places of the strays */
     TestReport before; /* the counts when the level began */
-    Point owner;       /* whose brace opened it; its name is NULL if none did */
+    Point owner;       /* the point whose brace opened the level; its name is NULL if none did */
 } Level;
 
 typedef struct {
@@ -49,7 +51,7 @@ typedef struct {
     size_t yaml_indent; /* 0 outside a block */
     bool has_version;
     bool is_from_prove;
-    uint64_t prove_points; /* of the files since its last totals */
+    uint64_t prove_points; /* the points of the files since prove's last totals */
 } Tap;
 
 static char *after_blanks(char *text) {
@@ -67,11 +69,13 @@ static char *after_word(char *text, const char *word) {
     if (!starts_with(text, word))
         return NULL;
     text += strlen(word);
-    return !*text || isblank((unsigned char)*text) ? after_blanks(text) : NULL;
+    if (*text && !isblank((unsigned char)*text))
+        return NULL;
+    return after_blanks(text);
 }
 
 /* Bats does not escape "# TODO" or "# SKIP" in a name, and Node writes SKIP for a test that fails
- * after it asked to be skipped. What they say next tells that the test has failed. */
+ * after it asked to be skipped. Only the lines after such a point show that the test has failed. */
 static bool shows_failure(const Point *point, const char *text) {
     text += strspn(text, " \t");
     if (starts_with(text, "(in test file ") || starts_with(text, "(from function `"))
@@ -88,6 +92,7 @@ static void note_line(Tap *tap, const char *text) {
     tally_note(&tap->tally, "\n", 1);
 }
 
+/* Gives the waiting point's name and directive to the listed cases that are its subtests. */
 static void name_subtests(Tap *tap) {
     const Point *point = &tap->point;
     TestReport *cases = tap->tally.cases;
@@ -99,12 +104,14 @@ static void name_subtests(Tap *tap) {
     named_group(tap->tally.pool, cases, point->before.named.count, point->name);
 }
 
-static void settle_point(Tap *tap) {
+static void count_waiting_point(Tap *tap) {
     const Point *point = &tap->point;
     TestReport *cases = tap->tally.cases;
     if (!point->name)
         return;
     name_subtests(tap);
+
+    /* Under SKIP or TODO no subtest counts as passed, and under TODO none counts as failed. */
     if (point->directive != PLAIN) {
         cases->skipped += cases->passed - point->before.passed;
         cases->passed = point->before.passed;
@@ -114,15 +121,16 @@ static void settle_point(Tap *tap) {
         cases->failed = point->before.failed;
         cases->failures.count = point->before.failures.count;
     }
+
+    /* The point is a case itself if it has no subtests, or fails while none of them does. */
     const bool has_failed = cases->failed > point->before.failed;
     const bool has_others =
         cases->passed > point->before.passed || cases->skipped > point->before.skipped;
+    const bool may_pass = point->directive == PLAIN && !point->is_empty;
     if (!has_failed && !point->is_ok && point->directive == PLAIN)
         tally_add(&tap->tally, CASE_FAILED, point->name);
     else if (!has_failed && !has_others)
-        tally_add(&tap->tally,
-                  point->directive == PLAIN && !point->is_empty ? CASE_PASSED : CASE_SKIPPED,
-                  point->name);
+        tally_add(&tap->tally, may_pass ? CASE_PASSED : CASE_SKIPPED, point->name);
     buf_set_size(&tap->tally.message, 0);
     tap->point.name = NULL;
 }
@@ -134,11 +142,13 @@ static Directive directive_of(const Tap *tap, const char *text) {
     if (tap->is_first_edition && starts_with(text, "SKIP"))
         return SKIP;
     const bool may_skip = tap->point.is_ok || tap->has_version;
-    return may_skip && strncasecmp(text, "skip", 4) == 0 ? SKIP : PLAIN;
+    if (may_skip && strncasecmp(text, "skip", 4) == 0)
+        return SKIP;
+    return PLAIN;
 }
 
 /* Takes off what vitest puts after a name: " # time=2ms {". */
-static void cut_ending(Point *point, char *text) {
+static void cut_vitest_ending(Point *point, char *text) {
     const size_t length = strlen(text);
     point->may_be_owner = length > 0 && text[length - 1] == '{';
     char *time = strstr(text, " # time=");
@@ -150,23 +160,39 @@ static void cut_ending(Point *point, char *text) {
         *time = '\0';
 }
 
+/* Unescapes the name in place, and ends it before any directive, which the waiting point gets. */
+static void split_name(Tap *tap, char *name) {
+    char *end = name;
+    for (char *at = name; *at; at++) {
+        const bool is_escape = at[0] == '\\' && (at[1] == '\\' || at[1] == '#');
+        const bool starts_word = end == name || isblank((unsigned char)end[-1]);
+        if (is_escape) {
+            at++;
+        } else if (*at == '#' && starts_word) {
+            tap->point.directive = directive_of(tap, after_blanks(at + 1));
+            if (tap->point.directive != PLAIN)
+                break;
+        }
+        *end = *at;
+        end++;
+    }
+    trim_end(name, end);
+}
+
+/* Reads what follows a point's number. */
 static void describe_point(Tap *tap, char *text) {
     Point *point = &tap->point;
     if (!tap->is_first_edition)
-        cut_ending(point, text);
-    char *name = after_word(text, "-") ? after_word(text, "-") : text;
-    char *end = name;
-    for (char *at = name; *at; *end++ = *at++) {
-        if (at[0] == '\\' && (at[1] == '\\' || at[1] == '#'))
-            at++;
-        else if (*at == '#' && (end == name || isblank((unsigned char)end[-1])) &&
-                 (point->directive = directive_of(tap, after_blanks(at + 1))) != PLAIN)
-            break;
-    }
-    trim_end(name, end);
+        cut_vitest_ending(point, text);
+    char *name = after_word(text, "-");
+    if (!name)
+        name = text;
+    split_name(tap, name);
+
     point->name = name;
     point->may_be_file = tap->depth == 0 && tally_names_script(name);
     point->is_empty |= point->may_be_file && point->is_timed;
+
     /* Libcheck writes "FILE.c:CASE:TEST: MESSAGE". */
     char *message = strstr(name, ": ");
     if (message && memmem(name, (size_t)(message - name), ".c:", 3)) {
@@ -203,6 +229,7 @@ static bool check_plan(Level *level, Error *error) {
     return check_numbers(level, error);
 }
 
+/* Opens levels down to `depth`. Fails if a deeper level is still open. */
 static bool descend(Tap *tap, size_t depth, Error *error) {
     if (depth > DEEPEST)
         return FAIL(error, "subtests are nested too deeply");
@@ -210,12 +237,14 @@ static bool descend(Tap *tap, size_t depth, Error *error) {
         return FAIL(error, "subtests have no closing brace");
     if (depth < tap->depth)
         return FAIL(error, "subtests have no point of their parent after them");
-    while (tap->depth < depth)
-        tap->levels[++tap->depth] = (Level){.before = *tap->tally.cases};
+    while (tap->depth < depth) {
+        tap->depth++;
+        tap->levels[tap->depth] = (Level){.before = *tap->tally.cases};
+    }
     return true;
 }
 
-static bool count_point(Tap *tap, char **text, Error *error) {
+static bool take_point_number(Tap *tap, char **text, Error *error) {
     Level *level = &tap->levels[tap->depth];
     const size_t digits = strspn(*text, "0123456789");
     const bool has_number = digits > 0 && after_word(*text + digits, "");
@@ -228,10 +257,16 @@ static bool count_point(Tap *tap, char **text, Error *error) {
         *level = (Level){0};
     if (level->plan == PLAN_LAST)
         return FAIL(error, "a test follows the closing plan");
-    *text = after_blanks(*text + (has_number ? digits : 0));
-    if (number == ++level->points)
+
+    if (has_number)
+        *text += digits;
+    *text = after_blanks(*text);
+    level->points++;
+    if (number == level->points)
         return true;
-    /* Node numbers a file's own point by its place among the files. That earns no pass. */
+
+    /* Node numbers the point for a whole file by its place among the files. Such a point is
+     * allowed, but is no pass. */
     if (tap->depth == 0 && starts_with(*text, "- ") && tally_names_script(*text + 2)) {
         tap->point.is_empty = true;
         return true;
@@ -243,7 +278,7 @@ static bool count_point(Tap *tap, char **text, Error *error) {
     return true;
 }
 
-/* The waiting point gets its turn again at the closing brace. */
+/* The waiting point is put aside until the closing brace, since its subtests come after it. */
 static bool open_brace(Tap *tap, Error *error) {
     if (!descend(tap, tap->depth + 1, error))
         return false;
@@ -253,8 +288,9 @@ static bool open_brace(Tap *tap, Error *error) {
 }
 
 static bool close_brace(Tap *tap, Error *error) {
-    settle_point(tap);
-    Level *inner = &tap->levels[tap->depth--];
+    count_waiting_point(tap);
+    Level *inner = &tap->levels[tap->depth];
+    tap->depth--;
     tap->point = inner->owner;
     tap->point.is_empty = true;
     tap->point.may_be_owner = false;
@@ -262,7 +298,7 @@ static bool close_brace(Tap *tap, Error *error) {
 }
 
 static bool end_stream(Tap *tap, Error *error) {
-    settle_point(tap);
+    count_waiting_point(tap);
     if (!descend(tap, 0, error))
         return false;
     Level *top = &tap->levels[0];
@@ -276,22 +312,29 @@ static bool end_stream(Tap *tap, Error *error) {
 }
 
 static bool read_point(Tap *tap, size_t depth, bool is_ok, char *text, Error *error) {
-    settle_point(tap);
+    count_waiting_point(tap);
     Level *inner = &tap->levels[tap->depth];
     const bool is_parent = depth + 1 == tap->depth && !inner->owner.name;
     tap->point = (Point){.is_ok = is_ok,
                          .is_empty = is_parent,
                          .before = is_parent ? inner->before : *tap->tally.cases};
-    tap->depth -= is_parent;
-    if ((is_parent && !check_plan(inner, error)) || !descend(tap, depth, error) ||
-        !count_point(tap, &text, error))
+
+    /* A parent's point closes the level of its subtests. */
+    if (is_parent) {
+        tap->depth--;
+        if (!check_plan(inner, error))
+            return false;
+    }
+    if (!descend(tap, depth, error))
+        return false;
+    if (!take_point_number(tap, &text, error))
         return false;
     describe_point(tap, text);
     return true;
 }
 
 static bool read_plan(Tap *tap, size_t depth, uint64_t planned, Error *error) {
-    settle_point(tap);
+    count_waiting_point(tap);
     if (!descend(tap, depth, error))
         return false;
     Level *level = &tap->levels[depth];
@@ -299,11 +342,15 @@ static bool read_plan(Tap *tap, size_t depth, uint64_t planned, Error *error) {
         return FAIL(error, "there is a second plan");
     level->plan = level->points > 0 ? PLAN_LAST : PLAN_FIRST;
     level->planned = planned;
-    return level->plan == PLAN_FIRST || check_plan(level, error);
+    if (level->plan == PLAN_LAST)
+        return check_plan(level, error);
+    return true;
 }
 
 static bool is_plan(const char *text, uint64_t *planned) {
-    if (!starts_with(text, "1..") || !text_number(text + 3, UINT32_MAX, planned, &text))
+    if (!starts_with(text, "1.."))
+        return false;
+    if (!text_number(text + strlen("1.."), UINT32_MAX, planned, &text))
         return false;
     return !*text || text[strspn(text, " \t")] == '#';
 }
@@ -327,9 +374,15 @@ static bool read_yaml(Tap *tap, const char *line, size_t indent, Error *error) {
     return true;
 }
 
+/* What follows the "#" of a comment, and one space. */
+static const char *comment_text(const char *comment) {
+    return comment[1] == ' ' ? comment + 2 : comment + 1;
+}
+
+/* `text` is `line` without its indentation. `is_ended` tells whether a line end followed. */
 static bool read_tap_line(Tap *tap, const char *line, char *text, bool is_ended, Error *error) {
     const size_t indent = (size_t)(text - line);
-    const bool is_aligned = indent % STEP == 0;
+    const bool is_aligned = indent % INDENT_STEP == 0;
     char *passed = is_aligned ? after_word(text, "ok") : NULL;
     char *failed = after_word(text, "not ok");
     uint64_t planned = 0;
@@ -340,16 +393,21 @@ static bool read_tap_line(Tap *tap, const char *line, char *text, bool is_ended,
         return FAIL(error, "a failed test is not indented by a multiple of four spaces");
     if (passed && !is_ended)
         return FAIL(error, "the line has no end, and may have lost a SKIP");
-    if (passed || failed)
-        return read_point(tap, indent / STEP, passed != NULL, passed ? passed : failed, error);
+
+    if (passed)
+        return read_point(tap, indent / INDENT_STEP, true, passed, error);
+    if (failed)
+        return read_point(tap, indent / INDENT_STEP, false, failed, error);
     if (is_aligned && is_plan(text, &planned))
-        return read_plan(tap, indent / STEP, planned, error);
+        return read_plan(tap, indent / INDENT_STEP, planned, error);
     if (indent > 0 && same(text, "---"))
         tap->yaml_indent = indent;
     else if (starts_with(text, "# Subtest"))
-        settle_point(tap);
+        count_waiting_point(tap);
+    else if (*text == '#')
+        note_line(tap, comment_text(text));
     else /* Libcheck's messages go on in lines with no mark. */
-        note_line(tap, *text != '#' ? line : text + 1 + (text[1] == ' '));
+        note_line(tap, line);
     return true;
 }
 
@@ -364,8 +422,10 @@ static bool read_prove_line(Tap *tap, ProveLine kind, uint64_t tests, Error *err
         return true;
     const uint64_t shown = tap->prove_points;
     tap->prove_points = 0;
-    return shown == tests || FAIL(error, "prove ran %ju tests, but shows %ju; it needs -v",
-                                  (uintmax_t)tests, (uintmax_t)shown);
+    if (shown != tests)
+        return FAIL(error, "prove ran %ju tests, but shows %ju; it needs -v", (uintmax_t)tests,
+                    (uintmax_t)shown);
+    return true;
 }
 
 /* While a stream's plan is not yet met, a line that looks like prove's is the stream's own. */
@@ -381,23 +441,26 @@ static bool read_line(Tap *tap, char *line, bool is_ended, Error *error) {
     const size_t indent = (size_t)(text - line);
     if (tap->yaml_indent > 0)
         return read_yaml(tap, line, indent, error);
+
     uint64_t tests = 0;
     const ProveLine kind = tap->is_from_prove ? prove_read_line(line, &tests) : PROVE_OTHER;
     if (kind != PROVE_OTHER && is_between_streams(tap, kind))
         return read_prove_line(tap, kind, tests, error);
+
     const bool starts_stream = !tap->is_first_edition && starts_with(line, "TAP version ");
     if (starts_stream && is_between_streams(tap, kind)) {
         const bool is_whole = end_stream(tap, error);
         tap->has_version = true;
         return is_whole;
     }
-    const bool is_deeper = indent == (tap->depth + 1) * STEP;
+
+    const bool is_deeper = indent == (tap->depth + 1) * INDENT_STEP;
     const bool opens_brace = tap->point.name && tap->point.may_be_owner && is_deeper;
     tap->point.may_be_owner = false;
     if (opens_brace && !open_brace(tap, error))
         return false;
     const bool is_in_braces = tap->levels[tap->depth].owner.name != NULL;
-    if (is_in_braces && same(text, "}") && indent + STEP == tap->depth * STEP)
+    if (is_in_braces && same(text, "}") && indent + INDENT_STEP == tap->depth * INDENT_STEP)
         return close_brace(tap, error);
     return read_tap_line(tap, line, text, is_ended, error);
 }
@@ -409,14 +472,16 @@ static bool read_lines(Tap *tap, char *line, Error *error) {
         trim_end(line, end);
         if (!read_line(tap, line, is_ended, error))
             return FAIL_WITHIN(error, "line %zu", number);
-        line = end + is_ended;
+        line = is_ended ? end + 1 : end;
     }
     if (tap->yaml_indent > 0)
         return FAIL(error, "a YAML block has no end");
     /* Prove has said that its last file ended. */
     if (tap->is_from_prove)
         return end_stream(tap, error);
-    return descend(tap, 0, error) && check_plan(&tap->levels[0], error);
+    if (!descend(tap, 0, error))
+        return false;
+    return check_plan(&tap->levels[0], error);
 }
 
 static bool read_report(Pool *pool, const Buf *bytes, bool is_first_edition, TestReport *cases,
@@ -434,7 +499,7 @@ static bool read_report(Pool *pool, const Buf *bytes, bool is_first_edition, Tes
         text += strlen(BYTE_ORDER_MARK);
     tap.is_from_prove = !is_first_edition && prove_wrote(text);
     const bool is_whole = read_lines(&tap, text, error);
-    settle_point(&tap);
+    count_waiting_point(&tap);
     return is_whole;
 }
 

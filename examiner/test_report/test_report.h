@@ -1,4 +1,5 @@
-/* What a check's own report of its test cases says. The bytes may be the builder's. */
+/* A check's report of its test cases, and the readers of JUnit's XML and of TAP. The builder's code
+ * may have written the bytes. */
 #pragma once
 
 #include "base/buf.h"
@@ -27,21 +28,22 @@ typedef struct {
     size_t passed;
     size_t failed;
     size_t skipped;
-    VEC(FailedCase) failures; /* the first of them */
+    VEC(FailedCase) failures; /* the first CASES_MOST_NAMED */
     /* These two are neither stored nor sent. */
     VEC(NamedCase) named; /* every case; see case_names.h */
-    bool are_sole_fault;  /* a `tests:` run failed, and would have passed if its failed cases had */
+    bool are_sole_fault;  /* a `tests:` run failed for no other reason than its failed cases */
 } TestReport;
 
-/* Each fails, with a cause that can follow "the report is not whole: ", unless all of the report is
- * there and agrees with itself. `cases` then still has what was read before. */
+/* A reader fails unless the whole report is there and agrees with itself. Its error can follow "the
+ * report is not whole: ". After a failure, `cases` still has what was read up to there. */
 typedef bool CasesReader(Pool *pool, const Buf *bytes, TestReport *cases, Error *error);
 MUST_CHECK CasesReader cases_read_junit;
 MUST_CHECK CasesReader cases_read_tap;
-/* For a replay: as the examiner's first edition read them, which knew fewer dialects. */
+/* For replaying old evidence: the readers of the examiner's first edition, which knew fewer
+ * dialects. */
 MUST_CHECK CasesReader cases_read_junit_first_edition;
 MUST_CHECK CasesReader cases_read_tap_first_edition;
 
 json_t *cases_json(const TestReport *cases);
-/* Its texts point into the value. */
+/* The texts in `cases` point into `value`. */
 MUST_CHECK bool cases_from_json(Pool *pool, const json_t *value, TestReport *cases);

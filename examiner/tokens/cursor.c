@@ -19,7 +19,8 @@ bool byte_in_name(char byte) {
 }
 
 void cursor_skip(SourceCursor *cursor, size_t count) {
-    cursor->at = count < (size_t)(cursor->end - cursor->at) ? cursor->at + count : cursor->end;
+    const size_t left = (size_t)(cursor->end - cursor->at);
+    cursor->at += count < left ? count : left;
 }
 
 bool cursor_take(SourceCursor *cursor, const char *text) {

@@ -1,5 +1,5 @@
-/* A place in a source file. The text ends with a NUL, so looking ahead is safe as far as the first
- * byte that does not fit. */
+/* A position in a source file. The text ends with a NUL, so it is safe to look ahead byte by byte
+ * until one does not match. */
 #pragma once
 
 #include "examiner/tokens/languages.h"
@@ -13,7 +13,7 @@ typedef struct {
 
 /* At the start of the text, past any byte order mark. */
 SourceCursor cursor_start(const Language *language, const Buf *text);
-/* Never true of a NUL. */
+/* Whether `byte` is in `set`. Unlike strchr, it is false for a NUL. */
 bool byte_among(char byte, const char *set);
 bool byte_in_name(char byte);
 /* Moves on, but not past the end. */

@@ -71,39 +71,68 @@ bool word_among(const char *word, size_t length, const char *list) {
             size++;
         if (size == length && *list == *word && memcmp(list, word, length) == 0)
             return true;
-        list += size + (list[size] == ' ');
+        list += size;
+        if (*list == ' ')
+            list++;
     }
     return false;
 }
 
+/* In a "#!" line, `env` and its options and variables may come before the interpreter. */
+static bool is_interpreter(const char *word) {
+    if (!*word || *word == '-' || strchr(word, '='))
+        return false;
+    const char *name = path_name(word);
+    return !word_among(name, strlen(name), "env busybox");
+}
+
 /* The program that a "#!" line runs, without its folder or version. */
 static const char *interpreter_of(Pool *pool, const char *line) {
-    char *rest = pool_copy(pool, line, strcspn(line, "\r\n"));
-    bool is_value = false;
-    for (const char *word; (word = strtok_r(rest, " \t", &rest));) {
-        word += starts_with(word, "-S") ? 2 : 0;
-        const char *name = path_name(word);
-        if (!is_value && *word && *word != '-' && !strchr(word, '=') &&
-            !word_among(name, strlen(name), "env busybox"))
+    char *words = pool_copy(pool, line, strcspn(line, "\r\n"));
+    char *rest = NULL;
+    bool is_option_value = false;
+    for (char *at = strtok_r(words, " \t", &rest); at; at = strtok_r(NULL, " \t", &rest)) {
+        /* The command may follow env's -S without a space. */
+        const char *word = starts_with(at, "-S") ? at + strlen("-S") : at;
+        if (!is_option_value && is_interpreter(word)) {
+            const char *name = path_name(word);
             return pool_copy(pool, name, strcspn(name, "0123456789"));
-        is_value = word_among(word, strlen(word), "-u -C --unset --chdir");
+        }
+        is_option_value = word_among(word, strlen(word), "-u -C --unset --chdir");
     }
     return "";
 }
 
-const Language *language_of(const char *path, const Buf *head) {
-    SCOPED_POOL(local);
-    const char *name = path_name(path);
-    const char *dot = *name ? strrchr(name + 1, '.') : NULL;
-    const char *line = head->size ? head->data : "";
-    line += starts_with(line, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-    if (!dot && !starts_with(line, "#!"))
-        return NULL;
-    const char *key = dot ? dot + 1 : interpreter_of(local, line + 2);
+static const Language *language_of_extension(const char *extension) {
     for (const Language *row = LANGUAGES; row < LANGUAGES + LENGTH(LANGUAGES); row++)
-        if (word_among(key, strlen(key), dot ? row->extensions : row->interpreters))
+        if (word_among(extension, strlen(extension), row->extensions))
             return row;
     return NULL;
+}
+
+static const Language *language_of_script(const char *line) {
+    SCOPED_POOL(local);
+    if (starts_with(line, BYTE_ORDER_MARK))
+        line += strlen(BYTE_ORDER_MARK);
+    if (!starts_with(line, "#!"))
+        return NULL;
+
+    const char *interpreter = interpreter_of(local, line + strlen("#!"));
+    for (const Language *row = LANGUAGES; row < LANGUAGES + LENGTH(LANGUAGES); row++)
+        if (word_among(interpreter, strlen(interpreter), row->interpreters))
+            return row;
+    return NULL;
+}
+
+const Language *language_of(const char *path, const Buf *head) {
+    const char *name = path_name(path);
+    /* A dot at the start of a name, as in ".bashrc", begins no extension. */
+    const char *dot = *name ? strrchr(name + 1, '.') : NULL;
+    if (dot)
+        return language_of_extension(dot + 1);
+    if (head->size == 0)
+        return NULL;
+    return language_of_script(head->data);
 }
 
 const char *language_comment(const Language *language) {

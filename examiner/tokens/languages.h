@@ -1,4 +1,4 @@
-/* What tells one language from another, as far as reading its tokens goes. */
+/* The table of programming languages, with what the tokenizer must know of each. */
 #pragma once
 
 #include "base/buf.h"
@@ -19,16 +19,17 @@ typedef enum {
     HAS_REGEXES = 1 << 7,
     HAS_MARKUP = 1 << 8,
     HAS_BARE_LINES = 1 << 9,     /* a statement needs no semicolon */
-    HAS_TOP_STATEMENTS = 1 << 10 /* nor a function around it */
+    HAS_TOP_STATEMENTS = 1 << 10 /* a statement needs no function around it */
 } Trait;
 
-/* How a raw string chooses its own end. */
+/* How a raw string chooses its own end: R"name(...)name" in C++, r##"..."## in Rust, or a run of
+ * quotes. */
 typedef enum { FENCE_NONE, FENCE_NAME, FENCE_HASHES, FENCE_QUOTES } Fence;
 
 typedef struct {
     const char *open;
     const char *close;
-    const char *hole; /* opens code inside the string */
+    const char *hole; /* opens code inside the string, as "${" does; or NULL */
     bool is_raw;
     bool is_long; /* may hold line ends */
     Fence fence;
@@ -41,7 +42,7 @@ typedef struct {
     Family family;
     unsigned traits;
     const Quote *quotes;  /* the first that fits is taken; ends with an empty row */
-    const char *keywords; /* those that are no operand, and start no statement that we drop */
+    const char *keywords; /* only words that cannot be operands, so not `true` or `this` */
 } Language;
 
 /* By the file's extension; without one, by the "#!" line in `head`, its first bytes. NULL if it is
@@ -49,4 +50,5 @@ typedef struct {
 const Language *language_of(const char *path, const Buf *head);
 /* A whole line, with its end, that changes nothing where it is added at the end of a file. */
 const char *language_comment(const Language *language);
+/* Whether the `length` bytes at `word` are one of the words of `list`, which spaces separate. */
 bool word_among(const char *word, size_t length, const char *list);
