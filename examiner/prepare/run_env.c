@@ -208,7 +208,7 @@ bool run_env_job(Pool *pool, RunEnv *run_env, const Check *check, const Crossing
         job->terms.lead += service->timeout;
     if (!job_io_fetch_secrets(pool, &check->secrets, &job->secrets, error))
         return false;
-    if (listeners_attend(&run_env->stage, check))
+    if (listeners_are_used(&run_env->stage, check))
         listeners_add_to_job(pool, job);
 
     if (check->runner != RUNNER_NONE) {

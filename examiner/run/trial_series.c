@@ -125,7 +125,7 @@ static TestReport judge_trial(Pool *pool, Series *series, const RunEnv *run_env,
         advise_on_bridge(check, end);
     }
 
-    if (listeners_attend(&run_env->stage, check)) {
+    if (listeners_are_used(&run_env->stage, check)) {
         const TestReport heard = names_judge(pool, secrets, end);
         if (check->report == CASES_NONE)
             cases = heard;

@@ -56,7 +56,7 @@ static const char *const PROGRAMS[] = {"node", "go", "cargo", "ctest", "mvn", "a
 static const char PYTHON_MODULES[] =
     "{,*/,versions/*/,envs/*/,installs/python/*/}{lib,lib64}/python3.{[89],[1-9][0-9]*}/pprint.py";
 
-bool listeners_attend(const Stage *stage, const Check *check) {
+bool listeners_are_used(const Stage *stage, const Check *check) {
     const PlanSettings *settings = &stage->plan.terms;
     if (settings->is_first_edition || settings->is_bare || check->isolation != ISOLATION_SHARED)
         return false;
@@ -156,7 +156,7 @@ static bool hook_pythons(Stage *stage, Unpacker *folder, const char *path, Sandb
 
 static bool is_needed(const Stage *stage) {
     EACH (check, stage->project->baseline.checks)
-        if (listeners_attend(stage, check))
+        if (listeners_are_used(stage, check))
             return true;
     return false;
 }

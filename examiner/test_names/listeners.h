@@ -9,7 +9,7 @@
 #include "examiner/prepare/staging_folder.h"
 
 /* Whether the check's cell gets the listeners. */
-bool listeners_attend(const Stage *stage, const Check *check);
+bool listeners_are_used(const Stage *stage, const Check *check);
 /* Adds the listeners' files to the stage's mounts. Call it after the stage has all its other mounts
  * and its PATH. */
 MUST_CHECK bool listeners_add(Stage *stage, Error *error);
