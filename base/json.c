@@ -43,6 +43,10 @@ json_t *json_count(uint64_t count) {
     return json_build("I", (json_int_t)count);
 }
 
+json_t *json_text_or_null(const char *text) {
+    return json_build("s?", text);
+}
+
 Buf json_canonical(Pool *pool, json_t *value) {
     Buf out = buf_new(pool);
     Error error;

@@ -22,6 +22,8 @@ void json_put(json_t *object, const char *key, json_t *value);
 void json_push(json_t *array, json_t *value);
 json_t *json_strings(const Strings *list);
 json_t *json_count(uint64_t count);
+/* A string, or null for NULL. */
+json_t *json_text_or_null(const char *text);
 
 MUST_CHECK bool json_write_canonical(Buf *out, json_t *value, Error *error);
 /* The canonical form of a value that this program built. Frees the value. */
