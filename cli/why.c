@@ -32,8 +32,9 @@ bool command_why(Call *call, Error *error) {
     if (!decision_case_open(call->pool, session.ledger, LEDGER_READ, &entry, &traced, error))
         return false;
 
-    Trace trace = {
-        .traced = &traced, .roster = &session.ledger->registry, .now = ledger_now(session.ledger)};
+    Trace trace = {.traced = &traced,
+                   .registry = &session.ledger->registry,
+                   .now = ledger_now(session.ledger)};
     if (!find_loss(call->pool, session.ledger, &trace, error))
         return false;
     if (call->wants_json)

@@ -15,22 +15,28 @@
 
 typedef VEC(const Option *) Options;
 
-/* With no command, those that may stand before one. */
+/* With no command, the options that may stand before one. */
 static Options options_of(Pool *pool, const Command *command) {
+    OptionSet wanted = EVERY_COMMAND;
+    if (command)
+        wanted |= command->options & ~UNLISTED;
+    else
+        wanted |= WITH(ALL) | WITH(VERSION);
+
     Options options = {0};
     for (OptionId id = 0; id < OPTION_COUNT; id++)
-        if ((EVERY_COMMAND |
-             (command ? command->options & ~UNLISTED : WITH(ALL) | WITH(VERSION))) >>
-                id &
-            1)
+        if ((wanted >> id) & 1)
             VEC_PUSH(pool, &options, &OPTIONS[id]);
     return options;
 }
 
 static const char *escape(Pool *pool, const char *text, const char *special) {
     Buf out = buf_new(pool);
-    for (const char *at = text; *at; at++)
-        buf_printf(&out, "%s%c", strchr(special, *at) ? "\\" : "", *at);
+    for (const char *at = text; *at; at++) {
+        if (strchr(special, *at))
+            buf_puts(&out, "\\");
+        buf_add(&out, at, 1);
+    }
     return out.data;
 }
 
@@ -77,8 +83,10 @@ static void page_add_options(Buf *page, const Command *command) {
             buf_printf(page, ", \\fB%s\\fR", roff(pool, option->alias));
         if (option->value)
             buf_printf(page, " \\fI%s\\fR", roff(pool, option->value));
-        buf_printf(page, "\n%s%s\n", roff(pool, option->help),
-                   option->repeats ? " (may be repeated)" : "");
+        buf_printf(page, "\n%s", roff(pool, option->help));
+        if (option->repeats)
+            buf_puts(page, " (may be repeated)");
+        buf_puts(page, "\n");
     }
 }
 
@@ -130,21 +138,37 @@ static void add_word(Buf *table, const char *word) {
     buf_printf(table, " %s", text_shell_quote(table->pool, word));
 }
 
-/* Bash gets names, with "=" after one that takes a value; zsh gets what _arguments reads. */
-static void add_option(Buf *table, bool for_zsh, const Option *option, const char *name) {
-    Pool *pool = table->pool;
-    if (!for_zsh) {
-        add_word(table, pool_printf(pool, "%s%s", name, option->value ? "=" : ""));
-        return;
-    }
-    const char *joint = !option->value ? "" : name[1] == '-' ? "=" : "+";
+/* The option's name, with "=" after it if it takes a value. */
+static const char *bash_option(Pool *pool, const Option *option, const char *name) {
+    if (!option->value)
+        return name;
+    return pool_printf(pool, "%s=", name);
+}
+
+/* The option as zsh's _arguments reads it. */
+static const char *zsh_option(Pool *pool, const Option *option, const char *name) {
+    const bool is_long = name[1] == '-';
     Buf spec = buf_new(pool);
-    buf_printf(&spec, "%s%s%s[%s]", option->repeats ? "*" : "", name, joint,
-               escape(pool, option->help, "\\[]"));
+    if (option->repeats)
+        buf_puts(&spec, "*");
+    buf_puts(&spec, name);
     if (option->value)
-        buf_printf(&spec, ":%s:_files%s", escape(pool, option->value, "\\:"),
-                   same(option->value, "DIR") ? " -/" : "");
-    add_word(table, spec.data);
+        buf_puts(&spec, is_long ? "=" : "+");
+    buf_printf(&spec, "[%s]", escape(pool, option->help, "\\[]"));
+    if (!option->value)
+        return spec.data;
+
+    buf_printf(&spec, ":%s:_files", escape(pool, option->value, "\\:"));
+    if (same(option->value, "DIR"))
+        buf_puts(&spec, " -/"); /* offers only folders */
+    return spec.data;
+}
+
+static void add_option(Buf *table, bool for_zsh, const Option *option, const char *name) {
+    if (for_zsh)
+        add_word(table, zsh_option(table->pool, option, name));
+    else
+        add_word(table, bash_option(table->pool, option, name));
 }
 
 static const char *first_word(Pool *pool, const char *words) {
@@ -183,8 +207,9 @@ static void add_row(Buf *table, bool for_zsh, const char *words, const Command *
 static bool print_table(Pool *pool, bool for_zsh, Error *error) {
     Buf table = buf_new(pool);
     Strings families = {0};
-    buf_printf(&table, "%s_warrant_table() {\n    case $1 in\n",
-               for_zsh ? "#compdef warrant\n\n" : "");
+    if (for_zsh)
+        buf_puts(&table, "#compdef warrant\n\n");
+    buf_puts(&table, "_warrant_table() {\n    case $1 in\n");
     add_row(&table, for_zsh, "", NULL);
     const Commands commands = commands_all(pool);
     EACH (row, commands) {
@@ -197,7 +222,9 @@ static bool print_table(Pool *pool, bool for_zsh, Error *error) {
         add_row(&table, for_zsh, command->name, command);
     }
     buf_puts(&table, "    *) return 1 ;;\n    esac\n}\n\n");
-    return fd_write(STDOUT_FILENO, table.data, table.size) || FAIL_ERRNO(error, "cannot print");
+    if (!fd_write(STDOUT_FILENO, table.data, table.size))
+        return FAIL_ERRNO(error, "cannot print");
+    return true;
 }
 
 static bool describe(Pool *pool, int count, char *const *words, Error *error) {

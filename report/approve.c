@@ -4,13 +4,22 @@
 
 enum { LONGEST_ON_ONE_LINE = 60 };
 
-static const char *kind_of(const Change *change) {
-    return !change->was ? "added" : !change->is ? "removed" : "changed";
+typedef struct {
+    const char *name;
+    Style style;
+} ChangeLabel;
+
+static ChangeLabel label_of(const Change *change) {
+    if (!change->was)
+        return (ChangeLabel){"added", STYLE_GOOD};
+    if (!change->is)
+        return (ChangeLabel){"removed", STYLE_BAD};
+    return (ChangeLabel){"changed", STYLE_WARNING};
 }
 
 static void print_change(Out *out, const Change *change) {
-    const Style style = !change->was ? STYLE_GOOD : !change->is ? STYLE_BAD : STYLE_WARNING;
-    out_part(out, style, "  %-7s", kind_of(change));
+    const ChangeLabel label = label_of(change);
+    out_part(out, label.style, "  %-7s", label.name);
     out_part(out, STYLE_BOLD, "  %s %s", change->part, change->name);
     if (!change->was || !change->is) {
         out_line(out, STYLE_PLAIN, ": %s", change->is ? change->is : change->was);
@@ -23,30 +32,40 @@ static void print_change(Out *out, const Change *change) {
     }
 }
 
-void approve_view_print(Out *out, const ApproveView *review) {
+void approve_view_print(Out *out, const ApproveView *view) {
     SCOPED_POOL(local);
-    if (review->repeated.stamp.seq > 0)
+    const bool is_repeated = view->repeated.stamp.seq > 0;
+    if (is_repeated)
         out_line(out, STYLE_PLAIN, "Nothing has changed since the approval %s.",
-                 stamp_text(local, &review->repeated.stamp));
-    if (review->since.stamp.seq == 0)
+                 stamp_text(local, &view->repeated.stamp));
+    if (view->since.stamp.seq == 0)
         return;
     out_line(out, STYLE_BOLD, "%s the approval %s",
-             review->repeated.stamp.seq > 0 ? "Changes before that, since" : "Changes since",
-             stamp_text(local, &review->since.stamp));
-    if (review->problem)
-        out_line(out, STYLE_WARNING, "  They cannot be shown: %s", review->problem);
-    EACH (change, review->changes)
+             is_repeated ? "Changes before that, since" : "Changes since",
+             stamp_text(local, &view->since.stamp));
+    if (view->problem)
+        out_line(out, STYLE_WARNING, "  They cannot be shown: %s", view->problem);
+    EACH (change, view->changes)
         print_change(out, change);
     out_gap(out);
 }
 
-json_t *approve_view_json(const ApproveView *review) {
-    json_t *changes = review->problem ? json_null() : json_build("[]");
-    EACH (change, review->changes)
-        json_push(changes,
-                  json_build("{ss ss ss ss? ss?}", "kind", kind_of(change), "part", change->part,
-                             "name", change->name, "was", change->was, "is", change->is));
-    return json_build("{ss so so}", "baseline", review->baseline.text, "since",
-                      review->since.stamp.seq > 0 ? stamp_json(&review->since.stamp) : json_null(),
-                      "changes", changes);
+json_t *approve_view_json(const ApproveView *view) {
+    json_t *changes = view->problem ? json_null() : json_build("[]");
+    EACH (change, view->changes) {
+        json_t *item = json_build("{}");
+        json_put(item, "kind", json_string(label_of(change).name));
+        json_put(item, "part", json_string(change->part));
+        json_put(item, "name", json_string(change->name));
+        json_put(item, "was", json_text_or_null(change->was));
+        json_put(item, "is", json_text_or_null(change->is));
+        json_push(changes, item);
+    }
+    json_t *since = view->since.stamp.seq > 0 ? stamp_json(&view->since.stamp) : json_null();
+
+    json_t *object = json_build("{}");
+    json_put(object, "baseline", json_string(view->baseline.text));
+    json_put(object, "since", since);
+    json_put(object, "changes", changes);
+    return object;
 }

@@ -8,11 +8,11 @@
 /* An approval's `stamp.seq` is 0 if there is none. */
 typedef struct {
     Digest baseline;
-    Approval repeated; /* the latest that sufficed, if it is of this same baseline */
-    Approval since;    /* the latest that sufficed for another */
-    Changes changes;
-    const char *problem; /* why those cannot be told, or NULL */
+    Approval repeated;   /* the latest sufficient approval, if it is of this same baseline */
+    Approval since;      /* the latest sufficient approval of another baseline */
+    Changes changes;     /* against the baseline of `since` */
+    const char *problem; /* why the changes cannot be shown, or NULL */
 } ApproveView;
 
-void approve_view_print(Out *out, const ApproveView *review);
-json_t *approve_view_json(const ApproveView *review);
+void approve_view_print(Out *out, const ApproveView *view);
+json_t *approve_view_json(const ApproveView *view);

@@ -34,8 +34,9 @@ static bool add_file(Pool *pool, const CheckFile *file, const char *name, uint64
                      Brief *brief, Error *error) {
     const TreeFile *listed = file->file;
     BriefFile added = {.name = text_clean(pool, name)};
-    if (listed->kind != FILE_LINK && listed->size <= LARGEST_FILE_SHOWN &&
-        *shown + listed->size <= MOST_BYTES_SHOWN) {
+    const bool fits =
+        listed->size <= LARGEST_FILE_SHOWN && *shown + listed->size <= MOST_BYTES_SHOWN;
+    if (listed->kind != FILE_LINK && fits) {
         Buf bytes = buf_new(pool);
         if (!folder_read(file, sink_into(&bytes), error))
             return false;
@@ -91,7 +92,9 @@ bool brief_make(Pool *pool, const char *name, const Baseline *baseline, const Fa
         EACH_FILE (file, check->view) {
             const char *title = name_if_unseen(pool, &seen, check, *file);
             const bool has_room = brief->files.count < MOST_FILES_NAMED;
-            if (title && has_room && !add_file(pool, *file, title, &shown, brief, error))
+            if (!title || !has_room)
+                continue;
+            if (!add_file(pool, *file, title, &shown, brief, error))
                 return false;
         }
     }
@@ -101,13 +104,19 @@ bool brief_make(Pool *pool, const char *name, const Baseline *baseline, const Fa
 /* The fence is longer than any run of backticks inside, so that the text cannot end it. */
 static void add_fenced(Buf *out, const char *language, const char *text) {
     size_t length = 3;
-    for (const char *at = strchr(text, '`'); at; at = strchr(at + strspn(at, "`"), '`'))
-        if (strspn(at, "`") >= length)
-            length = strspn(at, "`") + 1;
-    char *fence = memset(pool_alloc(out->pool, length + 1, 1), '`', length);
+    for (const char *at = strchr(text, '`'); at;) {
+        const size_t run = strspn(at, "`");
+        if (run >= length)
+            length = run + 1;
+        at = strchr(at + run, '`');
+    }
+    char *fence = pool_alloc(out->pool, length + 1, 1);
+    memset(fence, '`', length);
     buf_printf(out, "\n%s%s\n", fence, language);
     text_add_clean(out, text, strlen(text), TEXT_LINES);
-    buf_printf(out, "%s%s\n", out->data[out->size - 1] == '\n' ? "" : "\n", fence);
+    if (out->data[out->size - 1] != '\n')
+        buf_puts(out, "\n");
+    buf_printf(out, "%s\n", fence);
 }
 
 static void add_report_demand(Buf *text, const Check *check) {
@@ -137,29 +146,37 @@ static void add_suite_demand(Buf *text, const Check *check) {
                    strings_join(text->pool, &paths, ", "));
 }
 
-static void add_checks(Buf *text, const Brief *brief) {
+static void add_check(Buf *text, const Check *check) {
     Pool *pool = text->pool;
+    buf_printf(text, "\n### %s, for %s\n\n%s It runs in %s:\n", check->label.id,
+               strings_join(pool, &check->label.covers, ", "),
+               text_clean(pool, text_flatten(pool, check->statement)), place_of(pool, check));
+    const Strings command = runner_command(pool, check);
+    add_fenced(text, "sh", command_text(pool, &command));
+
+    if (check->runner != RUNNER_NONE)
+        add_suite_demand(text, check);
+    if (check->label.strength == STRENGTH_JUDGED)
+        buf_puts(text, "\nIt is judged: its result is an opinion, such as a model's.\n");
+    if (check->report != CASES_NONE)
+        add_report_demand(text, check);
+    if (check->trials > 1)
+        buf_printf(text, "\nIt must pass %" PRIu64 " of %" PRIu64 " trials.\n",
+                   check->pass_at_least, check->trials);
+}
+
+static void add_checks(Buf *text, const Brief *brief) {
     buf_puts(text, "\n## Visible checks\n\n");
-    buf_puts(text, brief->visible.count == 0
-                       ? "There are none.\n"
-                       : "Each passes if its command exits with 0. It finds your code at "
-                         "`$WARRANT_WORKSPACE`.\n");
-    EACH (check, brief->visible) {
-        buf_printf(text, "\n### %s, for %s\n\n%s It runs in %s:\n", check->label.id,
-                   strings_join(pool, &check->label.covers, ", "),
-                   text_clean(pool, text_flatten(pool, check->statement)), place_of(pool, check));
-        const Strings command = runner_command(pool, check);
-        add_fenced(text, "sh", command_text(pool, &command));
-        if (check->runner != RUNNER_NONE)
-            add_suite_demand(text, check);
-        if (check->label.strength == STRENGTH_JUDGED)
-            buf_puts(text, "\nIt is judged: its result is an opinion, such as a model's.\n");
-        if (check->report != CASES_NONE)
-            add_report_demand(text, check);
-        if (check->trials > 1)
-            buf_printf(text, "\nIt must pass %" PRIu64 " of %" PRIu64 " trials.\n",
-                       check->pass_at_least, check->trials);
-    }
+    if (brief->visible.count == 0)
+        buf_puts(text, "There are none.\n");
+    else
+        buf_puts(text, "Each passes if its command exits with 0. It finds your code at "
+                       "`$WARRANT_WORKSPACE`.\n");
+    EACH (check, brief->visible)
+        add_check(text, check);
+}
+
+static void add_check_files(Buf *text, const Brief *brief) {
     if (brief->files.count > 0)
         buf_puts(text, "\n## Files in the checks' folder\n");
     EACH (file, brief->files) {
@@ -193,9 +210,12 @@ const char *brief_text(Pool *pool, const Brief *brief) {
     }
     buf_puts(&text, "\nA snapshot leaves out version control, caches, virtual environments and "
                     "`node_modules`");
-    buf_puts(&text, brief->exclude.count > 0 ? ", and follows these patterns:\n" : ".\n");
-    if (brief->exclude.count > 0)
+    if (brief->exclude.count > 0) {
+        buf_puts(&text, ", and follows these patterns:\n");
         add_fenced(&text, "gitignore", strings_join(pool, &brief->exclude, "\n"));
+    } else {
+        buf_puts(&text, ".\n");
+    }
     if (brief->setup.count > 0) {
         buf_puts(&text, "\nBefore the checks, these run in the workspace:\n");
         add_fenced(&text, "sh", strings_join(pool, &brief->setup, "\n"));
@@ -215,6 +235,7 @@ const char *brief_text(Pool *pool, const Brief *brief) {
     buf_puts(&text, "\n## Intent\n");
     add_fenced(&text, "markdown", brief->intent->text.data);
     add_checks(&text, brief);
+    add_check_files(&text, brief);
     return text.data;
 }
 
@@ -222,17 +243,31 @@ json_t *brief_json(const Brief *brief) {
     SCOPED_POOL(local);
     json_t *promises = json_build("[]");
     json_t *checks = json_build("[]");
-    EACH (promise, brief->intent->promises)
-        json_push(promises, json_build("{ss ss ss}", "id", promise->id, "text", promise->text,
-                                       "section", promise->section));
+    EACH (promise, brief->intent->promises) {
+        json_t *item = json_build("{}");
+        json_put(item, "id", json_string(promise->id));
+        json_put(item, "text", json_string(promise->text));
+        json_put(item, "section", json_string(promise->section));
+        json_push(promises, item);
+    }
     EACH (check, brief->visible) {
         const Strings command = runner_command(local, check);
-        json_push(checks, json_build("{ss ss so ss so}", "id", check->label.id, "strength",
-                                     STRENGTH_NAMES[check->label.strength], "covers",
-                                     json_strings(&check->label.covers), "statement",
-                                     check->statement, "run", json_strings(&command)));
+
+        json_t *item = json_build("{}");
+        json_put(item, "id", json_string(check->label.id));
+        json_put(item, "strength", json_string(STRENGTH_NAMES[check->label.strength]));
+        json_put(item, "covers", json_strings(&check->label.covers));
+        json_put(item, "statement", json_string(check->statement));
+        json_put(item, "run", json_strings(&command));
+        json_push(checks, item);
     }
-    return json_build("{ss so so so so ss}", "project", brief->name, "promises", promises,
-                      "pending", promises_json(&brief->pending), "checks", checks, "gates",
-                      json_strings(&brief->gates), "text", brief_text(local, brief));
+
+    json_t *object = json_build("{}");
+    json_put(object, "project", json_string(brief->name));
+    json_put(object, "promises", promises);
+    json_put(object, "pending", promises_json(&brief->pending));
+    json_put(object, "checks", checks);
+    json_put(object, "gates", json_strings(&brief->gates));
+    json_put(object, "text", json_string(brief_text(local, brief)));
+    return object;
 }

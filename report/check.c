@@ -14,9 +14,9 @@
 enum { LEAST_ID_WIDTH = 7 };
 
 /* Asks the gatekeeper what it would say to a perfect snapshot, to find rules that none can meet. */
-static void warn_of_shut_gates(Pool *pool, CheckView *overview) {
-    const Baseline *baseline = &overview->project->baseline;
-    Facts best = {.snapshot = DIGEST_ZERO, .delivered = overview->facts->delivered};
+static void warn_of_unmeetable_gates(Pool *pool, CheckView *view) {
+    const Baseline *baseline = &view->project->baseline;
+    Facts best = {.snapshot = DIGEST_ZERO, .delivered = view->facts->delivered};
     Verification all_pass = {.snapshot = DIGEST_ZERO};
     EACH (check, baseline->checks)
         VEC_PUSH(pool, &all_pass.findings,
@@ -32,39 +32,40 @@ static void warn_of_shut_gates(Pool *pool, CheckView *overview) {
         const WordedReasons reasons = reasons_for_principal(pool, &decision.reasons);
         EACH (reason, reasons)
             if (reason->gate && same(reason->gate, gate->name))
-                VEC_PUSH(pool, &overview->warnings,
+                VEC_PUSH(pool, &view->warnings,
                          pool_printf(pool, "%s cannot grant: %s", gate->name, reason->message));
     }
 }
 
-static void warn_of_few_approvals(Pool *pool, CheckView *overview) {
-    const Baseline *baseline = &overview->project->baseline;
-    const Facts *facts = overview->facts;
+static void warn_of_few_approvals(Pool *pool, CheckView *view) {
+    const Baseline *baseline = &view->project->baseline;
+    const Facts *facts = view->facts;
     const bool is_current = approval_state(baseline, facts) == APPROVAL_CURRENT;
     EACH (gate, baseline->policy.gates) {
         const uint64_t needed =
             approvals_needed(&facts->approvals, gate->name, gate->approvals, facts->principals);
         if (needed > 1 && needed > facts->principals)
-            VEC_PUSH(pool, &overview->warnings,
+            VEC_PUSH(pool, &view->warnings,
                      pool_printf(pool,
                                  "%s needs the approval of %" PRIu64 " principals' keys, and the "
                                  "ledger names %zu: `warrant key add`",
                                  gate->name, needed, facts->principals));
         else if (is_current && needed > facts->approvals.signers.count)
-            VEC_PUSH(pool, &overview->warnings,
+            VEC_PUSH(pool, &view->warnings,
                      pool_printf(pool, "%s has %zu of the %" PRIu64 " approvals that it needs",
                                  gate->name, facts->approvals.signers.count, needed));
     }
 }
 
-static void warn_of_loose_ends(Pool *pool, CheckView *overview) {
-    const Baseline *baseline = &overview->project->baseline;
-    Strings *warnings = &overview->warnings;
-    if (overview->workspace && !file_exists(overview->workspace))
+/* Of things that the project needs and this machine lacks. */
+static void warn_of_missing_inputs(Pool *pool, CheckView *view) {
+    const Baseline *baseline = &view->project->baseline;
+    Strings *warnings = &view->warnings;
+    if (view->workspace && !file_exists(view->workspace))
         VEC_PUSH(pool, warnings,
                  pool_printf(pool, "the workspace %s does not exist",
-                             text_clean(pool, overview->workspace)));
-    EACH (control, overview->project->controls)
+                             text_clean(pool, view->workspace)));
+    EACH (control, view->project->controls)
         if (!file_exists(control->real))
             VEC_PUSH(pool, warnings,
                      pool_printf(pool, "the control %s does not exist",
@@ -75,6 +76,12 @@ static void warn_of_loose_ends(Pool *pool, CheckView *overview) {
                 VEC_PUSH(pool, warnings,
                          pool_printf(pool, "%s needs the variable %s, which is not set",
                                      check->label.id, *name));
+}
+
+/* Of names in the project that refer to nothing, or are no longer needed. */
+static void warn_of_stale_names(Pool *pool, CheckView *view) {
+    const Baseline *baseline = &view->project->baseline;
+    Strings *warnings = &view->warnings;
     for (size_t i = 0; baseline->contract && i < baseline->contract->checks.count; i++) {
         const char *id = baseline->contract->checks.items[i];
         const Check *check = checks_find(&baseline->checks, id);
@@ -86,7 +93,7 @@ static void warn_of_loose_ends(Pool *pool, CheckView *overview) {
                                  text_clean(pool, id)));
     }
     EACH (id, baseline->policy.pending)
-        if (strings_has(&overview->facts->delivered, *id))
+        if (strings_has(&view->facts->delivered, *id))
             VEC_PUSH(pool, warnings,
                      pool_printf(pool,
                                  "%s was delivered and binds everyone; it can be taken out "
@@ -94,7 +101,7 @@ static void warn_of_loose_ends(Pool *pool, CheckView *overview) {
                                  *id));
     EACH (check, baseline->checks)
         EACH (id, check->regression_for)
-            if (!facts_incident(overview->facts, *id))
+            if (!facts_incident(view->facts, *id))
                 VEC_PUSH(pool, warnings,
                          pool_printf(pool,
                                      "%s is a regression check for %s, but no such incident "
@@ -102,21 +109,23 @@ static void warn_of_loose_ends(Pool *pool, CheckView *overview) {
                                      check->label.id, *id));
 }
 
-static void warn_of_unused_manifests(Pool *pool, CheckView *overview) {
-    const Project *project = overview->project;
+static void warn_of_unused_manifests(Pool *pool, CheckView *view) {
+    const Project *project = view->project;
     const char *parent = path_parent(pool, project->holdout_folder.real);
     SCOPED_FD int folder = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     Strings names = {0};
-    if (folder < 0 || !folder_list(pool, folder, TREE_MOST_NAMES, &names))
+    if (folder < 0)
+        return;
+    if (!folder_list(pool, folder, TREE_MOST_NAMES, &names))
         return;
     strings_sort(&names);
     EACH (name, names) {
         const char *other = path_join(pool, parent, *name);
-        if (!same(other, project->holdout_folder.real) &&
-            !same(other, project->public_folder.real) &&
-            access(path_join(pool, other, MANIFEST_FILE), F_OK) == 0)
+        const bool is_used =
+            same(other, project->holdout_folder.real) || same(other, project->public_folder.real);
+        if (!is_used && access(path_join(pool, other, MANIFEST_FILE), F_OK) == 0)
             VEC_PUSH(
-                pool, &overview->warnings,
+                pool, &view->warnings,
                 pool_printf(
                     pool,
                     "the checks in %s are not used: name the folder under \"checks\" in the policy",
@@ -124,59 +133,81 @@ static void warn_of_unused_manifests(Pool *pool, CheckView *overview) {
     }
 }
 
-/* Checks may share a library on purpose, so this is no error. */
-static void warn_of_shared_answers(Pool *pool, CheckView *overview) {
-    const Checks *checks = &overview->project->baseline.checks;
-    Map parts = {0};
-    Map listed = {0};
-    size_t whole = 0; /* how many files a split check sees that lists none */
-    EACH (check, *checks)
-        for (size_t i = 0; check->label.hidden && check->isolation == ISOLATION_SPLIT &&
-                           i < check->view->parts.count;
-             i++) {
-            const Part *part = check->view->parts.items[i];
+/* The files that hidden, split checks see. */
+typedef struct {
+    Map listed;          /* the paths of those that such a check lists */
+    size_t whole_folder; /* how many files such a check sees if it lists none */
+} SplitFiles;
+
+static bool is_hidden_with(const Check *check, Isolation isolation) {
+    return check->label.hidden && check->isolation == isolation;
+}
+
+static SplitFiles find_split_files(Pool *pool, const Checks *checks) {
+    SplitFiles split = {0};
+    Map seen_parts = {0};
+    EACH (check, *checks) {
+        if (!is_hidden_with(check, ISOLATION_SPLIT))
+            continue;
+        EACH (part, check->view->parts) {
             if (!check->lists_files)
-                whole = part->files.count;
-            else if (map_add(pool, &parts, part->digest.text))
-                EACH (file, part->files)
-                    (void)map_add(pool, &listed, (*file)->file->path);
+                split.whole_folder = (*part)->files.count;
+            else if (map_add(pool, &seen_parts, (*part)->digest.text))
+                EACH (file, (*part)->files)
+                    (void)map_add(pool, &split.listed, (*file)->file->path);
         }
-    Map warned = {0};
-    EACH (check, *checks)
-        for (size_t i = 0; check->label.hidden && check->isolation == ISOLATION_SHARED &&
-                           i < check->view->parts.count;
-             i++) {
-            const Part *part = check->view->parts.items[i];
-            Strings both = {0};
-            if (!map_add(pool, &warned, part->digest.text))
+    }
+    return split;
+}
+
+static Strings split_files_in(Pool *pool, const Part *part, const SplitFiles *split) {
+    const bool is_whole_folder =
+        split->whole_folder > 1 && part->files.count == split->whole_folder;
+    Strings paths = {0};
+    EACH (file, part->files)
+        if (is_whole_folder || map_get(&split->listed, (*file)->file->path))
+            VEC_PUSH(pool, &paths, (*file)->file->path);
+    return paths;
+}
+
+/* A shared check's files can be read by the builder's code, so they should not include those of a
+ * split check. Checks may share a library on purpose, so this is no error. */
+static void warn_of_shared_answers(Pool *pool, CheckView *view) {
+    const Checks *checks = &view->project->baseline.checks;
+    const SplitFiles split = find_split_files(pool, checks);
+    Map seen_parts = {0};
+    EACH (check, *checks) {
+        if (!is_hidden_with(check, ISOLATION_SHARED))
+            continue;
+        EACH (part, check->view->parts) {
+            if (!map_add(pool, &seen_parts, (*part)->digest.text))
                 continue;
-            EACH (file, part->files)
-                if ((whole > 1 && part->files.count == whole) ||
-                    map_get(&listed, (*file)->file->path))
-                    VEC_PUSH(pool, &both, (*file)->file->path);
-            if (both.count > 0)
-                VEC_PUSH(pool, &overview->warnings,
-                         pool_printf(
-                             pool,
-                             "%s is shared, and shows the builder's code files of split checks: %s",
-                             check->label.id, text_clean(pool, text_list(pool, &both))));
+            const Strings exposed = split_files_in(pool, *part, &split);
+            if (exposed.count == 0)
+                continue;
+            const char *warning = pool_printf(
+                pool, "%s is shared, and shows the builder's code files of split checks: %s",
+                check->label.id, text_clean(pool, text_list(pool, &exposed)));
+            VEC_PUSH(pool, &view->warnings, warning);
         }
+    }
 }
 
 CheckView check_view_make(Pool *pool, const Project *project, const Facts *facts,
                           const char *workspace) {
     const Baseline *baseline = &project->baseline;
-    CheckView overview = {.project = project,
-                          .facts = facts,
-                          .workspace = workspace,
-                          .promises = standing_of_promises(pool, baseline, facts),
-                          .pending = pending_promises(pool, baseline, facts, &(Strings){0})};
-    warn_of_shut_gates(pool, &overview);
-    warn_of_few_approvals(pool, &overview);
-    warn_of_loose_ends(pool, &overview);
-    warn_of_unused_manifests(pool, &overview);
-    warn_of_shared_answers(pool, &overview);
-    return overview;
+    CheckView view = {.project = project,
+                      .facts = facts,
+                      .workspace = workspace,
+                      .promises = standing_of_promises(pool, baseline, facts),
+                      .pending = pending_promises(pool, baseline, facts, &(Strings){0})};
+    warn_of_unmeetable_gates(pool, &view);
+    warn_of_few_approvals(pool, &view);
+    warn_of_missing_inputs(pool, &view);
+    warn_of_stale_names(pool, &view);
+    warn_of_unused_manifests(pool, &view);
+    warn_of_shared_answers(pool, &view);
+    return view;
 }
 
 static Strings judges_of(Pool *pool, const PromiseStanding *promise) {
@@ -195,11 +226,11 @@ static Strings covering(Pool *pool, const PromiseStanding *promise, bool hidden)
     return ids;
 }
 
-static Strings uncovered(Pool *pool, const CheckView *overview) {
-    const Intent *intent = &overview->project->baseline.intent;
+static Strings uncovered(Pool *pool, const CheckView *view) {
+    const Intent *intent = &view->project->baseline.intent;
     Strings ids = {0};
     for (size_t i = 0; i < intent->promises.count; i++)
-        if (overview->promises[i].checks.count == 0)
+        if (view->promises[i].checks.count == 0)
             VEC_PUSH(pool, &ids, intent->promises.items[i].id);
     return ids;
 }
@@ -215,8 +246,8 @@ const char *check_view_size(Pool *pool, const Baseline *baseline) {
                        text_count(pool, baseline->policy.gates.count, "gate"));
 }
 
-static void print_coverage(Out *out, const CheckView *overview) {
-    const Intent *intent = &overview->project->baseline.intent;
+static void print_coverage(Out *out, const CheckView *view) {
+    const Intent *intent = &view->project->baseline.intent;
     size_t width = LEAST_ID_WIDTH;
     EACH (promise, intent->promises)
         if (strlen(promise->id) > width)
@@ -224,8 +255,8 @@ static void print_coverage(Out *out, const CheckView *overview) {
     out_line(out, STYLE_BOLD, "Coverage");
     for (size_t i = 0; i < intent->promises.count; i++) {
         SCOPED_POOL(local);
-        const Strings visible = covering(local, &overview->promises[i], false);
-        const Strings hidden = covering(local, &overview->promises[i], true);
+        const Strings visible = covering(local, &view->promises[i], false);
+        const Strings hidden = covering(local, &view->promises[i], true);
         out_part(out, STYLE_BOLD, "  %-*s  ", (int)width, intent->promises.items[i].id);
         if (visible.count > 0)
             out_part(out, STYLE_PLAIN, "visible %s%s", text_list(local, &visible),
@@ -235,65 +266,67 @@ static void print_coverage(Out *out, const CheckView *overview) {
         if (visible.count + hidden.count == 0)
             out_part(out, STYLE_WARNING, "not covered by any check (%s)",
                      intent_place(local, intent, &intent->promises.items[i]));
-        const Strings judges = judges_of(local, &overview->promises[i]);
+        const Strings judges = judges_of(local, &view->promises[i]);
         if (judges.count > 0)
             out_part(out, STYLE_FAINT, " (judged by %s)", text_list(local, &judges));
-        out_line(out, STYLE_FAINT, "%s", overview->pending[i] ? " (pending)" : "");
-        /* The ID of one of Kiro's criteria says nothing, and is not in the file. */
+        out_line(out, STYLE_FAINT, "%s", view->pending[i] ? " (pending)" : "");
+        /* A criterion in Kiro's format is named by its position, so its ID is not in the file and
+         * says nothing by itself. */
         if (intent->by_position.count > 0)
             out_line(out, STYLE_FAINT, "      %s", intent->promises.items[i].text);
     }
 }
 
-static void print_risk(Out *out, const Policy *policy) {
+static void print_risk_classes(Out *out, const Policy *policy) {
     SCOPED_POOL(local);
+    if (policy->risk.count > 0)
+        out_heading(out, "Risk, from the lowest up");
     EACH (class, policy->risk) {
-        if (class == policy->risk.items) {
-            out_gap(out);
-            out_line(out, STYLE_BOLD, "Risk, from the lowest up");
-        }
+        const bool is_highest = class == &policy->risk.items[policy->risk.count - 1];
         out_part(out, STYLE_BOLD, "  %-7s", class->name);
         out_part(out, STYLE_PLAIN, "  %s", text_list(local, &class->paths));
-        if (class == &policy->risk.items[policy->risk.count - 1])
-            out_part(out, STYLE_PLAIN, "%spaths in no class",
-                     class->paths.count > 0 ? ", and " : "");
+        if (is_highest && class->paths.count > 0)
+            out_part(out, STYLE_PLAIN, ", and ");
+        if (is_highest)
+            out_part(out, STYLE_PLAIN, "paths in no class");
         if (class->selectors.count > 0)
             out_part(out, STYLE_PLAIN, "; checks %s", text_list(local, &class->selectors));
         if (class->bond > 0)
             out_part(out, STYLE_PLAIN, "; a bond of %" PRIu64, class->bond);
-        out_line(out, STYLE_PLAIN, "%s", class->signoff ? "; a sign-off" : "");
+        if (class->signoff)
+            out_part(out, STYLE_PLAIN, "; a sign-off");
+        out_gap(out);
     }
-    EACH_EXTRA (extra)
-        if (extra_views(extra)->print_policy)
-            extra_views(extra)->print_policy(out, policy);
 }
 
-void check_view_print_warnings(Out *out, const CheckView *overview) {
-    EACH (warning, overview->warnings) {
+void check_view_print_warnings(Out *out, const CheckView *view) {
+    EACH (warning, view->warnings) {
         out_part(out, STYLE_WARNING, "Warning:");
         out_line(out, STYLE_PLAIN, " %s", *warning);
     }
 }
 
-void check_view_print(Out *out, const CheckView *overview) {
+void check_view_print(Out *out, const CheckView *view) {
     SCOPED_POOL(local);
-    const Baseline *baseline = &overview->project->baseline;
-    const ApprovalState approval = approval_state(baseline, overview->facts);
-    out_part(out, STYLE_BOLD, "%s", overview->project->name);
+    const Baseline *baseline = &view->project->baseline;
+    const ApprovalState approval = approval_state(baseline, view->facts);
+    out_part(out, STYLE_BOLD, "%s", view->project->name);
     out_line(out, STYLE_PLAIN, ": %s", check_view_size(local, baseline));
     out_gap(out);
-    print_coverage(out, overview);
-    out_gap(out);
-    out_line(out, STYLE_BOLD, "Gates");
+    print_coverage(out, view);
+    out_heading(out, "Gates");
     EACH (gate, baseline->policy.gates) {
         out_part(out, STYLE_BOLD, "  %-7s", gate->name);
         out_line(out, STYLE_PLAIN, "  %s", gate_view_rule_text(local, gate));
     }
-    print_risk(out, &baseline->policy);
+    print_risk_classes(out, &baseline->policy);
+    EACH_EXTRA (extra)
+        if (extra_views(extra)->print_policy)
+            extra_views(extra)->print_policy(out, &baseline->policy);
     out_gap(out);
     out_part(out, STYLE_BOLD, "Separation:");
-    if (overview->workspace)
-        out_line(out, STYLE_PLAIN, " the control side is outside %s", overview->workspace);
+    if (view->workspace)
+        out_line(out, STYLE_PLAIN, " the control side is outside %s", view->workspace);
     else
         out_line(out, STYLE_PLAIN, " not checked, since no workspace is named");
     out_part(out, STYLE_BOLD, "Approval:");
@@ -301,36 +334,49 @@ void check_view_print(Out *out, const CheckView *overview) {
         out_line(out, STYLE_WARNING, " not approved yet; run `warrant approve`");
     else if (approval == APPROVAL_STALE)
         out_line(out, STYLE_WARNING, " changed since it was approved %s; run `warrant approve`",
-                 stamp_text(local, &overview->facts->approvals.latest.stamp));
+                 stamp_text(local, &view->facts->approvals.latest.stamp));
     else
         out_line(out, STYLE_PLAIN, " approved %s",
-                 stamp_text(local, &overview->facts->approvals.latest.stamp));
-    check_view_print_warnings(out, overview);
+                 stamp_text(local, &view->facts->approvals.latest.stamp));
+    check_view_print_warnings(out, view);
 }
 
-json_t *check_view_json(const CheckView *overview) {
+json_t *check_view_json(const CheckView *view) {
     SCOPED_POOL(local);
-    const Baseline *baseline = &overview->project->baseline;
-    const Approval *approval = &overview->facts->approvals.latest;
+    const Baseline *baseline = &view->project->baseline;
+    const Approval *approval = &view->facts->approvals.latest;
     const json_t *summary = json_own(local, baseline_json(baseline));
     const json_t *policy = json_own(local, policy_json(&baseline->policy));
-    const Strings lacking = uncovered(local, overview);
+    const Strings lacking = uncovered(local, view);
     json_t *promises = json_build("[]");
     for (size_t i = 0; i < baseline->intent.promises.count; i++) {
         const Promise *promise = &baseline->intent.promises.items[i];
-        const Strings visible = covering(local, &overview->promises[i], false);
-        const Strings hidden = covering(local, &overview->promises[i], true);
-        json_push(promises,
-                  json_build("{ss ss ss sb so so}", "id", promise->id, "text", promise->text,
-                             "section", promise->section, "pending", overview->pending[i], "public",
-                             json_strings(&visible), "holdout", json_strings(&hidden)));
+        const Strings visible = covering(local, &view->promises[i], false);
+        const Strings hidden = covering(local, &view->promises[i], true);
+
+        json_t *item = json_build("{}");
+        json_put(item, "id", json_string(promise->id));
+        json_put(item, "text", json_string(promise->text));
+        json_put(item, "section", json_string(promise->section));
+        json_put(item, "pending", json_boolean(view->pending[i]));
+        json_put(item, "public", json_strings(&visible));
+        json_put(item, "holdout", json_strings(&hidden));
+        json_push(promises, item);
     }
-    return json_build(
-        "{ss ss so so sO sO ss? ss so so}", "project", overview->project->name, "baseline",
-        baseline->digest.text, "promises", promises, "uncovered", json_strings(&lacking), "checks",
-        json_object_get(summary, "checks"), "gates", json_object_get(policy, "gates"), "workspace",
-        overview->workspace ? text_clean(local, overview->workspace) : NULL, "approval",
-        APPROVAL_STATE_NAMES[approval_state(baseline, overview->facts)], "last_approved",
-        approval->stamp.seq > 0 ? stamp_json(&approval->stamp) : json_null(), "warnings",
-        json_strings(&overview->warnings));
+
+    json_t *object = json_build("{}");
+    json_put(object, "project", json_string(view->project->name));
+    json_put(object, "baseline", json_string(baseline->digest.text));
+    json_put(object, "promises", promises);
+    json_put(object, "uncovered", json_strings(&lacking));
+    json_put(object, "checks", json_incref(json_object_get(summary, "checks")));
+    json_put(object, "gates", json_incref(json_object_get(policy, "gates")));
+    json_put(object, "workspace",
+             view->workspace ? json_string(text_clean(local, view->workspace)) : json_null());
+    json_put(object, "approval",
+             json_string(APPROVAL_STATE_NAMES[approval_state(baseline, view->facts)]));
+    json_put(object, "last_approved",
+             approval->stamp.seq > 0 ? stamp_json(&approval->stamp) : json_null());
+    json_put(object, "warnings", json_strings(&view->warnings));
+    return object;
 }

@@ -30,7 +30,7 @@ OpenGateView gate_view_open(Pool *pool, const Baseline *baseline, const Facts *f
     EACH (check, decision->binding) {
         const CheckState state = standing_of(facts, *check).state;
         if ((*check)->label.hidden && state != CHECK_UNRUN)
-            ++*(state == CHECK_PASSED ? &open.hidden.passed : &open.hidden.failed);
+            hidden_counts_add(&open.hidden, state == CHECK_PASSED);
     }
     return open;
 }
@@ -69,9 +69,39 @@ const char *gate_view_rule_text(Pool *pool, const Gate *gate) {
     return text.data;
 }
 
+const char *gate_view_grounds_text(Pool *pool, const Decision *decision) {
+    Strings ids = {0};
+    EACH (ground, decision->grounds) {
+        const CheckLabel *label = &ground->check->label;
+        if (label->strength == STRENGTH_JUDGED)
+            VEC_PUSH(pool, &ids, pool_printf(pool, "%s (judged)", label->id));
+        else
+            VEC_PUSH(pool, &ids, label->id);
+    }
+    return pool_printf(pool, "%zu of %s passed%s", ids.count,
+                       text_count(pool, decision->binding.count, "check"),
+                       list_after(pool, ": ", &ids));
+}
+
+WordedReasons gate_view_reasons(Pool *pool, const OpenGateView *open, const Decision *private) {
+    if (private)
+        return reasons_for_principal(pool, &private->reasons);
+    return open->reasons;
+}
+
+static WordedReasons rebuttals_to_show(Pool *pool, const OpenGateView *open,
+                                       const Decision *private) {
+    if (private)
+        return reasons_for_principal(pool, &private->rebuttals);
+    return open->rebuttals;
+}
+
+/* NULL unless the ground's check ran across the bridge. */
 static const PinnedRun *bridged_run(const Ground *ground) {
     const PinnedRun *pinned = ground->pass->pinned;
-    return pinned && pinned->bridge.text[0] != '\0' ? pinned : NULL;
+    if (!pinned || pinned->bridge.text[0] == '\0')
+        return NULL;
+    return pinned;
 }
 
 /* The ledger has no count of a hidden check's tests, all of which cross. */
@@ -83,13 +113,13 @@ static void print_bridged(Out *out, const Decision *decision) {
         const CheckLabel *label = &ground->check->label;
         if (!run)
             continue;
-        const char *share = "all tests";
+        const char *crossed = "all tests";
         if (!label->hidden)
-            share = pool_printf(local, "%" PRIu64 " of %s", run->crossed,
-                                text_count(local, run->crossed + run->uncrossed.count, "test"));
+            crossed = pool_printf(local, "%" PRIu64 " of %s", run->crossed,
+                                  text_count(local, run->crossed + run->uncrossed.count, "test"));
         out_label(out, heading);
         out_line(out, STYLE_PLAIN, "%s (%s): %s out of the code's reach", label->id,
-                 text_list(local, &label->covers), share);
+                 text_list(local, &label->covers), crossed);
         heading = "";
     }
 }
@@ -102,63 +132,60 @@ static json_t *bridged_json(const Decision *decision) {
         if (!run)
             continue;
         json_t *crossed = label->hidden ? json_null() : json_count(run->crossed);
-        json_push(list, json_build("{ss so so so}", "check", label->id, "promises",
-                                   json_strings(&label->covers), "crossed", crossed, "shared",
-                                   json_count(run->uncrossed.count)));
+
+        json_t *item = json_build("{}");
+        json_put(item, "check", json_string(label->id));
+        json_put(item, "promises", json_strings(&label->covers));
+        json_put(item, "crossed", crossed);
+        json_put(item, "shared", json_count(run->uncrossed.count));
+        json_push(list, item);
     }
     return list;
 }
 
+static void print_grounds(Out *out, const Decision *decision) {
+    SCOPED_POOL(local);
+    out_label(out, "grounds");
+    out_line(out, STYLE_PLAIN, "%s", gate_view_grounds_text(local, decision));
+    print_bridged(out, decision);
+}
+
+static void print_backing(Out *out, const Decision *decision) {
+    SCOPED_POOL(local);
+    out_label(out, "backing");
+    if (!decision->backing) {
+        out_line(out, STYLE_PLAIN, "none");
+        return;
+    }
+    EACH (signer, decision->backing->signers) {
+        if (signer != decision->backing->signers.items)
+            out_label(out, "");
+        out_line(out, STYLE_PLAIN, "approved %s", stamp_text(local, &signer->stamp));
+    }
+}
+
 static void print_argument(Out *out, const Decision *decision) {
     SCOPED_POOL(local);
-    const Strings *delivers = &decision->request.delivers;
-    Strings grounds = {0};
-    EACH (ground, decision->grounds)
-        VEC_PUSH(local, &grounds,
-                 pool_printf(local, "%s%s", ground->check->label.id,
-                             ground->check->label.strength == STRENGTH_JUDGED ? " (judged)" : ""));
+    const Request *request = &decision->request;
     out_gap(out);
     out_label(out, "claim");
-    out_line(out, STYLE_PLAIN, "this snapshot keeps the promises that %s demands%s%s",
-             decision->request.gate->name, delivers->count > 0 ? ", and delivers " : "",
-             text_list(local, delivers));
-    out_label(out, "grounds");
-    out_line(out, STYLE_PLAIN, "%zu of %s passed%s%s", grounds.count,
-             text_count(local, decision->binding.count, "check"), grounds.count > 0 ? ": " : "",
-             text_list(local, &grounds));
-    print_bridged(out, decision);
-    out_label(out, "rule");
-    out_line(out, STYLE_PLAIN, "%s", gate_view_rule_text(local, decision->request.gate));
-    const char *demands = risk_text(local, decision);
-    if (demands) {
-        out_label(out, "risk");
-        out_line(out, STYLE_PLAIN, "%s", demands);
-    }
-    out_label(out, "backing");
-    if (!decision->backing)
-        out_line(out, STYLE_PLAIN, "none");
-    for (size_t i = 0; decision->backing && i < decision->backing->signers.count; i++) {
-        if (i > 0)
-            out_label(out, "");
-        out_line(out, STYLE_PLAIN, "approved %s",
-                 stamp_text(local, &decision->backing->signers.items[i].stamp));
-    }
-    out_label(out, "qualifier");
-    out_line(out, STYLE_PLAIN, "%s",
-             grounds.count > 0 ? STRENGTH_NAMES[decision->qualifier] : "none");
+    out_line(out, STYLE_PLAIN, "this snapshot keeps the promises that %s demands%s",
+             request->gate->name, list_after(local, ", and delivers ", &request->delivers));
+    print_grounds(out, decision);
+    out_field(out, "rule", gate_view_rule_text(local, request->gate));
+
+    const char *risk = risk_text(local, decision);
+    if (risk)
+        out_field(out, "risk", risk);
+    print_backing(out, decision);
+
+    const bool has_grounds = decision->grounds.count > 0;
+    out_field(out, "qualifier", has_grounds ? STRENGTH_NAMES[decision->qualifier] : "none");
     if (decision->override) {
         out_label(out, "override");
         out_line(out, STYLE_PLAIN, "%s: %s", stamp_text(local, &decision->override->stamp),
                  text_flatten(local, decision->override->reason));
     }
-}
-
-static void print_notes(Out *out, const char *heading, const WordedReasons *notes) {
-    if (notes->count == 0)
-        return;
-    out_gap(out);
-    out_line(out, STYLE_BOLD, "%s", heading);
-    reasons_view_print(out, 2, notes);
 }
 
 void gate_view_print(Out *out, const OpenGateView *open, const Decision *private) {
@@ -169,10 +196,9 @@ void gate_view_print(Out *out, const OpenGateView *open, const Decision *private
                                           [VERDICT_OVERRIDDEN] = "That is recorded in",
                                           [VERDICT_GRANTED] = "The warrant is"};
     SCOPED_POOL(local);
-    const WordedReasons reasons =
-        private ? reasons_for_principal(local, &private->reasons) : open->reasons;
-    const WordedReasons rebuttals =
-        private ? reasons_for_principal(local, &private->rebuttals) : open->rebuttals;
+    const WordedReasons reasons = gate_view_reasons(local, open, private);
+    const WordedReasons rebuttals = rebuttals_to_show(local, open, private);
+
     out_part(out, gate_view_style(open->verdict), "%s", HEADLINES[open->verdict]);
     out_line(out, STYLE_PLAIN, "  %s, for snapshot %s", open->action,
              snapshot_text(local, &open->snapshot, open->commit, open->into));
@@ -180,9 +206,9 @@ void gate_view_print(Out *out, const OpenGateView *open, const Decision *private
         print_argument(out, private);
     else
         hidden_counts_print(out, open->hidden);
-    print_notes(out, "Reasons", &reasons);
+    reasons_view_print_section(out, "Reasons", &reasons);
     promises_print(out, STYLE_BOLD, "Unmet promises", &open->unmet);
-    print_notes(out, "Rebuttals", &rebuttals);
+    reasons_view_print_section(out, "Rebuttals", &rebuttals);
     out_gap(out);
     if (open->verdict == VERDICT_OVERRIDDEN)
         out_line(out, STYLE_WARNING,
@@ -196,28 +222,40 @@ void gate_view_print(Out *out, const OpenGateView *open, const Decision *private
         out_line(out, STYLE_PLAIN, "%s entry %" PRIu64 ".", RECORDS[open->verdict], open->entry);
 }
 
-json_t *gate_view_json(const OpenGateView *open, const Decision *private) {
-    static const char *const ARGUMENT[] = {
-        "claim",   "grounds", "rule",    "backing", "qualifier", "delivers", "override",
-        "builder", "risk",    "signoff", "bond",    "edition",   "pinning"};
+/* Copies the argument from the decision as the ledger records it. */
+static void put_argument(json_t *object, const Decision *decision) {
+    static const char *const KEYS[] = {"claim",    "grounds",  "rule",    "backing", "qualifier",
+                                       "delivers", "override", "builder", "risk",    "signoff",
+                                       "bond",     "edition",  "pinning"};
     SCOPED_POOL(local);
-    const WordedReasons reasons =
-        private ? reasons_for_principal(local, &private->reasons) : open->reasons;
-    const WordedReasons rebuttals =
-        private ? reasons_for_principal(local, &private->rebuttals) : open->rebuttals;
-    json_t *value = json_build(
-        "{ss ss* ss ss? sb sb so so so so so}", "action", open->action, "into", open->into,
-        "snapshot", open->snapshot.text, "commit", open->commit, "granted",
-        open->verdict == VERDICT_GRANTED, "overridden", open->verdict == VERDICT_OVERRIDDEN,
-        "reasons", reasons_view_json(&reasons), "rebuttals", reasons_view_json(&rebuttals), "unmet",
-        promises_json(&open->unmet), "hidden", hidden_counts_json(open->hidden), "entry",
-        open->entry > 0 ? json_count(open->entry) : json_null());
-    if (private) {
-        const json_t *record = json_own(local, decision_json(private));
-        for (size_t i = 0; i < LENGTH(ARGUMENT); i++)
-            if (json_object_get(record, ARGUMENT[i]))
-                json_put(value, ARGUMENT[i], json_incref(json_object_get(record, ARGUMENT[i])));
-        json_put(value, "bridge", bridged_json(private));
+    const json_t *record = json_own(local, decision_json(decision));
+    for (size_t i = 0; i < LENGTH(KEYS); i++) {
+        json_t *member = json_object_get(record, KEYS[i]);
+        if (member)
+            json_put(object, KEYS[i], json_incref(member));
     }
-    return value;
+    json_put(object, "bridge", bridged_json(decision));
+}
+
+json_t *gate_view_json(const OpenGateView *open, const Decision *private) {
+    SCOPED_POOL(local);
+    const WordedReasons reasons = gate_view_reasons(local, open, private);
+    const WordedReasons rebuttals = rebuttals_to_show(local, open, private);
+
+    json_t *object = json_build("{}");
+    json_put(object, "action", json_string(open->action));
+    if (open->into)
+        json_put(object, "into", json_string(open->into));
+    json_put(object, "snapshot", json_string(open->snapshot.text));
+    json_put(object, "commit", json_text_or_null(open->commit));
+    json_put(object, "granted", json_boolean(open->verdict == VERDICT_GRANTED));
+    json_put(object, "overridden", json_boolean(open->verdict == VERDICT_OVERRIDDEN));
+    json_put(object, "reasons", reasons_view_json(&reasons));
+    json_put(object, "rebuttals", reasons_view_json(&rebuttals));
+    json_put(object, "unmet", promises_json(&open->unmet));
+    json_put(object, "hidden", hidden_counts_json(open->hidden));
+    json_put(object, "entry", entry_number_json(open->entry));
+    if (private)
+        put_argument(object, private);
+    return object;
 }

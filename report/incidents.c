@@ -1,12 +1,15 @@
 #include "report/incidents.h"
 
-static const char *const STATE_NAMES[] = {"open", "guarded", "closed"};
+static const char *const STATE_NAMES[] = {
+    [INCIDENT_OPEN] = "open", [INCIDENT_GUARDED] = "guarded", [INCIDENT_CLOSED] = "closed"};
 enum { INDENT = 11 };
 
 IncidentRows incidents_view(Pool *pool, const Checks *checks, const Facts *facts) {
     IncidentRows rows = {0};
     EACH (incident, facts->incidents) {
-        IncidentRow row = {incident, INCIDENT_OPEN, incident_guards(pool, checks, incident->id)};
+        IncidentRow row = {.incident = incident,
+                           .state = INCIDENT_OPEN,
+                           .guards = incident_guards(pool, checks, incident->id)};
         if (incident->closing.stamp.seq != 0)
             row.state = INCIDENT_CLOSED;
         else if (row.guards.count > 0)
@@ -17,15 +20,16 @@ IncidentRows incidents_view(Pool *pool, const Checks *checks, const Facts *facts
 }
 
 void incident_row_print(Out *out, const IncidentRow *row) {
-    static const Style STYLES[] = {STYLE_BAD, STYLE_GOOD, STYLE_FAINT};
+    static const Style STYLES[] = {[INCIDENT_OPEN] = STYLE_BAD,
+                                   [INCIDENT_GUARDED] = STYLE_GOOD,
+                                   [INCIDENT_CLOSED] = STYLE_FAINT};
     SCOPED_POOL(local);
     const Incident *incident = row->incident;
     out_part(out, STYLES[row->state], "  %-7s", STATE_NAMES[row->state]);
     out_part(out, STYLE_BOLD, "  %s", incident->id);
     out_line(out, STYLE_PLAIN, "  %s", text_flatten(local, incident->description));
-    out_line(out, STYLE_FAINT, "%*srecorded %s%s%s", INDENT, "",
-             stamp_text(local, &incident->stamp), incident->promises.count > 0 ? "; concerns " : "",
-             text_list(local, &incident->promises));
+    out_line(out, STYLE_FAINT, "%*srecorded %s%s", INDENT, "", stamp_text(local, &incident->stamp),
+             list_after(local, "; concerns ", &incident->promises));
     if (row->state == INCIDENT_CLOSED)
         out_line(out, STYLE_FAINT, "%*sclosed %s: %s", INDENT, "",
                  stamp_text(local, &incident->closing.stamp),
@@ -42,8 +46,14 @@ json_t *incident_row_json(const IncidentRow *row) {
         closed = stamp_json(&incident->closing.stamp);
         json_put(closed, "reason", json_string(incident->closing.reason));
     }
-    return json_build("{ss ss ss so so so so}", "id", incident->id, "state",
-                      STATE_NAMES[row->state], "description", incident->description, "promises",
-                      json_strings(&incident->promises), "checks", json_strings(&row->guards),
-                      "recorded", stamp_json(&incident->stamp), "closed", closed);
+
+    json_t *object = json_build("{}");
+    json_put(object, "id", json_string(incident->id));
+    json_put(object, "state", json_string(STATE_NAMES[row->state]));
+    json_put(object, "description", json_string(incident->description));
+    json_put(object, "promises", json_strings(&incident->promises));
+    json_put(object, "checks", json_strings(&row->guards));
+    json_put(object, "recorded", stamp_json(&incident->stamp));
+    json_put(object, "closed", closed);
+    return object;
 }

@@ -27,18 +27,18 @@ static Strings advice_for(const Adoption *adoption, const Tryouts *tryouts) {
     return advice;
 }
 
-static void print_row(Out *out, const char *label, const char *text) {
-    out_label(out, label);
-    out_line(out, STYLE_PLAIN, "%s", text);
-}
-
 static void print_paths(Out *out, const char *label, const Strings *paths) {
     Pool *pool = out->text.pool;
     Strings written = {0};
     EACH (path, *paths)
         VEC_PUSH(pool, &written, user_path_as_written(pool, *path));
     if (written.count > 0)
-        print_row(out, label, strings_join(pool, &written, ", "));
+        out_field(out, label, strings_join(pool, &written, ", "));
+}
+
+/* Why a tryout did not get as far as its suite. */
+static const char *failure_words(const Tryout *tryout) {
+    return tryout->refusal ? tryout->refusal : tryout->setup_words;
 }
 
 static void print_passed_over(Out *out, const Tryout *tryout) {
@@ -56,7 +56,7 @@ static void print_passed_over(Out *out, const Tryout *tryout) {
                  source);
     } else {
         out_line(out, STYLE_WARNING, "Not used, since it failed: %s.", source);
-        out_quote(out, QUOTE_INDENT, tryout->refusal ? tryout->refusal : tryout->setup_words);
+        out_quote(out, QUOTE_INDENT, failure_words(tryout));
     }
 }
 
@@ -72,7 +72,7 @@ static void print_result(Out *out, const Adoption *adoption, const Tryout *tryou
     const TestReport *cases = &tryout->suite.cases;
     if (!tryout_ran_suite(tryout)) {
         out_line(out, STYLE_BAD, tryout->refusal ? "The suite could not be run:" : "Setup failed:");
-        out_quote(out, QUOTE_INDENT, tryout->refusal ? tryout->refusal : tryout->setup_words);
+        out_quote(out, QUOTE_INDENT, failure_words(tryout));
     } else if (adoption->is_empty && cases->passed == 0) {
         out_line(out, STYLE_PLAIN, "There are no tests yet. The builder must write the first.");
     } else if (!tryout_will_pass(tryout)) {
@@ -106,18 +106,18 @@ static void print_bridged(Out *out, const CheckRun *run, const Tryout *native) {
 
 static void print_found(Out *out, const Adoption *adoption, const Recipe *recipe) {
     out_line(out, STYLE_BOLD, "Found");
-    print_row(out, "tests",
+    out_field(out, "tests",
               adoption->command ? adoption->command : RUNNER_NAMES[adoption->survey.runner]);
     if (adoption->imports.count > 0)
-        print_row(out, "library", strings_join(out->text.pool, &adoption->imports, ", "));
+        out_field(out, "library", strings_join(out->text.pool, &adoption->imports, ", "));
     const Strings *not_run = &adoption->script.not_run;
     if (not_run->count > 0)
-        print_row(out, "not run",
+        out_field(out, "not run",
                   pool_printf(out->text.pool, "the rest of the test script: %s",
                               strings_join(out->text.pool, not_run, "; ")));
     print_paths(out, "toolchain", &recipe->path);
     if (recipe->source)
-        print_row(out, "packages", recipe->source);
+        out_field(out, "packages", recipe->source);
     print_paths(out, "mounts", &recipe->mounts);
 }
 
@@ -126,7 +126,8 @@ void init_view_print(Out *out, const Adoption *adoption, const Tryouts *tryouts)
     const Strings advice = advice_for(adoption, tryouts);
     for (size_t i = 0; i < tryouts->all.count; i++) {
         const Tryout *tryout = &tryouts->all.items[i];
-        if (i != tryouts->chosen && !(tryout->refusal && chosen->refusal))
+        const bool both_were_refused = tryout->refusal && chosen->refusal;
+        if (i != tryouts->chosen && !both_were_refused)
             print_passed_over(out, tryout);
     }
     if (tryouts->all.count > 1)
@@ -159,8 +160,15 @@ json_t *init_view_json(const Adoption *adoption, const Tryouts *tryouts) {
     EACH (failure, cases->failures)
         VEC_PUSH(pool, &failed, failure->name);
     json_t *crossed = tryouts->bridged ? json_count(tryouts->bridged->cases.passed) : json_null();
-    return json_build("{so ss? ss? ss? ss so so so}", "crossed", crossed, "tests", runner, "run",
-                      adoption->command, "dependencies", source, "result", RESULT_NAMES[result],
-                      "passed", json_count(cases->passed), "failed", clean_json(pool, &failed),
-                      "advice", clean_json(pool, &advice));
+
+    json_t *object = json_build("{}");
+    json_put(object, "crossed", crossed);
+    json_put(object, "tests", json_text_or_null(runner));
+    json_put(object, "run", json_text_or_null(adoption->command));
+    json_put(object, "dependencies", json_text_or_null(source));
+    json_put(object, "result", json_string(RESULT_NAMES[result]));
+    json_put(object, "passed", json_count(cases->passed));
+    json_put(object, "failed", clean_json(pool, &failed));
+    json_put(object, "advice", clean_json(pool, &advice));
+    return object;
 }

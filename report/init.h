@@ -1,4 +1,4 @@
-/* What init has found in a workspace, and how its suite did in a cell. */
+/* The view of `warrant init`: what it has found in a workspace, and how its suite did in a cell. */
 #pragma once
 
 #include "examiner/adopt/trial_run.h"

@@ -1,18 +1,28 @@
 #include "report/keys.h"
 
+#include "report/shared_rows.h"
+
 #include <inttypes.h>
 #include <string.h>
+
+/* Whether this machine has the private half. */
+static bool is_held(const KeyRow *row) {
+    return row->kept && row->kept->has_private;
+}
 
 KeyRows keys_view(Pool *pool, const KeyRegistry *registry, const KeptKeys *kept) {
     KeyRows rows = {0};
     EACH (member, *registry)
-        VEC_PUSH(pool, &rows, (KeyRow){member, NULL});
+        VEC_PUSH(pool, &rows, (KeyRow){.member = member});
     EACH (key, *kept) {
         const RegisteredKey *member = key_registry_member(registry, key_id(key->key));
-        KeyRow *row = member && rows.items ? &rows.items[member - registry->items] : NULL;
-        if (!row)
-            VEC_PUSH(pool, &rows, (KeyRow){NULL, key});
-        else if (!row->kept || !row->kept->has_private)
+        if (!member || !rows.items) {
+            VEC_PUSH(pool, &rows, (KeyRow){.kept = key});
+            continue;
+        }
+        /* Of several copies of one key, show one that can sign. */
+        KeyRow *row = &rows.items[member - registry->items];
+        if (!is_held(row))
             row->kept = key;
     }
     return rows;
@@ -21,74 +31,102 @@ KeyRows keys_view(Pool *pool, const KeyRegistry *registry, const KeptKeys *kept)
 static const char *name_of(const KeyRow *row) {
     if (row->member)
         return row->member->name;
-    return row->kept ? row->kept->name : "";
+    if (row->kept)
+        return row->kept->name;
+    return "";
 }
 
 static const Digest *id_of(const KeyRow *row) {
     if (row->member)
         return key_id(row->member->key);
-    return row->kept ? key_id(row->kept->key) : &DIGEST_ZERO;
+    if (row->kept)
+        return key_id(row->kept->key);
+    return &DIGEST_ZERO;
 }
 
 static const char *state_of(const RegisteredKey *member) {
     if (!member)
         return "unlisted";
-    return member->compromised > 0 ? "compromised" : member->revoked > 0 ? "revoked" : "active";
+    if (member->compromised > 0)
+        return "compromised";
+    if (member->revoked > 0)
+        return "revoked";
+    return "active";
+}
+
+static bool is_revoked(const KeyRow *row) {
+    return row->member && row->member->revoked > 0;
+}
+
+static Strings remarks_on(Pool *pool, const KeyRow *row) {
+    Strings remarks = {0};
+    if (is_revoked(row)) {
+        const RegisteredKey *member = row->member;
+        const uint64_t entry = member->compromised > 0 ? member->compromised : member->revoked;
+        VEC_PUSH(pool, &remarks,
+                 pool_printf(pool, "%s in entry %" PRIu64, state_of(member), entry));
+    }
+    if (is_held(row) && same(row->kept->name, name_of(row)))
+        VEC_PUSH(pool, &remarks, "held here");
+    else if (is_held(row))
+        VEC_PUSH(pool, &remarks, pool_printf(pool, "held here as %s", row->kept->name));
+    if (row->kept && row->kept->is_locked)
+        VEC_PUSH(pool, &remarks, "with a passphrase");
+    return remarks;
+}
+
+static const char *roles_text(Pool *pool, const RegisteredKey *member) {
+    if (!member)
+        return "no role";
+    const Strings roles = roles_names(pool, member->roles);
+    return strings_join(pool, &roles, ", ");
 }
 
 static void print_row(Out *out, int width, const KeyRow *row) {
     SCOPED_POOL(local);
-    const RegisteredKey *member = row->member;
-    const Strings roles = roles_names(local, member ? member->roles : 0);
-    Strings notes = {0};
-    if (member && member->revoked > 0)
-        VEC_PUSH(local, &notes,
-                 pool_printf(local, "%s in entry %" PRIu64, state_of(member),
-                             member->compromised > 0 ? member->compromised : member->revoked));
-    if (row->kept && row->kept->has_private)
-        VEC_PUSH(local, &notes,
-                 same(row->kept->name, name_of(row))
-                     ? "held here"
-                     : pool_printf(local, "held here as %s", row->kept->name));
-    if (row->kept && row->kept->is_locked)
-        VEC_PUSH(local, &notes, "with a passphrase");
-    out_part(out, member && member->revoked > 0 ? STYLE_BAD : STYLE_BOLD, "%-*s", width,
-             name_of(row));
+    const char *roles = roles_text(local, row->member);
+    const Strings remarks = remarks_on(local, row);
+    out_part(out, is_revoked(row) ? STYLE_BAD : STYLE_BOLD, "%-*s", width, name_of(row));
     out_part(out, STYLE_FAINT, "  %s", digest_short(local, id_of(row)));
-    out_part(out, STYLE_PLAIN, "  %-*s", notes.count > 0 ? (int)strlen("examiner, gatekeeper") : 0,
-             member ? strings_join(local, &roles, ", ") : "no role");
-    out_line(out, STYLE_PLAIN, "%s%s", notes.count > 0 ? "  " : "",
-             strings_join(local, &notes, ", "));
+    if (remarks.count == 0)
+        out_line(out, STYLE_PLAIN, "  %s", roles);
+    else
+        out_line(out, STYLE_PLAIN, "  %-*s  %s", (int)strlen("examiner, gatekeeper"), roles,
+                 strings_join(local, &remarks, ", "));
 }
 
 void keys_print(Out *out, const KeyRows *rows) {
     size_t width = 0;
     EACH (row, *rows)
-        width = strlen(name_of(row)) > width ? strlen(name_of(row)) : width;
+        if (strlen(name_of(row)) > width)
+            width = strlen(name_of(row));
     EACH (row, *rows)
         print_row(out, (int)width, row);
     if (rows->count == 0)
         out_line(out, STYLE_PLAIN, "There is no key yet. The first approval makes two.");
 }
 
-static json_t *entry_json(uint64_t seq) {
-    return seq > 0 ? json_count(seq) : json_null();
+static json_t *key_row_json(const KeyRow *row) {
+    SCOPED_POOL(local);
+    const RegisteredKey member = row->member ? *row->member : (RegisteredKey){0};
+    const Strings roles = roles_names(local, member.roles);
+
+    json_t *object = json_build("{}");
+    json_put(object, "name", json_string(name_of(row)));
+    json_put(object, "id", json_string(id_of(row)->text));
+    json_put(object, "roles", json_strings(&roles));
+    json_put(object, "state", json_string(state_of(row->member)));
+    json_put(object, "added", entry_number_json(member.added));
+    json_put(object, "revoked", entry_number_json(member.revoked));
+    json_put(object, "held_as", json_text_or_null(is_held(row) ? row->kept->name : NULL));
+    json_put(object, "passphrase", json_boolean(is_held(row) && row->kept->is_locked));
+    return object;
 }
 
 json_t *keys_json(const KeyRows *rows) {
-    SCOPED_POOL(local);
     json_t *list = json_build("[]");
-    EACH (row, *rows) {
-        const RegisteredKey member = row->member ? *row->member : (RegisteredKey){0};
-        const Strings roles = roles_names(local, member.roles);
-        const bool is_held = row->kept && row->kept->has_private;
-        json_push(list, json_build("{ss ss so ss so so ss? sb}", "name", name_of(row), "id",
-                                   id_of(row)->text, "roles", json_strings(&roles), "state",
-                                   state_of(row->member), "added", entry_json(member.added),
-                                   "revoked", entry_json(member.revoked), "held_as",
-                                   is_held ? row->kept->name : NULL, "passphrase",
-                                   is_held && row->kept->is_locked));
-    }
+    EACH (row, *rows)
+        json_push(list, key_row_json(row));
     return json_build("{so}", "keys", list);
 }
 

@@ -5,10 +5,10 @@
 #include "ledger/keyring.h"
 #include "report/output.h"
 
-/* Either may be NULL. */
+/* One key. At most one of the two members is NULL. */
 typedef struct {
-    const RegisteredKey *member;
-    const KeptKey *kept;
+    const RegisteredKey *member; /* as the ledger names it */
+    const KeptKey *kept;         /* as this machine has it */
 } KeyRow;
 
 typedef VEC(KeyRow) KeyRows;

@@ -5,10 +5,10 @@
 #include "report/output.h"
 
 typedef struct {
-    uint64_t types; /* a bit for each that is wanted */
+    uint64_t types; /* a bit for each type of entry that is wanted */
     int64_t since;
     int64_t until;
-    const char *digits; /* the first of a snapshot's digest or of a commit's ID, or NULL */
+    const char *digits; /* the start of a snapshot's digest or of a commit's ID, or NULL */
 } LogFilter;
 
 bool log_wants(const LogFilter *filter, const json_t *entry);

@@ -12,34 +12,55 @@ enum { FIRST_LINES = 8, LAST_LINES = 24, LONGEST_LINE = 400, LABEL_WIDTH = 11 };
 static bool cut_mark(const char *text, size_t *size, char mark) {
     while (*size > 0 && !isascii(text[*size - 1]))
         --*size;
-    return *size > 0 && text[--*size] == mark;
+    if (*size == 0)
+        return false;
+    --*size;
+    return text[*size] == mark;
 }
 
-/* The runner takes "##[" anywhere in a line, and "::" after nothing but white space. */
-static bool would_open_command(const Buf *text, char next) {
+static bool ends_in_two_hashes(const Buf *text) {
     size_t size = text->size;
-    if ((next != '[' && next != ':') || !cut_mark(text->data, &size, next == '[' ? '#' : ':'))
+    if (!cut_mark(text->data, &size, '#'))
         return false;
-    if (next == '[')
-        return cut_mark(text->data, &size, '#');
-    while (size > 0 &&
-           (isblank((unsigned char)text->data[size - 1]) || !isascii(text->data[size - 1])))
+    return cut_mark(text->data, &size, '#');
+}
+
+static bool may_count_as_blank(char byte) {
+    return isblank((unsigned char)byte) || !isascii(byte);
+}
+
+static bool last_line_is_lone_colon(const Buf *text) {
+    size_t size = text->size;
+    if (!cut_mark(text->data, &size, ':'))
+        return false;
+    while (size > 0 && may_count_as_blank(text->data[size - 1]))
         size--;
     return size == 0 || text->data[size - 1] == '\n';
 }
 
+/* GitHub's runner takes "##[" anywhere in a line, and "::" after nothing but white space. */
+static bool would_open_command(const Buf *text, char next) {
+    if (next == '[')
+        return ends_in_two_hashes(text);
+    return next == ':' && last_line_is_lone_colon(text);
+}
+
 void out_inert(Out *out, const char *bytes, size_t size, Spelling spelling) {
-    static const char *const ESCAPES[][2] = {[SPELL_TEXT] = {"\\x3a", "\\x5b"},
-                                             [SPELL_JSON] = {"\\u003a", "\\u005b"},
-                                             [SPELL_XML] = {"&#58;", "&#91;"}};
+    static const char *const COLONS[] = {
+        [SPELL_TEXT] = "\\x3a", [SPELL_JSON] = "\\u003a", [SPELL_XML] = "&#58;"};
+    static const char *const BRACKETS[] = {
+        [SPELL_TEXT] = "\\x5b", [SPELL_JSON] = "\\u005b", [SPELL_XML] = "&#91;"};
     size_t added = 0;
     for (size_t at = 0; at < size; at++) {
         if (bytes[at] != ':' && bytes[at] != '[')
             continue;
+        /* A command may have begun in an earlier call, so the test looks at all of the output. */
         buf_add(&out->text, bytes + added, at - added);
         added = at;
-        if (would_open_command(&out->text, bytes[at]))
-            buf_puts(&out->text, ESCAPES[spelling][bytes[added++] == '[']);
+        if (would_open_command(&out->text, bytes[at])) {
+            buf_puts(&out->text, bytes[at] == '[' ? BRACKETS[spelling] : COLONS[spelling]);
+            added++;
+        }
     }
     buf_add(&out->text, bytes + added, size - added);
 }
@@ -92,8 +113,18 @@ void out_gap(Out *out) {
     buf_puts(&out->text, "\n");
 }
 
+void out_heading(Out *out, const char *heading) {
+    out_gap(out);
+    out_line(out, STYLE_BOLD, "%s", heading);
+}
+
 void out_label(Out *out, const char *label) {
     out_part(out, STYLE_FAINT, "  %-*s ", LABEL_WIDTH, label);
+}
+
+void out_field(Out *out, const char *label, const char *text) {
+    out_label(out, label);
+    out_line(out, STYLE_PLAIN, "%s", text);
 }
 
 Strings out_clip(Pool *pool, const char *words) {

@@ -113,27 +113,40 @@ static json_t *names_json(const Strings *names) {
 static json_t *files_json(const ReviewedFiles *files) {
     SCOPED_POOL(local);
     json_t *list = json_build("[]");
-    EACH (file, *files)
-        json_push(list, json_build("{ss ss ss so}", "path", text_percent_encode(local, file->path),
-                                   "kind", PINNED_KIND_NAMES[file->kind], "change",
-                                   FILE_CHANGE_NAMES[file->change], "diff",
-                                   clean_json(file->diff, TEXT_LINES)));
+    EACH (file, *files) {
+        json_t *item = json_build("{}");
+        json_put(item, "path", json_string(text_percent_encode(local, file->path)));
+        json_put(item, "kind", json_string(PINNED_KIND_NAMES[file->kind]));
+        json_put(item, "change", json_string(FILE_CHANGE_NAMES[file->change]));
+        json_put(item, "diff", clean_json(file->diff, TEXT_LINES));
+        json_push(list, item);
+    }
     return list;
 }
 
 json_t *pin_review_json(const PinReview *review) {
     json_t *checks = json_build("[]");
-    EACH (tests, review->tests)
-        json_push(checks,
-                  json_build("{ss so sb so so so so so}", "check", tests->check->label.id, "shared",
-                             names_json(&tests->uncrossed), "known", tests->is_known, "passing",
-                             json_count(tests->passing), "added", names_json(&tests->added),
-                             "removed", names_json(&tests->removed), "skipped",
-                             names_json(&tests->skipped), "failing", names_json(&tests->failing)));
-    return json_build("{so ss? so so so so}", "others", files_json(&review->others), "base",
-                      *review->base.text ? review->base.text : NULL, "files",
-                      files_json(&review->files), "merged", files_json(&review->merged), "tests",
-                      checks, "dependencies", names_json(&review->dependencies));
+    EACH (tests, review->tests) {
+        json_t *item = json_build("{}");
+        json_put(item, "check", json_string(tests->check->label.id));
+        json_put(item, "shared", names_json(&tests->uncrossed));
+        json_put(item, "known", json_boolean(tests->is_known));
+        json_put(item, "passing", json_count(tests->passing));
+        json_put(item, "added", names_json(&tests->added));
+        json_put(item, "removed", names_json(&tests->removed));
+        json_put(item, "skipped", names_json(&tests->skipped));
+        json_put(item, "failing", names_json(&tests->failing));
+        json_push(checks, item);
+    }
+
+    json_t *object = json_build("{}");
+    json_put(object, "others", files_json(&review->others));
+    json_put(object, "base", *review->base.text ? json_string(review->base.text) : json_null());
+    json_put(object, "files", files_json(&review->files));
+    json_put(object, "merged", files_json(&review->merged));
+    json_put(object, "tests", checks);
+    json_put(object, "dependencies", names_json(&review->dependencies));
+    return object;
 }
 
 PinnedCounts pinned_counts(const Baseline *baseline, const Tree *tree) {

@@ -1,4 +1,4 @@
-/* What a pin accepts, for the principal who signs it. */
+/* The view of `warrant pin`: what a pin accepts, for the principal who signs it. */
 #pragma once
 
 #include "examiner/reference/pin_review.h"

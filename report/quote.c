@@ -6,8 +6,11 @@
 
 #include <inttypes.h>
 
-static const char *class_of(const RiskDemands *demands) {
-    return demands->classes.count > 0 ? demands->classes.items[demands->classes.count - 1] : NULL;
+/* The highest class of risk that the change is in, or NULL if the policy has none. */
+static const char *highest_class(const RiskDemands *demands) {
+    if (demands->classes.count == 0)
+        return NULL;
+    return demands->classes.items[demands->classes.count - 1];
 }
 
 static bool needs_signoff(const RiskDemands *demands) {
@@ -22,7 +25,7 @@ static Strings checks_of(Pool *pool, const Decision *decision, bool is_for_build
     return ids;
 }
 
-static const char *unvouched_text(Pool *pool, const Risk *risk) {
+static const char *untrusted_base_text(Pool *pool, const Risk *risk) {
     return pool_printf(pool,
                        "%s is no base, since its files have no warrant and the builder can move "
                        "it; a whole commit ID would be one",
@@ -32,9 +35,9 @@ static const char *unvouched_text(Pool *pool, const Risk *risk) {
 const char *risk_text(Pool *pool, const Decision *decision) {
     const RiskDemands *demands = &decision->demands;
     Buf text = buf_new(pool);
-    if (!class_of(demands))
+    if (!highest_class(demands))
         return NULL;
-    buf_printf(&text, "%s, with %s changed", class_of(demands),
+    buf_printf(&text, "%s, with %s changed", highest_class(demands),
                text_count(pool, decision->request.risk.changed, "path"));
     if (decision->signoff)
         buf_printf(&text, "; signed off in entry %" PRIu64, decision->signoff->stamp.seq);
@@ -42,48 +45,63 @@ const char *risk_text(Pool *pool, const Decision *decision) {
         if (extra_views(extra)->add_to_risk_line)
             extra_views(extra)->add_to_risk_line(&text, decision);
     if (decision->request.risk.untrusted_base)
-        buf_printf(&text, "; %s", unvouched_text(pool, &decision->request.risk));
+        buf_printf(&text, "; %s", untrusted_base_text(pool, &decision->request.risk));
     return text.data;
+}
+
+static void print_classes(Out *out, const RiskDemands *demands) {
+    SCOPED_POOL(local);
+    const char *highest = highest_class(demands);
+    out_label(out, "risk");
+    out_line(out, STYLE_BOLD, "%s", highest ? highest : "the policy has no classes");
+    if (demands->classes.count > 1) {
+        const Strings lower = {.items = demands->classes.items,
+                               .count = demands->classes.count - 1};
+        out_field(out, "also in", text_list(local, &lower));
+    }
+}
+
+static const char *changed_text(Pool *pool, const Strings *paths, const Digest *base) {
+    const char *changed = paths->count > 0 ? text_list(pool, paths) : "nothing";
+    if (base->text[0] == '\0')
+        return pool_printf(pool, "%s, with no snapshot to compare", changed);
+    return pool_printf(pool, "%s, since snapshot %s", changed, digest_short(pool, base));
+}
+
+static const char *checks_text(Pool *pool, const Decision *decision, bool is_for_builder) {
+    const Strings checks = checks_of(pool, decision, is_for_builder);
+    const char *listed = checks.count > 0 ? text_list(pool, &checks) : "none";
+    if (is_for_builder)
+        return pool_printf(pool, "%s, besides any hidden ones", listed);
+    return listed;
+}
+
+static const char *signoff_text(Pool *pool, const Decision *decision) {
+    const RiskDemands *demands = &decision->demands;
+    if (!needs_signoff(demands))
+        return "not needed";
+    if (demands->signoff)
+        return pool_printf(pool, "given, in entry %" PRIu64, demands->signoff->stamp.seq);
+    return pool_printf(pool, "needed: a principal runs `warrant signoff %s --expect %s`",
+                       decision->request.gate->name, digest_hex(&decision->snapshot));
 }
 
 void quote_print(Out *out, const Decision *decision, const Strings *paths, bool is_for_builder) {
     SCOPED_POOL(local);
     const Request *request = &decision->request;
-    const RiskDemands *demands = &decision->demands;
-    const Strings checks = checks_of(local, decision, is_for_builder);
     out_line(out, STYLE_PLAIN, "What %s demands of snapshot %s", request->gate->name,
              snapshot_text(local, &decision->snapshot, request->commit, request->into));
     out_gap(out);
-    out_label(out, "risk");
-    out_line(out, STYLE_BOLD, "%s",
-             class_of(demands) ? class_of(demands) : "the policy has no classes");
-    if (demands->classes.count > 1) {
-        out_label(out, "also in");
-        out_line(out, STYLE_PLAIN, "%s",
-                 text_list(local, &(Strings){.items = demands->classes.items,
-                                             .count = demands->classes.count - 1}));
-    }
-    if (class_of(demands)) {
-        out_label(out, "changed");
-        out_line(out, STYLE_PLAIN, "%s, %s%s",
-                 paths->count > 0 ? text_list(local, paths) : "nothing",
-                 request->risk.base.text[0] ? "since snapshot " : "with no snapshot to compare",
-                 request->risk.base.text[0] ? digest_short(local, &request->risk.base) : "");
-    }
+
+    print_classes(out, &decision->demands);
+    if (highest_class(&decision->demands))
+        out_field(out, "changed", changed_text(local, paths, &request->risk.base));
     if (request->risk.untrusted_base) {
         out_label(out, "base");
-        out_line(out, STYLE_WARNING, "%s", unvouched_text(local, &request->risk));
+        out_line(out, STYLE_WARNING, "%s", untrusted_base_text(local, &request->risk));
     }
-    out_label(out, "checks");
-    out_line(out, STYLE_PLAIN, "%s%s", checks.count > 0 ? text_list(local, &checks) : "none",
-             is_for_builder ? ", besides any hidden ones" : "");
-    out_label(out, "sign-off");
-    out_line(out, STYLE_PLAIN, "%s",
-             !needs_signoff(demands) ? "not needed"
-             : demands->signoff
-                 ? pool_printf(local, "given, in entry %" PRIu64, demands->signoff->stamp.seq)
-                 : pool_printf(local, "needed: a principal runs `warrant signoff %s --expect %s`",
-                               request->gate->name, digest_hex(&decision->snapshot)));
+    out_field(out, "checks", checks_text(local, decision, is_for_builder));
+    out_field(out, "sign-off", signoff_text(local, decision));
     EACH_EXTRA (extra)
         if (extra_views(extra)->print_quote)
             extra_views(extra)->print_quote(out, decision);
@@ -98,13 +116,20 @@ json_t *quote_json(const Decision *decision, const Strings *paths, bool is_for_b
     EACH (path, *paths)
         json_push(names, json_string(text_percent_encode(local, *path)));
     const char *builder = decision->request.builder;
-    json_t *value = json_build(
-        "{ss ss ss? ss? so so s{so sb} so ss}", "action", decision->request.gate->name, "snapshot",
-        decision->snapshot.text, "base", base->text[0] ? base->text : NULL, "risk",
-        class_of(demands), "classes", json_strings(&demands->classes), "paths", names, "requires",
-        "checks", json_strings(&checks), "signoff", needs_signoff(demands), "signoff",
-        demands->signoff ? json_count(demands->signoff->stamp.seq) : json_null(), "builder",
-        builder ? builder : UNNAMED_BUILDER);
+
+    json_t *value = json_build("{}");
+    json_put(value, "action", json_string(decision->request.gate->name));
+    json_put(value, "snapshot", json_string(decision->snapshot.text));
+    json_put(value, "base", *base->text ? json_string(base->text) : json_null());
+    json_put(value, "risk", json_text_or_null(highest_class(demands)));
+    json_put(value, "classes", json_strings(&demands->classes));
+    json_put(value, "paths", names);
+    json_put(
+        value, "requires",
+        json_build("{so sb}", "checks", json_strings(&checks), "signoff", needs_signoff(demands)));
+    json_put(value, "signoff",
+             demands->signoff ? json_count(demands->signoff->stamp.seq) : json_null());
+    json_put(value, "builder", json_string(builder ? builder : UNNAMED_BUILDER));
     EACH_EXTRA (extra)
         if (extra_views(extra)->put_quote)
             extra_views(extra)->put_quote(value, decision);

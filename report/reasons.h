@@ -16,13 +16,15 @@ typedef struct {
 typedef VEC(WordedReason) WordedReasons;
 
 WordedReasons reasons_for_principal(Pool *pool, const Reasons *reasons);
-/* Remarks on hidden checks are merged until they tell only which promises were found unmet. Those
- * that would show where the hidden checks are thin are left out. */
+/* Reasons about hidden checks are merged until they tell only which promises were found unmet.
+ * Rebuttals that would show where the hidden checks are thin are left out. */
 WordedReasons reasons_for_builder(Pool *pool, const Intent *intent, const Reasons *reasons);
 /* For each promise, whether a check's result among the reasons leaves it unmet. */
 bool *reasons_unmet(Pool *pool, const Intent *intent, const Reasons *reasons, bool only_hidden);
 
 /* The message as it is shown to a reader. */
-const char *reasons_view_message(Pool *pool, const WordedReason *note);
-void reasons_view_print(Out *out, int indent, const WordedReasons *notes);
-json_t *reasons_view_json(const WordedReasons *notes);
+const char *reasons_view_message(Pool *pool, const WordedReason *reason);
+void reasons_view_print(Out *out, int indent, const WordedReasons *worded);
+/* Prints the reasons under a heading, or nothing if there are none. */
+void reasons_view_print_section(Out *out, const char *heading, const WordedReasons *worded);
+json_t *reasons_view_json(const WordedReasons *worded);

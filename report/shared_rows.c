@@ -21,39 +21,52 @@ void row_withhold_secrets(Row *row) {
         row->words = WITHHELD_WORDS;
 }
 
+/* What follows a check's statement, in brackets. */
+static const char *row_remarks(Pool *pool, const Row *row) {
+    Strings remarks = {0};
+    VEC_PUSH(pool, &remarks, text_list(pool, &row->covers));
+    if (row->strength != STRENGTH_TESTED)
+        VEC_PUSH(pool, &remarks, STRENGTH_NAMES[row->strength]);
+    if (row->tally)
+        VEC_PUSH(pool, &remarks, row->tally);
+    if (row->isolation == ISOLATION_NONE)
+        VEC_PUSH(pool, &remarks, "no sandbox");
+    if (row->is_pending)
+        VEC_PUSH(pool, &remarks, "pending");
+    if (row->is_flaky)
+        VEC_PUSH(pool, &remarks, "flaky");
+    return strings_join(pool, &remarks, "; ");
+}
+
 void row_print(Out *out, int indent, int id_width, const Row *row) {
-    SCOPED_POOL(local);
     static const Style STYLES[] = {
         [RESULT_ERROR] = STYLE_WARNING, [RESULT_FAIL] = STYLE_BAD, [RESULT_PASS] = STYLE_GOOD};
-    Strings notes = {0};
-    VEC_PUSH(local, &notes, text_list(local, &row->covers));
-    if (row->strength != STRENGTH_TESTED)
-        VEC_PUSH(local, &notes, STRENGTH_NAMES[row->strength]);
-    if (row->tally)
-        VEC_PUSH(local, &notes, row->tally);
-    if (row->isolation == ISOLATION_NONE)
-        VEC_PUSH(local, &notes, "no sandbox");
-    if (row->is_pending)
-        VEC_PUSH(local, &notes, "pending");
-    if (row->is_flaky)
-        VEC_PUSH(local, &notes, "flaky");
+    SCOPED_POOL(local);
     out_part(out, STYLES[row->result], "%*s%-5s", indent, "", RESULT_NAMES[row->result]);
     out_part(out, STYLE_BOLD, "  %-*s", id_width, row->id);
     out_part(out, STYLE_PLAIN, "  %s", row->statement);
-    out_line(out, STYLE_FAINT, " (%s)", strings_join(local, &notes, "; "));
+    out_line(out, STYLE_FAINT, " (%s)", row_remarks(local, row));
     if (!row->words || row->result == RESULT_PASS)
         return;
+
     indent += (int)strlen("error  ");
     out_quote(out, indent, row->words[0] ? row->words : "(it printed nothing)");
 }
 
 json_t *row_json(const Row *row) {
-    return json_build("{ss ss so ss so ss ss ss sb sb ss?}", "check", row->id, "result",
-                      RESULT_NAMES[row->result], "cause", cause_json(row->cause), "isolation",
-                      ISOLATION_NAMES[row->isolation], "covers", json_strings(&row->covers),
-                      "statement", row->statement, "visibility", visibility_name(row->is_hidden),
-                      "strength", STRENGTH_NAMES[row->strength], "pending", row->is_pending,
-                      "flaky", row->is_flaky, "output", row->words);
+    json_t *object = json_build("{}");
+    json_put(object, "check", json_string(row->id));
+    json_put(object, "result", json_string(RESULT_NAMES[row->result]));
+    json_put(object, "cause", cause_json(row->cause));
+    json_put(object, "isolation", json_string(ISOLATION_NAMES[row->isolation]));
+    json_put(object, "covers", json_strings(&row->covers));
+    json_put(object, "statement", json_string(row->statement));
+    json_put(object, "visibility", json_string(visibility_name(row->is_hidden)));
+    json_put(object, "strength", json_string(STRENGTH_NAMES[row->strength]));
+    json_put(object, "pending", json_boolean(row->is_pending));
+    json_put(object, "flaky", json_boolean(row->is_flaky));
+    json_put(object, "output", json_text_or_null(row->words));
+    return object;
 }
 
 Promises promises_marked(Pool *pool, const Intent *intent, const bool *marks) {
@@ -88,6 +101,13 @@ void promises_print(Out *out, Style style, const char *heading, const Promises *
     }
 }
 
+void hidden_counts_add(HiddenCounts *counts, bool has_passed) {
+    if (has_passed)
+        counts->passed++;
+    else
+        counts->failed++;
+}
+
 json_t *hidden_counts_json(HiddenCounts counts) {
     return json_build("{so so}", "passed", json_count(counts.passed), "failed",
                       json_count(counts.failed));
@@ -110,27 +130,38 @@ void approval_warn(Out *out, ApprovalState state) {
              state == APPROVAL_NONE ? "are not approved" : "have changed since they were approved");
 }
 
+const char *list_after(Pool *pool, const char *lead, const Strings *items) {
+    if (items->count == 0)
+        return "";
+    return pool_printf(pool, "%s%s", lead, text_list(pool, items));
+}
+
 const char *snapshot_text(Pool *pool, const Digest *snapshot, const char *commit,
                           const char *into) {
     const char *digits = digest_short(pool, snapshot);
-    if (commit && into)
-        return pool_printf(pool, "%s (commit %.*s merged into %.*s)", digits, DIGEST_SHORT, commit,
-                           DIGEST_SHORT, into);
-    return commit ? pool_printf(pool, "%s (commit %.*s)", digits, DIGEST_SHORT, commit) : digits;
+    if (!commit)
+        return digits;
+    if (!into)
+        return pool_printf(pool, "%s (commit %.*s)", digits, DIGEST_SHORT, commit);
+    return pool_printf(pool, "%s (commit %.*s merged into %.*s)", digits, DIGEST_SHORT, commit,
+                       DIGEST_SHORT, into);
 }
 
 const char *result_text(Pool *pool, Result result, Cause cause) {
-    return cause == CAUSE_NONE
-               ? RESULT_NAMES[result]
-               : pool_printf(pool, "%s (%s)", RESULT_NAMES[result], CAUSE_NAMES[cause]);
+    if (cause == CAUSE_NONE)
+        return RESULT_NAMES[result];
+    return pool_printf(pool, "%s (%s)", RESULT_NAMES[result], CAUSE_NAMES[cause]);
 }
 
 const char *command_text(Pool *pool, const Strings *command) {
     const char *script = command_script(command);
+    if (script)
+        return script;
+
     Strings words = {0};
     EACH (word, *command)
         VEC_PUSH(pool, &words, text_shell_quote(pool, *word));
-    return script ? script : strings_join(pool, &words, " ");
+    return strings_join(pool, &words, " ");
 }
 
 const char *stamp_text(Pool *pool, const Stamp *stamp) {
@@ -140,8 +171,16 @@ const char *stamp_text(Pool *pool, const Stamp *stamp) {
 
 json_t *stamp_json(const Stamp *stamp) {
     SCOPED_POOL(local);
-    return json_build("{so ss ss}", "entry", json_count(stamp->seq), "time",
-                      clock_format(local, stamp->time), "by", stamp->by);
+
+    json_t *object = json_build("{}");
+    json_put(object, "entry", json_count(stamp->seq));
+    json_put(object, "time", json_string(clock_format(local, stamp->time)));
+    json_put(object, "by", json_string(stamp->by));
+    return object;
+}
+
+json_t *entry_number_json(uint64_t seq) {
+    return seq > 0 ? json_count(seq) : json_null();
 }
 
 Style promise_style(PromiseState state) {

@@ -1,8 +1,8 @@
 /* What the views of verify, gate and report have in common.
  *
- * Each of them comes in two structs. The open one is all that a builder may know: hidden checks are
- * in it only as a HiddenCounts and as promises found unmet. The private one holds the rest, and is
- * never built for a builder. */
+ * Each of those views is made from two structs. The open struct is all that a builder may know:
+ * hidden checks are in it only as a HiddenCounts and as promises found unmet. The private struct
+ * holds the rest, and is never built for a builder. */
 #pragma once
 
 #include "gatekeeper/check_standing.h"
@@ -34,7 +34,7 @@ typedef struct {
 
 /* The result is for the caller to fill in. */
 Row row_for(Pool *pool, const Check *check);
-/* Call for each row of an open view. */
+/* Replaces the output of a check that has secrets. Call it for each row of an open view. */
 void row_withhold_secrets(Row *row);
 #define WITHHELD_WORDS "(its output is not for the builder, since it has secrets)\n"
 /* A line for the check, and under it its words if it did not pass. */
@@ -47,19 +47,24 @@ json_t *promises_json(const Promises *promises);
 /* Under a heading, each with its text. Nothing if there are none. */
 void promises_print(Out *out, Style style, const char *heading, const Promises *promises);
 
+void hidden_counts_add(HiddenCounts *counts, bool has_passed);
 json_t *hidden_counts_json(HiddenCounts counts);
-/* Nothing if no hidden check has a result. */
+/* Prints nothing if no hidden check has a result. */
 void hidden_counts_print(Out *out, HiddenCounts counts);
-/* Nothing if the approval is current. */
+/* Warns that every gate denies, unless the approval is current. */
 void approval_warn(Out *out, ApprovalState state);
-/* Its first digits, and its commit's if it has one. */
+/* `lead` and then the items, or "" if there are none. */
+const char *list_after(Pool *pool, const char *lead, const Strings *items);
+/* The first digits of a snapshot's digest, and of its commit's ID if it has one. */
 const char *snapshot_text(Pool *pool, const Digest *snapshot, const char *commit, const char *into);
 /* "pass", or "error (timeout)". */
 const char *result_text(Pool *pool, Result result, Cause cause);
-/* As it could be typed. */
+/* A command as it could be typed. */
 const char *command_text(Pool *pool, const Strings *command);
 /* "by NAME at TIME (entry N)". */
 const char *stamp_text(Pool *pool, const Stamp *stamp);
 /* The members "entry", "time" and "by". */
 json_t *stamp_json(const Stamp *stamp);
+/* The number of an entry, or null for 0, which no entry has. */
+json_t *entry_number_json(uint64_t seq);
 Style promise_style(PromiseState state);

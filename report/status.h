@@ -60,10 +60,18 @@ typedef struct {
 
 OpenStatus status_open(Pool *pool, const StatusSource *source);
 const PrivateStatus *status_private(Pool *pool, const StatusSource *source);
+/* The IDs of a promise's judged checks that have a result. */
+Strings status_judges(Pool *pool, const PromiseRow *row);
+/* Whether any of a promise's results was had without a sandbox. */
+bool status_is_unsandboxed(const PromiseRow *row);
 /* "kept", "broken", "unchecked" or "undisclosed". */
 const char *status_state_name(const PromiseRow *row);
 
-/* `private` is NULL for a builder. */
+/* In all of these, `private` is NULL for a builder. */
+const PromiseRows *status_promises(const OpenStatus *open, const PrivateStatus *private);
+const Questions *status_questions(const OpenStatus *open, const PrivateStatus *private);
+/* The decision of the gate at that place in the policy; NULL for a builder. */
+const Decision *status_decision(const PrivateStatus *private, size_t gate);
 void status_print(Out *out, const OpenStatus *open, const PrivateStatus *private,
                   const WhatChanged *changes);
 json_t *status_json(const OpenStatus *open, const PrivateStatus *private);

@@ -3,24 +3,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-static const char *tally_of(Pool *pool, const CheckRun *run) {
-    const Trials *trials = &run->evidence.trials;
-    size_t passes = 0;
-    EACH (trial, *trials)
-        passes += trial->result == RESULT_PASS;
-    const size_t rounds = rounds_of(run->check, trials).passed;
-    if (rounds > 0 && run->evidence.result != RESULT_PASS)
-        return pool_printf(pool, "passed at first, but not in confirming run %zu", rounds);
-    if (rounds > 1)
-        return pool_printf(pool, "confirmed by %s", text_count(pool, rounds - 1, "more run"));
-    if (run->check->trials > 1)
-        return pool_printf(pool, "%zu of %s passed; up to %" PRIu64, passes,
-                           text_count(pool, trials->count, "trial"), run->check->trials);
-    if (run->cases.passed == 0 || run->check->secrets.count > 0 ||
-        run->evidence.result != RESULT_PASS)
-        return NULL;
-    Buf tally = buf_new(pool);
+static const char *tally_of_cases(Pool *pool, const CheckRun *run) {
     const PinnedRun *pinned = run->evidence.pinned;
+    Buf tally = buf_new(pool);
     buf_puts(&tally, text_count(pool, run->cases.passed, "case"));
     if (pinned && pinned->crossed + pinned->uncrossed.count > 0)
         buf_printf(&tally, ", %" PRIu64 " across the bridge", pinned->crossed);
@@ -29,6 +14,30 @@ static const char *tally_of(Pool *pool, const CheckRun *run) {
     if (run->cases.skipped > 0)
         buf_printf(&tally, ", and %zu skipped", run->cases.skipped);
     return tally.data;
+}
+
+static size_t count_passes(const Trials *trials) {
+    size_t passes = 0;
+    EACH (trial, *trials)
+        passes += trial->result == RESULT_PASS;
+    return passes;
+}
+
+/* A few words on a check's confirming runs, trials or cases; or NULL. */
+static const char *tally_of(Pool *pool, const CheckRun *run) {
+    const Trials *trials = &run->evidence.trials;
+    const bool has_passed = run->evidence.result == RESULT_PASS;
+    const size_t rounds = rounds_of(run->check, trials).passed;
+    if (rounds > 0 && !has_passed)
+        return pool_printf(pool, "passed at first, but not in confirming run %zu", rounds);
+    if (rounds > 1)
+        return pool_printf(pool, "confirmed by %s", text_count(pool, rounds - 1, "more run"));
+    if (run->check->trials > 1)
+        return pool_printf(pool, "%zu of %s passed; up to %" PRIu64, count_passes(trials),
+                           text_count(pool, trials->count, "trial"), run->check->trials);
+    if (!has_passed || run->cases.passed == 0 || run->check->secrets.count > 0)
+        return NULL;
+    return tally_of_cases(pool, run);
 }
 
 static RunRows rows_of(Pool *pool, const Baseline *baseline, const Examination *examination,
@@ -49,8 +58,12 @@ static RunRows rows_of(Pool *pool, const Baseline *baseline, const Examination *
         row.is_pending = check_is_pending(run->check, pending);
         row.is_flaky = standing_of(&examination->facts, run->check).state == CHECK_FLAKY;
         VEC_PUSH(pool, &rows,
-                 (RunRow){row, evidence->exit_status, evidence->milliseconds, evidence->output,
-                          evidence->trials, check_has_cases(run->check) ? &run->cases : NULL});
+                 (RunRow){.row = row,
+                          .exit_status = evidence->exit_status,
+                          .milliseconds = evidence->milliseconds,
+                          .output = evidence->output,
+                          .trials = evidence->trials,
+                          .cases = check_has_cases(run->check) ? &run->cases : NULL});
     }
     return rows;
 }
@@ -79,11 +92,16 @@ static StepRows steps_of(Pool *pool, const StepRuns *runs, bool with_secrets) {
     EACH (run, *runs) {
         const Step *step = run->step;
         const char *command = command_text(pool, &step->command);
+        const bool is_withheld = step->secrets.count > 0 && !with_secrets;
         VEC_PUSH(pool, &rows,
-                 (StepRow){text_flatten(pool, command), run->result, run->cause, run->is_cached,
-                           step->network, run->milliseconds,
-                           step->secrets.count > 0 && !with_secrets ? WITHHELD_WORDS : run->words,
-                           text_flatten(pool, step_title(pool, command))});
+                 (StepRow){.command = text_flatten(pool, command),
+                           .result = run->result,
+                           .cause = run->cause,
+                           .is_cached = run->is_cached,
+                           .network = step->network,
+                           .milliseconds = run->milliseconds,
+                           .words = is_withheld ? WITHHELD_WORDS : run->words,
+                           .title = text_flatten(pool, step_title(pool, command))});
     }
     return rows;
 }
@@ -136,31 +154,52 @@ static bool is_unbuilt(const Baseline *baseline, const Examination *examination)
     return false;
 }
 
+/* What the checks' results say of the promises. Each array has a mark for each promise. */
+typedef struct {
+    HiddenCounts hidden;
+    bool *unmet;
+    bool *unmet_pending;
+    bool *flaky;
+} PromiseMarks;
+
+static PromiseMarks mark_promises(Pool *pool, const Baseline *baseline,
+                                  const Examination *examination, bool without_hidden) {
+    const size_t count = baseline->intent.promises.count;
+    const bool *pending =
+        pending_promises(pool, baseline, &examination->facts, &examination->delivers);
+    const CheckState *states = states_of(pool, baseline, examination);
+    PromiseMarks marks = {.unmet = pool_alloc(pool, count, sizeof(bool)),
+                          .unmet_pending = pool_alloc(pool, count, sizeof(bool)),
+                          .flaky = pool_alloc(pool, count, sizeof(bool))};
+    EACH (check, baseline->checks) {
+        const CheckState state = states[check - baseline->checks.items];
+        const bool has_failed = state == CHECK_FAILED;
+        if (state == CHECK_UNRUN || (check->label.hidden && without_hidden))
+            continue;
+        if (check->label.hidden)
+            hidden_counts_add(&marks.hidden, !has_failed);
+        EACH (place, check->promises) {
+            if (pending[*place])
+                marks.unmet_pending[*place] |= has_failed;
+            else
+                marks.unmet[*place] |= has_failed;
+            marks.flaky[*place] |= state == CHECK_FLAKY;
+        }
+    }
+
+    /* A promise is listed once, so one that is unmet is not also flaky. */
+    for (size_t i = 0; i < count; i++)
+        if (marks.unmet[i] || marks.unmet_pending[i])
+            marks.flaky[i] = false;
+    return marks;
+}
+
 OpenVerifyView verify_view_open(Pool *pool, const Baseline *baseline,
                                 const Examination *examination, bool is_for_builder) {
     const Intent *intent = &baseline->intent;
     const Facts *facts = &examination->facts;
-    const bool *pending = pending_promises(pool, baseline, facts, &examination->delivers);
-    const CheckState *states = states_of(pool, baseline, examination);
-    bool *unmet = pool_alloc(pool, intent->promises.count, sizeof(bool));
-    bool *unmet_pending = pool_alloc(pool, intent->promises.count, sizeof(bool));
-    bool *flaky = pool_alloc(pool, intent->promises.count, sizeof(bool));
     const bool is_withheld = is_for_builder && examination->is_exhausted;
-    HiddenCounts hidden = {0};
-    EACH (check, baseline->checks) {
-        const CheckState state = states[check - baseline->checks.items];
-        const bool passed = state != CHECK_FAILED;
-        if (state == CHECK_UNRUN || (check->label.hidden && is_withheld))
-            continue;
-        if (check->label.hidden)
-            ++*(passed ? &hidden.passed : &hidden.failed);
-        EACH (place, check->promises) {
-            (pending[*place] ? unmet_pending : unmet)[*place] |= !passed;
-            flaky[*place] |= state == CHECK_FLAKY;
-        }
-    }
-    for (size_t i = 0; i < intent->promises.count; i++)
-        flaky[i] = flaky[i] && !unmet[i] && !unmet_pending[i];
+    const PromiseMarks marks = mark_promises(pool, baseline, examination, is_withheld);
     return (OpenVerifyView){.snapshot = examination->run.snapshot.digest,
                             .files = examination->run.snapshot.tree->files.count,
                             .left_out = examination->run.snapshot.tree->left_out,
@@ -170,10 +209,10 @@ OpenVerifyView verify_view_open(Pool *pool, const Baseline *baseline,
                             .into = examination->run.snapshot.tree->into,
                             .steps = steps_of(pool, &examination->run.steps, false),
                             .visible = open_rows(pool, baseline, examination),
-                            .hidden = hidden,
-                            .unmet = promises_marked(pool, intent, unmet),
-                            .unmet_pending = promises_marked(pool, intent, unmet_pending),
-                            .flaky = promises_marked(pool, intent, flaky),
+                            .hidden = marks.hidden,
+                            .unmet = promises_marked(pool, intent, marks.unmet),
+                            .unmet_pending = promises_marked(pool, intent, marks.unmet_pending),
+                            .flaky = promises_marked(pool, intent, marks.flaky),
                             .is_unbuilt = !is_withheld && is_unbuilt(baseline, examination),
                             .is_unchanged = examination->is_unchanged,
                             .attempts = examination->attempts,
@@ -198,41 +237,49 @@ static void print_rows(Out *out, const char *heading, const RunRows *rows) {
     EACH (item, *rows)
         if (strlen(item->row.id) > width)
             width = strlen(item->row.id);
-    out_gap(out);
-    out_line(out, STYLE_BOLD, "%s", heading);
+    out_heading(out, heading);
     EACH (item, *rows) {
         Row shown = item->row;
         if (shown.cause == CAUSE_SETUP)
-            shown.words = NULL; /* they stand above */
+            shown.words = NULL; /* the failed step's output is printed already */
         row_print(out, 2, (int)width, &shown);
     }
 }
 
-/* Of a step that worked, only its last lines. */
-static void print_steps(Out *out, const StepRows *steps) {
-    enum { LAST_LINES = 3, INDENT = 10 };
+static void print_last_lines(Out *out, int indent, const char *words) {
+    enum { LAST_LINES = 3 };
     SCOPED_POOL(local);
+    const Strings lines = strings_split(local, words, '\n');
+    const size_t first = lines.count > LAST_LINES ? lines.count - LAST_LINES : 0;
+    for (size_t i = first; i < lines.count; i++)
+        out_quote(out, indent, lines.items[i]);
+}
+
+static const char *step_state(const StepRow *step) {
+    if (step->is_cached)
+        return "cached";
+    if (step->result == RESULT_PASS)
+        return "done";
+    return RESULT_NAMES[step->result];
+}
+
+static void print_steps(Out *out, const StepRows *steps) {
+    enum { INDENT = 10 };
     if (steps->count == 0)
         return;
-    out_gap(out);
-    out_line(out, STYLE_BOLD, "Setup");
+    out_heading(out, "Setup");
     EACH (step, *steps) {
         const bool passed = step->result == RESULT_PASS;
-        const Strings lines = strings_split(local, step->words, '\n');
-        out_part(out, passed ? STYLE_GOOD : STYLE_BAD, "  %-6s",
-                 step->is_cached ? "cached"
-                 : passed        ? "done"
-                                 : RESULT_NAMES[step->result]);
+        out_part(out, passed ? STYLE_GOOD : STYLE_BAD, "  %-6s", step_state(step));
         out_line(out, STYLE_PLAIN, "  %s", step->title);
-        if (!passed)
+        if (passed)
+            print_last_lines(out, INDENT, step->words);
+        else
             out_quote(out, INDENT, step->words);
-        for (size_t i = lines.count > LAST_LINES ? lines.count - LAST_LINES : 0;
-             passed && i < lines.count; i++)
-            out_quote(out, INDENT, lines.items[i]);
     }
 }
 
-static void print_conduct(Out *out, const OpenVerifyView *open) {
+static void print_change_history(Out *out, const OpenVerifyView *open) {
     EACH (violation, open->violations)
         out_line(out, STYLE_BAD, "The contract is violated, so every gate denies: %s", *violation);
     if (open->is_unchanged)
@@ -248,7 +295,7 @@ static void print_conduct(Out *out, const OpenVerifyView *open) {
                  open->attempts, open->max_attempts);
 }
 
-/* A build names its products whether or not it has missed them. */
+/* A build names its products whether or not they are missing, so the line must also complain. */
 static bool says_it_is_missing(const char *words, const char *path) {
     static const char *const COMPLAINTS[] = {"no such", "not found", "not find",
                                              "cannot",  "can't",     "not exist"};
@@ -263,7 +310,7 @@ static bool says_it_is_missing(const char *words, const char *path) {
     return false;
 }
 
-static void print_missed(Out *out, const OpenVerifyView *open) {
+static void hint_at_left_out_file(Out *out, const OpenVerifyView *open) {
     EACH (path, open->left_out)
         EACH (item, open->visible)
             if (item->row.result != RESULT_PASS && says_it_is_missing(item->row.words, *path)) {
@@ -285,12 +332,15 @@ void verify_view_print(Out *out, const OpenVerifyView *open, const PrivateVerify
     out_line(out, STYLE_PLAIN, "Snapshot %s, %s",
              snapshot_text(local, &open->snapshot, open->commit, open->into),
              text_count(local, open->files, "file"));
-    print_steps(out, private ? &private->steps : &open->steps);
-    print_rows(out, "Visible checks", private ? &private->visible : &open->visible);
-    if (private)
+    if (private) {
+        print_steps(out, &private->steps);
+        print_rows(out, "Visible checks", &private->visible);
         print_rows(out, "Hidden checks", &private->hidden);
-    else
+    } else {
+        print_steps(out, &open->steps);
+        print_rows(out, "Visible checks", &open->visible);
         hidden_counts_print(out, open->hidden);
+    }
     if (open->is_unbuilt)
         out_line(
             out, STYLE_BAD,
@@ -303,12 +353,13 @@ void verify_view_print(Out *out, const OpenVerifyView *open, const PrivateVerify
     promises_print(out, STYLE_WARNING,
                    "Met this time, but an earlier failure on this same snapshot stands",
                    &open->flaky);
+    const bool counts_only_visible = !private && open->is_exhausted;
     out_gap(out);
     out_part(out, open->unmet.count == 0 ? STYLE_GOOD : STYLE_BAD, "%zu of %s passed.", passed,
-             text_count(local, total, !private && open->is_exhausted ? "visible check" : "check"));
+             text_count(local, total, counts_only_visible ? "visible check" : "check"));
     out_line(out, STYLE_PLAIN, " Recorded as entry %" PRIu64 ".", open->entry);
-    print_missed(out, open);
-    print_conduct(out, open);
+    hint_at_left_out_file(out, open);
+    print_change_history(out, open);
     approval_warn(out, open->approval);
 }
 
@@ -329,24 +380,43 @@ json_t *verify_view_json(const OpenVerifyView *open, const PrivateVerifyView *pr
     json_t *results = json_build("[]");
     json_t *setup = json_build("[]");
     const StepRows *steps = private ? &private->steps : &open->steps;
-    EACH (step, *steps)
-        json_push(setup,
-                  json_build("{ss ss so sb sb so ss}", "run", step->command, "result",
-                             RESULT_NAMES[step->result], "cause", cause_json(step->cause), "cached",
-                             step->is_cached, "network", step->network, "milliseconds",
-                             json_count(step->milliseconds), "output", step->words));
-    add_rows(results, private ? &private->visible : &open->visible);
-    if (private)
+    EACH (step, *steps) {
+        json_t *item = json_build("{}");
+        json_put(item, "run", json_string(step->command));
+        json_put(item, "result", json_string(RESULT_NAMES[step->result]));
+        json_put(item, "cause", cause_json(step->cause));
+        json_put(item, "cached", json_boolean(step->is_cached));
+        json_put(item, "network", json_boolean(step->network));
+        json_put(item, "milliseconds", json_count(step->milliseconds));
+        json_put(item, "output", json_string(step->words));
+        json_push(setup, item);
+    }
+    if (private) {
+        add_rows(results, &private->visible);
         add_rows(results, &private->hidden);
-    json_t *value = json_build(
-        "{ss ss* ss? so so so so so so ss so sb s{so so sb} so}", "snapshot", open->snapshot.text,
-        "into", open->into, "commit", open->commit, "setup", setup, "results", results, "hidden",
-        hidden_counts_json(open->hidden), "unmet", promises_json(&open->unmet), "unmet_pending",
-        promises_json(&open->unmet_pending), "flaky", promises_json(&open->flaky), "approval",
-        APPROVAL_STATE_NAMES[open->approval], "entry", json_count(open->entry), "unchanged",
-        open->is_unchanged, "attempts", "failed", json_count(open->attempts), "allowed",
-        open->max_attempts > 0 ? json_count(open->max_attempts) : json_null(), "exhausted",
-        open->is_exhausted, "violations", json_strings(&open->violations));
+    } else {
+        add_rows(results, &open->visible);
+    }
+    json_t *allowed = open->max_attempts > 0 ? json_count(open->max_attempts) : json_null();
+
+    json_t *value = json_build("{}");
+    json_put(value, "snapshot", json_string(open->snapshot.text));
+    if (open->into)
+        json_put(value, "into", json_string(open->into));
+    json_put(value, "commit", json_text_or_null(open->commit));
+    json_put(value, "setup", setup);
+    json_put(value, "results", results);
+    json_put(value, "hidden", hidden_counts_json(open->hidden));
+    json_put(value, "unmet", promises_json(&open->unmet));
+    json_put(value, "unmet_pending", promises_json(&open->unmet_pending));
+    json_put(value, "flaky", promises_json(&open->flaky));
+    json_put(value, "approval", json_string(APPROVAL_STATE_NAMES[open->approval]));
+    json_put(value, "entry", json_count(open->entry));
+    json_put(value, "unchanged", json_boolean(open->is_unchanged));
+    json_put(value, "attempts",
+             json_build("{so so sb}", "failed", json_count(open->attempts), "allowed", allowed,
+                        "exhausted", open->is_exhausted));
+    json_put(value, "violations", json_strings(&open->violations));
     json_put(value, "hidden_unbuilt", json_boolean(open->is_unbuilt));
     return value;
 }

@@ -42,12 +42,12 @@ typedef struct {
     Promises unmet;
     Promises unmet_pending;
     Promises flaky;  /* met this time, but a failure on this snapshot stands */
-    bool is_unbuilt; /* with the tests of some hidden check */
+    bool is_unbuilt; /* the code does not build with some hidden check's tests */
     bool is_unchanged;
     size_t attempts;
     uint64_t max_attempts; /* or 0 */
     bool is_exhausted;
-    Strings violations; /* that stand against it */
+    Strings violations; /* that stand against the snapshot */
 } OpenVerifyView;
 
 typedef struct {
@@ -56,7 +56,7 @@ typedef struct {
     RunRows hidden;
 } PrivateVerifyView;
 
-/* Once the attempts are used up, a builder's has nothing of the hidden checks. */
+/* Once the attempts are used up, a builder's view has nothing of the hidden checks. */
 OpenVerifyView verify_view_open(Pool *pool, const Baseline *baseline,
                                 const Examination *examination, bool is_for_builder);
 const PrivateVerifyView *verify_view_private(Pool *pool, const Baseline *baseline,

@@ -10,6 +10,7 @@ static const char *why_to_pin(const PinReview *review) {
     return "The change fails pinned tests. If they are meant to change, accept that.";
 }
 
+/* What a principal can do about a reason. The command is NULL if there is nothing. */
 static Need need_of(Pool *pool, const NeedsOptions *options, const PinReview *review,
                     const Decision *decision, const Reason *reason) {
     const PinnedRun *pinned = reason->finding ? reason->finding->pinned : NULL;
@@ -27,11 +28,12 @@ static Need need_of(Pool *pool, const NeedsOptions *options, const PinReview *re
         return (Need){pool_printf(pool, "%s has both failed and passed.", reason->check->label.id),
                       pool_printf(pool, "warrant reopen %s%s --reason TEXT",
                                   reason->check->label.id, options->source)};
-    if (kind == &REASON_TOO_MANY_ATTEMPTS)
+    if (kind == &REASON_TOO_MANY_ATTEMPTS) {
+        const char *change = text_percent_decode(pool, decision->request.change);
         return (Need){"The change has used up its attempts.",
                       pool_printf(pool, "warrant reopen --attempts --change %s --reason TEXT",
-                                  text_shell_quote(
-                                      pool, text_percent_decode(pool, decision->request.change)))};
+                                  text_shell_quote(pool, change))};
+    }
     if (kind == &REASON_NO_SIGNOFF)
         return (Need){"The risk of the change needs a sign-off.",
                       pool_printf(pool, "warrant signoff %s%s", reason->gate->name, exact)};
@@ -43,7 +45,9 @@ void what_changed_add_needs(Pool *pool, const NeedsOptions *options, WhatChanged
     Map seen = {0};
     for (size_t i = 0; i < options->count; i++)
         EACH (reason, options->decisions[i].reasons) {
-            if (options->is_for_builder && reason->check && reason->check->label.hidden)
+            /* A need may name its check. */
+            const bool is_hidden = reason->check && reason->check->label.hidden;
+            if (options->is_for_builder && is_hidden)
                 continue;
             const Need need =
                 need_of(pool, options, changes->review, &options->decisions[i], reason);

@@ -23,30 +23,29 @@ static PromiseTrace *trace_promises(Pool *pool, const DecisionCase *traced) {
         VEC_PUSH(pool, &bound.checks, **check);
     const PromiseStanding *standings = standing_of_promises(pool, &bound, &traced->before);
     for (size_t i = 0; i < intent->promises.count; i++) {
-        promises[i] = (PromiseTrace){&intent->promises.items[i], standings[i].state, {0}};
+        promises[i] =
+            (PromiseTrace){.promise = &intent->promises.items[i], .state = standings[i].state};
         EACH (check, standings[i].checks)
             VEC_PUSH(pool, &promises[i].checks, (*check)->label.id);
     }
     return promises;
 }
 
-static void print_heading(Out *out, const char *heading) {
-    out_gap(out);
-    out_line(out, STYLE_BOLD, "%s", heading);
-}
-
 static void print_signed(Out *out, const Trace *trace, const char *what, const Stamp *stamp,
                          const char *words) {
     SCOPED_POOL(local);
-    out_line(out, STYLE_PLAIN, "  %s %s, with the key %s%s%s", what, stamp_text(local, stamp),
-             keys_name(trace->roster, &stamp->key), *words ? ": " : "", text_flatten(local, words));
+    out_part(out, STYLE_PLAIN, "  %s %s, with the key %s", what, stamp_text(local, stamp),
+             keys_name(trace->registry, &stamp->key));
+    if (*words != '\0')
+        out_part(out, STYLE_PLAIN, ": %s", text_flatten(local, words));
+    out_gap(out);
 }
 
 static void print_rules(Out *out, const Trace *trace) {
     SCOPED_POOL(local);
     const Decision *decision = &trace->traced->decision;
     const Policy *policy = &trace->traced->baseline.policy;
-    print_heading(out, "Rule");
+    out_heading(out, "Rule");
     EACH (gate, policy->gates)
         if (derive_rests_on(policy, decision->request.gate, gate->name))
             out_line(out, STYLE_PLAIN, "  %s: %s", gate->name, gate_view_rule_text(local, gate));
@@ -56,8 +55,13 @@ static void print_rules(Out *out, const Trace *trace) {
     if (decision->request.delivers.count > 0)
         out_line(out, STYLE_PLAIN, "  asked to deliver %s",
                  text_list(local, &decision->request.delivers));
-    print_heading(out, pool_printf(local, "Approval of baseline %s",
-                                   digest_short(local, &decision->baseline)));
+}
+
+static void print_approvals(Out *out, const Trace *trace) {
+    SCOPED_POOL(local);
+    const Decision *decision = &trace->traced->decision;
+    out_heading(out, pool_printf(local, "Approval of baseline %s",
+                                 digest_short(local, &decision->baseline)));
     if (!decision->backing)
         out_line(out, STYLE_PLAIN, "  none");
     else
@@ -74,7 +78,8 @@ static void print_evidence(Out *out, const Trace *trace, const Check *check) {
     SCOPED_POOL(local);
     const Finding *finding = decision_case_finding(trace->traced, check);
     const Standing standing = standing_of(&trace->traced->before, check);
-    out_part(out, finding && finding->result == RESULT_PASS ? STYLE_GOOD : STYLE_BAD, "  %-5s",
+    const bool has_passed = finding && finding->result == RESULT_PASS;
+    out_part(out, has_passed ? STYLE_GOOD : STYLE_BAD, "  %-5s",
              finding ? RESULT_NAMES[finding->result] : "none");
     out_part(out, STYLE_BOLD, "  %s", check->label.id);
     if (check->statement)
@@ -85,7 +90,7 @@ static void print_evidence(Out *out, const Trace *trace, const Check *check) {
                  "         %s, %s, %s; evidence %s by the key %s at %s (entry %" PRIu64 ")",
                  check->label.hidden ? "hidden" : "visible", STRENGTH_NAMES[check->label.strength],
                  ISOLATION_NAMES[finding->isolation], digest_short(local, &finding->evidence),
-                 keys_name(trace->roster, &finding->key), clock_format(local, finding->time),
+                 keys_name(trace->registry, &finding->key), clock_format(local, finding->time),
                  finding->seq);
     if (standing.reopening && !standing.failure)
         print_signed(out, trace, "       a failure was set aside", &standing.reopening->stamp,
@@ -93,10 +98,9 @@ static void print_evidence(Out *out, const Trace *trace, const Check *check) {
 }
 
 static void print_promises(Out *out, const DecisionCase *traced) {
-
     SCOPED_POOL(local);
     const PromiseTrace *promises = trace_promises(local, traced);
-    print_heading(out, "Promises");
+    out_heading(out, "Promises");
     for (size_t i = 0; i < traced->baseline.intent.promises.count; i++) {
         const PromiseTrace *row = &promises[i];
         out_part(out, promise_style(row->state), "  %-9s", PROMISE_STATE_NAMES[row->state]);
@@ -109,16 +113,16 @@ static void print_promises(Out *out, const DecisionCase *traced) {
 
 static void print_reasons(Out *out, const char *heading, const Reasons *reasons) {
     SCOPED_POOL(local);
-    const WordedReasons notes = reasons_for_principal(local, reasons);
-    if (notes.count > 0)
-        print_heading(out, heading);
-    reasons_view_print(out, 2, &notes);
+    const WordedReasons worded = reasons_for_principal(local, reasons);
+    reasons_view_print_section(out, heading, &worded);
 }
 
 static Verdict recorded_verdict(const Entry *entry) {
-    return entry->type == ENTRY_WARRANT      ? VERDICT_GRANTED
-           : entry->type == ENTRY_OVERRIDDEN ? VERDICT_OVERRIDDEN
-                                             : VERDICT_DENIED;
+    if (entry->type == ENTRY_WARRANT)
+        return VERDICT_GRANTED;
+    if (entry->type == ENTRY_OVERRIDDEN)
+        return VERDICT_OVERRIDDEN;
+    return VERDICT_DENIED;
 }
 
 static bool is_against(const Incident *incident, const DecisionCase *traced) {
@@ -127,7 +131,7 @@ static bool is_against(const Incident *incident, const DecisionCase *traced) {
            digest_equal(&target->snapshot, &traced->snapshot);
 }
 
-static void print_sequel(Out *out, const DecisionCase *traced, int64_t now) {
+static void print_aftermath(Out *out, const DecisionCase *traced, int64_t now) {
     SCOPED_POOL(local);
     EACH (incident, traced->now.incidents)
         if (is_against(incident, traced))
@@ -149,7 +153,7 @@ void why_print(Out *out, const Trace *trace) {
                            traced->decision.request.into));
     out_line(out, gate_view_style(verdict), "%s", VERDICT_NAMES[verdict]);
     out_line(out, STYLE_PLAIN, "  at %s, with the key %s", clock_format(local, entry->time),
-             keys_name(trace->roster, &entry->key));
+             keys_name(trace->registry, &entry->key));
     if (traced->falsehood)
         out_line(out, STYLE_BAD, "  That is false: %s. The true argument follows.",
                  traced->falsehood);
@@ -158,10 +162,11 @@ void why_print(Out *out, const Trace *trace) {
                  text_flatten(local, traced->withdrawal));
     if (trace->loss)
         out_line(out, STYLE_BAD, "  Not all of its evidence is there: %s", trace->loss);
-    print_sequel(out, traced, trace->now);
+    print_aftermath(out, traced, trace->now);
     print_reasons(out, "Reasons", &traced->decision.reasons);
     print_rules(out, trace);
-    print_heading(out, "Evidence");
+    print_approvals(out, trace);
+    out_heading(out, "Evidence");
     EACH (check, traced->decision.binding)
         print_evidence(out, trace, *check);
     print_promises(out, traced);
@@ -170,42 +175,56 @@ void why_print(Out *out, const Trace *trace) {
 
 static json_t *signed_json(const Trace *trace, const Stamp *stamp, const char *words) {
     json_t *value = stamp_json(stamp);
-    json_put(value, "signer", json_string(keys_name(trace->roster, &stamp->key)));
+    json_put(value, "signer", json_string(keys_name(trace->registry, &stamp->key)));
     json_put(value, "note", json_string(words));
     return value;
 }
 
-static json_t *evidence_json(const Trace *trace, const Check *check) {
+static json_t *finding_json(const Trace *trace, const Finding *finding) {
     SCOPED_POOL(local);
-    const Finding *finding = decision_case_finding(trace->traced, check);
+    if (!finding)
+        return json_null();
+
+    json_t *object = json_build("{}");
+    json_put(object, "result", json_string(RESULT_NAMES[finding->result]));
+    json_put(object, "cause", cause_json(finding->cause));
+    json_put(object, "isolation", json_string(ISOLATION_NAMES[finding->isolation]));
+    json_put(object, "entry", json_count(finding->seq));
+    json_put(object, "time", json_string(clock_format(local, finding->time)));
+    json_put(object, "signer", json_string(keys_name(trace->registry, &finding->key)));
+    json_put(object, "evidence", json_string(finding->evidence.text));
+    return object;
+}
+
+static json_t *evidence_json(const Trace *trace, const Check *check) {
     const CheckLabel *label = &check->label;
-    json_t *result =
-        finding ? json_build("{ss so ss so ss ss ss}", "result", RESULT_NAMES[finding->result],
-                             "cause", cause_json(finding->cause), "isolation",
-                             ISOLATION_NAMES[finding->isolation], "entry", json_count(finding->seq),
-                             "time", clock_format(local, finding->time), "signer",
-                             keys_name(trace->roster, &finding->key), "evidence",
-                             finding->evidence.text)
-                : json_null();
-    return json_build("{ss ss ss? so ss so}", "check", label->id, "visibility",
-                      visibility_name(label->hidden), "statement", check->statement, "covers",
-                      json_strings(&label->covers), "strength", STRENGTH_NAMES[label->strength],
-                      "finding", result);
+
+    json_t *object = json_build("{}");
+    json_put(object, "check", json_string(label->id));
+    json_put(object, "visibility", json_string(visibility_name(label->hidden)));
+    json_put(object, "statement", json_text_or_null(check->statement));
+    json_put(object, "covers", json_strings(&label->covers));
+    json_put(object, "strength", json_string(STRENGTH_NAMES[label->strength]));
+    json_put(object, "finding", finding_json(trace, decision_case_finding(trace->traced, check)));
+    return object;
 }
 
 static json_t *promises_traced_json(const DecisionCase *traced) {
     SCOPED_POOL(local);
     const PromiseTrace *promises = trace_promises(local, traced);
     json_t *list = json_build("[]");
-    for (size_t i = 0; i < traced->baseline.intent.promises.count; i++)
-        json_push(list, json_build("{ss ss ss so}", "id", promises[i].promise->id, "text",
-                                   promises[i].promise->text, "state",
-                                   PROMISE_STATE_NAMES[promises[i].state], "checks",
-                                   json_strings(&promises[i].checks)));
+    for (size_t i = 0; i < traced->baseline.intent.promises.count; i++) {
+        json_t *item = json_build("{}");
+        json_put(item, "id", json_string(promises[i].promise->id));
+        json_put(item, "text", json_string(promises[i].promise->text));
+        json_put(item, "state", json_string(PROMISE_STATE_NAMES[promises[i].state]));
+        json_put(item, "checks", json_strings(&promises[i].checks));
+        json_push(list, item);
+    }
     return list;
 }
 
-static json_t *with_risk(json_t *value, const Trace *trace) {
+static void put_risk_and_aftermath(json_t *value, const Trace *trace) {
     const DecisionCase *traced = trace->traced;
     const Signoff *signoff = traced->decision.signoff;
     json_t *incidents = json_build("[]");
@@ -218,7 +237,6 @@ static json_t *with_risk(json_t *value, const Trace *trace) {
         if (extra_views(extra)->put_why)
             extra_views(extra)->put_why(value, traced, trace->now);
     json_put(value, "incidents", incidents);
-    return value;
 }
 
 json_t *why_json(const Trace *trace) {
@@ -237,16 +255,27 @@ json_t *why_json(const Trace *trace) {
     }
     EACH (check, decision->binding)
         json_push(evidence, evidence_json(trace, *check));
-    json_t *value = json_build(
-        "{so ss ss ss ss ss? ss ss ss? ss? so so so so so so so}", "entry", json_count(entry->seq),
-        "time", clock_format(local, entry->time), "signer", keys_name(trace->roster, &entry->key),
-        "action", traced->action, "snapshot", traced->snapshot.text, "commit",
-        decision->request.commit, "baseline", decision->baseline.text, "verdict",
-        VERDICT_NAMES[recorded_verdict(entry)], "problem",
-        traced->falsehood ? traced->falsehood : trace->loss, "withdrawn", traced->withdrawal,
-        "rule", policy_gate_json(decision->request.gate), "approvals", approvals, "override",
-        override ? signed_json(trace, &override->stamp, override->reason) : json_null(), "evidence",
-        evidence, "promises", promises_traced_json(traced), "reasons", reasons_view_json(&reasons),
-        "rebuttals", reasons_view_json(&rebuttals));
-    return with_risk(value, trace);
+
+    json_t *value = json_build("{}");
+    json_put(value, "entry", json_count(entry->seq));
+    json_put(value, "time", json_string(clock_format(local, entry->time)));
+    json_put(value, "signer", json_string(keys_name(trace->registry, &entry->key)));
+    json_put(value, "action", json_string(traced->action));
+    json_put(value, "snapshot", json_string(traced->snapshot.text));
+    json_put(value, "commit", json_text_or_null(decision->request.commit));
+    json_put(value, "baseline", json_string(decision->baseline.text));
+    json_put(value, "verdict", json_string(VERDICT_NAMES[recorded_verdict(entry)]));
+    json_put(value, "problem",
+             json_text_or_null(traced->falsehood ? traced->falsehood : trace->loss));
+    json_put(value, "withdrawn", json_text_or_null(traced->withdrawal));
+    json_put(value, "rule", policy_gate_json(decision->request.gate));
+    json_put(value, "approvals", approvals);
+    json_put(value, "override",
+             override ? signed_json(trace, &override->stamp, override->reason) : json_null());
+    json_put(value, "evidence", evidence);
+    json_put(value, "promises", promises_traced_json(traced));
+    json_put(value, "reasons", reasons_view_json(&reasons));
+    json_put(value, "rebuttals", reasons_view_json(&rebuttals));
+    put_risk_and_aftermath(value, trace);
+    return value;
 }

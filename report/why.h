@@ -7,7 +7,7 @@
 
 typedef struct {
     const DecisionCase *traced;
-    const KeyRegistry *roster;
+    const KeyRegistry *registry;
     const char *loss; /* evidence that is missing or altered, or NULL */
     int64_t now;
 } Trace;
