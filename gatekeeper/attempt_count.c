@@ -1,13 +1,13 @@
 #include "gatekeeper/attempt_count.h"
 
-static bool counts(const Attempt *attempt) {
+static bool counts_as_failed(const Attempt *attempt) {
     return attempt->has_failed || attempt->open > 0;
 }
 
 static Attempt *begin_counting(Pool *pool, AttemptCount *count, uint64_t seq,
                                const Digest *snapshot) {
     Attempt *attempt = map_slot(pool, &count->snapshots, snapshot->text, sizeof(Attempt));
-    if (!counts(attempt)) {
+    if (!counts_as_failed(attempt)) {
         attempt->since = seq;
         count->count++;
         count->total++;
@@ -23,11 +23,13 @@ void attempt_announce(Pool *pool, AttemptCount *count, uint64_t seq, const Diges
     if (shard > 0)
         earlier = map_slot(pool, &attempt->shards, pool_printf(local, "%zu", (size_t)shard),
                            sizeof *earlier);
+
+    /* A snapshot has been run as often as its most often announced shard. */
     if (*earlier > attempt->repeats) {
         attempt->repeats++;
         count->repeats++;
     }
-    ++*earlier;
+    *earlier += 1;
     attempt->open++;
 }
 
@@ -37,13 +39,22 @@ void attempt_settle(Pool *pool, AttemptCount *count, uint64_t seq, const Digest 
         begin_counting(pool, count, seq, snapshot)->has_failed = true;
         return;
     }
+
+    /* No later outcome takes a failure back. */
     Attempt *attempt = map_get(&count->snapshots, snapshot->text);
-    if (!attempt || !counts(attempt) || attempt->has_failed)
+    if (!attempt || !counts_as_failed(attempt) || attempt->has_failed)
         return;
-    /* A run in which no check could start says nothing of an earlier one that was broken off. */
-    attempt->open = outcome == HIDDEN_BLOCKED ? attempt->open - 1 : 0;
-    if (counts(attempt))
+
+    /* A pass answers every open announcement. A blocked run answers only its own, since it says
+     * nothing of an earlier run that was broken off. */
+    if (outcome == HIDDEN_BLOCKED)
+        attempt->open--;
+    else
+        attempt->open = 0;
+    if (counts_as_failed(attempt))
         return;
+
+    /* The snapshot is cleared, so take back all that it has added. */
     count->total--;
     if (attempt->since > count->reset)
         count->count--;

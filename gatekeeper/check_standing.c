@@ -3,35 +3,40 @@
 const char *const PROMISE_STATE_NAMES[] = {"unchecked", "kept", "broken", NULL};
 const char *const APPROVAL_STATE_NAMES[] = {"none", "stale", "current", NULL};
 
-/* The reference has nothing to put back, so a run from before it was pinned is as good. */
+/* Whether the snapshot is both the pinned reference and its own base. Pinning then changes none of
+ * its files, so a run from before the pin is as good as a later one. */
 static bool is_own_reference(const Facts *facts) {
     const Pin *pin = pins_find(facts, facts->pinning.pin);
     return pin && digest_equal(&pin->snapshot, &facts->snapshot) &&
            digest_equal(&facts->pinning.base, &facts->snapshot);
 }
 
-static bool is_pinned_since(const Facts *facts, const Finding *finding) {
+static bool was_pinned_after(const Facts *facts, const Finding *finding) {
     EACH (pin, facts->pins.accepted)
         if (pin->stamp.seq > finding->seq && digest_equal(&pin->snapshot, &facts->snapshot))
             return true;
     return false;
 }
 
-/* A pass counts only for the tests that it was held to, and so does a failure that only those have
- * caused. Any other failure stands whatever is pinned. */
-static bool holds_under(const Finding *finding, const Check *check, const Facts *facts) {
+/* Whether a finding counts under the present pin and base. A pass counts only for the tests that it
+ * was run against, and so does a failure that only the pinned tests have caused. Any other failure
+ * counts whatever is pinned. */
+static bool counts_under_pinning(const Finding *finding, const Check *check, const Facts *facts) {
     const Pinning *pinning = &facts->pinning;
     const PinnedRun *pinned = finding->pinned;
     if (pinning->pin == 0 || !check_is_pinned(check))
         return true;
-    /* Across the bridge, any failure may have come of the pinned helpers. */
-    if (check->isolation == ISOLATION_SPLIT && is_pinned_since(facts, finding))
+    /* In a split check, any failure may have been caused by the pinned test helpers. So pinning
+     * this very snapshot sets its earlier results aside. */
+    if (check->isolation == ISOLATION_SPLIT && was_pinned_after(facts, finding))
         return false;
     if (pinned && pinning_equal(&pinned->pinning, pinning))
         return true;
     if (!pinned && is_own_reference(facts))
         return true;
-    return finding->result != RESULT_PASS && !(pinned && pinned->has_failed_pinned);
+
+    const bool failed_only_pinned_tests = pinned && pinned->has_failed_pinned;
+    return finding->result != RESULT_PASS && !failed_only_pinned_tests;
 }
 
 Standing standing_of(const Facts *facts, const Check *check) {
@@ -39,8 +44,9 @@ Standing standing_of(const Facts *facts, const Check *check) {
     Standing standing = {.state = CHECK_UNRUN};
     if (!history)
         return standing;
+
     EACH (finding, history->findings) {
-        if (!holds_under(finding, check, facts)) {
+        if (!counts_under_pinning(finding, check, facts)) {
             standing.has_other_pinning = true;
         } else if (finding->is_void) {
             standing.voided = finding;
@@ -56,8 +62,11 @@ Standing standing_of(const Facts *facts, const Check *check) {
             standing.reopening = &history->reopening;
         }
     }
-    if (standing.failure)
-        standing.state = standing.pass ? CHECK_FLAKY : CHECK_FAILED;
+
+    if (standing.failure && standing.pass)
+        standing.state = CHECK_FLAKY;
+    else if (standing.failure)
+        standing.state = CHECK_FAILED;
     else if (standing.pass)
         standing.state = CHECK_PASSED;
     else if (standing.error)
@@ -68,9 +77,12 @@ Standing standing_of(const Facts *facts, const Check *check) {
 const Finding *standing_finding(const Standing *standing) {
     if (standing->failure)
         return standing->failure;
-    return standing->pass ? standing->pass : standing->error;
+    if (standing->pass)
+        return standing->pass;
+    return standing->error;
 }
 
+/* A promise is broken if any of its checks has failed, and kept if all of them have passed. */
 PromiseStanding *standing_of_promises(Pool *pool, const Baseline *baseline, const Facts *facts) {
     PromiseStanding *promises =
         pool_alloc(pool, baseline->intent.promises.count, sizeof(PromiseStanding));
@@ -90,7 +102,7 @@ PromiseStanding *standing_of_promises(Pool *pool, const Baseline *baseline, cons
     return promises;
 }
 
-static void mark(const Intent *intent, const Strings *ids, bool value, bool *marks) {
+static void set_marks(const Intent *intent, const Strings *ids, bool value, bool *marks) {
     EACH (id, *ids) {
         const Promise *promise = intent_find(intent, *id);
         if (promise)
@@ -102,10 +114,10 @@ bool *pending_promises(Pool *pool, const Baseline *baseline, const Facts *facts,
                        const Strings *delivers) {
     const Intent *intent = &baseline->intent;
     bool *pending = pool_alloc(pool, intent->promises.count, sizeof(bool));
-    mark(intent, &baseline->policy.pending, true, pending);
-    mark(intent, &facts->delivered, false, pending);
-    mark(intent, &facts->landed, false, pending);
-    mark(intent, delivers, false, pending);
+    set_marks(intent, &baseline->policy.pending, true, pending);
+    set_marks(intent, &facts->delivered, false, pending);
+    set_marks(intent, &facts->landed, false, pending);
+    set_marks(intent, delivers, false, pending);
     return pending;
 }
 
@@ -136,21 +148,25 @@ ApprovalState approval_state(const Baseline *baseline, const Facts *facts) {
     const Approvals *approvals = &facts->approvals;
     if (approvals->signers.count == 0)
         return APPROVAL_NONE;
-    return digest_equal(&approvals->latest.baseline, &baseline->digest) ? APPROVAL_CURRENT
-                                                                        : APPROVAL_STALE;
+    if (!digest_equal(&approvals->latest.baseline, &baseline->digest))
+        return APPROVAL_STALE;
+    return APPROVAL_CURRENT;
 }
 
 Quorums approval_quorums(Pool *pool, const Policy *policy) {
     const Gates *gates = &policy->gates;
     uint64_t *keys = pool_alloc(pool, gates->count, sizeof(uint64_t));
     Quorums quorums = {0};
+
+    /* Each pass carries the numbers one step along `after`, until none grows. */
     for (bool has_grown = true; has_grown;) {
         has_grown = false;
         for (size_t i = 0; i < gates->count; i++) {
             uint64_t most = gates->items[i].approvals;
             EACH (name, gates->items[i].after) {
                 const uint64_t earlier = keys[policy_gate(policy, *name) - gates->items];
-                most = earlier > most ? earlier : most;
+                if (earlier > most)
+                    most = earlier;
             }
             has_grown |= most > keys[i];
             keys[i] = most;
@@ -158,7 +174,7 @@ Quorums approval_quorums(Pool *pool, const Policy *policy) {
     }
     for (size_t i = 0; i < gates->count; i++)
         if (keys[i] > 1)
-            VEC_PUSH(pool, &quorums, (Quorum){gates->items[i].name, keys[i]});
+            VEC_PUSH(pool, &quorums, (Quorum){.gate = gates->items[i].name, .keys = keys[i]});
     return quorums;
 }
 
@@ -184,14 +200,17 @@ Facts facts_for_builder(Pool *pool, const Baseline *baseline, const Facts *facts
     SCOPED_POOL(local);
     const Checks *checks = &baseline->checks;
     const bool is_spent = attempts_are_spent(baseline, facts, change, delivers);
-    const bool are_paid_spent =
-        attempts_are_spent(baseline, facts, change, &facts->attempted_promises);
-    const Strings paid = are_paid_spent ? (Strings){0} : facts->attempted_promises;
-    const bool *unpaid = pending_promises(local, baseline, facts, &paid);
+
+    /* An attempt at a pending promise discloses its results only while it is within the limit. */
+    Strings disclosed = facts->attempted_promises;
+    if (attempts_are_spent(baseline, facts, change, &disclosed))
+        disclosed = (Strings){0};
+    const bool *undisclosed = pending_promises(local, baseline, facts, &disclosed);
+
     bool *is_withheld = pool_alloc(local, checks->count, sizeof(bool));
     for (size_t i = 0; i < checks->count; i++) {
         const Check *check = &checks->items[i];
-        is_withheld[i] = check->label.hidden && (is_spent || check_is_pending(check, unpaid));
+        is_withheld[i] = check->label.hidden && (is_spent || check_is_pending(check, undisclosed));
     }
     return without_checks(pool, checks, facts, is_withheld);
 }

@@ -1,4 +1,8 @@
-/* Where each check, and each promise, stands on one snapshot. */
+/* What the recorded results say of each check and each promise, on one snapshot.
+ *
+ * A check's "standing" sums up its findings, which are the results of its runs. A failure "stands",
+ * and so blocks the check whatever passes follow, until a principal reopens it. Otherwise a builder
+ * could run a flaky check until it passed. */
 #pragma once
 
 #include "gatekeeper/facts.h"
@@ -8,19 +12,20 @@ typedef enum {
     CHECK_UNRUN,
     CHECK_PASSED,
     CHECK_FAILED,  /* it failed, or hit a limit */
-    CHECK_FLAKY,   /* it did that and also passed, which earns nothing */
-    CHECK_ERRORED, /* only the machinery failed */
+    CHECK_FLAKY,   /* it has both a standing failure and a pass, which earns nothing */
+    CHECK_ERRORED, /* it could not be run, which says nothing of the code */
 } CheckState;
 
+/* Each pointer is NULL if there is no such finding. */
 typedef struct {
     CheckState state;
-    const Finding *pass; /* the best isolated, then the latest */
+    const Finding *pass; /* the most isolated pass, and of those the latest */
     const Finding *latest_pass;
     const Finding *voided;      /* the latest pass that a compromised key has signed */
-    const Finding *failure;     /* the latest that stands */
-    const Finding *error;       /* the latest of the machinery */
-    const Reopening *reopening; /* if one has set a failure aside */
-    bool has_other_pinning;     /* it has a result that was held to other tests */
+    const Finding *failure;     /* the latest failure that stands */
+    const Finding *error;       /* the latest run that could not start */
+    const Reopening *reopening; /* set if a reopening has set a failure aside */
+    bool has_other_pinning;     /* a result was left out, being for another pin or base */
 } Standing;
 
 Standing standing_of(const Facts *facts, const Check *check);
@@ -35,7 +40,7 @@ typedef struct {
     VEC(const Check *) checks; /* that cover it */
 } PromiseStanding;
 
-/* One for each promise of the intent. */
+/* Returns an array with one element for each promise of the intent. */
 PromiseStanding *standing_of_promises(Pool *pool, const Baseline *baseline, const Facts *facts);
 
 /* For each promise of the intent, whether it is pending: named so by the policy, not delivered on
@@ -57,8 +62,8 @@ ApprovalState approval_state(const Baseline *baseline, const Facts *facts);
  * after if that is more. */
 Quorums approval_quorums(Pool *pool, const Policy *policy);
 
-/* The facts as a builder may know them. They lack the results of the hidden checks of pending
- * promises that no attempt was counted for, and of all hidden checks once its attempts are spent.
- */
+/* The facts as a builder may know them. Every result of a hidden check that a builder learns must
+ * cost an attempt. So these facts lack the hidden results of pending promises for which no attempt
+ * was counted, and all hidden results once the change's attempts are spent. */
 Facts facts_for_builder(Pool *pool, const Baseline *baseline, const Facts *facts,
                         const char *change, const Strings *delivers);

@@ -9,7 +9,9 @@ void event_of_line(Event *event, Pool *scratch, const Line *line, const KeyRegis
     event->line = line;
     event->registry = registry;
     event->error = error;
-    event->is_damaged = event->is_read = event->is_scanned = false;
+    event->is_damaged = false;
+    event->is_read = false;
+    event->is_scanned = false;
 }
 
 void event_of_entry(Event *event, Pool *scratch, const Entry *entry, const Line *line) {
@@ -24,7 +26,7 @@ JsonSpan event_data(Event *event) {
     if (event->line)
         return line_data(event->line);
     const Buf bytes = json_canonical(event->scratch, json_incref(event->entry.data));
-    return (JsonSpan){bytes.data, bytes.data + bytes.size};
+    return (JsonSpan){.start = bytes.data, .end = bytes.data + bytes.size};
 }
 
 const LineScan *event_scan(Event *event) {
@@ -44,7 +46,9 @@ const Entry *event_entry(Event *event) {
     event->is_read =
         entry_read(event->scratch, event->line, event->registry, &event->entry, event->error);
     event->is_damaged = !event->is_read;
-    return event->is_read ? &event->entry : NULL;
+    if (event->is_damaged)
+        return NULL;
+    return &event->entry;
 }
 
 static const Entry *copy_entry(Pool *pool, const Entry *entry) {
@@ -57,7 +61,9 @@ static const Entry *copy_entry(Pool *pool, const Entry *entry) {
 
 const Entry *event_keep(Pool *pool, Event *event) {
     const Entry *entry = event_entry(event);
-    return entry ? copy_entry(pool, entry) : NULL;
+    if (!entry)
+        return NULL;
+    return copy_entry(pool, entry);
 }
 
 const Entry *event_keep_unchecked(Pool *pool, Event *event) {

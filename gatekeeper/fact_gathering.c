@@ -2,13 +2,15 @@
 
 #include "gatekeeper/rule.h"
 
-static bool reads(const Rule *rule, const Facts *facts, EntryType type) {
-    return (rule->reads & (EntryTypes)1 << type) && !(facts->skipped & rule->topic);
+static bool rule_reads(const Rule *rule, const Facts *facts, EntryType type) {
+    const bool reads_type = (rule->reads & ((EntryTypes)1 << type)) != 0;
+    const bool is_skipped = (facts->skipped & rule->topic) != 0;
+    return reads_type && !is_skipped;
 }
 
 bool facts_want(const Facts *facts, EntryType type) {
     for (const Rule *const *rule = RULES; *rule; rule++)
-        if (reads(*rule, facts, type))
+        if (rule_reads(*rule, facts, type))
             return true;
     return false;
 }
@@ -16,7 +18,7 @@ bool facts_want(const Facts *facts, EntryType type) {
 bool facts_learn_from(const Facts *facts, EntryType type, const json_t *decision) {
     for (const Rule *const *row = RULES; *row; row++) {
         const Rule *rule = *row;
-        if (!reads(rule, facts, type))
+        if (!rule_reads(rule, facts, type))
             continue;
         if (!rule->learns_from || rule->learns_from(facts, decision))
             return true;
@@ -25,9 +27,13 @@ bool facts_learn_from(const Facts *facts, EntryType type, const json_t *decision
 }
 
 bool facts_follow(Pool *pool, Facts *facts, Event *event) {
-    for (const Rule *const *rule = RULES; *rule; rule++)
-        if (reads(*rule, facts, event->type) && !(*rule)->follow(pool, facts, event))
+    for (const Rule *const *row = RULES; *row; row++) {
+        const Rule *rule = *row;
+        if (!rule_reads(rule, facts, event->type))
+            continue;
+        if (!rule->follow(pool, facts, event))
             return false;
+    }
     return true;
 }
 
@@ -61,6 +67,8 @@ Facts facts_join(const Facts *common, const Facts *own, bool has_change) {
         facts.guarded = common->guarded;
         facts.runs = common->runs;
     }
+
+    /* The rules' private facts are shared out by topic in the same way. */
     for (size_t place = 0; RULES[place]; place++) {
         const FactTopic topic = RULES[place]->topic;
         if (topic != TOPIC_SNAPSHOT && (topic != TOPIC_CHANGES || has_change))

@@ -1,5 +1,5 @@
-/* What the ledger says that bears on a decision. Each member belongs to one row of the table in
- * rule.h, and is described in that row's header. */
+/* What the ledger says that bears on a decision about one snapshot. Each member is gathered by one
+ * rule, and its type is described in that rule's header. fact_gathering.h builds the whole. */
 #pragma once
 
 #include "gatekeeper/approvals.h"
@@ -20,49 +20,50 @@
 
 enum { MOST_RULES = 32 };
 
-/* What a row's facts are about. Readers leave out the topics that they have no use for. */
+/* What a rule's facts are about. To save time, a reader skips the topics that it does not need. */
 typedef enum {
     TOPIC_LEDGER = 1 << 0,
     TOPIC_SNAPSHOT = 1 << 1,
     TOPIC_CHANGES = 1 << 2,
-    TOPIC_COSTLY = 1 << 3, /* of the whole ledger, but they cost a signature for each release */
+    TOPIC_COSTLY = 1 << 3, /* like TOPIC_LEDGER, but costs a signature check for each release */
     TOPIC_QUESTIONS = 1 << 4,
-    TOPIC_LINEAGE = 1 << 5,
+    TOPIC_LINEAGE = 1 << 5, /* what the snapshot inherits from earlier ones */
 } FactTopic;
 
-/* A zeroed one is that of an empty ledger, and follows every topic and every change. */
+/* Zeroed facts are those of an empty ledger, and follow every topic and every change. */
 struct Facts {
-    unsigned skipped;   /* topics */
-    const char *change; /* the only one that is followed in full, or NULL */
+    unsigned skipped;   /* a set of FactTopic */
+    const char *change; /* the only change that is followed in full, or NULL for all */
     /* The facts that the ledger would give without the entries of compromised keys; NULL if there
      * is no such key. */
     Facts *uncompromised;
 
+    /* About the whole project. */
     Approvals approvals;
-    size_t principals; /* how many have a key that may sign */
+    size_t principals; /* how many principals have a key that may sign */
     Incidents incidents;
-    Strings delivered;
+    Strings delivered; /* the promises that a `deliver` entry names */
     VEC(ControlRun) controls;
     VEC(Question) questions;
     PinFacts pins;
     uint64_t edition; /* the highest that a decision has named, or 0 */
 
-    /* Of changes. A change is a name that the principal or CI gives to one piece of work. */
+    /* About changes. A change is a name that the principal or CI gives to one piece of work. */
     AttemptFacts attempts;
     VEC(Violation) violations;
     GuardedFiles guarded;
     Map runs; /* ChangeRuns, by change */
 
-    /* Of this snapshot alone. */
+    /* About this snapshot alone. */
     Digest snapshot;
-    const Lineage *lineage;  /* or NULL */
-    BaseSearch *bases;       /* likewise */
-    Pinning pinning;         /* under which its results are read */
-    Digest landed_reference; /* that the warrant before it was earned under, if any */
+    const Lineage *lineage;  /* where it comes from, or NULL */
+    BaseSearch *bases;       /* the candidates for its base, or NULL */
+    Pinning pinning;         /* the pin and base for which results count */
+    Digest landed_reference; /* the reference of the warrant that it builds on, if any */
     Inheritances inheritances;
-    Strings landed;             /* the promises of those */
+    Strings landed;             /* the promises in `inheritances` */
     Map histories;              /* History, by check digest */
-    Strings attempted_promises; /* the promises that it was examined as delivering */
+    Strings attempted_promises; /* that it claimed in a run of hidden checks */
     VEC(Override) overrides;
     VEC(Signoff) signoffs;
     VEC(Revocation) revocations;

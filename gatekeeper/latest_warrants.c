@@ -3,7 +3,7 @@
 #include "base/map.h"
 #include "ledger/line_scan.h"
 
-/* If the warrants of so many snapshots in a row are in doubt, there is no base. */
+/* How many snapshots the base can go back. If all of these lose our trust, there is no base. */
 enum { KEPT_WARRANTS = 16 };
 
 typedef struct {
@@ -16,13 +16,14 @@ struct WarrantSearch {
     Pool *pool;
     const char *action;
     const Digest *snapshot;
-    Map firsts; /* the first warrant's entry, by snapshot */
+    Map first_warrants; /* the first warrant's entry, by snapshot */
     WarrantCaveat caveat;
     KeptLine latest;
     KeptLine own;
     KeptLine same_snapshot;
-    /* The top of a stack of the warrants that are not in doubt. */
-    KeptLine sound[KEPT_WARRANTS];
+    /* A stack of the warrants that could be the base, one for each run of the same snapshot. It is
+     * kept in a ring, so the oldest are forgotten. */
+    KeptLine trusted[KEPT_WARRANTS];
     size_t bottom;
     size_t top;
 };
@@ -33,7 +34,7 @@ WarrantSearch *latest_warrants_start(Pool *pool, const char *action, const Diges
     return search;
 }
 
-static void keep(Pool *pool, KeptLine *kept, const Line *line, const LineScan *scan) {
+static void copy_line(Pool *pool, KeptLine *kept, const Line *line, const LineScan *scan) {
     if (!kept->bytes.data)
         kept->bytes = buf_new(pool);
     buf_set_size(&kept->bytes, 0);
@@ -43,17 +44,17 @@ static void keep(Pool *pool, KeptLine *kept, const Line *line, const LineScan *s
     kept->snapshot = scan->snapshot;
 }
 
-static const KeptLine *latest_sound(const WarrantSearch *search) {
+static const KeptLine *latest_trusted(const WarrantSearch *search) {
     if (search->top == search->bottom)
         return NULL;
-    return &search->sound[(search->top - 1) % KEPT_WARRANTS];
+    return &search->trusted[(search->top - 1) % KEPT_WARRANTS];
 }
 
-static void push_sound(WarrantSearch *search, const Line *line, const LineScan *scan) {
-    const KeptLine *last = latest_sound(search);
+static void push_trusted(WarrantSearch *search, const Line *line, const LineScan *scan) {
+    const KeptLine *last = latest_trusted(search);
     if (last && digest_equal(&last->snapshot, &scan->snapshot))
         search->top--;
-    keep(search->pool, &search->sound[search->top % KEPT_WARRANTS], line, scan);
+    copy_line(search->pool, &search->trusted[search->top % KEPT_WARRANTS], line, scan);
     search->top++;
     if (search->top - search->bottom > KEPT_WARRANTS)
         search->bottom++;
@@ -62,26 +63,30 @@ static void push_sound(WarrantSearch *search, const Line *line, const LineScan *
 static void follow_warrant(WarrantSearch *search, const Line *line, const LineScan *scan) {
     const bool is_same = search->snapshot && digest_equal(&scan->snapshot, search->snapshot);
     if (is_same)
-        keep(search->pool, &search->same_snapshot, line, scan);
+        copy_line(search->pool, &search->same_snapshot, line, scan);
     if (!same(scan->action, search->action))
         return;
     if (is_same)
-        keep(search->pool, &search->own, line, scan);
-    uint64_t *first = map_slot(search->pool, &search->firsts, scan->snapshot.text, sizeof *first);
+        copy_line(search->pool, &search->own, line, scan);
+
+    uint64_t *first =
+        map_slot(search->pool, &search->first_warrants, scan->snapshot.text, sizeof *first);
     if (*first == 0)
         *first = line->seq;
-    keep(search->pool, &search->latest, line, scan);
-    push_sound(search, line, scan);
+    copy_line(search->pool, &search->latest, line, scan);
+    push_trusted(search, line, scan);
     search->caveat = scan->deploys ? CAVEAT_DEPLOYING : CAVEAT_NONE;
 }
 
-/* Each later warrant was measured against that one, and may still hold what it let through. */
-static void doubt_since(WarrantSearch *search, uint64_t seq) {
-    while (latest_sound(search) && latest_sound(search)->line.seq >= seq)
+/* Drops the warrants from entry `seq` on. Risk is measured against the last warranted snapshot, so
+ * after a revocation we go back to before the revoked code, which then counts as changed again.
+ * Later warrants go too, since their snapshots may still contain that code. */
+static void distrust_since(WarrantSearch *search, uint64_t seq) {
+    while (latest_trusted(search) && latest_trusted(search)->line.seq >= seq)
         search->top--;
 }
 
-static void follow_aftermath(WarrantSearch *search, EntryType type, const LineScan *scan) {
+static void update_caveat(WarrantSearch *search, EntryType type, const LineScan *scan) {
     const bool is_same_snapshot = digest_equal(&scan->snapshot, &search->latest.snapshot);
     const bool is_same_gate = same(scan->action, search->action);
     const bool is_deploying = search->caveat == CAVEAT_DEPLOYING;
@@ -93,33 +98,43 @@ static void follow_aftermath(WarrantSearch *search, EntryType type, const LineSc
         search->caveat = scan->is_unstarted ? CAVEAT_UNSTARTED : CAVEAT_NONE;
 }
 
+static void follow_revocation(WarrantSearch *search, const Digest *snapshot) {
+    const uint64_t *first = map_get(&search->first_warrants, snapshot->text);
+    if (first)
+        distrust_since(search, *first);
+}
+
 void latest_warrants_follow(WarrantSearch *search, const Line *line, const KeyRegistry *registry) {
     const EntryType type = line->type;
-    LineScan scan;
-    /* A warrant can rest on a key in many ways, and on other warrants that do. */
+    /* A warrant can depend on a key in many ways, also through other warrants. Rather than trace
+     * them, we trust no warrant from before a compromise. */
     if (type == ENTRY_REVOKE_KEY && key_registry_declares_compromise(registry, line->seq))
-        doubt_since(search, 0);
-    const bool is_aftermath =
+        distrust_since(search, 0);
+
+    const bool affects_caveat =
         type == ENTRY_REVOKE || type == ENTRY_OVERRIDDEN || type == ENTRY_DEPLOY;
-    if (type != ENTRY_WARRANT && !is_aftermath)
+    if (type != ENTRY_WARRANT && !affects_caveat)
         return;
+
+    LineScan scan;
     line_scan(line, &scan);
     if (type == ENTRY_WARRANT)
         follow_warrant(search, line, &scan);
     else if (search->latest.line.bytes)
-        follow_aftermath(search, type, &scan);
-    const uint64_t *first = map_get(&search->firsts, scan.snapshot.text);
-    if (type == ENTRY_REVOKE && first)
-        doubt_since(search, *first);
+        update_caveat(search, type, &scan);
+    if (type == ENTRY_REVOKE)
+        follow_revocation(search, &scan.snapshot);
 }
 
 static const Line *line_of(const KeptLine *kept) {
-    return kept && kept->line.bytes ? &kept->line : NULL;
+    if (!kept || !kept->line.bytes)
+        return NULL;
+    return &kept->line;
 }
 
 WarrantLines latest_warrants_finish(const WarrantSearch *search) {
     return (WarrantLines){.latest = line_of(&search->latest),
-                          .base = line_of(latest_sound(search)),
+                          .base = line_of(latest_trusted(search)),
                           .own = line_of(&search->own),
                           .same_snapshot = line_of(&search->same_snapshot),
                           .caveat = search->caveat};
@@ -130,6 +145,9 @@ bool warrant_target(const Entry *entry, Target *target) {
     *target = (Target){.warrant = entry->seq,
                        .builder = builder ? builder : UNNAMED_BUILDER,
                        .harness = json_string_value(json_object_get(entry->data, "harness"))};
-    return entry->type == ENTRY_WARRANT && json_get_text(entry->data, "action", &target->action) &&
-           json_get_digest(entry->data, "snapshot", &target->snapshot);
+    if (entry->type != ENTRY_WARRANT)
+        return false;
+    if (!json_get_text(entry->data, "action", &target->action))
+        return false;
+    return json_get_digest(entry->data, "snapshot", &target->snapshot);
 }

@@ -1,12 +1,14 @@
-/* The latest warrants of one gate, and which of them the next change is measured against.
+/* Finds the latest warrants of one gate, and the one that the next change's risk is measured
+ * against.
  *
- * latest_warrants_start; latest_warrants_follow for each line; latest_warrants_finish. Only the few
- * lines that are found need then be parsed, and have their signatures checked. */
+ * Call latest_warrants_start, then latest_warrants_follow for each line, then
+ * latest_warrants_finish. The search only scans lines. The caller parses the few lines that are
+ * found, and checks their signatures. */
 #pragma once
 
 #include "ledger/entry_data.h"
 
-/* Why the world need not show the latest warrant. */
+/* Why the snapshot of the latest warrant may not be the one that is in use. */
 typedef enum {
     CAVEAT_NONE,
     CAVEAT_DEPLOYING,  /* the end of its deployment is not recorded */
@@ -20,11 +22,11 @@ typedef struct {
     Entry latest;
     Entry base;          /* the latest that no revocation or compromised key has put in doubt */
     Entry own;           /* the latest for the given snapshot */
-    Entry same_snapshot; /* the latest of any gate for it */
+    Entry same_snapshot; /* the latest for the given snapshot, of any gate */
     WarrantCaveat caveat;
 } LatestWarrants;
 
-/* The lines of those, each NULL if there is none. */
+/* The unparsed lines of LatestWarrants, each NULL if there is none. */
 typedef struct {
     const Line *latest;
     const Line *base;
@@ -40,5 +42,6 @@ WarrantSearch *latest_warrants_start(Pool *pool, const char *action, const Diges
 void latest_warrants_follow(WarrantSearch *search, const Line *line, const KeyRegistry *registry);
 WarrantLines latest_warrants_finish(const WarrantSearch *search);
 
-/* What an incident says of the warrant that it is against. False if the entry is no warrant. */
+/* Reads what an incident records about the warrant that it is against. False if the entry is not a
+ * warrant. */
 MUST_CHECK bool warrant_target(const Entry *entry, Target *target);

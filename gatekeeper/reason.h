@@ -8,13 +8,13 @@
 #include "ledger/entry_data.h"
 #include "policy/baseline.h"
 
-/* What a builder may learn from a reason, unless it is about a visible check: those are all shown.
- */
+/* What a builder may learn from a reason. A reason about a visible check is always shown in
+ * full. */
 typedef enum {
-    DISCLOSE_NOTHING,    /* at most that a principal is needed */
-    DISCLOSE_ALL,        /* unless it names a hidden check */
-    DISCLOSE_UNVERIFIED, /* that the checks must be run */
-    DISCLOSE_UNMET,      /* that the check's promises are unmet */
+    DISCLOSE_NOTHING,    /* at most, that a principal is needed */
+    DISCLOSE_ALL,        /* the whole reason, unless it names a hidden check */
+    DISCLOSE_UNVERIFIED, /* only that the checks must be run */
+    DISCLOSE_UNMET,      /* only that the check's promises are unmet */
 } Disclosure;
 
 typedef struct Reason Reason;
@@ -23,14 +23,15 @@ typedef struct {
     const char *code; /* programs act on it, so it never changes */
     bool is_rebuttal;
     Disclosure disclosure;
-    /* A kind has one of these two. The words of a reason about a check follow that check's name. */
+    /* A kind has either fixed words or a function that writes them. If the reason is about a check,
+     * the words follow that check's name. */
     const char *words;
     const char *(*describe)(Pool *pool, const Reason *reason);
     /* Adds the reason's detail to what the ledger keeps of it. May be NULL. */
     void (*record)(json_t *value, const Reason *reason);
 } ReasonKind;
 
-/* Members that its kind has no use for are zero. */
+/* A reason for a denial, or a rebuttal. Members that its kind does not use are zero. */
 struct Reason {
     const ReasonKind *kind;
     const Gate *gate; /* whose demand it concerns */
@@ -38,7 +39,7 @@ struct Reason {
     const Finding *finding;
     Strings promises;
     const char *incident;
-    uint64_t entry;     /* on which it rests, if that is no finding's */
+    uint64_t entry;     /* the ledger entry that it rests on, if it has no finding */
     const void *detail; /* only the file that defines its kind knows the type */
 };
 

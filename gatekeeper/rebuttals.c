@@ -6,7 +6,8 @@
 
 enum { MOST_PATHS_NAMED = 20 };
 
-/* What the checks that bind a promise have among them. */
+/* The best that the binding checks of one promise offer. Each member may come from another
+ * check. */
 typedef struct {
     bool is_covered;
     bool has_hidden;
@@ -74,7 +75,7 @@ static const char *describe_shared_only(Pool *pool, const Reason *reason) {
 static const ReasonKind REBUTTAL_SHARED_ONLY = {
     .code = "shared_only", .is_rebuttal = true, .describe = describe_shared_only};
 
-static bool applies(const ReasonKind *kind, const Support *support, bool is_pending) {
+static bool applies_to_promise(const ReasonKind *kind, const Support *support, bool is_pending) {
     if (is_pending)
         return kind == &REBUTTAL_PENDING;
     if (!support->is_covered)
@@ -86,6 +87,7 @@ static bool applies(const ReasonKind *kind, const Support *support, bool is_pend
     return kind == &REBUTTAL_SHARED_ONLY && support->isolation == ISOLATION_SHARED;
 }
 
+/* Adds one rebuttal of each kind, which lists all the promises that it applies to. */
 static void add_for_promises(Pool *pool, const Intent *intent, const Support *supports,
                              const bool *pending, Reasons *rebuttals) {
     static const ReasonKind *const KINDS[] = {&REBUTTAL_UNCHECKED, &REBUTTAL_PENDING,
@@ -94,7 +96,7 @@ static void add_for_promises(Pool *pool, const Intent *intent, const Support *su
     for (size_t place = 0; place < LENGTH(KINDS); place++) {
         Reason rebuttal = {.kind = KINDS[place]};
         for (size_t i = 0; i < intent->promises.count; i++)
-            if (applies(rebuttal.kind, &supports[i], pending[i]))
+            if (applies_to_promise(rebuttal.kind, &supports[i], pending[i]))
                 VEC_PUSH(pool, &rebuttal.promises, intent->promises.items[i].id);
         if (rebuttal.promises.count > 0)
             VEC_PUSH(pool, rebuttals, rebuttal);
@@ -201,7 +203,9 @@ static void add_for_ground(Pool *pool, const Facts *facts, const Ground *ground,
                               .promises = check->label.covers});
 }
 
-static bool is_accounted_for(const Decision *decision, const Incident *incident) {
+/* An incident needs no rebuttal if a reason already names it, a binding check guards against it, or
+ * it is closed. */
+static bool is_incident_handled(const Decision *decision, const Incident *incident) {
     EACH (reason, decision->reasons)
         if (reason->incident && same(reason->incident, incident->id))
             return true;
@@ -222,7 +226,7 @@ static const ReasonKind REBUTTAL_INCIDENT_UNGUARDED = {
 static void add_for_incidents(Pool *pool, const Facts *facts, const Decision *decision,
                               Reasons *rebuttals) {
     EACH (incident, facts->incidents)
-        if (!is_accounted_for(decision, incident))
+        if (!is_incident_handled(decision, incident))
             VEC_PUSH(pool, rebuttals,
                      (Reason){.kind = &REBUTTAL_INCIDENT_UNGUARDED,
                               .incident = incident->id,
@@ -250,6 +254,8 @@ static void add_for_revocation(Pool *pool, const Facts *facts, const Gate *gate,
 static void record_left_out(json_t *value, const Reason *reason) {
     SCOPED_POOL(local);
     const NameSample *paths = reason->detail;
+
+    /* A path may hold any bytes, but a JSON string must be UTF-8. */
     Strings encoded = {0};
     EACH (path, paths->first)
         VEC_PUSH(local, &encoded, text_percent_encode(local, *path));
@@ -259,9 +265,10 @@ static void record_left_out(json_t *value, const Reason *reason) {
 
 static const char *describe_left_out(Pool *pool, const Reason *reason) {
     const NameSample *paths = reason->detail;
-    return pool_printf(
-        pool, "%s left out of the snapshot: %s%s", text_count(pool, paths->count, "path"),
-        strings_join(pool, &paths->first, ", "), paths->count > paths->first.count ? ", ..." : "");
+    const char *ellipsis = paths->count > paths->first.count ? ", ..." : "";
+    return pool_printf(pool, "%s left out of the snapshot: %s%s",
+                       text_count(pool, paths->count, "path"),
+                       strings_join(pool, &paths->first, ", "), ellipsis);
 }
 
 static const ReasonKind REBUTTAL_LEFT_OUT = {.code = "left_out",

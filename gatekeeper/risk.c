@@ -2,8 +2,9 @@
 
 #include "policy/risk_keys.h"
 
-/* A snapshot keeps the classes in which it has earned the gate, or asking twice would shed them.
- * False if the policy no longer has one of them. */
+/* Reads the classes in which the snapshot has earned this gate before. It keeps them, because a
+ * second request is measured against the snapshot's own warrant, finds no change, and would
+ * otherwise fall into the lowest class. False if the policy no longer has one of the classes. */
 static bool recall_classes(Pool *pool, const RiskClasses *classes, const Entry *own,
                            Strings *names) {
     const json_t *earlier = json_object_get(own->data, "risk");
@@ -15,14 +16,18 @@ static bool recall_classes(Pool *pool, const RiskClasses *classes, const Entry *
     return known == names->count;
 }
 
-/* Coming back to an old snapshot undoes later work, which its sign-off has not seen. */
-static uint64_t find_spent(const LatestWarrants *warrants, const Risk *risk) {
+/* Returning to an old snapshot undoes the work since, which nobody saw when they signed that
+ * snapshot off. In that case this returns the entry of its old warrant, before which no sign-off
+ * counts. Otherwise it returns 0. */
+static uint64_t signoffs_spent_before(const LatestWarrants *warrants, const Risk *risk) {
     Digest base = {""};
     if (warrants->own.seq == warrants->latest.seq || risk->changed == 0)
         return 0;
     const bool had_base =
         json_get_digest(json_object_get(warrants->own.data, "risk"), "base", &base);
-    return had_base && digest_equal(&base, &risk->base) ? 0 : warrants->own.seq;
+    if (had_base && digest_equal(&base, &risk->base))
+        return 0;
+    return warrants->own.seq;
 }
 
 void risk_judge(Pool *pool, const RiskClasses *classes, const LatestWarrants *warrants,
@@ -34,9 +39,11 @@ void risk_judge(Pool *pool, const RiskClasses *classes, const LatestWarrants *wa
         is_known = recall_classes(pool, classes, &warrants->own, &kept);
     if (paths->count > 0 || kept.count == 0)
         touched = risk_classify(pool, classes, paths);
+
+    /* A change that cannot be measured is in every class. */
     EACH (class, *classes)
         if (!is_known || strings_has(&kept, class->name) || strings_has(&touched, class->name))
             VEC_PUSH(pool, &risk->classes, class->name);
     risk->changed = paths->count;
-    risk->spent = find_spent(warrants, risk);
+    risk->spent = signoffs_spent_before(warrants, risk);
 }

@@ -49,7 +49,7 @@ __attribute__((constructor)) static void fill_table(void) {
     ROW(RULE_SIGNOFFS);
     add_extra(EXTRA_OUTCOMES);
 
-    /* This has something to say only where no other row has. */
+    /* This rule acts only if no other has denied, so it must come after all that can. */
     ROW(RULE_COMPROMISED_KEYS);
 
     /* These gather facts, and give no reason. */

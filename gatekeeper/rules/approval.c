@@ -1,4 +1,8 @@
-/* Only the latest approval binds, and only for the very baseline that it names. */
+/* Rule: a principal must have approved exactly the present intent, checks and policy.
+ *
+ * Together these are the baseline. Without this rule, whoever can edit those files could weaken a
+ * check and pass it. Only the latest approval counts, so nobody can go back to an older, weaker
+ * baseline that was once approved. quorum.c counts how many principals have approved. */
 #include "gatekeeper/rule.h"
 
 static bool follow(Pool *pool, Facts *facts, Event *event) {

@@ -1,35 +1,44 @@
+/* Rule: a change may fail the hidden checks only so often (`max_attempts`).
+ *
+ * Each verdict tells a builder a little about the hidden checks, so with unlimited tries it could
+ * fit its code to them. There are two counts, and the larger is compared with the limit. The
+ * change's count starts again whenever the change passes within the limit. The count of a pending
+ * promise that the change claims to deliver does not. A principal can reset both. */
 #include "gatekeeper/rule.h"
 
 #include <inttypes.h>
 
-/* The attempts up to a snapshot that has passed, or up to now. */
+/* A run of failed attempts. It ends with a snapshot that passes, or is still going on. */
 typedef struct {
     AttemptCount attempts;
-    bool has_passed; /* and has not failed other checks since */
+    bool has_passed; /* it ended with a pass, and that snapshot has not failed since */
 } Streak;
 
 typedef struct {
-    /* Since the last reset, as warrants state them. */
-    AttemptCount binding;
-    AttemptCount any;
-    Digest reset_key;
+    /* The totals that decisions record. */
+    AttemptCount binding; /* failures of the checks of promises that are not pending */
+    AttemptCount any;     /* failures of any hidden check */
+    Digest reset_key;     /* that signed the last reset */
 
-    /* Since the last reset, as they are held against the limit. */
+    /* What is compared with a limit. A reset empties all of these. */
     VEC(Streak) streaks;
-    Map passes;   /* the place of the streak that it has ended, by snapshot */
+    Map passes;   /* the index of the streak that it ended, by passing snapshot */
     Map promises; /* AttemptCount, by the promise that was claimed */
     Map checks;   /* the set of snapshots that have failed it, by a check's ID */
 } ChangeAttempts;
 
 static const ChangeAttempts *attempts_of(const Facts *facts, const char *change) {
     static const ChangeAttempts NONE;
-    const ChangeAttempts *record = change ? map_get(&facts->attempts.changes, change) : NULL;
+    if (!change)
+        return &NONE;
+    const ChangeAttempts *record = map_get(&facts->attempts.changes, change);
     return record ? record : &NONE;
 }
 
 static void count_event(Pool *pool, AttemptCount *count, Event *event, HiddenOutcome outcome) {
     const LineScan *scan = event_scan(event);
-    /* A pass of some of the checks answers one announcement, as a run that was blocked does. */
+    /* A pass of only some of the checks must not clear other runs that were broken off. So it
+     * answers only its own announcement, as a blocked run does. */
     if (scan->is_incomplete && outcome == HIDDEN_PASSED)
         outcome = HIDDEN_BLOCKED;
     if (event->type == ENTRY_ATTEMPT)
@@ -40,24 +49,34 @@ static void count_event(Pool *pool, AttemptCount *count, Event *event, HiddenOut
 
 static void end_streak(Pool *pool, ChangeAttempts *record, const Digest *snapshot) {
     const size_t last = record->streaks.count - 1;
-    if (record->streaks.items[last].attempts.count == 0 ||
-        attempt_of(&record->binding, snapshot).has_failed)
+    Streak *streak = &record->streaks.items[last];
+    if (streak->attempts.count == 0)
         return;
-    record->streaks.items[last].has_passed = true;
-    *(size_t *)map_slot(pool, &record->passes, snapshot->text, sizeof last) = last;
+    /* A snapshot that has both failed and passed starts no new count. */
+    if (attempt_of(&record->binding, snapshot).has_failed)
+        return;
+
+    streak->has_passed = true;
+    size_t *ended = map_slot(pool, &record->passes, snapshot->text, sizeof *ended);
+    *ended = last;
     VEC_PUSH(pool, &record->streaks, (Streak){0});
 }
 
+/* Follows the change's own count, for which failing only the checks of pending promises is a
+ * pass. */
 static void follow_binding(Pool *pool, ChangeAttempts *record, Event *event) {
     const LineScan *scan = event_scan(event);
     const HiddenOutcome outcome = scan->hidden == HIDDEN_PENDING ? HIDDEN_PASSED : scan->hidden;
-    /* One failure of a pending promise's check says nothing of the others in its run. */
+    /* A partial entry holds one failure of an unfinished run. If that is a failure of a pending
+     * promise, it does not show that the other checks have passed. */
     if (scan->is_partial && outcome != HIDDEN_FAILED)
         return;
+
     if (record->streaks.count == 0)
         VEC_PUSH(pool, &record->streaks, (Streak){0});
     count_event(pool, &record->binding, event, outcome);
     count_event(pool, &record->streaks.items[record->streaks.count - 1].attempts, event, outcome);
+    /* If the snapshot that ended a streak fails after all, that streak counts again. */
     const size_t *ended = map_get(&record->passes, scan->snapshot.text);
     if (outcome == HIDDEN_FAILED && ended)
         record->streaks.items[*ended].has_passed = false;
@@ -66,19 +85,25 @@ static void follow_binding(Pool *pool, ChangeAttempts *record, Event *event) {
 }
 
 static void follow_run(Pool *pool, ChangeAttempts *record, Event *event) {
+    follow_binding(pool, record, event);
+
+    /* For the other counts, failing a check of a pending promise is a failure like any other. */
     const LineScan *scan = event_scan(event);
     const HiddenOutcome outcome = scan->hidden == HIDDEN_PENDING ? HIDDEN_FAILED : scan->hidden;
-    const Strings delivers = line_scan_delivers(event->scratch, scan);
-    follow_binding(pool, record, event);
     count_event(pool, &record->any, event, outcome);
-    EACH (promise, delivers)
-        count_event(pool, map_slot(pool, &record->promises, *promise, sizeof(AttemptCount)), event,
-                    outcome);
+    const Strings delivers = line_scan_delivers(event->scratch, scan);
+    EACH (promise, delivers) {
+        AttemptCount *count = map_slot(pool, &record->promises, *promise, sizeof *count);
+        count_event(pool, count, event, outcome);
+    }
     if (outcome != HIDDEN_FAILED)
         return;
+
     const Strings failures = line_scan_failures(event->scratch, scan);
-    EACH (id, failures)
-        (void)map_add(pool, map_slot(pool, &record->checks, *id, sizeof(Map)), scan->snapshot.text);
+    EACH (id, failures) {
+        Map *snapshots = map_slot(pool, &record->checks, *id, sizeof *snapshots);
+        (void)map_add(pool, snapshots, scan->snapshot.text);
+    }
 }
 
 static bool follow_reset(Pool *pool, Facts *facts, Event *event) {
@@ -90,31 +115,42 @@ static bool follow_reset(Pool *pool, Facts *facts, Event *event) {
         return true;
     ChangeAttempts *record =
         map_slot(pool, &facts->attempts.changes, change, sizeof(ChangeAttempts));
-    *record = (ChangeAttempts){record->binding, record->any, .reset_key = entry->key};
-    record->binding.count = record->any.count = 0;
-    record->binding.reset = record->any.reset = entry->seq;
+    /* The totals are kept, in case the key that signed this reset turns out to be compromised. */
+    *record =
+        (ChangeAttempts){.binding = record->binding, .any = record->any, .reset_key = entry->key};
+    record->binding.count = 0;
+    record->binding.reset = entry->seq;
+    record->any.count = 0;
+    record->any.reset = entry->seq;
     return true;
 }
 
 static bool follow(Pool *pool, Facts *facts, Event *event) {
-    AttemptFacts *attempts = &facts->attempts;
     if (event->type == ENTRY_RESET)
         return follow_reset(pool, facts, event);
+
+    AttemptFacts *attempts = &facts->attempts;
     const LineScan *scan = event_scan(event);
-    if (scan->hidden == HIDDEN_FAILED)
+    const bool failed_binding = scan->hidden == HIDDEN_FAILED;
+    const bool failed_pending = scan->hidden == HIDDEN_PENDING;
+    const bool claims_promises = scan->delivers.start != NULL;
+    if (failed_binding)
         (void)map_add(pool, &attempts->failed_binding, scan->snapshot.text);
-    if (scan->hidden == HIDDEN_FAILED || scan->hidden == HIDDEN_PENDING)
+    if (failed_binding || failed_pending)
         (void)map_add(pool, &attempts->failed_any, scan->snapshot.text);
-    if (scan->hidden == HIDDEN_FAILED || (scan->hidden == HIDDEN_PENDING && scan->delivers.start))
+    if (failed_binding || (failed_pending && claims_promises))
         (void)map_add(pool, &attempts->failed_claimed, scan->snapshot.text);
+
     const bool is_hidden_run = event->type == ENTRY_ATTEMPT || scan->hidden != HIDDEN_UNRUN;
-    if (is_hidden_run && facts_follow_change(facts, scan->change))
-        follow_run(pool, map_slot(pool, &attempts->changes, scan->change, sizeof(ChangeAttempts)),
-                   event);
+    if (is_hidden_run && facts_follow_change(facts, scan->change)) {
+        ChangeAttempts *record = map_slot(pool, &attempts->changes, scan->change, sizeof *record);
+        follow_run(pool, record, event);
+    }
     return true;
 }
 
-/* The streaks need no mending here, since they are counted in the sound facts too. */
+/* Undoes the resets that the key has signed, for the totals. The streaks that a reset has emptied
+ * need no repair: count_attempts also counts in `facts->uncompromised`, which never saw it. */
 static void void_key(Pool *pool, Facts *facts, const Digest *key) {
     const Map *changes = &facts->attempts.changes;
     (void)pool;
@@ -124,7 +160,8 @@ static void void_key(Pool *pool, Facts *facts, const Digest *key) {
             continue;
         record->binding.count = record->binding.total;
         record->any.count = record->any.total;
-        record->binding.reset = record->any.reset = 0;
+        record->binding.reset = 0;
+        record->any.reset = 0;
         record->reset_key = (Digest){""};
     }
 }
@@ -141,18 +178,21 @@ typedef struct {
     const Digest *running; /* a snapshot whose latest run does not count yet, or NULL */
 } CountOptions;
 
-/* Each run of a snapshot counts, since code that reads the clock can ask a new question each time.
- */
-static size_t count_of(const AttemptCount *count, const Digest *running) {
-    const bool is_running = running && attempt_of(count, running).open > 0;
-    return count->count + count->repeats - is_running;
+/* Every run of a snapshot counts, and not only the first, since code that reads the clock can probe
+ * the hidden checks differently each time. */
+static size_t count_runs(const AttemptCount *count, const Digest *running) {
+    size_t runs = count->count + count->repeats;
+    if (running && attempt_of(count, running).open > 0)
+        runs--;
+    return runs;
 }
 
 static size_t count_streaks(const ChangeAttempts *record, const CountOptions *options) {
     size_t count = 0;
     EACH (streak, record->streaks) {
-        count += count_of(&streak->attempts, streak->has_passed ? NULL : options->running);
-        /* A pass that comes too late starts nothing again. */
+        const Digest *running = streak->has_passed ? NULL : options->running;
+        count += count_runs(&streak->attempts, running);
+        /* A pass starts the count again only if the limit had not been exceeded before it. */
         const bool is_in_time = options->limit == 0 || count <= options->limit;
         if (streak->has_passed && is_in_time)
             count = 0;
@@ -160,8 +200,9 @@ static size_t count_streaks(const ChangeAttempts *record, const CountOptions *op
     return count;
 }
 
-/* A promise's count ends only with its delivery. Else passing the checks that bind, which the code
- * before the change does too, would buy new attempts. */
+/* The highest count among the claimed promises. A promise's count ends only when it is delivered.
+ * If a pass ended it, a builder could get new attempts by submitting the unchanged code, which
+ * passes every check that is not pending. */
 static size_t count_promises(const Facts *facts, const CountOptions *options) {
     const ChangeAttempts *record = attempts_of(facts, options->change);
     size_t most = 0;
@@ -171,39 +212,44 @@ static size_t count_promises(const Facts *facts, const CountOptions *options) {
                                 !strings_has(&facts->delivered, *promise) &&
                                 !strings_has(&facts->landed, *promise);
         if (count && is_pending)
-            most = larger(most, count_of(count, options->running));
+            most = larger(most, count_runs(count, options->running));
     }
     return most;
 }
 
 static size_t count_attempts(const Facts *facts, const CountOptions *options) {
-    const size_t most = larger(count_streaks(attempts_of(facts, options->change), options),
-                               count_promises(facts, options));
-    return facts->uncompromised ? larger(most, count_attempts(facts->uncompromised, options))
-                                : most;
+    const size_t of_change = count_streaks(attempts_of(facts, options->change), options);
+    const size_t most = larger(of_change, count_promises(facts, options));
+    if (!facts->uncompromised)
+        return most;
+    /* A pass or a reset by a compromised key must not have lowered the count. */
+    return larger(most, count_attempts(facts->uncompromised, options));
 }
 
-static CountOptions order_of(const Baseline *baseline, const char *change,
-                             const Strings *delivers) {
+static CountOptions count_options(const Baseline *baseline, const char *change,
+                                  const Strings *delivers) {
     const Policy *policy = &baseline->policy;
-    return (CountOptions){policy, change, delivers, policy_max_attempts(policy), NULL};
+    return (CountOptions){.policy = policy,
+                          .change = change,
+                          .delivers = delivers,
+                          .limit = policy_max_attempts(policy)};
 }
 
 size_t attempts_count(const Baseline *baseline, const Facts *facts, const char *change,
                       const Strings *delivers) {
-    const CountOptions options = order_of(baseline, change, delivers);
+    const CountOptions options = count_options(baseline, change, delivers);
     return count_attempts(facts, &options);
 }
 
 bool attempts_are_spent(const Baseline *baseline, const Facts *facts, const char *change,
                         const Strings *delivers) {
-    const CountOptions options = order_of(baseline, change, delivers);
+    const CountOptions options = count_options(baseline, change, delivers);
     return options.limit > 0 && count_attempts(facts, &options) > options.limit;
 }
 
 bool attempts_may_run(const Baseline *baseline, const Facts *facts, const char *change,
                       const Strings *delivers) {
-    CountOptions options = order_of(baseline, change, delivers);
+    CountOptions options = count_options(baseline, change, delivers);
     options.running = &facts->snapshot;
     return options.limit == 0 || count_attempts(facts, &options) <= options.limit;
 }
@@ -211,8 +257,10 @@ bool attempts_may_run(const Baseline *baseline, const Facts *facts, const char *
 AttemptTotals attempts_totals(const Facts *facts, const char *change, bool counts_pending) {
     const ChangeAttempts *record = attempts_of(facts, change);
     if (counts_pending)
-        return (AttemptTotals){record->any.count, facts->attempts.failed_any.count};
-    return (AttemptTotals){record->binding.count, facts->attempts.failed_binding.count};
+        return (AttemptTotals){.own = record->any.count,
+                               .in_all = facts->attempts.failed_any.count};
+    return (AttemptTotals){.own = record->binding.count,
+                           .in_all = facts->attempts.failed_binding.count};
 }
 
 AttemptTotals attempts_stated(const Baseline *baseline, const Facts *facts,
@@ -220,12 +268,12 @@ AttemptTotals attempts_stated(const Baseline *baseline, const Facts *facts,
     const bool claims = request->delivers.count > 0;
     if (request->edition == EDITION_1 || !claims)
         return attempts_totals(facts, request->change, claims);
-    /* A builder reads these, so they leave out what a principal's own run has found of a promise.
-     */
-    const CountOptions options = order_of(baseline, request->change, &request->delivers);
+    /* A builder reads these totals. So they leave out failures of a pending promise in runs that
+     * did not claim it, such as a principal's own. */
+    const CountOptions options = count_options(baseline, request->change, &request->delivers);
     const size_t binding = attempts_of(facts, request->change)->binding.count;
-    return (AttemptTotals){larger(binding, count_promises(facts, &options)),
-                           facts->attempts.failed_claimed.count};
+    return (AttemptTotals){.own = larger(binding, count_promises(facts, &options)),
+                           .in_all = facts->attempts.failed_claimed.count};
 }
 
 size_t attempts_failures_of(const Facts *facts, const char *change, const Check *check) {
@@ -237,7 +285,8 @@ size_t attempts_failures_of(const Facts *facts, const char *change, const Check 
         const Attempt *attempt = all->slots[i].value;
         if (!attempt || same(all->slots[i].key, facts->snapshot.text))
             continue;
-        if (attempt->open > 0 && !attempt->has_failed && attempt->since > record->any.reset)
+        const bool never_ended = attempt->open > 0 && !attempt->has_failed;
+        if (never_ended && attempt->since > record->any.reset)
             count++;
     }
     return count;
@@ -300,14 +349,17 @@ void attempts_rebut(Pool *pool, const Baseline *baseline, const Facts *facts,
 static void judge(GateContext *context, const Gate *gate) {
     const Request *request = context->request;
     const AttemptTotals totals = attempts_stated(context->baseline, context->facts, request);
-    /* The first edition has no default, and no pass starts its count again. */
+    /* In the first edition there is no default limit, and no pass starts the count again. */
     uint64_t limit = gate->max_attempts;
     size_t attempts = totals.own;
     if (request->edition >= EDITION_2) {
-        CountOptions options = order_of(context->baseline, request->change, &request->delivers);
-        limit = options.limit = policy_gate_attempts(options.policy, gate);
+        CountOptions options =
+            count_options(context->baseline, request->change, &request->delivers);
+        limit = policy_gate_attempts(options.policy, gate);
+        options.limit = limit;
         attempts = count_attempts(context->facts, &options);
     }
+
     if (limit == 0 || attempts <= limit)
         return;
     AttemptDetail *detail = POOL_NEW(context->pool, AttemptDetail);

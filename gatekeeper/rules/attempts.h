@@ -1,4 +1,5 @@
-/* Each verdict tells a little about the hidden checks, so a change may fail them only so often. */
+/* The facts of the rule that limits failed attempts at hidden checks. attempts.c states the
+ * rule. */
 #pragma once
 
 #include "gatekeeper/attempt_count.h"
@@ -9,44 +10,44 @@ typedef struct Facts Facts;
 typedef struct Request Request;
 
 typedef struct {
-    Map changes;
-    /* The snapshots that have failed for any change: checks that bind; those or the checks of a
-     * promise that was claimed; any hidden check. */
-    Map failed_binding;
-    Map failed_claimed;
-    Map failed_any;
+    Map changes; /* by change; the type of the values is private to attempts.c */
+    /* Sets of snapshots, of all changes together, by which hidden checks they have failed. */
+    Map failed_binding; /* a check of a promise that is not pending */
+    Map failed_claimed; /* such a check, or any hidden check in a run that claimed a promise */
+    Map failed_any;     /* any hidden check */
 } AttemptFacts;
 
-/* Wherever there is a list `delivers`, it holds the pending promises that a request claims. */
+/* In these functions, `delivers` lists the pending promises that a request claims to keep. */
 
-/* What is held against the limit: the failed snapshots since the change last passed, or those for
- * one of the promises if they are more. */
+/* The number that is compared with the limit: the failed attempts since the change last passed, or
+ * those at one of the claimed promises if they are more. */
 size_t attempts_count(const Baseline *baseline, const Facts *facts, const char *change,
                       const Strings *delivers);
-/* Whether that is more than some gate allows. */
+/* Whether that number is more than the strictest gate allows. */
 bool attempts_are_spent(const Baseline *baseline, const Facts *facts, const char *change,
                         const Strings *delivers);
-/* The opposite, except that one open run of the facts' snapshot does not count: the
- * first shard of a run must not shut out the second. */
+/* Whether hidden checks may still run. This is the opposite of attempts_are_spent, except that one
+ * open run of the facts' snapshot does not count: the first shard of a run must not shut out the
+ * second. */
 bool attempts_may_run(const Baseline *baseline, const Facts *facts, const char *change,
                       const Strings *delivers);
 
-/* The failed snapshots since the last reset, whether or not a pass has followed: of one change,
- * and of all. */
+/* The failed snapshots, whether or not a pass has followed them. */
 typedef struct {
-    size_t own;
-    size_t in_all;
+    size_t own;    /* of one change, since its last reset */
+    size_t in_all; /* of all changes, ever */
 } AttemptTotals;
 
+/* With `counts_pending`, failing only the checks of pending promises counts too. */
 AttemptTotals attempts_totals(const Facts *facts, const char *change, bool counts_pending);
-/* Those that a decision states. */
+/* The totals that a decision on this request records. */
 AttemptTotals attempts_stated(const Baseline *baseline, const Facts *facts, const Request *request);
-/* Adds the rebuttal that tells of them, if there are any. */
+/* Adds a rebuttal with those totals, unless both are zero. */
 void attempts_rebut(Pool *pool, const Baseline *baseline, const Facts *facts,
                     const Request *request, Reasons *rebuttals);
 
-/* The snapshots that have failed this check since the last reset, and the others than the facts'
- * own whose runs have never ended. */
+/* How many snapshots have failed this check since the last reset. A run that never ended counts as
+ * a failure too, unless it is of the facts' own snapshot. */
 size_t attempts_failures_of(const Facts *facts, const char *change, const Check *check);
 /* The runs on the facts' snapshot that were announced, and that no results have followed. */
 size_t attempts_unanswered(const Facts *facts, const char *change);

@@ -1,3 +1,9 @@
+/* Gathers the warrants from which a snapshot's base is chosen. This rule never denies.
+ *
+ * A snapshot must still pass the tests of its base, so a builder must not be able to pick an easy
+ * one. The base is the first of these that exists: the target of the merge, if it is trusted; the
+ * base of the snapshot's own earlier warrant; its latest warranted or pinned ancestor; the latest
+ * pin. See "The base" in spec/pinning.md. */
 #include "gatekeeper/rule.h"
 
 /* The member `pinning` of a warrant. */
@@ -13,6 +19,7 @@ typedef struct {
     char folder[CHANGE_ROOM];
 } PinningScan;
 
+/* A member that is missing or malformed stays zero. */
 static void scan_pinning(JsonSpan object, PinningScan *scan) {
     JsonSpan key;
     JsonSpan value;
@@ -45,15 +52,21 @@ static bool is_in_folder(const Lineage *lineage, const Checkout *earlier) {
 }
 
 bool lineage_has_ancestor(const Lineage *lineage, const Checkout *earlier) {
+    /* Without git, the folder is all that there is to go by. */
     if (!earlier->head || !lineage->checkout.head)
         return is_in_folder(lineage, earlier);
     if (!map_get(&lineage->history, earlier->head))
         return false;
     if (earlier->into && !map_get(&lineage->history, earlier->into))
         return false;
+    if (earlier->is_committed)
+        return true;
+
+    /* Edits that were never committed are in the history of their own folder alone. Even there,
+     * they are not in the history of the very commit that they were made on top of. */
     const bool are_edits_of_this =
         lineage->checkout.is_committed && same(earlier->head, lineage->checkout.head);
-    return earlier->is_committed || (is_in_folder(lineage, earlier) && !are_edits_of_this);
+    return is_in_folder(lineage, earlier) && !are_edits_of_this;
 }
 
 static const BaseWarrant *latest_of(const BaseWarrants *warrants) {
@@ -62,18 +75,22 @@ static const BaseWarrant *latest_of(const BaseWarrants *warrants) {
     return &warrants->kept[(warrants->top - 1) % BASE_WARRANTS_KEPT];
 }
 
-static void push(Pool *pool, BaseWarrants *warrants, Event *event, const Pinning *pinning,
-                 const Digest *reference) {
+static void push_warrant(Pool *pool, BaseWarrants *warrants, Event *event, const Pinning *pinning,
+                         const Digest *reference) {
     const Digest *snapshot = &event_scan(event)->snapshot;
     const BaseWarrant *latest = latest_of(warrants);
     uint64_t *first = map_slot(pool, &warrants->firsts, snapshot->text, sizeof *first);
-    if (latest && digest_equal(&latest->snapshot, snapshot))
-        warrants->top--;
-    /* Else asking a gate about an old snapshot again would free later ones from newer tests. */
-    else if (*first > 0)
+    const bool repeats_latest = latest && digest_equal(&latest->snapshot, snapshot);
+
+    /* A snapshot keeps the place of its first warrant. Otherwise a builder could make an old
+     * snapshot the latest base by asking a gate about it again, and so shed the newer tests. */
+    if (*first > 0 && !repeats_latest)
         return;
+    if (repeats_latest)
+        warrants->top--;
     if (*first == 0)
         *first = event->seq;
+
     BaseWarrant *kept = &warrants->kept[warrants->top % BASE_WARRANTS_KEPT];
     if (!kept->bytes.data)
         kept->bytes = buf_new(pool);
@@ -85,9 +102,19 @@ static void push(Pool *pool, BaseWarrants *warrants, Event *event, const Pinning
     kept->first = *first;
     kept->pinning = *pinning;
     kept->reference = *reference;
+
     warrants->top++;
     if (warrants->top - warrants->bottom > BASE_WARRANTS_KEPT)
         warrants->bottom++;
+}
+
+static Checkout checkout_of(const PinningScan *scan) {
+    Checkout checkout = {.folder = scan->folder, .is_committed = scan->is_committed};
+    if (scan->head[0] != '\0')
+        checkout.head = scan->head;
+    if (scan->into[0] != '\0')
+        checkout.into = scan->into;
+    return checkout;
 }
 
 static void follow_warrant(Pool *pool, Facts *facts, Event *event) {
@@ -98,30 +125,35 @@ static void follow_warrant(Pool *pool, Facts *facts, Event *event) {
         return;
     PinningScan scan = {0};
     scan_pinning(line->pinning, &scan);
-    Pinning as_held = {.pin = scan.pinning.pin};
-    Pinning as_base = {0};
-    pinning_set_base(&as_held, &scan.pinning.base, scan.base_commit, scan.base_into);
+
     if (digest_equal(&line->snapshot, &facts->snapshot)) {
-        push(pool, &search->own, event, &as_held, &scan.reference);
+        Pinning earned_under = {.pin = scan.pinning.pin};
+        pinning_set_base(&earned_under, &scan.pinning.base, scan.base_commit, scan.base_into);
+        push_warrant(pool, &search->own, event, &earned_under, &scan.reference);
         search->has_own_here |= lineage->checkout.head && same(scan.head, lineage->checkout.head);
     }
     if (!scan.is_base)
         return;
-    pinning_set_base(&as_base, &line->snapshot, scan.is_committed ? scan.head : NULL, scan.into);
-    const Checkout checkout = {scan.folder, *scan.head ? scan.head : NULL,
-                               *scan.into ? scan.into : NULL, scan.is_committed};
+
+    const char *commit = scan.is_committed ? scan.head : NULL;
+    Pinning as_base = {0};
+    pinning_set_base(&as_base, &line->snapshot, commit, scan.into);
+    const Checkout checkout = checkout_of(&scan);
     if (digest_equal(&line->snapshot, &lineage->target))
-        push(pool, &search->of_target, event, &as_base, &scan.reference);
+        push_warrant(pool, &search->of_target, event, &as_base, &scan.reference);
     if (lineage_has_ancestor(lineage, &checkout))
-        push(pool, &search->of_ancestors, event, &as_base, &scan.reference);
+        push_warrant(pool, &search->of_ancestors, event, &as_base, &scan.reference);
     if (is_in_folder(lineage, &checkout))
-        push(pool, &search->in_folder, event, &as_base, &scan.reference);
+        push_warrant(pool, &search->in_folder, event, &as_base, &scan.reference);
 }
 
 static void drop_since(BaseWarrants *warrants, uint64_t entry) {
-    for (; latest_of(warrants) && latest_of(warrants)->first >= entry; warrants->top--) {
-        uint64_t *first = map_get(&warrants->firsts, latest_of(warrants)->snapshot.text);
+    const BaseWarrant *latest = latest_of(warrants);
+    while (latest && latest->first >= entry) {
+        uint64_t *first = map_get(&warrants->firsts, latest->snapshot.text);
         *first = 0;
+        warrants->top--;
+        latest = latest_of(warrants);
     }
 }
 
@@ -131,10 +163,12 @@ static void drop_from(BaseSearch *search, const Digest *snapshot) {
     BaseWarrants *const all[] = {&search->own, &search->of_target, &search->of_ancestors,
                                  &search->in_folder};
     for (size_t i = 0; i < LENGTH(all); i++) {
-        const uint64_t *first = snapshot ? map_get(&all[i]->firsts, snapshot->text) : NULL;
-        if (!snapshot)
+        if (!snapshot) {
             drop_since(all[i], 0);
-        else if (first && *first > 0)
+            continue;
+        }
+        const uint64_t *first = map_get(&all[i]->firsts, snapshot->text);
+        if (first && *first > 0)
             drop_since(all[i], *first);
     }
 }
@@ -156,7 +190,8 @@ static bool follow(Pool *pool, Facts *facts, Event *event) {
     return true;
 }
 
-/* A warrant can rest on a key in many ways, and on other warrants that do. */
+/* A warrant can depend on a key in many ways, also through other warrants. Rather than trace them,
+ * we take no warrant from before a compromise as a base. */
 static void void_key(Pool *pool, Facts *facts, const Digest *key) {
     (void)pool;
     (void)key;
@@ -168,38 +203,43 @@ static void void_key(Pool *pool, Facts *facts, const Digest *key) {
 typedef struct {
     const BaseWarrant *warrant;
     const Pin *pin;
-} Forerunners;
+} Predecessors;
 
-static Forerunners find_forerunners(const Facts *facts, const BaseSearch *search) {
-    Forerunners ancestors = {.warrant = latest_of(&search->of_ancestors)};
-    Forerunners in_folder = {.warrant = latest_of(&search->in_folder)};
+static Predecessors find_predecessors(const Facts *facts, const BaseSearch *search) {
+    Predecessors ancestors = {.warrant = latest_of(&search->of_ancestors)};
+    Predecessors in_folder = {.warrant = latest_of(&search->in_folder)};
     EACH (pin, facts->pins.accepted) {
         if (lineage_has_ancestor(facts->lineage, &pin->checkout))
             ancestors.pin = pin;
         if (is_in_folder(facts->lineage, &pin->checkout))
             in_folder.pin = pin;
     }
-    /* A builder that starts its history afresh is still held to what its folder had. */
-    return ancestors.warrant || ancestors.pin ? ancestors : in_folder;
+    /* A builder that rewrites its git history is still held to the tests that its folder had. */
+    if (!ancestors.warrant && !ancestors.pin)
+        return in_folder;
+    return ancestors;
 }
 
-static bool take_target(const Facts *facts, const BaseSearch *search, PinningChoice *choice) {
+/* Makes the target of the merge the base, if it can be trusted. A builder can move a branch, so the
+ * target must be named by a whole commit ID, or have a pin or a warrant. */
+static bool choose_target(const Facts *facts, const BaseSearch *search, PinningChoice *choice) {
     const Lineage *lineage = facts->lineage;
     const BaseWarrant *warrant = latest_of(&search->of_target);
-    bool is_vouched = lineage->is_target_id;
+    bool needs_no_warrant = lineage->is_target_id;
     EACH (pin, facts->pins.accepted)
-        is_vouched |= digest_equal(&pin->snapshot, &lineage->target);
-    if (!is_vouched && !warrant)
+        needs_no_warrant |= digest_equal(&pin->snapshot, &lineage->target);
+    if (!needs_no_warrant && !warrant)
         return false;
+
     pinning_set_base(&choice->pinning, &lineage->target, lineage->target_commit, NULL);
-    choice->warrant = is_vouched ? NULL : &warrant->line;
+    choice->warrant = needs_no_warrant ? NULL : &warrant->line;
     if (warrant)
         choice->predecessor = warrant;
     return true;
 }
 
-/* A commit that reverts a warranted one has the snapshot of an older warrant, but not its place in
- * history: it removes whatever tests came in between. */
+/* A commit that reverts warranted work has the same snapshot as an older warrant. It must not get
+ * that warrant's base, since it removes whatever tests came in between. */
 static bool reverts_later_work(const Lineage *lineage, const BaseSearch *search) {
     const BaseWarrant *own = latest_of(&search->own);
     const BaseWarrant *ancestor = latest_of(&search->of_ancestors);
@@ -208,28 +248,48 @@ static bool reverts_later_work(const Lineage *lineage, const BaseSearch *search)
     return ancestor->first > own->first;
 }
 
+/* The snapshot's own warrant, if the snapshot is to stay held to the same tests as then, so that
+ * its evidence serves the next gate too. NULL if there is none. */
+static const BaseWarrant *reusable_warrant(const Facts *facts, const BaseSearch *search,
+                                           uint64_t ancestor_pin) {
+    const BaseWarrant *own = latest_of(&search->own);
+    if (!own || reverts_later_work(facts->lineage, search))
+        return NULL;
+    /* Going back to an old snapshot does not undo a later pin. */
+    if (own->pinning.pin < ancestor_pin)
+        return NULL;
+    if (!pins_find(facts, own->pinning.pin))
+        return NULL;
+    return own;
+}
+
 PinningChoice bases_choose(const Facts *facts) {
     static const BaseSearch NO_WARRANTS;
     const BaseSearch *search = facts->bases ? facts->bases : &NO_WARRANTS;
     const Pins *pins = &facts->pins.accepted;
     if (pins->count == 0 || facts->lineage->skips_pins)
         return (PinningChoice){0};
+
+    /* The latest pin is the base unless one of the steps below finds a better one. */
     const Pin *reference = &pins->items[pins->count - 1];
-    PinningChoice choice = {.pinning = {.pin = reference->stamp.seq, .base = reference->snapshot}};
-    const Forerunners found = find_forerunners(facts, search);
-    choice.predecessor = found.warrant;
-    if (take_target(facts, search, &choice))
+    const Predecessors found = find_predecessors(facts, search);
+    PinningChoice choice = {.pinning = {.pin = reference->stamp.seq, .base = reference->snapshot},
+                            .predecessor = found.warrant};
+    if (choose_target(facts, search, &choice))
         return choice;
-    const BaseWarrant *own =
-        reverts_later_work(facts->lineage, search) ? NULL : latest_of(&search->own);
-    /* What has a warrant stays held to the same tests, so its evidence serves the next gate. But
-     * going back to it does not undo a pin that came later. */
-    const uint64_t pinned = found.pin ? found.pin->stamp.seq : 0;
-    if (own && own->pinning.pin >= pinned && pins_find(facts, own->pinning.pin)) {
-        const bool has_reference = own->reference.text[0] != '\0';
-        return (PinningChoice){own->pinning, &own->line, has_reference ? own : found.warrant};
+
+    const uint64_t ancestor_pin = found.pin ? found.pin->stamp.seq : 0;
+    const BaseWarrant *own = reusable_warrant(facts, search, ancestor_pin);
+    if (own) {
+        choice.pinning = own->pinning;
+        choice.warrant = &own->line;
+        if (own->reference.text[0] != '\0')
+            choice.predecessor = own;
+        return choice;
     }
-    if (found.warrant && found.warrant->first > pinned) {
+
+    /* Of a warranted and a pinned ancestor, the later one is the base. */
+    if (found.warrant && found.warrant->first > ancestor_pin) {
         pinning_set_base(&choice.pinning, &found.warrant->snapshot, found.warrant->pinning.commit,
                          found.warrant->pinning.into);
         choice.warrant = &found.warrant->line;

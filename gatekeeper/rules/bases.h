@@ -1,7 +1,7 @@
-/* The base of a snapshot: the earlier one whose tests it is held to.
+/* Chooses the base of a snapshot: the earlier snapshot whose tests it is held to. bases.c gives the
+ * order of choice.
  *
- * It is the target of a merge, if the caller or the ledger vouches for that; else the latest
- * warranted or pinned ancestor; else the reference. This row gives no reason for a denial. */
+ * Gather the facts with `lineage` set, and then call bases_choose. */
 #pragma once
 
 #include "base/map.h"
@@ -12,37 +12,39 @@ typedef struct Facts Facts;
 /* What the workspace and the caller say of where a snapshot comes from. */
 typedef struct {
     Checkout checkout;
-    Map history;   /* the IDs of its commit and that one's ancestors */
+    Map history;   /* a set of commit IDs: the snapshot's commit and its ancestors */
     Digest target; /* the snapshot that it is merged into; its text is empty if there is none */
     const char *target_commit;
     bool is_target_id; /* named by a whole commit ID, and not by a ref that the builder can move */
     bool skips_pins;   /* no check is held to pinned tests, so no base is chosen */
 } Lineage;
 
-/* Edits that were never committed are in the history of their own folder alone. */
+/* Whether the snapshot builds on an earlier checkout. */
 bool lineage_has_ancestor(const Lineage *lineage, const Checkout *earlier);
 
-/* A warrant whose signature is not checked until it is chosen. */
+/* A warrant that could be chosen. Its signature is not checked until it is. */
 typedef struct {
     Buf bytes;
     Line line;
     Digest snapshot;
     uint64_t first; /* the entry of that snapshot's first warrant */
-    /* That it was held to, if it is the snapshot's own; else with itself as base. */
+    /* Among the snapshot's own warrants: the pinning that the warrant was earned under. In the
+     * other lists: a pinning that has the warrant's snapshot as its base. */
     Pinning pinning;
-    Digest reference; /* that it was earned under; or an empty text */
+    Digest reference; /* that the warrant was earned under; its text may be empty */
 } BaseWarrant;
 
-/* If so many warrants in a row are revoked, the base is a pin. */
+/* How many warrants the base can go back. If all of these are revoked, the base is a pin. */
 enum { BASE_WARRANTS_KEPT = 16 };
 
 typedef struct {
-    BaseWarrant kept[BASE_WARRANTS_KEPT]; /* a ring, which ends before `top` */
+    BaseWarrant kept[BASE_WARRANTS_KEPT]; /* a stack, in a ring that forgets the oldest */
     size_t bottom;
     size_t top;
-    Map firsts; /* the first entry that was kept, by snapshot */
+    Map firsts; /* the entry of its first warrant, by snapshot; 0 once that is dropped */
 } BaseWarrants;
 
+/* The warrants that could give the base, by how they are related to the snapshot. */
 typedef struct {
     BaseWarrants own;  /* of the snapshot itself */
     bool has_own_here; /* one of those was earned at this very commit */
@@ -53,8 +55,9 @@ typedef struct {
 
 typedef struct {
     Pinning pinning;     /* zero without a reference */
-    const Line *warrant; /* that it rests on, or NULL. The caller checks its signature */
-    /* The warrant whose reference is the oldest that the snapshot may have, or NULL. Likewise. */
+    const Line *warrant; /* that the choice rests on, or NULL; the caller checks its signature */
+    /* The warrant that the snapshot builds on, or NULL. The snapshot may not have an older
+     * reference than that warrant had. The caller checks its signature too. */
     const BaseWarrant *predecessor;
 } PinningChoice;
 

@@ -1,7 +1,12 @@
-/* A gate binds the checks that it selects, less those of pending promises, and must bind one. */
+/* Rule: a gate binds the checks that it selects, and must bind at least one.
+ *
+ * The change's classes of risk can select more checks. A check that covers only pending promises is
+ * left out, since nobody claims to keep those yet. If that leaves no check, a warrant would rest on
+ * nothing, so the gate denies. */
 #include "gatekeeper/rule.h"
 #include "policy/selector.h"
 
+/* A `deliver` entry ends a promise's time as pending, for every snapshot. */
 static bool follow(Pool *pool, Facts *facts, Event *event) {
     const Entry *entry = event_keep(pool, event);
     const char *promise = NULL;
@@ -29,6 +34,7 @@ static void judge(GateContext *context, const Gate *gate) {
     if (gate == context->request->gate)
         EACH (selector, context->decision->demands.selectors)
             VEC_PUSH(local, &selectors, *selector);
+
     const bool *chosen = selector_apply(local, &selectors, checks, SELECT_AMONG_ALL).chosen;
     for (size_t i = 0; i < checks->count; i++)
         if (chosen[i] && !check_is_pending(&checks->items[i], context->pending)) {

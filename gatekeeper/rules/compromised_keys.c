@@ -1,8 +1,9 @@
-/* Nothing that a compromised key has signed may help a snapshot through a gate.
+/* Rule: nothing that a compromised key has signed may help a snapshot through a gate.
  *
- * Each row voids what such a key has plainly allowed. But almost any entry can help in some way: a
- * delivery gives a gate a check to bind, and an incident can make a bond expire. So a gate that
- * would grant must also grant on the ledger as it would be without that key's entries. */
+ * Each rule's `void_key` takes back what such a key has plainly allowed. But almost any entry can
+ * help in some way: a delivery gives a gate a check to bind, and an incident can make a bond
+ * expire. So a gate that would grant must also grant on the ledger as it would be without that
+ * key's entries. */
 #include "gatekeeper/fact_gathering.h"
 #include "gatekeeper/gate.h"
 #include "gatekeeper/rule.h"
@@ -18,11 +19,14 @@ static bool follow(Pool *pool, Facts *facts, Event *event) {
 }
 
 static void judge(GateContext *context, const Gate *gate) {
-    const Facts *sound = context->facts->uncompromised;
+    const Facts *uncompromised = context->facts->uncompromised;
     (void)gate;
-    if (!sound || context->decision->reasons.count > 0)
+    if (!uncompromised || context->decision->reasons.count > 0)
         return;
-    const Decision without = gate_decide(context->pool, context->baseline, sound, context->request);
+
+    /* This recurses only once, since those facts have no `uncompromised` of their own. */
+    const Decision without =
+        gate_decide(context->pool, context->baseline, uncompromised, context->request);
     EACH (reason, without.reasons)
         gate_deny(context, *reason);
 }

@@ -1,13 +1,23 @@
+/* Rule: with `require_controls`, the present checks must have passed their controls.
+ *
+ * A check that passes whatever the code does is no evidence. `warrant check --controls` tries the
+ * checks on code that is known to be good or bad, and records whether they tell the two apart. */
 #include "gatekeeper/rule.h"
 
 #include <inttypes.h>
 
-/* Whether a check is found vacuous depends on the workspace at hand, so that finding stands. */
 const ControlRun *controls_in_force(const Facts *facts, const Digest *baseline) {
     const ControlRun *latest = NULL;
-    EACH (run, facts->controls)
-        if (digest_equal(&run->baseline, baseline) && !(latest && latest->has_vacuous))
-            latest = run->is_void ? NULL : run;
+    EACH (run, facts->controls) {
+        if (!digest_equal(&run->baseline, baseline))
+            continue;
+        /* Whether a check is found vacuous depends on the workspace at hand. So a later run, which
+         * may have had another workspace, does not replace that finding. */
+        if (latest && latest->has_vacuous)
+            break;
+        /* A void run counts for nothing, and the run that it replaced does not come back. */
+        latest = run->is_void ? NULL : run;
+    }
     return latest;
 }
 

@@ -1,5 +1,8 @@
-/* With `cover_all_intent`, a gate's own checks must cover every promise that is not pending. A
- * promise that is being delivered needs a check in any case, of this gate or of an earlier one. */
+/* Rule: a promise that a gate demands must be covered by a binding check.
+ *
+ * Otherwise the warrant would claim a promise that nothing has tested. With `cover_all_intent`, the
+ * gate's own checks must cover every promise that is not pending. In any case, a promise that the
+ * request delivers needs a check, of this gate or of one that it comes after. */
 #include "gatekeeper/rule.h"
 
 static const char *describe_uncovered(Pool *pool, const Reason *reason) {
@@ -14,8 +17,12 @@ static void judge(GateContext *context, const Gate *gate) {
     const Baseline *baseline = context->baseline;
     const size_t count = baseline->intent.promises.count;
     const bool is_asked = gate == context->request->gate;
+
+    /* What would be pending if the request delivered nothing. */
     const bool *was_pending = pending_promises(local, baseline, context->facts, &(Strings){0});
     const bool *covering = gate->cover_all_intent ? context->binds : context->binding;
+
+    /* Mark the promises that are demanded, and then clear those that a check covers. */
     bool *lacking = pool_alloc(local, count, sizeof(bool));
     for (size_t i = 0; i < count; i++) {
         const bool is_demanded = gate->cover_all_intent || (is_asked && was_pending[i]);
@@ -25,6 +32,7 @@ static void judge(GateContext *context, const Gate *gate) {
         if (covering[i])
             EACH (place, baseline->checks.items[i].promises)
                 lacking[*place] = false;
+
     const Strings promises = marked_promises(context->pool, &baseline->intent, lacking);
     if (promises.count > 0)
         gate_deny(context, (Reason){.kind = &REASON_UNCOVERED, .gate = gate, .promises = promises});

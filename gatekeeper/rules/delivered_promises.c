@@ -1,3 +1,9 @@
+/* Follows delivered promises from a warrant to the snapshots that build on it. This rule never
+ * denies.
+ *
+ * Once a warrant has delivered a pending promise, later work must keep that promise. But it binds
+ * only the snapshots that build on the warranted one, so a branch that earns a warrant and is never
+ * merged holds up nobody else. */
 #include "gatekeeper/rule.h"
 
 json_t *landing_json(const PromiseLanding *landing) {
@@ -13,8 +19,9 @@ bool landing_read(Pool *pool, const json_t *object, PromiseLanding *landing) {
     *landing = (PromiseLanding){.target = json_string_value(json_object_get(object, "target"))};
     if (landing->target && !json_get_strings(pool, object, "in_target", &landing->in_target))
         return false;
-    return checkout_read(object, &landing->checkout) &&
-           json_get_strings(pool, object, "promises", &landing->promises);
+    if (!checkout_read(object, &landing->checkout))
+        return false;
+    return json_get_strings(pool, object, "promises", &landing->promises);
 }
 
 static void inherit(Pool *pool, Facts *facts, const Digest *warranted, const Strings *promises) {
@@ -24,7 +31,7 @@ static void inherit(Pool *pool, Facts *facts, const Digest *warranted, const Str
     VEC_PUSH(pool, &facts->inheritances, inheritance);
 }
 
-/* No signature is checked, since all that a landing can do is to bind more checks. */
+/* The signature is not checked, since a forged entry could only make more checks bind. */
 static bool follow_decision(Pool *pool, Facts *facts, Event *event) {
     const Lineage *lineage = facts->lineage;
     const LineScan *scan = event_scan(event);
@@ -36,15 +43,18 @@ static bool follow_decision(Pool *pool, Facts *facts, Event *event) {
         json_own(event->scratch, json_loadb(span.start, (size_t)(span.end - span.start), 0, NULL));
     if (!landing_read(event->scratch, object, &landing))
         return false;
-    /* A squashed commit is in no history. The commit that it became is, once it was a target. */
+    /* After a squash merge, the warranted commit is in nobody's history. Its promises are passed on
+     * by a later decision that had the squashed commit as its target. */
     if (landing.target && map_get(&lineage->history, landing.target))
         inherit(pool, facts, &(Digest){""}, &landing.in_target);
+
     const bool is_same = digest_equal(&scan->snapshot, &facts->snapshot);
     const bool is_target = digest_equal(&scan->snapshot, &lineage->target);
     const bool is_built_on =
         is_same || is_target || lineage_has_ancestor(lineage, &landing.checkout);
     if (event->type != ENTRY_WARRANT || !is_built_on)
         return true;
+
     Strings promises = line_scan_delivers(event->scratch, scan);
     EACH (promise, landing.promises)
         VEC_PUSH(event->scratch, &promises, *promise);
@@ -58,6 +68,8 @@ static bool follow(Pool *pool, Facts *facts, Event *event) {
         return true;
     if (event->type != ENTRY_REVOKE)
         return follow_decision(pool, facts, event);
+
+    /* A revoked warrant passes on no promises. */
     const Entry *entry = event_entry(event);
     if (!entry || !revocation_read(entry, &revocation))
         return false;
@@ -67,8 +79,9 @@ static bool follow(Pool *pool, Facts *facts, Event *event) {
     return true;
 }
 
-/* Of the warrants of one snapshot, or of all if that is NULL. */
-static Strings gather(Pool *pool, const Facts *facts, const Digest *warranted) {
+/* The promises that come from the warrants of one snapshot, or from all sources if `warranted` is
+ * NULL. They are sorted, and each is listed once. */
+static Strings inherited_promises(Pool *pool, const Facts *facts, const Digest *warranted) {
     SCOPED_POOL(local);
     Strings promises = {0};
     Map seen = {0};
@@ -84,10 +97,10 @@ static Strings gather(Pool *pool, const Facts *facts, const Digest *warranted) {
 }
 
 Strings delivered_promises_in_snapshot(Pool *pool, const Facts *facts) {
-    return gather(pool, facts, NULL);
+    return inherited_promises(pool, facts, NULL);
 }
 
-static Strings among(Pool *pool, const Strings *promises, const Strings *pending) {
+static Strings only_pending(Pool *pool, const Strings *promises, const Strings *pending) {
     Strings kept = {0};
     EACH (promise, *promises)
         if (strings_has(pending, *promise))
@@ -98,11 +111,11 @@ static Strings among(Pool *pool, const Strings *promises, const Strings *pending
 PromiseLanding delivered_promises_landing(Pool *pool, const Facts *facts, const Strings *pending) {
     const Lineage *lineage = facts->lineage;
     PromiseLanding landing = {.checkout = lineage->checkout,
-                              .promises = among(pool, &facts->landed, pending)};
+                              .promises = only_pending(pool, &facts->landed, pending)};
     if (!lineage->target_commit)
         return landing;
-    const Strings in_target = gather(pool, facts, &lineage->target);
-    landing.in_target = among(pool, &in_target, pending);
+    const Strings in_target = inherited_promises(pool, facts, &lineage->target);
+    landing.in_target = only_pending(pool, &in_target, pending);
     if (landing.in_target.count > 0)
         landing.target = lineage->target_commit;
     return landing;

@@ -1,9 +1,14 @@
-/* The newest edition that a ledger has seen. An audit holds later warrants to it, or a gatekeeper
- * could choose the rules that suit it. */
+/* Notes the newest edition of the rules that any decision on the ledger has named. This rule never
+ * denies.
+ *
+ * An audit holds later warrants to that edition. Otherwise a gatekeeper could name an older edition
+ * whose rules suit it better. */
 #include "gatekeeper/rule.h"
 
 static bool follow(Pool *pool, Facts *facts, Event *event) {
     (void)pool;
+
+    /* Once the newest edition has been seen, later decisions need not even be scanned. */
     if (facts->edition < EDITION_NEWEST && event_scan(event)->edition > facts->edition)
         facts->edition = event_scan(event)->edition;
     return true;

@@ -1,3 +1,10 @@
+/* Rule: each check that a gate binds must have passed on this very snapshot, with no failure
+ * standing. The check must be as strong, and its pass as isolated and as recent, as the gate
+ * demands.
+ *
+ * This is the evidence that a warrant rests on. Results are looked up by the digests of the
+ * snapshot and of the check, so any edit to either needs a new run. check_standing.h sums them
+ * up. */
 #include "base/clock.h"
 #include "gatekeeper/rule.h"
 
@@ -19,35 +26,43 @@ static bool is_pinned_alike(const PinnedRun *one, const PinnedRun *other) {
            one->has_failed_pinned == other->has_failed_pinned;
 }
 
+/* Whether a later finding makes an earlier one redundant. Dropping those keeps a history short
+ * however often a check is run. */
 static bool supersedes(const Finding *later, const Finding *earlier) {
     const bool is_alike = later->result == earlier->result && later->cause == earlier->cause &&
                           later->isolation == earlier->isolation;
     const bool has_same_keys =
         digest_equal(&later->key, &earlier->key) && digest_equal(&later->runner, &earlier->runner);
-    /* A bundle can be collected long after it was written. */
+    /* A finding with a runner's key comes from a bundle, which can be collected long after it was
+     * written. So it may be older than a finding that is earlier on the ledger. */
     const bool is_no_older = later->time >= earlier->time || later->runner.text[0] == '\0';
     return is_alike && has_same_keys && is_no_older &&
            is_pinned_alike(later->pinned, earlier->pinned);
 }
 
+static void add_finding(Pool *pool, Findings *findings, const Finding *finding) {
+    /* The finding points into scratch memory, so copy what it points to. The check's ID is nearly
+     * always that of the earlier findings, whose copy is then shared. */
+    Finding kept = *finding;
+    kept.pinned = pinned_run_copy(pool, finding->pinned);
+    if (findings->count > 0 && same(findings->items[0].check, finding->check))
+        kept.check = findings->items[0].check;
+    else
+        kept.check = pool_printf(pool, "%s", finding->check);
+
+    size_t count = 0;
+    EACH (earlier, *findings)
+        if (!supersedes(finding, earlier))
+            findings->items[count++] = *earlier;
+    findings->count = count;
+    VEC_PUSH(pool, findings, kept);
+}
+
 void facts_add_verification(Pool *pool, Facts *facts, const Verification *verification) {
     if (!digest_equal(&verification->snapshot, &facts->snapshot))
         return;
-    EACH (finding, verification->findings) {
-        Findings *findings = &history_of(pool, facts, &finding->check_digest)->findings;
-        Finding kept = *finding;
-        kept.pinned = pinned_run_copy(pool, finding->pinned);
-        size_t count = 0;
-        if (findings->count > 0 && same(findings->items[0].check, finding->check))
-            kept.check = findings->items[0].check;
-        else
-            kept.check = pool_printf(pool, "%s", finding->check);
-        EACH (earlier, *findings)
-            if (!supersedes(finding, earlier))
-                findings->items[count++] = *earlier;
-        findings->count = count;
-        VEC_PUSH(pool, findings, kept);
-    }
+    EACH (finding, verification->findings)
+        add_finding(pool, &history_of(pool, facts, &finding->check_digest)->findings, finding);
 }
 
 void facts_add_reopening(Pool *pool, Facts *facts, const Reopening *reopening) {
@@ -55,14 +70,15 @@ void facts_add_reopening(Pool *pool, Facts *facts, const Reopening *reopening) {
         history_of(pool, facts, &reopening->check_digest)->reopening = *reopening;
 }
 
-/* Verifications are the bulk, so only their findings are kept, not their JSON. */
+/* Verifications are most of a ledger, so only their findings are kept, and not their JSON. */
 static bool follow_verification(Pool *pool, Facts *facts, Event *event) {
     const Entry *entry = event_entry(event);
     Verification verification;
     if (!entry || !verification_read(event->scratch, entry, &verification))
         return false;
     facts_add_verification(pool, facts, &verification);
-    /* A run in which no hidden check has started costs no attempt, and so pays for nothing. */
+    /* A run whose hidden checks did not start costs no attempt, so it must not entitle the builder
+     * to see the results of the promises that it claimed. */
     const HiddenOutcome hidden = event_scan(event)->hidden;
     if (hidden == HIDDEN_UNRUN || hidden == HIDDEN_BLOCKED)
         return true;
@@ -86,10 +102,12 @@ static bool follow(Pool *pool, Facts *facts, Event *event) {
     return true;
 }
 
+/* A compromised key's passes and reopenings are void. The failures that it has recorded stand. */
 static void void_history(History *history, const Digest *key) {
     EACH (finding, history->findings) {
-        const bool is_its = digest_equal(&finding->key, key) || digest_equal(&finding->runner, key);
-        if (is_its && finding->result == RESULT_PASS)
+        const bool is_by_key =
+            digest_equal(&finding->key, key) || digest_equal(&finding->runner, key);
+        if (is_by_key && finding->result == RESULT_PASS)
             finding->is_void = true;
     }
     if (digest_equal(&history->reopening.stamp.key, key))
@@ -217,54 +235,71 @@ static const ReasonKind REASON_WEAK_ISOLATION = {.code = "weak_isolation",
                                                  .describe = describe_weak_isolation};
 
 static bool is_fresh(const Request *request, const Gate *gate, const Finding *pass) {
-    const int64_t most = (int64_t)gate->max_age;
-    const int64_t age_by_clock = request->now - request->lag - pass->time;
-    const int64_t age_by_ledger = request->now - pass->recorded;
-    if (most == 0)
+    const int64_t max_age = (int64_t)gate->max_age;
+    if (max_age == 0)
         return true;
-    if (request->lag > 0 && age_by_ledger > most)
+
+    /* If the gatekeeper's clock is behind the ledger's dates, the pass must be fresh by both. */
+    const int64_t age_by_ledger = request->now - pass->recorded;
+    if (request->lag > 0 && age_by_ledger > max_age)
         return false;
-    return age_by_clock >= -CLOCK_SKEW && age_by_clock <= most;
+
+    /* A pass that is dated in the future would stay fresh for too long. */
+    const int64_t age_by_clock = request->now - request->lag - pass->time;
+    return age_by_clock >= -CLOCK_SKEW && age_by_clock <= max_age;
 }
 
-/* Nothing about a visible check is secret, so "split" binds only hidden ones. */
+/* Nothing about a visible check is secret, so `min_isolation: split` applies only to hidden
+ * ones. */
 static Isolation least_isolation(const Gate *gate, const Check *check) {
     if (gate->min_isolation == ISOLATION_SPLIT && !check->label.hidden)
         return ISOLATION_SHARED;
     return gate->min_isolation;
 }
 
+/* Why a check's deciding finding does not satisfy the gate, or NULL if it does. */
+static const ReasonKind *fault_of(const Request *request, const Gate *gate, const Check *check,
+                                  const Finding *finding) {
+    if (finding->result == RESULT_FAIL)
+        return &REASON_CHECK_FAILED;
+    if (finding->result != RESULT_PASS) {
+        const bool never_started = finding->cause == CAUSE_SANDBOX || finding->cause == CAUSE_SETUP;
+        return never_started ? &REASON_CHECK_NOT_STARTED : &REASON_CHECK_ERROR;
+    }
+    if (finding->isolation < least_isolation(gate, check))
+        return &REASON_WEAK_ISOLATION;
+    if (!is_fresh(request, gate, finding))
+        return &REASON_STALE_EVIDENCE;
+    return NULL;
+}
+
 static void judge_result(GateContext *context, const Gate *gate, const Check *check) {
     const Standing standing = standing_of(context->facts, check);
-    const Isolation least = least_isolation(gate, check);
     Reason reason = {.gate = gate, .check = check, .finding = standing_finding(&standing)};
+
+    /* The gate prefers the most isolated pass. If that is too old, the latest pass takes its place,
+     * provided that it is isolated enough. */
     const bool is_best_stale =
         standing.state == CHECK_PASSED && !is_fresh(context->request, gate, standing.pass);
-    if (is_best_stale && standing.latest_pass->isolation >= least) {
+    if (is_best_stale && standing.latest_pass->isolation >= least_isolation(gate, check)) {
         reason.finding = standing.latest_pass;
-        context->fresher[check - context->baseline->checks.items] = standing.latest_pass;
+        context->fallback_pass[check - context->baseline->checks.items] = standing.latest_pass;
     }
-    if (!reason.finding && standing.voided) {
+
+    if (standing.state == CHECK_FLAKY) {
+        reason.kind = &REASON_FLAKY;
+    } else if (reason.finding) {
+        reason.kind = fault_of(context->request, gate, check, reason.finding);
+    } else if (standing.voided) {
         reason.kind = &REASON_VOID_EVIDENCE;
         reason.finding = standing.voided;
-    } else if (!reason.finding) {
-        reason.kind = standing.has_other_pinning ? &REASON_OTHER_PINNING : &REASON_NO_EVIDENCE;
-    } else if (standing.state == CHECK_FLAKY) {
-        reason.kind = &REASON_FLAKY;
-    } else if (reason.finding->result == RESULT_FAIL) {
-        reason.kind = &REASON_CHECK_FAILED;
-    } else if (reason.finding->result != RESULT_PASS) {
-        const Cause cause = reason.finding->cause;
-        const bool never_started = cause == CAUSE_SANDBOX || cause == CAUSE_SETUP;
-        reason.kind = never_started ? &REASON_CHECK_NOT_STARTED : &REASON_CHECK_ERROR;
-    } else if (reason.finding->isolation < least) {
-        reason.kind = &REASON_WEAK_ISOLATION;
-    } else if (!is_fresh(context->request, gate, reason.finding)) {
-        reason.kind = &REASON_STALE_EVIDENCE;
+    } else if (standing.has_other_pinning) {
+        reason.kind = &REASON_OTHER_PINNING;
     } else {
-        return;
+        reason.kind = &REASON_NO_EVIDENCE;
     }
-    gate_deny(context, reason);
+    if (reason.kind)
+        gate_deny(context, reason);
 }
 
 static void judge(GateContext *context, const Gate *gate) {

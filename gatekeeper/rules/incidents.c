@@ -1,3 +1,7 @@
+/* Rule: an open incident that concerns a gate needs a regression check, which the gate then binds.
+ *
+ * An incident records a fault that the checks let through. Until a check guards against it, or a
+ * principal closes it, the same fault could pass again. */
 #include "gatekeeper/rule.h"
 
 const Incident *facts_incident(const Facts *facts, const char *id) {
@@ -7,24 +11,31 @@ const Incident *facts_incident(const Facts *facts, const char *id) {
     return NULL;
 }
 
-static bool follow(Pool *pool, Facts *facts, Event *event) {
-    const Entry *entry = event_keep(pool, event);
-    Incident opened;
-    Closing closing;
-    if (!entry)
+static bool follow_opening(Pool *pool, Facts *facts, const Entry *entry) {
+    Incident incident;
+    if (!incident_read(pool, entry, &incident))
         return false;
-    if (event->type == ENTRY_INCIDENT) {
-        if (!incident_read(pool, entry, &opened))
-            return false;
-        VEC_PUSH(pool, &facts->incidents, opened);
-        return true;
-    }
+    VEC_PUSH(pool, &facts->incidents, incident);
+    return true;
+}
+
+static bool follow_closing(Facts *facts, const Entry *entry) {
+    Closing closing;
     if (!closing_read(entry, &closing))
         return false;
     EACH (incident, facts->incidents)
         if (same(incident->id, closing.incident))
             incident->closing = closing;
     return true;
+}
+
+static bool follow(Pool *pool, Facts *facts, Event *event) {
+    const Entry *entry = event_keep(pool, event);
+    if (!entry)
+        return false;
+    if (event->type == ENTRY_INCIDENT)
+        return follow_opening(pool, facts, entry);
+    return follow_closing(facts, entry);
 }
 
 static void void_key(Pool *pool, Facts *facts, const Digest *key) {
@@ -34,6 +45,8 @@ static void void_key(Pool *pool, Facts *facts, const Digest *key) {
             incident->closing = (Closing){0};
 }
 
+/* An open incident concerns every gate with `require_regressions`. One that an outcome has opened,
+ * by refuting a warrant, also concerns the gate of that warrant. */
 static bool concerns(const Incident *incident, const Gate *gate) {
     if (incident->closing.stamp.seq != 0)
         return false;

@@ -1,4 +1,4 @@
-/* An open incident that concerns a gate needs a regression check, which that gate then binds. */
+/* The incidents on the ledger, open and closed. incidents.c states the rule about them. */
 #pragma once
 
 #include "ledger/entry_data.h"

@@ -1,4 +1,4 @@
-/* An override lets a snapshot through a gate that denies it. It is no warrant. */
+/* Finds the override that lets a denied snapshot through. overrides.c says when one counts. */
 #pragma once
 
 #include "ledger/entry_data.h"
@@ -7,5 +7,5 @@ typedef struct Facts Facts;
 
 typedef struct Decision Decision;
 
-/* For a decision that has its reasons; NULL if there is none. */
+/* The decision must already have its reasons. NULL if no override is in force. */
 const Override *override_in_force(const Facts *facts, const Decision *decision);

@@ -1,3 +1,8 @@
+/* Rule: a shared check that runs in the workspace earns nothing until a principal has pinned its
+ * tests.
+ *
+ * Those tests are files that the builder can edit, so it could pass by weakening them. A pin names
+ * the snapshot whose tests a principal has accepted, which is called the reference. */
 #include "gatekeeper/rule.h"
 
 const Pin *pins_find(const Facts *facts, uint64_t entry) {
@@ -12,8 +17,10 @@ uint64_t pins_keys_needed(const Facts *facts) {
     EACH (quorum, facts->approvals.quorums)
         if (quorum->keys > most)
             most = quorum->keys;
-    /* A team that has lost a key is not locked out. */
-    return most < facts->principals ? most : facts->principals;
+    /* A team that has lost a key could otherwise never pin again. */
+    if (most > facts->principals)
+        return facts->principals;
+    return most;
 }
 
 static bool accepts_the_same(const Pin *one, const Pin *other) {
@@ -31,7 +38,7 @@ static size_t count_signers(const PinFacts *pins, const Pin *pin) {
     return keys.count;
 }
 
-/* Weakening a test is as weighty as weakening a check, and so takes as many keys. */
+/* A pin can weaken a test just as an approval can weaken a check, so it needs as many keys. */
 static bool follow(Pool *pool, Facts *facts, Event *event) {
     PinFacts *pins = &facts->pins;
     const Entry *entry = event_keep(pool, event);
@@ -44,7 +51,8 @@ static bool follow(Pool *pool, Facts *facts, Event *event) {
     return true;
 }
 
-/* Each pin was reviewed as a difference from those before it, so none outlives a void one. */
+/* A principal reviews each pin only as a difference from the pins before it. So if a compromised
+ * key has signed any pin, all pins so far are dropped. */
 static void void_key(Pool *pool, Facts *facts, const Digest *key) {
     bool has_signed = false;
     (void)pool;
@@ -60,9 +68,12 @@ static bool lacks_reference(const GateContext *context, const Check *check) {
         return false;
     if (request->pinning.pin > 0)
         return !pins_find(context->facts, request->pinning.pin);
-    /* A review asks whether an earlier warrant still stands, and that had no reference. */
+    /* A review asks whether an earlier warrant still stands. If that was granted without a pin, a
+     * pin that came later does not count against it. */
     if (request->is_review)
         return false;
+
+    /* Once the ledger has a pin, a request cannot get around it by naming none. */
     const bool ignores_pins = context->facts->pins.accepted.count > 0;
     return ignores_pins || strings_has(&request->in_workspace, check->label.id);
 }

@@ -1,4 +1,7 @@
-/* Each gate under `after` must grant too, now. An override of one is no grant. */
+/* Rule: each gate under `after` must grant too.
+ *
+ * This is how a policy makes a release demand all that a merge does. The earlier gate is judged
+ * again now, since an old warrant of it may no longer hold. An override of it is not a grant. */
 #include "gatekeeper/rule.h"
 
 static const char *describe_prior_gate(Pool *pool, const Reason *reason) {

@@ -1,4 +1,4 @@
-/* What builders have asked. It decides nothing, and is shown in reports. */
+/* The questions that builders have asked. They decide nothing, and are shown in reports. */
 #pragma once
 
 #include "ledger/entry_data.h"

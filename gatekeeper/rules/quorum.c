@@ -1,4 +1,8 @@
-/* Enough principals must have approved. The facts are those of the row for approval. */
+/* Rule: as many principals must have approved the baseline as the gate needs.
+ *
+ * With `approvals: 2`, no single principal, and no single stolen key, can weaken the checks.
+ * approval.c gathers the facts, and approvals.h explains why the number can be above the
+ * policy's. */
 #include "gatekeeper/rule.h"
 
 #include <inttypes.h>
@@ -16,11 +20,11 @@ static void record_shortfall(json_t *value, const Reason *reason) {
 
 static const char *describe_too_few_approvals(Pool *pool, const Reason *reason) {
     const Shortfall *shortfall = reason->detail;
+    const bool is_inherited = shortfall->required > reason->gate->approvals;
     return pool_printf(
         pool, "the gate %s needs the approval of %" PRIu64 " principals' keys%s, and has %" PRIu64,
         reason->gate->name, shortfall->required,
-        shortfall->required > reason->gate->approvals ? ", as an earlier policy demanded" : "",
-        shortfall->given);
+        is_inherited ? ", as an earlier policy demanded" : "", shortfall->given);
 }
 
 const ReasonKind REASON_TOO_FEW_APPROVALS = {.code = "too_few_approvals",
@@ -33,7 +37,7 @@ static void judge(GateContext *context, const Gate *gate) {
     const uint64_t given = facts->approvals.signers.count;
     const uint64_t required =
         approvals_needed(&facts->approvals, gate->name, gate->approvals, facts->principals);
-    /* Where there is no approval at all, that is the reason given. */
+    /* If this baseline has no approval at all, approval.c has already given that as the reason. */
     if (!context->decision->backing || given >= required)
         return;
     Shortfall *shortfall = POOL_NEW(context->pool, Shortfall);

@@ -1,3 +1,8 @@
+/* Rule: a snapshot whose warrant was revoked earns no new one for that gate until a principal
+ * reinstates it.
+ *
+ * Its checks have still passed, so without this rule, asking the gate again would undo the
+ * revocation. */
 #include "gatekeeper/rule.h"
 
 #include <inttypes.h>
@@ -14,16 +19,18 @@ static bool follow(Pool *pool, Facts *facts, Event *event) {
     if (!event_is_about(event, &facts->snapshot))
         return true;
     const Entry *entry = event_keep(pool, event);
-    Revocation read;
-    if (!entry || !revocation_read(entry, &read))
+    Revocation named;
+    if (!entry || !revocation_read(entry, &named))
         return false;
     if (event->type == ENTRY_REVOKE) {
-        VEC_PUSH(pool, &facts->revocations, read);
+        VEC_PUSH(pool, &facts->revocations, named);
         return true;
     }
+
+    /* The entry is a reinstatement, which has the same form as a revocation. */
     EACH (revocation, facts->revocations)
-        if (same(revocation->action, read.action))
-            revocation->reinstated = read.stamp;
+        if (same(revocation->action, named.action))
+            revocation->reinstated = named.stamp;
     return true;
 }
 

@@ -1,9 +1,9 @@
-/* A snapshot whose warrant was revoked earns no new one until a principal reinstates it. */
+/* The revocations of the snapshot's warrants. revocations.c states the rule about them. */
 #pragma once
 
 #include "ledger/entry_data.h"
 
 typedef struct Facts Facts;
 
-/* The latest for the action, reinstated or not; or NULL. */
+/* The latest revocation for the gate named `action`, reinstated or not. NULL if there is none. */
 const Revocation *facts_revocation(const Facts *facts, const char *action);

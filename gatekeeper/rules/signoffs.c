@@ -1,4 +1,8 @@
-/* A change in a class of risk that demands it needs a principal's sign-off of this snapshot. */
+/* Rule: if one of the change's classes of risk demands it, a principal must have signed off this
+ * very snapshot for this gate.
+ *
+ * A policy uses this for paths where passing checks is not enough, and a person must look.
+ * risk_demands.c finds the sign-off that counts. */
 #include "gatekeeper/rule.h"
 
 static bool follow(Pool *pool, Facts *facts, Event *event) {
