@@ -60,9 +60,12 @@ static bool is_time(json_t *value) {
 static bool is_note(const json_t *value) {
     const char *text = json_string_value(value);
     size_t characters = 0;
-    for (size_t i = 0; text && i < json_string_length(value); i++)
+    if (!text)
+        return false;
+    /* Every byte of UTF-8 but a continuation byte starts a character. */
+    for (size_t i = 0; i < json_string_length(value); i++)
         characters += ((unsigned char)text[i] & 0xc0) != 0x80;
-    return text && characters <= LONGEST_NOTE;
+    return characters <= LONGEST_NOTE;
 }
 
 static const struct {
@@ -114,25 +117,31 @@ static void demand(bool holds, size_t place, const char *what, Problems *problem
         problems_add(problems, LEVEL_ERROR, "because[%zu] must have %s", place, what);
 }
 
+static void check_cited_check(json_t *reason, size_t place, bool admits_ski, Problems *problems) {
+    static const char *const VERDICTS[] = {"pass", "fail", NULL};
+    const char *runtime = ijson_member(reason, "runtime");
+    const bool is_known_runtime =
+        same(runtime, "cmd@v1") || (admits_ski && same(runtime, "ski@v1"));
+    json_t *transcript = json_object_get(reason, "transcript");
+    demand(is_hash(json_object_get(reason, "check")), place, "a hash as its check", problems);
+    demand(is_known_runtime, place, "the runtime cmd@v1, or from version 0.2 ski@v1", problems);
+    demand(is_among(json_object_get(reason, "verdict"), VERDICTS), place,
+           "the verdict pass or fail", problems);
+    demand(!transcript || is_hash(transcript), place, "a hash as its transcript", problems);
+}
+
 static void check_reason(json_t *reason, size_t place, bool admits_ski, Problems *problems) {
     static const char *const MEMBERS[] = {"kind",    "check",      "runtime",
                                           "verdict", "transcript", NULL};
     const char *kind = ijson_member(reason, "kind");
-    const char *runtime = ijson_member(reason, "runtime");
-    json_t *transcript = json_object_get(reason, "transcript");
     if (same(kind, "prose")) {
-        demand(json_object_size(reason) == 2 && json_is_string(json_object_get(reason, "text")),
-               place, "a text, and nothing more", problems);
-    } else if (!same(kind, "check") || !has_only(reason, MEMBERS)) {
-        demand(false, place, "the kind prose or check, and only that kind's fields", problems);
+        const bool is_only_text =
+            json_object_size(reason) == 2 && json_is_string(json_object_get(reason, "text"));
+        demand(is_only_text, place, "a text, and nothing more", problems);
+    } else if (same(kind, "check") && has_only(reason, MEMBERS)) {
+        check_cited_check(reason, place, admits_ski, problems);
     } else {
-        demand(is_hash(json_object_get(reason, "check")), place, "a hash as its check", problems);
-        demand(same(runtime, "cmd@v1") || (admits_ski && same(runtime, "ski@v1")), place,
-               "the runtime cmd@v1, or from version 0.2 ski@v1", problems);
-        demand(is_among(json_object_get(reason, "verdict"),
-                        (const char *const[]){"pass", "fail", NULL}),
-               place, "the verdict pass or fail", problems);
-        demand(!transcript || is_hash(transcript), place, "a hash as its transcript", problems);
+        demand(false, place, "the kind prose or check, and only that kind's fields", problems);
     }
 }
 

@@ -8,7 +8,7 @@ json_t *citation_prose(const char *text) {
     return json_build("{ss ss}", "kind", "prose", "text", text);
 }
 
-static json_t *retell(const OpenRun *run) {
+static json_t *prose_of_run(const OpenRun *run) {
     SCOPED_POOL(local);
     Buf text = buf_new(local);
     buf_printf(&text, "Check %s, for %s: %s", run->id, strings_join(local, &run->covers, ", "),
@@ -40,7 +40,8 @@ static Buf script_of(Pool *pool, const OpenRun *run, const json_t *definition,
     return script;
 }
 
-/* A step of setup can leave its secret for any check to print, and there it is not blotted out. */
+/* A step of setup can leave its secret where any check can print it, and a check's output is not
+ * searched for the secrets of setup. */
 static bool may_know_secrets(const json_t *definition) {
     const json_t *steps = json_object_get(definition, "setup");
     for (size_t i = 0; i < json_array_size(steps); i++)
@@ -52,21 +53,30 @@ static bool may_know_secrets(const json_t *definition) {
 static bool cite(const Store *store, Writer *writer, const OpenRun *run, const json_t *definition,
                  json_t *because, Error *error) {
     SCOPED_POOL(local);
-    const bool has_transcript = !may_know_secrets(definition);
     Strings command = {0};
-    Digest check;
-    Digest transcript;
-    Buf output;
     if (!json_get_strings(local, definition, "run", &command))
         return FAIL(error, "the stored check %s has no command", run->id);
+
     const Buf script = script_of(local, run, definition, &command);
-    if (!writer_put_blob(writer, &script, &check, error) ||
-        (has_transcript && (!store_get(local, store, &run->output, &output, error) ||
-                            !writer_put_blob(writer, &output, &transcript, error))))
+    Digest check;
+    if (!writer_put_blob(writer, &script, &check, error))
         return false;
-    json_push(because, json_build("{ss ss ss ss ss*}", "kind", "check", "check", digest_hex(&check),
-                                  "runtime", "cmd@v1", "verdict", RESULT_NAMES[run->result],
-                                  "transcript", has_transcript ? digest_hex(&transcript) : NULL));
+
+    json_t *reason = json_own(local, json_build("{}"));
+    json_put(reason, "kind", json_string("check"));
+    json_put(reason, "check", json_string(digest_hex(&check)));
+    json_put(reason, "runtime", json_string("cmd@v1"));
+    json_put(reason, "verdict", json_string(RESULT_NAMES[run->result]));
+    if (!may_know_secrets(definition)) {
+        Buf output;
+        Digest transcript;
+        if (!store_get(local, store, &run->output, &output, error))
+            return false;
+        if (!writer_put_blob(writer, &output, &transcript, error))
+            return false;
+        json_put(reason, "transcript", json_string(digest_hex(&transcript)));
+    }
+    json_push(because, json_incref(reason));
     return true;
 }
 
@@ -75,12 +85,12 @@ bool citation_add(const Store *store, Writer *writer, const PublicDecision *deci
     SCOPED_POOL(local);
     json_t *definition = NULL;
     /* An unapproved check may be stored by a later approval, which must not change this record. */
-    if (decision->is_approved && run->isolation == ISOLATION_SHARED &&
-        run->result != RESULT_ERROR &&
-        !store_get_json(local, store, &run->definition, &definition, error))
+    const bool may_cite =
+        decision->is_approved && run->isolation == ISOLATION_SHARED && run->result != RESULT_ERROR;
+    if (may_cite && !store_get_json(local, store, &run->definition, &definition, error))
         return false;
     if (definition && !json_object_get(definition, "services"))
         return cite(store, writer, run, definition, because, error);
-    json_push(because, retell(run));
+    json_push(because, prose_of_run(run));
     return true;
 }

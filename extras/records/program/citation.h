@@ -1,7 +1,7 @@
 /* A visible check's run, as one of a record's reasons.
  *
  * The format's runtime "cmd@v1" claims that one command ran in isolation, and that its exit status
- * is the verdict. A run of which that is not the whole truth is told in prose. */
+ * is the verdict. Any run for which that claim is not the whole truth is told in prose. */
 #pragma once
 
 #include "extras/records/program/disclosure.h"

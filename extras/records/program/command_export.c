@@ -18,7 +18,7 @@ typedef struct {
     Buf data;
     /* Of a warrant: */
     Digest snapshot;
-    Strings rests_on; /* its gate, and those that this comes after */
+    Strings rests_on; /* its gate, and the gates that must grant before it */
     uint64_t voided;  /* the entry that declares one of its keys compromised, or 0 */
 } Waiting;
 
@@ -46,8 +46,10 @@ static bool enqueue(void *context, const Entry *entry, const Rederivation *reder
                     Error *error) {
     Queue *queue = context;
     (void)error;
-    if (rederived ? rederived->derivation.falsehood != NULL
-                  : entry->type != ENTRY_REVOKE && entry->type != ENTRY_REVOKE_KEY)
+    const bool is_revocation = entry->type == ENTRY_REVOKE || entry->type == ENTRY_REVOKE_KEY;
+    if (rederived && rederived->derivation.falsehood)
+        return true;
+    if (!rederived && !is_revocation)
         return true;
     Waiting waiting = {
         .entry = {.seq = entry->seq, .time = entry->time, .type = entry->type, .key = entry->key},
@@ -58,35 +60,40 @@ static bool enqueue(void *context, const Entry *entry, const Rederivation *reder
     return true;
 }
 
+static bool is_revoked_by(const Waiting *warrant, const Revocation *revocation) {
+    return digest_equal(&warrant->snapshot, &revocation->snapshot) &&
+           strings_has(&warrant->rests_on, revocation->action);
+}
+
+/* Supersedes each earlier warrant that `cause` revokes, or whose key it declares compromised. */
 static bool withdraw(Exporter *exporter, const Queue *queue, const Entry *cause, Error *error) {
     Revocation revocation;
     const bool is_revocation = cause->type == ENTRY_REVOKE && revocation_read(cause, &revocation);
+    const char *why = is_revocation ? "The warrant was revoked."
+                                    : "The warrant rests on a key that was compromised.";
     EACH (earlier, queue->entries) {
-        const bool is_hit = is_revocation
-                                ? digest_equal(&earlier->snapshot, &revocation.snapshot) &&
-                                      strings_has(&earlier->rests_on, revocation.action)
-                                : earlier->voided == cause->seq;
-        if (is_hit && earlier->entry.seq < cause->seq &&
-            !export_withdrawal(exporter, earlier->entry.seq, cause,
-                               is_revocation ? "The warrant was revoked."
-                                             : "The warrant rests on a key that was compromised.",
-                               error))
+        const bool is_hit =
+            is_revocation ? is_revoked_by(earlier, &revocation) : earlier->voided == cause->seq;
+        if (!is_hit || earlier->entry.seq >= cause->seq)
+            continue;
+        if (!export_withdrawal(exporter, earlier->entry.seq, cause, why, error))
             return false;
     }
     return true;
 }
 
-static bool feed(Exporter *exporter, const Queue *queue, const Waiting *waiting, Error *error) {
+static bool export_entry(Exporter *exporter, const Queue *queue, const Waiting *waiting,
+                         Error *error) {
     SCOPED_POOL(local);
     Entry entry = waiting->entry;
-    return (json_read_canonical(local, waiting->data.data, waiting->data.size, &entry.data,
-                                error) &&
-            (entry_is_decision(entry.type) ? export_decision(exporter, &entry, error)
-                                           : withdraw(exporter, queue, &entry, error))) ||
-           FAIL_WITHIN(error, "entry %" PRIu64, entry.seq);
+    if (!json_read_canonical(local, waiting->data.data, waiting->data.size, &entry.data, error))
+        return false;
+    if (entry_is_decision(entry.type))
+        return export_decision(exporter, &entry, error);
+    return withdraw(exporter, queue, &entry, error);
 }
 
-/* A link in the last place is not followed: the builder may have put it there. */
+/* Only the parent of DIR is resolved. DIR itself may be a link that the builder has made. */
 static bool locate_store(const Session *session, const char **path, Error *error) {
     Pool *pool = session->call->pool;
     char *given = pool_printf(pool, "%s", session->call->operands.items[0]);
@@ -104,8 +111,9 @@ static bool locate_store(const Session *session, const char **path, Error *error
     if (is_nested)
         *path = path_join(pool, *path, LAYOUT_STORE);
     const Project *project = &session->project;
-    return separation_check_output(project, path_join(pool, *path, LAYOUT_RECORDS), error) &&
-           separation_check_output(project, path_join(pool, *path, LAYOUT_BLOBS), error);
+    if (!separation_check_output(project, path_join(pool, *path, LAYOUT_RECORDS), error))
+        return false;
+    return separation_check_output(project, path_join(pool, *path, LAYOUT_BLOBS), error);
 }
 
 static void print_export(Call *call, const char *path, const Key *key, ExportCounts counts) {
@@ -113,12 +121,15 @@ static void print_export(Call *call, const char *path, const Key *key, ExportCou
     const size_t total = counts.accepts + counts.rejects + counts.supersedes;
     const char *signer = key ? signature_key_text(pool, key) : NULL;
     if (call->wants_json) {
-        out_json(&call->out,
-                 json_build("{ss so so so so so ss?}", "store", text_percent_encode(pool, path),
-                            "records", json_count(total), "written", json_count(counts.written),
-                            "accepts", json_count(counts.accepts), "rejects",
-                            json_count(counts.rejects), "supersedes", json_count(counts.supersedes),
-                            "key", signer));
+        json_t *object = json_build("{}");
+        json_put(object, "store", json_string(text_percent_encode(pool, path)));
+        json_put(object, "records", json_count(total));
+        json_put(object, "written", json_count(counts.written));
+        json_put(object, "accepts", json_count(counts.accepts));
+        json_put(object, "rejects", json_count(counts.rejects));
+        json_put(object, "supersedes", json_count(counts.supersedes));
+        json_put(object, "key", json_text_or_null(signer));
+        out_json(&call->out, object);
         return;
     }
     out_line(&call->out, STYLE_PLAIN, "Exported %s to %s, %zu of them new: %s, %s, %s.",
@@ -135,19 +146,25 @@ bool command_records_export(Call *call, Error *error) {
     Exporter *exporter = NULL;
     const Key *key = NULL;
     const char *path = NULL;
-    if (!session_open(call, LOAD_POLICY, &session, error) || !locate_store(&session, &path, error))
+    if (!session_open(call, LOAD_POLICY, &session, error))
+        return false;
+    if (!locate_store(&session, &path, error))
         return false;
     queue.ledger = session.ledger;
-    if (!audit_decisions(session.ledger, (AuditWatcher){enqueue, &queue}, error) ||
-        (queue.entries.count > 0 && !ledger_key(session.ledger, ROLE_GATEKEEPER, &key, error)))
+    if (!audit_decisions(session.ledger, (AuditWatcher){enqueue, &queue}, error))
+        return false;
+    if (queue.entries.count > 0 && !ledger_key(session.ledger, ROLE_GATEKEEPER, &key, error))
         return false;
     /* Stored objects are never removed, so writers need not wait for the rest. */
     ledger_close(session.ledger);
     if (!export_start(call->pool, session.ledger, key, path, &exporter, error))
         return false;
-    EACH (waiting, queue.entries)
-        if (!interrupt_check(error) || !feed(exporter, &queue, waiting, error))
+    EACH (waiting, queue.entries) {
+        if (!interrupt_check(error))
             return false;
+        if (!export_entry(exporter, &queue, waiting, error))
+            return FAIL_WITHIN(error, "entry %" PRIu64, waiting->entry.seq);
+    }
     print_export(call, path, key, export_counts(exporter));
     call->says_yes = true;
     return true;

@@ -18,11 +18,15 @@ static void print_report_json(Out *out, const StoreReport *report) {
                "\"records\":%zu,\"errors\":%zu,\"warnings\":%zu,\"findings\":[",
                problems->errors == 0 ? "true" : "false", report->records, problems->errors,
                problems->warnings);
-    EACH (problem, problems->list)
-        out_json_part(out, problem == problems->list.items ? "" : ",",
-                      json_build("{ss ss ss}", "level",
-                                 problem->level == LEVEL_ERROR ? "ERR" : "WARN", "subject",
-                                 problem->subject, "message", problem->message));
+    const char *separator = "";
+    EACH (problem, problems->list) {
+        json_t *finding = json_build("{}");
+        json_put(finding, "level", json_string(problem->level == LEVEL_ERROR ? "ERR" : "WARN"));
+        json_put(finding, "subject", json_string(problem->subject));
+        json_put(finding, "message", json_string(problem->message));
+        out_json_part(out, separator, finding);
+        separator = ",";
+    }
     buf_puts(&out->text, "]}\n");
 }
 
@@ -32,7 +36,9 @@ static int compare_problems(const void *left_item, const void *right_item) {
     if (left->level != right->level)
         return left->level == LEVEL_ERROR ? 1 : -1;
     const int order = strcmp(left->message, right->message);
-    return order != 0 ? order : strcmp(left->subject, right->subject);
+    if (order != 0)
+        return order;
+    return strcmp(left->subject, right->subject);
 }
 
 /* Every signature earns a warning, so like warnings share a line, and errors come last. */
@@ -40,11 +46,13 @@ static void print_problems(Out *out, Problems *problems) {
     VEC_SORT(&problems->list, compare_problems);
     const Problem *list = problems->list.items;
     for (size_t i = 0, alike = 1; i < problems->list.count; i += alike) {
-        const bool is_error = list[i].level == LEVEL_ERROR;
         alike = 1;
         while (i + alike < problems->warnings && same(list[i].message, list[i + alike].message))
             alike++;
-        out_part(out, is_error ? STYLE_BAD : STYLE_WARNING, "%-7s", is_error ? "error" : "warning");
+        if (list[i].level == LEVEL_ERROR)
+            out_part(out, STYLE_BAD, "%-7s", "error");
+        else
+            out_part(out, STYLE_WARNING, "%-7s", "warning");
         out_part(out, STYLE_PLAIN, "  %-12.12s  %s", list[i].subject, list[i].message);
         if (alike > 1)
             out_part(out, STYLE_FAINT, " (and %zu more like it)", alike - 1);
@@ -63,8 +71,10 @@ bool command_records_verify(Call *call, Error *error) {
         return true;
     }
     print_problems(&call->out, &report.problems);
-    out_part(&call->out, call->says_yes ? STYLE_GOOD : STYLE_BAD, "%s",
-             call->says_yes ? "OK:" : "NOT OK:");
+    if (call->says_yes)
+        out_part(&call->out, STYLE_GOOD, "OK:");
+    else
+        out_part(&call->out, STYLE_BAD, "NOT OK:");
     out_line(&call->out, STYLE_PLAIN, " %s, %s, %s",
              text_count(call->pool, report.records, "record"),
              text_count(call->pool, report.problems.errors, "error"),

@@ -19,7 +19,7 @@ static json_t *refusal(const char *why) {
     return json_build("{ss}", "error", why);
 }
 
-static const char *spell(Pool *pool, const Buf *bytes) {
+static const char *hex_of(Pool *pool, const Buf *bytes) {
     return digest_spell(pool, (const unsigned char *)bytes->data, bytes->size);
 }
 
@@ -27,10 +27,11 @@ static json_t *answer_canon(Pool *pool, const Question *question) {
     Buf bytes = buf_new(pool);
     Digest id;
     Error error;
-    if (!json_write_canonical(&bytes, question->operand, &error) ||
-        !body_identify(question->operand, &id, &error))
+    if (!json_write_canonical(&bytes, question->operand, &error))
         return refusal(error.text);
-    return json_build("{ss ss}", "canon_hex", spell(pool, &bytes), "warrant_id", digest_hex(&id));
+    if (!body_identify(question->operand, &id, &error))
+        return refusal(error.text);
+    return json_build("{ss ss}", "canon_hex", hex_of(pool, &bytes), "warrant_id", digest_hex(&id));
 }
 
 static json_t *answer_validate(Pool *pool, const Question *question) {
@@ -52,7 +53,7 @@ static json_t *answer_sig_message(Pool *pool, const Question *question) {
     Buf message;
     if (!signature_message(pool, ijson_word(question->operand), &message))
         return refusal("an ID is 64 lowercase hex digits");
-    return json_build("{ss}", "message_hex", spell(pool, &message));
+    return json_build("{ss}", "message_hex", hex_of(pool, &message));
 }
 
 static json_t *answer_verify_sig(Pool *pool, const Question *question) {
@@ -64,8 +65,9 @@ static json_t *answer_verify_sig(Pool *pool, const Question *question) {
 static json_t *answer_parse(Pool *pool, const Question *question) {
     json_t *value = NULL;
     Error error;
-    const bool ok = ijson_parse(pool, question->bytes.data, question->bytes.size, &value, &error);
-    return json_build("{sb ss*}", "ok", ok, "error", ok ? NULL : error.text);
+    if (!ijson_parse(pool, question->bytes.data, question->bytes.size, &value, &error))
+        return json_build("{sb ss}", "ok", false, "error", error.text);
+    return json_build("{sb}", "ok", true);
 }
 
 static json_t *answer_verify_store(Pool *pool, const Question *question) {
@@ -96,8 +98,13 @@ static json_t *capabilities(void) {
     json_t *names = json_build("[]");
     for (size_t i = 0; i < LENGTH(CLASSES); i++)
         json_push(names, json_string(CLASSES[i].name));
-    return json_build("{ss ss ss so}", "name", "warrant records", "version", WARRANT_VERSION,
-                      "grade", "base", "classes", names);
+
+    json_t *object = json_build("{}");
+    json_put(object, "name", json_string("warrant records"));
+    json_put(object, "version", json_string(WARRANT_VERSION));
+    json_put(object, "grade", json_string("base"));
+    json_put(object, "classes", names);
+    return object;
 }
 
 /* NULL if the request is beyond the base grade. */
@@ -112,15 +119,26 @@ static const Class *find_class(const char *name, const json_t *input) {
 
 static bool read_bytes(Pool *pool, const json_t *text, Buf *bytes) {
     *bytes = buf_new(pool);
-    return json_is_string(text) &&
-           (json_string_length(text) == 0 || base64_decode(pool, ijson_word(text), bytes));
+    if (!json_is_string(text))
+        return false;
+    if (json_string_length(text) == 0)
+        return true;
+    return base64_decode(pool, ijson_word(text), bytes);
+}
+
+static bool read_question(Pool *pool, const Class *class, json_t *input, Question *question) {
+    *question = (Question){.input = input, .operand = json_object_get(input, class->operand)};
+    if (!question->operand)
+        return false;
+    if (same(class->operand, "bytes_base64"))
+        return read_bytes(pool, question->operand, &question->bytes);
+    return true;
 }
 
 static bool answer(const Class *class, json_t *input, json_t *response, Error *error) {
     SCOPED_POOL(local);
-    Question question = {.input = input, .operand = json_object_get(input, class->operand)};
-    if (!question.operand || (same(class->operand, "bytes_base64") &&
-                              !read_bytes(local, question.operand, &question.bytes)))
+    Question question;
+    if (!read_question(local, class, input, &question))
         return FAIL(error, "the request's input.%s is missing or malformed", class->operand);
     json_put(response, "output", class->answer(local, &question));
     return true;
@@ -133,8 +151,9 @@ bool conformance_answer(Pool *pool, const Buf *request, json_t **response, Error
     json_t *id = json_object_get(asked, "id");
     json_t *input = json_object_get(asked, "input");
     const char *name = ijson_member(asked, "class");
-    if (!same(ijson_member(asked, PROTOCOL), "1") || !json_is_string(id) || *name == '\0' ||
-        !json_is_object(input))
+    const bool is_our_protocol = same(ijson_member(asked, PROTOCOL), "1");
+    const bool is_complete = json_is_string(id) && *name != '\0' && json_is_object(input);
+    if (!is_our_protocol || !is_complete)
         return FAIL(error, "a request has \"" PROTOCOL "\": \"1\", an id, a class and an input");
 
     *response = json_own(pool, json_build("{ss sO}", PROTOCOL, "1", "id", id));

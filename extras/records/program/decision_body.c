@@ -4,37 +4,60 @@
 
 static json_t *reasons_json(const OpenReasons *reasons) {
     json_t *list = json_build("[]");
-    EACH (reason, *reasons)
-        json_push(list, json_build("{ss ss* ss* ss* so}", "code", reason->code, "gate",
-                                   reason->gate, "check", reason->check, "incident",
-                                   reason->incident, "promises", json_strings(&reason->promises)));
+    EACH (reason, *reasons) {
+        json_t *item = json_build("{}");
+        json_put(item, "code", json_string(reason->code));
+        if (reason->gate)
+            json_put(item, "gate", json_string(reason->gate));
+        if (reason->check)
+            json_put(item, "check", json_string(reason->check));
+        if (reason->incident)
+            json_put(item, "incident", json_string(reason->incident));
+        json_put(item, "promises", json_strings(&reason->promises));
+        json_push(list, item);
+    }
     return list;
 }
 
 static json_t *summary_json(const Entry *entry, const PublicDecision *decision) {
     json_t *runs = json_build("[]");
-    EACH (run, decision->runs)
-        json_push(runs,
-                  json_build("{ss so ss ss? ss}", "check", run->id, "covers",
-                             json_strings(&run->covers), "result", RESULT_NAMES[run->result],
-                             "cause", run->cause, "isolation", ISOLATION_NAMES[run->isolation]));
-    return json_build("{so ss ss ss ss? so so s{so so} so so}", "entry", json_count(entry->seq),
-                      "type", entry_type_name(entry->type), "action", decision->action, "snapshot",
-                      decision->snapshot.text, "commit", decision->commit, "delivers",
-                      json_strings(&decision->delivers), "results", runs, "hidden", "passed",
-                      json_count(decision->hidden_passed), "failed",
-                      json_count(decision->hidden_failed), "reasons",
-                      reasons_json(&decision->reasons), "rebuttals",
-                      reasons_json(&decision->rebuttals));
+    EACH (run, decision->runs) {
+        json_t *item = json_build("{}");
+        json_put(item, "check", json_string(run->id));
+        json_put(item, "covers", json_strings(&run->covers));
+        json_put(item, "result", json_string(RESULT_NAMES[run->result]));
+        json_put(item, "cause", json_text_or_null(run->cause));
+        json_put(item, "isolation", json_string(ISOLATION_NAMES[run->isolation]));
+        json_push(runs, item);
+    }
+
+    json_t *object = json_build("{}");
+    json_put(object, "entry", json_count(entry->seq));
+    json_put(object, "type", json_string(entry_type_name(entry->type)));
+    json_put(object, "action", json_string(decision->action));
+    json_put(object, "snapshot", json_string(decision->snapshot.text));
+    json_put(object, "commit", json_text_or_null(decision->commit));
+    json_put(object, "delivers", json_strings(&decision->delivers));
+    json_put(object, "results", runs);
+    json_put(object, "hidden",
+             json_build("{so so}", "passed", json_count(decision->hidden_passed), "failed",
+                        json_count(decision->hidden_failed)));
+    json_put(object, "reasons", reasons_json(&decision->reasons));
+    json_put(object, "rebuttals", reasons_json(&decision->rebuttals));
+    return object;
 }
 
 static json_t *rule_json(const PublicDecision *decision) {
-    return json_build("{ss ss ss so}", "gate", decision->action, "min_strength",
-                      decision->min_strength, "min_isolation", decision->min_isolation, "after",
-                      json_strings(&decision->after));
+    json_t *object = json_build("{}");
+    json_put(object, "gate", json_string(decision->action));
+    json_put(object, "min_strength", json_string(decision->min_strength));
+    json_put(object, "min_isolation", json_string(decision->min_isolation));
+    json_put(object, "after", json_strings(&decision->after));
+    return object;
 }
 
-/* Not the snapshot alone: a warrant to merge it is none to release it. */
+/* A record's subject is the action with the snapshot, since a warrant to merge a snapshot is no
+ * warrant to release it. */
 static json_t *question_json(const PublicDecision *decision) {
     return json_build("{ss ss}", "action", decision->action, "snapshot", decision->snapshot.text);
 }
@@ -73,10 +96,12 @@ static bool add_reasons(const Store *store, Writer *writer, const Entry *entry,
                         const PublicDecision *decision, json_t *because, Error *error) {
     SCOPED_POOL(local);
     /* A pass is no reason to reject, and would make a denial look as if it could be rechecked. */
-    EACH (run, decision->runs)
-        if ((entry->type == ENTRY_WARRANT || run->result != RESULT_PASS) &&
-            !citation_add(store, writer, decision, run, because, error))
+    EACH (run, decision->runs) {
+        if (entry->type != ENTRY_WARRANT && run->result == RESULT_PASS)
+            continue;
+        if (!citation_add(store, writer, decision, run, because, error))
             return false;
+    }
     json_push(because,
               citation_prose(pool_printf(local, "Hidden checks: %zu passed, %zu failed.",
                                          decision->hidden_passed, decision->hidden_failed)));
@@ -97,12 +122,17 @@ bool decision_body_fill(const Store *store, Writer *writer, const Entry *entry,
     Digest rule;
     Digest question;
     Digest summary;
-    if (!store_get(local, store, &decision->intent, &promises, error) ||
-        !writer_put_blob(writer, &promises, &intent, error) ||
-        !put_json(writer, rule_json(decision), &rule, error) ||
-        !put_json(writer, question_json(decision), &question, error) ||
-        !put_json(writer, summary_json(entry, decision), &summary, error) ||
-        !add_reasons(store, writer, entry, decision, because, error))
+    if (!store_get(local, store, &decision->intent, &promises, error))
+        return false;
+    if (!writer_put_blob(writer, &promises, &intent, error))
+        return false;
+    if (!put_json(writer, rule_json(decision), &rule, error))
+        return false;
+    if (!put_json(writer, question_json(decision), &question, error))
+        return false;
+    if (!put_json(writer, summary_json(entry, decision), &summary, error))
+        return false;
+    if (!add_reasons(store, writer, entry, decision, because, error))
         return false;
     json_put(body, "decision", json_string(entry->type == ENTRY_WARRANT ? "accept" : "reject"));
     json_put(body, "subject",

@@ -1,8 +1,8 @@
 /* What may be published of a recorded decision: no more than a builder is told. An export is made
  * from this struct alone, and it has no field for hidden material.
  *
- * That rules out the digests of the baseline, the policy and hidden evidence, against which guesses
- * could be tried. */
+ * The digests of the baseline, the policy and hidden evidence are left out too, since a reader
+ * could try guesses at their contents against them. */
 #pragma once
 
 #include "base/common_types.h"

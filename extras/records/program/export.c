@@ -64,37 +64,45 @@ static bool add_origin(const Ledger *ledger, const Entry *entry, json_t *body, E
     return true;
 }
 
-/* A record follows the last that is not dated after it: a clock can be set back, and the format's
- * time may not run backward along an edge. A supersede follows its accept too. */
-static json_t *priors_json(Exporter *exporter, int64_t time, const Grant *withdrawn) {
-    json_t *priors = json_build("[]");
-    const Link *last = NULL;
-    while (exporter->chain.count > 0 && !last) {
+/* Drops from the chain the records that are dated after `time`, and gives the last that is left, or
+ * NULL. A clock can be set back, and in the format no record may be dated before its prior. */
+static const Link *rewind_chain(Exporter *exporter, int64_t time) {
+    while (exporter->chain.count > 0) {
         const Link *link = &exporter->chain.items[exporter->chain.count - 1];
         if (link->time <= time)
-            last = link;
-        else
-            exporter->chain.count--;
+            return link;
+        exporter->chain.count--;
     }
+    return NULL;
+}
+
+/* A record follows the last one in the chain. A supersede also follows the accept it withdraws. */
+static json_t *priors_json(Exporter *exporter, int64_t time, const Grant *withdrawn) {
+    json_t *priors = json_build("[]");
+    const Link *last = rewind_chain(exporter, time);
     if (last)
         json_push(priors, json_string(digest_hex(&last->record)));
-    if (withdrawn && withdrawn->time <= time &&
-        !(last && digest_equal(&last->record, &withdrawn->record)))
+    if (!withdrawn || withdrawn->time > time)
+        return priors;
+
+    const bool is_listed = last && digest_equal(&last->record, &withdrawn->record);
+    if (!is_listed)
         json_push(priors, json_string(digest_hex(&withdrawn->record)));
     return priors;
 }
 
 /* Completes a body with what every record has, and writes it. */
-static bool file(Exporter *exporter, const Entry *entry, const Grant *withdrawn, json_t *body,
-                 Digest *record, Error *error) {
+static bool finish_record(Exporter *exporter, const Entry *entry, const Grant *withdrawn,
+                          json_t *body, Digest *record, Error *error) {
     if (entry->time < 0)
         return FAIL(error, "it is dated before 1970");
     json_put(body, "warrant", json_string("0.2"));
     json_put(body, "actor", actor_json(exporter->ledger));
     json_put(body, "ts", json_count((uint64_t)entry->time));
     json_put(body, "prior", priors_json(exporter, entry->time, withdrawn));
-    if (!add_origin(exporter->ledger, entry, body, error) ||
-        !writer_put_record(exporter->writer, body, exporter->key, record, error))
+    if (!add_origin(exporter->ledger, entry, body, error))
+        return false;
+    if (!writer_put_record(exporter->writer, body, exporter->key, record, error))
         return false;
     VEC_PUSH(exporter->pool, &exporter->chain, (Link){*record, entry->time});
     return true;
@@ -107,9 +115,11 @@ bool export_decision(Exporter *exporter, const Entry *entry, Error *error) {
     json_t *body = json_own(local, json_build("{}"));
     PublicDecision decision;
     Digest record;
-    if (!disclosure_read(local, store, entry, &decision, error) ||
-        !decision_body_fill(store, exporter->writer, entry, &decision, body, error) ||
-        !file(exporter, entry, NULL, body, &record, error))
+    if (!disclosure_read(local, store, entry, &decision, error))
+        return false;
+    if (!decision_body_fill(store, exporter->writer, entry, &decision, body, error))
+        return false;
+    if (!finish_record(exporter, entry, NULL, body, &record, error))
         return false;
     if (entry->type != ENTRY_WARRANT) {
         exporter->counts.rejects++;
@@ -121,7 +131,6 @@ bool export_decision(Exporter *exporter, const Entry *entry, Error *error) {
                      .time = entry->time,
                      .action = pool_printf(pool, "%s", decision.action),
                      .snapshot = decision.snapshot,
-
                      .record = record,
                      .under = json_own(pool, json_incref(json_object_get(body, "under")))});
     return true;
@@ -133,25 +142,31 @@ static int compare_seq(const void *seq, const void *grant) {
     return (left > right) - (left < right);
 }
 
+static Grant *find_grant(const Grants *grants, uint64_t seq) {
+    if (grants->count == 0)
+        return NULL;
+    return bsearch(&seq, grants->items, grants->count, sizeof(Grant), compare_seq);
+}
+
 bool export_withdrawal(Exporter *exporter, uint64_t seq, const Entry *cause, const char *why,
                        Error *error) {
     SCOPED_POOL(local);
-    const Grants *grants = &exporter->grants;
-    Grant *grant = grants->count == 0
-                       ? NULL
-                       : bsearch(&seq, grants->items, grants->count, sizeof(Grant), compare_seq);
+    Grant *grant = find_grant(&exporter->grants, seq);
     if (!grant)
         return FAIL(error, "it withdraws entry %" PRIu64 ", which is no earlier warrant", seq);
     if (grant->is_withdrawn)
         return true;
     const char *note =
         pool_printf(local, "Withdrew %s for snapshot %s", grant->action, grant->snapshot.text);
-    json_t *body =
-        json_own(local, json_build("{ss s{ss ss} sO s[] s[o]}", "decision", "supersede", "subject",
-                                   "hash", digest_hex(&grant->record), "note", note, "under",
-                                   grant->under, "evidence", "because", citation_prose(why)));
+    json_t *body = json_own(local, json_build("{}"));
+    json_put(body, "decision", json_string("supersede"));
+    json_put(body, "subject",
+             json_build("{ss ss}", "hash", digest_hex(&grant->record), "note", note));
+    json_put(body, "under", json_incref(grant->under));
+    json_put(body, "evidence", json_build("[]"));
+    json_put(body, "because", json_build("[o]", citation_prose(why)));
     Digest record;
-    if (!file(exporter, cause, grant, body, &record, error))
+    if (!finish_record(exporter, cause, grant, body, &record, error))
         return false;
     grant->is_withdrawn = true;
     exporter->counts.supersedes++;

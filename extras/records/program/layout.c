@@ -10,7 +10,9 @@
 
 const char *layout_stem(Pool *pool, const char *name) {
     const char *dot = strrchr(name, '.');
-    return dot && same(dot, LAYOUT_SUFFIX) ? pool_copy(pool, name, (size_t)(dot - name)) : NULL;
+    if (!dot || !same(dot, LAYOUT_SUFFIX))
+        return NULL;
+    return pool_copy(pool, name, (size_t)(dot - name));
 }
 
 static bool has(int folder, const char *name) {
@@ -18,7 +20,7 @@ static bool has(int folder, const char *name) {
     return fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-/* A project may well have a folder of that name for ends of its own. */
+/* A project may have a folder "records" of its own, so the names of the files in it decide. */
 static bool holds_records(int folder) {
     SCOPED_POOL(local);
     SCOPED_FD int records = fd_open_beneath(folder, LAYOUT_RECORDS, O_RDONLY | O_DIRECTORY);
@@ -38,8 +40,12 @@ static bool holds_records(int folder) {
 static bool is_store_or_empty(int folder) {
     SCOPED_POOL(local);
     Strings names = {0};
-    return (has(folder, LAYOUT_RECORDS) && has(folder, LAYOUT_BLOBS)) || holds_records(folder) ||
-           folder_list(local, folder, 0, &names);
+    if (has(folder, LAYOUT_RECORDS) && has(folder, LAYOUT_BLOBS))
+        return true;
+    if (holds_records(folder))
+        return true;
+    /* With a limit of 0 names, only an empty folder can be listed. */
+    return folder_list(local, folder, 0, &names);
 }
 
 bool layout_is_nested(const char *folder, LayoutUse use, bool *is_nested, Error *error) {
@@ -47,9 +53,10 @@ bool layout_is_nested(const char *folder, LayoutUse use, bool *is_nested, Error 
     SCOPED_FD int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     const char *real = NULL;
     *is_nested = false;
+    if (fd < 0 && errno == ENOENT && use == LAYOUT_TO_WRITE)
+        return true;
     if (fd < 0)
-        return (use == LAYOUT_TO_WRITE && errno == ENOENT) ||
-               FAIL_ERRNO(error, "cannot open %s", folder);
+        return FAIL_ERRNO(error, "cannot open %s", folder);
     if (!path_resolve(local, folder, &real, error))
         return false;
     if (same(path_name(real), LAYOUT_STORE))
@@ -58,7 +65,7 @@ bool layout_is_nested(const char *folder, LayoutUse use, bool *is_nested, Error 
         *is_nested = use == LAYOUT_TO_WRITE && !is_store_or_empty(fd);
         return true;
     }
-    /* Else an empty store, put inside a forged one, would vouch for it. */
+    /* Otherwise an empty store, put inside a forged one, would be verified in its place. */
     if (holds_records(fd))
         return FAIL(error, "%s is a store, and holds another in " LAYOUT_STORE, folder);
     *is_nested = true;
@@ -73,7 +80,10 @@ int layout_open(int folder, const char *name, uint64_t *size) {
         return -1;
     if (S_ISREG(status.st_mode)) {
         fd = fd_open_beneath(folder, name, O_RDONLY | O_NONBLOCK | O_NOCTTY);
-        if (fd < 0 || fstat(fd, &status) != 0)
+        if (fd < 0)
+            return -1;
+        /* The file may have been swapped since the first look. */
+        if (fstat(fd, &status) != 0)
             return -1;
     }
     if (!S_ISREG(status.st_mode)) {
@@ -92,6 +102,11 @@ bool layout_read(Pool *pool, int folder, const char *name, uint64_t limit, Buf *
         return FAIL(error, "it is not a regular file");
     if (size > limit)
         return FAIL(error, "it is larger than the limit of %" PRIu64 " MiB", limit / MIB);
+    if (fd < 0)
+        return FAIL_ERRNO(error, "it cannot be read");
+
     *bytes = buf_new(pool);
-    return (fd >= 0 && fd_read(fd, size, bytes)) || FAIL_ERRNO(error, "it cannot be read");
+    if (!fd_read(fd, size, bytes))
+        return FAIL_ERRNO(error, "it cannot be read");
+    return true;
 }

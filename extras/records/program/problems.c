@@ -3,7 +3,10 @@
 #include "base/text.h"
 
 static void keep(Problems *problems, Problem problem) {
-    ++*(problem.level == LEVEL_ERROR ? &problems->errors : &problems->warnings);
+    if (problem.level == LEVEL_ERROR)
+        problems->errors++;
+    else
+        problems->warnings++;
     VEC_PUSH(problems->pool, &problems->list, problem);
 }
 

@@ -1,5 +1,5 @@
-/* What is found wrong with a store. There is room for only so much: past that the store has one
- * last error, and those who check it stop. */
+/* What is found wrong with a store. After MOST_PROBLEMS, one last error says that the rest is
+ * unchecked, and problems_are_full tells the callers to stop. */
 #pragma once
 
 #include "base/json.h"

@@ -11,8 +11,11 @@ static const char LEGACY[] =
     "resign --key <keyfile>";
 
 bool record_load(Pool *pool, const char *bytes, size_t size, json_t **envelope, Error *error) {
-    return ijson_parse(pool, bytes, size, envelope, error) &&
-           (json_is_object(json_object_get(*envelope, "body")) || FAIL(error, "it has no body"));
+    if (!ijson_parse(pool, bytes, size, envelope, error))
+        return false;
+    if (!json_is_object(json_object_get(*envelope, "body")))
+        return FAIL(error, "it has no body");
+    return true;
 }
 
 int64_t record_time(const json_t *envelope) {
@@ -42,19 +45,20 @@ static void check_signatures(const char *id, const json_t *body, const json_t *s
     bool is_signed = false;
     for (size_t i = 0; i < json_array_size(signatures) && !problems_are_full(problems); i++) {
         const json_t *entry = json_array_get(signatures, i);
-        if (check_signature(id, entry, problems) && json_is_string(actor) &&
-            json_equal(actor, json_object_get(entry, "actor")))
+        if (!check_signature(id, entry, problems))
+            continue;
+        if (json_is_string(actor) && json_equal(actor, json_object_get(entry, "actor")))
             is_signed = true;
     }
     if (!is_signed)
         problems_add(problems, LEVEL_ERROR, "it has no valid signature by its actor");
 }
 
-static bool find_record(const Surroundings *around, const char *id, int64_t *time) {
-    return around && around->record(around->context, id, time);
+static bool find_record(const StoreLookup *store, const char *id, int64_t *time) {
+    return store && store->record(store->context, id, time);
 }
 
-static void check_priors(const json_t *envelope, const Surroundings *around, Problems *problems) {
+static void check_priors(const json_t *envelope, const StoreLookup *store, Problems *problems) {
     const json_t *priors = json_object_get(json_object_get(envelope, "body"), "prior");
     const int64_t time = record_time(envelope);
     for (size_t i = 0; i < json_array_size(priors); i++) {
@@ -62,7 +66,7 @@ static void check_priors(const json_t *envelope, const Surroundings *around, Pro
         int64_t earlier = INT64_MIN;
         if (!json_is_string(json_array_get(priors, i)))
             continue;
-        if (!find_record(around, id, &earlier))
+        if (!find_record(store, id, &earlier))
             problems_add(problems, LEVEL_ERROR, "its prior %.64s is not in the store", id);
         else if (time != INT64_MIN && earlier > time)
             problems_add(problems, LEVEL_WARNING, "it is dated before its prior %s", id);
@@ -70,12 +74,12 @@ static void check_priors(const json_t *envelope, const Surroundings *around, Pro
 }
 
 /* A blob that is absent may be kept elsewhere. One with other bytes is a lie. */
-static void check_blob(const json_t *name, bool may_be_absent, const Surroundings *around,
+static void check_blob(const json_t *name, bool may_be_absent, const StoreLookup *store,
                        Problems *problems) {
     if (!json_is_string(name))
         return;
     const char *hash = ijson_word(name);
-    const BlobState state = around ? around->blob(around->context, hash) : BLOB_ABSENT;
+    const BlobState state = store ? store->blob(store->context, hash) : BLOB_ABSENT;
     if (state == BLOB_ABSENT && !may_be_absent)
         problems_add(problems, LEVEL_WARNING, "the blob %.64s is not in the store", hash);
     else if (state == BLOB_ALTERED)
@@ -85,24 +89,24 @@ static void check_blob(const json_t *name, bool may_be_absent, const Surrounding
                      hash);
 }
 
-static void check_blobs(const json_t *names, const Surroundings *around, Problems *problems) {
+static void check_blobs(const json_t *names, const StoreLookup *store, Problems *problems) {
     for (size_t i = 0; i < json_array_size(names); i++)
-        check_blob(json_array_get(names, i), false, around, problems);
+        check_blob(json_array_get(names, i), false, store, problems);
 }
 
 /* An accept may adopt a record, and a supersede must name one. */
-static void check_subject(const json_t *body, const Surroundings *around, Problems *problems) {
+static void check_subject(const json_t *body, const StoreLookup *store, Problems *problems) {
     const json_t *hash = json_object_get(json_object_get(body, "subject"), "hash");
     const bool supersedes = same(ijson_member(body, "decision"), "supersede");
     const bool accepts = same(ijson_member(body, "decision"), "accept");
     int64_t time = 0;
-    const bool is_record = find_record(around, ijson_word(hash), &time);
-    check_blob(hash, is_record && (supersedes || accepts), around, problems);
+    const bool is_record = find_record(store, ijson_word(hash), &time);
+    check_blob(hash, is_record && (supersedes || accepts), store, problems);
     if (supersedes && json_is_string(hash) && !is_record)
         problems_add(problems, LEVEL_ERROR, "what it supersedes is no record of the store");
 }
 
-static void check_reasons(const json_t *body, const Surroundings *around, Problems *problems) {
+static void check_reasons(const json_t *body, const StoreLookup *store, Problems *problems) {
     const json_t *reasons = json_object_get(body, "because");
     size_t prose = 0;
     for (size_t i = 0; i < json_array_size(reasons); i++) {
@@ -110,8 +114,8 @@ static void check_reasons(const json_t *body, const Surroundings *around, Proble
         prose += same(ijson_member(reason, "kind"), "prose");
         if (!same(ijson_member(reason, "kind"), "check"))
             continue;
-        check_blob(json_object_get(reason, "check"), false, around, problems);
-        check_blob(json_object_get(reason, "transcript"), false, around, problems);
+        check_blob(json_object_get(reason, "check"), false, store, problems);
+        check_blob(json_object_get(reason, "transcript"), false, store, problems);
         if (same(ijson_member(reason, "runtime"), "ski@v1"))
             problems_add(problems, LEVEL_WARNING, "ski@v1 unverified: this verifier runs no check");
     }
@@ -131,25 +135,30 @@ static bool check_form(const json_t *envelope, const char *filed_as, Digest *id,
         return FAIL_WITHIN(error, "its body has no ID");
     if (filed_as && !same(filed_as, digest_hex(id)))
         return FAIL(error, "it was altered: its body has the ID %s", digest_hex(id));
-    return json_is_array(json_object_get(envelope, "sigs")) || FAIL(error, "sigs must be a list");
+    if (!json_is_array(json_object_get(envelope, "sigs")))
+        return FAIL(error, "sigs must be a list");
+    return true;
 }
 
-void record_check(const char *bytes, size_t size, const char *id, const Surroundings *surroundings,
+void record_check(const char *bytes, size_t size, const char *id, const StoreLookup *store,
                   Problems *problems) {
     SCOPED_POOL(local);
     json_t *envelope = NULL;
     Digest found;
     Error error;
-    if (!record_load(local, bytes, size, &envelope, &error) ||
-        !check_form(envelope, id, &found, problems, &error)) {
+    if (!record_load(local, bytes, size, &envelope, &error)) {
+        problems_add(problems, LEVEL_ERROR, "%s", error.text);
+        return;
+    }
+    if (!check_form(envelope, id, &found, problems, &error)) {
         problems_add(problems, LEVEL_ERROR, "%s", error.text);
         return;
     }
     const json_t *body = json_object_get(envelope, "body");
     check_signatures(digest_hex(&found), body, json_object_get(envelope, "sigs"), problems);
-    check_priors(envelope, surroundings, problems);
-    check_subject(body, surroundings, problems);
-    check_blobs(json_object_get(body, "under"), surroundings, problems);
-    check_blobs(json_object_get(body, "evidence"), surroundings, problems);
-    check_reasons(body, surroundings, problems);
+    check_priors(envelope, store, problems);
+    check_subject(body, store, problems);
+    check_blobs(json_object_get(body, "under"), store, problems);
+    check_blobs(json_object_get(body, "evidence"), store, problems);
+    check_reasons(body, store, problems);
 }

@@ -19,7 +19,7 @@ typedef struct {
     /* False if there is no such record. One without an integer `ts` has the time INT64_MIN. */
     bool (*record)(void *context, const char *id, int64_t *time);
     void *context;
-} Surroundings;
+} StoreLookup;
 
 /* Parses a record far enough to know that it has a body, and that this is an object. */
 MUST_CHECK bool record_load(Pool *pool, const char *bytes, size_t size, json_t **envelope,
@@ -27,6 +27,6 @@ MUST_CHECK bool record_load(Pool *pool, const char *bytes, size_t size, json_t *
 /* The `ts` of a loaded record, or INT64_MIN. */
 int64_t record_time(const json_t *envelope);
 /* Adds all that is wrong with the record that is filed under `id`. With no `id`, any will do; with
- * no `surroundings`, the record is alone in its store. */
-void record_check(const char *bytes, size_t size, const char *id, const Surroundings *surroundings,
+ * no `store`, the record is alone in its store. */
+void record_check(const char *bytes, size_t size, const char *id, const StoreLookup *store,
                   Problems *problems);

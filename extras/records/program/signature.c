@@ -26,7 +26,8 @@ static bool is_weak(const unsigned char key[KEY_SIZE]) {
         if (same(text, SMALL_ORDER[i]))
             return true;
     /* With p = 2^255 - 19: p - 1 has order 2, and all from p on are second spellings. */
-    return y[0] >= 0xec && strspn(text + 2, "f") == 2 * (KEY_SIZE - 2) && y[KEY_SIZE - 1] == 0x7f;
+    const bool middle_is_all_ones = strspn(text + 2, "f") == 2 * (KEY_SIZE - 2);
+    return y[0] >= 0xec && middle_is_all_ones && y[KEY_SIZE - 1] == 0x7f;
 }
 
 bool signature_message(Pool *pool, const char *id, Buf *message) {
@@ -44,16 +45,24 @@ SignatureState signature_judge(const char *id, const json_t *entry) {
     unsigned char public[KEY_SIZE];
     unsigned char raw[SIGNATURE_SIZE];
     Buf message;
-    if (!ijson_unhex(ijson_member(entry, "key"), public, sizeof public) ||
-        !ijson_unhex(ijson_member(entry, "sig"), raw, sizeof raw) || is_weak(public) ||
-        !signature_message(local, id, &message))
+    if (!ijson_unhex(ijson_member(entry, "key"), public, sizeof public))
+        return SIGNATURE_INVALID;
+    if (!ijson_unhex(ijson_member(entry, "sig"), raw, sizeof raw))
+        return SIGNATURE_INVALID;
+    if (is_weak(public))
+        return SIGNATURE_INVALID;
+    if (!signature_message(local, id, &message))
         return SIGNATURE_INVALID;
     const Key *key = key_from_public_text(local, base64_encode(local, public, sizeof public));
     const char *signature = base64_encode(local, raw, sizeof raw);
-    if (key && key_verifies(key, &message, signature))
+    if (!key)
+        return SIGNATURE_INVALID;
+    if (key_verifies(key, &message, signature))
         return SIGNATURE_VALID;
     const Buf bare = {.data = message.data + strlen(SEPARATOR), .size = HASH_SIZE};
-    return key && key_verifies(key, &bare, signature) ? SIGNATURE_LEGACY : SIGNATURE_INVALID;
+    if (key_verifies(key, &bare, signature))
+        return SIGNATURE_LEGACY;
+    return SIGNATURE_INVALID;
 }
 
 static const char *hex_of_base64(Pool *pool, const char *text) {
@@ -72,6 +81,10 @@ json_t *signature_make(const Key *key, const char *actor, const Digest *id) {
     Buf message;
     if (!signature_message(local, digest_hex(id), &message))
         die("a digest is malformed");
-    return json_build("{ss ss ss}", "actor", actor, "key", signature_key_text(local, key), "sig",
-                      hex_of_base64(local, key_sign(local, key, &message)));
+
+    json_t *object = json_build("{}");
+    json_put(object, "actor", json_string(actor));
+    json_put(object, "key", json_string(signature_key_text(local, key)));
+    json_put(object, "sig", json_string(hex_of_base64(local, key_sign(local, key, &message))));
+    return object;
 }

@@ -40,8 +40,11 @@ static bool make_pinned(Pool *pool, const char *path, const char **pinned, Error
         if (mkdir(path_join(pool, parent, path_name(path)), 0777) != 0 && errno != EEXIST)
             return FAIL_ERRNO(error, "cannot make the folder %s", path);
     }
-    return file_pin(pool, path, pinned, error) ||
-           (errno == ELOOP && FAIL_ADVISING(error, "An export follows no link in a store."));
+    if (file_pin(pool, path, pinned, error))
+        return true;
+    if (errno == ELOOP)
+        return FAIL_ADVISING(error, "An export follows no link in a store.");
+    return false;
 }
 
 static bool open_folder(Pool *pool, const char *path, Folder *folder, Error *error) {
@@ -50,32 +53,41 @@ static bool open_folder(Pool *pool, const char *path, Folder *folder, Error *err
         return false;
     folder->fd = open(folder->pinned, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     pool_defer(pool, close_folder, folder);
-    return folder->fd >= 0 || FAIL_ERRNO(error, "cannot open %s", path);
+    if (folder->fd < 0)
+        return FAIL_ERRNO(error, "cannot open %s", path);
+    return true;
 }
 
 bool writer_open(Pool *pool, const char *path, Writer **writer, Error *error) {
     Writer *opened = POOL_NEW(pool, Writer);
     opened->pool = pool;
     *writer = opened;
-    return open_folder(pool, path_join(pool, path, LAYOUT_BLOBS), &opened->blobs, error) &&
-           open_folder(pool, path_join(pool, path, LAYOUT_RECORDS), &opened->records, error);
+    if (!open_folder(pool, path_join(pool, path, LAYOUT_BLOBS), &opened->blobs, error))
+        return false;
+    return open_folder(pool, path_join(pool, path, LAYOUT_RECORDS), &opened->records, error);
 }
 
 static bool save(const Folder *folder, const char *name, const Buf *bytes, Error *error) {
     SCOPED_POOL(local);
     /* The error is worded again, since a pinned path means nothing to a user. */
-    return file_save(path_join(local, folder->pinned, name), bytes, 0666, DRAFT_REPLACE, error) ||
-           FAIL_ERRNO(error, "cannot write %s/%s", folder->path, name);
+    if (!file_save(path_join(local, folder->pinned, name), bytes, 0666, DRAFT_REPLACE, error))
+        return FAIL_ERRNO(error, "cannot write %s/%s", folder->path, name);
+    return true;
+}
+
+static bool is_stored(const Folder *folder, const char *name, const Buf *bytes) {
+    SCOPED_POOL(local);
+    Error ignored;
+    Buf found;
+    if (!layout_read(local, folder->fd, name, bytes->size, &found, &ignored))
+        return false;
+    return found.size == bytes->size && memcmp(found.data, bytes->data, found.size) == 0;
 }
 
 bool writer_put_blob(Writer *writer, const Buf *bytes, Digest *hash, Error *error) {
-    SCOPED_POOL(local);
-    Error absent;
-    Buf found;
     *hash = digest_of(bytes->data, bytes->size);
-    if (!map_add(writer->pool, &writer->blobs_put, hash->text) ||
-        (layout_read(local, writer->blobs.fd, digest_hex(hash), bytes->size, &found, &absent) &&
-         found.size == bytes->size && memcmp(found.data, bytes->data, found.size) == 0))
+    const bool is_first_time = map_add(writer->pool, &writer->blobs_put, hash->text);
+    if (!is_first_time || is_stored(&writer->blobs, digest_hex(hash), bytes))
         return true;
     return save(&writer->blobs, digest_hex(hash), bytes, error);
 }
@@ -86,9 +98,13 @@ static json_t *stored_signatures(Pool *pool, const Writer *writer, const char *n
     json_t *envelope = NULL;
     Error absent;
     Buf bytes;
-    if (!layout_read(pool, writer->records.fd, name, RECORD_LARGEST, &bytes, &absent) ||
-        !record_load(pool, bytes.data, bytes.size, &envelope, &absent) ||
-        json_object_size(envelope) != 2 || !json_equal(json_object_get(envelope, "body"), body))
+    if (!layout_read(pool, writer->records.fd, name, RECORD_LARGEST, &bytes, &absent))
+        return NULL;
+    if (!record_load(pool, bytes.data, bytes.size, &envelope, &absent))
+        return NULL;
+    if (json_object_size(envelope) != 2)
+        return NULL;
+    if (!json_equal(json_object_get(envelope, "body"), body))
         return NULL;
     return json_object_get(envelope, "sigs");
 }
@@ -105,10 +121,13 @@ static json_t *valid_signatures(const json_t *signatures, const Digest *id) {
     for (size_t i = 0; i < json_array_size(signatures); i++) {
         json_t *entry = json_array_get(signatures, i);
         json_t *actor = json_object_get(entry, "actor");
-        if (json_is_string(actor) && signature_judge(digest_hex(id), entry) == SIGNATURE_VALID)
-            json_push(valid,
-                      json_build("{sO ss ss}", "actor", actor, "key", ijson_member(entry, "key"),
-                                 "sig", ijson_member(entry, "sig")));
+        if (json_is_string(actor) && signature_judge(digest_hex(id), entry) == SIGNATURE_VALID) {
+            json_t *item = json_build("{}");
+            json_put(item, "actor", json_incref(actor));
+            json_put(item, "key", json_string(ijson_member(entry, "key")));
+            json_put(item, "sig", json_string(ijson_member(entry, "sig")));
+            json_push(valid, item);
+        }
     }
     return valid;
 }
