@@ -10,7 +10,7 @@ typedef struct {
     bool is_void; /* its key has since been declared compromised */
 } Credit;
 
-/* A bond leaves the first of these once, and for good. */
+/* A bond starts as held. It moves to one of the other states once, and stays there. */
 typedef enum { BOND_HELD, BOND_HONORED, BOND_SLASHED, BOND_RECLAIMED, BOND_STATES } BondState;
 extern const char *const BOND_NAMES[];
 

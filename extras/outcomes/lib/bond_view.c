@@ -2,22 +2,35 @@
 
 #include "base/clock.h"
 #include "base/map.h"
+#include "report/shared_rows.h"
 
 #include <inttypes.h>
 
 static Strings builders_of(Pool *pool, const Bonds *bonds, const char *only) {
     Strings names = {0};
     Map seen = {0};
-    if (only)
+    if (only) {
         VEC_PUSH(pool, &names, only);
+        return names;
+    }
+
     EACH (credit, bonds->credits)
-        if (!only && map_add(pool, &seen, credit->builder))
+        if (map_add(pool, &seen, credit->builder))
             VEC_PUSH(pool, &names, credit->builder);
     EACH (bond, bonds->bonds)
-        if (!only && map_add(pool, &seen, bond->builder))
+        if (map_add(pool, &seen, bond->builder))
             VEC_PUSH(pool, &names, bond->builder);
     strings_sort(&names);
     return names;
+}
+
+/* When a bond has ended, or will. */
+static const char *end_text(Pool *pool, const Bond *bond, BondState state) {
+    if (bond->settled > 0)
+        return pool_printf(pool, "by entry %" PRIu64, bond->settled);
+    if (state == BOND_HELD)
+        return pool_printf(pool, "until %s", clock_format(pool, bond->until));
+    return pool_printf(pool, "at %s", clock_format(pool, bond->until));
 }
 
 static void print_bond(Out *out, const Bond *bond, int64_t now) {
@@ -30,9 +43,7 @@ static void print_bond(Out *out, const Bond *bond, int64_t now) {
     out_part(out, STYLES[state], "  %-9s", BOND_NAMES[state]);
     out_line(out, STYLE_PLAIN, " %6" PRIu64 "  %s of snapshot %s (entry %" PRIu64 "), %s",
              bond->amount, bond->action, digest_short(local, &bond->snapshot), bond->warrant,
-             bond->settled > 0 ? pool_printf(local, "by entry %" PRIu64, bond->settled)
-                               : pool_printf(local, "%s %s", state == BOND_HELD ? "until" : "at",
-                                             clock_format(local, bond->until)));
+             end_text(local, bond, state));
 }
 
 void bonds_print(Out *out, const Bonds *bonds, const char *only, int64_t now) {
@@ -57,11 +68,17 @@ void bonds_print(Out *out, const Bonds *bonds, const char *only, int64_t now) {
 
 json_t *bond_json(const Bond *bond, int64_t now) {
     SCOPED_POOL(local);
-    return json_build("{so ss ss ss so ss ss so}", "warrant", json_count(bond->warrant), "builder",
-                      bond->builder, "action", bond->action, "snapshot", bond->snapshot.text,
-                      "amount", json_count(bond->amount), "state",
-                      BOND_NAMES[bond_state(bond, now)], "until", clock_format(local, bond->until),
-                      "settled", bond->settled > 0 ? json_count(bond->settled) : json_null());
+
+    json_t *object = json_build("{}");
+    json_put(object, "warrant", json_count(bond->warrant));
+    json_put(object, "builder", json_string(bond->builder));
+    json_put(object, "action", json_string(bond->action));
+    json_put(object, "snapshot", json_string(bond->snapshot.text));
+    json_put(object, "amount", json_count(bond->amount));
+    json_put(object, "state", json_string(BOND_NAMES[bond_state(bond, now)]));
+    json_put(object, "until", json_string(clock_format(local, bond->until)));
+    json_put(object, "settled", entry_number_json(bond->settled));
+    return object;
 }
 
 json_t *bonds_json(const Bonds *bonds, const char *only, int64_t now) {
@@ -71,9 +88,11 @@ json_t *bonds_json(const Bonds *bonds, const char *only, int64_t now) {
     json_t *list = json_build("[]");
     EACH (name, names) {
         const Balance balance = bonds_balance(bonds, *name, now);
-        json_t *row =
-            json_build("{ss so so}", "builder", *name, "granted", json_count(balance.granted),
-                       "available", json_integer(balance.available));
+
+        json_t *row = json_build("{}");
+        json_put(row, "builder", json_string(*name));
+        json_put(row, "granted", json_count(balance.granted));
+        json_put(row, "available", json_integer(balance.available));
         for (BondState state = 0; state < BOND_STATES; state++)
             json_put(row, BOND_NAMES[state], json_count(balance.amounts[state]));
         json_push(builders, row);

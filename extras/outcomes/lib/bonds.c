@@ -1,15 +1,19 @@
 #include "extras/outcomes/lib/bonds.h"
 
 BondState bond_state(const Bond *bond, int64_t now) {
-    return bond->state == BOND_HELD && now >= bond->until ? BOND_RECLAIMED : bond->state;
+    if (bond->state == BOND_HELD && now >= bond->until)
+        return BOND_RECLAIMED;
+    return bond->state;
 }
 
-/* Once an entry has seen a bond expire, no slower clock can slash what may be held again. */
+/* Expiry is made final as of each entry. The credit may then be held for another warrant, so a
+ * later entry from a slower clock must not slash the old bond. */
 static void expire(Bonds *bonds, int64_t time) {
     for (size_t i = bonds->first_held; i < bonds->bonds.count; i++) {
         Bond *bond = &bonds->bonds.items[i];
         bond->state = bond_state(bond, time);
-        bonds->first_held += i == bonds->first_held && bond->state != BOND_HELD;
+        if (i == bonds->first_held && bond->state != BOND_HELD)
+            bonds->first_held++;
     }
 }
 
@@ -18,17 +22,23 @@ void bonds_hold(Pool *pool, Bonds *bonds, const Bond *bond, int64_t time) {
     VEC_PUSH(pool, &bonds->bonds, *bond);
 }
 
-/* By snapshot, since asking the gate twice must not put a warrant without a bond in between. */
+static bool have_same_target(const Bond *one, const Bond *other) {
+    return same(one->action, other->action) && digest_equal(&one->snapshot, &other->snapshot);
+}
+
+/* Gives the state of `like` to the held bonds of its action and snapshot; with `probes`, only to
+ * those that were held under these probes. Bonds are matched by snapshot and not by warrant, since
+ * asking the gate twice gives a second warrant, which holds no bond of its own. */
 static void settle(Bonds *bonds, const Stamp *stamp, const Bond *like, const Digest *probes) {
     expire(bonds, stamp->time);
     for (size_t i = bonds->first_held; i < bonds->bonds.count; i++) {
         Bond *bond = &bonds->bonds.items[i];
-        if (bond->state == BOND_HELD && same(bond->action, like->action) &&
-            digest_equal(&bond->snapshot, &like->snapshot) &&
-            (!probes || digest_equal(&bond->probes, probes))) {
-            bond->state = like->state;
-            bond->settled = stamp->seq;
-        }
+        if (bond->state != BOND_HELD || !have_same_target(bond, like))
+            continue;
+        if (probes && !digest_equal(&bond->probes, probes))
+            continue;
+        bond->state = like->state;
+        bond->settled = stamp->seq;
     }
 }
 
@@ -40,7 +50,8 @@ void bonds_follow_outcome(Bonds *bonds, const WorldOutcome *outcome) {
         settle(bonds, &outcome->stamp, &like, &outcome->probes);
 }
 
-/* That of a refuted outcome leaves it to the outcome, which knows by which probes. */
+/* The incident that a refuted outcome opens slashes nothing. The outcome's own entry does that,
+ * since only it says which probes were run. */
 void bonds_follow_incident(Bonds *bonds, const Incident *incident) {
     const Bond like = {.action = incident->against.action,
                        .snapshot = incident->against.snapshot,
@@ -65,9 +76,9 @@ Balance bonds_balance(const Bonds *bonds, const char *builder, int64_t now) {
 const Bond *bonds_covering(const Bonds *bonds, const Bond *wanted, int64_t now) {
     for (size_t i = bonds->first_held; i < bonds->bonds.count; i++) {
         const Bond *bond = &bonds->bonds.items[i];
-        if (bond_state(bond, now) == BOND_HELD && bond->amount >= wanted->amount &&
-            same(bond->builder, wanted->builder) && same(bond->action, wanted->action) &&
-            digest_equal(&bond->snapshot, &wanted->snapshot) &&
+        if (bond_state(bond, now) != BOND_HELD || bond->amount < wanted->amount)
+            continue;
+        if (same(bond->builder, wanted->builder) && have_same_target(bond, wanted) &&
             digest_equal(&bond->probes, &wanted->probes))
             return bond;
     }

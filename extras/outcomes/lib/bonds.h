@@ -7,7 +7,7 @@
 typedef struct {
     VEC(Credit) credits;
     VEC(Bond) bonds;
-    size_t first_held; /* none before it is */
+    size_t first_held; /* no bond before this index is still held */
 } Bonds;
 
 /* granted = available + held + slashed. Only a void grant can make `available` negative. */
@@ -23,5 +23,6 @@ void bonds_follow_incident(Bonds *bonds, const Incident *incident);
 
 BondState bond_state(const Bond *bond, int64_t now);
 Balance bonds_balance(const Bonds *bonds, const char *builder, int64_t now);
-/* One that is held for the same builder, action, snapshot and probes, of no less; or NULL. */
+/* A held bond of at least the wanted amount, for the same builder, action, snapshot and probes; or
+ * NULL. */
 const Bond *bonds_covering(const Bonds *bonds, const Bond *wanted, int64_t now);

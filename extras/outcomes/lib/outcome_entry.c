@@ -12,22 +12,43 @@ OutcomeVerdict outcome_derive(const ProbeResults *results) {
         independent += result->is_independent;
         matches += result->is_independent && result->match == MATCH_YES;
     }
-    return independent > 0 && matches == independent ? OUTCOME_WARRANTED : OUTCOME_UNVERIFIABLE;
+    if (independent > 0 && matches == independent)
+        return OUTCOME_WARRANTED;
+    return OUTCOME_UNVERIFIABLE;
 }
 
 json_t *outcome_json(const WorldOutcome *outcome) {
     json_t *results = json_build("[]");
-    EACH (result, outcome->results)
-        json_push(results, json_build("{ss sb ss ss}", "probe", result->probe, "independent",
-                                      result->is_independent, "match", MATCH_NAMES[result->match],
-                                      "output", result->output.text));
-    return json_build(
-        "{so ss ss ss ss ss ss? ss so ss ss? ss?}", "warrant", json_count(outcome->warrant),
-        "action", outcome->action, "snapshot", outcome->snapshot.text, "baseline",
-        outcome->baseline.text, "probes", outcome->probes.text, "builder", outcome->builder,
-        "harness", outcome->harness, "domain", outcome->domain, "results", results, "verdict",
-        OUTCOME_NAMES[outcome->verdict], "claim",
-        outcome->claim.text[0] ? outcome->claim.text : NULL, "incident", outcome->incident);
+    EACH (result, outcome->results) {
+        json_t *item = json_build("{}");
+        json_put(item, "probe", json_string(result->probe));
+        json_put(item, "independent", json_boolean(result->is_independent));
+        json_put(item, "match", json_string(MATCH_NAMES[result->match]));
+        json_put(item, "output", json_string(result->output.text));
+        json_push(results, item);
+    }
+
+    json_t *object = json_build("{}");
+    json_put(object, "warrant", json_count(outcome->warrant));
+    json_put(object, "action", json_string(outcome->action));
+    json_put(object, "snapshot", json_string(outcome->snapshot.text));
+    json_put(object, "baseline", json_string(outcome->baseline.text));
+    json_put(object, "probes", json_string(outcome->probes.text));
+    json_put(object, "builder", json_string(outcome->builder));
+    json_put(object, "harness", json_text_or_null(outcome->harness));
+    json_put(object, "domain", json_string(outcome->domain));
+    json_put(object, "results", results);
+    json_put(object, "verdict", json_string(OUTCOME_NAMES[outcome->verdict]));
+    json_put(object, "claim",
+             *outcome->claim.text ? json_string(outcome->claim.text) : json_null());
+    json_put(object, "incident", json_text_or_null(outcome->incident));
+    return object;
+}
+
+static bool read_claim(const json_t *data, Digest *claim) {
+    if (json_is_null(json_object_get(data, "claim")))
+        return true;
+    return json_get_digest(data, "claim", claim);
 }
 
 bool outcome_read(Pool *pool, const Entry *entry, WorldOutcome *outcome) {
@@ -43,21 +64,32 @@ bool outcome_read(Pool *pool, const Entry *entry, WorldOutcome *outcome) {
             term_find(MATCH_NAMES, json_string_value(json_object_get(value, "match")));
         ProbeResult result = {.is_independent = json_is_true(json_object_get(value, "independent")),
                               .match = (Match)match};
-        if (match < 0 || !json_get_text(value, "probe", &result.probe) ||
-            !json_get_digest(value, "output", &result.output))
+        if (match < 0)
+            return false;
+        if (!json_get_text(value, "probe", &result.probe))
+            return false;
+        if (!json_get_digest(value, "output", &result.output))
             return false;
         VEC_PUSH(pool, &outcome->results, result);
     }
     outcome->verdict = outcome_derive(&outcome->results);
-    return json_get_count(data, "warrant", &outcome->warrant) &&
-           json_get_text(data, "action", &outcome->action) &&
-           json_get_digest(data, "snapshot", &outcome->snapshot) &&
-           json_get_digest(data, "baseline", &outcome->baseline) &&
-           json_get_digest(data, "probes", &outcome->probes) &&
-           json_get_text(data, "builder", &outcome->builder) &&
-           json_get_text(data, "domain", &outcome->domain) &&
-           json_get_text(data, "verdict", &verdict) &&
-           same(verdict, OUTCOME_NAMES[outcome->verdict]) &&
-           (json_is_null(json_object_get(data, "claim")) ||
-            json_get_digest(data, "claim", &outcome->claim));
+    if (!json_get_count(data, "warrant", &outcome->warrant))
+        return false;
+    if (!json_get_text(data, "action", &outcome->action))
+        return false;
+    if (!json_get_digest(data, "snapshot", &outcome->snapshot))
+        return false;
+    if (!json_get_digest(data, "baseline", &outcome->baseline))
+        return false;
+    if (!json_get_digest(data, "probes", &outcome->probes))
+        return false;
+    if (!json_get_text(data, "builder", &outcome->builder))
+        return false;
+    if (!json_get_text(data, "domain", &outcome->domain))
+        return false;
+    if (!json_get_text(data, "verdict", &verdict))
+        return false;
+    if (!same(verdict, OUTCOME_NAMES[outcome->verdict]))
+        return false;
+    return read_claim(data, &outcome->claim);
 }

@@ -70,11 +70,18 @@ static bool check_probes(const Reader *reader, const Baseline *baseline) {
 }
 
 static json_t *probe_json(const Probe *probe) {
-    return json_build("{ss ss so ss ss so sb so so sb}", "id", probe->id, "gate", probe->gate,
-                      "covers", json_strings(&probe->covers), "statement", probe->statement,
-                      "source", probe->looks_at, "run", json_strings(&probe->command), "network",
-                      probe->network, "secrets", json_strings(&probe->secrets), "timeout",
-                      json_count(probe->timeout), "independent", probe->is_independent);
+    json_t *object = json_build("{}");
+    json_put(object, "id", json_string(probe->id));
+    json_put(object, "gate", json_string(probe->gate));
+    json_put(object, "covers", json_strings(&probe->covers));
+    json_put(object, "statement", json_string(probe->statement));
+    json_put(object, "source", json_string(probe->looks_at));
+    json_put(object, "run", json_strings(&probe->command));
+    json_put(object, "network", json_boolean(probe->network));
+    json_put(object, "secrets", json_strings(&probe->secrets));
+    json_put(object, "timeout", json_count(probe->timeout));
+    json_put(object, "independent", json_boolean(probe->is_independent));
+    return object;
 }
 
 static json_t *probes_json(const void *value) {

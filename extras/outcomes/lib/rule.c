@@ -81,7 +81,7 @@ static bool has_bond(Event *event) {
     return bond.start != bond.end && *bond.start == '{';
 }
 
-/* Nothing of these entries is kept but the names. */
+/* The entries themselves are not kept, so the names that a credit or a bond needs are copied. */
 static bool follow(Pool *pool, Facts *facts, Event *event) {
     WorldOutcome outcome;
     Incident incident;

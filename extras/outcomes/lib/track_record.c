@@ -13,27 +13,27 @@
 typedef struct {
     OutcomeVerdict verdict;
     Digest key;
-} GateResult;
+} SignedVerdict;
 
 typedef struct {
     Bond bond;
     const char *harness;
-} Pledge;
+} TrackedBond;
 
 /* All the warrants of one action and snapshot, so that asking a gate again earns nothing. One that
  * is known only from files has no attempts. */
 struct TrackedWarrant {
-    BuilderTrack doer;
+    BuilderTrack track;
     Digest baseline;
     size_t attempts;
     size_t incidents;
-    VEC(GateResult) rulings;
-    VEC(Pledge) pledges;
+    VEC(SignedVerdict) verdicts;
+    VEC(TrackedBond) bonds;
 };
 
 typedef struct {
     uint64_t seq;
-    TrackedWarrant *deed;
+    TrackedWarrant *tracked;
     const char *harness;
 } Grant;
 
@@ -41,21 +41,21 @@ typedef struct {
 typedef struct {
     uint64_t count;
     KeyRegistry registry;
-    VEC(Grant) grants; /* in its order */
-} Book;
+    VEC(Grant) grants; /* in the ledger's order */
+} LedgerSummary;
 
 typedef struct {
     Pool *pool;
     Pool *scratch; /* for the indexes */
     Tracks *tracks;
-    Book *book;
-    Map deeds;          /* by action and snapshot */
+    LedgerSummary *summary;
+    Map warrants;       /* TrackedWarrants, by action and snapshot */
     Map examined;       /* a set of changes and snapshots */
-    Map tallies;        /* of each change's snapshots; with an action, as of its last warrant */
+    Map attempt_counts; /* of each change's snapshots; with an action, as of its last warrant */
     const char *domain; /* of the latest outcome */
 } Reading;
 
-static const char *keep(Pool *pool, const char *text) {
+static const char *copy_text(Pool *pool, const char *text) {
     return text ? pool_printf(pool, "%s", text) : NULL;
 }
 
@@ -64,26 +64,26 @@ static void *slot(Pool *pool, Map *index, const char *name, size_t size) {
     void *value = map_get(index, name);
     if (!value) {
         value = pool_alloc(pool, 1, size);
-        map_put(pool, index, keep(pool, name), value);
+        map_put(pool, index, copy_text(pool, name), value);
     }
     return value;
 }
 
-static TrackedWarrant *deed_named(Pool *pool, Tracks *tracks, Pool *scratch, Map *index,
-                                  const char *name) {
-    TrackedWarrant *deed = map_get(index, name);
-    if (!deed) {
-        deed = POOL_NEW(pool, TrackedWarrant);
-        map_put(scratch, index, keep(scratch, name), deed);
-        VEC_PUSH(pool, &tracks->deeds, deed);
+static TrackedWarrant *warrant_named(Pool *pool, Tracks *tracks, Pool *scratch, Map *index,
+                                     const char *name) {
+    TrackedWarrant *tracked = map_get(index, name);
+    if (!tracked) {
+        tracked = POOL_NEW(pool, TrackedWarrant);
+        map_put(scratch, index, copy_text(scratch, name), tracked);
+        VEC_PUSH(pool, &tracks->warrants, tracked);
     }
-    return deed;
+    return tracked;
 }
 
-static const Grant *grant_at(const Book *book, uint64_t seq) {
-    for (size_t low = 0, high = book->grants.count; low < high;) {
+static const Grant *grant_at(const LedgerSummary *summary, uint64_t seq) {
+    for (size_t low = 0, high = summary->grants.count; low < high;) {
         const size_t middle = low + (high - low) / 2;
-        const Grant *grant = &book->grants.items[middle];
+        const Grant *grant = &summary->grants.items[middle];
         if (grant->seq == seq)
             return grant;
         if (grant->seq < seq)
@@ -101,10 +101,12 @@ static bool follow_verify(Reading *reading, const Ledger *ledger, const Line *li
     if (!map_add(reading->scratch, &reading->examined,
                  pool_printf(local, "%s\n%s", scan.change, scan.snapshot.text)))
         return true;
-    size_t *tally = slot(reading->scratch, &reading->tallies, scan.change, sizeof *tally);
-    ++*tally;
-    return entry_check_signature(line, &ledger->registry, error) ||
-           ledger_damaged(ledger, line->seq, error);
+    size_t *attempt_count =
+        slot(reading->scratch, &reading->attempt_counts, scan.change, sizeof *attempt_count);
+    ++*attempt_count;
+    if (!entry_check_signature(line, &ledger->registry, error))
+        return ledger_damaged(ledger, line->seq, error);
+    return true;
 }
 
 /* A snapshot that was examined for another change still took one attempt. */
@@ -112,11 +114,12 @@ static size_t take_attempts(Reading *reading, const Entry *warrant, const char *
     SCOPED_POOL(local);
     const char *named = json_string_value(json_object_get(warrant->data, "change"));
     const char *change = named ? named : "";
-    const size_t *tally = slot(reading->scratch, &reading->tallies, change, sizeof *tally);
-    size_t *taken = slot(reading->scratch, &reading->tallies,
+    const size_t *attempt_count =
+        slot(reading->scratch, &reading->attempt_counts, change, sizeof *attempt_count);
+    size_t *taken = slot(reading->scratch, &reading->attempt_counts,
                          pool_printf(local, "%s\n%s", change, action), sizeof *taken);
-    const size_t attempts = *tally - *taken;
-    *taken = *tally;
+    const size_t attempts = *attempt_count - *taken;
+    *taken = *attempt_count;
     return attempts > 0 ? attempts : 1;
 }
 
@@ -125,22 +128,24 @@ static bool follow_warrant(Reading *reading, const Entry *entry) {
     Pool *pool = reading->pool;
     Target target;
     Digest baseline;
-    if (!warrant_target(entry, &target) || !json_get_digest(entry->data, "baseline", &baseline))
+    if (!warrant_target(entry, &target))
         return false;
-    TrackedWarrant *deed =
-        deed_named(pool, reading->tracks, reading->scratch, &reading->deeds,
-                   pool_printf(local, "%s\n%s", target.action, target.snapshot.text));
-    const char *harness = keep(pool, target.harness);
-    if (deed->attempts == 0) {
-        deed->attempts = take_attempts(reading, entry, target.action);
-        deed->baseline = baseline;
+    if (!json_get_digest(entry->data, "baseline", &baseline))
+        return false;
+    TrackedWarrant *tracked =
+        warrant_named(pool, reading->tracks, reading->scratch, &reading->warrants,
+                      pool_printf(local, "%s\n%s", target.action, target.snapshot.text));
+    const char *harness = copy_text(pool, target.harness);
+    if (tracked->attempts == 0) {
+        tracked->attempts = take_attempts(reading, entry, target.action);
+        tracked->baseline = baseline;
     }
     /* The first name stays, so that asking again moves neither credit nor blame. */
-    if (!deed->doer.builder || same(deed->doer.builder, UNNAMED_BUILDER)) {
-        deed->doer.builder = keep(pool, target.builder);
-        deed->doer.harness = harness;
+    if (!tracked->track.builder || same(tracked->track.builder, UNNAMED_BUILDER)) {
+        tracked->track.builder = copy_text(pool, target.builder);
+        tracked->track.harness = harness;
     }
-    VEC_PUSH(pool, &reading->book->grants, (Grant){entry->seq, deed, harness});
+    VEC_PUSH(pool, &reading->summary->grants, (Grant){entry->seq, tracked, harness});
     return true;
 }
 
@@ -149,13 +154,14 @@ static bool follow_outcome(Reading *reading, const Entry *entry) {
     WorldOutcome outcome;
     if (!outcome_read(local, entry, &outcome))
         return false;
-    const Grant *grant = grant_at(reading->book, outcome.warrant);
+    const Grant *grant = grant_at(reading->summary, outcome.warrant);
     if (!grant)
         return false;
-    reading->domain = keep(reading->pool, outcome.domain);
-    if (!grant->deed->doer.domain)
-        grant->deed->doer.domain = reading->domain;
-    VEC_PUSH(reading->pool, &grant->deed->rulings, (GateResult){outcome.verdict, entry->key});
+    reading->domain = copy_text(reading->pool, outcome.domain);
+    if (!grant->tracked->track.domain)
+        grant->tracked->track.domain = reading->domain;
+    VEC_PUSH(reading->pool, &grant->tracked->verdicts,
+             (SignedVerdict){outcome.verdict, entry->key});
     return true;
 }
 
@@ -164,9 +170,9 @@ static bool follow_incident(Reading *reading, const Entry *entry) {
     Incident incident;
     if (!incident_read(local, entry, &incident))
         return false;
-    const Grant *grant = grant_at(reading->book, incident.against.warrant);
+    const Grant *grant = grant_at(reading->summary, incident.against.warrant);
     if (grant)
-        grant->deed->incidents++;
+        grant->tracked->incidents++;
     return grant || incident.against.warrant == 0;
 }
 
@@ -183,9 +189,10 @@ static bool follow(void *context, const Ledger *ledger, const Line *line, Error 
         return true;
     if (!ledger_read_entry(local, ledger, line, &entry, error))
         return false;
+    if (FOLLOWERS[line->type](context, &entry))
+        return true;
     /* As for a gate, a stolen key's malformed entry is no damage. */
-    if (FOLLOWERS[line->type](context, &entry) ||
-        key_registry_member(&ledger->registry, &entry.key)->compromised > 0)
+    if (key_registry_member(&ledger->registry, &entry.key)->compromised > 0)
         return true;
     error_set(error, "its data is malformed");
     return ledger_damaged(ledger, line->seq, error);
@@ -206,27 +213,28 @@ static bool recall_domain(Pool *pool, const Store *store, const Digest *baseline
     if (!store_get_json(local, store, &policy, &value, error))
         return false;
     const json_t *named = json_object_get(json_object_get(value, "project"), "domain");
-    *domain = keep(pool, policy_domain(&(Policy){.domain = json_string_value(named)}));
+    *domain = copy_text(pool, policy_domain(&(Policy){.domain = json_string_value(named)}));
     return true;
 }
 
-/* For the deeds that no outcome has given one. */
+/* Finds a domain for each warrant that has not got one from an outcome. */
 static bool settle_domains(Reading *reading, const Store *store, const char *otherwise,
                            Error *error) {
     Map known = {0};
-    EACH (grant, reading->book->grants) {
-        TrackedWarrant *deed = grant->deed;
-        if (deed->doer.domain)
+    EACH (grant, reading->summary->grants) {
+        TrackedWarrant *tracked = grant->tracked;
+        if (tracked->track.domain)
             continue;
-        const char **domain = slot(reading->scratch, &known, deed->baseline.text, sizeof *domain);
-        if (!*domain && !recall_domain(reading->pool, store, &deed->baseline, domain, error))
+        const char **domain =
+            slot(reading->scratch, &known, tracked->baseline.text, sizeof *domain);
+        if (!*domain && !recall_domain(reading->pool, store, &tracked->baseline, domain, error))
             return false;
-        deed->doer.domain = *domain ? *domain : otherwise;
+        tracked->track.domain = *domain ? *domain : otherwise;
     }
     return true;
 }
 
-void track_heed(Pool *pool, Tracks *tracks, const KeyRegistry *registry) {
+void track_note_compromised_keys(Pool *pool, Tracks *tracks, const KeyRegistry *registry) {
     EACH (member, *registry)
         if (member->compromised > 0)
             digests_add(pool, &tracks->compromised, key_id(member->key));
@@ -235,108 +243,124 @@ void track_heed(Pool *pool, Tracks *tracks, const KeyRegistry *registry) {
 bool track_add_ledger(Pool *pool, Tracks *tracks, const Ledger *ledger, const Bonds *bonds,
                       const char *domain, Error *error) {
     SCOPED_POOL(local);
-    Book *book = slot(pool, &tracks->ledgers, digest_hex(&ledger->state.first), sizeof *book);
+    LedgerSummary *summary =
+        slot(pool, &tracks->ledgers, digest_hex(&ledger->state.first), sizeof *summary);
     Reading reading = {.pool = pool,
                        .scratch = local,
                        .tracks = tracks,
-                       .book = book,
+                       .summary = summary,
                        .domain = policy_domain(&(Policy){0})};
-    *book = (Book){.count = ledger->state.count, .registry = ledger->registry};
-    track_heed(pool, tracks, &ledger->registry);
-    if (!ledger_revisit(ledger, (LedgerVisitor){follow, &reading}, error) ||
-        !settle_domains(&reading, &ledger->store, domain ? domain : reading.domain, error))
+    *summary = (LedgerSummary){.count = ledger->state.count, .registry = ledger->registry};
+    track_note_compromised_keys(pool, tracks, &ledger->registry);
+    if (!ledger_revisit(ledger, (LedgerVisitor){follow, &reading}, error))
+        return false;
+    if (!settle_domains(&reading, &ledger->store, domain ? domain : reading.domain, error))
         return false;
     EACH (bond, bonds->bonds) {
-        const Grant *grant = grant_at(book, bond->warrant);
+        const Grant *grant = grant_at(summary, bond->warrant);
         if (grant)
-            VEC_PUSH(pool, &grant->deed->pledges, (Pledge){*bond, grant->harness});
+            VEC_PUSH(pool, &grant->tracked->bonds, (TrackedBond){*bond, grant->harness});
     }
     return true;
 }
 
-/* False if the ID is not one that Warrant gives. */
+/* Reads "urn:warrant:LEDGER:WARRANT:OUTCOME". False if the ID is not one that Warrant gives. */
 static bool parse_own_id(Pool *pool, const char *id, Digest *first, uint64_t *warrant) {
     const Strings parts = strings_split(pool, id, ':');
     const char *rest = "";
-    return starts_with(id, OWN_ID) && parts.count == 5 &&
-           digest_parse_typed(parts.items[2], first) &&
-           text_number(parts.items[3], JSON_MAX_INTEGER, warrant, &rest) && *rest == '\0';
+    if (!starts_with(id, OWN_ID) || parts.count != 5)
+        return false;
+    if (!digest_parse_typed(parts.items[2], first))
+        return false;
+    if (!text_number(parts.items[3], JSON_MAX_INTEGER, warrant, &rest))
+        return false;
+    return *rest == '\0';
 }
 
-bool track_add_outcome(Pool *pool, Tracks *tracks, const char *id, BuilderTrack doer,
+bool track_add_outcome(Pool *pool, Tracks *tracks, const char *id, BuilderTrack track,
                        OutcomeVerdict verdict, const Digest *key, Error *error) {
     SCOPED_POOL(local);
     Digest first;
     uint64_t warrant = 0;
     const bool is_own = parse_own_id(local, id, &first, &warrant);
-    const Book *book = is_own ? map_get(&tracks->ledgers, digest_hex(&first)) : NULL;
-    TrackedWarrant *deed = NULL;
-    if (book && warrant <= book->count) {
-        const Grant *grant = grant_at(book, warrant);
-        const RegisteredKey *member = key_registry_member(&book->registry, key);
+    const LedgerSummary *summary = is_own ? map_get(&tracks->ledgers, digest_hex(&first)) : NULL;
+    TrackedWarrant *tracked = NULL;
+    if (summary && warrant <= summary->count) {
+        const Grant *grant = grant_at(summary, warrant);
+        const RegisteredKey *member = key_registry_member(&summary->registry, key);
         if (!grant)
             return FAIL(error, "entry %" PRIu64 " of the ledger that it names is no warrant",
                         warrant);
         if (!member || !(member->roles & ROLE_GATEKEEPER))
             return FAIL(error, "its key is no gatekeeper's in the ledger that it names");
-        deed = grant->deed;
+        tracked = grant->tracked;
+    } else if (is_own) {
+        const char *name = pool_printf(local, "%s %" PRIu64, first.text, warrant);
+        tracked = warrant_named(pool, tracks, pool, &tracks->by_name, name);
     } else {
-        deed = deed_named(pool, tracks, pool, &tracks->by_name,
-                          is_own ? pool_printf(local, "%s %" PRIu64, first.text, warrant)
-                                 : pool_printf(local, "%s\n%s", key->text, id));
+        const char *name = pool_printf(local, "%s\n%s", key->text, id);
+        tracked = warrant_named(pool, tracks, pool, &tracks->by_name, name);
     }
-    if (!deed->doer.builder)
-        deed->doer = doer;
-    VEC_PUSH(pool, &deed->rulings, (GateResult){verdict, *key});
+    if (!tracked->track.builder)
+        tracked->track = track;
+    VEC_PUSH(pool, &tracked->verdicts, (SignedVerdict){verdict, *key});
     return true;
 }
 
-static int compare_doers(const BuilderTrack *left, const BuilderTrack *right) {
+static int compare_tracks(const BuilderTrack *left, const BuilderTrack *right) {
     int order = strcmp(left->builder, right->builder);
     if (order == 0)
         order = strcmp(left->domain, right->domain);
-    if (order == 0 && left->harness && right->harness)
+    if (order != 0)
+        return order;
+    if (left->harness && right->harness)
         return strcmp(left->harness, right->harness);
-    return order != 0 ? order : (left->harness != NULL) - (right->harness != NULL);
+    return (left->harness != NULL) - (right->harness != NULL);
 }
 
 static int compare_rows(const void *left, const void *right) {
-    return compare_doers(&((const TrackRow *)left)->doer, &((const TrackRow *)right)->doer);
+    return compare_tracks(&((const TrackRow *)left)->track, &((const TrackRow *)right)->track);
 }
 
-static TrackRow *row_of(Pool *pool, TrackRows *rows, BuilderTrack doer, bool by_harness) {
-    doer.harness = by_harness ? doer.harness : NULL;
+static TrackRow *row_of(Pool *pool, TrackRows *rows, BuilderTrack track, bool by_harness) {
+    if (!by_harness)
+        track.harness = NULL;
     EACH (row, *rows)
-        if (compare_doers(&row->doer, &doer) == 0)
+        if (compare_tracks(&row->track, &track) == 0)
             return row;
-    VEC_PUSH(pool, rows, (TrackRow){.doer = doer});
+    VEC_PUSH(pool, rows, (TrackRow){.track = track});
     return &rows->items[rows->count - 1];
 }
 
-/* The verdict that counts, or -1. */
-static int verdict_of(const Tracks *tracks, const TrackedWarrant *deed) {
+/* The verdict that counts, or -1. A compromised key can still refute, but cannot warrant. */
+static int verdict_of(const Tracks *tracks, const TrackedWarrant *tracked) {
     int greatest = -1;
-    EACH (ruling, deed->rulings)
-        if ((int)ruling->verdict > greatest && !(ruling->verdict == OUTCOME_WARRANTED &&
-                                                 digests_has(&tracks->compromised, &ruling->key)))
-            greatest = (int)ruling->verdict;
+    EACH (given, tracked->verdicts) {
+        const bool is_void =
+            given->verdict == OUTCOME_WARRANTED && digests_has(&tracks->compromised, &given->key);
+        if (!is_void && (int)given->verdict > greatest)
+            greatest = (int)given->verdict;
+    }
     return greatest;
 }
 
 TrackRows track_rows(Pool *pool, const Tracks *tracks, bool by_harness, int64_t now) {
     TrackRows rows = {0};
-    EACH (each, tracks->deeds) {
-        const TrackedWarrant *deed = *each;
-        const int verdict = verdict_of(tracks, deed);
-        TrackRow *row = row_of(pool, &rows, deed->doer, by_harness);
-        row->warrants += deed->attempts > 0;
-        row->attempts += deed->attempts;
-        row->incidents += deed->incidents;
+    EACH (each, tracks->warrants) {
+        const TrackedWarrant *tracked = *each;
+        const int verdict = verdict_of(tracks, tracked);
+        TrackRow *row = row_of(pool, &rows, tracked->track, by_harness);
+        row->warrants += tracked->attempts > 0;
+        row->attempts += tracked->attempts;
+        row->incidents += tracked->incidents;
         if (verdict >= 0)
             row->outcomes[verdict]++;
-        EACH (pledge, deed->pledges) {
-            const BuilderTrack holder = {pledge->bond.builder, pledge->harness, deed->doer.domain};
-            row_of(pool, &rows, holder, by_harness)->bonds[bond_state(&pledge->bond, now)]++;
+        EACH (held, tracked->bonds) {
+            const BuilderTrack holder = {.builder = held->bond.builder,
+                                         .harness = held->harness,
+                                         .domain = tracked->track.domain};
+            TrackRow *holder_row = row_of(pool, &rows, holder, by_harness);
+            holder_row->bonds[bond_state(&held->bond, now)]++;
         }
     }
     VEC_SORT(&rows, compare_rows);
@@ -351,17 +375,17 @@ bool track_score(const TrackRow *row, double *score, double *lower_bound) {
     const size_t trials = row->outcomes[OUTCOME_WARRANTED] + row->outcomes[OUTCOME_REFUTED];
     if (trials == 0)
         return false;
-    const double share = (double)row->outcomes[OUTCOME_WARRANTED] / (double)trials;
+    const double observed = (double)row->outcomes[OUTCOME_WARRANTED] / (double)trials;
     double low = 0;
-    double high = share;
+    double high = observed;
     for (int i = 0; i < HALVINGS; i++) {
         const double rate = (low + high) / 2;
-        if ((share - rate) * (share - rate) * (double)trials > Z * Z * rate * (1 - rate))
+        if ((observed - rate) * (observed - rate) * (double)trials > Z * Z * rate * (1 - rate))
             low = rate;
         else
             high = rate;
     }
-    *score = share;
+    *score = observed;
     *lower_bound = low;
     return true;
 }

@@ -15,14 +15,14 @@ typedef struct {
 typedef struct TrackedWarrant TrackedWarrant;
 
 typedef struct {
-    VEC(TrackedWarrant *) deeds;
+    VEC(TrackedWarrant *) warrants;
     Map by_name;
     Map ledgers;         /* by the digits of their first entries' digests */
     Digests compromised; /* keys, by the word of any ledger */
 } Tracks;
 
 typedef struct {
-    BuilderTrack doer;
+    BuilderTrack track;
     size_t warrants;
     size_t attempts;
     size_t outcomes[OUTCOME_REFUTED + 1];
@@ -36,9 +36,9 @@ typedef VEC(TrackRow) TrackRows;
 MUST_CHECK bool track_add_ledger(Pool *pool, Tracks *tracks, const Ledger *ledger,
                                  const Bonds *bonds, const char *domain, Error *error);
 /* Takes note of a ledger's compromised keys. Adding the ledger does so too. */
-void track_heed(Pool *pool, Tracks *tracks, const KeyRegistry *registry);
+void track_note_compromised_keys(Pool *pool, Tracks *tracks, const KeyRegistry *registry);
 /* An outcome from a file, which `key` has signed. The texts must last as long as the pool. */
-MUST_CHECK bool track_add_outcome(Pool *pool, Tracks *tracks, const char *id, BuilderTrack doer,
+MUST_CHECK bool track_add_outcome(Pool *pool, Tracks *tracks, const char *id, BuilderTrack track,
                                   OutcomeVerdict verdict, const Digest *key, Error *error);
 /* Sorted by builder, domain and harness. */
 TrackRows track_rows(Pool *pool, const Tracks *tracks, bool by_harness, int64_t now);

@@ -20,7 +20,7 @@ static double attempts_per_warrant(const TrackRow *row) {
 TrackWords track_words(Pool *pool, const TrackRow *row) {
     static const OutcomeVerdict ORDER[] = {OUTCOME_WARRANTED, OUTCOME_REFUTED,
                                            OUTCOME_UNVERIFIABLE};
-    const BuilderTrack *doer = &row->doer;
+    const BuilderTrack *track = &row->track;
     Strings outcomes = {0};
     Strings bonds = {0};
     double score = 0;
@@ -29,14 +29,14 @@ TrackWords track_words(Pool *pool, const TrackRow *row) {
         add_count(pool, &outcomes, row->outcomes[ORDER[i]], OUTCOME_NAMES[ORDER[i]]);
     for (BondState state = 0; state < BOND_STATES; state++)
         add_count(pool, &bonds, row->bonds[state], BOND_NAMES[state]);
-    TrackWords words = {.where = pool_printf(pool, "in %s", doer->domain),
+    TrackWords words = {.where = pool_printf(pool, "in %s", track->domain),
                         .score = NONE,
                         .warrants = NONE,
                         .outcomes = listed(pool, &outcomes),
                         .incidents = NONE,
                         .bonds = listed(pool, &bonds)};
-    if (doer->harness)
-        words.where = pool_printf(pool, "%s, with %s", words.where, doer->harness);
+    if (track->harness)
+        words.where = pool_printf(pool, "%s, with %s", words.where, track->harness);
     if (track_score(row, &score, &bound))
         words.score = pool_printf(pool, "%.2f, with a lower bound of %.2f", score, bound);
     if (row->warrants > 0)
@@ -48,24 +48,19 @@ TrackWords track_words(Pool *pool, const TrackRow *row) {
     return words;
 }
 
-static void print_fact(Out *out, const char *label, const char *text) {
-    out_label(out, label);
-    out_line(out, STYLE_PLAIN, "%s", text);
-}
-
 void track_print(Out *out, const TrackRows *rows) {
     EACH (row, *rows) {
         SCOPED_POOL(local);
         const TrackWords words = track_words(local, row);
         if (row != rows->items)
             out_gap(out);
-        out_part(out, STYLE_BOLD, "%s", row->doer.builder);
+        out_part(out, STYLE_BOLD, "%s", row->track.builder);
         out_line(out, STYLE_PLAIN, " %s", words.where);
-        print_fact(out, "Score", words.score);
-        print_fact(out, "Outcomes", words.outcomes);
-        print_fact(out, "Warrants", words.warrants);
-        print_fact(out, "Incidents", words.incidents);
-        print_fact(out, "Bonds", words.bonds);
+        out_field(out, "Score", words.score);
+        out_field(out, "Outcomes", words.outcomes);
+        out_field(out, "Warrants", words.warrants);
+        out_field(out, "Incidents", words.incidents);
+        out_field(out, "Bonds", words.bonds);
     }
     if (rows->count == 0)
         out_line(out, STYLE_PLAIN, "No warrant is recorded, so no builder has a track record.");
@@ -82,9 +77,10 @@ static json_t *row_json(const TrackRow *row, bool by_harness) {
     double score = 0;
     double bound = 0;
     const bool has_score = track_score(row, &score, &bound);
-    json_t *value = json_build("{ss ss}", "builder", row->doer.builder, "domain", row->doer.domain);
+    json_t *value =
+        json_build("{ss ss}", "builder", row->track.builder, "domain", row->track.domain);
     if (by_harness)
-        json_put(value, "harness", json_build("s?", row->doer.harness));
+        json_put(value, "harness", json_text_or_null(row->track.harness));
     json_put(value, "warrants", json_count(row->warrants));
     json_put(value, "attempts", json_count(row->attempts));
     json_put(value, "attempts_per_warrant",

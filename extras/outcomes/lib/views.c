@@ -10,7 +10,7 @@
 
 static Topic topic_of_track(Pool *pool, const TrackRow *row) {
     const TrackWords words = track_words(pool, row);
-    Topic topic = {.label = row->doer.builder, .gloss = words.where};
+    Topic topic = {.label = row->track.builder, .gloss = words.where};
     VEC_PUSH(pool, &topic.lines,
              pool_printf(pool, "Score: %s. Outcomes: %s.", words.score, words.outcomes));
     VEC_PUSH(pool, &topic.lines,
@@ -35,8 +35,7 @@ static void print_policy(Out *out, const Policy *policy) {
     const Probes *probes = probes_of(policy);
     if (probes->count == 0)
         return;
-    out_gap(out);
-    out_line(out, STYLE_BOLD, "Probes");
+    out_heading(out, "Probes");
     EACH (probe, *probes) {
         out_part(out, STYLE_BOLD, "  %-7s", probe->id);
         out_line(out, STYLE_PLAIN, "  after %s, for %s%s", probe->gate,

@@ -12,11 +12,12 @@ bool command_bond_grant(Call *call, Error *error) {
     Session session;
     if (!is_identifier(credit.builder))
         return FAIL(error, "\"%s\" is not a name (" IDENTIFIER_RULE ")", credit.builder);
-    if (!text_number(call->operands.items[1], MOST_AMOUNT, &credit.amount, &rest) ||
-        *rest != '\0' || credit.amount == 0)
+    const bool is_number = text_number(call->operands.items[1], MOST_AMOUNT, &credit.amount, &rest);
+    if (!is_number || *rest != '\0' || credit.amount == 0)
         return FAIL(error, "the amount must be a whole number from 1 to %d", MOST_AMOUNT);
-    if (!session_open(call, LOAD_POLICY, &session, error) ||
-        !session_read_as_principal(&session, error))
+    if (!session_open(call, LOAD_POLICY, &session, error))
+        return false;
+    if (!session_read_as_principal(&session, error))
         return false;
     const Balance before =
         bonds_balance(bonds_of(&session.facts), credit.builder, ledger_now(session.ledger));
@@ -33,11 +34,12 @@ bool command_bond_grant(Call *call, Error *error) {
 bool command_bond_list(Call *call, Error *error) {
     const char *builder = NULL;
     Session session;
-    if (!session_open(call, LOAD_POLICY, &session, error) ||
-        !session_read(&session, LEDGER_READ, error))
+    if (!session_open(call, LOAD_POLICY, &session, error))
         return false;
-    if ((call->is_for_builder || call_has(call, OPTION_AS)) &&
-        !gate_request_builder(&session, &builder, error))
+    if (!session_read(&session, LEDGER_READ, error))
+        return false;
+    const bool is_of_one_builder = call->is_for_builder || call_has(call, OPTION_AS);
+    if (is_of_one_builder && !gate_request_builder(&session, &builder, error))
         return FAIL_OPENLY(error);
     if (call->is_for_builder && !builder)
         builder = UNNAMED_BUILDER;

@@ -9,19 +9,20 @@
 
 #include <inttypes.h>
 
-/* Whatever the probes found would then be none of the builder's doing. */
-static bool check_acted_on(const LatestWarrants *earned, const char *action, Error *error) {
+/* Fails unless the latest warrant is the one in use. If it is not, what the probes find is not its
+ * builder's doing. */
+static bool check_acted_on(const LatestWarrants *warrants, const char *action, Error *error) {
     static const char *const CAUSES[] = {[CAVEAT_DEPLOYING] = "its deployment has not ended",
                                          [CAVEAT_UNSTARTED] = "its deployment could not start",
                                          [CAVEAT_OVERRIDDEN] =
                                              "an override has since let another snapshot through",
                                          [CAVEAT_REVOKED] = "it was revoked"};
-    if (earned->latest.seq == 0)
+    if (warrants->latest.seq == 0)
         return FAIL(error, "no warrant for %s is recorded, so there is nothing to probe", action);
-    if (earned->caveat == CAVEAT_NONE)
+    if (warrants->caveat == CAVEAT_NONE)
         return true;
-    error_set(error, "the warrant in entry %" PRIu64 " gets no outcome: %s", earned->latest.seq,
-              CAUSES[earned->caveat]);
+    error_set(error, "the warrant in entry %" PRIu64 " gets no outcome: %s", warrants->latest.seq,
+              CAUSES[warrants->caveat]);
     return FAIL_ADVISING(
         error, "To probe a snapshot that is in use, run `warrant gate %s` on it first.", action);
 }
@@ -29,31 +30,41 @@ static bool check_acted_on(const LatestWarrants *earned, const char *action, Err
 /* The probes may have seen the work of a later warrant. */
 static bool check_still_latest(const Session *session, const Target *target, Error *error) {
     SCOPED_POOL(local);
-    LatestWarrants earned;
-    return latest_warrants_read(local, session->ledger, target->action, &target->snapshot, &earned,
-                                error) &&
-           (earned.own.seq == earned.latest.seq ||
-            FAIL(error, "another snapshot earned %s while the probes ran; nothing is recorded",
-                 target->action)) &&
-           check_acted_on(&earned, target->action, error);
+    LatestWarrants warrants;
+    if (!latest_warrants_read(local, session->ledger, target->action, &target->snapshot, &warrants,
+                              error))
+        return false;
+    if (warrants.own.seq != warrants.latest.seq)
+        return FAIL(error, "another snapshot earned %s while the probes ran; nothing is recorded",
+                    target->action);
+    return check_acted_on(&warrants, target->action, error);
 }
 
-/* Also finds out before the probes run that their verdict could not be recorded. */
+static bool is_approved(const Session *session, const Gate *gate) {
+    const Facts *facts = &session->facts;
+    if (approval_state(&session->project.baseline, facts) != APPROVAL_CURRENT)
+        return false;
+    const uint64_t needed =
+        approvals_needed(&facts->approvals, gate->name, gate->approvals, facts->principals);
+    return facts->approvals.signers.count >= needed;
+}
+
+/* Also opens the ledger for writing and gets the key, so that no probe is run for a verdict that
+ * could not be recorded. */
 static bool find_warrant(Session *session, const Gate *gate, Entry *warrant, const Key **key,
                          Error *error) {
     Ledger *ledger = session->ledger;
-    LatestWarrants earned;
-    if (!session_read(session, LEDGER_WRITE, error) ||
-        !latest_warrants_read(session->call->pool, ledger, gate->name, NULL, &earned, error) ||
-        !check_acted_on(&earned, gate->name, error))
+    LatestWarrants warrants;
+    if (!session_read(session, LEDGER_WRITE, error))
         return false;
-    const Approvals *approvals = &session->facts.approvals;
-    if (approval_state(&session->project.baseline, &session->facts) != APPROVAL_CURRENT ||
-        approvals->signers.count <
-            approvals_needed(approvals, gate->name, gate->approvals, session->facts.principals))
+    if (!latest_warrants_read(session->call->pool, ledger, gate->name, NULL, &warrants, error))
+        return false;
+    if (!check_acted_on(&warrants, gate->name, error))
+        return false;
+    if (!is_approved(session, gate))
         return FAIL(error, "only approved probes are run, and the intent, checks or policy lack "
                            "approval: `warrant approve`");
-    *warrant = earned.latest;
+    *warrant = warrants.latest;
     const bool has_key = ledger_key(ledger, ROLE_GATEKEEPER, key, error);
     ledger_close(ledger);
     return has_key;
@@ -92,22 +103,41 @@ static Incident incident_for(Pool *pool, const Probes *probes, const WorldOutcom
     return incident;
 }
 
-/* Its ID is new, so that no check or closing from before can answer for it. */
+/* The incident of an earlier refutation of this warrant, if it still stops the gate; or NULL. */
+static const Incident *find_open_refutation(const Session *session, const Target *target) {
+    SCOPED_POOL(local);
+    const Checks *checks = &session->project.baseline.checks;
+    EACH (incident, session->facts.incidents) {
+        if (!incident->is_refutation || incident->against.warrant != target->warrant)
+            continue;
+        const bool is_closed = incident->closing.stamp.seq != 0;
+        if (!is_closed && incident_guards(local, checks, incident->id).count == 0)
+            return incident;
+    }
+    return NULL;
+}
+
+/* The ID must be new, so that no earlier check or closing can answer for the incident. */
+static const char *unused_incident_id(Pool *pool, const Session *session) {
+    for (uint64_t number = session->ledger->state.count + 1;; number++) {
+        const char *id = pool_printf(pool, "OUTCOME-%" PRIu64, number);
+        if (!facts_incident(&session->facts, id))
+            return id;
+    }
+}
+
 static bool open_incident(Session *session, const Target *target, WorldOutcome *outcome,
                           Error *error) {
     Pool *pool = session->call->pool;
+    const Incident *earlier = find_open_refutation(session, target);
+    if (earlier) {
+        outcome->incident = earlier->id;
+        return true;
+    }
+
     Incident incident = incident_for(pool, probes_of(&session->project.baseline.policy), outcome);
-    EACH (open, session->facts.incidents)
-        if (open->is_refutation && open->against.warrant == target->warrant &&
-            open->closing.stamp.seq == 0 &&
-            incident_guards(pool, &session->project.baseline.checks, open->id).count == 0) {
-            outcome->incident = open->id;
-            return true;
-        }
     incident.against = *target;
-    for (uint64_t number = session->ledger->state.count + 1;
-         !incident.id || facts_incident(&session->facts, incident.id); number++)
-        incident.id = pool_printf(pool, "OUTCOME-%" PRIu64, number);
+    incident.id = unused_incident_id(pool, session);
     outcome->incident = incident.id;
     return ledger_add_note(session->ledger, ENTRY_INCIDENT, incident_json(&incident), NULL, error);
 }
@@ -115,9 +145,11 @@ static bool open_incident(Session *session, const Target *target, WorldOutcome *
 /* The incident comes first, so that no refutation is ever on the record without stopping its gate.
  */
 static bool record(Session *session, const Target *target, WorldOutcome *outcome, Error *error) {
-    if (!session_read(session, LEDGER_WRITE, error) ||
-        !check_still_latest(session, target, error) ||
-        (outcome->verdict == OUTCOME_REFUTED && !open_incident(session, target, outcome, error)))
+    if (!session_read(session, LEDGER_WRITE, error))
+        return false;
+    if (!check_still_latest(session, target, error))
+        return false;
+    if (outcome->verdict == OUTCOME_REFUTED && !open_incident(session, target, outcome, error))
         return false;
     Entry entry = {.type = ENTRY_OUTCOME, .data = outcome_json(outcome)};
     if (!session_record(session, ROLE_GATEKEEPER, &entry, error))
@@ -134,12 +166,11 @@ static bool write_file(const Session *session, OutcomeIssue *issue, OutputFile *
     const Sink sink = output_file_sink(destination);
     Buf text;
     issue->ledger = session->ledger->state.first;
-    return (outcome_file_issue(session->call->pool, issue, &text, error) &&
-            sink.write(sink.context, text.data, text.size, error) &&
-            output_file_finish(destination, error)) ||
-           FAIL_WITHIN(error,
-                       "the outcome is %s and recorded as entry %" PRIu64 ", but has no file",
-                       OUTCOME_NAMES[issue->outcome->verdict], issue->outcome->stamp.seq);
+    if (!outcome_file_issue(session->call->pool, issue, &text, error))
+        return false;
+    if (!sink.write(sink.context, text.data, text.size, error))
+        return false;
+    return output_file_finish(destination, error);
 }
 
 bool command_outcome(Call *call, Error *error) {
@@ -151,12 +182,16 @@ bool command_outcome(Call *call, Error *error) {
     Buf claim = {0};
     Target target;
     Entry warrant;
-    if ((call_has(call, OPTION_CLAIM) &&
-         !file_read(call->pool, call_option(call, OPTION_CLAIM, ""), MIB, &claim, error)) ||
-        !session_open(call, LOAD_ALL, &session, error) ||
-        !policy_require_gate(policy, call->operands.items[0], &gate, error) ||
-        !find_warrant(&session, gate, &warrant, &key, error) ||
-        (call_has(call, OPTION_OUT) && !output_file_open(&session, &destination, error)))
+    if (call_has(call, OPTION_CLAIM) &&
+        !file_read(call->pool, call_option(call, OPTION_CLAIM, ""), MIB, &claim, error))
+        return false;
+    if (!session_open(call, LOAD_ALL, &session, error))
+        return false;
+    if (!policy_require_gate(policy, call->operands.items[0], &gate, error))
+        return false;
+    if (!find_warrant(&session, gate, &warrant, &key, error))
+        return false;
+    if (call_has(call, OPTION_OUT) && !output_file_open(&session, &destination, error))
         return false;
     if (!warrant_target(&warrant, &target))
         return FAIL(error, "entry %" PRIu64 ": its data is malformed", warrant.seq);
@@ -168,9 +203,10 @@ bool command_outcome(Call *call, Error *error) {
                             .builder = target.builder,
                             .harness = target.harness,
                             .domain = policy_domain(policy)};
-    if ((claim.data &&
-         !store_put(&session.ledger->store, claim.data, claim.size, &outcome.claim, error)) ||
-        !probe(&session, &warrant, &outcome, error))
+    if (claim.data &&
+        !store_put(&session.ledger->store, claim.data, claim.size, &outcome.claim, error))
+        return false;
+    if (!probe(&session, &warrant, &outcome, error))
         return false;
     for (unsigned tries = 0; !record(&session, &target, &outcome, error);)
         if (!ledger_try_again(&tries, error))
@@ -180,7 +216,9 @@ bool command_outcome(Call *call, Error *error) {
                           .claim = claim.data ? &claim : NULL,
                           .key = key};
     if (destination && !write_file(&session, &issue, destination, error))
-        return false;
+        return FAIL_WITHIN(error,
+                           "the outcome is %s and recorded as entry %" PRIu64 ", but has no file",
+                           OUTCOME_NAMES[outcome.verdict], outcome.stamp.seq);
     call->says_yes = outcome.verdict == OUTCOME_WARRANTED;
     call->is_unsure = outcome.verdict == OUTCOME_UNVERIFIABLE;
     if (destination && output_file_is_stdout(destination))

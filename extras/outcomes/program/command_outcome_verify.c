@@ -8,7 +8,8 @@ typedef VEC(const Key *) Signers;
 
 typedef enum { FILE_REFUSED, FILE_UNCHECKED, FILE_VERIFIED, FILE_STATE_COUNT } FileState;
 
-static const char *const STATE_NAMES[] = {"refused", "unchecked", "verified"};
+static const char *const STATE_NAMES[] = {
+    [FILE_REFUSED] = "refused", [FILE_UNCHECKED] = "unchecked", [FILE_VERIFIED] = "verified"};
 
 typedef struct {
     const char *path;
@@ -17,7 +18,7 @@ typedef struct {
     OutcomeFile file;    /* zero unless it is */
 } Judged;
 
-/* A file's date is its signer's own word, so a revoked key vouches for no file, however old. */
+/* The keys that --trust names, else the gatekeepers of the project's ledger. */
 static bool find_signers(Call *call, Signers *signers, Error *error) {
     Session session;
     EACH (path, call->options[OPTION_TRUST_ANY]) {
@@ -35,7 +36,7 @@ static bool find_signers(Call *call, Signers *signers, Error *error) {
     if (!session_read(&session, LEDGER_READ, error))
         return false;
     EACH (member, session.ledger->registry)
-        if ((member->roles & ROLE_GATEKEEPER) && member->revoked == 0 && member->compromised == 0)
+        if (outcome_file_may_sign(member))
             VEC_PUSH(call->pool, signers, member->key);
     ledger_close(session.ledger);
     return true;
@@ -56,20 +57,32 @@ static Judged judge(Pool *pool, const char *path, const Signers *signers) {
     return judged;
 }
 
+static json_t *file_json(const OutcomeFile *file) {
+    json_t *object = json_build("{}");
+    json_put(object, "id", json_string(file->id));
+    json_put(object, "issuer", json_string(file->issuer));
+    json_put(object, "builder", json_string(file->builder));
+    json_put(object, "harness", json_text_or_null(file->harness));
+    json_put(object, "domain", json_string(file->domain));
+    json_put(object, "verdict", json_string(OUTCOME_NAMES[file->verdict]));
+    json_put(object, "key", json_string(file->key.text));
+    return object;
+}
+
 static json_t *judged_json(const Judged *judged) {
-    const OutcomeFile *file = &judged->file;
-    json_t *outcome =
-        judged->state != FILE_VERIFIED
-            ? json_null()
-            : json_build("{ss ss ss ss? ss ss ss}", "id", file->id, "issuer", file->issuer,
-                         "builder", file->builder, "harness", file->harness, "domain", file->domain,
-                         "verdict", OUTCOME_NAMES[file->verdict], "key", file->key.text);
-    return json_build("{ss ss ss? so}", "path", judged->path, "state", STATE_NAMES[judged->state],
-                      "problem", judged->problem, "outcome", outcome);
+    json_t *outcome = judged->state == FILE_VERIFIED ? file_json(&judged->file) : json_null();
+
+    json_t *object = json_build("{}");
+    json_put(object, "path", json_string(judged->path));
+    json_put(object, "state", json_string(STATE_NAMES[judged->state]));
+    json_put(object, "problem", json_text_or_null(judged->problem));
+    json_put(object, "outcome", outcome);
+    return object;
 }
 
 static void judged_print(Call *call, const Judged *judged) {
-    static const Style STYLES[] = {STYLE_BAD, STYLE_WARNING, STYLE_GOOD};
+    static const Style STYLES[] = {
+        [FILE_REFUSED] = STYLE_BAD, [FILE_UNCHECKED] = STYLE_WARNING, [FILE_VERIFIED] = STYLE_GOOD};
     const OutcomeFile *file = &judged->file;
     out_part(&call->out, STYLES[judged->state], "%-11s", STATE_NAMES[judged->state]);
     if (judged->state == FILE_VERIFIED)

@@ -78,7 +78,7 @@ static bool write_number(Buf *out, const json_t *value, Error *error) {
     return true;
 }
 
-Buf canonical_with_fractions(Pool *pool, json_t *value) {
+Buf json_fractions_canonical(Pool *pool, json_t *value) {
     Buf out = buf_new(pool);
     Error error;
     if (!json_write_canonical_with(&out, value, write_number, &error))

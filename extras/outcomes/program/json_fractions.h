@@ -4,4 +4,4 @@
 #include "base/json.h"
 
 /* Every number is taken as the nearest double, as ECMAScript reads it. */
-Buf canonical_with_fractions(Pool *pool, json_t *value);
+Buf json_fractions_canonical(Pool *pool, json_t *value);

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-static const char *inner(const json_t *document, const char *object, const char *key) {
+static const char *nested_text(const json_t *document, const char *object, const char *key) {
     return ijson_member(json_object_get(document, object), key);
 }
 
@@ -30,13 +30,14 @@ static OutcomeVerdict derive(const json_t *document) {
     return verdict;
 }
 
-static bool check_sense(const json_t *document, Error *error) {
-    const char *stated = inner(document, "verdict", "value");
+static bool check_consistency(const json_t *document, Error *error) {
+    const char *stated = nested_text(document, "verdict", "value");
     const char *derived = OUTCOME_NAMES[derive(document)];
-    if (same(inner(document, "issuer", "id"), inner(document, "subject", "id")))
+    if (same(nested_text(document, "issuer", "id"), nested_text(document, "subject", "id")))
         return FAIL(error, "its issuer is its own subject");
-    return same(stated, derived) ||
-           FAIL(error, "it says %s, but its evidence gives %s", stated, derived);
+    if (!same(stated, derived))
+        return FAIL(error, "it says %s, but its evidence gives %s", stated, derived);
+    return true;
 }
 
 static bool refuse(const char *path, Error *error) {
@@ -49,19 +50,29 @@ static bool load(Pool *pool, const char *path, json_t **document, Error *error) 
     Buf bytes;
     if (!file_read(local, path, OUTCOME_FILE_LARGEST, &bytes, error))
         return false;
-    return (ijson_parse(pool, bytes.data, bytes.size, document, error) &&
-            outcome_schema_check(*document, error) && check_sense(*document, error)) ||
-           refuse(path, error);
+    if (!ijson_parse(pool, bytes.data, bytes.size, document, error))
+        return refuse(path, error);
+    if (!outcome_schema_check(*document, error))
+        return refuse(path, error);
+    if (!check_consistency(*document, error))
+        return refuse(path, error);
+    return true;
 }
 
 static const char *builder_of(const json_t *document) {
-    const char *id = inner(document, "subject", "id");
-    const char *name = inner(document, "subject", "name");
-    return starts_with(id, OUTCOME_FILE_BUILDER) && *name != '\0' ? name : id;
+    const char *id = nested_text(document, "subject", "id");
+    const char *name = nested_text(document, "subject", "name");
+    if (starts_with(id, OUTCOME_FILE_BUILDER) && *name != '\0')
+        return name;
+    return id;
 }
 
 static const char *keep(Pool *pool, const char *text) {
     return pool_copy(pool, text, strlen(text));
+}
+
+bool outcome_file_may_sign(const RegisteredKey *member) {
+    return (member->roles & ROLE_GATEKEEPER) && member->revoked == 0 && member->compromised == 0;
 }
 
 bool outcome_file_read(Pool *pool, const char *path, const Key *const *keys, size_t key_count,
@@ -73,12 +84,12 @@ bool outcome_file_read(Pool *pool, const char *path, const Key *const *keys, siz
         return false;
     if (!outcome_signature_check(document, keys, key_count, &signer, error))
         return refuse(path, error);
-    const char *harness = inner(document, "subject", "harness");
+    const char *harness = nested_text(document, "subject", "harness");
     *file = (OutcomeFile){.id = keep(pool, ijson_member(document, "warrant_id")),
-                          .issuer = keep(pool, inner(document, "issuer", "id")),
+                          .issuer = keep(pool, nested_text(document, "issuer", "id")),
                           .builder = keep(pool, builder_of(document)),
                           .harness = *harness != '\0' ? keep(pool, harness) : NULL,
-                          .domain = keep(pool, inner(document, "task_context", "domain")),
+                          .domain = keep(pool, nested_text(document, "task_context", "domain")),
                           .verdict = derive(document),
                           .key = signer};
     return true;
@@ -87,6 +98,9 @@ bool outcome_file_read(Pool *pool, const char *path, const Key *const *keys, siz
 bool outcome_file_inspect(const char *path, Error *error) {
     SCOPED_POOL(local);
     json_t *document = NULL;
-    return load(local, path, &document, error) &&
-           (outcome_signature_check_form(document, error) || refuse(path, error));
+    if (!load(local, path, &document, error))
+        return false;
+    if (!outcome_signature_check_form(document, error))
+        return refuse(path, error);
+    return true;
 }

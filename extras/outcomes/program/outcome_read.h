@@ -2,7 +2,7 @@
 #pragma once
 
 #include "extras/outcomes/lib/outcome_entry.h"
-#include "ledger/key.h"
+#include "ledger/key_registry.h"
 
 #define OUTCOME_FILE_LARGEST (8 * MIB)
 #define OUTCOME_FILE_BUILDER "builder:"
@@ -18,9 +18,13 @@ typedef struct {
     Digest key; /* the ID of the key whose signature was checked */
 } OutcomeFile;
 
-/* Fails, as a plain no, unless it is well formed, true to its evidence and signed by one of `keys`.
- * A file that cannot be read at all is no plain no. */
+/* Whether a ledger's key vouches for outcome files. A file's date is its signer's own word, so a
+ * revoked key vouches for no file, however old. */
+bool outcome_file_may_sign(const RegisteredKey *member);
+
+/* Fails with `is_no` unless the file is well formed, true to its evidence and signed by one of
+ * `keys`. Fails without `is_no` if the file cannot be read at all. */
 MUST_CHECK bool outcome_file_read(Pool *pool, const char *path, const Key *const *keys,
                                   size_t key_count, OutcomeFile *file, Error *error);
-/* All of that but whose signature it is, so nothing may be counted on it. */
+/* Makes the same checks, except of who has signed. So nothing in the file may be relied on. */
 MUST_CHECK bool outcome_file_inspect(const char *path, Error *error);

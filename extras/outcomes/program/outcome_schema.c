@@ -173,6 +173,7 @@ static bool check_fields(const json_t *object, const Field *fields, const char *
 }
 
 bool outcome_schema_check(const json_t *document, Error *error) {
-    return json_is_object(document) ? check_fields(document, DOCUMENT, "", error)
-                                    : FAIL(error, "it is not a JSON object");
+    if (!json_is_object(document))
+        return FAIL(error, "it is not a JSON object");
+    return check_fields(document, DOCUMENT, "", error);
 }

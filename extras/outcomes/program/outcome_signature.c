@@ -31,7 +31,7 @@ static Buf signed_bytes(Pool *pool, json_t *document) {
     for (void *at = json_object_iter(document); at; at = json_object_iter_next(document, at))
         if (!same(json_object_iter_key(at), "signature"))
             json_put(rest, json_object_iter_key(at), json_incref(json_object_iter_value(at)));
-    return canonical_with_fractions(pool, rest);
+    return json_fractions_canonical(pool, rest);
 }
 
 void outcome_signature_add(json_t *document, const Key *key) {
@@ -51,8 +51,9 @@ bool outcome_signature_check_form(const json_t *document, Error *error) {
     if (!json_equal(json_object_get(signature, "key_id"),
                     json_object_get(json_object_get(document, "issuer"), "key_id")))
         return FAIL(error, "its signature does not name its issuer's key");
-    return strlen(ijson_member(signature, "value")) == UNPADDED_LENGTH ||
-           FAIL(error, "its signature is not %d bytes in base64url", KEY_SIGNATURE_SIZE);
+    if (strlen(ijson_member(signature, "value")) != UNPADDED_LENGTH)
+        return FAIL(error, "its signature is not %d bytes in base64url", KEY_SIGNATURE_SIZE);
+    return true;
 }
 
 bool outcome_signature_check(json_t *document, const Key *const *keys, size_t key_count,

@@ -16,6 +16,22 @@ static void print_probe(Out *out, const Probe *probe, const ProbeResult *result)
         out_quote(out, INDENT, result->words);
 }
 
+/* A refutation slashes only the bonds of its own snapshot and probes. */
+static void warn_of_held_bonds(Out *out, const WorldOutcome *outcome, const Bonds *bonds) {
+    EACH (bond, bonds->bonds) {
+        if (!same(bond->action, outcome->action) ||
+            bond_state(bond, outcome->stamp.time) != BOND_HELD)
+            continue;
+        const bool is_same_snapshot = digest_equal(&bond->snapshot, &outcome->snapshot);
+        out_line(out, STYLE_WARNING,
+                 "%s's bond of %" PRIu64 " is for %s, and is still held. To slash it: warrant "
+                 "incident add ID TEXT --warrant %" PRIu64,
+                 bond->builder, bond->amount,
+                 is_same_snapshot ? "the probes as they were" : "an earlier snapshot",
+                 bond->warrant);
+    }
+}
+
 void outcome_print(Out *out, const Probes *probes, const WorldOutcome *outcome,
                    const Bonds *bonds) {
     static const char *const HEADLINES[] = {[OUTCOME_UNVERIFIABLE] = "UNVERIFIABLE",
@@ -43,16 +59,8 @@ void outcome_print(Out *out, const Probes *probes, const WorldOutcome *outcome,
         if (bond->settled == outcome->stamp.seq)
             out_line(out, STYLE_PLAIN, "%s's bond of %" PRIu64 " is %s.", bond->builder,
                      bond->amount, BOND_NAMES[bond->state]);
-    EACH (bond, bonds->bonds)
-        if (outcome->verdict == OUTCOME_REFUTED && same(bond->action, outcome->action) &&
-            bond_state(bond, outcome->stamp.time) == BOND_HELD)
-            out_line(out, STYLE_WARNING,
-                     "%s's bond of %" PRIu64 " is for %s, and is still held. To slash it: warrant "
-                     "incident add ID TEXT --warrant %" PRIu64,
-                     bond->builder, bond->amount,
-                     digest_equal(&bond->snapshot, &outcome->snapshot) ? "the probes as they were"
-                                                                       : "an earlier snapshot",
-                     bond->warrant);
+    if (outcome->verdict == OUTCOME_REFUTED)
+        warn_of_held_bonds(out, outcome, bonds);
     if (outcome->incident)
         out_line(
             out, STYLE_BAD,

@@ -19,17 +19,25 @@ static bool run_one(Pool *pool, const Project *project, const Probe *probe, cons
                .command = rewrite_command(local, &probe->command),
                .env = *env};
     job.terms.limits.timeout = probe->timeout;
-    return job_io_fetch_secrets(local, &probe->secrets, &job.secrets, error) &&
-           stage_open(local, project, false, stage, error) && stage_start(stage, &sandbox, error) &&
-           sandbox_submit(sandbox, &job, &job_handle, error) && sandbox_await(&job_handle, error) &&
-           job_io_collect(pool, &job_handle, &probe->command, &job.secrets, end, error);
+    if (!job_io_fetch_secrets(local, &probe->secrets, &job.secrets, error))
+        return false;
+    if (!stage_open(local, project, false, stage, error))
+        return false;
+    if (!stage_start(stage, &sandbox, error))
+        return false;
+    if (!sandbox_submit(sandbox, &job, &job_handle, error))
+        return false;
+    if (!sandbox_await(&job_handle, error))
+        return false;
+    return job_io_collect(pool, &job_handle, &probe->command, &job.secrets, end, error);
 }
 
 static Match match_of(const Outcome *outcome) {
     if (outcome->result == RESULT_PASS)
         return MATCH_YES;
-    return outcome->result == RESULT_FAIL && outcome->exit_status == 1 ? MATCH_NO
-                                                                       : MATCH_INCONCLUSIVE;
+    if (outcome->result == RESULT_FAIL && outcome->exit_status == 1)
+        return MATCH_NO;
+    return MATCH_INCONCLUSIVE;
 }
 
 bool probes_run(Pool *pool, const Project *project, const char *gate, const Strings *env,
@@ -48,8 +56,9 @@ bool probes_run(Pool *pool, const Project *project, const char *gate, const Stri
             end.output = buf_new(local);
             job_io_add_word(&end.output, unstarted.text);
         }
-        if (!interrupt_check(error) ||
-            !store_put(store, end.output.data, end.output.size, &result.output, error))
+        if (!interrupt_check(error))
+            return false;
+        if (!store_put(store, end.output.data, end.output.size, &result.output, error))
             return false;
         result.words = text_excerpt(pool, end.output.data, end.output.size);
         VEC_PUSH(pool, results, result);

@@ -14,9 +14,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     INVARIANT(error.is_no);
     if (!ijson_parse(pool, bytes.data, bytes.size, &value, &error))
         return 0;
-    const Buf first = canonical_with_fractions(pool, value);
+    const Buf first = json_fractions_canonical(pool, value);
     INVARIANT(ijson_parse(pool, first.data, first.size, &value, &error));
-    const Buf second = canonical_with_fractions(pool, value);
+    const Buf second = json_fractions_canonical(pool, value);
     INVARIANT(fuzz_same(&first, &second));
     return 0;
 }
