@@ -18,8 +18,10 @@ static const char *const CLASSES[] = {
 /* What stands between two backticks is set as code, and is text like the rest. */
 static void print_prose(Out *out, const char *text) {
     SCOPED_POOL(local);
-    for (const char *open = strchr(text, '`'); open && strchr(open + 1, '`');
-         open = strchr(text, '`')) {
+    for (;;) {
+        const char *open = strchr(text, '`');
+        if (!open || !strchr(open + 1, '`'))
+            break;
         const size_t length = strcspn(open + 1, "`");
         markup(out, "%s<code>%s</code>", pool_copy(local, text, (size_t)(open - text)),
                pool_copy(local, open + 1, length));
@@ -45,7 +47,7 @@ static void begin_section(Out *out, const char *id, const char *heading, const c
     markup(out, "<section id=\"%s\">\n<h2>%s</h2>\n<p class=\"lead\">%s</p>\n", id, heading, lead);
 }
 
-/* The policy admits this one style sheet, by its digest, and nothing else. */
+/* The content security policy admits this one style sheet, by its digest, and nothing else. */
 static void print_head(Out *out, const Page *page) {
     SCOPED_POOL(local);
     Hasher *hasher = hasher_new(local);
@@ -64,7 +66,7 @@ static void print_head(Out *out, const Page *page) {
 
 static void print_verdict(Out *out, const Page *page) {
     markup(out,
-           "<header>\n<p class=\"masthead\"><b>%s</b> <span>snapshot %s</span></p>\n"
+           "<p class=\"masthead\"><b>%s</b> <span>snapshot %s</span></p>\n"
            "<div class=\"verdict %s\">\n<span class=\"seal\" aria-hidden=\"true\">%s</span>\n"
            "<div>\n<h1>%s</h1>\n<p>%s</p>\n",
            page->name, page->snapshot, CLASSES[page->tone],
@@ -74,8 +76,11 @@ static void print_verdict(Out *out, const Page *page) {
         print_prose(out, page->warning);
         markup(out, "</p>\n");
     }
-    markup(out,
-           "</div>\n</div>\n<nav aria-label=\"Sections\"><a href=\"#promises\">Promises</a>\n");
+    markup(out, "</div>\n</div>\n");
+}
+
+static void print_navigation(Out *out, const Page *page) {
+    markup(out, "<nav aria-label=\"Sections\"><a href=\"#promises\">Promises</a>\n");
     if (page->attempts.count > 0)
         markup(out, "<a href=\"#attempts\">Attempts</a>\n");
     markup(out, "<a href=\"#checks\">Checks</a>\n<a href=\"#incidents\">Incidents</a>\n");
@@ -86,7 +91,7 @@ static void print_verdict(Out *out, const Page *page) {
         markup(out, "<a href=\"#warrants\">Warrants</a>\n");
     if (page->tracks.count > 0)
         markup(out, "<a href=\"#tracks\">Track records</a>\n");
-    markup(out, "</nav>\n</header>\n");
+    markup(out, "</nav>\n");
 }
 
 /* A check that breaks several promises is quoted under the first. */
@@ -228,14 +233,17 @@ static void print_arguments(Out *out, const Arguments *arguments) {
     markup(out, "</section>\n");
 }
 
+static const char *incidents_lead(const Page *page) {
+    if (page->incidents.count > 0)
+        return "What has gone wrong in use.";
+    /* A builder's page has only the open incidents. */
+    return page->is_for_builder ? "None is open." : "None is recorded.";
+}
+
 static void print_record(Out *out, const Page *page) {
     print_section(out, "checks", "Checks", "How far this evidence can be trusted.",
                   &page->check_quality);
-    print_section(out, "incidents", "Incidents",
-                  page->incidents.count > 0 ? "What has gone wrong in use."
-                  : page->is_for_builder    ? "None is open."
-                                            : "None is recorded.",
-                  &page->incidents);
+    print_section(out, "incidents", "Incidents", incidents_lead(page), &page->incidents);
     if (page->questions.count > 0)
         print_section(out, "questions", "Questions",
                       "What builders have asked since the last approval.", &page->questions);
@@ -249,9 +257,10 @@ static void print_record(Out *out, const Page *page) {
 
 void page_print_html(Out *out, const Page *page) {
     print_head(out, page);
-    markup(out, "<body>\n");
+    markup(out, "<body>\n<header>\n");
     print_verdict(out, page);
-    markup(out, "<main>\n");
+    print_navigation(out, page);
+    markup(out, "</header>\n<main>\n");
     print_promises(out, page);
     if (page->needs.count > 0)
         print_section(out, "needs", "Needs a principal", "No builder can do this.", &page->needs);

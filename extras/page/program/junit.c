@@ -14,10 +14,11 @@ typedef VEC(TestCase) TestCases;
 /* A pending promise is skipped even if it is broken, since it stops nothing. */
 static TestCase case_of_promise(Pool *pool, const PagePromise *promise) {
     const PromiseRow *row = promise->row;
-    TestCase test = {pool_printf(pool, "%s: %s", row->promise->id, row->promise->text),
-                     row->is_pending && promise->tone == TONE_BAD ? TONE_UNSURE : promise->tone,
-                     pool_printf(pool, "%s: %s", promise->state, promise->reason),
-                     {0}};
+    TestCase test = {.name = pool_printf(pool, "%s: %s", row->promise->id, row->promise->text),
+                     .tone = promise->tone,
+                     .message = pool_printf(pool, "%s: %s", promise->state, promise->reason)};
+    if (row->is_pending && test.tone == TONE_BAD)
+        test.tone = TONE_UNSURE;
     EACH (result, row->results) {
         const char *words = page_check_words(result);
         const Strings lines = out_clip(pool, words ? words : "");
@@ -64,7 +65,11 @@ void page_print_junit(Out *out, const Page *page) {
     EACH (promise, page->promises)
         VEC_PUSH(local, &promises, case_of_promise(local, promise));
     EACH (gate, page->gates)
-        VEC_PUSH(local, &gates, (TestCase){gate->action, gate->tone, gate->state, gate->reasons});
+        VEC_PUSH(local, &gates,
+                 (TestCase){.name = gate->action,
+                            .tone = gate->tone,
+                            .message = gate->state,
+                            .details = gate->reasons});
     markup(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"%s\">\n",
            page->name);
     print_suite(out, page, "promises", &promises);

@@ -14,12 +14,15 @@ enum { ROOM = 60 * 1024, PROMISES_ROOM = 40 * 1024, LONGEST_TEXT = 1000 };
  * word joiner follows the character at `at` wherever one could begin. */
 static bool could_begin_link(const char *at) {
     const bool is_in_word = at[1] != '\0' && at[1] != ' ';
-    return (is_in_word && strchr("@#:", *at)) || strncasecmp(at, "www.", strlen("www.")) == 0 ||
+    if (is_in_word && strchr("@#:", *at))
+        return true;
+    return strncasecmp(at, "www.", strlen("www.")) == 0 ||
            strncasecmp(at, "gh-", strlen("gh-")) == 0;
 }
 
-/* The length of a command of ours at `at`, with its backticks, or 0. Anyone's text may hold one, so
- * it has only harmless characters, and no backtick beside it that could move its ends. */
+/* The length of a warrant command at `at`, with its backticks, or 0. Such a command is not escaped,
+ * and anyone's text may hold one. So it must have only harmless characters, and no backtick beside
+ * it that could move the ends of the code span. */
 static size_t command_length(const char *text, const char *at) {
     if (!starts_with(at, "`warrant ") && !starts_with(at, "`verify "))
         return 0;
@@ -42,10 +45,14 @@ static const char *escape(Pool *pool, const char *text) {
             at += command - 1;
             continue;
         }
-        buf_printf(&escaped, "%s%c%s", strchr("\\`*_[]<>&|~#$!@", *at) ? "\\" : "", *at,
-                   could_begin_link(at) ? JOINER : "");
+        if (strchr("\\`*_[]<>&|~#$!@", *at))
+            buf_puts(&escaped, "\\");
+        buf_add(&escaped, at, 1);
+        if (could_begin_link(at))
+            buf_puts(&escaped, JOINER);
     }
-    buf_puts(&escaped, clean[length] ? "…" : "");
+    if (clean[length] != '\0')
+        buf_puts(&escaped, "…");
     return escaped.data;
 }
 
@@ -100,11 +107,14 @@ static void print_promises(Out *out, const Page *page) {
     size_t left_out = 0;
     print_heading(out, "Promises");
     for (Tone tone = TONE_BAD; tone <= TONE_QUIET; tone++)
-        EACH (promise, page->promises)
-            if (promise->tone == tone && out->text.size < PROMISES_ROOM)
+        EACH (promise, page->promises) {
+            if (promise->tone != tone)
+                continue;
+            if (out->text.size < PROMISES_ROOM)
                 print_promise(out, local, promise, &quoted);
             else
-                left_out += promise->tone == tone;
+                left_out++;
+        }
     if (left_out > 0)
         out_line(out, STYLE_PLAIN, "- and %zu more", left_out);
 }
@@ -137,7 +147,7 @@ static void print_gates(Out *out, const Page *page) {
     }
 }
 
-/* At the start of an item, and so never within a fence. */
+/* Cuts at the start of a list item, and so never within a fence. */
 static void cut_to_fit(Out *out) {
     const char *text = out->text.data;
     size_t size = ROOM;

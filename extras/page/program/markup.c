@@ -15,8 +15,10 @@ static void add_text(Out *out, const char *text) {
         const size_t plain = strcspn(at, SPECIAL);
         out_inert(out, at, plain, SPELL_XML);
         at += plain;
-        if (*at)
-            buf_puts(&out->text, ENTITIES[strchr(SPECIAL, *at++) - SPECIAL]);
+        if (*at == '\0')
+            break;
+        buf_puts(&out->text, ENTITIES[strchr(SPECIAL, *at) - SPECIAL]);
+        at++;
     }
 }
 

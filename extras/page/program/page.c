@@ -8,17 +8,20 @@ const char *const TONE_MARKS[] = {
     [TONE_BAD] = "✕", [TONE_UNSURE] = "?", [TONE_GOOD] = "✓", [TONE_QUIET] = "–"};
 
 Tone page_state_tone(PromiseState state) {
-    return state == PROMISE_KEPT ? TONE_GOOD : state == PROMISE_BROKEN ? TONE_BAD : TONE_UNSURE;
+    static const Tone TONES[] = {
+        [PROMISE_UNCHECKED] = TONE_UNSURE, [PROMISE_KEPT] = TONE_GOOD, [PROMISE_BROKEN] = TONE_BAD};
+    return TONES[state];
 }
 
 const char *page_check_outcome(Pool *pool, const Row *row) {
     if (row->result == RESULT_ERROR)
         return pool_printf(pool, "%s ended in an %s", row->id,
                            result_text(pool, row->result, row->cause));
-    return pool_printf(pool, "%s %s", row->id,
-                       row->is_flaky                ? "both failed and passed"
-                       : row->result == RESULT_PASS ? "passed"
-                                                    : "failed");
+    if (row->is_flaky)
+        return pool_printf(pool, "%s both failed and passed", row->id);
+    if (row->result == RESULT_PASS)
+        return pool_printf(pool, "%s passed", row->id);
+    return pool_printf(pool, "%s failed", row->id);
 }
 
 const char *page_check_labels(Pool *pool, const Row *row) {
@@ -33,56 +36,69 @@ const char *page_check_words(const Row *row) {
     return *row->words ? row->words : "(it printed nothing)";
 }
 
-static const char *explain(Pool *pool, const PromiseRow *row, bool is_for_builder) {
-    const char *noun = is_for_builder ? "visible check" : "check";
+static const char *explain_kept(Pool *pool, const PromiseRow *row, const char *noun) {
+    if (row->results.count == 1)
+        return pool_printf(pool, "Its %s passed.", noun);
+    return pool_printf(pool, "Its %zu %ss passed.", row->results.count, noun);
+}
+
+static const char *explain_broken(Pool *pool, const PromiseRow *row, const char *noun) {
     size_t failed = 0;
-    Strings errored = {0};
     EACH (result, row->results)
         if (result->result != RESULT_PASS && result_stands(result->result, result->cause))
             failed++;
-        else if (result->result != RESULT_PASS)
+    if (failed == 0)
+        return "A hidden check found it broken.";
+    return pool_printf(pool, "%s found it broken.", text_count(pool, failed, noun));
+}
+
+static const char *explain_unchecked(Pool *pool, const PromiseRow *row, bool is_for_builder) {
+    if (row->unrun.count > 0)
+        return pool_printf(pool, "Not run on this snapshot: %s.", text_list(pool, &row->unrun));
+
+    Strings errored = {0};
+    EACH (result, row->results)
+        if (result->result != RESULT_PASS && !result_stands(result->result, result->cause))
             VEC_PUSH(pool, &errored, result->id);
+    if (errored.count > 0)
+        return pool_printf(pool, "No result could be had from %s.", text_list(pool, &errored));
+    if (is_for_builder)
+        return "Not all results of the hidden checks are known.";
+    return "No check covers it.";
+}
+
+static const char *explain(Pool *pool, const PromiseRow *row, bool is_for_builder) {
+    const char *noun = is_for_builder ? "visible check" : "check";
     if (row->is_undisclosed)
         return "No visible check covers it, and nothing found it broken.";
     if (row->state == PROMISE_KEPT)
-        return row->results.count == 1
-                   ? pool_printf(pool, "Its %s passed.", noun)
-                   : pool_printf(pool, "Its %zu %ss passed.", row->results.count, noun);
+        return explain_kept(pool, row, noun);
     if (row->state == PROMISE_BROKEN)
-        return failed == 0
-                   ? "A hidden check found it broken."
-                   : pool_printf(pool, "%s found it broken.", text_count(pool, failed, noun));
-    if (row->unrun.count > 0)
-        return pool_printf(pool, "Not run on this snapshot: %s.", text_list(pool, &row->unrun));
-    if (errored.count > 0)
-        return pool_printf(pool, "No result could be had from %s.", text_list(pool, &errored));
-    return is_for_builder ? "Not all results of the hidden checks are known."
-                          : "No check covers it.";
+        return explain_broken(pool, row, noun);
+    return explain_unchecked(pool, row, is_for_builder);
 }
 
 static PagePromise promise_of(Pool *pool, const PromiseRow *row, bool is_for_builder) {
     Buf reason = buf_new(pool);
-    Strings judges = {0};
-    bool is_unsandboxed = false;
-    EACH (result, row->results) {
-        is_unsandboxed |= result->isolation == ISOLATION_NONE;
-        if (result->strength == STRENGTH_JUDGED)
-            VEC_PUSH(pool, &judges, result->id);
-    }
+    const Strings judges = status_judges(pool, row);
     buf_puts(&reason, explain(pool, row, is_for_builder));
     if (judges.count > 0)
         buf_printf(&reason, " Judged, which is an opinion, by %s.", text_list(pool, &judges));
-    if (is_unsandboxed)
+    if (status_is_unsandboxed(row))
         buf_puts(&reason, " Checked without a sandbox.");
     if (row->is_pending)
         buf_puts(&reason, " It is pending, so no gate demands it yet.");
-    return (PagePromise){row, status_state_name(row),
-                         row->is_undisclosed ? TONE_QUIET : page_state_tone(row->state),
-                         reason.data};
+    return (PagePromise){.row = row,
+                         .state = status_state_name(row),
+                         .tone = row->is_undisclosed ? TONE_QUIET : page_state_tone(row->state),
+                         .reason = reason.data};
 }
 
 static const char *summarise(Pool *pool, const Page *page) {
-    static const char *const STATES[] = {"broken", "unchecked", "kept", "undisclosed"};
+    static const char *const STATES[] = {[TONE_BAD] = "broken",
+                                         [TONE_UNSURE] = "unchecked",
+                                         [TONE_GOOD] = "kept",
+                                         [TONE_QUIET] = "undisclosed"};
     size_t counts[LENGTH(STATES)] = {0};
     Strings parts = {0};
     EACH (promise, page->promises)
@@ -98,12 +114,14 @@ static const char *summarise(Pool *pool, const Page *page) {
 
 /* "merge, deploy or release". */
 static const char *list_with(Pool *pool, Strings names, const char *word) {
-    const char *last = names.items[--names.count];
-    return names.count == 0 ? last
-                            : pool_printf(pool, "%s %s %s", text_list(pool, &names), word, last);
+    const char *last = names.items[names.count - 1];
+    if (names.count == 1)
+        return last;
+    names.count--;
+    return pool_printf(pool, "%s %s %s", text_list(pool, &names), word, last);
 }
 
-static void pronounce(Pool *pool, Page *page) {
+static void set_verdict(Pool *pool, Page *page) {
     Strings actions[TONE_QUIET + 1] = {0};
     Strings sentences = {0};
     EACH (gate, page->gates)
@@ -119,12 +137,15 @@ static void pronounce(Pool *pool, Page *page) {
         VEC_PUSH(pool, &sentences,
                  pool_printf(pool, "Not ready for %s.", list_with(pool, actions[TONE_BAD], "or")));
     page->verdict = strings_join(pool, &sentences, " ");
-    page->tone = actions[TONE_GOOD].count == page->gates.count  ? TONE_GOOD
-                 : actions[TONE_BAD].count == page->gates.count ? TONE_BAD
-                                                                : TONE_UNSURE;
+    if (actions[TONE_GOOD].count == page->gates.count)
+        page->tone = TONE_GOOD;
+    else if (actions[TONE_BAD].count == page->gates.count)
+        page->tone = TONE_BAD;
+    else
+        page->tone = TONE_UNSURE;
 }
 
-/* Unless a promise is broken, the summary does not explain a denial. */
+/* The first reason of a denial, or NULL if a broken promise in the summary explains it already. */
 static const char *find_obstacle(const Page *page) {
     EACH (promise, page->promises)
         if (promise->tone == TONE_BAD && !promise->row->is_pending)
@@ -139,7 +160,10 @@ static Argument gate_of(Pool *pool, const OpenGateView *open, const Decision *pr
     static const Tone TONES[] = {[VERDICT_DENIED] = TONE_BAD,
                                  [VERDICT_OVERRIDDEN] = TONE_UNSURE,
                                  [VERDICT_GRANTED] = TONE_GOOD};
-    Argument gate = {open->action, GATE_STATES[open->verdict], TONES[open->verdict], .aside = ""};
+    Argument gate = {.action = open->action,
+                     .state = GATE_STATES[open->verdict],
+                     .tone = TONES[open->verdict],
+                     .aside = ""};
     if (open->verdict == VERDICT_OVERRIDDEN)
         gate.aside = pool_printf(pool, "A principal lets this snapshot through until %s.",
                                  topics_time(pool, open->overridden_until));
@@ -156,7 +180,7 @@ Page page_of(Pool *pool, const OpenStatus *open, const PrivateStatus *private) {
                           "a principal runs `warrant approve`.",
         [APPROVAL_STALE] = "The intent, checks or policy have changed since they were approved. "
                            "Every gate denies until a principal runs `warrant approve`."};
-    const PromiseRows *rows = private ? &private->promises : &open->promises;
+    const PromiseRows *rows = status_promises(open, private);
     Page page = {.name = open->name,
                  .snapshot = snapshot_text(pool, &open->snapshot, open->commit, open->into),
                  .digest = open->snapshot,
@@ -164,16 +188,16 @@ Page page_of(Pool *pool, const OpenStatus *open, const PrivateStatus *private) {
                  .warning = WARNINGS[open->approval],
                  .check_quality = topics_of_check_quality(pool, open, private),
                  .incidents = topics_of_incidents(pool, open, private),
-                 .questions =
-                     topics_of_questions(pool, private ? &private->questions : &open->questions)};
+                 .questions = topics_of_questions(pool, status_questions(open, private))};
     EACH (row, *rows)
         VEC_PUSH(pool, &page.promises, promise_of(pool, row, !private));
     for (size_t i = 0; i < open->gates.count; i++)
         VEC_PUSH(pool, &page.gates,
-                 gate_of(pool, &open->gates.items[i], private ? &private->decisions[i] : NULL));
+                 gate_of(pool, &open->gates.items[i], status_decision(private, i)));
     page.summary = summarise(pool, &page);
-    pronounce(pool, &page);
-    page.warning = page.warning ? page.warning : find_obstacle(&page);
+    set_verdict(pool, &page);
+    if (!page.warning)
+        page.warning = find_obstacle(&page);
     return page;
 }
 
@@ -196,14 +220,20 @@ void page_add_timeline(Pool *pool, Page *page, const Baseline *baseline, const T
     }
 }
 
+static const char *warrant_state(const DecisionCase *warrant) {
+    if (warrant->falsehood)
+        return "false";
+    if (warrant->withdrawal)
+        return "withdrawn";
+    return "granted";
+}
+
 void page_add_warrant(Pool *pool, Page *page, const DecisionCase *warrant) {
     const bool is_present = digest_equal(&warrant->snapshot, &page->digest);
     const char *flaw = warrant->falsehood ? warrant->falsehood : warrant->withdrawal;
     Argument argument = {
         .action = warrant->action,
-        .state = warrant->falsehood    ? "false"
-                 : warrant->withdrawal ? "withdrawn"
-                                       : "granted",
+        .state = warrant_state(warrant),
         .tone = flaw ? TONE_BAD : TONE_GOOD,
         .aside =
             pool_printf(pool, "Entry %" PRIu64 " of %s, for %s snapshot, %s.", warrant->entry.seq,

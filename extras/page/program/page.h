@@ -3,10 +3,9 @@
 #pragma once
 
 #include "auditor/decision_case.h"
+#include "extras/page/program/argument.h"
 #include "extras/page/program/timeline.h"
 #include "report/status.h"
-
-typedef enum { TONE_BAD, TONE_UNSURE, TONE_GOOD, TONE_QUIET } Tone;
 
 typedef struct {
     const PromiseRow *row;
@@ -15,19 +14,7 @@ typedef struct {
     const char *reason;
 } PagePromise;
 
-/* What a gate would say now, or a warrant that it has recorded. */
-typedef struct {
-    const char *action;
-    const char *state;
-    Tone tone;
-    const char *aside;
-    Strings reasons;
-    Topics topics;
-} Argument;
-
-typedef VEC(Argument) Arguments;
-
-/* A column of the grid. */
+/* One examined snapshot, which is a column in the grid of promises and attempts. */
 typedef struct {
     size_t number;
     const char *snapshot;
@@ -71,7 +58,7 @@ const char *page_check_labels(Pool *pool, const Row *row);
 /* What a check that has not passed printed, or NULL. */
 const char *page_check_words(const Row *row);
 
-/* A mark for each tone, so that none rests on colour. */
+/* A mark for each tone, so that no meaning rests on colour alone. */
 extern const char *const TONE_MARKS[];
 Tone page_state_tone(PromiseState state);
 

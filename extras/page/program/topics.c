@@ -18,9 +18,11 @@ static const char *say_when(Pool *pool, const Stamp *stamp) {
                        stamp->seq);
 }
 
-static const char *say_who(Pool *pool, const char *deed, const Stamp *stamp, const char *words) {
-    return pool_printf(pool, "%s by %s %s%s%s", deed, stamp->by, say_when(pool, stamp),
-                       *words ? ": " : ".", text_flatten(pool, words));
+static const char *say_who(Pool *pool, const char *verb, const Stamp *stamp, const char *words) {
+    const char *start = pool_printf(pool, "%s by %s %s", verb, stamp->by, say_when(pool, stamp));
+    if (*words == '\0')
+        return pool_printf(pool, "%s.", start);
+    return pool_printf(pool, "%s: %s", start, text_flatten(pool, words));
 }
 
 static void begin(Pool *pool, Topics *topics, const char *label, const char *gloss) {
@@ -50,7 +52,8 @@ static const char *const ISOLATION_MEANINGS[LEVELS] = {
 static void say_levels(Pool *pool, Topics *topics, Strings *checks, const char *const *names,
                        const char *const *meanings) {
     size_t count = 0;
-    for (size_t level = LEVELS; level-- > 0; count += checks[level].count) {
+    for (int level = LEVELS - 1; level >= 0; level--) {
+        count += checks[level].count;
         strings_sort(&checks[level]);
         if (checks[level].count > 0)
             say(pool, topics, "%zu %s: %s (%s).", checks[level].count, names[level],
@@ -78,7 +81,7 @@ static void say_measures(Pool *pool, Topics *topics, const PrivateStatus *privat
 }
 
 Topics topics_of_check_quality(Pool *pool, const OpenStatus *open, const PrivateStatus *private) {
-    const PromiseRows *rows = private ? &private->promises : &open->promises;
+    const PromiseRows *rows = status_promises(open, private);
     Strings by_strength[LEVELS] = {0};
     Strings by_isolation[LEVELS] = {0};
     Map seen = {0};
@@ -103,31 +106,39 @@ Topics topics_of_check_quality(Pool *pool, const OpenStatus *open, const Private
     return topics;
 }
 
+/* `incident` is NULL for a builder, who is not told its description. */
+static void say_open_incident(Pool *pool, Topics *topics, const OpenIncident *open,
+                              const Incident *incident) {
+    begin(pool, topics, open->id,
+          pool_printf(pool, "Open%s", list_after(pool, "; concerns ", &open->promises)));
+    if (!incident) {
+        say(pool, topics, "No check guards against it yet.");
+        return;
+    }
+    say(pool, topics, "%s", text_flatten(pool, incident->description));
+    say(pool, topics, "%s No check guards against it yet.",
+        say_who(pool, "Recorded", &incident->stamp, ""));
+}
+
+static void say_settled_incident(Pool *pool, Topics *topics, const IncidentRow *row) {
+    const Closing *closing = &row->incident->closing;
+    begin(pool, topics, row->incident->id, row->state == INCIDENT_CLOSED ? "Closed" : "Guarded");
+    say(pool, topics, "%s", text_flatten(pool, row->incident->description));
+    if (row->state == INCIDENT_CLOSED)
+        say(pool, topics, "%s", say_who(pool, "Closed", &closing->stamp, closing->reason));
+    else
+        say(pool, topics, "Guarded against by %s.", text_list(pool, &row->guards));
+}
+
 Topics topics_of_incidents(Pool *pool, const OpenStatus *open, const PrivateStatus *private) {
     Topics topics = {0};
     for (size_t i = 0; i < open->incidents.count; i++) {
-        const OpenIncident *known = &open->incidents.items[i];
         const Incident *incident = private ? private->incidents.items[i].incident : NULL;
-        begin(pool, &topics, known->id,
-              known->promises.count == 0
-                  ? "Open"
-                  : pool_printf(pool, "Open; concerns %s", text_list(pool, &known->promises)));
-        if (incident)
-            say(pool, &topics, "%s", text_flatten(pool, incident->description));
-        say(pool, &topics, "%s%sNo check guards against it yet.",
-            incident ? say_who(pool, "Recorded", &incident->stamp, "") : "", incident ? " " : "");
+        say_open_incident(pool, &topics, &open->incidents.items[i], incident);
     }
-    for (size_t i = 0; private && i < private->settled.count; i++) {
-        const IncidentRow *row = &private->settled.items[i];
-        const Closing *closing = &row->incident->closing;
-        begin(pool, &topics, row->incident->id,
-              row->state == INCIDENT_CLOSED ? "Closed" : "Guarded");
-        say(pool, &topics, "%s", text_flatten(pool, row->incident->description));
-        if (row->state == INCIDENT_CLOSED)
-            say(pool, &topics, "%s", say_who(pool, "Closed", &closing->stamp, closing->reason));
-        else
-            say(pool, &topics, "Guarded against by %s.", text_list(pool, &row->guards));
-    }
+    if (private)
+        EACH (row, private->settled)
+            say_settled_incident(pool, &topics, row);
     return topics;
 }
 
@@ -144,46 +155,36 @@ Topics topics_of_questions(Pool *pool, const Questions *questions) {
 }
 
 /* A check's ID keeps its case. */
-static const char *sentence_of(Pool *pool, const WordedReason *note) {
-    const char *text = reasons_view_message(pool, note);
+static const char *sentence_of(Pool *pool, const WordedReason *reason) {
+    const char *text = reasons_view_message(pool, reason);
     const size_t length = strlen(text);
     char *sentence = pool_printf(pool, "%s%s", text, text[length - 1] == '.' ? "" : ".");
-    if (!note->check)
+    if (!reason->check)
         sentence[0] = (char)toupper((unsigned char)sentence[0]);
     return sentence;
 }
 
-static Strings lines_of(Pool *pool, WordedReasons notes) {
+static Strings lines_of(Pool *pool, WordedReasons reasons) {
     Strings lines = {0};
-    for (size_t i = 0; i < notes.count && i < MOST_LINES; i++)
-        VEC_PUSH(pool, &lines, sentence_of(pool, &notes.items[i]));
-    if (notes.count > MOST_LINES)
-        VEC_PUSH(pool, &lines, pool_printf(pool, "And %zu more.", notes.count - MOST_LINES));
+    for (size_t i = 0; i < reasons.count && i < MOST_LINES; i++)
+        VEC_PUSH(pool, &lines, sentence_of(pool, &reasons.items[i]));
+    if (reasons.count > MOST_LINES)
+        VEC_PUSH(pool, &lines, pool_printf(pool, "And %zu more.", reasons.count - MOST_LINES));
     return lines;
 }
 
 static void say_claim(Pool *pool, Topics *topics, const char *action, const Strings *delivers) {
     begin(pool, topics, "Claim", "What is to be shown");
-    say(pool, topics, "The snapshot keeps the promises that %s demands%s%s.", action,
-        delivers->count > 0 ? ", and delivers " : "", text_list(pool, delivers));
+    say(pool, topics, "The snapshot keeps the promises that %s demands%s.", action,
+        list_after(pool, ", and delivers ", delivers));
 }
 
 static void say_rebuttals(Pool *pool, Topics *topics, WordedReasons rebuttals) {
     if (rebuttals.count > 0)
         VEC_PUSH(pool, topics,
-                 (Topic){"Rebuttals", "What this does not show", lines_of(pool, rebuttals), NULL});
-}
-
-static void say_grounds(Pool *pool, Topics *topics, const Decision *decision) {
-    Strings ids = {0};
-    EACH (ground, decision->grounds)
-        VEC_PUSH(pool, &ids,
-                 pool_printf(pool, "%s%s", ground->check->label.id,
-                             ground->check->label.strength == STRENGTH_JUDGED ? " (judged)" : ""));
-    begin(pool, topics, "Grounds", "The evidence");
-    say(pool, topics, "%zu of %s passed%s%s.", ids.count,
-        text_count(pool, decision->binding.count, "check"), ids.count > 0 ? ": " : "",
-        text_list(pool, &ids));
+                 (Topic){.label = "Rebuttals",
+                         .gloss = "What this does not show",
+                         .lines = lines_of(pool, rebuttals)});
 }
 
 void topics_argue(Pool *pool, const Decision *decision, Argument *argument) {
@@ -191,7 +192,8 @@ void topics_argue(Pool *pool, const Decision *decision, Argument *argument) {
     const Override *override = decision->override;
     argument->reasons = lines_of(pool, reasons_for_principal(pool, &decision->reasons));
     say_claim(pool, topics, argument->action, &decision->request.delivers);
-    say_grounds(pool, topics, decision);
+    begin(pool, topics, "Grounds", "The evidence");
+    say(pool, topics, "%s.", gate_view_grounds_text(pool, decision));
     begin(pool, topics, "Rule", "The gate's policy");
     say(pool, topics, "It demands: %s.", gate_view_rule_text(pool, decision->request.gate));
     begin(pool, topics, "Backing", "Who made that binding");

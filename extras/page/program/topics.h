@@ -1,7 +1,8 @@
 /* The parts of a page that are lists of topics. `private` is NULL for a builder. */
 #pragma once
 
-#include "extras/page/program/page.h"
+#include "extras/page/program/argument.h"
+#include "report/status.h"
 
 /* Strength, isolation, controls and the mutation score. */
 Topics topics_of_check_quality(Pool *pool, const OpenStatus *open, const PrivateStatus *private);
