@@ -8,7 +8,8 @@ const MutationRuns *mutation_runs(const Facts *facts) {
     return runs ? runs : &NONE;
 }
 
-/* Those that count have one seed, so a larger one has all the mutants of a smaller. */
+/* The runs that count all have the same seed, so a larger run has all the mutants of a smaller one.
+ * Of two runs of equal size, the one with fewer kills counts. */
 static bool outranks(const MutationRun *run, const MutationRun *earlier) {
     if (run->mutants != earlier->mutants)
         return run->mutants > earlier->mutants;
@@ -31,7 +32,9 @@ static bool follow(Pool *pool, Facts *facts, Event *event) {
         return true;
     const Entry *entry = event_keep(pool, event);
     MutationRun run;
-    if (!entry || !mutation_run_read(pool, entry, &run))
+    if (!entry)
+        return false;
+    if (!mutation_run_read(pool, entry, &run))
         return false;
     MutationRuns *runs = rule_facts_to_change(pool, facts, &RULE_MUTATION, sizeof(MutationRuns));
     VEC_PUSH(pool, runs, run);

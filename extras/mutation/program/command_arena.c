@@ -12,12 +12,12 @@ static bool read_facts(Session *session, Error *error) {
     return is_read;
 }
 
-/* Only the checks that have no result on this snapshot, as `verify` would record them. */
-static bool fill_gaps(Session *session, Error *error) {
+/* Runs the checks that have no result on this snapshot, and records them as `verify` would. */
+static bool run_missing_checks(Session *session, Error *error) {
     Call *call = session->call;
     const Checks *checks = &session->project.baseline.checks;
     bool *chosen = pool_alloc(call->pool, checks->count, sizeof(bool));
-    bool has_gaps = false;
+    bool has_missing = false;
     RunOptions options = {.project = &session->project,
                           .workspace = session->tree,
                           .chosen = chosen,
@@ -26,13 +26,14 @@ static bool fill_gaps(Session *session, Error *error) {
     for (size_t i = 0; i < checks->count; i++) {
         const CheckState state = standing_of(&session->facts, &checks->items[i]).state;
         chosen[i] = state == CHECK_UNRUN || state == CHECK_ERRORED;
-        has_gaps |= chosen[i];
+        has_missing |= chosen[i];
     }
-    if (!call_jobs(call, &options.at_once, error) ||
-        (has_gaps && !examine(call->pool, &options, examination_context(session), session->ledger,
-                              &examination, error)))
+    if (!call_jobs(call, &options.at_once, error))
         return false;
-    return true;
+    if (!has_missing)
+        return true;
+    return examine(call->pool, &options, examination_context(session), session->ledger,
+                   &examination, error);
 }
 
 static bool add_time(const Session *session, Candidate *candidate, Error *error) {
@@ -49,23 +50,29 @@ static bool add_time(const Session *session, Candidate *candidate, Error *error)
     return true;
 }
 
-static bool enter(Session *session, Candidate *candidate, Error *error) {
-    if (!session_snapshot(session, error) ||
-        !spending_read(session->call->pool, session->ledger, session->change,
+static bool examine_candidate(Session *session, Candidate *candidate, Error *error) {
+    if (!session_snapshot(session, error))
+        return false;
+    if (!spending_read(session->call->pool, session->ledger, session->change,
                        &session->snapshot.digest, &candidate->spending, error))
         return false;
     session->change = candidate->spending.change;
-    if (!read_facts(session, error) || !fill_gaps(session, error) ||
-        !session_read(session, LEDGER_READ, error) ||
-        !session_check_evidence(session, NULL, error) ||
-        !gate_request_decide_all(session, &candidate->decisions, error))
+    if (!read_facts(session, error))
+        return false;
+    if (!run_missing_checks(session, error))
+        return false;
+    if (!session_read(session, LEDGER_READ, error))
+        return false;
+    if (!session_check_evidence(session, NULL, error))
+        return false;
+    if (!gate_request_decide_all(session, &candidate->decisions, error))
         return false;
     ledger_close(session->ledger);
     candidate->facts = &session->facts;
     return add_time(session, candidate, error);
 }
 
-/* All are opened first, so that a mistyped one costs no run. */
+/* All workspaces are opened first, so that a mistyped one costs no run. */
 bool command_arena(Call *call, Error *error) {
     const size_t count = call->operands.count;
     Session *sessions = pool_alloc(call->pool, count, sizeof(Session));
@@ -83,7 +90,7 @@ bool command_arena(Call *call, Error *error) {
     }
     for (size_t i = 0; i < count; i++) {
         Candidate candidate = {.workspace = call->operands.items[i]};
-        if (!enter(&sessions[i], &candidate, error))
+        if (!examine_candidate(&sessions[i], &candidate, error))
             return FAIL_WITHIN(error, "%s", candidate.workspace);
         VEC_PUSH(call->pool, &candidates, candidate);
     }

@@ -8,7 +8,14 @@
 
 enum { MOST_MUTANTS = 1000000 };
 
-static bool read_order(const Call *call, MutationOptions *options, Error *error) {
+static bool parse_whole_number(const char *text, uint64_t most, uint64_t *number) {
+    const char *rest = "";
+    if (!text_number(text, most, number, &rest))
+        return false;
+    return *rest == '\0';
+}
+
+static bool read_options(const Call *call, MutationOptions *options, Error *error) {
     const char *most = call_option(call, OPTION_MAX, NULL);
     const char *seed = call_option(call, OPTION_SEED, NULL);
     options->has_seed = seed != NULL;
@@ -19,25 +26,32 @@ static bool read_order(const Call *call, MutationOptions *options, Error *error)
     }
     if (call_has(call, OPTION_PATHS) && options->paths.count == 0)
         return FAIL(error, "--paths is empty");
-    if (most && !(text_number(most, MOST_MUTANTS, &options->most, &most) && *most == '\0' &&
-                  options->most > 0))
-        return FAIL(error, "--max must be a number from 1 to %d", MOST_MUTANTS);
-    if (seed && !(text_number(seed, JSON_MAX_INTEGER, &options->seed, &seed) && *seed == '\0'))
+    if (most) {
+        const bool is_number = parse_whole_number(most, MOST_MUTANTS, &options->most);
+        if (!is_number || options->most == 0)
+            return FAIL(error, "--max must be a number from 1 to %d", MOST_MUTANTS);
+    }
+    if (seed && !parse_whole_number(seed, JSON_MAX_INTEGER, &options->seed))
         return FAIL(error, "--seed must be a whole number");
     return call_jobs(call, &options->running.at_once, error);
 }
 
-/* Also finds out before the run that it could not be recorded. */
+/* Also finds out, before the run, whether its result could be recorded. */
+static bool read_ledger(Session *session, Error *error) {
+    if (!call_has(session->call, OPTION_BUNDLE))
+        return session_prepare_to_examine(session, error);
+    /* A shard of mutants records nothing, so this machine's copy of the ledger will do. */
+    session->ledger->remote = NULL;
+    return session_read(session, LEDGER_READ, error);
+}
+
+/* Chooses every check that is not pending. */
 static bool choose_checks(Session *session, RunOptions *options, Error *error) {
     Pool *pool = session->call->pool;
     const Baseline *baseline = &session->project.baseline;
     bool *chosen = pool_alloc(pool, baseline->checks.count, sizeof(bool));
     bool has_any = false;
-    /* A shard of mutants records nothing, so this machine's copy of the ledger will do. */
-    if (call_has(session->call, OPTION_BUNDLE))
-        session->ledger->remote = NULL;
-    if (!(call_has(session->call, OPTION_BUNDLE) ? session_read(session, LEDGER_READ, error)
-                                                 : session_prepare_to_examine(session, error)))
+    if (!read_ledger(session, error))
         return false;
     ledger_close(session->ledger);
     const bool *pending = pending_promises(pool, baseline, &session->facts, &(Strings){0});
@@ -48,7 +62,9 @@ static bool choose_checks(Session *session, RunOptions *options, Error *error) {
     options->chosen = chosen;
     if (!pinning_serve_bridge(session, options, error))
         return false;
-    return has_any || FAIL(error, "every check is pending");
+    if (!has_any)
+        return FAIL(error, "every check is pending");
+    return true;
 }
 
 static bool refuse_failing(const Run *run, Error *error) {
@@ -69,17 +85,24 @@ bool command_mutate(Call *call, Error *error) {
     ShardOutput output;
     MutationOptions options = {
         .running = {.project = &session.project, .watcher = terminal_watcher(false)}};
-    if (!read_order(call, &options, error) || !session_open(call, LOAD_ALL, &session, error) ||
-        !shard_open(&session, &output, error) ||
-        !choose_checks(&session, &options.running, error) || !session_list(&session, error))
+    if (!read_options(call, &options, error))
+        return false;
+    if (!session_open(call, LOAD_ALL, &session, error))
+        return false;
+    if (!shard_open(&session, &output, error))
+        return false;
+    if (!choose_checks(&session, &options.running, error))
+        return false;
+    if (!session_list(&session, error))
         return false;
     options.running.workspace = session.tree;
     options.shard = output.shard;
-    if (!mutate(call->pool, &options, &mutation, error) ||
-        !(mutation.has_passed || refuse_failing(&mutation.original, error)))
+    if (!mutate(call->pool, &options, &mutation, error))
         return false;
+    if (!mutation.has_passed)
+        return refuse_failing(&mutation.original, error);
     if (!output.destination)
         return mutation_record(&session, &mutation, error);
     const Bundle bundle = {.snapshot = mutation.record.snapshot, .is_mutation = true};
-    return shard_finish(&session, &output, bundle, share_json(&mutation), error);
+    return shard_finish(&session, &output, bundle, shard_result_json(&mutation), error);
 }

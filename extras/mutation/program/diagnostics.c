@@ -19,7 +19,7 @@ typedef struct {
     const char *previous_line; /* and the one before it */
 } Diagnostic;
 
-/* None fits what a failed assertion, a sanitizer or a stack trace says of a place. */
+/* No row fits what a failed assertion, a sanitizer or a stack trace says of a place. */
 static const Diagnostic DIAGNOSTICS[] = {
     {"c h cc cpp cxx hh hpp hxx kt kts rs", PLACE ": ?(fatal )error[:[]*", "", ""},
     {"h cc cpp cxx hh hpp hxx", PLACE ":+( )required from here*", "", ""},
@@ -51,11 +51,14 @@ static bool is_diagnostic(const char *extension, const char *rest, const char *l
                           const char *previous) {
     char start[LONGEST_PLACE + 1] = "";
     memcpy(start, rest, strnlen(rest, LONGEST_PLACE));
-    for (const Diagnostic *row = DIAGNOSTICS; row < DIAGNOSTICS + LENGTH(DIAGNOSTICS); row++)
-        if (word_among(extension, strlen(extension), row->extensions) &&
-            starts_with(line, row->line) && starts_with(previous, row->previous_line) &&
-            fnmatch(row->after_name, start, FNM_EXTMATCH) == 0)
+    for (const Diagnostic *row = DIAGNOSTICS; row < DIAGNOSTICS + LENGTH(DIAGNOSTICS); row++) {
+        if (!word_among(extension, strlen(extension), row->extensions))
+            continue;
+        const bool lines_fit =
+            starts_with(line, row->line) && starts_with(previous, row->previous_line);
+        if (lines_fit && fnmatch(row->after_name, start, FNM_EXTMATCH) == 0)
             return true;
+    }
     return false;
 }
 
@@ -67,7 +70,7 @@ bool diagnostics_reject(const Buf *output, const char *path) {
     const char *previous = "";
     for (size_t at = 0; dot && at < output->size;) {
         const char *line = take_line(local, output, &at);
-        for (const char *found = line; (found = strstr(found, name)); found++) {
+        for (const char *found = strstr(line, name); found; found = strstr(found + 1, name)) {
             const bool is_whole = found == line || strchr("/ \t", found[-1]);
             if (is_whole && is_diagnostic(dot + 1, found + strlen(name), line, previous))
                 return true;

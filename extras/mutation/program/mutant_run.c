@@ -32,20 +32,27 @@ static bool submit_trial(MutantRun *lane, Error *error) {
     return sandbox_submit(lane->run_env->sandbox, &job, &lane->job_handle, error);
 }
 
-/* With the snapshot's own seeds, so that only the fault can change the result. */
-static bool go_on(MutantRun *lane, Error *error) {
+/* A step that names its inputs is run again only if the variant changes one of them. */
+static bool can_skip_step(const MutantRun *lane) {
     const StepRuns *steps = &lane->run_env->steps;
-    while (lane->step < steps->count && steps->items[lane->step].step->has_inputs &&
-           !(lane->variant.redone >> lane->step & 1))
+    if (lane->step >= steps->count)
+        return false;
+    const bool is_redone = (lane->variant.redone >> lane->step) & 1;
+    return steps->items[lane->step].step->has_inputs && !is_redone;
+}
+
+static bool submit_next_job(MutantRun *lane, Error *error) {
+    while (can_skip_step(lane))
         lane->step++;
     if (is_in_setup(lane))
         return submit_step(lane, error);
     if (lane->check == lane->checks->count) {
-        lane->result = FATE_SURVIVED;
+        lane->result = MUTANT_SURVIVED;
         return true;
     }
     const CheckRun *original = lane->checks->items[lane->check].original;
     pool_release(&lane->pool);
+    /* With the snapshot's own seeds, so that only the fault can change the result. */
     lane->series =
         series_start(&lane->pool, &lane->pool, original->check, &original->evidence.trials);
     lane->series.expectation = lane->checks->items[lane->check].expectation;
@@ -59,12 +66,13 @@ bool mutant_run_start(MutantRun *lane, RunEnv *run_env, const MutantChecks *chec
                         .variant = variant,
                         .step = step,
                         .job_handle = {-1, -1}};
-    return go_on(lane, error);
+    return submit_next_job(lane, error);
 }
 
 static bool check_cell(const Outcome *outcome, Error *error) {
-    return outcome->cause != CAUSE_SANDBOX ||
-           FAIL(error, "a mutant got no cell: %s", outcome->detail.text);
+    if (outcome->cause == CAUSE_SANDBOX)
+        return FAIL(error, "a mutant got no cell: %s", outcome->detail.text);
+    return true;
 }
 
 static bool finish_step(MutantRun *lane, Error *error) {
@@ -72,11 +80,14 @@ static bool finish_step(MutantRun *lane, Error *error) {
     sandbox_collect(&lane->job_handle, &outcome);
     sandbox_release(&lane->job_handle);
     if (outcome.result != RESULT_PASS) {
-        lane->result = FATE_UNBUILT;
-        return lane->step == lane->run_env->steps.count || check_cell(&outcome, error);
+        lane->result = MUTANT_UNBUILT;
+        const bool was_comparison = lane->step == lane->run_env->steps.count;
+        if (was_comparison)
+            return true;
+        return check_cell(&outcome, error);
     }
     lane->step++;
-    return go_on(lane, error);
+    return submit_next_job(lane, error);
 }
 
 static bool finish_trial(MutantRun *lane, Error *error) {
@@ -86,19 +97,22 @@ static bool finish_trial(MutantRun *lane, Error *error) {
     if (!series_is_decided(&lane->series))
         return submit_trial(lane, error);
     if (lane->series.outcome.result != RESULT_PASS) {
-        lane->result = FATE_KILLED;
+        lane->result = MUTANT_KILLED;
         return check_cell(&lane->series.outcome, error);
     }
     lane->check++;
-    return go_on(lane, error);
+    return submit_next_job(lane, error);
 }
 
 bool mutant_run_advance(MutantRun *lane, Error *error) {
-    return is_in_setup(lane) ? finish_step(lane, error) : finish_trial(lane, error);
+    if (is_in_setup(lane))
+        return finish_step(lane, error);
+    return finish_trial(lane, error);
 }
 
 void mutant_run_release(void *lane) {
-    if (((MutantRun *)lane)->run_env)
-        sandbox_release(&((MutantRun *)lane)->job_handle);
-    pool_release(&((MutantRun *)lane)->pool);
+    MutantRun *run = lane;
+    if (run->run_env)
+        sandbox_release(&run->job_handle);
+    pool_release(&run->pool);
 }

@@ -1,8 +1,8 @@
 /* One variant of the workspace on its way through setup and the checks, one job at a time. It ends
- * at the first that does not pass.
+ * at the first job that does not pass.
  *
- * mutant_run_start; then mutant_run_advance whenever the ticket is readable, until the fate is
- * known. */
+ * mutant_run_start; then mutant_run_advance whenever the job's channel is readable, until
+ * `result` is no longer MUTANT_UNTRIED. */
 #pragma once
 
 #include "examiner/run/run.h"

@@ -17,9 +17,9 @@ typedef struct {
 
 typedef struct {
     Run original;
-    bool has_passed; /* if it has not, the rest is empty */
-    Strings touchy;  /* checks that fail on an added comment, and so were left out */
-    Mutants mutants; /* that were tried, by path and place */
+    bool has_passed;  /* the snapshot itself; if it has not, the rest is empty */
+    Strings left_out; /* the checks that fail on a mere added comment */
+    Mutants mutants;  /* that were tried, by path and place */
     size_t files;
     Digest draw;        /* of what chose the mutants, on which shards must agree */
     MutationRun record; /* but for its stamp and details */

@@ -27,13 +27,12 @@ static void print_kills(Out *out, const Intent *intent, const Mutation *mutation
 static void print_files(Out *out, const Mutation *mutation) {
     size_t killed = 0;
     size_t tried = 0;
-    out_gap(out);
-    out_line(out, STYLE_BOLD, "Kills in each file");
+    out_heading(out, "Kills in each file");
     EACH (mutant, mutation->mutants) {
-        killed += mutant->result == FATE_KILLED;
-        tried += mutant->result != FATE_UNBUILT;
-        if (mutant + 1 < mutation->mutants.items + mutation->mutants.count &&
-            same(mutant[1].file->path, mutant->file->path))
+        killed += mutant->result == MUTANT_KILLED;
+        tried += mutant->result != MUTANT_UNBUILT;
+        const bool is_last = mutant + 1 == mutation->mutants.items + mutation->mutants.count;
+        if (!is_last && same(mutant[1].file->path, mutant->file->path))
             continue;
         out_line(out, STYLE_PLAIN, "  %4zu of %-4zu  %s", killed, tried, mutant->file->path);
         killed = tried = 0;
@@ -47,7 +46,7 @@ static void print_survivors(Out *out, const Mutation *mutation) {
     out_part(out, STYLE_BOLD, "Survivors");
     out_line(out, STYLE_FAINT, " (no check noticed these faults; some may change nothing)");
     EACH (mutant, mutation->mutants) {
-        if (mutant->result != FATE_SURVIVED)
+        if (mutant->result != MUTANT_SURVIVED)
             continue;
         out_line(out, STYLE_PLAIN, "  %s:%zu", mutant->file->path, mutant->line);
         out_line(out, STYLE_FAINT, "    - %s", mutant->before);
@@ -62,8 +61,8 @@ static void print_caveats(Out *out, const Mutation *mutation) {
     Strings judges = {0};
     EACH (mutant, mutation->mutants) {
         stopped += mutant->cause != CAUSE_NONE;
-        if (mutant->killer && mutant->killer->label.strength == STRENGTH_JUDGED &&
-            !strings_has(&judges, mutant->killer->label.id))
+        const bool was_judged = mutant->killer && mutant->killer->label.strength == STRENGTH_JUDGED;
+        if (was_judged && !strings_has(&judges, mutant->killer->label.id))
             VEC_PUSH(local, &judges, mutant->killer->label.id);
     }
     if (unbuilt > 0)
@@ -73,10 +72,10 @@ static void print_caveats(Out *out, const Mutation *mutation) {
                  stopped);
     if (judges.count > 0)
         out_line(out, STYLE_PLAIN, "Some kills were judged, by %s.", text_list(local, &judges));
-    if (mutation->touchy.count > 0)
+    if (mutation->left_out.count > 0)
         out_line(out, STYLE_WARNING,
                  "Left out, since they failed once a mere comment was added: %s.",
-                 text_list(local, &mutation->touchy));
+                 text_list(local, &mutation->left_out));
 }
 
 static void print_gates(Out *out, const Policy *policy, const MutationRun *run,
@@ -91,8 +90,9 @@ static void print_gates(Out *out, const Policy *policy, const MutationRun *run,
                  standing->stamp.seq, score_text(local, standing));
     EACH (gate, policy->gates) {
         const Percentage *least = &gate->min_mutation_score;
-        if (standing && least->is_given &&
-            (standing->mutants == 0 || mutation_score(standing) < least->value))
+        if (!standing || !least->is_given)
+            continue;
+        if (standing->mutants == 0 || mutation_score(standing) < least->value)
             out_line(out, STYLE_BAD, "The gate %s demands %" PRIu64 "%%, and will deny.",
                      gate->name, least->value);
     }
@@ -134,17 +134,17 @@ json_t *mutation_json(const Baseline *baseline, const Mutation *mutation,
                                        json_count(kills[i])));
     EACH (mutant, mutation->mutants) {
         json_push(mutants, mutant_json(mutant));
-        if (mutant->result == FATE_SURVIVED)
+        if (mutant->result == MUTANT_SURVIVED)
             json_push(survivors, mutant_json(mutant));
     }
-    if (json_object_update_new(
-            value,
-            json_build("{ss ss? so so so so so so so}", "snapshot", run->snapshot.text, "commit",
-                       mutation->original.snapshot.tree->commit, "seed", json_count(run->seed),
-                       "unbuilt", json_count(mutation->mutants.count - run->mutants), "promises",
-                       promises, "mutants", mutants, "survivors", survivors, "skipped_checks",
-                       json_strings(&mutation->touchy), "standing",
-                       standing ? score_json(standing) : json_null())) != 0)
-        die("out of memory");
+    json_put(value, "snapshot", json_string(run->snapshot.text));
+    json_put(value, "commit", json_text_or_null(mutation->original.snapshot.tree->commit));
+    json_put(value, "seed", json_count(run->seed));
+    json_put(value, "unbuilt", json_count(mutation->mutants.count - run->mutants));
+    json_put(value, "promises", promises);
+    json_put(value, "mutants", mutants);
+    json_put(value, "survivors", survivors);
+    json_put(value, "skipped_checks", json_strings(&mutation->left_out));
+    json_put(value, "standing", standing ? score_json(standing) : json_null());
     return value;
 }

@@ -11,10 +11,11 @@ static bool store_details(Session *session, Mutation *mutation, Error *error) {
         json_push(mutants, mutant_json(mutant));
     const Buf details =
         json_canonical(session->call->pool, json_build("{so so}", "mutants", mutants, "left_out",
-                                                       json_strings(&mutation->touchy)));
+                                                       json_strings(&mutation->left_out)));
     Store *store = &session->ledger->store;
-    return store_put(store, details.data, details.size, &mutation->record.details, error) &&
-           baseline_store_baseline(store, &session->project.baseline, error);
+    if (!store_put(store, details.data, details.size, &mutation->record.details, error))
+        return false;
+    return baseline_store_baseline(store, &session->project.baseline, error);
 }
 
 static const MutationRun *collected_before(const Facts *facts, const MutationRun *run) {
@@ -29,6 +30,10 @@ static const MutationRun *collected_before(const Facts *facts, const MutationRun
 }
 
 static bool append(Session *session, MutationRun *run, Error *error) {
+    if (!session_read(session, LEDGER_WRITE, error))
+        return false;
+
+    /* Collecting the same bundles again records nothing new. */
     const MutationRun *earlier = collected_before(&session->facts, run);
     if (earlier) {
         run->stamp = earlier->stamp;
@@ -50,8 +55,7 @@ bool mutation_record(Session *session, Mutation *mutation, Error *error) {
     session->snapshot = mutation->original.snapshot;
     if (!store_details(session, mutation, error))
         return false;
-    for (unsigned tries = 0;
-         !session_read(session, LEDGER_WRITE, error) || !append(session, &mutation->record, error);)
+    for (unsigned tries = 0; !append(session, &mutation->record, error);)
         if (!ledger_try_again(&tries, error))
             return false;
     const MutationRun *standing = standing_mutation(&session->facts, &baseline->digest);
@@ -66,15 +70,18 @@ bool mutation_record(Session *session, Mutation *mutation, Error *error) {
 bool mutation_collect(Session *session, const Bundle *bundles, size_t count, Error *error) {
     Mutation mutation;
     Digest stored;
-    if (!shares_join(session->call->pool, bundles, count, &session->project.baseline, &mutation,
-                     error) ||
-        !session_snapshot(session, error))
+    if (!shard_results_join(session->call->pool, bundles, count, &session->project.baseline,
+                            &mutation, error))
         return false;
-    for (const Bundle *bundle = bundles; bundle < bundles + count; bundle++)
-        if (!bundle_check_snapshot(bundle, &session->snapshot.digest, error) ||
-            !store_put(&session->ledger->store, bundle->bytes.data, bundle->bytes.size, &stored,
+    if (!session_snapshot(session, error))
+        return false;
+    for (const Bundle *bundle = bundles; bundle < bundles + count; bundle++) {
+        if (!bundle_check_snapshot(bundle, &session->snapshot.digest, error))
+            return false;
+        if (!store_put(&session->ledger->store, bundle->bytes.data, bundle->bytes.size, &stored,
                        error))
             return false;
+    }
     mutation.original.snapshot = session->snapshot;
     return mutation_record(session, &mutation, error);
 }

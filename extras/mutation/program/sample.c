@@ -17,9 +17,9 @@ static const char USUAL_PATHS[] =
 
 /* Patterns that start by taking something out start from the usual ones. */
 static Ignore scope_of(Pool *pool, const Strings *patterns) {
-    Strings all = patterns->count == 0 || patterns->items[0][0] == '!'
-                      ? strings_split(pool, USUAL_PATHS, ' ')
-                      : (Strings){0};
+    Strings all = {0};
+    if (patterns->count == 0 || patterns->items[0][0] == '!')
+        all = strings_split(pool, USUAL_PATHS, ' ');
     EACH (pattern, *patterns)
         VEC_PUSH(pool, &all, *pattern);
     return ignore_compile_typed(pool, &all);
@@ -30,8 +30,9 @@ static bool find_language(const Tree *tree, const TreeFile *file, const Language
     char bytes[HEAD_SIZE + 1] = {0};
     const Buf head = {.data = bytes, .size = file->size < HEAD_SIZE ? file->size : HEAD_SIZE};
     SCOPED_FD int fd = -1;
-    if (!tree_open_file(tree, file, &fd, error) ||
-        !tree_read_part(tree, file, fd, 0, bytes, head.size, error))
+    if (!tree_open_file(tree, file, &fd, error))
+        return false;
+    if (!tree_read_part(tree, file, fd, 0, bytes, head.size, error))
         return false;
     *language = language_of(file->path, &head);
     return true;
@@ -98,15 +99,23 @@ bool sample_draw(Pool *pool, const Tree *tree, const SampleOptions *options, Sam
         Mutant mutant = {.file = file};
         if (file->kind == FILE_LINK || !(is_chosen || is_demanded))
             continue;
-        if (!interrupt_check(error) || !find_language(tree, file, &mutant.language, error) ||
-            (mutant.language && is_chosen && !add_file(pool, tree, options, mutant, sample, error)))
+        if (!interrupt_check(error))
             return false;
-        sample->is_whole &= !mutant.language || is_chosen == is_demanded;
+        if (!find_language(tree, file, &mutant.language, error))
+            return false;
+        if (!mutant.language)
+            continue;
+
+        if (is_chosen && !add_file(pool, tree, options, mutant, sample, error))
+            return false;
+        if (is_chosen != is_demanded)
+            sample->is_whole = false;
     }
     keep_first(sample, options->most);
     return true;
 }
 
+/* A line ends in "\n", or in a "\r" that has no "\n" after it. */
 static bool ends_line(const Buf *text, size_t at) {
     return text->data[at] == '\n' || (text->data[at] == '\r' && text->data[at + 1] != '\n');
 }

@@ -5,8 +5,8 @@
 #include "extras/mutation/program/edits.h"
 #include "policy/checks.h"
 
-typedef enum { FATE_UNTRIED, FATE_UNBUILT, FATE_KILLED, FATE_SURVIVED } MutantResult;
-extern const char *const FATE_NAMES[];
+typedef enum { MUTANT_UNTRIED, MUTANT_UNBUILT, MUTANT_KILLED, MUTANT_SURVIVED } MutantResult;
+extern const char *const MUTANT_RESULT_NAMES[];
 
 typedef struct {
     const TreeFile *file;

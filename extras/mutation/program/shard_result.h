@@ -3,7 +3,7 @@
 
 #include "extras/mutation/program/mutate.h"
 
-json_t *share_json(const Mutation *mutation);
+json_t *shard_result_json(const Mutation *mutation);
 /* Puts one bundle of each shard together. The result has no original run. */
-MUST_CHECK bool shares_join(Pool *pool, const Bundle *bundles, size_t count,
-                            const Baseline *baseline, Mutation *mutation, Error *error);
+MUST_CHECK bool shard_results_join(Pool *pool, const Bundle *bundles, size_t count,
+                                   const Baseline *baseline, Mutation *mutation, Error *error);

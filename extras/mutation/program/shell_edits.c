@@ -4,19 +4,20 @@
 
 #include <string.h>
 
-/* The first three are all one word to us. */
+/* What is open. The text inside quotes, braces and lists is just part of a word. */
 typedef enum { IN_QUOTES, IN_BRACES, IN_LIST, IN_ARITHMETIC, IN_COMMANDS } Context;
 
+/* What the next word is. Those before AT_CONDITION lie in a simple command. */
 typedef enum {
     AT_COMMAND,
     AT_ARGUMENT,
-    AT_DECLARED,
-    AT_STATUS,
-    AT_TEST,
-    AT_CONDITION,
-    AT_FUNCTION,
-    AT_SUBJECT,
-    AT_PATTERN,
+    AT_DECLARED,  /* after `local`, `export` and their like */
+    AT_STATUS,    /* after `exit` or `return` */
+    AT_TEST,      /* after `[` or `test` */
+    AT_CONDITION, /* between `[[` and `]]` */
+    AT_FUNCTION,  /* after `function` */
+    AT_SUBJECT,   /* between `case` and `in` */
+    AT_PATTERN,   /* of a branch of `case` */
 } Place;
 
 typedef struct {
@@ -35,13 +36,13 @@ typedef struct {
 typedef struct {
     const char *end;
     bool is_indented;
-} Document;
+} HereDocument;
 
 typedef struct {
     Pool *pool;
     Finder *finder;
     VEC(Frame) frames;
-    VEC(Document) documents; /* those that start on the next line */
+    VEC(HereDocument) here_documents; /* those that start on the next line */
 } Shell;
 
 static const struct {
@@ -59,12 +60,18 @@ static const struct {
     {"exit return", AT_STATUS, true},
 };
 
-/* Moves the frames: a pointer to one is of no use afterwards. */
+/* Opens a frame. This may move the others, so a pointer to one is of no use afterwards. */
 static void enter(Shell *shell, const Frame *outer, Context context) {
     const Frame frame = {.context = context,
                          .is_quoted = outer->is_quoted || context == IN_QUOTES,
                          .edit = shell->finder->edits.count};
     VEC_PUSH(shell->pool, &shell->frames, frame);
+}
+
+static bool take_either(SourceCursor *cursor, const char *first, const char *second) {
+    if (cursor_take(cursor, first))
+        return true;
+    return cursor_take(cursor, second);
 }
 
 static void skip_until(Finder *finder, const char *close, bool escapes) {
@@ -77,22 +84,23 @@ static void read_part(Shell *shell, const Frame *frame) {
     Finder *finder = shell->finder;
     const bool has_quotes = frame->context != IN_QUOTES &&
                             !(frame->context == IN_BRACES && frame[-1].context == IN_QUOTES);
-    if (cursor_take(&finder->cursor, "$(("))
+    SourceCursor *cursor = &finder->cursor;
+    if (cursor_take(cursor, "$(("))
         enter(shell, frame, IN_ARITHMETIC);
-    else if (cursor_take(&finder->cursor, "$("))
+    else if (cursor_take(cursor, "$("))
         enter(shell, frame, IN_COMMANDS);
-    else if (cursor_take(&finder->cursor, "${"))
+    else if (cursor_take(cursor, "${"))
         enter(shell, frame, IN_BRACES);
-    else if (cursor_take(&finder->cursor, "\""))
+    else if (cursor_take(cursor, "\""))
         enter(shell, frame, IN_QUOTES);
-    else if (cursor_take(&finder->cursor, "`"))
+    else if (cursor_take(cursor, "`"))
         skip_until(finder, "`", true);
-    else if (has_quotes && cursor_take(&finder->cursor, "$'"))
+    else if (has_quotes && cursor_take(cursor, "$'"))
         skip_until(finder, "'", true);
-    else if (has_quotes && cursor_take(&finder->cursor, "'"))
+    else if (has_quotes && cursor_take(cursor, "'"))
         skip_until(finder, "'", false);
-    else if (!cursor_take(&finder->cursor, "$$") && !cursor_take(&finder->cursor, "$#"))
-        cursor_skip(&finder->cursor, *finder->cursor.at == '\\' ? 2 : 1);
+    else if (!take_either(cursor, "$$", "$#"))
+        cursor_skip(cursor, *cursor->at == '\\' ? 2 : 1);
 }
 
 static void read_enclosed(Shell *shell, const Frame *frame) {
@@ -123,13 +131,14 @@ static void read_arithmetic(Shell *shell, Frame *frame) {
         }
         /* It was a subshell that began with another. */
         finder->edits.count = frame->edit;
-        *frame = (Frame){IN_COMMANDS, frame->is_quoted, .place = AT_ARGUMENT};
+        *frame =
+            (Frame){.context = IN_COMMANDS, .is_quoted = frame->is_quoted, .place = AT_ARGUMENT};
     } else if (byte_in_name(*start)) {
         while (byte_in_name(*finder->cursor.at) || *finder->cursor.at == '#')
             finder->cursor.at++;
         frame->is_operand = true;
         if (!frame->is_quoted && start[-1] != '$')
-            fault_number(finder, start, (size_t)(finder->cursor.at - start));
+            finder_add_number(finder, start, (size_t)(finder->cursor.at - start));
     } else if (byte_among(*start, "$\"'`\\") || (start[-1] == '$' && *start != ')')) {
         frame->is_operand = true;
         read_part(shell, frame);
@@ -138,7 +147,7 @@ static void read_arithmetic(Shell *shell, Frame *frame) {
         frame->parentheses = frame->parentheses + (*start == '(') - (*start == ')');
         frame->is_operand = byte_among(*start, ")]");
         if (follows_operand && !frame->is_quoted)
-            fault_swap(finder, SWAP_BINARY, start, (size_t)(finder->cursor.at - start));
+            finder_add_swaps(finder, SWAP_BINARY, start, (size_t)(finder->cursor.at - start));
     }
 }
 
@@ -146,21 +155,22 @@ static void find_in_assignment(Finder *finder, const char *word) {
     const char *value = word;
     while (byte_in_name(*value))
         value++;
-    if (value == word || *value++ != '=')
+    if (value == word || *value != '=')
         return;
-    fault_number(finder, value, (size_t)(finder->cursor.at - value));
-    fault_swap(finder, SWAP_LITERAL, value, (size_t)(finder->cursor.at - value));
+    value++;
+    finder_add_number(finder, value, (size_t)(finder->cursor.at - value));
+    finder_add_swaps(finder, SWAP_LITERAL, value, (size_t)(finder->cursor.at - value));
 }
 
 static void find_in_word(Finder *finder, const Frame *frame, size_t length) {
     const char *word = frame->word;
     const bool is_test = frame->place == AT_TEST || frame->place == AT_CONDITION;
     if (frame->place == AT_STATUS || (is_test && frame->is_operand))
-        fault_number(finder, word, length);
+        finder_add_number(finder, word, length);
     else if ((is_test || frame->place == AT_COMMAND) && word_among(word, length, "!"))
-        fault_add(finder, EDIT_BOOLEAN, word, length, "");
+        finder_add(finder, EDIT_BOOLEAN, word, length, "");
     else if (is_test || frame->place == AT_COMMAND)
-        fault_swap(finder, is_test ? SWAP_TEST : SWAP_LITERAL, word, length);
+        finder_add_swaps(finder, is_test ? SWAP_TEST : SWAP_LITERAL, word, length);
     if (frame->place == AT_COMMAND || frame->place == AT_DECLARED)
         find_in_assignment(finder, word);
 }
@@ -187,14 +197,22 @@ static Place place_after(Frame *frame, size_t length) {
     }
 }
 
-static void start_word(Finder *finder, Frame *frame) {
-    const char *margin = frame->word = finder->cursor.at;
-    while (margin > finder->cursor.text && byte_among(margin[-1], " \t"))
+static bool is_first_on_line(const SourceCursor *cursor) {
+    const char *margin = cursor->at;
+    while (margin > cursor->text && byte_among(margin[-1], " \t"))
         margin--;
-    if (frame->place == AT_COMMAND && !frame->is_quoted && !frame->may_drop && !frame->is_target &&
-        (margin == finder->cursor.text || margin[-1] == '\n')) {
+    return margin == cursor->text || margin[-1] == '\n';
+}
+
+static void start_word(Finder *finder, Frame *frame) {
+    frame->word = finder->cursor.at;
+    const bool names_command = frame->place == AT_COMMAND && !frame->is_target;
+    if (!names_command || frame->is_quoted || frame->may_drop)
+        return;
+    /* Only a statement that starts a line is dropped. */
+    if (is_first_on_line(&finder->cursor)) {
         frame->may_drop = true;
-        frame->edit = fault_reserve(finder, finder->cursor.at);
+        frame->edit = finder_reserve(finder, finder->cursor.at);
     }
 }
 
@@ -216,38 +234,52 @@ static void end_word(Finder *finder, Frame *frame) {
 }
 
 static void end_statement(Shell *shell, Frame *frame, Place next) {
-    if (frame->may_drop && frame->end && frame->place != AT_CONDITION && !shell->documents.count)
-        fault_fill(shell->finder, frame->edit, frame->end, ":");
-    *frame = (Frame){IN_COMMANDS, frame->is_quoted, .place = next};
+    const bool is_complete =
+        frame->end && frame->place != AT_CONDITION && shell->here_documents.count == 0;
+    if (frame->may_drop && is_complete)
+        finder_fill(shell->finder, frame->edit, frame->end, ":");
+    *frame = (Frame){.context = IN_COMMANDS, .is_quoted = frame->is_quoted, .place = next};
 }
 
-static void expect_document(Shell *shell) {
-    Finder *finder = shell->finder;
-    const bool is_indented = cursor_take(&finder->cursor, "-");
-    Buf end = buf_new(shell->pool);
-    finder->cursor.at += strspn(finder->cursor.at, " \t");
-    for (char quote = 0;
-         *finder->cursor.at && (quote || !byte_among(*finder->cursor.at, " \t\r\n;&|<>()"));
-         finder->cursor.at++) {
-        if (quote ? *finder->cursor.at == quote : byte_among(*finder->cursor.at, "\"'"))
-            quote = (char)(quote ? 0 : *finder->cursor.at);
-        else if (quote || *finder->cursor.at != '\\')
-            buf_add(&end, finder->cursor.at, 1);
+/* The word that will end a here-document, without its quotes and backslashes. */
+static const char *read_delimiter(Pool *pool, SourceCursor *cursor) {
+    Buf delimiter = buf_new(pool);
+    char quote = '\0';
+    for (; *cursor->at != '\0'; cursor->at++) {
+        const char byte = *cursor->at;
+        if (byte == quote)
+            quote = '\0';
+        else if (!quote && byte_among(byte, " \t\r\n;&|<>()"))
+            break;
+        else if (!quote && byte_among(byte, "\"'"))
+            quote = byte;
+        else if (quote || byte != '\\')
+            buf_add(&delimiter, &byte, 1);
     }
-    VEC_PUSH(shell->pool, &shell->documents, (Document){end.data, is_indented});
+    return delimiter.data;
 }
 
-static void skip_documents(Shell *shell) {
+static void expect_here_document(Shell *shell) {
+    SourceCursor *cursor = &shell->finder->cursor;
+    const bool is_indented = cursor_take(cursor, "-");
+    cursor->at += strspn(cursor->at, " \t");
+    const char *end = read_delimiter(shell->pool, cursor);
+    VEC_PUSH(shell->pool, &shell->here_documents,
+             (HereDocument){.end = end, .is_indented = is_indented});
+}
+
+static void skip_here_documents(Shell *shell) {
     Finder *finder = shell->finder;
-    EACH (document, shell->documents)
+    EACH (document, shell->here_documents)
         for (bool is_end = false; !is_end && finder->cursor.at < finder->cursor.end;) {
-            finder->cursor.at += document->is_indented ? strspn(finder->cursor.at, "\t") : 0;
+            if (document->is_indented)
+                finder->cursor.at += strspn(finder->cursor.at, "\t");
             const size_t length = strcspn(finder->cursor.at, "\r\n");
             is_end =
                 strncmp(finder->cursor.at, document->end, length) == 0 && !document->end[length];
             skip_until(finder, "\n", false);
         }
-    shell->documents.count = 0;
+    shell->here_documents.count = 0;
 }
 
 static void read_parenthesis(Shell *shell, Frame *frame) {
@@ -256,33 +288,42 @@ static void read_parenthesis(Shell *shell, Frame *frame) {
     frame->may_drop = false;
     if (frame->place == AT_PATTERN || frame->place == AT_CONDITION)
         return;
-    frame->place = *after == ')' ? AT_COMMAND : AT_ARGUMENT;
-    if (*after == ')') /* a function's definition */
+    if (*after == ')') { /* a function's definition */
+        frame->place = AT_COMMAND;
         finder->cursor.at = after + 1;
+        return;
+    }
+    frame->place = AT_ARGUMENT;
+    if (cursor_take(&finder->cursor, "("))
+        enter(shell, frame, IN_ARITHMETIC);
     else
-        enter(shell, frame, cursor_take(&finder->cursor, "(") ? IN_ARITHMETIC : IN_COMMANDS);
+        enter(shell, frame, IN_COMMANDS);
+}
+
+/* After "&&", "||" or a pipe, the statement goes on with another command. */
+static void continue_statement(Frame *frame) {
+    if (frame->place < AT_CONDITION)
+        frame->place = AT_COMMAND;
+    frame->end = NULL;
 }
 
 static void read_operator(Shell *shell, Frame *frame) {
     Finder *finder = shell->finder;
     const char *start = finder->cursor.at;
     const bool in_command = frame->place < AT_CONDITION;
-    if (cursor_take(&finder->cursor, "&&") || cursor_take(&finder->cursor, "||")) {
+    if (take_either(&finder->cursor, "&&", "||")) {
         if (!frame->is_quoted)
-            fault_swap(finder, SWAP_BINARY, start, 2);
-        frame->place = in_command ? AT_COMMAND : frame->place;
-        frame->end = NULL;
-    } else if (cursor_take(&finder->cursor, "|&") || cursor_take(&finder->cursor, "|")) {
-        frame->place = in_command ? AT_COMMAND : frame->place;
-        frame->end = NULL;
+            finder_add_swaps(finder, SWAP_BINARY, start, 2);
+        continue_statement(frame);
+    } else if (take_either(&finder->cursor, "|&", "|")) {
+        continue_statement(frame);
     } else if (starts_with(start, "<<") && start[2] != '<') {
         finder->cursor.at += 2;
-        expect_document(shell);
+        expect_here_document(shell);
     } else if (byte_among(*start, "<>") || starts_with(start, "&>")) {
         finder->cursor.at += 1 + strspn(start + 1, "<>&|");
         frame->is_target = true;
-    } else if (cursor_take(&finder->cursor, ";;&") || cursor_take(&finder->cursor, ";;") ||
-               cursor_take(&finder->cursor, ";&")) {
+    } else if (cursor_take(&finder->cursor, ";;&") || take_either(&finder->cursor, ";;", ";&")) {
         end_statement(shell, frame, AT_PATTERN);
     } else if (cursor_take(&finder->cursor, "(")) {
         read_parenthesis(shell, frame);
@@ -295,15 +336,17 @@ static void read_operator(Shell *shell, Frame *frame) {
         finder->cursor.at++;
         end_statement(shell, frame, in_command ? AT_COMMAND : frame->place);
         if (*start == '\n')
-            skip_documents(shell);
+            skip_here_documents(shell);
     }
 }
 
 /* An array, an extended pattern or a regular expression: its parentheses are part of a word. */
 static bool opens_list(const Finder *finder, const Frame *frame) {
-    return *finder->cursor.at == '(' &&
-           ((frame->place == AT_CONDITION && (frame->word || frame->is_operand)) ||
-            (frame->word && byte_among(finder->cursor.at[-1], "=?*+@!")));
+    if (*finder->cursor.at != '(')
+        return false;
+    if (frame->place == AT_CONDITION && (frame->word || frame->is_operand))
+        return true;
+    return frame->word && byte_among(finder->cursor.at[-1], "=?*+@!");
 }
 
 static void read_commands(Shell *shell, Frame *frame) {
@@ -312,7 +355,7 @@ static void read_commands(Shell *shell, Frame *frame) {
     const bool is_list = opens_list(finder, frame);
     const bool is_process = byte_among(byte, "<>") && finder->cursor.at[1] == '(';
     const bool in_regex = frame->place == AT_CONDITION && frame->is_operand && byte == '|';
-    if (cursor_take(&finder->cursor, "\\\n") || cursor_take(&finder->cursor, "\\\r\n"))
+    if (take_either(&finder->cursor, "\\\n", "\\\r\n"))
         return;
     if (byte == '#' && !frame->word) {
         while (finder->cursor.at < finder->cursor.end && *finder->cursor.at != '\n')
@@ -320,11 +363,15 @@ static void read_commands(Shell *shell, Frame *frame) {
     } else if (is_list || is_process || in_regex || !byte_among(byte, " \t\r\n;&|<>()")) {
         if (!frame->word)
             start_word(finder, frame);
-        finder->cursor.at += is_process ? 2 : is_list;
-        if (is_list || is_process)
-            enter(shell, frame, is_list ? IN_LIST : IN_COMMANDS);
-        else
+        if (is_process) {
+            finder->cursor.at += strlen("<(");
+            enter(shell, frame, IN_COMMANDS);
+        } else if (is_list) {
+            finder->cursor.at++;
+            enter(shell, frame, IN_LIST);
+        } else {
             read_part(shell, frame);
+        }
     } else {
         end_word(finder, frame);
         if (byte_among(byte, " \t\r"))
