@@ -148,6 +148,8 @@ static bool is_call_or_assignment(const Source *source, const Token *token, cons
     for (; token < end; token++) {
         if (binds_nonlocal(source, token))
             return false;
+        if (depth == 0 && token_is(token, ";"))
+            return false;
         const bool is_in_chain = depth == 0 && !chain.assigns;
         if (token_is(token, "( [ {")) {
             if (is_in_chain && (chain.wants_name || *token->at == '{'))
@@ -157,8 +159,6 @@ static bool is_call_or_assignment(const Source *source, const Token *token, cons
             if (depth == 0)
                 return false;
             depth--;
-        } else if (depth == 0 && token_is(token, ";")) {
-            return false;
         } else if (is_in_chain && !chain_take(source, &chain, token)) {
             return false;
         }
