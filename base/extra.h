@@ -37,4 +37,4 @@ ExtraId extra_of_command(const char *word);
 /* Fails if the extra was left out. `user` names what needs it, such as "the key probes". */
 MUST_CHECK bool extra_require(ExtraId id, const char *user, Error *error);
 
-#define EACH_EXTRA(id) for (ExtraId id = EXTRA_NONE + 1; id < EXTRA_COUNT; id++)
+#define EACH_EXTRA(id) for (ExtraId(id) = EXTRA_NONE + 1; (id) < EXTRA_COUNT; (id)++)

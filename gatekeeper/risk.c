@@ -19,9 +19,11 @@ static bool recall_classes(Pool *pool, const RiskClasses *classes, const Entry *
 /* Returning to an old snapshot undoes the work since, which nobody saw when they signed that
  * snapshot off. In that case this returns the entry of its old warrant, before which no sign-off
  * counts. Otherwise it returns 0. */
-static uint64_t signoffs_spent_before(const LatestWarrants *warrants, const Risk *risk) {
+static uint64_t signoffs_spent_before(const LatestWarrants *warrants, const Risk *risk,
+                                      Measure measure) {
     Digest base = {""};
-    if (warrants->own.seq == warrants->latest.seq || risk->changed == 0)
+    const bool undoes_nothing = risk->changed == 0 && measure != MEASURED_IN_PART;
+    if (warrants->own.seq == warrants->latest.seq || undoes_nothing)
         return 0;
     const bool had_base =
         json_get_digest(json_object_get(warrants->own.data, "risk"), "base", &base);
@@ -45,5 +47,5 @@ void risk_judge(Pool *pool, const RiskClasses *classes, const LatestWarrants *wa
         if (!is_known || strings_has(&kept, class->name) || strings_has(&touched, class->name))
             VEC_PUSH(pool, &risk->classes, class->name);
     risk->changed = paths->count;
-    risk->spent = signoffs_spent_before(warrants, risk);
+    risk->spent = signoffs_spent_before(warrants, risk, measure);
 }

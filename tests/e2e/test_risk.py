@@ -175,14 +175,14 @@ def test_without_its_base_a_change_is_in_every_class(site):
     site.run("log", "--verify", status=1)
 
 
-def test_a_warrant_from_before_there_were_classes_is_a_base(site):
+def test_a_warrant_from_before_there_were_classes_is_no_base(site):
     site.policy(gates=GATES)
     edit(site, "tests/one")
     site.earn()
     assert quote(site) == (None, [])
     site.policy(risk=RISK, gates=GATES)
     edit(site, "README.md")
-    assert quote(site) == ("docs", ["README.md"])
+    assert site.json("quote", "merge")["classes"] == ["docs", "tests", "code"]
 
 
 def test_the_base_can_be_a_commit_or_a_merges_target(site):
