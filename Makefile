@@ -23,7 +23,7 @@ objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard $(1)))
 CORE_OBJECTS := $(call objects,$(CORE_SOURCES))
 MAIN_OBJECT := $(call objects,cli/main.c)
 # What every program is linked from.
-OBJECTS := $(CORE_OBJECTS) $(call objects,$(EXTRAS:%=extras/%/lib/*.c))
+OBJECTS := $(CORE_OBJECTS) $(call objects,$(EXTRAS:%=extras/%/lib/*.c) $(EXTRAS:%=extras/%/lib/*/*.c))
 # What tests are linked from: also the extras' programs, but for their `main`.
 TESTED_OBJECTS := $(OBJECTS) $(filter-out %/main.o,$(call objects,$(EXTRAS:%=extras/%/program/*.c)))
 EXTRA_PROGRAMS := $(EXTRAS:%=$(BUILD)/libexec/warrant/%)

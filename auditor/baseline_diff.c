@@ -95,8 +95,8 @@ static void compare_intents(Comparison *comparison) {
 /* The digests are shown too, since moving a line can change what it allows. */
 static bool compare_contracts(Comparison *comparison, Error *error) {
     Pool *pool = comparison->pool;
-    const Contract *older = comparison->older.contract;
-    const Contract *newer = comparison->newer->contract;
+    const ContractFile *older = comparison->older.contract;
+    const ContractFile *newer = comparison->newer->contract;
     Buf text = buf_new(pool);
 
     if (older && !store_get(pool, comparison->store, &older->digest, &text, error))

@@ -25,6 +25,11 @@ typedef struct {
     const struct Rule *rule;            /* gatekeeper/rule.h */
     const struct ExtraViews *views;     /* report/extra_views.h */
     const struct Command *commands;     /* cli/commands.h; ended by a NULL name */
+
+    /* Only the extra "contracts" has these. */
+    const struct ContractFormat *contract_format; /* policy/contract_file.h */
+    const struct ContractGuard *contract_guard;   /* examiner/record/contract_guard.h */
+    const struct McpProxy *mcp_proxy;             /* builder/mcp/proxy.h */
 } Extra;
 
 /* An extra that was left out of this build has only NULL members. */

@@ -2,8 +2,7 @@
 
 #include "base/interrupt.h"
 #include "base/text.h"
-#include "builder/build_run.h"
-#include "builder/run_limits.h"
+#include "builder/run_once.h"
 #include "report/reasons.h"
 
 #include <signal.h>
@@ -12,25 +11,61 @@ static const char IDLE_WARNING[] =
     "It changed no file that is examined. If this run changes none either, you are not started "
     "again.\n\n";
 
-/* Whether an edit can remove this reason for a denial. */
-static bool is_the_agents(const json_t *reason) {
-    static const char *const CODES[] = {
-        "promises_unmet", "check_failed",      "check_error", "flaky",
-        "no_evidence",    "prior_gate",        "violation",   "contract_unchecked",
-        "revoked",        "no_mutation_score", NULL};
-    return term_find(CODES, json_string_value(json_object_get(reason, "code"))) >= 0;
+/* A reason for a denial that a command of ours can cure, without the agent. */
+typedef struct {
+    const char *code;
+    const char *command;
+    const char *product; /* what the command is to give */
+} Cure;
+
+static const Cure CURES[] = {{"no_mutation_score", "mutate", "score"}};
+
+static const char *code_of(const json_t *reason) {
+    const char *code = json_string_value(json_object_get(reason, "code"));
+    return code ? code : "";
 }
 
-static bool lacks_only_a_score(const json_t *reasons) {
-    size_t scores = 0;
+static const Cure *cure_for(const char *code) {
+    for (size_t i = 0; i < LENGTH(CURES); i++)
+        if (same(CURES[i].code, code))
+            return &CURES[i];
+    return NULL;
+}
+
+/* Cures are slow, so this gives NULL while anything else is lacking. */
+static const Cure *cure_for_all(const json_t *reasons) {
+    const Cure *cure = NULL;
     for (size_t i = 0; i < json_array_size(reasons); i++) {
-        const char *code = "";
-        if (!json_get_text(json_array_get(reasons, i), "code", &code) ||
-            !(same(code, "no_mutation_score") || same(code, "prior_gate")))
-            return false;
-        scores += same(code, "no_mutation_score");
+        const char *code = code_of(json_array_get(reasons, i));
+        /* An earlier gate's own reasons are in the list too. */
+        if (same(code, "prior_gate"))
+            continue;
+        cure = cure_for(code);
+        if (!cure)
+            return NULL;
     }
-    return scores > 0;
+    return cure;
+}
+
+/* Whether a reason for a denial can go away without a principal. */
+static bool needs_no_principal(const char *code) {
+    static const char *const MENDED_BY_EDITS[] = {
+        "promises_unmet", "check_failed", "check_error",        "flaky",   "no_evidence",
+        "prior_gate",     "violation",    "contract_unchecked", "revoked", NULL};
+    return term_find(MENDED_BY_EDITS, code) >= 0 || cure_for(code) != NULL;
+}
+
+static bool was_interrupted(const AgentRun *run) {
+    const Outcome *outcome = &run->end.outcome;
+    return outcome->signal == SIGINT || outcome->exit_status == 128 + SIGINT;
+}
+
+/* Whether a violation blocks the change whatever the agent does next. */
+static bool is_barred(const AgentRun *run) {
+    EACH (violation, run->violations)
+        if (violation->is_blocking && violation->needs_principal)
+            return true;
+    return false;
 }
 
 /* How many of the latest runs, in a row, have changed nothing. */
@@ -41,27 +76,32 @@ static size_t count_idle_runs(const Build *build) {
     return idle;
 }
 
+/* NULL if the agent is to be started again. */
 static const char *reason_to_stop(Pool *pool, const BuildOptions *options, const Build *build,
                                   const json_t *reasons) {
     const AgentRun *last = &build->runs.items[build->runs.count - 1];
-    const char *budget = run_limits_spent(options->project->baseline.contract, &build->used);
-    if (last->end.outcome.signal == SIGINT || last->end.outcome.exit_status == 128 + SIGINT)
+    if (was_interrupted(last))
         return "it was interrupted";
-    if (lacks_only_a_score(reasons))
-        return "`warrant mutate` gave no score; run it to see why";
-    if (last->is_barred)
+    const Cure *tried = cure_for_all(reasons);
+    if (tried)
+        return pool_printf(pool, "`warrant %s` gave no %s; run it to see why", tried->command,
+                           tried->product);
+    if (is_barred(last))
         return "a violation of the contract stands against this change";
-    for (size_t i = 0; i < json_array_size(reasons); i++)
-        if (!is_the_agents(json_array_get(reasons, i)))
-            return json_string_value(json_object_get(json_array_get(reasons, i), "message"));
-    if (budget)
-        return pool_printf(pool, "the budget %s is spent", budget);
+    for (size_t i = 0; i < json_array_size(reasons); i++) {
+        const json_t *reason = json_array_get(reasons, i);
+        if (!needs_no_principal(code_of(reason)))
+            return json_string_value(json_object_get(reason, "message"));
+    }
+
+    if (build->spent_budget)
+        return pool_printf(pool, "the budget %s is spent", build->spent_budget);
     if (count_idle_runs(build) > 1)
         return "its last run changed nothing, even after a warning";
-    return build->runs.count < options->most_runs
-               ? NULL
-               : pool_printf(pool, "it has had %s, the limit of --max-runs",
-                             text_count(pool, options->most_runs, "run"));
+    if (build->runs.count >= options->most_runs)
+        return pool_printf(pool, "it has had %s, the limit of --max-runs",
+                           text_count(pool, options->most_runs, "run"));
+    return NULL;
 }
 
 static const char *verdict_text(Pool *pool, const char *gate, const json_t *verdict) {
@@ -81,29 +121,44 @@ static const char *verdict_text(Pool *pool, const char *gate, const json_t *verd
     return text.data;
 }
 
-static bool get_verdict(Pool *pool, const BuildOptions *options, const json_t **verdict,
-                        Error *error) {
+static bool ask_gate(Pool *pool, const BuildOptions *options, const json_t **verdict,
+                     Error *error) {
+    const char *words = pool_printf(pool, "gate %s --json", options->until);
     Reply decision;
-    if (!build_run_ask(pool, options, pool_printf(pool, "gate %s --json", options->until),
-                       &decision, error))
+    if (!build_ask(pool, options, words, &decision, error))
         return false;
     *verdict = json_own(pool, json_loads(decision.out.data, 0, NULL));
     return true;
 }
 
-/* All that the next run is told has passed through a builder's views. Mutation is slow, so it waits
- * until nothing else is lacking. */
-static bool ask_gate(Pool *pool, const BuildOptions *options, Build *build, BuildRunOptions *next,
-                     Error *error) {
-    const Strings mutate = strings_split(pool, "mutate", ' ');
-    const json_t *verdict = NULL;
-    Reply report;
-    if (!get_verdict(pool, options, &verdict, error))
+/* The command's reply is ignored: the gate will say whether it has helped. */
+static bool try_cure(Pool *pool, const BuildOptions *options, const Cure *cure, Error *error) {
+    const RpcClient client = {.workspace = options->workspace};
+    const Strings words = strings_split(pool, cure->command, ' ');
+    Reply ignored = {0};
+    if (!rpc_call(pool, &client, &words, NULL, &ignored, error))
         return false;
-    if (lacks_only_a_score(json_object_get(verdict, "reasons")) &&
-        !(rpc_call(pool, &(RpcClient){.workspace = options->workspace}, &mutate, NULL, &(Reply){0},
-                   error) &&
-          interrupt_check(error) && get_verdict(pool, options, &verdict, error)))
+    return interrupt_check(error);
+}
+
+static bool get_verdict(Pool *pool, const BuildOptions *options, const json_t **verdict,
+                        Error *error) {
+    if (!ask_gate(pool, options, verdict, error))
+        return false;
+    const Cure *cure = cure_for_all(json_object_get(*verdict, "reasons"));
+    if (!cure)
+        return true;
+    if (!try_cure(pool, options, cure, error))
+        return false;
+    return ask_gate(pool, options, verdict, error);
+}
+
+/* Puts the last run's work to the gate, and prepares the briefing of the next. All that goes into
+ * that comes from commands that answer as to a builder, so nothing hidden can. */
+static bool judge_work(Pool *pool, const BuildOptions *options, Build *build, RunBriefing *next,
+                       Error *error) {
+    const json_t *verdict = NULL;
+    if (!get_verdict(pool, options, &verdict, error))
         return false;
     if (!json_get_strings(pool, verdict, "unmet", &next->unmet))
         return FAIL(error, "the gate gave no answer");
@@ -111,37 +166,34 @@ static bool ask_gate(Pool *pool, const BuildOptions *options, Build *build, Buil
     build->verdict = verdict_text(pool, options->until, verdict);
     if (build->is_granted)
         return true;
-    if (!build_run_ask(pool, options, "report", &report, error))
+
+    Reply report;
+    if (!build_ask(pool, options, "report", &report, error))
         return false;
     build->stopped = reason_to_stop(pool, options, build, json_object_get(verdict, "reasons"));
-    next->news = pool_printf(pool, "\n## Your last run\n\n%s%s\n%s",
-                             count_idle_runs(build) > 0 ? IDLE_WARNING : "", build->verdict,
+    const char *warning = count_idle_runs(build) > 0 ? IDLE_WARNING : "";
+    next->news = pool_printf(pool, "\n## Your last run\n\n%s%s\n%s", warning, build->verdict,
                              report.out.data);
     return true;
 }
 
-bool build_is_false_start(const AgentRun *run) {
-    const Outcome *outcome = &run->end.outcome;
-    if (!run->has_started || outcome->cause == CAUSE_START || outcome->cause == CAUSE_SANDBOX)
-        return true;
-    /* In `sh agent.sh`, the shell does start, and fails for want of its script. */
-    return run->lacks_file && outcome->exit_status > 0 && digest_equal(&run->start, &run->snapshot);
-}
-
 bool build_run(Pool *pool, const BuildOptions *options, Build *build, Error *error) {
-    BuildRunOptions round = {.news = "", .examines = options->until != NULL};
+    RunBriefing briefing = {.news = "", .examines = options->until != NULL};
     *build = (Build){0};
-    do {
-        const bool has_run = build_run_run(pool, options, &round, build, error);
+    while (!build->is_granted && !build->stopped) {
+        const bool has_run = build_run_once(pool, options, &briefing, build, error);
         const AgentRun *run = &build->runs.items[build->runs.count - 1];
         if (run->finish > 0 && options->on_run)
             options->on_run(options, run);
         if (!has_run)
             return false;
-        if (options->until && build_is_false_start(run))
+        if (!options->until)
+            return true;
+
+        if (build_is_false_start(run))
             build->stopped = "the agent could not be started, so no check or gate was run";
-        else if (options->until && !ask_gate(pool, options, build, &round, error))
+        else if (!judge_work(pool, options, build, &briefing, error))
             return false;
-    } while (options->until && !build->is_granted && !build->stopped);
+    }
     return true;
 }

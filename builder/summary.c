@@ -71,7 +71,7 @@ static json_t *run_json(const AgentRun *run) {
     EACH (violation, run->violations)
         json_push(violations, json_build("{ss ss sb so}", "clause", violation->clause, "message",
                                          violation->message, "blocking", violation->is_blocking,
-                                         "entry", json_count(violation->stamp.seq)));
+                                         "entry", json_count(violation->entry)));
     return json_build(
         "{so so ss so so so ss? ss? ss? ss? so so so so}", "entry", json_count(run->entry),
         "finish", json_count(run->finish), "ending", ending_of(local, run), "exit_status",

@@ -4,7 +4,7 @@
 #include "cli/terminal.h"
 #include "examiner/adopt/toolchain_choice.h"
 #include "examiner/record/baseline_store.h"
-#include "examiner/record/guarded_files.h"
+#include "examiner/record/contract_guard.h"
 #include "gatekeeper/fact_gathering.h"
 #include "report/check.h"
 #include "report/keys.h"
@@ -51,15 +51,15 @@ static ApproveView review(const Session *session) {
  * the workspace is not at hand, gates deny until something else names a base. */
 static bool take_first_base(Session *session, Guard *guard, Error *error) {
     const Baseline *baseline = &session->project.baseline;
-    GuardScan sighting = {.project = &session->project, .workspace = session->workspace};
+    GuardScan scan = {.project = &session->project, .workspace = session->workspace};
     Error absent;
-    if (!guard_is_needed(baseline) || session->facts.guarded.bases.count > 0)
+    if (!guard_is_needed(baseline) || guard_has_any_base(&session->facts))
         return true;
     if (!session_list(session, &absent))
         return true;
     guard->contract = baseline->contract->digest;
-    return guard_list(session->call->pool, session->tree, &sighting.listing, error) &&
-           guard_begin(&sighting, &session->ledger->store, &guard->base, error);
+    return listing_of_tree(session->call->pool, session->tree, &scan.listing, error) &&
+           guard_take_base(&scan, &session->ledger->store, &guard->base, error);
 }
 
 static bool record(Session *session, Entry *entry, Error *error) {

@@ -1,4 +1,7 @@
+#include "cli/build.h"
+
 #include "base/path.h"
+#include "builder/build.h"
 #include "builder/summary.h"
 #include "cli/shared/rpc.h"
 #include "cli/shared/session.h"
@@ -14,38 +17,47 @@ enum { USUAL_RUNS = 10, MOST_RUNS = 1000 };
 static bool read_names(const Call *call, BuildOptions *options, Error *error) {
     const char *program = path_name(call->operands.items[0]);
     options->name = call_option(call, OPTION_RUN_AS, is_identifier(program) ? program : "agent");
+    if (!is_identifier(options->name))
+        return FAIL(error, "--as takes a name (" IDENTIFIER_RULE ")");
     options->harness = call_option(call, OPTION_HARNESS, NULL);
-    return (is_identifier(options->name) ||
-            FAIL(error, "--as takes a name (" IDENTIFIER_RULE ")")) &&
-           (!options->harness || session_check_text("--harness", options->harness, error));
+    if (!options->harness)
+        return true;
+    return session_check_text("--harness", options->harness, error);
 }
 
-static bool read_runs(const Call *call, BuildOptions *options, Error *error) {
-    const char *rest = call_option(call, OPTION_MAX_RUNS, NULL);
+static bool read_most_runs(const Call *call, BuildOptions *options, Error *error) {
+    const char *text = call_option(call, OPTION_MAX_RUNS, NULL);
     options->most_runs = USUAL_RUNS;
-    if (rest && !options->until)
+    if (!text)
+        return true;
+    if (!options->until)
         return FAIL(error, "--max-runs goes with --until");
-    return !rest ||
-           (text_number(rest, MOST_RUNS, &options->most_runs, &rest) && *rest == '\0' &&
-            options->most_runs > 0) ||
-           FAIL(error, "--max-runs must be a number from 1 to %d", MOST_RUNS);
+    const char *rest = NULL;
+    const bool is_number = text_number(text, MOST_RUNS, &options->most_runs, &rest);
+    if (!is_number || *rest != '\0' || options->most_runs == 0)
+        return FAIL(error, "--max-runs must be a number from 1 to %d", MOST_RUNS);
+    return true;
 }
 
 static bool read_input(const Call *call, BuildOptions *options, Error *error) {
+    static const char BYTE_ORDER_MARK[] = "\ufeff";
     const char *path = call_option(call, OPTION_INPUT, NULL);
-    Buf *text = POOL_NEW(call->pool, Buf);
-    json_error_t problem;
     if (!path)
         return true;
+    Buf *text = POOL_NEW(call->pool, Buf);
     if (!file_read(call->pool, path, 4 * MIB, text, error))
         return false;
-    const size_t mark = starts_with(text->data, "\ufeff") ? strlen("\ufeff") : 0;
+    const size_t mark = starts_with(text->data, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
     *text = (Buf){.data = text->data + mark, .size = text->size - mark};
+
+    json_error_t problem;
     options->input = text;
     options->input_value =
         json_own(call->pool, json_loadb(text->data, text->size,
                                         JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &problem));
-    return options->input_value || FAIL(error, "%s:%d: %s", path, problem.line, problem.text);
+    if (!options->input_value)
+        return FAIL(error, "%s:%d: %s", path, problem.line, problem.text);
+    return true;
 }
 
 static bool check_workspace(const Session *session, Error *error) {
@@ -57,24 +69,31 @@ static bool check_workspace(const Session *session, Error *error) {
     }
     if (stat(session->workspace, &status) != 0 || !S_ISDIR(status.st_mode))
         return FAIL(error, "an agent works in a folder, and %s is none", session->workspace);
-    return access(session->workspace, W_OK) == 0 ||
-           FAIL_ERRNO(error, "an agent cannot write in %s", session->workspace);
+    if (access(session->workspace, W_OK) != 0)
+        return FAIL_ERRNO(error, "an agent cannot write in %s", session->workspace);
+    return true;
 }
 
-/* Before the agent has cost anything. */
+/* The gate would find a missing approval too, but only after the agent has cost time and money. */
 static bool check_approval(Session *session, const char *until, Error *error) {
     const Baseline *baseline = &session->project.baseline;
-    const Gate *gate = NULL;
     session->ledger->must_be_fresh = true;
     const bool is_read = session_read(session, LEDGER_READ, error);
     ledger_close(session->ledger);
-    if (!is_read || !session_check_contract(session, error))
+    if (!is_read)
         return false;
-    return !until ||
-           (policy_require_gate(&baseline->policy, until, &gate, error) &&
-            (approval_state(baseline, &session->facts) == APPROVAL_CURRENT ||
-             FAIL(error, "the gate %s cannot grant until a principal runs `warrant approve`",
-                  until)));
+    if (!session_check_contract(session, error))
+        return false;
+    if (!until)
+        return true;
+
+    const Gate *gate = NULL;
+    if (!policy_require_gate(&baseline->policy, until, &gate, error))
+        return false;
+    if (approval_state(baseline, &session->facts) != APPROVAL_CURRENT)
+        return FAIL(error, "the gate %s cannot grant until a principal runs `warrant approve`",
+                    until);
+    return true;
 }
 
 static void warn_of_unset(Pool *pool, const BuilderPolicy *policy) {
@@ -100,39 +119,76 @@ static void tell_of_run(const BuildOptions *options, const AgentRun *run) {
     terminal_tell(&out.text);
 }
 
-/* Standard output is the agent's, unless it is to be JSON. */
-bool command_build(Call *call, Error *error) {
-    Session session;
+static bool run_and_report(Call *call, const BuildOptions *options, Error *error) {
     Build build;
-    BuildOptions options = {.project = &session.project,
-                            .given_change = call_option(call, OPTION_CHANGE, NULL),
-                            .command = call->operands,
-                            .until = call_option(call, OPTION_UNTIL_GATE, NULL),
-                            .delivers = call->options[OPTION_DELIVERS],
-                            .out = call->wants_json ? STDERR_FILENO : STDOUT_FILENO,
-                            .check_request = rpc_check_request,
-                            .warn = warn_of,
-                            .on_run = call->wants_json ? NULL : tell_of_run};
-    if (!read_names(call, &options, error) || !read_runs(call, &options, error) ||
-        !read_input(call, &options, error) || !session_open(call, LOAD_ALL, &session, error) ||
-        !session_check_promises(&session, &options.delivers, error) ||
-        !check_workspace(&session, error) || !check_approval(&session, options.until, error))
-        return false;
-    warn_of_unset(call->pool, &session.project.baseline.policy.builder);
-    options.ledger = session.ledger;
-    options.workspace = session.workspace;
-    options.change = session.change;
-    const bool has_run = build_run(call->pool, &options, &build, error);
+    const bool has_run = build_run(call->pool, options, &build, error);
     Out summary = {buf_new(call->pool), terminal_has_colour(STDERR_FILENO)};
     if (has_run && call->wants_json)
-        out_json(&call->out, summary_json(&options, &build));
+        out_json(&call->out, summary_json(options, &build));
     else
         summary_print(&summary, &build);
     terminal_tell(&summary.text);
     if (!has_run)
         return false;
-    const AgentRun *last = &build.runs.items[build.runs.count - 1];
-    call->says_yes = options.until ? build.is_granted : last->end.outcome.result == RESULT_PASS;
-    return last->end.outcome.cause != CAUSE_SANDBOX ||
-           FAIL(error, "the agent got no cell; `warrant doctor` may tell why");
+
+    const Outcome *last = &build.runs.items[build.runs.count - 1].end.outcome;
+    call->says_yes = options->until ? build.is_granted : last->result == RESULT_PASS;
+    if (last->cause == CAUSE_SANDBOX)
+        return FAIL(error, "the agent got no cell; `warrant doctor` may tell why");
+    return true;
+}
+
+static bool read_options(const Call *call, BuildOptions *options, Error *error) {
+    *options = (BuildOptions){.given_change = call_option(call, OPTION_CHANGE, NULL),
+                              .command = call->operands,
+                              .until = call_option(call, OPTION_UNTIL_GATE, NULL),
+                              .delivers = call->options[OPTION_DELIVERS],
+                              .out = STDOUT_FILENO,
+                              .check_request = rpc_check_request,
+                              .warn = warn_of,
+                              .on_run = tell_of_run};
+    /* Standard output is the agent's, unless it is to be JSON. */
+    if (call->wants_json) {
+        options->out = STDERR_FILENO;
+        options->on_run = NULL;
+    }
+    if (!read_names(call, options, error))
+        return false;
+    return read_most_runs(call, options, error);
+}
+
+bool build_command_run(Call *call, const ContractSteps *steps, Error *error) {
+    BuildOptions options;
+    if (!read_options(call, &options, error))
+        return false;
+    Session session;
+    if (!session_open(call, LOAD_ALL, &session, error))
+        return false;
+    const bool has_contract = session.project.baseline.contract != NULL;
+    /* This comes before --input is read, which may be a pipe that can be read only once. */
+    if (has_contract && !steps) {
+        call->hands_over_to = EXTRA_CONTRACTS;
+        return true;
+    }
+
+    if (!read_input(call, &options, error))
+        return false;
+    if (!session_check_promises(&session, &options.delivers, error))
+        return false;
+    if (!check_workspace(&session, error))
+        return false;
+    if (!check_approval(&session, options.until, error))
+        return false;
+    warn_of_unset(call->pool, &session.project.baseline.policy.builder);
+
+    options.project = &session.project;
+    options.contract = has_contract ? steps : NULL;
+    options.ledger = session.ledger;
+    options.workspace = session.workspace;
+    options.change = session.change;
+    return run_and_report(call, &options, error);
+}
+
+bool command_build(Call *call, Error *error) {
+    return build_command_run(call, NULL, error);
 }

@@ -56,9 +56,9 @@ static bool ask(Call *call, const RpcClient *client, const Strings *words, Reply
 }
 
 /* NULL unless the project has a contract that limits which files may be written. */
-static bool load_contract(Pool *pool, const Contract **contract, Error *error) {
+static bool load_contract(Pool *pool, const ContractFile **contract, Error *error) {
     Project *project = POOL_NEW(pool, Project);
-    Contract *loaded = POOL_NEW(pool, Contract);
+    ContractFile *loaded = POOL_NEW(pool, ContractFile);
     const char *root = NULL;
     *contract = NULL;
     if (!project_find(pool, &root, error))
@@ -68,7 +68,8 @@ static bool load_contract(Pool *pool, const Contract **contract, Error *error) {
         return true;
     /* Errors from here on may quote the control side. */
     if (!project_open(pool, root, project, error) ||
-        (project->contract.real && !contract_load(pool, project->contract.real, loaded, error)))
+        (project->contract.real &&
+         !contract_file_load(pool, project->contract.real, loaded, error)))
         return FAIL(error, UNREADABLE);
     if (loaded->limits_effects)
         *contract = loaded;
@@ -105,7 +106,7 @@ static bool judge_history(const Call *call, const PushedRepository *repository,
     Pool *pool = call->pool;
     const bool is_first = repository->tips.count == 0;
     const char *base = base_of(repository, update);
-    const Contract *contract = NULL;
+    const ContractFile *contract = NULL;
     Strings strays = {0};
     bool is_forward = true;
     *refusal = NULL;

@@ -2,7 +2,6 @@
 #include "cli/shared/log_filter.h"
 #include "cli/shared/session.h"
 #include "ledger/checkpoint.h"
-#include "report/otel.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -60,38 +59,6 @@ static bool list(Call *call, Ledger *ledger, Error *error) {
                  ledger->state.count == 0 ? "The ledger is empty." : "No entry matches.");
     print_caveats(&call->out, ledger);
     return true;
-}
-
-typedef struct {
-    LogFilter filter;
-    json_t *records;
-} Export;
-
-static bool export_violation(void *context, const Ledger *ledger, const Line *line, Error *error) {
-    SCOPED_POOL(local);
-    const Export *export = context;
-    json_t *value = NULL;
-    Violation violation;
-    Entry entry;
-    if (line->type != ENTRY_VIOLATION)
-        return true;
-    if (!ledger_read_entry(local, ledger, line, &entry, error) ||
-        !json_read_canonical(local, line->bytes, line->size, &value, error))
-        return false;
-    if (log_wants(&export->filter, value) && violation_read(&entry, &violation))
-        json_push(export->records, otel_record(&violation));
-    return true;
-}
-
-static bool export_violations(const Session *session, Error *error) {
-    Call *call = session->call;
-    Export export = {.records = json_own(call->pool, json_build("[]"))};
-    call->says_yes = log_filter_read(call, &export.filter, error) &&
-                     ledger_open(session->ledger, LEDGER_READ,
-                                 (LedgerVisitor){export_violation, &export}, error);
-    if (call->says_yes)
-        out_json(&call->out, otel_logs(session->project.name, json_incref(export.records)));
-    return call->says_yes;
 }
 
 static void say_intact(Call *call, const Ledger *ledger, const AuditResult *result,
@@ -179,7 +146,9 @@ bool command_log(Call *call, Error *error) {
         return false;
     if (call_has(call, OPTION_ACCEPT))
         return accept(&session, error);
-    if (call_has(call, OPTION_OTEL))
-        return export_violations(&session, error);
+    if (call_has(call, OPTION_OTEL)) {
+        call->hands_over_to = EXTRA_CONTRACTS;
+        return true;
+    }
     return (call_has(call, OPTION_VERIFY) ? verify : list)(call, session.ledger, error);
 }

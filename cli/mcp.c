@@ -1,25 +1,36 @@
+/* `warrant mcp`: serves the builder's commands over MCP, or stands before another server. */
 #include "builder/mcp/proxy.h"
 #include "builder/mcp/serve.h"
 #include "cli/shared/rpc.h"
 
-static bool run(Call *call, Error *error) {
-    const bool is_proxy = call_has(call, OPTION_PROXY);
+static bool serve(Call *call, Error *error) {
     RpcClient client;
-    if (is_proxy && call->operands.count == 0)
-        return FAIL(error, "--proxy needs a server: warrant mcp --proxy -- SERVER...");
-    if (!is_proxy && call->operands.count > 0)
+    if (call->operands.count > 0)
         return FAIL(error, "unexpected argument \"%s\"; a server goes with --proxy",
                     call->operands.items[0]);
     if (!call_rpc_client(call, &client, error))
         return false;
-    if (is_proxy)
-        return mcp_relay(&client, &call->operands, &call->says_yes, error);
     call->says_yes = mcp_serve(&client, error);
     return call->says_yes;
 }
 
-/* This process never opens the project, so its own errors hold nothing hidden. */
+static bool relay(Call *call, Error *error) {
+    RpcClient client;
+    if (call->operands.count == 0)
+        return FAIL(error, "--proxy needs a server: warrant mcp --proxy -- SERVER...");
+    if (!extra_require(EXTRA_CONTRACTS, "the option --proxy", error))
+        return false;
+    if (!call_rpc_client(call, &client, error))
+        return false;
+    const McpProxy *proxy = extra_get(EXTRA_CONTRACTS)->mcp_proxy;
+    return proxy->relay(&client, &call->operands, &call->says_yes, error);
+}
+
 bool command_mcp(Call *call, Error *error) {
+    CommandFunction *run = call_has(call, OPTION_PROXY) ? relay : serve;
     call->is_for_builder = true;
-    return run(call, error) || FAIL_OPENLY(error);
+    /* This process never opens the project, so its own errors hold nothing hidden. */
+    if (!run(call, error))
+        return FAIL_OPENLY(error);
+    return true;
 }

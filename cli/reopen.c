@@ -1,6 +1,6 @@
 #include "auditor/decision_case.h"
 #include "cli/shared/session.h"
-#include "examiner/record/guarded_files.h"
+#include "examiner/record/contract_guard.h"
 #include "gatekeeper/check_standing.h"
 
 #include <inttypes.h>
@@ -71,17 +71,17 @@ static bool accept_files(Session *session, Guard *guard, Error *error) {
     const Baseline *baseline = &session->project.baseline;
     if (!session_snapshot(session, error))
         return false;
-    GuardScan sighting = {&session->project,
-                          session->workspace,
-                          session->change,
-                          session->snapshot.digest,
-                          session->tree->commit != NULL,
-                          NULL};
+    GuardScan scan = {&session->project,
+                      session->workspace,
+                      session->change,
+                      session->snapshot.digest,
+                      session->tree->commit != NULL,
+                      NULL};
     if (baseline->contract)
         *guard = (Guard){.contract = baseline->contract->digest, .files = FILES_KEPT};
     return !guard_is_needed(baseline) ||
-           (guard_list(session->call->pool, session->tree, &sighting.listing, error) &&
-            guard_begin(&sighting, &session->ledger->store, &guard->base, error));
+           (listing_of_tree(session->call->pool, session->tree, &scan.listing, error) &&
+            guard_take_base(&scan, &session->ledger->store, &guard->base, error));
 }
 
 static bool reset(Call *call, Error *error) {
@@ -89,6 +89,8 @@ static bool reset(Call *call, Error *error) {
     const bool of_attempts = call_has(call, OPTION_ATTEMPTS);
     Guard guard = {0};
     Session session;
+    if (of_violations && !extra_require(EXTRA_CONTRACTS, "the option --violations", error))
+        return false;
     if (!session_open(call, LOAD_ALL, &session, error) ||
         (of_violations && !accept_files(&session, &guard, error)) ||
         !session_read_as_principal(&session, error))

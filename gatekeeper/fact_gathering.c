@@ -63,8 +63,6 @@ Facts facts_join(const Facts *common, const Facts *own, bool has_change) {
     facts.edition = common->edition;
     if (has_change) {
         facts.attempts = common->attempts;
-        facts.violations = common->violations;
-        facts.guarded = common->guarded;
         facts.runs = common->runs;
     }
 

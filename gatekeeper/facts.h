@@ -9,14 +9,12 @@
 #include "gatekeeper/rules/controls.h"
 #include "gatekeeper/rules/delivered_promises.h"
 #include "gatekeeper/rules/evidence.h"
-#include "gatekeeper/rules/guarded_files.h"
 #include "gatekeeper/rules/incidents.h"
 #include "gatekeeper/rules/overrides.h"
 #include "gatekeeper/rules/pins.h"
 #include "gatekeeper/rules/questions.h"
 #include "gatekeeper/rules/revocations.h"
-#include "gatekeeper/rules/unfinished_runs.h"
-#include "gatekeeper/rules/violations.h"
+#include "gatekeeper/rules/runs.h"
 
 enum { MOST_RULES = 32 };
 
@@ -50,8 +48,6 @@ struct Facts {
 
     /* About changes. A change is a name that the principal or CI gives to one piece of work. */
     AttemptFacts attempts;
-    VEC(Violation) violations;
-    GuardedFiles guarded;
     Map runs; /* ChangeRuns, by change */
 
     /* About this snapshot alone. */

@@ -300,7 +300,6 @@ Reasons rebuttals_find(Pool *pool, const Baseline *baseline, const Facts *facts,
     add_for_incidents(pool, facts, decision, &rebuttals);
     add_for_revocation(pool, facts, request->gate, &rebuttals);
     attempts_rebut(pool, baseline, facts, request, &rebuttals);
-    violations_rebut(pool, baseline, facts, request, &rebuttals);
     EACH_EXTRA (extra) {
         const Rule *rule = extra_get(extra)->rule;
         if (rule && rule->rebut)

@@ -52,6 +52,8 @@ typedef struct Rule {
     /* Takes back whatever a compromised key has allowed, such as a pass or an approval. Whatever
      * the key has forbidden, such as by a failure or a revocation, stays in force. */
     void (*void_key)(Pool *pool, Facts *facts, const Digest *key);
+    /* Changes its facts as if the change's open run had ended well; see runs_suppose_end. */
+    void (*suppose_run_ended)(Facts *facts, const char *change);
 
     bool
         judges_prior_gates; /* it judges the gates under `after` too, not only the gate asked for */

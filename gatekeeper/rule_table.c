@@ -41,11 +41,7 @@ __attribute__((constructor)) static void fill_table(void) {
     /* What a policy may add. The ledger keeps reasons in this order, and an audit compares it. */
     ROW(RULE_CONTROLS);
     add_extra(EXTRA_MUTATION);
-    /* Violations look at the guarded files as they were before an entry. */
-    ROW(RULE_VIOLATIONS);
-    ROW(RULE_GUARDED_FILES);
-    ROW(RULE_SOUND_BASE);
-    ROW(RULE_RUNS);
+    add_extra(EXTRA_CONTRACTS);
     ROW(RULE_SIGNOFFS);
     add_extra(EXTRA_OUTCOMES);
 
@@ -56,6 +52,7 @@ __attribute__((constructor)) static void fill_table(void) {
     ROW(RULE_BASES);
     ROW(RULE_DELIVERED_PROMISES);
     ROW(RULE_OVERRIDES);
+    ROW(RULE_RUNS);
     ROW(RULE_QUESTIONS);
     ROW(RULE_EDITIONS);
 }

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "policy/checks.h"
-#include "policy/contract/contract.h"
+#include "policy/contract_file.h"
 
 typedef struct {
     Policy policy;
     Intent intent;
     Checks checks;
-    const Contract *contract; /* or NULL. Of a stored baseline only its digest is filled in */
+    const ContractFile *contract; /* or NULL. Of a stored baseline only its digest is filled in */
     Digest digest;
 } Baseline;
 

@@ -184,11 +184,11 @@ static bool load_folder(Pool *pool, Project *project, const Place *folder, bool 
 
 static bool load_contract(Pool *pool, Project *project, Error *error) {
     const Policy *policy = &project->baseline.policy;
-    Contract *contract = POOL_NEW(pool, Contract);
+    ContractFile *contract = POOL_NEW(pool, ContractFile);
     if (!project->contract.real)
         return true;
     project->baseline.contract = contract;
-    return contract_load(pool, project->contract.real, contract, error) &&
+    return contract_file_load(pool, project->contract.real, contract, error) &&
            (!contract->limits_effects || !policy->builder.has_network ||
             FAIL(error,
                  "%s: builder.network cannot be true, since the contract limits the network; list "

@@ -266,7 +266,7 @@ static bool decode_checks(Pool *pool, const json_t *summaries, Baseline *baselin
 bool stored_baseline(Pool *pool, json_t *summary, json_t *policy, const Buf *intent,
                      Baseline *baseline, Error *error) {
     const Digest digest = json_digest(json_incref(summary));
-    Contract *contract = POOL_NEW(pool, Contract);
+    ContractFile *contract = POOL_NEW(pool, ContractFile);
     *baseline = (Baseline){.policy.file = "the stored policy"};
     if (json_get_digest(summary, "contract", &contract->digest))
         baseline->contract = contract;

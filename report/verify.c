@@ -1,5 +1,6 @@
 #include "report/verify.h"
 
+#include "examiner/record/contract_guard.h"
 #include <inttypes.h>
 #include <string.h>
 
@@ -108,10 +109,11 @@ static StepRows steps_of(Pool *pool, const StepRuns *runs, bool with_secrets) {
 
 static Strings violations_of(Pool *pool, const Examination *examination) {
     Strings messages = {0};
-    EACH (violation, examination->facts.violations)
-        if (violation->is_blocking &&
-            violation_applies(violation, examination->change, &examination->facts.snapshot,
-                              examination->run.snapshot.tree->commit))
+    const Facts *facts = &examination->facts;
+    const StandingViolations violations = guard_violations(
+        pool, facts, examination->change, &facts->snapshot, examination->run.snapshot.tree->commit);
+    EACH (violation, violations)
+        if (violation->is_blocking)
             VEC_PUSH(pool, &messages,
                      pool_printf(pool, "%s: %s", violation->clause, violation->message));
     return messages;

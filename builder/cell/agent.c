@@ -3,7 +3,6 @@
 #include "base/interrupt.h"
 #include "builder/cell/agent_files.h"
 #include "builder/cell/command_files.h"
-#include "builder/cell/mount_plan.h"
 #include "builder/git/find_repos.h"
 #include "builder/git/killed_run.h"
 #include "builder/git/messages.h"
@@ -30,11 +29,16 @@ struct Agent {
 
 static bool plan_workspace(Agent *agent, const AgentOptions *options, Error *error) {
     Stage *stage = &agent->stage;
-    const Contract *contract = options->project->baseline.contract;
+    Strings *mounts = &stage->plan.mount_plan;
+    const ContractFile *contract = options->project->baseline.contract;
     bool hides = false;
-    return mount_plan_plan(stage->pool, contract, options->workspace, &stage->plan.mount_plan,
-                           &hides, error) &&
-           survey_plan(stage, options->workspace, options->name, hides ? &contract->read : NULL,
+    *mounts = (Strings){0};
+    if (!contract_file_limits_effects(contract))
+        VEC_PUSH(stage->pool, mounts, pool_printf(stage->pool, "%c.", SHOW_WRITABLE));
+    else if (!options->plan_mounts(stage->pool, contract, options->workspace, mounts, &hides,
+                                   error))
+        return false;
+    return survey_plan(stage, options->workspace, options->name, hides ? contract : NULL,
                        &agent->survey, error);
 }
 
@@ -64,8 +68,9 @@ static Strings allowed_hosts(Pool *pool, const Baseline *baseline) {
     Strings hosts = {0};
     EACH (pattern, baseline->policy.builder.hosts)
         VEC_PUSH(pool, &hosts, *pattern);
-    for (size_t i = 0; baseline->contract && i < baseline->contract->network.count; i++)
-        VEC_PUSH(pool, &hosts, baseline->contract->network.items[i]);
+    if (baseline->contract)
+        EACH (pattern, baseline->contract->hosts)
+            VEC_PUSH(pool, &hosts, *pattern);
     return hosts;
 }
 

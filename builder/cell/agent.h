@@ -4,8 +4,14 @@
 #include "builder/git/commits.h"
 #include "builder/rpc/server.h"
 
+/* Plans the mounts of the workspace under a contract that limits effects. `hides` tells whether any
+ * file is kept from being read. */
+typedef bool MountPlanner(Pool *pool, const ContractFile *contract, const char *workspace,
+                          Strings *mounts, bool *hides, Error *error);
+
 typedef struct {
     const Project *project;
+    MountPlanner *plan_mounts; /* NULL without a contract */
     const char *workspace;
     const char *name;
     Strings command;
@@ -38,7 +44,7 @@ typedef struct Agent Agent;
 MUST_CHECK bool agent_prepare(Pool *pool, const AgentOptions *options, Agent **agent, Error *error);
 /* See command_files_lacking. */
 Strings agent_lacking_files(Pool *pool, const Agent *agent, const AgentOptions *options);
-/* `order` may have changed only in its RPC client and side_ref. Even if this fails, as when the
+/* `options` may have changed only in its RPC client and side_ref. Even if this fails, as when the
  * user interrupts, the agent is gone, `end` is filled in as far as can be, and the workspace is
  * safe for git unless the error says otherwise. */
 MUST_CHECK bool agent_run(Pool *pool, Agent *agent, const AgentOptions *options, AgentEnd *end,

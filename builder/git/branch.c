@@ -73,11 +73,11 @@ static bool find_touched(Pool *pool, const AgentGit *git, const char *id, String
     return true;
 }
 
-static bool check_contract(const Contract *contract, const Strings *paths, Error *why) {
+static bool check_contract(const ContractFile *contract, const Strings *paths, Error *why) {
     SCOPED_POOL(local);
     Strings forbidden = {0};
     EACH (path, *paths)
-        if (contract && contract->limits_effects && !contract_allows_write(contract, *path))
+        if (!contract_file_allows_write(contract, *path))
             VEC_PUSH(local, &forbidden, *path);
     return forbidden.count == 0 || FAIL(why, "its commits change what the contract forbids: %s",
                                         notes_list(local, &forbidden));
@@ -137,7 +137,7 @@ static bool check_filters(const AgentGit *git, const char *id, const Strings *pa
     return is_clear;
 }
 
-bool branch_advance(const AgentGit *git, const Contract *contract, const char *id, Error *why) {
+bool branch_advance(const AgentGit *git, const ContractFile *contract, const char *id, Error *why) {
     SCOPED_POOL(local);
     Strings paths = {0};
     if (!find_touched(local, git, id, &paths, why))

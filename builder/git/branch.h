@@ -6,7 +6,7 @@
 #include "policy/project.h"
 
 /* Moves the branch to the commit `id`, or says why not. `contract` may be NULL. */
-MUST_CHECK bool branch_advance(const AgentGit *git, const Contract *contract, const char *id,
+MUST_CHECK bool branch_advance(const AgentGit *git, const ContractFile *contract, const char *id,
                                Error *why);
 /* Updates the index on the paths that the commits have changed. Anything else that the user has
  * staged stays staged. */

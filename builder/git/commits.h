@@ -12,7 +12,7 @@ typedef struct {
 
 typedef struct {
     const AgentGit *git;
-    const Contract *contract; /* or NULL */
+    const ContractFile *contract; /* or NULL */
     const char *side_ref; /* for `head` if the user's branch stays; also the prefix of other refs */
     Strings *notes;
 } Landing;

@@ -2,7 +2,6 @@
 
 #include "base/interrupt.h"
 #include "base/path.h"
-#include "builder/cell/mount_plan.h"
 #include "builder/git/hooks.h"
 #include "builder/git/killed_run.h"
 #include "builder/git/messages.h"
@@ -11,13 +10,13 @@
 typedef struct {
     Stage *stage;
     const char *workspace;
-    const Strings *readable;
+    const ContractFile *contract;
     Survey *survey;
 } Planner;
 
 /* A repository's history would show the agent files that it may not read. */
 static bool is_withheld(const Planner *planner, const char *path) {
-    return planner->readable && !mount_plan_cover(planner->readable, path);
+    return !contract_file_allows_reading_all(planner->contract, path);
 }
 
 /* Asks git where the data of the repository at `place` lies. False if git does not take `place` for
@@ -156,10 +155,10 @@ static bool check_protectable(const char *workspace, const NestedRepos *repos, E
     return true;
 }
 
-bool survey_plan(Stage *stage, const char *workspace, const char *author, const Strings *readable,
-                 Survey *survey, Error *error) {
+bool survey_plan(Stage *stage, const char *workspace, const char *author,
+                 const ContractFile *contract, Survey *survey, Error *error) {
     const Planner planner = {
-        .stage = stage, .workspace = workspace, .readable = readable, .survey = survey};
+        .stage = stage, .workspace = workspace, .contract = contract, .survey = survey};
     const bool has_own = file_exists(path_join(stage->pool, workspace, ".git"));
     *survey = (Survey){0};
     if (!nested_repos_find(stage->pool, workspace, &survey->nested_repos, error))

@@ -13,7 +13,6 @@ typedef struct {
     Strings notes;
 } Survey;
 
-/* Adds to the stage's plan. `readable` has the contract's patterns if it hides any file, or is
- * NULL. */
+/* Adds to the stage's plan. `contract` is NULL unless it hides some file of the workspace. */
 MUST_CHECK bool survey_plan(Stage *stage, const char *workspace, const char *author,
-                            const Strings *readable, Survey *survey, Error *error);
+                            const ContractFile *contract, Survey *survey, Error *error);

@@ -1,6 +1,6 @@
 #include "cli/shared/named_base.h"
 
-#include "examiner/record/guarded_files.h"
+#include "examiner/record/contract_guard.h"
 #include "examiner/source/source.h"
 
 #include <string.h>
@@ -49,13 +49,11 @@ static bool read_standing(const Session *session, const Tree *tree, BaseStanding
     const FactScope scope = {.change = session->change, .skips_costly = true};
     Snapshot snapshot;
     Facts facts;
-    Base other;
     if (!snapshot_take(tree, (SnapshotCopies){0}, &snapshot, error) ||
         !facts_read_scope(local, session->ledger, LEDGER_WRITE, scope, &facts, error))
         return false;
-    const BaseChoice choice =
-        guarded_choose_base(&facts, session->change, session->tree->commit != NULL, &other);
-    standing->has_other = choice != BASE_NONE;
+    standing->has_other =
+        guard_has_base_for(&facts, session->change, session->tree->commit != NULL);
     return base_trust_read(session->ledger, &snapshot.digest, NULL, &standing->is_vouched, error);
 }
 

@@ -182,7 +182,7 @@ static bool list_whole(Pool *pool, const PushedRepository *repository, const cha
 }
 
 bool push_history_find_strays(Pool *pool, const PushedRepository *repository,
-                              const Contract *contract, const char *base, const char *new,
+                              const ContractFile *contract, const char *base, const char *new,
                               Strings *paths, Error *error) {
     SCOPED_POOL(local);
     const char *path = repository->path;
@@ -206,7 +206,7 @@ bool push_history_find_strays(Pool *pool, const PushedRepository *repository,
         if (!path_within(whole, repository->workspace))
             continue;
         const char *inside = path_below(whole, repository->workspace);
-        if (!contract_allows_write(contract, inside))
+        if (!contract_file_allows_write(contract, inside))
             VEC_PUSH(pool, paths, pool_printf(pool, "%s", inside));
     }
     return true;

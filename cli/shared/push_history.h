@@ -31,5 +31,5 @@ MUST_CHECK bool push_history_find_ancestor(const PushedRepository *repository,
  * `base` does again. The gate, which compares just those two, cannot see them. Without a base, they
  * are those that any commit in the history of `new` has otherwise. */
 MUST_CHECK bool push_history_find_strays(Pool *pool, const PushedRepository *repository,
-                                         const Contract *contract, const char *base,
+                                         const ContractFile *contract, const char *base,
                                          const char *new, Strings *paths, Error *error);

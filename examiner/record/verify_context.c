@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "examiner/record/baseline_store.h"
-#include "examiner/record/guarded_files.h"
+#include "examiner/record/contract_guard.h"
 #include "gatekeeper/check_standing.h"
 #include "gatekeeper/fact_gathering.h"
 
@@ -47,10 +47,10 @@ bool verify_list_files(VerifyContext *context, const Tree *unpacked, Error *erro
     GuardScan base = {.is_commit = true};
     if (!guard_is_needed(&context->options.project->baseline))
         return true;
-    return guard_list(context->pool, unpacked, &context->listing, error) &&
+    return listing_of_tree(context->pool, unpacked, &context->listing, error) &&
            (!context->run_context.base ||
-            (guard_list(local, context->run_context.base, &base.listing, error) &&
-             guard_begin(&base, &context->ledger->store, &context->guard.base, error)));
+            (listing_of_tree(local, context->run_context.base, &base.listing, error) &&
+             guard_take_base(&base, &context->ledger->store, &context->guard.base, error)));
 }
 
 HiddenOutcome verify_failure_outcome(const VerifyContext *context, const Check *check) {
@@ -152,9 +152,9 @@ static bool try_to_record(const VerifyContext *context, Error *error) {
     verification.guard = context->guard;
     if (context->bundle)
         verification.origin = context->bundle->origin;
-    const GuardScan sighting = {context->options.project,    context->run_context.workspace,
-                                verification.change,         verification.snapshot,
-                                verification.commit != NULL, context->listing};
+    const GuardScan scan = {context->options.project,    context->run_context.workspace,
+                            verification.change,         verification.snapshot,
+                            verification.commit != NULL, context->listing};
     const Key *key = NULL;
     examination->entry = 0;
 
@@ -175,8 +175,8 @@ static bool try_to_record(const VerifyContext *context, Error *error) {
 
     if (!ledger_key(ledger, ROLE_EXAMINER, &key, error))
         return false;
-    if (!guard_judge(context->pool, ledger, &examination->facts, &sighting, &verification.guard,
-                     error))
+    if (!guard_compare(context->pool, ledger, &examination->facts, &scan, &verification.guard,
+                       error))
         return false;
     EACH (check, run->checks)
         if (check->is_done &&

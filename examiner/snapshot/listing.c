@@ -25,3 +25,16 @@ Strings listing_differences(Pool *pool, json_t *old, json_t *new) {
     strings_sort(&paths);
     return paths;
 }
+
+bool listing_of_tree(Pool *pool, const Tree *tree, json_t **listing, Error *error) {
+    SCOPED_POOL(local);
+    Hasher *hasher = hasher_new(local);
+    *listing = json_own(pool, json_build("{}"));
+    EACH (file, tree->files) {
+        if (file->kind != FILE_LINK && !tree_read(tree, file, hasher_sink(hasher), error))
+            return false;
+        const Digest digest = hasher_finish(hasher);
+        listing_add(*listing, file, &digest);
+    }
+    return true;
+}

@@ -3,7 +3,7 @@
 #include "cli/shared/rpc.h"
 
 #include "builder/rpc/wire.h"
-#include "builder/tool_policy.h"
+#include "builder/tool_call.h"
 #include "tests/fuzz/support/fuzz.h"
 
 #include "base/text.h"
@@ -36,21 +36,13 @@ static void check_words(Pool *pool, const Strings *words) {
 }
 
 static void check_hook(Pool *pool, const Buf *input) {
-    const char *patterns[] = {"src/*"};
-    const Strings allowed = {.items = patterns, .count = 1};
-    const Contract contract = {.limits_effects = true, .write = allowed, .commands = allowed};
-    const Baseline baseline = {.contract = &contract};
     ToolCall call;
     Error error;
-    if (!tool_policy_read(pool, input, fuzz_folder(), &call, &error))
+    if (!tool_call_read(pool, input, fuzz_folder(), &call, &error))
         return;
-    const Breach breach = tool_policy_judge(pool, &baseline, fuzz_folder(), false, &call);
-    const char *summary = tool_policy_summary(pool, &call, fuzz_folder());
-    const char *text = breach.clause ? breach.message : summary;
-    INVARIANT(text_valid_length(text, strlen(text)) == strlen(text) && strlen(text) < 4 * KIB);
-    INVARIANT(breach.clause || (call.effect != EFFECT_TOOL && call.effect != EFFECT_FETCH));
-    INVARIANT(breach.clause || call.effect != EFFECT_WRITE || !*summary ||
-              starts_with(summary, "src/"));
+    const char *summary = tool_call_summary(pool, &call, fuzz_folder());
+    INVARIANT(text_valid_length(summary, strlen(summary)) == strlen(summary));
+    INVARIANT(strlen(summary) < 4 * KIB);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

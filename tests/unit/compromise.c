@@ -23,7 +23,7 @@ static Digest named(const char *name) {
 
 /* The policy has every setting that a row reads, each in some of the stories. */
 static void make_baseline(void) {
-    static Contract contract;
+    static ContractFile contract;
     static const char CHECK[] = "statement: s, run: r, strength: tested, files: []";
     put_project(
         "{version: 1, gates: {merge: {}}, pending: G2, risk: [{name: any}]}",
@@ -72,19 +72,18 @@ static json_t *verify_data(const Digest *snapshot, HiddenOutcome hidden, FilesOu
     return verification_json(&run);
 }
 
+static json_t *violation_data(const Digest *snapshot) {
+    static const char *const SCOPES[] = {"snapshot", "run", "change"};
+    return json_build("{ss ss ss ss ss sb}", "change", CHANGE, "snapshot", snapshot->text, "scope",
+                      RANDOM_ITEM(SCOPES), "clause", "clause", "message", "message", "blocking",
+                      true);
+}
+
 static json_t *change_data(EntryType type, const Digest *snapshot, uint64_t run) {
     const Guard kept = {.contract = baseline.contract->digest, .files = FILES_KEPT};
-    const Violation violation = {.change = CHANGE,
-                                 .snapshot = *snapshot,
-                                 .scope = (ViolationScope)random_below(3),
-                                 .clause = "clause",
-                                 .message = "message",
-                                 .is_blocking = true};
+    if (type == ENTRY_VIOLATION)
+        return violation_data(snapshot);
     json_t *data = json_build("{ss ss}", "change", CHANGE, "snapshot", snapshot->text);
-    if (type == ENTRY_VIOLATION) {
-        json_decref(data);
-        return violation_json(&violation);
-    }
     if (type == ENTRY_FINISH)
         json_put(guard_put(data, &kept), "run", json_count(run));
     if (type == ENTRY_RESET) {

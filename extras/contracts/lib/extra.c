@@ -1,5 +1,9 @@
 /* What this extra adds to the core's tables. */
 #include "cli/commands.h"
+#include "extras/contracts/lib/compare_files.h"
+#include "extras/contracts/lib/format/contract.h"
+#include "extras/contracts/lib/mcp/proxy.h"
+#include "extras/contracts/lib/rules/rule.h"
 
 static const Command COMMANDS[] = {
     {.name = "contract validate",
@@ -22,4 +26,8 @@ static const Command COMMANDS[] = {
     {0},
 };
 
-const Extra CONTRACTS_EXTRA = {.commands = COMMANDS};
+const Extra CONTRACTS_EXTRA = {.rule = &RULE_CONTRACTS,
+                               .commands = COMMANDS,
+                               .contract_format = &CONTRACT_FORMAT,
+                               .contract_guard = &CONTRACT_GUARD,
+                               .mcp_proxy = &MCP_PROXY};

@@ -1,8 +1,8 @@
 #include "extras/contracts/program/compat.h"
 
-#include "policy/contract/command.h"
-#include "policy/contract/conditions.h"
-#include "policy/contract/glob.h"
+#include "extras/contracts/lib/format/command.h"
+#include "extras/contracts/lib/format/conditions.h"
+#include "extras/contracts/lib/format/glob.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "policy/contract/contract.h"
+#include "extras/contracts/lib/format/contract.h"
 
 typedef struct {
     const char *key; /* dotted */

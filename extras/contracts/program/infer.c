@@ -4,9 +4,9 @@
 
 #include "base/map.h"
 #include "base/text.h"
-#include "policy/contract/command.h"
-#include "policy/contract/glob.h"
-#include "policy/contract/value.h"
+#include "extras/contracts/lib/format/command.h"
+#include "extras/contracts/lib/format/glob.h"
+#include "extras/contracts/lib/format/value.h"
 #include "policy/url_patterns.h"
 
 #include <ctype.h>

@@ -1,7 +1,7 @@
 /* Drafting a contract from what an agent has been seen to do. */
 #pragma once
 
-#include "policy/contract/contract.h"
+#include "extras/contracts/lib/format/contract.h"
 
 /* The lists may have repeats. */
 typedef struct {

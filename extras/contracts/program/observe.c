@@ -1,7 +1,7 @@
 #include "extras/contracts/program/observe.h"
 
 #include "base/text.h"
-#include "builder/tool_policy.h"
+#include "builder/tool_call.h"
 #include "ledger/line_scan.h"
 
 #include <inttypes.h>

@@ -1,9 +1,10 @@
 /* An input is a contract, then optionally a NUL and an agent's text. That text is put to the
  * contract as a command and as JSON output, and is drafted from, both alone and as a trace. */
+#include "extras/contracts/lib/format/command.h"
+#include "extras/contracts/lib/format/glob.h"
 #include "extras/contracts/program/compat.h"
 #include "extras/contracts/program/infer.h"
-#include "policy/contract/command.h"
-#include "policy/contract/glob.h"
+#include "extras/contracts/program/judge.h"
 #include "tests/fuzz/support/fuzz.h"
 
 #include "base/text.h"

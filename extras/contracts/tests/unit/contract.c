@@ -1,10 +1,11 @@
 /* Agent contracts: what loads, what is allowed, what holds, and what fits. */
 #include "tests/unit/support.h"
 
+#include "extras/contracts/lib/format/glob.h"
+#include "extras/contracts/lib/format/regex.h"
 #include "extras/contracts/program/compat.h"
 #include "extras/contracts/program/infer.h"
-#include "policy/contract/glob.h"
-#include "policy/contract/regex.h"
+#include "extras/contracts/program/judge.h"
 
 #include <fnmatch.h>
 #include <regex.h>
