@@ -11,6 +11,8 @@ extern const Extra RECORDS_EXTRA __attribute__((weak));
 
 enum { MOST_COMMAND_WORDS = 3 };
 
+/* The core knows the name and the commands of every extra, even one that was left out, so that it
+ * can tell a user what is missing. */
 static const struct {
     const char *name;
     const Extra *extra;

@@ -14,12 +14,16 @@ static void add_rule(Pool *pool, Ignore *ignore, const char *pattern) {
     IgnoreRule rule = {.takes_back = pattern[0] == '!'};
     const char *text = pattern + rule.takes_back;
     size_t length = strlen(text);
+
+    /* As in git, trailing spaces are dropped unless a backslash quotes them. */
     while (length > 0 && text[length - 1] == ' ' && (length < 2 || text[length - 2] != '\\'))
         length--;
     rule.folders_only = length > 0 && text[length - 1] == '/';
-    length -= rule.folders_only;
+    if (rule.folders_only)
+        length--;
     if (length == 0 || pattern[0] == '#')
         return;
+
     rule.anchored = memchr(text, '/', length) != NULL;
     rule.segments = strings_split(pool, pool_copy(pool, text, length), '/');
     if (rule.segments.count == 0)
@@ -46,26 +50,36 @@ Ignore ignore_compile_bare(Pool *pool, const Strings *patterns) {
     return ignore;
 }
 
-/* Only the latest double star is ever retried, so no path can make this slow. */
+/* On a mismatch, the latest double star takes one more name and matching resumes after it. Earlier
+ * ones are never retried, so no path can make this slow. */
 static bool segments_match(const Strings *pattern, const Strings *names) {
     size_t at = 0;
     size_t retry_at = 0;
     size_t retry_name = SIZE_MAX;
     for (size_t name = 0; name < names->count;) {
         if (at < pattern->count && same(pattern->items[at], "**")) {
-            retry_at = ++at;
+            at++;
+            retry_at = at;
             retry_name = name;
         } else if (at < pattern->count && fnmatch(pattern->items[at], names->items[name], 0) == 0) {
             at++;
             name++;
         } else if (retry_name != SIZE_MAX) {
             at = retry_at;
-            name = ++retry_name;
+            retry_name++;
+            name = retry_name;
         } else {
             return false;
         }
     }
     return at == pattern->count;
+}
+
+/* `names` are the parts of a path, and `last_name` is the last of them. */
+static bool rule_matches(const IgnoreRule *rule, const Strings *names, const char *last_name) {
+    if (rule->anchored)
+        return segments_match(&rule->segments, names);
+    return fnmatch(rule->segments.items[0], last_name, 0) == 0;
 }
 
 bool ignore_is_version_control(const char *name) {
@@ -82,10 +96,10 @@ bool ignore_matches(const Ignore *ignore, const char *path, bool is_folder) {
         const IgnoreRule *rule = &ignore->items[i];
         if (rule->folders_only && !is_folder)
             continue;
+        /* Only anchored rules need the path split, and most rules are not anchored. */
         if (rule->anchored && names.count == 0)
             names = strings_split(local, path, '/');
-        if (rule->anchored ? segments_match(&rule->segments, &names)
-                           : fnmatch(rule->segments.items[0], name, 0) == 0)
+        if (rule_matches(rule, &names, name))
             return !rule->takes_back;
     }
     return false;
@@ -96,22 +110,29 @@ bool ignore_selects(const Ignore *ignore, const char *path) {
     const Strings names = strings_split(local, path, '/');
     for (size_t i = ignore->count; i-- > 0;) {
         const IgnoreRule *rule = &ignore->items[i];
-        for (Strings above = names; above.count > 0; above.count--)
-            if (!(above.count < names.count ? rule->files_only : rule->folders_only) &&
-                (rule->anchored
-                     ? segments_match(&rule->segments, &above)
-                     : fnmatch(rule->segments.items[0], above.items[above.count - 1], 0) == 0))
+        /* Try the file itself, and then each folder above it. */
+        for (Strings prefix = names; prefix.count > 0; prefix.count--) {
+            const bool is_folder = prefix.count < names.count;
+            const bool is_wrong_kind = is_folder ? rule->files_only : rule->folders_only;
+            if (!is_wrong_kind && rule_matches(rule, &prefix, prefix.items[prefix.count - 1]))
                 return !rule->takes_back;
+        }
     }
     return false;
+}
+
+static const char *without_leading_dot(const char *pattern) {
+    if (same(pattern, ".") || same(pattern, "./"))
+        return "*";
+    /* The slash stays, and anchors the pattern at the top. */
+    if (starts_with(pattern, "./"))
+        return pattern + 1;
+    return pattern;
 }
 
 Ignore ignore_compile_typed(Pool *pool, const Strings *patterns) {
     Strings plain = {0};
     EACH (pattern, *patterns)
-        VEC_PUSH(pool, &plain,
-                 same(*pattern, ".") || same(*pattern, "./")
-                     ? "*"
-                     : *pattern + starts_with(*pattern, "./"));
+        VEC_PUSH(pool, &plain, without_leading_dot(*pattern));
     return ignore_compile_bare(pool, &plain);
 }

@@ -6,23 +6,32 @@ enum { MOST_SAFE_DIGITS = 18 }; /* that always fit in 64 bits */
 
 static const char HEX[] = "0123456789abcdef";
 
+/* The length of the JSON string that `text` starts with, including its quotes. */
 static size_t string_length(const char *text) {
     size_t at = 1;
-    while (text[at] != '\0' && text[at] != '"')
-        at += text[at] == '\\' && text[at + 1] != '\0' ? 2 : 1;
-    return at + (text[at] == '"');
+    while (text[at] != '\0' && text[at] != '"') {
+        if (text[at] == '\\' && text[at + 1] != '\0')
+            at++;
+        at++;
+    }
+    if (text[at] == '"')
+        at++;
+    return at;
 }
 
-/* jansson refuses a whole text for one long integer, though that is sound JSON. The caller must be
- * able to reject only the member that holds it. */
-static Buf soften_long_integers(Pool *pool, const char *text) {
+/* Appends ".0" to each long integer. jansson refuses a whole text for one integer beyond 64 bits,
+ * though that is valid JSON, and our caller must be able to reject only the member that holds
+ * it. */
+static Buf long_integers_as_reals(Pool *pool, const char *text) {
     Buf softened = buf_new(pool);
     while (*text != '\0') {
         const size_t sign = *text == '-';
         const size_t digits = strspn(text + sign, "0123456789");
-        const size_t length = *text == '"' ? string_length(text)
-                              : digits > 0 ? strspn(text, "0123456789+-.eE")
-                                           : 1;
+        size_t length = 1;
+        if (*text == '"')
+            length = string_length(text);
+        else if (digits > 0)
+            length = strspn(text, "0123456789+-.eE");
         buf_add(&softened, text, length);
         if (digits > MOST_SAFE_DIGITS && length == sign + digits)
             buf_puts(&softened, ".0");
@@ -50,7 +59,7 @@ bool ijson_parse(Pool *pool, const char *bytes, size_t size, json_t **value, Err
     SCOPED_POOL(local);
     if (memchr(bytes, '\0', size))
         return FAIL(error, "it holds a NUL byte");
-    const Buf text = soften_long_integers(local, pool_copy(local, bytes, size));
+    const Buf text = long_integers_as_reals(local, pool_copy(local, bytes, size));
     json_error_t fault;
     json_t *read = json_loadb(text.data, text.size,
                               JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL | JSON_DECODE_ANY, &fault);
@@ -62,19 +71,21 @@ bool ijson_parse(Pool *pool, const char *bytes, size_t size, json_t **value, Err
 
 const char *ijson_word(const json_t *value) {
     const char *text = json_string_value(value);
-    return text && strlen(text) == json_string_length(value) ? text : "";
+    if (!text || strlen(text) != json_string_length(value))
+        return "";
+    return text;
 }
 
 const char *ijson_member(const json_t *object, const char *key) {
     return ijson_word(json_object_get(object, key));
 }
 
-static bool spells(const char *text, size_t size) {
+static bool is_hex_of_size(const char *text, size_t size) {
     return strspn(text, HEX) == 2 * size && text[2 * size] == '\0';
 }
 
 bool ijson_is_hash(const char *text) {
-    return spells(text, HASH_SIZE);
+    return is_hex_of_size(text, HASH_SIZE);
 }
 
 static int digit_value(char digit) {
@@ -82,7 +93,7 @@ static int digit_value(char digit) {
 }
 
 bool ijson_unhex(const char *text, unsigned char *bytes, size_t size) {
-    if (!spells(text, size))
+    if (!is_hex_of_size(text, size))
         return false;
     for (size_t i = 0; i < size; i++)
         bytes[i] = (unsigned char)(digit_value(text[2 * i]) << 4 | digit_value(text[2 * i + 1]));

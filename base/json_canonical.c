@@ -50,7 +50,8 @@ static bool write_object(Buf *out, json_t *object, JsonNumberWriter *write_numbe
     VEC_SORT(&keys, compare_keys);
     buf_puts(out, "{");
     EACH (key, keys) {
-        buf_puts(out, key == keys.items ? "" : ",");
+        if (key != keys.items)
+            buf_puts(out, ",");
         write_string(out, *key, strlen(*key));
         buf_puts(out, ":");
         if (!json_write_canonical_with(out, json_object_get(object, *key), write_number, error))
@@ -64,7 +65,8 @@ static bool write_array(Buf *out, const json_t *array, JsonNumberWriter *write_n
                         Error *error) {
     buf_puts(out, "[");
     for (size_t i = 0; i < json_array_size(array); i++) {
-        buf_puts(out, i == 0 ? "" : ",");
+        if (i > 0)
+            buf_puts(out, ",");
         if (!json_write_canonical_with(out, json_array_get(array, i), write_number, error))
             return false;
     }
@@ -111,66 +113,88 @@ bool json_write_canonical(Buf *out, json_t *value, Error *error) {
     return json_write_canonical_with(out, value, write_safe_integer, error);
 }
 
-/* Reading with jansson and writing again to compare would accept the same texts, but would take a
- * quarter of the time of an audit. Each function gives NULL or false for any other spelling. */
+/* The rest of this file is a reader that accepts only the canonical form. Parsing with jansson and
+ * writing the value again to compare would accept the same texts, but would cost a quarter of an
+ * audit's time. Each function returns NULL or false for any other spelling. */
 typedef struct {
     const char *at;
     const char *end;
 } Cursor;
 
+/* Steps over `text` if it comes next. */
 static bool take(Cursor *cursor, const char *text) {
     const size_t length = strlen(text);
-    const bool is_next =
-        (size_t)(cursor->end - cursor->at) >= length && memcmp(cursor->at, text, length) == 0;
-    cursor->at += is_next ? length : 0;
-    return is_next;
+    if ((size_t)(cursor->end - cursor->at) < length || memcmp(cursor->at, text, length) != 0)
+        return false;
+    cursor->at += length;
+    return true;
 }
 
-/* Whichever control character the writer spells so. No text holds a NUL. */
+/* Reads what follows a backslash. It accepts only the escapes that write_string makes, except that
+ * of NUL, which no text may hold. */
 static bool take_escape(Cursor *cursor, Buf *text) {
-    const char *special =
-        cursor->at < cursor->end ? memchr(ESCAPE, *cursor->at, sizeof ESCAPE - 1) : NULL;
+    static const char HEX[] = "0123456789abcdef";
+    if (cursor->at == cursor->end)
+        return false;
+
+    const char *special = memchr(ESCAPE, *cursor->at, sizeof ESCAPE - 1);
     if (special) {
         cursor->at++;
         buf_add(text, &SPECIAL[special - ESCAPE], 1);
         return true;
     }
-    for (char byte = 1; byte < 0x20; byte++)
-        if (!strchr(SPECIAL, byte) &&
-            take(cursor, (const char[]){'u', '0', '0', "01"[byte / 16],
-                                        "0123456789abcdef"[byte % 16], '\0'})) {
+
+    for (char byte = 1; byte < 0x20; byte++) {
+        /* A character that has a short escape must use it. */
+        if (strchr(SPECIAL, byte))
+            continue;
+        const char spelling[] = {'u', '0', '0', HEX[byte / 16], HEX[byte % 16], '\0'};
+        if (take(cursor, spelling)) {
             buf_add(text, &byte, 1);
             return true;
         }
+    }
     return false;
 }
 
-/* jansson then checks that it is UTF-8. */
+static bool needs_escape(char byte) {
+    return (unsigned char)byte < 0x20 || byte == '"' || byte == '\\';
+}
+
+/* Does not check that the text is UTF-8: jansson does, when it is made a string or a key. */
 static bool read_text(Cursor *cursor, Buf *text) {
     buf_set_size(text, 0);
     if (!take(cursor, "\""))
         return false;
-    do {
+    for (;;) {
         const char *start = cursor->at;
         const char *at = start;
-        while (at < cursor->end && (unsigned char)*at >= 0x20 && *at != '"' && *at != '\\')
+        while (at < cursor->end && !needs_escape(*at))
             at++;
         buf_add(text, start, (size_t)(at - start));
         cursor->at = at;
+
         if (take(cursor, "\""))
             return true;
-    } while (take(cursor, "\\") && take_escape(cursor, text));
-    return false;
+        if (!take(cursor, "\\"))
+            return false;
+        if (!take_escape(cursor, text))
+            return false;
+    }
 }
 
 static json_t *read_integer(Cursor *cursor) {
     const bool is_negative = take(cursor, "-");
     uint64_t size = 0;
+
+    /* "-0" is not canonical. Any digit after a leading zero is left for the caller to refuse. */
     if (take(cursor, "0"))
         return is_negative ? NULL : json_integer(0);
     while (cursor->at < cursor->end && isdigit((unsigned char)*cursor->at) &&
-           size <= JSON_MAX_INTEGER)
-        size = 10 * size + (uint64_t)(*cursor->at++ - '0');
+           size <= JSON_MAX_INTEGER) {
+        size = 10 * size + (uint64_t)(*cursor->at - '0');
+        cursor->at++;
+    }
     if (size == 0 || size > JSON_MAX_INTEGER)
         return NULL;
     return json_integer(is_negative ? -(json_int_t)size : (json_int_t)size);
@@ -196,36 +220,55 @@ static bool read_members(Cursor *cursor, Buf *text, int depth, json_t *object) {
         return true;
     do {
         Buf *key = &keys[count % 2];
-        const Buf *before = &keys[++count % 2];
-        if (!read_text(cursor, key) ||
-            (count > 1 && compare_keys(&before->data, &key->data) >= 0) || !take(cursor, ":") ||
-            json_object_set_new(object, key->data, read_value(cursor, text, depth)) != 0)
+        const Buf *previous = &keys[(count + 1) % 2];
+        if (!read_text(cursor, key))
             return false;
+        /* Keys must rise strictly, which also rules out a repeated one. */
+        if (count > 0 && compare_keys(&previous->data, &key->data) >= 0)
+            return false;
+        if (!take(cursor, ":"))
+            return false;
+        if (json_object_set_new(object, key->data, read_value(cursor, text, depth)) != 0)
+            return false;
+        count++;
     } while (take(cursor, ","));
     return take(cursor, "}");
 }
 
+typedef bool ReadContents(Cursor *cursor, Buf *text, int depth, json_t *container);
+
+/* Fills an empty object or array and returns it, or frees it and returns NULL. */
+static json_t *read_container(Cursor *cursor, Buf *text, int depth, json_t *container,
+                              ReadContents *read_contents) {
+    if (depth < DEEPEST && read_contents(cursor, text, depth + 1, container))
+        return container;
+    json_decref(container);
+    return NULL;
+}
+
+/* `text` is a buffer that all strings reuse. */
 static json_t *read_value(Cursor *cursor, Buf *text, int depth) {
-    if (cursor->at < cursor->end && *cursor->at == '"')
-        return read_text(cursor, text) ? json_stringn(text->data, text->size) : NULL;
-    const bool is_object = take(cursor, "{");
-    if (is_object || take(cursor, "[")) {
-        json_t *value = is_object ? json_object() : json_array();
-        if (depth < DEEPEST &&
-            (is_object ? read_members : read_items)(cursor, text, depth + 1, value))
-            return value;
-        json_decref(value);
-        return NULL;
+    if (cursor->at < cursor->end && *cursor->at == '"') {
+        if (!read_text(cursor, text))
+            return NULL;
+        return json_stringn(text->data, text->size);
     }
-    return take(cursor, "true")    ? json_true()
-           : take(cursor, "false") ? json_false()
-           : take(cursor, "null")  ? json_null()
-                                   : read_integer(cursor);
+    if (take(cursor, "{"))
+        return read_container(cursor, text, depth, json_object(), read_members);
+    if (take(cursor, "["))
+        return read_container(cursor, text, depth, json_array(), read_items);
+    if (take(cursor, "true"))
+        return json_true();
+    if (take(cursor, "false"))
+        return json_false();
+    if (take(cursor, "null"))
+        return json_null();
+    return read_integer(cursor);
 }
 
 bool json_read_canonical(Pool *pool, const char *bytes, size_t size, json_t **value, Error *error) {
     SCOPED_POOL(local);
-    Cursor cursor = {bytes, bytes + size};
+    Cursor cursor = {.at = bytes, .end = bytes + size};
     Buf text = buf_new(local);
     json_t *read = json_own(pool, read_value(&cursor, &text, 0));
     if (cursor.at != cursor.end || !(json_is_object(read) || json_is_array(read)))

@@ -5,7 +5,7 @@
 #include "policy/variables.h"
 #include "policy/yaml_schema.h"
 
-static bool check_references(const Reader *reader, const Baseline *baseline) {
+static bool check_promise_names(const Reader *reader, const Baseline *baseline) {
     const Policy *policy = &baseline->policy;
     EACH (id, policy->pending)
         if (!intent_find(&baseline->intent, *id))
@@ -16,28 +16,34 @@ static bool check_references(const Reader *reader, const Baseline *baseline) {
             if (!intent_find(&baseline->intent, *id))
                 return REFUSE(reader, control->source, "breaks: %s",
                               intent_explain_unknown(reader->pool, &baseline->intent, *id));
-    if (!extra_keys_check(reader, baseline))
-        return false;
+    return true;
+}
+
+static const char *first_unmatched(Pool *pool, const Strings *selectors, const Checks *checks) {
+    return selector_apply(pool, selectors, checks, SELECT_AMONG_ALL).unmatched;
+}
+
+/* A selector that matches nothing is probably misspelt, and would demand less than was meant. */
+static bool check_selectors(const Reader *reader, const Baseline *baseline) {
+    const Policy *policy = &baseline->policy;
     EACH (class, policy->risk) {
-        const char *unmatched =
-            selector_apply(reader->pool, &class->selectors, &baseline->checks, SELECT_AMONG_ALL)
-                .unmatched;
+        const char *unmatched = first_unmatched(reader->pool, &class->selectors, &baseline->checks);
         if (unmatched)
             return REFUSE(reader, class->source,
                           "the selector \"%s\" of the class %s matches no check", unmatched,
                           class->name);
     }
+
     EACH (gate, policy->gates) {
-        const Selection selection =
-            selector_apply(reader->pool, &gate->selectors, &baseline->checks, SELECT_AMONG_ALL);
-        const Node *place = yaml_member(gate->source, "checks");
-        if (!selection.unmatched)
+        const char *unmatched = first_unmatched(reader->pool, &gate->selectors, &baseline->checks);
+        if (!unmatched)
             continue;
+        const Node *place = yaml_member(gate->source, "checks");
         schema_refuse(reader, place ? place : gate->source,
-                      "the selector \"%s\" of the gate %s matches no check", selection.unmatched,
-                      gate->name);
-        return baseline->checks.count == 0 &&
-               FAIL_ADVISING(reader->error,
+                      "the selector \"%s\" of the gate %s matches no check", unmatched, gate->name);
+        if (baseline->checks.count > 0)
+            return false;
+        return FAIL_ADVISING(reader->error,
                              "There are no checks yet: they go in %s/" MANIFEST_FILE
                              " and %s/" MANIFEST_FILE ".",
                              policy->public_folder, policy->holdout_folder);
@@ -47,21 +53,33 @@ static bool check_references(const Reader *reader, const Baseline *baseline) {
 
 bool baseline_seal(Baseline *baseline, Error *error) {
     SCOPED_POOL(local);
-    const Reader reader = {local, baseline->policy.file, error};
-    if (!check_references(&reader, baseline) || !variables_check(baseline, error))
+    const Reader reader = {.pool = local, .file = baseline->policy.file, .error = error};
+    if (!check_promise_names(&reader, baseline))
         return false;
+    if (!extra_keys_check(&reader, baseline))
+        return false;
+    if (!check_selectors(&reader, baseline))
+        return false;
+    if (!variables_check(baseline, error))
+        return false;
+
     baseline->digest = json_digest(baseline_json(baseline));
     return true;
 }
 
+/* What a decision needs to know of a check. The check's digest stands for the rest. */
 static json_t *summary_json(const Check *check) {
     const CheckLabel *label = &check->label;
-    json_t *summary = json_build(
-        "{ss ss ss so ss so ss sb so}", "id", label->id, "digest", label->digest.text, "visibility",
-        visibility_name(label->hidden), "covers", json_strings(&label->covers), "strength",
-        STRENGTH_NAMES[label->strength], "tags", json_strings(&label->tags), "isolation",
-        ISOLATION_NAMES[check->isolation], "network", label->network, "regression_for",
-        json_strings(&check->regression_for));
+    json_t *summary = json_build("{}");
+    json_put(summary, "id", json_string(label->id));
+    json_put(summary, "digest", json_string(label->digest.text));
+    json_put(summary, "visibility", json_string(visibility_name(label->hidden)));
+    json_put(summary, "covers", json_strings(&label->covers));
+    json_put(summary, "strength", json_string(STRENGTH_NAMES[label->strength]));
+    json_put(summary, "tags", json_strings(&label->tags));
+    json_put(summary, "isolation", json_string(ISOLATION_NAMES[check->isolation]));
+    json_put(summary, "network", json_boolean(label->network));
+    json_put(summary, "regression_for", json_strings(&check->regression_for));
     if (check->has_imports)
         json_put(summary, "bridge", json_true());
     return check_put_trials(summary, check);
@@ -75,7 +93,13 @@ json_t *baseline_json(const Baseline *baseline) {
     EACH (check, baseline->checks)
         json_push(checks, summary_json(check));
     const Digest policy_digest = json_digest(policy_json(&baseline->policy));
-    return json_build("{si ss so ss so ss*}", "version", 1, "intent", baseline->intent.digest.text,
-                      "promises", promises, "policy", policy_digest.text, "checks", checks,
-                      "contract", baseline->contract ? baseline->contract->digest.text : NULL);
+
+    json_t *value = json_build("{si}", "version", 1);
+    json_put(value, "intent", json_string(baseline->intent.digest.text));
+    json_put(value, "promises", promises);
+    json_put(value, "policy", json_string(policy_digest.text));
+    json_put(value, "checks", checks);
+    if (baseline->contract)
+        json_put(value, "contract", json_string(baseline->contract->digest.text));
+    return value;
 }

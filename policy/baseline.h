@@ -1,4 +1,5 @@
-/* The baseline: all that a principal approves, under one digest. */
+/* The baseline: the policy, the intent and the checks, which a principal approves under one digest.
+ * baseline_digest.h computes that digest. */
 #pragma once
 
 #include "policy/checks.h"

@@ -2,13 +2,15 @@
 
 #include "policy/url_patterns.h"
 
-/* A mapping gives values, as everywhere. A list names variables of the host. */
+/* As a mapping, `env` gives variables their values. As a list, it names variables of the host. */
 static bool read_env(const Reader *reader, const char *key, const Node *node, void *slot) {
     BuilderPolicy *builder = slot;
-    return node->kind == NODE_MAP ? read_environment(reader, key, node, &builder->env)
-                                  : read_variables(reader, key, node, &builder->variables);
+    if (node->kind == NODE_MAP)
+        return read_environment(reader, key, node, &builder->env);
+    return read_variables(reader, key, node, &builder->variables);
 }
 
+/* `network` is either a flag or a list of hosts. */
 static bool read_network(const Reader *reader, const char *key, const Node *node, void *slot) {
     BuilderPolicy *builder = slot;
     if (read_flag(reader, key, node, &builder->has_network))
@@ -32,8 +34,9 @@ bool read_builder(const Reader *reader, const char *key, const Node *node, void 
         {"limits", read_limits, offsetof(BuilderPolicy, limits)},
         {"contract", read_text, offsetof(BuilderPolicy, contract)},
         {0}};
-    if (yaml_member(node, "variables") && yaml_member(node, "env") &&
-        yaml_member(node, "env")->kind != NODE_MAP)
+    const Node *env = yaml_member(node, "env");
+    const bool env_names_variables = env && env->kind != NODE_MAP;
+    if (env_names_variables && yaml_member(node, "variables"))
         return REFUSE(reader, node, "name the host's variables under env or under variables");
     ((BuilderPolicy *)slot)->is_given = true;
     return schema_read(reader, key, node, FIELDS, slot);
@@ -42,10 +45,14 @@ bool read_builder(const Reader *reader, const char *key, const Node *node, void 
 json_t *builder_json(const BuilderPolicy *builder) {
     if (!builder->is_given)
         return NULL;
-    return json_build("{so so so so so so so ss?}", "variables", json_strings(&builder->variables),
-                      "env", json_strings(&builder->env), "mounts", json_strings(&builder->mounts),
-                      "writable", json_strings(&builder->writable), "path",
-                      json_strings(&builder->path), "network",
-                      builder->has_network ? json_true() : json_strings(&builder->hosts), "limits",
-                      schema_limits_json(&builder->limits), "contract", builder->contract);
+    json_t *value = json_build("{}");
+    json_put(value, "variables", json_strings(&builder->variables));
+    json_put(value, "env", json_strings(&builder->env));
+    json_put(value, "mounts", json_strings(&builder->mounts));
+    json_put(value, "writable", json_strings(&builder->writable));
+    json_put(value, "path", json_strings(&builder->path));
+    json_put(value, "network", builder->has_network ? json_true() : json_strings(&builder->hosts));
+    json_put(value, "limits", schema_limits_json(&builder->limits));
+    json_put(value, "contract", json_text_or_null(builder->contract));
+    return value;
 }

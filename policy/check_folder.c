@@ -15,12 +15,14 @@ typedef struct {
 static bool hash_and_pass(void *context, const void *bytes, size_t size, Error *error) {
     const Hashing *hashing = context;
     hasher_add(hashing->hasher, bytes, size);
-    return !hashing->next.write || hashing->next.write(hashing->next.context, bytes, size, error);
+    if (!hashing->next.write)
+        return true;
+    return hashing->next.write(hashing->next.context, bytes, size, error);
 }
 
 static bool read_hashed(const CheckFile *file, Sink sink, Digest *digest, Error *error) {
     SCOPED_POOL(local);
-    Hashing hashing = {hasher_new(local), sink};
+    Hashing hashing = {.hasher = hasher_new(local), .next = sink};
     if (!tree_read(file->tree, file->file, (Sink){hash_and_pass, &hashing}, error))
         return false;
     *digest = hasher_finish(hashing.hasher);
@@ -29,13 +31,15 @@ static bool read_hashed(const CheckFile *file, Sink sink, Digest *digest, Error 
 
 bool folder_read(const CheckFile *file, Sink sink, Error *error) {
     Digest digest;
-    return read_hashed(file, sink, &digest, error) &&
-           (digest_equal(&digest, &file->digest) ||
-            FAIL(error, "%s/%s changed while it was being read", file->tree->path,
-                 file->file->path));
+    if (!read_hashed(file, sink, &digest, error))
+        return false;
+    if (!digest_equal(&digest, &file->digest))
+        return FAIL(error, "%s/%s changed while it was being read", file->tree->path,
+                    file->file->path);
+    return true;
 }
 
-static bool is_for_no_check(const char *path) {
+static bool is_hidden_from_checks(const char *path) {
     return same(path, MANIFEST_FILE) || same(path, SALT_FILE);
 }
 
@@ -48,7 +52,7 @@ bool folder_open(Pool *pool, const char *path, Folder **folder, Error *error) {
     opened->tree = tree;
     EACH (listed, tree->files) {
         CheckFile file = {.tree = tree, .file = listed};
-        if (is_for_no_check(listed->path))
+        if (is_hidden_from_checks(listed->path))
             continue;
         if (listed->kind != FILE_LINK && !read_hashed(&file, (Sink){0}, &file.digest, error))
             return false;
@@ -58,7 +62,8 @@ bool folder_open(Pool *pool, const char *path, Folder **folder, Error *error) {
     return true;
 }
 
-static size_t first_not_before(const Folder *folder, const char *path) {
+/* The index of the first file whose path does not sort before `path`. */
+static size_t lower_bound(const Folder *folder, const char *path) {
     size_t low = 0;
     for (size_t high = folder->files.count; low < high;) {
         const size_t middle = low + (high - low) / 2;
@@ -70,10 +75,11 @@ static size_t first_not_before(const Folder *folder, const char *path) {
     return low;
 }
 
-/* The listing follows no link, so a name that has files below it there is a real folder. */
+/* The listing follows no links. So if it has files below `name`, then `name` is a real folder, and
+ * not a link that leads elsewhere. */
 bool folder_detach(Pool *pool, Folder *folder, const char *name, Folder **detached, Error *error) {
     const char *prefix = pool_printf(pool, "%s/", name);
-    const size_t first = first_not_before(folder, prefix);
+    const size_t first = lower_bound(folder, prefix);
     size_t end = first;
     while (end < folder->files.count && starts_with(folder->files.items[end].file->path, prefix))
         end++;
@@ -85,11 +91,11 @@ bool folder_detach(Pool *pool, Folder *folder, const char *name, Folder **detach
     return folder_open(pool, path_join(pool, folder->tree->path, name), detached, error);
 }
 
-/* A file or folder of that name; failing that, whatever it matches as a pattern. "" is everything.
- */
+/* The file or folder named `path`. If there is none, `path` is taken as a pattern. An empty path
+ * stands for everything. */
 static Part *find_part(Pool *pool, const Folder *folder, const char *path) {
     Part *part = POOL_NEW(pool, Part);
-    for (size_t i = first_not_before(folder, path); i < folder->files.count; i++) {
+    for (size_t i = lower_bound(folder, path); i < folder->files.count; i++) {
         const CheckFile *file = &folder->files.items[i];
         if (!starts_with(file->file->path, path))
             break;
@@ -108,33 +114,52 @@ static int compare_parts(const void *left, const void *right) {
                   (*(const Part *const *)right)->digest.text);
 }
 
+/* Sorts the parts and drops empty and repeated ones, so that the digest does not depend on how the
+ * names were listed. */
 static void seal_view(View *view) {
     size_t kept = 0;
     VEC_SORT(&view->parts, compare_parts);
-    EACH (part, view->parts)
-        if ((*part)->files.count > 0 &&
-            (kept == 0 || compare_parts(&view->parts.items[kept - 1], part) != 0))
+    EACH (part, view->parts) {
+        const bool is_repeat = kept > 0 && compare_parts(&view->parts.items[kept - 1], part) == 0;
+        if ((*part)->files.count > 0 && !is_repeat)
             view->parts.items[kept++] = *part;
+    }
     view->parts.count = kept;
     view->digest = json_digest(folder_view_json(view));
+}
+
+static const Part *shared_part(Pool *pool, Folder *folder, const char *path) {
+    Part *part = map_get(&folder->parts, path);
+    if (!part) {
+        part = find_part(pool, folder, path);
+        part->digest = json_digest(folder_part_json(part));
+        map_put(pool, &folder->parts, path, part);
+    }
+    return part;
+}
+
+static bool add_named_part(Pool *pool, Folder *folder, const char *name, View *view, Error *error) {
+    /* A normalised path starts with a slash, which the listing's paths lack. */
+    const char *path = path_normalize(pool, name) + 1;
+    const Part *part = shared_part(pool, folder, path);
+    if (part->files.count == 0 && is_hidden_from_checks(path))
+        return FAIL(error, "no check may see %s", path);
+    if (part->files.count == 0)
+        return FAIL(error, "\"%s\" matches no file in %s", name, folder->tree->path);
+    VEC_PUSH(pool, &view->parts, part);
+    return true;
 }
 
 bool folder_view(Pool *pool, Folder *folder, const Strings *names, const View **view,
                  Error *error) {
     View *made = POOL_NEW(pool, View);
-    for (size_t i = 0; i < (names ? names->count : 1); i++) {
-        const char *path = names ? path_normalize(pool, names->items[i]) + 1 : "";
-        Part *part = map_get(&folder->parts, path);
-        if (!part) {
-            part = find_part(pool, folder, path);
-            part->digest = json_digest(folder_part_json(part));
-            map_put(pool, &folder->parts, path, part);
-        }
-        if (names && part->files.count == 0)
-            return is_for_no_check(path) ? FAIL(error, "no check may see %s", path)
-                                         : FAIL(error, "\"%s\" matches no file in %s",
-                                                names->items[i], folder->tree->path);
-        VEC_PUSH(pool, &made->parts, part);
+    if (names) {
+        EACH (name, *names)
+            if (!add_named_part(pool, folder, *name, made, error))
+                return false;
+    } else {
+        const Part *everything = shared_part(pool, folder, "");
+        VEC_PUSH(pool, &made->parts, everything);
     }
     seal_view(made);
     *view = made;
@@ -150,6 +175,7 @@ bool folder_select(Pool *pool, const Tree *tree, const Strings *names, View *vie
     EACH (name, *names) {
         Part *part = find_part(pool, &whole, path_normalize(local, *name) + 1);
         EACH (item, part->files) {
+            /* The part points into `whole`, which is freed on return. */
             CheckFile *file = POOL_NEW(pool, CheckFile);
             *file = **item;
             *item = file;
@@ -171,18 +197,22 @@ json_t *folder_view_json(const View *view) {
     return digests;
 }
 
+static json_t *file_json(const CheckFile *check_file) {
+    SCOPED_POOL(local);
+    const TreeFile *file = check_file->file;
+    json_t *value = json_build("{ss}", "path", text_percent_encode(local, file->path));
+    if (file->kind == FILE_LINK) {
+        json_put(value, "link", json_string(text_percent_encode(local, file->target)));
+    } else {
+        json_put(value, "digest", json_string(check_file->digest.text));
+        json_put(value, "executable", json_boolean(file->kind == FILE_EXECUTABLE));
+    }
+    return value;
+}
+
 json_t *folder_part_json(const Part *part) {
     json_t *listing = json_build("[]");
-    EACH (item, part->files) {
-        SCOPED_POOL(local);
-        const TreeFile *file = (*item)->file;
-        const char *path = text_percent_encode(local, file->path);
-        json_push(listing,
-                  file->kind == FILE_LINK
-                      ? json_build("{ss ss}", "path", path, "link",
-                                   text_percent_encode(local, file->target))
-                      : json_build("{ss ss sb}", "path", path, "digest", (*item)->digest.text,
-                                   "executable", file->kind == FILE_EXECUTABLE));
-    }
+    EACH (file, part->files)
+        json_push(listing, file_json(*file));
     return listing;
 }

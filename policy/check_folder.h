@@ -16,8 +16,8 @@ typedef struct {
     Digest digest; /* of a regular file */
 } CheckFile;
 
-/* The files that one name under `files` stands for. Checks share these, so that a library that many
- * name is listed, digested and stored once. */
+/* The files that one name under a check's `files` stands for. Checks share their parts, so a
+ * library that many checks name is listed, digested and stored only once. */
 typedef struct {
     VEC(const CheckFile *) files; /* sorted by path */
     Digest digest;                /* of folder_part_json */
@@ -46,9 +46,11 @@ MUST_CHECK bool folder_detach(Pool *pool, Folder *folder, const char *name, Fold
 /* The files, subfolders and patterns that `names` lists; everything if it is NULL. */
 MUST_CHECK bool folder_view(Pool *pool, Folder *folder, const Strings *names, const View **view,
                             Error *error);
-/* Likewise of any tree, for a step's inputs: it hashes only those files, and some may be absent. */
+/* Like folder_view, but of any tree, for the inputs of a step of setup. It hashes only the files
+ * that are named, and a name may match nothing. */
 MUST_CHECK bool folder_select(Pool *pool, const Tree *tree, const Strings *names, View *view,
                               Error *error);
+/* Sends the file's bytes to `sink`, and then fails if they differ from those that were hashed. */
 MUST_CHECK bool folder_read(const CheckFile *file, Sink sink, Error *error);
 json_t *folder_view_json(const View *view);
 json_t *folder_part_json(const Part *part);

@@ -25,21 +25,30 @@ bool read_controls(const Reader *reader, const char *key, const Node *node, void
     return true;
 }
 
+static bool parse_percentage(const char *text, uint64_t *value) {
+    const char *rest = "";
+    if (!text_number(text, 100, value, &rest))
+        return false;
+    return same(rest, "") || same(rest, "%");
+}
+
 bool read_percentage(const Reader *reader, const char *key, const Node *node, void *slot) {
     Percentage *percentage = slot;
-    const char *rest = "";
-    percentage->is_given = node->kind == NODE_TEXT &&
-                           text_number(node->text, 100, &percentage->value, &rest) &&
-                           (same(rest, "") || same(rest, "%"));
-    return percentage->is_given ||
-           REFUSE(reader, node, "%s must be a whole number from 0 to 100", key);
+    if (node->kind != NODE_TEXT || !parse_percentage(node->text, &percentage->value))
+        return REFUSE(reader, node, "%s must be a whole number from 0 to 100", key);
+    percentage->is_given = true;
+    return true;
 }
 
 json_t *controls_json(const Controls *controls) {
-    json_t *list = controls->count > 0 ? json_build("[]") : NULL;
-    EACH (control, *controls)
-        json_push(list,
-                  json_build("{ss so*}", "workspace", control->workspace, "breaks",
-                             control->breaks.count > 0 ? json_strings(&control->breaks) : NULL));
+    if (controls->count == 0)
+        return NULL;
+    json_t *list = json_build("[]");
+    EACH (control, *controls) {
+        json_t *value = json_build("{ss}", "workspace", control->workspace);
+        if (control->breaks.count > 0)
+            json_put(value, "breaks", json_strings(&control->breaks));
+        json_push(list, value);
+    }
     return list;
 }

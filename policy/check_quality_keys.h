@@ -1,4 +1,4 @@
-/* The keys of warrant.yaml about how well the checks check. */
+/* The keys of warrant.yaml that test the checks themselves: `controls` and `min_mutation_score`. */
 #pragma once
 
 #include "policy/policy.h"

@@ -51,27 +51,36 @@ static bool read_cwd(const Reader *reader, const char *key, const Node *node, vo
     Check *check = slot;
     check->subfolder = NULL;
     check->in_workspace = cwd_parse(reader->pool, node->text, &check->subfolder);
-    return check->in_workspace || (node->text && same(node->text, "check")) ||
-           REFUSE(reader, node, "%s must be check or workspace, or a folder such as workspace/web",
-                  key);
+    const bool is_check_folder = node->text && same(node->text, "check");
+    if (!check->in_workspace && !is_check_folder)
+        return REFUSE(reader, node,
+                      "%s must be check or workspace, or a folder such as workspace/web", key);
+    return true;
 }
 
-static bool read_cell(const Reader *reader, const char *key, const Node *node, void *isolation) {
-    return read_isolation(reader, key, node, isolation) &&
-           (*(const Isolation *)isolation != ISOLATION_NONE ||
-            REFUSE(reader, node, "%s must be shared or split; only --no-sandbox gives none", key));
+static bool read_check_isolation(const Reader *reader, const char *key, const Node *node,
+                                 void *isolation) {
+    if (!read_isolation(reader, key, node, isolation))
+        return false;
+    if (*(const Isolation *)isolation == ISOLATION_NONE)
+        return REFUSE(reader, node, "%s must be shared or split; only --no-sandbox gives none",
+                      key);
+    return true;
 }
 
 static bool read_report(const Reader *reader, const char *key, const Node *node, void *format) {
     const int found = term_find(CASES_FORMAT_NAMES, node->text);
-    *(CasesFormat *)format = found < 0 ? CASES_NONE : (CasesFormat)found;
-    return found >= 0 || REFUSE(reader, node, "%s must be junit, tap or none", key);
+    if (found < 0)
+        return REFUSE(reader, node, "%s must be junit, tap or none", key);
+    *(CasesFormat *)format = (CasesFormat)found;
+    return true;
 }
 
 static bool read_trials(const Reader *reader, const char *key, const Node *node, void *trials) {
-    return (read_count(reader, key, node, trials) &&
-            *(const uint64_t *)trials <= CHECK_MOST_TRIALS) ||
-           REFUSE(reader, node, "%s must be a whole number from 1 to %d", key, CHECK_MOST_TRIALS);
+    if (!read_count(reader, key, node, trials) || *(const uint64_t *)trials > CHECK_MOST_TRIALS)
+        return REFUSE(reader, node, "%s must be a whole number from 1 to %d", key,
+                      CHECK_MOST_TRIALS);
+    return true;
 }
 
 static bool read_min_tests(const Reader *reader, const char *key, const Node *node, void *least) {
@@ -79,8 +88,9 @@ static bool read_min_tests(const Reader *reader, const char *key, const Node *no
         *(uint64_t *)least = CHECK_ANY_TESTS;
         return true;
     }
-    return read_count(reader, key, node, least) ||
-           REFUSE(reader, node, "%s must be a whole number from 1 to 1000000, or any", key);
+    if (!read_count(reader, key, node, least))
+        return REFUSE(reader, node, "%s must be a whole number from 1 to 1000000, or any", key);
+    return true;
 }
 
 static bool has_variable(const Strings *variables, const char *assignment) {
@@ -92,7 +102,7 @@ static bool has_variable(const Strings *variables, const char *assignment) {
 }
 
 /* A check's variables add to those of the defaults, as its limits do. */
-static bool read_more_env(const Reader *reader, const char *key, const Node *node, void *slot) {
+static bool read_check_env(const Reader *reader, const char *key, const Node *node, void *slot) {
     Strings *env = slot;
     const Strings inherited = *env;
     if (!read_environment(reader, key, node, env))
@@ -118,7 +128,7 @@ static bool read_later(const Reader *reader, const char *key, const Node *node, 
     return true;
 }
 
-/* Those from `strength` on may stand under `defaults` too. */
+/* The first OWN_FIELDS keys belong to a single check. The rest may stand under `defaults` too. */
 enum { OWN_FIELDS = 9 };
 static const Field CHECK_FIELDS[] = {
     {"id", read_identifier, offsetof(Check, label.id)},
@@ -131,7 +141,7 @@ static const Field CHECK_FIELDS[] = {
     {"cases", read_later, 0},
     {"folder", read_later, 0},
     {"strength", read_strength, offsetof(Check, label.strength)},
-    {"isolation", read_cell, offsetof(Check, isolation)},
+    {"isolation", read_check_isolation, offsetof(Check, isolation)},
     {"files", read_paths, offsetof(Check, files)},
     {"cwd", read_cwd, 0},
     {"timeout", read_seconds, offsetof(Check, limits.timeout)},
@@ -139,7 +149,7 @@ static const Field CHECK_FIELDS[] = {
     {"tags", read_identifiers, offsetof(Check, label.tags)},
     {"regression_for", read_identifiers, offsetof(Check, regression_for)},
     {"limits", read_limits, offsetof(Check, limits)},
-    {"env", read_more_env, offsetof(Check, env)},
+    {"env", read_check_env, offsetof(Check, env)},
     {"services", read_services, offsetof(Check, services)},
     {"secrets", read_variables, offsetof(Check, secrets)},
     {"report", read_report, offsetof(Check, report)},
@@ -150,7 +160,7 @@ static const Field CHECK_FIELDS[] = {
     {0}};
 
 /* Where a check's key was given: in the check, in the defaults, or (NULL) nowhere. */
-static const Node *given(const Manifest *manifest, const Node *check, const char *key) {
+static const Node *find_key(const Manifest *manifest, const Node *check, const char *key) {
     const Node *own = yaml_member(check, key);
     return own ? own : yaml_member(manifest->defaults, key);
 }
@@ -161,44 +171,55 @@ static bool read_fields(const Manifest *manifest, const Node *node, Check *check
         return false;
     if (!suite_complete(reader, node, manifest->defaults, check))
         return false;
-    check->trials += check->trials == 0;
-    check->min_tests += check->min_tests == 0;
+
+    if (check->trials == 0)
+        check->trials = 1;
+    if (check->min_tests == 0)
+        check->min_tests = 1;
     if (check->pass_at_least == 0)
         check->pass_at_least = check->trials;
     if (check->pass_at_least > check->trials)
-        return REFUSE(reader, given(manifest, node, "pass_at_least"),
+        return REFUSE(reader, find_key(manifest, node, "pass_at_least"),
                       "pass_at_least is more than the check's trials, which are %" PRIu64,
                       check->trials);
-    /* Under the defaults it may be meant for only some of the checks. */
-    const Node *least = given(manifest, node, "report") ? yaml_member(node, "min_tests")
-                                                        : given(manifest, node, "min_tests");
-    return !least || check_has_cases(check) ||
-           REFUSE(reader, least, "min_tests needs \"report: junit\" or \"report: tap\"");
+
+    /* Under `defaults`, `min_tests` may be meant for only some of the checks. So a check that says
+     * "report: none" may inherit it. */
+    const Node *least = yaml_member(node, "min_tests");
+    if (!find_key(manifest, node, "report"))
+        least = find_key(manifest, node, "min_tests");
+    if (least && !check_has_cases(check))
+        return REFUSE(reader, least, "min_tests needs \"report: junit\" or \"report: tap\"");
+    return true;
 }
 
 static bool check_complete(const Manifest *manifest, const Node *node, const Check *check) {
     static const char *const REQUIRED[] = {"id", "covers", "statement", "run", "strength"};
+
+    /* A check with a runner needs only the first three. */
     enum { REQUIRED_OF_ALL = 3 };
     const Reader *reader = &manifest->reader;
     const char *id = check->label.id ? check->label.id : "here";
     const bool has_runner = check->runner != RUNNER_NONE;
     const size_t required = has_runner ? REQUIRED_OF_ALL : LENGTH(REQUIRED);
     for (size_t i = 0; i < required; i++)
-        if (!given(manifest, node, REQUIRED[i]))
+        if (!find_key(manifest, node, REQUIRED[i]))
             return REFUSE(reader, node, "the check %s lacks the key \"%s\"", id, REQUIRED[i]);
-    if (check->label.hidden && !has_runner && !given(manifest, node, "isolation")) {
+
+    if (check->label.hidden && !has_runner && !find_key(manifest, node, "isolation")) {
         schema_refuse(reader, node, "the hidden check %s must say its isolation", id);
         return FAIL_ADVISING(reader->error,
                              "Write \"isolation: split\" if it only runs the builder's programs, "
                              "or \"isolation: shared\" if it must load or read the code, which "
                              "can then read the check.");
     }
+
     if (check->secrets.count > 0 && check->isolation != ISOLATION_SPLIT)
         return REFUSE(
-            reader, given(manifest, node, "secrets"),
+            reader, find_key(manifest, node, "secrets"),
             "%s: secrets need \"isolation: split\", or the builder's code could read them", id);
     if (check->in_workspace && check->isolation == ISOLATION_SPLIT && check->imports.count == 0)
-        return REFUSE(reader, given(manifest, node, "cwd"),
+        return REFUSE(reader, find_key(manifest, node, "cwd"),
                       "%s: \"cwd: workspace\" needs \"isolation: shared\"; under split, "
                       "warrant-run runs a command in the workspace",
                       id);
@@ -216,12 +237,14 @@ static bool resolve_promises(const Manifest *manifest, const Node *node, Check *
         VEC_PUSH(reader->pool, &check->promises,
                  (size_t)(promise - manifest->intent->promises.items));
     }
-    return check->promises.count > 0 || REFUSE(reader, place, "covers names no promise");
+    if (check->promises.count == 0)
+        return REFUSE(reader, place, "covers names no promise");
+    return true;
 }
 
 static bool check_scripts(Manifest *manifest, const Node *node, const Check *check) {
     const Reader *reader = &manifest->reader;
-    const Node *services = given(manifest, node, "services");
+    const Node *services = find_key(manifest, node, "services");
     const ScriptRole role = check->report == CASES_NONE ? SCRIPT_DECIDES : SCRIPT_REPORTS;
     if (check->runner == RUNNER_NONE) {
         if (!script_check(reader, node, "run", role))
@@ -229,11 +252,13 @@ static bool check_scripts(Manifest *manifest, const Node *node, const Check *che
         if (!script_check_files(reader, manifest->folder, check, &manifest->scripts))
             return false;
     }
-    return script_check_each(reader, services, "run", SCRIPT_SERVES) &&
-           script_check_each(reader, services, "ready", SCRIPT_DECIDES);
+    if (!script_check_each(reader, services, "run", SCRIPT_SERVES))
+        return false;
+    return script_check_each(reader, services, "ready", SCRIPT_DECIDES);
 }
 
-static void outcome_signature_check(const Manifest *manifest, Check *check) {
+/* A hidden check's own salt is made from its digest without one, so the digest is taken twice. */
+static void set_digest(const Manifest *manifest, Check *check) {
     const SandboxPolicy *sandbox = &manifest->policy->sandbox;
     check->label.digest = json_digest(check_definition_json(check, sandbox));
     if (!manifest->salt)
@@ -245,29 +270,38 @@ static void outcome_signature_check(const Manifest *manifest, Check *check) {
 static bool find_view(const Manifest *manifest, const Node *node, Check *check) {
     const Reader *reader = &manifest->reader;
     const Node *own = yaml_member(node, "folder");
-    Folder *folder = own ? map_get(&manifest->own_folders, own->text) : manifest->folder;
-    const bool sees_all = own ? check->files.count == 0 : !check->lists_files;
-    if (folder_view(reader->pool, folder, sees_all ? NULL : &check->files, &check->view,
-                    reader->error))
-        return true;
-    return FAIL_WITHIN(reader->error, "%s:%zu: files", reader->file,
-                       given(manifest, node, "files")->line);
+    Folder *folder = manifest->folder;
+    bool sees_all = !check->lists_files;
+    if (own) {
+        folder = map_get(&manifest->own_folders, own->text);
+        sees_all = check->files.count == 0;
+    }
+
+    const Strings *names = sees_all ? NULL : &check->files;
+    if (!folder_view(reader->pool, folder, names, &check->view, reader->error))
+        return FAIL_WITHIN(reader->error, "%s:%zu: files", reader->file,
+                           find_key(manifest, node, "files")->line);
+    return true;
 }
 
 static bool read_check(Manifest *manifest, const Node *node, Check *check) {
     *check = manifest->template;
     check->line = node->line;
-    check->lists_files = given(manifest, node, "files") != NULL;
-    if (!read_fields(manifest, node, check) || !check_complete(manifest, node, check) ||
-        !resolve_promises(manifest, node, check))
+    check->lists_files = find_key(manifest, node, "files") != NULL;
+    if (!read_fields(manifest, node, check))
+        return false;
+    if (!check_complete(manifest, node, check))
+        return false;
+    if (!resolve_promises(manifest, node, check))
         return false;
     if (!check_scripts(manifest, node, check))
         return false;
     return find_view(manifest, node, check);
 }
 
-/* Before any check is read, so that those which see their whole folder do not see these: a check
- * can then be added with its files, and change the digest of no other. */
+/* Takes the subfolder that a check names under `folder` out of the main folder. This is done before
+ * any check is read, so that checks which see the whole main folder do not see it. Adding a check
+ * with its own folder then changes no other check's digest. */
 static bool detach_folder(Manifest *manifest, const Node *node) {
     const Reader *reader = &manifest->reader;
     const Node *name = yaml_member(node, "folder");
@@ -290,25 +324,29 @@ static bool add_checks(Manifest *manifest, const Node *node, Checks *checks) {
     const Reader *reader = &manifest->reader;
     const size_t first = checks->count;
     Check written;
-    if (!read_check(manifest, node, &written) || !suite_divide(reader, node, &written, checks))
+    if (!read_check(manifest, node, &written))
+        return false;
+    if (!suite_divide(reader, node, &written, checks))
         return false;
     for (Check *check = checks->items + first; check < checks->items + checks->count; check++) {
         if (!map_add(reader->pool, &manifest->ids, check->label.id))
             return REFUSE(reader, node, "another check already has the ID %s", check->label.id);
-        outcome_signature_check(manifest, check);
+        set_digest(manifest, check);
     }
     return true;
 }
 
-/* The builder's code can read all that a shared check sees, which by default is the whole folder.
- */
-static bool check_answers_apart(const Checks *checks, Error *error) {
+/* The builder's code can read every file that a shared check sees, which by default is the whole
+ * folder. That must not include the files of split checks, which are meant to stay hidden. */
+static bool check_split_files_stay_hidden(const Checks *checks, Error *error) {
     bool any_split = false;
     EACH (check, *checks)
         any_split |= check->label.hidden && check->isolation == ISOLATION_SPLIT;
+    if (!any_split)
+        return true;
+
     EACH (check, *checks)
-        if (any_split && check->label.hidden && check->isolation == ISOLATION_SHARED &&
-            !check->lists_files)
+        if (check->label.hidden && check->isolation == ISOLATION_SHARED && !check->lists_files)
             return FAIL(error,
                         "%s:%zu: the shared check %s must list its files, or it would show the "
                         "split checks' answers to the builder's code",
@@ -339,6 +377,7 @@ static bool read_manifest(Manifest *manifest, const Node *root, Checks *checks) 
     if (parts.defaults && !schema_read(reader, "defaults", parts.defaults,
                                        CHECK_FIELDS + OWN_FIELDS, &manifest->template))
         return false;
+
     /* An emptied file must not pass for a folder that has no checks on purpose. */
     if (!parts.checks)
         return REFUSE(reader, root, "the key \"checks\" is missing; write \"checks: []\" for none");
@@ -346,20 +385,22 @@ static bool read_manifest(Manifest *manifest, const Node *root, Checks *checks) 
         return REFUSE(reader, parts.checks, "checks must be a list: start each with \"- id:\"");
     if (checks->count + parts.checks->children.count > CHECKS_MOST)
         return REFUSE(reader, parts.checks, "past the limit of 10,000 checks");
+
+    /* Two passes: see detach_folder. */
     EACH (item, parts.checks->children)
         if (!detach_folder(manifest, item->value))
             return false;
     EACH (item, parts.checks->children)
         if (!add_checks(manifest, item->value, checks))
             return false;
-    return check_answers_apart(checks, reader->error);
+    return check_split_files_stay_hidden(checks, reader->error);
 }
 
 bool checks_load(Pool *pool, const char *path, bool hidden, const Policy *policy,
                  const Intent *intent, Checks *checks, Error *error) {
     const char *file = path_join(pool, path, MANIFEST_FILE);
     Manifest manifest = {
-        .reader = {pool, file, error},
+        .reader = {.pool = pool, .file = file, .error = error},
         .policy = policy,
         .intent = intent,
         .template = {.label.hidden = hidden,
@@ -368,14 +409,18 @@ bool checks_load(Pool *pool, const char *path, bool hidden, const Policy *policy
                      .manifest = file},
     };
     manifest.template.limits.timeout = DEFAULT_TIMEOUT;
+
+    /* IDs must be distinct across the visible and the hidden folder. */
     EACH (earlier, *checks)
         (void)map_add(pool, &manifest.ids, earlier->label.id);
     if (hidden && !salt_load(pool, path, &manifest.salt, error))
         return false;
     const Node *root = NULL;
-    return yaml_load(pool, file, &root, error) &&
-           folder_open(pool, path, &manifest.folder, error) &&
-           read_manifest(&manifest, root, checks);
+    if (!yaml_load(pool, file, &root, error))
+        return false;
+    if (!folder_open(pool, path, &manifest.folder, error))
+        return false;
+    return read_manifest(&manifest, root, checks);
 }
 
 const Check *checks_find(const Checks *checks, const char *id) {
@@ -389,7 +434,7 @@ bool check_has_cases(const Check *check) {
     return check->report != CASES_NONE || check->runner != RUNNER_NONE;
 }
 
-/* By the digest, since a stored check's view may have nothing else yet. */
+/* This goes by the digest, since the view of a stored check may have nothing else filled in. */
 bool check_has_files(const Check *check) {
     const Digest no_files = json_digest(folder_view_json(&(View){0}));
     return check->view && !digest_equal(&check->view->digest, &no_files);
@@ -412,27 +457,40 @@ static void put_suite(json_t *definition, const Check *check) {
 
 static json_t *services_json(const Services *services) {
     json_t *list = json_build("[]");
-    EACH (service, *services)
-        json_push(list, json_build("{so so so}", "run", json_strings(&service->run), "ready",
-                                   json_strings(&service->ready), "timeout",
-                                   json_count(service->timeout)));
+    EACH (service, *services) {
+        json_t *value = json_build("{}");
+        json_put(value, "run", json_strings(&service->run));
+        json_put(value, "ready", json_strings(&service->ready));
+        json_put(value, "timeout", json_count(service->timeout));
+        json_push(list, value);
+    }
     return list;
 }
 
 json_t *check_definition_json(const Check *check, const SandboxPolicy *sandbox) {
     const CheckLabel *label = &check->label;
-    json_t *definition = json_build(
-        "{ss ss so ss ss so ss so so sb so so so so ss}", "id", label->id, "visibility",
-        visibility_name(label->hidden), "covers", json_strings(&label->covers), "statement",
-        check->statement, "strength", STRENGTH_NAMES[label->strength], "run",
-        json_strings(&check->command), "isolation", ISOLATION_NAMES[check->isolation], "cwd",
-        check->in_workspace ? cwd_json(check->subfolder) : json_string("check"), "timeout",
-        json_count(check->limits.timeout), "network", label->network, "tags",
-        json_strings(&label->tags), "regression_for", json_strings(&check->regression_for),
-        "limits", schema_limits_json(&check->limits), "env", json_strings(&check->env), "files",
-        check->view->digest.text);
+    json_t *cwd = check->in_workspace ? cwd_json(check->subfolder) : json_string("check");
+    json_t *definition = json_build("{}");
+    json_put(definition, "id", json_string(label->id));
+    json_put(definition, "visibility", json_string(visibility_name(label->hidden)));
+    json_put(definition, "covers", json_strings(&label->covers));
+    json_put(definition, "statement", json_string(check->statement));
+    json_put(definition, "strength", json_string(STRENGTH_NAMES[label->strength]));
+    json_put(definition, "run", json_strings(&check->command));
+    json_put(definition, "isolation", json_string(ISOLATION_NAMES[check->isolation]));
+    json_put(definition, "cwd", cwd);
+    json_put(definition, "timeout", json_count(check->limits.timeout));
+    json_put(definition, "network", json_boolean(label->network));
+    json_put(definition, "tags", json_strings(&label->tags));
+    json_put(definition, "regression_for", json_strings(&check->regression_for));
+    json_put(definition, "limits", schema_limits_json(&check->limits));
+    json_put(definition, "env", json_strings(&check->env));
+    json_put(definition, "files", json_string(check->view->digest.text));
     json_put(definition, "sandbox", policy_sandbox_json(sandbox));
     json_put(definition, "setup", policy_setup_json(&sandbox->setup));
+
+    /* The other members are left out unless they are used, so that a new key does not change the
+     * digests of existing checks. */
     if (check->services.count > 0)
         json_put(definition, "services", services_json(&check->services));
     if (check->secrets.count > 0)

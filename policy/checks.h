@@ -1,4 +1,5 @@
-/* checks.yaml: the checks of one folder, each with the digest that approvals and evidence name. */
+/* A check, as checks.yaml defines it. checks_read.h reads that file, and check_json.h gives the
+ * form from which a check's digest is made. */
 #pragma once
 
 #include "policy/check_folder.h"
@@ -24,23 +25,23 @@ typedef struct {
     Strings args;
     Strings imports;     /* the packages that its tests reach across the bridge */
     Strings own_cases;   /* patterns of the tests that `cases` names for its promise */
-    Strings other_cases; /* and for the other promises */
+    Strings other_cases; /* the patterns that `cases` names for the other promises */
     Services services;
     Strings secrets;
     CasesFormat report;
     uint64_t min_tests;
     bool passes_on_empty;
     bool in_workspace;
-    bool has_imports;      /* all that a baseline's summary says of `imports` */
+    bool has_imports;      /* set in a stored baseline too, whose checks lack `imports` */
     const char *subfolder; /* of the workspace, in which it runs; or NULL */
     Limits limits;
     Strings env;
     const View *view;
-    bool lists_files;
+    bool lists_files; /* it sees only `files`, and not its whole folder */
     Strings files;
     const char *salt; /* see salt.h; or NULL */
 
-    const char *manifest;
+    const char *manifest; /* the checks.yaml that defines it, for messages */
     size_t line;
 } Check;
 
@@ -52,11 +53,11 @@ MUST_CHECK bool checks_load(Pool *pool, const char *path, bool hidden, const Pol
                             const Intent *intent, Checks *checks, Error *error);
 /* NULL if there is no such check. */
 const Check *checks_find(const Checks *checks, const char *id);
-/* Whether it has `tests` or a `report`. */
+/* Whether the check reports on single tests, which it does with `tests` or a `report`. */
 bool check_has_cases(const Check *check);
 bool check_has_files(const Check *check);
-/* Whether it has `tests` and `files`. It then runs only those, and each of their tests must pass.
- */
+/* Whether the check has both `tests` and `files`. It then runs only the tests in those files, and
+ * each of them must pass. */
 bool check_brings_tests(const Check *check);
 /* Whether its result depends on the reference and the base. */
 bool check_is_pinned(const Check *check);

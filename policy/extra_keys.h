@@ -6,9 +6,10 @@
 #include "policy/json_decode.h"
 #include "policy/yaml_schema.h"
 
-/* The value lives in the policy's `extra_values`, and is NULL if it has only its defaults. */
+/* How an extra handles its key. The value is kept in the policy's `extra_values`, and is NULL there
+ * if it has only its defaults. */
 typedef struct PolicyKey {
-    /* The slot of these two is a `const void *`. */
+    /* These two write the value to a slot of the type `const void *`. */
     ReadValue *read;
     DecodeValue *decode;
     /* The value as it is digested and stored. */
@@ -25,7 +26,7 @@ void extra_keys_put(json_t *json, const Policy *policy);
 
 /* Fails if the policy has a key, at any depth, whose extra was left out of this build. */
 MUST_CHECK bool extra_keys_require(const Policy *policy, Error *error);
-/* The same for the keys at the top of a stored policy, before it is decoded. */
+/* Likewise fails for the top-level keys of a stored policy, before it is decoded. */
 MUST_CHECK bool extra_keys_require_stored(const json_t *stored, Error *error);
-/* False if a value has another form. The rest of the baseline has been decoded. */
+/* Call it once the rest of the baseline is decoded. False if a value is malformed. */
 MUST_CHECK bool extra_keys_decode(Pool *pool, json_t *stored, Baseline *baseline);

@@ -26,7 +26,9 @@ bool decode_text(Pool *pool, const StoredMember *member, json_t *value, void *sl
 }
 
 bool decode_name(Pool *pool, const StoredMember *member, json_t *value, void *slot) {
-    return decode_text(pool, member, value, slot) && is_identifier(json_string_value(value));
+    if (!decode_text(pool, member, value, slot))
+        return false;
+    return is_identifier(json_string_value(value));
 }
 
 bool decode_texts(Pool *pool, const StoredMember *member, json_t *value, void *slot) {
@@ -91,7 +93,8 @@ bool decode_list(Pool *pool, const StoredMember *member, json_t *value, void *sl
     if (!json_is_array(value) || (member->most > 0 && count > member->most))
         return false;
     /* Every VEC has this layout. */
-    const VEC(char) list = {pool_alloc(pool, count, member->size), count, count};
+    const VEC(char) list = {
+        .items = pool_alloc(pool, count, member->size), .count = count, .capacity = count};
     for (size_t i = 0; i < count; i++)
         if (!decode_members(pool, json_array_get(value, i), member->members,
                             list.items + i * member->size))

@@ -1,7 +1,8 @@
 /* Reads stored JSON into structs, by tables that say where each member goes.
  *
- * It checks only that values have their forms, and fit what holds them. What a principal may write
- * is for the readers of the YAML to say, and they can grow stricter without closing a ledger. */
+ * It checks only that each value has the right type and fits its struct member. What a principal
+ * may write is decided by the readers of the YAML. So those can become stricter in a later release
+ * without making an old ledger unreadable. */
 #pragma once
 
 #include "base/json.h"
@@ -27,8 +28,8 @@ struct StoredMember {
 #define AT(type, member) .offset = offsetof(type, member)
 #define LIST_OF(type, table) .members = (table), .size = sizeof(type)
 
-/* Members that are absent or null leave `target` as it was. Those that the table lacks are passed
- * over: the caller finds them by the digest. */
+/* Members that are absent or null leave `target` as it was. Members that the table lacks are
+ * skipped. The caller notices those when the decoded value gives another digest. */
 MUST_CHECK bool decode_members(Pool *pool, json_t *object, const StoredMember *members,
                                void *target);
 
@@ -41,4 +42,4 @@ DecodeValue decode_count;  /* uint64_t; UINT64_MAX for one of `names` */
 DecodeValue decode_term;   /* an enum */
 DecodeValue decode_either; /* bool: true for the second of two `names` */
 DecodeValue decode_object; /* what `members` describes */
-DecodeValue decode_list;   /* a VEC of that */
+DecodeValue decode_list;   /* a VEC of what `members` describes */

@@ -8,12 +8,13 @@
 #include "policy/risk_keys.h"
 #include "policy/yaml_schema.h"
 
-enum { STEP_TIMEOUT = 600, USUAL_ATTEMPTS = 25 };
+enum { STEP_TIMEOUT = 600, DEFAULT_ATTEMPTS = 25 };
 
 static bool read_version(const Reader *reader, const char *key, const Node *node, void *slot) {
     (void)slot;
-    return (node->kind == NODE_TEXT && same(node->text, "1")) ||
-           REFUSE(reader, node, "%s must be 1, the only one that this warrant reads", key);
+    if (node->kind != NODE_TEXT || !same(node->text, "1"))
+        return REFUSE(reader, node, "%s must be 1, the only one that this warrant reads", key);
+    return true;
 }
 
 static bool read_project(const Reader *reader, const char *key, const Node *node, void *policy) {
@@ -53,9 +54,10 @@ static bool read_sandbox(const Reader *reader, const char *key, const Node *node
 }
 
 static bool read_step_cwd(const Reader *reader, const char *key, const Node *node, void *slot) {
-    return cwd_parse(reader->pool, node->text, slot) ||
-           REFUSE(reader, node, "%s must be workspace, or a folder in it, such as workspace/web",
-                  key);
+    if (!cwd_parse(reader->pool, node->text, slot))
+        return REFUSE(reader, node,
+                      "%s must be workspace, or a folder in it, such as workspace/web", key);
+    return true;
 }
 
 static bool read_setup(const Reader *reader, const char *key, const Node *node, void *steps) {
@@ -86,8 +88,9 @@ static bool read_attempts(const Reader *reader, const char *key, const Node *nod
         *(uint64_t *)slot = ATTEMPTS_UNLIMITED;
         return true;
     }
-    return read_count(reader, key, node, slot) ||
-           REFUSE(reader, node, "%s must be a whole number from 1 to 1000000, or none", key);
+    if (!read_count(reader, key, node, slot))
+        return REFUSE(reader, node, "%s must be a whole number from 1 to 1000000, or none", key);
+    return true;
 }
 
 static bool read_gates(const Reader *reader, const char *key, const Node *node, void *gates) {
@@ -131,6 +134,7 @@ static bool read_gates(const Reader *reader, const char *key, const Node *node, 
 
 typedef enum { VISIT_NOT_YET, VISIT_UNDER_WAY, VISIT_DONE } Visit;
 
+/* Checks that each name under `after` is a gate, and that they form no cycle. */
 static bool check_order(const Reader *reader, const Policy *policy, const Gate *gate,
                         Visit *visits) {
     visits[gate - policy->gates.items] = VISIT_UNDER_WAY;
@@ -166,7 +170,7 @@ bool policy_read(Pool *pool, const char *file, const Node *root, Policy *policy,
                                    {"pending", read_identifiers, offsetof(Policy, pending)},
                                    {"gates", read_gates, offsetof(Policy, gates)},
                                    {0}};
-    const Reader reader = {pool, file, error};
+    const Reader reader = {.pool = pool, .file = file, .error = error};
     Policy read = {
         .file = file,
         .source = root,
@@ -180,12 +184,14 @@ bool policy_read(Pool *pool, const char *file, const Node *root, Policy *policy,
                            .output = 16 * MIB},
         .builder.limits = {.memory = 16 * GIB, .processes = 4096, .disk = 8 * GIB, .output = MIB},
     };
+
     if (!schema_read(&reader, "the policy", root, FIELDS, &read))
         return false;
     if (!yaml_member(root, "version"))
         return REFUSE(&reader, root, "the key \"version\" is missing; write \"version: 1\"");
     if (read.gates.count == 0)
         return REFUSE(&reader, root, "the key \"gates\" is missing; write \"gates: {merge: {}}\"");
+
     Visit visits[POLICY_MOST_GATES] = {VISIT_NOT_YET};
     EACH (gate, read.gates)
         if (!check_order(&reader, &read, gate, visits))
@@ -220,13 +226,15 @@ const char *policy_domain(const Policy *policy) {
     return policy->domain ? policy->domain : "code";
 }
 
-/* The hidden checks are the same for every gate. So where a principal has set a limit on one gate,
- * the default of another must not cut it short. */
 uint64_t policy_gate_attempts(const Policy *policy, const Gate *gate) {
+    /* The default applies only if no gate has `max_attempts`. All gates count the same attempts, so
+     * one gate's default would otherwise undercut a higher limit that was set on another. */
+    bool any_is_set = false;
     EACH (other, policy->gates)
-        if (other->max_attempts > 0)
-            return gate->max_attempts == ATTEMPTS_UNLIMITED ? 0 : gate->max_attempts;
-    return USUAL_ATTEMPTS;
+        any_is_set |= other->max_attempts > 0;
+    if (!any_is_set)
+        return DEFAULT_ATTEMPTS;
+    return gate->max_attempts == ATTEMPTS_UNLIMITED ? 0 : gate->max_attempts;
 }
 
 uint64_t policy_max_attempts(const Policy *policy) {
@@ -239,50 +247,57 @@ uint64_t policy_max_attempts(const Policy *policy) {
     return lowest;
 }
 
-static json_t *attempts_json(uint64_t setting) {
-    if (setting == ATTEMPTS_UNLIMITED)
-        return json_string("none");
-    return setting > 0 ? json_count(setting) : NULL;
-}
-
 json_t *policy_gate_json(const Gate *gate) {
-    return json_build(
-        "{so ss ss sb so sb so* so* so* so* so*}", "checks", json_strings(&gate->selectors),
-        "min_strength", STRENGTH_NAMES[gate->min_strength], "min_isolation",
-        ISOLATION_NAMES[gate->min_isolation], "cover_all_intent", gate->cover_all_intent, "after",
-        json_strings(&gate->after), "require_regressions", gate->require_regressions, "approvals",
-        gate->approvals > 1 ? json_count(gate->approvals) : NULL, "max_age",
-        gate->max_age > 0 ? json_count(gate->max_age) : NULL, "max_attempts",
-        attempts_json(gate->max_attempts), "require_controls",
-        gate->require_controls ? json_true() : NULL, "min_mutation_score",
-        gate->min_mutation_score.is_given ? json_count(gate->min_mutation_score.value) : NULL);
+    json_t *value = json_build("{}");
+    json_put(value, "checks", json_strings(&gate->selectors));
+    json_put(value, "min_strength", json_string(STRENGTH_NAMES[gate->min_strength]));
+    json_put(value, "min_isolation", json_string(ISOLATION_NAMES[gate->min_isolation]));
+    json_put(value, "cover_all_intent", json_boolean(gate->cover_all_intent));
+    json_put(value, "after", json_strings(&gate->after));
+    json_put(value, "require_regressions", json_boolean(gate->require_regressions));
+
+    if (gate->approvals > 1)
+        json_put(value, "approvals", json_count(gate->approvals));
+    if (gate->max_age > 0)
+        json_put(value, "max_age", json_count(gate->max_age));
+    if (gate->max_attempts == ATTEMPTS_UNLIMITED)
+        json_put(value, "max_attempts", json_string("none"));
+    else if (gate->max_attempts > 0)
+        json_put(value, "max_attempts", json_count(gate->max_attempts));
+    if (gate->require_controls)
+        json_put(value, "require_controls", json_true());
+    if (gate->min_mutation_score.is_given)
+        json_put(value, "min_mutation_score", json_count(gate->min_mutation_score.value));
+    return value;
 }
 
-static json_t *generated_json(const SandboxPolicy *sandbox) {
-    return sandbox->generated.count > 0 ? json_strings(&sandbox->generated) : NULL;
-}
-
-/* As the key "sandbox" has it. */
-static json_t *settings_json(const SandboxPolicy *sandbox) {
-    return json_build("{so so so so so*}", "mounts", json_strings(&sandbox->mounts), "path",
-                      json_strings(&sandbox->path), "env", json_strings(&sandbox->env), "limits",
-                      schema_limits_json(&sandbox->limits), "copy",
-                      sandbox->copy ? json_true() : NULL);
+/* The value of the key `sandbox`. */
+static json_t *sandbox_settings_json(const SandboxPolicy *sandbox) {
+    json_t *value = json_build("{}");
+    json_put(value, "mounts", json_strings(&sandbox->mounts));
+    json_put(value, "path", json_strings(&sandbox->path));
+    json_put(value, "env", json_strings(&sandbox->env));
+    json_put(value, "limits", schema_limits_json(&sandbox->limits));
+    if (sandbox->copy)
+        json_put(value, "copy", json_true());
+    return value;
 }
 
 json_t *policy_sandbox_json(const SandboxPolicy *sandbox) {
-    json_t *settings = settings_json(sandbox);
+    json_t *settings = sandbox_settings_json(sandbox);
     if (sandbox->generated.count > 0)
-        json_put(settings, "generated", generated_json(sandbox));
+        json_put(settings, "generated", json_strings(&sandbox->generated));
     return settings;
 }
 
 json_t *policy_step_json(const Step *step) {
-    json_t *value =
-        json_build("{so so sb so so so}", "run", json_strings(&step->command), "inputs",
-                   step->has_inputs ? json_strings(&step->inputs) : json_null(), "network",
-                   step->network, "timeout", json_count(step->timeout), "secrets",
-                   json_strings(&step->secrets), "env", json_strings(&step->env));
+    json_t *value = json_build("{}");
+    json_put(value, "run", json_strings(&step->command));
+    json_put(value, "inputs", step->has_inputs ? json_strings(&step->inputs) : json_null());
+    json_put(value, "network", json_boolean(step->network));
+    json_put(value, "timeout", json_count(step->timeout));
+    json_put(value, "secrets", json_strings(&step->secrets));
+    json_put(value, "env", json_strings(&step->env));
     if (step->subfolder)
         json_put(value, "cwd", cwd_json(step->subfolder));
     return value;
@@ -295,21 +310,61 @@ json_t *policy_setup_json(const Steps *setup) {
     return list;
 }
 
+static json_t *project_json(const Policy *policy) {
+    json_t *value = json_build("{}");
+    if (policy->domain)
+        json_put(value, "domain", json_string(policy->domain));
+    json_put(value, "name", json_text_or_null(policy->name));
+    json_put(value, "intent", json_string(policy->intent));
+    json_put(value, "workspace", json_text_or_null(policy->workspace));
+    json_put(value, "ledger", json_string(policy->ledger));
+    if (policy->remote)
+        json_put(value, "remote", json_string(policy->remote));
+    return value;
+}
+
+static json_t *folders_json(const Policy *policy) {
+    json_t *value = json_build("{}");
+    json_put(value, "public", json_string(policy->public_folder));
+    json_put(value, "holdout", json_string(policy->holdout_folder));
+    return value;
+}
+
+static json_t *snapshot_settings_json(const Policy *policy) {
+    json_t *value = json_build("{}");
+    json_put(value, "exclude", json_strings(&policy->exclude));
+    if (policy->keeps_tracked)
+        json_put(value, "keep_tracked", json_true());
+    if (policy->sandbox.generated.count > 0)
+        json_put(value, "generated", json_strings(&policy->sandbox.generated));
+    return value;
+}
+
+static json_t *gates_json(const Gates *gates) {
+    json_t *value = json_build("{}");
+    EACH (gate, *gates)
+        json_put(value, gate->name, policy_gate_json(gate));
+    return value;
+}
+
+static void put_if_given(json_t *object, const char *key, json_t *value) {
+    if (value)
+        json_put(object, key, value);
+}
+
 json_t *policy_json(const Policy *policy) {
-    json_t *gates = json_build("{}");
-    EACH (gate, policy->gates)
-        json_put(gates, gate->name, policy_gate_json(gate));
-    json_t *json = json_build(
-        "{si s{ss* ss? ss ss? ss ss*} s{ss ss} s{so so* so*} so so so so so* so* so*}", "version",
-        1, "project", "domain", policy->domain, "name", policy->name, "intent", policy->intent,
-        "workspace", policy->workspace, "ledger", policy->ledger, "remote", policy->remote,
-        "checks", "public", policy->public_folder, "holdout", policy->holdout_folder, "snapshot",
-        "exclude", json_strings(&policy->exclude), "keep_tracked",
-        policy->keeps_tracked ? json_true() : NULL, "generated", generated_json(&policy->sandbox),
-        "sandbox", settings_json(&policy->sandbox), "setup",
-        policy_setup_json(&policy->sandbox.setup), "pending", json_strings(&policy->pending),
-        "gates", gates, "builder", builder_json(&policy->builder), "controls",
-        controls_json(&policy->controls), "risk", risk_json(&policy->risk));
+    json_t *json = json_build("{si}", "version", 1);
+    json_put(json, "project", project_json(policy));
+    json_put(json, "checks", folders_json(policy));
+    json_put(json, "snapshot", snapshot_settings_json(policy));
+    json_put(json, "sandbox", sandbox_settings_json(&policy->sandbox));
+    json_put(json, "setup", policy_setup_json(&policy->sandbox.setup));
+    json_put(json, "pending", json_strings(&policy->pending));
+    json_put(json, "gates", gates_json(&policy->gates));
+
+    put_if_given(json, "builder", builder_json(&policy->builder));
+    put_if_given(json, "controls", controls_json(&policy->controls));
+    put_if_given(json, "risk", risk_json(&policy->risk));
     extra_keys_put(json, policy);
     if (policy->pinned.count > 0)
         json_put(json, "pinned", json_strings(&policy->pinned));

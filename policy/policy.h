@@ -1,4 +1,6 @@
-/* warrant.yaml: where things are, what a cell holds, and what each gate demands. */
+/* The policy, as warrant.yaml gives it: where things are, what a cell holds, and what each gate
+ * demands. policy_read.h reads the file, and policy_json.h gives the form that is digested and
+ * stored. */
 #pragma once
 
 #include "base/common_types.h"
@@ -59,18 +61,19 @@ typedef struct {
 /* What an agent gets in its cell, besides what checks get. */
 typedef struct {
     bool is_given;
-    Strings variables; /* the names of the host's */
+    Strings variables; /* the names of the host's variables that are passed in */
     Strings env;
     Strings mounts;
     Strings writable;
     Strings path;
-    bool has_network; /* the host's */
-    Strings hosts;    /* else these, through the proxy */
+    bool has_network; /* it has the host's whole network */
+    Strings hosts;    /* otherwise it can reach only these, through the proxy */
     Limits limits;
     const char *contract; /* or NULL */
 } BuilderPolicy;
 
-/* A workspace that is known to be good, or else to break these promises. */
+/* A workspace that tests the checks. It is known to be good, or else to break the promises in
+ * `breaks`. */
 typedef struct {
     const char *workspace;
     Strings breaks;
@@ -85,7 +88,7 @@ typedef struct {
     Strings selectors;
     bool signoff;
     uint64_t bond;
-    uint64_t expiry; /* of that, in seconds */
+    uint64_t expiry; /* of the bond, in seconds */
     const Node *source;
 } RiskClass;
 
@@ -96,7 +99,7 @@ typedef struct {
     const char *file;
     const Node *source;
     const char *name;   /* NULL if not given */
-    const char *domain; /* likewise */
+    const char *domain; /* NULL if not given */
     const char *intent;
     const char *workspace; /* NULL if not given */
     const char *ledger;
@@ -104,8 +107,8 @@ typedef struct {
     const char *public_folder;
     const char *holdout_folder;
     Strings exclude;
-    bool keeps_tracked; /* those leave out nothing that git tracks */
-    Strings pinned;     /* patterns, after the defaults */
+    bool keeps_tracked; /* `exclude` leaves out nothing that git tracks */
+    Strings pinned;     /* patterns of the files to pin, applied after the default ones */
     SandboxPolicy sandbox;
     BuilderPolicy builder;
     Controls controls;
@@ -119,14 +122,14 @@ MUST_CHECK bool policy_read(Pool *pool, const char *file, const Node *root, Poli
                             Error *error);
 /* NULL if there is no such gate. */
 const Gate *policy_gate(const Policy *policy, const char *name);
-/* As above, for a name that a user typed. */
+/* Like policy_gate, for a name that a user typed. The error lists the gates. */
 MUST_CHECK bool policy_require_gate(const Policy *policy, const char *name, const Gate **gate,
                                     Error *error);
 
 const char *policy_domain(const Policy *policy);
 /* How many failed attempts a gate allows, or 0 for any number. */
 uint64_t policy_gate_attempts(const Policy *policy, const Gate *gate);
-/* The lowest of any gate, or 0 if none has one. */
+/* The lowest limit on attempts of any gate, or 0 if no gate has one. */
 uint64_t policy_max_attempts(const Policy *policy);
 
 /* The parsed values, with defaults filled in, as they are digested and stored. */

@@ -10,17 +10,21 @@
 #include <string.h>
 #include <unistd.h>
 
-static const char *variable(const char *name) {
+static const char *nonempty_variable(const char *name) {
     const char *value = getenv(name);
     return value && *value ? value : NULL;
 }
 
 static bool user_home(const char **home, Error *error) {
-    *home = variable("HOME");
-    const struct passwd *user = *home ? NULL : getpwuid(geteuid());
-    if (user)
-        *home = user->pw_dir;
-    return (*home && **home == '/') || FAIL(error, "HOME is not set to an absolute path");
+    *home = nonempty_variable("HOME");
+    if (!*home) {
+        const struct passwd *user = getpwuid(geteuid());
+        if (user)
+            *home = user->pw_dir;
+    }
+    if (!*home || **home != '/')
+        return FAIL(error, "HOME is not set to an absolute path");
+    return true;
 }
 
 bool place_find(Pool *pool, const char *from, const char *path, Place *place, Error *error) {
@@ -35,39 +39,62 @@ bool place_find(Pool *pool, const char *from, const char *path, Place *place, Er
 
 /* An XDG base folder, which counts only if it is absolute. */
 static const char *xdg_folder(Pool *pool, const char *name, const char *otherwise) {
-    const char *base = variable(name);
-    return path_join(pool, base && base[0] == '/' ? base : otherwise, "warrant");
+    const char *base = nonempty_variable(name);
+    if (!base || base[0] != '/')
+        base = otherwise;
+    return path_join(pool, base, "warrant");
+}
+
+static bool find_trusted_key(Pool *pool, const char *here, const char *trust, Project *project,
+                             Error *error) {
+    if (strstr(trust, "-----"))
+        return FAIL(error, "WARRANT_TRUST must name a file or a digest, not hold the key");
+
+    Digest *pin = POOL_NEW(pool, Digest);
+    if (digest_parse_typed(trust, pin)) {
+        project->pin = pin;
+        return true;
+    }
+    if (starts_with(trust, "sha256:"))
+        return FAIL(error, "WARRANT_TRUST needs all 64 digits of a digest");
+    return place_find(pool, here, trust, &project->trusted_key, error);
 }
 
 static bool find_named_keys(Pool *pool, const char *here, Project *project, Error *error) {
-    const char *machine = variable("WARRANT_MACHINE_KEY");
-    const char *trust = variable("WARRANT_TRUST");
-    Digest *pin = POOL_NEW(pool, Digest);
-    /* The text itself is not quoted: it may be a secret. */
+    const char *machine = nonempty_variable("WARRANT_MACHINE_KEY");
+    const char *trust = nonempty_variable("WARRANT_TRUST");
+    /* The message does not quote the variable, which may hold a secret key by mistake. */
     if (machine && access(machine, F_OK) != 0)
         return FAIL(error, "WARRANT_MACHINE_KEY must name a file that exists, not hold the key");
-    if (trust && strstr(trust, "-----"))
-        return FAIL(error, "WARRANT_TRUST must name a file or a digest, not hold the key");
-    if (trust && digest_parse_typed(trust, pin))
-        project->pin = pin;
-    else if (trust && starts_with(trust, "sha256:"))
-        return FAIL(error, "WARRANT_TRUST needs all 64 digits of a digest");
-    else if (trust && !place_find(pool, here, trust, &project->trusted_key, error))
+    if (trust && !find_trusted_key(pool, here, trust, project, error))
         return false;
-    return !machine || place_find(pool, here, machine, &project->machine_key, error);
+    if (!machine)
+        return true;
+    return place_find(pool, here, machine, &project->machine_key, error);
 }
 
-/* WARRANT_HOME moves the cache too: it is set where the user's own home will not do. */
-static bool find_own_places(Pool *pool, Project *project, Error *error) {
-    const char *chosen = variable("WARRANT_HOME");
+/* WARRANT_HOME moves the cache as well as the keys, since people set it where the user's home
+ * folder cannot be used. */
+static bool find_warrant_places(Pool *pool, Project *project, Error *error) {
+    const char *chosen = nonempty_variable("WARRANT_HOME");
     const char *here = NULL;
-    const char *home = chosen ? chosen : xdg_folder(pool, "XDG_CONFIG_HOME", "~/.config");
-    const char *cache =
-        chosen ? path_join(pool, chosen, "cache") : xdg_folder(pool, "XDG_CACHE_HOME", "~/.cache");
-    return path_resolve(pool, ".", &here, error) &&
-           place_find(pool, here, home, &project->home, error) &&
-           place_find(pool, here, cache, &project->cache, error) &&
-           find_named_keys(pool, here, project, error);
+    const char *home = NULL;
+    const char *cache = NULL;
+    if (chosen) {
+        home = chosen;
+        cache = path_join(pool, chosen, "cache");
+    } else {
+        home = xdg_folder(pool, "XDG_CONFIG_HOME", "~/.config");
+        cache = xdg_folder(pool, "XDG_CACHE_HOME", "~/.cache");
+    }
+
+    if (!path_resolve(pool, ".", &here, error))
+        return false;
+    if (!place_find(pool, here, home, &project->home, error))
+        return false;
+    if (!place_find(pool, here, cache, &project->cache, error))
+        return false;
+    return find_named_keys(pool, here, project, error);
 }
 
 static bool add_mounts(Pool *pool, const Project *project, const Strings *paths, bool on_path,
@@ -107,23 +134,48 @@ bool project_find(Pool *pool, const char **root, Error *error) {
     return true;
 }
 
-/* As git tells them: a colon before any slash makes it another host's. */
+/* Only a remote that is a folder of this machine has a place. */
 static bool find_remote(Pool *pool, Project *project, Error *error) {
     const char *remote = project->baseline.policy.remote;
-    if (remote && starts_with(remote, "file://"))
+    if (!remote)
+        return true;
+    if (starts_with(remote, "file://"))
         remote += strlen("file://");
-    return !remote || remote[strcspn(remote, ":/")] == ':' ||
-           place_find(pool, project->root, remote, &project->remote, error);
+
+    /* This is git's rule: a colon before any slash names another host. */
+    if (remote[strcspn(remote, ":/")] == ':')
+        return true;
+    return place_find(pool, project->root, remote, &project->remote, error);
+}
+
+/* Adds the host folders that the cells of checks see. */
+static bool add_sandbox_mounts(Pool *pool, Project *project, Error *error) {
+    const SandboxPolicy *sandbox = &project->baseline.policy.sandbox;
+    if (!add_mounts(pool, project, &sandbox->mounts, false, &project->mounts, error))
+        return false;
+    return add_mounts(pool, project, &sandbox->path, true, &project->mounts, error);
+}
+
+static bool add_agent_mounts(Pool *pool, Project *project, Error *error) {
+    const BuilderPolicy *builder = &project->baseline.policy.builder;
+    if (!add_mounts(pool, project, &builder->mounts, false, &project->agent_mounts, error))
+        return false;
+    if (!add_mounts(pool, project, &builder->path, true, &project->agent_mounts, error))
+        return false;
+    return add_mounts(pool, project, &builder->writable, false, &project->agent_folders, error);
 }
 
 bool project_open(Pool *pool, const char *root, Project *project, Error *error) {
     *project = (Project){.root = root};
     Policy *policy = &project->baseline.policy;
     const Node *source = NULL;
-    if (!place_find(pool, root, POLICY_FILE, &project->policy, error) ||
-        !yaml_load(pool, project->policy.named, &source, error) ||
-        !policy_read(pool, project->policy.named, source, policy, error))
+    if (!place_find(pool, root, POLICY_FILE, &project->policy, error))
         return false;
+    if (!yaml_load(pool, project->policy.named, &source, error))
+        return false;
+    if (!policy_read(pool, project->policy.named, source, policy, error))
+        return false;
+
     project->name = policy->name ? policy->name : text_clean(pool, path_name(root));
     EACH (control, policy->controls) {
         Place place;
@@ -131,43 +183,46 @@ bool project_open(Pool *pool, const char *root, Project *project, Error *error) 
             return false;
         VEC_PUSH(pool, &project->controls, place);
     }
-    return place_find(pool, root, policy->intent, &project->intent, error) &&
-           place_find(pool, root, policy->public_folder, &project->public_folder, error) &&
-           place_find(pool, root, policy->holdout_folder, &project->holdout_folder, error) &&
-           place_find(pool, root, policy->ledger, &project->ledger, error) &&
-           find_remote(pool, project, error) &&
-           (!policy->workspace ||
-            place_find(pool, root, policy->workspace, &project->workspace, error)) &&
-           find_own_places(pool, project, error) &&
-           (!policy->builder.contract ||
-            place_find(pool, root, policy->builder.contract, &project->contract, error)) &&
-           add_mounts(pool, project, &policy->sandbox.mounts, false, &project->mounts, error) &&
-           add_mounts(pool, project, &policy->sandbox.path, true, &project->mounts, error) &&
-           add_mounts(pool, project, &policy->builder.mounts, false, &project->agent_mounts,
-                      error) &&
-           add_mounts(pool, project, &policy->builder.path, true, &project->agent_mounts, error) &&
-           add_mounts(pool, project, &policy->builder.writable, false, &project->agent_folders,
-                      error);
+
+    if (!place_find(pool, root, policy->intent, &project->intent, error))
+        return false;
+    if (!place_find(pool, root, policy->public_folder, &project->public_folder, error))
+        return false;
+    if (!place_find(pool, root, policy->holdout_folder, &project->holdout_folder, error))
+        return false;
+    if (!place_find(pool, root, policy->ledger, &project->ledger, error))
+        return false;
+    if (!find_remote(pool, project, error))
+        return false;
+    if (policy->workspace && !place_find(pool, root, policy->workspace, &project->workspace, error))
+        return false;
+    if (!find_warrant_places(pool, project, error))
+        return false;
+    if (policy->builder.contract &&
+        !place_find(pool, root, policy->builder.contract, &project->contract, error))
+        return false;
+    if (!add_sandbox_mounts(pool, project, error))
+        return false;
+    return add_agent_mounts(pool, project, error);
 }
 
 bool project_adopt(Pool *pool, const Project *project, const Baseline *baseline, Project *adopted,
                    Error *error) {
-    const SandboxPolicy *sandbox = &baseline->policy.sandbox;
     *adopted = *project;
     adopted->baseline = *baseline;
     adopted->mounts = (Mounts){0};
-    return add_mounts(pool, adopted, &sandbox->mounts, false, &adopted->mounts, error) &&
-           add_mounts(pool, adopted, &sandbox->path, true, &adopted->mounts, error);
+    return add_sandbox_mounts(pool, adopted, error);
 }
 
 bool project_open_none(Pool *pool, Project *project, Error *error) {
     *project = (Project){0};
-    return find_own_places(pool, project, error);
+    return find_warrant_places(pool, project, error);
 }
 
 bool project_load_intent(Pool *pool, Project *project, Error *error) {
-    return intent_load(pool, project->intent.real, &project->baseline.intent, error) ||
-           FAIL_OPENLY(error);
+    if (!intent_load(pool, project->intent.real, &project->baseline.intent, error))
+        return FAIL_OPENLY(error);
+    return true;
 }
 
 static bool load_folder(Pool *pool, Project *project, const Place *folder, bool hidden,
@@ -175,9 +230,13 @@ static bool load_folder(Pool *pool, Project *project, const Place *folder, bool 
     Baseline *baseline = &project->baseline;
     const Node *named =
         yaml_member(yaml_member(baseline->policy.source, "checks"), visibility_name(hidden));
-    if (!file_exists(folder->named))
-        return !named || FAIL(error, "%s:%zu: there is no folder %s", baseline->policy.file,
-                              named->line, folder->named);
+    if (!file_exists(folder->named)) {
+        /* A folder may be absent, unless the policy names it. */
+        if (!named)
+            return true;
+        return FAIL(error, "%s:%zu: there is no folder %s", baseline->policy.file, named->line,
+                    folder->named);
+    }
     return checks_load(pool, folder->real, hidden, &baseline->policy, &baseline->intent,
                        &baseline->checks, error);
 }
@@ -188,12 +247,15 @@ static bool load_contract(Pool *pool, Project *project, Error *error) {
     if (!project->contract.real)
         return true;
     project->baseline.contract = contract;
-    return contract_file_load(pool, project->contract.real, contract, error) &&
-           (!contract->limits_effects || !policy->builder.has_network ||
-            FAIL(error,
-                 "%s: builder.network cannot be true, since the contract limits the network; list "
-                 "the hosts",
-                 policy->file));
+    if (!contract_file_load(pool, project->contract.real, contract, error))
+        return false;
+    if (contract->limits_effects && policy->builder.has_network)
+        return FAIL(
+            error,
+            "%s: builder.network cannot be true, since the contract limits the network; list "
+            "the hosts",
+            policy->file);
+    return true;
 }
 
 static bool check_policy_scripts(Pool *pool, const Policy *policy, Error *error) {
@@ -207,9 +269,15 @@ bool project_load(Pool *pool, Project *project, Error *error) {
         return false;
     if (!stray_checks_refuse_unread(project, error))
         return false;
-    return project_load_intent(pool, project, error) && load_contract(pool, project, error) &&
-           (load_folder(pool, project, &project->public_folder, false, error) ||
-            FAIL_OPENLY(error)) &&
-           load_folder(pool, project, &project->holdout_folder, true, error) &&
-           baseline_seal(&project->baseline, error);
+    if (!project_load_intent(pool, project, error))
+        return false;
+    if (!load_contract(pool, project, error))
+        return false;
+
+    /* A builder may read an error in the visible checks, but not one in the hidden checks. */
+    if (!load_folder(pool, project, &project->public_folder, false, error))
+        return FAIL_OPENLY(error);
+    if (!load_folder(pool, project, &project->holdout_folder, true, error))
+        return false;
+    return baseline_seal(&project->baseline, error);
 }

@@ -1,15 +1,16 @@
-/* A control side on disk: finding it, and loading as much of it as a command needs.
+/* A project on disk. Its "control side" is all that belongs to the principal and not to the
+ * builder: the policy, the intent, the checks and the ledger.
  *
- * project_open reads the policy and finds where everything lies; separation.h then checks those
- * places. project_load_intent and project_load read on. The ledger's commands stop early, so that
- * a broken check never keeps a principal from the record. */
+ * Call project_find, then project_open, which reads the policy and finds where everything lies.
+ * separation.h then checks those places, and project_load.h reads the intent and the checks. The
+ * ledger's commands stop before that, so a broken check never keeps a principal from the ledger. */
 #pragma once
 
 #include "policy/baseline.h"
 
 typedef struct {
     const char *named; /* absolute, but with its links not yet followed */
-    const char *real;
+    const char *real;  /* with its links followed */
 } Place;
 
 /* A host folder that cells see. */
@@ -34,13 +35,13 @@ typedef struct {
     Place home;      /* keys, and what is remembered of ledgers */
     Place cache;
     Place machine_key; /* the file that WARRANT_MACHINE_KEY names; `named` is NULL if none */
-    Place trusted_key; /* likewise of WARRANT_TRUST, unless that is a digest */
-    const Digest *pin; /* that digest, or NULL */
+    Place trusted_key; /* the file that WARRANT_TRUST names, unless it gives a digest */
+    const Digest *pin; /* the digest that WARRANT_TRUST gives, or NULL */
     Place contract;    /* `named` is NULL if there is none */
     Mounts mounts;
-    Mounts agent_mounts;  /* read-only, like those */
-    Mounts agent_folders; /* writable */
-    VEC(Place) controls;  /* one for each of the policy's */
+    Mounts agent_mounts;  /* read-only, in the agent's cell */
+    Mounts agent_folders; /* writable, in the agent's cell */
+    VEC(Place) controls;  /* the workspace of each of the policy's controls */
     Baseline baseline;
     bool is_control; /* a copy with which `check --controls` tries the checks */
 } Project;

@@ -24,8 +24,10 @@ bool read_runner(const Reader *reader, const char *key, const Node *node, void *
 static const char *take_word(const char *at, Buf *word) {
     while (*at && !isspace((unsigned char)*at)) {
         if (*at != '\'' && *at != '"') {
-            at += *at == '\\' && at[1];
-            buf_add(word, at++, 1);
+            if (at[0] == '\\' && at[1] != '\0')
+                at++;
+            buf_add(word, at, 1);
+            at++;
             continue;
         }
         const char *end = strchr(at + 1, *at);
@@ -67,7 +69,8 @@ static bool has_own_tests(const Node *node, const Check *check) {
     return (yaml_member(node, "files") && check->files.count > 0) || yaml_member(node, "folder");
 }
 
-/* The repository's suite also runs as it would without imports, since not all of it may cross. */
+/* Only a check with its own test files can be split. The repository's suite is also run in a shared
+ * cell, since some of its tests may be unable to cross the bridge. */
 static Isolation isolation_of(const Node *node, const Check *check) {
     const bool only_crosses = check->imports.count > 0 && has_own_tests(node, check);
     return only_crosses ? ISOLATION_SPLIT : ISOLATION_SHARED;
@@ -79,8 +82,9 @@ bool suite_can_cross(TestRunner runner) {
 
 bool suite_is_import(TestRunner runner, const char *name) {
     const bool is_python = runner_bridge_language(runner) == BRIDGE_PYTHON;
+    const char *signs = is_python ? "_" : "_-.@/";
     for (const char *at = name; *at; at++)
-        if (!isalnum((unsigned char)*at) && !strchr(is_python ? "_" : "_-.@/", *at))
+        if (!isalnum((unsigned char)*at) && !strchr(signs, *at))
             return false;
     return *name != '\0' && !strchr("./", *name);
 }
@@ -98,7 +102,8 @@ static bool check_imports(const Reader *reader, const Node *node, const Check *c
         if (!suite_is_import(check->runner, *name))
             return REFUSE(reader, imports, "imports: %s is not the name of a top-level package",
                           *name);
-        /* Their assertions would be the builder's, and run in its cell. */
+        /* An imported package runs in the builder's cell, from the builder's files. If it held the
+         * tests' assertions, the builder would control them. */
         if (same(*name, "test") || same(*name, "tests") || same(*name, "conftest"))
             return REFUSE(reader, imports,
                           "imports names the code under test, and %s is part of the tests", *name);
@@ -133,14 +138,18 @@ static bool is_given(const Node *node, const Node *defaults, const char *key) {
 bool suite_complete(const Reader *reader, const Node *node, const Node *defaults, Check *check) {
     if (check->runner == RUNNER_NONE)
         return refuse_suite_keys(reader, node);
-    if (!check_imports(reader, node, check) || !refuse_command_keys(reader, node, check))
+    if (!check_imports(reader, node, check))
         return false;
-    /* Else the repository's suite would pass in the place of hidden tests that were forgotten. */
+    if (!refuse_command_keys(reader, node, check))
+        return false;
+    /* If a principal forgot to name the hidden tests, the repository's own suite would run and pass
+     * in their place. */
     if (check->label.hidden && !yaml_member(node, "files") && !yaml_member(node, "folder"))
         return REFUSE(reader, node,
                       "a hidden check with \"tests\" needs \"files\" of its own; for the "
                       "repository's suite, write \"files: []\"");
-    /* What the manifest's defaults say of these is meant for its commands. */
+
+    /* The manifest's defaults for these keys are meant for checks with `run`, so override them. */
     check->report = CASES_NONE;
     check->isolation = isolation_of(node, check);
     check->in_workspace = true;
@@ -169,7 +178,9 @@ static bool check_groups(const Reader *reader, const Node *cases, const Check *c
     return true;
 }
 
-static bool narrow(const Reader *reader, const Node *cases, const char *promise, Check *part) {
+/* Makes `part`, a copy of the check, into the check of one promise's cases. */
+static bool narrow_to_promise(const Reader *reader, const Node *cases, const char *promise,
+                              Check *part) {
     Pool *pool = reader->pool;
     part->label.id = pool_printf(pool, "%s.%s", part->label.id, promise);
     if (!is_identifier(part->label.id))
@@ -203,7 +214,7 @@ bool suite_divide(const Reader *reader, const Node *node, const Check *check, Ch
         Check part = *check;
         memset(&part.promises, 0, sizeof part.promises);
         VEC_PUSH(reader->pool, &part.promises, check->promises.items[i]);
-        if (!narrow(reader, cases, check->label.covers.items[i], &part))
+        if (!narrow_to_promise(reader, cases, check->label.covers.items[i], &part))
             return false;
         VEC_PUSH(reader->pool, parts, part);
     }

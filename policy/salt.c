@@ -25,6 +25,7 @@ bool salt_load(Pool *pool, const char *folder, const Digest **salt, Error *error
         return true;
     if (!file_read(local, path, MIB, &text, error))
         return false;
+
     const char *start = text.data;
     if (starts_with(start, BYTE_ORDER_MARK))
         start += strlen(BYTE_ORDER_MARK);

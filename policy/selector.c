@@ -8,8 +8,8 @@ bool selector_is_valid(const char *selector) {
     return same(selector, "all") || same(selector, "public") || same(selector, "holdout");
 }
 
-/* Marks `selector` as matched, and tells whether it was asked for. */
-static bool answers_to(const Map *wanted, const char *selector) {
+/* If `selector` is among the wanted ones, marks it as matched and returns true. */
+static bool note_match(const Map *wanted, const char *selector) {
     bool *matched = map_get(wanted, selector);
     if (matched)
         *matched = true;
@@ -18,13 +18,15 @@ static bool answers_to(const Map *wanted, const char *selector) {
 
 static bool is_chosen(const Map *wanted, const CheckLabel *label, SelectScope scope) {
     SCOPED_POOL(local);
-    bool chosen = answers_to(wanted, "all");
-    chosen |= answers_to(wanted, visibility_name(label->hidden));
+
+    /* No short cut: every selector that matches the check must be marked. */
+    bool chosen = note_match(wanted, "all");
+    chosen |= note_match(wanted, visibility_name(label->hidden));
     if (label->hidden && scope == SELECT_NAMING_ONLY_VISIBLE)
         return chosen;
-    chosen |= answers_to(wanted, pool_printf(local, "id:%s", label->id));
+    chosen |= note_match(wanted, pool_printf(local, "id:%s", label->id));
     EACH (tag, label->tags)
-        chosen |= answers_to(wanted, pool_printf(local, "tag:%s", *tag));
+        chosen |= note_match(wanted, pool_printf(local, "tag:%s", *tag));
     return chosen;
 }
 

@@ -42,7 +42,9 @@ static const StoredMember SANDBOX[] = {
 static bool decode_network(Pool *pool, const StoredMember *member, json_t *value, void *slot) {
     BuilderPolicy *builder = slot;
     builder->has_network = json_is_true(value);
-    return builder->has_network || decode_texts(pool, member, value, &builder->hosts);
+    if (builder->has_network)
+        return true;
+    return decode_texts(pool, member, value, &builder->hosts);
 }
 
 static bool decode_builder(Pool *pool, const StoredMember *member, json_t *value, void *builder) {
@@ -102,8 +104,9 @@ static bool decode_gates(Pool *pool, const StoredMember *member, json_t *value, 
         return false;
     for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at)) {
         Gate gate = {.name = pool_printf(pool, "%s", json_object_iter_key(at)), .approvals = 1};
-        if (!is_identifier(gate.name) ||
-            !decode_members(pool, json_object_iter_value(at), GATE, &gate))
+        if (!is_identifier(gate.name))
+            return false;
+        if (!decode_members(pool, json_object_iter_value(at), GATE, &gate))
             return false;
         VEC_PUSH(pool, (Gates *)gates, gate);
     }
@@ -192,12 +195,12 @@ static const StoredMember CHECK[] = {
     {"passes_on_empty", decode_flag, AT(Check, passes_on_empty)},
     {0}};
 
-static bool is_unknown(const char *what, Error *error) {
+static bool refuse_stored(const char *what, Error *error) {
     return FAIL(error, "the stored %s is malformed, or from a newer warrant", what);
 }
 
-/* The baseline's list says which promises there are. The text only lends them its words, so that no
- * change to how Markdown is read can change an old decision. */
+/* The baseline's list of IDs says which promises there are, and the text is read only for their
+ * words. So a change to how we read Markdown can never change an old decision. */
 static bool read_intent(Pool *pool, const json_t *summary, const Buf *text, Intent *intent) {
     const Intent worded = intent_read_stored(pool, text);
     Strings ids = {0};
@@ -206,10 +209,13 @@ static bool read_intent(Pool *pool, const json_t *summary, const Buf *text, Inte
     *intent = (Intent){.text = *text, .digest = digest_of(text->data, text->size)};
     EACH (id, ids) {
         const Promise *promise = intent_find(&worded, *id);
-        VEC_PUSH(pool, &intent->promises, promise ? *promise : (Promise){*id, "", "", 0});
+        const Promise wordless = {.id = *id, .text = "", .section = ""};
+        VEC_PUSH(pool, &intent->promises, promise ? *promise : wordless);
     }
     EACH (promise, intent->promises)
         map_put(pool, &intent->by_id, promise->id, promise);
+
+    /* No ID may be listed twice. */
     return intent->by_id.count == ids.count;
 }
 
@@ -220,7 +226,8 @@ static bool are_promises(const Intent *intent, const Strings *ids) {
     return true;
 }
 
-/* Whether it has all that its users take for granted, and each name in it leads somewhere. */
+/* Whether the policy has every member that other code uses without a test for NULL, and each name
+ * under `after` is a gate. */
 static bool is_whole_policy(const Policy *policy) {
     bool is_whole = policy->intent && policy->ledger;
     is_whole &= policy->public_folder && policy->holdout_folder;
@@ -237,8 +244,12 @@ static bool is_whole_policy(const Policy *policy) {
 }
 
 static bool decode_check(Pool *pool, json_t *value, const Intent *intent, Check *check) {
-    check->trials = check->pass_at_least = check->min_tests = 1;
-    if (!decode_members(pool, value, CHECK, check) || !check->label.id)
+    check->trials = 1;
+    check->pass_at_least = 1;
+    check->min_tests = 1;
+    if (!decode_members(pool, value, CHECK, check))
+        return false;
+    if (!check->label.id)
         return false;
     if (check->pass_at_least == 0 || check->pass_at_least > check->trials)
         return false;
@@ -270,21 +281,28 @@ bool stored_baseline(Pool *pool, json_t *summary, json_t *policy, const Buf *int
     *baseline = (Baseline){.policy.file = "the stored policy"};
     if (json_get_digest(summary, "contract", &contract->digest))
         baseline->contract = contract;
-    if (!read_intent(pool, summary, intent, &baseline->intent) ||
-        !decode_checks(pool, json_object_get(summary, "checks"), baseline))
-        return is_unknown("baseline", error);
+    if (!read_intent(pool, summary, intent, &baseline->intent))
+        return refuse_stored("baseline", error);
+    if (!decode_checks(pool, json_object_get(summary, "checks"), baseline))
+        return refuse_stored("baseline", error);
     if (!decode_members(pool, policy, POLICY, &baseline->policy))
-        return is_unknown("policy", error);
+        return refuse_stored("policy", error);
     if (!extra_keys_require_stored(policy, error))
         return false;
     if (!extra_keys_require(&baseline->policy, error))
         return false;
     if (baseline->contract && !extra_require(EXTRA_CONTRACTS, "a stored contract", error))
         return false;
-    if (!extra_keys_decode(pool, policy, baseline) || !is_whole_policy(&baseline->policy))
-        return is_unknown("policy", error);
+    if (!extra_keys_decode(pool, policy, baseline))
+        return refuse_stored("policy", error);
+    if (!is_whole_policy(&baseline->policy))
+        return refuse_stored("policy", error);
+
+    /* A member that we have skipped, because this release does not know it, changes the digest. */
     baseline->digest = json_digest(baseline_json(baseline));
-    return digest_equal(&baseline->digest, &digest) || is_unknown("baseline", error);
+    if (!digest_equal(&baseline->digest, &digest))
+        return refuse_stored("baseline", error);
+    return true;
 }
 
 static bool can_run(const Check *check) {
@@ -299,14 +317,16 @@ static bool can_run(const Check *check) {
 bool stored_check(Pool *pool, const Baseline *baseline, json_t *definition, const View *view,
                   Check *check, Error *error) {
     Check whole = {.label.digest = check->label.digest, .view = view};
-    if (!decode_check(pool, definition, &baseline->intent, &whole) || !can_run(&whole))
-        return is_unknown("check", error);
+    if (!decode_check(pool, definition, &baseline->intent, &whole))
+        return refuse_stored("check", error);
+    if (!can_run(&whole))
+        return refuse_stored("check", error);
     const Digest digest = json_digest(check_definition_json(&whole, &baseline->policy.sandbox));
     const bool is_same_check = same(whole.label.id, check->label.id) &&
                                whole.label.hidden == check->label.hidden &&
                                digest_equal(&whole.label.digest, &check->label.digest);
     if (!is_same_check || !digest_equal(&digest, &check->label.digest))
-        return is_unknown("check", error);
+        return refuse_stored("check", error);
     *check = whole;
     return true;
 }

@@ -6,9 +6,10 @@
 
 #include "policy/baseline.h"
 
-/* Its checks have only what a decision needs: no statement, command or files. */
+/* Decodes a baseline. Its checks have only what a decision needs: no statement, command or
+ * files. */
 MUST_CHECK bool stored_baseline(Pool *pool, json_t *summary, json_t *policy, const Buf *intent,
                                 Baseline *baseline, Error *error);
-/* Fills in the rest of such a check. Of the view it looks at nothing but the digest. */
+/* Fills in the rest of one of those checks from its definition. Only the view's digest is read. */
 MUST_CHECK bool stored_check(Pool *pool, const Baseline *baseline, json_t *definition,
                              const View *view, Check *check, Error *error);

@@ -6,15 +6,16 @@
 #include <fnmatch.h>
 #include <string.h>
 
-/* How many levels of folders are searched below a folder. The control side may be a large
- * repository, so only its top is. */
+/* How many levels of subfolders are searched. The project's root may be that of a large repository,
+ * so only one level below it is. */
 enum { BELOW_ROOT = 1, BELOW_CHECKS = 32 };
 
-static bool matches(const char *pattern, const char *name) {
+static bool matches_name(const char *pattern, const char *name) {
     return fnmatch(pattern, name, FNM_CASEFOLD | FNM_EXTMATCH) == 0;
 }
 
-/* Other tools have files of that name too, and a check may have them as its data. */
+/* Whether the YAML has the form of a manifest. The file's name is not enough: other tools use it
+ * too, and a check may have such a file as its data. */
 static bool lists_checks(const Node *root) {
     const Node *list = root->kind == NODE_LIST ? root : yaml_member(root, "checks");
     for (size_t i = 0; list && i < schema_item_count(list); i++) {
@@ -27,10 +28,11 @@ static bool lists_checks(const Node *root) {
 
 static bool is_manifest(const char *path) {
     SCOPED_POOL(local);
-    const bool is_named_so = matches("check?(s)?(.@(yaml|yml|json))?(.txt|.yaml)", path_name(path));
+    const bool is_named_so =
+        matches_name("check?(s)?(.@(yaml|yml|json))?(.txt|.yaml)", path_name(path));
     Buf text;
     Error unreadable;
-    if (!is_named_so && !matches("*.y?(a)ml", path_name(path)))
+    if (!is_named_so && !matches_name("*.y?(a)ml", path_name(path)))
         return false;
     if (!file_read(local, path, YAML_LARGEST_FILE, &text, &unreadable))
         return false;
@@ -40,6 +42,8 @@ static bool is_manifest(const char *path) {
     const Node *root = NULL;
     if (yaml_parse(local, path, &text, &root, &unreadable))
         return lists_checks(root);
+
+    /* It is not valid YAML, so its name and its words must decide. */
     return is_named_so && mentions_covers;
 }
 
@@ -55,11 +59,12 @@ static bool is_foreign(const Project *project, const char *folder) {
             return true;
     if (project->workspace.real && same(folder, project->workspace.real))
         return true;
-    return same(folder, project->ledger.real) || path_name(folder)[0] == '.' ||
-           file_exists(path_join(local, folder, POLICY_FILE));
+    if (same(folder, project->ledger.real) || path_name(folder)[0] == '.')
+        return true;
+    return file_exists(path_join(local, folder, POLICY_FILE));
 }
 
-static bool refuse(const Project *project, const char *path, Error *error) {
+static bool refuse_stray(const Project *project, const char *path, Error *error) {
     const Policy *policy = &project->baseline.policy;
     error_set(error, "%s:1: the checks in this file would never run", path);
     return FAIL_ADVISING(error,
@@ -70,7 +75,7 @@ static bool refuse(const Project *project, const char *path, Error *error) {
 }
 
 /* A folder that is absent or unreadable is reported when it is loaded, if it is a check folder. */
-static bool search(const Project *project, const char *folder, size_t levels, Error *error) {
+static bool search_folder(const Project *project, const char *folder, size_t levels, Error *error) {
     SCOPED_POOL(local);
     SCOPED_FD int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     Strings names = {0};
@@ -85,10 +90,11 @@ static bool search(const Project *project, const char *folder, size_t levels, Er
         if (!S_ISDIR(status.st_mode)) {
             const bool is_read = same(*name, MANIFEST_FILE) && is_check_folder(project, folder);
             if (!is_read && is_manifest(path))
-                return refuse(project, path, error);
+                return refuse_stray(project, path, error);
         } else if (levels > 0 && !is_check_folder(project, path) && !is_foreign(project, path)) {
-            const bool is_for_checks = matches("check?(s)", *name) && same(folder, project->root);
-            if (!search(project, path, is_for_checks ? BELOW_CHECKS : levels - 1, error))
+            const bool is_for_checks =
+                matches_name("check?(s)", *name) && same(folder, project->root);
+            if (!search_folder(project, path, is_for_checks ? BELOW_CHECKS : levels - 1, error))
                 return false;
         }
     }
@@ -100,16 +106,17 @@ bool stray_checks_refuse_unread(const Project *project, Error *error) {
     const char *const folders[] = {project->public_folder.real, project->holdout_folder.real};
     const char *searched = path_join(local, project->root, "checks");
     for (size_t i = 0; i < LENGTH(folders); i++) {
-        if (!search(project, folders[i], BELOW_CHECKS, error))
+        if (!search_folder(project, folders[i], BELOW_CHECKS, error))
             return false;
         /* Outside the control side, the folders beside this one may be another project's. */
         const char *parent = path_parent(local, folders[i]);
-        if (!path_within(parent, project->root) || same(parent, project->root) ||
-            same(parent, searched))
+        const bool is_below_root =
+            path_within(parent, project->root) && !same(parent, project->root);
+        if (!is_below_root || same(parent, searched))
             continue;
-        if (!search(project, parent, BELOW_CHECKS, error))
+        if (!search_folder(project, parent, BELOW_CHECKS, error))
             return false;
         searched = parent;
     }
-    return search(project, project->root, BELOW_ROOT, error);
+    return search_folder(project, project->root, BELOW_ROOT, error);
 }

@@ -12,7 +12,7 @@
 /* A stretch of a value: a variable, or else plain text. */
 typedef struct {
     const char *name; /* NULL for text; empty for a ${ that holds no plain name */
-    const char *text; /* a variable's is as it was written */
+    const char *text; /* for a variable, as it was written */
     const char *rest;
 } Piece;
 
@@ -24,14 +24,14 @@ static size_t name_length(const char *text) {
 }
 
 static Piece piece_of(Pool *pool, const char *name, const char *text, size_t length) {
-    return (Piece){name, pool_copy(pool, text, length), text + length};
+    return (Piece){.name = name, .text = pool_copy(pool, text, length), .rest = text + length};
 }
 
 static Piece next_piece(Pool *pool, const char *text) {
     if (text[0] != '$')
         return piece_of(pool, NULL, text, strcspn(text, "$"));
     if (text[1] == '$')
-        return (Piece){NULL, "$", text + 2};
+        return (Piece){.text = "$", .rest = text + 2};
     if (text[1] == '{') {
         const size_t length = name_length(text + 2);
         if (text[2 + length] != '}')
@@ -39,7 +39,9 @@ static Piece next_piece(Pool *pool, const char *text) {
         return piece_of(pool, pool_copy(pool, text + 2, length), text, length + 3);
     }
     const size_t length = name_length(text + 1);
-    return piece_of(pool, length > 0 ? pool_copy(pool, text + 1, length) : NULL, text, length + 1);
+    if (length == 0)
+        return piece_of(pool, NULL, text, 1);
+    return piece_of(pool, pool_copy(pool, text + 1, length), text, length + 1);
 }
 
 const char *variables_expand(Pool *pool, const char *text) {
@@ -55,8 +57,11 @@ const char *variables_expand(Pool *pool, const char *text) {
 
 const char *variables_literal(Pool *pool, const char *text) {
     Buf literal = buf_new(pool);
-    for (; *text; text++)
-        buf_printf(&literal, "%s%c", *text == '$' ? "$" : "", *text);
+    for (; *text; text++) {
+        if (*text == '$')
+            buf_puts(&literal, "$");
+        buf_add(&literal, text, 1);
+    }
     return literal.data;
 }
 
@@ -67,8 +72,8 @@ static Strings names_of(Pool *pool, const Strings *env) {
     return names;
 }
 
-/* The order in which one `env` was written is not kept, so its values cannot build on each other.
- */
+/* `siblings` are the names that the same `env` sets. A value may not use those, since an `env` is
+ * kept sorted and the order in which it was written is lost. */
 static bool check_value(const char *name, const char *value, const Strings *known,
                         const Strings *siblings, Error *error) {
     SCOPED_POOL(local);
@@ -105,7 +110,7 @@ static bool check_env(const Strings *env, const char *known_names, Error *error)
     return true;
 }
 
-static bool blame(const Policy *policy, const Node *section, Error *error) {
+static bool add_env_line(const Policy *policy, const Node *section, Error *error) {
     return FAIL_WITHIN(error, "%s:%zu", policy->file, yaml_member(section, "env")->line);
 }
 
@@ -114,7 +119,9 @@ bool variables_check(const Baseline *baseline, Error *error) {
     const Policy *policy = &baseline->policy;
     const Steps *steps = &policy->sandbox.setup;
     if (!check_env(&policy->sandbox.env, IN_EVERY_CELL, error))
-        return blame(policy, yaml_member(policy->source, "sandbox"), error);
+        return add_env_line(policy, yaml_member(policy->source, "sandbox"), error);
+
+    /* Every other `env` may use the variables that the sandbox's sets. */
     const Strings given = names_of(local, &policy->sandbox.env);
     Buf known = buf_new(local);
     buf_puts(&known, IN_EVERY_CELL);
@@ -122,9 +129,11 @@ bool variables_check(const Baseline *baseline, Error *error) {
         buf_printf(&known, " %s", *name);
     for (size_t i = 0; i < steps->count; i++)
         if (!check_env(&steps->items[i].env, known.data, error))
-            return blame(policy, schema_item(yaml_member(policy->source, "setup"), i), error);
+            return add_env_line(policy, schema_item(yaml_member(policy->source, "setup"), i),
+                                error);
     if (!check_env(&policy->builder.env, known.data, error))
-        return blame(policy, yaml_member(policy->source, "builder"), error);
+        return add_env_line(policy, yaml_member(policy->source, "builder"), error);
+
     buf_puts(&known, IN_A_CHECK);
     EACH (check, baseline->checks)
         if (!check_env(&check->env, known.data, error))

@@ -6,7 +6,7 @@
 
 /* Refuses a value that names a variable which its cell will not have by then. */
 MUST_CHECK bool variables_check(const Baseline *baseline, Error *error);
-/* With this process's variables. One that is not set stays as it was written. */
+/* Expands the text with this process's variables. One that is not set stays as it was written. */
 const char *variables_expand(Pool *pool, const char *text);
-/* What expands to the text. */
+/* Doubles each dollar, so that expanding the result gives the text again. */
 const char *variables_literal(Pool *pool, const char *text);

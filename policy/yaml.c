@@ -8,7 +8,8 @@
 #include <string.h>
 #include <yaml.h>
 
-/* What a node would amount to with every alias written out. */
+/* The size of a node with every alias written out. It is limited, since a few nested aliases in a
+ * small file can stand for billions of values. */
 typedef struct {
     size_t values;
     uint64_t bytes;
@@ -49,16 +50,22 @@ static bool refuse_space(const Parse *parse, size_t line, uint32_t space) {
                 parse->file, line, space_name(parse->pool, space));
 }
 
-/* libyaml stumbles only at the line with content that follows an unusual space, if at all. */
+/* After a syntax error, looks for an unusual space that may have caused it, and fails with that as
+ * the reason. libyaml reports such an error only at a later line, so earlier lines are searched
+ * too. */
 static bool check_spaces_near_problem(const Parse *parse, bool *has_tab) {
     const size_t problem = parse->parser.problem_mark.line;
     YamlSource source = yaml_source_open(parse->text, parse->parser.encoding);
     uint32_t previous = '\n';
-    size_t first = problem - (problem > 0);
+    size_t first = problem > 0 ? problem - 1 : 0;
     const bool has_token = parse->parser.error == YAML_SCANNER_ERROR && parse->parser.context;
     if (has_token && parse->parser.context_mark.line < first)
         first = parse->parser.context_mark.line;
-    for (uint32_t next; source.line <= problem && (next = yaml_source_next(&source)) != 0;) {
+
+    while (source.line <= problem) {
+        const uint32_t next = yaml_source_next(&source);
+        if (next == 0)
+            break;
         const bool is_layout = previous < 0x80 && strchr("\n\t :-", (int)previous);
         if (source.line >= first && is_layout && space_is_unusual(next))
             return refuse_space(parse, source.line + 1, next);
@@ -80,6 +87,7 @@ static bool refuse_syntax(const Parse *parse) {
     bool has_tab = false;
     if (!check_spaces_near_problem(parse, &has_tab))
         return false;
+
     Buf why = buf_new(parse->pool);
     buf_printf(&why, "invalid YAML: %s", problem);
     if (parser->context)
@@ -98,10 +106,12 @@ static bool refuse_syntax(const Parse *parse) {
 
 static bool advance(Parse *parse) {
     yaml_event_delete(&parse->event);
-    return yaml_parser_parse(&parse->parser, &parse->event) || refuse_syntax(parse);
+    if (!yaml_parser_parse(&parse->parser, &parse->event))
+        return refuse_syntax(parse);
+    return true;
 }
 
-static bool charge(Parse *parse, Extent more) {
+static bool count_extent(Parse *parse, Extent more) {
     parse->extent.values += more.values;
     parse->extent.bytes += more.bytes;
     if (parse->extent.values <= YAML_MOST_VALUES && parse->extent.bytes <= YAML_MOST_EXPANDED)
@@ -110,8 +120,8 @@ static bool charge(Parse *parse, Extent more) {
                   "past the limit of 1,000,000 values or 64 MiB, with aliases expanded");
 }
 
-/* Between two words such a space is part of a sentence, as in "5 kg". At an end of the value, or
- * beside YAML's own marks, it was meant as a plain one. */
+/* Refuses an unusual space in an unquoted value where a plain one was surely meant: at either end,
+ * or beside one of YAML's own signs. Between two words, as in "5 kg", it is allowed. */
 static bool check_spaces(const Parse *parse, const Node *node) {
     const size_t first_word = strcspn(node->text, " ");
     size_t lines_begun = 0;
@@ -119,8 +129,10 @@ static bool check_spaces(const Parse *parse, const Node *node) {
     for (size_t at = 0; node->text[at] != '\0'; at++) {
         const bool starts_line =
             lines_begun < node->lines.count && node->lines.items[lines_begun].offset == at;
-        if (starts_line)
-            line = node->lines.items[lines_begun++].line;
+        if (starts_line) {
+            line = node->lines.items[lines_begun].line;
+            lines_begun++;
+        }
         const char *text = node->text + at;
         const size_t length = space_unusual_length(text);
         if (length == 0)
@@ -140,15 +152,17 @@ static bool parse_scalar(Parse *parse, Node *node) {
     node->text = pool_copy(parse->pool, parse->event.data.scalar.value, length);
     if (strlen(node->text) != length)
         return refuse(parse, node->line, "a value holds a NUL character");
-    const bool is_null = parse->event.data.scalar.plain_implicit &&
-                         (length == 0 || same(node->text, "~") || !strcasecmp(node->text, "null"));
-    node->kind = is_null ? NODE_NULL : NODE_TEXT;
+
+    const bool is_plain = parse->event.data.scalar.plain_implicit;
+    const bool spells_null =
+        length == 0 || same(node->text, "~") || strcasecmp(node->text, "null") == 0;
+    node->kind = is_plain && spells_null ? NODE_NULL : NODE_TEXT;
     const char *tag = (const char *)parse->event.data.scalar.tag;
-    node->is_quoted = tag ? same(tag, YAML_STR_TAG) : !parse->event.data.scalar.plain_implicit;
+    node->is_quoted = tag ? same(tag, YAML_STR_TAG) : !is_plain;
     node->lines = yaml_source_lines(parse->pool, &parse->source, &parse->event);
     if (parse->checks_spaces && !node->is_quoted && !check_spaces(parse, node))
         return false;
-    return charge(parse, (Extent){0, length});
+    return count_extent(parse, (Extent){.bytes = length});
 }
 
 static bool parse_list(Parse *parse, size_t depth, Node *list) {
@@ -164,17 +178,26 @@ static bool parse_list(Parse *parse, size_t depth, Node *list) {
     return false;
 }
 
-/* A map's own keys win over merged ones, and an earlier merge over a later. */
-static bool merge(Parse *parse, const Node *source, Pool *local, Map *seen, Node *map) {
-    const bool is_list = source->kind == NODE_LIST;
-    for (size_t i = 0; i < (is_list ? source->children.count : 1); i++) {
-        const Node *other = is_list ? source->children.items[i].value : source;
-        if (other->kind != NODE_MAP)
-            return refuse(parse, map->line, "\"<<\" must be followed by a mapping or its alias");
-        EACH (item, other->children)
-            if (map_add(local, seen, item->key->text))
-                VEC_PUSH(parse->pool, &map->children, *item);
-    }
+/* Adds the keys of `other` that `map` does not have yet. So a map's own keys win over merged ones,
+ * and an earlier merge wins over a later one. */
+static bool merge_map(Parse *parse, const Node *other, Pool *local, Map *seen, Node *map) {
+    if (other->kind != NODE_MAP)
+        return refuse(parse, map->line, "\"<<\" must be followed by a mapping or its alias");
+    EACH (item, other->children)
+        if (map_add(local, seen, item->key->text))
+            VEC_PUSH(parse->pool, &map->children, *item);
+    return true;
+}
+
+/* `source` is the value of the key "<<": a mapping, a list of them, or NULL if there is none. */
+static bool merge_maps(Parse *parse, const Node *source, Pool *local, Map *seen, Node *map) {
+    if (!source)
+        return true;
+    if (source->kind != NODE_LIST)
+        return merge_map(parse, source, local, seen, map);
+    EACH (item, source->children)
+        if (!merge_map(parse, item->value, local, seen, map))
+            return false;
     return true;
 }
 
@@ -185,7 +208,7 @@ static bool parse_map(Parse *parse, size_t depth, Node *map) {
     map->kind = NODE_MAP;
     while (advance(parse)) {
         if (parse->event.type == YAML_MAPPING_END_EVENT)
-            return !merged || merge(parse, merged, local, &seen, map);
+            return merge_maps(parse, merged, local, &seen, map);
         NodeItem item = {0};
         if (!parse_node(parse, depth + 1, &item.key))
             return false;
@@ -194,7 +217,9 @@ static bool parse_map(Parse *parse, size_t depth, Node *map) {
         if (!map_add(local, &seen, item.key->text))
             return refuse(parse, item.key->line,
                           pool_printf(local, "the key \"%s\" is repeated", item.key->text));
-        if (!advance(parse) || !parse_node(parse, depth + 1, &item.value))
+        if (!advance(parse))
+            return false;
+        if (!parse_node(parse, depth + 1, &item.value))
             return false;
         if (same(item.key->text, "<<"))
             merged = item.value;
@@ -214,7 +239,7 @@ static bool follow_alias(Parse *parse, const Node **result) {
                                   "starts with *",
                                   name));
     *result = anchor->node;
-    return charge(parse, anchor->extent);
+    return count_extent(parse, anchor->extent);
 }
 
 /* An unquoted "!name" is a tag on an empty value. Ignoring tags would drop it in silence. */
@@ -224,31 +249,42 @@ static bool check_tag(const Parse *parse, const yaml_char_t *tag) {
     return refuse(parse, line_of(parse), "put quotes around a value that starts with !");
 }
 
+static bool parse_content(Parse *parse, size_t depth, Node *node) {
+    if (parse->event.type == YAML_SCALAR_EVENT)
+        return parse_scalar(parse, node);
+    if (parse->event.type == YAML_SEQUENCE_START_EVENT)
+        return parse_list(parse, depth, node);
+    return parse_map(parse, depth, node);
+}
+
 static bool parse_node(Parse *parse, size_t depth, const Node **result) {
     const yaml_event_t *event = &parse->event;
     if (event->type == YAML_ALIAS_EVENT)
         return follow_alias(parse, result);
-    const bool is_scalar = event->type == YAML_SCALAR_EVENT;
-    const bool is_list = event->type == YAML_SEQUENCE_START_EVENT;
-    if (!is_scalar && depth > YAML_DEEPEST)
+    if (event->type != YAML_SCALAR_EVENT && depth > YAML_DEEPEST)
         return refuse(parse, line_of(parse), "nested past the limit of 64 levels");
 
     /* Scalar, sequence and mapping events all begin with an anchor and a tag. */
     const char *name = (const char *)event->data.scalar.anchor;
-    name = name ? pool_printf(parse->pool, "%s", name) : NULL;
+    /* Copy the name, since reading the node's children frees this event. */
+    if (name)
+        name = pool_printf(parse->pool, "%s", name);
+
     const Extent before = parse->extent;
     Node *node = POOL_NEW(parse->pool, Node);
     node->line = line_of(parse);
-    if (!check_tag(parse, event->data.scalar.tag) || !charge(parse, (Extent){1, 0}))
+    if (!check_tag(parse, event->data.scalar.tag))
         return false;
-    if (!(is_scalar ? parse_scalar(parse, node)
-          : is_list ? parse_list(parse, depth, node)
-                    : parse_map(parse, depth, node)))
+    if (!count_extent(parse, (Extent){.values = 1}))
         return false;
+    if (!parse_content(parse, depth, node))
+        return false;
+
     if (name) {
         Anchor *anchor = POOL_NEW(parse->pool, Anchor);
-        *anchor = (Anchor){
-            node, {parse->extent.values - before.values, parse->extent.bytes - before.bytes}};
+        anchor->node = node;
+        anchor->extent.values = parse->extent.values - before.values;
+        anchor->extent.bytes = parse->extent.bytes - before.bytes;
         map_put(parse->pool, &parse->anchors, name, anchor);
     }
     *result = node;
@@ -301,7 +337,9 @@ bool yaml_load(Pool *pool, const char *path, const Node **root, Error *error) {
     Buf text;
     Parse parse = {
         .pool = pool, .file = path, .text = &text, .error = error, .checks_spaces = true};
-    return file_read(pool, path, YAML_LARGEST_FILE, &text, error) && parse_text(&parse, root);
+    if (!file_read(pool, path, YAML_LARGEST_FILE, &text, error))
+        return false;
+    return parse_text(&parse, root);
 }
 
 const Node *yaml_member(const Node *map, const char *key) {

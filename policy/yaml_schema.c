@@ -59,7 +59,9 @@ bool schema_require_keys(const Reader *reader, const char *what, const Node *ite
 }
 
 size_t schema_item_count(const Node *list) {
-    return list->kind == NODE_LIST ? list->children.count : list->kind != NODE_NULL;
+    if (list->kind == NODE_LIST)
+        return list->children.count;
+    return list->kind == NODE_NULL ? 0 : 1;
 }
 
 const Node *schema_item(const Node *list, size_t place) {
@@ -83,15 +85,19 @@ bool read_text(const Reader *reader, const char *key, const Node *node, void *sl
 
 static bool check_identifier(const Reader *reader, const char *key, const Node *node,
                              const char *text) {
-    return is_identifier(text) ||
-           REFUSE(reader, node, "%s: \"%s\" is not a name (" IDENTIFIER_RULE ")", key, text);
+    if (!is_identifier(text))
+        return REFUSE(reader, node, "%s: \"%s\" is not a name (" IDENTIFIER_RULE ")", key, text);
+    return true;
 }
 
 bool read_identifier(const Reader *reader, const char *key, const Node *node, void *slot) {
-    return read_text(reader, key, node, slot) && check_identifier(reader, key, node, node->text);
+    if (!read_text(reader, key, node, slot))
+        return false;
+    return check_identifier(reader, key, node, node->text);
 }
 
 bool read_flag(const Reader *reader, const char *key, const Node *node, void *slot) {
+    /* Words for false and for true alternate. */
     static const char *const WORDS[] = {"false", "true", "no", "yes", "off", "on"};
     for (size_t i = 0; node->kind == NODE_TEXT && i < LENGTH(WORDS); i++)
         if (strcasecmp(node->text, WORDS[i]) == 0) {
@@ -136,9 +142,10 @@ bool read_identifiers(const Reader *reader, const char *key, const Node *node, v
 }
 
 bool read_seconds(const Reader *reader, const char *key, const Node *node, void *slot) {
-    return (node->kind == NODE_TEXT && clock_parse_span(node->text, slot)) ||
-           REFUSE(reader, node,
-                  "%s must be whole seconds, from 1 to a year: 120, 90s, 5m, 12h or 7d", key);
+    if (node->kind != NODE_TEXT || !clock_parse_span(node->text, slot))
+        return REFUSE(reader, node,
+                      "%s must be whole seconds, from 1 to a year: 120, 90s, 5m, 12h or 7d", key);
+    return true;
 }
 
 bool read_strength(const Reader *reader, const char *key, const Node *node, void *slot) {
@@ -167,22 +174,27 @@ static bool read_size(const Reader *reader, const char *key, const Node *node, v
                  {"G", GIB},   {"kB", 1000},       {"MB", 1000000}, {"GB", 1000000000}};
     uint64_t amount = 0;
     const char *unit = NULL;
-    if (node->kind == NODE_TEXT && text_number(node->text, JSON_MAX_INTEGER, &amount, &unit))
-        for (size_t i = 0; i < LENGTH(UNITS); i++)
-            if (strcasecmp(unit + strspn(unit, " "), UNITS[i].name) == 0 && amount > 0 &&
-                amount <= JSON_MAX_INTEGER / UNITS[i].size) {
+    if (node->kind == NODE_TEXT && text_number(node->text, JSON_MAX_INTEGER, &amount, &unit)) {
+        unit += strspn(unit, " ");
+        for (size_t i = 0; i < LENGTH(UNITS); i++) {
+            const bool is_in_range = amount > 0 && amount <= JSON_MAX_INTEGER / UNITS[i].size;
+            if (is_in_range && strcasecmp(unit, UNITS[i].name) == 0) {
                 *(uint64_t *)slot = amount * UNITS[i].size;
                 return true;
             }
+        }
+    }
     return REFUSE(reader, node, "%s must be a whole size above zero, such as 512MiB or 4GiB", key);
 }
 
 bool read_count(const Reader *reader, const char *key, const Node *node, void *slot) {
+    uint64_t *count = slot;
     const char *rest = "";
-    if (node->kind == NODE_TEXT && text_number(node->text, 1000000, slot, &rest) && *rest == '\0' &&
-        *(uint64_t *)slot > 0)
-        return true;
-    return REFUSE(reader, node, "%s must be a whole number from 1 to 1000000", key);
+    const bool is_number =
+        node->kind == NODE_TEXT && text_number(node->text, 1000000, count, &rest);
+    if (!is_number || *rest != '\0' || *count == 0)
+        return REFUSE(reader, node, "%s must be a whole number from 1 to 1000000", key);
+    return true;
 }
 
 bool read_limits(const Reader *reader, const char *key, const Node *node, void *slot) {
@@ -193,17 +205,21 @@ bool read_limits(const Reader *reader, const char *key, const Node *node, void *
                                    {0}};
     if (!schema_read(reader, key, node, FIELDS, slot))
         return false;
-    return ((const Limits *)slot)->output <= GIB ||
-           REFUSE(reader, node, "output is past the limit of 1GiB");
+    if (((const Limits *)slot)->output > GIB)
+        return REFUSE(reader, node, "output is past the limit of 1GiB");
+    return true;
 }
 
 json_t *schema_limits_json(const Limits *limits) {
-    return json_build("{so so so so}", "memory", json_count(limits->memory), "processes",
-                      json_count(limits->processes), "disk", json_count(limits->disk), "output",
-                      json_count(limits->output));
+    json_t *value = json_build("{}");
+    json_put(value, "memory", json_count(limits->memory));
+    json_put(value, "processes", json_count(limits->processes));
+    json_put(value, "disk", json_count(limits->disk));
+    json_put(value, "output", json_count(limits->output));
+    return value;
 }
 
-static bool check_variable(const Reader *reader, const Node *node, const char *name) {
+static bool check_variable_name(const Reader *reader, const Node *node, const char *name) {
     bool is_name = name[0] != '\0' && !isdigit((unsigned char)name[0]);
     for (const char *at = name; *at; at++)
         is_name &= isalnum((unsigned char)*at) || *at == '_';
@@ -211,9 +227,10 @@ static bool check_variable(const Reader *reader, const Node *node, const char *n
         return REFUSE(reader, node, "\"%s\" is not the name of a variable", name);
     if (starts_with(name, "WARRANT_"))
         return REFUSE(reader, node, "%s: names that start with WARRANT_ are reserved", name);
-    return !same(name, "PATH") ||
-           REFUSE(reader, node,
-                  "PATH is set with sandbox.path; env can only append, as in \"$PATH:FOLDER\"");
+    if (same(name, "PATH"))
+        return REFUSE(reader, node,
+                      "PATH is set with sandbox.path; env can only append, as in \"$PATH:FOLDER\"");
+    return true;
 }
 
 bool read_variables(const Reader *reader, const char *key, const Node *node, void *slot) {
@@ -222,7 +239,7 @@ bool read_variables(const Reader *reader, const char *key, const Node *node, voi
         return false;
     strings_sort(names);
     EACH (name, *names)
-        if (!check_variable(reader, node, *name))
+        if (!check_variable_name(reader, node, *name))
             return false;
     return true;
 }
@@ -235,9 +252,10 @@ bool read_environment(const Reader *reader, const char *key, const Node *node, v
         const char *name = item->key->text;
         if (!item->value->text)
             return REFUSE(reader, item->value, "%s must be one value", name);
-        /* A folder of the workspace in front would let the builder supply the check's shell. */
+        /* PATH may only be appended to. A folder of the workspace at its front would let the
+         * builder supply the programs that a check runs, even its shell. */
         const bool appends_to_path = same(name, "PATH") && starts_with(item->value->text, "$PATH:");
-        if (!appends_to_path && !check_variable(reader, item->key, name))
+        if (!appends_to_path && !check_variable_name(reader, item->key, name))
             return false;
         VEC_PUSH(reader->pool, &variables,
                  pool_printf(reader->pool, "%s=%s", name, item->value->text));
@@ -266,7 +284,9 @@ bool read_command(const Reader *reader, const char *key, const Node *node, void 
         first = words.items[0];
     }
     *(Strings *)slot = words;
-    return first[strspn(first, " \t\n")] != '\0' || REFUSE(reader, node, "%s has no command", key);
+    if (first[strspn(first, " \t\n")] == '\0')
+        return REFUSE(reader, node, "%s has no command", key);
+    return true;
 }
 
 const char *command_script(const Strings *command) {
@@ -286,8 +306,8 @@ bool read_paths(const Reader *reader, const char *key, const Node *node, void *s
         return false;
     EACH (path, *paths) {
         const Strings parts = strings_split(reader->pool, *path, '/');
-        if (**path == '/' || strings_has(&parts, "..") ||
-            same(path_normalize(reader->pool, *path), "/"))
+        const bool leaves_folder = **path == '/' || strings_has(&parts, "..");
+        if (leaves_folder || same(path_normalize(reader->pool, *path), "/"))
             return REFUSE(reader, node, "%s: \"%s\" does not name something inside the folder", key,
                           *path);
     }

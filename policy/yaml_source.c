@@ -16,7 +16,8 @@ static size_t decode(const YamlSource *source, uint32_t *character) {
         return 0;
     const size_t high = source->encoding == YAML_UTF16LE_ENCODING;
     *character = (uint32_t)(unsigned char)bytes[high] << 8 | (unsigned char)bytes[1 - high];
-    return *character >= 0xd800 && *character < 0xdc00 && left >= 4 ? 4 : 2;
+    const bool starts_pair = *character >= 0xd800 && *character < 0xdc00;
+    return starts_pair && left >= 4 ? 4 : 2;
 }
 
 static void skip_if(YamlSource *source, uint32_t wanted) {
@@ -33,8 +34,8 @@ YamlSource yaml_source_open(const Buf *text, yaml_encoding_t encoding) {
 }
 
 static bool is_line_end(uint32_t character) {
-    return character == '\n' || character == '\r' || character == 0x85 || character == 0x2028 ||
-           character == 0x2029;
+    const bool is_unicode_break = character == 0x85 || character == 0x2028 || character == 0x2029;
+    return character == '\n' || character == '\r' || is_unicode_break;
 }
 
 uint32_t yaml_source_next(YamlSource *source) {
@@ -58,11 +59,14 @@ static bool is_blank(uint32_t character) {
     return character == ' ' || character == '\t' || character == '\n';
 }
 
-/* In double quotes. Gives what the escape stands for, or 0 for a line end that it takes away. */
+/* Reads what follows a backslash in double quotes. Returns a space for an escaped blank, and 0 for
+ * an escaped line end, which YAML removes together with the blanks after it. */
 static uint32_t read_escape(YamlSource *source) {
     const uint32_t letter = yaml_source_next(source);
+    if (letter == 'n' || letter == 't')
+        return ' ';
     if (letter != '\n')
-        return letter == 'n' || letter == 't' ? ' ' : letter;
+        return letter;
     for (YamlSource ahead = *source; is_blank(yaml_source_next(&ahead));)
         *source = ahead;
     return 0;
@@ -74,7 +78,9 @@ static LineStarts words_in_source(Pool *pool, YamlSource *source, const yaml_eve
     const yaml_scalar_style_t style = event->data.scalar.style;
     const bool has_escapes = style == YAML_DOUBLE_QUOTED_SCALAR_STYLE;
     yaml_mark_t end = event->end_mark;
-    end.column -= has_escapes || style == YAML_SINGLE_QUOTED_SCALAR_STYLE;
+    /* Stop before a closing quote. */
+    if (has_escapes || style == YAML_SINGLE_QUOTED_SCALAR_STYLE)
+        end.column--;
     LineStarts words = {0};
     bool in_word = false;
     while (is_before(source, event->start_mark) && yaml_source_next(source) != 0)
@@ -96,7 +102,8 @@ static LineStarts words_in_source(Pool *pool, YamlSource *source, const yaml_eve
     return words;
 }
 
-/* YAML changes only the blanks between a scalar's words, so they are matched from the last back. */
+/* YAML changes only the blanks between a scalar's words, so the words of the value pair up with
+ * those of the source. We pair them from the end, since the source may start with an anchor. */
 LineStarts yaml_source_lines(Pool *pool, YamlSource *source, const yaml_event_t *event) {
     SCOPED_POOL(local);
     LineStarts starts = {0};
@@ -105,9 +112,16 @@ LineStarts yaml_source_lines(Pool *pool, YamlSource *source, const yaml_event_t 
     const LineStarts words = words_in_source(local, source, event);
     const unsigned char *value = event->data.scalar.value;
     size_t unmatched = words.count;
-    for (size_t at = event->data.scalar.length; at-- > 0 && unmatched > 0;)
-        if (!is_blank(value[at]) && (at == 0 || is_blank(value[at - 1])))
-            words.items[--unmatched].offset = at;
+    size_t at = event->data.scalar.length;
+    while (at > 0 && unmatched > 0) {
+        at--;
+        const bool starts_word = !is_blank(value[at]) && (at == 0 || is_blank(value[at - 1]));
+        if (starts_word) {
+            unmatched--;
+            words.items[unmatched].offset = at;
+        }
+    }
+
     size_t line = event->start_mark.line + 1;
     for (size_t i = unmatched; i < words.count; i++) {
         if (words.items[i].line > line)

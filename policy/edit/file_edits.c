@@ -39,35 +39,41 @@ static bool check_unchanged(const FileEdit *edit, Error *error) {
     return true;
 }
 
-/* The folders of a file that only its owner may read are as private. */
+/* Makes `folder` and those above it. For a file that others may not read, they are private too. */
 static bool make_folders(Pool *pool, Edits *edits, const char *folder, mode_t file_mode,
                          Error *error) {
     if (file_exists(folder))
         return true;
     if (!make_folders(pool, edits, path_parent(pool, folder), file_mode, error))
         return false;
-    if (mkdir(folder, file_mode & S_IROTH ? ACCESSPERMS : S_IRWXU) != 0)
+    const mode_t mode = (file_mode & S_IROTH) ? ACCESSPERMS : S_IRWXU;
+    if (mkdir(folder, mode) != 0)
         return FAIL_ERRNO(error, "cannot make %s", folder);
     VEC_PUSH(pool, &edits->folders, folder);
     return true;
 }
 
-/* Only root can give a file away, and others can give it only a group that they are in. */
+/* Keeps as much of the ownership as we may. Only root can give a file to another user, and others
+ * can give it only to a group that they are in. */
 static bool keep_ownership(int fd, const FileEdit *edit) {
-    if (fchown(fd, edit->owner, edit->group) == 0 || fchown(fd, (uid_t)-1, edit->group) == 0)
+    if (fchown(fd, edit->owner, edit->group) == 0)
+        return true;
+    if (fchown(fd, (uid_t)-1, edit->group) == 0)
         return true;
     return errno == EPERM || errno == EINVAL;
 }
 
-/* The mode is set again, since the umask narrows that of a new file. */
-static bool replace(const FileEdit *edit, const Buf *content, Error *error) {
+static bool replace_file(const FileEdit *edit, const Buf *content, Error *error) {
     SCOPED_POOL(local);
     Draft *draft = NULL;
     if (!draft_start(local, edit->path, edit->mode, &draft, error))
         return false;
     if (!keep_ownership(draft->fd, edit))
         return FAIL_ERRNO(error, "cannot keep the owner of %s", edit->path);
-    if (fchmod(draft->fd, edit->mode) != 0 || !fd_write(draft->fd, content->data, content->size))
+    /* Set the mode again, since the umask has narrowed it. */
+    if (fchmod(draft->fd, edit->mode) != 0)
+        return FAIL_ERRNO(error, "cannot write %s", edit->path);
+    if (!fd_write(draft->fd, content->data, content->size))
         return FAIL_ERRNO(error, "cannot write %s", edit->path);
     return draft_finish(draft, DRAFT_REPLACE, error);
 }
@@ -76,7 +82,7 @@ static bool write_one(Pool *pool, Edits *edits, const FileEdit *edit, Error *err
     if (!edit->is_new) {
         if (!check_unchanged(edit, error))
             return false;
-        return replace(edit, &edit->after, error);
+        return replace_file(edit, &edit->after, error);
     }
     if (file_exists(edit->path))
         return FAIL(error, "%s was made meanwhile", edit->path);
@@ -92,18 +98,20 @@ bool edits_write(Pool *pool, Edits *edits, Error *error) {
     return true;
 }
 
-/* It goes on after a failure, so that as little as possible is left. */
+/* Goes on after a failure, so that as much as possible is undone. */
 bool edits_undo(Edits *edits, Error *error) {
     bool is_undone = true;
     while (edits->written > 0) {
-        const FileEdit *edit = edits->files.items[--edits->written];
+        edits->written--;
+        const FileEdit *edit = edits->files.items[edits->written];
         if (!edit->is_new)
-            is_undone &= replace(edit, &edit->before, error);
+            is_undone &= replace_file(edit, &edit->before, error);
         else if (unlink(edit->path) != 0)
             is_undone = FAIL_ERRNO(error, "cannot remove %s", edit->path);
     }
     while (edits->folders.count > 0) {
-        const char *folder = edits->folders.items[--edits->folders.count];
+        edits->folders.count--;
+        const char *folder = edits->folders.items[edits->folders.count];
         if (rmdir(folder) != 0)
             is_undone = FAIL_ERRNO(error, "cannot remove %s", folder);
     }

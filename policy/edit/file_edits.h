@@ -1,4 +1,7 @@
-/* Changes to several files that are made together, or not at all. */
+/* Changes to several files that are made together, or not at all.
+ *
+ * Call edits_open for each file and set its `after`, then edits_write. If that or a later step
+ * fails, call edits_undo. */
 #pragma once
 
 #include "base/file.h"
@@ -9,7 +12,7 @@ typedef struct {
     Buf before;
     Buf after;
     mode_t mode;
-    uid_t owner; /* these two of a file that is not new */
+    uid_t owner; /* the owner and group are set only for a file that is not new */
     gid_t group;
 } FileEdit;
 
@@ -17,14 +20,14 @@ typedef struct {
 typedef struct {
     VEC(FileEdit *) files;
     size_t written;
-    Strings folders; /* that were made for them, the outer ones first */
+    Strings folders; /* the folders that were made for new files, the outer ones first */
 } Edits;
 
-/* The edit of the file at the real path `path`, which starts as no change. It need not exist, and
- * then gets `mode`. */
+/* Starts an edit of the file at the real path `path`, with `after` equal to `before`. If the file
+ * does not exist, it will be made with `mode`. */
 MUST_CHECK bool edits_open(Pool *pool, Edits *edits, const char *path, mode_t mode, FileEdit **edit,
                            Error *error);
-/* Fails if a file is no longer as it was read. The caller then undoes the others. */
+/* Fails if a file has changed since it was read. The caller must then call edits_undo. */
 MUST_CHECK bool edits_write(Pool *pool, Edits *edits, Error *error);
 /* Puts back all that was written. */
 MUST_CHECK bool edits_undo(Edits *edits, Error *error);

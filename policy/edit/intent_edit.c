@@ -10,7 +10,7 @@
 
 #define DIGITS "0123456789"
 
-/* Lines to put after so many of the file's. */
+/* Lines to insert after line number `after`, which is SIZE_MAX for the end of the file. */
 typedef struct {
     size_t after;
     const char *lines;
@@ -27,17 +27,18 @@ bool intent_is_new_id(const char *id) {
 /* The length of "- " or "12. " at the start of a line; 0 if it has neither. */
 static size_t marker_length(const char *line) {
     size_t length = strspn(line, DIGITS);
-    if (line[length] == '\0' || !strchr(length > 0 ? ".)" : "-*+", line[length]))
+    const char *signs = length > 0 ? ".)" : "-*+";
+    if (line[length] == '\0' || !strchr(signs, line[length]))
         return 0;
     const size_t gap = strspn(line + length + 1, " \t");
     return gap > 0 ? length + 1 + gap : 0;
 }
 
-/* The last list item whose ID starts as `id` does, or else the last of any; NULL if there is none.
- */
+/* The promise whose form the new one copies: the last list item whose ID has the same letters as
+ * `id`, or else the last of any. NULL if no promise is a list item. */
 static const Promise *find_model(const Intent *intent, const Strings *lines, const char *id) {
     const Promise *last = NULL;
-    const Promise *relative = NULL;
+    const Promise *same_family = NULL;
     const size_t family = strcspn(id, DIGITS);
     EACH (promise, intent->promises) {
         const char *line = lines->items[promise->line - 1];
@@ -45,9 +46,9 @@ static const Promise *find_model(const Intent *intent, const Strings *lines, con
             continue;
         last = promise;
         if (strcspn(promise->id, DIGITS) == family && strncmp(promise->id, id, family) == 0)
-            relative = promise;
+            same_family = promise;
     }
-    return relative ? relative : last;
+    return same_family ? same_family : last;
 }
 
 static bool is_blank(const char *line) {
@@ -69,7 +70,8 @@ static size_t item_end(const Strings *lines, size_t first) {
     return end;
 }
 
-/* `model` with another number, ID and sentence, and its box empty. */
+/* A list item like `model`, but with the next number, the new ID and sentence, and any checkbox
+ * empty. */
 static const char *item_like(Pool *pool, const char *model, const char *model_id, const char *id,
                              const char *sentence) {
     const char *rest = model + marker_length(model);
@@ -83,13 +85,17 @@ static const char *item_like(Pool *pool, const char *model, const char *model_id
     else
         marker = model;
     buf_add(&item, marker, (size_t)(rest - marker));
+
     if (starts_with(rest, "[ ] ") || strncasecmp(rest, "[x] ", 4) == 0) {
         buf_puts(&item, "[ ] ");
         rest += 4;
     }
+
+    /* Copy the emphasis around the model's ID, if as many signs close it as open it. */
     const size_t opening = strspn(rest, "*_`");
     const size_t closing = strspn(after, "*_`:");
-    const bool is_closed = closing - (memchr(after, ':', closing) != NULL) == opening;
+    const size_t colons = memchr(after, ':', closing) ? 1 : 0;
+    const bool is_closed = closing - colons == opening;
     if (rest + opening == named && closing > 0 && is_closed)
         buf_printf(&item, "%.*s%s%.*s %s\n", (int)opening, rest, id, (int)closing, after, sentence);
     else
@@ -97,7 +103,8 @@ static const char *item_like(Pool *pool, const char *model, const char *model_id
     return item.data;
 }
 
-/* Markdown would read "__init__" as "init", and "2*3*4" as "234". */
+/* Escapes the sentence if Markdown would change it, as it reads "__init__" as "init" and "2*3*4" as
+ * "234". */
 static const char *spell_in_markdown(Pool *pool, const char *sentence) {
     SCOPED_POOL(local);
     Buf line = buf_new(local);
@@ -106,49 +113,67 @@ static const char *spell_in_markdown(Pool *pool, const char *sentence) {
     if (same(read, line.data))
         return sentence;
     Buf escaped = buf_new(pool);
-    for (const char *at = sentence; *at; at++)
-        buf_printf(&escaped, "%s%c", strchr("\\`*_[<&", *at) ? "\\" : "", *at);
+    for (const char *at = sentence; *at; at++) {
+        if (strchr("\\`*_[<&", *at))
+            buf_puts(&escaped, "\\");
+        buf_add(&escaped, at, 1);
+    }
     return escaped.data;
 }
 
-/* The best first. */
+/* Whether one blank line parts the model from the list item of the promise before it. */
+static bool is_in_loose_list(const Intent *intent, const Strings *lines, const Promise *model) {
+    if (model == intent->promises.items || !is_blank(lines->items[model->line - 2]))
+        return false;
+    const Promise *previous = model - 1;
+    return item_end(lines, previous->line) + 2 == model->line &&
+           marker_length(lines->items[previous->line - 1]) > 0;
+}
+
+static Insertion at_end(const char *lines) {
+    return (Insertion){.after = SIZE_MAX, .lines = lines};
+}
+
+/* The ways in which the promise could be added, the best first. */
 static Insertions markdown_insertions(Pool *pool, const Intent *intent, const char *id,
                                       const char *sentence) {
     const Strings lines = markdown_split(pool, intent->text.data, '\n');
     const Promise *model = find_model(intent, &lines, id);
     Insertions all = {0};
     if (model) {
-        const size_t end = item_end(&lines, model->line);
         const char *item = item_like(pool, lines.items[model->line - 1], model->id, id, sentence);
-        const bool is_loose = model > intent->promises.items &&
-                              is_blank(lines.items[model->line - 2]) &&
-                              item_end(&lines, model[-1].line) + 2 == model->line &&
-                              marker_length(lines.items[model[-1].line - 1]) > 0;
-        VEC_PUSH(pool, &all,
-                 (Insertion){end, pool_printf(pool, "%s%s", is_loose ? "\n" : "", item)});
+        if (is_in_loose_list(intent, &lines, model))
+            item = pool_printf(pool, "\n%s", item);
+        VEC_PUSH(pool, &all, (Insertion){.after = item_end(&lines, model->line), .lines = item});
     }
-    const bool is_openspec = openspec_read(pool, &intent->text).found.count > 0;
-    const char *entry = is_openspec ? pool_printf(pool, "### Requirement: %s\n\n%s\n", id, sentence)
-                                    : pool_printf(pool, "- %s: %s\n", id, sentence);
-    if (is_openspec)
-        VEC_PUSH(pool, &all, (Insertion){SIZE_MAX, pool_printf(pool, "\n%s", entry)});
-    /* The file may end in what is out of scope, under a heading of any level. */
+
+    const char *entry = NULL;
+    if (openspec_read(pool, &intent->text).found.count > 0) {
+        entry = pool_printf(pool, "### Requirement: %s\n\n%s\n", id, sentence);
+        VEC_PUSH(pool, &all, at_end(pool_printf(pool, "\n%s", entry)));
+    } else {
+        entry = pool_printf(pool, "- %s: %s\n", id, sentence);
+    }
+
+    /* The file may end in a section that is out of scope. It takes a heading as high as that
+     * section's to end it, so we try two levels. */
     if (intent->text.size > 0)
-        VEC_PUSH(pool, &all,
-                 (Insertion){SIZE_MAX, pool_printf(pool, "\n## Promises\n\n%s", entry)});
+        VEC_PUSH(pool, &all, at_end(pool_printf(pool, "\n## Promises\n\n%s", entry)));
     const char *gap = intent->text.size > 0 ? "\n" : "";
-    VEC_PUSH(pool, &all,
-             (Insertion){SIZE_MAX, pool_printf(pool, "%s# Promises\n\n%s", gap, entry)});
+    VEC_PUSH(pool, &all, at_end(pool_printf(pool, "%s# Promises\n\n%s", gap, entry)));
     return all;
 }
 
-static Buf inserted(Pool *pool, const Buf *bytes, Insertion insertion) {
+static Buf apply_insertion(Pool *pool, const Buf *bytes, Insertion insertion) {
     const char *line_end = strstr(bytes->data, "\r\n") ? "\r\n" : "\n";
     const char *at = bytes->data;
     Buf edited = buf_new(pool);
     for (size_t line = 0; line < insertion.after && *at; line++) {
         at += strcspn(at, "\r\n");
-        at += starts_with(at, "\r\n") + (*at != '\0');
+        if (starts_with(at, "\r\n"))
+            at += 2;
+        else if (*at != '\0')
+            at++;
     }
     buf_add(&edited, bytes->data, (size_t)(at - bytes->data));
     if (at > bytes->data && !strchr("\r\n", at[-1]))
@@ -180,17 +205,19 @@ bool intent_append(Pool *pool, const char *file, const Buf *bytes, const char *i
     if (intent_files_is_gherkin(file)) {
         const char *keyword = gherkin_scenario_keyword(local, &text);
         const char *lines = pool_printf(local, "\n  %s: %s: %s\n", keyword, id, sentence);
-        *edited = inserted(pool, bytes, (Insertion){SIZE_MAX, lines});
+        *edited = apply_insertion(pool, bytes, at_end(lines));
         return true;
     }
+
     Intent before = intent_read_stored(local, &text);
     before.text = text;
     const Insertions insertions =
         markdown_insertions(local, &before, id, spell_in_markdown(local, sentence));
+    /* Take the first insertion after which the file reads as it should. */
     EACH (insertion, insertions) {
         Intent after;
         Error refusal = {0};
-        *edited = inserted(pool, bytes, *insertion);
+        *edited = apply_insertion(pool, bytes, *insertion);
         const bool is_read = intent_parse(local, file, edited, &after, &refusal);
         if (is_read && adds_only(&before, &after, id))
             return true;

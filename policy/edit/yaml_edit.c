@@ -20,9 +20,10 @@ typedef struct {
     size_t start;
     size_t end;      /* of its last word or bracket */
     size_t last_end; /* of its last item; 0 if it has none */
-} Site;
+} KeySite;
 
-/* libyaml counts characters, from after a byte-order mark. */
+/* Turns libyaml's marks into byte offsets. libyaml counts characters, starting after any byte-order
+ * mark. */
 typedef struct {
     const Buf *text;
     size_t at;
@@ -61,15 +62,16 @@ static size_t offset_of(Cursor *cursor, yaml_mark_t mark) {
 typedef struct {
     const char *key;
     Cursor cursor;
-    Site site;
+    KeySite site;
     size_t depth;
-    size_t top_nodes; /* keys and values that have begun */
-    size_t value;     /* that count while in the wanted value */
+    size_t top_nodes; /* how many top-level keys and values have begun */
+    size_t value;     /* what `top_nodes` is while we are in the wanted value */
 } Search;
 
 static void note_top(Search *search, const yaml_event_t *event, size_t start, size_t end) {
-    Site *site = &search->site;
-    const bool is_key = search->top_nodes++ % 2 == 0;
+    KeySite *site = &search->site;
+    const bool is_key = search->top_nodes % 2 == 0;
+    search->top_nodes++;
     if (search->top_nodes == 1)
         site->indent = event->start_mark.column;
     if (is_key && event->type == YAML_SCALAR_EVENT &&
@@ -85,13 +87,15 @@ static void note_top(Search *search, const yaml_event_t *event, size_t start, si
 }
 
 static void note_event(Search *search, const yaml_event_t *event) {
-    Site *site = &search->site;
+    KeySite *site = &search->site;
     const yaml_event_type_t type = event->type;
     const bool opens = type == YAML_SEQUENCE_START_EVENT || type == YAML_MAPPING_START_EVENT;
     const bool closes = type == YAML_SEQUENCE_END_EVENT || type == YAML_MAPPING_END_EVENT;
     const size_t start = offset_of(&search->cursor, event->start_mark);
     const size_t end = offset_of(&search->cursor, event->end_mark);
-    search->depth -= closes;
+
+    if (closes)
+        search->depth--;
     if (search->depth == 0 && type == YAML_MAPPING_START_EVENT) {
         site->is_flow_file = event->data.mapping_start.style == YAML_FLOW_MAPPING_STYLE;
         site->file_start = end;
@@ -100,17 +104,19 @@ static void note_event(Search *search, const yaml_event_t *event) {
     } else if (search->depth == 1 && !closes) {
         note_top(search, event, start, end);
     }
-    /* The end of an indented block has no width, and lies after the comments that follow it. */
+    /* The event that ends an indented block has no width, and lies after the comments that follow
+     * the block. It must not move the value's end. */
     const bool is_in_value = search->depth > 0 && search->top_nodes == search->value;
     if (is_in_value && (end > start || !closes)) {
         site->end = end;
         if (search->depth > 1)
             site->last_end = end;
     }
-    search->depth += opens;
+    if (opens)
+        search->depth++;
 }
 
-static bool find_site(const Buf *text, const char *key, Site *site) {
+static bool find_site(const Buf *text, const char *key, KeySite *site) {
     Search search = {.key = key, .cursor.text = text};
     yaml_parser_t parser;
     yaml_event_t event;
@@ -143,7 +149,7 @@ static void copy_to(Editor *editor, size_t offset) {
     editor->copied = offset;
 }
 
-/* To the start of the next line, unless `offset` is at the start of one. */
+/* Copies up to the start of the next line, unless `offset` is already at the start of one. */
 static void copy_line(Editor *editor, size_t offset) {
     const char *text = editor->old->data;
     if (offset == 0 || strchr("\r\n", text[offset - 1])) {
@@ -165,8 +171,8 @@ static void put_block_item(Editor *editor, const char *dash, const YamlItem *ite
                    line == item->lines.items ? dash : "", *line, editor->line_end);
 }
 
-/* As the list's first item has it. */
-static const char *dash_of(Pool *pool, const Buf *text, const Site *site) {
+/* The indentation, dash and spaces that the list's first item starts with. */
+static const char *dash_of(Pool *pool, const Buf *text, const KeySite *site) {
     const char *line = text->data + site->key_end;
     do {
         line += strcspn(line, "\r\n");
@@ -174,10 +180,11 @@ static const char *dash_of(Pool *pool, const Buf *text, const Site *site) {
     } while (*line != '\0' && line[strspn(line, " ")] != '-');
     const size_t indent = strspn(line, " ");
     const size_t gap = line[indent] == '-' ? strspn(line + indent + 1, " ") : 0;
-    return pool_printf(pool, "%*s- %*s", (int)indent, "", gap > 1 ? (int)gap - 1 : 0, "");
+    const size_t more_spaces = gap > 1 ? gap - 1 : 0;
+    return pool_printf(pool, "%*s- %*s", (int)indent, "", (int)more_spaces, "");
 }
 
-static void add_key(Editor *editor, const Site *site, const char *key, const YamlItem *item) {
+static void add_key(Editor *editor, const KeySite *site, const char *key, const YamlItem *item) {
     Pool *pool = editor->new.pool;
     if (site->is_flow_file) {
         copy_to(editor, site->file_start);
@@ -189,8 +196,8 @@ static void add_key(Editor *editor, const Site *site, const char *key, const Yam
                pool_printf(pool, "%*s", (int)site->indent, ""), key, item->flow, editor->line_end);
 }
 
-/* In the place of "[]", "null" or nothing. */
-static void add_first(Editor *editor, const Site *site, const YamlItem *item) {
+/* Puts a list of one item in the place of "[]", "null" or nothing. */
+static void add_first(Editor *editor, const KeySite *site, const YamlItem *item) {
     size_t start = site->start;
     while (editor->old->data[start - 1] == ' ')
         start--;
@@ -204,7 +211,7 @@ static void add_first(Editor *editor, const Site *site, const YamlItem *item) {
     put_block_item(editor, pool_printf(editor->new.pool, "%*s  - ", (int)site->indent, ""), item);
 }
 
-static bool is_empty(const Buf *text, const Site *site) {
+static bool is_empty(const Buf *text, const KeySite *site) {
     SCOPED_POOL(local);
     const char *value = pool_copy(local, text->data + site->start, site->end - site->start);
     const bool is_null = same(value, "") || same(value, "~") || strcasecmp(value, "null") == 0;
@@ -213,7 +220,7 @@ static bool is_empty(const Buf *text, const Site *site) {
     return is_null || (follows_key && value[strspn(value, "[ ]")] == '\0');
 }
 
-static void add_to_value(Editor *editor, const Site *site, const YamlItem *item) {
+static void add_to_value(Editor *editor, const KeySite *site, const YamlItem *item) {
     if (is_empty(editor->old, site)) {
         add_first(editor, site, item);
     } else if (site->kind == YAML_SCALAR_EVENT) {
@@ -235,8 +242,9 @@ static void add_to_value(Editor *editor, const Site *site, const YamlItem *item)
 
 bool yaml_append(Pool *pool, const char *file, const Buf *text, const char *key,
                  const YamlItem *item, Buf *edited, Error *error) {
-    Editor editor = {text, 0, buf_new(pool), strstr(text->data, "\r\n") ? "\r\n" : "\n"};
-    Site site;
+    const char *line_end = strstr(text->data, "\r\n") ? "\r\n" : "\n";
+    Editor editor = {.old = text, .new = buf_new(pool), .line_end = line_end};
+    KeySite site;
     if (text_valid_length(text->data, text->size) != text->size)
         return FAIL(error, "%s: warrant can add to it only if it is saved as UTF-8", file);
     if (!find_site(text, key, &site))
@@ -244,6 +252,7 @@ bool yaml_append(Pool *pool, const char *file, const Buf *text, const char *key,
     if (site.kind == YAML_ALIAS_EVENT || site.kind == YAML_MAPPING_START_EVENT)
         return FAIL(error, "%s: warrant can add to \"%s\" only if it is written as a list", file,
                     key);
+
     if (site.kind == YAML_NO_EVENT)
         add_key(&editor, &site, key, item);
     else
@@ -274,7 +283,7 @@ const char *yaml_spell_node(Pool *pool, const Node *node) {
     Strings parts = {0};
     if (node->kind == NODE_NULL)
         return "null";
-    /* A number or a flag stays one. */
+    /* What was not quoted stays so where it can, so that a number or a flag remains one. */
     if (node->kind == NODE_TEXT && !node->is_quoted && !strpbrk(node->text, ",[]{}:?\n"))
         return node->text;
     if (node->kind == NODE_TEXT)
@@ -286,8 +295,9 @@ const char *yaml_spell_node(Pool *pool, const Node *node) {
         VEC_PUSH(pool, &parts, value);
     }
     const char *joined = strings_join(pool, &parts, ", ");
-    return node->kind == NODE_LIST ? pool_printf(pool, "[%s]", joined)
-                                   : pool_printf(pool, "{%s}", joined);
+    if (node->kind == NODE_LIST)
+        return pool_printf(pool, "[%s]", joined);
+    return pool_printf(pool, "{%s}", joined);
 }
 
 const Node *yaml_overlay(Pool *pool, const Node *lower, const Node *upper) {

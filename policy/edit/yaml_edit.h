@@ -9,15 +9,15 @@ typedef struct {
     Strings lines; /* without the dash and the indentation; none if `flow` does for both */
 } YamlItem;
 
-/* Appends it to the list under a key at the top of `text`, which is valid YAML. A missing list is
- * made, and a single value becomes one. `file` names the text in errors. */
+/* Appends the item to the list under a top-level key of `text`, which must be valid YAML. A missing
+ * list is made, and a single value becomes a list. `file` names the text in errors. */
 MUST_CHECK bool yaml_append(Pool *pool, const char *file, const Buf *text, const char *key,
                             const YamlItem *item, Buf *edited, Error *error);
 
 /* A text as a value, in quotes if it needs them. */
 const char *yaml_spell(Pool *pool, const char *text);
 const char *yaml_spell_list(Pool *pool, const Strings *texts);
-/* On one line, with its aliases written out. */
+/* The node as YAML on one line, with its aliases written out. */
 const char *yaml_spell_node(Pool *pool, const Node *node);
 /* A mapping with the keys of both, and the values of `upper` where it has them. */
 const Node *yaml_overlay(Pool *pool, const Node *lower, const Node *upper);

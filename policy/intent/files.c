@@ -8,6 +8,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define MARK_START "<!-- warrant: file "
 #define MARK_END " -->\n"
 
@@ -16,16 +17,22 @@ bool intent_files_normalize(Pool *pool, const char *file, const Buf *bytes, Buf 
     const size_t valid = text_valid_length(bytes->data, bytes->size);
     size_t line = 1;
     *text = buf_new(pool);
-    for (size_t at = starts_with(bytes->data, "\xef\xbb\xbf") ? 3 : 0; at < valid; at++) {
+    const size_t start = starts_with(bytes->data, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    for (size_t at = start; at < valid; at++) {
         const char byte = bytes->data[at];
         if (byte == '\r' && bytes->data[at + 1] == '\n')
             continue;
-        buf_add(text, byte == '\r' ? "\n" : &byte, 1);
-        line += byte == '\r' || byte == '\n';
+        if (byte == '\r' || byte == '\n') {
+            buf_puts(text, "\n");
+            line++;
+        } else {
+            buf_add(text, &byte, 1);
+        }
     }
-    return valid == bytes->size ||
-           FAIL(error, "%s:%zu: not UTF-8 text, or a NUL in it; save the file as UTF-8", file,
-                line);
+    if (valid != bytes->size)
+        return FAIL(error, "%s:%zu: not UTF-8 text, or a NUL in it; save the file as UTF-8", file,
+                    line);
+    return true;
 }
 
 static bool has_name(const char *path, const char *pattern) {
@@ -48,8 +55,9 @@ static bool is_plan(const char *path) {
     return has_name(path, "@(tasks|design).md");
 }
 
-/* The folders in which a tool keeps plans, tasks and notes beside a spec. A plan alone makes none,
- * since people's own folders have those too, beside files with promises. */
+/* The folders in which a spec tool keeps plans, tasks and notes beside a spec. Their other Markdown
+ * files hold no promises. A plan alone does not mark such a folder, since people also keep plans
+ * beside files that do hold promises. */
 static Map tool_folders(Pool *pool, const Tree *tree) {
     Map with_plans = {0};
     Map folders = {0};
@@ -66,10 +74,13 @@ static Map tool_folders(Pool *pool, const Tree *tree) {
     return folders;
 }
 
+/* The folders' paths end in a slash, except that of the top, which is empty. */
 static bool is_in_any(const Map *folders, const char *path) {
     SCOPED_POOL(local);
-    for (const char *end = path; end; end = strchr(end, '/') ? strchr(end, '/') + 1 : NULL)
-        if (map_get(folders, pool_copy(local, path, (size_t)(end - path))))
+    if (map_get(folders, ""))
+        return true;
+    for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/'))
+        if (map_get(folders, pool_copy(local, path, (size_t)(slash + 1 - path))))
             return true;
     return false;
 }
@@ -77,7 +88,8 @@ static bool is_in_any(const Map *folders, const char *path) {
 static bool is_spec(const Map *folders_of_tools, const char *path) {
     SCOPED_POOL(local);
     const char *rooted = pool_printf(local, "/%s", path);
-    /* spec-kit's review of a spec, which has the name of Kiro's spec. */
+    /* This is spec-kit's checklist for reviewing a spec. It only shares its name with Kiro's
+     * specs. */
     if (strstr(rooted, "/checklists/requirements.md"))
         return false;
     if (intent_files_is_gherkin(path) || intent_files_is_named_by_folder(path))
@@ -106,6 +118,8 @@ static bool add_file(Buf *joined, const char *real, const char *path, const Buf 
     Buf text;
     if (!intent_files_normalize(local, real, bytes, &text, error))
         return false;
+
+    /* Such a line would be taken for the start of another file when the text is split again. */
     if (starts_with(text.data, MARK_START) || strstr(text.data, "\n" MARK_START))
         return FAIL(error, "%s: no line may start with \"" MARK_START "\"", real);
     if (!same(text_clean(local, path), path))
@@ -113,8 +127,9 @@ static bool add_file(Buf *joined, const char *real, const char *path, const Buf 
     buf_printf(joined, MARK_START "%s" MARK_END "%s", path, text.data);
     if (joined->data[joined->size - 1] != '\n')
         buf_puts(joined, "\n");
-    return joined->size <= INTENT_LARGEST_FILE ||
-           FAIL(error, "%s: the intent's files are past the limit of 4 MiB together", real);
+    if (joined->size > INTENT_LARGEST_FILE)
+        return FAIL(error, "%s: the intent's files are past the limit of 4 MiB together", real);
+    return true;
 }
 
 static bool is_folder(const char *path) {
@@ -133,7 +148,8 @@ static bool join_folder(Pool *pool, const char *folder, Buf *joined, Error *erro
         const char *real = path_join(local, folder, file->path);
         const bool is_wanted = is_spec(&folders_of_tools, file->path);
         Buf bytes;
-        /* It could lead into the workspace, or to a hidden check. */
+        /* A link could lead into the workspace, which the builder can write, or to a hidden check,
+         * which the builder would then be shown. */
         if (file->kind == FILE_LINK && (is_wanted || is_folder(real)))
             return FAIL(error, "%s is a link, and a folder of specs may hold none", real);
         if (!is_wanted)
@@ -143,7 +159,9 @@ static bool join_folder(Pool *pool, const char *folder, Buf *joined, Error *erro
         if (!add_file(joined, real, file->path, &bytes, error))
             return false;
     }
-    return joined->size > 0 || FAIL(error, "%s holds no Markdown or feature file to read", folder);
+    if (joined->size == 0)
+        return FAIL(error, "%s holds no Markdown or feature file to read", folder);
+    return true;
 }
 
 bool intent_files_join(Pool *pool, const char *path, Buf *text, Error *error) {
@@ -170,13 +188,15 @@ IntentFiles intent_files_split(Pool *pool, const Buf *text) {
     size_t line = 1;
     for (const char *at = text->data; *at; line++) {
         const char *end = strchrnul(at, '\n');
-        end += *end == '\n';
+        if (*end == '\n')
+            end++;
         const size_t length = (size_t)(end - at);
         if (starts_with(at, MARK_START)) {
             const size_t frame = strlen(MARK_START MARK_END);
             const char *path =
                 pool_copy(pool, at + strlen(MARK_START), length > frame ? length - frame : 0);
-            VEC_PUSH(pool, &files, (IntentFile){path, buf_new(pool), line});
+            VEC_PUSH(pool, &files,
+                     (IntentFile){.path = path, .text = buf_new(pool), .lines_before = line});
         } else if (files.count > 0) {
             buf_add(&files.items[files.count - 1].text, at, length);
         }

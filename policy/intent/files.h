@@ -1,7 +1,7 @@
-/* The files of an intent, and the one text that is approved and stored for them all.
+/* The files of an intent, and the single text that is approved and stored for them all.
  *
- * That of a Markdown file is the file's own. That of a folder or a feature file has each file's
- * text after a line that gives its path. */
+ * If the intent is one Markdown file, that text is the file's own. For a folder or a feature file,
+ * it has each file's text after a marker line that gives the file's path. */
 #pragma once
 
 #include "base/buf.h"
@@ -15,18 +15,19 @@
 typedef struct {
     const char *path; /* below the folder; "" for a Markdown file that is the whole intent */
     Buf text;
-    size_t lines_before; /* in the text of them all */
+    size_t lines_before; /* how many lines of the joined text come before it */
 } IntentFile;
 
 typedef VEC(IntentFile) IntentFiles;
 
-/* Without a byte-order mark, and with LF line ends: an editor's choice of those is no change. */
+/* Removes a byte-order mark and turns line ends into LF, so that an editor's choice of those needs
+ * no new approval. Fails unless the bytes are UTF-8. */
 MUST_CHECK bool intent_files_normalize(Pool *pool, const char *file, const Buf *bytes, Buf *text,
                                        Error *error);
-/* The text of the file or folder at `path`. */
+/* Reads the joined text of the file or folder at `path`. */
 MUST_CHECK bool intent_files_join(Pool *pool, const char *path, Buf *text, Error *error);
 IntentFiles intent_files_split(Pool *pool, const Buf *text);
 
 bool intent_files_is_gherkin(const char *path);
-/* Whether its folder gives it its name, as with "001-login/spec.md". */
+/* Whether the spec takes its name from its folder, as "001-login/spec.md" does. */
 bool intent_files_is_named_by_folder(const char *path);

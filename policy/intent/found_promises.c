@@ -8,27 +8,28 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { DIGITS = 8, LONGEST_ID = 64, LONGEST_SPEC = 30 };
+enum { HASH_LENGTH = 8, LONGEST_ID = 64, LONGEST_SPEC = 30 };
 
-static const char *digits_of(Pool *pool, const char *text) {
+static const char *short_hash(Pool *pool, const char *text) {
     const Digest digest = digest_of(text, strlen(text));
-    return pool_copy(pool, digest_hex(&digest), DIGITS);
+    return pool_copy(pool, digest_hex(&digest), HASH_LENGTH);
 }
 
-/* `start`, cut to fit into `most` bytes with the digits of `whole`. */
-static const char *with_digits(Pool *pool, const char *start, const char *whole, size_t most) {
-    size_t length = strnlen(start, most - DIGITS - 1);
+/* `start`, a hyphen and a short hash of `whole`. `start` is cut so that all fits in `most`
+ * bytes. */
+static const char *with_hash(Pool *pool, const char *start, const char *whole, size_t most) {
+    size_t length = strnlen(start, most - HASH_LENGTH - 1);
     while (length > 0 && !isalnum((unsigned char)start[length - 1]))
         length--;
-    return pool_printf(pool, "%.*s-%s", (int)length, start, digits_of(pool, whole));
+    return pool_printf(pool, "%.*s-%s", (int)length, start, short_hash(pool, whole));
 }
 
 const char *found_id_of_sentence(Pool *pool, const char *sentence) {
-    return with_digits(pool, "R", sentence, LONGEST_ID);
+    return with_hash(pool, "R", sentence, LONGEST_ID);
 }
 
-/* Whether only the signs between its words are lost when it becomes an ID. Those that remain can
- * turn a meaning round, as in "x < 0", "C++" and "-1". */
+/* Whether the name loses only harmless punctuation when it becomes an ID. Other signs can reverse a
+ * meaning, as in "x < 0", "C++" and "-1", so the ID of such a name gets a hash. */
 static bool is_plain_name(const char *name) {
     for (const char *at = name; *at; at++) {
         const bool starts_word = at == name || at[-1] == ' ';
@@ -51,7 +52,7 @@ static const char *id_of_name(Pool *pool, const char *name, size_t most) {
     if (id.size == 0)
         return found_id_of_sentence(pool, name);
     if (id.size > most || !is_plain_name(name))
-        return with_digits(pool, id.data, name, most);
+        return with_hash(pool, id.data, name, most);
     return id.data;
 }
 
@@ -78,14 +79,16 @@ Found found_named(Pool *pool, const char *name, const char *words) {
 void found_qualify(Pool *pool, Found *found, const char *spec) {
     found->id = pool_printf(pool, "%s.%s", id_of_name(pool, spec, LONGEST_SPEC), found->id);
     if (!is_identifier(found->id))
-        found->id = with_digits(pool, found->id, found->id, LONGEST_ID);
+        found->id = with_hash(pool, found->id, found->id, LONGEST_ID);
 }
 
-/* "api/auth" and "web/auth" give their requirements the same IDs. */
+/* The ID together with its spec's path, since "api/auth" and "web/auth" give their requirements the
+ * same IDs. */
 static const char *full_name(Pool *pool, const Found *found) {
     return pool_printf(pool, "%s\n%s", found->subject, found->id);
 }
 
+/* Drops each requirement that an OpenSpec change restates under "MODIFIED Requirements". */
 static Founds without_replaced(Pool *pool, const Founds *all) {
     SCOPED_POOL(local);
     Map replaced = {0};
@@ -103,7 +106,7 @@ static const char *all_words(Pool *pool, const Found *found) {
     return pool_printf(pool, "%s\n%s\n%s", found->id, found->context, found->text);
 }
 
-/* One that repeats another, word for word and in the same context, promises nothing more. */
+/* Drops a promise with a derived ID that repeats another word for word and in the same context. */
 static Founds without_repeats(Pool *pool, const Founds *all) {
     SCOPED_POOL(local);
     Map seen = {0};
@@ -114,8 +117,8 @@ static Founds without_repeats(Pool *pool, const Founds *all) {
     return kept;
 }
 
-/* None of those that share a derived ID keeps it, or their order would decide which one a check
- * covers. */
+/* Adds a hash to every derived ID that several promises share. If the first kept the plain ID, the
+ * promises' order would decide which of them a check covers. */
 static void tell_apart(Pool *pool, Founds *all) {
     SCOPED_POOL(local);
     Map seen = {0};
@@ -125,7 +128,7 @@ static void tell_apart(Pool *pool, Founds *all) {
             (void)map_add(local, &shared, found->id);
     EACH (found, *all)
         if (found->is_derived && map_get(&shared, found->id))
-            found->id = with_digits(pool, found->id, all_words(local, found), LONGEST_ID);
+            found->id = with_hash(pool, found->id, all_words(local, found), LONGEST_ID);
 }
 
 bool found_settle(Pool *pool, Founds *all, Error *error) {

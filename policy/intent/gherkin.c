@@ -66,7 +66,7 @@ typedef struct {
     Buf steps;
     Buf data; /* its tables and doc strings */
     bool in_examples;
-} Reader;
+} GherkinReader;
 
 static Strings plain_lines(Pool *pool, const Buf *text) {
     Strings lines = markdown_split(pool, text->data, '\n');
@@ -75,7 +75,7 @@ static Strings plain_lines(Pool *pool, const Buf *text) {
     return lines;
 }
 
-/* A comment above the feature may name it: "# language: fr". */
+/* The file's language. A comment above the feature may name it, as in "# language: fr". */
 static const char *language_code(const Strings *lines) {
     EACH (line, *lines) {
         if (**line != '#' && **line != '\0')
@@ -84,7 +84,8 @@ static const char *language_code(const Strings *lines) {
         if (!starts_with(words, "language"))
             continue;
         words += strlen("language");
-        words += *words == ' ';
+        if (*words == ' ')
+            words++;
         if (*words == ':')
             return words + strspn(words, ": ");
     }
@@ -98,27 +99,38 @@ static const Language *find_language(const char *code) {
     return NULL;
 }
 
+/* Whether the first `length` bytes of `line` are one of the spellings. */
+static bool is_spelling(const char *spellings, const char *line, size_t length) {
+    const char *at = spellings;
+    while (*at) {
+        const size_t own_length = strcspn(at, "|");
+        if (own_length == length && strncmp(at, line, length) == 0)
+            return true;
+        at += own_length;
+        if (*at == '|')
+            at++;
+    }
+    return false;
+}
+
 static Keyword keyword_of(const Language *language, const char *line) {
     const size_t length = strcspn(line, ":");
     if (line[length] != ':')
         return KEY_NONE;
     for (Keyword keyword = KEY_FEATURE; keyword < KEY_NONE; keyword++)
-        for (const char *at = language->keywords[keyword]; *at; at += *at == '|') {
-            if (strcspn(at, "|") == length && strncmp(at, line, length) == 0)
-                return keyword;
-            at += strcspn(at, "|");
-        }
+        if (is_spelling(language->keywords[keyword], line, length))
+            return keyword;
     return KEY_NONE;
 }
 
-static void end_scenario(Reader *reader) {
+static void end_scenario(GherkinReader *reader) {
     const bool says_nothing = reader->line == 0 || (!reader->name[0] && reader->steps.size == 0);
     if (!says_nothing) {
         Found found = found_named(reader->pool, reader->name, reader->steps.data);
         found.line = reader->line;
         found.section = reader->rule[0] ? reader->rule : reader->feature;
         found.context = pool_printf(reader->pool, "%s\n%s", found.section, reader->data.data);
-        /* An ID and nothing else. */
+        /* A scenario that has only an ID gets that as its text. */
         if (found.text[0] == '\0')
             found.text = found.id;
         VEC_PUSH(reader->pool, reader->found, found);
@@ -129,7 +141,7 @@ static void end_scenario(Reader *reader) {
     buf_set_size(&reader->data, 0);
 }
 
-static void read_line(Reader *reader, const char *line, size_t number) {
+static void read_line(GherkinReader *reader, const char *line, size_t number) {
     const Keyword keyword = keyword_of(reader->language, line);
     reader->in_examples |= keyword == KEY_EXAMPLES;
     if (keyword == KEY_NONE || keyword == KEY_EXAMPLES) {
@@ -177,19 +189,21 @@ bool gherkin_read(Pool *pool, const char *file, const Buf *text, Founds *found, 
     if (!language)
         return FAIL(error, "%s:1: warrant does not know Gherkin's keywords in the language \"%s\"",
                     file, language_code(&lines));
-    Reader reader = {.pool = pool,
-                     .language = language,
-                     .found = found,
-                     .rule = "",
-                     .steps = buf_new(local),
-                     .data = buf_new(local)};
+    GherkinReader reader = {.pool = pool,
+                            .language = language,
+                            .found = found,
+                            .rule = "",
+                            .steps = buf_new(local),
+                            .data = buf_new(local)};
+
     const char *fence = NULL;
     size_t opened = 0;
     for (size_t i = 0; i < lines.count; i++) {
         const char *line = lines.items[i];
         if (fence) {
             buf_printf(&reader.data, "%s\n", line);
-            fence = starts_with(line, fence) ? NULL : fence;
+            if (starts_with(line, fence))
+                fence = NULL;
             continue;
         }
         if (line[0] == '\0' || line[0] == '#' || line[0] == '@')
@@ -209,13 +223,17 @@ bool gherkin_read(Pool *pool, const char *file, const Buf *text, Founds *found, 
             read_line(&reader, line, i + 1);
     }
     end_scenario(&reader);
-    return !fence || FAIL(error, "%s:%zu: this doc string is not closed", file, opened);
+    if (fence)
+        return FAIL(error, "%s:%zu: this doc string is not closed", file, opened);
+    return true;
 }
 
 const char *gherkin_scenario_keyword(Pool *pool, const Buf *text) {
     SCOPED_POOL(local);
     const Strings lines = plain_lines(local, text);
     const Language *language = find_language(language_code(&lines));
-    const char *keywords = (language ? language : &LANGUAGES[0])->keywords[KEY_SCENARIO];
+    if (!language)
+        language = &LANGUAGES[0];
+    const char *keywords = language->keywords[KEY_SCENARIO];
     return pool_copy(pool, keywords, strcspn(keywords, "|"));
 }

@@ -4,7 +4,8 @@
 #include "base/buf.h"
 #include "policy/intent/found_promises.h"
 
-/* Appends to `found`, also what it has read before it fails. `file` names the text in errors. */
+/* Appends the promises to `found`. On failure, those read so far are there too. `file` names the
+ * text in errors. */
 MUST_CHECK bool gherkin_read(Pool *pool, const char *file, const Buf *text, Founds *found,
                              Error *error);
 /* The keyword that starts a scenario in the text's language. */

@@ -31,10 +31,12 @@ static bool has_mark_before(const char *line, const char *at, const char *const 
     return false;
 }
 
-/* What these bytes are as a whole ID; the form is LABEL_NONE if they are none. */
+/* Reads these bytes as a whole ID. The form is LABEL_NONE if they are not one. */
 static Label read_id(Pool *pool, const char *start, size_t length) {
     const Label label = label_read(pool, pool_printf(pool, "%.*s: It holds.", (int)length, start));
-    return label.form == LABEL_COLON && strlen(label.id) == length ? label : (Label){0};
+    if (label.form != LABEL_COLON || strlen(label.id) != length)
+        return (Label){0};
+    return label;
 }
 
 /* `end` follows the ID. A reason may come before the bracket closes: "(G2, must):". */
@@ -42,7 +44,9 @@ static bool is_before_colon(const char *end, bool is_bracketed) {
     if (is_bracketed && *end == ',')
         end += strcspn(end, ")]");
     end += mark_at(end, CLOSINGS);
-    return mark_at(end + (*end == ' '), COLONS) > 0;
+    if (*end == ' ')
+        end++;
+    return mark_at(end, COLONS) > 0;
 }
 
 static bool is_spelled_as_title(const Label *label, char opening) {
@@ -65,20 +69,28 @@ static void add_if_set_off(Pool *pool, const char *line, const char *start, size
     const bool is_before_dash = *end == ' ' && mark_at(end + 1, DASHES) > 0;
     if (!has_colon && !is_tag && !is_before_dash && !has_mark_before(line, start, LEADS))
         return;
+
     const Label label = read_id(pool, start, length);
     if (label.form == LABEL_NONE || (label.spelling == SPELLING_NAME && !has_colon))
         return;
     if (label.spelling == SPELLING_MISTYPED && !(is_tag && has_colon))
         return;
     const bool is_title = is_tag && has_colon && is_spelled_as_title(&label, start[-1]);
-    VEC_PUSH(pool, found, (InnerLabel){label, start, has_colon, is_title});
+    VEC_PUSH(pool, found,
+             (InnerLabel){
+                 .label = label, .written = start, .has_colon = has_colon, .is_title = is_title});
 }
 
-/* What is quoted or struck through is spoken of, not promised. NULL if `at` opens neither. */
+/* Text that is quoted or struck through only mentions an ID. Returns what follows such text, or
+ * NULL if `at` does not start any. */
 static const char *after_quotation(const char *at) {
     const char *mark = starts_with(at, "~~") ? "~~" : "\"";
-    const char *closing = starts_with(at, mark) ? strstr(at + strlen(mark), mark) : NULL;
-    return closing ? closing + strlen(mark) : NULL;
+    if (!starts_with(at, mark))
+        return NULL;
+    const char *closing = strstr(at + strlen(mark), mark);
+    if (!closing)
+        return NULL;
+    return closing + strlen(mark);
 }
 
 InnerLabels inner_labels_find(Pool *pool, const char *line) {
@@ -93,8 +105,10 @@ InnerLabels inner_labels_find(Pool *pool, const char *line) {
             add_if_set_off(pool, line, at, length, &found);
         if (after)
             at = after;
+        else if (word > 0)
+            at += word;
         else
-            at += word > 0 ? word : 1;
+            at++;
     }
     return found;
 }
@@ -105,10 +119,17 @@ Label inner_label_at_start(Pool *pool, const char *line) {
     const char *number = line + head + has_gap;
     const size_t digits = strspn(number, DIGITS);
     const char *rest = number + digits;
-    const bool has_sign = *rest != '\0' && strchr(has_gap ? ":" : ";,/.-", *rest);
-    const char *text = has_sign ? rest + 1 + (rest[1] == ' ') : "";
-    if (head == 0 || digits == 0 || !isalpha((unsigned char)text[0]))
+    const char *signs = has_gap ? ":" : ";,/.-";
+    const bool has_sign = *rest != '\0' && strchr(signs, *rest);
+    if (head == 0 || digits == 0 || !has_sign)
         return (Label){0};
+
+    const char *text = rest + 1;
+    if (*text == ' ')
+        text++;
+    if (!isalpha((unsigned char)*text))
+        return (Label){0};
+
     const char *id = pool_printf(pool, "%.*s%.*s", (int)head, line, (int)digits, number);
     Label label = read_id(pool, id, strlen(id));
     if (label.form == LABEL_NONE || label.spelling == SPELLING_NAME)

@@ -1,5 +1,6 @@
-/* IDs that are set off within a line, where no promise can have its own: "Speed [G2]: It is fast",
- * "It is fast (G2)", "Speed - G2 - It is fast". */
+/* Finds IDs that are set off in the middle of a line, as in "Speed [G2]: It is fast", "It is fast
+ * (G2)" or "Speed - G2 - It is fast". No promise can be made that way, but its author may think so,
+ * and must then be told. */
 #pragma once
 
 #include "base/vec.h"
@@ -14,7 +15,7 @@ typedef struct {
 
 typedef VEC(InnerLabel) InnerLabels;
 
-/* `line` is plain text. What it has in "quotes" or struck through is left out. */
+/* `line` is plain text. IDs that are in "quotes" or struck through are left out. */
 InnerLabels inner_labels_find(Pool *pool, const char *line);
 /* An ID that starts a line and that label_read passes over, as in "G2; It is fast", "G2.It is fast"
  * or "G 2: It is fast". Its form is LABEL_SUBJECT, or LABEL_NONE if there is none. */

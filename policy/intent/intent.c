@@ -19,36 +19,48 @@ static bool read_markdown(Pool *pool, const char *name, const IntentFile *file, 
                           Error *error) {
     const OpenSpec spec = openspec_read(pool, &file->text);
     Labelled labelled;
-    bool is_sound = labelled_read(pool, name, &file->text, NULL, &labelled, error);
-    /* A file that lists its promises in the plain form has just those, as when it was approved. */
+    bool is_valid = labelled_read(pool, name, &file->text, NULL, &labelled, error);
+    /* If the intent is a single file with plain items such as "- G1: ...", only those are its
+     * promises. Earlier releases read it so, and its approval must go on meaning the same. */
     const bool is_openspec = spec.found.count > 0 && (file->path[0] || !labelled.has_plain_item);
     if (is_openspec) {
         *error = (Error){0};
-        is_sound = labelled_read(pool, name, &file->text, spec.is_detail, &labelled, error);
+        is_valid = labelled_read(pool, name, &file->text, spec.is_detail, &labelled, error);
         EACH (requirement, spec.found)
             VEC_PUSH(pool, &labelled.found, *requirement);
         VEC_SORT(&labelled.found, compare_lines);
     }
     *found = labelled.found;
-    return is_sound;
+    return is_valid;
 }
 
-/* What goes before an ID in a folder of specs, or "". Tools number each spec's promises anew, and
- * the same name means something else in each. An ID that a person chose stands alone. */
+/* The prefix of a promise's ID in a folder of specs, or "". Spec tools number each spec's promises
+ * from 1, and a derived ID can recur in another spec. An ID that a person chose needs no prefix. */
 static const char *spec_name(Pool *pool, const char *path, const Found *found) {
     const char *name = path_name(path);
-    if (intent_files_is_named_by_folder(path))
-        return name == path ? "" : path_name(pool_copy(pool, path, (size_t)(name - path) - 1));
+    if (intent_files_is_named_by_folder(path)) {
+        if (name == path)
+            return "";
+        const char *folder = pool_copy(pool, path, (size_t)(name - path) - 1);
+        return path_name(folder);
+    }
+
     const char *ending = strrchr(name, '.');
-    return found->is_derived && ending ? pool_copy(pool, name, (size_t)(ending - name)) : "";
+    if (!found->is_derived || !ending)
+        return "";
+    return pool_copy(pool, name, (size_t)(ending - name));
 }
 
+/* The part of the path below its last folder named "specs". */
 static const char *subject_of(const char *path) {
     const char *subject = path;
-    for (const char *at = path; *at; at += *at == '/') {
+    const char *at = path;
+    while (*at) {
         if (starts_with(at, "specs/"))
             subject = at + strlen("specs/");
         at = strchrnul(at, '/');
+        if (*at == '/')
+            at++;
     }
     return subject;
 }
@@ -59,9 +71,10 @@ static const char *name_in_errors(Pool *pool, const char *intent, const IntentFi
     return path_join(pool, intent, file->path);
 }
 
-/* Among many specs, nobody would notice one that is written in some other form. */
-static bool check_promises_any(const char *name, const IntentFile *file, const Founds *own,
-                               Error *error) {
+/* Refuses a spec in which no promise was found. It is probably written in a form that we do not
+ * read, and among many specs nobody would notice. */
+static bool check_spec_has_promises(const char *name, const IntentFile *file, const Founds *own,
+                                    Error *error) {
     const bool only_takes_away = strstr(file->text.data, "## REMOVED Requirements") ||
                                  strstr(file->text.data, "## RENAMED Requirements");
     if (own->count > 0 || only_takes_away || !intent_files_is_named_by_folder(file->path))
@@ -71,14 +84,18 @@ static bool check_promises_any(const char *name, const IntentFile *file, const F
         error, "Give each an ID, as in \"- FR-001: ...\", or give the file another name.");
 }
 
-/* Appends what it finds, also if it fails. */
+/* Appends the file's promises to `all`, even if it fails: a stored intent is read despite
+ * errors. */
 static bool read_file(Pool *pool, const char *intent, const IntentFile *file, Founds *all,
                       Error *error) {
     const char *name = name_in_errors(pool, intent, file);
     Founds own = {0};
-    const bool is_sound = intent_files_is_gherkin(file->path)
-                              ? gherkin_read(pool, name, &file->text, &own, error)
-                              : read_markdown(pool, name, file, &own, error);
+    bool is_valid = false;
+    if (intent_files_is_gherkin(file->path))
+        is_valid = gherkin_read(pool, name, &file->text, &own, error);
+    else
+        is_valid = read_markdown(pool, name, file, &own, error);
+
     EACH (found, own) {
         const char *spec = spec_name(pool, file->path, found);
         if (spec[0] != '\0') {
@@ -90,16 +107,20 @@ static bool read_file(Pool *pool, const char *intent, const IntentFile *file, Fo
         found->lines_before = file->lines_before;
         VEC_PUSH(pool, all, *found);
     }
-    if (!is_sound)
+    if (!is_valid)
         return false;
-    return check_promises_any(name, file, &own, error);
+    return check_spec_has_promises(name, file, &own, error);
 }
 
 static void keep_promises(Pool *pool, const Founds *all, Intent *intent) {
     EACH (found, *all)
-        VEC_PUSH(
-            pool, &intent->promises,
-            (Promise){found->id, found->text, found->section, found->lines_before + found->line});
+        VEC_PUSH(pool, &intent->promises,
+                 (Promise){.id = found->id,
+                           .text = found->text,
+                           .section = found->section,
+                           .line = found->lines_before + found->line});
+
+    /* The maps point into the list, so they are filled only once it has stopped growing. */
     for (size_t i = 0; i < intent->promises.count; i++) {
         Promise *promise = &intent->promises.items[i];
         map_put(pool, &intent->by_id, promise->id, promise);
@@ -166,7 +187,9 @@ const char *intent_place(Pool *pool, const Intent *intent, const Promise *promis
 }
 
 const char *intent_explain_unknown(Pool *pool, const Intent *intent, const char *id) {
-    const Promise *placed = map_get(&intent->by_position, id + (id[0] == 'R'));
+    /* "R3.2" or "3.2" may be meant as the position of one of Kiro's criteria. */
+    const char *position = id[0] == 'R' ? id + 1 : id;
+    const Promise *placed = map_get(&intent->by_position, position);
     if (placed && intent->files.count == 1)
         return pool_printf(
             pool, "%s is a place, which another criterion may take; the one there now is %s: %s",

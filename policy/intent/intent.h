@@ -1,5 +1,7 @@
 /* The intent: a Markdown file, a feature file or a folder of them, and the promises that it makes.
- */
+ *
+ * files.h joins the files into one text. labelled.h, openspec.h and gherkin.h each read one way of
+ * writing promises, and found_promises.h settles their IDs. */
 #pragma once
 
 #include "base/digest.h"
@@ -26,13 +28,14 @@ typedef struct {
     Map by_position; /* Kiro's criteria, by their numbers: "3.2" */
 } Intent;
 
-/* The file or folder at `path`. */
+/* Reads the file or folder at `path`. */
 MUST_CHECK bool intent_load(Pool *pool, const char *path, Intent *intent, Error *error);
-/* `file` names the text in errors. A line that is nearly a promise is an error. */
+/* `file` names the text in errors. A line that looks like a promise but does not make one is an
+ * error, since its author would otherwise rely on a promise that nothing enforces. */
 MUST_CHECK bool intent_parse(Pool *pool, const char *file, const Buf *bytes, Intent *intent,
                              Error *error);
-/* Only the promises of an approved text, which is never refused. There may be more of them than its
- * baseline lists, since an earlier release knew fewer forms. */
+/* Reads the promises of a text that was approved, and so never fails. It may find more promises
+ * than the text's baseline lists, since an earlier release knew fewer forms. */
 Intent intent_read_stored(Pool *pool, const Buf *text);
 /* NULL if the intent makes no such promise. */
 const Promise *intent_find(const Intent *intent, const char *id);

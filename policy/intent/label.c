@@ -15,8 +15,9 @@
 
 enum { LONGEST_WORD = 100, LONGEST_TITLE = 200 };
 
-/* Whole names, not prefixes, since TLS-1 or HTTP-001 may well be somebody's promise. */
-static const char *const NAMES[] = {
+/* Standards and products that look like IDs. The patterns match whole names and not prefixes, since
+ * TLS-1 or HTTP-001 may well be somebody's promise. */
+static const char *const KNOWN_NAMES[] = {
     "@(UTF|UCS)?([-_])@(2|4|7|8|16|32)",
     "SHA?(3)?([-_])@(1|2|3|224|256|384|512)",
     "@(RFC|ISO|IEC|IEEE|PEP|CWE|CVE|FIPS|ECMA|EIP|ERC|JSR|NIST|ITU)?([-_])[1-9][0-9][0-9]*",
@@ -42,7 +43,9 @@ static bool matches(const char *pattern, const char *word) {
 
 static size_t decode(const char *text, uint32_t *character) {
     *character = 0;
-    return *text == '\0' ? 0 : text_decode(text, strnlen(text, 4), character);
+    if (*text == '\0')
+        return 0;
+    return text_decode(text, strnlen(text, 4), character);
 }
 
 static bool is_within(uint32_t character, const uint32_t ranges[][2], size_t count) {
@@ -52,9 +55,9 @@ static bool is_within(uint32_t character, const uint32_t ranges[][2], size_t cou
     return false;
 }
 
-/* Those of the scripts and signs that have letters like Latin ones: accented Latin, Greek,
- * Cyrillic, Armenian, Cherokee, Coptic and Lisu; Roman numerals; full-width, circled and
- * mathematical ones. */
+/* Whether it is from a script that has letters like Latin ones: accented Latin, Greek, Cyrillic,
+ * Armenian, Cherokee, Coptic and Lisu; Roman numerals; full-width, circled and mathematical
+ * letters. */
 static bool is_foreign_letter(uint32_t character) {
     static const uint32_t LETTERS[][2] = {
         {0xc0, 0xd6},       {0xd8, 0xf6},      {0xf8, 0x587},    {0x13a0, 0x167f},
@@ -73,7 +76,7 @@ static bool is_foreign_digit(uint32_t character) {
     static const uint32_t NUMERALS[][2] = {{0x660, 0x669},   {0x6f0, 0x6f9},    {0xe50, 0xe59},
                                            {0xed0, 0xed9},   {0x1040, 0x1049},  {0x17e0, 0x17e9},
                                            {0xff10, 0xff19}, {0x1d7ce, 0x1d7ff}};
-    /* The scripts of India have theirs at one place in each block of 128. */
+    /* Each script of India has its digits at the same place in its block of 128 characters. */
     const bool is_indian = character >= 0x900 && character < 0xe00;
     if (is_indian)
         return character % 0x80 >= 0x66 && character % 0x80 <= 0x6f;
@@ -87,16 +90,18 @@ static bool is_invisible(uint32_t character) {
     return is_within(character, MARKS, LENGTH(MARKS));
 }
 
-static bool is_ornament(uint32_t character) {
+static bool is_decoration(uint32_t character) {
     static const uint32_t SYMBOLS[][2] = {{0xa0, 0xbf},     {0x2000, 0x2017}, {0x2020, 0x2bff},
                                           {0x3000, 0x3011}, {0xfe00, 0xfeff}, {0x1f000, 0x1faff}};
-    /* What is quoted or struck through is spoken of, not promised. */
+    /* Quotes and tildes are not skipped: text that is quoted or struck through only mentions an
+     * ID. */
     if (character < 0x80)
         return !isalpha((int)character) && !strchr("`\"'~", (int)character);
     return is_within(character, SYMBOLS, LENGTH(SYMBOLS));
 }
 
-static const char *after_ornaments(const char *at) {
+/* Skips the bullets, numbers, checkboxes, HTML tags and symbols that may come before an ID. */
+static const char *after_decorations(const char *at) {
     for (;;) {
         uint32_t character = 0;
         const size_t length = decode(at, &character);
@@ -111,7 +116,7 @@ static const char *after_ornaments(const char *at) {
             at += 3;
         else if (*at == EMPHASIS_END[0])
             at++;
-        else if (length > 0 && is_ornament(character))
+        else if (length > 0 && is_decoration(character))
             at += length;
         else
             return at;
@@ -128,11 +133,15 @@ static const char *after_spaces(const char *at) {
             return at;
 }
 
-/* What a character stands for in an ID: itself, a hyphen, any capital or any digit; or 0. */
+/* The ASCII character that plays the same part in an ID: itself, a hyphen, 'X' for any foreign
+ * letter or '2' for any foreign digit. 0 if it cannot be part of an ID. */
 static char as_ascii(uint32_t character, bool has_digit) {
     const bool is_dash = character == 0x2013 || character == 0x2212;
-    if (character < 0x80)
-        return isalnum((int)character) || strchr("-_.", (int)character) ? (char)character : '\0';
+    if (character < 0x80) {
+        if (!isalnum((int)character) && !strchr("-_.", (int)character))
+            return '\0';
+        return (char)character;
+    }
     /* After a number a dash starts the text, or a range. */
     if (character == 0x2010 || character == 0x2011 || (is_dash && !has_digit))
         return '-';
@@ -151,6 +160,8 @@ static const char *read_word(const char *at, Buf *word, uint32_t *look_alike) {
         const char byte = as_ascii(character, strpbrk(word->data, DIGITS) != NULL);
         if (is_invisible(character))
             continue;
+        /* `size` is the word's length up to its last letter or digit, so two signs in a row end
+         * it. */
         if (byte == '\0' || (!isalnum((unsigned char)byte) && word->size > size))
             break;
         buf_add(word, &byte, 1);
@@ -183,8 +194,8 @@ static bool has_id_shape(const char *word) {
 }
 
 static Spelling spelling_of(const char *id) {
-    for (size_t i = 0; i < LENGTH(NAMES); i++)
-        if (matches(NAMES[i], id))
+    for (size_t i = 0; i < LENGTH(KNOWN_NAMES); i++)
+        if (matches(KNOWN_NAMES[i], id))
             return SPELLING_NAME;
     if (matches("*[A-Z_-]0[0-9]*", id) || matches(USUAL_IDS, id))
         return SPELLING_ID;
@@ -200,8 +211,11 @@ static size_t mark_length(const char *at, const char *const *marks) {
 
 /* A title in brackets may come before the colon: "FR-2 (Speed): ...". */
 static bool has_title_and_colon(const char *at, const char *const *colons) {
-    const char *closing = memchr(at, *at == '(' ? ')' : ']', strnlen(at, LONGEST_TITLE));
-    return (*at == '(' || *at == '[') && closing && mark_length(after_spaces(closing + 1), colons);
+    if (*at != '(' && *at != '[')
+        return false;
+    const char bracket = *at == '(' ? ')' : ']';
+    const char *closing = memchr(at, bracket, strnlen(at, LONGEST_TITLE));
+    return closing && mark_length(after_spaces(closing + 1), colons) > 0;
 }
 
 /* The colon after the other IDs of "G2, G3:" or "G2/G3:"; or NULL. */
@@ -209,9 +223,13 @@ static const char *colon_after_others(const char *at) {
     const char *end = at + strspn(at, CAPITALS DIGITS ",/&+-_. " EMPHASIS_END);
     if (starts_with(end, "and "))
         end += 3 + strspn(end + 3, CAPITALS DIGITS "-_. " EMPHASIS_END);
-    return *end == ':' && strcspn(at, DIGITS) < (size_t)(end - at) ? end : NULL;
+    const bool has_digit = strcspn(at, DIGITS) < (size_t)(end - at);
+    if (*end != ':' || !has_digit)
+        return NULL;
+    return end;
 }
 
+/* Sets the label's `form` and `rest` from what follows the ID, which ends at `end`. */
 static void read_form(const char *end, Label *label) {
     static const char *const COLONS[] = {":", "：", NULL};
     static const char *const MARKS[] = {
@@ -222,6 +240,7 @@ static void read_form(const char *end, Label *label) {
     const bool is_bold = *end == EMPHASIS_END[0] || starts_with(end, "</");
     const bool is_range = next == end && starts_with(next, "–");
     const bool is_one_of_several = *next != '\0' && strchr(",/&+;.", *next) && mark == 0;
+
     label->rest = after_spaces(next + colon + mark);
     if (colon > 0) {
         label->form = LABEL_COLON;
@@ -251,7 +270,7 @@ static const char *family_of(Pool *pool, const char *word) {
     return family;
 }
 
-/* "FR 2:" */
+/* For an ID that is typed with a space, as in "FR 2:", what follows its number. Otherwise NULL. */
 static const char *after_spaced_number(const char *end, const char *word) {
     const bool is_prefix = strlen(word) <= 3 && word[strspn(word, CAPITALS)] == '\0';
     if (!is_prefix || *end != ' ' || !isdigit((unsigned char)end[1]))
@@ -259,7 +278,8 @@ static const char *after_spaced_number(const char *end, const char *word) {
     return end + 1 + strspn(end + 1, DIGITS);
 }
 
-/* g2, fr-002, Goal1, Sec-2 and G1O, but not Python3 without a colon, IPv6 or utf-8. */
+/* Whether a word that is not an ID was probably meant as one. That is so of g2, fr-002, Goal1,
+ * Sec-2 and G1O, but not of IPv6, utf-8, or Python3 without a colon. */
 static bool is_mistyped(Pool *pool, const char *word, LabelForm form) {
     const char *capitals = pool_printf(pool, "%s%s", family_of(pool, word), strpbrk(word, DIGITS));
     const Spelling spelling = spelling_of(capitals);
@@ -287,6 +307,7 @@ static Label read_at(Pool *pool, const char *words, const char *start) {
     const char *number = strpbrk(word.data, DIGITS);
     if (word.size == 0 || (start > words && isalnum((unsigned char)start[-1])))
         return (Label){0};
+
     if (spaced) {
         buf_printf(&word, "-%.*s", (int)(spaced - end - 1), end + 1);
         read_form(spaced, &label);
@@ -305,6 +326,7 @@ static Label read_at(Pool *pool, const char *words, const char *start) {
     }
     if (label.form == LABEL_NONE)
         return (Label){0};
+
     label.id = pool_copy(pool, word.data, word.size);
     label.family = family_of(pool, word.data);
     label.is_usual = matches(USUAL_IDS, word.data);
@@ -312,22 +334,27 @@ static Label read_at(Pool *pool, const char *words, const char *start) {
     return label;
 }
 
-/* A tag or a word may come before the ID: "[MUST] FR-2", "Requirement FR-2". Or NULL. */
+/* What follows a tag or word that may come before the ID, as in "[MUST] FR-2" or "Requirement
+ * FR-2". NULL if there is none. */
 static const char *after_lead_in(const char *words, const char *start) {
     static const char *const WORDS[] = {"Requirement ", "Constraint ", "Promise ", "Goal ", NULL};
     const char *closing = memchr(start, ']', strnlen(start, LONGEST_TITLE));
     if (start > words && start[-1] == '[' && closing)
-        return after_ornaments(closing);
+        return after_decorations(closing);
     const size_t length = mark_length(start, WORDS);
-    return length > 0 ? start + length : NULL;
+    if (length == 0)
+        return NULL;
+    return start + length;
 }
 
 Label label_read(Pool *pool, const char *words) {
-    const char *start = after_ornaments(words);
+    const char *start = after_decorations(words);
     const char *later = after_lead_in(words, start);
     const Label first = read_at(pool, words, start);
     if (!later || first.spelling == SPELLING_ID)
         return first;
     const Label second = read_at(pool, words, later);
-    return second.form >= LABEL_BARE && second.spelling >= SPELLING_OPEN ? second : first;
+    if (second.form >= LABEL_BARE && second.spelling >= SPELLING_OPEN)
+        return second;
+    return first;
 }

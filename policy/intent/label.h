@@ -35,7 +35,8 @@ typedef struct {
     const char *rest;    /* within the words that it was read from */
 } Label;
 
-/* Such a digit is usually a formula's, as in CO₂. */
+/* Whether it is a subscript digit, which usually belongs to a formula such as CO₂ and not to an
+ * ID. */
 bool label_is_subscript(uint32_t character);
 
 /* `words` are as markdown.h gives them. Bullets, numbers, boxes and symbols may come first. */

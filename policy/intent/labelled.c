@@ -9,27 +9,28 @@
 
 enum { LONGEST_QUOTE = 40 };
 
-/* What a mention amounts to. Of those with one ID, the first of the highest kind makes it. */
+/* What a mention amounts to. Of the mentions of one ID, the first with the highest meaning defines
+ * the promise. */
 typedef enum {
     MEANING_PROSE,
-    MEANING_DOUBTFUL,  /* it refers to a promise that stands elsewhere, or else it is an error */
-    MEANING_WEAK,      /* it refers to such a promise, or else it makes it */
-    MEANING_SET_OFF,   /* likewise, but it is an error to write two such side by side */
-    MEANING_COLON,     /* it makes a promise */
-    MEANING_LIST_ITEM, /* likewise, in the plainest form */
+    MEANING_DOUBTFUL,  /* a reference to a promise that is defined elsewhere; else an error */
+    MEANING_WEAK,      /* a reference if the promise is defined elsewhere; else its definition */
+    MEANING_SET_OFF,   /* like MEANING_WEAK, but two of these in the same form are an error */
+    MEANING_COLON,     /* a definition */
+    MEANING_LIST_ITEM, /* a definition in the plainest form, "- G1: ..." */
 } Meaning;
 
 typedef struct {
     Mentions mentions;
-    Map families; /* of the IDs that need no other to be taken for one */
-    Map makers;   /* by ID, the mention that makes each promise */
+    Map families;    /* the prefixes, such as "G", of the mentions that are surely IDs */
+    Map definitions; /* by ID, the mention that defines the promise */
 } Reading;
 
 static bool is_item(const Mention *mention) {
     return mention->place == PLACE_ITEM || mention->place == PLACE_NESTED_ITEM;
 }
 
-/* Whether it is an ID whatever else the intent holds. */
+/* Whether the mention is surely an ID, even if no other ID has the same prefix. */
 static bool is_id_by_itself(const Mention *mention) {
     const Label *label = &mention->label;
     switch (label->spelling) {
@@ -62,12 +63,13 @@ static bool is_in_running_text(const Mention *mention) {
            (islower(first) || strchr(".,;)", first));
 }
 
-static bool obliges(const char *text) {
+static bool has_must_or_shall(const char *text) {
     return strcasestr(text, "must ") || strcasestr(text, "shall ") || strcasestr(text, "should ");
 }
 
-/* An item that has no colon, and no other of its family: "FR-2 the app is fast", "SEC-2 No leaks",
- * "PAY-101 must add up". Not "PROJ-123 tracks this", nor "AVR8 must work". */
+/* Whether a list item looks like a promise though it has no colon and no other ID has its prefix.
+ * "FR-2 the app is fast", "SEC-2 No leaks" and "PAY-101 must add up" do. "PROJ-123 tracks this" and
+ * "AVR8 must work" do not. */
 static bool reads_as_promise(const Mention *mention) {
     const Label *label = &mention->label;
     const char *hyphen = strrchr(label->id, '-');
@@ -76,15 +78,16 @@ static bool reads_as_promise(const Mention *mention) {
     if (label->is_usual || label->form == LABEL_JOINT)
         return true;
     if (label->form == LABEL_SUBJECT)
-        return hyphen && obliges(mention->text);
-    return obliges(mention->text) || (hyphen && strlen(hyphen) <= strlen("-99"));
+        return hyphen && has_must_or_shall(mention->text);
+    return has_must_or_shall(mention->text) || (hyphen && strlen(hyphen) <= strlen("-99"));
 }
 
 static bool is_doubtful_within_line(const Mention *mention, bool has_family) {
     return has_family || mention->is_title || mention->label.is_usual;
 }
 
-/* "S3 buckets are private" is prose among the G's, and a slip where "S1:" is a promise. */
+/* The meaning depends on the other IDs. "S3 buckets are private" is prose if the promises are G1
+ * and G2, but a promise that lacks its colon if "S1:" is one. */
 static Meaning meaning_of(const Reading *reading, const Mention *mention) {
     const Label *label = &mention->label;
     const bool has_family = map_get(&reading->families, label->family) != NULL;
@@ -114,6 +117,8 @@ static Reading read_mentions(Pool *pool, const Buf *text, const bool *skipped) {
     EACH (mention, all)
         if (!skipped || !skipped[mention->line])
             VEC_PUSH(pool, &reading.mentions, *mention);
+
+    /* The prefixes come first, since the meaning of each mention depends on them. */
     EACH (mention, reading.mentions) {
         const bool can_promise = mention->place < PLACE_WRAPPED && mention->text[0] != '\0' &&
                                  mention->label.form > LABEL_SUBJECT && !is_misspelt(mention);
@@ -122,29 +127,31 @@ static Reading read_mentions(Pool *pool, const Buf *text, const bool *skipped) {
     }
     EACH (mention, reading.mentions) {
         const Meaning meaning = meaning_of(&reading, mention);
-        const Mention *earlier = map_get(&reading.makers, mention->label.id);
+        const Mention *earlier = map_get(&reading.definitions, mention->label.id);
         if (meaning >= MEANING_WEAK && (!earlier || meaning > meaning_of(&reading, earlier)))
-            map_put(pool, &reading.makers, mention->label.id, mention);
+            map_put(pool, &reading.definitions, mention->label.id, mention);
     }
     return reading;
 }
 
-/* A table or a list that traces promises to their tests names each again, in another form. */
-static bool is_repeated(const Reading *reading, const Mention *mention, const Mention *maker) {
+/* Whether a later mention defines the promise a second time. A table or a list that traces promises
+ * to their tests names each again, but in another form or place, and that is only a reference. */
+static bool is_repeated(const Reading *reading, const Mention *mention, const Mention *definition) {
     const Meaning meaning = meaning_of(reading, mention);
     if (meaning >= MEANING_COLON)
         return true;
     if (meaning != MEANING_SET_OFF)
         return false;
-    if (mention->place == PLACE_ROW || maker->place == PLACE_ROW)
-        return mention->place == maker->place && same(mention->context, maker->context);
-    const bool is_alike = mention->label.form == maker->label.form;
-    return is_alike || (mention->place == maker->place && mention->section == maker->section);
+    if (mention->place == PLACE_ROW || definition->place == PLACE_ROW)
+        return mention->place == definition->place && same(mention->context, definition->context);
+    const bool is_alike = mention->label.form == definition->label.form;
+    return is_alike ||
+           (mention->place == definition->place && mention->section == definition->section);
 }
 
 typedef struct {
     const char *why;
-    const char *cure;
+    const char *advice;
 } Doubt;
 
 static Doubt doubt_of(Pool *pool, const Mention *mention) {
@@ -203,22 +210,24 @@ static bool check_mention(const Reading *reading, const Mention *mention, const 
     SCOPED_POOL(local);
     const char *id = mention->label.id;
     const Meaning meaning = meaning_of(reading, mention);
-    const Mention *maker = is_misspelt(mention) ? NULL : map_get(&reading->makers, id);
+    const Mention *definition = is_misspelt(mention) ? NULL : map_get(&reading->definitions, id);
     if (meaning == MEANING_PROSE || makes_criterion(mention))
         return true;
-    if (mention == maker)
-        return mention->text[0] != '\0' ||
-               FAIL(error, "%s:%zu: the promise %s says nothing", file, mention->line, id);
-    if (maker && is_repeated(reading, mention, maker))
-        return FAIL(error, "%s:%zu: the ID %s is already used on line %zu", file, mention->line, id,
-                    maker->line);
-    if (maker)
+    if (mention == definition && mention->text[0] == '\0')
+        return FAIL(error, "%s:%zu: the promise %s says nothing", file, mention->line, id);
+    if (mention == definition)
         return true;
+    if (definition && is_repeated(reading, mention, definition))
+        return FAIL(error, "%s:%zu: the ID %s is already used on line %zu", file, mention->line, id,
+                    definition->line);
+    if (definition)
+        return true;
+
     const Doubt doubt = doubt_of(local, mention);
     const size_t length = strnlen(mention->written, LONGEST_QUOTE);
     error_set(error, "%s:%zu: \"%.*s\" looks like a promise, but %s", file, mention->line,
               (int)text_valid_length(mention->written, length), mention->written, doubt.why);
-    return FAIL_ADVISING(error, "%s", doubt.cure);
+    return FAIL_ADVISING(error, "%s", doubt.advice);
 }
 
 static Found promise_of(Pool *pool, const Mention *mention) {
@@ -245,7 +254,8 @@ bool labelled_read(Pool *pool, const char *file, const Buf *text, const bool *sk
     const Reading reading = read_mentions(pool, text, skipped);
     *labelled = (Labelled){0};
     EACH (mention, reading.mentions) {
-        if (map_get(&reading.makers, mention->label.id) != mention && !makes_criterion(mention))
+        if (map_get(&reading.definitions, mention->label.id) != mention &&
+            !makes_criterion(mention))
             continue;
         VEC_PUSH(pool, &labelled->found, promise_of(pool, mention));
         labelled->has_plain_item |= is_plain_item(mention);

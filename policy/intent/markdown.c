@@ -14,15 +14,18 @@ static bool is_line(const char *at, const char *mark) {
     return *at == '\n' || *at == '\0';
 }
 
-/* Two rules with text between them are not front matter. That starts with a key or a comment, and
- * has no list that stands apart from its key. */
+/* The length of the YAML front matter, or 0. Text between two horizontal rules looks much the same.
+ * So front matter must start with a key, perhaps after comments, and have no list after a blank
+ * line. */
 static size_t front_matter_length(const char *text) {
     const char *first = strchr(text, '\n');
     if (!first || !is_line(text, "---"))
         return 0;
     const char *key = first + strspn(first, "\n");
-    while (*key == '#')
-        key = strchrnul(key, '\n') + strspn(strchrnul(key, '\n'), "\n");
+    while (*key == '#') {
+        key = strchrnul(key, '\n');
+        key += strspn(key, "\n");
+    }
     if (!isalpha((unsigned char)*key) || key[strspn(key, KEY_BYTES)] != ':')
         return 0;
     for (const char *end = first; end; end = strchr(end + 1, '\n')) {
@@ -34,7 +37,8 @@ static size_t front_matter_length(const char *text) {
     return 0;
 }
 
-/* Markdown would take "- [G2]: Fast." for the definition of a link, and drop it. */
+/* Markdown would take "- [G2]: Fast." for the definition of a link, and drop it. This turns the
+ * brackets into parentheses, unless what follows looks like a link's address. */
 static void keep_bracketed_id(char *line) {
     char *opening = line + strspn(line, " \t-*+>.)0123456789");
     if (opening[0] != '[' || !isupper((unsigned char)opening[1]))
@@ -59,14 +63,20 @@ static void free_document(void *document) {
 cmark_node *markdown_parse(Pool *pool, const Buf *text) {
     SCOPED_POOL(local);
     char *copy = pool_copy(local, text->data, text->size);
-    /* Blanks keep the lines' numbers. */
-    for (size_t at = front_matter_length(copy); at-- > 0;)
+    /* Front matter is blanked out and not removed, so that later lines keep their numbers. */
+    const size_t front_matter = front_matter_length(copy);
+    for (size_t at = 0; at < front_matter; at++)
         if (copy[at] != '\n')
             copy[at] = ' ';
-    for (char *line = copy; *line; line += *line == '\n') {
+
+    char *line = copy;
+    while (*line) {
         keep_bracketed_id(line);
         line = strchrnul(line, '\n');
+        if (*line == '\n')
+            line++;
     }
+
     cmark_node *document = cmark_parse_document(copy, text->size, CMARK_OPT_DEFAULT);
     pool_defer(pool, free_document, document);
     return document;
@@ -89,7 +99,9 @@ size_t markdown_line(cmark_node *node) {
 static void add_words(Buf *words, const char *text) {
     for (const char *at = text; *at; at++) {
         const bool is_space = isspace((unsigned char)*at) || starts_with(at, NO_BREAK_SPACE);
-        at += starts_with(at, NO_BREAK_SPACE);
+        /* A no-break space has two bytes. */
+        if (starts_with(at, NO_BREAK_SPACE))
+            at++;
         if (!is_space && *at != EMPHASIS_END[0])
             buf_add(words, at, 1);
         else if (is_space && words->size > 0 && words->data[words->size - 1] != ' ')
@@ -97,7 +109,8 @@ static void add_words(Buf *words, const char *text) {
     }
 }
 
-/* Whether an ID is behind us: a colon has come, or a space after a word with a digit. */
+/* Whether the words so far go beyond any ID at their start: a colon has come, or a space after a
+ * digit or after emphasis. `searched` remembers how far earlier calls have looked. */
 static bool is_past_label(const Buf *words, size_t *searched) {
     for (; *searched < words->size; (*searched)++) {
         const char *at = words->data + *searched;
@@ -109,7 +122,8 @@ static bool is_past_label(const Buf *words, size_t *searched) {
     return false;
 }
 
-/* An ID that is set as code, or in a tag such as <b>, is still an ID. After it, they are kept. */
+/* An ID that is set as code, or in a tag such as <b>, is still an ID. So backquotes and opening
+ * tags are kept only with `keeps_markup`, in the text after the ID. */
 static void add_literal(Buf *words, cmark_node *node, bool keeps_markup) {
     const cmark_node_type type = cmark_node_get_type(node);
     const char *literal = cmark_node_get_literal(node);
@@ -130,7 +144,8 @@ static const char *words_of(Pool *pool, cmark_node *block, const char *line_brea
     cmark_iter *iterator = markdown_iterate(local, block);
     Buf words = buf_new(pool);
     size_t searched = 0;
-    for (cmark_event_type event; (event = cmark_iter_next(iterator)) != CMARK_EVENT_DONE;) {
+    while (cmark_iter_next(iterator) != CMARK_EVENT_DONE) {
+        const cmark_event_type event = cmark_iter_get_event_type(iterator);
         cmark_node *node = cmark_iter_get_node(iterator);
         const cmark_node_type type = cmark_node_get_type(node);
         const bool is_emphasis = type == CMARK_NODE_STRONG || type == CMARK_NODE_EMPH;
@@ -168,7 +183,9 @@ Strings markdown_split(Pool *pool, const char *text, char separator) {
 
 Strings markdown_lines(Pool *pool, cmark_node *block) {
     const char *literal = cmark_node_get_literal(block);
-    return markdown_split(pool, literal ? literal : words_of(pool, block, "\n"), '\n');
+    if (literal)
+        return markdown_split(pool, literal, '\n');
+    return markdown_split(pool, words_of(pool, block, "\n"), '\n');
 }
 
 const char *markdown_plain(Pool *pool, const char *words) {

@@ -16,9 +16,10 @@ size_t markdown_line(cmark_node *node);
 
 /* The words of a block and of all within it, on one line, with EMPHASIS_END among them. */
 const char *markdown_words(Pool *pool, cmark_node *block);
-/* The same, line by line. Code and HTML blocks are given as they are, with their empty lines. */
+/* Like markdown_words, but line by line. Code and HTML blocks come unchanged, with their empty
+ * lines. */
 Strings markdown_lines(Pool *pool, cmark_node *block);
-/* Such words without EMPHASIS_END, and with single spaces between them. */
+/* Removes EMPHASIS_END from such words, and leaves single spaces between them. */
 const char *markdown_plain(Pool *pool, const char *words);
 /* The parts of `text` between separators, empty ones too. */
 Strings markdown_split(Pool *pool, const char *text, char separator);

@@ -22,21 +22,24 @@ typedef struct {
     int item_number;    /* of the top-level item that we are in, or 0 if it has a bullet */
 } Finder;
 
-/* The mention that was added, or NULL if `words` start with no ID or are out of scope. */
+/* Returns the mention that was added, or NULL if there is no label or the line is out of scope. */
 static Mention *add_labelled(Finder *finder, Label label, MentionPlace place, size_t line,
                              const char *words) {
     Pool *pool = finder->pool;
     if (label.form == LABEL_NONE || finder->section.scope == SCOPE_OUT)
         return NULL;
     Mention mention = {.label = label,
-                       .place = finder->quotations > 0 && place < PLACE_WRAPPED ? PLACE_QUOTATION
-                                                                                : place,
+                       .place = place,
                        .line = line,
                        .written = markdown_plain(pool, words),
                        .text = markdown_plain(pool, label.rest),
                        .section = finder->section.heading,
                        .context = ""};
+
+    /* `rest` points into words that the caller may free. */
     mention.label.rest = NULL;
+    if (finder->quotations > 0 && place < PLACE_WRAPPED)
+        mention.place = PLACE_QUOTATION;
     if (finder->section.scope == SCOPE_UNCLEAR && place != PLACE_WRAPPED) {
         mention.place = PLACE_UNCLEAR_SCOPE;
         mention.context = finder->section.doubt;
@@ -45,12 +48,13 @@ static Mention *add_labelled(Finder *finder, Label label, MentionPlace place, si
     return &finder->mentions.items[finder->mentions.count - 1];
 }
 
-static Mention *add(Finder *finder, MentionPlace place, size_t line, const char *words) {
+static Mention *add_line(Finder *finder, MentionPlace place, size_t line, const char *words) {
     return add_labelled(finder, label_read(finder->pool, words), place, line, words);
 }
 
-/* "Speed (FR-2): It is fast", and "G2: It works. G3: It is fast". Without a colon, an ID in the
- * text of a promise only refers to another, which may stand in another file. */
+/* Finds IDs later in a line, as in "Speed (FR-2): It is fast" and "G2: It works. G3: It is fast".
+ * In the text of a promise, an ID without a colon is skipped: it refers to another promise, which
+ * may be in another file. */
 static void find_within_line(Finder *finder, size_t line, const char *words) {
     SCOPED_POOL(local);
     const Label own = label_read(local, words);
@@ -70,7 +74,7 @@ static void find_within_line(Finder *finder, size_t line, const char *words) {
     }
 }
 
-/* An ID that stands alone above its text: "### FR-2", and then a paragraph. */
+/* If an ID stands alone, as in "### FR-2", takes the block below it as its text. */
 static void borrow_text(const Finder *finder, Mention *mention, cmark_node *block) {
     SCOPED_POOL(local);
     cmark_node *next = cmark_node_next(block);
@@ -101,7 +105,8 @@ static bool is_among_criteria(const Finder *finder) {
     return finder->section.requirement && finder->section.in_criteria;
 }
 
-/* Teams add headings of their own to Kiro's, and leave some out. Its verb stays. */
+/* Whether this is one of Kiro's criteria outside the usual headings. Teams add and remove headings,
+ * but a criterion still has the word SHALL. */
 static bool is_stray_criterion(const Finder *finder, const char *words) {
     SCOPED_POOL(local);
     if (!finder->section.is_past_preface || finder->quotations > 0)
@@ -109,31 +114,42 @@ static bool is_stray_criterion(const Finder *finder, const char *words) {
     return strstr(pool_printf(local, "%s ", markdown_plain(local, words)), " SHALL ") != NULL;
 }
 
-/* Not "S3 buckets SHALL be private". */
+/* Whether a criterion starts with an ID of its own. "S3 buckets SHALL be private" does not. */
 static bool has_own_id(const Label *label) {
     return label->form >= LABEL_SET_OFF ||
            (label->form >= LABEL_BOLD_SUBJECT && label->spelling >= SPELLING_OPEN);
 }
 
-/* `number` may be NULL. */
+/* `number` is the criterion's position, such as "3.2", or NULL if it has none. */
 static void add_criterion(Finder *finder, const char *number, size_t line, const char *words) {
     const Section *section = &finder->section;
-    const char *place = number ? pool_printf(finder->pool, "R%s", number)
-                               : pool_printf(finder->pool, "line %zu", line);
+    const char *place = NULL;
+    if (number)
+        place = pool_printf(finder->pool, "R%s", number);
+    else
+        place = pool_printf(finder->pool, "line %zu", line);
     const Label label = {
         .form = LABEL_COLON, .spelling = SPELLING_ID, .id = place, .family = "R", .rest = words};
     Mention *mention = add_labelled(finder, label, PLACE_ITEM, line, words);
     if (!mention || mention->place != PLACE_ITEM)
         return;
+
     mention->is_criterion = true;
-    mention->position = number ? place + strlen("R") : NULL;
-    mention->section = section->requirement ? section->requirement_heading : section->heading;
-    mention->context = section->requirement ? section->story : section->heading;
+    if (number)
+        mention->position = place + strlen("R");
+    if (section->requirement) {
+        mention->section = section->requirement_heading;
+        mention->context = section->story;
+    } else {
+        mention->section = section->heading;
+        mention->context = section->heading;
+    }
 }
 
 static void find_in_item(Finder *finder, cmark_node *item, cmark_node *opening) {
     SCOPED_POOL(local);
-    const char *words = markdown_words(local, finder->items <= DEEPEST_WHOLE_ITEM ? item : opening);
+    cmark_node *block = finder->items <= DEEPEST_WHOLE_ITEM ? item : opening;
+    const char *words = markdown_words(local, block);
     const bool is_top = finder->items == 1;
     Label label = label_read(finder->pool, words);
     if (is_top)
@@ -151,8 +167,8 @@ static void find_in_item(Finder *finder, cmark_node *item, cmark_node *opening) 
         add_criterion(finder, NULL, markdown_line(item), words);
         return;
     }
-    (void)add_labelled(finder, label, is_top ? PLACE_ITEM : PLACE_NESTED_ITEM, markdown_line(item),
-                       words);
+    const MentionPlace place = is_top ? PLACE_ITEM : PLACE_NESTED_ITEM;
+    (void)add_labelled(finder, label, place, markdown_line(item), words);
 }
 
 /* The length of the number in "1.2. WHEN ...", which Markdown takes for no list; else 0. */
@@ -160,10 +176,12 @@ static size_t criterion_number_length(const char *line) {
     const size_t length = strspn(line, "0123456789.");
     const char *dot = memchr(line, '.', length);
     const bool has_two_parts = dot && dot > line && isdigit((unsigned char)dot[1]);
-    return has_two_parts && (line[length] == ' ' || line[length] == EMPHASIS_END[0]) ? length : 0;
+    const bool ends_word = line[length] == ' ' || line[length] == EMPHASIS_END[0];
+    return has_two_parts && ends_word ? length : 0;
 }
 
-/* Whether the paragraph is such criteria, each of which runs on to the next. */
+/* Adds the criteria of a paragraph whose lines are numbered so. Each runs on up to the next number.
+ * False if there are none. */
 static bool find_numbered_lines(Finder *finder, const Strings *lines, size_t first_line) {
     SCOPED_POOL(local);
     if (finder->items > 0 || !is_among_criteria(finder))
@@ -177,9 +195,12 @@ static bool find_numbered_lines(Finder *finder, const Strings *lines, size_t fir
             continue;
         Buf words = buf_new(local);
         buf_puts(&words, line + length);
-        while (i + 1 < lines->count && criterion_number_length(lines->items[i + 1]) == 0)
-            buf_printf(&words, " %s", lines->items[++i]);
-        const char *number = pool_copy(local, line, length - (line[length - 1] == '.'));
+        while (i + 1 < lines->count && criterion_number_length(lines->items[i + 1]) == 0) {
+            i++;
+            buf_printf(&words, " %s", lines->items[i]);
+        }
+        const size_t without_dot = line[length - 1] == '.' ? length - 1 : length;
+        const char *number = pool_copy(local, line, without_dot);
         add_criterion(finder, number, first_line + start, words.data);
         has_any = true;
     }
@@ -192,7 +213,9 @@ static bool is_table_rule(const char *line) {
 }
 
 static Strings cells_of(Pool *pool, const char *row) {
-    return markdown_split(pool, row + (row[0] == '|'), '|');
+    if (row[0] == '|')
+        row++;
+    return markdown_split(pool, row, '|');
 }
 
 /* The column that is headed "ID", "Req ID" or the like; else the first. */
@@ -220,7 +243,8 @@ static bool heads_promises(const char *header) {
     return section_names_promises(header) || strcasestr(header, "ref") || strcasestr(header, "req");
 }
 
-/* Such a cell may as well name a ticket or a part, so its spelling alone must be sure. */
+/* Finds IDs outside a table's ID column. Such a cell may as well name a ticket or a part, so it is
+ * taken less seriously unless its spelling or its column's heading speaks for a promise. */
 static void find_in_other_columns(Finder *finder, const Table *table, size_t line,
                                   const char *row) {
     SCOPED_POOL(local);
@@ -240,7 +264,8 @@ static void find_in_other_columns(Finder *finder, const Table *table, size_t lin
     }
 }
 
-/* AVR8 or ESP32, in a table that says nothing of promises. */
+/* Whether the label is a word like AVR8 or ESP32, in a table whose header says nothing of
+ * promises. */
 static bool names_a_product(const Table *table, const Label *label) {
     const bool is_other_table = table->header[0] != '\0' && !heads_promises(table->header);
     const bool is_one_word = strlen(label->family) >= 3 && !strpbrk(label->id, "-_.");
@@ -255,6 +280,7 @@ static void find_in_row(Finder *finder, const Table *table, size_t line, const c
     const size_t column = !table->names_ids && has_counter ? 1 : table->column;
     if (column >= cells.count)
         return;
+
     Label label = label_read(finder->pool, cells.items[column]);
     if (!table->names_ids && (label.form == LABEL_NONE || label.spelling < SPELLING_OPEN))
         find_in_other_columns(finder, table, line, row);
@@ -266,6 +292,8 @@ static void find_in_row(Finder *finder, const Table *table, size_t line, const c
         label.spelling = SPELLING_RANK;
     if (table->names_ids && label.spelling != SPELLING_MISTYPED)
         label.spelling = SPELLING_ID;
+
+    /* The promise's text is the whole row, without its ID and its counter. */
     Strings parts = {0};
     for (size_t i = 0; i < cells.count; i++) {
         const char *part = markdown_plain(local, i == column ? label.rest : cells.items[i]);
@@ -316,7 +344,7 @@ static void find_in_paragraph(Finder *finder, cmark_node *paragraph, bool opens_
         MentionPlace place = PLACE_PARAGRAPH;
         if (i > 0)
             place = finder->items > 0 ? PLACE_WRAPPED : PLACE_LATER_LINE;
-        Mention *mention = add(finder, place, line, words);
+        Mention *mention = add_line(finder, place, line, words);
         if (mention) {
             add_following_lines(finder, mention, &lines, i + 1);
             if (i + 1 == lines.count)
@@ -337,11 +365,12 @@ static size_t counter_length(const char *line) {
     const bool has_letter = islower((unsigned char)line[length]) && line[length + 1] == '.';
     if (!isdigit((unsigned char)line[0]) || (!has_letter && !memchr(line, '.', length)))
         return 0;
-    length += has_letter ? 2 : 0;
+    if (has_letter)
+        length += 2;
     return line[length] == ' ' ? length : 0;
 }
 
-/* Whether a mention from `first` on starts with an ID of its own, within these lines. */
+/* Whether any mention from index `first` on is within these lines and has an ID of its own. */
 static bool has_own_label(const Finder *finder, size_t first, size_t line, size_t last_line) {
     for (size_t i = first; i < finder->mentions.count; i++) {
         const Mention *mention = &finder->mentions.items[i];
@@ -352,7 +381,8 @@ static bool has_own_label(const Finder *finder, size_t first, size_t line, size_
     return false;
 }
 
-/* In a paragraph outside any list, whose other mentions are those from `first` on. */
+/* Finds Kiro's criteria in a paragraph outside any list. The mentions already found in the
+ * paragraph start at index `first`. */
 static void find_stray_criteria(Finder *finder, cmark_node *paragraph, size_t first) {
     SCOPED_POOL(local);
     const Strings lines = markdown_lines(local, paragraph);
@@ -363,8 +393,10 @@ static void find_stray_criteria(Finder *finder, cmark_node *paragraph, size_t fi
         const size_t start = i;
         Buf words = buf_new(local);
         buf_puts(&words, lines.items[i] + counter_length(lines.items[i]));
-        while (i + 1 < lines.count && counter_length(lines.items[i + 1]) == 0)
-            buf_printf(&words, " %s", lines.items[++i]);
+        while (i + 1 < lines.count && counter_length(lines.items[i + 1]) == 0) {
+            i++;
+            buf_printf(&words, " %s", lines.items[i]);
+        }
         if (words.size > 0 && words.data[words.size - 1] == '|')
             buf_set_size(&words, words.size - 1);
         if (is_stray_criterion(finder, words.data) &&
@@ -386,7 +418,7 @@ static void find_in_literal(Finder *finder, const Strings *lines, size_t first_l
     for (size_t i = 0; i < lines->count; i++) {
         SCOPED_POOL(local);
         const char *words = with_emphasis_marked(local, lines->items[i]);
-        Mention *mention = add(finder, place, first_line + i, words);
+        Mention *mention = add_line(finder, place, first_line + i, words);
         if (mention)
             mention->opened = opened;
         else if (place == PLACE_HTML)
@@ -405,8 +437,9 @@ static void find_in_html(Finder *finder, cmark_node *block) {
         return;
     }
     /* A comment that lacks its end runs on to the end of the next one. */
-    const char *end = strstr(html, html[1] == '!' ? "-->" : "</pre");
-    const char *next = strstr(html, html[1] == '!' ? "\n<!--" : "\n<pre");
+    const bool is_comment = html[1] == '!';
+    const char *end = strstr(html, is_comment ? "-->" : "</pre");
+    const char *next = strstr(html, is_comment ? "\n<!--" : "\n<pre");
     if (!end || (next && next < end))
         find_in_literal(finder, &lines, line, PLACE_UNCLOSED, line);
 }
@@ -445,14 +478,16 @@ static void find_in_code(Finder *finder, cmark_node *block) {
         find_in_literal(finder, &lines, line, PLACE_INDENTED_CODE, 0);
     else if (holds_an_opening(&lines, fence))
         find_in_literal(finder, &lines, line + 1, PLACE_UNCLOSED, line);
-    /* One fence too few turns all later code into text and text into code, so any may be it. */
+    /* A missing fence swaps code and text from there on. So if the file ends in an open block, any
+     * earlier block may be the one that lacks its end. */
     else if (finder->open_fence >= line)
         find_in_literal(finder, &lines, line + 1, PLACE_UNCLOSED, finder->open_fence);
 }
 
 static void enter_item(Finder *finder, cmark_node *item) {
     cmark_node *list = cmark_node_parent(item);
-    if (finder->items++ > 0)
+    finder->items++;
+    if (finder->items > 1)
         return;
     if (cmark_node_get_list_type(list) != CMARK_ORDERED_LIST)
         finder->item_number = 0;
@@ -467,7 +502,7 @@ static void enter_block(Finder *finder, cmark_node *block) {
     cmark_node *parent = cmark_node_parent(block);
     const size_t earlier = finder->mentions.count;
     finder->is_in_promise &= finder->items > 0;
-    /* A rule right under an item's text makes a heading of it. */
+    /* A line of dashes right under an item's text makes Markdown take that text for a heading. */
     const bool is_text = type == CMARK_NODE_PARAGRAPH || type == CMARK_NODE_HEADING;
     const bool opens_item =
         is_text && cmark_node_get_type(parent) == CMARK_NODE_ITEM && !cmark_node_previous(block);
@@ -500,7 +535,8 @@ Mentions mentions_find(Pool *pool, const Buf *text) {
             finder.open_fence = markdown_line(cmark_iter_get_node(fences));
 
     cmark_iter *blocks = markdown_iterate(local, document);
-    for (cmark_event_type event; (event = cmark_iter_next(blocks)) != CMARK_EVENT_DONE;) {
+    while (cmark_iter_next(blocks) != CMARK_EVENT_DONE) {
+        const cmark_event_type event = cmark_iter_get_event_type(blocks);
         cmark_node *node = cmark_iter_get_node(blocks);
         if (event == CMARK_EVENT_ENTER)
             enter_block(&finder, node);

@@ -1,4 +1,6 @@
-/* Every line of the intent that starts with something like an ID, and where it stands. */
+/* Finds every place in a Markdown text where something like an ID starts a line or is set off in
+ * one. Each such "mention" records what kind of block it is in. labelled.h decides which mentions
+ * make promises. */
 #pragma once
 
 #include "base/buf.h"
@@ -12,7 +14,7 @@ typedef enum {
     PLACE_PARAGRAPH,
     PLACE_LATER_LINE, /* of a paragraph outside any list */
     PLACE_ROW,
-    /* No promise can stand in those from here on. */
+    /* A mention in one of the places from here on cannot make a promise. */
     PLACE_WRAPPED,      /* a later line of a list item */
     PLACE_WITHIN_LINE,  /* after other words, and set off from them */
     PLACE_OTHER_COLUMN, /* of a table: neither the first, nor one that is headed "ID" */
@@ -32,7 +34,7 @@ typedef struct {
     const char *section;
     /* A row's table header; a criterion's user story; or the line that made the scope unclear. */
     const char *context;
-    size_t opened;        /* the line of what is not closed */
+    size_t opened;        /* for PLACE_UNCLOSED, the line that opens the code or comment */
     bool is_criterion;    /* one of Kiro's, whose label gives only its place */
     const char *position; /* of a criterion, as "3.2"; NULL if it has no such number */
     bool is_title;        /* as in inner_labels.h */

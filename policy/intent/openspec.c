@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-/* What follows "Requirement:" in a heading; NULL if it does not start so. */
+/* What follows the keyword and its colon in a heading, or NULL if the heading does not start so. */
 static const char *name_after(const char *heading, const char *keyword) {
     static const char *const COLONS[] = {":", " :", "："};
     if (strncasecmp(heading, keyword, strlen(keyword)) != 0)
@@ -38,15 +38,15 @@ typedef struct {
     const char *group;     /* the latest heading outside any requirement */
     int requirement_level; /* 0 outside any */
     bool in_detail;
-} Reader;
+} OpenSpecReader;
 
-static void read_requirement(Reader *reader, cmark_node *heading, const char *name) {
+static void read_requirement(OpenSpecReader *reader, cmark_node *heading, const char *name) {
     SCOPED_POOL(local);
-    const bool is_gone = strcasestr(reader->group, "REMOVED Requirements") ||
-                         strcasestr(reader->group, "RENAMED Requirements");
+    const bool is_removed = strcasestr(reader->group, "REMOVED Requirements") ||
+                            strcasestr(reader->group, "RENAMED Requirements");
     reader->requirement_level = cmark_node_get_heading_level(heading);
-    reader->in_detail = is_gone;
-    if (is_gone || reader->section.scope == SCOPE_OUT)
+    reader->in_detail = is_removed;
+    if (is_removed || reader->section.scope == SCOPE_OUT)
         return;
     Found found =
         found_named(reader->pool, markdown_plain(local, name), statement_under(local, heading));
@@ -58,7 +58,7 @@ static void read_requirement(Reader *reader, cmark_node *heading, const char *na
     VEC_PUSH(reader->pool, &reader->spec.found, found);
 }
 
-static void read_heading(Reader *reader, cmark_node *heading) {
+static void read_heading(OpenSpecReader *reader, cmark_node *heading) {
     const int level = cmark_node_get_heading_level(heading);
     const char *words = plain_words(reader->pool, heading);
     const char *name = name_after(words, "Requirement");
@@ -77,7 +77,7 @@ static void read_heading(Reader *reader, cmark_node *heading) {
 OpenSpec openspec_read(Pool *pool, const Buf *text) {
     SCOPED_POOL(local);
     const size_t lines = markdown_split(local, text->data, '\n').count;
-    Reader reader = {.pool = pool, .group = "", .section.heading = ""};
+    OpenSpecReader reader = {.pool = pool, .group = "", .section.heading = ""};
     reader.spec.is_detail = pool_alloc(pool, lines + 1, sizeof(bool));
     cmark_node *block = cmark_node_first_child(markdown_parse(local, text));
     for (; block; block = cmark_node_next(block)) {

@@ -14,13 +14,18 @@ static const char *with_plain_spaces(Pool *pool, const char *title) {
     Buf plain = buf_new(pool);
     for (const char *at = title; *at;) {
         const size_t length = space_unusual_length(at);
-        buf_add(&plain, length > 0 ? " " : at, 1);
-        at += length > 0 ? length : 1;
+        if (length > 0) {
+            buf_puts(&plain, " ");
+            at += length;
+        } else {
+            buf_add(&plain, at, 1);
+            at++;
+        }
     }
     return markdown_plain(pool, plain.data);
 }
 
-/* The length of the phrase that `text` starts with, if that sets things aside; else 0. */
+/* The length of a phrase such as "out of scope" at the start of `text`, or 0. */
 static size_t exclusion_length(const char *text) {
     static const char *const PHRASES[] = {"out of scope", "out-of-scope", "non-goals", "non goals"};
     for (size_t i = 0; i < LENGTH(PHRASES); i++)
@@ -39,12 +44,15 @@ bool section_names_promises(const char *title) {
 }
 
 static bool has_word_among(const char *text, const char *const *words) {
-    for (const char *at = text; *at; at += *at != '\0') {
+    const char *at = text;
+    while (*at) {
         const size_t length = strspn(at, LETTERS);
         for (const char *const *word = words; *word; word++)
             if (strlen(*word) == length && strncasecmp(at, *word, length) == 0)
                 return true;
         at += length;
+        if (*at != '\0')
+            at++;
     }
     return false;
 }
@@ -59,14 +67,15 @@ static bool goes_on_excluding(const char *text) {
     return has_word_among(text, WORDS);
 }
 
-/* "Out-of-scope requests" may head what the product must do with those. */
+/* Whether the phrase goes on to name a thing. "Out-of-scope requests" may well head promises about
+ * what the product does with such requests. */
 static bool names_a_subject(const char *rest) {
     const bool has_word = rest[0] == ' ' && isalpha((unsigned char)rest[1]);
     return has_word && !strpbrk(rest, "0123456789") && !goes_on_excluding(rest);
 }
 
-/* "Non-goals / Out of scope" and "Out of scope (for now)" name one thing. "Non-goals and limits"
- * names two. */
+/* The scope that a heading gives. "Non-goals / Out of scope" and "Out of scope (for now)" exclude
+ * all that follows. "Non-goals and limits" names a second subject, so promises may follow. */
 static Scope scope_of(const char *title) {
     static const char *const JOINERS[] = {" and ", " or ", " vs", "&", "/", "+", ",", ";"};
     if (exclusion_length(title) == 0)
@@ -88,7 +97,7 @@ static Scope scope_of(const char *title) {
     return SCOPE_OUT;
 }
 
-/* Kiro writes in its user's language. */
+/* The number in a heading such as "Requirement 3", or NULL. Kiro writes in its user's language. */
 static const char *requirement_number(const char *heading) {
     static const char *const WORDS[] = {"Requirement", "Requisito",  "Requerimiento", "Anforderung",
                                         "Exigence",    "Требование", "要件",          "要求",
@@ -97,7 +106,8 @@ static const char *requirement_number(const char *heading) {
         if (strncasecmp(heading, WORDS[i], strlen(WORDS[i])) != 0)
             continue;
         const char *number = heading + strlen(WORDS[i]);
-        number += *number == ' ';
+        if (*number == ' ')
+            number++;
         if (isdigit((unsigned char)*number))
             return number;
     }
@@ -132,7 +142,8 @@ static void follow_requirement(Pool *pool, Section *section, int level, const ch
     }
     if (number) {
         size_t length = strspn(number, "0123456789.");
-        length -= number[length - 1] == '.';
+        if (number[length - 1] == '.')
+            length--;
         section->requirement = pool_copy(pool, number, length);
         section->requirement_heading = heading;
         section->story = number + length;
@@ -149,6 +160,9 @@ void section_enter(Pool *pool, Section *section, int level, const char *heading)
     heading = with_plain_spaces(pool, heading);
     const Scope own = scope_of(heading);
     follow_requirement(pool, section, level, heading);
+
+    /* A heading below an excluding one cannot bring its section back into scope. It can only make
+     * the scope unclear. */
     if (section->excluding_level == 0 || level <= section->excluding_level) {
         section->excluding_level = own == SCOPE_IN ? 0 : level;
         section->scope = own;
@@ -165,7 +179,8 @@ void section_enter(Pool *pool, Section *section, int level, const char *heading)
     }
 }
 
-/* "Constraints", "Security:" or "**Security** (must hold)". */
+/* Whether a line may be meant as a heading, as "Constraints", "Security:" or "**Security** (must
+ * hold)" are. */
 static bool may_be_title(const char *words, const char *title) {
     if (section_names_promises(title) || strcasestr(title, "must"))
         return true;

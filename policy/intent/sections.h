@@ -1,4 +1,6 @@
-/* What the headings above a place in the intent say of it. */
+/* What the headings above a line of the intent say about it: whether it is out of scope, and
+ * whether it is among the criteria of one of Kiro's requirements. Call section_enter for each
+ * heading in turn. */
 #pragma once
 
 #include "base/pool.h"
@@ -12,9 +14,9 @@ typedef enum {
 typedef struct {
     const char *heading; /* the nearest, or "" */
     Scope scope;
-    Scope outer_scope; /* that of the excluding heading itself */
-    int excluding_level;
-    const char *doubt; /* the heading or line that made the scope unclear */
+    Scope outer_scope;   /* the scope that the outermost excluding heading gave */
+    int excluding_level; /* the level of that heading, or 0 */
+    const char *doubt;   /* the heading or line that made the scope unclear */
 
     /* Kiro numbers its acceptance criteria anew under each heading "Requirement 3". */
     const char *requirement; /* that number, or NULL */
@@ -23,7 +25,8 @@ typedef struct {
     bool has_story;
     int requirement_level;
     bool in_criteria;
-    /* Kiro's introduction and glossary are behind us, or the defect that a bugfix describes. */
+    /* We are past Kiro's introduction and glossary, or past a bugfix's account of the defect. A
+     * sentence with SHALL in those is no criterion. */
     bool is_past_preface;
 } Section;
 

@@ -35,9 +35,10 @@ bool bash_has_command(const BashScript *script, BashFault *fault) {
     EACH (part, script->root->parts)
         if ((*part)->kind != BASH_FUNCTION && !bash_is_among(bash_name(*part), "set shopt"))
             return true;
-    *fault = (BashFault){{strspn(script->text, " \t\n"), strlen(script->text)},
-                         "starts a script that runs no command, and so always succeeds",
-                         "Write a command, or take the \"#\" from before one."};
+    *fault =
+        (BashFault){.span = {.start = strspn(script->text, " \t\n"), .end = strlen(script->text)},
+                    .why = "starts a script that runs no command, and so always succeeds",
+                    .cure = "Write a command, or take the \"#\" from before one."};
     return false;
 }
 
@@ -113,6 +114,7 @@ bool bash_can_fail(const BashCommand *command) {
         return !bash_is_housekeeping(command);
     if (command->kind == BASH_CHAIN) {
         const BashCommand *last = bash_last_part(command);
+        /* `a || b` fails only if b does. */
         if (!last->follows_and)
             return bash_can_fail(last);
     }
@@ -128,8 +130,12 @@ BashWords bash_test_operands(const BashCommand *command) {
     const char *name = bash_name(command);
     if (!same(name, "test") && !(same(name, "[") && command->words.count > 1))
         return command->operands;
-    return (BashWords){.items = command->words.items + 1,
-                       .count = command->words.count - 1 - same(name, "[")};
+
+    BashWords operands = {.items = command->words.items + 1, .count = command->words.count - 1};
+    /* The closing bracket is no operand. */
+    if (same(name, "["))
+        operands.count--;
+    return operands;
 }
 
 const BashCommand *bash_kept_substitution(const BashCommand *command) {

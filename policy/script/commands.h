@@ -12,7 +12,8 @@ bool bash_holds(const BashScript *script, const BashCommand *command, const char
 /* Whether it sends its standard error elsewhere. */
 bool bash_expects_errors(const BashScript *script, const BashCommand *command);
 bool bash_has_option(const BashCommand *command, char letter, const char *long_form);
-/* `set -e` and a function that is never called check nothing. */
+/* False, with a fault, if the script has nothing but `set`, `shopt` and definitions of functions.
+ * Such a script always succeeds. */
 MUST_CHECK bool bash_has_command(const BashScript *script, BashFault *fault);
 /* Whether `word` is one of the space-separated `words`. */
 bool bash_is_among(const char *word, const char *words);
@@ -32,9 +33,10 @@ bool bash_only_prints(const BashCommand *command);
 bool bash_is_filter(const BashCommand *command);
 /* Whether its status, under pipefail, can tell of a failure. */
 bool bash_can_fail(const BashCommand *command);
-/* Those of test, [ or [[; none for any other command. */
+/* The operands of test, [ or [[. Any other command has none. */
 BashWords bash_test_operands(const BashCommand *command);
-/* The substitution whose status a plain assignment has: its last. Or NULL. */
+/* For a command of only assignments, the last substitution in them, whose status becomes the
+ * command's. Otherwise NULL. */
 const BashCommand *bash_kept_substitution(const BashCommand *command);
 /* It is `find ... -exec PROGRAM \;`, which succeeds whatever the program says. */
 bool bash_is_find_exec(const BashCommand *command);

@@ -13,7 +13,7 @@ static const char MESSAGE_CURE[] =
     "For a mere message, write: if A; then echo MESSAGE; fi. If A must succeed: A || { echo "
     "MESSAGE; exit 1; }. If it must fail, as a search for what is forbidden must: ! A || exit 1";
 
-/* Where a command stands. */
+/* What the code around a command does with its status and its output. */
 typedef struct {
     bool is_read;      /* its status is looked at, or becomes that of something that is */
     bool in_condition; /* bash ignores -e here, whatever `set` says */
@@ -35,7 +35,8 @@ typedef struct {
     Map functions;          /* by name */
     VEC(Function *) defined;
     size_t depth;
-    const BashCommand *tolerated; /* the latest that was let fail because -e is off */
+    const BashCommand
+        *tolerated; /* the latest command whose failure is ignored because -e is off */
 } Walk;
 
 static bool walk_command(Walk *walk, const BashCommand *command, Position position);
@@ -57,8 +58,10 @@ static size_t apply_options(const Strings *arguments, size_t at, BashOptions *op
         if (option[1] == '-')
             continue;
         const char *name = "";
-        if (strpbrk(option, "oO") && at + 1 < arguments->count)
-            name = arguments->items[++at];
+        if (strpbrk(option, "oO") && at + 1 < arguments->count) {
+            at++;
+            name = arguments->items[at];
+        }
         if (strchr(option, 'e') || same(name, "errexit"))
             options->errexit = is_on;
         if (same(name, "pipefail"))
@@ -98,19 +101,20 @@ static bool stops_at_failure(const Walk *walk, Position position) {
     return walk->options.errexit && !position.in_condition;
 }
 
-/* Whether a program there is run for its status, and not for its output or in passing. */
+/* Whether a program in this position is run for its status, and not for its output or its
+ * effects. */
 static bool wants_status(const Walk *walk, Position position) {
     return !position.is_captured && !position.is_optional && !walk->options.is_file;
 }
 
-/* What a subshell sets ends with it. */
-static bool walk_apart(Walk *walk, const BashCommand *command, Position position) {
+/* Options that a subshell sets do not outlast it. */
+static bool walk_in_subshell(Walk *walk, const BashCommand *command, Position position) {
     const BashOptions options = walk->options;
     const bool errexit_was_unset = walk->errexit_was_unset;
-    const bool is_kept = walk_command(walk, command, position);
+    const bool keeps_failures = walk_command(walk, command, position);
     walk->options = options;
     walk->errexit_was_unset = errexit_was_unset;
-    return is_kept;
+    return keeps_failures;
 }
 
 /* bash turns -e off inside $(...). */
@@ -121,25 +125,32 @@ static bool walk_substitutions(Walk *walk, const BashWords *words, Position posi
     walk->options.errexit = false;
     EACH (word, *words)
         EACH (substitution, word->substitutions)
-            if (!walk_apart(walk, *substitution, position))
+            if (!walk_in_subshell(walk, *substitution, position))
                 return false;
     walk->options.errexit = errexit;
     return true;
 }
 
-/* One that cannot be parsed may be put together at run time, so that is no fault. */
+/* Follows a script that the command hands to a shell, as in `sh -c SCRIPT`. It is no fault if that
+ * cannot be parsed, since it may be put together at run time. */
 static bool walk_inner_script(const Walk *walk, const BashCommand *command, Position position) {
     const Strings arguments = bash_arguments(walk->pool, command);
     BashScript script;
-    Walk inner = {walk->pool, &script, walk->fault, walk->options, .depth = walk->depth};
+    Walk inner = {.pool = walk->pool,
+                  .script = &script,
+                  .fault = walk->fault,
+                  .options = walk->options,
+                  .depth = walk->depth};
     const size_t place = bash_find_script(&arguments, &inner.options);
-    if (place == 0 || bash_only_prints(command) ||
-        !bash_parse(walk->pool, arguments.items[place], &script, walk->fault))
+    if (place == 0 || bash_only_prints(command))
+        return true;
+    if (!bash_parse(walk->pool, arguments.items[place], &script, walk->fault))
         return true;
     position.is_read = true;
     position.in_condition = false;
     if (walk_command(&inner, script.root, position))
         return true;
+
     const char *quote = bash_quote(walk->pool, script.text, walk->fault->span);
     walk->fault->why =
         pool_printf(walk->pool, "runs a script in which %s %s", quote, walk->fault->why);
@@ -149,13 +160,19 @@ static bool walk_inner_script(const Walk *walk, const BashCommand *command, Posi
 
 /* Each function is followed once for each kind of call, so recursion ends. */
 static bool walk_call(Walk *walk, Function *function, Position position) {
-    const unsigned kind = (stops_at_failure(walk, position) ? 1U : 0U) |
-                          (position.is_captured ? 2U : 0U) | (position.is_optional ? 4U : 0U);
+    unsigned kind = 0;
+    if (stops_at_failure(walk, position))
+        kind |= 1U;
+    if (position.is_captured)
+        kind |= 2U;
+    if (position.is_optional)
+        kind |= 4U;
+
     if (function->followed & (1U << kind))
         return true;
     function->followed |= 1U << kind;
     position.is_read = true;
-    return walk_apart(walk, function->body, position);
+    return walk_in_subshell(walk, function->body, position);
 }
 
 static bool check_status_kept(Walk *walk, const BashCommand *command, Position position) {
@@ -192,7 +209,9 @@ static bool walk_simple(Walk *walk, const BashCommand *command, Position positio
                       "Write: find ... -print0 | xargs -0 -r -n 1 PROGRAM");
     if (function && !walk_call(walk, function, position))
         return false;
-    return walk_inner_script(walk, command, position) && check_status_kept(walk, command, position);
+    if (!walk_inner_script(walk, command, position))
+        return false;
+    return check_status_kept(walk, command, position);
 }
 
 /* Whether it looks at the status of the command before it. */
@@ -218,21 +237,24 @@ static bool ends_in_background(const BashCommand *list) {
     return command->kind == BASH_BACKGROUND && bash_can_fail(command);
 }
 
-static bool is_closing(const BashCommand *command) {
+static bool is_message_or_set(const BashCommand *command) {
     return bash_only_prints(command) || same(bash_name(command), "set");
 }
 
-/* As in a script without `set -e` that runs the tests and then says "Done". Or NULL. */
-static const BashCommand *last_before_messages(const Walk *walk, const BashCommand *list) {
+/* The command before the script's closing messages, if it can fail; else NULL. An example is a
+ * script without `set -e` that runs the tests and then prints "Done". */
+static const BashCommand *last_command_before_messages(const Walk *walk, const BashCommand *list) {
     const BashCommand *const *parts = list->parts.items;
     size_t count = list->parts.count;
-    while (count > 0 && is_closing(parts[count - 1]))
+    while (count > 0 && is_message_or_set(parts[count - 1]))
         count--;
     if (count == 0 || count == list->parts.count || reads_status(walk, parts[count]))
         return NULL;
     const BashCommand *last = parts[count - 1];
     const bool is_function = map_get(&walk->functions, bash_name(last)) != NULL;
-    return last->kind == BASH_SIMPLE && !is_function && bash_can_fail(last) ? last : NULL;
+    if (last->kind != BASH_SIMPLE || is_function || !bash_can_fail(last))
+        return NULL;
+    return last;
 }
 
 static bool walk_list(Walk *walk, const BashCommand *list, Position position) {
@@ -246,8 +268,9 @@ static bool walk_list(Walk *walk, const BashCommand *list, Position position) {
     return true;
 }
 
-/* In `a && exit 1` or `a && failed=1`, a is a question, and its failure is an answer. */
-static bool acts_on_answer(const Walk *walk, const BashCommand *command) {
+/* Whether the last command of a chain shows that the earlier ones are a condition. In `a && exit 1`
+ * or `a && failed=1`, it is no fault if a fails. */
+static bool reacts_to_condition(const Walk *walk, const BashCommand *command) {
     const BashCommand *last = bash_last(command);
     const Function *function = map_get(&walk->functions, bash_name(last));
     if (function)
@@ -264,12 +287,12 @@ static bool check_chain(const Walk *walk, const BashCommand *chain, Position pos
     const bool is_of_assertions = last->follows_and && bash_is_assertion(last);
     if (position.is_optional || !earlier_can_fail || (walk->options.is_file && !is_of_assertions))
         return true;
-    if (last->follows_and && !position.is_read && !acts_on_answer(walk, last))
+    if (last->follows_and && !position.is_read && !reacts_to_condition(walk, last))
         return refuse(walk, chain,
                       "can fail unnoticed: bash goes on when a command before && fails",
                       bash_only_prints(last) ? MESSAGE_CURE : CHAIN_CURE);
-    const bool is_heard = position.is_captured || walk->options.has_report;
-    if (!last->follows_and && bash_only_prints(last) && !is_heard)
+    const bool is_output_read = position.is_captured || walk->options.has_report;
+    if (!last->follows_and && bash_only_prints(last) && !is_output_read)
         return refuse(walk, chain, "only prints a message when it fails, and then succeeds",
                       MESSAGE_CURE);
     return true;
@@ -284,7 +307,9 @@ static bool walk_chain(Walk *walk, const BashCommand *chain, Position position) 
     for (size_t i = 0; i + 1 < chain->parts.count; i++)
         if (!walk_command(walk, chain->parts.items[i], earlier))
             return false;
-    return check_chain(walk, chain, position) && walk_command(walk, last, position);
+    if (!check_chain(walk, chain, position))
+        return false;
+    return walk_command(walk, last, position);
 }
 
 static bool walk_pipeline(Walk *walk, const BashCommand *pipeline, Position position) {
@@ -293,7 +318,7 @@ static bool walk_pipeline(Walk *walk, const BashCommand *pipeline, Position posi
         Position own = position;
         own.is_read |= *part != last || stops_at_failure(walk, position);
         own.is_captured |= *part != last && !bash_is_filter(last);
-        if (!walk_apart(walk, *part, own))
+        if (!walk_in_subshell(walk, *part, own))
             return false;
     }
     const bool is_wanted = wants_status(walk, position);
@@ -319,7 +344,7 @@ static bool walk_background(Walk *walk, const BashCommand *background, Position 
         return refuse(walk, background, "can fail unnoticed, since it runs in the background",
                       "Leave out the \"&\"; to join two commands, write &&.");
     position.is_read = true;
-    return walk_apart(walk, background->parts.items[0], position);
+    return walk_in_subshell(walk, background->parts.items[0], position);
 }
 
 static bool walk_branches(Walk *walk, const BashCommand *command, Position position) {
@@ -327,7 +352,8 @@ static bool walk_branches(Walk *walk, const BashCommand *command, Position posit
     condition.is_read = true;
     condition.in_condition = true;
     EACH (list, command->conditions) {
-        /* A test there is a question, and an empty output one of its answers. */
+        /* A lone test in a condition is not followed. Even an empty output, from a substitution in
+         * it that has failed, is one of the answers that it asks about. */
         const bool is_question = (*list)->parts.count == 1 && bash_is_assertion(bash_last(*list));
         if (!is_question && !walk_command(walk, *list, condition))
             return false;
@@ -368,7 +394,7 @@ static bool walk_kind(Walk *walk, const BashCommand *command, Position position)
     case BASH_SUBSHELL:
         /* Unlike a group, a subshell that fails stops the script. */
         position.is_read |= stops_at_failure(walk, position);
-        return walk_apart(walk, command->parts.items[0], position);
+        return walk_in_subshell(walk, command->parts.items[0], position);
     case BASH_GROUP:
     case BASH_BRANCHES:
         return walk_branches(walk, command, position);
@@ -386,25 +412,28 @@ static bool walk_command(Walk *walk, const BashCommand *command, Position positi
         return refuse(walk, command, "is nested too deeply",
                       "Put the script in a file of its own.");
     walk->depth++;
-    const bool is_kept = walk_kind(walk, command, position);
+    const bool keeps_failures = walk_kind(walk, command, position);
     walk->depth--;
-    return is_kept;
+    return keeps_failures;
 }
 
 bool bash_keeps_failures(Pool *pool, const BashScript *script, BashOptions options,
                          BashFault *fault) {
-    Walk walk = {pool, script, fault, .options = options};
+    Walk walk = {.pool = pool, .script = script, .fault = fault, .options = options};
     if (!walk_command(&walk, script->root, (Position){.is_read = true}))
         return false;
+
     const BashCommand *tolerated = walk.tolerated;
-    /* A call through a variable, `trap` or `xargs` cannot be seen. */
+    /* Follow the functions that were never seen to be called: a call through a variable, `trap` or
+     * `xargs` cannot be seen. */
     for (size_t i = 0; i < walk.defined.count; i++)
         if (!walk.defined.items[i]->followed &&
             !walk_call(&walk, walk.defined.items[i], (Position){0}))
             return false;
-    const BashCommand *unheard = last_before_messages(&walk, script->root);
-    if (unheard && unheard == tolerated && !options.has_report)
-        return refuse(&walk, unheard, "can fail unnoticed: the script ends with a message's status",
+
+    const BashCommand *lost = last_command_before_messages(&walk, script->root);
+    if (lost && lost == tolerated && !options.has_report)
+        return refuse(&walk, lost, "can fail unnoticed: the script ends with a message's status",
                       "Put \"set -e\" before it. If it may fail, add \"|| true\".");
     if (script->root->parts.count > 0 && ends_in_background(script->root))
         return refuse(&walk, bash_last(script->root),

@@ -11,7 +11,8 @@ static const char FOLD_CURE[] =
     "Write the script after \"|\", which keeps its lines apart. There, end a line with \\ if its "
     "command goes on.";
 
-static bool found(BashFault *fault, size_t start, size_t end, const char *why, const char *cure) {
+static bool set_fault(BashFault *fault, size_t start, size_t end, const char *why,
+                      const char *cure) {
     *fault = (BashFault){{start, end}, why, cure};
     return false;
 }
@@ -26,7 +27,9 @@ static const LineStart *line_at(const Node *node, size_t offset) {
         else
             high = middle;
     }
-    return low > 0 ? &node->lines.items[low - 1] : NULL;
+    if (low == 0)
+        return NULL;
+    return &node->lines.items[low - 1];
 }
 
 /* Whether YAML has made a space of the line end before the word at `offset`. */
@@ -39,7 +42,8 @@ static bool is_folded_before(const Node *node, size_t offset) {
     return offset > 0 && node->text[offset - 1] != '\n';
 }
 
-/* Options, numbers, patterns and folders are no programs, nor is a test's name with "::". */
+/* Whether a word cannot be a program: an option, a number, a pattern, a folder, or a test's name
+ * with "::". A line that starts with one is surely meant to continue the line above. */
 static bool is_surely_argument(const char *word) {
     const size_t length = strlen(word);
     if (length == 0 || strchr("-+@,%^", word[0]) || word[strspn(word, "0123456789.")] == '\0')
@@ -61,13 +65,16 @@ static bool check_command_folds(const Node *node, const BashCommand *command, Ba
         const bool is_name = word == command->words.items;
         const bool is_meant = is_name ? is_plain_prefix(command) : is_surely_argument(word->text);
         if (!is_meant && is_folded_before(node, word->start))
-            return found(fault, word->start, command->end,
-                         "is joined to the line above it by YAML, and would not run as a command",
-                         FOLD_CURE);
+            return set_fault(
+                fault, word->start, command->end,
+                "is joined to the line above it by YAML, and would not run as a command",
+                FOLD_CURE);
     }
     return true;
 }
 
+/* YAML joins the lines of a plain or ">" value with spaces, so a second command would become
+ * arguments of the first, and never run. */
 static bool check_folds(const Node *node, const BashScript *script, BashFault *fault) {
     const char *text = node->text;
     size_t comment = 0;
@@ -80,12 +87,14 @@ static bool check_folds(const Node *node, const BashScript *script, BashFault *f
         const bool in_comment =
             comment < script->comments.count && script->comments.items[comment].start < at;
         if (in_comment && text[at] != '#')
-            return found(fault, at, strlen(text),
-                         "is joined to the comment above it by YAML, and would not run", FOLD_CURE);
+            return set_fault(fault, at, strlen(text),
+                             "is joined to the comment above it by YAML, and would not run",
+                             FOLD_CURE);
         if (at >= 2 && text[at - 2] == '\\')
-            return found(fault, at, strlen(text),
-                         "is joined to the line above it by YAML, so the \\ there quotes a space",
-                         FOLD_CURE);
+            return set_fault(
+                fault, at, strlen(text),
+                "is joined to the line above it by YAML, so the \\ there quotes a space",
+                FOLD_CURE);
     }
     EACH (command, script->simple)
         if (!check_command_folds(node, *command, fault))
@@ -93,21 +102,22 @@ static bool check_folds(const Node *node, const BashScript *script, BashFault *f
     return true;
 }
 
-/* `! grep` passes when there is no program with the name "grep", such a space and "-q". */
+/* bash takes an unusual space for part of a word. `! grep -q` with one after "grep" then always
+ * passes, since there is no program of that name. */
 static bool check_spaces(Pool *pool, const BashScript *script, BashFault *fault) {
     EACH (offset, script->non_ascii) {
         const char *text = script->text + *offset;
         if (space_unusual_length(text) > 0)
-            return found(fault, *offset, strlen(script->text),
-                         pool_printf(pool, "starts with %s, which bash takes for a letter",
-                                     space_name(pool, space_find_unusual(text))),
-                         "Type a plain space there. If it is meant, put quotes around it.");
+            return set_fault(fault, *offset, strlen(script->text),
+                             pool_printf(pool, "starts with %s, which bash takes for a letter",
+                                         space_name(pool, space_find_unusual(text))),
+                             "Type a plain space there. If it is meant, put quotes around it.");
     }
     return true;
 }
 
-static bool is_sound(Pool *pool, const Node *node, BashOptions options, ScriptRole role,
-                     BashFault *fault) {
+static bool lint_script(Pool *pool, const Node *node, BashOptions options, ScriptRole role,
+                        BashFault *fault) {
     BashScript script;
     if (!bash_parse(pool, node->text, &script, fault)) {
         EACH (start, node->lines)
@@ -115,18 +125,22 @@ static bool is_sound(Pool *pool, const Node *node, BashOptions options, ScriptRo
                 fault->cure = FOLD_CURE;
         return false;
     }
-    if (!check_spaces(pool, &script, fault) || !check_folds(node, &script, fault))
+    if (!check_spaces(pool, &script, fault))
+        return false;
+    if (!check_folds(node, &script, fault))
         return false;
     if (!bash_has_command(&script, fault))
         return false;
-    return role == SCRIPT_SERVES || bash_keeps_failures(pool, &script, options, fault);
+    if (role == SCRIPT_SERVES)
+        return true;
+    return bash_keeps_failures(pool, &script, options, fault);
 }
 
 static bool check_script(const Reader *reader, const char *key, const Node *node,
                          BashOptions options, ScriptRole role) {
     SCOPED_POOL(local);
     BashFault fault = {0};
-    if (is_sound(local, node, options, role, &fault))
+    if (lint_script(local, node, options, role, &fault))
         return true;
     const LineStart *start = line_at(node, fault.span.start);
     const char *quote = bash_quote(local, node->text, fault.span);
@@ -150,7 +164,9 @@ static bool check_arguments(const Reader *reader, const char *key, const Node *l
         }
     }
     const size_t place = bash_find_script(&arguments, &options);
-    return place == 0 || check_script(reader, key, schema_item(list, place), options, role);
+    if (place == 0)
+        return true;
+    return check_script(reader, key, schema_item(list, place), options, role);
 }
 
 bool script_check(const Reader *reader, const Node *map, const char *key, ScriptRole role) {

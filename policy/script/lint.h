@@ -1,4 +1,5 @@
-/* Refuses a command, as a principal wrote it in YAML, that would not do what it seems to.
+/* Refuses a command, as a principal wrote it in YAML, that would not do what it seems to. Above
+ * all, a check that loses a failure would pass whatever the code does.
  *
  * Only a project's own files are held to this. A stored check is replayed as it was approved. */
 #pragma once
@@ -7,7 +8,7 @@
 
 typedef enum {
     SCRIPT_DECIDES, /* its exit status is the result */
-    SCRIPT_REPORTS, /* so is a report of test cases that it writes */
+    SCRIPT_REPORTS, /* its exit status and the report of tests that it writes both count */
     SCRIPT_SERVES,  /* it runs until it is stopped */
 } ScriptRole;
 

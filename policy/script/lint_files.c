@@ -22,7 +22,9 @@ const char *script_own_path(Pool *pool, const char *word, bool in_folder) {
     for (size_t i = 0; i < LENGTH(TOPS); i++)
         if (starts_with(word, TOPS[i]))
             path = word + strlen(TOPS[i]);
-    return path ? path_normalize(pool, path) + 1 : NULL;
+    if (!path)
+        return NULL;
+    return path_normalize(pool, path) + 1;
 }
 
 bool script_can_read(const TreeFile *file) {
@@ -33,12 +35,16 @@ bool script_can_read(const TreeFile *file) {
 static const TreeFile *file_named(const Search *search, const char *word, bool in_folder) {
     SCOPED_POOL(local);
     const char *path = script_own_path(local, word, in_folder);
-    const TreeFile *file = path ? tree_find(search->folder->tree, path) : NULL;
-    return file && script_can_read(file) ? file : NULL;
+    if (!path)
+        return NULL;
+    const TreeFile *file = tree_find(search->folder->tree, path);
+    if (!file || !script_can_read(file))
+        return NULL;
+    return file;
 }
 
-/* Whether the first line names a shell, perhaps with options. Text with no such line goes to one
- * too. */
+/* Whether a shell runs the file. That is so if its "#!" line names one, whose options are then
+ * noted, or if it is text with no such line. */
 static bool is_for_shell(const Buf *file, BashOptions *options) {
     SCOPED_POOL(local);
     const char *text = file->data;
@@ -80,10 +86,13 @@ static bool check_command(const Search *search, const Strings *words, bool in_fo
     const TreeFile *file = file_named(search, words->items[place], in_folder);
     if (!file)
         return true;
+
+    /* A file is checked once for each way in which it is run. */
     const char *key = pool_printf(local, "%d%d%d%s", names_shell, options.errexit,
                                   options.has_report, file->path);
     if (!map_add(search->reader->pool, search->done, key))
         return true;
+
     Buf text;
     if (!tree_load(local, search->folder->tree, file, &text, search->reader->error))
         return false;
@@ -92,7 +101,8 @@ static bool check_command(const Search *search, const Strings *words, bool in_fo
     return check_text(search, file, text.data, options);
 }
 
-/* Only the commands whose status the script plainly depends on. */
+/* Checks the files that the script runs at its top level, since its status plainly depends on
+ * those. */
 static bool check_tree(const Search *search, const BashCommand *tree, bool *in_folder) {
     SCOPED_POOL(local);
     if (tree->kind == BASH_LIST || tree->kind == BASH_CHAIN)
@@ -105,13 +115,14 @@ static bool check_tree(const Search *search, const BashCommand *tree, bool *in_f
     EACH (word, tree->words)
         if (words.count > 0 || !same(word->text, "exec"))
             VEC_PUSH(local, &words, word->text);
-    return tree->kind != BASH_SIMPLE || words.count == 0 ||
-           check_command(search, &words, *in_folder);
+    if (tree->kind != BASH_SIMPLE || words.count == 0)
+        return true;
+    return check_command(search, &words, *in_folder);
 }
 
 bool script_check_files(const Reader *reader, const Folder *folder, const Check *check, Map *done) {
     SCOPED_POOL(local);
-    const Search search = {reader, folder, check, done};
+    const Search search = {.reader = reader, .folder = folder, .check = check, .done = done};
     const char *text = command_script(&check->command);
     bool in_folder = !check->in_workspace;
     if (folder->files.count == 0)
@@ -120,6 +131,7 @@ bool script_check_files(const Reader *reader, const Folder *folder, const Check 
         return check_command(&search, &check->command, in_folder);
     BashScript script;
     BashFault fault;
-    return !bash_parse(local, text, &script, &fault) ||
-           check_tree(&search, script.root, &in_folder);
+    if (!bash_parse(local, text, &script, &fault))
+        return true;
+    return check_tree(&search, script.root, &in_folder);
 }

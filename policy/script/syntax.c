@@ -14,6 +14,7 @@ enum { LONGEST_QUOTE = 80 };
 typedef bool ReadCompound(BashParser *parser, BashCommand *command);
 
 static bool read_command(BashParser *parser, BashCommand **result);
+static bool read_list(BashParser *parser, const BashCommand **list);
 
 static BashCommand *new_command(const BashParser *parser, BashKind kind, size_t start) {
     BashCommand *command = POOL_NEW(parser->pool, BashCommand);
@@ -32,7 +33,9 @@ static bool sees_keyword(const BashParser *parser, const char *keyword) {
 }
 
 static bool take_keyword(BashParser *parser, const char *keyword) {
-    return sees_keyword(parser, keyword) && bash_take(parser, keyword);
+    if (!sees_keyword(parser, keyword))
+        return false;
+    return bash_take(parser, keyword);
 }
 
 static bool refuse_lack(const BashParser *parser, const BashCommand *command, const char *what) {
@@ -42,12 +45,14 @@ static bool refuse_lack(const BashParser *parser, const BashCommand *command, co
 static bool expect(BashParser *parser, const BashCommand *command, const char *keyword) {
     if (!bash_skip_lines(parser))
         return false;
-    return take_keyword(parser, keyword) || refuse_lack(parser, command, keyword);
+    if (!take_keyword(parser, keyword))
+        return refuse_lack(parser, command, keyword);
+    return true;
 }
 
 static bool read_list_into(BashParser *parser, BashCommands *lists) {
     const BashCommand *list = NULL;
-    if (!bash_read_list(parser, &list))
+    if (!read_list(parser, &list))
         return false;
     VEC_PUSH(parser->pool, lists, list);
     return true;
@@ -87,7 +92,8 @@ static void add_redirection(BashParser *parser, BashCommand *command, const char
     if (same(symbol, "<<<")) {
         VEC_PUSH(parser->pool, &command->strings, target);
     } else if (starts_with(symbol, "<<")) {
-        VEC_PUSH(parser->pool, &parser->awaited, (HereDocument){target, same(symbol, "<<-")});
+        VEC_PUSH(parser->pool, &parser->awaited,
+                 (HereDocument){.delimiter = target, .strips_tabs = same(symbol, "<<-")});
         command->has_document = true;
     } else if (symbol[0] == '<') {
         VEC_PUSH(parser->pool, &command->inputs, target);
@@ -124,7 +130,8 @@ static bool sees_assignment(const BashParser *parser) {
         return false;
     if (*after == '[') {
         after += strcspn(after, "] \t\n");
-        after += *after == ']';
+        if (*after == ']')
+            after++;
     }
     return starts_with(after, "=") || starts_with(after, "+=");
 }
@@ -139,7 +146,9 @@ static bool read_function_body(BashParser *parser, BashCommand *function) {
         if (!bash_take(parser, ")"))
             parser->at = before;
     }
-    if (!bash_skip_lines(parser) || !read_command(parser, &body))
+    if (!bash_skip_lines(parser))
+        return false;
+    if (!read_command(parser, &body))
         return false;
     if (body->kind == BASH_SIMPLE && !strchr("[(", parser->script->text[body->start]))
         return refuse_lack(parser, function, "{");
@@ -167,8 +176,9 @@ static bool read_simple(BashParser *parser, BashCommand *command) {
 }
 
 static void name_as(const BashParser *parser, BashCommand *command, const char *name) {
-    VEC_PUSH(parser->pool, &command->words,
-             (BashWord){command->start, command->start + strlen(name), name, {0}});
+    VEC_PUSH(
+        parser->pool, &command->words,
+        (BashWord){.start = command->start, .end = command->start + strlen(name), .text = name});
 }
 
 /* Between [[ and ]], the shell's operators are those of the test, or parts of a pattern. */
@@ -202,19 +212,25 @@ static bool read_arithmetic(BashParser *parser, BashCommand *command) {
 }
 
 static bool read_group(BashParser *parser, BashCommand *command) {
-    return read_list_into(parser, &command->parts) && expect(parser, command, "}");
+    if (!read_list_into(parser, &command->parts))
+        return false;
+    return expect(parser, command, "}");
 }
 
 static bool read_subshell(BashParser *parser, BashCommand *command) {
     command->kind = BASH_SUBSHELL;
     if (!read_list_into(parser, &command->parts))
         return false;
-    return bash_take(parser, ")") || refuse_lack(parser, command, ")");
+    if (!bash_take(parser, ")"))
+        return refuse_lack(parser, command, ")");
+    return true;
 }
 
 static bool read_if(BashParser *parser, BashCommand *command) {
     do {
-        if (!read_list_into(parser, &command->conditions) || !expect(parser, command, "then"))
+        if (!read_list_into(parser, &command->conditions))
+            return false;
+        if (!expect(parser, command, "then"))
             return false;
         if (!read_list_into(parser, &command->parts))
             return false;
@@ -231,18 +247,24 @@ static bool read_patterns(BashParser *parser, BashCommand *command) {
             return false;
         bash_skip_blanks(parser);
     } while (bash_take(parser, "|"));
-    return bash_take(parser, ")") || refuse_lack(parser, command, "esac");
+    if (!bash_take(parser, ")"))
+        return refuse_lack(parser, command, "esac");
+    return true;
 }
 
 static bool read_case(BashParser *parser, BashCommand *command) {
-    if (!read_word_into(parser, &command->words) || !expect(parser, command, "in"))
+    if (!read_word_into(parser, &command->words))
+        return false;
+    if (!expect(parser, command, "in"))
         return false;
     do {
         if (!bash_skip_lines(parser))
             return false;
         if (sees_keyword(parser, "esac") || bash_peek(parser) == '\0')
             break;
-        if (!read_patterns(parser, command) || !read_list_into(parser, &command->parts))
+        if (!read_patterns(parser, command))
+            return false;
+        if (!read_list_into(parser, &command->parts))
             return false;
     } while (bash_take(parser, ";;&") || bash_take(parser, ";;") || bash_take(parser, ";&"));
     return expect(parser, command, "esac");
@@ -255,11 +277,15 @@ static bool read_loop_body(BashParser *parser, BashCommand *command) {
         return read_group(parser, command);
     if (!expect(parser, command, "do"))
         return false;
-    return read_list_into(parser, &command->parts) && expect(parser, command, "done");
+    if (!read_list_into(parser, &command->parts))
+        return false;
+    return expect(parser, command, "done");
 }
 
 static bool read_while(BashParser *parser, BashCommand *command) {
-    return read_list_into(parser, &command->conditions) && read_loop_body(parser, command);
+    if (!read_list_into(parser, &command->conditions))
+        return false;
+    return read_loop_body(parser, command);
 }
 
 static bool read_for(BashParser *parser, BashCommand *command) {
@@ -278,7 +304,9 @@ static bool read_for(BashParser *parser, BashCommand *command) {
 }
 
 static bool read_function(BashParser *parser, BashCommand *command) {
-    return read_word_into(parser, &command->words) && read_function_body(parser, command);
+    if (!read_word_into(parser, &command->words))
+        return false;
+    return read_function_body(parser, command);
 }
 
 static bool read_coprocess(BashParser *parser, BashCommand *command) {
@@ -329,18 +357,28 @@ static bool read_command(BashParser *parser, BashCommand **result) {
     BashCommand *command = new_command(parser, BASH_SIMPLE, parser->at);
     bool is_compound = false;
     *result = command;
-    if (!bash_descend(parser) || !read_compound(parser, command, &is_compound))
+    if (!bash_descend(parser))
+        return false;
+    if (!read_compound(parser, command, &is_compound))
         return false;
     if (is_compound && command->end == command->start)
         command->end = parser->at;
-    const bool is_read =
-        is_compound ? read_redirections(parser, command) : read_simple(parser, command);
+
+    bool is_read = false;
+    if (is_compound)
+        is_read = read_redirections(parser, command);
+    else
+        is_read = read_simple(parser, command);
     parser->depth--;
     return is_read;
 }
 
 static bool take_pipe(BashParser *parser) {
-    return !bash_sees(parser, "||") && (bash_take(parser, "|&") || bash_take(parser, "|"));
+    if (bash_sees(parser, "||"))
+        return false;
+    if (bash_take(parser, "|&"))
+        return true;
+    return bash_take(parser, "|");
 }
 
 static bool read_pipeline(BashParser *parser, BashCommand **result) {
@@ -352,7 +390,9 @@ static bool read_pipeline(BashParser *parser, BashCommand **result) {
     add_part(parser, pipeline, *result);
     do {
         BashCommand *next = NULL;
-        if (!bash_skip_lines(parser) || !read_command(parser, &next))
+        if (!bash_skip_lines(parser))
+            return false;
+        if (!read_command(parser, &next))
             return false;
         add_part(parser, pipeline, next);
     } while (take_pipe(parser));
@@ -391,7 +431,9 @@ static bool read_chain(BashParser *parser, BashCommand **result) {
         const bool follows_and = bash_take(parser, "&&");
         if (!follows_and && !bash_take(parser, "||"))
             return true;
-        if (!bash_skip_lines(parser) || !read_negatable(parser, &next))
+        if (!bash_skip_lines(parser))
+            return false;
+        if (!read_negatable(parser, &next))
             return false;
         next->follows_and = follows_and;
         add_part(parser, chain, next);
@@ -406,7 +448,8 @@ static bool sees_list_end(const BashParser *parser) {
     return strchr(")", bash_peek(parser)) || bash_sees(parser, ";;") || bash_sees(parser, ";&");
 }
 
-bool bash_read_list(BashParser *parser, const BashCommand **list) {
+/* It stops before whatever closes the list. */
+static bool read_list(BashParser *parser, const BashCommand **list) {
     BashCommand *whole = new_command(parser, BASH_LIST, parser->at);
     *list = whole;
     while (bash_skip_lines(parser)) {
@@ -442,8 +485,14 @@ const char *bash_quote(Pool *pool, const char *text, BashSpan span) {
 
 bool bash_parse(Pool *pool, const char *text, BashScript *script, BashFault *fault) {
     *script = (BashScript){.text = text};
-    BashParser parser = {.pool = pool, .script = script, .fault = fault, .end = strlen(text)};
-    if (!bash_read_list(&parser, &script->root))
+    BashParser parser = {.pool = pool,
+                         .script = script,
+                         .fault = fault,
+                         .read_list = read_list,
+                         .end = strlen(text)};
+    if (!read_list(&parser, &script->root))
         return false;
-    return parser.at == parser.end || bash_refuse(&parser, parser.at, "closes nothing");
+    if (parser.at != parser.end)
+        return bash_refuse(&parser, parser.at, "closes nothing");
+    return true;
 }

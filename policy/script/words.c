@@ -9,9 +9,9 @@ typedef struct {
     BashParser *parser;
     Buf text;
     BashCommands substitutions;
-} Draft;
+} WordDraft;
 
-static bool read_piece(Draft *draft, bool in_quotes);
+static bool read_piece(WordDraft *draft, bool in_quotes);
 
 char bash_peek(const BashParser *parser) {
     if (parser->at >= parser->end)
@@ -49,7 +49,9 @@ bool bash_refuse(const BashParser *parser, size_t start, const char *why) {
 
 bool bash_descend(BashParser *parser) {
     parser->depth++;
-    return parser->depth <= DEEPEST || bash_refuse(parser, parser->at, "is nested too deeply");
+    if (parser->depth > DEEPEST)
+        return bash_refuse(parser, parser->at, "is nested too deeply");
+    return true;
 }
 
 static void skip_to_line_end(BashParser *parser) {
@@ -67,7 +69,8 @@ void bash_skip_blanks(BashParser *parser) {
     VEC_PUSH(parser->pool, &parser->script->comments, (BashSpan){start, parser->at});
 }
 
-/* bash would take the rest of the script for the text of one that is not closed, and run none. */
+/* If a here-document is not closed, bash takes the rest of the script for its text, and runs none
+ * of it. */
 static bool skip_here_document(BashParser *parser, const HereDocument *document) {
     while (bash_peek(parser) != '\0') {
         while (document->strips_tabs && bash_take(parser, "\t"))
@@ -110,17 +113,21 @@ bool bash_take_arithmetic(BashParser *parser) {
     return false;
 }
 
-static void copy_byte(Draft *draft) {
+static void copy_byte(WordDraft *draft) {
     BashParser *parser = draft->parser;
-    if (bash_peek(parser) != '\0')
-        buf_add(&draft->text, parser->script->text + parser->at++, 1);
+    if (bash_peek(parser) == '\0')
+        return;
+    buf_add(&draft->text, parser->script->text + parser->at, 1);
+    parser->at++;
 }
 
 static bool close_with(BashParser *parser, size_t start, const char *closing) {
-    return bash_take(parser, closing) || bash_refuse(parser, start, "is never closed");
+    if (!bash_take(parser, closing))
+        return bash_refuse(parser, start, "is never closed");
+    return true;
 }
 
-static bool read_single_quoted(Draft *draft, size_t start, bool has_escapes) {
+static bool read_single_quoted(WordDraft *draft, size_t start, bool has_escapes) {
     BashParser *parser = draft->parser;
     while (!strchr("'", bash_peek(parser))) {
         if (has_escapes && bash_peek(parser) == '\\')
@@ -130,7 +137,7 @@ static bool read_single_quoted(Draft *draft, size_t start, bool has_escapes) {
     return close_with(parser, start, "'");
 }
 
-static bool read_pieces_until(Draft *draft, size_t start, const char *closing, bool in_quotes) {
+static bool read_pieces_until(WordDraft *draft, size_t start, const char *closing, bool in_quotes) {
     BashParser *parser = draft->parser;
     if (!bash_descend(parser))
         return false;
@@ -141,9 +148,9 @@ static bool read_pieces_until(Draft *draft, size_t start, const char *closing, b
     return close_with(parser, start, closing);
 }
 
-static bool read_commands(Draft *draft) {
+static bool read_commands(WordDraft *draft) {
     const BashCommand *list = NULL;
-    if (!bash_read_list(draft->parser, &list))
+    if (!draft->parser->read_list(draft->parser, &list))
         return false;
     VEC_PUSH(draft->parser->pool, &draft->substitutions, list);
     buf_puts(&draft->text, BASH_OUTPUT);
@@ -151,7 +158,7 @@ static bool read_commands(Draft *draft) {
 }
 
 /* A here-document of the line around it starts only after the substitution has ended. */
-static bool read_substitution(Draft *draft, size_t start) {
+static bool read_substitution(WordDraft *draft, size_t start) {
     BashParser *parser = draft->parser;
     const BashParser outer = *parser;
     memset(&parser->awaited, 0, sizeof parser->awaited);
@@ -161,13 +168,15 @@ static bool read_substitution(Draft *draft, size_t start) {
     return close_with(parser, start, ")");
 }
 
-static bool read_backquoted(Draft *draft, size_t start) {
+static bool read_backquoted(WordDraft *draft, size_t start) {
     BashParser *parser = draft->parser;
     const size_t outer_end = parser->end;
     while (!strchr("`", bash_peek(parser)))
         parser->at += bash_peek(parser) == '\\' ? 2 : 1;
     if (!close_with(parser, start, "`"))
         return false;
+
+    /* Go back and read the commands, with the closing backquote as the end of the text. */
     parser->end = parser->at - 1;
     parser->at = start + 1;
     if (!read_commands(draft))
@@ -178,7 +187,7 @@ static bool read_backquoted(Draft *draft, size_t start) {
 }
 
 /* For the (( ... )) that starts at `start`, and has just been stepped over. */
-static bool read_arithmetic(Draft *draft, size_t start) {
+static bool read_arithmetic(WordDraft *draft, size_t start) {
     BashParser *parser = draft->parser;
     const BashParser after = *parser;
     const size_t text_size = draft->text.size;
@@ -199,14 +208,17 @@ static bool read_arithmetic(Draft *draft, size_t start) {
 }
 
 bool bash_read_arithmetic(BashParser *parser, size_t start, BashWord *word) {
-    Draft draft = {.parser = parser, .text = buf_new(parser->pool)};
+    WordDraft draft = {.parser = parser, .text = buf_new(parser->pool)};
     if (!read_arithmetic(&draft, start))
         return false;
-    *word = (BashWord){start, parser->at, BASH_NUMBER, draft.substitutions};
+    *word = (BashWord){.start = start,
+                       .end = parser->at,
+                       .text = BASH_NUMBER,
+                       .substitutions = draft.substitutions};
     return true;
 }
 
-static bool read_expansion(Draft *draft, size_t start, bool in_quotes) {
+static bool read_expansion(WordDraft *draft, size_t start, bool in_quotes) {
     BashParser *parser = draft->parser;
     if (!in_quotes && bash_take(parser, "'"))
         return read_single_quoted(draft, start, true);
@@ -225,7 +237,7 @@ static bool read_expansion(Draft *draft, size_t start, bool in_quotes) {
     return true;
 }
 
-static void read_escape(Draft *draft, bool in_quotes) {
+static void read_escape(WordDraft *draft, bool in_quotes) {
     if (bash_take(draft->parser, "\n"))
         return;
     if (in_quotes && !strchr("$`\"\\", bash_peek(draft->parser)))
@@ -234,7 +246,7 @@ static void read_escape(Draft *draft, bool in_quotes) {
 }
 
 /* One byte, or one whole quotation or expansion. */
-static bool read_piece(Draft *draft, bool in_quotes) {
+static bool read_piece(WordDraft *draft, bool in_quotes) {
     BashParser *parser = draft->parser;
     const size_t start = parser->at;
     if (bash_take(parser, "$"))
@@ -253,7 +265,7 @@ static bool read_piece(Draft *draft, bool in_quotes) {
 }
 
 /* The items of an array, as in a=(b c), or the choices of a pattern, as in @(b|c). */
-static bool read_parenthesized(Draft *draft, size_t start) {
+static bool read_parenthesized(WordDraft *draft, size_t start) {
     BashParser *parser = draft->parser;
     const bool is_array = parser->script->text[start - 1] == '=';
     for (size_t open = 1; open > 0;) {
@@ -274,7 +286,7 @@ static bool sees_parenthesized(const BashParser *parser, size_t word_start) {
            strchr("=?*+@!", parser->script->text[parser->at - 1]);
 }
 
-static bool read_unquoted_piece(Draft *draft) {
+static bool read_unquoted_piece(WordDraft *draft) {
     BashParser *parser = draft->parser;
     const size_t start = parser->at;
     if (bash_take(parser, "<(") || bash_take(parser, ">("))
@@ -289,13 +301,15 @@ static bool read_unquoted_piece(Draft *draft) {
 bool bash_read_word(BashParser *parser, BashWord *word) {
     SCOPED_POOL(local);
     const size_t start = parser->at;
-    Draft draft = {.parser = parser, .text = buf_new(local)};
+    WordDraft draft = {.parser = parser, .text = buf_new(local)};
     if (bash_at_word_end(parser))
         return bash_refuse(parser, start, "stands where bash expects a word");
     while (!bash_at_word_end(parser) || sees_parenthesized(parser, start))
         if (!read_unquoted_piece(&draft))
             return false;
-    *word = (BashWord){start, parser->at, pool_copy(parser->pool, draft.text.data, draft.text.size),
-                       draft.substitutions};
+    *word = (BashWord){.start = start,
+                       .end = parser->at,
+                       .text = pool_copy(parser->pool, draft.text.data, draft.text.size),
+                       .substitutions = draft.substitutions};
     return true;
 }

@@ -1,17 +1,20 @@
-/* The lower half of the shell's parser: blanks, comments, words and here-documents. */
+/* The lower half of the shell's parser: blanks, comments, words and here-documents. syntax.c is the
+ * upper half, which reads commands. */
 #pragma once
 
-#include "policy/script/syntax.h"
+#include "policy/script/syntax_tree.h"
 
 typedef struct {
     BashWord delimiter;
     bool strips_tabs;
 } HereDocument;
 
-typedef struct {
+typedef struct BashParser {
     Pool *pool;
     BashScript *script;
     BashFault *fault;
+    /* Reads the commands of a substitution such as $(...), and stops before whatever closes it. */
+    bool (*read_list)(struct BashParser *parser, const BashCommand **list);
     size_t at;
     size_t end; /* of the script, or of the backquotes that are being read */
     size_t depth;
@@ -36,9 +39,7 @@ void bash_skip_blanks(BashParser *parser);
 MUST_CHECK bool bash_skip_lines(BashParser *parser);
 /* Steps over (( ... )) if it comes next. Two subshells that open together do not count. */
 bool bash_take_arithmetic(BashParser *parser);
-/* Reads what that has just stepped over, from `start` on, for the commands in it. */
+/* Reads the text that bash_take_arithmetic has just stepped over, which starts at `start`, to find
+ * the substitutions in it. */
 MUST_CHECK bool bash_read_arithmetic(BashParser *parser, size_t start, BashWord *word);
 MUST_CHECK bool bash_read_word(BashParser *parser, BashWord *word);
-
-/* From syntax.c, since words hold commands. It stops before whatever closes the list. */
-MUST_CHECK bool bash_read_list(BashParser *parser, const BashCommand **list);
