@@ -1,6 +1,8 @@
 #include "auditor/baseline_diff.h"
 
 #include "auditor/baseline_restore.h"
+#include "policy/check_json.h"
+#include "policy/policy_json.h"
 
 #include <string.h>
 

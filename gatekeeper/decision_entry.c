@@ -1,6 +1,7 @@
 #include "gatekeeper/decision_entry.h"
 
 #include "gatekeeper/rule.h"
+#include "policy/policy_json.h"
 
 EntryType decision_entry_type(const Decision *decision) {
     static const EntryType TYPES[] = {[VERDICT_DENIED] = ENTRY_DENIAL,

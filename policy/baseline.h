@@ -12,9 +12,3 @@ typedef struct {
     const ContractFile *contract; /* or NULL. Of a stored baseline only its digest is filled in */
     Digest digest;
 } Baseline;
-
-/* Checks that the three parts agree with each other, and sets the digest. */
-MUST_CHECK bool baseline_seal(Baseline *baseline, Error *error);
-/* The value whose canonical form has the baseline's digest. It names no check's statement, command
- * or file. */
-json_t *baseline_json(const Baseline *baseline);

@@ -48,9 +48,6 @@ typedef struct {
 /* Visible checks first, each kind in the order of its manifest. */
 typedef VEC(Check) Checks;
 
-/* Appends the checks of the folder at `path`. */
-MUST_CHECK bool checks_load(Pool *pool, const char *path, bool hidden, const Policy *policy,
-                            const Intent *intent, Checks *checks, Error *error);
 /* NULL if there is no such check. */
 const Check *checks_find(const Checks *checks, const char *id);
 /* Whether the check reports on single tests, which it does with `tests` or a `report`. */
@@ -61,8 +58,3 @@ bool check_has_files(const Check *check);
 bool check_brings_tests(const Check *check);
 /* Whether its result depends on the reference and the base. */
 bool check_is_pinned(const Check *check);
-/* The value whose canonical form has the check's digest. */
-json_t *check_definition_json(const Check *check, const SandboxPolicy *sandbox);
-/* Adds `trials` and `pass_at_least` to an object if there is more than one trial, and gives it
- * back. */
-json_t *check_put_trials(json_t *value, const Check *check);

@@ -118,8 +118,6 @@ typedef struct {
     const void *extra_values[EXTRA_COUNT]; /* see extra_keys.h */
 } Policy;
 
-MUST_CHECK bool policy_read(Pool *pool, const char *file, const Node *root, Policy *policy,
-                            Error *error);
 /* NULL if there is no such gate. */
 const Gate *policy_gate(const Policy *policy, const char *name);
 /* Like policy_gate, for a name that a user typed. The error lists the gates. */
@@ -131,11 +129,3 @@ const char *policy_domain(const Policy *policy);
 uint64_t policy_gate_attempts(const Policy *policy, const Gate *gate);
 /* The lowest limit on attempts of any gate, or 0 if no gate has one. */
 uint64_t policy_max_attempts(const Policy *policy);
-
-/* The parsed values, with defaults filled in, as they are digested and stored. */
-json_t *policy_json(const Policy *policy);
-json_t *policy_gate_json(const Gate *gate);
-/* All that shapes a cell, but for the steps. */
-json_t *policy_sandbox_json(const SandboxPolicy *sandbox);
-json_t *policy_step_json(const Step *step);
-json_t *policy_setup_json(const Steps *setup);

@@ -51,9 +51,6 @@ MUST_CHECK bool project_find(Pool *pool, const char **root, Error *error);
 MUST_CHECK bool project_open(Pool *pool, const char *root, Project *project, Error *error);
 /* What there is without a project: Warrant's own folders, and no settings. */
 MUST_CHECK bool project_open_none(Pool *pool, Project *project, Error *error);
-MUST_CHECK bool project_load_intent(Pool *pool, Project *project, Error *error);
-/* The intent and the checks, sealed into the baseline. */
-MUST_CHECK bool project_load(Pool *pool, Project *project, Error *error);
 
 /* The project as it was under a stored baseline. */
 MUST_CHECK bool project_adopt(Pool *pool, const Project *project, const Baseline *baseline,

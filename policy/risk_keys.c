@@ -2,6 +2,7 @@
 
 #include "base/gitignore.h"
 #include "base/text.h"
+#include "policy/selector.h"
 
 #include <string.h>
 

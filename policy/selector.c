@@ -45,3 +45,15 @@ Selection selector_apply(Pool *pool, const Strings *selectors, const Checks *che
             selection.unmatched = *selector;
     return selection;
 }
+
+bool read_selectors(const Reader *reader, const char *key, const Node *node, void *slot) {
+    const Strings *selectors = slot;
+    if (!read_texts(reader, key, node, slot))
+        return false;
+    if (selectors->count == 0)
+        return REFUSE(reader, node, "%s selects nothing; leave it out, or name some", key);
+    EACH (selector, *selectors)
+        if (!selector_is_valid(*selector))
+            return REFUSE(reader, node, "\"%s\" is not a selector; use " SELECTOR_FORMS, *selector);
+    return true;
+}

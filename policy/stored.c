@@ -1,5 +1,7 @@
 #include "policy/stored.h"
 
+#include "policy/baseline_digest.h"
+#include "policy/check_json.h"
 #include "policy/cwd.h"
 #include "policy/extra_keys.h"
 #include "policy/json_decode.h"

@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "policy/selector.h"
 #include "policy/unicode_spaces.h"
 
 #include <ctype.h>
@@ -311,17 +310,5 @@ bool read_paths(const Reader *reader, const char *key, const Node *node, void *s
             return REFUSE(reader, node, "%s: \"%s\" does not name something inside the folder", key,
                           *path);
     }
-    return true;
-}
-
-bool read_selectors(const Reader *reader, const char *key, const Node *node, void *slot) {
-    const Strings *selectors = slot;
-    if (!read_texts(reader, key, node, slot))
-        return false;
-    if (selectors->count == 0)
-        return REFUSE(reader, node, "%s selects nothing; leave it out, or name some", key);
-    EACH (selector, *selectors)
-        if (!selector_is_valid(*selector))
-            return REFUSE(reader, node, "\"%s\" is not a selector; use " SELECTOR_FORMS, *selector);
     return true;
 }

@@ -51,7 +51,6 @@ ReadValue read_environment; /* Strings of NAME=value, sorted */
 
 ReadValue read_variables; /* Strings of names, sorted */
 ReadValue read_command;   /* Strings; one string goes to bash */
-ReadValue read_selectors; /* Strings, at least one */
 ReadValue read_paths;     /* Strings, each inside some folder */
 
 /* The string that a command hands to bash, or NULL if it was written as a list. */

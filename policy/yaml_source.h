@@ -1,7 +1,8 @@
 /* The characters of a YAML file by line and column, for what libyaml's events do not tell. */
 #pragma once
 
-#include "policy/yaml.h"
+#include "base/buf.h"
+#include "policy/yaml_node.h"
 
 #include <yaml.h>
 

@@ -2,6 +2,8 @@
 
 #include "base/path.h"
 #include "gatekeeper/gate.h"
+#include "policy/baseline_digest.h"
+#include "policy/policy_json.h"
 #include "report/extra_views.h"
 #include "report/gate.h"
 

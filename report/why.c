@@ -1,6 +1,7 @@
 #include "report/why.h"
 
 #include "base/clock.h"
+#include "policy/policy_json.h"
 #include "report/extra_views.h"
 #include "report/gate.h"
 #include "report/keys.h"

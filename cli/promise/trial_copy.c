@@ -4,6 +4,8 @@
 #include "base/temp_folder.h"
 #include "cli/promise/task.h"
 #include "examiner/snapshot/unpack.h"
+#include "policy/policy_read.h"
+#include "policy/project_load.h"
 #include "policy/salt.h"
 
 typedef struct {

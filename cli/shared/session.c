@@ -9,6 +9,7 @@
 #include "gatekeeper/gate.h"
 #include "ledger/check_output.h"
 #include "ledger/unrecorded_failures.h"
+#include "policy/project_load.h"
 #include "policy/separation.h"
 
 #include <inttypes.h>

@@ -7,6 +7,7 @@
 #include "examiner/adopt/toolchain_mentions.h"
 #include "examiner/diagnose/missing_programs.h"
 #include "examiner/diagnose/unchosen_toolchains.h"
+#include "policy/project_load.h"
 #include "policy/separation.h"
 
 #include <string.h>

@@ -10,6 +10,7 @@
 #include "examiner/diagnose/unchosen_toolchains.h"
 #include "examiner/reference/bridged_tests.h"
 #include "examiner/source/source.h"
+#include "policy/project_load.h"
 #include "policy/separation.h"
 
 enum { MOST_REPAIRS = 4 };

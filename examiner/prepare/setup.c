@@ -8,6 +8,7 @@
 #include "examiner/sandbox/layers.h"
 #include "examiner/script/rewrite.h"
 #include "examiner/source/tag.h"
+#include "policy/policy_json.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,5 +1,8 @@
 #include "examiner/record/baseline_store.h"
 
+#include "policy/baseline_digest.h"
+#include "policy/check_json.h"
+#include "policy/policy_json.h"
 #include "policy/stored.h"
 
 static bool put_json(Store *store, json_t *value, Error *error) {

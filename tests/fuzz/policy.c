@@ -1,6 +1,10 @@
 /* Each input is read as warrant.yaml and as checks.yaml. What is accepted keeps the rules that the
  * gate and the cells rely on, and has one digest whatever its line ends. */
+#include "policy/check_json.h"
 #include "policy/checks.h"
+#include "policy/checks_read.h"
+#include "policy/policy_json.h"
+#include "policy/policy_read.h"
 #include "tests/fuzz/support/fuzz.h"
 
 #include <string.h>

@@ -1,4 +1,6 @@
 /* Which lines of an intent are promises. */
+#include "policy/baseline_digest.h"
+#include "policy/policy_json.h"
 #include "policy/stored.h"
 #include "tests/unit/support.h"
 

@@ -3,6 +3,8 @@
 
 #include "examiner/pinned/difference.h"
 #include "examiner/reference/fingerprint.h"
+#include "policy/policy_json.h"
+#include "policy/policy_read.h"
 
 static const struct {
     PinnedKind kind;

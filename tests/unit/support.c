@@ -1,6 +1,7 @@
 #include "tests/unit/support.h"
 
 #include "base/path.h"
+#include "policy/project_load.h"
 
 #include <errno.h>
 #include <sys/capability.h>

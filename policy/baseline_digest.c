@@ -1,6 +1,8 @@
-#include "policy/baseline.h"
+#include "policy/baseline_digest.h"
 
+#include "policy/check_json.h"
 #include "policy/extra_keys.h"
+#include "policy/policy_json.h"
 #include "policy/selector.h"
 #include "policy/variables.h"
 #include "policy/yaml_schema.h"
