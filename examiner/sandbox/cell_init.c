@@ -129,7 +129,7 @@ static bool set_limits_and_hostname(const Limits *limits, Error *error) {
  * which ends the cell as well. */
 static bool die_with_supervisor(Error *error) {
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0)
-        return FAIL_ERRNO(error, "cannot watch the warden");
+        return FAIL_ERRNO(error, "cannot watch the supervisor");
     return true;
 }
 

@@ -61,6 +61,6 @@ bool services_start(const CellPlan *plan, const Services *services, int channel,
     /* The supervisor counts the job's timeout from this report. */
     const CellReport all_up = {.kind = REPORT_SERVICES_UP};
     if (!channel_send(channel, &all_up, sizeof all_up, NULL, 0))
-        return FAIL_ERRNO(&report->error, "cannot reach the warden");
+        return FAIL_ERRNO(&report->error, "cannot reach the supervisor");
     return true;
 }
