@@ -24,6 +24,7 @@ struct Request {
     Strings delivers;     /* the pending promises that the snapshot claims to keep */
     Strings left_out;     /* the first few paths that are left out of the snapshot */
     size_t more_left_out; /* how many other paths are left out */
+
     /* Each of these five may be NULL. */
     const char *commit; /* that the snapshot was taken from */
     const char *into;   /* what that commit is merged into */
@@ -31,10 +32,9 @@ struct Request {
     const char *builder;
     const char *harness;
 
-    Pinning pinning;   /* the pin and the base whose tests the snapshot is held to */
-    Checkout checkout; /* where the snapshot came from; set only with a pin */
-    Strings
-        in_workspace; /* without a pin: the IDs of the shared checks that run in the workspace */
+    Pinning pinning;      /* the pin and the base whose tests the snapshot is held to */
+    Checkout checkout;    /* where the snapshot came from; set only with a pin */
+    Strings in_workspace; /* without a pin: the shared checks that run in the workspace */
     PromiseLanding landing;
     Risk risk;
 

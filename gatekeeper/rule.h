@@ -55,8 +55,7 @@ typedef struct Rule {
     /* Changes its facts as if the change's open run had ended well; see runs_suppose_end. */
     void (*suppose_run_ended)(Facts *facts, const char *change);
 
-    bool
-        judges_prior_gates; /* it judges the gates under `after` too, not only the gate asked for */
+    bool judges_prior_gates; /* it also judges the gates under `after` */
     void (*judge)(GateContext *context, const Gate *gate);
     /* For an extra's rule: adds its rebuttals. Those of the core are in rebuttals.c. */
     void (*rebut)(Pool *pool, const Baseline *baseline, const Facts *facts,

@@ -1,4 +1,4 @@
-/* What is known of each change's last run of `warrant build`. This row gives no reason. */
+/* What is known of each change's last run of `warrant build`. This rule never denies. */
 #pragma once
 
 #include "ledger/entry_data.h"
