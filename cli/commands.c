@@ -7,35 +7,30 @@ static const Command CORE_COMMANDS[] = {
      .run = command_init,
      .summary = "start a project",
      .details = "Writes a policy, an intent and checks, and overwrites nothing. With --workspace "
-                "it finds the "
-                "test suite, its toolchain and its dependencies, and runs it once in a cell. "
-                "Without a suite "
-                "the checks are samples."},
+                "it finds the test suite, its toolchain and its dependencies, and runs it once in "
+                "a cell. Without a suite the checks are samples."},
     {.name = "check",
      .operands = "",
      .options = WITH(WORKSPACE) | WITH(REV) | WITH(CONTROLS) | WITH(JOBS),
      .run = command_check,
      .summary = "validate the project; show coverage, separation and approval",
      .details = "It runs no check, unless with --controls. The status is then 1 if one passes "
-                "without code, "
-                "or gets a control wrong."},
+                "without code, or gets a control wrong."},
     {.name = "approve",
      .operands = "",
      .options = AS_PRINCIPAL | WITH(NOTE) | WITH(EXPECT) | WITH(DRY_RUN),
      .run = command_approve,
      .summary = "make the intent, checks and policy binding",
      .details = "It shows what has changed since the last approval, and any further change voids "
-                "this one. "
-                "The first also pins the workspace's tests. Review with --dry-run, then sign with "
-                "--expect."},
+                "this one. The first also pins the workspace's tests. Review with --dry-run, then "
+                "sign with --expect."},
     {.name = "pin",
      .operands = "",
      .options = WITH_SOURCE | AS_PRINCIPAL | WITH(NOTE) | WITH(EXPECT) | WITH(DRY_RUN),
      .run = command_pin,
      .summary = "accept a change's tests and harness as the reference",
      .details = "It shows what differs in pinned files, named tests and dependencies, and voids no "
-                "approval. "
-                "Review with --dry-run, then sign with --expect."},
+                "approval. Review with --dry-run, then sign with --expect."},
     {.name = "promise",
      .operands = "ID [TEXT]",
      .options = WITH(HIDDEN) | WITH(VISIBLE) | WITH(FROM) | WITH(FIX_REV) | WITH(YES) |
@@ -43,9 +38,8 @@ static const Command CORE_COMMANDS[] = {
      .run = command_promise,
      .summary = "add a promise with its tests, and approve it",
      .details = "It tries the tests on the reference, and the promise is pending if they fail "
-                "there. Nothing "
-                "is changed until you agree. Without TEXT, it adds tests to a promise that the "
-                "intent has."},
+                "there. Nothing is changed until you agree. Without TEXT, it adds tests to a "
+                "promise that the intent has."},
     {.name = "brief",
      .operands = "",
      .options = WITH(OUT),
@@ -59,8 +53,7 @@ static const Command CORE_COMMANDS[] = {
      .run = command_verify,
      .summary = "run the checks on a snapshot, and record the evidence",
      .details = "The status is 1 if a promise that is not pending, or that --delivers names, is "
-                "unmet. With "
-                "--bundle it is 0 once that is written."},
+                "unmet. With --bundle it is 0 once that is written."},
     {.name = "gate",
      .operands = "ACTION [COMMAND...]",
      .options = WITH_SOURCE | WITH(CHANGE) | WITH(AUDIENCE) | WITH(DELIVERS) | WITH(DRY_RUN) |
@@ -68,8 +61,7 @@ static const Command CORE_COMMANDS[] = {
      .run = command_gate,
      .summary = "grant or deny an action, such as merge",
      .details = "It judges the evidence that verify has recorded. The status is 1 for a denial; "
-                "with --exec, "
-                "also if the command fails."},
+                "with --exec, also if the command fails."},
     {.name = "report",
      .operands = "",
      .options = WITH_SOURCE | WITH(CHANGE) | WITH(AUDIENCE) | WITH(BASE) | WITH(AS) | WITH(FORMAT) |
@@ -82,9 +74,8 @@ static const Command CORE_COMMANDS[] = {
      .options = WITH_SOURCE | WITH(CHANGE) | WITH(BASE) | WITH(AUDIENCE) | WITH(DELIVERS),
      .run = command_collect,
      .summary = "record the bundles that shards of verify or mutate have written",
-     .details =
-         "It checks their keys, snapshot and baseline, and records each once. The status is 1 if a "
-         "promise is unmet or a shard is missing."},
+     .details = "It checks their keys, snapshot and baseline, and records each once. The status is "
+                "1 if a promise is unmet or a shard is missing."},
     {.name = "sync",
      .operands = "",
      .run = command_sync,
@@ -139,10 +130,9 @@ static const Command CORE_COMMANDS[] = {
                 AS_PRINCIPAL,
      .run = command_reopen,
      .summary = "set aside a failure, a revocation, attempts or violations",
-     .details =
-         "Give a check's ID to set aside its failures on this snapshot; it must then pass. Give a "
-         "gate's name or a warrant's entry to set aside a revocation. Either needs --reason. "
-         "--attempts and --violations take no CHECK."},
+     .details = "Give a check's ID to set aside its failures on this snapshot; it must then pass. "
+                "Give a gate's name or a warrant's entry to set aside a revocation. Either needs "
+                "--reason. --attempts and --violations take no CHECK."},
     {.name = "override",
      .operands = "ACTION",
      .options = WITH(REASON) | WITH(FOR) | WITH_SOURCE | AS_PRINCIPAL,
@@ -164,16 +154,14 @@ static const Command CORE_COMMANDS[] = {
                 WITH(VERIFY) | WITH(CHECKPOINT) | WITH(ACCEPT) | AS_PRINCIPAL,
      .run = command_log,
      .summary = "show the ledger, or check that it is intact",
-     .details =
-         "With --verify the status is 1 if anything was altered or is missing, or a decision is "
-         "false."},
+     .details = "With --verify the status is 1 if anything was altered or is missing, or a "
+                "decision is false."},
     {.name = "why",
      .operands = "[ENTRY]",
      .run = command_why,
      .summary = "trace a decision to its rule, approval, evidence and promises",
-     .details =
-         "By default the latest. The status is 1 if it does not follow from the ledger, or its "
-         "evidence is lost."},
+     .details = "By default the latest. The status is 1 if it does not follow from the ledger, or "
+                "its evidence is lost."},
     {.name = "replay",
      .operands = "ENTRY",
      .options = WITH(JOBS) | WITH(NO_SANDBOX),
@@ -187,8 +175,7 @@ static const Command CORE_COMMANDS[] = {
      .run = command_pack,
      .summary = "write one tar with all that a stranger needs to check a warrant",
      .details = "It takes the latest decision on the action; with --workspace or --rev, the latest "
-                "for that "
-                "snapshot. The status is 1 unless that is a warrant."},
+                "for that snapshot. The status is 1 unless that is a warrant."},
     {.name = "audit",
      .operands = "FILE",
      .options = WITH(TRUST) | WITH(REPLAY) | WITH(ALLOW_HOST) | WITH(JOBS) | WITH(ARTIFACT) |
@@ -203,17 +190,15 @@ static const Command CORE_COMMANDS[] = {
      .required = WITH(OUT),
      .run = command_attest,
      .summary = "write a warrant as a SLSA verification summary, for cosign",
-     .details =
-         "It chooses the warrant as pack does. The status is 1, and nothing is written, unless the "
-         "gate would grant again now."},
+     .details = "It chooses the warrant as pack does. The status is 1, and nothing is written, "
+                "unless the gate would grant again now."},
     {.name = "checkpoint",
      .operands = "",
      .options = WITH(OUT) | WITH(PROVE),
      .run = command_checkpoint,
      .summary = "print a signed note of the ledger as it is",
      .details = "Keep it where no builder can write. `warrant log --verify --checkpoint FILE` then "
-                "exposes a "
-                "ledger that was cut short or rewritten."},
+                "exposes a ledger that was cut short or rewritten."},
     {.name = "key new",
      .operands = "NAME",
      .options = WITH(PASSPHRASE),
@@ -231,8 +216,7 @@ static const Command CORE_COMMANDS[] = {
      .run = command_key_export,
      .summary = "print a public key as PEM",
      .details = "The usual keys are named principal and machine. A name that is not on this "
-                "machine is looked "
-                "up in the ledger."},
+                "machine is looked up in the ledger."},
     {.name = "key add",
      .operands = "NAME [FILE]",
      .options = WITH(ROLE) | AS_PRINCIPAL,
@@ -240,8 +224,7 @@ static const Command CORE_COMMANDS[] = {
      .run = command_key_add,
      .summary = "give a key its roles, on the ledger",
      .details = "FILE is the public key; without it, this machine's key of that name is taken. No "
-                "key is both "
-                "a principal's and a machine's."},
+                "key is both a principal's and a machine's."},
     {.name = "key revoke",
      .operands = "NAME",
      .options = WITH(COMPROMISED) | WITH(KEEP) | WITH(REASON) | AS_PRINCIPAL,
@@ -254,18 +237,16 @@ static const Command CORE_COMMANDS[] = {
      .options = WITH_SOURCE | WITH(BRIDGE),
      .run = command_shell,
      .summary = "open a shell in a check's cell, to see why it fails",
-     .details =
-         "Setup and the check's services run first. There, `check` runs the check. Nothing is "
-         "recorded."},
+     .details = "Setup and the check's services run first. There, `check` runs the check. Nothing "
+                "is recorded."},
     {.name = "build",
      .operands = "AGENT...",
      .options = WITH(WORKSPACE) | WITH(CHANGE) | WITH(RUN_AS) | WITH(HARNESS) | WITH(UNTIL_GATE) |
                 WITH(DELIVERS) | WITH(MAX_RUNS) | WITH(INPUT),
      .run = command_build,
      .summary = "run an agent in a cell, on the real workspace",
-     .details =
-         "Put -- before its command. The status is 0 if the agent's is; with --until, if that gate "
-         "grants."},
+     .details = "Put -- before its command. The status is 0 if the agent's is; with --until, if "
+                "that gate grants."},
     {.name = "ask",
      .operands = "QUESTION",
      .options = WITH(WORKSPACE) | WITH(CHANGE) | WITH(PROMISE),
@@ -290,17 +271,16 @@ static const Command CORE_COMMANDS[] = {
      .options = WITH(WORKSPACE) | WITH(CHANGE) | WITH(PROTECT) | WITH(GATE) | WITH(AS),
      .run = command_hook_pre_receive,
      .summary = "refuse a push to a protected branch without a warrant",
-     .details = "Git runs it in the repository that is pushed to. It verifies, and tells the "
-                "pusher only what "
-                "a builder may know. The change is by default the ref and the pusher."},
+     .details =
+         "Git runs it in the repository that is pushed to. It verifies, and tells the pusher only "
+         "what a builder may know. The change is by default the ref and the pusher."},
     {.name = "mcp",
      .operands = "[SERVER...]",
      .options = WITH(WORKSPACE) | WITH(CHANGE) | WITH(AS) | WITH(DELIVERS) | WITH(PROXY),
      .run = command_mcp,
      .summary = "serve the builder's commands to an agent, over MCP",
      .details = "It speaks on standard input and output, and always as the builder. With --proxy "
-                "it serves "
-                "the tools of SERVER in the place of its own."},
+                "it serves the tools of SERVER in the place of its own."},
     {.name = "doctor",
      .operands = "",
      .run = command_doctor,

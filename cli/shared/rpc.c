@@ -27,7 +27,9 @@ static const struct {
 /* Many MCP clients start their servers without our variables. */
 static const char *socket_path(void) {
     const char *path = getenv("WARRANT_SOCKET");
-    return path && *path ? path : access(AGENT_SOCKET, F_OK) == 0 ? AGENT_SOCKET : NULL;
+    if (path && *path)
+        return path;
+    return access(AGENT_SOCKET, F_OK) == 0 ? AGENT_SOCKET : NULL;
 }
 
 static bool refuse_option(OptionId id, Error *error) {
@@ -42,11 +44,17 @@ bool call_rpc_client(const Call *call, RpcClient *client, Error *error) {
                           .delivers = call->options[OPTION_DELIVERS]};
     if (client->builder && !is_identifier(client->builder))
         return FAIL(error, "--as takes a name (" IDENTIFIER_RULE ")");
-    return !client->socket || (!client->workspace && !client->change && !client->builder) ||
-           refuse_option(client->workspace ? OPTION_WORKSPACE
-                         : client->change  ? OPTION_CHANGE
-                                           : OPTION_AS,
-                         error);
+    if (!client->socket)
+        return true;
+
+    /* In a cell, `warrant build` has chosen these. */
+    if (client->workspace)
+        return refuse_option(OPTION_WORKSPACE, error);
+    if (client->change)
+        return refuse_option(OPTION_CHANGE, error);
+    if (client->builder)
+        return refuse_option(OPTION_AS, error);
+    return true;
 }
 
 /* The words are made anew from what was understood, so nothing unforeseen gets through. */

@@ -12,8 +12,7 @@ static const Command COMMANDS[] = {
      .extra = EXTRA_MUTATION,
      .summary = "measure how many small faults the checks would catch",
      .details = "It records the score. The status is 1 if the snapshot does not pass, or has no "
-                "mutant that "
-                "builds."},
+                "mutant that builds."},
     {.name = "arena",
      .operands = "WORKSPACE...",
      .options = WITH(JOBS),

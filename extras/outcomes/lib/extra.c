@@ -11,16 +11,15 @@ static const Command COMMANDS[] = {
      .extra = EXTRA_OUTCOMES,
      .summary = "probe the world, to see whether the latest warranted action worked",
      .details = "The status is 0 if the outcome is warranted, 1 if it is refuted and 2 if it is "
-                "unverifiable. "
-                "--out writes a signed file, for `warrant outcome verify`."},
+                "unverifiable. --out writes a signed file, for `warrant outcome verify`."},
     {.name = "outcome verify",
      .operands = "FILE...",
      .options = WITH(TRUST_ANY),
      .extra = EXTRA_OUTCOMES,
      .summary = "check signed outcome files",
      .details =
-         "It trusts the keys that --trust names, else the gatekeepers of the project's ledger. "
-         "The status is 1 if a file is refused, else 2 if one could not be checked."},
+         "It trusts the keys that --trust names, else the gatekeepers of the project's ledger. The "
+         "status is 1 if a file is refused, else 2 if one could not be checked."},
     {.name = "bond grant",
      .operands = "BUILDER AMOUNT",
      .options = WITH(NOTE) | AS_PRINCIPAL,
