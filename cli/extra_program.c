@@ -20,7 +20,9 @@ static bool check_owner(Pool *pool, const char *own_path, const char *program, E
         struct stat found;
         if (lstat(path, &found) != 0)
             return FAIL_ERRNO(error, "%s", path);
-        if (found.st_uid != own.st_uid && found.st_uid != 0)
+        const bool is_trusted =
+            found.st_uid == own.st_uid || found.st_uid == 0 || found.st_uid == getuid();
+        if (!is_trusted)
             return FAIL(error, "%s has another owner than %s", path, own_path);
         path = path_parent(pool, path);
     }

@@ -99,7 +99,7 @@ static bool run_checks_once(const Chooser *chooser, ChoiceResult *result, Error 
                                 .watcher = chooser->watcher};
     if (!run_env_open(running, pool, &options, NULL, &run_env, error))
         return false;
-    if (!run_on_run_env(pool, &options, &run_env, NULL, &run, error))
+    if (!run_checks_in(pool, &options, &run_env, NULL, &run, error))
         return false;
 
     const StepRun *failed = setup_failure(&run.steps);

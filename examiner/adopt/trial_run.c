@@ -73,7 +73,7 @@ static bool run_suite(const TrialContext *trial, Tryout *tryout, Error *error) {
         return FAIL(error, "the folders of checks hold more than init has written");
     if (!run_env_open(running, pool, &options, NULL, &run_env, error))
         return false;
-    if (!run_on_run_env(pool, &options, &run_env, NULL, &run, error))
+    if (!run_checks_in(pool, &options, &run_env, NULL, &run, error))
         return false;
 
     const Strings started = unchosen_started(&run_env.stage);

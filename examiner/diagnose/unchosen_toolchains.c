@@ -99,7 +99,7 @@ void unchosen_judge(const Stage *stage, JobEnd *end) {
     if (started.count == 0)
         return;
     if (!toolchain_check(stage->project, &started, &choice))
-        job_io_add_word(&end->output, pool_printf(local, "%s. %s", choice.text, choice.advice));
+        job_io_add_note(&end->output, pool_printf(local, "%s. %s", choice.text, choice.advice));
     if (end->outcome.result == RESULT_PASS) {
         end->outcome.result = RESULT_ERROR;
         end->outcome.cause = CAUSE_START;

@@ -52,7 +52,7 @@ void job_io_blot_out(Buf *output, bool is_cut, const Strings *secrets) {
     *output = clean;
 }
 
-void job_io_add_word(Buf *output, const char *text) {
+void job_io_add_note(Buf *output, const char *text) {
     if (output->size > 0 && output->data[output->size - 1] != '\n')
         buf_puts(output, "\n");
     buf_printf(output, "warrant: %s\n", text);
@@ -74,9 +74,9 @@ static void add_notes(Pool *pool, const Strings *command, const Strings *secrets
     buf_puts(&detail, outcome->detail.text);
     job_io_blot_out(&detail, false, secrets); /* the detail may quote the check's arguments */
     if (detail.size > 0)
-        job_io_add_word(&end->output, detail.data);
+        job_io_add_note(&end->output, detail.data);
     if (outcome->result != RESULT_ERROR && outcome->signal != 0)
-        job_io_add_word(&end->output, pool_printf(pool, "ended by signal %d (%s)", outcome->signal,
+        job_io_add_note(&end->output, pool_printf(pool, "ended by signal %d (%s)", outcome->signal,
                                                   strsignal(outcome->signal)));
 
     const char *advice = NULL;
@@ -87,7 +87,7 @@ static void add_notes(Pool *pool, const Strings *command, const Strings *secrets
     if (!advice && outcome->result != RESULT_PASS)
         advice = kernel_advice_for_output(end->output.data);
     if (advice)
-        job_io_add_word(&end->output, advice);
+        job_io_add_note(&end->output, advice);
 }
 
 bool job_io_collect(Pool *pool, const JobHandle *job_handle, const Strings *command,

@@ -25,4 +25,4 @@ MUST_CHECK bool job_io_collect(Pool *pool, const JobHandle *job_handle, const St
 void job_io_blot_out(Buf *output, bool is_cut, const Strings *secrets);
 /* Appends the line "warrant: TEXT". Such notes go only into the output, never into what is signed,
  * since they may name the command. */
-void job_io_add_word(Buf *output, const char *text);
+void job_io_add_note(Buf *output, const char *text);

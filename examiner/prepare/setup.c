@@ -177,7 +177,7 @@ static bool compare_with_snapshot(Stage *stage, const Sandbox *sandbox, const St
     sandbox_collect(&job_handle, &outcome);
     if (outcome.result != RESULT_PASS) {
         last->outcome.result = RESULT_FAIL;
-        job_io_add_word(&last->output, outcome.detail.text);
+        job_io_add_note(&last->output, outcome.detail.text);
     }
     return true;
 }

@@ -22,7 +22,7 @@ static bool save_failure(const FailureLog *failures, const Verification *about,
     evidence.commit = about->into ? NULL : about->commit;
     buf_add(&output, series->output.data, series->output.size);
     if (!series_is_decided(series))
-        job_io_add_word(&output, "the run ended before other trials had made up for this one");
+        job_io_add_note(&output, "the run ended before other trials had made up for this one");
 
     if (!output_put(store, &series->check->label, &output, &evidence.output, error))
         return false;

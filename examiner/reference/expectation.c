@@ -18,7 +18,7 @@ static const char OUTDATED[] = "these files have changed, and may be code under 
 
 static void print_names(Buf *output, const char *sentence, const Strings *names) {
     SCOPED_POOL(local);
-    job_io_add_word(output, sentence);
+    job_io_add_note(output, sentence);
     for (size_t i = 0; i < names->count && i < SAMPLE_MOST_NAMES; i++)
         buf_printf(output, "  %s\n", text_clean(local, names->items[i]));
     if (names->count > SAMPLE_MOST_NAMES)
@@ -156,12 +156,12 @@ static void fail_for_pins(Pool *pool, const Expectation *expectation, const char
     pinned->files = (NameSample){0};
     if (expectation->put_back) {
         pinned->files = name_sample(pool, expectation->put_back);
-        job_io_add_word(&end->output, describe_view(local, expectation));
+        job_io_add_note(&end->output, describe_view(local, expectation));
     }
 
     if (named.count > 0)
         print_names(&end->output, sentence, &named);
-    job_io_add_word(&end->output, ADVICE);
+    job_io_add_note(&end->output, ADVICE);
 }
 
 void expectation_refuse_outdated(Pool *pool, const Strings *files, bool is_hidden,
@@ -185,7 +185,7 @@ void expectation_refuse_outdated(Pool *pool, const Strings *files, bool is_hidde
         against_base->pinned = pinned;
     }
     print_names(&end->output, OUTDATED, files);
-    job_io_add_word(&end->output, "A principal can accept the change with `warrant pin`");
+    job_io_add_note(&end->output, "A principal can accept the change with `warrant pin`");
 }
 
 static bool is_excused(const Expectation *expectation, const TestReport *cases,

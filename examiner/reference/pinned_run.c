@@ -240,7 +240,7 @@ static bool open_and_run(Pool *running, Pool *pool, const RunOptions *options,
     const bool is_pinned = pins->pinning.pin > 0 && has_pinned_check(options);
     if (is_pinned && !setup_failure(&run_env->steps))
         return run_with_views(running, pool, options, pins, run_env, store, run, error);
-    return run_on_run_env(pool, options, run_env, store, run, error);
+    return run_checks_in(pool, options, run_env, store, run, error);
 }
 
 bool run_pinned(Pool *pool, const RunOptions *options, const PinOptions *pins, Store *store,

@@ -63,8 +63,8 @@ bool run_envs_run(RunEnvs *run_envs, const SnapshotView *view, const RunEnvTasks
     if (!run_envs_prepare(run_envs, view, &is_set_up, error))
         return false;
 
-    const bool has_run = run_on_run_env(run_envs->pool, &options, run_env_of(run_envs, view),
-                                        run_envs->store, run, error);
+    const bool has_run = run_checks_in(run_envs->pool, &options, run_env_of(run_envs, view),
+                                       run_envs->store, run, error);
     if (run_envs->hidden_began == 0)
         run_envs->hidden_began = run->hidden_began;
     return has_run;

@@ -252,8 +252,8 @@ static bool run_all(Scheduler *scheduler, Error *error) {
     return stage_no_sandbox(error);
 }
 
-bool run_on_run_env(Pool *pool, const RunOptions *options, RunEnv *run_env, Store *store, Run *run,
-                    Error *error) {
+bool run_checks_in(Pool *pool, const RunOptions *options, RunEnv *run_env, Store *store, Run *run,
+                   Error *error) {
     const Checks *checks = &options->project->baseline.checks;
     Scheduler scheduler = {
         .pool = pool, .options = options, .store = store, .run = run, .run_env = run_env};
@@ -277,7 +277,7 @@ bool run_checks(Pool *pool, const RunOptions *options, Store *store, Run *run, E
     *run = (Run){0};
     bool ran = false;
     if (run_env_open(local, pool, options, store, &run_env, error))
-        ran = run_on_run_env(pool, options, &run_env, store, run, error);
+        ran = run_checks_in(pool, options, &run_env, store, run, error);
     if (options->watcher)
         options->watcher(0, 0, NULL);
     return ran;

@@ -26,7 +26,7 @@ typedef struct {
 MUST_CHECK bool run_checks(Pool *pool, const RunOptions *options, Store *store, Run *run,
                            Error *error);
 /* Like run_checks, in a run environment that the caller has opened and that stays open. */
-MUST_CHECK bool run_on_run_env(Pool *pool, const RunOptions *options, RunEnv *run_env, Store *store,
-                               Run *run, Error *error);
+MUST_CHECK bool run_checks_in(Pool *pool, const RunOptions *options, RunEnv *run_env, Store *store,
+                              Run *run, Error *error);
 /* Whether any check that is done has a result that stands against the snapshot. */
 bool run_has_failure(const Run *run);

@@ -76,7 +76,7 @@ static void add_output(Series *series, const Buf *output) {
         buf_set_size(&series->output, 0);
     buf_add(&series->output, output->data, output->size);
     if (check->trials > 1)
-        job_io_add_word(&series->output,
+        job_io_add_note(&series->output,
                         pool_printf(local,
                                     "trial %zu of %" PRIu64 ", with seed %" PRIu64
                                     ": %s; %zu passed, and %" PRIu64 " must",
@@ -85,7 +85,7 @@ static void add_output(Series *series, const Buf *output) {
                                     rounds->passes + (result == RESULT_PASS),
                                     check->pass_at_least));
     if (rounds->passed > 0)
-        job_io_add_word(&series->output,
+        job_io_add_note(&series->output,
                         pool_printf(local, "confirming run %zu of %zu, with seed %" PRIu64 ": %s",
                                     rounds->passed, series->confirmations, series->seed,
                                     RESULT_NAMES[result]));
@@ -97,7 +97,7 @@ static void advise_on_bridge(const Check *check, JobEnd *end) {
     const bool only_crosses = check->imports.count > 0 && check->isolation == ISOLATION_SPLIT;
     if (only_crosses && end->outcome.result != RESULT_PASS &&
         strstr(end->output.data, "the bridge: "))
-        job_io_add_word(
+        job_io_add_note(
             &end->output,
             "either the code is forging results, or these tests cannot cross the bridge "
             "to it. A principal who finds it honest can remove the check's imports.");

@@ -142,7 +142,7 @@ static const char *explain_missed_tripwire(const Reports *reports, const Strings
                                            JobEnd *end) {
     Buf output = reports->tripwire_output;
     job_io_blot_out(&output, false, secrets);
-    job_io_add_word(&end->output, "the tripwire's run ended with:");
+    job_io_add_note(&end->output, "the tripwire's run ended with:");
     buf_add(&end->output, output.data, output.size);
     return "a test that was added to fail was not reported as failed: something in the workspace "
            "hides failures, or turns assertions off";

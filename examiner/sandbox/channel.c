@@ -94,7 +94,7 @@ void payload_add_text(Buf *payload, const char *text) {
 }
 
 int payload_seal(const Buf *payload) {
-    SCOPED_FD int fd = memfd_create("parcel", MFD_CLOEXEC);
+    SCOPED_FD int fd = memfd_create("payload", MFD_CLOEXEC);
     if (fd < 0 || !fd_write(fd, payload->data, payload->size))
         return -1;
     if (lseek(fd, 0, SEEK_SET) != 0)

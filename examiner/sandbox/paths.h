@@ -18,7 +18,7 @@ enum { CELL_USER = 1000, UNPRIVILEGED_USER = 65534 };
 #define CELL_SNAPSHOT CELL_OWN "/snapshot" /* read-only; CELL_GIT is made from it */
 #define REPORT_FILE "cases"
 #define LOG_FILE "names" /* in CELL_REPORT, like REPORT_FILE: see test_names/log.h */
-#define CELL_EXEC_SERVER CELL_OWN "/door"
+#define CELL_EXEC_SERVER CELL_OWN "/exec.socket"
 #define CELL_SECRETS CELL_OWN "/secrets" /* the names of the variables that stand-ins withhold */
 #define RUNNER "warrant-run"
 
@@ -38,4 +38,4 @@ enum { AGENT_PROXY_PORT = 31128 };
 #define STAGING_ROOT_JOB "/job"   /* each split job mounts here what its two cells share */
 #define STAGING_ROOT_CELL "/cell" /* each cell mounts its own disk here */
 #define JOB_SHARED STAGING_ROOT_JOB "/shared"
-#define JOB_EXEC_SERVER STAGING_ROOT_JOB "/door"
+#define JOB_EXEC_SERVER STAGING_ROOT_JOB "/exec.socket"

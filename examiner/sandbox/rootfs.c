@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 /* Where the staging root, and the cell's disk in it, are while the root is built. */
-#define STAGING_ROOT "/.yard"
+#define STAGING_ROOT "/.staging"
 #define DISK STAGING_ROOT STAGING_ROOT_CELL
 
 /* Makes the folder `name` on the cell's disk, and shows it at `target`. */

@@ -7,7 +7,7 @@ void empty_judge(const RunEnv *run_env, const Check *check, JobEnd *end) {
     if (end->outcome.result != RESULT_PASS || !is_empty || is_meant)
         return;
     end->outcome.result = RESULT_FAIL;
-    job_io_add_word(&end->output,
+    job_io_add_note(&end->output,
                     "the workspace has no file, so nothing was checked. If the check "
                     "is meant to pass without code, give it \"passes_on_empty: true\"");
 }

@@ -90,7 +90,7 @@ static void judge_output(Pool *pool, const Check *check, JobEnd *end) {
     if (!runner)
         return;
     end->outcome.result = RESULT_FAIL;
-    job_io_add_word(&end->output, pool_printf(pool,
+    job_io_add_note(&end->output, pool_printf(pool,
                                               "%s ran no test. If the check is meant to pass "
                                               "without any, give it \"passes_on_empty: true\"",
                                               runner));
@@ -169,7 +169,7 @@ static void print_failures(Buf *output, const TestReport *cases) {
         Strings lines = {0};
         if (i == 0)
             lines = lines_to_add(local, output, cases);
-        job_io_add_word(output, pool_printf(local, "failed: %s", failure->name));
+        job_io_add_note(output, pool_printf(local, "failed: %s", failure->name));
         EACH (line, lines)
             buf_printf(output, "  %s\n", *line);
     }
@@ -189,7 +189,7 @@ void cases_conclude(Pool *pool, const char *why, const Strings *secrets, TestRep
     if (why) {
         end->outcome.result = RESULT_FAIL;
         print_failures(&end->output, cases);
-        job_io_add_word(&end->output, safe_to_show(pool, why, secrets, TEXT_ONE_LINE));
+        job_io_add_note(&end->output, safe_to_show(pool, why, secrets, TEXT_ONE_LINE));
     }
 }
 

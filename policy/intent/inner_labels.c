@@ -39,10 +39,24 @@ static Label read_id(Pool *pool, const char *start, size_t length) {
     return label;
 }
 
-/* `end` follows the ID. A reason may come before the bracket closes: "(G2, must):". */
+/* Unlike strcspn, it reads no more than `most` bytes. A search to the end of the line from each of
+ * its words would take quadratic time. */
+static size_t length_before(const char *text, size_t most, const char *wanted) {
+    size_t length = 0;
+    while (length < most && text[length] != '\0' && !strchr(wanted, text[length]))
+        length++;
+    return length;
+}
+
+static bool has_digit(const char *word, size_t length) {
+    return length_before(word, length, DIGITS) < length;
+}
+
+/* `end` follows the ID. A remark may come before the bracket closes: "(G2, must):". */
 static bool is_before_colon(const char *end, bool is_bracketed) {
+    enum { LONGEST_REMARK = 400 };
     if (is_bracketed && *end == ',')
-        end += strcspn(end, ")]");
+        end += length_before(end, LONGEST_REMARK, ")]");
     end += mark_at(end, CLOSINGS);
     if (*end == ' ')
         end++;
@@ -101,7 +115,7 @@ InnerLabels inner_labels_find(Pool *pool, const char *line) {
         size_t length = word;
         while (length > 0 && !isalnum((unsigned char)at[length - 1]))
             length--;
-        if (at > line && strcspn(at, DIGITS) < length)
+        if (at > line && has_digit(at, length))
             add_if_set_off(pool, line, at, length, &found);
         if (after)
             at = after;

@@ -41,7 +41,7 @@ def test_only_a_cells_scratch_folders_and_own_devices_are_writable(inside):
     assert set(writable) <= {"/tmp", "/dev/shm", "/dev/pts", "/proc", "/warrant/home",
                              "/warrant/git",
                              "/warrant/shared", "/warrant/workspace", "/warrant/check",
-                             "/warrant/door"}
+                             "/warrant/exec.socket"}
 
 
 def test_the_system_folders_are_read_only(inside):
@@ -60,7 +60,7 @@ def test_the_kernels_settings_are_read_only(site, inside):
 def test_the_hosts_other_folders_and_devices_are_absent(site, inside):
     note = write(site.top / "tmp" / "note", "the host's")
     assert inside(f"""
-        for path in {note} /home /root /run /sys/class /etc/shadow /.yard /host; do
+        for path in {note} /home /root /run /sys/class /etc/shadow /.staging /host; do
             if test -e $path; then echo $path; fi
         done
         ls /dev""") == ("fd full null ptmx pts random shm stderr stdin stdout tty urandom "

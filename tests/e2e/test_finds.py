@@ -11,15 +11,15 @@ from scenes import Scene, Tally
 
 
 @pytest.mark.parametrize("after, is_served", [(b"", True), (b"+more\0.", False)])
-def test_the_door_takes_no_request_with_bytes_after_it(site, after, is_served):
+def test_the_exec_server_takes_no_request_with_bytes_after_it(site, after, is_served):
     site.visible(check("V1", python(f"""
         import os, socket
         request = os.memfd_create("request")
         os.pwrite(request, b"+/bin/true\\0.+/\\0.+true\\0.." + {after!r}, 0)
-        door = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
-        door.connect("/warrant/door")
-        socket.send_fds(door, [bytes(4)], [0, 1, 2, request])
-        assert door.recv(4) == bytes(4)
+        server = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        server.connect("/warrant/exec.socket")
+        socket.send_fds(server, [bytes(4)], [0, 1, 2, request])
+        assert server.recv(4) == bytes(4)
         """), isolation="split"))
     assert (site.results(status=None)["V1"]["result"] == "pass") == is_served
 

@@ -160,6 +160,12 @@ def test_a_file_may_have_4_MiB_and_no_more(site, name):
         assert f"{name} is larger than the limit of 4 MiB" in site.refusal("approve")
 
 
+@pytest.mark.parametrize("word", ["a ", "(x1y, "])
+def test_an_intent_of_one_long_line_is_read_to_its_end(site, word):
+    edit(site, "intent.md", "", "\n" + word * (3 * MIB // len(word)))
+    site.run("check")
+
+
 @pytest.mark.parametrize("depth, cause", [(63, "not a list"), (64, "64 levels"),
                                           (1000000, "64 levels")])
 def test_nesting_is_limited(site, depth, cause):

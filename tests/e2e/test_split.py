@@ -309,9 +309,10 @@ def test_the_builders_code_can_signal_the_check_only_in_a_shared_cell(site, isol
     assert site.results(status=None)["V1"]["result"] == result
 
 
-def test_the_builders_code_has_no_door_and_no_runner(site):
+def test_the_builders_code_has_no_exec_server_and_no_runner(site):
     seen = split(site, "warrant-run ls /warrant")
-    assert "workspace" in seen and not {"bin", "check", "door", "report", "secrets"} & set(seen)
+    assert "workspace" in seen
+    assert not {"bin", "check", "exec.socket", "report", "secrets"} & set(seen)
 
 
 def test_only_pipes_cross(site):

@@ -336,8 +336,7 @@ static bool draw_and_try(Pool *running, MutationWork *work, const MutationOption
     mutation->draw = json_digest(json_build("[o o o]", json_count(record->seed),
                                             json_count(work->most), json_strings(&options->paths)));
     keep_shard_part(work, options->shard);
-    if (!run_on_run_env(work->pool, work->options, &work->run_env, NULL, &mutation->original,
-                        error))
+    if (!run_checks_in(work->pool, work->options, &work->run_env, NULL, &mutation->original, error))
         return false;
     mutation->has_passed = true;
     EACH (run, mutation->original.checks)

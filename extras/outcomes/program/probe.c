@@ -54,7 +54,7 @@ bool probes_run(Pool *pool, const Project *project, const char *gate, const Stri
             result.match = match_of(&end.outcome);
         } else {
             end.output = buf_new(local);
-            job_io_add_word(&end.output, unstarted.text);
+            job_io_add_note(&end.output, unstarted.text);
         }
         if (!interrupt_check(error))
             return false;
