@@ -7,6 +7,10 @@
 #include <check.h>
 #include <string.h>
 
+/* Check tells its runner of each assertion that holds, and property tests make millions. Under
+ * sanitizers that swells the runner, which every later test copies and searches for leaks. */
+#define _mark_point(file, line) ((void)0)
+
 /* Both are fresh for each test. */
 extern Pool *const pool;
 extern Error *const why;
