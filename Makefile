@@ -149,8 +149,8 @@ run-e2e-tests:
 # Short runs are mostly start-up, which is cheaper with nothing to relocate and one runtime for both
 # sanitizers. -O1 compiles in half the time, and optimises fewer faults away.
 test-sanitized:
-	@$(SUBMAKE) test-all BUILD='$(BUILD)/sanitized' SANITIZE=address,undefined CC=gcc \
-		CFLAGS='-O1 -g1' LDFLAGS='-no-pie -static-libasan -static-libubsan'
+	@$(MAKE) --no-print-directory test-all BUILD='$(BUILD)/sanitized' SANITIZE=address,undefined \
+		CC=gcc CFLAGS='-O1 -g1' LDFLAGS='-no-pie -static-libasan -static-libubsan'
 
 dogfood:
 	@scripts/packages install build demo test
