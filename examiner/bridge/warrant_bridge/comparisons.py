@@ -64,25 +64,18 @@ def compare_handles(member: proxies.Member, proxy: Any, other: Any) -> Any:
     return answer
 
 
-def handles_in(value: Any) -> tuple[Any, ...]:
-    """The library's objects that a plain value holds, at any depth."""
-    found, seen, unread = [], set(), [value]
-    while unread:
-        part = unread.pop()
-        if id(part) in proxies.peer.imports.numbers:
-            found.append(part)
-        elif type(part) in (*SIZED, dict) and id(part) not in seen:
-            seen.add(id(part))
-            unread.extend(part.values() if type(part) is dict else part)
-    return tuple(found)
-
-
-def twin_of(proxy: Any, expected: Any) -> Any:
-    """An object to read in its place; see twins.py. The library's own objects in the expected value
-    keep their identity there, and it learns nothing else of that value."""
-    twin = proxies.peer.ask("twin", proxy, handles_in(expected))
-    is_twin = type(twin) is type(proxy) and id(twin) in proxies.peer.imports.numbers
-    return twin if is_twin else proxy
+def read_twin(read: Callable[[Any], Any], proxy: Any) -> Any:
+    """Reads a twin in the object's place; see twins.py. A twin can be unreadable, as when the code
+    knows one of the object's parts by its identity. The object itself is then read."""
+    try:
+        twin = proxies.peer.ask("twin", proxy)
+        if type(twin) is type(proxy) and id(twin) in proxies.peer.imports.numbers:
+            return read(twin)
+    except BridgeError:
+        raise
+    except Exception:
+        pass
+    return read(proxy)
 
 
 def find_reader(kind: type, proxy: Any) -> Callable[[Any], Any] | None:
@@ -103,13 +96,13 @@ def find_reader(kind: type, proxy: Any) -> Callable[[Any], Any] | None:
     return None
 
 
-def copy_as(kind: type, proxy: Any, expected: Any) -> Any:
+def copy_as(kind: type, proxy: Any) -> Any:
     """The object's own word for its value, as one of that kind; or None."""
     base = plain.base_of(type(proxy))
     if base:
         return base.join(base.kind, *base.split(proxy))
     read = find_reader(kind, proxy)
-    return read(twin_of(proxy, expected)) if read else None
+    return read_twin(read, proxy) if read else None
 
 
 def decoy_for(value: Any) -> Any:
@@ -147,7 +140,7 @@ def ask_in_place(member: proxies.Member, proxy: Any, stand_in: Any, expected: An
 def compare_for_equality(member: proxies.Member, proxy: Any, expected: Any) -> Any:
     """Both must hold: its copy is the expected value, and it says that it equals its copy."""
     try:
-        copy = copy_as(type(expected), proxy, expected)
+        copy = copy_as(type(expected), proxy)
     except (TypeError, ValueError):
         copy = None
     answer = ask_in_place(member, proxy, decoy_for(expected) if copy is None else copy, expected)
@@ -170,7 +163,7 @@ def compare_for_order(member: proxies.Member, proxy: Any, expected: Any) -> Any:
 def look_for(member: proxies.Member, proxy: Any, expected: Any) -> bool:
     """Its items are taken before it learns what is looked for, and must bear out a yes."""
     base = plain.base_of(type(proxy))
-    items = copy_as(base.kind if base else list, proxy, expected)
+    items = copy_as(base.kind if base else list, proxy)
     is_among_items = items is not None and expected in items
     if not ask(member, proxy, expected):
         return False

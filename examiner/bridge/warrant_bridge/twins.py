@@ -41,8 +41,11 @@ class Twins:
         self.unfinished: list[tuple[Any, Any]] = []
 
     def of(self, value: Any) -> Any:
-        if any(id(value) in ids for ids in self.shared):
+        if id(value) not in self.made and any(id(value) in ids for ids in self.shared):
             return value
+        return self.start(value)
+
+    def start(self, value: Any) -> Any:
         if id(value) not in self.made:
             twin = start_twin(value)
             if twin is None:
@@ -66,11 +69,12 @@ class Twins:
                     vars(twin)[key] = self.of(item)
 
 
-def make(value: Any, kept: tuple[Any, ...], tests_objects: Container[int]) -> Any:
-    """The twin shares `kept` and the tests' objects with the value. It is the value itself if that
-    can have none, as an object of a C extension cannot."""
-    twins = Twins({id(one) for one in kept}, tests_objects)
-    twin = twins.of(value)
+def make(value: Any, held_by_tests: Container[int], tests_objects: Container[int]) -> Any:
+    """The twin shares with the value every object that the tests hold, since the expected value may
+    contain any of them, and the library must not be told which. It is the value itself if that can
+    have no twin, as an object of a C extension cannot."""
+    twins = Twins(held_by_tests, tests_objects)
+    twin = twins.start(value)
     # A list, since a chain of links may be longer than the stack is deep.
     while twins.unfinished:
         twins.finish(*twins.unfinished.pop())
