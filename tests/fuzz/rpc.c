@@ -1,5 +1,6 @@
-/* An agent's request, as the counter reads and vets it; what follows its words, as a hook's input.
- * Nothing gets through but the builder's own commands, and vetting again changes nothing. */
+/* An agent's request, as the RPC server reads and checks it; what follows its words, as a hook's
+ * input. Nothing gets through but the builder's own commands, and checking again changes nothing.
+ */
 #include "cli/shared/rpc.h"
 
 #include "builder/rpc/wire.h"
