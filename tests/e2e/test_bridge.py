@@ -535,6 +535,20 @@ def test_reading_an_object_to_check_a_comparison_hides_no_fault_of_it(site):
     bridged(site, """
         import threading
         class Item: pass
+        class Bag:
+            def __init__(self, box): self.box = box
+            def __iter__(self): return iter(self.box)
+            def __len__(self): return len(self.box)
+            def __contains__(self, item): return item in self.box.items
+        class Chain:
+            def __init__(self, item=None, rest=None): self.item, self.rest = item, rest
+            def __iter__(self):
+                while self is not NIL:
+                    yield self.item
+                    self = self.rest
+            def __len__(self): return len(list(iter(self)))
+            def __contains__(self, item): return item in list(iter(self))
+        NIL = Chain()
         class Box:
             __slots__ = ("items", "dead", "lock")
             def __init__(self, *items):
@@ -551,19 +565,23 @@ def test_reading_an_object_to_check_a_comparison_hides_no_fault_of_it(site):
             def __contains__(self, item): return item in self.items
             def __eq__(self, other): return self.items == other
         """, """
-        from shop import Box, Item
+        from shop import NIL, Bag, Box, Chain, Item
         def test_stale_in(): assert 1 not in Box(1).remove(1)
         def test_stale_equality(): assert Box(1, 2).remove(1) == [2]
         def test_stale_later():
             box = Box(1, 2).remove(1)
             assert 2 in box and box.items == [2]
+        def test_stale_part():
+            box = Box(1).remove(1)
+            assert 1 not in Bag(box)
+        def test_a_sentinel(): assert 2 in Chain(1, Chain(2, NIL))
         def test_sound():
             item, own = Item(), object()
             item.name = "a"
             assert item in Box(item) and own in Box(own) and Box(1, item) == [1, item]
         """)
     result = site.results(status=1)["H"]
-    assert failures(result) == {"test_stale_in", "test_stale_equality", "test_stale_later"}
+    assert failures(result) == {f"test_stale_{name}" for name in "in equality later part".split()}
 
 
 @pytest.mark.slow

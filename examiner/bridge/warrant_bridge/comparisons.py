@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import secrets
 from collections import deque
-from collections.abc import Callable
 from datetime import date, datetime
 from decimal import Decimal
 from fractions import Fraction
@@ -64,45 +63,29 @@ def compare_handles(member: proxies.Member, proxy: Any, other: Any) -> Any:
     return answer
 
 
-def read_twin(read: Callable[[Any], Any], proxy: Any) -> Any:
-    """Reads a twin in the object's place; see twins.py. A twin can be unreadable, as when the code
-    knows one of the object's parts by its identity. The object itself is then read."""
-    try:
-        twin = proxies.peer.ask("twin", proxy)
-        if type(twin) is type(proxy) and id(twin) in proxies.peer.imports.numbers:
-            return read(twin)
-    except BridgeError:
-        raise
-    except Exception:
-        pass
-    return read(proxy)
-
-
-def find_reader(kind: type, proxy: Any) -> Callable[[Any], Any] | None:
-    """How to ask such an object for its value, as one of that kind."""
-    def has(method: str) -> bool:
-        return any(method in vars(one) for one in type(proxy).__mro__)
-
-    if kind is str:
-        return lambda one: str.__str__(str(one))
-    if issubclass(kind, dict) and has("items"):
-        return lambda one: dict(iter(one.items()))
-    if kind in SIZED and has("__len__"):
-        # Without asking for its length, at which a cache may drop what has expired.
-        return lambda one: kind(iter(one))
-    for number, method in ((int, "__int__"), (float, "__float__"), (bytes, "__bytes__")):
-        if kind is number and has(method):
-            return number
-    return None
+def read(proxy: Any, way: str, kind: type) -> Any:
+    """The library's side does the reading, in a way that leaves the object alone; see twins.py."""
+    value = proxies.peer.ask("read", proxy, way)
+    if type(value) is not kind:
+        raise TypeError(f"the library's {type(proxy).__name__} gives no plain {kind.__name__}")
+    return value
 
 
 def copy_as(kind: type, proxy: Any) -> Any:
     """The object's own word for its value, as one of that kind; or None."""
+    def has(method: str) -> bool:
+        return any(method in vars(one) for one in type(proxy).__mro__)
+
     base = plain.base_of(type(proxy))
     if base:
         return base.join(base.kind, *base.split(proxy))
-    read = find_reader(kind, proxy)
-    return read_twin(read, proxy) if read else None
+    if issubclass(kind, dict) and has("items"):
+        return dict(read(proxy, "pairs", tuple))
+    if kind in SIZED and has("__len__"):
+        return kind(read(proxy, "items", tuple))
+    if kind in (str, int, float, bytes) and has(f"__{kind.__name__}__"):
+        return read(proxy, kind.__name__, kind)
+    return None
 
 
 def decoy_for(value: Any) -> Any:

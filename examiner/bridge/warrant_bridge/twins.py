@@ -1,4 +1,4 @@
-"""Makes, on the library's side, a second object with the same state as a given one.
+"""Reads, on the library's side, a twin of an object: a second one with the same state.
 
 To check a comparison, the bridge reads an object in ways that the test has not asked for. That
 could change it, as a cache drops what has expired, and so hide the very fault that the test looks
@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import enum
 from collections import OrderedDict, defaultdict, deque
-from collections.abc import Container
+from collections.abc import Callable, Container
 from types import MemberDescriptorType
 from typing import Any
 
@@ -18,6 +18,13 @@ from .decoys import state_of
 
 MAPPINGS = (dict, OrderedDict, defaultdict)
 SEQUENCES = (list, deque)
+
+# `iter` keeps `tuple` from asking for the length, which the test has not asked for either.
+WAYS: dict[str, Callable[[Any], Any]] = {
+    "items": lambda value: tuple(iter(value)),
+    "pairs": lambda value: tuple((key, item) for key, item in value.items()),
+    "str": lambda value: str.__str__(str(value)),
+    "int": int, "float": float, "bytes": bytes}
 
 
 def start_twin(value: Any) -> Any:
@@ -35,22 +42,21 @@ def start_twin(value: Any) -> Any:
 
 
 class Twins:
-    def __init__(self, *shared: Container[int]) -> None:
-        self.shared = shared
+    def __init__(self, tests_objects: Container[int]) -> None:
+        self.tests_objects = tests_objects
         self.made: dict[int, Any] = {}
+        self.originals: dict[int, Any] = {}  # by the twin's id
         self.unfinished: list[tuple[Any, Any]] = []
 
     def of(self, value: Any) -> Any:
-        if id(value) not in self.made and any(id(value) in ids for ids in self.shared):
+        if id(value) in self.tests_objects:
             return value
-        return self.start(value)
-
-    def start(self, value: Any) -> Any:
         if id(value) not in self.made:
             twin = start_twin(value)
             if twin is None:
                 return value
             self.made[id(value)] = twin
+            self.originals[id(twin)] = value
             self.unfinished.append((value, twin))
         return self.made[id(value)]
 
@@ -68,14 +74,27 @@ class Twins:
                 else:
                     vars(twin)[key] = self.of(item)
 
+    def make(self, value: Any) -> Any:
+        twin = self.of(value)
+        # A list, since a chain of links may be longer than the stack is deep.
+        while self.unfinished:
+            self.finish(*self.unfinished.pop())
+        return twin
 
-def make(value: Any, held_by_tests: Container[int], tests_objects: Container[int]) -> Any:
-    """The twin shares with the value every object that the tests hold, since the expected value may
-    contain any of them, and the library must not be told which. It is the value itself if that can
-    have no twin, as an object of a C extension cannot."""
-    twins = Twins(held_by_tests, tests_objects)
-    twin = twins.start(value)
-    # A list, since a chain of links may be longer than the stack is deep.
-    while twins.unfinished:
-        twins.finish(*twins.unfinished.pop())
-    return twin
+    def restore(self, value: Any) -> Any:
+        """Puts the originals back into what was read, since a test may know them by identity."""
+        if id(value) in self.originals:
+            return self.originals[id(value)]
+        if type(value) in (tuple, list):
+            return type(value)(map(self.restore, value))
+        return value
+
+
+def read(value: Any, way: str, tests_objects: Container[int]) -> Any:
+    """A twin can be unreadable, as when the code knows one of the object's parts by its identity.
+    The object itself is then read, as is one that can have no twin."""
+    twins = Twins(tests_objects)
+    try:
+        return twins.restore(WAYS[way](twins.make(value)))
+    except Exception:
+        return WAYS[way](value)

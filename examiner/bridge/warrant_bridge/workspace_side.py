@@ -50,7 +50,7 @@ class WorkspaceSide(Peer):
             "subclass": subclass, "own": lambda kind, name: vars(kind)[name],
             "pickle": pickle.dumps, "unpickle": pickle.loads, "await": self.wait_for,
             "take": iterators.take, "decoy": decoys.make,
-            "twin": lambda value: twins.make(value, self.exports.numbers, self.imports.numbers),
+            "read": lambda value, way: twins.read(value, way, self.imports.numbers),
             "metadata": lambda name: importlib.metadata.distribution(name).read_text("METADATA")}
         self.recognise_enums()
 
