@@ -45,7 +45,7 @@ bool attest_check_standing(const Ledger *ledger, const DecisionCase *warrant,
 
     Digest output;
     EACH (ground, warrant->decision.grounds)
-        if (!evidence_check(ledger, ground->pass, &warrant->snapshot, &output, error))
+        if (!evidence_check_with_output(ledger, ground->pass, &warrant->snapshot, &output, error))
             return false;
     return true;
 }

@@ -87,7 +87,7 @@ bool pack_objects(Pool *pool, const Ledger *ledger, const DecisionCase *warrant,
         const Check *check = ground->check;
         const bool is_shown = with_hidden || !check->label.hidden;
         Digest output;
-        if (!evidence_open(ledger, ground->pass, &warrant->snapshot, &output, error))
+        if (!evidence_check_envelope(ledger, ground->pass, &warrant->snapshot, &output, error))
             return false;
         if (is_shown && !object_list_add_check(&list, &check->label.digest, error))
             return false;

@@ -194,7 +194,7 @@ static bool recall_inputs(Pool *pool, const Ledger *ledger, const Replay *replay
         Evidence evidence;
         if (replayed->skipped)
             continue;
-        if (!evidence_recall(pool, ledger, replayed->recorded, &replay->snapshot, &evidence, error))
+        if (!evidence_load(pool, ledger, replayed->recorded, &replay->snapshot, &evidence, error))
             return false;
         if (evidence.edition < EXAMINER_FIRST_EDITION || evidence.edition > EXAMINER_NEWEST_EDITION)
             return FAIL(error,

@@ -342,7 +342,7 @@ static bool run_and_record(Pool *scope, RunState *state, Agent *agent,
     interrupt_postpone(scope);
     if (!has_ended && run->end.outcome.result == RESULT_ERROR)
         run->end.outcome.detail = broken_off;
-    state->options->ledger->is_insistent = true;
+    state->options->ledger->waits_through_interrupts = true;
     if (!record_end(state, has_ended ? verify : NULL, error))
         return false;
 

@@ -18,6 +18,16 @@ static bool parse_positive(const char *text, uint64_t most, uint64_t *number) {
     return *rest == '\0' && *number > 0;
 }
 
+const char *call_source_options(const Call *call) {
+    static const OptionId SOURCE[] = {OPTION_WORKSPACE, OPTION_REV, OPTION_MERGE_INTO};
+    Buf text = buf_new(call->pool);
+    for (size_t i = 0; i < LENGTH(SOURCE); i++)
+        if (call_has(call, SOURCE[i]))
+            buf_printf(&text, " %s %s", OPTIONS[SOURCE[i]].name,
+                       text_shell_quote(call->pool, call_option(call, SOURCE[i], "")));
+    return text.data;
+}
+
 bool call_jobs(const Call *call, size_t *jobs, Error *error) {
     enum { MOST = 256 };
     const char *given = call_option(call, OPTION_JOBS, NULL);

@@ -30,6 +30,8 @@ typedef bool CommandFunction(Call *call, Error *error);
 /* An option's value, or `otherwise`. */
 const char *call_option(const Call *call, OptionId option, const char *otherwise);
 bool call_has(const Call *call, OptionId option);
+/* The options that chose the snapshot, each after a space, for a command that is suggested. */
+const char *call_source_options(const Call *call);
 /* How many checks -j allows at a time. */
 MUST_CHECK bool call_jobs(const Call *call, size_t *jobs, Error *error);
 /* The number of an entry, as a user typed it. */

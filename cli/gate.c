@@ -190,7 +190,7 @@ bool command_gate(Call *call, Error *error) {
 
     /* Record first: code that has shipped must never be missing from the ledger. */
     uint64_t seq = 0;
-    const bool must_record = !is_dry_run && result.is_recorded;
+    const bool must_record = !is_dry_run && result.must_be_recorded;
     if (must_record && !record_decision(&session, &result.decision, &seq, error))
         return false;
 

@@ -73,7 +73,7 @@ bool hook_pre_tool_use(Call *call, ToolCallJudge *judge, Error *error) {
         return hand_over(call, &input, error);
 
     /* This is checked even without a contract: an approved one may have left the policy. */
-    const FactScope scope = {.skips_costly = true};
+    const FactScope scope = {.skips_costly_facts = true};
     if (!facts_read_scope(call->pool, session.ledger, LEDGER_READ, scope, &session.facts, error))
         return false;
     if (!session_check_contract(&session, error))

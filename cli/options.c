@@ -49,7 +49,7 @@ const Option OPTIONS[OPTION_COUNT] = {
     [OPTION_SHARD] = {"--shard", NULL, "I/N", false,
                       "do only this share of the work, for --bundle"},
     [OPTION_BUNDLE] = {"--bundle", NULL, "FILE", false,
-                       "write signed evidence here; verify records only its attempt and failures"},
+                       "write the signed results here, for `warrant collect` to record"},
     [OPTION_PROTECT] = {"--protect", NULL, "PATTERN", true,
                         "these branches; by default main, master and the repository's own default"},
     [OPTION_GATE] = {"--gate", NULL, "ACTION", false, "the gate that must grant; by default merge"},

@@ -27,7 +27,8 @@ bool command_quote(Call *call, Error *error) {
     if (call->wants_json)
         out_json(&call->out, quote_json(&result.told, &paths, call->is_for_builder));
     else
-        quote_print(&call->out, &result.told, &paths, call->is_for_builder);
+        quote_print(&call->out, &result.told, &paths, call_source_options(call),
+                    call->is_for_builder);
     call->says_yes = true;
     return true;
 }

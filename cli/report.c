@@ -39,16 +39,6 @@ static bool review_pinned_files(const Session *session, PinReview *made, Error *
     return review_tests(pool, &run_options, &sources, false, made, error);
 }
 
-static const char *source_options(const Call *call) {
-    static const OptionId SOURCE[] = {OPTION_WORKSPACE, OPTION_REV, OPTION_MERGE_INTO};
-    Buf text = buf_new(call->pool);
-    for (size_t i = 0; i < LENGTH(SOURCE); i++)
-        if (call_has(call, SOURCE[i]))
-            buf_printf(&text, " %s %s", OPTIONS[SOURCE[i]].name,
-                       text_shell_quote(call->pool, call_option(call, SOURCE[i], "")));
-    return text.data;
-}
-
 /* The promises and gates are worth showing even if the base is lost. */
 static WhatChanged review_changes(const Session *session) {
     const Call *call = session->call;
@@ -70,7 +60,7 @@ static WhatChanged find_changes(const Session *session, const Decision *decision
     const Call *call = session->call;
     const NeedsOptions needs = {.decisions = decisions,
                                 .count = session->project.baseline.policy.gates.count,
-                                .source = source_options(call),
+                                .source = call_source_options(call),
                                 .is_for_builder = call->is_for_builder};
     WhatChanged changes = review_changes(session);
     what_changed_add_needs(call->pool, &needs, &changes);

@@ -48,7 +48,7 @@ static bool run_shard(const Session *session, const ShardOutput *output, RunOpti
     options.keeps_outputs = true;
     RunContext run_context = examination_context(session);
     run_context.shard = output->shard;
-    run_context.leaves_change_open = !call->is_for_builder && !call_has(call, OPTION_CHANGE);
+    run_context.omits_change = !call->is_for_builder && !call_has(call, OPTION_CHANGE);
 
     /* Once a check has failed, the bundle is written even if the run was broken off. A scheduler
      * then sees a job that has succeeded, and has no reason to run the failed check again. */
@@ -72,7 +72,7 @@ bool command_verify(Call *call, Error *error) {
     Session session;
     if (!session_open(call, LOAD_ALL, &session, error))
         return false;
-    session.skips_costly = true;
+    session.skips_costly_facts = true;
 
     RunOptions options = {.project = &session.project,
                           .is_bare = call_has(call, OPTION_NO_SANDBOX),

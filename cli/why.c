@@ -10,7 +10,8 @@ static bool find_loss(Pool *pool, const Ledger *ledger, Trace *trace, Error *err
     Digest output;
     EACH (check, traced->decision.binding) {
         const Finding *finding = decision_case_finding(traced, *check);
-        if (finding && !evidence_check(ledger, finding, &traced->snapshot, &output, error)) {
+        if (finding &&
+            !evidence_check_with_output(ledger, finding, &traced->snapshot, &output, error)) {
             trace->loss = text_clean(pool, error->text);
             return error->damage;
         }

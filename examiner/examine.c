@@ -118,8 +118,8 @@ static bool on_trial(void *opaque, const Evidence *begun, const Series *series, 
 static bool record_results(VerifyContext *context, bool has_run, Error *error) {
     SCOPED_POOL(local);
     Ledger *ledger = context->ledger;
-    ledger->is_insistent = run_has_failure(&context->examination->run);
-    if (ledger->is_insistent || !has_run)
+    ledger->waits_through_interrupts = run_has_failure(&context->examination->run);
+    if (ledger->waits_through_interrupts || !has_run)
         interrupt_postpone(local);
 
     /* A shard's results go into its bundle, not into an entry. */

@@ -67,7 +67,7 @@ static Facts facts_before_any_entry(const FactScope *scope) {
         facts.skipped |= TOPIC_CHANGES;
     if (!scope->change || !scope->wants_questions)
         facts.skipped |= TOPIC_QUESTIONS;
-    if (scope->skips_costly)
+    if (scope->skips_costly_facts)
         facts.skipped |= TOPIC_COSTLY;
     return facts;
 }

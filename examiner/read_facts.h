@@ -12,7 +12,7 @@ typedef struct {
     const Lineage *lineage; /* of the snapshot; it decides the facts' pinning. May be NULL */
     uint64_t before;        /* only entries before this one are read; 0 for all */
     bool wants_questions;
-    bool skips_costly;
+    bool skips_costly_facts;
     bool is_during_run; /* see runs_suppose_end */
 } FactScope;
 

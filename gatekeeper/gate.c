@@ -48,8 +48,8 @@ void gate_deny(GateContext *context, Reason reason) {
 
 void gate_bind(GateContext *context, const Check *check) {
     const size_t place = place_of_check(context, check);
-    context->binds[place] = true;
-    context->binding[place] = true;
+    context->bound_by_gate[place] = true;
+    context->bound_by_any[place] = true;
 }
 
 bool gate_grants(GateContext *context, const Gate *gate) {
@@ -63,7 +63,7 @@ bool gate_grants(GateContext *context, const Gate *gate) {
 
     /* Prior gates are judged in the middle of this one, so each gate needs its own `binds`. */
     GateContext own = *context;
-    own.binds = pool_alloc(context->pool, context->baseline->checks.count, sizeof(bool));
+    own.bound_by_gate = pool_alloc(context->pool, context->baseline->checks.count, sizeof(bool));
 
     /* Every rule is asked even after one has denied, so that a denial lists all of its reasons. */
     const bool is_asked = gate == context->request->gate;
@@ -85,7 +85,7 @@ static void gather_grounds(const GateContext *context) {
     decision->qualifier = STRENGTH_PROVED;
     EACH (check, context->baseline->checks) {
         const size_t place = place_of_check(context, check);
-        if (!context->binding[place])
+        if (!context->bound_by_any[place])
             continue;
         VEC_PUSH(context->pool, &decision->binding, check);
         const Standing standing = standing_of(context->facts, check);
@@ -108,7 +108,7 @@ static bool binds_all_shared_tests(const GateContext *context) {
         const bool has_tests = check->isolation == ISOLATION_SHARED && !check->label.hidden;
         if (!has_tests || check_is_pending(check, context->pending))
             continue;
-        if (!context->binding[place_of_check(context, check)])
+        if (!context->bound_by_any[place_of_check(context, check)])
             return false;
     }
     return true;
@@ -147,7 +147,7 @@ Decision gate_decide(Pool *pool, const Baseline *baseline, const Facts *recorded
                            .request = &decision.request,
                            .decision = &decision,
                            .pending = pending_promises(pool, baseline, facts, &request->delivers),
-                           .binding = pool_alloc(pool, checks, sizeof(bool)),
+                           .bound_by_any = pool_alloc(pool, checks, sizeof(bool)),
                            .fallback_pass = pool_alloc(pool, checks, sizeof(const Finding *)),
                            .progress = &progress};
 
@@ -197,7 +197,7 @@ void gate_answer(Pool *pool, const Baseline *baseline, const Facts *facts, const
                  bool is_for_builder, GateResult *result) {
     *result = (GateResult){.decision = gate_decide(pool, baseline, facts, request),
                            .known = *facts,
-                           .is_recorded = true};
+                           .must_be_recorded = true};
     result->told = result->decision;
     if (is_for_builder) {
         result->known =
@@ -211,7 +211,7 @@ void gate_answer(Pool *pool, const Baseline *baseline, const Facts *facts, const
      * where those could decide, nothing is recorded, whichever way they do. With too many attempts
      * the gate denies in any case, and recording that gives nothing away. */
     if (told == VERDICT_DENIED && binds_withheld_check(result, facts))
-        result->is_recorded = has_reason(&result->told, &REASON_TOO_MANY_ATTEMPTS);
+        result->must_be_recorded = has_reason(&result->told, &REASON_TOO_MANY_ATTEMPTS);
 
     result->lets_through = told != VERDICT_DENIED && actual != VERDICT_DENIED;
     /* An override lets the files out, for a rollback. Only a warrant runs a deployment. */

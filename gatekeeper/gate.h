@@ -14,11 +14,11 @@ Digests gate_relied_on(Pool *pool, const Decision *decision, const Facts *facts)
 
 /* A decision, with what the caller who asked for it may learn and do. */
 typedef struct {
-    Decision decision; /* made on all the facts; this is what the ledger gets */
-    Facts known;       /* the facts that the caller may know */
-    Decision told;     /* made on `known` alone; this is what the caller is shown */
-    bool is_recorded;  /* the caller is to append `decision` to the ledger */
-    bool lets_through; /* the code may be merged or exported; implies `is_recorded` */
+    Decision decision;     /* made on all the facts; this is what the ledger gets */
+    Facts known;           /* the facts that the caller may know */
+    Decision told;         /* made on `known` alone; this is what the caller is shown */
+    bool must_be_recorded; /* the caller is to append `decision` to the ledger */
+    bool lets_through;     /* the code may be merged or exported; implies `must_be_recorded` */
     bool may_deploy;
 } GateResult;
 

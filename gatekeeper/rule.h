@@ -1,5 +1,8 @@
-/* The rules that make a decision. Each has a file under rules/ and a row in rule_table.c, and a new
- * rule needs only those two.
+/* The rules that make a decision. Each has a file under rules/ and a row in rule_table.c.
+ *
+ * A new rule must not judge the decisions that a release has already made, or an audit would call
+ * them false. So its `since` is an edition that no release has had. The first such change after a
+ * release adds that edition to decision.h.
  *
  * A rule works in two phases. While the ledger is read, `follow` gathers the rule's facts from the
  * entries. When a gate is asked, `judge` looks at the facts and calls gate_deny if the rule is not
@@ -24,8 +27,8 @@ struct GateContext {
     const bool *pending; /* for each promise */
 
     /* Each of these has an element for each check of the baseline. */
-    bool *binds;                   /* the gate that is being judged binds it */
-    bool *binding;                 /* any of the gates judged so far binds it */
+    bool *bound_by_gate;           /* the gate that is being judged binds it */
+    bool *bound_by_any;            /* any of the gates judged so far binds it */
     const Finding **fallback_pass; /* its latest pass, if the most isolated one is too old */
 
     struct GateProgress *progress; /* private to gate.c */

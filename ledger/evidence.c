@@ -248,26 +248,26 @@ static bool fail_at_finding(const Finding *finding, Error *error) {
                                 "new evidence for the gates to use.");
 }
 
-bool evidence_recall(Pool *pool, const Ledger *ledger, const Finding *finding,
-                     const Digest *snapshot, Evidence *evidence, Error *error) {
+bool evidence_load(Pool *pool, const Ledger *ledger, const Finding *finding, const Digest *snapshot,
+                   Evidence *evidence, Error *error) {
     if (!check_stored(pool, ledger, finding, snapshot, evidence, error))
         return fail_at_finding(finding, error);
     return true;
 }
 
-bool evidence_open(const Ledger *ledger, const Finding *finding, const Digest *snapshot,
-                   Digest *output, Error *error) {
+bool evidence_check_envelope(const Ledger *ledger, const Finding *finding, const Digest *snapshot,
+                             Digest *output, Error *error) {
     SCOPED_POOL(local);
     Evidence evidence;
-    if (!evidence_recall(local, ledger, finding, snapshot, &evidence, error))
+    if (!evidence_load(local, ledger, finding, snapshot, &evidence, error))
         return false;
     *output = evidence.output;
     return true;
 }
 
-bool evidence_check(const Ledger *ledger, const Finding *finding, const Digest *snapshot,
-                    Digest *output, Error *error) {
-    if (!evidence_open(ledger, finding, snapshot, output, error))
+bool evidence_check_with_output(const Ledger *ledger, const Finding *finding,
+                                const Digest *snapshot, Digest *output, Error *error) {
+    if (!evidence_check_envelope(ledger, finding, snapshot, output, error))
         return false;
     if (!store_check(&ledger->store, output, error))
         return fail_at_finding(finding, error);
@@ -278,7 +278,7 @@ bool evidence_check_all(const Ledger *ledger, const Verification *verification, 
     Digest checked = {""};
     EACH (finding, verification->findings) {
         Digest output;
-        if (!evidence_open(ledger, finding, &verification->snapshot, &output, error))
+        if (!evidence_check_envelope(ledger, finding, &verification->snapshot, &output, error))
             return false;
 
         /* Most passes print the same, usually nothing, so a repeated output is not read again. */

@@ -42,14 +42,14 @@ json_t *evidence_statement(const Evidence *evidence, const Digest *snapshot);
 Buf evidence_seal(Pool *pool, const Evidence *evidence, const Digest *snapshot, const Key *key);
 /* Checks that the store holds the finding's envelope, signed by its examiner and saying the same
  * of this snapshot. Gives the digest of the output that it names. */
-MUST_CHECK bool evidence_open(const Ledger *ledger, const Finding *finding, const Digest *snapshot,
-                              Digest *output, Error *error);
-/* Like evidence_open, but gives all that the envelope says. */
-MUST_CHECK bool evidence_recall(Pool *pool, const Ledger *ledger, const Finding *finding,
-                                const Digest *snapshot, Evidence *evidence, Error *error);
-/* Like evidence_open, and also checks that the store holds the output. */
-MUST_CHECK bool evidence_check(const Ledger *ledger, const Finding *finding, const Digest *snapshot,
-                               Digest *output, Error *error);
+MUST_CHECK bool evidence_check_envelope(const Ledger *ledger, const Finding *finding,
+                                        const Digest *snapshot, Digest *output, Error *error);
+/* Like evidence_check_envelope, but gives all that the envelope says. */
+MUST_CHECK bool evidence_load(Pool *pool, const Ledger *ledger, const Finding *finding,
+                              const Digest *snapshot, Evidence *evidence, Error *error);
+/* Like evidence_check_envelope, and also checks that the store holds the output. */
+MUST_CHECK bool evidence_check_with_output(const Ledger *ledger, const Finding *finding,
+                                           const Digest *snapshot, Digest *output, Error *error);
 MUST_CHECK bool evidence_check_all(const Ledger *ledger, const Verification *verification,
                                    Error *error);
 json_t *trials_json(const Trials *trials);

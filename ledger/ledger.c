@@ -85,7 +85,7 @@ bool ledger_read_entry(Pool *pool, const Ledger *ledger, const Line *line, Entry
 
 static bool wait_for_lock(const Ledger *ledger, int fd, int kind, const char *path, Error *error) {
     while (flock(fd, kind) != 0)
-        if (errno != EINTR || !ledger->is_insistent)
+        if (errno != EINTR || !ledger->waits_through_interrupts)
             return FAIL_ERRNO(error, "cannot lock %s", path);
     return true;
 }

@@ -39,7 +39,8 @@ typedef struct {
     int copies_lock; /* shared by the writers of this ledger, in whatever folder they have it */
     int fd;
     bool is_writable;
-    bool is_insistent; /* set by a caller that must go on waiting for the lock after an interrupt */
+    bool waits_through_interrupts; /* set by a caller that must go on waiting for the lock after an
+                                      interrupt */
 
     KeyRegistry registry;
     const Key *principal; /* kept once it is loaded, since loading may ask for a passphrase */

@@ -76,17 +76,18 @@ static const char *checks_text(Pool *pool, const Decision *decision, bool is_for
     return listed;
 }
 
-static const char *signoff_text(Pool *pool, const Decision *decision) {
+static const char *signoff_text(Pool *pool, const Decision *decision, const char *source) {
     const RiskDemands *demands = &decision->demands;
     if (!needs_signoff(demands))
         return "not needed";
     if (demands->signoff)
         return pool_printf(pool, "given, in entry %" PRIu64, demands->signoff->stamp.seq);
-    return pool_printf(pool, "needed: a principal runs `warrant signoff %s --expect %s`",
-                       decision->request.gate->name, digest_hex(&decision->snapshot));
+    return pool_printf(pool, "needed: a principal runs `warrant signoff %s%s --expect %s`",
+                       decision->request.gate->name, source, digest_hex(&decision->snapshot));
 }
 
-void quote_print(Out *out, const Decision *decision, const Strings *paths, bool is_for_builder) {
+void quote_print(Out *out, const Decision *decision, const Strings *paths, const char *source,
+                 bool is_for_builder) {
     SCOPED_POOL(local);
     const Request *request = &decision->request;
     out_line(out, STYLE_PLAIN, "What %s demands of snapshot %s", request->gate->name,
@@ -101,7 +102,7 @@ void quote_print(Out *out, const Decision *decision, const Strings *paths, bool 
         out_line(out, STYLE_WARNING, "%s", untrusted_base_text(local, &request->risk));
     }
     out_field(out, "checks", checks_text(local, decision, is_for_builder));
-    out_field(out, "sign-off", signoff_text(local, decision));
+    out_field(out, "sign-off", signoff_text(local, decision, source));
     EACH_EXTRA (extra)
         if (extra_views(extra)->print_quote)
             extra_views(extra)->print_quote(out, decision);

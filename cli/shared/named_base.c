@@ -46,7 +46,7 @@ typedef struct {
 static bool read_standing(const Session *session, const Tree *tree, BaseStanding *standing,
                           Error *error) {
     SCOPED_POOL(local);
-    const FactScope scope = {.change = session->change, .skips_costly = true};
+    const FactScope scope = {.change = session->change, .skips_costly_facts = true};
     Snapshot snapshot;
     Facts facts;
     if (!snapshot_take(tree, (SnapshotCopies){0}, &snapshot, error) ||

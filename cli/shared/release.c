@@ -221,7 +221,7 @@ bool release_deploy(const Session *session, uint64_t warrant, Deployment *deploy
 
     /* The ledger must tell how the command ended, even if the user has interrupted it. */
     interrupt_postpone(local);
-    session->ledger->is_insistent = true;
+    session->ledger->waits_through_interrupts = true;
 
     json_t *data = json_build("{so ss ss ss si}", "warrant", json_count(warrant), "action",
                               words->items[0], "snapshot", session->snapshot.digest.text, "program",

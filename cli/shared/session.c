@@ -209,7 +209,7 @@ bool session_read(Session *session, LedgerMode mode, Error *error) {
                              .change = session->change,
                              .lineage = session->lineage,
                              .wants_questions = session->wants_questions,
-                             .skips_costly = session->skips_costly,
+                             .skips_costly_facts = session->skips_costly_facts,
                              .is_during_run = call_has(session->call, OPTION_RUN)};
     /* No snapshot may be judged while a failure that this machine has found is off the record. */
     if (snapshot && !unrecorded_flush(session->ledger, error))
@@ -267,7 +267,8 @@ static bool conceal_damage(const Session *session, uint64_t seq, Error *error) {
 static bool check_finding(const Session *session, const Finding *finding, const char **words,
                           Error *error) {
     Digest output;
-    if (!evidence_check(session->ledger, finding, &session->facts.snapshot, &output, error))
+    if (!evidence_check_with_output(session->ledger, finding, &session->facts.snapshot, &output,
+                                    error))
         return conceal_damage(session, finding->seq, error);
     if (!words)
         return true;

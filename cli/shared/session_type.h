@@ -10,10 +10,10 @@
 typedef struct {
     Call *call;
     Project project;
-    const char *workspace; /* its real path; NULL if none is named */
-    const char *change;    /* the name under which the ledger counts attempts */
-    bool wants_questions;  /* for session_read: see FactScope */
-    bool skips_costly;     /* likewise */
+    const char *workspace;   /* its real path; NULL if none is named */
+    const char *change;      /* the name under which the ledger counts attempts */
+    bool wants_questions;    /* for session_read: see FactScope */
+    bool skips_costly_facts; /* likewise */
     Ledger *ledger;
     const Tree *tree;
     Snapshot snapshot;

@@ -21,7 +21,7 @@ static bool read_facts(const VerifyContext *context, const Digest *snapshot, Err
                           (FactScope){.snapshot = snapshot,
                                       .change = context->run_context.change,
                                       .lineage = context->run_context.lineage,
-                                      .skips_costly = true,
+                                      .skips_costly_facts = true,
                                       .is_during_run = context->run_context.is_during_run},
                           facts, error))
         return false;
@@ -123,7 +123,7 @@ Verification verify_describe(const VerifyContext *context) {
                           .baseline = context->options.project->baseline.digest,
                           .commit = context->options.workspace->commit,
                           .into = context->options.workspace->into,
-                          .change = run_context->leaves_change_open ? NULL : run_context->change,
+                          .change = run_context->omits_change ? NULL : run_context->change,
                           .delivers = run_context->delivers};
 }
 

@@ -96,7 +96,8 @@ static bool take_roster(const Planner *planner, LazyTree *tree, const TestRoster
     return true;
 }
 
-/* Such a run says nothing of the tree, so it must not free a change from any test. */
+/* A run of the base that ended in an error has not shown which tests fail there. So it must not
+ * free a change from any test. */
 static bool ended_in_error(const TestRoster *roster) {
     return roster->runs == 0 && !roster->is_unbuilt;
 }
@@ -169,8 +170,8 @@ static bool plan_view_of_base(const Planner *planner, bool has_tests, Error *err
     return true;
 }
 
-/* Plans a run on a view that must pass only as far as `model` does, whose roster is `roster`. A
- * view with files of the reference may be out of date, so that honest code cannot pass all of it.
+/* Plans a run on a view, in which only the tests of `roster` must pass: those that pass on `model`.
+ * A view with files of the reference may be out of date, so that honest code cannot pass all of it.
  */
 static bool require_as_far_as(const Planner *planner, ViewKind kind, LazyTree *model,
                               const TestRoster *roster, Error *error) {
@@ -221,9 +222,9 @@ static bool plan_older_view(const Planner *planner, ViewKind kind, LazyTree *of_
  * reference's tests does the same for a test that was weakened or replaced, or added as a hook. */
 static bool plan_older_views(const Planner *planner, Error *error) {
     Views *views = planner->views;
-    LazyTree *own = NULL;
-    LazyTree *pinned = NULL;
-    LazyTree *oldest = NULL;
+    LazyTree *base_as_it_is = NULL;
+    LazyTree *base_with_old_harness = NULL;
+    LazyTree *base_with_old_tests = NULL;
     bool binds = false;
     if (views->sources->base == views->sources->reference)
         return true;
@@ -232,22 +233,24 @@ static bool plan_older_views(const Planner *planner, Error *error) {
      * is merged would free the next change from all tests. */
     if (planner->base_roster && !has_any_pass(planner->base_roster))
         return require_as_the_reference(planner, error);
-    if (!views_of_base(views, VIEW_OF_BASE, planner->keeps_build, &own, error))
+    if (!views_of_base(views, VIEW_OF_BASE, planner->keeps_build, &base_as_it_is, error))
         return false;
-    if (!views_of_base(views, VIEW_PINNED, planner->keeps_build, &pinned, error))
+    if (!views_of_base(views, VIEW_PINNED, planner->keeps_build, &base_with_old_harness, error))
         return false;
-    if (!views_of_base(views, VIEW_OF_REFERENCE, planner->keeps_build, &oldest, error))
+    if (!views_of_base(views, VIEW_OF_REFERENCE, planner->keeps_build, &base_with_old_tests, error))
         return false;
 
-    const bool has_new_harness = !digest_equal(&pinned->digest, &own->digest);
-    const bool has_new_tests = !digest_equal(&oldest->digest, &pinned->digest);
+    const bool has_new_harness =
+        !digest_equal(&base_with_old_harness->digest, &base_as_it_is->digest);
+    const bool has_new_tests =
+        !digest_equal(&base_with_old_tests->digest, &base_with_old_harness->digest);
     if (has_new_harness) {
-        if (!plan_older_view(planner, VIEW_PINNED, pinned, &binds, error))
+        if (!plan_older_view(planner, VIEW_PINNED, base_with_old_harness, &binds, error))
             return false;
     }
 
     if (has_new_harness || has_new_tests) {
-        if (!plan_older_view(planner, VIEW_OF_REFERENCE, oldest, &binds, error))
+        if (!plan_older_view(planner, VIEW_OF_REFERENCE, base_with_old_tests, &binds, error))
             return false;
     }
 
@@ -328,7 +331,8 @@ static bool plan_crossing(const Planner *planner, Error *error) {
     if (!crossing_plan(planner->base_runs, plan->check, sources->for_bridge, crossing, error))
         return false;
 
-    /* If the snapshot is the pinned one, crossing_plan has just made its run. */
+    /* To find the tests that cross, crossing_plan has run them on the pinned snapshot. If that is
+     * this snapshot, they need no second run. */
     if (crossing->tests.count == 0 || sources->for_bridge == sources->snapshot)
         return true;
     if (!crossing_confirm(plan->check, sources->for_bridge, crossing, error))

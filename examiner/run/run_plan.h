@@ -23,7 +23,7 @@ typedef struct {
     bool is_for_builder;
     bool is_during_run;
     Shard shard;
-    bool leaves_change_open; /* for a shard: its results count for the change that collects them */
+    bool omits_change; /* for a shard: its results count for the change that collects them */
 } RunContext;
 
 /* `selected` has an item for each check. NULL is all of them. */

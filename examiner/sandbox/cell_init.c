@@ -68,11 +68,11 @@ static bool close_all_except(int one, int other) {
 
 static bool leave_launcher(const Init *init, Error *error) {
     if (!redirect_standard_streams(init->plan))
-        return FAIL_ERRNO(error, "cannot leave the launcher's session");
+        return FAIL_ERRNO(error, "cannot redirect the standard streams");
 
     /* Namespaces do not confine an open descriptor, and the supervisor's lead out of the cell. */
     if (!close_all_except(init->channel, init->plan->work))
-        return FAIL_ERRNO(error, "cannot leave the launcher's session");
+        return FAIL_ERRNO(error, "cannot close the supervisor's descriptors");
 
     /* A process group spans PID namespaces, so a signal to ours would reach the supervisor. */
     if (setsid() < 0)

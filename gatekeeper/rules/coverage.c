@@ -20,7 +20,7 @@ static void judge(GateContext *context, const Gate *gate) {
 
     /* What would be pending if the request delivered nothing. */
     const bool *was_pending = pending_promises(local, baseline, context->facts, &(Strings){0});
-    const bool *covering = gate->cover_all_intent ? context->binds : context->binding;
+    const bool *covering = gate->cover_all_intent ? context->bound_by_gate : context->bound_by_any;
 
     /* Mark the promises that are demanded, and then clear those that a check covers. */
     bool *lacking = pool_alloc(local, count, sizeof(bool));

@@ -306,7 +306,7 @@ static void judge(GateContext *context, const Gate *gate) {
     const Checks *checks = &context->baseline->checks;
     for (size_t i = 0; i < checks->count; i++) {
         const Check *check = &checks->items[i];
-        if (!context->binds[i])
+        if (!context->bound_by_gate[i])
             continue;
         judge_result(context, gate, check);
         if (check->label.strength < gate->min_strength)

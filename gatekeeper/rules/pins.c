@@ -85,7 +85,7 @@ const ReasonKind REASON_NOT_PINNED = {
 static void judge(GateContext *context, const Gate *gate) {
     const Checks *checks = &context->baseline->checks;
     for (size_t i = 0; i < checks->count; i++)
-        if (context->binds[i] && lacks_reference(context, &checks->items[i]))
+        if (context->bound_by_gate[i] && lacks_reference(context, &checks->items[i]))
             gate_deny(
                 context,
                 (Reason){.kind = &REASON_NOT_PINNED, .gate = gate, .check = &checks->items[i]});

@@ -193,6 +193,14 @@ def test_the_base_can_be_a_commit_or_a_merges_target(site):
     assert "nowhere" in site.refusal("gate", "merge", "--base", "nowhere")
 
 
+def test_the_signoff_that_quote_suggests_is_of_the_same_commit(site):
+    branch(site, "topic", **{"tests/one": "new"})
+    branch(site, "main", **{"README.md": "new"})
+    suggested = site.run("quote", "merge", "--rev", "topic").stdout.split("`")[1]
+    site.run(*suggested.split()[1:])
+    assert "given, in entry" in site.run("quote", "merge", "--rev", "topic").stdout
+
+
 @pytest.mark.slow
 def test_a_push_is_measured_from_the_branchs_old_tip(site):
     serve(site)

@@ -43,7 +43,7 @@ static void try_as_evidence(Pool *pool, const KeyRegistry *registry, const Buf *
     ledger->registry = *registry;
     INVARIANT(folder_make(path_parent(pool, path), 0700, &error) &&
               file_create(path, envelope->data, envelope->size, 0600, &error));
-    if (evidence_open(ledger, &finding, &snapshot, &output, &error))
+    if (evidence_check_envelope(ledger, &finding, &snapshot, &output, &error))
         INVARIANT(strstr(statement->data, digest_hex(&snapshot)) &&
                   strstr(statement->data, finding.check_digest.text) &&
                   strstr(statement->data, "\"result\":\"pass\""));

@@ -4,6 +4,7 @@
 #include "gatekeeper/decision_entry.h"
 #include "gatekeeper/fact_gathering.h"
 #include "gatekeeper/gate.h"
+#include "gatekeeper/rule.h"
 #include "report/reasons.h"
 
 enum { NOW = 1000 };
@@ -325,4 +326,15 @@ TEST(a_promise_is_kept_only_if_all_its_checks_passed) {
     ck_assert_int_eq(promises[0].state, PROMISE_UNCHECKED);
     ck_assert_int_eq(promises[1].state, PROMISE_KEPT);
     ck_assert_int_eq(promises[2].state, PROMISE_BROKEN);
+}
+
+/* An audit derives a released edition's decisions again, so a rule that joined it would make honest
+ * warrants look false. Give a new rule a later `since`. */
+TEST(no_rule_joins_the_first_edition) {
+    size_t count = 0;
+    for (const Rule *const *rule = RULES; *rule; rule++)
+        count += (*rule)->judge && (*rule)->since <= EDITION_1;
+    EACH_EXTRA (extra)
+        count -= extra_get(extra)->rule != NULL;
+    ck_assert_uint_eq(count, 11);
 }

@@ -200,7 +200,8 @@ static Sealed sealed_by(const char *signer) {
 
 static bool holds(const Sealed *sealed) {
     Digest output = DIGEST_ZERO;
-    return evidence_check(sealed->ledger, &sealed->finding, &sealed->snapshot, &output, why) &&
+    return evidence_check_with_output(sealed->ledger, &sealed->finding, &sealed->snapshot, &output,
+                                      why) &&
            digest_equal(&output, &sealed->output);
 }
 

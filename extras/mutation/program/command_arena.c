@@ -42,8 +42,8 @@ static bool add_time(const Session *session, Candidate *candidate, Error *error)
         const Standing standing = standing_of(&session->facts, check);
         const Finding *finding = standing_finding(&standing);
         Evidence evidence = {0};
-        if (finding && !evidence_recall(local, session->ledger, finding, &session->facts.snapshot,
-                                        &evidence, error))
+        if (finding && !evidence_load(local, session->ledger, finding, &session->facts.snapshot,
+                                      &evidence, error))
             return false;
         candidate->check_milliseconds += evidence.milliseconds;
     }
