@@ -6,14 +6,15 @@ static const char *ending_of(Pool *pool, const AgentRun *run) {
     const Outcome *outcome = &run->end.outcome;
     if (!run->has_started)
         return "was not started, since its input breaks the contract";
-    if (outcome->result == RESULT_ERROR)
-        return pool_printf(pool, "%s: %s",
-                           outcome->cause == CAUSE_START || outcome->cause == CAUSE_SANDBOX
-                               ? "did not start"
-                               : "was stopped",
-                           text_clean(pool, outcome->detail.text));
-    return outcome->signal > 0 ? pool_printf(pool, "was ended by signal %d", outcome->signal)
-                               : pool_printf(pool, "exited with %d", outcome->exit_status);
+    if (outcome->result == RESULT_ERROR) {
+        const char *detail = text_clean(pool, outcome->detail.text);
+        if (outcome->cause == CAUSE_START || outcome->cause == CAUSE_SANDBOX)
+            return pool_printf(pool, "did not start: %s", detail);
+        return pool_printf(pool, "was stopped: %s", detail);
+    }
+    if (outcome->signal > 0)
+        return pool_printf(pool, "was ended by signal %d", outcome->signal);
+    return pool_printf(pool, "exited with %d", outcome->exit_status);
 }
 
 static void print_git(Out *out, const AgentEnd *end) {
@@ -22,6 +23,14 @@ static void print_git(Out *out, const AgentEnd *end) {
                  end->commits.head, end->commits.ref);
     EACH (note, end->git_notes)
         out_line(out, STYLE_WARNING, "  %s", *note);
+}
+
+static void print_violation(Out *out, const StandingViolation *violation) {
+    if (violation->is_blocking)
+        out_line(out, STYLE_BAD, "  Violation of %s: %s", violation->clause, violation->message);
+    else
+        out_line(out, STYLE_WARNING, "  Warning about %s: %s", violation->clause,
+                 violation->message);
 }
 
 void summary_print_run(Out *out, const BuildOptions *options, const AgentRun *run) {
@@ -36,54 +45,70 @@ void summary_print_run(Out *out, const BuildOptions *options, const AgentRun *ru
     if (run->problem)
         out_line(out, STYLE_WARNING, "  What it left could not be examined: %s", run->problem);
     EACH (violation, run->violations)
-        out_line(out, violation->is_blocking ? STYLE_BAD : STYLE_WARNING, "  %s %s: %s",
-                 violation->is_blocking ? "Violation of" : "Warning about", violation->clause,
-                 violation->message);
+        print_violation(out, violation);
+}
+
+static void print_verdict(Out *out, const Build *build) {
+    SCOPED_POOL(local);
+    const Strings lines = strings_split(local, build->verdict, '\n');
+    Style style = build->is_granted ? STYLE_GOOD : STYLE_BAD;
+    EACH (line, lines) {
+        out_line(out, style, "%s", *line);
+        style = STYLE_PLAIN;
+    }
 }
 
 void summary_print(Out *out, const Build *build) {
-    SCOPED_POOL(local);
-    const Strings verdict = strings_split(local, build->verdict ? build->verdict : "", '\n');
-
     if (build->used.tokens > 0)
         out_line(out, STYLE_PLAIN, "Tokens, as the agent reports: %" PRIu64 ".",
                  build->used.tokens);
     if (build->used.cost > 0)
         out_line(out, STYLE_PLAIN, "Cost, as the agent reports: $%.2f.",
                  (double)build->used.cost / 1e6);
-    EACH (line, verdict)
-        out_line(out,
-                 line != verdict.items ? STYLE_PLAIN
-                 : build->is_granted   ? STYLE_GOOD
-                                       : STYLE_BAD,
-                 "%s", *line);
+    if (build->verdict)
+        print_verdict(out, build);
     if (build->stopped)
         out_line(out, STYLE_BAD, "It is not started again: %s.", build->stopped);
 }
 
+static json_t *violations_json(const StandingViolations *violations) {
+    json_t *list = json_build("[]");
+    EACH (violation, *violations)
+        json_push(list, json_build("{ss ss sb so}", "clause", violation->clause, "message",
+                                   violation->message, "blocking", violation->is_blocking, "entry",
+                                   json_count(violation->entry)));
+    return list;
+}
+
+static json_t *paths_json(const Strings *paths) {
+    SCOPED_POOL(local);
+    Strings encoded = {0};
+    EACH (path, *paths)
+        VEC_PUSH(local, &encoded, text_percent_encode(local, *path));
+    return json_strings(&encoded);
+}
+
+static json_t *exit_status_json(const AgentRun *run) {
+    const int status = run->end.outcome.exit_status;
+    if (!run->has_started || status < 0)
+        return json_null();
+    return json_count((uint64_t)status);
+}
+
 static json_t *run_json(const AgentRun *run) {
     SCOPED_POOL(local);
-    const Outcome *outcome = &run->end.outcome;
-    json_t *violations = json_build("[]");
-    Strings disarmed = {0};
-    EACH (path, run->end.disarmed)
-        VEC_PUSH(local, &disarmed, text_percent_encode(local, *path));
-    EACH (violation, run->violations)
-        json_push(violations, json_build("{ss ss sb so}", "clause", violation->clause, "message",
-                                         violation->message, "blocking", violation->is_blocking,
-                                         "entry", json_count(violation->entry)));
+    const AgentEnd *end = &run->end;
+    const char *snapshot = run->snapshot.text[0] != '\0' ? run->snapshot.text : NULL;
+    const char *ref = end->commits.ref ? text_clean(local, end->commits.ref) : NULL;
+    const char *problem = run->problem ? run->problem : end->git_problem;
     return json_build(
         "{so so ss so so so ss? ss? ss? ss? so so so so}", "entry", json_count(run->entry),
         "finish", json_count(run->finish), "ending", ending_of(local, run), "exit_status",
-        run->has_started && outcome->exit_status >= 0 ? json_count((uint64_t)outcome->exit_status)
-                                                      : json_null(),
-        "cause", cause_json(outcome->cause), "milliseconds", json_count(outcome->milliseconds),
-        "snapshot", run->snapshot.text[0] ? run->snapshot.text : NULL, "commit",
-        run->end.commits.head, "ref",
-        run->end.commits.ref ? text_clean(local, run->end.commits.ref) : NULL, "problem",
-        run->problem ? run->problem : run->end.git_problem, "refused", json_strings(&run->refused),
-        "disarmed", json_strings(&disarmed), "violations", violations, "git_notes",
-        json_strings(&run->end.git_notes));
+        exit_status_json(run), "cause", cause_json(end->outcome.cause), "milliseconds",
+        json_count(end->outcome.milliseconds), "snapshot", snapshot, "commit", end->commits.head,
+        "ref", ref, "problem", problem, "refused", json_strings(&run->refused), "disarmed",
+        paths_json(&end->disarmed), "violations", violations_json(&run->violations), "git_notes",
+        json_strings(&end->git_notes));
 }
 
 json_t *summary_json(const BuildOptions *options, const Build *build) {

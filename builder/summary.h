@@ -1,7 +1,7 @@
 /* The view of `warrant build`. It tells no more than a builder may know. */
 #pragma once
 
-#include "builder/build.h"
+#include "builder/build_types.h"
 #include "report/output.h"
 
 void summary_print_run(Out *out, const BuildOptions *options, const AgentRun *run);

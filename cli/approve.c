@@ -1,3 +1,5 @@
+/* `warrant approve`: a principal makes the baseline binding. A ledger's first approval also chooses
+ * the toolchains and pins the workspace's tests. */
 #include "report/approve.h"
 #include "base/path.h"
 #include "cli/shared/pinning.h"
@@ -12,11 +14,13 @@
 
 #include <inttypes.h>
 
-/* All of the digits: whoever proposes a baseline could make a second with the same first few. */
+/* --expect takes the whole digest, since whoever proposes a baseline could make a second one with
+ * the same first few digits. */
 static bool read_expectation(const Call *call, Digest *expected, Error *error) {
-    return !call_has(call, OPTION_EXPECT) ||
-           digest_parse_typed(call_option(call, OPTION_EXPECT, ""), expected) ||
-           FAIL(error, "--expect needs all 64 digits that `warrant approve --dry-run` prints");
+    const char *typed = call_option(call, OPTION_EXPECT, NULL);
+    if (typed && !digest_parse_typed(typed, expected))
+        return FAIL(error, "--expect needs all 64 digits that `warrant approve --dry-run` prints");
+    return true;
 }
 
 static bool check_expectation(const Session *session, const Digest *expected, Error *error) {
@@ -29,8 +33,8 @@ static bool check_expectation(const Session *session, const Digest *expected, Er
 }
 
 /* The changes are those since the last baseline that had all of its approvals, so that nobody
- * hides one behind an approval of her own. Lost files stop nothing, since approving again is how
- * they are mended. */
+ * hides one behind an approval of her own. If the store has lost the files of that baseline, the
+ * approval goes on, since approving again is how the store is mended. */
 static ApproveView review(const Session *session) {
     const Approvals *approvals = &session->facts.approvals;
     const Baseline *baseline = &session->project.baseline;
@@ -58,8 +62,9 @@ static bool take_first_base(Session *session, Guard *guard, Error *error) {
     if (!session_list(session, &absent))
         return true;
     guard->contract = baseline->contract->digest;
-    return listing_of_tree(session->call->pool, session->tree, &scan.listing, error) &&
-           guard_take_base(&scan, &session->ledger->store, &guard->base, error);
+    if (!listing_of_tree(session->call->pool, session->tree, &scan.listing, error))
+        return false;
+    return guard_take_base(&scan, &session->ledger->store, &guard->base, error);
 }
 
 static bool record(Session *session, Entry *entry, Error *error) {
@@ -70,33 +75,45 @@ static bool record(Session *session, Entry *entry, Error *error) {
                                .note = call_option(session->call, OPTION_NOTE, ""),
                                .quorums = approval_quorums(pool, &baseline->policy)};
     Guard guard = {0};
-    if (!baseline_store_baseline(store, baseline, error) ||
-        !baseline_store_checks(store, baseline, error) || !take_first_base(session, &guard, error))
+    if (!baseline_store_baseline(store, baseline, error))
         return false;
+    if (!baseline_store_checks(store, baseline, error))
+        return false;
+    if (!take_first_base(session, &guard, error))
+        return false;
+
     *entry = (Entry){.type = ENTRY_APPROVE, .data = guard_put(approval_json(&approval), &guard)};
     if (!session_record(session, ROLE_PRINCIPAL, entry, error))
         return false;
     session->facts.principals = key_registry_principals(&session->ledger->registry, entry->seq);
-    return facts_add(pool, &session->facts, entry) || FAIL(error, "the approval is malformed");
+    if (!facts_add(pool, &session->facts, entry))
+        return FAIL(error, "the approval is malformed");
+    return true;
 }
 
 static bool is_first_approval(const Facts *facts) {
     return facts->approvals.history.count == 0 && facts->pins.signed_by_any.count == 0;
 }
 
-/* No later approval does this, since by then the builder could sway the choice. Nor does one of a
- * baseline that was reviewed. Whatever is wrong with the project, the approval will say. */
+/* Only a ledger's first approval chooses toolchains, since later the builder could sway the choice.
+ * The choice edits the policy, so it is not made for a baseline that is under review either. A
+ * project that cannot be read is passed over here, and the approval itself will say why. */
 static bool choose_toolchains(Call *call, ToolchainChoice *choice, Error *error) {
     Session session;
     Error later;
     if (call_has(call, OPTION_DRY_RUN) || call_has(call, OPTION_EXPECT) ||
         call_has(call, OPTION_NO_SANDBOX))
         return true;
-    if (!session_open(call, LOAD_ALL, &session, &later) || !choice_is_open(&session.project))
+    if (!session_open(call, LOAD_ALL, &session, &later))
         return true;
+    if (!choice_is_open(&session.project))
+        return true;
+
     const bool is_read = session_read(&session, LEDGER_READ, &later);
     ledger_close(session.ledger);
-    if (!is_read || !is_first_approval(&session.facts) || !session_list(&session, &later))
+    if (!is_read || !is_first_approval(&session.facts))
+        return true;
+    if (!session_list(&session, &later))
         return true;
     const Survey survey = {call->pool, session.tree, session.project.root, RUNNER_NONE};
     return choice_make(&survey, &session.project, terminal_watcher(false), choice, error);
@@ -142,15 +159,20 @@ static bool pin_workspace(Session *session, FirstPin *first, Error *error) {
     Pin pin;
     if (session->workspace && is_bare_repository(session->workspace))
         VEC_PUSH(session->call->pool, &session->call->options[OPTION_REV], "HEAD");
-    if (!session_list(session, error) || !store_hold(&session->ledger->store, HOLD_TO_ADD, error) ||
-        !pinning_take(session, &pin, error) || !session_read(session, LEDGER_WRITE, error))
+    if (!session_list(session, error))
+        return false;
+    if (!store_hold(&session->ledger->store, HOLD_TO_ADD, error))
+        return false;
+    if (!pinning_take(session, &pin, error))
+        return false;
+    if (!session_read(session, LEDGER_WRITE, error))
         return false;
     first->counts = pinned_counts(&session->project.baseline, session->tree);
     return pinning_record(session, &pin, &first->entry, error);
 }
 
-/* No later approval does this, since by then the workspace is the builder's. The approval stands
- * if it cannot be done, and gates then say what is missing. */
+/* Only a ledger's first approval pins tests, since later the workspace is the builder's. If they
+ * cannot be pinned the approval still stands, and gates say what is missing. */
 static void take_reference(Session *session, FirstPin *first) {
     if (!pin_workspace(session, first, &first->problem))
         first->entry.seq = 0;
@@ -206,45 +228,71 @@ static void print(const Session *session, const ApproveView *review, const Entry
     keys_advise(&call->out, &session->ledger->registry);
 }
 
-static bool approve(Call *call, const ToolchainChoice *choice, Error *error) {
-    const bool is_dry = call_has(call, OPTION_DRY_RUN);
+static json_t *approval_view_json(const Session *session, const ApproveView *reviewed,
+                                  const Entry *entry, const FirstPin *first) {
+    const Call *call = session->call;
+    json_t *value = approve_view_json(reviewed);
+    json_put(value, "note", json_string(call_option(call, OPTION_NOTE, "")));
+    json_put(value, "entry", call_has(call, OPTION_DRY_RUN) ? json_null() : json_count(entry->seq));
+    json_put(value, "pin", first_pin_json(session, first));
+    return value;
+}
+
+static bool open_session(Call *call, Session *session, Error *error) {
     Digest expected = DIGEST_ZERO;
-    Entry entry = {0};
-    Session session;
-    if (!read_expectation(call, &expected, error) ||
-        !session_open(call, LOAD_ALL, &session, error) ||
-        !check_expectation(&session, &expected, error) ||
-        !(is_dry ? session_read(&session, LEDGER_READ, error)
-                 : session_read_as_principal(&session, error)))
+    if (!read_expectation(call, &expected, error))
         return false;
+    if (!session_open(call, LOAD_ALL, session, error))
+        return false;
+    if (!check_expectation(session, &expected, error))
+        return false;
+    if (call_has(call, OPTION_DRY_RUN))
+        return session_read(session, LEDGER_READ, error);
+    return session_read_as_principal(session, error);
+}
+
+static bool approve(Call *call, const ToolchainChoice *choice, Error *error) {
+    Session session;
+    if (!open_session(call, &session, error))
+        return false;
+
+    /* These two describe the ledger as it was before this approval. */
     const ApproveView reviewed = review(&session);
     FirstPin first = {.is_due = is_first_approval(&session.facts)};
-    if (!is_dry && !record(&session, &entry, error))
-        return false;
-    if (!is_dry && first.is_due)
-        take_reference(&session, &first);
+    Entry entry = {0};
+    if (!call_has(call, OPTION_DRY_RUN)) {
+        if (!record(&session, &entry, error))
+            return false;
+        if (first.is_due)
+            take_reference(&session, &first);
+    }
+
     call->says_yes = true;
-    if (!call->wants_json) {
+    if (call->wants_json) {
+        json_t *value = approval_view_json(&session, &reviewed, &entry, &first);
+        json_put(value, "toolchains", choice_json(choice));
+        out_json(&call->out, value);
+    } else {
         print_choice(call, choice);
         print(&session, &reviewed, &entry, &first);
-        return true;
     }
-    json_t *value = approve_view_json(&reviewed);
-    json_put(value, "note", json_string(call_option(call, OPTION_NOTE, "")));
-    json_put(value, "entry", is_dry ? json_null() : json_count(entry.seq));
-    json_put(value, "pin", first_pin_json(&session, &first));
-    json_put(value, "toolchains", choice_json(choice));
-    out_json(&call->out, value);
     return true;
+}
+
+/* Takes the chosen toolchains out of the policy again. Always false. */
+static bool undo_choice(ToolchainChoice *choice, Error *error) {
+    Error kept;
+    if (!edits_undo(&choice->edits, &kept))
+        error_set_advice(error, "The toolchains that were tried are still in the policy: %s",
+                         kept.text);
+    return false;
 }
 
 bool command_approve(Call *call, Error *error) {
     ToolchainChoice choice = {0};
-    Error kept;
-    if (choose_toolchains(call, &choice, error) && approve(call, &choice, error))
-        return true;
-    if (!edits_undo(&choice.edits, &kept))
-        error_set_advice(error, "The toolchains that were tried are still in the policy: %s",
-                         kept.text);
-    return false;
+    if (!choose_toolchains(call, &choice, error))
+        return undo_choice(&choice, error);
+    if (!approve(call, &choice, error))
+        return undo_choice(&choice, error);
+    return true;
 }

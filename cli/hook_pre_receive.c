@@ -11,9 +11,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define UNREADABLE                                                                                 \
-    "the policy or the contract cannot be read; a principal learns more from `warrant check`"
-
 enum { MOST_PUSH_OPTIONS = 1000 };
 
 typedef struct {
@@ -24,18 +21,25 @@ typedef struct {
 
 typedef VEC(Update) Updates;
 
-static bool read_id(const char *word, const char **id) {
+/* An object ID of SHA-1 or of SHA-256. */
+static bool is_object_id(const char *word) {
     const size_t length = strlen(word);
-    *id = word[strspn(word, "0")] == '\0' ? NULL : word;
     return (length == 40 || length == 64) && strspn(word, "0123456789abcdef") == length;
+}
+
+/* Git writes an ID of zeros for a ref that does not exist. */
+static const char *id_or_null(const char *word) {
+    return word[strspn(word, "0")] == '\0' ? NULL : word;
 }
 
 static bool read_update(Pool *pool, const char *line, Update *update, Error *error) {
     const Strings words = strings_split(pool, line, ' ');
-    update->ref = words.count == 3 ? words.items[2] : NULL;
-    return (update->ref && read_id(words.items[0], &update->old) &&
-            read_id(words.items[1], &update->new)) ||
-           FAIL(error, "standard input is not what git gives a pre-receive hook");
+    if (words.count != 3 || !is_object_id(words.items[0]) || !is_object_id(words.items[1]))
+        return FAIL(error, "standard input is not what git gives a pre-receive hook");
+    *update = (Update){.old = id_or_null(words.items[0]),
+                       .new = id_or_null(words.items[1]),
+                       .ref = words.items[2]};
+    return true;
 }
 
 /* `git push -o delivers=ID` can only make the gate stricter, so it is the pusher's to say. */
@@ -51,11 +55,22 @@ static void add_deliveries(Pool *pool, Strings *words) {
 
 static bool ask(Call *call, const RpcClient *client, const Strings *words, Reply *reply,
                 Error *error) {
-    return rpc_call(call->pool, client, words, NULL, reply, error) &&
-           (reply->status <= 1 || rpc_client_complain(reply, error));
+    if (!rpc_call(call->pool, client, words, NULL, reply, error))
+        return false;
+    if (reply->status > 1)
+        return rpc_client_complain(reply, error);
+    return true;
 }
 
-/* NULL unless the project has a contract that limits which files may be written. */
+/* Replaces an error that may quote the control side. That of a missing extra does not. */
+static bool refuse_unreadable(Error *error) {
+    if (error->lacks_extra)
+        return false;
+    return FAIL(error, "the policy or the contract cannot be read; a principal learns more from "
+                       "`warrant check`");
+}
+
+/* `contract` is NULL unless the project has one that limits which files may be written. */
 static bool load_contract(Pool *pool, const ContractFile **contract, Error *error) {
     Project *project = POOL_NEW(pool, Project);
     ContractFile *loaded = POOL_NEW(pool, ContractFile);
@@ -66,11 +81,14 @@ static bool load_contract(Pool *pool, const ContractFile **contract, Error *erro
     /* Without a project, verify refuses the push and says why. */
     if (!root)
         return true;
-    /* Errors from here on may quote the control side. */
-    if (!project_open(pool, root, project, error) ||
-        (project->contract.real &&
-         !contract_file_load(pool, project->contract.real, loaded, error)))
-        return FAIL(error, UNREADABLE);
+
+    /* Errors from here on may quote the control side, so the pusher gets another. */
+    if (!project_open(pool, root, project, error))
+        return refuse_unreadable(error);
+    if (!project->contract.real)
+        return true;
+    if (!contract_file_load(pool, project->contract.real, loaded, error))
+        return refuse_unreadable(error);
     if (loaded->limits_effects)
         *contract = loaded;
     return true;
@@ -88,7 +106,7 @@ static bool find_pinned_commit(const Call *call, const PushedRepository *reposit
     Session *session = POOL_NEW(call->pool, Session);
     Strings commits = {0};
     if (!session_open(&own, LOAD_POLICY, session, error))
-        return FAIL(error, UNREADABLE);
+        return refuse_unreadable(error);
     session->ledger->must_be_fresh = true;
     const bool is_read = session_read(session, LEDGER_READ, error);
     ledger_close(session->ledger);
@@ -117,6 +135,7 @@ static bool judge_history(const Call *call, const PushedRepository *repository,
         *refusal = "can only move forward. To undo a commit, push a `git revert` of it";
         return true;
     }
+
     if (!load_contract(pool, &contract, error))
         return false;
     if (!contract)
@@ -136,44 +155,57 @@ static bool judge_history(const Call *call, const PushedRepository *repository,
     return true;
 }
 
-/* A refused push makes no ref, so each new name would otherwise bring new attempts. */
+/* All of a pusher's new refs share one change. A refused push makes no ref, so each new name would
+ * otherwise bring new attempts at the hidden checks. */
 static const char *change_of(const Call *call, const Update *update) {
     const char *pusher = pusher_name(call->pool, call_option(call, OPTION_AS, NULL));
     const char *ref = update->old ? update->ref : "new";
     return call_option(call, OPTION_CHANGE, pool_printf(call->pool, "%s:%s", ref, pusher));
 }
 
-/* What the commands print is a builder's view already. */
+static Strings verify_words(Pool *pool, const PushedRepository *repository, const Update *update) {
+    const char *base = base_of(repository, update);
+    Strings words = strings_split(pool, pool_printf(pool, "verify --rev=%s", update->new), ' ');
+    if (base)
+        VEC_PUSH(pool, &words, pool_printf(pool, "--base=%s", base));
+    /* The ref only moves forward, so this merges nothing. It says whose tests must still pass. */
+    if (update->old)
+        VEC_PUSH(pool, &words, pool_printf(pool, "--merge-into=%s", update->old));
+    add_deliveries(pool, &words);
+    return words;
+}
+
+static Strings gate_words(const Call *call, const Update *update) {
+    Pool *pool = call->pool;
+    Strings words = strings_split(pool, pool_printf(pool, "gate --rev=%s", update->new), ' ');
+    /* A new ref gets no --base, so its risk is measured from the last warrant. A new tag on the
+     * default branch does not differ from that branch, but does differ from the last release. */
+    if (update->old) {
+        VEC_PUSH(pool, &words, pool_printf(pool, "--base=%s", update->old));
+        VEC_PUSH(pool, &words, pool_printf(pool, "--merge-into=%s", update->old));
+    }
+    if (call_has(call, OPTION_AS))
+        VEC_PUSH(pool, &words, pool_printf(pool, "--as=%s", call_option(call, OPTION_AS, "")));
+    add_deliveries(pool, &words);
+    VEC_PUSH(pool, &words, call_option(call, OPTION_GATE, "merge"));
+    return words;
+}
+
+/* The commands answer as to a builder, so what they print may go to the pusher as it is. */
 static bool judge_tip(Call *call, const PushedRepository *repository, const Update *update,
                       const char **refusal, Error *error) {
     Pool *pool = call->pool;
     const RpcClient client = {.workspace = repository->workspace,
                               .change = change_of(call, update)};
-    const char *base = base_of(repository, update);
-    Strings verify = strings_split(pool, pool_printf(pool, "verify --rev=%s", update->new), ' ');
-    Strings gate = strings_split(pool, pool_printf(pool, "gate --rev=%s", update->new), ' ');
+    const Strings verify = verify_words(pool, repository, update);
+    const Strings gate = gate_words(call, update);
     Reply results;
-    Reply decision;
-    if (base)
-        VEC_PUSH(pool, &verify, pool_printf(pool, "--base=%s", base));
-    /* A new tag on the default branch differs from that in nothing, but does from the last release.
-     */
-    if (update->old)
-        VEC_PUSH(pool, &gate, pool_printf(pool, "--base=%s", update->old));
-    /* The ref only moves forward, so this merges nothing. It names the tests that must still pass.
-     */
-    if (update->old) {
-        VEC_PUSH(pool, &verify, pool_printf(pool, "--merge-into=%s", update->old));
-        VEC_PUSH(pool, &gate, pool_printf(pool, "--merge-into=%s", update->old));
-    }
-    if (call_has(call, OPTION_AS))
-        VEC_PUSH(pool, &gate, pool_printf(pool, "--as=%s", call_option(call, OPTION_AS, "")));
-    add_deliveries(pool, &verify);
-    add_deliveries(pool, &gate);
-    VEC_PUSH(pool, &gate, call_option(call, OPTION_GATE, "merge"));
-    if (!ask(call, &client, &verify, &results, error) ||
-        !ask(call, &client, &gate, &decision, error))
+    if (!ask(call, &client, &verify, &results, error))
         return false;
+    Reply decision;
+    if (!ask(call, &client, &gate, &decision, error))
+        return false;
+
     *refusal = NULL;
     if (decision.status != 0)
         *refusal = pool_printf(pool, "this commit has no warrant. The change is %s", client.change);
@@ -194,7 +226,9 @@ static bool judge(Call *call, const PushedRepository *repository, const Update *
     }
     if (!judge_history(call, repository, update, refusal, error))
         return false;
-    return *refusal || judge_tip(call, repository, update, refusal, error);
+    if (*refusal)
+        return true;
+    return judge_tip(call, repository, update, refusal, error);
 }
 
 static bool read_updates(Pool *pool, Updates *updates, Error *error) {
@@ -206,13 +240,16 @@ static bool read_updates(Pool *pool, Updates *updates, Error *error) {
         Update update;
         if (!read_update(pool, *line, &update, error))
             return false;
-        if (update.new &&starts_with(update.ref, "refs/replace/"))
+        const bool is_deletion = !update.new;
+        if (!is_deletion && starts_with(update.ref, "refs/replace/"))
             return FAIL(error, "%s is refused: it could change what a protected branch holds",
                         update.ref);
         VEC_PUSH(pool, updates, update);
     }
-    /* Git gives at least one, so something before us has used them up. */
-    return lines.count > 0 || FAIL(error, "standard input names no ref");
+    /* Git gives at least one line. With none, an earlier command of the hook has read them all. */
+    if (lines.count == 0)
+        return FAIL(error, "standard input names no ref");
+    return true;
 }
 
 static bool receive(Call *call, const char *path, Error *error) {
@@ -220,9 +257,11 @@ static bool receive(Call *call, const char *path, Error *error) {
     json_t *refs = json_own(pool, json_build("[]"));
     PushedRepository repository;
     Updates updates = {0};
-    if (!read_updates(pool, &updates, error) ||
-        !push_history_open(pool, path, &call->options[OPTION_PROTECT], &repository, error))
+    if (!read_updates(pool, &updates, error))
         return false;
+    if (!push_history_open(pool, path, &call->options[OPTION_PROTECT], &repository, error))
+        return false;
+
     call->says_yes = true;
     EACH (update, updates) {
         const char *refusal = NULL;
@@ -245,7 +284,11 @@ static bool receive(Call *call, const char *path, Error *error) {
 bool command_hook_pre_receive(Call *call, Error *error) {
     const char *repository = call_option(call, OPTION_WORKSPACE, call->start);
     call->is_for_builder = true;
-    return ((repository || FAIL(error, "name the repository with --workspace")) &&
-            receive(call, repository, error)) ||
-           FAIL_OPENLY(error);
+    if (!repository) {
+        error_set(error, "name the repository with --workspace");
+        return FAIL_OPENLY(error);
+    }
+    if (!receive(call, repository, error))
+        return FAIL_OPENLY(error);
+    return true;
 }

@@ -1,3 +1,4 @@
+/* `warrant log`: lists the ledger, audits it, or makes this machine accept it as it is. */
 #include "auditor/ledger_audit.h"
 #include "cli/shared/log_filter.h"
 #include "cli/shared/session.h"
@@ -46,8 +47,9 @@ static bool list(Call *call, Ledger *ledger, Error *error) {
     Listing listing = {.call = call};
     if (call->wants_json)
         buf_puts(&call->out.text, "{\"entries\":[");
-    if (!log_filter_read(call, &listing.filter, error) ||
-        !ledger_open(ledger, LEDGER_INSPECT, (LedgerVisitor){print_entry, &listing}, error))
+    if (!log_filter_read(call, &listing.filter, error))
+        return false;
+    if (!ledger_open(ledger, LEDGER_INSPECT, (LedgerVisitor){print_entry, &listing}, error))
         return false;
     call->says_yes = true;
     if (call->wants_json) {
@@ -85,27 +87,37 @@ static void say_intact(Call *call, const Ledger *ledger, const AuditResult *resu
     print_caveats(out, ledger);
 }
 
+static void say_damaged(Call *call, const Error *damage) {
+    if (call->wants_json) {
+        out_json(&call->out, json_build("{sb ss ss}", "intact", false, "problem",
+                                        text_clean(call->pool, damage->text), "advice",
+                                        text_clean(call->pool, damage->advice)));
+        return;
+    }
+    out_part(&call->out, STYLE_BAD, "The ledger is not intact:");
+    out_line(&call->out, STYLE_PLAIN, " %s", damage->text);
+    out_line(&call->out, STYLE_PLAIN, "  %s", damage->advice);
+}
+
 static bool verify(Call *call, Ledger *ledger, Error *error) {
     const char *checkpoint = call_option(call, OPTION_CHECKPOINT, NULL);
     SignedNotes note = {0};
-    AuditResult result;
     if (checkpoint && !checkpoint_load(call->pool, checkpoint, &note, error))
         return false;
-    call->says_yes = audit_ledger(call->pool, ledger, &result, error) &&
-                     (!checkpoint || checkpoint_check(ledger, &note, error));
-    if (call->says_yes) {
-        say_intact(call, ledger, &result, &note);
-    } else if (!error->damage) {
+
+    AuditResult result;
+    bool is_intact = audit_ledger(call->pool, ledger, &result, error);
+    if (is_intact && checkpoint)
+        is_intact = checkpoint_check(ledger, &note, error);
+    /* Damage is the answer "no". Any other failure means that we could not tell. */
+    if (!is_intact && !error->damage)
         return false;
-    } else if (call->wants_json) {
-        out_json(&call->out, json_build("{sb ss ss}", "intact", false, "problem",
-                                        text_clean(call->pool, error->text), "advice",
-                                        text_clean(call->pool, error->advice)));
-    } else {
-        out_part(&call->out, STYLE_BAD, "The ledger is not intact:");
-        out_line(&call->out, STYLE_PLAIN, " %s", error->text);
-        out_line(&call->out, STYLE_PLAIN, "  %s", error->advice);
-    }
+
+    call->says_yes = is_intact;
+    if (is_intact)
+        say_intact(call, ledger, &result, &note);
+    else
+        say_damaged(call, error);
     return true;
 }
 
@@ -113,8 +125,11 @@ static bool verify(Call *call, Ledger *ledger, Error *error) {
 static bool accept(Session *session, Error *error) {
     const Ledger *ledger = session->ledger;
     const char *named = call_option(session->call, OPTION_ACCEPT, "");
-    named += starts_with(named, "sha256:") ? DIGEST_PREFIX_LENGTH : 0;
-    if (!session_unlock(session, error) || !session_read(session, LEDGER_ACCEPT, error))
+    if (starts_with(named, "sha256:"))
+        named += DIGEST_PREFIX_LENGTH;
+    if (!session_unlock(session, error))
+        return false;
+    if (!session_read(session, LEDGER_ACCEPT, error))
         return false;
     if (strlen(named) < DIGEST_SHORT || !starts_with(digest_hex(&ledger->state.head), named)) {
         error_set(error, "that is not the ledger's head");
@@ -131,24 +146,36 @@ static bool accept(Session *session, Error *error) {
     return true;
 }
 
-bool command_log(Call *call, Error *error) {
-    Session session;
-    if (call_has(call, OPTION_ACCEPT) && call_has(call, OPTION_VERIFY))
+static bool check_options(const Call *call, Error *error) {
+    const bool accepts = call_has(call, OPTION_ACCEPT);
+    const bool verifies = call_has(call, OPTION_VERIFY);
+    const bool selects = log_filter_is_given(call) || call_has(call, OPTION_OTEL);
+    const bool names_signer = call_has(call, OPTION_BY) || call_has(call, OPTION_KEY);
+    if (accepts && verifies)
         return FAIL(error, "give --accept or --verify, not both");
-    if ((log_filter_is_given(call) || call_has(call, OPTION_OTEL)) &&
-        (call_has(call, OPTION_ACCEPT) || call_has(call, OPTION_VERIFY)))
+    if (selects && (accepts || verifies))
         return FAIL(error, "--verify and --accept are about the whole ledger, and take no filter");
-    if ((call_has(call, OPTION_BY) || call_has(call, OPTION_KEY)) && !call_has(call, OPTION_ACCEPT))
+    if (names_signer && !accepts)
         return FAIL(error, "--by and --key are no filters: they go with --accept");
-    if (call_has(call, OPTION_CHECKPOINT) && !call_has(call, OPTION_VERIFY))
+    if (call_has(call, OPTION_CHECKPOINT) && !verifies)
         return FAIL(error, "--checkpoint goes with --verify");
-    if (!session_open(call, LOAD_POLICY, &session, error))
+    return true;
+}
+
+bool command_log(Call *call, Error *error) {
+    if (!check_options(call, error))
         return false;
-    if (call_has(call, OPTION_ACCEPT))
-        return accept(&session, error);
     if (call_has(call, OPTION_OTEL)) {
         call->hands_over_to = EXTRA_CONTRACTS;
         return true;
     }
-    return (call_has(call, OPTION_VERIFY) ? verify : list)(call, session.ledger, error);
+
+    Session session;
+    if (!session_open(call, LOAD_POLICY, &session, error))
+        return false;
+    if (call_has(call, OPTION_ACCEPT))
+        return accept(&session, error);
+    if (call_has(call, OPTION_VERIFY))
+        return verify(call, session.ledger, error);
+    return list(call, session.ledger, error);
 }

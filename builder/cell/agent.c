@@ -42,22 +42,33 @@ static bool plan_workspace(Agent *agent, const AgentOptions *options, Error *err
                        &agent->survey, error);
 }
 
+static bool plan_cell(Pool *pool, Agent *agent, const AgentOptions *options, Error *error) {
+    Stage *stage = &agent->stage;
+    if (!stage_open(pool, options->project, false, stage, error))
+        return false;
+    if (!stage_for_agent(stage, options->workspace, error))
+        return false;
+    if (!plan_workspace(agent, options, error))
+        return false;
+    if (!agent_files_add(stage, options->brief, options->input, error))
+        return false;
+    /* This comes last, since it asks what all of the other mounts show. */
+    agent->command = options->command;
+    return command_files_show_program(stage, options->workspace, &agent->command, error);
+}
+
 bool agent_prepare(Pool *pool, const AgentOptions *options, Agent **agent, Error *error) {
     Agent *made = POOL_NEW(pool, Agent);
     *agent = made;
-    if (!stage_open(pool, options->project, false, &made->stage, error) ||
-        !stage_for_agent(&made->stage, options->workspace, error) ||
-        !plan_workspace(made, options, error) ||
-        !agent_files_add(&made->stage, options->brief, options->input, error))
-        return false;
-    made->command = options->command;
-    if (!command_files_show_program(&made->stage, options->workspace, &made->command, error))
+    if (!plan_cell(pool, made, options, error))
         return false;
     if (sandbox_start(pool, &made->stage.plan, &made->sandbox, error))
         return true;
+
     error_add_context(error, "no sandbox");
-    return error->advice[0] == '\0' &&
-           FAIL_ADVISING(error, "`warrant doctor` tells how to fix that.");
+    if (error->advice[0] != '\0')
+        return false;
+    return FAIL_ADVISING(error, "`warrant doctor` tells how to fix that.");
 }
 
 Strings agent_lacking_files(Pool *pool, const Agent *agent, const AgentOptions *options) {
@@ -93,72 +104,104 @@ static Job job_for(Pool *pool, const Agent *agent, const AgentOptions *options,
     return job;
 }
 
-/* Nothing of the agent runs any more. A file that is no plain one of a fair size reads as empty. */
+/* Reads a file that the agent may have written, once all of its processes are gone. `data` is NULL
+ * if there is none. One that is too large or cannot be read is empty, and O_NONBLOCK keeps a FIFO
+ * from making us wait. */
 static Buf read_result(Pool *pool, int folder, const char *name) {
     SCOPED_FD int fd = fd_open_beneath(folder, name, O_RDONLY | O_NONBLOCK);
     Buf bytes = buf_new(pool);
     if (fd < 0 && (folder < 0 || errno == ENOENT))
         return (Buf){0};
-    if (fd < 0 || !fd_read(fd, LARGEST_RESULT, &bytes))
+    if (fd < 0)
+        return bytes;
+    if (!fd_read(fd, LARGEST_RESULT, &bytes))
         buf_set_size(&bytes, 0);
     return bytes;
 }
 
-/* Ending the job, unlike releasing it, lets its outcome say when every process is gone. */
-static void stop(const JobHandle *job_handle, Outcome *outcome) {
+/* Asks the job to end, and waits for its outcome, which comes only when every process is gone.
+ * Releasing the job would not wait. */
+static void stop_job(const JobHandle *job_handle, Outcome *outcome) {
     (void)shutdown(job_handle->channel, SHUT_WR); /* it may have ended already */
     (void)TEMP_FAILURE_RETRY(poll(&(struct pollfd){job_handle->channel, POLLIN, 0}, 1, -1));
     sandbox_collect(job_handle, outcome);
 }
 
-static bool attend(Pool *pool, const Agent *agent, const AgentOptions *options, AgentEnd *end,
-                   Error *error) {
+/* Starts the cell's proxy and its RPC server, which last as long as the pool, and relays its
+ * standard streams. */
+static bool serve_cell(Pool *pool, const AgentOptions *options, const Job *job,
+                       const ProxyOptions *proxy, int rpc_listener, int stream, Error *error) {
+    if (proxy->listener >= 0 && !proxy_start(pool, proxy, error))
+        return false;
+    if (!rpc_server_open(pool, rpc_listener, &options->client, options->check_request, error))
+        return false;
+    return relay_join(job->terms.streams, stream, options->out, error);
+}
+
+static bool run_in_cell(Pool *pool, const Agent *agent, const AgentOptions *options, AgentEnd *end,
+                        Error *error) {
     SCOPED_POOL(serving);
     __attribute__((cleanup(sandbox_release))) JobHandle job_handle = {-1, -1};
     const Strings hosts = allowed_hosts(serving, &options->project->baseline);
     SCOPED_FD int stream = -1;
     SCOPED_FD int far_end = -1;
-    int fds[AGENT_FDS] = {-1, -1, -1};
     if (!channel_open(&stream, &far_end))
         return FAIL_ERRNO(error, "cannot open a channel");
     const Job job = job_for(serving, agent, options, &hosts, far_end);
     if (!sandbox_submit(agent->sandbox, &job, &job_handle, error))
         return false;
+    /* While we hold the far end too, the next read could not see the channel close. */
     fd_close(&far_end);
+
     /* If nothing comes there was no cell, and the outcome says why. */
+    int fds[AGENT_FDS] = {-1, -1, -1};
     const bool has_cell = channel_receive(stream, &(char){0}, 1, fds, AGENT_FDS);
     SCOPED_FD int folder = fds[AGENT_FOLDER];
     const ProxyOptions proxy = {fds[AGENT_PROXY], hosts, options->tell, options->context};
-    const bool has_ended =
-        (!has_cell || ((proxy.listener < 0 || proxy_start(serving, &proxy, error)) &&
-                       rpc_server_open(serving, fds[AGENT_RPC_CLIENT], &options->client,
-                                       options->check_request, error) &&
-                       relay_join(job.terms.streams, stream, options->out, error))) &&
-        sandbox_await(&job_handle, error);
-    stop(&job_handle, &end->outcome);
+    bool has_ended = true;
+    if (has_cell)
+        has_ended =
+            serve_cell(serving, options, &job, &proxy, fds[AGENT_RPC_CLIENT], stream, error);
+    if (has_ended)
+        has_ended = sandbox_await(&job_handle, error);
+
+    stop_job(&job_handle, &end->outcome);
     end->output = read_result(pool, folder, AGENT_FILES_OUTPUT);
     end->usage = read_result(pool, folder, AGENT_FILES_USAGE);
     return has_ended;
 }
 
-/* The disarming comes first, since git can be made to take long. */
-static bool take_back(Pool *pool, const Agent *agent, const AgentOptions *options, AgentEnd *end,
-                      Error *error) {
+static bool take_commits(Pool *pool, const Agent *agent, const AgentOptions *options, AgentEnd *end,
+                         Error *error) {
+    SCOPED_POOL(local);
+    const Landing landing = {.git = agent->survey.git,
+                             .contract = options->project->baseline.contract,
+                             .side_ref = options->side_ref,
+                             .notes = &end->git_notes};
+    Fetched fetched;
+    if (!fetch_commits(local, landing.git, &agent->stage, &fetched, error))
+        return false;
+    return commits_take(pool, &landing, &fetched, &end->commits, error);
+}
+
+/* Makes the workspace safe for the user's git again, and takes the agent's commits. Fails only if
+ * the workspace is not safe. */
+static bool reclaim_workspace(Pool *pool, const Agent *agent, const AgentOptions *options,
+                              AgentEnd *end, Error *error) {
     SCOPED_POOL(local);
     const AgentGit *git = agent->survey.git;
-    Error problem;
-    Fetched fetched;
     interrupt_postpone(local);
     EACH (note, agent->survey.notes)
         notes_add(pool, &end->git_notes, "%s", *note);
+
+    /* Disarming comes first: the agent can make the fetch take so long that the user kills us. */
     const bool is_safe = nested_repos_disarm(pool, options->workspace, &agent->survey.nested_repos,
                                              &end->disarmed, &end->git_notes, error);
     if (is_safe)
         killed_run_forget(options->project->home.real, options->workspace);
-    const Landing landing = {git, options->project->baseline.contract, options->side_ref,
-                             &end->git_notes};
-    if (git && !(fetch_commits(local, git, &agent->stage, &fetched, &problem) &&
-                 commits_take(pool, &landing, &fetched, &end->commits, &problem))) {
+
+    Error problem;
+    if (git && !take_commits(pool, agent, options, end, &problem)) {
         end->git_problem = text_clean(pool, problem.text);
         notes_add(pool, &end->git_notes, "Not all of its commits and stashes could be taken: %s",
                   problem.text);
@@ -175,6 +218,10 @@ bool agent_run(Pool *pool, Agent *agent, const AgentOptions *options, AgentEnd *
     if (!killed_run_note(options->project->home.real, options->workspace,
                          &agent->survey.nested_repos, error))
         return false;
-    const bool has_ended = attend(pool, agent, options, end, error);
-    return take_back(pool, agent, options, end, error) && has_ended;
+
+    const bool has_ended = run_in_cell(pool, agent, options, end, error);
+    /* Even a run that broke off may have left something in the workspace. */
+    if (!reclaim_workspace(pool, agent, options, end, error))
+        return false;
+    return has_ended;
 }

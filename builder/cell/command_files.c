@@ -31,7 +31,7 @@ static bool can_builder_redirect(const Stage *stage, const char *path) {
     return usual->named && path_crosses(path, usual->real);
 }
 
-/* NULL if there is none. */
+/* The control folder, keys or cache that hold this resolved path, or NULL. */
 static const char *private_place_of(Pool *pool, const Project *project, const char *real) {
     const Strings places = separation_private_paths(pool, project);
     EACH (place, places)
@@ -101,8 +101,8 @@ static const char *cure_for(Pool *pool, const Stage *stage, const char *path) {
     Error unresolved;
     if (is_in_cell(&stage->plan, path))
         return "The agent starts in the workspace, so give that whole path.";
-    if (path_resolve(pool, path, &real, &unresolved) &&
-        private_place_of(pool, stage->project, real))
+    const bool is_resolved = path_resolve(pool, path, &real, &unresolved);
+    if (is_resolved && private_place_of(pool, stage->project, real))
         return "No agent is shown the control side or the keys, so keep it elsewhere.";
     return "Add that path to builder.mounts in " POLICY_FILE ", and run `warrant approve`.";
 }

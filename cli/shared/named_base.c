@@ -39,8 +39,8 @@ bool named_base_list_target(Pool *pool, const Session *session, NamedBase *base,
 }
 
 typedef struct {
-    bool is_vouched;
-    bool has_other; /* the ledger has a base to fall back on */
+    bool is_vouched; /* its files have a warrant, or a principal has accepted them */
+    bool has_other;  /* the ledger has a base to fall back on */
 } BaseStanding;
 
 static bool read_standing(const Session *session, const Tree *tree, BaseStanding *standing,
@@ -49,8 +49,9 @@ static bool read_standing(const Session *session, const Tree *tree, BaseStanding
     const FactScope scope = {.change = session->change, .skips_costly_facts = true};
     Snapshot snapshot;
     Facts facts;
-    if (!snapshot_take(tree, (SnapshotCopies){0}, &snapshot, error) ||
-        !facts_read_scope(local, session->ledger, LEDGER_WRITE, scope, &facts, error))
+    if (!snapshot_take(tree, (SnapshotCopies){0}, &snapshot, error))
+        return false;
+    if (!facts_read_scope(local, session->ledger, LEDGER_WRITE, scope, &facts, error))
         return false;
     standing->has_other =
         guard_has_base_for(&facts, session->change, session->tree->commit != NULL);
@@ -71,6 +72,8 @@ bool named_base_for_contract(const Session *session, const Tree **tree, Error *e
         *tree = base.tree;
         return true;
     }
+
+    /* The builder can move a ref, so the snapshot that it names must have earned its place. */
     const bool is_read = read_standing(session, base.tree, &standing, error);
     ledger_close(session->ledger);
     if (!is_read)
@@ -79,6 +82,7 @@ bool named_base_for_contract(const Session *session, const Tree **tree, Error *e
         *tree = base.tree;
     if (standing.is_vouched || standing.has_other)
         return true;
+
     error_set(error,
               "%s cannot be the base for the contract: the builder can move it, and its files have "
               "no warrant",

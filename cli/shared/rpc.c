@@ -9,22 +9,24 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* All that an agent may ask for. A new command or option is refused until someone has thought about
- * it. */
-static const struct {
+typedef struct {
     const char *command;
-    OptionSet options;
+    OptionSet options; /* besides --json */
     OptionSet required;
-} OPEN[] = {{"brief", 0, 0},
-            {"verify", WITH(SELECT) | WITH(DELIVERS), 0},
-            {"report", WITH(FORMAT) | WITH(DELIVERS), 0},
-            {"gate", WITH(DELIVERS) | WITH(DRY_RUN), WITH(DRY_RUN)},
-            {"quote", WITH(DELIVERS), 0},
-            {"bond list", 0, 0},
-            {"ask", WITH(PROMISE), 0},
-            {"hook pre-tool-use", 0, 0}};
+} OpenCommand;
 
-/* Many MCP clients start their servers without our variables. */
+/* All that an agent may ask for. A new command or option is refused until it is listed here. */
+static const OpenCommand OPEN[] = {{"brief", 0, 0},
+                                   {"verify", WITH(SELECT) | WITH(DELIVERS), 0},
+                                   {"report", WITH(FORMAT) | WITH(DELIVERS), 0},
+                                   {"gate", WITH(DELIVERS) | WITH(DRY_RUN), WITH(DRY_RUN)},
+                                   {"quote", WITH(DELIVERS), 0},
+                                   {"bond list", 0, 0},
+                                   {"ask", WITH(PROMISE), 0},
+                                   {"hook pre-tool-use", 0, 0}};
+
+/* NULL outside an agent's cell. Many MCP clients start their servers without our variables, so the
+ * usual place is tried too. */
 static const char *socket_path(void) {
     const char *path = getenv("WARRANT_SOCKET");
     if (path && *path)
@@ -57,40 +59,61 @@ bool call_rpc_client(const Call *call, RpcClient *client, Error *error) {
     return true;
 }
 
-/* The words are made anew from what was understood, so nothing unforeseen gets through. */
-static bool rebuild(const Call *call, Strings *words, Error *error) {
-    Pool *pool = call->pool;
-    size_t place = 0;
-    while (place < LENGTH(OPEN) &&
-           !(call->command && same(OPEN[place].command, call->command->name)))
-        place++;
-    if (place == LENGTH(OPEN) || call_has(call, OPTION_HELP))
+/* NULL if the command is not open to agents, or is NULL. */
+static const OpenCommand *find_open(const Command *command) {
+    for (size_t i = 0; command && i < LENGTH(OPEN); i++)
+        if (same(OPEN[i].command, command->name))
+            return &OPEN[i];
+    return NULL;
+}
+
+static bool is_among(OptionSet options, OptionId id) {
+    return (options >> id & 1) != 0;
+}
+
+static void add_option(const Call *call, OptionId id, Strings *words) {
+    EACH (value, call->options[id]) {
+        const char *word = OPTIONS[id].name;
+        if (*value)
+            word = pool_printf(call->pool, "%s=%s", word, *value);
+        VEC_PUSH(call->pool, words, word);
+    }
+}
+
+/* Makes the words anew from the parsed call, so that nothing gets through which was not checked. */
+static bool rebuild_words(const Call *call, Strings *words, Error *error) {
+    const OpenCommand *open = find_open(call->command);
+    if (!open || call_has(call, OPTION_HELP))
         return FAIL(error, "a builder has only brief, verify, report, gate --dry-run, quote, bond "
                            "list, ask, mcp and the hooks");
-    *words = strings_split(pool, call->command->name, ' ');
+
+    *words = strings_split(call->pool, open->command, ' ');
     for (OptionId id = 0; id < OPTION_COUNT; id++) {
-        if (!call_has(call, id) && (OPEN[place].required >> id & 1))
-            return FAIL(error, "a builder may run %s only with %s", call->command->name,
+        if (!call_has(call, id) && is_among(open->required, id))
+            return FAIL(error, "a builder may run %s only with %s", open->command,
                         OPTIONS[id].name);
-        if (!call_has(call, id) || (id == OPTION_AUDIENCE && call->is_for_builder))
+        if (!call_has(call, id))
             continue;
-        if (((OPEN[place].options | WITH(JSON)) >> id & 1) == 0)
+        /* `--audience builder` asks only for what the agent gets anyway. */
+        if (id == OPTION_AUDIENCE && call->is_for_builder)
+            continue;
+        if (!is_among(open->options | WITH(JSON), id))
             return refuse_option(id, error);
-        EACH (value, call->options[id])
-            VEC_PUSH(pool, words,
-                     *value ? pool_printf(pool, "%s=%s", OPTIONS[id].name, *value)
-                            : OPTIONS[id].name);
+        add_option(call, id, words);
     }
-    VEC_PUSH(pool, words, "--");
+
+    /* After this, no operand can be taken for an option. */
+    VEC_PUSH(call->pool, words, "--");
     EACH (operand, call->operands)
-        VEC_PUSH(pool, words, *operand);
+        VEC_PUSH(call->pool, words, *operand);
     return true;
 }
 
 bool rpc_check_request(Pool *pool, const Strings *words, Strings *checked, Error *error) {
     Call call = {.pool = pool};
-    return arguments_parse(&call, strings_terminated(pool, words), error) &&
-           rebuild(&call, checked, error);
+    if (!arguments_parse(&call, strings_terminated(pool, words), error))
+        return false;
+    return rebuild_words(&call, checked, error);
 }
 
 bool rpc_is_in_cell(void) {
@@ -98,38 +121,46 @@ bool rpc_is_in_cell(void) {
 }
 
 bool rpc_is_needed(const Call *call) {
-    return rpc_is_in_cell() && call->command->run != command_mcp &&
-           call->command->run != command_hook_stop;
+    /* These two run in the cell, and send requests of their own. */
+    if (call->command->run == command_mcp || call->command->run == command_hook_stop)
+        return false;
+    return rpc_is_in_cell();
 }
 
 bool rpc_read_input(Pool *pool, Buf *input, Error *error) {
     *input = buf_new(pool);
-    return fd_read(STDIN_FILENO, WIRE_LARGEST_REQUEST - MIB, input) ||
-           FAIL_ERRNO(error, "cannot read standard input, of at most 15 MiB");
+    if (!fd_read(STDIN_FILENO, WIRE_LARGEST_REQUEST - MIB, input))
+        return FAIL_ERRNO(error, "cannot read standard input, of at most 15 MiB");
+    return true;
+}
+
+static bool send_call(const Call *call, Reply *reply, Error *error) {
+    Strings words;
+    if (!rebuild_words(call, &words, error))
+        return false;
+    Buf input = buf_new(call->pool);
+    const bool has_input = call->command->run == command_hook_pre_tool_use;
+    if (has_input && !rpc_read_input(call->pool, &input, error))
+        return false;
+    const RpcClient client = {.socket = socket_path()};
+    return rpc_call(call->pool, &client, &words, &input, reply, error);
 }
 
 bool rpc_forward(Call *call, Error *error) {
-    const RpcClient client = {.socket = socket_path()};
-    Buf input = buf_new(call->pool);
-    Strings words;
     Reply reply;
-    if (!rebuild(call, &words, error) ||
-        (call->command->run == command_hook_pre_tool_use &&
-         !rpc_read_input(call->pool, &input, error)) ||
-        !rpc_call(call->pool, &client, &words, &input, &reply, error))
+    if (!send_call(call, &reply, error))
         return FAIL_OPENLY(error);
     buf_add(&call->out.text, reply.out.data, reply.out.size);
     terminal_tell(&reply.err);
     call->says_yes = reply.status == 0;
-    call->has_complained = reply.err.size > 0 && reply.status > 1;
-    if (reply.status > 1)
-        error_set(error, "the examiner gave no answer");
-    return reply.status <= 1 || FAIL_OPENLY(error);
+    if (reply.status <= 1)
+        return true;
+
+    call->has_complained = reply.err.size > 0;
+    error_set(error, "the examiner gave no answer");
+    return FAIL_OPENLY(error);
 }
 
 bool rpc_offers(const Command *command) {
-    for (size_t i = 0; i < LENGTH(OPEN); i++)
-        if (same(OPEN[i].command, command->name))
-            return true;
-    return !rpc_is_needed(&(Call){.command = command});
+    return find_open(command) != NULL || !rpc_is_needed(&(Call){.command = command});
 }

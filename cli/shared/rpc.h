@@ -1,4 +1,6 @@
-/* Both ends of the command line inside `warrant build`. */
+/* The commands of an agent under `warrant build`. In the cell, rpc_forward sends a command over the
+ * socket. Outside, rpc_check_request vets it again, since the agent can write to that socket too.
+ */
 #pragma once
 
 #include "builder/rpc/server.h"
@@ -9,7 +11,7 @@ MUST_CHECK bool call_rpc_client(const Call *call, RpcClient *client, Error *erro
 bool rpc_is_in_cell(void);
 /* Whether this program runs in an agent's cell, and the command is to be answered outside. */
 bool rpc_is_needed(const Call *call);
-/* Has that done, and takes the answer for the call's own. */
+/* Has the command answered outside the cell, and takes that answer for the call's own. */
 MUST_CHECK bool rpc_forward(Call *call, Error *error);
 /* A hook's JSON, from standard input. */
 MUST_CHECK bool rpc_read_input(Pool *pool, Buf *input, Error *error);

@@ -7,7 +7,7 @@ import subprocess
 import textwrap
 import threading
 
-from harness import check, write
+from harness import check, skip_without_extra, write
 
 
 def agent(script):
@@ -39,6 +39,7 @@ def wanting_answer(site, **policy):
 
 def bind(site, allowed=None, budgets=None, builder=None, after=(), **more):
     """As wanting_answer, under a contract."""
+    skip_without_extra("contracts")
     conditions = [*after] or [{"name": "sound", "check": 'checks.V1.status == "pass"'}]
     contract = {"agent_contract": "1.0.0", "identity": {"name": "fixer", "version": "1.0.0"},
                 "contract": {"postconditions": conditions}, **more}

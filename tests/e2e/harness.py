@@ -28,6 +28,12 @@ def needs_extra(*names):
     return pytest.mark.skipif(bool(missing), reason=f"this build lacks {', '.join(missing)}")
 
 
+def skip_without_extra(name):
+    """As needs_extra, for a helper or a fixture."""
+    if not has_extra(name):
+        pytest.skip(f"this build lacks {name}")
+
+
 def write(path, content, executable=False):
     """Writes dedented text, or bytes as they are. A script is made executable."""
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from agents import Server
-from harness import TOP, WARRANT
+from harness import TOP, WARRANT, needs_extra
 
 EXAMPLE = TOP / "examples" / "pricing"
 PROMISES = ["G1", "G2", "C1", "C2", "C3", "C4", "S1", "S2", "S3"]
@@ -26,6 +26,7 @@ def contents(folder):
 
 
 @pytest.mark.toolchain
+@needs_extra("contracts")
 def test_the_demo_tells_the_whole_story_and_leaves_nothing(site):
     before = contents(EXAMPLE), contents(site.top)
     demo = subprocess.run([EXAMPLE / "demo.sh"], cwd=site.workspace, capture_output=True, text=True,

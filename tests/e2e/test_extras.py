@@ -5,10 +5,12 @@ import shutil
 
 import pytest
 
+from agents import agent, bind
 from harness import TOOLS, WARRANT, check, needs_extra, write
 
 PROBE = {"id": "P", "gate": "merge", "covers": "G1", "statement": "It is live.",
          "source": "the world", "run": "true"}
+CALL = '{"tool_name": "Task"}'
 KEYS = {
     "contract": ("contracts", {"builder": {"contract": "contract.yaml"}}),
     "mutation": ("mutation", {"mutation": {"max": 5}}),
@@ -71,8 +73,38 @@ def test_a_ledger_with_an_entry_of_a_missing_extra_grants_nothing(site, core):
     assert "credit" in site.run("log", **core).stdout
 
 
+def put_call(site, status, **options):
+    with open(write(site.top / "call.json", CALL)) as given:
+        return site.run("hook", "pre-tool-use", stdin=given, status=status, **options).stderr
+
+
+def test_the_core_alone_runs_an_agent_and_records_its_calls(site, core):
+    site.run("approve", **core)
+    site.run("build", "--until", "merge", *agent(f"echo '{CALL}' | warrant hook pre-tool-use"),
+             **core)
+    assert "call" in [entry["type"] for entry in site.entries()]
+
+
+def test_the_core_alone_allows_no_call_and_no_run_under_a_contract(site, core):
+    site.policy(**KEYS["contract"][1])
+    assert 'needs the extra "contracts"' in site.refusal("build", "--", "true", **core)
+    assert 'needs the extra "contracts"' in put_call(site, 2, **core)
+
+
+@needs_extra("contracts")
+def test_no_call_is_allowed_if_the_program_of_contracts_is_missing(site):
+    bind(site, {"tools": ["Task"]})
+    lone = site.top / "prefix/bin/warrant"
+    lone.parent.mkdir(parents=True)
+    shutil.copy(WARRANT, lone)
+    put_call(site, 0)
+    assert 'cannot start the extra "contracts"' in put_call(site, 2, executable=lone)
+
+
 @pytest.mark.parametrize("extra, command", [
-    ("contracts", "contract validate x"), ("mutation", "mutate"), ("outcomes", "bond list"),
+    ("contracts", "contract validate x"), ("contracts", "log --otel"),
+    ("contracts", "mcp --proxy -- cat"), ("contracts", "reopen --violations"),
+    ("mutation", "mutate"), ("outcomes", "bond list"),
     ("page", "report --format html"), ("records", "records verify x")])
 def test_a_command_of_a_missing_extra_names_it(site, core, extra, command):
     assert f'needs the extra "{extra}"' in site.refusal(*command.split(), **core)

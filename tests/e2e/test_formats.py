@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import write
+from harness import skip_without_extra, write
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -28,6 +28,7 @@ def old(site, request):
 @pytest.fixture(params=sorted(FIXTURES.glob("*-agents")), ids=lambda path: path.name)
 def worked(site, request):
     """An agent has made two releases under a contract. The first was refuted."""
+    skip_without_extra("contracts")
     return restore(site, request.param)
 
 

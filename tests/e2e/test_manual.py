@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import pytest
 
-from harness import TOP, WARRANT, Site, check, write
+from harness import TOP, WARRANT, Site, check, skip_without_extra, write
 
 GUIDES = ["hidden-tests", "agents", "ci", "releases", "teams", "audits", "troubleshooting"]
 PAGES = sorted(page for pattern in ("*.md", "docs/*.md", "spec/*.md", "extras/*/README.md",
@@ -267,6 +267,7 @@ def put_policy(site, sample):
     write(site.control / "warrant.yaml", f"version: 1\n{gates}{sample}".encode())
     prepare(site, "mkdir -p agent/bin solution ignores-z; git init -q --bare control.git", site.top)
     if "contract:" in sample:
+        skip_without_extra("contracts")
         contract = blocks(TOP / "extras/contracts/README.md", "yaml")[0][2]
         write(site.control / "AGENT_CONTRACT.yaml", contract)
     site.visible(check("totals", "./test"))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import WARRANT, check, write
+from harness import WARRANT, check, needs_extra, write
 from mcp_peer import STATELESS, text_of
 
 MODULES = os.environ.get("WARRANT_TEST_NODE_MODULES")
@@ -47,6 +47,7 @@ def test_an_official_client_calls_the_tools(site, name):
     assert found["refused"]["isError"]
 
 
+@needs_extra("contracts")
 def test_an_official_client_connects_through_the_proxy_and_understands_a_denial(site, name):
     """The server's own project is sound; the proxy's cannot be read."""
     sound = shutil.copytree(site.control, site.top / "sound")

@@ -4,7 +4,7 @@ import zlib
 
 import pytest
 
-from harness import check, write
+from harness import check, needs_extra, write
 from team import branch, found, push, serve
 from test_commits import digest, git, loose
 
@@ -188,6 +188,7 @@ def test_a_replace_ref_cannot_be_pushed(site):
     assert "could change" in push(site, f"bad:refs/replace/{main}", accepted=False)
 
 
+@needs_extra("contracts")
 def test_a_new_branch_is_held_to_the_contract_against_the_default_one(site):
     write(site.control / "contract.yaml", CONTRACT)
     site.policy(builder={"contract": "contract.yaml"})

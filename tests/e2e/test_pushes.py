@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import check, write
+from harness import check, skip_without_extra, write
 from team import branch, found, push, serve
 from test_commits import commit, git
 from test_git_formats import use_new_git
@@ -20,6 +20,7 @@ def site(site):
 
 def bind(site):
     """Only the file a may be written."""
+    skip_without_extra("contracts")
     write(site.control / "contract.yaml", CONTRACT)
     site.policy(builder={"contract": "contract.yaml"})
     site.run("approve")

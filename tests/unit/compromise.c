@@ -252,6 +252,9 @@ static const EntryType ONCE_LENIENT[] = {ENTRY_FINISH, ENTRY_DELIVER, ENTRY_WARR
 
 /* This shows that the stories can find such a fault, and that old decisions keep their rules. */
 TEST_EACH(the_first_edition_lets_some_void_entries_help, ONCE_LENIENT) {
+    /* Only the row of contracts gives a reason that depends on how a run has ended. */
+    if (ONCE_LENIENT[row] == ENTRY_FINISH && !extra_is_built(EXTRA_CONTRACTS))
+        return;
     ck_assert_int_gt(count_leniencies(ONCE_LENIENT[row], EDITION_1), 0);
 }
 

@@ -12,13 +12,18 @@ json_t *violation_json(const Violation *violation) {
 bool violation_read(const Entry *entry, Violation *violation) {
     const int scope =
         term_find(SCOPE_NAMES, json_string_value(json_object_get(entry->data, "scope")));
+    /* An unknown scope, or a missing "blocking", is read in the strictest way. */
     *violation =
         (Violation){.stamp = stamp_of(entry),
                     .scope = scope < 0 ? SCOPE_CHANGE : (ViolationScope)scope,
                     .is_blocking = !json_is_false(json_object_get(entry->data, "blocking"))};
-    return json_get_text(entry->data, "change", &violation->change) &&
-           json_get_text(entry->data, "clause", &violation->clause) &&
-           json_get_text(entry->data, "message", &violation->message) &&
-           (violation->scope != SCOPE_SNAPSHOT ||
-            json_get_digest(entry->data, "snapshot", &violation->snapshot));
+    if (!json_get_text(entry->data, "change", &violation->change))
+        return false;
+    if (!json_get_text(entry->data, "clause", &violation->clause))
+        return false;
+    if (!json_get_text(entry->data, "message", &violation->message))
+        return false;
+    if (violation->scope != SCOPE_SNAPSHOT)
+        return true;
+    return json_get_digest(entry->data, "snapshot", &violation->snapshot);
 }

@@ -1,4 +1,4 @@
-/* A violation of the contract. */
+/* A violation of the contract, and its form in the ledger. */
 #pragma once
 
 #include "ledger/entry_data.h"
@@ -12,7 +12,7 @@ typedef enum {
 typedef struct {
     Stamp stamp;
     const char *change;
-    Digest snapshot; /* in that scope */
+    Digest snapshot; /* only in SCOPE_SNAPSHOT */
     ViolationScope scope;
     const char *clause;
     const char *message;

@@ -26,8 +26,9 @@ bool command_contract_compat(Call *call, Error *error) {
     const char *const *files = call->operands.items;
     Contract inner;
     Contract outer;
-    if (!contract_load(call->pool, files[0], &inner, error) ||
-        !contract_load(call->pool, files[1], &outer, error))
+    if (!contract_load(call->pool, files[0], &inner, error))
+        return false;
+    if (!contract_load(call->pool, files[1], &outer, error))
         return false;
     const Excesses excesses = compat_excesses(call->pool, &inner, &outer);
     if (call->wants_json)

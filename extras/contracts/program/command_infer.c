@@ -1,3 +1,4 @@
+/* `warrant contract infer`: drafts a contract from a trace, or from a recorded build. */
 #include "auditor/decision_case.h"
 #include "cli/shared/output_file.h"
 #include "extras/contracts/program/commands.h"
@@ -14,9 +15,11 @@ static bool observe(const Session *session, Observation *observation, Error *err
         return infer_read_trace(call->pool, call->operands.items[0], observation, error);
     if (!session->ledger)
         return FAIL(error, "--entry needs a project; name it with -C DIR");
-    return call_entry(call_option(call, OPTION_RUN_ENTRY, ""), &choice.seq, error) &&
-           decision_case_find(call->pool, session->ledger, LEDGER_READ, choice, &start, error) &&
-           observe_build(call->pool, session->ledger, &start, observation, error);
+    if (!call_entry(call_option(call, OPTION_RUN_ENTRY, ""), &choice.seq, error))
+        return false;
+    if (!decision_case_find(call->pool, session->ledger, LEDGER_READ, choice, &start, error))
+        return false;
+    return observe_build(call->pool, session->ledger, &start, observation, error);
 }
 
 bool command_contract_infer(Call *call, Error *error) {
@@ -24,11 +27,15 @@ bool command_contract_infer(Call *call, Error *error) {
     Observation observation;
     Contract contract;
     Session session;
-    if ((name && !session_check_text("--name", name, error)) ||
-        !session_open_or_none(call, &session, error) || !observe(&session, &observation, error))
+    if (name && !session_check_text("--name", name, error))
+        return false;
+    if (!session_open_or_none(call, &session, error))
+        return false;
+    if (!observe(&session, &observation, error))
         return false;
     if (name)
         observation.name = name;
+
     Buf draft = buf_new(call->pool);
     buf_puts(&draft, infer_draft(call->pool, &observation));
     if (!contract_parse(call->pool, "the draft", &draft, &contract, error))

@@ -23,17 +23,27 @@ static Address cut_address(Pool *pool, const char *pattern) {
     const char *rest = host + strcspn(host, "/?");
     const char *last = *host == '[' ? host + strcspn(host, "]/?") : host;
     const char *port = last + strcspn(last, ":/?");
-    const char *usual = port < rest || same(pattern, "*") ? "*" : "https";
-    return (Address){has_scheme ? pool_copy(pool, pattern, head) : usual,
-                     pool_copy(pool, host, (size_t)(port - host)),
-                     same(pattern, "*") ? ":*" : pool_copy(pool, port, (size_t)(rest - port)),
-                     *rest ? rest : "/*"};
+    Address address = {.scheme = "https",
+                       .host = pool_copy(pool, host, (size_t)(port - host)),
+                       .port = pool_copy(pool, port, (size_t)(rest - port)),
+                       .rest = *rest ? rest : "/*"};
+
+    const bool is_everything = same(pattern, "*");
+    if (has_scheme)
+        address.scheme = pool_copy(pool, pattern, head);
+    else if (port < rest || is_everything)
+        address.scheme = "*";
+    if (is_everything)
+        address.port = ":*";
+    return address;
 }
 
 /* In a network pattern only the star is a wildcard, and "?" starts the query. */
 static bool part_covers(const char *outer, const char *inner) {
-    return same(outer, inner) || same(outer, "*") ||
-           (!strpbrk(outer, "?[") && !strpbrk(inner, "?[") && glob_covers(outer, inner));
+    if (same(outer, inner) || same(outer, "*"))
+        return true;
+    const bool would_be_misread = strpbrk(outer, "?[") || strpbrk(inner, "?[");
+    return !would_be_misread && glob_covers(outer, inner);
 }
 
 /* Part by part, since a star in the host must not stand for a piece of the path. */
@@ -41,10 +51,14 @@ static bool address_covers(const char *outer, const char *inner) {
     SCOPED_POOL(local);
     const Address wide = cut_address(local, outer);
     const Address narrow = cut_address(local, inner);
-    return part_covers(wide.scheme, narrow.scheme) && part_covers(wide.host, narrow.host) &&
-           part_covers(wide.port, narrow.port) &&
-           (same(wide.rest, "/*") ||
-            (!same(narrow.rest, "/*") && part_covers(wide.rest, narrow.rest)));
+    const bool covers_origin = part_covers(wide.scheme, narrow.scheme) &&
+                               part_covers(wide.host, narrow.host) &&
+                               part_covers(wide.port, narrow.port);
+    if (!covers_origin)
+        return false;
+    if (same(wide.rest, "/*"))
+        return true;
+    return !same(narrow.rest, "/*") && part_covers(wide.rest, narrow.rest);
 }
 
 static bool command_covers(const char *outer, const char *inner) {
@@ -105,7 +119,8 @@ static void compare_budget(Pool *pool, const BudgetKind *kind, const Contract *i
                                   budget_spell(pool, kind, limit))});
 }
 
-/* One that only warns still blocks a run that lacks the evidence of a check that it names. */
+/* An outer condition that only warns may be left out, unless it names a check: it then blocks a run
+ * that lacks the evidence of that check. */
 static bool is_upheld(const Condition *wanted, const Side *inner) {
     EACH (condition, inner->conditions)
         if (same(condition->text, wanted->text) && (condition->is_blocking || !wanted->is_blocking))

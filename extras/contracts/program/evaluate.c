@@ -50,8 +50,11 @@ static Truth compare(TermKind kind, json_t *left, json_t *right) {
     int order = 0;
     if (!left || !right)
         return TRUTH_UNKNOWN;
-    if (kind == TERM_EQUAL || kind == TERM_IN)
-        return kind == TERM_IN ? contains(right, left) : truth_of(value_equal(left, right));
+    if (kind == TERM_IN)
+        return contains(right, left);
+    if (kind == TERM_EQUAL)
+        return truth_of(value_equal(left, right));
+
     if (json_is_number(left) && json_is_number(right))
         order = value_compare_numbers(left, right);
     else if (json_is_string(left) && json_is_string(right))
@@ -86,14 +89,20 @@ static json_t *evaluate(const Scope *scope, const Term *term) {
     if (term->kind == TERM_MEMBER) {
         /* A check that was killed has no exit code, which is not one that differs from 1. */
         json_t *value = look_up(scope, term);
-        return term->root == ROOT_CHECKS && json_is_null(value) ? NULL : value;
+        if (term->root == ROOT_CHECKS && json_is_null(value))
+            return NULL;
+        return value;
     }
-    if (term->kind == TERM_LENGTH)
-        return value_length(evaluate(scope, term->operands.items[0]), &length)
-                   ? json_own(scope->pool, json_count(length))
-                   : NULL;
+    if (term->kind == TERM_LENGTH) {
+        if (!value_length(evaluate(scope, term->operands.items[0]), &length))
+            return NULL;
+        return json_own(scope->pool, json_count(length));
+    }
+
     const Truth truth = decide(scope, term);
-    return truth == TRUTH_UNKNOWN ? NULL : json_boolean(truth == TRUTH_YES);
+    if (truth == TRUTH_UNKNOWN)
+        return NULL;
+    return json_boolean(truth == TRUTH_YES);
 }
 
 Truth expression_evaluate(const Expression *expression, json_t *const roots[ROOT_COUNT]) {

@@ -47,18 +47,20 @@ static const char *path_pattern(Pool *pool, const char *path) {
     EACH (name, names) {
         if (same(*name, "..") && depth == 0)
             return NULL;
-        if (same(*name, ".."))
+        if (same(*name, "..")) {
             depth--;
-        else if (!same(*name, ".") && depth++ == 0)
-            top = *name;
+        } else if (!same(*name, ".")) {
+            if (depth == 0)
+                top = *name;
+            depth++;
+        }
     }
     if (*path == '/' || depth == 0)
         return NULL;
     return pool_printf(pool, "%s%s", glob_escape(pool, top), depth > 1 ? "/**" : "");
 }
 
-/* The whole host, which also keeps a token in the URL out of the draft. */
-/* Without the user and the query, which may be secrets. */
+/* The whole host. The URL's user, path and query may hold secrets, and stay out of the draft. */
 static const char *url_pattern(Pool *pool, const char *text) {
     const char *authority = strstr(text, "://");
     Url url;
@@ -68,10 +70,10 @@ static const char *url_pattern(Pool *pool, const char *text) {
     authority += strlen("://");
     const char *whole = pool_copy(pool, authority, strcspn(authority, "/?#"));
     const char *host = strchr(whole, '@') ? strrchr(whole, '@') + 1 : whole;
-    return hosts_parse_url(pool, pool_printf(pool, "%.*s%s", (int)(authority - text), text, host),
-                           &url, &unfit)
-               ? pool_printf(pool, "%s://%s/*", url.scheme, hosts_authority(pool, &url))
-               : NULL;
+    const char *origin = pool_printf(pool, "%.*s%s", (int)(authority - text), text, host);
+    if (!hosts_parse_url(pool, origin, &url, &unfit))
+        return NULL;
+    return pool_printf(pool, "%s://%s/*", url.scheme, hosts_authority(pool, &url));
 }
 
 static void add_list(Buf *draft, int indent, const char *key, const Strings *observed,

@@ -9,24 +9,25 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_MOUNT_PLAN = 5000 };
+enum { MOST_MOUNTS = 5000 };
 
 typedef struct {
     Pool *pool;
     const Contract *contract;
     const char *workspace;
     int root;
-    Strings mount_plan;
+    Strings mounts;
     bool hides;
 } Planner;
 
-static bool show(Planner *planner, MountMode how, const char *path, Error *error) {
-    VEC_PUSH(planner->pool, &planner->mount_plan, pool_printf(planner->pool, "%c%s", how, path));
-    return planner->mount_plan.count <= MOST_MOUNT_PLAN ||
-           FAIL(error,
+static bool add_mount(Planner *planner, MountMode how, const char *path, Error *error) {
+    VEC_PUSH(planner->pool, &planner->mounts, pool_printf(planner->pool, "%c%s", how, path));
+    if (planner->mounts.count <= MOST_MOUNTS)
+        return true;
+    return FAIL(error,
                 "the contract's filesystem would take over %d mounts; name folders, not kinds of "
                 "file",
-                MOST_MOUNT_PLAN);
+                MOST_MOUNTS);
 }
 
 /* A file that a pattern spells out can be made only if its folder is writable. */
@@ -41,70 +42,112 @@ static bool lacks_named_file(const Planner *planner, const char *folder) {
 
 static bool plan_folder(Planner *planner, const char *folder, Error *error);
 
-static bool plan_child(Planner *planner, MountMode folder, const char *path, mode_t mode,
+static bool may_write(const Contract *contract, const char *path, mode_t mode) {
+    if (S_ISDIR(mode))
+        return glob_reach(&contract->write, path).any;
+    return contract_allows_write(contract, path);
+}
+
+static bool may_read(const Contract *contract, const char *path, mode_t mode) {
+    if (S_ISDIR(mode))
+        return glob_reach(&contract->read, path).any;
+    return contract_allows_read(contract, path);
+}
+
+/* `parent` is how the folder that holds `path` is mounted. A child needs a mount of its own only
+ * where the parent's would show it otherwise than the contract allows. */
+static bool plan_child(Planner *planner, MountMode parent, const char *path, mode_t mode,
                        Error *error) {
-    const Contract *contract = planner->contract;
-    const bool may_write = S_ISDIR(mode) ? glob_reach(&contract->write, path).any
-                                         : contract_allows_write(contract, path);
-    const bool may_read = may_write || (S_ISDIR(mode) ? glob_reach(&contract->read, path).any
-                                                      : contract_allows_read(contract, path));
-    if (!may_read) {
+    const bool is_writable = may_write(planner->contract, path, mode);
+    const bool is_readable = is_writable || may_read(planner->contract, path, mode);
+    if (!is_readable) {
         planner->hides = true;
-        return folder != SHOW_WRITABLE || S_ISLNK(mode) || show(planner, SHOW_COVERED, path, error);
+        if (parent != SHOW_WRITABLE || S_ISLNK(mode))
+            return true;
+        return add_mount(planner, SHOW_COVERED, path, error);
     }
-    if (S_ISLNK(mode))
-        return folder != SHOW_EMPTY || show(planner, SHOW_LINK, path, error);
-    if (folder == SHOW_READ_ONLY && !may_write)
+    if (S_ISLNK(mode)) {
+        if (parent != SHOW_EMPTY)
+            return true;
+        return add_mount(planner, SHOW_LINK, path, error);
+    }
+
+    if (parent == SHOW_READ_ONLY && !is_writable)
         return true;
     if (S_ISDIR(mode))
         return plan_folder(planner, path, error);
-    return (folder == SHOW_WRITABLE && may_write) ||
-           show(planner, may_write ? SHOW_WRITABLE : SHOW_READ_ONLY, path, error);
+    if (parent == SHOW_WRITABLE && is_writable)
+        return true;
+    return add_mount(planner, is_writable ? SHOW_WRITABLE : SHOW_READ_ONLY, path, error);
 }
 
-static bool plan_folder(Planner *planner, const char *folder, Error *error) {
+static bool plan_children(Planner *planner, MountMode how, const char *folder, Error *error) {
     SCOPED_POOL(local);
-    const Reach reading = glob_reach(&planner->contract->read, folder);
-    const Reach writing = glob_reach(&planner->contract->write, folder);
-    const MountMode how = writing.new_here || lacks_named_file(planner, folder) ? SHOW_WRITABLE
-                          : reading.all                                         ? SHOW_READ_ONLY
-                                                                                : SHOW_EMPTY;
     Strings names = {0};
-    if (!show(planner, how, folder, error))
-        return false;
-    if (writing.all || (reading.all && (writing.anywhere || !writing.any)))
-        return true;
     SCOPED_FD int fd = fd_open_beneath(planner->root, folder, O_RDONLY | O_DIRECTORY);
     if (fd < 0 || !folder_list(local, fd, SIZE_MAX, &names))
         return FAIL_ERRNO(error, "cannot list %s/%s", planner->workspace, folder);
     strings_sort(&names);
+
     EACH (name, names) {
         const char *path = same(folder, ".") ? *name : path_join(local, folder, *name);
         struct stat status;
         if (fstatat(fd, *name, &status, AT_SYMLINK_NOFOLLOW) != 0)
             return FAIL_ERRNO(error, "cannot read %s/%s", planner->workspace, path);
-        if (!same(path, ".git") && !plan_child(planner, how, path, status.st_mode, error))
+        /* builder/git/find_repos.c plans the mounts of repositories. */
+        if (same(path, ".git"))
+            continue;
+        if (!plan_child(planner, how, path, status.st_mode, error))
             return false;
     }
     return true;
 }
 
-/* A folder that cannot be made leaves its pattern of no use, which allows nothing. */
+static bool plan_folder(Planner *planner, const char *folder, Error *error) {
+    const Reach reading = glob_reach(&planner->contract->read, folder);
+    const Reach writing = glob_reach(&planner->contract->write, folder);
+    MountMode how = SHOW_EMPTY;
+    if (writing.new_here || lacks_named_file(planner, folder))
+        how = SHOW_WRITABLE;
+    else if (reading.all)
+        how = SHOW_READ_ONLY;
+    if (!add_mount(planner, how, folder, error))
+        return false;
+
+    const bool is_alike_throughout =
+        writing.all || (reading.all && (writing.anywhere || !writing.any));
+    if (is_alike_throughout)
+        return true;
+    return plan_children(planner, how, folder, error);
+}
+
+/* Whether the folder now exists. Under root, a new one gets the owner of the workspace. */
+static bool make_folder(const Planner *planner, const char *path) {
+    SCOPED_POOL(local);
+    struct stat top;
+    if (fstat(planner->root, &top) != 0)
+        return false;
+    SCOPED_FD int parent =
+        fd_open_beneath(planner->root, path_parent(local, path), O_PATH | O_DIRECTORY);
+    if (parent < 0)
+        return false;
+    if (mkdirat(parent, path_name(path), 0777) != 0)
+        return errno == EEXIST;
+    if (geteuid() != 0)
+        return true;
+    return fchownat(parent, path_name(path), top.st_uid, top.st_gid, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+/* Makes the folders that a pattern spells out before its first wildcard. A failure is no error: it
+ * only leaves the agent unable to write there. */
 static void make_folders(const Planner *planner, const char *pattern) {
     SCOPED_POOL(local);
     const size_t fixed = strcspn(pattern, "*?[");
-    struct stat top;
-    for (size_t end = 1; end < fixed && fstat(planner->root, &top) == 0; end++) {
+    for (size_t end = 1; end < fixed; end++) {
         const char *path = pool_copy(local, pattern, end);
         if (pattern[end] != '/' || !path_is_plain(path))
             continue;
-        SCOPED_FD int parent =
-            fd_open_beneath(planner->root, path_parent(local, path), O_PATH | O_DIRECTORY);
-        const bool is_new = parent >= 0 && mkdirat(parent, path_name(path), 0777) == 0;
-        if (!is_new && (parent < 0 || errno != EEXIST))
-            return;
-        if (is_new && geteuid() == 0 &&
-            fchownat(parent, path_name(path), top.st_uid, top.st_gid, AT_SYMLINK_NOFOLLOW) != 0)
+        if (!make_folder(planner, path))
             return;
     }
 }
@@ -121,7 +164,7 @@ bool mount_plan_make(Pool *pool, const ContractFile *file, const char *workspace
         make_folders(&planner, *pattern);
     if (!plan_folder(&planner, ".", error))
         return false;
-    *mounts = planner.mount_plan;
+    *mounts = planner.mounts;
     *hides = planner.hides;
     return true;
 }

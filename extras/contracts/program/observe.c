@@ -30,12 +30,14 @@ static void see_call(const Watch *watch, const json_t *data) {
         return;
     seen->used.tool_calls++;
     seen->used.shell_commands += effect == EFFECT_SHELL;
-    Strings *list = effect == EFFECT_TOOL    ? &seen->tools
-                    : effect == EFFECT_SHELL ? &seen->programs
-                    : effect == EFFECT_WRITE ? &seen->write
-                                             : NULL;
-    if (list && *object)
-        VEC_PUSH(watch->pool, list, object);
+    if (*object == '\0')
+        return;
+    if (effect == EFFECT_TOOL)
+        VEC_PUSH(watch->pool, &seen->tools, object);
+    if (effect == EFFECT_SHELL)
+        VEC_PUSH(watch->pool, &seen->programs, object);
+    if (effect == EFFECT_WRITE)
+        VEC_PUSH(watch->pool, &seen->write, object);
 }
 
 static bool see_finish(Watch *watch, const Entry *entry, Error *error) {
@@ -88,7 +90,9 @@ bool observe_build(Pool *pool, const Ledger *ledger, const Entry *start, Observa
         return FAIL_ADVISING(error, "`warrant log --type build` lists those.");
     }
     watch.series = change_name(pool, pool_printf(pool, "run %" PRIu64, watch.first));
-    return ledger_revisit(ledger, (LedgerVisitor){see, &watch}, error) &&
-           (watch.finished > 0 ||
-            FAIL(error, "the run of entry %" PRIu64 " has not ended", start->seq));
+    if (!ledger_revisit(ledger, (LedgerVisitor){see, &watch}, error))
+        return false;
+    if (watch.finished == 0)
+        return FAIL(error, "the run of entry %" PRIu64 " has not ended", start->seq);
+    return true;
 }

@@ -39,11 +39,16 @@ static const struct {
     {"shell_command", SEEN_COMMAND, {"command"}},    {"command", SEEN_COMMAND, {"command"}},
 };
 
+/* The value if it is text, or else its first member of those `names` that is. Never empty. */
 static const char *text_of(const json_t *value, const char *const names[2]) {
-    const char *text = json_string_value(value);
-    for (size_t i = 0; i < 2 && names[i] && !(text && *text); i++)
-        text = json_string_value(json_object_get(value, names[i]));
-    return text && *text ? text : NULL;
+    if (json_string_length(value) > 0)
+        return json_string_value(value);
+    for (size_t i = 0; i < 2 && names[i]; i++) {
+        const json_t *member = json_object_get(value, names[i]);
+        if (json_string_length(member) > 0)
+            return json_string_value(member);
+    }
+    return NULL;
 }
 
 static void add(Pool *pool, Observation *all, Seen seen, const char *text) {
@@ -71,10 +76,17 @@ static void read_event(Pool *pool, const json_t *event, Observation *all) {
     }
 }
 
+/* Raises `most` to the amount, rounded up, but not past what JSON can hold. */
 static void raise_to(uint64_t *most, double amount) {
+    if (amount <= (double)*most)
+        return;
+    if (amount >= (double)JSON_MAX_INTEGER) {
+        *most = JSON_MAX_INTEGER;
+        return;
+    }
+    *most = (uint64_t)amount;
     if (amount > (double)*most)
-        *most = amount < (double)JSON_MAX_INTEGER ? (uint64_t)amount : JSON_MAX_INTEGER;
-    *most += amount > (double)*most && *most < JSON_MAX_INTEGER;
+        *most += 1;
 }
 
 static void read_usage(const json_t *usage, Budgets *used) {
@@ -89,7 +101,8 @@ static void read_run(Pool *pool, const json_t *run, Observation *all) {
     const Observation before = *all;
     const json_t *events = json_object_get(run, "events");
     const char *name = text_of(json_object_get(run, "agent"), (const char *[]){"name", NULL});
-    name = name ? name : text_of(run, (const char *[]){"agent_name", "agent_id"});
+    if (!name)
+        name = text_of(run, (const char *[]){"agent_name", "agent_id"});
     if (name && !all->name)
         all->name = pool_printf(pool, "%s", name);
     read_event(pool, run, all);

@@ -20,10 +20,13 @@ static bool has_bare_parenthesis(const char *command) {
 
 /* Operators count inside quotes too, since the program may hand its argument to another shell. */
 bool command_is_compound(const char *command) {
-    for (const char *at = command; *at; at++)
-        if (strchr(";&|<>`", *at) || (iscntrl((unsigned char)*at) && *at != '\t') ||
-            (*at == '$' && at[1] && strchr("({['", at[1])))
+    for (const char *at = command; *at; at++) {
+        const bool is_operator = strchr(";&|<>`", *at) != NULL;
+        const bool is_control = iscntrl((unsigned char)*at) && *at != '\t';
+        const bool is_expansion = *at == '$' && at[1] != '\0' && strchr("({['", at[1]);
+        if (is_operator || is_control || is_expansion)
             return true;
+    }
     return has_bare_parenthesis(command);
 }
 
@@ -39,7 +42,8 @@ const char *command_normalize(Pool *pool, const char *command) {
     Buf normal = buf_new(pool);
     for (const char *at = trimmed; *at; at += strspn(at, BLANKS)) {
         const size_t length = strcspn(at, BLANKS);
-        buf_puts(&normal, normal.size > 0 ? " " : "");
+        if (normal.size > 0)
+            buf_puts(&normal, " ");
         buf_add(&normal, at, length);
         at += length;
     }

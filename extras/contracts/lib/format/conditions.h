@@ -1,7 +1,6 @@
 /* What must hold before and after a run, as the loader leaves it for judging and comparing. */
 #pragma once
 
-#include "extras/contracts/lib/format/contract.h"
 #include "extras/contracts/lib/format/expression.h"
 
 typedef struct {

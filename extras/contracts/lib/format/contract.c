@@ -1,4 +1,6 @@
 /* Reading the file, by one table of its keys. */
+#include "extras/contracts/lib/format/contract.h"
+
 #include "base/text.h"
 #include "extras/contracts/lib/format/conditions.h"
 #include "extras/contracts/lib/format/glob.h"
@@ -62,20 +64,33 @@ static bool read_words(Load *load, const Setting *setting) {
     return read_text(&load->loader.reader, setting->path, setting->node, slot_of(load, setting));
 }
 
+/* Whether the text starts with three numbers that dots separate. */
+static bool parse_version(const char *text, uint64_t *major) {
+    const char *rest = NULL;
+    if (!text_number(text, UINT64_MAX, major, &rest))
+        return false;
+    for (int part = 0; part < 2; part++) {
+        uint64_t minor = 0;
+        if (*rest != '.')
+            return false;
+        if (!text_number(rest + 1, UINT64_MAX, &minor, &rest))
+            return false;
+    }
+    return true;
+}
+
 static bool check_version(const Reader *reader, const char *path, const Node *node,
                           uint64_t *major) {
-    const char *rest = node->text;
-    uint64_t minor = 0;
-    return (rest && text_number(rest, UINT64_MAX, major, &rest) && *rest == '.' &&
-            text_number(rest + 1, UINT64_MAX, &minor, &rest) && *rest == '.' &&
-            text_number(rest + 1, UINT64_MAX, &minor, &rest)) ||
-           REFUSE(reader, node, "%s must be a version of three numbers, such as 1.0.0", path);
+    if (!node->text || !parse_version(node->text, major))
+        return REFUSE(reader, node, "%s must be a version of three numbers, such as 1.0.0", path);
+    return true;
 }
 
 static bool read_version(Load *load, const Setting *setting) {
     uint64_t major = 0;
-    return check_version(&load->loader.reader, setting->path, setting->node, &major) &&
-           read_words(load, setting);
+    if (!check_version(&load->loader.reader, setting->path, setting->node, &major))
+        return false;
+    return read_words(load, setting);
 }
 
 static bool read_patterns(Load *load, const Setting *setting) {
@@ -100,7 +115,9 @@ static bool read_network(Load *load, const Setting *setting) {
 }
 
 static bool read_state_writes(Load *load, const Setting *setting) {
-    return read_patterns(load, setting) && read_unenforced(load, setting);
+    if (!read_patterns(load, setting))
+        return false;
+    return read_unenforced(load, setting);
 }
 
 static bool read_budget(Load *load, const Setting *setting) {
@@ -109,13 +126,15 @@ static bool read_budget(Load *load, const Setting *setting) {
         kind++;
     const json_t *value = json_own(load->loader.reader.pool, value_from_yaml(setting->node));
     const double amount = json_number_value(value) * (double)kind->scale;
-    if (amount <= 0 || amount > (double)JSON_MAX_INTEGER ||
-        (kind->scale == 1 && amount != (double)(uint64_t)amount))
+    const bool is_in_range = amount > 0 && amount <= (double)JSON_MAX_INTEGER;
+    const bool must_be_whole = kind->scale == 1;
+    if (!is_in_range || (must_be_whole && amount != (double)(uint64_t)amount))
         return REFUSE_SETTING(load, setting,
                               "must be a %snumber above 0 and at most %s, with no quotes or unit",
-                              kind->scale == 1 ? "whole " : "",
+                              must_be_whole ? "whole " : "",
                               budget_spell(load->loader.reader.pool, kind, JSON_MAX_INTEGER));
-    /* Zero would be no limit. */
+
+    /* It is rounded to the nearest unit, but never to zero, which would be no limit. */
     const uint64_t whole = amount < 1 ? 1 : (uint64_t)amount;
     budget_set(&load->contract.budgets, kind, whole + (amount - (double)whole > 0.5));
     return true;
@@ -128,8 +147,9 @@ static bool read_schema(Load *load, const Setting *setting) {
 static bool check_choice(Load *load, const Setting *setting, const char *first, const char *second,
                          const char *third) {
     const char *text = setting->node->text;
-    return (text && (same(text, first) || same(text, second) || same(text, third))) ||
-           REFUSE_SETTING(load, setting, "must be %s, %s or %s", first, second, third);
+    if (text && (same(text, first) || same(text, second) || same(text, third)))
+        return true;
+    return REFUSE_SETTING(load, setting, "must be %s, %s or %s", first, second, third);
 }
 
 static bool read_enforcement(Load *load, const Setting *setting) {
@@ -140,8 +160,9 @@ static bool read_enforcement(Load *load, const Setting *setting) {
 }
 
 static bool read_severity(Load *load, const Setting *setting) {
-    return check_choice(load, setting, "critical", "major", "minor") &&
-           read_unenforced(load, setting);
+    if (!check_choice(load, setting, "critical", "major", "minor"))
+        return false;
+    return read_unenforced(load, setting);
 }
 
 static bool read_check(Load *load, const Setting *setting) {
@@ -241,7 +262,8 @@ static const Row *find_row(const char *section, const char *key) {
     return NULL;
 }
 
-/* A slip in the indentation would lift a limit as surely as one in the spelling. */
+/* A key that restricts is refused in the wrong section too: a slip in the indentation would lift a
+ * limit as surely as one in the spelling. */
 static bool read_unknown(Load *load, const char *section, const char *path, const Node *map,
                          const Node *key) {
     SCOPED_POOL(local);
@@ -260,36 +282,47 @@ static bool read_unknown(Load *load, const char *section, const char *path, cons
     return key_note_unknown(&load->loader, path, map, key, &restricting);
 }
 
+static bool read_member(Load *load, const char *section, const char *path, const Node *map,
+                        const NodeItem *item) {
+    const Row *row = find_row(section, item->key->text);
+    if (!row)
+        return read_unknown(load, section, path, map, item->key);
+    if (!row->read)
+        return true;
+    const Setting setting = {
+        .row = row, .path = key_path(&load->loader, path, row->key), .node = item->value};
+    return row->read(load, &setting);
+}
+
 static bool read_map(Load *load, const char *section, const char *path, const Node *map) {
     const Reader *reader = &load->loader.reader;
     const char *name = *path ? path : "a contract";
     if (map->kind != NODE_MAP && map->kind != NODE_NULL)
         return REFUSE(reader, map, "%s must be a mapping", name);
-    EACH (item, map->children) {
-        const Row *row = find_row(section, item->key->text);
-        if (!row && !read_unknown(load, section, path, map, item->key))
+    EACH (item, map->children)
+        if (!read_member(load, section, path, map, item))
             return false;
-        if (row && row->read &&
-            !row->read(load, &(Setting){row, key_path(&load->loader, path, row->key), item->value}))
-            return false;
-    }
     for (const Row *row = ROWS; row->key; row++)
         if (row->role == KEY_REQUIRED && same(row->section, section) && !yaml_member(map, row->key))
             return REFUSE(reader, map, "%s lacks the key \"%s\"", name, row->key);
     return true;
 }
 
-/* Before all else, since the rest of a newer file may mean something else. */
+/* The version is checked before all else, since the rest of a newer file may mean something else.
+ */
 static bool check_format(const Reader *reader, const Node *root) {
     const Node *version = yaml_member(root, "agent_contract");
     uint64_t major = 0;
     if (version && !check_version(reader, "agent_contract", version, &major))
         return false;
-    return major <= NEWEST_MAJOR ||
-           REFUSE(reader, version, "agent_contract %s is newer than this program, which reads %d.x",
+    if (major <= NEWEST_MAJOR)
+        return true;
+    return REFUSE(reader, version, "agent_contract %s is newer than this program, which reads %d.x",
                   value_clip(reader->pool, version->text), NEWEST_MAJOR);
 }
 
+/* Drops byte-order marks and makes every line end LF, so that the digest is the same whichever
+ * editor has saved the file. */
 static bool normalize(const Reader *reader, const Buf *bytes, Buf *text) {
     static const char MARK[] = "\xef\xbb\xbf";
     const size_t valid = text_valid_length(bytes->data, bytes->size);
@@ -303,8 +336,9 @@ static bool normalize(const Reader *reader, const Buf *bytes, Buf *text) {
         buf_add(text, *at == '\r' ? "\n" : at, 1);
         place.line += *at == '\r' || *at == '\n';
     }
-    return valid == bytes->size ||
-           REFUSE(reader, &place, "this is not UTF-8; save the file as UTF-8");
+    if (valid != bytes->size)
+        return REFUSE(reader, &place, "this is not UTF-8; save the file as UTF-8");
+    return true;
 }
 
 bool contract_parse(Pool *pool, const char *file, const Buf *bytes, Contract *contract,
@@ -316,9 +350,15 @@ bool contract_parse(Pool *pool, const char *file, const Buf *bytes, Contract *co
     const Node *root = NULL;
     if (bytes->size > YAML_LARGEST_FILE)
         return FAIL(error, "%s:1: past the limit of 4 MiB", file);
-    if (!normalize(reader, bytes, text) || !yaml_parse(pool, file, text, &root, error) ||
-        !check_format(reader, root) || !read_map(load, "", "", root))
+    if (!normalize(reader, bytes, text))
         return false;
+    if (!yaml_parse(pool, file, text, &root, error))
+        return false;
+    if (!check_format(reader, root))
+        return false;
+    if (!read_map(load, "", "", root))
+        return false;
+
     load->contract.digest = digest_of(text->data, text->size);
     load->contract.conditions = &load->conditions;
     *contract = load->contract;
@@ -327,6 +367,7 @@ bool contract_parse(Pool *pool, const char *file, const Buf *bytes, Contract *co
 
 bool contract_load(Pool *pool, const char *path, Contract *contract, Error *error) {
     Buf bytes;
-    return file_read(pool, path, YAML_LARGEST_FILE, &bytes, error) &&
-           contract_parse(pool, path, &bytes, contract, error);
+    if (!file_read(pool, path, YAML_LARGEST_FILE, &bytes, error))
+        return false;
+    return contract_parse(pool, path, &bytes, contract, error);
 }

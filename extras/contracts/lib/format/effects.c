@@ -25,10 +25,13 @@ bool contract_allows_command(const Contract *contract, const char *command) {
 }
 
 bool contract_allows_read(const Contract *contract, const char *path) {
-    return !contract->limits_effects || (path_is_plain(path) && globs_match(&contract->read, path));
+    if (!contract->limits_effects)
+        return true;
+    return path_is_plain(path) && globs_match(&contract->read, path);
 }
 
 bool contract_allows_write(const Contract *contract, const char *path) {
-    return !contract->limits_effects ||
-           (path_is_plain(path) && globs_match(&contract->write, path));
+    if (!contract->limits_effects)
+        return true;
+    return path_is_plain(path) && globs_match(&contract->write, path);
 }

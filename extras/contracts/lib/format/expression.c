@@ -15,10 +15,10 @@ typedef struct {
     Strings checks;
 } Parser;
 
-/* Each rule gives NULL when it fails. */
-typedef const Term *Rule(Parser *parser);
+/* Each production of the grammar gives NULL when it fails. */
+typedef const Term *Production(Parser *parser);
 
-static Rule parse_or, parse_not, parse_operand;
+static Production parse_or, parse_not, parse_operand;
 
 static const Term *expected(const Parser *parser, const char *what) {
     if (*parser->at)
@@ -28,10 +28,15 @@ static const Term *expected(const Parser *parser, const char *what) {
     return NULL;
 }
 
+static bool is_word_byte(char byte) {
+    if (isalnum((unsigned char)byte) || (unsigned char)byte >= 0x80)
+        return true;
+    return byte != '\0' && strchr("_-+.$@", byte);
+}
+
 static size_t word_length(const char *at) {
     size_t length = 0;
-    while (isalnum((unsigned char)at[length]) || (unsigned char)at[length] >= 0x80 ||
-           (at[length] && strchr("_-+.$@", at[length])))
+    while (is_word_byte(at[length]))
         length++;
     return length;
 }
@@ -41,8 +46,10 @@ static void advance(Parser *parser, size_t length) {
 }
 
 static bool take(Parser *parser, const char *token) {
-    if (!starts_with(parser->at, token) ||
-        (isalpha((unsigned char)*token) && word_length(parser->at) != strlen(token)))
+    if (!starts_with(parser->at, token))
+        return false;
+    /* A keyword must be a whole word: "in" is not the start of "input". */
+    if (isalpha((unsigned char)*token) && word_length(parser->at) != strlen(token))
         return false;
     advance(parser, strlen(token));
     return true;
@@ -54,6 +61,7 @@ static Term *term_new(const Parser *parser, TermKind kind) {
     return term;
 }
 
+/* A new term with one operand. This and `extend` pass on the NULL of a failure. */
 static Term *apply(const Parser *parser, TermKind kind, const Term *operand) {
     if (!operand)
         return NULL;
@@ -75,13 +83,13 @@ static const Term *literal(const Parser *parser, json_t *value) {
     return term;
 }
 
-static const Term *nested(Parser *parser, Rule *rule) {
+static const Term *nested(Parser *parser, Production *production) {
     if (parser->depth == EXPRESSION_DEEPEST) {
         error_set(parser->error, "nested past the limit of %d levels", EXPRESSION_DEEPEST);
         return NULL;
     }
     parser->depth++;
-    const Term *term = rule(parser);
+    const Term *term = production(parser);
     parser->depth--;
     return term;
 }
@@ -113,16 +121,23 @@ static const Term *parse_list(Parser *parser) {
 
 static const Term *parse_group(Parser *parser) {
     const Term *term = nested(parser, parse_or);
-    return !term || take(parser, ")") ? term : expected(parser, ")");
+    if (!term)
+        return NULL;
+    if (!take(parser, ")"))
+        return expected(parser, ")");
+    return term;
 }
 
 /* An ID may hold dots, so it is all that stands before the last one. */
 static bool name_check(Parser *parser, const char *rest, Term *term) {
     const char *dot = strrchr(rest, '.');
-    const char *id =
-        dot && dot > rest ? pool_copy(parser->pool, rest + 1, (size_t)(dot - rest - 1)) : "";
-    if (!dot || !is_identifier(id) || !(same(dot, ".exit_code") || same(dot, ".status")))
+    if (!dot || dot == rest)
         return false;
+    const char *id = pool_copy(parser->pool, rest + 1, (size_t)(dot - rest - 1));
+    const bool is_known_member = same(dot, ".exit_code") || same(dot, ".status");
+    if (!is_identifier(id) || !is_known_member)
+        return false;
+
     VEC_PUSH(parser->pool, &term->path, id);
     VEC_PUSH(parser->pool, &term->path, dot + 1);
     if (!strings_has(&parser->checks, id))
@@ -166,6 +181,12 @@ static const Term *parse_word(Parser *parser) {
     return literal(parser, number);
 }
 
+static const Term *parse_length(Parser *parser) {
+    if (!take(parser, "("))
+        return expected(parser, "(");
+    return apply(parser, TERM_LENGTH, parse_group(parser));
+}
+
 static bool take_none(Parser *parser) {
     return take(parser, "None") || take(parser, "null");
 }
@@ -178,8 +199,7 @@ static const Term *parse_operand(Parser *parser) {
     if (take(parser, "("))
         return parse_group(parser);
     if (take(parser, "len"))
-        return take(parser, "(") ? apply(parser, TERM_LENGTH, parse_group(parser))
-                                 : expected(parser, "(");
+        return parse_length(parser);
     if (take_none(parser))
         return literal(parser, json_null());
     if (take(parser, "True") || take(parser, "true"))
@@ -229,11 +249,12 @@ static const Term *parse_comparison(Parser *parser) {
 }
 
 static const Term *parse_not(Parser *parser) {
-    return take(parser, "not") ? apply(parser, TERM_NOT, nested(parser, parse_not))
-                               : parse_comparison(parser);
+    if (take(parser, "not"))
+        return apply(parser, TERM_NOT, nested(parser, parse_not));
+    return parse_comparison(parser);
 }
 
-static const Term *parse_chain(Parser *parser, const char *token, TermKind kind, Rule *link) {
+static const Term *parse_chain(Parser *parser, const char *token, TermKind kind, Production *link) {
     const Term *first = link(parser);
     if (!first || !take(parser, token))
         return first;
@@ -261,7 +282,8 @@ bool expression_parse(Pool *pool, const char *text, bool is_before_run, Expressi
     const Term *term = parse_or(&parser);
     if (term && *parser.at)
         term = expected(&parser, "\"and\", \"or\" or the end");
-    if (term)
-        *expression = (Expression){term, parser.checks};
-    return term != NULL;
+    if (!term)
+        return false;
+    *expression = (Expression){.term = term, .checks = parser.checks};
+    return true;
 }

@@ -1,4 +1,4 @@
-/* The expressions of pre- and postconditions: parsed once, and evaluated to yes, no or unknown. */
+/* The expressions of pre- and postconditions: parsed here, and evaluated in program/evaluate.c. */
 #pragma once
 
 #include "extras/contracts/lib/format/value.h"

@@ -1,7 +1,10 @@
 /* A contract's globs: "*" is any text, slashes included; "?" is one character; "[a-z]" and "[!a-z]"
  * are one of a set. A backslash is an ordinary character, and so is a "[" that nothing closes.
  *
- * A match takes time in proportion to the pattern's length times the text's, at worst. */
+ * A match takes time in proportion to the pattern's length times the text's, at worst.
+ *
+ * fnmatch would give other answers: in the C locale its "?" is one byte, and it gives a meaning to
+ * "[^a]" and "[[:alpha:]]". Nor can it tell whether one pattern covers another. */
 #pragma once
 
 #include "base/buf.h"

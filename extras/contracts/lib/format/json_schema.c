@@ -47,14 +47,14 @@ static void spell_trail(Buf *text, const Trail *trail) {
         buf_printf(text, "[%zu]", trail->index);
 }
 
-static bool is_heard(const Trial *trial) {
+static bool wants_faults(const Trial *trial) {
     return !trial->is_quiet && trial->walk->faults.count < MOST_FAULTS;
 }
 
 static Truth fault(const Trial *trial, const char *what, const char *detail) {
     SCOPED_POOL(local);
     Walk *walk = trial->walk;
-    if (!is_heard(trial))
+    if (!wants_faults(trial))
         return TRUTH_NO;
     Buf place = buf_new(local);
     spell_trail(&place, trial->trail);
@@ -69,10 +69,10 @@ static int add_json(const char *bytes, size_t size, void *text) {
     return 0;
 }
 
-/* A no is blamed on the keyword, with its argument. */
+/* Passes `truth` on. If it is a no, adds a fault that names the keyword and its argument. */
 static Truth blame(const Trial *trial, Truth truth) {
     SCOPED_POOL(local);
-    if (truth != TRUTH_NO || !is_heard(trial))
+    if (truth != TRUTH_NO || !wants_faults(trial))
         return truth;
     Buf rule = buf_new(local);
     buf_printf(&rule, "%s: ", trial->keyword);
@@ -93,9 +93,12 @@ static bool has_type(const json_t *value, const char *type) {
         [JSON_OBJECT] = "object",  [JSON_ARRAY] = "array", [JSON_STRING] = "string",
         [JSON_INTEGER] = "number", [JSON_REAL] = "number", [JSON_TRUE] = "boolean",
         [JSON_FALSE] = "boolean",  [JSON_NULL] = "null"};
-    /* No name is what YAML makes of an unquoted null. */
-    type = type ? type : "null";
-    return same(type, "integer") ? is_whole(value) : same(type, NAMES[json_typeof(value)]);
+    /* In `type: null`, YAML takes the name for a null value. */
+    if (!type)
+        return json_is_null(value);
+    if (same(type, "integer"))
+        return is_whole(value);
+    return same(type, NAMES[json_typeof(value)]);
 }
 
 static Truth test_type(const Trial *trial) {
@@ -152,6 +155,7 @@ static Truth test_pattern(const Trial *trial) {
     const size_t size = json_string_length(trial->value);
     Regex pattern;
     const bool is_compiled = regex_compile(local, json_string_value(trial->argument), &pattern);
+    /* The search is paid for in advance, so one that would pass the limit never starts. */
     walk->steps += (size + CHEAP) * (pattern.count + 1) / CHEAP;
     walk->gave_up |= !is_compiled || walk->steps > MOST_STEPS;
     if (walk->gave_up)
@@ -165,6 +169,7 @@ static Truth test_child(const Trial *trial, const Trail *trail, json_t *value, j
         schema);
 }
 
+/* Both "properties", for the members that it names, and "additionalProperties", for the others. */
 static Truth test_members(const Trial *trial) {
     const bool wants_named = same(trial->keyword, "properties");
     const json_t *named = json_object_get(trial->schema, "properties");
@@ -288,8 +293,12 @@ const Keyword KEYWORDS[] = {
 
 /* The name in a reference to one of the root's definitions, if it has no escape in it. */
 static const char *defined_name(const char *reference, const char *prefix) {
-    const char *name = starts_with(reference, prefix) ? reference + strlen(prefix) : NULL;
-    return name && !strpbrk(name, "/~%") ? name : NULL;
+    if (!starts_with(reference, prefix))
+        return NULL;
+    const char *name = reference + strlen(prefix);
+    if (strpbrk(name, "/~%"))
+        return NULL;
+    return name;
 }
 
 json_t *json_schema_resolve(json_t *root, const char *reference) {
@@ -340,7 +349,8 @@ static Truth test_schema(const Trial *outer, json_t *schema) {
     Walk *walk = outer->walk;
     Trial trial = *outer;
     Truth truth = TRUTH_YES;
-    walk->gave_up |= ++walk->steps > MOST_STEPS || walk->depth == DEEPEST;
+    walk->steps++;
+    walk->gave_up |= walk->steps > MOST_STEPS || walk->depth == DEEPEST;
     if (walk->gave_up)
         return TRUTH_UNKNOWN;
     if (json_is_false(schema))

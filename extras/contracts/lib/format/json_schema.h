@@ -13,7 +13,7 @@ MUST_CHECK bool json_schema_read(const Loader *loader, const char *path, const N
 /* A few short sentences on where the value, called `name`, departs from a schema that was read. */
 Strings json_schema_faults(Pool *pool, json_t *schema, const char *name, json_t *value);
 
-/* The rest is shared by those two. */
+/* The rest is shared by json_schema_read.c and json_schema.c. */
 
 typedef enum {
     FORM_NOTE,        /* says nothing of the value */

@@ -13,17 +13,26 @@ typedef struct {
 
 static bool check_schema(const Place *place);
 
-static bool must_be(const Place *place, const char *what) {
+/* Refuses the place unless `is_so`. */
+static bool must_be(const Place *place, bool is_so, const char *what) {
+    if (is_so)
+        return true;
     return REFUSE(&place->loader->reader, place->node, "%s must be %s", place->path, what);
 }
 
 static Place child_of(const Place *place, const NodeItem *item) {
-    const size_t index = (size_t)(item - place->node->children.items);
-    const char *key =
-        item->key ? item->key->text : pool_printf(place->loader->reader.pool, "%zu", index);
-    return (Place){
-        place->loader, place->root, key_path(place->loader, place->path, key), item->value,
-        item->key ? json_object_get(place->value, key) : json_array_get(place->value, index)};
+    Place child = {.loader = place->loader, .root = place->root, .node = item->value};
+    const char *key = NULL;
+    if (item->key) {
+        key = item->key->text;
+        child.value = json_object_get(place->value, key);
+    } else {
+        const size_t index = (size_t)(item - place->node->children.items);
+        key = pool_printf(place->loader->reader.pool, "%zu", index);
+        child.value = json_array_get(place->value, index);
+    }
+    child.path = key_path(place->loader, place->path, key);
+    return child;
 }
 
 static bool check_each(const Place *place, bool (*check)(const Place *)) {
@@ -35,8 +44,16 @@ static bool check_each(const Place *place, bool (*check)(const Place *)) {
     return true;
 }
 
+/* A list or mapping, which must have the right shape, and then each of its values. */
+static bool check_group(const Place *place, bool has_shape, const char *shape,
+                        bool (*check)(const Place *)) {
+    if (!must_be(place, has_shape, shape))
+        return false;
+    return check_each(place, check);
+}
+
 static bool check_text(const Place *place) {
-    return json_is_string(place->value) || must_be(place, "text; put quotes around it");
+    return must_be(place, json_is_string(place->value), "text; put quotes around it");
 }
 
 static bool check_type(const Place *place) {
@@ -45,12 +62,14 @@ static bool check_type(const Place *place) {
     for (size_t i = 0; place->node->text && i < LENGTH(TYPES); i++)
         if (same(place->node->text, TYPES[i]))
             return true;
-    return must_be(place, "object, array, string, number, integer, boolean or null");
+    return must_be(place, false, "object, array, string, number, integer, boolean or null");
 }
 
 static bool check_reference(const Place *place) {
-    const char *reference = json_string_value(place->value);
-    return json_schema_resolve(place->root, reference) || must_be(place, "a name that is defined");
+    if (!check_text(place))
+        return false;
+    const json_t *target = json_schema_resolve(place->root, json_string_value(place->value));
+    return must_be(place, target != NULL, "a name that is defined");
 }
 
 static bool check_form(const Place *place, Form form) {
@@ -62,25 +81,25 @@ static bool check_form(const Place *place, Form form) {
     case FORM_TEXT:
         return check_text(place);
     case FORM_LIST:
-        return json_is_array(value) || must_be(place, "a list");
+        return must_be(place, json_is_array(value), "a list");
     case FORM_NAMES:
-        return json_is_array(value) ? check_each(place, check_text) : must_be(place, "a list");
+        return check_group(place, json_is_array(value), "a list", check_text);
     case FORM_TYPES:
         return has_items ? check_each(place, check_type) : check_type(place);
     case FORM_NUMBER:
-        return json_is_number(value) || must_be(place, "a number");
+        return must_be(place, json_is_number(value), "a number");
     case FORM_COUNT:
-        return (json_is_integer(value) && json_integer_value(value) >= 0) ||
-               must_be(place, "a whole number, from 0");
+        return must_be(place, json_is_integer(value) && json_integer_value(value) >= 0,
+                       "a whole number, from 0");
     case FORM_REFERENCE:
-        return check_text(place) && check_reference(place);
+        return check_reference(place);
     case FORM_SCHEMA:
         return check_schema(place);
     case FORM_SCHEMA_LIST:
-        return has_items ? check_each(place, check_schema) : must_be(place, "a list of schemas");
+        return check_group(place, has_items, "a list of schemas", check_schema);
     case FORM_SCHEMA_MAP:
-        return json_is_object(value) ? check_each(place, check_schema)
-                                     : must_be(place, "a mapping from names to schemas");
+        return check_group(place, json_is_object(value), "a mapping from names to schemas",
+                           check_schema);
     default:
         return true;
     }
@@ -97,11 +116,13 @@ static bool note_unknown(const Place *place, const Node *key) {
 
 static bool check_schema(const Place *place) {
     if (!json_is_object(place->value))
-        return json_is_boolean(place->value) || must_be(place, "a schema, such as {type: string}");
+        return must_be(place, json_is_boolean(place->value), "a schema, such as {type: string}");
     EACH (item, place->node->children) {
         const Keyword *keyword = json_schema_keyword(place->value, item->key->text);
         const Place child = child_of(place, item);
-        if (!(keyword ? check_form(&child, keyword->form) : note_unknown(place, item->key)))
+        if (keyword && !check_form(&child, keyword->form))
+            return false;
+        if (!keyword && !note_unknown(place, item->key))
             return false;
     }
     return true;
@@ -109,7 +130,8 @@ static bool check_schema(const Place *place) {
 
 bool json_schema_read(const Loader *loader, const char *path, const Node *node, json_t **schema) {
     json_t *root = json_own(loader->reader.pool, value_from_yaml(node));
-    if (!check_schema(&(Place){loader, root, path, node, root}))
+    if (!check_schema(
+            &(Place){.loader = loader, .root = root, .path = path, .node = node, .value = root}))
         return false;
     *schema = root;
     return true;

@@ -45,9 +45,10 @@ static const Range SPACES[] = {{'\t', '\r'},
 static bool compile_choice(Compiler *compiler, Regex *out);
 
 static bool take(Compiler *compiler, const char *token) {
-    const bool is_there = starts_with(compiler->at, token);
-    compiler->at += is_there ? strlen(token) : 0;
-    return is_there;
+    if (!starts_with(compiler->at, token))
+        return false;
+    compiler->at += strlen(token);
+    return true;
 }
 
 static void add_ranges(const Compiler *compiler, const Range *ranges, RegexStep *step) {
@@ -57,28 +58,41 @@ static void add_ranges(const Compiler *compiler, const Range *ranges, RegexStep 
 
 /* \d, \w or \s; with `is_capital`, their opposites. */
 static bool take_class(Compiler *compiler, bool is_capital, RegexStep *step) {
-    const Range *ranges = take(compiler, is_capital ? "\\D" : "\\d")   ? DIGITS
-                          : take(compiler, is_capital ? "\\W" : "\\w") ? WORD
-                          : take(compiler, is_capital ? "\\S" : "\\s") ? SPACES
-                                                                       : NULL;
-    if (ranges)
-        add_ranges(compiler, ranges, step);
-    return ranges != NULL;
+    static const struct {
+        const char *small;
+        const char *capital;
+        const Range *ranges;
+    } CLASSES[] = {{"\\d", "\\D", DIGITS}, {"\\w", "\\W", WORD}, {"\\s", "\\S", SPACES}};
+    for (size_t i = 0; i < LENGTH(CLASSES); i++) {
+        if (take(compiler, is_capital ? CLASSES[i].capital : CLASSES[i].small)) {
+            add_ranges(compiler, CLASSES[i].ranges, step);
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool take_character(Compiler *compiler, uint32_t *character) {
+    /* These escapes stand for consecutive characters, from the tab on. */
     static const char LETTERS[] = "tnvfr";
     const bool is_escaped = take(compiler, "\\");
-    const size_t size =
-        *compiler->at ? text_decode(compiler->at, strnlen(compiler->at, 4), character) : 0;
+    const char first = *compiler->at;
+    if (first == '\0')
+        return false;
+    const size_t size = text_decode(compiler->at, strnlen(compiler->at, 4), character);
     if (size == 0)
         return false;
-    const char first = *compiler->at;
-    const char *letter = is_escaped ? strchr(LETTERS, first) : NULL;
     compiler->at += size;
-    if (letter)
+    if (!is_escaped)
+        return true;
+
+    const char *letter = strchr(LETTERS, first);
+    if (letter) {
         *character = '\t' + (uint32_t)(letter - LETTERS);
-    return !is_escaped || letter || !isalnum((unsigned char)first);
+        return true;
+    }
+    /* Any other letter or digit, as in \b or \1, has a meaning that is not implemented. */
+    return !isalnum((unsigned char)first);
 }
 
 static bool compile_set(Compiler *compiler, RegexStep *step) {
@@ -90,9 +104,14 @@ static bool compile_set(Compiler *compiler, RegexStep *step) {
         if (!take_character(compiler, &range.low))
             return false;
         range.high = range.low;
-        if (!starts_with(compiler->at, "-]") && take(compiler, "-") &&
-            (!take_character(compiler, &range.high) || range.high < range.low))
-            return false;
+        /* A "-" at the end of the set is a character of its own. */
+        if (starts_with(compiler->at, "-") && !starts_with(compiler->at, "-]")) {
+            compiler->at++;
+            if (!take_character(compiler, &range.high))
+                return false;
+            if (range.high < range.low)
+                return false;
+        }
         VEC_PUSH(compiler->pool, &step->ranges, range);
     }
     return true;
@@ -102,53 +121,82 @@ static bool compile_step(Compiler *compiler, RegexStep *step) {
     uint32_t character = 0;
     if (take(compiler, "["))
         return compile_set(compiler, step);
-    if (*compiler->at == '^' || *compiler->at == '$') {
-        step->kind = *compiler->at++ == '^' ? STEP_START : STEP_END;
+    if (take(compiler, "^")) {
+        step->kind = STEP_START;
         return true;
     }
-    step->kind = STEP_NOT_AMONG;
-    if (take(compiler, "."))
-        add_ranges(compiler, LINE_ENDS, step);
-    if (step->ranges.count > 0 || take_class(compiler, true, step))
+    if (take(compiler, "$")) {
+        step->kind = STEP_END;
         return true;
+    }
+
+    step->kind = STEP_NOT_AMONG;
+    if (take(compiler, ".")) {
+        add_ranges(compiler, LINE_ENDS, step);
+        return true;
+    }
+    if (take_class(compiler, true, step))
+        return true;
+
     step->kind = STEP_AMONG;
     if (take_class(compiler, false, step))
         return true;
-    if (strchr("*+?{", *compiler->at) || !take_character(compiler, &character))
+    if (strchr("*+?{", *compiler->at))
+        return false;
+    if (!take_character(compiler, &character))
         return false;
     VEC_PUSH(compiler->pool, &step->ranges, (Range){character, character});
     return true;
 }
 
+static bool compile_group(Compiler *compiler, Regex *out) {
+    if (compiler->depth == DEEPEST)
+        return false;
+    compiler->depth++;
+    if (!compile_choice(compiler, out))
+        return false;
+    compiler->depth--;
+    return take(compiler, ")");
+}
+
 static bool compile_atom(Compiler *compiler, Regex *out) {
     RegexStep step = {0};
-    if (take(compiler, "(?:") || take(compiler, "(")) {
-        const bool is_group = ++compiler->depth <= DEEPEST && compile_choice(compiler, out);
-        compiler->depth--;
-        return is_group && take(compiler, ")");
-    }
+    if (take(compiler, "(?:"))
+        return compile_group(compiler, out);
+    if (take(compiler, "("))
+        return compile_group(compiler, out);
     if (!compile_step(compiler, &step))
         return false;
     VEC_PUSH(compiler->pool, out, step);
     return true;
 }
 
+/* What follows the "{" of {N}, {N,} or {N,M}. */
+static bool take_counts(Compiler *compiler, uint64_t *least, uint64_t *most) {
+    if (!text_number(compiler->at, MOST_STEPS, least, &compiler->at))
+        return false;
+    *most = *least;
+    if (take(compiler, ",")) {
+        if (!text_number(compiler->at, MOST_STEPS, most, &compiler->at))
+            *most = ENDLESS;
+    }
+    return take(compiler, "}");
+}
+
+/* How often the last atom is repeated: once, if no quantifier follows it. */
 static bool take_bounds(Compiler *compiler, uint64_t *least, uint64_t *most) {
     const char sign = *compiler->at;
-    *least = sign != '*' && sign != '?';
-    *most = sign == '*' || sign == '+' ? ENDLESS : 1;
-    if (!sign || !strchr("*+?{", sign))
+    *least = 1;
+    *most = 1;
+    if (sign == '\0' || !strchr("*+?{", sign))
         return true;
     compiler->at++;
-    if (sign == '{') {
-        if (!text_number(compiler->at, MOST_STEPS, least, &compiler->at))
-            return false;
-        *most = *least;
-        if (take(compiler, ",") && !text_number(compiler->at, MOST_STEPS, most, &compiler->at))
-            *most = ENDLESS;
-        if (!take(compiler, "}"))
-            return false;
-    }
+    if (sign == '*' || sign == '?')
+        *least = 0;
+    if (sign == '*' || sign == '+')
+        *most = ENDLESS;
+    if (sign == '{' && !take_counts(compiler, least, most))
+        return false;
     /* Laziness changes what is matched, but not whether anything is. */
     (void)take(compiler, "?");
     return *least <= *most;
@@ -168,11 +216,16 @@ static bool compile_repeat(Compiler *compiler, Regex *out) {
     Regex atom = {0};
     uint64_t least = 0;
     uint64_t most = 0;
-    if (!compile_atom(compiler, &atom) || !take_bounds(compiler, &least, &most))
+    if (!compile_atom(compiler, &atom))
         return false;
+    if (!take_bounds(compiler, &least, &most))
+        return false;
+
+    /* The atom is written out once for each repeat. A fork before a copy lets it be skipped. */
     const ptrdiff_t size = (ptrdiff_t)atom.count;
     const bool loops = most == ENDLESS;
-    for (uint64_t i = 0; i < (loops ? least + 1 : most); i++) {
+    const uint64_t copies = loops ? least + 1 : most;
+    for (uint64_t i = 0; i < copies; i++) {
         if (i >= least)
             add_jump(compiler, out, STEP_FORK, size + 1 + loops);
         if (!append(compiler, out, &atom))
@@ -195,13 +248,19 @@ static bool compile_choice(Compiler *compiler, Regex *out) {
         return false;
     add_jump(compiler, out, STEP_FORK, (ptrdiff_t)first.count + 2);
     add_jump(compiler, &first, STEP_JUMP, (ptrdiff_t)others.count + 1);
-    return append(compiler, out, &first) && append(compiler, out, &others);
+    if (!append(compiler, out, &first))
+        return false;
+    return append(compiler, out, &others);
 }
 
 bool regex_compile(Pool *pool, const char *text, Regex *pattern) {
-    Compiler compiler = {pool, text, 0};
+    Compiler compiler = {.pool = pool, .at = text};
     *pattern = (Regex){0};
-    return strlen(text) <= MOST_STEPS / 2 && compile_choice(&compiler, pattern) && !*compiler.at;
+    if (strlen(text) > MOST_STEPS / 2)
+        return false;
+    if (!compile_choice(&compiler, pattern))
+        return false;
+    return *compiler.at == '\0';
 }
 
 /* Marks a step, and all that it leads to without taking a character. */
@@ -214,8 +273,9 @@ static void reach(const Regex *pattern, size_t place, bool at_start, bool at_end
     const RegexStep *step = &pattern->items[place];
     if (step->kind == STEP_FORK || step->kind == STEP_JUMP)
         reach(pattern, place + (size_t)step->jump, at_start, at_end, reached);
-    if (step->kind == STEP_FORK || (step->kind == STEP_START && at_start) ||
-        (step->kind == STEP_END && at_end))
+    const bool is_anchored =
+        (step->kind == STEP_START && at_start) || (step->kind == STEP_END && at_end);
+    if (step->kind == STEP_FORK || is_anchored)
         reach(pattern, place + 1, at_start, at_end, reached);
 }
 
@@ -241,6 +301,7 @@ bool regex_search(const Regex *pattern, const char *text, size_t size) {
         for (size_t place = 0; place < pattern->count; place++)
             if (before[place] && step_takes(&pattern->items[place], character))
                 reach(pattern, place + 1, false, at == size, reached);
+        /* A match may also begin here. */
         reach(pattern, 0, false, at == size, reached);
     }
     return reached[pattern->count];

@@ -1,7 +1,15 @@
 /* The regular expressions of JSON Schema's "pattern", without lookaround or back-references.
  *
  * All ways through the pattern are followed at once, so a search takes time in proportion to the
- * pattern's size times the text's. The C library's regexec promises no such bound. */
+ * pattern's size times the text's. That lets json_schema.c charge for a search before it starts.
+ *
+ * PCRE2 is not used, for three reasons.
+ * - It backtracks, and the agent writes the text. `^(a+)+$` runs into its default match limit on 41
+ *   bytes, so an output that has an answer here would have to be refused as undecided.
+ * - Its \s, \v, "." and [[:alpha:]] do not mean what ECMA-262's do. A pattern would have to be
+ * parsed and written anew for it, and the parser is four fifths of this module.
+ * - The loader asks whether each pattern is supported, and `verify` and `gate` load the contract.
+ * So either this parser or PCRE2 itself would have to be linked into warrant. */
 #pragma once
 
 #include "base/vec.h"

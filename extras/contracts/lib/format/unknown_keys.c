@@ -22,7 +22,8 @@ bool key_note_unenforced(const Loader *loader, const char *path, const Node *nod
     return true;
 }
 
-/* An edit adds, drops or changes a letter, or swaps two. Case is free. */
+/* Whether so many edits turn one text into the other. An edit adds, drops or changes a letter, or
+ * swaps two. Case is free. */
 static bool is_within(const char *left, const char *right, int edits) {
     while (*left && tolower((unsigned char)*left) == tolower((unsigned char)*right)) {
         left++;
@@ -32,17 +33,29 @@ static bool is_within(const char *left, const char *right, int edits) {
         return strlen(left) + strlen(right) <= (size_t)edits;
     if (edits == 0)
         return false;
-    return is_within(left + 1, right, edits - 1) || is_within(left, right + 1, edits - 1) ||
-           is_within(left + 1, right + 1, edits - 1) ||
-           (left[0] == right[1] && left[1] == right[0] &&
-            is_within(left + 2, right + 2, edits - 1));
+
+    if (is_within(left + 1, right, edits - 1) || is_within(left, right + 1, edits - 1))
+        return true;
+    if (is_within(left + 1, right + 1, edits - 1))
+        return true;
+    const bool are_swapped = left[0] == right[1] && left[1] == right[0];
+    return are_swapped && is_within(left + 2, right + 2, edits - 1);
+}
+
+static int most_typos(size_t key_length) {
+    if (key_length <= SHORT_KEY)
+        return 1;
+    if (key_length < LONG_KEY)
+        return 2;
+    return 3;
 }
 
 static bool is_near_miss(const Node *map, const char *written, const char *key) {
     const size_t length = strlen(key);
-    if (is_within(written, key, length <= SHORT_KEY ? 1 : length < LONG_KEY ? 2 : 3))
+    if (is_within(written, key, most_typos(length)))
         return true;
-    /* "max_cost" or "authorized_effects". Beside the real key it may well be a newer one. */
+    /* One key starts with the other, as in "max_cost" or "authorized_effects". If the real key is
+     * there too, the other may well be a key of a newer version. */
     const size_t shared = strnlen(written, length);
     return shared > SHORT_KEY && !strncasecmp(written, key, shared) && !yaml_member(map, key);
 }

@@ -13,7 +13,9 @@ Truth truth_of(bool fact) {
 }
 
 Truth truth_not(Truth truth) {
-    return truth == TRUTH_UNKNOWN ? truth : truth_of(truth == TRUTH_NO);
+    if (truth == TRUTH_UNKNOWN)
+        return TRUTH_UNKNOWN;
+    return truth_of(truth == TRUTH_NO);
 }
 
 Truth truth_and(Truth left, Truth right) {
@@ -34,7 +36,9 @@ json_t *value_parse_number(const char *text) {
         return json_build("I", (json_int_t)whole);
     errno = 0;
     const double real = strtod(text, &end);
-    return *end == '\0' && errno == 0 ? json_build("f", real) : NULL;
+    if (*end != '\0' || errno != 0)
+        return NULL;
+    return json_build("f", real);
 }
 
 static json_t *scalar_from_yaml(const Node *node) {
@@ -47,8 +51,10 @@ static json_t *scalar_from_yaml(const Node *node) {
 }
 
 json_t *value_from_yaml(const Node *node) {
-    if (node->kind == NODE_NULL || node->kind == NODE_TEXT)
-        return node->kind == NODE_NULL ? json_null() : scalar_from_yaml(node);
+    if (node->kind == NODE_NULL)
+        return json_null();
+    if (node->kind == NODE_TEXT)
+        return scalar_from_yaml(node);
     json_t *value = node->kind == NODE_MAP ? json_build("{}") : json_build("[]");
     EACH (item, node->children)
         if (item->key)
@@ -121,6 +127,7 @@ const char *value_clip(Pool *pool, const char *text) {
     while (size > 0 && continues_character(text[size]))
         size--;
     text_add_clean(&clipped, text, size, TEXT_ONE_LINE);
-    buf_puts(&clipped, text[size] ? "..." : "");
+    if (text[size] != '\0')
+        buf_puts(&clipped, "...");
     return clipped.data;
 }
