@@ -4,6 +4,7 @@
 
 #include <arpa/inet.h>
 #include <ctype.h>
+#include <fnmatch.h>
 #include <string.h>
 
 #define HOST_LETTERS "abcdefghijklmnopqrstuvwxyz0123456789-_.*"
@@ -198,24 +199,16 @@ bool hosts_check_pattern(const char *pattern, Error *error) {
            FAIL_WITHIN(error, "\"%s\" is no network pattern", text_clean(local, pattern));
 }
 
-/* The first place for each piece between stars is always the best, so nothing is tried twice. */
+/* Only the star is a wildcard, since URLs have a use of their own for "?" and "[". */
 static bool glob_matches(const char *glob, const char *text) {
-    const char *end = text + strlen(text);
-    size_t size = strcspn(glob, "*");
-    if (!glob[size])
-        return same(glob, text);
-    if (strncmp(glob, text, size) != 0)
-        return false;
-    for (;;) {
-        text += size;
-        glob += size + 1;
-        size = strcspn(glob, "*");
-        if (!glob[size])
-            return size <= (size_t)(end - text) && same(glob, end - size);
-        text = memmem(text, (size_t)(end - text), glob, size);
-        if (!text)
-            return false;
+    SCOPED_POOL(local);
+    Buf escaped = buf_new(local);
+    for (const char *at = glob; *at; at++) {
+        if (strchr("?[\\", *at))
+            buf_puts(&escaped, "\\");
+        buf_add(&escaped, at, 1);
     }
+    return fnmatch(escaped.data, text, 0) == 0;
 }
 
 static bool path_matches(const Parts *pattern, const Url *url) {
