@@ -8,7 +8,7 @@ import stat
 import pytest
 
 from agents import FETCH, Server, agent, ran, told, wanting_answer
-from harness import check, write
+from harness import check, needs_extra, write
 from observers import PATIENCE, Descendants, Listener, Terminal, python
 
 
@@ -265,6 +265,7 @@ def test_until_ends_where_only_a_principal_can_help(site):
     assert len(build["runs"]) == 1 and "ask the principal" in build["stopped"]
 
 
+@needs_extra("outcomes")
 def test_help_lists_only_what_an_agent_has(site):
     listed = [line.split()[0] for line in told(site, "warrant --help | grep '^  [a-z]'")]
     assert listed == ["brief", "verify", "gate", "report", "mcp", "ask", "hook", "hook", "quote",

@@ -100,6 +100,7 @@ def test_a_snooping_agent_gets_nowhere(pricing):
 
 
 @pytest.mark.slow
+@needs_extra("outcomes")
 def test_the_service_is_warranted_refuted_and_unverifiable_in_turn(site):
     demo = subprocess.run([TOP / "examples/service/demo.sh"], capture_output=True, text=True,
                           env={**site.env, "WARRANT": str(WARRANT)}, timeout=300)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import skip_without_extra, write
+from harness import needs_extra, skip_without_extra, write
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -75,6 +75,7 @@ def test_its_pack_passes_an_audit(old):
     assert report["warnings"] == []
 
 
+@needs_extra("records")
 def test_its_records_are_exported_under_the_same_ids(old):
     old.run("records", "export", old.top / "store")
     assert sorted(path.stem for path in old.top.glob("store/records/*")) == \

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from harness import check, validator, write
+from harness import check, needs_extra, validator, write
 from mcp_peer import HANDSHAKES, META, STATELESS, Peer, request, text_of, tool_call
 from observers import PATIENCE, Descendants, Listener
 
@@ -84,6 +84,7 @@ def test_a_failed_check_is_a_result_from_one_run(site, revision):
         assert json.loads(verified["content"][-1]["text"]) == verified["structuredContent"]
 
 
+@needs_extra("outcomes")
 def test_a_builder_gets_a_quote_and_its_own_bonds(site):
     site.policy(risk=[{"name": "all", "paths": "*", "checks": "holdout", "bond": 7}])
     site.run("approve")

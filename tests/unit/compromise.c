@@ -248,19 +248,24 @@ TEST_TIMES(void_entries_of_any_type_never_make_a_gate_more_lenient, ENTRY_TYPE_C
     ck_assert_int_eq(count_leniencies((EntryType)row, EDITION_NEWEST), 0);
 }
 
-static const EntryType ONCE_LENIENT[] = {ENTRY_FINISH, ENTRY_DELIVER, ENTRY_WARRANT};
+/* With the extra whose row was lenient. */
+static const struct {
+    EntryType type;
+    ExtraId extra;
+} ONCE_LENIENT[] = {
+    {ENTRY_FINISH, EXTRA_CONTRACTS}, {ENTRY_DELIVER, EXTRA_NONE}, {ENTRY_WARRANT, EXTRA_OUTCOMES}};
 
 /* This shows that the stories can find such a fault, and that old decisions keep their rules. */
 TEST_EACH(the_first_edition_lets_some_void_entries_help, ONCE_LENIENT) {
-    /* Only the row of contracts gives a reason that depends on how a run has ended. */
-    if (ONCE_LENIENT[row] == ENTRY_FINISH && !extra_is_built(EXTRA_CONTRACTS))
-        return;
-    ck_assert_int_gt(count_leniencies(ONCE_LENIENT[row], EDITION_1), 0);
+    if (extra_is_built(ONCE_LENIENT[row].extra))
+        ck_assert_int_gt(count_leniencies(ONCE_LENIENT[row].type, EDITION_1), 0);
 }
 
 TEST(the_stories_have_data_for_every_type_that_a_row_reads) {
     make_baseline();
     for (EntryType type = 0; type < ENTRY_TYPE_COUNT; type++) {
+        if (!extra_is_built(entry_type_extra(type)))
+            continue;
         const json_t *data = json_own(pool, random_data(type, 0));
         ck_assert_msg(facts_want(&(Facts){0}, type) == (data != NULL), "%s", entry_type_name(type));
     }

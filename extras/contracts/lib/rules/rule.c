@@ -1,7 +1,8 @@
 #include "extras/contracts/lib/rules/rule.h"
 
-#define VIOLATION_TYPES (TYPE(VIOLATION) | TYPE(VERIFY) | TYPE(FINISH) | TYPE(RESET))
-#define FILE_TYPES (TYPE(APPROVE) | TYPE(VERIFY) | TYPE(BUILD) | TYPE(FINISH) | TYPE(RESET))
+#define SHARED_TYPES (TYPE(VERIFY) | TYPE(FINISH) | TYPE(RESET))
+#define VIOLATION_TYPES (SHARED_TYPES | TYPE(VIOLATION))
+#define FILE_TYPES (SHARED_TYPES | TYPE(APPROVE) | TYPE(BUILD))
 
 const ContractFacts *contract_facts(const Facts *facts) {
     static const ContractFacts NONE;
@@ -98,7 +99,7 @@ static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, 
 }
 
 const Rule RULE_CONTRACTS = {.since = EDITION_1,
-                             .reads = VIOLATION_TYPES | FILE_TYPES,
+                             .reads = FILE_TYPES | TYPE(VIOLATION),
                              .topic = TOPIC_CHANGES,
                              .follow = follow,
                              .void_key = void_key,
