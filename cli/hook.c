@@ -20,6 +20,8 @@ static bool try_to_admit(const Session *session, const ToolCall *tool, ToolCallJ
                          Error *error) {
     const char *series = series_of(session->call, tool);
     if (session->project.baseline.contract) {
+        if (!judge)
+            die("only the extra's program may admit a call under a contract");
         if (!judge(session, tool, series, error))
             return false;
     } else if (!ledger_open(session->ledger, LEDGER_WRITE, (LedgerVisitor){0}, error)) {

@@ -88,17 +88,17 @@ static Strings allowed_hosts(Pool *pool, const Baseline *baseline) {
 static Job job_for(Pool *pool, const Agent *agent, const AgentOptions *options,
                    const Strings *hosts, int stream) {
     const BuilderPolicy *policy = &options->project->baseline.policy.builder;
-    Job job = {.terms = {.kind = JOB_AGENT,
-                         .streams = relay_streams(STREAMS_PIPES),
-                         .network = policy->has_network,
-                         .in_workspace = true,
-                         .limits = policy->limits},
+    Job job = {.settings = {.kind = JOB_AGENT,
+                            .streams = relay_streams(STREAMS_PIPES),
+                            .network = policy->has_network,
+                            .in_workspace = true,
+                            .limits = policy->limits},
                .id = "",
                .command = agent->command,
                .env = agent_files_variables(pool, policy, hosts, options->input != NULL),
                .stream = stream};
-    job.terms.limits.timeout = options->timeout;
-    VEC_PUSH(pool, &job.env, relay_term(pool, job.terms.streams));
+    job.settings.limits.timeout = options->timeout;
+    VEC_PUSH(pool, &job.env, relay_term(pool, job.settings.streams));
     EACH (variable, options->env)
         VEC_PUSH(pool, &job.env, *variable);
     return job;
@@ -135,7 +135,7 @@ static bool serve_cell(Pool *pool, const AgentOptions *options, const Job *job,
         return false;
     if (!rpc_server_open(pool, rpc_listener, &options->client, options->check_request, error))
         return false;
-    return relay_join(job->terms.streams, stream, options->out, error);
+    return relay_join(job->settings.streams, stream, options->out, error);
 }
 
 static bool run_in_cell(Pool *pool, const Agent *agent, const AgentOptions *options, AgentEnd *end,

@@ -47,7 +47,7 @@ static bool save_stream(int stream, int file, Error *error) {
 static bool start_sandbox(Pool *pool, const AgentGit *git, const Stage *stage, Sandbox **sandbox,
                           Error *error) {
     SandboxPlan *plan = POOL_NEW(pool, SandboxPlan);
-    *plan = (SandboxPlan){.terms = stage->plan.terms,
+    *plan = (SandboxPlan){.settings = stage->plan.settings,
                           .folder = stage->plan.folder,
                           .mounts = stage->plan.mounts,
                           .path = stage->plan.path,
@@ -70,14 +70,14 @@ static bool run_script(const AgentGit *git, const Stage *stage, int file, Error 
         return FAIL_ERRNO(error, "cannot open a channel");
     SCOPED_FD int stream = ends[0];
     SCOPED_FD int far_end = ends[1];
-    Job job = {.terms = {.kind = JOB_AGENT,
-                         .streams = STREAMS_DATA,
-                         .in_workspace = true,
-                         .limits = stage->project->baseline.policy.builder.limits},
+    Job job = {.settings = {.kind = JOB_AGENT,
+                            .streams = STREAMS_DATA,
+                            .in_workspace = true,
+                            .limits = stage->project->baseline.policy.builder.limits},
                .id = "",
                .command = {.items = words, .count = LENGTH(words)},
                .stream = far_end};
-    job.terms.limits.timeout = TIMEOUT_SECONDS;
+    job.settings.limits.timeout = TIMEOUT_SECONDS;
 
     if (!start_sandbox(local, git, stage, &sandbox, error))
         return false;

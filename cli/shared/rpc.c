@@ -120,11 +120,13 @@ bool rpc_is_in_cell(void) {
     return socket_path() != NULL;
 }
 
+/* These two run in the cell, and send requests of their own. */
+static bool runs_in_cell(const Command *command) {
+    return command->run == command_mcp || command->run == command_hook_stop;
+}
+
 bool rpc_is_needed(const Call *call) {
-    /* These two run in the cell, and send requests of their own. */
-    if (call->command->run == command_mcp || call->command->run == command_hook_stop)
-        return false;
-    return rpc_is_in_cell();
+    return rpc_is_in_cell() && !runs_in_cell(call->command);
 }
 
 bool rpc_read_input(Pool *pool, Buf *input, Error *error) {
@@ -162,5 +164,5 @@ bool rpc_forward(Call *call, Error *error) {
 }
 
 bool rpc_offers(const Command *command) {
-    return find_open(command) != NULL || !rpc_is_needed(&(Call){.command = command});
+    return !rpc_is_in_cell() || runs_in_cell(command) || find_open(command) != NULL;
 }

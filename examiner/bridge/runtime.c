@@ -24,7 +24,7 @@ Digest bridge_digest(void) {
 static bool is_needed(const Stage *stage) {
     EACH (check, stage->project->baseline.checks)
         if (check->imports.count > 0)
-            return !stage->plan.terms.is_bare;
+            return !stage->plan.settings.is_bare;
     return false;
 }
 

@@ -3,9 +3,6 @@
 #include "base/path.h"
 #include "examiner/pinned/indirect_pins.h"
 #include "examiner/pinned/name_list.h"
-#include "examiner/prepare/run_env.h"
-#include "examiner/sandbox/copy.h"
-#include "examiner/sandbox/layers.h"
 
 /* These files say how the tests' own source is compiled. */
 #define TRANSFORM_SETTINGS "tsconfig.json tsconfig.*.json jsconfig.json .swcrc"
@@ -110,45 +107,11 @@ static bool classify_steps(Pool *pool, const StepRuns *steps, const Tree *refere
     return true;
 }
 
-/* Runs `steps` on the reference, unless the cache has their output, and copies the output into the
- * test side. */
-static bool add_dependencies(const Stage *stage, const Tree *reference, const Steps *steps,
-                             uint64_t view, Error *error) {
-    SCOPED_POOL(local);
-    Project project = *stage->project;
-    Tree untagged = *reference;
-    RunEnv run_env;
-    project.baseline.policy.sandbox.setup = *steps;
-    project.baseline.checks = (Checks){0};
-    untagged.repository = NULL;
-    const RunOptions options = {.project = &project, .workspace = &untagged};
-    if (!run_env_open(local, local, &options, NULL, &run_env, error))
-        return false;
-
-    /* A step that fails without using the network would always fail, as it does in a new project.
-     * The tests then do without its output. Any other failure is an error. */
-    const StepRun *failed = setup_failure(&run_env.steps);
-    if (failed && (failed->step->network || failed->result != RESULT_FAIL)) {
-        error_set(error, "setup fails on the reference, which gives the tests their dependencies");
-        return FAIL_ADVISING(error, "A principal can run `warrant pin` on code where it passes.");
-    }
-
-    const char *folder = layers_view(local, stage->plan.folder, &(JobSettings){.view = view});
-    EACH (run, run_env.steps) {
-        if (run == failed)
-            continue;
-        if (!copy_tree(run->kept, folder, stage->owner, UINT64_MAX, error))
-            return false;
-    }
-    return true;
-}
-
 bool test_side_stage(Stage *stage, const StepRuns *steps, const Tree *reference, TestSide *side,
-                     Error *error) {
+                     Steps *lacking, Error *error) {
     static const Tree NO_FILES = {.root = -1};
     SCOPED_POOL(local);
     Unpacker *view = NULL;
-    Steps differing = {0};
     *side = (TestSide){.tree = &NO_FILES, .layers.is_used = true};
     if (!stage_new_view(local, stage, &side->layers.view, &view, error))
         return FAIL_OPENLY(error);
@@ -160,11 +123,7 @@ bool test_side_stage(Stage *stage, const StepRuns *steps, const Tree *reference,
         return FAIL_OPENLY(error);
     if (!find_outdated(stage, reference, side, error))
         return FAIL_OPENLY(error);
-    if (!classify_steps(local, steps, reference, &side->layers.steps, &differing, error))
-        return FAIL_OPENLY(error);
-    if (differing.count == 0)
-        return true;
-    if (!add_dependencies(stage, reference, &differing, side->layers.view, error))
+    if (!classify_steps(stage->pool, steps, reference, &side->layers.steps, lacking, error))
         return FAIL_OPENLY(error);
     return true;
 }

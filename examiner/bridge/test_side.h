@@ -17,6 +17,7 @@ bool test_side_can_run(const char *path);
 MUST_CHECK bool test_side_select(Pool *pool, const Baseline *baseline, const Tree *reference,
                                  const Tree **tests, Error *error);
 /* Writes the test side into `stage`. `steps` are the stage's own setup steps, and must have passed.
- * Without a reference the test side is empty. */
+ * Without a reference the test side is empty. `lacking` gets the steps whose inputs differ in the
+ * reference: the caller must run them there, and add their output. */
 MUST_CHECK bool test_side_stage(Stage *stage, const StepRuns *steps, const Tree *reference,
-                                TestSide *side, Error *error);
+                                TestSide *side, Steps *lacking, Error *error);

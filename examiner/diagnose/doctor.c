@@ -69,13 +69,14 @@ static bool run_job(Pool *pool, const Sandbox *sandbox, const Job *job, JobEnd *
     return job_io_collect(pool, &job_handle, &job->command, &job->secrets, end, error);
 }
 
-static void try_job(Report *report, const Sandbox *sandbox, const char *name, JobSettings terms,
+static void try_job(Report *report, const Sandbox *sandbox, const char *name, JobSettings settings,
                     const char *script, const char *fix) {
     const char *words[] = {"bash", "-c", script};
-    Job job = {.terms = terms, .id = "doctor", .command = {.items = words, .count = LENGTH(words)}};
+    Job job = {
+        .settings = settings, .id = "doctor", .command = {.items = words, .count = LENGTH(words)}};
     JobEnd end;
     Error error;
-    job.terms.limits = (Limits){
+    job.settings.limits = (Limits){
         .timeout = TRIAL_SECONDS, .memory = GIB, .processes = 64, .disk = 16 * MIB, .output = MIB};
     if (!run_job(report->pool, sandbox, &job, &end, &error)) {
         add_diagnosis(report, name, HEALTH_BROKEN, error.text, fix);
@@ -84,11 +85,11 @@ static void try_job(Report *report, const Sandbox *sandbox, const char *name, Jo
 
     const bool passed = end.outcome.result == RESULT_PASS;
     /* Making the stand-ins only prepares the split job, so it is reported only if it fails. */
-    if (passed && terms.kind == JOB_STANDINS)
+    if (passed && settings.kind == JOB_STANDINS)
         return;
     Health health = HEALTH_GOOD;
     if (!passed)
-        health = terms.kind == JOB_TOOL ? HEALTH_REDUCED : HEALTH_BROKEN;
+        health = settings.kind == JOB_TOOL ? HEALTH_REDUCED : HEALTH_BROKEN;
     end.output.data[strcspn(end.output.data, "\n")] = '\0';
     add_diagnosis(report, name, health, end.output.data, fix);
 }
@@ -121,7 +122,7 @@ static bool try_cells(Report *report, const Project *project, Error *error) {
     SCOPED_POOL(local);
     const Tree empty = {.path = "", .root = -1, .is_spool = true};
     const View nothing = {.digest = DIGEST_ZERO};
-    JobSettings terms = {.isolation = ISOLATION_SHARED};
+    JobSettings settings = {.isolation = ISOLATION_SHARED};
     Sandbox *sandbox = NULL;
     Snapshot snapshot;
     Stage stage;
@@ -129,16 +130,16 @@ static bool try_cells(Report *report, const Project *project, Error *error) {
         return false;
     if (!stage_snapshot(&stage, &empty, NULL, &snapshot, error))
         return false;
-    if (!stage_view(&stage, &nothing, &terms.view, error))
+    if (!stage_view(&stage, &nothing, &settings.view, error))
         return false;
     if (!stage_start(&stage, &sandbox, error))
         return false;
 
     const HostFeatures host_features = sandbox_host_features(sandbox);
-    try_job(report, sandbox, "shared", terms, "echo 'a check ran in a cell'", NULL);
+    try_job(report, sandbox, "shared", settings, "echo 'a check ran in a cell'", NULL);
     try_job(report, sandbox, "split", (JobSettings){.kind = JOB_STANDINS}, "", NULL);
-    terms.isolation = ISOLATION_SPLIT;
-    try_job(report, sandbox, "split", terms,
+    settings.isolation = ISOLATION_SPLIT;
+    try_job(report, sandbox, "split", settings,
             "warrant-run echo 'a check ran a program in a second cell'", NULL);
     try_job(report, sandbox, "git", (JobSettings){.kind = JOB_TOOL}, "git --version",
             "Only --rev needs it. Install git.");

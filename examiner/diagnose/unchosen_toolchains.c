@@ -54,7 +54,7 @@ bool unchosen_add(Stage *stage, Error *error) {
     }
 
     stage->unchosen = unchosen;
-    if (stage->plan.terms.is_bare) {
+    if (stage->plan.settings.is_bare) {
         VEC_PUSH(pool, &stage->plan.path, path);
         return true;
     }

@@ -6,6 +6,8 @@
 #include "examiner/diagnose/named_programs.h"
 #include "examiner/diagnose/unchosen_toolchains.h"
 #include "examiner/runners/job.h"
+#include "examiner/sandbox/copy.h"
+#include "examiner/sandbox/layers.h"
 #include "examiner/script/rewrite_job.h"
 #include "examiner/test_names/listeners.h"
 
@@ -90,7 +92,7 @@ static bool any_sandboxed_check(const RunOptions *options, bool (*matches)(const
 
 static bool make_standins(const RunEnv *run_env, Error *error) {
     __attribute__((cleanup(sandbox_release))) JobHandle job_handle = {-1, -1};
-    const Job job = {.terms.kind = JOB_STANDINS, .id = ""};
+    const Job job = {.settings.kind = JOB_STANDINS, .id = ""};
     Outcome outcome;
     if (!sandbox_submit(run_env->sandbox, &job, &job_handle, error))
         return false;
@@ -116,6 +118,52 @@ static bool complete_plan(Pool *pool, const RunOptions *options, RunEnv *run_env
     return bridge_add(stage, error);
 }
 
+/* Runs `steps` on the reference, unless the cache has their output, and copies the output into the
+ * test side. */
+static bool add_test_dependencies(const Stage *stage, const Tree *reference, const Steps *steps,
+                                  uint64_t view, Error *error) {
+    SCOPED_POOL(local);
+    Project project = *stage->project;
+    Tree untagged = *reference;
+    RunEnv run_env;
+    project.baseline.policy.sandbox.setup = *steps;
+    project.baseline.checks = (Checks){0};
+    untagged.repository = NULL;
+    const RunOptions options = {.project = &project, .workspace = &untagged};
+    if (!run_env_open(local, local, &options, NULL, &run_env, error))
+        return false;
+
+    /* A step that fails without using the network would always fail, as it does in a new project.
+     * The tests then do without its output. Any other failure is an error. */
+    const StepRun *failed = setup_failure(&run_env.steps);
+    if (failed && (failed->step->network || failed->result != RESULT_FAIL)) {
+        error_set(error, "setup fails on the reference, which gives the tests their dependencies");
+        return FAIL_ADVISING(error, "A principal can run `warrant pin` on code where it passes.");
+    }
+
+    const char *folder = layers_view(local, stage->plan.folder, &(JobSettings){.view = view});
+    EACH (run, run_env.steps) {
+        if (run == failed)
+            continue;
+        if (!copy_tree(run->kept, folder, stage->owner, UINT64_MAX, error))
+            return false;
+    }
+    return true;
+}
+
+bool run_env_stage_tests(RunEnv *run_env, const Tree *reference, Error *error) {
+    Stage *stage = &run_env->stage;
+    TestSide *side = &run_env->tests;
+    Steps lacking = {0};
+    if (!test_side_stage(stage, &run_env->steps, reference, side, &lacking, error))
+        return false;
+    if (lacking.count == 0)
+        return true;
+    if (!add_test_dependencies(stage, reference, &lacking, side->layers.view, error))
+        return FAIL_OPENLY(error);
+    return true;
+}
+
 bool run_env_open(Pool *running_pool, Pool *pool, const RunOptions *options, Store *store,
                   RunEnv *run_env, Error *error) {
     *run_env = (RunEnv){0};
@@ -127,7 +175,7 @@ bool run_env_open(Pool *running_pool, Pool *pool, const RunOptions *options, Sto
     Stage *stage = &run_env->stage;
     if (!stage_open(running_pool, options->project, options->is_bare, stage, error))
         return false;
-    stage->plan.terms.is_first_edition = options->is_first_edition;
+    stage->plan.settings.is_first_edition = options->is_first_edition;
     if (!stage_snapshot(stage, options->workspace, store, &run_env->snapshot, error))
         return false;
     /* The caller records the attempt here, before any of the builder's code can run. */
@@ -151,7 +199,7 @@ bool run_env_open(Pool *running_pool, Pool *pool, const RunOptions *options, Sto
         return FAIL_OPENLY(error);
     if (!any_sandboxed_check(options, has_imports))
         return true;
-    return test_side_stage(stage, &run_env->steps, options->reference, &run_env->tests, error);
+    return run_env_stage_tests(run_env, options->reference, error);
 }
 
 /* Draws a seed unless there is one already. It has 31 bits, since many generators take no more. */
@@ -182,30 +230,30 @@ bool run_env_job(Pool *pool, RunEnv *run_env, const Check *check, const Crossing
                  uint64_t *seed, RunnerPlan *plan, Job *job, Error *error) {
     if (!draw_seed(seed, error))
         return false;
-    *job = (Job){.terms = {.kind = JOB_CHECK,
-                           .isolation = check->isolation,
-                           .network = check->label.network,
-                           .in_workspace = check->in_workspace,
-                           .limits = check->limits,
-                           .step = run_env->stage.plan.terms.steps,
-                           .has_report = check->report != CASES_NONE},
+    *job = (Job){.settings = {.kind = JOB_CHECK,
+                              .isolation = check->isolation,
+                              .network = check->label.network,
+                              .in_workspace = check->in_workspace,
+                              .limits = check->limits,
+                              .step = run_env->stage.plan.settings.steps,
+                              .has_report = check->report != CASES_NONE},
                  .id = check->label.id,
                  .subfolder = check->subfolder,
                  .command = check->command,
                  .services = check->services};
-    if (!run_env->stage.plan.terms.is_first_edition)
+    if (!run_env->stage.plan.settings.is_first_edition)
         add_needs(pool, check, job);
     EACH (variable, check->env)
         VEC_PUSH(pool, &job->env, *variable);
     VEC_PUSH(pool, &job->env, pool_printf(pool, "WARRANT_SEED=%" PRIu64, *seed));
 
-    if (run_env->stage.plan.terms.is_bare) {
-        job->terms.isolation = ISOLATION_NONE;
-        job->terms.limits =
+    if (run_env->stage.plan.settings.is_bare) {
+        job->settings.isolation = ISOLATION_NONE;
+        job->settings.limits =
             (Limits){.timeout = check->limits.timeout, .output = check->limits.output};
     }
     EACH (service, check->services)
-        job->terms.lead += service->timeout;
+        job->settings.lead += service->timeout;
     if (!job_io_fetch_secrets(pool, &check->secrets, &job->secrets, error))
         return false;
     if (listeners_are_used(&run_env->stage, check))
@@ -218,9 +266,9 @@ bool run_env_job(Pool *pool, RunEnv *run_env, const Check *check, const Crossing
         return runner_job(pool, &run_env->stage, check, uses_bridge ? &bridge : NULL, plan, job,
                           error);
     }
-    if (!stage_view(&run_env->stage, check->view, &job->terms.view, error))
+    if (!stage_view(&run_env->stage, check->view, &job->settings.view, error))
         return false;
-    if (run_env->stage.plan.terms.is_first_edition)
+    if (run_env->stage.plan.settings.is_first_edition)
         return true;
     return rewrite_job(pool, &run_env->stage, check, job, error);
 }

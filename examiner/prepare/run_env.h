@@ -55,6 +55,9 @@ typedef struct {
  * as long as `pool`. A failed step of setup is not an error here. `store` may be NULL. */
 MUST_CHECK bool run_env_open(Pool *running_pool, Pool *pool, const RunOptions *options,
                              Store *store, RunEnv *run_env, Error *error);
+/* Gives the cells of bridged tests the tests and dependencies of `reference`, which may be NULL.
+ * run_env_open does this for the reference of its options. */
+MUST_CHECK bool run_env_stage_tests(RunEnv *run_env, const Tree *reference, Error *error);
 /* Makes the job that runs a check once. A `seed` of 0 is replaced by one that nobody can predict.
  * `plan` is passed to runner_job. The repository's own suite crosses the bridge only if `crossing`
  * is given; the tests of a check with imports always do. */

@@ -25,8 +25,8 @@ static Digest cache_key(const Stage *stage, const Step *step, const View *inputs
         json_build("{ss so so ss ss sb sb}", "project", text_percent_encode(local, root), "step",
                    policy_step_json(step), "sandbox",
                    policy_sandbox_json(&stage->project->baseline.policy.sandbox), "inputs",
-                   inputs->digest.text, "host", host->text, "bare", stage->plan.terms.is_bare,
-                   "first_edition", stage->plan.terms.is_first_edition));
+                   inputs->digest.text, "host", host->text, "bare", stage->plan.settings.is_bare,
+                   "first_edition", stage->plan.settings.is_first_edition));
 }
 
 static bool link_result(const char *kept, const char *result, Error *error) {
@@ -38,7 +38,7 @@ static bool link_result(const char *kept, const char *result, Error *error) {
 static bool plan_cached(Pool *pool, Stage *stage, size_t index, const Digest *host, StepRun *run,
                         Error *error) {
     SCOPED_POOL(local);
-    const char *result = layer_result(local, stage->plan.folder, &stage->plan.terms, index);
+    const char *result = layer_result(local, stage->plan.folder, &stage->plan.settings, index);
     Unpacker *empty = NULL;
     if (!folder_select(stage->pool, stage->unpacked, &run->step->inputs, &run->inputs, error))
         return false;
@@ -63,34 +63,34 @@ static bool has_inputs(const Steps *steps) {
 
 bool setup_plan(Pool *pool, Stage *stage, size_t lanes, StepRuns *steps, Error *error) {
     const Steps *setup = &stage->project->baseline.policy.sandbox.setup;
-    PlanSettings *terms = &stage->plan.terms;
+    PlanSettings *settings = &stage->plan.settings;
     Digest host = DIGEST_ZERO;
-    terms->lanes = lanes;
-    stage->tag = tag_find(pool, stage->project, stage->workspace, terms->is_bare);
-    if (!terms->is_first_edition && !wrappers_add(stage, error))
+    settings->lanes = lanes;
+    stage->tag = tag_find(pool, stage->project, stage->workspace, settings->is_bare);
+    if (!settings->is_first_edition && !wrappers_add(stage, error))
         return FAIL_OPENLY(error);
     if (has_inputs(setup) && !host_state(stage->project, &host, error))
         return FAIL_OPENLY(error);
 
     EACH (step, *setup) {
         StepRun run = {.step = step, .words = ""};
-        terms->has_inputs[terms->steps] = step->has_inputs;
-        if (step->has_inputs && !plan_cached(pool, stage, terms->steps, &host, &run, error))
+        settings->has_inputs[settings->steps] = step->has_inputs;
+        if (step->has_inputs && !plan_cached(pool, stage, settings->steps, &host, &run, error))
             return FAIL_OPENLY(error);
-        terms->steps++;
+        settings->steps++;
         VEC_PUSH(pool, steps, run);
     }
 
     /* The final job, which compares the workspace with the snapshot, needs a layer of its own. */
-    if (setup->count > 0 && !terms->is_first_edition)
-        terms->steps++;
+    if (setup->count > 0 && !settings->is_first_edition)
+        settings->steps++;
     return true;
 }
 
 /* Moves a step's result into the cache. If another run was quicker, that run's result stays. */
 static bool save_in_cache(const Stage *stage, size_t index, const StepRun *run, Error *error) {
     SCOPED_POOL(local);
-    const char *result = layer_result(local, stage->plan.folder, &stage->plan.terms, index);
+    const char *result = layer_result(local, stage->plan.folder, &stage->plan.settings, index);
     SCOPED_FD int folder = open(result, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (!folder_make(path_parent(local, run->kept), 0700, error))
         return false;
@@ -112,26 +112,26 @@ static bool save_in_cache(const Stage *stage, size_t index, const StepRun *run, 
 bool setup_job(Pool *pool, Stage *stage, const StepRuns *steps, size_t index, Job *job,
                Error *error) {
     if (index == steps->count) {
-        *job = (Job){.terms = {.kind = JOB_RESTORE, .step = index},
+        *job = (Job){.settings = {.kind = JOB_RESTORE, .step = index},
                      .id = "",
                      .command = stage->project->baseline.policy.sandbox.generated};
         return true;
     }
     const StepRun *run = &steps->items[index];
     const Step *step = run->step;
-    *job = (Job){.terms = {.kind = JOB_STEP,
-                           .network = step->network,
-                           .in_workspace = true,
-                           .limits = stage->project->baseline.policy.sandbox.limits,
-                           .step = index},
+    *job = (Job){.settings = {.kind = JOB_STEP,
+                              .network = step->network,
+                              .in_workspace = true,
+                              .limits = stage->project->baseline.policy.sandbox.limits,
+                              .step = index},
                  .id = "",
                  .subfolder = step->subfolder,
                  .command = step->command,
                  .env = step->env};
-    job->terms.limits.timeout = step->timeout;
-    if (!stage->plan.terms.is_first_edition)
+    job->settings.limits.timeout = step->timeout;
+    if (!stage->plan.settings.is_first_edition)
         job->command = rewrite_command(pool, &step->command);
-    if (step->has_inputs && !stage_view(stage, &run->inputs, &job->terms.view, error))
+    if (step->has_inputs && !stage_view(stage, &run->inputs, &job->settings.view, error))
         return false;
     return job_io_fetch_secrets(pool, &step->secrets, &job->secrets, error);
 }
@@ -192,7 +192,7 @@ bool setup_run(Pool *pool, Stage *stage, const Sandbox *sandbox, const Strings *
             return FAIL_OPENLY(error);
 
         const bool is_complete = i + 1 == steps->count && end.outcome.result == RESULT_PASS;
-        const bool must_compare = is_complete && !stage->plan.terms.is_first_edition;
+        const bool must_compare = is_complete && !stage->plan.settings.is_first_edition;
         if (must_compare && !compare_with_snapshot(stage, sandbox, steps, &end, error))
             return FAIL_OPENLY(error);
 

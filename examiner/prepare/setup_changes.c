@@ -208,27 +208,28 @@ static bool restore_names(Restoration *restoration, const char *folder, Error *e
 }
 
 /* Makes the new layer and the workspace below it, as the cell of a step would. */
-static bool open_layer(const SandboxContext *context, const JobSettings *terms,
+static bool open_layer(const SandboxContext *context, const JobSettings *settings,
                        Restoration *restoration, Error *error) {
     Pool *pool = restoration->pool;
-    const PlanSettings *setup = &context->plan.terms;
+    const PlanSettings *setup = &context->plan.settings;
     const char *root = setup->is_bare ? context->plan.folder : "";
-    const char *disk = layer_disk(pool, root, terms->variant.lane, terms->step);
+    const char *disk = layer_disk(pool, root, settings->variant.lane, settings->step);
     restoration->snapshot = pool_printf(pool, "%s" SANDBOX_SNAPSHOT, root);
-    if (terms->variant.lane > 0)
-        restoration->patch = layers_view(pool, root, &(JobSettings){.view = terms->variant.patch});
-    if (!setup->is_bare && !layers_clear(terms, error))
+    if (settings->variant.lane > 0)
+        restoration->patch =
+            layers_view(pool, root, &(JobSettings){.view = settings->variant.patch});
+    if (!setup->is_bare && !layers_clear(settings, error))
         return false;
 
     if (!context->host_features.overlays) {
         restoration->built = path_join(pool, disk, "upper");
         if (!folder_make(disk, 0755, error))
             return false;
-        return layers_copy(root, setup, terms, restoration->built, error);
+        return layers_copy(root, setup, settings, restoration->built, error);
     }
-    const char *stack = layers_stack(pool, root, setup, terms);
+    const char *stack = layers_stack(pool, root, setup, settings);
     restoration->layers = strings_split(pool, stack, ':');
-    restoration->layers.count = terms->step;
+    restoration->layers.count = settings->step;
     restoration->built = MERGED;
     if (unshare(CLONE_NEWNS) != 0)
         return FAIL_ERRNO(error, "cannot create a mount namespace");
@@ -262,7 +263,7 @@ static bool restore_all(Restoration *restoration, Error *error) {
     return true;
 }
 
-bool setup_changes_snapshot(const SandboxContext *context, const JobSettings *terms, int script,
+bool setup_changes_snapshot(const SandboxContext *context, const JobSettings *settings, int script,
                             Error *error) {
     SCOPED_POOL(local);
     Restoration restoration = {.pool = local};
@@ -270,7 +271,7 @@ bool setup_changes_snapshot(const SandboxContext *context, const JobSettings *te
     if (!script_unpack(local, script, &job))
         return FAIL_ERRNO(error, "cannot read the job");
     restoration.generated = ignore_compile_typed(local, &job.command);
-    if (!open_layer(context, terms, &restoration, error))
+    if (!open_layer(context, settings, &restoration, error))
         return false;
     const bool is_restored = restore_all(&restoration, error);
     /* The next job mounts this layer, which must not still be an overlay's upper one. */

@@ -11,7 +11,7 @@
 
 #include "examiner/sandbox/cell_plan.h"
 
-/* Runs in a supervisor, and makes the layer of step number `terms->step`. The job in `script`
+/* Runs in a supervisor, and makes the layer of step number `settings->step`. The job in `script`
  * carries the patterns of the generated files in the place of a command. */
-MUST_CHECK bool setup_changes_snapshot(const SandboxContext *context, const JobSettings *terms,
+MUST_CHECK bool setup_changes_snapshot(const SandboxContext *context, const JobSettings *settings,
                                        int script, Error *error);

@@ -107,7 +107,7 @@ bool stage_open(Pool *pool, const Project *project, bool is_bare, Stage *stage, 
                      .project = project,
                      .plan = plan_for(pool, project),
                      .owner = sandbox_tree_owner(is_bare)};
-    stage->plan.terms = (PlanSettings){
+    stage->plan.settings = (PlanSettings){
         .is_bare = is_bare, .wants_copies = policy->copy, .disk = policy->limits.disk};
     if (!stage_check_mounts(project, error))
         return false;
@@ -121,12 +121,12 @@ static void close_root(void *tree) {
 }
 
 /* The target of the workspace's .git link, or NULL for no link. git.sh fills that folder. */
-static const char *git_link_target(const PlanSettings *terms) {
-    if (terms->is_first_edition)
+static const char *git_link_target(const PlanSettings *settings) {
+    if (settings->is_first_edition)
         return NULL;
     /* Without a sandbox, the folders that a cell would have lie side by side in the job's folder.
      */
-    return terms->is_bare ? "../git" : CELL_GIT;
+    return settings->is_bare ? "../git" : CELL_GIT;
 }
 
 static bool make_view_folders(Stage *stage, Error *error) {
@@ -145,8 +145,8 @@ bool stage_snapshot(Stage *stage, const Tree *workspace, Store *store, Snapshot 
     const Project *project = stage->project;
     SnapshotCopies copies = {.store = store};
     if (!unpack_cache_open(pool, project->cache.real, project->root ? project->root : "",
-                           stage->owner, git_link_target(&stage->plan.terms), &copies.unpack_cache,
-                           error))
+                           stage->owner, git_link_target(&stage->plan.settings),
+                           &copies.unpack_cache, error))
         return FAIL_OPENLY(error);
     if (!snapshot_take(workspace, copies, snapshot, error))
         return FAIL_OPENLY(error);
@@ -159,7 +159,7 @@ bool stage_snapshot(Stage *stage, const Tree *workspace, Store *store, Snapshot 
     pool_defer(pool, close_root, unpacked);
     stage->unpacked = unpacked;
     stage->workspace = workspace;
-    stage->plan.terms.has_snapshot = true;
+    stage->plan.settings.has_snapshot = true;
 
     /* Cells must see only the snapshot, never the live workspace, even if a mount contains it. */
     if (project->workspace.named)

@@ -112,7 +112,7 @@ static const char *may_differ(Pool *pool, const SandboxPolicy *policy) {
 /* Assignments to the shell variables that the scripts expect. */
 static const char *common_settings(Pool *pool, const Stage *stage) {
     Buf text = buf_new(pool);
-    if (stage->plan.terms.is_bare) {
+    if (stage->plan.settings.is_bare) {
         buf_puts(&text, "workspace=$WARRANT_WORKSPACE\n");
         add_setting(&text, "snapshot", stage->unpacked->path);
     } else {
@@ -192,7 +192,7 @@ static const char *find_outside_system(Pool *pool, const Stage *stage, const cha
             continue;
         if (!path_resolve(pool, path, &real, &unresolved))
             continue;
-        const bool is_covered = !stage->plan.terms.is_bare && path_within(real, SYSTEM_BIN);
+        const bool is_covered = !stage->plan.settings.is_bare && path_within(real, SYSTEM_BIN);
         return is_covered ? NULL : path;
     }
     return NULL;
@@ -216,11 +216,11 @@ static bool put_on_path(Stage *stage, const char *settings, Error *error) {
         return true;
 
     Strings folders = {0};
-    VEC_PUSH(stage->pool, &folders, stage->plan.terms.is_bare ? path : CELL_WRAPPERS);
+    VEC_PUSH(stage->pool, &folders, stage->plan.settings.is_bare ? path : CELL_WRAPPERS);
     EACH (other, stage->plan.path)
         VEC_PUSH(stage->pool, &folders, *other);
     stage->plan.path = folders;
-    if (!stage->plan.terms.is_bare)
+    if (!stage->plan.settings.is_bare)
         add_mount(stage, path, CELL_WRAPPERS);
     return true;
 }
@@ -228,7 +228,7 @@ static bool put_on_path(Stage *stage, const char *settings, Error *error) {
 bool wrappers_add(Stage *stage, Error *error) {
     SCOPED_POOL(local);
     const char *settings = common_settings(local, stage);
-    if (!stage->plan.terms.is_bare && !mount_over_system(stage, settings, error))
+    if (!stage->plan.settings.is_bare && !mount_over_system(stage, settings, error))
         return false;
     return put_on_path(stage, settings, error);
 }

@@ -184,8 +184,7 @@ static bool stage_tests(const PinSources *sources, RunEnv *run_env, Error *error
         return true;
     if (!sources_open(sources, sources->for_bridge, error))
         return false;
-    return test_side_stage(&run_env->stage, &run_env->steps, sources->for_bridge->tree,
-                           &run_env->tests, error);
+    return run_env_stage_tests(run_env, sources->for_bridge->tree, error);
 }
 
 static bool run_with_views(Pool *running, Pool *pool, const RunOptions *options,

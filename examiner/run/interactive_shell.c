@@ -31,8 +31,8 @@ static void turn_into_shell(Pool *pool, Streams streams, Job *job) {
     /* Start even if a program is missing, since the shell is the place to find out why. */
     job->needs.count = 0;
     job->command = shell_command(pool, &job->command, streams == STREAMS_TERMINAL);
-    job->terms.streams = streams;
-    job->terms.limits.timeout = SANDBOX_NO_TIMEOUT;
+    job->settings.streams = streams;
+    job->settings.limits.timeout = SANDBOX_NO_TIMEOUT;
 
     const Strings own = job->env;
     job->env = (Strings){0};

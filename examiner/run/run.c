@@ -52,8 +52,8 @@ static bool prepare_trial(Pool *pool, const Scheduler *scheduler, Series *series
         scheduler->options->is_first_edition ? EXAMINER_FIRST_EDITION : EXAMINER_NEWEST_EDITION;
     run->evidence = (Evidence){.check = &run->check->label,
                                .edition = edition,
-                               .isolation = job->terms.isolation,
-                               .limits = job->terms.limits,
+                               .isolation = job->settings.isolation,
+                               .limits = job->settings.limits,
                                .tag = scheduler->run_env->stage.tag};
     return true;
 }
@@ -66,7 +66,7 @@ static bool submit_trial(const Scheduler *scheduler, Slot *slot, Error *error) {
     slot->is_running = false;
     if (!prepare_trial(local, scheduler, &slot->series, slot->run, &job, error))
         return false;
-    job.terms.is_held = true;
+    job.settings.is_held = true;
     return sandbox_submit(scheduler->run_env->sandbox, &job, &slot->job_handle, error);
 }
 

@@ -51,7 +51,7 @@ bool series_job(Pool *pool, RunEnv *run_env, Series *series, Job *job, Error *er
     if (!run_env_job(lasting, run_env, series->check, crossing, &series->seed, &series->plan, job,
                      error))
         return false;
-    series->view = job->terms.view;
+    series->view = job->settings.view;
     return true;
 }
 
@@ -115,7 +115,7 @@ static bool crosses_bridge(const Series *series) {
 static TestReport judge_trial(Pool *pool, Series *series, const RunEnv *run_env,
                               const Strings *secrets, JobEnd *end) {
     const Check *check = series->check;
-    const bool is_first_edition = run_env->stage.plan.terms.is_first_edition;
+    const bool is_first_edition = run_env->stage.plan.settings.is_first_edition;
     TestReport cases;
     if (check->runner == RUNNER_NONE) {
         cases = cases_judge(pool, check, is_first_edition, secrets, end);

@@ -163,8 +163,8 @@ static void cross_bridge(Pool *pool, const Check *check, const RunnerBridge *bri
     options->finds_crossing = crossing && !crossing->tests;
     if (crossing && crossing->tests)
         options->crossing = *crossing->tests;
-    job->terms.isolation = ISOLATION_SPLIT;
-    job->terms.tests = bridge->tests->layers;
+    job->settings.isolation = ISOLATION_SPLIT;
+    job->settings.tests = bridge->tests->layers;
     VEC_PUSH(pool, &job->env, "WARRANT_BRIDGE=" CELL_BRIDGE);
 }
 
@@ -182,11 +182,11 @@ bool runner_job(Pool *pool, Stage *stage, const Check *check, const RunnerBridge
     if (!make_plan(pool, check, &options, made, error))
         return false;
 
-    job->terms.has_report = true;
+    job->settings.has_report = true;
     job->command = (Strings){0};
     for (size_t i = 0; i < LENGTH(START); i++)
         VEC_PUSH(pool, &job->command, START[i]);
     EACH (argument, check->args)
         VEC_PUSH(pool, &job->command, *argument);
-    return write_view(stage, &options.given, made, plan != NULL, &job->terms.view, error);
+    return write_view(stage, &options.given, made, plan != NULL, &job->settings.view, error);
 }

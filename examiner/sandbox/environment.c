@@ -70,7 +70,7 @@ static bool put_verbatim(Pool *pool, const Strings *variables) {
 }
 
 static bool put_expanded(Pool *pool, const CellPlan *plan, const Strings *variables) {
-    if (plan->context->plan.terms.is_first_edition)
+    if (plan->context->plan.settings.is_first_edition)
         return put_verbatim(pool, variables);
     EACH (variable, *variables) {
         char *expanded = pool_printf(pool, "%s", variables_expand(pool, *variable));

@@ -61,7 +61,7 @@ typedef struct {
 } JobSettings;
 
 typedef struct {
-    JobSettings terms;
+    JobSettings settings;
     const char *id;
     const char *subfolder; /* the folder of the workspace in which the job starts, or NULL */
     Strings command;

@@ -43,7 +43,7 @@ static bool enter_namespaces(bool is_bare, Error *error) {
 /* Warrant sends the plan once it has written the ID maps of the launcher's namespace. */
 static bool receive_plan(Pool *pool, SandboxPlan *plan, int *cgroup, Error *error) {
     int fds[PLAN_FDS];
-    if (!channel_receive(LAUNCHER_CHANNEL, &plan->terms, sizeof plan->terms, fds, PLAN_FDS))
+    if (!channel_receive(LAUNCHER_CHANNEL, &plan->settings, sizeof plan->settings, fds, PLAN_FDS))
         return FAIL_ERRNO(error, "cannot read the sandbox's plan");
     if (!plan_unpack(pool, fds[PLAN_PAYLOAD], plan))
         return FAIL_ERRNO(error, "cannot read the sandbox's plan");
@@ -56,7 +56,7 @@ static bool prepare_for_cells(Pool *pool, SandboxContext *context, Error *error)
     int cgroup = -1;
     if (!receive_plan(pool, &context->plan, &cgroup, error))
         return false;
-    if (context->plan.terms.is_bare)
+    if (context->plan.settings.is_bare)
         return true;
 
     const bool writes_on_host = context->plan.live.count > 0;
@@ -100,10 +100,10 @@ _Noreturn void launcher_main(void) {
     SCOPED_POOL(pool);
     SandboxContext context = {0};
     Error error = {0};
-    if (!channel_receive(LAUNCHER_CHANNEL, &context.plan.terms, sizeof(PlanSettings), NULL, 0))
+    if (!channel_receive(LAUNCHER_CHANNEL, &context.plan.settings, sizeof(PlanSettings), NULL, 0))
         die(SANDBOX_LAUNCHER " is started only by warrant itself");
 
-    const bool has_entered = enter_namespaces(context.plan.terms.is_bare, &error);
+    const bool has_entered = enter_namespaces(context.plan.settings.is_bare, &error);
     report_progress(has_entered, &context, &error);
 
     const bool is_prepared = prepare_for_cells(pool, &context, &error);

@@ -26,7 +26,7 @@ static bool prepare_step(const CellPlan *plan, const char *workspace, Error *err
     const char *layer = path_join(local, disk, "upper");
     if (!folder_make(path_join(local, disk, path_name(CELL_GIT)), 0755, error))
         return false;
-    if (!layers_copy(sandbox->folder, &sandbox->terms, plan->settings, layer, error))
+    if (!layers_copy(sandbox->folder, &sandbox->settings, plan->settings, layer, error))
         return false;
     return mount_symlink(layer, workspace, error);
 }
@@ -36,11 +36,12 @@ static bool prepare_check(const CellPlan *plan, const char *workspace, Error *er
     const SandboxPlan *sandbox = &plan->context->plan;
     const char *view = layers_view(local, sandbox->folder, plan->settings);
     const char *check = environment_folder(local, plan, CELL_CHECK);
-    if (!layers_copy(sandbox->folder, &sandbox->terms, plan->settings, workspace, error))
+    if (!layers_copy(sandbox->folder, &sandbox->settings, plan->settings, workspace, error))
         return false;
     if (!copy_tree(view, check, UNPACK_OWN, UINT64_MAX, error))
         return false;
-    return runner_script_write(&sandbox->terms, environment_folder(local, plan, CELL_BIN), error);
+    return runner_script_write(&sandbox->settings, environment_folder(local, plan, CELL_BIN),
+                               error);
 }
 
 bool no_sandbox_prepare(const CellPlan *plan, Error *error) {

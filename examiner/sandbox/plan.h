@@ -49,7 +49,7 @@ typedef struct {
 } PlanSettings;
 
 typedef struct {
-    PlanSettings terms;
+    PlanSettings settings;
     const char *folder;
     VEC(SandboxMount) mounts; /* parents before their children */
     Strings path;             /* the folders at the front of PATH */

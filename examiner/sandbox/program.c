@@ -66,7 +66,7 @@ static bool arrange_streams(ProgramStreams streams) {
 /* Whether the supervisor watches the program's use of files: see split/file_use_check.h. */
 static bool is_watched(const ProgramOwner *owner) {
     const CellPlan *plan = owner->plan;
-    if (plan->kind == CELL_BARE || plan->context->plan.terms.is_first_edition)
+    if (plan->kind == CELL_BARE || plan->context->plan.settings.is_first_edition)
         return false;
 
     /* Nothing is recorded of an interactive shell, so its user may look around. */

@@ -132,14 +132,14 @@ static bool add_repository(Error *error) {
 static bool copy_workspace(const CellPlan *plan, const char *disk, const char *copy, Error *error) {
     if (!folder_make(disk, 0755, error))
         return false;
-    return layers_copy(STAGING_ROOT, &plan->context->plan.terms, plan->settings, copy, error);
+    return layers_copy(STAGING_ROOT, &plan->context->plan.settings, plan->settings, copy, error);
 }
 
 /* A writable view of the workspace. What a step of setup writes goes to a disk that outlasts its
  * cell. What any other job writes is thrown away. */
 static bool add_workspace(const CellPlan *plan, Error *error) {
     SCOPED_POOL(local);
-    const PlanSettings *setup = &plan->context->plan.terms;
+    const PlanSettings *setup = &plan->context->plan.settings;
     const JobSettings *job = plan->settings;
     const char *disk = DISK "/workspace";
     if (job->kind == JOB_STEP)
@@ -169,7 +169,7 @@ static bool add_stand_ins_or_tests(const CellPlan *plan, Error *error) {
     if (!plan->settings->tests.is_used)
         return mount_bind(STAGING_ROOT STAGING_ROOT_STANDINS, CELL_WORKSPACE, MOUNT_SEALED, error);
     const Strings layers =
-        layers_of_tests(local, STAGING_ROOT, &plan->context->plan.terms, plan->settings);
+        layers_of_tests(local, STAGING_ROOT, &plan->context->plan.settings, plan->settings);
     if (plan->context->host_features.overlays)
         return mount_overlay(strings_join(local, &layers, ":"), DISK "/tests", CELL_WORKSPACE,
                              error);

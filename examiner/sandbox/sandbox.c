@@ -100,7 +100,7 @@ static bool send_plan(Sandbox *sandbox, const SandboxPlan *plan, int payload, in
                       Error *error) {
     const int fds[PLAN_FDS] = {[PLAN_PAYLOAD] = payload, [PLAN_CGROUP] = cgroup};
     const size_t count = cgroup < 0 ? PLAN_CGROUP : PLAN_FDS;
-    if (!channel_send(sandbox->channel, &plan->terms, sizeof plan->terms, fds, count))
+    if (!channel_send(sandbox->channel, &plan->settings, sizeof plan->settings, fds, count))
         return FAIL_ERRNO(error, "the launcher does not answer");
     if (!live_mounts_send(plan, sandbox->channel, error))
         return false;
@@ -120,10 +120,10 @@ bool sandbox_start(Pool *pool, const SandboxPlan *plan, Sandbox **sandbox, Error
     pool_defer(pool, stop_launcher, started);
     if (payload < 0)
         return FAIL_ERRNO(error, "cannot make a file in memory");
-    SCOPED_FD int cgroup = plan->terms.is_bare ? -1 : cgroup_open_delegated();
+    SCOPED_FD int cgroup = plan->settings.is_bare ? -1 : cgroup_open_delegated();
     if (!spawn_launcher(started, error))
         return false;
-    if (!make_namespaces(started, &plan->terms, error))
+    if (!make_namespaces(started, &plan->settings, error))
         return false;
     if (!send_plan(started, plan, payload, cgroup, error))
         return false;
@@ -144,8 +144,8 @@ bool sandbox_submit(const Sandbox *sandbox, const Job *job, JobHandle *job_handl
                               [JOB_SCRIPT] = script,
                               [JOB_OUTPUT] = output,
                               [JOB_STREAM] = job->stream};
-    const size_t count = job->terms.streams == STREAMS_RECORDED ? JOB_STREAM : JOB_FDS;
-    if (!channel_send(sandbox->channel, &job->terms, sizeof job->terms, fds, count))
+    const size_t count = job->settings.streams == STREAMS_RECORDED ? JOB_STREAM : JOB_FDS;
+    if (!channel_send(sandbox->channel, &job->settings, sizeof job->settings, fds, count))
         return FAIL_ERRNO(error, "the launcher does not answer");
     *job_handle = (JobHandle){.channel = fd_take(&channel), .output = fd_take(&output)};
     return true;

@@ -219,7 +219,7 @@ static bool add_own_files(const StagingRoot *staging) {
     for (size_t i = 0; i < LENGTH(OWN_LINKS); i++)
         if (!mount_symlink(OWN_LINKS[i].text, inside(staging, OWN_LINKS[i].path), staging->error))
             return false;
-    return runner_script_write(&staging->plan->terms, inside(staging, STAGING_ROOT_SHARED_BIN),
+    return runner_script_write(&staging->plan->settings, inside(staging, STAGING_ROOT_SHARED_BIN),
                                staging->error);
 }
 
@@ -246,7 +246,7 @@ static bool add_default_time_zone(const StagingRoot *staging) {
 
 static bool add_step_disk(const StagingRoot *staging, size_t lane, size_t step) {
     const char *disk = layer_disk(staging->pool, staging->root, lane, step);
-    if (!mount_disk(disk, staging->plan->terms.disk, staging->error))
+    if (!mount_disk(disk, staging->plan->settings.disk, staging->error))
         return false;
 
     /* Root mounts the disk, but the step writes to it as the user that the launcher becomes. */
@@ -261,7 +261,7 @@ static bool add_from_plan_folder(const StagingRoot *staging, const char *name, u
 }
 
 static bool add_step(const StagingRoot *staging, size_t step) {
-    const PlanSettings *setup = &staging->plan->terms;
+    const PlanSettings *setup = &staging->plan->settings;
     for (size_t lane = 0; lane <= setup->lanes; lane++)
         if (!add_step_disk(staging, lane, step))
             return false;
@@ -275,7 +275,7 @@ static bool add_step(const StagingRoot *staging, size_t step) {
 /* Adds what workspaces and checks are made from. Supervisors write to some of these folders. A cell
  * keeps only the parts that rootfs.c mounts for it. */
 static bool add_trees(const StagingRoot *staging) {
-    const PlanSettings *setup = &staging->plan->terms;
+    const PlanSettings *setup = &staging->plan->settings;
     if (!setup->has_snapshot)
         return true;
     for (size_t step = 0; step < setup->steps; step++)
@@ -293,7 +293,7 @@ static bool add_trees(const StagingRoot *staging) {
 /* Tries an overlay on the snapshot. The trial is mounted outside the staging root, so it goes away
  * with the host's root. */
 static bool can_overlay(const StagingRoot *staging) {
-    const PlanSettings *setup = &staging->plan->terms;
+    const PlanSettings *setup = &staging->plan->settings;
     if (!setup->has_snapshot || setup->wants_copies)
         return false;
 

@@ -23,7 +23,7 @@ static bool refuse_left_secrets(const char *root, const JobSettings *step, int s
 
 void step_result_finish(const SandboxPlan *plan, const JobSettings *step, int script,
                         Outcome *outcome) {
-    const PlanSettings *setup = &plan->terms;
+    const PlanSettings *setup = &plan->settings;
     const char *root = setup->is_bare ? plan->folder : "";
 
     /* Search first, so that a secret never reaches the cache. */

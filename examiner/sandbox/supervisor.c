@@ -168,7 +168,7 @@ static bool start_cells(Pool *pool, Supervisor *supervisor, Error *error) {
         return false;
     supervisor->outcome.had_cgroup = supervisor->cgroup.fd >= 0;
 
-    if (context->plan.terms.is_bare) {
+    if (context->plan.settings.is_bare) {
         if (!prepare_bare_job(pool, supervisor, error))
             return false;
         return start_check_cell(supervisor, CELL_BARE, error);
@@ -396,7 +396,7 @@ static void run_started_job(Pool *pool, Supervisor *supervisor) {
         (void)check_limits(supervisor);
     outcome->milliseconds = clock_ticks() - start;
 
-    if (!supervisor->context->plan.terms.is_first_edition)
+    if (!supervisor->context->plan.settings.is_first_edition)
         file_use_check_conclude(&supervisor->file_use, outcome);
 }
 
@@ -443,7 +443,7 @@ static void await_cells(Supervisor *supervisor) {
 /* The kernel is slow to take a cell's mounts apart. The outcome need not wait for that if only
  * PID 1 is left in each cell, and no later job mounts what the cells wrote. */
 static bool may_report_before_teardown(const Supervisor *supervisor) {
-    if (supervisor->settings->kind != JOB_CHECK || supervisor->context->plan.terms.is_bare)
+    if (supervisor->settings->kind != JOB_CHECK || supervisor->context->plan.settings.is_bare)
         return false;
     return watchdog_is_empty(&supervisor->check) && watchdog_is_empty(&supervisor->workspace);
 }
@@ -461,7 +461,7 @@ static void kill_cells(Supervisor *supervisor) {
     cell_await(&supervisor->check);
     cell_kill(&supervisor->workspace);
     await_cells(supervisor);
-    if (supervisor->context->plan.terms.is_bare)
+    if (supervisor->context->plan.settings.is_bare)
         no_sandbox_kill_orphans();
 }
 

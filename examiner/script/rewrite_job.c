@@ -61,6 +61,6 @@ bool rewrite_job(Pool *pool, Stage *stage, const Check *check, Job *job, Error *
             return false;
         map_put(stage->pool, &stage->views, pool_copy(stage->pool, key.data, key.size), number);
     }
-    job->terms.view = *number;
+    job->settings.view = *number;
     return true;
 }

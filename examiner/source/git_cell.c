@@ -208,13 +208,13 @@ bool git_cell_start(Pool *pool, const Project *project, Source source, GitTask t
     pool_defer(pool, stop_cell, started);
 
     const char *variables[] = {"GIT_CONFIG_NOSYSTEM=1"};
-    const Job job = {.terms = {.kind = JOB_TOOL,
-                               .streams = STREAMS_DATA,
-                               .limits = {.timeout = 3600,
-                                          .memory = 4 * GIB,
-                                          .processes = 64,
-                                          .disk = 4 * GIB,
-                                          .output = MIB}},
+    const Job job = {.settings = {.kind = JOB_TOOL,
+                                  .streams = STREAMS_DATA,
+                                  .limits = {.timeout = 3600,
+                                             .memory = 4 * GIB,
+                                             .processes = 64,
+                                             .disk = 4 * GIB,
+                                             .output = MIB}},
                      .id = "",
                      .command = task_command(pool, &repository, source, task),
                      .env = {.items = variables, .count = LENGTH(variables)},

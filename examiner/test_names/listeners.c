@@ -57,7 +57,7 @@ static const char PYTHON_MODULES[] =
     "{,*/,versions/*/,envs/*/,installs/python/*/}{lib,lib64}/python3.{[89],[1-9][0-9]*}/pprint.py";
 
 bool listeners_are_used(const Stage *stage, const Check *check) {
-    const PlanSettings *settings = &stage->plan.terms;
+    const PlanSettings *settings = &stage->plan.settings;
     if (settings->is_first_edition || settings->is_bare || check->isolation != ISOLATION_SHARED)
         return false;
     if (check->runner != RUNNER_NONE)
@@ -184,6 +184,6 @@ bool listeners_add(Stage *stage, Error *error) {
 }
 
 void listeners_add_to_job(Pool *pool, Job *job) {
-    job->terms.has_listeners = true;
+    job->settings.has_listeners = true;
     VEC_PUSH(pool, &job->env, "PATH=" CELL_LISTENERS "/bin:$PATH");
 }

@@ -56,7 +56,7 @@ static bool add_all(const PlanSettings *setup, const char *folder, Error *error)
  * before opening the stand-ins' folder: a hard link cannot cross from one mount to another. */
 static bool merge_layers(const SandboxContext *context, Error *error) {
     SCOPED_POOL(local);
-    const PlanSettings *setup = &context->plan.terms;
+    const PlanSettings *setup = &context->plan.settings;
     const JobSettings check = {.kind = JOB_CHECK, .step = setup->steps};
     if (unshare(CLONE_NEWNS) != 0)
         return FAIL_ERRNO(error, "cannot create a mount namespace");
@@ -69,7 +69,7 @@ static bool merge_layers(const SandboxContext *context, Error *error) {
 
 bool standin_tree_make(const SandboxContext *context, Error *error) {
     SCOPED_POOL(local);
-    const PlanSettings *setup = &context->plan.terms;
+    const PlanSettings *setup = &context->plan.settings;
     if (!folder_make(STAGING_ROOT_SPLIT_BIN, 0755, error))
         return false;
     if (!file_create(BLANK, "", 0, 0, error))

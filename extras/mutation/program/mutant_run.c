@@ -6,7 +6,7 @@ enum { SLOWDOWN = 10, GRACE_SECONDS = 5 };
 
 /* The steps are followed by the job that compares their work with the snapshot. */
 static bool is_in_setup(const MutantRun *lane) {
-    return lane->step < lane->run_env->stage.plan.terms.steps;
+    return lane->step < lane->run_env->stage.plan.settings.steps;
 }
 
 static bool submit_step(MutantRun *lane, Error *error) {
@@ -14,7 +14,7 @@ static bool submit_step(MutantRun *lane, Error *error) {
     Job job;
     if (!setup_job(local, &lane->run_env->stage, &lane->run_env->steps, lane->step, &job, error))
         return false;
-    job.terms.variant = lane->variant;
+    job.settings.variant = lane->variant;
     return sandbox_submit(lane->run_env->sandbox, &job, &lane->job_handle, error);
 }
 
@@ -26,9 +26,9 @@ static bool submit_trial(MutantRun *lane, Error *error) {
     Job job;
     if (!series_job(local, lane->run_env, &lane->series, &job, error))
         return false;
-    job.terms.variant = lane->variant;
-    if (deadline < job.terms.limits.timeout)
-        job.terms.limits.timeout = deadline;
+    job.settings.variant = lane->variant;
+    if (deadline < job.settings.limits.timeout)
+        job.settings.limits.timeout = deadline;
     return sandbox_submit(lane->run_env->sandbox, &job, &lane->job_handle, error);
 }
 

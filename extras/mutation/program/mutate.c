@@ -94,7 +94,7 @@ static bool run_alone(MutationWork *work, const MutantChecks *checks, Variant va
 static bool passes_alone(MutationWork *work, MutantCheck check, Variant variant, bool *passes,
                          Error *error) {
     const bool has_run = run_alone(work, &(MutantChecks){&check, 1, 1}, variant,
-                                   work->run_env.stage.plan.terms.steps, error);
+                                   work->run_env.stage.plan.settings.steps, error);
     *passes = work->lanes->result == MUTANT_SURVIVED;
     return has_run;
 }

@@ -12,13 +12,13 @@ static bool run_one(Pool *pool, const Project *project, const Probe *probe, cons
     Stage *stage = POOL_NEW(local, Stage);
     Sandbox *sandbox = NULL;
     __attribute__((cleanup(sandbox_release))) JobHandle job_handle = {-1, -1};
-    Job job = {.terms = {.kind = JOB_TOOL,
-                         .network = probe->network,
-                         .limits = project->baseline.policy.sandbox.limits},
+    Job job = {.settings = {.kind = JOB_TOOL,
+                            .network = probe->network,
+                            .limits = project->baseline.policy.sandbox.limits},
                .id = "",
                .command = rewrite_command(local, &probe->command),
                .env = *env};
-    job.terms.limits.timeout = probe->timeout;
+    job.settings.limits.timeout = probe->timeout;
     if (!job_io_fetch_secrets(local, &probe->secrets, &job.secrets, error))
         return false;
     if (!stage_open(local, project, false, stage, error))

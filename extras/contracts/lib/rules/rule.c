@@ -99,7 +99,7 @@ static void relied_on(Pool *pool, const Decision *decision, const Facts *facts, 
 }
 
 const Rule RULE_CONTRACTS = {.since = EDITION_1,
-                             .reads = FILE_TYPES | TYPE(VIOLATION),
+                             .reads = SHARED_TYPES | TYPE(VIOLATION) | TYPE(APPROVE) | TYPE(BUILD),
                              .topic = TOPIC_CHANGES,
                              .follow = follow,
                              .void_key = void_key,
