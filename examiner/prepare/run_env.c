@@ -129,7 +129,8 @@ static bool add_test_dependencies(const Stage *stage, const Tree *reference, con
     project.baseline.policy.sandbox.setup = *steps;
     project.baseline.checks = (Checks){0};
     untagged.repository = NULL;
-    const RunOptions options = {.project = &project, .workspace = &untagged};
+    const bool no_check = false;
+    const RunOptions options = {.project = &project, .workspace = &untagged, .chosen = &no_check};
     if (!run_env_open(local, local, &options, NULL, &run_env, error))
         return false;
 
@@ -157,7 +158,7 @@ bool run_env_stage_tests(RunEnv *run_env, const Tree *reference, Error *error) {
     Steps lacking = {0};
     if (!test_side_stage(stage, &run_env->steps, reference, side, &lacking, error))
         return false;
-    if (lacking.count == 0)
+    if (!reference || lacking.count == 0)
         return true;
     if (!add_test_dependencies(stage, reference, &lacking, side->layers.view, error))
         return FAIL_OPENLY(error);
