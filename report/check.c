@@ -272,8 +272,8 @@ static void print_coverage(Out *out, const CheckView *view) {
         if (judges.count > 0)
             out_part(out, STYLE_FAINT, " (judged by %s)", text_list(local, &judges));
         out_line(out, STYLE_FAINT, "%s", view->pending[i] ? " (pending)" : "");
-        /* A criterion in Kiro's format is named by its position, so its ID is not in the file and
-         * says nothing by itself. */
+        /* A criterion in Kiro's format has a hash of its words as its ID, which is not in the file
+         * and says nothing by itself. */
         if (intent->by_position.count > 0)
             out_line(out, STYLE_FAINT, "      %s", intent->promises.items[i].text);
     }
