@@ -165,7 +165,7 @@ bool build_command_run(Call *call, const ContractSteps *steps, Error *error) {
     if (!session_open(call, LOAD_ALL, &session, error))
         return false;
     const bool has_contract = session.project.baseline.contract != NULL;
-    /* This comes before --input is read, which may be a pipe that can be read only once. */
+    /* The extra's program starts the command anew, so this comes before anything is printed. */
     if (has_contract && !steps) {
         call->hands_over_to = EXTRA_CONTRACTS;
         return true;

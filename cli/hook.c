@@ -71,8 +71,11 @@ bool hook_pre_tool_use(Call *call, ToolCallJudge *judge, Error *error) {
     Session session;
     if (!session_open(call, LOAD_ALL, &session, error))
         return false;
-    if (session.project.baseline.contract && !judge)
-        return hand_over(call, &input, error);
+    if (session.project.baseline.contract && !judge) {
+        if (!hand_over(call, &input, error))
+            return FAIL_OPENLY(error);
+        return true;
+    }
 
     /* This is checked even without a contract: an approved one may have left the policy. */
     const FactScope scope = {.skips_costly_facts = true};

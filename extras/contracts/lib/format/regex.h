@@ -7,9 +7,9 @@
  * - It backtracks, and the agent writes the text. `^(a+)+$` runs into its default match limit on 41
  *   bytes, so an output that has an answer here would have to be refused as undecided.
  * - Its \s, \v, "." and [[:alpha:]] do not mean what ECMA-262's do. A pattern would have to be
- * parsed and written anew for it, and the parser is four fifths of this module.
+ *   parsed and written anew for it, and the parser is four fifths of this module.
  * - The loader asks whether each pattern is supported, and `verify` and `gate` load the contract.
- * So either this parser or PCRE2 itself would have to be linked into warrant. */
+ *   So either this parser or PCRE2 itself would have to be linked into warrant. */
 #pragma once
 
 #include "base/vec.h"
