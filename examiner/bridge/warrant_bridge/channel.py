@@ -15,7 +15,8 @@ LENGTH_BYTES = 4
 CHUNK = 1 << 16
 
 to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
-from_json = json.JSONDecoder().decode
+# `decode` would first search for white space at both ends, which no message has.
+from_json = json.JSONDecoder().raw_decode
 
 
 class BridgeError(Exception):
@@ -82,10 +83,15 @@ class Channel:
         if size > LARGEST_MESSAGE:
             raise Broken(f"a message is larger than {LARGEST_MESSAGE >> 20} MiB")
         end = LENGTH_BYTES + size
-        self.fill(end)
+        if len(self.unread) < end:
+            self.fill(end)
         body = self.unread[LENGTH_BYTES:end]
         del self.unread[:end]
         try:
-            return from_json(body.decode("utf-8", "surrogatepass"))
+            text = body.decode("utf-8", "surrogatepass")
+            message, length = from_json(text)
         except (ValueError, RecursionError):
             raise Broken("a message is no JSON, or is nested too deeply") from None
+        if length != len(text):
+            raise Broken("something follows a message's JSON")
+        return message
