@@ -77,7 +77,7 @@ $(EXTRA_PROGRAMS): $(BUILD)/libexec/warrant/%: $$(call objects,extras/$$*/progra
 $(BUILD)/objects/base/extra.o: $(BUILD)/extras.list
 $(BUILD)/extras.list: FORCE
 	@mkdir -p $(@D)
-	@echo '$(EXTRAS)' | cmp -s - $@ || echo '$(EXTRAS)' >$@
+	@echo '$(EXTRAS)' | cmp -s - $@ || { rm -rf '$(BUILD)/libexec'; echo '$(EXTRAS)' >$@; }
 
 # For the tests of a build without any extra.
 $(BUILD)/tools/warrant-core: $(MAIN_OBJECT) $(CORE_OBJECTS)
