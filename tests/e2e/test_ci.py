@@ -17,7 +17,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from harness import TOP, WARRANT, check, write
+from harness import TOP, WARRANT, check, needs_extra, write
 from team import bare, branch, ci_key, found
 from test_commits import git
 from test_submodules import add_submodule, needs_lfs, save
@@ -317,6 +317,7 @@ def test_a_package_is_gated_with_its_submodules_and_lfs_files(site):
     assert "submodule-servers lacks its server" in log and "the submodule pkg/library" in log
 
 
+@needs_extra("outcomes")
 def test_each_request_gets_the_verdict_on_its_merge_once(site):
     good, bad = propose(site, 1, a="1\n"), propose(site, 2, a="2\n")
     elsewhere = propose(site, 3, into="other", c="0\n")

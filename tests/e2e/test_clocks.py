@@ -6,7 +6,7 @@ from datetime import datetime, timedelta, timezone
 import pytest
 
 from forgery import rewrite
-from harness import check, write
+from harness import check, needs_extra, write
 
 
 @pytest.fixture
@@ -106,6 +106,7 @@ def test_an_override_from_a_clock_that_is_far_ahead_is_not_yet_in_force(site):
     site.run("gate", "merge", status=1)
 
 
+@needs_extra("outcomes")
 def test_no_bond_is_held_under_a_date_that_is_far_ahead(site):
     site.policy(risk=[{"name": "all", "paths": "*", "bond": 40}])
     site.run("approve")

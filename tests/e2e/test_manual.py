@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import pytest
 
-from harness import TOP, WARRANT, Site, check, skip_without_extra, write
+from harness import Site, TOP, WARRANT, check, needs_extra, skip_without_extra, write
 
 GUIDES = ["hidden-tests", "agents", "ci", "releases", "teams", "audits", "troubleshooting"]
 PAGES = sorted(page for pattern in ("*.md", "docs/*.md", "spec/*.md", "extras/*/README.md",
@@ -190,6 +190,7 @@ def calls_in(page):
     return [words for text in texts for words in re.findall(call, text, re.MULTILINE)]
 
 
+@needs_extra("contracts", "mutation", "outcomes", "records")
 def test_each_command_that_is_shown_exists_with_its_options():
     unknown = []
     for page in PAGES:

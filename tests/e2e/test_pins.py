@@ -8,7 +8,7 @@ import shutil
 
 import pytest
 
-from harness import check, write
+from harness import check, needs_extra, write
 from test_commits import commit as commit_all, git
 
 # It loads every test under tests/, and first a conftest.sh if there is one.
@@ -514,6 +514,7 @@ def test_a_test_that_was_made_flaky_still_binds_as_it_was_pinned(site, turns):
     assert "three" in denied(site)
 
 
+@needs_extra("page")
 def test_the_report_tells_what_changed_and_gives_the_command_that_accepts_it(site):
     site.run("approve")
     put(site, lib=SQUARE + HALF, double=NINE + "# <b>@someone\n", half=EIGHT)

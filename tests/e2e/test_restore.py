@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import check, write
+from harness import check, needs_extra, write
 from observers import says
 from test_setup import Build
 
@@ -81,6 +81,7 @@ def test_no_kind_of_file_is_exempt(site, name, own):
     assert name in complaint(layered)
 
 
+@needs_extra("mutation")
 def test_a_mutant_is_no_change_of_setups(site):
     write(site.workspace / "a.py", "print(1 + 2)\n")
     site.policy(setup=[{"run": "touch a.py"}])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import check, write
+from harness import check, needs_extra, write
 
 LOSING = "! grep -q password a.py\ntest -f README\n"
 MANIFEST = """
@@ -47,6 +47,7 @@ def test_commands_that_yaml_joins_are_refused_however_the_file_is_saved(site, ma
     assert f"{manifest}:9: run: `test -f README` is joined" in site.refusal("check")
 
 
+@needs_extra("outcomes")
 def test_setup_probes_and_services_are_held_to_the_same(site):
     probe = {"id": "P1", "gate": "merge", "covers": "G1", "statement": "It is live.",
              "source": "the world", "run": LOSING}

@@ -1,4 +1,4 @@
-"""verify and mutate on many machines: --shard, --bundle and collect."""
+"""verify on many machines: --shard, --bundle and collect."""
 
 import base64
 import json
@@ -8,7 +8,6 @@ import pytest
 
 from harness import check, write
 from team import bare, break_off, ci_key, machine
-from test_mutation import NEGATIVE, SIGN
 
 BUILDER = "--audience", "builder"
 
@@ -185,34 +184,3 @@ def test_an_edited_or_broken_bundle_is_refused_with_all_the_others(site):
     *((["--shard", shard, "--bundle", "../b"], "I/N") for shard in ("0/2", "3/2", "1", "1/2/3"))])
 def test_misuse_is_refused(site, words, cause):
     assert cause in site.refusal("verify", *words)
-
-
-@pytest.fixture
-def signed(site):
-    write(site.workspace / "sign", SIGN)
-    site.policy(gates={"merge": {"min_mutation_score": 1}}, mutation={"max": 3})
-    site.visible(check("V1", NEGATIVE))
-    site.run("approve")
-    site.run("verify")
-    return site
-
-
-@pytest.mark.parametrize("count", [2, 4])
-def test_shards_of_mutate_give_the_score_of_one_machine(signed, count):
-    files = shards(signed, count, command="mutate")
-    assert "2/" in signed.run("collect", files[0], status=1).stderr
-    assert signed.reasons("merge") == ["no_mutation_score"]
-    collected = signed.json("collect", *files)
-    assert signed.json("collect", *files)["entry"] == collected["entry"]
-    signed.run("gate", "merge")
-    assert collected["mutants"] == signed.json("mutate")["mutants"]
-    signed.run("log", "--verify")
-
-
-def test_shards_of_mutate_must_agree_and_are_no_builders(signed):
-    first, second = shards(signed, 2, command="mutate")
-    other = shards(signed, 2, "--max", "2", command="mutate", name="other")
-    assert "different --max" in signed.refusal("collect", first, other[1])
-    assert "and no more" in signed.refusal("collect", first, second, other[1])
-    assert "no builder's" in signed.refusal("collect", first, second, "--audience", "builder")
-    assert "apart" in signed.refusal("collect", first, *shards(signed, 1, name="checks"))

@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from harness import check
+from harness import check, needs_extra
 
 
 @contextlib.contextmanager
@@ -67,6 +67,7 @@ def test_an_approved_retry_earns_a_warrant_that_names_it(site):
     site.run("log", "--verify")
 
 
+@needs_extra("mutation", "page")
 def test_a_judged_check_is_labelled_in_every_view(site):
     site.policy(gates={"merge": {"min_strength": "judged"}})
     site.visible(check("V1", "true", strength="judged"), check("V2", "true"))
